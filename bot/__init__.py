@@ -1,0 +1,1 @@
+"""Channels, the pipeline, the agent and its tools. Internal."""

@@ -1,0 +1,1 @@
+"""What is due when: reminders, briefings and background jobs."""

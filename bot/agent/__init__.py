@@ -1,0 +1,1 @@
+"""The one agent loop, its tools' declaration, the model gateway and receipts."""

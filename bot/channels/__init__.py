@@ -1,0 +1,1 @@
+"""Channels translate between a platform and Ivy; they decide nothing."""

@@ -1,0 +1,1 @@
+"""The one path from the owner's input to Ivy's answer."""

@@ -1,0 +1,1 @@
+"""Settings, the home folder, the database and Redis. Internal, like all of Ivy's Python names."""

@@ -1,0 +1,1 @@
+"""What limits Ivy: the outbox and its rules, approvals, the budget and the audit. Internal."""
