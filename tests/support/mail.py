@@ -1,0 +1,280 @@
+"""A mail account on real servers: Dovecot for IMAP and aiosmtpd for SMTP.
+
+SMTP runs in the test's loop, so call `smtplib` from a thread or another process.
+"""
+
+import asyncio
+import contextlib
+import email
+import email.policy
+import grp
+import logging
+import os
+import pwd
+import re
+import shutil
+import socket
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import psutil
+from aiosmtpd.smtp import SMTP, AuthResult
+
+from tests.support.waiting import free_port, until
+
+DOVECOT = shutil.which("dovecot") or shutil.which("dovecot", path="/usr/sbin")
+# Localised, so that only a client that reads the special-use flags finds them.
+DRAFTS, SENT = "Entwürfe", "Gesendet"
+FLAGS = {"D": r"\Draft", "F": r"\Flagged", "R": r"\Answered", "S": r"\Seen", "T": r"\Deleted"}
+
+# For Dovecot 2.3; 2.4 renamed many settings.
+CONFIG = r"""
+base_dir = {home}/run
+state_dir = {home}/run
+log_path = {home}/log
+protocols = imap
+listen = 127.0.0.1
+ssl = no
+disable_plaintext_auth = no
+auth_failure_delay = 0
+default_login_user = {account.pw_name}
+default_internal_user = {account.pw_name}
+default_internal_group = {group}
+first_valid_uid = 1
+mail_location = maildir:{home}/mail:LAYOUT=fs:UTF-8
+mail_fsync = never
+passdb {{
+  driver = static
+  args = password={password}
+  username_filter = {user}
+}}
+# Without this, an unknown user would get a temporary failure instead of a refusal.
+passdb {{
+  driver = static
+  args = password=no-such-user
+}}
+userdb {{
+  driver = static
+  args = uid={account.pw_uid} gid={account.pw_gid} home={home}/mail
+}}
+namespace inbox {{
+  inbox = yes
+  mailbox "{drafts}" {{
+    special_use = \Drafts
+  }}
+  mailbox "{sent}" {{
+    special_use = \Sent
+  }}
+}}
+# Only root may chroot.
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    port = {port}
+  }}
+}}
+service anvil {{
+  chroot =
+  # Otherwise one wrong password slows every later login.
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
+"""
+
+
+class Mail:
+    address = "owner@example.com"
+    user = "owner"
+    password = "mail-password-for-tests"
+
+    def __init__(self):
+        self.sent = []
+        self.envelopes = []
+        self.refuse = {}  # Address -> reply line at RCPT.
+        self.answer_data = None  # A reply line to give instead of accepting.
+        self.drop_after_data = False  # Accept, then disconnect without saying so.
+        self.files_sent_itself = False  # As Gmail does.
+        self._imap_port, self._smtp_port = free_port(), 0
+        self._dovecot = self._smtp = None
+        self._connections = []
+
+    async def __aenter__(self):
+        # Not pytest's folder: Dovecot's user cannot enter it, and socket paths must be short.
+        self._home = Path(tempfile.mkdtemp(prefix="ivy-mail-", dir="/tmp"))
+        try:
+            self._prepare_home()
+            await self.start_imap()
+            await self.start_smtp()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *error):
+        await self.stop_smtp()
+        await self.stop_imap()
+        shutil.rmtree(self._home)
+
+    @property
+    def imap_url(self):
+        return f"imap://127.0.0.1:{self._imap_port}"
+
+    @property
+    def smtp_url(self):
+        return f"smtp://127.0.0.1:{self._smtp_port}"
+
+    @property
+    def settings(self):
+        return {
+            "IVY_MAIL_ADDRESS": self.address,
+            "IVY_MAIL_USER": self.user,
+            "IVY_MAIL_PASSWORD": self.password,
+            "IVY_MAIL_IMAP_URL": self.imap_url,
+            "IVY_MAIL_SMTP_URL": self.smtp_url,
+        }
+
+    # The folders, reached on disk so that tests can look while IMAP is down.
+
+    def drafts(self):
+        """Oldest first, each with its IMAP flags in a `flags` set."""
+        return self._read(DRAFTS)
+
+    def filed(self):
+        """The Sent folder, in the same form as `drafts`."""
+        return self._read(SENT)
+
+    def file_as_sent(self, message):
+        seconds, micros = divmod(time.time_ns() // 1000, 10**6)
+        folder = self._home / "mail" / SENT
+        path = folder / "tmp" / f"{seconds}.M{micros}.tests:2,S"
+        path.write_bytes(message.as_bytes())
+        self._hand_over(path)
+        path.rename(folder / "cur" / path.name)
+
+    def _read(self, folder):
+        while True:
+            paths = (self._home / "mail" / folder).glob("[cn]*/*")  # cur and new, not tmp.
+            with contextlib.suppress(FileNotFoundError):  # Dovecot renames files to flag them.
+                return [_load(path) for path in sorted(paths, key=_arrival)]
+
+    # IMAP.
+
+    def _prepare_home(self):
+        # Dovecot refuses to handle mail as root.
+        self._account = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
+        for folder in ("", DRAFTS, SENT):
+            for part in ("cur", "new", "tmp"):
+                (self._home / "mail" / folder / part).mkdir(parents=True)
+        for path in (self._home, *self._home.rglob("*")):
+            self._hand_over(path)
+        config = CONFIG.format(
+            home=self._home,
+            port=self._imap_port,
+            account=self._account,
+            group=grp.getgrgid(self._account.pw_gid).gr_name,
+            user=self.user,
+            password=self.password,
+            drafts=DRAFTS,
+            sent=SENT,
+        )
+        (self._home / "dovecot.conf").write_text(config, encoding="utf-8")
+
+    def _hand_over(self, path):
+        os.chown(path, self._account.pw_uid, self._account.pw_gid)
+
+    async def start_imap(self):
+        self._dovecot = await asyncio.create_subprocess_exec(
+            DOVECOT, "-F", "-c", self._home / "dovecot.conf"
+        )
+        await until(self._imap_greets)
+
+    def _imap_greets(self):
+        assert self._dovecot.returncode is None, "Dovecot exited; its reason is on stderr"
+        address = ("127.0.0.1", self._imap_port)
+        with contextlib.suppress(OSError), socket.create_connection(address, 1) as connection:
+            return connection.recv(1024).startswith(b"* OK")
+        return False
+
+    async def stop_imap(self):
+        if not self._dovecot or self._dovecot.returncode is not None:
+            return
+        # Asked politely, Dovecot takes a second and lets its children linger.
+        master = psutil.Process(self._dovecot.pid)
+        master.suspend()  # So that it starts no more of them.
+        await until(lambda: master.status() == psutil.STATUS_STOPPED)
+        children = master.children()
+        for child in children:
+            child.kill()
+        await until(lambda: all(child.status() == psutil.STATUS_ZOMBIE for child in children))
+        master.kill()
+        await self._dovecot.wait()
+        (self._home / "run" / "master.pid").unlink(missing_ok=True)
+
+    # SMTP. aiosmtpd finds its hooks by name.
+
+    async def start_smtp(self):
+        logging.getLogger("mail.log").setLevel(logging.ERROR)  # It warns on every connection.
+        loop = asyncio.get_running_loop()
+        self._smtp = await loop.create_server(self._connect, "127.0.0.1", self._smtp_port)
+        self._smtp_port = self._smtp.sockets[0].getsockname()[1]
+
+    async def stop_smtp(self):
+        if self._smtp:
+            self._smtp.close()
+        for connection in self._connections:
+            if connection.transport:
+                connection.transport.abort()
+        await until(lambda: not any(connection.transport for connection in self._connections))
+
+    def _connect(self):
+        with warnings.catch_warnings(action="ignore"):  # About AUTH without TLS.
+            connection = SMTP(
+                self,
+                hostname="localhost",
+                authenticator=self._authenticate,
+                auth_required=True,
+                auth_require_tls=False,
+            )
+        self._connections.append(connection)
+        return connection
+
+    def _authenticate(self, server, session, envelope, mechanism, given):
+        known = (given.login, given.password) == (self.user.encode(), self.password.encode())
+        return AuthResult(success=known, handled=False)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        if address in self.refuse:
+            return self.refuse[address]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+        if self.answer_data:
+            return self.answer_data
+        message = _parse(envelope.content)
+        self.sent.append(message)
+        self.envelopes.append(list(envelope.rcpt_tos))
+        if self.files_sent_itself:
+            self.file_as_sent(message)
+        if self.drop_after_data:
+            server.transport.abort()
+        return "250 OK"
+
+
+def _parse(content):
+    # Plain newlines, so that a body compares equal to the text it was made from.
+    return email.message_from_bytes(content.replace(b"\r\n", b"\n"), policy=email.policy.default)
+
+
+def _load(path):
+    message = _parse(path.read_bytes())
+    letters = path.name.partition(":2,")[2]
+    message.flags = {flag for letter, flag in FLAGS.items() if letter in letters}
+    return message
+
+
+def _arrival(path):
+    return [int(number) for number in re.match(r"(\d+)\.M(\d+)", path.name).groups()]

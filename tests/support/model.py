@@ -1,0 +1,299 @@
+"""A scripted model behind OpenAI's and Anthropic's APIs, refusing what they refuse."""
+
+import asyncio
+import itertools
+import json
+import re
+from collections import deque
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from tests.support.standin import Refusal, StandIn, hang_up
+
+DROP = object()
+STOP_REASONS = {
+    "stop": "end_turn",
+    "length": "max_tokens",
+    "tool_calls": "tool_use",
+    "content_filter": "refusal",
+}
+ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
+
+
+@dataclass
+class Reply:
+    text: str | None
+    finish_reason: str = "stop"
+    usage: tuple | None = None
+    calls: tuple = ()  # (id, tool, arguments as JSON)
+
+    def tokens(self, body):
+        prompt = _text([body.get("tools"), body.get("system"), body["messages"]])
+        completion = _text([self.text, *self.calls])
+        return self.usage or (max(1, len(prompt) // 4), max(1, len(completion) // 4))
+
+
+class Gate:
+    """Holds one request, so that a test can act while the model is thinking."""
+
+    def __init__(self):
+        self.reached = False
+        self.abandoned = False
+        self._opened = asyncio.Event()
+
+    def open(self):
+        self._opened.set()
+
+    async def hold(self):
+        self.reached = True
+        try:
+            await self._opened.wait()
+        except asyncio.CancelledError:  # How the server reports that the client has gone.
+            self.abandoned = True
+            raise
+
+
+class Model(StandIn):
+    key = "sk-stand-in-key-for-tests-0123456789"
+
+    def __init__(self):
+        self.default = "Done."
+        self.outage = None  # The status to fail with once the script is empty.
+        self.cache_minimum = 1024  # Tokens. Anthropic silently leaves shorter prefixes uncached.
+        self.requests = []
+        self.rejected = []  # Why, for each request that a real provider would have refused.
+        self._script = deque()
+        self._ids = itertools.count(1)
+        self._cache = set()
+
+    @property
+    def url(self):
+        return f"{self.origin}/v1"
+
+    @property
+    def anthropic_url(self):
+        return self.origin
+
+    def prompt(self, index=-1):
+        """All the text in a request's messages, tool calls and results included."""
+        body = self.requests[index]
+        said = [[m.get("content"), m.get("tool_calls")] for m in body["messages"]]
+        return _text([body.get("system"), said])
+
+    # The script.
+
+    def will_say(self, text, finish_reason="stop", usage=None):
+        """`usage` is (prompt tokens, completion tokens)."""
+        self._script.append(Reply(text, finish_reason, usage))
+
+    def will_call(self, tool, /, **arguments):
+        self.will_call_all((tool, arguments))
+
+    def will_call_all(self, *calls):
+        """Call several (tool, arguments) at once. String arguments are sent as they are."""
+        calls = tuple((f"call_{next(self._ids)}", tool, _json(args)) for tool, args in calls)
+        self._script.append(Reply(None, "tool_calls", calls=calls))
+
+    def will_fail(self, status, message="", code=None, times=1):
+        self._script.extend([Refusal(status, message or f"Error {status}", code=code)] * times)
+
+    def will_drop(self):
+        self._script.append(DROP)
+
+    def will_wait(self):
+        self._script.append(gate := Gate())
+        return gate
+
+    async def _next_step(self):
+        while self._script:
+            step = self._script.popleft()
+            if not isinstance(step, Gate):
+                return step
+            await step.hold()
+        return Refusal(self.outage, "The model is down") if self.outage else Reply(self.default)
+
+    # The APIs.
+
+    def _routes(self):
+        return [
+            web.get("/v1/models", self._models),
+            web.post("/v1/chat/completions", self._openai),
+            web.post("/v1/messages", self._anthropic),
+        ]
+
+    async def _models(self, request):
+        if refusal := self._wrong_key(request):
+            return _error(refusal)
+        model = {"id": "stand-in", "object": "model", "created": 0, "owned_by": "tests"}
+        return web.json_response({"object": "list", "data": [model]})
+
+    async def _openai(self, request):
+        return await self._serve(request, _check_openai, self._completion)
+
+    async def _anthropic(self, request):
+        return await self._serve(request, _check_anthropic, self._message)
+
+    def _wrong_key(self, request):
+        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if self.key in (bearer, request.headers.get("x-api-key")):
+            return None
+        return Refusal(401, "Incorrect API key provided", code="invalid_api_key")
+
+    async def _serve(self, request, check, render):
+        self.requests.append(body := await request.json())
+        try:
+            if refusal := self._wrong_key(request):
+                raise refusal
+            _require(body.get("messages"), "messages must not be empty")
+            _require(not body.get("stream"), "this stand-in does not stream")
+            check(body)
+        except Refusal as refusal:
+            self.rejected.append(refusal.message)
+            return _error(refusal)
+        step = await self._next_step()
+        if step is DROP:
+            return hang_up(request)
+        return _error(step) if isinstance(step, Refusal) else web.json_response(render(body, step))
+
+    def _completion(self, body, reply):
+        message = {"role": "assistant", "content": reply.text}
+        if reply.calls:
+            message["tool_calls"] = [
+                {"id": call, "type": "function", "function": {"name": tool, "arguments": arguments}}
+                for call, tool, arguments in reply.calls
+            ]
+        prompt, completion = reply.tokens(body)
+        return {
+            "id": f"chatcmpl-{next(self._ids)}",
+            "object": "chat.completion",
+            "created": 0,
+            "model": body["model"],
+            "choices": [{"index": 0, "message": message, "finish_reason": reply.finish_reason}],
+            "usage": {
+                "prompt_tokens": prompt,
+                "completion_tokens": completion,
+                "total_tokens": prompt + completion,
+            },
+        }
+
+    def _message(self, body, reply):
+        content = [{"type": "text", "text": reply.text}] if reply.text else []
+        content += [
+            {"type": "tool_use", "id": call, "name": tool, "input": json.loads(arguments)}
+            for call, tool, arguments in reply.calls
+        ]
+        prompt, completion = reply.tokens(body)
+        read, written = self._use_cache(body)
+        return {
+            "id": f"msg_{next(self._ids)}",
+            "type": "message",
+            "role": "assistant",
+            "model": body["model"],
+            "content": content,
+            "stop_reason": STOP_REASONS[reply.finish_reason],
+            "stop_sequence": None,
+            "usage": {
+                "input_tokens": max(0, prompt - read - written),
+                "output_tokens": completion,
+                "cache_read_input_tokens": read,
+                "cache_creation_input_tokens": written,
+            },
+        }
+
+    def _use_cache(self, body):
+        """Tokens (read, written). A hit takes an identical prefix that was marked before."""
+        prefix, hit, read, cached = "", 0, 0, 0
+        marked = set()
+        for block in _all_blocks(body):
+            prefix += _text(block) + "\n"
+            size = len(prefix) // 4
+            if (body["model"], prefix) in self._cache:
+                hit = size
+            if block.get("cache_control") and size >= self.cache_minimum:
+                marked.add((body["model"], prefix))
+                read, cached = hit, size
+        self._cache |= marked
+        return read, cached - read
+
+
+def _json(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
+def _text(value):
+    """The strings anywhere in a JSON value, without the protocol's own labels."""
+    if isinstance(value, dict):
+        labels = ("type", "id", "tool_use_id", "cache_control")
+        value = [part for name, part in value.items() if name not in labels]
+    if isinstance(value, list | tuple):
+        return "\n".join(filter(None, map(_text, value)))
+    return "" if value is None else str(value)
+
+
+def _error(refusal):
+    """One shape that both providers' clients can read."""
+    usual = "api_error" if refusal.status >= 500 else "invalid_request_error"
+    error = {"type": ERROR_TYPES.get(refusal.status, usual), "message": refusal.message}
+    body = {"type": "error", "error": error | refusal.details}
+    return web.json_response(body, status=refusal.status)
+
+
+def _require(condition, message):
+    if not condition:
+        raise Refusal(400, message)
+
+
+def _check_tool_names(names):
+    for name in names:
+        _require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name), f"invalid tool name {name!r}")
+
+
+def _check_openai(body):
+    _require(body.get("tools") != [], "tools must not be an empty array")
+    _check_tool_names(tool["function"]["name"] for tool in body.get("tools") or [])
+    unanswered = []
+    for message in body["messages"]:
+        if message["role"] == "tool":
+            call = message.get("tool_call_id")
+            _require(call in unanswered, f"tool result {call} has no call before it")
+            _require(message.get("content") is not None, f"tool result {call} has no content")
+            unanswered.remove(call)
+            continue
+        _require(not unanswered, f"tool calls {unanswered} are not followed by their results")
+        _require(message.get("tool_calls") != [], "tool_calls must not be an empty array")
+        calls = message.get("tool_calls") or []
+        if message["role"] == "assistant":
+            _require(message.get("content") or calls, "assistant needs content or tool calls")
+        _check_tool_names(call["function"]["name"] for call in calls)
+        unanswered = [call["id"] for call in calls]
+    _require(not unanswered, f"tool calls {unanswered} are not followed by their results")
+
+
+def _blocks(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
+def _all_blocks(body):
+    """In the order in which Anthropic caches them."""
+    contents = [body.get("tools"), body.get("system"), *(m["content"] for m in body["messages"])]
+    return [block for content in contents for block in _blocks(content)]
+
+
+def _check_anthropic(body):
+    _require(body.get("max_tokens"), "max_tokens is required")
+    _check_tool_names(tool["name"] for tool in body.get("tools") or [])
+    marks = sum(bool(block.get("cache_control")) for block in _all_blocks(body))
+    _require(marks <= 4, f"at most 4 blocks may have cache_control; found {marks}")
+    for block in _all_blocks(body):
+        _require(block.get("type") != "text" or block["text"].strip(), "a text block is empty")
+    calls = []
+    for message in body["messages"]:
+        blocks = _blocks(message["content"])
+        _require(blocks, "a message is empty")
+        results = sorted(b["tool_use_id"] for b in blocks if b["type"] == "tool_result")
+        _require(results == calls, f"tool calls {calls} are followed by results for {results}")
+        first = blocks[: len(results)]
+        _require(all(b["type"] == "tool_result" for b in first), "tool results must come first")
+        calls = sorted(b["id"] for b in blocks if b["type"] == "tool_use")
+    _require(not calls, f"tool calls {calls} are not followed by their results")

@@ -1,0 +1,30 @@
+"""Waiting on conditions, because a fixed sleep is either slow or flaky."""
+
+import asyncio
+import inspect
+import socket
+import time
+
+
+async def until(condition, timeout=60):  # noqa: ASYNC109 - only here can the failure be named.
+    """Poll `condition` and return its first truthy value."""
+    __tracebackhide__ = True
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"Waited {timeout} s for: {_describe(condition)}")
+        await asyncio.sleep(0.005)
+    return value
+
+
+def _describe(condition):
+    try:
+        return inspect.getsource(condition).strip()
+    except (OSError, TypeError):
+        return repr(condition)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
