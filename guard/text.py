@@ -1,0 +1,32 @@
+"""Puts other people's text into Markdown so that it stays text."""
+
+import re
+
+_MARKUP = re.compile(
+    r"""
+      [`\[\]|]
+    | \\(?=[!-/:-@\[-`{-~]|$)             # A backslash acts only on punctuation.
+    | (?<![ ])\* | \*(?![ ])              # "2 * 3" is no emphasis,
+    | (?<![^\W_])_ | _(?![^\W_])          # and neither is "a_b".
+    | ^~ | ~(?=~|$) | (?<=~)~
+    | <(?=[^ <>]*[:@])                    # <https://…> and <name@host> are links.
+    | &(?=\#?\w+;)
+    | (?<=[ ])\#(?=\#*$)                  # Closes a heading.
+    | ^(?: > | \#(?=\#*(?:[ ]|$)) | [-+](?=[ ]|$) | [-=:](?=[-=: ]*$) )  # Starts a block.
+    """,
+    re.VERBOSE,
+)
+_LIST_NUMBER = re.compile(r"^([0-9]{1,9})(?=[.)](?: |$))")
+
+
+def literal(text: str) -> str:
+    """`text` on one line, for use anywhere in a line of Markdown except inside backticks."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _LIST_NUMBER.sub(r"\1\\", escaped)
+
+
+def verbatim(text: str) -> str:
+    """A fenced block that shows `text` exactly. Give it lines of its own, unindented."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    return f"{fence}text\n{text}\n{fence}"
