@@ -1,0 +1,126 @@
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.agenda.schedule import (
+    Recurring,
+    ScheduleError,
+    describe,
+    latest_until,
+    next_after,
+    recurring,
+    wall_time,
+)
+
+BERLIN = ZoneInfo("Europe/Berlin")
+at = datetime.fromisoformat
+
+
+def test_a_time_that_occurs_twice_is_the_first():
+    assert wall_time(at("2026-10-25T02:30"), BERLIN).isoformat() == "2026-10-25T02:30:00+02:00"
+
+
+def test_a_time_that_never_occurs_moves_to_the_end_of_the_gap():
+    assert wall_time(at("2027-03-28T02:30"), BERLIN).isoformat() == "2027-03-28T03:00:00+02:00"
+
+
+@pytest.mark.parametrize(
+    ("cron", "after", "expected"),
+    [
+        ("0 9 * * 1-5", "2026-10-23T09:00+02:00", "2026-10-26T08:00:00+00:00"),
+        ("30 2 * * *", "2026-10-25T02:10+02:00", "2026-10-25T00:30:00+00:00"),
+        ("30 2 * * *", "2026-10-25T02:10+01:00", "2026-10-26T01:30:00+00:00"),
+        ("30 2 * * *", "2027-03-28T01:59+01:00", "2027-03-28T01:00:00+00:00"),
+        ("30 2 * * *", "2027-03-28T03:00+02:00", "2027-03-29T00:30:00+00:00"),
+    ],
+)
+def test_the_next_firing_keeps_the_wall_time_across_clock_changes(cron, after, expected):
+    assert next_after(cron, at(after), BERLIN).isoformat() == expected
+
+
+@pytest.mark.parametrize(
+    ("cron", "until", "expected"),
+    [
+        ("0 9 * * *", "2026-10-23T09:00+02:00", "2026-10-23T07:00:00+00:00"),
+        ("30 2 * * *", "2026-10-25T02:10+01:00", "2026-10-25T00:30:00+00:00"),
+        ("30 2 * * *", "2027-03-28T03:00+02:00", "2027-03-28T01:00:00+00:00"),
+        ("*/5 * * * *", "2046-01-01T12:04+01:00", "2046-01-01T11:00:00+00:00"),
+    ],
+)
+def test_the_latest_firing_is_at_or_before_the_moment(cron, until, expected):
+    assert latest_until(cron, at(until), BERLIN).isoformat() == expected
+
+
+def test_a_recurring_time_follows_the_owner_to_a_new_zone():
+    firing = next_after("0 9 * * *", at("2026-10-23T10:00Z"), ZoneInfo("America/New_York"))
+    assert firing == at("2026-10-23T13:00Z")
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(
+    change=st.sampled_from(
+        [
+            ("Europe/Berlin", "2026-10-25T01:00Z"),
+            ("Europe/Berlin", "2027-03-28T01:00Z"),
+            ("Australia/Lord_Howe", "2026-10-03T15:30Z"),
+            ("Australia/Lord_Howe", "2027-04-03T15:00Z"),
+            ("America/Santiago", "2026-09-06T04:00Z"),
+        ]
+    ),
+    hour=st.integers(0, 3),
+    minute=st.integers(0, 59),
+    offset=st.integers(-150, 150),
+)
+def test_a_daily_time_fires_once_a_day_around_a_clock_change(change, hour, minute, offset):
+    zone, cron = ZoneInfo(change[0]), f"{minute} {hour} * * *"
+    now = at(change[1]) + timedelta(minutes=offset)
+
+    last, coming = latest_until(cron, now, zone), next_after(cron, now, zone)
+
+    assert last <= now < coming
+    assert coming.tzinfo is UTC
+    assert next_after(cron, last, zone) == coming
+    assert coming.astimezone(zone).date() - last.astimezone(zone).date() == timedelta(days=1)
+
+
+def test_a_valid_expression_is_tidied():
+    assert recurring(" */5  * * * * ") == Recurring("*/5 * * * *")
+
+
+@pytest.mark.parametrize(
+    "cron", ["", "@daily", "0 0 9 * * *", "61 9 * * *", "0 9 30 2 *", "0 9 */20 * 1#2"]
+)
+def test_an_expression_that_never_occurs_is_refused(cron):
+    with pytest.raises(ScheduleError, match="five cron fields"):
+        recurring(cron)
+
+
+@pytest.mark.parametrize("cron", ["* * * * *", "0,2 9 * * *", "*/7 * * * *", "1,59 0,23 * * *"])
+def test_firings_closer_than_five_minutes_are_refused(cron):
+    with pytest.raises(ScheduleError, match="at least 5 minutes"):
+        recurring(cron)
+
+
+@pytest.mark.parametrize(
+    ("cron", "expected"),
+    [
+        ("0 9 * * 1-5", "every weekday at 09:00"),
+        ("0 9,21 * * *", "every day at 09:00 and 21:00"),
+        ("30 18 * * MON,THU", "every Mon and Thu at 18:30"),
+        ("0 8 * * 0", "every Sunday at 08:00"),
+        ("0 9 1 * *", "on day 1 of every month at 09:00"),
+        ("0 9 L * *", "on the last day of every month at 09:00"),
+        ("0 9 29 2 *", "every year on 29 February at 09:00"),
+        ("*/15 * * * *", "every 15 minutes"),
+        ("0 * * * *", "every hour"),
+        ("0 */2 * * *", "every 2 hours"),
+        ("*/45 * * * *", "on the cron schedule `*/45 * * * *`"),
+        ("0 9 1 * 1", "on the cron schedule `0 9 1 * 1`"),
+        ("0 9 * * 1#2", "on the cron schedule `0 9 * * 1#2`"),
+    ],
+)
+def test_a_schedule_is_described_in_words_where_they_are_exact(cron, expected):
+    assert describe(cron) == expected
