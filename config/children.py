@@ -1,0 +1,103 @@
+"""Child processes that are restarted when they die and never outlive Ivy for long."""
+
+import asyncio
+import logging
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from config.home import Home
+
+log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 3
+
+
+class Child:
+    """One program, in a session of its own so that Ctrl-C reaches Ivy alone."""
+
+    def __init__(
+        self, home: Home, name: str, command: Sequence[str], env: Mapping[str, str] | None = None
+    ) -> None:
+        self._name = name
+        self._command = command
+        self._env = {**os.environ, **(env or {})}
+        self._record = home.run / f"{name}.pid"
+
+    async def keep_running(self) -> None:
+        """Run until cancelled, first ending whatever a killed Ivy left of this child."""
+        failures = 0
+        while True:
+            await asyncio.to_thread(self._end)
+            process = await asyncio.create_subprocess_exec(
+                *self._command, env=self._env, stdin=subprocess.DEVNULL, start_new_session=True
+            )
+            started = asyncio.get_running_loop().time()
+            try:
+                with suppress(psutil.NoSuchProcess):
+                    born = psutil.Process(process.pid).create_time()
+                    self._record.write_text(f"{process.pid} {born}")
+                status = await process.wait()
+            finally:
+                await asyncio.to_thread(self._end)
+                await process.wait()
+            failures = failures + 1 if asyncio.get_running_loop().time() - started < 10 else 0
+            log.warning("%s ended with status %s; starting it again", self._name, status)
+            await asyncio.sleep(min(0.1 * 2 ** min(failures, 10), 30))
+
+    def _end(self) -> None:
+        """End the recorded process and its session, which includes a worker's forked job."""
+        try:
+            pid, born = self._record.read_text().split()
+        except (FileNotFoundError, ValueError):
+            return
+        members = _session(int(pid), float(born))
+        for signum in (signal.SIGTERM, signal.SIGKILL):
+            for member in members:
+                with suppress(psutil.Error):
+                    member.send_signal(signum)
+            members = _survivors(members)
+        self._record.unlink(missing_ok=True)
+
+
+def is_alive(pid: int, born: float) -> bool:
+    """Whether the process that had this id at that time still runs; ids are reused."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        # Start times are derived from the boot time, which moves a little when the clock is set.
+        return abs(process.create_time() - born) < 5 and _running(process)
+    return False
+
+
+def _session(leader: int, born: float) -> list[psutil.Process]:
+    """A dead leader's session lives on in its children, but only until the next boot."""
+    with suppress(psutil.NoSuchProcess):
+        if _running(psutil.Process(leader)) and not is_alive(leader, born):
+            return []  # The id now belongs to a stranger.
+    if born < psutil.boot_time():
+        return []
+    members = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == leader:
+                members.append(psutil.Process(pid))
+    return members
+
+
+def _survivors(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """Those still running after a grace period. Reaping is left to their parents."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while (processes := list(filter(_running, processes))) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return processes
+
+
+def _running(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

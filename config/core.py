@@ -1,0 +1,167 @@
+"""What every part of Ivy stands on: the home folder, settings, the clock and transactions.
+
+SQL is synchronous on purpose. A transaction holds no `await`, so neither another task nor a
+cancellation can land in the middle of one.
+"""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+
+from sqlalchemy import Connection, Executable, Table, UpdateBase, select
+from sqlalchemy import Row as TypedRow
+
+from config import database, env_file, i18n
+from config.clock import Clock
+from config.home import Home
+from config.settings import Settings
+from config.tables import marks, sources
+
+Row = TypedRow[*tuple[Any, ...]]
+
+
+@dataclass
+class Tx:
+    """A transaction, with one time and one set of settings throughout."""
+
+    connection: Connection
+    now: datetime
+    settings: Settings
+    home: Home
+    touched: set[object] = field(default_factory=set)
+
+    def local(self, instant: datetime | None = None) -> datetime:
+        """`instant`, or now, in the owner's zone."""
+        return (instant or self.now).astimezone(self.settings.timezone)
+
+    def rows(self, query: Executable) -> Sequence[Row]:
+        return self.connection.execute(query).all()
+
+    def first(self, query: Executable) -> Row | None:
+        return self.connection.execute(query).first()
+
+    def value(self, query: Executable) -> Any:
+        return self.connection.execute(query).scalar()
+
+    def find(self, table: Table, **equal: object) -> Row | None:
+        return self.first(select(table).filter_by(**equal).limit(1))
+
+    def get(self, table: Table, row_id: int) -> Row:
+        return self.connection.execute(select(table).where(table.c.id == row_id)).one()
+
+    def change(self, statement: UpdateBase) -> int:
+        """Run an update or delete, and count the rows it hit."""
+        count = self.connection.execute(statement).rowcount
+        if count:
+            self.touched.add(statement.table)
+        return count
+
+    def insert(self, table: Table, /, **values: object) -> Any:
+        """Add a row and return its primary key."""
+        self.touched.add(table)
+        key = self.connection.execute(table.insert(), values).inserted_primary_key
+        assert key is not None
+        return key[0]
+
+    def update(self, table: Table, row_id: int, /, **values: object) -> None:
+        self.change(table.update().where(table.c.id == row_id).values(values))
+
+    def mark(self, name: str) -> str | None:
+        row = self.find(marks, name=name)
+        return row.value if row else None
+
+    def set_mark(self, name: str, value: str | None) -> None:
+        self.change(marks.delete().where(marks.c.name == name))
+        if value is not None:
+            self.insert(marks, name=name, value=value)
+
+    def derive(self, derived: str, *origins: str) -> None:
+        """Record what a row was made from."""
+        for origin in origins:
+            if not self.find(sources, derived=derived, source=origin):
+                self.insert(sources, derived=derived, source=origin)
+
+
+class Core:
+    def __init__(self, home: Home, clock: Clock) -> None:
+        self.home = home
+        self.clock = clock
+        self._env_stamp: tuple[int, int] | None = None
+        self._watchers: dict[asyncio.Event, tuple[Table, ...]] = {}
+        self._load_settings()
+        self._engine = database.connect(home, self.settings)
+
+    @classmethod
+    def open(cls, home: Home, clock: Clock) -> Self:
+        """A core whose home folder and tables exist."""
+        home.prepare()
+        core = cls(home, clock)
+        database.migrate(core._engine)
+        with core.write() as tx:
+            if not tx.mark("instance"):
+                tx.set_mark("instance", os.urandom(6).hex())
+        return core
+
+    def close(self) -> None:
+        """Drop the pooled connections; later use opens new ones."""
+        self._engine.dispose()
+
+    @cached_property
+    def instance(self) -> str:
+        """Prefixes this database's keys in Redis, which instances may share."""
+        with self.read() as tx:
+            return f"ivy-{tx.mark('instance')}"
+
+    def reload_settings(self) -> None:
+        """Follow `.env`. A bad edit raises Problem once and leaves the last good settings."""
+        if self._stamp() != self._env_stamp:
+            self._load_settings()
+
+    def _stamp(self) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError):
+            status = self.home.env_file.stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
+
+    def _load_settings(self) -> None:
+        self._env_stamp = self._stamp()
+        self.settings = Settings.of(env_file.read(self.home))
+        i18n.use(self.settings.language)
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        with self._engine.connect() as connection:
+            yield Tx(connection, self.clock.now(), self.settings, self.home)
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        with self._engine.begin() as connection:
+            database.lock_for_writing(connection)
+            tx = Tx(connection, self.clock.now(), self.settings, self.home)
+            yield tx
+        for event, tables in self._watchers.items():
+            if not tx.touched.isdisjoint(tables):
+                event.set()
+
+    async def watch(self, *tables: Table) -> AsyncIterator[None]:
+        """Yield now, when this process changes one of `tables`, and on every tick of the clock.
+
+        The tick is how other processes' writes and the passing of time are noticed.
+        """
+        changed = asyncio.Event()
+        self._watchers[changed] = tables
+        try:
+            while True:
+                changed.clear()
+                yield
+                await asyncio.sleep(0)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(self.clock.tick):
+                        await changed.wait()
+        finally:
+            del self._watchers[changed]

@@ -1,0 +1,76 @@
+"""The SQL engine and its migrations."""
+
+from importlib.resources import files
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DatabaseError
+
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.settings import Settings, secret
+
+_WRITE_LOCK = 0x697679  # "ivy"
+
+
+def connect(home: Home, settings: Settings) -> Engine:
+    try:
+        url = URL.create("sqlite", database=str(home.data / "ivy.db"))
+        if settings.database_url:
+            url = make_url(secret(settings.database_url))
+        if url.drivername in ("postgres", "postgresql"):
+            url = url.set(drivername="postgresql+psycopg")
+        is_sqlite = url.get_backend_name() == "sqlite"
+        # Parameters are the owner's text, which has no place in logs.
+        engine = create_engine(url, hide_parameters=True, pool_pre_ping=not is_sqlite)
+    except (ArgumentError, ImportError) as error:
+        raise Problem(
+            _(
+                "IVY_DATABASE_URL must be a sqlite:/// or postgresql:// address, "
+                "and PostgreSQL needs the package ivy-assistant[postgres]."
+            )
+        ) from error
+    if is_sqlite:
+        event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, record: Any) -> None:
+    connection.isolation_level = None  # Transactions begin in `lock_for_writing` alone.
+    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def lock_for_writing(connection: Connection) -> None:
+    """One writer at a time, across processes: what a transaction has read stays true in it."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
+
+
+def migrate(engine: Engine) -> None:
+    from alembic import command  # Workers never migrate, and are spared the import.
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config()
+    config.set_main_option(
+        "script_location", str(files("config") / "migrations").replace("%", "%%")
+    )
+    try:
+        with engine.begin() as connection:
+            lock_for_writing(connection)
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except CommandError as error:
+        raise Problem(
+            _("A newer Ivy wrote this database. Install that version again to open it.")
+        ) from error
+    except DatabaseError as error:
+        raise Problem(
+            _("I cannot open the database at {url}: {cause}").format(
+                url=engine.url.render_as_string(), cause=error.orig
+            )
+        ) from error

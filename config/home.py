@@ -1,0 +1,84 @@
+"""The home folder: what the owner edits, and where Ivy keeps its data."""
+
+import os
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Self
+
+from config.errors import Problem
+from config.i18n import _
+
+IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def locate(cls) -> Self:
+        return cls(Path(os.environ.get("IVY_HOME") or "~/.ivy").expanduser().resolve())
+
+    @property
+    def env_file(self) -> Path:
+        return self.path / ".env"
+
+    @property
+    def data(self) -> Path:
+        return self.path / "data"
+
+    @property
+    def run(self) -> Path:
+        """What only matters while Ivy runs: its lock, its address, its children."""
+        return self.path / "run"
+
+    def prepare(self) -> None:
+        """Create what is missing; never touch what the owner has edited."""
+        try:
+            for folder in (self.path, self.data, self.run, self.path / "context"):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+            for name in IDENTITY_FILES:
+                if not (self.path / name).exists():
+                    self.write(name, template(name))
+        except OSError as error:
+            raise Problem(
+                _(
+                    "I cannot use {path} as my home folder ({cause}). "
+                    "Point IVY_HOME at a folder you can write to."
+                ).format(path=self.path, cause=error.strerror)
+            ) from error
+
+    def read(self, name: str) -> str:
+        """A text file of the owner's, or nothing if they deleted it."""
+        try:
+            return (self.path / name).read_text(encoding="utf-8-sig")
+        except FileNotFoundError:
+            return ""
+        except UnicodeDecodeError as error:
+            raise Problem(
+                _("{path} is not UTF-8 text. Save it as UTF-8.").format(path=self.path / name)
+            ) from error
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file in one step, so that a crash leaves the old text or the new."""
+        target = (self.path / name).resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        draft.touch(mode=0o600)
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+    def context_files(self) -> list[str]:
+        found = (self.path / "context").glob("[!.]*.[mM][dD]")
+        return sorted(f"context/{path.name}" for path in found if path.is_file())
+
+    def knows_owner(self) -> bool:
+        return self.read("USER.md").strip() not in ("", template("USER.md").strip())
+
+
+def template(name: str) -> str:
+    return files("config").joinpath("templates", name).read_text(encoding="utf-8")

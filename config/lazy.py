@@ -1,0 +1,27 @@
+"""Importing a heavy library without stalling the event loop."""
+
+import asyncio
+import gc
+import importlib
+import threading
+from types import ModuleType
+
+_one_at_a_time = threading.Lock()  # Two threads importing related packages can deadlock.
+_loaded: dict[str, ModuleType] = {}
+
+
+async def load(name: str) -> ModuleType:
+    return _loaded.get(name) or await asyncio.to_thread(_import, name)
+
+
+def _import(name: str) -> ModuleType:
+    with _one_at_a_time:
+        # These libraries build millions of objects that live forever. Collecting among them
+        # slows the import, and would later pause every turn that triggers a full collection.
+        gc.disable()
+        try:
+            _loaded[name] = importlib.import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return _loaded[name]

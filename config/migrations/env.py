@@ -1,0 +1,13 @@
+"""Alembic's entry point; `config.database.migrate` supplies the connection."""
+
+from alembic import context
+
+from config.tables import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=metadata,
+    render_as_batch=True,
+)
+with context.begin_transaction():
+    context.run_migrations()

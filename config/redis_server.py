@@ -1,0 +1,89 @@
+"""Where Redis is: the owner's server, or a private one on a Unix socket."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+from config.children import Child
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.settings import Settings, secret
+
+_LONGEST_SOCKET_PATH = 100  # The system's limit is 104 or 108 bytes.
+
+
+def redis_url(home: Home, settings: Settings) -> str:
+    return secret(settings.redis_url) or f"unix://{quote(str(_socket(home)))}"
+
+
+def _socket(home: Home) -> Path:
+    path = home.run / "redis.sock"
+    if len(bytes(path)) <= _LONGEST_SOCKET_PATH:
+        return path
+    folder = Path(tempfile.gettempdir(), f"ivy-{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise Problem(
+            _("{path} belongs to another user. Remove it, or use a shorter IVY_HOME.").format(
+                path=folder
+            )
+        )
+    return folder / path.name
+
+
+async def private_redis(home: Home) -> Child:
+    program = await _program()
+    folder = home.data / "redis"
+    # SQL is the authority, and a log torn by a power cut would keep Redis from starting.
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    options = {
+        "port": "0",
+        "unixsocket": _socket(home),
+        "unixsocketperm": "600",
+        "dir": folder,
+        "appendonly": "yes",
+        "save": "",
+        "logfile": folder / "redis.log",
+    }
+    arguments = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+    return Child(home, "redis", [program, *arguments])
+
+
+async def _program() -> str:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    prefix = cache / "ivy" / "valkey"
+    own = prefix / "bin" / "valkey-server"
+    if found := shutil.which("valkey-server") or shutil.which("redis-server"):
+        return found
+    if not (prefix / "installed").exists():
+        print(
+            _("No Redis here. Installing Valkey from conda-forge into {path}, once.").format(
+                path=prefix
+            ),
+            flush=True,
+        )
+        await _install_valkey(prefix)
+    return str(own)
+
+
+async def _install_valkey(prefix: Path) -> None:
+    from rattler import VirtualPackage, install, solve
+
+    try:
+        records = await solve(
+            ["conda-forge"], ["valkey-server"], virtual_packages=VirtualPackage.detect()
+        )
+        await install(records, prefix, show_progress=False)
+    except Exception as error:  # rattler's errors share no base class.
+        raise Problem(
+            _(
+                "I could not install Valkey ({cause}). Install valkey-server or redis-server "
+                "with your package manager, or set IVY_REDIS_URL."
+            ).format(cause=error)
+        ) from error
+    (prefix / "installed").touch()

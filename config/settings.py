@@ -1,0 +1,221 @@
+"""Every setting, with its type and default."""
+
+import os
+import re
+from collections.abc import Mapping
+from datetime import time
+from typing import Annotated, Any, NamedTuple, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    AnyUrl,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    PrivateAttr,
+    SecretStr,
+    UrlConstraints,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from config.addresses import one_address
+from config.errors import Problem
+from config.i18n import Language, _
+from config.providers import PRESETS, Endpoint, Tier, key_variable, preset
+
+
+class QuietHours(NamedTuple):
+    start: time
+    end: time
+
+
+def _time_or_off(text: str) -> time | None:
+    if text.strip().lower() == "off":
+        return None
+    if match := re.fullmatch(r"\s*([01]?\d|2[0-3])[:.]([0-5]\d)\s*", text):
+        return time(int(match[1]), int(match[2]))
+    raise ValueError(_("use a 24-hour time such as 07:30, or off"))
+
+
+def _span_or_off(text: str) -> QuietHours | None:
+    match [_time_or_off(part) for part in re.split("[-–]", text)]:
+        case [None]:
+            return None
+        case [time() as start, time() as end] if start != end:
+            return QuietHours(start, end)
+    raise ValueError(_("use two different times such as 22:00-07:00, or off"))
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        typed = name.strip().replace(" ", "_").lower()
+        for known in available_timezones():
+            if known.lower() == typed:
+                return ZoneInfo(known)
+    raise ValueError(_("use a zone name such as Europe/Berlin"))
+
+
+def _host_zone() -> str:
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        return "UTC"
+
+
+def _bot_token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
+        raise ValueError(_("use the token from @BotFather, which looks like 123456:ABC-def"))
+    return token
+
+
+TimeOrOff = Annotated[time | None, BeforeValidator(_time_or_off)]
+Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
+ImapUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["imap", "imaps"], host_required=True)]
+SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], host_required=True)]
+
+
+class Settings(BaseSettings):
+    """Each field is the variable `IVY_<NAME>`; docs/settings.md describes them."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="IVY_", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = Field(default_factory=_host_zone)  # type: ignore[assignment]
+    language: Annotated[Language, BeforeValidator(lambda tag: re.split("[-_]", tag.lower())[0])] = (
+        "en"
+    )
+    web_host: str = "127.0.0.1"
+    web_port: int = Field(8765, ge=0, le=65535)
+    web_token: SecretStr | None = None
+    public_url: HttpUrl | None = None
+    redis_url: SecretStr | None = None
+    database_url: SecretStr | None = None
+
+    model: str | None = None
+    model_fast: str | None = None
+    model_deep: str | None = None
+    model_fallback: str | None = None
+    model_api_base: HttpUrl | None = None
+    model_api_key: SecretStr | None = None
+    model_timeout: float = Field(180, gt=0, le=3600)
+
+    budget_daily: Dollars = 2
+    budget_monthly: Dollars = 30
+    budget_daily_tokens: int = Field(2_000_000, ge=0)
+    budget_monthly_tokens: int = Field(30_000_000, ge=0)
+    hourly_limit: int = Field(4, ge=1)
+    quiet_hours: Annotated[QuietHours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
+        "22:00-07:00"
+    )
+    briefing_morning: TimeOrOff = Field("07:30")
+    briefing_evening: TimeOrOff = Field("19:00")
+
+    telegram_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
+    telegram_owner: int | None = Field(None, gt=0)
+    telegram_api_url: HttpUrl = HttpUrl("https://api.telegram.org")
+
+    mail_address: Annotated[str, AfterValidator(one_address)] | None = None
+    mail_user: str | None = None
+    mail_password: SecretStr | None = None
+    mail_imap_url: ImapUrl | None = None
+    mail_smtp_url: SmtpUrl | None = None
+    mail_send: bool = True
+
+    # Providers' own variables, such as ANTHROPIC_API_KEY.
+    _variables: Mapping[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], *args: Any, **sources: PydanticBaseSettingsSource
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return sources["env_settings"], sources["init_settings"]
+
+    @model_validator(mode="after")
+    def _mail_has_a_sender(self) -> Self:
+        if (self.mail_imap_url or self.mail_smtp_url) and not self.mail_address:
+            raise ValueError(_("a mail server is set, so IVY_MAIL_ADDRESS is needed too"))
+        return self
+
+    @classmethod
+    def of(cls, values: Mapping[str, str]) -> Self:
+        """Settings from `.env`-style values. The environment wins, as everywhere."""
+        given = {name: value for name, value in values.items() if value}
+        fields: dict[str, Any] = {
+            name.removeprefix("IVY_").lower(): value
+            for name, value in given.items()
+            if name.startswith("IVY_") and not name.startswith("IVY__")
+        }
+        try:
+            settings = cls(**fields)
+        except ValidationError as error:
+            raise Problem("\n".join(map(_complaint, error.errors()))) from None
+        settings._variables = {
+            name: value
+            for name, value in (*given.items(), *os.environ.items())
+            if value and name.endswith(("_API_KEY", "_API_BASE"))
+        }
+        return settings
+
+    def tiers(self) -> dict[Tier, Endpoint]:
+        """The model for each tier; empty while none is connected."""
+        keyed = [name for name in PRESETS if key_variable(name) in self._variables]
+        if self.model:
+            names = dict.fromkeys(Tier, self.model)
+        elif keyed:
+            names = preset(keyed[0])
+        elif only := self.model_fast or self.model_deep:
+            names = dict.fromkeys(Tier, only)
+        else:
+            return {}
+        names[Tier.FAST] = self.model_fast or names[Tier.FAST]
+        names[Tier.DEEP] = self.model_deep or names[Tier.DEEP]
+        main = _provider(names[Tier.STANDARD])
+        return {tier: self._endpoint(name, main) for tier, name in names.items()}
+
+    def fallback(self) -> Endpoint | None:
+        if self.model_fallback and (tiers := self.tiers()):
+            return self._endpoint(self.model_fallback, _provider(tiers[Tier.STANDARD].model))
+        return None
+
+    def _endpoint(self, model: str, main_provider: str) -> Endpoint:
+        provider = _provider(model)
+        key = self._variables.get(key_variable(provider))
+        base = self._variables.get(f"{provider.upper()}_API_BASE")
+        # One provider's key must never travel to another.
+        if provider == main_provider:
+            if self.model_api_base:
+                base, key = str(self.model_api_base).rstrip("/"), "none"
+            key = secret(self.model_api_key) or key
+        return Endpoint(model, key, base)
+
+
+def _provider(model: str) -> str:
+    """The prefix of a litellm name. OpenAI's and Anthropic's models may go without one."""
+    if "/" in model:
+        return model.partition("/")[0]
+    return "anthropic" if model.startswith("claude") else "openai"
+
+
+def _complaint(error: Any) -> str:
+    reason = error["msg"].removeprefix("Value error, ")
+    if not error["loc"]:
+        return _("The settings do not fit together: {reason}.").format(reason=reason)
+    return _("{name} is not valid: {reason}.").format(
+        name=f"IVY_{error['loc'][0]}".upper(), reason=reason
+    )
+
+
+def secret(value: SecretStr | None) -> str:
+    return value.get_secret_value() if value else ""
