@@ -1,0 +1,84 @@
+"""Actions that wait for the owner: a frozen payload, and the stage that it has reached."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from config.core import Row, Tx
+from config.tables import approvals
+from guard import audit
+from guard.payloads import Write, fingerprint
+
+OPEN_FOR = timedelta(days=7)
+
+
+class Stage(StrEnum):
+    OPEN = "open"
+    EDITING = "editing"
+    APPROVED = "approved"
+    DONE = "done"
+    KEPT = "kept"
+    DISCARDED = "discarded"
+    REPLACED = "replaced"
+    EXPIRED = "expired"
+    FAILED = "failed"
+    UNCERTAIN = "uncertain"
+
+
+UNDECIDED = (Stage.OPEN, Stage.EDITING)
+
+
+def propose(tx: Tx, key: str, write: Write, *, source: str, outside: bool) -> Row:
+    approval_id = tx.insert(
+        approvals,
+        key=key,
+        action=write.action,
+        payload=write.stored(),
+        # With the instance in it, a button from another database can never match.
+        hash=fingerprint([tx.mark("instance"), write.action, write.stored()]),
+        state=Stage.OPEN,
+        outside=outside,
+        created_at=tx.now,
+        expires_at=tx.now + OPEN_FOR,
+    )
+    tx.derive(f"approval:{approval_id}", source)
+    audit.record(tx, source, "proposed", f"approval:{approval_id}")
+    return tx.get(approvals, approval_id)
+
+
+def move(tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor: str) -> bool:
+    """The one conditional update in which taps, edits and expiry compete. True for the winner."""
+    candidate = approvals.update().where(
+        approvals.c.id == approval.id,
+        approvals.c.hash == approval.hash,
+        approvals.c.state.in_(before),
+    )
+    if Stage.APPROVED not in before and after is not Stage.EXPIRED:
+        candidate = candidate.where(approvals.c.expires_at > tx.now)
+    settled = after not in (*UNDECIDED, Stage.APPROVED)
+    won = tx.change(candidate.values(state=after, settled_at=tx.now if settled else None)) == 1
+    if won:
+        audit.record(tx, actor, after, f"approval:{approval.id}")
+    return won
+
+
+def undecided(tx: Tx) -> Sequence[Row]:
+    return tx.rows(
+        select(approvals).where(approvals.c.state.in_(UNDECIDED)).order_by(approvals.c.id)
+    )
+
+
+def covers(tx: Tx, row: Row) -> bool:
+    """Whether the owner approved exactly this outbox row."""
+    approval = tx.find(approvals, id=row.approval_id, state=Stage.APPROVED)
+    return (
+        approval is not None
+        and row.key == outbox_key(approval)
+        and (approval.action, approval.payload) == (row.action, row.payload)
+    )
+
+
+def outbox_key(approval: Row) -> str:
+    return f"approved:{approval.id}"

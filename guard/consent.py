@@ -1,0 +1,27 @@
+"""The owner's yes. import-linter keeps tools, the agent and workers from reaching this module."""
+
+from datetime import timedelta
+
+from config.core import Row, Tx
+from guard import approvals, outbox
+from guard.approvals import Stage
+from guard.payloads import Write, payload_of
+
+GOOD_FOR = timedelta(hours=1)
+
+
+def approve(tx: Tx, approval: Row) -> bool:
+    """Queue the frozen payload, if this tap wins the card."""
+    if not approvals.move(tx, approval, [Stage.OPEN], Stage.APPROVED, actor="owner"):
+        return False
+    write = payload_of(approval)
+    assert isinstance(write, Write)
+    outbox.write(
+        tx,
+        approvals.outbox_key(approval),
+        write,
+        source=f"approval:{approval.id}",
+        approval_id=approval.id,
+        expires_at=tx.now + GOOD_FOR,
+    )
+    return True

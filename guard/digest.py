@@ -1,0 +1,69 @@
+"""Held messages travel inside a carrier, a digest or a briefing, and share its fate."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import outbox
+from guard import outbox as posting
+from guard.outcomes import Hold, State
+from guard.payloads import Kind, Message, message_of
+
+
+def held_back(tx: Tx) -> list[Row]:
+    """The held messages that a carrier may take along, oldest first."""
+    held = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.carrier_id.is_(None))
+    return [row for row in tx.rows(held.order_by(outbox.c.id)) if can_be_carried(tx, row)]
+
+
+def can_be_carried(tx: Tx, row: Row) -> bool:
+    if row.state != State.HELD or row.reason == Hold.RETRY or row.action != Message.action:
+        return False
+    if row.admitted_at or (row.expires_at and row.expires_at <= tx.now):
+        return False
+    message = message_of(row)
+    return not (message.alone or message.file_id)
+
+
+def listing(tx: Tx, rows: Sequence[Row]) -> str:
+    return "\n\n".join(
+        f"**{tx.local(row.created_at):%H:%M}**\n{_self_contained(message_of(row).text)}"
+        for row in rows
+    )
+
+
+def _self_contained(markdown: str) -> str:
+    """Close a fence left open, which would swallow the entries after it."""
+    fences = sum(line.startswith("```") for line in markdown.splitlines())
+    return f"{markdown}\n```" if fences % 2 else markdown
+
+
+def load(tx: Tx, carrier_id: int, rows: Sequence[Row]) -> None:
+    for row in rows:
+        tx.update(outbox, row.id, carrier_id=carrier_id, due_at=None)
+    tx.derive(f"outbox:{carrier_id}", *(f"outbox:{row.id}" for row in rows))
+
+
+def fold_released(tx: Tx) -> None:
+    """Where several held messages of a kind come free together, send one digest instead."""
+    groups = defaultdict(list)
+    for row in held_back(tx):
+        if row.due_at and row.due_at <= tx.now:
+            groups[row.kind, row.target].append(row)
+    for (kind, target), rows in groups.items():
+        if len(rows) < 2:
+            continue
+        heading = _("**{count} messages were held back**").format(count=len(rows))
+        messages = [message_of(row) for row in rows]
+        digest = Message(
+            text=f"{heading}\n\n{listing(tx, rows)}",
+            alone=True,
+            urgent=any(message.urgent for message in messages),
+            outside=any(message.outside for message in messages),
+        )
+        key = f"digest:{rows[0].id}:{int(tx.now.timestamp())}"
+        if carrier_id := posting.post(tx, key, Kind(kind), digest, channel=target):
+            load(tx, carrier_id, rows)

@@ -1,0 +1,126 @@
+"""Putting things into the outbox. Any process may; only the dispatcher takes them out.
+
+A key names one occurrence (`reply:7`, `briefing:morning:2026-12-25`). Posting it again does
+nothing, which is what makes the poster safe to repeat.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlalchemy import select
+
+from config.core import Tx
+from config.tables import outbox, parts
+from guard import audit
+from guard.outcomes import WAITING, Hold, State
+from guard.payloads import (
+    Button,
+    Kind,
+    Message,
+    Payload,
+    Revision,
+    Write,
+    fingerprint,
+    message_of,
+)
+
+
+def post(
+    tx: Tx,
+    key: str,
+    kind: Kind,
+    message: Message,
+    *,
+    channel: str | None = None,
+    subject: str | None = None,
+    sources: Iterable[str] = (),
+    expires_at: datetime | None = None,
+) -> int | None:
+    """Queue a message to the owner. Returns its id, or None if the key was used before.
+
+    `subject` is the thing its buttons act on, `sources` whatever else it was made from.
+    """
+    row_id = _add(
+        tx,
+        key,
+        kind,
+        message,
+        target=channel,
+        subject=subject,
+        expires_at=expires_at,
+        content_hash=fingerprint(message.text) if kind is Kind.UNPROMPTED else None,
+    )
+    if row_id:
+        tx.derive(f"outbox:{row_id}", *filter(None, (subject, *sources)))
+    return row_id
+
+
+def write(
+    tx: Tx,
+    key: str,
+    change: Write,
+    *,
+    source: str,
+    approval_id: int | None = None,
+    expires_at: datetime | None = None,
+) -> None:
+    columns = {"target": change.target, "approval_id": approval_id, "expires_at": expires_at}
+    if row_id := _add(tx, key, Kind.WRITE, change, **columns):
+        tx.derive(f"outbox:{row_id}", source)
+
+
+def alert(tx: Tx, cause: str, text: str) -> bool:
+    """Tell the owner of a failure, once per cause and day. True if this was the once."""
+    return post(tx, alert_key(tx, cause), Kind.RESULT, Message(text=text)) is not None
+
+
+def alert_key(tx: Tx, cause: str) -> str:
+    return f"alert:{cause}:{tx.local().date()}"
+
+
+def revise(tx: Tx, subject: str, status: str, buttons: tuple[Button, ...] = ()) -> None:
+    """Give every message about `subject`, sent or not, this status line and these buttons."""
+    for row in tx.rows(select(outbox).where(outbox.c.subject == subject)):
+        message = message_of(row)
+        count = message.revisions + 1
+        revised = message.model_copy(
+            update={"status": status, "buttons": buttons, "revisions": count}
+        )
+        tx.update(outbox, row.id, payload=revised.stored(), changed_at=tx.now)
+        if tx.find(parts, outbox_id=row.id):
+            key = f"revision:{row.id}:{count}"
+            _add(tx, key, Kind.WRITE, Revision(message_id=row.id), target=row.target)
+
+
+def withdraw(tx: Tx, key: str) -> None:
+    """Have a waiting row skipped. An attempt already under way may still succeed."""
+    waiting = outbox.update().where(outbox.c.key == key, outbox.c.state.in_(WAITING))
+    tx.change(waiting.values(expires_at=tx.now, due_at=tx.now))
+
+
+def reconsider(tx: Tx, *holds: Hold) -> None:
+    """Judge again what was held for these reasons, because they may no longer apply."""
+    held = outbox.update().where(
+        outbox.c.settled_at.is_(None), outbox.c.reason.in_(holds), outbox.c.carrier_id.is_(None)
+    )
+    tx.change(held.values(due_at=tx.now))
+
+
+def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> int | None:
+    if earlier := tx.find(outbox, key=key):
+        if not key.startswith("alert:"):
+            audit.record(tx, "guard", "duplicate_stopped", f"outbox:{earlier.id}")
+        return None
+    row_id: int = tx.insert(
+        outbox,
+        key=key,
+        kind=kind,
+        action=payload.action,
+        payload=payload.stored(),
+        state=State.PENDING,
+        created_at=tx.now,
+        changed_at=tx.now,
+        due_at=tx.now,
+        **columns,
+    )
+    return row_id

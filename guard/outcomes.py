@@ -1,0 +1,85 @@
+"""What can become of an outbox row, and of one attempt to send it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import ClassVar
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    HELD = "held"
+    DELIVERED = "delivered"
+    SKIPPED = "skipped"
+    UNCERTAIN = "uncertain"
+    FAILED = "failed"
+
+
+WAITING = (State.PENDING, State.HELD)
+
+
+class Hold(StrEnum):
+    BRIEFING = "briefing"
+    QUIET = "quiet_hours"
+    LIMIT = "hourly_limit"
+    WINDOW = "window"
+    RETRY = "retry"
+
+
+@dataclass(frozen=True)
+class Delivered:
+    state: ClassVar = State.DELIVERED
+    why: str | None = None
+
+
+@dataclass(frozen=True)
+class Held:
+    state: ClassVar = State.HELD
+    why: Hold
+    until: datetime | None
+    """None: until the owner writes."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    state: ClassVar = State.SKIPPED
+    why: str
+
+
+@dataclass(frozen=True)
+class Uncertain:
+    """It may have arrived."""
+
+    state: ClassVar = State.UNCERTAIN
+    why: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    """It did not arrive, and trying again will not help."""
+
+    state: ClassVar = State.FAILED
+    why: str
+    """A code for the cause, free of anyone's text."""
+    advice: str
+    """The cause and the fix, for the owner."""
+
+
+Outcome = Delivered | Held | Skipped | Uncertain | Failed
+
+
+@dataclass(frozen=True)
+class Accepted:
+    external_id: str | None = None
+
+
+@dataclass(frozen=True)
+class TryLater:
+    """It certainly did not arrive, and may next time."""
+
+    why: str
+    pause: float | None = None
+    """Seconds for which the platform asked to be left alone."""
+
+
+Attempt = Accepted | TryLater | Uncertain | Failed

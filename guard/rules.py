@@ -1,0 +1,74 @@
+"""When a message has to wait: for a briefing, for quiet hours to end, for a window to open."""
+
+from datetime import UTC, datetime, time, timedelta
+
+from sqlalchemy import func, select
+
+from config.core import Row, Tx
+from config.settings import Settings
+from config.tables import inbox
+from guard.exits import Channel
+from guard.outcomes import Held, Hold
+from guard.payloads import Kind, Message
+
+AWAKE_FOR = timedelta(minutes=30)
+DAILY_DIGEST = time(12)
+_TIME_FOR_A_BRIEFING = timedelta(hours=1)
+
+
+def hourly_limit(kind: Kind, settings: Settings) -> int:
+    limits = {Kind.REPLY: 600, Kind.TIMED: 60, Kind.RESULT: 12, Kind.WRITE: 600}
+    return limits.get(kind, settings.hourly_limit)
+
+
+def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | None:
+    if row.kind == Kind.UNPROMPTED and not (message.urgent or message.alone):
+        until = _next_digest(tx, row.created_at)
+        if tx.now < until:
+            return Held(Hold.BRIEFING, until)
+    can_wait = row.kind in (Kind.RESULT, Kind.UNPROMPTED) and not message.urgent
+    if can_wait and (morning := quiet_until(tx)):
+        return Held(Hold.QUIET, morning)
+    if not window_is_open(tx, channel):
+        return Held(Hold.WINDOW, None)
+    return None
+
+
+def quiet_until(tx: Tx) -> datetime | None:
+    """The end of quiet hours, if they are in force now."""
+    if not (hours := tx.settings.quiet_hours):
+        return None
+    end = _next(tx, hours.end, tx.now)
+    if _next(tx, hours.start, tx.now) < end:
+        return None
+    heard = last_heard(tx)
+    return None if heard and tx.now - heard < AWAKE_FOR else end
+
+
+def window_is_open(tx: Tx, channel: Channel) -> bool:
+    if channel.window is None:
+        return True
+    heard = last_heard(tx, channel.name)
+    return heard is not None and tx.now < heard + channel.window
+
+
+def last_heard(tx: Tx, channel: str | None = None) -> datetime | None:
+    query = select(func.max(inbox.c.received_at))
+    heard: datetime | None = tx.value(query.where(inbox.c.channel == channel) if channel else query)
+    return heard
+
+
+def _next_digest(tx: Tx, after: datetime) -> datetime:
+    """When to stop waiting for a briefing to take a message along."""
+    times = filter(None, (tx.settings.briefing_morning, tx.settings.briefing_evening))
+    briefings = [_next(tx, at, after) + _TIME_FOR_A_BRIEFING for at in times]
+    return min(briefings, default=_next(tx, DAILY_DIGEST, after))
+
+
+def _next(tx: Tx, at: time, after: datetime) -> datetime:
+    today = tx.local(after).date()
+    instants = (
+        datetime.combine(today + timedelta(days), at, tx.settings.timezone).astimezone(UTC)
+        for days in range(3)
+    )
+    return next(instant for instant in instants if instant > after)
