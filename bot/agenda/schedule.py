@@ -8,6 +8,7 @@ from babel.dates import format_date, get_day_names
 from babel.lists import format_list
 from cronsim import CronSim, CronSimError
 
+from config.errors import Problem
 from config.i18n import _, language
 
 MIN_GAP_MINUTES = 5
@@ -28,7 +29,7 @@ class Recurring:
 Schedule = Once | Recurring
 
 
-class ScheduleError(ValueError):
+class ScheduleError(Problem):
     """Its text is for the owner: the cause and the fix, in their language."""
 
 

@@ -30,6 +30,16 @@ def render(markdown: str) -> Styled:
     return _Layout().of(parser().parse(markdown))
 
 
+def as_plain_text(styled: Styled) -> str:
+    """Without styles; a link's address follows its words."""
+    pieces, done = [], 0
+    for span in styled.spans:
+        if span.style == "text_link" and styled.text[span.start : span.end] != span.detail:
+            pieces += [styled.text[done : span.end], f" ({span.detail})"]
+            done = span.end
+    return "".join([*pieces, styled.text[done:]])
+
+
 def to_html(markdown: str) -> str:
     """HTML that is safe to insert in a page: no raw tags, images or inline styles."""
     tokens = parser().parse(markdown)

@@ -1,0 +1,98 @@
+"""A reminder's moment: going off, and being ticked off or snoozed. No model is involved."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, select
+
+from bot.agenda import reminders
+from bot.agenda.reminders import Status
+from bot.agenda.schedule import Once, latest_until, next_after, wall_time
+from config.core import Row, Tx
+from config.i18n import _, moment
+from config.tables import commitments, firings
+from guard import outbox
+from guard.payloads import Button, Kind, Message
+from guard.text import literal
+
+SNOOZE_MINUTES = {"snooze15": 15, "snooze60": 60}
+
+
+def fire(tx: Tx, reminder: Row) -> None:
+    """Of several missed occurrences only the latest is sent."""
+    due_at, following, zone = reminder.due_at, None, tx.settings.timezone
+    if reminder.cron:
+        due_at = max(due_at, latest_until(reminder.cron, tx.now, zone))
+        following = next_after(reminder.cron, tx.now, zone)
+        tx.update(commitments, reminder.id, due_at=following, zone=zone.key)
+    else:
+        tx.update(commitments, reminder.id, state=Status.FIRED)
+    firing_id = tx.insert(firings, commitment_id=reminder.id, due_at=due_at, state="open")
+    subject = f"firing:{firing_id}"
+    labels = {"done": _("Done"), "snooze15": _("Snooze 15 min"), "snooze60": _("Snooze 1 h")}
+    message = Message(
+        text=f"⏰ {literal(reminder.text)}",
+        buttons=tuple(Button(label=text, data=f"{subject}:{key}") for key, text in labels.items()),
+        due_at=due_at,
+        outside=reminder.outside,
+    )
+    outbox.post(
+        tx,
+        f"reminder:{firing_id}",
+        Kind.TIMED,
+        message,
+        subject=subject,
+        sources=[f"commitment:{reminder.id}"],
+        expires_at=following,
+    )
+
+
+def answer(tx: Tx, firing_id: int, choice: str) -> bool:
+    """False if this occurrence was answered before."""
+    firing = tx.find(firings, id=firing_id, state="open")
+    if not firing:
+        return False
+    state, status = "done", _("✓ Done.")
+    if minutes := SNOOZE_MINUTES.get(choice):
+        reminder = tx.get(commitments, firing.commitment_id)
+        again = reminders.create(
+            tx,
+            f"snooze:{firing.id}",
+            reminder.text,
+            Once(tx.now + timedelta(minutes=minutes)),
+            source=f"commitment:{reminder.id}",
+            outside=reminder.outside,
+        )
+        state = "snoozed"
+        status = _("Snoozed until {when}.").format(when=moment(tx.local(again.due_at)))
+    tx.update(firings, firing.id, state=state, settled_at=tx.now)
+    outbox.revise(tx, f"firing:{firing.id}", status)
+    return True
+
+
+def fired(tx: Tx, *conditions: ColumnElement[bool]) -> Sequence[Row]:
+    """Occurrences, with their reminder's text."""
+    query = select(firings, commitments.c.text, commitments.c.outside).join(commitments)
+    return tx.rows(query.where(*conditions).order_by(firings.c.due_at))
+
+
+def in_other_zones(tx: Tx) -> Sequence[Row]:
+    return tx.rows(
+        select(commitments).where(
+            commitments.c.state == Status.SCHEDULED,
+            commitments.c.cron.is_not(None),
+            commitments.c.zone != tx.settings.timezone.key,
+        )
+    )
+
+
+def follow_owner(tx: Tx, reminder: Row) -> None:
+    """Move a recurring reminder to the owner's new zone, neither losing nor doubling a day's."""
+    zone = tx.settings.timezone
+    if reminder.cron.split()[1].startswith("*"):
+        due_at = next_after(reminder.cron, tx.now, zone)
+    else:
+        wall = reminder.due_at.astimezone(ZoneInfo(reminder.zone)).replace(tzinfo=None)
+        due_at = wall_time(wall, zone)
+    tx.update(commitments, reminder.id, due_at=due_at, zone=zone.key)

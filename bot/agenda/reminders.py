@@ -1,0 +1,157 @@
+"""Stored reminders. Every confirmation is written from the row, never from what was asked for."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import func, select
+
+from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, moment
+from config.tables import commitments
+from guard import audit, outbox
+from guard.payloads import Button, Kind, Message
+from guard.text import literal
+
+MOST_REMINDERS = 500
+LONGEST_TEXT = 2000
+
+
+class Status(StrEnum):
+    SCHEDULED = "scheduled"
+    FIRED = "fired"
+    CANCELLED = "cancelled"
+
+
+def create(
+    tx: Tx, key: str, text: str, schedule: Schedule, *, source: str, outside: bool = False
+) -> Row:
+    count = select(func.count()).where(commitments.c.state == Status.SCHEDULED)
+    if tx.value(count) >= MOST_REMINDERS:
+        raise Problem(
+            _("There are {count} reminders already, the most I keep. Cancel one first.").format(
+                count=MOST_REMINDERS
+            )
+        )
+    reminder_id = tx.insert(
+        commitments,
+        key=key,
+        kind="reminder",
+        text=_checked(text),
+        outside=outside,
+        state=Status.SCHEDULED,
+        created_at=tx.now,
+        **_timing(tx, schedule),
+    )
+    tx.derive(f"commitment:{reminder_id}", source)
+    audit.record(tx, source, "reminder_set", f"commitment:{reminder_id}")
+    return tx.get(commitments, reminder_id)
+
+
+def change(
+    tx: Tx,
+    reminder: Row,
+    text: str | None,
+    schedule: Schedule | None,
+    *,
+    source: str,
+    outside: bool = False,
+) -> Row:
+    if not schedule and reminder.state != Status.SCHEDULED:
+        raise Problem(_("That reminder is no longer coming up. Give it a new time."))
+    values = {"text": _checked(text), "outside": outside} if text else {}
+    timing = _timing(tx, schedule) if schedule else {}
+    tx.derive(f"commitment:{reminder.id}", source)
+    return _amend(tx, reminder, source, "changed", state=Status.SCHEDULED, **values, **timing)
+
+
+def cancel(tx: Tx, reminder: Row, *, source: str) -> Row:
+    if reminder.state != Status.SCHEDULED:
+        raise Problem(_("That reminder is no longer coming up, so there is nothing to cancel."))
+    return _amend(tx, reminder, source, "cancelled", state=Status.CANCELLED)
+
+
+def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
+    """Take back the change that made `version`, unless something has happened since."""
+    if reminder.version != version or reminder.state == Status.FIRED:
+        return None
+    before = dict(reminder.previous or {"state": Status.CANCELLED})
+    for name in ("wall_time", "due_at"):
+        if before.get(name):
+            before[name] = datetime.fromisoformat(before[name])
+    if cron := before.get("cron"):
+        before |= _timing(tx, Recurring(cron))
+    return _amend(tx, reminder, "owner", "undone", **before)
+
+
+def by_id(tx: Tx, reminder_id: int) -> Row:
+    if 0 < reminder_id < 2**31 and (reminder := tx.find(commitments, id=reminder_id)):
+        return reminder
+    raise Problem(_("There is no reminder {id}. /reminders lists them.").format(id=reminder_id))
+
+
+def upcoming(tx: Tx, *, until: datetime | None = None, limit: int | None = None) -> Sequence[Row]:
+    query = select(commitments).where(commitments.c.state == Status.SCHEDULED)
+    if until:
+        query = query.where(commitments.c.due_at <= until)
+    return tx.rows(query.order_by(commitments.c.due_at, commitments.c.id).limit(limit))
+
+
+def when(tx: Tx, reminder: Row) -> str:
+    due = moment(tx.local(reminder.due_at))
+    if reminder.cron:
+        return _("{rule}, next on {when}").format(rule=describe(reminder.cron), when=due)
+    return due
+
+
+def line(tx: Tx, reminder: Row) -> str:
+    return f"#{reminder.id} {literal(reminder.text)} – {when(tx, reminder)}"
+
+
+def confirm(tx: Tx, key: str, reminder: Row, channel: str | None, *, recorded: bool) -> None:
+    """Tell the owner how the reminder stands now, with a button that takes the change back."""
+    if reminder.state == Status.CANCELLED:
+        text = _("Reminder cancelled: **{text}** – {when}")
+    elif reminder.version > 1:
+        text = _("⏰ Reminder changed: **{text}** – {when}")
+    else:
+        text = _("⏰ Reminder set: **{text}** – {when}")
+    subject = f"undo:{reminder.id}:{reminder.version}"
+    message = Message(
+        text=text.format(text=literal(reminder.text), when=when(tx, reminder)),
+        buttons=(Button(label=_("Undo"), data=subject),),
+        recorded=recorded,
+        outside=reminder.outside,
+    )
+    sources = [f"commitment:{reminder.id}"]
+    outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject, sources=sources)
+
+
+def _checked(text: str) -> str:
+    if not 0 < len(text.strip()) <= LONGEST_TEXT:
+        raise Problem(
+            _("A reminder needs a text of 1 to {count} characters.").format(count=LONGEST_TEXT)
+        )
+    return text.strip()
+
+
+def _timing(tx: Tx, schedule: Schedule) -> dict[str, Any]:
+    zone = tx.settings.timezone
+    if isinstance(schedule, Once):
+        wall = tx.local(schedule.at).replace(tzinfo=None)
+        return {"wall_time": wall, "cron": None, "zone": zone.key, "due_at": schedule.at}
+    due_at = next_after(schedule.cron, tx.now, zone)
+    return {"wall_time": None, "cron": schedule.cron, "zone": zone.key, "due_at": due_at}
+
+
+def _amend(tx: Tx, reminder: Row, actor: str, event: str, **values: Any) -> Row:
+    previous = {
+        name: value.isoformat() if isinstance(value := getattr(reminder, name), datetime) else value
+        for name in ("text", "outside", "wall_time", "cron", "zone", "due_at", "state")
+    }
+    tx.update(commitments, reminder.id, version=reminder.version + 1, previous=previous, **values)
+    audit.record(tx, actor, f"reminder_{event}", f"commitment:{reminder.id}")
+    return tx.get(commitments, reminder.id)

@@ -1,0 +1,107 @@
+"""The one way to a model: tier, fallback, and a reservation before every call."""
+
+import asyncio
+import json
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
+from bot.agent.runs import Run
+from bot.agent.wire import to_wire
+from config import lazy
+from config.providers import Endpoint, Tier
+from config.settings import Settings
+from config.tables import runs
+from guard import budget
+from guard.budget import CapReached, Usage
+
+Result = Completion | ModelFailure | CapReached
+
+MAX_TOKENS = 4096
+_CLIENT = "bot.agent.litellm_client"
+_BYTES_PER_TOKEN = 2  # Prose has about 4. A reservation has to err on the high side.
+_CACHE_WRITE_SURCHARGE = 1.25
+_PASSING = (Trouble.BUSY, Trouble.UNREACHABLE)
+_STAND_INS = {Tier.FAST: Tier.STANDARD, Tier.STANDARD: Tier.FAST, Tier.DEEP: Tier.STANDARD}
+
+
+async def warm_up() -> None:
+    # Without these, importing litellm downloads files and reads any `.env` it finds.
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    await lazy.load(_CLIENT)
+
+
+async def close() -> None:
+    """Close litellm's connections before their event loop ends."""
+    if client := sys.modules.get(_CLIENT):
+        await client.close()
+
+
+async def complete(
+    run: Run,
+    settings: Settings,
+    tier: Tier,
+    prompt: Sequence[Entry],
+    tools: Sequence[dict[str, Any]] = (),
+) -> Result:
+    """Try the tier's model, then its fallbacks, then once more those whose trouble may pass."""
+    if not (candidates := _candidates(settings, tier)):
+        return ModelFailure(Trouble.NO_MODEL)
+    await warm_up()
+    failures: dict[Endpoint, ModelFailure] = {}
+    for endpoint in candidates * 2:
+        if earlier := failures.get(endpoint):
+            if earlier.trouble not in _PASSING:
+                continue
+            await asyncio.sleep(run.core.clock.tick)
+        result = await _attempt(run, endpoint, prompt, tools, settings.model_timeout)
+        if isinstance(result, CapReached) and failures:
+            break  # The fallback is too dear; the owner should hear why it was needed.
+        if not isinstance(result, ModelFailure):
+            return result
+        failures[endpoint] = result
+    return failures[candidates[0]]
+
+
+def _candidates(settings: Settings, tier: Tier) -> list[Endpoint]:
+    tiers = settings.tiers()
+    chain = (tiers.get(tier), settings.fallback(), tiers.get(_STAND_INS[tier]))
+    return list(dict.fromkeys(filter(None, chain)))
+
+
+async def _attempt(
+    run: Run,
+    endpoint: Endpoint,
+    prompt: Sequence[Entry],
+    tools: Sequence[dict[str, Any]],
+    seconds: float,
+) -> Result:
+    from bot.agent import litellm_client
+
+    request: dict[str, Any] = {
+        "messages": [to_wire(entry, endpoint.model) for entry in prompt],
+        "max_tokens": MAX_TOKENS,
+        **({"tools": list(tools)} if tools else {}),
+    }
+    tokens_in = len(json.dumps(request, ensure_ascii=False).encode()) // _BYTES_PER_TOKEN
+    dollars = litellm_client.price(
+        endpoint.model, round(tokens_in * _CACHE_WRITE_SURCHARGE), MAX_TOKENS
+    )
+    with run.write() as tx:
+        worst = Usage(tokens_in, MAX_TOKENS, dollars)
+        charge = budget.reserve(tx, tx.get(runs, run.id), endpoint.model, worst)
+    if isinstance(charge, CapReached):
+        return charge
+    reply = await litellm_client.call(endpoint, request, seconds)
+    with run.core.write() as tx:  # Not fenced: the money is spent even if the run was stopped.
+        if isinstance(reply, litellm_client.Refusal):
+            if not reply.maybe_billed:
+                budget.release(tx, charge)
+            return ModelFailure(reply.trouble, endpoint.model)
+        if reply.usage:
+            budget.settle(tx, charge, reply.usage)
+    return reply.completion

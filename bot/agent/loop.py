@@ -1,0 +1,122 @@
+"""The one agent loop. It keeps no state but the stored transcript, so it resumes anywhere."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from bot.agent import gateway, transcript
+from bot.agent.dispatch import dispatch, is_repeat
+from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
+from bot.agent.runs import Run
+from bot.agent.tool import Call, CallOutcome, Tool
+from bot.agent.transcript import Block, Role
+from config.core import Row, Tx
+from config.providers import Tier
+from config.tables import runs
+from guard.budget import CapReached
+from guard.screening import presentable
+
+
+@dataclass(frozen=True)
+class Context:
+    entries: Sequence[Entry]
+    tainted: bool
+
+
+@dataclass(frozen=True)
+class Agent:
+    context: Callable[[Tx, Row, float], Context]
+    """Builds a run's prompt, using the given share of the usual room for history."""
+    tools: Sequence[Tool]
+    step_limit: int
+    before_step: Callable[[Tx, Row], object] = lambda tx, run: None
+
+
+@dataclass(frozen=True)
+class Answered:
+    text: str
+    message_id: int
+    truncated: bool
+    outside: bool
+
+
+class Halted(StrEnum):
+    STEPS = "step_limit"
+    TIME = "time_limit"
+    REPEAT = "repeated_call"
+
+
+Ending = Answered | Halted | ModelFailure | CapReached
+
+_TIME_LIMIT_IN_TIMEOUTS = 4
+_SHARES_OF_HISTORY = (1, 0.2, 0)
+
+
+async def work(run: Run, agent: Agent) -> Ending:
+    try:
+        async with asyncio.timeout(run.core.settings.model_timeout * _TIME_LIMIT_IN_TIMEOUTS):
+            while (ending := await _step(run, agent)) is None:
+                pass
+            return ending
+    except TimeoutError:
+        return Halted.TIME
+
+
+def outcome(ending: Ending) -> str:
+    """The word for an ending on a receipt."""
+    if isinstance(ending, ModelFailure):
+        return f"model_{ending.trouble}"
+    if isinstance(ending, CapReached):
+        return "cap_reached"
+    return "answered" if isinstance(ending, Answered) else ending
+
+
+async def _step(run: Run, agent: Agent) -> Ending | None:
+    with run.core.read() as tx:
+        steps = transcript.of_run(tx, run.id)
+    last = steps[-1]
+    if len(last.results) < len(last.calls):
+        return await _act(run, agent, steps)
+    if last.head.role == Role.MODEL and not last.calls:
+        truncated = bool((last.head.data or {}).get("truncated"))
+        return Answered(last.head.text, last.head.id, truncated, last.head.outside)
+    if sum(block.head.role == Role.MODEL for block in steps) >= agent.step_limit:
+        return Halted.STEPS
+    return await _decide(run, agent)
+
+
+async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
+    schemas = [tool.schema for tool in agent.tools]
+    for share in _SHARES_OF_HISTORY:
+        with run.write() as tx:
+            agent.before_step(tx, tx.get(runs, run.id))
+            row = tx.get(runs, run.id)
+            context = agent.context(tx, row, share)
+        result = await gateway.complete(run, tx.settings, Tier(row.tier), context.entries, schemas)
+        if not (isinstance(result, ModelFailure) and result.trouble is Trouble.TOO_LONG):
+            break
+    if not isinstance(result, Completion):
+        return result
+    with run.write() as tx:
+        screened = replace(result, text=presentable(result.text))
+        transcript.add_completion(tx, run.id, screened, outside=context.tainted)
+    return None
+
+
+async def _act(run: Run, agent: Agent, steps: Sequence[Block]) -> Halted | None:
+    step = steps[-1]
+    index = len(step.results)
+    request = step.calls[index]
+    with run.core.read() as tx:
+        channel = tx.get(runs, run.id).channel
+    known = any(tool.name == request.name for tool in agent.tools)
+    name = request.name if known else "unknown"  # A receipt holds no model's words.
+    call = Call(run, channel, name, step.head.id, index, step.head.outside)
+    if not is_repeat(request, steps, agent.tools):
+        await dispatch(call, request, agent.tools)
+        return None
+    with run.write() as tx:
+        call.record(tx, CallOutcome.REPEATED, "Not carried out: you made this very call before.")
+    # A twin within one batch of calls is a slip; the rest of the batch is still wanted.
+    return Halted.REPEAT if is_repeat(request, steps[:-1], agent.tools) else None

@@ -1,0 +1,87 @@
+"""Runs and their receipts. The engine stamps these; no model can write one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from config.core import Core, Row, Tx
+from config.providers import Tier
+from config.tables import charges, runs, tool_calls
+
+HUB = "ivy"
+"""The agent that talks to the owner. Its runs are the turns."""
+
+
+class RunOver(Exception):
+    """The run was stopped or taken over, so it may write nothing more."""
+
+
+@dataclass(frozen=True)
+class Run:
+    core: Core
+    id: int
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        with self.core.write() as tx:
+            if tx.get(runs, self.id).ended_at:
+                raise RunOver
+            yield tx
+
+
+@dataclass(frozen=True)
+class Receipt:
+    agent: str
+    outcome: str | None
+    model_calls: int
+    tokens: int
+    dollars: float | None
+    """None if no call had a known price."""
+    tools: tuple[tuple[str, str], ...]
+    """Name and outcome, in order."""
+
+
+def start(tx: Tx, agent: str, *, channel: str | None = None, job_id: int | None = None) -> int:
+    run_id: int = tx.insert(
+        runs,
+        agent=agent,
+        channel=channel,
+        job_id=job_id,
+        background=job_id is not None,
+        tier=Tier.FAST,
+        started_at=tx.now,
+    )
+    return run_id
+
+
+def end(tx: Tx, run_id: int, outcome: str) -> None:
+    tx.update(runs, run_id, ended_at=tx.now, outcome=outcome)
+
+
+def raise_tier(tx: Tx, run_id: int, tier: Tier) -> None:
+    order = list(Tier)
+    if order.index(tier) > order.index(Tier(tx.get(runs, run_id).tier)):
+        tx.update(runs, run_id, tier=tier)
+
+
+def open_turn(tx: Tx) -> Row | None:
+    return tx.find(runs, agent=HUB, ended_at=None)
+
+
+def receipt(tx: Tx, run_id: int) -> Receipt:
+    run = tx.get(runs, run_id)
+    [(count, tokens, microdollars)] = tx.rows(
+        select(
+            func.count(),
+            func.sum(charges.c.tokens_in + charges.c.tokens_out),
+            func.sum(charges.c.microdollars),
+        ).where(charges.c.run_id == run_id, charges.c.state != "released")
+    )
+    calls = tx.rows(
+        select(tool_calls).where(tool_calls.c.run_id == run_id).order_by(tool_calls.c.id)
+    )
+    dollars = None if microdollars is None else int(microdollars) / 1e6
+    tools = tuple((call.tool, call.outcome) for call in calls)
+    return Receipt(run.agent, run.outcome, count, tokens or 0, dollars, tools)

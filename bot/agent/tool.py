@@ -1,0 +1,136 @@
+"""Declaring a tool: the docstring is for the model, the signature is schema and validator."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from bot.agent import transcript
+from bot.agent.runs import Run
+from bot.agent.transcript import Role
+from config.core import Tx
+from config.tables import tool_calls
+
+
+class Risk(Enum):
+    """There is no outward tool: what reaches others is a card, which only a tap carries out."""
+
+    READ = auto()
+    LOCAL = auto()
+
+
+class CallOutcome(StrEnum):
+    READ = "read"
+    CHANGED = "changed"
+    REFUSED = "refused"
+    INVALID = "invalid"
+    REPEATED = "repeated"
+    CRASHED = "crashed"
+
+
+NOTHING_TO_ADD = "[done]"
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    outside: bool
+    """It holds words that are neither the owner's nor Ivy's."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of a tool, as the tool sees it."""
+
+    run: Run
+    channel: str | None
+    tool: str
+    message_id: int
+    index: int
+    tainted: bool
+    """The model had outside text before it when it made this call."""
+
+    @property
+    def key(self) -> str:
+        """The same when an interrupted run resumes."""
+        return f"call:{self.message_id}:{self.index}"
+
+    @property
+    def source(self) -> str:
+        return f"message:{self.message_id}"
+
+    def shown(self, tx: Tx, summary: str) -> None:
+        """Record a change, in the transaction that makes it and announces it to the owner."""
+        text = (
+            f"{summary}\nThe owner has been shown this; do not repeat it. "
+            f"If you have nothing to add, answer {NOTHING_TO_ADD}"
+        )
+        self.record(tx, CallOutcome.CHANGED, text)
+
+    def record(self, tx: Tx, outcome: CallOutcome, text: str, *, outside: bool = False) -> None:
+        outside = outside or self.tainted
+        result_id = transcript.add(
+            tx, self.run.id, Role.RESULT, text, parent_id=self.message_id, outside=outside
+        )
+        tx.insert(
+            tool_calls,
+            at=tx.now,
+            run_id=self.run.id,
+            key=self.key,
+            tool=self.tool,
+            outcome=outcome,
+            result_id=result_id,
+        )
+
+
+Function = Callable[..., Awaitable[Reading | None]]
+"""Returns what it read, or None after recording its change with `Call.shown`.
+
+A Problem that it raises goes back to the model as an error.
+"""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    risk: Risk
+    function: Function
+    arguments: type[BaseModel]
+    schema: dict[str, Any]
+
+
+def tool(*, risk: Risk) -> Callable[[Function], Tool]:
+    def declare(function: Function) -> Tool:
+        _call, *parameters = inspect.signature(function).parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default)
+            for each in parameters
+        }
+        config = ConfigDict(extra="forbid", allow_inf_nan=False)
+        arguments = create_model(function.__name__, __config__=config, **fields)
+        schema = {
+            "name": function.__name__,
+            "description": " ".join((function.__doc__ or "").split()),
+            "parameters": _lean(arguments.model_json_schema()),
+        }
+        wrapped = {"type": "function", "function": schema}
+        return Tool(function.__name__, risk, function, arguments, wrapped)
+
+    return declare
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    """Types and required names only: every further token is paid for on every call."""
+    properties = {
+        name: {
+            key: value
+            for key, value in field.get("anyOf", [field])[0].items()
+            if key in ("type", "enum", "items")
+        }
+        for name, field in schema["properties"].items()
+    }
+    required = {"required": schema["required"]} if "required" in schema else {}
+    return {"type": "object", "properties": properties, **required}

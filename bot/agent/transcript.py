@@ -1,0 +1,99 @@
+"""A run's steps as stored messages, and stored messages as a prompt."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from bot.agent.prompt import Completion, Entry, ToolCall
+from config.core import Row, Tx
+from config.tables import messages, runs
+
+
+class Role(StrEnum):
+    INPUT = "input"
+    """The owner's words or, for a background run, its material."""
+    MODEL = "model"
+    RESULT = "result"
+    NOTE = "note"
+    """From Ivy's code to the model."""
+    SENT = "sent"
+    """From Ivy's code to the owner."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A message with the results of its tool calls. History is only ever cut between blocks."""
+
+    head: Row
+    results: list[Row] = field(default_factory=list)
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        return tuple(ToolCall(**call) for call in (self.head.data or {}).get("calls", ()))
+
+    @property
+    def size(self) -> int:
+        texts = (self.head.text, *(call.arguments for call in self.calls))
+        return sum(map(len, texts)) + sum(len(result.text) for result in self.results)
+
+    @property
+    def outside(self) -> bool:
+        return any(row.outside for row in (self.head, *self.results))
+
+    def entries(self, run_id: int) -> list[Entry]:
+        if self.head.role != Role.MODEL:
+            return [Entry("user", self.head.text)]
+        if not (self.head.text or self.calls):
+            return []
+        # Providers want their reasoning back only while the run that produced it goes on.
+        reasoning = (self.head.data or {}).get("reasoning") if self.head.run_id == run_id else None
+        texts = [result.text for result in self.results]
+        texts += ["Not carried out: the turn was stopped."] * (len(self.calls) - len(texts))
+        return [
+            Entry("assistant", self.head.text, self.calls, reasoning=reasoning),
+            *(Entry("tool", t, answers=c.id) for c, t in zip(self.calls, texts, strict=True)),
+        ]
+
+
+def add(tx: Tx, run_id: int, role: Role, text: str, **columns: object) -> int:
+    in_chat = tx.get(runs, run_id).channel is not None
+    message_id: int = tx.insert(
+        messages, at=tx.now, run_id=run_id, role=role, text=text, in_chat=in_chat, **columns
+    )
+    return message_id
+
+
+def add_completion(tx: Tx, run_id: int, completion: Completion, *, outside: bool) -> None:
+    data = {
+        "calls": [asdict(call) for call in completion.calls],
+        "reasoning": completion.reasoning,
+        "truncated": completion.truncated,
+    }
+    data = {name: value for name, value in data.items() if value}
+    add(tx, run_id, Role.MODEL, completion.text, data=data or None, outside=outside)
+
+
+def of_run(tx: Tx, run_id: int) -> list[Block]:
+    query = select(messages).where(messages.c.run_id == run_id).order_by(messages.c.id)
+    return blocks(tx.rows(query))
+
+
+def blocks(rows: Iterable[Row]) -> list[Block]:
+    """Group rows, oldest first. A result whose call is not among them is left out."""
+    found: dict[int, Block] = {}
+    for row in rows:
+        if row.role != Role.RESULT:
+            found[row.id] = Block(row)
+        elif row.parent_id in found:
+            found[row.parent_id].results.append(row)
+    return list(found.values())
+
+
+def newest(history: Sequence[Block], characters: int) -> Sequence[Block]:
+    """The longest ending of `history` that fits."""
+    start = len(history)
+    while start and (characters := characters - history[start - 1].size) >= 0:
+        start -= 1
+    return history[start:]

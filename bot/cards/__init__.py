@@ -1,0 +1,1 @@
+"""Cards: stored actions shown in full, with the buttons that decide them."""

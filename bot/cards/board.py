@@ -1,0 +1,163 @@
+"""A card's life: opened, shown, moved on, and kept true wherever it was shown."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import select
+
+from bot.cards.face import Choice, Face
+from bot.cards.mail import MailFace, hand_over
+from bot.cards.profile import ProfileFace
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import approvals as approvals_table
+from config.tables import outbox as outbox_table
+from guard import approvals, outbox
+from guard.approvals import UNDECIDED, Stage
+from guard.outcomes import Delivered, Failed, Outcome, Uncertain
+from guard.payloads import (
+    Button,
+    Kind,
+    Message,
+    SaveDraft,
+    SaveProfile,
+    SendMail,
+    Write,
+    payload_of,
+)
+
+HASH_DIGITS = 16
+
+_FACES: dict[str, Face[Any]] = {SendMail.action: MailFace(), SaveProfile.action: ProfileFace()}
+
+
+def title(approval: Row) -> str:
+    return _FACES[approval.action].title(payload_of(approval))
+
+
+def for_model(approval: Row) -> str:
+    """The card's text, so that it can be revised however long ago it was written."""
+    return _FACES[approval.action].body(payload_of(approval))
+
+
+def just_settled(tx: Tx) -> Sequence[Row]:
+    """Taps are no part of the conversation; this is how the model learns what came of them."""
+    query = select(approvals_table).where(
+        approvals_table.c.settled_at > tx.now - timedelta(days=1),
+        approvals_table.c.state != Stage.REPLACED,
+    )
+    return tx.rows(query.order_by(approvals_table.c.settled_at.desc()).limit(3))
+
+
+def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
+    if approval.state == Stage.OPEN:
+        return _FACES[approval.action].choices(tx, payload_of(approval))
+    if approval.state == Stage.EDITING:
+        return {Choice.UNEDIT: _("Leave as it is"), Choice.DISCARD: _("Discard")}
+    return {}
+
+
+def propose(tx: Tx, key: str, write: Write, *, source: str, outside: bool) -> Row:
+    approval = approvals.propose(tx, key, write, source=source, outside=outside)
+    _FACES[approval.action].entered(tx, approval, write, Stage.OPEN)
+    return approval
+
+
+def show(
+    tx: Tx, key: str, approval: Row, channel: str | None, *, lead: str = "", recorded: bool = False
+) -> None:
+    face, write = _FACES[approval.action], payload_of(approval)
+    message = Message(
+        text=f"{lead}\n\n{face.text(tx, write)}".lstrip(),
+        buttons=_buttons(tx, approval),
+        status=usual_status(Stage(approval.state)),
+        file_id=face.attachment(tx, approval, write),
+        alone=True,
+        recorded=recorded,
+        outside=approval.outside,
+    )
+    outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=f"approval:{approval.id}")
+
+
+def move(
+    tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor: str, status: str = ""
+) -> bool:
+    if won := approvals.move(tx, approval, before, after, actor=actor):
+        refresh(tx, approval.id, status)
+    return won
+
+
+def refresh(tx: Tx, approval_id: int, status: str = "") -> None:
+    """Act on the stage that a card has just entered, and show it on every copy of the card."""
+    approval = tx.get(approvals_table, approval_id)
+    stage = Stage(approval.state)
+    own = _FACES[approval.action].entered(tx, approval, payload_of(approval), stage)
+    status = status or own or usual_status(stage)
+    outbox.revise(tx, f"approval:{approval.id}", status, _buttons(tx, approval))
+
+
+def usual_status(stage: Stage) -> str:
+    return {
+        Stage.EDITING: _("Waiting for your changes."),
+        Stage.DISCARDED: _("Discarded."),
+        Stage.REPLACED: _("Replaced by a newer version."),
+        Stage.EXPIRED: _("Expired after 7 days without a tap."),
+    }.get(stage, "")
+
+
+def overdue(tx: Tx) -> Sequence[Row]:
+    return tx.rows(
+        select(approvals_table).where(
+            approvals_table.c.state.in_(UNDECIDED), approvals_table.c.expires_at <= tx.now
+        )
+    )
+
+
+def expire(tx: Tx, approval: Row) -> None:
+    move(tx, approval, UNDECIDED, Stage.EXPIRED, actor="clock")
+
+
+def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
+    """The guard's listener: put what really happened on the card."""
+    if row.action == SaveDraft.action and isinstance(outcome, Failed):
+        hand_over(tx, row, SaveDraft.model_validate(row.payload))
+    if not row.approval_id:
+        return
+    approval = tx.get(approvals_table, row.approval_id)
+    if isinstance(outcome, Delivered):
+        move(tx, approval, [Stage.APPROVED], Stage.DONE, actor="guard")
+        return
+    stage, status = Stage.FAILED, _("✗ Not carried out.")
+    lead = _("I could not carry this out within an hour of your tap. Do you still want it?")
+    if isinstance(outcome, Failed):
+        lead = outcome.advice
+    elif isinstance(outcome, Uncertain):
+        stage, status = Stage.UNCERTAIN, _("? It may or may not have gone out.")
+        lead = _(
+            "The connection broke at the last moment, so this **may have gone out already**. "
+            "I will not repeat it by myself. Check before you approve it again."
+        )
+    if move(tx, approval, [Stage.APPROVED], stage, actor="guard", status=status):
+        _ask_again(tx, approval, f"⚠️ {lead}", failed=isinstance(outcome, Failed))
+
+
+def _ask_again(tx: Tx, approval: Row, lead: str, *, failed: bool) -> None:
+    key, source = f"again:{approval.id}", f"approval:{approval.id}"
+    shown = select(outbox_table.c.target).where(outbox_table.c.subject == source)
+    channel = tx.value(shown.order_by(outbox_table.c.id.desc()))
+    if failed and not _FACES[approval.action].ask_again_after_failure:
+        outbox.post(tx, key, Kind.REPLY, Message(text=lead), channel=channel, sources=[source])
+        return
+    write = payload_of(approval)
+    assert isinstance(write, Write)
+    again = propose(tx, key, write, source=source, outside=approval.outside)
+    show(tx, key, again, channel, lead=lead)
+
+
+def _buttons(tx: Tx, approval: Row) -> tuple[Button, ...]:
+    prefix = f"card:{approval.id}:{approval.hash[:HASH_DIGITS]}"
+    return tuple(
+        Button(label=label, data=f"{prefix}:{choice}")
+        for choice, label in choices(tx, approval).items()
+    )

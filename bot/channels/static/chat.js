@@ -1,0 +1,172 @@
+const [log, unsent, earlier, welcome, thinking, offline, menu, composer] =
+  ["log", "unsent", "earlier", "welcome", "thinking", "offline", "menu", "composer"]
+    .map((id) => document.getElementById(id));
+const scroller = document.querySelector("main");
+const field = composer.querySelector("textarea");
+const commands = Object.entries(JSON.parse(menu.dataset.commands));
+const RETRY_MS = 1500;
+const MOST_BYTES = 1_000_000;
+
+function element(tag, className, text) {
+  return Object.assign(document.createElement(tag), { className, textContent: text ?? "" });
+}
+
+function draw(entry) {
+  const bubble = element("div", "bubble");
+  const content = element("div", "content", entry.text);
+  if (entry.from === "ivy") content.innerHTML = entry.content; // Made safe by the server.
+  if (entry.note) bubble.append(element("p", "note", entry.note));
+  bubble.append(content);
+  if (entry.file) {
+    bubble.append(Object.assign(element("a", "file", `📎 ${entry.file.name}`), { href: entry.file.url }));
+  }
+  if (entry.status) bubble.append(element("p", "status", entry.status));
+  if (entry.buttons?.length) bubble.append(drawButtons(entry.buttons));
+  const via = entry.channel && entry.channel !== "web" ? `${entry.channel} · ` : "";
+  if (entry.time) bubble.append(element("small", "meta", via + entry.time));
+  const node = element("article", `entry ${entry.from}`);
+  node.append(bubble);
+  return node;
+}
+
+function drawButtons(buttons) {
+  const row = element("div", "buttons");
+  for (const { label, data } of buttons) {
+    const button = element("button", data.endsWith(":yes") ? "main" : "", label);
+    // Taps are not queued: a yes that went through hours later would surprise.
+    button.onclick = async () => {
+      for (const each of row.children) each.disabled = true;
+      await post({ id: newId(), kind: "tap", text: data });
+      for (const each of row.children) each.disabled = false;
+    };
+    row.append(button);
+  }
+  return row;
+}
+
+function show(entries) {
+  for (const entry of entries) {
+    const node = Object.assign(draw(entry), { id: entry.id });
+    Object.assign(node.dataset, { at: entry.at, day: entry.day });
+    const old = document.getElementById(entry.id);
+    if (old) old.replaceWith(node);
+    else log.insertBefore(node, [...log.children].find((other) => other.dataset.at > entry.at) ?? null);
+    document.getElementById(`unsent-${entry.sent_as}`)?.remove();
+  }
+  for (const node of log.children) {
+    if (node.dataset.day === node.previousElementSibling?.dataset.day) delete node.dataset.heading;
+    else node.dataset.heading = node.dataset.day;
+  }
+  welcome.hidden = log.children.length + unsent.children.length > 0;
+}
+
+function listen() {
+  const events = new EventSource("api/events");
+  events.onmessage = ({ data }) => {
+    const frame = JSON.parse(data);
+    const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
+    if (frame.first) {
+      log.replaceChildren();
+      earlier.hidden = !frame.more;
+    }
+    offline.hidden = true;
+    thinking.hidden = !frame.thinking;
+    // A change to a card from before the loaded page would stand there out of its place.
+    const oldest = earlier.hidden ? "" : log.firstElementChild?.dataset.at ?? "";
+    show(frame.entries.filter((entry) => entry.at >= oldest));
+    if (atEnd || frame.first) scroller.scrollTop = scroller.scrollHeight;
+  };
+  events.onerror = async () => {
+    events.close();
+    offline.hidden = false;
+    const page = await fetch("./").catch(() => null);
+    if (page?.status === 401) location.reload();
+    else setTimeout(listen, RETRY_MS);
+  };
+}
+
+earlier.onclick = async () => {
+  const before = new URLSearchParams({ before: log.firstElementChild.dataset.at });
+  const page = await (await fetch(`api/history?${before}`)).json();
+  const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+  show(page.entries);
+  earlier.hidden = !page.more;
+  scroller.scrollTop = scroller.scrollHeight - fromEnd;
+};
+
+function newId() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+async function post(input) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(input) };
+  const response = await fetch("api/input", request).catch(() => null);
+  return response?.ok || response?.status === 400;
+}
+
+// Messages wait in the browser until Ivy has stored them; their ids make sending again harmless.
+const waiting = () => JSON.parse(localStorage.unsent ?? "[]");
+let flushing = false;
+
+async function flush() {
+  if (flushing) return;
+  flushing = true;
+  for (let input; (input = waiting()[0]); ) {
+    if (await post(input)) localStorage.unsent = JSON.stringify(waiting().filter(({ id }) => id !== input.id));
+    else await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+  flushing = false;
+}
+
+function showUnsent({ id, text }) {
+  unsent.append(Object.assign(draw({ from: "owner", text }), { id: `unsent-${id}` }));
+  welcome.hidden = true;
+  scroller.scrollTop = scroller.scrollHeight;
+}
+
+composer.onsubmit = (event) => {
+  event.preventDefault();
+  const input = { id: newId(), text: field.value.trim().toWellFormed?.() ?? field.value.trim() };
+  if (!input.text) return;
+  if (new Blob([JSON.stringify(input)]).size > MOST_BYTES) {
+    field.setCustomValidity(composer.dataset.tooLong);
+    field.reportValidity();
+    return;
+  }
+  localStorage.unsent = JSON.stringify([...waiting(), input]);
+  showUnsent(input);
+  type("");
+  flush();
+};
+
+function type(text) {
+  field.value = text;
+  field.focus();
+  field.oninput();
+}
+
+field.oninput = () => {
+  field.setCustomValidity("");
+  field.style.height = "auto";
+  field.style.height = `${field.scrollHeight + 2}px`;
+  const matches = commands.filter(([name]) => field.value && `/${name}`.startsWith(field.value));
+  menu.replaceChildren(...matches.map(([name, description]) => {
+    const button = element("button", "", description);
+    button.prepend(element("b", "", `/${name}`));
+    button.onclick = () => type(`/${name} `);
+    return button;
+  }));
+  menu.hidden = !matches.length;
+};
+
+field.onkeydown = (event) => {
+  const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
+  if (event.key === "Enter" && hasKeyboard && !event.shiftKey && !event.isComposing) {
+    event.preventDefault();
+    composer.requestSubmit();
+  }
+};
+
+waiting().forEach(showUnsent);
+flush();
+listen();

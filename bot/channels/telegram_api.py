@@ -1,0 +1,199 @@
+"""The Bot API through aiogram. Importing this takes seconds: go through `telegram`."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from aiogram import Bot
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import TelegramAPIServer
+from aiogram.exceptions import (
+    AiogramError,
+    ClientDecodeError,
+    TelegramBadRequest,
+    TelegramConflictError,
+    TelegramForbiddenError,
+    TelegramNetworkError,
+    TelegramNotFound,
+    TelegramRetryAfter,
+    TelegramServerError,
+    TelegramUnauthorizedError,
+)
+from aiogram.methods import TelegramMethod
+from aiogram.types import (
+    BotCommand,
+    BufferedInputFile,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    MessageEntity,
+)
+from aiohttp import ClientConnectorError, ConnectionTimeoutError
+
+from bot.channels.splitting import utf16_length
+from bot.channels.styled import Styled
+from config.i18n import _
+from guard.exits import File
+from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
+from guard.payloads import Button
+
+POLL_SECONDS = 25
+_SEND_SECONDS = 30
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+
+
+class _GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
+    """aiogram's own `GetUpdates` fails for the whole batch if it cannot parse one update."""
+
+    __returning__ = list[dict[str, Any]]
+    __api_method__ = "getUpdates"
+
+    offset: int | None
+    timeout: int = POLL_SECONDS
+    allowed_updates: list[str] = ["message", "callback_query"]  # noqa: RUF012
+
+
+class BotApi:
+    def __init__(self, token: str, url: str) -> None:
+        server = TelegramAPIServer.from_base(url)
+        self._bot = Bot(token, session=AiohttpSession(api=server, timeout=_SEND_SECONDS))
+        self.id = self._bot.id
+
+    async def close(self) -> None:
+        await self._bot.session.close()
+
+    async def username(self) -> str | TryLater | Uncertain | Failed:
+        try:
+            return (await self._bot.get_me()).username or ""
+        except AiogramError as error:
+            return _classify(error)
+
+    async def updates(
+        self, offset: int | None
+    ) -> list[dict[str, Any]] | TryLater | Uncertain | Failed:
+        """Asking with an offset confirms every update before it."""
+        try:
+            return await self._bot(_GetRawUpdates(offset=offset), request_timeout=4 * POLL_SECONDS)
+        except TelegramConflictError as error:
+            if "webhook" in error.message:
+                await _best_effort(self._bot.delete_webhook())
+                return TryLater("webhook")
+            advice = _(
+                "Another program is reading this Telegram bot's messages, perhaps a second Ivy. "
+                "Stop it, or give it a bot of its own."
+            )
+            return Failed("conflict", advice)
+        except AiogramError as error:
+            return _classify(error)
+
+    async def send_text(self, chat: int, text: Styled, buttons: tuple[Button, ...]) -> Attempt:
+        return await _with_plain_fallback(
+            text,
+            lambda entities: self._bot.send_message(
+                chat,
+                text.text,
+                entities=entities,
+                reply_markup=_keyboard(buttons),
+                link_preview_options=_NO_PREVIEW,
+            ),
+        )
+
+    async def edit_text(
+        self, chat: int, message_id: int, text: Styled, buttons: tuple[Button, ...]
+    ) -> Attempt:
+        return await _with_plain_fallback(
+            text,
+            lambda entities: self._bot.edit_message_text(
+                text.text,
+                chat_id=chat,
+                message_id=message_id,
+                entities=entities,
+                reply_markup=_keyboard(buttons),
+                link_preview_options=_NO_PREVIEW,
+            ),
+        )
+
+    async def send_file(self, chat: int, file: File) -> Attempt:
+        document = BufferedInputFile(file.content, file.name)
+        return await _attempt(self._bot.send_document(chat, document, caption=file.above or None))
+
+    async def show_typing(self, chat: int) -> None:
+        await _best_effort(self._bot.send_chat_action(chat, "typing", request_timeout=5))
+
+    async def acknowledge_tap(self, query_id: str) -> None:
+        await _best_effort(self._bot.answer_callback_query(query_id, request_timeout=5))
+
+    async def set_menu(self, menu: Mapping[str, str]) -> None:
+        commands = [BotCommand(command=name, description=text) for name, text in menu.items()]
+        await _best_effort(self._bot.set_my_commands(commands, request_timeout=5))
+
+
+async def _best_effort(call: Awaitable[object]) -> None:
+    with suppress(AiogramError):
+        await call
+
+
+async def _attempt(call: Awaitable[object]) -> Attempt:
+    try:
+        sent = await call
+    except AiogramError as error:
+        if "message is not modified" in str(error):
+            return Accepted()
+        return _classify(error)
+    return Accepted(str(getattr(sent, "message_id", "")))
+
+
+async def _with_plain_fallback(
+    text: Styled, call: Callable[[list[MessageEntity] | None], Awaitable[object]]
+) -> Attempt:
+    attempt = await _attempt(call(_entities(text) or None))
+    if text.spans and isinstance(attempt, Failed) and attempt.why == "refused":
+        return await _attempt(call(None))
+    return attempt
+
+
+def _classify(error: AiogramError) -> TryLater | Uncertain | Failed:
+    match error:
+        case TelegramRetryAfter():
+            return TryLater("flood", pause=error.retry_after)
+        case TelegramServerError():
+            return TryLater("server_error")
+        case ClientDecodeError():  # An error page from Telegram's proxy.
+            return TryLater("bad_gateway")
+        case TelegramNetworkError():
+            if isinstance(error.__cause__, ClientConnectorError | ConnectionTimeoutError):
+                return TryLater("unreachable")
+            return Uncertain("connection_lost")
+        case TelegramUnauthorizedError() | TelegramNotFound():
+            advice = _(
+                "Telegram does not accept my token. Run `ivy setup telegram` with a new one."
+            )
+            return Failed("token", advice)
+        case TelegramBadRequest() if "chat not found" not in error.message:
+            advice = _("Telegram refused one of my messages. You can read it in the web chat.")
+            return Failed("refused", advice)
+        case TelegramBadRequest() | TelegramForbiddenError():
+            advice = _("I may not write to you on Telegram. Open our chat there and press Start.")
+            return Failed("blocked", advice)
+    return TryLater(type(error).__name__)
+
+
+def _entities(text: Styled) -> list[MessageEntity]:
+    return [
+        MessageEntity(
+            type=span.style,
+            offset=utf16_length(text.text[: span.start]),
+            length=utf16_length(text.text[span.start : span.end]),
+            url=span.detail if span.style == "text_link" else None,
+            language=span.detail or None if span.style == "pre" else None,
+        )
+        for span in text.spans
+    ]
+
+
+def _keyboard(buttons: tuple[Button, ...]) -> InlineKeyboardMarkup | None:
+    keys = [InlineKeyboardButton(text=each.label, callback_data=each.data) for each in buttons]
+    rows = [keys[start : start + 2] for start in range(0, len(keys), 2)]
+    if len(keys) % 2 and len(keys) > 1:  # The main choice gets the row to itself.
+        rows = [keys[:1], *(keys[start : start + 2] for start in range(1, len(keys), 2))]
+    return InlineKeyboardMarkup(inline_keyboard=rows) if rows else None

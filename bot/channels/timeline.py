@@ -1,0 +1,119 @@
+"""The conversation as the web chat and the terminal show it: every channel's, read from SQL."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Select, select
+
+from bot.agent import runs
+from bot.pipeline import queue
+from bot.pipeline.incoming import InputKind
+from config.core import Row, Tx
+from config.i18n import _, day
+from config.tables import files, inbox, outbox
+from guard.delivery import late_note
+from guard.exits import File, Text
+from guard.outcomes import Accepted, State
+from guard.payloads import Message, message_of
+
+PAGE = 50
+
+Entry = dict[str, Any]
+Renderer = Callable[[str], str]
+
+_INPUT = select(inbox).where(inbox.c.kind != InputKind.TAP)
+# What failed elsewhere is shown too, so that it is not lost.
+_OUTPUT = select(outbox).where(
+    outbox.c.action == Message.action,
+    outbox.c.state.in_((State.DELIVERED, State.UNCERTAIN, State.FAILED)),
+    outbox.c.carrier_id.is_(None),
+)
+
+
+class ReadFromSql:
+    """A channel whose readers fetch the timeline, so a stored message is a delivered one."""
+
+    window = None
+    ready = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def split(self, markdown: str) -> list[str]:
+        return [""]
+
+    async def send(self, part: Text | File) -> Accepted:
+        return Accepted()
+
+    async def edit(self, external_id: str, part: Text) -> Accepted:
+        return Accepted()
+
+
+def page(tx: Tx, before: datetime | None, render: Renderer) -> list[Entry]:
+    def newest(query: Select[Any], at: Any) -> Sequence[Row]:
+        return tx.rows(
+            (query.where(at < before) if before else query).order_by(at.desc()).limit(PAGE)
+        )
+
+    rows = newest(_INPUT, inbox.c.received_at), newest(_OUTPUT, outbox.c.settled_at)
+    return _merged(tx, *rows, render)[-PAGE:]
+
+
+def changed(tx: Tx, since: datetime, render: Renderer) -> list[Entry]:
+    inputs = tx.rows(_INPUT.where(inbox.c.received_at >= since))
+    return _merged(tx, inputs, tx.rows(_OUTPUT.where(outbox.c.changed_at >= since)), render)
+
+
+def activity(tx: Tx) -> dict[str, Any]:
+    thinking = bool(runs.open_turn(tx) or queue.waiting(tx))
+    unsent = select(outbox.c.id).where(outbox.c.due_at <= tx.now).limit(1)
+    latest = select(inbox.c.external_id).order_by(inbox.c.id.desc()).limit(1)
+    return {
+        "thinking": thinking,
+        "busy": thinking or bool(tx.value(unsent)),
+        "latest_input": tx.value(latest),
+    }
+
+
+def _merged(tx: Tx, inputs: Sequence[Row], outputs: Sequence[Row], render: Renderer) -> list[Entry]:
+    entries = [_input(tx, row) for row in inputs] + [_output(tx, row, render) for row in outputs]
+    return sorted(entries, key=lambda entry: entry["at"])
+
+
+def _stamp(tx: Tx, at: datetime) -> Entry:
+    local = tx.local(at)
+    exact = at.isoformat(timespec="microseconds")
+    return {"at": exact, "day": day(local.date()), "time": f"{local:%H:%M}"}
+
+
+def _input(tx: Tx, row: Row) -> Entry:
+    return {
+        "id": f"in-{row.id}",
+        "from": "owner",
+        "channel": row.channel,
+        "sent_as": row.external_id,
+        "text": row.text or "📎",
+        **_stamp(tx, row.received_at),
+    }
+
+
+def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
+    message = message_of(row)
+    note = late_note(tx, message, row.settled_at)
+    if row.state == State.FAILED:
+        note = _("Could not be delivered on {channel}.").format(channel=str(row.target).title())
+    file = message.file_id and tx.first(
+        select(files.c.id, files.c.name).where(files.c.id == message.file_id)
+    )
+    return {
+        "id": f"out-{row.id}",
+        "from": "ivy",
+        "channel": row.target,
+        "content": render(message.text),
+        "note": note,
+        "status": message.status,
+        "buttons": [button.model_dump() for button in message.buttons],
+        "file": {"name": file.name, "url": f"api/files/{file.id}"} if file else None,
+        **_stamp(tx, row.settled_at),
+    }

@@ -1,0 +1,159 @@
+"""The web chat, and the small API that it shares with `ivy chat`."""
+
+import html
+import json
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from functools import lru_cache
+from pathlib import Path
+from string import Template
+from typing import Literal
+from urllib.parse import quote
+
+from aiohttp import web
+from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
+
+from bot.channels import markup, timeline, web_auth
+from bot.pipeline import commands, intake
+from bot.pipeline.incoming import Incoming, InputKind, Proof
+from config.core import Core
+from config.i18n import _, language
+from config.tables import files, inbox, outbox, runs
+
+_STATIC = Path(__file__).with_name("static")
+_OVERLAP = timedelta(seconds=2)
+_KEEP_ALIVE = timedelta(seconds=20)
+
+_INSTANT: TypeAdapter[datetime | None] = TypeAdapter(AwareDatetime | None)
+
+_as_html = lru_cache(maxsize=64)(markup.to_html)
+
+
+class _Input(BaseModel):
+    id: str = Field(pattern=r"^[\w-]{1,64}$")
+    """Chosen by the client, so that sending again is harmless."""
+    text: str = Field(pattern=r"\S")
+    kind: Literal["text", "tap"] = "text"
+    channel: Literal["web", "terminal"] = "web"
+
+
+class WebChat:
+    def __init__(self, core: Core, is_healthy: Callable[[], Awaitable[bool]]) -> None:
+        self._core = core
+        self._is_healthy = is_healthy
+
+    def application(self) -> web.Application:
+        app = web.Application(middlewares=[web_auth.guard_api(self._core)])
+        app.on_response_prepare.append(web_auth.add_headers)
+        app.add_routes(
+            [
+                web.get("/", self._page),
+                web.post("/", self._page),
+                web.get("/healthz", self._health),
+                web.get("/api/events", self._events),
+                web.get("/api/history", self._history),
+                web.post("/api/input", self._input),
+                web.get(r"/api/files/{id:\d{1,9}}", self._file),
+                web.static("/static", _STATIC),
+            ]
+        )
+        return app
+
+    async def _page(self, request: web.Request) -> web.Response:
+        offered = str((await request.post()).get("token") or request.query.get("token", ""))
+        if web_auth.is_token(self._core, offered.strip()):
+            response = web.Response(status=303, headers={"Location": "./"})
+            web_auth.log_in(self._core, request, response)
+            return response
+        if not web_auth.is_logged_in(self._core, request):
+            hint = _("Open the link that Ivy printed at start, or enter IVY_WEB_TOKEN from .env.")
+            hint = _("That token is wrong.") if offered else hint
+            return _html("login.html", 401, hint=hint, token=_("Token"), enter=_("Log in"))
+        return _html(
+            "chat.html",
+            200,
+            menu=json.dumps(commands.menu()),
+            placeholder=_("Message Ivy"),
+            send=_("Send"),
+            earlier=_("Earlier messages"),
+            thinking=_("Ivy is working on it"),
+            offline=_("Not connected. What you write is sent when Ivy is back."),
+            too_long=_("That is too long to send. Please send it in parts."),
+            welcome=_("Hello. Ask me something, or type / to see what I can do."),
+        )
+
+    async def _health(self, request: web.Request) -> web.Response:
+        healthy = await self._is_healthy()
+        return web.json_response({"ok": healthy}, status=200 if healthy else 503)
+
+    async def _input(self, request: web.Request) -> web.Response:
+        try:
+            sent = _Input.model_validate_json(await request.read())
+        except ValidationError as error:
+            faults = error.errors(include_input=False, include_url=False, include_context=False)
+            return web.json_response({"errors": faults}, status=400)
+        incoming = Incoming(sent.channel, sent.id, Proof.WEB_TOKEN, InputKind(sent.kind), sent.text)
+        intake.receive(self._core, incoming)
+        return web.Response(status=204)
+
+    async def _history(self, request: web.Request) -> web.Response:
+        try:
+            before = _INSTANT.validate_python(request.query.get("before"))
+        except ValidationError:
+            raise web.HTTPBadRequest(text="before: give an ISO time with its offset") from None
+        with self._core.read() as tx:
+            entries = timeline.page(tx, before, _renderer(request))
+        return web.json_response({"entries": entries, "more": len(entries) == timeline.PAGE})
+
+    async def _events(self, request: web.Request) -> web.StreamResponse:
+        """Server-sent events: the latest page, then every entry that is new or has changed."""
+        response = web.StreamResponse(
+            headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
+        )
+        await response.prepare(request)
+        render, since, written = _renderer(request), None, self._core.clock.now()
+        known: list[timeline.Entry] = []
+        last_activity = None
+        async for _change in self._core.watch(inbox, outbox, runs):
+            if not web_auth.is_logged_in(self._core, request):
+                break
+            with self._core.read() as tx:
+                entries = (
+                    timeline.changed(tx, since, render)
+                    if since
+                    else timeline.page(tx, None, render)
+                )
+                activity = timeline.activity(tx)
+            fresh = [entry for entry in entries if entry not in known]
+            if fresh or activity != last_activity or abs(tx.now - written) > _KEEP_ALIVE:
+                frame = {"entries": fresh, **activity}
+                if not since:
+                    frame |= {"first": True, "more": len(entries) == timeline.PAGE}
+                try:
+                    await response.write(f"data: {json.dumps(frame)}\n\n".encode())
+                except ConnectionError:
+                    break
+                written = tx.now
+            since, known, last_activity = tx.now - _OVERLAP, entries, activity
+        return response
+
+    async def _file(self, request: web.Request) -> web.Response:
+        with self._core.read() as tx:
+            file = tx.find(files, id=int(request.match_info["id"]))
+        if not file:
+            raise web.HTTPNotFound
+        disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name)}"}
+        return web.Response(body=file.content, content_type=file.media_type, headers=disposition)
+
+
+def _renderer(request: web.Request) -> timeline.Renderer:
+    if request.query.get("format") == "text":
+        return lambda markdown: markup.as_plain_text(markup.render(markdown))
+    return _as_html
+
+
+def _html(name: str, status: int, /, **words: str) -> web.Response:
+    escaped = {key: html.escape(value) for key, value in words.items()}
+    template = Template((_STATIC.with_name("pages") / name).read_text(encoding="utf-8"))
+    text = template.substitute(escaped, language=language())
+    return web.Response(text=text, status=status, content_type="text/html")

@@ -1,0 +1,37 @@
+"""The `ivy` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+
+from config.errors import Problem
+
+SETUP_STEPS = ("language", "timezone", "model", "telegram", "mail")
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    os.umask(0o077)
+    try:
+        import_module(f"bot.cli.{options.command or 'serve'}").main(options)
+    except Problem as problem:
+        sys.exit(str(problem))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ivy",
+        description="A self-hosted assistant for one person. With no command, runs everything.",
+        epilog="Settings and data live in IVY_HOME (default: ~/.ivy).",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    setup = commands.add_parser("setup", help="connect a model, Telegram and mail")
+    setup.add_argument("step", nargs="?", choices=SETUP_STEPS, help="only this step")
+    commands.add_parser("chat", help="chat in this terminal")
+    brief = commands.add_parser("brief", help="send today's briefing now, unless it has been sent")
+    brief.add_argument("slot", choices=("morning", "evening"))
+    commands.add_parser("worker", help="run one more worker for background jobs")
+    return parser

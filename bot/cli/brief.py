@@ -1,0 +1,19 @@
+"""`ivy brief morning|evening`."""
+
+from argparse import Namespace
+
+from bot.agenda import briefings
+from config import instance
+from config.clock import SystemClock
+from config.core import Core
+from config.home import Home
+from config.i18n import _
+
+
+def main(options: Namespace) -> None:
+    core = Core.open(Home.locate(), SystemClock())
+    with core.write() as tx:
+        coming, words = briefings.request_now(tx, briefings.Slot(options.slot))
+    print(words)
+    if coming and not instance.address(core.home):
+        print(_("Ivy is not running, so it goes out when you start her."))

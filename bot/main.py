@@ -1,0 +1,209 @@
+"""The composition root: the only module that knows the channels and the outside writers.
+
+Their sending side goes to the dispatcher and to nobody else.
+"""
+
+import asyncio
+import logging
+import secrets
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+import redis
+import redis.asyncio
+from aiohttp import web
+from yarl import URL
+
+from bot.agenda import jobs
+from bot.agenda.ticker import Ticker
+from bot.agent import gateway
+from bot.cards import board
+from bot.channels import telegram
+from bot.channels.telegram import TelegramChannel
+from bot.channels.timeline import ReadFromSql
+from bot.channels.web import WebChat
+from bot.pipeline import auth, turns
+from bot.services import mail
+from bot.services.profile import ProfileWriter
+from config import env_file, instance
+from config.children import Child
+from config.core import Core
+from config.errors import Problem
+from config.i18n import _
+from config.instance import Address, AlreadyRunning
+from config.redis_server import private_redis, redis_url
+from config.settings import secret
+from guard import outbox
+from guard.dispatcher import Dispatcher
+from guard.exits import Channel, Writer
+from guard.gate import Gate
+from guard.outcomes import Hold
+from guard.payloads import fingerprint
+from guard.text import verbatim
+
+log = logging.getLogger(__name__)
+
+Service = Callable[[], Awaitable[None]]
+
+# For `ivy setup`. None of these sends anything.
+check_mail = mail.check
+check_telegram = telegram.check
+pairing_link = telegram.pairing_link
+
+
+@asynccontextmanager
+async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Address]:
+    """All of Ivy. Parts stop in the reverse of the order in which they start here."""
+    async with AsyncExitStack() as stack:
+        stack.enter_context(instance.exclusive(core.home))
+        start = stack.enter_async_context
+        _ensure_web_token(core)
+        if not core.settings.redis_url:
+            await start(_service(core, (await private_redis(core.home)).keep_running))
+        url = redis_url(core.home, core.settings)
+        coordination = await start(redis.asyncio.Redis.from_url(url))
+        ticker = Ticker(core, jobs.queue(core, stack.enter_context(redis.Redis.from_url(url))))
+        await _wait_for(coordination)
+        address = await start(_web_chat(core, lambda: _answers(coordination)))
+
+        phone = TelegramChannel(core, lambda username: _offer_pairing(core, username))
+        screens = [ReadFromSql("web"), ReadFromSql("terminal")]
+
+        def channels() -> list[Channel]:
+            paired = core.settings.telegram_token and core.settings.telegram_owner
+            return [phone, *screens] if paired else [*screens]
+
+        post = mail.MailWriter(core)
+        writers: dict[str, Writer] = {"smtp": post, "imap": post, "home": ProfileWriter(core.home)}
+        gate = Gate(core, coordination)
+        dispatcher = Dispatcher(core, gate, channels, writers, board.note_outcome)
+        for service in (
+            phone.run,
+            dispatcher.run,
+            ticker.run,
+            ticker.feed_workers,
+            lambda: turns.take_turns(core),
+            lambda: _follow_settings(core, address.url),
+            lambda: _warm_up(core),
+            worker or _local_worker(core),
+        ):
+            await start(_service(core, service))
+        yield address
+
+
+@asynccontextmanager
+async def listening_for_pairing(core: Core) -> AsyncIterator[None]:
+    """Have somebody read Telegram: the running Ivy or, if there is none, this process."""
+    async with AsyncExitStack() as stack:
+        with suppress(AlreadyRunning):
+            stack.enter_context(instance.exclusive(core.home))
+            phone = TelegramChannel(core, lambda username: None)
+            await stack.enter_async_context(_service(core, phone.run))
+        yield
+
+
+@asynccontextmanager
+async def _service(core: Core, run: Service) -> AsyncIterator[None]:
+    """Keep `run` going. All state is in SQL, so after a fault it simply starts again."""
+
+    async def keep_going() -> None:
+        while True:
+            try:
+                await run()
+            except Exception:
+                log.exception("%s broke off and starts again", getattr(run, "__qualname__", run))
+            await asyncio.sleep(core.clock.tick)
+
+    task = asyncio.create_task(keep_going())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+def _local_worker(core: Core) -> Service:
+    command = [sys.executable, "-P", "-m", "workers"]
+    return Child(core.home, "worker", command, {"IVY_HOME": str(core.home.path)}).keep_running
+
+
+@asynccontextmanager
+async def _web_chat(
+    core: Core, is_healthy: Callable[[], Awaitable[bool]]
+) -> AsyncIterator[Address]:
+    host, port = core.settings.web_host, core.settings.web_port
+    app = WebChat(core, is_healthy).application()
+    # No access log: the first request carries the token.
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            text = _("I cannot listen on {host}:{port} ({cause}). Set another IVY_WEB_PORT.")
+            raise Problem(text.format(host=host, port=port, cause=error.strerror)) from error
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = URL.build(scheme="http", host=reachable, port=runner.addresses[0][1], path="/")
+        address = Address(str(url), secret(core.settings.web_token))
+        instance.publish(core.home, address)
+        yield address
+    finally:
+        await runner.cleanup()
+
+
+async def _answers(server: redis.asyncio.Redis) -> bool:
+    try:
+        return bool(await server.ping())
+    except redis.RedisError:
+        return False
+
+
+async def _wait_for(server: redis.asyncio.Redis) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(10):
+            while not await _answers(server):  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            return
+    log.warning("Redis does not answer. Input is stored, but nothing is sent until it does.")
+
+
+def _ensure_web_token(core: Core) -> None:
+    if not core.settings.web_token:
+        env_file.update(core.home, {"IVY_WEB_TOKEN": secrets.token_urlsafe(24)})
+        core.reload_settings()
+
+
+def _offer_pairing(core: Core, username: str) -> None:
+    with core.write() as tx:
+        if auth.awaits_pairing(tx):  # `ivy setup` may be showing a link right now.
+            print(_("Telegram is not paired yet. `ivy setup telegram` gives a link."), flush=True)
+            return
+        link = pairing_link(username, auth.new_pairing_code(tx))
+    print(_("To pair Telegram, open this within an hour: {link}").format(link=link), flush=True)
+
+
+async def _follow_settings(core: Core, url: str) -> None:
+    """Edits to `.env`, by hand or by `ivy setup`, take effect without a restart."""
+    applied = None
+    async for _tick in core.watch():
+        try:
+            core.reload_settings()
+            _ensure_web_token(core)
+        except Problem as problem:
+            text = _("⚠️ I keep my previous settings, because .env has a mistake:")
+            with core.write() as tx:
+                cause = f"settings:{fingerprint(str(problem))[:12]}"
+                outbox.alert(tx, cause, f"{text}\n\n{verbatim(str(problem))}")
+        if core.settings is not applied:
+            applied = core.settings
+            instance.publish(core.home, Address(url, secret(applied.web_token)))
+            with core.write() as tx:
+                outbox.reconsider(tx, Hold.QUIET, Hold.WINDOW)
+
+
+async def _warm_up(core: Core) -> None:
+    """Spare the first message the seconds that litellm takes to load."""
+    async for _tick in core.watch():
+        if core.settings.tiers():
+            await gateway.warm_up()

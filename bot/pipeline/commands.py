@@ -1,0 +1,162 @@
+"""Chat commands. None needs a model."""
+
+import re
+from collections.abc import Callable
+
+from bot.agenda import briefings, overview, reminders
+from bot.agenda.briefings import Slot
+from bot.agenda.phrases import parse_reminder, parse_schedule
+from bot.agent import runs
+from bot.cards import board
+from bot.pipeline import conversation, reports
+from bot.pipeline.incoming import InputState
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.providers import Tier
+from config.tables import inbox
+from guard import approvals, audit
+from guard.text import literal
+
+_COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
+_MOST_CARDS = 10
+_SLOTS = {
+    **dict.fromkeys(("morning", "morgen", "morgens"), Slot.MORNING),
+    **dict.fromkeys(("evening", "abend", "abends"), Slot.EVENING),
+}
+
+
+def menu() -> dict[str, str]:
+    return {
+        "remind": _("Set a reminder: /remind tomorrow 9:00 call the dentist"),
+        "reminders": _("List, move or cancel reminders"),
+        "approvals": _("Show the cards that wait for your tap"),
+        "brief": _("Get today's briefing now"),
+        "stop": _("Stop what I am doing"),
+        "new": _("Start a fresh conversation"),
+        "deep": _("Ask the strongest model"),
+        "status": _("What is connected, running and waiting"),
+        "cost": _("What I have spent"),
+        "help": _("Show this list"),
+    }
+
+
+def is_command(row: Row) -> bool:
+    return not row.outside and _COMMAND.fullmatch(row.text) is not None
+
+
+def question_in(row: Row) -> str:
+    """The words for the model: after `/deep`, the rest."""
+    command = _COMMAND.fullmatch(row.text)
+    return command[2] if command and not row.outside else str(row.text)
+
+
+def handle(tx: Tx, row: Row) -> str | None:
+    command = _COMMAND.fullmatch(row.text)
+    assert command
+    name, argument = command[1].lower(), (command[2] or "").strip()
+    if name not in _HANDLERS:
+        raise Problem(
+            _("I do not know /{name}. /help lists the commands.").format(name=literal(name))
+        )
+    return _HANDLERS[name](tx, row, argument)
+
+
+def _help(tx: Tx, row: Row, argument: str) -> str:
+    intro = _(
+        "I am Ivy. Just write to me: I answer questions, keep reminders and draft mail. "
+        "Nothing goes to anyone else without your tap."
+    )
+    return "\n".join([intro, "", *(f"/{name} – {text}" for name, text in menu().items())])
+
+
+def _remind(tx: Tx, row: Row, argument: str) -> None:
+    schedule, text = parse_reminder(argument, tx.local(row.sent_at))
+    source = f"inbox:{row.id}"
+    reminder = reminders.create(tx, source, text, schedule, source=source)
+    reminders.confirm(tx, f"answer:{row.id}", reminder, row.channel, recorded=False)
+
+
+def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
+    usage = _("To change one: `/reminders move 3 friday 9:00` or `/reminders cancel 3`.")
+    if not argument:
+        lines = [f"- {reminders.line(tx, each)}" for each in reminders.upcoming(tx)]
+        return "\n".join([*lines, "", usage]) if lines else _("No reminders are coming up.")
+    source = f"inbox:{row.id}"
+    match re.split(r"\s+#?", argument.lower(), maxsplit=2):
+        case ["cancel" | "delete" | "löschen" | "lösche", number] if number.isdecimal():
+            changed = reminders.cancel(tx, reminders.by_id(tx, int(number[:10])), source=source)
+        case ["move" | "verschieben" | "verschiebe", number, when] if number.isdecimal():
+            schedule = parse_schedule(re.sub(r"^(to|auf) ", "", when), tx.local(row.sent_at))
+            reminder = reminders.by_id(tx, int(number[:10]))
+            changed = reminders.change(tx, reminder, None, schedule, source=source)
+        case _:
+            return usage
+    reminders.confirm(tx, f"answer:{row.id}", changed, row.channel, recorded=False)
+    return None
+
+
+def _approvals(tx: Tx, row: Row, argument: str) -> str | None:
+    waiting = approvals.undecided(tx)
+    for approval in waiting[:_MOST_CARDS]:
+        board.show(tx, f"answer:{row.id}:{approval.id}", approval, row.channel, recorded=True)
+    if (rest := len(waiting) - _MOST_CARDS) > 0:
+        return _("…and {count} more.").format(count=rest)
+    return None if waiting else _("Nothing waits for your tap.")
+
+
+def _brief(tx: Tx, row: Row, argument: str) -> str:
+    if argument and argument.lower() not in _SLOTS:
+        return _("Use /brief, `/brief morning` or `/brief evening`.")
+    slot = _SLOTS[argument.lower()] if argument else briefings.current_slot(tx)
+    coming, words = briefings.request_now(tx, slot, row.channel)
+    if coming:
+        return words
+    return f"{words} {_('This is how things stand now:')}\n\n{overview.gather(tx, slot).text}"
+
+
+def _stop(tx: Tx, row: Row, argument: str) -> str:
+    waiting = inbox.update().where(inbox.c.state == InputState.WAITING)
+    dropped = tx.change(waiting.values(state=InputState.DROPPED))
+    turn = runs.open_turn(tx)
+    if not (turn or dropped):
+        return _("There is nothing to stop.")
+    words = [_("Stopped.")]
+    if dropped:
+        words.append(
+            _("Messages I had not started on, and now will not: {count}.").format(count=dropped)
+        )
+    if turn:
+        runs.end(tx, turn.id, "stopped")
+        audit.record(tx, "owner", "stopped", f"run:{turn.id}")
+        conversation.note_stopped(tx, turn.id)
+        words.append(reports.already_done(tx, turn.id))
+    return " ".join(words)
+
+
+def _new(tx: Tx, row: Row, argument: str) -> str:
+    conversation.restart(tx)
+    return _("We start afresh. Your reminders, cards and USER.md stay as they are.")
+
+
+def _deep(tx: Tx, row: Row, argument: str) -> str | None:
+    if argument:
+        tx.update(inbox, row.id, state=InputState.WAITING, tier=Tier.DEEP)
+        return None
+    tx.set_mark(conversation.NEXT_TIER, Tier.DEEP)
+    return _("Your next message goes to the strongest model.")
+
+
+_HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
+    "remind": _remind,
+    "reminders": _reminders,
+    "approvals": _approvals,
+    "brief": _brief,
+    "stop": _stop,
+    "new": _new,
+    "deep": _deep,
+    "status": lambda tx, row, argument: reports.status(tx),
+    "cost": lambda tx, row, argument: reports.cost(tx),
+    "help": _help,
+    "start": _help,
+}

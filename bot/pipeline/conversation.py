@@ -1,0 +1,72 @@
+"""The one conversation across all channels, and where its summary takes over."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+
+from bot.agenda import jobs
+from bot.agent import runs, transcript
+from bot.agent.transcript import Block, Role
+from config.core import Row, Tx
+from config.tables import messages, summaries
+
+NEXT_TIER = "next_tier"
+
+# In characters, about four to a token. A prompt holds at most ROOM, even if compaction fails.
+ROOM = 48_000
+COMPACT_ABOVE = 24_000
+KEEP_VERBATIM = 8_000
+_MOST_ROWS = 1000
+
+
+def boundary(tx: Tx) -> Row | None:
+    return tx.first(select(summaries).order_by(summaries.c.id.desc()).limit(1))
+
+
+def summary(tx: Tx) -> Row | None:
+    latest = boundary(tx)
+    return tx.get(messages, latest.message_id) if latest and latest.message_id else None
+
+
+def since_summary(tx: Tx) -> list[Block]:
+    latest = boundary(tx)
+    query = select(messages).where(messages.c.in_chat.is_(True))
+    query = query.where(messages.c.id > (latest.up_to if latest else 0))
+    return transcript.blocks(
+        reversed(tx.rows(query.order_by(messages.c.id.desc()).limit(_MOST_ROWS)))
+    )
+
+
+def restart(tx: Tx) -> None:
+    tx.insert(summaries, at=tx.now, up_to=tx.value(select(func.max(messages.c.id))) or 0)
+
+
+def note_stopped(tx: Tx, run_id: int) -> None:
+    transcript.add(tx, run_id, Role.NOTE, "[The owner stopped this. Do not take it up again.]")
+
+
+def leave_out(tx: Tx, run_id: int) -> None:
+    """Keep a run that crashes from poisoning every later prompt."""
+    tx.change(messages.update().where(messages.c.run_id == run_id).values(in_chat=False))
+
+
+def to_summarise(tx: Tx) -> Sequence[Block]:
+    """The oldest part of the conversation, once there is enough of it."""
+    history = since_summary(tx)
+    if sum(block.size for block in history) <= COMPACT_ABOVE:
+        return []
+    older = history[: len(history) - len(transcript.newest(history, KEEP_VERBATIM))]
+    turn = runs.open_turn(tx)
+    chosen: list[Block] = []
+    room = ROOM
+    for block in older:
+        if (turn and block.head.run_id == turn.id) or (chosen and block.size > room):
+            break
+        chosen.append(block)
+        room -= block.size
+    return chosen
+
+
+def compact_if_long(tx: Tx, after_run: int) -> None:
+    if to_summarise(tx) and all(job.name != "summary" for job in jobs.unfinished(tx)):
+        jobs.add(tx, f"summary:{after_run}", "summary")

@@ -1,0 +1,148 @@
+"""What Ivy says about herself, read from stored rows."""
+
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from bot.agenda import briefings, reminders
+from bot.agent import runs as run_store
+from bot.agent.tool import CallOutcome
+from bot.cards import board
+from bot.pipeline.incoming import InputState
+from config.core import Tx
+from config.i18n import _, dollars, moment, ngettext, number
+from config.tables import approvals as approvals_table
+from config.tables import charges, inbox, outbox, runs, tool_calls
+from guard import approvals, budget
+from guard.outcomes import Hold, State
+from guard.payloads import message_of
+from guard.text import literal
+
+
+def status(tx: Tx) -> str:
+    settings = tx.settings
+    absent = _("not connected")
+    models = dict.fromkeys(f"`{endpoint.model}`" for endpoint in settings.tiers().values())
+    telegram = _("connected") if settings.telegram_owner else _("not paired yet")
+    has_mail = settings.mail_imap_url or settings.mail_smtp_url
+    hours = settings.quiet_hours
+    briefing = briefings.upcoming(tx, tx.now)
+    following = reminders.upcoming(tx, limit=1)
+    lines = {
+        _("Now"): _activity(tx),
+        _("Time"): f"{moment(tx.local())} ({settings.timezone.key})",
+        _("Model"): ", ".join(models) or absent,
+        "Telegram": telegram if settings.telegram_token else absent,
+        _("Mail"): literal(settings.mail_address or "") if has_mail else absent,
+        _("Next reminder"): reminders.line(tx, following[0]) if following else _("none"),
+        _("Next briefing"): moment(tx.local(briefing.due_at)) if briefing else _("off"),
+        _("Quiet hours"): f"{hours.start:%H:%M}–{hours.end:%H:%M}" if hours else _("off"),
+        _("Waiting for your tap"): str(len(approvals.undecided(tx))),
+        _("Outbox"): _outbox(tx),
+        _("Spent today"): _against_cap(tx, "daily"),
+    }
+    return "\n".join(f"**{name}:** {value}" for name, value in lines.items())
+
+
+def cost(tx: Tx) -> str:
+    purposes = {
+        run_store.HUB: _("chat"),
+        "setup": _("set-up"),
+        "briefing": _("briefings"),
+        "summary": _("summaries"),
+    }
+    blocks = []
+    for period in reversed(budget.PERIODS):
+        rows = tx.rows(
+            select(
+                runs.c.agent,
+                charges.c.item,
+                func.count(),
+                func.sum(charges.c.tokens_in + charges.c.tokens_out),
+                func.sum(charges.c.microdollars),
+            )
+            .join_from(charges, runs)
+            .where(charges.c.at >= budget.bounds(tx, period)[0], charges.c.state != "released")
+            .group_by(runs.c.agent, charges.c.item)
+            .order_by(runs.c.agent, charges.c.item)
+        )
+        heading = _("Today") if period == "daily" else _("This month")
+        lines = [f"**{heading}:** {_against_cap(tx, period)}"]
+        for agent, model, calls, tokens, microdollars in rows:
+            amount = _amount(
+                calls, tokens, None if microdollars is None else int(microdollars) / 1e6
+            )
+            lines.append(f"- {purposes.get(agent, agent)}, `{model}`: {amount}")
+        blocks.append("\n".join(lines))
+    if last := tx.value(select(func.max(runs.c.id)).where(runs.c.agent == run_store.HUB)):
+        receipt = run_store.receipt(tx, last)
+        if receipt.model_calls:
+            amount = _amount(receipt.model_calls, receipt.tokens, receipt.dollars)
+            tools = "".join(f", `{name}`" for name, _outcome in receipt.tools)
+            blocks.append(f"**{_('Last answer')}:** {amount}{tools}")
+    return "\n\n".join(blocks)
+
+
+def already_done(tx: Tx, run_id: int) -> str:
+    """What a run has changed, from its receipt."""
+    changes = tx.rows(
+        select(outbox)
+        .join(tool_calls, tool_calls.c.key == outbox.c.key)
+        .where(tool_calls.c.run_id == run_id, tool_calls.c.outcome == CallOutcome.CHANGED)
+        .order_by(tool_calls.c.id)
+    )
+    lines = []
+    for change in changes:
+        card = tx.find(approvals_table, key=change.key)
+        text = _("Card made: {title}").format(title=board.title(card)) if card else None
+        lines.append(f"- {text or message_of(change).text}")
+    if not lines:
+        return _("Nothing had been changed.")
+    return "\n".join([_("This had already happened:"), *lines])
+
+
+def _activity(tx: Tx) -> str:
+    turn = run_store.open_turn(tx)
+    if not turn:
+        return _("idle")
+    queued = tx.value(select(func.count()).where(inbox.c.state == InputState.WAITING))
+    text = _("working on an answer for {seconds} s, {count} more queued; /stop ends it")
+    return text.format(seconds=int((tx.now - turn.started_at).total_seconds()), count=queued)
+
+
+def _outbox(tx: Tx) -> str:
+    labels = {
+        Hold.BRIEFING: _("held for the next briefing"),
+        Hold.QUIET: _("held for quiet hours"),
+        Hold.LIMIT: _("held by the hourly limit"),
+        Hold.WINDOW: _("held until you write"),
+        Hold.RETRY: _("being retried"),
+        State.FAILED: _("failed in the last day"),
+        State.UNCERTAIN: _("uncertain in the last day"),
+    }
+    held = select(outbox.c.reason, func.count()).where(outbox.c.settled_at.is_(None))
+    ended = select(outbox.c.state, func.count()).where(
+        outbox.c.settled_at > tx.now - timedelta(days=1)
+    )
+    counts = (*tx.rows(held.group_by(outbox.c.reason)), *tx.rows(ended.group_by(outbox.c.state)))
+    words = [f"{count} {labels[what]}" for what, count in counts if what in labels]
+    return ", ".join(words) or _("nothing held")
+
+
+def _against_cap(tx: Tx, period: budget.Period) -> str:
+    spend, _background = budget.spent(tx, budget.bounds(tx, period)[0])
+    cap = budget.cap(tx, period)
+    text = _("{spent} of {cap}").format(spent=dollars(spend.dollars), cap=dollars(cap.dollars))
+    if spend.unpriced_tokens:
+        text += _(", and {spent} of {cap} tokens on models without a known price").format(
+            spent=number(spend.unpriced_tokens), cap=number(cap.unpriced_tokens)
+        )
+    return text
+
+
+def _amount(calls: int, tokens: int, amount: float | None) -> str:
+    price = _("price unknown") if amount is None else dollars(amount)
+    text = ngettext(
+        "{price} ({calls} call, {tokens} tokens)", "{price} ({calls} calls, {tokens} tokens)", calls
+    )
+    return text.format(price=price, calls=number(calls), tokens=number(int(tokens)))

@@ -1,0 +1,73 @@
+"""The owner's taps. A button that no longer applies says so and does nothing."""
+
+import re
+
+from bot.agenda import firing, reminders
+from bot.cards import board
+from bot.cards.face import Choice
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import approvals, commitments
+from config.tables import outbox as outbox_table
+from guard import consent, outbox
+from guard.approvals import UNDECIDED, Stage
+from guard.payloads import message_of
+from guard.text import literal
+
+_BUTTON = re.compile(r"(card|firing|undo):(\d{1,9}):([\w:]+)", re.ASCII)
+_MOVES = {
+    Choice.EDIT: Stage.EDITING,
+    Choice.UNEDIT: Stage.OPEN,
+    Choice.KEEP: Stage.KEPT,
+    Choice.DISCARD: Stage.DISCARDED,
+}
+
+
+def handle(tx: Tx, tap: Row) -> str | None:
+    """Returns what to tell the owner, if the changed message does not say it all."""
+    if not (button := _BUTTON.fullmatch(tap.text)):
+        return _stale(tx, None)
+    handler = {"card": _card, "firing": _firing, "undo": _undo}[button[1]]
+    return handler(tx, int(button[2]), button[3])
+
+
+def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
+    digits, _colon, choice = detail.partition(":")
+    approval = tx.find(approvals, id=approval_id)
+    if not approval or approval.hash[: board.HASH_DIGITS] != digits:
+        return _stale(tx, None)
+    if approval.state in UNDECIDED and approval.expires_at <= tx.now:
+        board.expire(tx, approval)
+    elif choice not in board.choices(tx, approval):
+        if approval.state == Stage.OPEN:  # The settings have changed what is on offer.
+            board.refresh(tx, approval.id)
+    elif choice == Choice.APPROVE:
+        if consent.approve(tx, approval):
+            board.refresh(tx, approval.id)
+            return None
+    elif board.move(tx, approval, UNDECIDED, _MOVES[Choice(choice)], actor="owner"):
+        question = _("{title} – what should I change?").format(title=board.title(approval))
+        return question if choice == Choice.EDIT else None
+    return _stale(tx, f"approval:{approval.id}")
+
+
+def _firing(tx: Tx, firing_id: int, choice: str) -> str | None:
+    return None if firing.answer(tx, firing_id, choice) else _stale(tx, f"firing:{firing_id}")
+
+
+def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
+    subject = f"undo:{reminder_id}:{version}"
+    reminder = tx.find(commitments, id=reminder_id)
+    restored = reminder and version.isdigit() and reminders.undo(tx, reminder, int(version))
+    if not restored:
+        return _stale(tx, subject)
+    outbox.revise(tx, subject, _("↩ Undone."))
+    if restored.state == reminders.Status.SCHEDULED:
+        return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
+    return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))
+
+
+def _stale(tx: Tx, subject: str | None) -> str:
+    shown = subject and tx.find(outbox_table, subject=subject)
+    status = literal(message_of(shown).status) if shown else ""
+    return f"{_('That button no longer applies, so I did nothing.')} {status}".strip()

@@ -1,0 +1,134 @@
+"""The pipeline after `intake`: context, decision and tool action (the loop), then the reply."""
+
+import asyncio
+import logging
+
+from sqlalchemy.exc import OperationalError
+
+from bot.agent import loop, runs
+from bot.agent.loop import Agent, Answered, Ending
+from bot.agent.runs import HUB, Run, RunOver
+from bot.pipeline import context, conversation, queue, replies, reports
+from bot.tools import drafts, effort, reminders
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import inbox
+from config.tables import outbox as outbox_table
+from config.tables import runs as runs_table
+from guard import audit, budget, outbox
+from guard.budget import CapReached
+from guard.payloads import Kind, Message
+
+log = logging.getLogger(__name__)
+
+MOST_ATTEMPTS = 3
+
+IVY = Agent(
+    context=context.for_turn,
+    before_step=queue.join,
+    step_limit=8,
+    tools=(
+        reminders.set_reminder,
+        reminders.change_reminder,
+        reminders.cancel_reminder,
+        reminders.list_reminders,
+        drafts.draft_email,
+        drafts.propose_profile,
+        effort.think_harder,
+    ),
+)
+
+
+async def take_turns(core: Core) -> None:
+    """One turn at a time, beginning with any that was interrupted."""
+    async for _change in core.watch(inbox):
+        while run := _next_turn(core):
+            await _unless_stopped(run)
+
+
+async def _turn(run: Run) -> None:
+    while True:
+        ending = await loop.work(run, IVY)
+        with run.write() as tx:
+            if not replies.ask_for_repair(tx, run.id, ending):
+                _reply(tx, run.id, ending)
+                return
+
+
+def _next_turn(core: Core) -> Run | None:
+    with core.read() as tx:
+        if not (runs.open_turn(tx) or queue.waiting(tx)):
+            return None
+    with core.write() as tx:
+        turn = runs.open_turn(tx)
+        if turn and turn.attempts >= MOST_ATTEMPTS:
+            _set_aside(tx, turn.id)
+            turn = None
+        if not turn and (waiting := queue.waiting(tx)):
+            turn = tx.get(runs_table, runs.start(tx, HUB, channel=waiting[0].channel))
+            queue.join(tx, turn)
+        if not turn:
+            return None
+        tx.update(runs_table, turn.id, attempts=turn.attempts + 1)
+        return Run(core, turn.id)
+
+
+async def _unless_stopped(run: Run) -> None:
+    turn, ended = asyncio.create_task(_turn(run)), asyncio.create_task(_until_ended(run))
+    try:
+        await asyncio.wait((turn, ended), return_when=asyncio.FIRST_COMPLETED)
+        if turn.done():
+            turn.result()
+    except RunOver:
+        pass
+    except Problem as problem:
+        with run.core.write() as tx:
+            _close(tx, run.id, "problem", Message(text=str(problem)))
+    except (asyncio.CancelledError, OperationalError):  # A shutdown or a full disk is no crash.
+        with run.core.write() as tx:
+            tx.update(runs_table, run.id, attempts=tx.get(runs_table, run.id).attempts - 1)
+        raise
+    except Exception:
+        log.exception("turn %s crashed", run.id)
+    finally:
+        turn.cancel()
+        ended.cancel()
+        await asyncio.wait((turn, ended))
+
+
+async def _until_ended(run: Run) -> None:
+    async for _change in run.core.watch(inbox):  # Only the owner's /stop ends it from outside.
+        with run.core.read() as tx:
+            if tx.get(runs_table, run.id).ended_at:
+                return
+
+
+def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
+    text = replies.wording(tx, run_id, ending)
+    if isinstance(ending, Answered):
+        message = Message(text=text, recorded=True, outside=ending.outside)
+        _close(tx, run_id, loop.outcome(ending), message, source=f"message:{ending.message_id}")
+        conversation.compact_if_long(tx, run_id)
+        return
+    key = budget.notice_key(ending) if isinstance(ending, CapReached) else None
+    if key and tx.find(outbox_table, key=key):
+        key = None
+    _close(tx, run_id, loop.outcome(ending), Message(text=text), key=key)
+
+
+def _set_aside(tx: Tx, run_id: int) -> None:
+    text = _("I crashed three times on your last message and have set it aside. Try rewording it.")
+    conversation.leave_out(tx, run_id)
+    audit.record(tx, "guard", "set_aside", f"run:{run_id}")
+    _close(tx, run_id, "set_aside", Message(text=f"{text} {reports.already_done(tx, run_id)}"))
+
+
+def _close(
+    tx: Tx, run_id: int, outcome: str, reply: Message, *, key: str | None = None, source: str = ""
+) -> None:
+    runs.end(tx, run_id, outcome)
+    if reply.text:
+        channel = tx.get(runs_table, run_id).channel
+        key, sources = key or f"reply:{run_id}", [f"run:{run_id}", source]
+        outbox.post(tx, key, Kind.REPLY, reply, channel=channel, sources=sources)

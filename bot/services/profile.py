@@ -1,0 +1,27 @@
+"""USER.md as an outside writer for the guard: it changes only after the owner's tap."""
+
+from config.home import Home
+from config.i18n import _
+from guard.outcomes import Accepted, Attempt, Failed
+from guard.payloads import SaveProfile, Write, fingerprint
+
+
+class ProfileWriter:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    async def perform(self, write: Write) -> Attempt:
+        assert isinstance(write, SaveProfile)
+        present, wanted = self._home.read("USER.md"), f"{write.text}\n"
+        if present == wanted:
+            return Accepted()
+        if fingerprint(present) != write.replaces:
+            advice = _("USER.md has changed since I wrote that, so I left it alone. Ask me again.")
+            return Failed("changed_meanwhile", advice)
+        if self._home.knows_owner():
+            self._home.write("USER.previous.md", present)
+        self._home.write("USER.md", wanted)
+        return Accepted()
+
+    async def has_arrived(self, write: Write) -> bool:
+        return False  # Never asked: saving is repeatable.

@@ -1,0 +1,83 @@
+"""Handing mail to the owner's SMTP server. Blocking: call it from a thread."""
+
+import base64
+import smtplib
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+from bot.cards.compose import compose
+from bot.services.connection import TIMEOUT_SECONDS, Server
+from config.addresses import bare
+from config.i18n import _
+from config.settings import Settings
+from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
+from guard.payloads import Email
+from guard.text import literal
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[smtplib.SMTP]:
+    server = Server.of(settings, settings.mail_smtp_url)
+    tls = ssl.create_default_context()  # The library's default verifies nothing.
+    client: smtplib.SMTP
+    if server.implicit_tls:
+        client = smtplib.SMTP_SSL(
+            server.host, server.port or 465, timeout=TIMEOUT_SECONDS, context=tls
+        )
+    else:
+        client = smtplib.SMTP(server.host, server.port or 587, timeout=TIMEOUT_SECONDS)
+    try:
+        if not (server.implicit_tls or server.is_loopback):
+            client.starttls(context=tls)
+        client.ehlo()
+        if server.password and client.has_extn("auth"):
+            _log_in(client, server)
+        yield client
+    finally:
+        with suppress(OSError):
+            client.quit()
+        client.close()
+
+
+def _log_in(client: smtplib.SMTP, server: Server) -> None:
+    if server.has_ascii_login:
+        client.login(server.user, server.password)
+        return
+    credentials = base64.b64encode(f"\0{server.user}\0{server.password}".encode()).decode()
+    code, reply = client.docmd("AUTH", f"PLAIN {credentials}")
+    if code != 235:
+        raise smtplib.SMTPAuthenticationError(code, reply)
+
+
+def send(settings: Settings, email: Email, date: datetime) -> Attempt:
+    """To all recipients or to none. An exception means that nothing was sent."""
+    with connected(settings) as client:
+        code, _reply = client.mail(bare(email.sender or ""))
+        if code != 250:
+            advice = _("The mail server does not let me send from {address} (code {code}).")
+            return _refused(code, advice, email.sender or "")
+        for recipient in email.to:
+            code, _reply = client.rcpt(bare(recipient))
+            if code not in (250, 251):
+                advice = _("The mail server refused {address} (code {code}), so nobody got it.")
+                return _refused(code, advice, recipient)
+        content = compose(email, date).as_bytes()
+        try:
+            code, _reply = client.data(content)
+        except smtplib.SMTPDataError as error:
+            code = error.smtp_code
+        except OSError:
+            return Uncertain("connection_lost")
+        if code == 250:
+            return Accepted()
+        if code < 400:  # No proper answer either way.
+            return Uncertain("garbled_answer")
+        return _refused(code, _("The mail server refused the message (code {code})."), "")
+
+
+def _refused(code: int, advice: str, address: str) -> TryLater | Failed:
+    if code < 500:
+        return TryLater(f"smtp_{code}")
+    return Failed(f"smtp_{code}", advice.format(address=literal(address), code=code))

@@ -1,0 +1,13 @@
+"""The tool with which a model asks for a stronger one."""
+
+from bot.agent import runs
+from bot.agent.tool import Call, Reading, Risk, tool
+from config.providers import Tier
+
+
+@tool(risk=Risk.READ)
+async def think_harder(call: Call, very_hard: bool = False) -> Reading:
+    """Hand this turn to a stronger, dearer model, for hard reasoning or delicate writing."""
+    with call.run.write() as tx:
+        runs.raise_tier(tx, call.run.id, Tier.DEEP if very_hard else Tier.STANDARD)
+    return Reading("You are now the stronger model. Go on.", outside=False)

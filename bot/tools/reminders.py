@@ -1,0 +1,88 @@
+"""Tools for reminders."""
+
+from datetime import timedelta
+
+from bot.agenda import reminders
+from bot.agenda.phrases import parse_schedule
+from bot.agenda.schedule import Once, Schedule, recurring
+from bot.agent.tool import Call, Reading, Risk, tool
+from config.core import Row, Tx
+from config.errors import Problem
+
+_TEN_YEARS_IN_MINUTES = 10 * 366 * 24 * 60
+
+
+@tool(risk=Risk.LOCAL)
+async def set_reminder(
+    call: Call,
+    text: str,
+    at: str | None = None,
+    in_minutes: float | None = None,
+    cron: str | None = None,
+) -> None:
+    """Remind the owner. Give one of: at (their words, like "tomorrow 17:00" or "friday 9am", or
+    local ISO time; do no date arithmetic), in_minutes, cron (5 fields, local time, to repeat)."""
+    with call.run.write() as tx:
+        if not (schedule := _schedule(tx, at, in_minutes, cron)):
+            raise Problem("Give one of at, in_minutes and cron.")
+        made = reminders.create(
+            tx, call.key, text, schedule, source=call.source, outside=call.tainted
+        )
+        _announce(tx, call, "Set", made)
+
+
+@tool(risk=Risk.LOCAL)
+async def change_reminder(
+    call: Call,
+    id: int,  # noqa: A002
+    text: str | None = None,
+    at: str | None = None,
+    in_minutes: float | None = None,
+    cron: str | None = None,
+) -> None:
+    """Reword or move a reminder. Times as for set_reminder; name the day too."""
+    with call.run.write() as tx:
+        schedule = _schedule(tx, at, in_minutes, cron)
+        if not (text or schedule):
+            raise Problem("Give a new text or a new time.")
+        changed = reminders.change(
+            tx, reminders.by_id(tx, id), text, schedule, source=call.source, outside=call.tainted
+        )
+        _announce(tx, call, "Changed", changed)
+
+
+@tool(risk=Risk.LOCAL)
+async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
+    """Cancel a reminder."""
+    with call.run.write() as tx:
+        cancelled = reminders.cancel(tx, reminders.by_id(tx, id), source=call.source)
+        _announce(tx, call, "Cancelled", cancelled)
+
+
+@tool(risk=Risk.READ)
+async def list_reminders(call: Call) -> Reading:
+    """List all coming reminders."""
+    with call.run.core.read() as tx:
+        rows = reminders.upcoming(tx)
+        text = "\n".join(reminders.line(tx, row) for row in rows) or "There are none."
+    return Reading(text, outside=any(row.outside for row in rows))
+
+
+def _schedule(
+    tx: Tx, at: str | None, in_minutes: float | None, cron: str | None
+) -> Schedule | None:
+    # Models fill unused arguments with "" or 0 as often as they leave them out.
+    if sum(map(bool, (at, in_minutes, cron))) > 1:
+        raise Problem("Give only one of at, in_minutes and cron.")
+    if in_minutes:
+        if not 0 < in_minutes <= _TEN_YEARS_IN_MINUTES:
+            raise Problem("in_minutes must be positive, and ten years at most.")
+        return Once(tx.now + timedelta(minutes=in_minutes))
+    if at:
+        return parse_schedule(at, tx.local())
+    return recurring(cron) if cron else None
+
+
+def _announce(tx: Tx, call: Call, verb: str, reminder: Row) -> None:
+    reminders.confirm(tx, call.key, reminder, call.channel, recorded=True)
+    call.shown(tx, f"{verb}: reminder {reminders.line(tx, reminder)}")

@@ -1,0 +1,114 @@
+import os
+import shutil
+
+import pytest
+
+from bot.agent import gateway
+from config import env_file, i18n
+from config.home import Home
+from tests.support.clock import SettableClock
+from tests.support.ivy import Ivy
+from tests.support.mail import DOVECOT, Mail
+from tests.support.model import Model
+from tests.support.process import IvyProcess
+from tests.support.telegram import Telegram
+
+FRIDAY_NOON = "2026-10-23T12:00:00+02:00"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch):
+    """No test may pick up the developer's own keys or settings."""
+    for name in list(os.environ):
+        if name.startswith("IVY_") or name.endswith(("_API_KEY", "_API_BASE")):
+            monkeypatch.delenv(name)
+    yield
+    i18n.use("en")
+
+
+@pytest.fixture
+def redis_installed():
+    if not (shutil.which("valkey-server") or shutil.which("redis-server")):
+        pytest.skip("needs valkey-server or redis-server on PATH")
+
+
+@pytest.fixture
+def clock():
+    return SettableClock(FRIDAY_NOON)
+
+
+@pytest.fixture
+async def telegram(clock):
+    async with Telegram(now=clock.now) as server:
+        yield server
+
+
+@pytest.fixture
+async def model():
+    async with Model() as server:
+        yield server
+    await gateway.close()
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = Home(tmp_path / "home")
+    home.prepare()
+    return home
+
+
+@pytest.fixture
+def settled_home(home, telegram, model):
+    """The home of an owner in Berlin who has connected Telegram and a model."""
+    home.write("USER.md", "The owner is called Sam.\n")
+    settings = {
+        "IVY_TIMEZONE": "Europe/Berlin",
+        "IVY_WEB_PORT": "0",
+        "IVY_BRIEFING_MORNING": "off",
+        "IVY_BRIEFING_EVENING": "off",
+        "IVY_TELEGRAM_TOKEN": telegram.token,
+        "IVY_TELEGRAM_OWNER": str(telegram.OWNER),
+        "IVY_TELEGRAM_API_URL": telegram.url,
+        "IVY_MODEL": "openai/stand-in",
+        "IVY_MODEL_API_BASE": model.url,
+        "IVY_MODEL_API_KEY": model.key,
+    }
+    env_file.update(home, settings)
+    return home
+
+
+@pytest.fixture
+async def ivy(redis_installed, settled_home, clock, telegram, model):
+    ivy = Ivy(settled_home, clock, telegram)
+    await ivy.start()
+    yield ivy
+    await ivy.stop()
+    assert [reason for reason in model.rejected if "key" not in reason.lower()] == []
+
+
+@pytest.fixture
+async def mail_server():
+    if not DOVECOT:
+        pytest.skip("needs Dovecot (Debian: dovecot-imapd)")
+    async with Mail() as server:
+        yield server
+
+
+@pytest.fixture
+async def mail(mail_server, ivy):
+    await ivy.configure(**mail_server.settings)
+    return mail_server
+
+
+@pytest.fixture
+async def process(redis_installed, home):
+    async with IvyProcess(home.path, IVY_WEB_PORT="0") as process:
+        yield process

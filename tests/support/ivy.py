@@ -1,0 +1,134 @@
+"""All of Ivy in the test's event loop, on a settable clock, with real Redis and a real worker."""
+
+import asyncio
+from contextlib import AsyncExitStack, aclosing, suppress
+
+import psutil
+import redis
+from sqlalchemy import select
+
+from bot import main
+from bot.agenda import jobs
+from bot.agent import runs
+from bot.pipeline import queue
+from config import env_file, tables
+from config.core import Core
+from config.redis_server import redis_url
+from guard import outbox
+from guard.payloads import Message
+from tests.support.clock import FORKS
+from tests.support.waiting import until
+
+
+def _work(home, clock):
+    from workers.worker import serve
+
+    serve(Core(home, clock))
+
+
+class Ivy:
+    def __init__(self, home, clock, telegram):
+        self.home, self.clock, self.telegram = home, clock, telegram
+        self.core = self.address = self._worker = None
+        self._stack = AsyncExitStack()
+
+    async def start(self):
+        self.core = Core.open(self.home, self.clock)
+        self._stack.callback(self.core.close)
+        running = main.running(self.core, self._keep_a_worker)
+        self.address = await self._stack.enter_async_context(running)
+
+    async def stop(self):
+        await self._stack.aclose()
+
+    async def restart(self, **downtime):
+        await self.stop()
+        self.clock.advance(**downtime)
+        return await self.after(self.start)
+
+    async def configure(self, **settings):
+        """Edit `.env` as the owner would: `quiet_hours="off"` is IVY_QUIET_HOURS=off."""
+        before = self.core.settings
+        names = {name: name if name.isupper() else f"IVY_{name.upper()}" for name in settings}
+        env_file.update(self.home, {names[name]: value for name, value in settings.items()})
+        await until(lambda: self.core.settings is not before)
+
+    # Each of these returns the messages that reached Telegram as a result.
+
+    async def say(self, text, **fields):
+        return await self.after(lambda: self.telegram.write(text, **fields))
+
+    async def tap(self, message, label, **fields):
+        return await self.after(lambda: self.telegram.tap(message, label, **fields))
+
+    async def at(self, moment):
+        return await self.after(lambda: self.clock.set(moment))
+
+    async def later(self, **duration):
+        return await self.after(lambda: self.clock.advance(**duration))
+
+    async def post(self, kind, *texts, **fields):
+        """Queue messages as a background job would."""
+
+        def add():
+            with self.core.write() as tx:
+                for text in texts:
+                    key = f"test:{tx.now.isoformat()}:{text}"
+                    outbox.post(tx, key, kind, Message(text=text, **fields))
+
+        return await self.after(add)
+
+    async def after(self, action):
+        seen = len(self.telegram.sent)
+        if asyncio.iscoroutine(result := action()):
+            await result
+        await self.settle()
+        return self.telegram.sent[seen:]
+
+    async def settle(self):
+        """Wait until Ivy has nothing to do at the present time."""
+        await self.next_tick()
+        await until(self._is_idle)
+
+    async def next_tick(self):
+        """Timers fire in order, so after this each of Ivy's loops has looked at the clock."""
+        async with aclosing(self.core.watch()) as ticks:
+            await anext(ticks)
+            await anext(ticks)
+
+    def _is_idle(self):
+        if self.core.settings.telegram_token and self.telegram.unconfirmed:
+            return False
+        with self.core.read() as tx:
+            # Jobs first: the worker ends one and posts its message in the same transaction.
+            busy = jobs.unfinished(tx) or runs.open_turn(tx) or queue.waiting(tx)
+            due = select(tables.outbox.c.id).where(tables.outbox.c.due_at <= tx.now)
+            return not (busy or tx.value(due))
+
+    def rows(self, table, **equal):
+        with self.core.read() as tx:
+            return tx.rows(select(tables.metadata.tables[table]).filter_by(**equal))
+
+    def redis(self):
+        return redis.Redis.from_url(redis_url(self.home, self.core.settings))
+
+    def kill_job(self):
+        """`kill -9` for the fork that runs the present job."""
+        for child in psutil.Process(self._worker.pid).children():
+            child.kill()
+
+    async def _keep_a_worker(self):
+        """Started once there is a job, which most tests never have."""
+        async for _change in self.core.watch(tables.jobs):
+            with self.core.read() as tx:
+                if jobs.unfinished(tx):
+                    break
+        self._worker = worker = FORKS.Process(target=_work, args=(self.home, self.clock))
+        worker.start()
+        try:
+            await until(lambda: not worker.is_alive(), timeout=600)
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                self.kill_job()
+            worker.kill()
+            worker.join()

@@ -1,0 +1,8 @@
+"""Loaded once by the fork server, so that no test's worker spends seconds importing litellm."""
+
+import asyncio
+
+import workers.worker  # noqa: F401
+from bot.agent import gateway
+
+asyncio.run(gateway.warm_up())

@@ -1,0 +1,18 @@
+"""A worker: `python -P -m workers`. It needs the database and Redis, and nothing running here."""
+
+import logging
+import sys
+
+from config import logs
+from config.clock import SystemClock
+from config.core import Core
+from config.errors import Problem
+from config.home import Home
+from workers.worker import serve
+
+logs.configure()
+logging.getLogger("rq").setLevel(logging.WARNING)
+try:
+    serve(Core(Home.locate(), SystemClock()))
+except Problem as problem:
+    sys.exit(str(problem))

@@ -1,0 +1,38 @@
+"""The RQ worker. Each job runs in a fork, which takes litellm's memory with it when it ends."""
+
+import time
+
+from redis import Redis
+from redis.exceptions import RedisError
+from rq import Worker
+from rq.serializers import JSONSerializer
+
+from bot.agenda import jobs
+from config.core import Core
+from config.redis_server import redis_url
+from workers.jobs import CORE
+
+
+def serve(core: Core) -> None:
+    redis = Redis.from_url(redis_url(core.home, core.settings))
+    _wait_for(redis)
+    queue = jobs.queue(core, redis)
+    core.close()  # A database connection must not cross a fork.
+    CORE.set(core)
+    worker = Worker(
+        [queue],
+        connection=redis,
+        serializer=JSONSerializer,
+        job_monitoring_interval=jobs.HEARTBEAT_SECONDS,
+    )
+    worker.work(logging_level="WARNING")
+
+
+def _wait_for(redis: Redis) -> None:
+    while True:
+        try:
+            redis.ping()
+        except RedisError:
+            time.sleep(0.2)
+        else:
+            return
