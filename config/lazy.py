@@ -10,6 +10,10 @@ _one_at_a_time = threading.Lock()  # Two threads importing related packages can 
 _loaded: dict[str, ModuleType] = {}
 
 
+def loaded(name: str) -> ModuleType | None:
+    return _loaded.get(name)
+
+
 async def load(name: str) -> ModuleType:
     return _loaded.get(name) or await asyncio.to_thread(_import, name)
 

@@ -1,6 +1,7 @@
 """Logs go to standard error. They name rows by id and never hold anyone's text."""
 
 import logging
+import warnings
 
 
 def configure() -> None:
@@ -8,3 +9,4 @@ def configure() -> None:
         level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s", datefmt="%F %T"
     )
     logging.getLogger("LiteLLM").disabled = True  # Its warnings quote prompts and replies.
+    warnings.filterwarnings("ignore", module="pydantic")  # About litellm's types, with their text.

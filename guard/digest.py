@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from sqlalchemy import select
 
@@ -29,9 +30,10 @@ def can_be_carried(tx: Tx, row: Row) -> bool:
 
 
 def listing(tx: Tx, rows: Sequence[Row]) -> str:
+    by_time = groupby(rows, lambda row: f"{tx.local(row.created_at):%H:%M}")
     return "\n\n".join(
-        f"**{tx.local(row.created_at):%H:%M}**\n{_self_contained(message_of(row).text)}"
-        for row in rows
+        f"**{time}**\n" + "\n\n".join(_self_contained(message_of(row).text) for row in group)
+        for time, group in by_time
     )
 
 

@@ -82,4 +82,5 @@ class TryLater:
     """Seconds for which the platform asked to be left alone."""
 
 
-Attempt = Accepted | TryLater | Uncertain | Failed
+Setback = TryLater | Uncertain | Failed
+Attempt = Accepted | Setback

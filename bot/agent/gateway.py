@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,7 +36,7 @@ async def warm_up() -> None:
 
 async def close() -> None:
     """Close litellm's connections before their event loop ends."""
-    if client := sys.modules.get(_CLIENT):
+    if client := lazy.loaded(_CLIENT):
         await client.close()
 
 

@@ -25,7 +25,7 @@ from config.settings import Settings, secret
 from config.tables import runs as runs_table
 from guard import outbox
 from guard.exits import ROOM_FOR_NOTES, File, Text
-from guard.outcomes import Attempt, Failed, TryLater
+from guard.outcomes import Attempt, Failed, Setback, TryLater
 
 if TYPE_CHECKING:
     from bot.channels.telegram_api import BotApi
@@ -84,9 +84,12 @@ class TelegramChannel:
     async def _serve(self, api: "BotApi", settings: Settings) -> None:
         async with asyncio.TaskGroup() as group:
             tasks = group.create_task(self._listen(api)), group.create_task(self._typing(api))
+            language = settings.language
             async for _tick in self._core.watch():
                 if _connection(self._core.settings) != _connection(settings):
                     break
+                if language != (language := self._core.settings.language):
+                    await api.set_menu(commands.menu())
             for task in tasks:
                 task.cancel()
 
@@ -112,7 +115,7 @@ class TelegramChannel:
                 intake.note_listening(self._core, NAME, _TAPS_LAST)
                 noted = now
 
-    async def _poll(self, api: "BotApi", offset: int | None) -> list[dict[str, Any]] | Attempt:
+    async def _poll(self, api: "BotApi", offset: int | None) -> list[dict[str, Any]] | Setback:
         """Measured on the wall clock, a stall is also noticed right after the machine has slept."""
         deadline = self._core.clock.now() + STALLED_AFTER
         poll = asyncio.create_task(api.updates(offset))
@@ -132,9 +135,11 @@ class TelegramChannel:
         if incoming and intake.receive(self._core, incoming) and incoming.kind is InputKind.TAP:
             await api.acknowledge_tap(update["callback_query"]["id"])
 
-    async def _back_off(self, trouble: Attempt, failures: int) -> None:
+    async def _back_off(self, trouble: Setback, failures: int) -> None:
         if failures == 1:
-            log.warning("polling: %s", getattr(trouble, "advice", trouble))
+            log.warning(
+                "polling: %s", trouble.advice if isinstance(trouble, Failed) else trouble.why
+            )
         if isinstance(trouble, Failed):
             with self._core.write() as tx:
                 outbox.alert(tx, f"{NAME}:{trouble.why}", f"⚠️ {trouble.advice}")
@@ -179,7 +184,7 @@ def pairing_link(username: str, code: str) -> str:
 
 
 def _connection(settings: Settings) -> object:
-    return settings.telegram_token, settings.telegram_api_url, settings.language
+    return settings.telegram_token, settings.telegram_api_url
 
 
 def _with_notes(part: Text) -> Styled:

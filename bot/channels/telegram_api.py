@@ -30,11 +30,12 @@ from aiogram.types import (
 )
 from aiohttp import ClientConnectorError, ConnectionTimeoutError
 
+from bot.channels.markup import as_plain_text
 from bot.channels.splitting import utf16_length
 from bot.channels.styled import Styled
 from config.i18n import _
 from guard.exits import File
-from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
+from guard.outcomes import Accepted, Attempt, Failed, Setback, TryLater, Uncertain
 from guard.payloads import Button
 
 POLL_SECONDS = 25
@@ -62,15 +63,13 @@ class BotApi:
     async def close(self) -> None:
         await self._bot.session.close()
 
-    async def username(self) -> str | TryLater | Uncertain | Failed:
+    async def username(self) -> str | Setback:
         try:
             return (await self._bot.get_me()).username or ""
         except AiogramError as error:
             return _classify(error)
 
-    async def updates(
-        self, offset: int | None
-    ) -> list[dict[str, Any]] | TryLater | Uncertain | Failed:
+    async def updates(self, offset: int | None) -> list[dict[str, Any]] | Setback:
         """Asking with an offset confirms every update before it."""
         try:
             return await self._bot(_GetRawUpdates(offset=offset), request_timeout=4 * POLL_SECONDS)
@@ -89,10 +88,10 @@ class BotApi:
     async def send_text(self, chat: int, text: Styled, buttons: tuple[Button, ...]) -> Attempt:
         return await _with_plain_fallback(
             text,
-            lambda entities: self._bot.send_message(
+            lambda shown: self._bot.send_message(
                 chat,
-                text.text,
-                entities=entities,
+                shown.text,
+                entities=_entities(shown) or None,
                 reply_markup=_keyboard(buttons),
                 link_preview_options=_NO_PREVIEW,
             ),
@@ -103,11 +102,11 @@ class BotApi:
     ) -> Attempt:
         return await _with_plain_fallback(
             text,
-            lambda entities: self._bot.edit_message_text(
-                text.text,
+            lambda shown: self._bot.edit_message_text(
+                shown.text,
                 chat_id=chat,
                 message_id=message_id,
-                entities=entities,
+                entities=_entities(shown) or None,
                 reply_markup=_keyboard(buttons),
                 link_preview_options=_NO_PREVIEW,
             ),
@@ -144,15 +143,15 @@ async def _attempt(call: Awaitable[object]) -> Attempt:
 
 
 async def _with_plain_fallback(
-    text: Styled, call: Callable[[list[MessageEntity] | None], Awaitable[object]]
+    text: Styled, call: Callable[[Styled], Awaitable[object]]
 ) -> Attempt:
-    attempt = await _attempt(call(_entities(text) or None))
+    attempt = await _attempt(call(text))
     if text.spans and isinstance(attempt, Failed) and attempt.why == "refused":
-        return await _attempt(call(None))
+        return await _attempt(call(Styled(as_plain_text(text))))
     return attempt
 
 
-def _classify(error: AiogramError) -> TryLater | Uncertain | Failed:
+def _classify(error: AiogramError) -> Setback:
     match error:
         case TelegramRetryAfter():
             return TryLater("flood", pause=error.retry_after)

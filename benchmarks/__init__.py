@@ -1,0 +1,1 @@
+"""Measurements of the real `ivy` process against loopback stand-ins. See docs/figures.md."""

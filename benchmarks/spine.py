@@ -1,0 +1,98 @@
+"""Speed and size of a turn: `.venv/bin/python -m benchmarks.spine`. Needs Linux, for PSS."""
+
+import asyncio
+import json
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import aiohttp
+from yarl import URL
+
+from config import env_file
+from config.home import Home
+from tests.support.model import Model
+from tests.support.process import IvyProcess
+from tests.support.telegram import Telegram
+from tests.support.waiting import until
+
+TURNS = 200
+STARTS = 5
+
+
+def prepare(home, telegram, model):
+    home.prepare()
+    settings = {
+        "IVY_WEB_PORT": "0",
+        "IVY_BRIEFING_MORNING": "off",
+        "IVY_BRIEFING_EVENING": "off",
+        "IVY_TELEGRAM_TOKEN": telegram.token,
+        "IVY_TELEGRAM_OWNER": str(telegram.OWNER),
+        "IVY_TELEGRAM_API_URL": telegram.url,
+        "IVY_MODEL": "openai/gpt-5.4-mini",  # A priced name, so that cost is worked out too.
+        "IVY_MODEL_API_BASE": model.url,
+        "IVY_MODEL_API_KEY": model.key,
+    }
+    env_file.update(home, settings)
+
+
+def tokens(request):
+    """The whole request's messages and tools as JSON, which overstates what providers count."""
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    import litellm  # It ships the cl100k vocabulary.
+
+    text = json.dumps([request["messages"], request["tools"]], ensure_ascii=False)
+    return len(litellm.encode(model="gpt-4", text=text))
+
+
+async def reply_time(telegram, text):
+    seen, started = len(telegram.sent), time.perf_counter()
+    telegram.write(text)
+    await until(lambda: len(telegram.sent) > seen)
+    return telegram.sent[seen].at - started
+
+
+async def start_time(ivy):
+    started = time.perf_counter()
+    async with aiohttp.request("GET", URL(await ivy.start()), allow_redirects=False) as response:
+        assert response.status == 303
+    return time.perf_counter() - started
+
+
+def megabytes(ivy):
+    return sum(process.memory_full_info().pss for process in ivy.survivors()) / 1e6
+
+
+async def measure(home):
+    async with Telegram() as telegram, Model() as model, IvyProcess(home.path) as ivy:
+        prepare(home, telegram, model)
+        await ivy.start()
+        await reply_time(telegram, "hi")
+        calls, first_request = len(model.requests), model.requests[0]
+        telegram.write("/brief")
+        await until(lambda: any("briefing –" in text for text in telegram.texts))
+        await until(lambda: len(ivy.survivors()) == 3)  # The job's fork has ended.
+        memory = megabytes(ivy)
+
+        times = []
+        for number in range(TURNS):
+            await asyncio.sleep(0.1)  # One person: the previous turn is over.
+            times.append(await reply_time(telegram, f"hi {number}"))
+        starts = []
+        for _start in range(STARTS):
+            await ivy.interrupt()
+            starts.append(await start_time(ivy))
+        await ivy.interrupt()
+
+    milliseconds = statistics.quantiles([seconds * 1000 for seconds in times], n=20)
+    print(f"message to reply   p50 {milliseconds[9]:.0f} ms, p95 {milliseconds[18]:.0f} ms")
+    print(f'"hi"               {calls} model call, {tokens(first_request)} prompt tokens')
+    print(f"warm start         median {statistics.median(starts):.1f} s, worst {max(starts):.1f} s")
+    print(f"memory             {memory:.0f} MB PSS, all processes")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(measure(Home(Path(folder, "home"))))

@@ -1,0 +1,88 @@
+"""What the model is given of a long conversation."""
+
+from bot.agent import transcript
+from tests.support.waiting import until
+
+
+async def fill(ivy, count=9):
+    for number in range(count):
+        await ivy.say(f"chapter {number} " + "word " * 600)
+
+
+async def test_a_long_conversation_is_compacted_in_the_background(ivy, model):
+    await ivy.say("Never book before 10:00.")
+    model.default = "SUMMARY: nothing before 10:00."
+    await fill(ivy)
+    [summary_request] = [n for n, request in enumerate(model.requests) if "tools" not in request]
+
+    await ivy.say("and now?")
+
+    assert "Never book before 10:00." in model.prompt(summary_request)
+    assert "[Summary of the conversation so far]\nSUMMARY" in model.prompt()
+    assert "chapter 0" not in model.prompt()
+    assert "chapter 8" in model.prompt()
+
+
+async def test_a_cut_off_summary_changes_nothing(ivy, model):
+    await fill(ivy, 7)
+    model.will_say("Done.")
+    model.will_say("Half a summ", finish_reason="length")
+    await ivy.say("chapter 7 " + "word " * 700)
+
+    assert [job.state for job in ivy.rows("jobs")] == ["skipped"]
+    assert ivy.rows("summaries") == []
+
+
+async def test_a_prompt_too_long_for_the_model_is_retried_with_less_history(ivy, model):
+    await fill(ivy, 6)
+    model.will_fail(
+        400, "This model's maximum context length is 4096 tokens", "context_length_exceeded"
+    )
+
+    assert [reply.text for reply in await ivy.say("newest")] == ["Done."]
+    assert "chapter 0" not in model.prompt()
+    assert model.prompt().rstrip().endswith("newest")
+
+
+async def test_new_starts_afresh_and_keeps_open_objects(ivy, model):
+    await ivy.say("a secret")
+    await ivy.say("/remind 17:00 bins")
+    await ivy.say("/new")
+
+    await ivy.say("hi")
+
+    assert "a secret" not in model.prompt()
+    assert "Reminder #1 bins" in model.prompt()
+
+
+async def test_a_reminder_going_off_mid_turn_parts_no_call_from_its_result(ivy, model, telegram):
+    await ivy.say("/remind in 1 minute tea")
+    model.will_call_all(("list_reminders", {}), ("think_harder", {}))
+    thinking = model.will_wait()
+    model.will_call("cancel_reminder", id=7)
+    telegram.write("go")
+    await until(lambda: thinking.reached)
+    ivy.clock.advance(minutes=1)
+    await until(lambda: "⏰ tea" in telegram.texts)
+
+    await ivy.after(thinking.open)
+    await ivy.say("and?")
+
+    assert model.rejected == []
+    assert "⏰ tea" in model.prompt()
+
+
+async def test_calls_and_results_stay_paired_wherever_history_is_cut(ivy, model):
+    for turn in range(3):
+        model.will_call_all(*(("cancel_reminder", {"id": 10 * turn + n + 1}) for n in range(3)))
+        await ivy.say(f"turn {turn}")
+    rows = sorted(ivy.rows("messages"), key=lambda row: row.id)
+    assert len(rows) == 18
+
+    for start in range(len(rows)):
+        for end in range(start, len(rows) + 1):  # A cut end is a turn interrupted there.
+            blocks = transcript.blocks(rows[start:end])
+            for room in (0, 100, 300, 10_000):
+                entries = [e for block in transcript.newest(blocks, room) for e in block.entries(0)]
+                calls = [call.id for entry in entries for call in entry.calls]
+                assert [entry.answers for entry in entries if entry.role == "tool"] == calls

@@ -1,0 +1,208 @@
+"""The gateway: tiers, fallback, caching, cost and caps."""
+
+import asyncio
+
+import pytest
+
+from bot.agent import gateway, runs
+from bot.agent.prompt import Completion, Entry
+from bot.agent.runs import Run
+from config.providers import PRESETS, Tier, preset
+from guard import budget
+from tests.support.waiting import free_port, until
+
+PRICED = "openai/gpt-5.4-mini"  # $0.75 in and $4.50 out per million tokens.
+
+
+def used(model):
+    return [request["model"] for request in model.requests]
+
+
+def spent(ivy):
+    return sum(row.microdollars for row in ivy.rows("charges")) / 1e6
+
+
+@pytest.fixture
+async def claude(ivy, model):
+    await ivy.configure(
+        model=None,
+        model_api_base=None,
+        model_api_key=None,
+        ANTHROPIC_API_KEY=model.key,
+        ANTHROPIC_API_BASE=model.anthropic_url,
+    )
+
+
+async def test_every_preset_model_has_a_known_price():
+    await gateway.warm_up()
+    from bot.agent.litellm_client import price
+
+    names = [name for provider in PRESETS for name in preset(provider).values()]
+    assert [name for name in names if not price(name, 1000, 1000)] == []
+
+
+@pytest.mark.usefixtures("claude")
+async def test_a_providers_key_alone_gives_three_tiers(ivy, model):
+    model.will_call("think_harder")
+    await ivy.say("tricky")
+    await ivy.say("/deep very tricky")
+    await ivy.say("/deep")
+    await ivy.say("also very tricky")
+    await ivy.say("easy")
+
+    fast, standard, deep = PRESETS["anthropic"]
+    assert used(model) == [fast, standard, deep, deep, fast]
+    assert "/deep very" not in model.prompt()
+
+
+@pytest.mark.usefixtures("claude")
+async def test_the_prompts_prefix_is_cached_from_turn_to_turn(ivy, model):
+    model.cache_minimum = 100
+    model.will_call("set_reminder", text="bins", at="17:00")
+    await ivy.say("one")
+    await ivy.later(minutes=1)
+    await ivy.say("two")
+    await ivy.later(minutes=1)
+    await ivy.say("three")
+
+    first, *later = ivy.rows("charges")
+    assert first.tokens_cached == 0
+    assert all(charge.tokens_cached > 0.7 * charge.tokens_in for charge in later)
+    assert later[-1].microdollars < first.microdollars / 2
+
+
+async def test_a_call_costs_what_its_tokens_cost(ivy, model):
+    await ivy.configure(model=PRICED)
+    model.will_say("Hi.", usage=(100_000, 10_000))
+    await ivy.say("hi")
+
+    [report] = await ivy.say("/cost")
+
+    assert report.text.startswith(
+        f"Today: $0.12 of $2.00\n\n• chat, {PRICED}: $0.12 (1 call, 110,000 tokens)"
+    )
+
+
+async def test_a_failing_model_falls_back_and_its_call_is_free(ivy, model):
+    await ivy.configure(model=PRICED, model_fallback="openai/spare")
+    model.will_fail(529)
+
+    assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
+    assert used(model) == ["gpt-5.4-mini", "spare"]
+    assert [row.state for row in ivy.rows("charges")] == ["released", "settled"]
+
+
+async def test_a_dropped_call_is_retried_and_charged_its_reservation(ivy, model):
+    await ivy.configure(model=PRICED)
+    model.will_drop()
+
+    assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
+    dropped, answered = ivy.rows("charges")
+    assert dropped.state == "reserved"
+    assert dropped.microdollars > answered.microdollars
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "advice"),
+    [
+        (401, None, "does not accept my key"),
+        (429, "insufficient_quota", "out of credit"),
+        (404, None, "does not exist"),
+        (400, None, "rejected my request"),
+        (503, None, "overloaded or down"),
+    ],
+)
+async def test_a_providers_error_becomes_its_cause_and_fix(ivy, model, status, code, advice):
+    model.will_fail(status, f"Traceback sk-leak {code}", code, times=2)
+
+    [reply] = await ivy.say("hi")
+
+    assert advice in reply.text
+    assert "sk-leak" not in reply.text
+
+
+async def test_an_unreachable_or_silent_model_is_named(ivy, model):
+    await ivy.configure(model_timeout="1.5")
+    await gateway.warm_up()
+    model.will_wait()
+    [silent] = await ivy.say("hi")
+    await ivy.configure(model_api_base=f"http://127.0.0.1:{free_port()}/v1")
+    [unreachable] = await ivy.say("hi")
+
+    assert "did not answer in time" in silent.text
+    assert "I cannot reach" in unreachable.text
+
+
+async def test_at_the_cap_there_is_one_notice_and_the_rest_keeps_working(ivy, model):
+    await ivy.configure(model=PRICED, budget_daily="0.1")
+    model.will_say("Dear.", usage=(120_000, 0))
+    await ivy.say("hi")
+
+    [notice], [short] = await ivy.say("more"), await ivy.say("please")
+    await ivy.say("/remind in 5 minutes tea")
+    _coming, briefing = await ivy.say("/brief")
+
+    assert "cap of $0.10, so I make none until Sat 24 Oct 2026, 00:00" in notice.text
+    assert short.text == "I cannot answer that before Sat 24 Oct 2026, 00:00; see /cost."
+    assert "tea" in briefing.text
+    assert [message.text for message in await ivy.later(minutes=5)] == ["⏰ tea"]
+    assert len(model.requests) == 1
+    await ivy.at("2026-10-24T00:01+02:00")
+    assert [reply.text for reply in await ivy.say("now?")] == ["Done."]
+
+
+async def test_the_monthly_cap_outlasts_the_day(ivy, model):
+    await ivy.configure(model=PRICED, budget_monthly="0.1")
+    model.will_say("Dear.", usage=(120_000, 0))
+    await ivy.say("hi")
+    await ivy.later(days=2)
+
+    [notice] = await ivy.say("more")
+
+    assert "until Sun 1 Nov 2026, 00:00" in notice.text
+    assert "IVY_BUDGET_MONTHLY" in notice.text
+
+
+async def test_an_unpriced_model_is_capped_in_tokens(ivy, model):
+    await ivy.configure(budget_daily_tokens="20000")
+    model.will_say("Long.", usage=(15_000, 100))
+    await ivy.say("hi")
+
+    [notice] = await ivy.say("more")
+
+    assert "cap of 20,000 tokens" in notice.text
+    assert len(model.requests) == 1
+
+
+async def test_three_runs_starting_with_cents_left_do_not_break_the_cap(ivy, model):
+    await ivy.configure(model=PRICED, budget_daily="0.03")
+    thinking = model.will_wait()
+    model.will_say("The most it may say.", usage=(10, gateway.MAX_TOKENS))
+    with ivy.core.write() as tx:
+        three = [Run(ivy.core, runs.start(tx, "test")) for _run in range(3)]
+    prompt = [Entry("user", "hi")]
+
+    calls = [
+        asyncio.create_task(gateway.complete(run, ivy.core.settings, Tier.FAST, prompt))
+        for run in three
+    ]
+    await until(lambda: sum(call.done() for call in calls) == 2)
+    thinking.open()
+
+    results = await asyncio.gather(*calls)
+    assert sorted(type(result).__name__ for result in results) == [
+        budget.CapReached.__name__,
+        budget.CapReached.__name__,
+        Completion.__name__,
+    ]
+    assert 0.018 < spent(ivy) <= 0.03
+
+
+async def test_background_work_leaves_a_share_of_the_cap_for_chat(ivy, model, telegram):
+    await ivy.configure(model=PRICED, budget_daily="0.025")
+
+    await ivy.say("/brief")
+
+    assert model.requests == []
+    assert any(text.startswith("Background work has used its share") for text in telegram.texts)
+    assert [reply.text for reply in await ivy.say("hi")] == ["Done."]

@@ -1,0 +1,196 @@
+"""Reminders, from being set to going off. The clock starts on Friday 2026-10-23, 12:00, Berlin."""
+
+import pytest
+
+CORRECTION = "⚠️ I have stored no reminder or follow-up for this"
+
+
+def texts(messages):
+    return [message.text for message in messages]
+
+
+async def test_code_confirms_a_reminder_and_delivers_it_without_a_model(ivy, model):
+    model.will_call("set_reminder", text="Call *mum*", at="tomorrow 17:00", in_minutes=0, cron="")
+    model.will_say("[done]")
+
+    [confirmation] = await ivy.say("remind me")
+    model.outage = 503
+
+    assert confirmation.text == "⏰ Reminder set: Call *mum* – Sat 24 Oct 2026, 17:00"
+    assert await ivy.at("2026-10-24T16:59+02:00") == []
+    [reminder] = await ivy.at("2026-10-24T17:00+02:00")
+    assert (reminder.text, reminder.buttons) == (
+        "⏰ Call *mum*",
+        ["Done", "Snooze 15 min", "Snooze 1 h"],
+    )
+    assert await ivy.later(days=2) == []
+    assert len(model.requests) == 2
+
+
+async def test_a_weekday_reminder_keeps_its_wall_time_across_the_clock_change(ivy, model):
+    model.will_call("set_reminder", text="Stand-up", cron="0 9 * * 1-5")
+
+    confirmation, _reply = await ivy.say("remind me")
+
+    assert confirmation.text.endswith("every weekday at 09:00, next on Mon 26 Oct 2026, 09:00")
+    assert await ivy.at("2026-10-26T08:59+01:00") == []
+    assert texts(await ivy.at("2026-10-26T09:00+01:00")) == ["⏰ Stand-up"]
+    assert texts(await ivy.at("2026-10-27T09:00+01:00")) == ["⏰ Stand-up"]
+
+
+@pytest.mark.parametrize(
+    ("day_before", "moments"),
+    [
+        ("2026-10-24T12:00Z", ["2026-10-25T00:30Z", "2026-10-25T01:30Z", "2026-10-25T12:00Z"]),
+        ("2027-03-27T12:00Z", ["2027-03-28T01:00Z", "2027-03-28T01:30Z", "2027-03-28T12:00Z"]),
+    ],
+)
+async def test_half_past_two_comes_once_on_the_odd_days(ivy, day_before, moments):
+    await ivy.at(day_before)
+    await ivy.say("/remind every day at 02:30 pill")
+
+    assert [texts(await ivy.at(moment)) for moment in moments] == [["⏰ pill"], [], []]
+
+
+async def test_tomorrow_said_just_after_midnight_shows_weekday_and_date(ivy):
+    await ivy.at("2026-10-24T00:10+02:00")
+
+    [confirmation] = await ivy.say("/remind morgen um 9 Zahnarzt")
+
+    assert confirmation.text == "⏰ Reminder set: Zahnarzt – Sun 25 Oct 2026, 09:00"
+
+
+async def test_a_time_already_past_is_questioned(ivy, model):
+    model.will_call("set_reminder", text="x", at="2026-10-23T09:00")
+
+    [answer] = await ivy.say("/remind today 9:00 stand-up")
+    await ivy.say("remind me at nine")
+
+    assert "Fri 23 Oct 2026, 09:00" in answer.text
+    assert "Error, nothing was done" in model.prompt()
+    assert ivy.rows("commitments") == []
+
+
+async def test_recurring_times_follow_the_owner_and_single_ones_keep_their_instant(ivy):
+    await ivy.say("/remind every day at 9:00 pill")
+    await ivy.say("/remind tomorrow 18:00 call")
+    await ivy.configure(timezone="America/New_York")
+
+    assert await ivy.at("2026-10-24T08:59-04:00") == []
+    assert texts(await ivy.at("2026-10-24T09:00-04:00")) == ["⏰ pill"]
+    assert texts(await ivy.at("2026-10-24T18:00+02:00")) == ["⏰ call"]
+
+
+async def test_a_missed_reminder_comes_once_marked_late(ivy):
+    await ivy.say("/remind every day at 9:00 pill")
+
+    [late] = await ivy.restart(days=3)
+
+    assert late.text == "Late: this was due Mon 26 Oct 2026, 09:00.\n\n⏰ pill"
+    assert await ivy.restart(minutes=1) == []
+
+
+async def test_a_countdown_sent_during_downtime_counts_from_when_it_was_sent(ivy, telegram):
+    await ivy.stop()
+    telegram.write("/remind in 3 hours oven")
+
+    [confirmation] = await ivy.restart(hours=2)
+
+    assert confirmation.text.endswith(("15:00", "14:59"))
+
+
+async def test_done_and_snooze_each_work_once(ivy):
+    await ivy.say("/remind every day at 13:00 stretch")
+    [first] = await ivy.at("2026-10-23T13:00+02:00")
+
+    await ivy.tap(first, "Snooze 15 min")
+    [stale] = await ivy.tap(first, "Snooze 1 h")
+    [second] = await ivy.later(minutes=15)
+    await ivy.tap(second, "Done")
+
+    assert stale.text.endswith("I did nothing. Snoozed until Fri 23 Oct 2026, 13:15.")
+    assert (second.text, second.buttons) == ("⏰ stretch\n\n✓ Done.", [])
+    assert await ivy.later(hours=2) == []
+    assert texts(await ivy.at("2026-10-24T13:00+02:00")) == ["⏰ stretch"]
+
+
+async def test_reminders_are_listed_moved_and_cancelled_without_a_model(ivy):
+    await ivy.say("/remind 17:00 bins")
+    await ivy.say("/remind 18:00 cat")
+
+    await ivy.say("/reminders move #1 to tomorrow 8:00")
+    await ivy.say("/reminders cancel 2")
+    [unknown] = await ivy.say("/reminders cancel 99999999999999999999")
+    [listing] = await ivy.say("/reminders")
+
+    assert unknown.text.startswith("There is no reminder")
+    assert listing.text.startswith("• #1 bins – Sat 24 Oct 2026, 08:00\n\n")
+
+
+async def test_undo_takes_back_the_latest_change_only(ivy, model):
+    [made] = await ivy.say("/remind 17:00 bins")
+    model.will_call("change_reminder", id=1, text="recycling", at="18:00")
+    changed, _reply = await ivy.say("make that recycling at six")
+    assert changed.text == "⏰ Reminder changed: recycling – Fri 23 Oct 2026, 18:00"
+
+    [stale] = await ivy.tap(made, "Undo")
+    [undone] = await ivy.tap(changed, "Undo")
+
+    assert stale.text.startswith("That button no longer applies")
+    assert undone.text == "Undone. Back to: #1 bins – Fri 23 Oct 2026, 17:00"
+    assert texts(await ivy.at("2026-10-23T17:00+02:00")) == ["⏰ bins"]
+
+
+async def test_undoing_a_new_reminder_cancels_it(ivy):
+    [made] = await ivy.say("/remind 17:00 bins")
+
+    await ivy.tap(made, "Undo")
+
+    assert await ivy.later(days=1) == []
+
+
+async def test_an_empty_promise_gets_one_chance_to_be_backed(ivy, model):
+    model.will_say("I'll remind you at five.")
+    model.will_call("set_reminder", text="bins", at="17:00")
+    model.will_say("I'll remind you at five.")
+
+    replies = await ivy.say("bins at five")
+
+    assert texts(replies) == [
+        "⏰ Reminder set: bins – Fri 23 Oct 2026, 17:00",
+        "I'll remind you at five.",
+    ]
+
+
+@pytest.mark.parametrize("after_a_failed_call", [False, True])
+async def test_a_promise_that_stays_empty_is_corrected(ivy, model, after_a_failed_call):
+    if after_a_failed_call:
+        model.will_call("set_reminder", text="bins", at="whenever")
+    model.default = "Good plan. I'll get back to you."
+
+    [reply] = await ivy.say("look into it")
+
+    assert reply.text.startswith(f"Good plan.\n\n{CORRECTION}")
+    assert len(model.requests) == 2 + after_a_failed_call
+
+
+@pytest.mark.parametrize(
+    "remark", ["I'll remember that you like tea.", "I'll remind you about the bins at 17:00."]
+)
+async def test_a_remark_draws_no_correction(ivy, model, remark):
+    await ivy.say("/remind 17:00 bins")
+    model.will_say(remark)
+
+    assert texts(await ivy.say("and?")) == [remark]
+    assert len(model.requests) == 1
+
+
+async def test_in_german_everything_that_code_says_is_german(ivy):
+    await ivy.configure(language="de")
+
+    [confirmation] = await ivy.say("/remind werktags um 9 Uhr Stand-up")
+    [reminder] = await ivy.at("2026-10-26T09:00+01:00")
+
+    assert confirmation.text.startswith("⏰ Erinnerung gestellt: Stand-up – ")
+    assert confirmation.text.endswith("Mo., 26. Okt. 2026, 09:00")
+    assert reminder.buttons == ["Erledigt", "15 Min. später", "1 Std. später"]

@@ -1,0 +1,118 @@
+"""`.env` as people save it, and the database beneath."""
+
+import re
+from datetime import time
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import text
+
+from config import env_file, tables
+from config.clock import SystemClock
+from config.core import Core
+from config.errors import Problem
+from config.home import Home
+from config.providers import Tier
+from config.settings import Settings
+from tests.support.process import ROOT
+
+CLEAN = "IVY_TIMEZONE=Europe/Berlin\nIVY_LANGUAGE=de\nIVY_BRIEFING_MORNING=07:05\n"
+
+
+def load(home, content):
+    home.env_file.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Settings.of(env_file.read(home))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        "\ufeff" + CLEAN,
+        CLEAN.lower(),
+        CLEAN.replace("=", " = ").replace("\n", "  # why\n\n"),
+        re.sub(r"(?m)^(\w+)=(.*)$", r'export \1="\2"', CLEAN),
+        CLEAN.replace("07:05", "7.05").replace("=de", "=de_DE").rstrip(),
+        f"IVY_MODEL=\n{CLEAN}",
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(home, saved):
+    read = load(home, saved)
+
+    assert (read.timezone.key, read.language, read.briefing_morning) == (
+        "Europe/Berlin",
+        "de",
+        time(7, 5),
+    )
+    assert read.tiers() == {}
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("A=1\n\n\nIVY_LANGUAGE de\n", "Line 4 of"),
+        (CLEAN.encode("utf-16"), "is not UTF-8 text"),
+        ("IVY_BUDGET_DAILY=-1", "IVY_BUDGET_DAILY is not valid"),
+        ("IVY_BUDGET_DAILY=nan", "IVY_BUDGET_DAILY is not valid"),
+        ("IVY_QUIET_HOURS=22:00", "IVY_QUIET_HOURS is not valid: use two different times"),
+        ("IVY_BRIEFING_EVENING=25:00", "use a 24-hour time"),
+        ("IVY_TELEGRAM_TOKEN=hunter2", "use the token from @BotFather"),
+        ("IVY_MAIL_IMAP_URL=imaps://mail.example.com", "IVY_MAIL_ADDRESS is needed too"),
+    ],
+)
+def test_a_mistake_is_named_without_echoing_the_value(home, content, complaint):
+    with pytest.raises(Problem, match=complaint) as raised:
+        load(home, content)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_the_environment_wins_over_the_file(home, monkeypatch):
+    monkeypatch.setenv("IVY_QUIET_HOURS", "off")
+
+    assert load(home, "IVY_QUIET_HOURS=21:00-06:00").quiet_hours is None
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.text("ab \\'\"$#{}=ü\t", min_size=1))
+def test_any_password_is_saved_as_typed_and_other_lines_stay(tmp_path_factory, password):
+    home = Home(tmp_path_factory.mktemp("home"))
+    home.write(".env", "# mine\nivy_mail_password=old\nOTHER=1")
+
+    env_file.update(home, {"IVY_MAIL_PASSWORD": password, "LAST": "'"})
+
+    assert env_file.read(home) == {"OTHER": "1", "IVY_MAIL_PASSWORD": password, "LAST": "'"}
+    assert home.read(".env").startswith("# mine\n")
+
+
+def test_a_key_never_travels_to_another_provider(home):
+    read = load(
+        home,
+        "IVY_MODEL=openai/local\nIVY_MODEL_API_BASE=http://127.0.0.1:1/v1\nOPENAI_API_KEY=openai\n"
+        "IVY_MODEL_DEEP=anthropic/big\nANTHROPIC_API_KEY=anthropic",
+    )
+
+    fast, deep = read.tiers()[Tier.FAST], read.tiers()[Tier.DEEP]
+    assert (fast.api_base, fast.api_key) == ("http://127.0.0.1:1/v1", "none")
+    assert (deep.api_base, deep.api_key) == (None, "anthropic")
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+
+    assert [name for name in Settings.model_fields if f"`IVY_{name.upper()}`" not in manual] == []
+
+
+def test_the_migrations_build_exactly_the_declared_tables(home):
+    with Core.open(home, SystemClock()).read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection), tables.metadata) == []
+
+
+def test_a_database_from_a_newer_ivy_is_refused(home):
+    with Core.open(home, SystemClock()).write() as tx:
+        tx.connection.execute(text("UPDATE alembic_version SET version_num = 'future'"))
+
+    with pytest.raises(Problem, match="A newer Ivy wrote this database"):
+        Core.open(home, SystemClock())
