@@ -10,10 +10,10 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
-from sqlalchemy import Connection, Executable, Table, UpdateBase, select
+from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
 from sqlalchemy import Row as TypedRow
 
 from config import database, env_file, i18n
@@ -39,8 +39,8 @@ class Tx:
         """`instant`, or now, in the owner's zone."""
         return (instant or self.now).astimezone(self.settings.timezone)
 
-    def rows(self, query: Executable) -> Sequence[Row]:
-        return self.connection.execute(query).all()
+    def rows(self, query: Executable, **parameters: object) -> Sequence[Row]:
+        return self.connection.execute(query, parameters).all()
 
     def first(self, query: Executable) -> Row | None:
         return self.connection.execute(query).first()
@@ -49,10 +49,11 @@ class Tx:
         return self.connection.execute(query).scalar()
 
     def find(self, table: Table, **equal: object) -> Row | None:
-        return self.first(select(table).filter_by(**equal).limit(1))
+        nulls = tuple(name for name, value in equal.items() if value is None)
+        return self.connection.execute(_lookup(table, tuple(equal), nulls), equal).first()
 
     def get(self, table: Table, row_id: int) -> Row:
-        return self.connection.execute(select(table).where(table.c.id == row_id)).one()
+        return self.connection.execute(_lookup(table, ("id",), ()), {"id": row_id}).one()
 
     def change(self, statement: UpdateBase) -> int:
         """Run an update or delete, and count the rows it hit."""
@@ -64,12 +65,13 @@ class Tx:
     def insert(self, table: Table, /, **values: object) -> Any:
         """Add a row and return its primary key."""
         self.touched.add(table)
-        key = self.connection.execute(table.insert(), values).inserted_primary_key
+        key = self.connection.execute(_insert(table), values).inserted_primary_key
         assert key is not None
         return key[0]
 
     def update(self, table: Table, row_id: int, /, **values: object) -> None:
-        self.change(table.update().where(table.c.id == row_id).values(values))
+        self.touched.add(table)
+        self.connection.execute(_update(table), {"row_id": row_id, **values})
 
     def mark(self, name: str) -> str | None:
         row = self.find(marks, name=name)
@@ -85,6 +87,23 @@ class Tx:
         for origin in origins:
             if not self.find(sources, derived=derived, source=origin):
                 self.insert(sources, derived=derived, source=origin)
+
+
+# Building a statement takes longer than running it, so the everyday ones are built once.
+@cache
+def _lookup(table: Table, names: tuple[str, ...], nulls: tuple[str, ...]) -> Executable:
+    values: dict[str, Any] = {name: None if name in nulls else bindparam(name) for name in names}
+    return select(table).filter_by(**values).limit(1)
+
+
+@cache
+def _update(table: Table) -> Executable:
+    return table.update().where(table.c.id == bindparam("row_id"))
+
+
+@cache
+def _insert(table: Table) -> Executable:
+    return table.insert()
 
 
 class Core:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from redis.exceptions import RedisError
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.exc import OperationalError
 
 from config.core import Core, Row, Tx
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 GIVE_UP_AFTER = timedelta(days=3)
 _LONGEST_BACKOFF_SECONDS = 60
 _SHUTDOWN_SECONDS = 3
+_DUE = select(outbox).where(outbox.c.due_at <= bindparam("now"))
+_FAILING = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
 
 
 class Dispatcher:
@@ -68,14 +70,13 @@ class Dispatcher:
             await asyncio.wait(lanes)
 
     def _due(self) -> Sequence[Row]:
-        query = select(outbox).where(outbox.c.due_at <= self._core.clock.now())
         with self._core.read() as tx:
-            rows = tx.rows(query)
+            rows = tx.rows(_DUE, now=tx.now)
             several_released = sum(digest.can_be_carried(tx, row) for row in rows) > 1
         if several_released:
             with self._core.write() as tx:
                 digest.fold_released(tx)
-                rows = tx.rows(select(outbox).where(outbox.c.due_at <= tx.now))
+                rows = tx.rows(_DUE, now=tx.now)
         return sorted(rows, key=lambda row: row.id)
 
     def _lane(self, row: Row) -> str:
@@ -112,9 +113,8 @@ class Dispatcher:
         return [row.id for row in due if self._lane(row) == lane and row.id not in self._under_way]
 
     def _failing_in(self, lane: str) -> list[int]:
-        failing = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
         with self._core.read() as tx:
-            return sorted(row.id for row in tx.rows(failing) if self._lane(row) == lane)
+            return sorted(row.id for row in tx.rows(_FAILING) if self._lane(row) == lane)
 
     async def _handle(self, row_id: int, lane: str) -> Outcome | None:
         with self._core.read() as tx:

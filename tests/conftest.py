@@ -112,3 +112,4 @@ async def mail(mail_server, ivy):
 async def process(redis_installed, home):
     async with IvyProcess(home.path, IVY_WEB_PORT="0") as process:
         yield process
+    print(process.output)  # Shown when a test fails.

@@ -76,7 +76,8 @@ async def test_calls_and_results_stay_paired_wherever_history_is_cut(ivy, model)
     for turn in range(3):
         model.will_call_all(*(("cancel_reminder", {"id": 10 * turn + n + 1}) for n in range(3)))
         await ivy.say(f"turn {turn}")
-    rows = sorted(ivy.rows("messages"), key=lambda row: row.id)
+    with ivy.core.read() as tx:
+        rows = tx.rows(transcript.ROWS.order_by("id"))
     assert len(rows) == 18
 
     for start in range(len(rows)):

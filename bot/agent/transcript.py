@@ -1,10 +1,12 @@
 """A run's steps as stored messages, and stored messages as a prompt."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from enum import StrEnum
+from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.agent.prompt import Completion, Entry, ToolCall
 from config.core import Row, Tx
@@ -22,31 +24,53 @@ class Role(StrEnum):
     """From Ivy's code to the owner."""
 
 
+class Stored(NamedTuple):
+    """A row of `messages`. Every turn walks hundreds, and a tuple is several times quicker."""
+
+    id: int
+    at: datetime
+    role: str
+    text: str
+    outside: bool
+    data: dict[str, Any] | None
+    run_id: int | None
+    parent_id: int | None
+    outbox_id: int | None
+
+
+ROWS = select(*(messages.c[name] for name in Stored._fields))
+FRAMING = 32
+"""What a message costs beyond its text, in characters."""
+
+_OF_RUN = ROWS.where(messages.c.run_id == bindparam("run")).order_by(messages.c.id)
+
+
 @dataclass(frozen=True)
 class Block:
     """A message with the results of its tool calls. History is only ever cut between blocks."""
 
-    head: Row
-    results: list[Row] = field(default_factory=list)
-
-    @property
-    def calls(self) -> tuple[ToolCall, ...]:
-        return tuple(ToolCall(**call) for call in (self.head.data or {}).get("calls", ()))
+    head: Stored
+    calls: tuple[ToolCall, ...]
+    results: list[Stored]
 
     @property
     def size(self) -> int:
-        texts = (self.head.text, *(call.arguments for call in self.calls))
-        return sum(map(len, texts)) + sum(len(result.text) for result in self.results)
+        size = len(self.head.text) + FRAMING
+        for call in self.calls:
+            size += len(call.arguments) + FRAMING
+        for result in self.results:
+            size += len(result.text) + FRAMING
+        return size
 
     @property
     def outside(self) -> bool:
-        return any(row.outside for row in (self.head, *self.results))
+        return self.head.outside or any(result.outside for result in self.results)
 
     def entries(self, run_id: int) -> list[Entry]:
         if self.head.role != Role.MODEL:
             return [Entry("user", self.head.text)]
-        if not (self.head.text or self.calls):
-            return []
+        if not self.calls:
+            return [Entry("assistant", self.head.text)] if self.head.text else []
         # Providers want their reasoning back only while the run that produced it goes on.
         reasoning = (self.head.data or {}).get("reasoning") if self.head.run_id == run_id else None
         texts = [result.text for result in self.results]
@@ -76,16 +100,16 @@ def add_completion(tx: Tx, run_id: int, completion: Completion, *, outside: bool
 
 
 def of_run(tx: Tx, run_id: int) -> list[Block]:
-    query = select(messages).where(messages.c.run_id == run_id).order_by(messages.c.id)
-    return blocks(tx.rows(query))
+    return blocks(tx.rows(_OF_RUN, run=run_id))
 
 
 def blocks(rows: Iterable[Row]) -> list[Block]:
     """Group rows, oldest first. A result whose call is not among them is left out."""
     found: dict[int, Block] = {}
-    for row in rows:
+    for row in map(Stored._make, rows):
         if row.role != Role.RESULT:
-            found[row.id] = Block(row)
+            calls = [ToolCall(**call) for call in row.data.get("calls", ())] if row.data else ()
+            found[row.id] = Block(row, tuple(calls), [])
         elif row.parent_id in found:
             found[row.parent_id].results.append(row)
     return list(found.values())

@@ -19,7 +19,7 @@ from aiogram.exceptions import (
     TelegramServerError,
     TelegramUnauthorizedError,
 )
-from aiogram.methods import TelegramMethod
+from aiogram.methods import EditMessageText, Response, SendChatAction, SendMessage, TelegramMethod
 from aiogram.types import (
     BotCommand,
     BufferedInputFile,
@@ -52,6 +52,14 @@ class _GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
     offset: int | None
     timeout: int = POLL_SECONDS
     allowed_updates: list[str] = ["message", "callback_query"]  # noqa: RUF012
+
+
+# aiogram asks pydantic for these types on every call, and pydantic keeps them only weakly: after
+# each garbage collection a send would spend half a second building them again.
+_KEPT = [
+    Response[method.__returning__]  # type: ignore[name-defined]
+    for method in (_GetRawUpdates, SendMessage, EditMessageText, SendChatAction)
+]
 
 
 class BotApi:

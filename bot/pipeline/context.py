@@ -79,16 +79,22 @@ def _entries(tx: Tx, blocks: Sequence[Block], run_id: int, last: datetime | None
     """After a pause a message carries its time, so that yesterday's "tomorrow" reads right."""
     entries = []
     for block in blocks:
-        head, stamp = block.head, f"{tx.local(block.head.at):%a %Y-%m-%d %H:%M}"
+        head = block.head
         if head.role == Role.SENT:
             text = as_outside(head.text) if head.outside else head.text
-            entries.append(Entry("user", f"[You sent the owner this, {stamp}]\n{text}"))
+            entries.append(
+                Entry("user", f"[You sent the owner this, {stamp(tx, head.at)}]\n{text}")
+            )
         elif head.role == Role.INPUT and (not last or abs(head.at - last) > _PAUSE):
-            entries.append(Entry("user", f"[{stamp}]\n{head.text}"))
+            entries.append(Entry("user", f"[{stamp(tx, head.at)}]\n{head.text}"))
         else:
             entries += block.entries(run_id)
         last = head.at
     return entries
+
+
+def stamp(tx: Tx, at: datetime) -> str:
+    return f"{tx.local(at):%a %Y-%m-%d %H:%M}"
 
 
 def as_outside(text: str) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, bindparam, cast, func, select
 
 from bot.agenda import jobs
 from bot.agent import runs, transcript
-from bot.agent.transcript import Block, Role
+from bot.agent.transcript import Block, Role, Stored
 from config.core import Row, Tx
 from config.tables import messages, summaries
 
@@ -16,25 +16,33 @@ NEXT_TIER = "next_tier"
 ROOM = 48_000
 COMPACT_ABOVE = 24_000
 KEEP_VERBATIM = 8_000
-_MOST_ROWS = 1000
+_MOST_ROWS = 2000
+
+
+_BOUNDARY = select(summaries).order_by(summaries.c.id.desc()).limit(1)
+_SINCE = messages.c.in_chat.is_(True) & (messages.c.id > bindparam("after"))
+_NEWEST_FIRST = transcript.ROWS.where(_SINCE).order_by(messages.c.id.desc()).limit(_MOST_ROWS)
+_LENGTH = func.length(messages.c.text) + func.coalesce(func.length(cast(messages.c.data, Text)), 0)
+_SIZE = select(func.coalesce(func.sum(_LENGTH + transcript.FRAMING), 0)).where(_SINCE)
 
 
 def boundary(tx: Tx) -> Row | None:
-    return tx.first(select(summaries).order_by(summaries.c.id.desc()).limit(1))
+    return tx.first(_BOUNDARY)
 
 
-def summary(tx: Tx) -> Row | None:
-    latest = boundary(tx)
-    return tx.get(messages, latest.message_id) if latest and latest.message_id else None
+def summary(tx: Tx) -> Stored | None:
+    if not ((latest := boundary(tx)) and latest.message_id):
+        return None
+    return Stored._make(tx.rows(transcript.ROWS.where(messages.c.id == latest.message_id))[0])
 
 
 def since_summary(tx: Tx) -> list[Block]:
+    return transcript.blocks(reversed(tx.rows(_NEWEST_FIRST, after=_summarised_up_to(tx))))
+
+
+def _summarised_up_to(tx: Tx) -> int:
     latest = boundary(tx)
-    query = select(messages).where(messages.c.in_chat.is_(True))
-    query = query.where(messages.c.id > (latest.up_to if latest else 0))
-    return transcript.blocks(
-        reversed(tx.rows(query.order_by(messages.c.id.desc()).limit(_MOST_ROWS)))
-    )
+    return latest.up_to if latest else 0
 
 
 def restart(tx: Tx) -> None:
@@ -52,9 +60,10 @@ def leave_out(tx: Tx, run_id: int) -> None:
 
 def to_summarise(tx: Tx) -> Sequence[Block]:
     """The oldest part of the conversation, once there is enough of it."""
-    history = since_summary(tx)
-    if sum(block.size for block in history) <= COMPACT_ABOVE:
+    [(size,)] = tx.rows(_SIZE, after=_summarised_up_to(tx))
+    if size <= COMPACT_ABOVE:
         return []
+    history = since_summary(tx)
     older = history[: len(history) - len(transcript.newest(history, KEEP_VERBATIM))]
     turn = runs.open_turn(tx)
     chosen: list[Block] = []

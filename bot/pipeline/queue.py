@@ -8,7 +8,7 @@ from sqlalchemy import select
 from bot.agent import runs, transcript
 from bot.agent.transcript import Role
 from bot.pipeline import commands, conversation
-from bot.pipeline.context import as_outside
+from bot.pipeline.context import as_outside, stamp
 from bot.pipeline.incoming import InputState
 from config.core import Row, Tx
 from config.providers import Tier
@@ -16,10 +16,11 @@ from config.tables import inbox, messages, outbox
 from guard.payloads import message_of
 
 _LONGEST_QUOTE = 4000
+_WAITING = select(inbox).where(inbox.c.state == InputState.WAITING).order_by(inbox.c.id)
 
 
 def waiting(tx: Tx) -> Sequence[Row]:
-    return tx.rows(select(inbox).where(inbox.c.state == InputState.WAITING).order_by(inbox.c.id))
+    return tx.rows(_WAITING)
 
 
 def join(tx: Tx, run: Row) -> None:
@@ -44,9 +45,8 @@ def _take(tx: Tx, run: Row, row: Row) -> None:
         message = message_of(quoted)
         words = message.text[:_LONGEST_QUOTE]
         outside |= message.outside
-        stamp = f"{tx.local(quoted.created_at):%a %Y-%m-%d %H:%M}"
         words = as_outside(words) if message.outside else words
-        text = f"[In reply to your message of {stamp}:\n{words}]\n{text}"
+        text = f"[In reply to your message of {stamp(tx, quoted.created_at)}:\n{words}]\n{text}"
     elif row.quote:  # Who wrote it cannot be known for sure.
         text, outside = f"[In reply to]\n{as_outside(row.quote[:_LONGEST_QUOTE])}\n{text}", True
     message_id = transcript.add(

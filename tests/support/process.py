@@ -38,11 +38,10 @@ class IvyProcess:
                 process.kill()
         if self._process:
             await self._process.wait()
-            print(self.output)
 
     @property
     def output(self):
-        return self._log.read_text()
+        return self._log.read_text() if self._log.exists() else ""
 
     async def start(self):
         """Returns the link that Ivy prints."""
