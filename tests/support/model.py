@@ -1,6 +1,7 @@
 """A scripted model behind OpenAI's and Anthropic's APIs, refusing what they refuse."""
 
 import asyncio
+import base64
 import itertools
 import json
 import re
@@ -19,6 +20,9 @@ STOP_REASONS = {
     "content_filter": "refusal",
 }
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
+AUDIO_EXTENSIONS = ("flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "oga", "ogg", "wav", "webm")
+IMAGE_PARTS = ("image_url", "image")
+IMAGE_TYPES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 
 
 @dataclass
@@ -63,6 +67,10 @@ class Model(StandIn):
         self.cache_minimum = 1024  # Tokens. Anthropic silently leaves shorter prefixes uncached.
         self.requests = []
         self.rejected = []  # Why, for each request that a real provider would have refused.
+        self.blind = False  # Whether it refuses images, as a text-only model does.
+        self.transcription_outage = None  # The status to fail with.
+        self.recordings = []  # (name, bytes)
+        self._transcripts = deque()
         self._script = deque()
         self._ids = itertools.count(1)
         self._cache = set()
@@ -81,7 +89,14 @@ class Model(StandIn):
         said = [[m.get("content"), m.get("tool_calls")] for m in body["messages"]]
         return _text([body.get("system"), said])
 
+    def images(self, index=-1):
+        """The bytes of each image in a request."""
+        return [_image(part) for part in _image_parts(self.requests[index]["messages"])]
+
     # The script.
+
+    def will_hear(self, text):
+        self._transcripts.append(text)
 
     def will_say(self, text, finish_reason="stop", usage=None):
         """`usage` is (prompt tokens, completion tokens)."""
@@ -120,6 +135,7 @@ class Model(StandIn):
             web.get("/v1/models", self._models),
             web.post("/v1/chat/completions", self._openai),
             web.post("/v1/messages", self._anthropic),
+            web.post("/v1/audio/transcriptions", self._transcribe),
         ]
 
     async def _models(self, request):
@@ -133,6 +149,27 @@ class Model(StandIn):
 
     async def _anthropic(self, request):
         return await self._serve(request, _check_anthropic, self._message)
+
+    async def _transcribe(self, request):
+        form = await request.post()
+        try:
+            _require(isinstance(upload := form.get("file"), web.FileField), "file is required")
+            with upload.file:
+                self.recordings.append((upload.filename, audio := upload.file.read()))
+            if refusal := self._wrong_key(request):
+                raise refusal
+            _require(form.get("model"), "model is required")
+            _require(upload.filename.rpartition(".")[2] in AUDIO_EXTENSIONS, "Invalid file format")
+            _require(0 < len(audio) <= 25 * 2**20, "the file is empty or over 25 MB")
+        except Refusal as refusal:
+            self.rejected.append(refusal.message)
+            return _error(refusal)
+        if self.transcription_outage:
+            return _error(Refusal(self.transcription_outage, "Transcription is down"))
+        text = self._transcripts.popleft() if self._transcripts else ""
+        if form.get("response_format") == "text":
+            return web.Response(text=text)
+        return web.json_response({"text": text})
 
     def _wrong_key(self, request):
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
@@ -148,9 +185,12 @@ class Model(StandIn):
             _require(body.get("messages"), "messages must not be empty")
             _require(not body.get("stream"), "this stand-in does not stream")
             check(body)
+            images = [_image(part) for part in _image_parts(body["messages"])]
         except Refusal as refusal:
             self.rejected.append(refusal.message)
             return _error(refusal)
+        if images and self.blind:
+            return _error(Refusal(400, "This model does not support image input"))
         step = await self._next_step()
         if step is DROP:
             return hang_up(request)
@@ -224,11 +264,34 @@ def _json(arguments):
 def _text(value):
     """The strings anywhere in a JSON value, without the protocol's own labels."""
     if isinstance(value, dict):
+        if value.get("type") in IMAGE_PARTS:
+            return ""
         labels = ("type", "id", "tool_use_id", "cache_control")
         value = [part for name, part in value.items() if name not in labels]
     if isinstance(value, list | tuple):
         return "\n".join(filter(None, map(_text, value)))
     return "" if value is None else str(value)
+
+
+def _image_parts(items):
+    """The images among messages or blocks, those in tool results included."""
+    for item in items:
+        if item.get("type") in IMAGE_PARTS:
+            yield item
+        elif isinstance(item.get("content"), list):
+            yield from _image_parts(item["content"])
+
+
+def _image(part):
+    if part["type"] == "image":
+        media_type, data = part["source"].get("media_type"), part["source"].get("data", "")
+    else:
+        media_type, _, data = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
+    _require(media_type in IMAGE_TYPES and data, "an image must be inline JPEG, PNG, GIF or WebP")
+    try:
+        return base64.b64decode(data, validate=True)
+    except ValueError:
+        raise Refusal(400, "an image is not valid base64") from None
 
 
 def _error(refusal):

@@ -37,6 +37,7 @@ class Message:
     keyboard: list
     document: tuple | None
     link_preview_disabled: bool
+    is_photo: bool = False
     at: float = field(default_factory=time.perf_counter)
     old_keyboards: list = field(default_factory=list, repr=False)
 
@@ -66,6 +67,9 @@ class Telegram(StandIn):
         self.calls = []  # (method, params), failed ones included.
         self.commands = []
         self.webhook = None
+        self.downloads = 0
+        self._files = {}
+        self._file_paths = {}
         self._me = {"id": 424242, "is_bot": True, "first_name": "Ivy", "username": self.username}
         self._chats = {self.OWNER: {"id": self.OWNER, "type": "private"}}
         self._message_ids = itertools.count(1)
@@ -112,6 +116,19 @@ class Telegram(StandIn):
         elif reply_to:
             message["reply_to_message"] = reply_to["message"]
         return self._publish("message", message | message_fields)
+
+    def upload(self, content):
+        """The fields that every kind of file has, for `write(None, voice=...)` and the like."""
+        file_id = f"upload-{len(self._files) + 1}"
+        self._files[file_id] = content
+        return _file(file_id, content)
+
+    def edit(self, update, text):
+        """Change the text, or the caption, of a message that was written earlier."""
+        message = dict(update.get("message") or update["edited_message"])
+        message.pop("entities", None)
+        message["text" if "text" in message else "caption"] = text
+        return self._publish("edited_message", message | {"edit_date": int(self.now().timestamp())})
 
     def tap(self, message, label, sender=OWNER):
         """Press a button, even one since removed: a stale client still shows it."""
@@ -172,7 +189,17 @@ class Telegram(StandIn):
     # The API.
 
     def _routes(self):
-        return [web.post("/bot{token}/{method}", self._serve)]
+        return [
+            web.post("/bot{token}/{method}", self._serve),
+            web.get("/file/bot{token}/{path:.+}", self._download),
+        ]
+
+    async def _download(self, request):
+        content = self._file_paths.get(request.match_info["path"])
+        if request.match_info["token"] != self.token or content is None:
+            return _error(Refusal(404, "Not Found"))
+        self.downloads += 1
+        return web.Response(body=content)
 
     async def _serve(self, request):
         method, params = request.match_info["method"], _params(await request.post())
@@ -204,6 +231,10 @@ class Telegram(StandIn):
                 return self._send(params, *_text(params))
             case "sendDocument":
                 return self._send(params, *_caption(params), _document(params))
+            case "sendPhoto":
+                return self._send(params, *_caption(params), _photo(params), is_photo=True)
+            case "getFile":
+                return self._get_file(params.get("file_id"))
             case "editMessageText" | "editMessageCaption" | "editMessageReplyMarkup":
                 return self._edit(method, params)
             case "answerCallbackQuery":
@@ -240,11 +271,18 @@ class Telegram(StandIn):
         self._repeats = []
         return self._updates[: params.get("limit", 100)]
 
+    def _get_file(self, file_id):
+        _require(file_id in self._files, "invalid file_id")
+        content = self._files[file_id]
+        _require(len(content) <= 20 * 2**20, "file is too big")
+        self._file_paths[path := f"files/{file_id}"] = content
+        return _file(file_id, content) | {"file_path": path}
+
     def _chat_id(self, params):
         _require(params.get("chat_id") in self._chats, "chat not found")
         return params["chat_id"]
 
-    def _send(self, params, text, entities, document=None):
+    def _send(self, params, text, entities, document=None, is_photo=False):
         message = Message(
             id=next(self._message_ids),
             chat_id=self._chat_id(params),
@@ -254,6 +292,7 @@ class Telegram(StandIn):
             keyboard=_keyboard(params),
             document=document,
             link_preview_disabled=_preview_disabled(params),
+            is_photo=is_photo,
         )
         self.sent.append(message)
         return self._as_json(message)
@@ -290,7 +329,11 @@ class Telegram(StandIn):
         if message.document:
             file_id = f"file-{message.id}"
             file = {"file_id": file_id, "file_unique_id": file_id, "file_name": message.document[0]}
-            body = {"document": file, "caption": message.text, "caption_entities": message.entities}
+            body = {"caption": message.text, "caption_entities": message.entities}
+            if message.is_photo:
+                body["photo"] = [_file(file_id, message.document[1]) | {"width": 1, "height": 1}]
+            else:
+                body["document"] = file
         else:
             body = {"text": message.text, "entities": message.entities}
         body["reply_markup"] = message.keyboard and {"inline_keyboard": message.keyboard}
@@ -304,6 +347,10 @@ class Telegram(StandIn):
 
 def _user(user_id):
     return {"id": user_id, "is_bot": False, "first_name": f"User {user_id}"}
+
+
+def _file(file_id, content):
+    return {"file_id": file_id, "file_unique_id": f"unique-{file_id}", "file_size": len(content)}
 
 
 def _params(form):
@@ -373,13 +420,20 @@ def _keyboard(params):
     return [row for row in rows if row]
 
 
-def _document(params):
-    document = params.get("document")
+def _document(params, kind="document"):
+    document = params.get(kind)
     if isinstance(document, str):
         document = params.get(document.removeprefix("attach://"))
-    _require(isinstance(document, tuple), "there is no document in the request")
+    _require(isinstance(document, tuple), f"there is no {kind} in the request")
     _require(document[1], "file must be non-empty")
     return document
+
+
+def _photo(params):
+    name, content = _document(params, "photo")
+    _require(len(content) <= 10 * 2**20, "file is too big for a photo")
+    _require(content.startswith((b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n")), "IMAGE_PROCESS_FAILED")
+    return name, content
 
 
 def _preview_disabled(params):
