@@ -1,0 +1,1 @@
+"""Voice notes, photos and files, turned into something a model can take in."""
