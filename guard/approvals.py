@@ -12,6 +12,7 @@ from guard import audit
 from guard.payloads import Write, fingerprint
 
 OPEN_FOR = timedelta(days=7)
+APPROVAL_GOOD_FOR = timedelta(hours=1)
 
 
 class Stage(StrEnum):
@@ -68,6 +69,10 @@ def undecided(tx: Tx) -> Sequence[Row]:
     return tx.rows(
         select(approvals).where(approvals.c.state.in_(UNDECIDED)).order_by(approvals.c.id)
     )
+
+
+def under_way(tx: Tx) -> Sequence[Row]:
+    return tx.rows(select(approvals).where(approvals.c.state == Stage.APPROVED))
 
 
 def covers(tx: Tx, row: Row) -> bool:

@@ -1,13 +1,9 @@
 """The owner's yes. import-linter keeps tools, the agent and workers from reaching this module."""
 
-from datetime import timedelta
-
 from config.core import Row, Tx
 from guard import approvals, outbox
 from guard.approvals import Stage
 from guard.payloads import Write, payload_of
-
-GOOD_FOR = timedelta(hours=1)
 
 
 def approve(tx: Tx, approval: Row) -> bool:
@@ -22,6 +18,6 @@ def approve(tx: Tx, approval: Row) -> bool:
         write,
         source=f"approval:{approval.id}",
         approval_id=approval.id,
-        expires_at=tx.now + GOOD_FOR,
+        expires_at=tx.now + approvals.APPROVAL_GOOD_FOR,
     )
     return True

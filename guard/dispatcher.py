@@ -18,6 +18,7 @@ from config.tables import outbox
 from guard import delivery, digest, ledger, rules
 from guard.exits import Channel, Writer
 from guard.gate import Gate
+from guard.outbox import alert
 from guard.outcomes import Delivered, Failed, Held, Hold, Outcome, Skipped, State, TryLater
 from guard.payloads import Message, Revision, Write, payload_of
 
@@ -164,6 +165,8 @@ class Dispatcher:
             )
             return Failed("unreachable", advice.format(target=lane))
         log.log(logging.DEBUG if row.attempts else logging.WARNING, "%s: %s", lane, attempt.why)
+        if attempt.advice:
+            alert(tx, f"{lane}:{attempt.why}", f"⚠️ {attempt.advice}")
         tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=since)
         seconds = attempt.pause or min(2 ** min(row.attempts, 10), _LONGEST_BACKOFF_SECONDS)
         until = tx.now + timedelta(seconds=seconds)

@@ -80,6 +80,8 @@ class TryLater:
     why: str
     pause: float | None = None
     """Seconds for which the platform asked to be left alone."""
+    advice: str = ""
+    """The cause and the fix, if it will not pass without the owner."""
 
 
 Setback = TryLater | Uncertain | Failed

@@ -25,7 +25,7 @@ async def test_code_gathers_and_the_model_words_it(ivy, model):
     assert "briefings, openai/stand-in: price unknown (1 call" in (await ivy.say("/cost"))[0].text
 
 
-@pytest.mark.parametrize("trouble", ["no model", "down", "cut off", "empty", "promises"])
+@pytest.mark.parametrize("trouble", ["no model", "down", "cut off", "empty", "promises", "omits"])
 async def test_the_plain_version_goes_out_if_the_model_cannot(ivy, model, trouble):
     match trouble:
         case "no model":
@@ -37,7 +37,9 @@ async def test_the_plain_version_goes_out_if_the_model_cannot(ivy, model, troubl
         case "empty":
             model.will_say("<think>hmm")
         case "promises":
-            model.will_say("I'll get back to you about the flights.")
+            model.will_say("10:00 and 14:00. I'll get back to you about the flights.")
+        case "omits":
+            model.will_say("Just piano at 14:00, enjoy!")
 
     [briefing] = await ivy.at("2026-10-24T09:00+02:00")
 
@@ -147,18 +149,18 @@ async def test_the_evening_briefing_has_results_cards_spend_and_what_was_held(iv
 
 
 async def test_a_reply_to_a_briefing_is_understood_after_a_restart(ivy, model):
-    model.will_say("1. Teeth at ten\n2. Music at two")
+    model.will_say("1. Teeth at 10:00\n2. Music at 14:00")
     await ivy.at("2026-10-24T09:00+02:00")
     await ivy.restart(minutes=5)
 
     await ivy.say("move the second one to 3")
 
-    assert "2. Music at two" in model.prompt()
+    assert "2. Music at 14:00" in model.prompt()
     assert "Reminder #2 Piano lesson – Sat 24 Oct 2026, 14:00" in model.prompt()
 
 
 async def test_a_quoted_old_briefing_comes_with_the_objects_it_named(ivy, model):
-    model.will_say("1. Teeth at ten\n2. Music at two")
+    model.will_say("1. Teeth at 10:00\n2. Music at 14:00")
     [briefing] = await ivy.at("2026-10-24T09:00+02:00")
     await ivy.at("2026-10-25T08:00+01:00")
     await ivy.say("/new")
@@ -166,7 +168,7 @@ async def test_a_quoted_old_briefing_comes_with_the_objects_it_named(ivy, model)
     await ivy.say("set the second one again", reply_to=briefing)
 
     assert "In reply to your message of Sat 2026-10-24 09:00" in model.prompt()
-    assert "2. Music at two" in model.prompt()
+    assert "2. Music at 14:00" in model.prompt()
     assert "Reminder #2 Piano lesson – Sat 24 Oct 2026, 14:00 (fired)" in model.prompt()
 
 

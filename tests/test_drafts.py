@@ -282,3 +282,28 @@ async def test_after_downtime_the_owner_is_told_that_a_tap_may_be_lost(ivy, mode
     await ivy.restart(minutes=10)
 
     await until(lambda: ivy.telegram.texts[-1].startswith("I was offline for a while"))
+
+
+async def test_stop_calls_back_an_approved_mail_that_is_still_waiting(ivy, model, mail):
+    card = await draft(ivy, model)
+    await mail.stop_smtp()
+    await ivy.tap(card, "Send")
+
+    sent = await ivy.say("/stop")
+    await mail.start_smtp()
+    await ivy.later(minutes=5)
+
+    assert any(message.text.startswith("⚠️ Called back in time.") for message in sent)
+    assert mail.sent == []
+
+
+async def test_the_models_claim_to_have_sent_a_mail_is_corrected(ivy, model, mail):
+    card = await draft(ivy, model)
+    model.default = "I've sent the email to Ines."
+
+    [before] = await ivy.say("yes, send it")
+    await ivy.tap(card, "Send")
+    [after] = await ivy.say("did it go?")
+
+    assert before.text.startswith("⚠️ I have sent no mail.")
+    assert after.text == "I've sent the email to Ines."

@@ -206,3 +206,12 @@ async def test_background_work_leaves_a_share_of_the_cap_for_chat(ivy, model, te
     assert model.requests == []
     assert any(text.startswith("Background work has used its share") for text in telegram.texts)
     assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
+
+
+async def test_a_cap_that_only_stops_the_deep_model_says_so(ivy, model):
+    await ivy.configure(model=PRICED, model_deep="openai/gpt-5.5", budget_daily="0.05")
+
+    [refusal] = await ivy.say("/deep think")
+
+    assert refusal.text.startswith("What is left of your cap is too little for a stronger model")
+    assert [reply.text for reply in await ivy.say("hi")] == ["Done."]

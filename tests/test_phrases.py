@@ -94,7 +94,7 @@ def test_a_time_reads_the_same_alone_and_on_either_side_of_a_subject(text, expec
         ("mich daran, morgen Brot zu kaufen", "2026-10-22 09:00", "Brot zu kaufen"),
         ("tomorrow call mum at 5pm", "2026-10-22 17:00", "call mum"),
         ("17:00 bins:\n  Paper", "2026-10-21 17:00", "bins:\n  Paper"),
-        ("morgen 2 Karten kaufen", "2026-10-22 09:00", "2 Karten kaufen"),
+        ("morgen 30 Karten kaufen", "2026-10-22 09:00", "30 Karten kaufen"),
         ("look at 2 flats tomorrow", "2026-10-22 09:00", "look at 2 flats"),
         ("at 5pm buy tickets for Friday", "2026-10-21 17:00", "buy tickets for Friday"),
         ("tomorrow at 8 the talk on Friday", "2026-10-22 08:00", "the talk on Friday"),

@@ -194,3 +194,69 @@ async def test_in_german_everything_that_code_says_is_german(ivy):
     assert confirmation.text.startswith("⏰ Erinnerung gestellt: Stand-up – ")
     assert confirmation.text.endswith("Mo., 26. Okt. 2026, 09:00")
     assert reminder.buttons == ["Erledigt", "15 Min. später", "1 Std. später"]
+
+
+@pytest.mark.parametrize("moved_to", ["13:00", "15:00"])
+async def test_moving_a_recurring_reminder_moves_its_next_time_only(ivy, moved_to):
+    await ivy.say("/remind every day at 14:00 pills")
+
+    [changed] = await ivy.say(f"/reminders move 1 {moved_to}")
+
+    assert changed.text.endswith(f"every day at 14:00, next on Fri 23 Oct 2026, {moved_to}")
+    hours = {f"{hour}:00": await ivy.at(f"2026-10-23T{hour}:00+02:00") for hour in (13, 14, 15)}
+    assert [hour for hour, sent in hours.items() if sent] == [moved_to]
+    assert texts(await ivy.at("2026-10-24T14:00+02:00")) == ["⏰ pills"]
+
+
+async def test_tomorrow_counts_from_when_the_owner_said_it(ivy, model, telegram):
+    await ivy.at("2026-10-23T23:00+02:00")
+    await ivy.stop()
+    model.will_call("set_reminder", text="bins", at="tomorrow 10:00")
+    telegram.write("bins tomorrow at 10")
+
+    confirmation, _reply = await ivy.restart(hours=8)
+
+    assert confirmation.text.endswith("Sat 24 Oct 2026, 10:00")
+
+
+async def test_one_stored_reminder_backs_no_other_promise(ivy, model):
+    model.will_call("set_reminder", text="tea", at="17:00")
+    model.default = "I'll remind you of your cuppa. I'll remind you on Monday about the tax."
+
+    _confirmation, reply = await ivy.say("tea and tax")
+
+    assert reply.text.startswith(f"I'll remind you of your cuppa.\n\n{CORRECTION}")
+
+
+async def test_a_plain_request_that_the_model_ignores_is_owned_up_to(ivy, model):
+    model.default = "Mum, tomorrow, five."
+
+    [reply] = await ivy.say("Remind me tomorrow at 5pm to call mum")
+
+    assert reply.text.startswith(f"Mum, tomorrow, five.\n\n{CORRECTION}")
+
+
+@pytest.mark.parametrize("closing", ["[done]", "[Done].", "**[done]**"])
+async def test_an_answer_given_beside_a_tool_call_reaches_the_owner(ivy, model, closing):
+    model.will_say("Take the 14:05 train. I'll remind you at 13:30.")
+    model.will_call("set_reminder", text="train", at="13:30")
+    model.will_say(closing)
+
+    _confirmation, reply = await ivy.say("which train?")
+
+    assert reply.text == "Take the 14:05 train. I'll remind you at 13:30."
+
+
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        ("tomorrow 15 dentist", "I could not make out the time in “15”."),
+        ("morgen um 6:30 Uhr aufstehen", "⏰ Reminder set: aufstehen – Sat 24 Oct 2026, 06:30"),
+        ("__init__", "I could not make out the time in “__init__”."),
+        ("", "Set a reminder: /remind tomorrow"),
+    ],
+)
+async def test_a_doubtful_time_is_not_guessed(ivy, typed, answer):
+    [reply] = await ivy.say(f"/remind {typed}")
+
+    assert reply.text.startswith(answer)

@@ -1,8 +1,17 @@
 """What is particular to Telegram."""
 
 import re
+import socket
 
+import pytest
+from aiohttp import ClientTimeout
+
+from bot.channels.styled import Styled
+from bot.pipeline import auth
+from config import lazy
+from guard.outcomes import TryLater
 from tests.support.waiting import until
+from tests.support.web import WebClient
 
 
 def polls(telegram):
@@ -108,3 +117,50 @@ async def test_the_pairing_link_works_once_and_only_with_its_code(ivy, telegram,
 
     assert welcome.text.startswith("I am Ivy.")
     assert ivy.core.settings.telegram_owner == telegram.OWNER
+
+
+async def test_the_owner_pairing_again_uses_the_link_up(ivy, telegram):
+    with ivy.core.write() as tx:
+        code = auth.new_pairing_code(tx)
+
+    await ivy.say(f"/start {code}")
+
+    assert await ivy.say(f"/start {code}", sender=666) == []
+    assert ivy.core.settings.telegram_owner == telegram.OWNER
+
+
+@pytest.mark.parametrize("status", [401, 403])
+async def test_a_reminder_outlasts_a_refused_token_or_a_block(ivy, telegram, status):
+    await ivy.say("/remind in 5 minutes tea")
+    telegram.fail("sendMessage", status, times=None)
+    await ivy.later(minutes=5)
+    async with WebClient(ivy.address) as web:
+        notes = {entry.get("content"): entry.get("note") for entry in await web.history()}
+    telegram.heal()
+
+    reminder, notice = await ivy.later(minutes=1)
+
+    assert notes["⏰ tea"] == "Waiting to be delivered on Telegram."
+    assert (reminder.text, notice.text[0]) == ("⏰ tea", "⚠")
+
+
+async def test_a_connection_that_never_opens_has_sent_nothing(monkeypatch):
+    api = await lazy.load("bot.channels.telegram_api")
+    short = ClientTimeout(api._SEND_TIMEOUT.total, api._SEND_TIMEOUT.connect / 50)
+    monkeypatch.setattr(api, "_SEND_TIMEOUT", short)
+    with socket.create_server(("127.0.0.1", 0)) as silent:  # It never finishes the TLS handshake.
+        bot = api.BotApi("1:x", f"https://127.0.0.1:{silent.getsockname()[1]}")
+        attempt = await bot.send_text(1, Styled("hi"), ())
+        await bot.close()
+
+    assert attempt == TryLater("unreachable")
+
+
+async def test_a_reply_to_a_late_part_of_a_long_answer_carries_that_part(ivy, model):
+    model.will_say("\n\n".join(letter * 3000 for letter in "abc"))
+    parts = await ivy.say("go")
+    await ivy.say("/new")
+
+    await ivy.say("explain", reply_to=parts[2])
+
+    assert "c" * 3000 in model.prompt()

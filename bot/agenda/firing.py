@@ -24,15 +24,15 @@ def fire(tx: Tx, reminder: Row) -> None:
     due_at, following, zone = reminder.due_at, None, tx.settings.timezone
     if reminder.cron:
         due_at = max(due_at, latest_until(reminder.cron, tx.now, zone))
-        following = next_after(reminder.cron, tx.now, zone)
-        tx.update(commitments, reminder.id, due_at=following, zone=zone.key)
+        following = next_after(reminder.cron, max(tx.now, reminder.moved_from or tx.now), zone)
+        tx.update(commitments, reminder.id, due_at=following, moved_from=None, zone=zone.key)
     else:
         tx.update(commitments, reminder.id, state=Status.FIRED)
     firing_id = tx.insert(firings, commitment_id=reminder.id, due_at=due_at, state="open")
     subject = f"firing:{firing_id}"
     labels = {"done": _("Done"), "snooze15": _("Snooze 15 min"), "snooze60": _("Snooze 1 h")}
     message = Message(
-        text=f"⏰ {literal(reminder.text)}",
+        text="⏰ " + "\n".join(map(literal, reminder.text.splitlines())),
         buttons=tuple(Button(label=text, data=f"{subject}:{key}") for key, text in labels.items()),
         due_at=due_at,
         outside=reminder.outside,

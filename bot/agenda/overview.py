@@ -24,6 +24,7 @@ _MOST_PER_SECTION = 25
 class Overview:
     sections: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    times: list[str] = field(default_factory=list)
     outside: bool = False
 
     @property
@@ -52,6 +53,7 @@ def gather(tx: Tx, slot: Slot) -> Overview:
         [(f"commitment:{row.id}", row, _timed(tx, row, tomorrow)) for row in coming],
         numbered=True,
     )
+    overview.times = [f"{tx.local(row.due_at):%H:%M}" for row in coming[:_MOST_PER_SECTION]]
     if not coming:
         nothing = (
             _("No reminders for tonight or tomorrow.") if evening else _("No reminders today.")

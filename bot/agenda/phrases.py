@@ -11,10 +11,13 @@ from bot.agenda import time_words as words
 from bot.agenda.schedule import Schedule, ScheduleError, wall_time
 from bot.agenda.time_meaning import meaning, no_such_time, still_ahead
 from config.i18n import _, number
+from guard.text import literal
 
 MAX_LENGTH = 2000
 _MAX_PHRASE_WORDS = 24
 _ISO_MOMENT = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d[\d:.,]*(?:Z|[+-][\d:]+)?")
+# "tomorrow 15 dentist": an hour, or part of the subject?
+_BARE_CLOCK = re.compile(r"^(?:[01]?\d|2[0-4])(?:h|h?[0-5]\d)?\b")
 
 
 @dataclass(frozen=True)
@@ -153,6 +156,8 @@ def _refuse_leftover_in(subject: str, phrase: _Phrase, *, ends_at_time: bool) ->
     suspects = [words.LEFT_BEFORE_TIME] if ends_at_time else []
     if not phrase.names_time_of_day:
         suspects.append(words.STRANDED_CLOCK)
+        if not ends_at_time:
+            suspects.append(_BARE_CLOCK)
     if not phrase.answers & {"day", "repeat"}:
         suspects.append(words.STRANDED_DAY)
     if ends_at_time or "repeat" not in phrase.answers:
@@ -167,5 +172,5 @@ def _not_understood(text: str) -> ScheduleError:
         _(
             "I could not make out the time in “{text}”. Put the whole time first, as in "
             "“tomorrow at 17:00”, “in 20 minutes” or “every Monday at 9”."
-        ).format(text=text.strip()[:80])
+        ).format(text=literal(text[:80]))
     )

@@ -64,6 +64,9 @@ def change(
         raise Problem(_("That reminder is no longer coming up. Give it a new time."))
     values = {"text": _checked(text), "outside": outside} if text else {}
     timing = _timing(tx, schedule) if schedule else {}
+    if reminder.cron and isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
+        # A single time moves the next occurrence; the series goes on.
+        timing = {"due_at": schedule.at, "moved_from": reminder.moved_from or reminder.due_at}
     tx.derive(f"commitment:{reminder.id}", source)
     return _amend(tx, reminder, source, "changed", state=Status.SCHEDULED, **values, **timing)
 
@@ -79,10 +82,10 @@ def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
     if reminder.version != version or reminder.state == Status.FIRED:
         return None
     before = dict(reminder.previous or {"state": Status.CANCELLED})
-    for name in ("wall_time", "due_at"):
+    for name in ("wall_time", "due_at", "moved_from"):
         if before.get(name):
             before[name] = datetime.fromisoformat(before[name])
-    if cron := before.get("cron"):
+    if (cron := before.get("cron")) and before["due_at"] <= tx.now:
         before |= _timing(tx, Recurring(cron))
     return _amend(tx, reminder, "owner", "undone", **before)
 
@@ -140,17 +143,26 @@ def _checked(text: str) -> str:
 
 def _timing(tx: Tx, schedule: Schedule) -> dict[str, Any]:
     zone = tx.settings.timezone
+    timing: dict[str, Any] = {"wall_time": None, "cron": None, "moved_from": None, "zone": zone.key}
     if isinstance(schedule, Once):
         wall = tx.local(schedule.at).replace(tzinfo=None)
-        return {"wall_time": wall, "cron": None, "zone": zone.key, "due_at": schedule.at}
-    due_at = next_after(schedule.cron, tx.now, zone)
-    return {"wall_time": None, "cron": schedule.cron, "zone": zone.key, "due_at": due_at}
+        return timing | {"wall_time": wall, "due_at": schedule.at}
+    return timing | {"cron": schedule.cron, "due_at": next_after(schedule.cron, tx.now, zone)}
 
 
 def _amend(tx: Tx, reminder: Row, actor: str, event: str, **values: Any) -> Row:
     previous = {
         name: value.isoformat() if isinstance(value := getattr(reminder, name), datetime) else value
-        for name in ("text", "outside", "wall_time", "cron", "zone", "due_at", "state")
+        for name in (
+            "text",
+            "outside",
+            "wall_time",
+            "cron",
+            "zone",
+            "due_at",
+            "moved_from",
+            "state",
+        )
     }
     tx.update(commitments, reminder.id, version=reminder.version + 1, previous=previous, **values)
     audit.record(tx, actor, f"reminder_{event}", f"commitment:{reminder.id}")

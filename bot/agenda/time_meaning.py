@@ -85,6 +85,8 @@ def _hour(fields: Fields, daypart: int | None) -> int:
         return hour % 12 + (12 if meridiem == "p" else 0)
     if hour >= 12 or fields["hour"].startswith("0") or "iso" in fields:
         return hour
+    if fields.get("oclock") == "uhr" and "minute" in fields and daypart is None:
+        return hour  # "6:30 Uhr" is on the 24-hour clock.
     if daypart is not None and daypart != 12:
         return hour + 12 if daypart > 12 else hour
     # Few people want a reminder at five in the morning without saying so.

@@ -99,7 +99,7 @@ _AND = r"(?: and | und | & | to | through | bis | ?- ?|[ ,/])"
 # In "5 am Montag" and "5 am 3. Mai" the "am" is German.
 _MERIDIEM = r"(?: ?(?P<meridiem>[ap])\.?m(?! \w+tag| mittwoch| \d+\.))"
 _CLOCK = rf"(?P<hour>{_HOUR})(?:[:.](?P<minute>\d\d))?"
-_OCLOCK = r"(?: ?(?:uhr|o'?clock))"
+_OCLOCK = r"(?: ?(?P<oclock>uhr|o'?clock))"
 _PAST_OR_TO = rf"(?P<direction>past|to|nach|vor) (?P<hour>{_HOUR})(?:{_OCLOCK}|{_MERIDIEM})?"
 
 SPAN = re.compile(rf"(?!and )({_NUMBER}) ?({_UNIT})(?![a-z])")

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import datetime
 from enum import Enum, StrEnum, auto
 from typing import Any
 
@@ -61,6 +62,11 @@ class Call:
     @property
     def source(self) -> str:
         return f"message:{self.message_id}"
+
+    def asked_at(self, tx: Tx) -> datetime:
+        """When the owner last spoke, locally. After downtime "tomorrow" counts from then."""
+        steps = transcript.of_run(tx, self.run.id)
+        return tx.local(max(step.head.at for step in steps if step.head.role == Role.INPUT))
 
     def shown(self, tx: Tx, summary: str) -> None:
         """Record a change, in the transaction that makes it and announces it to the owner."""

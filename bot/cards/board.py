@@ -15,7 +15,7 @@ from config.tables import approvals as approvals_table
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox
 from guard.approvals import UNDECIDED, Stage
-from guard.outcomes import Delivered, Failed, Outcome, Uncertain
+from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import (
     Button,
     Kind,
@@ -130,7 +130,9 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
         return
     stage, status = Stage.FAILED, _("✗ Not carried out.")
     lead = _("I could not carry this out within an hour of your tap. Do you still want it?")
-    if isinstance(outcome, Failed):
+    if isinstance(outcome, Skipped) and tx.now - row.created_at < approvals.APPROVAL_GOOD_FOR:
+        lead = _("Called back in time. Do you still want it?")
+    elif isinstance(outcome, Failed):
         lead = outcome.advice
     elif isinstance(outcome, Uncertain):
         stage, status = Stage.UNCERTAIN, _("? It may or may not have gone out.")

@@ -25,7 +25,7 @@ from config.settings import Settings, secret
 from config.tables import runs as runs_table
 from guard import outbox
 from guard.exits import ROOM_FOR_NOTES, File, Text
-from guard.outcomes import Attempt, Failed, Setback, TryLater
+from guard.outcomes import Attempt, Setback, TryLater
 
 if TYPE_CHECKING:
     from bot.channels.telegram_api import BotApi
@@ -137,10 +137,8 @@ class TelegramChannel:
 
     async def _back_off(self, trouble: Setback, failures: int) -> None:
         if failures == 1:
-            log.warning(
-                "polling: %s", trouble.advice if isinstance(trouble, Failed) else trouble.why
-            )
-        if isinstance(trouble, Failed):
+            log.warning("polling: %s %s", trouble.why, getattr(trouble, "advice", ""))
+        if isinstance(trouble, TryLater) and trouble.advice:
             with self._core.write() as tx:
                 outbox.alert(tx, f"{NAME}:{trouble.why}", f"⚠️ {trouble.advice}")
         pause = trouble.pause if isinstance(trouble, TryLater) else None
@@ -174,7 +172,7 @@ async def check(settings: Settings) -> str:
         answer = await api.username()
     if isinstance(answer, str):
         return answer
-    if isinstance(answer, Failed):
+    if answer.why == "token":
         raise Problem(_("Telegram does not accept this token. Copy it again from @BotFather."))
     raise Problem(_("I cannot reach Telegram. Check that this machine is online."))
 

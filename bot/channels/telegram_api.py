@@ -28,7 +28,7 @@ from aiogram.types import (
     LinkPreviewOptions,
     MessageEntity,
 )
-from aiohttp import ClientConnectorError, ConnectionTimeoutError
+from aiohttp import ClientConnectorError, ClientTimeout, ConnectionTimeoutError
 
 from bot.channels.markup import as_plain_text
 from bot.channels.splitting import utf16_length
@@ -39,7 +39,8 @@ from guard.outcomes import Accepted, Attempt, Failed, Setback, TryLater, Uncerta
 from guard.payloads import Button
 
 POLL_SECONDS = 25
-_SEND_SECONDS = 30
+# With a limit of its own, a connection that never opens is known not to have sent anything.
+_SEND_TIMEOUT = ClientTimeout(total=45, connect=10)
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
@@ -65,7 +66,7 @@ _KEPT = [
 class BotApi:
     def __init__(self, token: str, url: str) -> None:
         server = TelegramAPIServer.from_base(url)
-        self._bot = Bot(token, session=AiohttpSession(api=server, timeout=_SEND_SECONDS))
+        self._bot = Bot(token, session=AiohttpSession(api=server, timeout=_SEND_TIMEOUT))
         self.id = self._bot.id
 
     async def close(self) -> None:
@@ -89,7 +90,7 @@ class BotApi:
                 "Another program is reading this Telegram bot's messages, perhaps a second Ivy. "
                 "Stop it, or give it a bot of its own."
             )
-            return Failed("conflict", advice)
+            return TryLater("conflict", advice=advice)
         except AiogramError as error:
             return _classify(error)
 
@@ -175,13 +176,13 @@ def _classify(error: AiogramError) -> Setback:
             advice = _(
                 "Telegram does not accept my token. Run `ivy setup telegram` with a new one."
             )
-            return Failed("token", advice)
+            return TryLater("token", advice=advice)
         case TelegramBadRequest() if "chat not found" not in error.message:
             advice = _("Telegram refused one of my messages. You can read it in the web chat.")
             return Failed("refused", advice)
         case TelegramBadRequest() | TelegramForbiddenError():
             advice = _("I may not write to you on Telegram. Open our chat there and press Start.")
-            return Failed("blocked", advice)
+            return TryLater("blocked", advice=advice)
     return TryLater(type(error).__name__)
 
 

@@ -14,7 +14,7 @@ from config.i18n import _, day
 from config.tables import files, inbox, outbox
 from guard.delivery import late_note
 from guard.exits import File, Text
-from guard.outcomes import Accepted, State
+from guard.outcomes import Accepted, Hold, State
 from guard.payloads import Message, message_of
 
 PAGE = 50
@@ -23,10 +23,16 @@ Entry = dict[str, Any]
 Renderer = Callable[[str], str]
 
 _INPUT = select(inbox).where(inbox.c.kind != InputKind.TAP)
-# What failed elsewhere is shown too, so that it is not lost.
+# What failed or is stuck elsewhere is shown too, so that it is not lost.
 _OUTPUT = select(outbox).where(
     outbox.c.action == Message.action,
     outbox.c.state.in_((State.DELIVERED, State.UNCERTAIN, State.FAILED)),
+    outbox.c.carrier_id.is_(None),
+)
+_STUCK = select(outbox).where(
+    outbox.c.action == Message.action,
+    outbox.c.settled_at.is_(None),
+    outbox.c.reason.in_((Hold.RETRY, Hold.WINDOW)),
     outbox.c.carrier_id.is_(None),
 )
 
@@ -56,13 +62,15 @@ def page(tx: Tx, before: datetime | None, render: Renderer) -> list[Entry]:
             (query.where(at < before) if before else query).order_by(at.desc()).limit(PAGE)
         )
 
-    rows = newest(_INPUT, inbox.c.received_at), newest(_OUTPUT, outbox.c.settled_at)
-    return _merged(tx, *rows, render)[-PAGE:]
+    outputs = [*newest(_OUTPUT, outbox.c.settled_at), *newest(_STUCK, outbox.c.created_at)]
+    return _merged(tx, newest(_INPUT, inbox.c.received_at), outputs, render)[-PAGE:]
 
 
 def changed(tx: Tx, since: datetime, render: Renderer) -> list[Entry]:
     inputs = tx.rows(_INPUT.where(inbox.c.received_at >= since))
-    return _merged(tx, inputs, tx.rows(_OUTPUT.where(outbox.c.changed_at >= since)), render)
+    recent = outbox.c.changed_at >= since
+    outputs = [*tx.rows(_OUTPUT.where(recent)), *tx.rows(_STUCK.where(recent))]
+    return _merged(tx, inputs, outputs, render)
 
 
 def activity(tx: Tx) -> dict[str, Any]:
@@ -100,9 +108,13 @@ def _input(tx: Tx, row: Row) -> Entry:
 
 def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
     message = message_of(row)
-    note = late_note(tx, message, row.settled_at)
-    if row.state == State.FAILED:
-        note = _("Could not be delivered on {channel}.").format(channel=str(row.target).title())
+    channel = str(row.target).title()
+    if not row.settled_at:
+        note = _("Waiting to be delivered on {channel}.").format(channel=channel)
+    elif row.state == State.FAILED:
+        note = _("Could not be delivered on {channel}.").format(channel=channel)
+    else:
+        note = late_note(tx, message, row.settled_at)
     file = message.file_id and tx.first(
         select(files.c.id, files.c.name).where(files.c.id == message.file_id)
     )
@@ -115,5 +127,5 @@ def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
         "status": message.status,
         "buttons": [button.model_dump() for button in message.buttons],
         "file": {"name": file.name, "url": f"api/files/{file.id}"} if file else None,
-        **_stamp(tx, row.settled_at),
+        **_stamp(tx, row.settled_at or row.created_at),
     }

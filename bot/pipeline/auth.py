@@ -19,7 +19,8 @@ def is_owner(core: Core, incoming: Incoming) -> bool:
         case Proof.WEB_TOKEN:
             return True
         case Account(id=sender, in_private_chat=True) if incoming.channel == "telegram":
-            return sender == str(core.settings.telegram_owner) or _pair(core, incoming, sender)
+            _pair(core, incoming, sender)
+            return sender == str(core.settings.telegram_owner)
     return False
 
 
@@ -39,16 +40,15 @@ def was_never_used(tx: Tx) -> bool:
     return tx.mark(_PAIRING) is not None
 
 
-def _pair(core: Core, incoming: Incoming, sender: str) -> bool:
+def _pair(core: Core, incoming: Incoming, sender: str) -> None:
     command, _space, code = incoming.text.partition(" ")
     if command != "/start" or incoming.kind is not InputKind.TEXT or incoming.outside:
-        return False
+        return
     with core.write() as tx:
         expected = (tx.mark(_PAIRING) or "").partition(" ")[0]
         if not (awaits_pairing(tx) and hmac.compare_digest(fingerprint(code), expected)):
-            return False
+            return
         env_file.update(core.home, {"IVY_TELEGRAM_OWNER": sender})
         tx.set_mark(_PAIRING, None)
         audit.record(tx, "owner", "paired", "channel:telegram")
     core.reload_settings()
-    return sender == str(core.settings.telegram_owner)

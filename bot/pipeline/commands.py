@@ -15,11 +15,12 @@ from config.errors import Problem
 from config.i18n import _
 from config.providers import Tier
 from config.tables import inbox
-from guard import approvals, audit
+from guard import approvals, audit, outbox
 from guard.text import literal
 
 _COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 _MOST_CARDS = 10
+_NIGHT_ENDS = 5
 _SLOTS = {
     **dict.fromkeys(("morning", "morgen", "morgens"), Slot.MORNING),
     **dict.fromkeys(("evening", "abend", "abends"), Slot.EVENING),
@@ -71,6 +72,8 @@ def _help(tx: Tx, row: Row, argument: str) -> str:
 
 
 def _remind(tx: Tx, row: Row, argument: str) -> None:
+    if not argument:
+        raise Problem(menu()["remind"])
     schedule, text = parse_reminder(argument, tx.local(row.sent_at))
     source = f"inbox:{row.id}"
     reminder = reminders.create(tx, source, text, schedule, source=source)
@@ -109,6 +112,8 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
     if argument and argument.lower() not in _SLOTS:
         return _("Use /brief, `/brief morning` or `/brief evening`.")
     slot = _SLOTS[argument.lower()] if argument else briefings.current_slot(tx)
+    if not argument and tx.local().hour < _NIGHT_ENDS:  # Not yet the time to use up the morning's.
+        return overview.gather(tx, slot).text
     coming, words = briefings.request_now(tx, slot, row.channel)
     if coming:
         return words
@@ -119,13 +124,18 @@ def _stop(tx: Tx, row: Row, argument: str) -> str:
     waiting = inbox.update().where(inbox.c.state == InputState.WAITING)
     dropped = tx.change(waiting.values(state=InputState.DROPPED))
     turn = runs.open_turn(tx)
-    if not (turn or dropped):
+    approved = approvals.under_way(tx)
+    if not (turn or dropped or approved):
         return _("There is nothing to stop.")
     words = [_("Stopped.")]
     if dropped:
         words.append(
             _("Messages I had not started on, and now will not: {count}.").format(count=dropped)
         )
+    for approval in approved:
+        outbox.withdraw(tx, approvals.outbox_key(approval))
+        text = _("I am calling back “{title}” unless it is out already; its card will tell.")
+        words.append(text.format(title=board.title(approval)))
     if turn:
         runs.end(tx, turn.id, "stopped")
         audit.record(tx, "owner", "stopped", f"run:{turn.id}")

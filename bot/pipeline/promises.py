@@ -32,6 +32,13 @@ _PROMISE = _pattern(
     rf"|erinnerung(?:en)? {_FEW_WORDS}(?:gesetzt|(?:ein|er|)(?:ge)?stellt|eingerichtet|angelegt"
     r"|gespeichert))\b"
 )
+_OF_REMINDING = _pattern(r"remind|erinner|ping|notif|alert|nudge|wake|let you know|bescheid|melde")
+_SENT = _pattern(
+    rf"\bi(?:'ve| have)? (?:just |now )?sent {_FEW_WORDS}(?:e-?)?mail\b"
+    rf"|\b(?:e-?)?mail {_FEW_WORDS}(?:has been|was) (?:successfully )?sent\b|^\W*e-?mail sent\b"
+    rf"|\b(?:ich habe {_FEW_WORDS}(?:e-)?mail|(?:e-)?mail {_FEW_WORDS}(?:wurde|ist)) {_FEW_WORDS}"
+    r"(?:gesendet|verschickt|abgeschickt|versendet)"
+)
 _NEGATION = _pattern(r"\b(?:no|not|never|cannot|nicht|nie|kein\w*)\b|n't\b")
 _NEGATED_AFTER = _pattern(r"(?: \w+){0,3} (?:nicht|nie)\b")
 _CLAUSE_END = _pattern(r"[,;:–—](?!\d)| - |\b(?:but|and|so|aber|und)\b")
@@ -80,23 +87,40 @@ _ANY_ERRAND = _pattern(r"call|buy|take|pay|check|book|pick|an(?:zu)?rufen|kaufen
 _TIME_WORDS = {*DAYPARTS, *DAYS_AHEAD, *HOURS, *MONTHS, *UNITS, *WEEKDAYS}
 
 
-def unbacked(reply: str, reminders: Sequence[tuple[str, datetime]]) -> list[str]:
+def unbacked(
+    reply: str, reminders: Sequence[tuple[str, datetime]], *, just_stored: bool = False
+) -> list[str]:
     """The sentences of `reply`, as exact substrings, that promise later work or claim a reminder.
 
-    For runs that stored nothing. `reminders` are the existing ones, as subject and next local
-    time; a remark on one of them is no new promise.
+    `reminders` are the existing ones, as subject and next local time; a remark on one of them is
+    no new promise. If one was `just_stored`, the model may name it in words of its own.
     """
-    # Both rewrites keep every character's position.
-    plain = reply.replace("’", "'")
-    said = _NOT_SAID.sub(lambda match: re.sub(r"[^\n]", "\0", match[0]), plain)
+    plain, said = _own_words(reply)
     found = []
     for start, end in _sentences(said):
         clause = _promising_clause(said[start:end])
         if clause is not None and not any(
-            _is_remark(plain[start:end], clause, *reminder) for reminder in reminders
+            _is_remark(plain[start:end], clause, *reminder, just_stored) for reminder in reminders
         ):
             found.append(reply[start:end].strip())
     return found
+
+
+def claims_of_sending(reply: str) -> list[str]:
+    """The sentences of `reply` which say that a mail has gone out."""
+    _plain, said = _own_words(reply)
+    sentences = ((reply[start:end].strip(), said[start:end]) for start, end in _sentences(said))
+    return [
+        sentence
+        for sentence, own in sentences
+        if _SENT.search(own) and not (_NEGATION.search(own) or _QUESTION.search(own))
+    ]
+
+
+def _own_words(reply: str) -> tuple[str, str]:
+    """With plain apostrophes, and also without quotations. Both keep every position."""
+    plain = reply.replace("’", "'")
+    return plain, _NOT_SAID.sub(lambda match: re.sub(r"[^\n]", "\0", match[0]), plain)
 
 
 def _sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -121,12 +145,14 @@ def _promising_clause(sentence: str) -> int | None:
     return None
 
 
-def _is_remark(sentence: str, clause: int, subject: str, due: datetime) -> bool:
+def _is_remark(sentence: str, clause: int, subject: str, due: datetime, just_stored: bool) -> bool:
     promise = sentence[clause:]
     clocks = [_agrees(clock, due) for clock in _CLOCK.finditer(promise)]
     days = {WEEKDAYS[word] for word in _words(promise) if len(word) > 5 and word in WEEKDAYS}
     if (clocks and not any(clocks)) or (days and due.weekday() not in days):
         return False
+    if just_stored and _OF_REMINDING.search(promise):
+        return True
     if topic := _topic(promise):
         return bool(topic & _topic(subject))
     # A bare "I'll get back to you" is about nothing, so no reminder covers it.

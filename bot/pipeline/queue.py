@@ -44,6 +44,8 @@ def _take(tx: Tx, run: Row, row: Row) -> None:
         quoted = tx.get(outbox, row.quoted_id)
         message = message_of(quoted)
         words = message.text[:_LONGEST_QUOTE]
+        if row.quote and (len(row.quote) < len(words) / 2 or words != message.text):
+            words += f"\n\nIn particular to: {row.quote[:_LONGEST_QUOTE]}"
         outside |= message.outside
         words = as_outside(words) if message.outside else words
         text = f"[In reply to your message of {stamp(tx, quoted.created_at)}:\n{words}]\n{text}"

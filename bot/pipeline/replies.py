@@ -1,38 +1,27 @@
 """A turn's ending in words. The owner always gets a plain answer, and no unbacked promise."""
 
+import re
 from typing import assert_never
 
-from sqlalchemy import select
-
-from bot.agenda import reminders
 from bot.agent import runs, transcript
 from bot.agent.loop import Answered, Ending, Halted
 from bot.agent.prompt import ModelFailure
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
-from bot.pipeline import promises, reports
+from bot.pipeline import honesty, reports
 from config.core import Tx
 from config.i18n import _, moment
-from config.tables import messages, outbox, tool_calls
+from config.providers import Tier
+from config.tables import messages, outbox
+from config.tables import runs as runs_table
 from guard import budget
 from guard.budget import CapReached
 
-_STORING_TOOLS = ("set_reminder", "change_reminder")
 _OFFERED = "profile_offered"
-_REPAIR = (
-    "[Your last answer was not sent: it promises or claims something that nothing stored backs. "
-    "Call set_reminder now, or answer again without the promise.]"
+_MARKER = re.compile(rf"[*_`]*{re.escape(NOTHING_TO_ADD)}[*_`.!]*(?!\()", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r"(?:\w+[,!.] )?(?:let me|i'll|i will|ich werde|einen moment)\b[^\n]{0,80}", re.I
 )
-
-
-def ask_for_repair(tx: Tx, run_id: int, ending: Ending) -> bool:
-    """Give the model one chance to back a promise. True if it now has that chance."""
-    if not (isinstance(ending, Answered) and _unbacked(tx, run_id, ending.text)):
-        return False
-    if tx.find(messages, run_id=run_id, role=Role.NOTE):
-        return False
-    transcript.add(tx, run_id, Role.NOTE, _REPAIR)
-    return True
 
 
 def wording(tx: Tx, run_id: int, ending: Ending) -> str:
@@ -44,24 +33,41 @@ def wording(tx: Tx, run_id: int, ending: Ending) -> str:
             return f"{_halt(ending)} {reports.already_done(tx, run_id)}"
         case ModelFailure():
             return f"{ending.advice()}{_changes_stand(tx, run_id)}"
+        case CapReached() if only_stronger_model_is_too_dear(tx, run_id):
+            text = _("What is left of your cap is too little for a stronger model; see /cost.")
+            return f"{text}{_changes_stand(tx, run_id)}"
         case CapReached():
             return f"{_cap(tx, ending)}{_changes_stand(tx, run_id)}"
         case _:
             assert_never(ending)
 
 
+def answer_text(tx: Tx, run_id: int, answer: Answered) -> str:
+    """The model's last words, after what it said while making changes."""
+    last = _MARKER.sub("", answer.text).strip()
+    *steps, _last = transcript.of_run(tx, run_id)
+    if not any(step.calls for step in steps):
+        return last
+    calls = runs.receipt(tx, run_id).tools
+    changing = {tool for tool, result in calls if result == CallOutcome.CHANGED}
+    earlier = []
+    for step in steps:
+        # Without calls it is an answer sent back for repair, which stands only if none replaced it.
+        wanted = all(call.name in changing for call in step.calls) if step.calls else not last
+        if step.head.role == Role.MODEL and wanted and not _LEAD_IN.fullmatch(step.head.text):
+            earlier.append(_MARKER.sub("", step.head.text).strip())
+    return "\n\n".join(filter(None, dict.fromkeys([*earlier, last])))
+
+
 def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
-    text = answer.text.strip().removesuffix(NOTHING_TO_ADD).strip()
+    text = answer_text(tx, run_id, answer)
     notes = []
-    if broken := _unbacked(tx, run_id, text):
-        for sentence in broken:
-            text = text.replace(sentence, "")
-        notes.append(
-            _(
-                "⚠️ I have stored no reminder or follow-up for this, so I will not come back to it "
-                "by myself. To be reminded, use for example `/remind 17:00 call Ines`."
-            )
-        )
+    if untruths := honesty.untruths(tx, run_id, text):
+        for untruth in untruths:
+            notes.append(untruth.correction)
+            for sentence in untruth.sentences:
+                text = text.replace(sentence, "")
+        tx.update(messages, answer.message_id, text=text.strip())
     elif not text and not _changed_something(tx, run_id):
         notes.append(_("The model gave me no usable answer. Please ask again, or try /deep."))
     elif text and answer.truncated:
@@ -74,26 +80,9 @@ def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
                 "you like your answers, and I will write it into USER.md – saved only on your tap."
             )
         )
-    said = "\n\n".join(filter(None, (text.strip(), *notes)))
-    if notes:  # The conversation has to hold what the owner really read.
-        tx.update(messages, answer.message_id, text=said)
-    return said
-
-
-def _unbacked(tx: Tx, run_id: int, text: str) -> list[str]:
-    attempts = tx.rows(
-        select(tool_calls.c.outcome, messages.c.parent_id)
-        .join_from(tool_calls, messages)
-        .where(tool_calls.c.run_id == run_id, tool_calls.c.tool.in_(_STORING_TOOLS))
-        .order_by(tool_calls.c.id)
-    )
-    last_step = {each.outcome for each in attempts if each.parent_id == attempts[-1].parent_id}
-    if last_step - {CallOutcome.REPEATED} == {CallOutcome.CHANGED}:
-        return []
-    if not promises.unbacked(text, []):  # Nearly always, and then the reminders need no reading.
-        return []
-    existing = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
-    return promises.unbacked(text, existing)
+    for note in notes:  # Apart from the model's own words, or a small model goes on repeating it.
+        transcript.add(tx, run_id, Role.SENT, note)
+    return "\n\n".join(filter(None, (text.strip(), *notes)))
 
 
 def _changed_something(tx: Tx, run_id: int) -> bool:
@@ -102,6 +91,11 @@ def _changed_something(tx: Tx, run_id: int) -> bool:
 
 def _changes_stand(tx: Tx, run_id: int) -> str:
     return f"\n\n{reports.already_done(tx, run_id)}" if _changed_something(tx, run_id) else ""
+
+
+def only_stronger_model_is_too_dear(tx: Tx, run_id: int) -> bool:
+    tiers = tx.settings.tiers()
+    return tiers.get(Tier(tx.get(runs_table, run_id).tier)) != tiers.get(Tier.FAST)
 
 
 def _halt(reason: Halted) -> str:

@@ -1,6 +1,6 @@
 """What Ivy says about herself, read from stored rows."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
@@ -23,7 +23,7 @@ def status(tx: Tx) -> str:
     settings = tx.settings
     absent = _("not connected")
     models = dict.fromkeys(f"`{endpoint.model}`" for endpoint in settings.tiers().values())
-    telegram = _("connected") if settings.telegram_owner else _("not paired yet")
+    telegram = _listening(tx, "telegram") if settings.telegram_owner else _("not paired yet")
     has_mail = settings.mail_imap_url or settings.mail_smtp_url
     hours = settings.quiet_hours
     briefing = briefings.upcoming(tx, tx.now)
@@ -99,6 +99,12 @@ def already_done(tx: Tx, run_id: int) -> str:
     if not lines:
         return _("Nothing had been changed.")
     return "\n".join([_("This had already happened:"), *lines])
+
+
+def _listening(tx: Tx, channel: str) -> str:
+    mark = tx.mark(f"listening:{channel}")
+    heard = mark and tx.now - datetime.fromisoformat(mark) < timedelta(minutes=2)
+    return _("connected") if heard else _("not answering")
 
 
 def _activity(tx: Tx) -> str:

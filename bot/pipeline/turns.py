@@ -8,7 +8,7 @@ from sqlalchemy.exc import OperationalError
 from bot.agent import loop, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.runs import HUB, Run, RunOver
-from bot.pipeline import context, conversation, queue, replies, reports
+from bot.pipeline import context, conversation, honesty, queue, replies, reports
 from bot.tools import drafts, effort, reminders
 from config.core import Core, Tx
 from config.errors import Problem
@@ -51,7 +51,8 @@ async def _turn(run: Run) -> None:
     while True:
         ending = await loop.work(run, IVY)
         with run.write() as tx:
-            if not replies.ask_for_repair(tx, run.id, ending):
+            said = replies.answer_text(tx, run.id, ending) if isinstance(ending, Answered) else None
+            if said is None or not honesty.ask_for_repair(tx, run.id, said):
                 _reply(tx, run.id, ending)
                 return
 
@@ -112,7 +113,9 @@ def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
         conversation.compact_if_long(tx, run_id)
         return
     key = budget.notice_key(ending) if isinstance(ending, CapReached) else None
-    if key and tx.find(outbox_table, key=key):
+    if key and (
+        tx.find(outbox_table, key=key) or replies.only_stronger_model_is_too_dear(tx, run_id)
+    ):
         key = None
     _close(tx, run_id, loop.outcome(ending), Message(text=text), key=key)
 

@@ -1,6 +1,6 @@
 """Tools for reminders."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from bot.agenda import reminders
 from bot.agenda.phrases import parse_schedule
@@ -23,7 +23,7 @@ async def set_reminder(
     """Remind the owner. Give one of: at (their words, like "tomorrow 17:00" or "friday 9am", or
     local ISO time; do no date arithmetic), in_minutes, cron (5 fields, local time, to repeat)."""
     with call.run.write() as tx:
-        if not (schedule := _schedule(tx, at, in_minutes, cron)):
+        if not (schedule := _schedule(call.asked_at(tx), at, in_minutes, cron)):
             raise Problem("Give one of at, in_minutes and cron.")
         made = reminders.create(
             tx, call.key, text, schedule, source=call.source, outside=call.tainted
@@ -40,9 +40,10 @@ async def change_reminder(
     in_minutes: float | None = None,
     cron: str | None = None,
 ) -> None:
-    """Reword or move a reminder. Times as for set_reminder; name the day too."""
+    """Reword or move a reminder. Times as for set_reminder; name the day too. For a
+    repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
-        schedule = _schedule(tx, at, in_minutes, cron)
+        schedule = _schedule(call.asked_at(tx), at, in_minutes, cron)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
         changed = reminders.change(
@@ -69,7 +70,7 @@ async def list_reminders(call: Call) -> Reading:
 
 
 def _schedule(
-    tx: Tx, at: str | None, in_minutes: float | None, cron: str | None
+    asked: datetime, at: str | None, in_minutes: float | None, cron: str | None
 ) -> Schedule | None:
     # Models fill unused arguments with "" or 0 as often as they leave them out.
     if sum(map(bool, (at, in_minutes, cron))) > 1:
@@ -77,9 +78,9 @@ def _schedule(
     if in_minutes:
         if not 0 < in_minutes <= _TEN_YEARS_IN_MINUTES:
             raise Problem("in_minutes must be positive, and ten years at most.")
-        return Once(tx.now + timedelta(minutes=in_minutes))
+        return Once(asked.astimezone(UTC) + timedelta(minutes=in_minutes))
     if at:
-        return parse_schedule(at, tx.local())
+        return parse_schedule(at, asked)
     return recurring(cron) if cron else None
 
 

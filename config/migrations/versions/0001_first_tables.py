@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("cron", sa.Text(), nullable=True),
         sa.Column("zone", sa.Text(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("moved_from", sa.DateTime(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("previous", sa.JSON(), nullable=True),

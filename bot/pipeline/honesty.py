@@ -1,0 +1,88 @@
+"""Holding a model's answer against what is stored."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from bot.agenda import reminders
+from bot.agenda.phrases import parse_reminder
+from bot.agenda.schedule import Once, ScheduleError
+from bot.agent import runs, transcript
+from bot.agent.tool import CallOutcome
+from bot.agent.transcript import Role
+from bot.pipeline import promises
+from config.core import Tx
+from config.i18n import _
+from config.tables import approvals, messages
+from guard.approvals import Stage
+from guard.payloads import SendMail
+
+_STORING_TOOLS = ("set_reminder", "change_reminder")
+_ASKS_FOR_REMINDER = re.compile(r"(?:please |bitte )?(?:remind|erinnere?) (?=me |mich )", re.I)
+_REPAIR = (
+    "[Your last answer was not sent: it promises or claims something that nothing stored backs, "
+    "or leaves a reminder unset. Make the tool call now, or answer again without the claim.]"
+)
+
+
+@dataclass(frozen=True)
+class Untruth:
+    sentences: list[str]
+    correction: str
+
+
+def untruths(tx: Tx, run_id: int, text: str) -> list[Untruth]:
+    found = []
+    if (empty := _empty_promises(tx, run_id, text)) or _request_unmet(tx, run_id, text):
+        correction = _(
+            "⚠️ I have stored no reminder or follow-up for this, so I will not come back to it "
+            "by myself. To be reminded, use for example `/remind 17:00 call Ines`."
+        )
+        found.append(Untruth(empty, correction))
+    if (claims := promises.claims_of_sending(text)) and not _latest_mail_went(tx):
+        correction = _("⚠️ I have sent no mail. Only your tap on a card sends one; see /approvals.")
+        found.append(Untruth(claims, correction))
+    return found
+
+
+def ask_for_repair(tx: Tx, run_id: int, text: str) -> bool:
+    """Give the model one chance to back its words. True if it now has that chance."""
+    if not untruths(tx, run_id, text) or tx.find(messages, run_id=run_id, role=Role.NOTE):
+        return False
+    transcript.add(tx, run_id, Role.NOTE, _REPAIR)
+    return True
+
+
+def _empty_promises(tx: Tx, run_id: int, text: str) -> list[str]:
+    if not promises.unbacked(text, []):  # Nearly always, and then nothing needs reading.
+        return []
+    existing = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
+    return promises.unbacked(text, existing, just_stored=_stored_one(tx, run_id))
+
+
+def _stored_one(tx: Tx, run_id: int) -> bool:
+    calls = runs.receipt(tx, run_id).tools
+    return any(tool in _STORING_TOOLS and result == CallOutcome.CHANGED for tool, result in calls)
+
+
+def _request_unmet(tx: Tx, run_id: int, text: str) -> bool:
+    """Whatever the model's words: a plain "remind me …" ends in a reminder or a question."""
+    for step in transcript.of_run(tx, run_id):
+        asks = step.head.role == Role.INPUT and _ASKS_FOR_REMINDER.match(step.head.text)
+        if not asks or "?" in text + step.head.text or _stored_one(tx, run_id):
+            continue
+        try:
+            schedule, _subject = parse_reminder(
+                step.head.text[asks.end() :], tx.local(step.head.at)
+            )
+        except ScheduleError:
+            continue
+        known = [row.cron or row.due_at for row in reminders.upcoming(tx)]
+        return (schedule.at if isinstance(schedule, Once) else schedule.cron) not in known
+    return False
+
+
+def _latest_mail_went(tx: Tx) -> bool:
+    latest = select(approvals.c.state).where(approvals.c.action == SendMail.action)
+    return tx.value(latest.order_by(approvals.c.id.desc()).limit(1)) in (Stage.APPROVED, Stage.DONE)
