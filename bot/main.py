@@ -19,11 +19,13 @@ from bot.agenda import jobs
 from bot.agenda.ticker import Ticker
 from bot.agent import gateway
 from bot.cards import board
-from bot.channels import telegram
+from bot.channels import telegram, whatsapp, whatsapp_input
 from bot.channels.telegram import TelegramChannel
 from bot.channels.timeline import ReadFromSql
 from bot.channels.web import WebChat
-from bot.pipeline import auth, turns
+from bot.channels.whatsapp import WhatsAppChannel
+from bot.channels.whatsapp_webhook import Webhooks
+from bot.pipeline import attachments, auth, turns
 from bot.services import mail
 from bot.services.profile import ProfileWriter
 from config import env_file, instance
@@ -33,7 +35,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.instance import Address, AlreadyRunning
 from config.redis_server import private_redis, redis_url
-from config.settings import secret
+from config.settings import Settings, secret
 from guard import outbox
 from guard.dispatcher import Dispatcher
 from guard.exits import Channel, Writer
@@ -46,10 +48,16 @@ log = logging.getLogger(__name__)
 
 Service = Callable[[], Awaitable[None]]
 
-# For `ivy setup`. None of these sends anything.
+# For `ivy setup`. None of these sends a message.
 check_mail = mail.check
 check_telegram = telegram.check
 pairing_link = telegram.pairing_link
+check_whatsapp = whatsapp.check
+submit_knock = whatsapp.submit_knock
+
+
+def whatsapp_webhook(settings: Settings) -> str:
+    return settings.public(whatsapp_input.WEBHOOK + whatsapp.RETRY_OPTIONS)
 
 
 @asynccontextmanager
@@ -65,24 +73,35 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
         coordination = await start(redis.asyncio.Redis.from_url(url))
         ticker = Ticker(core, jobs.queue(core, stack.enter_context(redis.Redis.from_url(url))))
         await _wait_for(coordination)
-        address = await start(_web_chat(core, lambda: _answers(coordination)))
-
-        phone = TelegramChannel(core, lambda username: _offer_pairing(core, username))
-        screens = [ReadFromSql("web"), ReadFromSql("terminal")]
-
-        def channels() -> list[Channel]:
-            paired = core.settings.telegram_token and core.settings.telegram_owner
-            return [phone, *screens] if paired else [*screens]
-
+        by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
+        by_whatsapp = WhatsAppChannel(core)
+        app = WebChat(core, lambda: _answers(coordination)).application()
+        app.add_routes(Webhooks(core, by_whatsapp).routes())
+        address = await start(_serving(core, app))
+        instance.publish(core.home, address)
+        every: list[Channel] = [
+            by_telegram,
+            by_whatsapp,
+            ReadFromSql("web"),
+            ReadFromSql("terminal"),
+        ]
+        fetchers: dict[str, attachments.Fetcher] = {
+            by_telegram.name: by_telegram.fetch,
+            by_whatsapp.name: lambda url: whatsapp_input.fetch(core.settings, url),
+        }
         post = mail.MailWriter(core)
         writers: dict[str, Writer] = {"smtp": post, "imap": post, "home": ProfileWriter(core.home)}
         gate = Gate(core, coordination)
-        dispatcher = Dispatcher(core, gate, channels, writers, board.note_outcome)
+        dispatcher = Dispatcher(
+            core, gate, lambda: _connected(core, every), writers, board.note_outcome
+        )
         for service in (
-            phone.run,
+            by_telegram.run,
+            by_whatsapp.run,
             dispatcher.run,
             ticker.run,
             ticker.feed_workers,
+            lambda: attachments.read_them(core, fetchers),
             lambda: turns.take_turns(core),
             lambda: _follow_settings(core, address.url),
             lambda: _warm_up(core),
@@ -93,14 +112,29 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
 
 
 @asynccontextmanager
-async def listening_for_pairing(core: Core) -> AsyncIterator[None]:
-    """Have somebody read Telegram: the running Ivy or, if there is none, this process."""
+async def listening_for_pairing(core: Core, channel: str) -> AsyncIterator[None]:
+    """Have somebody hear the channel: the running Ivy or, if there is none, this process."""
     async with AsyncExitStack() as stack:
         with suppress(AlreadyRunning):
             stack.enter_context(instance.exclusive(core.home))
-            phone = TelegramChannel(core, lambda username: None)
-            await stack.enter_async_context(_service(core, phone.run))
+            if channel == "telegram":
+                polling = TelegramChannel(core, lambda username: None).run
+                await stack.enter_async_context(_service(core, polling))
+            else:
+                app = web.Application()
+                app.add_routes(Webhooks(core, WhatsAppChannel(core)).routes())
+                await stack.enter_async_context(_serving(core, app))
         yield
+
+
+def _connected(core: Core, channels: list[Channel]) -> list[Channel]:
+    settings = core.settings
+    paired = {
+        "telegram": settings.telegram_token and settings.telegram_owner,
+        "whatsapp": settings.whatsapp_from and settings.whatsapp_owner,
+    }
+    connected = (channel for channel in channels if paired.get(channel.name, True))
+    return sorted(connected, key=lambda channel: channel.name != settings.preferred_channel)
 
 
 @asynccontextmanager
@@ -129,11 +163,8 @@ def _local_worker(core: Core) -> Service:
 
 
 @asynccontextmanager
-async def _web_chat(
-    core: Core, is_healthy: Callable[[], Awaitable[bool]]
-) -> AsyncIterator[Address]:
+async def _serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
     host, port = core.settings.web_host, core.settings.web_port
-    app = WebChat(core, is_healthy).application()
     # No access log: the first request carries the token.
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
@@ -145,9 +176,7 @@ async def _web_chat(
             raise Problem(text.format(host=host, port=port, cause=error.strerror)) from error
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = URL.build(scheme="http", host=reachable, port=runner.addresses[0][1], path="/")
-        address = Address(str(url), secret(core.settings.web_token))
-        instance.publish(core.home, address)
-        yield address
+        yield Address(str(url), secret(core.settings.web_token))
     finally:
         await runner.cleanup()
 
@@ -176,10 +205,10 @@ def _ensure_web_token(core: Core) -> None:
 
 def _offer_pairing(core: Core, username: str) -> None:
     with core.write() as tx:
-        if auth.awaits_pairing(tx):  # `ivy setup` may be showing a link right now.
+        if auth.awaits_pairing(tx, "telegram"):  # `ivy setup` may be showing a link right now.
             print(_("Telegram is not paired yet. `ivy setup telegram` gives a link."), flush=True)
             return
-        link = pairing_link(username, auth.new_pairing_code(tx))
+        link = pairing_link(username, auth.new_pairing_code(tx, "telegram"))
     print(_("To pair Telegram, open this within an hour: {link}").format(link=link), flush=True)
 
 

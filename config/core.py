@@ -6,7 +6,7 @@ cancellation can land in the middle of one.
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -166,6 +166,27 @@ class Core:
         for event, tables in self._watchers.items():
             if not tx.touched.isdisjoint(tables):
                 event.set()
+
+    async def unless(
+        self, work: Coroutine[Any, Any, None], table: Table, called_off: Callable[[Tx], object]
+    ) -> None:
+        """Do `work`, but cancel it as soon as a change to `table` calls it off."""
+
+        async def until_called_off() -> None:
+            async for _change in self.watch(table):
+                with self.read() as tx:
+                    if called_off(tx):
+                        return
+
+        tasks = asyncio.create_task(work), asyncio.create_task(until_called_off())
+        try:
+            done, _pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
     async def watch(self, *tables: Table) -> AsyncIterator[None]:
         """Yield now, when this process changes one of `tables`, and on every tick of the clock.

@@ -67,3 +67,7 @@ def dollars(amount: float) -> str:
 
 def number(value: int) -> str:
     return format_decimal(value, locale=_language)
+
+
+def channel_name(channel: str) -> str:
+    return "WhatsApp" if channel == "whatsapp" else channel.title()

@@ -30,6 +30,14 @@ PRESETS = {
     "xai": ("grok-4.3", "grok-4.7", "grok-4.7"),
 }
 
+TRANSCRIBERS = {
+    "openai": "gpt-transcribe",
+    "groq": "whisper-large-v3-turbo",
+    "mistral": "voxtral-mini-transcribe-latest",
+    "gemini": "gemini-3.5-transcribe",
+    "xai": "grok-voice-transcribe-2.0",
+}
+
 
 def preset(provider: str) -> dict[Tier, str]:
     return {tier: f"{provider}/{name}" for tier, name in zip(Tier, PRESETS[provider], strict=True)}

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import time
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
@@ -18,6 +18,7 @@ from pydantic import (
     SecretStr,
     UrlConstraints,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from pydantic_settings import (
@@ -30,7 +31,8 @@ from pydantic_settings import (
 from config.addresses import one_address
 from config.errors import Problem
 from config.i18n import Language, _
-from config.providers import PRESETS, Endpoint, Tier, key_variable, preset
+from config.phones import whatsapp_address
+from config.providers import PRESETS, TRANSCRIBERS, Endpoint, Tier, key_variable, preset
 
 
 class QuietHours(NamedTuple):
@@ -79,6 +81,12 @@ def _bot_token(token: SecretStr) -> SecretStr:
     return token
 
 
+def _whatsapp_address(typed: str, info: ValidationInfo) -> str:
+    return whatsapp_address(typed, str(info.data.get("timezone", "UTC")))
+
+
+ChannelName = Literal["telegram", "whatsapp", "web"]
+WhatsAppAddress = Annotated[str, AfterValidator(_whatsapp_address)]
 TimeOrOff = Annotated[time | None, BeforeValidator(_time_or_off)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
 ImapUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["imap", "imaps"], host_required=True)]
@@ -109,6 +117,7 @@ class Settings(BaseSettings):
     model_fallback: str | None = None
     model_api_base: HttpUrl | None = None
     model_api_key: SecretStr | None = None
+    transcription_model: str | None = None
     model_timeout: float = Field(180, gt=0, le=3600)
 
     budget_daily: Dollars = 2
@@ -125,6 +134,16 @@ class Settings(BaseSettings):
     telegram_token: Annotated[SecretStr, AfterValidator(_bot_token)] | None = None
     telegram_owner: int | None = Field(None, gt=0)
     telegram_api_url: HttpUrl = HttpUrl("https://api.telegram.org")
+
+    twilio_account_sid: str | None = None
+    twilio_auth_token: SecretStr | None = None
+    twilio_api_url: HttpUrl | None = None
+    whatsapp_from: WhatsAppAddress | None = None
+    whatsapp_owner: WhatsAppAddress | None = None
+    whatsapp_template: str | None = None
+    whatsapp_message_fee: Dollars = 0.01
+    whatsapp_template_fee: Dollars = 0.05
+    preferred_channel: Annotated[ChannelName, BeforeValidator(str.lower)] = "telegram"
 
     mail_address: Annotated[str, AfterValidator(one_address)] | None = None
     mail_user: str | None = None
@@ -146,6 +165,14 @@ class Settings(BaseSettings):
     def _mail_has_a_sender(self) -> Self:
         if (self.mail_imap_url or self.mail_smtp_url) and not self.mail_address:
             raise ValueError(_("a mail server is set, so IVY_MAIL_ADDRESS is needed too"))
+        return self
+
+    @model_validator(mode="after")
+    def _whatsapp_is_complete(self) -> Self:
+        needed = ("twilio_account_sid", "twilio_auth_token", "public_url")
+        missing = [f"IVY_{name.upper()}" for name in needed if not getattr(self, name)]
+        if self.whatsapp_from and missing:
+            raise ValueError(_("WhatsApp also needs {names}").format(names=", ".join(missing)))
         return self
 
     @classmethod
@@ -188,6 +215,19 @@ class Settings(BaseSettings):
         if self.model_fallback and (tiers := self.tiers()):
             return self._endpoint(self.model_fallback, _provider(tiers[Tier.STANDARD].model))
         return None
+
+    def transcriber(self) -> Endpoint | None:
+        """The hosted speech model: the one named, or that of a provider whose key is there."""
+        tiers = self.tiers()
+        main = _provider(tiers[Tier.STANDARD].model) if tiers else ""
+        if self.transcription_model:
+            return self._endpoint(self.transcription_model, main)
+        keyed = (name for name in TRANSCRIBERS if key_variable(name) in self._variables)
+        return next((self._endpoint(f"{name}/{TRANSCRIBERS[name]}", "") for name in keyed), None)
+
+    def public(self, path: str) -> str:
+        """A path of Ivy's as the world sees it."""
+        return f"{str(self.public_url).partition('#')[0].rstrip('/')}{path}"
 
     def _endpoint(self, model: str, main_provider: str) -> Endpoint:
         provider = _provider(model)

@@ -1,7 +1,7 @@
 """Every table. A change here needs a migration in `config/migrations/versions`.
 
-Text lives in few places (inbox, messages, outbox, parts, files, approvals, commitments) and
-everything else points to it, so that it can be deleted with all that derives from it.
+Text lives in few places (inbox, messages, outbox, parts, files, attachments, approvals,
+commitments) and everything else points to it, so that it can be deleted with what derives from it.
 """
 
 from datetime import UTC, datetime
@@ -101,11 +101,16 @@ inbox = _table(
     "inbox",
     _required("channel", Text),
     _required("external_id", Text),
+    Column("sender", Text),
+    Column("platform_id", Text, index=True),  # What edits and quotes refer to.
     _required("kind", Text),
     _required("text", Text),
     _required("outside", Boolean, default=False),
+    _link("edit_of", "inbox"),
+    Column("wait_until", Instant),  # For the rest of an album or a split paste.
     Column("quote", Text),
     _link("quoted_id", "outbox"),
+    _link("quoted_input_id", "inbox"),
     _required("sent_at", Instant),
     _required("received_at", Instant, index=True),
     _required("state", Text, index=True),
@@ -188,6 +193,9 @@ outbox = _table(
     _required("state", Text),
     Column("reason", Text),
     _required("attempts", Integer, default=0),
+    _required("rerouted", Boolean, default=False),
+    _required("begun_elsewhere", Boolean, default=False),
+    Column("refused_by", JSON(none_as_null=True)),
     Column("content_hash", Text),
     _link("approval_id", "approvals"),
     _link("carrier_id", "outbox"),
@@ -207,6 +215,9 @@ parts = _table(
     Column("body", Text),
     _required("state", Text),
     _required("doubts", Integer, default=0),
+    _required("tries", Integer, default=0),
+    Column("receipt", Text),
+    Column("refusal", JSON(none_as_null=True)),
     Column("external_id", Text, index=True),
 )
 
@@ -217,6 +228,20 @@ files = _table(
     _required("media_type", Text),
     _required("content", LargeBinary),
     _required("outside", Boolean, default=False),
+)
+
+# What came with an input, and what was read from it.
+attachments = _table(
+    "attachments",
+    _link("inbox_id", "inbox", nullable=False),
+    _required("name", Text),
+    _required("media_type", Text),
+    _required("spoken", Boolean),
+    Column("locator", Text),
+    _required("attempts", Integer, default=0),
+    _link("file_id", "files"),
+    _link("picture_id", "files"),
+    Column("text", Text),
 )
 
 commitments = _table(

@@ -1,66 +1,101 @@
-"""Carrying out one admitted outbox row, a network call at a time.
-
-Each call is stored as `sending` before it is made. One found in that state was interrupted,
-and may have arrived.
-"""
+"""Carrying out one admitted outbox row, a network call at a time."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
 from datetime import datetime, timedelta
-from enum import StrEnum
-
-from sqlalchemy import select
 
 from config.core import Core, Row, Tx
 from config.i18n import _, moment
-from config.tables import files, outbox, parts
-from guard import approvals
+from config.tables import files, outbox
+from config.tables import parts as parts_table
+from guard import approvals, budget, parts, reports
 from guard.exits import Channel, File, Text, Writer
-from guard.outcomes import Accepted, Attempt, Delivered, Failed, Skipped, TryLater, Uncertain
-from guard.payloads import Message, Revision, Write, message_of
+from guard.outbox import post
+from guard.outcomes import (
+    Accepted,
+    Attempt,
+    Delivered,
+    Failed,
+    Held,
+    Hold,
+    Outcome,
+    Shut,
+    Skipped,
+    TryLater,
+    Uncertain,
+)
+from guard.parts import Progress
+from guard.payloads import Aside, Kind, Message, Revision, Write, message_of
+from guard.text import literal
 
 log = logging.getLogger(__name__)
 
-Result = Delivered | Skipped | Uncertain | Failed | TryLater
+Result = Outcome | TryLater | Shut
 
 LATE_AFTER = timedelta(minutes=5)
+WAIT_FOR_REPORT = timedelta(minutes=1)
 _CALL_SECONDS = 120
 
 
-class Progress(StrEnum):
-    PENDING = "pending"
-    SENDING = "sending"
-    SENT = "sent"
-
-
 async def send_message(core: Core, row: Row, channel: Channel) -> Result:
+    is_knock = message_of(row).aside is Aside.KNOCK
+    fee = channel.traits.knock_fee if is_knock else channel.traits.fee
+    most_repeats = 0 if is_knock else 1
     with core.write() as tx:
-        pieces = _pieces(tx, row, channel)
-    doubtful = False
-    for piece in pieces:
-        while piece.state != Progress.SENT:
-            doubts = piece.doubts + (piece.state == Progress.SENDING)
-            if doubts > 1:  # It went once more, as a marked repeat; that is enough.
-                doubtful = True
-                break
-            with core.write() as tx:
-                tx.update(parts, piece.id, state=Progress.SENDING, doubts=doubts)
-                part = _part(tx, row.id, piece, pieces, repeat=doubts > 0)
-            attempt = await _call(channel.send(part))
-            piece = _note(core, piece, attempt)
-            if isinstance(attempt, TryLater | Failed):
+        parts.lay_out(tx, row, channel)
+        step = _next_step(tx, row, most_repeats, channel.ready)
+    while step is None or isinstance(step, tuple):
+        attempt = None
+        if step:
+            attempt = await _call(channel.send(step[1]))
+        else:
+            await asyncio.sleep(core.clock.tick / 10)
+        with core.write() as tx:
+            if step and attempt:
+                parts.note(tx, step[0], attempt)
+            if fee and isinstance(attempt, Accepted | Uncertain):
+                budget.charge_fee(tx, channel.name, fee)
+            if isinstance(attempt, TryLater | Shut | Failed):
                 return attempt
-    return Uncertain("no_answer") if doubtful else Delivered()
+            if step and isinstance(attempt, Uncertain) and channel.traits.reports_back:
+                reported = tx.get(parts_table, step[0])
+                if not (reported.receipt or reported.refusal):
+                    return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
+            step = _next_step(tx, row, most_repeats, channel.ready)
+    return step
+
+
+def _next_step(
+    tx: Tx, row: Row, most_repeats: int, ready: bool
+) -> tuple[int, Text | File] | Result | None:
+    """The part to send, now stored as `sending`; the result, if none is left; or None, to wait."""
+    if refusal := reports.take_refusal(tx, row.id):
+        return refusal
+    pieces = parts.of(tx, row.id)
+    for piece in pieces:
+        doubts = piece.doubts + (piece.state == Progress.SENDING)
+        if piece.state == Progress.SENT or doubts > most_repeats:
+            continue
+        if not ready:
+            return None
+        tx.update(
+            parts_table, piece.id, state=Progress.SENDING, doubts=doubts, tries=piece.tries + 1
+        )
+        return piece.id, _part(tx, tx.get(parts_table, piece.id), pieces)
+    sent = all(piece.state == Progress.SENT for piece in pieces)
+    return Delivered() if sent else Uncertain("no_answer")
 
 
 async def send_revision(core: Core, revision: Revision, channel: Channel) -> Result:
-    with core.read() as tx:
+    with core.write() as tx:
         original = tx.get(outbox, revision.message_id)
-        pieces = parts_of(tx, original.id)
-        if original.target != channel.name or not pieces[-1].external_id:
+        pieces = parts.of(tx, original.id)
+        if original.target != channel.name or not (pieces and pieces[-1].external_id):
             return Skipped("nothing_to_edit")
-        part = _part(tx, original.id, pieces[-1], pieces, repeat=pieces[-1].doubts > 0)
+        if not channel.traits.can_edit:
+            return _echo(tx, original) if revision.worth_a_message else Skipped("cannot_edit")
+        part = _part(tx, pieces[-1], pieces)
     assert isinstance(part, Text)
     match attempt := await _call(channel.edit(pieces[-1].external_id, part)):
         case Accepted():
@@ -71,17 +106,32 @@ async def send_revision(core: Core, revision: Revision, channel: Channel) -> Res
             return attempt
 
 
+def _echo(tx: Tx, original: Row) -> Skipped:
+    """Where a message cannot be edited, its new status follows as a message of its own."""
+    message = message_of(original)
+    echo = Message(
+        text=f"{message.heading} – {literal(message.status)}",
+        buttons=message.buttons,
+        aside=Aside.ECHO,
+    )
+    key = f"echo:{original.subject}:{original.target}:{original.changed_at.isoformat()}"
+    if message.status and not tx.find(outbox, key=key):
+        post(tx, key, Kind.REPLY, echo, channel=original.target, sources=[f"outbox:{original.id}"])
+    return Skipped("echoed")
+
+
 async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> Result:
     with core.write() as tx:
         if write.needs_approval and not approvals.covers(tx, row):
             return Failed("not_approved", _("I stopped an action that you had not approved."))
-        call = tx.find(parts, outbox_id=row.id) or tx.get(parts, _add_part(tx, row, None))
+        [call] = parts.of(tx, row.id) or [tx.get(parts_table, parts.add(tx, row, None))]
         if call.state == Progress.SENT:
             return Delivered()
         interrupted = call.state == Progress.SENDING and not write.repeatable
-        tx.update(parts, call.id, state=Progress.SENDING)
+        tx.update(parts_table, call.id, state=Progress.SENDING)
     attempt = Uncertain("interrupted") if interrupted else await _call(writer.perform(write))
-    _note(core, call, attempt)
+    with core.write() as tx:
+        parts.note(tx, call.id, attempt)
     match attempt:
         case Accepted():
             return Delivered()
@@ -93,64 +143,27 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
             return attempt
 
 
-def has_begun(tx: Tx, row: Row) -> bool:
-    """Whether some of it may be out already. Then it is finished, however stale."""
-    return any(part.state != Progress.PENDING for part in parts_of(tx, row.id))
-
-
 def late_note(tx: Tx, message: Message, sent_at: datetime) -> str:
     if message.due_at and sent_at - message.due_at > LATE_AFTER:
         return _("Late: this was due {when}.").format(when=moment(tx.local(message.due_at)))
     return ""
 
 
-def parts_of(tx: Tx, outbox_id: int) -> Sequence[Row]:
-    return tx.rows(select(parts).where(parts.c.outbox_id == outbox_id).order_by(parts.c.id))
-
-
-def _pieces(tx: Tx, row: Row, channel: Channel) -> Sequence[Row]:
-    """The stored split, so that a resumed message continues where it stopped."""
-    if row.target == channel.name and (stored := parts_of(tx, row.id)):
-        return stored
-    message = message_of(row)
-    tx.change(parts.delete().where(parts.c.outbox_id == row.id))
-    tx.update(outbox, row.id, target=channel.name)
-    if message.file_id:
-        _add_part(tx, row, None)
-    for body in channel.split(message.text):
-        _add_part(tx, row, body)
-    return parts_of(tx, row.id)
-
-
-def _add_part(tx: Tx, row: Row, body: str | None) -> int:
-    part_id: int = tx.insert(parts, outbox_id=row.id, body=body, state=Progress.PENDING)
-    return part_id
-
-
-def _part(tx: Tx, outbox_id: int, piece: Row, pieces: Sequence[Row], repeat: bool) -> Text | File:
-    row = tx.get(outbox, outbox_id)  # Afresh: its status and buttons may have changed.
-    message = message_of(row)
+def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
+    row = tx.get(outbox, piece.outbox_id)  # Afresh: its status and buttons may have changed.
+    message, ticket = message_of(row), reports.ticket(piece)
     notes = [
-        _("↻ Possible repeat: the first try may have reached you.") if repeat else "",
+        _("↻ Possible repeat: the first try may have reached you.") if piece.doubts else "",
         late_note(tx, message, row.settled_at or tx.now) if piece.id == pieces[0].id else "",
     ]
     above = "\n".join(filter(None, notes))
     if piece.body is None:
         assert message.file_id
         file = tx.get(files, message.file_id)
-        return File(file.name, file.media_type, file.content, above)
+        return File(ticket, file.id, file.name, file.media_type, file.content, above)
     if piece.id != pieces[-1].id:
-        return Text(piece.body, above)
-    return Text(piece.body, above, message.status, message.buttons)
-
-
-def _note(core: Core, piece: Row, attempt: Attempt) -> Row:
-    with core.write() as tx:
-        if isinstance(attempt, Accepted):
-            tx.update(parts, piece.id, state=Progress.SENT, external_id=attempt.external_id)
-        elif not isinstance(attempt, Uncertain):
-            tx.update(parts, piece.id, state=Progress.PENDING)
-        return tx.get(parts, piece.id)
+        return Text(ticket, piece.body, above)
+    return Text(ticket, piece.body, above, message.status, message.buttons)
 
 
 async def _call(call: Awaitable[Attempt]) -> Attempt:

@@ -1,13 +1,13 @@
 """Held messages travel inside a carrier, a digest or a briefing, and share its fate."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from sqlalchemy import select
 
 from config.core import Row, Tx
-from config.i18n import _
+from config.i18n import _, moment
 from config.tables import outbox
 from guard import outbox as posting
 from guard.outcomes import Hold, State
@@ -21,16 +21,24 @@ def held_back(tx: Tx) -> list[Row]:
 
 
 def can_be_carried(tx: Tx, row: Row) -> bool:
-    if row.state != State.HELD or row.reason == Hold.RETRY or row.action != Message.action:
+    if (
+        row.state != State.HELD
+        or row.reason in (Hold.RETRY, Hold.REPORT)
+        or row.action != Message.action
+    ):
         return False
     if row.admitted_at or (row.expires_at and row.expires_at <= tx.now):
         return False
     message = message_of(row)
-    return not (message.alone or message.file_id)
+    return not (message.alone or message.file_id or message.aside)
 
 
 def listing(tx: Tx, rows: Sequence[Row]) -> str:
-    by_time = groupby(rows, lambda row: f"{tx.local(row.created_at):%H:%M}")
+    def when(row: Row) -> str:
+        local = tx.local(message_of(row).due_at or row.created_at)
+        return f"{local:%H:%M}" if local.date() == tx.local().date() else moment(local)
+
+    by_time = groupby(rows, when)
     return "\n\n".join(
         f"**{time}**\n" + "\n\n".join(_self_contained(message_of(row).text) for row in group)
         for time, group in by_time
@@ -49,15 +57,19 @@ def load(tx: Tx, carrier_id: int, rows: Sequence[Row]) -> None:
     tx.derive(f"outbox:{carrier_id}", *(f"outbox:{row.id}" for row in rows))
 
 
-def fold_released(tx: Tx) -> None:
-    """Where several held messages of a kind come free together, send one digest instead."""
+def fold_released(tx: Tx, free_to: Callable[[Tx, Row], str | None]) -> None:
+    """Where several held messages come free together, send one digest instead.
+
+    `free_to` names the channel that a row would take now, if nothing holds it.
+    """
     groups = defaultdict(list)
     for row in held_back(tx):
-        if row.due_at and row.due_at <= tx.now:
-            groups[row.kind, row.target].append(row)
-    for (kind, target), rows in groups.items():
+        if row.due_at and row.due_at <= tx.now and (channel := free_to(tx, row)):
+            groups[channel].append(row)
+    for target, rows in groups.items():
         if len(rows) < 2:
             continue
+        kind = min((Kind(row.kind) for row in rows), key=list(Kind).index)
         heading = _("**{count} messages were held back**").format(count=len(rows))
         messages = [message_of(row) for row in rows]
         digest = Message(
@@ -67,5 +79,6 @@ def fold_released(tx: Tx) -> None:
             outside=any(message.outside for message in messages),
         )
         key = f"digest:{rows[0].id}:{int(tx.now.timestamp())}"
-        if carrier_id := posting.post(tx, key, Kind(kind), digest, channel=target):
+        if carrier_id := posting.post(tx, key, kind, digest, channel=target):
             load(tx, carrier_id, rows)
+            tx.update(outbox, carrier_id, created_at=rows[0].created_at)  # Their place in line.

@@ -15,17 +15,15 @@ from sqlalchemy.exc import OperationalError
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import outbox
-from guard import delivery, digest, ledger, rules
+from guard import delivery, digest, ledger, parts, reports, routing, rules, setbacks, windows
 from guard.exits import Channel, Writer
 from guard.gate import Gate
-from guard.outbox import alert
-from guard.outcomes import Delivered, Failed, Held, Hold, Outcome, Skipped, State, TryLater
-from guard.payloads import Message, Revision, Write, payload_of
+from guard.outcomes import Delivered, Failed, Held, Hold, Outcome, Shut, Skipped, TryLater
+from guard.parts import Progress
+from guard.payloads import Message, Revision, Write, message_of, payload_of
 
 log = logging.getLogger(__name__)
 
-GIVE_UP_AFTER = timedelta(days=3)
-_LONGEST_BACKOFF_SECONDS = 60
 _SHUTDOWN_SECONDS = 3
 _DUE = select(outbox).where(outbox.c.due_at <= bindparam("now"))
 _FAILING = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
@@ -55,7 +53,7 @@ class Dispatcher:
         self._stopping = False
         try:
             async for _change in self._core.watch(outbox):
-                for lane in {self._lane(row) for row in self._due()}:
+                for lane in set(self._due().values()):
                     if lane not in self._lanes or self._lanes[lane].done():
                         self._lanes[lane] = asyncio.create_task(self._drain(lane))
         finally:
@@ -70,22 +68,28 @@ class Dispatcher:
                 lane.cancel()
             await asyncio.wait(lanes)
 
-    def _due(self) -> Sequence[Row]:
+    def _due(self) -> dict[int, str]:
+        """The lane of each due row, oldest first."""
         with self._core.read() as tx:
             rows = tx.rows(_DUE, now=tx.now)
-            several_released = sum(digest.can_be_carried(tx, row) for row in rows) > 1
-        if several_released:
-            with self._core.write() as tx:
-                digest.fold_released(tx)
-                rows = tx.rows(_DUE, now=tx.now)
-        return sorted(rows, key=lambda row: row.id)
+            if sum(digest.can_be_carried(tx, row) for row in rows) < 2:
+                return self._lanes_of(tx, rows)
+        with self._core.write() as tx:
+            digest.fold_released(tx, self._free_to)
+            return self._lanes_of(tx, tx.rows(_DUE, now=tx.now))
 
-    def _lane(self, row: Row) -> str:
-        return row.target if row.target in self._writers else self._channel(row).name
+    def _lanes_of(self, tx: Tx, rows: Sequence[Row]) -> dict[int, str]:
+        return {
+            row.id: row.target if row.target in self._writers else self._route(tx, row).name
+            for row in sorted(rows, key=lambda row: (row.created_at, row.id))
+        }
 
-    def _channel(self, row: Row) -> Channel:
-        channels = self._channels()
-        return next((channel for channel in channels if channel.name == row.target), channels[0])
+    def _route(self, tx: Tx, row: Row) -> Channel:
+        return routing.route(tx, row, self._channels())
+
+    def _free_to(self, tx: Tx, row: Row) -> str | None:
+        channel = self._route(tx, row).name
+        return None if rules.hold(tx, row, message_of(row), channel) else channel
 
     def _is_open(self, lane: str) -> bool:
         now = self._core.clock.now()
@@ -110,17 +114,19 @@ class Dispatcher:
             await asyncio.sleep(self._core.clock.tick)
 
     def _due_in(self, lane: str) -> list[int]:
-        due = self._due()
-        return [row.id for row in due if self._lane(row) == lane and row.id not in self._under_way]
+        due = self._due().items()
+        return [row_id for row_id, its in due if its == lane and row_id not in self._under_way]
 
     def _failing_in(self, lane: str) -> list[int]:
         with self._core.read() as tx:
-            return sorted(row.id for row in tx.rows(_FAILING) if self._lane(row) == lane)
+            failing = self._lanes_of(tx, tx.rows(_FAILING))
+        return [row_id for row_id, its in failing.items() if its == lane]
 
     async def _handle(self, row_id: int, lane: str) -> Outcome | None:
         with self._core.read() as tx:
             row = tx.get(outbox, row_id)
-        if row.settled_at or row.carrier_id or row_id in self._under_way:
+            moved = self._lanes_of(tx, [row])[row_id] != lane
+        if moved or row.settled_at or row.carrier_id or row_id in self._under_way:
             return None
         self._under_way.add(row_id)
         try:
@@ -133,21 +139,39 @@ class Dispatcher:
         finally:
             self._under_way.remove(row_id)
         with self._core.write() as tx:
-            row = tx.get(outbox, row_id)
-            outcome = (
-                self._back_off(tx, row, lane, result) if isinstance(result, TryLater) else result
-            )
-            ledger.settle(tx, row, outcome)
-            if outcome.state is not State.HELD:
-                self._listener(tx, row, outcome)
-        return outcome
+            return self._conclude(tx, tx.get(outbox, row_id), lane, result)
 
-    async def _judge_and_send(self, row: Row) -> Outcome | TryLater:
-        payload, channel = payload_of(row), self._channel(row)
+    def _conclude(self, tx: Tx, row: Row, lane: str, result: delivery.Result) -> Outcome:
+        if isinstance(result, TryLater) and result.pause:
+            self._paused[lane] = tx.now + timedelta(seconds=result.pause)
+        if isinstance(result, TryLater | Shut | Failed):
+            result = setbacks.resolve(tx, row, result, self._channels())
+        ledger.settle(tx, row, result)
+        if not isinstance(result, Held):
+            self._listener(tx, row, result)
+        elif result.why is Hold.WINDOW:
+            channel = self._route(tx, row)
+            if channel.traits.can_knock and not windows.is_open(tx, channel.name):
+                windows.knock(tx, channel.name)
+        return result
+
+    async def _judge_and_send(self, row: Row) -> delivery.Result:
+        payload = payload_of(row)
+        if row.reason == Hold.REPORT:
+            with self._core.write() as tx:
+                if refusal := reports.take_refusal(tx, row.id):
+                    return refusal
+                if all(part.state == Progress.SENT for part in parts.of(tx, row.id)):
+                    return Delivered("reconciled")
         with self._core.read() as tx:
-            if row.expires_at and row.expires_at <= tx.now and not delivery.has_begun(tx, row):
+            channel = self._route(tx, row)
+            if row.expires_at and row.expires_at <= tx.now and not parts.has_begun(tx, row):
                 return Skipped("stale")
-            held = rules.hold(tx, row, payload, channel) if isinstance(payload, Message) else None
+            held = (
+                rules.hold(tx, row, payload, channel.name) if isinstance(payload, Message) else None
+            )
+        if isinstance(held, Skipped):
+            return held
         if verdict := await self._gate.judge(row, held):
             return verdict
         if isinstance(payload, Write):
@@ -156,20 +180,3 @@ class Dispatcher:
         if isinstance(payload, Revision):
             return await delivery.send_revision(self._core, payload, channel)
         return await delivery.send_message(self._core, row, channel)
-
-    def _back_off(self, tx: Tx, row: Row, lane: str, attempt: TryLater) -> Held | Failed:
-        since = row.failing_since or tx.now
-        if tx.now - since >= GIVE_UP_AFTER:
-            advice = _(
-                "I could not reach {target} for three days, and gave up on what was waiting."
-            )
-            return Failed("unreachable", advice.format(target=lane))
-        log.log(logging.DEBUG if row.attempts else logging.WARNING, "%s: %s", lane, attempt.why)
-        if attempt.advice:
-            alert(tx, f"{lane}:{attempt.why}", f"⚠️ {attempt.advice}")
-        tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=since)
-        seconds = attempt.pause or min(2 ** min(row.attempts, 10), _LONGEST_BACKOFF_SECONDS)
-        until = tx.now + timedelta(seconds=seconds)
-        if attempt.pause:
-            self._paused[lane] = until
-        return Held(Hold.RETRY, until)

@@ -1,17 +1,18 @@
 """What the guard needs of a channel or an outside writer. Only the guard calls these."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Protocol
 
 from guard.outcomes import Attempt
-from guard.payloads import Button, Write
+from guard.payloads import Button, Message, Write
 
 
 @dataclass(frozen=True)
 class Text:
     """One piece of a message. The lines above and below it are plain text."""
 
+    ticket: str
+    """Names this very attempt, for `guard.reports`."""
     body: str
     """As `Channel.split` made it."""
     above: str = ""
@@ -21,14 +22,23 @@ class Text:
 
 @dataclass(frozen=True)
 class File:
+    ticket: str
+    id: int
     name: str
     media_type: str
     content: bytes
     above: str = ""
 
 
-ROOM_FOR_NOTES = 400
-"""What `Channel.split` leaves free in each piece for `above` and `below`."""
+@dataclass(frozen=True)
+class Traits:
+    reaches_phone: bool
+    can_edit: bool = True
+    reports_back: bool = False
+    """The platform says later what became of each attempt."""
+    can_knock: bool = False
+    fee: float = 0
+    knock_fee: float = 0
 
 
 class Channel(Protocol):
@@ -36,13 +46,14 @@ class Channel(Protocol):
     def name(self) -> str: ...
 
     @property
-    def window(self) -> timedelta | None:
-        """How long after the owner's last input there it may be written to; None for always."""
+    def traits(self) -> Traits: ...
 
     @property
-    def ready(self) -> bool: ...
+    def ready(self) -> bool:
+        """False while it cannot take the next piece yet."""
 
-    def split(self, markdown: str) -> list[str]: ...
+    def split(self, message: Message) -> list[str]:
+        """The pieces, each leaving room for the lines above and below."""
 
     async def send(self, part: Text | File) -> Attempt: ...
 

@@ -52,7 +52,10 @@ def _store(tx: Tx, row: Row, outcome: Outcome) -> None:
 
 
 def _add_to_conversation(tx: Tx, row: Row) -> None:
-    if row.action == Message.action and not (message := message_of(row)).recorded:
+    if row.action != Message.action or (message := message_of(row)).recorded or message.aside:
+        return
+    # A message that was reported undelivered and sent anew is in it already.
+    if not tx.find(messages, outbox_id=row.id, role="sent"):
         tx.insert(
             messages,
             at=tx.now,

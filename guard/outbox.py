@@ -78,8 +78,13 @@ def alert_key(tx: Tx, cause: str) -> str:
     return f"alert:{cause}:{tx.local().date()}"
 
 
-def revise(tx: Tx, subject: str, status: str, buttons: tuple[Button, ...] = ()) -> None:
-    """Give every message about `subject`, sent or not, this status line and these buttons."""
+def revise(
+    tx: Tx, subject: str, status: str, buttons: tuple[Button, ...] = (), *, in_passing: bool = False
+) -> None:
+    """Give every message about `subject`, sent or not, this status line and these buttons.
+
+    A status `in_passing` is soon outdated or told otherwise, so not worth a message of its own.
+    """
     for row in tx.rows(select(outbox).where(outbox.c.subject == subject)):
         message = message_of(row)
         count = message.revisions + 1
@@ -89,7 +94,8 @@ def revise(tx: Tx, subject: str, status: str, buttons: tuple[Button, ...] = ()) 
         tx.update(outbox, row.id, payload=revised.stored(), changed_at=tx.now)
         if tx.find(parts, outbox_id=row.id):
             key = f"revision:{row.id}:{count}"
-            _add(tx, key, Kind.WRITE, Revision(message_id=row.id), target=row.target)
+            revision = Revision(message_id=row.id, worth_a_message=not in_passing)
+            _add(tx, key, Kind.WRITE, revision, target=row.target)
 
 
 def withdraw(tx: Tx, key: str) -> None:

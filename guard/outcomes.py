@@ -24,6 +24,7 @@ class Hold(StrEnum):
     LIMIT = "hourly_limit"
     WINDOW = "window"
     RETRY = "retry"
+    REPORT = "awaiting_report"
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Held:
     state: ClassVar = State.HELD
     why: Hold
     until: datetime | None
-    """None: until the owner writes."""
+    """At the latest. None: until the owner writes."""
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,13 @@ class TryLater:
     """The cause and the fix, if it will not pass without the owner."""
 
 
+@dataclass(frozen=True)
+class Shut:
+    """The platform takes nothing more until the owner writes."""
+
+    why: str
+    advice: str = ""
+
+
 Setback = TryLater | Uncertain | Failed
-Attempt = Accepted | Setback
+Attempt = Accepted | Shut | Setback

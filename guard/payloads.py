@@ -21,6 +21,14 @@ class Kind(StrEnum):
     WRITE = "write"
 
 
+class Aside(StrEnum):
+    """A message that only makes up for a channel's shortcomings. It is no part of the
+    conversation, stays on its channel, and is dropped rather than held."""
+
+    KNOCK = "knock"
+    ECHO = "echo"
+
+
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -56,6 +64,13 @@ class Message(Payload):
     recorded: bool = False
     """The conversation holds it already."""
     outside: bool = False
+    title: str = ""
+    aside: Aside | None = None
+
+    @property
+    def heading(self) -> str:
+        """One line by which to refer to it."""
+        return self.title or self.text.partition("\n")[0][:300]
 
 
 class Revision(Payload):
@@ -64,6 +79,8 @@ class Revision(Payload):
     action = "revision"
 
     message_id: int
+    worth_a_message: bool = False
+    """On a channel that cannot edit."""
 
 
 class Write(Payload):

@@ -2,14 +2,11 @@
 
 from datetime import UTC, datetime, time, timedelta
 
-from sqlalchemy import func, select
-
 from config.core import Row, Tx
 from config.settings import Settings
-from config.tables import inbox
-from guard.exits import Channel
-from guard.outcomes import Held, Hold
-from guard.payloads import Kind, Message
+from guard import windows
+from guard.outcomes import Held, Hold, Skipped
+from guard.payloads import Aside, Kind, Message
 
 AWAKE_FOR = timedelta(minutes=30)
 DAILY_DIGEST = time(12)
@@ -21,7 +18,13 @@ def hourly_limit(kind: Kind, settings: Settings) -> int:
     return limits.get(kind, settings.hourly_limit)
 
 
-def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | None:
+def hold(tx: Tx, row: Row, message: Message, channel: str) -> Held | Skipped | None:
+    window_open = windows.is_open(tx, channel)
+    if message.aside:
+        wanted = (
+            not window_open if message.aside is Aside.KNOCK else window_open and not quiet_until(tx)
+        )
+        return None if wanted and channel == row.target else Skipped("not_needed")
     if row.kind == Kind.UNPROMPTED and not (message.urgent or message.alone):
         until = _next_digest(tx, row.created_at)
         if tx.now < until:
@@ -29,9 +32,7 @@ def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | None:
     can_wait = row.kind in (Kind.RESULT, Kind.UNPROMPTED) and not message.urgent
     if can_wait and (morning := quiet_until(tx)):
         return Held(Hold.QUIET, morning)
-    if not window_is_open(tx, channel):
-        return Held(Hold.WINDOW, None)
-    return None
+    return None if window_open else Held(Hold.WINDOW, row.expires_at)
 
 
 def quiet_until(tx: Tx) -> datetime | None:
@@ -41,21 +42,8 @@ def quiet_until(tx: Tx) -> datetime | None:
     end = _next(tx, hours.end, tx.now)
     if _next(tx, hours.start, tx.now) < end:
         return None
-    heard = last_heard(tx)
+    heard = windows.last_heard(tx)
     return None if heard and tx.now - heard < AWAKE_FOR else end
-
-
-def window_is_open(tx: Tx, channel: Channel) -> bool:
-    if channel.window is None:
-        return True
-    heard = last_heard(tx, channel.name)
-    return heard is not None and tx.now < heard + channel.window
-
-
-def last_heard(tx: Tx, channel: str | None = None) -> datetime | None:
-    query = select(func.max(inbox.c.received_at))
-    heard: datetime | None = tx.value(query.where(inbox.c.channel == channel) if channel else query)
-    return heard
 
 
 def _next_digest(tx: Tx, after: datetime) -> datetime:

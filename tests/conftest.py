@@ -12,6 +12,7 @@ from tests.support.mail import DOVECOT, Mail
 from tests.support.model import Model
 from tests.support.process import IvyProcess
 from tests.support.telegram import Telegram
+from tests.support.twilio import Twilio
 
 FRIDAY_NOON = "2026-10-23T12:00:00+02:00"
 
@@ -106,6 +107,27 @@ async def mail_server():
 async def mail(mail_server, ivy):
     await ivy.configure(**mail_server.settings)
     return mail_server
+
+
+@pytest.fixture
+async def twilio(clock):
+    async with Twilio(now=clock.now) as server:
+        yield server
+
+
+@pytest.fixture
+async def both_phones(twilio, ivy):
+    """WhatsApp, preferred, beside Telegram. `ivy.say` then writes on WhatsApp."""
+    twilio.proxy_to = lambda: ivy.address.url
+    await ivy.configure(**twilio.settings, preferred_channel="whatsapp")
+    ivy.phone = twilio
+
+
+@pytest.fixture
+async def whatsapp(both_phones, twilio, ivy):
+    """WhatsApp as the only channel that reaches a phone."""
+    await ivy.configure(telegram_token=None)
+    return twilio
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import pytest
 
 from config import env_file
-from tests.support.process import environment
+from tests.support.process import IvyProcess, environment
 from tests.support.terminal import Terminal
-from tests.support.waiting import until
+from tests.support.waiting import free_port, until
 
 
 def test_help_loads_nothing_heavy_and_touches_nothing(tmp_path):
@@ -120,6 +120,7 @@ async def test_setup_tests_each_answer_and_the_running_ivy_follows(
         telegram.write(f"/start {code[1]}")
         await terminal.expect("✓ Paired")
 
+        await terminal.answer("Connect WhatsApp", "")
         await terminal.answer("Connect a mailbox", "")
         for password in ("wrong", mail_server.password):
             await terminal.answer("Your mail address", mail_server.address)
@@ -162,3 +163,49 @@ async def test_setup_with_a_providers_key_overrides_an_earlier_provider(home, mo
         assert await terminal.status() == 0
     assert model.requests[0]["model"] == "mistral-small-latest"
     assert env_file.read(home)["IVY_MODEL_DEEP"] == "mistral/mistral-large-latest"
+
+
+async def test_chat_attaches_a_file_and_saves_one(ivy, model, tmp_path):
+    (tmp_path / "my notes.txt").write_text("Buy rosin")
+    model.will_call("give_file", name="list.md", text="- rosin")
+    typed = f'/attach "{tmp_path}/my notes.txt" make a list\n/attach {tmp_path}/none\n'
+
+    async with IvyProcess(ivy.home.path) as beside:
+        status, output = await beside.run("chat", typed=typed)
+
+    [saved] = (ivy.home.path / "downloads").iterdir()
+    assert (status, saved.read_text()) == (0, "- rosin")
+    assert "Buy rosin" in model.prompt(0)
+    assert "make a list" in model.prompt(0)
+    assert "none: No such file" in output
+
+
+@pytest.mark.parametrize("in_sandbox", [True, False])
+async def test_setup_connects_whatsapp_and_says_what_it_entails(home, twilio, in_sandbox):
+    port = free_port()
+    number = twilio.NUMBER if in_sandbox else "whatsapp:+4915199999999"
+    twilio.proxy_to = lambda: f"http://127.0.0.1:{port}/"
+    env_file.update(home, {"IVY_TWILIO_API_URL": twilio.url, "IVY_WEB_PORT": str(port)})
+    async with Terminal(home.path, "setup", "whatsapp") as terminal:
+        for token in ("wrong", twilio.token):
+            await terminal.expect(r"Meta bars(?s:.*?)bill\s+per\s+message")
+            await terminal.answer("Go on with WhatsApp", "yes")
+            await terminal.answer("Twilio account SID", twilio.sid)
+            await terminal.answer("Twilio auth token", token)
+            await terminal.answer("Ivy's WhatsApp number", "" if in_sandbox else "+49 151 99999999")
+            await terminal.answer("Public address", twilio.public_url)
+            if token == "wrong":
+                await terminal.expect("does not accept this account")
+                await terminal.answer("Try again", "")
+        await terminal.expect("https://ivy.example.com/webhooks/whatsapp#rc=3")
+        code = await terminal.expect(r"wa\.me/\d+\?text=%2Fstart%20(\w+)\s")
+        await twilio.write(f"/start {code[1]}", To=number)
+        if not in_sandbox:
+            await terminal.answer("Create and submit", "")
+        assert await terminal.status() == 0
+
+    saved = env_file.read(home)
+    submitted = [request["sid"] for request in twilio.approval_requests]
+    assert saved["IVY_WHATSAPP_OWNER"] == twilio.OWNER
+    assert submitted == ([] if in_sandbox else [saved["IVY_WHATSAPP_TEMPLATE"]])
+    assert ("three days" in " ".join(terminal.screen.split())) == in_sandbox

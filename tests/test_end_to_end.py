@@ -1,11 +1,13 @@
 """The started `ivy` process, with its own Redis and worker, on the system's clock."""
 
+import inspect
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from config import env_file
+from config import env_file, instance
 from tests.support.telegram import Telegram
+from tests.support.twilio import Twilio
 from tests.support.waiting import until
 
 
@@ -15,8 +17,24 @@ async def telegram():
         yield server
 
 
-async def arrival(telegram, start):
-    return await until(lambda: next((m for m in telegram.sent if m.text.startswith(start)), None))
+@pytest.fixture(params=["telegram", "whatsapp"])
+async def phone(request, settled_home, telegram):
+    if request.param == "telegram":
+        yield telegram
+        return
+    async with Twilio() as twilio:
+        twilio.proxy_to = lambda: instance.address(settled_home).url
+        env_file.update(settled_home, {**twilio.settings, "IVY_TELEGRAM_TOKEN": None})
+        yield twilio
+
+
+async def done(action):
+    if inspect.isawaitable(action):
+        await action
+
+
+async def arrival(phone, words):
+    return await until(lambda: next((m for m in phone.sent if words in m.text), None))
 
 
 def zone_where_it_is_morning():
@@ -24,20 +42,20 @@ def zone_where_it_is_morning():
     return f"Etc/GMT{-offset:+}", timedelta(hours=offset)
 
 
-async def test_a_day_with_ivy(settled_home, process, telegram, model, mail_server):
+async def test_a_day_with_ivy(settled_home, process, phone, model, mail_server):
     zone, offset = zone_where_it_is_morning()
     env_file.update(settled_home, {**mail_server.settings, "IVY_TIMEZONE": zone})
     await process.start()
 
     model.will_say("Hello Sam.")
-    telegram.write("hi")
-    await arrival(telegram, "Hello Sam.")
+    await done(phone.write("hi"))
+    await arrival(phone, "Hello Sam.")
 
     model.will_call("draft_email", to="ines@example.com", subject="Lunch", body="Noon?")
     model.will_say("Have a look.")
-    telegram.write("Ask Ines about lunch")
-    card = await arrival(telegram, "✉️ Draft")
-    await arrival(telegram, "Have a look.")
+    await done(phone.write("Ask Ines about lunch"))
+    card = await until(lambda: next((m for m in phone.sent if "Send" in m.buttons), None))
+    await arrival(phone, "Have a look.")
     await until(mail_server.drafts)
 
     assert await process.interrupt() == 0
@@ -45,13 +63,13 @@ async def test_a_day_with_ivy(settled_home, process, telegram, model, mail_serve
     await process.start()
     assert mail_server.sent == []
 
-    telegram.tap(card, "Send")
-    telegram.tap(card, "Send")
-    await arrival(telegram, "That button no longer applies")
-    await until(lambda: "✓ Sent" in card.text)
+    await done(phone.tap(card, "Send"))
+    await done(phone.tap(card, "Send"))
+    await arrival(phone, "That button no longer applies")
+    await arrival(phone, "✓ Sent")
 
-    telegram.write("/remind in 2 seconds stretch")
-    await arrival(telegram, "⏰ stretch")
+    await done(phone.write("/remind in 2 seconds stretch"))
+    await arrival(phone, "⏰ stretch")
 
     # The clock, the command line and the chat all ask for the same briefing.
     due = (datetime.now(UTC) + timedelta(seconds=65)).replace(second=0, microsecond=0)
@@ -60,16 +78,16 @@ async def test_a_day_with_ivy(settled_home, process, telegram, model, mail_serve
     model.will_say("A quiet day.")
     await until(lambda: wording.reached, timeout=120)
     assert await process.run("brief", "morning") == (0, "Morning briefing: on its way.\n")
-    telegram.write("/brief morning")
-    await arrival(telegram, "Morning briefing: on its way.")
+    await done(phone.write("/brief morning"))
+    await arrival(phone, "Morning briefing: on its way.")
     wording.open()
-    briefing = await arrival(telegram, "☀️ Morning briefing")
-    telegram.write("/brief morning")
-    await arrival(telegram, "Morning briefing: already sent")
+    briefing = await arrival(phone, "☀️")
+    await done(phone.write("/brief morning"))
+    await arrival(phone, "Morning briefing: already sent")
 
     assert await process.interrupt() == 0
     assert briefing.text.endswith("A quiet day.")
-    assert sum(text.startswith("☀️") for text in telegram.texts) == 1
+    assert sum(text.startswith("☀️") for text in phone.texts) == 1
     assert [mail["Subject"] for mail in mail_server.sent] == ["Lunch"]
     assert len(model.requests) == 4
     assert process.survivors() == set()

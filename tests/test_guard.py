@@ -5,7 +5,6 @@ from datetime import timedelta
 import psutil
 import pytest
 
-from bot.channels.telegram import TelegramChannel
 from guard import outbox
 from guard.payloads import Kind, Message
 from tests.support.waiting import until
@@ -121,17 +120,6 @@ async def test_quiet_hours_lift_for_half_an_hour_after_the_owner_writes(ivy):
     assert texts(await ivy.post(Kind.RESULT, "second")) == ["second"]
     await ivy.later(minutes=2)
     assert await ivy.post(Kind.RESULT, "third") == []
-
-
-async def test_a_channels_window_is_judged_when_sending(ivy, monkeypatch):
-    monkeypatch.setattr(TelegramChannel, "window", timedelta(hours=24))
-    await ivy.say("hi")
-
-    await ivy.later(hours=23, minutes=59)
-    assert texts(await ivy.post(Kind.TIMED, "inside")) == ["inside"]
-    await ivy.later(minutes=2)
-    assert await ivy.post(Kind.TIMED, "outside") == []
-    assert texts(await ivy.say("back")) == ["outside", "Done."]
 
 
 @pytest.mark.parametrize("outage", [timedelta(seconds=10), timedelta(minutes=10)])

@@ -121,7 +121,7 @@ async def test_the_pairing_link_works_once_and_only_with_its_code(ivy, telegram,
 
 async def test_the_owner_pairing_again_uses_the_link_up(ivy, telegram):
     with ivy.core.write() as tx:
-        code = auth.new_pairing_code(tx)
+        code = auth.new_pairing_code(tx, "telegram")
 
     await ivy.say(f"/start {code}")
 

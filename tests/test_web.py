@@ -7,9 +7,11 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from guard.payloads import Kind
+from tests.support import files
 from tests.support.waiting import free_port, until
 from tests.support.web import WebClient
 
+FAKE_MICROPHONE = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 PHONE = {"width": 375, "height": 667}
 
 
@@ -19,7 +21,7 @@ async def page():
         pytest.skip("needs Chromium on PATH (Debian: chromium)")
     expect.set_options(timeout=30_000)
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium)
+        browser = await playwright.chromium.launch(executable_path=chromium, args=FAKE_MICROPHONE)
         page = await browser.new_page(viewport=PHONE)
         errors = []
         page.on("pageerror", errors.append)
@@ -156,3 +158,38 @@ async def test_one_conversation_spans_channels_and_answers_go_where_asked(ivy, m
 
     assert "I like tea" in model.prompt()
     assert telegram.texts == ["Done."]
+
+
+async def test_files_go_with_their_words_in_one_turn_and_pictures_show(ivy, model, page):
+    await page.goto(ivy.address.link)
+    async with page.expect_file_chooser() as chooser:
+        await page.get_by_role("button", name="Attach files").click()
+    await (await chooser.value).set_files(
+        [
+            {"name": "<b>.png", "mimeType": "image/png", "buffer": files.png(40, 30)},
+            {"name": "lease.pdf", "mimeType": "application/pdf", "buffer": files.pdf("Rent 900")},
+        ]
+    )
+
+    await write(page, "what are these?")
+
+    await expect(page.get_by_text("Done.")).to_be_visible()
+    await expect(page.get_by_alt_text("<b>.png")).to_have_js_property("naturalWidth", 40)
+    assert (len(model.requests), len(model.images())) == (1, 1)
+    assert "Rent 900" in model.prompt()
+
+
+async def test_a_voice_note_recorded_in_the_browser_is_transcribed(ivy, model, page):
+    await ivy.configure(transcription_model="openai/whisper-1")
+    model.will_hear("Water the plants")
+    await page.goto(ivy.address.link)
+    record = page.get_by_role("button", name="Record a voice note")
+
+    await record.click()
+    await expect(record).to_have_attribute("aria-pressed", "true")
+    await page.evaluate("new Promise((resolve) => setTimeout(resolve, 500))")  # The note's length.
+    await record.click()
+
+    await expect(page.get_by_text("🎙 Water the plants")).to_be_visible()
+    await expect(page.get_by_text("Done.")).to_be_visible()
+    assert "[Voice note, transcribed]\nWater the plants" in model.prompt()

@@ -3,10 +3,12 @@
 import asyncio
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
+from bot.agent.prompt import Answer, Completion, Entry, ModelFailure, Refusal, Trouble
 from bot.agent.runs import Run
 from bot.agent.wire import to_wire
 from config import lazy
@@ -21,6 +23,7 @@ Result = Completion | ModelFailure | CapReached
 MAX_TOKENS = 4096
 _CLIENT = "bot.agent.litellm_client"
 _BYTES_PER_TOKEN = 2  # Prose has about 4. A reservation has to err on the high side.
+_TOKENS_PER_PICTURE = 3500
 _CACHE_WRITE_SURCHARGE = 1.25
 _PASSING = (Trouble.BUSY, Trouble.UNREACHABLE)
 _STAND_INS = {Tier.FAST: Tier.STANDARD, Tier.STANDARD: Tier.FAST, Tier.DEEP: Tier.STANDARD}
@@ -51,6 +54,13 @@ async def complete(
     if not (candidates := _candidates(settings, tier)):
         return ModelFailure(Trouble.NO_MODEL)
     await warm_up()
+    from bot.agent.litellm_client import is_blind
+
+    if any(entry.must_be_seen for entry in prompt):
+        everyone = dict.fromkeys([*candidates, *settings.tiers().values()])
+        if not (sighted := [each for each in everyone if not is_blind(each.model)]):
+            return ModelFailure(Trouble.BLIND, candidates[0].model)
+        candidates = sighted
     failures: dict[Endpoint, ModelFailure] = {}
     for endpoint in candidates * 2:
         if earlier := failures.get(endpoint):
@@ -81,23 +91,59 @@ async def _attempt(
 ) -> Result:
     from bot.agent import litellm_client
 
+    without_pictures = [
+        to_wire(replace(e, pictures=()) if e.pictures else e, endpoint.model) for e in prompt
+    ]
+    pictures = (
+        0 if litellm_client.is_blind(endpoint.model) else sum(len(e.pictures) for e in prompt)
+    )
     request: dict[str, Any] = {
-        "messages": [to_wire(entry, endpoint.model) for entry in prompt],
+        "messages": without_pictures,
         "max_tokens": MAX_TOKENS,
         **({"tools": list(tools)} if tools else {}),
     }
     tokens_in = len(json.dumps(request, ensure_ascii=False).encode()) // _BYTES_PER_TOKEN
+    tokens_in += pictures * _TOKENS_PER_PICTURE
+    if pictures:
+        request["messages"] = [to_wire(entry, endpoint.model) for entry in prompt]
     dollars = litellm_client.price(
         endpoint.model, round(tokens_in * _CACHE_WRITE_SURCHARGE), MAX_TOKENS
     )
+    worst = Usage(tokens_in, MAX_TOKENS, dollars)
+    result = await _metered(
+        run, endpoint, worst, lambda: litellm_client.call(endpoint, request, seconds)
+    )
+    if pictures and result == ModelFailure(Trouble.REJECTED, endpoint.model):
+        return ModelFailure(Trouble.BLIND, endpoint.model)
+    return result
+
+
+async def transcribe(
+    run: Run, endpoint: Endpoint, name: str, content: bytes, seconds: float
+) -> str | ModelFailure | CapReached:
+    await warm_up()
+    from bot.agent import litellm_client
+
+    usage = litellm_client.usage_for_speech(endpoint.model, seconds)
+    limit = run.core.settings.model_timeout
+    call = partial(litellm_client.transcribe, endpoint, (name, content), usage, limit)
+    result = await _metered(run, endpoint, usage, call)
+    if isinstance(result, ModelFailure) and result.trouble in _PASSING:
+        await asyncio.sleep(run.core.clock.tick)
+        result = await _metered(run, endpoint, usage, call)
+    return result.text if isinstance(result, Completion) else result
+
+
+async def _metered(
+    run: Run, endpoint: Endpoint, worst: Usage, call: Callable[[], Awaitable[Answer | Refusal]]
+) -> Result:
     with run.write() as tx:
-        worst = Usage(tokens_in, MAX_TOKENS, dollars)
         charge = budget.reserve(tx, tx.get(runs, run.id), endpoint.model, worst)
     if isinstance(charge, CapReached):
         return charge
-    reply = await litellm_client.call(endpoint, request, seconds)
+    reply = await call()
     with run.core.write() as tx:  # Not fenced: the money is spent even if the run was stopped.
-        if isinstance(reply, litellm_client.Refusal):
+        if isinstance(reply, Refusal):
             if not reply.maybe_billed:
                 budget.release(tx, charge)
             return ModelFailure(reply.trouble, endpoint.model)

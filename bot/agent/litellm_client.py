@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -11,7 +12,7 @@ import httpx
 import litellm
 from litellm import exceptions
 
-from bot.agent.prompt import Completion, ToolCall, Trouble
+from bot.agent.prompt import Answer, Completion, Refusal, ToolCall, Trouble
 from config.providers import Endpoint
 from config.text import storable
 from guard.budget import Usage
@@ -21,19 +22,8 @@ log = logging.getLogger(__name__)
 litellm.suppress_debug_info = True
 litellm.drop_params = True
 
+_SPEECH_TOKENS_PER_SECOND = (32, 6)  # In and out, for models that are billed by the token.
 _OLLAMA_CONTEXT = 16_384  # Its default is so small that it would silently cut the prompt.
-
-
-@dataclass(frozen=True)
-class Answer:
-    completion: Completion
-    usage: Usage | None
-
-
-@dataclass(frozen=True)
-class Refusal:
-    trouble: Trouble
-    maybe_billed: bool
 
 
 @cache
@@ -52,20 +42,60 @@ def price(model: str, tokens_in: int, tokens_out: int) -> float | None:
     return sum(litellm.cost_per_token(model, prompt_tokens=tokens_in, completion_tokens=tokens_out))
 
 
+@cache
+def _facts(model: str) -> Mapping[str, Any]:
+    """What litellm's bundled table says of a model; nothing for an unknown or local one."""
+    try:
+        return {} if model.startswith("ollama") else litellm.get_model_info(model)
+    except Exception:  # An unknown model raises a bare Exception.
+        return {}
+
+
+def is_blind(model: str) -> bool:
+    """An unknown model is given the benefit of the doubt."""
+    return _is_priced(model) and not _facts(model).get("supports_vision")
+
+
+def usage_for_speech(model: str, seconds: float) -> Usage:
+    """Providers bill speech by length, which is known beforehand."""
+    tokens_in, tokens_out = (math.ceil(seconds * rate) for rate in _SPEECH_TOKENS_PER_SECOND)
+    if per_second := _facts(model).get("input_cost_per_second"):
+        return Usage(0, 0, math.ceil(seconds) * per_second)
+    return Usage(tokens_in, tokens_out, price(model, tokens_in, tokens_out))
+
+
 async def call(endpoint: Endpoint, request: dict[str, Any], seconds: float) -> Answer | Refusal:
     if endpoint.model.startswith("ollama"):
         request = {**request, "num_ctx": _OLLAMA_CONTEXT}
+
+    async def ask() -> Answer:
+        response = await litellm.acompletion(**_reach(endpoint, seconds), **request)
+        return Answer(_completion(endpoint.model, response), _usage(endpoint.model, response))
+
+    return await _tried(endpoint, ask, seconds)
+
+
+async def transcribe(
+    endpoint: Endpoint, file: tuple[str, bytes], usage: Usage, seconds: float
+) -> Answer | Refusal:
+    async def ask() -> Answer:
+        response = await litellm.atranscription(**_reach(endpoint, seconds), file=file)
+        return Answer(Completion(response.text or "", (), truncated=False, reasoning=None), usage)
+
+    return await _tried(endpoint, ask, seconds)
+
+
+def _reach(endpoint: Endpoint, seconds: float) -> dict[str, Any]:
+    # No retries here: a retry is a new call, and needs its own reservation.
+    return {**asdict(endpoint), "timeout": seconds, "max_retries": 0}
+
+
+async def _tried(
+    endpoint: Endpoint, ask: Callable[[], Awaitable[Answer]], seconds: float
+) -> Answer | Refusal:
     try:
         async with asyncio.timeout(seconds):
-            response = await litellm.acompletion(
-                model=endpoint.model,
-                api_key=endpoint.api_key,
-                api_base=endpoint.api_base,
-                timeout=seconds,
-                max_retries=0,  # A retry is a new call, and needs its own reservation.
-                **request,
-            )
-        return Answer(_completion(endpoint.model, response), _usage(endpoint.model, response))
+            return await ask()
     except Exception as error:  # litellm's errors share no base class.
         refusal = _refusal(error)
         log.warning("%s: %s (%s)", endpoint.model, refusal.trouble, type(error).__name__)
@@ -133,6 +163,8 @@ def _trouble(error: Exception, status: int | None) -> Trouble:
         return Trouble.CREDIT
     if status in (401, 403) or "api_key" in words:
         return Trouble.KEY
+    if "image input" in words:  # Ollama says so with a 500.
+        return Trouble.BLIND
     if status == 404 or "provider not provided" in words:
         return Trouble.UNKNOWN_MODEL
     return Trouble.BUSY if status and (status == 429 or status >= 500) else Trouble.REJECTED

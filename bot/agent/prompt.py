@@ -1,11 +1,12 @@
 """What goes to a model and what comes back, in no provider's format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
 from config.i18n import _
+from guard.budget import Usage
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Entry:
     """The id of the call whose result this is."""
     reasoning: Mapping[str, Mapping[str, Any]] | None = None
     """By model: what that model must be given back unchanged."""
+    pictures: tuple[bytes, ...] = field(default=(), repr=False)
+    """JPEGs."""
+    must_be_seen: bool = False
+    """Otherwise a model that cannot see is given the text alone."""
     ends_prefix: bool = False
     """Everything up to here will be the same next time, and is worth caching."""
 
@@ -43,11 +48,24 @@ class Trouble(StrEnum):
     CREDIT = "credit"
     UNKNOWN_MODEL = "unknown_model"
     TOO_LONG = "too_long"
+    BLIND = "blind"
     DECLINED = "declined"
     REJECTED = "rejected"
     BUSY = "busy"
     UNREACHABLE = "unreachable"
     TIMEOUT = "timeout"
+
+
+@dataclass(frozen=True)
+class Answer:
+    completion: Completion
+    usage: Usage | None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    trouble: Trouble
+    maybe_billed: bool
 
 
 @dataclass(frozen=True)
@@ -75,6 +93,10 @@ class ModelFailure:
             ),
             Trouble.TOO_LONG: _(
                 "This is more than `{model}` can read at once. Try /new, or send less."
+            ),
+            Trouble.BLIND: _(
+                "`{model}` cannot see pictures. Choose one that can with `ivy setup model`, "
+                "or tell me what is in it."
             ),
             Trouble.DECLINED: _(
                 "The provider of `{model}` declined this request. Try rewording it."

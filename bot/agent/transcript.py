@@ -63,6 +63,10 @@ class Block:
         return size
 
     @property
+    def pictures(self) -> Sequence[int]:
+        return self.head.data.get("pictures", ()) if self.head.data else ()
+
+    @property
     def outside(self) -> bool:
         return self.head.outside or any(result.outside for result in self.results)
 

@@ -1,5 +1,6 @@
 """Ivy's prompts in the chat format that litellm takes for every provider."""
 
+import base64
 import json
 import re
 from typing import Any
@@ -18,7 +19,16 @@ def to_wire(entry: Entry, model: str) -> dict[str, Any]:
     if entry.ends_prefix and entry.text and "claude" in model:
         cached = {"type": "text", "text": entry.text, "cache_control": {"type": "ephemeral"}}
         message["content"] = [cached]
+    if entry.pictures:
+        text = message["content"]
+        blocks = [{"type": "text", "text": text}] if isinstance(text, str) else text
+        message["content"] = [*map(_picture, entry.pictures), *blocks]
     return {**message, **(entry.reasoning or {}).get(model, {})}
+
+
+def _picture(jpeg: bytes) -> dict[str, Any]:
+    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def _call(call: ToolCall) -> dict[str, Any]:

@@ -73,6 +73,7 @@ def show(
         buttons=_buttons(tx, approval),
         status=usual_status(Stage(approval.state)),
         file_id=face.attachment(tx, approval, write),
+        title=face.title(write),
         alone=True,
         recorded=recorded,
         outside=approval.outside,
@@ -94,7 +95,9 @@ def refresh(tx: Tx, approval_id: int, status: str = "") -> None:
     stage = Stage(approval.state)
     own = _FACES[approval.action].entered(tx, approval, payload_of(approval), stage)
     status = status or own or usual_status(stage)
-    outbox.revise(tx, f"approval:{approval.id}", status, _buttons(tx, approval))
+    in_passing = stage in (Stage.APPROVED, Stage.REPLACED, Stage.FAILED, Stage.UNCERTAIN)
+    buttons = _buttons(tx, approval)
+    outbox.revise(tx, f"approval:{approval.id}", status, buttons, in_passing=in_passing)
 
 
 def usual_status(stage: Stage) -> str:

@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from bot.agent import runs
+from bot.channels import presence
 from bot.channels.markup import render
 from bot.channels.splitting import split
 from bot.channels.styled import Span, Styled
 from bot.channels.telegram_updates import NAME, translate
 from bot.pipeline import commands, intake
-from bot.pipeline.incoming import InputKind
+from bot.pipeline.incoming import Download, InputKind, NotFetched
 from config import lazy
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
-from config.tables import runs as runs_table
 from guard import outbox
-from guard.exits import ROOM_FOR_NOTES, File, Text
+from guard.exits import File, Text, Traits
 from guard.outcomes import Attempt, Setback, TryLater
+from guard.payloads import Message
 
 if TYPE_CHECKING:
     from bot.channels.telegram_api import BotApi
@@ -36,13 +36,13 @@ STALLED_AFTER = timedelta(seconds=40)
 _TAPS_LAST = timedelta(seconds=150)
 _NOTE_LISTENING_EVERY = timedelta(seconds=20)
 _TYPING_LASTS = timedelta(seconds=4)
-_LONGEST_TEXT = 4096
+_LONGEST_PIECE = 4096 - 400  # The rest is for the guard's notes.
 _STYLED = TypeAdapter(Styled)
 
 
 class TelegramChannel:
     name = NAME
-    window = None
+    traits = Traits(reaches_phone=True)
 
     def __init__(self, core: Core, on_unpaired: Callable[[str], None]) -> None:
         """`on_unpaired` gets the bot's username when there is a token but no owner."""
@@ -54,9 +54,9 @@ class TelegramChannel:
     def ready(self) -> bool:
         return self._api is not None
 
-    def split(self, markdown: str) -> list[str]:
+    def split(self, message: Message) -> list[str]:
         # Markdown can render to nothing, and Telegram refuses an empty message.
-        pieces = split(render(markdown), _LONGEST_TEXT - ROOM_FOR_NOTES, 98) or [Styled("…")]
+        pieces = split(render(message.text), _LONGEST_PIECE, 98) or [Styled("…")]
         return [_STYLED.dump_json(piece).decode() for piece in pieces]
 
     async def send(self, part: Text | File) -> Attempt:
@@ -71,27 +71,30 @@ class TelegramChannel:
             return TryLater("reconnecting")
         return await self._api.edit_text(owner, int(external_id), _with_notes(part), part.buttons)
 
+    async def fetch(self, file_id: str) -> Download:
+        async for _tick in self._core.watch():  # Right after a start, aiogram is still loading.
+            if self._api or not self._core.settings.telegram_token:
+                break
+        if not self._api:
+            raise NotFetched
+        return await self._api.download(file_id)
+
     async def run(self) -> None:
         """Listen whenever there is a token, and afresh when the settings change."""
         async for _tick in self._core.watch():
             if (settings := self._core.settings).telegram_token:
-                async with connected(settings) as self._api:
+                async with connected(settings) as api:
+                    self._api, work = api, (self._listen(api), self._menu(api), self._typing(api))
                     try:
-                        await self._serve(self._api, settings)
+                        await presence.until_changed(self._core, _connection, settings, *work)
                     finally:
                         self._api = None
 
-    async def _serve(self, api: "BotApi", settings: Settings) -> None:
-        async with asyncio.TaskGroup() as group:
-            tasks = group.create_task(self._listen(api)), group.create_task(self._typing(api))
-            language = settings.language
-            async for _tick in self._core.watch():
-                if _connection(self._core.settings) != _connection(settings):
-                    break
-                if language != (language := self._core.settings.language):
-                    await api.set_menu(commands.menu())
-            for task in tasks:
-                task.cancel()
+    async def _menu(self, api: "BotApi") -> None:
+        language = self._core.settings.language
+        async for _tick in self._core.watch():
+            if language != (language := self._core.settings.language):
+                await api.set_menu(commands.menu())
 
     async def _listen(self, api: "BotApi") -> None:
         failures = 0
@@ -145,14 +148,8 @@ class TelegramChannel:
         await asyncio.sleep((pause or min(failures, 30)) * self._core.clock.tick)
 
     async def _typing(self, api: "BotApi") -> None:
-        shown_for, shown_at = None, self._core.clock.now()
-        async for _change in self._core.watch(runs_table):
-            with self._core.read() as tx:
-                turn, owner = runs.open_turn(tx), tx.settings.telegram_owner
-            if not (turn and owner and turn.channel == NAME):
-                continue
-            if turn.id != shown_for or tx.now - shown_at > _TYPING_LASTS:
-                shown_for, shown_at = turn.id, tx.now
+        async for _due in presence.typing_due(self._core, NAME, _TYPING_LASTS):
+            if owner := self._core.settings.telegram_owner:
                 await api.show_typing(owner)
 
 

@@ -1,5 +1,6 @@
 """The Bot API through aiogram. Importing this takes seconds: go through `telegram`."""
 
+import io
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -28,11 +29,12 @@ from aiogram.types import (
     LinkPreviewOptions,
     MessageEntity,
 )
-from aiohttp import ClientConnectorError, ClientTimeout, ConnectionTimeoutError
+from aiohttp import ClientConnectorError, ClientError, ClientTimeout, ConnectionTimeoutError
 
 from bot.channels.markup import as_plain_text
 from bot.channels.splitting import utf16_length
 from bot.channels.styled import Styled
+from bot.pipeline.incoming import LARGEST_FILE, Download, NotFetched, too_large
 from config.i18n import _
 from guard.exits import File
 from guard.outcomes import Accepted, Attempt, Failed, Setback, TryLater, Uncertain
@@ -41,6 +43,7 @@ from guard.payloads import Button
 POLL_SECONDS = 25
 # With a limit of its own, a connection that never opens is known not to have sent anything.
 _SEND_TIMEOUT = ClientTimeout(total=45, connect=10)
+_LARGEST_PHOTO = 10_000_000
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
@@ -52,7 +55,7 @@ class _GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
 
     offset: int | None
     timeout: int = POLL_SECONDS
-    allowed_updates: list[str] = ["message", "callback_query"]  # noqa: RUF012
+    allowed_updates: list[str] = ["message", "edited_message", "callback_query"]  # noqa: RUF012
 
 
 # aiogram asks pydantic for these types on every call, and pydantic keeps them only weakly: after
@@ -123,7 +126,24 @@ class BotApi:
 
     async def send_file(self, chat: int, file: File) -> Attempt:
         document = BufferedInputFile(file.content, file.name)
-        return await _attempt(self._bot.send_document(chat, document, caption=file.above or None))
+        caption = file.above or None
+        if file.media_type in ("image/jpeg", "image/png") and len(file.content) <= _LARGEST_PHOTO:
+            attempt = await _attempt(self._bot.send_photo(chat, document, caption=caption))
+            if not isinstance(attempt, Failed):  # An odd shape is refused as a photo only.
+                return attempt
+        return await _attempt(self._bot.send_document(chat, document, caption=caption))
+
+    async def download(self, file_id: str) -> Download:
+        try:
+            file = await self._bot.get_file(file_id)
+            if (file.file_size or 0) > LARGEST_FILE:
+                raise too_large()
+            content = io.BytesIO()
+            await self._bot.download_file(file.file_path or "", content, timeout=120)
+        except (AiogramError, ClientError, TimeoutError) as error:
+            # Without the cause, whose address holds the token.
+            raise (too_large() if "file is too big" in str(error) else NotFetched()) from None
+        return Download(content.getvalue())
 
     async def show_typing(self, chat: int) -> None:
         await _best_effort(self._bot.send_chat_action(chat, "typing", request_timeout=5))

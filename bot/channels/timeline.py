@@ -10,10 +10,10 @@ from bot.agent import runs
 from bot.pipeline import queue
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
-from config.i18n import _, day
-from config.tables import files, inbox, outbox
+from config.i18n import _, channel_name, day
+from config.tables import attachments, files, inbox, outbox
 from guard.delivery import late_note
-from guard.exits import File, Text
+from guard.exits import File, Text, Traits
 from guard.outcomes import Accepted, Hold, State
 from guard.payloads import Message, message_of
 
@@ -22,15 +22,18 @@ PAGE = 50
 Entry = dict[str, Any]
 Renderer = Callable[[str], str]
 
-_INPUT = select(inbox).where(inbox.c.kind != InputKind.TAP)
+_INPUT = select(inbox).where(inbox.c.kind.not_in((InputKind.TAP, InputKind.LABEL)))
+_IS_CONVERSATION = (outbox.c.action == Message.action) & outbox.c.payload["aside"].as_string().is_(
+    None
+)
 # What failed or is stuck elsewhere is shown too, so that it is not lost.
 _OUTPUT = select(outbox).where(
-    outbox.c.action == Message.action,
+    _IS_CONVERSATION,
     outbox.c.state.in_((State.DELIVERED, State.UNCERTAIN, State.FAILED)),
     outbox.c.carrier_id.is_(None),
 )
 _STUCK = select(outbox).where(
-    outbox.c.action == Message.action,
+    _IS_CONVERSATION,
     outbox.c.settled_at.is_(None),
     outbox.c.reason.in_((Hold.RETRY, Hold.WINDOW)),
     outbox.c.carrier_id.is_(None),
@@ -40,13 +43,13 @@ _STUCK = select(outbox).where(
 class ReadFromSql:
     """A channel whose readers fetch the timeline, so a stored message is a delivered one."""
 
-    window = None
+    traits = Traits(reaches_phone=False)
     ready = True
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def split(self, markdown: str) -> list[str]:
+    def split(self, message: Message) -> list[str]:
         return [""]
 
     async def send(self, part: Text | File) -> Accepted:
@@ -95,29 +98,37 @@ def _stamp(tx: Tx, at: datetime) -> Entry:
     return {"at": exact, "day": day(local.date()), "time": f"{local:%H:%M}"}
 
 
+def _file(tx: Tx, file_id: int | None) -> Entry | None:
+    about = select(files.c.name, files.c.media_type).where(files.c.id == file_id)
+    if not (file := file_id and tx.first(about)):
+        return None
+    is_picture = file.media_type in ("image/jpeg", "image/png")
+    return {"name": file.name, "url": f"api/files/{file_id}", "is_picture": is_picture}
+
+
 def _input(tx: Tx, row: Row) -> Entry:
+    attachment = tx.find(attachments, inbox_id=row.id)
+    file = _file(tx, attachment.file_id) if attachment else None
     return {
         "id": f"in-{row.id}",
         "from": "owner",
         "channel": row.channel,
         "sent_as": row.external_id,
-        "text": row.text or "📎",
+        "text": row.text or ("" if file else "📎"),
+        "file": file,
         **_stamp(tx, row.received_at),
     }
 
 
 def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
     message = message_of(row)
-    channel = str(row.target).title()
+    channel = channel_name(row.target or "whatsapp")
     if not row.settled_at:
         note = _("Waiting to be delivered on {channel}.").format(channel=channel)
     elif row.state == State.FAILED:
         note = _("Could not be delivered on {channel}.").format(channel=channel)
     else:
         note = late_note(tx, message, row.settled_at)
-    file = message.file_id and tx.first(
-        select(files.c.id, files.c.name).where(files.c.id == message.file_id)
-    )
     return {
         "id": f"out-{row.id}",
         "from": "ivy",
@@ -126,6 +137,6 @@ def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
         "note": note,
         "status": message.status,
         "buttons": [button.model_dump() for button in message.buttons],
-        "file": {"name": file.name, "url": f"api/files/{file.id}"} if file else None,
+        "file": _file(tx, message.file_id),
         **_stamp(tx, row.settled_at or row.created_at),
     }

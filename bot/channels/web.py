@@ -8,20 +8,20 @@ from functools import lru_cache
 from pathlib import Path
 from string import Template
 from typing import Literal
-from urllib.parse import quote
 
 from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
-from bot.channels import markup, timeline, web_auth
+from bot.channels import markup, media_links, timeline, web_auth
 from bot.pipeline import commands, intake
-from bot.pipeline.incoming import Incoming, InputKind, Proof
+from bot.pipeline.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from config.core import Core
 from config.i18n import _, language
 from config.tables import files, inbox, outbox, runs
 
 _STATIC = Path(__file__).with_name("static")
 _OVERLAP = timedelta(seconds=2)
+_NEXT_UPLOAD = timedelta(seconds=60)
 _KEEP_ALIVE = timedelta(seconds=20)
 
 _INSTANT: TypeAdapter[datetime | None] = TypeAdapter(AwareDatetime | None)
@@ -29,12 +29,23 @@ _INSTANT: TypeAdapter[datetime | None] = TypeAdapter(AwareDatetime | None)
 _as_html = lru_cache(maxsize=64)(markup.to_html)
 
 
-class _Input(BaseModel):
+class _Sent(BaseModel):
     id: str = Field(pattern=r"^[\w-]{1,64}$")
     """Chosen by the client, so that sending again is harmless."""
+    channel: Literal["web", "terminal"] = "web"
+
+
+class _Input(_Sent):
     text: str = Field(pattern=r"\S")
     kind: Literal["text", "tap"] = "text"
-    channel: Literal["web", "terminal"] = "web"
+
+
+class _Upload(_Sent):
+    name: str = ""
+    size: int = 0
+    spoken: bool = False
+    more: bool = False
+    """Another file, or the words that go with it, will follow."""
 
 
 class WebChat:
@@ -53,6 +64,7 @@ class WebChat:
                 web.get("/api/events", self._events),
                 web.get("/api/history", self._history),
                 web.post("/api/input", self._input),
+                web.post("/api/upload", self._upload),
                 web.get(r"/api/files/{id:\d{1,9}}", self._file),
                 web.static("/static", _STATIC),
             ]
@@ -75,6 +87,10 @@ class WebChat:
             menu=json.dumps(commands.menu()),
             placeholder=_("Message Ivy"),
             send=_("Send"),
+            attach=_("Attach files"),
+            record=_("Record a voice note"),
+            no_microphone=_("The browser gives me no microphone. Allow it, or attach a recording."),
+            largest_file=str(LARGEST_FILE),
             earlier=_("Earlier messages"),
             thinking=_("Ivy is working on it"),
             offline=_("Not connected. What you write is sent when Ivy is back."),
@@ -90,9 +106,32 @@ class WebChat:
         try:
             sent = _Input.model_validate_json(await request.read())
         except ValidationError as error:
-            faults = error.errors(include_input=False, include_url=False, include_context=False)
-            return web.json_response({"errors": faults}, status=400)
+            return _bad_request(error)
         incoming = Incoming(sent.channel, sent.id, Proof.WEB_TOKEN, InputKind(sent.kind), sent.text)
+        intake.receive(self._core, incoming)
+        return web.Response(status=204)
+
+    async def _upload(self, request: web.Request) -> web.Response:
+        """The body is the file. One that is too large is answered without being read."""
+        try:
+            sent = _Upload.model_validate(dict(request.query))
+        except ValidationError as error:
+            return _bad_request(error)
+        size = max(request.content_length or 0, sent.size)
+        content = None
+        if size <= LARGEST_FILE:
+            content = await request.clone(client_max_size=LARGEST_FILE + 1).read()
+        incoming = Incoming(
+            sent.channel,
+            sent.id,
+            Proof.WEB_TOKEN,
+            InputKind.TEXT,
+            "",
+            attachment=Attachment(
+                sent.name, request.content_type, sent.spoken, size, content=content
+            ),
+            more_within=_NEXT_UPLOAD if sent.more else None,
+        )
         intake.receive(self._core, incoming)
         return web.Response(status=204)
 
@@ -142,8 +181,12 @@ class WebChat:
             file = tx.find(files, id=int(request.match_info["id"]))
         if not file:
             raise web.HTTPNotFound
-        disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name)}"}
-        return web.Response(body=file.content, content_type=file.media_type, headers=disposition)
+        return media_links.response(file, file.name)
+
+
+def _bad_request(error: ValidationError) -> web.Response:
+    faults = error.errors(include_input=False, include_url=False, include_context=False)
+    return web.json_response({"errors": faults}, status=400)
 
 
 def _renderer(request: web.Request) -> timeline.Renderer:

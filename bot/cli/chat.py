@@ -1,6 +1,7 @@
 """`ivy chat`: the terminal as a client of the running Ivy, which it starts if there is none."""
 
 import asyncio
+import io
 import json
 import re
 import subprocess
@@ -10,10 +11,12 @@ import uuid
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import aiohttp
 
+from bot.pipeline.incoming import LARGEST_FILE
 from config import env_file, i18n, instance
 from config.errors import Problem
 from config.home import Home
@@ -49,7 +52,7 @@ async def _chat(home: Home) -> None:
         listening = tasks.create_task(terminal.listen())
         await terminal.until_idle(None)
         if sys.stdin.isatty():
-            print(_("Type a message, /help for commands, or Ctrl-D to leave."), flush=True)
+            print(_("Type a message, /attach PATH, /help, or Ctrl-D to leave."), flush=True)
         async for line in _lines():
             sent = await terminal.enter(line.strip())
             if sent and not sys.stdin.isatty():  # A script's next line may need the answer.
@@ -70,6 +73,8 @@ class Terminal:
         """Send a line, where `/2` is a tap on button 2. Returns the input's id."""
         if not line:
             return None
+        if line.startswith("/attach "):
+            return await self._attach(line.removeprefix("/attach "))
         sent = {"id": uuid.uuid4().hex, "channel": "terminal", "text": line}
         if tap := re.fullmatch(r"/(\d{1,6})", line):
             if not 0 < int(tap[1]) <= len(self._buttons):
@@ -78,6 +83,21 @@ class Terminal:
             sent |= {"kind": "tap", "text": self._buttons[int(tap[1]) - 1]}
         async with self._session.post("api/input", json=sent):
             return sent["id"]
+
+    async def _attach(self, argument: str) -> str | None:
+        """`/attach PATH [words]`; a path with spaces takes quotes."""
+        typed = re.fullmatch(r"""\s*(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*)""", argument)
+        assert typed
+        path, words = Path(typed[1] or typed[2] or typed[3].replace("\\ ", " ")), typed[4]
+        try:
+            size, content = await asyncio.to_thread(_read_unless_huge, path)
+        except OSError as error:
+            print(f"{path}: {error.strerror}", flush=True)
+            return None
+        details = {"id": uuid.uuid4().hex, "channel": "terminal", "name": path.name}
+        query = {**details, "size": str(size), "more": str(bool(words))}
+        async with self._session.post("api/upload", params=query, data=io.BytesIO(content)):
+            return await self.enter(words) or details["id"]
 
     async def until_idle(self, after: str | None) -> None:
         def idle() -> bool:
@@ -117,7 +137,7 @@ class Terminal:
     async def _describe(self, entry: dict[str, Any], from_history: bool) -> str:
         if entry["from"] == "owner":
             typed_here = entry["channel"] == "terminal" and not from_history
-            return "" if typed_here else f"{_('You')}: {entry['text']}"
+            return "" if typed_here else f"{_('You')}: {entry['text'] or '📎'}"
         if entry["id"] in self._seen:
             change = " ".join(filter(None, (entry["status"], self._number(entry["buttons"]))))
             return change and f"  → {change}"
@@ -139,6 +159,12 @@ class Terminal:
         async with self._session.get(file["url"]) as response:
             path.write_bytes(await response.read())
         return str(path)
+
+
+def _read_unless_huge(path: Path) -> tuple[int, bytes]:
+    with path.expanduser().open("rb") as file:
+        content = file.read(LARGEST_FILE + 1)
+    return len(content), content if len(content) <= LARGEST_FILE else b""
 
 
 async def _lines() -> AsyncIterator[str]:

@@ -5,12 +5,11 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import suppress
 
 from bot import main as root
-from bot.cli import SETUP_STEPS, setup_model
+from bot.cli import SETUP_STEPS, setup_model, setup_whatsapp
 from bot.cli.dialogue import ask, ask_secret, candidate, choose, confirm, save
-from bot.pipeline import auth
+from bot.cli.setup_pairing import pair
 from config import instance
 from config.addresses import bare
 from config.clock import SystemClock
@@ -47,13 +46,14 @@ def _is_wanted(core: Core, name: str) -> bool:
     optional = {
         "model": (_("Connect a model?"), settings.tiers()),
         "telegram": (_("Connect Telegram?"), settings.telegram_token and settings.telegram_owner),
+        "whatsapp": (_("Connect WhatsApp?"), settings.whatsapp_from),
         "mail": (_("Connect a mailbox?"), settings.mail_address),
     }
     if name not in optional:
         return True
     question, connected = optional[name]
     note = f" {_('This replaces the present connection.')}" if connected else ""
-    return confirm(question + note, default=not connected)
+    return confirm(question + note, default=not connected and name != "whatsapp")
 
 
 def _until_it_works(core: Core, step: Callable[[Core], None]) -> None:
@@ -88,27 +88,8 @@ def _telegram(core: Core) -> None:
     if not (token or present):
         raise Problem(_("Telegram needs a token."))
     username = asyncio.run(root.check_telegram(candidate(core, changes)))
-    with core.write() as tx:
-        link = root.pairing_link(username, auth.new_pairing_code(tx))
     save(core, changes)
-    print(
-        _("Open this link and press Start. It works once, for an hour:\n{link}").format(link=link)
-    )
-    print(_("Waiting for that… (Ctrl-C goes on without waiting)"), flush=True)
-    with suppress(KeyboardInterrupt):
-        asyncio.run(_until_paired(core))
-
-
-async def _until_paired(core: Core) -> None:
-    async with root.listening_for_pairing(core):
-        async for _tick in core.watch():
-            with core.read() as tx:
-                if not auth.awaits_pairing(tx):
-                    if auth.was_never_used(tx):
-                        raise Problem(_("The link has expired."))
-                    break
-    core.reload_settings()
-    print(_("✓ Paired. I answer this Telegram account and no other."))
+    pair(core, "telegram", lambda code: root.pairing_link(username, code))
 
 
 def _mail(core: Core) -> None:
@@ -144,5 +125,6 @@ _STEPS: dict[str, Callable[[Core], None]] = {
     "timezone": _timezone,
     "model": setup_model.connect,
     "telegram": _telegram,
+    "whatsapp": setup_whatsapp.connect,
     "mail": _mail,
 }

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 
+from sqlalchemy import select
+
 from bot.agenda import briefings, overview, reminders
 from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_reminder, parse_schedule
 from bot.agent import runs
 from bot.cards import board
 from bot.pipeline import conversation, reports
-from bot.pipeline.incoming import InputState
+from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -42,14 +44,20 @@ def menu() -> dict[str, str]:
     }
 
 
-def is_command(row: Row) -> bool:
-    return not row.outside and _COMMAND.fullmatch(row.text) is not None
+def is_command(tx: Tx, row: Row) -> bool:
+    """An edit never runs a command again, and the rest of a split paste is none."""
+    if row.outside or row.edit_of or not (command := _COMMAND.fullmatch(row.text)):
+        return False
+    pasting = select(inbox.c.id).where(
+        inbox.c.state == InputState.WAITING, inbox.c.wait_until > tx.now
+    )
+    return command[1].lower() in _HANDLERS or not tx.value(pasting)
 
 
 def question_in(row: Row) -> str:
     """The words for the model: after `/deep`, the rest."""
-    command = _COMMAND.fullmatch(row.text)
-    return command[2] if command and not row.outside else str(row.text)
+    command = _COMMAND.fullmatch(row.text) if row.tier else None
+    return command[2] if command and command[2] else str(row.text)
 
 
 def handle(tx: Tx, row: Row) -> str | None:
@@ -121,7 +129,7 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
 
 
 def _stop(tx: Tx, row: Row, argument: str) -> str:
-    waiting = inbox.update().where(inbox.c.state == InputState.WAITING)
+    waiting = inbox.update().where(inbox.c.state.in_(UNANSWERED))
     dropped = tx.change(waiting.values(state=InputState.DROPPED))
     turn = runs.open_turn(tx)
     approved = approvals.under_way(tx)

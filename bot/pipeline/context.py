@@ -1,6 +1,6 @@
 """What the model is given for a turn, from stable to volatile so that providers can cache it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -13,17 +13,19 @@ from bot.agent.prompt import Entry
 from bot.agent.transcript import Block, Role
 from bot.cards import board
 from bot.pipeline import conversation
+from bot.pipeline.wording import as_outside, stamp
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
-from config.tables import commitments, sources
+from config.tables import commitments, files, runs, sources
 from guard import approvals
 from guard.approvals import Stage
 
 LONGEST_IDENTITY = 60_000
 _LISTED = 10
 _RECENT_BLOCKS = 8
+_RECENT_PICTURES = 4
 _PAUSE = timedelta(minutes=30)
 _LANGUAGES = {"en": "English", "de": "German"}
 
@@ -58,24 +60,30 @@ def for_turn(tx: Tx, run: Row, share: float) -> Context:
     earlier = transcript.newest(others, int(conversation.ROOM * share))
     summary = conversation.summary(tx)
 
-    files = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
+    who = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
     rules = _RULES.format(language=owners_language(tx))
-    entries = [Entry("system", f"{files}\n\n{rules}", ends_prefix=True)]
+    entries = [Entry("system", f"{who}\n\n{rules}", ends_prefix=True)]
     if summary:
         entries.append(Entry("user", f"[Summary of the conversation so far]\n{summary.text}"))
-    entries += _entries(tx, earlier, run.id, None)
+    entries += _entries(tx, earlier, run.id, None, _still_in_view(tx, earlier[-_RECENT_BLOCKS:]))
     if entries[1:] and entries[1].role != "user":  # Some providers want the owner to speak first.
         entries.insert(1, Entry("user", "[Earlier messages are left out.]"))
     entries[-1] = replace(entries[-1], ends_prefix=True)
 
     now, outside = _now(tx, [*earlier[-_RECENT_BLOCKS:], *own])
-    first, *rest = _entries(tx, own, run.id, tx.now)
+    first, *rest = _entries(tx, own, run.id, tx.now, [block.head.id for block in own])
     entries += [replace(first, text=f"{now}\n{first.text}"), *rest]
     tainted = any(block.outside for block in (*earlier, *own)) or bool(summary and summary.outside)
     return Context(entries, tainted or outside)
 
 
-def _entries(tx: Tx, blocks: Sequence[Block], run_id: int, last: datetime | None) -> list[Entry]:
+def _entries(
+    tx: Tx,
+    blocks: Sequence[Block],
+    run_id: int,
+    last: datetime | None,
+    with_pictures: Container[int],
+) -> list[Entry]:
     """After a pause a message carries its time, so that yesterday's "tomorrow" reads right."""
     entries = []
     for block in blocks:
@@ -85,20 +93,27 @@ def _entries(tx: Tx, blocks: Sequence[Block], run_id: int, last: datetime | None
             entries.append(
                 Entry("user", f"[You sent the owner this, {stamp(tx, head.at)}]\n{text}")
             )
-        elif head.role == Role.INPUT and (not last or abs(head.at - last) > _PAUSE):
-            entries.append(Entry("user", f"[{stamp(tx, head.at)}]\n{head.text}"))
+        elif head.role == Role.INPUT:
+            paused = not last or abs(head.at - last) > _PAUSE
+            text = f"[{stamp(tx, head.at)}]\n{head.text}" if paused else head.text
+            shown = block.pictures if head.id in with_pictures else ()
+            pictures = tuple(tx.get(files, file_id).content for file_id in shown)
+            essential = bool(pictures) and head.run_id == run_id
+            entries.append(Entry("user", text, pictures=pictures, must_be_seen=essential))
         else:
             entries += block.entries(run_id)
         last = head.at
     return entries
 
 
-def stamp(tx: Tx, at: datetime) -> str:
-    return f"{tx.local(at):%a %Y-%m-%d %H:%M}"
-
-
-def as_outside(text: str) -> str:
-    return f"<outside>\n{text.replace('<', '‹')}\n</outside>"
+def _still_in_view(tx: Tx, recent: Sequence[Block]) -> list[int]:
+    """Pictures are dear, so only the latest stay, and only if a model has coped with them."""
+    seen = [
+        block.head.id
+        for block in recent
+        if block.pictures and tx.find(runs, id=block.head.run_id, outcome="answered")
+    ]
+    return seen[-_RECENT_PICTURES:]
 
 
 def _now(tx: Tx, recent: Sequence[Block]) -> tuple[str, bool]:

@@ -8,47 +8,39 @@ import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from bot.pipeline import auth, commands, taps
-from bot.pipeline.incoming import Incoming, InputKind, InputState
+from bot.pipeline import attachments, auth, codes, commands, storing, taps
+from bot.pipeline.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _, number
-from config.tables import inbox, parts
-from config.tables import outbox as outbox_table
-from config.text import storable
-from guard import approvals, audit, outbox
+from config.tables import inbox
+from guard import approvals, budget, outbox
 from guard.outcomes import Hold
 from guard.payloads import Kind, Message
 
 log = logging.getLogger(__name__)
 
 LONGEST_INPUT = 32_000
-_PLAUSIBLE_DELAY = (timedelta(minutes=1), timedelta(hours=25))
 
 
-def receive(core: Core, incoming: Incoming) -> bool:
+def receive(core: Core, incoming: Incoming, *, fee: float = 0) -> bool:
     """Returns once the input is safely stored. False for a stranger's, which leaves no trace."""
     if not auth.is_owner(core, incoming):
         return False
     with core.write() as tx:
-        if known := tx.find(inbox, channel=incoming.channel, external_id=incoming.external_id):
-            audit.record(tx, "guard", "duplicate_stopped", f"inbox:{known.id}")
+        if tx.find(inbox, channel=incoming.channel, external_id=incoming.external_id):
             return True
-        row = _store(tx, incoming)
+        if not (row := storing.store(tx, incoming)):
+            return True
+        if fee:
+            budget.charge_fee(tx, row.channel, fee)
         outbox.reconsider(tx, Hold.QUIET, Hold.WINDOW)
-        if answer := _handle_at_once(tx, row):
-            source = f"inbox:{row.id}"
-            outbox.post(
-                tx,
-                f"answer:{row.id}",
-                Kind.REPLY,
-                Message(text=answer),
-                channel=row.channel,
-                sources=[source],
-            )
+        if answer := _handle_at_once(tx, row, incoming):
+            key, sources = f"answer:{row.id}", [f"inbox:{row.id}"]
+            message = Message(text=answer)
+            outbox.post(tx, key, Kind.REPLY, message, channel=row.channel, sources=sources)
     return True
 
 
@@ -68,51 +60,24 @@ def note_listening(core: Core, channel: str, taps_last: timedelta) -> None:
             outbox.post(tx, f"offline:{channel}:{before}", Kind.RESULT, message, channel=channel)
 
 
-def _store(tx: Tx, incoming: Incoming) -> Row:
-    # A platform's time counts only for what clearly waited; otherwise its clock may just be off.
-    shortest, longest = _PLAUSIBLE_DELAY
-    waited = incoming.sent_at and shortest < tx.now - incoming.sent_at < longest
-    row_id = tx.insert(
-        inbox,
-        channel=incoming.channel,
-        external_id=incoming.external_id,
-        kind=incoming.kind,
-        text=storable(incoming.text),
-        outside=incoming.outside,
-        quote=incoming.quote and storable(incoming.quote),
-        quoted_id=_quoted(tx, incoming),
-        sent_at=incoming.sent_at if waited else tx.now,
-        received_at=tx.now,
-        state=InputState.WAITING,
-    )
-    return tx.get(inbox, row_id)
-
-
-def _quoted(tx: Tx, incoming: Incoming) -> int | None:
-    if not incoming.quoted_external_id:
-        return None
-    query = select(parts.c.outbox_id).join(outbox_table)
-    quoted: int | None = tx.value(
-        query.where(
-            parts.c.external_id == incoming.quoted_external_id,
-            outbox_table.c.target == incoming.channel,
-        ).order_by(parts.c.id.desc())
-    )
-    return quoted
-
-
-def _handle_at_once(tx: Tx, row: Row) -> str | None:
-    """The answer to whatever needs no turn. Other input is left waiting for one."""
-    handler: Callable[[Tx, Row], str | None]
+def _handler(tx: Tx, row: Row, incoming: Incoming) -> Callable[[Tx, Row], str | None] | None:
+    """None for input that is left waiting for a turn."""
     if len(row.text) > LONGEST_INPUT:
-        handler = _too_long
-    elif row.kind == InputKind.TAP:
-        handler = taps.handle
-    elif row.kind == InputKind.UNREADABLE:
-        handler = _unreadable
-    elif commands.is_command(row):
-        handler = commands.handle
-    else:
+        return _too_long
+    if attachment := incoming.attachment:
+        refusal = attachments.cannot_read(attachment.name, too_large())
+        return (lambda tx, row: refusal) if (attachment.size or 0) > LARGEST_FILE else None
+    if row.kind in (InputKind.TAP, InputKind.LABEL):
+        return taps.handle
+    if row.kind == InputKind.UNREADABLE:
+        return _unreadable
+    if codes.is_code(row):
+        return taps.handle_code
+    return commands.handle if commands.is_command(tx, row) else None
+
+
+def _handle_at_once(tx: Tx, row: Row, incoming: Incoming) -> str | None:
+    if not (handler := _handler(tx, row, incoming)):
         return None
     tx.update(inbox, row.id, state=InputState.HANDLED)
     try:
@@ -133,4 +98,6 @@ def _too_long(tx: Tx, row: Row) -> str | None:
 
 
 def _unreadable(tx: Tx, row: Row) -> str | None:
-    return _("I can only read text, not voice notes, pictures or files. Please type it out.")
+    return _(
+        "I cannot take in videos, stickers or polls. Send text, a voice note, a photo or a file."
+    )

@@ -7,54 +7,68 @@ from sqlalchemy import select
 
 from bot.agent import runs, transcript
 from bot.agent.transcript import Role
-from bot.pipeline import commands, conversation
-from bot.pipeline.context import as_outside, stamp
-from bot.pipeline.incoming import InputState
+from bot.pipeline import commands, conversation, wording
+from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Row, Tx
 from config.providers import Tier
-from config.tables import inbox, messages, outbox
-from guard.payloads import message_of
+from config.tables import inbox, messages
 
-_LONGEST_QUOTE = 4000
-_WAITING = select(inbox).where(inbox.c.state == InputState.WAITING).order_by(inbox.c.id)
+MOST_PICTURES = 10
+
+_UNANSWERED = select(inbox).where(inbox.c.state.in_(UNANSWERED)).order_by(inbox.c.id)
 
 
 def waiting(tx: Tx) -> Sequence[Row]:
-    return tx.rows(_WAITING)
+    return tx.rows(_UNANSWERED)
+
+
+def ready(tx: Tx) -> list[Row]:
+    """The oldest inputs from one channel, once all are read and no more is expected."""
+    rows = waiting(tx)
+    batch = list(takewhile(lambda row: row.channel == rows[0].channel, rows))
+    if not batch or any(row.state == InputState.UNREAD for row in batch):
+        return []
+    return [] if batch[-1].wait_until and tx.now < batch[-1].wait_until else batch
+
+
+def work_for(tx: Tx, channel: str) -> str | None:
+    """What is being done for this channel right now, if anything."""
+    if turn := runs.open_turn(tx):
+        return f"run:{turn.id}" if turn.channel == channel else None
+    unread = tx.find(inbox, state=InputState.UNREAD)
+    return f"inbox:{unread.id}" if unread and unread.channel == channel else None
 
 
 def join(tx: Tx, run: Row) -> None:
-    """Take what has come from the turn's channel. Another channel gets a turn of its own."""
-    rows = list(takewhile(lambda row: row.channel == run.channel, waiting(tx)))
-    if not rows:
+    """Take what has come from the turn's channel, as far as it fits. The rest gets a later turn."""
+    if not (rows := [row for row in ready(tx) if row.channel == run.channel]):
         return
-    steps = transcript.of_run(tx, run.id)
-    room = conversation.ROOM - sum(step.size for step in steps if step.head.role == Role.INPUT)
+    inputs = [step for step in transcript.of_run(tx, run.id) if step.head.role == Role.INPUT]
+    size = sum(step.size for step in inputs)
+    pictures = sum(len(step.pictures) for step in inputs)
     for row in rows:
-        if (room := room - len(row.text)) < 0:
+        worded = wording.word(tx, row, commands.question_in(row))
+        fits = size + len(worded.text) <= conversation.ROOM
+        if size and not (fits and pictures + len(worded.pictures) <= MOST_PICTURES):
             return
-        _take(tx, run, row)
+        size, pictures = size + len(worded.text), pictures + len(worded.pictures)
+        _take(tx, run, row, worded)
 
 
-def _take(tx: Tx, run: Row, row: Row) -> None:
-    text, outside = commands.question_in(row), row.outside
-    if row.outside:
-        text = f"[The owner forwarded this]\n{as_outside(text)}"
-    if row.quoted_id:
-        quoted = tx.get(outbox, row.quoted_id)
-        message = message_of(quoted)
-        words = message.text[:_LONGEST_QUOTE]
-        if row.quote and (len(row.quote) < len(words) / 2 or words != message.text):
-            words += f"\n\nIn particular to: {row.quote[:_LONGEST_QUOTE]}"
-        outside |= message.outside
-        words = as_outside(words) if message.outside else words
-        text = f"[In reply to your message of {stamp(tx, quoted.created_at)}:\n{words}]\n{text}"
-    elif row.quote:  # Who wrote it cannot be known for sure.
-        text, outside = f"[In reply to]\n{as_outside(row.quote[:_LONGEST_QUOTE])}\n{text}", True
+def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
     message_id = transcript.add(
-        tx, run.id, Role.INPUT, text, inbox_id=row.id, outbox_id=row.quoted_id, outside=outside
+        tx,
+        run.id,
+        Role.INPUT,
+        worded.text,
+        inbox_id=row.id,
+        outbox_id=row.quoted_id,
+        outside=worded.outside,
+        data={"pictures": worded.pictures} if worded.pictures else None,
     )
     tx.update(messages, message_id, at=row.sent_at)
+    earlier = filter(None, (row.edit_of, row.quoted_input_id))
+    tx.derive(f"message:{message_id}", *(f"inbox:{row_id}" for row_id in earlier))
     tx.update(inbox, row.id, state=InputState.HANDLED, run_id=run.id)
     if tier := row.tier or tx.mark(conversation.NEXT_TIER):
         runs.raise_tier(tx, run.id, Tier(tier))

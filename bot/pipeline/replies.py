@@ -19,6 +19,7 @@ from guard.budget import CapReached
 
 _OFFERED = "profile_offered"
 _MARKER = re.compile(rf"[*_`]*{re.escape(NOTHING_TO_ADD)}[*_`.!]*(?!\()", re.IGNORECASE)
+_OWN_TAGS = re.compile(r"^<now>(?s:.{0,2000}?)</now>\s*|^</?(?:now|outside)>\s*", re.MULTILINE)
 _LEAD_IN = re.compile(
     r"(?:\w+[,!.] )?(?:let me|i'll|i will|ich werde|einen moment)\b[^\n]{0,80}", re.I
 )
@@ -44,7 +45,7 @@ def wording(tx: Tx, run_id: int, ending: Ending) -> str:
 
 def answer_text(tx: Tx, run_id: int, answer: Answered) -> str:
     """The model's last words, after what it said while making changes."""
-    last = _MARKER.sub("", answer.text).strip()
+    last = _unmarked(answer.text)
     *steps, _last = transcript.of_run(tx, run_id)
     if not any(step.calls for step in steps):
         return last
@@ -55,8 +56,13 @@ def answer_text(tx: Tx, run_id: int, answer: Answered) -> str:
         # Without calls it is an answer sent back for repair, which stands only if none replaced it.
         wanted = all(call.name in changing for call in step.calls) if step.calls else not last
         if step.head.role == Role.MODEL and wanted and not _LEAD_IN.fullmatch(step.head.text):
-            earlier.append(_MARKER.sub("", step.head.text).strip())
+            earlier.append(_unmarked(step.head.text))
     return "\n\n".join(filter(None, dict.fromkeys([*earlier, last])))
+
+
+def _unmarked(text: str) -> str:
+    """Without the marks of Ivy's own prompt, which small models parrot."""
+    return _OWN_TAGS.sub("", _MARKER.sub("", text)).strip()
 
 
 def _answer(tx: Tx, run_id: int, answer: Answered) -> str:

@@ -8,12 +8,12 @@ from bot.agenda import briefings, reminders
 from bot.agent import runs as run_store
 from bot.agent.tool import CallOutcome
 from bot.cards import board
-from bot.pipeline.incoming import InputState
+from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Tx
-from config.i18n import _, dollars, moment, ngettext, number
+from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import approvals as approvals_table
 from config.tables import charges, inbox, outbox, runs, tool_calls
-from guard import approvals, budget
+from guard import approvals, budget, windows
 from guard.outcomes import Hold, State
 from guard.payloads import message_of
 from guard.text import literal
@@ -33,6 +33,7 @@ def status(tx: Tx) -> str:
         _("Time"): f"{moment(tx.local())} ({settings.timezone.key})",
         _("Model"): ", ".join(models) or absent,
         "Telegram": telegram if settings.telegram_token else absent,
+        "WhatsApp": _window(tx) if settings.whatsapp_from else absent,
         _("Mail"): literal(settings.mail_address or "") if has_mail else absent,
         _("Next reminder"): reminders.line(tx, following[0]) if following else _("none"),
         _("Next briefing"): moment(tx.local(briefing.due_at)) if briefing else _("off"),
@@ -48,6 +49,7 @@ def cost(tx: Tx) -> str:
     purposes = {
         run_store.HUB: _("chat"),
         "setup": _("set-up"),
+        "transcription": _("voice notes"),
         "briefing": _("briefings"),
         "summary": _("summaries"),
     }
@@ -61,7 +63,7 @@ def cost(tx: Tx) -> str:
                 func.sum(charges.c.tokens_in + charges.c.tokens_out),
                 func.sum(charges.c.microdollars),
             )
-            .join_from(charges, runs)
+            .outerjoin_from(charges, runs)
             .where(charges.c.at >= budget.bounds(tx, period)[0], charges.c.state != "released")
             .group_by(runs.c.agent, charges.c.item)
             .order_by(runs.c.agent, charges.c.item)
@@ -72,7 +74,12 @@ def cost(tx: Tx) -> str:
             amount = _amount(
                 calls, tokens, None if microdollars is None else int(microdollars) / 1e6
             )
-            lines.append(f"- {purposes.get(agent, agent)}, `{model}`: {amount}")
+            if agent:
+                lines.append(f"- {purposes.get(agent, agent)}, `{model}`: {amount}")
+            else:
+                text = _("- {channel} fees, estimated: {price} for {count} messages")
+                price = dollars(int(microdollars) / 1e6)
+                lines.append(text.format(channel=channel_name(model), price=price, count=calls))
         blocks.append("\n".join(lines))
     if last := tx.value(select(func.max(runs.c.id)).where(runs.c.agent == run_store.HUB)):
         receipt = run_store.receipt(tx, last)
@@ -107,11 +114,24 @@ def _listening(tx: Tx, channel: str) -> str:
     return _("connected") if heard else _("not answering")
 
 
+def _window(tx: Tx) -> str:
+    if not tx.settings.whatsapp_owner:
+        return _("not paired yet")
+    if shuts_at := windows.shuts_at(tx, "whatsapp"):
+        return _("window open until {when}").format(when=moment(tx.local(shuts_at)))
+    held = select(outbox).where(
+        outbox.c.settled_at.is_(None), outbox.c.reason == Hold.WINDOW, outbox.c.carrier_id.is_(None)
+    )
+    waiting = [message_of(row).heading for row in tx.rows(held.order_by(outbox.c.id).limit(5))]
+    text = _("window shut until you write there")
+    return f"{text}; {_('waiting')}: {'; '.join(waiting)}" if waiting else text
+
+
 def _activity(tx: Tx) -> str:
     turn = run_store.open_turn(tx)
     if not turn:
-        return _("idle")
-    queued = tx.value(select(func.count()).where(inbox.c.state == InputState.WAITING))
+        return _("reading what you sent") if tx.find(inbox, state=InputState.UNREAD) else _("idle")
+    queued = tx.value(select(func.count()).where(inbox.c.state.in_(UNANSWERED)))
     text = _("working on an answer for {seconds} s, {count} more queued; /stop ends it")
     return text.format(seconds=int((tx.now - turn.started_at).total_seconds()), count=queued)
 
@@ -122,6 +142,7 @@ def _outbox(tx: Tx) -> str:
         Hold.QUIET: _("held for quiet hours"),
         Hold.LIMIT: _("held by the hourly limit"),
         Hold.WINDOW: _("held until you write"),
+        Hold.REPORT: _("awaiting confirmation"),
         Hold.RETRY: _("being retried"),
         State.FAILED: _("failed in the last day"),
         State.UNCERTAIN: _("uncertain in the last day"),

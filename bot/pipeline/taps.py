@@ -5,6 +5,8 @@ import re
 from bot.agenda import firing, reminders
 from bot.cards import board
 from bot.cards.face import Choice
+from bot.pipeline import codes
+from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, commitments
@@ -17,7 +19,6 @@ from guard.text import literal
 _BUTTON = re.compile(r"(card|firing|undo):(\d{1,9}):([\w:]+)", re.ASCII)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
-    Choice.UNEDIT: Stage.OPEN,
     Choice.KEEP: Stage.KEPT,
     Choice.DISCARD: Stage.DISCARDED,
 }
@@ -25,7 +26,22 @@ _MOVES = {
 
 def handle(tx: Tx, tap: Row) -> str | None:
     """Returns what to tell the owner, if the changed message does not say it all."""
-    if not (button := _BUTTON.fullmatch(tap.text)):
+    return _press(tx, _by_label(tx, tap) if tap.kind == InputKind.LABEL else tap.text)
+
+
+def handle_code(tx: Tx, typed: Row) -> str | None:
+    if data := codes.button_data(tx, typed):
+        return _press(tx, data)
+    return _("I do not know that code, so I did nothing. Check it, or see /approvals.")
+
+
+def _by_label(tx: Tx, tap: Row) -> str:
+    buttons = message_of(tx.get(outbox_table, tap.quoted_id)).buttons if tap.quoted_id else ()
+    return next((button.data for button in buttons if button.label == tap.text), "")
+
+
+def _press(tx: Tx, data: str) -> str | None:
+    if not (button := _BUTTON.fullmatch(data)):
         return _stale(tx, None)
     handler = {"card": _card, "firing": _firing, "undo": _undo}[button[1]]
     return handler(tx, int(button[2]), button[3])
@@ -45,6 +61,9 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
         if consent.approve(tx, approval):
             board.refresh(tx, approval.id)
             return None
+    elif choice == Choice.UNEDIT:
+        board.move(tx, approval, UNDECIDED, Stage.OPEN, actor="owner", status=_("Left as it is."))
+        return None
     elif board.move(tx, approval, UNDECIDED, _MOVES[Choice(choice)], actor="owner"):
         question = _("{title} – what should I change?").format(title=board.title(approval))
         return question if choice == Choice.EDIT else None
@@ -61,7 +80,7 @@ def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
     restored = reminder and version.isdigit() and reminders.undo(tx, reminder, int(version))
     if not restored:
         return _stale(tx, subject)
-    outbox.revise(tx, subject, _("↩ Undone."))
+    outbox.revise(tx, subject, _("↩ Undone."), in_passing=True)
     if restored.state == reminders.Status.SCHEDULED:
         return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
     return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))

@@ -9,7 +9,7 @@ from bot.agent import loop, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.runs import HUB, Run, RunOver
 from bot.pipeline import context, conversation, honesty, queue, replies, reports
-from bot.tools import drafts, effort, reminders
+from bot.tools import drafts, effort, files, reminders
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -35,6 +35,8 @@ IVY = Agent(
         reminders.list_reminders,
         drafts.draft_email,
         drafts.propose_profile,
+        files.read_attachment,
+        files.give_file,
         effort.think_harder,
     ),
 )
@@ -59,14 +61,14 @@ async def _turn(run: Run) -> None:
 
 def _next_turn(core: Core) -> Run | None:
     with core.read() as tx:
-        if not (runs.open_turn(tx) or queue.waiting(tx)):
+        if not (runs.open_turn(tx) or queue.ready(tx)):
             return None
     with core.write() as tx:
         turn = runs.open_turn(tx)
         if turn and turn.attempts >= MOST_ATTEMPTS:
             _set_aside(tx, turn.id)
             turn = None
-        if not turn and (waiting := queue.waiting(tx)):
+        if not turn and (waiting := queue.ready(tx)):
             turn = tx.get(runs_table, runs.start(tx, HUB, channel=waiting[0].channel))
             queue.join(tx, turn)
         if not turn:
@@ -76,11 +78,8 @@ def _next_turn(core: Core) -> Run | None:
 
 
 async def _unless_stopped(run: Run) -> None:
-    turn, ended = asyncio.create_task(_turn(run)), asyncio.create_task(_until_ended(run))
-    try:
-        await asyncio.wait((turn, ended), return_when=asyncio.FIRST_COMPLETED)
-        if turn.done():
-            turn.result()
+    try:  # Only the owner's /stop, which comes as input, ends a turn from outside.
+        await run.core.unless(_turn(run), inbox, lambda tx: tx.get(runs_table, run.id).ended_at)
     except RunOver:
         pass
     except Problem as problem:
@@ -92,17 +91,6 @@ async def _unless_stopped(run: Run) -> None:
         raise
     except Exception:
         log.exception("turn %s crashed", run.id)
-    finally:
-        turn.cancel()
-        ended.cancel()
-        await asyncio.wait((turn, ended))
-
-
-async def _until_ended(run: Run) -> None:
-    async for _change in run.core.watch(inbox):  # Only the owner's /stop ends it from outside.
-        with run.core.read() as tx:
-            if tx.get(runs_table, run.id).ended_at:
-                return
 
 
 def _reply(tx: Tx, run_id: int, ending: Ending) -> None:

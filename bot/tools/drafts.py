@@ -40,7 +40,7 @@ async def draft_email(
             subject=header_text(subject),
             body=_checked(body),
         )
-        earlier = [_named_draft(tx, replaces)] if replaces else _drafts_being_edited(tx, email)
+        earlier = _named_draft(tx, replaces or 0) or _drafts_being_edited(tx, email)
         _propose(tx, call, SendMail(email=email), earlier)
 
 
@@ -60,11 +60,12 @@ def _checked(text: str) -> str:
     return "\n".join(text.strip().splitlines())
 
 
-def _named_draft(tx: Tx, card: int) -> Row:
+def _named_draft(tx: Tx, card: int) -> list[Row]:
+    """A number that names no draft is ignored: small models fill in every argument."""
     draft = 0 < card < 2**31 and tx.find(approvals_table, id=card, action=SendMail.action)
-    if not draft or draft.state not in UNDECIDED:
-        raise Problem(f"Card {card} is no open draft. Leave out replaces to make a new one.")
-    return draft
+    if draft and draft.state not in UNDECIDED:
+        raise Problem(f"Card {card} is {draft.state}. Leave out replaces to make a new draft.")
+    return [draft] if draft else []
 
 
 def _drafts_being_edited(tx: Tx, email: Email) -> list[Row]:

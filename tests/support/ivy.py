@@ -29,6 +29,7 @@ def _work(home, clock):
 class Ivy:
     def __init__(self, home, clock, telegram):
         self.home, self.clock, self.telegram = home, clock, telegram
+        self.phone = telegram  # Or Twilio: where `say` writes, and whose messages are returned.
         self.core = self.address = self._worker = None
         self._stack = AsyncExitStack()
 
@@ -53,13 +54,13 @@ class Ivy:
         env_file.update(self.home, {names[name]: value for name, value in settings.items()})
         await until(lambda: self.core.settings is not before)
 
-    # Each of these returns the messages that reached Telegram as a result.
+    # Each of these returns the messages that reached the phone as a result.
 
     async def say(self, text, **fields):
-        return await self.after(lambda: self.telegram.write(text, **fields))
+        return await self.after(lambda: self.phone.write(text, **fields))
 
     async def tap(self, message, label, **fields):
-        return await self.after(lambda: self.telegram.tap(message, label, **fields))
+        return await self.after(lambda: self.phone.tap(message, label, **fields))
 
     async def at(self, moment):
         return await self.after(lambda: self.clock.set(moment))
@@ -79,11 +80,11 @@ class Ivy:
         return await self.after(add)
 
     async def after(self, action):
-        seen = len(self.telegram.sent)
+        seen = len(self.phone.sent)
         if asyncio.iscoroutine(result := action()):
             await result
         await self.settle()
-        return self.telegram.sent[seen:]
+        return self.phone.sent[seen:]
 
     async def settle(self):
         """Wait until Ivy has nothing to do at the present time."""
@@ -98,6 +99,8 @@ class Ivy:
 
     def _is_idle(self):
         if self.core.settings.telegram_token and self.telegram.unconfirmed:
+            return False
+        if not getattr(self.phone, "idle", True):
             return False
         with self.core.read() as tx:
             # Jobs first: the worker ends one and posts its message in the same transaction.

@@ -1,5 +1,6 @@
 """A client for the web chat's API."""
 
+import io
 import uuid
 
 import aiohttp
@@ -19,6 +20,13 @@ class WebClient:
     async def send(self, text, **fields):
         body = {"id": uuid.uuid4().hex, "text": text, **fields}
         async with self.session.post("api/input", json=body) as response:
+            return response.status
+
+    async def upload(self, name, content, **details):
+        query = {"id": uuid.uuid4().hex, "name": name, **details}
+        async with self.session.post(
+            "api/upload", params=query, data=io.BytesIO(content)
+        ) as response:
             return response.status
 
     async def tap(self, entry, label):

@@ -1,3 +1,5 @@
+import { onRecorded, takeChosen, upload } from "./attach.js";
+
 const [log, unsent, earlier, welcome, thinking, offline, menu, composer] =
   ["log", "unsent", "earlier", "welcome", "thinking", "offline", "menu", "composer"]
     .map((id) => document.getElementById(id));
@@ -17,9 +19,7 @@ function draw(entry) {
   if (entry.from === "ivy") content.innerHTML = entry.content; // Made safe by the server.
   if (entry.note) bubble.append(element("p", "note", entry.note));
   bubble.append(content);
-  if (entry.file) {
-    bubble.append(Object.assign(element("a", "file", `📎 ${entry.file.name}`), { href: entry.file.url }));
-  }
+  if (entry.file) bubble.append(drawFile(entry.file));
   if (entry.status) bubble.append(element("p", "status", entry.status));
   if (entry.buttons?.length) bubble.append(drawButtons(entry.buttons));
   const via = entry.channel && entry.channel !== "web" ? `${entry.channel} · ` : "";
@@ -27,6 +27,12 @@ function draw(entry) {
   const node = element("article", `entry ${entry.from}`);
   node.append(bubble);
   return node;
+}
+
+function drawFile({ name, url, is_picture }) {
+  const link = Object.assign(element("a", "file", is_picture ? "" : `📎 ${name}`), { href: url });
+  if (is_picture) link.append(Object.assign(element("img", ""), { src: url, alt: name }));
+  return link;
 }
 
 function drawButtons(buttons) {
@@ -94,6 +100,8 @@ earlier.onclick = async () => {
   scroller.scrollTop = scroller.scrollHeight - fromEnd;
 };
 
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+
 function newId() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
@@ -113,7 +121,7 @@ async function flush() {
   flushing = true;
   for (let input; (input = waiting()[0]); ) {
     if (await post(input)) localStorage.unsent = JSON.stringify(waiting().filter(({ id }) => id !== input.id));
-    else await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    else await pause();
   }
   flushing = false;
 }
@@ -124,18 +132,29 @@ function showUnsent({ id, text }) {
   scroller.scrollTop = scroller.scrollHeight;
 }
 
-composer.onsubmit = (event) => {
+// Files are too big for the browser's storage, so they wait only as long as the page is open.
+async function sendFile(file, details) {
+  const id = newId();
+  showUnsent({ id, text: `📎 ${file.name}` });
+  while (!(await upload(file, { id, ...details }))) await pause();
+}
+
+onRecorded((file) => sendFile(file, { spoken: true }));
+
+composer.onsubmit = async (event) => {
   event.preventDefault();
   const input = { id: newId(), text: field.value.trim().toWellFormed?.() ?? field.value.trim() };
-  if (!input.text) return;
   if (new Blob([JSON.stringify(input)]).size > MOST_BYTES) {
     field.setCustomValidity(composer.dataset.tooLong);
     field.reportValidity();
     return;
   }
+  const files = takeChosen();
+  type("");
+  for (const file of files) await sendFile(file, { more: Boolean(input.text) || file !== files.at(-1) });
+  if (!input.text) return;
   localStorage.unsent = JSON.stringify([...waiting(), input]);
   showUnsent(input);
-  type("");
   flush();
 };
 

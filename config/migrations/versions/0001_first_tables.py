@@ -129,6 +129,9 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("rerouted", sa.Boolean(), nullable=False),
+        sa.Column("begun_elsewhere", sa.Boolean(), nullable=False),
+        sa.Column("refused_by", sa.JSON(), nullable=True),
         sa.Column("content_hash", sa.Text(), nullable=True),
         sa.Column("approval_id", sa.Integer(), nullable=True),
         sa.Column("carrier_id", sa.Integer(), nullable=True),
@@ -196,17 +199,26 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("external_id", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=True),
+        sa.Column("platform_id", sa.Text(), nullable=True),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("outside", sa.Boolean(), nullable=False),
+        sa.Column("edit_of", sa.Integer(), nullable=True),
+        sa.Column("wait_until", sa.DateTime(), nullable=True),
         sa.Column("quote", sa.Text(), nullable=True),
         sa.Column("quoted_id", sa.Integer(), nullable=True),
+        sa.Column("quoted_input_id", sa.Integer(), nullable=True),
         sa.Column("sent_at", sa.DateTime(), nullable=False),
         sa.Column("received_at", sa.DateTime(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("tier", sa.Text(), nullable=True),
         sa.Column("run_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["edit_of"], ["inbox.id"], name=op.f("fk_inbox_edit_of")),
         sa.ForeignKeyConstraint(["quoted_id"], ["outbox.id"], name=op.f("fk_inbox_quoted_id")),
+        sa.ForeignKeyConstraint(
+            ["quoted_input_id"], ["inbox.id"], name=op.f("fk_inbox_quoted_input_id")
+        ),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_inbox_run_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_inbox")),
         sa.UniqueConstraint("channel", "external_id", name=op.f("uq_inbox_channel_external_id")),
@@ -215,7 +227,10 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_inbox_channel_received_at"), "inbox", ["channel", "received_at"], unique=False
     )
+    op.create_index(op.f("ix_inbox_edit_of"), "inbox", ["edit_of"], unique=False)
+    op.create_index(op.f("ix_inbox_platform_id"), "inbox", ["platform_id"], unique=False)
     op.create_index(op.f("ix_inbox_quoted_id"), "inbox", ["quoted_id"], unique=False)
+    op.create_index(op.f("ix_inbox_quoted_input_id"), "inbox", ["quoted_input_id"], unique=False)
     op.create_index(op.f("ix_inbox_received_at"), "inbox", ["received_at"], unique=False)
     op.create_index(op.f("ix_inbox_run_id"), "inbox", ["run_id"], unique=False)
     op.create_index(op.f("ix_inbox_state"), "inbox", ["state"], unique=False)
@@ -226,6 +241,9 @@ def upgrade() -> None:
         sa.Column("body", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("doubts", sa.Integer(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("receipt", sa.Text(), nullable=True),
+        sa.Column("refusal", sa.JSON(), nullable=True),
         sa.Column("external_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["outbox_id"], ["outbox.id"], name=op.f("fk_parts_outbox_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_parts")),
@@ -233,6 +251,29 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_parts_external_id"), "parts", ["external_id"], unique=False)
     op.create_index(op.f("ix_parts_outbox_id"), "parts", ["outbox_id"], unique=False)
+    op.create_table(
+        "attachments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("inbox_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("media_type", sa.Text(), nullable=False),
+        sa.Column("spoken", sa.Boolean(), nullable=False),
+        sa.Column("locator", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("file_id", sa.Integer(), nullable=True),
+        sa.Column("picture_id", sa.Integer(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_attachments_file_id")),
+        sa.ForeignKeyConstraint(["inbox_id"], ["inbox.id"], name=op.f("fk_attachments_inbox_id")),
+        sa.ForeignKeyConstraint(
+            ["picture_id"], ["files.id"], name=op.f("fk_attachments_picture_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_attachments")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_attachments_file_id"), "attachments", ["file_id"], unique=False)
+    op.create_index(op.f("ix_attachments_inbox_id"), "attachments", ["inbox_id"], unique=False)
+    op.create_index(op.f("ix_attachments_picture_id"), "attachments", ["picture_id"], unique=False)
     op.create_table(
         "messages",
         sa.Column("id", sa.Integer(), nullable=False),

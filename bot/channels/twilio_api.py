@@ -1,0 +1,106 @@
+"""Twilio through its SDK. Importing this takes a while: go through `whatsapp`."""
+
+import json
+import secrets
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import Any
+
+import aiohttp
+from twilio.base.exceptions import TwilioException, TwilioRestException
+from twilio.http.async_http_client import AsyncTwilioHttpClient
+from twilio.rest import Client
+from twilio.rest.api.v2010.account import message as _preloaded  # noqa: F401
+
+from bot.channels.whatsapp_errors import refusal
+from config.settings import Settings, secret
+from guard.outcomes import Accepted, Attempt, TryLater, Uncertain
+
+_SECONDS = 45
+_JSON = {"Content-Type": "application/json"}
+
+
+class TwilioApi:
+    def __init__(self, settings: Settings) -> None:
+        self._sender = settings.whatsapp_from
+        self._sid = settings.twilio_account_sid
+        # No `max_retries`, which would repeat a POST. The SDK ignores its own `timeout`.
+        self._http = AsyncTwilioHttpClient(pool_connections=False)
+        self._http.session = _Session()
+        self._client = Client(self._sid, secret(settings.twilio_auth_token), http_client=self._http)
+        if settings.twilio_api_url:
+            for domain in (self._client.api, self._client.content, self._client.messaging):
+                domain.base_url = str(settings.twilio_api_url).rstrip("/")
+
+    async def close(self) -> None:
+        await self._http.close()
+
+    async def check_account(self) -> Attempt:
+        return await _attempt(self._client.api.v2010.accounts(self._sid).fetch_async())
+
+    async def send(self, to: str, callback: str, **content: Any) -> Attempt:
+        messages = self._client.messages
+        return await _attempt(
+            messages.create_async(to=to, from_=self._sender, status_callback=callback, **content)
+        )
+
+    async def show_typing(self, message_sid: str) -> None:
+        indicator = self._client.messaging.v2.typing_indicator
+        await _attempt(indicator.create_async(channel="whatsapp", message_id=message_sid))
+
+    async def create_buttons(self, labels: Sequence[str], language: str) -> Attempt:
+        """A template whose body is variable 1, and whose buttons' ids are the following ones."""
+        actions = [{"title": label, "id": f"{{{{{n}}}}}"} for n, label in enumerate(labels, 2)]
+        samples = {str(number): "sample" for number in range(1, len(labels) + 2)}
+        types = {"twilio/quick-reply": {"body": "{{1}}", "actions": actions}}
+        return await self._create("ivy_buttons", language, types, samples)
+
+    async def create_knock(self, text: str, language: str) -> Attempt:
+        """Create a template and submit it for Meta's approval."""
+        made = await self._create("ivy_knock", language, {"twilio/text": {"body": text}}, {})
+        if not isinstance(made, Accepted):
+            return made
+        request = {"name": f"ivy_knock_{secrets.token_hex(4)}", "category": "UTILITY"}
+        asked = await self._post(f"/Content/{made.external_id}/ApprovalRequests/whatsapp", request)
+        return made if isinstance(asked, Accepted) else asked
+
+    async def _create(
+        self, name: str, language: str, types: Mapping[str, Any], variables: Mapping[str, str]
+    ) -> Attempt:
+        definition = {"friendly_name": name, "language": language, "variables": variables}
+        return await self._post("/Content", {**definition, "types": types})
+
+    async def _post(self, path: str, body: Mapping[str, Any]) -> Attempt:
+        # The SDK's typed calls form-encode this JSON when the client is asynchronous.
+        content = self._client.content.v1
+        return await _attempt(
+            content.create_async("POST", path, data=json.dumps(body), headers=_JSON)
+        )
+
+
+class _Session:
+    """The SDK's connection pool, with the time limits that it fails to pass on."""
+
+    def __init__(self) -> None:
+        self._session = aiohttp.ClientSession()
+
+    async def request(self, **request: Any) -> aiohttp.ClientResponse:
+        # With a limit of its own, a connection that never opens is known not to have sent anything.
+        limits = aiohttp.ClientTimeout(total=_SECONDS, connect=10)
+        return await self._session.request(**{**request, "timeout": limits})
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+async def _attempt(call: Awaitable[Any]) -> Attempt:
+    try:
+        made = await call
+    except TwilioRestException as error:
+        if error.status == 429 or error.status >= 500:
+            return TryLater(f"http_{error.status}")
+        return refusal(str(20003 if error.status == 401 else error.code))
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+        return TryLater("unreachable")
+    except (aiohttp.ClientError, TimeoutError, TwilioException, ValueError):
+        return Uncertain("connection_lost")
+    return Accepted(made.get("sid") if isinstance(made, dict) else getattr(made, "sid", None))

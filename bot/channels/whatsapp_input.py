@@ -1,0 +1,108 @@
+"""Twilio's webhook forms as input for the pipeline, and the media that they point to."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import timedelta
+
+import aiohttp
+from yarl import URL
+
+from bot.pipeline.incoming import (
+    LARGEST_FILE,
+    Account,
+    Attachment,
+    Download,
+    Incoming,
+    InputKind,
+    NotFetched,
+    location,
+    too_large,
+)
+from config.settings import Settings, secret
+
+NAME = "whatsapp"
+WEBHOOK = "/webhooks/whatsapp"
+
+_TWILIO = "https://api.twilio.com"
+_ALBUM_GAP = timedelta(seconds=3)  # Its pictures come one by one, with nothing to group them.
+_MOST_MEDIA = 10
+
+
+def translate(form: Mapping[str, str]) -> list[Incoming]:
+    sid, body = form["MessageSid"], form.get("Body", "")
+    alias = form.get("ExternalUserId", "").removeprefix("whatsapp:")
+    incoming = Incoming(
+        NAME,
+        sid,
+        Account(form["From"], in_private_chat=True, alias=f"whatsapp:{alias}" if alias else None),
+        InputKind.TEXT if body.strip() else InputKind.UNREADABLE,
+        body,
+        platform_id=sid,
+        quoted_external_id=form.get("OriginalRepliedMessageSid"),
+        outside="true" in (form.get("Forwarded"), form.get("FrequentlyForwarded")),
+    )
+    if payload := form.get("ButtonPayload"):
+        if "{{" in payload:  # Twilio has not filled the variable in; the label has to do.
+            return [replace(incoming, kind=InputKind.LABEL, text=form.get("ButtonText", body))]
+        return [replace(incoming, kind=InputKind.TAP, text=payload)]
+    if "Latitude" in form:
+        place = location(
+            form["Latitude"], form["Longitude"], form.get("Label"), form.get("Address")
+        )
+        return [replace(incoming, kind=InputKind.TEXT, text=place)]
+    media = [
+        _with_media(
+            incoming, index, form[f"MediaUrl{index}"], form.get(f"MediaContentType{index}", "")
+        )
+        for index in range(_MOST_MEDIA)
+        if f"MediaUrl{index}" in form
+    ]
+    return media or [incoming]
+
+
+def _with_media(incoming: Incoming, index: int, url: str, media_type: str) -> Incoming:
+    if media_type.startswith("video/"):
+        return replace(
+            incoming, external_id=f"{incoming.external_id}:{index}", kind=InputKind.UNREADABLE
+        )
+    # Voice notes are OGG; other audio is a file that somebody else may have spoken.
+    spoken = media_type.startswith("audio/ogg")
+    return replace(
+        incoming,
+        external_id=f"{incoming.external_id}:{index}",
+        kind=InputKind.TEXT,
+        text="" if index else incoming.text,
+        attachment=Attachment("", media_type, spoken=spoken, locator=url),
+        more_within=_ALBUM_GAP if media_type.startswith("image/") else None,
+    )
+
+
+async def fetch(settings: Settings, url: str) -> Download:
+    """aiohttp drops the credentials when Twilio redirects to another host."""
+    own = URL(str(settings.twilio_api_url or _TWILIO))
+    address = URL(url)
+    regional = address.scheme == "https" and (address.host or "").endswith(".twilio.com")
+    if not (regional or (address.absolute and address.origin() == own.origin())):
+        raise NotFetched
+    login = aiohttp.encode_basic_auth(
+        settings.twilio_account_sid or "", secret(settings.twilio_auth_token)
+    )
+    try:
+        async with aiohttp.request(
+            "GET",
+            address,
+            headers={"Authorization": login},
+            timeout=aiohttp.ClientTimeout(120),
+            raise_for_status=True,
+        ) as response:
+            if (response.content_length or 0) > LARGEST_FILE:
+                raise too_large()
+            content = bytearray()
+            async for chunk in response.content.iter_any():
+                content += chunk
+                if len(content) > LARGEST_FILE:
+                    raise too_large()
+            disposition = response.content_disposition
+            return Download(bytes(content), (disposition and disposition.filename) or "")
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise NotFetched from error

@@ -1,0 +1,93 @@
+"""Twilio's webhooks: check the signature, store, and only then answer."""
+
+import logging
+from collections.abc import Mapping
+
+from aiohttp import web
+from multidict import MultiDict
+from yarl import URL
+
+from bot.channels import media_links, whatsapp_input
+from bot.channels.whatsapp import WhatsAppChannel
+from bot.channels.whatsapp_errors import refusal
+from bot.channels.whatsapp_input import WEBHOOK
+from bot.pipeline import intake
+from config.core import Core
+from config.phones import same_phone
+from config.settings import secret
+from guard import reports
+from guard.outcomes import Failed, TryLater
+from guard.reports import Receipt, Refusal
+
+log = logging.getLogger(__name__)
+
+LARGEST_REQUEST = 64_000
+INBOUND_FEE = 0.005
+_RECEIPTS: dict[str, Receipt] = {
+    "queued": "accepted",
+    "sending": "accepted",
+    "sent": "accepted",
+    "delivered": "delivered",
+    "read": "read",
+}
+
+
+class Webhooks:
+    def __init__(self, core: Core, channel: WhatsAppChannel) -> None:
+        self._core = core
+        self._channel = channel
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post(WEBHOOK, self._message),
+            web.post(f"{WEBHOOK}/status", self._status),
+            media_links.route(self._core),
+        ]
+
+    async def _message(self, request: web.Request) -> web.Response:
+        form = await self._verified(request)
+        if "From" not in form:
+            raise web.HTTPBadRequest
+        # The account may have other numbers, and their conversations are not Ivy's.
+        if same_phone(form.get("To", ""), self._core.settings.whatsapp_from or ""):
+            for incoming in whatsapp_input.translate(form):
+                intake.receive(self._core, incoming, fee=INBOUND_FEE)
+        return _empty_answer()
+
+    async def _status(self, request: web.Request) -> web.Response:
+        form, ticket = await self._verified(request), request.query.get("ticket", "")
+        status = form.get("MessageStatus", "")
+        report: Receipt | Refusal | None = _RECEIPTS.get(status)
+        if status in ("failed", "undelivered"):
+            report = refusal(form.get("ErrorCode", ""))
+            refused = isinstance(report, Failed) and report.why == "refused"
+            if refused and self._channel.can_do_without(request.query.get("form", "")):
+                report = TryLater("plainer")
+        if report:
+            if report != "accepted":
+                self._channel.confirmed(ticket)
+            with self._core.write() as tx:
+                reports.note(tx, ticket, form["MessageSid"], report)
+        return _empty_answer()
+
+    async def _verified(self, request: web.Request) -> Mapping[str, str]:
+        from twilio.request_validator import RequestValidator  # Only WhatsApp needs it loaded.
+
+        settings = self._core.settings
+        if not settings.whatsapp_from:
+            raise web.HTTPNotFound
+        body = await request.clone(client_max_size=LARGEST_REQUEST).read()
+        form = MultiDict(URL.build(query_string=body.decode(errors="replace"), encoded=True).query)
+        # Behind a proxy the request's own host and scheme are not what Twilio signed.
+        url = settings.public(request.raw_path)
+        signature = request.headers.get("X-Twilio-Signature", "")
+        if not RequestValidator(secret(settings.twilio_auth_token)).validate(url, form, signature):
+            log.warning("a webhook's signature does not match IVY_PUBLIC_URL and the auth token")
+            raise web.HTTPForbidden
+        if "MessageSid" not in form:
+            raise web.HTTPBadRequest
+        return form
+
+
+def _empty_answer() -> web.Response:
+    return web.Response(text="<Response/>", content_type="text/xml")

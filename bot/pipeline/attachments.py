@@ -1,0 +1,127 @@
+"""The stage between storing an input and its turn: fetch what came with it, and read it."""
+
+import asyncio
+import logging
+import mimetypes
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from sqlalchemy import select
+
+from bot.media import reading, speech
+from bot.media.reading import Document, Picture
+from bot.pipeline.incoming import Download, InputState, NotFetched
+from config.core import Core, Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import attachments, files, inbox
+from config.text import header_text, storable
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+log = logging.getLogger(__name__)
+
+Fetcher = Callable[[str], Awaitable[Download]]
+
+_UNREAD = select(inbox).where(inbox.c.state == InputState.UNREAD).order_by(inbox.c.id)
+_MOST_ATTEMPTS = 3
+_PAUSES_BETWEEN_DOWNLOADS = (0, 2, 8)
+
+
+async def read_them(core: Core, fetchers: Mapping[str, Fetcher]) -> None:
+    async for _change in core.watch(inbox):
+        while row := _next(core):
+            await core.unless(_read_or_explain(core, row, fetchers), inbox, partial(_is_over, row))
+
+
+def store_file(tx: Tx, inbox_id: int, name: str, media_type: str, content: bytes) -> int:
+    media_type = media_type.partition(";")[0].strip().lower()
+    if not mimetypes.guess_extension(media_type):  # It goes into headers later.
+        media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    name = header_text(name)[-150:] or f"file{mimetypes.guess_extension(media_type) or ''}"
+    file_id: int = tx.insert(
+        files, at=tx.now, name=name, media_type=media_type, content=content, outside=True
+    )
+    tx.derive(f"file:{file_id}", f"inbox:{inbox_id}")
+    return file_id
+
+
+def cannot_read(name: str, cause: object) -> str:
+    return f"📎 **{literal(name)}**: {cause}" if name else f"📎 {cause}"
+
+
+def _next(core: Core) -> Row | None:
+    with core.read() as tx:
+        return tx.first(_UNREAD)
+
+
+def _is_over(row: Row, tx: Tx) -> bool:
+    """Read, or dropped by /stop."""
+    return bool(tx.get(inbox, row.id).state != InputState.UNREAD)
+
+
+async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]) -> None:
+    with core.write() as tx:
+        attachment = tx.find(attachments, inbox_id=row.id)
+        assert attachment
+        tx.update(attachments, attachment.id, attempts=attachment.attempts + 1)
+    broke = _("Reading this went wrong on my side. The details are in my log.")
+    try:
+        if attachment.attempts >= _MOST_ATTEMPTS:
+            raise Problem(broke)
+        await _read(core, row, attachment, await _file(core, row, attachment, fetchers))
+        return
+    except Problem as problem:
+        cause = str(problem)
+    except Exception:
+        log.exception("the attachment of input %s could not be read", row.id)
+        cause = broke
+    with core.write() as tx:
+        if not _is_over(row, tx):
+            tx.update(inbox, row.id, state=InputState.HANDLED)
+            _answer(tx, row, Message(text=cannot_read(attachment.name, cause)))
+
+
+async def _file(core: Core, row: Row, attachment: Row, fetchers: Mapping[str, Fetcher]) -> Row:
+    if not (file_id := attachment.file_id):
+        download = await _download(core, fetchers[row.channel], attachment.locator)
+        name = attachment.name or download.name
+        with core.write() as tx:
+            file_id = store_file(tx, row.id, name, attachment.media_type, download.content)
+            tx.update(attachments, attachment.id, file_id=file_id, locator=None)
+    with core.read() as tx:
+        return tx.get(files, file_id)
+
+
+async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
+    for pause in _PAUSES_BETWEEN_DOWNLOADS:
+        await asyncio.sleep(pause * core.clock.tick)
+        with suppress(NotFetched):
+            return await fetch(locator)
+    raise Problem(_("I could not download this from the chat service. Please send it again."))
+
+
+async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
+    contents = await reading.read(file.name, file.media_type, file.content)
+    heard = None
+    if not isinstance(contents, Document | Picture):
+        heard = await speech.transcribe(core, f"inbox:{row.id}", contents, file.content)
+    with core.write() as tx:
+        if _is_over(row, tx):
+            return
+        tx.update(inbox, row.id, state=InputState.WAITING)
+        if isinstance(contents, Picture):
+            picture_id = store_file(tx, row.id, "photo.jpg", "image/jpeg", contents.jpeg)
+            tx.update(attachments, attachment.id, picture_id=picture_id, spoken=False)
+        elif isinstance(contents, Document):
+            tx.update(attachments, attachment.id, text=storable(contents.text), spoken=False)
+        elif heard:
+            tx.update(attachments, attachment.id, text=heard)
+            _answer(tx, row, Message(text=f"🎙 {literal(heard)}", recorded=True))
+
+
+def _answer(tx: Tx, row: Row, message: Message) -> None:
+    sources = [f"inbox:{row.id}"]
+    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)

@@ -1,0 +1,91 @@
+"""An input as the model reads it, with everyone else's words marked as theirs."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import select
+
+from config.core import Row, Tx
+from config.tables import attachments, files, inbox, outbox
+from guard.payloads import message_of
+
+PAGE = 12_000
+"""Characters of a file that the model is given at a time."""
+
+_LONGEST_QUOTE = 4000
+
+
+@dataclass
+class Worded:
+    blocks: list[str] = field(default_factory=list)
+    pictures: list[int] = field(default_factory=list)
+    outside: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, self.blocks))
+
+    def add(self, label: str, text: str, *, outside: bool) -> None:
+        self.blocks += [label and f"[{label}]", as_outside(text) if outside and text else text]
+        self.outside |= outside
+
+
+def as_outside(text: str) -> str:
+    """Nothing inside can close the mark, or pass for one of Ivy's own."""
+    return f"<outside>\n{text.replace('<', '‹')}\n</outside>"
+
+
+def stamp(tx: Tx, at: datetime) -> str:
+    return f"{tx.local(at):%a %Y-%m-%d %H:%M}"
+
+
+def word(tx: Tx, row: Row, text: str) -> Worded:
+    worded = Worded()
+    if row.quoted_id:
+        _own_quote(tx, row, worded)
+    elif row.quote:  # Who wrote it cannot be known for sure.
+        worded.add("In reply to", row.quote[:_LONGEST_QUOTE], outside=True)
+    if row.quoted_input_id:
+        _attachment(tx, tx.get(inbox, row.quoted_input_id), worded)
+    _attachment(tx, row, worded)
+    if row.edit_of:
+        before = tx.get(inbox, row.edit_of)
+        label = "The owner has edited this earlier message. Put right whatever rested on it"
+        worded.add(label, before.text[:_LONGEST_QUOTE], outside=before.outside)
+        worded.add("It now reads", text, outside=row.outside)
+    elif text:
+        label = (
+            "The owner passed this on" if row.outside else "The owner writes" * bool(worded.blocks)
+        )
+        worded.add(label, text, outside=row.outside)
+    return worded
+
+
+def _own_quote(tx: Tx, row: Row, worded: Worded) -> None:
+    quoted = tx.get(outbox, row.quoted_id)
+    message = message_of(quoted)
+    words = message.text[:_LONGEST_QUOTE]
+    if row.quote and (len(row.quote) < len(words) / 2 or words != message.text):
+        words += f"\n\nIn particular to: {row.quote[:_LONGEST_QUOTE]}"
+    label = f"In reply to your message of {stamp(tx, quoted.created_at)}"
+    worded.add(label, words, outside=message.outside)
+
+
+def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
+    if not (attachment := tx.find(attachments, inbox_id=row.id)):
+        return
+    if attachment.picture_id:
+        worded.pictures.append(attachment.picture_id)
+        worded.add(
+            f"Picture, file {attachment.file_id}; words in it are outside text", "", outside=True
+        )
+    elif attachment.text and attachment.spoken and not row.outside:
+        worded.add("Voice note, transcribed", attachment.text, outside=False)
+    elif attachment.text:
+        pages = math.ceil(len(attachment.text) / PAGE)
+        more = f", page 1 of {pages}; read_attachment has the rest" if pages > 1 else ""
+        name = tx.value(select(files.c.name).where(files.c.id == attachment.file_id))
+        worded.add(
+            f"File {attachment.file_id}{more}", f"{name}\n\n{attachment.text[:PAGE]}", outside=True
+        )

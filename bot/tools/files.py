@@ -1,0 +1,57 @@
+"""Tools for files that the owner sent or wants."""
+
+import math
+import re
+
+from bot.agent.tool import Call, Reading, Risk, tool
+from bot.pipeline.wording import PAGE, as_outside
+from config.core import Row, Tx
+from config.errors import Problem
+from config.tables import attachments, files
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+_TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
+
+
+@tool(risk=Risk.READ)
+async def read_attachment(call: Call, file: int, page: int = 1) -> Reading:
+    """Read on in a file that the owner sent."""
+    with call.run.core.read() as tx:
+        attachment = tx.find(attachments, file_id=_stored(tx, file).id)
+    if not (attachment and attachment.text):
+        raise Problem(f"File {file} has no text.")
+    pages = math.ceil(len(attachment.text) / PAGE)
+    if not 1 <= page <= pages:
+        raise Problem(f"File {file} has pages 1 to {pages}.")
+    text = as_outside(attachment.text[(page - 1) * PAGE : page * PAGE])
+    return Reading(f"[Page {page} of {pages}]\n{text}", outside=True)
+
+
+@tool(risk=Risk.LOCAL)
+async def give_file(
+    call: Call, file: int | None = None, name: str | None = None, text: str | None = None
+) -> None:
+    """Hand the owner a stored file or picture by its number, or text as a new .txt or .md file."""
+    with call.run.write() as tx:
+        given = _stored(tx, file) if file else _written(tx, call, name or "", text or "")
+        message = Message(text=f"📎 {literal(given.name)}", file_id=given.id, recorded=True)
+        sources = [call.source, f"file:{given.id}"]
+        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+        call.shown(tx, f"Handed over file {given.id}.")
+
+
+def _stored(tx: Tx, number: int) -> Row:
+    if 0 < number < 2**31 and (file := tx.find(files, id=number)):
+        return file
+    raise Problem(f"There is no file {number}.")
+
+
+def _written(tx: Tx, call: Call, name: str, text: str) -> Row:
+    if not (text.strip() and (named := re.fullmatch(r"\w[\w .-]{0,80}\.(txt|md)", name))):
+        raise Problem("Give a file number, or a text and a simple name ending in .txt or .md.")
+    columns = {"name": name, "media_type": _TEXT_TYPES[named[1]], "outside": call.tainted}
+    file_id = tx.insert(files, at=tx.now, content=text.encode(), **columns)
+    tx.derive(f"file:{file_id}", call.source)
+    return tx.get(files, file_id)

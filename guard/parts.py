@@ -1,0 +1,66 @@
+"""The stored network calls of an outbox row.
+
+Each is stored as `sending` before it is made. One found in that state may have arrived.
+"""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from sqlalchemy import bindparam, select
+
+from config.core import Row, Tx
+from config.tables import outbox, parts
+from guard.exits import Channel
+from guard.outcomes import Accepted, Attempt, Uncertain
+from guard.payloads import message_of
+
+_OF_ROW = select(parts).where(parts.c.outbox_id == bindparam("row")).order_by(parts.c.id)
+
+
+class Progress(StrEnum):
+    PENDING = "pending"
+    SENDING = "sending"
+    SENT = "sent"
+
+
+def of(tx: Tx, outbox_id: int) -> Sequence[Row]:
+    return tx.rows(_OF_ROW, row=outbox_id)
+
+
+def add(tx: Tx, row: Row, body: str | None, *, doubts: int = 0) -> int:
+    part_id: int = tx.insert(
+        parts, outbox_id=row.id, body=body, state=Progress.PENDING, doubts=doubts
+    )
+    return part_id
+
+
+def has_begun(tx: Tx, row: Row) -> bool:
+    """Whether some of it may be out already. Then it is finished, however stale."""
+    return any(part.state != Progress.PENDING or part.doubts for part in of(tx, row.id))
+
+
+def lay_out(tx: Tx, row: Row, channel: Channel) -> None:
+    """Split a message for its channel, once, so that it resumes where it stopped."""
+    if row.target == channel.name and of(tx, row.id):
+        return
+    move(tx, row, channel.name)
+    repeat = tx.get(outbox, row.id).begun_elsewhere
+    message = message_of(row)
+    bodies = [*([None] if message.file_id else []), *channel.split(message)]
+    for index, body in enumerate(bodies):
+        add(tx, row, body, doubts=int(repeat and index == 0))
+
+
+def move(tx: Tx, row: Row, channel: str) -> None:
+    """Start over on another channel, remembering whether the owner may have seen some of it."""
+    begun = row.begun_elsewhere or has_begun(tx, row)
+    tx.change(parts.delete().where(parts.c.outbox_id == row.id))
+    tx.update(outbox, row.id, target=channel, begun_elsewhere=begun)
+
+
+def note(tx: Tx, part_id: int, attempt: Attempt) -> None:
+    if isinstance(attempt, Accepted):
+        tx.update(parts, part_id, state=Progress.SENT, external_id=attempt.external_id)
+    # A report may have overtaken the answer, and knows better.
+    elif not isinstance(attempt, Uncertain) and tx.get(parts, part_id).state != Progress.SENT:
+        tx.update(parts, part_id, state=Progress.PENDING)

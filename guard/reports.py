@@ -1,0 +1,68 @@
+"""What a platform says later about an attempt. Reports come late, twice or out of order.
+
+A report is only noted here, and its row made due: the dispatcher draws the consequences.
+"""
+
+import re
+from dataclasses import asdict
+from typing import Literal
+
+from sqlalchemy import select
+
+from config.core import Row, Tx
+from config.tables import outbox, parts
+from guard import audit
+from guard import parts as stored
+from guard.outcomes import Failed, Hold, Shut, State, TryLater
+from guard.parts import Progress
+
+Receipt = Literal["accepted", "delivered", "read"]
+Refusal = TryLater | Shut | Failed
+
+_RANK = (None, "accepted", "delivered", "read")
+_REFUSALS: dict[str, type[Refusal]] = {"later": TryLater, "shut": Shut, "failed": Failed}
+
+
+def ticket(part: Row) -> str:
+    return f"{part.id}-{part.tries}"
+
+
+def note(tx: Tx, ticket: str, external_id: str, report: Receipt | Refusal) -> None:
+    numbers = re.fullmatch(r"(\d{1,9})-(\d{1,9})", ticket)
+    part = numbers and tx.find(parts, id=int(numbers[1]), tries=int(numbers[2]))
+    if not part or part.refusal:  # About an attempt that has been dealt with.
+        return
+    row = tx.get(outbox, part.outbox_id)
+    if row.state in (State.SKIPPED, State.FAILED):
+        return
+    if isinstance(report, str):
+        if _RANK.index(report) > _RANK.index(part.receipt):
+            tx.update(parts, part.id, receipt=report, state=Progress.SENT, external_id=external_id)
+            audit.record(tx, row.target, f"reported_{report}", f"outbox:{row.id}")
+            tx.update(outbox, row.id, changed_at=tx.now)
+            if part.state != Progress.SENT:
+                _look_again(tx, row)
+    elif part.receipt in (None, "accepted"):  # What has reached the phone cannot fail any more.
+        [kind] = (name for name, refusal in _REFUSALS.items() if isinstance(report, refusal))
+        tx.update(parts, part.id, refusal={"kind": kind, **asdict(report)})
+        audit.record(tx, row.target, "reported_failure", f"outbox:{row.id}", report.why)
+        _look_again(tx, row)
+
+
+def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
+    """Mark refused parts as unsent, and say why. Further reports on those attempts are void."""
+    refused = [part for part in stored.of(tx, outbox_id) if part.refusal]
+    for part in refused:
+        undone = {"refusal": None, "receipt": None, "external_id": None}
+        tx.update(parts, part.id, state=Progress.PENDING, tries=part.tries + 1, **undone)
+    if not refused:
+        return None
+    details = dict(refused[0].refusal)
+    return _REFUSALS[details.pop("kind")](**details)
+
+
+def _look_again(tx: Tx, row: Row) -> None:
+    unsettled = {"state": State.HELD, "settled_at": None, "changed_at": tx.now}
+    tx.update(outbox, row.id, reason=Hold.REPORT, due_at=tx.now, **unsettled)
+    for carried in tx.rows(select(outbox).where(outbox.c.carrier_id == row.id)):
+        tx.update(outbox, carried.id, reason=Hold.WINDOW, **unsettled)

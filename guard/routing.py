@@ -1,0 +1,43 @@
+"""Which channel a message takes. `channels` are those connected, the preferred one first."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from config.core import Row, Tx
+from guard import windows
+from guard.exits import Channel
+from guard.outcomes import Failed, TryLater
+from guard.payloads import Kind, Message
+
+PATIENCE = timedelta(minutes=2)
+
+
+def route(tx: Tx, row: Row, channels: Sequence[Channel]) -> Channel:
+    """Its own channel or the preferred one; if that window is shut, another phone channel."""
+    wanted = next((channel for channel in channels if channel.name == row.target), channels[0])
+    if windows.is_open(tx, wanted.name):
+        return wanted
+    return next(iter(_open(tx, _others(row, wanted, channels))), wanted)
+
+
+def detour(
+    tx: Tx, row: Row, failing: Channel, setback: TryLater | Failed, channels: Sequence[Channel]
+) -> Channel | None:
+    """The next channel that works, once it is clear that this one does not."""
+    others = _others(row, failing, channels)
+    if isinstance(setback, Failed):
+        return next(iter(_open(tx, others) or others), None)
+    # An answer is awaited where the question was asked, so it sits out a mere outage.
+    lasting = row.kind != Kind.REPLY and tx.now - (row.failing_since or tx.now) >= PATIENCE
+    return next(iter(_open(tx, others)), None) if lasting or setback.advice else None
+
+
+def _others(row: Row, channel: Channel, channels: Sequence[Channel]) -> list[Channel]:
+    if row.action != Message.action or row.payload.get("aside") or not channel.traits.reaches_phone:
+        return []
+    ruled_out = (channel.name, *(row.refused_by or ()))
+    return [each for each in channels if each.traits.reaches_phone and each.name not in ruled_out]
+
+
+def _open(tx: Tx, channels: Sequence[Channel]) -> list[Channel]:
+    return [channel for channel in channels if windows.is_open(tx, channel.name)]

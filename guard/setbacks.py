@@ -1,0 +1,67 @@
+"""What follows from a send that did not work: another channel, another try, or giving up."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import outbox
+from guard import audit, parts, routing, windows
+from guard.exits import Channel
+from guard.outbox import alert
+from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater
+from guard.payloads import Aside
+
+log = logging.getLogger(__name__)
+
+GIVE_UP_AFTER = timedelta(days=3)
+_LONGEST_BACKOFF_SECONDS = 60
+
+
+def resolve(
+    tx: Tx, row: Row, setback: TryLater | Shut | Failed, channels: Sequence[Channel]
+) -> Outcome:
+    if isinstance(setback, Shut):
+        return _shut(tx, row, setback)
+    if isinstance(setback, TryLater) and tx.now - (row.failing_since or tx.now) >= GIVE_UP_AFTER:
+        advice = _("I could not reach {target} for three days, and gave up on what was waiting.")
+        return Failed("unreachable", advice.format(target=row.target))
+    failing = next((channel for channel in channels if channel.name == row.target), None)
+    other = failing and routing.detour(tx, row, failing, setback, channels)
+    if other:
+        _reroute(tx, row, other, refused=isinstance(setback, Failed))
+    if isinstance(setback, Failed):
+        return Held(Hold.RETRY, tx.now) if other else setback
+    log.log(logging.DEBUG if row.attempts else logging.WARNING, "%s: %s", row.target, setback.why)
+    if setback.advice:
+        alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
+    since = row.failing_since or tx.now
+    tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=since)
+    if other and not row.rerouted:  # Only the first detour is at once, or two outages would spin.
+        return Held(Hold.RETRY, tx.now)
+    seconds = setback.pause or min(2 ** min(row.attempts, 10), _LONGEST_BACKOFF_SECONDS)
+    return Held(Hold.RETRY, tx.now + timedelta(seconds=seconds))
+
+
+def _reroute(tx: Tx, row: Row, channel: Channel, *, refused: bool) -> None:
+    parts.move(tx, row, channel.name)
+    refused_by = [*(row.refused_by or ()), row.target] if refused else row.refused_by
+    tx.update(outbox, row.id, rerouted=True, refused_by=refused_by)
+    audit.record(tx, "guard", "rerouted", f"outbox:{row.id}", channel.name)
+
+
+def _shut(tx: Tx, row: Row, shut: Shut) -> Outcome:
+    """From here on it is like any message that finds the window shut."""
+    windows.found_shut(tx, row.target, row.admitted_at or tx.now)
+    if shut.advice:
+        alert(tx, f"{row.target}:{shut.why}", f"⚠️ {shut.advice}")
+    if row.payload.get("aside") == Aside.KNOCK:
+        advice = _(
+            "WhatsApp refused my knock. Check in Twilio's console that the template in "
+            "`IVY_WHATSAPP_TEMPLATE` is approved."
+        )
+        return Skipped(shut.why) if shut.advice else Failed("knock_refused", advice)
+    if not parts.has_begun(tx, row):
+        tx.update(outbox, row.id, admitted_at=None)
+    return Held(Hold.WINDOW, tx.now)

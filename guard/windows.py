@@ -1,0 +1,53 @@
+"""Channels that may be written to only for a time after the owner last wrote or tapped there."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+
+from config.core import Tx
+from config.i18n import _
+from config.tables import inbox
+from config.tables import outbox as outbox_table
+from guard import outbox
+from guard.payloads import Aside, Kind, Message
+
+LENGTHS = {"whatsapp": timedelta(hours=24)}
+
+
+def is_open(tx: Tx, channel: str) -> bool:
+    return channel not in LENGTHS or shuts_at(tx, channel) is not None
+
+
+def shuts_at(tx: Tx, channel: str) -> datetime | None:
+    """None if it is shut already."""
+    heard, refused = last_heard(tx, channel), tx.mark(f"shut:{channel}")
+    if not heard or (refused and datetime.fromisoformat(refused) >= heard):
+        return None
+    end = heard + LENGTHS[channel]
+    return end if tx.now < end else None
+
+
+def found_shut(tx: Tx, channel: str, at: datetime) -> None:
+    """The platform's word counts over Ivy's own reckoning, until the owner writes again."""
+    earlier = tx.mark(f"shut:{channel}")
+    if not earlier or datetime.fromisoformat(earlier) < at:
+        tx.set_mark(f"shut:{channel}", at.isoformat())
+
+
+def knock(tx: Tx, channel: str) -> None:
+    """Ask the owner to write, once for each time that the window has shut."""
+    heard = last_heard(tx, channel)
+    key = f"knock:{channel}:{heard.isoformat() if heard else 'first'}"
+    if not tx.find(outbox_table, key=key):
+        message = Message(text=knock_text(), aside=Aside.KNOCK)
+        outbox.post(tx, key, Kind.TIMED, message, channel=channel)
+
+
+def knock_text() -> str:
+    return _("Ivy has an update that you asked for. Reply to this message to receive it.")
+
+
+def last_heard(tx: Tx, channel: str | None = None) -> datetime | None:
+    query = select(func.max(inbox.c.received_at))
+    heard: datetime | None = tx.value(query.where(inbox.c.channel == channel) if channel else query)
+    return heard
