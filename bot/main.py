@@ -25,9 +25,14 @@ from bot.channels.timeline import ReadFromSql
 from bot.channels.web import WebChat
 from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
+from bot.invoices import folder
 from bot.pipeline import attachments, auth, turns
 from bot.services import mail
+from bot.services.calendar import CalendarWriter
+from bot.services.invoices import InvoiceWriter
 from bot.services.profile import ProfileWriter
+from bot.services.resume import ToolCallWriter
+from bot.services.workspace import WorkspaceWriter
 from config import env_file, instance
 from config.children import Child
 from config.core import Core
@@ -90,7 +95,15 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
             by_whatsapp.name: lambda url: whatsapp_input.fetch(core.settings, url),
         }
         post = mail.MailWriter(core)
-        writers: dict[str, Writer] = {"smtp": post, "imap": post, "home": ProfileWriter(core.home)}
+        writers: dict[str, Writer] = {
+            "smtp": post,
+            "imap": post,
+            "home": ProfileWriter(core.home),
+            "calendar": CalendarWriter(core),
+            "workspace": WorkspaceWriter(core),
+            "invoices": InvoiceWriter(core),
+            "pipeline": ToolCallWriter(core),
+        }
         gate = Gate(core, coordination)
         dispatcher = Dispatcher(
             core, gate, lambda: _connected(core, every), writers, board.note_outcome
@@ -104,6 +117,7 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
             lambda: attachments.read_them(core, fetchers),
             lambda: turns.take_turns(core),
             lambda: _follow_settings(core, address.url),
+            lambda: folder.watch(core),
             lambda: _warm_up(core),
             worker or _local_worker(core),
         ):

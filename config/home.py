@@ -29,6 +29,11 @@ class Home:
         return self.path / "data"
 
     @property
+    def workspace(self) -> Path:
+        """The only folder that tools may read and write."""
+        return self.path / "workspace"
+
+    @property
     def run(self) -> Path:
         """What only matters while Ivy runs: its lock, its address, its children."""
         return self.path / "run"
@@ -36,7 +41,7 @@ class Home:
     def prepare(self) -> None:
         """Create what is missing; never touch what the owner has edited."""
         try:
-            for folder in (self.path, self.data, self.run, self.path / "context"):
+            for folder in (self.path, self.data, self.run, self.workspace, self.path / "context"):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
             for name in IDENTITY_FILES:

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import time
+from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
@@ -35,7 +37,7 @@ from config.phones import whatsapp_address
 from config.providers import PRESETS, TRANSCRIBERS, Endpoint, Tier, key_variable, preset
 
 
-class QuietHours(NamedTuple):
+class Hours(NamedTuple):
     start: time
     end: time
 
@@ -48,12 +50,12 @@ def _time_or_off(text: str) -> time | None:
     raise ValueError(_("use a 24-hour time such as 07:30, or off"))
 
 
-def _span_or_off(text: str) -> QuietHours | None:
+def _span_or_off(text: str) -> Hours | None:
     match [_time_or_off(part) for part in re.split("[-–]", text)]:
         case [None]:
             return None
         case [time() as start, time() as end] if start != end:
-            return QuietHours(start, end)
+            return Hours(start, end)
     raise ValueError(_("use two different times such as 22:00-07:00, or off"))
 
 
@@ -85,6 +87,12 @@ def _whatsapp_address(typed: str, info: ValidationInfo) -> str:
     return whatsapp_address(typed, str(info.data.get("timezone", "UTC")))
 
 
+def _comma_separated(value: object) -> object:
+    return [*filter(None, map(str.strip, value.split(",")))] if isinstance(value, str) else value
+
+
+CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
+SearchProvider = Literal["off", "duckduckgo", "searxng", "brave"]
 ChannelName = Literal["telegram", "whatsapp", "web"]
 WhatsAppAddress = Annotated[str, AfterValidator(_whatsapp_address)]
 TimeOrOff = Annotated[time | None, BeforeValidator(_time_or_off)]
@@ -125,7 +133,7 @@ class Settings(BaseSettings):
     budget_daily_tokens: int = Field(2_000_000, ge=0)
     budget_monthly_tokens: int = Field(30_000_000, ge=0)
     hourly_limit: int = Field(4, ge=1)
-    quiet_hours: Annotated[QuietHours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
+    quiet_hours: Annotated[Hours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
         "22:00-07:00"
     )
     briefing_morning: TimeOrOff = Field("07:30")
@@ -151,6 +159,26 @@ class Settings(BaseSettings):
     mail_imap_url: ImapUrl | None = None
     mail_smtp_url: SmtpUrl | None = None
     mail_send: bool = True
+    sensitive_allowed: CommaList = ()
+
+    caldav_url: HttpUrl | None = None
+    caldav_user: str | None = None
+    caldav_password: SecretStr | None = None
+    google_client_id: str | None = None
+    google_client_secret: SecretStr | None = None
+    google_refresh_token: SecretStr | None = None
+    google_calendar: str = "primary"
+    google_api_url: HttpUrl | None = None
+    ics_urls: CommaList = Field((), repr=False)
+    working_hours: Annotated[Hours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
+        "09:00-18:00"
+    )
+
+    search_provider: Annotated[SearchProvider, BeforeValidator(str.lower)] = "off"
+    search_url: HttpUrl | None = None
+    search_key: SecretStr | None = None
+    allowed_hosts: CommaList = ()
+    feeds: CommaList = ()
 
     # Providers' own variables, such as ANTHROPIC_API_KEY.
     _variables: Mapping[str, str] = PrivateAttr(default_factory=dict)
@@ -194,6 +222,14 @@ class Settings(BaseSettings):
             if value and name.endswith(("_API_KEY", "_API_BASE"))
         }
         return settings
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        """Every configured value that must not leave this machine except to its own service."""
+        values = {secret(value) for _name, value in self if isinstance(value, SecretStr)}
+        values |= {value for name, value in self._variables.items() if name.endswith("_KEY")}
+        values |= {url for url in self.ics_urls if "://" in url}
+        return frozenset(values | {urlsplit(url).password or "" for url in values if "://" in url})
 
     def tiers(self) -> dict[Tier, Endpoint]:
         """The model for each tier; empty while none is connected."""

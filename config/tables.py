@@ -244,6 +244,31 @@ attachments = _table(
     Column("text", Text),
 )
 
+# A write to the owner's own things, with its announcement and the write that takes it back.
+changes = _table(
+    "changes",
+    _required("at", Instant, index=True),
+    _required("key", Text, unique=True),
+    _required("text", Text),
+    _required("outside", Boolean),
+    Column("undo", JSON(none_as_null=True)),
+    Column("channel", Text),
+    _required("state", Text),
+)
+
+# Hashes of the addresses that may be fetched without a tap.
+links = Table("links", metadata, Column("hash", Text, primary_key=True), _required("source", Text))
+
+todos = _table(
+    "todos",
+    _required("text", Text),
+    _required("outside", Boolean),
+    _required("state", Text, index=True),
+    Column("rank", Integer),  # Only priorities have one.
+    _required("created_at", Instant),
+    Column("done_at", Instant, index=True),
+)
+
 commitments = _table(
     "commitments",
     _required("key", Text, unique=True),

@@ -27,8 +27,9 @@ def settle(tx: Tx, row: Row, outcome: Outcome) -> None:
             _release_carried(tx, row, to_wait=True)
         case Failed():
             _release_carried(tx, row, to_wait=False)
-            # The owner hears of a failed approval on its card, and a stale button says so itself.
-            if not row.approval_id and row.action != Revision.action:
+            # A card or announcement tells of its own failure, and so does a stale button.
+            told = row.approval_id or row.key.startswith("change:")
+            if not told and row.action != Revision.action:
                 alert(tx, f"{row.target}:{outcome.why}", f"⚠️ {outcome.advice}")
         case Held():
             pass

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from config.core import Tx
 from config.tables import outbox, parts
-from guard import audit
+from guard import audit, secrets
 from guard.outcomes import WAITING, Hold, State
 from guard.payloads import (
     Button,
@@ -40,11 +40,14 @@ def post(
 
     `subject` is the thing its buttons act on, `sources` whatever else it was made from.
     """
+    screened = {
+        name: secrets.redact(getattr(message, name), tx.settings) for name in ("text", "title")
+    }
     row_id = _add(
         tx,
         key,
         kind,
-        message,
+        message.model_copy(update=screened),
         target=channel,
         subject=subject,
         expires_at=expires_at,

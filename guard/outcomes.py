@@ -5,6 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar
 
+from guard.payloads import Write
+
 
 class State(StrEnum):
     PENDING = "pending"
@@ -64,6 +66,10 @@ class Failed:
     """A code for the cause, free of anyone's text."""
     advice: str
     """The cause and the fix, for the owner."""
+    instead: Write | None = None
+    """For an approved write: what to put to the owner now, because things have changed."""
+    final: bool = False
+    """For an approved write: there is no point in asking again."""
 
 
 Outcome = Delivered | Held | Skipped | Uncertain | Failed

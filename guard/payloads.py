@@ -29,6 +29,9 @@ class Aside(StrEnum):
     ECHO = "echo"
 
 
+_TYPES: dict[str, type["Payload"]] = {}
+
+
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -40,6 +43,11 @@ class Button(Value):
 
 class Payload(Value):
     action: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "action" in vars(cls):
+            _TYPES[cls.action] = cls
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
@@ -92,36 +100,26 @@ class Write(Payload):
     """Doing it twice is the same as doing it once."""
 
 
-class Email(Value):
-    message_id: str
-    sender: str | None
-    to: tuple[str, ...]
-    subject: str
-    body: str
+class Described(Write):
+    """A write that brings its own card. `details` must show all that the tap would do."""
+
+    title: str
+    """One line of Markdown."""
+    details: str = ""
+    verb: str = ""
+    """The label of the approving button."""
 
 
-class SendMail(Write):
-    action, target, needs_approval, repeatable = "send_mail", "smtp", True, False
+class RunTool(Described):
+    """A tool call that needed the owner's tap."""
 
-    email: Email
+    action, target, needs_approval, repeatable = "run_tool", "pipeline", True, True
 
-
-class SaveDraft(Write):
-    action, target, needs_approval, repeatable = "save_draft", "imap", False, True
-
-    email: Email
-
-
-class RemoveDraft(Write):
-    action, target, needs_approval, repeatable = "remove_draft", "imap", False, True
-
-    message_id: str
-
-
-class FileAsSent(Write):
-    action, target, needs_approval, repeatable = "file_as_sent", "imap", False, True
-
-    email: Email
+    key: str
+    channel: str
+    tool: str
+    arguments: str
+    asked_at: datetime
 
 
 class SaveProfile(Write):
@@ -132,13 +130,13 @@ class SaveProfile(Write):
     """The fingerprint of USER.md when this was proposed."""
 
 
-_KINDS: list[type[Payload]] = [Message, Revision, *Write.__subclasses__()]
-_TYPES = {kind.action: kind for kind in _KINDS}
-
-
 def payload_of(row: Row) -> Payload:
     """The payload of an outbox or approvals row."""
-    return _TYPES[row.action].model_validate(row.payload)
+    return payload_from(row.action, row.payload)
+
+
+def payload_from(action: str, stored: object) -> Payload:
+    return _TYPES[action].model_validate(stored)
 
 
 def message_of(row: Row) -> Message:

@@ -132,6 +132,8 @@ async def test_setup_tests_each_answer_and_the_running_ivy_follows(
                 await terminal.answer("Try again", "")
         await terminal.answer("May I send", "")
         await terminal.answer("SMTP server", mail_server.smtp_url)
+        await terminal.answer("Connect a calendar", "no")
+        await terminal.answer("Set up web search", "no")
         assert await terminal.status() == 0
     assert model.key not in terminal.screen
 

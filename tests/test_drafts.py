@@ -6,7 +6,7 @@ import email.policy
 import pytest
 
 from guard import outbox
-from guard.payloads import Email, SendMail
+from guard.writes.mail import Email, SendMail
 from tests.support.waiting import until
 from tests.support.web import WebClient
 

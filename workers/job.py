@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from bot.agenda import jobs
-from bot.agent import loop, runs, transcript
-from bot.agent.loop import Agent, Answered, Context
-from bot.agent.prompt import Entry, ModelFailure, Trouble
-from bot.agent.runs import Run, RunOver
-from bot.agent.transcript import Role
+from bot.agent.ask import ask
+from bot.agent.loop import Answered
+from bot.agent.prompt import ModelFailure, Trouble
+from bot.agent.runs import RunOver
 from config.core import Core, Row, Tx
 from guard import budget, outbox
 from guard.budget import CapReached
@@ -36,15 +35,16 @@ class Job:
         """One run without tools. None unless the model gave a whole answer."""
         if not self.core.settings.tiers():
             return None
+        ending = await ask(
+            self.core,
+            self.row.name,
+            instructions,
+            material,
+            sources=sources,
+            outside=outside,
+            job_id=self.row.id,
+        )
         with self.write() as tx:
-            run_id = runs.start(tx, self.row.name, job_id=self.row.id)
-            message_id = transcript.add(tx, run_id, Role.INPUT, material, outside=outside)
-            tx.derive(f"message:{message_id}", *sources)
-        context = Context([Entry("system", instructions), Entry("user", material)], outside)
-        agent = Agent(context=lambda tx, run, share: context, tools=(), step_limit=1)
-        ending = await loop.work(Run(self.core, run_id), agent)
-        with self.write() as tx:
-            runs.end(tx, run_id, loop.outcome(ending))
             if isinstance(ending, CapReached):
                 notice = Message(text=budget.notice(tx, ending))
                 outbox.post(tx, budget.notice_key(ending), Kind.RESULT, notice)

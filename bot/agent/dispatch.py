@@ -8,14 +8,17 @@ from pydantic import ValidationError
 from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
-from bot.agent import runs
+from bot.agent import actions, runs
 from bot.agent.prompt import ToolCall
 from bot.agent.runs import RunOver
-from bot.agent.tool import Call, CallOutcome, Risk, Tool
+from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool
 from bot.agent.transcript import Block, Role
 from config.errors import Problem
 from config.providers import Tier
 from config.tables import tool_calls
+from guard import audit, links, secrets
+from guard.payloads import RunTool
+from guard.text import verbatim
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,8 @@ CHANGES_PER_RUN = 20
 
 async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None:
     """Ends with the call's result stored, whatever the model wrote."""
+    settings = call.run.core.settings
+    tools = [tool for tool in tools if tool.needs(settings)]
     tool = next((tool for tool in tools if tool.name == request.name), None)
     if tool is None:
         names = ", ".join(tool.name for tool in tools) or "none"
@@ -35,8 +40,17 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         return _fail(call, CallOutcome.INVALID, f"Bad arguments. {'; '.join(faults)}")
     if tool.risk is not Risk.READ and _changes(call) >= CHANGES_PER_RUN:
         return _fail(call, CallOutcome.REFUSED, f"At most {CHANGES_PER_RUN} changes at a time.")
+    given = json.dumps(arguments.model_dump(mode="json", exclude_unset=True), ensure_ascii=False)
+    if tool.risk is Risk.FORBIDDEN or secrets.holds_secret(f"{given}{arguments}", settings):
+        with call.run.write() as tx:
+            audit.record(tx, "guard", "call_forbidden", call.source, tool.name)
+        return _fail(call, CallOutcome.REFUSED, "Forbidden: no secrets, payments or contracts.")
     try:
+        if tool.risk is Risk.OUTWARD and not call.approved:
+            raise NeedsTap(f"`{tool.name}`", verbatim(given))
         reading = await tool.function(call, **dict(arguments))
+    except NeedsTap as needed:
+        return _ask(call, needed, given)
     except Problem as problem:
         return _fail(call, CallOutcome.REFUSED, str(problem))
     except (RunOver, OperationalError):
@@ -47,6 +61,24 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
     if reading:
         with call.run.write() as tx:
             call.record(tx, CallOutcome.READ, reading.text, outside=reading.outside)
+            links.vouch(tx, reading.links, call.source)
+    return None
+
+
+def _ask(call: Call, needed: NeedsTap, arguments: str) -> None:
+    if _changes(call) >= CHANGES_PER_RUN:
+        return _fail(call, CallOutcome.REFUSED, f"At most {CHANGES_PER_RUN} cards at a time.")
+    with call.run.write() as tx:
+        write = RunTool(
+            title=needed.title,
+            details=needed.details,
+            key=call.key,
+            channel=call.channel or "web",
+            tool=call.tool,
+            arguments=arguments,
+            asked_at=call.asked_at(tx),
+        )
+        actions.propose(tx, call, write)
     return None
 
 

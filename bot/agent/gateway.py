@@ -15,7 +15,7 @@ from config import lazy
 from config.providers import Endpoint, Tier
 from config.settings import Settings
 from config.tables import runs
-from guard import budget
+from guard import budget, secrets
 from guard.budget import CapReached, Usage
 
 Result = Completion | ModelFailure | CapReached
@@ -61,6 +61,7 @@ async def complete(
         if not (sighted := [each for each in everyone if not is_blind(each.model)]):
             return ModelFailure(Trouble.BLIND, candidates[0].model)
         candidates = sighted
+    prompt = [_screened(entry, settings) for entry in prompt]
     failures: dict[Endpoint, ModelFailure] = {}
     for endpoint in candidates * 2:
         if earlier := failures.get(endpoint):
@@ -74,6 +75,13 @@ async def complete(
             return result
         failures[endpoint] = result
     return failures[candidates[0]]
+
+
+def _screened(entry: Entry, settings: Settings) -> Entry:
+    if not (entry.calls or secrets.holds_secret(entry.text, settings)):
+        return entry
+    calls = (replace(c, arguments=secrets.redact(c.arguments, settings)) for c in entry.calls)
+    return replace(entry, text=secrets.redact(entry.text, settings), calls=tuple(calls))
 
 
 def _candidates(settings: Settings, tier: Tier) -> list[Endpoint]:

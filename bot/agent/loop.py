@@ -87,7 +87,7 @@ async def _step(run: Run, agent: Agent) -> Ending | None:
 
 
 async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
-    schemas = [tool.schema for tool in agent.tools]
+    schemas = [tool.schema for tool in agent.tools if tool.needs(run.core.settings)]
     for share in _SHARES_OF_HISTORY:
         with run.write() as tx:
             agent.before_step(tx, tx.get(runs, run.id))
@@ -112,7 +112,8 @@ async def _act(run: Run, agent: Agent, steps: Sequence[Block]) -> Halted | None:
         channel = tx.get(runs, run.id).channel
     known = any(tool.name == request.name for tool in agent.tools)
     name = request.name if known else "unknown"  # A receipt holds no model's words.
-    call = Call(run, channel, name, step.head.id, index, step.head.outside)
+    approved = bool((step.head.data or {}).get("approved"))
+    call = Call(run, channel, name, step.head.id, index, step.head.outside, approved)
     if not is_repeat(request, steps, agent.tools):
         await dispatch(call, request, agent.tools)
         return None

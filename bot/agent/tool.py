@@ -1,7 +1,7 @@
 """Declaring a tool: the docstring is for the model, the signature is schema and validator."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, StrEnum, auto
@@ -13,14 +13,18 @@ from bot.agent import transcript
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
 from config.core import Tx
+from config.settings import Settings
 from config.tables import tool_calls
 
 
 class Risk(Enum):
-    """There is no outward tool: what reaches others is a card, which only a tap carries out."""
-
     READ = auto()
     LOCAL = auto()
+    """The owner's own things, reversible. It runs, and code announces the change."""
+    OUTWARD = auto()
+    """It reaches others or cannot be undone. The call is shown as a card, and runs on a tap."""
+    FORBIDDEN = auto()
+    """Refused, tap or not."""
 
 
 class CallOutcome(StrEnum):
@@ -40,6 +44,14 @@ class Reading:
     text: str
     outside: bool
     """It holds words that are neither the owner's nor Ivy's."""
+    links: Sequence[str] = ()
+    """Addresses in fetched material. Never any that a model could have put there."""
+
+
+@dataclass
+class NeedsTap(Exception):
+    title: str
+    details: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,17 @@ class Call:
     index: int
     tainted: bool
     """The model had outside text before it when it made this call."""
+    approved: bool = False
+    """The owner has tapped for exactly this call."""
+
+    def tap_if_tainted(self, title: str, details: str = "") -> None:
+        """For what outside text must not bring about: rules, routines, deletions, overwrites.
+
+        Raises, so call it before any change. The call is then shown as a card (Markdown that
+        tells all of it) and made again, approved, after the owner's tap.
+        """
+        if self.tainted and not self.approved:
+            raise NeedsTap(title, details)
 
     @property
     def key(self) -> str:
@@ -106,9 +129,13 @@ class Tool:
     function: Function
     arguments: type[BaseModel]
     schema: dict[str, Any]
+    needs: Callable[[Settings], object]
+    """Only connected tools are offered."""
 
 
-def tool(*, risk: Risk) -> Callable[[Function], Tool]:
+def tool(
+    *, risk: Risk, needs: Callable[[Settings], object] = lambda settings: True
+) -> Callable[[Function], Tool]:
     def declare(function: Function) -> Tool:
         _call, *parameters = inspect.signature(function).parameters.values()
         fields: dict[str, Any] = {
@@ -123,7 +150,7 @@ def tool(*, risk: Risk) -> Callable[[Function], Tool]:
             "parameters": _lean(arguments.model_json_schema()),
         }
         wrapped = {"type": "function", "function": schema}
-        return Tool(function.__name__, risk, function, arguments, wrapped)
+        return Tool(function.__name__, risk, function, arguments, wrapped, needs)
 
     return declare
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from sqlalchemy import select
 
+from bot.cards import changes
+from bot.cards.described import DescribedFace
 from bot.cards.face import Choice, Face
 from bot.cards.mail import MailFace, hand_over
 from bot.cards.profile import ProfileFace
@@ -16,29 +18,25 @@ from config.tables import outbox as outbox_table
 from guard import approvals, outbox
 from guard.approvals import UNDECIDED, Stage
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
-from guard.payloads import (
-    Button,
-    Kind,
-    Message,
-    SaveDraft,
-    SaveProfile,
-    SendMail,
-    Write,
-    payload_of,
-)
+from guard.payloads import Button, Kind, Message, SaveProfile, Write, payload_of
+from guard.writes.mail import SaveDraft, SendMail
 
 HASH_DIGITS = 16
 
 _FACES: dict[str, Face[Any]] = {SendMail.action: MailFace(), SaveProfile.action: ProfileFace()}
 
 
+def _face(approval: Row) -> Face[Any]:
+    return _FACES.get(approval.action) or DescribedFace()
+
+
 def title(approval: Row) -> str:
-    return _FACES[approval.action].title(payload_of(approval))
+    return _face(approval).title(payload_of(approval))
 
 
 def for_model(approval: Row) -> str:
     """The card's text, so that it can be revised however long ago it was written."""
-    return _FACES[approval.action].body(payload_of(approval))
+    return _face(approval).body(payload_of(approval))
 
 
 def just_settled(tx: Tx) -> Sequence[Row]:
@@ -52,7 +50,7 @@ def just_settled(tx: Tx) -> Sequence[Row]:
 
 def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
     if approval.state == Stage.OPEN:
-        return _FACES[approval.action].choices(tx, payload_of(approval))
+        return _face(approval).choices(tx, payload_of(approval))
     if approval.state == Stage.EDITING:
         return {Choice.UNEDIT: _("Leave as it is"), Choice.DISCARD: _("Discard")}
     return {}
@@ -60,16 +58,18 @@ def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
 
 def propose(tx: Tx, key: str, write: Write, *, source: str, outside: bool) -> Row:
     approval = approvals.propose(tx, key, write, source=source, outside=outside)
-    _FACES[approval.action].entered(tx, approval, write, Stage.OPEN)
+    _face(approval).entered(tx, approval, write, Stage.OPEN)
     return approval
 
 
 def show(
     tx: Tx, key: str, approval: Row, channel: str | None, *, lead: str = "", recorded: bool = False
 ) -> None:
-    face, write = _FACES[approval.action], payload_of(approval)
+    face, write = _face(approval), payload_of(approval)
+    caution = _("⚠️ Made after I read outside text. Check that it is what you want.")
+    blocks = (lead, face.text(tx, write), caution if approval.outside else "")
     message = Message(
-        text=f"{lead}\n\n{face.text(tx, write)}".lstrip(),
+        text="\n\n".join(filter(None, blocks)),
         buttons=_buttons(tx, approval),
         status=usual_status(Stage(approval.state)),
         file_id=face.attachment(tx, approval, write),
@@ -93,7 +93,7 @@ def refresh(tx: Tx, approval_id: int, status: str = "") -> None:
     """Act on the stage that a card has just entered, and show it on every copy of the card."""
     approval = tx.get(approvals_table, approval_id)
     stage = Stage(approval.state)
-    own = _FACES[approval.action].entered(tx, approval, payload_of(approval), stage)
+    own = _face(approval).entered(tx, approval, payload_of(approval), stage)
     status = status or own or usual_status(stage)
     in_passing = stage in (Stage.APPROVED, Stage.REPLACED, Stage.FAILED, Stage.UNCERTAIN)
     buttons = _buttons(tx, approval)
@@ -125,6 +125,8 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     """The guard's listener: put what really happened on the card."""
     if row.action == SaveDraft.action and isinstance(outcome, Failed):
         hand_over(tx, row, SaveDraft.model_validate(row.payload))
+    if row.key.startswith("change:"):
+        changes.note_outcome(tx, row, outcome)
     if not row.approval_id:
         return
     approval = tx.get(approvals_table, row.approval_id)
@@ -144,17 +146,17 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
             "I will not repeat it by myself. Check before you approve it again."
         )
     if move(tx, approval, [Stage.APPROVED], stage, actor="guard", status=status):
-        _ask_again(tx, approval, f"⚠️ {lead}", failed=isinstance(outcome, Failed))
+        _ask_again(tx, approval, f"⚠️ {lead}", outcome if isinstance(outcome, Failed) else None)
 
 
-def _ask_again(tx: Tx, approval: Row, lead: str, *, failed: bool) -> None:
+def _ask_again(tx: Tx, approval: Row, lead: str, failure: Failed | None) -> None:
     key, source = f"again:{approval.id}", f"approval:{approval.id}"
     shown = select(outbox_table.c.target).where(outbox_table.c.subject == source)
     channel = tx.value(shown.order_by(outbox_table.c.id.desc()))
-    if failed and not _FACES[approval.action].ask_again_after_failure:
+    if failure and (failure.final or not _face(approval).ask_again_after_failure):
         outbox.post(tx, key, Kind.REPLY, Message(text=lead), channel=channel, sources=[source])
         return
-    write = payload_of(approval)
+    write = (failure and failure.instead) or payload_of(approval)
     assert isinstance(write, Write)
     again = propose(tx, key, write, source=source, outside=approval.outside)
     show(tx, key, again, channel, lead=lead)

@@ -4,7 +4,7 @@ from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from guard.payloads import Email
+from guard.writes.mail import Email
 
 
 def compose(email: Email, date: datetime) -> EmailMessage:

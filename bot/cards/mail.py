@@ -9,8 +9,9 @@ from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import Stage
 from guard.outcomes import WAITING, State
-from guard.payloads import Email, FileAsSent, Kind, Message, RemoveDraft, SaveDraft, SendMail
+from guard.payloads import Kind, Message
 from guard.text import literal, verbatim
+from guard.writes.mail import Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
 
 
 class MailFace:

@@ -22,7 +22,9 @@ PAGE = 50
 Entry = dict[str, Any]
 Renderer = Callable[[str], str]
 
-_INPUT = select(inbox).where(inbox.c.kind.not_in((InputKind.TAP, InputKind.LABEL)))
+_INPUT = select(inbox).where(
+    inbox.c.kind.not_in((InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL))
+)
 _IS_CONVERSATION = (outbox.c.action == Message.action) & outbox.c.payload["aside"].as_string().is_(
     None
 )

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from config.errors import Problem
 
-SETUP_STEPS = ("language", "timezone", "model", "telegram", "whatsapp", "mail")
+SETUP_STEPS = ("language", "timezone", "model", "telegram", "whatsapp", "mail", "calendar", "web")
 
 
 def main() -> None:
@@ -28,7 +28,9 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Settings and data live in IVY_HOME (default: ~/.ivy).",
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    setup = commands.add_parser("setup", help="connect a model, Telegram, WhatsApp and mail")
+    setup = commands.add_parser(
+        "setup", help="connect a model, channels, mail, calendar and search"
+    )
     setup.add_argument("step", nargs="?", choices=SETUP_STEPS, help="only this step")
     commands.add_parser("chat", help="chat in this terminal")
     brief = commands.add_parser("brief", help="send today's briefing now, unless it has been sent")

@@ -7,11 +7,10 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from bot import main as root
-from bot.cli import SETUP_STEPS, setup_model, setup_whatsapp
+from bot.cli import SETUP_STEPS, setup_calendar, setup_mail, setup_model, setup_web, setup_whatsapp
 from bot.cli.dialogue import ask, ask_secret, candidate, choose, confirm, save
 from bot.cli.setup_pairing import pair
 from config import instance
-from config.addresses import bare
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem
@@ -48,6 +47,11 @@ def _is_wanted(core: Core, name: str) -> bool:
         "telegram": (_("Connect Telegram?"), settings.telegram_token and settings.telegram_owner),
         "whatsapp": (_("Connect WhatsApp?"), settings.whatsapp_from),
         "mail": (_("Connect a mailbox?"), settings.mail_address),
+        "calendar": (
+            _("Connect a calendar?"),
+            settings.caldav_url or settings.google_refresh_token or settings.ics_urls,
+        ),
+        "web": (_("Set up web search and feeds?"), settings.search_provider != "off"),
     }
     if name not in optional:
         return True
@@ -92,39 +96,13 @@ def _telegram(core: Core) -> None:
     pair(core, "telegram", lambda code: root.pairing_link(username, code))
 
 
-def _mail(core: Core) -> None:
-    present = core.settings
-    address = ask(_("Your mail address"), present.mail_address or "")
-    if not address:
-        raise Problem(_("Mail needs your address."))
-    own = bare(candidate(core, {"IVY_MAIL_ADDRESS": address}).mail_address or "")
-    same, domain = present.mail_address == address, own.rpartition("@")[2]
-    changes = {
-        "IVY_MAIL_ADDRESS": address,
-        "IVY_MAIL_USER": ask(_("Login name"), (same and present.mail_user) or own),
-        "IVY_MAIL_PASSWORD": ask_secret(_("Password; many providers need an app password")),
-        "IVY_MAIL_IMAP_URL": ask(
-            _("IMAP server"), str((same and present.mail_imap_url) or f"imaps://imap.{domain}:993")
-        ),
-    }
-    asyncio.run(root.check_mail(candidate(core, changes), "IMAP"))
-    print(_("✓ I can put drafts in your mailbox."))
-    sending = confirm(_("May I send a draft when you tap Send?"), default=True)
-    changes["IVY_MAIL_SEND"] = "on" if sending else "off"
-    if sending:
-        changes["IVY_MAIL_SMTP_URL"] = ask(
-            _("SMTP server"), str((same and present.mail_smtp_url) or f"smtp://smtp.{domain}:587")
-        )
-        asyncio.run(root.check_mail(candidate(core, changes), "SMTP"))
-        print(_("✓ The server accepts my login. I sent nothing."))
-    save(core, changes)
-
-
 _STEPS: dict[str, Callable[[Core], None]] = {
     "language": _language,
     "timezone": _timezone,
     "model": setup_model.connect,
     "telegram": _telegram,
     "whatsapp": setup_whatsapp.connect,
-    "mail": _mail,
+    "mail": setup_mail.connect,
+    "calendar": setup_calendar.connect,
+    "web": setup_web.connect,
 }

@@ -16,7 +16,7 @@ from config.core import Tx
 from config.i18n import _
 from config.tables import approvals, messages
 from guard.approvals import Stage
-from guard.payloads import SendMail
+from guard.writes.mail import SendMail
 
 _STORING_TOOLS = ("set_reminder", "change_reminder")
 _ASKS_FOR_REMINDER = re.compile(r"(?:please |bitte )?(?:remind|erinnere?) (?=me |mich )", re.I)

@@ -16,6 +16,8 @@ class InputKind(StrEnum):
     TAP = "tap"
     LABEL = "label"
     """A tap of which only the button's label and its message are known."""
+    APPROVED_CALL = "approved_call"
+    """Not from a channel: a tool call for which the owner has tapped."""
     EDIT = "edit"
     UNREADABLE = "unreadable"
     """Something Ivy cannot take in, such as a video."""

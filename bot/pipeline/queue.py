@@ -1,17 +1,21 @@
 """Waiting input becomes part of a turn, in the order it came."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import takewhile
 
 from sqlalchemy import select
 
 from bot.agent import runs, transcript
+from bot.agent.prompt import ToolCall
 from bot.agent.transcript import Role
 from bot.pipeline import commands, conversation, wording
-from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.pipeline.incoming import UNANSWERED, InputKind, InputState
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import inbox, messages
+from guard import links
+from guard.payloads import RunTool
 
 MOST_PICTURES = 10
 
@@ -47,6 +51,10 @@ def join(tx: Tx, run: Row) -> None:
     size = sum(step.size for step in inputs)
     pictures = sum(len(step.pictures) for step in inputs)
     for row in rows:
+        if row.kind == InputKind.APPROVED_CALL:
+            if not size:  # It opens a turn of its own, so that it is the very next thing done.
+                _take_approved_call(tx, run, row)
+            return
         worded = wording.word(tx, row, commands.question_in(row))
         fits = size + len(worded.text) <= conversation.ROOM
         if size and not (fits and pictures + len(worded.pictures) <= MOST_PICTURES):
@@ -67,9 +75,22 @@ def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
         data={"pictures": worded.pictures} if worded.pictures else None,
     )
     tx.update(messages, message_id, at=row.sent_at)
+    links.vouch(tx, worded.links, f"inbox:{row.id}")
     earlier = filter(None, (row.edit_of, row.quoted_input_id))
     tx.derive(f"message:{message_id}", *(f"inbox:{row_id}" for row_id in earlier))
     tx.update(inbox, row.id, state=InputState.HANDLED, run_id=run.id)
     if tier := row.tier or tx.mark(conversation.NEXT_TIER):
         runs.raise_tier(tx, run.id, Tier(tier))
         tx.set_mark(conversation.NEXT_TIER, None)
+
+
+def _take_approved_call(tx: Tx, run: Row, row: Row) -> None:
+    approved = RunTool.model_validate_json(row.text)
+    text = "[The owner tapped to approve this call.]"
+    input_id = transcript.add(tx, run.id, Role.INPUT, text, inbox_id=row.id)
+    tx.update(messages, input_id, at=row.sent_at)
+    call = asdict(ToolCall(f"call_approved_{row.id}", approved.tool, approved.arguments))
+    transcript.add(
+        tx, run.id, Role.MODEL, "", data={"calls": [call], "approved": True}, outside=True
+    )
+    tx.update(inbox, row.id, state=InputState.HANDLED, run_id=run.id)

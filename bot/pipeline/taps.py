@@ -3,8 +3,9 @@
 import re
 
 from bot.agenda import firing, reminders
-from bot.cards import board
+from bot.cards import board, changes
 from bot.cards.face import Choice
+from bot.invoices import buttons as invoice_buttons
 from bot.pipeline import codes
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
@@ -16,7 +17,7 @@ from guard.approvals import UNDECIDED, Stage
 from guard.payloads import message_of
 from guard.text import literal
 
-_BUTTON = re.compile(r"(card|firing|undo):(\d{1,9}):([\w:]+)", re.ASCII)
+_BUTTON = re.compile(r"(card|firing|undo|change|invoice):(\d{1,9}):([\w:]+)", re.ASCII)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
     Choice.KEEP: Stage.KEPT,
@@ -43,7 +44,13 @@ def _by_label(tx: Tx, tap: Row) -> str:
 def _press(tx: Tx, data: str) -> str | None:
     if not (button := _BUTTON.fullmatch(data)):
         return _stale(tx, None)
-    handler = {"card": _card, "firing": _firing, "undo": _undo}[button[1]]
+    handler = {
+        "card": _card,
+        "firing": _firing,
+        "undo": _undo,
+        "change": _change,
+        "invoice": invoice_buttons.tap,
+    }[button[1]]
     return handler(tx, int(button[2]), button[3])
 
 
@@ -84,6 +91,10 @@ def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
     if restored.state == reminders.Status.SCHEDULED:
         return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
     return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))
+
+
+def _change(tx: Tx, change_id: int, choice: str) -> str | None:
+    return None if changes.undo(tx, change_id) else _stale(tx, f"change:{change_id}")
 
 
 def _stale(tx: Tx, subject: str | None) -> str:

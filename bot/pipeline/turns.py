@@ -9,7 +9,7 @@ from bot.agent import loop, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.runs import HUB, Run, RunOver
 from bot.pipeline import context, conversation, honesty, queue, replies, reports
-from bot.tools import drafts, effort, files, reminders
+from bot.tools import calendar, drafts, effort, files, invoices, mail, reminders, web, workspace
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -38,6 +38,11 @@ IVY = Agent(
         files.read_attachment,
         files.give_file,
         effort.think_harder,
+        *mail.TOOLS,
+        *calendar.TOOLS,
+        *web.TOOLS,
+        *workspace.TOOLS,
+        *invoices.TOOLS,
     ),
 )
 

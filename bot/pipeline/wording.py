@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from config.core import Row, Tx
 from config.tables import attachments, files, inbox, outbox
+from guard import links
 from guard.payloads import message_of
 
 PAGE = 12_000
@@ -20,6 +21,7 @@ _LONGEST_QUOTE = 4000
 class Worded:
     blocks: list[str] = field(default_factory=list)
     pictures: list[int] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
     outside: bool = False
 
     @property
@@ -41,7 +43,7 @@ def stamp(tx: Tx, at: datetime) -> str:
 
 
 def word(tx: Tx, row: Row, text: str) -> Worded:
-    worded = Worded()
+    worded = Worded(links=links.typed_in(text))
     if row.quoted_id:
         _own_quote(tx, row, worded)
     elif row.quote:  # Who wrote it cannot be known for sure.
@@ -75,6 +77,7 @@ def _own_quote(tx: Tx, row: Row, worded: Worded) -> None:
 def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
     if not (attachment := tx.find(attachments, inbox_id=row.id)):
         return
+    worded.links += links.in_text(attachment.text or "")
     if attachment.picture_id:
         worded.pictures.append(attachment.picture_id)
         worded.add(

@@ -16,7 +16,8 @@ from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
 from guard.outcomes import Accepted, Attempt, Failed, TryLater
-from guard.payloads import FileAsSent, RemoveDraft, SaveDraft, SendMail, Write
+from guard.payloads import Write
+from guard.writes.mail import FileAsSent, RemoveDraft, SaveDraft, SendMail
 
 Service = Literal["IMAP", "SMTP"]
 

@@ -13,8 +13,8 @@ from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings
 from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
-from guard.payloads import Email
 from guard.text import literal
+from guard.writes.mail import Email
 
 
 @contextmanager

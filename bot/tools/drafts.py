@@ -2,8 +2,8 @@
 
 import uuid
 
+from bot.agent import actions
 from bot.agent.tool import Call, Risk, tool
-from bot.cards import board
 from config.addresses import bare, parse_addresses
 from config.core import Row, Tx
 from config.errors import Problem
@@ -11,7 +11,8 @@ from config.tables import approvals as approvals_table
 from config.text import header_text
 from guard import approvals
 from guard.approvals import UNDECIDED, Stage
-from guard.payloads import Email, SaveProfile, SendMail, Write, fingerprint
+from guard.payloads import SaveProfile, fingerprint
+from guard.writes.mail import Email, SendMail
 
 MOST_RECIPIENTS = 50
 LONGEST_SUBJECT = 300
@@ -41,7 +42,7 @@ async def draft_email(
             body=_checked(body),
         )
         earlier = _named_draft(tx, replaces or 0) or _drafts_being_edited(tx, email)
-        _propose(tx, call, SendMail(email=email), earlier)
+        actions.propose(tx, call, SendMail(email=email), earlier)
 
 
 @tool(risk=Risk.LOCAL)
@@ -51,7 +52,7 @@ async def propose_profile(call: Call, text: str) -> None:
     with call.run.write() as tx:
         write = SaveProfile(text=_checked(text), replaces=fingerprint(tx.home.read("USER.md")))
         earlier = [row for row in approvals.undecided(tx) if row.action == write.action]
-        _propose(tx, call, write, earlier)
+        actions.propose(tx, call, write, earlier)
 
 
 def _checked(text: str) -> str:
@@ -76,11 +77,3 @@ def _drafts_being_edited(tx: Tx, email: Email) -> list[Row]:
         if row.action == SendMail.action and row.state == Stage.EDITING
     )
     return [row for row, old in edited if old.to == email.to or old.subject == email.subject][-1:]
-
-
-def _propose(tx: Tx, call: Call, write: Write, earlier: list[Row]) -> None:
-    for approval in earlier:
-        board.move(tx, approval, UNDECIDED, Stage.REPLACED, actor=call.source)
-    approval = board.propose(tx, call.key, write, source=call.source, outside=call.tainted)
-    board.show(tx, call.key, approval, call.channel, recorded=True)
-    call.shown(tx, f"Card {approval.id} waits for the owner's tap. Nothing is sent or saved yet.")

@@ -1,0 +1,56 @@
+"""How a tool changes an outside system: by a card, or at once and announced with Undo."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from bot.agent.tool import Call
+from bot.cards import board, changes
+from config.core import Row, Tx
+from config.errors import Problem
+from config.tables import outbox
+from guard.approvals import UNDECIDED, Stage
+from guard.outcomes import State
+from guard.payloads import Write
+
+_PATIENCE = timedelta(seconds=30)
+
+
+def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = ()) -> None:
+    """Show a card, which only the owner's tap carries out. This is the call's result."""
+    for approval in replaces:
+        board.move(tx, approval, UNDECIDED, Stage.REPLACED, actor=call.source)
+    approval = board.propose(tx, call.key, write, source=call.source, outside=call.tainted)
+    board.show(tx, call.key, approval, call.channel, recorded=True)
+    call.shown(tx, f"Card {approval.id} waits for the owner's tap. Nothing has happened yet.")
+
+
+async def perform(
+    call: Call, write: Write, *, done: str, undo: Write | None, note: str = ""
+) -> None:
+    """Have the guard carry out a change to the owner's own things. This is the call's result.
+
+    `done` (Markdown) is announced once it has happened. `note` is for the model alone.
+    """
+    with call.run.write() as tx:
+        key = changes.begin(
+            tx,
+            call.key,
+            write,
+            done=done,
+            undo=undo,
+            channel=call.channel,
+            source=call.source,
+            outside=call.tainted,
+        )
+    deadline = tx.now + _PATIENCE
+    async for _change in call.run.core.watch(outbox):
+        with call.run.core.read() as tx:
+            row = tx.find(outbox, key=key)
+        if row and (row.state != State.PENDING or tx.now > deadline):
+            break
+    assert row
+    if row.settled_at and row.state != State.DELIVERED:
+        raise Problem(f"It failed ({row.reason}), and the owner has been told why.")
+    with call.run.write() as tx:
+        waiting = "Queued, as the server does not answer yet. The owner is told when it is done."
+        call.shown(tx, f"{done} {note}".strip() if row.settled_at else waiting)

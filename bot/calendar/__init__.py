@@ -1,0 +1,1 @@
+"""Reading the owner's calendars. Changing them is for `bot.services`."""

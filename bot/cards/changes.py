@@ -1,0 +1,87 @@
+"""Changes to the owner's own things outside the database: announced once done, with Undo."""
+
+from datetime import timedelta
+
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import changes
+from guard import audit, outbox
+from guard.outcomes import Delivered, Failed, Outcome
+from guard.payloads import Button, Kind, Message, Write, payload_from
+
+_WORTH_DOING_FOR = timedelta(hours=1)
+
+
+def begin(
+    tx: Tx,
+    key: str,
+    write: Write,
+    *,
+    done: str,
+    undo: Write | None,
+    channel: str | None,
+    source: str,
+    outside: bool,
+) -> str:
+    """Queue the write, once for this key, and return its key in the outbox.
+
+    Without a channel, the announcement is a result of background work.
+    """
+    if not (change := tx.find(changes, key=key)):
+        way_back = undo and {"action": undo.action, "payload": undo.stored()}
+        columns = {"text": done, "undo": way_back, "channel": channel, "outside": outside}
+        change = tx.get(changes, tx.insert(changes, at=tx.now, key=key, state="pending", **columns))
+        tx.derive(f"change:{change.id}", source)
+        _queue(tx, change, "do", write)
+    return f"change:{change.id}:do"
+
+
+def undo(tx: Tx, change_id: int) -> bool:
+    change = tx.find(changes, id=change_id, state="done")
+    if not (change and change.undo):
+        return False
+    write = payload_from(change.undo["action"], change.undo["payload"])
+    assert isinstance(write, Write)
+    tx.update(changes, change.id, state="undoing")
+    audit.record(tx, "owner", "undo", f"change:{change.id}")
+    _queue(tx, change, "undo", write)
+    outbox.revise(tx, f"change:{change.id}", _("Undoing…"), in_passing=True)
+    return True
+
+
+def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
+    _change, number, step = row.key.split(":")
+    change, subject = tx.get(changes, int(number)), f"change:{number}"
+    worked = isinstance(outcome, Delivered)
+    tx.update(
+        changes, change.id, state=("done" if step == "do" else "undone") if worked else "failed"
+    )
+    if step == "undo":
+        outbox.revise(
+            tx, subject, _("↩ Undone.") if worked else _("✗ Not undone."), in_passing=not worked
+        )
+        if worked:
+            return
+    text, buttons = (
+        change.text,
+        [Button(label=_("Undo"), data=f"{subject}:undo")] if change.undo else [],
+    )
+    if not worked:
+        cause = (
+            outcome.advice
+            if isinstance(outcome, Failed)
+            else _("The server did not answer in time.")
+        )
+        lead = _("⚠️ This did not happen:") if step == "do" else _("⚠️ I could not undo this:")
+        text, buttons = f"{lead} {change.text}\n\n{cause}", []
+    kind = Kind.REPLY if change.channel or step == "undo" else Kind.RESULT
+    message = Message(
+        text=text, buttons=tuple(buttons), outside=change.outside, alone=bool(buttons)
+    )
+    key = change.key if step == "do" else f"{row.key}:failed"
+    outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
+
+
+def _queue(tx: Tx, change: Row, step: str, write: Write) -> None:
+    source, expires_at = f"change:{change.id}", tx.now + _WORTH_DOING_FOR
+    outbox.write(tx, f"{source}:{step}", write, source=source, expires_at=expires_at)

@@ -1,0 +1,5 @@
+from config.core import Core
+
+
+def connect(core: Core) -> None:
+    raise NotImplementedError

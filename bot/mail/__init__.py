@@ -1,0 +1,1 @@
+"""Reading the owner's mail. Changing it is for `bot.services`."""

@@ -1,0 +1,5 @@
+"""Tools for calendar."""
+
+from bot.agent.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

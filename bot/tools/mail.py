@@ -1,0 +1,5 @@
+"""Tools for mail."""
+
+from bot.agent.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

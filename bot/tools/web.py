@@ -1,0 +1,5 @@
+"""Tools for web."""
+
+from bot.agent.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

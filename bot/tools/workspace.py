@@ -1,0 +1,5 @@
+"""Tools for workspace."""
+
+from bot.agent.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()

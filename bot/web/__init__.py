@@ -1,0 +1,1 @@
+"""Reading pages, feeds and search results."""

@@ -1,0 +1,40 @@
+"""Secrets never leave: not to a model, not in a message, not in a tool's arguments."""
+
+import re
+from functools import lru_cache
+
+from config.settings import Settings
+
+HIDDEN = "[secret removed]"
+_SHORTEST = 6  # Anything shorter would blank out ordinary words.
+
+_KEY_LIKE = r"""
+    -----BEGIN[A-Z ]{1,30}PRIVATE\ KEY-----[\sA-Za-z0-9+/=:,\\-]*
+  | (?<![A-Za-z0-9_-])(?:
+        (?:sk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{20,}
+      | (?:gh[pousr]|github_pat|glpat|hf|gsk|xai|npm|tvly|xox[abprs])[-_](?=[\w-]{0,60}\d)[\w-]{20,}
+      | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}
+      | \d{6,12}:AA[\w-]{33}
+      | eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{8,}
+    )
+"""
+
+
+def redact(text: str, settings: Settings) -> str:
+    return _pattern(settings.secrets).sub(HIDDEN, text)
+
+
+def holds_secret(text: str, settings: Settings) -> bool:
+    return _pattern(settings.secrets).search(text) is not None
+
+
+@lru_cache(maxsize=2)
+def _pattern(configured: frozenset[str]) -> re.Pattern[str]:
+    values = sorted(
+        (value for value in configured if len(value) >= _SHORTEST), key=len, reverse=True
+    )
+    # Markdown may have put a backslash before any punctuation.
+    exact = (
+        "".join(c if c.isalnum() else rf"\\?{re.escape(c)}" for c in value) for value in values
+    )
+    return re.compile("|".join([*exact, f"(?x:{_KEY_LIKE})"]))

@@ -1,0 +1,72 @@
+"""Card, account and ID numbers, which Ivy sends to nobody unless the owner has exempted them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+from stdnum import iban, luhn
+from stdnum.de import idnr
+from stdnum.us import ssn
+
+from config.i18n import _
+from config.settings import Settings
+
+_IBAN = re.compile(r"(?<![A-Z0-9])(?=([A-Z]{2}[ -]?\d\d(?:[ .-]?[A-Z0-9]){11,30}))")
+_CARD = re.compile(
+    r"(?<![\d+])(?=([2-6]\d{3}(?:[ .-]?\d){9,15})(?!\d)|([2-6]\d{3}(?:[ .-]\d{4}){3}))"
+)
+_IDS: dict[re.Pattern[str], Callable[[str], object]] = {
+    re.compile(r"\b\d{3}-\d\d-\d{4}\b"): ssn.is_valid,
+    re.compile(r"(?<![\d+])\d\d ?\d{3} ?\d{3} ?\d{3}(?!\d)"): idnr.is_valid,
+    re.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b"): bool,  # UK insurance number.
+    re.compile(r"\b[CFGHJKLMNPRTVWXY](?=\w{0,7}\d)[\dCFGHJKLMNPRTVWXYZ]{8}\d?\b"): (
+        lambda number: not number[1:].isdigit() or number[0] in "CLT"  # German passport or ID card.
+    ),
+}
+_NAMED_ID = re.compile(
+    r"\b(?:PASSPORT|REISEPASS|(?:PERSONAL)?AUSWEIS|ID CARD|SOCIAL SECURITY|SOZIALVERSICHERUNGS|SSN)"
+    r"[^\d\n]{0,20}?\b((?=[A-Z]{0,4}\d)[A-Z\d]{8,12})\b"
+)
+
+
+def found(text: str, settings: Settings) -> list[str]:
+    """The kinds of such numbers in `text`, in the owner's language."""
+    visible = (c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    plain = " ".join("".join(visible).upper().split())
+    exempt = [_compact(number) for number in settings.sensitive_allowed]
+    ibans = list(_ibans(plain))
+    numbers = {
+        _("an IBAN"): ibans,
+        _("a card number"): [card for card in _cards(plain) if not any(card in i for i in ibans)],
+        _("an ID number"): [each for each in _ids(plain) if not any(each in i for i in ibans)],
+    }
+    return [kind for kind, these in numbers.items() if any(each not in exempt for each in these)]
+
+
+def _compact(number: str) -> str:
+    return re.sub(r"\W", "", number).upper()
+
+
+def _ibans(text: str) -> Iterator[str]:
+    for match in _IBAN.finditer(text):
+        candidate = _compact(match[1])  # It may run on into the next word.
+        lengths = range(15, len(candidate) + 1)
+        yield from (
+            candidate[:n] for n in lengths if iban.is_valid(candidate[:n], check_country=False)
+        )
+
+
+def _cards(text: str) -> Iterator[str]:
+    for match in _CARD.finditer(text):
+        number = _compact(match[1] or match[2])
+        # An expiry date or code may follow a spaced number.
+        spaced = number != (match[1] or match[2])
+        yield from (
+            each for each in {number, number[:16] if spaced else number} if luhn.is_valid(each)
+        )
+
+
+def _ids(text: str) -> Iterator[str]:
+    for pattern, is_valid in _IDS.items():
+        yield from (_compact(number) for number in pattern.findall(text) if is_valid(number))
+    yield from _NAMED_ID.findall(text)

@@ -1,0 +1,1 @@
+"""The writes to each outside system, as values."""

@@ -1,0 +1,5 @@
+from workers.job import Job
+
+
+async def make(job: Job) -> None:
+    raise NotImplementedError
