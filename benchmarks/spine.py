@@ -16,7 +16,7 @@ from config.home import Home
 from tests.support.model import Model
 from tests.support.process import IvyProcess
 from tests.support.telegram import Telegram
-from tests.support.waiting import until
+from tests.support.waiting import free_port, until
 
 TURNS = 200
 STARTS = 5
@@ -65,6 +65,26 @@ def megabytes(ivy):
     return sum(process.memory_full_info().pss for process in ivy.survivors()) / 1e6
 
 
+async def hi_with_everything(home, telegram, model):
+    """Nothing is asked of these servers, so their addresses need only be there."""
+    nowhere = f"127.0.0.1:{free_port()}"
+    everything = {
+        "IVY_MAIL_ADDRESS": "sam@example.com",
+        "IVY_MAIL_IMAP_URL": f"imap://{nowhere}",
+        "IVY_MAIL_SMTP_URL": f"smtp://{nowhere}",
+        "IVY_CALDAV_URL": f"http://{nowhere}",
+        "IVY_SEARCH_PROVIDER": "searxng",
+        "IVY_SEARCH_URL": f"http://{nowhere}",
+    }
+    env_file.update(home, everything)
+    while "sam@example.com" not in telegram.texts[-1]:
+        await reply_time(telegram, "/status")
+        await asyncio.sleep(0.2)
+    await reply_time(telegram, "/new")
+    await reply_time(telegram, "hi")
+    return model.requests[-1]
+
+
 async def measure(home):
     async with Telegram() as telegram, Model() as model, IvyProcess(home.path) as ivy:
         prepare(home, telegram, model)
@@ -80,6 +100,7 @@ async def measure(home):
         for number in range(TURNS):
             await asyncio.sleep(0.1)  # One person: the previous turn is over.
             times.append(await reply_time(telegram, f"hi {number}"))
+        connected_request = await hi_with_everything(home, telegram, model)
         starts = []
         for _start in range(STARTS):
             await ivy.interrupt()
@@ -89,6 +110,7 @@ async def measure(home):
     milliseconds = statistics.quantiles([seconds * 1000 for seconds in times], n=20)
     print(f"message to reply   p50 {milliseconds[9]:.0f} ms, p95 {milliseconds[18]:.0f} ms")
     print(f'"hi"               {calls} model call, {tokens(first_request)} prompt tokens')
+    print(f"  all connected    {tokens(connected_request)} prompt tokens")
     print(f"warm start         median {statistics.median(starts):.1f} s, worst {max(starts):.1f} s")
     print(f"memory             {memory:.0f} MB PSS, all processes")
 

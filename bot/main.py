@@ -32,6 +32,7 @@ from bot.services.calendar import CalendarWriter
 from bot.services.invoices import InvoiceWriter
 from bot.services.profile import ProfileWriter
 from bot.services.resume import ToolCallWriter
+from bot.services.todos import TodoWriter
 from bot.services.workspace import WorkspaceWriter
 from config import env_file, instance
 from config.children import Child
@@ -102,6 +103,7 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
             "calendar": CalendarWriter(core),
             "workspace": WorkspaceWriter(core),
             "invoices": InvoiceWriter(core),
+            "todos": TodoWriter(core),
             "pipeline": ToolCallWriter(core),
         }
         gate = Gate(core, coordination)

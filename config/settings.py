@@ -228,6 +228,8 @@ class Settings(BaseSettings):
         """Every configured value that must not leave this machine except to its own service."""
         values = {secret(value) for _name, value in self if isinstance(value, SecretStr)}
         values |= {value for name, value in self._variables.items() if name.endswith("_KEY")}
+        # Local servers take any word as a key, such as "ollama". That is no secret.
+        values -= {key for key in [secret(self.model_api_key)] if len(key) < 16}
         values |= {url for url in self.ics_urls if "://" in url}
         return frozenset(values | {urlsplit(url).password or "" for url in values if "://" in url})
 

@@ -12,8 +12,11 @@ from config.i18n import _
 from config.settings import Settings
 
 _IBAN = re.compile(r"(?<![A-Z0-9])(?=([A-Z]{2}[ -]?\d\d(?:[ .-]?[A-Z0-9]){11,30}))")
+# The issuers' prefixes with their lengths, then the check digit, keep order numbers out.
 _CARD = re.compile(
-    r"(?<![\d+])(?=([2-6]\d{3}(?:[ .-]?\d){9,15})(?!\d)|([2-6]\d{3}(?:[ .-]\d{4}){3}))"
+    r"(?<![\d+])(?=("
+    r"(?:4\d|5[1-5]|2[2-7]|6\d|35)(?:[ .-]?\d){14}|3[47](?:[ .-]?\d){13}|3[068](?:[ .-]?\d){12}"
+    r")(?!\d))"
 )
 _IDS: dict[re.Pattern[str], Callable[[str], object]] = {
     re.compile(r"\b\d{3}-\d\d-\d{4}\b"): ssn.is_valid,
@@ -57,13 +60,7 @@ def _ibans(text: str) -> Iterator[str]:
 
 
 def _cards(text: str) -> Iterator[str]:
-    for match in _CARD.finditer(text):
-        number = _compact(match[1] or match[2])
-        # An expiry date or code may follow a spaced number.
-        spaced = number != (match[1] or match[2])
-        yield from (
-            each for each in {number, number[:16] if spaced else number} if luhn.is_valid(each)
-        )
+    return filter(luhn.is_valid, map(_compact, _CARD.findall(text)))
 
 
 def _ids(text: str) -> Iterator[str]:

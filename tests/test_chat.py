@@ -34,13 +34,13 @@ async def test_the_model_is_given_identity_context_files_and_the_weekday(ivy, mo
         assert expected in model.prompt()
 
 
-async def test_no_tool_can_send_or_approve(ivy, model):
+async def test_only_connected_tools_are_offered_and_none_sends(ivy, model):
     await ivy.say("hi")
 
-    assert [tool["function"]["name"] for tool in model.requests[0]["tools"]] == [
-        *("set_reminder", "change_reminder", "cancel_reminder", "list_reminders"),
-        *("draft_email", "propose_profile", "read_attachment", "give_file", "think_harder"),
-    ]
+    offered = {tool["function"]["name"] for tool in model.requests[0]["tools"]}
+    assert {"set_reminder", "draft_email", "read_page"} <= offered
+    assert offered.isdisjoint({"search_mail", "read_mail", "search_web"})
+    assert not any("send" in name or "approve" in name for name in offered)
 
 
 async def test_the_same_update_twice_with_a_restart_between_is_answered_once(ivy, telegram):

@@ -12,8 +12,9 @@ from bot.pipeline import context, promises
 from config.errors import Problem
 from config.home import IDENTITY_FILES
 from config.i18n import _, day
-from guard import digest, outbox
+from guard import digest, links, outbox
 from guard.payloads import Kind, Message, message_of
+from workers import sources
 from workers.job import Job
 
 _INSTRUCTIONS = """{identity}
@@ -32,9 +33,14 @@ async def make(job: Job) -> None:
         if stale_at <= tx.now:
             jobs.end(tx, job.row, JobState.SKIPPED, "stale")
             return
-        facts = overview.gather(tx, slot)
-    # If earlier attempts crashed, the last one must not depend on the model.
-    worded = await _word(job, slot, facts) if job.row.attempt < jobs.MOST_ATTEMPTS else None
+    read = await sources.gather(job.core, evening=slot is Slot.EVENING)
+    with job.write() as tx:
+        facts = overview.gather(tx, slot, read.calendar, read.mail, read.feeds)
+        links.vouch(tx, facts.links, f"job:{job.row.id}")
+    # A warning, such as a source that failed, is not left to a model's wording. Nor is the last
+    # attempt after earlier ones have crashed.
+    plain = "⚠" in facts.text or job.row.attempt >= jobs.MOST_ATTEMPTS
+    worded = None if plain else await _word(job, slot, facts)
     with job.write() as tx:
         held = digest.held_back(tx)
         blocks = [_title(slot, tx.local(due_at)), worded.text if worded else facts.text]
@@ -77,5 +83,11 @@ async def _word(job: Job, slot: Slot, facts: Overview) -> Answered | None:
 
 def _keeps_times(wording: str, facts: Overview) -> bool:
     """A wording that drops or reorders what is due is worse than the plain list."""
-    said = (f"{int(hour):02}:{minute}" for hour, minute in re.findall(r"(\d{1,2}):(\d\d)", wording))
-    return all(time in said for time in dict.fromkeys(facts.times))
+    found = [
+        f"{int(hour):02}:{minute}" for hour, minute in re.findall(r"(\d{1,2}):(\d\d)", wording)
+    ]
+    for times in facts.times:
+        said = iter(found)
+        if not all(time in said for time in dict.fromkeys(times)):
+            return False
+    return True

@@ -1,77 +1,128 @@
 """The facts of a briefing, gathered by code and readable as they are."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.agenda import firing, reminders
+from bot.agenda import firing, reminders, todos
 from bot.agenda.briefings import Slot
+from bot.agenda.sections import Section
 from bot.cards import board
 from config.core import Row, Tx
 from config.i18n import _, dollars, number
-from config.tables import approvals, firings
+from config.tables import approvals, changes, firings
 from guard import approvals as pending
 from guard import budget
 from guard.approvals import Stage
+from guard.payloads import RunTool
 from guard.text import literal
 
 _MOST_PER_SECTION = 25
+_PROPOSED = 3
+_LINGERING = timedelta(days=7)
+
+Item = tuple[str, Row, str]
+"""A reference, its row and its line."""
 
 
 @dataclass
 class Overview:
     sections: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
-    times: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    times: list[list[str]] = field(default_factory=list)
+    """For each section, the times with which its lines begin."""
     outside: bool = False
 
     @property
     def text(self) -> str:
         return "\n\n".join(self.sections)
 
-    def add(self, heading: str, items: Sequence[tuple[str, Row, str]], *, numbered: bool) -> None:
-        """Each item is a reference, its row and its line."""
-        shown = items[:_MOST_PER_SECTION]
-        lines = [f"{f'{n}.' if numbered else '-'} {item[2]}" for n, item in enumerate(shown, 1)]
-        if len(items) > len(shown):
-            lines.append("\n" + _("…and {count} more.").format(count=len(items) - len(shown)))
-        if lines:
-            self.sections.append("\n".join([f"**{heading}**", *lines]))
-        self.sources += [reference for reference, _row, _line in shown]
-        self.outside |= any(row.outside for _reference, row, _line in shown)
+    def add(self, heading: str, items: Sequence[Item], *, numbered: bool = False) -> None:
+        self._list(heading, [line for _reference, _row, line in items], numbered)
+        self.sources += [reference for reference, _row, _line in items[:_MOST_PER_SECTION]]
+        self.outside |= any(row.outside for _reference, row, _line in items)
+
+    def add_outside(self, sections: Iterable[Section]) -> None:
+        for section in sections:
+            self._list(section.heading, section.lines, numbered=False)
+            self.links += section.links
+            self.outside = True
+
+    def _list(self, heading: str, lines: Sequence[str], numbered: bool) -> None:
+        shown = lines[:_MOST_PER_SECTION]
+        marked = [f"{f'{n}.' if numbered else '-'} {line}" for n, line in enumerate(shown, 1)]
+        if len(lines) > len(shown):
+            marked.append("\n" + _("…and {count} more.").format(count=len(lines) - len(shown)))
+        if marked:
+            self.sections.append("\n".join([f"**{heading}**", *marked]))
+        timed = (re.match(r"(?:\w+ )?(\d\d:\d\d)", line) for line in shown)
+        self.times.append([match[1] for match in timed if match])
 
 
-def gather(tx: Tx, slot: Slot) -> Overview:
-    overview = Overview()
-    midnight, tomorrow = budget.bounds(tx, "daily")
-    evening = slot is Slot.EVENING
+def gather(
+    tx: Tx,
+    slot: Slot,
+    calendar: Sequence[Section] = (),
+    mail: Sequence[Section] = (),
+    feeds: Sequence[Section] = (),
+) -> Overview:
+    overview, evening = Overview(), slot is Slot.EVENING
+    overview.add_outside(calendar)
+    _add_due(tx, overview, evening)
+    overview.add_outside(mail)
+    unanswered = firings.c.state == "open", firings.c.due_at >= tx.now - timedelta(days=1)
+    overview.add(_("Not ticked off"), _occurrences(firing.fired(tx, *unanswered)))
+    overview.add(_("Waiting for your tap"), _cards(pending.undecided(tx)))
+    if evening:
+        _add_review(tx, overview)
+    else:
+        overview.add(_("Priorities"), _todos(todos.priorities(tx)), numbered=True)
+    overview.add_outside(feeds)
+    overview.sections += _spending(tx, evening)
+    return overview
+
+
+def _add_due(tx: Tx, overview: Overview, evening: bool) -> None:
+    _midnight, tomorrow = budget.bounds(tx, "daily")
     coming = reminders.upcoming(tx, until=tomorrow + timedelta(days=evening, seconds=-1))
-    overview.add(
-        _("Tonight and tomorrow") if evening else _("Today"),
-        [(f"commitment:{row.id}", row, _timed(tx, row, tomorrow)) for row in coming],
-        numbered=True,
-    )
-    overview.times = [f"{tx.local(row.due_at):%H:%M}" for row in coming[:_MOST_PER_SECTION]]
+    items = [(f"commitment:{row.id}", row, _timed(tx, row, tomorrow)) for row in coming]
+    overview.add(_("Tonight and tomorrow") if evening else _("Today"), items, numbered=True)
     if not coming:
         nothing = (
             _("No reminders for tonight or tomorrow.") if evening else _("No reminders today.")
         )
         overview.sections.append(nothing)
-    unanswered = firing.fired(
-        tx, firings.c.state == "open", firings.c.due_at >= tx.now - timedelta(days=1)
+
+
+def _add_review(tx: Tx, overview: Overview) -> None:
+    midnight, _tomorrow = budget.bounds(tx, "daily")
+    ticked = firing.fired(tx, firings.c.state == "done", firings.c.settled_at >= midnight)
+    approved = select(approvals).where(
+        approvals.c.state == Stage.DONE,
+        approvals.c.settled_at >= midnight,
+        approvals.c.action != RunTool.action,
     )
-    overview.add(_("Not ticked off"), _occurrences(unanswered), numbered=False)
-    overview.add(_("Waiting for your tap"), _cards(pending.undecided(tx)), numbered=False)
-    if evening:
-        ticked = firing.fired(tx, firings.c.state == "done", firings.c.settled_at >= midnight)
-        done = select(approvals).where(
-            approvals.c.state == Stage.DONE, approvals.c.settled_at >= midnight
-        )
-        overview.add(_("Done today"), _occurrences(ticked) + _cards(tx.rows(done)), numbered=False)
-    overview.sections += _spending(tx, evening)
-    return overview
+    changed = select(changes).where(changes.c.state == "done", changes.c.at >= midnight)
+    # Changes to the to-do list are no results; ticking one off is listed as such.
+    results = [row for row in tx.rows(changed) if (row.undo or {}).get("action") != "restore_todos"]
+    done = [
+        *_todos(todos.done_since(tx, midnight)),
+        *_occurrences(ticked),
+        *_cards(tx.rows(approved)),
+        *((f"change:{row.id}", row, row.text.partition("\n")[0]) for row in results),
+    ]
+    overview.add(_("Done today"), done)
+    # What is left of the priorities, filled up with what has waited longest.
+    still_open = todos.open_ones(tx)
+    proposed, rest = still_open[:_PROPOSED], still_open[_PROPOSED:]
+    lingering = [row for row in rest if tx.now - row.created_at > _LINGERING]
+    overview.add(_("Still open"), _todos(row for row in rest if row not in lingering))
+    overview.add(_("To take up or drop: open for over a week"), _todos(lingering))
+    overview.add(_("Proposed priorities for tomorrow"), _todos(proposed), numbered=True)
 
 
 def _timed(tx: Tx, reminder: Row, tomorrow: datetime) -> str:
@@ -81,13 +132,17 @@ def _timed(tx: Tx, reminder: Row, tomorrow: datetime) -> str:
     return f"{time} – {literal(reminder.text)}"
 
 
-def _occurrences(rows: Iterable[Row]) -> list[tuple[str, Row, str]]:
+def _occurrences(rows: Iterable[Row]) -> list[Item]:
     latest = {row.commitment_id: row for row in rows}
     return [(f"commitment:{key}", row, literal(row.text)) for key, row in latest.items()]
 
 
-def _cards(rows: Iterable[Row]) -> list[tuple[str, Row, str]]:
+def _cards(rows: Iterable[Row]) -> list[Item]:
     return [(f"approval:{row.id}", row, board.title(row)) for row in rows]
+
+
+def _todos(rows: Iterable[Row]) -> list[Item]:
+    return [(f"todo:{row.id}", row, todos.line(row)) for row in rows]
 
 
 def _spending(tx: Tx, evening: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """Changes to the owner's own things outside the database: announced once done, with Undo."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from config.core import Row, Tx
@@ -36,6 +37,25 @@ def begin(
     return f"change:{change.id}:do"
 
 
+def announce(
+    tx: Tx,
+    key: str,
+    text: str,
+    undo: Write,
+    channel: str | None,
+    sources: Sequence[str],
+    *,
+    outside: bool,
+) -> None:
+    """For a change made in this very transaction, which the caller records in the conversation."""
+    way_back = {"action": undo.action, "payload": undo.stored()}
+    columns = {"text": text, "undo": way_back, "channel": channel, "outside": outside}
+    subject = f"change:{tx.insert(changes, at=tx.now, key=key, state='done', **columns)}"
+    tx.derive(subject, *sources)
+    message = Message(text=text, buttons=(_undo_button(subject),), recorded=True, outside=outside)
+    outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject)
+
+
 def undo(tx: Tx, change_id: int) -> bool:
     change = tx.find(changes, id=change_id, state="done")
     if not (change and change.undo):
@@ -64,7 +84,7 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
             return
     text, buttons = (
         change.text,
-        [Button(label=_("Undo"), data=f"{subject}:undo")] if change.undo else [],
+        [_undo_button(subject)] if change.undo else [],
     )
     if not worked:
         cause = (
@@ -80,6 +100,10 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     )
     key = change.key if step == "do" else f"{row.key}:failed"
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
+
+
+def _undo_button(subject: str) -> Button:
+    return Button(label=_("Undo"), data=f"{subject}:undo")
 
 
 def _queue(tx: Tx, change: Row, step: str, write: Write) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, reminders
+from bot.agenda import briefings, overview, reminders, todos
 from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_reminder, parse_schedule
 from bot.agent import runs
@@ -33,6 +33,7 @@ def menu() -> dict[str, str]:
     return {
         "remind": _("Set a reminder: /remind tomorrow 9:00 call the dentist"),
         "reminders": _("List, move or cancel reminders"),
+        "todos": _("Show priorities and to-dos"),
         "approvals": _("Show the cards that wait for your tap"),
         "brief": _("Get today's briefing now"),
         "stop": _("Stop what I am doing"),
@@ -73,7 +74,7 @@ def handle(tx: Tx, row: Row) -> str | None:
 
 def _help(tx: Tx, row: Row, argument: str) -> str:
     intro = _(
-        "I am Ivy. Just write to me: I answer questions, keep reminders and draft mail. "
+        "I am Ivy. Just write to me: I help with reminders, to-dos, mail, calendar and the web. "
         "Nothing goes to anyone else without your tap."
     )
     return "\n".join([intro, "", *(f"/{name} – {text}" for name, text in menu().items())])
@@ -168,6 +169,7 @@ def _deep(tx: Tx, row: Row, argument: str) -> str | None:
 _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "remind": _remind,
     "reminders": _reminders,
+    "todos": lambda tx, row, argument: todos.listing(tx),
     "approvals": _approvals,
     "brief": _brief,
     "stop": _stop,

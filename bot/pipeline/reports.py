@@ -25,6 +25,11 @@ def status(tx: Tx) -> str:
     models = dict.fromkeys(f"`{endpoint.model}`" for endpoint in settings.tiers().values())
     telegram = _listening(tx, "telegram") if settings.telegram_owner else _("not paired yet")
     has_mail = settings.mail_imap_url or settings.mail_smtp_url
+    calendars = {
+        "CalDAV": settings.caldav_url,
+        "Google": settings.google_refresh_token,
+        "ICS": settings.ics_urls,
+    }
     hours = settings.quiet_hours
     briefing = briefings.upcoming(tx, tx.now)
     following = reminders.upcoming(tx, limit=1)
@@ -35,6 +40,7 @@ def status(tx: Tx) -> str:
         "Telegram": telegram if settings.telegram_token else absent,
         "WhatsApp": _window(tx) if settings.whatsapp_from else absent,
         _("Mail"): literal(settings.mail_address or "") if has_mail else absent,
+        _("Calendar"): ", ".join(name for name, there in calendars.items() if there) or absent,
         _("Next reminder"): reminders.line(tx, following[0]) if following else _("none"),
         _("Next briefing"): moment(tx.local(briefing.due_at)) if briefing else _("off"),
         _("Quiet hours"): f"{hours.start:%H:%M}–{hours.end:%H:%M}" if hours else _("off"),
@@ -50,6 +56,7 @@ def cost(tx: Tx) -> str:
         run_store.HUB: _("chat"),
         "setup": _("set-up"),
         "transcription": _("voice notes"),
+        "invoice": _("invoices"),
         "briefing": _("briefings"),
         "summary": _("summaries"),
     }

@@ -9,7 +9,18 @@ from bot.agent import loop, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.runs import HUB, Run, RunOver
 from bot.pipeline import context, conversation, honesty, queue, replies, reports
-from bot.tools import calendar, drafts, effort, files, invoices, mail, reminders, web, workspace
+from bot.tools import (
+    calendar,
+    drafts,
+    effort,
+    files,
+    invoices,
+    mail,
+    reminders,
+    todos,
+    web,
+    workspace,
+)
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -38,6 +49,7 @@ IVY = Agent(
         files.read_attachment,
         files.give_file,
         effort.think_harder,
+        *todos.TOOLS,
         *mail.TOOLS,
         *calendar.TOOLS,
         *web.TOOLS,

@@ -4,10 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 from bot.agenda import reminders
 from bot.agenda.phrases import parse_schedule
-from bot.agenda.schedule import Once, Schedule, recurring
+from bot.agenda.schedule import Once, Recurring, Schedule, describe, recurring
 from bot.agent.tool import Call, Reading, Risk, tool
 from config.core import Row, Tx
 from config.errors import Problem
+from config.i18n import _, moment
+from guard.text import literal
 
 _TEN_YEARS_IN_MINUTES = 10 * 366 * 24 * 60
 
@@ -25,6 +27,8 @@ async def set_reminder(
     with call.run.write() as tx:
         if not (schedule := _schedule(call.asked_at(tx), at, in_minutes, cron)):
             raise Problem("Give one of at, in_minutes and cron.")
+        if isinstance(schedule, Recurring):
+            call.tap_if_tainted(_("Set a repeating reminder?"), _wish(tx, text, schedule))
         made = reminders.create(
             tx, call.key, text, schedule, source=call.source, outside=call.tainted
         )
@@ -46,8 +50,14 @@ async def change_reminder(
         schedule = _schedule(call.asked_at(tx), at, in_minutes, cron)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
+        reminder = reminders.by_id(tx, id)
+        if isinstance(schedule, Recurring) or (text and text.strip() != reminder.text):
+            title = _("Change the reminder {reminder}?").format(
+                reminder=reminders.line(tx, reminder)
+            )
+            call.tap_if_tainted(title, _wish(tx, text or reminder.text, schedule))
         changed = reminders.change(
-            tx, reminders.by_id(tx, id), text, schedule, source=call.source, outside=call.tainted
+            tx, reminder, text, schedule, source=call.source, outside=call.tainted
         )
         _announce(tx, call, "Changed", changed)
 
@@ -56,7 +66,10 @@ async def change_reminder(
 async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     """Cancel a reminder."""
     with call.run.write() as tx:
-        cancelled = reminders.cancel(tx, reminders.by_id(tx, id), source=call.source)
+        reminder = reminders.by_id(tx, id)
+        title = _("Cancel the reminder {reminder}?").format(reminder=reminders.line(tx, reminder))
+        call.tap_if_tainted(title)
+        cancelled = reminders.cancel(tx, reminder, source=call.source)
         _announce(tx, call, "Cancelled", cancelled)
 
 
@@ -82,6 +95,12 @@ def _schedule(
     if at:
         return parse_schedule(at, asked)
     return recurring(cron) if cron else None
+
+
+def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:
+    if isinstance(schedule, Recurring):
+        return f"**{literal(text)}** – {describe(schedule.cron)}"
+    return f"**{literal(text)}**" + (f" – {moment(tx.local(schedule.at))}" if schedule else "")
 
 
 def _announce(tx: Tx, call: Call, verb: str, reminder: Row) -> None:

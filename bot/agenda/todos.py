@@ -1,0 +1,87 @@
+"""Undated to-dos. Those with a rank are the owner's priorities."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import func, select
+
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import todos
+from guard.text import literal
+
+MOST_TODOS = 500
+MOST_PRIORITIES = 10
+LONGEST_TEXT = 500
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    DROPPED = "dropped"
+
+
+_OPEN = (
+    select(todos)
+    .where(todos.c.state == Status.OPEN)
+    .order_by(todos.c.rank.is_(None), todos.c.rank, todos.c.id)
+)
+
+
+def open_ones(tx: Tx, limit: int | None = None) -> Sequence[Row]:
+    """Priorities first, by rank; then the rest, oldest first."""
+    return tx.rows(_OPEN.limit(limit))
+
+
+def priorities(tx: Tx) -> list[Row]:
+    return [todo for todo in open_ones(tx, MOST_PRIORITIES) if todo.rank]
+
+
+def done_since(tx: Tx, since: datetime) -> Sequence[Row]:
+    return tx.rows(select(todos).where(todos.c.state == Status.DONE, todos.c.done_at >= since))
+
+
+def by_id(tx: Tx, todo_id: int) -> Row:
+    if 0 < todo_id < 2**31 and (todo := tx.find(todos, id=todo_id, state=Status.OPEN)):
+        return todo
+    raise Problem(_("There is no open to-do {id}. /todos lists them.").format(id=todo_id))
+
+
+def add(tx: Tx, text: str, *, source: str, outside: bool) -> Row:
+    if not 0 < len(text.strip()) <= LONGEST_TEXT:
+        raise Problem(
+            _("A to-do needs a text of 1 to {count} characters.").format(count=LONGEST_TEXT)
+        )
+    if tx.value(select(func.count()).where(todos.c.state == Status.OPEN)) >= MOST_TODOS:
+        full = _("There are {count} to-dos already, the most I keep. Close one first.")
+        raise Problem(full.format(count=MOST_TODOS))
+    columns = {"text": text.strip(), "outside": outside, "state": Status.OPEN}
+    todo_id = tx.insert(todos, created_at=tx.now, **columns)
+    tx.derive(f"todo:{todo_id}", source)
+    return tx.get(todos, todo_id)
+
+
+def close(tx: Tx, todo: Row, status: Status) -> None:
+    tx.update(todos, todo.id, state=status, rank=None, done_at=tx.now)
+
+
+def rank(tx: Tx, ranked: Sequence[Row]) -> None:
+    """These become the priorities. Former ones stay as ordinary to-dos."""
+    tx.change(todos.update().where(todos.c.rank.is_not(None)).values(rank=None))
+    for position, todo in enumerate(ranked, 1):
+        tx.update(todos, todo.id, rank=position)
+
+
+def line(todo: Row) -> str:
+    return f"{literal(todo.text)} (#{todo.id})"
+
+
+def listing(tx: Tx) -> str:
+    everything = open_ones(tx)
+    first = [f"{n}. {line(todo)}" for n, todo in enumerate(priorities(tx), 1)]
+    rest = [f"- {line(todo)}" for todo in everything if not todo.rank]
+    sections = ((_("Priorities"), first), (_("To-dos"), rest))
+    blocks = ["\n".join([f"**{heading}**", *lines]) for heading, lines in sections if lines]
+    return "\n\n".join(blocks) or _("There are no open to-dos.")

@@ -1,0 +1,22 @@
+"""Undo for to-dos, by the same path as every other Undo button."""
+
+from config.core import Core
+from config.tables import todos
+from guard.outcomes import Accepted, Attempt
+from guard.payloads import Write
+from guard.writes.todos import RestoreTodos
+
+
+class TodoWriter:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def perform(self, write: Write) -> Attempt:
+        assert isinstance(write, RestoreTodos)
+        with self._core.write() as tx:
+            for todo_id, state, rank in write.before:
+                tx.update(todos, todo_id, state=state, rank=rank, done_at=None)
+        return Accepted()
+
+    async def has_arrived(self, write: Write) -> bool:
+        return False  # Never asked: restoring is repeatable.

@@ -1,0 +1,86 @@
+"""Tools for to-dos and priorities."""
+
+import re
+from collections.abc import Sequence
+
+from bot.agenda import todos
+from bot.agenda.todos import Status
+from bot.agent.tool import Call, Reading, Risk, tool
+from bot.cards import changes
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from guard.text import literal
+from guard.writes.todos import RestoreTodos
+
+
+@tool(risk=Risk.LOCAL)
+async def add_todo(call: Call, text: str) -> None:
+    """Note an undated to-do."""
+    with call.run.write() as tx:
+        todo = todos.add(tx, text, source=call.source, outside=call.tainted)
+        _announce(tx, call, _("☐ To-do noted: {todo}").format(todo=todos.line(todo)), [], [todo])
+
+
+@tool(risk=Risk.LOCAL)
+async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: A002
+    """Tick a to-do off, or drop it undone."""
+    with call.run.write() as tx:
+        todo = todos.by_id(tx, id)
+        if drop:
+            call.tap_if_tainted(_("Drop the to-do {todo}?").format(todo=todos.line(todo)))
+        todos.close(tx, todo, Status.DROPPED if drop else Status.DONE)
+        text = _("To-do dropped: {todo}") if drop else _("☑ Done: {todo}")
+        _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [])
+
+
+@tool(risk=Risk.LOCAL)
+async def set_priorities(call: Call, items: list[str]) -> None:
+    """Replace the owner's priorities, first to last. Each is "#id" of a to-do, or new text."""
+    if len(items) > todos.MOST_PRIORITIES:
+        raise Problem(f"At most {todos.MOST_PRIORITIES} priorities.")
+    with call.run.write() as tx:
+        chosen = [_known(tx, item) or item for item in dict.fromkeys(items)]
+        if before := todos.priorities(tx):
+            texts = (each if isinstance(each, str) else each.text for each in chosen)
+            details = "\n".join(f"{n}. {literal(text)}" for n, text in enumerate(texts, 1))
+            call.tap_if_tainted(_("Replace your priorities with these?"), details)
+        ranked = [
+            todos.add(tx, each, source=call.source, outside=call.tainted)
+            if isinstance(each, str)
+            else each
+            for each in chosen
+        ]
+        todos.rank(tx, ranked)
+        lines = [f"{n}. {todos.line(todo)}" for n, todo in enumerate(ranked, 1)]
+        text = "\n".join([_("**Priorities set**"), *lines]) if lines else _("Priorities cleared.")
+        existing = [each for each in chosen if not isinstance(each, str)]
+        _announce(
+            tx, call, text, [*before, *existing], [row for row in ranked if row not in existing]
+        )
+
+
+@tool(risk=Risk.READ)
+async def list_todos(call: Call) -> Reading:
+    """List all open to-dos."""
+    with call.run.core.read() as tx:
+        return Reading(todos.listing(tx), outside=any(row.outside for row in todos.open_ones(tx)))
+
+
+def _known(tx: Tx, item: str) -> Row | None:
+    if number := re.fullmatch(r"\s*#?(\d{1,9})\s*", item):
+        return todos.by_id(tx, int(number[1]))
+    return next(
+        (row for row in todos.open_ones(tx) if row.text.lower() == item.strip().lower()), None
+    )
+
+
+def _announce(tx: Tx, call: Call, text: str, changed: Sequence[Row], added: Sequence[Row]) -> None:
+    before = [(row.id, row.state, row.rank) for row in changed]
+    undo = RestoreTodos(before=(*before, *((row.id, Status.DROPPED, None) for row in added)))
+    sources = [call.source, *(f"todo:{row.id}" for row in (*changed, *added))]
+    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
+    call.shown(tx, text)
+
+
+TOOLS = (add_todo, close_todo, set_priorities, list_todos)

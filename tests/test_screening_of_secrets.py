@@ -1,0 +1,60 @@
+"""Secrets and sensitive numbers. The numbers here are published test values."""
+
+import pytest
+
+from config.settings import Settings
+from guard import secrets, sensitive
+
+KEY_LIKE = "sk-proj-" + "Ab1" * 12
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("Pay to DE89 3704 0044 0532 0130 00 today", ["an IBAN"]),
+        ("iban:de89370400440532013000", ["an IBAN"]),
+        ("GB82\u00a0WEST\u200b 1234 5698 7654 32", ["an IBAN"]),
+        ("4111 1111 1111 1111 12/29", ["a card number"]),
+        ("card 3782-822463-10005.", ["a card number"]),
+        ("SSN 536-90-4399", ["an ID number"]),
+        ("Steuer-ID 36 574 261 809", ["an ID number"]),
+        ("Ausweis T22000129", ["an ID number"]),
+        ("my passport number is 533380006", ["an ID number"]),
+        ("Call +49 151 23456789 on 2026-10-23 at 12:00 about order 20261023-4471", []),
+        ("Invoice R2026001, 1,234.50 EUR, flight LH1234, DE89 3704 0044 0532 0130 01", []),
+    ],
+)
+def test_sensitive_numbers_are_found_and_ordinary_ones_are_not(text, kinds):
+    assert sensitive.found(text, Settings.of({})) == kinds
+
+
+def test_the_owner_can_exempt_a_number_however_it_is_spaced():
+    settings = Settings.of({"IVY_SENSITIVE_ALLOWED": "de89 3704 0044 0532 0130 00, 1"})
+
+    assert sensitive.found("DE89370400440532013000", settings) == []
+    assert sensitive.found("GB82WEST12345698765432", settings) == ["an IBAN"]
+
+
+def test_configured_secrets_and_key_like_strings_are_removed():
+    settings = Settings.of(
+        {"IVY_CALDAV_PASSWORD": "tr*ub4dor", "IVY_REDIS_URL": "redis://:hunter22@localhost"}
+    )
+    pem = "-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----"
+
+    for secret in ("tr*ub4dor", "tr\\*ub4dor", "hunter22", KEY_LIKE, "AKIA" + "A1" * 8, pem):
+        assert secrets.redact(f"({secret})", settings) == "([secret removed])"
+    ordinary = "a risk-assessment-for-the-year-2026 and a task_list_of_2026_for_everyone"
+    assert secrets.redact(ordinary, settings) == ordinary
+
+
+async def test_no_secret_reaches_a_model_a_channel_or_a_tool(ivy, model, telegram):
+    ivy.home.write("USER.md", f"My bot is {telegram.token}")
+    model.will_call("draft_email", to="x@example.com", subject="Key", body=KEY_LIKE)
+    model.will_say(f"It is {model.key}")
+
+    [reply] = await ivy.say(f"keep {KEY_LIKE} safe")
+
+    assert reply.text == "It is [secret removed]"
+    assert ivy.rows("approvals") == []
+    for secret in (KEY_LIKE, telegram.token):
+        assert secret not in str(model.requests)

@@ -1,0 +1,78 @@
+"""To-dos and priorities, in chat and in briefings."""
+
+import pytest
+
+
+async def call(ivy, model, tool, /, **arguments):
+    model.will_call(tool, **arguments)
+    model.will_say("[done]")
+    return (await ivy.say("please"))[0]
+
+
+@pytest.fixture
+async def three(ivy, model):
+    for text in ("Tax return", "Fix *bike*", "Call bank"):
+        await call(ivy, model, "add_todo", text=text)
+
+
+@pytest.mark.usefixtures("three")
+async def test_todos_are_kept_ranked_and_ticked_off(ivy, model):
+    ranked = await call(ivy, model, "set_priorities", items=["#3", "Book flight", "tax return"])
+    done = await call(ivy, model, "close_todo", id=3)
+
+    [listing] = await ivy.say("/todos")
+
+    assert (
+        ranked.text
+        == "Priorities set\n\n1. Call bank (#3)\n2. Book flight (#4)\n3. Tax return (#1)"
+    )
+    assert done.text == "☑ Done: Call bank (#3)"
+    assert listing.text == (
+        "Priorities\n\n1. Book flight (#4)\n2. Tax return (#1)\n\nTo-dos\n\n• Fix *bike* (#2)"
+    )
+    assert "Priority 2: Book flight (#4)" in model.prompt()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("add_todo", {"text": "More"}),
+        ("close_todo", {"id": 1, "drop": True}),
+        ("set_priorities", {"items": ["New", "#2"]}),
+    ],
+)
+@pytest.mark.usefixtures("three")
+async def test_each_change_can_be_undone_once(ivy, model, tool, arguments):
+    await call(ivy, model, "set_priorities", items=["#1"])
+    [before] = await ivy.say("/todos")
+    change = await call(ivy, model, tool, **arguments)
+    assert (await ivy.say("/todos"))[0].text != before.text
+
+    await ivy.tap(change, "Undo")
+    [stale] = await ivy.tap(change, "Undo")
+
+    assert (await ivy.say("/todos"))[0].text == before.text
+    assert stale.text.endswith("I did nothing. ↩ Undone.")
+
+
+@pytest.mark.usefixtures("three")
+async def test_the_morning_has_priorities_and_the_evening_reviews_and_proposes(ivy, model):
+    for text in ("Sell piano", "Learn Dutch"):
+        await call(ivy, model, "add_todo", text=text)
+    await ivy.later(days=8)
+    await call(ivy, model, "add_todo", text="Buy rosin")
+    await call(ivy, model, "set_priorities", items=["#3", "#2"])
+    await call(ivy, model, "close_todo", id=3)
+    await ivy.configure(model=None)
+
+    _coming, morning = await ivy.say("/brief morning")
+    _coming, evening = await ivy.say("/brief evening")
+
+    assert "Priorities\n\n1. Fix *bike* (#2)" in morning.text
+    for expected in (
+        "Done today\n\n• Call bank (#3)\n\n",
+        "Still open\n\n• Buy rosin (#6)",
+        "open for over a week\n\n• Learn Dutch (#5)",
+        "for tomorrow\n\n1. Fix *bike* (#2)\n2. Tax return (#1)\n3. Sell piano (#4)",
+    ):
+        assert expected in evening.text

@@ -1,0 +1,47 @@
+"""The outside sources of a briefing, asked side by side. One that fails is named."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+
+from bot.agenda.sections import Section
+from bot.calendar import briefing as calendar
+from bot.mail import briefing as mail
+from bot.web import feeds
+from config.core import Core
+from config.errors import Problem
+from config.i18n import _
+
+log = logging.getLogger(__name__)
+
+_SECONDS = 90
+
+
+@dataclass
+class Gathered:
+    calendar: list[Section] = field(default_factory=list)
+    mail: list[Section] = field(default_factory=list)
+    feeds: list[Section] = field(default_factory=list)
+
+
+async def gather(core: Core, *, evening: bool) -> Gathered:
+    named = {_("Calendar"): calendar, _("Mail"): mail, _("Feeds"): feeds}
+    asking = (
+        _ask(name, source.for_briefing(core, evening=evening)) for name, source in named.items()
+    )
+    return Gathered(*await asyncio.gather(*asking))
+
+
+async def _ask(name: str, sections: Awaitable[list[Section]]) -> list[Section]:
+    try:
+        async with asyncio.timeout(_SECONDS):
+            return await sections
+    except Problem as problem:
+        cause = str(problem)
+    except TimeoutError:
+        cause = _("The server did not answer in time.")
+    except Exception:
+        log.exception("a source of the briefing broke")
+        cause = _("Reading this went wrong on my side. The details are in my log.")
+    return [Section(name, [_("⚠️ I could not check this. {cause}").format(cause=cause)])]
