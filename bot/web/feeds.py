@@ -1,6 +1,81 @@
+"""What is new in the feeds that the owner chose."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
 from bot.agenda.sections import Section
+from bot.web import addresses, fetch, parsing
 from config.core import Core
+from config.errors import Problem
+from config.i18n import _
+from guard.text import literal
+
+ITEMS_PER_FEED = 3
+
+_DAY = 24 * 3600
+_CLOCK_ERROR = 3 * 3600  # Feeds often give local time as UTC.
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Item:
+    title: str
+    url: str
+    at: int | None
+    """Seconds since 1970."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    title: str
+    items: Sequence[Item]
+
+
+async def read(url: str, allowed: Sequence[str]) -> Feed:
+    parsed = await parsing.parse("feed", await fetch.get(addresses.parse(url), allowed))
+    items = [Item(**fields) for fields in parsed["items"]]
+    if items and not any(item.at for item in items):
+        raise Problem(_("Its items have no dates, so I cannot tell what is new."))
+    return Feed(parsed["title"], items)
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
-    return []
+    if evening:
+        return []
+    now, turns = core.clock.now().timestamp(), asyncio.Semaphore(_AT_ONCE)
+
+    async def part(number: int, url: str) -> tuple[list[str], list[str]]:
+        try:
+            async with turns:
+                feed = await read(url, core.settings.allowed_hosts)
+        except Problem as problem:
+            text = _("⚠️ I could not read feed {number} ({host}). {cause}")
+            return [text.format(number=number, host=literal(_host(url)), cause=problem)], []
+        items = _newest(feed, now)
+        return [_line(feed.title or _host(url), i) for i in items], [i.url for i in items if i.url]
+
+    parts = await asyncio.gather(*(part(*each) for each in enumerate(core.settings.feeds, 1)))
+    lines = [line for some, _links in parts for line in some]
+    links = [link for _lines, some in parts for link in some]
+    return [Section(_("Feeds"), lines, links)] if lines else []
+
+
+def _newest(feed: Feed, now: float) -> list[Item]:
+    recent = [item for item in feed.items if now - _DAY <= (item.at or 0) <= now + _CLOCK_ERROR]
+    return sorted(recent, key=lambda item: item.at or 0, reverse=True)[:ITEMS_PER_FEED]
+
+
+def _line(source: str, item: Item) -> str:
+    """The address is shown, since a label could hide where it leads."""
+    link = f" <{item.url}>" if 0 < len(item.url) <= 500 else ""
+    return f"{literal(source[:60])}: {literal(item.title[:200])}{link}"
+
+
+def _host(url: str) -> str:
+    """The rest of a private feed's address may be its password."""
+    with suppress(ValueError):
+        return urlsplit(url if "//" in url else f"//{url}").hostname or "?"
+    return "?"

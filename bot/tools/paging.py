@@ -1,0 +1,19 @@
+"""Long outside text, a page at a time."""
+
+import math
+from collections.abc import Sequence
+
+from bot.agent.tool import Reading
+from bot.pipeline.wording import as_outside
+from config.errors import Problem
+
+
+def page_of(text: str, page: int, size: int, links: Sequence[str] = ()) -> Reading:
+    """Of `links`, those that begin on this page are vouched for."""
+    page, pages = page or 1, max(1, math.ceil(len(text) / size))
+    if not 1 <= page <= pages:
+        raise Problem(f"There are pages 1 to {pages}.")
+    start, end = (page - 1) * size, page * size
+    shown = [link for link in links if text.find(link, start, end + len(link)) >= 0]
+    label = f"[Page {page} of {pages}]\n" if pages > 1 else ""
+    return Reading(label + as_outside(text[start:end]), outside=True, links=shown)

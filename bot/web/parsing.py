@@ -1,0 +1,15 @@
+"""Hands an answer to the parsers, which are loaded only in a child process."""
+
+from typing import Any, Literal
+
+from bot.media import child, reading
+from bot.web.fetch import Answer
+
+_SECONDS = 30
+
+
+async def parse(kind: Literal["page", "feed", "duckduckgo"], answer: Answer) -> Any:
+    arguments = [kind, str(answer.url), answer.charset]
+    return await child.run(
+        "bot.web.parsers", arguments, answer.content, seconds=_SECONDS, memory=reading.MEMORY
+    )

@@ -1,0 +1,50 @@
+"""What may be asked of a search provider, and which results only repeat the question."""
+
+import re
+import unicodedata
+from urllib.parse import unquote_plus
+
+from config.errors import Problem
+from config.settings import Settings
+from guard import secrets, sensitive
+
+LONGEST = 200
+MOST_WORDS = 40
+
+# "!g" and "\" send the query elsewhere; a leading ":", "?" or "<" steers SearXNG.
+_COMMANDS = re.compile(r"[!\\]|(?<![^\s!\\])[:?<]+")
+
+
+def screened(query: str, settings: Settings) -> str:
+    spaced = " ".join(unicodedata.normalize("NFKC", query).split())
+    words = _COMMANDS.sub(" ", "".join(filter(str.isprintable, spaced))).split()
+    plain = " ".join(words)
+    if not plain or len(plain) > LONGEST or len(words) > MOST_WORDS:
+        raise Problem(f"A query has 1 to {MOST_WORDS} words and at most {LONGEST} characters.")
+    refuse_private(plain, settings)
+    return plain
+
+
+def refuse_private(outgoing: str, settings: Settings) -> None:
+    for text in (outgoing, unquote_plus(outgoing)):
+        if secrets.holds_secret(text, settings):
+            raise Problem("It holds a secret, which is sent to nobody.")
+        if kinds := sensitive.found(text, settings):
+            raise Problem(f"It holds {', '.join(kinds)}, which is sent to nobody.")
+
+
+def echoes(url: str, query: str) -> bool:
+    """Whether the model's words may have made this address, which then proves nothing.
+
+    Good results have the query's ordinary words in their paths, so those alone do not count.
+    """
+    address, asked = unquote_plus(url).casefold(), unquote_plus(query).casefold()
+    parameters = address.partition("?")[2]
+    terms = [re.sub(r"^\w+:(//)?", "", term).strip("\"'/.,") for term in asked.split()]
+    # A site: filter names a host too, and a host name can carry a message.
+    unusual = [term for term in terms if re.search(r"\w[./?=@]\w|\w{24}|^(?=.*\d).{8}", term)]
+    return (
+        any(term in address for term in unusual)
+        or any(word in parameters for word in re.findall(r"\w{3,}", asked))
+        or (len(terms) > 1 and asked in address)
+    )

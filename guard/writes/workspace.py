@@ -1,0 +1,13 @@
+"""Writes to the workspace folder."""
+
+from guard.payloads import Write
+
+
+class PutFile(Write):
+    action, target, needs_approval, repeatable = "put_workspace_file", "workspace", False, True
+
+    path: str
+    text: str | None
+    """None removes the file, which only Undo does."""
+    replaces: str
+    """The fingerprint of the text, or of None, that must still be there."""
