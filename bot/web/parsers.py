@@ -41,7 +41,11 @@ def _page(url: str, charset: str, content: bytes) -> object:
     text = text[:MAX_CHARACTERS] + "\n[The rest is cut off.]" * (len(text) > MAX_CHARACTERS)
     # Menus are no part of the main text, but they are the way to "Prices" or "Contact".
     labelled = [(link, label) for link, label in labels.items() if label][:2000]
-    others = [f"[{label}]({link})" for link, label in labelled if f"({link})" not in text]
+    others = [
+        f"[{label}]({link})"
+        for link, label in labelled
+        if f"({link})" not in text and f"(<{link}>)" not in text
+    ]
     listing = "\n".join(["Other links:", *others[:_OTHER_LINKS]]) if others else ""
     return {"text": storable("\n\n".join(filter(None, [title, text, listing]))), "links": [*labels]}
 
