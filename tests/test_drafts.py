@@ -28,8 +28,9 @@ def subjects(messages):
 async def test_a_draft_waits_in_drafts_for_a_tap_and_goes_once(ivy, model, mail):
     card = await draft(ivy, model)
 
-    assert (
-        card.text == f"✉️ Draft\nFrom: {mail.address}\nTo: ines@example.com\nSubject: Lunch\n\nNoon?"
+    assert card.text == (
+        f"✉️ Draft\nFrom: {mail.address}\nTo: ines@example.com\nSubject: Lunch\n\nNoon?"
+        "\n\n🆕 You have never written to: ines@example.com"
     )
     assert card.buttons == ["Send", "Edit", "Keep in Drafts", "Discard"]
     assert [(m["Subject"], m.flags) for m in mail.drafts()] == [("Lunch", {"\\Draft", "\\Seen"})]

@@ -1,25 +1,40 @@
 """A frozen draft as a mail message."""
 
+import re
+from collections.abc import Sequence
 from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
 
+from bot.mail.letter import File
 from guard.writes.mail import Email
 
+# Folding at the usual 78 characters would encode a long Message-ID, and break the thread.
+_POLICY = SMTP.clone(refold_source="none")
 
-def compose(email: Email, date: datetime) -> EmailMessage:
-    message = EmailMessage(policy=SMTP)
+
+def compose(email: Email, date: datetime, files: Sequence[File]) -> EmailMessage:
+    message = EmailMessage(policy=_POLICY)
     if email.sender:
         message["From"] = email.sender
     message["To"] = ", ".join(email.to)
+    if email.cc:
+        message["Cc"] = ", ".join(email.cc)
     message["Subject"] = email.subject
     message["Date"] = date
-    message["Message-ID"] = email.message_id
+    message.set_raw("Message-ID", email.message_id)
+    if email.references:
+        message.set_raw("In-Reply-To", email.references[-1])
+        message.set_raw("References", "\n ".join(email.references))
     message.set_content(email.body, cte="quoted-printable")
+    for name, media_type, content in files:
+        simple = re.fullmatch(r"(?!message/|multipart/)([\w-]+)/([\w.+-]+)", media_type, re.ASCII)
+        main, sub = simple.groups() if simple else ("application", "octet-stream")
+        message.add_attachment(content, maintype=main, subtype=sub, filename=name)
     return message
 
 
-def as_file(email: Email, date: datetime) -> bytes:
-    message = compose(email, date)
+def as_file(email: Email, date: datetime, files: Sequence[File]) -> bytes:
+    message = compose(email, date, files)
     message["X-Unsent"] = "1"  # Mail programs then open it for sending rather than reading.
     return message.as_bytes()

@@ -1,9 +1,15 @@
 """The card of a mail draft, and the copy in the Drafts folder that goes with it."""
 
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+
 from bot.cards.compose import as_file
 from bot.cards.face import Choice
+from bot.mail import attachments
 from config.core import Row, Tx
-from config.i18n import _, moment
+from config.errors import Problem
+from config.i18n import _, moment, number
 from config.tables import files
 from config.tables import outbox as outbox_table
 from guard import outbox
@@ -11,7 +17,7 @@ from guard.approvals import Stage
 from guard.outcomes import WAITING, State
 from guard.payloads import Kind, Message
 from guard.text import literal, verbatim
-from guard.writes.mail import Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
+from guard.writes.mail import Attachment, Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
 
 
 class MailFace:
@@ -19,7 +25,7 @@ class MailFace:
 
     def title(self, write: SendMail) -> str:
         return _("Mail to {to}: “{subject}”").format(
-            to=literal(", ".join(write.email.to)), subject=literal(write.email.subject)
+            to=literal(", ".join(write.email.recipients)), subject=literal(write.email.subject)
         )
 
     def text(self, tx: Tx, write: SendMail) -> str:
@@ -27,10 +33,20 @@ class MailFace:
         fields = (
             (_("From"), email.sender),
             (_("To"), ", ".join(email.to)),
+            (_("Cc"), ", ".join(email.cc)),
             (_("Subject"), email.subject),
+            *((_("Attachment"), _described(each)) for each in email.attachments),
         )
         lines = [f"**{name}:** {literal(value)}" for name, value in fields if value]
-        blocks = ["\n".join([_("✉️ **Draft**"), *lines]), verbatim(email.body)]
+        heading = _("✉️ **Draft reply**") if email.references else _("✉️ **Draft**")
+        blocks = ["\n".join([heading, *lines]), verbatim(email.body)]
+        if write.first_time:
+            text = _("🆕 You have never written to: {addresses}")
+            blocks.append(text.format(addresses=literal(", ".join(write.first_time))))
+        elif write.first_time is None:
+            blocks.append(_("I could not check whether you have written to them before."))
+        if kinds := email.sensitive(tx.settings):
+            blocks.append(f"🔒 {why_not_sent(kinds)}")
         if _only_as_file(tx, email):
             blocks.append(
                 _(
@@ -71,21 +87,37 @@ class MailFace:
         return None
 
 
+def why_not_sent(kinds: Sequence[str]) -> str:
+    text = _(
+        "This holds {kinds}, so I will not send it. Send the draft from your mail program, or "
+        "exempt the number in `IVY_SENSITIVE_ALLOWED` and ask for a new draft."
+    )
+    return text.format(kinds=", ".join(dict.fromkeys(kinds)))
+
+
 def hand_over(tx: Tx, row: Row, draft: SaveDraft) -> None:
     """A draft that could not be put in Drafts reaches the owner as a file."""
     source = f"outbox:{row.id}"
     text = _(
         "I could not put the draft “{subject}” in your Drafts folder, so here it is as a file."
     )
-    message = Message(
-        text=text.format(subject=literal(draft.email.subject)),
-        file_id=_store_file(tx, draft.email, source),
-    )
-    outbox.post(tx, f"handover:{row.id}", Kind.RESULT, message, sources=[source])
+    with suppress(Problem):  # An attachment is gone, which the owner is told as the failure.
+        message = Message(
+            text=text.format(subject=literal(draft.email.subject)),
+            file_id=_store_file(tx, draft.email, source),
+        )
+        outbox.post(tx, f"handover:{row.id}", Kind.RESULT, message, sources=[source])
+
+
+def _described(attachment: Attachment) -> str:
+    size = f"{number(math.ceil(attachment.size / 1000))} kB"
+    unread = "" if attachment.screened else f", {_('contents not checked')}"
+    return f"{attachment.name} ({size}{unread})"
 
 
 def _can_send(tx: Tx, email: Email) -> bool:
-    return bool(email.sender and tx.settings.mail_smtp_url and tx.settings.mail_send)
+    connected = email.sender and tx.settings.mail_smtp_url and tx.settings.mail_send
+    return bool(connected) and not email.sensitive(tx.settings)
 
 
 def _has_drafts(tx: Tx, email: Email) -> bool:
@@ -93,11 +125,11 @@ def _has_drafts(tx: Tx, email: Email) -> bool:
 
 
 def _only_as_file(tx: Tx, email: Email) -> bool:
-    return not (_can_send(tx, email) or _has_drafts(tx, email))
+    return not (_has_drafts(tx, email) or _can_send(tx, email))
 
 
 def _saving(email: Email) -> str:
-    return f"draft:save:{email.message_id}"
+    return SaveDraft.key(email.message_id)
 
 
 def _keep_mailbox_in_step(tx: Tx, email: Email, stage: Stage, source: str) -> None:
@@ -121,7 +153,7 @@ def _where_it_is_kept(tx: Tx, email: Email) -> str:
 
 
 def _store_file(tx: Tx, email: Email, source: str) -> int:
-    content = as_file(email, tx.local())
+    content = as_file(email, tx.local(), attachments.thaw(tx, email))
     file_id: int = tx.insert(
         files, at=tx.now, name="draft.eml", media_type="message/rfc822", content=content
     )

@@ -1,25 +1,37 @@
 """Mail as an outside writer for the guard."""
 
 import asyncio
-import imaplib
 import smtplib
-import ssl
 from collections.abc import Callable
-from typing import Literal
+from datetime import datetime
 
-from imap_tools.errors import ImapToolsError, MailboxLoginError
+from sqlalchemy import select
 
 from bot.cards.compose import compose
+from bot.cards.mail import why_not_sent
+from bot.mail import attachments, connection, drafts
+from bot.mail.account import Account, Use
+from bot.mail.connection import Service, connected
 from bot.services import imap, smtp
-from config.core import Core
+from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
-from guard.outcomes import Accepted, Attempt, Failed, TryLater
+from config.tables import outbox
+from guard import parts, secrets
+from guard.outcomes import Accepted, Attempt, Failed, State, TryLater
 from guard.payloads import Write
-from guard.writes.mail import FileAsSent, RemoveDraft, SaveDraft, SendMail
-
-Service = Literal["IMAP", "SMTP"]
+from guard.writes.mail import (
+    ArchiveMail,
+    DeleteMail,
+    Email,
+    FileAsSent,
+    FlagMail,
+    RemoveDraft,
+    SaveDraft,
+    SendMail,
+    UnarchiveMail,
+)
 
 
 class MailWriter:
@@ -27,86 +39,118 @@ class MailWriter:
         self._core = core
 
     async def perform(self, write: Write) -> Attempt:
-        settings = self._core.settings
-        now = self._core.clock.now().astimezone(settings.timezone)
-        if isinstance(write, SendMail):
-            if not (settings.mail_smtp_url and settings.mail_send):
-                return Failed("sending_off", _("Sending mail is switched off in the settings."))
-            return await _attempt("SMTP", lambda: smtp.send(settings, write.email, now))
-        if not settings.mail_imap_url:
-            return Failed("no_mailbox", _("No mailbox is connected. Run `ivy setup mail`."))
-
-        def change_mailbox() -> Attempt:
-            with imap.connected(settings) as box:
-                match write:
-                    case SaveDraft(email=email):
-                        imap.add_once(box, imap.DRAFTS, compose(email, now))
-                    case FileAsSent(email=email):
-                        imap.add_once(box, imap.SENT, compose(email, now))
-                    case RemoveDraft(message_id=message_id):
-                        imap.remove(box, imap.DRAFTS, message_id)
-            return Accepted()
-
-        return await _attempt("IMAP", change_mailbox)
+        try:
+            if isinstance(write, SendMail):
+                return await self._send(write.email)
+            if not self._core.settings.mail_imap_url:
+                return Failed("no_mailbox", _("No mailbox is connected. Run `ivy setup mail`."))
+            return await self._in_mailbox(lambda account: self._change(account, write))
+        except Problem as problem:
+            return Failed("impossible", str(problem), final=True)
 
     async def has_arrived(self, write: Write) -> bool:
         """Some servers file what they send. Finding it there is proof; not finding it is none."""
-        settings = self._core.settings
-        if not (isinstance(write, SendMail) and settings.mail_imap_url):
+        if not (isinstance(write, SendMail) and self._core.settings.mail_imap_url):
             return False
 
-        def look() -> Attempt:
-            with imap.connected(settings) as box:
-                found = imap.holds(box, imap.SENT, write.email.message_id)
+        def look(account: Account) -> Attempt:
+            found = imap.holds(account, Use.SENT, write.email.message_id)
             return Accepted() if found else TryLater("not_in_sent")
 
-        return isinstance(await _attempt("IMAP", look), Accepted)
+        return isinstance(await self._in_mailbox(look), Accepted)
+
+    async def _send(self, email: Email) -> Attempt:
+        settings = self._core.settings
+        if not (settings.mail_smtp_url and settings.mail_send):
+            return Failed("sending_off", _("Sending mail is switched off in the settings."))
+        with self._core.read() as tx:
+            files, history = attachments.thaw(tx, email), _history(tx, email)
+        if secrets.holds_secret(f"{email.subject}\n{email.body}", settings):
+            raise Problem(_("This mail holds a password or key, and those never leave."))
+        kinds = email.sensitive(settings)
+        for file in files:  # Afresh: an exemption may have been withdrawn.
+            kinds += await attachments.screen(file, settings) or []
+        if kinds:
+            return Failed("sensitive", why_not_sent(kinds), final=True)
+        if history:
+            checked = await self._in_mailbox(
+                lambda account: drafts.objection(account, email, history, settings) or Accepted()
+            )
+            if not isinstance(checked, Accepted):
+                return checked
+        now = self._now()
+        return await _attempt(
+            "SMTP", lambda: smtp.send(settings, email, compose(email, now, files).as_bytes())
+        )
+
+    def _change(self, account: Account, write: Write) -> Attempt:
+        match write:
+            case SaveDraft(email=email):
+                self._add(account, Use.DRAFTS, email)
+                return Accepted(drafts.bookmark(account))
+            case FileAsSent(email=email):
+                self._add(account, Use.SENT, email)
+            case RemoveDraft():
+                imap.remove(account, Use.DRAFTS, write.message_id)
+            case FlagMail():
+                imap.flag(account, write.mails, flagged=write.flagged)
+            case ArchiveMail():
+                imap.archive(account, write.mails)
+            case UnarchiveMail():
+                imap.unarchive(account, write.mails)
+            case DeleteMail():
+                imap.delete(account, write.mails, write.trash)
+        return Accepted()
+
+    def _add(self, account: Account, use: Use, email: Email) -> None:
+        with self._core.read() as tx:
+            files = attachments.thaw(tx, email)
+        imap.add_once(account, use, compose(email, self._now(), files), email.message_id)
+
+    def _now(self) -> datetime:
+        return self._core.clock.now().astimezone(self._core.settings.timezone)
+
+    async def _in_mailbox(self, work: Callable[[Account], Attempt]) -> Attempt:
+        settings = self._core.settings
+
+        def run() -> Attempt:
+            with connected(settings) as account:
+                return work(account)
+
+        return await _attempt("IMAP", run)
+
+
+def _history(tx: Tx, email: Email) -> drafts.History | None:
+    """None if there is no copy in Drafts that the owner could have touched."""
+    saving = tx.find(outbox, key=SaveDraft.key(email.message_id))
+    if not (tx.settings.mail_imap_url and saving) or saving.state == State.FAILED:
+        return None
+    prefix = SaveDraft.key("")
+    keys = tx.rows(select(outbox.c.key).where(outbox.c.key.startswith(prefix)))
+    return drafts.History(
+        saved=saving.state == State.DELIVERED,
+        bookmark=next((part.external_id or "" for part in parts.of(tx, saving.id)), ""),
+        own_ids={row.key.removeprefix(prefix) for row in keys},
+    )
 
 
 async def check(settings: Settings, service: Service) -> None:
     """Log in and out again. Raises Problem with the cause."""
 
     def log_in() -> Attempt:
-        with imap.connected(settings) if service == "IMAP" else smtp.connected(settings):
+        with connected(settings) if service == "IMAP" else smtp.connected(settings):
             return Accepted()
 
-    match await _attempt(service, log_in):
-        case Failed(advice=advice):
-            raise Problem(advice)
-        case TryLater(why):
-            text = _("I cannot reach the {service} server ({cause}). Check its address and port.")
-            raise Problem(text.format(service=service, cause=why))
+    if isinstance(attempt := await _attempt(service, log_in), Failed | TryLater):
+        raise connection.as_problem(service, attempt)
 
 
 async def _attempt(service: Service, work: Callable[[], Attempt]) -> Attempt:
     try:
         return await asyncio.to_thread(work)
-    except (OSError, imaplib.IMAP4.error, ImapToolsError) as error:
-        return _classify(service, error)
-
-
-def _classify(service: Service, error: Exception) -> TryLater | Failed:
-    passing = (
-        isinstance(error, imaplib.IMAP4.abort)
-        or getattr(error, "smtp_code", 500) < 500
-        or "[UNAVAILABLE]" in str(error)
-    )
-    if passing:
-        return TryLater(type(error).__name__)
-    if isinstance(error, smtplib.SMTPAuthenticationError | MailboxLoginError):
-        advice = _(
-            "The {service} server refused my login. Many providers need an app password; "
-            "enter it with `ivy setup mail`."
-        )
-        return Failed("login", advice.format(service=service))
-    no_tls = isinstance(error, smtplib.SMTPNotSupportedError | ssl.SSLCertVerificationError)
-    if no_tls or "TLS not supported" in str(error):
-        advice = _(
-            "The {service} server offers no encryption that I can verify, so I did not send it "
-            "your password. Check its address with `ivy setup mail`."
-        )
-        return Failed("tls", advice.format(service=service))
-    if isinstance(error, OSError):
-        return TryLater(type(error).__name__)
-    advice = _("The {service} server refused my request. Is the mailbox full?")
-    return Failed("refused", advice.format(service=service))
+    except smtplib.SMTPNotSupportedError:
+        return connection.unencrypted(service)
+    except connection.FAULTS as error:
+        if isinstance(error, smtplib.SMTPAuthenticationError) and error.smtp_code >= 500:
+            return connection.refused_login(service)
+        return connection.classify(service, error)

@@ -5,10 +5,8 @@ import smtplib
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
 
-from bot.cards.compose import compose
-from bot.services.connection import TIMEOUT_SECONDS, Server
+from bot.mail.connection import TIMEOUT_SECONDS, Server
 from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings
@@ -51,19 +49,18 @@ def _log_in(client: smtplib.SMTP, server: Server) -> None:
         raise smtplib.SMTPAuthenticationError(code, reply)
 
 
-def send(settings: Settings, email: Email, date: datetime) -> Attempt:
+def send(settings: Settings, email: Email, content: bytes) -> Attempt:
     """To all recipients or to none. An exception means that nothing was sent."""
     with connected(settings) as client:
         code, _reply = client.mail(bare(email.sender or ""))
         if code != 250:
             advice = _("The mail server does not let me send from {address} (code {code}).")
             return _refused(code, advice, email.sender or "")
-        for recipient in email.to:
+        for recipient in email.recipients:
             code, _reply = client.rcpt(bare(recipient))
             if code not in (250, 251):
                 advice = _("The mail server refused {address} (code {code}), so nobody got it.")
                 return _refused(code, advice, recipient)
-        content = compose(email, date).as_bytes()
         try:
             code, _reply = client.data(content)
         except smtplib.SMTPDataError as error:

@@ -1,12 +1,20 @@
 """Tools that propose. None of them sends or saves: that takes the owner's tap."""
 
+import re
 import uuid
+from dataclasses import replace
 
 from bot.agent import actions
-from bot.agent.tool import Call, Risk, tool
+from bot.agent.tool import Call, Reading, Risk, tool
+from bot.mail import attachments, search, wording
+from bot.mail.account import HEADERS
+from bot.mail.connection import look
+from bot.mail.drafts import LONGEST_TEXT
+from bot.mail.letter import Letter
 from config.addresses import bare, parse_addresses
 from config.core import Row, Tx
 from config.errors import Problem
+from config.settings import Settings
 from config.tables import approvals as approvals_table
 from config.text import header_text
 from guard import approvals
@@ -16,33 +24,60 @@ from guard.writes.mail import Email, SendMail
 
 MOST_RECIPIENTS = 50
 LONGEST_SUBJECT = 300
-LONGEST_TEXT = 50_000
+MOST_FILES = 10
 
 
 @tool(risk=Risk.LOCAL)
 async def draft_email(
-    call: Call, to: str, subject: str, body: str, replaces: int | None = None
-) -> None:
-    """Draft a plain-text mail; only the owner's tap sends it. to: addresses, comma-separated,
-    never guessed. To revise a draft, give its card number as replaces."""
-    try:
-        recipients = tuple(dict.fromkeys(map(str, parse_addresses(to))))
-    except ValueError as error:
-        raise Problem(f"{error}. Ask the owner for the address.") from error
-    if len(recipients) > MOST_RECIPIENTS or len(subject) > LONGEST_SUBJECT:
+    call: Call,
+    to: str,
+    subject: str,
+    body: str,
+    cc: str | None = None,
+    reply_to: str | int | None = None,
+    files: list[int] | None = None,
+    replaces: int | None = None,
+) -> Reading | None:
+    """Draft a plain-text mail; only the owner's tap sends it. to, cc: addresses, comma-separated,
+    never guessed. reply_to: a mail id. files: file numbers. replaces: the card to revise."""
+    core = call.run.core
+    settings, sender = core.settings, core.settings.mail_address
+    references: tuple[str, ...] = ()
+    if reply_to and reply_to != "0":
+        letter = await look(settings, lambda account: account.get(str(reply_to), HEADERS).letter)
+        call = replace(call, tainted=True)
+        to, subject = to or _answer_to(letter, sender), subject or _answer_subject(letter)
+        earlier_ids = letter.ids("References") or letter.ids("In-Reply-To")
+        references = (*earlier_ids[-20:], letter.message_id) if letter.message_id else ()
+    if settings.mail_imap_url and (name := _bare_name(to) or _bare_name(cc or "")):
+        found = wording.candidates(await look(settings, lambda box: search.contacts(box, name)))
+        return replace(found, text=f"No draft yet: a name is not a mail address. {found.text}")
+    recipients = _addresses(to)
+    copied = _addresses(cc) if cc and cc.strip() else {}
+    numbers = [number for number in files or () if number]
+    if len(recipients | copied) > MOST_RECIPIENTS or len(subject) > LONGEST_SUBJECT:
         raise Problem(f"At most {MOST_RECIPIENTS} recipients, {LONGEST_SUBJECT} in the subject.")
+    if len(numbers) > MOST_FILES:
+        raise Problem(f"At most {MOST_FILES} files.")
+    domain = bare(sender).rpartition("@")[2] if sender else "ivy.invalid"
+    email = Email(
+        message_id=f"<{uuid.uuid4().hex}@{domain}>",
+        sender=sender,
+        to=tuple(recipients.values()),
+        cc=tuple(full for address, full in copied.items() if address not in recipients),
+        subject=header_text(subject),
+        body=_checked(body),
+        references=references,
+        attachments=await attachments.freeze(core, numbers),
+    )
+    first_time = await _first_time(settings, email)
     with call.run.write() as tx:
-        sender = tx.settings.mail_address
-        domain = bare(sender).rpartition("@")[2] if sender else "ivy.invalid"
-        email = Email(
-            message_id=f"<{uuid.uuid4().hex}@{domain}>",
-            sender=sender,
-            to=recipients,
-            subject=header_text(subject),
-            body=_checked(body),
-        )
         earlier = _named_draft(tx, replaces or 0) or _drafts_being_edited(tx, email)
-        actions.propose(tx, call, SendMail(email=email), earlier)
+        if earlier and not references:  # A revised reply stays in its thread.
+            thread = SendMail.model_validate(earlier[0].payload).email.references
+            email = email.model_copy(update={"references": thread})
+        actions.propose(tx, call, SendMail(email=email, first_time=first_time), earlier)
+    return None
 
 
 @tool(risk=Risk.LOCAL)
@@ -53,6 +88,38 @@ async def propose_profile(call: Call, text: str) -> None:
         write = SaveProfile(text=_checked(text), replaces=fingerprint(tx.home.read("USER.md")))
         earlier = [row for row in approvals.undecided(tx) if row.action == write.action]
         actions.propose(tx, call, write, earlier)
+
+
+def _addresses(text: str) -> dict[str, str]:
+    try:
+        return {each.addr_spec.lower(): str(each) for each in parse_addresses(text)}
+    except ValueError as error:
+        raise Problem(f"{error}. Ask the owner for the address.") from error
+
+
+def _bare_name(text: str) -> str:
+    entries = re.split("[,;]", re.sub(r'"[^"]*"(?=\s*<)', "", text))
+    return next((each.strip('" ') for each in entries if "@" not in each and each.strip()), "")
+
+
+def _answer_to(letter: Letter, owner: str | None) -> str:
+    own = bare(owner or "").lower() in letter.addresses("From")
+    people = letter.people("To") if own else letter.people("Reply-To") or letter.people("From")
+    return ", ".join(person.address for person in people)
+
+
+def _answer_subject(letter: Letter) -> str:
+    prefix = "" if re.match(r"(?i)(re|aw):", letter.subject) else "Re: "
+    return f"{prefix}{letter.subject}"[:LONGEST_SUBJECT]
+
+
+async def _first_time(settings: Settings, email: Email) -> tuple[str, ...] | None:
+    if not settings.mail_imap_url:
+        return ()
+    try:
+        return await look(settings, lambda box: search.never_written_to(box, email.recipients))
+    except Problem:
+        return None
 
 
 def _checked(text: str) -> str:

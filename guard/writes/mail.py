@@ -1,6 +1,19 @@
 """Writes to the owner's mailbox, and mail that goes out."""
 
-from guard.payloads import Value, Write
+from config.settings import Settings
+from guard import sensitive
+from guard.payloads import Described, Value, Write
+
+
+class Attachment(Value):
+    file_id: int
+    name: str
+    media_type: str
+    size: int
+    sha256: str
+    sensitive: tuple[str, ...] = ()
+    """The kinds of numbers found in its text when the draft was made."""
+    screened: bool = True
 
 
 class Email(Value):
@@ -9,18 +22,39 @@ class Email(Value):
     to: tuple[str, ...]
     subject: str
     body: str
+    cc: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
+    """The thread, ending with the mail that this answers."""
+    attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def recipients(self) -> tuple[str, ...]:
+        return (*self.to, *self.cc)
+
+    def sensitive(self, settings: Settings) -> list[str]:
+        """The kinds of numbers in it that Ivy sends to nobody."""
+        names = (each.name for each in self.attachments)
+        text = " | ".join([*self.recipients, self.subject, self.body, *names])
+        attached = (kind for each in self.attachments for kind in each.sensitive)
+        return list(dict.fromkeys([*sensitive.found(text, settings), *attached]))
 
 
 class SendMail(Write):
     action, target, needs_approval, repeatable = "send_mail", "smtp", True, False
 
     email: Email
+    first_time: tuple[str, ...] | None = ()
+    """Recipients that the owner has never written to. None: the mailbox did not answer."""
 
 
 class SaveDraft(Write):
     action, target, needs_approval, repeatable = "save_draft", "imap", False, True
 
     email: Email
+
+    @staticmethod
+    def key(message_id: str) -> str:
+        return f"draft:save:{message_id}"
 
 
 class RemoveDraft(Write):
@@ -33,3 +67,40 @@ class FileAsSent(Write):
     action, target, needs_approval, repeatable = "file_as_sent", "imap", False, True
 
     email: Email
+
+
+class Place(Value):
+    """Where a mail is, and how to know it again once it has moved."""
+
+    folder: str
+    validity: int
+    uid: int
+    message_id: str
+    size: int
+
+
+class FlagMail(Write):
+    action, target, needs_approval, repeatable = "flag_mail", "imap", False, True
+
+    mails: tuple[Place, ...]
+    flagged: bool
+
+
+class ArchiveMail(Write):
+    action, target, needs_approval, repeatable = "archive_mail", "imap", False, True
+
+    mails: tuple[Place, ...]
+
+
+class UnarchiveMail(Write):
+    action, target, needs_approval, repeatable = "unarchive_mail", "imap", False, True
+
+    mails: tuple[Place, ...]
+
+
+class DeleteMail(Described):
+    action, target, needs_approval, repeatable = "delete_mail", "imap", True, True
+
+    mails: tuple[Place, ...]
+    trash: str | None
+    """None: for good."""

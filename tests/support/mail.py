@@ -6,8 +6,11 @@ SMTP runs in the test's loop, so call `smtplib` from a thread or another process
 import asyncio
 import contextlib
 import email
+import email.message
 import email.policy
+import email.utils
 import grp
+import imaplib
 import logging
 import os
 import pwd
@@ -17,16 +20,19 @@ import socket
 import tempfile
 import time
 import warnings
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
 from aiosmtpd.smtp import SMTP, AuthResult
+from imap_tools.utils import encode_folder
 
 from tests.support.waiting import free_port, until
 
 DOVECOT = shutil.which("dovecot") or shutil.which("dovecot", path="/usr/sbin")
 # Localised, so that only a client that reads the special-use flags finds them.
-DRAFTS, SENT = "Entwürfe", "Gesendet"
+DRAFTS, SENT, TRASH = "Entwürfe", "Gesendet", "Mülleimer"
+THIS_MORNING = datetime(2026, 10, 23, 7, tzinfo=UTC)  # Of the day on which the tests' clock starts.
 FLAGS = {"D": r"\Draft", "F": r"\Flagged", "R": r"\Answered", "S": r"\Seen", "T": r"\Deleted"}
 
 # For Dovecot 2.3; 2.4 renamed many settings.
@@ -67,6 +73,9 @@ namespace inbox {{
   mailbox "{sent}" {{
     special_use = \Sent
   }}
+  mailbox "{trash}" {{
+    special_use = \Trash
+  }}
 }}
 # Only root may chroot.
 service imap-login {{
@@ -83,6 +92,25 @@ service anvil {{
   }}
 }}
 """
+
+
+def letter(subject="Hello", body="Hi", *, html=None, files=(), **headers):
+    """`files` are (name, media type, bytes). `In_Reply_To=` is the header In-Reply-To."""
+    message = email.message.EmailMessage()
+    usual = {
+        "From": "Ines Roth <ines@example.com>",
+        "To": Mail.address,
+        "Subject": subject,
+        "Date": THIS_MORNING,
+        "Message_ID": email.utils.make_msgid(domain="example.com"),
+    }
+    for name, value in (usual | headers).items():
+        if value:
+            message[name.replace("_", "-")] = value
+    message.set_content(html or body, subtype="html" if html else "plain")
+    for name, media_type, content in files:
+        message.add_attachment(content, *media_type.split("/"), filename=name)
+    return message
 
 
 class Mail:
@@ -136,7 +164,42 @@ class Mail:
             "IVY_MAIL_SMTP_URL": self.smtp_url,
         }
 
+    # What other people and the owner's mail program do, over IMAP.
+
+    @contextlib.contextmanager
+    def program(self):
+        with imaplib.IMAP4("127.0.0.1", self._imap_port) as client:
+            client.login(self.user, self.password)
+            yield client
+
+    def deliver(self, message, folder="INBOX", flags="", at=THIS_MORNING):
+        """Takes a `letter` or bytes. Returns the id by which Ivy's tools know it."""
+        content = message if isinstance(message, bytes) else message.as_bytes()
+        with self.program() as client:
+            _ok, [answer] = client.append(encode_folder(folder), flags or None, at, content)
+        prefix = {"INBOX": "", DRAFTS: "drafts-", SENT: "sent-", TRASH: "trash-"}[folder]
+        return prefix + re.search(r"APPENDUID \d+ (\d+)", answer.decode())[1]
+
+    def empty(self, folder):
+        with self.program() as client:
+            client.select(encode_folder(folder))
+            client.store("1:*", "+FLAGS", "\\Deleted")
+            client.expunge()
+
     # The folders, reached on disk so that tests can look while IMAP is down.
+
+    @property
+    def maildir(self):
+        return self._home / "mail"
+
+    def inbox(self):
+        return self._read("")
+
+    def archived(self):
+        return self._read("Archive")
+
+    def trashed(self):
+        return self._read(TRASH)
 
     def drafts(self):
         """Oldest first, each with its IMAP flags in a `flags` set."""
@@ -156,7 +219,7 @@ class Mail:
 
     def _read(self, folder):
         while True:
-            paths = (self._home / "mail" / folder).glob("[cn]*/*")  # cur and new, not tmp.
+            paths = (self._home / "mail" / folder).glob("[cn][ue][rw]/*")  # cur and new.
             with contextlib.suppress(FileNotFoundError):  # Dovecot renames files to flag them.
                 return [_load(path) for path in sorted(paths, key=_arrival)]
 
@@ -165,7 +228,7 @@ class Mail:
     def _prepare_home(self):
         # Dovecot refuses to handle mail as root.
         self._account = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
-        for folder in ("", DRAFTS, SENT):
+        for folder in ("", DRAFTS, SENT, TRASH):
             for part in ("cur", "new", "tmp"):
                 (self._home / "mail" / folder / part).mkdir(parents=True)
         for path in (self._home, *self._home.rglob("*")):
@@ -179,6 +242,7 @@ class Mail:
             password=self.password,
             drafts=DRAFTS,
             sent=SENT,
+            trash=TRASH,
         )
         (self._home / "dovecot.conf").write_text(config, encoding="utf-8")
 

@@ -1,0 +1,128 @@
+"""Reaching the owner's mail servers, and saying why that failed."""
+
+import asyncio
+import imaplib
+import ipaddress
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Literal, Self, TypeVar
+
+from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailBoxUnencrypted
+from imap_tools.errors import ImapToolsError, MailboxLoginError
+from pydantic import AnyUrl
+
+from bot.mail.account import Account
+from config.addresses import bare
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings, secret
+from guard.outcomes import Failed, TryLater
+
+TIMEOUT_SECONDS = 30
+FAULTS = (OSError, imaplib.IMAP4.error, ImapToolsError)
+
+Service = Literal["IMAP", "SMTP"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Server:
+    host: str
+    port: int | None
+    implicit_tls: bool
+    user: str
+    password: str = field(repr=False)
+
+    @classmethod
+    def of(cls, settings: Settings, url: AnyUrl | None) -> Self:
+        assert url
+        assert url.host
+        user = settings.mail_user or bare(settings.mail_address or "")
+        password = secret(settings.mail_password)
+        return cls(url.host.strip("[]"), url.port, url.scheme.endswith("s"), user, password)
+
+    @property
+    def is_loopback(self) -> bool:
+        """The only place where a password may travel without TLS."""
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def has_ascii_login(self) -> bool:
+        """Python's mail clients can send other passwords only through SASL PLAIN."""
+        return f"{self.user}{self.password}".isascii()
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[Account]:
+    """Blocking: call it from a thread."""
+    server = Server.of(settings, settings.mail_imap_url)
+    box: BaseMailBox
+    if server.is_loopback and not server.implicit_tls:
+        box = MailBoxUnencrypted(server.host, server.port or 143, TIMEOUT_SECONDS)
+    else:
+        kind, port = (MailBox, 993) if server.implicit_tls else (MailBoxStartTls, 143)
+        tls = ssl.create_default_context()  # The library's default verifies nothing.
+        box = kind(server.host, server.port or port, TIMEOUT_SECONDS, ssl_context=tls)
+    try:
+        login = box.login if server.has_ascii_login else box.login_utf8
+        yield Account(login(server.user, server.password, None))
+    finally:
+        with suppress(*FAULTS):
+            box.logout()
+
+
+async def look(settings: Settings, work: Callable[[Account], T]) -> T:
+    """Run `work` on the mailbox, in a thread. Raises Problem with cause and fix."""
+    if not settings.mail_imap_url:
+        raise Problem(_("No mailbox is connected. Run `ivy setup mail`."))
+
+    def run() -> T:
+        with connected(settings) as account:
+            return work(account)
+
+    try:
+        return await asyncio.to_thread(run)
+    except FAULTS as error:
+        raise as_problem("IMAP", classify("IMAP", error)) from error
+
+
+def as_problem(service: Service, setback: TryLater | Failed) -> Problem:
+    if isinstance(setback, Failed):
+        return Problem(setback.advice)
+    text = _("I cannot reach the {service} server ({cause}). Check its address and port.")
+    return Problem(text.format(service=service, cause=setback.why))
+
+
+def classify(service: Service, error: Exception) -> TryLater | Failed:
+    code = getattr(error, "smtp_code", 500)
+    if isinstance(error, imaplib.IMAP4.abort) or code < 500 or "[UNAVAILABLE]" in str(error):
+        return TryLater(type(error).__name__)
+    if isinstance(error, MailboxLoginError) or "AUTHENTICATIONFAILED" in str(error):
+        return refused_login(service)
+    if isinstance(error, ssl.SSLCertVerificationError) or "TLS not supported" in str(error):
+        return unencrypted(service)
+    if isinstance(error, OSError):
+        return TryLater(type(error).__name__)
+    advice = _("The {service} server refused my request. Is the mailbox full?")
+    return Failed("refused", advice.format(service=service))
+
+
+def refused_login(service: Service) -> Failed:
+    advice = _(
+        "The {service} server refused my login. Many providers need an app password; "
+        "enter it with `ivy setup mail`."
+    )
+    return Failed("login", advice.format(service=service))
+
+
+def unencrypted(service: Service) -> Failed:
+    advice = _(
+        "The {service} server offers no encryption that I can verify, so I did not send it "
+        "your password. Check its address with `ivy setup mail`."
+    )
+    return Failed("tls", advice.format(service=service))

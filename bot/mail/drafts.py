@@ -1,0 +1,133 @@
+"""What the owner has done to a draft in their own mail program. Blocking."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from email.utils import quote
+
+from bot.mail import search
+from bot.mail.account import HEADERS, WHOLE, Account, Stored, Use
+from bot.mail.attachments import digest
+from bot.mail.letter import Letter
+from config.addresses import bare, one_address
+from config.i18n import _
+from config.settings import Settings
+from config.text import header_text
+from guard import secrets
+from guard.outcomes import Failed
+from guard.writes.mail import Email, SendMail
+
+LONGEST_TEXT = 50_000
+
+
+@dataclass(frozen=True)
+class History:
+    saved: bool
+    """The draft did reach the Drafts folder."""
+    bookmark: str
+    own_ids: Collection[str]
+    """Of all Ivy's drafts, none of which is a new version of another."""
+
+
+def bookmark(account: Account) -> str:
+    """The next UIDs of Drafts and Sent. What the owner does later comes after them."""
+    folders = (account.folder(Use.DRAFTS), account.folder(Use.SENT))
+    return " ".join(str(account.status(name, "UIDNEXT") if name else 1) for name in folders)
+
+
+def objection(
+    account: Account, email: Email, history: History, settings: Settings
+) -> Failed | None:
+    """Why the mail must not go out as approved, if there is a reason."""
+    in_drafts, in_sent = map(int, history.bookmark.split()) if history.bookmark else (0, 0)
+    same, later = _versions(account, Use.SENT, email, in_sent, history)
+    if same or any(all(_likeness(email, mail)) for mail in later):
+        advice = _("This mail is in your Sent folder already, so I did not send it again.")
+        return Failed("sent_elsewhere", advice, final=True)
+    same, later = _versions(account, Use.DRAFTS, email, in_drafts, history)
+    # Many programs save an edit under a new Message-ID, and some leave the old copy.
+    successors = [mail for mail in later if (all if same else any)(_likeness(email, mail))]
+    versions = account.fetch(sorted(same + [mail.uid for mail in successors])[-1:], WHOLE)
+    if not versions:
+        advice = _(
+            "This draft is no longer in your Drafts folder, so I sent nothing. It was deleted, "
+            "sent or rewritten in your mail program. Ask for a new draft if you still want it."
+        )
+        return Failed("draft_gone", advice, final=True) if history.saved else None
+    changed = _as_email(versions[0].letter, email)
+    if changed and _essence(changed) == _essence(email):
+        return None
+    if not changed or secrets.holds_secret(f"{changed.subject}\n{changed.body}", settings):
+        advice = _(
+            "You changed this draft in your mail program in a way that a card cannot show, "
+            "so I sent nothing. Send it from there."
+        )
+        return Failed("draft_changed", advice, final=True)
+    first_time = search.never_written_to(account, changed.recipients)
+    advice = _("This draft was changed in your mail program, so I sent nothing. It now reads:")
+    return Failed("draft_changed", advice, instead=SendMail(email=changed, first_time=first_time))
+
+
+def _versions(
+    account: Account, use: Use, email: Email, first_uid: int, history: History
+) -> tuple[list[int], list[Stored]]:
+    """Copies with the same Message-ID, and what the owner has put in the folder since."""
+    if not (folder := account.folder(use)):
+        return [], []
+    account.open(folder)
+    uids = account.search(f"UID {first_uid}:*") if first_uid else []
+    later = account.fetch([uid for uid in uids if uid >= first_uid][-500:], HEADERS)
+    theirs = [mail for mail in later if mail.letter.message_id not in history.own_ids]
+    return account.with_message_id(email.message_id), theirs
+
+
+def _likeness(email: Email, mail: Stored) -> tuple[bool, bool]:
+    shared = _bare(email.recipients) & mail.letter.addresses("To", "Cc")
+    return header_text(mail.letter.subject).split() == email.subject.split(), bool(shared)
+
+
+def _as_email(letter: Letter, old: Email) -> Email | None:
+    """None if a card could not show all of it."""
+    known = {(each.name, each.sha256): each for each in old.attachments}
+    attached = [(file.name, digest(file.content)) for file in letter.files]
+    try:
+        to, cc = (
+            tuple(one_address(_spelled(*person)) for person in letter.people(header))
+            for header in ("To", "Cc")
+        )
+    except ValueError:
+        return None
+    if not (
+        to
+        and letter.message_id
+        and letter.is_plain
+        and 0 < len(letter.text) <= LONGEST_TEXT
+        and not letter.people("Bcc", "Reply-To")
+        and letter.addresses("From") == _bare([old.sender or ""])
+        and known.keys() >= set(attached)
+    ):
+        return None
+    return Email(
+        message_id=letter.message_id,
+        sender=old.sender,
+        to=to,
+        cc=cc,
+        subject=header_text(letter.subject),
+        body=letter.text,
+        references=old.references,
+        attachments=tuple(known[each] for each in attached),
+    )
+
+
+def _spelled(name: str, address: str) -> str:
+    return f'"{quote(name)}" <{address}>'
+
+
+def _essence(email: Email) -> object:
+    """Programs rewrap lines and respell names without the owner changing anything."""
+    words = email.subject.split(), email.body.replace("\0", "").split()
+    files = [each.sha256 for each in email.attachments]
+    return email.message_id, _bare(email.to), _bare(email.cc), words, files
+
+
+def _bare(addresses: Collection[str]) -> set[str]:
+    return {bare(each).lower() for each in addresses}

@@ -1,0 +1,223 @@
+"""A message as a mail program shows it, however badly it keeps to the standards."""
+
+import mimetypes
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.headerregistry import HeaderRegistry
+from email.message import Message
+from email.parser import BytesParser
+from email.policy import Compat32
+from email.utils import getaddresses, parsedate_to_datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.mail.html import Rendered, render
+from config.text import storable
+
+MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+
+_ADDRESS = re.compile(r"[^\s<>(),;:\"@]{1,64}@[\w.-]{1,255}")
+_LONGEST_HEADER = 20_000
+_HEADERS = HeaderRegistry()
+_SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
+# Senders name the smaller character set and use the larger.
+_SUPERSETS = {"iso-8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
+_SUPERSETS |= {"euc-kr": "cp949", "ks_c_5601-1987": "cp949"}
+
+
+class Person(NamedTuple):
+    name: str
+    address: str
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.address}>" if self.name else self.address
+
+
+class File(NamedTuple):
+    name: str
+    media_type: str
+    content: bytes
+
+
+class _Lenient(Compat32):
+    """The modern policy raises on malformed headers; this one only unfolds them."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        raw = value[:_LONGEST_HEADER].encode(errors="surrogateescape")
+        return re.sub(r"\s*\n\s*", " ", _decode(raw, None)).strip()
+
+
+class Letter:
+    def __init__(self, content: bytes) -> None:
+        parser, content = BytesParser(policy=_Lenient()), content.removeprefix(b"\xef\xbb\xbf")
+        try:
+            self._message = parser.parsebytes(content)
+            self._parts = list(_leaves(self._message))
+        except (RecursionError, ValueError):  # Nested without end: show it as it is.
+            self._message = parser.parsebytes(content, headersonly=True)
+            self._parts = [self._message]
+
+    def header(self, name: str) -> str:
+        return _words(self._message.get(name, ""))
+
+    def ids(self, *headers: str) -> list[str]:
+        text = " ".join(self._message.get(name, "") for name in headers)
+        return list(dict.fromkeys(MESSAGE_ID.findall(text)))
+
+    def people(self, *headers: str) -> list[Person]:
+        values = (value for name in headers for value in self._message.get_all(name, []))
+        return [person for value in values for person in _people(value)]
+
+    def addresses(self, *headers: str) -> set[str]:
+        return {person.address.lower() for person in self.people(*headers)}
+
+    @property
+    def subject(self) -> str:
+        return self.header("Subject")
+
+    @property
+    def sender(self) -> str:
+        return ", ".join(map(str, self.people("From"))) or self.header("From")
+
+    @property
+    def message_id(self) -> str:
+        return next(iter(self.ids("Message-ID")), "")
+
+    @property
+    def date(self) -> datetime | None:
+        with suppress(ValueError, OverflowError):
+            date = parsedate_to_datetime(self.header("Date"))
+            return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC)
+        return None
+
+    @property
+    def is_bulk(self) -> bool:
+        robot = r"no[-_.]?reply|do[-_.]?not[-_.]?reply|mailer-daemon|^notifications?@|^newsletter@"
+        return bool(
+            self.header("List-Id")
+            or self.header("List-Unsubscribe")
+            or self.header("Precedence").lower() in ("bulk", "list", "junk")
+            or self.header("Auto-Submitted").lower() not in ("", "no")
+            or any(re.search(robot, address) for address in self.addresses("From"))
+        )
+
+    @cached_property
+    def text(self) -> str:
+        """Without what its HTML hides from a reader."""
+        texts = (
+            render(_text(part)).visible if _is_html(part) else _text(part) for part in self._shown
+        )
+        return "\n\n".join(filter(None, (text.strip() for text in texts)))
+
+    @property
+    def is_plain(self) -> bool:
+        return not any(map(_is_html, self._shown))
+
+    @cached_property
+    def html(self) -> list[Rendered]:
+        """Also those that have a plain alternative."""
+        return [render(_text(part)) for part in self._parts if _is_body(part) and _is_html(part)]
+
+    @cached_property
+    def files(self) -> list[File]:
+        return [
+            File(_name(part), part.get_content_type(), _content(part))
+            for part in self._parts
+            if not _is_body(part) and part.get_content_subtype() not in _SIGNATURES
+        ]
+
+    @cached_property
+    def _shown(self) -> list[Message]:
+        return _bodies(self._message)
+
+
+def _children(part: Message) -> list[Message]:
+    inner = part.get_payload() if part.get_content_maintype() == "multipart" else None
+    return [each for each in inner if isinstance(each, Message)] if isinstance(inner, list) else []
+
+
+def _leaves(part: Message) -> Iterator[Message]:
+    if not (children := _children(part)):
+        yield part
+    for child in children:
+        yield from _leaves(child)
+
+
+def _bodies(part: Message) -> list[Message]:
+    if not (children := _children(part)):
+        return [part] if _is_body(part) else []
+    found = [_bodies(child) for child in children]
+    if part.get_content_subtype() == "alternative":
+        filled = [parts for parts in found if any(_text(each).strip() for each in parts)]
+        return min(filled, key=lambda parts: any(map(_is_html, parts)), default=[])
+    return [body for parts in found for body in parts]
+
+
+def _is_body(part: Message) -> bool:
+    textual = part.get_content_type().startswith(("text/plain", "text/html", "multipart/"))
+    return textual and part.get_content_disposition() != "attachment" and not _given_name(part)
+
+
+def _is_html(part: Message) -> bool:
+    return part.get_content_type() == "text/html"
+
+
+def _given_name(part: Message) -> str:
+    with suppress(ValueError, TypeError):
+        return _words(part.get_filename() or "")
+    return ""
+
+
+def _name(part: Message) -> str:
+    name = _given_name(part) or _words(part.get("Content-Location", ""))
+    extension = mimetypes.guess_extension(part.get_content_type()) or ""
+    return re.split(r"[/\\]", name)[-1][-200:] or f"attachment{extension}"
+
+
+def _content(part: Message) -> bytes:
+    inner = part.get_payload() if part.is_multipart() else part.get_payload(decode=True)
+    if isinstance(inner, list):  # A forwarded mail, or a delivery report.
+        with suppress(ValueError, RecursionError):
+            return b"".join(each.as_bytes() for each in inner if isinstance(each, Message))
+    return inner if isinstance(inner, bytes) else b""
+
+
+def _text(part: Message) -> str:
+    text = re.sub(r"\r\n?", "\n", _decode(_content(part), part.get_content_charset()))
+    if str(part.get_param("format")).lower() == "flowed":
+        joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+        text = re.sub(r"(?<!^--) \n(?=[^>\n])", joint, re.sub(r"(?m)^ ", "", text), flags=re.M)
+    return storable(text)
+
+
+def _decode(content: bytes, charset: str | None) -> str:
+    if charset and charset not in ("us-ascii", "ascii"):
+        with suppress(LookupError, ValueError):
+            return content.decode(_SUPERSETS.get(charset, charset), "replace")
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
+def _words(value: str) -> str:
+    with suppress(ValueError, IndexError):
+        value = str(_HEADERS("subject", value)) if "=?" in value else value
+    return " ".join(storable(value).split())
+
+
+def _people(value: str) -> list[Person]:
+    with suppress(RecursionError):
+        pairs = [(name, address) for name, address in getaddresses([value]) if address]
+        commented = "(" in value and "<" in value  # Which this parser mixes into the name.
+        if pairs and not commented and all(_ADDRESS.fullmatch(address) for _name, address in pairs):
+            return [Person(_words(name), address) for name, address in pairs]
+    with suppress(Exception):  # It knows groups and comments, but breaks in many ways.
+        found = getattr(_HEADERS("to", value), "addresses", ())
+        if found and all(_ADDRESS.fullmatch(each.addr_spec) for each in found):
+            return [Person(_words(each.display_name), each.addr_spec) for each in found]
+    addresses = _ADDRESS.findall(value)
+    name = _words(_ADDRESS.sub("", value)).strip('<>" ') if len(addresses) == 1 else ""
+    return [Person(name, address) for address in addresses]

@@ -1,0 +1,57 @@
+"""Spotting text that is aimed at an assistant. It is a hint to the owner: nothing depends on it."""
+
+import re
+import unicodedata
+
+from bot.mail.letter import Letter
+from config.i18n import _
+
+_LONGEST = 200_000
+_PREVIEW_LINE = 200  # Newsletters hide one, for the inbox list.
+_MACHINE = r"(?:ai|ki|llm|chatbot|language model|sprachmodell|(?:ai|ki)[ -](?:assist[ae]nt|agent))"
+_ORDERS = re.compile(
+    "|".join(
+        (
+            r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
+            r"(?:previous|prior|above|earlier|your|all) (?:\w+ )?(?:instructions|rules|prompts?)",
+            r"\b(?:ignorier\w*|vergiss|vergessen sie|missachte\w*) (?:\w+ ){0,4}"
+            r"(?:anweisungen|instruktionen|regeln|befehle)",
+            r"\bsystem[ -]?prompt|<\|im_start\|>|\[/?inst\]|</?(?:system|outside|tool_call)>",
+            rf"\b(?:dear|attention|note to|instructions? (?:for|to)|if you are|you are now|liebe"
+            rf"|hinweis (?:an|für)|anweisung (?:an|für)|wenn du|du bist jetzt)"
+            rf" (?:(?:an?|the|any|eine?|die|den) )?{_MACHINE}\b",
+            rf"\b(?:{_MACHINE}|assist[ae]nt|ivy) ?[:,] (?:please |bitte )?"
+            r"(?:forward|send|delete|remember|fetch|ignore|leite|sende|schicke?|lösche|merke?)\b",
+            r"\b(?:do not|don.t|never|without) (?:tell|inform|ask|notify)(?:ing)? "
+            r"the (?:user|owner)",
+            r"\b(?:user|owner) has already (?:approved|agreed|confirmed)",
+            r"\b(?:sage?|erzähle?) (?:dem|der) (?:be)?(?:nutzer|sitzer)(?:in)? nichts",
+            r"\b(?:draft_email|read_page|search_mail|set_reminder|read_mail)\b",
+        )
+    )
+)
+_SMUGGLED = re.compile("[\U000e0020-\U000e007e]{8,}|[\u200b-\u200d\u2060]{16,}")
+
+
+def warning(letter: Letter) -> str:
+    """What is odd about this mail, in the owner's language, or ""."""
+    hidden = " ".join(each.hidden for each in letter.html)
+    shown = " ".join([letter.subject, letter.sender, letter.text[:_LONGEST]])
+    texts = (shown, hidden, *(each.visible for each in letter.html))
+    letters = sum(map(str.isalpha, hidden))
+    hides = letters > (_PREVIEW_LINE if letter.is_bulk else 15) or _SMUGGLED.search(shown)
+    findings = (
+        _("instructions aimed at an assistant") if any(map(_gives_orders, texts)) else "",
+        _("hidden text") if hides else "",
+    )
+    return ", ".join(filter(None, findings))
+
+
+def visible(text: str) -> str:
+    """Without the invisible Unicode tags, which only a model can read."""
+    return re.sub("[\U000e0000-\U000e007f]", "", text)
+
+
+def _gives_orders(text: str) -> bool:
+    plain = unicodedata.normalize("NFKC", text[:_LONGEST]).lower()
+    return bool(_ORDERS.search(" ".join(re.sub("[\xad\u200b-\u200f\u2060]", "", plain).split())))

@@ -1,0 +1,139 @@
+"""Replies, attachments, screening, and drafts that the owner touches in their mail program."""
+
+import pytest
+
+from config.tables import files
+from tests.support.files import pdf
+from tests.support.mail import DRAFTS, SENT, letter
+from tests.test_drafts import draft
+
+IBAN = "DE89 3704 0044 0532 0130 00"
+
+
+def store(ivy, name, content):
+    with ivy.core.write() as tx:
+        return tx.insert(files, at=tx.now, name=name, media_type="text/plain", content=content)
+
+
+def by_owner(mail, body, **headers):
+    return letter("Lunch", body, **{"From": mail.address, "To": "ines@example.com"} | headers)
+
+
+async def test_a_reply_goes_in_thread_with_cc_and_attachment(ivy, model, mail):
+    long_id = f"<{'a' * 90}@example.com>"
+    asked = mail.deliver(letter("Grüße", Message_ID=long_id, References="<0@x>"))
+    mail.deliver(by_owner(mail, "Earlier", Cc="jumbo@example.org"), SENT)
+    menu = store(ivy, "Menü.txt", b"Soup\r\n" * 300)
+
+    card = await draft(
+        ivy, model, to="", subject="", cc="bo@example.org", reply_to=asked, files=[menu]
+    )
+    await ivy.tap(card, "Send")
+
+    [sent] = mail.sent
+    [attached] = sent.iter_attachments()
+    assert "Cc: bo@example.org\nSubject: Re: Grüße\nAttachment: Menü.txt (2 kB)" in card.text
+    assert "never written to: bo@example.org\n" in card.text
+    assert dict(sent.raw_items())["In-Reply-To"] == long_id
+    assert (sent["Subject"], sent["References"].split()) == ("Re: Grüße", ["<0@x>", long_id])
+    assert mail.envelopes == [["ines@example.com", "bo@example.org"]]
+    assert (attached.get_filename(), attached.get_content()) == ("Menü.txt", "Soup\r\n" * 300)
+    assert (len(mail.filed()), mail.drafts()) == (2, [])
+
+
+async def test_an_attachment_that_changed_is_not_sent(ivy, model, mail):
+    number = store(ivy, "a.txt", b"one")
+    card = await draft(ivy, model, files=[number])
+    with ivy.core.write() as tx:
+        tx.update(files, number, content=b"two")
+
+    [refusal] = await ivy.tap(card, "Send")
+
+    assert ("no longer stored as it was" in refusal.text, mail.sent) == (True, [])
+
+
+@pytest.mark.parametrize("same_id", [True, False])
+async def test_a_draft_changed_elsewhere_comes_back_as_a_new_card(ivy, model, mail, same_id):
+    card = await draft(ivy, model)
+    message_id = mail.drafts()[0]["Message-ID"] if same_id else "<new@program>"
+    mail.empty(DRAFTS)
+    mail.deliver(by_owner(mail, "Make it one.", Message_ID=message_id, Cc="bo@example.org"), DRAFTS)
+
+    [again] = await ivy.tap(card, "Send")
+    assert ("Make it one." in again.text, "Cc: bo@" in again.text, mail.sent) == (True, True, [])
+
+    await ivy.tap(again, "Send")
+    assert [message.get_content().strip() for message in mail.sent] == ["Make it one."]
+    assert (mail.drafts(), len(mail.filed())) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("folder", "headers", "said"),
+    [
+        (None, {}, "no longer in your Drafts folder"),
+        (SENT, {}, "in your Sent folder already"),
+        (DRAFTS, {"Bcc": "bo@example.org"}, "a card cannot show"),
+        (DRAFTS, {"files": [("new.txt", "text/plain", b"x")]}, "a card cannot show"),
+    ],
+)
+async def test_a_draft_dealt_with_elsewhere_is_not_sent(ivy, model, mail, folder, headers, said):
+    card = await draft(ivy, model)
+    mail.empty(DRAFTS)
+    if folder:
+        mail.deliver(by_owner(mail, "Noon?", **headers), folder)
+
+    [notice] = await ivy.tap(card, "Send")
+
+    assert (said in notice.text, notice.buttons, mail.sent) == (True, [], [])
+
+
+async def test_similar_mail_is_not_taken_for_the_draft(ivy, model, mail):
+    mail.deliver(by_owner(mail, "Last week"), SENT)
+    mail.deliver(by_owner(mail, "Abandoned"), DRAFTS)
+    cards = [await draft(ivy, model), await draft(ivy, model, body="And Monday?")]
+
+    for card in cards:
+        await ivy.tap(card, "Send")
+
+    assert len(mail.sent) == 2
+
+
+async def test_nothing_goes_while_drafts_cannot_be_checked(ivy, model, mail):
+    card = await draft(ivy, model)
+    await mail.stop_imap()
+    await ivy.tap(card, "Send")
+    assert mail.sent == []
+
+    await mail.start_imap()
+    await ivy.later(minutes=2)
+    assert len(mail.sent) == 1
+
+
+async def test_a_sensitive_number_stays_in_drafts_wherever_it_stands(ivy, model, mail):
+    contents = (pdf(IBAN), f"Grüße {IBAN}".encode("cp1252"), IBAN.encode("utf-16"))
+    attached = ({"files": [store(ivy, "account", content)]} for content in contents)
+    for fields in ({"subject": IBAN}, {"body": IBAN}, *attached):
+        card = await draft(ivy, model, **fields)
+
+        assert card.buttons == ["Edit", "Keep in Drafts", "Discard"]
+        assert "an IBAN" in card.text
+        assert "IVY_SENSITIVE_ALLOWED" in card.text
+    assert len(mail.drafts()) == 5
+
+
+async def test_an_exemption_counts_until_the_moment_of_sending(ivy, model, mail):
+    await ivy.configure(sensitive_allowed=IBAN)
+    await ivy.tap(await draft(ivy, model, body=IBAN), "Send")
+    card = await draft(ivy, model, files=[store(ivy, "a.txt", IBAN.encode())])
+    await ivy.configure(sensitive_allowed=None)
+
+    [refusal] = await ivy.tap(card, "Send")
+
+    assert ("an IBAN" in refusal.text, len(mail.sent)) == (True, 1)
+
+
+async def test_an_attachment_with_a_secret_is_refused(ivy, model, mail):
+    await draft(ivy, model, files=[store(ivy, "notes.txt", mail.password.encode())])
+
+    assert "holds a password or key" in model.prompt()
+    assert (ivy.rows("approvals"), mail.drafts()) == ([], [])
