@@ -98,7 +98,7 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     message = Message(
         text=text, buttons=tuple(buttons), outside=change.outside, alone=bool(buttons)
     )
-    key = change.key if step == "do" else f"{row.key}:failed"
+    key = change.key if step == "do" else f"failed:{row.key}"
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
 
 
