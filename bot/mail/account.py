@@ -18,10 +18,11 @@ from config.i18n import _
 
 INBOX = "INBOX"
 LARGEST_MB = 50
+START_BYTES = 65_536
 
 # What to fetch of a message. PEEK leaves it unread.
 WHOLE = "BODY.PEEK[]"
-START = "BODY.PEEK[]<0.65536>"
+START = f"BODY.PEEK[]<0.{START_BYTES}>"
 HEADERS = "BODY.PEEK[HEADER]"
 PEOPLE = "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC)]"
 

@@ -46,7 +46,7 @@ class _Lenient(Compat32):
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         raw = value[:_LONGEST_HEADER].encode(errors="surrogateescape")
-        return re.sub(r"\s*\n\s*", " ", _decode(raw, None)).strip()
+        return " ".join(line.strip() for line in _decode(raw, None).split("\n")).strip()
 
 
 class Letter:

@@ -11,7 +11,7 @@ from pydantic import Field
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.mail import attachments, planted, search, wording
-from bot.mail.account import HEADERS, INBOX, Account, Stored, Use
+from bot.mail.account import HEADERS, INBOX, START_BYTES, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.query import parse
 from bot.pipeline.wording import PAGE, as_outside
@@ -135,10 +135,13 @@ async def change_mail(
 
 
 def _text(mail: Stored, thread: list[Stored], settings: Settings) -> str:
-    text = mail.letter.text
-    if mail is not thread[0]:  # What it quotes has been read just before.
-        text = re.sub(r"(?m)(?:^>.*\n?)+\Z", "", text).strip()
-    return f"{wording.head(mail, settings)}\n\n{text}"
+    lines = mail.letter.text.split("\n")
+    # What a reply quotes at its end has been read just before.
+    while mail is not thread[0] and lines and lines[-1].startswith(">"):
+        lines.pop()
+    if len(thread) > 1 and mail.size > START_BYTES:
+        lines.append("[Its text or attachments may be cut short here. Read it alone for all.]")
+    return "\n".join([wording.head(mail, settings), "", *lines])
 
 
 def _is_incoming(mail: Stored, settings: Settings) -> bool:
