@@ -305,3 +305,18 @@ jobs = _table(
     _required("created_at", Instant),
     Column("ended_at", Instant),
 )
+
+invoices = _table(
+    "invoices",
+    _required("at", Instant),
+    _required("key", Text),  # The call or job that last took the file up.
+    _link("file_id", "files", nullable=False),
+    _required("hash", Text, index=True),
+    _required("extension", Text),
+    _required("from_inbox", Boolean),
+    _required("state", Text, index=True),
+    _required("version", Integer, default=0),  # How often the owner has been asked.
+    _required("reading", JSON),
+    Column("identity", Text, index=True),  # Seller and number, however they are spelled.
+    Column("path", Text),
+)

@@ -1,5 +1,21 @@
+"""Reading an invoice that came through the watched folder."""
+
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState
+from bot.invoices import workflow
+from bot.invoices.workflow import Occasion
+from config.tables import files
 from workers.job import Job
 
 
 async def make(job: Job) -> None:
-    raise NotImplementedError
+    with job.core.read() as tx:
+        file = tx.get(files, job.row.arguments["file_id"])
+
+    async def ask(instructions: str, material: str) -> str | None:
+        answer = await job.ask(instructions, material, sources=[f"file:{file.id}"], outside=True)
+        return answer.text if answer else None
+
+    await workflow.take(job.write, file, ask, Occasion(job.row.key, channel=None))
+    with job.write() as tx:
+        jobs.end(tx, job.row, JobState.DONE)

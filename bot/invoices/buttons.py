@@ -1,5 +1,47 @@
-from config.core import Tx
+"""The owner's taps on a question about an invoice, or on the offer of a reminder."""
+
+from bot.invoices import due, records, workflow
+from bot.invoices.records import Stage
+from bot.invoices.workflow import Occasion
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import invoices
+from config.tables import outbox as outbox_table
+from guard import audit, outbox
 
 
 def tap(tx: Tx, invoice_id: int, choice: str) -> str | None:
-    raise NotImplementedError
+    """Returns what to tell the owner, if the changed message does not say it all."""
+    invoice = tx.find(invoices, id=invoice_id)
+    try:
+        if invoice and _acted(tx, invoice, choice):
+            return None
+    except Problem as problem:
+        return str(problem)
+    return _("That button no longer applies, so I did nothing.")
+
+
+def _acted(tx: Tx, invoice: Row, choice: str) -> bool:
+    if invoice.state == Stage.FILED and choice == "remind":
+        return due.remind(tx, invoice, _channel(tx, f"invoice:{invoice.id}:due"))
+    if invoice.state != Stage.ASKED:
+        return False
+    subject = workflow.question_subject(invoice.id, invoice.version)
+    figures = records.figures_of(invoice)
+    if choice == f"discard:{invoice.version}":
+        workflow.drop(tx, invoice)
+        audit.record(tx, "owner", "invoice_discarded", f"invoice:{invoice.id}")
+        outbox.revise(tx, subject, _("Discarded."))
+        return True
+    if choice == f"file:{invoice.version}" and figures.complete:
+        outbox.revise(tx, subject, _("✓ Approved."), in_passing=True)
+        workflow.file_it(tx, invoice, figures, Occasion(f"{subject}:tap", _channel(tx, subject)))
+        return True
+    return False
+
+
+def _channel(tx: Tx, subject: str) -> str | None:
+    """Where the button was shown."""
+    shown = tx.find(outbox_table, subject=subject)
+    return shown.target if shown else None

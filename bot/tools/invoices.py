@@ -1,5 +1,161 @@
-"""Tools for invoices."""
+"""Tools for invoices. The model only starts the workflow and passes on the owner's corrections."""
 
-from bot.agent.tool import Tool
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
 
-TOOLS: tuple[Tool, ...] = ()
+from sqlalchemy import select
+
+from bot.agent.ask import ask
+from bot.agent.loop import Answered
+from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.invoices import export, folder, records, workflow
+from bot.invoices.figures import Figures
+from bot.invoices.records import Stage
+from bot.invoices.workflow import Occasion, Result
+from bot.pipeline.wording import as_outside
+from config.core import Row, Tx
+from config.errors import Problem
+from config.tables import files, inbox, invoices
+from guard import outbox
+from guard.payloads import Kind, Message
+
+_MOST_PER_MAIL = 10
+_MOST_LISTED = 50
+
+
+@tool(risk=Risk.LOCAL)
+async def file_invoice(
+    call: Call,
+    file: int | None = None,
+    mail: str | int | None = None,
+    seller: str | None = None,
+    number: str | None = None,
+    date: str | None = None,
+    amount: str | Decimal | None = None,
+    currency: str | None = None,
+    due: str | None = None,
+) -> None:
+    """Read and file an invoice by file number or mail id. Other fields: only the owner's
+    corrections (ISO dates, 1234.50, due=none)."""
+    if bool(file) == bool(mail):
+        raise Problem("Give either a file number or a mail id.")
+    if mail:
+        chosen = await _attached(call, str(mail))
+    else:
+        with call.run.write() as tx:
+            chosen = [_stored(tx, file or 0)]
+            asked = tx.find(invoices, hash=records.digest(chosen[0].content), state=Stage.ASKED)
+            if asked and any((seller, number, date, amount, currency, due)):
+                given = Figures.of(
+                    seller=seller,
+                    number=number,
+                    date=date,
+                    amount=amount,
+                    currency=currency,
+                    due=None if due == "none" else due,
+                )
+                if due == "none":
+                    given.due = None
+                return call.shown(tx, f"File {file} {_correct(tx, call, asked, given)}.")
+    lines = [f"File {each.id} {await _take(call, each)}." for each in chosen]
+    with call.run.write() as tx:
+        return call.shown(tx, "\n".join(lines))
+
+
+@tool(risk=Risk.LOCAL)
+async def list_invoices(call: Call, year: int | None = None, csv: bool = False) -> Reading | None:
+    """List filed invoices, or hand them over as CSV."""
+    with call.run.write() as tx:
+        rows = records.filed(tx, year)
+        if not (csv and rows):
+            return _listing(rows, tx.rows(select(invoices).filter_by(state=Stage.ASKED)))
+        name = f"invoices-{year}.csv" if year else "invoices.csv"
+        columns = {"name": name, "media_type": "text/csv", "outside": True}
+        file_id = tx.insert(files, at=tx.now, content=export.as_csv(rows), **columns)
+        tx.derive(f"file:{file_id}", call.source, *(f"invoice:{row.id}" for row in rows))
+        message = Message(text=f"📎 {name}", file_id=file_id, recorded=True)
+        sources = [f"file:{file_id}"]
+        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+        call.shown(tx, f"Handed over file {file_id} with {len(rows)} invoices.")
+    return None
+
+
+TOOLS: tuple[Tool, ...] = (file_invoice, list_invoices)
+
+
+def _stored(tx: Tx, number: int) -> Row:
+    if 0 < number < 2**31 and (file := tx.find(files, id=number)):
+        return file
+    raise Problem(f"There is no file {number}.")
+
+
+async def _attached(call: Call, mail: str) -> list[Row]:
+    from bot.mail import attachments
+
+    if not call.run.core.settings.mail_imap_url:
+        raise Problem("No mailbox is connected.")
+    documents = [
+        (name, content)
+        for name, media_type, content in await attachments.fetch(call.run.core, mail)
+        if name.lower().endswith((".pdf", ".xml")) or media_type.endswith(("/pdf", "/xml"))
+    ]
+    if not 0 < len(documents) <= _MOST_PER_MAIL:
+        count = len(documents)
+        raise Problem(f"That mail has {count} PDF or XML files; I take 1 to {_MOST_PER_MAIL}.")
+    # Where one invoice comes in both forms, the XML is the one to keep.
+    documents.sort(key=lambda document: not document[0].lower().endswith(".xml"))
+    stored = []
+    with call.run.write() as tx:
+        for name, content in documents:
+            earlier = tx.find(files, content=content)
+            stored.append(earlier or tx.get(files, folder.store(tx, name, content)))
+            tx.derive(f"file:{stored[-1].id}", call.source)
+    return stored
+
+
+async def _take(call: Call, file: Row) -> Result:
+    async def ask_once(instructions: str, material: str) -> str | None:
+        sources = [f"file:{file.id}"]
+        ending = await ask(
+            call.run.core, "invoice", instructions, material, sources=sources, outside=True
+        )
+        return ending.text if isinstance(ending, Answered) and not ending.truncated else None
+
+    return await workflow.take(call.run.write, file, ask_once, _occasion(call, file.id))
+
+
+def _correct(tx: Tx, call: Call, invoice: Row, given: Figures) -> Result:
+    if given.doubts:
+        raise Problem(
+            f"Unusable: {', '.join(given.doubts)}. Write like 2026-03-31, 1234.50 and EUR."
+        )
+    typed = select(inbox.c.text).filter_by(run_id=call.run.id, outside=False)
+    words = "\n".join(row.text for row in tx.rows(typed))
+    tx.derive(f"invoice:{invoice.id}", call.source)
+    return workflow.correct(tx, invoice, given, words, _occasion(call, invoice.file_id))
+
+
+def _occasion(call: Call, file_id: int) -> Occasion:
+    return Occasion(f"{call.key}:{file_id}", call.channel or "web")
+
+
+def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
+    totals: dict[str | None, Decimal] = defaultdict(Decimal)
+    lines = []
+    for row in filed:
+        its = records.figures_of(row)
+        totals[its.currency] += Decimal(its.exact_amount)
+        lines.append(
+            f"{its.date} | {its.seller} | {its.number} | {its.exact_amount} {its.currency} | "
+            f"due {its.due or 'not stated'} | file {row.file_id}"
+        )
+    blocks = [f"{len(filed)} filed."]
+    if filed:
+        sums = ", ".join(f"{total} {currency}" for currency, total in totals.items())
+        blocks.append(f"In all {sums}. The latest {min(len(filed), _MOST_LISTED)}:")
+        blocks.append(as_outside("\n".join(lines[-_MOST_LISTED:])))
+    if asked:
+        numbers = ", ".join(str(row.file_id) for row in asked[-_MOST_LISTED:])
+        blocks.append(f"Waiting for the owner's answer (file_invoice asks again): files {numbers}.")
+    return Reading("\n".join(blocks), outside=bool(filed))

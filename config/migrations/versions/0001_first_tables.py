@@ -153,6 +153,28 @@ def upgrade() -> None:
     op.create_index(op.f("ix_firings_due_at"), "firings", ["due_at"], unique=False)
     op.create_index(op.f("ix_firings_settled_at"), "firings", ["settled_at"], unique=False)
     op.create_table(
+        "invoices",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("file_id", sa.Integer(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("extension", sa.Text(), nullable=False),
+        sa.Column("from_inbox", sa.Boolean(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("reading", sa.JSON(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=True),
+        sa.Column("path", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("fk_invoices_file_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_invoices")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_invoices_file_id"), "invoices", ["file_id"], unique=False)
+    op.create_index(op.f("ix_invoices_hash"), "invoices", ["hash"], unique=False)
+    op.create_index(op.f("ix_invoices_identity"), "invoices", ["identity"], unique=False)
+    op.create_index(op.f("ix_invoices_state"), "invoices", ["state"], unique=False)
+    op.create_table(
         "outbox",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),

@@ -1,0 +1,139 @@
+"""Electronic invoices in XML: UBL and CII, the two syntaxes of XRechnung and ZUGFeRD."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from lxml import etree
+
+from bot.invoices.figures import Figures
+from config.errors import Problem
+from config.i18n import _
+
+_CREDIT_NOTE_CODES = {"81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"}
+_DECIMAL = re.compile(r"[+-]?(\d{1,14}(\.\d{0,6})?|\.\d{1,6})", re.ASCII)
+_DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(Z|[+-]\d\d:\d\d)?", re.ASCII)
+
+# Paths without namespaces. Of several, the first that holds a value counts.
+_UBL = {
+    "number": "ID",
+    "date": "IssueDate",
+    "due": "DueDate PaymentMeans/PaymentDueDate",
+    "code": "InvoiceTypeCode",
+    "seller": "AccountingSupplierParty/Party/PartyLegalEntity/RegistrationName "
+    "AccountingSupplierParty/Party/PartyName/Name",
+    "currency": "DocumentCurrencyCode",
+    "net": "LegalMonetaryTotal/TaxExclusiveAmount",
+    "tax": "TaxTotal/TaxAmount",
+    "gross": "LegalMonetaryTotal/TaxInclusiveAmount",
+    "prepaid": "LegalMonetaryTotal/PrepaidAmount",
+    "rounding": "LegalMonetaryTotal/PayableRoundingAmount",
+    "amount": "LegalMonetaryTotal/PayableAmount",
+}
+
+
+def _cii(head: str, agreement: str, settlement: str, totals: str) -> dict[str, str]:
+    return {
+        "number": f"{head}/ID",
+        "date": f"{head}/IssueDateTime/DateTimeString",
+        "due": f"*/{settlement}/SpecifiedTradePaymentTerms/DueDateDateTime/DateTimeString",
+        "code": f"{head}/TypeCode",
+        "seller": f"*/{agreement}/SellerTradeParty/Name",
+        "currency": f"*/{settlement}/InvoiceCurrencyCode",
+        "net": f"*/{settlement}/{totals}/TaxBasisTotalAmount",
+        "tax": f"*/{settlement}/{totals}/TaxTotalAmount",
+        "gross": f"*/{settlement}/{totals}/GrandTotalAmount",
+        "prepaid": f"*/{settlement}/{totals}/TotalPrepaidAmount",
+        "rounding": f"*/{settlement}/{totals}/RoundingAmount",
+        "amount": f"*/{settlement}/{totals}/DuePayableAmount",
+    }
+
+
+_SYNTAXES = {
+    "Invoice": _UBL,
+    "CreditNote": _UBL,
+    "CrossIndustryInvoice": _cii(
+        "ExchangedDocument",
+        "ApplicableHeaderTradeAgreement",
+        "ApplicableHeaderTradeSettlement",
+        "SpecifiedTradeSettlementHeaderMonetarySummation",
+    ),
+    "CrossIndustryDocument": _cii(  # ZUGFeRD 1.
+        "HeaderExchangedDocument",
+        "ApplicableSupplyChainTradeAgreement",
+        "ApplicableSupplyChainTradeSettlement",
+        "SpecifiedTradeSettlementMonetarySummation",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Invoice:
+    root: etree._Element
+    paths: dict[str, str]
+
+    def text(self, field: str, currency: str = "") -> str:
+        """Tax may be stated a second time, in the currency of the seller's books."""
+        for path in self.paths[field].split():
+            for element in self.root.iterfind("/".join(f"{{*}}{s}" for s in path.split("/"))):
+                text = (element.text or "").strip()
+                if text and (not currency or element.get("currencyID", currency) == currency):
+                    return text
+        return ""
+
+    def day(self, field: str) -> str:
+        match = _DATE.fullmatch(text := self.text(field))
+        return "-".join(match.groups()[:3]) if match else text and "unreadable"
+
+    def money(self, field: str) -> Decimal | None:
+        text = self.text(field, self.text("currency"))
+        return Decimal(text) if _DECIMAL.fullmatch(text) else None
+
+
+def read(content: bytes) -> Figures:
+    root = _parse(content)
+    kind = etree.QName(root).localname
+    if kind not in _SYNTAXES:
+        raise Problem(_("This XML is no XRechnung or ZUGFeRD invoice. Ask the seller for a PDF."))
+    invoice = _Invoice(root, _SYNTAXES[kind])
+    amount = invoice.money("amount")
+    is_credit = kind == "CreditNote" or invoice.text("code") in _CREDIT_NOTE_CODES
+    figures = Figures.of(
+        seller=invoice.text("seller"),
+        number=invoice.text("number"),
+        date=invoice.day("date"),
+        due=invoice.day("due"),
+        currency=invoice.text("currency"),
+        amount=-amount if amount and is_credit else amount,
+    )
+    if amount is not None and not _adds_up(invoice, amount):
+        figures.doubt("amount", _("The totals do not add up."))
+    elif amount and is_credit and amount < 0:
+        figures.doubt("amount", _("A credit note with a negative total can mean either sign."))
+    return figures
+
+
+def _parse(content: bytes) -> etree._Element:
+    parser = etree.XMLParser(
+        resolve_entities=False,
+        no_network=True,
+        load_dtd=False,
+        remove_comments=True,
+        huge_tree=True,  # An attachment inside may be one text of more than 10 MB.
+    )
+    try:
+        root = etree.fromstring(content.lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        text = _("This XML is damaged in line {line}. Ask the seller for a new copy.")
+        raise Problem(text.format(line=error.lineno)) from error
+    if root.getroottree().docinfo.doctype:
+        raise Problem(_("This XML has a DOCTYPE, which no e-invoice has. Ask for a new copy."))
+    return root
+
+
+def _adds_up(invoice: _Invoice, amount: Decimal) -> bool:
+    net, tax, gross, prepaid, rounding = (
+        invoice.money(field) or Decimal()
+        for field in ("net", "tax", "gross", "prepaid", "rounding")
+    )
+    return net + tax == gross and gross - prepaid + rounding == amount

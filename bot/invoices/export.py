@@ -1,0 +1,45 @@
+"""The filed invoices as CSV, for a spreadsheet in the owner's language."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from bot.invoices import records, wording
+from config.core import Row
+from config.i18n import _, language
+
+# Also after a separator, where a spreadsheet that expects the other one would start a new cell.
+_FORMULA = re.compile(r'(^|[,;])(?=[\s"]*[=+\-@＝＋－＠])')
+_WOULD_BE_ALTERED = re.compile(
+    r"""  0\d+ | \d{12,} | \d+[.,:]\d+ | \d+e[+-]?\d+
+        | \d{1,4}[-/.](0?[1-9]|[12]\d|3[01])([-/.]\d{1,4})? | \d\d?[-/.]\d\d(\d\d)?  # Like a date.
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def as_csv(invoices: Sequence[Row]) -> bytes:
+    separator, point = (";", ",") if language() == "de" else (",", ".")
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
+    writer.writerow([*wording.labels().values(), _("File")])
+    for invoice in invoices:
+        figures = records.figures_of(invoice)
+        writer.writerow(
+            [
+                _as_text(figures.seller or ""),
+                _as_text(figures.number or ""),
+                figures.date,
+                figures.exact_amount.replace(".", point),
+                figures.currency,
+                figures.due,
+                invoice.path,
+            ]
+        )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _as_text(cell: str) -> str:
+    """CSV has no types, and spreadsheets ignore quotes. An apostrophe keeps a cell as it is."""
+    return f"'{cell}" if _WOULD_BE_ALTERED.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)

@@ -1,0 +1,70 @@
+"""The stored invoices, and where each one's file belongs."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from itertools import count
+
+from sqlalchemy import func, select
+
+from bot.invoices.figures import Figures
+from config.core import Row, Tx
+from config.tables import invoices
+
+INBOX = "invoices/inbox"
+RETURNED = "invoices/returned"
+_BYTES_PER_PART = 80
+
+
+class Stage(StrEnum):
+    ASKED = "asked"
+    FILING = "filing"
+    FILED = "filed"
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def figures_of(invoice: Row) -> Figures:
+    return Figures.model_validate(invoice.reading)
+
+
+def filed(tx: Tx, year: int | None = None) -> Sequence[Row]:
+    """By date, with which their paths begin."""
+    query = select(invoices).where(invoices.c.state == Stage.FILED).order_by(invoices.c.path)
+    return tx.rows(query.where(invoices.c.path.like(f"invoices/{year}/%")) if year else query)
+
+
+def namesakes(tx: Tx, figures: Figures) -> Sequence[Row]:
+    """Those of the same seller and number that are filed, or about to be."""
+    query = select(invoices).filter_by(identity=figures.identity)
+    return tx.rows(query.where(invoices.c.state != Stage.ASKED))
+
+
+def twin(tx: Tx, figures: Figures) -> Row | None:
+    """The same invoice in another file."""
+    for other in namesakes(tx, figures):
+        its = figures_of(other)
+        if (its.date, its.amount, its.currency) == (figures.date, figures.amount, figures.currency):
+            return other
+    return None
+
+
+def free_path(tx: Tx, figures: Figures, extension: str) -> str:
+    """Within the workspace. Case is ignored, as it is by some file systems."""
+    assert figures.date
+    name = f"{figures.date}_{safe(figures.seller or '')}_{safe(figures.number or '')}"
+    for copy in count(1):
+        path = f"invoices/{figures.date.year}/{name}{f'_{copy}' * (copy > 1)}.{extension}"
+        taken = select(invoices.c.id).where(func.lower(invoices.c.path) == func.lower(path))
+        if not (tx.value(taken) or os.path.lexists(tx.home.workspace / path)):
+            break
+    return path
+
+
+def safe(text: str) -> str:
+    words = re.sub(r"[\W_]+", "-", text).strip("-")
+    return words.encode()[:_BYTES_PER_PART].decode(errors="ignore").rstrip("-") or "x"

@@ -1,0 +1,180 @@
+"""The fixed steps for a file: spot a duplicate, read it, then ask the owner or file it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.cards import changes
+from bot.invoices import reading, records, wording
+from bot.invoices.evidence import Support, support
+from bot.invoices.figures import Figures
+from bot.invoices.records import Stage
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import files, invoices
+from guard import audit, outbox
+from guard.payloads import Button, Kind, Message
+from guard.text import literal
+from guard.writes.invoices import FileInvoice, UnfileInvoice
+
+
+class Result(StrEnum):
+    """In words for the model."""
+
+    FILING = "is being filed"
+    ASKED = "is not filed: the owner is asked to confirm or correct it"
+    DUPLICATE = "is a duplicate, not filed again"
+    UNREADABLE = "cannot be read as an invoice"
+
+
+@dataclass(frozen=True)
+class Occasion:
+    key: str
+    """The same when interrupted work resumes."""
+    channel: str | None
+    """None for the watched folder, whose messages are results of background work."""
+
+
+async def take(
+    write: Callable[[], AbstractContextManager[Tx]], file: Row, ask: reading.Ask, on: Occasion
+) -> Result:
+    """Safe to repeat. Bytes that have been read before are not read again."""
+    digest = records.digest(file.content)
+    with write() as tx:
+        known = tx.find(invoices, hash=digest)
+        from_inbox = on.channel is None or bool(known and known.from_inbox)
+        if known and known.key != on.key and records.figures_of(known).blank:
+            _retire_question(tx, known)  # A model may answer this time.
+            drop(tx, known)
+        elif known:
+            return _seen_before(tx, known, file, on)
+    try:
+        read = await reading.read(file.content, ask)
+    except Problem as problem:
+        with write() as tx:
+            _tell(tx, file, str(problem), on)
+        return Result.UNREADABLE
+    with write() as tx:
+        if known := tx.find(invoices, hash=digest):
+            return _seen_before(tx, known, file, on)
+        invoice_id = tx.insert(
+            invoices,
+            at=tx.now,
+            key=on.key,
+            file_id=file.id,
+            hash=digest,
+            extension=read.extension,
+            from_inbox=from_inbox,
+            state=Stage.ASKED,
+            reading=read.figures.model_dump(mode="json"),
+        )
+        tx.derive(f"invoice:{invoice_id}", f"file:{file.id}")
+        return _decide(tx, tx.get(invoices, invoice_id), read.figures, on)
+
+
+def correct(tx: Tx, invoice: Row, given: Figures, owners_words: str, on: Occasion) -> Result:
+    """A value settles a doubt only if the owner wrote it. Any other needs their tap.
+
+    A due date that is given as None is struck out.
+    """
+    figures = records.figures_of(invoice)
+    for name in given.model_fields_set:
+        if getattr(given, name) is None or support(given, name, owners_words) is Support.CLEAR:
+            figures.doubts.pop(name, None)
+        elif getattr(given, name) != getattr(figures, name):
+            figures.doubts[name] = _("Changed, but I do not find it like this in your message.")
+        setattr(figures, name, getattr(given, name))
+    if figures.complete:
+        figures.doubts.pop("file", None)
+    return _decide(tx, invoice, figures, on)
+
+
+def file_it(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
+    """The figures are settled. They are announced once the guard has put the file in place."""
+    if twin := records.twin(tx, figures):
+        drop(tx, invoice)
+        return _duplicate(tx, twin, tx.get(files, invoice.file_id), on)
+    path, subject = records.free_path(tx, figures, invoice.extension), f"invoice:{invoice.id}"
+    settled = figures.model_dump(mode="json", exclude={"doubts"})
+    columns = {"reading": settled, "identity": figures.identity, "path": path}
+    tx.update(invoices, invoice.id, state=Stage.FILING, **columns)
+    audit.record(tx, on.key, "invoice_recorded", subject)
+    changes.begin(
+        tx,
+        subject,
+        FileInvoice(invoice_id=invoice.id),
+        done=_("🧾 Filed: {invoice}").format(invoice=_with_path(figures, path)),
+        undo=UnfileInvoice(invoice_id=invoice.id),
+        channel=on.channel,
+        source=subject,
+        outside=True,
+    )
+    return Result.FILING
+
+
+def drop(tx: Tx, invoice: Row) -> None:
+    tx.change(invoices.delete().where(invoices.c.id == invoice.id))
+
+
+def question_subject(invoice_id: int, version: int) -> str:
+    return f"invoice:{invoice_id}:question:{version}"
+
+
+def _retire_question(tx: Tx, invoice: Row) -> None:
+    subject = question_subject(invoice.id, invoice.version)
+    outbox.revise(tx, subject, _("Replaced by a newer version."), in_passing=True)
+
+
+def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
+    _retire_question(tx, invoice)
+    if figures.complete and not records.twin(tx, figures):
+        for other in records.namesakes(tx, figures):
+            text = _("I have this seller and number already, with other figures: {invoice}")
+            figures.doubt("number", text.format(invoice=wording.summary(records.figures_of(other))))
+    if figures.complete and not figures.doubts:
+        return file_it(tx, invoice, figures, on)
+    version, subject = invoice.version + 1, f"invoice:{invoice.id}"
+    tx.update(invoices, invoice.id, version=version, reading=figures.model_dump(mode="json"))
+    confirm = Button(label=_("File it"), data=f"{subject}:file:{version}")
+    discard = Button(label=_("Discard"), data=f"{subject}:discard:{version}")
+    message = Message(
+        text=wording.question(tx.get(files, invoice.file_id).name, invoice.file_id, figures),
+        buttons=(confirm, discard) if figures.complete else (discard,),
+        alone=True,
+        outside=True,
+    )
+    about = question_subject(invoice.id, version)
+    outbox.post(tx, about, _kind(on), message, channel=on.channel, subject=about, sources=[subject])
+    return Result.ASKED
+
+
+def _seen_before(tx: Tx, known: Row, file: Row, on: Occasion) -> Result:
+    if known.key == on.key:  # Resumed after a crash, with nothing left to do.
+        return Result.ASKED if known.state == Stage.ASKED else Result.FILING
+    if known.state != Stage.ASKED:
+        return _duplicate(tx, known, file, on)
+    tx.update(invoices, known.id, key=on.key, from_inbox=known.from_inbox or on.channel is None)
+    return _decide(tx, known, records.figures_of(known), on)
+
+
+def _duplicate(tx: Tx, original: Row, file: Row, on: Occasion) -> Result:
+    text = _("A duplicate, so I did not file it. I already have {invoice}")
+    described = _with_path(records.figures_of(original), original.path)
+    _tell(tx, file, text.format(invoice=described), on, f"invoice:{original.id}")
+    return Result.DUPLICATE
+
+
+def _with_path(figures: Figures, path: str) -> str:
+    return f"{wording.summary(figures)}\n`{path}`"
+
+
+def _tell(tx: Tx, file: Row, text: str, on: Occasion, *sources: str) -> None:
+    message = Message(text=f"🧾 **{literal(file.name)}**: {text}", outside=True)
+    origins = [f"file:{file.id}", *sources]
+    outbox.post(tx, on.key, _kind(on), message, channel=on.channel, sources=origins)
+
+
+def _kind(on: Occasion) -> Kind:
+    return Kind.REPLY if on.channel else Kind.RESULT

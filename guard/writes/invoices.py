@@ -1,0 +1,15 @@
+"""Writes to the invoice folders in the workspace."""
+
+from guard.payloads import Write
+
+
+class FileInvoice(Write):
+    action, target, needs_approval, repeatable = "file_invoice", "invoices", False, True
+
+    invoice_id: int
+
+
+class UnfileInvoice(Write):
+    action, target, needs_approval, repeatable = "unfile_invoice", "invoices", False, True
+
+    invoice_id: int
