@@ -1,6 +1,38 @@
+"""The calendar's part of a briefing."""
+
 from bot.agenda.sections import Section
+from bot.calendar import agenda, sources, wording
+from bot.calendar.events import DAY, Event, Span, local
 from config.core import Core
+from config.i18n import _
+from guard.text import literal
+
+_MOST_EVENTS = 40
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
-    return []
+    """Today, or in the evening tomorrow. Raises Problem if no calendar can be read."""
+    settings = core.settings
+    if not sources.has_any(settings):
+        return []
+    today = core.clock.now().astimezone(settings.timezone).date()
+    start = local(today + DAY if evening else today, settings.timezone)
+    span = Span(start, start + DAY)
+    async with sources.connected(settings, core.home) as calendars:
+        found = await agenda.read(calendars, span)
+    found.require_an_answer()
+    shown = found.events[:_MOST_EVENTS]
+    lines = [f"{_line(e, span)} {wording.clash(found.clashes(e))}".strip() for e in shown]
+    if more := len(found.events) - len(shown):
+        lines.append(_("Further events: {count}").format(count=more))
+    lines += [f"⚠️ {gap}" for gap in found.gaps]
+    heading = _("Tomorrow's calendar") if evening else _("Today's calendar")
+    return [Section(heading, lines or [_("No events.")], agenda.links_in(shown, settings))]
+
+
+def _line(event: Event, span: Span) -> str:
+    what = wording.title(event) + (f", {literal(event.place[:100])}" if event.place else "")
+    if event.all_day or (event.start <= span.start and event.end >= span.end):
+        return f"{what} ({_('all day')})"
+    start, end = max(event.start, span.start), min(event.end, span.end)
+    return f"{start:%H:%M}{f'–{end:%H:%M}' if end > start else ''} {what}"

@@ -1,6 +1,26 @@
+"""Changes the owner's calendars, and only events that still are as the owner saw them."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from yarl import URL
+
+from bot.calendar import plans, sources
+from bot.calendar.events import Source, Stored, Unreachable
 from config.core import Core
-from guard.outcomes import Attempt
+from config.errors import Problem
+from config.i18n import _
+from guard.outcomes import Accepted, Attempt, Failed, TryLater
 from guard.payloads import Write
+from guard.writes.calendar import ChangeOwnEvent, ChangeSharedEvent
+
+if TYPE_CHECKING:
+    from bot.calendar.caldav import CalDav
+    from bot.calendar.google import Google
+    from bot.calendar.http import Answer
+
+Change = ChangeOwnEvent | ChangeSharedEvent
 
 
 class CalendarWriter:
@@ -8,7 +28,74 @@ class CalendarWriter:
         self._core = core
 
     async def perform(self, write: Write) -> Attempt:
-        raise NotImplementedError
+        assert isinstance(write, Change)
+        try:
+            async with sources.connected(self._core.settings, self._core.home) as calendars:
+                return await self._change(calendars, write)
+        except Unreachable:
+            return TryLater("unreachable")
+        except Problem as problem:
+            return Failed("calendar_refused", str(problem))
 
     async def has_arrived(self, write: Write) -> bool:
-        return False
+        return False  # Never asked: each attempt begins by looking whether it is done already.
+
+    async def _change(self, calendars: Sequence[Source], write: Change) -> Attempt:
+        wish, shared = write.wish, isinstance(write, ChangeSharedEvent)
+        restore = write.restore if isinstance(write, ChangeOwnEvent) else None
+        source = sources.editable(calendars, wish.source)
+        stored = await source.fetch(wish.ref)
+        state = source.state(stored.document)
+        if state == write.after or (state and wish.new_uid and restore is None):
+            return Accepted()
+        approved = write.guests if isinstance(write, ChangeSharedEvent) else ()
+        if state != write.before or not {*stored.guests, *wish.invite} <= set(approved):
+            return await self._changed_meanwhile(calendars, write)
+        now = self._core.clock.now()
+        document = source.edited(stored.document, wish, now) if restore is None else restore
+        if source.key == "google":
+            answer = await _to_google(cast("Google", source), wish.ref, stored, document, shared)
+        else:
+            answer = await _to_caldav(cast("CalDav", source), wish.ref, stored, document)
+        if answer.status == 412:
+            return TryLater("raced")
+        if not answer.ok:
+            raise answer.refusal()
+        return Accepted()
+
+    async def _changed_meanwhile(self, calendars: Sequence[Source], write: Change) -> Failed:
+        if isinstance(write, ChangeOwnEvent):
+            return Failed(
+                "event_changed", _("The event has changed meanwhile, so I left it alone.")
+            )
+        settings = self._core.settings
+        try:
+            plan = await plans.make(calendars, write.wish, settings, self._core.clock.now())
+            card = plan.card(settings)
+        except Unreachable:
+            raise
+        except Problem as problem:
+            return Failed("event_changed", str(problem), final=True)
+        advice = _("The event has changed meanwhile, so I did nothing. This is how it stands now.")
+        return Failed("event_changed", advice, instead=card)
+
+
+async def _to_caldav(server: "CalDav", ref: str, stored: Stored, document: str) -> "Answer":
+    headers = {"If-Match": stored.version or "*"} if stored.document else {"If-None-Match": "*"}
+    headers["Content-Type"] = "text/calendar; charset=utf-8"
+    method = "PUT" if document else "DELETE"
+    return await server.request(method, URL(ref, encoded=True), headers, document)
+
+
+async def _to_google(
+    api: "Google", ref: str, stored: Stored, document: str, notify: bool
+) -> "Answer":
+    params = {"sendUpdates": "all" if notify else "none"}
+    if not document:
+        return await api.request("DELETE", ref, stored.version, params=params)
+    item = json.loads(document)
+    if not stored.version:
+        return await api.request("POST", "", params=params, json=item)
+    # Google keeps a deleted event as cancelled, so Undo is an update too. It refuses an old count.
+    item = {name: value for name, value in item.items() if name not in ("sequence", "etag")}
+    return await api.request("PUT", ref, stored.version, params=params, json=item)

@@ -1,5 +1,226 @@
-"""Tools for calendar."""
+"""Tools for the owner's calendars."""
 
-from bot.agent.tool import Tool
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 
-TOOLS: tuple[Tool, ...] = ()
+from bot.agent import actions
+from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.calendar import agenda, listing, plans, repeats, sources, times
+from bot.calendar.events import DAY, OWN_UID, Editable, Event, Source, Span, local
+from bot.calendar.sources import connected, has_account, has_any
+from config.addresses import parse_addresses
+from config.errors import Problem
+from config.i18n import _
+from config.tables import changes, files
+from config.text import header_text
+from guard import outbox
+from guard.payloads import Kind, Message, fingerprint
+from guard.writes.calendar import Wish
+
+_LONGEST_LINE, _LONGEST_NOTES, _MOST_GUESTS = 200, 4000, 50
+
+
+@tool(risk=Risk.READ, needs=has_any)
+async def list_events(call: Call, start: str = "", end: str = "") -> Reading:
+    """The agenda. Times: ISO or words ("friday 15:00", "next week"); do no date arithmetic.
+    An end day is included."""
+    span = times.span(start, end, _now(call))
+    found = await _read(call, span)
+    links = agenda.links_in(found.events[: listing.MOST_EVENTS], call.run.core.settings)
+    return Reading(listing.events(found, span), outside=bool(found.events), links=links)
+
+
+@tool(risk=Risk.READ, needs=has_any)
+async def free_slots(call: Call, start: str = "", end: str = "", minutes: int = 30) -> Reading:
+    """Free time in the calendar."""
+    now, hours = _now(call), call.run.core.settings.working_hours
+    span = times.span(start, end, now)
+    if not 0 <= minutes <= 24 * 60:
+        raise Problem("minutes must be between 1 and 1440.")
+    if span.start.time() != span.end.time() and end and span.end - span.start < DAY:
+        hours = None  # The owner has named the hours.
+    found = await _read(call, span)
+    ahead = Span(max(span.start, now.replace(second=0, microsecond=0)), span.end)
+    free = list(agenda.free(found, ahead, hours, timedelta(minutes=minutes or 30)))
+    within = f" in working hours ({hours.start:%H:%M}-{hours.end:%H:%M})" if hours else ""
+    return Reading(listing.slots(found, free, within), outside=False)
+
+
+@tool(risk=Risk.LOCAL)
+async def create_event(
+    call: Call,
+    title: str,
+    start: str,
+    end: str = "",
+    place: str = "",
+    notes: str = "",
+    invite: str = "",
+    repeat: str = "",
+    zone: str = "",
+) -> None:
+    """Add a calendar event; all-day if start has no time. invite: mail addresses. repeat: RRULE.
+    zone: IANA, if not the owner's."""
+    core, now = call.run.core, _now(call)
+    if not (title.strip() and start.strip()):
+        raise Problem("Give a title and a start.")
+    own_zone = times.zone_named(zone) if zone else core.settings.timezone
+    span, all_day = times.of_event(start, end, now.astimezone(own_zone))
+    if all_day:
+        span = Span(*(local(each.date(), core.settings.timezone) for each in span))
+    uid = OWN_UID + fingerprint([core.instance, call.key])[:24]
+    wish = Wish(
+        source="",
+        ref="",
+        new_uid=uid,
+        zone=own_zone.key,
+        start=span.start,
+        end=span.end,
+        all_day=all_day,
+        repeat=repeat and repeats.checked(repeat, span.start, all_day=all_day),
+    ).model_copy(update=_contents(title, place, notes, invite))
+    async with connected(core.settings, core.home) as calendars:
+        for source in calendars:
+            if isinstance(source, Editable) and (spot := await source.place_for(uid)):
+                where = {"source": source.key, "ref": spot[0], "organizer": spot[1]}
+                return await _carry_out(call, calendars, wish.model_copy(update=where))
+        return _hand_over(call, await plans.outline(calendars, wish, core.settings))
+
+
+@tool(risk=Risk.LOCAL, needs=has_account)
+async def change_event(
+    call: Call,
+    id: str,  # noqa: A002
+    series: bool = False,
+    start: str = "",
+    end: str = "",
+    title: str = "",
+    place: str = "",
+    notes: str = "",
+    invite: str = "",
+) -> None:
+    """Move or edit an event from list_events. Give only what changes."""
+    contents = _contents(title, place, notes, invite)
+    if not (start or end or any(contents.values())):
+        raise Problem("Give what is to change.")
+    await _alter(call, id, series, contents, start, end)
+
+
+@tool(risk=Risk.LOCAL, needs=has_account)
+async def cancel_event(call: Call, id: str, series: bool = False) -> None:  # noqa: A002
+    """Cancel an event."""
+    await _alter(call, id, series, {"cancel": True})
+
+
+def _now(call: Call) -> datetime:
+    with call.run.core.read() as tx:
+        return call.asked_at(tx)
+
+
+async def _read(call: Call, span: Span) -> agenda.Agenda:
+    async with connected(call.run.core.settings, call.run.core.home) as calendars:
+        found = await agenda.read(calendars, span)
+    found.require_an_answer()
+    return found
+
+
+def _contents(title: str, place: str, notes: str, invite: str) -> dict[str, object]:
+    try:
+        guests = parse_addresses(invite) if invite.strip() else []
+    except ValueError as error:
+        raise Problem(str(error)) from None
+    if max(len(title), len(place)) > _LONGEST_LINE or len(notes) > _LONGEST_NOTES:
+        raise Problem(f"At most {_LONGEST_LINE} characters, or {_LONGEST_NOTES} in notes.")
+    if len(guests) > _MOST_GUESTS:
+        raise Problem(f"Invite at most {_MOST_GUESTS} people.")
+    return {
+        "title": header_text(title),
+        "place": header_text(place),
+        "notes": "\n".join(map(header_text, notes.splitlines())).strip(),
+        "invite": tuple(dict.fromkeys(guest.addr_spec.lower() for guest in guests)),
+    }
+
+
+async def _alter(
+    call: Call, name: str, series: bool, wished: dict[str, object], start: str = "", end: str = ""
+) -> None:
+    core = call.run.core
+    with call.run.write() as tx:
+        # After a crash the event may have moved already, and its id with it.
+        if tx.find(changes, key=call.key):
+            return call.shown(tx, "The change is under way.")
+    async with connected(core.settings, core.home) as calendars:
+        event = await _find(call, calendars, name)
+        if start or end:
+            span, all_day = times.of_event(start, end, _now(call), event)
+            wished = wished | {"start": span.start, "end": span.end, "all_day": all_day}
+        series = series and event.occurrence is not None
+        spot = await sources.editable(calendars, event.source).place_for(OWN_UID)
+        wish = Wish(
+            source=event.source,
+            ref=event.series_ref if series else event.ref,
+            zone=core.settings.timezone.key,
+            occurrence=event.occurrence,
+            series=series,
+            organizer=spot[1] if spot else "",
+        )
+        return await _carry_out(call, calendars, wish.model_copy(update=wished))
+
+
+async def _find(call: Call, calendars: Sequence[Source], name: str) -> Event:
+    name = name.strip("[] ").lower()
+    unknown = Problem("There is no event with this id, or it has moved. Call list_events.")
+    if not re.fullmatch(r"(19|2[01])\d{6}-\w+", name):
+        raise unknown
+    try:
+        day = local(date.fromisoformat(name[:8]), call.run.core.settings.timezone)
+    except ValueError:
+        raise unknown from None
+    found = await agenda.read(calendars, Span(day, day + DAY))
+    match [event for event in found.events if event.id == name]:
+        case [event] if event.writable:
+            return event
+        case [_read_only]:
+            raise Problem("That calendar is read-only. The owner must change the event there.")
+    raise Problem(" ".join(found.gaps)) if found.gaps else unknown
+
+
+async def _carry_out(call: Call, calendars: Sequence[Source], wish: Wish) -> None:
+    core = call.run.core
+    plan = await plans.make(calendars, wish, core.settings, core.clock.now())
+    if plan.before == plan.after:
+        raise Problem("The event is like that already.")
+    # What is shown quotes the calendar, and the model gets to read it.
+    quoting = replace(call, tainted=call.tainted or bool(plan.old or plan.warnings))
+    if plan.guests:
+        if wish.invite and wish.source == "caldav" and not wish.organizer:
+            raise Problem("Invitations need the owner's address: IVY_MAIL_ADDRESS is not set.")
+        card = plan.card(core.settings)
+        with call.run.write() as tx:
+            return actions.propose(tx, quoting, card)
+    if plan.old and (wish.cancel or wish.series or wish.title or wish.place or wish.notes):
+        call.tap_if_tainted(plan.question, plan.details)
+    return await actions.perform(quoting, plan.write(), done=plan.announcement, undo=plan.undo())
+
+
+def _hand_over(call: Call, plan: plans.Plan) -> None:
+    from bot.calendar import ical_edits  # Loaded by now.
+
+    if plan.wish.invite:
+        raise Problem("Inviting needs a calendar that I can write to. Leave invite out.")
+    outside = call.tainted or bool(plan.warnings)
+    with call.run.write() as tx:
+        content = ical_edits.edited("", plan.wish, tx.settings.timezone, tx.now).encode()
+        columns = {"name": "event.ics", "media_type": "text/calendar", "outside": call.tainted}
+        file_id = tx.insert(files, at=tx.now, content=content, **columns)
+        tx.derive(f"file:{file_id}", call.source)
+        hint = _("I have no calendar to write to. Open the file to add the event yourself.")
+        text = f"{plan.question}\n{plan.details}\n\n{hint}"
+        message = Message(text=text, file_id=file_id, recorded=True, outside=outside)
+        origins = [call.source, f"file:{file_id}"]
+        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=origins)
+        replace(call, tainted=outside).shown(tx, f"Handed over as an .ics file, not added: {text}")
+
+
+TOOLS: tuple[Tool, ...] = (list_events, free_slots, create_event, change_event, cancel_event)

@@ -1,0 +1,92 @@
+"""All calendars as one: what is on, what clashes and what is free."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from bot.calendar.events import DAY, Event, Found, Source, Span
+from bot.calendar.sources import has_account
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Hours, Settings
+from guard import links
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Agenda(Found):
+    answered: list[str] = field(default_factory=list)
+
+    def clashes(self, event: Event) -> list[Event]:
+        return [other for other in self.events if other is not event and event.clashes_with(other)]
+
+    def require_an_answer(self) -> None:
+        if not self.answered:
+            raise Problem(" ".join(self.gaps))
+
+
+async def read(sources: Sequence[Source], span: Span) -> Agenda:
+    agenda = Agenda()
+    results = await asyncio.gather(*(_read_one(source, span) for source in sources))
+    for source, result in zip(sources, results, strict=True):
+        if isinstance(result, Found):
+            # One calendar may be connected twice, as an account and as a feed.
+            seen = {(each.title, each.start, each.end) for each in agenda.events}
+            agenda.events += (e for e in result.events if (e.title, e.start, e.end) not in seen)
+            agenda.gaps += (f"{source.name}: {gap}" for gap in result.gaps)
+            agenda.answered.append(source.key)
+        else:
+            gap = _("{source} could not be read. {why}")
+            agenda.gaps.append(gap.format(source=source.name, why=result))
+    agenda.events.sort(key=lambda event: (event.start, not event.all_day, event.end, event.title))
+    return agenda
+
+
+async def _read_one(source: Source, span: Span) -> Found | Problem:
+    try:
+        return await source.events(span)
+    except Problem as problem:
+        return problem
+    except (ValueError, LookupError, TypeError, SyntaxError) as error:
+        log.warning("%s gave an unreadable answer: %s", source.key, type(error).__name__)
+        return Problem(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
+
+
+def links_in(events: Sequence[Event], settings: Settings) -> list[str]:
+    """Only from others' invitations, whose text Ivy never writes.
+
+    A feed may mirror an account and not know the owner's address there.
+    """
+    return [
+        link
+        for event in events
+        if event.organizer and not (event.source.startswith("ics") and has_account(settings))
+        for link in links.in_text(f"{event.place} {event.notes}")
+    ]
+
+
+def free(agenda: Agenda, span: Span, hours: Hours | None, length: timedelta) -> Iterator[Span]:
+    busy = [event for event in agenda.events if event.busy and event.end > event.start]
+    for start, end in _windows(span, hours):
+        for event in busy:
+            if event.start < end and event.end > start:
+                if event.start - start >= length:
+                    yield Span(start, event.start)
+                start = event.end
+        if end - start >= length:
+            yield Span(start, end)
+
+
+def _windows(span: Span, hours: Hours | None) -> Iterator[Span]:
+    """The working hours within `span`. Weekends count only if nothing else was asked for."""
+    if not hours:
+        yield span
+        return
+    count = ((span.end - timedelta.resolution).date() - span.start.date()).days + 1
+    days = [span.start.date() + number * DAY for number in range(count)]
+    for day in [day for day in days if day.weekday() < 5] or days:
+        start, end = (datetime.combine(day, each, span.start.tzinfo) for each in hours)
+        yield Span(max(start, span.start), min(end if end > start else end + DAY, span.end))

@@ -1,0 +1,107 @@
+"""What all kinds of calendar have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from config.errors import Problem
+from guard.payloads import fingerprint
+from guard.writes.calendar import Wish
+
+DAY = timedelta(days=1)
+OWN_UID = "0171c0de"
+"""Starts the UID of each event that Ivy makes. Google allows only digits and a to v."""
+
+
+class Unreachable(Problem):
+    """It may pass by itself."""
+
+
+class Span(NamedTuple):
+    start: datetime
+    end: datetime
+
+
+@dataclass(frozen=True)
+class Event:
+    """One occurrence, in the owner's zone. An all-day event runs from midnight to midnight."""
+
+    source: str
+    ref: str
+    start: datetime
+    end: datetime
+    all_day: bool = False
+    title: str = ""
+    place: str = ""
+    notes: str = ""
+    busy: bool = True
+    guests: tuple[str, ...] = ()
+    organizer: str = ""
+    """Empty unless it is somebody else."""
+    occurrence: datetime | None = None
+    series_ref: str = ""
+    writable: bool = True
+    other_text: tuple[str, ...] = ()
+    """What else an invitation would carry."""
+
+    @property
+    def id(self) -> str:
+        """It names the day, so finding the event again needs no stored list."""
+        digest = fingerprint([self.source, self.ref, str(self.occurrence)])
+        return f"{self.start:%Y%m%d}-{digest[:5]}"
+
+    def is_in(self, span: Span) -> bool:
+        return self.start < span.end and (self.end > span.start or self.start >= span.start)
+
+    def clashes_with(self, other: "Event") -> bool:
+        timed = self.busy and other.busy and not (self.all_day or other.all_day)
+        return timed and self.start < other.end and other.start < self.end
+
+
+@dataclass
+class Found:
+    events: list[Event] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """What could not be read, each with its fix. Never in anyone else's words."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    document: str = ""
+    """Empty if there is no such event."""
+    version: str = ""
+    guests: Sequence[str] = ()
+    """Everyone whom any occurrence reaches."""
+
+
+class Source(Protocol):
+    key: str
+    name: str
+
+    async def events(self, span: Span) -> Found: ...
+
+
+@runtime_checkable
+class Editable(Source, Protocol):
+    """A calendar whose events can be changed. Nothing here changes them."""
+
+    async def place_for(self, uid: str) -> tuple[str, str] | None:
+        """Where a new event goes, and the owner's address there."""
+
+    async def fetch(self, ref: str) -> Stored: ...
+
+    def picked(self, document: str, wish: Wish) -> Event | None:
+        """The event that `wish` is about, as it is now."""
+
+    def edited(self, document: str, wish: Wish, now: datetime) -> str: ...
+
+    def state(self, document: str) -> str:
+        """A fingerprint that survives the server's reformatting and guests' replies."""
+
+
+def local(when: date, zone: tzinfo) -> datetime:
+    """Dates and floating times mean the owner's own."""
+    if not isinstance(when, datetime):
+        return datetime.combine(when, time(), zone)
+    return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)

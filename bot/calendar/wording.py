@@ -1,0 +1,31 @@
+"""Events in Markdown, for the owner."""
+
+from collections.abc import Sequence
+
+from bot.calendar.events import DAY, Event
+from config.i18n import _, day, moment
+from guard.text import literal
+
+_MOST_CLASHES = 3
+
+
+def title(event: Event) -> str:
+    return literal(event.title[:200]) or _("(no title)")
+
+
+def when(event: Event) -> str:
+    first, last = event.start.date(), event.end.date()
+    if event.all_day:
+        days = day(first) if last - DAY <= first else f"{day(first)} – {day(last - DAY)}"
+        return f"{days}, {_('all day')}"
+    if event.end == event.start:
+        return moment(event.start)
+    return moment(event.start) + (
+        f"–{event.end:%H:%M}" if first == last else f" – {moment(event.end)}"
+    )
+
+
+def clash(others: Sequence[Event]) -> str:
+    named = [f"{title(each)} ({each.start:%H:%M}–{each.end:%H:%M})" for each in others]
+    events = ", ".join(named[:_MOST_CLASHES]) + (" …" if named[_MOST_CLASHES:] else "")
+    return _("⚠️ Overlaps with {events}").format(events=events) if others else ""

@@ -1,0 +1,104 @@
+"""A calendar account on a real Radicale, and iCalendar text to fill it with."""
+
+import asyncio
+import base64
+import shutil
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+import aiohttp
+
+from tests.support.waiting import free_port, until
+
+CONFIG = """
+[server]
+hosts = 127.0.0.1:{port}
+timeout = 300
+[auth]
+type = htpasswd
+htpasswd_filename = {folder}/users
+htpasswd_encryption = plain
+delay = 0
+[storage]
+filesystem_folder = {folder}/data
+[logging]
+level = error
+"""
+
+
+def vevent(title, start, end, *more, uid=None):
+    """Times are Berlin's, as in 20261026T0900, or dates. `more` are further lines."""
+
+    def time(value):
+        return f"TZID=Europe/Berlin:{value}00" if "T" in value else f"VALUE=DATE:{value}"
+
+    uid = uid or "".join(filter(str.isalnum, title.encode("ascii", "ignore").decode()))[:40]
+    lines = [f"UID:{uid}", "DTSTAMP:20260101T000000Z", f"SUMMARY:{title}"]
+    lines += [f"DTSTART;{time(start)}", f"DTEND;{time(end)}", *more]
+    return "\r\n".join(["BEGIN:VEVENT", *lines, "END:VEVENT", ""])
+
+
+def vcalendar(*events):
+    return f"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\n{''.join(events)}END:VCALENDAR\r\n"
+
+
+class Radicale:
+    user = "owner@example.com"
+    password = "calendar-pässword"
+
+    async def __aenter__(self):
+        self.folder, self.port = Path(tempfile.mkdtemp()), free_port()
+        self.url = f"http://127.0.0.1:{self.port}/"
+        (self.folder / "users").write_text(f"{self.user}:{self.password}\n", encoding="utf-8")
+        (self.folder / "config").write_text(CONFIG.format(port=self.port, folder=self.folder))
+        await self.start()
+        await self.add_calendar("personal")
+        return self
+
+    async def __aexit__(self, *error):
+        await self.stop()
+        shutil.rmtree(self.folder)
+
+    async def start(self):
+        command = sys.executable, "-P", "-m", "radicale", "--config", str(self.folder / "config")
+        self._process = await asyncio.create_subprocess_exec(*command)
+        await until(lambda: self._process.returncode is not None or self._listens())
+        assert self._process.returncode is None, "Radicale did not start"
+
+    async def stop(self):
+        if self._process.returncode is None:
+            self._process.kill()
+            await self._process.wait()
+
+    @property
+    def settings(self):
+        return {"caldav_url": self.url, "caldav_user": self.user, "caldav_password": self.password}
+
+    async def add_calendar(self, name):
+        await self._request("MKCALENDAR", f"{name}/")
+
+    async def put(self, *events, calendar="personal"):
+        """Store or replace one event with its exceptions, as the owner's own program would."""
+        uid = events[0].partition("UID:")[2].partition("\r")[0]
+        await self._request("PUT", f"{calendar}/{uid}.ics", vcalendar(*events))
+
+    def path(self, calendar="personal"):
+        return self.folder / "data/collection-root" / self.user / calendar
+
+    def stored(self, calendar="personal"):
+        """Each event's iCalendar text, unfolded."""
+        files = sorted(self.path(calendar).glob("*.ics"))
+        return [file.read_text(encoding="utf-8").replace("\n ", "") for file in files]
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    async def _request(self, method, path, body=None):
+        login = base64.b64encode(f"{self.user}:{self.password}".encode()).decode()
+        headers = {"Authorization": f"Basic {login}"}
+        url = f"{self.url}{self.user}/{path}"
+        async with aiohttp.request(method, url, data=body, headers=headers) as response:
+            assert response.ok, await response.text()

@@ -1,0 +1,171 @@
+"""Google Calendar and its token endpoint.
+
+Routes come from the API description in Google's client library, and every parameter and field,
+in both directions, is checked against it.
+"""
+
+import base64
+import hashlib
+import itertools
+import json
+from datetime import datetime
+from importlib.util import find_spec
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from aiohttp import web
+from dateutil.rrule import rrulestr
+
+from tests.support.standin import Refusal, StandIn
+
+_LIBRARY = Path(find_spec("googleapiclient").origin).parent
+API = json.loads((_LIBRARY / "discovery_cache/documents/calendar.v3.json").read_bytes())
+METHODS = API["resources"]["events"]["methods"]
+_TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
+_PAGE = 2  # Google may return fewer than were asked for.
+
+
+def check(value, schema):
+    schema = API["schemas"].get(schema.get("$ref"), schema)
+    assert isinstance(value, _TYPES[schema["type"]]), (value, schema["type"])
+    if schema.get("format") == "date-time":
+        assert datetime.fromisoformat(value).tzinfo
+    for item in value if schema["type"] == "array" else ():
+        check(item, schema["items"])
+    for name in value if "properties" in schema else ():
+        check(value[name], schema["properties"][name])
+
+
+def _instant(time):
+    zone = ZoneInfo(time.get("timeZone", "Europe/Berlin"))
+    if "date" in time:
+        return datetime.fromisoformat(time["date"]).replace(tzinfo=zone)
+    return datetime.fromisoformat(time["dateTime"]).astimezone(zone)
+
+
+class Google(StandIn):
+    client_id, client_secret = "ivy.apps.example", "the-client-secret"
+    refresh_token, code = "the-refresh-token", "4/the-code"
+
+    def __init__(self):
+        self.events = {}
+        self.notified = []  # The method and event id of each write that mailed guests.
+        self.signed_in, self.role, self.challenge = True, "owner", None
+        self.lose_next_answer = False
+        self._versions = itertools.count(1)
+
+    @property
+    def settings(self):
+        names = "client_id", "client_secret", "refresh_token"
+        return {f"google_{n}": getattr(self, n) for n in names} | {"google_api_url": self.origin}
+
+    @property
+    def live(self):
+        return [event for event in self.events.values() if event["status"] != "cancelled"]
+
+    def add(self, summary, start, end, **fields):
+        """Times are Berlin's, as in 2026-10-26T09:00."""
+        for name, time in (("start", start), ("end", end)):
+            at = datetime.fromisoformat(time).replace(tzinfo=ZoneInfo("Europe/Berlin"))
+            fields[name] = {"dateTime": at.isoformat(), "timeZone": "Europe/Berlin"}
+        return self.store({"id": f"event{len(self.events)}", "summary": summary} | fields)
+
+    def store(self, event):
+        usual = {"status": "confirmed", "iCalUID": f"{event['id']}@google.com"}
+        usual["organizer"] = {"email": "owner@example.com", "self": True}
+        self.events[event["id"]] = stored = usual | event | {"etag": f'"{next(self._versions)}"'}
+        return stored
+
+    def _routes(self):
+        routes = [web.post("/token", self._token)]
+        for name in ("list", "get", "insert", "update", "delete"):
+            method = METHODS[name]
+            path = f"/{API['servicePath']}{method['path']}"
+            routes.append(web.route(method["httpMethod"], path, self._handler(name, method)))
+        return routes
+
+    async def _token(self, request):
+        form = await request.post()
+        if form["grant_type"] == "authorization_code":
+            digest = hashlib.sha256(form["code_verifier"].encode()).digest()
+            proof = base64.urlsafe_b64encode(digest).decode().rstrip("=")
+            valid = (form["code"], proof) == (self.code, self.challenge)
+        else:
+            valid = self.signed_in and form["refresh_token"] == self.refresh_token
+        if not valid or form["client_secret"] != self.client_secret:
+            return web.json_response({"error": "invalid_grant"}, status=400)
+        return web.json_response({"access_token": "access", "refresh_token": self.refresh_token})
+
+    def _handler(self, name, method):
+        async def handle(request):
+            try:
+                if request.headers.get("Authorization") != "Bearer access":
+                    raise Refusal(401, "authError")
+                for key, value in request.query.items():
+                    assert value in method["parameters"][key].get("enum", [value])
+                body = await request.json() if "request" in method else None
+                if body:
+                    check(body, method["request"])
+                answer = getattr(self, f"_{name}")(request, body)
+            except (AssertionError, KeyError) as error:
+                return web.json_response({"error": {"message": repr(error)}}, status=400)
+            except Refusal as refusal:
+                error = {"error": {"message": refusal.message}}
+                return web.json_response(error, status=refusal.status)
+            if request.query.get("sendUpdates") == "all":
+                self.notified.append((name, request.match_info.get("eventId") or body["id"]))
+            if request.method != "GET" and self.lose_next_answer:
+                self.lose_next_answer = False
+                return web.Response(status=503)
+            if answer is None:
+                return web.Response(status=204)
+            check(answer, method["response"])
+            return web.json_response(answer)
+
+        return handle
+
+    def _single_events(self):
+        found = {}
+        for event in self.live:
+            if "recurrence" not in event:
+                continue
+            first = _instant(event["start"])
+            length = _instant(event["end"]) - first
+            for start in itertools.islice(rrulestr(event["recurrence"][0], dtstart=first), 60):
+                at = event["start"] | {"dateTime": start.isoformat()}
+                one = {name: value for name, value in event.items() if name != "recurrence"}
+                one |= {"id": f"{event['id']}_{start:%Y%m%dT%H%M}", "recurringEventId": event["id"]}
+                one |= {"start": at, "originalStartTime": at}
+                found[one["id"]] = one | {"end": at | {"dateTime": (start + length).isoformat()}}
+        return found | {key: e for key, e in self.events.items() if "recurrence" not in e}
+
+    def _list(self, request, body):
+        query = request.query
+        events = (self._single_events() if query.get("singleEvents") else self.events).values()
+        events = [e for e in events if query.get("iCalUID", e["iCalUID"]) == e["iCalUID"]]
+        if "timeMin" in query:
+            low, high = (datetime.fromisoformat(query[name]) for name in ("timeMin", "timeMax"))
+            events = [e for e in events if _instant(e["end"]) > low and _instant(e["start"]) < high]
+        events = [event for event in events if event["status"] != "cancelled"]
+        skip = int(query.get("pageToken", 0))
+        more = {"nextPageToken": str(skip + _PAGE)} if events[skip + _PAGE :] else {}
+        return {"accessRole": self.role, "items": events[skip : skip + _PAGE]} | more
+
+    def _get(self, request, body):
+        if not (event := (self._single_events() | self.events).get(request.match_info["eventId"])):
+            raise Refusal(404, "notFound")
+        if request.headers.get("If-Match", event["etag"]) != event["etag"]:
+            raise Refusal(412, "conditionNotMet")
+        return event
+
+    def _insert(self, request, body):
+        assert set(body["id"]) <= set("0123456789abcdefghijklmnopqrstuv")
+        if body["id"] in self.events:
+            raise Refusal(409, "duplicate")
+        return self.store(body)
+
+    def _update(self, request, body):
+        return self.store(body | {"id": self._get(request, body)["id"]})
+
+    def _delete(self, request, body):
+        self.store(self._get(request, body) | {"status": "cancelled"})

@@ -1,0 +1,300 @@
+"""The calendar from chat, against a real Radicale and a stand-in for Google.
+
+It is Friday, 23 October 2026 at noon in Berlin; the clocks go back on Sunday.
+"""
+
+import re
+
+import pytest
+
+from bot.calendar.briefing import for_briefing
+from config.errors import Problem
+from guard import links
+from tests.support.caldav import Radicale, vcalendar, vevent
+from tests.support.google import Google
+
+GUEST = "ATTENDEE:mailto:ines@example.com"
+
+
+@pytest.fixture
+async def radicale(ivy):
+    async with Radicale() as server:
+        await ivy.configure(**server.settings)
+        yield server
+
+
+@pytest.fixture
+async def google(ivy):
+    async with Google() as server:
+        await ivy.configure(**server.settings)
+        yield server
+
+
+@pytest.fixture(params=["caldav", "google"])
+async def account(request, ivy):
+    async with Radicale() if request.param == "caldav" else Google() as server:
+        await ivy.configure(**server.settings)
+        yield server
+
+
+class Owner:
+    def __init__(self, ivy, model):
+        self._ivy, self._model = ivy, model
+
+    async def asks(self, tool, **arguments):
+        """The last message that the call brings about."""
+        self._model.will_call(tool, **arguments)
+        self._model.will_say("[done]")
+        return (await self._ivy.say("About my calendar") or [None])[-1]
+
+    async def result(self, tool, **arguments):
+        await self.asks(tool, **arguments)
+        return self._model.requests[-1]["messages"][-1]["content"]
+
+    async def agenda(self, start="2026-10-23", end="2026-11-30"):
+        listed = await self.result("list_events", start=start, end=end)
+        return re.findall(r"^\[\S+\] (.*?)(?: \|.*)?$", listed, re.MULTILINE)
+
+    async def id_on(self, day):
+        return re.search(r"\[(\d{8}-\w+)\]", await self.result("list_events", start=day))[1]
+
+
+@pytest.fixture
+def owner(ivy, model):
+    return Owner(ivy, model)
+
+
+async def test_an_own_event_is_added_at_once_names_its_conflict_and_is_undone(ivy, owner, account):
+    await owner.asks("create_event", title="Zahnärztin", start="monday 15:00", end="15:45")
+    added = await owner.asks("create_event", title="Call", start="2026-10-26T15:30", end="")
+
+    assert added.text == (
+        "📅 Added Call\nMon 26 Oct 2026, 15:30–16:30\n⚠️ Overlaps with Zahnärztin (15:00–15:45)"
+    )
+    assert (await owner.result("list_events", start="next week")).count("CONFLICT") == 2
+
+    await ivy.tap(added, "Undo")
+    assert await owner.agenda() == ["Mon 2026-10-26 15:00-15:45 Zahnärztin"]
+
+
+async def test_all_day_events_and_other_zones(owner, account):
+    trip = await owner.asks("create_event", title="Trip", start="2 November", end="4 November")
+    call = await owner.asks(
+        "create_event", title="NY", start="tuesday 9am", zone="America/New_York"
+    )
+
+    assert "Mon 2 Nov 2026 – Wed 4 Nov 2026, all day" in trip.text
+    assert "14:00–15:00\nAmerica/New_York: Tue 27 Oct 2026, 09:00" in call.text
+    assert await owner.agenda() == [
+        "Tue 2026-10-27 14:00-15:00 NY",
+        "Mon 2026-11-02 to Wed 2026-11-04 all day Trip",
+    ]
+
+
+async def test_one_occurrence_moves_or_goes_and_comes_back(ivy, owner, account):
+    await owner.asks("create_event", title="Gym", start="today 18:00", repeat="FREQ=WEEKLY;COUNT=3")
+    usual = [f"Fri 2026-{day} 18:00-19:00 Gym" for day in ("10-23", "10-30", "11-06")]
+
+    moved = await owner.asks("change_event", id=await owner.id_on("30 October"), start="20:00")
+    assert await owner.agenda() == [usual[0], "Fri 2026-10-30 20:00-21:00 Gym", usual[2]]
+
+    card = await owner.asks("cancel_event", id=await owner.id_on("6 November"))
+    assert "This occurrence only." in card.text
+    assert len(await owner.agenda()) == 3
+    cancelled = (await ivy.tap(card, "Approve"))[0]
+    assert len(await owner.agenda()) == 2
+
+    await ivy.tap(cancelled, "Undo")
+    await ivy.tap(moved, "Undo")
+    assert await owner.agenda() == usual
+
+
+async def test_a_series_moves_and_is_cancelled_after_a_tap(ivy, owner, account):
+    rule = "FREQ=WEEKLY;BYDAY=FR;UNTIL=2026-10-30"
+    await owner.asks("create_event", title="Gym", start="today 18:00", repeat=rule)
+    second = await owner.id_on("30 October")
+
+    card = await owner.asks("change_event", id=second, series=True, start="31 October 19:00")
+    await ivy.tap(card, "Approve")
+    moved = ["Sat 2026-10-24 19:00-20:00 Gym", "Sat 2026-10-31 19:00-20:00 Gym"]
+    assert await owner.agenda() == moved
+
+    card = await owner.asks("cancel_event", id=await owner.id_on("tomorrow"), series=True)
+    cancelled = (await ivy.tap(card, "Approve"))[0]
+    assert await owner.agenda() == []
+    await ivy.tap(cancelled, "Undo")
+    assert await owner.agenda() == moved
+
+
+async def test_a_moved_series_keeps_its_exceptions_and_alarm(ivy, owner, radicale):
+    zone = "TZID=Europe/Berlin"
+    alarm = "BEGIN:VALARM", "ACTION:DISPLAY", "DESCRIPTION:x", "TRIGGER:-PT5M", "END:VALARM"
+    rule = "RRULE:FREQ=DAILY;COUNT=3", f"EXDATE;{zone}:20261027T090000"
+    await radicale.put(
+        vevent("Daily", "20261026T0900", "20261026T0915", *rule, *alarm),
+        vevent("Daily", "20261028T1400", "20261028T1415", f"RECURRENCE-ID;{zone}:20261028T090000"),
+    )
+
+    card = await owner.asks(
+        "change_event", id=await owner.id_on("monday"), series=True, start="10:00"
+    )
+    await ivy.tap(card, "Approve")
+
+    assert await owner.agenda() == [
+        "Mon 2026-10-26 10:00-10:15 Daily",
+        "Wed 2026-10-28 14:00-14:15 Daily",
+    ]
+    assert "TRIGGER:-PT5M" in radicale.stored()[0]
+
+
+async def test_an_invitation_shows_everything_and_waits_for_a_tap(ivy, owner, account):
+    invite = "Ines <ines@example.com>, bo@example.org"
+    card = await owner.asks(
+        "create_event", title="Lunch", start="monday 12:00", notes="Bring *it*", invite=invite
+    )
+
+    assert "This reaches: ines@example.com, bo@example.org" in card.text
+    assert "Bring *it*" in card.text
+    assert await owner.agenda() == []
+
+    await ivy.tap(card, "Save and notify")
+    assert "bo@example.org" in await owner.result("list_events", start="monday")
+
+    card = await owner.asks("change_event", id=await owner.id_on("monday"), start="tuesday")
+    await ivy.tap(card, "Save and notify")
+    assert await owner.agenda() == ["Tue 2026-10-27 12:00-13:00 Lunch"]
+
+    card = await owner.asks("cancel_event", id=await owner.id_on("tuesday"))
+    await ivy.tap(card, "Cancel and notify")
+    assert await owner.agenda() == []
+
+
+async def test_a_meeting_that_changed_meanwhile_is_confirmed_again(ivy, owner, radicale):
+    await radicale.put(vevent("Review", "20261026T0900", "20261026T1000", GUEST))
+    card = await owner.asks("change_event", id=await owner.id_on("monday"), start="11:00")
+    late = "ATTENDEE:mailto:late@example.com"
+    await radicale.put(vevent("Review", "20261026T0900", "20261026T1000", GUEST, late))
+
+    [again] = await ivy.tap(card, "Save and notify")
+
+    assert "changed meanwhile" in again.text
+    assert "late@example.com" in again.text
+    assert await owner.agenda() == ["Mon 2026-10-26 09:00-10:00 Review"]
+    await ivy.tap(again, "Save and notify")
+    assert await owner.agenda() == ["Mon 2026-10-26 11:00-12:00 Review"]
+
+
+async def test_undo_leaves_an_event_that_has_guests_by_now(ivy, owner, google):
+    added = await owner.asks("create_event", title="Plan", start="monday 9:00")
+    google.store(google.live[0] | {"attendees": [{"email": "ines@example.com"}]})
+
+    [refusal] = await ivy.tap(added, "Undo")
+
+    assert "changed meanwhile" in refusal.text
+    assert (len(google.live), google.notified) == (1, [])
+
+
+async def test_a_lost_answer_invites_nobody_twice(ivy, owner, google):
+    card = await owner.asks("create_event", title="A", start="monday 9:00", invite="a@example.com")
+    google.lose_next_answer = True
+
+    await ivy.tap(card, "Save and notify")
+    await ivy.later(seconds=5)
+
+    assert (len(google.live), len(google.notified)) == (1, 1)
+    assert card.text.endswith("✓ Done.")
+
+
+async def test_an_account_number_reaches_no_guest(owner, radicale):
+    await owner.asks("create_event", title="Pay", start="monday", notes="DE89370400440532013000")
+
+    refusal = await owner.result("change_event", id=await owner.id_on("monday"), invite="a@x.org")
+
+    assert "holds an IBAN" in refusal
+
+
+async def test_an_own_event_is_no_way_out(owner, radicale):
+    await owner.asks("create_event", title=f"A\r\n{GUEST}", start="sunday", notes=f"x\r{GUEST}")
+    rule = f"FREQ=DAILY\r\n{GUEST}"
+    assert "Error" in await owner.result("create_event", title="B", start="sunday", repeat=rule)
+    assert "\nATTENDEE" not in "".join(radicale.stored())
+
+    alarm = "BEGIN:VALARM", "ACTION:EMAIL", GUEST, "TRIGGER:-PT5M", "END:VALARM"
+    await radicale.put(vevent("Alarmed", "20261026T0900", "20261026T1000", *alarm))
+    card = await owner.asks("change_event", id=await owner.id_on("monday"), notes="Private")
+    assert "This reaches: ines@example.com" in card.text
+
+
+async def test_only_links_in_others_invitations_are_vouched_for(ivy, owner, radicale):
+    theirs = GUEST, "ORGANIZER:mailto:boss@example.com", "DESCRIPTION:https://example.com/theirs"
+    await radicale.put(vevent("Theirs", "20261026T0900", "20261026T1000", *theirs))
+    await owner.asks(
+        "create_event", title="Own", start="monday 12:00", notes="https://example.com/own"
+    )
+
+    refusal = await owner.result("change_event", id=await owner.id_on("monday"), notes="x")
+
+    assert "Somebody else organises" in refusal
+    with ivy.core.read() as tx:
+        assert links.is_vouched_for(tx, "https://example.com/theirs")
+        assert not links.is_vouched_for(tx, "https://example.com/own")
+
+
+async def test_free_slots_count_every_calendar(owner, radicale):
+    await radicale.add_calendar("work")
+    await radicale.put(vevent("A", "20261026T0915", "20261026T1200"), calendar="work")
+    await radicale.put(vevent("B", "20261026T1300", "20261026T1700"))
+    await radicale.put(vevent("Birthday", "20261026", "20261027"))
+
+    assert (await owner.result("free_slots", start="monday", minutes=0)).splitlines()[1:] == [
+        "Mon 2026-10-26 12:00-13:00",
+        "Mon 2026-10-26 17:00-18:00",
+    ]
+
+
+async def test_with_nowhere_to_write_the_event_is_handed_over(ivy, owner, google):
+    google.role = "reader"
+
+    await owner.asks("create_event", title="Dentist", start="monday 15:00")
+
+    [file] = ivy.rows("files", name="event.ics")
+    assert b"DTSTART;TZID=Europe/Berlin:20261026T150000" in file.content
+    assert b"BEGIN:VTIMEZONE" in file.content
+    assert any("Open the file" in message.text for message in ivy.telegram.sent)
+    assert google.live == []
+
+
+async def test_a_failed_source_is_named_and_never_a_free_day(ivy, owner, radicale, google):
+    google.add("Standup", "2026-10-23T14:00", "2026-10-23T15:00")
+    await ivy.configure(caldav_password="expired-password", ics_urls=f"{google.origin}/private.ics")
+
+    listed = await owner.result("list_events")
+    [section] = await for_briefing(ivy.core, evening=True)
+
+    assert "Standup" in listed
+    assert "CalDAV could not be read. The login was refused" in listed
+    assert "status 404" in listed
+    assert "private.ics" not in listed
+    assert [line[0] for line in section.lines] == ["⚠", "⚠"]
+
+    google.signed_in = False
+    with pytest.raises(Problem, match="seven days"):
+        await for_briefing(ivy.core, evening=False)
+
+
+async def test_the_briefing_has_today_in_the_morning_and_tomorrow_in_the_evening(ivy):
+    assert await for_briefing(ivy.core, evening=False) == []
+    events = (
+        vevent("*A*", "20261023T0900", "20261023T1000"),
+        vevent("B", "20261023T0930", "20261023T1100"),
+    )
+    ivy.home.write("mine.ics", vcalendar(*events))
+    await ivy.configure(ics_urls="mine.ics")
+
+    [morning], [evening] = [await for_briefing(ivy.core, evening=each) for each in (False, True)]
+
+    assert morning.lines == [
+        r"09:00–10:00 \*A\* ⚠️ Overlaps with B (09:30–11:00)",
+        r"09:30–11:00 B ⚠️ Overlaps with \*A\* (09:00–10:00)",
+    ]
+    assert evening.lines == ["No events."]
