@@ -216,6 +216,7 @@ parts = _table(
     _required("state", Text),
     _required("doubts", Integer, default=0),
     _required("tries", Integer, default=0),
+    _link("charge_id", "charges"),
     Column("receipt", Text),
     Column("refusal", JSON(none_as_null=True)),
     Column("external_id", Text, index=True),

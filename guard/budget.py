@@ -80,10 +80,13 @@ def release(tx: Tx, charge_id: int) -> None:
     tx.update(charges, charge_id, state="released", **_columns(Usage(0, 0, 0)))
 
 
-def charge_fee(tx: Tx, channel: str, fee: float) -> None:
+def charge_fee(tx: Tx, channel: str, fee: float) -> int:
     """A channel's fee counts toward the caps, but is never refused."""
     columns = _columns(Usage(0, 0, fee))
-    tx.insert(charges, at=tx.now, item=channel, background=False, state="settled", **columns)
+    charge_id: int = tx.insert(
+        charges, at=tx.now, item=channel, background=False, state="settled", **columns
+    )
+    return charge_id
 
 
 def cap(tx: Tx, period: Period) -> Spend:

@@ -54,8 +54,8 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
         with core.write() as tx:
             if step and attempt:
                 parts.note(tx, step[0], attempt)
-            if fee and isinstance(attempt, Accepted | Uncertain):
-                budget.charge_fee(tx, channel.name, fee)
+            if step and fee and isinstance(attempt, Accepted | Uncertain):
+                tx.update(parts_table, step[0], charge_id=budget.charge_fee(tx, channel.name, fee))
             if isinstance(attempt, TryLater | Shut | Failed):
                 return attempt
             if step and isinstance(attempt, Uncertain) and channel.traits.reports_back:

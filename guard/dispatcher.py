@@ -165,11 +165,12 @@ class Dispatcher:
                     return Delivered("reconciled")
         with self._core.read() as tx:
             channel = self._route(tx, row)
-            if row.expires_at and row.expires_at <= tx.now and not parts.has_begun(tx, row):
-                return Skipped("stale")
             held = (
                 rules.hold(tx, row, payload, channel.name) if isinstance(payload, Message) else None
             )
+            stale = row.expires_at and row.expires_at <= tx.now
+            if stale and (held or not parts.has_begun(tx, row)):
+                return Skipped("stale")
         if isinstance(held, Skipped):
             return held
         if verdict := await self._gate.judge(row, held):

@@ -83,6 +83,8 @@ class TryLater:
     """Seconds for which the platform asked to be left alone."""
     advice: str = ""
     """The cause and the fix, if it will not pass without the owner."""
+    was_accepted: bool = False
+    """The platform took it and refused it later, which it may bill for."""
 
 
 @dataclass(frozen=True)

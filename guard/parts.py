@@ -35,7 +35,7 @@ def add(tx: Tx, row: Row, body: str | None, *, doubts: int = 0) -> int:
 
 
 def has_begun(tx: Tx, row: Row) -> bool:
-    """Whether some of it may be out already. Then it is finished, however stale."""
+    """Whether some of it may be out already."""
     return any(part.state != Progress.PENDING or part.doubts for part in of(tx, row.id))
 
 

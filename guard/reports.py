@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from config.core import Row, Tx
 from config.tables import outbox, parts
-from guard import audit
+from guard import audit, budget
 from guard import parts as stored
 from guard.outcomes import Failed, Hold, Shut, State, TryLater
 from guard.parts import Progress
@@ -53,7 +53,9 @@ def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
     """Mark refused parts as unsent, and say why. Further reports on those attempts are void."""
     refused = [part for part in stored.of(tx, outbox_id) if part.refusal]
     for part in refused:
-        undone = {"refusal": None, "receipt": None, "external_id": None}
+        if part.charge_id:  # The fee is for delivery.
+            budget.release(tx, part.charge_id)
+        undone = {"charge_id": None, "refusal": None, "receipt": None, "external_id": None}
         tx.update(parts, part.id, state=Progress.PENDING, tries=part.tries + 1, **undone)
     if not refused:
         return None

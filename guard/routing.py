@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from config.core import Row, Tx
-from guard import windows
+from guard import parts, windows
 from guard.exits import Channel
 from guard.outcomes import Failed, TryLater
 from guard.payloads import Kind, Message
@@ -27,9 +27,23 @@ def detour(
     others = _others(row, failing, channels)
     if isinstance(setback, Failed):
         return next(iter(_open(tx, others) or others), None)
+    return next(iter(_open(tx, others)), None) if _should_leave(tx, row, setback) else None
+
+
+def behind_shut_window(
+    tx: Tx, row: Row, failing: Channel, setback: TryLater, channels: Sequence[Channel]
+) -> Channel | None:
+    """The channel that it would take instead, if only the owner wrote there."""
+    others = _others(row, failing, channels)
+    return others[0] if others and _should_leave(tx, row, setback) else None
+
+
+def _should_leave(tx: Tx, row: Row, setback: TryLater) -> bool:
+    if parts.has_begun(tx, row):  # Starting over at each hiccup would repeat its first parts.
+        return False
     # An answer is awaited where the question was asked, so it sits out a mere outage.
     lasting = row.kind != Kind.REPLY and tx.now - (row.failing_since or tx.now) >= PATIENCE
-    return next(iter(_open(tx, others)), None) if lasting or setback.advice else None
+    return lasting or bool(setback.advice)
 
 
 def _others(row: Row, channel: Channel, channels: Sequence[Channel]) -> list[Channel]:

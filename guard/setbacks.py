@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 GIVE_UP_AFTER = timedelta(days=3)
 _LONGEST_BACKOFF_SECONDS = 60
+_LONGEST_BILLABLE_BACKOFF_SECONDS = 3600
 
 
 def resolve(
@@ -24,24 +25,44 @@ def resolve(
 ) -> Outcome:
     if isinstance(setback, Shut):
         return _shut(tx, row, setback)
-    if isinstance(setback, TryLater) and tx.now - (row.failing_since or tx.now) >= GIVE_UP_AFTER:
-        advice = _("I could not reach {target} for three days, and gave up on what was waiting.")
-        return Failed("unreachable", advice.format(target=row.target))
+    if isinstance(setback, Failed) and row.payload.get("aside") == Aside.KNOCK:
+        return _knock_refused()
     failing = next((channel for channel in channels if channel.name == row.target), None)
     other = failing and routing.detour(tx, row, failing, setback, channels)
     if other:
         _reroute(tx, row, other, refused=isinstance(setback, Failed))
     if isinstance(setback, Failed):
         return Held(Hold.RETRY, tx.now) if other else setback
+    shut = failing and not other and routing.behind_shut_window(tx, row, failing, setback, channels)
+    if shut and shut.traits.can_knock:
+        windows.knock(tx, shut.name)
+    # What has the owner's return to wait for is never given up on.
+    waited = tx.now - (row.failing_since or tx.now)
+    if waited >= GIVE_UP_AFTER and not (shut or (other and not row.rerouted)):
+        advice = _("I could not reach {target} for three days, and gave up on what was waiting.")
+        return Failed("unreachable", advice.format(target=row.target))
+    # Only the first detour is at once, or two outages would spin.
+    return _back_off(tx, row, setback, at_once=bool(other) and not row.rerouted)
+
+
+def _back_off(tx: Tx, row: Row, setback: TryLater, *, at_once: bool) -> Held:
     log.log(logging.DEBUG if row.attempts else logging.WARNING, "%s: %s", row.target, setback.why)
     if setback.advice:
         alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
-    since = row.failing_since or tx.now
-    tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=since)
-    if other and not row.rerouted:  # Only the first detour is at once, or two outages would spin.
-        return Held(Hold.RETRY, tx.now)
-    seconds = setback.pause or min(2 ** min(row.attempts, 10), _LONGEST_BACKOFF_SECONDS)
-    return Held(Hold.RETRY, tx.now + timedelta(seconds=seconds))
+    tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=row.failing_since or tx.now)
+    longest = (
+        _LONGEST_BILLABLE_BACKOFF_SECONDS if setback.was_accepted else _LONGEST_BACKOFF_SECONDS
+    )
+    seconds = setback.pause or min(2 ** min(row.attempts, 12), longest)
+    return Held(Hold.RETRY, tx.now + timedelta(seconds=0 if at_once else seconds))
+
+
+def _knock_refused() -> Failed:
+    advice = _(
+        "WhatsApp refused my knock. Check in Twilio's console that the template in "
+        "`IVY_WHATSAPP_TEMPLATE` is approved, and as Utility: Meta withholds marketing templates."
+    )
+    return Failed("knock_refused", advice)
 
 
 def _reroute(tx: Tx, row: Row, channel: Channel, *, refused: bool) -> None:
@@ -57,11 +78,7 @@ def _shut(tx: Tx, row: Row, shut: Shut) -> Outcome:
     if shut.advice:
         alert(tx, f"{row.target}:{shut.why}", f"⚠️ {shut.advice}")
     if row.payload.get("aside") == Aside.KNOCK:
-        advice = _(
-            "WhatsApp refused my knock. Check in Twilio's console that the template in "
-            "`IVY_WHATSAPP_TEMPLATE` is approved."
-        )
-        return Skipped(shut.why) if shut.advice else Failed("knock_refused", advice)
+        return Skipped(shut.why) if shut.advice else _knock_refused()
     if not parts.has_begun(tx, row):
         tx.update(outbox, row.id, admitted_at=None)
     return Held(Hold.WINDOW, tx.now)

@@ -286,7 +286,7 @@ async def test_a_forward_is_material_even_if_it_looks_like_a_command(ivy, model)
 async def test_what_ivy_cannot_read_gets_an_answer(ivy, model):
     [voice] = await ivy.say(None, sticker={"file_id": "x"})
 
-    assert voice.text.startswith("I cannot take in videos, stickers")
+    assert voice.text.startswith("📎 I cannot take in videos, stickers")
     assert model.requests == []
 
 

@@ -307,3 +307,5 @@ async def test_the_models_claim_to_have_sent_a_mail_is_corrected(ivy, model, mai
 
     assert before.text.startswith("⚠️ I have sent no mail.")
     assert after.text == "I've sent the email to Ines."
+    model.default = "I have sent the email to Bob."
+    assert (await ivy.say("and Bob?"))[0].text.startswith("⚠️ I have sent no mail.")

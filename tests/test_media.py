@@ -236,3 +236,11 @@ async def test_a_picture_goes_out_as_a_photo(ivy, telegram, model):
     await ivy.say(None, photo=photo(telegram))
 
     assert telegram.sent[0].is_photo
+
+
+async def test_words_that_came_with_an_unreadable_file_are_not_silently_dropped(ivy, telegram):
+    [answer] = await ivy.say(
+        None, document=document(telegram, "a.pdf", b"%PDF-1.4"), caption="pay this"
+    )
+
+    assert answer.text.endswith("I have not acted on the words that came with it: “pay this”")

@@ -1,8 +1,12 @@
 """WhatsApp's window, and which channel a message takes."""
 
+from datetime import timedelta
+
 import pytest
 
-from guard.payloads import Kind
+from guard import outbox
+from guard.payloads import Kind, Message
+from tests.support.waiting import until
 from tests.support.web import WebClient
 from tests.test_drafts import draft
 
@@ -11,6 +15,18 @@ KNOCK = "Ivy has an update."
 
 def texts(messages):
     return [message.text for message in messages]
+
+
+async def half_send(ivy, twilio, **fields):
+    """The first part arrives, and Twilio refuses the second from then on."""
+    twilio.callbacks, tick, ivy.clock.tick = "held", ivy.clock.tick, 0.5
+    with ivy.core.write() as tx:
+        message = Message(text=f"{'a' * 1000}\n\n{'b' * 1000}")
+        outbox.post(tx, "long", Kind.TIMED, message, **fields)
+    await until(lambda: any("aaa" in text for text in twilio.texts))
+    twilio.fail_create(429, 20429, times=100)
+    ivy.clock.tick = tick
+    await ivy.after(twilio.release_callbacks)
 
 
 @pytest.fixture
@@ -60,6 +76,18 @@ async def test_only_the_owner_on_whatsapp_opens_it(ivy, whatsapp):
     digest, status = await ivy.say("/status")
     assert digest.text.startswith("*3 messages were held back*")
     assert "window open until Sat 24 Oct 2026, 12:00" in status.text
+
+
+async def test_a_half_sent_message_goes_stale_behind_a_shut_window(ivy, whatsapp):
+    await ivy.say("hi")
+    await half_send(ivy, whatsapp, expires_at=ivy.clock.now() + timedelta(hours=30))
+
+    await ivy.later(hours=25)
+    await ivy.later(hours=6)
+
+    assert [(row.state, row.reason) for row in ivy.rows("outbox", key="long")] == [
+        ("skipped", "stale")
+    ]
 
 
 async def test_a_tap_opens_it_too(ivy, whatsapp):
@@ -217,3 +245,24 @@ class TestWithTelegramToo:
         assert status.text.endswith("“Lunch” – ✓ Sent Fri 23 Oct 2026, 12:00.")
         assert stale.text.startswith("That button no longer applies")
         assert (telegram.sent[0].buttons, len(mail.sent)) == ([], 1)
+
+    async def test_with_telegram_broken_a_shut_window_is_knocked_at(self, ivy, twilio, telegram):
+        await ivy.configure(whatsapp_template=twilio.approved_template(KNOCK))
+        telegram.fail("sendMessage", 401, times=None)
+
+        assert texts(await ivy.post(Kind.TIMED, "pills")) == [KNOCK]
+        assert await ivy.later(days=4) == []
+        await ivy.say("back")
+        await ivy.later(minutes=2)
+
+        assert twilio.texts.count("pills") == 1
+
+    async def test_two_limping_channels_repeat_no_part(self, ivy, twilio, telegram):
+        await ivy.say("hi")
+        telegram.fail("sendMessage", 502, times=None)
+        await half_send(ivy, twilio)
+
+        for _minute in range(6):
+            await ivy.later(minutes=2)
+
+        assert sum("aaa" in text for text in twilio.texts) == 1

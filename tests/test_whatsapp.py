@@ -127,7 +127,10 @@ async def test_without_buttons_a_typed_code_does_the_same_unseen_by_the_model(
     code = code_for("Send", card)
 
     [unknown] = await ivy.say("A3A3A3" if code != "A3A3A3" else "C3C3C3")
-    assert (unknown.text[:23], mail.sent) == ("I do not know that code", [])
+    assert unknown.text.startswith("I did nothing.")
+    for doubtful in (f"❌ {code}?", f"do not send {code}"):
+        assert (await ivy.say(doubtful))[0].text == unknown.text
+    assert mail.sent == []
     await ivy.say(f" {code.lower()}.")
     await ivy.say(code)
     await ivy.say("thanks")
@@ -266,3 +269,14 @@ async def test_locations_contacts_quotes_and_forwards_reach_the_model(ivy, twili
 
     await ivy.say("/stop", FrequentlyForwarded="true")
     assert "<outside>\n/stop\n</outside>" in model.prompt()
+
+
+async def test_what_is_accepted_and_then_refused_is_retried_ever_more_rarely_and_free(ivy, twilio):
+    twilio.fail_later(63018, times=100)
+    await ivy.say("hi")
+
+    for _step in range(20):
+        await ivy.later(minutes=1)
+
+    assert len(twilio.created) <= 11
+    assert sum(row.microdollars for row in ivy.rows("charges", item="whatsapp")) == 5000

@@ -49,7 +49,10 @@ def translate(form: Mapping[str, str]) -> list[Incoming]:
         place = location(
             form["Latitude"], form["Longitude"], form.get("Label"), form.get("Address")
         )
-        return [replace(incoming, kind=InputKind.TEXT, text=place)]
+        named = bool(form.get("Label") or form.get("Address"))  # By whoever runs the place.
+        return [
+            replace(incoming, kind=InputKind.TEXT, text=place, outside=incoming.outside or named)
+        ]
     media = [
         _with_media(
             incoming, index, form[f"MediaUrl{index}"], form.get(f"MediaContentType{index}", "")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 
 from aiohttp import web
 from multidict import MultiDict
@@ -63,6 +64,8 @@ class Webhooks:
             refused = isinstance(report, Failed) and report.why == "refused"
             if refused and self._channel.can_do_without(request.query.get("form", "")):
                 report = TryLater("plainer")
+            if isinstance(report, TryLater):
+                report = replace(report, was_accepted=True)
         if report:
             if report != "accepted":
                 self._channel.confirmed(ticket)

@@ -38,6 +38,7 @@ def connect(core: Core) -> None:
                 "after three days, and I cannot write to you until you join again."
             )
         )
+    _say(_("The next step tests that address: if it never ends, Twilio cannot reach me there."))
     number = (core.settings.whatsapp_from or "").removeprefix("whatsapp:+")
     pair(core, "whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
     if in_sandbox:

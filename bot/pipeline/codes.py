@@ -8,7 +8,9 @@ from config.core import Row, Tx
 
 # Letters and digits in turn make no word, and a slip of the thumb is unlikely to hit another code.
 _ALPHABETS = ("ACDEFGHJKMNPQRTUVWXY", "34679")
-_CODE = re.compile(r"\W*([a-z]\d[a-z]\d[a-z]\d)\W*", re.IGNORECASE | re.ASCII)
+_CODE = re.compile("".join(f"[{alphabet}]" for alphabet in _ALPHABETS * 3), re.IGNORECASE)
+_AROUND = " \t\n*_`.!"
+_MOST_LOOKED_UP = 20
 
 
 def issue(tx: Tx, button_data: str) -> str:
@@ -19,11 +21,20 @@ def issue(tx: Tx, button_data: str) -> str:
             return code
 
 
-def is_code(row: Row) -> bool:
-    typed = not row.outside and _CODE.fullmatch(row.text)
-    return bool(typed and set(typed[1].upper()) <= set("".join(_ALPHABETS)))
+def is_code(tx: Tx, row: Row) -> bool:
+    """Also true for a real code among other words, which must not reach a model either."""
+    if row.outside:
+        return False
+    mentioned = _CODE.findall(row.text)[:_MOST_LOOKED_UP]
+    return _alone(row) is not None or any(tx.mark(f"code:{code.upper()}") for code in mentioned)
 
 
 def button_data(tx: Tx, row: Row) -> str | None:
-    typed = _CODE.fullmatch(row.text)
-    return tx.mark(f"code:{typed[1].upper()}") if typed else None
+    """Only a code by itself is a tap: "not K7Q4M9!" is the opposite of one."""
+    code = _alone(row)
+    return tx.mark(f"code:{code}") if code else None
+
+
+def _alone(row: Row) -> str | None:
+    typed = _CODE.fullmatch(row.text.strip(_AROUND))
+    return typed[0].upper() if typed else None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from sqlalchemy import select
 
@@ -19,7 +20,11 @@ from guard.approvals import Stage
 from guard.payloads import SendMail
 
 _STORING_TOOLS = ("set_reminder", "change_reminder")
-_ASKS_FOR_REMINDER = re.compile(r"(?:please |bitte )?(?:remind|erinnere?) (?=me |mich )", re.I)
+_ASKS_FOR_REMINDER = re.compile(
+    r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
+)
+_ADDRESSEE = re.compile(r"\b(?:to|an) ([A-ZÄÖÜ]\w+|\w+(?=[\w.+-]*@))")
+_MAILS_LOOKED_AT = 50
 _REPAIR = (
     "[Your last answer was not sent: it promises or claims something that nothing stored backs, "
     "or leaves a reminder unset. Make the tool call now, or answer again without the claim.]"
@@ -40,7 +45,7 @@ def untruths(tx: Tx, run_id: int, text: str) -> list[Untruth]:
             "by myself. To be reminded, use for example `/remind 17:00 call Ines`."
         )
         found.append(Untruth(empty, correction))
-    if (claims := promises.claims_of_sending(text)) and not _latest_mail_went(tx):
+    if claims := [claim for claim in promises.claims_of_sending(text) if not _went(tx, claim)]:
         correction = _("⚠️ I have sent no mail. Only your tap on a card sends one; see /approvals.")
         found.append(Untruth(claims, correction))
     return found
@@ -69,7 +74,7 @@ def _stored_one(tx: Tx, run_id: int) -> bool:
 def _request_unmet(tx: Tx, run_id: int, text: str) -> bool:
     """Whatever the model's words: a plain "remind me …" ends in a reminder or a question."""
     for step in transcript.of_run(tx, run_id):
-        asks = step.head.role == Role.INPUT and _ASKS_FOR_REMINDER.match(step.head.text)
+        asks = step.head.role == Role.INPUT and _ASKS_FOR_REMINDER.search(step.head.text)
         if not asks or "?" in text + step.head.text or _stored_one(tx, run_id):
             continue
         try:
@@ -83,6 +88,12 @@ def _request_unmet(tx: Tx, run_id: int, text: str) -> bool:
     return False
 
 
-def _latest_mail_went(tx: Tx) -> bool:
-    latest = select(approvals.c.state).where(approvals.c.action == SendMail.action)
-    return tx.value(latest.order_by(approvals.c.id.desc()).limit(1)) in (Stage.APPROVED, Stage.DONE)
+def _went(tx: Tx, claim: str) -> bool:
+    """Judged by the latest mail to whoever the claim names, or else by the latest of all."""
+    mails = select(approvals).where(approvals.c.action == SendMail.action)
+    recent = tx.rows(mails.order_by(approvals.c.id.desc()).limit(_MAILS_LOOKED_AT))
+    if named := _ADDRESSEE.search(claim):
+        recent = [row for row in recent if named[1].lower() in str(row.payload).lower()]
+    if not recent or recent[0].state not in (Stage.APPROVED, Stage.DONE):
+        return False
+    return bool(named) or tx.now - (recent[0].settled_at or tx.now) < timedelta(days=1)

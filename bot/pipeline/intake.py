@@ -65,13 +65,13 @@ def _handler(tx: Tx, row: Row, incoming: Incoming) -> Callable[[Tx, Row], str | 
     if len(row.text) > LONGEST_INPUT:
         return _too_long
     if attachment := incoming.attachment:
-        refusal = attachments.cannot_read(attachment.name, too_large())
+        refusal = attachments.cannot_read(row, attachment.name, too_large())
         return (lambda tx, row: refusal) if (attachment.size or 0) > LARGEST_FILE else None
     if row.kind in (InputKind.TAP, InputKind.LABEL):
         return taps.handle
     if row.kind == InputKind.UNREADABLE:
         return _unreadable
-    if codes.is_code(row):
+    if codes.is_code(tx, row):
         return taps.handle_code
     return commands.handle if commands.is_command(tx, row) else None
 
@@ -98,6 +98,7 @@ def _too_long(tx: Tx, row: Row) -> str | None:
 
 
 def _unreadable(tx: Tx, row: Row) -> str | None:
-    return _(
+    cause = _(
         "I cannot take in videos, stickers or polls. Send text, a voice note, a photo or a file."
     )
+    return attachments.cannot_read(row, "", cause)

@@ -32,7 +32,9 @@ def handle(tx: Tx, tap: Row) -> str | None:
 def handle_code(tx: Tx, typed: Row) -> str | None:
     if data := codes.button_data(tx, typed):
         return _press(tx, data)
-    return _("I do not know that code, so I did nothing. Check it, or see /approvals.")
+    return _(
+        "I did nothing. Send a code exactly as shown and with no other words, or see /approvals."
+    )
 
 
 def _by_label(tx: Tx, tap: Row) -> str:

@@ -235,23 +235,6 @@ def upgrade() -> None:
     op.create_index(op.f("ix_inbox_run_id"), "inbox", ["run_id"], unique=False)
     op.create_index(op.f("ix_inbox_state"), "inbox", ["state"], unique=False)
     op.create_table(
-        "parts",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("outbox_id", sa.Integer(), nullable=False),
-        sa.Column("body", sa.Text(), nullable=True),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("doubts", sa.Integer(), nullable=False),
-        sa.Column("tries", sa.Integer(), nullable=False),
-        sa.Column("receipt", sa.Text(), nullable=True),
-        sa.Column("refusal", sa.JSON(), nullable=True),
-        sa.Column("external_id", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["outbox_id"], ["outbox.id"], name=op.f("fk_parts_outbox_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_parts")),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(op.f("ix_parts_external_id"), "parts", ["external_id"], unique=False)
-    op.create_index(op.f("ix_parts_outbox_id"), "parts", ["outbox_id"], unique=False)
-    op.create_table(
         "attachments",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("inbox_id", sa.Integer(), nullable=False),
@@ -299,6 +282,26 @@ def upgrade() -> None:
     op.create_index(op.f("ix_messages_outbox_id"), "messages", ["outbox_id"], unique=False)
     op.create_index(op.f("ix_messages_parent_id"), "messages", ["parent_id"], unique=False)
     op.create_index(op.f("ix_messages_run_id"), "messages", ["run_id"], unique=False)
+    op.create_table(
+        "parts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("outbox_id", sa.Integer(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("doubts", sa.Integer(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("charge_id", sa.Integer(), nullable=True),
+        sa.Column("receipt", sa.Text(), nullable=True),
+        sa.Column("refusal", sa.JSON(), nullable=True),
+        sa.Column("external_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["charge_id"], ["charges.id"], name=op.f("fk_parts_charge_id")),
+        sa.ForeignKeyConstraint(["outbox_id"], ["outbox.id"], name=op.f("fk_parts_outbox_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_parts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_parts_charge_id"), "parts", ["charge_id"], unique=False)
+    op.create_index(op.f("ix_parts_external_id"), "parts", ["external_id"], unique=False)
+    op.create_index(op.f("ix_parts_outbox_id"), "parts", ["outbox_id"], unique=False)
     op.create_table(
         "summaries",
         sa.Column("id", sa.Integer(), nullable=False),
