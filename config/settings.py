@@ -102,7 +102,7 @@ SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtps"], ho
 
 
 class Settings(BaseSettings):
-    """Each field is the variable `IVY_<NAME>`; docs/settings.md describes them."""
+    """Each field is the variable `IVY_<NAME>`; the manual describes them."""
 
     model_config = SettingsConfigDict(
         env_prefix="IVY_", env_ignore_empty=True, extra="ignore", frozen=True

@@ -100,7 +100,7 @@ def test_a_key_never_travels_to_another_provider(home):
 
 
 def test_every_setting_is_in_the_manual():
-    manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
 
     assert [name for name in Settings.model_fields if f"`IVY_{name.upper()}`" not in manual] == []
 
