@@ -46,6 +46,9 @@ async def main(home):
     async with Radicale() as server:
         for number, event in enumerate(events()):
             (server.path() / f"{number}.ics").write_text(vcalendar(event), newline="")
+        began = time.perf_counter()
+        await server.index()
+        print(f"Radicale's own first indexing: {time.perf_counter() - began:.0f} s")
         await measure("Radicale", home, server.settings)
 
 

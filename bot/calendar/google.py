@@ -161,7 +161,7 @@ class Google:
             guests=_guests(item),
             organizer="" if organizer.get("self") else organizer.get("email", ""),
             occurrence=original and local(_when(original), self._zone),
-            series_ref=item.get("recurringEventId", item["id"]),
+            series_ref=item.get("recurringEventId") or item["id"],
             other_text=tuple(filter(None, [*attached, item.get("hangoutLink")])),
         )
 

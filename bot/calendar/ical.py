@@ -101,7 +101,8 @@ def tidy(content: bytes) -> str:
         text = f"\n{lines.decode('utf-8-sig').strip()}\n"
     except UnicodeDecodeError:
         raise Problem(_("It is not UTF-8 text. Export it again, or save it as UTF-8.")) from None
-    text = _KEYWORDS.sub(lambda line: line[0].upper().rstrip(), text)
+    text = "\n".join(line.rstrip() for line in text.split("\n"))
+    text = _KEYWORDS.sub(lambda line: line[0].upper(), text)
     text = _TIME_VALUE.sub(lambda value: value[0].upper(), text)
     return _ZONE.sub(lambda name: _zones().get(name[0].lower(), name[0]), text)[1:]
 

@@ -49,7 +49,7 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
     """An event's times, and whether it is all-day. A move keeps whatever is not named."""
     zone = now.tzinfo
     assert zone
-    was = old and (old.start.date() if old.all_day else old.start.astimezone(zone))
+    was = (old.start.date() if old.all_day else old.start.astimezone(zone)) if old else None
     first = was if was and not start else _read(start, now, was and _day_of(was))
     last = _read_end(end, now, _day_of(first)) if end else None
     if isinstance(was, datetime) and not isinstance(first, datetime) and type(last) is not date:

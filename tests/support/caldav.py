@@ -84,6 +84,10 @@ class Radicale:
         uid = events[0].partition("UID:")[2].partition("\r")[0]
         await self._request("PUT", f"{calendar}/{uid}.ics", vcalendar(*events))
 
+    async def index(self, calendar="personal"):
+        """Have Radicale parse files that were written straight into its folder."""
+        await self._request("PROPFIND", f"{calendar}/")
+
     def path(self, calendar="personal"):
         return self.folder / "data/collection-root" / self.user / calendar
 
