@@ -321,3 +321,20 @@ async def test_a_mistake_in_the_settings_is_reported_and_the_old_ones_stay(ivy):
 
     assert "IVY_QUIET_HOURS is not valid" in notice.text
     assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
+
+
+async def test_rare_tools_are_described_once_asked_for_or_a_file_has_come(ivy, model, telegram):
+    def offers_invoices():
+        return "file_invoice" in [tool["function"]["name"] for tool in model.requests[-1]["tools"]]
+
+    await ivy.say("hi")
+    assert not offers_invoices()
+    model.will_call("more_tools")
+    await ivy.say("my invoices?")
+    assert offers_invoices()
+
+    await ivy.say("/new")
+    await ivy.say("hi")
+    assert not offers_invoices()
+    await ivy.say(None, document=telegram.upload(b"some text"))
+    assert offers_invoices()

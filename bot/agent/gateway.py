@@ -61,7 +61,11 @@ async def complete(
         if not (sighted := [each for each in everyone if not is_blind(each.model)]):
             return ModelFailure(Trouble.BLIND, candidates[0].model)
         candidates = sighted
-    prompt = [_screened(entry, settings) for entry in prompt]
+    texts = [entry.text for entry in prompt] + [
+        c.arguments for entry in prompt for c in entry.calls
+    ]
+    if secrets.holds_secret("\n".join(texts), settings):
+        prompt = [_screened(entry, settings) for entry in prompt]
     failures: dict[Endpoint, ModelFailure] = {}
     for endpoint in candidates * 2:
         if earlier := failures.get(endpoint):
@@ -78,8 +82,6 @@ async def complete(
 
 
 def _screened(entry: Entry, settings: Settings) -> Entry:
-    if not (entry.calls or secrets.holds_secret(entry.text, settings)):
-        return entry
     calls = (replace(c, arguments=secrets.redact(c.arguments, settings)) for c in entry.calls)
     return replace(entry, text=secrets.redact(entry.text, settings), calls=tuple(calls))
 

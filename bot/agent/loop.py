@@ -22,6 +22,7 @@ from guard.screening import presentable
 class Context:
     entries: Sequence[Entry]
     tainted: bool
+    wants_rare_tools: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Agent:
     """Builds a run's prompt, using the given share of the usual room for history."""
     tools: Sequence[Tool]
     step_limit: int
+    rare_tools: Sequence[Tool] = ()
+    """They work at any time, but are described to the model only once it may want them."""
     before_step: Callable[[Tx, Row], object] = lambda tx, run: None
 
 
@@ -87,12 +90,13 @@ async def _step(run: Run, agent: Agent) -> Ending | None:
 
 
 async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
-    schemas = [tool.schema for tool in agent.tools if tool.needs(run.core.settings)]
     for share in _SHARES_OF_HISTORY:
         with run.write() as tx:
             agent.before_step(tx, tx.get(runs, run.id))
             row = tx.get(runs, run.id)
             context = agent.context(tx, row, share)
+        offered = (*agent.tools, *(agent.rare_tools if context.wants_rare_tools else ()))
+        schemas = [tool.schema for tool in offered if tool.needs(tx.settings)]
         result = await gateway.complete(run, tx.settings, Tier(row.tier), context.entries, schemas)
         if not (isinstance(result, ModelFailure) and result.trouble is Trouble.TOO_LONG):
             break
@@ -105,19 +109,19 @@ async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
 
 
 async def _act(run: Run, agent: Agent, steps: Sequence[Block]) -> Halted | None:
-    step = steps[-1]
+    step, tools = steps[-1], (*agent.tools, *agent.rare_tools)
     index = len(step.results)
     request = step.calls[index]
     with run.core.read() as tx:
         channel = tx.get(runs, run.id).channel
-    known = any(tool.name == request.name for tool in agent.tools)
+    known = any(tool.name == request.name for tool in tools)
     name = request.name if known else "unknown"  # A receipt holds no model's words.
     approved = bool((step.head.data or {}).get("approved"))
     call = Call(run, channel, name, step.head.id, index, step.head.outside, approved)
-    if not is_repeat(request, steps, agent.tools):
-        await dispatch(call, request, agent.tools)
+    if not is_repeat(request, steps, tools):
+        await dispatch(call, request, tools)
         return None
     with run.write() as tx:
         call.record(tx, CallOutcome.REPEATED, "Not carried out: you made this very call before.")
     # A twin within one batch of calls is a slip; the rest of the batch is still wanted.
-    return Halted.REPEAT if is_repeat(request, steps[:-1], agent.tools) else None
+    return Halted.REPEAT if is_repeat(request, steps[:-1], tools) else None

@@ -14,6 +14,7 @@ from bot.agent.transcript import Block, Role
 from bot.cards import board
 from bot.pipeline import conversation
 from bot.pipeline.wording import as_outside, stamp
+from bot.tools.effort import more_tools
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES
@@ -75,7 +76,7 @@ def for_turn(tx: Tx, run: Row, share: float) -> Context:
     first, *rest = _entries(tx, own, run.id, tx.now, [block.head.id for block in own])
     entries += [replace(first, text=f"{now}\n{first.text}"), *rest]
     tainted = any(block.outside for block in (*earlier, *own)) or bool(summary and summary.outside)
-    return Context(entries, tainted or outside)
+    return Context(entries, tainted or outside, any(map(_calls_for_more, (*earlier, *own))))
 
 
 def _entries(
@@ -105,6 +106,12 @@ def _entries(
             entries += block.entries(run_id)
         last = head.at
     return entries
+
+
+def _calls_for_more(block: Block) -> bool:
+    """It holds for as long as the block is in view, so the cached prefix seldom changes."""
+    attached = block.head.data and block.head.data.get("attached")
+    return bool(attached or (block.calls and any(c.name == more_tools.name for c in block.calls)))
 
 
 def _still_in_view(tx: Tx, recent: Sequence[Block]) -> list[int]:

@@ -72,7 +72,7 @@ def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
         inbox_id=row.id,
         outbox_id=row.quoted_id,
         outside=worded.outside,
-        data={"pictures": worded.pictures} if worded.pictures else None,
+        data={"attached": True, "pictures": worded.pictures} if worded.attached else None,
     )
     tx.update(messages, message_id, at=row.sent_at)
     links.vouch(tx, worded.links, f"inbox:{row.id}")

@@ -46,16 +46,14 @@ IVY = Agent(
         reminders.list_reminders,
         drafts.draft_email,
         drafts.propose_profile,
-        files.read_attachment,
-        files.give_file,
+        effort.more_tools,
         effort.think_harder,
         *todos.TOOLS,
         *mail.TOOLS,
         *calendar.TOOLS,
         *web.TOOLS,
-        *workspace.TOOLS,
-        *invoices.TOOLS,
     ),
+    rare_tools=(files.read_attachment, files.give_file, *workspace.TOOLS, *invoices.TOOLS),
 )
 
 

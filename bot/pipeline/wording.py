@@ -22,6 +22,7 @@ class Worded:
     blocks: list[str] = field(default_factory=list)
     pictures: list[int] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
+    attached: bool = False
     outside: bool = False
 
     @property
@@ -77,6 +78,7 @@ def _own_quote(tx: Tx, row: Row, worded: Worded) -> None:
 def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
     if not (attachment := tx.find(attachments, inbox_id=row.id)):
         return
+    worded.attached |= not attachment.spoken
     worded.links += links.in_text(attachment.text or "")
     if attachment.picture_id:
         worded.pictures.append(attachment.picture_id)

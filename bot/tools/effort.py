@@ -1,4 +1,4 @@
-"""The tool with which a model asks for a stronger one."""
+"""Tools with which a model asks for more: a stronger model, or the rarely needed tools."""
 
 from bot.agent import runs
 from bot.agent.tool import Call, Reading, Risk, tool
@@ -11,3 +11,9 @@ async def think_harder(call: Call, very_hard: bool = False) -> Reading:
     with call.run.write() as tx:
         runs.raise_tier(tx, call.run.id, Tier.DEEP if very_hard else Tier.STANDARD)
     return Reading("You are now the stronger model. Go on.", outside=False)
+
+
+@tool(risk=Risk.READ)
+async def more_tools(call: Call) -> Reading:
+    """Load tools for invoices, workspace files, and handing over files."""
+    return Reading("They are loaded. Go on.", outside=False)  # The context sees this call.
