@@ -2,6 +2,10 @@
 
 import pytest
 
+from bot.agenda import overview
+from bot.agenda.briefings import Slot
+from bot.agenda.sections import Section
+
 
 async def call(ivy, model, tool, /, **arguments):
     model.will_call(tool, **arguments)
@@ -76,3 +80,21 @@ async def test_the_morning_has_priorities_and_the_evening_reviews_and_proposes(i
         "for tomorrow\n\n1. Fix *bike* (#2)\n2. Tax return (#1)\n3. Sell piano (#4)",
     ):
         assert expected in evening.text
+
+
+@pytest.mark.usefixtures("three")
+async def test_an_old_undo_does_not_reopen_what_was_done_since(ivy, model):
+    ranked = await call(ivy, model, "set_priorities", items=["#1", "Tax return", "#2"])
+    await call(ivy, model, "close_todo", id=1)
+
+    [refusal] = await ivy.tap(ranked, "Undo")
+
+    assert refusal.text.endswith("Your to-dos have changed since.")
+    assert [(row.state, row.rank) for row in ivy.rows("todos")][:2] == [("done", None), ("open", 2)]
+
+
+async def test_a_warning_is_not_cut_off_with_a_long_list(ivy):
+    crowded = Section("Calendar", [*(f"event {n}" for n in range(40)), "⚠️ One feed failed."])
+
+    with ivy.core.read() as tx:
+        assert "One feed failed" in overview.gather(tx, Slot.MORNING, [crowded]).text

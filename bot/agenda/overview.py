@@ -48,7 +48,9 @@ class Overview:
 
     def add_outside(self, sections: Iterable[Section]) -> None:
         for section in sections:
-            self._list(section.heading, section.lines, numbered=False)
+            # A warning that stands by itself must not be cut off with the end of a long list.
+            lines = sorted(section.lines, key=lambda line: not line.startswith("⚠"))
+            self._list(section.heading, lines, numbered=False)
             self.links += section.links
             self.outside = True
 

@@ -10,6 +10,7 @@ from bot.cards import changes
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
+from config.tables import todos as todos_table
 from guard.text import literal
 from guard.writes.todos import RestoreTodos
 
@@ -40,7 +41,7 @@ async def set_priorities(call: Call, items: list[str]) -> None:
     if len(items) > todos.MOST_PRIORITIES:
         raise Problem(f"At most {todos.MOST_PRIORITIES} priorities.")
     with call.run.write() as tx:
-        chosen = [_known(tx, item) or item for item in dict.fromkeys(items)]
+        chosen = list(dict.fromkeys(_known(tx, item) or item for item in items))
         if before := todos.priorities(tx):
             texts = (each if isinstance(each, str) else each.text for each in chosen)
             details = "\n".join(f"{n}. {literal(text)}" for n, text in enumerate(texts, 1))
@@ -76,8 +77,11 @@ def _known(tx: Tx, item: str) -> Row | None:
 
 
 def _announce(tx: Tx, call: Call, text: str, changed: Sequence[Row], added: Sequence[Row]) -> None:
-    before = [(row.id, row.state, row.rank) for row in changed]
-    undo = RestoreTodos(before=(*before, *((row.id, Status.DROPPED, None) for row in added)))
+    before = {row.id: (row.id, row.state, row.rank) for row in changed}
+    before |= {row.id: (row.id, Status.DROPPED, None) for row in added}
+    now = (tx.get(todos_table, todo_id) for todo_id in before)
+    after = tuple((row.id, row.state, row.rank) for row in now)
+    undo = RestoreTodos(before=tuple(before.values()), after=after)
     sources = [call.source, *(f"todo:{row.id}" for row in (*changed, *added))]
     changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
     call.shown(tx, text)

@@ -2,9 +2,12 @@
 
 from guard.payloads import Write
 
+Standing = tuple[int, str, int | None]
+"""A to-do's id, state and rank."""
+
 
 class RestoreTodos(Write):
     action, target, needs_approval, repeatable = "restore_todos", "todos", False, True
 
-    before: tuple[tuple[int, str, int | None], ...]
-    """Id, state and rank."""
+    before: tuple[Standing, ...]
+    after: tuple[Standing, ...]
