@@ -4,7 +4,7 @@ An address that only a model has written could carry anything it has read to som
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from config.core import Tx
 from config.tables import links
@@ -32,7 +32,8 @@ def typed_in(text: str) -> list[str]:
 
 def vouch(tx: Tx, urls: Iterable[str], source: str) -> None:
     """Never pass text that a model could have written, such as its own draft read back."""
-    for key in list(dict.fromkeys(map(_key, urls)))[:_MOST_PER_SOURCE]:
+    distinct = list(dict.fromkeys(urls))[:_MOST_PER_SOURCE]
+    for key in {_key(reading) for url in distinct for reading in _readings(url)}:
         if not tx.find(links, hash=key):
             tx.insert(links, hash=key, source=source)
 
@@ -41,9 +42,15 @@ def is_vouched_for(tx: Tx, url: str) -> bool:
     return tx.find(links, hash=_key(url)) is not None
 
 
+def _readings(url: str) -> Iterator[str]:
+    """Closing punctuation may belong to the address or to the sentence around it."""
+    yield url
+    for _mark in range(3):
+        if url.endswith(tuple(".,;:!?)]'")):
+            yield (url := url[:-1])
+
+
 def _key(url: str) -> str:
-    """Closing punctuation and the fragment, which no server sees, make no difference."""
+    """Only what no server sees makes no difference: the fragment, and a slash after a bare host."""
     address = url.strip().partition("#")[0]
-    for _mark in range(3):  # Few enough that no message can be spelled with them.
-        address = address[:-1] if address.endswith(tuple("/.,;:!?)]'")) else address
-    return fingerprint(address)
+    return fingerprint(address.removesuffix("/") if address.count("/") == 3 else address)

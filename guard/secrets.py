@@ -11,8 +11,8 @@ _SHORTEST = 6  # Anything shorter would blank out ordinary words.
 _KEY_LIKE = r"""
     -----BEGIN[A-Z ]{1,30}PRIVATE\ KEY-----[\sA-Za-z0-9+/=:,\\-]*
   | (?<![A-Za-z0-9_-])(?:
-        (?:sk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{20,}
-      | (?:gh[pousr]|github_pat|glpat|hf|gsk|xai|npm|tvly|xox[abprs])[-_](?=[\w-]{0,60}\d)[\w-]{20,}
+        (?:sk|rk|gh[pousr]|github_pat|glpat|hf|gsk|xai|npm|tvly|xox[abprs])[-_]
+        (?=[\w-]{0,80}?[A-Za-z0-9]{16})(?=[\w-]{0,80}[\dA-Z])[\w-]{20,}  # Not words with hyphens.
       | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}
       | \d{6,12}:AA[\w-]{33}
       | eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{8,}
@@ -33,8 +33,12 @@ def _pattern(configured: frozenset[str]) -> re.Pattern[str]:
     values = sorted(
         (value for value in configured if len(value) >= _SHORTEST), key=len, reverse=True
     )
-    # Markdown may have put a backslash before any punctuation.
-    exact = (
-        "".join(c if c.isalnum() else rf"\\?{re.escape(c)}" for c in value) for value in values
-    )
+    exact = ("".join(map(_however_escaped, value)) for value in values)
     return re.compile("|".join([*exact, f"(?x:{_KEY_LIKE})"]))
+
+
+def _however_escaped(character: str) -> str:
+    """Markdown puts a backslash before punctuation, and outside text has `‹` for `<`."""
+    if character.isalnum():
+        return character
+    return r"\\?" + ("[<‹]" if character == "<" else re.escape(character))

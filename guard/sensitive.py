@@ -22,20 +22,23 @@ _IDS: dict[re.Pattern[str], Callable[[str], object]] = {
     re.compile(r"\b\d{3}-\d\d-\d{4}\b"): ssn.is_valid,
     re.compile(r"(?<![\d+])\d\d ?\d{3} ?\d{3} ?\d{3}(?!\d)"): idnr.is_valid,
     re.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b"): bool,  # UK insurance number.
-    re.compile(r"\b[CFGHJKLMNPRTVWXY](?=\w{0,7}\d)[\dCFGHJKLMNPRTVWXYZ]{8}\d?\b"): (
-        lambda number: not number[1:].isdigit() or number[0] in "CLT"  # German passport or ID card.
+    # German passports and identity cards.
+    re.compile(r"(?<![\w-])(?=\w{0,8}\d)[CLT][\dCFGHJKLMNPRTVWXYZ]{8}\d?\b"): (
+        lambda number: not number[1:].isdigit()
     ),
 }
 _NAMED_ID = re.compile(
-    r"\b(?:PASSPORT|REISEPASS|(?:PERSONAL)?AUSWEIS|ID CARD|SOCIAL SECURITY|SOZIALVERSICHERUNGS|SSN)"
-    r"[^\d\n]{0,20}?\b((?=[A-Z]{0,4}\d)[A-Z\d]{8,12})\b"
+    r"\b(?:PASSPORT|(?:REISE)?PASS|(?:PERSONAL)?AUSWEIS|ID CARD|(?<!\w )ID(?=:)|ID(?= (?:NUMBER|NO))"
+    r"|SOCIAL SECURITY|SOZIALVERSICHERUNGS|SSN)(?:[ -]?(?:NUMBER|NUMMER|NO|NR))?[.:# ]*(?:IST? )?"
+    r"((?=[A-Z]{0,4}\d)[A-Z\d]{8,12}|\d{3} \d\d \d{4}|\d\d ?\d{6} ?[A-Z] ?\d{3})\b"
 )
 
 
 def found(text: str, settings: Settings) -> list[str]:
     """The kinds of such numbers in `text`, in the owner's language."""
     visible = (c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
-    plain = " ".join("".join(visible).upper().split())
+    plain = " ".join(re.sub(r"(?m)^[> ]+", "", "".join(visible)).upper().split())
+    plain = re.sub(r"(?<=\w) ?[-\u2010-\u2015] ?(?=\w)", "-", plain).replace("IBAN", "IBAN ")
     exempt = [_compact(number) for number in settings.sensitive_allowed]
     ibans = list(_ibans(plain))
     numbers = {
@@ -66,4 +69,4 @@ def _cards(text: str) -> Iterator[str]:
 def _ids(text: str) -> Iterator[str]:
     for pattern, is_valid in _IDS.items():
         yield from (_compact(number) for number in pattern.findall(text) if is_valid(number))
-    yield from _NAMED_ID.findall(text)
+    yield from map(_compact, _NAMED_ID.findall(text))

@@ -20,6 +20,13 @@ KEY_LIKE = "sk-proj-" + "Ab1" * 12
         ("Steuer-ID 36 574 261 809", ["an ID number"]),
         ("Ausweis T22000129", ["an ID number"]),
         ("my passport number is 533380006", ["an ID number"]),
+        ("ID number: 123456789", ["an ID number"]),
+        ("SSN 123 45 6789", ["an ID number"]),
+        ("Sozialversicherungsnummer 65 170839 J 003", ["an ID number"]),
+        ("here: L01X00T47", ["an ID number"]),
+        ("4111 – 1111 – 1111 – 1111", ["a card number"]),
+        ("> IBANDE89 3704 0044\n> 0532 0130 00", ["an IBAN"]),
+        ("Ticket T12345678, order ID: 123456789, passport copy due 20261030", []),
         ("Call +49 151 23456789 on 2026-10-23 at 12:00 about order 20261023-4471", []),
         ("Invoice R2026001, 1,234.50 EUR, flight LH1234, DE89 3704 0044 0532 0130 01", []),
     ],
@@ -43,7 +50,7 @@ def test_configured_secrets_and_key_like_strings_are_removed():
 
     for secret in ("tr*ub4dor", "tr\\*ub4dor", "hunter22", KEY_LIKE, "AKIA" + "A1" * 8, pem):
         assert secrets.redact(f"({secret})", settings) == "([secret removed])"
-    ordinary = "a risk-assessment-for-the-year-2026 and a task_list_of_2026_for_everyone"
+    ordinary = "example.com/sk-hynix-reports-q3-2026-earnings hf_transformers_2026_notes_final.md"
     assert secrets.redact(ordinary, settings) == ordinary
 
 
@@ -58,3 +65,16 @@ async def test_no_secret_reaches_a_model_a_channel_or_a_tool(ivy, model, telegra
     assert ivy.rows("approvals") == []
     for secret in (KEY_LIKE, telegram.token):
         assert secret not in str(model.requests)
+
+
+async def test_a_secret_is_removed_before_text_is_cut_or_wrapped(ivy, model, telegram):
+    await ivy.configure(caldav_password="Tr0ub<4dor-horse")
+    key = "-----BEGIN PRIVATE KEY-----\n" + "MIIBsecretline\n" * 40 + "-----END PRIVATE KEY-----"
+    model.will_call("read_attachment", file=1, page=2)
+    content = f"Tr0ub<4dor-horse {'. ' * 5950}{key}{'. ' * 500}".encode()
+
+    await ivy.say(None, document=telegram.upload(content))
+    await ivy.say("Tr0ub<4dor-horse", forward_origin={"type": "hidden_user", "date": 1})
+
+    assert "[Page 2 of 2]" in model.prompt()
+    assert not any(part in str(model.requests) for part in ("4dor-horse", "secretline"))

@@ -56,7 +56,9 @@ def _is_wanted(core: Core, name: str) -> bool:
     if name not in optional:
         return True
     question, connected = optional[name]
-    note = f" {_('This replaces the present connection.')}" if connected else ""
+    note = (
+        f" {_('This replaces the present connection.')}" if connected and name != "calendar" else ""
+    )
     return confirm(question + note, default=not connected and name != "whatsapp")
 
 

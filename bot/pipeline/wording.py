@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from config.core import Row, Tx
 from config.tables import attachments, files, inbox, outbox
-from guard import links
+from guard import links, secrets
 from guard.payloads import message_of
 
 PAGE = 12_000
@@ -88,9 +88,8 @@ def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
     elif attachment.text and attachment.spoken and not row.outside:
         worded.add("Voice note, transcribed", attachment.text, outside=False)
     elif attachment.text:
-        pages = math.ceil(len(attachment.text) / PAGE)
+        text = secrets.redact(attachment.text, tx.settings)
+        pages = math.ceil(len(text) / PAGE)
         more = f", page 1 of {pages}; read_attachment has the rest" if pages > 1 else ""
         name = tx.value(select(files.c.name).where(files.c.id == attachment.file_id))
-        worded.add(
-            f"File {attachment.file_id}{more}", f"{name}\n\n{attachment.text[:PAGE]}", outside=True
-        )
+        worded.add(f"File {attachment.file_id}{more}", f"{name}\n\n{text[:PAGE]}", outside=True)

@@ -1,10 +1,10 @@
 """Tools for files that the owner sent or wants."""
 
-import math
 import re
 
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.pipeline.wording import PAGE, as_outside
+from bot.pipeline.wording import PAGE
+from bot.tools.paging import page_of
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import attachments, files
@@ -22,11 +22,7 @@ async def read_attachment(call: Call, file: int, page: int = 1) -> Reading:
         attachment = tx.find(attachments, file_id=_stored(tx, file).id)
     if not (attachment and attachment.text):
         raise Problem(f"File {file} has no text.")
-    pages = math.ceil(len(attachment.text) / PAGE)
-    if not 1 <= page <= pages:
-        raise Problem(f"File {file} has pages 1 to {pages}.")
-    text = as_outside(attachment.text[(page - 1) * PAGE : page * PAGE])
-    return Reading(f"[Page {page} of {pages}]\n{text}", outside=True)
+    return page_of(call, attachment.text, page, PAGE)
 
 
 @tool(risk=Risk.LOCAL)

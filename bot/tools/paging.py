@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 
-from bot.agent.tool import Reading
+from bot.agent.tool import Call, Reading
 from bot.pipeline.wording import as_outside
 from config.errors import Problem
+from guard import secrets
 
 
-def page_of(text: str, page: int, size: int, links: Sequence[str] = ()) -> Reading:
+def page_of(call: Call, text: str, page: int, size: int, links: Sequence[str] = ()) -> Reading:
     """Of `links`, those that begin on this page are vouched for."""
+    # First, since a secret cut in two would no longer be recognised.
+    text = secrets.redact(text, call.run.core.settings)
     page, pages = page or 1, max(1, math.ceil(len(text) / size))
     if not 1 <= page <= pages:
         raise Problem(f"There are pages 1 to {pages}.")

@@ -4,13 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 from bot.agenda import reminders
 from bot.agenda.phrases import parse_schedule
-from bot.agenda.schedule import Once, Recurring, Schedule, describe, recurring
+from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after, recurring
 from bot.agent.tool import Call, Reading, Risk, tool
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
 from guard.text import literal
 
+_FAR = timedelta(days=14)
 _TEN_YEARS_IN_MINUTES = 10 * 366 * 24 * 60
 
 
@@ -51,7 +52,7 @@ async def change_reminder(
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
         reminder = reminders.by_id(tx, id)
-        if isinstance(schedule, Recurring) or (text and text.strip() != reminder.text):
+        if _more_than_a_move(tx, reminder, text, schedule):
             title = _("Change the reminder {reminder}?").format(
                 reminder=reminders.line(tx, reminder)
             )
@@ -95,6 +96,15 @@ def _schedule(
     if at:
         return parse_schedule(at, asked)
     return recurring(cron) if cron else None
+
+
+def _more_than_a_move(tx: Tx, reminder: Row, text: str | None, schedule: Schedule | None) -> bool:
+    """Putting a reminder off far enough is as good as cancelling it."""
+    if isinstance(schedule, Recurring) or (text and text.strip() != reminder.text):
+        return True
+    due = reminder.moved_from or reminder.due_at
+    following = reminder.cron and next_after(reminder.cron, due, tx.settings.timezone)
+    return schedule is not None and schedule.at >= (following or due + _FAR)
 
 
 def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:

@@ -42,10 +42,10 @@ async def set_priorities(call: Call, items: list[str]) -> None:
         raise Problem(f"At most {todos.MOST_PRIORITIES} priorities.")
     with call.run.write() as tx:
         chosen = list(dict.fromkeys(_known(tx, item) or item for item in items))
-        if before := todos.priorities(tx):
-            texts = (each if isinstance(each, str) else each.text for each in chosen)
-            details = "\n".join(f"{n}. {literal(text)}" for n, text in enumerate(texts, 1))
-            call.tap_if_tainted(_("Replace your priorities with these?"), details)
+        before = todos.priorities(tx)
+        texts = (each if isinstance(each, str) else each.text for each in chosen)
+        details = "\n".join(f"{n}. {literal(text)}" for n, text in enumerate(texts, 1))
+        call.tap_if_tainted(_("Replace your priorities with these?"), details)
         ranked = [
             todos.add(tx, each, source=call.source, outside=call.tainted)
             if isinstance(each, str)

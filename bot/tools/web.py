@@ -2,15 +2,18 @@
 
 from datetime import datetime, timedelta
 
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent import runs
+from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.pipeline.wording import PAGE, as_outside
 from bot.tools.paging import page_of
 from bot.web import addresses, pages, queries, search
+from config.errors import Problem
 from config.i18n import _
 from guard import links
 from guard.text import verbatim
 
 _KEPT_FOR = timedelta(minutes=10)
+MOST_PER_TURN = 8
 _MOST_KEPT = 3
 _long_pages: dict[str, tuple[datetime, pages.Page]] = {}
 """Reading on makes no second request, so it needs no second tap."""
@@ -31,13 +34,16 @@ async def read_page(call: Call, url: str, page: int = 1) -> Reading:
             _long_pages[url] = now, found
         for oldest in list(_long_pages)[:-_MOST_KEPT]:
             del _long_pages[oldest]
-    return page_of(found.text, page, PAGE, found.links)
+    return page_of(call, found.text, page, PAGE, found.links)
 
 
 async def _fetch(call: Call, url: str) -> pages.Page:
     address = addresses.parse(url)
     with call.run.core.read() as tx:
         vouched_for = links.is_vouched_for(tx, url)
+        read_so_far = runs.receipt(tx, call.run.id).tools.count((call.tool, CallOutcome.READ))
+    if read_so_far >= MOST_PER_TURN:  # The choice and order of links can carry a message too.
+        raise Problem(f"At most {MOST_PER_TURN} pages in a turn. Answer with what you have.")
     if not vouched_for:  # Even looking up its host would tell somebody what it says.
         queries.refuse_private(str(address), tx.settings)
         why = _("I wrote this address myself. Its server learns everything in it.")

@@ -51,7 +51,7 @@ async def read_files(call: Call, paths: list[str], page: int = 1) -> Reading:
 
     missing = [f"=== {path} ===\n[No such file.]" for path, some in found.items() if not some]
     parts = await asyncio.gather(*map(part, names))
-    return page_of(storable("\n\n".join([*missing, *parts])), page, 2 * PAGE)
+    return page_of(call, storable("\n\n".join([*missing, *parts])), page, 2 * PAGE)
 
 
 async def _text_or_cause(home: Home, name: str) -> str:
