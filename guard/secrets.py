@@ -38,7 +38,7 @@ def _pattern(configured: frozenset[str]) -> re.Pattern[str]:
 
 
 def _however_escaped(character: str) -> str:
-    """Markdown puts a backslash before punctuation, and outside text has `‹` for `<`."""
+    """Markdown puts a backslash before punctuation, and `as_outside` swaps the angle bracket."""
     if character.isalnum():
         return character
     return r"\\?" + ("[<‹]" if character == "<" else re.escape(character))

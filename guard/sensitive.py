@@ -28,8 +28,9 @@ _IDS: dict[re.Pattern[str], Callable[[str], object]] = {
     ),
 }
 _NAMED_ID = re.compile(
-    r"\b(?:PASSPORT|(?:REISE)?PASS|(?:PERSONAL)?AUSWEIS|ID CARD|(?<!\w )ID(?=:)|ID(?= (?:NUMBER|NO))"
-    r"|SOCIAL SECURITY|SOZIALVERSICHERUNGS|SSN)(?:[ -]?(?:NUMBER|NUMMER|NO|NR))?[.:# ]*(?:IST? )?"
+    r"\b(?:PASSPORT|(?:REISE)?PASS|(?:PERSONAL)?AUSWEIS|ID CARD|(?<!\w )ID(?=:)"
+    r"|ID(?= (?:NUMBER|NO))|SOCIAL SECURITY|SOZIALVERSICHERUNGS|SSN)"
+    r"(?:[ -]?(?:NUMBER|NUMMER|NO|NR))?[.:# ]*(?:IST? )?"
     r"((?=[A-Z]{0,4}\d)[A-Z\d]{8,12}|\d{3} \d\d \d{4}|\d\d ?\d{6} ?[A-Z] ?\d{3})\b"
 )
 
