@@ -109,3 +109,74 @@ def test_anything_else_is_in_doubt(changes, text, field, why):
     doubts = reading.checked(answer(**changes), text).doubts
     assert list(doubts) == [field]
     assert why in doubts[field]
+
+
+TAXED = "Item $100.00\nSubtotal $100.00\nHST 13% $13.00\nTotal $113.00"
+CREDITED = TAXED.replace("$", "-$")
+UNTAXED = {"tax": None, "gross": "100.00", "amount": "100.00"}
+NEGATIVE = {"lines": ["-100"], "net": "-100", "tax": "-13", "gross": "-113", "amount": "-113"}
+IN_EUROS = {"currency": "EUR"}
+
+
+def doubts_about(page, changes):
+    read = {"seller": "Acme", "number": "7A", "due": None, "currency": "USD", "lines": ["100.00"]}
+    read |= {"net": "100.00", "tax": "13.00", "gross": "113.00", "amount": "113.00"}
+    return reading.checked(answer(**read | changes), f"Acme 7A 2026-10-20\n{page}").doubts
+
+
+@pytest.mark.parametrize(
+    ("page", "changes", "field", "why"),
+    [
+        (TAXED, UNTAXED, "amount", "adds up to 113.00"),
+        (TAXED, UNTAXED | {"net": None, "tax": "13.00"}, "amount", "adds up to 113.00"),
+        ("$100 + $13 = $113", UNTAXED, "amount", "adds up to 113"),
+        ("$100.00 GST 5.00 PST 7.00 Total 112.00", UNTAXED, "amount", "adds up to 112.00"),
+        ("Brutto 119,00 € Netto 100,00 USt 19,00", UNTAXED | IN_EUROS, "amount", "119.00"),
+        (TAXED, {"net": "103", "tax": "10", "lines": ["103"]}, "amount", "rests on 103"),
+        (TAXED, {"lines": ["60", "40"]}, "amount", "rests on 60"),
+        (TAXED, {"prepaid": "113", "amount": "0"}, "amount", "do not find"),
+        (f"{TAXED} Fee 3.00", {"prepaid": "110", "amount": "3"}, "amount", "rests on 110"),
+        ("Total $100.00", UNTAXED | {"lines": None}, "amount", "no line items"),
+        (f"CREDIT NOTE {CREDITED}", {}, "amount", "would be negative"),
+        (CREDITED, {}, "amount", "would be negative"),
+        (TAXED.replace("$113.00", "($113.00)"), {}, "amount", "would be negative"),
+        (f"Gutschrift zur Rechnung 6\n{TAXED}", {}, "amount", "would be negative"),
+        (f"Invoice address\nCredit note 7A\n{TAXED}", {}, "amount", "would be negative"),
+        (f"{TAXED} Paid -$113.00", NEGATIVE, "amount", "no sign"),
+        (f"{TAXED} CAD", {}, "currency", "do not find"),
+        (f"{TAXED} CAD\nWe also take USD", {}, "currency", "do not find"),
+        (f"All prices in Canadian dollars\n{TAXED}", {}, "currency", "do not find"),
+        (TAXED.replace("$", "A$"), {}, "currency", "do not find"),
+    ],
+)
+def test_figures_that_balance_but_are_not_the_pages_are_in_doubt(page, changes, field, why):
+    doubts = doubts_about(page, changes)
+    assert list(doubts) == [field]
+    assert why in doubts[field]
+
+
+@pytest.mark.parametrize(
+    ("page", "changes"),
+    [
+        (TAXED, {}),
+        (TAXED, {"lines": None}),
+        (f"{TAXED} CAD", {"currency": "CAD"}),
+        (f"{TAXED} Paid -$113.00", {}),
+        (TAXED.replace("Total ", "Total - "), {}),
+        (f"Invoice\n{TAXED}\nReturns get a credit note.", {}),
+        (f"CREDIT NOTE\n{TAXED}", NEGATIVE),
+        (CREDITED, NEGATIVE),
+        ("Item 100.00 GST 5.00 PST 8.00 Total US$113.00", {"tax": ["5.00", "8.00"]}),
+        ("Item $113.00 Total $113.00 includes tax 13.00", {"net": None, "lines": ["113"]}),
+        (f"{TAXED} Deposit -50.00 Due 63.00", {"prepaid": "50", "amount": "63"}),
+        ("Lessons 4 25.00 100.00 Tax 0.00 Total $100.00, within 14 days", UNTAXED),
+        ("Plan 120.00 Discount -20.00 Total $100.00", UNTAXED | {"lines": ["120", "-20"]}),
+        (
+            "Rechnung\nText 60,00 €\nSatz 40,00 €\nGesamt 100,00 €\nKeine USt nach § 19 UStG\n"
+            "2 % Skonto (2,00 €): 98,00 €. Stammkapital 25.000,00 €",
+            UNTAXED | IN_EUROS | {"lines": ["60", "40"]},
+        ),
+    ],
+)
+def test_an_ordinary_invoice_needs_no_question(page, changes):
+    assert doubts_about(page, changes) == {}

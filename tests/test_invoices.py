@@ -233,6 +233,42 @@ async def test_a_due_date_in_doubt_can_be_struck_out(ivy, model):
     assert "due" not in filed.text
 
 
+async def test_a_filed_invoice_is_corrected_after_undo(ivy, model):
+    filed, _offer = await send(ivy, model, "a.xml", ubl())
+
+    [refusal] = await correct(ivy, model, "It is due 2026-12-01", due="2026-12-01")
+    await ivy.tap(filed, "Undo")
+    again, _offer = await correct(ivy, model, "It is due 2026-12-01", due="2026-12-01", amount=0)
+
+    assert "filed already, so I changed nothing. Tap Undo" in refusal.text
+    assert "1,190.00 EUR, due Tue 1 Dec 2026" in again.text
+
+
+async def test_striking_out_a_due_date_that_is_in_no_doubt_needs_a_tap(ivy, model):
+    model.will_call("file_invoice", file=1, due="none")
+    model.will_say("[done]")
+
+    [question] = await ivy.say(None, document={**ivy.telegram.upload(ubl()), "file_name": "a.xml"})
+
+    assert "Due date: – ⚠️" in question.text
+
+
+async def test_a_tap_warns_of_a_namesake_that_was_filed_since_the_question(ivy, model):
+    [first] = await send(ivy, model, "a.xml", ubl(tax="19.00"))
+    [second] = await send(ivy, model, "b.xml", ubl(tax="19.00", amount="500.00"))
+    await ivy.tap(first, "File it")
+
+    [warning] = await ivy.tap(second, "File it")
+
+    assert "with other figures" in warning.text
+    assert "1,190.00 EUR" in warning.text
+    assert list(on_disk(ivy)) == [f"{FILED_AS}.xml"]
+
+    await ivy.tap(warning, "File it")
+
+    assert len(on_disk(ivy)) == 2
+
+
 def deliver(settings, *attachments):
     message = EmailMessage()
     message["From"], message["Subject"] = "billing@example.com", "Your invoice"

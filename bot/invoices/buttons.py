@@ -35,8 +35,7 @@ def _acted(tx: Tx, invoice: Row, choice: str) -> bool:
         outbox.revise(tx, subject, _("Discarded."))
         return True
     if choice == f"file:{invoice.version}" and figures.complete:
-        outbox.revise(tx, subject, _("✓ Approved."), in_passing=True)
-        workflow.file_it(tx, invoice, figures, Occasion(f"{subject}:tap", _channel(tx, subject)))
+        workflow.confirm(tx, invoice, figures, Occasion(f"{subject}:tap", _channel(tx, subject)))
         return True
     return False
 

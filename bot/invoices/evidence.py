@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum, auto
 from functools import cache
 
 from babel.dates import get_month_names
-from babel.numbers import get_currency_symbol
+from babel.numbers import get_currency_name, get_currency_symbol, is_currency
 
 from bot.invoices.figures import Figures, folded
 
@@ -24,6 +25,36 @@ _WORDED_DATES = (
     re.compile(rf"{_DAY}[ .-]+(?:de |of )?{_MONTH}[ .,-]+(?:de )?(?P<year>\d{{4}})"),
     re.compile(rf"{_MONTH}[ .]+{_DAY}[ ,]+(?P<year>\d{{4}})"),
 )
+_MINUS_BEFORE = re.compile(r"(?<![\w,.-])[-−–](?:[A-Z]{0,3}[$€£¥] ?|[A-Z]{3} ?)?$|[A-Z]{3}[-−–]$")
+_MINUS_AFTER = re.compile(r"[-−–](?![\w-])| ?CR\b")
+_CODE_BEFORE = re.compile(r"\b([A-Z]{3}) ?[-−–$€£¥]{0,2} ?$")
+_CODE_AFTER = re.compile(r" ?[$€£¥]? ?\(?([A-Z]{3})\b")
+_OTHER_DOLLARS = ("AUD", "CAD", "HKD", "MXN", "NZD", "SGD", "TWD")
+_BESIDE = 8
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A figure on the page, with the few characters on either side of it."""
+
+    readings: set[Decimal]
+    """All that it can mean: `1.234` has two readings, `1.234,00` has one."""
+    has_cents: bool
+    before: str
+    after: str
+
+    @property
+    def negative(self) -> bool:
+        return bool(_MINUS_BEFORE.search(self.before) or _MINUS_AFTER.match(self.after))
+
+    @property
+    def bracketed(self) -> bool:
+        return bool(re.search(r"\([$€£¥]?$", self.before)) and self.after.startswith(")")
+
+    @property
+    def currencies(self) -> set[str]:
+        beside = _CODE_BEFORE.search(self.before), _CODE_AFTER.match(self.after)
+        return {match[1] for match in beside if match and is_currency(match[1])}
 
 
 class Support(Enum):
@@ -34,15 +65,14 @@ class Support(Enum):
 
 def support(figures: Figures, name: str, text: str) -> Support:
     value = getattr(figures, name)
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = _one_line(text)
     if isinstance(value, Decimal):
-        return _among(abs(value), list(_amounts(text)))
+        return _among(abs(value), [each.readings for each in amounts(text)])
     if isinstance(value, date):
         return _among(value, list(_dates(text)))
     found: object
     if name == "currency":
-        symbol = get_currency_symbol(value, "en")
-        found = symbol in text or re.search(rf"(?<![a-z]){value}(o|os)?(?![a-z])", text, re.I)
+        found = _is_in(value, figures.amount, text)
     elif name == "number":  # PDFs scatter spaces, but a part of a longer number is no match.
         spaced = " ?".join(map(re.escape, unicodedata.normalize("NFKC", value).replace(" ", "")))
         found = re.search(rf"(?<!\w)(?<!\w[-/]){spaced}(?![-/.,]\d|\w)", text, re.I)
@@ -58,21 +88,53 @@ def _among(value: object, readings: list[set[Decimal]] | list[set[date]]) -> Sup
     return Support.CLEAR if 1 in counts else Support.AMBIGUOUS
 
 
-def _amounts(text: str) -> Iterator[set[Decimal]]:
-    """All that each figure can mean: `1.234` has two readings, `1.234,00` has one."""
-    text = _ISO_DATE.sub(";", _NUMERIC_DATE.sub(";", text))
-    for figure in _FIGURE.findall(text):
+def _one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def _is_in(currency: str, amount: Decimal | None, text: str) -> bool:
+    """A code beside the amount decides, then a code anywhere, and only then a symbol."""
+    places = [each for each in amounts(text) if amount and abs(amount) in each.readings]
+    if beside := {code for each in places for code in each.currencies}:
+        return currency in beside
+    if re.search(rf"(?<![a-z]){currency}(o|os)?(?![a-z])", text, re.I):
+        return True
+    symbol = get_currency_symbol(currency, "en")
+    return symbol in text and not (symbol == "$" and _names_another_dollar(text))
+
+
+def _names_another_dollar(text: str) -> bool:
+    return bool(re.search(r"\b(?!US)[A-Z]{1,3}\$", text)) or any(
+        re.search(rf"\b({code}\b|(?i:{get_currency_name(code, locale='en')}))", text)
+        for code in _OTHER_DOLLARS
+    )
+
+
+def amounts(text: str) -> Iterator[Printed]:
+    """In the order of the text."""
+    text = _ISO_DATE.sub(";", _NUMERIC_DATE.sub(";", _one_line(text)))
+    for match in _FIGURE.finditer(text):
         # A space may group thousands, or stand between two columns.
-        for written in {figure, *figure.split()}:
-            yield {
-                Decimal(re.sub(rf"[^\d{mark}]", "", written).replace(mark, "."))
-                for mark, group in (".,", ",.")
-                if re.fullmatch(
-                    rf"(\d+|[1-9]\d{{0,2}}([{group}'’ ]\d{{2,3}})*[{group}'’ ]\d{{3}})"
-                    rf"([{mark}]\d+)?",
-                    written,
-                )
-            }
+        for written in dict.fromkeys([match[0], *match[0].split()]):
+            start = match.start() + match[0].rindex(written)
+            end = start + len(written)
+            yield Printed(
+                _readings(written),
+                has_cents=bool(re.search(r"[.,]\d\d$", written)),
+                before=text[max(start - _BESIDE, 0) : start],
+                after=text[end : end + _BESIDE],
+            )
+
+
+def _readings(written: str) -> set[Decimal]:
+    return {
+        Decimal(re.sub(rf"[^\d{mark}]", "", written).replace(mark, "."))
+        for mark, group in (".,", ",.")
+        if re.fullmatch(
+            rf"(\d+|[1-9]\d{{0,2}}([{group}'’ ]\d{{2,3}})*[{group}'’ ]\d{{3}})([{mark}]\d+)?",
+            written,
+        )
+    }
 
 
 def _dates(text: str) -> Iterator[set[date]]:

@@ -26,6 +26,7 @@ class Result(StrEnum):
     FILING = "is being filed"
     ASKED = "is not filed: the owner is asked to confirm or correct it"
     DUPLICATE = "is a duplicate, not filed again"
+    UNCHANGED = "is filed already and was not corrected: the owner must tap Undo first"
     UNREADABLE = "cannot be read as an invoice"
 
 
@@ -37,19 +38,30 @@ class Occasion:
     """None for the watched folder, whose messages are results of background work."""
 
 
+@dataclass(frozen=True)
+class Correction:
+    given: Figures
+    """A due date that is given as None is struck out."""
+    owners_words: str
+
+
 async def take(
-    write: Callable[[], AbstractContextManager[Tx]], file: Row, ask: reading.Ask, on: Occasion
+    write: Callable[[], AbstractContextManager[Tx]],
+    file: Row,
+    ask: reading.Ask,
+    on: Occasion,
+    correction: Correction | None = None,
 ) -> Result:
     """Safe to repeat. Bytes that have been read before are not read again."""
     digest = records.digest(file.content)
     with write() as tx:
         known = tx.find(invoices, hash=digest)
         from_inbox = on.channel is None or bool(known and known.from_inbox)
-        if known and known.key != on.key and records.figures_of(known).blank:
+        if known and known.key != on.key and not correction and records.figures_of(known).blank:
             _retire_question(tx, known)  # A model may answer this time.
             drop(tx, known)
         elif known:
-            return _seen_before(tx, known, file, on)
+            return _seen_before(tx, known, file, on, correction)
     try:
         read = await reading.read(file.content, ask)
     except Problem as problem:
@@ -58,7 +70,7 @@ async def take(
         return Result.UNREADABLE
     with write() as tx:
         if known := tx.find(invoices, hash=digest):
-            return _seen_before(tx, known, file, on)
+            return _seen_before(tx, known, file, on, correction)
         invoice_id = tx.insert(
             invoices,
             at=tx.now,
@@ -71,27 +83,40 @@ async def take(
             reading=read.figures.model_dump(mode="json"),
         )
         tx.derive(f"invoice:{invoice_id}", f"file:{file.id}")
-        return _decide(tx, tx.get(invoices, invoice_id), read.figures, on)
+        return _decide(tx, tx.get(invoices, invoice_id), _corrected(read.figures, correction), on)
 
 
-def correct(tx: Tx, invoice: Row, given: Figures, owners_words: str, on: Occasion) -> Result:
-    """A value settles a doubt only if the owner wrote it. Any other needs their tap.
+def confirm(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> None:
+    """A tap settles the doubts that were shown, not a namesake that has been filed since."""
+    if _new_warnings(tx, figures):
+        _decide(tx, invoice, figures, on)
+        return
+    subject = question_subject(invoice.id, invoice.version)
+    outbox.revise(tx, subject, _("✓ Approved."), in_passing=True)
+    _file(tx, invoice, figures, on)
 
-    A due date that is given as None is struck out.
-    """
-    figures = records.figures_of(invoice)
+
+def _corrected(figures: Figures, correction: Correction | None) -> Figures:
+    """A value settles a doubt only if the owner wrote it. Any other needs their tap."""
+    if not correction:
+        return figures
+    given = correction.given
     for name in given.model_fields_set:
-        if getattr(given, name) is None or support(given, name, owners_words) is Support.CLEAR:
+        if getattr(given, name) is None:
+            settled = name in figures.doubts
+        else:
+            settled = support(given, name, correction.owners_words) is Support.CLEAR
+        if settled:
             figures.doubts.pop(name, None)
         elif getattr(given, name) != getattr(figures, name):
             figures.doubts[name] = _("Changed, but I do not find it like this in your message.")
         setattr(figures, name, getattr(given, name))
     if figures.complete:
         figures.doubts.pop("file", None)
-    return _decide(tx, invoice, figures, on)
+    return figures
 
 
-def file_it(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
+def _file(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
     """The figures are settled. They are announced once the guard has put the file in place."""
     if twin := records.twin(tx, figures):
         drop(tx, invoice)
@@ -127,21 +152,28 @@ def _retire_question(tx: Tx, invoice: Row) -> None:
     outbox.revise(tx, subject, _("Replaced by a newer version."), in_passing=True)
 
 
+def _new_warnings(tx: Tx, figures: Figures) -> list[str]:
+    if not figures.complete or records.twin(tx, figures):
+        return []
+    text = _("I have this seller and number already, with other figures: {invoice}")
+    others = (records.figures_of(other) for other in records.namesakes(tx, figures))
+    warnings = (text.format(invoice=wording.summary(other)) for other in others)
+    return [each for each in warnings if each not in figures.doubts.get("number", "")]
+
+
 def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
     _retire_question(tx, invoice)
-    if figures.complete and not records.twin(tx, figures):
-        for other in records.namesakes(tx, figures):
-            text = _("I have this seller and number already, with other figures: {invoice}")
-            figures.doubt("number", text.format(invoice=wording.summary(records.figures_of(other))))
+    for warning in _new_warnings(tx, figures):
+        figures.doubts["number"] = f"{figures.doubts.get('number', '')} {warning}".strip()
     if figures.complete and not figures.doubts:
-        return file_it(tx, invoice, figures, on)
+        return _file(tx, invoice, figures, on)
     version, subject = invoice.version + 1, f"invoice:{invoice.id}"
     tx.update(invoices, invoice.id, version=version, reading=figures.model_dump(mode="json"))
-    confirm = Button(label=_("File it"), data=f"{subject}:file:{version}")
+    accept = Button(label=_("File it"), data=f"{subject}:file:{version}")
     discard = Button(label=_("Discard"), data=f"{subject}:discard:{version}")
     message = Message(
         text=wording.question(tx.get(files, invoice.file_id).name, invoice.file_id, figures),
-        buttons=(confirm, discard) if figures.complete else (discard,),
+        buttons=(accept, discard) if figures.complete else (discard,),
         alone=True,
         outside=True,
     )
@@ -150,13 +182,22 @@ def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
     return Result.ASKED
 
 
-def _seen_before(tx: Tx, known: Row, file: Row, on: Occasion) -> Result:
+def _seen_before(
+    tx: Tx, known: Row, file: Row, on: Occasion, correction: Correction | None
+) -> Result:
     if known.key == on.key:  # Resumed after a crash, with nothing left to do.
         return Result.ASKED if known.state == Stage.ASKED else Result.FILING
+    if known.state != Stage.ASKED and correction:
+        text = _(
+            "This is filed already, so I changed nothing. Tap Undo where I announced it, "
+            "then tell me the correction again."
+        )
+        _tell(tx, file, text, on)
+        return Result.UNCHANGED
     if known.state != Stage.ASKED:
         return _duplicate(tx, known, file, on)
     tx.update(invoices, known.id, key=on.key, from_inbox=known.from_inbox or on.channel is None)
-    return _decide(tx, known, records.figures_of(known), on)
+    return _decide(tx, known, _corrected(records.figures_of(known), correction), on)
 
 
 def _duplicate(tx: Tx, original: Row, file: Row, on: Occasion) -> Result:

@@ -12,7 +12,7 @@ from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.invoices import export, folder, records, workflow
 from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
-from bot.invoices.workflow import Occasion, Result
+from bot.invoices.workflow import Correction, Occasion, Result
 from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 from config.errors import Problem
@@ -40,26 +40,34 @@ async def file_invoice(
     corrections (ISO dates, 1234.50, due=none)."""
     if bool(file) == bool(mail):
         raise Problem("Give either a file number or a mail id.")
+    given = Figures.of(
+        seller=seller,
+        number=number,
+        date=date,
+        amount=amount or None,
+        currency=currency,
+        due=None if due == "none" else due,
+    )
+    if given.doubts:
+        raise Problem(
+            f"Unusable: {', '.join(given.doubts)}. Write like 2026-03-31, 1234.50 and EUR."
+        )
+    if due == "none":
+        given.due = None
+    if mail and given.model_fields_set:
+        raise Problem("Give the mail id alone. Corrections go with a file number.")
+    correction = None
     if mail:
         chosen = await _attached(call, str(mail))
     else:
         with call.run.write() as tx:
             chosen = [_stored(tx, file or 0)]
-            asked = tx.find(invoices, hash=records.digest(chosen[0].content), state=Stage.ASKED)
-            if asked and any((seller, number, date, amount, currency, due)):
-                given = Figures.of(
-                    seller=seller,
-                    number=number,
-                    date=date,
-                    amount=amount,
-                    currency=currency,
-                    due=None if due == "none" else due,
-                )
-                if due == "none":
-                    given.due = None
-                return call.shown(tx, f"File {file} {_correct(tx, call, asked, given)}.")
-    lines = [f"File {each.id} {await _take(call, each)}." for each in chosen]
+            if given.model_fields_set:
+                correction = Correction(given, _owners_words(tx, call))
+    lines = [f"File {each.id} {await _take(call, each, correction)}." for each in chosen]
     with call.run.write() as tx:
+        if correction and (invoice := tx.find(invoices, key=_occasion(call, chosen[0].id).key)):
+            tx.derive(f"invoice:{invoice.id}", call.source)
         return call.shown(tx, "\n".join(lines))
 
 
@@ -114,7 +122,7 @@ async def _attached(call: Call, mail: str) -> list[Row]:
     return stored
 
 
-async def _take(call: Call, file: Row) -> Result:
+async def _take(call: Call, file: Row, correction: Correction | None) -> Result:
     async def ask_once(instructions: str, material: str) -> str | None:
         sources = [f"file:{file.id}"]
         ending = await ask(
@@ -122,18 +130,12 @@ async def _take(call: Call, file: Row) -> Result:
         )
         return ending.text if isinstance(ending, Answered) and not ending.truncated else None
 
-    return await workflow.take(call.run.write, file, ask_once, _occasion(call, file.id))
+    return await workflow.take(call.run.write, file, ask_once, _occasion(call, file.id), correction)
 
 
-def _correct(tx: Tx, call: Call, invoice: Row, given: Figures) -> Result:
-    if given.doubts:
-        raise Problem(
-            f"Unusable: {', '.join(given.doubts)}. Write like 2026-03-31, 1234.50 and EUR."
-        )
+def _owners_words(tx: Tx, call: Call) -> str:
     typed = select(inbox.c.text).filter_by(run_id=call.run.id, outside=False)
-    words = "\n".join(row.text for row in tx.rows(typed))
-    tx.derive(f"invoice:{invoice.id}", call.source)
-    return workflow.correct(tx, invoice, given, words, _occasion(call, invoice.file_id))
+    return "\n".join(row.text for row in tx.rows(typed))
 
 
 def _occasion(call: Call, file_id: int) -> Occasion:

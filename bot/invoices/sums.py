@@ -1,0 +1,100 @@
+"""Whether the sums that a model copied add up, and are the ones on the page."""
+
+import re
+from decimal import Decimal
+from itertools import combinations
+
+from pydantic import BaseModel
+
+from bot.invoices.evidence import Printed, amounts
+from bot.invoices.figures import Amount
+from config.i18n import _
+
+_NEARBY = 6
+_MOST_SURCHARGES = 3
+_CREDIT = r"credit ?(?:note|memo)|gutschrift|stornorechnung|rechnungskorrektur"
+_KIND = re.compile(rf"\b(?:(?P<credit>{_CREDIT})|invoice|rechnung|receipt|quittung)\b", re.I)
+_CREDIT_HEADING = re.compile(rf"^\W*(?:{_CREDIT})(?: (?:no|nr)\b.*| #?\w[\w/-]*)? *$", re.I | re.M)
+
+
+class Sums(BaseModel):
+    lines: list[Amount] | None = None
+    net: Amount | None = None
+    tax: list[Amount] | Amount | None = None
+    gross: Amount | None = None
+    prepaid: Amount | None = None
+
+    @property
+    def taxes(self) -> list[Decimal]:
+        return self.tax if isinstance(self.tax, list) else [self.tax or Decimal()]
+
+
+def fault(sums: Sums, amount: Decimal, text: str) -> str | None:
+    page = list(amounts(text))
+    gross = amount if sums.gross is None else sums.gross
+    return (
+        _imbalance(sums, gross, amount)
+        or _not_printed(sums, page)
+        or _larger_total(sums, abs(gross), page)
+        or _wrong_sign(amount, page, text)
+    )
+
+
+def _imbalance(sums: Sums, gross: Decimal, amount: Decimal) -> str | None:
+    tax = sum(sums.taxes)
+    net = gross - tax if sums.net is None else sums.net  # Receipts only say "includes tax".
+    if net + tax != gross:
+        text = _("Net {net} plus tax {tax} is not the total of {gross}.")
+        return text.format(net=net, tax=tax, gross=gross)
+    if sums.lines and (lines := sum(sums.lines)) not in (net, gross):
+        return _("The lines add up to {lines}, not to {net}.").format(lines=lines, net=net)
+    if gross - abs(sums.prepaid or Decimal()).copy_sign(gross) != amount:
+        return _("The totals do not add up.")
+    if not sums.lines and not (sums.net and tax):
+        return _("I found no line items to check this against.")
+    return None
+
+
+def _not_printed(sums: Sums, page: list[Printed]) -> str | None:
+    printed = {reading for each in page for reading in each.readings}
+    for value in (sums.gross, sums.net, *sums.taxes, sums.prepaid, *(sums.lines or ())):
+        if value and abs(value) not in printed:
+            text = _("It rests on {figure}, which I do not find in the PDF's text.")
+            return text.format(figure=value)
+    return None
+
+
+def _larger_total(sums: Sums, gross: Decimal, page: list[Printed]) -> str | None:
+    """A subtotal balances as well as the total does. Only the page shows that the sum goes on."""
+    if sums.net and any(sums.taxes):
+        return None
+    lines = sums.lines or ()
+    before_discounts = {abs(sum(line for line in lines if line * sign > 0)) for sign in (1, -1)}
+    for has_cents in (True, False):  # Quantities and rates seldom look like the money does.
+        alike = [each for each in page if each.has_cents == has_cents]
+        for place in (at for at, each in enumerate(alike) if gross in each.readings):
+            around = alike[max(place - _NEARBY, 0) : place + _NEARBY + 1]
+            near = sorted(reading for each in around for reading in each.readings)
+            smaller = [value for value in near if 0 < value < gross]
+            totals = {
+                gross + sum(added)
+                for count in range(1, _MOST_SURCHARGES + 1)
+                for added in combinations(smaller, count)
+            }
+            if larger := totals.intersection(near) - before_discounts:
+                text = _("This may be a subtotal: the PDF adds up to {total}.")
+                return text.format(total=max(larger))
+    return None
+
+
+def _wrong_sign(amount: Decimal, page: list[Printed], text: str) -> str | None:
+    places = [each for each in page if abs(amount) in each.readings]
+    kind = _KIND.search(text)
+    # Everywhere, since a settled invoice shows its total once more, as a payment with a minus.
+    minus = places and all(each.negative or each.bracketed for each in places)
+    credit = minus or (kind and kind["credit"]) or _CREDIT_HEADING.search(text)
+    if amount > 0 and credit:
+        return _("This looks like a credit, which would be negative.")
+    if amount < 0 and not credit:
+        return _("I see no sign that this is a credit.")
+    return None
