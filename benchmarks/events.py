@@ -5,8 +5,10 @@ import tempfile
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 from bot.calendar import agenda, listing, sources, times
+from bot.calendar.caldav import CalDav
 from config.home import Home
 from config.settings import Settings
 from tests.support.caldav import Radicale, vcalendar, vevent
@@ -26,18 +28,34 @@ def events():
         yield vevent(f"Event {number}", *span, f"DESCRIPTION:{'Some notes. ' * 15}", *rule)
 
 
+def timing_reports(seconds):
+    """Notes how long each REPORT takes, from sending it to the last byte of its answer."""
+    request = CalDav.request
+
+    async def timed(self, method, *arguments):
+        began = time.perf_counter()
+        answer = await request(self, method, *arguments)
+        if method == "REPORT":
+            seconds.append(time.perf_counter() - began)
+        return answer
+
+    return patch.object(CalDav, "request", timed)
+
+
 async def measure(label, home, values):
     values = {f"IVY_{name.upper()}": value for name, value in values.items()}
     settings = Settings.of(values | {"IVY_TIMEZONE": "Europe/Berlin"})
     span = times.span("2026-10-26", "2026-11-01", datetime.now(settings.timezone))
-    seconds = []
-    for _round in range(ROUNDS):
-        began = time.perf_counter()
-        async with sources.connected(settings, home) as calendars:
-            found = await agenda.read(calendars, span)
+    for number in range(ROUNDS):
+        reports, began = [], time.perf_counter()
+        with timing_reports(reports):
+            async with sources.connected(settings, home) as calendars:
+                found = await agenda.read(calendars, span)
         listing.events(found, span)
-        seconds.append(f"{time.perf_counter() - began:.2f}" + " (failed)" * bool(found.gaps))
-    print(f"{label}: {len(found.events)} events; cold {seconds[0]} s, then", *seconds[1:])
+        total, server = time.perf_counter() - began, sum(reports)
+        shares = f" (server's REPORT {server:.2f} s, the rest {total - server:.2f} s)"
+        outcome = "failed" if found.gaps else f"{len(found.events)} events"
+        print(f"{label}, round {number + 1}: {outcome} in {total:.2f} s{shares if reports else ''}")
 
 
 async def main(home):

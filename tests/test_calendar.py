@@ -147,6 +147,80 @@ async def test_a_moved_series_keeps_its_exceptions_and_alarm(ivy, owner, radical
     assert "TRIGGER:-PT5M" in radicale.stored()[0]
 
 
+async def gym_with_one_on_wednesday(owner):
+    rule = "FREQ=WEEKLY;COUNT=3"
+    added = await owner.asks("create_event", title="Gym", start="monday 18:00", repeat=rule)
+    second = await owner.id_on("2 November")
+    await owner.asks("change_event", id=second, start="2026-11-04T18:00", end="20:00")
+    return added, await owner.id_on("4 November")
+
+
+async def test_a_series_keeps_its_day_and_length_if_picked_by_a_moved_one(ivy, owner, radicale):
+    _added, moved = await gym_with_one_on_wednesday(owner)
+
+    card = await owner.asks("change_event", id=moved, start="19:00", series=True)
+    await ivy.tap(card, "Approve")
+
+    days = "Mon 2026-10-26", "Wed 2026-11-04", "Mon 2026-11-09"
+    assert await owner.agenda() == [f"{day} 19:00-20:00 Gym" for day in days]
+
+
+async def test_undo_leaves_a_series_whose_occurrence_has_moved(ivy, owner, account):
+    added, _moved = await gym_with_one_on_wednesday(owner)
+
+    [refusal] = await ivy.tap(added, "Undo")
+
+    assert "changed meanwhile" in refusal.text
+    assert len(await owner.agenda()) == 3
+
+
+async def test_a_google_series_with_exceptions_can_only_be_cancelled_for_good(ivy, owner, google):
+    _added, moved = await gym_with_one_on_wednesday(owner)
+    before = await owner.agenda()
+
+    for change in ({"start": "19:00"}, {"title": "Sport"}):
+        refusal = await owner.result("change_event", id=moved, series=True, **change)
+        assert "Change the series in Google Calendar" in refusal
+    assert await owner.agenda() == before
+
+    card = await owner.asks("cancel_event", id=moved, series=True)
+    assert "cannot be undone" in card.text
+    await ivy.tap(card, "Approve")
+    assert await owner.agenda() == []
+
+
+async def test_a_google_series_with_a_gap_is_reworded_but_not_moved(ivy, owner, google):
+    google.add("Gym", "2026-10-26T18:00", "2026-10-26T19:00", recurrence=["RRULE:FREQ=DAILY"])
+    await ivy.tap(await owner.asks("cancel_event", id=await owner.id_on("tuesday")), "Approve")
+    series = {"id": await owner.id_on("monday"), "series": True}
+
+    assert "in Google Calendar" in await owner.result("change_event", start="19:00", **series)
+    card = await owner.asks("change_event", title="Sport", **series)
+    changed = (await ivy.tap(card, "Approve"))[0]
+    assert await owner.agenda(end="tuesday") == ["Mon 2026-10-26 18:00-19:00 Sport"]
+    await ivy.tap(changed, "Undo")
+    assert await owner.agenda(end="tuesday") == ["Mon 2026-10-26 18:00-19:00 Gym"]
+
+
+async def test_a_shared_series_is_confirmed_again_if_an_occurrence_changed(ivy, owner, google):
+    shared = {"recurrence": ["RRULE:FREQ=DAILY;COUNT=2"], "attendees": [{"email": "a@example.com"}]}
+    google.add("Review", "2026-10-26T09:00", "2026-10-26T10:00", **shared)
+    card = await owner.asks("cancel_event", id=await owner.id_on("monday"), series=True)
+    other = await owner.asks("change_event", id=await owner.id_on("tuesday"), start="11:00")
+    await ivy.tap(other, "Save and notify")
+
+    [again] = await ivy.tap(card, "Cancel and notify")
+
+    assert "changed meanwhile" in again.text
+    assert len(await owner.agenda()) == 2
+
+
+async def test_free_time_in_a_part_of_the_day(owner, google):
+    assert "26 09:00-12:00" in await owner.result("free_slots", start="monday morning")
+    assert "26 18:00" in await owner.result("free_slots", start="monday evening")
+    assert "has passed" in await owner.result("free_slots", start="20 October")
+
+
 async def test_an_invitation_shows_everything_and_waits_for_a_tap(ivy, owner, account):
     invite = "Ines <ines@example.com>, bo@example.org"
     card = await owner.asks(

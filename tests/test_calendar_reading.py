@@ -1,12 +1,13 @@
 """Calendar files as they are really saved, times as they are said, and where a password goes."""
 
 from datetime import datetime
+from unittest.mock import AsyncMock
 from zoneinfo import ZoneInfo
 
 import pytest
 from aiohttp import web
 
-from bot.calendar import agenda, sources, times
+from bot.calendar import agenda, http, repeats, sources, times
 from config.errors import Problem
 from config.settings import Settings
 from tests.support.caldav import vcalendar, vevent
@@ -75,6 +76,45 @@ async def test_what_is_no_calendar_is_not_an_empty_one(home, content):
     assert "could not be read" in gap
 
 
+@pytest.mark.parametrize("length", ["PT240H", "PT14400M", "PT864000S", "P10D", "+P2W"])
+async def test_a_long_event_is_there_on_its_seventh_day(home, length):
+    event = vevent("Trip", "20261020T1000", "20261020T1100")
+    event = event.replace("DTEND;TZID=Europe/Berlin:20261020T110000", f"DURATION:{length}")
+    assert await read_file(home, vcalendar(event).encode()) == (["10:00 trip"], [])
+
+
+class Publisher(StandIn):
+    def _routes(self):
+        return [web.get("/a.ics", self._calendar)]
+
+    async def _calendar(self, request):
+        return web.Response(text=WEEKLY, content_type="text/calendar")
+
+
+async def test_a_feed_is_downloaded(home):
+    async with Publisher() as server:
+        assert await read(home, ics_urls=f"{server.origin}/a.ics") == (["09:00 café"], [])
+
+
+@pytest.mark.parametrize(
+    "account",
+    [
+        {"caldav_url": "http://calendar.invalid", "caldav_password": "the-password"},
+        {"google_api_url": "http://calendar.invalid"}
+        | {
+            f"google_{name}": "the-value"
+            for name in ("client_id", "client_secret", "refresh_token")
+        },
+    ],
+    ids=["caldav", "google"],
+)
+async def test_credentials_never_go_over_plain_http(home, monkeypatch, account):
+    monkeypatch.setattr(http, "exchange", exchange := AsyncMock())
+    _events, [gap] = await read(home, **account)
+    assert "only over HTTPS" in gap
+    exchange.assert_not_called()
+
+
 class Forwarder(StandIn):
     def __init__(self, target=""):
         self.target, self.requests = target, 0
@@ -104,6 +144,15 @@ async def test_neither_password_nor_feed_follows_a_redirect_to_another_server(ho
         ("next week", "", "26 00:00 to 02 00:00"),
         ("morgen 14 Uhr", "16:00", "24 14:00 to 24 16:00"),
         ("today 9:00", "in 2 hours", "23 09:00 to 23 14:00"),
+        ("tomorrow morning", "", "24 05:00 to 24 12:00"),
+        ("tomorrow afternoon", "", "24 12:00 to 24 18:00"),
+        ("morgen Nachmittag", "", "24 12:00 to 24 18:00"),
+        ("this morning", "", "23 05:00 to 23 12:00"),
+        ("tonight", "", "23 18:00 to 24 00:00"),
+        ("saturday night", "", "24 18:00 to 25 05:00"),
+        ("monday afternoon", "tuesday morning", "26 12:00 to 27 12:00"),
+        ("tomorrow morning", "noon", "24 05:00 to 24 12:00"),
+        ("tomorrow evening at 8", "", "24 20:00 to 25 00:00"),
         ("in 3 days", "", "26 00:00 to 27 00:00"),
         ("2026-10-01T08:00:00Z", "2026-10-02", "01 10:00 to 03 00:00"),
     ],
@@ -116,3 +165,44 @@ def test_code_does_the_date_arithmetic(start, end, expected):
 def test_an_unclear_time_is_refused(start):
     with pytest.raises(Problem):
         times.span(start, "", NOW)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        ("20 October", "", "2026-10-20 to 2026-10-21"),
+        ("Tuesday 20 October", "", "2026-10-20 to 2026-10-21"),
+        ("20.10.2025", "", "2025-10-20 to 2025-10-21"),
+        ("1 October", "31 October", "2026-10-01 to 2026-11-01"),
+        ("1 October", "5 October", "2026-10-01 to 2026-10-06"),
+        ("20 December", "5 January", "2026-12-20 to 2027-01-06"),
+        ("3 March", "", "2027-03-03 to 2027-03-04"),
+    ],
+)
+def test_a_date_to_read_may_have_just_passed(start, end, expected):
+    assert " to ".join(f"{each:%F}" for each in times.span(start, end, NOW)) == expected
+
+
+def test_a_new_event_without_a_year_lies_ahead():
+    span, _all_day = times.of_event("20 October", "", NOW)
+    assert span.start.year == 2027
+
+
+@pytest.mark.parametrize(
+    ("rule", "fitting", "unfitting"),
+    [
+        ("WEEKLY;BYDAY=MO,TH", "2026-10-29", "2026-10-27"),
+        ("MONTHLY;BYDAY=1MO", "2026-11-02", "2026-10-26"),
+        ("MONTHLY;BYDAY=-1MO", "2026-11-30", "2026-11-23"),
+        ("MONTHLY;BYMONTHDAY=1", "2026-11-01", "2026-11-11"),
+        ("MONTHLY;BYMONTHDAY=-1", "2026-11-30", "2026-10-30"),
+        ("YEARLY;BYMONTH=11", "2026-11-01", "2027-01-01"),
+        ("YEARLY;BYDAY=1MO", "2027-01-04", "2026-11-02"),
+        ("YEARLY;BYMONTH=11;BYDAY=4TH", "2026-11-26", "2026-11-19"),
+    ],
+)
+def test_a_series_starts_on_a_date_of_its_rule(rule, fitting, unfitting):
+    rule = f"FREQ={rule}"
+    assert repeats.checked(rule, datetime.fromisoformat(fitting), all_day=True) == rule
+    with pytest.raises(Problem, match="does not fit"):
+        repeats.checked(rule, datetime.fromisoformat(unfitting), all_day=True)

@@ -21,22 +21,32 @@ _BARE_CLOCK = re.compile(r"^(?:[01]?\d|2[0-4])(?:h|h?[0-5]\d)?\b")
 
 
 @dataclass(frozen=True)
-class _Phrase:
+class Phrase:
     length: int = 0  # In words.
     answers: frozenset[str] = frozenset()
     fields: dict[str, str] = field(default_factory=dict)
 
-    def __add__(self, other: "_Phrase") -> "_Phrase":
-        return _Phrase(
+    def __add__(self, other: "Phrase") -> "Phrase":
+        return Phrase(
             self.length + other.length, self.answers | other.answers, self.fields | other.fields
         )
 
-    def fits(self, other: "_Phrase") -> bool:
+    def fits(self, other: "Phrase") -> bool:
         return not (self.answers & other.answers or self.fields.keys() & other.fields.keys())
 
     @property
     def names_time_of_day(self) -> bool:
         return bool(self.fields.keys() & {"hour", "daypart", "spans", "count"})
+
+    @property
+    def is_countdown(self) -> bool:
+        spans = words.SPAN.findall(self.fields.get("spans", ""))
+        return any(words.UNITS[unit] <= words.HOUR for _amount, unit in spans)
+
+
+def leading_phrase(text: str) -> Phrase:
+    """The parts of the time that `text` begins with, if any. Raises ScheduleError."""
+    return _read(_plain_words(text))
 
 
 def parse_schedule(text: str, now: datetime) -> Schedule:
@@ -103,14 +113,14 @@ def _count_matched(pattern: re.Pattern[str], plain: list[str]) -> int:
     return len(match[0].split()) if match else 0
 
 
-def _read(plain: list[str], start: int = 0) -> _Phrase:
+def _read(plain: list[str], start: int = 0) -> Phrase:
     """The longest time phrase that begins at word `start`; it may be empty."""
     text = " ".join(plain[: start + _MAX_PHRASE_WORDS])
-    phrase = _Phrase()
+    phrase = Phrase()
     while True:
         position = sum(len(word) + 1 for word in plain[: start + phrase.length])
         parts = [
-            _Phrase(len(match[0].split()), part.answers, _named_groups(match))
+            Phrase(len(match[0].split()), part.answers, _named_groups(match))
             for part in words.PARTS
             if (match := part.pattern.match(text, position))
         ]
@@ -124,25 +134,20 @@ def _named_groups(match: re.Match[str]) -> dict[str, str]:
     return {name: value for name, value in match.groupdict().items() if value}
 
 
-def _closing_phrase(plain: list[str], before: _Phrase) -> _Phrase:
+def _closing_phrase(plain: list[str], before: Phrase) -> Phrase:
     """The time that ends `plain`, unless it is part of the subject."""
     for start in range(max(0, len(plain) - _MAX_PHRASE_WORDS), len(plain)):
         after = _read(plain, start)
         if start + after.length < len(plain):
             continue
         if start and words.OWNED_BY_SUBJECT.fullmatch(plain[start - 1]):
-            return _Phrase()
-        if before.fits(after) and not _is_countdown(before):
+            return Phrase()
+        if before.fits(after) and not before.is_countdown:
             return after
         if before.names_time_of_day or not after.names_time_of_day:
-            return _Phrase()  # "Tomorrow at 9 prepare the talk on Friday".
+            return Phrase()  # "Tomorrow at 9 prepare the talk on Friday".
         raise _not_understood(" ".join(plain[start:]))
-    return _Phrase()
-
-
-def _is_countdown(phrase: _Phrase) -> bool:
-    spans = words.SPAN.findall(phrase.fields.get("spans", ""))
-    return any(words.UNITS[unit] <= words.HOUR for _amount, unit in spans)
+    return Phrase()
 
 
 def _refuse_leftover_after(last_time_word: str, rest: list[str]) -> None:
@@ -152,7 +157,7 @@ def _refuse_leftover_after(last_time_word: str, rest: list[str]) -> None:
         raise _not_understood(leftover[0])
 
 
-def _refuse_leftover_in(subject: str, phrase: _Phrase, *, ends_at_time: bool) -> None:
+def _refuse_leftover_in(subject: str, phrase: Phrase, *, ends_at_time: bool) -> None:
     suspects = [words.LEFT_BEFORE_TIME] if ends_at_time else []
     if not phrase.names_time_of_day:
         suspects.append(words.STRANDED_CLOCK)

@@ -73,6 +73,8 @@ class Stored:
     version: str = ""
     guests: Sequence[str] = ()
     """Everyone whom any occurrence reaches."""
+    restorable: bool = True
+    """Whether writing `document` back after a deletion brings back everything."""
 
 
 class Source(Protocol):

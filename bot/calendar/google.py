@@ -20,6 +20,8 @@ from guard.writes.calendar import Wish
 Resource = dict[str, Any]
 
 _MOST_PAGES = 20
+_EXCEPTIONS = "exceptions"
+"""Google stores changed occurrences apart. Ivy's document of a series holds them under this key."""
 
 
 async def tokens(client: aiohttp.ClientSession, settings: Settings, **grant: str) -> Resource:
@@ -46,7 +48,7 @@ class Google:
         items, writable = await self._list(
             singleEvents="true", timeMin=span.start.isoformat(), timeMax=span.end.isoformat()
         )
-        events = (replace(self._event(item), writable=writable) for item in items)
+        events = (replace(self._event(item), writable=writable) for item in items if _is_on(item))
         return Found([event for event in events if event.is_in(span)])
 
     async def place_for(self, uid: str) -> tuple[str, str] | None:
@@ -58,11 +60,13 @@ class Google:
         if answer.status in (404, 410):
             return Stored()
         item = _resource(answer)
-        if item.get("status") == "cancelled":
+        if not _is_on(item):
             return Stored(version=item["etag"])
-        exceptions = (await self._list(iCalUID=item["iCalUID"]))[0] if "recurrence" in item else []
-        guests = {guest for each in (item, *exceptions) for guest in _guests(each)}
-        return Stored(json.dumps(item), item["etag"], sorted(guests))
+        related = (await self._list(iCalUID=item["iCalUID"]))[0] if "recurrence" in item else []
+        exceptions = [each for each in related if each.get("recurringEventId") == item["id"]]
+        guests = {guest for each in filter(_is_on, (item, *related)) for guest in _guests(each)}
+        document = json.dumps(item | {_EXCEPTIONS: exceptions})
+        return Stored(document, item["etag"], sorted(guests), restorable=not exceptions)
 
     def picked(self, document: str, wish: Wish) -> Event | None:
         event = self._event(json.loads(document))
@@ -75,6 +79,16 @@ class Google:
         if wish.cancel:
             return ""
         item: Resource = {"id": wish.new_uid} if wish.new_uid else json.loads(document)
+        exceptions = item.get(_EXCEPTIONS, ())
+        # They are tied to the old times and have texts of their own; no one write changes all.
+        if any(wish.start or _is_on(each) for each in exceptions):
+            raise Problem(
+                _(
+                    "Single occurrences of this series were changed, and I cannot carry them "
+                    "along. Change the series in Google Calendar, or cancel it and create a new "
+                    "one."
+                )
+            )
         texts = {"summary": wish.title, "location": wish.place, "description": wish.notes}
         item |= {name: text for name, text in texts.items() if text}
         if new := [{"email": each} for each in wish.invite if each not in _guests(item)]:
@@ -103,6 +117,18 @@ class Google:
         if not document:
             return ""
         item = json.loads(document)
+        exceptions = sorted(
+            [each["id"], self._state_of(each) if _is_on(each) else ""]
+            for each in item.get(_EXCEPTIONS, ())
+        )
+        return fingerprint([self._state_of(item), exceptions])
+
+    def body(self, document: str) -> Resource:
+        """What to send. Google refuses an old count of changes."""
+        left_out = ("sequence", "etag", _EXCEPTIONS)
+        return {name: value for name, value in json.loads(document).items() if name not in left_out}
+
+    def _state_of(self, item: Resource) -> str:
         event = self._event(item)
         times = [str(local(each, UTC)) for each in (event.start, event.end)]
         rules = sorted(part for line in item.get("recurrence", ()) for part in line[6:].split(";"))
@@ -138,7 +164,7 @@ class Google:
         params |= {"maxResults": "2500"}
         for _page in range(_MOST_PAGES):
             page = _resource(await self.request("GET", "", params=params))
-            items += (each for each in page.get("items", ()) if each.get("status") != "cancelled")
+            items += page.get("items", ())
             if "nextPageToken" not in page:
                 return items, _is_writable(page)
             params["pageToken"] = page["nextPageToken"]
@@ -186,6 +212,10 @@ def _resource(answer: http.Answer) -> Resource:
     if not answer.ok:
         raise answer.refusal()
     return dict(json.loads(answer.body))
+
+
+def _is_on(item: Resource) -> bool:
+    return item.get("status") != "cancelled"
 
 
 def _is_writable(page: Resource) -> bool:

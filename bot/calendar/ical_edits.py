@@ -175,7 +175,11 @@ def _move_series(parts: list[Any], master: Any, wish: Wish, zone: ZoneInfo) -> N
         if part is not master:
             _put(part, "RECURRENCE-ID", later(original))
         if part.start == original or local(original, zone) == wish.occurrence:
-            _place(part, later(original), later(original) + length)
+            start = later(original)
+            if (first + by).toordinal() == first.toordinal():
+                # Only the time changes, so an occurrence that was moved keeps its day.
+                start += (_like(first, part.start, zone).toordinal() - start.toordinal()) * DAY
+            _place(part, start, start + length)
 
 
 def _like(model: date, when: date, zone: ZoneInfo) -> date:

@@ -6,7 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.calendar import agenda, sources, wording
-from bot.calendar.events import Event, Source, Span, Stored, local
+from bot.calendar.events import Editable, Event, Source, Span, Stored, local
 from config.errors import Problem
 from config.i18n import _, moment
 from config.settings import Settings
@@ -49,7 +49,13 @@ class Plan:
     def write(self) -> ChangeOwnEvent:
         return ChangeOwnEvent(wish=self.wish, before=self.before, after=self.after)
 
-    def undo(self) -> ChangeOwnEvent:
+    @property
+    def is_final(self) -> bool:
+        return self.wish.cancel and not self.stored.restorable
+
+    def undo(self) -> ChangeOwnEvent | None:
+        if self.is_final:
+            return None
         return ChangeOwnEvent(
             wish=self.wish, before=self.after, after=self.before, restore=self.stored.document
         )
@@ -94,17 +100,23 @@ class Plan:
             lines.append(_("Repeats: {rule}").format(rule=f"`{wish.repeat}`"))
         if wish.occurrence:
             lines.append(_("The whole series.") if wish.series else _("This occurrence only."))
+        if self.is_final:
+            lines.append(_("This cannot be undone, because single occurrences were changed."))
         if new.place:
             lines.append(_("Place: {place}").format(place=literal(new.place)))
         return lines
 
 
+def existing(source: Editable, stored: Stored, wish: Wish) -> Event:
+    if event := stored.document and source.picked(stored.document, wish):
+        return event
+    raise Problem(_("The event is no longer in the calendar."))
+
+
 async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now: datetime) -> Plan:
     source = sources.editable(calendars, wish.source)
     stored = Stored() if wish.new_uid else await source.fetch(wish.ref)
-    old = source.picked(stored.document, wish) if stored.document else None
-    if not (old or wish.new_uid):
-        raise Problem(_("The event is no longer in the calendar."))
+    old = None if wish.new_uid else existing(source, stored, wish)
     if old and old.organizer and not wish.cancel:
         raise Problem(_("Somebody else organises this event. Ask them to change it."))
     plan = await outline(calendars, wish, settings, old)

@@ -1,6 +1,7 @@
 """Recurrence rules: checking a new one, and keeping one true when its series moves."""
 
 import re
+from calendar import isleap, monthrange
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from bot.calendar.events import local
@@ -25,9 +26,8 @@ def checked(rule: str, start: datetime, *, all_day: bool) -> str:
     known = all(re.fullmatch(_ALLOWED.get(name, "(?!)"), value) for name, value in parts.items())
     if not known or "FREQ" not in parts or {"COUNT", "UNTIL"} <= parts.keys():
         raise Problem("repeat must be a rule like FREQ=WEEKLY;BYDAY=MO,TH;UNTIL=20270131.")
-    fits = {"BYDAY": _WEEKDAYS[start.weekday()], "BYMONTH": str(start.month)}
-    if any(value not in parts.get(name, value) for name, value in fits.items()):
-        raise Problem("start must be the first occurrence of repeat.")
+    if not _falls_on(parts, start):
+        raise Problem("start does not fit repeat. Give the date of its first occurrence.")
     if until := parts.get("UNTIL"):
         try:
             last = date.fromisoformat(until.partition("T")[0])
@@ -67,6 +67,23 @@ def moved(rule: str, first: date, by: timedelta) -> str:
             days = timedelta(days=new.toordinal() - first.toordinal())
             parts["UNTIL"] = f"{date.fromisoformat(until) + days:%Y%m%d}"
     return _joined(parts)
+
+
+def _falls_on(parts: dict[str, str], day: date) -> bool:
+    """Expanding the rule would tell too, but searches for ages if it never gives a date."""
+    weekday = _WEEKDAYS[day.weekday()]
+    number, length = day.day, monthrange(day.year, day.month)[1]
+    fitting = {
+        "BYMONTH": {str(day.month)},
+        "BYMONTHDAY": {str(number), str(number - length - 1)},
+        "BYDAY": {weekday},
+    }
+    if parts["FREQ"] == "YEARLY" and "BYMONTH" not in parts:
+        number, length = day.timetuple().tm_yday, 365 + isleap(day.year)
+    if parts["FREQ"] in ("MONTHLY", "YEARLY"):
+        from_start, from_end = (number - 1) // 7 + 1, (length - number) // 7 + 1
+        fitting["BYDAY"] |= {f"{from_start}{weekday}", f"-{from_end}{weekday}"}
+    return all(fitting[name] & set(parts[name].split(",")) for name in fitting.keys() & parts)
 
 
 def _parts(rule: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agenda import phrases
+from bot.agenda import phrases, time_words
 from bot.agenda.schedule import Once, ScheduleError
 from bot.calendar.events import DAY, Event, Span, local
 from config.errors import Problem
@@ -15,6 +15,14 @@ _WEEKS = {"last week": -1, "this week": 0, "next week": 1}
 _WEEKS |= {"letzte woche": -1, "diese woche": 0, "nächste woche": 1}
 _DAYS_BACK = {"yesterday": 1, "gestern": 1, "vorgestern": 2}
 _NAMES_A_DAY = {"ahead", "weekday", "day", "slashed", "spans"}
+_RECENT = timedelta(days=90)
+EVENING = 18
+_HOURS_OF = {
+    time_words.DAYPARTS["morning"]: (5, 12),
+    time_words.DAYPARTS["afternoon"]: (12, EVENING),
+    time_words.DAYPARTS["evening"]: (EVENING, 24),
+    time_words.DAYPARTS["night"]: (EVENING, 24 + 5),
+}
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -25,19 +33,20 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def span(start: str, end: str, now: datetime) -> Span:
-    """A day given as the end is included."""
+    """The time to read. A day, or part of one, that is given as the end is included."""
     assert now.tzinfo
     monday = now.date() - now.weekday() * DAY
     if (weeks := _WEEKS.get(start.strip().lower())) is None:
-        first = _read(start or "today", now, now.date())
-        last: date = _day_of(first)
+        named = _read(start or "today", _seen_from(start, now, now.date() - _RECENT), now.date())
+        first, last = _part_of_day(start, named) or (named, _day_of(named))
     else:
         first = monday + 7 * weeks * DAY
         last = first + 6 * DAY
     if (weeks := _WEEKS.get(end.strip().lower())) is not None:
         last = monday + (7 * weeks + 6) * DAY
     elif end:
-        last = _read_end(end, now, _day_of(first))
+        named = _read_end(end, _seen_from(end, now, _day_of(first)), _day_of(first))
+        last = part.end if (part := _part_of_day(end, named)) else named
     begins = local(first, now.tzinfo)
     ends = local(last if isinstance(last, datetime) else last + DAY, now.tzinfo)
     if not timedelta() < ends - begins <= _LONGEST_SPAN:
@@ -74,10 +83,27 @@ def _day_of(when: date) -> date:
     return when.date() if isinstance(when, datetime) else when
 
 
+def _seen_from(text: str, now: datetime, earliest: date) -> datetime:
+    """Phrases look ahead, so a date that may have passed is read as if said at `earliest`."""
+    assert now.tzinfo
+    fields = phrases.leading_phrase(text).fields
+    if "year" in fields:
+        return now.replace(year=1901, day=1)
+    return local(earliest, now.tzinfo) if fields.keys() & {"month", "slashed"} else now
+
+
+def _part_of_day(text: str, at: date) -> Span | None:
+    fields = phrases.leading_phrase(text).fields
+    hours = _HOURS_OF.get(time_words.DAYPARTS.get(fields.get("daypart", ""), 0))
+    if not hours or "hour" in fields or not isinstance(at, datetime):
+        return None
+    return Span(*(at.replace(hour=0, minute=0) + timedelta(hours=hour) for hour in hours))
+
+
 def _read_end(text: str, now: datetime, first_day: date) -> date:
     """In "Monday to Friday", said on a Thursday, Friday is the one after that Monday."""
     last = _read(text, now, first_day)
-    is_weekday = "weekday" in phrases._read(phrases._plain_words(text)).fields
+    is_weekday = "weekday" in phrases.leading_phrase(text).fields
     return last + 7 * DAY if is_weekday and _day_of(last) < first_day else last
 
 
@@ -97,7 +123,7 @@ def _read(text: str, now: datetime, usual_day: date | None) -> date:
         return now.replace(second=0, microsecond=0)
     if back := _DAYS_BACK.get(text.lower()):
         return now.date() - back * DAY
-    phrase = phrases._read(phrases._plain_words(text))
+    phrase = phrases.leading_phrase(text)
     midnight = local(now.date(), now.tzinfo)
     if usual_day and not phrase.fields.keys() & _NAMES_A_DAY:
         now = midnight = local(usual_day, now.tzinfo)
@@ -107,7 +133,7 @@ def _read(text: str, now: datetime, usual_day: date | None) -> date:
         except ScheduleError:
             continue
         if isinstance(schedule, Once):
-            timed = phrase.fields.keys() & {"hour", "daypart"} or phrases._is_countdown(phrase)
+            timed = phrase.fields.keys() & {"hour", "daypart"} or phrase.is_countdown
             at = local(schedule.at, midnight.tzinfo or UTC).replace(second=0, microsecond=0)
             return at if timed else at.date()
     raise Problem('Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15:00.')

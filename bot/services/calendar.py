@@ -1,6 +1,5 @@
 """Changes the owner's calendars, and only events that still are as the owner saw them."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
@@ -93,9 +92,8 @@ async def _to_google(
     params = {"sendUpdates": "all" if notify else "none"}
     if not document:
         return await api.request("DELETE", ref, stored.version, params=params)
-    item = json.loads(document)
+    item = api.body(document)
     if not stored.version:
         return await api.request("POST", "", params=params, json=item)
-    # Google keeps a deleted event as cancelled, so Undo is an update too. It refuses an old count.
-    item = {name: value for name, value in item.items() if name not in ("sequence", "etag")}
+    # Google keeps a deleted event as cancelled, so Undo is an update too.
     return await api.request("PUT", ref, stored.version, params=params, json=item)

@@ -39,7 +39,9 @@ async def free_slots(call: Call, start: str = "", end: str = "", minutes: int = 
     span = times.span(start, end, now)
     if not 0 <= minutes <= 24 * 60:
         raise Problem("minutes must be between 1 and 1440.")
-    if span.start.time() != span.end.time() and end and span.end - span.start < DAY:
+    if span.end <= now:
+        raise Problem("That time has passed. For a later year, name the year.")
+    if span.end - span.start < DAY and (end or span.start.hour >= times.EVENING):
         hours = None  # The owner has named the hours.
     found = await _read(call, span)
     ahead = Span(max(span.start, now.replace(second=0, microsecond=0)), span.end)
@@ -152,11 +154,9 @@ async def _alter(
             return call.shown(tx, "The change is under way.")
     async with connected(core.settings, core.home) as calendars:
         event = await _find(call, calendars, name)
-        if start or end:
-            span, all_day = times.of_event(start, end, _now(call), event)
-            wished = wished | {"start": span.start, "end": span.end, "all_day": all_day}
         series = series and event.occurrence is not None
-        spot = await sources.editable(calendars, event.source).place_for(OWN_UID)
+        source = sources.editable(calendars, event.source)
+        spot = await source.place_for(OWN_UID)
         wish = Wish(
             source=event.source,
             ref=event.series_ref if series else event.ref,
@@ -165,6 +165,11 @@ async def _alter(
             series=series,
             organizer=spot[1] if spot else "",
         )
+        if start or end:
+            if series:  # What is not named comes from the series, not from a moved occurrence.
+                event = plans.existing(source, await source.fetch(wish.ref), wish)
+            span, all_day = times.of_event(start, end, _now(call), event)
+            wished = wished | {"start": span.start, "end": span.end, "all_day": all_day}
         return await _carry_out(call, calendars, wish.model_copy(update=wished))
 
 
@@ -200,7 +205,7 @@ async def _carry_out(call: Call, calendars: Sequence[Source], wish: Wish) -> Non
         with call.run.write() as tx:
             return actions.propose(tx, quoting, card)
     if plan.old and (wish.cancel or wish.series or wish.title or wish.place or wish.notes):
-        call.tap_if_tainted(plan.question, plan.details)
+        (quoting if plan.is_final else call).tap_if_tainted(plan.question, plan.details)
     return await actions.perform(quoting, plan.write(), done=plan.announcement, undo=plan.undo())
 
 

@@ -146,7 +146,9 @@ class Google(StandIn):
         if "timeMin" in query:
             low, high = (datetime.fromisoformat(query[name]) for name in ("timeMin", "timeMax"))
             events = [e for e in events if _instant(e["end"]) > low and _instant(e["start"]) < high]
-        events = [event for event in events if event["status"] != "cancelled"]
+        # As the description of showDeleted says, a series comes with its cancelled occurrences.
+        gaps = [] if query.get("singleEvents") else [e for e in events if "recurringEventId" in e]
+        events = [event for event in events if event["status"] != "cancelled" or event in gaps]
         skip = int(query.get("pageToken", 0))
         more = {"nextPageToken": str(skip + _PAGE)} if events[skip + _PAGE :] else {}
         return {"accessRole": self.role, "items": events[skip : skip + _PAGE]} | more
@@ -168,4 +170,7 @@ class Google(StandIn):
         return self.store(body | {"id": self._get(request, body)["id"]})
 
     def _delete(self, request, body):
-        self.store(self._get(request, body) | {"status": "cancelled"})
+        event = self._get(request, body)
+        exceptions = [each for each in self.live if each.get("recurringEventId") == event["id"]]
+        for each in (event, *exceptions):
+            self.store(each | {"status": "cancelled"})
