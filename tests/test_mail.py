@@ -6,6 +6,7 @@ import pytest
 
 from bot.mail import attachments
 from bot.mail.briefing import for_briefing
+from bot.services import imap
 from config.errors import Problem
 from guard import links
 from tests.support.files import pdf
@@ -152,6 +153,50 @@ async def test_deleting_takes_a_tap_and_goes_by_way_of_trash(ivy, model, mail):
     [card] = await use(ivy, model, "change_mail", ids=["trash-1"], action="delete")
     await ivy.tap(card, "Delete")
     assert ("Delete for good" in card.text, mail.trashed()) == (True, [])
+
+
+async def test_deleting_fails_whole_if_a_mail_has_moved_elsewhere(ivy, model, mail):
+    ids = [mail.deliver(letter("Stays")), mail.deliver(letter("Moves"))]
+    [card] = await use(ivy, model, "change_mail", ids=ids, action="delete")
+    await use(ivy, model, "change_mail", ids=ids[1:], action="archive")
+
+    [notice] = await ivy.tap(card, "Delete")
+
+    assert "no longer where it was" in notice.text
+    assert card.text.endswith("✗ Not carried out.")
+    assert (subjects(mail.inbox()), len(mail.archived()), mail.trashed()) == (["Stays"], 1, [])
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "state"),
+    [("INBOX", TRASH, "done"), (TRASH, None, "done"), (TRASH, "INBOX", "failed")],
+)
+async def test_a_mail_that_is_gone_counts_as_deleted_only_if_it_is(
+    ivy, model, mail, start, end, state
+):
+    old = letter()
+    [card] = await use(ivy, model, "change_mail", ids=[mail.deliver(old, start)], action="delete")
+    mail.empty(start)
+    if end:
+        mail.deliver(old, end)
+
+    await ivy.tap(card, "Delete")
+
+    assert [row.state for row in ivy.rows("approvals")] == [state]
+
+
+async def test_archiving_fails_if_the_mail_went_while_it_waited(ivy, model, mail, monkeypatch):
+    archive = imap.archive
+
+    def too_late(account, mails):
+        mail.empty("INBOX")
+        archive(account, mails)
+
+    monkeypatch.setattr(imap, "archive", too_late)
+
+    [notice] = await use(ivy, model, "change_mail", ids=[mail.deliver(letter())], action="archive")
+
+    assert ("no longer where it was" in notice.text, notice.buttons) == (True, [])
 
 
 async def test_the_briefing_lists_only_mail_that_needs_an_answer(ivy, mail):

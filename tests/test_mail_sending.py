@@ -39,6 +39,7 @@ async def test_a_reply_goes_in_thread_with_cc_and_attachment(ivy, model, mail):
     assert mail.envelopes == [["ines@example.com", "bo@example.org"]]
     assert (attached.get_filename(), attached.get_content()) == ("Menü.txt", "Soup\r\n" * 300)
     assert (len(mail.filed()), mail.drafts()) == (2, [])
+    assert [message.flags for message in mail.inbox()] == [{r"\Answered"}]
 
 
 async def test_an_attachment_that_changed_is_not_sent(ivy, model, mail):
@@ -137,3 +138,88 @@ async def test_an_attachment_with_a_secret_is_refused(ivy, model, mail):
 
     assert "holds a password or key" in model.prompt()
     assert (ivy.rows("approvals"), mail.drafts()) == ([], [])
+
+
+def within_mails(content, depth, media_type="message/rfc822"):
+    file = ("a.txt", "text/plain", content)
+    for _level in range(depth):
+        file = ("m.eml", media_type, letter(files=[file]).as_bytes())
+    return file[2]
+
+
+@pytest.mark.parametrize("media_type", ["message/rfc822", "application/octet-stream"])
+async def test_files_within_attached_mails_are_screened(ivy, model, mail, media_type):
+    secret = within_mails(mail.password.encode(), 3, media_type)
+    await draft(ivy, model, files=[store(ivy, "saved", secret)])
+    assert ("holds a password or key" in model.prompt(), ivy.rows("approvals")) == (True, [])
+
+    card = await draft(ivy, model, files=[store(ivy, "m.eml", within_mails(IBAN.encode(), 1))])
+    assert ("an IBAN" in card.text, "Send" in card.buttons) == (True, False)
+
+
+async def test_what_was_not_screened_within_a_mail_is_marked(ivy, model, mail):
+    for content, depth, marked in ((b"Hi", 1, False), (b"Hi", 4, True), (b"\0\1", 1, True)):
+        card = await draft(ivy, model, files=[store(ivy, "m.eml", within_mails(content, depth))])
+
+        assert ("contents not checked" in card.text) is marked
+
+
+def edit_elsewhere(mail, *, same_id=True):
+    message_id = mail.drafts()[0]["Message-ID"] if same_id else "<new@program>"
+    mail.empty(DRAFTS)
+    mail.deliver(by_owner(mail, "My edits", Message_ID=message_id), DRAFTS)
+
+
+def bodies(messages):
+    return [message.get_content().strip() for message in messages]
+
+
+async def test_replacing_and_discarding_keep_the_owners_edits(ivy, model, mail):
+    await draft(ivy, model)
+    edit_elsewhere(mail)
+    await ivy.tap(await draft(ivy, model, body="New", replaces=1), "Discard")
+    assert bodies(mail.drafts()) == ["My edits"]
+
+    mail.empty(DRAFTS)
+    card = await draft(ivy, model)
+    edit_elsewhere(mail)
+    await ivy.tap(card, "Discard")
+    assert bodies(mail.drafts()) == ["My edits"]
+
+
+@pytest.mark.parametrize("same_id", [True, False])
+async def test_discarding_the_card_of_the_owners_version_keeps_it(ivy, model, mail, same_id):
+    card = await draft(ivy, model)
+    edit_elsewhere(mail, same_id=same_id)
+    [again] = await ivy.tap(card, "Send")
+
+    await ivy.tap(again, "Discard")
+
+    assert again.text.endswith("Your own version stays in Drafts.")
+    assert bodies(mail.drafts()) == ["My edits"]
+
+
+async def test_a_draft_sharing_only_subject_or_recipient_is_not_adopted(ivy, model, mail):
+    card = await draft(ivy, model)
+    mail.empty(DRAFTS)
+    mail.deliver(by_owner(mail, "Private", Subject="Resignation"), DRAFTS)
+    mail.deliver(by_owner(mail, "Private", To="bo@example.org"), DRAFTS)
+
+    [notice] = await ivy.tap(card, "Send")
+
+    assert "no longer in your Drafts folder" in notice.text
+    assert (len(mail.drafts()), mail.sent) == (2, [])
+
+
+@pytest.mark.parametrize("draft_gone", [False, True])
+async def test_after_another_mail_to_them_the_second_tap_sends(ivy, model, mail, draft_gone):
+    card = await draft(ivy, model)
+    mail.deliver(by_owner(mail, "Something else"), SENT)
+    if draft_gone:
+        mail.empty(DRAFTS)
+
+    [again] = await ivy.tap(card, "Send")
+    assert ("You have written to them since" in again.text, mail.sent) == (True, [])
+
+    await ivy.tap(again, "Send")
+    assert (bodies(mail.sent), mail.drafts()) == (["Noon?"], [])

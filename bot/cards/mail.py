@@ -76,7 +76,7 @@ class MailFace:
     def entered(self, tx: Tx, approval: Row, write: SendMail, stage: Stage) -> str | None:
         email, source = write.email, f"approval:{approval.id}"
         if _has_drafts(tx, email):
-            _keep_mailbox_in_step(tx, email, stage, source)
+            _keep_mailbox_in_step(tx, write, stage, source)
         match stage:
             case Stage.APPROVED:
                 return _("Sending…")
@@ -84,6 +84,8 @@ class MailFace:
                 return _("✓ Sent {when}.").format(when=moment(tx.local()))
             case Stage.KEPT:
                 return _where_it_is_kept(tx, email)
+            case Stage.DISCARDED if write.original:
+                return _("Discarded. Your own version stays in Drafts.")
         return None
 
 
@@ -132,13 +134,16 @@ def _saving(email: Email) -> str:
     return SaveDraft.key(email.message_id)
 
 
-def _keep_mailbox_in_step(tx: Tx, email: Email, stage: Stage, source: str) -> None:
+def _keep_mailbox_in_step(tx: Tx, write: SendMail, stage: Stage, source: str) -> None:
+    email = write.email
     if stage is Stage.OPEN and not tx.find(outbox_table, key=_saving(email)):
         outbox.write(tx, _saving(email), SaveDraft(email=email), source=source)
     if stage in (Stage.DONE, Stage.DISCARDED, Stage.REPLACED):
         outbox.withdraw(tx, _saving(email))
-        removal = RemoveDraft(message_id=email.message_id)
-        outbox.write(tx, f"draft:remove:{email.message_id}", removal, source=source)
+        removal = RemoveDraft(email=write.original or email)
+        outbox.write(tx, f"draft:remove:{source}", removal, source=source)
+    if stage is Stage.DONE and write.original:  # The owner's own version goes only once it is sent.
+        outbox.write(tx, f"draft:remove-sent:{source}", RemoveDraft(email=email), source=source)
     if stage is Stage.DONE:
         outbox.write(tx, f"draft:sent:{email.message_id}", FileAsSent(email=email), source=source)
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import hashlib
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from bot.mail.connection import look
 from bot.mail.letter import File, Letter
@@ -17,6 +19,24 @@ from guard import secrets, sensitive
 from guard.writes.mail import Attachment, Email
 
 LARGEST_MB = 18  # Encoded, that is the 25 MB that most providers take.
+DEEPEST = 3  # Mails within mails.
+MOST_NESTED = 20  # Each takes a child process to read.
+
+_MIME_HEADERS = re.compile(rb"(?i)(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*?(?:mime-version|content-type):")
+
+
+class Findings(NamedTuple):
+    kinds: list[str]
+    """Of sensitive numbers."""
+    complete: bool
+
+
+class _Contents(NamedTuple):
+    text: str
+    source: str = ""
+    """With markup and headers, in whose ids only a secret is worth looking for."""
+    files: Sequence[File] = ()
+    complete: bool = True
 
 
 async def fetch(core: Core, mail_id: str) -> list[tuple[str, str, bytes]]:
@@ -51,8 +71,8 @@ async def freeze(core: Core, numbers: Sequence[int]) -> tuple[Attachment, ...]:
             media_type=file.media_type,
             size=len(file.content),
             sha256=digest(file.content),
-            sensitive=tuple(findings or ()),
-            screened=findings is not None,
+            sensitive=tuple(findings.kinds),
+            screened=findings.complete,
         )
         frozen.append(attachment)
     return tuple(frozen)
@@ -69,24 +89,56 @@ def thaw(tx: Tx, email: Email) -> list[File]:
     return found
 
 
-async def screen(file: File, settings: Settings) -> list[str] | None:
-    """The kinds of sensitive numbers in it, or None if it has no text. A secret raises Problem."""
-    try:
-        text = await text_of(file)
-    except Problem:
-        text = ""
-    # Text in another encoding must not slip through.
-    if file.content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = file.content.decode("utf-16", "replace")
-    elif not text and b"\0" not in file.content and b"%PDF-" not in file.content[:1024]:
-        text = file.content.decode("cp1252", "replace")
-    if await asyncio.to_thread(secrets.holds_secret, f"{file.name}\n{text}", settings):
-        raise Problem(_("An attachment holds a password or key, and those never leave."))
-    return await asyncio.to_thread(sensitive.found, text, settings) if text else None
+async def screen(file: File, settings: Settings) -> Findings:
+    """Looks through it and, if it is a mail, through its files. A secret raises Problem."""
+    kinds: list[str] = []
+    complete, queue = True, [(file, 0)]
+    for each, depth in queue:  # It grows on the way.
+        contents = await (asyncio.to_thread(_unpack, each) if _is_mail(each) else _read(each))
+        everything = "\n".join([each.name, contents.text, contents.source])
+        if await asyncio.to_thread(secrets.holds_secret, everything, settings):
+            raise Problem(_("An attachment holds a password or key, and those never leave."))
+        kinds += await asyncio.to_thread(sensitive.found, contents.text, settings)
+        room = MOST_NESTED + 1 - len(queue) if depth < DEEPEST else 0
+        queue.extend((inner, depth + 1) for inner in contents.files[:room])
+        complete = complete and contents.complete and len(contents.files) <= room
+    return Findings(list(dict.fromkeys(kinds)), complete)
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _is_mail(file: File) -> bool:
+    """Chat apps often give a saved mail another media type."""
+    named = file.media_type == "message/rfc822" or file.name.lower().endswith(".eml")
+    return (named and b"\0" not in file.content) or bool(_MIME_HEADERS.match(file.content[:65_536]))
+
+
+def _unpack(file: File) -> _Contents:
+    letter = Letter(file.content)
+    texts = [
+        *(letter.header(name) for name in ("From", "To", "Cc", "Subject")),
+        *letter.plain,
+        *(text for html in letter.html for text in (html.visible, html.hidden)),
+        *(inner.name for inner in letter.files),
+    ]
+    return _Contents(" | ".join(texts), letter.source, letter.files, letter.is_intact)
+
+
+async def _read(file: File) -> _Contents:
+    try:
+        contents = await reading.read(*file)
+        text = contents.text if isinstance(contents, reading.Document) else ""
+    except Problem:
+        text = ""
+    # Text in another encoding must not slip through.
+    source = ""
+    if file.content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        text = file.content.decode("utf-16", "replace")
+    elif b"\0" not in file.content and b"%PDF-" not in file.content[:1024]:
+        source = file.content.decode("cp1252", "replace")
+    return _Contents(text or source, source, complete=bool(text or source))
 
 
 def _forwarded(content: bytes) -> str:

@@ -35,26 +35,59 @@ def bookmark(account: Account) -> str:
 
 
 def objection(
-    account: Account, email: Email, history: History, settings: Settings
+    account: Account, write: SendMail, history: History, settings: Settings
 ) -> Failed | None:
     """Why the mail must not go out as approved, if there is a reason."""
     in_drafts, in_sent = map(int, history.bookmark.split()) if history.bookmark else (0, 0)
-    same, later = _versions(account, Use.SENT, email, in_sent, history)
-    if same or any(all(_likeness(email, mail)) for mail in later):
+    return _sent_since(account, write, in_sent, history) or _changed_since(
+        account, write, in_drafts, history, settings
+    )
+
+
+def untouched_copies(account: Account, email: Email) -> list[int]:
+    """UIDs in Drafts that still read as `email`. Any other holds the owner's work."""
+    if not (folder := account.folder(Use.DRAFTS)):
+        return []
+    account.open(folder)
+    copies = account.fetch(account.with_message_id(email.message_id), WHOLE)
+    return [mail.uid for mail in copies if _is_same(_as_email(mail.letter, email), email)]
+
+
+def _sent_since(
+    account: Account, write: SendMail, first_uid: int, history: History
+) -> Failed | None:
+    same, similar = _versions(account, Use.SENT, write.email, first_uid, history)
+    bodies = (mail.letter.text for uid in similar for mail in account.fetch([uid], WHOLE))
+    if same or _words(write.email.body) in map(_words, bodies):
         advice = _("This mail is in your Sent folder already, so I did not send it again.")
         return Failed("sent_elsewhere", advice, final=True)
-    same, later = _versions(account, Use.DRAFTS, email, in_drafts, history)
+    if not similar or similar[-1] <= write.known_sent:
+        return None
+    advice = _(
+        "You have written to them since, with the same subject and another text, so I sent "
+        "nothing. Send this one as well?"
+    )
+    again = write.model_copy(update={"known_sent": similar[-1]})
+    return Failed("written_since", advice, instead=again)
+
+
+def _changed_since(
+    account: Account, write: SendMail, first_uid: int, history: History, settings: Settings
+) -> Failed | None:
+    email = write.email
     # Many programs save an edit under a new Message-ID, and some leave the old copy.
-    successors = [mail for mail in later if (all if same else any)(_likeness(email, mail))]
-    versions = account.fetch(sorted(same + [mail.uid for mail in successors])[-1:], WHOLE)
+    same, similar = _versions(account, Use.DRAFTS, email, first_uid, history)
+    versions = account.fetch(sorted(same + similar)[-1:], WHOLE)
     if not versions:
         advice = _(
             "This draft is no longer in your Drafts folder, so I sent nothing. It was deleted, "
             "sent or rewritten in your mail program. Ask for a new draft if you still want it."
         )
-        return Failed("draft_gone", advice, final=True) if history.saved else None
+        # The mail that the owner sent may have used up the draft; they want this one as well.
+        missed = history.saved and not write.known_sent
+        return Failed("draft_gone", advice, final=True) if missed else None
     changed = _as_email(versions[0].letter, email)
-    if changed and _essence(changed) == _essence(email):
+    if _is_same(changed, email):
         return None
     if not changed or secrets.holds_secret(f"{changed.subject}\n{changed.body}", settings):
         advice = _(
@@ -64,25 +97,27 @@ def objection(
         return Failed("draft_changed", advice, final=True)
     first_time = search.never_written_to(account, changed.recipients)
     advice = _("This draft was changed in your mail program, so I sent nothing. It now reads:")
-    return Failed("draft_changed", advice, instead=SendMail(email=changed, first_time=first_time))
+    theirs = {"email": changed, "first_time": first_time, "original": write.original or email}
+    return Failed("draft_changed", advice, instead=write.model_copy(update=theirs))
 
 
 def _versions(
     account: Account, use: Use, email: Email, first_uid: int, history: History
-) -> tuple[list[int], list[Stored]]:
-    """Copies with the same Message-ID, and what the owner has put in the folder since."""
+) -> tuple[list[int], list[int]]:
+    """Copies with the same Message-ID, and similar mail that the owner has put there since."""
     if not (folder := account.folder(use)):
         return [], []
     account.open(folder)
     uids = account.search(f"UID {first_uid}:*") if first_uid else []
     later = account.fetch([uid for uid in uids if uid >= first_uid][-500:], HEADERS)
     theirs = [mail for mail in later if mail.letter.message_id not in history.own_ids]
-    return account.with_message_id(email.message_id), theirs
+    similar = [mail.uid for mail in theirs if _is_similar(email, mail)]
+    return account.with_message_id(email.message_id), similar
 
 
-def _likeness(email: Email, mail: Stored) -> tuple[bool, bool]:
+def _is_similar(email: Email, mail: Stored) -> bool:
     shared = _bare(email.recipients) & mail.letter.addresses("To", "Cc")
-    return header_text(mail.letter.subject).split() == email.subject.split(), bool(shared)
+    return bool(shared) and _words(header_text(mail.letter.subject)) == _words(email.subject)
 
 
 def _as_email(letter: Letter, old: Email) -> Email | None:
@@ -122,9 +157,17 @@ def _spelled(name: str, address: str) -> str:
     return f'"{quote(name)}" <{address}>'
 
 
+def _is_same(found: Email | None, email: Email) -> bool:
+    return found is not None and _essence(found) == _essence(email)
+
+
+def _words(text: str) -> list[str]:
+    return text.replace("\0", "").split()
+
+
 def _essence(email: Email) -> object:
     """Programs rewrap lines and respell names without the owner changing anything."""
-    words = email.subject.split(), email.body.replace("\0", "").split()
+    words = _words(email.subject), _words(email.body)
     files = [each.sha256 for each in email.attachments]
     return email.message_id, _bare(email.to), _bare(email.cc), words, files
 

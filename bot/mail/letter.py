@@ -1,5 +1,6 @@
 """A message as a mail program shows it, however badly it keeps to the standards."""
 
+import binascii
 import mimetypes
 import re
 from collections.abc import Iterator
@@ -120,6 +121,22 @@ class Letter:
         """Also those that have a plain alternative."""
         return [render(_text(part)) for part in self._parts if _is_body(part) and _is_html(part)]
 
+    @property
+    def plain(self) -> list[str]:
+        """Also those that are not shown."""
+        return [_text(part) for part in self._parts if _is_body(part) and not _is_html(part)]
+
+    @property
+    def source(self) -> str:
+        """Every header and text, decoded but with its markup."""
+        headers = (_words(value) for value in self._message.values())
+        return "\n".join([*headers, *(_text(part) for part in self._parts if _is_body(part))])
+
+    @property
+    def is_intact(self) -> bool:
+        """False if some of its parts could not be told apart."""
+        return all(part.get_content_maintype() != "multipart" for part in self._parts)
+
     @cached_property
     def files(self) -> list[File]:
         return [
@@ -180,7 +197,10 @@ def _content(part: Message) -> bytes:
     inner = part.get_payload() if part.is_multipart() else part.get_payload(decode=True)
     if isinstance(inner, list):  # A forwarded mail, or a delivery report.
         with suppress(ValueError, RecursionError):
-            return b"".join(each.as_bytes() for each in inner if isinstance(each, Message))
+            content = b"".join(each.as_bytes() for each in inner if isinstance(each, Message))
+            # The standard forbids encoding these, so the parser does not undo it.
+            encoded = part.get("Content-Transfer-Encoding", "").lower() == "base64"
+            return binascii.a2b_base64(content) if encoded else content
     return inner if isinstance(inner, bytes) else b""
 
 

@@ -1,20 +1,24 @@
 """Changing the owner's mailbox. Blocking: call it from a thread."""
 
 import imaplib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from email.message import EmailMessage
 
 from imap_tools.utils import encode_folder
 
+from bot.mail import drafts
 from bot.mail.account import Account, Use
 from config.errors import Problem
 from config.i18n import _
-from guard.writes.mail import Place
+from guard.writes.mail import Email, Place
 
 
 def holds(account: Account, use: Use, message_id: str) -> bool:
-    return bool(_find(account, use, message_id))
+    if not (folder := account.folder(use)):
+        return False
+    account.open(folder)
+    return bool(account.with_message_id(message_id))
 
 
 def add_once(account: Account, use: Use, message: EmailMessage, message_id: str) -> None:
@@ -23,22 +27,29 @@ def add_once(account: Account, use: Use, message: EmailMessage, message_id: str)
         account.box.append(message.as_bytes(), _folder(account, use), flag_set=flags)
 
 
-def remove(account: Account, use: Use, message_id: str) -> None:
-    for uid in _find(account, use, message_id):
+def remove_draft(account: Account, email: Email) -> None:
+    for uid in drafts.untouched_copies(account, email):
+        account.open(_folder(account, Use.DRAFTS), readonly=False)
         _expunge(account, uid)
 
 
+def mark_answered(account: Account, message_id: str) -> None:
+    """By Message-ID, because the mail may have been filed while its reply waited."""
+    for folder in account.everyday_folders():
+        account.open(folder)
+        if uids := account.with_message_id(message_id):
+            account.open(folder, readonly=False)
+            account.command("STORE", ",".join(map(str, uids)), "+FLAGS", "(\\Answered)")
+            return
+
+
 def flag(account: Account, mails: Sequence[Place], *, flagged: bool) -> None:
-    for mail in _visit(account, mails):
-        if not account.search(f"UID {mail.uid}"):
-            raise _moved()
+    for mail in _visit(account, mails, is_done=lambda _mail: False):
         account.command("STORE", str(mail.uid), "+FLAGS" if flagged else "-FLAGS", "(\\Flagged)")
 
 
 def archive(account: Account, mails: Sequence[Place]) -> None:
-    target = _archive(account)
-    for mail in _visit(account, mails):
-        _move(account, mail.uid, target)
+    _move_all(account, mails, _archive(account))
 
 
 def unarchive(account: Account, mails: Sequence[Place]) -> None:
@@ -57,21 +68,46 @@ def unarchive(account: Account, mails: Sequence[Place]) -> None:
 
 
 def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
-    for mail in _visit(account, mails):
-        if trash:
-            _move(account, mail.uid, trash)
-        else:
+    def is_nowhere(mail: Place) -> bool:
+        return not any(_lies_in(account, mail, folder.name) for folder in account.folders)
+
+    if trash:
+        _move_all(account, mails, trash)
+    else:
+        for mail in _visit(account, mails, is_done=is_nowhere):
             _expunge(account, mail.uid)
 
 
-def _visit(account: Account, mails: Sequence[Place]) -> Iterator[Place]:
-    """Opens each mail's folder. A UID names the same mail only while its validity lasts."""
+def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
+    for mail in _visit(account, mails, is_done=lambda mail: _lies_in(account, mail, target)):
+        _move(account, mail.uid, target)
+
+
+def _visit(
+    account: Account, mails: Sequence[Place], *, is_done: Callable[[Place], bool]
+) -> Iterator[Place]:
+    """Opens each mail's folder, once all of them are accounted for.
+
+    One that is gone must be `is_done`: an earlier try, or the owner, has done the same to it.
+    """
     for folder, validity in {(mail.folder, mail.validity) for mail in mails}:
-        if account.status(folder, "UIDVALIDITY") != validity:
+        if account.status(folder, "UIDVALIDITY") != validity:  # Its UIDs now name other mail.
             raise _moved()
+    present = []
     for mail in mails:
+        account.open(mail.folder)
+        if account.search(f"UID {mail.uid}"):
+            present.append(mail)
+        elif not is_done(mail):
+            raise _moved()
+    for mail in present:
         account.open(mail.folder, readonly=False)
         yield mail
+
+
+def _lies_in(account: Account, mail: Place, folder: str) -> bool:
+    account.open(folder)
+    return bool(_copies(account, mail))
 
 
 def _copies(account: Account, mail: Place) -> list[int]:
@@ -81,8 +117,6 @@ def _copies(account: Account, mail: Place) -> list[int]:
 
 
 def _move(account: Account, uid: int, folder: str) -> None:
-    if not account.search(f"UID {uid}"):  # An earlier try, or the owner, has moved it.
-        return
     target = encode_folder(folder).decode()
     if b"MOVE" in account.box.client.capability()[1][-1].upper().split():
         account.command("MOVE", str(uid), target)
@@ -96,13 +130,6 @@ def _expunge(account: Account, uid: int) -> None:
     # Only by UID, so that nothing else that the owner has marked for deletion goes with it.
     with suppress(imaplib.IMAP4.error):
         account.command("EXPUNGE", str(uid))
-
-
-def _find(account: Account, use: Use, message_id: str) -> list[int]:
-    if not (folder := account.folder(use)):
-        return []
-    account.open(folder, readonly=False)
-    return account.with_message_id(message_id)
 
 
 def _archive(account: Account) -> str:

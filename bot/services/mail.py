@@ -41,7 +41,7 @@ class MailWriter:
     async def perform(self, write: Write) -> Attempt:
         try:
             if isinstance(write, SendMail):
-                return await self._send(write.email)
+                return await self._send(write)
             if not self._core.settings.mail_imap_url:
                 return Failed("no_mailbox", _("No mailbox is connected. Run `ivy setup mail`."))
             return await self._in_mailbox(lambda account: self._change(account, write))
@@ -59,8 +59,8 @@ class MailWriter:
 
         return isinstance(await self._in_mailbox(look), Accepted)
 
-    async def _send(self, email: Email) -> Attempt:
-        settings = self._core.settings
+    async def _send(self, write: SendMail) -> Attempt:
+        settings, email = self._core.settings, write.email
         if not (settings.mail_smtp_url and settings.mail_send):
             return Failed("sending_off", _("Sending mail is switched off in the settings."))
         with self._core.read() as tx:
@@ -69,12 +69,12 @@ class MailWriter:
             raise Problem(_("This mail holds a password or key, and those never leave."))
         kinds = email.sensitive(settings)
         for file in files:  # Afresh: an exemption may have been withdrawn.
-            kinds += await attachments.screen(file, settings) or []
+            kinds += (await attachments.screen(file, settings)).kinds
         if kinds:
             return Failed("sensitive", why_not_sent(kinds), final=True)
         if history:
             checked = await self._in_mailbox(
-                lambda account: drafts.objection(account, email, history, settings) or Accepted()
+                lambda account: drafts.objection(account, write, history, settings) or Accepted()
             )
             if not isinstance(checked, Accepted):
                 return checked
@@ -90,8 +90,10 @@ class MailWriter:
                 return Accepted(drafts.bookmark(account))
             case FileAsSent(email=email):
                 self._add(account, Use.SENT, email)
-            case RemoveDraft():
-                imap.remove(account, Use.DRAFTS, write.message_id)
+                if email.references:
+                    imap.mark_answered(account, email.references[-1])
+            case RemoveDraft(email=Email() as email):
+                imap.remove_draft(account, email)
             case FlagMail():
                 imap.flag(account, write.mails, flagged=write.flagged)
             case ArchiveMail():

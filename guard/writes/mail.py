@@ -45,6 +45,10 @@ class SendMail(Write):
     email: Email
     first_time: tuple[str, ...] | None = ()
     """Recipients that the owner has never written to. None: the mailbox did not answer."""
+    original: Email | None = None
+    """What Ivy wrote, if `email` is the owner's own version from their mail program."""
+    known_sent: int = 0
+    """The UID of the last similar mail in Sent that the owner has been told of."""
 
 
 class SaveDraft(Write):
@@ -60,10 +64,13 @@ class SaveDraft(Write):
 class RemoveDraft(Write):
     action, target, needs_approval, repeatable = "remove_draft", "imap", False, True
 
-    message_id: str
+    email: Email | None = None
+    """Only a copy that still reads like this is removed."""
 
 
 class FileAsSent(Write):
+    """A copy goes to Sent, and the mail that it answers is marked."""
+
     action, target, needs_approval, repeatable = "file_as_sent", "imap", False, True
 
     email: Email
