@@ -55,9 +55,9 @@ class Tx:
     def get(self, table: Table, row_id: int) -> Row:
         return self.connection.execute(_lookup(table, ("id",), ()), {"id": row_id}).one()
 
-    def change(self, statement: UpdateBase) -> int:
+    def change(self, statement: UpdateBase, **parameters: object) -> int:
         """Run an update or delete, and count the rows it hit."""
-        count = self.connection.execute(statement).rowcount
+        count = self.connection.execute(statement, parameters).rowcount
         if count:
             self.touched.add(statement.table)
         return count

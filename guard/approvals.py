@@ -29,6 +29,7 @@ class Stage(StrEnum):
 
 
 UNDECIDED = (Stage.OPEN, Stage.EDITING)
+_UNDECIDED = select(approvals).where(approvals.c.state.in_(UNDECIDED)).order_by(approvals.c.id)
 
 
 def propose(tx: Tx, key: str, write: Write, *, source: str, outside: bool) -> Row:
@@ -66,9 +67,7 @@ def move(tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor:
 
 
 def undecided(tx: Tx) -> Sequence[Row]:
-    return tx.rows(
-        select(approvals).where(approvals.c.state.in_(UNDECIDED)).order_by(approvals.c.id)
-    )
+    return tx.rows(_UNDECIDED)
 
 
 def under_way(tx: Tx) -> Sequence[Row]:

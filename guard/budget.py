@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal
 
-from sqlalchemy import case, func, select
+from sqlalchemy import bindparam, case, func, select
 
 from config.core import Row, Tx
 from config.i18n import _, dollars, moment, number
@@ -108,16 +108,20 @@ def bounds(tx: Tx, period: Period) -> tuple[datetime, datetime]:
 
 
 _UNPRICED = case((charges.c.microdollars.is_(None), charges.c.tokens_in + charges.c.tokens_out))
-_SUMS = select(
-    charges.c.background,
-    func.coalesce(func.sum(charges.c.microdollars), 0),
-    func.coalesce(func.sum(_UNPRICED), 0),
-).group_by(charges.c.background)
+_SUMS = (
+    select(
+        charges.c.background,
+        func.coalesce(func.sum(charges.c.microdollars), 0),
+        func.coalesce(func.sum(_UNPRICED), 0),
+    )
+    .where(charges.c.at >= bindparam("since"))
+    .group_by(charges.c.background)
+)
 
 
 def spent(tx: Tx, since: datetime) -> tuple[Spend, Spend]:
     """In all, and in the background alone."""
-    rows = tx.rows(_SUMS.where(charges.c.at >= since))
+    rows = tx.rows(_SUMS, since=since)
 
     def add(rows: list[Row]) -> Spend:
         return Spend(int(sum(row[1] for row in rows)) / 1e6, int(sum(row[2] for row in rows)))

@@ -7,7 +7,7 @@ nothing, which is what makes the poster safe to repeat.
 from collections.abc import Iterable
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from config.core import Tx
 from config.tables import outbox, parts
@@ -22,6 +22,13 @@ from guard.payloads import (
     Write,
     fingerprint,
     message_of,
+)
+
+_RECONSIDER = (
+    outbox.update()
+    .where(outbox.c.settled_at.is_(None), outbox.c.carrier_id.is_(None))
+    .where(outbox.c.reason.in_(bindparam("holds", expanding=True)))
+    .values(due_at=bindparam("now"))
 )
 
 
@@ -109,10 +116,7 @@ def withdraw(tx: Tx, key: str) -> None:
 
 def reconsider(tx: Tx, *holds: Hold) -> None:
     """Judge again what was held for these reasons, because they may no longer apply."""
-    held = outbox.update().where(
-        outbox.c.settled_at.is_(None), outbox.c.reason.in_(holds), outbox.c.carrier_id.is_(None)
-    )
-    tx.change(held.values(due_at=tx.now))
+    tx.change(_RECONSIDER, holds=holds, now=tx.now)
 
 
 def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> int | None:

@@ -41,10 +41,12 @@ def has_begun(tx: Tx, row: Row) -> bool:
 
 def lay_out(tx: Tx, row: Row, channel: Channel) -> None:
     """Split a message for its channel, once, so that it resumes where it stopped."""
-    if row.target == channel.name and of(tx, row.id):
+    if row.target != channel.name:
+        move(tx, row, channel.name)
+        row = tx.get(outbox, row.id)
+    elif of(tx, row.id):
         return
-    move(tx, row, channel.name)
-    repeat = tx.get(outbox, row.id).begun_elsewhere
+    repeat = row.begun_elsewhere
     message = message_of(row)
     bodies = [*([None] if message.file_id else []), *channel.split(message)]
     for index, body in enumerate(bodies):

@@ -1,11 +1,11 @@
 """Stored reminders. Every confirmation is written from the row, never from what was asked for."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after
 from config.core import Row, Tx
@@ -24,6 +24,15 @@ class Status(StrEnum):
     SCHEDULED = "scheduled"
     FIRED = "fired"
     CANCELLED = "cancelled"
+
+
+_ALL, _END_OF_TIME = 10 * MOST_REMINDERS, datetime.max.replace(tzinfo=UTC)
+_UPCOMING = (
+    select(commitments)
+    .where(commitments.c.state == Status.SCHEDULED, commitments.c.due_at <= bindparam("until"))
+    .order_by(commitments.c.due_at, commitments.c.id)
+    .limit(bindparam("most"))
+)
 
 
 def create(
@@ -97,10 +106,7 @@ def by_id(tx: Tx, reminder_id: int) -> Row:
 
 
 def upcoming(tx: Tx, *, until: datetime | None = None, limit: int | None = None) -> Sequence[Row]:
-    query = select(commitments).where(commitments.c.state == Status.SCHEDULED)
-    if until:
-        query = query.where(commitments.c.due_at <= until)
-    return tx.rows(query.order_by(commitments.c.due_at, commitments.c.id).limit(limit))
+    return tx.rows(_UPCOMING, until=until or _END_OF_TIME, most=limit or _ALL)
 
 
 def when(tx: Tx, reminder: Row) -> str:

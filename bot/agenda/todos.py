@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from config.core import Row, Tx
 from config.errors import Problem
@@ -27,12 +27,13 @@ _OPEN = (
     select(todos)
     .where(todos.c.state == Status.OPEN)
     .order_by(todos.c.rank.is_(None), todos.c.rank, todos.c.id)
+    .limit(bindparam("most"))
 )
 
 
-def open_ones(tx: Tx, limit: int | None = None) -> Sequence[Row]:
+def open_ones(tx: Tx, limit: int = 10 * MOST_TODOS) -> Sequence[Row]:
     """Priorities first, by rank; then the rest, oldest first."""
-    return tx.rows(_OPEN.limit(limit))
+    return tx.rows(_OPEN, most=limit)
 
 
 def priorities(tx: Tx) -> list[Row]:

@@ -17,7 +17,7 @@ class ToolCall:
     """JSON, if the model wrote it well."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Not frozen, which would slow down building hundreds.
 class Entry:
     role: Literal["system", "user", "assistant", "tool"]
     text: str

@@ -45,7 +45,7 @@ FRAMING = 32
 _OF_RUN = ROWS.where(messages.c.run_id == bindparam("run")).order_by(messages.c.id)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Block:
     """A message with the results of its tool calls. History is only ever cut between blocks."""
 

@@ -23,7 +23,7 @@ def to_wire(entry: Entry, model: str) -> dict[str, Any]:
         text = message["content"]
         blocks = [{"type": "text", "text": text}] if isinstance(text, str) else text
         message["content"] = [*map(_picture, entry.pictures), *blocks]
-    return {**message, **(entry.reasoning or {}).get(model, {})}
+    return {**message, **entry.reasoning.get(model, {})} if entry.reasoning else message
 
 
 def _picture(jpeg: bytes) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.cards import changes
 from bot.cards.described import DescribedFace
@@ -23,6 +23,14 @@ from guard.writes.mail import SaveDraft, SendMail
 
 HASH_DIGITS = 16
 
+_JUST_SETTLED = (
+    select(approvals_table)
+    .where(
+        approvals_table.c.settled_at > bindparam("since"), approvals_table.c.state != Stage.REPLACED
+    )
+    .order_by(approvals_table.c.settled_at.desc())
+    .limit(3)
+)
 _FACES: dict[str, Face[Any]] = {SendMail.action: MailFace(), SaveProfile.action: ProfileFace()}
 
 
@@ -41,11 +49,7 @@ def for_model(approval: Row) -> str:
 
 def just_settled(tx: Tx) -> Sequence[Row]:
     """Taps are no part of the conversation; this is how the model learns what came of them."""
-    query = select(approvals_table).where(
-        approvals_table.c.settled_at > tx.now - timedelta(days=1),
-        approvals_table.c.state != Stage.REPLACED,
-    )
-    return tx.rows(query.order_by(approvals_table.c.settled_at.desc()).limit(3))
+    return tx.rows(_JUST_SETTLED, since=tx.now - timedelta(days=1))
 
 
 def choices(tx: Tx, approval: Row) -> dict[Choice, str]:

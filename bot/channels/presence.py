@@ -31,6 +31,7 @@ async def typing_due(core: Core, channel: str, lasts: timedelta) -> AsyncIterato
     """Yields whenever the typing indicator has to be shown or renewed."""
     shown_for, shown_at = None, core.clock.now()
     async for _change in core.watch(runs, attachments):
+        await asyncio.sleep(core.clock.tick / 4)  # A quick answer needs none.
         with core.read() as tx:
             work = queue.work_for(tx, channel)
         if work and (work != shown_for or tx.now - shown_at > lasts):

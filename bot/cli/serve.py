@@ -1,6 +1,7 @@
 """`ivy`: run everything until told to stop."""
 
 import asyncio
+import gc
 import os
 import signal
 from argparse import Namespace
@@ -15,6 +16,7 @@ from config.i18n import _
 
 def main(options: Namespace) -> None:
     logs.configure()
+    gc.set_threshold(20_000)  # By default one turn would set off dozens of collections.
     asyncio.run(_serve(Core.open(Home.locate(), SystemClock())))
 
 

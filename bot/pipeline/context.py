@@ -76,7 +76,11 @@ def for_turn(tx: Tx, run: Row, share: float) -> Context:
     first, *rest = _entries(tx, own, run.id, tx.now, [block.head.id for block in own])
     entries += [replace(first, text=f"{now}\n{first.text}"), *rest]
     tainted = any(block.outside for block in (*earlier, *own)) or bool(summary and summary.outside)
-    return Context(entries, tainted or outside, any(map(_calls_for_more, (*earlier, *own))))
+    return Context(
+        entries,
+        tainted or outside,
+        any(_calls_for_more(b) for b in (*earlier, *own) if b.head.data),
+    )
 
 
 def _entries(
