@@ -280,3 +280,13 @@ async def test_what_is_accepted_and_then_refused_is_retried_ever_more_rarely_and
 
     assert len(twilio.created) <= 11
     assert sum(row.microdollars for row in ivy.rows("charges", item="whatsapp")) == 5000
+
+
+async def test_a_short_announcement_and_its_button_are_one_message(ivy, model):
+    model.will_call("set_priorities", items=["Tax", "Bike"])
+    model.will_say("[done]")
+
+    [announcement] = await ivy.say("tax first, then the bike")
+
+    assert announcement.text == "*Priorities set* · 1. Tax (#1) · 2. Bike (#2)"
+    assert announcement.buttons == ["Undo"]

@@ -96,8 +96,9 @@ class WhatsAppChannel:
         form: Form = "template" if message.aside is Aside.KNOCK else "text"
         made = [_Piece(form=form, text=text) for text in texts]
         if message.buttons:
-            # A message with buttons takes one short line, so anything more goes ahead of it.
-            if "\n" not in texts[0] and len(texts[0]) <= _LONGEST_WITH_BUTTONS:
+            # A message with buttons takes one short line. A card or long text goes ahead of it.
+            exact = message.title or "```" in texts[0]
+            if not exact and len(texts) == 1 and len(texts[0]) <= _LONGEST_WITH_BUTTONS:
                 made = [_Piece(form="buttons", text=texts[0])]
             else:
                 heading = [*pieces(message.heading, _LONGEST_WITH_BUTTONS), "👆"][0]
@@ -156,7 +157,7 @@ class WhatsAppChannel:
         if not (self._works("buttons") and (template := await self._template(api, mark, labels))):
             return None
         typed = self._typed([button for button in part.buttons if button not in shown])
-        body = " ".join(" · ".join(filter(None, [*lines, *typed])).split())
+        body = " ".join(" · ".join(filter(None, "\n".join([*lines, *typed]).splitlines())).split())
         values = enumerate([body, *(button.data for button in shown)], 1)
         variables = json.dumps({str(number): value for number, value in values})
         attempt = await self._create(
