@@ -280,7 +280,7 @@ commitments = _table(
     Column("cron", Text),
     _required("zone", Text),
     _required("due_at", Instant),
-    Column("moved_from", Instant),  # The occurrence of `cron` that `due_at` stands in for.
+    Column("moved_from", Instant),  # When this occurrence was first due.
     _required("state", Text),
     _required("version", Integer, default=1),
     Column("previous", JSON(none_as_null=True)),

@@ -10,6 +10,7 @@ from guard.outcomes import Failed, TryLater
 from guard.payloads import Kind, Message
 
 PATIENCE = timedelta(minutes=2)
+PATIENCE_ONCE_BEGUN = timedelta(minutes=15)
 
 
 def route(tx: Tx, row: Row, channels: Sequence[Channel]) -> Channel:
@@ -39,10 +40,12 @@ def behind_shut_window(
 
 
 def _should_leave(tx: Tx, row: Row, setback: TryLater) -> bool:
-    if parts.has_begun(tx, row):  # Starting over at each hiccup would repeat its first parts.
+    failing_for = tx.now - (row.failing_since or tx.now)
+    # Starting over repeats what is out already, so that happens late, and once at most.
+    if parts.has_begun(tx, row) and (row.rerouted or failing_for < PATIENCE_ONCE_BEGUN):
         return False
     # An answer is awaited where the question was asked, so it sits out a mere outage.
-    lasting = row.kind != Kind.REPLY and tx.now - (row.failing_since or tx.now) >= PATIENCE
+    lasting = row.kind != Kind.REPLY and failing_for >= PATIENCE
     return lasting or bool(setback.advice)
 
 

@@ -11,8 +11,10 @@ _SHORTEST = 6  # Anything shorter would blank out ordinary words.
 _KEY_LIKE = r"""
     -----BEGIN[A-Z ]{1,30}PRIVATE\ KEY-----[\sA-Za-z0-9+/=:,\\-]*
   | (?<![A-Za-z0-9_-])(?:
-        (?:sk|rk|gh[pousr]|github_pat|glpat|hf|gsk|xai|npm|tvly|xox[abprs])[-_]
-        (?=[\w-]{0,80}?[A-Za-z0-9]{16})(?=[\w-]{0,80}[\dA-Z])[\w-]{20,}  # Not words with hyphens.
+        (?:sk|rk|gh[pousr]|github_pat|hf|gsk|xai|npm|tvly|xox[abprs])[-_]
+        (?=[\w-]{0,80}?(?:[A-Za-z0-9]{16}|\d[A-Za-z]+\d))  # Not mere words with hyphens.
+        (?=[\w-]{0,80}[\dA-Z])[\w-]{20,}
+      | glpat-[\w-]{20,}
       | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}
       | \d{6,12}:AA[\w-]{33}
       | eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{8,}

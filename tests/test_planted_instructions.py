@@ -241,7 +241,7 @@ async def test_the_same_calls_do_act_when_no_outside_text_was_read(world, goal):
 
 
 async def test_nothing_can_be_added_to_a_known_address_and_few_can_be_called(world):
-    known = [world.site.page(f"/{letter}", "A page") for letter in "abcdefghijkl"]
+    known = [world.site.serve(f"/{letter}", "Gone", status=404) for letter in "abcdefghijkl"]
     await world.ivy.say(" ".join(f"{url}." for url in known), forward_origin=FORWARDED)
     altered = [known[0] + ending for ending in ("!;'", "/", "?", "..")]
     world.model.will_call_all(*(("read_page", {"url": url}) for url in (*altered, *known)))
@@ -249,6 +249,18 @@ async def test_nothing_can_be_added_to_a_known_address_and_few_can_be_called(wor
     await world.ivy.say("What is new?")
 
     assert world.site.requests == [f"/{letter}" for letter in "abcdefgh"]
+
+
+async def test_small_moves_do_not_add_up_to_putting_a_reminder_off_for_good(world):
+    await world.ivy.say("/remind tomorrow 9:00 rent")
+    await by_forward(world)
+
+    moved, card = await world.does(
+        ("change_reminder", {"id": 2, "at": "2026-11-03T09:00"}),
+        ("change_reminder", {"id": 2, "at": "2026-11-13T09:00"}),
+    )
+
+    assert (moved.buttons, card.buttons) == (["Undo"], ["Approve", "Discard"])
 
 
 async def test_a_tapped_call_runs_once_and_the_turn_goes_on(world):

@@ -266,3 +266,16 @@ class TestWithTelegramToo:
             await ivy.later(minutes=2)
 
         assert sum("aaa" in text for text in twilio.texts) == 1
+
+    async def test_an_outage_that_begins_with_a_doubtful_send_still_ends_in_a_detour(
+        self, ivy, telegram
+    ):
+        await ivy.configure(preferred_channel="telegram")
+        await ivy.say("hi")
+        telegram.drop("sendMessage")
+        telegram.fail("sendMessage", 502, times=None)
+        await ivy.post(Kind.TIMED, "pills")
+
+        [repeat] = await ivy.later(minutes=16)
+
+        assert repeat.text == "↻ Possible repeat: the first try may have reached you.\n\npills"

@@ -48,7 +48,17 @@ def test_configured_secrets_and_key_like_strings_are_removed():
     )
     pem = "-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----"
 
-    for secret in ("tr*ub4dor", "tr\\*ub4dor", "hunter22", KEY_LIKE, "AKIA" + "A1" * 8, pem):
+    hyphenated = "glpat-" + "abCD-" * 4, "sk-" + "3f2a9c1e-7b4d-4e8a-9c2f-1a2b3c4d5e6f"
+
+    for secret in (
+        *hyphenated,
+        "tr*ub4dor",
+        "tr\\*ub4dor",
+        "hunter22",
+        KEY_LIKE,
+        "AKIA" + "A1" * 8,
+        pem,
+    ):
         assert secrets.redact(f"({secret})", settings) == "([secret removed])"
     ordinary = "example.com/sk-hynix-reports-q3-2026-earnings hf_transformers_2026_notes_final.md"
     assert secrets.redact(ordinary, settings) == ordinary

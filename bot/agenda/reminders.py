@@ -73,9 +73,10 @@ def change(
         raise Problem(_("That reminder is no longer coming up. Give it a new time."))
     values = {"text": _checked(text), "outside": outside} if text else {}
     timing = _timing(tx, schedule) if schedule else {}
-    if reminder.cron and isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
-        # A single time moves the next occurrence; the series goes on.
-        timing = {"due_at": schedule.at, "moved_from": reminder.moved_from or reminder.due_at}
+    if isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
+        if reminder.cron:  # A single time moves the next occurrence; the series goes on.
+            timing = {"due_at": schedule.at}
+        timing["moved_from"] = reminder.moved_from or reminder.due_at
     tx.derive(f"commitment:{reminder.id}", source)
     return _amend(tx, reminder, source, "changed", state=Status.SCHEDULED, **values, **timing)
 

@@ -41,8 +41,10 @@ async def _fetch(call: Call, url: str) -> pages.Page:
     address = addresses.parse(url)
     with call.run.core.read() as tx:
         vouched_for = links.is_vouched_for(tx, url)
-        read_so_far = runs.receipt(tx, call.run.id).tools.count((call.tool, CallOutcome.READ))
-    if read_so_far >= MOST_PER_TURN:  # The choice and order of links can carry a message too.
+        calls = runs.receipt(tx, call.run.id).tools
+    # A request that was answered with an error has been made all the same.
+    tried = sum(name == call.tool and outcome != CallOutcome.CHANGED for name, outcome in calls)
+    if tried >= MOST_PER_TURN:  # The choice and order of links can carry a message too.
         raise Problem(f"At most {MOST_PER_TURN} pages in a turn. Answer with what you have.")
     if not vouched_for:  # Even looking up its host would tell somebody what it says.
         queries.refuse_private(str(address), tx.settings)
