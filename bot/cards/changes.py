@@ -29,9 +29,7 @@ def begin(
     Without a channel, the announcement is a result of background work.
     """
     if not (change := tx.find(changes, key=key)):
-        way_back = undo and {"action": undo.action, "payload": undo.stored()}
-        columns = {"text": done, "undo": way_back, "channel": channel, "outside": outside}
-        change = tx.get(changes, tx.insert(changes, at=tx.now, key=key, state="pending", **columns))
+        change = _record(tx, key, "pending", done, undo, channel, outside=outside)
         tx.derive(f"change:{change.id}", source)
         _queue(tx, change, "do", write)
     return f"change:{change.id}:do"
@@ -48,9 +46,8 @@ def announce(
     outside: bool,
 ) -> None:
     """For a change made in this very transaction, which the caller records in the conversation."""
-    way_back = {"action": undo.action, "payload": undo.stored()}
-    columns = {"text": text, "undo": way_back, "channel": channel, "outside": outside}
-    subject = f"change:{tx.insert(changes, at=tx.now, key=key, state='done', **columns)}"
+    change = _record(tx, key, "done", text, undo, channel, outside=outside)
+    subject = f"change:{change.id}"
     tx.derive(subject, *sources)
     message = Message(text=text, buttons=(_undo_button(subject),), recorded=True, outside=outside)
     outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject)
@@ -100,6 +97,21 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     )
     key = change.key if step == "do" else f"failed:{row.key}"
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
+
+
+def _record(
+    tx: Tx,
+    key: str,
+    state: str,
+    text: str,
+    undo: Write | None,
+    channel: str | None,
+    *,
+    outside: bool,
+) -> Row:
+    way_back = undo and {"action": undo.action, "payload": undo.stored()}
+    columns = {"text": text, "undo": way_back, "channel": channel, "outside": outside}
+    return tx.get(changes, tx.insert(changes, at=tx.now, key=key, state=state, **columns))
 
 
 def _undo_button(subject: str) -> Button:
