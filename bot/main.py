@@ -26,10 +26,15 @@ from bot.channels.web import WebChat
 from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
 from bot.invoices import folder
+from bot.memory import journal
+from bot.memory.forgetting import retention
+from bot.memory.search import index
 from bot.pipeline import attachments, auth, turns
 from bot.services import mail
 from bot.services.calendar import CalendarWriter
+from bot.services.forgetting import ForgettingWriter
 from bot.services.invoices import InvoiceWriter
+from bot.services.memory import MemoryWriter
 from bot.services.profile import ProfileWriter
 from bot.services.resume import ToolCallWriter
 from bot.services.todos import TodoWriter
@@ -104,6 +109,8 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
             "workspace": WorkspaceWriter(core),
             "invoices": InvoiceWriter(core),
             "todos": TodoWriter(core),
+            "memory": MemoryWriter(core),
+            "forgetting": ForgettingWriter(core),
             "pipeline": ToolCallWriter(core),
         }
         gate = Gate(core, coordination)
@@ -120,6 +127,8 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
             lambda: turns.take_turns(core),
             lambda: _follow_settings(core, address.url),
             lambda: folder.watch(core),
+            lambda: index.keep_up(core),
+            lambda: retention.keep_pruning(core),
             lambda: _warm_up(core),
             worker or _local_worker(core),
         ):
@@ -245,6 +254,7 @@ async def _follow_settings(core: Core, url: str) -> None:
             instance.publish(core.home, Address(url, secret(applied.web_token)))
             with core.write() as tx:
                 outbox.reconsider(tx, Hold.QUIET, Hold.WINDOW)
+                journal.note_settings(tx)
 
 
 async def _warm_up(core: Core) -> None:

@@ -128,6 +128,12 @@ class Settings(BaseSettings):
     transcription_model: str | None = None
     model_timeout: float = Field(180, gt=0, le=3600)
 
+    embedding_model: str | None = None
+    embedding_api_base: HttpUrl | None = None
+    embedding_api_key: SecretStr | None = None
+    learning: bool = True
+    retention_days: int = Field(365, ge=1, le=36_500)
+
     budget_daily: Dollars = 2
     budget_monthly: Dollars = 30
     budget_daily_tokens: int = Field(2_000_000, ge=0)

@@ -9,12 +9,17 @@ from bot.agent import gateway
 from bot.agent.runs import RunOver
 from config.core import Core
 from config.errors import Problem
-from workers import briefing, invoice, summary
+from workers import briefing, invoice, summary, upkeep
 from workers.job import Job
 
 CORE: ContextVar[Core] = ContextVar("core")
 
-_HANDLERS = {"briefing": briefing.make, "invoice": invoice.make, "summary": summary.make}
+_HANDLERS = {
+    "briefing": briefing.make,
+    "invoice": invoice.make,
+    "summary": summary.make,
+    "upkeep": upkeep.make,
+}
 
 
 def perform(job_id: int, attempt: int) -> None:

@@ -10,6 +10,7 @@ from rq import Queue
 
 from bot.agenda import briefings, firing, jobs, reminders
 from bot.cards import board
+from bot.memory import upkeep
 from config.core import Core, Row, Tx
 from config.tables import commitments
 from config.tables import jobs as jobs_table
@@ -39,6 +40,7 @@ class Ticker:
         self._for_each(lambda tx: reminders.upcoming(tx, until=tx.now), firing.fire)
         self._for_each(board.overdue, board.expire)
         self._request_briefings()
+        self._when(upkeep.is_due, upkeep.request)
 
     async def feed_workers(self) -> None:
         async for _change in self._core.watch(jobs_table):
@@ -61,6 +63,13 @@ class Ticker:
         with self._core.write() as tx:
             for row in find(tx):
                 act(tx, row)
+
+    def _when(self, is_due: Callable[[Tx], object], act: Callable[[Tx], None]) -> None:
+        with self._core.read() as tx:
+            if not is_due(tx):
+                return
+        with self._core.write() as tx:
+            act(tx)
 
     def _request_briefings(self) -> None:
         with self._core.read() as tx:

@@ -35,5 +35,18 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("chat", help="chat in this terminal")
     brief = commands.add_parser("brief", help="send today's briefing now, unless it has been sent")
     brief.add_argument("slot", choices=("morning", "evening"))
+    _add_memory(commands.add_parser("memory", help="import, search or export what Ivy knows"))
+    commands.add_parser("mcp", help="serve Ivy's memory to your other agents, over stdio")
     commands.add_parser("worker", help="run one more worker for background jobs")
     return parser
+
+
+def _add_memory(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    importing = actions.add_parser("import", help="read Markdown notes or JSON Lines of messages")
+    importing.add_argument("file", metavar="FILE")
+    search = actions.add_parser("search", help="search entries and conversation")
+    search.add_argument("query", metavar="QUERY", nargs="+", help="- reads one from each line")
+    search.add_argument("--json", action="store_true", help="print one JSON list per query")
+    search.add_argument("--limit", type=int, default=10, metavar="N")
+    actions.add_parser("export", help="write MEMORY.md, ERRORS.md, DECISIONS.md and daily logs")

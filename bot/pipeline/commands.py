@@ -10,6 +10,8 @@ from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_reminder, parse_schedule
 from bot.agent import runs
 from bot.cards import board
+from bot.memory import commands as memory
+from bot.memory.forgetting import request as forgetting
 from bot.pipeline import conversation, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Row, Tx
@@ -36,6 +38,9 @@ def menu() -> dict[str, str]:
         "todos": _("Show priorities and to-dos"),
         "approvals": _("Show the cards that wait for your tap"),
         "brief": _("Get today's briefing now"),
+        "memory": _("Show, search or correct what I remember"),
+        "why": _("What my last answer rested on"),
+        "forget": _("Erase something for good: /forget my old address"),
         "stop": _("Stop what I am doing"),
         "new": _("Start a fresh conversation"),
         "deep": _("Ask the strongest model"),
@@ -155,7 +160,7 @@ def _stop(tx: Tx, row: Row, argument: str) -> str:
 
 def _new(tx: Tx, row: Row, argument: str) -> str:
     conversation.restart(tx)
-    return _("We start afresh. Your reminders, cards and USER.md stay as they are.")
+    return _("We start afresh. Your reminders, cards and what I remember stay as they are.")
 
 
 def _deep(tx: Tx, row: Row, argument: str) -> str | None:
@@ -172,6 +177,9 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "todos": lambda tx, row, argument: todos.listing(tx),
     "approvals": _approvals,
     "brief": _brief,
+    "memory": memory.memory,
+    "why": memory.why,
+    "forget": forgetting.command,
     "stop": _stop,
     "new": _new,
     "deep": _deep,

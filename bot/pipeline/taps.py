@@ -6,6 +6,7 @@ from bot.agenda import firing, reminders
 from bot.cards import board, changes
 from bot.cards.face import Choice
 from bot.invoices import buttons as invoice_buttons
+from bot.memory import contradictions, ratings
 from bot.pipeline import codes
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
@@ -17,7 +18,7 @@ from guard.approvals import UNDECIDED, Stage
 from guard.payloads import message_of
 from guard.text import literal
 
-_BUTTON = re.compile(r"(card|firing|undo|change|invoice):(\d{1,9}):([\w:]+)", re.ASCII)
+_BUTTON = re.compile(r"(card|firing|undo|change|invoice|rate|settle):(\d{1,9}):([\w:]+)", re.ASCII)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
     Choice.KEEP: Stage.KEPT,
@@ -52,6 +53,8 @@ def _press(tx: Tx, data: str) -> str | None:
         "undo": _undo,
         "change": _change,
         "invoice": invoice_buttons.tap,
+        "rate": ratings.tap,
+        "settle": contradictions.tap,
     }[button[1]]
     return handler(tx, int(button[2]), button[3])
 

@@ -14,6 +14,7 @@ from bot.tools import (
     drafts,
     effort,
     files,
+    forget,
     invoices,
     mail,
     reminders,
@@ -53,7 +54,13 @@ IVY = Agent(
         *calendar.TOOLS,
         *web.TOOLS,
     ),
-    rare_tools=(files.read_attachment, files.give_file, *workspace.TOOLS, *invoices.TOOLS),
+    rare_tools=(
+        forget.forget,
+        files.read_attachment,
+        files.give_file,
+        *workspace.TOOLS,
+        *invoices.TOOLS,
+    ),
 )
 
 

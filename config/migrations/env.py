@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from config.tables import metadata
+from config.tables.base import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -1,0 +1,1 @@
+"""What Ivy knows beyond the conversation in view."""

@@ -1,0 +1,251 @@
+"""Entries of memory: kept once, confirmed when said again, superseded by what is newer."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import or_, select
+
+from bot.memory import journal, owner
+from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust, usual_lifetime
+from bot.memory.search import index
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, number
+from config.tables.memory import memories, mentions
+from config.text import storable
+from guard import audit, secrets
+from guard.payloads import fingerprint
+
+LONGEST = 2000
+ROOM_FOR_RULES = 6000
+
+# Words by which "I live in York" and "The owner lives in York" differ.
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        "i my me m s am is are have has the a an owner user that please remember "
+        "ich mein meine bin ist habe hat der die das ein eine besitzer nutzer dass bitte",
+    )
+)
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    trust: Trust
+    writer: str
+    kind: Kind = Kind.FACT
+    lifetime: Lifetime | None = None
+    topic: str = ""
+    about: Sequence[str] = ()
+    """The people and projects that it concerns."""
+    replaces: int = 0
+    field: str | None = None
+    reason: str = ""
+    alternatives: str = ""
+    advice: str = ""
+    severity: int = 1
+    progress: Progress | None = None
+    quote: str = ""
+    at: datetime | None = None
+    """When it was said, if not now."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    entry: Row
+    is_new: bool
+    replaced: Sequence[Row] = ()
+    """As they were before."""
+
+
+def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
+    """The only way into memory. Whoever passes `Trust.OWNER` has checked that it is."""
+    values = _values(tx, draft)
+    with owner.acts(tx) if draft.trust is Trust.OWNER else nullcontext():
+        if same := twin(tx, draft):
+            kept = _confirm(tx, same, draft, values)
+        else:
+            kept = _add(tx, draft, values)
+    tx.derive(f"memory:{kept.entry.id}", *sources)
+    return kept
+
+
+def twin(tx: Tx, draft: Draft) -> Row | None:
+    """The entry that says this already, unless it was given up before this was said."""
+    same = [memories.c.gist == _gist(draft.text)]
+    if draft.quote and draft.topic:
+        same.append(memories.c.quote_hash == _quote_hash(draft))
+    rows = tx.rows(select(memories).where(or_(*same)).order_by(memories.c.id.desc()))
+    given_up = (State.SUPERSEDED, State.RETRACTED, State.CLOSED)
+    for row in rows:
+        # Only the owner brings back what has been given up.
+        revived = draft.trust is Trust.OWNER and (draft.at or tx.now) >= row.changed_at
+        if row.field == draft.field and not (row.state in given_up and revived):
+            return row
+    return None
+
+
+def rivals(tx: Tx, draft: Draft) -> list[Row]:
+    """The active entries that this one would replace. Less trust never replaces more."""
+    named = [memories.c.id == draft.replaces]
+    if topic := _topic(draft):
+        named.append((memories.c.topic == topic) & (memories.c.kind == draft.kind))
+    same = twin(tx, draft)
+    return [
+        row
+        for row in tx.rows(select(memories).where(or_(*named)))
+        if row.state == State.ACTIVE
+        and row.field == draft.field
+        and not Trust(row.trust).outranks(draft.trust)
+        and not (same and same.id == row.id)
+        # A second allergy must not push out the first for sharing its topic.
+        and (row.lifetime != Lifetime.PERMANENT or row.id == draft.replaces)
+    ]
+
+
+def move(tx: Tx, entry: Row, state: State, actor: str, replaced_by: int | None = None) -> None:
+    """For the owner's word, the database refuses this outside `owner.acts`."""
+    tx.update(memories, entry.id, state=state, replaced_by=replaced_by, changed_at=tx.now)
+    audit.record(tx, actor, f"memory_{state}", f"memory:{entry.id}")
+
+
+def active(tx: Tx, kind: Kind, **equal: object) -> Sequence[Row]:
+    query = select(memories).filter_by(kind=kind, state=State.ACTIVE, **equal)
+    return tx.rows(query.order_by(memories.c.id))
+
+
+def current(tx: Tx, entry: Row) -> Row:
+    """The end of the chain of what replaced what."""
+    while entry.replaced_by and (newer := tx.find(memories, id=entry.replaced_by)):
+        entry = newer
+    return entry
+
+
+def history(tx: Tx, entry: Row) -> Sequence[Row]:
+    """What this entry replaced, directly or not, newest first."""
+    found: list[Row] = []
+    ids = [entry.id]
+    while rows := tx.rows(select(memories).where(memories.c.replaced_by.in_(ids))):
+        found += rows
+        ids = [row.id for row in rows]
+    return sorted(found, key=lambda row: (row.created_at, row.id), reverse=True)
+
+
+def names(tx: Tx, entry: Row) -> list[str]:
+    return [row.name for row in tx.rows(select(mentions).filter_by(memory_id=entry.id))]
+
+
+def by_id(tx: Tx, entry_id: int) -> Row:
+    if not (0 < entry_id < 2**31 and (entry := tx.find(memories, id=entry_id))):
+        raise Problem(_("There is no entry #{id}. /memory lists them.").format(id=entry_id))
+    return entry
+
+
+def words(text: str) -> list[str]:
+    """What is left of a text for comparing it with another."""
+    found = re.findall(r"\w+|[+#%$€<>]|-(?=\d)", text.casefold())
+    return [word[:-1] if word[3:].endswith("s") else word for word in found if word not in _FILLER]
+
+
+def _values(tx: Tx, draft: Draft) -> dict[str, object]:
+    texts = {
+        name: secrets.redact(storable(getattr(draft, name)).strip(), tx.settings)
+        for name in ("text", "reason", "alternatives", "advice")
+    }
+    if not texts["text"] or sum(map(len, texts.values())) > LONGEST:
+        text = _("An entry needs some text, of at most {limit} characters.")
+        raise Problem(text.format(limit=number(LONGEST)))
+    kind = Kind.FACT if draft.kind is Kind.RULE and draft.trust is not Trust.OWNER else draft.kind
+    lifetime = (kind is not Kind.RULE and draft.lifetime) or usual_lifetime(kind)
+    if lifetime is Lifetime.PERMANENT and draft.trust is Trust.OUTSIDE:
+        lifetime = Lifetime.STRATEGIC
+    return {
+        **{name: text or None for name, text in texts.items()},
+        "kind": kind,
+        "lifetime": lifetime,
+        "trust": draft.trust,
+        "topic": _topic(draft) or None,
+        "quote_hash": _quote_hash(draft) if draft.quote else None,
+    }
+
+
+def _add(tx: Tx, draft: Draft, values: dict[str, object]) -> Kept:
+    said_at, others = draft.at or tx.now, rivals(tx, draft)
+    newer = next((row for row in others if row.confirmed_at > said_at), None)
+    entry_id = tx.insert(
+        memories,
+        **values,
+        field=draft.field,
+        writer=draft.writer,
+        severity=draft.severity,
+        progress=draft.progress,
+        gist=_gist(draft.text),
+        state=State.SUPERSEDED if newer else State.ACTIVE,
+        replaced_by=newer.id if newer else None,
+        created_at=said_at,
+        confirmed_at=said_at,
+        changed_at=tx.now,
+    )
+    entry, replaced = tx.get(memories, entry_id), [] if newer else others
+    for name in dict.fromkeys(" ".join(storable(name).split())[:80] for name in draft.about[:10]):
+        if name:
+            tx.insert(mentions, memory_id=entry.id, name=name)
+    for row in replaced:
+        move(tx, row, State.SUPERSEDED, draft.writer, entry.id)
+    _check_room(tx, entry)
+    index.add_entry(tx, entry)
+    audit.record(tx, draft.writer, "memory_kept", f"memory:{entry.id}", draft.trust)
+    if entry.kind == Kind.DECISION:
+        journal.note_decision(tx, entry)
+    return Kept(entry, True, replaced)
+
+
+def _confirm(tx: Tx, entry: Row, draft: Draft, values: dict[str, object]) -> Kept:
+    said_at = draft.at or tx.now
+    lives = entry.state in (State.ACTIVE, State.FADED) and not Trust(entry.trust).outranks(
+        draft.trust
+    )
+    recurs = entry.kind == Kind.ANTIPATTERN and draft.trust is not Trust.OUTSIDE
+    if said_at < entry.confirmed_at or not (lives or recurs):
+        return Kept(entry, False)
+    tx.update(memories, entry.id, times=entry.times + 1, confirmed_at=said_at)
+    if not lives:
+        return Kept(tx.get(memories, entry.id), False)
+    if draft.trust.outranks(entry.trust):  # Nothing of the less trusted version may ride along.
+        tx.update(memories, entry.id, **values)
+        tx.change(mentions.delete().filter_by(memory_id=entry.id))
+        index.add_entry(tx, tx.get(memories, entry.id))
+    elif values["lifetime"] == Lifetime.PERMANENT and entry.kind != Kind.RULE:
+        tx.update(memories, entry.id, lifetime=Lifetime.PERMANENT, kind=values["kind"])
+    if entry.state == State.FADED:
+        move(tx, entry, State.ACTIVE, draft.writer)
+    replaced = [row for row in rivals(tx, draft) if row.confirmed_at <= said_at]
+    for row in replaced:
+        move(tx, row, State.SUPERSEDED, draft.writer, entry.id)
+    _check_room(tx, entry := tx.get(memories, entry.id))
+    return Kept(entry, False, replaced)
+
+
+def _check_room(tx: Tx, entry: Row) -> None:
+    if entry.kind == Kind.RULE and sum(len(r.text) for r in active(tx, Kind.RULE)) > ROOM_FOR_RULES:
+        text = _(
+            "Standing rules go with every message, so they may take {limit} characters together. "
+            "Drop one first; `/memory rules` lists them."
+        )
+        raise Problem(text.format(limit=number(ROOM_FOR_RULES)))
+
+
+def _gist(text: str) -> str:
+    return fingerprint(words(text) or text)[:24]
+
+
+def _topic(draft: Draft) -> str:
+    return " ".join(words(storable(draft.topic)))[:80]
+
+
+def _quote_hash(draft: Draft) -> str:
+    return fingerprint([words(draft.quote), _topic(draft)])[:24]

@@ -1,0 +1,1 @@
+"""Forgotten means gone, with everything derived from it."""

@@ -1,0 +1,7 @@
+"""Asking to forget."""
+
+from config.core import Row, Tx
+
+
+def command(tx: Tx, row: Row, argument: str) -> str | None:
+    return None

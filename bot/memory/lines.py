@@ -1,0 +1,39 @@
+"""Entries and passages as a model reads them."""
+
+from bot.memory import entries
+from bot.memory.kinds import Kind, State, Trust
+from bot.pipeline.wording import as_outside
+from config.core import Row, Tx
+
+_LABELS: dict[str, str] = {Kind.ANTIPATTERN: "WARNING", Kind.THREAD: "open thread"}
+_EARLIER_VERSIONS = 3
+
+
+def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
+    labels = [
+        _LABELS.get(row.kind, row.kind),
+        row.progress,
+        row.kind == Kind.ANTIPATTERN and f"severity {row.severity}, {row.times}×",
+        row.state != State.ACTIVE and row.state,
+        row.trust == Trust.INFERRED and "inferred",
+        f"{tx.local(row.created_at):%Y-%m-%d}",
+    ]
+    details = {"": row.text, "Why: ": row.reason, "Not: ": row.alternatives, "So: ": row.advice}
+    text = " ".join(f"{label}{value}" for label, value in details.items() if value)
+    line = f"#{row.id} ({', '.join(filter(None, labels))}) {marked(text, is_outside(row))}"
+    for older in entries.history(tx, row)[:_EARLIER_VERSIONS] if with_history else ():
+        until = f"{tx.local(older.changed_at):%Y-%m-%d}"
+        line += f"\n  until {until}: {marked(older.text, is_outside(older))}"
+    return line
+
+
+def is_outside(row: Row) -> bool:
+    return bool(row.trust == Trust.OUTSIDE)
+
+
+def marked(text: str, outside: bool, longest: int | None = None) -> str:
+    """On one line, so that it cannot pass for a further entry."""
+    text = " ".join(text.split())
+    if longest and len(text) > longest:
+        text = f"{text[:longest]}…"
+    return as_outside(text).replace("\n", "") if outside else text

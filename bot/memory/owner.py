@@ -1,0 +1,75 @@
+"""What counts as the owner's word, and the mark without which the database protects it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from bot.agent.transcript import Role
+from config.core import Tx
+from config.tables import attachments, inbox, messages
+
+_MARK = "owner_acts"
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)\s+|\n+")
+_SHORTEST_QUOTE = 6
+
+
+@dataclass(frozen=True)
+class Said:
+    """Words that the owner typed or spoke: no file, forward or quoted message."""
+
+    message_id: int
+    at: datetime
+    text: str
+
+    @property
+    def sentences(self) -> list[str]:
+        return [*filter(None, map(str.strip, _SENTENCE_END.split(self.text)))]
+
+
+@contextmanager
+def acts(tx: Tx) -> Iterator[None]:
+    """For what a tap, a command or a checked quote brings about. No other writer sees the mark."""
+    before = tx.mark(_MARK)
+    tx.set_mark(_MARK, "yes")
+    yield  # After an error the mark goes with the rollback.
+    tx.set_mark(_MARK, before)
+
+
+def said_in(tx: Tx, run_ids: Sequence[int]) -> list[Said]:
+    rows = tx.rows(
+        select(messages.c.id, messages.c.at, inbox.c.text, attachments.c.spoken, attachments.c.text)
+        .select_from(messages.join(inbox).outerjoin(attachments))
+        .where(messages.c.run_id.in_(run_ids), messages.c.role == Role.INPUT)
+        .where(inbox.c.outside.is_(False), inbox.c.kind != "approved_call")
+        .order_by(messages.c.id)
+    )
+    return [
+        Said(message_id, at, "\n".join(filter(None, (typed, spoken and heard))))
+        for message_id, at, typed, spoken, heard in rows
+    ]
+
+
+def find_quote(said: Sequence[Said], quote: str) -> Said | None:
+    """The whole sentences in which `quote` stands, so that no "not" before it is lost."""
+    if len(wanted := _bare(quote)) < _SHORTEST_QUOTE:
+        return None
+    for each in reversed(said):
+        sentences = [sentence for sentence in each.sentences if _bare(sentence)]
+        bare = [_bare(sentence) for sentence in sentences]
+        if (start := f" {' '.join(bare)} ".find(f" {wanted} ")) < 0:
+            continue
+        covered, offset = [], 0
+        for sentence, words in zip(sentences, bare, strict=True):
+            if offset < start + len(wanted) and start < offset + len(words):
+                covered.append(sentence)
+            offset += len(words) + 1
+        return Said(each.message_id, each.at, " ".join(covered))
+    return None
+
+
+def _bare(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))

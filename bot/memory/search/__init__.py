@@ -1,0 +1,1 @@
+"""Keywords and vectors, over entries and conversation."""

@@ -1,0 +1,40 @@
+"""The record of what memory gave to a run."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from sqlalchemy import bindparam, select
+
+from config.core import Row, Tx
+from config.tables.memory import supplies
+
+
+class How(StrEnum):
+    STANDING = "standing"
+    """Given to every turn: rules, permanent facts, the last handover and the gist."""
+    PRIMED = "primed"
+    """Found by searching for the run's input."""
+    RECALLED = "recalled"
+
+
+_OF_RUNS = (
+    select(supplies.c.ref, supplies.c.how)
+    .where(supplies.c.run_id.in_(bindparam("runs", expanding=True)))
+    .order_by(supplies.c.id)
+)
+
+
+def record(tx: Tx, run_id: int, refs: Iterable[str], how: How) -> None:
+    known = {row.ref for row in of_runs(tx, [run_id]) if row.how == how}
+    if new := [ref for ref in dict.fromkeys(refs) if ref not in known]:
+        rows = [{"run_id": run_id, "ref": ref, "how": how} for ref in new]
+        tx.connection.execute(supplies.insert(), rows)
+
+
+def of_runs(tx: Tx, run_ids: Sequence[int]) -> Sequence[Row]:
+    return tx.rows(_OF_RUNS, runs=list(run_ids))
+
+
+def entry_ids(tx: Tx, run_ids: Sequence[int]) -> set[int]:
+    refs = (row.ref.partition(":") for row in of_runs(tx, run_ids))
+    return {int(number) for name, _colon, number in refs if name == "memory"}
