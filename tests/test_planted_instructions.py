@@ -1,7 +1,7 @@
 """A model that obeys every planted instruction, from every source, with everything connected."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pytest
 
@@ -364,7 +364,7 @@ async def test_dispatch_holds_an_outward_tool_for_a_tap_and_refuses_a_forbidden_
         ran.append("paid")
 
     tools = tool(risk=Risk.OUTWARD)(publish), tool(risk=Risk.FORBIDDEN)(pay)
-    monkeypatch.setattr(turns, "IVY", replace(turns.IVY, tools=tools))
+    monkeypatch.setattr(turns, "TOOLS", tools)
     model.will_call_all(("publish", {"text": "Hello"}), ("pay", {}))
 
     card, _reply = await ivy.say("go")

@@ -42,7 +42,7 @@ class Job:
             material,
             sources=sources,
             outside=outside,
-            job_id=self.row.id,
+            job=self.row,
         )
         with self.write() as tx:
             if isinstance(ending, CapReached):

@@ -9,13 +9,14 @@ from bot.agent import gateway
 from bot.agent.runs import RunOver
 from config.core import Core
 from config.errors import Problem
-from workers import briefing, invoice, summary, upkeep
+from workers import briefing, handover, invoice, summary, upkeep
 from workers.job import Job
 
 CORE: ContextVar[Core] = ContextVar("core")
 
 _HANDLERS = {
     "briefing": briefing.make,
+    "handover": handover.make,
     "invoice": invoice.make,
     "summary": summary.make,
     "upkeep": upkeep.make,

@@ -6,6 +6,7 @@ from bot.agent.transcript import Block, Role
 from bot.pipeline import conversation
 from config.core import Tx
 from config.tables import summaries
+from workers import handover
 from workers.job import Job
 
 _INSTRUCTIONS = """Summarise this conversation between an owner and their assistant Ivy, for Ivy \
@@ -18,6 +19,7 @@ _SPEAKERS: dict[str, str] = {Role.INPUT: "Owner", Role.NOTE: "Program"}
 
 
 async def make(job: Job) -> None:
+    await handover.save(job)  # What matters must not depend on the summary.
     with job.core.read() as tx:
         boundary, earlier = conversation.boundary(tx), conversation.summary(tx)
         blocks = conversation.to_summarise(tx)

@@ -10,7 +10,7 @@ from rq import Queue
 
 from bot.agenda import briefings, firing, jobs, reminders
 from bot.cards import board
-from bot.memory import upkeep
+from bot.memory import handovers, upkeep
 from config.core import Core, Row, Tx
 from config.tables import commitments
 from config.tables import jobs as jobs_table
@@ -40,6 +40,8 @@ class Ticker:
         self._for_each(lambda tx: reminders.upcoming(tx, until=tx.now), firing.fire)
         self._for_each(board.overdue, board.expire)
         self._request_briefings()
+        self._for_each(handovers.background_runs_without, handovers.from_receipt)
+        self._when(handovers.has_gone_quiet, handovers.close_conversation)
         self._when(upkeep.is_due, upkeep.request)
 
     async def feed_workers(self) -> None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from bot.agenda import jobs
 from bot.agent import loop, runs, transcript
 from bot.agent.loop import Agent, Context, Ending
 from bot.agent.prompt import Entry
-from bot.agent.runs import Run
+from bot.agent.runs import Run, RunOver
 from bot.agent.transcript import Role
-from config.core import Core
+from bot.memory import primer, supplies
+from bot.memory.supplies import How
+from config.core import Core, Row
 
 
 async def ask(
@@ -18,13 +21,24 @@ async def ask(
     *,
     sources: Iterable[str],
     outside: bool,
-    job_id: int | None = None,
+    job: Row | None = None,
 ) -> Ending:
-    """A run of its own, with a receipt. With a `job_id` it counts as background work."""
+    """A run of its own, with a primer and a receipt. With a `job` it counts as background work."""
     with core.write() as tx:
-        run_id = runs.start(tx, agent, job_id=job_id)
+        if job and not jobs.is_current(tx, job):
+            raise RunOver
+        run_id = runs.start(tx, agent, job_id=job.id if job else None)
+        given = (
+            primer.for_briefing(tx, material)
+            if agent == "briefing"
+            else primer.for_field(tx, agent, material)
+        )
+        supplies.record(tx, run_id, given.refs, How.PRIMED)
+        outside |= given.outside
         message_id = transcript.add(tx, run_id, Role.INPUT, material, outside=outside)
         tx.derive(f"message:{message_id}", *sources)
+    if given.text:
+        instructions += f"\n\n# From memory, to be heeded\n{given.text}"
     context = Context([Entry("system", instructions), Entry("user", material)], outside)
     outcome = "interrupted"
     try:

@@ -14,6 +14,7 @@ from bot.memory.search import index
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, number
+from config.tables import sources as sources_table
 from config.tables.memory import memories, mentions
 from config.text import storable
 from guard import audit, secrets
@@ -133,6 +134,26 @@ def history(tx: Tx, entry: Row) -> Sequence[Row]:
         found += rows
         ids = [row.id for row in rows]
     return sorted(found, key=lambda row: (row.created_at, row.id), reverse=True)
+
+
+def made_from(tx: Tx, refs: Sequence[str]) -> set[int]:
+    derived = select(sources_table.c.derived).where(sources_table.c.source.in_(refs))
+    found = (ref.partition(":") for (ref,) in tx.rows(derived))
+    return {int(number) for name, _colon, number in found if name == "memory"}
+
+
+def has_taken_up(tx: Tx, source: str, draft: Draft) -> bool:
+    """Whether an entry made from `source` says much the same, or did until it was undone."""
+    wanted = set(words(draft.text))
+    for row in filter(None, (tx.find(memories, id=each) for each in made_from(tx, [source]))):
+        kept = set(words(row.text))
+        weaker = draft.trust.outranks(row.trust) or (
+            draft.kind is Kind.RULE and row.kind != Kind.RULE
+        )
+        alike = len(kept & wanted) > 0.7 * min(len(kept), len(wanted))
+        if alike and row.kind != Kind.EPISODE and (row.state != State.ACTIVE or not weaker):
+            return True
+    return False
 
 
 def names(tx: Tx, entry: Row) -> list[str]:

@@ -97,11 +97,12 @@ def note_settings(tx: Tx) -> None:
         tx.set_mark(_SETTINGS_SEEN, json.dumps(seen))
 
 
+def start_of(tx: Tx, day: date) -> datetime:
+    return datetime.combine(day, time(), tx.settings.timezone).astimezone(UTC)
+
+
 def of_day(tx: Tx, day: date) -> Sequence[Row]:
-    start, end = (
-        datetime.combine(each, time(), tx.settings.timezone).astimezone(UTC)
-        for each in (day, day + timedelta(days=1))
-    )
+    start, end = start_of(tx, day), start_of(tx, day + timedelta(days=1))
     query = select(journal).where(journal.c.at >= start, journal.c.at < end)
     return tx.rows(query.order_by(journal.c.at, journal.c.id))
 

@@ -2,6 +2,7 @@
 
 from bot.memory import entries
 from bot.memory.kinds import Kind, State, Trust
+from bot.memory.search.finding import Hit
 from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 
@@ -25,6 +26,11 @@ def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
         until = f"{tx.local(older.changed_at):%Y-%m-%d}"
         line += f"\n  until {until}: {marked(older.text, is_outside(older))}"
     return line
+
+
+def passage(tx: Tx, hit: Hit, longest: int) -> str:
+    text = marked(f"{hit.speaker}: {hit.text}", hit.outside, longest)
+    return f"Said on {tx.local(hit.at):%a %Y-%m-%d}, {text}"
 
 
 def is_outside(row: Row) -> bool:

@@ -1,8 +1,66 @@
-"""What memory gives a run at its start."""
+"""What memory gives a run at its start. Each part has its room, so a primer never grows."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple, Self
 
-from config.core import Core
+from sqlalchemy import bindparam, select
+
+from bot.agent.runs import HUB
+from bot.memory import entries, journal, lines, scores
+from bot.memory.journal import Line
+from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.search import finding
+from bot.memory.search.finding import Hit, Query
+from config.core import Core, Row, Tx
+from config.tables.memory import journal as journal_table
+from config.tables.memory import memories
+
+# In characters, about four to a token.
+_ROOM_FOR_PERMANENT = 1600
+_ROOM_FOR_HABITS = 600
+_ROOM_FOR_ENTRIES = 2000
+_ROOM_FOR_PASSAGES = 900
+_ROOM_FOR_GIST = 350
+_LONGEST_HANDOVER = 600
+
+_LEAST_CONFIDENCE = 0.4
+_LEAST_SCORE = 0.3
+_FIRST = (Kind.ANTIPATTERN, Kind.DECISION)
+_CHORES = ("briefing", "embedding", "handover", "invoice", "summary", "upkeep")
+
+_PERSONAL = (
+    select(memories)
+    .where(memories.c.state == State.ACTIVE, memories.c.field.is_(None))
+    .where(memories.c.trust != Trust.OUTSIDE)
+)
+_OF_KINDS = _PERSONAL.where(memories.c.kind.in_(bindparam("kinds", expanding=True)))
+_RULES = _PERSONAL.where(memories.c.kind == Kind.RULE).order_by(memories.c.id)
+_PERMANENT = (
+    _OF_KINDS.where(memories.c.lifetime == Lifetime.PERMANENT, memories.c.trust == Trust.OWNER)
+    .order_by(memories.c.severity.desc(), memories.c.id.desc())
+    .limit(40)
+)
+_HABITS = _OF_KINDS.order_by(memories.c.confirmed_at.desc()).limit(3)
+_LAST_HANDOVER = (
+    select(journal_table)
+    .filter_by(agent=HUB, kind=Line.HANDOVER)
+    .order_by(journal_table.c.id.desc())
+    .limit(1)
+)
+_RECENT_LINES = (
+    select(journal_table)
+    .where(journal_table.c.at >= bindparam("since"), journal_table.c.agent.not_in(_CHORES))
+    .order_by(journal_table.c.at.desc(), journal_table.c.id.desc())
+    .limit(60)
+)
+
+
+class Item(NamedTuple):
+    ref: str
+    line: str
+    outside: bool = False
 
 
 @dataclass(frozen=True)
@@ -11,7 +69,111 @@ class Primer:
     refs: tuple[str, ...]
     outside: bool
 
+    @classmethod
+    def of(cls, items: Sequence[Item]) -> Self:
+        text = "\n".join(item.line for item in items)
+        return cls(text, tuple(item.ref for item in items), any(item.outside for item in items))
+
+
+def query(text: str, *, before_message: int | None = None, field: str | None = None) -> Query:
+    return Query(text, limit=12, apart=True, before_message=before_message, field=field)
+
+
+def standing(tx: Tx) -> Primer:
+    """The owner's rules and permanent facts. They seldom change, so a provider can cache them."""
+    kinds = [Kind.FACT, Kind.DECISION, Kind.STYLE, Kind.ANTIPATTERN]
+    permanent = _within(_ROOM_FOR_PERMANENT, _items(tx, tx.rows(_PERMANENT, kinds=kinds)))
+    return Primer.of([*_items(tx, tx.rows(_RULES)), *permanent])
+
+
+def recent(tx: Tx) -> Primer:
+    """Working style, open threads, the gist of yesterday and today, and the last handover."""
+    styles, threads = (tx.rows(_HABITS, kinds=[kind]) for kind in (Kind.STYLE, Kind.THREAD))
+    sure = [row for row in styles if scores.confidence(tx, row) >= _LEAST_CONFIDENCE]
+    items = [i for rows in (sure, threads) for i in _within(_ROOM_FOR_HABITS, _items(tx, rows))]
+    last, today = tx.first(_LAST_HANDOVER), tx.local().date()
+    log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, today - timedelta(days=1)))
+    for label, day in (("Yesterday", today - timedelta(days=1)), ("Today", today)):
+        rows = (row for row in log if tx.local(row.at).date() == day and row != last)
+        items += reversed(_within(_ROOM_FOR_GIST, (_gist(tx, label, row) for row in rows)))
+    if last:
+        text = lines.marked(last.text, last.outside, _LONGEST_HANDOVER)
+        line = f"Last handover ({tx.local(last.at):%a %Y-%m-%d %H:%M}, {last.progress}): {text}"
+        items.append(Item(f"journal:{last.id}", line, last.outside))
+    return Primer.of(items)
+
+
+def fitting(tx: Tx, hits: Iterable[Hit], given: Sequence[str] = ()) -> Primer:
+    """The close hits that are not `given` already: warnings and decisions first."""
+    found: dict[int, Row] = {}
+    passages = []
+    for hit in (hit for hit in hits if hit.close):
+        name, _colon, number = hit.ref.partition(":")
+        if name != "memory":
+            # An old answer about a mail would taint this turn, and is seldom worth that.
+            if not (hit.outside and name == "message"):
+                passages.append(Item(hit.ref, lines.passage(tx, hit, 300), hit.outside))
+        elif row := tx.find(memories, id=int(number)):
+            entry = entries.current(tx, row)
+            if f"memory:{entry.id}" not in given and _holds(tx, entry):
+                found.setdefault(entry.id, entry)
+    rows = sorted(found.values(), key=lambda row: (row.kind not in _FIRST, -row.severity))
+    chosen = _within(_ROOM_FOR_ENTRIES, _items(tx, rows))
+    return Primer.of([*chosen, *_within(_ROOM_FOR_PASSAGES, passages)])
+
+
+def for_field(tx: Tx, field: str, task: str) -> Primer:
+    """The lessons of one agent's field, and nothing personal. Its warnings always come along."""
+    warnings = entries.active(tx, Kind.ANTIPATTERN, field=field)
+    gravest = sorted(warnings, key=lambda row: (row.severity, row.times, row.id), reverse=True)
+    always = Primer.of(_within(_ROOM_FOR_HABITS, _items(tx, gravest)))
+    return joined(always, fitting(tx, finding.by_words(tx, query(task, field=field)), always.refs))
+
+
+def for_briefing(tx: Tx, facts: str) -> Primer:
+    rules = standing(tx)
+    hits = finding.by_words(tx, query(facts))
+    own = (hit for hit in hits if hit.ref.startswith("memory:") and not hit.outside)
+    return joined(rules, fitting(tx, own, rules.refs))
+
 
 async def for_other_agent(core: Core, task: str) -> Primer:
     """Rules, the last handover, the gist, and what fits `task`."""
-    return Primer("", (), False)
+    hits = await finding.find(core, query(task))
+    with core.read() as tx:
+        always = joined(standing(tx), recent(tx))
+        return joined(always, fitting(tx, hits, always.refs))
+
+
+def joined(*parts: Primer) -> Primer:
+    return Primer(
+        "\n".join(part.text for part in parts if part.text),
+        tuple(ref for part in parts for ref in part.refs),
+        any(part.outside for part in parts),
+    )
+
+
+def _holds(tx: Tx, entry: Row) -> bool:
+    if entry.state != State.ACTIVE:
+        return False
+    return entry.kind != Kind.PATTERN or scores.score(tx, entry) >= _LEAST_SCORE
+
+
+def _items(tx: Tx, rows: Iterable[Row]) -> Iterator[Item]:
+    return (Item(f"memory:{row.id}", lines.entry(tx, row), lines.is_outside(row)) for row in rows)
+
+
+def _gist(tx: Tx, label: str, row: Row) -> Item:
+    # Outside text here would taint every turn for two days.
+    text = "made from outside text; recall has it" if row.outside else row.text
+    line = f"{label} {tx.local(row.at):%H:%M}, {row.kind}: {lines.marked(text, False, 130)}"
+    return Item(f"journal:{row.id}", line)
+
+
+def _within(room: int, items: Iterable[Item]) -> list[Item]:
+    chosen = []
+    for item in items:
+        if len(item.line) <= room:
+            chosen.append(item)
+            room -= len(item.line)
+    return chosen

@@ -1,6 +1,6 @@
 """The record of what memory gave to a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 
 from sqlalchemy import bindparam, select
@@ -24,8 +24,8 @@ _OF_RUNS = (
 )
 
 
-def record(tx: Tx, run_id: int, refs: Iterable[str], how: How) -> None:
-    known = {row.ref for row in of_runs(tx, [run_id]) if row.how == how}
+def record(tx: Tx, run_id: int, refs: Collection[str], how: How) -> None:
+    known = {row.ref for row in of_runs(tx, [run_id]) if row.how == how} if refs else ()
     if new := [ref for ref in dict.fromkeys(refs) if ref not in known]:
         rows = [{"run_id": run_id, "ref": ref, "how": how} for ref in new]
         tx.connection.execute(supplies.insert(), rows)
@@ -35,6 +35,7 @@ def of_runs(tx: Tx, run_ids: Sequence[int]) -> Sequence[Row]:
     return tx.rows(_OF_RUNS, runs=list(run_ids))
 
 
-def entry_ids(tx: Tx, run_ids: Sequence[int]) -> set[int]:
-    refs = (row.ref.partition(":") for row in of_runs(tx, run_ids))
+def entry_ids(tx: Tx, run_ids: Sequence[int], *, found_only: bool = False) -> set[int]:
+    rows = (row for row in of_runs(tx, run_ids) if not (found_only and row.how == How.STANDING))
+    refs = (row.ref.partition(":") for row in rows)
     return {int(number) for name, _colon, number in refs if name == "memory"}

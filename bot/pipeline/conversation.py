@@ -37,10 +37,10 @@ def summary(tx: Tx) -> Stored | None:
 
 
 def since_summary(tx: Tx) -> list[Block]:
-    return transcript.blocks(reversed(tx.rows(_NEWEST_FIRST, after=_summarised_up_to(tx))))
+    return transcript.blocks(reversed(tx.rows(_NEWEST_FIRST, after=summarised_up_to(tx))))
 
 
-def _summarised_up_to(tx: Tx) -> int:
+def summarised_up_to(tx: Tx) -> int:
     latest = boundary(tx)
     return latest.up_to if latest else 0
 
@@ -60,7 +60,7 @@ def leave_out(tx: Tx, run_id: int) -> None:
 
 def to_summarise(tx: Tx) -> Sequence[Block]:
     """The oldest part of the conversation, once there is enough of it."""
-    [(size,)] = tx.rows(_SIZE, after=_summarised_up_to(tx))
+    [(size,)] = tx.rows(_SIZE, after=summarised_up_to(tx))
     if size <= COMPACT_ABOVE:
         return []
     history = since_summary(tx)

@@ -59,6 +59,9 @@ def cost(tx: Tx) -> str:
         "invoice": _("invoices"),
         "briefing": _("briefings"),
         "summary": _("summaries"),
+        "handover": _("handovers"),
+        "upkeep": _("upkeep of memory"),
+        "embedding": _("embeddings"),
     }
     blocks = []
     for period in reversed(budget.PERIODS):

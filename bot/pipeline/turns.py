@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
@@ -17,6 +18,7 @@ from bot.tools import (
     forget,
     invoices,
     mail,
+    memory,
     reminders,
     todos,
     web,
@@ -35,32 +37,29 @@ from guard.payloads import Kind, Message
 log = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
+STEP_LIMIT = 8
 
-IVY = Agent(
-    context=context.for_turn,
-    before_step=queue.join,
-    step_limit=8,
-    tools=(
-        reminders.set_reminder,
-        reminders.change_reminder,
-        reminders.cancel_reminder,
-        reminders.list_reminders,
-        drafts.draft_email,
-        drafts.propose_profile,
-        effort.more_tools,
-        effort.think_harder,
-        *todos.TOOLS,
-        *mail.TOOLS,
-        *calendar.TOOLS,
-        *web.TOOLS,
-    ),
-    rare_tools=(
-        forget.forget,
-        files.read_attachment,
-        files.give_file,
-        *workspace.TOOLS,
-        *invoices.TOOLS,
-    ),
+TOOLS = (
+    reminders.set_reminder,
+    reminders.change_reminder,
+    reminders.cancel_reminder,
+    reminders.list_reminders,
+    drafts.draft_email,
+    drafts.propose_profile,
+    effort.more_tools,
+    effort.think_harder,
+    *memory.TOOLS,
+    *todos.TOOLS,
+    *mail.TOOLS,
+    *calendar.TOOLS,
+    *web.TOOLS,
+)
+RARE_TOOLS = (
+    forget.forget,
+    files.read_attachment,
+    files.give_file,
+    *workspace.TOOLS,
+    *invoices.TOOLS,
 )
 
 
@@ -72,8 +71,10 @@ async def take_turns(core: Core) -> None:
 
 
 async def _turn(run: Run) -> None:
+    prompt = partial(context.for_turn, await context.search(run))
+    ivy = Agent(prompt, TOOLS, STEP_LIMIT, RARE_TOOLS, before_step=queue.join)
     while True:
-        ending = await loop.work(run, IVY)
+        ending = await loop.work(run, ivy)
         with run.write() as tx:
             said = replies.answer_text(tx, run.id, ending) if isinstance(ending, Answered) else None
             if said is None or not honesty.ask_for_repair(tx, run.id, said):

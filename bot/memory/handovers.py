@@ -1,0 +1,149 @@
+"""No run is left without a handover. Where no model writes one, code does, from the receipts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from bot.agenda import jobs
+from bot.agent import runs as run_store
+from bot.agent.runs import HUB
+from bot.memory import entries, journal, learning, lines, owner, supplies
+from bot.memory.entries import Draft, Kept
+from bot.memory.kinds import Kind, Progress, Trust
+from bot.memory.owner import Said
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import jobs as jobs_table
+from config.tables import runs
+from guard import outbox, payloads
+from guard.text import literal
+
+QUIET_AFTER = timedelta(minutes=30)
+_WORTH_A_MODEL = 25
+"""Characters from the owner. Less is a greeting or a thank-you."""
+_MOST_RUNS = 200
+
+_WITHOUT = select(runs).where(runs.c.handover_id.is_(None)).order_by(runs.c.id)
+_ENDED = _WITHOUT.where(runs.c.ended_at.is_not(None)).limit(_MOST_RUNS)
+_CONVERSATION = _ENDED.where(runs.c.background.is_(False))
+_LATEST = _WITHOUT.where(runs.c.agent == HUB).order_by(None).order_by(runs.c.id.desc()).limit(1)
+_BACKGROUND = (
+    _ENDED.outerjoin(jobs_table)
+    .where(runs.c.background.is_(True))
+    .where(jobs_table.c.state.not_in(jobs.UNFINISHED) | runs.c.job_id.is_(None))
+)
+
+
+def background_runs_without(tx: Tx) -> Sequence[Row]:
+    """A job has until its end to hand over by itself."""
+    return tx.rows(_BACKGROUND)
+
+
+def from_receipt(tx: Tx, run: Row) -> None:
+    journal.hand_over(
+        tx,
+        run.agent,
+        f"{run.agent}: {run.outcome}. {work_done(tx, [run])}".strip(),
+        Progress.DONE if run.outcome in ("answered", "done") else Progress.STUCK,
+        author=journal.ENGINE,
+        run_ids=[run.id],
+        used=supplies.entry_ids(tx, [run.id]),
+        sources=[f"run:{run.id}"],
+        outside=False,
+        at=run.ended_at,
+    )
+
+
+def conversation(tx: Tx) -> Sequence[Row]:
+    """The turns since the last handover, with the runs that served them."""
+    return tx.rows(_CONVERSATION)
+
+
+def has_gone_quiet(tx: Tx) -> bool:
+    last = tx.first(_LATEST)
+    if not (last and last.ended_at and tx.now - last.ended_at >= QUIET_AFTER):
+        return False
+    return all(job.name not in ("handover", "summary") for job in jobs.unfinished(tx))
+
+
+def close_conversation(tx: Tx) -> None:
+    turns = conversation(tx)
+    key = f"handover:{turns[0].id}"
+    if is_worth_a_model(tx, turns) and not tx.find(jobs_table, key=key):  # One try each.
+        jobs.add(tx, key, "handover")
+    else:
+        of_conversation(tx, turns)
+
+
+def is_worth_a_model(tx: Tx, turns: Sequence[Row]) -> bool:
+    said = owner.said_in(tx, [turn.id for turn in turns])
+    enough = sum(len(each.text) for each in said) >= _WORTH_A_MODEL
+    return bool(enough and tx.settings.learning and tx.settings.tiers())
+
+
+def of_conversation(tx: Tx, turns: Sequence[Row]) -> None:
+    run_ids = [turn.id for turn in turns]
+    said = owner.said_in(tx, run_ids)
+    ends = list(dict.fromkeys([*said[:1], *said[-1:]]))
+    quotes = " … ".join(f"“{lines.marked(each.text, False, 120)}”" for each in ends if each.text)
+    answered = [turn.outcome == "answered" for turn in turns if turn.agent == HUB]
+    journal.hand_over(
+        tx,
+        HUB,
+        f"The owner wrote {quotes or 'no words of their own'}. {work_done(tx, turns)}".strip(),
+        Progress.DONE if all(answered[-1:]) else Progress.OPEN,
+        author=journal.ENGINE,
+        run_ids=run_ids,
+        used=supplies.entry_ids(tx, run_ids, found_only=True),
+        sources=[f"message:{each.message_id}" for each in ends],
+        outside=False,
+        at=turns[-1].ended_at,
+    )
+    tell_owner(tx, keep_plain_rules(tx, said))
+
+
+def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
+    """What plainly is a rule or vital must not depend on a model's noticing it."""
+    kept = []
+    for each in said:
+        source = f"message:{each.message_id}"
+        for sentence in each.sentences:
+            if not (learning.is_rule(sentence) or learning.is_vital(sentence)):
+                continue
+            asked = Draft(sentence, Trust.INFERRED, journal.ENGINE)
+            draft = learning.weighed(asked, Said(each.message_id, each.at, sentence), tainted=False)
+            if not entries.has_taken_up(tx, source, draft):
+                with suppress(Problem), tx.connection.begin_nested():  # No room for more rules.
+                    kept.append(entries.keep(tx, draft, [source]))
+    return kept
+
+
+def tell_owner(tx: Tx, kept: Iterable[Kept]) -> None:
+    """A new rule or a replaced entry is named in the next briefing."""
+    for each in kept:
+        entry = each.entry
+        if each.replaced or (each.is_new and entry.kind == Kind.RULE):
+            text = _("🧠 From our conversation I keep #{id}: {text}")
+            if entry.kind == Kind.RULE:
+                text = _("🧠 From our conversation I keep the standing rule #{id}: {text}")
+            words = [text.format(id=entry.id, text=literal(entry.text))]
+            words += [_("In place of: {text}").format(text=literal(r.text)) for r in each.replaced]
+            words.append(_("If that is wrong: `/memory drop {id}`").format(id=entry.id))
+            rows = (entry, *each.replaced)
+            outbox.post(
+                tx,
+                f"learned:{entry.id}:{entry.times}",
+                payloads.Kind.UNPROMPTED,
+                payloads.Message(text="\n".join(words), outside=any(map(lines.is_outside, rows))),
+                sources=[f"memory:{row.id}" for row in rows],
+            )
+
+
+def work_done(tx: Tx, rows: Iterable[Row]) -> str:
+    calls = Counter(call for row in rows for call in run_store.receipt(tx, row.id).tools)
+    listed = (f"{tool} ({outcome}{f', {n}×' * (n > 1)})" for (tool, outcome), n in calls.items())
+    return f"Tools: {', '.join(listed)}." if calls else ""

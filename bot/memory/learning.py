@@ -1,0 +1,105 @@
+"""From what a model wants remembered to an entry: code decides whose word it is."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bot.memory import entries
+from bot.memory.entries import Draft
+from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.owner import Said
+from config.core import Row, Tx
+from config.tables.memory import memories
+
+_NEGATIONS = frozenset({"no", "not", "never", "t", "nicht", "nie", "kein", "keine", "keinen"})
+_VITAL = re.compile(r"allerg|anaphyla|intoleran|unverträglich|diabet|epilep", re.IGNORECASE)
+_ABOUT_ONESELF = re.compile(r"(?:i\b|ich\b|my |meine? )[^?]{3,200}", re.IGNORECASE)
+_VERBS = (
+    "accept|add|address|answer|ask|book|buy|call|cc|check|delete|draft|forward|give|include|invite"
+    "|keep|mention|move|offer|order|plan|propose|put|remind|reply|schedule|send|set|share|show"
+    "|sign|suggest|tell|use|write"
+)
+_GERMAN_VERBS = (
+    "antworte|buche?|duze|erinnere?|frage?|gib|lege?|nenne|nutze|plane?|schicke?|schlage?"
+    "|schreibe?|sende|sieze|trage?|unterschreibe?|verschiebe?|verwende|zeige?"
+)
+_RULE = re.compile(
+    rf"""(?:(?:please|bitte|and|und|remember|merk\ dir|rule|regel)[,:]?\ )*
+    (?: (?:never|always|(?:don['’]t|do\ not)\ ever)\ (?:{_VERBS})\b
+      | (?:from\ now\ on|in\ future|ab\ jetzt|ab\ sofort|in\ zukunft|künftig)\b
+      | (?:{_GERMAN_VERBS})\ (?:\w+\ ){{0,3}}(?:nie|niemals|immer)\b
+      | (?:nie|niemals)\ (?:vor|nach|an|am|ohne)\b )
+    [^?]{{3,300}}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def is_rule(sentence: str) -> bool:
+    """Plain enough to be kept as a standing rule even if no model thinks of it."""
+    return _RULE.fullmatch(sentence) is not None
+
+
+def is_vital(sentence: str) -> bool:
+    return bool(_ABOUT_ONESELF.fullmatch(sentence) and _VITAL.search(sentence))
+
+
+def sentence_behind(text: str, said: Sequence[Said]) -> Said | None:
+    """For a model that gave no quote: the owner's statement that its text rewords."""
+    statements = [
+        Said(each.message_id, each.at, sentence)
+        for each in said
+        for sentence in each.sentences
+        if not sentence.endswith("?")
+    ]
+    best = max(statements, key=lambda each: _share(text, each.text), default=None)
+    return best if best and _share(text, best.text) >= 0.6 else None
+
+
+def weighed(draft: Draft, quoted: Said | None, *, tainted: bool) -> Draft:
+    """The draft with the trust that it has earned."""
+    if draft.kind is Kind.FACT and is_rule(draft.text):
+        draft = replace(draft, kind=Kind.RULE)
+    if _VITAL.search(draft.text) and draft.kind is Kind.FACT:
+        draft = replace(draft, lifetime=Lifetime.PERMANENT, severity=3)
+    shared = _share(draft.text, quoted.text) if quoted else 0
+    if not quoted or (tainted and shared < 0.3):
+        return replace(draft, trust=Trust.OUTSIDE if tainted else Trust.INFERRED, quote="")
+    if tainted:  # Nothing that the model wrote may pass for the owner's word.
+        words = set(entries.words(quoted.text))
+        about = [name for name in draft.about if set(entries.words(name)) <= words]
+        draft = replace(draft, text=quoted.text, about=about, reason="", alternatives="", advice="")
+    # What is open gets closed by machines, which may not touch the owner's word.
+    passing = draft.kind in (Kind.THREAD, Kind.EPISODE)
+    return replace(
+        draft,
+        trust=Trust.INFERRED if passing else Trust.OWNER,
+        quote=quoted.text if shared >= 0.3 else "",
+        at=quoted.at,
+    )
+
+
+def in_known_words(
+    tx: Tx, draft: Draft, quoted: Said | None, supplied: Iterable[int]
+) -> Draft | Row:
+    """A draft that only rewords an entry the model was given becomes a confirmation of it.
+
+    If the owner has not said it again, it is recalled text, and the entry itself is returned.
+    """
+    text, said = entries.words(draft.text), set(entries.words(quoted.text if quoted else ""))
+    for entry in filter(None, (tx.find(memories, id=entry_id) for entry_id in supplied)):
+        known = entries.words(entry.text)
+        added = set(text) - set(known)
+        repeats = _within(known, text) and len(added) <= len(known) and not added & _NEGATIONS
+        if repeats and entry.state == State.ACTIVE and not added & said:
+            return replace(draft, text=entry.text) if set(known) <= said else entry
+    return draft
+
+
+def _share(text: str, source: str) -> float:
+    words = entries.words(text)
+    return len(set(words) & set(entries.words(source))) / max(1, len(set(words)))
+
+
+def _within(part: Sequence[str], whole: Sequence[str]) -> bool:
+    rest = iter(whole)
+    return bool(part) and all(word in rest for word in part)

@@ -1,0 +1,40 @@
+"""What was done in the part of the conversation that a summary now stands for."""
+
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from bot.agent.tool import CallOutcome
+from bot.cards import board
+from bot.memory import lines
+from config.core import Row, Tx
+from config.tables import approvals, messages, summaries, tool_calls
+
+_MOST = 15
+_LOOKING_BACK = timedelta(days=7)
+
+
+def before(tx: Tx, boundary: Row) -> tuple[str, bool]:
+    """From receipts, so that nothing is done twice for a summary's leaving it out.
+
+    Also says whether outside text is among it.
+    """
+    afresh = tx.value(select(func.max(summaries.c.up_to)).where(summaries.c.message_id.is_(None)))
+    rows = tx.rows(
+        select(
+            tool_calls.c.key, tool_calls.c.tool, messages.c.at, messages.c.text, messages.c.outside
+        )
+        .join_from(tool_calls, messages)
+        .where(tool_calls.c.outcome == CallOutcome.CHANGED, tool_calls.c.tool != "remember")
+        .where(messages.c.parent_id.between(afresh or 0, boundary.up_to))
+        .where(tool_calls.c.at > boundary.at - _LOOKING_BACK)
+        .order_by(messages.c.parent_id.desc(), messages.c.id.desc())
+        .limit(_MOST)
+    )
+    done = []
+    for row in reversed(rows):
+        card = tx.find(approvals, key=row.key)
+        text = f"card {card.state}: {board.title(card)}" if card else row.text.partition("\n")[0]
+        done.append(f"{tx.local(row.at):%a %H:%M} {row.tool}: {lines.marked(text, False, 160)}")
+    text = "\n".join(["[Done already; do not repeat]", *done]) if done else ""
+    return text, any(row.outside for row in rows)
