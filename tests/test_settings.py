@@ -106,8 +106,12 @@ def test_every_setting_is_in_the_manual():
 
 
 def test_the_migrations_build_exactly_the_declared_tables(home):
+    def is_declared(name, kind, parents):
+        return not (name or "").startswith(tables.search.FULL_TEXT)
+
     with Core.open(home, SystemClock()).read() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.connection), tables.metadata) == []
+        context = MigrationContext.configure(tx.connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_database_from_a_newer_ivy_is_refused(home):

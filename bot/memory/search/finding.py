@@ -3,8 +3,21 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy import select
+
 from bot.agent.runs import Run
+from bot.memory.search import question as questions
+from bot.memory.search import ranking
+from bot.memory.search.full_text import Shelf
+from bot.memory.search.ranking import Likeness, Passage
 from config.core import Core, Tx
+from config.i18n import _
+from config.tables.search import passages
+
+MOST_HITS = 1000
+
+_SHORTLIST = 100
+_WITH_NEIGHBOURS = 20
 
 
 @dataclass(frozen=True)
@@ -34,14 +47,63 @@ class Query:
 
 
 def by_words(tx: Tx, query: Query) -> list[Hit]:
-    return []
+    return _search(tx, query, None)
 
 
 async def find(core: Core, query: Query, run: Run | None = None) -> list[Hit]:
     """By words and, with an embedding model that answers in time, by meaning. Best first."""
-    return []
+    with core.read() as tx:
+        return _search(tx, query, None)
 
 
 def shortfall(tx: Tx) -> str:
     """For the owner: why search runs on keywords alone, and the fix. Empty if it does not."""
-    return ""
+    return _("Search runs on keywords alone. To search by meaning too, run `ivy setup memory`.")
+
+
+def _search(tx: Tx, query: Query, meaning: "Meaning | None") -> list[Hit]:
+    question = questions.read(tx, query.text)
+    limit = max(0, min(query.limit, MOST_HITS))
+    among = None
+    if query.field is not None:
+        among = {row.id for row in tx.rows(select(passages.c.id).filter_by(field=query.field))}
+    ids: set[int] = set()
+    for shelf in Shelf if among is None else [Shelf.ENTRIES]:
+        ids.update(questions.shortlist(tx, question, shelf, _SHORTLIST + limit, among))
+        if meaning:
+            ids.update(meaning.shortlist(shelf, _SHORTLIST + limit, among))
+
+    found: dict[int, Passage] = {}
+    likeness: dict[int, Likeness] = {}
+
+    def ranked_with(more: list[Passage]) -> list[tuple[Passage, float]]:
+        new = {each.id: each for each in more if each.id not in found and _is_wanted(query, each)}
+        found.update(new)
+        likeness.update(meaning.likeness(tx, new) if meaning else {})
+        scores = ranking.scores(question, list(found.values()), likeness, tx.now)
+        best = sorted(scores, key=lambda key: (scores[key], key), reverse=True)
+        return [(found[key], scores[key]) for key in best]
+
+    ranked = ranked_with(ranking.load(tx, ids))
+    leading = [passage for passage, _score in ranked if passage.stream][:_WITH_NEIGHBOURS]
+    if leading:
+        ranked = ranked_with(ranking.around(tx, leading))
+
+    hits = []
+    room = {True: limit, False: limit}
+    for passage, score in ranked:
+        if room[group := query.apart and not passage.stream]:
+            room[group] -= 1
+            like = likeness.get(passage.id)
+            close = bool(like and like.close) or ranking.has_its_words(question, passage)
+            hits.append(_hit(passage, score, close))
+    return hits
+
+
+def _is_wanted(query: Query, passage: Passage) -> bool:
+    kind, _colon, number = passage.ref.partition(":")
+    return kind != "message" or query.before_message is None or int(number) < query.before_message
+
+
+def _hit(row: Passage, score: float, close: bool) -> Hit:
+    return Hit(row.ref, row.at, row.speaker, row.text, row.outside, row.imported_id, score, close)

@@ -1,0 +1,155 @@
+"""Scoring passages by words, meaning, speaker, time and the messages around them."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from bot.memory.search import words
+from bot.memory.search.question import TOLD_WITHIN, Question
+from config.core import Tx
+from config.tables.search import passages
+
+# The best match by words scores 1, and so does the best by meaning. These are added.
+_NAMED_SPEAKER = 0.6
+_IN_PERIOD = 1.0
+_RECENT = 0.02
+_SUBSTANCE = 0.4
+_DATED = 0.3
+# Shares of a neighbour's score.
+_FROM_QUESTION = 0.5
+_FROM_NEIGHBOUR = 0.3
+
+_REACH = (-2, -1, 1, 2)
+_SAME_SITTING = timedelta(hours=1)
+_USUAL_LENGTH = 200
+_ASKS_WHEN = re.compile(r"\W*(when|wann|how long|seit wann|wie lange)\b", re.IGNORECASE)
+_SAYS_WHEN = re.compile(
+    r"\b(yesterday|today|tomorrow|tonight|ago|last|next|since|recently|(week|month|year)s?|weekend"
+    r"|gestern|heute|morgen|seit|neulich|letzte\w?|nächste\w?|wochen?|monat\w*|jahr\w*|\d{4})\b",
+    re.IGNORECASE,
+)
+
+
+class Passage(NamedTuple):
+    id: int
+    ref: str
+    at: datetime
+    speaker: str
+    outside: bool
+    stream: str | None
+    position: int
+    imported_id: str | None
+    text: str
+    terms: str
+
+
+@dataclass(frozen=True)
+class Likeness:
+    above_usual: float
+    """0 for a passage as like the question as any other, 1 for the same meaning."""
+    close: bool
+
+
+_ROWS = select(*(passages.c[name] for name in Passage._fields))
+_BY_ID = _ROWS.where(passages.c.id.in_(bindparam("ids", expanding=True)))
+_BY_PLACE = _ROWS.where(
+    passages.c.stream == bindparam("stream"),
+    passages.c.position.in_(bindparam("positions", expanding=True)),
+)
+
+
+def load(tx: Tx, ids: Collection[int]) -> list[Passage]:
+    return list(map(Passage._make, tx.rows(_BY_ID, ids=list(ids)))) if ids else []
+
+
+def around(tx: Tx, found: Sequence[Passage]) -> list[Passage]:
+    places: dict[str, set[int]] = {}
+    for passage in found:
+        if passage.stream:
+            places.setdefault(passage.stream, set()).update(passage.position + n for n in _REACH)
+    return [
+        Passage._make(row)
+        for stream, positions in places.items()
+        for row in tx.rows(_BY_PLACE, stream=stream, positions=list(positions))
+    ]
+
+
+def scores(
+    question: Question, found: Sequence[Passage], likeness: Mapping[int, Likeness], now: datetime
+) -> dict[int, float]:
+    """For those that have anything to do with the question."""
+    by_words = _scaled({passage.id: _bm25(question, passage) for passage in found})
+    by_meaning = _scaled({key: max(0, like.above_usual) for key, like in likeness.items()})
+    own = {key: score + by_meaning.get(key, 0) for key, score in by_words.items()}
+    places = {(passage.stream, passage.position): passage for passage in found if passage.stream}
+    named = _named_speaker(question, found)
+    asks_when = bool(_ASKS_WHEN.match(question.text))
+    total = {}
+    for passage in found:
+        score = own[passage.id] + _IN_PERIOD * _timeliness(question, passage.at)
+        if passage.stream:
+            score += _context(passage, places, own)
+        else:  # An entry is complete in itself, and must not lose for having no neighbours.
+            score *= 1 + 2 * _FROM_NEIGHBOUR
+        if score:
+            substance = min(1, len(passage.text) / _USUAL_LENGTH) if passage.stream else 1
+            total[passage.id] = (
+                score
+                + _SUBSTANCE * substance
+                + _NAMED_SPEAKER * (passage.speaker == named)
+                + _DATED * bool(asks_when and _SAYS_WHEN.search(passage.text))
+                + _RECENT / (1 + abs(now - passage.at) / timedelta(days=30))
+            )
+    return total
+
+
+def has_its_words(question: Question, passage: Passage) -> bool:
+    """Half of them will do. So will one rare word for an entry, and three for a message."""
+    terms = passage.terms.split()
+    shared = [word for word in question.words if not word.terms.isdisjoint(terms)]
+    rare = sum(word.is_rare for word in shared)
+    return 2 * len(shared) >= max(1, len(question.words)) or rare >= (3 if passage.stream else 1)
+
+
+def _bm25(question: Question, passage: Passage) -> float:
+    """Each word counts once: in texts this short, saying it again means little."""
+    terms = set(passage.terms.split())
+    weight = sum(word.weight for word in question.words if not word.terms.isdisjoint(terms))
+    return weight / (1 + 0.1 * len(passage.text) / _USUAL_LENGTH)
+
+
+def _scaled(values: dict[int, float]) -> dict[int, float]:
+    best = max(values.values(), default=0) or 1
+    return {key: value / best for key, value in values.items()}
+
+
+def _context(
+    passage: Passage, places: Mapping[tuple[str | None, int], Passage], own: Mapping[int, float]
+) -> float:
+    """An answer seldom repeats the words of the question before it."""
+    before, after = [0.0], [0.0]
+    for step in _REACH:
+        other = places.get((passage.stream, passage.position + step))
+        if other and abs(other.at - passage.at) <= _SAME_SITTING:
+            share = _FROM_QUESTION if step == -1 and "?" in other.text else _FROM_NEIGHBOUR
+            (before if step < 0 else after).append(share * own[other.id])
+    return max(before) + max(after)
+
+
+def _timeliness(question: Question, at: datetime) -> float:
+    if not question.period or at < question.period[0]:
+        return 0
+    end = question.period[1]
+    return 1 if at < end else 0.5 if at < end + TOLD_WITHIN else 0
+
+
+def _named_speaker(question: Question, found: Sequence[Passage]) -> str | None:
+    """If it names just one. In the chat, "Ivy" is a form of address and counts for nothing."""
+    said = set(words.split(question.text))
+    speakers = {passage.speaker for passage in found if passage.imported_id is not None}
+    named = [speaker for speaker in speakers if said.intersection(words.split(speaker))]
+    return named[0] if len(named) == 1 else None
