@@ -1,11 +1,102 @@
 """`/memory` and `/why`."""
 
+import re
+
+from bot.memory import corrections, entries, grounds, views
+from bot.memory.kinds import Kind
+from bot.memory.wording import Answer
 from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.memory import memories
+
+_KINDS = {
+    word: kind
+    for kind, words in {
+        Kind.FACT: "facts fakten",
+        Kind.RULE: "rules regeln",
+        Kind.DECISION: "decisions entscheidungen",
+        Kind.STYLE: "style stil arbeitsstil",
+        Kind.THREAD: "threads offenes",
+        Kind.EPISODE: "episodes episoden",
+        Kind.PATTERN: "patterns muster",
+        Kind.ANTIPATTERN: "mistakes errors warnings antipatterns anti-patterns fehler warnungen",
+    }.items()
+    for word in words.split()
+}
+_CHANGES = {
+    word: change
+    for change, words in {
+        "correct": "correct korrigiere korrigieren",
+        "drop": "drop close streiche streichen schließe schließen",
+        "restore": "restore wiederherstellen",
+        "good": "good gut",
+        "bad": "bad schlecht",
+    }.items()
+    for word in words.split()
+}
+_NUMBER = re.compile(r"#?([0-9]{1,18})")
+_CHANGE = re.compile(rf"(\w+)\s+{_NUMBER.pattern}(?:[:,.]?\s+(.+)|\.)?", re.DOTALL)
+_SEARCH = re.compile(r"\A(?:search|suche|suchen)\s+", re.IGNORECASE)
 
 
 def memory(tx: Tx, row: Row, argument: str) -> str | None:
+    if (asked := _CHANGE.fullmatch(argument)) and (change := _CHANGES.get(asked[1].lower())):
+        return _change(tx, row, change, entries.by_id(tx, int(asked[2])), asked[3] or "")
+    answer, word = Answer(tx), argument.lower()
+    if not argument:
+        views.overview(answer)
+        answer.add(_usage())
+    elif word in _CHANGES or word in ("help", "hilfe"):
+        return _usage()
+    elif word in _KINDS:
+        views.of_kind(answer, _KINDS[word])
+    elif word in ("log", "protokoll"):
+        views.log(answer)
+    elif entry := _entry_named(tx, argument):
+        views.one_entry(answer, entry)
+    else:
+        views.search(answer, _SEARCH.sub("", argument))
+    answer.post(row)
     return None
 
 
 def why(tx: Tx, row: Row, argument: str) -> str | None:
+    answer = Answer(tx)
+    grounds.of_last_turn(answer)
+    answer.post(row)
     return None
+
+
+def _entry_named(tx: Tx, argument: str) -> Row | None:
+    """A bare number that names no entry may be a year or a postcode to search for."""
+    if not (found := _NUMBER.fullmatch(argument)):
+        return None
+    if argument.startswith("#"):
+        return entries.by_id(tx, int(found[1]))
+    return tx.find(memories, id=int(found[1])) if int(found[1]) < 2**31 else None
+
+
+def _change(tx: Tx, row: Row, change: str, entry: Row, text: str) -> str | None:
+    if bool(text) != (change == "correct"):
+        raise Problem(f"{_('I changed nothing.')} {_usage()}")
+    match change:
+        case "correct":
+            corrections.correct(tx, row, entry, text)
+        case "drop":
+            corrections.drop(tx, row, entry)
+        case "restore":
+            corrections.restore(tx, row, entry)
+        case _:
+            corrections.rate(tx, row, entry, good=change == "good")
+    return None
+
+
+def _usage() -> str:
+    return _(
+        "`/memory WORDS` searches and `/memory 12` shows an entry. For a list, follow /memory "
+        "with `rules`, `facts`, `decisions`, `style`, `threads`, `episodes`, `patterns`, "
+        "`mistakes` or `log`. To change an entry: `/memory correct 12 NEW TEXT`, "
+        "`/memory drop 12`, `/memory restore 12`, `/memory good 12`, `/memory bad 12`. "
+        "/forget erases for good."
+    )

@@ -1,0 +1,105 @@
+"""The owner's last word on an entry, given by command."""
+
+from collections.abc import Sequence
+
+from bot.cards import changes
+from bot.memory import entries, owner, ratings
+from bot.memory.entries import Draft
+from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.wording import Answer, label
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.memory import memories
+from guard.writes.memory import RestoreMemories, Standing
+
+_OWNER = "owner"
+
+
+def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
+    if entry.replaced_by and (newest := entries.current(tx, entry)).id != entry.id:
+        words = _("#{id} has been replaced by #{newer}. Correct that one.")
+        raise Problem(words.format(id=entry.id, newer=newest.id))
+    draft = Draft(
+        text,
+        Trust.OWNER,
+        _OWNER,
+        kind=Kind(entry.kind),
+        lifetime=Lifetime(entry.lifetime),
+        about=[name for name in entries.names(tx, entry) if name.casefold() in text.casefold()],
+        field=entry.field,
+        severity=entry.severity,
+        progress=entry.progress and Progress(entry.progress),
+    )
+    with owner.acts(tx):
+        # Out of the way first, or a small change of wording would merely confirm it.
+        tx.update(memories, entry.id, state=State.SUPERSEDED, changed_at=tx.now)
+        twin = entries.twin(tx, draft)
+        new = entries.keep(tx, draft, [f"inbox:{command.id}"]).entry
+        tx.update(memories, new.id, topic=new.topic or entry.topic)
+        if new.state != State.ACTIVE:
+            entries.move(tx, new, State.ACTIVE, _OWNER)
+        entries.move(tx, entry, State.SUPERSEDED, _OWNER, new.id)
+    answer = Answer(tx)
+    answer.add(_("Corrected: {entry}").format(entry=answer.entry(tx.get(memories, new.id))))
+    answer.add(_("It replaces: {entry}").format(entry=answer.entry(entry)))
+    way_back = _standing(twin) if twin else (new.id, State.RETRACTED, None)
+    _announce(answer, command, [_standing(entry), way_back])
+
+
+def drop(tx: Tx, command: Row, entry: Row) -> None:
+    if entry.state not in (State.ACTIVE, State.FADED):
+        raise _already(entry)
+    is_thread = entry.kind == Kind.THREAD
+    with owner.acts(tx):
+        entries.move(tx, entry, State.CLOSED if is_thread else State.RETRACTED, _OWNER)
+    answer = Answer(tx)
+    words = _("Closed: {entry}") if is_thread else _("Dropped: {entry}")
+    answer.add(words.format(entry=answer.entry(entry)))
+    _announce(answer, command, [_standing(entry)])
+
+
+def restore(tx: Tx, command: Row, entry: Row) -> None:
+    """An entry that was superseded changes places with the one that holds now."""
+    if entry.state == State.ACTIVE:
+        raise _already(entry)
+    newest = entries.current(tx, entry)
+    displaced = [newest] if (entry.state, newest.state) == (State.SUPERSEDED, State.ACTIVE) else []
+    with owner.acts(tx):
+        entries.move(tx, entry, State.ACTIVE, _OWNER)
+        tx.update(memories, entry.id, confirmed_at=tx.now)
+        for row in displaced:
+            entries.move(tx, row, State.SUPERSEDED, _OWNER, entry.id)
+    if sum(len(rule.text) for rule in entries.active(tx, Kind.RULE)) > entries.ROOM_FOR_RULES:
+        raise Problem(
+            _("There is no room for that rule. Drop another; `/memory rules` lists them.")
+        )
+    answer = Answer(tx)
+    answer.add(_("Restored: {entry}").format(entry=answer.entry(tx.get(memories, entry.id))))
+    answer.add(*(_("It replaces: {entry}").format(entry=answer.entry(row)) for row in displaced))
+    _announce(answer, command, [*map(_standing, (entry, *displaced))])
+
+
+def rate(tx: Tx, command: Row, entry: Row, *, good: bool) -> None:
+    with owner.acts(tx):
+        ratings.rate(tx, f"memory:{entry.id}", good=good)
+    answer = Answer(tx)
+    answer.add(f"{'👍' if good else '👎'} {answer.entry(entry)}")
+    answer.post(command)
+
+
+def _announce(answer: Answer, command: Row, before: Sequence[Standing]) -> None:
+    tx = answer.tx
+    after = tuple(_standing(tx.get(memories, standing[0])) for standing in before)
+    undo = RestoreMemories(before=tuple(before), after=after)
+    key, sources = f"answer:{command.id}", [*answer.refs, f"inbox:{command.id}"]
+    changes.announce(tx, key, answer.text, undo, command.channel, sources, outside=answer.outside)
+
+
+def _standing(entry: Row) -> Standing:
+    return entry.id, entry.state, entry.replaced_by
+
+
+def _already(entry: Row) -> Problem:
+    text = _("#{id} is {state} already, so I changed nothing.")
+    return Problem(text.format(id=entry.id, state=label(entry.state)))

@@ -1,0 +1,1 @@
+"""Reading the owner's notes and old conversations into memory."""

@@ -1,0 +1,130 @@
+"""What `/memory` shows."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import func, select
+
+from bot.memory import entries, journal, ratings, scores
+from bot.memory.kinds import Kind, State, Trust
+from bot.memory.search import finding
+from bot.memory.wording import Answer, details, heading, label
+from config.core import Row, Tx
+from config.i18n import _, day, moment, number
+from config.tables import sources
+from config.tables.memory import memories, mentions
+from config.tables.memory import ratings as ratings_table
+from guard.text import literal
+
+_FEW = 5
+_MANY = 30
+_ACTIVE = memories.c.state == State.ACTIVE
+_NEWEST_FIRST = select(memories).where(_ACTIVE).order_by(memories.c.id.desc())
+
+
+def overview(answer: Answer) -> None:
+    tx = answer.tx
+    per_kind = select(memories.c.kind, func.count()).where(_ACTIVE).group_by(memories.c.kind)
+    counts = {kind: count for kind, count in tx.rows(per_kind)}  # noqa: C416
+    totals = [f"{heading(kind)}: {number(counts[kind])}" for kind in Kind if kind in counts]
+    answer.add(" · ".join(totals) or _("I have no entries yet. Tell me what to remember."))
+    _list(answer, Kind.RULE, _MANY)
+    others = _NEWEST_FIRST.where(memories.c.kind.not_in((Kind.RULE, Kind.THREAD))).limit(_FEW)
+    answer.section(_("Latest entries"), [*map(answer.entry, tx.rows(others))])
+    _list(answer, Kind.THREAD, _FEW)
+    answer.add(finding.shortfall(tx), ratings.judge_standing(tx))
+
+
+def of_kind(answer: Answer, kind: Kind) -> None:
+    # Rules are limited by their room, and the owner has to be able to see every one.
+    _list(answer, kind, None if kind is Kind.RULE else _MANY)
+    if not answer.blocks:
+        answer.add(f"{heading(kind)}: {_('none')}")
+
+
+def log(answer: Answer) -> None:
+    lines = journal.of_day(answer.tx, answer.tx.local().date())
+    answer.section(_("Today's log"), [*map(answer.log_line, lines[-_MANY:])], len(lines))
+    if not lines:
+        answer.add(_("Today's log is empty."))
+
+
+def search(answer: Answer, words: str) -> None:
+    hits = finding.by_words(answer.tx, finding.Query(words, limit=_FEW * 2, apart=True))
+    kept = [hit for hit in hits if hit.ref.startswith("memory:")]
+    # Ivy's own messages include her answers to this very command.
+    own = [hit for hit in hits if hit.ref.startswith("message:") and hit.speaker != "owner"]
+    said = [hit for hit in hits if hit not in (*kept, *own)]
+    answer.section(_("Entries"), [*map(answer.hit, kept)])
+    answer.section(_("Messages"), [*map(answer.hit, said[:_FEW])])
+    if not answer.blocks:
+        answer.add(_("No entry or message matches that. /memory shows what I have."))
+
+
+def one_entry(answer: Answer, entry: Row) -> None:
+    tx = answer.tx
+    answer.shows(f"memory:{entry.id}", entry.trust == Trust.OUTSIDE)
+    labels = (entry.kind, entry.progress, entry.lifetime, entry.trust, entry.state)
+    answer.add(
+        f"**#{entry.id}** {literal(entry.text)}",
+        ", ".join(map(label, filter(None, labels))),
+        "\n".join(f"**{name}:** {value}" for name, value in _particulars(tx, entry) if value),
+    )
+    answer.section(_("Replaced by"), [*map(answer.entry, _successors(tx, entry))])
+    earlier = entries.history(tx, entry)
+    answer.section(_("Replaces"), [*map(answer.entry, earlier[:_MANY])], len(earlier))
+    answer.section(_("Linked entries"), [*map(answer.entry, _linked(tx, entry))])
+
+
+def _list(answer: Answer, kind: Kind, most: int | None) -> None:
+    rows = answer.tx.rows(_NEWEST_FIRST.filter_by(kind=kind).limit(most))
+    total = answer.tx.value(select(func.count()).where(_ACTIVE, memories.c.kind == kind))
+    answer.section(heading(kind), [*map(answer.entry, rows)], total)
+
+
+def _particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
+    for _column, name, text in details(entry):
+        yield name, literal(text)
+    yield _("Source"), f"{_source(tx, entry)}, {moment(tx.local(entry.created_at))}"
+    last = day(tx.local(entry.confirmed_at).date())
+    yield _("Said"), _("{count}×, last on {day}").format(count=number(entry.times), day=last)
+    if entry.kind == Kind.ANTIPATTERN:
+        yield _("Severity"), str(entry.severity)
+    if entry.kind == Kind.PATTERN:
+        yield _("Score"), f"{scores.score(tx, entry):.0%}"
+    else:
+        yield _("Confidence"), f"{scores.confidence(tx, entry):.0%}"
+    if rating := tx.find(ratings_table, subject=f"memory:{entry.id}", rater="owner"):
+        yield _("Your rating"), "👍" if rating.good else "👎"
+    yield _("About"), literal(", ".join(entries.names(tx, entry)))
+    yield _("Specialist"), literal(entry.field or "")
+
+
+def _source(tx: Tx, entry: Row) -> str:
+    words = {
+        "message": _("our conversation"),
+        "inbox": _("our conversation"),
+        "journal": _("a handover"),
+        "memory": _("earlier entries"),
+    }
+    origins = (ref.partition(":")[0] for ref in _origins(tx, entry))
+    named = dict.fromkeys(words[origin] for origin in origins if origin in words)
+    return ", ".join([*named, _("written by {writer}").format(writer=literal(entry.writer))])
+
+
+def _origins(tx: Tx, entry: Row) -> list[str]:
+    return [row.source for row in tx.rows(select(sources).filter_by(derived=f"memory:{entry.id}"))]
+
+
+def _successors(tx: Tx, entry: Row) -> Iterator[Row]:
+    while entry.replaced_by and (newer := tx.find(memories, id=entry.replaced_by)):
+        yield (entry := newer)
+
+
+def _linked(tx: Tx, entry: Row) -> list[Row]:
+    """What it was made from, and what concerns the same people or projects."""
+    refs = (ref.partition(":") for ref in _origins(tx, entry))
+    made_from = [int(row_id) for name, _colon, row_id in refs if name == "memory"]
+    alike = select(mentions.c.memory_id).where(mentions.c.name.in_(entries.names(tx, entry)))
+    linked = memories.c.id.in_(made_from) | (_ACTIVE & memories.c.id.in_(alike))
+    query = select(memories).where(linked, memories.c.id != entry.id)
+    return [*tx.rows(query.order_by(memories.c.id.desc()).limit(_FEW * 2))]

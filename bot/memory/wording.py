@@ -1,0 +1,143 @@
+"""Memory as the owner reads it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.search import finding
+from config.core import Row, Tx
+from config.i18n import _, day, moment, number
+from config.tables.memory import memories
+from guard import outbox, payloads
+from guard.text import literal
+
+_LONGEST_LINE = 300
+
+
+def heading(kind: str) -> str:
+    headings: dict[str, str] = {
+        Kind.FACT: _("Facts"),
+        Kind.RULE: _("Standing rules"),
+        Kind.DECISION: _("Decisions"),
+        Kind.STYLE: _("Working style"),
+        Kind.THREAD: _("Open threads"),
+        Kind.EPISODE: _("Episodes"),
+        Kind.PATTERN: _("Patterns"),
+        Kind.ANTIPATTERN: _("Mistakes to avoid"),
+    }
+    return headings[kind]
+
+
+def label(value: str) -> str:
+    """The word for a kind, lifetime, trust, state or progress, or for a line of the log."""
+    labels: dict[str, str] = {
+        Kind.FACT: _("fact"),
+        Kind.RULE: _("standing rule"),
+        Kind.DECISION: _("decision"),
+        Kind.STYLE: _("working style"),
+        Kind.THREAD: _("thread"),
+        Kind.EPISODE: _("episode"),
+        Kind.PATTERN: _("pattern"),
+        Kind.ANTIPATTERN: _("mistake to avoid"),
+        Lifetime.PERMANENT: _("permanent"),
+        Lifetime.STRATEGIC: _("strategic"),
+        Lifetime.OPERATIONAL: _("operational"),
+        Trust.OWNER: _("your word"),
+        Trust.INFERRED: _("inferred"),
+        Trust.OUTSIDE: _("outside text"),
+        State.ACTIVE: _("active"),
+        State.SUPERSEDED: _("replaced"),
+        State.CONDENSED: _("condensed"),
+        State.FADED: _("faded"),
+        State.CLOSED: _("closed"),
+        State.RETRACTED: _("dropped"),
+        Progress.DONE: _("done"),
+        Progress.OPEN: _("open"),
+        Progress.STUCK: _("stuck"),
+        "handover": _("handover"),
+        "settings": _("settings"),
+    }
+    return labels[value]
+
+
+def details(entry: Row) -> list[tuple[str, str, str]]:
+    """Column, label and text of whatever an entry holds besides its text."""
+    labels = {"reason": _("Reason"), "alternatives": _("Alternatives"), "advice": _("Advice")}
+    return [(name, word, text) for name, word in labels.items() if (text := getattr(entry, name))]
+
+
+def log_labels(line: Row) -> str:
+    labels = [label(line.kind), line.agent, line.progress and label(line.progress)]
+    return ", ".join(filter(None, [*labels, line.outside and label(Trust.OUTSIDE)]))
+
+
+def excerpt(text: str) -> str:
+    return literal(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…")
+
+
+@dataclass
+class Answer:
+    """Notes the origin of each text that it shows, so that forgetting and taint follow it."""
+
+    tx: Tx
+    blocks: list[str] = field(default_factory=list)
+    refs: list[str] = field(default_factory=list)
+    outside: bool = False
+
+    def add(self, *blocks: str) -> None:
+        self.blocks += filter(None, blocks)
+
+    def section(self, title: str, lines: Sequence[str], total: int = 0) -> None:
+        if lines:
+            self.add(f"**{title}**", "\n".join(f"- {line}" for line in lines))
+        if (rest := total - len(lines)) > 0:
+            self.add(_("…and {count} more.").format(count=number(rest)))
+
+    def shows(self, ref: str, outside: bool) -> None:
+        self.refs.append(ref)
+        self.outside |= outside
+
+    def entry(self, entry: Row) -> str:
+        self.shows(f"memory:{entry.id}", entry.trust == Trust.OUTSIDE)
+        notes = [
+            f"#{entry.id}",
+            entry.state != State.ACTIVE and label(entry.state),
+            entry.trust != Trust.OWNER and label(entry.trust),
+            day(self.tx.local(entry.created_at).date()),
+        ]
+        return f"{excerpt(entry.text)} ({', '.join(filter(None, notes))})"
+
+    def log_line(self, line: Row) -> str:
+        self.shows(f"journal:{line.id}", line.outside)
+        when = moment(self.tx.local(line.at))
+        return f"{excerpt(line.text)} ({literal(log_labels(line))}, {when})"
+
+    def message(self, ref: str, message: Row | finding.Hit, speaker: str = "") -> str:
+        self.shows(ref, message.outside)
+        notes = [literal(speaker), message.outside and label(Trust.OUTSIDE)]
+        when = moment(self.tx.local(message.at))
+        return f"“{excerpt(message.text)}” ({', '.join(filter(None, [*notes, when]))})"
+
+    def hit(self, hit: finding.Hit) -> str:
+        if entry := entry_of(self.tx, hit):
+            return self.entry(entry)
+        return self.message(hit.ref, hit, hit.speaker)
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.blocks)
+
+    def post(self, to: Row) -> None:
+        outbox.post(
+            self.tx,
+            f"answer:{to.id}",
+            payloads.Kind.REPLY,
+            payloads.Message(text=self.text, outside=self.outside),
+            channel=to.channel,
+            sources=[*self.refs, f"inbox:{to.id}"],
+        )
+
+
+def entry_of(tx: Tx, hit: finding.Hit) -> Row | None:
+    name, _colon, row_id = hit.ref.partition(":")
+    return tx.find(memories, id=int(row_id)) if name == "memory" else None
