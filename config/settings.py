@@ -36,6 +36,9 @@ from config.i18n import Language, _
 from config.phones import whatsapp_address
 from config.providers import PRESETS, TRANSCRIBERS, Endpoint, Tier, key_variable, preset
 
+LOCAL = "local/"
+_USUAL_LOCAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 
 class Hours(NamedTuple):
     start: time
@@ -235,7 +238,8 @@ class Settings(BaseSettings):
         values = {secret(value) for _name, value in self if isinstance(value, SecretStr)}
         values |= {value for name, value in self._variables.items() if name.endswith("_KEY")}
         # Local servers take any word as a key, such as "ollama". That is no secret.
-        values -= {key for key in [secret(self.model_api_key)] if len(key) < 16}
+        keys = map(secret, (self.model_api_key, self.embedding_api_key))
+        values -= {key for key in keys if len(key) < 16}
         values |= {url for url in self.ics_urls if "://" in url}
         return frozenset(values | {urlsplit(url).password or "" for url in values if "://" in url})
 
@@ -268,6 +272,24 @@ class Settings(BaseSettings):
             return self._endpoint(self.transcription_model, main)
         keyed = (name for name in TRANSCRIBERS if key_variable(name) in self._variables)
         return next((self._endpoint(f"{name}/{TRANSCRIBERS[name]}", "") for name in keyed), None)
+
+    def embedder(self) -> Endpoint | None:
+        """The embedding model. The name of one on this machine begins with `LOCAL`."""
+        name = (self.embedding_model or "off").strip()
+        if name.lower() in ("off", ""):
+            return None
+        if name.lower() == "local":
+            name = LOCAL + _USUAL_LOCAL_EMBEDDER
+        if name.startswith(LOCAL):
+            return Endpoint(name, None, None)
+        key = secret(self.embedding_api_key)
+        if self.embedding_api_base:
+            return Endpoint(name, key or "none", str(self.embedding_api_base).rstrip("/"))
+        tiers = self.tiers()
+        # With a key of its own it is not at the chat model's address.
+        main = _provider(tiers[Tier.STANDARD].model) if tiers and not key else ""
+        usual = self._endpoint(name, main)
+        return Endpoint(name, key or usual.api_key, usual.api_base)
 
     def public(self, path: str) -> str:
         """A path of Ivy's as the world sees it."""

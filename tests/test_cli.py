@@ -134,6 +134,7 @@ async def test_setup_tests_each_answer_and_the_running_ivy_follows(
         await terminal.answer("SMTP server", mail_server.smtp_url)
         await terminal.answer("Connect a calendar", "no")
         await terminal.answer("Set up web search", "no")
+        await terminal.answer("Search memory by meaning", "no")
         assert await terminal.status() == 0
     assert model.key not in terminal.screen
 

@@ -8,7 +8,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bot.agent.prompt import Answer, Completion, Entry, ModelFailure, Refusal, Trouble
+from bot.agent.prompt import (
+    Answer,
+    Completion,
+    Content,
+    Entry,
+    ModelFailure,
+    Refusal,
+    Trouble,
+    Vectors,
+)
 from bot.agent.runs import Run
 from bot.agent.wire import to_wire
 from config import lazy
@@ -35,6 +44,10 @@ async def warm_up() -> None:
     os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
     os.environ["LITELLM_MODE"] = "PRODUCTION"
     await lazy.load(_CLIENT)
+
+
+def is_warm() -> bool:
+    return lazy.loaded(_CLIENT) is not None
 
 
 async def close() -> None:
@@ -144,9 +157,26 @@ async def transcribe(
     return result.text if isinstance(result, Completion) else result
 
 
+async def embed(
+    run: Run, endpoint: Endpoint, texts: Sequence[str], seconds: float
+) -> Vectors | ModelFailure | CapReached:
+    """No fallback: the vectors of two models cannot be compared."""
+    await warm_up()
+    from bot.agent import litellm_client
+
+    texts = [secrets.redact(text, run.core.settings) for text in texts]
+    tokens = sum(len(text.encode()) // _BYTES_PER_TOKEN + 1 for text in texts)
+    worst = litellm_client.usage_for_embedding(endpoint.model, tokens)
+    call = partial(litellm_client.embed, endpoint, texts, seconds)
+    return await _metered(run, endpoint, worst, call)
+
+
 async def _metered(
-    run: Run, endpoint: Endpoint, worst: Usage, call: Callable[[], Awaitable[Answer | Refusal]]
-) -> Result:
+    run: Run,
+    endpoint: Endpoint,
+    worst: Usage,
+    call: Callable[[], Awaitable[Answer[Content] | Refusal]],
+) -> Content | ModelFailure | CapReached:
     with run.write() as tx:
         charge = budget.reserve(tx, tx.get(runs, run.id), endpoint.model, worst)
     if isinstance(charge, CapReached):
@@ -159,4 +189,4 @@ async def _metered(
             return ModelFailure(reply.trouble, endpoint.model)
         if reply.usage:
             budget.settle(tx, charge, reply.usage)
-    return reply.completion
+    return reply.content

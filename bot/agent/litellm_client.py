@@ -12,7 +12,7 @@ import httpx
 import litellm
 from litellm import exceptions
 
-from bot.agent.prompt import Answer, Completion, Refusal, ToolCall, Trouble
+from bot.agent.prompt import Answer, Completion, Content, Refusal, ToolCall, Trouble, Vectors
 from config.providers import Endpoint
 from config.text import storable
 from guard.budget import Usage
@@ -64,11 +64,18 @@ def usage_for_speech(model: str, seconds: float) -> Usage:
     return Usage(tokens_in, tokens_out, price(model, tokens_in, tokens_out))
 
 
-async def call(endpoint: Endpoint, request: dict[str, Any], seconds: float) -> Answer | Refusal:
+def usage_for_embedding(model: str, tokens: int) -> Usage:
+    rate = _facts(model).get("input_cost_per_token")
+    return Usage(tokens, 0, tokens * rate if rate else None)
+
+
+async def call(
+    endpoint: Endpoint, request: dict[str, Any], seconds: float
+) -> Answer[Completion] | Refusal:
     if endpoint.model.startswith("ollama"):
         request = {**request, "num_ctx": _OLLAMA_CONTEXT}
 
-    async def ask() -> Answer:
+    async def ask() -> Answer[Completion]:
         response = await litellm.acompletion(**_reach(endpoint, seconds), **request)
         return Answer(_completion(endpoint.model, response), _usage(endpoint.model, response))
 
@@ -77,10 +84,23 @@ async def call(endpoint: Endpoint, request: dict[str, Any], seconds: float) -> A
 
 async def transcribe(
     endpoint: Endpoint, file: tuple[str, bytes], usage: Usage, seconds: float
-) -> Answer | Refusal:
-    async def ask() -> Answer:
+) -> Answer[Completion] | Refusal:
+    async def ask() -> Answer[Completion]:
         response = await litellm.atranscription(**_reach(endpoint, seconds), file=file)
         return Answer(Completion(response.text or "", (), truncated=False, reasoning=None), usage)
+
+    return await _tried(endpoint, ask, seconds)
+
+
+async def embed(endpoint: Endpoint, texts: list[str], seconds: float) -> Answer[Vectors] | Refusal:
+    async def ask() -> Answer[Vectors]:
+        response = await litellm.aembedding(**_reach(endpoint, seconds), input=texts)
+        items = sorted(response.data, key=lambda item: item["index"])
+        vectors = [list(map(float, item["embedding"])) for item in items]
+        if len(vectors) != len(texts) or len(set(map(len, vectors))) != 1 or not vectors[0]:
+            raise ValueError("not one vector for each text")
+        tokens = getattr(response.usage, "prompt_tokens", 0)
+        return Answer(vectors, usage_for_embedding(endpoint.model, tokens) if tokens else None)
 
     return await _tried(endpoint, ask, seconds)
 
@@ -91,8 +111,8 @@ def _reach(endpoint: Endpoint, seconds: float) -> dict[str, Any]:
 
 
 async def _tried(
-    endpoint: Endpoint, ask: Callable[[], Awaitable[Answer]], seconds: float
-) -> Answer | Refusal:
+    endpoint: Endpoint, ask: Callable[[], Awaitable[Answer[Content]]], seconds: float
+) -> Answer[Content] | Refusal:
     try:
         async with asyncio.timeout(seconds):
             return await ask()

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from config.i18n import _
 from guard.budget import Usage
+
+Content = TypeVar("Content")
+Vectors = list[list[float]]
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,8 @@ class Trouble(StrEnum):
 
 
 @dataclass(frozen=True)
-class Answer:
-    completion: Completion
+class Answer(Generic[Content]):
+    content: Content
     usage: Usage | None
 
 

@@ -7,7 +7,17 @@ from importlib import import_module
 
 from config.errors import Problem
 
-SETUP_STEPS = ("language", "timezone", "model", "telegram", "whatsapp", "mail", "calendar", "web")
+SETUP_STEPS = (
+    "language",
+    "timezone",
+    "model",
+    "telegram",
+    "whatsapp",
+    "mail",
+    "calendar",
+    "web",
+    "memory",
+)
 
 
 def main() -> None:

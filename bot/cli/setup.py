@@ -7,7 +7,15 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from bot import main as root
-from bot.cli import SETUP_STEPS, setup_calendar, setup_mail, setup_model, setup_web, setup_whatsapp
+from bot.cli import (
+    SETUP_STEPS,
+    setup_calendar,
+    setup_mail,
+    setup_memory,
+    setup_model,
+    setup_web,
+    setup_whatsapp,
+)
 from bot.cli.dialogue import ask, ask_secret, candidate, choose, confirm, save
 from bot.cli.setup_pairing import pair
 from config import instance
@@ -52,6 +60,7 @@ def _is_wanted(core: Core, name: str) -> bool:
             settings.caldav_url or settings.google_refresh_token or settings.ics_urls,
         ),
         "web": (_("Set up web search and feeds?"), settings.search_provider != "off"),
+        "memory": (_("Search memory by meaning?"), settings.embedder()),
     }
     if name not in optional:
         return True
@@ -107,4 +116,5 @@ _STEPS: dict[str, Callable[[Core], None]] = {
     "mail": setup_mail.connect,
     "calendar": setup_calendar.connect,
     "web": setup_web.connect,
+    "memory": setup_memory.connect,
 }

@@ -5,6 +5,8 @@ import base64
 import itertools
 import json
 import re
+import struct
+import zlib
 from collections import deque
 from dataclasses import dataclass
 
@@ -13,6 +15,7 @@ from aiohttp import web
 from tests.support.standin import Refusal, StandIn, hang_up
 
 DROP = object()
+DIMENSIONS = 300
 STOP_REASONS = {
     "stop": "end_turn",
     "length": "max_tokens",
@@ -70,6 +73,10 @@ class Model(StandIn):
         self.blind = False  # Whether it refuses images, as a text-only model does.
         self.transcription_outage = None  # The status to fail with.
         self.recordings = []  # (name, bytes)
+        self.embedded = []  # (model, text)
+        self.embedding_outage = None  # The status to fail with.
+        self.embedding_gate = None  # A Gate that holds every request for embeddings.
+        self.synonyms = {}  # Words to embed as if they were other words.
         self._transcripts = deque()
         self._script = deque()
         self._ids = itertools.count(1)
@@ -136,6 +143,7 @@ class Model(StandIn):
             web.post("/v1/chat/completions", self._openai),
             web.post("/v1/messages", self._anthropic),
             web.post("/v1/audio/transcriptions", self._transcribe),
+            web.post("/v1/embeddings", self._embed),
         ]
 
     async def _models(self, request):
@@ -170,6 +178,43 @@ class Model(StandIn):
         if form.get("response_format") == "text":
             return web.Response(text=text)
         return web.json_response({"text": text})
+
+    async def _embed(self, request):
+        body = await request.json()
+        texts = [body["input"]] if isinstance(body.get("input"), str) else body.get("input")
+        encoding = body.get("encoding_format", "float")
+        try:
+            if refusal := self._wrong_key(request):
+                raise refusal
+            _require(body.get("model"), "model is required")
+            _require(texts and len(texts) <= 2048, "input must have 1 to 2048 items")
+            _require(all(0 < len(text) <= 4 * 8192 for text in texts), "an input is empty or long")
+            _require(encoding in ("float", "base64"), "invalid encoding_format")
+        except Refusal as refusal:
+            self.rejected.append(refusal.message)
+            return _error(refusal)
+        self.embedded += [(body["model"], text) for text in texts]
+        if self.embedding_gate:
+            await self.embedding_gate.hold()
+        if self.embedding_outage:
+            return _error(Refusal(self.embedding_outage, "Embeddings are down"))
+        data = [
+            {"object": "embedding", "index": index, "embedding": self._vector(text, encoding)}
+            for index, text in enumerate(texts)
+        ]
+        tokens = sum(len(text) // 4 + 1 for text in texts)
+        usage = {"prompt_tokens": tokens, "total_tokens": tokens}
+        reply = {"object": "list", "model": body["model"], "data": data, "usage": usage}
+        return web.json_response(reply)
+
+    def _vector(self, text, encoding):
+        """Texts are alike as far as they share words of four letters or more."""
+        vector = [0.0] * DIMENSIONS
+        for word in re.findall(r"\w{4,}", text.lower()):
+            vector[zlib.crc32(self.synonyms.get(word, word).encode()) % DIMENSIONS] += 1
+        if encoding == "float":
+            return vector
+        return base64.b64encode(struct.pack(f"<{DIMENSIONS}f", *vector)).decode()
 
     def _wrong_key(self, request):
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")

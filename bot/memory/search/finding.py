@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
 from bot.agent.runs import Run
+from bot.memory.search import meaning as meanings
 from bot.memory.search import question as questions
-from bot.memory.search import ranking
+from bot.memory.search import ranking, words
 from bot.memory.search.full_text import Shelf
 from bot.memory.search.ranking import Likeness, Passage
 from config.core import Core, Tx
-from config.i18n import _
 from config.tables.search import passages
+from guard import secrets
+
+if TYPE_CHECKING:
+    from bot.memory.search.nearest import Meaning
 
 MOST_HITS = 1000
 
+_EMBEDDED_ENDS = 250
 _SHORTLIST = 100
 _WITH_NEIGHBOURS = 20
 
@@ -52,13 +58,15 @@ def by_words(tx: Tx, query: Query) -> list[Hit]:
 
 async def find(core: Core, query: Query, run: Run | None = None) -> list[Hit]:
     """By words and, with an embedding model that answers in time, by meaning. Best first."""
+    text = questions.ends(secrets.redact(questions.ends(query.text), core.settings), _EMBEDDED_ENDS)
+    meaning = await meanings.of_question(core, text, run) if words.asked(text) else None
     with core.read() as tx:
-        return _search(tx, query, None)
+        return _search(tx, query, meaning)
 
 
 def shortfall(tx: Tx) -> str:
     """For the owner: why search runs on keywords alone, and the fix. Empty if it does not."""
-    return _("Search runs on keywords alone. To search by meaning too, run `ivy setup memory`.")
+    return meanings.shortfall(tx)
 
 
 def _search(tx: Tx, query: Query, meaning: "Meaning | None") -> list[Hit]:

@@ -1,5 +1,6 @@
 """What is searched, and keeping it up to date."""
 
+import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,9 +9,10 @@ from itertools import takewhile
 from sqlalchemy import bindparam, func, select
 
 from bot.agent import runs
+from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
 from bot.memory.kinds import Trust
-from bot.memory.search import full_text, words
+from bot.memory.search import full_text, meaning, words
 from bot.memory.search.full_text import Shelf
 from config.core import Core, Row, Tx
 from config.tables import messages
@@ -24,7 +26,6 @@ CHAT = "chat"
 
 _UP_TO = "indexed_up_to"
 _AT_ONCE = 200
-_NOTHING_TO_ADD = "[done]"
 _NEW_MESSAGES = (
     select(messages)
     .where(messages.c.in_chat, messages.c.id > bindparam("after"))
@@ -93,7 +94,7 @@ def add_conversation(tx: Tx) -> None:
         return
     said = [row for row in rows if _was_said(tx, row)]
     for position, row in enumerate(said, _next_position(tx, CHAT)):
-        text = row.text.replace(_NOTHING_TO_ADD, "").strip()
+        text = row.text.replace(NOTHING_TO_ADD, "").strip()
         tx.insert(
             passages,
             ref=f"message:{row.id}",
@@ -122,16 +123,19 @@ def purge(tx: Tx) -> None:
 
 async def keep_up(core: Core) -> None:
     """Index new messages, and embed whatever has no vector of the present model."""
-    async for _tick in core.watch():
-        with core.read() as tx:
-            behind = bool(_unindexed(tx))
-        if behind:
-            with core.write() as tx:
-                add_conversation(tx)
+    async with asyncio.TaskGroup() as group:
+        group.create_task(meaning.keep_up(core))
+        async for _tick in core.watch():
+            with core.read() as tx:
+                behind = bool(_unindexed(tx))
+            if behind:
+                with core.write() as tx:
+                    add_conversation(tx)
 
 
 async def embed_missing(core: Core, progress: Callable[[int, int], None]) -> None:
-    """Give every passage its vector. Raises Problem if the model fails."""
+    """Give every passage a vector, telling `progress` how many of how many. Raises Problem."""
+    await meaning.embed_missing(core, progress)
 
 
 def _unindexed(tx: Tx) -> Sequence[Row]:
@@ -142,7 +146,7 @@ def _unindexed(tx: Tx) -> Sequence[Row]:
 
 
 def _was_said(tx: Tx, row: Row) -> bool:
-    if not row.text.replace(_NOTHING_TO_ADD, "").strip():
+    if not row.text.replace(NOTHING_TO_ADD, "").strip():
         return False
     if row.role != Role.MODEL:
         return row.role in (Role.INPUT, Role.SENT)
