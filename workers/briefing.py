@@ -8,6 +8,7 @@ from bot.agenda.briefings import Slot
 from bot.agenda.jobs import JobState
 from bot.agenda.overview import Overview
 from bot.agent.loop import Answered
+from bot.memory import ratings
 from bot.pipeline import context, promises
 from config.errors import Problem
 from config.home import IDENTITY_FILES
@@ -47,12 +48,19 @@ async def make(job: Job) -> None:
         if held:
             blocks += [f"**{_('Held back for you')}**", digest.listing(tx, held)]
         outside = facts.outside or any(message_of(row).outside for row in held)
+        handover = ratings.worth_asking_about(tx) if slot is Slot.EVENING else None
+        if handover:  # Last, so that it stands above its buttons.
+            blocks.append(ratings.question(handover))
+            outside |= handover.outside
+        buttons = ratings.buttons(handover.id) if handover else ()
+        text = "\n\n".join(blocks)
         carrier_id = outbox.post(
             tx,
             job.row.key,
             Kind.TIMED,
-            Message(text="\n\n".join(blocks), due_at=due_at, alone=True, outside=outside),
+            Message(text=text, buttons=buttons, due_at=due_at, alone=True, outside=outside),
             channel=arguments["channel"],
+            subject=f"journal:{handover.id}" if handover else None,
             sources=[*facts.sources, f"message:{worded.message_id}" if worded else ""],
             expires_at=stale_at,
         )

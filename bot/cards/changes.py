@@ -53,6 +53,16 @@ def announce(
     outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject)
 
 
+def report(
+    tx: Tx, key: str, text: str, undo: Write, sources: Sequence[str], *, outside: bool
+) -> None:
+    """For a change that background work has made already."""
+    subject = f"change:{_record(tx, key, 'done', text, undo, None, outside=outside).id}"
+    tx.derive(subject, *sources)
+    message = Message(text=text, buttons=(_undo_button(subject),), alone=True, outside=outside)
+    outbox.post(tx, key, Kind.RESULT, message, subject=subject, sources=sources)
+
+
 def undo(tx: Tx, change_id: int) -> bool:
     change = tx.find(changes, id=change_id, state="done")
     if not (change and change.undo):

@@ -1,7 +1,100 @@
 """Two entries that cannot both hold, put to the owner."""
 
-from config.core import Tx
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from bot.memory import entries, lines, owner, ratings
+from bot.memory.kinds import Kind, State, Trust
+from bot.memory.search import finding
+from config.core import Row, Tx
+from config.i18n import _, day
+from config.tables import audit as audit_table
+from config.tables.memory import memories
+from guard import audit, outbox, payloads
+from guard.payloads import Button, Message
+from guard.text import literal
+
+CLAIMS = (Kind.FACT, Kind.RULE, Kind.DECISION, Kind.STYLE)
+"""The kinds that say how things are."""
+
+Pair = tuple[Row, Row]
+"""The entry that was kept first, then the other."""
+
+_ASKED, _SETTLED = "contradiction_asked", "contradiction_settled"
+_HITS = 10
+_PER_ENTRY = 3
+
+
+def candidates(tx: Tx, new: Sequence[Row]) -> list[Pair]:
+    """Pairs that share words and were never put to the owner. Each entry's best comes first."""
+    ranks = zip_longest(*(_pairs_with(tx, entry)[:_PER_ENTRY] for entry in new))
+    pairs = [pair for rank in ranks for pair in rank if pair]
+    return list({(first.id, second.id): (first, second) for first, second in pairs}.values())
+
+
+def put_to_owner(tx: Tx, pair: Pair) -> None:
+    first, second = pair
+    subject = _subject(first.id, second.id)
+    labels = {"first": _("1 holds"), "second": _("2 holds"), "both": _("Both hold")}
+    listed = "\n".join(f"{n}. {_line(tx, entry)}" for n, entry in enumerate(pair, 1))
+    message = Message(
+        text=f"**{_('These seem to contradict each other. Which holds?')}**\n\n{listed}",
+        buttons=tuple(Button(label=text, data=f"{subject}:{key}") for key, text in labels.items()),
+        alone=True,
+        outside=any(map(lines.is_outside, pair)),
+    )
+    sources = [f"memory:{entry.id}" for entry in pair]
+    outbox.post(tx, subject, payloads.Kind.RESULT, message, subject=subject, sources=sources)
+    audit.record(tx, "upkeep", _ASKED, subject)  # It outlasts the message.
 
 
 def tap(tx: Tx, number: int, choice: str) -> str | None:
+    """`number` is the first entry; `choice` is the second, a colon and the answer."""
+    other, _colon, answer = choice.partition(":")
+    subject = _subject(number, other)
+    stale = _("That button no longer applies, so I did nothing.")
+    is_open = _was(tx, _ASKED, subject) and not _was(tx, _SETTLED, subject)
+    if not is_open or answer not in ("first", "second", "both"):
+        return stale
+    first, second = (tx.find(memories, id=n, state=State.ACTIVE) for n in (number, int(other)))
+    if not (first and second):
+        status = _("One of them has changed since.")
+        outbox.revise(tx, subject, status, in_passing=True)
+        return f"{stale} {status}"
+    status = _("✓ Both stay.")
+    if answer != "both":
+        winner, loser = (first, second) if answer == "first" else (second, first)
+        with owner.acts(tx):
+            entries.move(tx, loser, State.SUPERSEDED, "owner", winner.id)
+        ratings.rate(tx, f"memory:{winner.id}", good=True)  # What the owner chose must not fade.
+        status = _("✓ #{winner} replaces #{loser}.").format(winner=winner.id, loser=loser.id)
+    audit.record(tx, "owner", _SETTLED, subject, answer)
+    outbox.revise(tx, subject, status)
     return None
+
+
+def _pairs_with(tx: Tx, entry: Row) -> list[Pair]:
+    hits = finding.by_words(tx, finding.Query(entry.text, _HITS, apart=True, field=entry.field))
+    ids = [int(hit.ref.partition(":")[2]) for hit in hits if hit.ref.startswith("memory:")]
+    rows = (tx.find(memories, id=n, state=State.ACTIVE, field=entry.field) for n in ids)
+    others = [row for row in rows if row and row.id != entry.id and row.kind in CLAIMS]
+    pairs = [(row, entry) if row.id < entry.id else (entry, row) for row in others]
+    return [(a, b) for a, b in pairs if not _was(tx, _ASKED, _subject(a.id, b.id))]
+
+
+def _line(tx: Tx, entry: Row) -> str:
+    origin = {
+        Trust.OWNER: _("your word"),
+        Trust.INFERRED: _("inferred"),
+        Trust.OUTSIDE: _("outside text"),
+    }[Trust(entry.trust)]
+    said_on = day(tx.local(entry.created_at).date())
+    return f"{literal(entry.text)} (#{entry.id}, {origin}, {said_on})"
+
+
+def _subject(first: int, second: int | str) -> str:
+    return f"settle:{first}:{second}"
+
+
+def _was(tx: Tx, event: str, subject: str) -> bool:
+    return tx.find(audit_table, subject=subject, event=event) is not None

@@ -1,12 +1,77 @@
 """When upkeep is due."""
 
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, time, timedelta
+
+from sqlalchemy import func, select
+
+from bot.agenda import jobs
+from bot.agenda.schedule import wall_time
+from bot.memory import fading
+from bot.memory.journal import ENGINE, Line
 from config.core import Tx
+from config.tables import jobs as jobs_table
+from config.tables.memory import journal, memories
+
+NAME = "upkeep"
+"""Of the job, of its runs, and as the writer of entries."""
+
+_AT = time(3)
+_SEEN = "upkeep_seen"
+_SETTLED = "upkeep_settled"
 
 
 def is_due(tx: Tx) -> bool:
     """Asked on every tick of the clock, in a reading transaction."""
+    night = _as_of_last_night(tx)
+    # Noted on the pooled connection: further ticks run no SQL, and an idle night writes nothing.
+    if tx.connection.info.get(_SETTLED) == night.now:
+        return False
+    if not tx.find(jobs_table, key=_key(night)) and (_has_work(night) or fading.to_list(night)):
+        return True
+    tx.connection.info[_SETTLED] = night.now
     return False
 
 
 def request(tx: Tx) -> None:
-    pass
+    if _has_work(night := _as_of_last_night(tx)):
+        jobs.add(tx, _key(night), NAME)
+    else:
+        fading.list_weekly(tx)
+
+
+def newest(tx: Tx) -> list[int]:
+    """The ids of the last entry and of the last line of the journal."""
+    return [tx.value(select(func.max(table.c.id))) or 0 for table in (memories, journal)]
+
+
+def note_seen(tx: Tx, ids: list[int]) -> None:
+    tx.set_mark(_SEEN, json.dumps(ids))
+
+
+def _as_of_last_night(tx: Tx) -> Tx:
+    """What came later waits for the next night, however often Ivy restarts."""
+    today, zone = tx.local().date(), tx.settings.timezone
+    days = (today, today - timedelta(days=1))
+    nights = (wall_time(datetime.combine(day, _AT), zone).astimezone(UTC) for day in days)
+    return replace(tx, now=next(night for night in nights if night <= tx.now))
+
+
+def _key(night: Tx) -> str:
+    return f"{NAME}:{night.local().date()}"
+
+
+def _has_work(night: Tx) -> bool:
+    entry_id, line_id = json.loads(night.mark(_SEEN) or "[0, 0]")
+    entries = select(memories.c.id).where(
+        memories.c.id > entry_id, memories.c.changed_at <= night.now, memories.c.writer != NAME
+    )
+    handovers = select(journal.c.id).where(
+        journal.c.id > line_id,
+        journal.c.at <= night.now,
+        journal.c.kind == Line.HANDOVER,
+        journal.c.author != ENGINE,
+    )
+    is_new = night.value(entries.limit(1)) or night.value(handovers.limit(1))
+    return bool(is_new or next(fading.due(night), None))

@@ -1,0 +1,59 @@
+"""Memory as earlier days would have left it, and nights without a queue."""
+
+import json
+
+from sqlalchemy import select
+
+from bot.agenda import jobs
+from bot.agent import runs
+from bot.memory import entries, journal, supplies, upkeep
+from bot.memory.entries import Draft
+from bot.memory.kinds import Kind, Progress, Trust
+from config import tables
+from config.tables.memory import memories
+from workers import upkeep as worker
+from workers.job import Job
+
+
+def keep(core, text, kind=Kind.FACT, trust=Trust.INFERRED, **fields):
+    with core.write() as tx:
+        return entries.keep(tx, Draft(text, trust, "test", kind, **fields), []).entry.id
+
+
+def hand_over(core, text, progress=Progress.DONE, used=(), author=journal.MODEL, outside=False):
+    """A turn that was given the entries `used`, and its handover."""
+    with core.write() as tx:
+        run_id = runs.start(tx, runs.HUB)
+        supplies.record(tx, run_id, [f"memory:{n}" for n in used], supplies.How.PRIMED)
+        runs.end(tx, run_id, "answered")
+        fields = {"author": author, "used": used, "outside": outside}
+        return journal.hand_over(
+            tx, runs.HUB, text, progress, run_ids=[run_id], sources=[], **fields
+        ).id
+
+
+def entry(core, entry_id):
+    with core.read() as tx:
+        return tx.get(memories, entry_id)
+
+
+def rows(core, table, **equal):
+    with core.read() as tx:
+        return tx.rows(select(tables.metadata.tables[table]).filter_by(**equal))
+
+
+def lessons(*found):
+    return json.dumps({"entries": found})
+
+
+async def night(core, days=1):
+    """Let days pass, and do what the ticker and a worker would. True if there was a job."""
+    core.clock.advance(days=days)
+    with core.write() as tx:
+        if upkeep.is_due(tx):
+            upkeep.request(tx)
+        assert not upkeep.is_due(tx)
+        queued = [jobs.claim(tx, job.id, 1) for job in jobs.unfinished(tx)]
+    for row in queued:
+        await worker.make(Job(core, row))
+    return bool(queued)
