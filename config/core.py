@@ -130,6 +130,12 @@ class Core:
         """Drop the pooled connections; later use opens new ones."""
         self._engine.dispose()
 
+    def rewrite_database(self) -> None:
+        database.rewrite(self._engine)
+
+    def empty_database_log(self) -> bool:
+        return database.empty_log(self._engine)
+
     @cached_property
     def instance(self) -> str:
         """Prefixes this database's keys in Redis, which instances may share."""

@@ -12,6 +12,7 @@ from config.i18n import _
 from config.settings import Settings, secret
 
 _WRITE_LOCK = 0x697679  # "ivy"
+_PATIENT = "busy_timeout=30000"
 
 
 def connect(home: Home, settings: Settings) -> Engine:
@@ -38,7 +39,13 @@ def connect(home: Home, settings: Settings) -> Engine:
 
 def _configure_sqlite(connection: Any, record: Any) -> None:
     connection.isolation_level = None  # Transactions begin in `lock_for_writing` alone.
-    for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    for pragma in (
+        _PATIENT,
+        "journal_mode=WAL",
+        "synchronous=FULL",
+        "foreign_keys=ON",
+        "secure_delete=ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 
@@ -48,6 +55,25 @@ def lock_for_writing(connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
+
+
+def rewrite(engine: Engine) -> None:
+    """`secure_delete` misses the copies that rows leave behind when they move between pages."""
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+
+
+def empty_log(engine: Engine) -> bool:
+    """The write-ahead log holds earlier versions of pages. False if a reader still needs them."""
+    if engine.dialect.name != "sqlite":
+        return True
+    with engine.connect() as connection:
+        connection.exec_driver_sql("PRAGMA busy_timeout=20")  # Waiting holds up every writer.
+        try:
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+        finally:
+            connection.exec_driver_sql(f"PRAGMA {_PATIENT}")
 
 
 def migrate(engine: Engine) -> None:

@@ -43,6 +43,8 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
     fee = channel.traits.knock_fee if is_knock else channel.traits.fee
     most_repeats = 0 if is_knock else 1
     with core.write() as tx:
+        if (row := tx.get(outbox, row.id)).settled_at:  # While it was being judged.
+            return Skipped("forgotten")
         parts.lay_out(tx, row, channel)
         step = _next_step(tx, row, most_repeats, channel.ready)
     while step is None or isinstance(step, tuple):
@@ -52,6 +54,8 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
         else:
             await asyncio.sleep(core.clock.tick / 10)
         with core.write() as tx:
+            if step and not tx.find(parts_table, id=step[0]):
+                return Skipped("forgotten")
             if step and attempt:
                 parts.note(tx, step[0], attempt)
             if step and fee and isinstance(attempt, Accepted | Uncertain):
@@ -89,12 +93,16 @@ def _next_step(
 
 async def send_revision(core: Core, revision: Revision, channel: Channel) -> Result:
     with core.write() as tx:
-        original = tx.get(outbox, revision.message_id)
+        if not (original := tx.find(outbox, id=revision.message_id)):
+            return Skipped("nothing_to_edit")
         pieces = parts.of(tx, original.id)
         if original.target != channel.name or not (pieces and pieces[-1].external_id):
             return Skipped("nothing_to_edit")
         if not channel.traits.can_edit:
             return _echo(tx, original) if revision.worth_a_message else Skipped("cannot_edit")
+        if pieces[-1].body == "":  # Its text was forgotten.
+            tx.update(parts_table, pieces[-1].id, body=channel.split(message_of(original))[-1])
+            pieces = parts.of(tx, original.id)
         part = _part(tx, pieces[-1], pieces)
     assert isinstance(part, Text)
     match attempt := await _call(channel.edit(pieces[-1].external_id, part)):
@@ -122,6 +130,8 @@ def _echo(tx: Tx, original: Row) -> Skipped:
 
 async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> Result:
     with core.write() as tx:
+        if tx.get(outbox, row.id).settled_at:
+            return Skipped("forgotten")
         if write.needs_approval and not approvals.covers(tx, row):
             return Failed("not_approved", _("I stopped an action that you had not approved."))
         [call] = parts.of(tx, row.id) or [tx.get(parts_table, parts.add(tx, row, None))]

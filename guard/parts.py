@@ -64,5 +64,5 @@ def note(tx: Tx, part_id: int, attempt: Attempt) -> None:
     if isinstance(attempt, Accepted):
         tx.update(parts, part_id, state=Progress.SENT, external_id=attempt.external_id)
     # A report may have overtaken the answer, and knows better.
-    elif not isinstance(attempt, Uncertain) and tx.get(parts, part_id).state != Progress.SENT:
+    elif not isinstance(attempt, Uncertain) and not tx.find(parts, id=part_id, state=Progress.SENT):
         tx.update(parts, part_id, state=Progress.PENDING)

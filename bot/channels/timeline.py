@@ -16,6 +16,7 @@ from guard.delivery import late_note
 from guard.exits import File, Text, Traits
 from guard.outcomes import Accepted, Hold, State
 from guard.payloads import Message, message_of
+from guard.writes.forgetting import GONE
 
 PAGE = 50
 
@@ -23,7 +24,8 @@ Entry = dict[str, Any]
 Renderer = Callable[[str], str]
 
 _INPUT = select(inbox).where(
-    inbox.c.kind.not_in((InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL))
+    inbox.c.kind.not_in((InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL)),
+    inbox.c.text != GONE,
 )
 _IS_CONVERSATION = (outbox.c.action == Message.action) & outbox.c.payload["aside"].as_string().is_(
     None
@@ -67,7 +69,8 @@ def page(tx: Tx, before: datetime | None, render: Renderer) -> list[Entry]:
             (query.where(at < before) if before else query).order_by(at.desc()).limit(PAGE)
         )
 
-    outputs = [*newest(_OUTPUT, outbox.c.settled_at), *newest(_STUCK, outbox.c.created_at)]
+    shown = _OUTPUT.where(outbox.c.payload["title"].as_string().is_distinct_from(GONE))
+    outputs = [*newest(shown, outbox.c.settled_at), *newest(_STUCK, outbox.c.created_at)]
     return _merged(tx, newest(_INPUT, inbox.c.received_at), outputs, render)[-PAGE:]
 
 

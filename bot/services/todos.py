@@ -15,8 +15,8 @@ class TodoWriter:
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, RestoreTodos)
         with self._core.write() as tx:
-            rows = (tx.get(todos, todo_id) for todo_id, _state, _rank in write.after)
-            if tuple((row.id, row.state, row.rank) for row in rows) not in (
+            rows = (tx.find(todos, id=todo_id) for todo_id, _state, _rank in write.after)
+            if tuple((row.id, row.state, row.rank) for row in rows if row) not in (
                 write.after,
                 write.before,
             ):

@@ -1,8 +1,122 @@
-"""Old messages and transcripts go."""
+"""Old messages and transcripts go. Entries, live reminders and to-dos, invoices, imported
+messages, receipts and the audit log stay."""
 
-from config.core import Core
+import asyncio
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Select, select
+
+from bot.agent import runs
+from bot.memory import export
+from bot.memory.forgetting import lineage, removal, scrub
+from bot.memory.forgetting.catalogue import BY_KIND, ids, refs_to
+from bot.pipeline.incoming import UNANSWERED
+from config import tables
+from config.core import Core, Tx
+from config.tables import approvals, changes, files, inbox, invoices, messages, outbox
+from config.tables.memory import forgettings, journal, supplies
+from guard.payloads import Revision
+from guard.writes.forgetting import GONE
+
+_BATCH = 100
+_PAUSE_SECONDS = 0.01
+# Keys of the inbox and outbox stop doubles. The longest-lived is that of a month's notice.
+_KEYS_MATTER_FOR = timedelta(days=40)
+_SUPPLY = "supply"
+_KEYED = ("inbox", "outbox")
 
 
 async def keep_pruning(core: Core) -> None:
-    async for _tick in core.watch():
-        pass
+    """Also wipes the bytes of whatever has been forgotten."""
+    done = None
+    async for _change in core.watch(forgettings):
+        await scrub.attempt(core)
+        with core.read() as tx:
+            today = (tx.local().date(), tx.settings.retention_days)
+            if today == done or runs.open_turn(tx):
+                continue
+        await prune(core)
+        done = today
+
+
+async def prune(core: Core) -> None:
+    pruned = False
+    while True:
+        with core.read() as tx:
+            if not (batch := next(_overdue(tx), None)):
+                break
+        with core.write() as tx:
+            _remove(tx, *batch)
+        pruned = True
+        await asyncio.sleep(_PAUSE_SECONDS)
+    if pruned:
+        with core.write() as tx:
+            export.refresh(tx)
+            scrub.request(tx)
+        await scrub.attempt(core)
+
+
+def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:
+    if kind == _SUPPLY:
+        removal.drop(tx, supplies, row_ids)
+        return
+    refs = refs_to(kind, row_ids)
+    # A call's results go with it, but what merely quotes an old message has an age of its own.
+    belonging = set(lineage.parts_of(tx, refs))
+    for part in ("attachment", "summary", *["message"] * (kind == "message")):
+        refs |= refs_to(part, ids(belonging, part))
+    removal.erase(tx, refs)
+    if not keep_keys:
+        removal.drop(tx, BY_KIND[kind].table, ids(refs, kind))
+
+
+def _overdue(tx: Tx) -> Iterator[tuple[str, list[int], bool]]:
+    kept_for = timedelta(days=tx.settings.retention_days)
+    cutoff = tx.now - kept_for
+    with_text = {
+        "inbox": inbox.c.text != GONE,
+        "outbox": (outbox.c.action != Revision.action)
+        & outbox.c.payload["title"].as_string().is_distinct_from(GONE),
+    }
+    recent, ancient = _older(tx, cutoff), _older(tx, tx.now - max(kept_for, _KEYS_MATTER_FOR))
+    wanted = [(kind, ancient[kind], False) for kind in _KEYED]
+    wanted += [(kind, recent[kind].where(with_text[kind]), True) for kind in _KEYED]
+    wanted += [(kind, query, False) for kind, query in recent.items() if kind not in _KEYED]
+    for kind, query, keep_keys in wanted:
+        if row_ids := [row.id for row in tx.rows(query.limit(_BATCH))]:
+            yield kind, row_ids, keep_keys
+
+
+def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
+    """What is older than `cutoff` and no longer in use."""
+    open_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at.is_(None))
+    old_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at < cutoff)
+    open_cards = select(approvals.c.key).where(approvals.c.settled_at.is_(None))
+    file_id = outbox.c.payload["file_id"].as_integer()
+    still_offered = select(file_id).where(file_id.is_not(None))
+    return {
+        "inbox": select(inbox.c.id).where(
+            inbox.c.received_at < cutoff, inbox.c.state.not_in(UNANSWERED)
+        ),
+        "outbox": select(outbox.c.id).where(
+            outbox.c.settled_at < cutoff, outbox.c.key.not_in(open_cards)
+        ),
+        "message": select(messages.c.id).where(
+            messages.c.at < cutoff,
+            messages.c.run_id.is_(None) | messages.c.run_id.not_in(open_runs),
+        ),
+        "approval": select(approvals.c.id).where(approvals.c.settled_at < cutoff),
+        "change": select(changes.c.id).where(
+            changes.c.at < cutoff, changes.c.state.not_in(("pending", "undoing"))
+        ),
+        "file": select(files.c.id).where(
+            files.c.at < cutoff,
+            files.c.id.not_in(select(invoices.c.file_id)),
+            files.c.id.not_in(still_offered),
+            files.c.id.not_in([file for _card, file in lineage.attached_to_drafts(tx)]),
+        ),
+        "journal": select(journal.c.id).where(journal.c.at < cutoff),
+        _SUPPLY: select(supplies.c.id).where(supplies.c.run_id.in_(old_runs)),
+    }

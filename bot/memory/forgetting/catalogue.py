@@ -1,0 +1,152 @@
+"""Where text is kept. Every text, JSON or binary column is declared here, or a test fails.
+
+A new table takes one line: `Holder("task", tasks, "title brief", own=True)` has its rows searched,
+followed along `sources` and foreign keys as `task:N`, and deleted. Columns that never hold
+anyone's words go into TEXT_FREE.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Column, ColumnElement, Table, or_, select
+
+from bot.memory.forgetting import words
+from config import tables
+from config.core import Row, Tx
+from config.tables import memory, search
+from guard.writes.forgetting import GONE, Forget
+
+T = TypeVar("T")
+
+_AT_ONCE = 500
+# The placeholder, and the example that /help gives.
+_NOBODYS = re.compile(rf"{re.escape(GONE)}|/forget (my old address|meine alte Adresse)\b")
+_NO_WRITE = {"action": Forget.action, "payload": Forget(title=GONE).stored()}
+_TYPE = tables.files.c.media_type
+
+
+@dataclass(frozen=True, eq=False)
+class Holder:
+    kind: str
+    """What its references begin with."""
+    table: Table
+    columns: str
+    own: bool = False
+    """One of the owner's things: it does not go merely for coming from the same message."""
+    blank: Mapping[str, object] | None = None
+    """The row stays, with these values, because its key or its place is still needed."""
+    searched: ColumnElement[bool] | bool = True
+    """Which rows are read. The others go only with what they belong to."""
+
+
+HOLDERS = (
+    Holder("memory", memory.memories, "text reason alternatives advice topic", own=True),
+    Holder("mention", memory.mentions, "name"),
+    Holder("journal", memory.journal, "text"),
+    Holder(
+        "passage", search.passages, "text speaker", searched=search.passages.c.ref.like("passage:%")
+    ),
+    Holder("inbox", tables.inbox, "text quote", blank={"text": GONE, "quote": None}),
+    Holder("message", tables.messages, "text data", blank={"text": GONE, "data": None}),
+    Holder("summary", tables.summaries, ""),
+    Holder("outbox", tables.outbox, "payload", blank={"content_hash": None}),
+    Holder("part", tables.parts, "body refusal", searched=False),
+    Holder("approval", tables.approvals, "payload", own=True, blank={**_NO_WRITE, "hash": ""}),
+    Holder("change", tables.changes, "text undo", own=True, blank={"text": GONE, "undo": None}),
+    Holder("attachment", tables.attachments, "name text locator"),
+    Holder("file", tables.files, "name"),
+    Holder(
+        "content",
+        tables.files,
+        "content",
+        searched=or_(*map(_TYPE.like, ("text/%", "message/%", "%json", "%/xml"))),
+    ),
+    Holder("todo", tables.todos, "text", own=True),
+    Holder("commitment", tables.commitments, "text", own=True),
+    Holder(
+        "earlier_wording",
+        tables.commitments,
+        "previous",
+        blank={"previous": None, "version": tables.commitments.c.version + 1},  # No more Undo.
+    ),
+    Holder("firing", tables.firings, ""),
+    Holder("invoice", tables.invoices, "reading identity path", own=True),
+)
+BY_KIND = {holder.kind: holder for holder in HOLDERS}
+
+TEXT_FREE = {
+    "approvals": "key action hash state",
+    "attachments": "media_type",
+    "audit": "actor event subject reason",
+    "changes": "key channel state",
+    "charges": "item tier state",
+    "commitments": "key kind cron zone state",
+    "files": "media_type",
+    "firings": "state",
+    "forgettings": "refs",
+    "inbox": "channel external_id sender platform_id kind state tier",
+    "invoices": "key hash extension state",
+    "jobs": "key name arguments state",
+    "journal": "kind agent author progress used",
+    "links": "hash source",
+    "marks": "name value",
+    "memories": "kind progress field lifetime trust writer state gist quote_hash",
+    "messages": "role",
+    "outbox": "key kind action target subject state reason refused_by content_hash",
+    "parts": "state receipt external_id",
+    "passages": "ref field stream imported_id",
+    "ratings": "subject rater",
+    "runs": "agent channel tier outcome",
+    "sources": "derived source",
+    "supplies": "ref how",
+    "todos": "state",
+    "tool_calls": "key tool outcome",
+}
+INDEXED = {"passages": "terms", "vectors": "model vector"}
+"""Copies, which `index.remove` takes out."""
+
+
+def kind_of(ref: str) -> str:
+    return ref.partition(":")[0]
+
+
+def ids(refs: Iterable[str], kind: str) -> list[int]:
+    split = (ref.partition(":") for ref in refs)
+    return sorted(int(id_) for its, _colon, id_ in split if its == kind and id_.isdecimal())
+
+
+def refs_to(kind: str, row_ids: Iterable[int | None]) -> set[str]:
+    return {f"{kind}:{row_id}" for row_id in row_ids if row_id}
+
+
+def batches(values: Iterable[T]) -> Iterator[Sequence[T]]:
+    """A statement takes only so many parameters."""
+    listed = list(values)
+    return (listed[start : start + _AT_ONCE] for start in range(0, len(listed), _AT_ONCE))
+
+
+def having(tx: Tx, column: Column[Any], values: Iterable[object], *wanted: str) -> list[Row]:
+    """The rows whose `column` is one of `values`: whole, or the `wanted` columns."""
+    table = column.table
+    query = select(*(table.c[name] for name in wanted)) if wanted else select(table)
+    return [row for some in batches(values) for row in tx.rows(query.where(column.in_(some)))]
+
+
+def rows_of(tx: Tx, refs: Iterable[str], kind: str, *wanted: str) -> list[Row]:
+    return having(tx, BY_KIND[kind].table.c.id, ids(refs, kind), *wanted)
+
+
+def texts(tx: Tx, kind: str, *where: ColumnElement[bool]) -> Iterator[tuple[str, str]]:
+    """The reference and the folded text of each row, read from the table and not the index."""
+    holder = BY_KIND[kind]
+    if holder.searched is False or not holder.columns:
+        return
+    query = select(*(holder.table.c[name] for name in ("id", *holder.columns.split())))
+    if not isinstance(holder.searched, bool):
+        query = query.where(holder.searched)
+    with tx.connection.execute(query.where(*where)) as found:
+        for row_id, *values in found:
+            text = _NOBODYS.sub("", words.within(values))
+            yield f"{'file' if kind == 'content' else kind}:{row_id}", words.fold(text)

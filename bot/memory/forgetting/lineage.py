@@ -1,0 +1,139 @@
+"""What has to go along with a row: its other copies, its parts, and what was made from it."""
+
+from collections.abc import Collection, Iterator
+
+from sqlalchemy import select
+
+from bot.agent.transcript import Role
+from bot.memory.forgetting.catalogue import (
+    BY_KIND,
+    HOLDERS,
+    batches,
+    having,
+    ids,
+    kind_of,
+    refs_to,
+    rows_of,
+)
+from bot.memory.kinds import Kind, Trust
+from config.core import Tx
+from config.tables import approvals, memory, messages, outbox, sources
+from guard.payloads import payload_of
+from guard.writes.forgetting import Forget
+from guard.writes.mail import SendMail
+
+_KIND_OF_TABLE = {holder.table: holder.kind for holder in reversed(HOLDERS)}
+# A held message is not part of the digest that carries it.
+_BELONGING = [
+    (kind, key.parent, _KIND_OF_TABLE[key.column.table])
+    for table, kind in _KIND_OF_TABLE.items()
+    for key in table.foreign_keys
+    if key.column.table in _KIND_OF_TABLE and key.parent is not outbox.c.carrier_id
+]
+
+
+def close(tx: Tx, start: Collection[str], known: Collection[str] = ()) -> set[str]:
+    """`start` and all that goes with it, together with what is `known` to be closed already."""
+    found, new = set(known), set(start) - set(known)
+    while new:
+        found |= new
+        new = {*parts_of(tx, new), *_copies(tx, new), *_later(tx, new), *_made(tx, new)} - found
+    return found
+
+
+def parts_of(tx: Tx, refs: Collection[str]) -> Iterator[str]:
+    for kind, column, parent in _BELONGING:
+        yield from refs_to(kind, (row.id for row in having(tx, column, ids(refs, parent), "id")))
+
+
+def origins(tx: Tx, refs: Collection[str]) -> set[str]:
+    return {row.source for row in having(tx, sources.c.derived, refs)}
+
+
+def derived(tx: Tx, refs: Collection[str]) -> set[str]:
+    return {row.derived for row in having(tx, sources.c.source, refs)}
+
+
+def steps(tx: Tx, run_ids: Collection[int], role: Role) -> set[str]:
+    rows = having(tx, messages.c.run_id, run_ids, "id", "role")
+    return refs_to("message", (row.id for row in rows if row.role == role))
+
+
+def prompting(tx: Tx, refs: Collection[str]) -> set[str]:
+    """The inputs of the runs in which these messages were written."""
+    rows = rows_of(tx, refs, "message", "role", "run_id")
+    return steps(tx, {row.run_id for row in rows if row.role == Role.MODEL}, Role.INPUT)
+
+
+def condensed_from(tx: Tx, entries: Collection[str]) -> set[str]:
+    found: set[str] = set()
+    while entries:
+        rows = rows_of(tx, derived(tx, entries), "memory", "id", "trust")
+        entries = refs_to("memory", (row.id for row in rows if row.trust != Trust.OWNER)) - found
+        found |= entries
+    return found
+
+
+def answers_given(tx: Tx, refs: Collection[str], *hows: str) -> set[str]:
+    """What the model wrote in the runs that were supplied with any of `refs`."""
+    rows = having(tx, memory.supplies.c.ref, refs)
+    return steps(tx, {row.run_id for row in rows if row.how in hows}, Role.MODEL)
+
+
+def attached_to_drafts(tx: Tx) -> Iterator[tuple[int, int]]:
+    """Each unsettled approval of a mail, with a file that it would send."""
+    for row in tx.rows(select(approvals).where(approvals.c.settled_at.is_(None))):
+        if isinstance(write := payload_of(row), SendMail):
+            yield from ((row.id, each.file_id) for each in write.email.attachments)
+
+
+def _forget_cards(tx: Tx, refs: Collection[str]) -> set[str]:
+    cards = rows_of(tx, refs, "approval", "id", "action")
+    return refs_to("approval", (row.id for row in cards if row.action == Forget.action))
+
+
+def _copies(tx: Tx, refs: Collection[str]) -> Iterator[str]:
+    for row in rows_of(tx, refs, "message", "role", "inbox_id", "outbox_id"):
+        yield from refs_to("inbox", [row.inbox_id])
+        yield from refs_to("outbox", [row.outbox_id if row.role == Role.SENT else None])
+    yield from refs_to("inbox", (row.edit_of for row in rows_of(tx, refs, "inbox", "edit_of")))
+    yield from refs_to("inbox", (row.inbox_id for row in rows_of(tx, refs, "attachment")))
+    yield from refs_to("memory", (row.memory_id for row in rows_of(tx, refs, "mention")))
+    requests = origins(tx, _forget_cards(tx, refs))
+    yield from requests | prompting(tx, requests)
+    if file_ids := set(ids(refs, "file")):
+        attached = attached_to_drafts(tx)
+        yield from refs_to("approval", (card for card, file in attached if file in file_ids))
+    for some in batches(ids(refs, "file")):
+        carrying = select(outbox.c.id).where(outbox.c.payload["file_id"].as_integer().in_(some))
+        yield from refs_to("outbox", (row.id for row in tx.rows(carrying)))
+
+
+def _later(tx: Tx, refs: Collection[str]) -> Iterator[str]:
+    """The rest of a run was written with this before it."""
+    first: dict[int, int] = {}
+    for row in rows_of(tx, refs, "message", "id", "run_id"):
+        if row.run_id:
+            first[row.run_id] = min(row.id, first.get(row.run_id, row.id))
+    yield from refs_to("run", first)
+    for row in having(tx, messages.c.run_id, first, "id", "run_id", "role"):
+        if row.id > first[row.run_id] and row.role != Role.INPUT:
+            yield f"message:{row.id}"
+
+
+def _made(tx: Tx, refs: Collection[str]) -> Iterator[str]:
+    yield from _forget_cards(tx, derived(tx, refs))
+    from_handovers = set()
+    for row in having(tx, sources.c.source, refs):
+        if kind_of(row.derived) == "memory":
+            if kind_of(row.source) == "journal":
+                from_handovers.add(row.derived)
+        elif not _is_own(row.derived) or _is_own(row.source) or kind_of(row.source) == "file":
+            yield row.derived
+    entries = rows_of(tx, from_handovers, "memory", "id", "kind")
+    yield from refs_to("memory", (row.id for row in entries if row.kind == Kind.EPISODE))
+
+
+def _is_own(ref: str) -> bool:
+    holder = BY_KIND.get(kind_of(ref))
+    return bool(holder and holder.own)

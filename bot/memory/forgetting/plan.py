@@ -1,0 +1,178 @@
+"""From the owner's words to the rows that are about it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, select
+
+from bot.agent.transcript import Role
+from bot.memory.forgetting import lineage, words
+from bot.memory.forgetting.catalogue import (
+    BY_KIND,
+    batches,
+    having,
+    ids,
+    kind_of,
+    refs_to,
+    rows_of,
+    texts,
+)
+from bot.memory.forgetting.words import Phrase
+from bot.memory.kinds import Kind, State, Trust
+from bot.memory.supplies import How
+from config.core import Row, Tx
+from config.tables import messages, outbox
+from config.tables.memory import journal, memories, mentions
+
+_ENTRY = re.compile(r"#\s?(\d{1,10})", re.ASCII)
+_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n")
+_GENERATIONS = 4
+_FEW_SOURCES = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    refs: set[str]
+    phrases: set[Phrase]
+    """A text that holds one of these gives it away."""
+    staying: set[Phrase]
+    """Telling words that the owner has also used for something else."""
+
+
+def entry_named(query: str) -> int | None:
+    return int(named[1]) if (named := _ENTRY.fullmatch(query)) else None
+
+
+def entries_about(tx: Tx, query: str) -> list[Row]:
+    if (entry_id := entry_named(query)) is not None:
+        return having(tx, memories.c.id, [entry_id] if entry_id < 2**31 else [])
+    asked = Phrase.of(query)
+    names: dict[str, str] = defaultdict(str)
+    for row in tx.rows(mentions.select()):
+        names[f"memory:{row.memory_id}"] += f" {words.fold(row.name)}"
+    for row in tx.rows(select(memories.c.id, memories.c.topic).where(memories.c.topic != "")):
+        names[f"memory:{row.id}"] += f" {words.fold(row.topic)}s"  # It is stored without its "s".
+
+    def matching(phrase: Phrase, *where: ColumnElement[bool]) -> set[str]:
+        rows = texts(tx, "memory", *where)
+        return {ref for ref, text in rows if phrase.is_in(text + names.get(ref, ""))}
+
+    found = matching(asked)
+    if (timeless := asked.without_age) != asked:  # "My old address" is the one that was replaced.
+        found |= matching(timeless, memories.c.state == State.SUPERSEDED)
+    return rows_of(tx, found, "memory")
+
+
+def phrases_of(query: str, entries: Sequence[Row]) -> set[Phrase]:
+    asked = Phrase.of(query if entry_named(query) is None else "")
+    said = {Phrase.of(entry.text) for entry in entries}
+    return {asked, *(each for each in said if not asked.is_in(" ".join(each.words)))}
+
+
+def holding(tx: Tx, phrases: Collection[Phrase]) -> set[str]:
+    return {ref for kind in BY_KIND for ref, text in texts(tx, kind) if words.any_in(phrases, text)}
+
+
+def make(
+    tx: Tx, query: str, entries: Sequence[Row], held: Collection[str], also: Collection[str]
+) -> Plan:
+    """`held` is what holds the phrases; `also` goes in any case."""
+    about = refs_to("memory", (entry.id for entry in entries))
+    about |= lineage.condensed_from(tx, about)
+    about |= {*held, *_sources(tx, entries)}
+    answers = lineage.answers_given(tx, about, How.PRIMED, How.RECALLED)
+    refs = lineage.close(tx, {*about, *answers, *also})
+
+    phrases = phrases_of(query, entries)
+    telling = _telling(tx, query, entries, held, phrases)
+    staying = _used_otherwise(tx, telling, refs)
+    refs = lineage.close(tx, {*_echoes(tx, telling - staying, about)}, refs)
+    refs = lineage.close(tx, {*_standing_echoes(tx, staying, about)}, refs)
+    made = {ref for ref in lineage.derived(tx, refs) if kind_of(ref) in ("approval", "change")}
+    refs = lineage.close(tx, {*_showing(tx, made, telling - staying)}, refs)
+    return Plan(refs, phrases | (telling - staying), staying)
+
+
+def _showing(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> Iterator[str]:
+    return (ref for ref, text in _texts_of(tx, refs) if words.any_in(phrases, text))
+
+
+def _texts_of(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    for kind, holder in BY_KIND.items():
+        for some in batches(ids(refs, kind)):
+            yield from texts(tx, kind, holder.table.c.id.in_(some))
+
+
+def _sources(tx: Tx, entries: Sequence[Row]) -> Iterator[str]:
+    """Where an entry was said. Of all that a handover or a condensing read, only what says it."""
+    for entry in entries:
+        generation = lineage.origins(tx, [f"memory:{entry.id}"])
+        direct = {ref for ref in generation if kind_of(ref) in ("message", "inbox", "journal")}
+        if entry.trust == Trust.OWNER or len(direct) <= _FEW_SOURCES:
+            yield from direct | lineage.prompting(tx, direct)
+        ancestors: set[str] = set()
+        for _step in range(_GENERATIONS):
+            ancestors |= generation
+            above = lineage.origins(tx, generation) | lineage.prompting(tx, generation)
+            generation = above - ancestors
+        said = Phrase.of(entry.text)
+        names = Phrase(tuple(word for each in words.telling(entry.text) for word in each.words))
+        for ref, text in _texts_of(tx, ancestors):
+            if said.is_mostly_in(text) or (kind_of(ref) != "memory" and names.is_in(text)):
+                yield ref
+
+
+def _telling(
+    tx: Tx, query: str, entries: Sequence[Row], held: Collection[str], phrases: set[Phrase]
+) -> set[Phrase]:
+    sayings = [query, *(entry.text for entry in entries if entry.kind != Kind.EPISODE)]
+    if not entries:
+        for row in rows_of(tx, held, "inbox"):
+            sentences = () if row.outside else _SENTENCE.split(row.text)
+            sayings += (each for each in sentences if words.any_in(phrases, words.fold(each)))
+    return {phrase for saying in sayings for phrase in words.telling(saying)} - phrases
+
+
+def _used_otherwise(tx: Tx, telling: set[Phrase], going: Collection[str]) -> set[Phrase]:
+    if not telling:
+        return set()
+    used: set[Phrase] = set()
+    for source in (
+        texts(tx, "memory", memories.c.kind != Kind.EPISODE),
+        texts(tx, "inbox"),
+        texts(tx, "commitment"),
+        texts(tx, "todo"),
+    ):
+        for ref, text in source:
+            if ref not in going:
+                used |= {phrase for phrase in telling - used if phrase.is_in(text)}
+    return used
+
+
+def _echoes(tx: Tx, telling: set[Phrase], about: Collection[str]) -> Iterator[str]:
+    """Ivy's own texts since it was first said that hold a word she can only have from there."""
+    times = [row.at for row in rows_of(tx, about, "message", "at")]
+    times += [row.created_at for row in rows_of(tx, about, "memory", "created_at")]
+    if not (telling and times):
+        return
+    since = min(times)
+    for source in (
+        texts(tx, "message", messages.c.role == Role.MODEL, messages.c.at >= since),
+        texts(tx, "outbox", outbox.c.subject.is_(None), outbox.c.created_at >= since),
+        texts(tx, "journal", journal.c.at >= since),
+        texts(tx, "memory", memories.c.kind == Kind.EPISODE, memories.c.created_at >= since),
+    ):
+        yield from (ref for ref, text in source if words.any_in(telling, text))
+
+
+def _standing_echoes(tx: Tx, shared: set[Phrase], about: Collection[str]) -> Iterator[str]:
+    """Answers with a word that the entry may have given them, and their own input did not."""
+    if not shared:
+        return
+    for ref, text in list(_texts_of(tx, lineage.answers_given(tx, about, How.STANDING))):
+        if shown := [phrase for phrase in shared if phrase.is_in(text)]:
+            asked = " ".join(text for _ref, text in _texts_of(tx, lineage.prompting(tx, [ref])))
+            if not all(phrase.is_in(asked) for phrase in shown):
+                yield ref

@@ -1,0 +1,41 @@
+"""Removed rows linger in the database's files until these are rewritten.
+
+That this is still to do is stored with the removal, so it is done after a crash too.
+"""
+
+import asyncio
+import secrets
+
+from bot.memory.search import index
+from config.core import Core, Tx
+
+_MARK = "scrub"
+_REWRITTEN = "rewritten"
+
+
+def request(tx: Tx) -> None:
+    tx.set_mark(_MARK, secrets.token_hex(4))
+
+
+def is_due(tx: Tx) -> bool:
+    return tx.mark(_MARK) is not None
+
+
+async def attempt(core: Core) -> None:
+    """It stays due while a reader holds on to the old pages."""
+    with core.read() as tx:
+        if not (asked := tx.mark(_MARK)):
+            return
+    if asked != _REWRITTEN:
+        with core.write() as tx:
+            index.purge(tx)
+        await asyncio.to_thread(core.rewrite_database)
+        _advance(core, asked, _REWRITTEN)
+    if await asyncio.to_thread(core.empty_database_log):
+        _advance(core, _REWRITTEN, None)
+
+
+def _advance(core: Core, before: str, after: str | None) -> None:
+    with core.write() as tx:
+        if tx.mark(_MARK) == before:  # Otherwise more has been removed meanwhile.
+            tx.set_mark(_MARK, after)

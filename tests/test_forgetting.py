@@ -1,0 +1,210 @@
+"""Forgotten means gone, with everything derived from it, and nothing else."""
+
+import sqlite3
+from contextlib import closing
+
+from sqlalchemy import JSON, LargeBinary, String
+
+from bot.memory import entries, export, journal
+from bot.memory.entries import Draft
+from bot.memory.forgetting import catalogue, erasure, scrub
+from bot.memory.kinds import Kind, Progress, Trust
+from bot.memory.search import index
+from config import tables
+from config.core import Core
+from tests.support.traces import traces
+from tests.support.waiting import until
+from tests.test_media import document
+
+
+async def chat(ivy, model, text, answer="Noted.", **fields):
+    model.will_say(answer)
+    return await ivy.say(text, **fields)
+
+
+async def call(ivy, model, said, *calls):
+    model.will_call_all(*calls)
+    model.will_say("[done]")
+    return await ivy.say(said)
+
+
+def fact(text, quote, **more):
+    return "remember", {"text": text, "quote": quote, **more}
+
+
+async def live_in_leeds(ivy, model):
+    said = "I live in Leeds"
+    await call(ivy, model, said, fact("The owner lives in Leeds", said, topic="address"))
+
+
+def known(ivy):
+    return [row.text for row in ivy.rows("memories") if row.kind != Kind.EPISODE]
+
+
+def test_every_column_that_could_hold_text_is_declared():
+    declared = {(h.table.name, name) for h in catalogue.HOLDERS for name in h.columns.split()}
+    for listing in (catalogue.TEXT_FREE, catalogue.INDEXED):
+        declared |= {(table, name) for table, names in listing.items() for name in names.split()}
+
+    assert declared == {
+        (table.name, column.name)
+        for table in tables.metadata.tables.values()
+        for column in table.columns
+        if isinstance(getattr(column.type, "impl", column.type), String | JSON | LargeBinary)
+    }, "Declare it in bot/memory/forgetting/catalogue.py"
+
+
+async def test_a_fact_is_in_no_byte_afterwards_and_the_rest_stays(ivy, model, telegram):
+    await chat(ivy, model, "Good morning", "Morning, Sam.")
+    await call(
+        ivy,
+        model,
+        "I live in Zwölfaxing. I like oolong. Remind me of the bins.",
+        fact("The owner lives in Zwölfaxing", "I live in Zwölfaxing", topic="address"),
+        fact("The owner likes oolong", "I like oolong"),
+        ("set_reminder", {"text": "Bins", "in_minutes": 600}),
+    )
+    await chat(ivy, model, "Where do I live?", "South-east of Vienna, near the airport.")
+    await chat(ivy, model, "Any ideas for a walk?", "Start in ZWÖLFAXING and head north.")
+    await call(ivy, model, "Note that", ("add_todo", {"text": "Register: I live in _Zwölfaxing_"}))
+    await chat(ivy, model, "", document=document(telegram, "a.txt", "Lives: Zwölfaxing".encode()))
+    mail = {"to": "ines@example.com", "subject": "Lunch", "body": "Noon?"}
+    *_file, lunch = await call(ivy, model, "Ask Ines to lunch", ("draft_email", mail))
+    model.will_say("Fine.")
+    model.will_say("Sam is at home in Zwölfaxing.")
+    await ivy.say("la " * 9000)
+    assert ivy.rows("summaries")
+    model.will_say("A quiet day in Zwölfaxing.")
+    await ivy.say("/brief")
+    with ivy.core.write() as tx:
+        line = journal.hand_over(
+            tx, "ivy", "Talked of home.", Progress.DONE, author="model", run_ids=[2], used=[1],
+            sources=["message:3"], outside=False,
+        )  # fmt: skip
+        episode = Draft("Talked of home.", Trust.INFERRED, "ivy", Kind.EPISODE)
+        episode_id = entries.keep(tx, episode, [f"journal:{line.id}"]).entry.id
+        entries.keep(tx, Draft("Owns a bike", Trust.INFERRED, "ivy"), [f"journal:{line.id}"])
+        entries.keep(tx, Draft("Is Austrian", Trust.INFERRED, "upkeep"), ["memory:1"])
+        index.add_imported(tx, "old", [index.Imported("1", tx.now, "Sam", "Living in Zwölfaxing")])
+        export.write(tx)
+    ivy.home.write("USER.previous.md", "Lives in Zwölfaxing")
+    ivy.home.write("context/home.md", "I live in Zwölfaxing")
+    [discarded] = await ivy.say("/forget zwolfaxing")
+    await ivy.tap(discarded, "Discard")
+
+    [card] = await ivy.say("/forget that I live in Zwölfaxing")
+
+    for shown in ("#1 The owner lives in Zwölfaxing", "Is Austrian", "To-do: Register", "a.txt"):
+        assert shown in card.text
+    assert "context/home.md" in card.text
+    assert "backups" in card.text
+    assert "Lunch" not in card.text
+    await chat(ivy, model, "Do I really live in Zwölfaxing?", "Yes.")
+    (ivy.home.path / "context/home.md").unlink()
+
+    [closed] = await ivy.tap(card, "Forget")
+
+    assert closed.text.startswith("Forgotten.")
+    assert card.text == "[forgotten]"
+    assert traces(ivy, "lfax", "near the airport", "Austrian", "Talked of home") == []
+    assert known(ivy) == ["The owner likes oolong", "Owns a bike"]
+    assert not ivy.rows("memories", id=episode_id)
+    assert "Bins" in (await ivy.say("/reminders"))[0].text
+    assert lunch.buttons
+    assert "Lunch" in (await ivy.say("/approvals"))[0].text
+    assert "nothing to forget" in (await ivy.say("/forget Zwölfaxing"))[0].text
+    ivy.redis().flushall()
+    await ivy.restart(hours=1)
+    model.will_say("Hello.")
+    model.will_say("They chatted.")
+    assert (await ivy.say("Hi"))[0].text == "Hello."
+    await until(lambda: not traces(ivy, "lfax"))
+
+
+async def test_words_find_what_is_meant_or_say_why_not(ivy, model):
+    await live_in_leeds(ivy, model)
+    said = "I moved to York"
+    await call(ivy, model, said, fact("The owner lives in York", said, topic="address"))
+    await chat(ivy, model, "Is the concert live?", "It is.")
+    with ivy.core.write() as tx:
+        for number in range(26):
+            entries.keep(tx, Draft(f"Meeting {number} went well", Trust.INFERRED, "ivy"), [])
+
+    for asked, answer in {
+        "": "Tell me what to forget",
+        "that": "Tell me what to forget",
+        "x" * 501: "at most 500",
+        "#999": "There is no entry #999",
+        "my hamster": "nothing to forget",
+        "meeting": "too broad",
+    }.items():
+        assert answer in (await ivy.say(f"/forget {asked}"))[0].text
+    [card] = await ivy.say("/forget my old address")
+    assert "#1 The owner lives in Leeds" in card.text
+    assert "York" not in card.text
+    await ivy.tap(card, "Forget")
+
+    assert traces(ivy, "leed") == []
+    assert known(ivy)[0] == "The owner lives in York"
+    await chat(ivy, model, "Hi")
+    assert "Is the concert live?" in model.prompt()
+
+
+async def test_the_tool_asks_and_a_running_turn_cannot_write_it_back(ivy, model, telegram):
+    await live_in_leeds(ivy, model)
+    model.will_call("more_tools")
+    [card] = await call(ivy, model, "Vergiss Leeds bitte", ("forget", {"query": "#1"}))
+    assert known(ivy) == ["The owner lives in Leeds"]
+    gate = model.will_wait()
+    model.will_say("You live in Leeds.")
+    asked = len(model.requests)
+    telegram.write("What do you know?")
+    await until(lambda: len(model.requests) > asked)
+
+    [closed] = await ivy.tap(card, "Forget")
+    gate.open()
+    await ivy.settle()
+
+    assert "I stopped the answer" in closed.text
+    assert traces(ivy, "leed") == []
+
+
+async def test_it_completes_after_a_reader_and_a_crash(ivy, model, telegram, monkeypatch):
+    await live_in_leeds(ivy, model)
+    [card] = await ivy.say("/forget Leeds")
+    seen = len(telegram.sent)
+    with closing(sqlite3.connect(ivy.home.data / "ivy.db")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM inbox").fetchall()
+        with monkeypatch.context() as patch:
+            patch.setattr("guard.dispatcher._SHUTDOWN_SECONDS", 0)
+            telegram.tap(card, "Forget")
+            await until(lambda: not ivy.rows("memories"))
+            await ivy.next_tick()
+            await ivy.stop()
+        assert telegram.sent[seen:] == []
+        reader.rollback()
+
+        await ivy.after(ivy.start)
+
+        [closed] = telegram.sent[seen:]
+        assert closed.text.startswith("Forgotten. Entries: 1")
+        assert traces(ivy, "leed") == []
+
+
+async def test_a_forgetting_can_be_repeated_in_a_backup(ivy, model, tmp_path, clock):
+    await live_in_leeds(ivy, model)
+    [card] = await ivy.say("/forget Leeds")
+    restored = type(ivy.home)(tmp_path / "restored")
+    restored.prepare()
+    with closing(sqlite3.connect(ivy.home.data / "ivy.db")) as database:
+        database.execute("VACUUM INTO ?", [str(restored.data / "ivy.db")])
+    await ivy.tap(card, "Forget")
+    [record] = ivy.rows("forgettings")
+
+    with closing(Core.open(restored, clock)) as core:
+        with core.write() as tx:
+            erasure.repeat(tx, record.refs)
+        await scrub.attempt(core)
+
+        assert not any(b"leed" in path.read_bytes().lower() for path in restored.data.iterdir())
