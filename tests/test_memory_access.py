@@ -113,7 +113,7 @@ def test_messages_are_added_once_and_files_that_share_ids_do_not_collide(core):
     assert take_in(core, "chat.json", as_array) == 0
     assert take_in(core, "chat.jsonl", chat + line(3, "Mended", 1800000000) + line(4, None)) == 1
 
-    other = line(1, "Hello") + line(2, "The roof leaks")
+    other = line(1, "Hello", "8 May 2026") + line(2, "The roof leaks", "08.05.2026, 13:56")
     assert take_in(core, "chat.jsonl", other) == 2
     assert take_in(core, "chat.jsonl", other) == 0
     assert {"The boiler leaks", "The roof leaks"} <= {*found(core, "leaks")}

@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -68,7 +69,7 @@ def _text_of(path: Path) -> str:
     if "\0" in text:
         raise _not_text()
     _check_size(len(text), MEGABYTES_OF_MESSAGES)
-    return text
+    return unicodedata.normalize("NFC", text)  # Or an accent would split its word in two.
 
 
 def _not_text() -> Problem:

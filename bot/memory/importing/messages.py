@@ -18,6 +18,9 @@ _EXAMPLE = '{"id": 1, "at": "2026-05-08T13:56:00", "speaker": "Ines", "text": "H
 # Passing over brackets and commas makes a JSON array the same as its lines.
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3})?(?:\.[0-9]+)?")
+_OTHER_DAY = re.compile(r"(\d{4}/\d+/\d+|\d+\.\d+\.\d{4}|\d+ \w+ \d{4}|\w+ \d+, \d{4}),?")
+# Those that can be read in only one way, which 01/02/2024 cannot.
+_DAY_FORMATS = ("%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y")
 _NUMERIC = "№"
 """Before a stored id that was a number, so that it comes back as one."""
 
@@ -83,8 +86,17 @@ def _instant(text: str, zone: tzinfo) -> datetime:
     if seconds := _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(int(seconds[1]), UTC)
     with suppress(ValueError):
-        at = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text))
+        at = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", _with_iso_day(text)))
         if 1900 <= at.year < 3000:
             return at.replace(tzinfo=at.tzinfo or zone).astimezone(UTC)
     words = _('"at" is {value}. Write it as 2026-05-08T13:56:00, with or without a zone.')
     raise Problem(words.format(value=json.dumps(text[:40])))
+
+
+def _with_iso_day(text: str) -> str:
+    if found := _OTHER_DAY.match(text):
+        for form in _DAY_FORMATS:
+            with suppress(ValueError):
+                day = datetime.strptime(found[1], form).replace(tzinfo=UTC).date()
+                return f"{day}{text[found.end() :]}"
+    return text

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -60,7 +61,7 @@ def _sections(root: Node) -> Iterator[tuple[Context, list[Node]]]:
 
 def _blocks(nodes: Sequence[Node], context: Context) -> Iterator[Draft]:
     lead: Context = ()
-    for node in nodes:
+    for node, following in zip_longest(nodes, nodes[1:]):
         within, lead = (*context, *lead), ()
         if node.type in _LISTS:
             for item in node.children:
@@ -72,15 +73,15 @@ def _blocks(nodes: Sequence[Node], context: Context) -> Iterator[Draft]:
             for row in rows:
                 cells = (f"{name}: {cell}" for name, cell in zip(header, row, strict=True) if cell)
                 yield from _drafts("; ".join(cells), within)
-        elif _introduces(node):
+        elif _introduces(node, following):
             lead = (_text(node),)
         else:
             yield from _drafts(_text(node), within)
 
 
-def _introduces(node: Node) -> bool:
+def _introduces(node: Node, following: Node | None) -> bool:
     """A short "Allergies:" before a list says nothing alone, and belongs to each item."""
-    following, text = node.next_sibling, _text(node)
+    text = _text(node)
     leads_on = following is not None and following.type in (*_LISTS, "fence", "table", "blockquote")
     return leads_on and text.endswith(":") and len(text) < _LONGEST_CONTEXT / 2
 
@@ -91,7 +92,7 @@ def _item(item: Node, context: Context) -> Iterator[Draft]:
     elif stamp := _note(first):
         yield from _exported(item, stamp)
     else:
-        if not _introduces(first):
+        if not _introduces(first, first.next_sibling):
             yield from _drafts(_text(first), context)
         yield from _blocks(item.children[1:], (*context, _text(first)))
 
