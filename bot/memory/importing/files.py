@@ -50,7 +50,7 @@ def take_in(core: Core, path: Path, report: Report) -> Count:
         said = messages.read(text, core.settings.timezone)
         stream = _stream(core, said) if said else ""
         return _store(
-            core, said, lambda tx, some: index.add_imported(tx, stream, some), 500, report
+            core, said, lambda tx, some: index.add_imported(tx, stream, some), 100, report
         )
     _check_size(len(text.encode()), MEGABYTES_OF_NOTES)
     return _store(core, notes.read(text), _keep, 25, report)
