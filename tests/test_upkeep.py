@@ -1,11 +1,13 @@
 """Nightly upkeep. The clock starts on Friday 2026-10-23, 12:00, Berlin."""
 
 import asyncio
+from contextlib import suppress
 
 import pytest
 
 from bot.agent import runs
 from bot.memory import entries, journal, primer, scores
+from bot.memory.forgetting import erasure, lineage
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from config import env_file
 from config.core import Core
@@ -134,6 +136,23 @@ async def test_a_refused_call_or_a_change_meanwhile_only_puts_condensing_off(cor
     await night(core)
     assert entry(core, other).state == "condensed"
     assert "Zorblat" not in model.prompt()
+
+
+async def test_what_is_forgotten_while_the_model_thinks_does_not_come_back(core, model):
+    number = episode(core, "Met Zorblat")
+    gate = model.will_wait()
+    model.will_say(lessons({"kind": "fact", "text": "Zorblat exists", "episodes": [number]}))
+    upkeep = asyncio.create_task(night(core, days=4))
+    await until(lambda: gate.reached)
+
+    with core.write() as tx:
+        erasure.forget(tx, lineage.close(tx, [f"memory:{number}"]))
+    gate.open()
+    with suppress(runs.RunOver):  # As a worker does.
+        await upkeep
+
+    assert rows(core, "memories") == []
+    assert "Zorblat" not in str(rows(core, "messages"))
 
 
 async def test_what_fades_is_listed_weekly_after_quiet_hours_with_one_undo(ivy, model):

@@ -139,7 +139,7 @@ def _draft(lesson: Lesson, episodes: Sequence[Row]) -> Draft:
         Trust(episodes[0].trust),
         upkeep.NAME,
         Kind(lesson.kind),
-        Lifetime.PERMANENT if lesson.permanent and lesson.kind == Kind.FACT else None,
+        Lifetime.PERMANENT if lesson.permanent and lesson.kind == "fact" else None,
         topic=lesson.topic or "",
         about=lesson.about or (),
         field=episodes[0].field,

@@ -38,3 +38,6 @@ def upgrade() -> None:
                 if sqlite
                 else f"{head} WHEN ({theirs}) EXECUTE FUNCTION owner_outranks()"
             )
+        if not sqlite:  # TRUNCATE fires no trigger for its rows.
+            head = f"CREATE TRIGGER {table}_truncate_by_owner BEFORE TRUNCATE ON {table}"
+            op.execute(f"{head} EXECUTE FUNCTION owner_outranks()")
