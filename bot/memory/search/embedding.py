@@ -111,7 +111,8 @@ async def _local(name: str) -> "LocalModel":
     module = await lazy.load("bot.memory.search.local_model")
     if name not in _models:
         _models.clear()
-        _models[name] = future = Future()
+        future: Future[LocalModel] = Future()
+        _models[name] = future
         future.set_running_or_notify_cancel()  # So that one who stops waiting cannot cancel it.
 
         def load() -> None:

@@ -11,7 +11,7 @@ from bot.memory.search import meaning as meanings
 from bot.memory.search import question as questions
 from bot.memory.search import ranking, words
 from bot.memory.search.full_text import Shelf
-from bot.memory.search.ranking import Likeness, Passage
+from bot.memory.search.ranking import Passage, Ranking
 from config.core import Core, Tx
 from config.tables.search import passages
 from guard import secrets
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 MOST_HITS = 1000
 
 _EMBEDDED_ENDS = 250
-_SHORTLIST = 100
-_WITH_NEIGHBOURS = 20
+_SHORTLIST = 30
+_WITH_NEIGHBOURS = 15
 
 
 @dataclass(frozen=True)
@@ -70,41 +70,33 @@ def shortfall(tx: Tx) -> str:
 
 
 def _search(tx: Tx, query: Query, meaning: "Meaning | None") -> list[Hit]:
-    question = questions.read(tx, query.text)
+    question = questions.read(tx, query.text, exhaustive=query.field is not None)
     limit = max(0, min(query.limit, MOST_HITS))
     among = None
     if query.field is not None:
         among = {row.id for row in tx.rows(select(passages.c.id).filter_by(field=query.field))}
     ids: set[int] = set()
     for shelf in Shelf if among is None else [Shelf.ENTRIES]:
-        ids.update(questions.shortlist(tx, question, shelf, _SHORTLIST + limit, among))
+        ids.update(questions.shortlist(question, shelf, _SHORTLIST + limit, among))
         if meaning:
             ids.update(meaning.shortlist(shelf, _SHORTLIST + limit, among))
 
-    found: dict[int, Passage] = {}
-    likeness: dict[int, Likeness] = {}
+    candidates = Ranking(question, tx.now)
 
-    def ranked_with(more: list[Passage]) -> list[tuple[Passage, float]]:
-        new = {each.id: each for each in more if each.id not in found and _is_wanted(query, each)}
-        found.update(new)
-        likeness.update(meaning.likeness(tx, new) if meaning else {})
-        scores = ranking.scores(question, list(found.values()), likeness, tx.now)
-        best = sorted(scores, key=lambda key: (scores[key], key), reverse=True)
-        return [(found[key], scores[key]) for key in best]
+    def consider(more: list[Passage]) -> None:
+        new = {p.id: p for p in more if p.id not in candidates.found and _is_wanted(query, p)}
+        candidates.add(new.values(), meaning.likeness(tx, new) if meaning else {})
 
-    ranked = ranked_with(ranking.load(tx, ids))
-    leading = [passage for passage, _score in ranked if passage.stream][:_WITH_NEIGHBOURS]
-    if leading:
-        ranked = ranked_with(ranking.around(tx, leading))
+    consider(ranking.load(tx, ids))
+    leading = [passage for passage, _score in candidates.best() if passage.stream]
+    consider(ranking.around(tx, leading[:_WITH_NEIGHBOURS]))
 
     hits = []
     room = {True: limit, False: limit}
-    for passage, score in ranked:
+    for passage, score in candidates.best():
         if room[group := query.apart and not passage.stream]:
             room[group] -= 1
-            like = likeness.get(passage.id)
-            close = bool(like and like.close) or ranking.has_its_words(question, passage)
-            hits.append(_hit(passage, score, close))
+            hits.append(_hit(passage, score, candidates.is_close(passage)))
     return hits
 
 

@@ -18,21 +18,29 @@ class Shelf(StrEnum):
         return [self.value + term for term in terms]
 
 
-_SQLITE = text("SELECT group_concat(rowid) FROM passage_terms WHERE passage_terms MATCH :terms")
+_SQLITE = text(
+    """SELECT group_concat(rowid) FROM (
+        SELECT rowid FROM passage_terms WHERE passage_terms MATCH :terms
+        ORDER BY rowid DESC LIMIT :most
+    )"""
+)
 _POSTGRESQL = text(
-    "SELECT string_agg(CAST(id AS text), ',' ORDER BY id) FROM passages "
-    "WHERE string_to_array(terms, ' ') && CAST(:terms AS text[])"
+    """WITH holders AS MATERIALIZED (
+        SELECT id FROM passages WHERE string_to_array(terms, ' ') && CAST(:terms AS text[])
+    )
+    SELECT string_agg(CAST(id AS text), ',' ORDER BY id DESC)
+    FROM (SELECT id FROM holders ORDER BY id DESC LIMIT :most) AS newest"""
 )
 
 
-def holders(tx: Tx, shelf: Shelf, terms: Iterable[str]) -> list[int]:
-    """The ids of the passages with any of `terms`, oldest first."""
+def holders(tx: Tx, shelf: Shelf, terms: Iterable[str], most: int) -> list[int]:
+    """The ids of the passages with any of `terms`, newest first."""
     labelled = shelf.label(terms)
     # One string crosses into Python many times quicker than thousands of rows.
     if _is_sqlite(tx):
-        [(ids,)] = tx.rows(_SQLITE, terms=" OR ".join(f'"{term}"' for term in labelled))
+        [(ids,)] = tx.rows(_SQLITE, terms=" OR ".join(f'"{t}"' for t in labelled), most=most)
     else:
-        [(ids,)] = tx.rows(_POSTGRESQL, terms=labelled)
+        [(ids,)] = tx.rows(_POSTGRESQL, terms=labelled, most=most)
     return list(map(int, ids.split(","))) if ids else []
 
 

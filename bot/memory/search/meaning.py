@@ -52,8 +52,10 @@ async def of_question(core: Core, text: str, run: Run | None) -> "Meaning | None
         _note(core, endpoint, problem)
         return None
     _note(core, endpoint, None)
-    nearest = await lazy.load(_NEAREST)
-    return await asyncio.to_thread(nearest.Meaning, core, endpoint.model, vector)
+    await lazy.load(_NEAREST)
+    from bot.memory.search.nearest import Meaning
+
+    return await asyncio.to_thread(Meaning, core, endpoint.model, vector)
 
 
 async def embed_missing(core: Core, progress: Callable[[int, int], None]) -> None:

@@ -110,7 +110,7 @@ class Meaning:
         if not (rows := [row for row in rows if len(row.vector) == 2 * len(self._vector)]):
             return {}
         cosines = np.einsum("ij,j", _matrix(rows), self._vector)  # Unlike `@`, on one thread.
-        above = (cosines - self._usual) / max(1 - self._usual, 0.01)
+        above = (cosines - self._usual).clip(0) / max(1 - self._usual, 0.01)
         return {
             row.passage_id: Likeness(value, value >= _CLOSE)
             for row, value in zip(rows, above.tolist(), strict=True)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Text, bindparam, cast, func, select
 
 from bot.memory.search import full_text, periods, words
 from bot.memory.search.full_text import Shelf
@@ -20,18 +20,22 @@ TOLD_WITHIN = timedelta(days=7)
 
 _ENDS = 1000
 _MOST_WORDS = 40
-_NEWEST = 5000
+_NEWEST = 2000
 _FIRST_ID, _LAST_ID = (select(end(passages.c.id)).scalar_subquery() for end in (func.min, func.max))
-_SIZE = select(_LAST_ID - _FIRST_ID + 1)  # Near enough, and unlike counting it takes no time.
+_IDS = select(_FIRST_ID, _LAST_ID)  # Near enough for a size, and quicker than counting.
 _DURING = (
-    select(passages.c.id, passages.c.stream.is_(None))
+    select(passages.c.id, passages.c.stream.is_(None).label("is_entry"))
     .where(passages.c.at >= bindparam("start"), passages.c.at < bindparam("end"))
     .order_by(passages.c.at)
     .limit(_NEWEST)
+    .subquery()
 )
+_DURING_BY_SHELF = select(
+    _DURING.c.is_entry, func.aggregate_strings(cast(_DURING.c.id, Text), ",")
+).group_by(_DURING.c.is_entry)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Word:
     terms: frozenset[str]
     """As they stand in `passages`, on either shelf."""
@@ -45,6 +49,7 @@ class Question:
     text: str
     words: Sequence[Word]
     period: tuple[datetime, datetime] | None
+    of_period: dict[Shelf, list[int]]
 
 
 def ends(text: str, length: int = _ENDS) -> str:
@@ -52,40 +57,47 @@ def ends(text: str, length: int = _ENDS) -> str:
     return storable(text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}")
 
 
-def read(tx: Tx, text: str) -> Question:
+def read(tx: Tx, text: str, *, exhaustive: bool) -> Question:
+    """Unless `exhaustive`, only the newest holders of a common word are looked up."""
     text = ends(text)
     asked = list(words.asked(text).values())
     del asked[_MOST_WORDS // 2 : max(0, len(asked) - _MOST_WORDS // 2)]
-    size = tx.value(_SIZE) or 0
-    period = None
+    [(first, last)] = tx.rows(_IDS)
+    ids = range(first or 0, (last or 0) + 1)
+    most = len(ids) if exhaustive else _NEWEST
+    period, of_period = None, {}
     if days := periods.named_in(text, tx.local().date()):
         start, end = (datetime.combine(day, time(), tx.settings.timezone) for day in days)
         period = start, end
-    return Question(text, [_word(tx, forms, size) for forms in asked], period)
+        for is_entry, found in tx.rows(_DURING_BY_SHELF, start=start, end=end + TOLD_WITHIN):
+            shelf = Shelf.ENTRIES if is_entry else Shelf.MESSAGES
+            of_period[shelf] = list(map(int, found.split(",")))
+    return Question(text, [_word(tx, forms, ids, most) for forms in asked], period, of_period)
 
 
 def shortlist(
-    tx: Tx, question: Question, shelf: Shelf, count: int, among: Collection[int] | None
+    question: Question, shelf: Shelf, count: int, among: Collection[int] | None
 ) -> list[int]:
     """The passages with the weightiest of its words. Its period counts as one more."""
     weights: dict[int, float] = defaultdict(float)
     for word in question.words:
         holders = word.holders[shelf]
-        for passage in holders[-_NEWEST:] if among is None else set(among).intersection(holders):
+        for passage in holders if among is None else set(among).intersection(holders):
             weights[passage] += word.weight
     if question.period and among is None:
-        start, end = question.period
-        bonus = max((word.weight for word in question.words), default=1) / 2
-        for passage, is_entry in tx.rows(_DURING, start=start, end=end + TOLD_WITHIN):
-            if is_entry == (shelf is Shelf.ENTRIES):
-                weights[passage] += bonus
-    best = heapq.nlargest(count, zip(weights.values(), weights, strict=True))
-    return [passage for _weight, passage in best]
+        bonus = max((word.weight for word in question.words), default=0) / 2 or 1
+        for passage in question.of_period.get(shelf, ()):
+            weights[passage] += bonus
+    return heapq.nlargest(count, weights, key=weights.__getitem__)
 
 
-def _word(tx: Tx, forms: Sequence[str], size: int) -> Word:
-    holders = {shelf: full_text.holders(tx, shelf, forms) for shelf in Shelf}
-    count = sum(map(len, holders.values()))
+def _word(tx: Tx, forms: Sequence[str], ids: range, most: int) -> Word:
+    holders = {shelf: full_text.holders(tx, shelf, forms, most) for shelf in Shelf}
+    size = len(ids)
+    count = sum(  # Where they were cut off, it is taken to be as common among the older ones.
+        len(found) if len(found) < most else most * size / max(1, ids.stop - found[-1])
+        for found in holders.values()
+    )
     return Word(
         frozenset(term for shelf in Shelf for term in shelf.label(forms)),
         math.log(1 + (max(size - count, 0) + 0.5) / (count + 0.5)) if count else 0,

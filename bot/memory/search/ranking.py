@@ -1,7 +1,7 @@
 """Scoring passages by words, meaning, speaker, time and the messages around them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from bot.memory.search import words
-from bot.memory.search.question import TOLD_WITHIN, Question
+from bot.memory.search.question import TOLD_WITHIN, Question, Word
 from config.core import Tx
 from config.tables.search import passages
 
@@ -25,6 +25,7 @@ _FROM_NEIGHBOUR = 0.3
 
 _REACH = (-2, -1, 1, 2)
 _SAME_SITTING = timedelta(hours=1)
+_MONTH = timedelta(days=30)
 _USUAL_LENGTH = 200
 _ASKS_WHEN = re.compile(r"\W*(when|wann|how long|seit wann|wie lange)\b", re.IGNORECASE)
 _SAYS_WHEN = re.compile(
@@ -78,66 +79,77 @@ def around(tx: Tx, found: Sequence[Passage]) -> list[Passage]:
     ]
 
 
-def scores(
-    question: Question, found: Sequence[Passage], likeness: Mapping[int, Likeness], now: datetime
-) -> dict[int, float]:
-    """For those that have anything to do with the question."""
-    by_words = _scaled({passage.id: _bm25(question, passage) for passage in found})
-    by_meaning = _scaled({key: max(0, like.above_usual) for key, like in likeness.items()})
-    own = {key: score + by_meaning.get(key, 0) for key, score in by_words.items()}
-    places = {(passage.stream, passage.position): passage for passage in found if passage.stream}
-    named = _named_speaker(question, found)
-    asks_when = bool(_ASKS_WHEN.match(question.text))
-    total = {}
-    for passage in found:
-        score = own[passage.id] + _IN_PERIOD * _timeliness(question, passage.at)
-        if passage.stream:
-            score += _context(passage, places, own)
-        else:  # An entry is complete in itself, and must not lose for having no neighbours.
-            score *= 1 + 2 * _FROM_NEIGHBOUR
-        if score:
-            substance = min(1, len(passage.text) / _USUAL_LENGTH) if passage.stream else 1
-            total[passage.id] = (
-                score
-                + _SUBSTANCE * substance
-                + _NAMED_SPEAKER * (passage.speaker == named)
-                + _DATED * bool(asks_when and _SAYS_WHEN.search(passage.text))
-                + _RECENT / (1 + abs(now - passage.at) / timedelta(days=30))
+class Ranking:
+    def __init__(self, question: Question, now: datetime) -> None:
+        self.found: dict[int, Passage] = {}
+        self._question, self._now = question, now
+        self._asks_when = bool(_ASKS_WHEN.match(question.text))
+        self._word_of = {term: word for word in question.words for term in word.terms}
+        self._shared: dict[int, set[Word]] = {}
+        self._likeness: dict[int, Likeness] = {}
+        self._by_words: dict[int, float] = {}
+        self._timely: dict[int, float] = {}
+        self._merit: dict[int, float] = {}
+        self._places: dict[tuple[str | None, int], Passage] = {}
+
+    def add(self, more: Iterable[Passage], likeness: Mapping[int, Likeness]) -> None:
+        self._likeness.update(likeness)
+        for passage in more:
+            key = passage.id
+            self.found[key] = passage
+            self._places[passage.stream, passage.position] = passage
+            terms = self._word_of.keys() & passage.terms.split()
+            self._shared[key] = shared = {self._word_of[term] for term in terms}
+            # BM25 with each word counted once: in texts this short, saying it again means little.
+            length = len(passage.text) / _USUAL_LENGTH
+            self._by_words[key] = sum(word.weight for word in shared) / (1 + 0.1 * length)
+            self._timely[key] = _IN_PERIOD * _timeliness(self._question, passage.at)
+            self._merit[key] = (
+                _SUBSTANCE * (min(1, length) if passage.stream else 1)
+                + _DATED * bool(self._asks_when and _SAYS_WHEN.search(passage.text))
+                + _RECENT / (1 + abs(self._now - passage.at) / _MONTH)
             )
-    return total
 
+    def best(self) -> list[tuple[Passage, float]]:
+        """Those that have anything to do with the question, with their scores."""
+        by_meaning = _scaled({key: like.above_usual for key, like in self._likeness.items()})
+        own = {key: by + by_meaning.get(key, 0) for key, by in _scaled(self._by_words).items()}
+        named = _named_speaker(self._question, self.found.values())
+        total = []
+        for key, passage in self.found.items():
+            score = own[key] + self._timely[key]
+            if passage.stream:
+                score += self._context(passage, own)
+            else:  # An entry is complete in itself, and must not lose for having no neighbours.
+                score *= 1 + 2 * _FROM_NEIGHBOUR
+            if score:
+                score += self._merit[key] + _NAMED_SPEAKER * (passage.speaker == named)
+                total.append((score, key))
+        return [(self.found[key], score) for score, key in sorted(total, reverse=True)]
 
-def has_its_words(question: Question, passage: Passage) -> bool:
-    """Half of them will do. So will one rare word for an entry, and three for a message."""
-    terms = passage.terms.split()
-    shared = [word for word in question.words if not word.terms.isdisjoint(terms)]
-    rare = sum(word.is_rare for word in shared)
-    return 2 * len(shared) >= max(1, len(question.words)) or rare >= (3 if passage.stream else 1)
+    def is_close(self, passage: Passage) -> bool:
+        """Half of the words will do. So will one rare word for an entry, or three for a message."""
+        shared, like = self._shared[passage.id], self._likeness.get(passage.id)
+        return (
+            2 * len(shared) >= max(1, len(self._question.words))
+            or sum(word.is_rare for word in shared) >= (3 if passage.stream else 1)
+            or bool(like and like.close)
+        )
 
-
-def _bm25(question: Question, passage: Passage) -> float:
-    """Each word counts once: in texts this short, saying it again means little."""
-    terms = set(passage.terms.split())
-    weight = sum(word.weight for word in question.words if not word.terms.isdisjoint(terms))
-    return weight / (1 + 0.1 * len(passage.text) / _USUAL_LENGTH)
+    def _context(self, passage: Passage, own: Mapping[int, float]) -> float:
+        """An answer seldom repeats the words of the question before it."""
+        before, after = [0.0], [0.0]
+        for step in _REACH:
+            other = self._places.get((passage.stream, passage.position + step))
+            if other and abs(other.at - passage.at) <= _SAME_SITTING:
+                share = _FROM_QUESTION if step == -1 and "?" in other.text else _FROM_NEIGHBOUR
+                (before if step < 0 else after).append(share * own[other.id])
+        return max(before) + max(after)
 
 
 def _scaled(values: dict[int, float]) -> dict[int, float]:
     best = max(values.values(), default=0) or 1
     return {key: value / best for key, value in values.items()}
-
-
-def _context(
-    passage: Passage, places: Mapping[tuple[str | None, int], Passage], own: Mapping[int, float]
-) -> float:
-    """An answer seldom repeats the words of the question before it."""
-    before, after = [0.0], [0.0]
-    for step in _REACH:
-        other = places.get((passage.stream, passage.position + step))
-        if other and abs(other.at - passage.at) <= _SAME_SITTING:
-            share = _FROM_QUESTION if step == -1 and "?" in other.text else _FROM_NEIGHBOUR
-            (before if step < 0 else after).append(share * own[other.id])
-    return max(before) + max(after)
 
 
 def _timeliness(question: Question, at: datetime) -> float:
@@ -147,7 +159,7 @@ def _timeliness(question: Question, at: datetime) -> float:
     return 1 if at < end else 0.5 if at < end + TOLD_WITHIN else 0
 
 
-def _named_speaker(question: Question, found: Sequence[Passage]) -> str | None:
+def _named_speaker(question: Question, found: Iterable[Passage]) -> str | None:
     """If it names just one. In the chat, "Ivy" is a form of address and counts for nothing."""
     said = set(words.split(question.text))
     speakers = {passage.speaker for passage in found if passage.imported_id is not None}
