@@ -1,5 +1,6 @@
 """Forgotten means gone, with everything derived from it, and nothing else."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -14,7 +15,7 @@ from config import tables
 from config.core import Core
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_media import document
+from tests.test_media import document, voice
 
 
 async def chat(ivy, model, text, answer="Noted.", **fields):
@@ -111,7 +112,7 @@ async def test_a_fact_is_in_no_byte_afterwards_and_the_rest_stays(ivy, model, te
     assert not ivy.rows("memories", id=episode_id)
     assert "Bins" in (await ivy.say("/reminders"))[0].text
     assert lunch.buttons
-    assert "Lunch" in (await ivy.say("/approvals"))[0].text
+    assert "Lunch" in (await ivy.say("/approvals"))[-1].text
     assert "nothing to forget" in (await ivy.say("/forget Zwölfaxing"))[0].text
     ivy.redis().flushall()
     await ivy.restart(hours=1)
@@ -208,3 +209,61 @@ async def test_a_forgetting_can_be_repeated_in_a_backup(ivy, model, tmp_path, cl
         await scrub.attempt(core)
 
         assert not any(b"leed" in path.read_bytes().lower() for path in restored.data.iterdir())
+
+
+async def test_on_whatsapp_there_is_one_closing_message(ivy, model, whatsapp):
+    await live_in_leeds(ivy, model)
+    *_text, card = await ivy.say("/forget Leeds")
+
+    [closed] = await ivy.tap(card, "Forget")
+
+    assert closed.text.startswith("Forgotten.")
+    assert traces(ivy, "leed") == []
+
+
+async def test_a_running_job_starts_over_without_it(ivy, model, telegram):
+    await ivy.configure(transcription_model="openai/whisper-1")
+    model.will_hear("I live in Leeds")
+    await chat(ivy, model, None, voice=voice(telegram))
+    [card] = await ivy.say("/forget Leeds")
+    assert "“I live in Leeds”" in card.text
+    model.will_say("Fine.")
+    gate = model.will_wait()
+    asked = len(model.requests)
+    telegram.write("la " * 9000)
+    await until(lambda: len(model.requests) == asked + 2, timeout=60)
+    assert "Leeds" in model.prompt()
+
+    telegram.tap(card, "Forget")
+    await until(lambda: ivy.rows("forgettings"))
+    model.will_say("Sam lives in Leeds.")
+    model.will_say("They sang.")
+    gate.open()
+    await ivy.settle()
+
+    assert traces(ivy, "leed") == []
+    assert ivy.rows("files") == []
+
+
+async def test_what_a_handover_learned_is_still_gone_after_the_night(ivy, model):
+    await ivy.configure(learning="on")
+    await chat(ivy, model, "My sister Ada lives in Porto.", "Porto is lovely.")
+    await chat(ivy, model, "I own a canoe, and need to plan a trip with it.")
+    learned = [
+        {"kind": "fact", "text": "Sister Ada is based in Porto", "quote": "Ada lives in Porto"},
+        {"kind": "fact", "text": "Owns a canoe", "quote": "I own a canoe"},
+    ]
+    summary = {"summary": "Spoke of family in Portugal.", "progress": "done", "entries": learned}
+    model.will_say(json.dumps(summary))
+    await ivy.later(hours=1)
+    [entry] = ivy.rows("memories", text="Sister Ada is based in Porto")
+
+    [card] = await ivy.say(f"/forget #{entry.id}")
+    await ivy.tap(card, "Forget")
+    for _call in range(4):
+        model.will_say("{}")
+    await ivy.later(days=1)
+
+    assert traces(ivy, "porto", "Portugal") == []
+    assert known(ivy) == ["Owns a canoe"]
+    assert ivy.rows("inbox", text="I own a canoe, and need to plan a trip with it.")

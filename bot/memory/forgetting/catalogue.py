@@ -8,6 +8,7 @@ anyone's words go into TEXT_FREE.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 from sqlalchemy import Column, ColumnElement, Table, or_, select
@@ -146,7 +147,8 @@ def texts(tx: Tx, kind: str, *where: ColumnElement[bool]) -> Iterator[tuple[str,
     query = select(*(holder.table.c[name] for name in ("id", *holder.columns.split())))
     if not isinstance(holder.searched, bool):
         query = query.where(holder.searched)
+    prefix = "file" if kind == "content" else kind
     with tx.connection.execute(query.where(*where)) as found:
-        for row_id, *values in found:
+        for row_id, *values in chain.from_iterable(found.partitions(50)):
             text = _NOBODYS.sub("", words.within(values))
-            yield f"{'file' if kind == 'content' else kind}:{row_id}", words.fold(text)
+            yield f"{prefix}:{row_id}", words.fold(text)

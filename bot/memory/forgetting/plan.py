@@ -146,7 +146,7 @@ def _used_otherwise(tx: Tx, telling: set[Phrase], going: Collection[str]) -> set
         texts(tx, "todo"),
     ):
         for ref, text in source:
-            if ref not in going:
+            if words.any_in(telling, text) and ref not in going:
                 used |= {phrase for phrase in telling - used if phrase.is_in(text)}
     return used
 

@@ -12,7 +12,8 @@ from bot.memory.forgetting.catalogue import HOLDERS, batches, having, ids, rows_
 from bot.memory.search import index
 from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Tx
-from config.tables import inbox, links, messages, metadata, outbox, parts, sources
+from config.tables import inbox, links, messages, outbox, parts, sources
+from config.tables.base import metadata
 from config.tables.memory import journal, memories, ratings, supplies
 from guard import approvals, ledger
 from guard.approvals import UNDECIDED, Stage

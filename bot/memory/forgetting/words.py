@@ -49,8 +49,8 @@ def within(value: object) -> str:
     """The text in a column of any type."""
     if isinstance(value, dict):
         value = list(value.values())
-    if isinstance(value, list | tuple):
-        return "\n".join(map(within, value))
+    if isinstance(value, list):
+        return "\n".join([it if isinstance(it, str) else within(it) for it in value if it])
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value if isinstance(value, str) else ""
@@ -72,7 +72,7 @@ class Phrase:
         return Phrase(tuple(word for word in self.words if word not in _FORMER))
 
     def is_in(self, folded: str) -> bool:
-        if not self.words or not all(stem in folded for stem, _pattern in self._patterns):
+        if not self.words or self._patterns[0][0] not in folded:  # Quick, and nearly always so.
             return False
         first, *others = (pattern for _stem, pattern in self._patterns)
         reach = _NEAR + 20 * len(others)
@@ -100,7 +100,10 @@ class Phrase:
 
 
 def any_in(phrases: Iterable[Phrase], folded: str) -> bool:
-    return any(phrase.is_in(folded) for phrase in phrases)
+    for phrase in phrases:  # noqa: SIM110 - a generator for each row takes twice as long
+        if phrase.is_in(folded):
+            return True
+    return False
 
 
 def telling(text: str) -> set[Phrase]:
