@@ -258,7 +258,7 @@ async def test_what_a_handover_learned_is_still_gone_after_the_night(ivy, model)
     await ivy.later(hours=1)
     [entry] = ivy.rows("memories", text="Sister Ada is based in Porto")
 
-    [card] = await ivy.say(f"/forget #{entry.id}")
+    card = next(each for each in await ivy.say(f"/forget #{entry.id}") if each.buttons)
     await ivy.tap(card, "Forget")
     for _call in range(4):
         model.will_say("{}")
