@@ -22,6 +22,7 @@ async def test_after_a_year_the_talk_is_gone_and_the_allergy_known(ivy, model, t
 
     await ivy.later(days=66)
 
+    await until(lambda: not ivy.rows("files"))
     await until(lambda: not traces(ivy, "zanzib", "quokk"))
     assert [row.text for row in ivy.rows("inbox")] == ["Still recent"]
     assert ivy.rows("files") == ivy.rows("attachments") == ivy.rows("changes") == []
@@ -41,10 +42,12 @@ async def test_a_short_retention_keeps_open_cards_and_the_keys_against_doubles(i
 
     await ivy.later(days=2)
 
+    await until(lambda: not ivy.rows("messages", run_id=1))
     await until(lambda: not traces(ivy, "zanzib"))
     assert ivy.rows("outbox", key="reply:1")
     with ivy.core.read() as tx:
-        [shown] = timeline.page(tx, None, str)
-    assert "Lunch" in shown["content"]
+        shown = str(timeline.page(tx, None, str))
+    assert "Lunch" in shown
+    assert "forgotten" not in shown
     await ivy.tap(card, "Discard")
     assert card.text.endswith("Discarded.")
