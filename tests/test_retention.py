@@ -50,5 +50,4 @@ async def test_a_short_retention_keeps_open_cards_and_the_keys_against_doubles(i
     assert "Lunch" in shown
     assert "forgotten" not in shown
     await ivy.tap(card, "Discard")
-    await ivy.later(seconds=30)  # After the leap in time, Telegram may be reconnecting.
     assert card.text.endswith("Discarded.")

@@ -93,7 +93,8 @@ def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
     """What is older than `cutoff` and no longer in use."""
     open_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at.is_(None))
     old_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at < cutoff)
-    open_cards = select(approvals.c.key).where(approvals.c.settled_at.is_(None))
+    settled_at = approvals.c.settled_at
+    live_cards = select(approvals.c.key).where(settled_at.is_(None) | (settled_at >= cutoff))
     file_id = outbox.c.payload["file_id"].as_integer()
     still_offered = select(file_id).where(file_id.is_not(None))
     return {
@@ -101,7 +102,7 @@ def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
             inbox.c.received_at < cutoff, inbox.c.state.not_in(UNANSWERED)
         ),
         "outbox": select(outbox.c.id).where(
-            outbox.c.settled_at < cutoff, outbox.c.key.not_in(open_cards)
+            outbox.c.settled_at < cutoff, outbox.c.key.not_in(live_cards)
         ),
         "message": select(messages.c.id).where(
             messages.c.at < cutoff,
