@@ -21,6 +21,7 @@ from sqlalchemy import func, select
 
 from benchmarks import spine
 from benchmarks.recall import MODEL, records
+from bot.agenda import jobs
 from bot.memory.search import finding, index, nearest, words
 from bot.memory.search.full_text import Shelf
 from config import env_file
@@ -32,9 +33,10 @@ from config.tables.search import passages, vectors
 from tests.support.model import Model
 from tests.support.process import IvyProcess
 from tests.support.telegram import Telegram
+from tests.support.waiting import until
 
 ENTRIES = 100_000
-AT_ONCE = 5000
+A_YEAR = AT_ONCE = 5000
 SPAN = timedelta(days=5 * 365)
 ENTRY = {
     "kind": "fact",
@@ -56,20 +58,21 @@ async def import_conversations(core, folder):
     await index.embed_missing(core, lambda done, total: None)
 
 
-def add_entries(tx):
-    real = tx.rows(select(passages.c.text, vectors.c.vector).join_from(passages, vectors))
+def add_entries(tx, count):
+    embedded = select(passages.c.text, vectors.c.vector).join_from(passages, vectors)
+    real = tx.rows(embedded.where(passages.c.imported_id.is_not(None)))
     sentences = [
         (sentence, np.frombuffer(row.vector, "<f2").astype(np.float32))
         for row in real
         for sentence in re.split(r"(?<=[.!?]) ", row.text)
     ]
-    chance, noise = random.Random(0), np.random.default_rng(0)
+    chance, noise = random.Random(count), np.random.default_rng(count)
     first = tx.value(select(func.max(passages.c.id))) + 1
-    for start in range(first, first + ENTRIES, AT_ONCE):
+    for start in range(first, first + count, AT_ONCE):
         rows = []
         for number in range(start, start + AT_ONCE):
             (one, a), (other, b) = chance.sample(sentences, 2)
-            text, at = f"{one} {other}", tx.now - SPAN * (1 - (number - first) / ENTRIES)
+            text, at = f"{one} {other}", tx.now - SPAN * (1 - (number - first) / count)
             rows.append(
                 {
                     **ENTRY,
@@ -101,6 +104,27 @@ def report(name, seconds):
     print(f"{name:18} p50 {milliseconds[9]:.0f} ms, p95 {milliseconds[18]:.0f} ms", flush=True)
 
 
+async def turns(name, core, ivy, telegram, questions):
+    await ivy.start()
+    await spine.reply_time(telegram, "hi")
+    await asyncio.sleep(10)  # The model and the vectors load behind the first turns.
+    await until(lambda: not has_jobs(core), timeout=600)  # So many new entries call for upkeep.
+    times = []
+    for question in questions[: spine.TURNS]:
+        await asyncio.sleep(0.1)
+        times.append(await spine.reply_time(telegram, question))
+    report(name, times)
+    await until(lambda: len(ivy.survivors()) == 3, timeout=600)
+    print(f"  memory           {spine.megabytes(ivy):.0f} MB PSS, all processes")
+    await spine.reply_time(telegram, "/new")
+    await ivy.interrupt()
+
+
+def has_jobs(core):
+    with core.read() as tx:
+        return jobs.unfinished(tx)
+
+
 async def measure(home, folder):
     paths = sorted(folder.glob("*.questions.jsonl"))
     questions = [row["question"] for path in paths for row in records(path)]
@@ -110,21 +134,13 @@ async def measure(home, folder):
         core = Core.open(home, SystemClock())
         await import_conversations(core, folder)
         with core.write() as tx:
-            add_entries(tx)
+            add_entries(tx, A_YEAR)
+        await turns(f"turn at {A_YEAR}", core, ivy, telegram, questions)
+        with core.write() as tx:
+            add_entries(tx, ENTRIES - A_YEAR)
         print(f"first search       {await search_time(core, questions[0]):.1f} s")
         report("search", [await search_time(core, question) for question in questions])
-        core.close()
-
-        await ivy.start()
-        await spine.reply_time(telegram, "hi")
-        await asyncio.sleep(10)  # The model and the vectors load behind the first turns.
-        times = []
-        for question in questions[: spine.TURNS]:
-            await asyncio.sleep(0.1)
-            times.append(await spine.reply_time(telegram, question))
-        report("question to reply", times)
-        print(f"memory             {spine.megabytes(ivy):.0f} MB PSS, all processes")
-        await ivy.interrupt()
+        await turns(f"turn at {ENTRIES}", core, ivy, telegram, questions[::-1])
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from bot.memory import entries, journal, learning, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.owner import Said
+from bot.memory.search import embedding
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -44,6 +45,9 @@ def background_runs_without(tx: Tx) -> Sequence[Row]:
 
 
 def from_receipt(tx: Tx, run: Row) -> None:
+    if run.agent == embedding.AGENT:  # Only a receipt for indexing: no agent has worked.
+        tx.update(runs, run.id, handover_id=0)
+        return
     journal.hand_over(
         tx,
         run.agent,

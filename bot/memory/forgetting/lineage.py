@@ -130,8 +130,11 @@ def _made(tx: Tx, refs: Collection[str]) -> Iterator[str]:
                 from_handovers.add(row.derived)
         elif not _is_own(row.derived) or _is_own(row.source) or kind_of(row.source) == "file":
             yield row.derived
-    entries = rows_of(tx, from_handovers, "memory", "id", "kind")
-    yield from refs_to("memory", (row.id for row in entries if row.kind == Kind.EPISODE))
+    entries = rows_of(tx, from_handovers, "memory", "id", "kind", "writer")
+    # Upkeep's threads quote the handover. What a handover picked out is an entry in its own right.
+    quoting = (row.id for row in entries if row.kind == Kind.EPISODE or row.writer == "upkeep")
+    yield from refs_to("memory", quoting)
+    yield from condensed_from(tx, [ref for ref in refs if kind_of(ref) == "memory"])
 
 
 def _is_own(ref: str) -> bool:

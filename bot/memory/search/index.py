@@ -15,7 +15,7 @@ from bot.memory.kinds import Trust
 from bot.memory.search import full_text, meaning, words
 from bot.memory.search.full_text import Shelf
 from config.core import Core, Row, Tx
-from config.tables import messages
+from config.tables import messages, outbox
 from config.tables.memory import mentions
 from config.tables.search import passages
 from config.text import storable
@@ -148,8 +148,12 @@ def _unindexed(tx: Tx) -> Sequence[Row]:
 def _was_said(tx: Tx, row: Row) -> bool:
     if not row.text.replace(NOTHING_TO_ADD, "").strip():
         return False
+    if (
+        row.role == Role.SENT and row.outbox_id
+    ):  # A command's answer is recalled text, or a listing.
+        return not tx.get(outbox, row.outbox_id).key.startswith("answer:")
     if row.role != Role.MODEL:
-        return row.role in (Role.INPUT, Role.SENT)
+        return bool(row.role == Role.INPUT)
     last = select(func.max(messages.c.id)).filter_by(run_id=row.run_id, role=Role.MODEL)
     return not (row.data or {}).get("calls") and tx.value(last) == row.id
 
