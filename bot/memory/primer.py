@@ -76,7 +76,7 @@ class Primer:
 
 
 def query(text: str, *, before_message: int | None = None, field: str | None = None) -> Query:
-    return Query(text, limit=12, apart=True, before_message=before_message, field=field)
+    return Query(text, limit=7, apart=True, before_message=before_message, field=field)
 
 
 def standing(tx: Tx) -> Primer:

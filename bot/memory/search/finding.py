@@ -1,5 +1,6 @@
 """Asking the index."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from bot.memory.search import meaning as meanings
 from bot.memory.search import question as questions
 from bot.memory.search import ranking, words
 from bot.memory.search.full_text import Shelf
+from bot.memory.search.question import Question
 from bot.memory.search.ranking import Passage, Ranking
 from config.core import Core, Tx
 from config.tables.search import passages
@@ -22,8 +24,8 @@ if TYPE_CHECKING:
 MOST_HITS = 1000
 
 _EMBEDDED_ENDS = 250
-_SHORTLIST = 30
-_WITH_NEIGHBOURS = 15
+_CANDIDATES_PER_HIT = 3
+_FEWEST_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,23 @@ class Query:
 
 
 def by_words(tx: Tx, query: Query) -> list[Hit]:
-    return _search(tx, query, None)
+    return _search(tx, query, _read(tx, query), None)
 
 
 async def find(core: Core, query: Query, run: Run | None = None) -> list[Hit]:
     """By words and, with an embedding model that answers in time, by meaning. Best first."""
     text = questions.ends(secrets.redact(questions.ends(query.text), core.settings), _EMBEDDED_ENDS)
-    meaning = await meanings.of_question(core, text, run) if words.asked(text) else None
+    if not words.asked(text):
+        with core.read() as tx:
+            return by_words(tx, query)
+
+    async def keywords() -> Question:  # Looked up while the model works out the vector.
+        with core.read() as tx:
+            return _read(tx, query)
+
+    meaning, question = await asyncio.gather(meanings.of_question(core, text, run), keywords())
     with core.read() as tx:
-        return _search(tx, query, meaning)
+        return _search(tx, query, question, meaning)
 
 
 def shortfall(tx: Tx) -> str:
@@ -69,17 +79,21 @@ def shortfall(tx: Tx) -> str:
     return meanings.shortfall(tx)
 
 
-def _search(tx: Tx, query: Query, meaning: "Meaning | None") -> list[Hit]:
-    question = questions.read(tx, query.text, exhaustive=query.field is not None)
+def _read(tx: Tx, query: Query) -> Question:
+    return questions.read(tx, query.text, exhaustive=query.field is not None)
+
+
+def _search(tx: Tx, query: Query, question: Question, meaning: "Meaning | None") -> list[Hit]:
     limit = max(0, min(query.limit, MOST_HITS))
+    depth = max(_FEWEST_CANDIDATES, _CANDIDATES_PER_HIT * limit)
     among = None
     if query.field is not None:
         among = {row.id for row in tx.rows(select(passages.c.id).filter_by(field=query.field))}
     ids: set[int] = set()
     for shelf in Shelf if among is None else [Shelf.ENTRIES]:
-        ids.update(questions.shortlist(question, shelf, _SHORTLIST + limit, among))
+        ids.update(questions.shortlist(question, shelf, depth, among))
         if meaning:
-            ids.update(meaning.shortlist(shelf, _SHORTLIST + limit, among))
+            ids.update(meaning.shortlist(shelf, depth, among))
 
     candidates = Ranking(question, tx.now)
 
@@ -89,7 +103,7 @@ def _search(tx: Tx, query: Query, meaning: "Meaning | None") -> list[Hit]:
 
     consider(ranking.load(tx, ids))
     leading = [passage for passage, _score in candidates.best() if passage.stream]
-    consider(ranking.around(tx, leading[:_WITH_NEIGHBOURS]))
+    consider(ranking.around(tx, leading[: depth // 2]))
 
     hits = []
     room = {True: limit, False: limit}
