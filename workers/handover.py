@@ -112,7 +112,9 @@ def _material(tx: Tx, turns: Sequence[Row]) -> tuple[list[Row], str, list[str]]:
                 said[f"message:{block.head.id}"] = f"Ivy: {text}"
         if (work := handovers.work_done(tx, [turn])) or turn.outcome != "answered":
             said[f"run:{turn.id}"] = f"[{turn.outcome}. {work}]"
-    ids = supplies.entry_ids(tx, [turn.id for turn in taken]) | entries.made_from(tx, list(said))
+    # Not what every turn is given: forgetting one rule would take every handover along.
+    ids = supplies.entry_ids(tx, [turn.id for turn in taken], found_only=True)
+    ids |= entries.made_from(tx, list(said))
     rows = filter(None, (tx.find(memories, id=each) for each in sorted(ids)[-_MOST_KNOWN:]))
     known = {f"memory:{r.id}": lines.entry(tx, r) for r in rows if not lines.is_outside(r)}
     material = "\n".join(["# Known entries", *known.values(), "# Conversation", *said.values()])
@@ -152,6 +154,7 @@ def _keep(
     quoted = owner.find_quote(said, entry.quote or entry.text)
     if not quoted and entry.kind in _NEEDS_A_QUOTE:
         return None
+    target = tx.find(memories, id=entry.replaces or 0)  # A rule is ended by the owner alone.
     rejected = entry.alternatives or ""
     asked = Draft(
         quoted.text if quoted and entry.kind is Kind.RULE else entry.text,
@@ -161,7 +164,7 @@ def _keep(
         Lifetime.PERMANENT if entry.permanent and quoted else None,
         entry.topic or "",
         entry.about.split(",") if isinstance(entry.about, str) else entry.about or (),
-        entry.replaces or 0,
+        target.id if target and target.kind != Kind.RULE else 0,
         reason=entry.reason or "",
         alternatives=rejected if isinstance(rejected, str) else "; ".join(rejected),
         advice=entry.advice or "",

@@ -28,12 +28,10 @@ async def ask(
         if job and not jobs.is_current(tx, job):
             raise RunOver
         run_id = runs.start(tx, agent, job_id=job.id if job else None)
-        given = (
-            primer.for_briefing(tx, material)
-            if agent == "briefing"
-            else primer.for_field(tx, agent, material)
-        )
-        supplies.record(tx, run_id, given.refs, How.PRIMED)
+        always, found = primer.for_chore(tx, agent, material)
+        supplies.record(tx, run_id, always.refs, How.STANDING)
+        supplies.record(tx, run_id, found.refs, How.PRIMED)
+        given = primer.joined(always, found)
         outside |= given.outside
         message_id = transcript.add(tx, run_id, Role.INPUT, material, outside=outside)
         tx.derive(f"message:{message_id}", *sources)

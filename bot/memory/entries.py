@@ -21,8 +21,11 @@ from guard import audit, secrets
 from guard.payloads import fingerprint
 
 LONGEST = 2000
+VITAL = 3
+"""The highest severity."""
 ROOM_FOR_RULES = 6000
 
+_POSSESSOR = re.compile(r"\b(\w+)['’]s\b")
 # Words by which "I live in York" and "The owner lives in York" differ.
 _FILLER = frozenset(
     re.findall(
@@ -77,10 +80,12 @@ def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
 
 def twin(tx: Tx, draft: Draft) -> Row | None:
     """The entry that says this already, unless it was given up before this was said."""
-    same = [memories.c.gist == _gist(draft.text)]
-    if draft.quote and draft.topic:
-        same.append(memories.c.quote_hash == _quote_hash(draft))
+    gist = _gist(draft.text)
+    same = [memories.c.gist == gist]
+    if draft.quote and (topic := _topic(draft)):
+        same.append((memories.c.quote_hash == _quote_hash(draft)) & (memories.c.topic == topic))
     rows = tx.rows(select(memories).where(or_(*same)).order_by(memories.c.id.desc()))
+    rows = [row for row in rows if row.gist == gist or not _adds(draft, [row])]
     given_up = (State.SUPERSEDED, State.RETRACTED, State.CLOSED)
     for row in rows:
         # Only the owner brings back what has been given up.
@@ -103,8 +108,8 @@ def rivals(tx: Tx, draft: Draft) -> list[Row]:
         and row.field == draft.field
         and not Trust(row.trust).outranks(draft.trust)
         and not (same and same.id == row.id)
-        # A second allergy must not push out the first for sharing its topic.
-        and (row.lifetime != Lifetime.PERMANENT or row.id == draft.replaces)
+        # A second rule or allergy must not push out the first for sharing its topic.
+        and (row.id == draft.replaces or not (row.kind == Kind.RULE or row.severity == VITAL))
     ]
 
 
@@ -143,17 +148,22 @@ def made_from(tx: Tx, refs: Sequence[str]) -> set[int]:
 
 
 def has_taken_up(tx: Tx, source: str, draft: Draft) -> bool:
-    """Whether an entry made from `source` says much the same, or did until it was undone."""
-    wanted = set(words(draft.text))
+    """Whether the entries made from `source` say this already, or did until they were undone."""
+    rows = []
     for row in filter(None, (tx.find(memories, id=each) for each in made_from(tx, [source]))):
-        kept = set(words(row.text))
         weaker = draft.trust.outranks(row.trust) or (
             draft.kind is Kind.RULE and row.kind != Kind.RULE
         )
-        alike = len(kept & wanted) > 0.7 * min(len(kept), len(wanted))
-        if alike and row.kind != Kind.EPISODE and (row.state != State.ACTIVE or not weaker):
-            return True
-    return False
+        if row.kind != Kind.EPISODE and (row.state != State.ACTIVE or not weaker):
+            rows.append(row)
+    same_order = draft.kind is Kind.RULE and any(r.quote_hash == _quote_hash(draft) for r in rows)
+    return bool(rows) and (same_order or not _adds(draft, rows))
+
+
+def _adds(draft: Draft, rows: Sequence[Row]) -> bool:
+    """Whether it takes a word from what was said that none of these entries has."""
+    said = set(words(draft.text)) & set(words(draft.quote or draft.text))
+    return bool(said - {"and", "und", *(word for row in rows for word in words(row.text))})
 
 
 def names(tx: Tx, entry: Row) -> list[str]:
@@ -265,8 +275,13 @@ def _gist(text: str) -> str:
 
 
 def _topic(draft: Draft) -> str:
-    return " ".join(words(storable(draft.topic)))[:80]
+    """With whom it concerns, so that Tom's birthday does not replace Anna's."""
+    if not (topic := words(storable(draft.topic))):
+        return ""
+    opening = (said := words(draft.text))[: max(1, len(said) // 2)]
+    named = words(" ".join([*draft.about, *_POSSESSOR.findall(draft.text)]))
+    return " ".join(dict.fromkeys([*(word for word in opening if word in named), *topic]))[:80]
 
 
 def _quote_hash(draft: Draft) -> str:
-    return fingerprint([words(draft.quote), _topic(draft)])[:24]
+    return fingerprint(words(draft.quote))[:24]

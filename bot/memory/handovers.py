@@ -1,5 +1,6 @@
 """No run is left without a handover. Where no model writes one, code does, from the receipts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -18,8 +19,8 @@ from bot.memory.search import embedding
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
+from config.tables import approvals, messages, runs, tool_calls
 from config.tables import jobs as jobs_table
-from config.tables import runs
 from guard import outbox, payloads
 from guard.text import literal
 
@@ -27,6 +28,8 @@ QUIET_AFTER = timedelta(minutes=30)
 _WORTH_A_MODEL = 25
 """Characters from the owner. Less is a greeting or a thank-you."""
 _MOST_RUNS = 200
+_LONGEST_TYPED = 600
+_INTRODUCES = re.compile(r":\s*[\n\"“„]")
 
 _WITHOUT = select(runs).where(runs.c.handover_id.is_(None)).order_by(runs.c.id)
 _ENDED = _WITHOUT.where(runs.c.ended_at.is_not(None)).limit(_MOST_RUNS)
@@ -115,7 +118,7 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
     kept = []
     for each in said:
         source = f"message:{each.message_id}"
-        for sentence in each.sentences:
+        for sentence in () if _is_paste(each) or _had_a_card(tx, each) else each.sentences:
             if not (learning.is_rule(sentence) or learning.is_vital(sentence)):
                 continue
             asked = Draft(sentence, Trust.INFERRED, journal.ENGINE)
@@ -124,6 +127,19 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
                 with suppress(Problem), tx.connection.begin_nested():  # No room for more rules.
                     kept.append(entries.keep(tx, draft, [source]))
     return kept
+
+
+def _is_paste(said: Said) -> bool:
+    return len(said.text) > _LONGEST_TYPED or _INTRODUCES.search(said.text) is not None
+
+
+def _had_a_card(tx: Tx, said: Said) -> bool:
+    """Then the owner decides, or has."""
+    cards = select(approvals.c.id).join(tool_calls, tool_calls.c.key == approvals.c.key)
+    run_id = tx.get(messages, said.message_id).run_id
+    return bool(
+        tx.value(cards.where(tool_calls.c.run_id == run_id, tool_calls.c.tool == "remember"))
+    )
 
 
 def tell_owner(tx: Tx, kept: Iterable[Kept]) -> None:

@@ -74,6 +74,7 @@ def note_decision(tx: Tx, entry: Row) -> None:
         agent=entry.field or "ivy",
         author=entry.writer,
         text=entry.text,
+        used=[entry.id],
         outside=entry.trust == Trust.OUTSIDE,
     )
     tx.derive(f"journal:{row_id}", f"memory:{entry.id}")

@@ -12,8 +12,16 @@ from config.core import Row, Tx
 from config.tables.memory import memories
 
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nicht", "nie", "kein", "keine", "keinen"})
-_VITAL = re.compile(r"allerg|anaphyla|intoleran|unverträglich|diabet|epilep", re.IGNORECASE)
+_VITAL = re.compile(
+    r"\b(?:allergic|allergisch|diabetic|diabetiker\w*|epileptic|(?:\w+[ -])?intolerant"
+    r"|(?:ha(?:ve|s|be|t)) (?:\w+ ){0,3}"
+    r"(?:\w*allerg(?:y|ies|ien?)|diabetes|epilepsy|epilepsie|\w*intoleran[cz]e?)"
+    r"(?=\W*$| to| gegen))\b",
+    re.IGNORECASE,
+)
 _ABOUT_ONESELF = re.compile(r"(?:i\b|ich\b|my |meine? )[^?]{3,200}", re.IGNORECASE)
+_ASKS_TO_KEEP = re.compile(r"\b(?:remember|note|keep in mind|merk|notier)", re.IGNORECASE)
+_LEAST_SHARE = 0.3
 _VERBS = (
     "accept|add|address|answer|ask|book|buy|call|cc|check|delete|draft|forward|give|include|invite"
     "|keep|mention|move|offer|order|plan|propose|put|remind|reply|schedule|send|set|share|show"
@@ -26,7 +34,9 @@ _GERMAN_VERBS = (
 _RULE = re.compile(
     rf"""(?:(?:please|bitte|and|und|remember|merk\ dir|rule|regel)[,:]?\ )*
     (?: (?:never|always|(?:don['’]t|do\ not)\ ever)\ (?:{_VERBS})\b
-      | (?:from\ now\ on|in\ future|ab\ jetzt|ab\ sofort|in\ zukunft|künftig)\b
+      | (?:from\ now\ on|in\ future|ab\ jetzt|ab\ sofort|in\ zukunft|künftig)[,:]?[ ]
+        (?:please\ |bitte\ )?
+        (?:{_VERBS}|{_GERMAN_VERBS}|no|never|always|only|keine?|nie|immer|nur)\b
       | (?:{_GERMAN_VERBS})\ (?:\w+\ ){{0,3}}(?:nie|niemals|immer)\b
       | (?:nie|niemals)\ (?:vor|nach|an|am|ohne)\b )
     [^?]{{3,300}}""",
@@ -60,9 +70,9 @@ def weighed(draft: Draft, quoted: Said | None, *, tainted: bool) -> Draft:
     if draft.kind is Kind.FACT and is_rule(draft.text):
         draft = replace(draft, kind=Kind.RULE)
     if _VITAL.search(draft.text) and draft.kind is Kind.FACT:
-        draft = replace(draft, lifetime=Lifetime.PERMANENT, severity=3)
-    shared = _share(draft.text, quoted.text) if quoted else 0
-    if not quoted or (tainted and shared < 0.3):
+        draft = replace(draft, lifetime=Lifetime.PERMANENT, severity=entries.VITAL)
+    asks = quoted and quoted.text.endswith("?") and not _ASKS_TO_KEEP.search(quoted.text)
+    if not quoted or asks or _share(draft.text, quoted.text) < _LEAST_SHARE:
         return replace(draft, trust=Trust.OUTSIDE if tainted else Trust.INFERRED, quote="")
     if tainted:  # Nothing that the model wrote may pass for the owner's word.
         words = set(entries.words(quoted.text))
@@ -73,7 +83,7 @@ def weighed(draft: Draft, quoted: Said | None, *, tainted: bool) -> Draft:
     return replace(
         draft,
         trust=Trust.INFERRED if passing else Trust.OWNER,
-        quote=quoted.text if shared >= 0.3 else "",
+        quote=quoted.text,
         at=quoted.at,
     )
 

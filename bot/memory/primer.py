@@ -88,19 +88,32 @@ def standing(tx: Tx) -> Primer:
 
 def recent(tx: Tx) -> Primer:
     """Working style, open threads, the gist of yesterday and today, and the last handover."""
-    styles, threads = (tx.rows(_HABITS, kinds=[kind]) for kind in (Kind.STYLE, Kind.THREAD))
-    sure = [row for row in styles if scores.confidence(tx, row) >= _LEAST_CONFIDENCE]
-    items = [i for rows in (sure, threads) for i in _within(_ROOM_FOR_HABITS, _items(tx, rows))]
+    items: list[Item] = []
     last, today = tx.first(_LAST_HANDOVER), tx.local().date()
     log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, today - timedelta(days=1)))
     for label, day in (("Yesterday", today - timedelta(days=1)), ("Today", today)):
         rows = (row for row in log if tx.local(row.at).date() == day and row != last)
+        rows = (row for row in rows if not _was_undone(tx, row))
         items += reversed(_within(_ROOM_FOR_GIST, (_gist(tx, label, row) for row in rows)))
     if last:
         text = lines.marked(last.text, last.outside, _LONGEST_HANDOVER)
         line = f"Last handover ({tx.local(last.at):%a %Y-%m-%d %H:%M}, {last.progress}): {text}"
         items.append(Item(f"journal:{last.id}", line, last.outside))
-    return Primer.of(items)
+    return joined(_habits(tx), Primer.of(items))
+
+
+def _habits(tx: Tx) -> Primer:
+    styles, threads = (tx.rows(_HABITS, kinds=[kind]) for kind in (Kind.STYLE, Kind.THREAD))
+    sure = [row for row in styles if scores.confidence(tx, row) >= _LEAST_CONFIDENCE]
+    return Primer.of(
+        [i for rows in (sure, threads) for i in _within(_ROOM_FOR_HABITS, _items(tx, rows))]
+    )
+
+
+def _was_undone(tx: Tx, line: Row) -> bool:
+    return line.kind == Line.DECISION and not any(
+        tx.find(memories, id=entry_id, state=State.ACTIVE) for entry_id in line.used
+    )
 
 
 def fitting(tx: Tx, hits: Iterable[Hit], given: Sequence[str] = ()) -> Primer:
@@ -130,11 +143,15 @@ def for_field(tx: Tx, field: str, task: str) -> Primer:
     return joined(always, fitting(tx, finding.by_words(tx, query(task, field=field)), always.refs))
 
 
-def for_briefing(tx: Tx, facts: str) -> Primer:
-    rules = standing(tx)
-    hits = finding.by_words(tx, query(facts))
+def for_chore(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
+    """What one of Ivy's own background runs is always given, and what fits its material."""
+    if agent not in ("briefing", "handover"):
+        return Primer.of([]), for_field(tx, agent, material)
+    if agent == "handover":  # Its material lists what the conversation has touched on.
+        return joined(standing(tx), _habits(tx)), Primer.of([])
+    rules, hits = standing(tx), finding.by_words(tx, query(material))
     own = (hit for hit in hits if hit.ref.startswith("memory:") and not hit.outside)
-    return joined(rules, fitting(tx, own, rules.refs))
+    return rules, fitting(tx, own, rules.refs)
 
 
 async def for_other_agent(core: Core, task: str) -> Primer:

@@ -114,7 +114,7 @@ class Answer:
 
     def message(self, ref: str, message: Row | finding.Hit, speaker: str = "") -> str:
         self.shows(ref, message.outside)
-        notes = [literal(speaker), message.outside and label(Trust.OUTSIDE)]
+        notes = [literal(speaker), label(Trust.OUTSIDE) if message.outside else ""]
         when = moment(self.tx.local(message.at))
         return f"“{excerpt(message.text)}” ({', '.join(filter(None, [*notes, when]))})"
 

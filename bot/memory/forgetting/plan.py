@@ -30,6 +30,8 @@ _ENTRY = re.compile(r"#\s?(\d{1,10})", re.ASCII)
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n")
 _GENERATIONS = 4
 _FEW_SOURCES = 3
+# Found by their words too, since retention takes the messages that link them to their origin.
+_RETOLD = (memories.c.kind == Kind.EPISODE) | (memories.c.writer == "upkeep")
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ def make(
     telling = _telling(tx, query, entries, held, phrases)
     staying = _used_otherwise(tx, telling, refs)
     refs = lineage.close(tx, {*_echoes(tx, telling - staying, about)}, refs)
-    refs = lineage.close(tx, {*_standing_echoes(tx, staying, about)}, refs)
+    hinting = {word for entry in entries for word in words.telling(entry.text, all_of_them=True)}
+    refs = lineage.close(tx, {*_standing_echoes(tx, staying | hinting, about)}, refs)
     made = {ref for ref in lineage.derived(tx, refs) if kind_of(ref) in ("approval", "change")}
     refs = lineage.close(tx, {*_showing(tx, made, telling - staying)}, refs)
     return Plan(refs, phrases | (telling - staying), staying)
@@ -132,7 +135,10 @@ def _telling(
         for row in rows_of(tx, held, "inbox"):
             sentences = () if row.outside else _SENTENCE.split(row.text)
             sayings += (each for each in sentences if words.any_in(phrases, words.fold(each)))
-    return {phrase for saying in sayings for phrase in words.telling(saying)} - phrases
+    found = {phrase for saying in sayings for phrase in words.telling(saying)}
+    # If the owner has named one, that is the secret. In German every other noun looks like a name.
+    named = {phrase for phrase in found if phrase.is_in(words.fold(query))}
+    return (named or found) - phrases
 
 
 def _used_otherwise(tx: Tx, telling: set[Phrase], going: Collection[str]) -> set[Phrase]:
@@ -140,7 +146,7 @@ def _used_otherwise(tx: Tx, telling: set[Phrase], going: Collection[str]) -> set
         return set()
     used: set[Phrase] = set()
     for source in (
-        texts(tx, "memory", memories.c.kind != Kind.EPISODE),
+        texts(tx, "memory", ~_RETOLD),
         texts(tx, "inbox"),
         texts(tx, "commitment"),
         texts(tx, "todo"),
@@ -162,7 +168,7 @@ def _echoes(tx: Tx, telling: set[Phrase], about: Collection[str]) -> Iterator[st
         texts(tx, "message", messages.c.role == Role.MODEL, messages.c.at >= since),
         texts(tx, "outbox", outbox.c.subject.is_(None), outbox.c.created_at >= since),
         texts(tx, "journal", journal.c.at >= since),
-        texts(tx, "memory", memories.c.kind == Kind.EPISODE, memories.c.created_at >= since),
+        texts(tx, "memory", _RETOLD, memories.c.created_at >= since),
     ):
         yield from (ref for ref, text in source if words.any_in(telling, text))
 

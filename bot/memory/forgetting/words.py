@@ -106,7 +106,7 @@ def any_in(phrases: Iterable[Phrase], folded: str) -> bool:
     return False
 
 
-def telling(text: str) -> set[Phrase]:
+def telling(text: str, *, all_of_them: bool = False) -> set[Phrase]:
     """The words that would give `text` away in any wording: names and numbers, or long words."""
     names, long = set(), set()
     for place, written in enumerate(_WORD.findall(text)):
@@ -117,4 +117,4 @@ def telling(text: str) -> set[Phrase]:
             names.add(word)
         elif len(word) >= _LONG_WORD:
             long.add(word)
-    return {Phrase.of(word) for word in names or long}
+    return {Phrase.of(word) for word in (names | long if all_of_them else names or long)}

@@ -121,7 +121,7 @@ def _exported(item: Node, stamp: str) -> Iterator[Draft]:
     if fields["kind"] is Kind.RULE:
         fields["kind"] = Kind.FACT
     text = _text(item.children[0])
-    details = {
+    details: dict[str, Any] = {
         column: _text(node).partition(": ")[2]
         for node in item.walk()
         if node.type == "paragraph"
