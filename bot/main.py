@@ -9,6 +9,7 @@ import secrets
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 
 import redis
 import redis.asyncio
@@ -39,8 +40,9 @@ from bot.services.profile import ProfileWriter
 from bot.services.resume import ToolCallWriter
 from bot.services.todos import TodoWriter
 from bot.services.workspace import WorkspaceWriter
+from bot.team import crew
 from config import env_file, instance
-from config.children import Child
+from config.children import Child, end_leftovers
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _
@@ -72,17 +74,18 @@ def whatsapp_webhook(settings: Settings) -> str:
 
 
 @asynccontextmanager
-async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Address]:
+async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterator[Address]:
     """All of Ivy. Parts stop in the reverse of the order in which they start here."""
     async with AsyncExitStack() as stack:
         stack.enter_context(instance.exclusive(core.home))
         start = stack.enter_async_context
         _ensure_web_token(core)
+        await asyncio.to_thread(end_leftovers, core.home, "worker-*")
         if not core.settings.redis_url:
             await start(_service(core, (await private_redis(core.home)).keep_running))
         url = redis_url(core.home, core.settings)
         coordination = await start(redis.asyncio.Redis.from_url(url))
-        ticker = Ticker(core, jobs.queue(core, stack.enter_context(redis.Redis.from_url(url))))
+        ticker = Ticker(core, stack.enter_context(redis.Redis.from_url(url)))
         await _wait_for(coordination)
         by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
         by_whatsapp = WhatsAppChannel(core)
@@ -117,6 +120,7 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
         dispatcher = Dispatcher(
             core, gate, lambda: _connected(core, every), writers, board.note_outcome
         )
+        workers = worker or partial(_local_worker, core)
         for service in (
             by_telegram.run,
             by_whatsapp.run,
@@ -130,7 +134,8 @@ async def running(core: Core, worker: Service | None = None) -> AsyncIterator[Ad
             lambda: index.keep_up(core),
             lambda: retention.keep_pruning(core),
             lambda: _warm_up(core),
-            worker or _local_worker(core),
+            lambda: workers(jobs.Lane.CHORES, 0),
+            lambda: crew.keep_staffed(core, workers),
         ):
             await start(_service(core, service))
         yield address
@@ -182,9 +187,10 @@ async def _service(core: Core, run: Service) -> AsyncIterator[None]:
         await asyncio.wait([task])
 
 
-def _local_worker(core: Core) -> Service:
-    command = [sys.executable, "-P", "-m", "workers"]
-    return Child(core.home, "worker", command, {"IVY_HOME": str(core.home.path)}).keep_running
+async def _local_worker(core: Core, lane: jobs.Lane, number: int) -> None:
+    command = [sys.executable, "-P", "-m", "workers", lane]
+    name = f"worker-{lane}-{number}"
+    await Child(core.home, name, command, {"IVY_HOME": str(core.home.path)}).keep_running()
 
 
 @asynccontextmanager

@@ -65,6 +65,12 @@ class Child:
         self._record.unlink(missing_ok=True)
 
 
+def end_leftovers(home: Home, names: str) -> None:
+    """For children that a killed Ivy left, and that may not be started again soon."""
+    for record in home.run.glob(f"{names}.pid"):
+        Child(home, record.stem, ())._end()
+
+
 def is_alive(pid: int, born: float) -> bool:
     """Whether the process that had this id at that time still runs; ids are reused."""
     with suppress(psutil.Error):

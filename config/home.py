@@ -10,6 +10,7 @@ from config.errors import Problem
 from config.i18n import _
 
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
+FIRST_AGENTS = ("ada", "cody", "pix", "scout")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Home:
         return self.path / "workspace"
 
     @property
+    def agents(self) -> Path:
+        return self.path / "agents"
+
+    @property
     def run(self) -> Path:
         """What only matters while Ivy runs: its lock, its address, its children."""
         return self.path / "run"
@@ -47,6 +52,10 @@ class Home:
             for name in IDENTITY_FILES:
                 if not (self.path / name).exists():
                     self.write(name, template(name))
+            if not self.agents.exists():  # An agent that the owner has deleted stays away.
+                self.agents.mkdir(mode=0o700, exist_ok=True)
+                for name in FIRST_AGENTS:
+                    self.write(f"agents/{name}.md", template(f"agents/{name}.md"))
         except OSError as error:
             raise Problem(
                 _(

@@ -129,6 +129,7 @@ class Settings(BaseSettings):
     model_api_base: HttpUrl | None = None
     model_api_key: SecretStr | None = None
     transcription_model: str | None = None
+    image_model: str | None = None
     model_timeout: float = Field(180, gt=0, le=3600)
 
     embedding_model: str | None = None
@@ -141,6 +142,8 @@ class Settings(BaseSettings):
     budget_monthly: Dollars = 30
     budget_daily_tokens: int = Field(2_000_000, ge=0)
     budget_monthly_tokens: int = Field(30_000_000, ge=0)
+    cost_threshold: Dollars = 1
+    task_workers: int = Field(2, ge=0, le=16)
     hourly_limit: int = Field(4, ge=1)
     quiet_hours: Annotated[Hours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
         "22:00-07:00"

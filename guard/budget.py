@@ -4,11 +4,12 @@ A reservation that is never settled stays charged: the call may have been billed
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import Select, bindparam, case, func, select
 
 from config.core import Row, Tx
 from config.i18n import _, dollars, moment, number
@@ -16,6 +17,7 @@ from config.tables import charges
 from guard import audit
 
 BACKGROUND_SHARE = 0.7
+_TOKENS_PER_DOLLAR = 1_000_000
 
 Period = Literal["daily", "monthly"]
 PERIODS: tuple[Period, ...] = ("monthly", "daily")
@@ -35,6 +37,11 @@ class Spend:
     dollars: float
     unpriced_tokens: int
 
+    @property
+    def worth(self) -> float:
+        """In dollars, for an allowance. Unknown is not free."""
+        return self.dollars + self.unpriced_tokens / _TOKENS_PER_DOLLAR
+
 
 @dataclass(frozen=True)
 class CapReached:
@@ -42,6 +49,8 @@ class CapReached:
     in_tokens: bool
     background_only: bool
     resets_at: datetime
+    by_allowance: bool = False
+    """It is the run's own allowance that is used up, and no cap."""
 
     @property
     def setting(self) -> str:
@@ -58,6 +67,12 @@ def reserve(tx: Tx, run: Row, model: str, worst: Usage) -> int | CapReached:
         if over_total or (run.background and _exceeds(background, worst, limit, BACKGROUND_SHARE)):
             audit.record(tx, "guard", "call_refused", f"run:{run.id}", period)
             return CapReached(period, worst.dollars is None, not over_total, end)
+    if run.allowance is not None:
+        tokens = worst.tokens_in + worst.tokens_out
+        most = Spend(worst.dollars or 0, tokens if worst.dollars is None else 0)
+        if spent_by(tx, [run.id]).worth + most.worth > run.allowance:
+            audit.record(tx, "guard", "call_refused", f"run:{run.id}", "allowance")
+            return CapReached("daily", False, True, tx.now, by_allowance=True)
     charge_id: int = tx.insert(
         charges,
         at=tx.now,
@@ -127,6 +142,12 @@ def spent(tx: Tx, since: datetime) -> tuple[Spend, Spend]:
         return Spend(int(sum(row[1] for row in rows)) / 1e6, int(sum(row[2] for row in rows)))
 
     return add(list(rows)), add([row for row in rows if row.background])
+
+
+def spent_by(tx: Tx, run_ids: Sequence[int] | Select[Any]) -> Spend:
+    sums = select(func.sum(charges.c.microdollars), func.sum(_UNPRICED))
+    [(microdollars, tokens)] = tx.rows(sums.where(charges.c.run_id.in_(run_ids)))
+    return Spend(int(microdollars or 0) / 1e6, int(tokens or 0))
 
 
 def notice(tx: Tx, reached: CapReached) -> str:

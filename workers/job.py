@@ -22,10 +22,13 @@ class Job:
     core: Core
     row: Row
 
+    def is_current(self, tx: Tx) -> bool:
+        return jobs.is_current(tx, self.row)
+
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.core.write() as tx:
-            if not jobs.is_current(tx, self.row):
+            if not self.is_current(tx):
                 raise RunOver
             yield tx
 

@@ -11,6 +11,7 @@ from config.core import Core
 from config.errors import Problem
 from workers import briefing, handover, invoice, summary, upkeep
 from workers.job import Job
+from workers.team import task
 
 CORE: ContextVar[Core] = ContextVar("core")
 
@@ -19,6 +20,7 @@ _HANDLERS = {
     "handover": handover.make,
     "invoice": invoice.make,
     "summary": summary.make,
+    "task": task.make,
     "upkeep": upkeep.make,
 }
 

@@ -1,6 +1,7 @@
 """The RQ worker. Each job runs in a fork, which takes litellm's memory with it when it ends."""
 
 import time
+from collections.abc import Sequence
 
 from redis import Redis
 from redis.exceptions import RedisError
@@ -13,14 +14,14 @@ from config.redis_server import redis_url
 from workers.jobs import CORE
 
 
-def serve(core: Core) -> None:
+def serve(core: Core, lanes: Sequence[jobs.Lane]) -> None:
     redis = Redis.from_url(redis_url(core.home, core.settings))
     _wait_for(redis)
-    queue = jobs.queue(core, redis)
+    queues = [jobs.queue(core, redis, lane) for lane in lanes]
     core.close()  # A database connection must not cross a fork.
     CORE.set(core)
     worker = Worker(
-        [queue],
+        queues,
         connection=redis,
         serializer=JSONSerializer,
         job_monitoring_interval=jobs.HEARTBEAT_SECONDS,

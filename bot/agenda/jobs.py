@@ -1,20 +1,24 @@
 """Background jobs. The row in SQL is the job; RQ only carries its id to a worker."""
 
+import socket
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
+import psutil
 from redis import Redis
-from rq import Queue
-from rq.job import JobStatus
+from rq import Queue, Worker
+from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from config.core import Core, Row, Tx
 from config.i18n import _
+from config.tables import audit as audit_table
 from config.tables import jobs, runs
 from guard import audit, outbox
 
+TASK = "task"
 MOST_ATTEMPTS = 3
 HEARTBEAT_SECONDS = 5
 _SILENT_FOR_TOO_LONG = timedelta(seconds=6 * HEARTBEAT_SECONDS)
@@ -28,6 +32,13 @@ class JobState(StrEnum):
     FAILED = "failed"
 
 
+class Lane(StrEnum):
+    """Tasks have a queue and workers of their own, so that they never hold up a briefing."""
+
+    CHORES = "chores"
+    TASKS = "tasks"
+
+
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
 
 
@@ -39,6 +50,10 @@ def add(tx: Tx, key: str, name: str, **arguments: object) -> Row:
     if job.state in (JobState.SKIPPED, JobState.FAILED):
         tx.update(jobs, job.id, **values)
     return tx.get(jobs, job.id)
+
+
+def lane(job: Row) -> Lane:
+    return Lane.TASKS if job.name == TASK else Lane.CHORES
 
 
 def unfinished(tx: Tx) -> Sequence[Row]:
@@ -66,18 +81,26 @@ def give_back(tx: Tx, job: Row, *, crashed: bool) -> None:
     """Queue a running job again or, if it keeps crashing, give up and say so."""
     if not is_current(tx, job):
         return
-    left_open = runs.update().where(runs.c.job_id == job.id, runs.c.ended_at.is_(None))
-    tx.change(left_open.values(ended_at=tx.now, outcome="interrupted"))
-    if crashed and job.attempt >= MOST_ATTEMPTS:
+    if job.name != TASK:  # A task's run goes on from its last step.
+        left_open = runs.update().where(runs.c.job_id == job.id, runs.c.ended_at.is_(None))
+        tx.change(left_open.values(ended_at=tx.now, outcome="interrupted"))
+    if crashed:
+        audit.record(tx, "clock", "job_crashed", f"job:{job.id}")
+    crashes = select(func.count()).where(audit_table.c.subject == f"job:{job.id}")
+    if crashed and tx.value(crashes.where(audit_table.c.event == "job_crashed")) >= MOST_ATTEMPTS:
         end(tx, job, JobState.FAILED, "crashed")
-        text = _("⚠️ My background job `{job}` keeps crashing, so I gave up on it. See my log.")
-        outbox.alert(tx, f"job:{job.name}", text.format(job=job.key))
+        if job.name != TASK:  # Its closing message says so.
+            text = _("⚠️ My background job `{job}` keeps crashing, so I gave up on it. See my log.")
+            outbox.alert(tx, f"job:{job.name}", text.format(job=job.key))
     else:
         tx.update(jobs, job.id, state=JobState.QUEUED)
 
 
-def queue(core: Core, redis: Redis) -> Queue:
-    return Queue(core.instance, connection=redis, serializer=JSONSerializer, default_timeout=3600)
+def queue(core: Core, redis: Redis, name: Lane) -> Queue:
+    hours = 12 if name is Lane.TASKS else 1
+    return Queue(
+        f"{core.instance}-{name}", redis, serializer=JSONSerializer, default_timeout=hours * 3600
+    )
 
 
 def keep_on_queue(rq: Queue, job: Row) -> bool:
@@ -93,7 +116,7 @@ def keep_on_queue(rq: Queue, job: Row) -> bool:
         # RQ stamps heartbeats with the system's time, not with Ivy's clock.
         recent = datetime.now(UTC) - seen < _SILENT_FOR_TOO_LONG
         waiting = status == JobStatus.QUEUED and (recent or rq_id in rq.job_ids)
-        if waiting or (status == JobStatus.STARTED and recent):
+        if waiting or (status == JobStatus.STARTED and recent and not _has_died(rq, carrier)):
             return True
     if job.state == JobState.RUNNING:
         return False
@@ -101,3 +124,11 @@ def keep_on_queue(rq: Queue, job: Row) -> bool:
         carrier.delete()
     rq.enqueue("workers.jobs.perform", job.id, attempt, job_id=rq_id, failure_ttl=3600)
     return True
+
+
+def _has_died(rq: Queue, carrier: Job) -> bool:
+    """A worker on this machine need not be silent for long to be known as dead."""
+    key = f"{Worker.redis_worker_namespace_prefix}{carrier.worker_name}"
+    worker = Worker.find_by_key(key, rq.connection, serializer=JSONSerializer)
+    here = worker and worker.hostname == socket.gethostname()
+    return bool(here and worker and worker.pid and not psutil.pid_exists(worker.pid))

@@ -5,12 +5,13 @@ import logging
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from redis import Redis
 from redis.exceptions import RedisError
-from rq import Queue
 
 from bot.agenda import briefings, firing, jobs, reminders
 from bot.cards import board
 from bot.memory import handovers, upkeep
+from bot.team import closing
 from config.core import Core, Row, Tx
 from config.tables import commitments
 from config.tables import jobs as jobs_table
@@ -21,9 +22,9 @@ _BRIEFED_UNTIL = "briefed_until"
 
 
 class Ticker:
-    def __init__(self, core: Core, queue: Queue) -> None:
+    def __init__(self, core: Core, redis: Redis) -> None:
         self._core = core
-        self._queue = queue
+        self._queues = {lane: jobs.queue(core, redis, lane) for lane in jobs.Lane}
         with core.write() as tx:
             if not (mark := tx.mark(_BRIEFED_UNTIL)):  # A new Ivy has missed nothing.
                 tx.set_mark(_BRIEFED_UNTIL, mark := tx.now.isoformat())
@@ -39,6 +40,7 @@ class Ticker:
         self._for_each(firing.in_other_zones, firing.follow_owner)
         self._for_each(lambda tx: reminders.upcoming(tx, until=tx.now), firing.fire)
         self._for_each(board.overdue, board.expire)
+        self._for_each(closing.abandoned, closing.give_up)
         self._request_briefings()
         self._for_each(handovers.background_runs_without, handovers.from_receipt)
         self._when(handovers.has_gone_quiet, handovers.close_conversation)
@@ -50,7 +52,8 @@ class Ticker:
                 unfinished = jobs.unfinished(tx)
             try:
                 for job in unfinished:
-                    if not await asyncio.to_thread(jobs.keep_on_queue, self._queue, job):
+                    queue = self._queues[jobs.lane(job)]
+                    if not await asyncio.to_thread(jobs.keep_on_queue, queue, job):
                         with self._core.write() as tx:
                             jobs.give_back(tx, job, crashed=True)
             except RedisError:

@@ -31,6 +31,8 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
     tools = [tool for tool in tools if tool.needs(settings)]
     tool = next((tool for tool in tools if tool.name == request.name), None)
     if tool is None:
+        with call.run.write() as tx:
+            audit.record(tx, "guard", "call_without_right", call.source)
         names = ", ".join(tool.name for tool in tools) or "none"
         return _fail(call, CallOutcome.INVALID, f"There is no such tool. Your tools: {names}.")
     try:
@@ -38,7 +40,7 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
     except ValidationError as error:
         faults = (f"{' '.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         return _fail(call, CallOutcome.INVALID, f"Bad arguments. {'; '.join(faults)}")
-    if tool.risk is not Risk.READ and _changes(call) >= CHANGES_PER_RUN:
+    if call.channel and tool.risk is not Risk.READ and _changes(call) >= CHANGES_PER_RUN:
         return _fail(call, CallOutcome.REFUSED, f"At most {CHANGES_PER_RUN} changes at a time.")
     given = json.dumps(arguments.model_dump(mode="json", exclude_unset=True), ensure_ascii=False)
     if tool.risk is Risk.FORBIDDEN or secrets.holds_secret(f"{given}{arguments}", settings):
@@ -66,6 +68,10 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
 
 
 def _ask(call: Call, needed: NeedsTap, arguments: str) -> None:
+    if call.channel is None:  # Only Ivy puts cards to the owner.
+        with call.run.write() as tx:
+            audit.record(tx, "guard", "call_needs_tap", call.source, call.tool)
+        return _fail(call, CallOutcome.REFUSED, "That needs the owner's tap. Do without it.")
     if _changes(call) >= CHANGES_PER_RUN:
         return _fail(call, CallOutcome.REFUSED, f"At most {CHANGES_PER_RUN} cards at a time.")
     with call.run.write() as tx:
@@ -73,7 +79,7 @@ def _ask(call: Call, needed: NeedsTap, arguments: str) -> None:
             title=needed.title,
             details=needed.details,
             key=call.key,
-            channel=call.channel or "web",
+            channel=call.channel,
             tool=call.tool,
             arguments=arguments,
             asked_at=call.asked_at(tx),
@@ -100,13 +106,14 @@ def _changes(call: Call) -> int:
 def is_repeat(request: ToolCall, steps: Sequence[Block], tools: Sequence[Tool]) -> bool:
     """Whether this call was answered since the last input. Reading again after a change is fine."""
     reading = {tool.name for tool in tools if tool.risk is Risk.READ}
+    reruns = any(tool.reruns and tool.name == request.name for tool in tools)
     for block in reversed(steps):
         if block.head.role == Role.INPUT:
             break
         for earlier in reversed(block.calls[: len(block.results)]):
             if earlier.name == request.name and _meaning(earlier) == _meaning(request):
                 return True
-            if request.name in reading and earlier.name not in reading:
+            if reruns or (request.name in reading and earlier.name not in reading):
                 return False
     return False
 

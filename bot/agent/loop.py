@@ -22,7 +22,17 @@ from guard.screening import presentable
 class Context:
     entries: Sequence[Entry]
     tainted: bool
-    wants_rare_tools: bool = False
+    more_tools: Sequence[Tool] = ()
+    """Those of the agent's tools on demand that the model is told of in this step."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a source of tools on demand adds to a prompt."""
+
+    tools: Sequence[Tool] = ()
+    note: str = ""
+    """For the system prompt, so it should seldom change."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Agent:
     """Builds a run's prompt, using the given share of the usual room for history."""
     tools: Sequence[Tool]
     step_limit: int
-    rare_tools: Sequence[Tool] = ()
+    on_demand: Callable[[Tx], Sequence[Tool]] = lambda tx: ()
     """They work at any time, but are described to the model only once it may want them."""
     before_step: Callable[[Tx, Row], object] = lambda tx, run: None
 
@@ -57,8 +67,9 @@ _SHARES_OF_HISTORY = (1, 0.2, 0)
 
 
 async def work(run: Run, agent: Agent) -> Ending:
+    timeouts = max(_TIME_LIMIT_IN_TIMEOUTS, agent.step_limit / 2)
     try:
-        async with asyncio.timeout(run.core.settings.model_timeout * _TIME_LIMIT_IN_TIMEOUTS):
+        async with asyncio.timeout(run.core.settings.model_timeout * timeouts):
             while (ending := await _step(run, agent)) is None:
                 pass
             return ending
@@ -95,7 +106,7 @@ async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
             agent.before_step(tx, tx.get(runs, run.id))
             row = tx.get(runs, run.id)
             context = agent.context(tx, row, share)
-        offered = (*agent.tools, *(agent.rare_tools if context.wants_rare_tools else ()))
+        offered = (*agent.tools, *context.more_tools)
         schemas = [tool.schema for tool in offered if tool.needs(tx.settings)]
         result = await gateway.complete(run, tx.settings, Tier(row.tier), context.entries, schemas)
         if not (isinstance(result, ModelFailure) and result.trouble is Trouble.TOO_LONG):
@@ -109,11 +120,12 @@ async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
 
 
 async def _act(run: Run, agent: Agent, steps: Sequence[Block]) -> Halted | None:
-    step, tools = steps[-1], (*agent.tools, *agent.rare_tools)
+    step = steps[-1]
     index = len(step.results)
     request = step.calls[index]
     with run.core.read() as tx:
         channel = tx.get(runs, run.id).channel
+        tools = (*agent.tools, *agent.on_demand(tx))
     known = any(tool.name == request.name for tool in tools)
     name = request.name if known else "unknown"  # A receipt holds no model's words.
     approved = bool((step.head.data or {}).get("approved"))

@@ -1,6 +1,6 @@
 """Runs and their receipts. The engine stamps these; no model can write one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -22,11 +22,13 @@ class RunOver(Exception):
 class Run:
     core: Core
     id: int
+    is_ours: Callable[[Tx], bool] = lambda tx: True
+    """False once another worker has taken the run over."""
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.core.write() as tx:
-            if tx.get(runs, self.id).ended_at:
+            if tx.get(runs, self.id).ended_at or not self.is_ours(tx):
                 raise RunOver
             yield tx
 

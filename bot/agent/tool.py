@@ -131,10 +131,12 @@ class Tool:
     schema: dict[str, Any]
     needs: Callable[[Settings], object]
     """Only connected tools are offered."""
+    reruns: bool = False
+    """The same call may make sense again after any other, as running tests does."""
 
 
 def tool(
-    *, risk: Risk, needs: Callable[[Settings], object] = lambda settings: True
+    *, risk: Risk, needs: Callable[[Settings], object] = lambda settings: True, reruns: bool = False
 ) -> Callable[[Function], Tool]:
     def declare(function: Function) -> Tool:
         _call, *parameters = inspect.signature(function).parameters.values()
@@ -150,7 +152,7 @@ def tool(
             "parameters": _lean(arguments.model_json_schema()),
         }
         wrapped = {"type": "function", "function": schema}
-        return Tool(function.__name__, risk, function, arguments, wrapped, needs)
+        return Tool(function.__name__, risk, function, arguments, wrapped, needs, reruns)
 
     return declare
 
@@ -159,7 +161,9 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     """Types and required names only: every further token is paid for on every call."""
     properties = {
         name: {
-            key: value
+            key: {"type": value["anyOf"][0]["type"]}
+            if key == "items" and "anyOf" in value
+            else value
             for key, value in field.get("anyOf", [field])[0].items()
             if key in ("type", "enum", "items")
         }

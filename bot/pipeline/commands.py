@@ -14,6 +14,8 @@ from bot.memory import commands as memory
 from bot.memory.forgetting import request as forgetting
 from bot.pipeline import conversation, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.team import commands as team
+from bot.team import tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -37,6 +39,7 @@ def menu() -> dict[str, str]:
         "reminders": _("List, move or cancel reminders"),
         "todos": _("Show priorities and to-dos"),
         "approvals": _("Show the cards that wait for your tap"),
+        "tasks": _("Show the team's task board"),
         "brief": _("Get today's briefing now"),
         "memory": _("Show, search or correct what I remember"),
         "why": _("What my last answer rested on"),
@@ -134,13 +137,20 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
     return f"{words} {_('This is how things stand now:')}\n\n{overview.gather(tx, slot).text}"
 
 
-def _stop(tx: Tx, row: Row, argument: str) -> str:
+def _stop(tx: Tx, row: Row, argument: str) -> str | None:
+    if (number := argument.lstrip("#")).isdecimal():
+        if (task := tasks.by_id(tx, int(number[:10]))).ended_at:
+            return _("Task #{id} has ended already.").format(id=task.id)
+        team.stop(tx, task)
+        return None
+    for task in (running := tasks.open_ones(tx)):
+        team.stop(tx, task)
     waiting = inbox.update().where(inbox.c.state.in_(UNANSWERED))
     dropped = tx.change(waiting.values(state=InputState.DROPPED))
     turn = runs.open_turn(tx)
     approved = approvals.under_way(tx)
     if not (turn or dropped or approved):
-        return _("There is nothing to stop.")
+        return None if running else _("There is nothing to stop.")
     words = [_("Stopped.")]
     if dropped:
         words.append(
@@ -176,6 +186,7 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "reminders": _reminders,
     "todos": lambda tx, row, argument: todos.listing(tx),
     "approvals": _approvals,
+    "tasks": team.board,
     "brief": _brief,
     "memory": memory.memory,
     "why": memory.why,

@@ -17,9 +17,10 @@ from bot.memory import primer, supplies
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, finished
+from bot.pipeline import conversation, finished, toolbox
 from bot.pipeline.wording import as_outside, stamp
-from bot.tools.effort import more_tools
+from bot.team import commands as team
+from bot.team import tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES
@@ -85,6 +86,9 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
 
     who = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
     rules = _RULES.format(language=owners_language(tx))
+    in_view, open_tasks = (*earlier, *own), tasks.open_ones(tx)
+    offer = toolbox.offer(tx, in_view, open_tasks)
+    rules += offer.note
     if standing.text:
         rules += f"\n\n# The owner's standing rules and permanent facts\n{standing.text}"
     entries = [Entry("system", f"{who}\n\n{rules}", ends_prefix=True)]
@@ -95,17 +99,13 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
         entries.insert(1, Entry("user", "[Earlier messages are left out.]"))
     entries[-1] = replace(entries[-1], ends_prefix=True)
 
-    now, outside = _now(tx, [*earlier[-_RECENT_BLOCKS:], *own])
+    now, outside = _now(tx, [*earlier[-_RECENT_BLOCKS:], *own], open_tasks)
     if memory.text:
         now = f"<memory>\n{memory.text}\n</memory>\n{now}"
     first, *rest = _entries(tx, own, run.id, tx.now, [block.head.id for block in own])
     entries += [replace(first, text=f"{now}\n{first.text}"), *rest]
-    tainted = any(block.outside for block in (*earlier, *own)) or summary_is_outside
-    return Context(
-        entries,
-        tainted or outside or memory.outside,
-        any(_calls_for_more(b) for b in (*earlier, *own) if b.head.data),
-    )
+    tainted = any(block.outside for block in in_view) or summary_is_outside
+    return Context(entries, tainted or outside or memory.outside, offer.tools)
 
 
 def _query(tx: Tx, blocks: Sequence[Block]) -> finding.Query:
@@ -165,12 +165,6 @@ def _entries(
     return entries
 
 
-def _calls_for_more(block: Block) -> bool:
-    """It holds for as long as the block is in view, so the cached prefix seldom changes."""
-    attached = block.head.data and block.head.data.get("attached")
-    return bool(attached or (block.calls and any(c.name == more_tools.name for c in block.calls)))
-
-
 def _still_in_view(tx: Tx, recent: Sequence[Block]) -> list[int]:
     """Pictures are dear, so only the latest stay, and only if a model has coped with them."""
     seen = [
@@ -181,7 +175,7 @@ def _still_in_view(tx: Tx, recent: Sequence[Block]) -> list[int]:
     return seen[-_RECENT_PICTURES:]
 
 
-def _now(tx: Tx, recent: Sequence[Block]) -> tuple[str, bool]:
+def _now(tx: Tx, recent: Sequence[Block], open_tasks: Sequence[Row]) -> tuple[str, bool]:
     """The time and the open objects, and whether outside text is among them."""
     coming = reminders.upcoming(tx, limit=_LISTED + 1)
     listed = {row.id: row for row in (*coming[:_LISTED], *_named_in(tx, recent))}
@@ -201,7 +195,8 @@ def _now(tx: Tx, recent: Sequence[Block]) -> tuple[str, bool]:
         if row.state == Stage.EDITING:
             lines.append(f"The owner wants to change its text:\n{board.for_model(row)}")
     lines += [f"Card {row.id} is {row.state}: {board.title(row)}" for row in settled]
-    outside = any(row.outside for row in (*listed.values(), *to_do, *cards, *settled))
+    lines += map(team.for_prompt, open_tasks)
+    outside = any(row.outside for row in (*listed.values(), *to_do, *cards, *settled, *open_tasks))
     return "\n".join(["<now>", *lines, "</now>"]), outside
 
 

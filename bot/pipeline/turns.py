@@ -9,21 +9,7 @@ from sqlalchemy.exc import OperationalError
 from bot.agent import loop, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.runs import HUB, Run, RunOver
-from bot.pipeline import context, conversation, honesty, queue, replies, reports
-from bot.tools import (
-    calendar,
-    drafts,
-    effort,
-    files,
-    forget,
-    invoices,
-    mail,
-    memory,
-    reminders,
-    todos,
-    web,
-    workspace,
-)
+from bot.pipeline import context, conversation, honesty, queue, replies, reports, toolbox
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -39,29 +25,6 @@ log = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3
 STEP_LIMIT = 8
 
-TOOLS = (
-    reminders.set_reminder,
-    reminders.change_reminder,
-    reminders.cancel_reminder,
-    reminders.list_reminders,
-    drafts.draft_email,
-    drafts.propose_profile,
-    effort.more_tools,
-    effort.think_harder,
-    *memory.TOOLS,
-    *todos.TOOLS,
-    *mail.TOOLS,
-    *calendar.TOOLS,
-    *web.TOOLS,
-)
-RARE_TOOLS = (
-    forget.forget,
-    files.read_attachment,
-    files.give_file,
-    *workspace.TOOLS,
-    *invoices.TOOLS,
-)
-
 
 async def take_turns(core: Core) -> None:
     """One turn at a time, beginning with any that was interrupted."""
@@ -72,7 +35,7 @@ async def take_turns(core: Core) -> None:
 
 async def _turn(run: Run) -> None:
     prompt = partial(context.for_turn, await context.search(run))
-    ivy = Agent(prompt, TOOLS, STEP_LIMIT, RARE_TOOLS, before_step=queue.join)
+    ivy = Agent(prompt, toolbox.TOOLS, STEP_LIMIT, toolbox.on_demand, before_step=queue.join)
     while True:
         ending = await loop.work(run, ivy)
         with run.write() as tx:

@@ -9,8 +9,17 @@ from config.errors import Problem
 from guard import secrets
 
 
-def page_of(call: Call, text: str, page: int, size: int, links: Sequence[str] = ()) -> Reading:
-    """Of `links`, those that begin on this page are vouched for."""
+def page_of(
+    call: Call,
+    text: str,
+    page: int,
+    size: int,
+    links: Sequence[str] = (),
+    *,
+    as_is: bool = False,
+    outside: bool = True,
+) -> Reading:
+    """Of `links`, those that begin on this page are vouched for. Code is shown `as_is`."""
     # First, since a secret cut in two would no longer be recognised.
     text = secrets.redact(text, call.run.core.settings)
     page, pages = page or 1, max(1, math.ceil(len(text) / size))
@@ -19,4 +28,8 @@ def page_of(call: Call, text: str, page: int, size: int, links: Sequence[str] = 
     start, end = (page - 1) * size, page * size
     shown = [link for link in links if text.find(link, start, end + len(link)) >= 0]
     label = f"[Page {page} of {pages}]\n" if pages > 1 else ""
-    return Reading(label + as_outside(text[start:end]), outside=True, links=shown)
+    return Reading(
+        label + (text[start:end] if as_is else as_outside(text[start:end])),
+        outside=outside,
+        links=shown,
+    )

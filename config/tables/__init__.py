@@ -10,6 +10,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Float,
     Index,
     Integer,
     LargeBinary,
@@ -18,7 +19,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from config.tables import memory, search  # noqa: F401
+from config.tables import mcp, memory, search, skills, team  # noqa: F401
 from config.tables.base import Instant, link, metadata, required, table
 
 # Single values: the instance's id, the pairing code's hash, when a channel last listened.
@@ -49,6 +50,8 @@ runs = table(
     required("background", Boolean),
     required("attempts", Integer, default=0),
     link("job_id", "jobs"),
+    Column("task_id", Integer, index=True),
+    Column("allowance", Float),  # Dollars that this run may spend, within the caps.
     required("started_at", Instant),
     Column("ended_at", Instant, index=True),
     Column("outcome", Text),

@@ -20,17 +20,18 @@ from tests.support.clock import FORKS
 from tests.support.waiting import until
 
 
-def _work(home, clock):
+def _work(home, clock, lane):
     from workers.worker import serve
 
-    serve(Core(home, clock))
+    serve(Core(home, clock), [lane])
 
 
 class Ivy:
     def __init__(self, home, clock, telegram):
         self.home, self.clock, self.telegram = home, clock, telegram
         self.phone = telegram  # Or Twilio: where `say` writes, and whose messages are returned.
-        self.core = self.address = self._worker = None
+        self.core = self.address = None
+        self.workers = {}
         self._stack = AsyncExitStack()
 
     async def start(self):
@@ -115,23 +116,24 @@ class Ivy:
     def redis(self):
         return redis.Redis.from_url(redis_url(self.home, self.core.settings))
 
-    def kill_job(self):
+    def kill_job(self, lane="chores", number=0):
         """`kill -9` for the fork that runs the present job."""
-        for child in psutil.Process(self._worker.pid).children():
+        for child in psutil.Process(self.workers[lane, number].pid).children():
             child.kill()
 
-    async def _keep_a_worker(self):
+    async def _keep_a_worker(self, lane, number):
         """Started once there is a job, which most tests never have."""
         async for _change in self.core.watch(tables.jobs):
             with self.core.read() as tx:
-                if jobs.unfinished(tx):
+                if any(jobs.lane(job) is lane for job in jobs.unfinished(tx)):
                     break
-        self._worker = worker = FORKS.Process(target=_work, args=(self.home, self.clock))
+        worker = FORKS.Process(target=_work, args=(self.home, self.clock, lane))
+        self.workers[lane, number] = worker
         worker.start()
         try:
             await until(lambda: not worker.is_alive(), timeout=600)
         finally:
             with suppress(psutil.NoSuchProcess):
-                self.kill_job()
+                self.kill_job(lane, number)
             worker.kill()
             worker.join()

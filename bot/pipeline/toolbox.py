@@ -1,0 +1,81 @@
+"""Ivy's tools. Each description is paid for on every call, so most come on demand."""
+
+from collections.abc import Sequence
+
+from bot.agent.loop import Offer
+from bot.agent.tool import Tool
+from bot.agent.transcript import Block
+from bot.team import agents
+from bot.tools import (
+    calendar,
+    drafts,
+    effort,
+    files,
+    forget,
+    invoices,
+    mail,
+    mcp,
+    memory,
+    reminders,
+    skills,
+    team,
+    todos,
+    web,
+    workspace,
+)
+from config.core import Row, Tx
+
+TOOLS = (
+    reminders.set_reminder,
+    reminders.change_reminder,
+    reminders.cancel_reminder,
+    reminders.list_reminders,
+    drafts.draft_email,
+    drafts.propose_profile,
+    effort.more_tools,
+    effort.think_harder,
+    team.delegate,
+    *memory.TOOLS,
+    *todos.TOOLS,
+    *mail.TOOLS,
+    *calendar.TOOLS,
+    *web.TOOLS,
+)
+RARE_TOOLS = (
+    forget.forget,
+    files.read_attachment,
+    files.give_file,
+    *workspace.TOOLS,
+    *invoices.TOOLS,
+    *skills.RARE_TOOLS,
+)
+
+_DELEGATING = (
+    "- Use the cheapest that will do: tool, skill, specialist. Keep for yourself people, "
+    "priorities and decisions across fields. Specialists: {roster}."
+)
+
+
+def on_demand(tx: Tx) -> Sequence[Tool]:
+    return (*RARE_TOOLS, team.answer_task, *skills.every_tool(tx), *mcp.every_tool(tx))
+
+
+def offer(tx: Tx, in_view: Sequence[Block], open_tasks: Sequence[Row]) -> Offer:
+    roster = agents.roster(tx.home)
+    offers = (
+        Offer(RARE_TOOLS if any(_calls_for_more(b) for b in in_view if b.head.data) else ()),
+        Offer(
+            [team.answer_task] if any(task.question for task in open_tasks) else (),
+            roster and _DELEGATING.format(roster=roster),
+        ),
+        skills.offer(tx, in_view),
+        mcp.offer(tx, in_view),
+    )
+    notes = "".join(f"\n{each.note}" for each in offers if each.note)
+    return Offer([tool for each in offers for tool in each.tools], notes)
+
+
+def _calls_for_more(block: Block) -> bool:
+    """It holds for as long as the block is in view, so the cached prefix seldom changes."""
+    attached = block.head.data and block.head.data.get("attached")
+    return bool(attached or any(call.name == effort.more_tools.name for call in block.calls))

@@ -1,0 +1,1 @@
+"""Specialists, their tasks and the review of their work."""

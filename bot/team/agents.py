@@ -1,0 +1,113 @@
+"""Agents are files: `agents/NAME.md`, and further knowledge in `agents/NAME/*.md`."""
+
+import re
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from config import front_matter
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _, number
+from config.providers import Tier
+
+REVIEWER = "ada"
+LONGEST = 40_000
+
+Right = Literal[
+    "list_files",
+    "read_file",
+    "write_file",
+    "run_command",
+    "make_chart",
+    "make_image",
+    "use_skill",
+    "search_web",
+    "read_page",
+    "search_mail",
+    "read_mail",
+    "list_events",
+]
+"""All that a file can grant. None of it changes anything outside the task's own folder."""
+
+_NAME = re.compile(r"[a-z][a-z0-9-]{0,29}")
+# Runs and lessons are filed under an agent's name, and Ivy's own have these.
+_TAKEN = ("ivy", "briefing", "embedding", "handover", "invoice", "setup", "summary", "upkeep")
+
+
+def _listed(value: object) -> object:
+    return re.findall(r"[^\s,]+", value) if isinstance(value, str) else value
+
+
+class Profile(BaseModel):
+    """It is stored with each task: only add optional fields."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    role: str = Field(min_length=1, max_length=120)
+    tools: Annotated[tuple[Right, ...], BeforeValidator(_listed)] = ()
+    tier: Annotated[Tier, BeforeValidator(lambda value: str(value).lower())] = Tier.STANDARD
+    steps: int = Field(12, ge=1, le=20)
+    budget: Annotated[float, BeforeValidator(lambda value: str(value).strip("$ "))] = Field(
+        0.5, gt=0, le=1000
+    )
+    """Dollars for one task."""
+    text: str
+    """Stance and knowledge."""
+
+    @property
+    def title(self) -> str:
+        return title(self.name)
+
+
+def title(name: str) -> str:
+    return name.upper() if re.fullmatch("c.o", name) else name.capitalize()
+
+
+def files(home: Home) -> dict[str, str]:
+    found = (path for path in home.agents.glob("[!.]*.[mM][dD]") if path.is_file())
+    return {path.stem.lower(): f"agents/{path.name}" for path in sorted(found)}
+
+
+def load(home: Home, name: str) -> Profile:
+    known, name = files(home), name.strip().lower()
+    if name not in known:
+        text = _("There is no such agent. These exist: {names}.")
+        raise Problem(text.format(names=", ".join(known) or _("none")))
+    more = sorted((home.path / known[name]).with_suffix("").glob("[!.]*.[mM][dD]"))
+    knowledge = tuple(home.read(str(path.relative_to(home.path))) for path in more)
+    return parse(name, home.read(known[name]), known[name], knowledge)
+
+
+@lru_cache(64)
+def parse(name: str, text: str, path: str, knowledge: tuple[str, ...] = ()) -> Profile:
+    if not _NAME.fullmatch(name) or name in _TAKEN:
+        advice = _("Give {path} another name: letters, digits and hyphens, and none of Ivy's own.")
+        raise Problem(advice.format(path=path))
+    if len(text) + sum(map(len, knowledge)) > LONGEST:
+        advice = _("{path} and its knowledge hold more than {limit} characters. Shorten them.")
+        raise Problem(advice.format(path=path, limit=number(LONGEST)))
+    fields, stance = front_matter.split(text, path)
+    whole = "\n\n".join([stance, *knowledge])
+    return front_matter.validated(Profile, {**fields, "name": name, "text": whole}, path)
+
+
+def everyone(home: Home) -> dict[str, Profile | Problem]:
+    found: dict[str, Profile | Problem] = {}
+    for name, path in files(home).items():
+        try:
+            found[name] = parse(name, home.read(path), path)
+        except Problem as problem:
+            found[name] = problem
+    return found
+
+
+def roster(home: Home) -> str:
+    """For Ivy. A broken file is named too, so that delegating to it tells what is wrong."""
+    return "; ".join(
+        f"{name} {each.role}" if isinstance(each, Profile) else name
+        for name, each in everyone(home).items()
+        if name != REVIEWER
+    )

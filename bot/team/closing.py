@@ -1,0 +1,129 @@
+"""A task's end: one message with the work, its verdict and its cost, and a handover."""
+
+import io
+import mimetypes
+import zipfile
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from sqlalchemy import select
+
+from bot import workspace
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState
+from bot.agent import runs
+from bot.skills import building
+from bot.team import agents, costs, folder, lessons, projects, tasks
+from bot.team.tasks import Purpose, State
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import files, messages
+from config.tables import jobs as jobs_table
+from config.tables import runs as runs_table
+from config.tables.team import tasks as tasks_table
+from guard import audit, outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+_ABANDONED = (
+    select(tasks_table)
+    .join(jobs_table, jobs_table.c.id == tasks_table.c.job_id)
+    .where(tasks_table.c.ended_at.is_(None), jobs_table.c.state == JobState.FAILED)
+)
+
+
+def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
+    """`reason` is a code for the receipt, `why` Markdown for the owner."""
+    if tx.get(runs_table, task.run_id).ended_at is None:
+        runs.end(tx, task.run_id, reason)
+    if (job := tx.get(jobs_table, task.job_id)).state in jobs.UNFINISHED:
+        jobs.end(tx, job, JobState.SKIPPED if state is State.STOPPED else JobState.DONE)
+    outside = task.outside or any(step.outside for step in tasks.steps_of(tx, task))
+    values = {"state": state, "reason": reason, "outside": outside, "question": None}
+    task = tasks.change(tx, task, ended_at=tx.now, **values)
+    audit.record(tx, task.agent, f"task_{state}", f"task:{task.id}", reason)
+    report = task.report_id and tx.find(messages, id=task.report_id)
+    work, note = lessons.split_report(report.text if report else "")
+    lessons.hand_over(tx, task, note)
+    _tell(tx, task, why, work)
+    if task.project:
+        projects.hand_back(tx, task)
+    if task.purpose == Purpose.SKILL:
+        building.finished(tx, task)
+
+
+def abandoned(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_ABANDONED)
+
+
+def give_up(tx: Tx, task: Row) -> None:
+    close(tx, task, State.FAILED, "crashed", _("It crashed three times. See my log."))
+
+
+def label(task: Row) -> str:
+    return {
+        State.WORKING: _("being worked on"),
+        State.WAITING: _("waiting for your answer"),
+        State.REVIEWING: _("in review"),
+        State.PASSED: _("passed review"),
+        State.UNREVIEWED: _("unreviewed"),
+        State.REJECTED: _("did not pass review"),
+        State.FAILED: _("failed"),
+        State.STOPPED: _("stopped"),
+    }[task.state]
+
+
+def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
+    sign = {State.PASSED: "✅", State.STOPPED: "⏹"}.get(task.state, "⚠️")
+    title = _("Task #{id}, {agent}: {label}").format(
+        id=task.id, agent=agents.title(task.agent), label=label(task)
+    )
+    made = folder.made(tx, task)
+    partial = made and task.state in (State.FAILED, State.STOPPED)
+    blocks = [
+        f"{sign} **{title}**\n{literal(tasks.headline(task))}",
+        why,
+        _("What it had made so far is attached, unchecked.") if partial else "",
+        work,
+        _verdict(tx, task),
+    ]
+    message = Message(
+        text="\n\n".join(filter(None, blocks)),
+        title=title,
+        file_id=_as_one_file(tx, task, made) if made else None,
+        outside=task.outside,
+    )
+    kind = Kind.REPLY if task.state == State.STOPPED else Kind.RESULT
+    sources = [f"task:{task.id}", f"message:{task.report_id}" if work else ""]
+    outbox.post(tx, f"task:{task.id}:closed", kind, message, channel=task.channel, sources=sources)
+
+
+def _verdict(tx: Tx, task: Row) -> str:
+    cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
+    if task.state != State.PASSED:
+        return cost
+    text = _("Passed by {reviewer} in round {round}.")
+    return f"{text.format(reviewer=agents.title(task.reviewer['name']), round=task.round)} {cost}"
+
+
+def _as_one_file(tx: Tx, task: Row, made: Sequence[Row]) -> int:
+    name, content = PurePosixPath(made[0].path).name, _defused(made[0])
+    if len(made) > 1 or not content:  # Platforms refuse an empty file.
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for row in made:
+                archive.writestr(row.path, _defused(row))
+        name, content = f"task-{task.id}.zip", packed.getvalue()
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    file_id: int = tx.insert(
+        files, at=tx.now, name=name, media_type=media_type, content=content, outside=task.outside
+    )
+    tx.derive(f"file:{file_id}", f"task:{task.id}")
+    return file_id
+
+
+def _defused(row: Row) -> bytes:
+    if not row.path.lower().endswith((".csv", ".tsv")):
+        return bytes(row.content)
+    text = row.content.decode(errors="surrogateescape")
+    return workspace.without_formulas(text).encode(errors="surrogateescape")

@@ -1,0 +1,71 @@
+"""`/tasks`, and what `/stop` and the prompt need of the board."""
+
+import re
+
+from sqlalchemy import select
+
+from bot.memory import lines
+from bot.team import agents, closing, costs, tasks
+from bot.team.tasks import State
+from config.core import Row, Tx
+from config.i18n import _, moment
+from config.tables.team import reviews
+from config.tables.team import tasks as tasks_table
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+_FINISHED_SHOWN = 5
+_ASKED = re.compile(r"(?:(answer|antwort|antworte) +)?#?(\d{1,9})(?:\s+(.+))?", re.I | re.S)
+
+
+def board(tx: Tx, row: Row, argument: str) -> str | None:
+    asked = _ASKED.fullmatch(argument)
+    if asked and asked[3]:
+        task = tasks.by_id(tx, int(asked[2]))
+        tasks.answer(tx, task, asked[3], source=f"inbox:{row.id}", outside=False)
+        return _("I have passed that on to {agent}.").format(agent=agents.title(task.agent))
+    if asked:
+        shown = [tasks.by_id(tx, int(asked[2]))]
+        text = _details(tx, shown[0])
+    else:
+        ended = select(tasks_table).where(tasks_table.c.ended_at.is_not(None))
+        latest = tx.rows(ended.order_by(tasks_table.c.ended_at.desc()).limit(_FINISHED_SHOWN))
+        if not (shown := [*tasks.open_ones(tx), *latest]):
+            return _("The board is empty. Ask me for research, a text, a chart or a script.")
+        usage = _("`/tasks 3` shows one, `/tasks answer 3 …` answers it, `/stop 3` ends it.")
+        text = "\n".join([*(f"- {_line(tx, task)}" for task in shown), "", usage])
+    message = Message(text=text, outside=any(task.outside for task in shown))
+    sources = [f"inbox:{row.id}", *(f"task:{task.id}" for task in shown)]
+    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+    return None
+
+
+def stop(tx: Tx, task: Row) -> None:
+    done = tasks.work_done(tx, task)
+    closing.close(tx, task, State.STOPPED, "stopped", _("You stopped it.") + (done and f" {done}"))
+
+
+def for_prompt(task: Row) -> str:
+    line = f"Task #{task.id} ({task.agent}, {task.state}): {tasks.headline(task)}"
+    if task.question:
+        line += f"\nIt asks, for answer_task: {lines.marked(task.question, task.outside)}"
+    return line
+
+
+def _line(tx: Tx, task: Row) -> str:
+    cost = costs.in_words(costs.spent(tx, task))
+    who = f"**#{task.id}** {agents.title(task.agent)}, {closing.label(task)}"
+    return f"{who}: {literal(tasks.headline(task))} ({cost})"
+
+
+def _details(tx: Tx, task: Row) -> str:
+    blocks = [_line(tx, task), f"{moment(tx.local(task.created_at))}: {literal(task.brief)}"]
+    for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
+        who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
+        verdict = _("passed") if review.passed else literal(review.findings)
+        text = _("Round {round}, {reviewer}: {verdict}")
+        blocks.append(text.format(round=review.round, reviewer=who, verdict=verdict))
+    if task.question:
+        blocks.append(f"❓ {literal(task.question)}")
+    return "\n\n".join(filter(None, [*blocks, tasks.work_done(tx, task)]))

@@ -1,0 +1,44 @@
+"""What a task is likely to cost, has cost, and may still cost."""
+
+from statistics import median
+
+from sqlalchemy import select
+
+from bot.team.agents import Profile
+from config.core import Row, Tx
+from config.i18n import _, dollars, number
+from config.tables import runs
+from config.tables.team import tasks
+from guard import budget
+from guard.budget import Spend
+
+_LOOKED_AT = 10
+_ENOUGH_TO_GO_BY = 3
+_SHARE_WITHOUT_RECORD = 0.5
+
+
+def estimate(tx: Tx, specialist: Profile) -> float:
+    """The median of the specialist's latest finished tasks; until then, half of its budget."""
+    latest = select(tasks).filter_by(agent=specialist.name, state="passed")
+    earlier = tx.rows(latest.order_by(tasks.c.id.desc()).limit(_LOOKED_AT))
+    if len(earlier) < _ENOUGH_TO_GO_BY:
+        return specialist.budget * _SHARE_WITHOUT_RECORD
+    return min(specialist.budget, median(spent(tx, task).worth for task in earlier))
+
+
+def spent(tx: Tx, task: Row, agent: str | None = None) -> Spend:
+    own = select(runs.c.id).filter_by(task_id=task.id, **({"agent": agent} if agent else {}))
+    return budget.spent_by(tx, own)
+
+
+def left_for(tx: Tx, task: Row, who: Profile) -> float:
+    """Each has their own budget within the task's."""
+    own = who.budget - spent(tx, task, who.name).worth
+    return float(min(own, task.budget - spent(tx, task).worth))
+
+
+def in_words(spend: Spend) -> str:
+    amounts = [dollars(spend.dollars)] if spend.dollars or not spend.unpriced_tokens else []
+    if spend.unpriced_tokens:
+        amounts.append(_("{count} tokens").format(count=number(spend.unpriced_tokens)))
+    return " + ".join(amounts)

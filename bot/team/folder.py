@@ -1,0 +1,77 @@
+"""A task's folder. It lives in SQL, so a file and the step that made it commit together."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from sqlalchemy import func, select
+
+from config.core import Row, Tx
+from config.errors import Problem
+from config.tables.team import task_files
+
+MOST_FILES = 2000
+MOST_MB = 15
+"""In all. WhatsApp takes no larger file."""
+
+
+def checked(path: str) -> str:
+    parts = PurePosixPath(path.strip()).parts
+    plain = all(p.isprintable() and "\\" not in p and len(p.encode()) <= 200 for p in parts)
+    if not (plain and 1 <= len(parts) <= 12) or {"/", "..", ".git"} & {p.lower() for p in parts}:
+        raise Problem("Use a plain path inside your folder, such as report.md.")
+    return "/".join(parts)
+
+
+def put(
+    tx: Tx,
+    task: Row,
+    path: str,
+    content: bytes | None,
+    *,
+    executable: bool = False,
+    given: bool = False,
+) -> None:
+    """Write a file or, without content, delete it. What is `given` is input, not work."""
+    path = checked(path)
+    row = tx.find(task_files, task_id=task.id, path=path)
+    digest = None if content is None else hashlib.sha256(content).hexdigest()
+    given_hash = digest if given else row and row.given_hash
+    if content is not None:
+        _check_room(tx, task, path, len(content))
+    values = {"content": content, "executable": executable, "given_hash": given_hash}
+    if row:
+        tx.update(task_files, row.id, changed=digest != given_hash, **values)
+    elif content is not None:
+        tx.insert(task_files, task_id=task.id, path=path, changed=not given, **values)
+
+
+def get(tx: Tx, task: Row, path: str) -> bytes | None:
+    row = tx.find(task_files, task_id=task.id, path=checked(path))
+    return row.content if row else None
+
+
+def present(tx: Tx, task: Row) -> Sequence[Row]:
+    query = select(task_files).filter_by(task_id=task.id).where(task_files.c.content.is_not(None))
+    return tx.rows(query.order_by(task_files.c.path))
+
+
+def made(tx: Tx, task: Row) -> list[Row]:
+    """The files that the specialist has written or changed."""
+    return [row for row in present(tx, task) if row.changed]
+
+
+def _check_room(tx: Tx, task: Row, path: str, size: int) -> None:
+    others = (
+        task_files.c.task_id == task.id,
+        task_files.c.content.is_not(None),
+        task_files.c.path != path,
+    )
+    total = func.coalesce(func.sum(func.length(task_files.c.content)), 0)
+    [(count, taken)] = tx.rows(select(func.count(), total).where(*others))
+    if count >= MOST_FILES or taken + size > MOST_MB * 10**6:
+        raise Problem(f"A task's folder holds at most {MOST_FILES} files and {MOST_MB} MB.")
+    above = [parent.as_posix() for parent in PurePosixPath(path).parents]
+    below = task_files.c.path.startswith(f"{path}/", autoescape=True)
+    if tx.first(select(task_files.c.id).where(*others, task_files.c.path.in_(above) | below)):
+        raise Problem("A file and a folder cannot have the same name.")

@@ -1,0 +1,56 @@
+"""The files that a task is given to work from."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from bot import workspace
+from bot.team import folder
+from config.core import Core, Row, Tx
+from config.errors import Problem
+from config.home import Home
+from config.tables import files
+
+MOST_GIVEN = 50
+
+
+@dataclass(frozen=True)
+class Given:
+    path: str
+    content: bytes
+    executable: bool = False
+    source: str = ""
+
+
+async def gather(core: Core, named: Sequence[str | int]) -> list[Given]:
+    found: list[Given] = []
+    for name in filter(None, (str(each).strip() for each in named)):
+        if name.isdecimal():
+            with core.read() as tx:
+                if not (file := tx.find(files, id=int(name[:9]))):
+                    raise Problem(f"There is no file {name[:9]}.")
+            path = f"input/{file.id}-{PurePosixPath(file.name).name}"
+            found.append(Given(path, file.content, source=f"file:{file.id}"))
+        else:
+            found += await asyncio.to_thread(_from_workspace, core.home, name)
+        if len(found) > MOST_GIVEN:
+            raise Problem(f"Give at most {MOST_GIVEN} files.")
+    return found
+
+
+def hand(tx: Tx, task: Row, given: Iterable[Given]) -> None:
+    for each in given:
+        folder.put(tx, task, each.path, each.content, executable=each.executable, given=True)
+        tx.derive(f"task:{task.id}", *filter(None, [each.source]))
+
+
+def _from_workspace(home: Home, pattern: str) -> list[Given]:
+    paths = {name: workspace.locate(home, name) for name in workspace.matching(home, pattern)}
+    try:
+        size = sum(path.stat().st_size for path in paths.values())
+        if not 1 <= len(paths) <= MOST_GIVEN or size > folder.MOST_MB * 10**6:
+            raise Problem(f"Name 1 to {MOST_GIVEN} workspace files, {folder.MOST_MB} MB in all.")
+        return [Given(f"input/{name}", path.read_bytes()) for name, path in paths.items()]
+    except OSError as error:
+        raise Problem(f"A file cannot be read: {error.strerror}.") from error

@@ -1,0 +1,60 @@
+"""What a task leaves in memory: its handover, and warnings for the specialist's later work."""
+
+import re
+
+from bot.memory import entries, handovers, journal, supplies
+from bot.memory.entries import Draft
+from bot.memory.kinds import Kind, Progress, Trust
+from bot.team import tasks
+from bot.team.tasks import State
+from config.core import Row, Tx
+from config.tables import runs
+
+_HANDOVER = re.compile(r"^[*_# ]*Handover[*_]*:[*_]*(?!.*^[*_# ]*Handover[*_]*:)", re.M | re.S)
+_LONGEST = 600
+_PROGRESS = {
+    State.PASSED: Progress.DONE,
+    State.UNREVIEWED: Progress.DONE,
+    State.STOPPED: Progress.OPEN,
+}
+
+
+def split_report(report: str) -> tuple[str, str]:
+    """The work, and the specialist's handover below it."""
+    mark = _HANDOVER.search(report)
+    if not mark or len(report) - mark.end() > _LONGEST:
+        return report, ""
+    return report[: mark.start()].strip(), report[mark.end() :].strip()
+
+
+def hand_over(tx: Tx, task: Row, note: str) -> None:
+    run_ids = tasks.runs_of(tx, task)
+    given = supplies.entry_ids(tx, run_ids)
+    receipt = handovers.work_done(tx, [tx.get(runs, run_id) for run_id in run_ids])
+    progress = _PROGRESS.get(task.state, Progress.STUCK)
+    line = journal.hand_over(
+        tx,
+        task.agent,
+        f"Task #{task.id} {task.state}: {tasks.headline(task)}. {note or receipt}".strip(),
+        progress,
+        author=journal.MODEL if note else journal.ENGINE,
+        run_ids=run_ids,
+        used=given & {int(number) for number in re.findall(r"#(\d{1,9})", note)} if note else given,
+        sources=[f"task:{task.id}", *([f"message:{task.report_id}"] if note else [])],
+        outside=task.outside,
+    )
+    if note:  # Lessons go to later tasks, so an episode holds the note and not the brief.
+        episode = Draft(
+            note, _trust(task), task.agent, Kind.EPISODE, field=task.agent, progress=progress
+        )
+        entries.keep(tx, episode, [f"journal:{line.id}"])
+
+
+def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
+    trust = _trust(task) if source.startswith("message:") else Trust.INFERRED  # Code's own words.
+    draft = Draft(mistake, trust, "review", Kind.ANTIPATTERN, field=task.agent, advice=advice)
+    entries.keep(tx, draft, [source])
+
+
+def _trust(task: Row) -> Trust:
+    return Trust.OUTSIDE if task.outside else Trust.INFERRED

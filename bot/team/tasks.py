@@ -1,0 +1,160 @@
+"""The task board. A task's row says what comes next, so any worker can take it up."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from bot.agenda import jobs
+from bot.agent import runs, transcript
+from bot.agent.transcript import Role
+from bot.team import agents, costs
+from bot.team.agents import Profile
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import runs as runs_table
+from config.tables.team import tasks
+from guard import audit
+
+MOST_ROUNDS = 3
+MOST_OPEN = 10
+
+
+class State(StrEnum):
+    WORKING = "working"
+    WAITING = "waiting"
+    """For the owner's answer."""
+    REVIEWING = "reviewing"
+    PASSED = "passed"
+    UNREVIEWED = "unreviewed"
+    REJECTED = "rejected"
+    FAILED = "failed"
+    STOPPED = "stopped"
+
+
+class Purpose(StrEnum):
+    WORK = "work"
+    SKILL = "skill"
+
+
+@dataclass(frozen=True)
+class Order:
+    specialist: Profile
+    brief: str
+    budget: float
+    """Dollars for all rounds, the reviews included."""
+    outside: bool
+    channel: str | None = None
+    purpose: Purpose = Purpose.WORK
+    project: str | None = None
+
+
+_OPEN = select(tasks).where(tasks.c.ended_at.is_(None)).order_by(tasks.c.id)
+
+
+def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
+    if earlier := tx.find(tasks, key=key):
+        return earlier
+    if len(open_ones(tx)) >= MOST_OPEN:
+        text = _("{count} tasks are open already. Wait for one, or end one with `/stop NUMBER`.")
+        raise Problem(text.format(count=MOST_OPEN))
+    reviewer = reviewer_of(tx)
+    task_id = tx.insert(
+        tasks,
+        key=key,
+        agent=order.specialist.name,
+        specialist=order.specialist.model_dump(mode="json"),
+        reviewer=reviewer and reviewer.model_dump(mode="json"),
+        purpose=order.purpose,
+        brief=order.brief,
+        project=order.project,
+        outside=order.outside,
+        channel=order.channel,
+        budget=order.budget,
+        state=State.WORKING,
+        created_at=tx.now,
+        changed_at=tx.now,
+    )
+    tx.derive(f"task:{task_id}", source)
+    audit.record(tx, source, "delegated", f"task:{task_id}", order.specialist.name)
+    _queue(tx, tx.get(tasks, task_id), f"# Brief\n{order.brief}", outside=order.outside)
+    return tx.get(tasks, task_id)
+
+
+def reviewer_of(tx: Tx) -> Profile | None:
+    """Without the reviewer's file, work arrives labelled as unreviewed."""
+    there = agents.REVIEWER in agents.files(tx.home)
+    return agents.load(tx.home, agents.REVIEWER) if there else None
+
+
+def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
+    if task.state != State.WAITING:
+        raise Problem(_("Task #{id} is not waiting for an answer.").format(id=task.id))
+    tx.derive(f"task:{task.id}", source)
+    _queue(tx, task, f"# The owner's answer\n{text}", outside=outside)
+
+
+def _queue(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
+    job = jobs.add(tx, f"task:{task.id}:{task.run_id or 0}", jobs.TASK, task=task.id)
+    task = change(tx, task, job_id=job.id, question=None)
+    start_run(tx, task, Profile(**task.specialist), State.WORKING, text, outside=outside)
+
+
+def start_run(tx: Tx, task: Row, who: Profile, state: State, text: str, *, outside: bool) -> None:
+    """The specialist's next round, or a review."""
+    run_id = runs.start(tx, who.name, job_id=task.job_id)
+    allowance = costs.left_for(tx, task, who)
+    tx.update(runs_table, run_id, task_id=task.id, tier=who.tier, allowance=allowance)
+    message_id = transcript.add(tx, run_id, Role.INPUT, text, outside=outside)
+    tx.derive(f"message:{message_id}", f"task:{task.id}")
+    change(tx, task, state=state, run_id=run_id, outside=task.outside or outside)
+
+
+def change(tx: Tx, task: Row, **values: object) -> Row:
+    tx.update(tasks, task.id, changed_at=tx.now, **values)
+    return tx.get(tasks, task.id)
+
+
+def open_ones(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_OPEN)
+
+
+def by_id(tx: Tx, task_id: int) -> Row:
+    if not (0 < task_id < 2**31 and (task := tx.find(tasks, id=task_id))):
+        raise Problem(_("There is no task #{id}. /tasks lists them.").format(id=task_id))
+    return task
+
+
+def of_run(tx: Tx, run_id: int) -> Row:
+    return tx.get(tasks, tx.get(runs_table, run_id).task_id)
+
+
+def runs_of(tx: Tx, task: Row, agent: str | None = None) -> list[int]:
+    query = select(runs_table.c.id).filter_by(
+        task_id=task.id, **({"agent": agent} if agent else {})
+    )
+    return [run_id for (run_id,) in tx.rows(query.order_by(runs_table.c.id))]
+
+
+def steps_of(tx: Tx, task: Row) -> list[transcript.Block]:
+    """All that the specialist has been told and has done, over all rounds."""
+    run_ids = runs_of(tx, task, task.agent)
+    return [block for run_id in run_ids for block in transcript.of_run(tx, run_id)]
+
+
+def headline(task: Row) -> str:
+    """The start of the goal, as plain text."""
+    first = task.brief.strip().partition("\n")[0].removeprefix("Goal:").removeprefix("Ziel:")
+    goal = first.partition(". ")[0].strip()
+    return str(goal if len(goal) <= 80 else f"{goal[:79]}…")
+
+
+def work_done(tx: Tx, task: Row) -> str:
+    """For the owner, from the receipts."""
+    receipts = (runs.receipt(tx, run_id) for run_id in runs_of(tx, task, task.agent))
+    calls = Counter(tool for receipt in receipts for tool, _outcome in receipt.tools)
+    listed = ", ".join(f"{count} × `{tool}`" for tool, count in calls.items())
+    return _("Its steps: {tools}.").format(tools=listed) if calls else ""

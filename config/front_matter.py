@@ -1,0 +1,45 @@
+"""Markdown files that begin with YAML between two lines of `---`."""
+
+import re
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from config.errors import Problem
+from config.i18n import _
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_PARTS = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
+
+
+def split(text: str, path: str) -> tuple[dict[str, Any], str]:
+    """The fields, with names in lower case, and the text below them."""
+    if not (parts := _PARTS.fullmatch(text)):
+        advice = _("{path} must begin with its settings between two lines of ---.")
+        raise Problem(advice.format(path=path))
+    try:
+        fields = yaml.load(parts[1], yaml.BaseLoader) or {}  # Text only: `no` and 08:00 stay so.
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        advice = _(
+            "I cannot read line {line} of {path}. Write `name: value`, indent with spaces, "
+            "and put a value that holds a colon in quotation marks."
+        )
+        raise Problem(advice.format(path=path, line=mark.line + 2 if mark else 2)) from None
+    if not isinstance(fields, dict):
+        raise Problem(_("The settings in {path} must be lines of `name: value`.").format(path=path))
+    return {str(name).lower(): value for name, value in fields.items()}, parts[2].strip()
+
+
+def validated(model: type[Model], fields: dict[str, Any], path: str) -> Model:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        faults = (
+            f"`{each['loc'][0]}`: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
+        text = _("{path} has a mistake. {faults}.")
+        raise Problem(text.format(path=path, faults="; ".join(faults))) from None

@@ -1,0 +1,1 @@
+"""Skills, and the abilities that are missing."""

@@ -1,0 +1,137 @@
+"""Code holds a specialist's answer against the receipts, before any model is paid to."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from bot.agent.loop import Answered
+from bot.agent.tool import CallOutcome
+from bot.skills import building
+from bot.team import claims, folder, lessons, sandbox, tasks
+from bot.team.tasks import Purpose
+from config.core import Core, Row, Tx
+from config.i18n import _
+from config.tables import tool_calls
+from guard import links
+
+_CODE = (".py", ".sh", ".js", ".ts", ".rb", ".pl", ".go", ".rs", ".c")
+_PROSE = (".md", ".txt")
+
+
+@dataclass(frozen=True)
+class Fault:
+    text: str
+    """For the specialist and, if it remains, for the owner."""
+    kind: str
+    advice: str
+
+
+class Step(NamedTuple):
+    tool: str
+    arguments: dict[str, Any]
+    result: str
+
+
+async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
+    work, _note = lessons.split_report(answer.text)
+    with core.read() as tx:
+        steps, there = _carried_out(tx, task), folder.present(tx, task)
+    found = [
+        *_unfinished(work, answer, there),
+        *_unbacked(work),
+        *_missing_files(work, there),
+        *_untested(task, work, steps, there),
+        *_unread(task, work, steps, there),
+    ]
+    if task.purpose == Purpose.SKILL:
+        advice = "Follow the brief's layout for a skill, and run its tests."
+        found += [
+            Fault(each, "Handed in a faulty skill", advice)
+            for each in await building.faults(core, task)
+        ]
+    return found
+
+
+def _carried_out(tx: Tx, task: Row) -> list[Step]:
+    worked = select(tool_calls.c.result_id).where(
+        tool_calls.c.run_id.in_(tasks.runs_of(tx, task, task.agent)),
+        tool_calls.c.outcome.in_((CallOutcome.READ, CallOutcome.CHANGED)),
+    )
+    ids = {result_id for (result_id,) in tx.rows(worked)}
+    return [
+        Step(call.name, json.loads(call.arguments.strip() or "{}"), result.text)
+        for block in tasks.steps_of(tx, task)
+        for call, result in zip(block.calls, block.results, strict=False)
+        if result.id in ids
+    ]
+
+
+def _unfinished(work: str, answer: Answered, there: Sequence[Row]) -> Iterator[Fault]:
+    if answer.truncated:
+        advice = "Put long work into a file, in parts."
+        yield Fault(
+            _("The answer was cut off for its length."), "Answered at too great a length", advice
+        )
+    elif not work and not any(row.changed for row in there):
+        yield Fault(_("Nothing was handed in."), "Handed in nothing", "End with the work itself.")
+
+
+def _unbacked(work: str) -> Iterator[Fault]:
+    for sentence in claims.of_outward_action(work)[:3]:
+        text = _("“{claim}” is not true: no tool call did that.").format(claim=sentence[:200])
+        yield Fault(text, "Claimed an action that no call made", "Report only what a tool did.")
+
+
+def _missing_files(work: str, there: Sequence[Row]) -> Iterator[Fault]:
+    names = {PurePosixPath(row.path).name.lower() for row in there}
+    for name in claims.of_files(work)[:5]:
+        if not any(each.endswith(PurePosixPath(name).name.lower()) for each in names):
+            text = _("The file {name} does not exist.").format(name=name)
+            yield Fault(
+                text, "Named a file that it had not written", "Write a file before naming it."
+            )
+
+
+def _untested(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
+    can_run = "run_command" in task.specialist["tools"] and not sandbox.missing()
+    code = [row.path for row in there if row.changed and row.path.endswith(_CODE)]
+    says_passed = claims.of_passed_tests(work)
+    if not (says_passed or (code and can_run)):
+        return
+    written = [
+        number
+        for number, step in enumerate(steps)
+        if step.tool == "write_file" and not step.arguments["path"].endswith(_PROSE)
+    ]
+    since = [step for step in steps[max(written, default=0) :] if step.tool == "run_command"]
+    if says_passed or any("test" in path for path in code):
+        since = [step for step in since if "test" in step.arguments["command"]][-1:]
+    if not any(step.result.startswith("exit 0\n") for step in since):
+        text = _("The code and its tests have not run without error since the last change.")
+        yield Fault(text, "Handed in code that had not run", "Run the tests after the last edit.")
+
+
+def _unread(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
+    if "read_page" not in task.specialist["tools"]:
+        return
+    prose = [
+        r.content.decode(errors="replace") for r in there if r.changed and r.path.endswith(_PROSE)
+    ]
+    read = {_page(step.arguments["url"]) for step in steps if step.tool == "read_page"}
+    # An address may be passed on if the text says that it was not read.
+    lines = (line for text in (work, *prose) for line in text.splitlines())
+    cited = [url for line in lines if not claims.admits_unread(line) for url in links.in_text(line)]
+    for url in [url for url in dict.fromkeys(cited) if _page(url) not in read][:5]:
+        text = _("{url} is cited, but was not read. Read it, drop it, or mark it “not read”.")
+        yield Fault(
+            text.format(url=url[:200]), "Cited a page that it had not read", "Read it first."
+        )
+
+
+def _page(url: str) -> str:
+    address = url.strip().partition("](")[0].partition("#")[0].rstrip(".,;:!?)]'*_/")
+    return address.rpartition("://")[2].removeprefix("www.").lower()

@@ -1,0 +1,68 @@
+"""What the reviewer is shown, and how its verdict is read."""
+
+from typing import Annotated, Self
+
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from bot.agent.loop import Answered
+from bot.agent.transcript import Role
+from bot.pipeline.wording import as_outside
+from bot.team import folder, lessons, tasks
+from config.core import Row, Tx
+
+_ROOM_FOR_FILES = 24_000
+_MOST_RECEIPTS = 40
+
+
+class Verdict(BaseModel):
+    passed: bool = Field(validation_alias=AliasChoices("passed", "pass"))
+    findings: list[Annotated[str, StringConstraints(min_length=1, max_length=2000)]] = []
+    lesson: str | None = Field(None, max_length=1000)
+
+    @model_validator(mode="after")
+    def _a_rejection_has_reasons(self) -> Self:
+        if not (self.passed or self.findings):
+            raise ValueError("no findings")
+        return self
+
+
+def verdict(answer: Answered) -> Verdict | None:
+    text = answer.text
+    try:
+        return Verdict.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        return None
+
+
+def material(tx: Tx, task: Row, report: str) -> str:
+    steps = tasks.steps_of(tx, task)
+    told = [step.head.text for step in steps if step.head.role == Role.INPUT]
+    receipts = [
+        f"{call.name}({call.arguments[:200]}) -> {_ends(result.text)}"
+        for step in steps
+        for call, result in zip(step.calls, step.results, strict=False)
+    ]
+    blocks = [
+        *told,
+        f"# The answer under review\n{as_outside(lessons.split_report(report)[0])}",
+        "# Receipts\n" + as_outside("\n".join(receipts[-_MOST_RECEIPTS:]) or "No tool was called."),
+    ]
+    room = _ROOM_FOR_FILES
+    for row in folder.made(tx, task)[:_MOST_RECEIPTS]:
+        text = "" if b"\0" in row.content else row.content[:room].decode(errors="replace")
+        room = max(0, room - len(text))
+        whole = len(text.encode()) >= len(row.content)
+        label = f"# A file of {len(row.content)} bytes{'' if whole else ', not shown in full'}"
+        blocks.append(f"{label}\n{as_outside(f'{row.path}:{chr(10)}{text}')}")
+    return "\n\n".join(blocks)
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 700 else f"{text[:450]} … {text[-250:]}"

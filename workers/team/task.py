@@ -1,0 +1,118 @@
+"""A task from wherever it stands to its end, or to a question for the owner."""
+
+from typing import assert_never
+
+from bot.agent import loop, runs
+from bot.agent.loop import Answered, Ending, Halted
+from bot.agent.prompt import ModelFailure
+from bot.agent.runs import Run
+from bot.team import agents, closing, lessons, tasks
+from bot.team.agents import Profile
+from bot.team.tasks import MOST_ROUNDS, State
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables.team import reviews
+from config.tables.team import tasks as tasks_table
+from guard import budget
+from guard.budget import CapReached
+from guard.text import literal
+from workers.job import Job
+from workers.team import checks, prompts, review
+
+
+async def make(job: Job) -> None:
+    task_id = job.row.arguments["task"]
+    await job.core.unless(_carry_on(job, task_id), tasks_table, lambda tx: not job.is_current(tx))
+
+
+async def _carry_on(job: Job, task_id: int) -> None:
+    """Ends with RunOver, once the task's end or its question has ended the job."""
+    while True:
+        with job.write() as tx:
+            task = tx.get(tasks_table, task_id)
+        await (_review if task.state == State.REVIEWING else _work)(job, task)
+
+
+async def _work(job: Job, task: Row) -> None:
+    ending = await loop.work(Run(job.core, task.run_id, job.is_current), prompts.specialist(task))
+    faults = await checks.faults(job.core, task, ending) if isinstance(ending, Answered) else []
+    with job.write() as tx:
+        runs.end(tx, task.run_id, loop.outcome(ending))
+        if not isinstance(ending, Answered):
+            return closing.close(
+                tx, task, State.FAILED, loop.outcome(ending), _why(tx, task, ending)
+            )
+        outside = task.outside or ending.outside
+        task = tasks.change(tx, task, report_id=ending.message_id, outside=outside)
+        if faults:
+            for fault in faults:
+                lessons.warn(tx, task, fault.kind, fault.advice, f"run:{task.run_id}")
+            _send_back(tx, task, "code", [fault.text for fault in faults])
+        elif task.reviewer:
+            material = review.material(tx, task, ending.text)
+            reviewer = Profile(**task.reviewer)
+            tasks.start_run(tx, task, reviewer, State.REVIEWING, material, outside=outside)
+        else:
+            why = _("Nobody has reviewed this, as `agents/ada.md` is missing.")
+            closing.close(tx, task, State.UNREVIEWED, "no_reviewer", why)
+    return None
+
+
+async def _review(job: Job, task: Row) -> None:
+    ending = await loop.work(Run(job.core, task.run_id, job.is_current), prompts.reviewer(task))
+    verdict = review.verdict(ending) if isinstance(ending, Answered) else None
+    reviewer = task.reviewer["name"]
+    with job.write() as tx:
+        runs.end(tx, task.run_id, loop.outcome(ending))
+        if not (verdict and isinstance(ending, Answered)):
+            text = _("{reviewer} could not review this, so check it yourself.")
+            why = f"{text.format(reviewer=agents.title(reviewer))} {_why(tx, task, ending)}"
+            closing.close(tx, task, State.UNREVIEWED, f"review_{loop.outcome(ending)}", why)
+        elif verdict.passed:
+            _note(tx, task, reviewer, [])
+            closing.close(tx, task, State.PASSED, "passed")
+        else:
+            if verdict.lesson:
+                lessons.warn(tx, task, verdict.lesson, "", f"message:{ending.message_id}")
+            _send_back(tx, task, reviewer, verdict.findings)
+
+
+def _send_back(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:
+    _note(tx, task, reviewer, findings)
+    if task.round >= MOST_ROUNDS:
+        lead = _("After {rounds} rounds these faults remain, so do not rely on it:")
+        lines = [lead.format(rounds=MOST_ROUNDS), *(f"- {literal(each)}" for each in findings)]
+        return closing.close(tx, task, State.REJECTED, f"rejected_by_{reviewer}", "\n".join(lines))
+    listed = "\n".join(f"- {each}" for each in findings)
+    text = f"# The review found\n{listed}\nPut this right, then give your whole answer again."
+    task = tasks.change(tx, task, round=task.round + 1)
+    specialist = Profile(**task.specialist)
+    return tasks.start_run(tx, task, specialist, State.WORKING, text, outside=task.outside)
+
+
+def _note(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:
+    values = {"reviewer": reviewer, "passed": not findings, "findings": "\n".join(findings)}
+    tx.insert(reviews, at=tx.now, task_id=task.id, round=task.round, **values)
+
+
+def _why(tx: Tx, task: Row, ending: Ending) -> str:
+    match ending:
+        case Answered():
+            return _("The model gave no usable verdict.")
+        case Halted():
+            return {
+                Halted.STEPS: _("It reached its step limit."),
+                Halted.TIME: _("It ran out of time."),
+                Halted.REPEAT: _("It was repeating itself."),
+            }[ending]
+        case ModelFailure():
+            return ending.advice()
+        case CapReached(by_allowance=True):
+            return _(
+                "The next step could have gone over the task's budget. That is set by `budget` "
+                "in the agent's file and, without a tap, by `IVY_COST_THRESHOLD`."
+            )
+        case CapReached():
+            return budget.notice(tx, ending)
+        case _:
+            assert_never(ending)
