@@ -27,6 +27,7 @@ from bot.channels.web import WebChat
 from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
 from bot.invoices import folder
+from bot.mcp import servers
 from bot.memory import journal
 from bot.memory.forgetting import retention
 from bot.memory.search import index
@@ -35,11 +36,15 @@ from bot.services import mail
 from bot.services.calendar import CalendarWriter
 from bot.services.forgetting import ForgettingWriter
 from bot.services.invoices import InvoiceWriter
+from bot.services.mcp import McpWriter
 from bot.services.memory import MemoryWriter
 from bot.services.profile import ProfileWriter
+from bot.services.projects import ProjectWriter
 from bot.services.resume import ToolCallWriter
+from bot.services.skills import SkillWriter
 from bot.services.todos import TodoWriter
 from bot.services.workspace import WorkspaceWriter
+from bot.skills import watching
 from bot.team import crew
 from config import env_file, instance
 from config.children import Child, end_leftovers
@@ -114,6 +119,9 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             "todos": TodoWriter(core),
             "memory": MemoryWriter(core),
             "forgetting": ForgettingWriter(core),
+            "skills": SkillWriter(core),
+            "mcp": McpWriter(core),
+            "projects": ProjectWriter(core),
             "pipeline": ToolCallWriter(core),
         }
         gate = Gate(core, coordination)
@@ -133,6 +141,8 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             lambda: folder.watch(core),
             lambda: index.keep_up(core),
             lambda: retention.keep_pruning(core),
+            lambda: watching.keep_up(core),
+            lambda: servers.keep_up(core),
             lambda: _warm_up(core),
             lambda: workers(jobs.Lane.CHORES, 0),
             lambda: crew.keep_staffed(core, workers),

@@ -96,3 +96,8 @@ class Home:
 
 def template(name: str) -> str:
     return files("config").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def agent_templates() -> list[str]:
+    folder = files("config").joinpath("templates", "agents")
+    return sorted(each.name.removesuffix(".md") for each in folder.iterdir())

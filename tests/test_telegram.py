@@ -22,7 +22,19 @@ async def test_the_command_menu_is_set_and_follows_the_language(ivy, telegram):
     await until(lambda: telegram.commands)
     assert {entry["command"] for entry in telegram.commands} == {
         *("help", "status", "stop", "new", "deep", "cost"),
-        *("remind", "reminders", "todos", "approvals", "brief", "memory", "why", "forget"),
+        *(
+            "remind",
+            "reminders",
+            "todos",
+            "approvals",
+            "tasks",
+            "skills",
+            "mcp",
+            "brief",
+            "memory",
+            "why",
+            "forget",
+        ),
     }
 
     await ivy.configure(language="de")

@@ -67,7 +67,14 @@ def propose(tx: Tx, key: str, write: Write, *, source: str, outside: bool) -> Ro
 
 
 def show(
-    tx: Tx, key: str, approval: Row, channel: str | None, *, lead: str = "", recorded: bool = False
+    tx: Tx,
+    key: str,
+    approval: Row,
+    channel: str | None,
+    *,
+    lead: str = "",
+    recorded: bool = False,
+    kind: Kind = Kind.REPLY,
 ) -> None:
     face, write = _face(approval), payload_of(approval)
     caution = _("⚠️ Made after I read outside text. Check that it is what you want.")
@@ -82,7 +89,7 @@ def show(
         recorded=recorded,
         outside=approval.outside,
     )
-    outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=f"approval:{approval.id}")
+    outbox.post(tx, key, kind, message, channel=channel, subject=f"approval:{approval.id}")
 
 
 def move(

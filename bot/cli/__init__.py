@@ -46,6 +46,8 @@ def _parser() -> argparse.ArgumentParser:
     brief = commands.add_parser("brief", help="send today's briefing now, unless it has been sent")
     brief.add_argument("slot", choices=("morning", "evening"))
     _add_memory(commands.add_parser("memory", help="import, search or export what Ivy knows"))
+    _add_agents(commands.add_parser("agents", help="list the team, or add an optional specialist"))
+    _add_skills(commands.add_parser("skills", help="add, list, remove or roll back skills"))
     commands.add_parser("mcp", help="serve Ivy's memory to your other agents, over stdio")
     commands.add_parser("worker", help="run one more worker for background jobs")
     return parser
@@ -60,3 +62,18 @@ def _add_memory(parser: argparse.ArgumentParser) -> None:
     search.add_argument("--json", action="store_true", help="print one JSON list per query")
     search.add_argument("--limit", type=int, default=10, metavar="N")
     actions.add_parser("export", help="write MEMORY.md, ERRORS.md, DECISIONS.md and daily logs")
+
+
+def _add_agents(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
+    actions.add_parser("list", help="show each agent with its rights (the default)")
+    actions.add_parser("add", help="copy a template into agents/").add_argument("name")
+
+
+def _add_skills(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
+    actions.add_parser("list", help="show the skills and their scores (the default)")
+    adding = actions.add_parser("add", help="scan a skill and install it")
+    adding.add_argument("source", metavar="FOLDER_OR_GIT_URL")
+    actions.add_parser("remove", help="remove a skill").add_argument("name")
+    actions.add_parser("rollback", help="go back to a skill's previous state").add_argument("name")

@@ -10,10 +10,12 @@ from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_reminder, parse_schedule
 from bot.agent import runs
 from bot.cards import board
+from bot.mcp import commands as mcp
 from bot.memory import commands as memory
 from bot.memory.forgetting import request as forgetting
 from bot.pipeline import conversation, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.skills import commands as skills
 from bot.team import commands as team
 from bot.team import tasks
 from config.core import Row, Tx
@@ -40,6 +42,8 @@ def menu() -> dict[str, str]:
         "todos": _("Show priorities and to-dos"),
         "approvals": _("Show the cards that wait for your tap"),
         "tasks": _("Show the team's task board"),
+        "skills": _("List, remove or roll back skills"),
+        "mcp": _("List MCP servers, and say which tools need no tap"),
         "brief": _("Get today's briefing now"),
         "memory": _("Show, search or correct what I remember"),
         "why": _("What my last answer rested on"),
@@ -187,6 +191,8 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "todos": lambda tx, row, argument: todos.listing(tx),
     "approvals": _approvals,
     "tasks": team.board,
+    "skills": skills.handle,
+    "mcp": mcp.handle,
     "brief": _brief,
     "memory": memory.memory,
     "why": memory.why,

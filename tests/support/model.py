@@ -61,49 +61,19 @@ class Gate:
             raise
 
 
-class Model(StandIn):
-    key = "sk-stand-in-key-for-tests-0123456789"
-
-    def __init__(self):
+class Script:
+    def __init__(self, ids):
         self.default = "Done."
         self.outage = None  # The status to fail with once the script is empty.
-        self.cache_minimum = 1024  # Tokens. Anthropic silently leaves shorter prefixes uncached.
         self.requests = []
-        self.rejected = []  # Why, for each request that a real provider would have refused.
-        self.blind = False  # Whether it refuses images, as a text-only model does.
-        self.transcription_outage = None  # The status to fail with.
-        self.recordings = []  # (name, bytes)
-        self.embedded = []  # (model, text)
-        self.embedding_outage = None  # The status to fail with.
-        self.embedding_gate = None  # A Gate that holds every request for embeddings.
-        self.synonyms = {}  # Words to embed as if they were other words.
-        self._transcripts = deque()
         self._script = deque()
-        self._ids = itertools.count(1)
-        self._cache = set()
-
-    @property
-    def url(self):
-        return f"{self.origin}/v1"
-
-    @property
-    def anthropic_url(self):
-        return self.origin
+        self._ids = ids
 
     def prompt(self, index=-1):
         """All the text in a request's messages, tool calls and results included."""
         body = self.requests[index]
         said = [[m.get("content"), m.get("tool_calls")] for m in body["messages"]]
         return _text([body.get("system"), said])
-
-    def images(self, index=-1):
-        """The bytes of each image in a request."""
-        return [_image(part) for part in _image_parts(self.requests[index]["messages"])]
-
-    # The script.
-
-    def will_hear(self, text):
-        self._transcripts.append(text)
 
     def will_say(self, text, finish_reason="stop", usage=None):
         """`usage` is (prompt tokens, completion tokens)."""
@@ -134,6 +104,49 @@ class Model(StandIn):
                 return step
             await step.hold()
         return Refusal(self.outage, "The model is down") if self.outage else Reply(self.default)
+
+
+class Model(Script, StandIn):
+    key = "sk-stand-in-key-for-tests-0123456789"
+
+    def __init__(self):
+        super().__init__(itertools.count(1))
+        self.cache_minimum = 1024  # Tokens. Anthropic silently leaves shorter prefixes uncached.
+        self.rejected = []  # Why, for each request that a real provider would have refused.
+        self.blind = False  # Whether it refuses images, as a text-only model does.
+        self.transcription_outage = None  # The status to fail with.
+        self.recordings = []  # (name, bytes)
+        self.embedded = []  # (model, text)
+        self.embedding_outage = None  # The status to fail with.
+        self.embedding_gate = None  # A Gate that holds every request for embeddings.
+        self.synonyms = {}  # Words to embed as if they were other words.
+        self._transcripts = deque()
+        self._agents = {}
+        self._cache = set()
+
+    @property
+    def url(self):
+        return f"{self.origin}/v1"
+
+    @property
+    def anthropic_url(self):
+        return self.origin
+
+    def images(self, index=-1):
+        """The bytes of each image in a request."""
+        return [_image(part) for part in _image_parts(self.requests[index]["messages"])]
+
+    def will_hear(self, text):
+        self._transcripts.append(text)
+
+    def agent(self, name):
+        """The script for the agent whose file says "You are <name>", apart from Ivy's own."""
+        return self._agents.setdefault(name, Script(self._ids))
+
+    def _script_for(self, body):
+        system = _text([body.get("system"), body["messages"][0]["content"]])
+        known = (script for name, script in self._agents.items() if f"You are {name}." in system)
+        return next(known, self)
 
     # The APIs.
 
@@ -223,7 +236,9 @@ class Model(StandIn):
         return Refusal(401, "Incorrect API key provided", code="invalid_api_key")
 
     async def _serve(self, request, check, render):
-        self.requests.append(body := await request.json())
+        body = await request.json()
+        script = self._script_for(body) if body.get("messages") else self
+        script.requests.append(body)
         try:
             if refusal := self._wrong_key(request):
                 raise refusal
@@ -236,7 +251,7 @@ class Model(StandIn):
             return _error(refusal)
         if images and self.blind:
             return _error(Refusal(400, "This model does not support image input"))
-        step = await self._next_step()
+        step = await script._next_step()
         if step is DROP:
             return hang_up(request)
         return _error(step) if isinstance(step, Refusal) else web.json_response(render(body, step))

@@ -16,7 +16,7 @@ from sqlalchemy import Column, ColumnElement, Table, or_, select
 from bot.memory.forgetting import words
 from config import tables
 from config.core import Row, Tx
-from config.tables import memory, search
+from config.tables import memory, search, team
 from guard.writes.forgetting import GONE, Forget
 
 T = TypeVar("T")
@@ -74,6 +74,9 @@ HOLDERS = (
     ),
     Holder("firing", tables.firings, ""),
     Holder("invoice", tables.invoices, "reading identity path", own=True),
+    Holder("task", team.tasks, "brief question project", own=True),
+    Holder("task_file", team.task_files, "path content"),
+    Holder("review", team.reviews, "findings"),
 )
 BY_KIND = {holder.kind: holder for holder in HOLDERS}
 
@@ -99,9 +102,12 @@ TEXT_FREE = {
     "parts": "state receipt external_id",
     "passages": "ref field stream imported_id",
     "ratings": "subject rater",
+    "reviews": "reviewer",
     "runs": "agent channel tier outcome",
     "sources": "derived source",
     "supplies": "ref how",
+    "task_files": "given_hash",
+    "tasks": "key agent specialist reviewer purpose channel state reason",
     "todos": "state",
     "tool_calls": "key tool outcome",
 }
