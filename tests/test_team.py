@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.site import Site
 from tests.support.team import BRIEF, closing, reject, will_delegate
+from tests.support.traces import traces
 from tests.support.waiting import until
 
 
@@ -63,7 +64,7 @@ async def test_code_catches_what_the_receipts_do_not_back_before_ada_is_asked(iv
         "“I have booked the table.” is not true: no tool call did that.",
         "The file notes.md does not exist.",
         "The code and its tests have not run without error since the last change.",
-        f"{url}. is cited, but was not read. Read it, drop it, or mark it “not read”.",
+        f"{url} is cited, but was not read. Read it, drop it, or mark it “not read”.",
     ]
 
 
@@ -206,3 +207,18 @@ async def test_a_specialist_has_only_the_rights_in_its_file(ivy, model, mail):
     will_delegate(model)
     await ivy.say("Go")
     assert "agents/pix.md has a mistake. `tools`" in model.prompt()
+
+
+async def test_forgetting_ends_a_task_that_holds_the_words_and_leaves_none(ivy, model, telegram):
+    pix = will_delegate(model, brief=BRIEF.replace("tea", "Zwolfaxing"))
+    pix.will_call("write_file", path="note.md", text="On Zwolfaxing")
+    pix.will_call("ask_owner", question="Which part of Zwolfaxing?")
+    await ivy.say("Go")
+    model.will_say("I'll let you know when Pix is done.")
+    assert [m.text for m in await ivy.say("And?")] == ["I'll let you know when Pix is done."]
+
+    [card] = await ivy.say("/forget Zwolfaxing")
+    await ivy.tap(card, "Forget")
+
+    assert any(text.startswith("⏹ Task #1 is stopped") for text in telegram.texts)
+    assert traces(ivy, "lfaxing") == []

@@ -11,6 +11,8 @@ from bot.agenda import firing, reminders, todos
 from bot.agenda.briefings import Slot
 from bot.agenda.sections import Section
 from bot.cards import board
+from bot.team import commands as team
+from bot.team import tasks
 from config.core import Row, Tx
 from config.i18n import _, dollars, number
 from config.tables import approvals, changes, firings
@@ -79,6 +81,7 @@ def gather(
     unanswered = firings.c.state == "open", firings.c.due_at >= tx.now - timedelta(days=1)
     overview.add(_("Not ticked off"), _occurrences(firing.fired(tx, *unanswered)))
     overview.add(_("Waiting for your tap"), _cards(pending.undecided(tx)))
+    overview.add(_("With the team"), _tasks(tx))
     if evening:
         _add_review(tx, overview)
     else:
@@ -141,6 +144,10 @@ def _occurrences(rows: Iterable[Row]) -> list[Item]:
 
 def _cards(rows: Iterable[Row]) -> list[Item]:
     return [(f"approval:{row.id}", row, board.title(row)) for row in rows]
+
+
+def _tasks(tx: Tx) -> list[Item]:
+    return [(f"task:{row.id}", row, team.line(tx, row)) for row in tasks.open_ones(tx)]
 
 
 def _todos(rows: Iterable[Row]) -> list[Item]:

@@ -13,6 +13,7 @@ from bot.agent import runs, transcript
 from bot.agent.tool import CallOutcome
 from bot.agent.transcript import Role
 from bot.pipeline import promises
+from bot.team import tasks
 from config.core import Tx
 from config.i18n import _
 from config.tables import approvals, messages
@@ -24,6 +25,7 @@ _ASKS_FOR_REMINDER = re.compile(
     r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
 )
 _ADDRESSEE = re.compile(r"\b(?:to|an) ([A-ZÄÖÜ]\w+|\w+(?=[\w.+-]*@))")
+_REMINDING = re.compile("remind|erinner", re.IGNORECASE)
 _MAILS_LOOKED_AT = 50
 _REPAIR = (
     "[Your last answer was not sent: it promises or claims something that nothing stored backs, "
@@ -63,7 +65,11 @@ def _empty_promises(tx: Tx, run_id: int, text: str) -> list[str]:
     if not promises.unbacked(text, []):  # Nearly always, and then nothing needs reading.
         return []
     existing = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
-    return promises.unbacked(text, existing, just_stored=_stored_one(tx, run_id))
+    empty = promises.unbacked(text, existing, just_stored=_stored_one(tx, run_id))
+    delegated = ("delegate", CallOutcome.CHANGED) in runs.receipt(tx, run_id).tools
+    if delegated or tasks.open_ones(tx):  # A task's closing message keeps "I'll get back to you".
+        return [sentence for sentence in empty if _REMINDING.search(sentence)]
+    return empty
 
 
 def _stored_one(tx: Tx, run_id: int) -> bool:

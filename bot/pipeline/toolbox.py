@@ -23,25 +23,33 @@ from bot.tools import (
     web,
     workspace,
 )
+from config import tables
 from config.core import Row, Tx
 
 TOOLS = (
     reminders.set_reminder,
-    reminders.change_reminder,
-    reminders.cancel_reminder,
-    reminders.list_reminders,
     drafts.draft_email,
-    drafts.propose_profile,
     effort.more_tools,
     effort.think_harder,
     team.delegate,
+    todos.add_todo,
+    todos.set_priorities,
     *memory.TOOLS,
-    *todos.TOOLS,
     *mail.TOOLS,
     *calendar.TOOLS,
     *web.TOOLS,
 )
+# Of no use before the owner has made a first reminder or to-do.
+_FOR_ROWS = {
+    tables.commitments: (
+        reminders.change_reminder,
+        reminders.cancel_reminder,
+        reminders.list_reminders,
+    ),
+    tables.todos: (todos.close_todo, todos.list_todos),
+}
 RARE_TOOLS = (
+    drafts.propose_profile,
     forget.forget,
     files.read_attachment,
     files.give_file,
@@ -57,12 +65,14 @@ _DELEGATING = (
 
 
 def on_demand(tx: Tx) -> Sequence[Tool]:
-    return (*RARE_TOOLS, team.answer_task, *skills.every_tool(tx), *mcp.every_tool(tx))
+    for_rows = (tool for tools in _FOR_ROWS.values() for tool in tools)
+    return (*for_rows, *RARE_TOOLS, team.answer_task, *skills.every_tool(tx), *mcp.every_tool(tx))
 
 
 def offer(tx: Tx, in_view: Sequence[Block], open_tasks: Sequence[Row]) -> Offer:
     roster = agents.roster(tx.home)
     offers = (
+        *(Offer(tools) for table, tools in _FOR_ROWS.items() if tx.find(table)),
         Offer(RARE_TOOLS if any(_calls_for_more(b) for b in in_view if b.head.data) else ()),
         Offer(
             [team.answer_task] if any(task.question for task in open_tasks) else (),

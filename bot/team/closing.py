@@ -34,14 +34,7 @@ _ABANDONED = (
 
 def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
     """`reason` is a code for the receipt, `why` Markdown for the owner."""
-    if tx.get(runs_table, task.run_id).ended_at is None:
-        runs.end(tx, task.run_id, reason)
-    if (job := tx.get(jobs_table, task.job_id)).state in jobs.UNFINISHED:
-        jobs.end(tx, job, JobState.SKIPPED if state is State.STOPPED else JobState.DONE)
-    outside = task.outside or any(step.outside for step in tasks.steps_of(tx, task))
-    values = {"state": state, "reason": reason, "outside": outside, "question": None}
-    task = tasks.change(tx, task, ended_at=tx.now, **values)
-    audit.record(tx, task.agent, f"task_{state}", f"task:{task.id}", reason)
+    task = _end(tx, task, state, reason)
     report = task.report_id and tx.find(messages, id=task.report_id)
     work, note = lessons.split_report(report.text if report else "")
     lessons.hand_over(tx, task, note)
@@ -50,6 +43,25 @@ def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
         projects.hand_back(tx, task)
     if task.purpose == Purpose.SKILL:
         building.finished(tx, task)
+
+
+def close_wordlessly(tx: Tx, task: Row) -> None:
+    """For a task that holds something being forgotten: its end must not repeat any of it."""
+    _end(tx, task, State.STOPPED, "forgotten")
+    text = _("⏹ Task #{id} is stopped, as it held something that you had me forget.")
+    message = Message(text=text.format(id=task.id))
+    outbox.post(tx, f"task:{task.id}:closed", Kind.REPLY, message, channel=task.channel)
+
+
+def _end(tx: Tx, task: Row, state: State, reason: str) -> Row:
+    if tx.get(runs_table, task.run_id).ended_at is None:
+        runs.end(tx, task.run_id, reason)
+    if (job := tx.get(jobs_table, task.job_id)).state in jobs.UNFINISHED:
+        jobs.end(tx, job, JobState.SKIPPED if state is State.STOPPED else JobState.DONE)
+    audit.record(tx, task.agent, f"task_{state}", f"task:{task.id}", reason)
+    outside = task.outside or any(step.outside for step in tasks.steps_of(tx, task))
+    values = {"state": state, "reason": reason, "outside": outside, "question": None}
+    return tasks.change(tx, task, ended_at=tx.now, **values)
 
 
 def abandoned(tx: Tx) -> Sequence[Row]:

@@ -34,7 +34,7 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
         if not (shown := [*tasks.open_ones(tx), *latest]):
             return _("The board is empty. Ask me for research, a text, a chart or a script.")
         usage = _("`/tasks 3` shows one, `/tasks answer 3 …` answers it, `/stop 3` ends it.")
-        text = "\n".join([*(f"- {_line(tx, task)}" for task in shown), "", usage])
+        text = "\n".join([*(f"- {line(tx, task)}" for task in shown), "", usage])
     message = Message(text=text, outside=any(task.outside for task in shown))
     sources = [f"inbox:{row.id}", *(f"task:{task.id}" for task in shown)]
     outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
@@ -47,20 +47,20 @@ def stop(tx: Tx, task: Row) -> None:
 
 
 def for_prompt(task: Row) -> str:
-    line = f"Task #{task.id} ({task.agent}, {task.state}): {tasks.headline(task)}"
+    text = f"Task #{task.id} ({task.agent}, {task.state}): {tasks.headline(task)}"
     if task.question:
-        line += f"\nIt asks, for answer_task: {lines.marked(task.question, task.outside)}"
-    return line
+        text += f"\nIt asks, for answer_task: {lines.marked(task.question, task.outside)}"
+    return text
 
 
-def _line(tx: Tx, task: Row) -> str:
+def line(tx: Tx, task: Row) -> str:
     cost = costs.in_words(costs.spent(tx, task))
     who = f"**#{task.id}** {agents.title(task.agent)}, {closing.label(task)}"
     return f"{who}: {literal(tasks.headline(task))} ({cost})"
 
 
 def _details(tx: Tx, task: Row) -> str:
-    blocks = [_line(tx, task), f"{moment(tx.local(task.created_at))}: {literal(task.brief)}"]
+    blocks = [line(tx, task), f"{moment(tx.local(task.created_at))}: {literal(task.brief)}"]
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = _("passed") if review.passed else literal(review.findings)

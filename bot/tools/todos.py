@@ -85,6 +85,3 @@ def _announce(tx: Tx, call: Call, text: str, changed: Sequence[Row], added: Sequ
     sources = [call.source, *(f"todo:{row.id}" for row in (*changed, *added))]
     changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
     call.shown(tx, text)
-
-
-TOOLS = (add_todo, close_todo, set_priorities, list_todos)

@@ -128,7 +128,9 @@ def _unread(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -
     for url in [url for url in dict.fromkeys(cited) if _page(url) not in read][:5]:
         text = _("{url} is cited, but was not read. Read it, drop it, or mark it “not read”.")
         yield Fault(
-            text.format(url=url[:200]), "Cited a page that it had not read", "Read it first."
+            text.format(url=url.rstrip(".,;:)")[:200]),
+            "Cited a page that it had not read",
+            "Read it first.",
         )
 
 

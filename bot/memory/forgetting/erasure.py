@@ -7,6 +7,7 @@ from bot.agenda.jobs import JobState
 from bot.memory import export
 from bot.memory.forgetting import lineage, removal, scrub
 from bot.memory.forgetting.catalogue import ids
+from bot.team import closing, tasks
 from config.core import Tx
 from config.tables.memory import forgettings
 from guard import audit
@@ -20,6 +21,10 @@ def forget(tx: Tx, refs: Collection[str]) -> None:
     for job in jobs.unfinished(tx):
         if job.state == JobState.RUNNING:  # It may have read the text, so it starts over.
             jobs.give_back(tx, job, crashed=False)
+    for task in tasks.open_ones(tx):
+        steps = (f"message:{step.head.id}" for step in tasks.steps_of(tx, task))
+        if any(ref in refs for ref in (f"task:{task.id}", *steps)):
+            closing.close_wordlessly(tx, task)
     removal.erase(tx, refs)
     forgetting_id = tx.insert(forgettings, at=tx.now, refs=sorted(refs))
     audit.record(tx, "owner", "forgot", f"forgetting:{forgetting_id}")

@@ -17,6 +17,7 @@ from config import tables
 from config.core import Core, Tx
 from config.tables import approvals, changes, files, inbox, invoices, messages, outbox
 from config.tables.memory import forgettings, journal, supplies
+from config.tables.team import tasks
 from guard.payloads import Revision
 from guard.writes.forgetting import GONE
 
@@ -91,7 +92,9 @@ def _overdue(tx: Tx) -> Iterator[tuple[str, list[int], bool]]:
 
 def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
     """What is older than `cutoff` and no longer in use."""
-    open_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at.is_(None))
+    open_tasks = select(tasks.c.id).where(tasks.c.ended_at.is_(None))
+    in_use = tables.runs.c.ended_at.is_(None) | tables.runs.c.task_id.in_(open_tasks)
+    open_runs = select(tables.runs.c.id).where(in_use)
     old_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at < cutoff)
     settled_at = approvals.c.settled_at
     live_cards = select(approvals.c.key).where(settled_at.is_(None) | (settled_at >= cutoff))
@@ -118,6 +121,7 @@ def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
             files.c.id.not_in(still_offered),
             files.c.id.not_in([file for _card, file in lineage.attached_to_drafts(tx)]),
         ),
+        "task": select(tasks.c.id).where(tasks.c.ended_at < cutoff),
         "journal": select(journal.c.id).where(journal.c.at < cutoff),
         _SUPPLY: select(supplies.c.id).where(supplies.c.run_id.in_(old_runs)),
     }
