@@ -1,7 +1,34 @@
-"""Running commands under bubblewrap."""
+"""Running commands under bubblewrap. Files go in and come back through pipes, as values."""
 
+import asyncio
+import base64
+import json
+import logging
+import shutil
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+
+import psutil
+from pydantic import Base64Bytes, TypeAdapter, ValidationError
+
+from bot.team import bubblewrap, folder
+from config.errors import Problem
+from config.i18n import _
+from config.text import storable
+
+log = logging.getLogger(__name__)
+
+IGNORED = frozenset(
+    {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv", "node_modules"}
+)
+_MB = 10**6
+_SHOWN = 4000  # Bytes of the output's start, and as many of its end.
+_KILLED = 137
+_UNCHANGED = "Your folder is as it was before this command."
 
 
 @dataclass(frozen=True)
@@ -19,11 +46,185 @@ class Ran:
     """The folder afterwards."""
 
 
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 120
+    memory_mb: int = 1000
+    processes: int = 64
+    """Threads count too."""
+    file_mb: int = 50
+    disk_mb: int = 100
+    """For each of the folder, /tmp and /dev/shm."""
+    output_mb: int = 5
+
+
+LIMITS = Limits()
+
+
+class _Exceeded(Exception):
+    """Its text names the limit."""
+
+
 def missing() -> str:
     """For the owner: why code cannot run here, and how to get the sandbox. Empty if it can."""
-    return ""
+    if (complaint := _probe()) == "":
+        return ""
+    if sys.platform != "linux":
+        fix = _("It needs Linux: run me in a Linux virtual machine.")
+    elif complaint is None or "Unknown option" in complaint:
+        fix = _("Install bubblewrap 0.8 or newer (`sudo apt install bubblewrap`) and restart me.")
+    elif "python" in complaint:
+        fix = _("Install Python for it (`sudo apt install python3`) and restart me.")
+    else:
+        fix = _(
+            "bubblewrap is installed, but this system or container forbids it user namespaces. "
+            "Allow them as docs/sandbox.md describes, and restart me."
+        )
+    return _("Running code is off, as there is no sandbox here. {fix}").format(fix=fix)
 
 
-async def run(command: Sequence[str], files: Mapping[str, File]) -> Ran:
+@cache
+def _probe() -> str | None:
+    """What bubblewrap says against running a command; None if it is not installed."""
+    if sys.platform != "linux" or not shutil.which("bwrap"):
+        return None
+    try:
+        tried = subprocess.run(
+            bubblewrap.command_line(_MB),
+            input=_order(["true"], {}, LIMITS),
+            capture_output=True,
+            timeout=20,
+            **bubblewrap.process_options(),
+        )
+        complaint = f"exit {tried.returncode}: {tried.stderr!r}" if tried.returncode else ""
+    except (OSError, subprocess.TimeoutExpired) as error:
+        complaint = type(error).__name__
+    if complaint:
+        log.warning("the sandbox does not start: %s", complaint)
+    return complaint
+
+
+def is_ignored(path: str) -> bool:
+    return not IGNORED.isdisjoint(path.lower().split("/"))
+
+
+async def run(command: Sequence[str], files: Mapping[str, File], limits: Limits = LIMITS) -> Ran:
     """Run in a folder that holds `files`. Raises Problem where there is no sandbox."""
-    return Ran(1, "", files)
+    if advice := missing():
+        raise Problem(advice)
+    if any("\0" in word for word in command):
+        raise Problem("A command cannot hold a NUL character.")
+    order, printed = _order(command, files, limits), bytearray()
+    try:
+        status, report = await _supervise(order, printed, limits)
+    except _Exceeded as limit:
+        return Ran(
+            _KILLED, f"{_shown(printed)}\n[Ended at the limit of {limit}. {_UNCHANGED}]", files
+        )
+    try:
+        unseen = {path: file for path, file in files.items() if is_ignored(path)}
+        return Ran(status, _shown(printed), unseen | _returned(report))
+    except Problem as problem:
+        return Ran(status, f"{_shown(printed)}\n[{problem} {_UNCHANGED}]", files)
+
+
+def _order(command: Sequence[str], files: Mapping[str, File], limits: Limits) -> bytes:
+    order = {
+        "command": list(command),
+        "files": {
+            folder.checked(path): (base64.b64encode(file.content).decode(), file.executable)
+            for path, file in files.items()
+        },
+        "limits": {
+            "RLIMIT_DATA": limits.memory_mb * _MB,
+            "RLIMIT_NPROC": limits.processes,
+            "RLIMIT_FSIZE": limits.file_mb * _MB,
+            "RLIMIT_NOFILE": 256,
+            "RLIMIT_CORE": 0,
+        },
+        "ignored": sorted(IGNORED),
+        "most_files": folder.MOST_FILES,
+        "most_bytes": folder.MOST_MB * _MB,
+    }
+    return json.dumps(order).encode()
+
+
+async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[int, bytearray]:
+    process = await asyncio.create_subprocess_exec(
+        *bubblewrap.command_line(limits.disk_mb * _MB),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        **bubblewrap.process_options(),
+    )
+    assert process.stdin and process.stdout and process.stderr
+    report = bytearray()
+    try:
+        process.stdin.write(order)
+        process.stdin.close()
+        async with asyncio.timeout(limits.seconds), asyncio.TaskGroup() as group:
+            group.create_task(_gather(process.stderr, printed, limits.output_mb))
+            group.create_task(_gather(process.stdout, report, 2 * folder.MOST_MB))
+            watching = group.create_task(_watch_memory(process.pid, limits.memory_mb))
+            status = await process.wait()
+            watching.cancel()
+    except TimeoutError:
+        raise _Exceeded(f"{limits.seconds:g} seconds") from None
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()  # The keeper dies with it, and with process 1 all the others.
+        await process.communicate()
+    return status, report
+
+
+async def _gather(stream: asyncio.StreamReader, into: bytearray, most_mb: int) -> None:
+    while chunk := await stream.read(2**16):
+        into += chunk
+        if len(into) > most_mb * _MB:
+            raise _Exceeded(f"{most_mb} MB of output")
+
+
+async def _watch_memory(pid: int, most_mb: int) -> None:
+    """The kernel limits each process; this limits their sum."""
+    while True:
+        await asyncio.sleep(0.2)
+        if await asyncio.to_thread(_memory_under, pid) > most_mb * _MB:
+            raise _Exceeded(f"{most_mb} MB of memory")
+
+
+def _memory_under(pid: int) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                total += child.memory_info().rss
+    return total
+
+
+def _shown(printed: bytearray) -> str:
+    if (left_out := len(printed) - 2 * _SHOWN) > 0:
+        gap = f"\n[{left_out} bytes left out]\n".encode()
+        printed = printed[:_SHOWN] + gap + printed[-_SHOWN:]
+    return storable(printed.decode(errors="replace"))
+
+
+def _returned(report: bytearray) -> dict[str, File]:
+    """The command could have tampered with the keeper, so nothing in its report is trusted."""
+    shape = TypeAdapter[dict[str, tuple[bytes, bool]] | None](
+        dict[str, tuple[Base64Bytes, bool]] | None
+    )
+    try:
+        found = shape.validate_json(report)
+    except ValidationError:
+        raise Problem("The files could not be read back; use plain names.") from None
+    if (
+        found is None
+        or len(found) > folder.MOST_FILES
+        or sum(len(content) for content, _executable in found.values()) > folder.MOST_MB * _MB
+    ):
+        raise Problem(
+            f"Your folder holds at most {folder.MOST_FILES} files and {folder.MOST_MB} MB."
+        )
+    return {folder.checked(path): File(*file) for path, file in found.items()}

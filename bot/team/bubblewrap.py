@@ -1,0 +1,64 @@
+"""The sandbox's walls: what a command can see, and who it runs as."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+FOLDER = "/task"
+
+_NOBODY = 65534
+_PATH = "/usr/local/bin:/usr/bin:/bin"
+_OWN_PYTHON = "/opt/python"
+# Not all of /usr: people keep applications and their settings in /usr/src and /usr/local/etc.
+_SYSTEM = (
+    *("/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"),
+    *(f"/usr/{name}" for name in ("bin", "include", "lib", "lib32", "lib64", "libexec", "share")),
+    *(f"/usr/local/{name}" for name in ("bin", "include", "lib", "lib64")),
+)
+_ENVIRONMENT = {
+    "PATH": f"{_PATH}:{_OWN_PYTHON}/bin",
+    "HOME": "/tmp",
+    "USER": "sandbox",
+    "LANG": "C.UTF-8",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+
+
+def command_line(disk_bytes: int) -> list[str]:
+    """Starts the keeper. No folder of the host is writable, so a full disk is never the host's."""
+    line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user", "--disable-userns"]
+    line += ["--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "sandbox"]
+    for path in _SYSTEM:
+        line += ["--ro-bind-try", path, path]
+    if not shutil.which("python3", path=_PATH):
+        line += _own_python()
+    line += ["--proc", "/proc", "--dev", "/dev"]
+    for path in (FOLDER, "/tmp", "/dev/shm"):
+        line += ["--size", str(disk_bytes), "--tmpfs", path]
+    line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", FOLDER]
+    for name, value in _ENVIRONMENT.items():
+        line += ["--setenv", name, value]
+    keeper = Path(__file__).with_name("sandbox_keeper.py").read_text()
+    return [*line, "python3", "-I", "-S", "-c", keeper]
+
+
+def process_options() -> dict[str, Any]:
+    """Root is exempt from the limit on processes, so root starts the sandbox as nobody."""
+    nobody = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+    return {"env": {}, "cwd": "/", "start_new_session": True, **nobody}
+
+
+def _own_python() -> list[str]:
+    """Ivy's interpreter and its standard library, without any installed package."""
+    library = Path(sysconfig.get_path("stdlib"))
+    inside = f"{_OWN_PYTHON}/{library.parent.name}"
+    line = ["--ro-bind", str(Path(sys.executable).resolve()), f"{_OWN_PYTHON}/bin/python3"]
+    line += ["--ro-bind", str(library.parent), inside, "--setenv", "LD_LIBRARY_PATH", inside]
+    if (library / "site-packages").is_dir():
+        packages = f"{inside}/{library.name}/site-packages"
+        line += ["--tmpfs", packages, "--remount-ro", packages]
+    return line
