@@ -35,12 +35,15 @@ from bot.pipeline import attachments, auth, turns
 from bot.services import mail
 from bot.services.calendar import CalendarWriter
 from bot.services.forgetting import ForgettingWriter
+from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
 from bot.services.mcp import McpWriter
 from bot.services.memory import MemoryWriter
+from bot.services.oversight import OversightWriter
 from bot.services.profile import ProfileWriter
 from bot.services.projects import ProjectWriter
 from bot.services.resume import ToolCallWriter
+from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter
 from bot.services.todos import TodoWriter
 from bot.services.workspace import WorkspaceWriter
@@ -122,6 +125,9 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             "skills": SkillWriter(core),
             "mcp": McpWriter(core),
             "projects": ProjectWriter(core),
+            "routines": RoutineWriter(core),
+            "oversight": OversightWriter(core),
+            "heartbeat": HeartbeatWriter(core),
             "pipeline": ToolCallWriter(core),
         }
         gate = Gate(core, coordination)

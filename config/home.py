@@ -10,6 +10,7 @@ from config.errors import Problem
 from config.i18n import _
 
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
+BASE_AGENTS = ("operations", "security", "staffing", "supervisor")
 FIRST_AGENTS = ("ada", "cody", "pix", "scout")
 
 
@@ -53,8 +54,8 @@ class Home:
                 if not (self.path / name).exists():
                     self.write(name, template(name))
             if not self.agents.exists():  # An agent that the owner has deleted stays away.
-                self.agents.mkdir(mode=0o700, exist_ok=True)
-                for name in FIRST_AGENTS:
+                (self.agents / "base").mkdir(mode=0o700, parents=True, exist_ok=True)
+                for name in (*FIRST_AGENTS, *(f"base/{name}" for name in BASE_AGENTS)):
                     self.write(f"agents/{name}.md", template(f"agents/{name}.md"))
         except OSError as error:
             raise Problem(
@@ -100,4 +101,4 @@ def template(name: str) -> str:
 
 def agent_templates() -> list[str]:
     folder = files("config").joinpath("templates", "agents")
-    return sorted(each.name.removesuffix(".md") for each in folder.iterdir())
+    return sorted(each.name.removesuffix(".md") for each in folder.iterdir() if each.is_file())

@@ -53,6 +53,10 @@ def _time_or_off(text: str) -> time | None:
     raise ValueError(_("use a 24-hour time such as 07:30, or off"))
 
 
+def _off_is_none(value: object) -> object:
+    return None if str(value).strip().lower() in ("off", "0") else value
+
+
 def _span_or_off(text: str) -> Hours | None:
     match [_time_or_off(part) for part in re.split("[-–]", text)]:
         case [None]:
@@ -148,6 +152,14 @@ class Settings(BaseSettings):
     quiet_hours: Annotated[Hours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
         "22:00-07:00"
     )
+    heartbeat: Annotated[int | None, Field(ge=4, le=1440), BeforeValidator(_off_is_none)] = 30
+    heartbeat_budget: Dollars = 0.25
+    own_work: bool = False
+    own_work_budget: Dollars = 0.5
+    night_hours: Annotated[Hours | None, NoDecode, BeforeValidator(_span_or_off)] = Field(
+        "23:00-06:00"
+    )
+    night_budget: Dollars = 1
     briefing_morning: TimeOrOff = Field("07:30")
     briefing_evening: TimeOrOff = Field("19:00")
 

@@ -13,7 +13,7 @@ from sqlalchemy import Select, bindparam, case, func, select
 
 from config.core import Row, Tx
 from config.i18n import _, dollars, moment, number
-from config.tables import charges
+from config.tables import charges, runs
 from guard import audit
 
 BACKGROUND_SHARE = 0.7
@@ -148,6 +148,11 @@ def spent_by(tx: Tx, run_ids: Sequence[int] | Select[Any]) -> Spend:
     sums = select(func.sum(charges.c.microdollars), func.sum(_UNPRICED))
     [(microdollars, tokens)] = tx.rows(sums.where(charges.c.run_id.in_(run_ids)))
     return Spend(int(microdollars or 0) / 1e6, int(tokens or 0))
+
+
+def spent_today(tx: Tx, agent: str) -> Spend:
+    today = runs.c.agent == agent, runs.c.started_at >= bounds(tx, "daily")[0]
+    return spent_by(tx, select(runs.c.id).where(*today))
 
 
 def notice(tx: Tx, reached: CapReached) -> str:

@@ -75,6 +75,7 @@ def settled_home(home, telegram, model):
         "IVY_WEB_PORT": "0",
         "IVY_BRIEFING_MORNING": "off",
         "IVY_BRIEFING_EVENING": "off",
+        "IVY_HEARTBEAT": "off",
         "IVY_LEARNING": "off",  # Or each pause would use up a line of the model's script.
         "IVY_TELEGRAM_TOKEN": telegram.token,
         "IVY_TELEGRAM_OWNER": str(telegram.OWNER),

@@ -22,12 +22,9 @@ async def test_the_command_menu_is_set_and_follows_the_language(ivy, telegram):
     await until(lambda: telegram.commands)
     assert {entry["command"] for entry in telegram.commands} == {
         *("help", "status", "stop", "new", "deep", "cost"),
+        *("remind", "reminders", "todos", "approvals", "tasks"),
+        *("routines", "tonight", "followups", "urgent", "watch", "week"),
         *(
-            "remind",
-            "reminders",
-            "todos",
-            "approvals",
-            "tasks",
             "skills",
             "mcp",
             "brief",

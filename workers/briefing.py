@@ -9,6 +9,8 @@ from bot.agenda.jobs import JobState
 from bot.agenda.overview import Overview
 from bot.agent.loop import Answered
 from bot.memory import ratings
+from bot.night import shift
+from bot.oversight import findings, weekly
 from bot.pipeline import context, promises
 from config.errors import Problem
 from config.home import IDENTITY_FILES
@@ -45,9 +47,16 @@ async def make(job: Job) -> None:
     with job.write() as tx:
         held = digest.held_back(tx)
         blocks = [_title(slot, tx.local(due_at)), worded.text if worded else facts.text]
+        parts = [
+            part
+            for source in (shift, findings, weekly)
+            for part in source.for_briefing(tx, evening=slot is Slot.EVENING)
+        ]
+        blocks += [part.text for part in parts]
         if held:
             blocks += [f"**{_('Held back for you')}**", digest.listing(tx, held)]
         outside = facts.outside or any(message_of(row).outside for row in held)
+        outside |= any(part.outside for part in parts)
         handover = ratings.worth_asking_about(tx) if slot is Slot.EVENING else None
         if handover:  # Last, so that it stands above its buttons.
             blocks.append(ratings.question(handover))
@@ -61,7 +70,11 @@ async def make(job: Job) -> None:
             Message(text=text, buttons=buttons, due_at=due_at, alone=True, outside=outside),
             channel=arguments["channel"],
             subject=f"journal:{handover.id}" if handover else None,
-            sources=[*facts.sources, f"message:{worded.message_id}" if worded else ""],
+            sources=[
+                *facts.sources,
+                *(ref for part in parts for ref in part.sources),
+                f"message:{worded.message_id}" if worded else "",
+            ],
             expires_at=stale_at,
         )
         if carrier_id:

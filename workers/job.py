@@ -33,9 +33,18 @@ class Job:
             yield tx
 
     async def ask(
-        self, instructions: str, material: str, *, sources: Iterable[str], outside: bool
+        self,
+        instructions: str,
+        material: str,
+        *,
+        sources: Iterable[str],
+        outside: bool,
+        daily_cap: float | None = None,
     ) -> Answered | None:
-        """One run without tools. None unless the model gave a whole answer."""
+        """One run without tools. None unless the model gave a whole answer.
+
+        `daily_cap` is in dollars, for all of today's jobs of this name.
+        """
         if not self.core.settings.tiers():
             return None
         ending = await ask(
@@ -46,9 +55,10 @@ class Job:
             sources=sources,
             outside=outside,
             job=self.row,
+            daily_cap=daily_cap,
         )
         with self.write() as tx:
-            if isinstance(ending, CapReached):
+            if isinstance(ending, CapReached) and not ending.by_allowance:
                 notice = Message(text=budget.notice(tx, ending))
                 outbox.post(tx, budget.notice_key(ending), Kind.RESULT, notice)
             elif isinstance(ending, ModelFailure) and ending.trouble in _NEEDS_THE_OWNER:

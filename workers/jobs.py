@@ -10,7 +10,9 @@ from bot.agent.runs import RunOver
 from config.core import Core
 from config.errors import Problem
 from workers import briefing, handover, invoice, summary, upkeep
+from workers.heartbeat import followups, inbox, watch
 from workers.job import Job
+from workers.oversight import security, staffing, supervisor
 from workers.team import task
 
 CORE: ContextVar[Core] = ContextVar("core")
@@ -21,6 +23,12 @@ _HANDLERS = {
     "invoice": invoice.make,
     "summary": summary.make,
     "task": task.make,
+    "inbox": inbox.make,
+    "watch": watch.make,
+    "followups": followups.make,
+    "supervisor": supervisor.make,
+    "security": security.make,
+    "staffing": staffing.make,
     "upkeep": upkeep.make,
 }
 

@@ -10,7 +10,11 @@ from redis.exceptions import RedisError
 
 from bot.agenda import briefings, firing, jobs, reminders
 from bot.cards import board
+from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers, upkeep
+from bot.night import shift
+from bot.oversight.rounds import Rounds
+from bot.routines import clock as routines
 from bot.team import closing
 from config.core import Core, Row, Tx
 from config.tables import commitments
@@ -24,6 +28,7 @@ _BRIEFED_UNTIL = "briefed_until"
 class Ticker:
     def __init__(self, core: Core, redis: Redis) -> None:
         self._core = core
+        self._heartbeat, self._rounds = Heartbeat(), Rounds()
         self._queues = {lane: jobs.queue(core, redis, lane) for lane in jobs.Lane}
         with core.write() as tx:
             if not (mark := tx.mark(_BRIEFED_UNTIL)):  # A new Ivy has missed nothing.
@@ -45,6 +50,13 @@ class Ticker:
         self._for_each(handovers.background_runs_without, handovers.from_receipt)
         self._when(handovers.has_gone_quiet, handovers.close_conversation)
         self._when(upkeep.is_due, upkeep.request)
+        for duty in (routines, shift):
+            self._when(duty.has_work, duty.carry_out)
+        with self._core.read() as tx:
+            passes = self._heartbeat.due(tx) + self._rounds.due(tx)
+        for carry_out in passes:
+            with self._core.write() as tx:
+                carry_out(tx)
 
     async def feed_workers(self) -> None:
         async for _change in self._core.watch(jobs_table):

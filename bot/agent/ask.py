@@ -11,6 +11,8 @@ from bot.agent.transcript import Role
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
 from config.core import Core, Row
+from config.tables import runs as runs_table
+from guard import budget
 
 
 async def ask(
@@ -22,12 +24,15 @@ async def ask(
     sources: Iterable[str],
     outside: bool,
     job: Row | None = None,
+    daily_cap: float | None = None,
 ) -> Ending:
     """A run of its own, with a primer and a receipt. With a `job` it counts as background work."""
     with core.write() as tx:
         if job and not jobs.is_current(tx, job):
             raise RunOver
         run_id = runs.start(tx, agent, job_id=job.id if job else None)
+        if daily_cap is not None:
+            tx.update(runs_table, run_id, allowance=daily_cap - budget.spent_today(tx, agent).worth)
         always, found = primer.for_chore(tx, agent, material)
         supplies.record(tx, run_id, always.refs, How.STANDING)
         supplies.record(tx, run_id, found.refs, How.PRIMED)

@@ -24,7 +24,9 @@ Entry = dict[str, Any]
 Renderer = Callable[[str], str]
 
 _INPUT = select(inbox).where(
-    inbox.c.kind.not_in((InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL)),
+    inbox.c.kind.not_in(
+        (InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL, InputKind.ACCEPTED_FINDING)
+    ),
     inbox.c.text != GONE,
 )
 _IS_CONVERSATION = (outbox.c.action == Message.action) & outbox.c.payload["aside"].as_string().is_(

@@ -28,7 +28,20 @@ _LONGEST_HANDOVER = 600
 _LEAST_CONFIDENCE = 0.4
 _LEAST_SCORE = 0.3
 _FIRST = (Kind.ANTIPATTERN, Kind.DECISION)
-_CHORES = ("briefing", "embedding", "handover", "invoice", "summary", "upkeep")
+_CHORES = (
+    "inbox",
+    "watch",
+    "followups",
+    "security",
+    "staffing",
+    "supervisor",
+    "briefing",
+    "embedding",
+    "handover",
+    "invoice",
+    "summary",
+    "upkeep",
+)
 
 _PERSONAL = (
     select(memories)

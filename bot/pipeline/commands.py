@@ -10,11 +10,15 @@ from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_reminder, parse_schedule
 from bot.agent import runs
 from bot.cards import board
+from bot.heartbeat import inbox_commands, watch_commands
 from bot.mcp import commands as mcp
 from bot.memory import commands as memory
 from bot.memory.forgetting import request as forgetting
+from bot.night import commands as night
+from bot.oversight import weekly
 from bot.pipeline import conversation, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.routines import commands as routines
 from bot.skills import commands as skills
 from bot.team import commands as team
 from bot.team import tasks
@@ -42,6 +46,12 @@ def menu() -> dict[str, str]:
         "todos": _("Show priorities and to-dos"),
         "approvals": _("Show the cards that wait for your tap"),
         "tasks": _("Show the team's task board"),
+        "routines": _("List, pause or run routines"),
+        "tonight": _("Show or add to the night shift's list"),
+        "followups": _("What I am waiting for on your behalf"),
+        "urgent": _("What may interrupt you"),
+        "watch": _("The feeds, pages and topics that I follow"),
+        "week": _("What the controls did this week"),
         "skills": _("List, remove or roll back skills"),
         "mcp": _("List MCP servers, and say which tools need no tap"),
         "brief": _("Get today's briefing now"),
@@ -143,8 +153,8 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
 
 def _stop(tx: Tx, row: Row, argument: str) -> str | None:
     if (number := argument.lstrip("#")).isdecimal():
-        if (task := tasks.by_id(tx, int(number[:10]))).ended_at:
-            return _("Task #{id} has ended already.").format(id=task.id)
+        if (task := tasks.by_id(tx, int(number[:10]))) not in tasks.open_ones(tx):
+            return _("Task #{id} is not running.").format(id=task.id)
         team.stop(tx, task)
         return None
     for task in (running := tasks.open_ones(tx)):
@@ -191,6 +201,12 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "todos": lambda tx, row, argument: todos.listing(tx),
     "approvals": _approvals,
     "tasks": team.board,
+    "routines": routines.handle,
+    "tonight": night.handle,
+    "followups": inbox_commands.followups,
+    "urgent": inbox_commands.urgent,
+    "watch": watch_commands.handle,
+    "week": weekly.handle,
     "skills": skills.handle,
     "mcp": mcp.handle,
     "brief": _brief,

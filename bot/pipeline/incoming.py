@@ -18,6 +18,8 @@ class InputKind(StrEnum):
     """A tap of which only the button's label and its message are known."""
     APPROVED_CALL = "approved_call"
     """Not from a channel: a tool call for which the owner has tapped."""
+    ACCEPTED_FINDING = "accepted_finding"
+    """Not from a channel either."""
     EDIT = "edit"
     UNREADABLE = "unreadable"
     """Something Ivy cannot take in, such as a video."""

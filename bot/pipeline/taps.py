@@ -7,6 +7,7 @@ from bot.cards import board, changes
 from bot.cards.face import Choice
 from bot.invoices import buttons as invoice_buttons
 from bot.memory import contradictions, ratings
+from bot.oversight import findings
 from bot.pipeline import codes
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
@@ -18,7 +19,9 @@ from guard.approvals import UNDECIDED, Stage
 from guard.payloads import message_of
 from guard.text import literal
 
-_BUTTON = re.compile(r"(card|firing|undo|change|invoice|rate|settle):(\d{1,9}):([\w:]+)", re.ASCII)
+_BUTTON = re.compile(
+    r"(card|firing|undo|change|invoice|rate|settle|task):(\d{1,9}):([\w:]+)", re.ASCII
+)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
     Choice.KEEP: Stage.KEPT,
@@ -53,6 +56,7 @@ def _press(tx: Tx, data: str) -> str | None:
         "undo": _undo,
         "change": _change,
         "invoice": invoice_buttons.tap,
+        "task": findings.tap,
         "rate": ratings.tap,
         "settle": contradictions.tap,
     }[button[1]]

@@ -7,6 +7,7 @@ from bot.agent.tool import Tool
 from bot.agent.transcript import Block
 from bot.team import agents
 from bot.tools import (
+    attention,
     calendar,
     drafts,
     effort,
@@ -16,10 +17,14 @@ from bot.tools import (
     mail,
     mcp,
     memory,
+    night,
     reminders,
+    routines,
     skills,
+    staffing,
     team,
     todos,
+    watch,
     web,
     workspace,
 )
@@ -56,6 +61,11 @@ RARE_TOOLS = (
     *workspace.TOOLS,
     *invoices.TOOLS,
     *skills.RARE_TOOLS,
+    *staffing.RARE_TOOLS,
+    *night.RARE_TOOLS,
+    *routines.RARE_TOOLS,
+    *watch.RARE_TOOLS,
+    *attention.RARE_TOOLS,
 )
 
 _DELEGATING = (

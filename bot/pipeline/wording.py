@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.tables import attachments, files, inbox, outbox
 from guard import links, secrets
@@ -44,6 +45,11 @@ def stamp(tx: Tx, at: datetime) -> str:
 
 
 def word(tx: Tx, row: Row, text: str) -> Worded:
+    if (
+        row.kind == InputKind.ACCEPTED_FINDING
+    ):  # A model wrote part of it, so no link is vouched for.
+        label = "[The owner accepted this finding. Do what you can, and say what is theirs to do]"
+        return Worded([label, as_outside(text)], outside=True)
     worded = Worded(links=links.typed_in(text))
     if row.quoted_id:
         _own_quote(tx, row, worded)

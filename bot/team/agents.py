@@ -33,7 +33,24 @@ Right = Literal[
 
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,29}")
 # Runs and lessons are filed under an agent's name, and Ivy's own have these.
-_TAKEN = ("ivy", "briefing", "embedding", "handover", "invoice", "setup", "summary", "upkeep")
+_TAKEN = (
+    "base",
+    "inbox",
+    "watch",
+    "followups",
+    "operations",
+    "security",
+    "staffing",
+    "supervisor",
+    "ivy",
+    "briefing",
+    "embedding",
+    "handover",
+    "invoice",
+    "setup",
+    "summary",
+    "upkeep",
+)
 
 
 def _listed(value: object) -> object:
@@ -54,6 +71,8 @@ class Profile(BaseModel):
         0.5, gt=0, le=1000
     )
     """Dollars for one task."""
+    private: bool = False
+    """The base agents may read its receipts, but neither its transcripts nor its files."""
     text: str
     """Stance and knowledge."""
 

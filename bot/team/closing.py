@@ -12,6 +12,10 @@ from bot import workspace
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.agent import runs
+from bot.heartbeat import own_work
+from bot.night import shift
+from bot.oversight import staffing
+from bot.routines import clock as routines
 from bot.skills import building
 from bot.team import agents, costs, folder, lessons, projects, tasks
 from bot.team.tasks import Purpose, State
@@ -25,6 +29,12 @@ from guard import audit, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 
+_DELIVERED_OTHERWISE = {
+    Purpose.ROUTINE: routines.finished,
+    Purpose.NIGHT: shift.finished,
+    Purpose.OWN_WORK: own_work.finished,
+    Purpose.TRIAL: staffing.finished,
+}
 _ABANDONED = (
     select(tasks_table)
     .join(jobs_table, jobs_table.c.id == tasks_table.c.job_id)
@@ -74,6 +84,9 @@ def give_up(tx: Tx, task: Row) -> None:
 
 def label(task: Row) -> str:
     return {
+        State.PROPOSED: _("proposed"),
+        State.ACCEPTED: _("accepted"),
+        State.DISMISSED: _("dismissed"),
         State.WORKING: _("being worked on"),
         State.WAITING: _("waiting for your answer"),
         State.REVIEWING: _("in review"),
@@ -105,9 +118,10 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
         file_id=_as_one_file(tx, task, made) if made else None,
         outside=task.outside,
     )
+    if deliver := _DELIVERED_OTHERWISE.get(task.purpose):
+        return deliver(tx, task, message)
     kind = Kind.REPLY if task.state == State.STOPPED else Kind.RESULT
-    sources = [f"task:{task.id}", f"message:{task.report_id}" if work else ""]
-    outbox.post(tx, f"task:{task.id}:closed", kind, message, channel=task.channel, sources=sources)
+    return tasks.post_closing(tx, task, kind, message)
 
 
 def _verdict(tx: Tx, task: Row) -> str:
@@ -116,6 +130,12 @@ def _verdict(tx: Tx, task: Row) -> str:
         return cost
     text = _("Passed by {reviewer} in round {round}.")
     return f"{text.format(reviewer=agents.title(task.reviewer['name']), round=task.round)} {cost}"
+
+
+def file_of(tx: Tx, task: Row) -> int | None:
+    """What an ended task has made, to be handed over again."""
+    made = folder.made(tx, task) if task.ended_at else ()
+    return _as_one_file(tx, task, made) if made else None
 
 
 def _as_one_file(tx: Tx, task: Row, made: Sequence[Row]) -> int:

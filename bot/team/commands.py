@@ -5,10 +5,12 @@ import re
 from sqlalchemy import select
 
 from bot.memory import lines
-from bot.team import agents, closing, costs, tasks
+from bot.oversight import findings
+from bot.team import agents, closing, costs, lessons, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
 from config.i18n import _, moment
+from config.tables import messages
 from config.tables.team import reviews
 from config.tables.team import tasks as tasks_table
 from guard import outbox
@@ -16,11 +18,17 @@ from guard.payloads import Kind, Message
 from guard.text import literal
 
 _FINISHED_SHOWN = 5
-_ASKED = re.compile(r"(?:(answer|antwort|antworte) +)?#?(\d{1,9})(?:\s+(.+))?", re.I | re.S)
+_CHOICES = {
+    **dict.fromkeys(("accept", "annehmen"), State.ACCEPTED),
+    **dict.fromkeys(("dismiss", "verwerfen"), State.DISMISSED),
+}
+_ASKED = re.compile(r"(?:(\w+) +)?#?(\d{1,9})(?:\s+(.+))?", re.I | re.S)
 
 
 def board(tx: Tx, row: Row, argument: str) -> str | None:
     asked = _ASKED.fullmatch(argument)
+    if asked and (choice := _CHOICES.get((asked[1] or "").lower())):
+        return findings.decide(tx, tasks.by_id(tx, int(asked[2])), choice, row.channel)
     if asked and asked[3]:
         task = tasks.by_id(tx, int(asked[2]))
         tasks.answer(tx, task, asked[3], source=f"inbox:{row.id}", outside=False)
@@ -31,13 +39,27 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
     else:
         ended = select(tasks_table).where(tasks_table.c.ended_at.is_not(None))
         latest = tx.rows(ended.order_by(tasks_table.c.ended_at.desc()).limit(_FINISHED_SHOWN))
-        if not (shown := [*tasks.open_ones(tx), *latest]):
+        if not (shown := [*findings.waiting(tx), *tasks.open_ones(tx), *latest]):
             return _("The board is empty. Ask me for research, a text, a chart or a script.")
         usage = _("`/tasks 3` shows one, `/tasks answer 3 …` answers it, `/stop 3` ends it.")
         text = "\n".join([*(f"- {line(tx, task)}" for task in shown), "", usage])
-    message = Message(text=text, outside=any(task.outside for task in shown))
+    alone = shown[0] if asked else None
+    message = Message(
+        text=text,
+        buttons=findings.buttons(alone) if alone else (),
+        file_id=closing.file_of(tx, alone) if alone else None,
+        outside=any(task.outside for task in shown),
+    )
     sources = [f"inbox:{row.id}", *(f"task:{task.id}" for task in shown)]
-    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+    outbox.post(
+        tx,
+        f"answer:{row.id}",
+        Kind.REPLY,
+        message,
+        channel=row.channel,
+        sources=sources,
+        subject=f"task:{alone.id}" if alone and message.buttons else None,
+    )
     return None
 
 
@@ -60,7 +82,13 @@ def line(tx: Tx, task: Row) -> str:
 
 
 def _details(tx: Tx, task: Row) -> str:
-    blocks = [line(tx, task), f"{moment(tx.local(task.created_at))}: {literal(task.brief)}"]
+    blocks = [
+        line(tx, task),
+        moment(tx.local(task.created_at)),
+        *map(literal, task.brief.splitlines()),
+    ]
+    if task.ended_at and task.report_id and (report := tx.find(messages, id=task.report_id)):
+        blocks.append(lessons.split_report(report.text)[0])
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = _("passed") if review.passed else literal(review.findings)

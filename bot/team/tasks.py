@@ -17,13 +17,18 @@ from config.errors import Problem
 from config.i18n import _
 from config.tables import runs as runs_table
 from config.tables.team import tasks
-from guard import audit
+from guard import audit, outbox
+from guard.payloads import Kind, Message
 
 MOST_ROUNDS = 3
 MOST_OPEN = 10
 
 
 class State(StrEnum):
+    PROPOSED = "proposed"
+    """A base agent's finding. Nothing runs unless the owner accepts it."""
+    ACCEPTED = "accepted"
+    DISMISSED = "dismissed"
     WORKING = "working"
     WAITING = "waiting"
     """For the owner's answer."""
@@ -38,6 +43,11 @@ class State(StrEnum):
 class Purpose(StrEnum):
     WORK = "work"
     SKILL = "skill"
+    ROUTINE = "routine"
+    NIGHT = "night"
+    OWN_WORK = "own_work"
+    TRIAL = "trial"
+    FINDING = "finding"
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,11 @@ class Order:
     project: str | None = None
 
 
-_OPEN = select(tasks).where(tasks.c.ended_at.is_(None)).order_by(tasks.c.id)
+_OPEN = (
+    select(tasks)
+    .where(tasks.c.ended_at.is_(None), tasks.c.state != State.PROPOSED)
+    .order_by(tasks.c.id)
+)
 
 
 def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
@@ -111,6 +125,12 @@ def start_run(tx: Tx, task: Row, who: Profile, state: State, text: str, *, outsi
     message_id = transcript.add(tx, run_id, Role.INPUT, text, outside=outside)
     tx.derive(f"message:{message_id}", f"task:{task.id}")
     change(tx, task, state=state, run_id=run_id, outside=task.outside or outside)
+
+
+def post_closing(tx: Tx, task: Row, kind: Kind, message: Message) -> None:
+    """A task has one key for this, whoever posts it."""
+    sources = [f"task:{task.id}", f"message:{task.report_id}" if task.report_id else ""]
+    outbox.post(tx, f"task:{task.id}:closed", kind, message, channel=task.channel, sources=sources)
 
 
 def change(tx: Tx, task: Row, **values: object) -> Row:

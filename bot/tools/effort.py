@@ -15,5 +15,6 @@ async def think_harder(call: Call, very_hard: bool = False) -> Reading:
 
 @tool(risk=Risk.READ)
 async def more_tools(call: Call) -> Reading:
-    """Load tools for forgetting, invoices, files, USER.md, and for when you lack an ability."""
+    """Load tools for: follow-ups, urgency rules, watching, routines, night work, hiring,
+    forgetting, invoices, files, USER.md, an ability you lack."""
     return Reading("They are loaded. Go on.", outside=False)  # The context sees this call.

@@ -19,7 +19,18 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from config.tables import mcp, memory, search, skills, team  # noqa: F401
+from config.tables import (  # noqa: F401
+    heartbeat,
+    mcp,
+    memory,
+    night,
+    oversight,
+    routines,
+    search,
+    skills,
+    team,
+    watching,
+)
 from config.tables.base import Instant, link, metadata, required, table
 
 # Single values: the instance's id, the pairing code's hash, when a channel last listened.

@@ -1,0 +1,7 @@
+"""What the owner follows."""
+
+from config.core import Tx
+
+
+def has_work(tx: Tx) -> bool:
+    return False

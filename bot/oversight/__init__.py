@@ -1,0 +1,1 @@
+"""The base agents, which read what the engine stamped and may only propose."""

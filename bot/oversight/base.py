@@ -1,0 +1,37 @@
+"""A base agent is a file in `agents/base/`. Without the file it is off. It has no tools."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from config import front_matter
+from config.core import Tx
+from config.errors import Problem
+from guard import outbox
+from guard.text import literal
+
+
+class BaseAgent(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    role: str
+    daily_budget: float = Field(0.1, ge=0, le=1000)
+    text: str
+
+
+def is_on(tx: Tx, name: str) -> bool:
+    return (tx.home.path / _path(name)).is_file()
+
+
+def load(tx: Tx, name: str) -> BaseAgent | None:
+    """In a writing transaction: a mistake in the file is reported, and the agent rests."""
+    if not is_on(tx, name):
+        return None
+    try:
+        fields, text = front_matter.split(tx.home.read(_path(name)), _path(name))
+        return front_matter.validated(BaseAgent, {**fields, "text": text}, _path(name))
+    except Problem as problem:
+        outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(problem))}")
+        return None
+
+
+def _path(name: str) -> str:
+    return f"agents/base/{name}.md"

@@ -1,0 +1,105 @@
+"""Findings on the task board. Filing one is all that a base agent can do."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import select
+
+from bot.agenda.sections import Part
+from bot.pipeline.incoming import InputKind, InputState
+from bot.team import agents, tasks
+from bot.team.tasks import Purpose, State
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import inbox
+from config.tables import outbox as outbox_table
+from config.tables.team import tasks as tasks_table
+from guard import audit, outbox
+from guard.payloads import Button
+from guard.text import literal
+
+_MOST_NAMED = 10
+_NAMED = "named"
+_WAITING = select(tasks_table).filter_by(state=State.PROPOSED).order_by(tasks_table.c.id)
+
+
+def file(
+    tx: Tx, agent: str, key: str, text: str, *, sources: Iterable[str], outside: bool
+) -> Row | None:
+    """None if it was filed before. `text` is plain, and its first line says what was found.
+
+    `key` is `KIND:SUBJECT:OCCASION`, made of codes and ids alone.
+    """
+    if tx.find(tasks_table, key=(key := f"finding:{key}")):
+        return None
+    task_id = tx.insert(
+        tasks_table,
+        key=key,
+        agent=agent,
+        specialist={},
+        purpose=Purpose.FINDING,
+        brief=text,
+        outside=outside,
+        budget=0,
+        state=State.PROPOSED,
+        created_at=tx.now,
+        changed_at=tx.now,
+    )
+    tx.derive(f"task:{task_id}", *sources)
+    audit.record(tx, agent, "finding_filed", f"task:{task_id}", key.split(":")[1])
+    return tx.get(tasks_table, task_id)
+
+
+def waiting(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_WAITING)
+
+
+def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
+    """Each is named once; /tasks keeps it in view."""
+    new = [row for row in waiting(tx) if row.reason != _NAMED][:_MOST_NAMED]
+    lines = [f"**{_('Findings for you')}**"]
+    for row in new:
+        tx.update(tasks_table, row.id, reason=_NAMED)
+        found = literal(row.brief.partition("\n")[0])
+        lines.append(f"- {agents.title(row.agent)}: {found} `/tasks {row.id}`")
+    sources = [f"task:{row.id}" for row in new]
+    return [Part("\n".join(lines), sources, any(row.outside for row in new))] if new else []
+
+
+def buttons(task: Row) -> tuple[Button, ...]:
+    labels = {State.ACCEPTED: _("Take it up"), State.DISMISSED: _("Dismiss")}
+    offered = labels.items() if task.state == State.PROPOSED else ()
+    return tuple(Button(label=label, data=f"task:{task.id}:{state}") for state, label in offered)
+
+
+def tap(tx: Tx, task_id: int, choice: str) -> str | None:
+    shown = tx.find(outbox_table, subject=f"task:{task_id}")
+    task = tx.find(tasks_table, id=task_id, state=State.PROPOSED)
+    if not (task and shown and choice in (State.ACCEPTED, State.DISMISSED)):
+        return _("That button no longer applies, so I did nothing.")
+    decide(tx, task, State(choice), shown.target or "web")
+    return None
+
+
+def decide(tx: Tx, task: Row, state: State, channel: str) -> str:
+    """An accepted finding goes to Ivy as a turn, and as outside text: it grants her nothing."""
+    if task.state != State.PROPOSED:
+        raise Problem(_("Task #{id} is no open finding.").format(id=task.id))
+    tasks.change(tx, task, state=state, ended_at=tx.now)
+    audit.record(tx, "owner", f"finding_{state}", f"task:{task.id}")
+    status = _("Taken up.") if state is State.ACCEPTED else _("Dismissed.")
+    outbox.revise(tx, f"task:{task.id}", status)
+    if state is State.ACCEPTED:
+        inbox_id = tx.insert(
+            inbox,
+            channel=channel,
+            external_id=task.key,
+            kind=InputKind.ACCEPTED_FINDING,
+            text=task.brief,
+            outside=True,
+            sent_at=tx.now,
+            received_at=tx.now,
+            state=InputState.WAITING,
+        )
+        tx.derive(f"inbox:{inbox_id}", f"task:{task.id}")
+    return status

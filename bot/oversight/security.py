@@ -1,0 +1,11 @@
+"""Refused actions, planted instructions and skill scans."""
+
+from config.core import Tx
+
+
+def has_work(tx: Tx) -> bool:
+    return False
+
+
+def carry_out(tx: Tx) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Work on a schedule, described in Markdown files."""

@@ -1,0 +1,16 @@
+"""Starting routines when they are due."""
+
+from config.core import Row, Tx
+from guard.payloads import Message
+
+
+def has_work(tx: Tx) -> bool:
+    return False
+
+
+def carry_out(tx: Tx) -> None:
+    pass
+
+
+def finished(tx: Tx, task: Row, message: Message) -> None:
+    """Called once as the task closes, to deliver its closing message in this purpose's way."""

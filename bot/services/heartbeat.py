@@ -1,0 +1,16 @@
+"""Writes for heartbeat."""
+
+from config.core import Core
+from guard.outcomes import Accepted, Attempt
+from guard.payloads import Write
+
+
+class HeartbeatWriter:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def perform(self, write: Write) -> Attempt:
+        return Accepted()
+
+    async def has_arrived(self, write: Write) -> bool:
+        return False

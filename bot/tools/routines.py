@@ -1,0 +1,5 @@
+"""Tools for routines."""
+
+from bot.agent.tool import Tool
+
+RARE_TOOLS: tuple[Tool, ...] = ()

@@ -1,0 +1,1 @@
+"""The passes of the heartbeat that read outside systems or ask a model."""

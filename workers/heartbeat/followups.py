@@ -1,0 +1,7 @@
+"""The followups job."""
+
+from workers.job import Job
+
+
+async def make(job: Job) -> None:
+    pass
