@@ -16,7 +16,7 @@ from typing import Any, Self
 from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
 from sqlalchemy import Row as TypedRow
 
-from config import database, env_file, i18n
+from config import database, env_file, i18n, mcp_file
 from config.clock import Clock
 from config.home import Home
 from config.settings import Settings
@@ -110,7 +110,8 @@ class Core:
     def __init__(self, home: Home, clock: Clock) -> None:
         self.home = home
         self.clock = clock
-        self._env_stamp: tuple[int, int] | None = None
+        self._stamps: list[tuple[int, int] | None] = []
+        self._mcp = mcp_file.McpFile()
         self._watchers: dict[asyncio.Event, tuple[Table, ...]] = {}
         self._load_settings()
         self._engine = database.connect(home, self.settings)
@@ -143,20 +144,29 @@ class Core:
             return f"ivy-{tx.mark('instance')}"
 
     def reload_settings(self) -> None:
-        """Follow `.env`. A bad edit raises Problem once and leaves the last good settings."""
-        if self._stamp() != self._env_stamp:
+        """Follow `.env` and `mcp.json`. A bad edit leaves the last good settings.
+
+        One in `.env` raises Problem once; one in `mcp.json` is `settings.mcp.mistake`.
+        """
+        if self._present_stamps() != self._stamps:
             self._load_settings()
 
-    def _stamp(self) -> tuple[int, int] | None:
+    def _present_stamps(self) -> list[tuple[int, int] | None]:
+        return [self._stamp(".env"), self._stamp(mcp_file.NAME)]
+
+    def _stamp(self, name: str) -> tuple[int, int] | None:
         with suppress(FileNotFoundError):
-            status = self.home.env_file.stat()
+            status = (self.home.path / name).stat()
             return status.st_ino, status.st_mtime_ns
         return None
 
     def _load_settings(self) -> None:
-        self._env_stamp = self._stamp()
-        self.settings = Settings.of(env_file.read(self.home))
-        i18n.use(self.settings.language)
+        self._stamps = self._present_stamps()
+        values = env_file.read(self.home)
+        settings = Settings.of(values)
+        i18n.use(settings.language)  # First, since a mistake in mcp.json is told in it.
+        self._mcp = mcp_file.read(self.home, values, last_good=self._mcp)
+        self.settings = settings.with_mcp(self._mcp)
 
     @contextmanager
     def read(self) -> Iterator[Tx]:

@@ -33,6 +33,7 @@ from pydantic_settings import (
 from config.addresses import one_address
 from config.errors import Problem
 from config.i18n import Language, _
+from config.mcp_file import McpFile
 from config.phones import whatsapp_address
 from config.providers import PRESETS, TRANSCRIBERS, Endpoint, Tier, key_variable, preset
 
@@ -194,6 +195,7 @@ class Settings(BaseSettings):
 
     # Providers' own variables, such as ANTHROPIC_API_KEY.
     _variables: Mapping[str, str] = PrivateAttr(default_factory=dict)
+    _mcp: McpFile = PrivateAttr(default_factory=McpFile)
 
     @classmethod
     def settings_customise_sources(
@@ -235,6 +237,15 @@ class Settings(BaseSettings):
         }
         return settings
 
+    def with_mcp(self, mcp: McpFile) -> Self:
+        """For settings that were just made: `secrets` is worked out only once."""
+        self._mcp = mcp
+        return self
+
+    @property
+    def mcp(self) -> McpFile:
+        return self._mcp
+
     @cached_property
     def secrets(self) -> frozenset[str]:
         """Every configured value that must not leave this machine except to its own service."""
@@ -244,7 +255,8 @@ class Settings(BaseSettings):
         keys = map(secret, (self.model_api_key, self.embedding_api_key))
         values -= {key for key in keys if len(key) < 16}
         values |= {url for url in self.ics_urls if "://" in url}
-        return frozenset(values | {urlsplit(url).password or "" for url in values if "://" in url})
+        values |= {urlsplit(url).password or "" for url in values if "://" in url}
+        return self.mcp.secrets | values
 
     def tiers(self) -> dict[Tier, Endpoint]:
         """The model for each tier; empty while none is connected."""
@@ -275,6 +287,12 @@ class Settings(BaseSettings):
             return self._endpoint(self.transcription_model, main)
         keyed = (name for name in TRANSCRIBERS if key_variable(name) in self._variables)
         return next((self._endpoint(f"{name}/{TRANSCRIBERS[name]}", "") for name in keyed), None)
+
+    def painter(self) -> Endpoint | None:
+        """The image model."""
+        tiers = self.tiers()
+        main = _provider(tiers[Tier.STANDARD].model) if tiers else ""
+        return self._endpoint(self.image_model, main) if self.image_model else None
 
     def embedder(self) -> Endpoint | None:
         """The embedding model. The name of one on this machine begins with `LOCAL`."""

@@ -1,18 +1,169 @@
-"""The tools of MCP servers, for Ivy."""
+"""The tools of MCP servers, for Ivy. She is told of none until a search has found it."""
 
+import re
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
+from pydantic import RootModel
+from sqlalchemy import select
+
+from bot.agent import actions, runs
 from bot.agent.loop import Offer
-from bot.agent.tool import Tool
+from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
-from config.core import Tx
+from bot.mcp import catalogue, screens, servers
+from bot.mcp.results import BrokeOff, Unreachable
+from bot.pipeline.wording import PAGE, as_outside
+from config import lazy
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.mcp_file import Class
+from config.providers import Tier
+from config.tables.mcp import mcp_servers, mcp_tools
+from guard.text import literal, verbatim
+from guard.writes.mcp import CallMcpTool
+
+_FOUND_AT_ONCE = 5
+_OFFERED_AT_ONCE = 15
+_LONGEST_NOTE = 100
+_FOUND = re.compile(r"^mcp_[\w-]+(?= \()", re.MULTILINE)
+_VALIDATION = "bot.mcp.validation"
+
+
+class Arguments(RootModel[dict[str, Any]]):
+    """Any object. It is held against the server's schema when the tool is called."""
+
+
+@tool(risk=Risk.READ)
+async def find_mcp_tools(call: Call, query: str) -> None:
+    """Load tools of the MCP servers, by English keywords."""
+    core = call.run.core
+    await servers.freshen(core)
+    validation = await lazy.load(_VALIDATION)
+    with core.read() as tx:
+        classes = {row.id: (row, its) for row, its in catalogue.tools(tx)}
+        troubled = tx.rows(select(mcp_servers).where(mcp_servers.c.trouble.is_not(None)))
+        starting = [
+            n for n, it in tx.settings.mcp.servers.items() if not catalogue.last_try(tx, it)
+        ]
+    allowed = [row for row, its in classes.values() if its is not Class.FORBIDDEN]
+    best = catalogue.ranked(allowed, query)[: 2 * _FOUND_AT_ONCE]
+    found = [row for row in best if validation.is_sound(row.parameters)][:_FOUND_AT_ONCE]
+    lines = [f"{row.alias} ({classes[row.id][1]}): {row.description[:160]}" for row in found]
+    lines += [f"Server {row.name} does not work: {row.trouble}" for row in troubled]
+    lines += [f"Server {name} is still starting." for name in starting]
+    lead = (
+        "You can call these now. A read tool runs at once; an outward one becomes a card."
+        if found
+        else "No tool fits. Try other words, or a server's name."
+    )
+    with call.run.write() as tx:
+        ids = [row.id for row in found]
+        tx.change(mcp_tools.update().where(mcp_tools.c.id.in_(ids)).values(found=True))
+        text = "\n".join([lead, as_outside("\n".join(lines))]) if lines else lead
+        call.record(tx, CallOutcome.READ, text, outside=bool(lines))
 
 
 def offer(tx: Tx, history: Sequence[Block]) -> Offer:
     """`history` is what is in view."""
-    return Offer()
+    if not (configured := tx.settings.mcp.servers):
+        return Offer()
+    names = ", ".join(configured)
+    if len(names) > _LONGEST_NOTE:
+        names = f"{names[:_LONGEST_NOTE].rpartition(', ')[0]} and more"
+    aliases = [
+        alias
+        for block in history
+        for request, result in zip(block.calls, block.results, strict=False)
+        if request.name == find_mcp_tools.name
+        for alias in _FOUND.findall(result.text)
+    ][-_OFFERED_AT_ONCE:]
+    found = _found(tx, mcp_tools.c.alias.in_(aliases)) if aliases else []
+    offered = [
+        _tool(row, its, screens.for_model(row.parameters, tx.settings))
+        for row, its in found
+        if its is not Class.FORBIDDEN
+    ]
+    return Offer([find_mcp_tools, *offered], f"- MCP servers: {names}.")
 
 
 def every_tool(tx: Tx) -> Sequence[Tool]:
     """Whatever `offer` might offer."""
-    return ()
+    if not tx.settings.mcp.servers:
+        return ()
+    return (find_mcp_tools, *(_tool(row, its, row.parameters) for row, its in _found(tx)))
+
+
+def _found(tx: Tx, *conditions: Any) -> list[tuple[Row, Class]]:
+    return catalogue.tools(tx, mcp_tools.c.found.is_(True), *conditions)
+
+
+def _tool(row: Row, its: Class, parameters: dict[str, Any]) -> Tool:
+    function = {"name": row.alias, "description": row.description, "parameters": parameters}
+    # Like a draft, an outward call only makes a card here. The guard carries it out.
+    risk = Risk.READ if its is Class.READ else Risk.LOCAL
+    schema = {"type": "function", "function": function}
+    return Tool(row.alias, risk, partial(_use, row, its), Arguments, schema, lambda settings: True)
+
+
+async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Reading | None:
+    core = call.run.core
+    if call.channel is None:
+        raise Problem("Only Ivy uses MCP servers.")
+    if its is Class.FORBIDDEN:
+        raise Problem("The owner has forbidden this tool.")
+    screens.outgoing(root, core.settings)
+    arguments, faults = (await lazy.load(_VALIDATION)).checked(row.parameters, root)
+    if faults:
+        _fail(call, "Nothing was done: bad arguments.", "\n".join(faults), invalid=True)
+        return None
+    if its is not Class.READ:
+        _propose(call, row, arguments)
+        return None
+    try:
+        output = await servers.read(core, row.server, row.name, arguments)
+    except (Unreachable, BrokeOff) as error:
+        _fail(call, f"The server {row.server} does not work. Tell the owner.", str(error))
+        return None
+    if output is None:
+        with core.read() as tx:
+            now = catalogue.one(tx, row.server, row.name)
+        if not now or now[1] is Class.READ:
+            raise Problem("The server no longer has this tool.")
+        return await _use(*now, call, root)  # It has changed, so its class has lapsed.
+    if output.is_error:
+        _fail(call, "The tool reports a failure.", output.text)
+        return None
+    return Reading(as_outside(screens.bounded(output.text, core.settings, PAGE)), outside=True)
+
+
+def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
+    assert call.channel
+    with call.run.write() as tx:
+        shown = screens.outgoing(arguments, tx.settings)
+        hint = _("The server says that this tool only reads. I cannot check that.")
+        write = CallMcpTool(
+            title=_("🔌 Call {tool} on `{server}`").format(
+                tool=literal(row.name), server=row.server
+            ),
+            details=f"{verbatim(shown)}\n\n{hint if row.claims_read_only else ''}".strip(),
+            verb=_("Run"),
+            key=call.key,
+            channel=call.channel,
+            server=row.server,
+            tool=row.name,
+            seal=row.seal,
+            arguments=shown,
+        )
+        actions.propose(tx, call, write)
+
+
+def _fail(call: Call, lead: str, quoted: str, *, invalid: bool = False) -> None:
+    """Not a Problem, because that would not mark the server's words as outside text."""
+    with call.run.write() as tx:
+        text = f"Error. {lead}\n{as_outside(screens.bounded(quoted, tx.settings, 2000))}"
+        call.record(tx, CallOutcome.INVALID if invalid else CallOutcome.REFUSED, text, outside=True)
+        if invalid:
+            runs.raise_tier(tx, call.run.id, Tier.STANDARD)

@@ -1,0 +1,17 @@
+"""What can come of speaking to a server."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    is_error: bool
+
+
+class Unreachable(Exception):
+    """No call was made. The cause may quote the server, so it is outside text."""
+
+
+class BrokeOff(Exception):
+    """The call was made, and no answer came."""
