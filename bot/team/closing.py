@@ -90,7 +90,7 @@ def label(task: Row) -> str:
         State.WORKING: _("being worked on"),
         State.WAITING: _("waiting for your answer"),
         State.REVIEWING: _("in review"),
-        State.PASSED: _("passed review"),
+        State.PASSED: _("passed review") if task.reviewer else _("done"),
         State.UNREVIEWED: _("unreviewed"),
         State.REJECTED: _("did not pass review"),
         State.FAILED: _("failed"),
@@ -126,7 +126,7 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
 
 def _verdict(tx: Tx, task: Row) -> str:
     cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
-    if task.state != State.PASSED:
+    if task.state != State.PASSED or not task.reviewer:
         return cost
     text = _("Passed by {reviewer} in round {round}.")
     return f"{text.format(reviewer=agents.title(task.reviewer['name']), round=task.round)} {cost}"

@@ -22,6 +22,8 @@ from guard.payloads import Kind, Message
 
 MOST_ROUNDS = 3
 MOST_OPEN = 10
+NO_REVIEW: dict[str, object] = {}
+"""In place of a task's reviewer if none was wanted. None means that one was missing."""
 
 
 class State(StrEnum):
@@ -60,6 +62,8 @@ class Order:
     channel: str | None = None
     purpose: Purpose = Purpose.WORK
     project: str | None = None
+    reviewed: bool = True
+    """Otherwise the checks by code alone pass it."""
 
 
 _OPEN = (
@@ -75,13 +79,13 @@ def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
     if len(open_ones(tx)) >= MOST_OPEN:
         text = _("{count} tasks are open already. Wait for one, or end one with `/stop NUMBER`.")
         raise Problem(text.format(count=MOST_OPEN))
-    reviewer = reviewer_of(tx)
+    reviewer = reviewer_of(tx) if order.reviewed else None
     task_id = tx.insert(
         tasks,
         key=key,
         agent=order.specialist.name,
         specialist=order.specialist.model_dump(mode="json"),
-        reviewer=reviewer and reviewer.model_dump(mode="json"),
+        reviewer=(reviewer and reviewer.model_dump(mode="json")) if order.reviewed else NO_REVIEW,
         purpose=order.purpose,
         brief=order.brief,
         project=order.project,

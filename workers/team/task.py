@@ -8,7 +8,7 @@ from bot.agent.prompt import ModelFailure
 from bot.agent.runs import Run
 from bot.team import agents, closing, lessons, tasks
 from bot.team.agents import Profile
-from bot.team.tasks import MOST_ROUNDS, State
+from bot.team.tasks import MOST_ROUNDS, Purpose, State
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.team import reviews
@@ -52,6 +52,8 @@ async def _work(job: Job, task: Row) -> None:
             material = review.material(tx, task, ending.text)
             reviewer = Profile(**task.reviewer)
             tasks.start_run(tx, task, reviewer, State.REVIEWING, material, outside=outside)
+        elif task.reviewer == tasks.NO_REVIEW:
+            closing.close(tx, task, State.PASSED, "checked")
         else:
             why = _("Nobody has reviewed this, as `agents/ada.md` is missing.")
             closing.close(tx, task, State.UNREVIEWED, "no_reviewer", why)
@@ -107,6 +109,8 @@ def _why(tx: Tx, task: Row, ending: Ending) -> str:
             }[ending]
         case ModelFailure():
             return ending.advice()
+        case CapReached(by_allowance=True) if task.purpose == Purpose.ROUTINE:
+            return _("The next step could have gone over the `budget` in the routine's file.")
         case CapReached(by_allowance=True):
             return _(
                 "The next step could have gone over the task's budget. That is set by `budget` "
