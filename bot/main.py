@@ -46,6 +46,7 @@ from bot.services.resume import ToolCallWriter
 from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter
 from bot.services.todos import TodoWriter
+from bot.services.watching import WatchWriter
 from bot.services.workspace import WorkspaceWriter
 from bot.skills import watching
 from bot.team import crew
@@ -128,6 +129,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             "routines": RoutineWriter(core),
             "oversight": OversightWriter(core),
             "heartbeat": HeartbeatWriter(core),
+            "watching": WatchWriter(core),
             "pipeline": ToolCallWriter(core),
         }
         gate = Gate(core, coordination)

@@ -50,6 +50,14 @@ def is_warm() -> bool:
     return lazy.loaded(_CLIENT) is not None
 
 
+def token_prices(model: str) -> tuple[float, float] | None:
+    """Dollars for one uncached token in and one out. None if unknown, or before `warm_up`."""
+    client = lazy.loaded(_CLIENT)
+    if not client or client.price(model, 1, 1) is None:
+        return None
+    return client.price(model, 1, 0), client.price(model, 0, 1)
+
+
 async def close() -> None:
     """Close litellm's connections before their event loop ends."""
     if client := lazy.loaded(_CLIENT):

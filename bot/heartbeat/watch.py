@@ -1,7 +1,142 @@
-"""What the owner follows."""
+"""What the owner follows: feeds, pages and topics."""
 
-from config.core import Tx
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+from sqlalchemy import select
+from yarl import URL
+
+from bot.web import addresses, queries
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.watching import watches
+from guard import audit, links
+from guard.text import literal
+
+MOST = 20
+MOST_HOURS = 720
+
+_ADDRESS = re.compile(r"\w+://.*|(?:[\w-]+\.)+[a-zA-Z]{2,}(?::\d+)?(?:/\S*)?", re.DOTALL)
+_SLACK = timedelta(minutes=2)  # Or a look made just after a beat would miss its next one.
+_FOLLOWED = select(watches).where(watches.c.removed_at.is_(None)).order_by(watches.c.id)
+
+
+class Source(StrEnum):
+    ADDRESS = "address"
+    """The first look finds out whether it is a feed or a page."""
+    FEED = "feed"
+    PAGE = "page"
+    TOPIC = "topic"
+
+
+@dataclass(frozen=True)
+class Wish:
+    kind: Source
+    target: str
+    hours: int
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return bool(due(tx))
+
+
+def followed(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_FOLLOWED)
+
+
+def due(tx: Tx) -> list[Row]:
+    return [row for row in followed(tx) if row.due_at <= tx.now]
+
+
+def put_off(tx: Tx, row: Row) -> None:
+    tx.update(watches, row.id, due_at=tx.now + timedelta(hours=row.hours) - _SLACK)
+
+
+def wish(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> Wish:
+    """Screens an address or a topic. It looks nothing up."""
+    if _ADDRESS.fullmatch(what := what.strip()):
+        typed = what if "://" in what else f"https://{what}"
+        kind, target, usual, fewest = Source.ADDRESS, str(addresses.parse(typed)), 6, 1
+        if not (own_words or links.is_vouched_for(tx, typed)):
+            queries.refuse_private(target, tx.settings)
+    else:
+        require_search(tx.settings.search_provider)
+        kind, target, usual, fewest = Source.TOPIC, queries.screened(what, tx.settings), 24, 6
+    if not fewest <= (hours := usual if hours is None else hours) <= MOST_HOURS:
+        text = _("I can look at this every {fewest} to {most} hours. Choose an interval in there.")
+        raise Problem(text.format(fewest=fewest, most=MOST_HOURS))
+    _check_room(tx, target)
+    return Wish(kind, target, hours)
+
+
+def require_search(provider: str) -> None:
+    if provider == "off":
+        raise Problem(_("A topic needs a search provider. `ivy setup web` chooses one."))
+
+
+def follow(tx: Tx, wanted: Wish, *, source: str, outside: bool) -> Row:
+    """What was followed before comes back with its predictions, at the new interval."""
+    if known := tx.find(watches, target=wanted.target):
+        watch_id = known.id
+        resume(tx, known, wanted.hours, actor=source)
+    else:
+        watch_id = tx.insert(watches, **vars(wanted), outside=outside, due_at=tx.now)
+        audit.record(tx, source, "watch_set", f"watch:{watch_id}")
+    tx.derive(f"watch:{watch_id}", source)
+    return tx.get(watches, watch_id)
+
+
+def resume(tx: Tx, row: Row, hours: int, *, actor: str) -> None:
+    _check_room(tx, row.target)
+    due_at = row.read_at + timedelta(hours=hours) - _SLACK if row.read_at else tx.now
+    tx.update(watches, row.id, hours=hours, due_at=due_at, removed_at=None)
+    audit.record(tx, actor, "watch_set", f"watch:{row.id}")
+
+
+def remove(tx: Tx, row: Row, *, actor: str) -> None:
+    tx.update(watches, row.id, removed_at=tx.now)
+    audit.record(tx, actor, "watch_removed", f"watch:{row.id}")
+
+
+def by_id(tx: Tx, watch_id: int) -> Row:
+    if 0 < watch_id < 2**31 and (row := tx.find(watches, id=watch_id, removed_at=None)):
+        return row
+    raise unknown(watch_id)
+
+
+def unknown(watch_id: int) -> Problem:
+    return Problem(_("There is no watch #{id}. /watch lists them.").format(id=watch_id))
+
+
+def name(row: Row) -> str:
+    """Plain text. The rest of a private feed's address may be its password."""
+    return f"#{row.id} {row.target if row.kind == Source.TOPIC else URL(row.target).host}"
+
+
+def line(row: Row) -> str:
+    text = _("#{id} {target}, every {hours} h")
+    return text.format(id=row.id, target=literal(row.target), hours=row.hours)
+
+
+def confirmation(tx: Tx, row: Row) -> str:
+    text = _("👁 Following {watch}. What is new from now on comes with a briefing.")
+    return "\n\n".join([text.format(watch=line(row)), *caveats(tx)])
+
+
+def farewell(row: Row) -> str:
+    return _("No longer following {watch}.").format(watch=line(row))
+
+
+def caveats(tx: Tx) -> list[str]:
+    off = _("⚠️ `IVY_HEARTBEAT` is off, so I look at nothing until you turn it on.")
+    return [] if tx.settings.heartbeat else [off]
+
+
+def _check_room(tx: Tx, target: str) -> None:
+    if sum(row.target != target for row in followed(tx)) >= MOST:
+        text = _("I follow at most {count} things. Remove one first; /watch lists them.")
+        raise Problem(text.format(count=MOST))

@@ -1,7 +1,98 @@
 """`/watch`."""
 
+import re
+
+from bot.agenda.sections import Part
+from bot.heartbeat import predictions, watch
 from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, moment
+from guard import outbox
+from guard.payloads import Kind, Message
+
+_LIST = ("", "list", "liste")
+_REMOVING = ("remove", "delete", "stop", "entfernen", "entferne", "löschen", "lösche")
+_PREDICTING = ("predict", "prognose")
+_NUMBER = re.compile(r"(p|#)?(\d{1,9})", re.I)
+_PREDICTION = re.compile(r"#?(\d{1,9}) (?:(\d{1,9}) ?% )?(.+)")
+_INTERVAL = re.compile(
+    r" (?:(hourly|stündlich)|(daily|täglich)|(weekly|wöchentlich)"
+    r"|(?:every|alle) (\d{1,6}) ?(?:(m|min|minutes?|minuten)|(h|hours?|stunden?)|d|days?|tage?))$",
+    re.I,
+)
 
 
 def handle(tx: Tx, row: Row, argument: str) -> str | None:
+    source, said = f"inbox:{row.id}", " ".join(argument.split())
+    verb, _space, rest = said.partition(" ")
+    if said.lower() in _LIST:
+        answer = listing(tx)
+    elif verb.lower() in _REMOVING:
+        answer = _remove(tx, rest, source)
+    elif verb.lower() in _PREDICTING:
+        answer = _predict(tx, rest, source)
+    else:
+        wanted = watch.wish(tx, *_with_interval(said), own_words=True)
+        new = watch.follow(tx, wanted, source=source, outside=False)
+        answer = Part(watch.confirmation(tx, new), [f"watch:{new.id}"])
+    message, sources = Message(text=answer.text, outside=answer.outside), [source, *answer.sources]
+    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
     return None
+
+
+def listing(tx: Tx) -> Part:
+    lines, sources, outside = [], [], False
+    for row in watch.followed(tx):
+        standing = predictions.of(tx, row.id)
+        lines.append(f"- {watch.line(row)}; {_condition(tx, row)}")
+        lines += [f"  - {predictions.line(tx, each)}" for each in standing]
+        sources += [f"watch:{row.id}", *(f"prediction:{each.id}" for each in standing)]
+        outside |= any(each.outside for each in (row, *standing))
+    blocks = ["\n".join(lines), *watch.caveats(tx)] if lines else [_("I follow nothing yet.")]
+    return Part("\n\n".join([*blocks, _usage()]), sources, outside)
+
+
+def _usage() -> str:
+    return _(
+        "`/watch ADDRESS` or `/watch TOPIC every 12h` follows something. "
+        "`/watch predict 3 60% STATEMENT` adds a prediction. "
+        "`/watch remove 3` or `/watch remove P1` ends one."
+    )
+
+
+def _condition(tx: Tx, row: Row) -> str:
+    if row.failures:
+        return _("⚠️ failed looks in a row: {count}").format(count=row.failures)
+    if row.read_at:
+        return _("last read {when}").format(when=moment(tx.local(row.read_at)))
+    return _("not read yet")
+
+
+def _with_interval(said: str) -> tuple[str, int | None]:
+    if not (found := _INTERVAL.search(said)):
+        return said, None
+    hourly, daily, _weekly, count, minutes, hours = found.groups()
+    what = said[: found.start()]
+    if not count:
+        return what, 1 if hourly else 24 if daily else 168
+    return what, int(count) // 60 if minutes else int(count) * (1 if hours else 24)
+
+
+def _remove(tx: Tx, rest: str, source: str) -> Part:
+    if not (named := _NUMBER.fullmatch(rest)):
+        raise Problem(_usage())
+    if named[1] in ("p", "P"):
+        row = predictions.by_id(tx, int(named[2]))
+        predictions.remove(tx, row, actor=source)
+        return Part(predictions.farewell(tx, row), [f"prediction:{row.id}"], row.outside)
+    row = watch.by_id(tx, int(named[2]))
+    watch.remove(tx, row, actor=source)
+    return Part(watch.farewell(row), [f"watch:{row.id}"], row.outside)
+
+
+def _predict(tx: Tx, rest: str, source: str) -> Part:
+    if not (asked := _PREDICTION.fullmatch(rest)):
+        raise Problem(_usage())
+    percent = int(asked[2] or predictions.EVEN_ODDS)
+    row = predictions.add(tx, int(asked[1]), asked[3], percent, source=source, outside=False)
+    return Part(predictions.confirmation(tx, row), [f"prediction:{row.id}"])

@@ -1,12 +1,140 @@
-"""What the controls did this week."""
+"""What the controls did in a week, counted from stored rows."""
 
+from datetime import date, datetime, time, timedelta
+
+from sqlalchemy import Text, cast, func, select
+
+from bot.agenda import todos
 from bot.agenda.sections import Part
+from bot.oversight import weekly_costs
 from config.core import Row, Tx
+from config.i18n import _, day
+from config.tables import approvals, audit, firings, outbox, runs
+from config.tables import todos as todos_table
+from guard.approvals import Stage
+from guard.outcomes import Hold, State
+from guard.writes.mail import SendMail
 
+_WEEK = timedelta(days=7)
+_ON_TIME = timedelta(minutes=5)
+_REPORTED = "week_reported"
+_UPKEEP = ("briefing", "embedding", "handover", "upkeep")  # Briefings alone can cause these.
 
-def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
-    return []
+Span = tuple[datetime, datetime]
 
 
 def handle(tx: Tx, row: Row, argument: str) -> str | None:
-    return None
+    return _report(tx, _("📊 **The last seven days**"), tx.local().date() - timedelta(days=6))
+
+
+def is_due(tx: Tx) -> bool:
+    first = _last_monday(tx)
+    return (tx.mark(_REPORTED) or "") < first.isoformat() and _was_eventful(tx, _span(tx, first))
+
+
+def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
+    if not is_due(tx):
+        return []
+    tx.set_mark(_REPORTED, (first := _last_monday(tx)).isoformat())
+    return [Part(_report(tx, _("📊 **Last week**"), first))]
+
+
+def _last_monday(tx: Tx) -> date:
+    """The first day of the last whole week."""
+    return tx.local().date() - timedelta(days=tx.local().weekday()) - _WEEK
+
+
+def _span(tx: Tx, first: date) -> Span:
+    """Both ends belong to it."""
+    zone, last = tx.settings.timezone, first + timedelta(days=6)
+    return datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone)
+
+
+def _was_eventful(tx: Tx, span: Span) -> bool:
+    said = select(outbox.c.id).where(
+        outbox.c.created_at.between(*span),
+        outbox.c.key.not_like("briefing:%"),
+        outbox.c.payload["aside"].as_string().is_(None),
+    )
+    worked = select(runs.c.id).where(runs.c.ended_at.between(*span), runs.c.agent.not_in(_UPKEEP))
+    return bool(tx.value(said.limit(1)) or tx.value(worked.limit(1)))
+
+
+def _report(tx: Tx, title: str, first: date) -> str:
+    span = _span(tx, first)
+    lines = [
+        _duplicates(tx, span),
+        _held(tx, span),
+        _drafts(tx, span),
+        _commitments(tx, span),
+        *weekly_costs.lines(tx, *span),
+    ]
+    heading = f"{title} ({day(first)} – {day(span[1].date())})"
+    return "\n".join([heading, *(f"- {line}" for line in lines)])
+
+
+def _duplicates(tx: Tx, span: Span) -> str:
+    same_words = (audit.c.event == State.SKIPPED) & audit.c.reason.like("duplicate%")
+    stopped = same_words | (audit.c.event == "duplicate_stopped")
+    count = tx.value(select(func.count()).where(audit.c.at.between(*span), stopped))
+    return _("Duplicates stopped: {count}").format(count=count)
+
+
+def _held(tx: Tx, span: Span) -> str:
+    """Each message counts once, for the first reason."""
+    reasons = {
+        Hold.BRIEFING: _("for a briefing"),
+        Hold.QUIET: _("for quiet hours"),
+        Hold.LIMIT: _("by the hourly limit"),
+        Hold.WINDOW: _("until you wrote"),
+    }
+    firsts = select(func.min(audit.c.id)).where(
+        audit.c.at.between(*span), audit.c.event == State.HELD, audit.c.reason.in_(reasons)
+    )
+    by_reason = select(audit.c.reason, func.count()).group_by(audit.c.reason)
+    rows = tx.rows(
+        by_reason.where(audit.c.id.in_(firsts.group_by(audit.c.subject).correlate(None)))
+    )
+    text = _("Messages held: {count}").format(count=sum(count for _reason, count in rows))
+    details = ", ".join(f"{count} {reasons[reason]}" for reason, count in sorted(map(tuple, rows)))
+    return f"{text} ({details})" if details else text
+
+
+def _drafts(tx: Tx, span: Span) -> str:
+    settled = select(approvals.c.id, approvals.c.state).filter_by(action=SendMail.action)
+    rows = tx.rows(settled.where(approvals.c.settled_at.between(*span)))
+    sent = [_is_a_revision(tx, f"approval:{row.id}") for row in rows if row.state == Stage.DONE]
+    text = _("Drafts: {unchanged} sent unchanged, {edited} sent after editing, {gone} discarded")
+    gone = sum(row.state == Stage.DISCARDED for row in rows)
+    return text.format(unchanged=sent.count(False), edited=sent.count(True), gone=gone)
+
+
+def _is_a_revision(tx: Tx, card: str) -> bool:
+    """Whether the call that proposed this card had just replaced another with it."""
+    if not (proposed := tx.find(audit, subject=card, event="proposed")):
+        return False
+    if proposed.actor.startswith("approval:"):  # Put to the owner again after a failure.
+        return _is_a_revision(tx, proposed.actor)
+    before = select(audit.c.event).filter_by(at=proposed.at, actor=proposed.actor)
+    last = tx.value(before.where(audit.c.id < proposed.id).order_by(audit.c.id.desc()).limit(1))
+    return bool(last == Stage.REPLACED)
+
+
+def _commitments(tx: Tx, span: Span) -> str:
+    rows = tx.rows(
+        select(firings.c.due_at, firings.c.state, outbox.c.settled_at, outbox.c.state.label("fate"))
+        .join(outbox, outbox.c.key == "reminder:" + cast(firings.c.id, Text))
+        .where(firings.c.due_at.between(*span))
+    )
+    delays = [row.settled_at - row.due_at for row in rows if row.fate == State.DELIVERED]
+    closed = todos_table.c.state == todos.Status.DONE, todos_table.c.done_at.between(*span)
+    text = _(
+        "Reminders: {on_time} of {count} delivered on time, {ticked} ticked off. "
+        "To-dos done: {todos}"
+    )
+    return text.format(
+        on_time=sum(delay <= _ON_TIME for delay in delays),
+        count=len(rows),
+        ticked=sum(row.state == "done" for row in rows),
+        todos=tx.value(select(func.count()).where(*closed)),
+    )

@@ -1,5 +1,77 @@
-"""Tools for watch."""
+"""Tools for following feeds, pages and topics."""
 
-from bot.agent.tool import Tool
+from dataclasses import replace
 
-RARE_TOOLS: tuple[Tool, ...] = ()
+from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.cards import changes
+from bot.heartbeat import predictions, watch, watch_commands
+from bot.pipeline.wording import as_outside
+from config.core import Tx
+from config.i18n import _
+from config.tables.watching import watches
+from guard.payloads import Write
+from guard.text import verbatim
+from guard.writes.watching import RestorePrediction, RestoreWatch
+
+
+@tool(risk=Risk.LOCAL)
+async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> None:
+    """Follow a feed, page or search topic; what is new comes with briefings."""
+    with call.run.write() as tx:
+        wanted = watch.wish(tx, address_or_topic, every_hours or None, own_words=False)
+        title = _("👁 Look this up every {hours} h?").format(hours=wanted.hours)
+        call.tap_if_tainted(title, verbatim(wanted.target))
+        before = tx.find(watches, target=wanted.target, removed_at=None)
+        row = watch.follow(tx, wanted, source=call.source, outside=call.tainted)
+        undo = RestoreWatch(id=row.id, hours=before.hours if before else None)
+        _announce(tx, call, watch.confirmation(tx, row), undo, f"watch:{row.id}", row.outside)
+
+
+@tool(risk=Risk.LOCAL)
+async def add_prediction(call: Call, watch_id: int, statement: str, percent: int = 0) -> None:
+    """Attach the owner's statement to a watch, whose news then moves its probability."""
+    with call.run.write() as tx:
+        odds = percent or predictions.EVEN_ODDS
+        row = predictions.add(
+            tx, watch_id, statement, odds, source=call.source, outside=call.tainted
+        )
+        undo, text = RestorePrediction(id=row.id, standing=False), predictions.confirmation(tx, row)
+        _announce(tx, call, text, undo, f"prediction:{row.id}", row.outside)
+
+
+@tool(risk=Risk.LOCAL)
+async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) -> None:
+    """Stop following, or drop only a prediction."""
+    undo: Write
+    with call.run.write() as tx:
+        if prediction_id:
+            row = predictions.by_id(tx, prediction_id)
+            call.tap_if_tainted(_("Drop this prediction?"), predictions.line(tx, row))
+            predictions.remove(tx, row, actor=call.source)
+            undo, ref = RestorePrediction(id=row.id, standing=True), f"prediction:{row.id}"
+            text = predictions.farewell(tx, row)
+        else:
+            row = watch.by_id(tx, watch_id)
+            call.tap_if_tainted(_("Stop following this?"), watch.line(row))
+            watch.remove(tx, row, actor=call.source)
+            undo, ref = RestoreWatch(id=row.id, hours=row.hours), f"watch:{row.id}"
+            text = watch.farewell(row)
+        _announce(tx, call, text, undo, ref, row.outside)
+
+
+@tool(risk=Risk.READ)
+async def list_watches(call: Call) -> Reading:
+    """List watches and predictions."""
+    with call.run.core.read() as tx:
+        listed = watch_commands.listing(tx)
+    return Reading(as_outside(listed.text) if listed.outside else listed.text, listed.outside)
+
+
+def _announce(tx: Tx, call: Call, text: str, undo: Write, ref: str, outside: bool) -> None:
+    call = replace(call, tainted=call.tainted or outside)
+    sources = [call.source, ref]
+    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
+    call.shown(tx, text)
+
+
+RARE_TOOLS: tuple[Tool, ...] = (add_watch, add_prediction, remove_watch, list_watches)

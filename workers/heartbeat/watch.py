@@ -1,7 +1,101 @@
-"""The watch job."""
+"""The watch pass: look at what is due, and wake a model only for what is new."""
 
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState
+from bot.heartbeat import watch, watch_sources
+from bot.heartbeat.watch import Source
+from bot.heartbeat.watch_sources import Item
+from config.core import Core, Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.watching import sightings, watches
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+from workers.heartbeat import watch_notes
+from workers.heartbeat.watch_notes import News
 from workers.job import Job
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 4
+_SECONDS = 90
+_FAILURES_WORTH_TELLING = 3
 
 
 async def make(job: Job) -> None:
-    pass
+    with job.write() as tx:
+        due = watch.due(tx)
+        for row in due:  # First, so that a source that crashes this job waits for its next turn.
+            watch.put_off(tx, row)
+    turns = asyncio.Semaphore(_AT_ONCE)
+    looks = await asyncio.gather(*(_look(job.core, row, turns) for row in due))
+    with job.write() as tx:
+        for row, look in zip(due, looks, strict=True):
+            if isinstance(look, Problem) and _is_followed(tx, row):
+                _count_failure(tx, row, look)
+        read = [each for each in looks if isinstance(each, News) and _is_followed(tx, each.watch)]
+    news = [each for each in read if each.items and each.watch.read_at]
+    reading = await watch_notes.interpret(job, news) if news else None
+    with job.write() as tx:  # Items count as seen only together with the note that tells of them.
+        for each in read:
+            if _is_followed(tx, each.watch):
+                _remember(tx, each)
+        if remaining := [each for each in news if _is_followed(tx, each.watch)]:
+            whole = len(remaining) == len(news)  # Or it may speak of what was just forgotten.
+            watch_notes.deliver(tx, job.row.key, remaining, reading if whole else None)
+        jobs.end(tx, job.row, JobState.DONE, "news" if news else "nothing_new")
+
+
+async def _look(core: Core, row: Row, turns: asyncio.Semaphore) -> News | Problem:
+    try:
+        async with turns, asyncio.timeout(_SECONDS):
+            kind, items = await watch_sources.look(Source(row.kind), row.target, core.settings)
+            with core.read() as tx:
+                new = _unseen(tx, row, items)
+            if new and row.read_at and kind is Source.PAGE:  # What rotates is gone on a reload.
+                _kind, again = await watch_sources.look(kind, row.target, core.settings)
+                lasting = {item.mark for item in again}
+                new = [item for item in new if item.mark in lasting]
+            return News(row, kind, new)
+    except Problem as problem:
+        return problem
+    except TimeoutError:
+        return Problem(_("The server did not answer in time."))
+    except Exception:
+        log.exception("watch %s broke", row.id)
+        return Problem(_("Reading this went wrong on my side. The details are in my log."))
+
+
+def _unseen(tx: Tx, row: Row, items: Sequence[Item]) -> list[Item]:
+    by_mark = {item.mark: item for item in items}
+    known = select(sightings.c.hash).filter_by(watch_id=row.id).where(sightings.c.hash.in_(by_mark))
+    seen = {each.hash for each in tx.rows(known)}
+    return [item for mark, item in by_mark.items() if mark not in seen]
+
+
+def _is_followed(tx: Tx, row: Row) -> bool:
+    return tx.find(watches, id=row.id, removed_at=None) is not None
+
+
+def _remember(tx: Tx, look: News) -> None:
+    tx.update(watches, look.watch.id, kind=look.kind, read_at=tx.now, failures=0)
+    for item in _unseen(tx, look.watch, look.items):
+        tx.insert(sightings, watch_id=look.watch.id, hash=item.mark)
+
+
+def _count_failure(tx: Tx, row: Row, problem: Problem) -> None:
+    """A source that has never worked is probably mistyped, so that is told at once."""
+    tx.update(watches, row.id, failures=row.failures + 1)
+    if row.failures + 1 == (_FAILURES_WORTH_TELLING if row.read_at else 1):
+        text = _("⚠️ I cannot read {watch}. {cause} I keep trying; `/watch remove {id}` ends that.")
+        text = text.format(watch=literal(watch.name(row)), cause=problem, id=row.id)
+        key = f"watch:{row.id}:failing:{tx.now:%Y-%m-%dT%H:%M}"
+        message = Message(text=text, outside=row.outside)
+        outbox.post(tx, key, Kind.UNPROMPTED, message, sources=[f"watch:{row.id}"])
