@@ -1,7 +1,33 @@
-"""New mail and events that matter."""
+"""What the inbox pass shares with the rest of Ivy. The pass itself is a job."""
 
+from bot.calendar import sources
+from bot.mail.account import Stored
 from config.core import Tx
+from config.i18n import _
+from config.tables import audit as audit_table
+from guard import audit
+from guard.payloads import fingerprint
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return bool(tx.settings.mail_imap_url) or sources.has_any(tx.settings)
+
+
+def record_once(tx: Tx, actor: str, event: str, mail: Stored, reason: str | None = None) -> bool:
+    """True the first time. A mail keeps its code in whichever folder it lies."""
+    letter = mail.letter
+    identity = [letter.message_id or str(mail.received), letter.subject, mail.size]
+    code = f"mail:{fingerprint(identity)[:16]}"
+    if first := not tx.find(audit_table, subject=code, event=event):
+        audit.record(tx, actor, event, code, reason)
+    return first
+
+
+def record_planted(tx: Tx, mail: Stored, warning: str) -> None:
+    """For the security agent."""
+    code = "orders" if gives_orders(warning) else "hidden_text"
+    record_once(tx, "guard", "planted_instruction", mail, code)
+
+
+def gives_orders(warning: str) -> bool:
+    return _("instructions aimed at an assistant") in warning

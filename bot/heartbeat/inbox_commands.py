@@ -1,11 +1,57 @@
 """`/urgent` and `/followups`."""
 
+import re
+from collections.abc import Sequence
+
+from bot.heartbeat import followups as awaited
+from bot.heartbeat import urgency
 from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from guard import outbox
+from guard.payloads import Kind, Message
+
+_ENDING = re.compile(
+    r"(?:remove|delete|cancel|stop|entfernen?|l(?:ö|oe)schen?|abbrechen) +#?([0-9]{1,9})", re.I
+)
 
 
 def urgent(tx: Tx, row: Row, argument: str) -> str | None:
+    usage = _("`/urgent remove 3` removes a rule. To add one, tell me what may interrupt you.")
+    if argument:
+        if not urgency.remove(tx, number := _number(argument, usage)):
+            raise Problem(_("There is no rule {id}. /urgent lists them.").format(id=number))
+        return _("Rule {id} is removed.").format(id=number)
+    if not (rules := urgency.in_force(tx)):
+        return _("No mail interrupts you. To change that, say “mail from the school is urgent”.")
+    lines = [f"- #{rule.id} {urgency.describe(rule)}" for rule in rules]
+    heading = f"**{_('What may interrupt you')}**"
+    _answer(tx, row, [heading, *lines, "", usage, urgency.caveat(tx)], "urgency_rule", rules)
     return None
 
 
 def followups(tx: Tx, row: Row, argument: str) -> str | None:
+    usage = _("`/followups cancel 3` cancels one. To add one, tell me whose answer you await.")
+    if argument:
+        if not awaited.close(tx, number := _number(argument, usage), awaited.State.CANCELLED):
+            text = _("Follow-up {id} is not open. /followups lists the open ones.")
+            raise Problem(text.format(id=number))
+        return _("Follow-up {id} is cancelled.").format(id=number)
+    if not (waiting := awaited.waiting(tx)):
+        return _("I am waiting for nothing. Try “tell me if Ines has not answered by Friday”.")
+    lines = [f"- {awaited.line(tx, each)}" for each in waiting]
+    heading = f"**{_('What I am waiting for on your behalf')}**"
+    _answer(tx, row, [heading, *lines, "", usage], "followup", waiting)
     return None
+
+
+def _number(argument: str, usage: str) -> int:
+    if not (asked := _ENDING.fullmatch(argument)):
+        raise Problem(usage)
+    return int(asked[1])
+
+
+def _answer(tx: Tx, row: Row, lines: Sequence[str], kind: str, shown: Sequence[Row]) -> None:
+    message = Message(text="\n".join(lines).strip(), outside=any(each.outside for each in shown))
+    sources = [f"inbox:{row.id}", *(f"{kind}:{each.id}" for each in shown)]
+    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)

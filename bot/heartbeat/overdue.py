@@ -1,11 +1,85 @@
 """Overdue commitments and follow-ups, each raised once."""
 
-from config.core import Tx
+from collections.abc import Iterator
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from bot.agenda import jobs
+from bot.agenda.reminders import Status
+from bot.heartbeat import followups
+from config.core import Row, Tx
+from config.i18n import _, moment
+from config.tables import commitments, firings
+from config.tables import outbox as outbox_table
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+OVERDUE_AFTER = timedelta(days=1)  # Until then, briefings list it under "Not ticked off".
+_JUDGED_UP_TO = "overdue_judged_up_to"
+_KEY = "overdue:"
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    switched = bool(tx.settings.heartbeat) != bool(tx.mark(_JUDGED_UP_TO))
+    return bool(switched or followups.due(tx) or next(_ripe(tx), None) or _outdated_notices(tx))
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    if followups.due(tx) and all(job.name != "followups" for job in jobs.unfinished(tx)):
+        jobs.add(tx, f"followups:{tx.now:%Y-%m-%dT%H:%M:%S}", "followups")
+    if not tx.settings.heartbeat:
+        tx.set_mark(_JUDGED_UP_TO, None)
+    elif not tx.mark(_JUDGED_UP_TO):  # What went off before the first look is left alone.
+        tx.set_mark(_JUDGED_UP_TO, str(tx.value(select(func.max(firings.c.id))) or 0))
+    for firing in _ripe(tx):
+        tx.set_mark(_JUDGED_UP_TO, str(firing.id))
+        if _is_overdue(tx, firing):
+            _raise(tx, firing)
+    for key in _outdated_notices(tx):
+        outbox.withdraw(tx, key)
+
+
+def _ripe(tx: Tx) -> Iterator[Row]:
+    """Occurrences not judged yet that went off long enough ago, which may be later than due."""
+    if not (judged := tx.mark(_JUDGED_UP_TO)):
+        return
+    for firing in tx.rows(select(firings).where(firings.c.id > int(judged)).order_by(firings.c.id)):
+        sent = tx.find(outbox_table, key=f"reminder:{firing.id}")
+        if tx.now - (sent.created_at if sent else firing.due_at) <= OVERDUE_AFTER:
+            return
+        yield firing
+
+
+def _is_overdue(tx: Tx, firing: Row) -> bool:
+    """Of a series only the latest occurrence can be, and only if the one before was dealt with."""
+    reminder = tx.get(commitments, firing.commitment_id)
+    standing = Status.SCHEDULED if reminder.cron else Status.FIRED
+    if firing.state != "open" or reminder.state != standing:
+        return False
+    series = select(firings).filter_by(commitment_id=reminder.id).order_by(firings.c.id.desc())
+    latest, *before = tx.rows(series.limit(2))
+    habitual = reminder.cron and any(each.state == "open" for each in before)
+    return latest.id == firing.id and not habitual
+
+
+def _raise(tx: Tx, firing: Row) -> None:
+    reminder = tx.get(commitments, firing.commitment_id)
+    text = _("⏰ Overdue since {when}: **{text}**").format(
+        when=moment(tx.local(firing.due_at)), text=literal(reminder.text)
+    )
+    message = Message(text=text, outside=reminder.outside)
+    sources = [f"commitment:{reminder.id}"]
+    outbox.post(tx, f"{_KEY}{firing.id}", Kind.UNPROMPTED, message, sources=sources)
+
+
+def _outdated_notices(tx: Tx) -> list[str]:
+    """Those still waiting for a briefing whose reminder has been ticked off meanwhile."""
+    columns = outbox_table.c
+    waiting = select(columns.key).where(columns.settled_at.is_(None), columns.carrier_id.is_(None))
+    return [
+        row.key
+        for row in tx.rows(waiting.where(columns.key.startswith(_KEY)))
+        if not tx.find(firings, id=int(row.key.removeprefix(_KEY)), state="open")
+    ]

@@ -12,6 +12,7 @@ from bot.agenda.schedule import Once, ScheduleError
 from bot.agent import runs, transcript
 from bot.agent.tool import CallOutcome
 from bot.agent.transcript import Role
+from bot.heartbeat import followups
 from bot.pipeline import promises
 from bot.team import tasks
 from config.core import Tx
@@ -20,7 +21,9 @@ from config.tables import approvals, messages
 from guard.approvals import Stage
 from guard.writes.mail import SendMail
 
-_STORING_TOOLS = ("set_reminder", "change_reminder")
+_STORING_TOOLS = ("set_reminder", "change_reminder", "follow_up")
+# What these set going keeps "I'll get back to you" and "I'll let you know".
+_REPORTING_TOOLS = ("delegate", "set_urgency_rule")
 _ASKS_FOR_REMINDER = re.compile(
     r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
 )
@@ -65,16 +68,22 @@ def _empty_promises(tx: Tx, run_id: int, text: str) -> list[str]:
     if not promises.unbacked(text, []):  # Nearly always, and then nothing needs reading.
         return []
     existing = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
+    existing += [
+        (f"{row.who} {row.subject}", tx.local(row.due_at)) for row in followups.waiting(tx)
+    ]
     empty = promises.unbacked(text, existing, just_stored=_stored_one(tx, run_id))
-    delegated = ("delegate", CallOutcome.CHANGED) in runs.receipt(tx, run_id).tools
-    if delegated or tasks.open_ones(tx):  # A task's closing message keeps "I'll get back to you".
+    if _changed_by(tx, run_id, _REPORTING_TOOLS) or tasks.open_ones(tx):
         return [sentence for sentence in empty if _REMINDING.search(sentence)]
     return empty
 
 
 def _stored_one(tx: Tx, run_id: int) -> bool:
+    return _changed_by(tx, run_id, _STORING_TOOLS)
+
+
+def _changed_by(tx: Tx, run_id: int, tools: tuple[str, ...]) -> bool:
     calls = runs.receipt(tx, run_id).tools
-    return any(tool in _STORING_TOOLS and result == CallOutcome.CHANGED for tool, result in calls)
+    return any(tool in tools and result == CallOutcome.CHANGED for tool, result in calls)
 
 
 def _request_unmet(tx: Tx, run_id: int, text: str) -> bool:

@@ -1,8 +1,10 @@
-"""Writes for heartbeat."""
+"""Undo for urgency rules and follow-ups, by the same path as every other Undo button."""
 
+from bot.heartbeat import followups, urgency
 from config.core import Core
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Write
+from guard.writes.heartbeat import CancelFollowup, RemoveUrgencyRule
 
 
 class HeartbeatWriter:
@@ -10,7 +12,13 @@ class HeartbeatWriter:
         self._core = core
 
     async def perform(self, write: Write) -> Attempt:
+        with self._core.write() as tx:
+            if isinstance(write, RemoveUrgencyRule):
+                urgency.remove(tx, write.rule_id)
+            else:
+                assert isinstance(write, CancelFollowup)
+                followups.close(tx, write.followup_id, followups.State.CANCELLED)
         return Accepted()
 
     async def has_arrived(self, write: Write) -> bool:
-        return False
+        return False  # Never asked: both are repeatable.

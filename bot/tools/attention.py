@@ -1,5 +1,71 @@
-"""Tools for attention."""
+"""Tools for what Ivy looks out for: urgent mail, and answers that do not come."""
 
-from bot.agent.tool import Tool
+import re
+from dataclasses import replace
 
-RARE_TOOLS: tuple[Tool, ...] = ()
+from bot.agenda.phrases import parse_schedule
+from bot.agenda.schedule import Once
+from bot.agent.tool import Call, Risk, Tool, tool
+from bot.cards import changes
+from bot.heartbeat import followups, matching, urgency
+from bot.mail.account import HEADERS
+from bot.mail.connection import look
+from bot.tools.mail import MailId
+from config.core import Tx
+from config.errors import Problem
+from config.i18n import _, moment
+from guard.payloads import Write
+from guard.writes.heartbeat import CancelFollowup, RemoveUrgencyRule
+
+_BY = re.compile(r"^\s*(?:by|until|bis(?: zum)?) ", re.IGNORECASE)
+
+
+@tool(risk=Risk.LOCAL)
+async def set_urgency_rule(
+    call: Call, sender: str = "", words: str = "", about: str = "", at_night: bool = False
+) -> None:
+    """Let new mail interrupt the owner. All given parts must apply: sender (one address, domain
+    or name), words (any of them, comma-separated), about (a topic; costs model calls).
+    at_night only if they say so."""
+    with call.run.write() as tx:
+        wish = urgency.checked(tx, urgency.Wish(sender, words, about, at_night))
+        call.tap_if_tainted(_("Let such mail interrupt you?"), urgency.describe(wish))
+        rule = urgency.add(tx, wish, source=call.source, outside=call.tainted)
+        text = _("🔔 Urgent from now on: mail {rule}").format(rule=urgency.describe(rule))
+        text += f"\n{urgency.caveat(tx)}"
+        _announce(tx, call, text, RemoveUrgencyRule(rule_id=rule.id), f"urgency_rule:{rule.id}")
+
+
+@tool(risk=Risk.LOCAL)
+async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: MailId = "") -> None:
+    """Tell the owner if no mail from who (address or name) has come by then (as set_reminder's
+    at). To await one answer only: mail_id of the mail to be answered, or its subject."""
+    who, subject, thread = matching.checked_sender(who), matching.checked(subject), ""
+    if not who:
+        raise Problem("Give who is to answer.")
+    if mail_id not in ("", "0"):
+        mail = await look(call.run.core.settings, lambda account: account.get(mail_id, HEADERS))
+        subject, thread = mail.letter.subject[: matching.LONGEST], mail.letter.message_id
+        call = replace(call, tainted=True)  # The confirmation quotes the subject.
+    with call.run.write() as tx:
+        due = parse_schedule(_BY.sub("", by), call.asked_at(tx))
+        if not isinstance(due, Once):
+            raise Problem("Give one time, not a repeating one.")
+        made = followups.add(
+            tx, who, subject, thread, due.at, source=call.source, outside=call.tainted
+        )
+        text = _("⏳ Follow-up set: I will tell you if {who} has not answered by {when}.").format(
+            who=followups.whose(made), when=moment(tx.local(made.due_at))
+        )
+        if not tx.settings.mail_imap_url:
+            text += "\n" + _("No mailbox is connected, so I can only remind you to look yourself.")
+        _announce(tx, call, text, CancelFollowup(followup_id=made.id), f"followup:{made.id}")
+
+
+def _announce(tx: Tx, call: Call, text: str, undo: Write, made: str) -> None:
+    text, sources = text.strip(), [call.source, made]
+    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
+    call.shown(tx, text)
+
+
+RARE_TOOLS: tuple[Tool, ...] = (set_urgency_rule, follow_up)

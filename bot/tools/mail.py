@@ -10,6 +10,7 @@ from pydantic import Field
 
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.heartbeat import inbox
 from bot.mail import attachments, planted, search, wording
 from bot.mail.account import HEADERS, INBOX, START_BYTES, Account, Stored, Use
 from bot.mail.connection import look
@@ -161,6 +162,7 @@ def _warn(call: Call, mail: Stored, findings: str) -> str:
         text=text.format(findings=findings, mail=wording.for_owner(mail)), outside=True
     )
     with call.run.write() as tx:
+        inbox.record_planted(tx, mail, findings)
         if not tx.find(outbox_table, key=key):
             kind = Kind.REPLY if call.channel else Kind.RESULT
             outbox.post(tx, key, kind, notice, channel=call.channel, sources=[call.source])

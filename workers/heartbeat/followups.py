@@ -1,7 +1,99 @@
-"""The followups job."""
+"""Follow-ups that have come due, held against the mailbox. No model is involved."""
 
+import re
+from collections.abc import Sequence
+
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState
+from bot.heartbeat import followups, matching
+from bot.heartbeat.followups import State
+from bot.mail import query, wording
+from bot.mail.account import HEADERS, Account, Stored, Use
+from bot.mail.connection import look
+from bot.mail.letter import Letter
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, moment
+from guard import outbox
+from guard.payloads import Kind, Message
 from workers.job import Job
+
+_MOST_PER_FOLDER = 500
+_AUTOMATIC_SUBJECT = re.compile(
+    r"\W*(?:auto(?:matic|mated)?[ -]?(?:reply|response)|out of (?:the )?office"
+    r"|automatische antwort|abwesenheitsnotiz|abwesend:)",
+    re.IGNORECASE,
+)
+_REPLY_PREFIXES = re.compile(r"^(?:(?:re|aw|fwd?|wg): *)+", re.IGNORECASE)
 
 
 async def make(job: Job) -> None:
-    pass
+    with job.core.read() as tx:
+        due = followups.due(tx)
+    found: Sequence[Sequence[Stored] | Problem]
+    try:
+        found = await look(job.core.settings, lambda box: [_written(box, each) for each in due])
+    except Problem as problem:
+        found = [problem] * len(due)
+    with job.write() as tx:
+        for followup, mails in zip(due, found, strict=True):
+            _settle(tx, followup, mails)
+        jobs.end(tx, job.row, JobState.DONE)
+
+
+def _written(account: Account, followup: Row) -> list[Stored]:
+    """What that person has written since, wherever the owner has put it."""
+    terms = [("FROM", term) for term in matching.search_terms(followup.who)]
+    found = []
+    for folder in {*account.everyday_folders(), account.folder(Use.TRASH)}:
+        if folder and folder != account.folder(Use.SENT):
+            account.open(folder)
+            uids = account.search(query.since(followup.created_at), terms)
+            found += account.fetch(uids[-_MOST_PER_FOLDER:], HEADERS)
+    return [
+        mail
+        for mail in found
+        if mail.received >= followup.created_at.replace(microsecond=0)
+        and matching.is_from(followup.who, mail.letter.people("From"))
+        and not _is_automatic(mail.letter)
+    ]
+
+
+def _is_automatic(letter: Letter) -> bool:
+    return bool(
+        letter.header("Auto-Submitted").lower() not in ("", "no")
+        or letter.header("Precedence").lower() in ("auto_reply", "bulk", "junk")
+        or letter.header("X-Autoreply")
+        or letter.header("X-Autorespond")
+        or _AUTOMATIC_SUBJECT.match(letter.subject)
+    )
+
+
+def _answers(letter: Letter, followup: Row) -> bool:
+    if followup.thread in letter.ids("In-Reply-To", "References"):
+        return True
+    if subject := _REPLY_PREFIXES.sub("", followup.subject):
+        return matching.says(subject, letter.subject)
+    return not (followup.thread or letter.header("List-Unsubscribe"))  # A newsletter is no answer.
+
+
+def _settle(tx: Tx, followup: Row, mails: Sequence[Stored] | Problem) -> None:
+    who = followups.whose(followup)
+    if isinstance(mails, Problem):
+        state, outside = State.UNCHECKED, followup.outside
+        text = _("⏳ I could not check whether {who} has answered, so please look yourself. {why}")
+        text = text.format(who=who, why=mails)
+    elif any(_answers(mail.letter, followup) for mail in mails):
+        followups.close(tx, followup.id, State.ANSWERED)
+        return
+    else:
+        state, outside = State.UNANSWERED, followup.outside or bool(mails)
+        since = moment(tx.local(followup.created_at))
+        text = _("⏳ No answer from {who} by mail since {when}.").format(who=who, when=since)
+        if mails:
+            other = wording.for_owner(max(mails, key=lambda mail: mail.received))
+            text += "\n" + _("There is other mail, though: {mail}").format(mail=other)
+    if followups.close(tx, followup.id, state):
+        reference = f"followup:{followup.id}"
+        message = Message(text=text, outside=outside)
+        outbox.post(tx, reference, Kind.RESULT, message, sources=[reference])

@@ -1,7 +1,39 @@
-"""The inbox job."""
+"""The inbox pass: new mail and changed events. Nothing new means no model and no message."""
 
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState
+from bot.heartbeat import urgency
+from bot.mail.connection import look
+from config.errors import Problem
+from workers.heartbeat import inbox_events, inbox_mail, inbox_news
 from workers.job import Job
 
 
 async def make(job: Job) -> None:
-    pass
+    with job.core.read() as tx:
+        now, settings = tx.now, tx.settings
+        cursor, rules = tx.mark(inbox_mail.CURSOR), urgency.in_force(tx)
+    calendars = await inbox_events.read(job.core, now)
+    arrivals: list[inbox_mail.Arrival] = []
+    mail_trouble = ""
+    if settings.mail_imap_url:
+        try:
+            cursor, arrivals = await look(
+                settings, lambda account: inbox_mail.fetch(account, settings, cursor, rules, now)
+            )
+        except Problem as problem:
+            mail_trouble = str(problem)
+    all_judged = await inbox_mail.judge(job, arrivals)
+    # The cursors move in the transaction that tells, so a crash neither loses nor doubles.
+    with job.write() as tx:
+        key, news = f"news:{job.row.id}", []
+        for source, found in calendars.items():
+            inbox_news.note_health(tx, key, source, "" if found.answered else " ".join(found.gaps))
+            if found.answered:
+                news += inbox_events.changes(tx, source, found, now)
+        inbox_news.note_health(tx, key, "mail", mail_trouble)
+        tx.set_mark(inbox_mail.CURSOR, cursor)
+        inbox_news.tell(tx, key, news + inbox_mail.news(tx, arrivals))
+        if not all_judged:
+            inbox_mail.admit_unjudged(tx)
+        jobs.end(tx, job.row, JobState.DONE)

@@ -1,0 +1,73 @@
+"""Answers that the owner is waiting for."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, moment
+from config.tables.heartbeat import followups
+from guard import audit
+from guard.text import literal
+
+MOST_WAITING = 100
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    ANSWERED = "answered"
+    UNANSWERED = "unanswered"
+    UNCHECKED = "unchecked"
+    CANCELLED = "cancelled"
+
+
+_WAITING = (
+    select(followups)
+    .where(followups.c.state == State.WAITING)
+    .order_by(followups.c.due_at, followups.c.id)
+)
+
+
+def add(
+    tx: Tx, who: str, subject: str, thread: str, due_at: datetime, *, source: str, outside: bool
+) -> Row:
+    values = {"who": who, "subject": subject, "thread": thread, "due_at": due_at}
+    if same := tx.find(followups, **values, state=State.WAITING):
+        raise Problem(_("That is follow-up {id} already.").format(id=same.id))
+    if len(waiting(tx)) >= MOST_WAITING:
+        text = _("I keep at most {count} follow-ups. Cancel one with /followups.")
+        raise Problem(text.format(count=MOST_WAITING))
+    row_id = tx.insert(followups, **values, outside=outside, state=State.WAITING, created_at=tx.now)
+    tx.derive(f"followup:{row_id}", source)
+    audit.record(tx, source, "followup_set", f"followup:{row_id}")
+    return tx.get(followups, row_id)
+
+
+def close(tx: Tx, followup_id: int, state: State) -> bool:
+    """False if it was closed or forgotten before."""
+    if not tx.find(followups, id=followup_id, state=State.WAITING):
+        return False
+    tx.update(followups, followup_id, state=state, settled_at=tx.now)
+    actor = "owner" if state is State.CANCELLED else "heartbeat"
+    audit.record(tx, actor, f"followup_{state}", f"followup:{followup_id}")
+    return True
+
+
+def waiting(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_WAITING)
+
+
+def due(tx: Tx) -> list[Row]:
+    return [row for row in waiting(tx) if row.due_at <= tx.now]
+
+
+def whose(followup: Row) -> str:
+    subject = f" (“{literal(followup.subject)}”)" if followup.subject else ""
+    return f"**{literal(followup.who)}**{subject}"
+
+
+def line(tx: Tx, followup: Row) -> str:
+    return f"#{followup.id} {whose(followup)} – {moment(tx.local(followup.due_at))}"

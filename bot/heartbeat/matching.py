@@ -1,0 +1,61 @@
+"""Whether a mail or an invitation is from whom, and says what, the owner named."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from bot.mail.letter import Person
+from config.errors import Problem
+from config.i18n import _
+
+LONGEST = 200
+_DOMAIN = re.compile(r"\*?@?((?:[\w-]+\.)+[\w-]{2,})")
+_ADDRESS = re.compile(r"[^\s<>,;@*]+@[\w.-]+")
+
+
+def checked(text: str) -> str:
+    if len(text) > LONGEST or (text.strip() and not re.search(r"\w", text)):
+        message = _("Use words for each part, and at most {count} characters.")
+        raise Problem(message.format(count=LONGEST))
+    return " ".join(text.split())
+
+
+def checked_sender(text: str) -> str:
+    if checked(text).count("@") > 1:
+        raise Problem(_("Name one sender at a time."))
+    return checked(text)
+
+
+def is_from(sender: str, people: Iterable[Person]) -> bool:
+    """`sender` is an address, a domain or a name. No display name passes for the first two."""
+    wanted = _folded(sender)
+    for person in people:
+        address = _folded(person.address)
+        if named := _ADDRESS.search(wanted):
+            fits = address == named[0]
+        elif domain := _DOMAIN.fullmatch(wanted):
+            fits = address.endswith((f"@{domain[1]}", f".{domain[1]}"))
+        else:
+            fits = set(_words(wanted)) <= set(_words(str(person)))
+        if fits:
+            return True
+    return False
+
+
+def search_terms(sender: str) -> list[str]:
+    """What the From line of every such mail contains, for a server to narrow the search by."""
+    named = _ADDRESS.search(sender)
+    return re.findall(r"[^\W_]+", named[0] if named else sender)[:5]
+
+
+def says(phrase: str, text: str) -> bool:
+    """As whole words, whatever the case and punctuation."""
+    return f" {' '.join(_words(phrase))} " in f" {' '.join(_words(text))} "
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _folded(text))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

@@ -1,0 +1,88 @@
+"""The owner's rules on what may interrupt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import select
+
+from bot.heartbeat import matching
+from bot.mail.letter import Person
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.heartbeat import urgency_rules
+from guard import audit
+from guard.text import literal
+
+MOST_RULES = 30
+
+
+@dataclass(frozen=True)
+class Wish:
+    sender: str
+    words: str
+    about: str
+    at_night: bool
+
+
+def checked(tx: Tx, wish: Wish) -> Wish:
+    parts = matching.checked_sender(wish.sender), *map(matching.checked, (wish.words, wish.about))
+    if not any(parts):
+        raise Problem(_("Say from whom, with which words or about what a mail is urgent."))
+    wish = Wish(parts[0], parts[1], parts[2], wish.at_night)
+    if same := tx.find(urgency_rules, **asdict(wish)):
+        raise Problem(_("That is rule {id} already.").format(id=same.id))
+    if len(in_force(tx)) >= MOST_RULES:
+        text = _("I keep at most {count} urgency rules. Remove one with /urgent.")
+        raise Problem(text.format(count=MOST_RULES))
+    return wish
+
+
+def add(tx: Tx, wish: Wish, *, source: str, outside: bool) -> Row:
+    rule_id = tx.insert(urgency_rules, **asdict(wish), outside=outside, created_at=tx.now)
+    tx.derive(f"urgency_rule:{rule_id}", source)
+    audit.record(tx, source, "urgency_rule_set", f"urgency_rule:{rule_id}")
+    return tx.get(urgency_rules, rule_id)
+
+
+def remove(tx: Tx, rule_id: int) -> bool:
+    if removed := tx.change(urgency_rules.delete().where(urgency_rules.c.id == rule_id)):
+        audit.record(tx, "owner", "urgency_rule_removed", f"urgency_rule:{rule_id}")
+    return bool(removed)
+
+
+def in_force(tx: Tx) -> Sequence[Row]:
+    return tx.rows(select(urgency_rules).order_by(urgency_rules.c.id))
+
+
+def fitting(rules: Sequence[Row], people: Sequence[Person], text: str) -> list[Row]:
+    """Those whose sender and words apply. What a rule is `about` is still to be judged."""
+    return [
+        rule
+        for rule in rules
+        if (not rule.sender or matching.is_from(rule.sender, people))
+        and (not rule.words or any(matching.says(each, text) for each in _phrases(rule.words)))
+    ]
+
+
+def describe(rule: Row | Wish) -> str:
+    parts = (
+        (_("from {sender}").format(sender=literal(rule.sender)), rule.sender),
+        (_("with the words “{words}”").format(words=literal(rule.words)), rule.words),
+        (_("about “{topic}”, as a model judges").format(topic=literal(rule.about)), rule.about),
+    )
+    when = _("also in quiet hours") if rule.at_night else _("not in quiet hours")
+    return f"{', '.join(text for text, given in parts if given)} ({when})"
+
+
+def caveat(tx: Tx) -> str:
+    if not tx.settings.heartbeat:
+        return _("⚠️ `IVY_HEARTBEAT` is off, so I am not looking for anything urgent.")
+    if not tx.settings.mail_imap_url:
+        return _("No mailbox is connected. Run `ivy setup mail`.")
+    return ""
+
+
+def _phrases(words: str) -> list[str]:
+    return [each for each in words.split(",") if re.search(r"[^\W_]", each)]

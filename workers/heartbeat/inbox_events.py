@@ -1,0 +1,130 @@
+"""What other people have done to the owner's next two days."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+
+from bot.agenda import briefings
+from bot.agenda.briefings import Slot
+from bot.calendar import agenda, sources, wording
+from bot.calendar.agenda import Agenda
+from bot.calendar.events import DAY, Event, Span, local
+from bot.heartbeat import urgency
+from bot.mail.letter import Person
+from config.core import Core, Row, Tx
+from config.i18n import _, day, moment
+from config.tables.heartbeat import seen_events
+from guard.payloads import fingerprint
+from guard.text import literal
+from workers.heartbeat.inbox_news import News, Urgency
+
+_NEAR = 2 * DAY
+_READ_AHEAD = 14 * DAY  # So that an event which merely draws near is not new.
+_WITHOUT_BRIEFINGS = DAY
+
+
+async def read(core: Core, now: datetime) -> dict[str, Agenda]:
+    """Each calendar by itself, so that one that fails does not make another's events look new."""
+    if not sources.has_any(core.settings):
+        return {}
+    start = now.astimezone(core.settings.timezone)
+    span = Span(start, start + _READ_AHEAD)
+    async with sources.connected(core.settings, core.home) as calendars:
+        return {each.key: await agenda.read([each], span) for each in calendars}
+
+
+def changes(tx: Tx, source: str, found: Agenda, read_at: datetime) -> list[News]:
+    """Compare with the last look, and remember this one."""
+    horizon = _move_horizon(tx, source, read_at + _READ_AHEAD)
+    known = {row.key: row for row in tx.rows(select(seen_events).filter_by(source=source))}
+    present = {_key(event): event for event in found.events if event.organizer}
+    news: list[News] = []
+    for key, event in present.items():
+        values = {"starts_at": event.start, "all_day": event.all_day}
+        if not (before := known.get(key)):
+            names = {"title": event.title[:200], "organizer": event.organizer[:200]}
+            tx.insert(seen_events, source=source, key=key, **names, **values)
+            if horizon and event.start < horizon:
+                news += _new(tx, event)
+        elif before.starts_at.timestamp() != event.start.timestamp():
+            tx.update(seen_events, before.id, **values)
+            news += _moved(tx, before, event)
+    for key, before in known.items():
+        # A damaged or unread event is not a cancelled one.
+        if key not in present and not (found.gaps and before.starts_at > tx.now):
+            tx.change(seen_events.delete().where(seen_events.c.id == before.id))
+            news += _gone(tx, before)
+    return news if horizon else []
+
+
+def _move_horizon(tx: Tx, source: str, horizon: datetime) -> datetime | None:
+    """How far the last look reached. None at the first, also after the calendars were changed."""
+    settings, mark = tx.settings, f"calendar_horizon:{source}"
+    named = (settings.caldav_url, settings.caldav_user, settings.ics_urls, settings.timezone)
+    setup = fingerprint([str(each) for each in named])[:16]
+    earlier_setup, _space, reached = (tx.mark(mark) or "").partition(" ")
+    tx.set_mark(mark, f"{setup} {horizon.isoformat()}")
+    return datetime.fromisoformat(reached) if earlier_setup == setup else None
+
+
+def _key(event: Event) -> str:
+    """By day, so that a series put off by an hour counts as moved."""
+    return fingerprint([event.series_ref, str(event.occurrence and event.occurrence.date())])[:32]
+
+
+def _new(tx: Tx, event: Event) -> Iterator[News]:
+    level = _by_rules(tx, event.organizer, event.title)
+    if _is_near(tx, event.start) and (level or not _next_briefing_lists(tx, event)):
+        text = _("📅 New from {organizer}: {title}, {when}").format(
+            organizer=literal(event.organizer[:200]),
+            title=wording.title(event),
+            when=wording.when(event),
+        )
+        yield News(text, level)
+
+
+def _moved(tx: Tx, before: Row, event: Event) -> Iterator[News]:
+    if starts := [each for each in (before.starts_at, event.start) if _is_near(tx, each)]:
+        text = _("📅 Moved: {title}, from {before} to {when}").format(
+            title=wording.title(event), before=_when(tx, before), when=wording.when(event)
+        )
+        yield News(text, max(_by_rules(tx, event.organizer, event.title), _by_time(tx, starts)))
+
+
+def _gone(tx: Tx, before: Row) -> Iterator[News]:
+    if _is_near(tx, before.starts_at):
+        text = _("📅 Cancelled, or put off by weeks: {title}, {when}").format(
+            title=literal(before.title) or _("(no title)"), when=_when(tx, before)
+        )
+        by_rules = _by_rules(tx, before.organizer, before.title)
+        yield News(text, max(by_rules, _by_time(tx, [before.starts_at])))
+
+
+def _is_near(tx: Tx, start: datetime) -> bool:
+    return tx.now < start <= tx.now + _NEAR
+
+
+def _by_rules(tx: Tx, organizer: str, title: str) -> Urgency:
+    plain = [rule for rule in urgency.in_force(tx) if not rule.about]
+    return Urgency.by(urgency.fitting(plain, [Person("", organizer)], title))
+
+
+def _by_time(tx: Tx, starts: Sequence[datetime]) -> Urgency:
+    """Urgent if the next briefing would tell of it too late."""
+    briefing = briefings.upcoming(tx, tx.now)
+    told_at = briefing.due_at if briefing else tx.now + _WITHOUT_BRIEFINGS
+    return Urgency.BY_DAY if min(starts) <= told_at + timedelta(hours=1) else Urgency.NONE
+
+
+def _next_briefing_lists(tx: Tx, event: Event) -> bool:
+    if not (briefing := briefings.upcoming(tx, tx.now)):
+        return False
+    listed = briefing.day + DAY if briefing.slot is Slot.EVENING else briefing.day
+    start = local(listed, tx.settings.timezone)
+    return event.is_in(Span(start, start + DAY))
+
+
+def _when(tx: Tx, seen: Row) -> str:
+    start = tx.local(seen.starts_at)
+    return day(start.date()) if seen.all_day else moment(start)
