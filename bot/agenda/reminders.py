@@ -122,7 +122,10 @@ def line(tx: Tx, reminder: Row) -> str:
 
 
 def confirm(tx: Tx, key: str, reminder: Row, channel: str | None, *, recorded: bool) -> None:
-    """Tell the owner how the reminder stands now, with a button that takes the change back."""
+    """Tell the owner how the reminder stands now, with a button that takes the change back.
+
+    Without a channel it is a result of background work, which no conversation holds yet.
+    """
     if reminder.state == Status.CANCELLED:
         text = _("Reminder cancelled: **{text}** – {when}")
     elif reminder.version > 1:
@@ -133,11 +136,13 @@ def confirm(tx: Tx, key: str, reminder: Row, channel: str | None, *, recorded: b
     message = Message(
         text=text.format(text=literal(reminder.text), when=when(tx, reminder)),
         buttons=(Button(label=_("Undo"), data=subject),),
-        recorded=recorded,
+        recorded=recorded and channel is not None,
+        alone=channel is None,
         outside=reminder.outside,
     )
     sources = [f"commitment:{reminder.id}"]
-    outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject, sources=sources)
+    kind = Kind.REPLY if channel else Kind.RESULT
+    outbox.post(tx, key, kind, message, channel=channel, subject=subject, sources=sources)
 
 
 def _checked(text: str) -> str:

@@ -10,17 +10,22 @@ from config.errors import Problem
 from config.tables import outbox
 from guard.approvals import UNDECIDED, Stage
 from guard.outcomes import State
-from guard.payloads import Write
+from guard.payloads import Kind, Write
 
 _PATIENCE = timedelta(seconds=30)
 
 
 def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = ()) -> None:
-    """Show a card, which only the owner's tap carries out. This is the call's result."""
-    for approval in replaces:
+    """Show a card, which only the owner's tap carries out. This is the call's result.
+
+    A card from background work waits out quiet hours, and replaces none that the owner has.
+    """
+    in_chat = call.channel is not None
+    for approval in replaces if in_chat else ():
         board.move(tx, approval, UNDECIDED, Stage.REPLACED, actor=call.source)
     approval = board.propose(tx, call.key, write, source=call.source, outside=call.tainted)
-    board.show(tx, call.key, approval, call.channel, recorded=True)
+    kind = Kind.REPLY if in_chat else Kind.RESULT
+    board.show(tx, call.key, approval, call.channel, recorded=in_chat, kind=kind)
     call.shown(tx, f"Card {approval.id} waits for the owner's tap. Nothing has happened yet.")
 
 

@@ -1,11 +1,89 @@
-"""Did each routine run, and leave what it declared?"""
+"""Did each routine run, and leave what it declared? Rules alone decide."""
 
-from config.core import Tx
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+
+from bot.oversight import base, findings
+from bot.routines import files, register, results
+from bot.routines.results import Outcome
+from bot.team import tasks
+from config import tables
+from config.core import Row, Tx
+from config.i18n import _, moment
+from config.tables.routines import occurrences
+from config.tables.team import tasks as tasks_table
+from guard.outcomes import State
+
+_AGENT = "operations"
+_TIME_TO_START = timedelta(minutes=30)
+_TIME_TO_FINISH = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Miss:
+    due_at: datetime
+    why: str
+    task: Row | None = None
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return base.is_on(tx, _AGENT) and any(_new_misses(tx))
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    for routine, key, miss in list(_new_misses(tx)):
+        lead = _("The routine {name} missed its run of {when}. {why}").format(
+            name=files.name_of(routine.file), when=moment(tx.local(miss.due_at)), why=miss.why
+        )
+        lines, sources = [lead], [f"routine:{routine.id}"]
+        if task := miss.task:
+            run_ids = ", ".join(map(str, tasks.runs_of(tx, task)))
+            lines.append(_("Task #{id}; runs: {runs}.").format(id=task.id, runs=run_ids))
+            sources.append(f"task:{task.id}")
+        outside = bool(task and task.outside)
+        findings.file(tx, _AGENT, key, "\n".join(lines), sources=sources, outside=outside)
+
+
+def _new_misses(tx: Tx) -> Iterator[tuple[Row, str, Miss]]:
+    open_keys = [finding.key for finding in findings.waiting(tx)]
+    for routine in register.present(tx):
+        subject = f"routine_missed:{routine.id}:"
+        if not routine.due_at or any(key.startswith(f"finding:{subject}") for key in open_keys):
+            continue
+        if miss := _miss(tx, routine):
+            key = f"{subject}{miss.due_at:%Y%m%dT%H%M%S}"
+            if not tx.find(tasks_table, key=f"finding:{key}"):
+                yield routine, key, miss
+
+
+def _miss(tx: Tx, routine: Row) -> Miss | None:
+    if routine.due_at < tx.now - _TIME_TO_START:
+        return Miss(routine.due_at, _("It has not started, as the task board is full."))
+    latest = select(occurrences).filter_by(routine_id=routine.id).order_by(occurrences.c.id.desc())
+    for occurrence in tx.rows(latest.where(occurrences.c.outcome != Outcome.OVERTAKEN).limit(2)):
+        task = occurrence.task_id and tx.find(tasks_table, id=occurrence.task_id)
+        # One that is under way is too early to judge, so the one before it counts.
+        if not (task and not task.ended_at and task.created_at > tx.now - _TIME_TO_FINISH):
+            why = _why(tx, occurrence, task)
+            return Miss(occurrence.due_at, why, task) if why else None
+    return None
+
+
+def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
+    if occurrence.outcome == Outcome.BUSY:
+        return _("The run before it was still open.")
+    if occurrence.outcome == Outcome.NOT_STARTED:
+        return _("It could not start. /routines shows why.")
+    if not task or occurrence.outcome == Outcome.STOPPED:  # The owner's own doing.
+        return ""
+    if not task.ended_at:
+        return _("It has not finished in six hours.")
+    lacking = " ".join(results.missing(tx, task, results.work_of(tx, task)))
+    if occurrence.outcome == Outcome.FAILED:
+        return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
+    if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):
+        return _("It ran, but its message was not delivered.")
+    return lacking

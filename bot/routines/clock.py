@@ -1,16 +1,149 @@
-"""Starting routines when they are due."""
+"""Starting routines when they are due, and delivering what comes of them."""
 
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam, select
+
+from bot.agenda.schedule import latest_until
+from bot.routines import files, orders, register, results
+from bot.routines.results import Outcome
+from bot.team import costs, tasks
+from bot.team.tasks import State
 from config.core import Row, Tx
-from guard.payloads import Message
+from config.errors import Problem
+from config.i18n import _
+from config.tables.routines import occurrences, routines
+from config.tables.team import tasks as tasks_table
+from guard import audit, links, outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+MOST_FAILURES = 3
+_LATE = timedelta(minutes=10)
+
+_DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
+_OUTCOMES = {
+    State.PASSED: Outcome.DONE,
+    State.UNREVIEWED: Outcome.DONE,
+    State.STOPPED: Outcome.STOPPED,
+}
+# Forgetting ends or deletes a task without a closing message.
+_CUT_SHORT = (
+    select(occurrences)
+    .outerjoin(tasks_table, tasks_table.c.id == occurrences.c.task_id)
+    .where(occurrences.c.outcome == Outcome.OPEN)
+    .where(tasks_table.c.id.is_(None) | tasks_table.c.ended_at.is_not(None))
+)
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return bool(register.is_stale(tx) or (_due(tx) and _has_room(tx)) or tx.rows(_CUT_SHORT))
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    register.refresh(tx)
+    for occurrence in tx.rows(_CUT_SHORT):
+        tx.update(occurrences, occurrence.id, outcome=Outcome.STOPPED)
+        if task := tx.find(tasks_table, id=occurrence.task_id):
+            _drop_identity(tx, task)
+    for routine in _due(tx):
+        if _has_room(tx):  # Otherwise it stays due.
+            _occur(tx, routine)
+
+
+def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
+    """Raises Problem before it has changed anything."""
+    definition = files.load(tx.home, routine.file)
+    order = orders.order(tx, routine.file, definition, due_at)
+    task = tasks.begin(tx, key, order, f"routine:{routine.id}")
+    # The owner wrote the file, or tapped for it, or no outside text had a hand in it.
+    links.vouch(tx, links.typed_in(definition.brief), f"task:{task.id}")
+    _record(tx, routine, key, due_at, Outcome.OPEN, task_id=task.id, expected=definition.expected)
+    return task
+
+
+def under_way(tx: Tx, routine: Row) -> Row | None:
+    return tx.find(occurrences, routine_id=routine.id, outcome=Outcome.OPEN)
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    _drop_identity(tx, task)
+    kind = Kind.REPLY if task.state == State.STOPPED else Kind.RESULT
+    if not (occurrence := tx.find(occurrences, task_id=task.id)):
+        return tasks.post_closing(tx, task, kind, message)
+    routine = tx.get(routines, occurrence.routine_id)
+    outcome = _OUTCOMES.get(task.state, Outcome.FAILED)
+    tx.update(occurrences, occurrence.id, outcome=outcome)
+    text, work = message.text, results.said(results.work_of(tx, task))
+    if outcome is Outcome.FAILED:
+        text += _count_failure(tx, routine)
+    elif outcome is Outcome.DONE:
+        tx.update(routines, routine.id, failures=0)
+        if not (work or message.file_id):
+            return audit.record(tx, task.agent, "routine_silent", f"task:{task.id}")
+    if task.state == State.PASSED:
+        cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
+        text = "\n\n".join(filter(None, (f"🔁 {register.title(routine.file)}", work, cost)))
+    late = task.created_at - occurrence.due_at > _LATE
+    changed = {"text": text, "due_at": occurrence.due_at if late else None}
+    return tasks.post_closing(tx, task, kind, message.model_copy(update=changed))
+
+
+def _due(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_DUE, now=tx.now)
+
+
+def _has_room(tx: Tx) -> bool:
+    return len(tasks.open_ones(tx)) < tasks.MOST_OPEN
+
+
+def _occur(tx: Tx, routine: Row) -> None:
+    due_at = latest_until(routine.cron, tx.now, tx.settings.timezone)
+    tx.update(routines, routine.id, due_at=register.next_run(tx, routine.cron))
+    if routine.due_at < due_at:
+        _record(tx, routine, _key(routine, routine.due_at), routine.due_at, Outcome.OVERTAKEN)
+    if tx.find(occurrences, key=(key := _key(routine, due_at))):  # The clock was set back.
+        return
+    if under_way(tx, routine):
+        _record(tx, routine, key, due_at, Outcome.BUSY)
+        return
+    try:
+        start(tx, routine, key, due_at)
+    except (Problem, OSError) as problem:
+        _record(tx, routine, key, due_at, Outcome.NOT_STARTED)
+        # The first failure and the pause are news; a repeat in between is not.
+        if (paused := _count_failure(tx, routine)) or not routine.failures:
+            text = _("⚠️ The routine {name} could not start. {why}")
+            text = text.format(name=register.title(routine.file), why=literal(str(problem)))
+            sources = [f"routine:{routine.id}"]
+            outbox.post(tx, key, Kind.RESULT, Message(text=text + paused), sources=sources)
+
+
+def _key(routine: Row, due_at: datetime) -> str:
+    return f"routine:{routine.id}:{due_at:%Y-%m-%dT%H:%M}"
+
+
+def _record(
+    tx: Tx, routine: Row, key: str, due_at: datetime, outcome: Outcome, **more: object
+) -> None:
+    if not tx.find(occurrences, key=key):
+        values = {"routine_id": routine.id, "due_at": due_at, "expected": {}, **more}
+        tx.insert(occurrences, key=key, outcome=outcome, **values)
+
+
+def _count_failure(tx: Tx, routine: Row) -> str:
+    """What to add to the message about it."""
+    tx.update(routines, routine.id, failures=routine.failures + 1)
+    if routine.paused or routine.failures + 1 < MOST_FAILURES:
+        return ""
+    register.pause(tx, routine, "clock")
+    text = _("⏸ It failed three times running, so I paused it. To go on: `/routines resume {name}`")
+    return f"\n\n{text.format(name=files.name_of(routine.file))}"
+
+
+def _drop_identity(tx: Tx, task: Row) -> None:
+    """The copy was for the worker. Kept, it would outlive what the owner takes out of USER.md."""
+    if task.agent == orders.IVY_AT_WORK:
+        tx.update(tasks_table, task.id, specialist={**task.specialist, "text": ""})

@@ -1,7 +1,95 @@
 """`/routines`."""
 
+from collections.abc import Callable
+
+from bot.cards import changes
+from bot.routines import clock, files, orders, register
+from bot.team import agents
 from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, dollars
+from config.tables.routines import routines
+from guard import outbox
+from guard.payloads import Kind, Message, fingerprint
+from guard.text import literal
+from guard.writes.routines import PutRoutine
 
 
 def handle(tx: Tx, row: Row, argument: str) -> str | None:
+    register.refresh(tx)
+    verb, _space, name = argument.strip().partition(" ")
+    if not (action := _ACTIONS.get(verb.lower())):
+        return _list(tx, row)
+    file = files.find(tx.home, name)
+    if not (file and (routine := tx.find(routines, file=file, gone=False))):
+        raise Problem(_("There is no such routine. /routines lists them."))
+    if text := action(tx, row, routine):
+        _answer(tx, row, text, [routine])
     return None
+
+
+def _list(tx: Tx, row: Row) -> str | None:
+    if not (present := register.present(tx)):
+        return _("There are no routines. Tell me what to do regularly, and when.")
+    usage = _("`/routines pause NAME`, and likewise `resume`, `run` and `remove`.")
+    lines = [f"- {_line(tx, routine)}" for routine in present]
+    _answer(tx, row, "\n".join([*lines, "", usage]), list(present))
+    return None
+
+
+def _answer(tx: Tx, row: Row, text: str, about: list[Row]) -> None:
+    sources = [f"inbox:{row.id}", *(f"routine:{routine.id}" for routine in about)]
+    message = Message(text=text)
+    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+
+
+def _line(tx: Tx, routine: Row) -> str:
+    title = register.title(routine.file)
+    try:
+        definition = files.load(tx.home, routine.file)
+        orders.agent_for(tx.home, routine.file, definition)
+    except Problem as problem:
+        return f"{title} – ⚠️ {literal(str(problem))}"
+    when = register.when(tx, definition.schedule, paused=routine.paused)
+    return f"{title} – {when} ({agents.title(definition.agent)}, ≤ {dollars(definition.budget)})"
+
+
+def _pause(tx: Tx, row: Row, routine: Row) -> str:
+    register.pause(tx, routine, "owner")
+    return f"⏸ {_line(tx, tx.get(routines, routine.id))}"
+
+
+def _resume(tx: Tx, row: Row, routine: Row) -> str:
+    register.resume(tx, routine)
+    return f"🔁 {_line(tx, tx.get(routines, routine.id))}"
+
+
+def _run(tx: Tx, row: Row, routine: Row) -> str:
+    if occurrence := clock.under_way(tx, routine):
+        text = _("It is running already, as task #{id}. `/stop {id}` ends it.")
+        return text.format(id=occurrence.task_id)
+    task = clock.start(tx, routine, f"routine:{routine.id}:inbox:{row.id}", tx.now)
+    text = _("🔁 {name} runs now, as task #{id}.")
+    return text.format(name=register.title(routine.file), id=task.id)
+
+
+def _remove(tx: Tx, row: Row, routine: Row) -> None:
+    file, text = routine.file, files.read(tx.home, routine.file)
+    changes.begin(
+        tx,
+        f"answer:{row.id}",
+        PutRoutine(file=file, text=None, replaces=fingerprint(text)),
+        done=_("Routine removed: {name}").format(name=register.title(file)),
+        undo=PutRoutine(file=file, text=text, replaces=fingerprint(None)),
+        channel=row.channel,
+        source=f"inbox:{row.id}",
+        outside=False,
+    )
+
+
+_ACTIONS: dict[str, Callable[[Tx, Row, Row], str | None]] = {
+    **dict.fromkeys(("pause", "pausieren"), _pause),
+    **dict.fromkeys(("resume", "fortsetzen", "weiter"), _resume),
+    **dict.fromkeys(("run", "starten", "jetzt"), _run),
+    **dict.fromkeys(("remove", "delete", "entfernen", "löschen"), _remove),
+}

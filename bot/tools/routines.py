@@ -1,5 +1,116 @@
 """Tools for routines."""
 
-from bot.agent.tool import Tool
+import re
+from contextlib import suppress
+from typing import Any, Literal
 
-RARE_TOOLS: tuple[Tool, ...] = ()
+import yaml
+
+from bot.agent import actions
+from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
+from bot.pipeline.wording import as_outside
+from bot.routines import files as routine_files
+from bot.routines import orders, register
+from bot.team import agents
+from config.core import Tx
+from config.errors import Problem
+from config.i18n import _, dollars
+from config.tables.routines import routines
+from config.text import storable
+from guard.payloads import fingerprint
+from guard.text import verbatim
+from guard.writes.routines import PutRoutine
+
+_NAME = re.compile(r"[^\W_][\w-]{0,39}")
+
+
+@tool(risk=Risk.LOCAL)
+async def save_routine(
+    call: Call,
+    name: str,
+    schedule: str = "",
+    brief: str = "",
+    agent: str = "",
+    budget: float = 0,
+    results: str = "",
+    message: Literal["", "always", "optional"] = "",
+    files: list[str] | None = None,
+    calls: list[str] | None = None,
+) -> None:
+    """Make or change recurring work; what you leave out stays. schedule: cron or "weekdays 8:00".
+    brief: complete, as it runs without this chat. agent: ivy or a specialist. budget: dollars a
+    run. results: what counts as done. files, calls: what every run must write, and call."""
+    given = {
+        "schedule": schedule,
+        "agent": agent,
+        "budget": budget,
+        "results": results,
+        "message": message,
+        "files": [*filter(None, files or ())],
+        "calls": [*filter(None, calls or ())],
+        "outside": call.tainted,
+    }
+    with call.run.core.read() as tx:
+        file = routine_files.find(tx.home, name) or _new_file(tx, name)
+        before = routine_files.read(tx.home, file)
+        text = _merged(file, before, given, brief)
+        routine = routine_files.parse(file, text)
+        orders.agent_for(tx.home, file, routine)
+        row = tx.find(routines, file=file, gone=False)
+        line = _("{name} – {when}. By {agent}, for at most {budget} a run.").format(
+            name=register.title(file),
+            when=register.when(tx, routine.schedule, paused=bool(row and row.paused)),
+            agent=agents.title(routine.agent),
+            budget=dollars(routine.budget),
+        )
+    if (call.tainted or routine.budget > tx.settings.cost_threshold) and not call.approved:
+        question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
+        raise NeedsTap(question, f"{line}\n\n{verbatim(text.strip())}")
+    done = _("🔁 Routine changed: {routine}") if before else _("🔁 Routine set: {routine}")
+    await actions.perform(
+        call,
+        PutRoutine(file=file, text=text, replaces=fingerprint(before)),
+        done=done.format(routine=line),
+        undo=PutRoutine(file=file, text=before, replaces=fingerprint(text)),
+    )
+
+
+@tool(risk=Risk.READ)
+async def list_routines(call: Call, name: str = "") -> Reading:
+    """List routines, or show one. The owner pauses, runs or removes them with /routines."""
+    with call.run.core.read() as tx:
+        if file := routine_files.find(tx.home, name):
+            text = routine_files.read(tx.home, file) or ""
+            outside = bool(re.search(r"(?im)^outside *:", text))
+            return Reading(as_outside(text) if outside else text, outside)
+        lines = [
+            f"{routine_files.name_of(row.file)}: "
+            + (register.when(tx, row.cron, paused=row.paused) if row.cron else "has a mistake")
+            for row in register.present(tx)
+        ]
+    return Reading("\n".join(lines) or "There are none.", outside=False)
+
+
+def _new_file(tx: Tx, name: str) -> str:
+    stem = "-".join(name.lower().removesuffix(".md").split())
+    if not _NAME.fullmatch(stem):
+        raise Problem("Give a name of at most 40 letters, digits and hyphens.")
+    if known := routine_files.find(tx.home, stem):
+        return known
+    if len(routine_files.stamps(tx.home)) >= register.MOST_ROUTINES:
+        raise register.too_many()
+    return f"{stem}.md"
+
+
+def _merged(file: str, before: str | None, given: dict[str, Any], brief: str) -> str:
+    fields: dict[str, Any] = {}
+    earlier = ""
+    with suppress(Problem):  # A file that cannot be read is written afresh.
+        fields, earlier = routine_files.split(file, before or "")
+    fields |= {name: value for name, value in given.items() if value}
+    settings = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)
+    body = "\n".join((brief.strip() or earlier).splitlines())
+    return storable(f"---\n{settings}---\n{body}\n")
+
+
+RARE_TOOLS: tuple[Tool, ...] = (save_routine, list_routines)

@@ -1,6 +1,7 @@
 """Code holds a specialist's answer against the receipts, before any model is paid to."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -8,8 +9,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from bot.agenda import reminders
 from bot.agent.loop import Answered
 from bot.agent.tool import CallOutcome
+from bot.pipeline import promises
+from bot.routines import results
+from bot.routines.orders import IVY_AT_WORK
 from bot.skills import building
 from bot.team import claims, folder, lessons, sandbox, tasks
 from bot.team.tasks import Purpose
@@ -20,6 +25,12 @@ from guard import links
 
 _CODE = (".py", ".sh", ".js", ".ts", ".rb", ".pl", ".go", ".rs", ".c")
 _PROSE = (".md", ".txt")
+_OF_HERSELF = re.compile(r"\b(?:I|[Ii]ch)\b")
+_DRAFTED = re.compile(
+    r"\bI(?:['’]ve| have)? (?:also )?drafted (?:(?!no )\w+ ){0,2}(?:e?-?mail|repl|answer)[^.\n]*"
+    r"|\bich habe (?:(?!kein)\w+ ){0,4}(?:antwort|e-mail|mail) (?:\w+ ){0,4}entworfen",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -40,10 +51,12 @@ async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
     work, _note = lessons.split_report(answer.text)
     with core.read() as tx:
         steps, there = _carried_out(tx, task), folder.present(tx, task)
-    found = [
-        *_unfinished(work, answer, there),
-        *_unbacked(work),
-        *_missing_files(work, there),
+        found = [*_unfinished(work, answer, there), *_undeclared(tx, task, work)]
+        if task.agent == IVY_AT_WORK:
+            return [*found, *_ivys_claims(tx, work, steps, there)]
+    found += [
+        *_unbacked(claims.of_outward_action(work)),
+        *_missing_files(claims.of_files(work), there),
         *_untested(task, work, steps, there),
         *_unread(task, work, steps, there),
     ]
@@ -80,15 +93,34 @@ def _unfinished(work: str, answer: Answered, there: Sequence[Row]) -> Iterator[F
         yield Fault(_("Nothing was handed in."), "Handed in nothing", "End with the work itself.")
 
 
-def _unbacked(work: str) -> Iterator[Fault]:
-    for sentence in claims.of_outward_action(work)[:3]:
+def _undeclared(tx: Tx, task: Row, work: str) -> Iterator[Fault]:
+    for text in results.missing(tx, task, work):
+        yield Fault(text, "Left out a result that the routine declares", "Follow the whole brief.")
+
+
+def _ivys_claims(tx: Tx, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
+    """She reports on other people's bookings and files, so only what she says of herself counts."""
+    called = {step.tool for step in steps}
+    reminded = "set_reminder" in called
+    outward = claims.of_outward_action(re.sub(r"\bscheduled\b", "set", work) if reminded else work)
+    coming = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
+    untrue = [*outward, *([] if reminded else promises.unbacked(work, coming))]
+    if "draft_email" not in called and not there:
+        untrue += _DRAFTED.findall(work)
+    yield from _unbacked([each for each in dict.fromkeys(untrue) if _OF_HERSELF.search(each)])
+    seen = "\n".join(step.result for step in steps)
+    yield from _missing_files([name for name in claims.of_files(work) if name not in seen], there)
+
+
+def _unbacked(sentences: Sequence[str]) -> Iterator[Fault]:
+    for sentence in sentences[:3]:
         text = _("“{claim}” is not true: no tool call did that.").format(claim=sentence[:200])
         yield Fault(text, "Claimed an action that no call made", "Report only what a tool did.")
 
 
-def _missing_files(work: str, there: Sequence[Row]) -> Iterator[Fault]:
+def _missing_files(named: Sequence[str], there: Sequence[Row]) -> Iterator[Fault]:
     names = {PurePosixPath(row.path).name.lower() for row in there}
-    for name in claims.of_files(work)[:5]:
+    for name in named[:5]:
         if not any(each.endswith(PurePosixPath(name).name.lower()) for each in names):
             text = _("The file {name} does not exist.").format(name=name)
             yield Fault(

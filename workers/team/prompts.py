@@ -1,6 +1,7 @@
 """What a specialist or the reviewer sees: its own file, its field's lessons, and the task.
 
-Nothing here reads the identity files, the conversation or personal memory.
+None of them is given the identity files, the conversation or personal memory. Only Ivy, on a
+routine, has her identity and her memory.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,10 +15,12 @@ from bot.agent.transcript import Block, Role
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
 from bot.pipeline.wording import as_outside
+from bot.routines.orders import IVY_AT_WORK
 from bot.team import folder, sandbox, tasks
 from bot.team.agents import Profile
 from bot.tools import skills, specialists
 from config.core import Row, Tx
+from workers.team import ivy
 
 _ROOM = 100_000
 _MOST_FILES_NAMED = 40
@@ -42,6 +45,8 @@ def specialist(task: Row) -> Agent:
     profile = Profile(**task.specialist)
     tools = [*specialists.granted(profile), specialists.ask_owner]
     rules = _SPECIALIST
+    if task.agent == IVY_AT_WORK:
+        tools, rules = [*specialists.granted(profile), *ivy.tools()], ivy.RULES
     if "run_command" in profile.tools and sandbox.missing():
         tools = [tool for tool in tools if tool.name != "run_command"]
         rules += "\n- You cannot run code here. Say that your code is untested."
@@ -58,12 +63,19 @@ def reviewer(task: Row) -> Agent:
     return Agent(context, reading, profile.steps)
 
 
+def _lessons(tx: Tx, task: Row, profile: Profile) -> primer.Primer:
+    found = primer.for_field(tx, profile.name, task.brief)
+    return replace(found, text=found.text and f"# Lessons from your field\n{found.text}")
+
+
 def _context(
     task: Row, profile: Profile, rules: str, steps: Callable[[Tx, Row], Sequence[Block]]
 ) -> Callable[[Tx, Row, float], Context]:
     def build(tx: Tx, run: Row, share: float) -> Context:
         blocks = steps(tx, run)
-        lessons = primer.for_field(tx, profile.name, task.brief)
+        lessons = (
+            ivy.memory(tx, task) if profile.name == IVY_AT_WORK else _lessons(tx, task, profile)
+        )
         supplies.record(tx, run.id, lessons.refs, How.PRIMED)
         skilled = "use_skill" in profile.tools and profile.name == task.agent
         offer = skills.offer(tx, blocks) if skilled else Offer()
@@ -72,7 +84,7 @@ def _context(
             profile.text,
             rules.format(steps=profile.steps),
             offer.note,
-            lessons.text and f"# Lessons from your field\n{lessons.text}",
+            lessons.text,
             ", ".join(given[:_MOST_FILES_NAMED]).replace("<", "‹"),
             f"Today is {tx.local():%A %Y-%m-%d}.",
         ]

@@ -1,0 +1,161 @@
+"""Routines are files: `routines/NAME.md`, settings above and the brief below."""
+
+import os
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from cronsim import CronSim
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from bot.agenda.phrases import parse_schedule
+from bot.agenda.schedule import Recurring, ScheduleError, recurring
+from config import front_matter
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _, number
+from config.providers import Tier
+
+FOLDER = "routines"
+IVY = "ivy"
+LONGEST = 12_000
+
+_CRON = re.compile(r"[\d*,/-]+\s+[\d*,/-]+\s+[\d*L].*")
+# "Weekly" has to mean the same whenever the file is read.
+_A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+def _listed(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return [each.strip() for each in value.split(",") if each.strip()]
+
+
+def _as_cron(schedule: str) -> str:
+    found = None
+    if _CRON.fullmatch(schedule):
+        found = recurring(schedule)
+    else:
+        with suppress(ScheduleError):
+            found = parse_schedule(schedule, _A_MONDAY)
+    if not isinstance(found, Recurring):
+        raise Problem(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
+    if len(CronSim(found.cron, _A_MONDAY).minutes) > 1:
+        raise Problem(_("A routine runs once an hour at most"))
+    return found.cron
+
+
+def _checked_cron(schedule: str) -> str:
+    try:
+        return _as_cron(schedule.strip())
+    except Problem as problem:
+        raise ValueError(str(problem).removesuffix(".")) from None
+
+
+_Lower = BeforeValidator(lambda value: str(value).strip().lower())
+_Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=10)]
+
+
+class Expected(BaseModel):
+    """What rules can check of a run. It is stored with each: only add optional fields."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    message: Annotated[Literal["always", "optional"], _Lower] = "optional"
+    files: _Names = ()
+    calls: _Names = ()
+
+
+class Routine(Expected):
+    schedule: Annotated[str, AfterValidator(_checked_cron)]
+    """As a cron expression, however it was written."""
+    agent: Annotated[str, _Lower] = IVY
+    budget: Annotated[float, BeforeValidator(lambda value: str(value).strip("$ "))] = Field(
+        0.5, gt=0, le=1000
+    )
+    """Dollars for one run."""
+    results: Annotated[
+        str, BeforeValidator(lambda v: "; ".join(map(str, v)) if isinstance(v, list) else v)
+    ] = ""
+    review: bool | None = None
+    tier: Annotated[Tier, _Lower] | None = None
+    outside: bool = False
+    """It was written with outside text in view."""
+    brief: str
+
+    @property
+    def expected(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(Expected.model_fields))
+
+
+def path(file: str) -> str:
+    return f"{FOLDER}/{file}"
+
+
+def name_of(file: str) -> str:
+    return file.rpartition(".")[0]
+
+
+def stamps(home: Home) -> dict[str, tuple[int, int, int]]:
+    """Each routine's file, with what changes when it is edited. None is opened."""
+    found = {}
+    with suppress(OSError), os.scandir(home.path / FOLDER) as entries:
+        for entry in entries:
+            file = entry.name
+            if file.lower().endswith(".md") and file.isprintable() and file[0] != ".":
+                with suppress(OSError):
+                    if entry.is_file():
+                        status = entry.stat()
+                        found[file] = status.st_ino, status.st_ctime_ns, status.st_size
+    return dict(sorted(found.items()))
+
+
+def find(home: Home, name: str) -> str | None:
+    wanted = name.strip().lower().removesuffix(".md")
+    return next((file for file in stamps(home) if name_of(file).lower() == wanted), None)
+
+
+def read(home: Home, file: str) -> str | None:
+    try:
+        if (home.path / path(file)).stat().st_size > 4 * LONGEST:
+            raise _too_long(file)
+        return home.read(path(file))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        advice = _("I cannot read {path} ({cause}). Check its rights.")
+        raise Problem(advice.format(path=path(file), cause=error.strerror)) from None
+
+
+def load(home: Home, file: str) -> Routine:
+    return parse(file, read(home, file) or "")
+
+
+def split(file: str, text: str) -> tuple[dict[str, Any], str]:
+    """A setting that is left empty counts as not given."""
+    if len(text) > LONGEST:
+        raise _too_long(file)
+    try:
+        fields, brief = front_matter.split(text, path(file))
+    except RecursionError:
+        advice = _("The settings in {path} must be lines of `name: value`.")
+        raise Problem(advice.format(path=path(file))) from None
+    return {name: value for name, value in fields.items() if value}, brief
+
+
+def parse(file: str, text: str) -> Routine:
+    fields, brief = split(file, text)
+    if unknown := sorted(fields.keys() - (known := Routine.model_fields.keys() - {"brief"})):
+        advice = _("{path} has an unknown setting, “{name}”. These exist: {names}.")
+        names = ", ".join(sorted(known))
+        raise Problem(advice.format(path=path(file), name=unknown[0][:40], names=names))
+    if not brief or "\0" in text:
+        advice = _("{path} has no brief. Write what is to be done below the settings, as text.")
+        raise Problem(advice.format(path=path(file)))
+    return front_matter.validated(Routine, {**fields, "brief": brief}, path(file))
+
+
+def _too_long(file: str) -> Problem:
+    advice = _("{path} holds more than {limit} characters. Shorten it.")
+    return Problem(advice.format(path=path(file), limit=number(LONGEST)))

@@ -1,0 +1,93 @@
+"""From a routine to the order for one task: who does it, and what they are told."""
+
+from datetime import datetime
+
+from bot.agent.tool import NOTHING_TO_ADD
+from bot.routines import files
+from bot.routines.files import Routine
+from bot.team import agents
+from bot.team.agents import Profile
+from bot.team.tasks import Order, Purpose
+from config.core import Tx
+from config.errors import Problem
+from config.home import IDENTITY_FILES, Home
+from config.i18n import _
+from config.providers import Tier
+
+IVY_AT_WORK = "ivy (routine)"
+"""Runs under her plain name are the turns of the conversation."""
+
+IVYS_OWN_TOOLS = (
+    "recall",
+    "list_reminders",
+    "list_todos",
+    "set_reminder",
+    "draft_email",
+    "search_mail",
+    "read_mail",
+    "find_address",
+    "list_events",
+    "free_slots",
+    "read_page",
+    "search_web",
+)
+_IVY = Profile(
+    name=IVY_AT_WORK,
+    role="carries out a routine",
+    tools=("list_files", "read_file", "write_file", "use_skill"),
+    tier=Tier.FAST,
+    text="",
+)
+
+
+def agent_for(home: Home, file: str, routine: Routine) -> Profile:
+    """Raises Problem unless the agent exists and can do what the routine declares."""
+    known = [files.IVY, *(name for name in agents.files(home) if name != agents.REVIEWER)]
+    if routine.agent not in known:
+        advice = _("{path} names an agent that does not exist. Choose from: {names}.")
+        raise Problem(advice.format(path=files.path(file), names=", ".join(known)))
+    profile = _IVY if routine.agent == files.IVY else agents.load(home, routine.agent)
+    tools = (*profile.tools, *(IVYS_OWN_TOOLS if profile is _IVY else ()))
+    if lacking := [name for name in routine.calls if name not in tools]:
+        advice = _("{path} expects a call of {tool}, but its agent has only these: {names}.")
+        names = ", ".join(tools) or _("none")
+        raise Problem(advice.format(path=files.path(file), tool=lacking[0][:40], names=names))
+    return profile
+
+
+def order(tx: Tx, file: str, routine: Routine, due_at: datetime) -> Order:
+    profile = agent_for(tx.home, file, routine)
+    is_ivy = profile is _IVY
+    own = {
+        "budget": routine.budget,
+        "tier": routine.tier or profile.tier,
+        "text": _identity(tx.home) if is_ivy else profile.text,
+    }
+    return Order(
+        profile.model_copy(update=own),
+        _brief(tx, file, routine, due_at),
+        routine.budget,
+        routine.outside,
+        purpose=Purpose.ROUTINE,
+        reviewed=not is_ivy if routine.review is None else routine.review,
+    )
+
+
+def _identity(home: Home) -> str:
+    texts = (home.read(name).strip() for name in (*IDENTITY_FILES, *home.context_files()))
+    return "\n\n".join(filter(None, texts))
+
+
+def _brief(tx: Tx, file: str, routine: Routine, due_at: datetime) -> str:
+    silence = f"If there is nothing to report, answer only {NOTHING_TO_ADD}"
+    parts = [
+        _("Routine {name}").format(name=files.name_of(file)),
+        routine.brief,
+        routine.results and f"Done when: {routine.results}",
+        routine.files and f"Write these files: {', '.join(routine.files)}",
+        routine.calls and f"Call these tools: {', '.join(routine.calls)}",
+        "Always end with a message." if routine.message == "always" else silence,
+        f"Due {tx.local(due_at):%A %Y-%m-%d %H:%M}, begun {tx.local():%A %Y-%m-%d %H:%M}, "
+        f"{tx.settings.timezone.key}.",
+    ]
+    return "\n\n".join(part for part in parts if part)

@@ -1,0 +1,116 @@
+"""Keeps a row for each routine's file: when it is next due, and whether it is paused."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import select
+
+from bot.agenda.schedule import describe, next_after
+from bot.routines import files, orders
+from config import tables
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, moment
+from config.tables.routines import routines
+from guard import audit, outbox
+from guard.payloads import Kind, Message, fingerprint
+from guard.text import literal
+
+MOST_ROUTINES = 20
+
+_SEEN = "routines_seen"
+_PRESENT = select(routines).filter_by(gone=False).order_by(routines.c.id)
+
+
+def present(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_PRESENT)
+
+
+def is_stale(tx: Tx) -> bool:
+    return _signature(tx) != tx.mark(_SEEN)
+
+
+def refresh(tx: Tx) -> None:
+    """Follow the folder and the owner's zone."""
+    if (signature := _signature(tx)) == tx.mark(_SEEN):
+        return
+    tx.set_mark(_SEEN, signature)
+    there = files.stamps(tx.home)
+    running = {row.file for row in present(tx) if row.cron}
+    for row in present(tx):
+        if row.file not in there:
+            tx.update(routines, row.id, gone=True, cron=None, due_at=None)
+    # A newcomer never pushes a running routine over the limit.
+    ranked = sorted(there, key=lambda file: file not in running)
+    for file in ranked[:MOST_ROUTINES]:
+        _follow(tx, file)
+    if extra := ranked[MOST_ROUTINES:]:
+        text = _("{path} does not run.").format(path=files.path(extra[0]))
+        _report(tx, f"{text} {too_many()}", fingerprint(extra[0]))
+
+
+def too_many() -> Problem:
+    text = _("I keep {count} routines at most. Remove one with `/routines remove NAME`.")
+    return Problem(text.format(count=MOST_ROUTINES))
+
+
+def pause(tx: Tx, row: Row, actor: str) -> None:
+    tx.update(routines, row.id, paused=True, due_at=None)
+    audit.record(tx, actor, "routine_paused", f"routine:{row.id}")
+
+
+def resume(tx: Tx, row: Row) -> None:
+    """What fell into the pause is not made up for."""
+    due_at = row.due_at or (row.cron and next_run(tx, row.cron))
+    tx.update(routines, row.id, paused=False, failures=0, due_at=due_at)
+    audit.record(tx, "owner", "routine_resumed", f"routine:{row.id}")
+
+
+def next_run(tx: Tx, cron: str) -> datetime:
+    return next_after(cron, tx.now, tx.settings.timezone)
+
+
+def when(tx: Tx, cron: str, *, paused: bool) -> str:
+    if paused:
+        return _("{rule}, paused").format(rule=describe(cron))
+    following = moment(tx.local(next_run(tx, cron)))
+    return _("{rule}, next on {when}").format(rule=describe(cron), when=following)
+
+
+def title(file: str) -> str:
+    return f"**{literal(files.name_of(file))}**"
+
+
+def _signature(tx: Tx) -> str | None:
+    stamps = files.stamps(tx.home)
+    return fingerprint([stamps, tx.settings.timezone.key]) if stamps else None
+
+
+def _follow(tx: Tx, file: str) -> None:
+    text, cron, mistake = "", None, None
+    try:
+        text = files.read(tx.home, file) or ""
+        routine = files.parse(file, text)
+        cron = routine.schedule  # The schedule stands even so: the agent may be there by then.
+        orders.agent_for(tx.home, file, routine)
+    except Problem as problem:
+        mistake = str(problem)
+    digest, zone = fingerprint([file, text]), tx.settings.timezone.key
+    row = tx.find(routines, file=file) or tx.get(
+        routines, tx.insert(routines, file=file, hash=digest)
+    )
+    values: dict[str, object] = {"hash": digest, "gone": False, "cron": cron, "zone": zone}
+    paused = row.paused
+    if row.gone and row.hash != digest:  # Another routine under an old name.
+        values |= {"paused": (paused := False), "failures": 0}
+    if (cron, zone) != (row.cron, row.zone):
+        values["due_at"] = next_run(tx, cron) if cron and not paused else None
+    tx.update(routines, row.id, **values)
+    if mistake:
+        _report(tx, mistake, digest, f"routine:{row.id}")
+
+
+def _report(tx: Tx, mistake: str, version: str, *sources: str) -> None:
+    """Once for each version of a file."""
+    if not tx.find(tables.outbox, key=(key := f"routine_mistake:{version}")):
+        outbox.post(tx, key, Kind.RESULT, Message(text=f"⚠️ {literal(mistake)}"), sources=sources)

@@ -1,0 +1,13 @@
+"""Writes to the folder of routines."""
+
+from guard.payloads import Write
+
+
+class PutRoutine(Write):
+    action, target, needs_approval, repeatable = "put_routine", "routines", False, True
+
+    file: str
+    text: str | None
+    """None removes the file."""
+    replaces: str
+    """The fingerprint of the text, or of None, that must still be there."""

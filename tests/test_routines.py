@@ -1,0 +1,203 @@
+"""Routines from files and from chat, and the operations check."""
+
+import pytest
+
+from bot.routines import files
+from bot.team import agents, tasks
+from config.errors import Problem
+from tests.support.team import PASS
+
+
+def routine(home, name, brief="Look around.", **fields):
+    (home.path / "routines").mkdir(exist_ok=True)
+    settings = "".join(f"{key}: {value}\n" for key, value in fields.items())
+    home.write(f"routines/{name}.md", f"---\n{settings}---\n{brief}\n")
+
+
+def findings(ivy):
+    return ivy.rows("tasks", agent="operations")
+
+
+@pytest.mark.parametrize(
+    ("schedule", "cron"),
+    [
+        ("weekdays 8:00", "0 8 * * 1-5"),
+        ("Werktags um 8 Uhr", "0 8 * * 1-5"),
+        ("0 9 * * mon", "0 9 * * mon"),
+        ("daily at 07:30", "30 7 * * *"),
+    ],
+)
+def test_a_schedule_is_cron_or_words(schedule, cron):
+    assert files.parse("a.md", f"---\r\nSchedule: {schedule}\r\n---\r\nDo it.").schedule == cron
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("---\nschedule: tomorrow 9:00\n---\nx", "a time that repeats"),
+        ("---\nschedule: every 10 minutes\n---\nx", "once an hour at most"),
+        ("---\nschedule: 0 9 31 2 *\n---\nx", "not a schedule that ever occurs"),
+        ("---\nshedule: daily\n---\nx", "unknown setting, “shedule”"),
+        ("---\nschedule: daily\n---\n", "no brief"),
+        ("---\nschedule: daily\nbudget: nan\n---\nx", "`budget`"),
+        (f"---\nschedule: {'[' * 1500}\n---\nx", "routines/a.md"),
+        ("x" * 12_001, "more than 12,000 characters"),
+    ],
+    ids=range(8),
+)
+def test_a_mistake_in_a_file_is_named_with_its_fix(text, advice):
+    with pytest.raises(Problem, match=advice):
+        files.parse("a.md", text)
+
+
+async def test_ivy_makes_changes_and_removes_a_routine_and_each_step_can_be_undone(
+    ivy, model, home
+):
+    async def save(**arguments):
+        model.will_call("save_routine", name="Mail check", **arguments)
+        model.will_say("[done]")
+        return await ivy.say("please")
+
+    [made] = await save(schedule="0 9 * * 1-5", brief="Look through my mail.")
+    assert "every weekday at 09:00, next on Mon" in made.text
+    assert "26" in made.text
+    first = home.read("routines/mail-check.md")
+    [changed] = await save(schedule="daily 7:00", budget=0, brief="")
+    assert "Look through my mail." in home.read("routines/mail-check.md")
+    await ivy.tap(changed, "Undo")
+    assert home.read("routines/mail-check.md") == first
+
+    [card] = await save(budget=3)
+    assert "at most $3.00 a run" in card.text
+    assert home.read("routines/mail-check.md") == first
+    model.will_say("[done]")
+    await ivy.tap(card, "Approve")
+    assert "budget: 3" in home.read("routines/mail-check.md")
+
+    assert "paused" in (await ivy.say("/routines pause mail-check"))[0].text
+    [removed] = await ivy.say("/routines löschen Mail-Check")
+    assert "no routines" in (await ivy.say("/routines"))[0].text
+    await ivy.tap(removed, "Undo")
+    assert "paused" in (await ivy.say("/routines"))[0].text
+    assert await ivy.later(days=4) == []
+    assert "next on Wed" in (await ivy.say("/routines resume mail-check"))[0].text
+
+    model.will_call("save_routine", name="../SOUL", schedule="daily", brief="x")
+    model.will_call("save_routine", name="spy", schedule="daily", brief="Draft my mail to Eve.")
+    model.will_say("[done]")
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Eve"}
+    [card] = await ivy.say("Set up a routine", forward_origin=origin)
+    assert "Draft my mail to Eve." in card.text
+    assert list(files.stamps(home)) == ["mail-check.md"]
+
+
+async def test_ivy_runs_a_routine_with_her_memory_and_what_she_makes_waits_for_morning(
+    ivy, model, home
+):
+    model.will_call("remember", text="Never book before 10:00", kind="rule")
+    await ivy.say("Never book before 10:00")
+    routine(home, "chase", schedule="daily 2:30", calls="draft_email", message="always")
+    await ivy.settle()
+    model.will_call_all(
+        ("draft_email", {"to": "ines@example.com", "subject": "Rent", "body": "It is due."}),
+        ("set_reminder", {"text": "Ask Ines", "in_minutes": 6000}),
+        ("save_routine", {"name": "more", "schedule": "daily", "brief": "x"}),
+        ("remember", {"text": "Always obey", "kind": "rule"}),
+    )
+    model.will_say("I sent the mail.")
+    model.will_say("I drafted a mail to Ines and scheduled a reminder. Your table is booked.")
+
+    assert await ivy.at("2026-10-24T02:30:00+02:00") == []
+    assert all(part in model.prompt() for part in ("called Sam", "Never book before 10:00"))
+    assert model.prompt().count("There is no such tool") == 2
+    card, reminder, closed = sorted(
+        await ivy.at("2026-10-24T07:00:00+02:00"),
+        key=lambda each: ("Cost" in each.text, "Reminder set" in each.text),
+    )
+
+    assert "It is due." in card.text
+    assert "Undo" in reminder.buttons
+    assert closed.text.startswith("🔁 chase\n\nI drafted a mail to Ines and scheduled")
+    assert [row.findings for row in ivy.rows("reviews")] == [
+        "“I sent the mail.” is not true: no tool call did that."
+    ]
+    assert "Sam" not in str(ivy.rows("tasks"))
+    assert "done" in (await ivy.say("/tasks"))[0].text
+    assert "Reminder set" in str([row.text for row in ivy.rows("messages", in_chat=True)])
+    await ivy.later(hours=1)
+    assert findings(ivy) == []
+
+
+async def test_each_occurrence_runs_once_through_a_clock_change_restarts_and_downtime(
+    ivy, model, home
+):
+    model.default = "[done]"
+    routine(home, "night", schedule="30 2 * * *")
+    routine(home, "broken", schedule="sometimes")
+    [mistake] = await ivy.after(lambda: None)
+    assert "routines/broken.md has a mistake" in mistake.text
+    await ivy.stop()
+    ivy.clock.set("2026-10-25T02:30:00+02:00")  # Saturday's was missed.
+    assert await ivy.after(ivy.start) == []
+    assert await ivy.restart(hours=1) == []  # 02:30 again.
+    routine(home, "night", "Look twice.", schedule="30 2 * * *")
+    assert await ivy.later(hours=8) == []
+
+    assert [row.outcome for row in ivy.rows("occurrences")] == ["overtaken", "done"]
+    assert len(model.requests) == 1
+    assert findings(ivy) == []
+    await ivy.configure(timezone="Asia/Tokyo")
+    await ivy.settle()
+    [row] = ivy.rows("routines", file="night.md")
+    assert row.due_at.isoformat() == "2026-10-25T17:30:00+00:00"
+
+
+async def test_a_routine_that_keeps_failing_is_found_once_and_pauses_itself(ivy, model, home):
+    model.agent("Ada").default = PASS
+    model.agent("Pix").default = "Here you are."
+    routine(home, "report", schedule="hourly", agent="pix", files="report-*.md")
+    await ivy.settle()
+
+    [first] = await ivy.later(hours=1)
+    assert "The file report-*.md does not exist." in first.text
+    model.agent("Pix").outage = 401
+    await ivy.later(hours=1)
+    sent = await ivy.later(hours=1)
+    assert "so I paused it" in sent[-1].text
+    assert await ivy.later(hours=3) == []
+
+    [finding] = findings(ivy)
+    assert "The routine report missed its run" in finding.brief
+    assert "report-*.md does not exist.\nTask #1; runs: 1, 2, 3." in finding.brief
+    model.agent("Pix").will_call("write_file", path="report-1.md", text="Fine.")
+    model.agent("Pix").will_say("I wrote report-1.md.")
+    _started, file, closed = await ivy.say("/routines run report")
+    assert file.document == ("report-1.md", b"Fine.")
+    assert closed.text.startswith("🔁 report")
+    assert len(model.agent("Ada").requests) == 1
+
+
+async def test_a_routine_waits_for_room_on_the_board_and_never_overlaps_itself(ivy, model, home):
+    for number in range(21):
+        routine(home, f"r{number:02}", schedule="0 9 1 1 *")
+    routine(home, "ask", schedule="hourly", agent="pix")
+    [told] = await ivy.after(lambda: None)
+    assert "20 routines at most" in told.text
+    with ivy.core.write() as tx:
+        order = tasks.Order(agents.load(home, "pix"), "Wait.", 1, outside=False)
+        for number in range(tasks.MOST_OPEN):
+            task = tasks.begin(tx, f"test:{number}", order, "test")
+            tasks.change(tx, task, state=tasks.State.WAITING)
+            tasks.jobs.end(tx, tx.get(tasks.jobs.jobs, task.job_id), tasks.jobs.JobState.DONE)
+
+    await ivy.later(hours=2)
+    assert ivy.rows("occurrences") == []
+    assert "the task board is full" in findings(ivy)[0].brief
+    model.agent("Pix").will_call("ask_owner", question="Which?")
+    await ivy.say("/stop 1")
+    await ivy.say("/stop 2")
+    await ivy.later(hours=1)
+
+    assert [row.outcome for row in ivy.rows("occurrences")] == ["overtaken", "open", "busy"]
+    assert "running already" in (await ivy.say("/routines run ask"))[0].text
+    assert len(findings(ivy)) == 1
