@@ -1,7 +1,9 @@
 """The home folder: what the owner edits, and where Ivy keeps its data."""
 
+import hashlib
+import json
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
@@ -12,6 +14,24 @@ from config.i18n import _
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
 BASE_AGENTS = ("operations", "security", "staffing", "supervisor")
 FIRST_AGENTS = ("ada", "cody", "pix", "scout")
+STANCES = {"candid": "SOUL.md", "gentle": "stances/gentle.md", "blunt": "stances/blunt.md"}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One version of a template."""
+
+    template: str
+    text: str
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        return cls(name, template(name).rstrip() + "\n")
+
+    @property
+    def version(self) -> str:
+        """Made from the text, so that no change can go without a new one."""
+        return hashlib.sha256(self.text.encode()).hexdigest()[:8]
 
 
 @dataclass(frozen=True)
@@ -52,11 +72,10 @@ class Home:
             self.path.chmod(0o700)
             for name in IDENTITY_FILES:
                 if not (self.path / name).exists():
-                    self.write(name, template(name))
+                    self.install(name)
             if not self.agents.exists():  # An agent that the owner has deleted stays away.
-                (self.agents / "base").mkdir(mode=0o700, parents=True, exist_ok=True)
                 for name in (*FIRST_AGENTS, *(f"base/{name}" for name in BASE_AGENTS)):
-                    self.write(f"agents/{name}.md", template(f"agents/{name}.md"))
+                    self.install(f"agents/{name}.md")
         except OSError as error:
             raise Problem(
                 _(
@@ -64,6 +83,27 @@ class Home:
                     "Point IVY_HOME at a folder you can write to."
                 ).format(path=self.path, cause=error.strerror)
             ) from error
+
+    def install(self, name: str) -> None:
+        """Copy a template to the path of the same name."""
+        (self.path / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.write(name, (origin := Origin.of(name)).text)
+        self.note_origin(name, origin)
+
+    def record(self, copy: str, ending: str) -> str:
+        """The name of a file that is kept about a template's copy."""
+        return f"data/templates/{Path(copy).stem.lower()}.{ending}"
+
+    def origin(self, copy: str, when: str = "origin") -> Origin | None:
+        try:
+            return Origin(**json.loads(self.read(self.record(copy, f"{when}.json"))))
+        except (ValueError, TypeError, Problem):
+            return None
+
+    def note_origin(self, copy: str, origin: Origin, when: str = "origin") -> None:
+        name = self.record(copy, f"{when}.json")
+        (self.path / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.write(name, json.dumps(asdict(origin)))
 
     def read(self, name: str) -> str:
         """A text file of the owner's, or nothing if they deleted it."""
@@ -92,7 +132,8 @@ class Home:
         return sorted(f"context/{path.name}" for path in found if path.is_file())
 
     def knows_owner(self) -> bool:
-        return self.read("USER.md").strip() not in ("", template("USER.md").strip())
+        blank = self.origin("USER.md") or Origin.of("USER.md")
+        return self.read("USER.md").strip() not in ("", blank.text.strip())
 
 
 def template(name: str) -> str:

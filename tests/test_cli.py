@@ -135,6 +135,7 @@ async def test_setup_tests_each_answer_and_the_running_ivy_follows(
         await terminal.answer("Connect a calendar", "no")
         await terminal.answer("Set up web search", "no")
         await terminal.answer("Search memory by meaning", "no")
+        await terminal.answer("Choose Ivy's stance", "")
         assert await terminal.status() == 0
     assert model.key not in terminal.screen
 

@@ -17,6 +17,7 @@ SETUP_STEPS = (
     "calendar",
     "web",
     "memory",
+    "team",
 )
 
 
@@ -46,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     brief = commands.add_parser("brief", help="send today's briefing now, unless it has been sent")
     brief.add_argument("slot", choices=("morning", "evening"))
     _add_memory(commands.add_parser("memory", help="import, search or export what Ivy knows"))
-    _add_agents(commands.add_parser("agents", help="list the team, or add an optional specialist"))
+    _add_agents(commands.add_parser("agents", help="list the team, add to it, or update templates"))
     _add_skills(commands.add_parser("skills", help="add, list, remove or roll back skills"))
     commands.add_parser("mcp", help="serve Ivy's memory to your other agents, over stdio")
     commands.add_parser("worker", help="run one more worker for background jobs")
@@ -68,6 +69,10 @@ def _add_agents(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
     actions.add_parser("list", help="show each agent with its rights (the default)")
     actions.add_parser("add", help="copy a template into agents/").add_argument("name")
+    actions.add_parser("diff", help="show where a copy differs").add_argument("name")
+    updating = actions.add_parser("update", help="take updates one at a time, keeping your edits")
+    updating.add_argument("name", nargs="?")
+    actions.add_parser("undo", help="take back a copy's last update").add_argument("name")
 
 
 def _add_skills(parser: argparse.ArgumentParser) -> None:

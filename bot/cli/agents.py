@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from bot.team import agents
-from config import home as homes
+from bot.cli.dialogue import confirm
+from bot.team import agents, templates
+from bot.team.templates import Copy, Update
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem
@@ -13,14 +14,32 @@ from config.i18n import _, dollars
 
 def main(options: Namespace) -> None:
     home = Core.open(Home.locate(), SystemClock()).home
-    spare = [name for name in homes.agent_templates() if name not in agents.files(home)]
-    if options.action == "add":
-        if (name := options.name.lower()) not in spare:
-            text = _("{name} is there already, or has no template. To be had: {names}.")
-            raise Problem(text.format(name=name, names=", ".join(spare) or _("none")))
-        home.write(f"agents/{name}.md", homes.template(f"agents/{name}.md"))
-        print(_("Added {path}. Edit it as you like.").format(path=home.agents / f"{name}.md"))
-        return
+    actions = {"add": _add, "diff": _diff, "update": _update, "undo": _undo}
+    try:
+        if options.action in actions:
+            actions[options.action](home, options.name)
+        else:
+            _list(home)
+    except EOFError:
+        raise Problem(_("\nEach update needs your yes, so the rest stay as they are.")) from None
+    except OSError as error:
+        text = _("I cannot use {path} ({cause}).")
+        raise Problem(text.format(path=error.filename, cause=error.strerror)) from None
+
+
+def _spare(home: Home) -> list[str]:
+    there = templates.present(home)
+    return [name for name in templates.for_agents() if name not in there]
+
+
+def _add(home: Home, name: str) -> None:
+    if (name := name.lower()) not in (spare := _spare(home)):
+        text = _("{name} is there already, or has no template. To be had: {names}.")
+        raise Problem(text.format(name=name, names=", ".join(spare) or _("none")))
+    print(_("Added {path}. Edit it as you like.").format(path=templates.add(home, name)))
+
+
+def _list(home: Home) -> None:
     faults = []
     for name in agents.files(home):
         try:
@@ -32,7 +51,84 @@ def main(options: Namespace) -> None:
         print(f"{name}: {each.role}")
         print(f"  {limits.format(tier=each.tier, steps=each.steps, budget=dollars(each.budget))}")
         print(f"  {', '.join(each.tools) or _('none')}")
-    if spare:
+    print(f"\n{_('Copies of templates')}")
+    for copy in _copies(home, faults):
+        version = copy.origin.version if copy.origin else "?"
+        print(f"  {copy.name:<12}{version:<10}{_status(home, copy)}")
+    print(_("`ivy agents diff NAME` shows differences, `ivy agents update` offers updates."))
+    if spare := _spare(home):
         print(_("`ivy agents add NAME` adds one of: {names}.").format(names=", ".join(spare)))
     if faults:
+        raise Problem("\n".join(dict.fromkeys(faults)))
+
+
+def _copies(home: Home, faults: list[str]) -> list[Copy]:
+    found = []
+    for name in templates.present(home):
+        try:
+            found.append(templates.copy_of(home, name))
+        except Problem as problem:
+            faults.append(str(problem))
+    return found
+
+
+def _status(home: Home, copy: Copy) -> str:
+    words = [_("edited") if copy.edited else _("unchanged")]
+    if not copy.origin:
+        words.append(_("of unknown origin"))
+    if copy.has_update:
+        words.append(_("has an update"))
+    beside = templates.waiting_beside(home, copy)
+    words += [_("{name} lies beside it").format(name=path.name) for path in beside]
+    return ", ".join(words)
+
+
+def _diff(home: Home, name: str) -> None:
+    copy = templates.copy_of(home, name)
+    base = copy.origin or copy.latest
+    print(f"{copy.path}: {_status(home, copy)}")
+    if copy.edited:
+        print(f"\n{_('Your edits:')}")
+        print(templates.difference(base.text, copy.text, (base.version, copy.path)))
+    if copy.has_update and base != copy.latest:
+        print(f"\n{_('The update:')}")
+        names = base.version, copy.latest.version
+        print(templates.difference(base.text, copy.latest.text, names))
+
+
+def _update(home: Home, name: str | None) -> None:
+    faults: list[str] = []
+    copies = [templates.copy_of(home, name)] if name else _copies(home, faults)
+    if not (outdated := [copy for copy in copies if copy.has_update]):
+        print(_("There is no update."))
+    for copy in outdated:
+        offer(home, templates.plan(copy, copy.latest))
+    if faults:
         raise Problem("\n".join(faults))
+
+
+def offer(home: Home, update: Update) -> None:
+    copy = update.copy
+    names = copy.path, update.to.version
+    print(f"\n{templates.difference(copy.text, update.merged or update.to.text, names)}")
+    question = _("Update {path}?")
+    if update.merged is None:
+        question = _("I cannot join this with your edits to {path}. Put the new version beside it?")
+    elif copy.edited:
+        question = _("Update {path}, keeping your edits?")
+    if confirm(question.format(path=copy.path), default=False):
+        take(home, update)
+
+
+def take(home: Home, update: Update) -> None:
+    templates.apply(home, update)
+    if update.merged is None:
+        text = _("Your file is as it was. Take what you like from {path}, then delete that.")
+        print(text.format(path=home.path / update.beside))
+    else:
+        print(_("✓ Updated. `ivy agents undo {name}` goes back.").format(name=update.copy.name))
+
+
+def _undo(home: Home, name: str) -> None:
+    templates.undo(home, copy := templates.copy_of(home, name))
+    print(_("✓ {path} is as it was before its update.").format(path=copy.path))

@@ -13,6 +13,7 @@ from bot.cli import (
     setup_mail,
     setup_memory,
     setup_model,
+    setup_team,
     setup_web,
     setup_whatsapp,
 )
@@ -62,6 +63,8 @@ def _is_wanted(core: Core, name: str) -> bool:
         "web": (_("Set up web search and feeds?"), settings.search_provider != "off"),
         "memory": (_("Search memory by meaning?"), settings.embedder()),
     }
+    if name == "team":
+        return confirm(_("Choose Ivy's stance and her team?"), default=False)
     if name not in optional:
         return True
     question, connected = optional[name]
@@ -117,4 +120,5 @@ _STEPS: dict[str, Callable[[Core], None]] = {
     "calendar": setup_calendar.connect,
     "web": setup_web.connect,
     "memory": setup_memory.connect,
+    "team": setup_team.connect,
 }
