@@ -1,16 +1,95 @@
 """A bounded piece of the top priority."""
 
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from bot.agenda import jobs, todos
+from bot.agent import runs
+from bot.night import nights
+from bot.team import agents, tasks, unattended
+from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
-from guard.payloads import Message
+from config.errors import Problem
+from config.i18n import _
+from config.tables import outbox as outbox_table
+from config.tables.team import tasks as tasks_table
+from guard import outbox, rules
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+MOST_PIECES = 3
+_DAYTIME = range(9, 18)
+_LONGEST_FINDING = 3000
+_LAST_DAY = "own_work_day"
+_BRIEF = """Goal: {priority}
+
+This is the owner's top priority. Prepare one small, useful piece of it: facts, options, an \
+outline or a draft. You only prepare; the owner decides and acts. Write in the priority's language.
+Deliverable: that piece, with its main point first.
+Done when: it brings the priority one step further and repeats no earlier piece."""
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    if not (tx.settings.own_work and tx.settings.own_work_budget and _is_daytime(tx)):
+        return False
+    if tx.mark(_LAST_DAY) == str(tx.local().date()) or not (ranked := todos.priorities(tx)):
+        return False
+    return len(_pieces(tx, ranked[0])) < MOST_PIECES and not _is_busy(tx)
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    if not has_work(tx):
+        return
+    priority, today = todos.priorities(tx)[0], tx.local().date()
+    tx.set_mark(_LAST_DAY, str(today))
+    earlier = _pieces(tx, priority)
+    found = [
+        f"# An earlier piece ({piece.state})\n{work[:_LONGEST_FINDING]}"
+        for piece in earlier
+        if (work := unattended.work(tx, piece))
+    ]
+    brief = "\n\n".join([_BRIEF.format(priority=priority.text), *found])
+    outside = any(row.outside for row in (priority, *earlier))
+    try:
+        specialist = unattended.fitting(tx.home, priority.text)
+        budget = unattended.budget(tx, specialist, tx.settings.own_work_budget)
+        order = Order(specialist, brief, budget, outside, purpose=Purpose.OWN_WORK)
+        task = tasks.begin(tx, f"own_work:{priority.id}:{today}", order, f"todo:{priority.id}")
+    except (Problem, OSError) as problem:
+        if not tx.find(outbox_table, key=(key := f"own_work:{priority.id}:hindered")):
+            text = _("⚠️ I cannot work ahead on your top priority. {cause}")
+            message = Message(text=text.format(cause=literal(str(problem))))
+            outbox.post(tx, key, Kind.UNPROMPTED, message)
+    else:
+        tx.derive(f"task:{task.id}", *(ref for row in earlier for ref in unattended.sources(row)))
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    if task.state == State.STOPPED:
+        return tasks.post_closing(tx, task, Kind.REPLY, message)
+    lead = _("🌱 {agent} has worked ahead on “{priority}”: {verdict} `/tasks {id}`").format(
+        agent=agents.title(task.agent),
+        priority=literal(tasks.headline(task)),
+        verdict=unattended.verdict(tx, task),
+        id=task.id,
+    )
+    # Without its file, which a briefing could not take along.
+    brief = Message(text=f"{lead}\n{unattended.excerpt(tx, task)}".strip(), outside=task.outside)
+    return tasks.post_closing(tx, task, Kind.UNPROMPTED, brief)
+
+
+def _is_daytime(tx: Tx) -> bool:
+    return tx.local().hour in _DAYTIME and not (nights.tonight(tx) or rules.quiet_until(tx))
+
+
+def _is_busy(tx: Tx) -> bool:
+    """An earlier piece that still waits for its answer counts too."""
+    unanswered = any(task.purpose == Purpose.OWN_WORK for task in tasks.open_ones(tx))
+    return bool(unanswered or jobs.unfinished(tx) or runs.open_turn(tx))
+
+
+def _pieces(tx: Tx, priority: Row) -> Sequence[Row]:
+    its_own = tasks_table.c.key.startswith(f"own_work:{priority.id}:", autoescape=True)
+    return tx.rows(select(tasks_table).where(its_own).order_by(tasks_table.c.id))

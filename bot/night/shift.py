@@ -1,21 +1,183 @@
-"""Working through the night's list."""
+"""Working through the night's list, one task at a time.
+
+The clock takes every step that needs settings or agent files. A worker, which may have neither,
+only reports a blocker or an answered item's result.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from bot.agenda.sections import Part
+from bot.agent.prompt import Trouble
+from bot.night import items, nights, report
+from bot.night.items import Stage
+from bot.night.nights import Night, Stop
+from bot.team import agents, costs, tasks, unattended
+from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
-from guard.payloads import Message
+from config.errors import Problem
+from config.i18n import _
+from config.tables import audit
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+_MOST_FAILURES = 2
+_FOR_THE_OWNER_TO_FIX = {
+    f"model_{trouble}"
+    for trouble in (Trouble.NO_MODEL, Trouble.KEY, Trouble.CREDIT, Trouble.UNKNOWN_MODEL)
+}
+
+Step = Callable[[], None]
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return _next_step(tx) is not None
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    while step := _next_step(tx):
+        step()
+
+
+def _next_step(tx: Tx) -> Step | None:
+    if not (listed := items.everything(tx)):
+        return None
+    tonight = nights.tonight(tx)
+    for item in items.at(Stage.RUNNING, listed):
+        if not (task := items.open_task_of(tx, item)):
+            return partial(_settle, tx, item)
+        if nights.recorded(tx).day != tonight:
+            return partial(unattended.stop, tx, task, "night_over")
+        return None
+    if step := _for_the_waiting(tx, items.at(Stage.WAITING, listed)):
+        return step
+    if not (tonight or tx.settings.briefing_morning) and any(item.news for item in listed):
+        return partial(_report_without_briefing, tx)
+    return None
+
+
+def _for_the_waiting(tx: Tx, waiting: Sequence[Row]) -> Step | None:
+    if not (waiting and (span := nights.latest_span(tx))):
+        return None
+    night = nights.of_day(tx, span.day)
+    if night.stopped:
+        return None
+    if span.end <= tx.now:
+        missed = any(item.listed_at < span.end for item in waiting)
+        return partial(nights.stop, tx, night, Stop.HOURS) if missed else None
+    if night.spent and night.spent >= tx.settings.night_budget:
+        return partial(nights.stop, tx, night, Stop.BUDGET)
+    return partial(_begin, tx, night, waiting[0])
+
+
+def _begin(tx: Tx, night: Night, item: Row) -> None:
+    nights.save(tx, night)
+    items.change(tx, item, attempts=item.attempts + 1, task_id=None, held_by=None, news=False)
+    try:
+        specialist = agents.load(tx.home, item.agent)
+        budget = unattended.budget(tx, specialist, tx.settings.night_budget - night.spent)
+        order = Order(specialist, item.brief, budget, item.outside, purpose=Purpose.NIGHT)
+        task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
+    except (Problem, OSError) as problem:
+        _block(tx, night, item, f"⚠️ {literal(str(problem))}")
+    else:
+        items.change(tx, item, state=Stage.RUNNING, task_id=task.id)
+
+
+def _settle(tx: Tx, item: Row) -> None:
+    """Count an ended task, and see whether the shift may go on."""
+    night, task = nights.recorded(tx), items.task_of(tx, item)
+    items.change(tx, item, state=Stage.ENDED, news=True)
+    if not task:  # It has been forgotten.
+        return
+    spent = costs.spent(tx, task).worth
+    night.spent += spent
+    night.failures = night.failures + 1 if task.state in (State.FAILED, State.REJECTED) else 0
+    nights.save(tx, night)
+    if task.reason == "stopped":
+        nights.stop(tx, night, Stop.OWNER)
+    elif task.reason == "night_over":
+        nights.stop(tx, night, Stop.HOURS)
+    elif _met_the_nights_budget(tx, night, task):
+        if not night.spent:
+            text = _("⚠️ The night's budget does not cover one step. Raise `IVY_NIGHT_BUDGET`.")
+            _block(tx, night, item, text)
+            return
+        if not spent:  # It had not begun, so nothing is done twice.
+            items.change(tx, item, state=Stage.WAITING, task_id=None)
+        nights.stop(tx, night, Stop.BUDGET)
+    elif night.failures >= _MOST_FAILURES:
+        nights.stop(tx, night, Stop.FAILURES)
+
+
+def _met_its_allowance(tx: Tx, task: Row) -> bool:
+    refusal = {"event": "call_refused", "subject": f"run:{task.run_id}", "reason": "allowance"}
+    return task.reason == "cap_reached" and tx.find(audit, **refusal) is not None
+
+
+def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
+    """Rather than the specialist's own."""
+    own = costs.left_for(tx, task, agents.Profile(**task.specialist))
+    left = tx.settings.night_budget - night.spent
+    return _met_its_allowance(tx, task) and round(left - own, 6) <= 0
+
+
+def _block(tx: Tx, night: Night, item: Row, cause: str) -> None:
+    _hold(tx, night, item)
+    lead = _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
+    advice = _("Once that is put right, `/tonight retry {id}` lists it again.").format(id=item.id)
+    item = items.by_id(tx, item.id)
+    sources, outside = items.traces(tx, [item])
+    message = Message(text=f"{lead}\n\n{cause}\n\n{advice}", alone=True, outside=outside)
+    outbox.post(
+        tx, f"night:{item.id}:{item.attempts}:blocked", Kind.RESULT, message, sources=sources
+    )
+
+
+def _hold(tx: Tx, night: Night, item: Row) -> None:
+    items.change(tx, item, state=Stage.BLOCKED, news=True)
+    nights.stop(tx, night, Stop.BLOCKED)
+
+
+def asks(tx: Tx, task: Row, question: Message) -> Message:
+    """A question stops the shift. Returns the message that says both."""
+    if not ((item := items.of_task(tx, task)) and item.state == Stage.RUNNING):
+        return question
+    _hold(tx, nights.recorded(tx), item)
+    lead = _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
+    return question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    if not (item := items.of_task(tx, task)):
+        return
+    by_owner = task.reason == "stopped"
+    if item.state == Stage.BLOCKED:  # The owner has taken it up, and expects its result.
+        items.remove(tx, item)
+        tasks.post_closing(tx, task, Kind.REPLY if by_owner else Kind.RESULT, message)
+    elif by_owner:
+        text = f"{message.text}\n\n{_('The night shift rests until the next night.')}"
+        tasks.post_closing(tx, task, Kind.REPLY, message.model_copy(update={"text": text}))
+    elif task.reason in _FOR_THE_OWNER_TO_FIX or (
+        task.reason == "cap_reached" and not _met_its_allowance(tx, task)
+    ):
+        _block(tx, nights.recorded(tx), item, _without_attachment(message))
+
+
+def _without_attachment(message: Message) -> str:
+    """A file would be a second message; /tasks has it."""
+    attached = _("What it had made so far is attached, unchecked.")
+    return message.text.replace(f"\n\n{attached}", "")
 
 
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
-    return []
+    part = None if evening else report.take(tx)
+    return [part] if part else []
+
+
+def _report_without_briefing(tx: Tx) -> None:
+    if part := report.take(tx):
+        message = Message(text=f"🌙 {part.text}", outside=part.outside)
+        outbox.post(tx, f"night:{tx.now.isoformat()}", Kind.RESULT, message, sources=part.sources)

@@ -1,5 +1,28 @@
-"""Tools for night."""
+"""Ivy's tool for the night shift."""
 
-from bot.agent.tool import Tool
+from bot.agent.tool import Call, Risk, Tool, tool
+from bot.night import commands, items
+from bot.team import agents
+from config.i18n import _
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import verbatim
 
-RARE_TOOLS: tuple[Tool, ...] = ()
+
+@tool(risk=Risk.LOCAL)
+async def add_to_night(call: Call, specialist: str, brief: str) -> None:
+    """List a task for the night shift. They see only the brief: "Goal: … Deliverable: …
+    Done when: …". A question stops the shift, so settle doubts now."""
+    profile = agents.load(call.run.core.home, specialist)
+    with call.run.write() as tx:
+        items.check(tx, profile, brief)
+        title = _("🌙 Give this to {agent} for the night?").format(agent=profile.title)
+        call.tap_if_tainted(title, verbatim(brief))
+        item = items.add(tx, profile, brief, source=call.source, outside=call.tainted)
+        message = Message(text=commands.confirmation(tx, item), recorded=True, outside=call.tainted)
+        sources = [call.source, f"night_item:{item.id}"]
+        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+        call.shown(tx, f"Listed as item {item.id}; /tonight shows the list.")
+
+
+RARE_TOOLS: tuple[Tool, ...] = (add_to_night,)

@@ -7,10 +7,11 @@ from bot.agenda.jobs import JobState
 from bot.agent import runs
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.media import reading
+from bot.night import shift
 from bot.pipeline.wording import PAGE
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
-from bot.team.tasks import State
+from bot.team.tasks import Purpose, State
 from bot.tools import calendar, mail, pictures, sandbox, web
 from bot.tools.paging import page_of
 from config.errors import Problem
@@ -83,7 +84,10 @@ async def ask_owner(call: Call, question: str) -> None:
         text = text.format(agent=agents.title(task.agent), id=task.id, question=literal(question))
         sources = [call.source, f"task:{task.id}"]
         message = Message(text=text, outside=outside)
-        outbox.post(tx, call.key, Kind.RESULT, message, channel=task.channel, sources=sources)
+        if task.purpose == Purpose.NIGHT:
+            message = shift.asks(tx, task, message)
+        kind = Kind.UNPROMPTED if task.purpose == Purpose.OWN_WORK else Kind.RESULT
+        outbox.post(tx, call.key, kind, message, channel=task.channel, sources=sources)
 
 
 _GRANTABLE = (

@@ -1,0 +1,112 @@
+"""The list that the night shift works through."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from bot.team import agents, tasks, unattended
+from bot.team.agents import Profile
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, number
+from config.tables.night import night_items
+from config.tables.team import tasks as tasks_table
+from config.text import storable
+from guard.text import literal
+
+MOST_ITEMS = 20
+LONGEST_BRIEF = 12_000
+
+_ALL = select(night_items).order_by(night_items.c.id)
+
+
+class Stage(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    BLOCKED = "blocked"
+    ENDED = "ended"
+
+
+def everything(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_ALL)
+
+
+def at(stage: Stage, listed: Sequence[Row]) -> list[Row]:
+    return [item for item in listed if item.state == stage]
+
+
+def check(tx: Tx, specialist: Profile, brief: str) -> None:
+    if specialist.name == agents.REVIEWER:
+        raise Problem(_("The reviewer takes no tasks; every task is reviewed anyway."))
+    if not 0 < len(brief.strip()) <= LONGEST_BRIEF:
+        text = _("An item needs a text of 1 to {count} characters.")
+        raise Problem(text.format(count=number(LONGEST_BRIEF)))
+    if sum(item.state != Stage.ENDED for item in everything(tx)) >= MOST_ITEMS:
+        text = _("The night's list is full at {count} items. `/tonight drop NUMBER` makes room.")
+        raise Problem(text.format(count=MOST_ITEMS))
+
+
+def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) -> Row:
+    check(tx, specialist, brief)
+    item_id = tx.insert(
+        night_items,
+        agent=specialist.name,
+        brief=storable(brief.strip()),
+        outside=outside,
+        state=Stage.WAITING,
+        listed_at=tx.now,
+    )
+    tx.derive(f"night_item:{item_id}", source)
+    return tx.get(night_items, item_id)
+
+
+def by_id(tx: Tx, item_id: int) -> Row:
+    if not (item := tx.find(night_items, id=item_id)):
+        raise Problem(_("There is no item {id}. /tonight lists them.").format(id=item_id))
+    return item
+
+
+def change(tx: Tx, item: Row, **values: object) -> None:
+    tx.update(night_items, item.id, **values)
+
+
+def remove(tx: Tx, item: Row) -> None:
+    tx.change(night_items.delete().where(night_items.c.id == item.id))
+
+
+def of_task(tx: Tx, task: Row) -> Row | None:
+    return tx.find(night_items, task_id=task.id)
+
+
+def task_of(tx: Tx, item: Row) -> Row | None:
+    return tx.find(tasks_table, id=item.task_id) if item.task_id else None
+
+
+def open_task_of(tx: Tx, item: Row) -> Row | None:
+    task = task_of(tx, item)
+    return task if task and not task.ended_at else None
+
+
+def title(item: Row) -> str:
+    text = _("Item {id}, {agent}").format(id=item.id, agent=agents.title(item.agent))
+    return f"**{text}**: {literal(tasks.headline(item))}"
+
+
+def status(tx: Tx, item: Row) -> str:
+    task = task_of(tx, item)
+    if item.state == Stage.WAITING:
+        return _("waiting")
+    if item.state == Stage.BLOCKED and not (task and not task.ended_at):
+        return _("blocked; `/tonight retry {id}` lists it again").format(id=item.id)
+    if task and task.question:
+        return _("blocked by a question; `/tasks {id}` shows it").format(id=task.id)
+    return f"{unattended.verdict(tx, task)} `/tasks {task.id}`" if task else _("stopped")
+
+
+def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
+    """The sources of a message that shows these items, and whether it holds outside text."""
+    worked = [task for item in shown if (task := task_of(tx, item))]
+    sources = [f"night_item:{item.id}" for item in shown]
+    sources += [source for task in worked for source in unattended.sources(task)]
+    return sources, any(row.outside for row in (*shown, *worked))

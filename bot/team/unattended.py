@@ -1,0 +1,73 @@
+"""Tasks that run while nobody waits for them: who gets one, and its result in brief."""
+
+import re
+from textwrap import shorten
+
+from bot.team import agents, costs, lessons, tasks
+from bot.team.agents import Profile
+from bot.team.tasks import State
+from config.core import Row, Tx
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.tables import messages
+from guard.text import literal
+
+_EXCERPT = 300
+_TRADES = {
+    "scout": r"research|find|compare|look\b|recherch|such|vergleich",
+    "cody": r"scripts?\b|code\b|python|automat|skript|programmier",
+    "pix": r"write|draft|chart|summar|translat|schreib|entw[iue]rf|diagramm|übersetz",
+}
+
+
+def fitting(home: Home, text: str) -> Profile:
+    """By the words of the job, with no model. Research is the likeliest, so it comes first."""
+    there = [name for name in agents.files(home) if name != agents.REVIEWER]
+    named = [name for name, words in _TRADES.items() if re.search(rf"\b(?:{words})", text, re.I)]
+    for name in (*named, "scout", "pix", *there):
+        if name in there:
+            return agents.load(home, name)
+    raise Problem(_("There is no specialist. `ivy setup team` adds some."))
+
+
+def budget(tx: Tx, specialist: Profile, most: float) -> float:
+    """Nobody has tapped for it, so the threshold holds too."""
+    reviewer = tasks.reviewer_of(tx)
+    usual = specialist.budget + (reviewer.budget if reviewer else 0)
+    return min(usual, tx.settings.cost_threshold, most)
+
+
+def stop(tx: Tx, task: Row, reason: str) -> None:
+    from bot.team import closing  # It imports those who use this module.
+
+    closing.close(tx, task, State.STOPPED, reason)
+
+
+def verdict(tx: Tx, task: Row) -> str:
+    from bot.team import closing
+
+    cause = {
+        "step_limit": _("step limit"),
+        "time_limit": _("time limit"),
+        "repeated_call": _("it repeated itself"),
+        "cap_reached": _("budget or cap"),
+        "crashed": _("it kept crashing"),
+        "night_over": _("the night was over"),
+    }.get(task.reason, _("the model failed") if task.state == State.FAILED else "")
+    cost = costs.in_words(costs.spent(tx, task))
+    return f"{closing.label(task)} ({', '.join(filter(None, (cause, cost)))})"
+
+
+def work(tx: Tx, task: Row) -> str:
+    report = tx.find(messages, id=task.report_id) if task.report_id else None
+    return lessons.split_report(report.text)[0] if report else ""
+
+
+def excerpt(tx: Tx, task: Row) -> str:
+    """The start of the result, as one line of Markdown."""
+    return literal(shorten(work(tx, task), _EXCERPT, placeholder=" …"))
+
+
+def sources(task: Row) -> list[str]:
+    return [f"task:{task.id}", *([f"message:{task.report_id}"] if task.report_id else [])]
