@@ -1,6 +1,5 @@
 """Commands under the real bubblewrap."""
 
-import asyncio
 import shutil
 from functools import cache
 
@@ -107,11 +106,10 @@ async def test_a_command_ends_with_stop_and_with_its_worker(working, ivy, model,
     first, second = f"600.{free_port()}1", f"600.{free_port()}2"  # To tell them from any other.
     cody = will_delegate(model, "cody")
     cody.will_call("run_command", command=f"setsid sleep {first} & sleep {second}")
-    if asyncio.iscoroutine(written := telegram.write("Have it run")):
-        await written
+    telegram.write("Have it run")
     [orphan] = await until(lambda: sleepers(first))
 
-    ivy.kill_job(*next(iter(ivy.workers)))
+    ivy.kill_job("tasks")
     await until(lambda: orphan not in sleepers(first), timeout=10)
     await until(lambda: sleepers(second) and sleepers(first))
 

@@ -171,6 +171,18 @@ async def embed(
     return await _metered(run, endpoint, worst, call)
 
 
+async def paint(run: Run, endpoint: Endpoint, prompt: str) -> bytes | ModelFailure | CapReached:
+    """One picture, empty if the provider sent none. No retry: a picture is dear."""
+    await warm_up()
+    from bot.agent import litellm_client
+
+    settings = run.core.settings
+    prompt = secrets.redact(prompt, settings)
+    worst = litellm_client.usage_for_image(endpoint.model, len(prompt.encode()) // _BYTES_PER_TOKEN)
+    call = partial(litellm_client.paint, endpoint, prompt, settings.model_timeout)
+    return await _metered(run, endpoint, worst, call)
+
+
 async def _metered(
     run: Run,
     endpoint: Endpoint,

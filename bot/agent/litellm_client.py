@@ -1,6 +1,7 @@
 """The gateway's use of litellm. Importing this takes seconds: go through `gateway`."""
 
 import asyncio
+import base64
 import logging
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -23,6 +24,8 @@ litellm.suppress_debug_info = True
 litellm.drop_params = True
 
 _SPEECH_TOKENS_PER_SECOND = (32, 6)  # In and out, for models that are billed by the token.
+_MOST_IMAGE_TOKENS = 8000
+_UNPRICED_IMAGE_TOKENS = 100_000  # Weighs as much as ten cents against a task's budget.
 _OLLAMA_CONTEXT = 16_384  # Its default is so small that it would silently cut the prompt.
 
 
@@ -69,6 +72,19 @@ def usage_for_embedding(model: str, tokens: int) -> Usage:
     return Usage(tokens, 0, tokens * rate if rate else None)
 
 
+def usage_for_image(model: str, tokens_in: int, tokens_out: int = 0) -> Usage:
+    """Without `tokens_out`, the most that one picture of the model's usual size may cost."""
+    facts = _facts(model)
+    prompt = tokens_in * (facts.get("input_cost_per_token") or 0)
+    each = max(facts.get(f"{side}_cost_per_image") or 0 for side in ("input", "output"))
+    if (rate := facts.get("output_cost_per_image_token")) and (tokens_out or not each):
+        tokens_out = tokens_out or _MOST_IMAGE_TOKENS
+        return Usage(tokens_in, tokens_out, prompt + tokens_out * rate)
+    if each:
+        return Usage(tokens_in, tokens_out, prompt + each)
+    return Usage(tokens_in, _UNPRICED_IMAGE_TOKENS, None)
+
+
 async def call(
     endpoint: Endpoint, request: dict[str, Any], seconds: float
 ) -> Answer[Completion] | Refusal:
@@ -101,6 +117,22 @@ async def embed(endpoint: Endpoint, texts: list[str], seconds: float) -> Answer[
             raise ValueError("not one vector for each text")
         tokens = getattr(response.usage, "prompt_tokens", 0)
         return Answer(vectors, usage_for_embedding(endpoint.model, tokens) if tokens else None)
+
+    return await _tried(endpoint, ask, seconds)
+
+
+async def paint(endpoint: Endpoint, prompt: str, seconds: float) -> Answer[bytes] | Refusal:
+    # These answer with a link unless told otherwise; OpenAI's newer models refuse the option.
+    linking = "dall-e" in endpoint.model or endpoint.model.startswith("xai/")
+    options = {"response_format": "b64_json"} if linking else {}
+
+    async def ask() -> Answer[bytes]:
+        response: Any = await litellm.aimage_generation(
+            prompt=prompt, **_reach(endpoint, seconds), **options
+        )
+        content = base64.b64decode(response.data[0].b64_json or "") if response.data else b""
+        tokens = (getattr(response.usage, f"{side}_tokens", 0) or 0 for side in ("input", "output"))
+        return Answer(content, usage_for_image(endpoint.model, *tokens))
 
     return await _tried(endpoint, ask, seconds)
 

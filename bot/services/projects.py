@@ -1,8 +1,30 @@
-"""Commits a task's work to its project folder."""
+"""Commits a task's work to its project folder. It never touches what the owner has changed.
 
+The files are written first, then the commit, then the index. A repeat after a crash accepts each
+file as it was or as it is meant to be, and finds its own commit by the stamp.
+"""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from bot import workspace
+from bot.team import project_files
+from bot.team.git import Git
+from bot.team.projects import digest
+from bot.team.repository import Repository
+from bot.team.sandbox import File
 from config.core import Core
-from guard.outcomes import Accepted, Attempt
+from config.errors import Problem
+from config.i18n import _
+from config.tables.team import task_files
+from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
+from guard.text import literal
+from guard.writes.projects import Commit, FileChange
 
 
 class ProjectWriter:
@@ -10,7 +32,124 @@ class ProjectWriter:
         self._core = core
 
     async def perform(self, write: Write) -> Attempt:
-        return Accepted()
+        assert isinstance(write, Commit)
+        try:
+            return await asyncio.to_thread(self._commit, write)
+        except Problem as problem:
+            return Failed("refused_project", str(problem))
+        except OSError as error:
+            advice = _("I cannot write there ({cause}). Check the folder, its rights and the disk.")
+            return Failed("not_writable", advice.format(cause=error.strerror))
 
     async def has_arrived(self, write: Write) -> bool:
-        return False
+        return False  # Never asked: committing is repeatable.
+
+    def _commit(self, write: Commit) -> Attempt:
+        root = project_files.locate(self._core.home, write.project)
+        if (work := self._work(write)) is None:
+            return Failed("forgotten", _("I no longer have this task's files."), final=True)
+        for path in work:
+            workspace.locate(self._core.home, f"{write.project}/{path}")
+        repository = self._repository(root)
+        if repository.is_busy():
+            raise Problem(_("git is in the middle of something in that folder. Finish it first."))
+        if not repository.has(write.stamp):
+            ignored = repository.ignored(root, work)
+            files = [each for each in write.files if each.path not in ignored]
+            if moved := [each.path for each in files if not _is_expected(root, each, work)]:
+                text = _("{files} changed since, so I left the project alone.")
+                return Failed("changed_meanwhile", text.format(files=_listed(moved)), final=True)
+            stored = _for_git(repository, files, work)
+            for each in sorted(files, key=lambda each: each.after is not None):
+                _put(root, each.path, work[each.path])
+            if stored:
+                repository.commit(stored, f"{write.subject}\n\nIvy-Change: {write.stamp}\n")
+        repository.stage_as_committed(work)
+        return Accepted()
+
+    def _work(self, write: Commit) -> dict[str, File | None] | None:
+        """Exactly the contents that the write names, or None."""
+        work: dict[str, File | None] = {}
+        with self._core.read() as tx:
+            for each in write.files:
+                row = tx.find(task_files, task_id=write.task_id, path=each.path)
+                content = row.content if row and each.after else None
+                if digest(content) != each.after:
+                    return None
+                work[each.path] = None if content is None else File(content, each.executable)
+        return work
+
+    def _repository(self, root: Path) -> Repository:
+        """A new one appears in one step, with the folder's earlier state committed."""
+        draft = root / project_files.DRAFT
+        shutil.rmtree(draft, ignore_errors=True)
+        if not (root / ".git").exists():
+            earlier = project_files.read(root, self._core.settings)
+            draft.mkdir(parents=True)
+            new = Repository(Git(draft).init())
+            if files := {each.path: File(each.content, each.executable) for each in earlier}:
+                new.commit(files, "The folder as it was\n")
+                new.stage_as_committed(files)
+            draft.rename(root / ".git")
+        return Repository(Git(root / ".git"))
+
+
+def _is_expected(root: Path, change: FileChange, work: Mapping[str, File | None]) -> bool:
+    path = root / change.path
+    if path.is_file():
+        return digest(path.read_bytes()) in (change.before, change.after)
+    in_the_way = [each for each in (*path.parents, *path.rglob("*")) if each.is_file()]
+    cleared = all(each.relative_to(root).as_posix() in work for each in in_the_way)
+    return cleared and None in (change.before, change.after)
+
+
+def _for_git(
+    repository: Repository, files: Sequence[FileChange], work: Mapping[str, File | None]
+) -> dict[str, File | None]:
+    """What to commit. A task that began from uncommitted changes would take them along."""
+    committed, staged = repository.committed(), repository.staged()
+    contents = repository.contents({path: committed[path] for path in work if path in committed})
+    stored, uncommitted = {}, []
+    for each in files:
+        content, file = contents.get(each.path), work[each.path]
+        if content and digest(content.replace(b"\n", b"\r\n")) == each.before != digest(content):
+            # git was told to store this file with other line ends than it has on disk.
+            content = content.replace(b"\n", b"\r\n")
+            file = file and File(file.content.replace(b"\r\n", b"\n"), file.executable)
+        if staged.get(each.path) != committed.get(each.path):
+            uncommitted.append(each.path)
+        elif digest(content) == each.before:
+            stored[each.path] = file
+        elif digest(content) != each.after:
+            uncommitted.append(each.path)
+    if uncommitted:
+        text = _("You have uncommitted changes in {files}. Commit them first; I leave them alone.")
+        raise Problem(text.format(files=_listed(uncommitted)))
+    return stored
+
+
+def _listed(paths: Sequence[str]) -> str:
+    return ", ".join([*map(literal, paths[:5]), *["…"] * (len(paths) > 5)])
+
+
+def _put(root: Path, name: str, file: File | None) -> None:
+    """In one step, so that a crash leaves the old content or the new."""
+    path = root / name
+    if file is None:
+        if path.is_file():
+            path.unlink()
+        with suppress(OSError):  # At the first folder that is not empty, the project's at last.
+            for parent in path.parents:
+                parent.rmdir()
+        return
+    mode = path.stat().st_mode & 0o666 if path.is_file() else 0o644
+    draft = root / project_files.DRAFT / "file"
+    for each in (draft.parent, path.parent):
+        each.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as stream:
+        stream.write(file.content)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.chmod(mode | ((mode & 0o444) >> 2 if file.executable else 0))
+    draft.replace(path)
+    draft.parent.rmdir()

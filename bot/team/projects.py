@@ -1,10 +1,33 @@
-"""Continuing a folder of the workspace."""
+"""Continuing a folder of the workspace: its files go to a task, and the work comes back."""
 
-from collections.abc import Sequence
+import asyncio
+import difflib
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
 
+from sqlalchemy import select
+
+from bot import workspace
+from bot.cards import board, changes
+from bot.team import folder, project_files, tasks
 from bot.team.inputs import Given
+from bot.team.tasks import State
 from config.core import Core, Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.team import task_files
+from config.text import storable
+from guard.payloads import Kind, fingerprint
+from guard.text import literal, verbatim
+from guard.writes.projects import AddToProject, ChangeProject, FileChange
+
+_MOST_LISTED = 30
+_LONGEST_DIFF = 2500
+_LARGEST_TO_COMPARE = 100_000  # Comparing can take quadratic time, and a transaction is open.
 
 
 @dataclass(frozen=True)
@@ -14,8 +37,144 @@ class Project:
 
 
 async def read(core: Core, name: str) -> Project:
-    return Project(name, [])
+    name = PurePosixPath(name.strip().removeprefix("workspace/")).as_posix()
+    try:
+        root = project_files.locate(core.home, name)
+        return Project(name, await asyncio.to_thread(project_files.read, root, core.settings))
+    except OSError as error:
+        raise Problem(f"The project cannot be read: {error.strerror}.") from error
 
 
 def hand_back(tx: Tx, task: Row) -> None:
     """Called once, in the transaction that closes the task, whatever its state."""
+    if task.state not in (State.PASSED, State.UNREVIEWED) or not (rows := _work(tx, task)):
+        return
+    files = tuple(
+        FileChange(
+            path=row.path,
+            before=row.given_hash,
+            after=digest(row.content),
+            executable=row.executable,
+        )
+        for row in rows
+    )
+    commit: dict[str, Any] = {
+        "project": task.project,
+        "task_id": task.id,
+        "stamp": fingerprint([tx.mark("instance"), task.key, task.created_at.isoformat()])[:16],
+        "subject": f"#{task.id}: {tasks.headline(task)}",
+        "files": files,
+    }
+    # A hidden file can be a setting that makes an editor or a shell run something.
+    harmless = not any(each.before or "/." in f"/{each.path}" for each in files)
+    (_add if harmless and task.state == State.PASSED else _ask)(tx, task, rows, commit)
+
+
+def digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def _work(tx: Tx, task: Row) -> list[Row]:
+    changed = select(task_files).filter_by(task_id=task.id, changed=True)
+    return [
+        row
+        for row in tx.rows(changed.order_by(task_files.c.path))
+        if not project_files.is_left_out(row.path) and not _was_only_input(tx, task, row)
+    ]
+
+
+def _was_only_input(tx: Tx, task: Row, row: Row) -> bool:
+    given_apart = row.given_hash and row.path.startswith("input/")
+    return bool(given_apart and not (tx.home.workspace / task.project / row.path).exists())
+
+
+def _add(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None:
+    title = _("📁 Task #{id} is committed to {project}.")
+    write = AddToProject(title=title.format(id=task.id, project=literal(task.project)), **commit)
+    reverse = {
+        "stamp": f"undo-{write.stamp}",
+        "subject": f"Undo {write.subject}",
+        "files": tuple(FileChange(path=f.path, before=f.after, after=None) for f in write.files),
+    }
+    changes.begin(
+        tx,
+        f"task:{task.id}:project",
+        write,
+        done=f"{write.title}\n{_summary(tx, task, rows)}",
+        undo=write.model_copy(update=reverse),
+        channel=None,
+        source=f"task:{task.id}",
+        outside=task.outside,
+    )
+
+
+def _ask(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None:
+    shown = ""
+    for line in _diff(tx, task, rows):
+        if len(shown := f"{shown}{line}\n") > _LONGEST_DIFF:
+            break
+    blocks = [
+        _("Nobody has reviewed this work.") if task.state == State.UNREVIEWED else "",
+        _summary(tx, task, rows),
+        verbatim(shown[:_LONGEST_DIFF].rstrip()) if shown else "",
+    ]
+    if len(shown) > _LONGEST_DIFF:
+        blocks.append(_("This is only the start. The task's attachment holds the files in full."))
+    write = ChangeProject(
+        title=_("📁 Commit task #{id} to {project}?").format(
+            id=task.id, project=literal(task.project)
+        ),
+        details="\n\n".join(filter(None, blocks)),
+        verb=_("Commit"),
+        **commit,
+    )
+    key = f"task:{task.id}:project"
+    approval = board.propose(tx, key, write, source=f"task:{task.id}", outside=task.outside)
+    board.show(tx, key, approval, task.channel, kind=Kind.RESULT)
+
+
+def _summary(tx: Tx, task: Row, rows: Sequence[Row]) -> str:
+    kept = [row for row in rows if row.content is not None]
+    groups = {
+        # All of them, as no attachment shows a deletion.
+        _("Deleted: {files}"): [literal(row.path) for row in rows if row.content is None],
+        _("Changed: {files}"): _first([literal(row.path) for row in kept if row.given_hash]),
+        _("New: {files}"): _first([literal(row.path) for row in kept if not row.given_hash]),
+    }
+    lines = [text.format(files=", ".join(names)) for text, names in groups.items() if names]
+    if any(not row.given_hash for row in kept) and folder.get(tx, task, ".gitignore"):
+        lines.append(_("New files that .gitignore names stay out."))
+    return "\n".join(lines)
+
+
+def _first(names: list[str]) -> list[str]:
+    more = len(names) - _MOST_LISTED
+    return names if more <= 0 else [*names[:_MOST_LISTED], f"… (+{more})"]
+
+
+def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
+    for row in sorted(rows, key=lambda row: not row.given_hash):
+        if row.content is None:
+            continue
+        yield f"=== {row.path}"
+        before = _original(tx, task, row)
+        if b"\0" in row.content or len(row.content) > _LARGEST_TO_COMPARE:
+            yield _("({size} bytes, in the task's attachment)").format(size=len(row.content))
+            continue
+        if row.given_hash and before is None:
+            yield _("(replaces the whole file)")
+        old, new = (
+            storable(side.decode(errors="replace")) for side in (before or b"", row.content)
+        )
+        yield from list(difflib.unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm=""))[
+            2:
+        ]
+
+
+def _original(tx: Tx, task: Row, row: Row) -> bytes | None:
+    """None if the file has changed since, or this worker is on another machine."""
+    with suppress(OSError, Problem):
+        path = workspace.locate(tx.home, f"{task.project}/{row.path}")
+        if path.is_file() and path.stat().st_size <= _LARGEST_TO_COMPARE:
+            return content if digest(content := path.read_bytes()) == row.given_hash else None
+    return None

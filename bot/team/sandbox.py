@@ -157,7 +157,9 @@ async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[
         stderr=subprocess.PIPE,
         **bubblewrap.process_options(),
     )
-    assert process.stdin and process.stdout and process.stderr
+    assert process.stdin
+    assert process.stdout
+    assert process.stderr
     report = bytearray()
     try:
         process.stdin.write(order)

@@ -1,13 +1,65 @@
 """A specialist's tools for charts and pictures."""
 
-from bot.agent.tool import Call, Risk, tool
+import asyncio
+from pathlib import PurePosixPath
+from typing import Literal
+
+from bot.agent import gateway
+from bot.agent.prompt import ModelFailure, Trouble
+from bot.agent.tool import Call, CallOutcome, Risk, tool
+from bot.team import folder, tasks
+from config import lazy
+from config.errors import Problem
+from config.text import storable
+from guard.budget import CapReached
+
+LONGEST_PROMPT = 4000
+_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"RIFF": ".webp"}
 
 
 @tool(risk=Risk.LOCAL)
-async def make_chart(call: Call, path: str) -> None:
-    """Draw a chart."""
+async def make_chart(
+    call: Call,
+    path: str,
+    kind: Literal["bar", "line", "pie", "scatter"],
+    title: str,
+    labels: list[str | int | float],
+    series: list[list[float]],
+    names: list[str] | None = None,
+) -> None:
+    """Draw a PNG. series: lists, a value per label (scatter: labels are x). names: of series."""
+    path, names = folder.checked(path), [storable(name) for name in names or [] if name.strip()]
+    if len(series) > 1 and not len(series) == len(names) == len(set(names)):
+        raise Problem("Give each series a name of its own.")
+    named = dict(zip(names or [""], series, strict=False))
+    charts = await lazy.load("bot.team.charts")
+    texts = [storable(str(label)) for label in labels]
+    png, legible = await asyncio.to_thread(charts.draw, kind, storable(title), texts, named)
+    _keep(call, path, png, "" if legible else " The font lacks some letters; they show as boxes.")
 
 
 @tool(risk=Risk.LOCAL, needs=lambda settings: settings.image_model)
 async def make_image(call: Call, path: str, prompt: str) -> None:
-    """Have a picture made."""
+    """Have a picture made. Each one costs money."""
+    path, endpoint = folder.checked(path), call.run.core.settings.painter()
+    if not (endpoint and 0 < len(prompt := storable(prompt).strip()) <= LONGEST_PROMPT):
+        raise Problem(f"Describe the picture in at most {LONGEST_PROMPT} characters.")
+    match await gateway.paint(call.run, endpoint, prompt):
+        case CapReached():
+            raise Problem("A picture could go over the budget. Do without, and say so.")
+        case ModelFailure(Trouble.DECLINED):
+            raise Problem("The provider declined this picture.")
+        case ModelFailure(trouble):
+            raise Problem(f"The model in IVY_IMAGE_MODEL failed ({trouble}). Say so.")
+        case bytes(content):
+            _keep(call, path, content)
+
+
+def _keep(call: Call, path: str, content: bytes, note: str = "") -> None:
+    suffix = next((name for start, name in _SUFFIXES.items() if content.startswith(start)), None)
+    if suffix is None:
+        raise Problem("The model in IVY_IMAGE_MODEL sent no PNG, JPEG or WebP file. Say so.")
+    path = PurePosixPath(path).with_suffix(suffix).as_posix()
+    with call.run.write() as tx:
+        folder.put(tx, tasks.of_run(tx, call.run.id), path, content)
+        call.record(tx, CallOutcome.CHANGED, f"Saved as {path}.{note}")

@@ -24,6 +24,10 @@ STOP_REASONS = {
 }
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
 AUDIO_EXTENSIONS = ("flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "oga", "ogg", "wav", "webm")
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAA"
+    "DUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 IMAGE_PARTS = ("image_url", "image")
 IMAGE_TYPES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 
@@ -120,6 +124,8 @@ class Model(Script, StandIn):
         self.embedding_outage = None  # The status to fail with.
         self.embedding_gate = None  # A Gate that holds every request for embeddings.
         self.synonyms = {}  # Words to embed as if they were other words.
+        self.painted = []  # The prompts.
+        self.painting_outage = None  # The status to fail with.
         self._transcripts = deque()
         self._agents = {}
         self._cache = set()
@@ -157,6 +163,7 @@ class Model(Script, StandIn):
             web.post("/v1/messages", self._anthropic),
             web.post("/v1/audio/transcriptions", self._transcribe),
             web.post("/v1/embeddings", self._embed),
+            web.post("/v1/images/generations", self._paint),
         ]
 
     async def _models(self, request):
@@ -219,6 +226,28 @@ class Model(Script, StandIn):
         usage = {"prompt_tokens": tokens, "total_tokens": tokens}
         reply = {"object": "list", "model": body["model"], "data": data, "usage": usage}
         return web.json_response(reply)
+
+    async def _paint(self, request):
+        body = await request.json()
+        old = body.get("model", "").startswith("dall-e")
+        known = {"model", "prompt", "n", "size", "quality", *["response_format"] * old}
+        try:
+            if refusal := self._wrong_key(request):
+                raise refusal
+            _require(body.keys() <= known, f"unknown parameters {body.keys() - known}")
+            _require(0 < len(body.get("prompt", "")) <= 4000, "the prompt is empty or too long")
+        except Refusal as refusal:
+            self.rejected.append(refusal.message)
+            return _error(refusal)
+        if self.painting_outage:
+            return _error(Refusal(self.painting_outage, "Images are down"))
+        self.painted.append(body["prompt"])
+        if old and body.get("response_format") != "b64_json":
+            return web.json_response({"created": 1, "data": [{"url": f"{self.origin}/image"}]})
+        details = {"text_tokens": 10, "image_tokens": 0}
+        usage = {"input_tokens": 10, "output_tokens": 1000, "total_tokens": 1010}
+        billed = {} if old else {"usage": usage | {"input_tokens_details": details}}
+        return web.json_response({"created": 1, "data": [{"b64_json": PIXEL}], **billed})
 
     def _vector(self, text, encoding):
         """Texts are alike as far as they share words of four letters or more."""
