@@ -58,7 +58,7 @@ async def test_a_picture_is_reserved_beforehand_and_charged_to_its_task(ivy, mod
     assert (charge.state, charge.microdollars) == ("settled", 40_050)
     assert ivy.rows("runs", id=charge.run_id)[0].task_id == 1
 
-    sent, [charge] = await ask("openai/dall-e-unheard-of")
+    sent, [charge] = await ask("openai/dall-e-3")
     assert (charge.microdollars, charge.tokens_out) == (None, 100_000)
     assert any(each.document for each in sent)
 

@@ -37,7 +37,7 @@ def draw(kind: str, title: str, labels: Sequence[str], series: Series) -> tuple[
         {"bar": _bars, "line": _lines, "pie": _pie, "scatter": _dots}[kind](axes, labels, series)
         figure.suptitle(_wrapped(title, 38, 3), fontsize=15, fontweight="bold")
         if len(series) > 1:
-            marks = axes.containers if kind == "bar" else axes.lines
+            marks = [bars[0] for bars in axes.containers] or list(axes.lines)
             names = [_wrapped(name, 20, 2) for name in series]
             figure.legend(marks, names, loc="outside lower center", ncols=2, frameon=False)
         figure.savefig(png := BytesIO(), format="png", dpi=180)

@@ -65,7 +65,8 @@ class Repository:
         with tempfile.TemporaryDirectory() as scratch:
             apart = replace(self._git, index=Path(scratch, "index"))
             apart("read-tree", self._head or "--empty")
-            self._put(apart, {path: file and self._entry(file) for path, file in files.items()})
+            entries = {path: self._entry(file) if file else None for path, file in files.items()}
+            self._put(apart, entries)
             tree = apart.line("write-tree")
         parent = ("-p", self._head) if self._head else ()
         made = self._git.line("commit-tree", "--no-gpg-sign", *parent, tree, given=message.encode())
