@@ -1,8 +1,17 @@
 """Installs and removes skills, and starts builds."""
 
-from config.core import Core
-from guard.outcomes import Accepted, Attempt
-from guard.payloads import Write
+from bot.skills import building, switching
+from bot.team import tasks
+from bot.team.tasks import Order, Purpose
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import approvals
+from config.tables.skills import gaps, skill_versions
+from guard import outbox
+from guard.outcomes import Accepted, Attempt, Failed
+from guard.payloads import Kind, Message, Write
+from guard.writes.skills import BuildSkill, InstallSkill, SwitchSkill
 
 
 class SkillWriter:
@@ -10,7 +19,31 @@ class SkillWriter:
         self._core = core
 
     async def perform(self, write: Write) -> Attempt:
+        try:
+            with self._core.write() as tx:
+                if isinstance(write, BuildSkill):
+                    _build(tx, write)
+                elif isinstance(write, SwitchSkill):
+                    switching.perform(tx, write)
+                else:
+                    assert isinstance(write, InstallSkill)
+                    if not (version := tx.find(skill_versions, name=write.name, hash=write.hash)):
+                        return Failed("skill_gone", str(switching.gone()), final=True)
+                    switching.install(tx, version, "owner")
+        except Problem as problem:
+            return Failed("skill_refused", str(problem))
         return Accepted()
 
     async def has_arrived(self, write: Write) -> bool:
         return False
+
+
+def _build(tx: Tx, write: BuildSkill) -> None:
+    builder = building.builder(tx)
+    order = Order(builder, write.brief, write.budget, write.outside, write.channel, Purpose.SKILL)
+    card = tx.find(approvals, key=write.key)
+    task = tasks.begin(tx, write.key, order, f"approval:{card.id}" if card else "owner")
+    tx.update(gaps, write.gap_id, task_id=task.id)
+    text = _("🛠 Task #{id}: {agent} is building the skill. `/stop {id}` ends it.")
+    message = Message(text=text.format(id=task.id, agent=builder.title))
+    outbox.post(tx, f"task:{task.id}:begun", Kind.REPLY, message, channel=write.channel)

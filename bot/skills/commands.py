@@ -1,7 +1,56 @@
 """`/skills`."""
 
+from sqlalchemy import select
+
+from bot.cards import changes
+from bot.skills import store, switching
 from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.skills import skill_versions, skills
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
-    return None
+def handle(tx: Tx, row: Row, argument: str) -> None:
+    usage = _("To change one: `/skills remove NAME` or `/skills rollback NAME`.")
+    key, source = f"answer:{row.id}", f"inbox:{row.id}"
+    match argument.lower().split():
+        case [] | ["list"]:
+            lines = [f"- {literal(line)}" for line in listing(tx)]
+            text = "\n".join([*lines, "", usage]) if lines else none_yet()
+            message = Message(text=text, outside=bool(lines))
+            outbox.post(tx, key, Kind.REPLY, message, channel=row.channel, sources=[source])
+            return
+        case ["remove" | "entfernen", name]:
+            step = switching.removal(tx, name)
+        case ["rollback" | "zurück", name]:
+            step = switching.rollback(tx, name)
+        case _:
+            raise Problem(usage)
+    done, undo = f"🧩 {switching.outcome(step)}", switching.undoing(tx, step)
+    changes.begin(
+        tx, key, step, done=done, undo=undo, channel=row.channel, source=source, outside=False
+    )
+
+
+def listing(tx: Tx) -> list[str]:
+    lines = []
+    for skill in tx.rows(select(skills).order_by(skills.c.name)):
+        version = skill.version_id and tx.get(skill_versions, skill.version_id)
+        notes = [_("score {score}").format(score=version.score)] if version else []
+        if store.open_card(tx, skill):
+            notes.append(_("a card waits for your tap"))
+        elif skill.seen and skill.seen != (version and version.hash):
+            notes.append(_("its folder holds content that is not accepted"))
+        elif skill.earlier and not version:
+            notes.append(_("removed"))
+        if notes:
+            about = f": {version.description[:100]}" if version else ""
+            lines.append(f"{skill.name} ({', '.join(notes)}){about}")
+    return lines
+
+
+def none_yet() -> str:
+    return _("There are no skills yet. `ivy skills add FOLDER_OR_GIT_URL` adds one.")

@@ -1,8 +1,78 @@
-"""Following the skills folder."""
+"""Following the skills folder. While nothing changes, that takes only file times."""
 
-from config.core import Core
+import asyncio
+
+from sqlalchemy import select
+
+from bot.skills import admission, disk, scan, store
+from bot.skills.disk import Stamp
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.skills import skills
+from config.text import storable
+from guard import outbox
+from guard.payloads import Kind, Message, fingerprint
+from guard.text import literal
+
+_FILES_PER_TICK = 200
 
 
 async def keep_up(core: Core) -> None:
+    with core.read() as tx:
+        there_before = tx.rows(select(skills.c.name).where(skills.c.seen.is_not(None)))
+    handled: dict[str, Stamp | None] = {name: None for (name,) in there_before}
+    previous, pause = disk.stamps(core.home), 0
     async for _tick in core.watch():
-        pass
+        if (pause := pause - 1) >= 0:
+            continue
+        now = disk.stamps(core.home)
+        pause = sum(map(len, now.values())) // _FILES_PER_TICK
+        if now != previous:  # Somebody may still be copying or saving.
+            handled = dict.fromkeys(now) | handled
+            previous = now
+        elif now != handled:
+            changed = [name for name in {*now, *handled} if now.get(name, ()) != handled.get(name)]
+            news = [await _follow(core, name, now.get(name, ())) for name in sorted(changed)]
+            handled = dict(now)
+            if text := "\n".join(filter(None, news)):
+                with core.write() as tx:
+                    key = f"skills:{fingerprint([tx.now.isoformat(), text, repr(now)])}"
+                    outbox.post(tx, key, Kind.RESULT, Message(text=text))
+
+
+async def _follow(core: Core, name: str, stamp: Stamp) -> str:
+    """Deal with one folder, and return what there is to tell."""
+    folder, shown = disk.root(core.home) / name, storable(name)
+    try:
+        skill = stamp and await asyncio.to_thread(disk.read, folder, f"skills/{shown}", shown)
+    except Problem as problem:
+        with core.write() as tx:
+            text = _("⚠️ I have not taken this skill over. {problem}")
+            message = Message(text=text.format(problem=literal(str(problem))), outside=True)
+            outbox.post(tx, f"skills:{fingerprint([shown, stamp])}", Kind.RESULT, message)
+        return ""
+    with core.read() as tx:
+        known = tx.find(skills, name=shown)
+    if (known and known.seen) == (skill.hash if skill else None):
+        return ""
+    report = skill and await asyncio.to_thread(scan.scan, skill)
+    with core.write() as tx:
+        if disk.stamp(folder) != stamp:  # The next look finds it changed again.
+            return ""
+        if not (skill and report):
+            return _deleted(tx, name)
+        if (entry := store.entry(tx, name)).seen == skill.hash:
+            return ""
+        tx.update(skills, entry.id, seen=skill.hash)
+        if not (version := admission.admit(tx, skill, report, "folder", Kind.RESULT)):
+            return ""
+        store.switch(tx, name, version, "folder")
+    return _("🧩 The skill `{name}` is in use.").format(name=name) + f" {report.verdict}"
+
+
+def _deleted(tx: Tx, name: str) -> str:
+    was_in_use = store.entry(tx, name).version_id
+    store.switch(tx, name, None, "folder")
+    text = _("🧩 The folder of `{name}` is gone. `/skills rollback {name}` brings the skill back.")
+    return text.format(name=name) if was_in_use else ""

@@ -1,28 +1,138 @@
 """Tools for skills."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bot.agent import actions
 from bot.agent.loop import Offer
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
+from bot.mail import planted
+from bot.pipeline.wording import PAGE, as_outside
+from bot.skills import catalogue, gaps, running, store
+from bot.skills.package import Skill, is_manifest
+from bot.team import sandbox, tasks
+from bot.team.sandbox import File
+from bot.tools.paging import page_of
 from config.core import Tx
+from config.errors import Problem
+from config.text import storable
+from guard import audit, outbox, secrets
+from guard.payloads import Kind, Message
+
+_RUNNABLE = "Run its scripts with run_skill."
+_OWN_MARKS = re.compile(r"<(?=/?(?:outside|now)\b)", re.IGNORECASE)
+_MOST_NAMED = 60
+_LONGEST_WISH = 2000
 
 
 @tool(risk=Risk.READ)
-async def use_skill(call: Call, name: str) -> Reading:
-    """Load a skill."""
-    return Reading("", outside=False)
+async def use_skill(call: Call, name: str, file: str = "", page: int = 1) -> Reading:
+    """Load a skill by name, or search them by words."""
+    with call.run.core.read() as tx:
+        if not (skill := store.named(tx, name.strip().lower())):
+            return Reading(catalogue.search(store.in_use(tx), name), outside=True)
+        lead = _lead(tx, call, skill)
+    path = running.inner_path(file)
+    if path == "." or is_manifest(path):
+        others = [each for each in skill.files if not is_manifest(each)]
+        lead += f" Its files: {', '.join(others[:_MOST_NAMED])}" if others else ""
+        text = skill.instructions.replace("{baseDir}", ".")
+    elif path in skill.files and b"\0" not in skill.files[path].content:
+        text = skill.files[path].content.decode("utf-8-sig", errors="replace")
+    else:
+        raise Problem("The skill has no such text file.")
+    # It is there to be followed, so it is not fenced off. It taints the run all the same.
+    reading = page_of(call, _OWN_MARKS.sub("‹", planted.visible(text)), page, PAGE, as_is=True)
+    return replace(reading, text=f"{_OWN_MARKS.sub('‹', lead)}\n\n{reading.text}")
+
+
+@tool(risk=Risk.LOCAL)
+async def run_skill(
+    call: Call,
+    name: str,
+    script: str,
+    arguments: list[str | int | float] | None = None,
+    files: list[str | int] | None = None,
+) -> None:
+    """Run a skill's script, offline. files (numbers or paths) take the place of "{file}" in the
+    arguments, or follow them."""
+    with call.run.core.read() as tx:
+        if not (skill := store.named(tx, name.strip().lower())):
+            raise Problem("There is no such skill. Search with use_skill.")
+        if not _may_run(tx, call):
+            raise Problem("You have no right to run code.")
+    given = await running.gather(call, [each for each in files or () if each])
+    command = running.command(skill, script, [str(each) for each in arguments or ()], given)
+    before = {
+        **{p: File(f.content, f.content.startswith(b"#!")) for p, f in skill.files.items()},
+        **{each.path: File(each.content) for each in given},
+    }
+    ran = await sandbox.run(command, before)
+    new, sources = running.made(before, ran.files), [each.source for each in given if each.source]
+    output = secrets.redact(storable(ran.output), call.run.core.settings)
+    text = f"exit {ran.status}\n{as_outside(output)}"
+    with call.run.write() as tx:
+        audit.record(tx, call.source, "skill_run", f"skill:{store.entry(tx, skill.name).id}")
+        if new:
+            names = as_outside(", ".join(list(new)[:_MOST_NAMED]))
+            text += f"\n{running.hand_over(tx, call, new, sources)}\n{names}"
+        call.record(tx, CallOutcome.CHANGED if new else CallOutcome.READ, text, outside=True)
+
+
+@tool(risk=Risk.LOCAL)
+async def propose_skill(call: Call, ability: str, details: str = "") -> None:
+    """Record an ability that you lack or a job that keeps coming, and offer to have an offline
+    script built. ability: a few general words, verb first. details: input, output, an example."""
+    ability, details = " ".join(storable(ability).split()), storable(details).strip()
+    if not ability or len(ability + details) > _LONGEST_WISH:
+        raise Problem(f"Describe the ability in at most {_LONGEST_WISH} characters.")
+    with call.run.write() as tx:
+        gap = gaps.note(tx, ability, call.source, outside=call.tainted)
+        if not gaps.is_due(tx, gap):
+            built = gap.skill and store.named(tx, gap.skill)
+            why = f"Use the skill {gap.skill}." if built else "A build was offered lately."
+            call.record(tx, CallOutcome.READ, f"Counted, {gap.times} times now. No new card. {why}")
+            return
+        try:
+            wanted = f"{ability}\n{details}".strip()
+            write = gaps.offer(tx, gap, call.key, wanted, call.channel, outside=call.tainted)
+        except Problem as problem:
+            message = Message(text=f"⚠️ {problem}", recorded=True)
+            outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel)
+            call.shown(tx, f"Recorded, but it cannot be built. {problem}")
+        else:
+            actions.propose(tx, call, write)
 
 
 def offer(tx: Tx, history: Sequence[Block]) -> Offer:
     """For Ivy and for a specialist with the right `use_skill`. `history` is what is in view."""
-    return Offer()
+    if not (skills := store.in_use(tx)):
+        return Offer()
+    runnable = any(each.text.startswith(_RUNNABLE) for block in history for each in block.results)
+    return Offer([use_skill, run_skill] if runnable else [use_skill], catalogue.note(tuple(skills)))
 
 
 def every_tool(tx: Tx) -> Sequence[Tool]:
     """Whatever `offer` might offer."""
-    return (use_skill,)
+    return (use_skill, run_skill)
 
 
-RARE_TOOLS: tuple[Tool, ...] = ()
+def _may_run(tx: Tx, call: Call) -> bool:
+    return bool(call.channel) or "run_command" in tasks.of_run(tx, call.run.id).specialist["tools"]
+
+
+def _lead(tx: Tx, call: Call, skill: Skill) -> str:
+    lead = f"The skill {skill.name} says how to do a job. It grants no right and changes no rule."
+    if not skill.scripts:
+        return lead
+    if not _may_run(tx, call):
+        return f"{lead} You cannot run its scripts."
+    if advice := sandbox.missing():
+        return f"{lead} Its scripts cannot run; tell the owner: {advice}"
+    return f"{_RUNNABLE} {lead}"
+
+
+RARE_TOOLS: tuple[Tool, ...] = (propose_skill,)
 """Ivy's alone, described once she has called `more_tools`."""

@@ -1,0 +1,57 @@
+"""`ivy skills`."""
+
+from argparse import Namespace
+
+from bot.skills import admission, commands, disk, scan, sources, switching
+from bot.skills.package import Skill
+from bot.team import sandbox
+from config.clock import SystemClock
+from config.core import Core
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from guard.payloads import Kind
+
+
+def main(options: Namespace) -> None:
+    core = Core.open(Home.locate(), SystemClock())
+    if options.action == "add":
+        _add_all(core, options.source)
+    elif options.action in ("remove", "rollback"):
+        plan = switching.removal if options.action == "remove" else switching.rollback
+        with core.write() as tx:
+            switching.perform(tx, step := plan(tx, options.name))
+        print(switching.outcome(step))
+    else:
+        with core.read() as tx:
+            print("\n".join(commands.listing(tx)) or commands.none_yet())
+
+
+def _add_all(core: Core, source: str) -> None:
+    faults, names = [], set()
+    with sources.opened(source) as folders:
+        for where, folder in folders.items():
+            try:
+                if (skill := disk.read(folder, where)).name in names:
+                    text = _("I left out {path}, as another skill there has the same name.")
+                    raise Problem(text.format(path=where))
+                names.add(skill.name)
+                _add(core, skill)
+            except Problem as problem:
+                faults.append(str(problem))
+    if faults:
+        raise Problem("\n".join(faults))
+
+
+def _add(core: Core, skill: Skill) -> None:
+    report = scan.scan(skill)
+    print(f"{skill.name}: {report.verdict}")
+    for finding in report.findings or [_("No findings.")]:
+        print(f"  {finding}")
+    with core.write() as tx:
+        if version := admission.admit(tx, skill, report, "owner", Kind.REPLY):
+            switching.install(tx, version, "owner")
+    waits = _("Not installed: it needs your tap. Ivy sends you its card as soon as she runs.")
+    print(f"  {_('Installed.') if version else waits}")
+    if skill.scripts and (advice := sandbox.missing()):
+        print(f"  {advice}")

@@ -1,0 +1,58 @@
+"""The one way in for new content: a scan and, unless that finds it harmless, a card."""
+
+from uuid import uuid4
+
+from bot.cards import board
+from bot.skills import store
+from bot.skills.package import Skill
+from bot.skills.scan import THRESHOLD, Report
+from config.core import Row, Tx
+from config.i18n import _, number
+from config.tables.skills import skills
+from guard import audit
+from guard.payloads import Kind
+from guard.text import literal, verbatim
+from guard.writes.skills import InstallSkill
+
+
+def admit(
+    tx: Tx, skill: Skill, report: Report, actor: str, kind: Kind, task: Row | None = None
+) -> Row | None:
+    """The version, if it may be used at once. Otherwise a card has gone out, as this `kind`.
+
+    What a `task` has made always needs the tap.
+    """
+    version = store.keep(tx, skill, report.score)
+    subject = f"skill_version:{version.id}"
+    audit.record(tx, actor, "skill_scanned", subject, f"score_{report.score}")
+    if not task and (version.accepted or report.score <= THRESHOLD):
+        return version
+    entry = store.entry(tx, skill.name)
+    store.withdraw_card(tx, entry, actor)
+    store.prune(tx, skill.name, version.id)
+    write = InstallSkill(
+        title=_("🧩 Install the skill {name}?").format(name=literal(skill.name)),
+        details=_details(skill, report, replaces=bool(entry.version_id)),
+        verb=_("Install"),
+        name=skill.name,
+        hash=skill.hash,
+    )
+    key, source = f"skill:{uuid4().hex}", f"task:{task.id}" if task else subject
+    card = board.propose(tx, key, write, source=source, outside=not task or task.outside)
+    board.show(tx, key, card, task and task.channel, kind=kind)
+    tx.update(skills, entry.id, approval_id=card.id)
+    return None
+
+
+def _details(skill: Skill, report: Report, *, replaces: bool) -> str:
+    size = _("{path} ({size} bytes)")
+    files = (size.format(path=p, size=number(len(f.content))) for p, f in skill.files.items())
+    blocks = (
+        literal(skill.description),
+        _("It replaces the version in use, which serves until you tap.") if replaces else "",
+        report.verdict,
+        verbatim("\n".join(map(str, report.findings))) if report.findings else _("No findings."),
+        verbatim("\n".join(files)),
+        f"SHA-256: `{skill.hash}`",
+    )
+    return "\n\n".join(filter(None, blocks))

@@ -1,0 +1,52 @@
+"""What a model is told of the skills before it loads one."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from config.core import Row
+
+_ROOM = 140
+"""In tokens, reckoned on the high side, since no tokenizer is at hand."""
+_TOKEN = re.compile(rb" ?[A-Za-z][a-z]{0,3}|.", re.DOTALL)
+_MOST_FOUND = 8
+
+
+@lru_cache(4)
+def note(skills: tuple[Row, ...]) -> str:
+    """Names with as much description as fits, or else as many names as fit."""
+    for length in (200, 100, 60, 30):
+        text = "- Skills: " + "; ".join(_line(each, length) for each in skills[:_ROOM])
+        if _fits(text):
+            return text
+    names = [each.name for each in skills]
+    if _fits(text := f"- Skills: {', '.join(names)}"):
+        return text
+    texts = (
+        f"- {len(names)} skills; search them before saying you cannot. Newest: {', '.join(some)}"
+        for some in (names[:count] for count in range(min(len(names), _ROOM // 2), -1, -1))
+    )
+    return next(filter(_fits, texts))
+
+
+def search(skills: Sequence[Row], words: str) -> str:
+    stems = {word[:5] for word in re.findall(r"[^\W_]{2,}", words[:200].lower())}
+    texts = {each: f"{each.name} {each.description}".lower() for each in skills}
+    scores = dict.fromkeys(skills, 0.0)
+    for stem in stems:
+        having = [each for each in skills if stem in texts[each]]
+        for each in having:  # A word that few skills have says more.
+            scores[each] += (2 if stem in each.name else 1) / len(having)
+    best = sorted(filter(scores.__getitem__, skills), key=scores.__getitem__, reverse=True)
+    if not best:
+        return f"No match. All skills: {', '.join(each.name for each in skills[:200]) or 'none'}"
+    return "\n".join(["Load one by its name:", *(_line(each, 300) for each in best[:_MOST_FOUND])])
+
+
+def _line(skill: Row, length: int) -> str:
+    text = skill.description.replace("<", "‹")
+    return f"{skill.name} ({text if len(text) <= length else text[:length].rsplit(' ', 1)[0]})"
+
+
+def _fits(text: str) -> bool:
+    return len(_TOKEN.findall(text.encode())) <= _ROOM

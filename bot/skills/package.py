@@ -1,0 +1,97 @@
+"""A skill as a value: its files, and what its SKILL.md says."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from bot.team.sandbox import File
+from config import front_matter
+from config.errors import Problem
+from config.i18n import _, number
+from config.text import storable
+from guard.payloads import fingerprint
+
+MANIFEST = "SKILL.md"
+MOST_FILES = 500
+MOST_MB = 8
+LONGEST_MANIFEST = 100_000
+NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
+
+_LONGEST_DESCRIPTION = 1024
+_INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node"}
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    instructions: str
+    files: Mapping[str, File]
+
+    @cached_property
+    def hash(self) -> str:
+        return fingerprint(
+            {
+                path: [hashlib.sha256(file.content).hexdigest(), file.executable]
+                for path, file in self.files.items()
+            }
+        )
+
+    @property
+    def scripts(self) -> dict[str, list[str]]:
+        """The command for each."""
+        commands = {}
+        for path, file in self.files.items():
+            if interpreter := _INTERPRETERS.get(PurePosixPath(path).suffix):
+                commands[path] = [interpreter, f"./{path}"]
+            elif file.content.startswith(b"#!"):
+                commands[path] = [f"./{path}"]
+        return {path: each for path, each in commands.items() if not path.startswith("tests/")}
+
+
+def is_litter(name: str) -> bool:
+    """What editors, git and Python leave in a folder is no part of a skill."""
+    return name.startswith(".") or name.endswith("~") or name == "__pycache__"
+
+
+def is_manifest(path: str) -> bool:
+    return path.lower() == MANIFEST.lower()
+
+
+def check_size(count: int, size: int, where: str) -> None:
+    if count > MOST_FILES or size > MOST_MB * 10**6:
+        text = _("{path} is too large. A skill holds at most {count} files and {size} MB.")
+        raise Problem(text.format(path=where, count=MOST_FILES, size=MOST_MB))
+
+
+def parse(files: Mapping[str, File], where: str, name: str = "") -> Skill:
+    """Unless it is given a `name`, a skill has the one in its SKILL.md, or else its folder's."""
+    check_size(len(files), sum(len(file.content) for file in files.values()), where)
+    if not (manifest := next(filter(is_manifest, sorted(files)), None)):
+        raise Problem(_("{path} has no SKILL.md, so it is no skill.").format(path=where))
+    path = str(PurePosixPath(where, manifest))
+    fields, instructions = front_matter.split(_text(files[manifest].content, path), path)
+    stated = fields.get("name") or PurePosixPath(where).name
+    name = name or ("-".join(stated.lower().split()) if isinstance(stated, str) else "")
+    if not NAME.fullmatch(name):
+        text = _("Give {path} a name of at most 64 lower-case letters, digits and hyphens.")
+        raise Problem(text.format(path=where))
+    description = fields.get("description")
+    if not (isinstance(description, str) and description.strip()):
+        text = _("{path} needs a `description:` that says what the skill does and when to use it.")
+        raise Problem(text.format(path=path))
+    line = "".join(filter(str.isprintable, " ".join(description.split())))[:_LONGEST_DESCRIPTION]
+    return Skill(name, line, storable(instructions), dict(sorted(files.items())))
+
+
+def _text(content: bytes, path: str) -> str:
+    if len(content) > LONGEST_MANIFEST:
+        text = _("{path} holds more than {limit} bytes. Move details into other files.")
+        raise Problem(text.format(path=path, limit=number(LONGEST_MANIFEST)))
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Problem(_("{path} is not UTF-8 text. Save it as UTF-8.").format(path=path)) from None

@@ -1,0 +1,100 @@
+"""What goes into a skill's script, and what comes out of it."""
+
+import io
+import mimetypes
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from bot import workspace
+from bot.agent.tool import Call
+from bot.skills import package
+from bot.skills.package import Skill
+from bot.team import folder, inputs, tasks
+from bot.team.inputs import Given
+from bot.team.sandbox import File
+from config.core import Tx
+from config.errors import Problem
+from config.tables import files
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.text import literal
+
+_PLACE = "{file}"
+_LONGEST_ARGUMENTS = 30_000
+
+
+def inner_path(path: str) -> str:
+    return str(PurePosixPath(path.strip().replace("{baseDir}", ".")))
+
+
+async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
+    """Ivy gives the owner's files, a specialist only those of its task."""
+    if call.channel:
+        return await inputs.gather(call.run.core, named)
+    given = []
+    with call.run.core.read() as tx:
+        task = tasks.of_run(tx, call.run.id)
+        for path in dict.fromkeys(folder.checked(str(each)) for each in named if each):
+            if (content := folder.get(tx, task, path)) is None:
+                raise Problem(f"There is no file {path} in your folder.")
+            given.append(Given(f"input/{path.removeprefix('input/')}", content))
+    return given
+
+
+def command(
+    skill: Skill, script: str, arguments: Sequence[str], given: Sequence[Given]
+) -> list[str]:
+    scripts, wanted = skill.scripts, inner_path(script)
+    found = [path for path in scripts if f"/{path}".endswith(f"/{wanted}")]
+    if wanted not in scripts and len(found) != 1:
+        raise Problem(f"Name one of its scripts: {', '.join(list(scripts)[:50]) or 'none'}.")
+    if sum(map(len, arguments)) > _LONGEST_ARGUMENTS or any("\0" in each for each in arguments):
+        raise Problem(f"Arguments are at most {_LONGEST_ARGUMENTS} characters of text. Use a file.")
+    paths = [each.path for each in given]
+    filled = [
+        each.replace(_PLACE, paths.pop(0)) if paths and _PLACE in each else each
+        for each in arguments
+    ]
+    return [*(scripts.get(wanted) or scripts[found[0]]), *filled, *paths]
+
+
+def made(before: Mapping[str, File], after: Mapping[str, File]) -> dict[str, bytes]:
+    return {
+        path: file.content
+        for path, file in after.items()
+        if (path not in before or before[path].content != file.content)
+        and not any(map(package.is_litter, path.split("/")))
+    }
+
+
+def hand_over(tx: Tx, call: Call, new: Mapping[str, bytes], sources: Sequence[str]) -> str:
+    """To the owner, or into a specialist's folder. Returns what the model should know."""
+    if not call.channel:
+        for path, content in new.items():
+            folder.put(tx, tasks.of_run(tx, call.run.id), path, content)
+        return "The files that it made are in your folder."
+    path, content = next(iter(new.items()))
+    name, content = PurePosixPath(path).name, _defused(path, content)
+    if len(new) > 1 or not content:  # Platforms refuse an empty file.
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, content in new.items():
+                archive.writestr(path, _defused(path, content))
+        name, content = "files.zip", packed.getvalue()
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    file_id = tx.insert(
+        files, at=tx.now, name=name, media_type=media_type, content=content, outside=True
+    )
+    tx.derive(f"file:{file_id}", call.source, *sources)
+    message = Message(text=f"📎 {literal(name)}", file_id=file_id, recorded=True, outside=True)
+    origins = [call.source, f"file:{file_id}"]
+    outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=origins)
+    return f"The owner has been handed what it made, as file {file_id}."
+
+
+def _defused(path: str, content: bytes) -> bytes:
+    if not path.lower().endswith((".csv", ".tsv")):
+        return content
+    text = workspace.without_formulas(content.decode(errors="surrogateescape"))
+    return text.encode(errors="surrogateescape")

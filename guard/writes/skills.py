@@ -1,0 +1,33 @@
+"""Changes to the skills folder, and the start of a build."""
+
+from guard.payloads import Described, Write
+
+
+class InstallSkill(Described):
+    action, target, needs_approval, repeatable = "install_skill", "skills", True, True
+
+    name: str
+    hash: str
+    """Of the content that was scanned."""
+
+
+class SwitchSkill(Write):
+    """To a version that has been accepted before or, without one, to none."""
+
+    action, target, needs_approval, repeatable = "switch_skill", "skills", False, True
+
+    name: str
+    version_id: int | None = None
+    back: bool = False
+    """A step back in its history, rather than a new step."""
+
+
+class BuildSkill(Described):
+    action, target, needs_approval, repeatable = "build_skill", "skills", True, True
+
+    key: str
+    gap_id: int
+    brief: str
+    budget: float
+    outside: bool
+    channel: str | None = None
