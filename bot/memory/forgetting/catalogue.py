@@ -16,7 +16,7 @@ from sqlalchemy import Column, ColumnElement, Table, or_, select
 from bot.memory.forgetting import words
 from config import tables
 from config.core import Row, Tx
-from config.tables import memory, search, team
+from config.tables import memory, search, skills, team
 from guard.writes.forgetting import GONE, Forget
 
 T = TypeVar("T")
@@ -77,6 +77,7 @@ HOLDERS = (
     Holder("task", team.tasks, "brief question project", own=True),
     Holder("task_file", team.task_files, "path content"),
     Holder("review", team.reviews, "findings"),
+    Holder("gap", skills.gaps, "text", own=True),
 )
 BY_KIND = {holder.kind: holder for holder in HOLDERS}
 
@@ -90,12 +91,16 @@ TEXT_FREE = {
     "files": "media_type",
     "firings": "state",
     "forgettings": "refs",
+    "gaps": "agent skill",
     "inbox": "channel external_id sender platform_id kind state tier",
     "invoices": "key hash extension state",
     "jobs": "key name arguments state",
     "journal": "kind agent author progress used",
     "links": "hash source",
     "marks": "name value",
+    "mcp_classes": "server tool given seal",
+    "mcp_servers": "name identity trouble",
+    "mcp_tools": "server name alias description parameters seal",
     "memories": "kind progress field lifetime trust writer state gist quote_hash",
     "messages": "role",
     "outbox": "key kind action target subject state reason refused_by content_hash",
@@ -104,6 +109,10 @@ TEXT_FREE = {
     "ratings": "subject rater",
     "reviews": "reviewer",
     "runs": "agent channel tier outcome",
+    # Copies of files that the owner edits, which forgetting leaves alone.
+    "skill_files": "path content",
+    "skill_versions": "name hash description",
+    "skills": "name earlier seen",
     "sources": "derived source",
     "supplies": "ref how",
     "task_files": "given_hash",
