@@ -23,7 +23,7 @@ from guard.writes.mail import SendMail
 
 _STORING_TOOLS = ("set_reminder", "change_reminder", "follow_up")
 # What these set going keeps "I'll get back to you" and "I'll let you know".
-_REPORTING_TOOLS = ("delegate", "set_urgency_rule")
+_REPORTING_TOOLS = ("delegate", "set_urgency_rule", "add_watch", "save_routine", "add_to_night")
 _ASKS_FOR_REMINDER = re.compile(
     r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
 )

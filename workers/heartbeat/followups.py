@@ -30,15 +30,18 @@ _REPLY_PREFIXES = re.compile(r"^(?:(?:re|aw|fwd?|wg): *)+", re.IGNORECASE)
 async def make(job: Job) -> None:
     with job.core.read() as tx:
         due = followups.due(tx)
-    found: Sequence[Sequence[Stored] | Problem]
-    try:
-        found = await look(job.core.settings, lambda box: [_written(box, each) for each in due])
-    except Problem as problem:
-        found = [problem] * len(due)
+    found = await _look_for(job, due)
     with job.write() as tx:
         for followup, mails in zip(due, found, strict=True):
             _settle(tx, followup, mails)
         jobs.end(tx, job.row, JobState.DONE)
+
+
+async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Stored] | Problem]:
+    try:
+        return await look(job.core.settings, lambda box: [_written(box, each) for each in due])
+    except Problem as problem:
+        return [problem] * len(due)
 
 
 def _written(account: Account, followup: Row) -> list[Stored]:
