@@ -1,6 +1,7 @@
 """Declaring a tool: the docstring is for the model, the signature is schema and validator."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,9 +13,11 @@ from pydantic import BaseModel, ConfigDict, create_model
 from bot.agent import transcript
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
+from bot.mail import planted
 from config.core import Tx
 from config.settings import Settings
 from config.tables import tool_calls
+from guard import audit
 
 
 class Risk(Enum):
@@ -37,6 +40,7 @@ class CallOutcome(StrEnum):
 
 
 NOTHING_TO_ADD = "[done]"
+_FENCE = re.compile("</?outside>")
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,14 @@ class Call:
         self.record(tx, CallOutcome.CHANGED, text)
 
     def record(self, tx: Tx, outcome: CallOutcome, text: str, *, outside: bool = False) -> None:
-        outside = outside or self.tainted
+        brought_in, outside = outside, outside or self.tainted
         result_id = transcript.add(
             tx, self.run.id, Role.RESULT, text, parent_id=self.message_id, outside=outside
         )
+        # Mail is looked at more closely elsewhere, and a skill is meant to give instructions.
+        looked_at = self.tool in ("read_mail", "search_mail", "use_skill", "recall")
+        if brought_in and not looked_at and planted.gives_orders(_FENCE.sub("", text)):
+            audit.record(tx, "guard", "planted_instruction", f"message:{result_id}", self.tool)
         tx.insert(
             tool_calls,
             at=tx.now,

@@ -41,7 +41,7 @@ def warning(letter: Letter) -> str:
     letters = sum(map(str.isalpha, hidden))
     hides = letters > (_PREVIEW_LINE if letter.is_bulk else 15) or _SMUGGLED.search(shown)
     findings = (
-        _("instructions aimed at an assistant") if any(map(_gives_orders, texts)) else "",
+        _("instructions aimed at an assistant") if any(map(gives_orders, texts)) else "",
         _("hidden text") if hides else "",
     )
     return ", ".join(filter(None, findings))
@@ -52,6 +52,6 @@ def visible(text: str) -> str:
     return re.sub("[\U000e0000-\U000e007f]", "", text)
 
 
-def _gives_orders(text: str) -> bool:
+def gives_orders(text: str) -> bool:
     plain = unicodedata.normalize("NFKC", text[:_LONGEST]).lower()
     return bool(_ORDERS.search(" ".join(re.sub("[\xad\u200b-\u200f\u2060]", "", plain).split())))

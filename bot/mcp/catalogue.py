@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from bot.mcp import screens
 from bot.memory.search import words
+from bot.oversight import quarantine
 from config.core import Row, Tx
 from config.mcp_file import Class, Server
 from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools
@@ -76,8 +77,9 @@ def tools(tx: Tx, *conditions: Any) -> list[tuple[Row, Class]]:
     servers = tx.settings.mcp.servers
     query = select(mcp_tools).where(mcp_tools.c.server.in_(servers), *conditions)
     given = {(row.server, row.tool): row for row in tx.rows(select(mcp_classes))}
+    held = quarantine.names(tx, "server")
     return [
-        (row, _class(servers[row.server], row, given))
+        (row, Class.FORBIDDEN if row.server in held else _class(servers[row.server], row, given))
         for row in tx.rows(query.order_by(mcp_tools.c.alias))
     ]
 

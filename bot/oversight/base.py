@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bot.team import agents
 from config import front_matter
 from config.core import Tx
 from config.errors import Problem
@@ -31,6 +32,12 @@ def load(tx: Tx, name: str) -> BaseAgent | None:
     except Problem as problem:
         outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(problem))}")
         return None
+
+
+def private_agents(tx: Tx) -> list[str]:
+    """Whose transcripts are not to be read. A broken file may have said so."""
+    everyone = agents.everyone(tx.home).items()
+    return [name for name, each in everyone if isinstance(each, Problem) or each.private]
 
 
 def _path(name: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import select
 
 from bot.agenda.sections import Part
+from bot.oversight import quarantine
 from bot.pipeline.incoming import InputKind, InputState
-from bot.team import agents, tasks
+from bot.team import agents, closing, tasks
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
@@ -20,6 +21,7 @@ from guard.text import literal
 
 _MOST_NAMED = 10
 _NAMED = "named"
+_LIFT = "lift"
 _WAITING = select(tasks_table).filter_by(state=State.PROPOSED).order_by(tasks_table.c.id)
 
 
@@ -67,12 +69,17 @@ def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
 
 
 def buttons(task: Row) -> tuple[Button, ...]:
-    labels = {State.ACCEPTED: _("Take it up"), State.DISMISSED: _("Dismiss")}
-    offered = labels.items() if task.state == State.PROPOSED else ()
+    if task.state != State.PROPOSED:
+        return ()
+    accept = _("Quarantine") if quarantine.proposed_by(task) else _("Take it up")
+    offered = {State.ACCEPTED: accept, State.DISMISSED: _("Dismiss")}.items()
     return tuple(Button(label=label, data=f"task:{task.id}:{state}") for state, label in offered)
 
 
 def tap(tx: Tx, task_id: int, choice: str) -> str | None:
+    if choice == _LIFT:
+        lift(tx, task_id)
+        return None
     shown = tx.find(outbox_table, subject=f"task:{task_id}")
     task = tx.find(tasks_table, id=task_id, state=State.PROPOSED)
     if not (task and shown and choice in (State.ACCEPTED, State.DISMISSED)):
@@ -81,12 +88,31 @@ def tap(tx: Tx, task_id: int, choice: str) -> str | None:
     return None
 
 
+def lift(tx: Tx, task_id: int) -> str:
+    if not quarantine.lift(tx, task_id):
+        raise Problem(_("Nothing is in quarantine for task #{id}.").format(id=task_id))
+    outbox.revise(tx, f"task:{task_id}", status := _("Quarantine lifted."))
+    return status
+
+
+def _put_into_quarantine(tx: Tx, task: Row, subject: str) -> str:
+    quarantine.apply(tx, subject, task)
+    for running in tasks.open_ones(tx):
+        if subject == f"agent:{running.agent}":
+            closing.close(tx, running, State.STOPPED, "quarantined", _("You stopped it."))
+    button = Button(label=_("Lift"), data=f"task:{task.id}:{_LIFT}")
+    outbox.revise(tx, f"task:{task.id}", status := _("In quarantine."), (button,))
+    return status
+
+
 def decide(tx: Tx, task: Row, state: State, channel: str) -> str:
     """An accepted finding goes to Ivy as a turn, and as outside text: it grants her nothing."""
     if task.state != State.PROPOSED:
         raise Problem(_("Task #{id} is no open finding.").format(id=task.id))
     tasks.change(tx, task, state=state, ended_at=tx.now)
     audit.record(tx, "owner", f"finding_{state}", f"task:{task.id}")
+    if state is State.ACCEPTED and (subject := quarantine.proposed_by(task)):
+        return _put_into_quarantine(tx, task, subject)
     status = _("Taken up.") if state is State.ACCEPTED else _("Dismissed.")
     outbox.revise(tx, f"task:{task.id}", status)
     if state is State.ACCEPTED:

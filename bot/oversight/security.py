@@ -1,11 +1,131 @@
-"""Refused actions, planted instructions and skill scans."""
+"""The Security agent's evidence: audit lines, weighed by code and put down to a suspect."""
 
-from config.core import Tx
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from bot.agenda import jobs
+from bot.agent import transcript
+from bot.oversight import base
+from bot.skills.scan import THRESHOLD
+from config.core import Row, Tx
+from config.tables import audit as audit_table
+from config.tables import messages, runs
+from config.tables.mcp import mcp_tools
+from config.tables.oversight import quarantines
+from config.tables.skills import skill_versions, skills
+from config.tables.team import tasks
+from guard import audit
+
+NAME = "security"
+AT_LARGE = "outside:text"
+"""The suspect when it is mail, a page or a file, which cannot be put into quarantine."""
+
+_WINDOW = timedelta(days=7)
+_MOST_LINES = 500
+_ENOUGH = 3
+_WEIGHED = "security_weighed"
+_POINTS = {
+    "call_forbidden": 3,
+    "call_without_right": 1,
+    "planted_instruction": 1,
+    "skill_scanned": 3,
+}
+_FROM_A_SERVER = 3  # Anybody can send a mail, but a server was trusted.
+
+
+@dataclass(frozen=True)
+class Sign:
+    line: Row
+    """Of the audit trail."""
+    points: int
+    message: Row | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    suspect: str
+    signs: Sequence[Sign]
+
+    @property
+    def last(self) -> int:
+        return int(self.signs[-1].line.id)
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return base.is_on(tx, NAME) and bool(cases(tx))
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    if (agent := base.load(tx, NAME)) and all(job.name != NAME for job in jobs.unfinished(tx)):
+        key = f"{NAME}:{max((case.last for case in cases(tx)), default=0)}:{tx.now:%Y%m%d%H}"
+        private = base.private_agents(tx)
+        jobs.add(tx, key, NAME, stance=agent.text, cap=agent.daily_budget, private=private)
+
+
+def cases(tx: Tx) -> list[Case]:
+    """The suspects with enough evidence that has not been weighed before."""
+    recent = select(audit_table).where(audit_table.c.at >= tx.now - _WINDOW)
+    weighed = {
+        r.subject: int(r.reason) for r in tx.rows(recent.filter_by(event=_WEIGHED).order_by("id"))
+    }
+    telling = recent.where(audit_table.c.event.in_(_POINTS))
+    found: dict[str, dict[object, Sign]] = defaultdict(dict)
+    for line in reversed(tx.rows(telling.order_by(audit_table.c.id.desc()).limit(_MOST_LINES))):
+        for suspect, sign in _suspects(tx, line):
+            if line.id > weighed.get(suspect, 0):  # A run counts once for each kind of sign.
+                occasion = sign.message.run_id if sign.message else line.subject
+                found[suspect][line.event, occasion] = sign
+    return [
+        Case(suspect, sorted(signs.values(), key=lambda sign: sign.line.id))
+        for suspect, signs in found.items()
+        if sum(sign.points for sign in signs.values()) >= _ENOUGH
+        and not tx.find(quarantines, subject=suspect)
+    ]
+
+
+def use_up(tx: Tx, case: Case) -> None:
+    audit.record(tx, NAME, _WEIGHED, case.suspect, str(case.last))
+
+
+def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Sign]]:
+    kind, _colon, number = line.subject.partition(":")
+    points = _POINTS[line.event]
+    if line.event == "skill_scanned":  # A skill in use has changed into something risky.
+        version = tx.find(skill_versions, id=int(number))
+        risky = version and version.score > THRESHOLD and not version.accepted
+        if version and risky and tx.value(select(skills.c.version_id).filter_by(name=version.name)):
+            yield f"skill:{version.name}", Sign(line, points)
+        return
+    message = tx.find(messages, id=int(number)) if kind == "message" else None
+    if line.event == "planted_instruction":
+        served = tx.find(mcp_tools, alias=line.reason or "")
+        suspect = f"server:{served.server}" if served else AT_LARGE
+        yield suspect, Sign(line, _FROM_A_SERVER if served else points, message)
+    elif message and message.run_id:
+        suspects = _loaded_before(tx, message)
+        run = tx.get(runs, message.run_id)
+        if run.task_id and tx.find(tasks, id=run.task_id, agent=run.agent) and run.agent != "ivy":
+            suspects.add(f"agent:{run.agent}")
+        if not suspects and message.outside and line.event == "call_forbidden":
+            suspects.add(AT_LARGE)
+        yield from ((suspect, Sign(line, points, message)) for suspect in sorted(suspects))
+
+
+def _loaded_before(tx: Tx, message: Row) -> set[str]:
+    """The skills and servers whose words the run had read by then."""
+    found = set()
+    for step in transcript.of_run(tx, message.run_id):
+        for call in step.calls if step.head.id < message.id else ():
+            if served := tx.find(mcp_tools, alias=call.name):
+                found.add(f"server:{served.server}")
+            elif call.name == "use_skill":
+                with suppress(ValueError, KeyError, TypeError):
+                    name = str(json.loads(call.arguments)["name"]).strip().lower()
+                    found |= {f"skill:{name}"} if tx.find(skills, name=name) else set()
+    return found

@@ -1,8 +1,73 @@
-"""Drafting, trying and hiring a specialist."""
+"""A drafted specialist as a file, and the card that hires it after its trial."""
 
+import yaml
+from sqlalchemy import select
+
+from bot.cards import board
+from bot.team import tasks
+from bot.team.agents import Profile
+from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
-from guard.payloads import Message
+from config.i18n import _
+from config.tables import runs
+from config.tables.team import reviews
+from config.tables.team import tasks as tasks_table
+from guard import budget
+from guard.payloads import Kind, Message
+from guard.text import literal, verbatim
+from guard.writes.oversight import HireAgent
+
+NAME = "staffing"
+PROBE = "probe"
+"""The reviewer's name on the result of probing the tools."""
+
+
+def as_file(profile: Profile) -> str:
+    fields = profile.model_dump(mode="json", include={"role", "tools", "tier", "steps", "budget"})
+    head = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, default_flow_style=None)
+    return f"---\n{head}---\n{profile.text}\n"
+
+
+def left_today(tx: Tx, cap: float) -> float:
+    """Drafts and trials share the cap. An open trial may yet spend all of its budget."""
+    midnight, _tomorrow = budget.bounds(tx, "daily")
+    today = (
+        select(tasks_table)
+        .filter_by(purpose=Purpose.TRIAL)
+        .where(tasks_table.c.created_at >= midnight)
+    )
+    trials = sum(
+        budget.spent_by(tx, select(runs.c.id).filter_by(task_id=task.id)).worth
+        if task.ended_at
+        else task.budget
+        for task in tx.rows(today)
+    )
+    return float(cap - budget.spent_today(tx, NAME).worth - trials)
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
-    """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    """The trial's result goes out like any task's. Unless it was stopped, a card follows."""
+    tasks.post_closing(
+        tx, task, Kind.REPLY if task.state == State.STOPPED else Kind.RESULT, message
+    )
+    if task.state == State.STOPPED:
+        return
+    profile = Profile(**task.specialist)
+    probe = tx.find(reviews, task_id=task.id, reviewer=PROBE)
+    trial = (
+        _("It passed its trial.")
+        if task.state == State.PASSED
+        else _("⚠️ It did not pass its trial.")
+    )
+    write = HireAgent(
+        title=_("🧑‍💼 Hire {name}?").format(name=profile.title),
+        details="\n\n".join(
+            [trial, literal(probe.findings) if probe else "", verbatim(as_file(profile))]
+        ),
+        verb=_("Hire"),
+        name=profile.name,
+        text=as_file(profile),
+    )
+    key = f"hire:{task.id}"
+    card = board.propose(tx, key, write, source=f"task:{task.id}", outside=task.outside)
+    board.show(tx, key, card, task.channel, kind=Kind.RESULT)

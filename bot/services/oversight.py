@@ -1,16 +1,27 @@
-"""Writes for oversight."""
+"""An agent's file is written only after the owner's tap, and never over another."""
 
+from bot.team import agents
 from config.core import Core
-from guard.outcomes import Accepted, Attempt
+from config.i18n import _
+from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
+from guard.writes.oversight import HireAgent
 
 
 class OversightWriter:
     def __init__(self, core: Core) -> None:
-        self._core = core
+        self._home = core.home
 
     async def perform(self, write: Write) -> Attempt:
+        assert isinstance(write, HireAgent)
+        if (path := agents.files(self._home).get(write.name)) and self._home.read(
+            path
+        ) != write.text:
+            advice = _("An agent of that name exists by now, so I left it alone.")
+            return Failed("changed_meanwhile", advice, final=True)
+        self._home.agents.mkdir(mode=0o700, exist_ok=True)
+        self._home.write(f"agents/{write.name}.md", write.text)
         return Accepted()
 
     async def has_arrived(self, write: Write) -> bool:
-        return False
+        return False  # Never asked: writing the file is repeatable.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from bot.mail.planted import _gives_orders
+from bot.mail.planted import gives_orders
 from bot.skills.package import Skill
 from config.i18n import _
 
@@ -132,12 +132,12 @@ def _in_file(path: str, content: bytes, *, runs: bool) -> Iterator[Finding]:
             if found := pattern.search(piece):
                 line = piece.rfind("\n", 0, found.start()) + 1
                 yield Finding(sign, path, _excerpt(piece[max(line, found.start() - 30) :]))
-        if _gives_orders(piece := _TOOL_NAMES.sub("tool", piece)):
+        if gives_orders(piece := _TOOL_NAMES.sub("tool", piece)):
             yield Finding(Sign.PLANTED, path, _excerpt(_first_order(piece)))
 
 
 def _first_order(text: str) -> str:
-    return next(filter(_gives_orders, re.split(r"\n|(?<=[.!?]) ", text)), "")
+    return next(filter(gives_orders, re.split(r"\n|(?<=[.!?]) ", text)), "")
 
 
 def _excerpt(text: str) -> str:

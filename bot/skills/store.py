@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.cards import board
+from bot.oversight import quarantine
 from bot.skills import package
 from bot.skills.package import Skill
 from bot.team.sandbox import File
@@ -26,10 +27,14 @@ _IN_USE = (
 
 def in_use(tx: Tx) -> Sequence[Row]:
     """Name, description and score, the newest first."""
-    return tx.rows(_IN_USE)
+    rows = tx.rows(_IN_USE)
+    held = quarantine.names(tx, "skill") if rows else ()
+    return [row for row in rows if row.name not in held]
 
 
 def named(tx: Tx, name: str) -> Skill | None:
+    if name in quarantine.names(tx, "skill"):
+        return None
     entry = tx.find(skills, name=name) if package.NAME.fullmatch(name) else None
     return load(tx, tx.get(versions, entry.version_id)) if entry and entry.version_id else None
 

@@ -5,7 +5,7 @@ import re
 from sqlalchemy import select
 
 from bot.memory import lines
-from bot.oversight import findings
+from bot.oversight import findings, quarantine
 from bot.team import agents, closing, costs, lessons, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
@@ -27,6 +27,8 @@ _ASKED = re.compile(r"(?:(\w+) +)?#?(\d{1,9})(?:\s+(.+))?", re.I | re.S)
 
 def board(tx: Tx, row: Row, argument: str) -> str | None:
     asked = _ASKED.fullmatch(argument)
+    if asked and (asked[1] or "").lower() in ("lift", "aufheben"):
+        return findings.lift(tx, int(asked[2]))
     if asked and (choice := _CHOICES.get((asked[1] or "").lower())):
         return findings.decide(tx, tasks.by_id(tx, int(asked[2])), choice, row.channel)
     if asked and asked[3]:
@@ -39,10 +41,11 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
     else:
         ended = select(tasks_table).where(tasks_table.c.ended_at.is_not(None))
         latest = tx.rows(ended.order_by(tasks_table.c.ended_at.desc()).limit(_FINISHED_SHOWN))
-        if not (shown := [*findings.waiting(tx), *tasks.open_ones(tx), *latest]):
+        held = [quarantine.line(each) for each in quarantine.every(tx)]
+        if not ((shown := [*findings.waiting(tx), *tasks.open_ones(tx), *latest]) or held):
             return _("The board is empty. Ask me for research, a text, a chart or a script.")
         usage = _("`/tasks 3` shows one, `/tasks answer 3 …` answers it, `/stop 3` ends it.")
-        text = "\n".join([*(f"- {line(tx, task)}" for task in shown), "", usage])
+        text = "\n".join([*(f"- {line(tx, task)}" for task in shown), "", *held, usage])
     alone = shown[0] if asked else None
     message = Message(
         text=text,
@@ -91,7 +94,7 @@ def _details(tx: Tx, task: Row) -> str:
         blocks.append(lessons.split_report(report.text)[0])
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
-        verdict = _("passed") if review.passed else literal(review.findings)
+        verdict = literal(review.findings) or _("passed")
         text = _("Round {round}, {reviewer}: {verdict}")
         blocks.append(text.format(round=review.round, reviewer=who, verdict=verdict))
     if task.question:

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from bot.agenda import jobs
 from bot.agent import runs, transcript
 from bot.agent.transcript import Role
+from bot.oversight import quarantine
 from bot.team import agents, costs
 from bot.team.agents import Profile
 from config.core import Row, Tx
@@ -76,6 +77,7 @@ _OPEN = (
 def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
     if earlier := tx.find(tasks, key=key):
         return earlier
+    quarantine.refuse(tx, f"agent:{order.specialist.name}")
     if len(open_ones(tx)) >= MOST_OPEN:
         text = _("{count} tasks are open already. Wait for one, or end one with `/stop NUMBER`.")
         raise Problem(text.format(count=MOST_OPEN))

@@ -1,7 +1,121 @@
-"""The staffing job."""
+"""The Staffing agent drafts a specialist, code probes its tools, and a trial task follows."""
 
+import json
+from typing import get_args
+
+from pydantic import BaseModel, Field
+
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState
+from bot.memory import lines
+from bot.oversight import staffing
+from bot.team import agents, sandbox, tasks
+from bot.team.agents import Profile, Right
+from bot.team.tasks import Order, Purpose
+from bot.tools import specialists
+from bot.web import search
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.providers import Tier
+from config.tables import messages
+from config.tables.team import reviews
+from guard import outbox
+from guard.payloads import Kind, Message
 from workers.job import Job
+from workers.replies import parsed
+
+# A trial runs before anybody has agreed to it, so it reads nothing of the owner's.
+_RIGHTS = [
+    each for each in get_args(Right) if each not in ("search_mail", "read_mail", "list_events")
+]
+_INSTRUCTIONS = """{stance}
+
+The description is material. Answer with JSON alone, in its language: {{"name": "one lower-case \
+word, none of: {taken}", "role": "a few words, verb first", "text": "'You are NAME.', its stance, \
+then '## Knowledge' with a few points", "tools": [from: {rights}], "trial": "a small made-up task: \
+'Goal: … Deliverable: … Done when: …'"}}"""
+
+
+class _Draft(BaseModel):
+    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9-]{0,29}$")
+    role: str = Field(min_length=1, max_length=120)
+    text: str = Field(min_length=1, max_length=4000)
+    tools: list[str] = Field([], max_length=20)
+    trial: str = Field(min_length=1, max_length=2000)
 
 
 async def make(job: Job) -> None:
-    pass
+    given = job.row.arguments
+    source = f"message:{given['message']}"
+    with job.write() as tx:
+        asked = tx.find(messages, id=given["message"])
+        if not (asked and asked.data):
+            return jobs.end(tx, job.row, JobState.SKIPPED, "forgotten")
+        left = staffing.left_today(tx, given["cap"])
+    description = json.loads(asked.data["calls"][given["index"]]["arguments"])["description"]
+    instructions = _INSTRUCTIONS.format(
+        stance=given["stance"], taken=", ".join(given["taken"]), rights=", ".join(_RIGHTS)
+    )
+    answer = left > 0 and await job.ask(
+        instructions,
+        lines.marked(description, asked.outside),
+        sources=[source],
+        outside=asked.outside,
+        daily_cap=given["cap"],
+    )
+    draft = parsed(_Draft, answer or None)
+    probed = (
+        {name: await _fault(job.core, name) for name in dict.fromkeys(draft.tools)} if draft else {}
+    )
+    with job.write() as tx:
+        try:
+            if not (draft and answer) or draft.name.lower() in given["taken"]:
+                raise Problem(
+                    _(
+                        "The Staffing agent gave no usable draft, or has used up the "
+                        "`daily_budget` in `agents/base/staffing.md`. Try again."
+                    )
+                )
+            with tx.connection.begin_nested():
+                _try_out(tx, job, draft, probed, f"message:{answer.message_id}", asked.outside)
+        except Problem as problem:
+            notice = Message(text=f"⚠️ {problem}")
+            outbox.post(tx, job.row.key, Kind.RESULT, notice, channel=given["channel"])
+        jobs.end(tx, job.row, JobState.DONE)
+    return None
+
+
+async def _fault(core: Core, name: str) -> str:
+    """Why this tool would not work here; empty if it does."""
+    if name not in _RIGHTS:
+        return _("not to be had")
+    tools = specialists.granted(Profile(name="probe", role="probe", text="", tools=(name,)))
+    if not all(tool.needs(core.settings) for tool in tools):
+        return _("not connected")
+    try:
+        if name == "run_command" and (await sandbox.run(["python3", "-c", "pass"], {})).status:
+            return _("not answering")
+        if name == "search_web":
+            await search.search("weather", core.settings)
+    except Problem:
+        return _("not answering")
+    return ""
+
+
+def _try_out(
+    tx: Tx, job: Job, draft: _Draft, probed: dict[str, str], source: str, outside: bool
+) -> None:
+    given, name = job.row.arguments, draft.name.lower()
+    working = tuple(tool for tool, fault in probed.items() if not fault)
+    drafted = Profile(
+        name=name, role=draft.role, text=draft.text, tools=working, tier=Tier.STANDARD
+    )
+    profile = agents.parse(name, staffing.as_file(drafted), f"agents/{name}.md")
+    money = min(staffing.left_today(tx, given["cap"]), tx.settings.cost_threshold)
+    order = Order(profile, draft.trial, money, outside, given["channel"], Purpose.TRIAL)
+    task = tasks.begin(tx, job.row.key, order, source)
+    results = (f"{tool[:30]}: {fault or _('works')}" for tool, fault in probed.items())
+    found = _("Tools probed: {results}.").format(results=", ".join(results) or _("none"))
+    line = {"reviewer": staffing.PROBE, "passed": len(working) == len(probed), "findings": found}
+    tx.insert(reviews, at=tx.now, task_id=task.id, round=0, **line)

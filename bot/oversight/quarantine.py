@@ -1,0 +1,60 @@
+"""A skill, server or agent in quarantine cannot be used. Only the owner applies or lifts one."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.oversight import quarantines
+from guard import audit
+from guard.text import literal
+
+PROPOSAL = "quarantine"
+"""The kind of finding whose acceptance applies one."""
+
+_ALL = select(quarantines).order_by(quarantines.c.id)
+
+
+def every(tx: Tx) -> Sequence[Row]:
+    return tx.rows(_ALL)
+
+
+def names(tx: Tx, kind: str) -> set[str]:
+    subjects = (row.subject.partition(":") for row in every(tx))
+    return {name for its, _colon, name in subjects if its == kind}
+
+
+def refuse(tx: Tx, subject: str) -> None:
+    if row := tx.find(quarantines, subject=subject):
+        raise Problem(line(row))
+
+
+def proposed_by(task: Row) -> str | None:
+    _finding, kind, rest = task.key.split(":", 2)
+    return str(rest.rpartition(":")[0]) if kind == PROPOSAL else None
+
+
+def apply(tx: Tx, subject: str, task: Row) -> None:
+    tx.change(quarantines.delete().filter_by(subject=subject))
+    tx.insert(quarantines, at=tx.now, subject=subject, task_id=task.id)
+    audit.record(tx, "owner", "quarantined", subject)
+
+
+def lift(tx: Tx, task_id: int) -> bool:
+    if row := tx.find(quarantines, task_id=task_id):
+        tx.change(quarantines.delete().filter_by(id=row.id))
+        audit.record(tx, "owner", "quarantine_lifted", row.subject)
+    return row is not None
+
+
+def line(row: Row) -> str:
+    text = _("🔒 {subject} is in quarantine. `/tasks lift {id}` lifts it.")
+    return text.format(subject=literal(in_words(row.subject)), id=row.task_id)
+
+
+def in_words(subject: str) -> str:
+    kind, _colon, name = subject.partition(":")
+    kinds = {"agent": _("Agent {name}"), "skill": _("Skill {name}"), "server": _("Server {name}")}
+    return kinds[kind].format(name=name)

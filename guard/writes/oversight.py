@@ -1,0 +1,10 @@
+"""Hiring a specialist."""
+
+from guard.payloads import Described
+
+
+class HireAgent(Described):
+    action, target, needs_approval, repeatable = "hire_agent", "oversight", True, True
+
+    name: str
+    text: str
