@@ -24,7 +24,9 @@ def findings(ivy):
         ("weekdays 8:00", "0 8 * * 1-5"),
         ("Werktags um 8 Uhr", "0 8 * * 1-5"),
         ("0 9 * * mon", "0 9 * * mon"),
-        ("daily at 07:30", "30 7 * * *"),
+        ("daily at 6:30", "30 6 * * *"),
+        ("daily 6:30 pm", "30 18 * * *"),
+        ("every evening at 6:30", "30 18 * * *"),
     ],
 )
 def test_a_schedule_is_cron_or_words(schedule, cron):
@@ -110,10 +112,8 @@ async def test_ivy_runs_a_routine_with_her_memory_and_what_she_makes_waits_for_m
     assert await ivy.at("2026-10-24T02:30:00+02:00") == []
     assert all(part in model.prompt() for part in ("called Sam", "Never book before 10:00"))
     assert model.prompt().count("There is no such tool") == 2
-    card, reminder, closed = sorted(
-        await ivy.at("2026-10-24T07:00:00+02:00"),
-        key=lambda each: ("Cost" in each.text, "Reminder set" in each.text),
-    )
+    sent = await ivy.at("2026-10-24T07:00:00+02:00")
+    card, reminder, closed = (each for each in sent if not each.document)
 
     assert "It is due." in card.text
     assert "Undo" in reminder.buttons

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 from cronsim import CronSim
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from bot.agenda.phrases import parse_schedule
-from bot.agenda.schedule import Recurring, ScheduleError, recurring
+from bot.agenda.phrases import leading_phrase, parse_schedule
+from bot.agenda.schedule import Recurring, Schedule, ScheduleError, recurring
 from config import front_matter
 from config.errors import Problem
 from config.home import Home
@@ -22,6 +22,8 @@ IVY = "ivy"
 LONGEST = 12_000
 
 _CRON = re.compile(r"[\d*,/-]+\s+[\d*,/-]+\s+[\d*L].*")
+# In chat "6:30" is taken for the evening. A file reads like a timetable.
+_EARLY = re.compile(r"(?<![\d:])\d:\d\d(?! ?[ap]\.?m)", re.IGNORECASE)
 # "Weekly" has to mean the same whenever the file is read.
 _A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
 
@@ -33,11 +35,13 @@ def _listed(value: object) -> object:
 
 
 def _as_cron(schedule: str) -> str:
-    found = None
+    found: Schedule | None = None
     if _CRON.fullmatch(schedule):
         found = recurring(schedule)
     else:
         with suppress(ScheduleError):
+            if "daypart" not in leading_phrase(schedule).fields:
+                schedule = _EARLY.sub(r"0\g<0>", schedule)
             found = parse_schedule(schedule, _A_MONDAY)
     if not isinstance(found, Recurring):
         raise Problem(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
