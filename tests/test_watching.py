@@ -34,9 +34,9 @@ def is_vouched_for(ivy, url):
 async def test_only_news_wakes_the_model_whose_note_waits_for_the_briefing(ivy, model, site):
     def publish(*titles):
         items = ((title, f"https://news.test/{title}", ivy.clock.now()) for title in titles)
-        return site.feed("/feed?token=private", "News", *items)
+        site.feed("/feed", "News", *items)
 
-    site.feed("/feed", "News", ("Old", "https://news.test/Old", ivy.clock.now()))
+    publish("Old")
     await ivy.say(f"/watch {site.origin}/feed?token=private hourly")
     await ivy.say("/watch predict 1 40% Rates fall by March")
     assert await ivy.later(minutes=30) == []

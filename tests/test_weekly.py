@@ -27,6 +27,7 @@ async def test_the_figures_of_a_week_whose_events_are_known(ivy, model, mail):
     await ivy.at("2026-10-23T23:00+02:00")
     await ivy.post(Kind.RESULT, "At night")
 
+    await ivy.say("/status")  # Writing lifts quiet hours.
     [report] = await ivy.say("/week")
 
     for figure in (
