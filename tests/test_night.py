@@ -38,7 +38,7 @@ async def test_a_list_whose_second_item_blocks_stops_there_and_says_so_once(ivy,
     assert await through_the_night(ivy) == []
     assert await ivy.restart(hours=1) == []
     assert states(ivy) == ["ended", "blocked", "waiting"]
-    assert len(ivy.rows("journal", agent="pix")) == 1
+    assert "Task #1 passed" in ivy.rows("journal", agent="pix")[0].text
 
     [blocker] = await ivy.at(QUIET_ENDS)
     assert "stopped at Item 2, Pix: a toast" in blocker.text
