@@ -18,7 +18,7 @@ def spend(ivy, amount):
 
 
 async def two_days(ivy):
-    return "\n".join(each.text for _day in "12" for each in await ivy.later(hours=25))
+    return "\n".join([each.text for _day in "12" for each in await ivy.later(hours=25)])
 
 
 async def test_spending_and_disk_space_are_each_told_once(ivy, model, monkeypatch):
