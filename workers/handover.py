@@ -5,6 +5,7 @@ taint every turn.
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
@@ -33,7 +34,8 @@ entries: only what will matter in a month and is not known yet; usually none. Ea
 way that worked, antipattern for a mistake), "text" (one sentence) and "quote" (the owner's exact \
 words). Where they apply: "topic" (what has one value at a time, like "home"), "replaces" (an id), \
 "about" (people, projects), "permanent" (true), "reason" and "alternatives" (decision), "advice" \
-and "severity" 1-3 (antipattern)."""
+and "severity" 1-3 (antipattern). When the owner corrected Ivy, add an antipattern with the rule \
+that follows as "advice"; if it is a known WARNING over again, give that id as "replaces"."""
 
 _ROOM = 40_000
 _LONGEST_MESSAGE = 1500
@@ -141,7 +143,9 @@ def _store(tx: Tx, turns: Sequence[Row], written: _Handover, source: str) -> Non
         line.text, Trust.INFERRED, "handover", Kind.EPISODE, at=line.at, progress=written.progress
     )
     entries.keep(tx, episode, [origin])
-    kept = [_keep(tx, entry, said, supplied, origin) for entry in written.entries]
+    kept = [
+        _keep(tx, entry, said, supplied, origin, turns[0].started_at) for entry in written.entries
+    ]
     for thread in entries.active(tx, Kind.THREAD, field=None):
         if thread.id in supplied.intersection(written.closed) and thread.trust != Trust.OWNER:
             entries.move(tx, thread, State.CLOSED, "handover")
@@ -149,7 +153,7 @@ def _store(tx: Tx, turns: Sequence[Row], written: _Handover, source: str) -> Non
 
 
 def _keep(
-    tx: Tx, entry: _Entry, said: Sequence[Said], supplied: set[int], origin: str
+    tx: Tx, entry: _Entry, said: Sequence[Said], supplied: set[int], origin: str, began: datetime
 ) -> Kept | None:
     quoted = owner.find_quote(said, entry.quote or entry.text)
     if not quoted and entry.kind in _NEEDS_A_QUOTE:
@@ -170,10 +174,13 @@ def _keep(
         advice=entry.advice or "",
         severity=entry.severity or 1,
     )
-    draft = learning.in_known_words(
-        tx, learning.weighed(asked, quoted, tainted=False), quoted, supplied
-    )
+    weighed = learning.weighed(asked, quoted, tainted=False)
     source = f"message:{quoted.message_id}" if quoted else origin
+    if known := learning.known_mistake(tx, weighed, quoted):
+        if quoted or known.writer != journal.ENGINE:  # Code counts what code has seen.
+            learning.count_again(tx, known, quoted.at if quoted else began, source)
+        return None
+    draft = learning.in_known_words(tx, weighed, quoted, supplied)
     if not isinstance(draft, Draft) or entries.has_taken_up(tx, source, draft):
         return None
     return entries.keep(tx, draft, [source])

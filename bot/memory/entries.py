@@ -190,6 +190,8 @@ def _values(tx: Tx, draft: Draft) -> dict[str, object]:
     if not texts["text"] or sum(map(len, texts.values())) > LONGEST:
         text = _("An entry needs some text, of at most {limit} characters.")
         raise Problem(text.format(limit=number(LONGEST)))
+    if draft.kind is Kind.ANTIPATTERN and not texts["advice"]:
+        texts["advice"] = _("Do not repeat this.")
     kind = Kind.FACT if draft.kind is Kind.RULE and draft.trust is not Trust.OWNER else draft.kind
     lifetime = (kind is not Kind.RULE and draft.lifetime) or usual_lifetime(kind)
     if lifetime is Lifetime.PERMANENT and draft.trust is Trust.OUTSIDE:

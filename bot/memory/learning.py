@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from bot.memory import entries
 from bot.memory.entries import Draft
+from bot.memory.journal import ENGINE
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from bot.memory.owner import Said
 from config.core import Row, Tx
@@ -22,6 +24,7 @@ _VITAL = re.compile(
 _ABOUT_ONESELF = re.compile(r"(?:i\b|ich\b|my |meine? )[^?]{3,200}", re.IGNORECASE)
 _ASKS_TO_KEEP = re.compile(r"\b(?:remember|note|keep in mind|merk|notier)", re.IGNORECASE)
 _LEAST_SHARE = 0.3
+_LIVING = (State.ACTIVE, State.FADED)
 _VERBS = (
     "accept|add|address|answer|ask|book|buy|call|cc|check|delete|draft|forward|give|include|invite"
     "|keep|mention|move|offer|order|plan|propose|put|remind|reply|schedule|send|set|share|show"
@@ -103,6 +106,50 @@ def in_known_words(
         if repeats and entry.state == State.ACTIVE and not added & said:
             return replace(draft, text=entry.text) if set(known) <= said else entry
     return draft
+
+
+def known_mistake(tx: Tx, draft: Draft, quoted: Said | None) -> Row | None:
+    """The warning that this one names or, on the owner's complaint, repeats."""
+    if draft.kind is not Kind.ANTIPATTERN or draft.trust is Trust.OUTSIDE:
+        return None
+    named = tx.find(memories, id=draft.replaces) or (entries.twin(tx, draft) if quoted else None)
+    entry = named and entries.current(tx, named)
+    if not entry or entry.kind != Kind.ANTIPATTERN or entry.field or entry.state not in _LIVING:
+        return None
+    # The owner's word may still take the place of what was only inferred.
+    return entry if draft.replaces or not draft.trust.outranks(entry.trust) else None
+
+
+def count_again(tx: Tx, entry: Row, since: datetime, source: str) -> Row:
+    """Once for the failure that came to light at `since`, however many tell of it."""
+    if entry.confirmed_at < since:
+        _recur(tx, entry, source, since)
+    return tx.get(memories, entry.id)
+
+
+def note_mistake(
+    tx: Tx, mistake: str, rule: str, source: str, *, field: str | None = None, severity: int = 1
+) -> None:
+    """In code's own words. If the owner has reworded the warning, theirs is counted."""
+    draft = Draft(
+        mistake,
+        Trust.INFERRED,
+        ENGINE,
+        Kind.ANTIPATTERN,
+        field=field,
+        advice=rule,
+        severity=severity,
+    )
+    if (known := entries.twin(tx, draft)) and known.replaced_by:
+        _recur(tx, entries.current(tx, known), source, tx.now)
+    else:
+        entries.keep(tx, draft, [source])
+
+
+def _recur(tx: Tx, entry: Row, source: str, at: datetime) -> None:
+    trust = Trust.OUTSIDE if entry.trust == Trust.OUTSIDE else Trust.INFERRED  # Never raised.
+    again = Draft(entry.text, trust, entry.writer, Kind.ANTIPATTERN, field=entry.field, at=at)
+    entries.keep(tx, again, [source])
 
 
 def _share(text: str, source: str) -> float:

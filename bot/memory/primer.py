@@ -20,6 +20,7 @@ from config.tables.memory import memories
 # In characters, about four to a token.
 _ROOM_FOR_PERMANENT = 1600
 _ROOM_FOR_HABITS = 600
+_ROOM_FOR_WARNINGS = 600
 _ROOM_FOR_ENTRIES = 2000
 _ROOM_FOR_PASSAGES = 900
 _ROOM_FOR_GIST = 350
@@ -56,6 +57,13 @@ _PERMANENT = (
     .limit(40)
 )
 _HABITS = _OF_KINDS.order_by(memories.c.confirmed_at.desc()).limit(3)
+_WARNINGS = (
+    _PERSONAL.where(memories.c.kind == Kind.ANTIPATTERN)
+    .where((memories.c.severity > 1) | (memories.c.times > 1))
+    .where((memories.c.lifetime != Lifetime.PERMANENT) | (memories.c.trust != Trust.OWNER))
+    .order_by((memories.c.severity + memories.c.times).desc(), memories.c.confirmed_at.desc())
+    .limit(6)
+)
 _LAST_HANDOVER = (
     select(journal_table)
     .filter_by(agent=HUB, kind=Line.HANDOVER)
@@ -100,7 +108,7 @@ def standing(tx: Tx) -> Primer:
 
 
 def recent(tx: Tx) -> Primer:
-    """Working style, open threads, the gist of yesterday and today, and the last handover."""
+    """Style, open threads, grave or recurring warnings, two days' gist, the last handover."""
     items: list[Item] = []
     last, today = tx.first(_LAST_HANDOVER), tx.local().date()
     log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, today - timedelta(days=1)))
@@ -118,9 +126,8 @@ def recent(tx: Tx) -> Primer:
 def _habits(tx: Tx) -> Primer:
     styles, threads = (tx.rows(_HABITS, kinds=[kind]) for kind in (Kind.STYLE, Kind.THREAD))
     sure = [row for row in styles if scores.confidence(tx, row) >= _LEAST_CONFIDENCE]
-    return Primer.of(
-        [i for rows in (sure, threads) for i in _within(_ROOM_FOR_HABITS, _items(tx, rows))]
-    )
+    habits = [i for rows in (sure, threads) for i in _within(_ROOM_FOR_HABITS, _items(tx, rows))]
+    return Primer.of([*_within(_ROOM_FOR_WARNINGS, _items(tx, tx.rows(_WARNINGS))), *habits])
 
 
 def _was_undone(tx: Tx, line: Row) -> bool:

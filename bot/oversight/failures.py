@@ -1,11 +1,142 @@
-"""Failures and corrections become anti-patterns."""
+"""Ivy's failures and the owner's corrections become anti-patterns, by code alone.
 
-from config.core import Tx
+Each kind of record is read on from the last row that was taken up, so that none counts twice.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Select, exists, or_, select
+
+from bot.agent import runs as run_store
+from bot.agent.runs import HUB
+from bot.agent.transcript import Role
+from bot.memory import entries, learning, lines, owner
+from bot.memory.entries import Draft
+from bot.memory.journal import ENGINE
+from bot.memory.kinds import Kind, State, Trust
+from config.core import Row, Tx
+from config.tables import audit, inbox, messages, runs
+from config.tables.memory import journal, memories, ratings
+
+_LOOKED_BACK = timedelta(days=7)
+_AT_ONCE = 100
+_LONGEST_QUOTED = 300
+_RATING = "rating"
+
+_HALTS = {
+    "step_limit": (
+        "A turn ran out of steps before it had an answer.",
+        "Call independent tools together, and delegate long work.",
+    ),
+    "repeated_call": (
+        "A turn was ended for repeating a tool call.",
+        "Use the first result; after an error, change the call or say so.",
+    ),
+}
+_EMPTY_PROMISE = (
+    "Promised or claimed something that no tool call had stored.",
+    "Make the call first, and say only what it did.",
+)
+_WRONG_ENTRY = (
+    "Kept an entry that the owner had to correct.",
+    "Keep their own words, and ask instead of guessing.",
+)
+_CORRECTION = re.compile(
+    r"""(?:(?:no|nope|nein)\W+)?
+    (?: (?:that['’]?s|that\ is|that\ was|this\ is)\ (?:wrong|incorrect|not\ (?:right|correct|true))
+      | you\ got\ (?:that|it)\ wrong | das\ (?:ist|war)\ falsch | das\ stimmt\ (?:so\ )?nicht )
+    \s*[,.:;!–—-]+\s*\S+\s+\S[^?]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    return any(tx.first(_unread(tx, name, query)) for name, query, _learn in _RECORDS)
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    for name, query, learn in _RECORDS:
+        for row in tx.rows(_unread(tx, name, query)):
+            learn(tx, row)
+            tx.set_mark(f"learned:{name}", str(row.id))
+
+
+def _unread(tx: Tx, name: str, query: Select[Any]) -> Select[Any]:
+    row_id, at = query.selected_columns.id, query.selected_columns.at
+    after = row_id > int(tx.mark(f"learned:{name}") or 0)
+    return query.where(after, at >= tx.now - _LOOKED_BACK).order_by(row_id).limit(_AT_ONCE)
+
+
+def _of_turn(tx: Tx, turn: Row) -> None:
+    mistake, rule = _HALTS.get(turn.outcome, _EMPTY_PROMISE)
+    learning.note_mistake(tx, mistake, rule, f"run:{turn.id}", severity=2)
+
+
+def _of_correction(tx: Tx, turn: Row) -> None:
+    """For a plain correction that neither `remember` nor the handover has taken up."""
+    if any(tool == "remember" for tool, _outcome in run_store.receipt(tx, turn.id).tools):
+        return
+    for said in owner.said_in(tx, [turn.id]):
+        source = f"message:{said.message_id}"
+        if len(said.text) > _LONGEST_QUOTED or not _CORRECTION.fullmatch(said.text):
+            continue
+        if not _warnings_from(tx, source, f"journal:{turn.handover_id}"):
+            mistake = f"Gave an answer that the owner corrected: “{said.text}”"
+            learning.note_mistake(tx, mistake, "Go by that correction.", source)
+
+
+def _of_rating(tx: Tx, rating: Row) -> None:
+    """A change of mind takes the warning back, or brings it back."""
+    if earlier := [row for row in _warnings_from(tx, rating.subject) if row.writer == _RATING]:
+        for row in earlier:
+            if row.trust != Trust.OWNER and row.state in (State.ACTIVE, State.RETRACTED):
+                entries.move(tx, row, State.RETRACTED if rating.good else State.ACTIVE, _RATING)
+    elif not rating.good and (line := tx.find(journal, id=int(rating.subject.partition(":")[2]))):
+        draft = Draft(
+            f"The owner rated this as not good: {lines.marked(line.text, False, _LONGEST_QUOTED)}",
+            Trust.OUTSIDE if line.outside else Trust.INFERRED,
+            _RATING,
+            Kind.ANTIPATTERN,
+            advice="Before doing the like again, ask what should be different.",
+        )
+        entries.keep(tx, draft, [rating.subject])
+
+
+def _of_replacement(tx: Tx, event: Row) -> None:
+    """The warning leaves out what was wrong, which would otherwise return in every primer."""
+    entry = tx.find(memories, id=int(event.subject.partition(":")[2]), state=State.SUPERSEDED)
+    if entry and entry.writer in (HUB, ENGINE, "handover", "upkeep") and not entry.field:
+        learning.note_mistake(tx, *_WRONG_ENTRY, f"audit:{event.id}")
+
+
+def _warnings_from(tx: Tx, *sources: str) -> list[Row]:
+    made = (tx.find(memories, id=each) for each in entries.made_from(tx, sources))
+    return [row for row in made if row and row.kind == Kind.ANTIPATTERN]
+
+
+_TURNS = select(runs.c.id, runs.c.ended_at.label("at"), runs.c.outcome, runs.c.handover_id).where(
+    runs.c.agent == HUB
+)
+_OWN_MESSAGE = messages.c.run_id == runs.c.id
+# The only note in a turn that was not stopped is the one that sends its answer back.
+_WAS_SENT_BACK = (runs.c.outcome == "answered") & exists().where(
+    _OWN_MESSAGE, messages.c.role == Role.NOTE
+)
+_HINTS = ("wrong", "correct", "not right", "not true", "falsch", "stimmt")
+_MAY_CORRECT = exists().where(
+    _OWN_MESSAGE, messages.c.inbox_id == inbox.c.id, or_(*map(inbox.c.text.icontains, _HINTS))
+)
+
+_RECORDS: tuple[tuple[str, Select[Any], Callable[[Tx, Row], None]], ...] = (
+    ("turns", _TURNS.where(runs.c.outcome.in_(_HALTS) | _WAS_SENT_BACK), _of_turn),
+    ("corrections", _TURNS.where(runs.c.handover_id.is_not(None), _MAY_CORRECT), _of_correction),
+    (
+        "ratings",
+        select(ratings).where(ratings.c.rater == "owner", ratings.c.subject.like("journal:%")),
+        _of_rating,
+    ),
+    ("entries", select(audit).filter_by(actor="owner", event="memory_superseded"), _of_replacement),
+)

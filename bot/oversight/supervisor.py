@@ -1,11 +1,28 @@
-"""Patterns in the receipts."""
+"""The Supervisor's daily look at the receipts. Only something new queues a job."""
 
+from bot.agenda import jobs
+from bot.oversight import base, patterns
+from bot.oversight.signs import SUPERVISOR
+from bot.team import agents
+from bot.team.agents import Profile
 from config.core import Tx
 
 
 def has_work(tx: Tx) -> bool:
-    return False
+    if not base.is_on(tx, SUPERVISOR) or any(job.name == SUPERVISOR for job in jobs.unfinished(tx)):
+        return False
+    return any(patterns.new(tx))
 
 
 def carry_out(tx: Tx) -> None:
-    pass
+    """The job takes along what it needs of the home folder, which a worker may not have."""
+    if not (agent := base.load(tx, SUPERVISOR)):
+        return
+    # A file that cannot be read may well say `private`.
+    private = [
+        name
+        for name, each in agents.everyone(tx.home).items()
+        if not isinstance(each, Profile) or each.private
+    ]
+    key = f"{SUPERVISOR}:{tx.now.isoformat()}"
+    jobs.add(tx, key, SUPERVISOR, stance=agent.text, cap=agent.daily_budget, private=private)

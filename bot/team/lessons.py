@@ -2,13 +2,13 @@
 
 import re
 
-from bot.memory import entries, handovers, journal, supplies
+from bot.memory import entries, handovers, journal, learning, supplies
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.team import tasks
-from bot.team.tasks import State
+from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
-from config.tables import runs
+from config.tables import audit, runs
 
 _HANDOVER = re.compile(r"^[*_# ]*Handover[*_]*:[*_]*(?!.*^[*_# ]*Handover[*_]*:)", re.M | re.S)
 _LONGEST = 600
@@ -16,6 +16,24 @@ _PROGRESS = {
     State.PASSED: Progress.DONE,
     State.UNREVIEWED: Progress.DONE,
     State.STOPPED: Progress.OPEN,
+}
+_MISTAKES = {
+    "step_limit": (
+        "Ran out of steps before handing anything in.",
+        "Plan few steps, call tools together, and answer before the last step.",
+    ),
+    "repeated_call": (
+        "Was ended for repeating a tool call.",
+        "Use the first result; after an error, change the call or report it.",
+    ),
+    "cap_reached": (
+        "Used up the task's budget before it was done.",
+        "Read only what the brief needs, and hand in early.",
+    ),
+    State.REJECTED: (
+        "Still had faults after the last round of review.",
+        "Put every finding right, and check the work against the brief.",
+    ),
 }
 
 
@@ -48,6 +66,18 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
             note, _trust(task), task.agent, Kind.EPISODE, field=task.agent, progress=progress
         )
         entries.keep(tx, episode, [f"journal:{line.id}"])
+    _learn_from_failure(tx, task)
+
+
+def _learn_from_failure(tx: Tx, task: Row) -> None:
+    """An outage, a stop or one of the owner's caps is no mistake of the specialist's."""
+    cause = task.state if task.state == State.REJECTED else task.reason
+    if cause not in _MISTAKES or task.purpose == Purpose.TRIAL:
+        return
+    run = f"run:{task.run_id}"
+    if cause == "cap_reached" and not tx.find(audit, subject=run, reason="allowance"):
+        return
+    learning.note_mistake(tx, *_MISTAKES[cause], run, field=task.agent, severity=2)
 
 
 def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:

@@ -15,6 +15,7 @@ from bot.memory.supplies import How
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
+from config.tables import runs
 from config.tables.memory import memories
 from guard.text import literal
 from guard.writes.memory import RestoreMemories
@@ -36,7 +37,7 @@ async def remember(
     permanent: bool = False,
 ) -> Reading | None:
     """Keep one lasting thing. quote: the owner's exact words. topic: what has one value at a time,
-    like "home". about: names."""
+    like "home". about: names. If corrected: antipattern, its rule in instead."""
     mistake = Kind(kind) is Kind.ANTIPATTERN
     asked = Draft(
         text,
@@ -55,6 +56,12 @@ async def remember(
         quoted = owner.find_quote(said := owner.said_in(tx, [call.run.id]), quote or text)
         quoted = quoted or learning.sentence_behind(text, said)
         draft = learning.weighed(asked, quoted, tainted=call.tainted)
+        if not call.approved and (known := learning.known_mistake(tx, draft, quoted)):
+            since = quoted.at if quoted else tx.get(runs, call.run.id).started_at
+            source = f"message:{quoted.message_id}" if quoted else call.source
+            counted = learning.count_again(tx, known, since, source)
+            text = f"Counted on #{counted.id}: {counted.times}×. Its wording and rule stay."
+            return Reading(text, outside=False)
         if call.approved:  # The card showed these words, and the owner tapped for them.
             draft = replace(draft, trust=Trust.OWNER)
         else:

@@ -1,0 +1,132 @@
+"""When signs amount to a finding. A sign that has been filed never counts again."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+
+from sqlalchemy import func, select
+
+from bot.oversight import false_reports, signs
+from bot.oversight.signs import Sign
+from bot.team import agents
+from config.core import Tx
+from config.i18n import _, dollars
+from config.tables import runs, tool_calls
+
+_OFTEN = 3
+_LEAST_SHARE_FAILING = 1 / 4
+_GROWTH = 1.5
+_LEAST_RISES = (0.01, 3, 120)
+"""In dollars, model calls and seconds."""
+
+Judge = Callable[[Tx, Sequence[Sign]], str | None]
+"""Given the fresh signs of one subject, oldest first: a headline, or None if they are too few."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    headline: str
+    """Written by code, and free of anyone's text."""
+    signs: Sequence[Sign]
+
+    @property
+    def key(self) -> str:
+        last = self.signs[-1]
+        return f"{self.kind}:{last.subject}:{last.run_id or 0}-{last.task_id or 0}"
+
+
+def new(tx: Tx) -> Iterator[Finding]:
+    for kind, read, judge in _PATTERNS:
+        # One sign for each task or turn, however often it met the trouble.
+        found: dict[str, dict[object, Sign]] = defaultdict(dict)
+        for sign in sorted(read(tx), key=lambda sign: sign.at):
+            found[sign.subject][sign.task_id or f"run:{sign.run_id}"] = sign
+        for subject, each in found.items():
+            fresh = sorted(each.values(), key=lambda sign: sign.at)
+            if mark := tx.mark(_mark(kind, subject)):
+                fresh = [sign for sign in fresh if sign.at > datetime.fromisoformat(mark)]
+            if fresh and (headline := judge(tx, fresh)):
+                yield Finding(kind, headline, fresh)
+
+
+def use_up(tx: Tx, finding: Finding) -> None:
+    """A mark outlasts the finding itself, which may be forgotten or grow old."""
+    last = finding.signs[-1]
+    tx.set_mark(_mark(finding.kind, last.subject), last.at.isoformat())
+
+
+def _mark(kind: str, subject: str) -> str:
+    return f"supervised:{kind}:{subject}"
+
+
+def _often(wording: Callable[[], str]) -> Judge:
+    return lambda tx, found: _worded(wording(), found) if len(found) >= _OFTEN else None
+
+
+def _tool_error(tx: Tx, found: Sequence[Sign]) -> str | None:
+    """A much used tool fails now and then, which is no pattern."""
+    if len(found) < _OFTEN:
+        return None
+    users = select(func.count(runs.c.id.distinct())).join_from(runs, tool_calls)
+    since = users.where(runs.c.ended_at >= found[-_OFTEN].at, tool_calls.c.tool == found[0].tool)
+    if _LEAST_SHARE_FAILING * tx.value(since.where(runs.c.ended_at <= found[-1].at)) > _OFTEN:
+        return None
+    return _worded(_("{tool} gave the same error in {count} runs."), found)
+
+
+def _false_report(tx: Tx, found: Sequence[Sign]) -> str:
+    return _worded(_("{agent} reported trouble with {tool} that the receipts do not show."), found)
+
+
+def _growth(tx: Tx, found: Sequence[Sign]) -> str | None:
+    if len(found) < 2 * _OFTEN:
+        return None
+    for measure, least_rise in enumerate(_LEAST_RISES):
+        values = [sign.effort[measure] for sign in found]
+        earlier, now = sorted(values[:-_OFTEN]), min(values[-_OFTEN:])
+        usual, high = median(earlier), earlier[len(earlier) * 4 // 5]
+        if now > high and now >= max(usual * _GROWTH, usual + least_rise):
+            text = (
+                _("The same task of {agent} has grown dearer: from {before} to {now}."),
+                _("The same task of {agent} has grown longer: from {before} to {now} steps."),
+                _("The same task of {agent} has grown longer: from {before} to {now} seconds."),
+            )[measure]
+            before, after = (f"{each:.0f}" if measure else dollars(each) for each in (usual, now))
+            return _worded(text, found, before=before, now=after)
+    return None
+
+
+def _wait(tx: Tx, found: Sequence[Sign]) -> str:
+    text = _("Task #{id} of {agent} has waited {days} days for your answer.")
+    return _worded(text, found, id=found[0].task_id, days=(tx.now - found[0].at).days)
+
+
+def _worded(text: str, found: Sequence[Sign], **more: object) -> str:
+    last = found[-1]
+    return text.format(agent=agents.title(last.agent), tool=last.tool, count=len(found), **more)
+
+
+_PATTERNS: tuple[tuple[str, Callable[[Tx], Iterable[Sign]], Judge], ...] = (
+    (
+        "step_limit",
+        signs.step_limits,
+        _often(lambda: _("{count} tasks of {agent} ended at the step limit.")),
+    ),
+    ("tool_error", signs.tool_errors, _tool_error),
+    (
+        signs.REPEATED,
+        signs.findings,
+        _often(lambda: _("{agent} has filed the same finding {count} times.")),
+    ),
+    (
+        signs.REPEATED,
+        signs.review_findings,
+        _often(lambda: _("Reviews found the same fault in {count} tasks of {agent}.")),
+    ),
+    ("false_report", false_reports.signs, _false_report),
+    ("growth", signs.efforts, _growth),
+    ("waiting", signs.waits, _wait),
+)

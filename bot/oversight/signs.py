@@ -1,0 +1,135 @@
+"""Single pieces of evidence, read from what the engine stamped. `patterns` weighs them."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, case, func, select
+
+from bot.agent.tool import CallOutcome
+from bot.team.tasks import Purpose, State
+from config.core import Row, Tx
+from config.tables import charges, messages, runs, tool_calls
+from config.tables.team import reviews, tasks
+from guard.payloads import fingerprint
+
+SUPERVISOR = "supervisor"
+REPEATED = "repeated"
+WEEK, MONTH = timedelta(days=7), timedelta(days=30)
+WAITED = timedelta(days=3)
+MOST_ROWS = 1000
+FAILED = (CallOutcome.REFUSED, CallOutcome.INVALID, CallOutcome.CRASHED)
+
+_LONGEST = 300
+# Numbers, addresses, paths and quotations differ between two cases of the same trouble.
+_PARTICULARS = re.compile(r"[`\"“„][^`\"“”]*[`\"“”]|\S*(?:\d|[./@]\w)\S*")
+
+
+class Sign(NamedTuple):
+    subject: str
+    """Codes and hashes. Signs that share it are about the same thing."""
+    at: datetime
+    agent: str
+    run_id: int | None
+    task_id: int | None
+    text: str
+    """For the excerpt. Without it, the run's last step serves."""
+    source: str
+    outside: bool
+    tool: str = ""
+    effort: tuple[float, ...] = ()
+    """Dollars, model calls and seconds."""
+
+
+def step_limits(tx: Tx) -> Iterator[Sign]:
+    for task in tx.rows(_ended_tasks(tx, MONTH).where(tasks.c.reason == "step_limit")):
+        yield _of_task(task, task.agent, task.ended_at, "")
+
+
+def tool_errors(tx: Tx) -> Iterator[Sign]:
+    failed = (
+        select(tool_calls, runs.c.agent, runs.c.task_id, runs.c.ended_at, messages.c.outside)
+        .add_columns(func.substr(messages.c.text, 1, _LONGEST).label("text"))
+        .join_from(runs, tool_calls)
+        .join(messages, messages.c.id == tool_calls.c.result_id)
+        .where(runs.c.ended_at >= tx.now - WEEK, tool_calls.c.outcome.in_(FAILED))
+        .where(runs.c.agent != SUPERVISOR)  # Or its own slips would keep waking it.
+    )
+    for row in tx.rows(failed.order_by(runs.c.ended_at.desc()).limit(MOST_ROWS)):
+        subject, source = f"{row.tool}-{_likeness(row.text)}", f"message:{row.result_id}"
+        where = row.agent, row.run_id, row.task_id
+        yield Sign(subject, row.ended_at, *where, row.text, source, row.outside, row.tool)
+
+
+def findings(tx: Tx) -> Iterator[Sign]:
+    filed = select(tasks).where(
+        tasks.c.state.in_((State.PROPOSED, State.ACCEPTED, State.DISMISSED)),
+        tasks.c.created_at >= tx.now - MONTH,
+    )
+    for task in tx.rows(filed.order_by(tasks.c.id.desc()).limit(MOST_ROWS)):
+        if (key := task.key.split(":"))[1] != REPEATED:
+            yield _of_task(task, "-".join(key[1:3]), task.created_at, task.brief.partition("\n")[0])
+
+
+def review_findings(tx: Tx) -> Iterator[Sign]:
+    failed = (
+        _ended_tasks(tx, MONTH)
+        .add_columns(reviews.c.findings)
+        .join_from(tasks, reviews)
+        .where(reviews.c.passed.is_(False))
+    )
+    for task in tx.rows(failed):
+        for line in task.findings.splitlines():
+            yield _of_task(task, f"{task.agent}-{_likeness(line)}", task.ended_at, line)
+
+
+def efforts(tx: Tx) -> Iterator[Sign]:
+    """What each finished task took. A failed one was cut short, and says nothing of that."""
+    done = _ended_tasks(tx, 2 * MONTH).where(tasks.c.state.in_((State.PASSED, State.UNREVIEWED)))
+    if not (finished := {task.id: task for task in tx.rows(done)}):
+        return
+    # As for a task's budget, a million tokens without a price count as a dollar.
+    worth = func.coalesce(charges.c.microdollars, charges.c.tokens_in + charges.c.tokens_out)
+    counts = charges.c.state != "released"
+    spent = (
+        select(runs.c.task_id, runs.c.started_at, runs.c.ended_at)
+        .add_columns(func.sum(case((counts, worth), else_=0)), func.count(case((counts, 1))))
+        .join_from(runs, charges)
+        .where(runs.c.task_id.in_(finished), runs.c.ended_at.is_not(None))
+        .group_by(runs.c.id)
+    )
+    sums: dict[int, tuple[float, ...]] = {}
+    for task_id, started_at, ended_at, microdollars, calls in tx.rows(spent):
+        own = int(microdollars) / 1e6, calls, (ended_at - started_at).total_seconds()
+        sums[task_id] = tuple(a + b for a, b in zip(sums.get(task_id, (0, 0, 0)), own, strict=True))
+    for task_id, effort in sums.items():
+        task = finished[task_id]
+        same = task.key.split(":")[:2] if task.purpose == Purpose.ROUTINE else task.brief.split()
+        subject = f"{task.agent}-{fingerprint(same)[:8]}"
+        yield _of_task(task, subject, task.ended_at, task.brief)._replace(effort=effort)
+
+
+def waits(tx: Tx) -> Iterator[Sign]:
+    waiting = select(tasks).filter_by(state=State.WAITING)
+    for task in tx.rows(waiting.where(tasks.c.changed_at <= tx.now - WAITED)):
+        yield _of_task(task, f"task-{task.id}", task.changed_at, task.question or "")
+
+
+def _ended_tasks(tx: Tx, within: timedelta) -> Select[Any]:
+    # Without the agents' files, which every row carries.
+    light = (column for column in tasks.c if column.name not in ("specialist", "reviewer"))
+    ended = select(*light).where(
+        tasks.c.ended_at >= tx.now - within, tasks.c.purpose != Purpose.TRIAL
+    )
+    return ended.order_by(tasks.c.ended_at.desc()).limit(MOST_ROWS)
+
+
+def _of_task(task: Row, subject: str, at: datetime, text: str) -> Sign:
+    where = task.agent, task.run_id, task.id
+    return Sign(subject, at, *where, text[:_LONGEST], f"task:{task.id}", task.outside)
+
+
+def _likeness(text: str) -> str:
+    general = _PARTICULARS.sub("", text[:_LONGEST].casefold())
+    return fingerprint(re.findall(r"\w+", general))[:8]
