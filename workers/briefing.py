@@ -7,6 +7,7 @@ from bot.agenda import jobs, overview, reminders
 from bot.agenda.briefings import Slot
 from bot.agenda.jobs import JobState
 from bot.agenda.overview import Overview
+from bot.agent import gateway
 from bot.agent.loop import Answered
 from bot.memory import ratings
 from bot.night import shift
@@ -40,10 +41,13 @@ async def make(job: Job) -> None:
     with job.write() as tx:
         facts = overview.gather(tx, slot, read.calendar, read.mail, read.feeds)
         links.vouch(tx, facts.links, f"job:{job.row.id}")
+        needs_prices = weekly.is_due(tx) and tx.settings.tiers()
     # A warning, such as a source that failed, is not left to a model's wording. Nor is the last
     # attempt after earlier ones have crashed.
     plain = "⚠" in facts.text or job.row.attempt >= jobs.MOST_ATTEMPTS
     worded = None if plain else await _word(job, slot, facts)
+    if needs_prices:
+        await gateway.warm_up()
     with job.write() as tx:
         held = digest.held_back(tx)
         blocks = [_title(slot, tx.local(due_at)), worded.text if worded else facts.text]

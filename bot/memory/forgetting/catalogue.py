@@ -16,7 +16,7 @@ from sqlalchemy import Column, ColumnElement, Table, or_, select
 from bot.memory.forgetting import words
 from config import tables
 from config.core import Row, Tx
-from config.tables import memory, search, skills, team
+from config.tables import heartbeat, memory, night, search, skills, team, watching
 from guard.writes.forgetting import GONE, Forget
 
 T = TypeVar("T")
@@ -78,6 +78,12 @@ HOLDERS = (
     Holder("task_file", team.task_files, "path content"),
     Holder("review", team.reviews, "findings"),
     Holder("gap", skills.gaps, "text", own=True),
+    Holder("night_item", night.night_items, "brief", own=True),
+    Holder("watch", watching.watches, "target", own=True),
+    Holder("prediction", watching.predictions, "statement reason", own=True),
+    Holder("urgency_rule", heartbeat.urgency_rules, "sender words about", own=True),
+    Holder("followup", heartbeat.followups, "who subject thread", own=True),
+    Holder("seen_event", heartbeat.seen_events, "title organizer", blank={"title": "", "organizer": ""}),
 )
 BY_KIND = {holder.kind: holder for holder in HOLDERS}
 
@@ -90,6 +96,7 @@ TEXT_FREE = {
     "commitments": "key kind cron zone state",
     "files": "media_type",
     "firings": "state",
+    "followups": "state",
     "forgettings": "refs",
     "gaps": "agent skill",
     "inbox": "channel external_id sender platform_id kind state tier",
@@ -103,22 +110,30 @@ TEXT_FREE = {
     "mcp_tools": "server name alias description parameters seal",
     "memories": "kind progress field lifetime trust writer state gist quote_hash",
     "messages": "role",
+    "night_items": "agent state held_by",
     "outbox": "key kind action target subject state reason refused_by content_hash",
     "parts": "state receipt external_id",
     "passages": "ref field stream imported_id",
+    "predictions": "history",
+    "quarantines": "subject",
     "ratings": "subject rater",
     "reviews": "reviewer",
     "runs": "agent channel tier outcome",
-    # Copies of files that the owner edits, which forgetting leaves alone.
-    "skill_files": "path content",
-    "skill_versions": "name hash description",
-    "skills": "name earlier seen",
+    "seen_events": "source key",
+    "sightings": "hash",
     "sources": "derived source",
     "supplies": "ref how",
     "task_files": "given_hash",
     "tasks": "key agent specialist reviewer purpose channel state reason",
     "todos": "state",
     "tool_calls": "key tool outcome",
+    "watches": "kind",
+    # From files that the owner edits, which forgetting leaves alone.
+    "occurrences": "key expected outcome",
+    "routines": "file hash cron zone",
+    "skill_files": "path content",
+    "skill_versions": "name hash description",
+    "skills": "name earlier seen",
 }
 INDEXED = {"passages": "terms", "vectors": "model vector"}
 """Copies, which `index.remove` takes out."""

@@ -16,6 +16,7 @@ from bot.pipeline.incoming import UNANSWERED
 from config import tables
 from config.core import Core, Tx
 from config.tables import approvals, changes, files, inbox, invoices, messages, outbox
+from config.tables.heartbeat import followups
 from config.tables.memory import forgettings, journal, supplies
 from config.tables.team import tasks
 from guard.payloads import Revision
@@ -122,6 +123,7 @@ def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
             files.c.id.not_in([file for _card, file in lineage.attached_to_drafts(tx)]),
         ),
         "task": select(tasks.c.id).where(tasks.c.ended_at < cutoff),
+        "followup": select(followups.c.id).where(followups.c.settled_at < cutoff),
         "journal": select(journal.c.id).where(journal.c.at < cutoff),
         _SUPPLY: select(supplies.c.id).where(supplies.c.run_id.in_(old_runs)),
     }
