@@ -124,7 +124,8 @@ async def embed(endpoint: Endpoint, texts: list[str], seconds: float) -> Answer[
 async def paint(endpoint: Endpoint, prompt: str, seconds: float) -> Answer[bytes] | Refusal:
     # These answer with a link unless told otherwise; OpenAI's newer models refuse the option.
     linking = "dall-e" in endpoint.model or endpoint.model.startswith("xai/")
-    options = {"response_format": "b64_json"} if linking else {}
+    # In the body, as litellm would drop it as an argument.
+    options = {"extra_body": {"response_format": "b64_json"}} if linking else {}
 
     async def ask() -> Answer[bytes]:
         response: Any = await litellm.aimage_generation(
