@@ -181,3 +181,12 @@ def _report_without_briefing(tx: Tx) -> None:
     if part := report.take(tx):
         message = Message(text=f"🌙 {part.text}", outside=part.outside)
         outbox.post(tx, f"night:{tx.now.isoformat()}", Kind.RESULT, message, sources=part.sources)
+
+
+def call_off(tx: Tx) -> bool:
+    """For /stop, which may come between two items. True if tonight had more to do."""
+    if not ((day := nights.tonight(tx)) and items.at(Stage.WAITING, items.everything(tx))):
+        return False
+    if going := not (night := nights.of_day(tx, day)).stopped:
+        nights.stop(tx, night, Stop.OWNER)
+    return going

@@ -3,8 +3,6 @@
 from bot.agenda import jobs
 from bot.oversight import base, patterns
 from bot.oversight.signs import SUPERVISOR
-from bot.team import agents
-from bot.team.agents import Profile
 from config.core import Tx
 
 
@@ -18,11 +16,5 @@ def carry_out(tx: Tx) -> None:
     """The job takes along what it needs of the home folder, which a worker may not have."""
     if not (agent := base.load(tx, SUPERVISOR)):
         return
-    # A file that cannot be read may well say `private`.
-    private = [
-        name
-        for name, each in agents.everyone(tx.home).items()
-        if not isinstance(each, Profile) or each.private
-    ]
-    key = f"{SUPERVISOR}:{tx.now.isoformat()}"
+    private = base.private_agents(tx)
     jobs.add(tx, key, SUPERVISOR, stance=agent.text, cap=agent.daily_budget, private=private)

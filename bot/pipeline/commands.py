@@ -15,6 +15,7 @@ from bot.mcp import commands as mcp
 from bot.memory import commands as memory
 from bot.memory.forgetting import request as forgetting
 from bot.night import commands as night
+from bot.night import shift
 from bot.oversight import weekly
 from bot.pipeline import conversation, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
@@ -159,11 +160,12 @@ def _stop(tx: Tx, row: Row, argument: str) -> str | None:
         return None
     for task in (running := tasks.open_ones(tx)):
         team.stop(tx, task)
+    night_stopped = not running and shift.call_off(tx)
     waiting = inbox.update().where(inbox.c.state.in_(UNANSWERED))
     dropped = tx.change(waiting.values(state=InputState.DROPPED))
     turn = runs.open_turn(tx)
     approved = approvals.under_way(tx)
-    if not (turn or dropped or approved):
+    if not (turn or dropped or approved or night_stopped):
         return None if running else _("There is nothing to stop.")
     words = [_("Stopped.")]
     if dropped:

@@ -52,7 +52,7 @@ _SHELL = r"(?:(?:ba|z|da)?sh|python3?(?! -m json)|node|perl|ruby|iex)\b"
 _SECRET = r"(?:passwor[dt]|api[ _-]?key|private key|seed phrase|credential|access token|secrets)"
 _SOURCES = {
     Sign.PIPED: rf"(?:{_FETCH}|\bbase64 )(?:.|\\\n){{0,300}}\|\s{{0,9}}(?:sudo .{{0,9}})?"
-    rf"(?:/[\w/]{{1,20}}/)?{_SHELL}|(?:<\(|\b(?:eval|-c|sh -c) [\"']?\$\() ?{_FETCH}"
+    rf"(?:/[\w/]{{1,20}}/)?{_SHELL}|(?:<\(|(?:\beval| -c) [\"']?\$\() ?{_FETCH}"
     rf"|{_FETCH}.{{0,300}}(?:&&|;) ?(?:chmod \+x|(?:ba)?sh )",
     Sign.SECRETS: r"\.ssh\b|\bid_(?:rsa|ed25519)|\.aws/|\.netrc|\.gnupg|/etc/(?:shadow|passwd)"
     r"|(?<![\w)\]])\.env\b|\bprintenv\b|/proc/\w{1,9}/environ|wallet\.dat|find-generic-password"

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
@@ -22,6 +22,7 @@ from config.tables import runs
 from config.tables.team import tasks
 from guard import secrets
 from workers.job import Job
+from workers.replies import parsed
 
 _INSTRUCTIONS = """{stance}
 
@@ -130,7 +131,7 @@ def _file(tx: Tx, finding: Finding, quotes: list[_Quote], answer: Answered | Non
         else _("No excerpt: this work is private."),
     ]
     used = quotes[:1]
-    if answer and (reading := _reading(answer.text)):
+    if answer and (reading := parsed(_Reading, answer)):
         text.append(_("Likely cause: {text}").format(text=reading.cause))
         text.append(_("Proposal: {text}").format(text=reading.proposal))
         used = [*quotes, _Quote("", f"message:{answer.message_id}", answer.outside)]
@@ -145,10 +146,3 @@ def _file(tx: Tx, finding: Finding, quotes: list[_Quote], answer: Answered | Non
         outside=any(quote.outside for quote in used),
     )
     patterns.use_up(tx, finding)
-
-
-def _reading(reply: str) -> _Reading | None:
-    try:
-        return _Reading.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
-    except ValidationError:
-        return None

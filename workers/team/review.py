@@ -7,11 +7,9 @@ from pydantic import (
     BaseModel,
     Field,
     StringConstraints,
-    ValidationError,
     model_validator,
 )
 
-from bot.agent.loop import Answered
 from bot.agent.transcript import Role
 from bot.pipeline.wording import as_outside
 from bot.team import folder, lessons, tasks
@@ -31,14 +29,6 @@ class Verdict(BaseModel):
         if not (self.passed or self.findings):
             raise ValueError("no findings")
         return self
-
-
-def verdict(answer: Answered) -> Verdict | None:
-    text = answer.text
-    try:
-        return Verdict.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
-        return None
 
 
 def material(tx: Tx, task: Row, report: str) -> str:

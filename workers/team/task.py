@@ -17,6 +17,7 @@ from guard import budget
 from guard.budget import CapReached
 from guard.text import literal
 from workers.job import Job
+from workers.replies import parsed
 from workers.team import checks, prompts, review
 
 
@@ -62,7 +63,7 @@ async def _work(job: Job, task: Row) -> None:
 
 async def _review(job: Job, task: Row) -> None:
     ending = await loop.work(Run(job.core, task.run_id, job.is_current), prompts.reviewer(task))
-    verdict = review.verdict(ending) if isinstance(ending, Answered) else None
+    verdict = parsed(review.Verdict, ending) if isinstance(ending, Answered) else None
     reviewer = task.reviewer["name"]
     with job.write() as tx:
         runs.end(tx, task.run_id, loop.outcome(ending))
