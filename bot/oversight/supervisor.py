@@ -17,4 +17,5 @@ def carry_out(tx: Tx) -> None:
     if not (agent := base.load(tx, SUPERVISOR)):
         return
     private = base.private_agents(tx)
+    key = f"{SUPERVISOR}:{tx.now.isoformat()}"
     jobs.add(tx, key, SUPERVISOR, stance=agent.text, cap=agent.daily_budget, private=private)
