@@ -133,3 +133,16 @@ async def test_without_a_sandbox_nothing_runs_and_the_fix_is_named(monkeypatch):
 
     monkeypatch.setattr("sys.platform", "darwin")
     assert "needs Linux" in sandbox.missing()
+
+
+@pytest.mark.parametrize("command", ["python3 a.py 2>&1 | tail", "ls tests"])
+async def test_code_that_did_not_really_run_is_sent_back(working, ivy, model, command):
+    cody = will_delegate(model, "cody")
+    cody.will_call("write_file", path="latest.py", text="print(1)")
+    cody.will_call("write_file", path="a.py", text="raise ValueError")
+    cody.will_call("run_command", command=command)
+    cody.will_say("Here it is.")
+    cody.will_call("run_command", command="python3 latest.py")
+    cody.will_call("write_file", path="summary.csv", text="1")
+
+    assert "in round 2" in closing(await ivy.say("Go")).text

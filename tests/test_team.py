@@ -222,3 +222,22 @@ async def test_forgetting_ends_a_task_that_holds_the_words_and_leaves_none(ivy, 
 
     assert any(text.startswith("⏹ Task #1 is stopped") for text in telegram.texts)
     assert traces(ivy, "lfaxing") == []
+
+
+async def test_odd_verdicts_slips_and_broken_off_rounds_mislead_nobody(ivy, model):
+    pix = will_delegate(model)
+    pix.will_say("I have booked the table.")
+    pix.will_fail(401)
+    assert "booked" not in closing(await ivy.say("Go")).text
+
+    will_delegate(model, brief=BRIEF + " Be brief.").default = "Brew at 80 °C."
+    model.agent("Ada").will_say('{"passed": false, "findings": "Too hot.", "lesson": " "}')
+    model.agent("Ada").will_say('Fine: {"passed": true, "findings": null}')
+    assert "in round 2" in closing(await ivy.say("Go")).text
+
+    will_delegate(model, "scout").will_call("ask_owner", question="Which?")
+    await ivy.say("Go")
+    model.default = "I'll check back with you tomorrow at 9."
+    assert "no reminder" in (await ivy.say("Dentist?"))[0].text
+    assert "stopped nothing" in (await ivy.say("/stop scout"))[0].text
+    assert "stopped" in closing(await ivy.say("/stop task 3")).text

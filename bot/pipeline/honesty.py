@@ -29,6 +29,11 @@ _ASKS_FOR_REMINDER = re.compile(
 )
 _ADDRESSEE = re.compile(r"\b(?:to|an) ([A-ZÄÖÜ]\w+|\w+(?=[\w.+-]*@))")
 _REMINDING = re.compile("remind|erinner", re.IGNORECASE)
+_TIMED = re.compile(
+    r"\b(?:(?:at|by|um|in) \d|\d:\d\d|tomorrow|tonight|morgen|next week"
+    r"|\w{3,6}(?:day|tag)\b|mittwoch)",
+    re.IGNORECASE,
+)
 _MAILS_LOOKED_AT = 50
 _REPAIR = (
     "[Your last answer was not sent: it promises or claims something that nothing stored backs, "
@@ -72,8 +77,10 @@ def _empty_promises(tx: Tx, run_id: int, text: str) -> list[str]:
         (f"{row.who} {row.subject}", tx.local(row.due_at)) for row in followups.waiting(tx)
     ]
     empty = promises.unbacked(text, existing, just_stored=_stored_one(tx, run_id))
-    if _changed_by(tx, run_id, _REPORTING_TOOLS) or tasks.open_ones(tx):
+    if _changed_by(tx, run_id, _REPORTING_TOOLS):
         return [sentence for sentence in empty if _REMINDING.search(sentence)]
+    if tasks.open_ones(tx):  # Its closing message comes, but at no set time.
+        return [each for each in empty if _REMINDING.search(each) or _TIMED.search(each)]
     return empty
 
 

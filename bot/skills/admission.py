@@ -39,7 +39,7 @@ def admit(
     )
     key, source = f"skill:{uuid4().hex}", f"task:{task.id}" if task else subject
     card = board.propose(tx, key, write, source=source, outside=not task or task.outside)
-    board.show(tx, key, card, task and task.channel, kind=kind)
+    board.show(tx, key, card, task.channel if task else None, kind=kind)
     tx.update(skills, entry.id, approval_id=card.id)
     return None
 

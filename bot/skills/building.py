@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from bot.skills import admission, package, scan
 from bot.skills.package import Skill
-from bot.team import agents, folder, sandbox
+from bot.team import agents, folder, sandbox, tasks
 from bot.team.agents import Profile
 from bot.team.sandbox import File
 from bot.team.tasks import State
@@ -27,6 +27,10 @@ def builder(tx: Tx) -> Profile:
     profile = agents.load(tx.home, BUILDER)
     if not {"write_file", "run_command"} <= set(profile.tools):
         raise Problem(_("To build a skill, `agents/cody.md` needs `write_file` and `run_command`."))
+    if not tasks.reviewer_of(tx):
+        raise Problem(
+            _("Building a skill needs the reviewer. `ivy agents add ada` brings her back.")
+        )
     if advice := sandbox.missing():
         raise Problem(_("Building a skill needs the sandbox. {advice}").format(advice=advice))
     return profile

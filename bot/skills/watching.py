@@ -45,7 +45,9 @@ async def _follow(core: Core, name: str, stamp: Stamp) -> str:
     """Deal with one folder, and return what there is to tell."""
     folder, shown = disk.root(core.home) / name, storable(name)
     try:
-        skill = stamp and await asyncio.to_thread(disk.read, folder, f"skills/{shown}", shown)
+        skill = (
+            await asyncio.to_thread(disk.read, folder, f"skills/{shown}", shown) if stamp else None
+        )
     except Problem as problem:
         with core.write() as tx:
             text = _("⚠️ I have not taken this skill over. {problem}")
@@ -56,7 +58,7 @@ async def _follow(core: Core, name: str, stamp: Stamp) -> str:
         known = tx.find(skills, name=shown)
     if (known and known.seen) == (skill.hash if skill else None):
         return ""
-    report = skill and await asyncio.to_thread(scan.scan, skill)
+    report = await asyncio.to_thread(scan.scan, skill) if skill else None
     with core.write() as tx:
         if disk.stamp(folder) != stamp:  # The next look finds it changed again.
             return ""

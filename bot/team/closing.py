@@ -48,7 +48,8 @@ def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
     report = task.report_id and tx.find(messages, id=task.report_id)
     work, note = lessons.split_report(report.text if report else "")
     lessons.hand_over(tx, task, note)
-    _tell(tx, task, why, work)
+    # A round that broke off leaves the answer that was sent back, which is known to be faulty.
+    _tell(tx, task, why, "" if state in (State.FAILED, State.STOPPED) and task.round > 1 else work)
     if task.project:
         projects.hand_back(tx, task)
     if task.purpose == Purpose.SKILL:

@@ -19,6 +19,11 @@ _SHARE_WITHOUT_RECORD = 0.5
 
 def estimate(tx: Tx, specialist: Profile) -> float:
     """The median of the specialist's latest finished tasks; until then, half of its budget."""
+    last = tx.first(
+        select(tasks).filter_by(agent=specialist.name).order_by(tasks.c.id.desc()).limit(1)
+    )
+    if last and last.reason == "cap_reached":  # Or a dear job could never be offered for a tap.
+        return specialist.budget
     latest = select(tasks).filter_by(agent=specialist.name, state="passed")
     earlier = tx.rows(latest.order_by(tasks.c.id.desc()).limit(_LOOKED_AT))
     if len(earlier) < _ENOUGH_TO_GO_BY:

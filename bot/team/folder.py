@@ -37,7 +37,7 @@ def put(
     row = tx.find(task_files, task_id=task.id, path=path)
     digest = None if content is None else hashlib.sha256(content).hexdigest()
     given_hash = digest if given else row and row.given_hash
-    if content is not None:
+    if content is not None and not given:  # What is given was measured as a whole.
         _check_room(tx, task, path, len(content))
     values = {"content": content, "executable": executable, "given_hash": given_hash}
     if row:

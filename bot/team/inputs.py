@@ -1,7 +1,7 @@
 """The files that a task is given to work from."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -39,7 +39,12 @@ async def gather(core: Core, named: Sequence[str | int]) -> list[Given]:
     return found
 
 
-def hand(tx: Tx, task: Row, given: Iterable[Given]) -> None:
+def hand(tx: Tx, task: Row, given: Sequence[Given]) -> None:
+    if (
+        len(given) > folder.MOST_FILES
+        or sum(len(each.content) for each in given) > folder.MOST_MB * 10**6
+    ):
+        raise Problem(f"A task takes at most {folder.MOST_FILES} files and {folder.MOST_MB} MB.")
     for each in given:
         folder.put(tx, task, each.path, each.content, executable=each.executable, given=True)
         tx.derive(f"task:{task.id}", *filter(None, [each.source]))

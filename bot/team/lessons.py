@@ -1,6 +1,7 @@
 """What a task leaves in memory: its handover, and warnings for the specialist's later work."""
 
 import re
+from contextlib import suppress
 
 from bot.memory import entries, handovers, journal, learning, supplies
 from bot.memory.entries import Draft
@@ -8,9 +9,10 @@ from bot.memory.kinds import Kind, Progress, Trust
 from bot.team import tasks
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
+from config.errors import Problem
 from config.tables import audit, runs
 
-_HANDOVER = re.compile(r"^[*_# ]*Handover[*_]*:[*_]*(?!.*^[*_# ]*Handover[*_]*:)", re.M | re.S)
+_HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
 _LONGEST = 600
 _PROGRESS = {
     State.PASSED: Progress.DONE,
@@ -38,8 +40,8 @@ _MISTAKES = {
 
 
 def split_report(report: str) -> tuple[str, str]:
-    """The work, and the specialist's handover below it."""
-    mark = _HANDOVER.search(report)
+    """The work, and the specialist's handover, which is its last line."""
+    mark = _HANDOVER.search(report := report.strip())
     if not mark or len(report) - mark.end() > _LONGEST:
         return report, ""
     return report[: mark.start()].strip(), report[mark.end() :].strip()
@@ -65,7 +67,8 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
         episode = Draft(
             note, _trust(task), task.agent, Kind.EPISODE, field=task.agent, progress=progress
         )
-        entries.keep(tx, episode, [f"journal:{line.id}"])
+        with suppress(Problem):  # A task's end must not depend on it.
+            entries.keep(tx, episode, [f"journal:{line.id}"])
     _learn_from_failure(tx, task)
 
 
@@ -83,7 +86,8 @@ def _learn_from_failure(tx: Tx, task: Row) -> None:
 def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
     trust = _trust(task) if source.startswith("message:") else Trust.INFERRED  # Code's own words.
     draft = Draft(mistake, trust, "review", Kind.ANTIPATTERN, field=task.agent, advice=advice)
-    entries.keep(tx, draft, [source])
+    with suppress(Problem):  # A model's lesson may be blank or endless.
+        entries.keep(tx, draft, [source])
 
 
 def _trust(task: Row) -> Trust:

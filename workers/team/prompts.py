@@ -31,6 +31,7 @@ _SPECIALIST = f"""# How you work
 - You have {{steps}} steps. Your last answer, in the brief's language, goes to the owner together \
 with the files that you wrote. Code checks that files you name exist, that code you wrote was run, \
 and that pages you cite were read. Then a reviewer holds it against the brief.
+- A text written in somebody else's voice goes into a file or a > quote, apart from your own words.
 - End with one line: "Handover: " and what a successor should know, with the #ids of lessons that \
 helped."""
 _REVIEWER = f"""# How you work

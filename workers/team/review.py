@@ -5,8 +5,8 @@ from typing import Annotated, Self
 from pydantic import (
     AliasChoices,
     BaseModel,
+    BeforeValidator,
     Field,
-    StringConstraints,
     model_validator,
 )
 
@@ -19,10 +19,19 @@ _ROOM_FOR_FILES = 24_000
 _MOST_RECEIPTS = 40
 
 
+def _as_lines(value: object) -> list[str]:
+    """Models also give one string, null, or objects."""
+    items = value if isinstance(value, list) else [value]
+    texts = (
+        " ".join(map(str, it.values())) if isinstance(it, dict) else str(it or "") for it in items
+    )
+    return [text.strip()[:2000] for text in texts if text.strip()][:20]
+
+
 class Verdict(BaseModel):
     passed: bool = Field(validation_alias=AliasChoices("passed", "pass"))
-    findings: list[Annotated[str, StringConstraints(min_length=1, max_length=2000)]] = []
-    lesson: str | None = Field(None, max_length=1000)
+    findings: Annotated[list[str], BeforeValidator(_as_lines)] = []
+    lesson: str | None = None
 
     @model_validator(mode="after")
     def _a_rejection_has_reasons(self) -> Self:
