@@ -32,7 +32,7 @@ async def test_ivys_own_failures_reach_later_primers_but_an_outage_does_not(ivy,
     model.will_fail(401)
     await ivy.say("Hello")
     model.will_wait()
-    await ivy.phone.write("Think hard")
+    ivy.phone.write("Think hard")
     await until(lambda: "Think hard" in model.prompt())
     await ivy.say("/stop")
 

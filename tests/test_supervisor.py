@@ -10,7 +10,7 @@ from bot.agent.transcript import Role
 from bot.oversight import findings, supervisor
 from config import tables
 from config.tables.team import reviews, tasks
-from tests.support.team import will_delegate
+from tests.support.team import BRIEF, will_delegate
 
 READING = json.dumps({"cause": "The briefs are too wide.", "proposal": "Raise `steps` to 16."})
 NUMBERS = count(1)
@@ -149,7 +149,7 @@ async def test_private_work_stays_unread_and_detection_goes_on_at_the_cap(ivy, m
     script.default = "It is hard to say."
     home.write("agents/pix.md", "---\nrole: writes\nsteps: 1\nprivate: true\n---\nYou are Pix.")
     for _ in range(3):
-        pix = will_delegate(model, brief="Goal: a diary of MARKER.")
+        pix = will_delegate(model, brief=BRIEF.replace("tea", "MARKER"))
         pix.will_call("write_file", path="MARKER.md", text="MARKER")
         await ivy.say("Have it written")
     await ivy.later(days=1)

@@ -42,10 +42,10 @@ def new(tx: Tx) -> Iterator[Finding]:
     for kind, read, judge in _PATTERNS:
         # One sign for each task or turn, however often it met the trouble.
         found: dict[str, dict[object, Sign]] = defaultdict(dict)
-        for sign in sorted(read(tx), key=lambda sign: sign.at):
+        for sign in sorted(read(tx), key=_in_order):
             found[sign.subject][sign.task_id or f"run:{sign.run_id}"] = sign
         for subject, each in found.items():
-            fresh = sorted(each.values(), key=lambda sign: sign.at)
+            fresh = sorted(each.values(), key=_in_order)
             if mark := tx.mark(_mark(kind, subject)):
                 fresh = [sign for sign in fresh if sign.at > datetime.fromisoformat(mark)]
             if fresh and (headline := judge(tx, fresh)):
@@ -56,6 +56,10 @@ def use_up(tx: Tx, finding: Finding) -> None:
     """A mark outlasts the finding itself, which may be forgotten or grow old."""
     last = finding.signs[-1]
     tx.set_mark(_mark(finding.kind, last.subject), last.at.isoformat())
+
+
+def _in_order(sign: Sign) -> tuple[datetime, int]:
+    return sign.at, sign.run_id or sign.task_id or 0
 
 
 def _mark(kind: str, subject: str) -> str:
