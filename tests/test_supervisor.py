@@ -147,7 +147,8 @@ async def test_a_model_that_tries_to_send_or_edit_is_refused_and_the_finding_fil
 async def test_private_work_stays_unread_and_detection_goes_on_at_the_cap(ivy, model, home):
     script = model.agent("the Supervisor")
     script.default = "It is hard to say."
-    home.write("agents/pix.md", "---\nrole: writes\nsteps: 1\nprivate: true\n---\nYou are Pix.")
+    fields = "role: writes\ntools: [write_file]\nsteps: 1\nprivate: true"
+    home.write("agents/pix.md", f"---\n{fields}\n---\nYou are Pix.")
     for _ in range(3):
         pix = will_delegate(model, brief=BRIEF.replace("tea", "MARKER"))
         pix.will_call("write_file", path="MARKER.md", text="MARKER")
