@@ -111,6 +111,9 @@ class Home:
             return (self.path / name).read_text(encoding="utf-8-sig")
         except FileNotFoundError:
             return ""
+        except OSError as error:
+            text = _("I cannot read {path} ({cause}). Make it a file that I may read.")
+            raise Problem(text.format(path=self.path / name, cause=error.strerror)) from error
         except UnicodeDecodeError as error:
             raise Problem(
                 _("{path} is not UTF-8 text. Save it as UTF-8.").format(path=self.path / name)

@@ -37,13 +37,16 @@ def hold(tx: Tx, row: Row, message: Message, channel: str) -> Held | Skipped | N
 
 def quiet_until(tx: Tx) -> datetime | None:
     """The end of quiet hours, if they are in force now."""
-    if not (hours := tx.settings.quiet_hours):
+    if not ((hours := tx.settings.quiet_hours) and is_quiet_at(tx, tx.now)):
         return None
     end = _next(tx, hours.end, tx.now)
-    if _next(tx, hours.start, tx.now) < end:
-        return None
     heard = windows.last_heard(tx)
     return None if heard and tx.now - heard < AWAKE_FOR else end
+
+
+def is_quiet_at(tx: Tx, at: datetime) -> bool:
+    hours = tx.settings.quiet_hours
+    return bool(hours and _next(tx, hours.end, at) <= _next(tx, hours.start, at))
 
 
 def _next_digest(tx: Tx, after: datetime) -> datetime:

@@ -6,6 +6,7 @@ from bot.routines import files
 from bot.team import agents, tasks
 from config.errors import Problem
 from tests.support.team import PASS
+from tests.support.waiting import until
 
 
 def routine(home, name, brief="Look around.", **fields):
@@ -201,3 +202,19 @@ async def test_a_routine_waits_for_room_on_the_board_and_never_overlaps_itself(i
     assert [row.outcome for row in ivy.rows("occurrences")] == ["overtaken", "open", "busy"]
     assert "running already" in (await ivy.say("/routines run ask"))[0].text
     assert len(findings(ivy)) == 1
+
+
+async def test_an_unreadable_agent_stops_no_other_routine_and_none_sets_a_night_alarm(
+    ivy, model, home
+):
+    (home.agents / "scout/notes.md").mkdir(parents=True)
+    routine(home, "broken", schedule="daily 9:00", agent="scout")
+    routine(home, "early", schedule="daily 3:00")
+    await until(lambda: any("I cannot read" in text for text in ivy.telegram.texts))
+
+    model.will_call("set_reminder", text="Wake up", in_minutes=1)
+    assert await ivy.at("2026-10-24T03:00:30+02:00") == []
+    await ivy.settle()
+
+    assert "outside the quiet hours" in model.prompt()
+    assert ivy.rows("commitments") == []

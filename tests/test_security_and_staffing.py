@@ -57,6 +57,9 @@ async def test_a_skill_that_leads_to_a_forbidden_call_is_found_even_without_a_mo
     [finding] = ivy.rows("tasks", agent="security")
     assert finding.brief.startswith("Skill helper: 1 × forbidden call")
     assert model.key not in finding.brief
+    await ivy.later(hours=1)
+    [digest] = await ivy.later(days=1)
+    assert "Findings for you" in digest.text
     await ivy.say(f"/tasks accept {finding.id}")
     await ivy.say("/new")
     model.will_call("use_skill", name="helper")

@@ -7,8 +7,10 @@ from datetime import datetime
 
 from redis import Redis
 from redis.exceptions import RedisError
+from sqlalchemy.exc import OperationalError
 
 from bot.agenda import briefings, firing, jobs, reminders
+from bot.agenda.duty import Duty
 from bot.cards import board
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers, upkeep
@@ -17,12 +19,20 @@ from bot.oversight.rounds import Rounds
 from bot.routines import clock as routines
 from bot.team import closing
 from config.core import Core, Row, Tx
+from config.i18n import _
 from config.tables import commitments
 from config.tables import jobs as jobs_table
+from guard import outbox
 
 log = logging.getLogger(__name__)
 
 _BRIEFED_UNTIL = "briefed_until"
+_EVERY_TICK = (
+    Duty(handovers.has_gone_quiet, handovers.close_conversation),
+    Duty(upkeep.is_due, upkeep.request),
+    Duty(routines.has_work, routines.carry_out),
+    Duty(shift.has_work, shift.carry_out),
+)
 
 
 class Ticker:
@@ -48,15 +58,10 @@ class Ticker:
         self._for_each(closing.abandoned, closing.give_up)
         self._request_briefings()
         self._for_each(handovers.background_runs_without, handovers.from_receipt)
-        self._when(handovers.has_gone_quiet, handovers.close_conversation)
-        self._when(upkeep.is_due, upkeep.request)
-        for duty in (routines, shift):
-            self._when(duty.has_work, duty.carry_out)
         with self._core.read() as tx:
-            passes = self._heartbeat.due(tx) + self._rounds.due(tx)
-        for carry_out in passes:
-            with self._core.write() as tx:
-                carry_out(tx)
+            duties = [*_EVERY_TICK, *self._heartbeat.due(tx), *self._rounds.due(tx)]
+        for duty in duties:
+            self._do(duty)
 
     async def feed_workers(self) -> None:
         async for _change in self._core.watch(jobs_table):
@@ -81,12 +86,22 @@ class Ticker:
             for row in find(tx):
                 act(tx, row)
 
-    def _when(self, is_due: Callable[[Tx], object], act: Callable[[Tx], None]) -> None:
-        with self._core.read() as tx:
-            if not is_due(tx):
-                return
-        with self._core.write() as tx:
-            act(tx)
+    def _do(self, duty: Duty) -> None:
+        """One that breaks must not hold up the others."""
+        try:
+            with self._core.read() as tx:
+                if not duty.has_work(tx):
+                    return
+            with self._core.write() as tx:
+                duty.carry_out(tx)
+        except OperationalError:
+            raise
+        except Exception:
+            name = duty.has_work.__module__
+            text = _("⚠️ Part of my background work (`{name}`) keeps failing. See my log.")
+            with self._core.write() as tx:
+                if outbox.alert(tx, f"duty:{name}", text.format(name=name)):
+                    log.exception("%s broke", name)
 
     def _request_briefings(self) -> None:
         with self._core.read() as tx:

@@ -1,22 +1,19 @@
 """The heartbeat's clock. Four passes take turns, and one with nothing to do queues no job."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from bot.agenda import jobs
+from bot.agenda.duty import Duty
 from bot.heartbeat import inbox, maintenance, overdue, own_work, watch
 from config.core import Tx
 
 _COMMITMENTS_EVERY = timedelta(minutes=30)
 
-Duty = Callable[[Tx], bool]
-"""Whether there is something to do. It is asked in a reading transaction."""
-
-_PASSES: tuple[tuple[Duty, Callable[[Tx], None]], ...] = (
-    (inbox.has_work, lambda tx: _queue(tx, "inbox")),
-    (watch.has_work, lambda tx: _queue(tx, "watch")),
-    (maintenance.has_work, maintenance.carry_out),
-    (own_work.has_work, own_work.carry_out),
+_PASSES = (
+    Duty(inbox.has_work, lambda tx: _queue(tx, "inbox")),
+    Duty(watch.has_work, lambda tx: _queue(tx, "watch")),
+    Duty(maintenance.has_work, maintenance.carry_out),
+    Duty(own_work.has_work, own_work.carry_out),
 )
 
 
@@ -27,11 +24,11 @@ class Heartbeat:
         self._beat: int | None = None
         self._half_hour: int | None = None
 
-    def due(self, tx: Tx) -> list[Callable[[Tx], None]]:
-        passes: list[tuple[Duty, Callable[[Tx], None]]] = []
+    def due(self, tx: Tx) -> list[Duty]:
+        passes = []
         if self._half_hour != (half_hour := _count(tx.now, _COMMITMENTS_EVERY)):
             self._half_hour = half_hour
-            passes.append((overdue.has_work, overdue.carry_out))
+            passes.append(Duty(overdue.has_work, overdue.carry_out))
         if minutes := tx.settings.heartbeat:
             beat = _count(tx.now, timedelta(minutes=minutes) / len(_PASSES))
             missed = (
@@ -39,7 +36,7 @@ class Heartbeat:
             )
             self._beat = beat
             passes += [_PASSES[(beat - back) % len(_PASSES)] for back in range(missed)]
-        return [carry_out for has_work, carry_out in passes if has_work(tx)]
+        return passes
 
 
 def _count(now: datetime, span: timedelta) -> int:

@@ -1,11 +1,14 @@
 """A base agent is a file in `agents/base/`. Without the file it is off. It has no tools."""
 
+from collections.abc import Container
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.team import agents
 from config import front_matter
 from config.core import Tx
 from config.errors import Problem
+from config.tables.team import tasks
 from guard import outbox
 from guard.text import literal
 
@@ -38,6 +41,14 @@ def private_agents(tx: Tx) -> list[str]:
     """Whose transcripts are not to be read. A broken file may have said so."""
     everyone = agents.everyone(tx.home).items()
     return [name for name, each in everyone if isinstance(each, Problem) or each.private]
+
+
+def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str]) -> bool:
+    """A review quotes the work, so it is private if the work is."""
+    if agent in private or not task_id:
+        return agent in private
+    task = tx.find(tasks, id=task_id)
+    return not task or task.agent in private or bool(task.specialist.get("private"))
 
 
 def _path(name: str) -> str:

@@ -16,7 +16,7 @@ from config.tables import inbox
 from config.tables import outbox as outbox_table
 from config.tables.team import tasks as tasks_table
 from guard import audit, outbox
-from guard.payloads import Button
+from guard.payloads import Button, Kind, Message
 from guard.text import literal
 
 _MOST_NAMED = 10
@@ -66,6 +66,20 @@ def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
         lines.append(f"- {agents.title(row.agent)}: {found} `/tasks {row.id}`")
     sources = [f"task:{row.id}" for row in new]
     return [Part("\n".join(lines), sources, any(row.outside for row in new))] if new else []
+
+
+def has_work(tx: Tx) -> bool:
+    """With both briefings off, the daily digest names them."""
+    briefed = tx.settings.briefing_morning or tx.settings.briefing_evening
+    return not briefed and any(row.reason != _NAMED for row in waiting(tx))
+
+
+def carry_out(tx: Tx) -> None:
+    for part in for_briefing(tx, evening=False):
+        message = Message(text=part.text, outside=part.outside)
+        outbox.post(
+            tx, f"findings:{part.sources[0]}", Kind.UNPROMPTED, message, sources=part.sources
+        )
 
 
 def buttons(task: Row) -> tuple[Button, ...]:

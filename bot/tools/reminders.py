@@ -9,6 +9,7 @@ from bot.agent.tool import Call, Reading, Risk, tool
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
+from guard import rules
 from guard.text import literal
 
 _FAR = timedelta(days=14)
@@ -28,6 +29,11 @@ async def set_reminder(
     with call.run.write() as tx:
         if not (schedule := _schedule(call.asked_at(tx), at, in_minutes, cron)):
             raise Problem("Give one of at, in_minutes and cron.")
+        # A reminder passes quiet hours because the owner chose its time, which here they did not.
+        if not call.channel and (
+            isinstance(schedule, Recurring) or rules.is_quiet_at(tx, schedule.at)
+        ):
+            raise Problem("In a routine, set only single reminders, outside the quiet hours.")
         if isinstance(schedule, Recurring):
             call.tap_if_tainted(_("Set a repeating reminder?"), _wish(tx, text, schedule))
         made = reminders.create(

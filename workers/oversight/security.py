@@ -9,7 +9,7 @@ from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.agent.loop import Answered
 from bot.memory import lines
-from bot.oversight import findings, quarantine, security
+from bot.oversight import base, findings, quarantine, security
 from bot.oversight.security import AT_LARGE, Case
 from bot.pipeline.context import owners_language
 from config.core import Row, Tx
@@ -53,8 +53,13 @@ async def make(job: Job) -> None:
 
 
 def _readable(tx: Tx, case: Case, private: Container[str]) -> list[Row]:
-    rows = (sign.message for sign in case.signs if sign.message)
-    return [row for row in rows if tx.get(runs, row.run_id).agent not in private][-_MOST_QUOTED:]
+    rows = (
+        (sign.message, tx.get(runs, sign.message.run_id)) for sign in case.signs if sign.message
+    )
+    readable = [
+        row for row, run in rows if not base.is_private(tx, run.agent, run.task_id, private)
+    ]
+    return readable[-_MOST_QUOTED:]
 
 
 def _excerpt(job: Job, message: Row) -> str:

@@ -11,7 +11,7 @@ from bot.agenda.jobs import JobState
 from bot.agent import transcript
 from bot.agent.loop import Answered
 from bot.memory import handovers, lines
-from bot.oversight import findings, patterns
+from bot.oversight import base, findings, patterns
 from bot.oversight.patterns import Finding
 from bot.oversight.signs import SUPERVISOR, Sign
 from bot.pipeline.context import owners_language
@@ -79,17 +79,11 @@ async def make(job: Job) -> None:
 
 def _quotes(tx: Tx, finding: Finding, private: Container[str]) -> list[_Quote]:
     """What may be read of the latest runs. The first serves as the excerpt."""
-    readable = [sign for sign in finding.signs if not _is_private(tx, sign, private)]
+    readable = [
+        sign for sign in finding.signs if not base.is_private(tx, sign.agent, sign.task_id, private)
+    ]
     found = (quote for sign in readable[::-1][:_RUNS_SHOWN] for quote in _of_sign(tx, sign))
     return [quote for quote in found if quote.text]
-
-
-def _is_private(tx: Tx, sign: Sign, private: Container[str]) -> bool:
-    """A review quotes the work, so it is private if the work is."""
-    if sign.agent in private or not sign.task_id:
-        return sign.agent in private
-    task = tx.find(tasks, id=sign.task_id)
-    return not task or task.agent in private or bool(task.specialist.get("private"))
 
 
 def _of_sign(tx: Tx, sign: Sign) -> Iterator[_Quote]:
