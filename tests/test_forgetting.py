@@ -118,7 +118,7 @@ async def test_a_fact_is_in_no_byte_afterwards_and_the_rest_stays(ivy, model, te
     await ivy.restart(hours=1)
     model.will_say("Hello.")
     model.will_say("They chatted.")
-    assert (await ivy.say("Hi"))[0].text == "Hello."
+    assert "Hello." in [message.text for message in await ivy.say("Hi")]
     await until(lambda: not traces(ivy, "lfax"))
 
 
@@ -208,7 +208,8 @@ async def test_a_forgetting_can_be_repeated_in_a_backup(ivy, model, tmp_path, cl
             erasure.repeat(tx, record.refs)
         await scrub.attempt(core)
 
-        assert not any(b"leed" in path.read_bytes().lower() for path in restored.data.iterdir())
+        stored = (path for path in restored.data.rglob("*") if path.is_file())
+    assert not any(b"leed" in path.read_bytes().lower() for path in stored)
 
 
 async def test_on_whatsapp_there_is_one_closing_message(ivy, model, whatsapp):

@@ -58,6 +58,7 @@ async def test_a_providers_key_alone_gives_three_tiers(ivy, model):
 @pytest.mark.usefixtures("claude")
 async def test_the_prompts_prefix_is_cached_from_turn_to_turn(ivy, model):
     model.cache_minimum = 100
+    await ivy.say("/remind 18:00 tea")  # The very first reminder adds tools, and so one miss.
     model.will_call("set_reminder", text="bins", at="17:00")
     await ivy.say("one")
     await ivy.later(minutes=1)

@@ -40,7 +40,7 @@ async def test_a_piece_that_ada_rejects_once_arrives_revised_once(ivy, model, ho
     assert "You are Ivy" not in str(pix.requests + ada.requests)
     [line] = ivy.rows("journal", agent="pix")
     assert (line.author, line.progress) == ("model", "done")
-    [board] = await ivy.say("/tasks 1")
+    _file, board = await ivy.say("/tasks 1")
     assert "Round 1, Ada: No temperature.\n\nRound 2, Ada: passed" in board.text
 
     will_delegate(model)

@@ -37,6 +37,7 @@ async def test_only_news_wakes_the_model_whose_note_waits_for_the_briefing(ivy, 
         site.feed("/feed", "News", *items)
 
     publish("Old")
+    await ivy.settle()  # The heartbeat's first round is over, so the first look is at 12:30.
     await ivy.say(f"/watch {site.origin}/feed?token=private hourly")
     await ivy.say("/watch predict 1 40% Rates fall by March")
     assert await ivy.later(minutes=30) == []
