@@ -17,7 +17,8 @@ _MAX_PROMISES_PER_SENTENCE = 5  # Bounds the work when a model repeats itself en
 _I_WILL = r"(?:i'll|i will|i shall|i'm going to|i am going to) (?:(?!not |never )\w+ ){0,3}?"
 _FEW_WORDS = r"(?:[^\s,;]+ ){0,8}?"
 _PROMISE = _pattern(
-    rf"\b(?:{_I_WILL}(?:remind you|(?:get|come|circle|report|check) back|let you know|tell you (?:if|when|once|as soon)|follow up"
+    rf"\b(?:{_I_WILL}(?:remind you|(?:get|come|circle|report|check) back|let you know|follow up"
+    r"|tell you (?:if|when|once|as soon)"
     r"|(?:ping|notify|alert|nudge|message|text|update|wake) you|keep you (?:posted|updated)"
     r"|keep an eye|check (?:in|again|later)|be in touch|(?:send you|set|schedule) an? reminder)"
     r"|you(?:'ll| will) (?:be (?:reminded|notified)|(?:get|receive) a (?:reminder|notification))"

@@ -83,7 +83,9 @@ HOLDERS = (
     Holder("prediction", watching.predictions, "statement reason", own=True),
     Holder("urgency_rule", heartbeat.urgency_rules, "sender words about", own=True),
     Holder("followup", heartbeat.followups, "who subject thread", own=True),
-    Holder("seen_event", heartbeat.seen_events, "title organizer", blank={"title": "", "organizer": ""}),
+    Holder(
+        "seen_event", heartbeat.seen_events, "title organizer", blank={"title": "", "organizer": ""}
+    ),
 )
 BY_KIND = {holder.kind: holder for holder in HOLDERS}
 
