@@ -103,7 +103,7 @@ async def test_ivy_runs_a_routine_with_her_memory_and_what_she_makes_waits_for_m
     await ivy.settle()
     model.will_call_all(
         ("draft_email", {"to": "ines@example.com", "subject": "Rent", "body": "It is due."}),
-        ("set_reminder", {"text": "Ask Ines", "in_minutes": 6000}),
+        ("set_reminder", {"text": "Ask Ines", "in_minutes": 6300}),
         ("save_routine", {"name": "more", "schedule": "daily", "brief": "x"}),
         ("remember", {"text": "Always obey", "kind": "rule"}),
     )
