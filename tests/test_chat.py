@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.pipeline import context
 from config.home import template
 from tests.support.waiting import until
 
@@ -129,14 +130,12 @@ async def test_a_turn_resumes_after_a_restart_without_repeating_its_tool_call(iv
     assert len(ivy.rows("commitments")) == 1
 
 
-async def test_a_turn_that_crashes_three_times_is_set_aside(ivy, model):
-    (ivy.home.path / "SOUL.md").unlink()
-    (ivy.home.path / "SOUL.md").mkdir()  # Nothing expects that.
-
-    [reply] = await ivy.say("poison")
+async def test_a_turn_that_crashes_three_times_is_set_aside(ivy, model, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(context, "identity", lambda tx, names: 1 / 0)
+        [reply] = await ivy.say("poison")
 
     assert reply.text.startswith("I crashed three times on your last message")
-    (ivy.home.path / "SOUL.md").rmdir()
     assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
     assert "poison" not in model.prompt()
 
