@@ -19,18 +19,21 @@ from yarl import URL
 from bot.agenda import jobs
 from bot.agenda.ticker import Ticker
 from bot.agent import gateway
+from bot.backup import nightly
 from bot.cards import board
-from bot.channels import telegram, whatsapp, whatsapp_input
+from bot.channels import markup, telegram, whatsapp, whatsapp_input
 from bot.channels.telegram import TelegramChannel
 from bot.channels.timeline import ReadFromSql
 from bot.channels.web import WebChat
 from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
+from bot.console import room
 from bot.invoices import folder
 from bot.mcp import servers
 from bot.memory import journal
 from bot.memory.forgetting import retention
 from bot.memory.search import index
+from bot.monitoring import endpoints
 from bot.pipeline import attachments, auth, turns
 from bot.services import mail
 from bot.services.calendar import CalendarWriter
@@ -98,8 +101,12 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
         await _wait_for(coordination)
         by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
         by_whatsapp = WhatsAppChannel(core)
-        app = WebChat(core, lambda: _answers(coordination)).application()
-        app.add_routes(Webhooks(core, by_whatsapp).routes())
+        routes = [
+            *WebChat(core).routes(),
+            *Webhooks(core, by_whatsapp).routes(),
+            *endpoints.routes(core, coordination),
+        ]
+        app = room.application(core, markup.to_html, routes)
         address = await start(_serving(core, app))
         instance.publish(core.home, address)
         every: list[Channel] = [
@@ -149,6 +156,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             lambda: folder.watch(core),
             lambda: index.keep_up(core),
             lambda: retention.keep_pruning(core),
+            lambda: nightly.keep_backing_up(core),
             lambda: watching.keep_up(core),
             lambda: servers.keep_up(core),
             lambda: _warm_up(core),

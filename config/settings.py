@@ -101,6 +101,7 @@ def _comma_separated(value: object) -> object:
 
 CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_comma_separated)]
 SearchProvider = Literal["off", "duckduckgo", "searxng", "brave"]
+LogLevel = Literal["debug", "info", "warning", "error"]
 ChannelName = Literal["telegram", "whatsapp", "web"]
 WhatsAppAddress = Annotated[str, AfterValidator(_whatsapp_address)]
 TimeOrOff = Annotated[time | None, BeforeValidator(_time_or_off)]
@@ -122,10 +123,18 @@ class Settings(BaseSettings):
     )
     web_host: str = "127.0.0.1"
     web_port: int = Field(8765, ge=0, le=65535)
+    web_names: CommaList = ()
     web_token: SecretStr | None = None
     public_url: HttpUrl | None = None
     redis_url: SecretStr | None = None
     database_url: SecretStr | None = None
+
+    log_level: Annotated[LogLevel, BeforeValidator(str.lower)] = "info"
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(str.lower)] = "text"
+    sentry_dsn: SecretStr | None = None
+    backup_time: TimeOrOff = Field("03:30")
+    backup_keep: int = Field(7, ge=1, le=1000)
+    backup_folder: str = "backups"
 
     model: str | None = None
     model_fast: str | None = None

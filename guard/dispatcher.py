@@ -15,7 +15,7 @@ from sqlalchemy.exc import OperationalError
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import outbox
-from guard import delivery, digest, ledger, parts, reports, routing, rules, setbacks, windows
+from guard import delivery, digest, ledger, parts, pause, reports, routing, rules, setbacks, windows
 from guard.exits import Channel, Writer
 from guard.gate import Gate
 from guard.outcomes import Delivered, Failed, Held, Hold, Outcome, Shut, Skipped, TryLater
@@ -89,7 +89,9 @@ class Dispatcher:
 
     def _free_to(self, tx: Tx, row: Row) -> str | None:
         channel = self._route(tx, row).name
-        return None if rules.hold(tx, row, message_of(row), channel) else channel
+        message = message_of(row)
+        held = pause.hold(tx, row, message) or rules.hold(tx, row, message, channel)
+        return None if held else channel
 
     def _is_open(self, lane: str) -> bool:
         now = self._core.clock.now()
@@ -165,9 +167,9 @@ class Dispatcher:
                     return Delivered("reconciled")
         with self._core.read() as tx:
             channel = self._route(tx, row)
-            held = (
-                rules.hold(tx, row, payload, channel.name) if isinstance(payload, Message) else None
-            )
+            held: Held | Skipped | None = pause.hold(tx, row, payload)
+            if not held and isinstance(payload, Message):
+                held = rules.hold(tx, row, payload, channel.name)
             stale = row.expires_at and row.expires_at <= tx.now
             if stale and (held or not parts.has_begun(tx, row)):
                 return Skipped("stale")

@@ -27,6 +27,7 @@ class Hold(StrEnum):
     WINDOW = "window"
     RETRY = "retry"
     REPORT = "awaiting_report"
+    PAUSED = "paused"
 
 
 @dataclass(frozen=True)

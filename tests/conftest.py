@@ -6,6 +6,7 @@ import pytest
 from bot.agent import gateway
 from config import env_file, i18n
 from config.home import Home
+from tests.support import browser
 from tests.support.clock import SettableClock
 from tests.support.ivy import Ivy
 from tests.support.mail import DOVECOT, Mail
@@ -76,6 +77,7 @@ def settled_home(home, telegram, model):
         "IVY_BRIEFING_MORNING": "off",
         "IVY_BRIEFING_EVENING": "off",
         "IVY_HEARTBEAT": "off",
+        "IVY_BACKUP_TIME": "off",
         "IVY_LEARNING": "off",  # Or each pause would use up a line of the model's script.
         "IVY_TELEGRAM_TOKEN": telegram.token,
         "IVY_TELEGRAM_OWNER": str(telegram.OWNER),
@@ -137,3 +139,17 @@ async def process(redis_installed, home):
     async with IvyProcess(home.path, IVY_WEB_PORT="0") as process:
         yield process
     print(process.output)  # Shown when a test fails.
+
+
+@pytest.fixture
+async def page():
+    if not browser.CHROMIUM:
+        pytest.skip("needs Chromium on PATH (Debian: chromium)")
+    async with browser.phone_page() as page:
+        yield page
+
+
+@pytest.fixture
+async def room(page, ivy):
+    await page.goto(ivy.address.link)
+    return browser.Room(page, ivy)

@@ -4,6 +4,7 @@ import ast
 import re
 
 from babel.messages.pofile import read_po
+from jinja2 import Environment, nodes
 
 from tests.support.process import ROOT
 
@@ -18,6 +19,9 @@ def said_in_the_source():
                     yield node.args[0].value
                 elif name == "ngettext":
                     yield node.args[0].value, node.args[1].value
+    for path in sorted((ROOT / "bot/console/templates").iterdir()):
+        calls = Environment().parse(path.read_text(encoding="utf-8")).find_all(nodes.Call)
+        yield from (call.args[0].value for call in calls if getattr(call.node, "name", "") == "_")
 
 
 def german():

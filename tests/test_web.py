@@ -1,33 +1,14 @@
 """The web chat's API and its page, the latter in Chromium."""
 
-import shutil
-
 import aiohttp
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from guard.payloads import Kind
 from tests.support import files
+from tests.support.browser import PHONE
 from tests.support.waiting import free_port, until
 from tests.support.web import WebClient
-
-FAKE_MICROPHONE = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-PHONE = {"width": 375, "height": 667}
-
-
-@pytest.fixture
-async def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on PATH (Debian: chromium)")
-    expect.set_options(timeout=30_000)
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=FAKE_MICROPHONE)
-        page = await browser.new_page(viewport=PHONE)
-        errors = []
-        page.on("pageerror", errors.append)
-        yield page
-        await browser.close()
-        assert errors == []
 
 
 async def write(page, text):

@@ -16,7 +16,7 @@ from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import jobs, runs
-from guard import audit, outbox
+from guard import audit, outbox, pause
 
 TASK = "task"
 MOST_ATTEMPTS = 3
@@ -60,8 +60,13 @@ def unfinished(tx: Tx) -> Sequence[Row]:
     return tx.rows(select(jobs).where(jobs.c.state.in_(UNFINISHED)).order_by(jobs.c.id))
 
 
+def wanted_now(tx: Tx) -> Sequence[Row]:
+    found = unfinished(tx)
+    return () if found and pause.since(tx) else found
+
+
 def claim(tx: Tx, job_id: int, attempt: int) -> Row | None:
-    if not tx.find(jobs, id=job_id, state=JobState.QUEUED, attempt=attempt - 1):
+    if pause.since(tx) or not tx.find(jobs, id=job_id, state=JobState.QUEUED, attempt=attempt - 1):
         return None
     tx.update(jobs, job_id, state=JobState.RUNNING, attempt=attempt)
     return tx.get(jobs, job_id)

@@ -9,7 +9,7 @@ from redis import Redis
 from redis.exceptions import RedisError
 from sqlalchemy.exc import OperationalError
 
-from bot.agenda import briefings, firing, jobs, reminders
+from bot.agenda import briefings, firing, jobs, pausing, reminders
 from bot.agenda.duty import Duty
 from bot.cards import board
 from bot.heartbeat.beat import Heartbeat
@@ -22,7 +22,7 @@ from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import commitments
 from config.tables import jobs as jobs_table
-from guard import outbox
+from guard import outbox, pause
 
 log = logging.getLogger(__name__)
 
@@ -59,14 +59,19 @@ class Ticker:
         self._request_briefings()
         self._for_each(handovers.background_runs_without, handovers.from_receipt)
         with self._core.read() as tx:
-            duties = [*_EVERY_TICK, *self._heartbeat.due(tx), *self._rounds.due(tx)]
+            duties = self._duties(tx)
         for duty in duties:
             self._do(duty)
+
+    def _duties(self, tx: Tx) -> list[Duty]:
+        if pause.since(tx):
+            return [Duty(pausing.needs_mention, pausing.mention)]
+        return [*_EVERY_TICK, *self._heartbeat.due(tx), *self._rounds.due(tx)]
 
     async def feed_workers(self) -> None:
         async for _change in self._core.watch(jobs_table):
             with self._core.read() as tx:
-                unfinished = jobs.unfinished(tx)
+                unfinished = jobs.wanted_now(tx)
             try:
                 for job in unfinished:
                     queue = self._queues[jobs.lane(job)]

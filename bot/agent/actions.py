@@ -9,7 +9,7 @@ from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import outbox
 from guard.approvals import UNDECIDED, Stage
-from guard.outcomes import State
+from guard.outcomes import Hold, State
 from guard.payloads import Kind, Write
 
 _PATIENCE = timedelta(seconds=30)
@@ -57,5 +57,6 @@ async def perform(
     if row.settled_at and row.state != State.DELIVERED:
         raise Problem(f"It failed ({row.reason}), and the owner has been told why.")
     with call.run.write() as tx:
-        waiting = "Queued, as the server does not answer yet. The owner is told when it is done."
+        cause = "you are paused" if row.reason == Hold.PAUSED else "the server does not answer yet"
+        waiting = f"Queued, as {cause}. The owner is told when it is done."
         call.shown(tx, f"{done} {note}".strip() if row.settled_at else waiting)

@@ -1,25 +1,20 @@
 """The web chat, and the small API that it shares with `ivy chat`."""
 
-import html
 import json
-from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from functools import lru_cache
-from pathlib import Path
-from string import Template
 from typing import Literal
 
 from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
-from bot.channels import markup, media_links, timeline, web_auth
+from bot.channels import markup, media_links, timeline
+from bot.console import frame
 from bot.pipeline import commands, intake
 from bot.pipeline.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
-from config.core import Core
-from config.i18n import _, language
+from config.core import Core, Tx
 from config.tables import files, inbox, outbox, runs
 
-_STATIC = Path(__file__).with_name("static")
 _OVERLAP = timedelta(seconds=2)
 _NEXT_UPLOAD = timedelta(seconds=60)
 _KEEP_ALIVE = timedelta(seconds=20)
@@ -49,58 +44,18 @@ class _Upload(_Sent):
 
 
 class WebChat:
-    def __init__(self, core: Core, is_healthy: Callable[[], Awaitable[bool]]) -> None:
+    def __init__(self, core: Core) -> None:
         self._core = core
-        self._is_healthy = is_healthy
 
-    def application(self) -> web.Application:
-        app = web.Application(middlewares=[web_auth.guard_api(self._core)])
-        app.on_response_prepare.append(web_auth.add_headers)
-        app.add_routes(
-            [
-                web.get("/", self._page),
-                web.post("/", self._page),
-                web.get("/healthz", self._health),
-                web.get("/api/events", self._events),
-                web.get("/api/history", self._history),
-                web.post("/api/input", self._input),
-                web.post("/api/upload", self._upload),
-                web.get(r"/api/files/{id:\d{1,9}}", self._file),
-                web.static("/static", _STATIC),
-            ]
-        )
-        return app
-
-    async def _page(self, request: web.Request) -> web.Response:
-        offered = str((await request.post()).get("token") or request.query.get("token", ""))
-        if web_auth.is_token(self._core, offered.strip()):
-            response = web.Response(status=303, headers={"Location": "./"})
-            web_auth.log_in(self._core, request, response)
-            return response
-        if not web_auth.is_logged_in(self._core, request):
-            hint = _("Open the link that Ivy printed at start, or enter IVY_WEB_TOKEN from .env.")
-            hint = _("That token is wrong.") if offered else hint
-            return _html("login.html", 401, hint=hint, token=_("Token"), enter=_("Log in"))
-        return _html(
-            "chat.html",
-            200,
-            menu=json.dumps(commands.menu()),
-            placeholder=_("Message Ivy"),
-            send=_("Send"),
-            attach=_("Attach files"),
-            record=_("Record a voice note"),
-            no_microphone=_("The browser gives me no microphone. Allow it, or attach a recording."),
-            largest_file=str(LARGEST_FILE),
-            earlier=_("Earlier messages"),
-            thinking=_("Ivy is working on it"),
-            offline=_("Not connected. What you write is sent when Ivy is back."),
-            too_long=_("That is too long to send. Please send it in parts."),
-            welcome=_("Hello. Ask me something, or type / to see what I can do."),
-        )
-
-    async def _health(self, request: web.Request) -> web.Response:
-        healthy = await self._is_healthy()
-        return web.json_response({"ok": healthy}, status=200 if healthy else 503)
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            frame.page("", _page, template="chat.html"),
+            web.get("/api/events", self._events),
+            web.get("/api/history", self._history),
+            web.post("/api/input", self._input),
+            web.post("/api/upload", self._upload),
+            web.get(r"/api/files/{id:\d{1,9}}", self._file),
+        ]
 
     async def _input(self, request: web.Request) -> web.Response:
         try:
@@ -152,9 +107,9 @@ class WebChat:
         await response.prepare(request)
         render, since, written = _renderer(request), None, self._core.clock.now()
         known: list[timeline.Entry] = []
-        last_activity = None
+        last_activity, token = None, self._core.settings.web_token
         async for _change in self._core.watch(inbox, outbox, runs):
-            if not web_auth.is_logged_in(self._core, request):
+            if self._core.settings.web_token != token:
                 break
             with self._core.read() as tx:
                 entries = (
@@ -165,11 +120,11 @@ class WebChat:
                 activity = timeline.activity(tx)
             fresh = [entry for entry in entries if entry not in known]
             if fresh or activity != last_activity or abs(tx.now - written) > _KEEP_ALIVE:
-                frame = {"entries": fresh, **activity}
+                update = {"entries": fresh, **activity}
                 if not since:
-                    frame |= {"first": True, "more": len(entries) == timeline.PAGE}
+                    update |= {"first": True, "more": len(entries) == timeline.PAGE}
                 try:
-                    await response.write(f"data: {json.dumps(frame)}\n\n".encode())
+                    await response.write(f"data: {json.dumps(update)}\n\n".encode())
                 except ConnectionError:
                     break
                 written = tx.now
@@ -195,8 +150,6 @@ def _renderer(request: web.Request) -> timeline.Renderer:
     return _as_html
 
 
-def _html(name: str, status: int, /, **words: str) -> web.Response:
-    escaped = {key: html.escape(value) for key, value in words.items()}
-    template = Template((_STATIC.with_name("pages") / name).read_text(encoding="utf-8"))
-    text = template.substitute(escaped, language=language())
-    return web.Response(text=text, status=status, content_type="text/html")
+def _page(tx: Tx, query: frame.Query) -> dict[str, object]:
+    has_model = bool(tx.settings.tiers())
+    return {"menu": commands.menu(), "largest_file": LARGEST_FILE, "has_model": has_model}

@@ -51,7 +51,38 @@ def _parser() -> argparse.ArgumentParser:
     _add_skills(commands.add_parser("skills", help="add, list, remove or roll back skills"))
     commands.add_parser("mcp", help="serve Ivy's memory to your other agents, over stdio")
     commands.add_parser("worker", help="run one more worker for background jobs")
+    _add_doctor(commands.add_parser("doctor", help="check everything, and say how to fix it"))
+    _add_backup(commands.add_parser("backup", help="save the database and the home folder"))
+    _add_restore(commands.add_parser("restore", help="go back to a backup; Ivy then starts paused"))
+    _add_upgrade(commands.add_parser("upgrade", help="back up, then switch to a newer Ivy"))
+    commands.add_parser("rollback", help="go back to the code and data before the last upgrade")
+    _add_service(commands.add_parser("service", help="have systemd or launchd keep Ivy running"))
     return parser
+
+
+def _add_doctor(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument("--offline", action="store_true", help="contact no service and no model")
+
+
+def _add_backup(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", nargs="?", help="default: in the backup folder")
+    parser.add_argument("--secrets", action="store_true", help="include keys and passwords")
+
+
+def _add_restore(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+
+
+def _add_upgrade(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", nargs="?", help="what to switch to")
+
+
+def _add_service(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    installing = actions.add_parser("install", help="start Ivy now and at every boot")
+    installing.add_argument("--print", action="store_true", help="only show the service's file")
+    actions.add_parser("uninstall", help="stop Ivy and remove the service")
 
 
 def _add_memory(parser: argparse.ArgumentParser) -> None:

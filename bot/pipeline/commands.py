@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, reminders, todos
+from bot.agenda import briefings, overview, pausing, reminders, todos
 from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_reminder, parse_schedule
 from bot.agent import runs
@@ -28,7 +28,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.providers import Tier
 from config.tables import inbox
-from guard import approvals, audit, outbox
+from guard import approvals, audit, outbox, pause
 from guard.text import literal
 
 _COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
@@ -60,6 +60,8 @@ def menu() -> dict[str, str]:
         "why": _("What my last answer rested on"),
         "forget": _("Erase something for good: /forget my old address"),
         "stop": _("Stop what I am doing"),
+        "pause": _("Halt all background work and outward action"),
+        "resume": _("Carry on after /pause"),
         "new": _("Start a fresh conversation"),
         "deep": _("Ask the strongest model"),
         "status": _("What is connected, running and waiting"),
@@ -144,7 +146,8 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
     if argument and argument.lower() not in _SLOTS:
         return _("Use /brief, `/brief morning` or `/brief evening`.")
     slot = _SLOTS[argument.lower()] if argument else briefings.current_slot(tx)
-    if not argument and tx.local().hour < _NIGHT_ENDS:  # Not yet the time to use up the morning's.
+    too_early = not argument and tx.local().hour < _NIGHT_ENDS  # To use up the morning's.
+    if too_early or pause.since(tx):
         return overview.gather(tx, slot).text
     coming, words = briefings.request_now(tx, slot, row.channel)
     if coming:
@@ -219,6 +222,8 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "why": memory.why,
     "forget": forgetting.command,
     "stop": _stop,
+    "pause": pausing.begin,
+    "resume": pausing.end,
     "new": _new,
     "deep": _deep,
     "status": lambda tx, row, argument: reports.status(tx),

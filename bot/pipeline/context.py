@@ -26,7 +26,7 @@ from config.errors import Problem
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
 from config.tables import commitments, files, runs, sources
-from guard import approvals
+from guard import approvals, pause
 from guard.approvals import Stage
 
 LONGEST_IDENTITY = 60_000
@@ -181,6 +181,8 @@ def _now(tx: Tx, recent: Sequence[Block], open_tasks: Sequence[Row]) -> tuple[st
     listed = {row.id: row for row in (*coming[:_LISTED], *_named_in(tx, recent))}
     cards, settled = approvals.undecided(tx)[-_LISTED:], board.just_settled(tx)
     lines = [f"{tx.local():%A %Y-%m-%d %H:%M}, {tx.settings.timezone.key}"]
+    if pause.since(tx):
+        lines.append("You are paused: background work and sending wait for the owner's /resume.")
     for row in listed.values():
         state = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
         lines.append(f"Reminder {reminders.line(tx, row)}{state}")

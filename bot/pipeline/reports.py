@@ -13,7 +13,7 @@ from config.core import Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import approvals as approvals_table
 from config.tables import charges, inbox, outbox, runs, tool_calls
-from guard import approvals, budget, windows
+from guard import approvals, budget, pause, windows
 from guard.outcomes import Hold, State
 from guard.payloads import message_of
 from guard.text import literal
@@ -139,6 +139,8 @@ def _window(tx: Tx) -> str:
 
 def _activity(tx: Tx) -> str:
     turn = run_store.open_turn(tx)
+    if not turn and (since := pause.since(tx)):
+        return _("paused since {when}; /resume ends that").format(when=moment(tx.local(since)))
     if not turn:
         return _("reading what you sent") if tx.find(inbox, state=InputState.UNREAD) else _("idle")
     queued = tx.value(select(func.count()).where(inbox.c.state.in_(UNANSWERED)))
@@ -152,6 +154,7 @@ def _outbox(tx: Tx) -> str:
         Hold.QUIET: _("held for quiet hours"),
         Hold.LIMIT: _("held by the hourly limit"),
         Hold.WINDOW: _("held until you write"),
+        Hold.PAUSED: _("held by the pause"),
         Hold.REPORT: _("awaiting confirmation"),
         Hold.RETRY: _("being retried"),
         State.FAILED: _("failed in the last day"),

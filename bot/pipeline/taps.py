@@ -14,9 +14,9 @@ from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, commitments
 from config.tables import outbox as outbox_table
-from guard import consent, outbox
+from guard import consent, outbox, pause
 from guard.approvals import UNDECIDED, Stage
-from guard.payloads import message_of
+from guard.payloads import message_of, payload_of
 from guard.text import literal
 
 _BUTTON = re.compile(
@@ -76,7 +76,7 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
     elif choice == Choice.APPROVE:
         if consent.approve(tx, approval):
             board.refresh(tx, approval.id)
-            return None
+            return _if_paused(tx, approval)
     elif choice == Choice.UNEDIT:
         board.move(tx, approval, UNDECIDED, Stage.OPEN, actor="owner", status=_("Left as it is."))
         return None
@@ -84,6 +84,12 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
         question = _("{title} – what should I change?").format(title=board.title(approval))
         return question if choice == Choice.EDIT else None
     return _stale(tx, f"approval:{approval.id}")
+
+
+def _if_paused(tx: Tx, approval: Row) -> str | None:
+    if not pause.stops(tx, payload_of(approval)):
+        return None
+    return _("⏸ I am paused. /resume within an hour carries it out; after that I ask again.")
 
 
 def _firing(tx: Tx, firing_id: int, choice: str) -> str | None:

@@ -18,7 +18,7 @@ async def keep_staffed(core: Core, worker: Worker) -> None:
     try:
         async for _change in core.watch(jobs_table):
             with core.read() as tx:
-                wanted = sum(jobs.lane(job) is Lane.TASKS for job in jobs.unfinished(tx))
+                wanted = sum(jobs.lane(job) is Lane.TASKS for job in jobs.wanted_now(tx))
             for number in range(min(wanted, core.settings.task_workers)):
                 if number not in crew or crew[number].done():
                     crew[number] = asyncio.create_task(worker(Lane.TASKS, number))

@@ -105,7 +105,7 @@ class Ivy:
             return False
         with self.core.read() as tx:
             # Jobs first: the worker ends one and posts its message in the same transaction.
-            busy = jobs.unfinished(tx) or runs.open_turn(tx) or queue.waiting(tx)
+            busy = jobs.wanted_now(tx) or runs.open_turn(tx) or queue.waiting(tx)
             due = select(tables.outbox.c.id).where(tables.outbox.c.due_at <= tx.now)
             return not (busy or tx.value(due))
 

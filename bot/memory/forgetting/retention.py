@@ -19,6 +19,7 @@ from config.tables import approvals, changes, files, inbox, invoices, messages, 
 from config.tables.heartbeat import followups
 from config.tables.memory import forgettings, journal, supplies
 from config.tables.team import tasks
+from guard import pause
 from guard.payloads import Revision
 from guard.writes.forgetting import GONE
 
@@ -37,7 +38,7 @@ async def keep_pruning(core: Core) -> None:
         await scrub.attempt(core)
         with core.read() as tx:
             today = (tx.local().date(), tx.settings.retention_days)
-            if today == done or runs.open_turn(tx):
+            if today == done or runs.open_turn(tx) or pause.since(tx):
                 continue
         await prune(core)
         done = today

@@ -17,6 +17,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.providers import Endpoint
 from config.tables.search import passages, vectors
+from guard import pause
 from guard.payloads import fingerprint
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ async def keep_up(core: Core) -> None:
                 present, after = endpoint, 0
                 _warm.discard(core)
             with core.read() as tx:
-                if not endpoint or _is_paused(tx, endpoint):
+                if not endpoint or _is_paused(tx, endpoint) or pause.since(tx):
                     continue
             try:
                 after = await _catch_up(core, endpoint, after)

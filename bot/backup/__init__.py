@@ -1,0 +1,1 @@
+"""Backups, and the ways back: restore and rollback."""

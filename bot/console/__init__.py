@@ -1,0 +1,1 @@
+"""The control room: pages over the same rows, and the same actions, as the chat."""

@@ -1,0 +1,109 @@
+"""Who may use the web chat and the control room: whoever has the token, or the cookie it earns."""
+
+import hmac
+import ipaddress
+from collections import deque
+from datetime import datetime, timedelta
+
+from aiohttp import web
+from yarl import URL
+
+from config.core import Core
+from config.settings import Settings, secret
+
+MOST_WRONG_TOKENS = 10
+COUNTED_FOR = timedelta(minutes=5)
+
+_A_YEAR = 365 * 24 * 3600
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Door:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        # One count for everybody: behind a tunnel or a proxy all callers have the same address.
+        self._wrong: deque[datetime] = deque(maxlen=MOST_WRONG_TOKENS)
+
+    def is_barred(self) -> bool:
+        """While it is, no token is looked at. Cookies still work."""
+        full = len(self._wrong) == MOST_WRONG_TOKENS
+        return full and self._core.clock.now() - self._wrong[0] < COUNTED_FOR
+
+    def takes(self, token: str) -> bool:
+        if not token or self.is_barred():
+            return False
+        if not (right := _same(token, secret(self._core.settings.web_token))):
+            self._wrong.append(self._core.clock.now())
+        return right
+
+
+def bearer(request: web.Request) -> str:
+    scheme, _space, token = request.headers.get("Authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else ""
+
+
+def has_cookie(core: Core, request: web.Request) -> bool:
+    return _same(request.cookies.get(core.instance, ""), _derived(core, "cookie"))
+
+
+def log_in(core: Core, request: web.Request, response: web.StreamResponse) -> None:
+    https = request.secure or request.headers.get("X-Forwarded-Proto") == "https"
+    cookie = _derived(core, "cookie")
+    response.set_cookie(
+        core.instance, cookie, max_age=_A_YEAR, httponly=True, samesite="Lax", secure=https
+    )
+
+
+def form_key(core: Core) -> str:
+    """Stands in every form, where another site's page cannot read it."""
+    return _derived(core, "form")
+
+
+def is_form_key(core: Core, offered: str) -> bool:
+    return _same(offered, form_key(core))
+
+
+def is_own_host(settings: Settings, request: web.Request) -> bool:
+    """A stranger's page can point a name of its own at this machine, but not an address."""
+    try:
+        host = request.url.host or ""
+    except ValueError:
+        return False
+    public = settings.public_url.host if settings.public_url else ""
+    names = {"localhost", settings.web_host, public or "", *settings.web_names} - {""}
+    try:
+        return host in {name.lower() for name in names} or bool(ipaddress.ip_address(host))
+    except ValueError:
+        return False
+
+
+def is_from_own_page(settings: Settings, request: web.Request) -> bool:
+    """Browsers send cookies to every port of a host, so SameSite alone is not enough."""
+    if (origin := request.headers.get("Origin")) is None:
+        return request.method in ("GET", "HEAD") or not request.cookies
+    public = settings.public_url
+    own = {request.host, URL(str(public)).host_port_subcomponent if public else None}
+    return origin.partition("://")[2] in own
+
+
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
+
+
+def _derived(core: Core, purpose: str) -> str:
+    token = secret(core.settings.web_token)
+    return hmac.new(token.encode(), purpose.encode(), "sha256").hexdigest() if token else ""
+
+
+def _same(offered: str, expected: str) -> bool:
+    return bool(expected) and hmac.compare_digest(
+        offered.encode(errors="replace"), expected.encode()
+    )

@@ -1,0 +1,1 @@
+"""What Ivy tells machines about herself: health, metrics and failures."""
