@@ -4,7 +4,7 @@ import logging
 import warnings
 
 
-def configure() -> None:
+def configure(settings: object = None) -> None:
     logging.basicConfig(
         level=logging.WARNING, format="%(asctime)s %(name)s: %(message)s", datefmt="%F %T"
     )
