@@ -1,12 +1,13 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 
 from bot.agent import gateway
 from config import env_file, i18n
 from config.home import Home
-from tests.support import browser
+from tests.support import browser, postgres
 from tests.support.clock import SettableClock
 from tests.support.ivy import Ivy
 from tests.support.mail import DOVECOT, Mail
@@ -16,6 +17,19 @@ from tests.support.telegram import Telegram
 from tests.support.twilio import Twilio
 
 FRIDAY_NOON = "2026-10-23T12:00:00+02:00"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="keep every home's data in PostgreSQL")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "databases(*names): run on these, by default on both")
+
+
+def pytest_generate_tests(metafunc):
+    if marker := metafunc.definition.get_closest_marker("databases"):
+        metafunc.parametrize("database", marker.args or ["sqlite", "postgres"])
 
 
 @pytest.hookimpl(wrapper=True)
@@ -60,10 +74,33 @@ async def model():
     await gateway.close()
 
 
+@pytest.fixture(scope="session")
+def postgres_server():
+    if not postgres.INITDB:
+        pytest.skip("needs PostgreSQL's initdb on PATH (Debian: postgresql)")
+    with closing(postgres.Postgres()) as server:
+        yield server
+
+
 @pytest.fixture
-def home(tmp_path):
+def postgres_url(postgres_server):
+    """An empty database."""
+    yield (url := postgres_server.new_database())
+    postgres_server.drop(url)
+
+
+@pytest.fixture
+def database(request):
+    """The marker `databases` overrides this."""
+    return "postgres" if request.config.getoption("--postgres") else "sqlite"
+
+
+@pytest.fixture
+def home(request, tmp_path, database):
     home = Home(tmp_path / "home")
     home.prepare()
+    if database == "postgres":
+        env_file.update(home, {"IVY_DATABASE_URL": request.getfixturevalue("postgres_url")})
     return home
 
 
