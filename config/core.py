@@ -216,8 +216,6 @@ class Core:
                 changed.clear()
                 yield
                 await asyncio.sleep(0)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self.clock.tick):
-                        await changed.wait()
+                await self.clock.next_tick(changed)
         finally:
             del self._watchers[changed]

@@ -7,7 +7,7 @@ import pytest
 from bot.agent import gateway
 from config import env_file, i18n
 from config.home import Home
-from tests.support import browser, postgres
+from tests.support import browser, economy, postgres
 from tests.support.clock import SettableClock
 from tests.support.ivy import Ivy
 from tests.support.mail import DOVECOT, Mail
@@ -30,6 +30,11 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("databases"):
         metafunc.parametrize("database", marker.args or ["sqlite", "postgres"])
+
+
+def pytest_configure():
+    economy.share_compiled_sql()
+    economy.trust_one_authority()
 
 
 @pytest.hookimpl(wrapper=True)

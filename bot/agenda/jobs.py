@@ -40,6 +40,7 @@ class Lane(StrEnum):
 
 
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
+_UNFINISHED = select(jobs).where(jobs.c.state.in_(UNFINISHED)).order_by(jobs.c.id)
 
 
 def add(tx: Tx, key: str, name: str, **arguments: object) -> Row:
@@ -57,7 +58,7 @@ def lane(job: Row) -> Lane:
 
 
 def unfinished(tx: Tx) -> Sequence[Row]:
-    return tx.rows(select(jobs).where(jobs.c.state.in_(UNFINISHED)).order_by(jobs.c.id))
+    return tx.rows(_UNFINISHED)
 
 
 def wanted_now(tx: Tx) -> Sequence[Row]:

@@ -69,11 +69,13 @@ _KEPT = [
 class BotApi:
     def __init__(self, token: str, url: str) -> None:
         server = TelegramAPIServer.from_base(url)
-        self._bot = Bot(token, session=AiohttpSession(api=server, timeout=_SEND_TIMEOUT))
+        self._session = AiohttpSession(api=server, timeout=_SEND_TIMEOUT)
+        self._bot = Bot(token, session=self._session)
         self.id = self._bot.id
 
     async def close(self) -> None:
-        await self._bot.session.close()
+        # aiogram's own `close` adds a quarter of a second that aiohttp no longer needs.
+        await (await self._session.create_session()).close()
 
     async def username(self) -> str | Setback:
         try:

@@ -1,11 +1,11 @@
 """All of Ivy in the test's event loop, on a settable clock, with real Redis and a real worker."""
 
 import asyncio
-from contextlib import AsyncExitStack, aclosing, suppress
+from contextlib import AsyncExitStack, suppress
 
 import psutil
 import redis
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot import main
 from bot.agenda import jobs
@@ -16,8 +16,12 @@ from config.core import Core
 from config.redis_server import redis_url
 from guard import outbox
 from guard.payloads import Message
+from tests.support import economy
 from tests.support.clock import FORKS
 from tests.support.waiting import until
+
+_DUE = select(tables.outbox.c.id).where(tables.outbox.c.due_at <= bindparam("now")).limit(1)
+_ROUNDS_TO_WAKE = 10  # Of the event loop: from a set event to the body of a `watch`.
 
 
 def _work(home, clock, lane):
@@ -32,9 +36,11 @@ class Ivy:
         self.phone = telegram  # Or Twilio: where `say` writes, and whose messages are returned.
         self.core = self.address = None
         self.workers = {}
+        self._working = []
         self._stack = AsyncExitStack()
 
     async def start(self):
+        economy.skip_migrations(self.home)
         self.core = Core.open(self.home, self.clock)
         self._stack.callback(self.core.close)
         running = main.running(self.core, self._keep_a_worker)
@@ -53,6 +59,7 @@ class Ivy:
         before = self.core.settings
         names = {name: name if name.isupper() else f"IVY_{name.upper()}" for name in settings}
         env_file.update(self.home, {names[name]: value for name, value in settings.items()})
+        self.clock.strike()
         await until(lambda: self.core.settings is not before)
 
     # Each of these returns the messages that reached the phone as a result.
@@ -93,10 +100,11 @@ class Ivy:
         await until(self._is_idle)
 
     async def next_tick(self):
-        """Timers fire in order, so after this each of Ivy's loops has looked at the clock."""
-        async with aclosing(self.core.watch()) as ticks:
-            await anext(ticks)
-            await anext(ticks)
+        """After this each of Ivy's loops has looked at the clock."""
+        await asyncio.sleep(0)
+        self.clock.strike()
+        for _round in range(_ROUNDS_TO_WAKE):
+            await asyncio.sleep(0)
 
     def _is_idle(self):
         if self.core.settings.telegram_token and self.telegram.unconfirmed:
@@ -105,9 +113,13 @@ class Ivy:
             return False
         with self.core.read() as tx:
             # Jobs first: the worker ends one and posts its message in the same transaction.
-            busy = jobs.wanted_now(tx) or runs.open_turn(tx) or queue.waiting(tx)
-            due = select(tables.outbox.c.id).where(tables.outbox.c.due_at <= tx.now)
-            return not (busy or tx.value(due))
+            working = [(job.id, job.state) for job in jobs.wanted_now(tx)]
+            if working != self._working:  # Another process has written.
+                self._working = working
+                self.clock.strike()
+                return False
+            busy = working or runs.open_turn(tx) or queue.waiting(tx)
+            return not (busy or tx.rows(_DUE, now=tx.now))
 
     def rows(self, table, **equal):
         with self.core.read() as tx:
@@ -131,7 +143,7 @@ class Ivy:
         self.workers[lane, number] = worker
         worker.start()
         try:
-            await until(lambda: not worker.is_alive(), timeout=600)
+            await until(lambda: not worker.is_alive(), timeout=600, every=0.1)
         finally:
             with suppress(psutil.NoSuchProcess):
                 self.kill_job(lane, number)

@@ -6,14 +6,14 @@ import socket
 import time
 
 
-async def until(condition, timeout=60):  # noqa: ASYNC109 - only here can the failure be named.
+async def until(condition, timeout=60, every=0.01):  # noqa: ASYNC109 - to name the failure.
     """Poll `condition` and return its first truthy value."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"Waited {timeout} s for: {_describe(condition)}")
-        await asyncio.sleep(0.005)
+        await asyncio.sleep(every)
     return value
 
 

@@ -1,0 +1,56 @@
+"""What a real Ivy pays once in her life, a test process pays once too, and not in every test."""
+
+import atexit
+import shutil
+import tempfile
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import certifi
+from sqlalchemy import Engine, event
+from sqlalchemy.engine.default import DefaultDialect
+from sqlalchemy.util import LRUCache
+
+from config.clock import SystemClock
+from config.core import Core
+from config.home import Home
+
+
+@cache
+def _folder():
+    folder = Path(tempfile.mkdtemp(prefix="ivy-tests-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+@cache
+def _migrated():
+    with closing(Core.open(Home(_folder() / "home"), SystemClock())) as core, core.write() as tx:
+        tx.set_mark("instance", None)
+    return core.home.data / "ivy.db"
+
+
+def skip_migrations(home):
+    if not (database := home.data / "ivy.db").exists():
+        shutil.copy(_migrated(), database)
+
+
+def share_compiled_sql():
+    """SQLAlchemy keeps its compiled statements by engine, and by the identity of the dialect."""
+    compiled = LRUCache(3000)
+
+    @event.listens_for(Engine, "engine_connect")
+    def use_shared(connection):
+        connection.execution_options(compiled_cache=compiled)
+
+    DefaultDialect.__hash__ = lambda dialect: hash(dialect.name)
+    DefaultDialect.__eq__ = lambda dialect, other: type(dialect) is type(other)
+
+
+def trust_one_authority():
+    """Each HTTP client reads all the world's certificates, though tests stay on loopback."""
+    end = "-----END CERTIFICATE-----\n"
+    bundle = _folder() / "authority.pem"
+    bundle.write_text(certifi.contents().partition(end)[0] + end)
+    certifi.where = lambda: str(bundle)
