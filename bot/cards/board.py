@@ -42,6 +42,13 @@ def title(approval: Row) -> str:
     return _face(approval).title(payload_of(approval))
 
 
+def text(tx: Tx, approval: Row) -> str:
+    """All that the owner has to see before the buttons."""
+    whole = _face(approval).text(tx, payload_of(approval))
+    caution = _("⚠️ Made after I read outside text. Check that it is what you want.")
+    return f"{whole}\n\n{caution}" if approval.outside else whole
+
+
 def for_model(approval: Row) -> str:
     """The card's text, so that it can be revised however long ago it was written."""
     return _face(approval).body(payload_of(approval))
@@ -77,11 +84,9 @@ def show(
     kind: Kind = Kind.REPLY,
 ) -> None:
     face, write = _face(approval), payload_of(approval)
-    caution = _("⚠️ Made after I read outside text. Check that it is what you want.")
-    blocks = (lead, face.text(tx, write), caution if approval.outside else "")
     message = Message(
-        text="\n\n".join(filter(None, blocks)),
-        buttons=_buttons(tx, approval),
+        text="\n\n".join(filter(None, (lead, text(tx, approval)))),
+        buttons=buttons(tx, approval),
         status=usual_status(Stage(approval.state)),
         file_id=face.attachment(tx, approval, write),
         title=face.title(write),
@@ -107,8 +112,8 @@ def refresh(tx: Tx, approval_id: int, status: str = "") -> None:
     own = _face(approval).entered(tx, approval, payload_of(approval), stage)
     status = status or own or usual_status(stage)
     in_passing = stage in (Stage.APPROVED, Stage.REPLACED, Stage.FAILED, Stage.UNCERTAIN)
-    buttons = _buttons(tx, approval)
-    outbox.revise(tx, f"approval:{approval.id}", status, buttons, in_passing=in_passing)
+    offered = buttons(tx, approval)
+    outbox.revise(tx, f"approval:{approval.id}", status, offered, in_passing=in_passing)
 
 
 def usual_status(stage: Stage) -> str:
@@ -173,7 +178,7 @@ def _ask_again(tx: Tx, approval: Row, lead: str, failure: Failed | None) -> None
     show(tx, key, again, channel, lead=lead)
 
 
-def _buttons(tx: Tx, approval: Row) -> tuple[Button, ...]:
+def buttons(tx: Tx, approval: Row) -> tuple[Button, ...]:
     prefix = f"card:{approval.id}:{approval.hash[:HASH_DIGITS]}"
     return tuple(
         Button(label=label, data=f"{prefix}:{choice}")

@@ -1,6 +1,7 @@
 """What Ivy says about herself, read from stored rows."""
 
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -19,40 +20,59 @@ from guard.payloads import message_of
 from guard.text import literal
 
 
+class Connection(NamedTuple):
+    text: str
+    """Markdown."""
+    is_ready: bool | None
+    """None if it is not connected."""
+
+
 def status(tx: Tx) -> str:
     settings = tx.settings
-    absent = _("not connected")
     models = dict.fromkeys(f"`{endpoint.model}`" for endpoint in settings.tiers().values())
-    telegram = _listening(tx, "telegram") if settings.telegram_owner else _("not paired yet")
+    briefing = briefings.upcoming(tx, tx.now)
+    following = reminders.upcoming(tx, limit=1)
+    lines = {
+        _("Now"): activity(tx),
+        _("Time"): f"{moment(tx.local())} ({settings.timezone.key})",
+        _("Model"): ", ".join(models) or _("not connected"),
+        **{name: connection.text for name, connection in connections(tx).items()},
+        _("Next reminder"): reminders.line(tx, following[0]) if following else _("none"),
+        _("Next briefing"): moment(tx.local(briefing.due_at)) if briefing else _("off"),
+        _("Quiet hours"): quiet_hours(tx),
+        _("Waiting for your tap"): str(len(approvals.undecided(tx))),
+        _("Outbox"): outbox_summary(tx),
+        _("Spent today"): against_cap(tx, "daily"),
+    }
+    return "\n".join(f"**{name}:** {value}" for name, value in lines.items())
+
+
+def connections(tx: Tx) -> dict[str, Connection]:
+    settings = tx.settings
+    absent = Connection(_("not connected"), None)
     has_mail = settings.mail_imap_url or settings.mail_smtp_url
     calendars = {
         "CalDAV": settings.caldav_url,
         "Google": settings.google_refresh_token,
         "ICS": settings.ics_urls,
     }
-    hours = settings.quiet_hours
-    briefing = briefings.upcoming(tx, tx.now)
-    following = reminders.upcoming(tx, limit=1)
-    lines = {
-        _("Now"): _activity(tx),
-        _("Time"): f"{moment(tx.local())} ({settings.timezone.key})",
-        _("Model"): ", ".join(models) or absent,
-        "Telegram": telegram if settings.telegram_token else absent,
+    named = ", ".join(name for name, there in calendars.items() if there)
+    return {
+        "Telegram": _telegram(tx) if settings.telegram_token else absent,
         "WhatsApp": _window(tx) if settings.whatsapp_from else absent,
-        _("Mail"): literal(settings.mail_address or "") if has_mail else absent,
-        _("Calendar"): ", ".join(name for name, there in calendars.items() if there) or absent,
-        _("Next reminder"): reminders.line(tx, following[0]) if following else _("none"),
-        _("Next briefing"): moment(tx.local(briefing.due_at)) if briefing else _("off"),
-        _("Quiet hours"): f"{hours.start:%H:%M}–{hours.end:%H:%M}" if hours else _("off"),
-        _("Waiting for your tap"): str(len(approvals.undecided(tx))),
-        _("Outbox"): _outbox(tx),
-        _("Spent today"): _against_cap(tx, "daily"),
+        _("Mail"): Connection(literal(settings.mail_address or ""), True) if has_mail else absent,
+        _("Calendar"): Connection(named, True) if named else absent,
     }
-    return "\n".join(f"**{name}:** {value}" for name, value in lines.items())
 
 
-def cost(tx: Tx) -> str:
-    purposes = {
+def quiet_hours(tx: Tx) -> str:
+    hours = tx.settings.quiet_hours
+    return f"{hours.start:%H:%M}–{hours.end:%H:%M}" if hours else _("off")
+
+
+def purposes() -> dict[str, str]:
+    """What the agents that are no specialists are for."""
+    return {
         run_store.HUB: _("chat"),
         "setup": _("set-up"),
         "transcription": _("voice notes"),
@@ -63,6 +83,9 @@ def cost(tx: Tx) -> str:
         "upkeep": _("upkeep of memory"),
         "embedding": _("embeddings"),
     }
+
+
+def cost(tx: Tx) -> str:
     blocks = []
     for period in reversed(budget.PERIODS):
         rows = tx.rows(
@@ -79,13 +102,13 @@ def cost(tx: Tx) -> str:
             .order_by(runs.c.agent, charges.c.item)
         )
         heading = _("Today") if period == "daily" else _("This month")
-        lines = [f"**{heading}:** {_against_cap(tx, period)}"]
+        lines = [f"**{heading}:** {against_cap(tx, period)}"]
         for agent, model, calls, tokens, microdollars in rows:
             amount = _amount(
                 calls, tokens, None if microdollars is None else int(microdollars) / 1e6
             )
             if agent:
-                lines.append(f"- {purposes.get(agent, agent)}, `{model}`: {amount}")
+                lines.append(f"- {purposes().get(agent, agent)}, `{model}`: {amount}")
             else:
                 text = _("- {channel} fees, estimated: {price} for {count} messages")
                 price = dollars(int(microdollars) / 1e6)
@@ -118,26 +141,29 @@ def already_done(tx: Tx, run_id: int) -> str:
     return "\n".join([_("This had already happened:"), *lines])
 
 
-def _listening(tx: Tx, channel: str) -> str:
-    mark = tx.mark(f"listening:{channel}")
+def _telegram(tx: Tx) -> Connection:
+    if not tx.settings.telegram_owner:
+        return Connection(_("not paired yet"), False)
+    mark = tx.mark("listening:telegram")
     heard = mark and tx.now - datetime.fromisoformat(mark) < timedelta(minutes=2)
-    return _("connected") if heard else _("not answering")
+    return Connection(_("connected") if heard else _("not answering"), bool(heard))
 
 
-def _window(tx: Tx) -> str:
+def _window(tx: Tx) -> Connection:
     if not tx.settings.whatsapp_owner:
-        return _("not paired yet")
+        return Connection(_("not paired yet"), False)
     if shuts_at := windows.shuts_at(tx, "whatsapp"):
-        return _("window open until {when}").format(when=moment(tx.local(shuts_at)))
+        text = _("window open until {when}").format(when=moment(tx.local(shuts_at)))
+        return Connection(text, True)
     held = select(outbox).where(
         outbox.c.settled_at.is_(None), outbox.c.reason == Hold.WINDOW, outbox.c.carrier_id.is_(None)
     )
     waiting = [message_of(row).heading for row in tx.rows(held.order_by(outbox.c.id).limit(5))]
     text = _("window shut until you write there")
-    return f"{text}; {_('waiting')}: {'; '.join(waiting)}" if waiting else text
+    return Connection(f"{text}; {_('waiting')}: {'; '.join(waiting)}" if waiting else text, False)
 
 
-def _activity(tx: Tx) -> str:
+def activity(tx: Tx) -> str:
     turn = run_store.open_turn(tx)
     if not turn and (since := pause.since(tx)):
         return _("paused since {when}; /resume ends that").format(when=moment(tx.local(since)))
@@ -148,7 +174,7 @@ def _activity(tx: Tx) -> str:
     return text.format(seconds=int((tx.now - turn.started_at).total_seconds()), count=queued)
 
 
-def _outbox(tx: Tx) -> str:
+def outbox_summary(tx: Tx) -> str:
     labels = {
         Hold.BRIEFING: _("held for the next briefing"),
         Hold.QUIET: _("held for quiet hours"),
@@ -169,7 +195,7 @@ def _outbox(tx: Tx) -> str:
     return ", ".join(words) or _("nothing held")
 
 
-def _against_cap(tx: Tx, period: budget.Period) -> str:
+def against_cap(tx: Tx, period: budget.Period) -> str:
     spend, _background = budget.spent(tx, budget.bounds(tx, period)[0])
     cap = budget.cap(tx, period)
     text = _("{spent} of {cap}").format(spent=dollars(spend.dollars), cap=dollars(cap.dollars))

@@ -1,29 +1,23 @@
 """Tools that propose. None of them sends or saves: that takes the owner's tap."""
 
 import re
-import uuid
 from dataclasses import replace
 
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.mail import attachments, search, wording
+from bot.mail import attachments, drafting, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
-from bot.mail.drafts import LONGEST_TEXT
 from bot.mail.letter import Letter
-from config.addresses import bare, parse_addresses
+from config.addresses import bare
 from config.core import Row, Tx
 from config.errors import Problem
-from config.settings import Settings
 from config.tables import approvals as approvals_table
-from config.text import header_text
 from guard import approvals
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import SaveProfile, fingerprint
 from guard.writes.mail import Email, SendMail
 
-MOST_RECIPIENTS = 50
-LONGEST_SUBJECT = 300
 MOST_FILES = 10
 
 
@@ -52,25 +46,16 @@ async def draft_email(
     if settings.mail_imap_url and (name := _bare_name(to) or _bare_name(cc or "")):
         found = wording.candidates(await look(settings, lambda box: search.contacts(box, name)))
         return replace(found, text=f"No draft yet: a name is not a mail address. {found.text}")
-    recipients = _addresses(to)
-    copied = _addresses(cc) if cc and cc.strip() else {}
+    try:
+        email = drafting.new_email(settings, to, cc or "", subject, body)
+    except drafting.NotAnAddress as problem:
+        raise Problem(f"{problem} Ask the owner for the address.") from problem
     numbers = [number for number in files or () if number]
-    if len(recipients | copied) > MOST_RECIPIENTS or len(subject) > LONGEST_SUBJECT:
-        raise Problem(f"At most {MOST_RECIPIENTS} recipients, {LONGEST_SUBJECT} in the subject.")
     if len(numbers) > MOST_FILES:
         raise Problem(f"At most {MOST_FILES} files.")
-    domain = bare(sender).rpartition("@")[2] if sender else "ivy.invalid"
-    email = Email(
-        message_id=f"<{uuid.uuid4().hex}@{domain}>",
-        sender=sender,
-        to=tuple(recipients.values()),
-        cc=tuple(full for address, full in copied.items() if address not in recipients),
-        subject=header_text(subject),
-        body=_checked(body),
-        references=references,
-        attachments=await attachments.freeze(core, numbers),
-    )
-    first_time = await _first_time(settings, email)
+    attached = await attachments.freeze(core, numbers)
+    email = email.model_copy(update={"references": references, "attachments": attached})
+    first_time = await drafting.first_time(settings, email)
     with call.run.write() as tx:
         earlier = _named_draft(tx, replaces or 0) or _drafts_being_edited(tx, email)
         if earlier and not references:  # A revised reply stays in its thread.
@@ -85,16 +70,10 @@ async def propose_profile(call: Call, text: str) -> None:
     """Offer a new USER.md (lasting facts the owner told you about themselves). Give the whole
     file, keeping what still holds; their tap saves it."""
     with call.run.write() as tx:
-        write = SaveProfile(text=_checked(text), replaces=fingerprint(tx.home.read("USER.md")))
+        present = fingerprint(tx.home.read("USER.md"))
+        write = SaveProfile(text=drafting.checked_text(text), replaces=present)
         earlier = [row for row in approvals.undecided(tx) if row.action == write.action]
         actions.propose(tx, call, write, earlier)
-
-
-def _addresses(text: str) -> dict[str, str]:
-    try:
-        return {each.addr_spec.lower(): str(each) for each in parse_addresses(text)}
-    except ValueError as error:
-        raise Problem(f"{error}. Ask the owner for the address.") from error
 
 
 def _bare_name(text: str) -> str:
@@ -110,22 +89,7 @@ def _answer_to(letter: Letter, owner: str | None) -> str:
 
 def _answer_subject(letter: Letter) -> str:
     prefix = "" if re.match(r"(?i)(re|aw):", letter.subject) else "Re: "
-    return f"{prefix}{letter.subject}"[:LONGEST_SUBJECT]
-
-
-async def _first_time(settings: Settings, email: Email) -> tuple[str, ...] | None:
-    if not settings.mail_imap_url:
-        return ()
-    try:
-        return await look(settings, lambda box: search.never_written_to(box, email.recipients))
-    except Problem:
-        return None
-
-
-def _checked(text: str) -> str:
-    if not 0 < len(text.strip()) <= LONGEST_TEXT:
-        raise Problem(f"The text must have 1 to {LONGEST_TEXT} characters.")
-    return "\n".join(text.strip().splitlines())
+    return f"{prefix}{letter.subject}"[: drafting.LONGEST_SUBJECT]
 
 
 def _named_draft(tx: Tx, card: int) -> list[Row]:

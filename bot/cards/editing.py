@@ -1,0 +1,51 @@
+"""The owner rewrites a mail draft by hand. The result is a new card, which needs its own tap."""
+
+from sqlalchemy import select
+
+from bot.cards import board
+from bot.mail import drafting
+from config.core import Core, Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import approvals, sources
+from guard import secrets
+from guard.approvals import UNDECIDED, Stage
+from guard.writes.mail import Email, SendMail
+
+
+def draft_of(approval: Row) -> Email | None:
+    is_mail = approval.action == SendMail.action
+    return SendMail.model_validate(approval.payload).email if is_mail else None
+
+
+async def revise(
+    core: Core, card: int, seal: str, channel: str, *, to: str, cc: str, subject: str, body: str
+) -> None:
+    """`seal` is the hash of the card as the owner saw it. Raises Problem, in plain text."""
+    settings = core.settings
+    email = drafting.new_email(settings, to, cc, subject, body)
+    if secrets.holds_secret("\n".join([*email.recipients, email.subject, email.body]), settings):
+        raise Problem(_("This holds a password or key, which I never send. Take it out."))
+    first_time = await drafting.first_time(settings, email)
+    key, source = f"revised:{card}", f"approval:{card}"
+    with core.write() as tx:
+        if _is_saved(tx, key, email):
+            return
+        old = tx.find(approvals, id=card, hash=seal)
+        draft = draft_of(old) if old else None
+        if not (old and draft and board.move(tx, old, UNDECIDED, Stage.REPLACED, actor="owner")):
+            raise Problem(_("That draft was settled or replaced meanwhile, so I changed nothing."))
+        kept = {"references": draft.references, "attachments": draft.attachments}
+        write = SendMail(email=email.model_copy(update=kept), first_time=first_time)
+        new = board.propose(tx, key, write, source=source, outside=old.outside)
+        origins = tx.rows(select(sources.c.source).filter_by(derived=source))
+        tx.derive(f"approval:{new.id}", *(row.source for row in origins))
+        board.show(tx, key, new, channel)
+
+
+def _is_saved(tx: Tx, key: str, email: Email) -> bool:
+    """A double click sends the same edit twice."""
+    newer = tx.find(approvals, key=key, state=Stage.OPEN)
+    saved = draft_of(newer) if newer else None
+    typed = {"to", "cc", "subject", "body"}
+    return saved is not None and saved.model_dump(include=typed) == email.model_dump(include=typed)

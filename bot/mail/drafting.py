@@ -1,0 +1,68 @@
+"""What every draft has to pass, whether a model wrote it or the owner typed it."""
+
+import uuid
+
+from bot.mail import search
+from bot.mail.connection import look
+from bot.mail.drafts import LONGEST_TEXT
+from config.addresses import bare, parse_addresses
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings
+from config.text import header_text, storable
+from guard.writes.mail import Email
+
+MOST_RECIPIENTS = 50
+LONGEST_SUBJECT = 300
+_LONGEST_RECIPIENT = 400
+
+
+class NotAnAddress(Problem):
+    pass
+
+
+def new_email(settings: Settings, to: str, cc: str, subject: str, body: str) -> Email:
+    """Without thread or attachments. Raises Problem, in plain text."""
+    too_many = _("At most {count} recipients. Take some out.").format(count=MOST_RECIPIENTS)
+    if len(to) + len(cc) > MOST_RECIPIENTS * _LONGEST_RECIPIENT:
+        raise Problem(too_many)
+    recipients, copied = _addresses(to), _addresses(cc) if cc.strip() else {}
+    if len(recipients | copied) > MOST_RECIPIENTS:
+        raise Problem(too_many)
+    if len(subject) > LONGEST_SUBJECT:
+        text = _("At most {count} characters in the subject. Shorten it.")
+        raise Problem(text.format(count=LONGEST_SUBJECT))
+    sender = settings.mail_address
+    domain = bare(sender).rpartition("@")[2] if sender else "ivy.invalid"
+    return Email(
+        message_id=f"<{uuid.uuid4().hex}@{domain}>",
+        sender=sender,
+        to=tuple(recipients.values()),
+        cc=tuple(full for address, full in copied.items() if address not in recipients),
+        subject=header_text(subject),
+        body=checked_text(body),
+    )
+
+
+def checked_text(text: str) -> str:
+    text = storable(text).strip()
+    if not 0 < len(text) <= LONGEST_TEXT:
+        raise Problem(_("The text must have 1 to {count} characters.").format(count=LONGEST_TEXT))
+    return "\n".join(text.splitlines())
+
+
+async def first_time(settings: Settings, email: Email) -> tuple[str, ...] | None:
+    """The recipients that the owner has never written to. None if the mailbox does not answer."""
+    if not settings.mail_imap_url:
+        return ()
+    try:
+        return await look(settings, lambda box: search.never_written_to(box, email.recipients))
+    except Problem:
+        return None
+
+
+def _addresses(text: str) -> dict[str, str]:
+    try:
+        return {each.addr_spec.lower(): str(each) for each in parse_addresses(text)}
+    except ValueError as error:
+        raise NotAnAddress(f"{error}.") from error
