@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from dotenv.parser import parse_stream
 
@@ -11,20 +12,34 @@ from config.home import Home
 from config.i18n import _
 
 
+@dataclass(frozen=True)
+class Line:
+    number: int
+    name: str
+    value: str | None = field(repr=False)
+    """None if the line is not of the form NAME=value. `name` is then its first word."""
+
+
+def lines(home: Home) -> Iterator[Line]:
+    """All but comments and blank lines."""
+    for line in parse_stream(io.StringIO(home.read(".env"))):
+        text = line.original.string
+        number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
+        if line.key and line.value is not None:
+            yield Line(number, line.key.upper(), line.value)
+        elif line.error or line.key:
+            word = re.search(r"(?:(?:export|set) +)?([\w-]+)", text)
+            yield Line(number, word[1].upper() if word else "", None)
+
+
 def read(home: Home) -> dict[str, str]:
     """The values in `.env`, taken literally: a `$` in a password is a `$`."""
     values = {}
-    for line in parse_stream(io.StringIO(home.read(".env"))):
-        if line.error or (line.key and line.value is None):
-            text = line.original.string
-            blank_lines = text.removesuffix(text.lstrip()).count("\n")
-            raise Problem(
-                _("Line {number} of {path} is not of the form NAME=value.").format(
-                    number=line.original.line + blank_lines, path=home.env_file
-                )
-            )
-        if line.key and line.value is not None:
-            values[line.key.upper()] = line.value
+    for line in lines(home):
+        if line.value is None:
+            text = _("Line {number} of {path} is not of the form NAME=value.")
+            raise Problem(text.format(number=line.number, path=home.env_file))
+        values[line.name] = line.value
     return values
 
 

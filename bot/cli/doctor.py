@@ -1,0 +1,40 @@
+"""`ivy doctor`."""
+
+import asyncio
+import json
+import logging
+import os
+from argparse import Namespace
+from collections import Counter
+from dataclasses import asdict
+
+from bot.doctor import offline
+from bot.doctor.findings import Result, Status
+from bot.doctor.patient import Patient
+from config.clock import SystemClock
+from config.home import Home
+from config.i18n import _
+
+
+def main(options: Namespace) -> None:
+    logging.disable()  # The results say it all, and the libraries' lines may hold secrets.
+    os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
+    asyncio.run(_examine(Patient(Home.locate(), SystemClock()), options))
+
+
+async def _examine(patient: Patient, options: Namespace) -> None:
+    results = offline.examine(patient)
+    if not options.json:
+        print(*results, sep="\n", flush=True)
+    healthy = all(each.status is not Status.FAILED for each in results)
+    report = json.dumps({"ok": healthy, "checks": [*map(asdict, results)]}, indent=2)
+    print(report if options.json else f"\n{_summary(results)}", flush=True)
+    os._exit(0 if healthy else 1)  # A thread may still be waiting on a server that is silent.
+
+
+def _summary(results: list[Result]) -> str:
+    counts = Counter(each.status for each in results)
+    if not any(each.is_wrong for each in results):
+        return _("All is well.")
+    text = _("Failed: {failed}. Warnings: {warnings}.")
+    return text.format(failed=counts[Status.FAILED], warnings=counts[Status.WARNING])
