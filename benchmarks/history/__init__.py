@@ -1,0 +1,40 @@
+"""Seeded, realistic use, in rows as the product writes them. Start at `fill`."""
+
+from datetime import UTC, datetime, time, timedelta
+
+from benchmarks.history import background, chat
+from benchmarks.history.book import Book
+from bot.memory import owner, ratings, upkeep
+from bot.pipeline import conversation
+from config.core import Core
+
+_CONVERSATIONS_A_DAY = 14
+_LONGEST_SCENE = timedelta(minutes=50)
+
+
+def fill(core: Core, days: int) -> None:
+    """Store `days` of use, today included, so that a starting Ivy has nothing to catch up on.
+
+    Call it once for a database. Beyond a year, raise IVY_RETENTION_DAYS, or Ivy prunes the rest.
+    """
+    with core.write() as tx, owner.acts(tx):
+        book, last_start = Book(tx), tx.now - _LONGEST_SCENE
+        for ago in reversed(range(days)):
+            day = tx.local().date() - timedelta(days=ago)
+            midnight = datetime.combine(day, time(), tx.settings.timezone).astimezone(UTC)
+            hours = (book.chance.uniform(7.6, 21) for _each in range(_CONVERSATIONS_A_DAY))
+            talks = [(hour, chat.conversation(book)) for hour in hours]
+            for hour, scene in [*talks, *background.of_a_day(book)]:
+                if (at := midnight + timedelta(hours=hour)) < last_start:
+                    book.plan(at, scene)
+            book.play(until=min(last_start, midnight + timedelta(days=1)))
+        book.plan(last_start, chat.leave_things_open(book))
+        book.play(until=tx.now)
+        book.close()
+
+        tx.set_mark("briefed_until", tx.now.isoformat())
+        tx.set_mark("faded_listed_at", tx.now.isoformat())
+        tx.set_mark("indexed_up_to", str(book.last_id["messages"]))
+        upkeep.note_seen(tx, upkeep.newest(tx))
+        ratings.measure_weekly(tx)
+        conversation.restart(tx)

@@ -1,0 +1,69 @@
+"""Drafts, from their card to what became of them."""
+
+from datetime import timedelta
+
+from benchmarks.history import rows
+from benchmarks.history.book import Book, Record, Scene
+from bot.cards import board
+from bot.cards.mail import MailFace
+from guard.approvals import OPEN_FOR, Stage
+from guard.payloads import fingerprint
+from guard.writes.mail import Email, SendMail
+
+_FATES = {"done": 66, "discarded": 10, "kept": 7, "replaced": 7, "expired": 5}
+_FATES |= {"failed": 3, "uncertain": 2}
+_SENDING = {
+    "done": ("delivered", None, "✓ Sent."),
+    "failed": ("failed", "refused", "✗ Not carried out."),
+    "uncertain": ("uncertain", "connection_lost", "? It may or may not have gone out."),
+}
+
+
+def draft(book: Book, key: str, source: str, mail: dict[str, str], fate: str = "") -> None:
+    message_id = f"<{fingerprint(key)[:32]}@example.com>"
+    fields = mail | {"to": (mail["to"],), "message_id": message_id, "sender": "sam@example.com"}
+    write, face = SendMail(email=Email(**fields)), MailFace()
+    approval = book.add(
+        "approvals",
+        key=key,
+        action=write.action,
+        payload=write.stored(),
+        hash=fingerprint([book.tx.mark("instance"), write.action, write.stored()]),
+        state="open",
+        created_at=book.now,
+        expires_at=book.now + OPEN_FOR,
+    )
+    ref = f"approval:{approval.id}"
+    book.derive(ref, source)
+    book.audit(source, "proposed", ref)
+    prefix = f"card:{approval.id}:{approval.hash[: board.HASH_DIGITS]}"
+    payload = {"text": face.text(book.tx, write), "title": face.title(write), "alone": True}
+    payload |= {"buttons": rows.buttons(prefix, **face.choices(book.tx, write)), "recorded": True}
+    card = rows.send(book, key, "reply", payload, subject=ref)
+    fate = fate or book.chance.choices([*_FATES], [*_FATES.values()])[0]
+    if fate == "expired" and approval.expires_at > book.tx.now:
+        fate = "discarded"
+    if fate != "open":
+        book.plan(book.now, _decide(book, approval, card, prefix, fate))
+
+
+def _decide(book: Book, approval: Record, card: Record, prefix: str, fate: str) -> Scene:
+    yield OPEN_FOR if fate == "expired" else timedelta(seconds=book.chance.randint(20, 400))
+    ref, actor, status = f"approval:{approval.id}", "owner", board.usual_status(Stage(fate))
+    if fate == "expired":
+        actor = "clock"
+    else:
+        choice = {"discarded": "no", "kept": "keep", "replaced": "edit"}.get(fate, "yes")
+        rows.receive(book, "tap", f"{prefix}:{choice}")
+    if fate in _SENDING:
+        book.audit("owner", "approved", ref)
+        values = {"action": approval.action, "target": "smtp", "approval_id": approval.id}
+        write = rows.queue(
+            book, f"approved:{approval.id}", "write", approval.payload, ref, **values
+        )
+        rows.revise(book, card, "Sending…")
+        actor, (state, reason, status) = "guard", _SENDING[fate]
+        rows.settle(book, write, state, reason)
+    book.change(approval, state=fate, settled_at=book.now)
+    book.audit(actor, fate, ref)
+    rows.revise(book, card, status or "Kept in Drafts.")
