@@ -66,3 +66,5 @@ def _addresses(text: str) -> dict[str, str]:
         return {each.addr_spec.lower(): str(each) for each in parse_addresses(text)}
     except ValueError as error:
         raise NotAnAddress(f"{error}.") from error
+    except RecursionError:  # The parser takes each open bracket for a comment within a comment.
+        raise NotAnAddress(_("That is not a mail address like name@example.com.")) from None

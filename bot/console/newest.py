@@ -1,0 +1,20 @@
+"""A long table, a page at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Select
+
+from bot.console import frame
+from config.core import Row, Tx
+
+PAGE = 25
+
+
+def first(tx: Tx, rows: Select[Any], query: frame.Query) -> tuple[Sequence[Row], int | None]:
+    """The newest rows below the id `before`, and the `before` of the next page if there is one."""
+    row_id = rows.selected_columns.id
+    if before := frame.number_in(query, "before"):
+        rows = rows.where(row_id < before)
+    found = tx.rows(rows.order_by(row_id.desc()).limit(PAGE + 1))
+    return found[:PAGE], found[PAGE - 1].id if len(found) > PAGE else None
