@@ -33,7 +33,8 @@ from bot.mcp import servers
 from bot.memory import journal
 from bot.memory.forgetting import retention
 from bot.memory.search import index
-from bot.monitoring import endpoints
+from bot.monitoring import endpoints, sentry
+from bot.monitoring.health import Health, Part, answers
 from bot.pipeline import attachments, auth, turns
 from bot.services import mail
 from bot.services.calendar import CalendarWriter
@@ -67,6 +68,7 @@ from guard.exits import Channel, Writer
 from guard.gate import Gate
 from guard.outcomes import Hold
 from guard.payloads import fingerprint
+from guard.pulse import Pulse
 from guard.text import verbatim
 
 log = logging.getLogger(__name__)
@@ -90,6 +92,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
     """All of Ivy. Parts stop in the reverse of the order in which they start here."""
     async with AsyncExitStack() as stack:
         stack.enter_context(instance.exclusive(core.home))
+        stack.callback(sentry.flush)
         start = stack.enter_async_context
         _ensure_web_token(core)
         await asyncio.to_thread(end_leftovers, core.home, "worker-*")
@@ -101,10 +104,13 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
         await _wait_for(coordination)
         by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
         by_whatsapp = WhatsAppChannel(core)
+        health = Health(
+            core, coordination, is_polling=by_telegram.is_polling, keeps_a_worker=not worker
+        )
         routes = [
             *WebChat(core).routes(),
             *Webhooks(core, by_whatsapp).routes(),
-            *endpoints.routes(core, coordination),
+            *endpoints.routes(core, health),
         ]
         app = room.application(core, markup.to_html, routes)
         address = await start(_serving(core, app))
@@ -144,26 +150,30 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             core, gate, lambda: _connected(core, every), writers, board.note_outcome
         )
         workers = worker or partial(_local_worker, core)
-        for service in (
-            by_telegram.run,
-            by_whatsapp.run,
-            dispatcher.run,
-            ticker.run,
-            ticker.feed_workers,
-            lambda: attachments.read_them(core, fetchers),
-            lambda: turns.take_turns(core),
-            lambda: _follow_settings(core, address.url),
-            lambda: folder.watch(core),
-            lambda: index.keep_up(core),
-            lambda: retention.keep_pruning(core),
-            lambda: nightly.keep_backing_up(core),
-            lambda: watching.keep_up(core),
-            lambda: servers.keep_up(core),
-            lambda: _warm_up(core),
-            lambda: workers(jobs.Lane.CHORES, 0),
-            lambda: crew.keep_staffed(core, workers),
-        ):
-            await start(_service(core, service))
+        services: list[tuple[Part, Service]] = [
+            (Part.POLLING, by_telegram.run),
+            (Part.DISPATCHER, by_whatsapp.run),
+            (Part.DISPATCHER, dispatcher.run),
+            (Part.CLOCK, ticker.run),
+            (Part.WORKERS, ticker.feed_workers),
+            (Part.TURNS, lambda: attachments.read_them(core, fetchers)),
+            (Part.TURNS, lambda: turns.take_turns(core)),
+            (Part.BACKGROUND, lambda: _follow_settings(core, address.url)),
+            (Part.BACKGROUND, lambda: folder.watch(core)),
+            (Part.BACKGROUND, lambda: index.keep_up(core)),
+            (Part.BACKGROUND, lambda: retention.keep_pruning(core)),
+            (Part.BACKGROUND, lambda: nightly.keep_backing_up(core)),
+            (Part.BACKGROUND, lambda: watching.keep_up(core)),
+            (Part.BACKGROUND, lambda: servers.keep_up(core)),
+            (Part.BACKGROUND, lambda: _warm_up(core)),
+            (Part.WORKERS, lambda: workers(jobs.Lane.CHORES, 0)),
+            (Part.WORKERS, lambda: crew.keep_staffed(core, workers)),
+            (Part.WORKERS, health.watch_workers),
+        ]
+        health.follow(Part.DISPATCHER, dispatcher.pulse)
+        health.follow(Part.CLOCK, ticker.pulse)
+        for part, service in services:
+            await start(_service(core, service, health.follow(part)))
         yield address
 
 
@@ -194,21 +204,25 @@ def _connected(core: Core, channels: list[Channel]) -> list[Channel]:
 
 
 @asynccontextmanager
-async def _service(core: Core, run: Service) -> AsyncIterator[None]:
+async def _service(core: Core, run: Service, pulse: Pulse | None = None) -> AsyncIterator[None]:
     """Keep `run` going. All state is in SQL, so after a fault it simply starts again."""
 
     async def keep_going() -> None:
-        while True:
+        while not stopping:  # A write that fails on the way out swallows the cancellation.
             try:
                 await run()
             except Exception:
-                log.exception("%s broke off and starts again", getattr(run, "__qualname__", run))
+                log.exception("a loop broke off and starts again")
+                if pulse:
+                    pulse.fail()
             await asyncio.sleep(core.clock.tick)
 
+    stopping = False
     task = asyncio.create_task(keep_going())
     try:
         yield
     finally:
+        stopping = True
         task.cancel()
         await asyncio.wait([task])
 
@@ -222,6 +236,7 @@ async def _local_worker(core: Core, lane: jobs.Lane, number: int) -> None:
 @asynccontextmanager
 async def _serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
     host, port = core.settings.web_host, core.settings.web_port
+    app.middlewares.append(endpoints.refuse_what_cannot_be_stored)
     # No access log: the first request carries the token.
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
@@ -238,17 +253,10 @@ async def _serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
         await runner.cleanup()
 
 
-async def _answers(server: redis.asyncio.Redis) -> bool:
-    try:
-        return bool(await server.ping())
-    except redis.RedisError:
-        return False
-
-
 async def _wait_for(server: redis.asyncio.Redis) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(10):
-            while not await _answers(server):  # noqa: ASYNC110
+            while not await answers(server):  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
             return
     log.warning("Redis does not answer. Input is stored, but nothing is sent until it does.")

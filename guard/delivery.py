@@ -4,12 +4,13 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from config.core import Core, Row, Tx
 from config.i18n import _, moment
 from config.tables import files, outbox
 from config.tables import parts as parts_table
-from guard import approvals, budget, parts, reports
+from guard import approvals, budget, parts, reports, storage
 from guard.exits import Channel, File, Text, Writer
 from guard.outbox import post
 from guard.outcomes import (
@@ -32,6 +33,7 @@ from guard.text import literal
 log = logging.getLogger(__name__)
 
 Result = Outcome | TryLater | Shut
+_Step = tuple[int, Text | File] | Result | None
 
 LATE_AFTER = timedelta(minutes=5)
 WAIT_FOR_REPORT = timedelta(minutes=1)
@@ -47,32 +49,33 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
             return Skipped("forgotten")
         parts.lay_out(tx, row, channel)
         step = _next_step(tx, row, most_repeats, channel.ready)
+
+    def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step:
+        if not tx.find(parts_table, id=part_id):
+            return Skipped("forgotten")
+        parts.note(tx, part_id, attempt)
+        if fee and isinstance(attempt, Accepted | Uncertain):
+            tx.update(parts_table, part_id, charge_id=budget.charge_fee(tx, channel.name, fee))
+        if isinstance(attempt, TryLater | Shut | Failed):
+            return attempt
+        if isinstance(attempt, Uncertain) and channel.traits.reports_back:
+            reported = tx.get(parts_table, part_id)
+            if not (reported.receipt or reported.refusal):
+                return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
+        return _next_step(tx, row, most_repeats, channel.ready)
+
     while step is None or isinstance(step, tuple):
-        attempt = None
         if step:
             attempt = await _call(channel.send(step[1]))
+            step = await storage.insist(core, partial(after, step[0], attempt))
         else:
             await asyncio.sleep(core.clock.tick / 10)
-        with core.write() as tx:
-            if step and not tx.find(parts_table, id=step[0]):
-                return Skipped("forgotten")
-            if step and attempt:
-                parts.note(tx, step[0], attempt)
-            if step and fee and isinstance(attempt, Accepted | Uncertain):
-                tx.update(parts_table, step[0], charge_id=budget.charge_fee(tx, channel.name, fee))
-            if isinstance(attempt, TryLater | Shut | Failed):
-                return attempt
-            if step and isinstance(attempt, Uncertain) and channel.traits.reports_back:
-                reported = tx.get(parts_table, step[0])
-                if not (reported.receipt or reported.refusal):
-                    return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
-            step = _next_step(tx, row, most_repeats, channel.ready)
+            with core.write() as tx:
+                step = _next_step(tx, row, most_repeats, channel.ready)
     return step
 
 
-def _next_step(
-    tx: Tx, row: Row, most_repeats: int, ready: bool
-) -> tuple[int, Text | File] | Result | None:
+def _next_step(tx: Tx, row: Row, most_repeats: int, ready: bool) -> _Step:
     """The part to send, now stored as `sending`; the result, if none is left; or None, to wait."""
     if refusal := reports.take_refusal(tx, row.id):
         return refusal
@@ -140,8 +143,7 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
         interrupted = call.state == Progress.SENDING and not write.repeatable
         tx.update(parts_table, call.id, state=Progress.SENDING)
     attempt = Uncertain("interrupted") if interrupted else await _call(writer.perform(write))
-    with core.write() as tx:
-        parts.note(tx, call.id, attempt)
+    await storage.insist(core, lambda tx: parts.note(tx, call.id, attempt))
     match attempt:
         case Accepted():
             return Delivered()

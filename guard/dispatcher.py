@@ -10,17 +10,41 @@ from datetime import datetime, timedelta
 
 from redis.exceptions import RedisError
 from sqlalchemy import bindparam, select
-from sqlalchemy.exc import OperationalError
+from structlog.contextvars import bound_contextvars
 
+from config import faults
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import outbox
-from guard import delivery, digest, ledger, parts, pause, reports, routing, rules, setbacks, windows
+from guard import (
+    delivery,
+    digest,
+    ledger,
+    parts,
+    pause,
+    reports,
+    routing,
+    rules,
+    setbacks,
+    storage,
+    windows,
+)
 from guard.exits import Channel, Writer
 from guard.gate import Gate
-from guard.outcomes import Delivered, Failed, Held, Hold, Outcome, Shut, Skipped, TryLater
+from guard.outcomes import (
+    Delivered,
+    Failed,
+    Held,
+    Hold,
+    Outcome,
+    Shut,
+    Skipped,
+    TryLater,
+    Uncertain,
+)
 from guard.parts import Progress
 from guard.payloads import Message, Revision, Write, message_of, payload_of
+from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
@@ -48,16 +72,25 @@ class Dispatcher:
         self._paused: dict[str, datetime] = {}
         self._under_way: set[int] = set()
         self._stopping = False
+        self.pulse = Pulse(core.clock)
 
     async def run(self) -> None:
         self._stopping = False
         try:
             async for _change in self._core.watch(outbox):
-                for lane in set(self._due().values()):
-                    if lane not in self._lanes or self._lanes[lane].done():
-                        self._lanes[lane] = asyncio.create_task(self._drain(lane))
+                try:
+                    self._open_lanes()
+                except Exception:  # Starting afresh would cut off the calls under way.
+                    self.pulse.fail()
+                    log.exception("the outbox could not be read")
+                self.pulse.beat()
         finally:
             await self._stop()
+
+    def _open_lanes(self) -> None:
+        for lane in set(self._due().values()):
+            if lane not in self._lanes or self._lanes[lane].done():
+                self._lanes[lane] = asyncio.create_task(self._drain(lane))
 
     async def _stop(self) -> None:
         """Let calls under way finish if they can: cutting one off makes it uncertain."""
@@ -112,6 +145,7 @@ class Dispatcher:
         except RedisError as error:
             log.debug("Redis is away (%s); nothing is sent meanwhile", type(error).__name__)
         except Exception:
+            self.pulse.fail()
             log.exception("sending to %s broke off", lane)
             await asyncio.sleep(self._core.clock.tick)
 
@@ -132,16 +166,24 @@ class Dispatcher:
             return None
         self._under_way.add(row_id)
         try:
-            result = await self._judge_and_send(row)
-        except (RedisError, OperationalError):
-            raise  # No fault of this row's.
-        except Exception:
-            log.exception("outbox row %s is set aside", row_id)
-            result = Failed("internal", _("I set a message aside because of a fault of my own."))
+            with bound_contextvars(outbox=row_id):
+                result = await self._try(row)
+                outcome = await storage.insist(
+                    self._core, lambda tx: self._conclude(tx, tx.get(outbox, row_id), lane, result)
+                )
+                _log(row, lane, outcome)
+                return outcome
         finally:
             self._under_way.remove(row_id)
-        with self._core.write() as tx:
-            return self._conclude(tx, tx.get(outbox, row_id), lane, result)
+
+    async def _try(self, row: Row) -> delivery.Result:
+        try:
+            return await self._judge_and_send(row)
+        except Exception as error:
+            if isinstance(error, RedisError) or faults.storage_trouble(error):
+                raise  # No fault of this row's.
+            log.exception("an outbox row is set aside")
+            return Failed("internal", _("I set a message aside because of a fault of my own."))
 
     def _conclude(self, tx: Tx, row: Row, lane: str, result: delivery.Result) -> Outcome:
         if isinstance(result, TryLater) and result.pause:
@@ -183,3 +225,14 @@ class Dispatcher:
         if isinstance(payload, Revision):
             return await delivery.send_revision(self._core, payload, channel)
         return await delivery.send_message(self._core, row, channel)
+
+
+def _log(row: Row, lane: str, outcome: Outcome) -> None:
+    if (row.state, row.reason) == (outcome.state, outcome.why):
+        return
+    level = logging.WARNING if isinstance(outcome, Failed | Uncertain) else logging.INFO
+    # A write fails for the owner's reasons, and a fault of Ivy's own is reported already.
+    if isinstance(outcome, Failed) and row.action == Message.action and outcome.why != "internal":
+        level = logging.ERROR
+    facts = {"kind": row.kind, "to": lane, "why": outcome.why}
+    log.log(level, "outbox %s", outcome.state, extra={"facts": facts})

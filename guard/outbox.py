@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, select
 
 from config.core import Tx
 from config.tables import outbox, parts
-from guard import audit, secrets
+from guard import audit, credentials, secrets
 from guard.outcomes import WAITING, Hold, State
 from guard.payloads import (
     Button,
@@ -80,7 +80,14 @@ def write(
 
 
 def alert(tx: Tx, cause: str, text: str) -> bool:
-    """Tell the owner of a failure, once per cause and day. True if this was the once."""
+    """Tell the owner of a failure, once per cause and day. True if this was the once.
+
+    A refused credential is not told again on the following days.
+    """
+    if credentials.is_about_one(cause):
+        if not credentials.note_refusal(tx, cause):
+            return False
+        cause = f"{cause}:{credentials.edition(tx)}"
     return post(tx, alert_key(tx, cause), Kind.RESULT, Message(text=text)) is not None
 
 

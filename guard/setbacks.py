@@ -46,7 +46,8 @@ def resolve(
 
 
 def _back_off(tx: Tx, row: Row, setback: TryLater, *, at_once: bool) -> Held:
-    log.log(logging.DEBUG if row.attempts else logging.WARNING, "%s: %s", row.target, setback.why)
+    level, facts = logging.DEBUG if row.attempts else logging.WARNING, {"why": setback.why}
+    log.log(level, "%s is tried again later", row.target, extra={"facts": facts})
     if setback.advice:
         alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
     tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=row.failing_since or tx.now)

@@ -1,9 +1,9 @@
 """A worker: `python -P -m workers [LANE]`. It needs the database and Redis, and nothing else."""
 
-import logging
 import sys
 
 from bot.agenda.jobs import Lane
+from bot.monitoring import sentry
 from config import logs
 from config.clock import SystemClock
 from config.core import Core
@@ -12,8 +12,10 @@ from config.home import Home
 from workers.worker import serve
 
 logs.configure()
-logging.getLogger("rq").setLevel(logging.WARNING)
 try:
-    serve(Core(Home.locate(), SystemClock()), [*map(Lane, sys.argv[1:] or Lane)])
+    core = Core(Home.locate(), SystemClock())
+    logs.configure(core.settings)
+    sentry.start(core.settings)
+    serve(core, [*map(Lane, sys.argv[1:] or Lane)])
 except Problem as problem:
     sys.exit(str(problem))

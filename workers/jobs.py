@@ -1,19 +1,30 @@
 """The one function that RQ calls. It claims a job in SQL and hands it to its handler."""
 
 import asyncio
+import logging
 from contextlib import suppress
 from contextvars import ContextVar
+
+from structlog.contextvars import bound_contextvars
 
 from bot.agenda import jobs
 from bot.agent import gateway
 from bot.agent.runs import RunOver
+from bot.monitoring import sentry
+from config import faults
 from config.core import Core
 from config.errors import Problem
+from config.tables import jobs as jobs_table
+from guard import storage
 from workers import briefing, handover, invoice, summary, upkeep
 from workers.heartbeat import followups, inbox, watch
 from workers.job import Job
 from workers.oversight import security, staffing, supervisor
 from workers.team import task
+
+log = logging.getLogger(__name__)
+
+_TICKS_BEFORE_ANOTHER_TRY = 30
 
 CORE: ContextVar[Core] = ContextVar("core")
 
@@ -37,13 +48,27 @@ def perform(job_id: int, attempt: int) -> None:
     core = CORE.get()
     with suppress(Problem):  # `ivy` tells the owner of a bad edit; the last good settings serve.
         core.reload_settings()
-    with core.write() as tx:
-        row = jobs.claim(tx, job_id, attempt)
-    if row:
-        asyncio.run(_handle(Job(core, row)))
+    with bound_contextvars(job=job_id):
+        try:
+            asyncio.run(_attempt(core, job_id, attempt))
+        except Exception:  # RQ would keep its message in Redis. `ivy` finds the job unfinished.
+            log.exception("job crashed", extra={"facts": {"attempt": attempt}})
+    sentry.flush()
 
 
-async def _handle(job: Job) -> None:
-    with suppress(RunOver):
-        await _HANDLERS[job.row.name](job)
+async def _attempt(core: Core, job_id: int, attempt: int) -> None:
+    if not (row := await storage.insist(core, lambda tx: jobs.claim(tx, job_id, attempt))):
+        return
+    try:
+        with suppress(RunOver):
+            await _HANDLERS[row.name](Job(core, row))
+    except Exception as error:
+        if not faults.storage_trouble(error):
+            raise
+        log.exception("a job waits for room")
+        await asyncio.sleep(_TICKS_BEFORE_ANOTHER_TRY * core.clock.tick)
+        await storage.insist(core, lambda tx: jobs.give_back(tx, row, crashed=False))
     await gateway.close()
+    with core.read() as tx:
+        state = tx.get(jobs_table, job_id).state
+    log.info("job ended", extra={"facts": {"name": row.name, "state": state}})

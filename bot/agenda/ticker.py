@@ -7,7 +7,6 @@ from datetime import datetime
 
 from redis import Redis
 from redis.exceptions import RedisError
-from sqlalchemy.exc import OperationalError
 
 from bot.agenda import briefings, firing, jobs, pausing, reminders
 from bot.agenda.duty import Duty
@@ -18,11 +17,13 @@ from bot.night import shift
 from bot.oversight.rounds import Rounds
 from bot.routines import clock as routines
 from bot.team import closing
+from config import faults
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import commitments
 from config.tables import jobs as jobs_table
 from guard import outbox, pause
+from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ _EVERY_TICK = (
 class Ticker:
     def __init__(self, core: Core, redis: Redis) -> None:
         self._core = core
+        self.pulse = Pulse(core.clock)
         self._heartbeat, self._rounds = Heartbeat(), Rounds()
         self._queues = {lane: jobs.queue(core, redis, lane) for lane in jobs.Lane}
         with core.write() as tx:
@@ -50,6 +52,7 @@ class Ticker:
     async def run(self) -> None:
         async for _change in self._core.watch(commitments):
             self.tick()
+            self.pulse.beat()
 
     def tick(self) -> None:
         self._for_each(firing.in_other_zones, firing.follow_owner)
@@ -76,10 +79,16 @@ class Ticker:
                 for job in unfinished:
                     queue = self._queues[jobs.lane(job)]
                     if not await asyncio.to_thread(jobs.keep_on_queue, queue, job):
-                        with self._core.write() as tx:
-                            jobs.give_back(tx, job, crashed=True)
+                        self._take_back(job)
             except RedisError:
                 log.debug("Redis is away; jobs wait in SQL")
+
+    def _take_back(self, job: Row) -> None:
+        with self._core.write() as tx:
+            jobs.give_back(tx, job, crashed=True)
+            given_up = tx.find(jobs_table, id=job.id, state=jobs.JobState.FAILED)
+        if given_up:
+            log.error("job given up", extra={"facts": {"job": job.id, "name": job.name}})
 
     def _for_each(
         self, find: Callable[[Tx], Sequence[Row]], act: Callable[[Tx, Row], None]
@@ -99,9 +108,9 @@ class Ticker:
                     return
             with self._core.write() as tx:
                 duty.carry_out(tx)
-        except OperationalError:
-            raise
-        except Exception:
+        except Exception as error:
+            if faults.storage_trouble(error):
+                raise
             name = duty.has_work.__module__
             text = _("⚠️ Part of my background work (`{name}`) keeps failing. See my log.")
             with self._core.write() as tx:

@@ -16,7 +16,7 @@ from bot.agent.transcript import Block, Role
 from config.errors import Problem
 from config.providers import Tier
 from config.tables import tool_calls
-from guard import audit, links, secrets
+from guard import audit, credentials, links, outbox, secrets
 from guard.payloads import RunTool
 from guard.text import verbatim
 
@@ -54,6 +54,8 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
     except NeedsTap as needed:
         return _ask(call, needed, given)
     except Problem as problem:
+        if isinstance(problem, credentials.Refused):
+            _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))
     except (RunOver, OperationalError):
         raise
@@ -65,6 +67,15 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
             call.record(tx, CallOutcome.READ, reading.text, outside=reading.outside)
             links.vouch(tx, reading.links, call.source)
     return None
+
+
+def _tell_owner(call: Call, refused: credentials.Refused) -> None:
+    """A model may not pass the fix on. The inbox pass tells of it too, unless this was first."""
+    cause, by_inbox_pass = f"{refused.service}:login", f"inbox_failing:{refused.service}"
+    with call.run.write() as tx:
+        if credentials.is_known(tx, cause) or tx.mark(by_inbox_pass) != "told":
+            outbox.alert(tx, cause, f"⚠️ {refused}")
+            tx.set_mark(by_inbox_pass, "told")
 
 
 def _ask(call: Call, needed: NeedsTap, arguments: str) -> None:

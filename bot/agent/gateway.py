@@ -21,10 +21,12 @@ from bot.agent.prompt import (
 from bot.agent.runs import Run
 from bot.agent.wire import to_wire
 from config import lazy
+from config.core import Tx
+from config.i18n import _
 from config.providers import Endpoint, Tier
 from config.settings import Settings
 from config.tables import runs
-from guard import budget, secrets
+from guard import budget, outbox, secrets, storage
 from guard.budget import CapReached, Usage
 
 Result = Completion | ModelFailure | CapReached
@@ -97,9 +99,17 @@ async def complete(
         if isinstance(result, CapReached) and failures:
             break  # The fallback is too dear; the owner should hear why it was needed.
         if not isinstance(result, ModelFailure):
+            for failure in failures.values():  # The fallback would hide it for good.
+                if failure.trouble is Trouble.KEY:
+                    _tell_of_key(run, "model", failure.advice())
             return result
         failures[endpoint] = result
     return failures[candidates[0]]
+
+
+def _tell_of_key(run: Run, service: str, advice: str) -> None:
+    with run.core.write() as tx:
+        outbox.alert(tx, f"{service}:{Trouble.KEY}", f"⚠️ {advice}")
 
 
 def _screened(entry: Entry, settings: Settings) -> Entry:
@@ -176,7 +186,18 @@ async def embed(
     tokens = sum(len(text.encode()) // _BYTES_PER_TOKEN + 1 for text in texts)
     worst = litellm_client.usage_for_embedding(endpoint.model, tokens)
     call = partial(litellm_client.embed, endpoint, texts, seconds)
-    return await _metered(run, endpoint, worst, call)
+    result = await _metered(run, endpoint, worst, call)
+    settings, refused = run.core.settings, ModelFailure(Trouble.KEY, endpoint.model)
+    if result == refused and endpoint == settings.embedder():  # Not one that set-up is trying.
+        if any(tier.api_key == endpoint.api_key for tier in settings.tiers().values()):
+            _tell_of_key(run, "model", refused.advice())
+        else:
+            text = _(
+                "The provider of `{model}` does not accept my key. "
+                "Run `ivy setup memory` to enter a new one."
+            )
+            _tell_of_key(run, "embedding", text.format(model=endpoint.model))
+    return result
 
 
 async def paint(run: Run, endpoint: Endpoint, prompt: str) -> bytes | ModelFailure | CapReached:
@@ -202,11 +223,16 @@ async def _metered(
     if isinstance(charge, CapReached):
         return charge
     reply = await call()
-    with run.core.write() as tx:  # Not fenced: the money is spent even if the run was stopped.
+
+    def account(tx: Tx) -> None:
         if isinstance(reply, Refusal):
             if not reply.maybe_billed:
                 budget.release(tx, charge)
-            return ModelFailure(reply.trouble, endpoint.model)
-        if reply.usage:
+        elif reply.usage:
             budget.settle(tx, charge, reply.usage)
+
+    # Not fenced: the money is spent even if the run was stopped.
+    await storage.insist(run.core, account)
+    if isinstance(reply, Refusal):
+        return ModelFailure(reply.trouble, endpoint.model)
     return reply.content

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from structlog.contextvars import bound_contextvars
+
 from bot.agent import gateway, transcript
 from bot.agent.dispatch import dispatch, is_repeat
 from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
@@ -14,6 +16,7 @@ from bot.agent.transcript import Block, Role
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import runs
+from guard import storage
 from guard.budget import CapReached
 from guard.screening import presentable
 
@@ -70,8 +73,9 @@ async def work(run: Run, agent: Agent) -> Ending:
     timeouts = max(_TIME_LIMIT_IN_TIMEOUTS, agent.step_limit / 2)
     try:
         async with asyncio.timeout(run.core.settings.model_timeout * timeouts):
-            while (ending := await _step(run, agent)) is None:
-                pass
+            with bound_contextvars(run=run.id):
+                while (ending := await _step(run, agent)) is None:
+                    pass
             return ending
     except TimeoutError:
         return Halted.TIME
@@ -113,9 +117,12 @@ async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
             break
     if not isinstance(result, Completion):
         return result
-    with run.write() as tx:
-        screened = replace(result, text=presentable(result.text))
-        transcript.add_completion(tx, run.id, screened, outside=context.tainted)
+    screened = replace(result, text=presentable(result.text))
+    await storage.insist(  # It is paid for.
+        run.core,
+        lambda tx: transcript.add_completion(tx, run.id, screened, outside=context.tainted),
+        run.write,
+    )
     return None
 
 

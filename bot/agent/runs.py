@@ -1,5 +1,6 @@
 """Runs and their receipts. The engine stamps these; no model can write one."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from sqlalchemy import func, select
 from config.core import Core, Row, Tx
 from config.providers import Tier
 from config.tables import charges, runs, tool_calls
+
+log = logging.getLogger(__name__)
 
 HUB = "ivy"
 """The agent that talks to the owner. Its runs are the turns."""
@@ -60,6 +63,13 @@ def start(tx: Tx, agent: str, *, channel: str | None = None, job_id: int | None 
 
 def end(tx: Tx, run_id: int, outcome: str) -> None:
     tx.update(runs, run_id, ended_at=tx.now, outcome=outcome)
+    run = tx.get(runs, run_id)
+    seconds = round((tx.now - run.started_at).total_seconds(), 1)
+    facts = {"run": run_id, "agent": run.agent, "outcome": str(outcome), "seconds": seconds}
+    if run.agent == HUB:
+        log.info("turn ended", extra={"facts": {"turn": run_id, **facts, "agent": None}})
+    else:
+        log.info("run ended", extra={"facts": facts})
 
 
 def raise_tier(tx: Tx, run_id: int, tier: Tier) -> None:

@@ -12,6 +12,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.settings import Hours, Settings
 from guard import links
+from guard.credentials import Refused
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +20,15 @@ log = logging.getLogger(__name__)
 @dataclass
 class Agenda(Found):
     answered: list[str] = field(default_factory=list)
+    signed_out: list[str] = field(default_factory=list)
 
     def clashes(self, event: Event) -> list[Event]:
         return [other for other in self.events if other is not event and event.clashes_with(other)]
 
     def require_an_answer(self) -> None:
         if not self.answered:
-            raise Problem(" ".join(self.gaps))
+            why = " ".join(self.gaps)
+            raise Refused(self.signed_out[0], why) if self.signed_out else Problem(why)
 
 
 async def read(sources: Sequence[Source], span: Span) -> Agenda:
@@ -41,6 +44,8 @@ async def read(sources: Sequence[Source], span: Span) -> Agenda:
         else:
             gap = _("{source} could not be read. {why}")
             agenda.gaps.append(gap.format(source=source.name, why=result))
+            if isinstance(result, Refused):
+                agenda.signed_out.append(source.key)
     agenda.events.sort(key=lambda event: (event.start, not event.all_day, event.end, event.title))
     return agenda
 

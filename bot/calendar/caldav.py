@@ -15,6 +15,7 @@ from bot.calendar.ical import Reader, address
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
+from guard.credentials import Refused
 from guard.writes.calendar import Wish
 
 _NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
@@ -127,7 +128,7 @@ class CalDav:
             url = answer.redirect
         if answer.status == 401:
             text = _("The login was refused. Enter a new app password with `ivy setup calendar`.")
-            raise Problem(text)
+            raise Refused(self.key, text)
         return answer
 
     def _check_trust(self, url: URL) -> None:

@@ -14,6 +14,7 @@ from bot.calendar.events import Event, Found, Span, Stored, Unreachable, local
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
+from guard.credentials import Refused
 from guard.payloads import fingerprint
 from guard.writes.calendar import Wish
 
@@ -200,11 +201,12 @@ def _host(settings: Settings, usual: str) -> URL:
 
 
 def _signed_out() -> Problem:
-    return Problem(
+    return Refused(
+        Google.key,
         _(
             "Google refused the sign-in. Run `ivy setup calendar` again. While your OAuth app is "
             "in “Testing”, a sign-in lasts only seven days; publish the app to end that."
-        )
+        ),
     )
 
 

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
+from sqlalchemy.exc import OperationalError
 
 from bot.channels import presence
 from bot.channels.markup import render
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 STALLED_AFTER = timedelta(seconds=40)
+_MOST_FAILURES, _LONGEST_SILENCE_SECONDS = 3, 90
 _TAPS_LAST = timedelta(seconds=150)
 _NOTE_LISTENING_EVERY = timedelta(seconds=20)
 _TYPING_LASTS = timedelta(seconds=4)
@@ -49,6 +52,13 @@ class TelegramChannel:
         self._core = core
         self._on_unpaired = on_unpaired
         self._api: BotApi | None = None
+        self._heard_at, self._failures = time.monotonic(), 0
+
+    def is_polling(self) -> bool:
+        """Or has no need to."""
+        silent = time.monotonic() - self._heard_at > _LONGEST_SILENCE_SECONDS
+        failing = silent or self._failures >= _MOST_FAILURES
+        return not (self._core.settings.telegram_token and failing)
 
     @property
     def ready(self) -> bool:
@@ -89,6 +99,7 @@ class TelegramChannel:
                         await presence.until_changed(self._core, _connection, settings, *work)
                     finally:
                         self._api = None
+            self._heard_at, self._failures = time.monotonic(), 0
 
     async def _menu(self, api: "BotApi") -> None:
         language = self._core.settings.language
@@ -104,19 +115,27 @@ class TelegramChannel:
         if not self._core.settings.telegram_owner:
             self._on_unpaired(name)
         offset, noted = None, None
-        intake.note_listening(self._core, NAME, _TAPS_LAST)
+        with _despite_storage():
+            intake.note_listening(self._core, NAME, _TAPS_LAST)
         while True:
             if not isinstance(updates := await self._poll(api, offset), list):
                 await self._back_off(updates, failures := failures + 1)
                 continue
+            try:
+                for update in updates:
+                    await self._take(api, update)
+            except OperationalError:  # The offset stays, so Telegram keeps them.
+                log.exception("an update could not be stored")
+                await self._back_off(TryLater("storage"), failures := failures + 1)
+                continue
             failures, now = 0, self._core.clock.now()
-            for update in updates:
-                await self._take(api, update)
+            self._heard_at, self._failures = time.monotonic(), 0
             # An offset is used until it is confirmed and no longer: ids may start again lower.
             offset = updates[-1]["update_id"] + 1 if updates else None
             if not noted or now - noted > _NOTE_LISTENING_EVERY:
-                intake.note_listening(self._core, NAME, _TAPS_LAST)
-                noted = now
+                with _despite_storage():
+                    intake.note_listening(self._core, NAME, _TAPS_LAST)
+                    noted = now
 
     async def _poll(self, api: "BotApi", offset: int | None) -> list[dict[str, Any]] | Setback:
         """Measured on the wall clock, a stall is also noticed right after the machine has slept."""
@@ -139,11 +158,15 @@ class TelegramChannel:
             await api.acknowledge_tap(update["callback_query"]["id"])
 
     async def _back_off(self, trouble: Setback, failures: int) -> None:
-        if failures == 1:
-            log.warning("polling: %s %s", trouble.why, getattr(trouble, "advice", ""))
-        if isinstance(trouble, TryLater) and trouble.advice:
-            with self._core.write() as tx:
-                outbox.alert(tx, f"{NAME}:{trouble.why}", f"⚠️ {trouble.advice}")
+        if trouble.why != "stalled":  # As is any poll that the machine has slept through.
+            self._failures += 1
+        advice = trouble.advice if isinstance(trouble, TryLater) else ""
+        if failures == 1 or advice:
+            text = advice or "polling Telegram failed and goes on"
+            log.warning("%s", text, extra={"facts": {"why": trouble.why}})
+        if advice:
+            with _despite_storage(), self._core.write() as tx:
+                outbox.alert(tx, f"{NAME}:{trouble.why}", f"⚠️ {advice}")
         pause = trouble.pause if isinstance(trouble, TryLater) else None
         await asyncio.sleep((pause or min(failures, 30)) * self._core.clock.tick)
 
@@ -176,6 +199,15 @@ async def check(settings: Settings) -> str:
 
 def pairing_link(username: str, code: str) -> str:
     return f"https://t.me/{username}?start={code}"
+
+
+@contextmanager
+def _despite_storage() -> Iterator[None]:
+    """For a note that is not worth the connection, and is made again later."""
+    try:
+        yield
+    except OperationalError:
+        log.exception("a note could not be stored")
 
 
 def _connection(settings: Settings) -> object:

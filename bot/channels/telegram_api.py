@@ -90,7 +90,7 @@ class BotApi:
                 await _best_effort(self._bot.delete_webhook())
                 return TryLater("webhook")
             advice = _(
-                "Another program is reading this Telegram bot's messages, perhaps a second Ivy. "
+                "Is another Ivy running? Another program is reading this Telegram bot's messages. "
                 "Stop it, or give it a bot of its own."
             )
             return TryLater("conflict", advice=advice)

@@ -18,6 +18,7 @@ from config.addresses import bare
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
+from guard.credentials import Refused
 from guard.outcomes import Failed, TryLater
 
 TIMEOUT_SECONDS = 30
@@ -93,7 +94,8 @@ async def look(settings: Settings, work: Callable[[Account], T]) -> T:
 
 def as_problem(service: Service, setback: TryLater | Failed) -> Problem:
     if isinstance(setback, Failed):
-        return Problem(setback.advice)
+        refused = setback.why == "login"
+        return Refused("mail", setback.advice) if refused else Problem(setback.advice)
     text = _("I cannot reach the {service} server ({cause}). Check its address and port.")
     return Problem(text.format(service=service, cause=setback.why))
 

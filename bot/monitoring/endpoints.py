@@ -1,16 +1,45 @@
+"""`/healthz`, `/metrics`, and the answer to any request while nothing can be stored."""
+
+import logging
+
 from aiohttp import web
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
+from aiohttp.typedefs import Handler
 
+from bot.monitoring.health import Health
+from config import faults, lazy
 from config.core import Core
+from config.i18n import _
+
+log = logging.getLogger(__name__)
 
 
-def routes(core: Core, redis: Redis) -> list[web.RouteDef]:
-    async def health(request: web.Request) -> web.Response:
-        try:
-            healthy = bool(await redis.ping())
-        except RedisError:
-            healthy = False
-        return web.json_response({"ok": healthy}, status=200 if healthy else 503)
+def routes(core: Core, health: Health) -> list[web.RouteDef]:
+    async def healthz(request: web.Request) -> web.Response:
+        if failing := await health.failing():
+            return web.json_response({"ok": False, "failing": failing}, status=503)
+        return web.json_response({"ok": True})
 
-    return [web.get("/healthz", health)]
+    async def metrics(request: web.Request) -> web.Response:
+        module, failing = await lazy.load("bot.monitoring.metrics"), await health.failing()
+        with core.read() as tx:
+            body = module.render(tx, failing)
+        return web.Response(body=body, headers={"Content-Type": module.CONTENT_TYPE})
+
+    return [web.get("/healthz", healthz), web.get("/metrics", metrics)]
+
+
+@web.middleware
+async def refuse_what_cannot_be_stored(
+    request: web.Request, handler: Handler
+) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Exception as error:
+        if not faults.storage_trouble(error):
+            raise
+        log.exception("a request was refused")
+        text = _(
+            "My disk is full or my database is away, so I could not store this. "
+            "Make room or start the database, then try again."
+        )
+        raise web.HTTPServiceUnavailable(text=text) from None

@@ -4,19 +4,21 @@ import asyncio
 import logging
 from functools import partial
 
-from sqlalchemy.exc import OperationalError
+from structlog.contextvars import bound_contextvars
 
 from bot.agent import loop, runs
 from bot.agent.loop import Agent, Answered, Ending
+from bot.agent.prompt import ModelFailure, Trouble
 from bot.agent.runs import HUB, Run, RunOver
 from bot.pipeline import context, conversation, honesty, queue, replies, reports, toolbox
+from config import faults
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import inbox
 from config.tables import outbox as outbox_table
 from config.tables import runs as runs_table
-from guard import audit, budget, outbox
+from guard import audit, budget, credentials, outbox, storage
 from guard.budget import CapReached
 from guard.payloads import Kind, Message
 
@@ -30,7 +32,8 @@ async def take_turns(core: Core) -> None:
     """One turn at a time, beginning with any that was interrupted."""
     async for _change in core.watch(inbox):
         while run := _next_turn(core):
-            await _unless_stopped(run)
+            with bound_contextvars(turn=run.id, run=run.id):
+                await _unless_stopped(run)
 
 
 async def _turn(run: Run) -> None:
@@ -71,12 +74,20 @@ async def _unless_stopped(run: Run) -> None:
     except Problem as problem:
         with run.core.write() as tx:
             _close(tx, run.id, "problem", Message(text=str(problem)))
-    except (asyncio.CancelledError, OperationalError):  # A shutdown or a full disk is no crash.
+    except asyncio.CancelledError:
         with run.core.write() as tx:
-            tx.update(runs_table, run.id, attempts=tx.get(runs_table, run.id).attempts - 1)
+            _excuse(run.id, tx)
         raise
-    except Exception:
-        log.exception("turn %s crashed", run.id)
+    except Exception as error:
+        if faults.storage_trouble(error):
+            await storage.insist(run.core, partial(_excuse, run.id))
+            raise
+        log.exception("turn crashed")
+
+
+def _excuse(run_id: int, tx: Tx) -> None:
+    """A shutdown or a full disk is no crash."""
+    tx.update(runs_table, run_id, attempts=tx.get(runs_table, run_id).attempts - 1)
 
 
 def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
@@ -86,6 +97,8 @@ def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
         _close(tx, run_id, loop.outcome(ending), message, source=f"message:{ending.message_id}")
         conversation.compact_if_long(tx, run_id)
         return
+    if isinstance(ending, ModelFailure) and ending.trouble is Trouble.KEY:
+        credentials.note_refusal(tx, f"model:{ending.trouble}")  # This reply is the notice.
     key = budget.notice_key(ending) if isinstance(ending, CapReached) else None
     if key and (
         tx.find(outbox_table, key=key) or replies.only_stronger_model_is_too_dear(tx, run_id)

@@ -13,6 +13,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
 from config.text import storable
+from guard.credentials import Refused
 
 MOST_RESULTS = 8
 
@@ -78,7 +79,7 @@ async def _brave(query: str, settings: Settings) -> list[Result]:
         {"Accept": "application/json", "X-Subscription-Token": secret(settings.search_key)},
     )
     if answer.status in (401, 403) or (answer.status == 422 and b"TOKEN" in answer.content):
-        raise Problem(_("Brave Search does not accept the key. Check IVY_SEARCH_KEY."))
+        raise Refused("search", _("Brave Search does not accept the key. Check IVY_SEARCH_KEY."))
     body = json.loads(_successful(answer).content)
     if body["type"] != "search":
         raise _unintelligible()

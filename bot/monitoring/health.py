@@ -1,0 +1,129 @@
+"""Which parts of Ivy are stuck or away. While all is well, finding out takes no write lock."""
+
+import asyncio
+import shutil
+import socket
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from enum import StrEnum
+
+import psutil
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+from rq.worker_registration import WORKERS_BY_QUEUE_KEY
+from sqlalchemy import ExceptionContext, event
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.agenda import jobs
+from bot.agenda.jobs import JobState, Lane
+from config import faults
+from config.core import Core
+from guard.pulse import Pulse
+
+SECONDS_FOR_A_WORKER = 60
+_SECONDS_FOR_REDIS = 3
+_TICKS_BETWEEN_LOOKS = 5
+_LEAST_FREE_BYTES = 2**20
+_PROBE_BYTES = 2**18
+
+
+class Part(StrEnum):
+    POLLING = "polling"
+    DISPATCHER = "dispatcher"
+    CLOCK = "clock"
+    WORKERS = "workers"
+    TURNS = "turns"
+    BACKGROUND = "background"
+    REDIS = "redis"
+    DATABASE = "database"
+    DISK = "disk"
+
+
+class Health:
+    def __init__(
+        self, core: Core, redis: Redis, *, is_polling: Callable[[], bool], keeps_a_worker: bool
+    ) -> None:
+        """`keeps_a_worker`: one for chores should be there even while there are none."""
+        self._core, self._redis = core, redis
+        self._is_polling, self._keeps_a_worker = is_polling, keeps_a_worker
+        self._pulses: defaultdict[Part, list[Pulse]] = defaultdict(list)
+        self._lacking_since: dict[Hashable, float] = {}
+        self._storage = self.follow(Part.DATABASE)
+        self._doubts_storage = False
+        with core.read() as tx:
+            event.listen(tx.connection.engine, "handle_error", self._note_error)
+
+    def follow(self, part: Part, pulse: Pulse | None = None) -> Pulse:
+        self._pulses[part].append(pulse := pulse or Pulse(self._core.clock))
+        return pulse
+
+    async def failing(self) -> list[Part]:
+        overdue = time.monotonic() - SECONDS_FOR_A_WORKER
+        well = {
+            Part.POLLING: self._is_polling(),
+            Part.WORKERS: all(since > overdue for since in self._lacking_since.values()),
+            Part.REDIS: await answers(self._redis),
+            Part.DATABASE: self._can_store(),
+            Part.DISK: shutil.disk_usage(self._core.home.data).free >= _LEAST_FREE_BYTES,
+        }
+        return [
+            part
+            for part in Part
+            if not (well.get(part, True) and all(pulse.is_well for pulse in self._pulses[part]))
+        ]
+
+    async def watch_workers(self) -> None:
+        while True:
+            lacking = self._untaken_jobs()
+            if self._keeps_a_worker and not await self._has_chore_worker():
+                lacking.append(Lane.CHORES)
+            now = time.monotonic()
+            self._lacking_since = {each: self._lacking_since.get(each, now) for each in lacking}
+            await asyncio.sleep(_TICKS_BETWEEN_LOOKS * self._core.clock.tick)
+
+    def _untaken_jobs(self) -> list[Hashable]:
+        """Those that do not merely wait behind another."""
+        with self._core.read() as tx:
+            wanted = jobs.wanted_now(tx)
+        busy = {jobs.lane(job) for job in wanted if job.state == JobState.RUNNING}
+        firsts = {jobs.lane(job): job for job in reversed(wanted)}
+        return [(job.id, job.attempt) for lane, job in firsts.items() if lane not in busy]
+
+    async def _has_chore_worker(self) -> bool:
+        """RQ goes on listing a killed worker for minutes."""
+        listed = WORKERS_BY_QUEUE_KEY % f"{self._core.instance}-{Lane.CHORES}"
+        with suppress(RedisError, TimeoutError):
+            async with asyncio.timeout(_SECONDS_FOR_REDIS):
+                for key in await self._redis.smembers(listed):
+                    host, pid = await self._redis.hmget(key, ["hostname", "pid"])
+                    elsewhere = host != socket.gethostname().encode()
+                    if pid and (elsewhere or psutil.pid_exists(int(pid))):
+                        return True
+        return False
+
+    def _note_error(self, context: ExceptionContext) -> None:
+        if faults.storage_trouble(context.sqlalchemy_exception):
+            self._doubts_storage = True
+            self._storage.fail()
+
+    def _can_store(self) -> bool:
+        try:
+            with self._core.write() if self._doubts_storage else self._core.read() as tx:
+                tx.mark("instance")
+                if self._doubts_storage:
+                    tx.set_mark("probe", "0" * _PROBE_BYTES)
+                    tx.set_mark("probe", None)
+        except SQLAlchemyError:
+            return False
+        self._doubts_storage = False
+        return True
+
+
+async def answers(redis: Redis) -> bool:
+    try:
+        async with asyncio.timeout(_SECONDS_FOR_REDIS):
+            return bool(await redis.ping())
+    except (RedisError, TimeoutError):
+        return False

@@ -1,0 +1,69 @@
+"""Telling of an exception without its message, which may quote anybody's text or a secret."""
+
+import errno
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy.exc import OperationalError
+
+_MOST_CAUSES = 8
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
+@dataclass(frozen=True)
+class Frame:
+    module: str
+    function: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Fault:
+    type: str
+    code: str
+    """Such as ENOSPC, SQLITE_BUSY or an HTTP status, if it has one."""
+    frames: tuple[Frame, ...]
+
+
+def describe(error: BaseException) -> list[Fault]:
+    """The root cause first, as in a traceback."""
+    return [Fault(type(each).__name__, _code(each), _frames(each)) for each in causes(error)][::-1]
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _depth in range(_MOST_CAUSES):
+        if error is None:
+            return
+        yield error
+        if isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        else:
+            error = error.__cause__ or error.__context__
+
+
+def storage_trouble(error: BaseException | None) -> str | None:
+    """A code if the disk is full or the database away, which is no fault of the work at hand."""
+    for cause in causes(error):
+        if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
+            return _code(cause)
+        # SQLite raises the same class for a mistake in a query.
+        if isinstance(cause, OperationalError) and (code := _code(cause.orig)) != "SQLITE_ERROR":
+            return code or "unreachable"
+    return None
+
+
+def _code(error: BaseException | None) -> str:
+    if isinstance(error, OSError) and error.errno in errno.errorcode:
+        return errno.errorcode[error.errno]
+    if name := getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None):
+        return str(name)
+    status = getattr(error, "status", None) or getattr(error, "status_code", None)
+    return str(status) if isinstance(status, int) else ""
+
+
+def _frames(error: BaseException) -> tuple[Frame, ...]:
+    return tuple(
+        Frame(frame.f_globals.get("__name__", ""), frame.f_code.co_name, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    )
