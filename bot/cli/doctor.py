@@ -6,6 +6,7 @@ import logging
 import os
 from argparse import Namespace
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict
 
 from bot.doctor import offline
@@ -25,11 +26,22 @@ def main(options: Namespace) -> None:
 async def _examine(patient: Patient, options: Namespace) -> None:
     results = offline.examine(patient)
     if not options.json:
-        print(*results, sep="\n", flush=True)
+        _show(*results)
+    if not options.offline:
+        from bot.doctor import online  # It imports all of Ivy.
+
+        results += (more := await online.examine(patient))
+        if not options.json:
+            _show(*more)
     healthy = all(each.status is not Status.FAILED for each in results)
     report = json.dumps({"ok": healthy, "checks": [*map(asdict, results)]}, indent=2)
-    print(report if options.json else f"\n{_summary(results)}", flush=True)
+    _show(report if options.json else f"\n{_summary(results)}")
     os._exit(0 if healthy else 1)  # A thread may still be waiting on a server that is silent.
+
+
+def _show(*lines: object) -> None:
+    with suppress(BrokenPipeError):
+        print(*lines, sep="\n", flush=True)
 
 
 def _summary(results: list[Result]) -> str:

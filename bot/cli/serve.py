@@ -6,10 +6,15 @@ import os
 import signal
 from argparse import Namespace
 
+from bot.doctor import offline
+from bot.doctor.findings import Result
+from bot.doctor.patient import Patient
 from bot.main import running
+from bot.monitoring import sentry
 from config import logs
 from config.clock import SystemClock
 from config.core import Core
+from config.errors import Problem
 from config.home import Home
 from config.i18n import _
 
@@ -17,7 +22,24 @@ from config.i18n import _
 def main(options: Namespace) -> None:
     logs.configure()
     gc.set_threshold(20_000)  # By default one turn would set off dozens of collections.
-    asyncio.run(_serve(Core.open(Home.locate(), SystemClock())))
+    home, clock = Home.locate(), SystemClock()
+    try:
+        core = Core.open(home, clock)
+    except Problem:  # A mistyped name is often behind it.
+        _tell(offline.run(Patient(home, clock), "settings.names"))
+        raise
+    logs.configure(core.settings)
+    sentry.start(core.settings)
+    _tell(results := offline.examine(Patient(home, clock)))
+    if any(each.name == "settings" and each.is_wrong for each in results):
+        raise Problem(_("I cannot start with these settings."))
+    asyncio.run(_serve(core))
+
+
+def _tell(results: list[Result]) -> None:
+    for each in results:
+        if each.is_wrong:
+            print(each, flush=True)
 
 
 async def _serve(core: Core) -> None:

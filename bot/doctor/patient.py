@@ -1,16 +1,15 @@
-"""The Ivy under examination, as far as she can be opened. Nothing here creates or changes a thing."""
+"""The Ivy under examination, as far as she can be opened without changing anything."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.resources import files
 from pathlib import Path
 
-from sqlalchemy import Engine, NullPool, create_engine, inspect, text
+from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from bot.doctor.findings import Finding, Skip, failed, ok
-from config import database, env_file, i18n, instance, mcp_file
+from config import database, env_file, i18n, instance, mcp_file, schema
 from config.clock import Clock
 from config.core import Tx
 from config.errors import Problem
@@ -57,13 +56,12 @@ class Patient:
     def revision(self) -> str | Finding | None:
         """The database's last migration, or why it cannot be read. None before the first start."""
         try:
+            schema.refuse_half_restored(self.home)
             url = database.connect(self.home, self.settings).url
             if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
                 return None
             with self.engine.connect() as connection:
-                if not inspect(connection).has_table("alembic_version"):
-                    return None
-                return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+                return database.revision(connection)
         except Problem as problem:
             return failed(_("I cannot open the database."), problem)
         except DBAPIError as error:
@@ -75,7 +73,7 @@ class Patient:
 
     @property
     def is_readable(self) -> bool:
-        return self.valid_settings is not None and self.revision == _revisions()[-1]
+        return self.valid_settings is not None and self.revision == database.revisions()[-1]
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
@@ -86,7 +84,7 @@ class Patient:
 
 
 def check_database(patient: Patient) -> Iterator[Finding]:
-    revision, known = patient.revision, _revisions()
+    revision, known = patient.revision, database.revisions()
     if isinstance(revision, Finding):
         yield revision
     elif revision is None:
@@ -100,9 +98,3 @@ def check_database(patient: Patient) -> Iterator[Finding]:
         yield ok(_("It is from an older Ivy. The next start backs it up and migrates it."))
     else:
         yield ok(_("{kind}, up to date.").format(kind=patient.engine.dialect.name))
-
-
-def _revisions() -> list[str]:
-    """From the files' names, since Alembic would run each file to learn the same."""
-    names = (each.name for each in files("config").joinpath("migrations", "versions").iterdir())
-    return sorted(name.partition("_")[0] for name in names if name[0].isdigit())

@@ -20,6 +20,7 @@ _SETTINGS = [f"IVY_{name.upper()}" for name in Settings.model_fields]
 _KEYS = [key_variable(provider) for provider in PRESETS]
 _OTHER_NAMES = {"CLAUDE_API_KEY": "ANTHROPIC_API_KEY", "GOOGLE_API_KEY": "GEMINI_API_KEY"}
 # How alike two names must be, from 0 to 1. The environment is full of other programs' names.
+_ALIKE_AMONG_OURS = 0.6
 _ALIKE = 0.75
 _ALIKE_AMONG_STRANGERS = 0.88
 
@@ -99,9 +100,18 @@ def _meant(typed: str, alike: float) -> str | None:
             return f"{close[0].upper()}{of_provider[2]}" if close else _OTHER_NAMES.get(name, name)
     known = {each: each for each in (_HOME, *_SETTINGS, *_KEYS)}
     if _is_ours(name):  # Nor must the beginning that all settings share.
-        name, known = name[4:], {each.removeprefix("IVY_"): each for each in known}
+        known = {_words(each): each for each in known} | {
+            each.removeprefix("IVY_"): each for each in known
+        }
+        name = _words(name) if _words(name) in known else name[4:]
+        alike = _ALIKE_AMONG_OURS
     close = get_close_matches(name, known, 1, alike)
     return known[close[0]] if close else None
+
+
+def _words(name: str) -> str:
+    """The same for IVY_DAILY_BUDGET as for IVY_BUDGET_DAILY."""
+    return "_".join(sorted(name.removeprefix("IVY_").split("_")))
 
 
 def _unknown(where: str, name: str, meant: str | None) -> Finding:
