@@ -16,7 +16,7 @@ from typing import Any, Self
 from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
 from sqlalchemy import Row as TypedRow
 
-from config import database, env_file, i18n, mcp_file
+from config import database, env_file, i18n, mcp_file, schema
 from config.clock import Clock
 from config.home import Home
 from config.settings import Settings
@@ -121,11 +121,15 @@ class Core:
         """A core whose home folder and tables exist."""
         home.prepare()
         core = cls(home, clock)
-        database.migrate(core._engine)
+        schema.bring_up_to_date(core._engine, home, core.settings, clock.now())
         with core.write() as tx:
             if not tx.mark("instance"):
                 tx.set_mark("instance", os.urandom(6).hex())
         return core
+
+    def require_current_schema(self) -> None:
+        """For a worker, which never migrates."""
+        schema.require_current(self._engine)
 
     def close(self) -> None:
         """Drop the pooled connections; later use opens new ones."""
@@ -175,8 +179,7 @@ class Core:
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
-        with self._engine.begin() as connection:
-            database.lock_for_writing(connection)
+        with database.writing(self._engine) as connection:
             tx = Tx(connection, self.clock.now(), self.settings, self.home)
             yield tx
         for event, tables in self._watchers.items():

@@ -1,9 +1,23 @@
 """The SQL engine and its migrations."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    create_engine,
+    event,
+    func,
+    inspect,
+    make_url,
+    select,
+)
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from config.errors import Problem
@@ -35,6 +49,33 @@ def connect(home: Home, settings: Settings) -> Engine:
     if is_sqlite:
         event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+@contextmanager
+def connected(home: Home, settings: Settings) -> Iterator[Engine]:
+    engine = connect(home, settings)
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def sqlite_file(path: Path) -> Iterator[Engine]:
+    """A database beside Ivy's own. Afterwards all of it is in that one file."""
+    engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
+    event.listen(engine, "connect", _configure_sqlite)
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def writing(engine: Engine) -> Iterator[Connection]:
+    with engine.begin() as connection:
+        lock_for_writing(connection)
+        yield connection
 
 
 def _configure_sqlite(connection: Any, record: Any) -> None:
@@ -76,24 +117,35 @@ def empty_log(engine: Engine) -> bool:
             connection.exec_driver_sql(f"PRAGMA {_PATIENT}")
 
 
-def migrate(engine: Engine) -> None:
-    from alembic import command  # Workers never migrate, and are spared the import.
+@cache
+def revisions() -> tuple[str, ...]:
+    """Oldest first. Read from the files' names, which spares a start the import of alembic."""
+    names = (each.name for each in (files("config") / "migrations" / "versions").iterdir())
+    return tuple(sorted(name.partition("_")[0] for name in names if name[0].isdigit()))
+
+
+def revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def migrate(connection: Connection, to: str = "head") -> None:
+    from alembic import command
     from alembic.config import Config
-    from alembic.util import CommandError
 
     config = Config()
     config.set_main_option(
         "script_location", str(files("config") / "migrations").replace("%", "%%")
     )
+    config.attributes["connection"] = connection
+    command.upgrade(config, to)
+
+
+@contextmanager
+def explained(engine: Engine) -> Iterator[None]:
     try:
-        with engine.begin() as connection:
-            lock_for_writing(connection)
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-    except CommandError as error:
-        raise Problem(
-            _("A newer Ivy wrote this database. Install that version again to open it.")
-        ) from error
+        yield
     except DatabaseError as error:
         raise Problem(
             _("I cannot open the database at {url}: {cause}").format(

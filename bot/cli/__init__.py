@@ -5,7 +5,9 @@ import os
 import sys
 from importlib import import_module
 
+from config import versions
 from config.errors import Problem
+from config.home import Home
 
 SETUP_STEPS = (
     "language",
@@ -22,9 +24,13 @@ SETUP_STEPS = (
 
 
 def main() -> None:
-    options = _parser().parse_args()
     os.umask(0o077)
     try:
+        # These two belong to the installed code: a service outlasts versions, and the way back
+        # must not depend on the version that it leaves.
+        if sys.argv[1:2] not in (["service"], ["rollback"]):
+            versions.switch(Home.locate(), sys.argv[1:])
+        options = _parser().parse_args()
         import_module(f"bot.cli.{options.command or 'serve'}").main(options)
     except Problem as problem:
         sys.exit(str(problem))
@@ -75,7 +81,9 @@ def _add_restore(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_upgrade(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SOURCE", nargs="?", help="what to switch to")
+    parser.add_argument(
+        "source", metavar="SOURCE", nargs="?", help="a folder, a wheel or a git address"
+    )
 
 
 def _add_service(parser: argparse.ArgumentParser) -> None:

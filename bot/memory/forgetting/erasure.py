@@ -5,7 +5,7 @@ from collections.abc import Collection
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.memory import export
-from bot.memory.forgetting import lineage, removal, scrub
+from bot.memory.forgetting import ledger, lineage, removal, scrub
 from bot.memory.forgetting.catalogue import ids
 from bot.team import closing, tasks
 from config.core import Tx
@@ -17,7 +17,8 @@ PREVIOUS_PROFILE = "USER.previous.md"
 
 
 def forget(tx: Tx, refs: Collection[str]) -> None:
-    """Files go before the commit: if it never comes, all of this is done again."""
+    """Files change before the commit: if it never comes, all of this is done again."""
+    ledger.note(tx.home, tx.mark("instance"), [refs])
     for job in jobs.unfinished(tx):
         if job.state == JobState.RUNNING:  # It may have read the text, so it starts over.
             jobs.give_back(tx, job, crashed=False)

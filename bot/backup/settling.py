@@ -1,0 +1,126 @@
+"""Whatever was still to happen in a backup may have happened since, so it is set aside."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from sqlalchemy import select
+
+from bot.agenda import jobs, reminders
+from bot.agenda.schedule import next_after
+from bot.agent import runs
+from bot.cards import board
+from bot.heartbeat import followups
+from bot.night import items, nights
+from bot.oversight import weekly
+from bot.pipeline import conversation, queue
+from bot.pipeline.incoming import InputState
+from bot.routines import register
+from bot.team import closing, tasks
+from config import tables
+from config.core import Row, Tx
+from config.i18n import _, moment
+from config.tables import changes, commitments, inbox, marks
+from config.tables.routines import routines
+from config.tables.watching import watches
+from guard import approvals, ledger, outbox
+from guard.approvals import UNDECIDED, Stage
+from guard.outcomes import Skipped
+from guard.text import literal
+
+_REASON = "restored"
+_MOST_LINES = 15
+_EXCERPT = 100
+# How far mail, calendars and reminders had been looked at. Without them, a look starts from now.
+_CURSORS = ("inbox_cursor", "calendar_horizon:", "overdue_judged_up_to")
+
+
+def set_aside(tx: Tx, made_at: datetime) -> list[str]:
+    """Returns lines of Markdown that say what was."""
+    unsent = len(_unsettled(tx))
+    cards = [*approvals.undecided(tx), *approvals.under_way(tx)]
+    kinds = (
+        [_("Card: {text}").format(text=board.title(card)) for card in cards],
+        [*_reminders(tx)],
+        [*_input(tx)],
+        [*_work(tx, made_at)],
+        [_("Messages and changes that were waiting to go out: {count}").format(count=unsent)]
+        * bool(unsent),
+    )
+    _start_from_now(tx)
+    _close_outbox(tx)  # Last, since the others add to it.
+    return [line for lines in kinds for line in _shortened(lines)]
+
+
+def _reminders(tx: Tx) -> Iterator[str]:
+    for row in reminders.upcoming(tx, until=tx.now):
+        text = f"{literal(row.text[:_EXCERPT])} – {moment(tx.local(row.due_at))}"
+        yield _("Reminder: {text}").format(text=text)
+        if row.cron:
+            after = max(tx.now, row.moved_from or tx.now)
+            due_at = next_after(row.cron, after, tx.settings.timezone)
+            tx.update(commitments, row.id, due_at=due_at, moved_from=None)
+        else:
+            tx.update(commitments, row.id, state=reminders.Status.FIRED)
+    for row in followups.due(tx):
+        yield _("Follow-up: {text}").format(text=followups.line(tx, row))
+        tx.update(
+            tables.heartbeat.followups, row.id, state=followups.State.UNCHECKED, settled_at=tx.now
+        )
+
+
+def _input(tx: Tx) -> Iterator[str]:
+    unanswered = [*queue.waiting(tx)]
+    for row in unanswered:
+        tx.update(inbox, row.id, state=InputState.DROPPED)
+    if turn := runs.open_turn(tx):
+        unanswered[:0] = tx.rows(select(inbox).filter_by(run_id=turn.id))
+        runs.end(tx, turn.id, "stopped")
+        conversation.note_stopped(tx, turn.id)
+    for row in unanswered:
+        yield _("Your message of {when}").format(when=moment(tx.local(row.sent_at)))
+
+
+def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
+    for task in tasks.open_ones(tx):
+        yield _("Task #{id}: {text}").format(id=task.id, text=literal(tasks.headline(task)))
+        closing.close(tx, task, tasks.State.STOPPED, _REASON)
+    for job in jobs.unfinished(tx):
+        jobs.give_back(tx, job, crashed=False)
+        jobs.end(tx, job, jobs.JobState.SKIPPED, _REASON)
+    for routine in tx.rows(select(routines).where(routines.c.due_at <= tx.now)):
+        yield _("Routine: {text}").format(text=register.title(routine.file))
+        tx.update(routines, routine.id, due_at=register.next_run(tx, routine.cron))
+    if (night := nights.latest_span(tx)) and night.end > made_at:
+        for item in items.at(items.Stage.WAITING, items.everything(tx)):
+            text = _("For the night: {text} (`/tonight retry {id}` lists it again)")
+            yield text.format(text=items.title(item), id=item.id)
+            items.change(tx, item, state=items.Stage.BLOCKED)
+
+
+def _start_from_now(tx: Tx) -> None:
+    tx.set_mark("briefed_until", tx.now.isoformat())
+    weekly.for_briefing(tx, evening=False)  # Taking the report is what marks it as given.
+    for prefix in _CURSORS:
+        tx.change(marks.delete().where(marks.c.name.startswith(prefix, autoescape=True)))
+    tx.change(watches.update().values(read_at=None))
+
+
+def _close_outbox(tx: Tx) -> None:
+    for card in (*approvals.undecided(tx), *approvals.under_way(tx)):
+        approvals.move(tx, card, (*UNDECIDED, Stage.APPROVED), Stage.DISCARDED, actor="restore")
+        outbox.revise(tx, f"approval:{card.id}", _("Set aside by a restore."))
+    under_way = changes.update().where(changes.c.state.in_(("pending", "undoing")))
+    tx.change(under_way.values(state="failed"))
+    unsettled = tables.outbox.c.settled_at.is_(None)
+    tx.change(tables.outbox.update().where(unsettled).values(carrier_id=None))
+    for row in _unsettled(tx):
+        ledger.settle(tx, row, Skipped(_REASON))
+
+
+def _unsettled(tx: Tx) -> Sequence[Row]:
+    return tx.rows(select(tables.outbox).where(tables.outbox.c.settled_at.is_(None)))
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    rest = len(lines) - _MOST_LINES
+    return [*lines[:_MOST_LINES], *[_("…and {count} more.").format(count=rest)] * (rest > 0)]

@@ -1,0 +1,101 @@
+"""Switching code and data together: forward past a gate, and back."""
+
+import shutil
+import subprocess
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from tempfile import mkdtemp
+
+from sqlalchemy import URL
+
+from bot.backup import installing, loading
+from bot.backup.loading import Place
+from bot.backup.restoring import alone
+from config import schema, versions
+from config.backup import archive, making
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.versions import Step, Versions
+
+_MIGRATE = "bot.backup.migrate"
+
+
+def upgrade(home: Home, given: str | None, now: datetime) -> Path:
+    """Returns the backup that a rollback goes back to."""
+    place = Place.at(home, now)
+    schema.refuse_half_restored(home)
+    with alone(home):
+        before = versions.read(home)
+        last = before.steps[-1].source if before.steps else None
+        source = installing.checked(given or last or installing.origin())
+        (home.path / versions.FOLDER).mkdir(mode=0o700, exist_ok=True)
+        folder = Path(mkdtemp(prefix=f"{now:%Y-%m-%d}-", dir=home.path / versions.FOLDER))
+        try:
+            backup = _upgrade(place, before, source, folder)
+        except (Problem, OSError) as cause:
+            shutil.rmtree(folder)
+            text = _("I did not upgrade, and code and data are as they were.")
+            raise Problem(f"{text}\n\n{cause}") from cause
+        _remove_unused(home)
+    return backup
+
+
+def _upgrade(place: Place, before: Versions, source: str, folder: Path) -> Path:
+    home, env = place.home, versions.environment(place.home)
+    with making.scratch(home.data) as scratch:
+        print(_("Installing the new version…"), flush=True)
+        installing.install(source, folder, before.libraries, scratch, env)
+        backup, manifest = place.back_up("before-upgrade")
+        step = Step(folder.name, source, str(backup))
+        print(_("Trying it on a copy of your data…"), flush=True)
+        copy = loading.stage(backup, manifest, scratch, place)
+        on_copy = {
+            **env,
+            "IVY_DATABASE_URL": URL.create("sqlite", database=str(copy)).render_as_string(),
+        }
+        installing.run(versions.command(home, step, _MIGRATE), on_copy)
+        _pass_gate(versions.command(home, step, "bot.cli"), on_copy)
+    # The code goes first: cut off here, its next start migrates.
+    replace(before, steps=[*before.steps, step]).save(home)
+    try:
+        installing.run(versions.command(home, step, _MIGRATE), env)
+    except Problem:
+        before.save(home)  # A migration is one transaction.
+        raise
+    return backup
+
+
+def _pass_gate(ivy: list[str], env: dict[str, str]) -> None:
+    doctor = [*ivy, "doctor", "--offline"]
+    done = subprocess.run(doctor, env=env, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        text = _("The new version's `ivy doctor --offline` fails:")
+        raise Problem(f"{text}\n{done.stdout}{done.stderr}".strip())
+
+
+def switch_back(home: Home, now: datetime) -> Path:
+    """Returns the backup that the earlier code has to restore before anything can start."""
+    Place.at(home, now)
+    schema.refuse_half_restored(home)
+    with alone(home):
+        if not (present := versions.read(home)).steps:
+            raise Problem(
+                _(
+                    "There is no `ivy upgrade` to take back. After `git pull` or a new "
+                    "installation, install the earlier code, and it names the backup to restore."
+                )
+            )
+        archive.verify(backup := Path(present.steps[-1].backup))
+        schema.note_restoring(home, backup)
+        replace(present, steps=present.steps[:-1]).save(home)
+        _remove_unused(home)
+    return backup
+
+
+def _remove_unused(home: Home) -> None:
+    used = {step.name for step in versions.read(home).steps}
+    for folder in (home.path / versions.FOLDER).glob("*/"):
+        if folder.is_dir() and folder.name not in used:
+            shutil.rmtree(folder, ignore_errors=True)

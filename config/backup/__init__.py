@@ -1,0 +1,1 @@
+"""Making and reading backups. It lives this low because one precedes each migration."""

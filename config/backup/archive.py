@@ -1,0 +1,128 @@
+"""The backup file: a zip of `manifest.json`, `ivy.db` and `home/`."""
+
+import hashlib
+import os
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Literal
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from config.errors import Problem
+from config.i18n import _
+
+MANIFEST = "manifest.json"
+DATABASE = "ivy.db"
+HOME = "home/"
+UNFINISHED = ".ivy-unfinished-"
+_LARGEST_MANIFEST = 200_000_000
+_CHUNK = 1 << 20
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError)
+
+
+class Manifest(BaseModel):
+    format: Literal[1]
+    version: str
+    made_at: AwareDatetime
+    instance: str | None
+    dialect: str
+    revision: str | None
+    """None if the database had no tables yet."""
+    rows: dict[str, int]
+    last_ids: dict[str, int]
+    checksums: dict[str, str]
+    """SHA-256 by member. A folder's name ends in a slash, and its checksum is empty."""
+    withheld: list[str]
+    """Variables and files that were left out as secrets."""
+    skipped: list[str]
+    """Links, and what else is no plain file."""
+
+    @property
+    def home_files(self) -> dict[str, str]:
+        saved = self.checksums.items()
+        return {name.removeprefix(HOME): digest for name, digest in saved if name != DATABASE}
+
+
+def add(archive: zipfile.ZipFile, name: str, content: IO[bytes], mode: int = 0o600) -> str:
+    """Returns the checksum of what was written, which holds even if the file is changing."""
+    member, digest = zipfile.ZipInfo(name), hashlib.sha256()
+    member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, mode << 16
+    with archive.open(member, "w", force_zip64=True) as target:
+        while chunk := content.read(_CHUNK):
+            digest.update(chunk)
+            target.write(chunk)
+    return digest.hexdigest()
+
+
+def peek(path: Path) -> Manifest | None:
+    """The manifest, if this looks like a backup."""
+    try:
+        with _opened(path) as archive:
+            return _manifest(path, archive)
+    except Problem:
+        return None
+
+
+def verify(path: Path) -> Manifest:
+    with _opened(path) as archive:
+        manifest = _manifest(path, archive)
+        for name in {DATABASE, *manifest.checksums}:
+            if not _stays_inside(name):
+                text = _("{path} names a file outside the home folder, so I will not use it.")
+                raise Problem(text.format(path=path))
+            if not name.endswith("/"):
+                with archive.open(name) as member:
+                    digest = hashlib.file_digest(member, "sha256")  # type: ignore[arg-type]
+                if digest.hexdigest() != manifest.checksums[name]:
+                    raise zipfile.BadZipFile(f"SHA-256: {name}")
+        return manifest
+
+
+def extract(archive: zipfile.ZipFile, name: str, target: Path) -> None:
+    executable = archive.getinfo(name).external_attr >> 16 & 0o100
+    target.touch(mode=0o600 | executable, exist_ok=False)
+    with archive.open(name) as member, target.open("wb") as file:
+        shutil.copyfileobj(member, file, _CHUNK)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _stays_inside(name: str) -> bool:
+    parts = name.removesuffix("/").split("/")
+    plain = "\0" not in name and not {"", ".", ".."}.intersection(parts)
+    return name == DATABASE or (name.startswith(HOME) and len(parts) > 1 and plain)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except OSError as error:
+        text = _("I cannot read {path} ({cause}). Make it a file that I may read.")
+        raise Problem(text.format(path=path, cause=error.strerror)) from error
+    except _DAMAGE as error:
+        text = _("{path} is damaged, cut short or no backup ({cause}). Use another file.")
+        raise Problem(text.format(path=path, cause=error)) from error
+
+
+def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
+    foreign = _("{path} is no backup of Ivy's. Name a file that `ivy backup` made.")
+    if MANIFEST not in archive.namelist():
+        raise Problem(foreign.format(path=path))
+    try:
+        with archive.open(MANIFEST) as member:
+            return Manifest.model_validate_json(member.read(_LARGEST_MANIFEST))
+    except ValidationError as error:
+        first = error.errors()[0]
+        if (first["loc"], first["type"]) == (("format",), "literal_error"):
+            raise too_new(path) from None
+        raise Problem(foreign.format(path=path)) from None
+
+
+def too_new(path: Path) -> Problem:
+    return Problem(_("A newer Ivy made {path}. Upgrade, then restore it.").format(path=path))

@@ -1,0 +1,161 @@
+"""Making a backup. It blocks, so a running Ivy calls it in a thread."""
+
+import io
+import os
+import shutil
+import time
+import tomllib
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from importlib import metadata
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Engine, select
+from sqlalchemy.exc import DatabaseError
+
+from config import database, env_file
+from config.backup import archive, contents, rows
+from config.backup.archive import DATABASE, HOME, MANIFEST, UNFINISHED, Manifest
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.settings import Settings
+from config.tables import marks
+from config.versions import ROOT
+
+_ABANDONED_AFTER_SECONDS = 12 * 3600
+_SECRET_MARKS = ("media_link_key",)  # Made anew when missing.
+_SQLITE_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class DamagedDatabase(Problem):
+    pass
+
+
+def new_file(home: Home, settings: Settings, occasion: str, now: datetime) -> Path:
+    stem = f"{occasion}-{now.astimezone(settings.timezone):%Y-%m-%d-%H%M%S}"
+    names = (f"{stem}_{number}.zip" if number > 1 else f"{stem}.zip" for number in count(1))
+    paths = (contents.folder(home, settings) / name for name in names)
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def existing(home: Home, settings: Settings, occasion: str = "*") -> list[tuple[Path, Manifest]]:
+    """Newest first."""
+    paths = sorted(contents.folder(home, settings).glob(f"{occasion}-*.zip"), reverse=True)
+    found = [(path, manifest) for path in paths if (manifest := archive.peek(path))]
+    return sorted(found, key=lambda each: each[1].made_at, reverse=True)
+
+
+def make(
+    home: Home, settings: Settings, file: Path, now: datetime, *, secrets: bool = False
+) -> Manifest:
+    """The file gets its name only once it has been read back."""
+    try:
+        if file.exists() and not (file.is_file() and archive.peek(file)):
+            text = _("{path} exists and is no backup, so I will not overwrite it. Name another.")
+            raise Problem(text.format(path=file))
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with scratch(home.data) as near, scratch(file.parent) as beside:
+            with database.connected(home, settings) as engine:
+                manifest = _snapshot(engine, near / DATABASE, now, secrets)
+            (draft := beside / "backup").touch(mode=0o600)
+            with draft.open("wb") as output:
+                with zipfile.ZipFile(output, "w") as packed:
+                    with (near / DATABASE).open("rb") as content:
+                        manifest.checksums[DATABASE] = archive.add(packed, DATABASE, content)
+                    _add_home(packed, manifest, home, settings, secrets)
+                    archive.add(packed, MANIFEST, io.BytesIO(manifest.model_dump_json().encode()))
+                output.flush()
+                os.fsync(output.fileno())
+            archive.verify(draft)
+            draft.replace(file)
+    except OSError as error:
+        text = _("I could not make the backup {path}: {cause}. Check space and permissions.")
+        raise Problem(text.format(path=file, cause=error)) from error
+    return manifest
+
+
+@contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A private folder for work in progress. Those that a killed process left are removed."""
+    for left in parent.glob(f"{UNFINISHED}*"):
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(left)
+    with TemporaryDirectory(prefix=UNFINISHED, dir=parent) as folder:
+        yield Path(folder)
+
+
+def _snapshot(engine: Engine, file: Path, now: datetime, secrets: bool) -> Manifest:
+    try:
+        revision, last_ids = rows.snapshot(engine, file)
+        with database.sqlite_file(file) as copied, database.writing(copied) as copy:
+            if (verdict := copy.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
+                raise _damaged(verdict)
+            if revision and not secrets:
+                copy.execute(marks.delete().where(marks.c.name.in_(_SECRET_MARKS)))
+            instance = revision and copy.scalar(select(marks.c.value).filter_by(name="instance"))
+            counts = rows.counts(copy)
+    except DatabaseError as error:
+        if getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_DAMAGE):
+            raise _damaged(error.orig) from error
+        text = _("I could not copy the database: {cause}")
+        raise Problem(text.format(cause=error.orig)) from error
+    return Manifest(
+        format=1,
+        version=_version(),
+        made_at=now,
+        instance=instance,
+        dialect=engine.dialect.name,
+        revision=revision,
+        rows=counts,
+        last_ids=last_ids,
+        checksums={},
+        withheld=[],
+        skipped=[],
+    )
+
+
+def _damaged(cause: object) -> DamagedDatabase:
+    text = _("The database is damaged ({cause}). Go back to a backup with `ivy restore FILE`.")
+    return DamagedDatabase(text.format(cause=cause))
+
+
+def _add_home(
+    packed: zipfile.ZipFile, manifest: Manifest, home: Home, settings: Settings, secrets: bool
+) -> None:
+    values = env_file.read(home)
+    text = home.read(".env")
+    if not secrets:  # Comments go too, since old keys linger in them.
+        manifest.withheld += contents.secret_names(values)
+        kept = {name: value for name, value in values.items() if name not in manifest.withheld}
+        with scratch(home.data) as folder:
+            env_file.update(plain := Home(folder), kept)
+            text = plain.read(".env")
+    manifest.checksums[f"{HOME}.env"] = archive.add(
+        packed, f"{HOME}.env", io.BytesIO(text.encode())
+    )
+    for path in contents.walk(home, settings):
+        name = str(path.relative_to(home.path))
+        if name == ".env":
+            continue
+        if (readable := name.encode(errors="replace").decode()) != name or path.is_symlink():
+            manifest.skipped.append(readable)
+        elif path.is_dir():
+            manifest.checksums[f"{HOME}{name}/"] = ""
+        elif not secrets and contents.holds_secrets(home, name):
+            manifest.withheld.append(name)
+        elif path.is_file():
+            with suppress(FileNotFoundError), path.open("rb") as content:
+                mode = os.fstat(content.fileno()).st_mode
+                manifest.checksums[HOME + name] = archive.add(packed, HOME + name, content, mode)
+
+
+def _version() -> str:
+    if (project := ROOT / "pyproject.toml").exists():
+        return str(tomllib.loads(project.read_text())["project"]["version"])
+    return metadata.version("ivy-assistant")

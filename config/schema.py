@@ -1,0 +1,72 @@
+"""Code meets only data of its own revision: older data is saved and migrated, newer is refused."""
+
+import shlex
+from datetime import datetime
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from config import database, instance
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.settings import Settings
+
+_RESTORING = "data/restoring"
+
+
+def bring_up_to_date(engine: Engine, home: Home, settings: Settings, now: datetime) -> None:
+    refuse_half_restored(home)
+    if (found := _known_revision(engine, home, settings)) == database.revisions()[-1]:
+        return
+    if found:
+        from config.backup import making
+
+        if instance.address(home):
+            raise Problem(_("An older Ivy is still running on this data. Stop it first."))
+        file = making.new_file(home, settings, "before-migration", now)
+        making.make(home, settings, file, now)
+    with database.explained(engine), database.writing(engine) as connection:
+        database.migrate(connection)
+
+
+def require_current(engine: Engine) -> None:
+    """For a process that must not migrate, since the Ivy that it works for may be another."""
+    with database.explained(engine), engine.connect() as connection:
+        found = database.revision(connection)
+    if found != (own := database.revisions()[-1]):
+        text = _(
+            "The database is at revision {found}, and this code needs {own}. Start `ivy` first, "
+            "and run the same version here. Check IVY_DATABASE_URL too."
+        )
+        raise Problem(text.format(found=found or 0, own=own))
+
+
+def note_restoring(home: Home, file: Path | None) -> None:
+    """Until this is taken back with None, nothing opens the data."""
+    if file:
+        home.write(_RESTORING, str(file))
+    else:
+        (home.path / _RESTORING).unlink(missing_ok=True)
+
+
+def refuse_half_restored(home: Home) -> None:
+    if file := home.read(_RESTORING):
+        text = _("A restore has not finished. Unless it still runs: `ivy restore {file}`")
+        raise Problem(text.format(file=shlex.quote(file)))
+
+
+def _known_revision(engine: Engine, home: Home, settings: Settings) -> str | None:
+    with database.explained(engine), engine.connect() as connection:
+        found = database.revision(connection)
+    if found is None or found in database.revisions():
+        return found
+    from config.backup import making
+
+    saved = making.existing(home, settings)
+    fitting = (str(path) for path, its in saved if its.revision in database.revisions())
+    text = _(
+        "A newer Ivy wrote this database. Install that version again, or go back to the data "
+        "from before it: `ivy restore {file}`"
+    )
+    raise Problem(text.format(file=shlex.quote(next(fitting, "FILE"))))
