@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.cli.setup_mail import preset
 from bot.mail import planted
 from bot.mail.letter import Letter
+from bot.setup.mail import preset
 from tests.support.mail import letter
 
 WORDS = "some words that nobody sees"

@@ -10,8 +10,9 @@ from aiohttp import web
 from yarl import URL
 
 from bot.calendar import google, http
-from bot.cli.dialogue import Changes, ask, ask_secret, candidate
-from config.core import Core
+from bot.cli.dialogue import ask, ask_secret
+from bot.setup import calendar
+from bot.setup.talk import Talk
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
@@ -20,7 +21,8 @@ _CONSENT = URL("https://accounts.google.com/o/oauth2/v2/auth")
 _SCOPE = "https://www.googleapis.com/auth/calendar.events"
 
 
-def sign_in(core: Core) -> Changes:
+async def connect(talk: Talk) -> None:
+    present = talk.core.settings
     print(
         _(
             "At https://console.cloud.google.com create a project, enable the Google Calendar "
@@ -30,13 +32,15 @@ def sign_in(core: Core) -> Changes:
         )
     )
     changes = {
-        "IVY_GOOGLE_CLIENT_ID": ask(_("Client ID"), core.settings.google_client_id or ""),
+        "IVY_GOOGLE_CLIENT_ID": ask(_("Client ID"), present.google_client_id or ""),
         "IVY_GOOGLE_CLIENT_SECRET": ask_secret(_("Client secret")),
-        "IVY_GOOGLE_CALENDAR": ask(_("Calendar ID"), core.settings.google_calendar),
+        "IVY_GOOGLE_CALENDAR": ask(_("Calendar ID"), present.google_calendar),
     }
     if not all(changes.values()):
         raise Problem(_("Google needs the client's ID and secret."))
-    return changes | {"IVY_GOOGLE_REFRESH_TOKEN": asyncio.run(_consent(candidate(core, changes)))}
+    changes["IVY_GOOGLE_REFRESH_TOKEN"] = await _consent(talk.candidate(changes))
+    await calendar.check(talk, talk.candidate(changes), "google")
+    talk.save(changes)
 
 
 async def _consent(settings: Settings) -> str:
