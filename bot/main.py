@@ -28,6 +28,7 @@ from bot.channels.web import WebChat
 from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
 from bot.console import room
+from bot.console.pages import setup
 from bot.invoices import folder
 from bot.mcp import servers
 from bot.memory import journal
@@ -52,6 +53,7 @@ from bot.services.skills import SkillWriter
 from bot.services.todos import TodoWriter
 from bot.services.watching import WatchWriter
 from bot.services.workspace import WorkspaceWriter
+from bot.setup.talk import Platforms
 from bot.skills import watching
 from bot.team import crew
 from config import env_file, instance
@@ -87,6 +89,11 @@ def whatsapp_webhook(settings: Settings) -> str:
     return settings.public(whatsapp_input.WEBHOOK + whatsapp.RETRY_OPTIONS)
 
 
+PLATFORMS = Platforms(
+    check_mail, check_telegram, pairing_link, check_whatsapp, whatsapp_webhook, submit_knock
+)
+
+
 @asynccontextmanager
 async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterator[Address]:
     """All of Ivy. Parts stop in the reverse of the order in which they start here."""
@@ -110,6 +117,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
         routes = [
             *WebChat(core).routes(),
             *Webhooks(core, by_whatsapp).routes(),
+            *setup.actions(PLATFORMS),
             *endpoints.routes(core, health),
         ]
         app = room.application(core, markup.to_html, routes)

@@ -14,7 +14,6 @@ from typing import Any
 
 from structlog.contextvars import get_contextvars
 from structlog.processors import JSONRenderer, LogfmtRenderer, TimeStamper
-from structlog.stdlib import ProcessorFormatter
 from structlog.typing import EventDict
 
 from config import faults
@@ -33,19 +32,11 @@ _CANNOT_STORE = "the disk is full or the database is away; work waits until it c
 def configure(settings: Settings | None = None) -> None:
     """May be called again once the settings are known."""
     level = settings.log_level.upper() if settings else "INFO"
-    as_json = settings and settings.log_format == "json"
+    as_json = settings is not None and settings.log_format == "json"
     secrets = settings.secrets if settings else frozenset()
     handler = logging.StreamHandler()
     handler.addFilter(NoRepeats())
-    handler.setFormatter(
-        ProcessorFormatter(
-            processors=[
-                lambda logger, name, event: fields(event["_record"], secrets),
-                TimeStamper("iso", key="time") if as_json else TimeStamper("%F %T", False, "time"),
-                JSONRenderer() if as_json else _as_text,
-            ]
-        )
-    )
+    handler.setFormatter(_Lines(secrets, as_json=as_json))
     libraries = logging.WARNING if level == "DEBUG" else logging.ERROR
     logging.basicConfig(level=libraries, handlers=[handler], force=True)
     for name in _OWN:
@@ -99,6 +90,18 @@ class NoRepeats(logging.Filter):
         recent = now - _REPEAT_AFTER_SECONDS
         self._told = {each: at for each, at in list(self._told.items()) if at > recent}
         return self._told.setdefault(line, now) is now
+
+
+class _Lines(logging.Formatter):
+    def __init__(self, secrets: frozenset[str], *, as_json: bool) -> None:
+        super().__init__()
+        self._secrets = secrets
+        self._stamp = TimeStamper("iso" if as_json else "%F %T", utc=as_json, key="time")
+        self._render = JSONRenderer() if as_json else _as_text
+
+    def format(self, record: logging.LogRecord) -> str:
+        event = self._stamp(None, "", fields(record, self._secrets))
+        return str(self._render(None, "", event))
 
 
 def _as_text(logger: object, name: str, event: EventDict) -> str:

@@ -128,7 +128,7 @@ async def test_health_names_the_part_that_is_stuck_until_it_recovers(ivy, telegr
     telegram.write("/help")
     await until_failing(ivy.address, "polling")
     telegram.heal()
-    await ivy.settle()
+    await ivy.say("/help")
     await until_failing(ivy.address)
     assert sum("another Ivy running" in text for text in telegram.texts) == 1
 
@@ -253,6 +253,7 @@ async def test_what_went_out_as_the_disk_filled_goes_once(both_phones, ivy, tele
     await until(lambda: telegram.sent)
     try:
         telegram.heal()
+        assert (await twilio.write("During")).status == 503
         await rounds(ivy)
     finally:
         disk.__exit__(None, None, None)

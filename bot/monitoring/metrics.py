@@ -11,7 +11,7 @@ from bot.agenda.jobs import UNFINISHED, JobState
 from bot.monitoring.health import Part
 from bot.pipeline.incoming import UNANSWERED
 from config.core import Tx
-from config.tables import inbox, jobs, outbox, runs
+from config.tables import audit, inbox, jobs, outbox, runs
 from guard import budget, pause
 from guard.approvals import undecided
 from guard.outcomes import State
@@ -66,6 +66,9 @@ def _single_values(tx: Tx) -> Iterator[tuple[str, str, float]]:
     yield "paused", "1 during the pause", bool(pause.since(tx))
     yield "open_cards", "Cards that wait for a tap", len(undecided(tx))
     yield "waiting_inputs", "Messages that wait for a turn", tx.value(unanswered)
+    backups = select(audit.c.at).filter_by(subject="ivy", event="backed_up")
+    last = tx.value(backups.order_by(audit.c.id.desc()).limit(1))
+    yield "last_backup_timestamp_seconds", "The nightly one, or 0", last.timestamp() if last else 0
 
 
 def _count(tx: Tx, column: Column[Any], which: ColumnElement[bool]) -> dict[Any, int]:
