@@ -22,7 +22,7 @@ async def submit(room, step=None, /, **fields):
         control = room.page.locator(f"[name='{name}'], [name='IVY_{name.upper()}']")
         if isinstance(value, bool):
             await control.set_checked(value)
-        elif await control.evaluate("control => control.matches('select')"):
+        elif name in ("place", "kind", "search_provider", "language"):
             await control.select_option(value)
         else:
             await control.fill(value)

@@ -41,9 +41,10 @@ class FormTalk(Talk):
 
     def pick(self, name: str, found: Mapping[str, str]) -> str:
         typed = self._typed(name).lower()
-        for key, label in found.items():
-            if typed in ("", label.lower()):
-                return key
+        exact = [key for key in found if typed in ("", found[key].lower())]
+        partly = [key for key in found if typed in found[key].lower()]
+        if exact or len(partly) == 1:
+            return (exact or partly)[0]
         text = _("{question} Choose one of these: {names}")
         names = literal(", ".join(found.values()))
         raise Problem(text.format(question=self.fields[name].label, names=names))

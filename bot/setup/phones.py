@@ -51,7 +51,7 @@ def whatsapp(settings: Settings) -> Step:
         Field("IVY_PUBLIC_URL", _("Public address"), settings.public_url, hint=_reach(settings)),
         Field(
             "knock",
-            _("Create and submit that template?"),
+            _("Create and submit a template for knocking?"),
             not settings.whatsapp_template,
             "switch",
             hint=_knocking(),

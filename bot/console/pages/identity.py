@@ -34,6 +34,10 @@ class File:
     def version(self) -> str:
         return fingerprint(self.text)
 
+    @property
+    def beginning(self) -> str:
+        return re.sub(r"(?m)^#.*", "", self.text[:600]).strip()
+
 
 def _view(tx: Tx, query: Query) -> dict[str, Any]:
     home, files, stance = tx.home, _files(tx.home), None

@@ -33,7 +33,7 @@ def _view(tx: Tx, query: Query) -> dict[str, Any]:
 
 def _step(settings: Settings, home: Home, name: str) -> Step:
     if not (step := steps.by_name(settings, home).get(name)):
-        raise Problem(_("There is no such step. [Set-up](setup) lists them all."))
+        raise Problem(_("There is no such step. Set-up, in the menu, lists them all."))
     return step
 
 
