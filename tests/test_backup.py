@@ -66,7 +66,7 @@ async def test_a_restore_is_paused_and_resends_nothing(ivy, model, clock, tmp_pa
     [card, *_rest] = await ivy.say("Ask Ines about lunch")
     await ivy.post(Kind.UNPROMPTED, "Held for the briefing")
     file = await asyncio.to_thread(back_up, ivy.home, clock, tmp_path / "backup.zip")
-    with pytest.raises(Problem, match="Ivy is running. Stop it"):
+    with pytest.raises(Problem, match="Ivy is running"):
         restoring.restore(ivy.home, file, clock.now())
     [later] = await ivy.say("/remind in 4 days later")
 
@@ -155,7 +155,8 @@ async def test_files_go_back_and_secrets_stay_at_home(process, home, clock, tmp_
 
     status, said = await process.run("backup", "saved.zip")
 
-    assert (status, (file := tmp_path / "saved.zip").stat().st_mode & 0o777) == (0, 0o600), said
+    file = tmp_path / "saved.zip"
+    assert (status, file.stat().st_mode & 0o777) == (0, 0o600), said
     assert "workspace/link" in said
     with zipfile.ZipFile(file) as packed:
         assert not [name for name in packed.namelist() if KEY.encode() in packed.read(name)]
@@ -250,7 +251,8 @@ def test_a_start_on_a_current_schema_loads_no_alembic(home, clock):
     Core.open(home, clock).close()
     start = (
         "import sys; from config import core, clock, home;"
-        "core.Core.open(home.Home.locate(), clock.SystemClock()); sys.exit('alembic' in sys.modules)"
+        "core.Core.open(home.Home.locate(), clock.SystemClock());"
+        "sys.exit('alembic' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", start], env=environment(home.path), check=True)
 

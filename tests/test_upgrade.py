@@ -1,12 +1,14 @@
 """Code and data switch together, with real processes and no package index."""
 
 import shutil
-import sqlite3
 import zipfile
-from contextlib import closing
 
+import pytest
+
+from bot.backup import upgrading
 from config import database
-from config.backup import archive
+from config.backup import archive, contents
+from config.errors import Problem
 from tests.support.process import ROOT, IvyProcess
 from tests.test_backup import add_todo, all_rows, todos
 
@@ -36,8 +38,8 @@ def next_version(folder):
 
 
 def stored_todos(home):
-    with closing(sqlite3.connect(home.data / "ivy.db")) as connection:
-        return [text for (text,) in connection.execute("SELECT text FROM todos")]
+    with database.connected(home, contents.settings_of(home)) as engine, engine.connect() as rows:
+        return rows.exec_driver_sql("SELECT text FROM todos").scalars().all()
 
 
 async def test_backup_upgrade_and_rollback_end_with_the_same_data(
@@ -74,7 +76,6 @@ async def test_backup_upgrade_and_rollback_end_with_the_same_data(
     assert zipfile.ZipFile(saved).read("home/USER.md") == b"Written after the upgrade"
 
 
-async def test_a_source_is_never_looked_up_by_name(process):
-    status, said = await process.run("upgrade", "ivy-assistant")
-
-    assert (status, "is not a folder with Ivy's source" in said) == (1, True), said
+def test_a_source_is_never_looked_up_by_name(home, clock):
+    with pytest.raises(Problem, match="is not a folder with Ivy's source"):
+        upgrading.upgrade(home, "ivy-assistant", clock.now())

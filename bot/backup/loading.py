@@ -15,7 +15,9 @@ from config import database
 from config.backup import archive, contents, making, rows
 from config.backup.archive import DATABASE, Manifest
 from config.core import Tx
+from config.errors import Problem
 from config.home import Home
+from config.i18n import _
 from config.settings import Settings
 
 _TRIGGER_FUNCTIONS = text(
@@ -67,7 +69,8 @@ def install(staged: Path, engine: Engine, place: Place) -> None:
     """Replace all that `engine` holds, in one transaction."""
     if engine.dialect.name == "sqlite":
         with engine.connect() as live, closing(sqlite3.connect(staged)) as source:
-            assert isinstance(target := live.connection.driver_connection, sqlite3.Connection)
+            target = live.connection.driver_connection
+            assert isinstance(target, sqlite3.Connection)
             source.backup(target)
         database.empty_log(engine)
         return
@@ -82,9 +85,12 @@ def install(staged: Path, engine: Engine, place: Place) -> None:
 
 
 def _fill(tx: Tx, file: Path) -> None:
-    with database.sqlite_file(file) as engine, engine.connect() as source, owner.acts(tx):
-        for table in rows.tables_of(tx.connection):
-            rows.copy(table, source, tx.connection)
+    with database.sqlite_file(file) as engine, engine.connect() as source:
+        with owner.acts(tx):
+            for table in rows.tables_of(tx.connection):
+                rows.copy(table, source, tx.connection)
+        if rows.counts(source) != rows.counts(tx.connection):
+            raise Problem(_("The backup's tables do not fit its revision. Use another file."))
 
 
 def _drop_tables(connection: Connection) -> None:

@@ -44,9 +44,8 @@ def alone(home: Home) -> Iterator[None]:
             stack.enter_context(instance.exclusive(home))
         except instance.AlreadyRunning:
             text = _(
-                "Ivy is running. Stop it with Ctrl-C or, if it is a service, with "
-                "`systemctl --user stop ivy` (macOS: `ivy service uninstall`). Then repeat this "
-                "command, and start Ivy again."
+                "Ivy is running. Stop it with Ctrl-C, or a service with `ivy service uninstall`. "
+                "Repeat this command, then start it with `ivy` or `ivy service install`."
             )
             raise Problem(text) from None
         end_leftovers(home, "worker-*")

@@ -25,15 +25,23 @@ _FILES_AT_ONCE = 8
 
 
 def tables_of(connection: Connection) -> list[Table]:
-    """Ivy's own, known by the name of their key, with those first that others point to."""
-    keys = inspect(connection).get_multi_pk_constraint().items()
+    """Those that others point to come first."""
     found = MetaData()
-    found.reflect(connection, only=[name for (_, name), key in keys if key["name"] == f"pk_{name}"])
+    found.reflect(connection, only=_names(connection))
     for table in found.tables.values():
         for column in table.c:
             is_json = isinstance(column.type, JSON)
             column.type = JSON(column.nullable) if is_json else column.type.as_generic()
     return found.sorted_tables
+
+
+def _names(connection: Connection) -> list[str]:
+    """Ivy's own. PostgreSQL may hold another program's too, whose keys are named otherwise."""
+    if connection.dialect.name == "sqlite":
+        names = inspect(connection).get_table_names()
+        return [name for name in names if not name.startswith((FULL_TEXT, "alembic_"))]
+    keys = inspect(connection).get_multi_pk_constraint().items()
+    return [name for (_schema, name), key in keys if key["name"] == f"pk_{name}"]
 
 
 def snapshot(engine: Engine, file: Path) -> tuple[str | None, dict[str, int]]:
@@ -69,8 +77,7 @@ def copy(table: Table, source: Connection, target: Connection) -> None:
 
 
 def counts(connection: Connection) -> dict[str, int]:
-    names = inspect(connection).get_table_names()
-    tables = (Table(name, MetaData()) for name in names if not name.startswith(FULL_TEXT))
+    tables = (Table(name, MetaData()) for name in _names(connection))
     return {it.name: connection.scalar(select(func.count()).select_from(it)) or 0 for it in tables}
 
 
