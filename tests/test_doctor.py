@@ -18,6 +18,7 @@ from config import env_file
 from config.backup import making
 from config.core import Core
 from config.home import Home
+from config.settings import Settings
 from guard import outbox, pause
 from guard.payloads import Kind, Message
 from tests.support.caldav import Radicale
@@ -106,6 +107,12 @@ def test_names_that_work_are_left_alone_and_the_environment_is_read_too(home, cl
 
     assert "Did you mean ANTHROPIC_API_KEY?" in found
     assert "Did you mean IVY_MODEL?" in found
+
+
+def test_no_setting_is_taken_for_another(home, clock):
+    home.write(".env", "".join(f"IVY_{name.upper()}=x\n" for name in Settings.model_fields))
+
+    assert "settings.names" in examine_offline(home, clock).having("ok")
 
 
 def test_permissions_agents_skills_servers_disk_and_pause(home, clock, monkeypatch):

@@ -1,9 +1,11 @@
 """`ivy doctor`."""
 
 import asyncio
+import io
 import json
 import logging
 import os
+import sys
 from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
@@ -19,6 +21,8 @@ from config.i18n import _
 
 def main(options: Namespace) -> None:
     logging.disable()  # The results say it all, and the libraries' lines may hold secrets.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs.
     os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
     asyncio.run(_examine(Patient(Home.locate(), SystemClock()), options))
 

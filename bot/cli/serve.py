@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import signal
+import sys
 from argparse import Namespace
 
 from bot.doctor import offline
@@ -39,7 +40,7 @@ def main(options: Namespace) -> None:
 def _tell(results: list[Result]) -> None:
     for each in results:
         if each.is_wrong:
-            print(each, flush=True)
+            print(each, file=sys.stderr)
 
 
 async def _serve(core: Core) -> None:

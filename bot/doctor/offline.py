@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from redis.connection import parse_url
+from redis import Redis
 
 from bot.doctor import folder, spelling, team
 from bot.doctor.findings import Finding, Result, broken_off, failed, ok, results, warning
@@ -18,7 +18,7 @@ def _check_settings(patient: Patient) -> Iterator[Finding]:
     mistakes = patient.mistake.splitlines()
     if patient.valid_settings and (url := secret(patient.settings.redis_url)):
         try:
-            parse_url(url)
+            Redis.from_url(url).close()  # This does not connect.
         except ValueError:
             mistakes.append(_("IVY_REDIS_URL must be an address such as redis://host:6379."))
     fix = _("Correct it in {path} or in the environment; see docs/settings.md.")
