@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from benchmarks.history import background, chat
 from benchmarks.history.book import Book
 from bot.memory import owner, ratings, upkeep
+from bot.oversight import failures, patterns
 from bot.pipeline import conversation
 from config.core import Core
 
@@ -32,6 +33,10 @@ def fill(core: Core, days: int) -> None:
         book.play(until=tx.now)
         book.close()
 
+        while failures.has_work(tx):
+            failures.carry_out(tx)
+        for finding in list(patterns.new(tx)):
+            patterns.use_up(tx, finding)
         tx.set_mark("briefed_until", tx.now.isoformat())
         tx.set_mark("faded_listed_at", tx.now.isoformat())
         tx.set_mark("indexed_up_to", str(book.last_id["messages"]))

@@ -9,6 +9,8 @@ from benchmarks.history import rows, texts
 from benchmarks.history.book import Book, Record, Scene
 from bot.team import agents, tasks
 
+_REJECTED = ("rejected", "⚠️", "did not pass review")
+
 
 def begin(book: Book, key: str, source: str, agent: str, brief: str) -> Record:
     task = book.add(
@@ -71,16 +73,13 @@ def ask_owner(book: Book, task: Record) -> Scene:
     ref, question = f"task:{task.id}", "Is this for clients, or only for you?"
     job = rows.start_job(book, f"{ref}:0", "task", task=task.id)
     run = _start(book, task, job, task.agent, f"# Brief\n{task.brief}")
-    rows.call(book, run, "ask_owner", "Asked.", {"question": question})
+    key, source = rows.call(book, run, "ask_owner", "Asked.", {"question": question})
     rows.end_run(book, run)
     book.change(task, state="waiting", question=question, changed_at=book.now)
     rows.end_job(book, job)
     rows.hand_over(book, [run], f"{task.agent}: answered.", f"run:{run.id}", "engine")
     text = f"❓ **Task #{task.id}, {task.agent.title()} asks:** {question}"
-    rows.send(book, f"{ref}:question:{run.id}", "result", {"text": text}, ref)
-
-
-_REJECTED = ("rejected", "⚠️", "did not pass review")
+    rows.send(book, key, "result", {"text": text}, source, ref)
 
 
 def _start(book: Book, task: Record, job: Record, agent: str, text: str) -> Record:

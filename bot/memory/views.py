@@ -23,8 +23,7 @@ _NEWEST_FIRST = select(memories).where(_ACTIVE).order_by(memories.c.id.desc())
 
 def overview(answer: Answer) -> None:
     tx = answer.tx
-    per_kind = select(memories.c.kind, func.count()).where(_ACTIVE).group_by(memories.c.kind)
-    counts = {kind: count for kind, count in tx.rows(per_kind)}  # noqa: C416
+    counts = per_kind(tx)
     totals = [f"{heading(kind)}: {number(counts[kind])}" for kind in Kind if kind in counts]
     answer.add(" · ".join(totals) or _("I have no entries yet. Tell me what to remember."))
     _list(answer, Kind.RULE, _MANY)
@@ -32,6 +31,11 @@ def overview(answer: Answer) -> None:
     answer.section(_("Latest entries"), [*map(answer.entry, tx.rows(others))])
     _list(answer, Kind.THREAD, _FEW)
     answer.add(finding.shortfall(tx), ratings.judge_standing(tx))
+
+
+def per_kind(tx: Tx) -> dict[str, int]:
+    counted = select(memories.c.kind, func.count()).where(_ACTIVE).group_by(memories.c.kind)
+    return {kind: count for kind, count in tx.rows(counted)}  # noqa: C416
 
 
 def of_kind(answer: Answer, kind: Kind) -> None:
@@ -67,12 +71,12 @@ def one_entry(answer: Answer, entry: Row) -> None:
     answer.add(
         f"**#{entry.id}** {literal(entry.text)}",
         ", ".join(map(label, filter(None, labels))),
-        "\n".join(f"**{name}:** {value}" for name, value in _particulars(tx, entry) if value),
+        "\n".join(f"**{name}:** {value}" for name, value in particulars(tx, entry) if value),
     )
-    answer.section(_("Replaced by"), [*map(answer.entry, _successors(tx, entry))])
+    answer.section(_("Replaced by"), [*map(answer.entry, successors(tx, entry))])
     earlier = entries.history(tx, entry)
     answer.section(_("Replaces"), [*map(answer.entry, earlier[:_MANY])], len(earlier))
-    answer.section(_("Linked entries"), [*map(answer.entry, _linked(tx, entry))])
+    answer.section(_("Linked entries"), [*map(answer.entry, linked(tx, entry))])
 
 
 def _list(answer: Answer, kind: Kind, most: int | None) -> None:
@@ -81,7 +85,8 @@ def _list(answer: Answer, kind: Kind, most: int | None) -> None:
     answer.section(heading(kind), [*map(answer.entry, rows)], total)
 
 
-def _particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
+def particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
+    """Names, with their values in Markdown."""
     for _column, name, text in details(entry):
         yield name, literal(text)
     yield _("Source"), f"{_source(tx, entry)}, {moment(tx.local(entry.created_at))}"
@@ -115,16 +120,16 @@ def _origins(tx: Tx, entry: Row) -> list[str]:
     return [row.source for row in tx.rows(select(sources).filter_by(derived=f"memory:{entry.id}"))]
 
 
-def _successors(tx: Tx, entry: Row) -> Iterator[Row]:
+def successors(tx: Tx, entry: Row) -> Iterator[Row]:
     while entry.replaced_by and (newer := tx.find(memories, id=entry.replaced_by)):
         yield (entry := newer)
 
 
-def _linked(tx: Tx, entry: Row) -> list[Row]:
+def linked(tx: Tx, entry: Row) -> list[Row]:
     """What it was made from, and what concerns the same people or projects."""
     refs = (ref.partition(":") for ref in _origins(tx, entry))
     made_from = [int(row_id) for name, _colon, row_id in refs if name == "memory"]
     alike = select(mentions.c.memory_id).where(mentions.c.name.in_(entries.names(tx, entry)))
-    linked = memories.c.id.in_(made_from) | (_ACTIVE & memories.c.id.in_(alike))
-    query = select(memories).where(linked, memories.c.id != entry.id)
+    related = memories.c.id.in_(made_from) | (_ACTIVE & memories.c.id.in_(alike))
+    query = select(memories).where(related, memories.c.id != entry.id)
     return [*tx.rows(query.order_by(memories.c.id.desc()).limit(_FEW * 2))]

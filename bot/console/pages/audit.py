@@ -1,3 +1,70 @@
-from aiohttp import web
+"""The audit trail, and the story behind any of its rows."""
 
-ROUTES: list[web.RouteDef] = []
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import ColumnElement, or_, select
+
+from bot.console import asked, frame, newest
+from bot.console.frame import Query
+from bot.console.trail import events, search, story, things
+from bot.memory.journal import start_of
+from config.core import Tx
+from config.i18n import _
+from config.tables import audit
+from config.text import storable
+
+_OTHERS = "others"
+_ACTOR = audit.c.actor
+_ACTORS = {
+    "owner": (_ACTOR == "owner") | _ACTOR.like("inbox:%"),
+    "ivy": or_(_ACTOR == "ivy", *map(_ACTOR.like, ("message:%", "call:%", "run:%"))),
+    "guard": _ACTOR == "guard",
+    "clock": or_(_ACTOR == "clock", *map(_ACTOR.like, ("routine:%", "job:%"))),
+}
+_HOUSEKEEPING = audit.c.event.in_(("job_done", "episode_read", "open_work_checked")) | (
+    _ACTOR == "judge"
+)
+
+
+def _trail(tx: Tx, query: Query) -> dict[str, Any]:
+    rows, before = newest.first(tx, select(audit).where(*_conditions(tx, query)), query)
+    days = groupby(rows, lambda row: tx.local(row.at).date())
+    return {
+        "days": [
+            (day, [(events.tell(row), things.describe(tx, row.subject)) for row in its])
+            for day, its in days
+        ],
+        "before": before,
+        "actors": events.actors() | {_OTHERS: _("Agents and others")},
+        "topics": events.by_topic(),
+        "longest": asked.LONGEST_SEARCH,
+    }
+
+
+def _conditions(tx: Tx, query: Query) -> Iterator[ColumnElement[bool]]:
+    text, event, actor = asked.search_in(query), query.get("event"), query.get("actor", "")
+    if text:
+        yield search.matching(text)
+    if event:
+        yield audit.c.event == storable(event)
+    elif not (query.get("all") or things.split(text)[0]):
+        yield ~_HOUSEKEEPING
+    if actor == _OTHERS:
+        yield ~or_(*_ACTORS.values())
+    elif actor in _ACTORS:
+        yield _ACTORS[actor]
+    if first := asked.day_in(query, "from"):
+        yield audit.c.at >= start_of(tx, first)
+    if last := asked.day_in(query, "until"):
+        yield audit.c.at < start_of(tx, last + timedelta(days=1))
+
+
+def _why(tx: Tx, query: Query) -> dict[str, Any]:
+    told = story.of(tx, storable(query.get("ref", "")))
+    return {"story": told, "kept_days": tx.settings.retention_days}
+
+
+ROUTES = [frame.page("audit", _trail), frame.page("why", _why, section="audit")]

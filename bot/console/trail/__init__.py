@@ -1,0 +1,1 @@
+"""The audit trail for people: what its references name, and how one thing led to another."""
