@@ -1,14 +1,25 @@
 """The started `ivy` process, with its own Redis and worker, on the system's clock."""
 
+import asyncio
 import inspect
+import re
+import shutil
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.team import house_rules
 from config import env_file, instance
+from config.children import Child
+from config.clock import SystemClock
+from config.core import Core
+from config.home import Home
+from tests.support.process import FROM_CHECKOUT, IvyProcess
+from tests.support.team import reject, will_delegate
 from tests.support.telegram import Telegram
 from tests.support.twilio import Twilio
-from tests.support.waiting import until
+from tests.support.waiting import free_port, until
 
 
 @pytest.fixture
@@ -17,7 +28,7 @@ async def telegram():
         yield server
 
 
-@pytest.fixture(params=["telegram", "whatsapp"])
+@pytest.fixture
 async def phone(request, settled_home, telegram):
     if request.param == "telegram":
         yield telegram
@@ -42,6 +53,9 @@ def zone_where_it_is_morning():
     return f"Etc/GMT{-offset:+}", timedelta(hours=offset)
 
 
+@pytest.mark.parametrize(
+    ("phone", "database"), [("telegram", "sqlite"), ("whatsapp", "postgres")], indirect=["phone"]
+)
 async def test_a_day_with_ivy(settled_home, process, phone, model, mail_server):
     zone, offset = zone_where_it_is_morning()
     env_file.update(settled_home, {**mail_server.settings, "IVY_TIMEZONE": zone})
@@ -94,6 +108,7 @@ async def test_a_day_with_ivy(settled_home, process, phone, model, mail_server):
     assert "Traceback" not in process.output
 
 
+@pytest.mark.databases
 async def test_kill_9_in_the_model_call_and_between_tool_and_reply(
     settled_home, process, telegram, model
 ):
@@ -120,3 +135,65 @@ async def test_kill_9_in_the_model_call_and_between_tool_and_reply(
     unmarked = [text for text in telegram.texts if not text.startswith("↻ Possible repeat")]
     assert [text[:20] for text in unmarked] == ["⏰ Reminder set: bins", "Anything else?"]
     assert process.survivors() == set()
+
+
+class Worker(IvyProcess):
+    def _link(self):
+        """It prints none, but names Ivy once it has joined her."""
+        return re.search(r"Ivy", self.output)
+
+
+@pytest.fixture
+async def redis_url(redis_installed, tmp_path):
+    (folder := Home(tmp_path / "redis")).prepare()
+    program, port = shutil.which("valkey-server") or "redis-server", str(free_port())
+    command = [program, "--bind", "127.0.0.1", "--port", port, "--dir", str(folder.data)]
+    server = asyncio.create_task(Child(folder, "redis", command).keep_running())
+    yield f"redis://127.0.0.1:{port}"
+    server.cancel()
+    await asyncio.wait([server])
+
+
+def rules_of(core):
+    with core.read() as tx:
+        return house_rules.published(tx).variables
+
+
+async def test_a_worker_with_an_empty_home_completes_a_reviewed_task_by_ivys_rules(
+    settled_home, postgres_url, redis_url, process, telegram, model, tmp_path
+):
+    storage = {"IVY_DATABASE_URL": postgres_url, "IVY_REDIS_URL": redis_url}
+    own = {"IVY_TASK_WORKERS": "0", "IVY_LANGUAGE": "de", "IVY_SEARCH_PROVIDER": "duckduckgo"}
+    env_file.update(settled_home, storage | own)
+    models = {k: v for k, v in env_file.read(settled_home).items() if k.startswith("IVY_MODEL")}
+    (empty := tmp_path / "elsewhere" / "home").mkdir(parents=True)
+    pix = will_delegate(model)
+    pix.will_call("write_file", path="tea.txt", text="80 °C")
+    pix.will_say("Brew it hot.")
+    model.agent("Ada").will_say(reject("Name the temperature."))
+    pix.will_say("Brew at 80 °C.")
+    telegram.write("Go")
+    await process.start()
+
+    command = (*FROM_CHECKOUT, "worker")
+    async with Worker(empty, command, **storage, **models) as worker:
+        await worker.start()
+        assert "IVY_SEARCH_PROVIDER" in worker.output
+        assert "#1, Pix: abgenommen" in (await arrival(telegram, "Brew at 80 °C.")).text
+        await until(lambda: ("tea.txt", "80 °C".encode()) in [m.document for m in telegram.sent])
+
+        calls = len(pix.requests)
+        thinking = model.will_wait()
+        will_delegate(model)
+        telegram.write("Again")
+        await until(lambda: thinking.reached)
+        with closing(Core(settled_home, SystemClock())) as core:
+            env_file.update(settled_home, {"IVY_BUDGET_DAILY_TOKENS": "1", "IVY_LANGUAGE": "en"})
+            await until(lambda: rules_of(core)["IVY_LANGUAGE"] == "en")
+        thinking.open()
+        assert "Task #2, Pix: failed" in (await arrival(telegram, "#2, Pix")).text
+        assert len(pix.requests) == calls
+
+        assert await worker.interrupt() == 0
+        assert "Traceback" not in worker.output + process.output
+    assert list(empty.iterdir()) == []

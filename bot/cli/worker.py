@@ -6,4 +6,4 @@ from argparse import Namespace
 
 
 def main(options: Namespace) -> None:
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "workers"])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "workers.remote"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.agenda import jobs
 from bot.agenda.jobs import Lane
+from bot.team import house_rules
 from config.core import Core
 from config.tables import jobs as jobs_table
 
@@ -15,8 +16,12 @@ Worker = Callable[[Lane, int], Coroutine[Any, Any, None]]
 
 async def keep_staffed(core: Core, worker: Worker) -> None:
     crew: dict[int, asyncio.Task[None]] = {}
+    told = None
     try:
         async for _change in core.watch(jobs_table):
+            if core.settings is not told:
+                house_rules.publish(core)
+                told = core.settings
             with core.read() as tx:
                 wanted = sum(jobs.lane(job) is Lane.TASKS for job in jobs.wanted_now(tx))
             for number in range(min(wanted, core.settings.task_workers)):

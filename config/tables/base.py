@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
+    JSON,
     Column,
     DateTime,
     Dialect,
@@ -11,9 +12,13 @@ from sqlalchemy import (
     Integer,
     MetaData,
     Table,
+    Text,
     TypeDecorator,
+    event,
 )
 from sqlalchemy.schema import SchemaItem
+
+from config.text import storable
 
 
 class Instant(TypeDecorator[datetime]):
@@ -27,6 +32,42 @@ class Instant(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class _StorableText(TypeDecorator[str]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> Any:
+        return _storable(value)
+
+
+class _StorableJson(TypeDecorator[Any]):
+    impl = JSON
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return _storable(value)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable(key): _storable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(each) for each in value]
+    return storable(value) if isinstance(value, str) else value
+
+
+@event.listens_for(Column, "before_parent_attach")
+def _keep_nul_from_postgresql(column: Column[Any], parent: Table) -> None:
+    """It refuses a NUL in text. In JSON it takes one, and then fails each query that looks in."""
+    if parent.metadata is not metadata:
+        return
+    if isinstance(column.type, Text):
+        column.type = column.type.with_variant(_StorableText(), "postgresql")
+    elif isinstance(column.type, JSON):
+        storing = _StorableJson(none_as_null=column.type.none_as_null)
+        column.type = column.type.with_variant(storing, "postgresql")
 
 
 metadata = MetaData(

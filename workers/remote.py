@@ -1,0 +1,87 @@
+"""`ivy worker`, which may run on another machine.
+
+It takes tasks alone, since they carry their agent and files with them. Briefings, upkeep and the
+other chores read Ivy's home folder, and stay with her own worker.
+"""
+
+import os
+import signal
+import sys
+
+from sqlalchemy.exc import DBAPIError
+
+from bot.agenda.jobs import Lane
+from bot.monitoring import sentry
+from bot.team import house_rules
+from bot.team.house_rules import HouseRules
+from config import logs
+from config.clock import SystemClock
+from config.core import Core
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from workers.worker import serve
+
+
+class OtherVersion(Problem):
+    pass
+
+
+class GuestCore(Core):
+    """Its settings are its own, except for Ivy's house rules."""
+
+    def reload_settings(self) -> None:
+        """Called in each job's fork, before the job is claimed."""
+        try:
+            self.follow_ivy()
+        except OtherVersion as problem:
+            print(problem, file=sys.stderr, flush=True)
+            os.kill(os.getppid(), signal.SIGTERM)
+            os._exit(0)  # The job stays queued in SQL, for another worker.
+
+    def follow_ivy(self) -> HouseRules:
+        with self.read() as tx:
+            rules = house_rules.published(tx)
+        if not rules or rules.tables != house_rules.of(self.settings).tables:
+            raise OtherVersion(
+                _("This worker needs the same version as Ivy. Install it, and start Ivy first.")
+            )
+        os.environ.update(rules.variables)
+        self._load_settings()
+        return rules
+
+
+def _join(core: GuestCore) -> None:
+    try:
+        rules = core.follow_ivy()
+    except DBAPIError as error:
+        text = _(
+            "I cannot read Ivy's database ({cause}). "
+            "Start Ivy first, and give this worker her IVY_DATABASE_URL."
+        )
+        raise Problem(text.format(cause=str(error.orig).partition("\n")[0])) from error
+    if not (core.settings.redis_url or core.home.run.is_dir()):
+        raise Problem(_("Give this worker and Ivy the same IVY_REDIS_URL."))
+    if not core.settings.tiers():
+        raise Problem(_("This worker has no model. Give it Ivy's IVY_MODEL or provider's key."))
+    own = house_rules.of(core.settings).connected
+    if lacking := [name for name in rules.connected if name not in own]:
+        text = _("Ivy has {names} and this worker does not, so its tasks lack those tools.")
+        print(text.format(names=", ".join(lacking)), flush=True)
+    print(_("This worker takes Ivy's tasks."), flush=True)
+
+
+def main() -> None:
+    logs.configure()
+    try:
+        core = GuestCore(Home.locate(), SystemClock())
+        logs.configure(core.settings)
+        sentry.start(core.settings)
+        _join(core)
+        serve(core, [Lane.TASKS])
+    except Problem as problem:
+        sys.exit(str(problem))
+
+
+if __name__ == "__main__":
+    main()
