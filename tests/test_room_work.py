@@ -7,7 +7,7 @@ from bot.memory.forgetting import removal
 from guard.payloads import Kind
 from tests.support.browser import HOSTILE
 from tests.support.mail import letter
-from tests.support.team import reject, will_delegate
+from tests.support.team import BRIEF, reject, will_delegate
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -31,7 +31,7 @@ async def test_a_draft_edited_in_place_needs_a_new_tap_and_goes_as_edited(room, 
     [on_phone] = await ivy.say("Ask Ines")
     [old] = ivy.rows("approvals")
     calls = len(model.requests)
-    await room.open("/approvals")
+    await room.open("approvals")
     assert "Made after I read outside text" in await room.text()
 
     refused = [
@@ -69,9 +69,10 @@ async def test_a_draft_edited_in_place_needs_a_new_tap_and_goes_as_edited(room, 
         HOSTILE,
     )
     assert sent.get_content().splitlines() == [HOSTILE, "Bye"]
-    await room.open("/approvals")
-    assert all(word in await room.text() for word in ("carried out", "✓ Sent", "replaced", MARKUP))
-    await room.open("/outbox")
+    await room.open("approvals")
+    shown = await room.text()
+    assert all(word in shown for word in ("carried out", "✓ Sent", "replaced", MARKUP))
+    await room.open("outbox")
     assert f"Send a mail: {MARKUP}" in await room.text()
 
 
@@ -83,7 +84,7 @@ async def test_an_edit_keeps_thread_and_files_and_a_late_one_loses_nothing(room,
     model.will_call("draft_email", to="", subject="", body="Yes.", reply_to=asked, files=[1])
     model.will_say("[done]")
     await ivy.say("Say yes")
-    await room.open("/approvals")
+    await room.open("approvals")
 
     await room.press("Edit")
     await edit(room, Text="No.")
@@ -104,22 +105,22 @@ async def test_an_edit_keeps_thread_and_files_and_a_late_one_loses_nothing(room,
 
 async def test_a_task_is_answered_reviewed_downloaded_and_another_stopped(room, ivy, model):
     page = room.page
-    pix, ada = will_delegate(model, brief=f"Goal: {HOSTILE}"), model.agent("Ada")
+    pix, ada = will_delegate(model, brief=f"Goal: {MARKUP}. {BRIEF} {HOSTILE}"), model.agent("Ada")
     pix.will_call("ask_owner", question=HOSTILE)
     pix.will_call("write_file", path="<b>ü.csv", text="=1+1")
     pix.will_say("I wrote it.")
     ada.will_say(reject(HOSTILE))
     pix.will_say(f"Here it is. {HOSTILE}")
     await ivy.say("Have it made")
-    await room.open("/today")
+    await room.open("today")
     assert "Pix · waiting for your answer" in await room.text()
-    await room.open("/tasks")
-    await room.press(await page.locator("a.title").inner_text())
+    await room.open("tasks")
+    await room.press(MARKUP)
 
     await page.get_by_label("Your answer").fill(HOSTILE)
     await room.press("Pass it on")
     await ivy.settle()
-    await room.open("/task?id=1")
+    await room.open("task?id=1")
 
     assert HOSTILE in pix.prompt()
     rounds = await page.locator("h2:text('Review rounds') + ol > li").all_inner_texts()
@@ -133,22 +134,24 @@ async def test_a_task_is_answered_reviewed_downloaded_and_another_stopped(room, 
 
     will_delegate(model).will_call("ask_owner", question="Green or black?")
     await ivy.say("And a note on tea")
-    await room.open("/task?id=2")
+    await room.open("task?id=2")
     other_tab = await page.locator("[action=stop-task]").evaluate(
         "form => Object.fromEntries(new FormData(form))"
     )
     await room.press("Stop this task")
     assert [task.state for task in ivy.rows("tasks")] == ["passed", "stopped"]
-    for path, why in (("/stop-task", "is not running"), ("/answer-task", "Green, please")):
+    for path, why in (("stop-task", "is not running"), ("answer-task", "Green, please")):
         form = {**other_tab, "answer": "Green, please"}
-        assert why in await (await page.request.post(ivy.address.url + path, form=form)).text()
-    for path in ("/task?id=9", "/run?id=x", "/deliverable?id=9"):
+        origin = {"Origin": ivy.address.url.rstrip("/")}
+        answer = await page.request.post(ivy.address.url + path, form=form, headers=origin)
+        assert why in await answer.text()
+    for path in ("task?id=9", "run?id=x", "deliverable?id=9"):
         assert (await page.request.get(ivy.address.url + path)).status == 404
 
 
 async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotten(room, ivy, model):
     page = room.page
-    for path, empty in (("/today", "Nothing is due"), ("/runs", "No runs"), ("/tasks", "empty")):
+    for path, empty in (("today", "Nothing is due"), ("runs", "No runs"), ("tasks", "empty")):
         await room.open(path)
         assert empty in await room.text()
     model.will_call_all(
@@ -163,7 +166,7 @@ async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotte
     await ivy.later(minutes=5)
     await ivy.post(Kind.UNPROMPTED, HOSTILE, outside=True)
 
-    await room.open("/today")
+    await room.open("today")
     shown = await room.text()
     for part in (f"Later {HOSTILE}", "Mail to ines", "waits for the next briefing", "of $2.00"):
         assert part in shown
@@ -172,17 +175,17 @@ async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotte
     await room.press("Look and decide")
     assert await page.get_by_role("link", name="Download the file").count() == 1
 
-    await room.open("/runs")
+    await room.open("runs")
     await page.get_by_label("Agent").select_option("ivy")
     await page.get_by_label("Outcome").select_option(label="answered")
     await room.press("Show")
     assert "Hello?" not in await room.text()
     await room.press(HOSTILE)
     shown = await room.text()
-    assert all(part in shown for part in (HOSTILE, "set_reminder", "in_minutes", "tokens read"))
+    assert all(part in shown for part in (HOSTILE, "set_reminder", "in_minutes", "Model calls"))
 
     await ivy.post(Kind.UNPROMPTED, *(f"Note {n}" for n in range(PAGE)))
-    await room.open("/outbox")
+    await room.open("outbox")
     await room.press("held")
     await room.press("Older →")
     [held] = await page.locator(".rows > li").all_inner_texts()
@@ -191,6 +194,6 @@ async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotte
     with ivy.core.write() as tx:
         kinds = ("message", "outbox", "approval")
         removal.erase(tx, [f"{kind}:{n}" for kind in kinds for n in range(1, 60)])
-    for path in ("/today", "/approvals", "/runs", "/run?id=1", "/outbox?before=9"):
+    for path in ("today", "approvals", "runs", "run?id=1", "outbox?before=9"):
         await room.open(path)
-        assert MARKUP not in await room.text() or path == "/today"  # The reminder stays.
+        assert MARKUP not in await room.text() or path == "today"  # The reminder stays.

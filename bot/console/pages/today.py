@@ -28,8 +28,8 @@ _DAY = timedelta(days=1)
 class Due(NamedTuple):
     at: datetime
     text: str
-    kind: str
     outside: bool = False
+    is_briefing: bool = False
 
 
 def _today(tx: Tx, query: frame.Query) -> dict[str, Any]:
@@ -67,11 +67,11 @@ def _due(tx: Tx) -> list[Due]:
     """Until the end of tomorrow."""
     until = budget.bounds(tx, "daily")[1] + _DAY - timedelta(seconds=1)
     coming = reminders.upcoming(tx, until=until)
-    due = [Due(row.due_at, row.text, _("Reminder"), row.outside) for row in coming]
+    due = [Due(row.due_at, row.text, row.outside) for row in coming]
     for briefing in briefings.due_between(tx, tx.now, until):
-        due.append(Due(briefing.due_at, briefing.slot.label, ""))
+        due.append(Due(briefing.due_at, briefing.slot.label, is_briefing=True))
     for row in tx.rows(select(routines).where(routines.c.due_at <= until)):
-        due.append(Due(row.due_at, routine_files.name_of(row.file), _("Routine")))
+        due.append(Due(row.due_at, f"🔁 {routine_files.name_of(row.file)}"))
     return sorted(due)
 
 
