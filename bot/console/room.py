@@ -23,7 +23,7 @@ from bot.console.pages import (
 from config.core import Core
 from config.i18n import _
 
-_PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
+PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
 _SIGNED_OR_HARMLESS = ("/webhooks/", "/media/", "/static/", "/healthz")
 _FOR_PROGRAMS = ("/api/", "/metrics")
 _DOOR = web.AppKey("door", auth.Door)
@@ -42,7 +42,7 @@ def application(
             web.post("/logout", _log_out),
             frame.action("tap", _tap),
             frame.action("command", _command),
-            *(route for page in _PAGES for route in page.ROUTES),
+            *(route for page in PAGES for route in page.ROUTES),
             *others,
         ]
     )
