@@ -47,7 +47,7 @@ def _trail(tx: Tx, query: Query) -> dict[str, Any]:
 def _conditions(tx: Tx, query: Query) -> Iterator[ColumnElement[bool]]:
     text, event, actor = asked.search_in(query), query.get("event"), query.get("actor", "")
     if text:
-        yield search.matching(text)
+        yield search.matching(tx, text)
     if event:
         yield audit.c.event == storable(event)
     elif not (query.get("all") or things.split(text)[0]):

@@ -56,6 +56,8 @@ class Thing:
     gone: bool = False
     """Its text has been forgotten, or pruned for its age."""
     page: str = ""
+    title: str = ""
+    """Stands for a long text in a list."""
 
 
 def split(ref: str) -> tuple[str, int]:
@@ -104,9 +106,9 @@ def _in_particular(thing: Thing, kind: str, row: Row) -> Thing:
             return replace(thing, text=board.title(row), is_markdown=True)
         case "outbox" if row.action == Message.action:
             message = message_of(row)
-            name = _("Message to you")
+            thing = replace(thing, name=_("Message to you"), outside=message.outside)
             text = GONE if message.title == GONE else message.text
-            return replace(thing, name=name, text=text, is_markdown=True, outside=message.outside)
+            return replace(thing, text=text, title=message.title, is_markdown=True)
         case "outbox" if row.payload.get("title") == GONE:
             return replace(thing, text=GONE)
         case "outbox" if mail := row.payload.get("email"):
