@@ -14,6 +14,8 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from bot.backup import loading, restoring
+from bot.routines import register
+from bot.team import agents, tasks
 from config import database, env_file, tables
 from config.backup import archive, contents, making
 from config.core import Core
@@ -63,7 +65,7 @@ async def test_a_restore_is_paused_and_resends_nothing(ivy, model, clock, tmp_pa
     await ivy.say("/remind in 3 days dentist")
     model.will_call("draft_email", to="ines@example.com", subject="Lunch", body="Noon?")
     model.will_say("[done]")
-    [card, *_rest] = await ivy.say("Ask Ines about lunch")
+    [card] = [each for each in await ivy.say("Ask Ines about lunch") if each.buttons]
     await ivy.post(Kind.UNPROMPTED, "Held for the briefing")
     file = await asyncio.to_thread(back_up, ivy.home, clock, tmp_path / "backup.zip")
     with pytest.raises(Problem, match="Ivy is running"):
@@ -85,6 +87,32 @@ async def test_a_restore_is_paused_and_resends_nothing(ivy, model, clock, tmp_pa
         assert "no longer applies" in answer.text
     assert [row.text for row in ivy.rows("commitments", state="scheduled")] == ["dentist", "newest"]
     assert not ivy.rows("jobs", name="briefing")
+
+
+def test_work_that_was_under_way_or_has_fallen_due_is_set_aside(home, clock, tmp_path):
+    (home.path / "routines").mkdir()
+    home.write("routines/news.md", "---\nschedule: 0 9 * * *\n---\nSum up the news.\n")
+    with closing(Core.open(home, clock)) as core, core.write() as tx:
+        register.refresh(tx)
+        order = tasks.Order(agents.load(home, "scout"), "Goal: Find trains", 1, outside=False)
+        tasks.begin(tx, "trains", order, "owner")
+        said = {"channel": "web", "external_id": "1", "kind": "text", "text": "Hello?"}
+        tx.insert(tables.inbox, **said, state="waiting", sent_at=tx.now, received_at=tx.now)
+        listed = {"agent": "scout", "brief": "Find hotels", "outside": False, "state": "waiting"}
+        tx.insert(tables.night.night_items, **listed, listed_at=tx.now)
+    file = back_up(home, clock, tmp_path / "backup.zip")
+    clock.advance(days=2)
+
+    report = restoring.restore(home, file, clock.now()).report
+
+    for named in ("Find trains", "Routine: **news**", "Your message of", "Find hotels"):
+        assert named in report
+    [task], [job], [said], [routine], sent = all_rows(
+        home, clock, "tasks", "jobs", "inbox", "routines", "outbox"
+    )
+    assert (task.state, job.state, said.state) == ("stopped", "skipped", "dropped")
+    assert routine.due_at > clock.now()
+    assert [row.payload["text"] for row in sent if not row.settled_at] == [report]
 
 
 async def test_a_restore_forgets_again_or_says_that_it_cannot(ivy, model, clock, tmp_path):

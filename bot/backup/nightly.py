@@ -15,7 +15,7 @@ from guard.text import literal
 log = logging.getLogger(__name__)
 
 _DONE_FOR = "backed_up_for"
-_FAILING = "backup_failing"
+FAILING = "backup_failing"
 _AGAIN_AFTER = timedelta(hours=1)
 
 
@@ -52,12 +52,12 @@ async def _back_up(core: Core) -> bool:
             log.exception("the nightly backup broke off")
         text = _("⚠️ The nightly backup failed. I try again every hour. {cause}")
         with core.write() as tx:
-            if not tx.mark(_FAILING):
-                tx.set_mark(_FAILING, tx.now.isoformat())
+            if not tx.mark(FAILING):
+                tx.set_mark(FAILING, tx.now.isoformat())
                 outbox.alert(tx, "backup", text.format(cause=literal(str(error))))
         return False
     with core.write() as tx:
-        tx.set_mark(_FAILING, None)
+        tx.set_mark(FAILING, None)
         audit.record(tx, "clock", "backed_up", "ivy")
     return True
 

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from bot.agenda import jobs, reminders
 from bot.agenda.schedule import next_after
 from bot.agent import runs
+from bot.backup import nightly
 from bot.cards import board
 from bot.heartbeat import followups
 from bot.night import items, nights
@@ -99,6 +100,7 @@ def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
 
 def _start_from_now(tx: Tx) -> None:
     tx.set_mark("briefed_until", tx.now.isoformat())
+    tx.set_mark(nightly.FAILING, None)
     weekly.for_briefing(tx, evening=False)  # Taking the report is what marks it as given.
     for prefix in _CURSORS:
         tx.change(marks.delete().where(marks.c.name.startswith(prefix, autoescape=True)))
