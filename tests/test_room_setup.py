@@ -2,6 +2,7 @@
 
 import re
 
+from bot.agent import gateway
 from bot.pipeline.context import LONGEST_IDENTITY
 from bot.team import agents
 from config import env_file
@@ -16,6 +17,7 @@ from tests.support.waiting import until
 
 async def submit(room, step=None, /, **fields):
     """Fill in a step's form, by the names of its settings, and return what the page answers."""
+    await gateway.warm_up()  # On a busy machine that outlasts the browser's patience.
     if step:
         await room.open(f"setup?step={step}")
     for name, value in fields.items():
