@@ -14,6 +14,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from bot.agenda import firing, jobs
+from bot.agent import gateway
 from bot.monitoring import health
 from config import env_file, instance
 from guard import routing
@@ -120,6 +121,7 @@ async def test_the_log_and_sentry_tell_of_faults_by_id_and_quote_nobody(process,
 
 
 async def test_health_names_the_part_that_is_stuck_until_it_recovers(ivy, telegram, monkeypatch):
+    await gateway.warm_up()  # While it loads, the loops falter.
     await ivy.say("/help")
     await ivy.later(days=2)
     assert await failing(ivy.address) == []
