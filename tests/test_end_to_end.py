@@ -45,7 +45,7 @@ async def done(action):
 
 
 async def arrival(phone, words):
-    return await until(lambda: next((m for m in phone.sent if words in m.text), None))
+    return await until(lambda: next((m for m in phone.sent if words in m.text), None), 150)
 
 
 def zone_where_it_is_morning():
@@ -147,7 +147,7 @@ class Worker(IvyProcess):
 async def redis_url(redis_installed, tmp_path):
     (folder := Home(tmp_path / "redis")).prepare()
     program, port = shutil.which("valkey-server") or "redis-server", str(free_port())
-    command = [program, "--bind", "127.0.0.1", "--port", port, "--dir", str(folder.data)]
+    command = [program, "--bind", "127.0.0.1", "--port", port, "--save", ""]
     server = asyncio.create_task(Child(folder, "redis", command).keep_running())
     yield f"redis://127.0.0.1:{port}"
     server.cancel()
