@@ -70,10 +70,11 @@ def install(
     run([sys.executable, "-m", "venv", *["--without-pip"] * has_pip, folder], env)
     [site] = folder.glob("lib/python*/site-packages")
     (site / "installed.pth").write_text("".join(f"{library}\n" for library in libraries))
-    pip = [folder / "bin" / "python", "-P", "-m", "pip", "install", "--quiet", "--no-input"]
+    pip = [str(folder / "bin" / "python"), "-P", "-m", "pip", "install", "--quiet", "--no-input"]
     pip += ["--disable-pip-version-check", "--no-compile"]
     run([*pip, "--no-deps", "--ignore-installed", path], env)
     if not (site / "bot" / "backup" / "migrate.py").exists():
         raise Problem(_("{source} is not a version of Ivy that I can run.").format(source=source))
     lock = path / "requirements.lock"
-    run([*pip, *(["--no-deps", "--require-hashes", "-r", lock] if lock.exists() else [path])], env)
+    locked = ["--no-deps", "--require-hashes", "-r", str(lock)]
+    run([*pip, *(locked if lock.exists() else [str(path)])], env)
