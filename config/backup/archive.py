@@ -76,7 +76,7 @@ def verify(path: Path) -> Manifest:
                 raise Problem(text.format(path=path))
             if not name.endswith("/"):
                 with archive.open(name) as member:
-                    digest = hashlib.file_digest(member, "sha256")  # type: ignore[arg-type]
+                    digest = hashlib.file_digest(member, "sha256")  # type: ignore[call-overload]
                 if digest.hexdigest() != manifest.checksums[name]:
                     raise zipfile.BadZipFile(f"SHA-256: {name}")
         return manifest
