@@ -1,0 +1,56 @@
+"""`ivy doctor`."""
+
+import asyncio
+import io
+import json
+import logging
+import os
+import sys
+from argparse import Namespace
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+
+from bot.doctor import offline
+from bot.doctor.findings import Result, Status
+from bot.doctor.patient import Patient
+from config.clock import SystemClock
+from config.home import Home
+from config.i18n import _
+
+
+def main(options: Namespace) -> None:
+    logging.disable()  # The results say it all, and the libraries' lines may hold secrets.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs.
+    os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
+    asyncio.run(_examine(Patient(Home.locate(), SystemClock()), options))
+
+
+async def _examine(patient: Patient, options: Namespace) -> None:
+    results = offline.examine(patient)
+    if not options.json:
+        _show(*results)
+    if not options.offline:
+        from bot.doctor import online  # It imports all of Ivy.
+
+        results += (more := await online.examine(patient))
+        if not options.json:
+            _show(*more)
+    healthy = all(each.status is not Status.FAILED for each in results)
+    report = json.dumps({"ok": healthy, "checks": [*map(asdict, results)]}, indent=2)
+    _show(report if options.json else f"\n{_summary(results)}")
+    os._exit(0 if healthy else 1)  # A thread may still be waiting on a server that is silent.
+
+
+def _show(*lines: object) -> None:
+    with suppress(BrokenPipeError):
+        print(*lines, sep="\n", flush=True)
+
+
+def _summary(results: list[Result]) -> str:
+    counts = Counter(each.status for each in results)
+    if not any(each.is_wrong for each in results):
+        return _("All is well.")
+    text = _("Failed: {failed}. Warnings: {warnings}.")
+    return text.format(failed=counts[Status.FAILED], warnings=counts[Status.WARNING])
