@@ -24,17 +24,14 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    economy.share_compiled_sql()
+    economy.trust_one_authority()
     config.addinivalue_line("markers", "databases(*names): run on these, by default on both")
 
 
 def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("databases"):
         metafunc.parametrize("database", marker.args or ["sqlite", "postgres"])
-
-
-def pytest_configure():
-    economy.share_compiled_sql()
-    economy.trust_one_authority()
 
 
 @pytest.hookimpl(wrapper=True)

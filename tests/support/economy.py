@@ -32,7 +32,8 @@ def _migrated():
 
 
 def skip_migrations(home):
-    if not (database := home.data / "ivy.db").exists():
+    database = home.data / "ivy.db"
+    if not (database.exists() or "IVY_DATABASE_URL" in home.read(".env")):
         shutil.copy(_migrated(), database)
 
 
