@@ -31,7 +31,7 @@ def tables_of(connection: Connection) -> list[Table]:
     for table in found.tables.values():
         for column in table.c:
             is_json = isinstance(column.type, JSON)
-            column.type = JSON(column.nullable) if is_json else column.type.as_generic()
+            column.type = JSON(bool(column.nullable)) if is_json else column.type.as_generic()
     return found.sorted_tables
 
 
