@@ -43,7 +43,6 @@ def configure(settings: Settings | None = None) -> None:
         logging.getLogger(name).setLevel(level)
     for name in _MUTED:
         logging.getLogger(name).disabled = True
-    logging.getLogger("bot.media.child").setLevel(logging.WARNING)  # Parsers quote their files.
     logging.captureWarnings(True)
     warnings.filterwarnings("ignore", module="pydantic")  # About litellm's types, with their text.
     sys.excepthook = lambda kind, error, trace: log.critical("crashed", exc_info=error)

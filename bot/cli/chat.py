@@ -33,6 +33,8 @@ def main(options: Namespace) -> None:
     i18n.use(Settings.of(env_file.read(home)).language)
     try:
         asyncio.run(_chat(home))
+    except* aiohttp.ClientResponseError:
+        sys.exit(_("Ivy did not take that. Her disk may be full; `ivy doctor` tells."))
     except* aiohttp.ClientError:
         sys.exit(_("The connection to Ivy was lost. Is she still running?"))
 

@@ -20,7 +20,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from bot.mcp.catalogue import Listed
-from bot.mcp.results import BrokeOff, Output, Unreachable
+from bot.mcp.results import BrokeOff, Output, SignedOut, Unreachable
 from config.children import end_leftovers
 from config.home import Home
 from config.i18n import _
@@ -45,7 +45,7 @@ class Connection:
         self._server, self._home = server, home
         self._record = f"mcp-{os.urandom(6).hex()}"
         self._client: Client | None = None
-        self._cause = ""
+        self._cause, self._signed_out = "", False
         self._ready, self._unwanted = asyncio.Event(), asyncio.Event()
         self._scope = anyio.CancelScope()
         # The SDK must be entered and left in one task, and its faults cancel that task.
@@ -61,7 +61,8 @@ class Connection:
         try:
             return await self._while_alive(self._list())
         except Exception as error:
-            raise Unreachable(self._cause or _cause_of(error)) from None
+            kind = SignedOut if self._signed_out else Unreachable
+            raise kind(self._cause or _cause_of(error)) from None
 
     async def call(self, tool: str, arguments: dict[str, Any], seconds: float) -> Output:
         assert self._client
@@ -151,6 +152,7 @@ class Connection:
     async def _note_status(self, response: httpx2.Response) -> None:
         """The SDK keeps the status to itself."""
         if response.request.method == "POST":
+            self._signed_out = response.status_code in (401, 403)
             text = _("It answers with status {status}. Check its url and headers.")
             self._cause = text.format(status=response.status_code) if response.is_error else ""
 

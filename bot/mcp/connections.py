@@ -11,11 +11,12 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from bot.mcp import catalogue, screens
-from bot.mcp.results import BrokeOff, Output, Unreachable
+from bot.mcp.results import BrokeOff, Output, SignedOut, Unreachable
 from config import lazy
 from config.core import Core
 from config.i18n import _
 from config.mcp_file import Server
+from guard import outbox
 
 if TYPE_CHECKING:
     from bot.mcp.client import Connection
@@ -90,6 +91,10 @@ async def to(
         )
         cause = screens.line(cause, core.settings, 400)
         with core.write() as tx:
+            last = catalogue.last_try(tx, server)
+            if isinstance(error, SignedOut) and last and not last.trouble:
+                text = _("⚠️ The MCP server `{server}` refuses its key. Renew it in mcp.json.")
+                outbox.alert(tx, f"mcp:{server.name}:key", text.format(server=server.name))
             catalogue.note_try(tx, server, cause)
         raise Unreachable(cause) from None
     link.users += 1

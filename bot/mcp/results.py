@@ -13,5 +13,9 @@ class Unreachable(Exception):
     """No call was made. The cause may quote the server, so it is outside text."""
 
 
+class SignedOut(Unreachable):
+    """The server does not accept the key in its headers."""
+
+
 class BrokeOff(Exception):
     """The call was made, and no answer came."""

@@ -54,7 +54,7 @@ async def run(
     )
     try:
         async with asyncio.timeout(seconds):
-            output, errors = await process.communicate(
+            output, _errors = await process.communicate(
                 f"{json.dumps(request)}\n".encode() + content
             )
     except TimeoutError:
@@ -66,8 +66,6 @@ async def run(
             with suppress(ProcessLookupError):
                 process.kill()
             await process.communicate()  # `wait` can hang on a pipe that nobody empties.
-    if errors:
-        log.info("%s said: %s", module, errors[-2000:].decode(errors="replace"))
     if process.returncode:
         log.warning("%s ended with status %s", module, process.returncode)
         raise Problem(

@@ -12,12 +12,13 @@ from sqlalchemy import select
 from bot.media import reading, speech
 from bot.media.reading import Document, Picture
 from bot.pipeline.incoming import Download, InputState, NotFetched
+from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import attachments, files, inbox
 from config.text import header_text, storable
-from guard import outbox
+from guard import outbox, storage
 from guard.payloads import Kind, Message
 from guard.text import literal
 
@@ -28,6 +29,7 @@ Fetcher = Callable[[str], Awaitable[Download]]
 _UNREAD = select(inbox).where(inbox.c.state == InputState.UNREAD).order_by(inbox.c.id)
 _MOST_ATTEMPTS = 3
 _PAUSES_BETWEEN_DOWNLOADS = (0, 2, 8)
+_TICKS_TO_WAIT_FOR_ROOM = 30
 
 
 async def read_them(core: Core, fetchers: Mapping[str, Fetcher]) -> None:
@@ -79,7 +81,13 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
         return
     except Problem as problem:
         cause = str(problem)
-    except Exception:
+    except Exception as error:
+        if faults.storage_trouble(error):  # No fault of this file's, so the attempt does not count.
+            await storage.insist(
+                core, lambda tx: tx.update(attachments, attachment.id, attempts=attachment.attempts)
+            )
+            await asyncio.sleep(_TICKS_TO_WAIT_FOR_ROOM * core.clock.tick)
+            raise
         log.exception("the attachment of input %s could not be read", row.id)
         cause = broke
     with core.write() as tx:

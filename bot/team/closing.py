@@ -140,12 +140,12 @@ def file_of(tx: Tx, task: Row) -> int | None:
 
 
 def _as_one_file(tx: Tx, task: Row, made: Sequence[Row]) -> int:
-    name, content = PurePosixPath(made[0].path).name, _defused(made[0])
+    name, content = PurePosixPath(made[0].path).name, defused(made[0])
     if len(made) > 1 or not content:  # Platforms refuse an empty file.
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for row in made:
-                archive.writestr(row.path, _defused(row))
+                archive.writestr(row.path, defused(row))
         name, content = f"task-{task.id}.zip", packed.getvalue()
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     file_id: int = tx.insert(
@@ -155,7 +155,7 @@ def _as_one_file(tx: Tx, task: Row, made: Sequence[Row]) -> int:
     return file_id
 
 
-def _defused(row: Row) -> bytes:
+def defused(row: Row) -> bytes:
     if not row.path.lower().endswith((".csv", ".tsv")):
         return bytes(row.content)
     text = row.content.decode(errors="surrogateescape")

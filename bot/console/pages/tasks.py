@@ -98,7 +98,7 @@ async def _deliverable(request: web.Request) -> web.Response:
         raise web.HTTPNotFound(text=_("That file is no longer there."))
     name = quote(PurePosixPath(file.path).name, safe="")
     return web.Response(
-        body=closing._defused(file),
+        body=closing.defused(file),
         content_type="application/octet-stream",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )
