@@ -71,7 +71,7 @@ def undecided(tx: Tx) -> Sequence[Row]:
 
 
 def under_way(tx: Tx) -> Sequence[Row]:
-    return tx.rows(select(approvals).where(approvals.c.state == Stage.APPROVED))
+    return tx.rows(select(approvals).filter_by(state=Stage.APPROVED).order_by(approvals.c.id))
 
 
 def covers(tx: Tx, row: Row) -> bool:

@@ -69,7 +69,7 @@ def _add_to_conversation(tx: Tx, row: Row) -> None:
 
 
 def _carried_by(tx: Tx, row: Row) -> list[Row]:
-    return list(tx.rows(select(outbox).where(outbox.c.carrier_id == row.id)))
+    return list(tx.rows(select(outbox).filter_by(carrier_id=row.id).order_by(outbox.c.id)))
 
 
 def _release_carried(tx: Tx, row: Row, *, to_wait: bool) -> None:

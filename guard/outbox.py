@@ -61,7 +61,7 @@ def post(
         content_hash=fingerprint(message.text) if kind is Kind.UNPROMPTED else None,
     )
     if row_id:
-        tx.derive(f"outbox:{row_id}", *filter(None, (subject, *sources)))
+        _note_causes(tx, row_id, *filter(None, (*sources, subject)))
     return row_id
 
 
@@ -76,7 +76,7 @@ def write(
 ) -> None:
     columns = {"target": change.target, "approval_id": approval_id, "expires_at": expires_at}
     if row_id := _add(tx, key, Kind.WRITE, change, **columns):
-        tx.derive(f"outbox:{row_id}", source)
+        _note_causes(tx, row_id, source)
 
 
 def alert(tx: Tx, cause: str, text: str) -> bool:
@@ -124,6 +124,12 @@ def withdraw(tx: Tx, key: str) -> None:
 def reconsider(tx: Tx, *holds: Hold) -> None:
     """Judge again what was held for these reasons, because they may no longer apply."""
     tx.change(_RECONSIDER, holds=holds, now=tx.now)
+
+
+def _note_causes(tx: Tx, row_id: int, *causes: str) -> None:
+    tx.derive(f"outbox:{row_id}", *causes)
+    if causes:  # The audit trail outlasts the row and its sources.
+        audit.record(tx, causes[0], "queued", f"outbox:{row_id}")
 
 
 def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> int | None:

@@ -144,11 +144,13 @@ async def test_tasks_run_side_by_side_hold_nothing_up_and_stop_at_once(ivy, mode
     telegram.write("/stop 1")
     await until(lambda: gates[0].abandoned)
     assert not gates[1].abandoned
+    await until(lambda: any("Task #1, Pix: stopped" in text for text in telegram.texts))
     [stopped] = await ivy.say("/stop")
     await until(lambda: gates[1].abandoned)
 
     assert stopped.text.startswith("⏹ Task #2, Scout: stopped")
     assert sum("Cost: " in text for text in telegram.texts) == 2
+    assert (await ivy.say("/stop 2"))[0].text == "Task #2 is not running."
     [board] = await ivy.say("/tasks")
     assert "#1 Pix, stopped: a note on tea" in board.text
 

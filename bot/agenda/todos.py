@@ -41,7 +41,8 @@ def priorities(tx: Tx) -> list[Row]:
 
 
 def done_since(tx: Tx, since: datetime) -> Sequence[Row]:
-    return tx.rows(select(todos).where(todos.c.state == Status.DONE, todos.c.done_at >= since))
+    done = select(todos).where(todos.c.state == Status.DONE, todos.c.done_at >= since)
+    return tx.rows(done.order_by(todos.c.id))
 
 
 def by_id(tx: Tx, todo_id: int) -> Row:

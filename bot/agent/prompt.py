@@ -80,8 +80,8 @@ class ModelFailure:
         """The cause and the fix. A provider's own words never reach the owner."""
         return {
             Trouble.NO_MODEL: _(
-                "No model is connected yet. Run `ivy setup` (in a clone: `./run setup`) to connect "
-                "one. Commands work already: try /remind or /help."
+                "No model is connected yet. Run `ivy setup`, or open Set-up in the web chat. "
+                "Commands work already: try /remind or /help."
             ),
             Trouble.KEY: _(
                 "The provider of `{model}` does not accept my key; it may be missing or expired. "

@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_agents(commands.add_parser("agents", help="list the team, add to it, or update templates"))
     _add_skills(commands.add_parser("skills", help="add, list, remove or roll back skills"))
     commands.add_parser("mcp", help="serve Ivy's memory to your other agents, over stdio")
-    commands.add_parser("worker", help="run one more worker for background jobs")
+    commands.add_parser("worker", help="run one more worker for tasks, here or on another machine")
     _add_doctor(commands.add_parser("doctor", help="check everything, and say how to fix it"))
     _add_backup(commands.add_parser("backup", help="save the database and the home folder"))
     _add_restore(commands.add_parser("restore", help="go back to a backup; Ivy then starts paused"))

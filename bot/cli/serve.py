@@ -51,7 +51,7 @@ async def _serve(core: Core) -> None:
     async with running(core) as address:
         print(_("Ivy is running. Chat at {link}").format(link=address.link), flush=True)
         if not core.settings.tiers():
-            hint = _("To connect a model, run `ivy setup` (in a clone: `./run setup`) beside it.")
+            hint = _("To connect a model, open that link and choose Set-up.")
             print(hint, flush=True)
         await stop.wait()
     core.close()

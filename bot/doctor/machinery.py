@@ -92,7 +92,7 @@ def check_workers(patient: Patient) -> Iterator[Finding]:
             time.sleep(patient.clock.tick)
     except (RedisError, ValueError):
         raise Skip(_("This needs Redis.")) from None
-    fix = _("Run `ivy worker`, or restart Ivy. My log says why a worker ended.")
+    fix = _("Restart Ivy, or for tasks run `ivy worker`. My log says why a worker ended.")
     for lane, waiting in unserved.items():
         found = _("No worker serves the lane {lane}. Jobs waiting: {count}")
         yield (failed if waiting else warning)(found.format(lane=lane, count=waiting), fix)

@@ -41,7 +41,7 @@ def filed(tx: Tx, year: int | None = None) -> Sequence[Row]:
 def namesakes(tx: Tx, figures: Figures) -> Sequence[Row]:
     """Those of the same seller and number that are filed, or about to be."""
     query = select(invoices).filter_by(identity=figures.identity)
-    return tx.rows(query.where(invoices.c.state != Stage.ASKED))
+    return tx.rows(query.where(invoices.c.state != Stage.ASKED).order_by(invoices.c.id))
 
 
 def twin(tx: Tx, figures: Figures) -> Row | None:

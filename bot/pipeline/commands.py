@@ -156,14 +156,13 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
 
 
 def _stop(tx: Tx, row: Row, argument: str) -> str | None:
-    if argument and tasks.open_ones(tx) and argument.lower() not in ("all", "alle", "alles"):
-        if not (named := re.fullmatch(r"(?:task |auftrag )?#?(\d+)\.?", argument, re.IGNORECASE)):
-            return _("I stopped nothing. Use `/stop 3` for one task, or /stop for everything.")
-        number = named[1]
-        if (task := tasks.by_id(tx, int(number[:10]))) not in tasks.open_ones(tx):
+    if named := re.fullmatch(r"(?:task |auftrag )?#?(\d+)\.?", argument, re.IGNORECASE):
+        if (task := tasks.by_id(tx, int(named[1][:10]))) not in tasks.open_ones(tx):
             return _("Task #{id} is not running.").format(id=task.id)
         team.stop(tx, task)
         return None
+    if argument.lower() not in ("", "all", "alle", "alles") and tasks.open_ones(tx):
+        return _("I stopped nothing. Use `/stop 3` for one task, or /stop for everything.")
     for task in (running := tasks.open_ones(tx)):
         team.stop(tx, task)
     night_stopped = not running and shift.call_off(tx)

@@ -77,7 +77,8 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
     with call.run.write() as tx:
         rows = records.filed(tx, year)
         if not (csv and rows):
-            return _listing(rows, tx.rows(select(invoices).filter_by(state=Stage.ASKED)))
+            asked = select(invoices).filter_by(state=Stage.ASKED).order_by(invoices.c.id)
+            return _listing(rows, tx.rows(asked))
         name = f"invoices-{year}.csv" if year else "invoices.csv"
         columns = {"name": name, "media_type": "text/csv", "outside": True}
         file_id = tx.insert(files, at=tx.now, content=export.as_csv(rows), **columns)
@@ -135,7 +136,7 @@ async def _take(call: Call, file: Row, correction: Correction | None) -> Result:
 
 def _owners_words(tx: Tx, call: Call) -> str:
     typed = select(inbox.c.text).filter_by(run_id=call.run.id, outside=False)
-    return "\n".join(row.text for row in tx.rows(typed))
+    return "\n".join(row.text for row in tx.rows(typed.order_by(inbox.c.id)))
 
 
 def _occasion(call: Call, file_id: int) -> Occasion:

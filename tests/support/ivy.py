@@ -123,7 +123,8 @@ class Ivy:
 
     def rows(self, table, **equal):
         with self.core.read() as tx:
-            return tx.rows(select(tables.metadata.tables[table]).filter_by(**equal))
+            found = tables.metadata.tables[table]
+            return tx.rows(select(found).filter_by(**equal).order_by(*found.primary_key))
 
     def redis(self):
         return redis.Redis.from_url(redis_url(self.home, self.core.settings))

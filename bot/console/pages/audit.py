@@ -24,7 +24,7 @@ _ACTORS = {
     "guard": _ACTOR == "guard",
     "clock": or_(_ACTOR == "clock", *map(_ACTOR.like, ("routine:%", "job:%"))),
 }
-_HOUSEKEEPING = audit.c.event.in_(("job_done", "episode_read", "open_work_checked")) | (
+_HOUSEKEEPING = audit.c.event.in_(("queued", "job_done", "episode_read", "open_work_checked")) | (
     _ACTOR == "judge"
 )
 

@@ -125,6 +125,8 @@ def _without_row(ref: str) -> str:
     kind, _colon, rest = ref.partition(":")
     named = {
         "ivy": "Ivy",
+        "setup": f"{_('Set-up')}: {rest}",
+        "identity": rest,
         "mail": _("A mail in your mailbox"),
         "channel": channel_name(rest),
         "agent": words.agent(rest),
