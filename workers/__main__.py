@@ -16,6 +16,7 @@ try:
     core = Core(Home.locate(), SystemClock())
     logs.configure(core.settings)
     sentry.start(core.settings)
+    core.require_current_schema()
     serve(core, [*map(Lane, sys.argv[1:] or Lane)])
 except Problem as problem:
     sys.exit(str(problem))

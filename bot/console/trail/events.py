@@ -146,6 +146,7 @@ def by_topic() -> dict[str, dict[str, str]]:
             "quarantine_lifted": _("quarantine lifted"),
             "paused": _("Ivy paused"),
             "resumed": _("Ivy resumed"),
+            "backed_up": _("backup made"),
             "restored": _("backup restored"),
             "configured": _("set up"),
             "disconnected": _("disconnected"),
