@@ -11,7 +11,7 @@ from config.i18n import _, moment
 from config.tables import files, outbox
 from config.tables import parts as parts_table
 from guard import approvals, budget, parts, reports, storage
-from guard.exits import Channel, File, Text, Writer
+from guard.exits import Channel, File, Reconciler, Text, Writer
 from guard.outbox import post
 from guard.outcomes import (
     Accepted,
@@ -149,8 +149,8 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
             return Delivered()
         case Uncertain(why) if write.repeatable:
             return TryLater(why)
-        case Uncertain():
-            return Delivered("reconciled") if await writer.has_arrived(write) else attempt
+        case Uncertain() if isinstance(writer, Reconciler) and await writer.has_arrived(write):
+            return Delivered("reconciled")
         case _:
             return attempt
 

@@ -1,7 +1,7 @@
 """What the guard needs of a channel or an outside writer. Only the guard calls these."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from guard.outcomes import Attempt
 from guard.payloads import Button, Message, Write
@@ -62,6 +62,11 @@ class Channel(Protocol):
 
 class Writer(Protocol):
     async def perform(self, write: Write) -> Attempt: ...
+
+
+@runtime_checkable
+class Reconciler(Protocol):
+    """A writer that can look afterwards. It is asked only about writes that are not repeatable."""
 
     async def has_arrived(self, write: Write) -> bool:
         """True only on proof that an uncertain write took effect."""
