@@ -3,7 +3,9 @@
 from benchmarks import history
 from config.tables import charges
 from tests.support.browser import HOSTILE
+from tests.support.mail import letter
 from tests.support.waiting import until
+from tests.test_inbox_pass import look, rule, start
 
 
 async def test_an_entry_is_found_traced_corrected_rated_and_forgotten(ivy, model, room):
@@ -28,7 +30,14 @@ async def test_an_entry_is_found_traced_corrected_rated_and_forgotten(ivy, model
     chain = page.locator(".entries").first.get_by_role("link")
     assert await chain.all_inner_texts() == [corrected, said]
 
-    for label in ("👎 Not good", "No longer holds", "Restore"):
+    await room.open("memory")
+    await page.get_by_label("Kind of entry").select_option(ivy.rows("memories")[0].kind)
+    await page.get_by_label("Also what no longer holds").check()
+    await room.press("Search")
+    assert await page.locator(".entries a").all_inner_texts() == [corrected, said]
+    await room.press(corrected)
+
+    for label in ("👍 Good", "👎 Not good", "No longer holds", "Restore"):
         await room.press(label)
     assert [row.state for row in ivy.rows("memories")][:2] == ["superseded", "active"]
     assert [(row.subject, row.good) for row in ivy.rows("ratings")] == [("memory:2", False)]
@@ -46,6 +55,32 @@ async def test_an_entry_is_found_traced_corrected_rated_and_forgotten(ivy, model
     await room.open("memory?q=okapi")
     await room.press("Forget all about this…")
     assert "Forget this for good?" in await room.notice()
+
+
+async def test_a_correction_that_comes_too_late_is_not_lost(ivy, model, room):
+    model.will_call("remember", text="My dentist is Okapi")
+    await ivy.say("My dentist is Okapi")
+    await room.open("entry?id=1")
+    await ivy.say("/memory correct 1 My dentist is Gnu")
+
+    await room.page.get_by_label("Put it right").fill("My dentist is Zebra")
+    await room.press("Correct")
+    assert "has been replaced by #2" in await room.notice()
+    await room.press("Correct")
+    assert [row.text for row in ivy.rows("memories", state="active")] == ["My dentist is Zebra"]
+
+
+async def test_a_raised_mail_leads_back_to_the_look_that_found_it(ivy, model, mail, room):
+    await start(ivy)
+    await rule(ivy, model, sender="school.example")
+    mail.deliver(letter("Fever", From="nurse@school.example"))
+    await look(ivy)
+    job = f"Background job #{ivy.rows('jobs', name='inbox')[-1].id}: Mail check"
+
+    for address in ("audit?event=mail_raised", "audit?q=Fever"):
+        await room.open(address)
+        await room.press("Why?")
+        assert job in await room.page.locator(".story h2").all_inner_texts()
 
 
 async def test_the_trail_says_why_a_mail_went_out_even_once_its_text_is_pruned(
@@ -68,6 +103,8 @@ async def test_the_trail_says_why_a_mail_went_out_even_once_its_text_is_pruned(
     await page.get_by_text("Filters").click()
     await page.get_by_label("Who acted").select_option("owner")
     await page.get_by_label("What happened").select_option("approved")
+    await page.get_by_label("Also housekeeping").check()
+    await page.get_by_label("First day").fill("2026-10-23")
     await page.get_by_label("Last day").fill("2026-10-23")
     await room.press("Search")
     assert await page.locator(".trail > li").count() == 1

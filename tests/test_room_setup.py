@@ -153,9 +153,9 @@ async def test_hostile_answers_are_refused_and_stay_in_their_fields(room, ivy):
     await room.open("setup?step=search")
     assert "hunter2" not in await room.page.content()
 
-    steps = dict.fromkeys(["model", "telegram", "whatsapp", "mail", "search", "feeds"], "")
-    steps |= dict.fromkeys(["timezone", "budget", "times"], "")
-    for step, choice in (steps | {"calendar": "caldav", "memory": "hosted"}).items():
+    plain = ("model", "telegram", "whatsapp", "mail", "search", "feeds", "timezone", "budget")
+    chosen = ("calendar:caldav", "calendar:ics", "memory:hosted", "model:ollama")
+    for step, _colon, choice in (each.partition(":") for each in (*plain, "times", *chosen)):
         await room.open(f"setup?step={step}")
         if choice:
             await room.page.locator("select").select_option(choice)

@@ -1,5 +1,7 @@
 """The control room's pages about Ivy's work: Today, approvals, tasks, runs and the outbox."""
 
+from urllib.parse import urlencode
+
 from playwright.async_api import expect
 
 from bot.console.newest import PAGE
@@ -8,6 +10,7 @@ from guard.payloads import Kind
 from tests.support.browser import HOSTILE
 from tests.support.mail import letter
 from tests.support.team import BRIEF, reject, will_delegate
+from tests.test_findings import file
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -79,8 +82,8 @@ async def test_a_draft_edited_in_place_needs_a_new_tap_and_goes_as_edited(room, 
 async def test_an_edit_keeps_thread_and_files_and_a_late_one_loses_nothing(room, ivy, model, mail):
     asked = mail.deliver(letter("Lunch", "Noon?"))
     model.will_say("Got it.")
-    file = {**ivy.telegram.upload(b"Soup"), "mime_type": "text/plain", "file_name": "menu.txt"}
-    await ivy.say(None, document=file)
+    menu = {**ivy.telegram.upload(b"Soup"), "mime_type": "text/plain", "file_name": "menu.txt"}
+    await ivy.say(None, document=menu)
     model.will_call("draft_email", to="", subject="", body="Yes.", reply_to=asked, files=[1])
     model.will_say("[done]")
     await ivy.say("Say yes")
@@ -108,6 +111,7 @@ async def test_a_task_is_answered_reviewed_downloaded_and_another_stopped(room, 
     pix, ada = will_delegate(model, brief=f"Goal: {MARKUP}. {BRIEF} {HOSTILE}"), model.agent("Ada")
     pix.will_call("ask_owner", question=HOSTILE)
     pix.will_call("write_file", path="<b>ü.csv", text="=1+1")
+    pix.will_call("write_file", path="notes.txt", text="Tea")
     pix.will_say("I wrote it.")
     ada.will_say(reject(HOSTILE))
     pix.will_say(f"Here it is. {HOSTILE}")
@@ -131,22 +135,63 @@ async def test_a_task_is_answered_reviewed_downloaded_and_another_stopped(room, 
     download = await started.value
     assert download.suggested_filename.endswith("ü.csv")
     assert (await download.path()).read_text().strip() == "'=1+1"
+    async with page.expect_download() as started:
+        await page.get_by_role("link", name="All in one zip file").click()
+    assert (await started.value).suggested_filename == "task-1.zip"
 
     will_delegate(model).will_call("ask_owner", question="Green or black?")
     await ivy.say("And a note on tea")
     await room.open("task?id=2")
-    other_tab = await page.locator("[action=stop-task]").evaluate(
+    other_tab = await page.locator("[action=answer-task]").evaluate(
         "form => Object.fromEntries(new FormData(form))"
     )
     await room.press("Stop this task")
     assert [task.state for task in ivy.rows("tasks")] == ["passed", "stopped"]
-    for path, why in (("stop-task", "is not running"), ("answer-task", "Green, please")):
-        form = {**other_tab, "answer": "Green, please"}
+    assert ivy.rows("inbox", channel="web")[-1].text == "/stop 2"
+    for path, why in (("command", "is not running"), ("answer-task", "Green, please")):
+        form = {**other_tab, "command": "stop 2", "answer": "Green, please"}
         origin = {"Origin": ivy.address.url.rstrip("/")}
         answer = await page.request.post(ivy.address.url + path, form=form, headers=origin)
         assert why in await answer.text()
     for path in ("task?id=9", "run?id=x", "deliverable?id=9"):
         assert (await page.request.get(ivy.address.url + path)).status == 404
+
+
+async def test_a_finding_that_no_chat_has_shown_is_decided_on_its_page(room, ivy):
+    for key in ("slow:cody:1", "slow:pix:1", "quarantine:agent:pix:1"):
+        file(ivy, key, HOSTILE)
+    for number, label in enumerate(("Dismiss", "Take it up", "Quarantine"), 1):
+        await room.open(f"task?id={number}")
+        await room.press(label)
+    assert [task.state for task in ivy.rows("tasks")] == ["dismissed", "accepted", "accepted"]
+    assert len(ivy.rows("quarantines")) == 1
+    await room.press("Lift")
+    assert ivy.rows("quarantines") == []
+
+
+async def test_no_page_turns_text_into_markdown_or_shows_a_pasted_key(room, ivy, model):
+    page, bait = room.page, "[trap](https://bait.test/) **trap**"
+    model.will_call_all(
+        ("set_reminder", {"text": bait, "in_minutes": 5}),
+        ("set_priorities", {"items": [f"{bait} {HOSTILE}"]}),
+        ("remember", {"text": bait}),
+        ("draft_email", {"to": "ines@example.com", "subject": bait, "body": bait}),
+    )
+    model.will_say("[done]")
+    await ivy.say(f"{model.key} {bait}")
+    await ivy.later(minutes=5)
+    file(ivy, "slow:pix:1", bait)
+
+    lists = ("today", "approvals", "tasks", "memory", "runs", "outbox", "audit")
+    for path in (*lists, "task?id=1", "entry?id=1", "run?id=1", "why?ref=approval:1"):
+        await room.open(path)
+        assert bait in await page.locator("main").text_content(), path
+        assert await page.locator("a, strong").get_by_text("trap", exact=True).count() == 0, path
+        assert model.key not in await page.content(), path
+
+    names = ("q", "kind", "agent", "outcome", "event", "actor", "days", "ref", "step", "file", "id")
+    for path in (*lists, "costs", "why", "setup", "identity", "task", "entry", "run"):
+        await room.open(f"{path}?{urlencode(dict.fromkeys(names, HOSTILE))}")
 
 
 async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotten(room, ivy, model):
@@ -173,7 +218,9 @@ async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotte
     await room.press("Done")
     assert [firing.state for firing in ivy.rows("firings")] == ["done"]
     await room.press("Look and decide")
-    assert await page.get_by_role("link", name="Download the file").count() == 1
+    async with page.expect_download() as started:
+        await page.get_by_role("link", name="Download the file").click()
+    assert (await started.value).suggested_filename == "draft.eml"
 
     await room.open("runs")
     await page.get_by_label("Agent").select_option("ivy")
@@ -197,3 +244,12 @@ async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotte
     for path in ("today", "approvals", "runs", "run?id=1", "outbox?before=9"):
         await room.open(path)
         assert MARKUP not in await room.text() or path == "today"  # The reminder stays.
+
+
+async def test_today_shows_the_window_of_whatsapp(room, ivy, whatsapp):
+    await ivy.say("/help")
+    await room.open("today")
+    assert "window open until" in await room.text()
+    await ivy.later(hours=25)
+    await room.open("today")
+    assert "window shut until you write there" in await room.text()

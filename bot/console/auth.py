@@ -2,7 +2,6 @@
 
 import hmac
 import ipaddress
-from collections import deque
 from datetime import datetime, timedelta
 
 from aiohttp import web
@@ -30,18 +29,20 @@ class Door:
     def __init__(self, core: Core) -> None:
         self._core = core
         # One count for everybody: behind a tunnel or a proxy all callers have the same address.
-        self._wrong: deque[datetime] = deque(maxlen=MOST_WRONG_TOKENS)
+        # A repeat is no guess, or a scraper with last week's token would keep the owner out.
+        self._wrong: dict[int, datetime] = {}
 
     def is_barred(self) -> bool:
         """While it is, no token is looked at. Cookies still work."""
-        full = len(self._wrong) == MOST_WRONG_TOKENS
-        return full and self._core.clock.now() - self._wrong[0] < COUNTED_FOR
+        since = self._core.clock.now() - COUNTED_FOR
+        self._wrong = {guess: at for guess, at in self._wrong.items() if at > since}
+        return len(self._wrong) >= MOST_WRONG_TOKENS
 
     def takes(self, token: str) -> bool:
         if not token or self.is_barred():
             return False
         if not (right := _same(token, secret(self._core.settings.web_token))):
-            self._wrong.append(self._core.clock.now())
+            self._wrong.setdefault(hash(token), self._core.clock.now())
         return right
 
 
@@ -87,6 +88,9 @@ def is_own_host(settings: Settings, request: web.Request) -> bool:
 
 def is_from_own_page(settings: Settings, request: web.Request) -> bool:
     """Browsers send cookies to every port of a host, so SameSite alone is not enough."""
+    is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+    if is_foreign and request.headers.get("Sec-Fetch-Dest") != "document":
+        return False  # A picture has no Origin, yet could use up the login attempts.
     if (origin := request.headers.get("Origin")) is None:
         return request.method in ("GET", "HEAD") or not request.cookies
     public = settings.public_url

@@ -18,6 +18,7 @@ from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import outbox
+from config.text import storable
 from guard import approvals, pause
 from guard.payloads import Message, fingerprint, message_of
 
@@ -131,8 +132,7 @@ def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.Route
 
     async def submit(request: web.Request) -> web.Response:
         room = request.app[ROOM]
-        sent = (await request.post()).items()
-        fields = {name: str(value).replace("\r\n", "\n") for name, value in sent}
+        fields = await fields_of(request)
         if not auth.is_form_key(room.core, fields.get("key", "")):
             raise web.HTTPForbidden(text=_("This page is out of date. Reload it and try again."))
         form = Form(room.core, fields)
@@ -148,6 +148,14 @@ def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.Route
         return web.Response(status=303, headers={"Location": f".{following}"})
 
     return web.post(f"/{path}", submit)
+
+
+async def fields_of(request: web.Request) -> Query:
+    try:
+        sent = (await request.post()).items()
+    except (ValueError, LookupError):
+        raise web.HTTPBadRequest(text="Send the form URL-encoded, in UTF-8.") from None
+    return {name: storable(str(value)).replace("\r\n", "\n") for name, value in sent}
 
 
 def number_in(query: Query | Form, name: str = "id") -> int:

@@ -72,7 +72,7 @@ async def _admit(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 
 async def _log_in(request: web.Request) -> web.Response:
-    return _let_in(request, str((await request.post()).get("token", "")))
+    return _let_in(request, (await frame.fields_of(request)).get("token", ""))
 
 
 def _let_in(request: web.Request, token: str) -> web.Response:

@@ -9,6 +9,7 @@ from yarl import URL
 
 from config import i18n
 from config.core import Core
+from guard.secrets import redact
 
 
 def environment(core: Core, to_html: Callable[[str], str]) -> Environment:
@@ -25,6 +26,7 @@ def environment(core: Core, to_html: Callable[[str], str]) -> Environment:
     templates.globals["unique"] = lambda: secrets.token_hex(8)
     templates.filters |= {
         "markdown": lambda text: Markup(to_html(text)),
+        "screened": lambda text: redact(text, core.settings),
         "moment": lambda at: i18n.moment(at.astimezone(core.settings.timezone)),
         "time": lambda at: f"{at.astimezone(core.settings.timezone):%H:%M}",
         "day": i18n.day,

@@ -17,7 +17,6 @@ from config.core import Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES, STANCES, Home, template
 from config.i18n import _, number
-from config.text import storable
 from guard import audit
 from guard.payloads import fingerprint
 
@@ -98,7 +97,7 @@ async def _begin(form: Form) -> None:
 
 async def _save(form: Form) -> str:
     home = form.core.home
-    name, text = _checked(home, form["file"]), storable(form["text"]).rstrip()
+    name, text = _checked(home, form["file"]), form["text"].rstrip()
     present = File(name, home.read(name))
     if present.version != form["version"] and present.text.rstrip() != text:
         raise Problem(

@@ -79,13 +79,19 @@ def _entry(tx: Tx, query: Query) -> dict[str, Any]:
 
 async def _correct(form: Form) -> None:
     entry_id = frame.number_in(form)
+    before = _successor(form, entry_id)
     form.say(f"/memory correct {entry_id} {form['text']}")
-    with form.core.read() as tx:
-        entry = tx.find(memories, id=entry_id)
-    if entry and entry.replaced_by:
-        form.back = f"entry?id={entry.replaced_by}"
+    after, is_repeat = _successor(form, entry_id), not form.notice.answers
+    if after and (after != before or is_repeat):
+        form.back = f"entry?id={after}"
     else:
         form.notice.is_problem, form.notice.typed = True, form.fields
+
+
+def _successor(form: Form, entry_id: int) -> int | None:
+    with form.core.read() as tx:
+        entry = tx.find(memories, id=entry_id)
+    return entry.replaced_by if entry else None
 
 
 ROUTES = [

@@ -1,6 +1,5 @@
 """Everything that was to leave Ivy, with its outcome and the reason for it."""
 
-from functools import partial
 from typing import Any
 
 from sqlalchemy import select
@@ -8,7 +7,6 @@ from sqlalchemy import select
 from bot.console import frame, newest, words
 from config.core import Row, Tx
 from config.tables import approvals, outbox
-from guard import secrets
 from guard.outcomes import State
 from guard.payloads import Message, message_of
 from guard.text import literal
@@ -35,7 +33,6 @@ def _outbox(tx: Tx, query: frame.Query) -> dict[str, Any]:
         "chosen": chosen,
         "rows": [(row, heading(row)) for row in rows],
         "before": before,
-        "screened": partial(secrets.redact, settings=tx.settings),
     }
 
 

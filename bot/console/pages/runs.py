@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from sqlalchemy import func, select
@@ -18,7 +17,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.tables import charges, messages, runs, tool_calls
 from config.text import storable
-from guard import budget, secrets
+from guard import budget
 
 _RUNNING = "running"
 _OUTCOME = func.coalesce(runs.c.outcome, _RUNNING)
@@ -67,7 +66,6 @@ def _run(tx: Tx, query: frame.Query) -> dict[str, Any]:
         "steps": transcript.of_run(tx, run.id),
         "outcomes": {call.result_id: call.outcome for call in calls},
         "arguments": _arguments,
-        "screened": partial(secrets.redact, settings=tx.settings),
     }
 
 

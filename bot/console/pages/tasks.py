@@ -8,9 +8,9 @@ from aiohttp import web
 from sqlalchemy import func, select
 
 from bot.console import frame, newest, words
-from bot.oversight import findings
+from bot.oversight import findings, quarantine
 from bot.pipeline.intake import LONGEST_INPUT
-from bot.team import closing, commands, costs, lessons, tasks
+from bot.team import closing, costs, lessons, tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, number
@@ -58,7 +58,7 @@ def _task(tx: Tx, query: frame.Query) -> dict[str, Any]:
         **_summary(tx, task),
         "words": words,
         "is_open": task in tasks.open_ones(tx),
-        "buttons": findings.buttons(task),
+        "commands": _commands(tx, task),
         "report": secrets.redact(work, tx.settings),
         "files": tx.rows(made.where(_IS_MADE).order_by(task_files.c.path)),
         "archive_id": closed.payload.get("file_id") if closed else None,
@@ -67,14 +67,12 @@ def _task(tx: Tx, query: frame.Query) -> dict[str, Any]:
     }
 
 
-async def _stop(form: frame.Form) -> str:
-    """Not by way of `/stop 3`, which stops everything else if no task is open any more."""
-    with form.core.write() as tx:
-        task = tasks.by_id(tx, frame.number_in(form))
-        if task not in tasks.open_ones(tx):
-            raise Problem(_("Task #{id} is not running.").format(id=task.id))
-        commands.stop(tx, task)
-    return _("You stopped it.")
+def _commands(tx: Tx, task: Row) -> dict[str, str]:
+    """By label. A finding's own buttons work only once a chat has shown them."""
+    if any(each.task_id == task.id for each in quarantine.every(tx)):
+        return {_("Lift"): f"tasks lift {task.id}"}
+    verbs = zip(findings.buttons(task), ("accept", "dismiss"), strict=False)
+    return {button.label: f"tasks {verb} {task.id}" for button, verb in verbs}
 
 
 async def _answer(form: frame.Form) -> None:
@@ -107,7 +105,6 @@ async def _deliverable(request: web.Request) -> web.Response:
 ROUTES = [
     frame.page("tasks", _board),
     frame.page("task", _task, section="tasks"),
-    frame.action("stop-task", _stop),
     frame.action("answer-task", _answer),
     web.get("/deliverable", _deliverable),
 ]

@@ -35,7 +35,12 @@ def _actor(code: str) -> str:
     kind, colon, _rest = code.partition(":")
     if colon:
         return actors()[through.get(kind, "clock" if kind in ("routine", "job") else "ivy")]
-    others = {"judge": _("The judge"), "heartbeat": words.agent("inbox")}
+    others = {
+        "judge": _("The judge"),
+        "heartbeat": words.agent("inbox"),
+        "restore": _("A restore"),
+        "folder": _("The skills folder"),
+    }
     return (actors() | others).get(code) or words.target(code) or words.agent(code)
 
 
