@@ -4,7 +4,7 @@ import shlex
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from config import database, instance
 from config.errors import Problem
@@ -17,17 +17,28 @@ _RESTORING = "data/restoring"
 
 def bring_up_to_date(engine: Engine, home: Home, settings: Settings, now: datetime) -> None:
     refuse_half_restored(home)
-    if (found := _known_revision(engine, home, settings)) == database.revisions()[-1]:
+    with database.explained(engine), engine.connect() as connection:
+        found = known_revision(connection, home, settings)
+    if found == database.revisions()[-1]:
         return
     if found:
-        from config.backup import making
-
         if instance.address(home):
             raise Problem(_("An older Ivy is still running on this data. Stop it first."))
-        file = making.new_file(home, settings, "before-migration", now)
-        making.make(home, settings, file, now)
+        _back_up(home, settings, now)
     with database.explained(engine), database.writing(engine) as connection:
         database.migrate(connection)
+
+
+def _back_up(home: Home, settings: Settings, now: datetime) -> None:
+    """A service repeats a start whose migration fails, which must not fill the disk with copies."""
+    from config.backup import making
+
+    occasion = "before-migration"
+    file = making.new_file(home, settings, occasion, now)
+    made = making.make(home, settings, file, now)
+    for path, its in making.existing(home, settings, made.instance, occasion):
+        if path != file and its.checksums == made.checksums:
+            path.unlink()
 
 
 def require_current(engine: Engine) -> None:
@@ -56,14 +67,14 @@ def refuse_half_restored(home: Home) -> None:
         raise Problem(text.format(file=shlex.quote(file)))
 
 
-def _known_revision(engine: Engine, home: Home, settings: Settings) -> str | None:
-    with database.explained(engine), engine.connect() as connection:
-        found = database.revision(connection)
+def known_revision(connection: Connection, home: Home, settings: Settings) -> str | None:
+    """Raises Problem, with the way back, if a newer Ivy wrote the database."""
+    found = database.revision(connection)
     if found is None or found in database.revisions():
         return found
     from config.backup import making
 
-    saved = making.existing(home, settings)
+    saved = making.existing(home, settings, making.instance_of(connection))
     fitting = (str(path) for path, its in saved if its.revision in database.revisions())
     text = _(
         "A newer Ivy wrote this database. Install that version again, or go back to the data "

@@ -207,6 +207,50 @@ async def test_files_go_back_and_secrets_stay_at_home(process, home, clock, tmp_
     assert "context/new.md" in archive.verify(before).home_files
 
 
+def test_a_secret_that_stays_keeps_its_server(home, clock, tmp_path):
+    def connect(to, host):
+        values = {
+            "IVY_MAIL_ADDRESS": f"me@{host}",
+            "IVY_MAIL_IMAP_URL": f"imaps://{host}",
+            "IVY_MAIL_PASSWORD": f"for-{host}",
+            "OPENAI_API_BASE": f"https://{host}",
+            "OPENAI_API_KEY": f"for-{host}",
+        }
+        env_file.update(to, values)
+        return values
+
+    add_todo(home, clock, "first")
+    old = connect(home, "old.example")
+    file = back_up(home, clock, tmp_path / "backup.zip")
+    new = connect(home, "new.example")
+    (fresh := Home(tmp_path / "fresh")).prepare()
+    env_file.update(fresh, {name: old[name] for name in ("IVY_MAIL_PASSWORD", "OPENAI_API_KEY")})
+
+    for place, expected in ((home, new), (fresh, old)):
+        restoring.restore(place, file, clock.now())
+        assert expected.items() <= env_file.read(place).items()
+
+
+def test_data_that_lives_elsewhere_is_restored_there(home, clock, tmp_path):
+    env_file.update(home, {"IVY_DATABASE_URL": None})
+    add_todo(home, clock, "first")
+    file = back_up(home, clock, tmp_path / "backup.zip")
+    home.data.symlink_to(disk := home.data.rename(tmp_path / "larger-disk"))
+
+    before = restoring.restore(home, file, clock.now()).state_before
+
+    assert (home.data.resolve(), todos(home, clock)) == (disk, ["first"])
+    assert archive.verify(before).home_files == archive.verify(file).home_files
+
+    (named := tmp_path / "named.db").write_bytes(damage := b"A disk has had a bad day." * 100)
+    env_file.update(home, {"IVY_DATABASE_URL": f"sqlite:///{named}"})
+
+    restoring.restore(home, file, clock.now())
+
+    assert todos(home, clock) == ["first"]
+    assert [path.read_bytes() for path in home.path.glob("backups/damaged-*/*.db")] == [damage]
+
+
 def test_a_bad_file_is_refused_before_anything_is_touched(home, clock, tmp_path):
     add_todo(home, clock, "first")
     good, bad = back_up(home, clock, tmp_path / "good.zip"), tmp_path / "bad.zip"
@@ -256,19 +300,29 @@ def test_after_a_restore_that_was_cut_off_nothing_opens_until_it_is_repeated(
 
 
 @pytest.mark.databases
-def test_a_backup_precedes_a_migration_and_is_migrated_when_restored(home, clock):
+def test_a_backup_precedes_a_migration_and_is_migrated_when_restored(
+    home, clock, tmp_path, monkeypatch
+):
     settings, (*_older, previous, own) = contents.settings_of(home), database.revisions()
     with database.connected(home, settings) as engine, database.writing(engine) as connection:
         database.migrate(connection, previous)
+        connection.execute(tables.marks.insert().values(name="instance", value="this"))
     with closing(Core(home, clock)) as worker, pytest.raises(Problem, match=f"needs {own}"):
         worker.require_current_schema()
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "migrate", lambda connection: sys.exit())
+        with pytest.raises(SystemExit):  # Each such start must not leave a further copy.
+            Core.open(home, clock)
 
     with closing(Core.open(home, clock)) as core, core.write() as tx:
         core.require_current_schema()
         tx.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
 
-    [(file, manifest)] = making.existing(home, settings, "before-migration")
+    [(file, manifest)] = making.existing(home, settings, None, "before-migration")
     assert manifest.revision == previous
+    clock.advance(hours=1)
+    Core.open(other := Home(tmp_path / "other"), clock).close()
+    back_up(other, clock, file.with_name("manual-of-another-ivy.zip"))
     with pytest.raises(Problem, match=f"A newer Ivy wrote .*`ivy restore {file}`"):
         Core.open(home, clock)
     restoring.restore(home, file, clock.now())

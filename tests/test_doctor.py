@@ -15,7 +15,6 @@ from bot.doctor import offline, online
 from bot.doctor.patient import Patient
 from bot.team import sandbox
 from config import env_file
-from config.backup import making
 from config.core import Core
 from config.home import Home
 from config.settings import Settings
@@ -23,6 +22,7 @@ from guard import outbox, pause
 from guard.payloads import Kind, Message
 from tests.support.caldav import Radicale
 from tests.support.waiting import until
+from tests.test_backup import back_up
 
 EMPTY_CALENDAR = "BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:test\nEND:VCALENDAR\n"
 
@@ -150,7 +150,7 @@ def test_permissions_agents_skills_servers_disk_and_pause(home, clock, monkeypat
     ("revision", "status", "words"),
     [
         ("0001", "ok", "migrates it"),
-        ("9999", "failed", "ivy rollback"),
+        ("9999", "failed", "from before it: `ivy restore FILE`"),
         (None, "failed", "restore"),
     ],
 )
@@ -283,10 +283,11 @@ async def test_redis_workers_stuck_messages_and_backups(redis_installed, home, c
     with closing(Core.open(home, clock)) as core, core.write() as tx:
         outbox.post(tx, "test", Kind.RESULT, Message(text="Hello"))
         jobs.add(tx, "task:1", jobs.TASK)
-    making.make(
-        home, core.settings, making.new_file(home, core.settings, "nightly", tx.now), tx.now
-    )
+    (home.workspace / "link").symlink_to(tmp_path)
+    back_up(home, clock, home.path / "backups/nightly-1.zip")
     clock.advance(days=3)
+    Core.open(other := Home(tmp_path / "other"), clock).close()
+    back_up(other, clock, home.path / "backups/nightly-2.zip")
     careless = "--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru"
     async with own_redis(tmp_path, *careless) as url:
         env_file.update(home, {"IVY_REDIS_URL": url, "IVY_WEB_PORT": "0"})
@@ -301,6 +302,7 @@ async def test_redis_workers_stuck_messages_and_backups(redis_installed, home, c
     assert "Stuck on the way out: 1" in report["messages"]
     assert "backup" in report.having("warning")
     assert "The last backup is from Fri 23 Oct" in report["backup"]
+    assert "workspace/link" in report["backup"]
 
 
 async def test_the_command_and_the_start(home, process):

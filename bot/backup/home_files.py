@@ -3,7 +3,7 @@
 import os
 import shutil
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,20 @@ from config.home import Home
 
 # They say where this home keeps its data, whichever home the backup came from.
 _OF_THIS_HOME = ("IVY_DATABASE_URL", "IVY_REDIS_URL", "IVY_BACKUP_FOLDER")
+# A secret, and the settings that say to which server it goes and whose account it opens.
+_CONNECTIONS = {
+    "model_api_key": "model model_fast model_deep model_fallback model_api_base",
+    "embedding_api_key": "embedding_model embedding_api_base",
+    "telegram_token": "telegram_owner telegram_api_url",
+    "twilio_auth_token": (
+        "twilio_account_sid twilio_api_url whatsapp_from whatsapp_owner whatsapp_template "
+        "public_url"
+    ),
+    "mail_password": "mail_address mail_user mail_imap_url mail_smtp_url",
+    "caldav_password": "caldav_url caldav_user",
+    "google_refresh_token": "google_client_id google_calendar google_api_url",
+    "search_key": "search_provider search_url",
+}
 
 
 def unpack(file: Path, wanted: Manifest, present: Manifest, folder: Path) -> None:
@@ -59,7 +73,7 @@ def _make_folders(home: Home, path: Path) -> None:
     """Nothing is written through a link, which may lead anywhere."""
     if path != home.path:
         _make_folders(home, path.parent)
-        if path.is_symlink():
+        if contents.is_link(home, path):
             path.unlink()
         path.mkdir(mode=0o700, exist_ok=True)
 
@@ -67,6 +81,17 @@ def _make_folders(home: Home, path: Path) -> None:
 def _put_back_settings(home: Home, saved: dict[str, str]) -> None:
     present = env_file.read(home)
     names = {**saved, **present}
-    staying = (*contents.secret_names(present), *_OF_THIS_HOME)
+    staying = (*contents.secret_names(present), *_connected(present), *_OF_THIS_HOME)
     differing = (name for name in names if saved.get(name) != present.get(name))
     env_file.update(home, {name: saved.get(name) for name in differing if name not in staying})
+
+
+def _connected(present: dict[str, str]) -> Iterator[str]:
+    """A secret that stays keeps its server. The backup's server must not be sent a newer key."""
+    given = {name for name, value in {**present, **os.environ}.items() if value}
+    for secret, fields in _CONNECTIONS.items():
+        names = [f"IVY_{field.upper()}" for field in fields.split()]
+        if f"IVY_{secret.upper()}" in given and given.intersection(names):
+            yield from names
+    keys = (name for name in given if name.endswith("_API_KEY") and not name.startswith("IVY_"))
+    yield from given.intersection(f"{key.removesuffix('KEY')}BASE" for key in keys)

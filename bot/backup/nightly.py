@@ -68,8 +68,7 @@ def _make_and_rotate(core: Core) -> None:
     home, settings, now = core.home, core.settings, core.clock.now()
     file = making.new_file(home, settings, "nightly", now)
     instance = making.make(home, settings, file, now).instance
-    nightly = making.existing(home, settings, "nightly")
-    # Two instances may share a folder.
-    earlier = [path for path, its in nightly if its.instance == instance and path != file]
+    nightly = making.existing(home, settings, instance, "nightly")
+    earlier = [path for path, _manifest in nightly if path != file]
     for path in earlier[settings.backup_keep - 1 :]:
         path.unlink()

@@ -1,5 +1,6 @@
 """Going back to a backup. All is prepared aside, and Ivy stays shut until all of it is in."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -90,7 +91,9 @@ def _save_present(place: Place) -> tuple[Path, Manifest]:
     except making.DamagedDatabase:
         kept = making.new_file(place.home, place.settings, "damaged", place.now).with_suffix("")
         kept.mkdir(mode=0o700, exist_ok=True)
-        for path in place.home.data.glob("ivy.db*"):
+        with database.connected(place.home, place.settings) as engine:
+            files = [f"{engine.url.database}{ending}" for ending in ("", "-wal", "-shm")]
+        for path in filter(os.path.exists, files):
             shutil.move(path, kept)
         return place.back_up("before-restore")
     if present.instance and "forgettings" in present.rows:

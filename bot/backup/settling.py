@@ -17,7 +17,7 @@ from bot.pipeline import conversation, queue
 from bot.pipeline.incoming import InputState
 from bot.routines import register
 from bot.team import closing, tasks
-from config import tables
+from config import mark_names, tables
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables import changes, commitments, inbox, marks
@@ -32,7 +32,7 @@ _REASON = "restored"
 _MOST_LINES = 15
 _EXCERPT = 100
 # How far mail, calendars and reminders had been looked at. Without them, a look starts from now.
-_CURSORS = ("inbox_cursor", "calendar_horizon:", "overdue_judged_up_to")
+_CURSORS = (mark_names.INBOX_CURSOR, mark_names.CALENDAR_HORIZON, mark_names.OVERDUE_JUDGED_UP_TO)
 
 
 def set_aside(tx: Tx, made_at: datetime) -> list[str]:
@@ -99,7 +99,7 @@ def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
 
 
 def _start_from_now(tx: Tx) -> None:
-    tx.set_mark("briefed_until", tx.now.isoformat())
+    tx.set_mark(mark_names.BRIEFED_UNTIL, tx.now.isoformat())
     tx.set_mark(nightly.FAILING, None)
     weekly.for_briefing(tx, evening=False)  # Taking the report is what marks it as given.
     for prefix in _CURSORS:

@@ -29,6 +29,7 @@ from guard.outcomes import Hold, State
 
 _STUCK_AFTER = timedelta(minutes=10)
 _BACKUP_IS_OLD = timedelta(days=2)
+_MOST_NAMES = 20
 _RECENT = timedelta(days=1)
 _TICKS_FOR_A_WORKER_TO_START = 10
 
@@ -170,11 +171,18 @@ def check_integrity(patient: Patient) -> Iterator[Finding]:
 def check_backup(patient: Patient) -> Iterator[Finding]:
     home, settings = patient.home, patient.settings
     fix = _("Run `ivy backup`. The nightly one needs IVY_BACKUP_TIME, and Ivy running.")
-    if not (backups := making.existing(home, settings)):
+    instance = None
+    if patient.is_readable:
+        with patient.read() as tx:
+            instance = making.instance_of(tx.connection)
+    if not (backups := making.existing(home, settings, instance)):
         found = _("There is no backup in {path}.")
         yield warning(found.format(path=contents.folder(home, settings)), fix)
         return
     _file, newest = backups[0]
     last = newest.made_at.astimezone(settings.timezone)
     found = _("The last backup is from {time}.").format(time=moment(last))
+    if newest.skipped:  # Nobody reads what the nightly one leaves out.
+        text = _("Left out, as links or for their names: {names}")
+        found += f" {text.format(names=', '.join(newest.skipped[:_MOST_NAMES]))}"
     yield ok(found) if patient.clock.now() - last < _BACKUP_IS_OLD else warning(found, fix)

@@ -61,7 +61,7 @@ class Patient:
             if url.get_backend_name() == "sqlite" and not Path(url.database or "").exists():
                 return None
             with self.engine.connect() as connection:
-                return database.revision(connection)
+                return schema.known_revision(connection, self.home, self.settings)
         except Problem as problem:
             return failed(_("I cannot open the database."), problem)
         except DBAPIError as error:
@@ -84,17 +84,12 @@ class Patient:
 
 
 def check_database(patient: Patient) -> Iterator[Finding]:
-    revision, known = patient.revision, database.revisions()
+    revision = patient.revision
     if isinstance(revision, Finding):
         yield revision
     elif revision is None:
         yield ok(_("There is none yet. The first start makes it."))
-    elif revision not in known:
-        yield failed(
-            _("A newer Ivy wrote this database."),
-            _("Install that version again, or go back with `ivy rollback` or `ivy restore FILE`."),
-        )
-    elif revision != known[-1]:
+    elif not patient.is_readable:
         yield ok(_("It is from an older Ivy. The next start backs it up and migrates it."))
     else:
         yield ok(_("{kind}, up to date.").format(kind=patient.engine.dialect.name))

@@ -56,10 +56,15 @@ def walk(home: Home, settings: Settings) -> Iterator[Path]:
             if path.name.startswith(archive.UNFINISHED) or _is_backup(path):
                 continue
             yield path
-            if path.is_dir() and not path.is_symlink():
+            if path.is_dir() and not is_link(home, path):
                 yield from below(path)
 
     return below(home.path)
+
+
+def is_link(home: Home, path: Path) -> bool:
+    """`data/` counts as a folder wherever it leads, since the database is in it."""
+    return path != home.data and path.is_symlink()
 
 
 def _is_backup(path: Path) -> bool:

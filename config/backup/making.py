@@ -14,10 +14,10 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Connection, Engine, select
 from sqlalchemy.exc import DatabaseError
 
-from config import database, env_file
+from config import database, env_file, mark_names
 from config.backup import archive, contents, rows
 from config.backup.archive import DATABASE, HOME, MANIFEST, UNFINISHED, Manifest
 from config.errors import Problem
@@ -28,7 +28,7 @@ from config.tables import marks
 from config.versions import ROOT
 
 _ABANDONED_AFTER_SECONDS = 12 * 3600
-_SECRET_MARKS = ("media_link_key",)  # Made anew when missing.
+_SECRET_MARKS = (mark_names.MEDIA_LINK_KEY,)  # Made anew when missing.
 _SQLITE_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -43,11 +43,18 @@ def new_file(home: Home, settings: Settings, occasion: str, now: datetime) -> Pa
     return next(path for path in paths if not os.path.lexists(path))
 
 
-def existing(home: Home, settings: Settings, occasion: str = "*") -> list[tuple[Path, Manifest]]:
-    """Newest first."""
+def instance_of(connection: Connection) -> str | None:
+    return connection.scalar(select(marks.c.value).filter_by(name="instance"))
+
+
+def existing(
+    home: Home, settings: Settings, instance: str | None, occasion: str = "*"
+) -> list[tuple[Path, Manifest]]:
+    """Newest first. Two instances may share a folder, so only those of one, if it is known."""
     paths = sorted(contents.folder(home, settings).glob(f"{occasion}-*.zip"), reverse=True)
     found = [(path, manifest) for path in paths if (manifest := archive.peek(path))]
-    return sorted(found, key=lambda each: each[1].made_at, reverse=True)
+    own = [(path, its) for path, its in found if instance in (None, its.instance)]
+    return sorted(own, key=lambda each: each[1].made_at, reverse=True)
 
 
 def make(
@@ -98,7 +105,7 @@ def _snapshot(engine: Engine, file: Path, now: datetime, secrets: bool) -> Manif
                 raise _damaged(verdict)
             if revision and not secrets:
                 copy.execute(marks.delete().where(marks.c.name.in_(_SECRET_MARKS)))
-            instance = revision and copy.scalar(select(marks.c.value).filter_by(name="instance"))
+            instance = revision and instance_of(copy)
             counts = rows.counts(copy)
     except DatabaseError as error:
         if getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_DAMAGE):
@@ -143,7 +150,9 @@ def _add_home(
         name = str(path.relative_to(home.path))
         if name == ".env":
             continue
-        if (readable := name.encode(errors="replace").decode()) != name or path.is_symlink():
+        if (readable := name.encode(errors="replace").decode()) != name or contents.is_link(
+            home, path
+        ):
             manifest.skipped.append(readable)
         elif path.is_dir():
             manifest.checksums[f"{HOME}{name}/"] = ""

@@ -1,0 +1,7 @@
+"""The marks that a backup or a restore handles on their owners' behalf."""
+
+BRIEFED_UNTIL = "briefed_until"
+CALENDAR_HORIZON = "calendar_horizon:"  # The calendar's key follows.
+INBOX_CURSOR = "inbox_cursor"
+MEDIA_LINK_KEY = "media_link_key"
+OVERDUE_JUDGED_UP_TO = "overdue_judged_up_to"
