@@ -9,6 +9,8 @@ from sqlalchemy.exc import OperationalError
 
 _MOST_CAUSES = 8
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+# A mistake in a query, and a value beyond PostgreSQL's limits, raise the same class as an outage.
+_OF_THE_QUERY = ("SQLITE_ERROR", "54")
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,8 @@ def storage_trouble(error: BaseException | None) -> str | None:
     for cause in causes(error):
         if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
             return _code(cause)
-        # SQLite raises the same class for a mistake in a query.
-        if isinstance(cause, OperationalError) and (code := _code(cause.orig)) != "SQLITE_ERROR":
-            return code or "unreachable"
+        if isinstance(cause, OperationalError) and not _code(cause.orig).startswith(_OF_THE_QUERY):
+            return _code(cause.orig) or "unreachable"
     return None
 
 

@@ -47,6 +47,7 @@ def configure(settings: Settings | None = None) -> None:
     warnings.filterwarnings("ignore", module="pydantic")  # About litellm's types, with their text.
     sys.excepthook = lambda kind, error, trace: log.critical("crashed", exc_info=error)
     threading.excepthook = lambda crash: log.error("a thread crashed", exc_info=crash.exc_value)
+    sys.unraisablehook = lambda lost: log.warning("a clean-up failed", exc_info=lost.exc_value)
 
 
 def is_own(record: logging.LogRecord) -> bool:

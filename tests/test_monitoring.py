@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import os
 import resource
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
@@ -11,19 +13,25 @@ from contextlib import closing, contextmanager
 import aiohttp
 import psutil
 import pytest
+from aiohttp.test_utils import RawTestServer
+from aiohttp.web import Response
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy.exc import OperationalError
 
 from bot.agenda import firing, jobs
 from bot.agent import gateway
 from bot.monitoring import health
-from config import env_file, instance
+from config import env_file, faults, instance
+from config.core import Core
 from guard import routing
 from guard.payloads import Kind
 from tests.support.google import Google
+from tests.support.process import environment
 from tests.support.search import Search
 from tests.support.sentry import Sentry
 from tests.support.waiting import until
 from tests.support.web import WebClient
+from tests.test_mcp import connect, notes, use  # noqa: F401 (a fixture)
 
 MARKED = "Zorblat"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
@@ -120,6 +128,28 @@ async def test_the_log_and_sentry_tell_of_faults_by_id_and_quote_nobody(process,
     assert address.token not in process.output.replace(address.link, "") + sentry.received
 
 
+def test_an_exception_that_python_ignores_is_not_quoted_either(home):
+    script = (
+        "from config import logs; logs.configure()\n"
+        f"class Careless:\n def __del__(self): raise ValueError('{MARKED}')\n"
+        "Careless()"
+    )
+    command, env = [sys.executable, "-c", script], environment(home.path)
+    said = subprocess.run(command, env=env, capture_output=True, text=True).stderr
+
+    assert ("ValueError" in said, MARKED in said) == (True, False)
+
+
+@pytest.mark.databases("postgres")
+def test_a_value_that_can_never_be_stored_is_no_outage_to_wait_out(home, clock):
+    too_long_for_an_index = os.urandom(5000).hex()
+    with closing(Core.open(home, clock)) as core:  # noqa: SIM117
+        with pytest.raises(OperationalError) as caught, core.write() as tx:
+            tx.set_mark(too_long_for_an_index, "")
+
+    assert faults.storage_trouble(caught.value) is None
+
+
 async def test_health_names_the_part_that_is_stuck_until_it_recovers(ivy, telegram, monkeypatch):
     await gateway.warm_up()  # While it loads, the loops falter.
     await ivy.say("/help")
@@ -209,6 +239,23 @@ async def test_a_login_that_a_tool_finds_refused_is_told_once_by_code(ivy, model
     told = "\n".join(ivy.telegram.texts)
     fixes = ("IVY_SEARCH_KEY", "ivy setup mail", "ivy setup calendar")
     assert [told.count(fix) for fix in fixes] == [1, 1, 1]
+
+
+async def test_an_mcp_server_that_begins_to_refuse_its_key_is_told_once(ivy, model, notes):  # noqa: F811
+    async def refuse(request):
+        return Response(status=401)
+
+    await notes.serve()
+    assert await connect(ivy, notes=notes.http) == []
+    notes.process.kill()
+    notes.process.wait()
+
+    async with RawTestServer(refuse, port=notes.port):
+        for _day in range(2):
+            await ivy.later(days=2)  # Its list of tools is old by then.
+            await use(ivy, model, "find_mcp_tools", query="notes")
+
+    assert sum("refuses its key. Renew it in mcp.json" in text for text in ivy.telegram.texts) == 1
 
 
 async def test_a_revoked_bot_token_is_told_once_on_the_other_phone(both_phones, ivy, twilio):
