@@ -81,6 +81,8 @@ async def test_a_raised_mail_leads_back_to_the_look_that_found_it(ivy, model, ma
         await room.open(address)
         await room.press("Why?")
         assert job in await room.page.locator(".story h2").all_inner_texts()
+    await room.open(f"why?ref={ivy.rows('audit', event='mail_raised')[0].subject}")
+    assert "Rule on what is urgent #1" in await room.text()
 
 
 async def test_the_trail_says_why_a_mail_went_out_even_once_its_text_is_pruned(

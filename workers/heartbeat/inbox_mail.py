@@ -121,7 +121,9 @@ def news(tx: Tx, arrivals: Sequence[Arrival]) -> list[News]:
             inbox.record_planted(tx, mail, each.warning)
         matters = level or _escapes_the_briefing(mail, owner)
         # A mail that is moved back into the inbox gets a new UID.
-        if matters and inbox.record_once(tx, "heartbeat", "mail_raised", mail):
+        rule = max(each.fitting, key=lambda rule: rule.at_night, default=None)
+        actor = f"urgency_rule:{rule.id}" if rule else "heartbeat"
+        if matters and inbox.record_once(tx, actor, "mail_raised", mail):
             line = f"✉️ {tx.local(mail.received):%H:%M} {wording.for_owner(mail)}"
             found.append(News(line + (f" ⚠️ {each.warning}" if each.warning else ""), level))
     return found
