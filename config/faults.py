@@ -55,7 +55,7 @@ def storage_trouble(error: BaseException | None) -> str | None:
 
 
 def _code(error: BaseException | None) -> str:
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return errno.errorcode[error.errno]
     if name := getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None):
         return str(name)

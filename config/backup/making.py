@@ -44,7 +44,8 @@ def new_file(home: Home, settings: Settings, occasion: str, now: datetime) -> Pa
 
 
 def instance_of(connection: Connection) -> str | None:
-    return connection.scalar(select(marks.c.value).filter_by(name="instance"))
+    instance: str | None = connection.scalar(select(marks.c.value).filter_by(name="instance"))
+    return instance
 
 
 def existing(
