@@ -169,6 +169,23 @@ async def test_hostile_answers_are_refused_and_stay_in_their_fields(room, ivy):
     assert env_file.read(ivy.home) == saved
 
 
+async def test_hostile_keys_and_names_reach_their_service_as_text(room, ivy, model, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_BASE", model.anthropic_url)
+    async with Search("brave") as provider:
+        await ivy.configure(**provider.settings)
+        saved = env_file.read(ivy.home)
+        await submit(room, "search", search_key=HOSTILE)
+        assert provider.queries == ["weather"]
+    refusal = await submit(room, "model", place="anthropic", ANTHROPIC_API_KEY=HOSTILE)
+    assert "does not accept my key" in refusal
+    await submit(room, "model", place="named", model=HOSTILE)
+    assert env_file.read(ivy.home) == saved
+
+    assert HOSTILE in await submit(room, "model", name=HOSTILE)
+    assert model.requests[-1]["model"] == HOSTILE
+    assert ivy.core.settings.model == f"openai/{HOSTILE}"
+
+
 async def test_identity_files_are_edited_in_place_and_nothing_is_lost(room, ivy, model):
     home, editor = ivy.home, room.page.locator("textarea")
     await room.open("identity")
