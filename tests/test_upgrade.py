@@ -2,17 +2,22 @@
 
 import shutil
 import zipfile
+from contextlib import closing
 
 import pytest
 
+from benchmarks import history
 from bot.backup import upgrading
-from config import database
+from config import database, tables
 from config.backup import archive, contents
+from config.core import Core
 from config.errors import Problem
 from tests.support.process import ROOT, IvyProcess
-from tests.test_backup import add_todo, all_rows, todos
+from tests.test_backup import all_rows, todos
 
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "IVY_WEB_PORT": "0"}
+# A restore closes what was open or has fallen due since.
+SET_ASIDE = {"approvals", "commitments", "marks", "outbox", "runs", "tasks"}
 MIGRATION = """
 from alembic import op
 
@@ -37,16 +42,25 @@ def next_version(folder):
     return folder
 
 
+def everything(home, clock):
+    names = list(tables.metadata.tables)
+    return dict(zip(names, all_rows(home, clock, *names), strict=True))
+
+
 def stored_todos(home):
     with database.connected(home, contents.settings_of(home)) as engine, engine.connect() as rows:
-        return rows.exec_driver_sql("SELECT text FROM todos").scalars().all()
+        return rows.exec_driver_sql("SELECT text FROM todos ORDER BY id").scalars().all()
 
 
+@pytest.mark.databases
 async def test_backup_upgrade_and_rollback_end_with_the_same_data(
     redis_installed, home, clock, tmp_path
 ):
-    add_todo(home, clock, "water the plants")
-    before = all_rows(home, clock, "todos"), home.read("USER.md")
+    with closing(Core.open(home, clock)) as core:
+        history.fill(core, days=2)
+    before, about_the_owner = everything(home, clock), home.read("USER.md")
+    to_do = todos(home, clock)
+    assert sum(map(bool, before.values())) > 15
     source = next_version(tmp_path / "next")
     doctor = source / "bot/cli/doctor.py"
     sound = doctor.read_text()
@@ -55,12 +69,12 @@ async def test_backup_upgrade_and_rollback_end_with_the_same_data(
         doctor.write_text("raise SystemExit('The new code is unwell.')")
         status, said = await ivy.run("upgrade", "next")
         assert (status, "The new code is unwell." in said) == (1, True), said
-        assert todos(home, clock) == ["water the plants"]
+        assert todos(home, clock) == to_do
         assert not [*(home.path / "versions").iterdir()]
 
         doctor.write_text(sound)
         status, said = await ivy.run("upgrade", "next")
-        assert (status, stored_todos(home)) == (0, ["WATER THE PLANTS"]), said
+        assert (status, stored_todos(home)) == (0, [text.upper() for text in to_do]), said
         await ivy.start()  # The same command, and the installed code would refuse this data.
         status, said = await ivy.run("rollback")
         assert (status, "Ivy is running. Stop it" in said) == (1, True), said
@@ -70,7 +84,11 @@ async def test_backup_upgrade_and_rollback_end_with_the_same_data(
         status, said = await ivy.run("rollback")
 
     assert (status, "paused" in said) == (0, True), said
-    assert (all_rows(home, clock, "todos"), home.read("USER.md")) == before
+    assert home.read("USER.md") == about_the_owner
+    after = everything(home, clock)
+    changed = {name for name in before if any(row not in after[name] for row in before[name])}
+    assert changed <= SET_ASIDE
+    assert all(len(after[name]) >= len(before[name]) for name in SET_ASIDE)
     [saved] = (home.path / "backups").glob("before-restore-*")
     assert archive.verify(saved).revision == "9000"
     assert zipfile.ZipFile(saved).read("home/USER.md") == b"Written after the upgrade"
