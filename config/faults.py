@@ -54,6 +54,11 @@ def storage_trouble(error: BaseException | None) -> str | None:
     return None
 
 
+def database_is_away(error: BaseException) -> bool:
+    """Or full: the same statement will work later."""
+    return isinstance(error, OperationalError) and storage_trouble(error) is not None
+
+
 def _code(error: BaseException | None) -> str:
     if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return errno.errorcode[error.errno]

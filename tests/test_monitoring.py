@@ -148,6 +148,7 @@ def test_a_value_that_can_never_be_stored_is_no_outage_to_wait_out(home, clock):
             tx.set_mark(too_long_for_an_index, "")
 
     assert faults.storage_trouble(caught.value) is None
+    assert not faults.database_is_away(caught.value)
 
 
 async def test_health_names_the_part_that_is_stuck_until_it_recovers(ivy, telegram, monkeypatch):

@@ -8,6 +8,7 @@ from bot.memory import owner, ratings, upkeep
 from bot.oversight import failures, patterns
 from bot.pipeline import conversation
 from config.core import Core
+from config.mark_names import BRIEFED_UNTIL
 
 _CONVERSATIONS_A_DAY = 14
 _LONGEST_SCENE = timedelta(minutes=50)
@@ -37,7 +38,7 @@ def fill(core: Core, days: int) -> None:
             failures.carry_out(tx)
         for finding in list(patterns.new(tx)):
             patterns.use_up(tx, finding)
-        tx.set_mark("briefed_until", tx.now.isoformat())
+        tx.set_mark(BRIEFED_UNTIL, tx.now.isoformat())
         tx.set_mark("faded_listed_at", tx.now.isoformat())
         tx.set_mark("indexed_up_to", str(book.last_id["messages"]))
         upkeep.note_seen(tx, upkeep.newest(tx))

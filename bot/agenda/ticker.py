@@ -20,6 +20,7 @@ from bot.team import closing
 from config import faults
 from config.core import Core, Row, Tx
 from config.i18n import _
+from config.mark_names import BRIEFED_UNTIL
 from config.tables import commitments
 from config.tables import jobs as jobs_table
 from guard import outbox, pause
@@ -27,7 +28,6 @@ from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
-_BRIEFED_UNTIL = "briefed_until"
 _EVERY_TICK = (
     Duty(handovers.has_gone_quiet, handovers.close_conversation),
     Duty(upkeep.is_due, upkeep.request),
@@ -43,8 +43,8 @@ class Ticker:
         self._heartbeat, self._rounds = Heartbeat(), Rounds()
         self._queues = {lane: jobs.queue(core, redis, lane) for lane in jobs.Lane}
         with core.write() as tx:
-            if not (mark := tx.mark(_BRIEFED_UNTIL)):  # A new Ivy has missed nothing.
-                tx.set_mark(_BRIEFED_UNTIL, mark := tx.now.isoformat())
+            if not (mark := tx.mark(BRIEFED_UNTIL)):  # A new Ivy has missed nothing.
+                tx.set_mark(BRIEFED_UNTIL, mark := tx.now.isoformat())
             for job in jobs.unfinished(tx):
                 jobs.give_back(tx, job, crashed=False)
         self._last_tick = datetime.fromisoformat(mark)
@@ -125,5 +125,5 @@ class Ticker:
             with self._core.write() as tx:
                 for briefing in due:
                     briefings.request(tx, briefing)
-                tx.set_mark(_BRIEFED_UNTIL, now.isoformat())
+                tx.set_mark(BRIEFED_UNTIL, now.isoformat())
         self._last_tick = now

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 from sqlalchemy import func, select
-from sqlalchemy.exc import OperationalError
 
 from bot.agent import actions, runs
 from bot.agent.prompt import ToolCall
@@ -57,9 +56,9 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         if isinstance(problem, credentials.Refused):
             _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))
-    except (RunOver, OperationalError):
-        raise
-    except Exception:
+    except Exception as error:
+        if isinstance(error, RunOver) or faults.database_is_away(error):
+            raise
         log.exception("the tool %s crashed", tool.name)
         return _fail(call, CallOutcome.CRASHED, "The tool broke. Tell the owner.")
     if reading:

@@ -10,18 +10,18 @@ from urllib.parse import quote
 from aiohttp import web
 
 from config.core import Core, Row, Tx
+from config.mark_names import MEDIA_LINK_KEY
 from config.tables import files
 
 FOR_TWILIO = timedelta(hours=1)
 FOR_THE_OWNER = timedelta(hours=24)
 
-_KEY = "media_link_key"
 _SHOWN_INLINE = ("image/jpeg", "image/png")
 
 
 def issue(tx: Tx, file_id: int, name: str, lifetime: timedelta) -> str:
-    if not tx.mark(_KEY):
-        tx.set_mark(_KEY, secrets.token_hex(32))
+    if not tx.mark(MEDIA_LINK_KEY):
+        tx.set_mark(MEDIA_LINK_KEY, secrets.token_hex(32))
     claim = f"{file_id}-{int((tx.now + lifetime).timestamp())}"
     # Twilio wants a short name without special characters.
     path = PurePosixPath(re.sub(r"[^A-Za-z0-9.-]+", "-", name))
@@ -33,7 +33,7 @@ def route(core: Core) -> web.RouteDef:
     async def serve(request: web.Request) -> web.Response:
         file_id, expiry, signature = (request.match_info[key] for key in ("id", "expiry", "mac"))
         with core.read() as tx:
-            genuine = tx.mark(_KEY) and hmac.compare_digest(
+            genuine = tx.mark(MEDIA_LINK_KEY) and hmac.compare_digest(
                 signature, _signature(tx, f"{file_id}-{expiry}")
             )
             valid = genuine and tx.now.timestamp() < int(expiry)
@@ -55,4 +55,5 @@ def response(file: Row, name: str) -> web.Response:
 
 
 def _signature(tx: Tx, claim: str) -> str:
-    return hmac.new((tx.mark(_KEY) or "").encode(), claim.encode(), "sha256").hexdigest()[:32]
+    key = tx.mark(MEDIA_LINK_KEY) or ""
+    return hmac.new(key.encode(), claim.encode(), "sha256").hexdigest()[:32]

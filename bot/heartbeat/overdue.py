@@ -10,6 +10,7 @@ from bot.agenda.reminders import Status
 from bot.heartbeat import followups
 from config.core import Row, Tx
 from config.i18n import _, moment
+from config.mark_names import OVERDUE_JUDGED_UP_TO
 from config.tables import commitments, firings
 from config.tables import outbox as outbox_table
 from guard import outbox
@@ -17,12 +18,11 @@ from guard.payloads import Kind, Message
 from guard.text import literal
 
 OVERDUE_AFTER = timedelta(days=1)  # Until then, briefings list it under "Not ticked off".
-_JUDGED_UP_TO = "overdue_judged_up_to"
 _KEY = "overdue:"
 
 
 def has_work(tx: Tx) -> bool:
-    switched = bool(tx.settings.heartbeat) != bool(tx.mark(_JUDGED_UP_TO))
+    switched = bool(tx.settings.heartbeat) != bool(tx.mark(OVERDUE_JUDGED_UP_TO))
     return bool(switched or followups.due(tx) or next(_ripe(tx), None) or _outdated_notices(tx))
 
 
@@ -30,11 +30,11 @@ def carry_out(tx: Tx) -> None:
     if followups.due(tx) and all(job.name != "followups" for job in jobs.unfinished(tx)):
         jobs.add(tx, f"followups:{tx.now:%Y-%m-%dT%H:%M:%S}", "followups")
     if not tx.settings.heartbeat:
-        tx.set_mark(_JUDGED_UP_TO, None)
-    elif not tx.mark(_JUDGED_UP_TO):  # What went off before the first look is left alone.
-        tx.set_mark(_JUDGED_UP_TO, str(tx.value(select(func.max(firings.c.id))) or 0))
+        tx.set_mark(OVERDUE_JUDGED_UP_TO, None)
+    elif not tx.mark(OVERDUE_JUDGED_UP_TO):  # What went off before the first look is left alone.
+        tx.set_mark(OVERDUE_JUDGED_UP_TO, str(tx.value(select(func.max(firings.c.id))) or 0))
     for firing in _ripe(tx):
-        tx.set_mark(_JUDGED_UP_TO, str(firing.id))
+        tx.set_mark(OVERDUE_JUDGED_UP_TO, str(firing.id))
         if _is_overdue(tx, firing):
             _raise(tx, firing)
     for key in _outdated_notices(tx):
@@ -43,7 +43,7 @@ def carry_out(tx: Tx) -> None:
 
 def _ripe(tx: Tx) -> Iterator[Row]:
     """Occurrences not judged yet that went off long enough ago, which may be later than due."""
-    if not (judged := tx.mark(_JUDGED_UP_TO)):
+    if not (judged := tx.mark(OVERDUE_JUDGED_UP_TO)):
         return
     for firing in tx.rows(select(firings).where(firings.c.id > int(judged)).order_by(firings.c.id)):
         sent = tx.find(outbox_table, key=f"reminder:{firing.id}")

@@ -92,7 +92,7 @@ async def to(
         cause = screens.line(cause, core.settings, 400)
         with core.write() as tx:
             last = catalogue.last_try(tx, server)
-            if isinstance(error, SignedOut) and last and not last.trouble:
+            if isinstance(error, SignedOut) and last and last.trouble != cause:
                 text = _("⚠️ The MCP server `{server}` refuses its key. Renew it in mcp.json.")
                 outbox.alert(tx, f"mcp:{server.name}:key", text.format(server=server.name))
             catalogue.note_try(tx, server, cause)

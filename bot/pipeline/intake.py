@@ -8,10 +8,9 @@ import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from sqlalchemy.exc import OperationalError
-
 from bot.pipeline import attachments, auth, codes, commands, storing, taps
 from bot.pipeline.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
+from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _, number
@@ -85,9 +84,9 @@ def _handle_at_once(tx: Tx, row: Row, incoming: Incoming) -> str | None:
             return handler(tx, row)
     except Problem as problem:
         return str(problem)
-    except OperationalError:
-        raise  # Nothing is stored, nothing acknowledged: the platform delivers it again.
-    except Exception:
+    except Exception as error:
+        if faults.database_is_away(error):
+            raise  # Nothing is stored, nothing acknowledged: the platform delivers it again.
         log.exception("input %s could not be handled", row.id)
         return _("That went wrong on my side, and nothing was changed. The details are in my log.")
 

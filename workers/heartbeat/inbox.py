@@ -5,6 +5,7 @@ from bot.agenda.jobs import JobState
 from bot.heartbeat import urgency
 from bot.mail.connection import look
 from config.errors import Problem
+from config.mark_names import INBOX_CURSOR
 from workers.heartbeat import inbox_events, inbox_mail, inbox_news
 from workers.job import Job
 
@@ -12,7 +13,7 @@ from workers.job import Job
 async def make(job: Job) -> None:
     with job.core.read() as tx:
         now, settings = tx.now, tx.settings
-        cursor, rules = tx.mark(inbox_mail.CURSOR), urgency.in_force(tx)
+        cursor, rules = tx.mark(INBOX_CURSOR), urgency.in_force(tx)
     calendars = await inbox_events.read(job.core, now)
     arrivals: list[inbox_mail.Arrival] = []
     mail_trouble = ""
@@ -32,7 +33,7 @@ async def make(job: Job) -> None:
             if found.answered:
                 news += inbox_events.changes(tx, source, found, now)
         inbox_news.note_health(tx, key, "mail", mail_trouble)
-        tx.set_mark(inbox_mail.CURSOR, cursor)
+        tx.set_mark(INBOX_CURSOR, cursor)
         inbox_news.tell(tx, key, news + inbox_mail.news(tx, arrivals))
         if not all_judged:
             inbox_mail.admit_unjudged(tx)

@@ -14,6 +14,7 @@ from bot.heartbeat import urgency
 from bot.mail.letter import Person
 from config.core import Core, Row, Tx
 from config.i18n import _, day, moment
+from config.mark_names import CALENDAR_HORIZON
 from config.tables.heartbeat import seen_events
 from guard.payloads import fingerprint
 from guard.text import literal
@@ -60,7 +61,7 @@ def changes(tx: Tx, source: str, found: Agenda, read_at: datetime) -> list[News]
 
 def _move_horizon(tx: Tx, source: str, horizon: datetime) -> datetime | None:
     """How far the last look reached. None at the first, also after the calendars were changed."""
-    settings, mark = tx.settings, f"calendar_horizon:{source}"
+    settings, mark = tx.settings, CALENDAR_HORIZON + source
     named = (settings.caldav_url, settings.caldav_user, settings.ics_urls, settings.timezone)
     setup = fingerprint([str(each) for each in named])[:16]
     earlier_setup, _space, reached = (tx.mark(mark) or "").partition(" ")

@@ -21,7 +21,6 @@ from guard.payloads import Kind, Message, fingerprint
 from workers.heartbeat.inbox_news import News, Urgency
 from workers.job import Job
 
-CURSOR = "inbox_cursor"
 _MOST_PER_LOOK = 300
 _MOST_JUDGED = 50
 _LONGEST_TEXT = 5000
