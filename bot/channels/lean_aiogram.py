@@ -10,7 +10,7 @@ from pydantic import BaseModel
 _rebuild = vars(BaseModel)["model_rebuild"].__func__
 
 
-def _put_off(model: type[BaseModel], **options: Any) -> object:
+def _put_off(model: type[BaseModel], /, **options: Any) -> object:
     names = options.get("_types_namespace")
     if not (names and model.__module__.startswith("aiogram.")):
         return _rebuild(model, **options)
