@@ -30,7 +30,10 @@ _HOUSEKEEPING = audit.c.event.in_(("queued", "job_done", "episode_read", "open_w
 
 
 def _trail(tx: Tx, query: Query) -> dict[str, Any]:
-    rows, before = newest.first(tx, select(audit).where(*_conditions(tx, query)), query)
+    wanted = newest.older(select(audit).where(*_conditions(tx, query)), query)
+    if text := asked.search_in(query):
+        wanted = search.narrow(tx, wanted, text, enough=newest.PAGE + 1)
+    rows, before = newest.first(tx, wanted, query)
     days = groupby(rows, lambda row: tx.local(row.at).date())
     return {
         "days": [
@@ -46,8 +49,6 @@ def _trail(tx: Tx, query: Query) -> dict[str, Any]:
 
 def _conditions(tx: Tx, query: Query) -> Iterator[ColumnElement[bool]]:
     text, event, actor = asked.search_in(query), query.get("event"), query.get("actor", "")
-    if text:
-        yield search.matching(tx, text)
     if event:
         yield audit.c.event == storable(event)
     elif not (query.get("all") or things.split(text)[0]):

@@ -17,33 +17,52 @@ from guard.payloads import Message, Revision
 
 # No event is about these, or they are reached through the owner's words.
 _NOT_SEARCHED = ("inbox", "message", "passage", "file", "todo", "gap", "night_item")
+_FIRST_LOOK = 300
 
 
-def matching(tx: Tx, text: str) -> ColumnElement[bool]:
-    """About a row that holds all the words, or that came of a message of the owner's that does."""
+def narrow(tx: Tx, rows: Select[Any], text: str, enough: int) -> Select[Any]:
+    """Those of the audit `rows` that match, or at least `enough` of the newest that do."""
     if things.split(text)[0]:
-        return (audit.c.subject == text) | (audit.c.actor == text)
+        return rows.where((audit.c.subject == text) | (audit.c.actor == text))
+    # A common word is in most of a year's rows, and it takes long to list them all.
+    if latest := tx.rows(rows.order_by(audit.c.id.desc()).limit(_FIRST_LOOK)):
+        subjects = {row.subject for row in latest}
+        causes = tx.rows(select(sources.c.source).where(sources.c.derived.in_(subjects)))
+        among = _about(tx, text, subjects | {row.source for row in causes})
+        recent = rows.where(audit.c.id >= latest[-1].id, among)
+        if len(tx.rows(recent.limit(enough))) == enough:
+            return recent
+    return rows.where(_about(tx, text, None))
+
+
+def _about(tx: Tx, text: str, among: set[str] | None) -> ColumnElement[bool]:
+    """About a row that holds all the words, or that came of a message of the owner's that does."""
     holds = partial(_holds, tx, text.split())
+    refs = partial(_refs, None if among is None else [*map(things.split, among)])
     own_text = [
-        _refs(kind).where(holds(*(things.TABLES[kind].c[name] for name in columns)))
+        refs(kind).where(holds(*(things.TABLES[kind].c[name] for name in columns)))
         for kind, columns in things.TEXTS.items()
         if kind not in _NOT_SEARCHED
     ]
     # The raw JSON is quick to read, but its keys and buttons would match too.
     shown = (outbox.c.action != Message.action) | holds(outbox.c.payload["text"].as_string())
     turns = select(inbox.c.run_id).where(holds(inbox.c.text))
-    steps = _refs("message").where(messages.c.run_id.in_(turns), messages.c.role == Role.MODEL)
+    steps = refs("message").where(messages.c.run_id.in_(turns), messages.c.role == Role.MODEL)
     subjects = union_all(
         *own_text,
-        _refs("outbox").where(outbox.c.action != Revision.action, holds(outbox.c.payload), shown),
-        _refs("approval").where(holds(approvals.c.payload)),
+        refs("outbox").where(outbox.c.action != Revision.action, holds(outbox.c.payload), shown),
+        refs("approval").where(holds(approvals.c.payload)),
         select(sources.c.derived).where(sources.c.source.in_(steps)),
     )
     return audit.c.subject.in_(subjects)
 
 
-def _refs(kind: str) -> Select[Any]:
-    return select(f"{kind}:" + cast(things.TABLES[kind].c.id, Text))
+def _refs(among: Sequence[tuple[str, int]] | None, kind: str) -> Select[Any]:
+    row_id = things.TABLES[kind].c.id
+    every = select(f"{kind}:" + cast(row_id, Text))
+    if among is None:
+        return every
+    return every.where(row_id.in_([number for its_kind, number in among if its_kind == kind]))
 
 
 def _holds(tx: Tx, wanted: Sequence[str], *columns: ColumnElement[Any]) -> ColumnElement[bool]:
