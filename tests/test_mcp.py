@@ -63,12 +63,16 @@ def notes(tmp_path):
         notes.process.wait()
 
 
+async def rewrite(ivy, text):
+    before = ivy.core.settings
+    ivy.home.write("mcp.json", text)
+    await until(lambda: ivy.core.settings is not before)
+    await ivy.next_tick()
+
+
 async def connect(ivy, **servers):
     async def edit():
-        before = ivy.core.settings
-        ivy.home.write("mcp.json", json.dumps({"mcpServers": servers}, indent=2))
-        await until(lambda: ivy.core.settings is not before)
-        await ivy.next_tick()
+        await rewrite(ivy, json.dumps({"mcpServers": servers}, indent=2))
         await until(lambda: {row.name for row in ivy.rows("mcp_servers")} == set(servers))
 
     return await ivy.after(edit)
@@ -205,7 +209,7 @@ async def test_broken_servers_and_a_broken_file_are_each_told_once(ivy, notes, c
         assert told.count(cause) == 1
     assert TOKEN not in caplog.text
 
-    [notice] = await ivy.after(lambda: ivy.home.write("mcp.json", '{\n"mcpServers": {\n,}}'))
+    [notice] = await ivy.after(lambda: rewrite(ivy, '{\n"mcpServers": {\n,}}'))
     assert "Line 3 of mcp.json" in notice.text
     assert await ivy.later(minutes=1) == []
     assert "hangs: ⚠️" in (await ivy.say("/mcp"))[0].text

@@ -52,7 +52,14 @@ class Ivy:
     async def restart(self, **downtime):
         await self.stop()
         self.clock.advance(**downtime)
-        return await self.after(self.start)
+
+        async def start():
+            polls = self.telegram.polls
+            await self.start()
+            if self.core.settings.telegram_token and not self.telegram.is_faulty:
+                await until(lambda: self.telegram.polls > polls)
+
+        return await self.after(start)
 
     async def configure(self, **settings):
         """Edit `.env` as the owner would: `quiet_hours="off"` is IVY_QUIET_HOURS=off."""

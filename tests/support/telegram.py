@@ -67,7 +67,7 @@ class Telegram(StandIn):
         self.calls = []  # (method, params), failed ones included.
         self.commands = []
         self.webhook = None
-        self.downloads = 0
+        self.downloads = self.polls = 0
         self._files = {}
         self._file_paths = {}
         self._me = {"id": 424242, "is_bot": True, "first_name": "Ivy", "username": self.username}
@@ -88,6 +88,10 @@ class Telegram(StandIn):
     @property
     def texts(self):
         return [message.text for message in self.sent]
+
+    @property
+    def is_faulty(self):
+        return bool(self.webhook or self._faults)
 
     @property
     def unconfirmed(self):
@@ -261,6 +265,7 @@ class Telegram(StandIn):
             self._updates = self._updates[offset:]
         self._poll.set()  # Wakes an earlier poller, which finds itself replaced.
         self._poll = poll = asyncio.Event()
+        self.polls += 1
         if not self.unconfirmed:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(params.get("timeout", 0)):
