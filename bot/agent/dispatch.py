@@ -13,6 +13,7 @@ from bot.agent.runs import RunOver
 from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool
 from bot.agent.transcript import Block, Role
 from config.errors import Problem
+from config.faults import database_is_away
 from config.providers import Tier
 from config.tables import tool_calls
 from guard import audit, credentials, links, outbox, secrets
@@ -57,7 +58,7 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
             _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))
     except Exception as error:
-        if isinstance(error, RunOver) or faults.database_is_away(error):
+        if isinstance(error, RunOver) or database_is_away(error):
             raise
         log.exception("the tool %s crashed", tool.name)
         return _fail(call, CallOutcome.CRASHED, "The tool broke. Tell the owner.")

@@ -7,7 +7,18 @@ from functools import partial
 from itertools import product, starmap
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Select, Text, and_, cast, or_, select, union_all
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    CompoundSelect,
+    Select,
+    Text,
+    and_,
+    cast,
+    or_,
+    select,
+    union_all,
+)
 
 from bot.agent.transcript import Role
 from bot.console.trail import things
@@ -25,18 +36,18 @@ def narrow(tx: Tx, rows: Select[Any], text: str, enough: int) -> Select[Any]:
     if things.split(text)[0]:
         return rows.where((audit.c.subject == text) | (audit.c.actor == text))
     # A common word is in most of a year's rows, and it takes long to list them all.
-    if latest := tx.rows(rows.order_by(audit.c.id.desc()).limit(_FIRST_LOOK)):
-        subjects = {row.subject for row in latest}
-        causes = tx.rows(select(sources.c.source).where(sources.c.derived.in_(subjects)))
-        among = _about(tx, text, subjects | {row.source for row in causes})
-        recent = rows.where(audit.c.id >= latest[-1].id, among)
-        if len(tx.rows(recent.limit(enough))) == enough:
-            return recent
-    return rows.where(_about(tx, text, None))
+    latest = tx.rows(rows.order_by(audit.c.id.desc()).limit(_FIRST_LOOK))
+    among = {row.subject for row in latest}
+    causes = tx.rows(select(sources.c.source).where(sources.c.derived.in_(among)))
+    among |= {row.source for row in causes}
+    matching = {subject for (subject,) in tx.rows(_subjects(tx, text, among))}
+    if len(found := [row.id for row in latest if row.subject in matching]) >= enough:
+        return rows.where(audit.c.id.in_(found[:enough]))
+    return rows.where(audit.c.subject.in_(_subjects(tx, text, None)))
 
 
-def _about(tx: Tx, text: str, among: set[str] | None) -> ColumnElement[bool]:
-    """About a row that holds all the words, or that came of a message of the owner's that does."""
+def _subjects(tx: Tx, text: str, among: set[str] | None) -> CompoundSelect[Any]:
+    """Rows that hold all the words, or that came of a message of the owner's that does."""
     holds = partial(_holds, tx, text.split())
     refs = partial(_refs, None if among is None else [*map(things.split, among)])
     own_text = [
@@ -47,14 +58,15 @@ def _about(tx: Tx, text: str, among: set[str] | None) -> ColumnElement[bool]:
     # The raw JSON is quick to read, but its keys and buttons would match too.
     shown = (outbox.c.action != Message.action) | holds(outbox.c.payload["text"].as_string())
     turns = select(inbox.c.run_id).where(holds(inbox.c.text))
-    steps = refs("message").where(messages.c.run_id.in_(turns), messages.c.role == Role.MODEL)
-    subjects = union_all(
+    # With a list of ids, SQLite would otherwise try each of them on each turn.
+    run_id = messages.c.run_id if among is None else messages.c.run_id + 0
+    steps = refs("message").where(run_id.in_(turns), messages.c.role == Role.MODEL)
+    return union_all(
         *own_text,
         refs("outbox").where(outbox.c.action != Revision.action, holds(outbox.c.payload), shown),
         refs("approval").where(holds(approvals.c.payload)),
         select(sources.c.derived).where(sources.c.source.in_(steps)),
     )
-    return audit.c.subject.in_(subjects)
 
 
 def _refs(among: Sequence[tuple[str, int]] | None, kind: str) -> Select[Any]:
