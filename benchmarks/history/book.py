@@ -27,15 +27,10 @@ class Book:
     def __init__(self, tx: Tx) -> None:
         self.tx, self.chance = tx, random.Random(1)
         self.now = datetime.min.replace(tzinfo=UTC)
-        self.last_id = {
-            name: tx.value(select(func.max(table.c.id))) or 0
-            for name, table in metadata.tables.items()
-            if "id" in table.c
-        }
+        self.catch_up()
         self.by_topic: dict[str, Record] = {}
         self.entries: list[Record] = []
         self.held: list[Record] = []
-        self._stored_id = dict(self.last_id)
         self._blank = {
             name: {column.name: column.default and column.default.arg for column in table.c}
             for name, table in metadata.tables.items()
@@ -43,6 +38,15 @@ class Book:
         self._unstored: dict[str, list[Record]] = defaultdict(list)
         self._planned: list[tuple[datetime, int, Scene]] = []
         self._order = count()
+
+    def catch_up(self) -> None:
+        """Go on after the rows that are in the database."""
+        self.last_id = {
+            name: self.tx.value(select(func.max(table.c.id))) or 0
+            for name, table in metadata.tables.items()
+            if "id" in table.c
+        }
+        self._stored_id = dict(self.last_id)
 
     def plan(self, at: datetime, scene: Scene) -> None:
         heapq.heappush(self._planned, (at, next(self._order), scene))
@@ -53,6 +57,12 @@ class Book:
             self.now = max(self.now, at)
             if (pause := next(scene, None)) is not None:
                 self.plan(self.now + pause, scene)
+
+    def finish_scenes(self) -> None:
+        """Play what has begun to its end, and come back to the present."""
+        now = self.now
+        self.play(until=datetime.max.replace(tzinfo=UTC))
+        self.now = now
 
     def spend(self, seconds: float) -> None:
         self.now += timedelta(seconds=self.chance.uniform(0.5, 1.5) * seconds)
