@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
+from config import disk
 from config.errors import Problem
 from config.i18n import _
 
@@ -123,12 +124,8 @@ class Home:
         """Replace a file in one step, so that a crash leaves the old text or the new."""
         target = (self.path / name).resolve()
         draft = target.with_name(f".{target.name}.{os.getpid()}")
-        draft.touch(mode=0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        with disk.drafted(draft, text.encode()):
+            draft.replace(target)
 
     def context_files(self) -> list[str]:
         found = (self.path / "context").glob("[!.]*.[mM][dD]")

@@ -36,14 +36,11 @@ class CalendarWriter:
         except Problem as problem:
             return Failed("calendar_refused", str(problem))
 
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: each attempt begins by looking whether it is done already.
-
     async def _change(self, calendars: Sequence[Source], write: Change) -> Attempt:
         wish, shared = write.wish, isinstance(write, ChangeSharedEvent)
         restore = write.restore if isinstance(write, ChangeOwnEvent) else None
         source = sources.editable(calendars, wish.source)
-        stored = await source.fetch(wish.ref)
+        stored = await source.fetch(wish.ref)  # An earlier attempt may have done it.
         state = source.state(stored.document)
         if state == write.after or (state and wish.new_uid and restore is None):
             return Accepted()

@@ -43,9 +43,6 @@ class ForgettingWriter:
             outbox.post(tx, key, Kind.REPLY, message, channel=write.channel)
         return Accepted()
 
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: forgetting is repeatable.
-
     async def _is_scrubbed(self) -> bool:
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_FOR_SCRUBBING):

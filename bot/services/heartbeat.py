@@ -19,6 +19,3 @@ class HeartbeatWriter:
                 assert isinstance(write, CancelFollowup)
                 followups.close(tx, write.followup_id, followups.State.CANCELLED)
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: both are repeatable.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bot.invoices import due, workflow
 from bot.invoices.records import INBOX, RETURNED, safe
+from config import disk
 from config.core import Core, Row
 from config.i18n import _
 from config.tables import files, invoices
@@ -36,9 +37,6 @@ class InvoiceWriter:
             advice = _("I cannot write in `workspace/invoices` ({cause}). Fix that and try again.")
             return Failed("cannot_write", advice.format(cause=error.strerror))
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: both writes are repeatable.
 
     def _file(self, invoice: Row, content: bytes) -> Attempt:
         if not _place(self._workspace / invoice.path, content):
@@ -82,17 +80,10 @@ def _place(path: Path, content: bytes) -> bool:
     if os.path.lexists(path):
         return _holds(path, content)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with disk.drafted(path.with_name(f".{path.name}.part"), content) as draft:
         if os.path.lexists(path):
             return False
         draft.rename(path)
-    finally:
-        draft.unlink(missing_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         with suppress(OSError):  # Network drives may refuse this.

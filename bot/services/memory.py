@@ -27,6 +27,3 @@ class MemoryWriter:
                     if row.state == State.FADED:  # Or it would fade again tonight.
                         tx.update(memories, row.id, confirmed_at=tx.now)
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: restoring is repeatable.

@@ -14,14 +14,10 @@ class OversightWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, HireAgent)
-        if (path := agents.files(self._home).get(write.name)) and self._home.read(
-            path
-        ) != write.text:
+        path = agents.files(self._home).get(write.name)
+        if path and self._home.read(path) != write.text:
             advice = _("An agent of that name exists by now, so I left it alone.")
             return Failed("changed_meanwhile", advice, final=True)
         self._home.agents.mkdir(mode=0o700, exist_ok=True)
         self._home.write(f"agents/{write.name}.md", write.text)
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: writing the file is repeatable.

@@ -22,6 +22,3 @@ class ProfileWriter:
             self._home.write("USER.previous.md", present)
         self._home.write("USER.md", wanted)
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: saving is repeatable.

@@ -4,19 +4,19 @@ The files are written first, then the commit, then the index. A repeat after a c
 file as it was or as it is meant to be, and finds its own commit by the stamp.
 """
 
-import asyncio
-import os
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from bot import workspace
+from bot.services import folders
 from bot.team import project_files
 from bot.team.git import Git
 from bot.team.projects import digest
 from bot.team.repository import Repository
 from bot.team.sandbox import File
+from config import disk
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _
@@ -33,16 +33,7 @@ class ProjectWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, Commit)
-        try:
-            return await asyncio.to_thread(self._commit, write)
-        except Problem as problem:
-            return Failed("refused_project", str(problem))
-        except OSError as error:
-            advice = _("I cannot write there ({cause}). Check the folder, its rights and the disk.")
-            return Failed("not_writable", advice.format(cause=error.strerror))
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: committing is repeatable.
+        return await folders.attempt(lambda: self._commit(write), refused="refused_project")
 
     def _commit(self, write: Commit) -> Attempt:
         root = project_files.locate(self._core.home, write.project)
@@ -133,7 +124,6 @@ def _listed(paths: Sequence[str]) -> str:
 
 
 def _put(root: Path, name: str, file: File | None) -> None:
-    """In one step, so that a crash leaves the old content or the new."""
     path = root / name
     if file is None:
         if path.is_file():
@@ -146,10 +136,7 @@ def _put(root: Path, name: str, file: File | None) -> None:
     draft = root / project_files.DRAFT / "file"
     for each in (draft.parent, path.parent):
         each.mkdir(parents=True, exist_ok=True)
-    with draft.open("xb") as stream:
-        stream.write(file.content)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.chmod(mode | ((mode & 0o444) >> 2 if file.executable else 0))
-    draft.replace(path)
+    mode |= (mode & 0o444) >> 2 if file.executable else 0
+    with disk.drafted(draft, file.content, mode):
+        draft.replace(path)
     draft.parent.rmdir()

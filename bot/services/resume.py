@@ -26,6 +26,3 @@ class ToolCallWriter:
                     state=InputState.WAITING,
                 )
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: queueing it is repeatable.

@@ -1,12 +1,9 @@
 """The folder of routines as an outside writer. It never replaces what it has not seen."""
 
-import asyncio
-
 from bot.routines import files
+from bot.services import folders
 from config.core import Core
-from config.errors import Problem
-from config.i18n import _
-from guard.outcomes import Accepted, Attempt, Failed
+from guard.outcomes import Accepted, Attempt
 from guard.payloads import Write, fingerprint
 from guard.writes.routines import PutRoutine
 
@@ -17,16 +14,7 @@ class RoutineWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, PutRoutine)
-        try:
-            return await asyncio.to_thread(self._put, write)
-        except Problem as problem:
-            return Failed("unreadable", str(problem))
-        except OSError as error:
-            advice = _("I cannot write there ({cause}). Check the folder, its rights and the disk.")
-            return Failed("not_writable", advice.format(cause=error.strerror))
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: putting a file is repeatable.
+        return await folders.attempt(lambda: self._put(write), refused="unreadable")
 
     def _put(self, write: PutRoutine) -> Attempt:
         home, path = self._core.home, files.path(write.file)
@@ -34,7 +22,7 @@ class RoutineWriter:
         if present == write.text:
             return Accepted()
         if fingerprint(present) != write.replaces:
-            return Failed("changed_meanwhile", _("The file has changed since, so I left it alone."))
+            return folders.changed_meanwhile()
         if write.text is None:
             (home.path / path).unlink()
         else:

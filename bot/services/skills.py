@@ -34,9 +34,6 @@ class SkillWriter:
             return Failed("skill_refused", str(problem))
         return Accepted()
 
-    async def has_arrived(self, write: Write) -> bool:
-        return False
-
 
 def _build(tx: Tx, write: BuildSkill) -> None:
     builder = building.builder(tx)

@@ -16,14 +16,9 @@ class TodoWriter:
         assert isinstance(write, RestoreTodos)
         with self._core.write() as tx:
             rows = (tx.find(todos, id=todo_id) for todo_id, _state, _rank in write.after)
-            if tuple((row.id, row.state, row.rank) for row in rows if row) not in (
-                write.after,
-                write.before,
-            ):
+            now = tuple((row.id, row.state, row.rank) for row in rows if row)
+            if now not in (write.after, write.before):
                 return Failed("changed_meanwhile", _("Your to-dos have changed since."))
             for todo_id, state, rank in write.before:
                 tx.update(todos, todo_id, state=state, rank=rank, done_at=None)
         return Accepted()
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: restoring is repeatable.

@@ -22,9 +22,6 @@ class WatchWriter:
             return Failed("changed_meanwhile", str(problem))
         return Accepted()
 
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: restoring is repeatable.
-
 
 def _restore(tx: Tx, write: Write) -> None:
     if isinstance(write, RestoreWatch):

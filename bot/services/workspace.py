@@ -1,15 +1,12 @@
 """The workspace as an outside writer for the guard. It never replaces what it has not seen."""
 
-import asyncio
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from bot import workspace
+from bot.services import folders
+from config import disk
 from config.core import Core
-from config.errors import Problem
-from config.i18n import _
-from guard.outcomes import Accepted, Attempt, Failed
+from guard.outcomes import Accepted, Attempt
 from guard.payloads import Write, fingerprint
 from guard.writes.workspace import PutFile
 
@@ -20,16 +17,7 @@ class WorkspaceWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, PutFile)
-        try:
-            return await asyncio.to_thread(self._put, write)
-        except Problem as problem:
-            return Failed("refused_path", str(problem))
-        except OSError as error:
-            advice = _("I cannot write there ({cause}). Check the folder, its rights and the disk.")
-            return Failed("not_writable", advice.format(cause=error.strerror))
-
-    async def has_arrived(self, write: Write) -> bool:
-        return False  # Never asked: putting a file is repeatable.
+        return await folders.attempt(lambda: self._put(write), refused="refused_path")
 
     def _put(self, write: PutFile) -> Attempt:
         path = workspace.writable(self._core.home, write.path)
@@ -37,7 +25,7 @@ class WorkspaceWriter:
         if present == write.text:
             return Accepted()
         if fingerprint(present) != write.replaces:
-            return Failed("changed_meanwhile", _("The file has changed since, so I left it alone."))
+            return folders.changed_meanwhile()
         if write.text is None:
             path.unlink()
         else:
@@ -46,17 +34,7 @@ class WorkspaceWriter:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """In one step, so that a crash leaves the old text or the new."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    draft.unlink(missing_ok=True)
-    try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                draft.chmod(path.stat().st_mode & 0o666)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    mode = path.stat().st_mode & 0o666 if path.exists() else disk.PRIVATE
+    with disk.drafted(path.with_name(f".{path.name}.draft"), content, mode) as draft:
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

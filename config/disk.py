@@ -1,0 +1,24 @@
+"""Writing a file so that a crash leaves the old content or the new."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PRIVATE = 0o600
+
+
+@contextmanager
+def drafted(draft: Path, content: bytes, mode: int = PRIVATE) -> Iterator[Path]:
+    """`content` is on the disk as `draft`, to be renamed. Otherwise it is removed afterwards."""
+    draft.unlink(missing_ok=True)
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE), "wb") as file:
+            if mode != PRIVATE:
+                draft.chmod(mode)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
