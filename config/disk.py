@@ -13,7 +13,7 @@ def drafted(draft: Path, content: bytes, mode: int = PRIVATE) -> Iterator[Path]:
     """`content` is on the disk as `draft`, to be renamed. Otherwise it is removed afterwards."""
     draft.unlink(missing_ok=True)
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE), "wb") as file:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE), "wb") as file:
             if mode != PRIVATE:
                 draft.chmod(mode)
             file.write(content)

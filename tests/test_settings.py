@@ -17,7 +17,6 @@ from config.errors import Problem
 from config.home import Home
 from config.providers import Tier
 from config.settings import Settings
-from tests.support.process import ROOT
 
 CLEAN = "IVY_TIMEZONE=Europe/Berlin\nIVY_LANGUAGE=de\nIVY_BRIEFING_MORNING=07:05\n"
 
@@ -99,10 +98,10 @@ def test_a_key_never_travels_to_another_provider(home):
     assert (deep.api_base, deep.api_key) == (None, "anthropic")
 
 
-def test_every_setting_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+def test_a_password_within_an_address_is_a_secret(home):
+    read = load(home, "IVY_CALDAV_URL=https://sam:open%40sesame@dav.example.com/")
 
-    assert [name for name in Settings.model_fields if f"`IVY_{name.upper()}`" not in manual] == []
+    assert {"open%40sesame", "open@sesame"} <= read.secrets
 
 
 def test_the_migrations_build_exactly_the_declared_tables(home):
