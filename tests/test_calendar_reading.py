@@ -134,6 +134,43 @@ async def test_neither_password_nor_feed_follows_a_redirect_to_another_server(ho
     assert (len(gaps), other.requests) == (2, 0)
 
 
+class Proxy(StandIn):
+    def __init__(self, text, status=200, **headers):
+        self.answer = {"text": text, "status": status, "headers": headers}
+
+    def _routes(self):
+        return [web.route("*", "/{path:.*}", self._answer)]
+
+    async def _answer(self, request):
+        return web.Response(**self.answer)
+
+    async def fetch(self, home, *variables):
+        settings = Settings.of(dict.fromkeys(variables, self.origin))
+        async with sources.connected(settings, home) as [calendar]:
+            return await calendar.fetch(f"{self.origin}/a.ics" if settings.caldav_url else "a")
+
+
+@pytest.mark.parametrize(("given", "kept"), [('"7"', '"7"'), ('W/"7"', "")])
+async def test_a_weak_etag_is_no_condition_for_a_write(home, given, kept):
+    async with Proxy(WEEKLY, ETag=given) as server:
+        assert (await server.fetch(home, "IVY_CALDAV_URL")).version == kept
+
+
+@pytest.mark.parametrize(
+    "variables", [["IVY_CALDAV_URL"], ["IVY_GOOGLE_API_URL", "IVY_GOOGLE_REFRESH_TOKEN"]]
+)
+async def test_a_login_page_in_place_of_an_answer_is_named(home, variables):
+    async with Proxy("<html><body>Log in first<br>", status=207) as server:
+        with pytest.raises(Problem, match="makes no sense"):
+            await server.fetch(home, *variables)
+        values = {name.removeprefix("IVY_"): server.origin for name in variables}
+        assert "makes no sense" in (await read(home, **values))[1][0]
+
+
+def test_a_zone_is_known_in_any_case():
+    assert times.zone_named(" america/new york").key == "America/New_York"
+
+
 @pytest.mark.parametrize(
     ("start", "end", "expected"),
     [

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from bot.calendar.events import DAY, Event, Found, Source, Span
+from bot.calendar.events import DAY, Event, Found, Source, Span, unintelligible
 from bot.calendar.sources import has_account
 from config.errors import Problem
 from config.i18n import _
@@ -55,9 +55,9 @@ async def _read_one(source: Source, span: Span) -> Found | Problem:
         return await source.events(span)
     except Problem as problem:
         return problem
-    except (ValueError, LookupError, TypeError, SyntaxError) as error:
+    except (ValueError, LookupError, TypeError) as error:
         log.warning("%s gave an unreadable answer: %s", source.key, type(error).__name__)
-        return Problem(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
+        return unintelligible()
 
 
 def links_in(events: Sequence[Event], settings: Settings) -> list[str]:

@@ -1,4 +1,7 @@
-"""CalDAV, in the few WebDAV requests that it takes."""
+"""CalDAV, in the few WebDAV requests that it takes.
+
+The `caldav` package would do them, but installing it replaces urllib3 for the whole environment.
+"""
 
 import asyncio
 import base64
@@ -10,7 +13,7 @@ from lxml import etree
 from yarl import URL
 
 from bot.calendar import http, ical_edits
-from bot.calendar.events import DAY, Event, Found, Span, Stored
+from bot.calendar.events import DAY, Event, Found, Span, Stored, unintelligible
 from bot.calendar.ical import Reader, address
 from config.errors import Problem
 from config.i18n import _
@@ -102,7 +105,12 @@ class CalDav:
         if not answer.ok:
             raise answer.refusal()
         document = answer.body.decode(errors="replace")
-        return Stored(document, answer.headers.get("ETag", ""), ical_edits.guests(document))
+        try:
+            guests = ical_edits.guests(document)
+        except ValueError:
+            raise unintelligible() from None
+        version = answer.headers.get("ETag", "")
+        return Stored(document, "" if version.startswith("W/") else version, guests)
 
     def picked(self, document: str, wish: Wish) -> Event | None:
         reader = replace(self._reader, own_addresses=[*self._reader.own_addresses, wish.organizer])
@@ -132,8 +140,7 @@ class CalDav:
         return answer
 
     def _check_trust(self, url: URL) -> None:
-        if not http.is_confidential(url):
-            raise Problem(_("I send the password only over HTTPS. Use an https:// address."))
+        http.require_confidential(url)
         own, other = self._url.host or "", url.host or ""
         site = next(filter(own.endswith, _SPREAD_OVER_HOSTS), f".{own}")
         same_site = url.scheme == "https" and (other == own or other.endswith(site))
@@ -176,7 +183,11 @@ def _precedence(collection: Collection) -> tuple[bool, bool, str]:
 
 
 def _resources(answer: http.Answer) -> list[_Resource]:
-    root = etree.fromstring(answer.body, etree.XMLParser(resolve_entities=False, no_network=True))
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+    try:
+        root = etree.fromstring(answer.body, parser)
+    except etree.XMLSyntaxError:
+        raise unintelligible() from None
     return [
         _Resource(answer.url.join(URL(each.findtext("d:href", "", _NAMES), encoded=True)), each)
         for each in root.findall("d:response", _NAMES)

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from config.errors import Problem
+from config.i18n import _
 from guard.payloads import fingerprint
 from guard.writes.calendar import Wish
 
@@ -16,6 +17,11 @@ OWN_UID = "0171c0de"
 
 class Unreachable(Problem):
     """It may pass by itself."""
+
+
+def unintelligible() -> Problem:
+    """Such as the login page of a proxy."""
+    return Problem(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
 
 
 class Span(NamedTuple):

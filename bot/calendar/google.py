@@ -10,7 +10,7 @@ import aiohttp
 from yarl import URL
 
 from bot.calendar import http, repeats
-from bot.calendar.events import Event, Found, Span, Stored, Unreachable, local
+from bot.calendar.events import Event, Found, Span, Stored, Unreachable, local, unintelligible
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
@@ -34,7 +34,7 @@ async def tokens(client: aiohttp.ClientSession, settings: Settings, **grant: str
     answer = await http.exchange(client, "POST", url, data=form | grant)
     if not answer.ok:
         raise _signed_out()
-    return dict(json.loads(answer.body))
+    return _resource(answer)
 
 
 class Google:
@@ -195,8 +195,7 @@ class Google:
 
 def _host(settings: Settings, usual: str) -> URL:
     url = URL(str(settings.google_api_url or usual))
-    if not http.is_confidential(url):
-        raise Problem(_("I send the password only over HTTPS. Use an https:// address."))
+    http.require_confidential(url)
     return url
 
 
@@ -213,7 +212,10 @@ def _signed_out() -> Problem:
 def _resource(answer: http.Answer) -> Resource:
     if not answer.ok:
         raise answer.refusal()
-    return dict(json.loads(answer.body))
+    try:
+        return dict(json.loads(answer.body))
+    except (ValueError, TypeError):
+        raise unintelligible() from None
 
 
 def _is_on(item: Resource) -> bool:

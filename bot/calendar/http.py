@@ -8,6 +8,7 @@ import aiohttp
 from yarl import URL
 
 from bot.calendar.events import Unreachable
+from bot.web.addresses import is_loopback
 from config.errors import Problem
 from config.i18n import _
 
@@ -42,8 +43,9 @@ def session() -> aiohttp.ClientSession:
     return aiohttp.ClientSession(timeout=_TIMEOUT)
 
 
-def is_confidential(url: URL) -> bool:
-    return url.scheme == "https" or url.host in ("localhost", "127.0.0.1", "::1")
+def require_confidential(url: URL) -> None:
+    if not (url.scheme == "https" or is_loopback(url.host or "")):
+        raise Problem(_("I send the password only over HTTPS. Use an https:// address."))
 
 
 def too_large() -> Problem:

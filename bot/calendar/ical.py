@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import icalendar
 import recurring_ical_events
 
 from bot.calendar.events import DAY, OWN_UID, Event, Found, Span, local
+from config import zones
 from config.errors import Problem
 from config.i18n import _
 
@@ -73,7 +73,6 @@ class Reader:
         )
         all_day = not any(isinstance(each, datetime) for each in (part.start, part.end))
         shown_as = str(part.get("TRANSP", "TRANSPARENT" if all_day else "OPAQUE")).upper()
-        original = part["RECURRENCE-ID"].dt if "RECURRENCE-ID" in part else part.start
         return Event(
             self.source,
             ref,
@@ -87,7 +86,7 @@ class Reader:
             busy=shown_as == "OPAQUE" and not declined,
             guests=tuple(map(address, values(part, "ATTENDEE"))),
             organizer="" if is_own else organizer,
-            occurrence=local(original, self.zone) if repeats else None,
+            occurrence=local(original_start(part), self.zone) if repeats else None,
             series_ref=ref,
         )
 
@@ -105,7 +104,7 @@ def tidy(content: bytes) -> str:
     text = "\n".join(line.rstrip() for line in text.split("\n"))
     text = _KEYWORDS.sub(lambda line: line[0].upper(), text)
     text = _TIME_VALUE.sub(lambda value: value[0].upper(), text)
-    return _ZONE.sub(lambda name: _zones().get(name[0].lower(), name[0]), text)[1:]
+    return _ZONE.sub(lambda name: zones.usual_name(name[0]) or name[0], text)[1:]
 
 
 def values(part: Any, name: str) -> list[Any]:
@@ -125,13 +124,13 @@ def is_of_series(part: Any) -> bool:
     return any(name in part for name in ("RRULE", "RDATE", "RECURRENCE-ID"))
 
 
+def original_start(part: Any) -> Any:
+    """The time that the series gives to this occurrence, however it was moved."""
+    return part["RECURRENCE-ID"].dt if "RECURRENCE-ID" in part else part.start
+
+
 def is_on(part: Any) -> bool:
     return str(part.get("STATUS", "")).upper() != "CANCELLED"
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones()}
 
 
 def _frame(text: str) -> Any:

@@ -11,7 +11,16 @@ import recurring_ical_events
 
 from bot.calendar import repeats
 from bot.calendar.events import DAY, Event, local
-from bot.calendar.ical import Reader, address, is_of_series, is_on, text_of, tidy, values
+from bot.calendar.ical import (
+    Reader,
+    address,
+    is_of_series,
+    is_on,
+    original_start,
+    text_of,
+    tidy,
+    values,
+)
 from config.errors import Problem
 from guard.payloads import fingerprint
 from guard.writes.calendar import Wish
@@ -31,7 +40,7 @@ def state(document: str) -> str:
     parts = [
         [
             *(text_of(part, name).strip() for name in _TEXTS),
-            *(str(local(each, UTC)) for each in (part.start, part.end, _original(part))),
+            *(str(local(each, UTC)) for each in (part.start, part.end, original_start(part))),
             *(rule.to_ical().decode() for rule in values(part, "RRULE")),
             *sorted(str(local(each, UTC)) for each in _dates(part, "EXDATE")),
             address(part.get("ORGANIZER", "")),
@@ -67,7 +76,7 @@ def edited(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> str:
         if part is master or not calendar.walk("VEVENT"):
             return ""
         if master:
-            master.add("EXDATE", _like(master.start, _original(part), zone))
+            master.add("EXDATE", _like(master.start, original_start(part), zone))
         changed = [master] if master else []
     else:
         if part is not master:
@@ -108,10 +117,6 @@ def _master(calendar: Any) -> Any:
     return next((part for part in calendar.walk("VEVENT") if "RECURRENCE-ID" not in part), None)
 
 
-def _original(part: Any) -> Any:
-    return part["RECURRENCE-ID"].dt if "RECURRENCE-ID" in part else part.start
-
-
 def _target(calendar: Any, wish: Wish, zone: ZoneInfo) -> Any:
     """The series or single event, a stored exception, or a new one for the occurrence."""
     master, when = _master(calendar), wish.occurrence
@@ -121,7 +126,7 @@ def _target(calendar: Any, wish: Wish, zone: ZoneInfo) -> Any:
         return master
 
     def is_it(part: Any) -> bool:
-        return "RECURRENCE-ID" in part and local(_original(part), zone) == local(when, zone)
+        return "RECURRENCE-ID" in part and local(original_start(part), zone) == local(when, zone)
 
     if stored := next(filter(is_it, calendar.walk("VEVENT")), None):
         return stored if is_on(stored) else None
@@ -171,7 +176,7 @@ def _move_series(parts: list[Any], master: Any, wish: Wish, zone: ZoneInfo) -> N
         rule = repeats.moved(master["RRULE"].to_ical().decode(), first, by)
         _put(master, "RRULE", icalendar.vRecur.from_ical(rule))
     for part in parts:
-        original = _original(part)
+        original = original_start(part)
         if part is not master:
             _put(part, "RECURRENCE-ID", later(original))
         if part.start == original or local(original, zone) == wish.occurrence:

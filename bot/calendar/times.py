@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from bot.agenda import phrases, time_words
 from bot.agenda.schedule import Once, ScheduleError
 from bot.calendar.events import DAY, Event, Span, local
+from config import zones
 from config.errors import Problem
 
 _LONGEST_SPAN = timedelta(days=370)
@@ -26,10 +27,9 @@ _HOURS_OF = {
 
 
 def zone_named(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name.strip())
-    except (KeyError, ValueError, OSError):
-        raise Problem("zone must be a name such as America/New_York.") from None
+    if zone := zones.named(name):
+        return zone
+    raise Problem("zone must be a name such as America/New_York.")
 
 
 def span(start: str, end: str, now: datetime) -> Span:

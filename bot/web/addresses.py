@@ -51,6 +51,11 @@ def _literal(host: str) -> Address | None:
     return None
 
 
+def is_loopback(host: str) -> bool:
+    """The only place where a password may travel without TLS."""
+    return address.is_loopback if (address := _literal(host)) else host == "localhost"
+
+
 def is_public(address: Address) -> bool:
     if isinstance(address, IPv6Address):
         if address in _NAT64:  # How a host with only IPv6 reaches every IPv4 site.
