@@ -49,7 +49,8 @@ async def test_search_understands_gmails_words(ivy, model, mail):
     for query, wanted in expected.items():
         lines = (await result(ivy, model, "search_mail", query=query)).splitlines()
         assert [line.split(" | ")[3] for line in lines if " | " in line] == wanted.split(), query
-    assert "newer_than:7d" in await result(ivy, model, "search_mail", query="newer_than:soon")
+    for unclear in ("newer_than:soon", "after:12/01/26"):
+        assert "newer_than:7d" in await result(ivy, model, "search_mail", query=unclear)
 
 
 async def test_a_long_list_is_cut_and_says_so(ivy, model, mail):

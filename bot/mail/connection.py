@@ -2,7 +2,6 @@
 
 import asyncio
 import imaplib
-import ipaddress
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from imap_tools.errors import ImapToolsError, MailboxLoginError
 from pydantic import AnyUrl
 
 from bot.mail.account import Account
+from bot.web.addresses import is_loopback
 from config.addresses import bare
 from config.errors import Problem
 from config.i18n import _
@@ -23,6 +23,7 @@ from guard.outcomes import Failed, TryLater
 
 TIMEOUT_SECONDS = 30
 FAULTS = (OSError, imaplib.IMAP4.error, ImapToolsError)
+_TLS_PORTS = (465, 993)  # Nothing else is spoken there, whatever the address says.
 
 Service = Literal["IMAP", "SMTP"]
 T = TypeVar("T")
@@ -42,15 +43,12 @@ class Server:
         assert url.host
         user = settings.mail_user or bare(settings.mail_address or "")
         password = secret(settings.mail_password)
-        return cls(url.host.strip("[]"), url.port, url.scheme.endswith("s"), user, password)
+        implicit_tls = url.scheme.endswith("s") or url.port in _TLS_PORTS
+        return cls(url.host.strip("[]"), url.port, implicit_tls, user, password)
 
     @property
-    def is_loopback(self) -> bool:
-        """The only place where a password may travel without TLS."""
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+    def starts_tls(self) -> bool:
+        return not (self.implicit_tls or is_loopback(self.host))
 
     @property
     def has_ascii_login(self) -> bool:
@@ -63,18 +61,28 @@ def connected(settings: Settings) -> Iterator[Account]:
     """Blocking: call it from a thread."""
     server = Server.of(settings, settings.mail_imap_url)
     box: BaseMailBox
-    if server.is_loopback and not server.implicit_tls:
+    if not (server.implicit_tls or server.starts_tls):
         box = MailBoxUnencrypted(server.host, server.port or 143, TIMEOUT_SECONDS)
     else:
         kind, port = (MailBox, 993) if server.implicit_tls else (MailBoxStartTls, 143)
         tls = ssl.create_default_context()  # The library's default verifies nothing.
         box = kind(server.host, server.port or port, TIMEOUT_SECONDS, ssl_context=tls)
     try:
-        login = box.login if server.has_ascii_login else box.login_utf8
-        yield Account(login(server.user, server.password, None))
+        _log_in(box, server)
+        yield Account(box)
     finally:
         with suppress(*FAULTS):
             box.logout()
+
+
+def _log_in(box: BaseMailBox, server: Server) -> None:
+    login = box.login if server.has_ascii_login else box.login_utf8
+    try:
+        login(server.user, server.password, None)
+    except imaplib.IMAP4.abort:
+        raise
+    except imaplib.IMAP4.error as error:  # How `login_utf8`, and any BAD, report a refusal.
+        raise MailboxLoginError(("NO", error.args), "OK") from error
 
 
 async def look(settings: Settings, work: Callable[[Account], T]) -> T:
@@ -104,7 +112,7 @@ def classify(service: Service, error: Exception) -> TryLater | Failed:
     code = getattr(error, "smtp_code", 500)
     if isinstance(error, imaplib.IMAP4.abort) or code < 500 or "[UNAVAILABLE]" in str(error):
         return TryLater(type(error).__name__)
-    if isinstance(error, MailboxLoginError) or "AUTHENTICATIONFAILED" in str(error):
+    if isinstance(error, MailboxLoginError):
         return refused_login(service)
     if isinstance(error, ssl.SSLCertVerificationError) or "TLS not supported" in str(error):
         return unencrypted(service)

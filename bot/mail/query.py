@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
@@ -77,7 +78,7 @@ def _span(text: str) -> timedelta:
 
 
 def _date(text: str) -> date:
-    try:
-        return date(*map(int, re.split("[-/]", text)))
-    except (ValueError, TypeError, OverflowError):
-        raise Problem(_HELP) from None
+    if parts := re.fullmatch(r"([12][0-9]{3})[-/]([0-9]{1,2})[-/]([0-9]{1,2})", text):
+        with suppress(ValueError):
+            return date(*map(int, parts.groups()))
+    raise Problem(_HELP)

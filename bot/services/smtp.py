@@ -27,7 +27,7 @@ def connected(settings: Settings) -> Iterator[smtplib.SMTP]:
     else:
         client = smtplib.SMTP(server.host, server.port or 587, timeout=TIMEOUT_SECONDS)
     try:
-        if not (server.implicit_tls or server.is_loopback):
+        if server.starts_tls:
             client.starttls(context=tls)
         client.ehlo()
         if server.password and client.has_extn("auth"):
@@ -41,7 +41,12 @@ def connected(settings: Settings) -> Iterator[smtplib.SMTP]:
 
 def _log_in(client: smtplib.SMTP, server: Server) -> None:
     if server.has_ascii_login:
-        client.login(server.user, server.password)
+        try:
+            client.login(server.user, server.password)
+        except smtplib.SMTPException as error:
+            if type(error) is smtplib.SMTPException:  # It takes no password, only OAuth or such.
+                raise smtplib.SMTPAuthenticationError(504, str(error)) from error
+            raise
         return
     credentials = base64.b64encode(f"\0{server.user}\0{server.password}".encode()).decode()
     code, reply = client.docmd("AUTH", f"PLAIN {credentials}")
