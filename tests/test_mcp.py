@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from benchmarks.spine import tokens
+from bot.mcp import validation
 from config import env_file, mcp_file
 from tests.support.team import will_delegate
 from tests.support.waiting import free_port, until
@@ -246,6 +247,12 @@ def test_credentials_count_as_secrets_wherever_they_stand_and_other_values_do_no
     home.write("mcp.json", json.dumps({"mcpServers": {"a": local, "b": remote}}))
     secrets = mcp_file.read(home, {}, mcp_file.McpFile()).secrets
     assert secrets == {f"secret-{number}" for number in range(1, 7)}
+
+
+def test_a_pattern_that_only_javascript_reads_is_left_to_the_server():
+    schema = {"patternProperties": {r"^\p{L}+$": {"type": "string"}}}
+
+    assert validation.checked(schema, {"name": "Ines"}) == ({"name": "Ines"}, [])
 
 
 def test_the_sdk_is_not_imported_without_a_server():

@@ -1,5 +1,6 @@
 """Holding arguments against a server's JSON schema. It is slow to import, so loaded on demand."""
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -29,6 +30,8 @@ def checked(schema: dict[str, Any], given: dict[str, Any]) -> tuple[dict[str, An
         unused = refused.difference(schema.get("required", ()))
         kept = {n: v for n, v in given.items() if n not in unused or v not in ("", 0, None)}
         errors = list(islice(validator.iter_errors(kept), _MOST_FAULTS))
+    except re.error:  # Of `patternProperties`, which other keywords read too.
+        return given, []
     except (Unresolvable, RecursionError):
         return given, ["The tool's schema is broken, so it cannot be called."]
     return kept, [f"{error.json_path}: {error.message}" for error in errors]
