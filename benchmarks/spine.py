@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import math
 import os
 import statistics
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import aiohttp
+import psutil
 from yarl import URL
 
 from config import env_file
@@ -20,6 +23,7 @@ from tests.support.waiting import free_port, until
 
 TURNS = 200
 STARTS = 5
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # As in an installation.
 
 
 def prepare(home, telegram, model):
@@ -47,10 +51,16 @@ def tokens(request):
     return len(litellm.encode(model="gpt-4", text=text))
 
 
-async def reply_time(telegram, text):
+def p50_and_p95(seconds):
+    """In milliseconds."""
+    twentieths = statistics.quantiles([each * 1000 for each in seconds], n=20, method="inclusive")
+    return twentieths[9], twentieths[18]
+
+
+async def reply_time(telegram, text, patience=60):
     seen, started = len(telegram.sent), time.perf_counter()
     telegram.write(text)
-    await until(lambda: len(telegram.sent) > seen)
+    await until(lambda: len(telegram.sent) > seen, timeout=patience)
     return telegram.sent[seen].at - started
 
 
@@ -62,7 +72,28 @@ async def start_time(ivy):
 
 
 def megabytes(ivy):
-    return sum(process.memory_full_info().pss for process in ivy.survivors()) / 1e6
+    return _of_all_processes(ivy, lambda process: process.memory_full_info().pss) / 1e6
+
+
+def cpu_seconds(ivy):
+    """Children that have ended count too."""
+    return _of_all_processes(ivy, lambda process: sum(process.cpu_times()[:4]))
+
+
+def _of_all_processes(ivy, measure):
+    total = 0
+    for process in ivy.survivors():
+        with suppress(psutil.NoSuchProcess):
+            total += measure(process)
+    return total
+
+
+async def at_rest(ivy):
+    """Wait for a second in which its processes have hardly worked."""
+    before = -math.inf
+    while (now := cpu_seconds(ivy)) - before > 0.08:
+        before = now
+        await asyncio.sleep(1)
 
 
 async def hi_with_everything(home, telegram, model):
@@ -86,7 +117,11 @@ async def hi_with_everything(home, telegram, model):
 
 
 async def measure(home):
-    async with Telegram() as telegram, Model() as model, IvyProcess(home.path) as ivy:
+    async with (
+        Telegram() as telegram,
+        Model() as model,
+        IvyProcess(home.path, **WITH_BYTECODE) as ivy,
+    ):
         prepare(home, telegram, model)
         await ivy.start()
         await reply_time(telegram, "hi")
@@ -107,8 +142,7 @@ async def measure(home):
             starts.append(await start_time(ivy))
         await ivy.interrupt()
 
-    milliseconds = statistics.quantiles([seconds * 1000 for seconds in times], n=20)
-    print(f"message to reply   p50 {milliseconds[9]:.0f} ms, p95 {milliseconds[18]:.0f} ms")
+    print("message to reply   p50 {:.0f} ms, p95 {:.0f} ms".format(*p50_and_p95(times)))
     print(f'"hi"               {calls} model call, {tokens(first_request)} prompt tokens')
     print(f"  all connected    {tokens(connected_request)} prompt tokens")
     print(f"warm start         median {statistics.median(starts):.1f} s, worst {max(starts):.1f} s")
