@@ -1,0 +1,105 @@
+"""What a test has the model say and do, whichever API it is asked through."""
+
+import asyncio
+import json
+from collections import deque
+from dataclasses import dataclass
+
+from tests.support.standin import Refusal
+
+DROP = object()
+IMAGE_PARTS = ("image_url", "image")
+
+
+@dataclass
+class Reply:
+    text: str | None
+    finish_reason: str = "stop"
+    usage: tuple | None = None
+    calls: tuple = ()  # (id, tool, arguments as JSON)
+
+    def tokens(self, body):
+        prompt = text_in([body.get("tools"), body.get("system"), body["messages"]])
+        completion = text_in([self.text, *self.calls])
+        return self.usage or (max(1, len(prompt) // 4), max(1, len(completion) // 4))
+
+
+class Gate:
+    """Holds one request, so that a test can act while the model is thinking."""
+
+    def __init__(self):
+        self.reached = False
+        self.abandoned = False
+        self._opened = asyncio.Event()
+
+    def open(self):
+        self._opened.set()
+
+    async def hold(self):
+        self.reached = True
+        try:
+            await self._opened.wait()
+        except asyncio.CancelledError:  # How the server reports that the client has gone.
+            self.abandoned = True
+            raise
+
+
+class Script:
+    def __init__(self, ids):
+        self.default = "Done."
+        self.outage = None  # The status to fail with once the script is empty.
+        self.requests = []
+        self._script = deque()
+        self._ids = ids
+
+    def prompt(self, index=-1):
+        """All the text in a request's messages, tool calls and results included."""
+        body = self.requests[index]
+        said = [[m.get("content"), m.get("tool_calls")] for m in body["messages"]]
+        return text_in([body.get("system"), said])
+
+    def will_say(self, text, finish_reason="stop", usage=None):
+        """`usage` is (prompt tokens, completion tokens)."""
+        self._script.append(Reply(text, finish_reason, usage))
+
+    def will_call(self, tool, /, **arguments):
+        self.will_call_all((tool, arguments))
+
+    def will_call_all(self, *calls):
+        """Call several (tool, arguments) at once. String arguments are sent as they are."""
+        calls = tuple((f"call_{next(self._ids)}", tool, _json(args)) for tool, args in calls)
+        self._script.append(Reply(None, "tool_calls", calls=calls))
+
+    def will_fail(self, status, message="", code=None, times=1):
+        self._script.extend([Refusal(status, message or f"Error {status}", code=code)] * times)
+
+    def will_drop(self):
+        self._script.append(DROP)
+
+    def will_wait(self):
+        self._script.append(gate := Gate())
+        return gate
+
+    async def _next_step(self):
+        while self._script:
+            step = self._script.popleft()
+            if not isinstance(step, Gate):
+                return step
+            await step.hold()
+        return Refusal(self.outage, "The model is down") if self.outage else Reply(self.default)
+
+
+def _json(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
+def text_in(value):
+    """The strings anywhere in a JSON value, without the protocol's own labels."""
+    if isinstance(value, dict):
+        if value.get("type") in IMAGE_PARTS:
+            return ""
+        labels = ("type", "id", "tool_use_id", "cache_control")
+        value = [part for name, part in value.items() if name not in labels]
+    if isinstance(value, list | tuple):
+        return "\n".join(filter(None, map(text_in, value)))
+    return "" if value is None else str(value)
