@@ -109,13 +109,13 @@ def as_problem(service: Service, setback: TryLater | Failed) -> Problem:
 
 
 def classify(service: Service, error: Exception) -> TryLater | Failed:
+    if isinstance(error, ssl.SSLCertVerificationError) or "TLS not supported" in str(error):
+        return unencrypted(service)  # imaplib reports the latter like a broken connection.
     code = getattr(error, "smtp_code", 500)
     if isinstance(error, imaplib.IMAP4.abort) or code < 500 or "[UNAVAILABLE]" in str(error):
         return TryLater(type(error).__name__)
     if isinstance(error, MailboxLoginError):
         return refused_login(service)
-    if isinstance(error, ssl.SSLCertVerificationError) or "TLS not supported" in str(error):
-        return unencrypted(service)
     if isinstance(error, OSError):
         return TryLater(type(error).__name__)
     advice = _("The {service} server refused my request. Is the mailbox full?")
