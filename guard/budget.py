@@ -70,7 +70,7 @@ def reserve(tx: Tx, run: Row, model: str, worst: Usage) -> int | CapReached:
     if run.allowance is not None:
         tokens = worst.tokens_in + worst.tokens_out
         most = Spend(worst.dollars or 0, tokens if worst.dollars is None else 0)
-        if spent_by(tx, [run.id]).worth + most.worth > run.allowance:
+        if _is_over(spent_by(tx, [run.id]).worth + most.worth, run.allowance):
             audit.record(tx, "guard", "call_refused", f"run:{run.id}", "allowance")
             return CapReached("daily", False, True, tx.now, by_allowance=True)
     charge_id: int = tx.insert(
@@ -175,16 +175,21 @@ def notice(tx: Tx, reached: CapReached) -> str:
 
 
 def notice_key(reached: CapReached) -> str:
-    """One notice per cap and period."""
+    """One notice per cap and period. Two midnights in London can share a date in UTC."""
     share = ":background" if reached.background_only else ""
-    return f"alert:{reached.setting}:{reached.resets_at:%Y-%m-%d}{share}"
+    return f"alert:{reached.setting}:{reached.resets_at:%Y-%m-%dT%H}{share}"
 
 
 def _exceeds(used: Spend, worst: Usage, limit: Spend, share: float) -> bool:
     if worst.dollars is None:
         tokens = used.unpriced_tokens + worst.tokens_in + worst.tokens_out
-        return tokens > limit.unpriced_tokens * share
-    return used.dollars + worst.dollars > limit.dollars * share
+        return _is_over(tokens, limit.unpriced_tokens * share)
+    return _is_over(used.dollars + worst.dollars, limit.dollars * share)
+
+
+def _is_over(amount: float, limit: float) -> bool:
+    """An exact fit is not, though in floats 0.1 + 0.2 is more than 0.3."""
+    return amount > limit and not math.isclose(amount, limit, rel_tol=1e-12)
 
 
 def _columns(usage: Usage) -> dict[str, int | None]:
