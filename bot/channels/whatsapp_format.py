@@ -16,7 +16,7 @@ _BARE_URL = re.compile(r"(?<!\]\()(?<!<)https?://[\w.~*:/?#@!$&+,;=%-]*[a-zA-Z0-
 # Unicode's noncharacters stand in for a URL's markers while the Markdown is parsed.
 _HIDE = str.maketrans("*_~", "\ufdd0\ufdd1\ufdd2")
 _SHOW = str.maketrans("\ufdd0\ufdd1\ufdd2", "*_~")
-_TARGET = re.compile(r"(\]\([^\s)]*)")
+_TARGET = re.compile(r"""(\]\(\s*+[^\s)]*+)(?=\s*+[)"'(])""")  # Of a link: left as it is.
 
 
 def pieces(markdown: str, limit: int) -> list[str]:
