@@ -1,6 +1,11 @@
 """What the model is given of a long conversation."""
 
+from hypothesis import given
+from hypothesis import strategies as st
+
 from bot.agent import transcript
+from bot.agent.transcript import Role, Stored
+from tests.support.seeded import seeded
 from tests.support.waiting import until
 
 
@@ -87,3 +92,45 @@ async def test_calls_and_results_stay_paired_wherever_history_is_cut(ivy, model)
                 entries = [e for block in transcript.newest(blocks, room) for e in block.entries(0)]
                 calls = [call.id for entry in entries for call in entry.calls]
                 assert [entry.answers for entry in entries if entry.role == "tool"] == calls
+
+
+@st.composite
+def conversations(draw):
+    """Rows as they are stored: a message may come between results, and a turn stop short of some."""
+    rows, unanswered = [], []
+
+    def add(role, text, data=None, parent=None):
+        padded = text + "." * draw(st.integers(0, 60))
+        rows.append(Stored(len(rows), None, role, padded, False, data, 1, parent, None))
+
+    for role in draw(st.lists(st.sampled_from([*Role, Role.RESULT, Role.MODEL]), max_size=25)):
+        if role is Role.MODEL:
+            ids = [f"{len(rows)}-{n}" for n in range(draw(st.integers(0, 3)))]
+            unanswered = [(len(rows), call_id) for call_id in ids]
+            add(role, "", {"calls": [{"id": i, "name": "tool", "arguments": "{}"} for i in ids]})
+        elif role is not Role.RESULT:
+            add(role, "words")
+        elif unanswered:
+            parent, call_id = unanswered.pop(0)
+            add(role, f"for {call_id}", parent=parent)
+    return rows
+
+
+@seeded(100)
+@given(conversations(), st.integers(0, 5), st.integers(0, 1500))
+def test_trimming_keeps_the_newest_that_fits_and_each_result_behind_its_call(rows, lost, room):
+    history = transcript.blocks(rows[lost:])
+
+    kept = transcript.newest(history, room)
+
+    dropped = history[: len(history) - len(kept)]
+    assert [*dropped, *kept] == history
+    assert sum(block.size for block in kept) <= room
+    assert not dropped or sum(block.size for block in [dropped[-1], *kept]) > room
+    entries = iter([entry for block in kept for entry in block.entries(1)])
+    for entry in entries:
+        assert entry.role != "tool"
+        for call in entry.calls:
+            result, stored = next(entries), [r.text for r in rows if f"for {call.id}" in r.text]
+            assert result.answers == call.id
+            assert [result.text] == (stored or ["Not carried out: the turn was stopped."])

@@ -2,14 +2,14 @@ import re
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.channels.markup import Span, Styled, render, to_html
 from bot.channels.splitting import split, utf16_length
 from guard.text import literal, verbatim
+from tests.support.seeded import seeded
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 PIECES = [
     *"*_~`[]()<>!#&;\\|-+=:.@ \n\ta1é😀",
     *["**", "~~", "\n\n", "\n```\n", "\n> ", "\n- ", "1. ", "&amp;", "word", "\n|-|-|\n"],
@@ -121,7 +121,7 @@ def test_no_word_is_lost(text):
     assert "kept" in to_html(text)
 
 
-@seeded
+@seeded(200)
 @given(markdown)
 def test_any_markdown_gives_valid_entities_and_keeps_its_words(text):
     styled = render(text)
@@ -175,7 +175,7 @@ def test_too_many_spans_start_another_part():
     assert [styles(part) for part in parts] == [[("bold", "a"), ("bold", "b")], [("bold", "c")]]
 
 
-@seeded
+@seeded(200)
 @given(markdown, st.integers(2, 30), st.integers(5, 8))
 def test_parts_fit_and_keep_every_character_in_its_style(text, limit, max_spans):
     def characters(styled):
@@ -203,7 +203,7 @@ def test_ordinary_text_needs_no_escapes(text):
     assert literal(text) == text
 
 
-@seeded
+@seeded(200)
 @given(markdown | st.text(st.characters(exclude_characters="\0")))
 def test_literal_text_stays_text(text):
     line = " ".join(text.split())

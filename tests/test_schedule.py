@@ -1,8 +1,9 @@
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.agenda.schedule import (
@@ -14,9 +15,23 @@ from bot.agenda.schedule import (
     recurring,
     wall_time,
 )
+from tests.support.seeded import seeded
 
 BERLIN = ZoneInfo("Europe/Berlin")
+MINUTE = timedelta(minutes=1)
 at = datetime.fromisoformat
+clock_changes = st.sampled_from(
+    [
+        ("Europe/Berlin", "2026-10-25T01:00Z"),
+        ("Europe/Berlin", "2027-03-28T01:00Z"),
+        ("Australia/Lord_Howe", "2026-10-03T15:30Z"),  # By half an hour.
+        ("Australia/Lord_Howe", "2027-04-03T15:00Z"),
+        ("America/Santiago", "2026-09-06T04:00Z"),  # At midnight.
+        ("America/Santiago", "2027-04-04T03:00Z"),
+        ("Antarctica/Troll", "2026-10-25T01:00Z"),  # By two hours.
+        ("Antarctica/Troll", "2027-03-28T01:00Z"),
+    ]
+)
 
 
 def test_a_time_that_occurs_twice_is_the_first():
@@ -59,17 +74,9 @@ def test_a_recurring_time_follows_the_owner_to_a_new_zone():
     assert firing == at("2026-10-23T13:00Z")
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@seeded(200)
 @given(
-    change=st.sampled_from(
-        [
-            ("Europe/Berlin", "2026-10-25T01:00Z"),
-            ("Europe/Berlin", "2027-03-28T01:00Z"),
-            ("Australia/Lord_Howe", "2026-10-03T15:30Z"),
-            ("Australia/Lord_Howe", "2027-04-03T15:00Z"),
-            ("America/Santiago", "2026-09-06T04:00Z"),
-        ]
-    ),
+    change=clock_changes,
     hour=st.integers(0, 3),
     minute=st.integers(0, 59),
     offset=st.integers(-150, 150),
@@ -84,6 +91,32 @@ def test_a_daily_time_fires_once_a_day_around_a_clock_change(change, hour, minut
     assert coming.tzinfo is UTC
     assert next_after(cron, last, zone) == coming
     assert coming.astimezone(zone).date() - last.astimezone(zone).date() == timedelta(days=1)
+
+
+@seeded(40)
+@given(
+    change=clock_changes,
+    minutes=st.sets(st.sampled_from([0, 1, 15, 30, 45, 59]), min_size=1),
+    hours=st.sets(st.sampled_from([23, 0, 1, 2, 3]), min_size=1),
+    seconds=st.sampled_from([0, 30]),
+)
+def test_firings_are_those_of_someone_watching_the_wall_clock(change, minutes, hours, seconds):
+    """They ring once the hands have reached a set time that they had not reached before."""
+    zone, start = ZoneInfo(change[0]), at(change[1]) - timedelta(hours=5)
+    cron = f"{','.join(map(str, minutes))} {','.join(map(str, hours))} * * *"
+    reached, rung = start.astimezone(zone).replace(tzinfo=None), []
+    for now in (start + MINUTE * passed for passed in range(600)):
+        while reached < now.astimezone(zone).replace(tzinfo=None):
+            reached += MINUTE
+            if reached.hour in hours and reached.minute in minutes and now not in rung:
+                rung.append(now)
+
+    assert rung
+    assert next_after(cron, start, zone) == rung[0]
+    for earlier, later in pairwise(rung):
+        for now in (earlier, earlier + (later - earlier) / 2, later - MINUTE):
+            now += timedelta(seconds=seconds if now + MINUTE <= later else 0)
+            assert (latest_until(cron, now, zone), next_after(cron, now, zone)) == (earlier, later)
 
 
 def test_a_valid_expression_is_tidied():

@@ -6,7 +6,7 @@ from datetime import time
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
@@ -17,6 +17,7 @@ from config.errors import Problem
 from config.home import Home
 from config.providers import Tier
 from config.settings import Settings
+from tests.support.seeded import seeded
 
 CLEAN = "IVY_TIMEZONE=Europe/Berlin\nIVY_LANGUAGE=de\nIVY_BRIEFING_MORNING=07:05\n"
 
@@ -74,7 +75,7 @@ def test_the_environment_wins_over_the_file(home, monkeypatch):
     assert load(home, "IVY_QUIET_HOURS=21:00-06:00").quiet_hours is None
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@seeded(60)
 @given(st.text("ab \\'\"$#{}=ü\t", min_size=1))
 def test_any_password_is_saved_as_typed_and_other_lines_stay(tmp_path_factory, password):
     home = Home(tmp_path_factory.mktemp("home"))

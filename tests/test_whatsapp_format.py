@@ -1,9 +1,13 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.channels.splitting import utf16_length
 from bot.channels.whatsapp_format import pieces
+from tests.support.seeded import seeded
+from tests.test_markup import markdown as any_markdown
 
 
 @pytest.mark.parametrize(
@@ -23,6 +27,7 @@ from bot.channels.whatsapp_format import pieces
         ("```py\n  a = *b* + _c_\n\nd\n```", "```\n  a = *b* + _c_\n\nd\n```"),
         ("````\n```\n````", "```\n``\u200b`\n```"),
         ("`*a*` **b**", "`*a*` *b*"),
+        ("[a]( https://a.example/_b_/c )", "a (https://a.example/_b_/c)"),
         (r"\*a\* \~b\~", "∗a∗ ∼b∼"),
         (r"\*.txt is **big**", "*.txt is big"),
     ],
@@ -68,6 +73,26 @@ def test_pieces_fit_with_their_markers_and_lose_nothing(limit):
         assert part.count("```") in (0, 2)
         for line in re.sub(r"(?s)```.*```", "", part).splitlines():
             assert re.fullmatch(r"|\*w.*😀\*|> ~w\d+😀~", line)
+
+
+@seeded(200)
+@given(any_markdown, st.integers(40, 80))
+def test_any_markdown_fits_and_keeps_its_letters_wherever_it_is_cut(text, limit):
+    def letters(parts):
+        return re.sub("[^a-z]", "", "".join(parts))
+
+    whole, parts = pieces(text, 10_000), pieces(text, limit)
+
+    assert all(part.strip() and utf16_length(part) <= limit for part in parts)
+    assert letters(parts) == letters(whole)
+
+
+@seeded(200)
+@given(any_markdown, st.sampled_from(["{}", "<{}>", "[a]({})", "[a]( {} )", "**[{}](tel:1)**"]))
+def test_an_address_arrives_as_written_whatever_precedes_it(text, form):
+    url = "https://a.example/__init__/_a_/~b~/*c*/d"
+
+    assert url in "".join(pieces(f"{text} {form.format(url)}", 1600))
 
 
 def test_an_address_counts_towards_the_limit_and_stays_whole():
