@@ -22,7 +22,7 @@ async def test_code_gathers_and_the_model_words_it(ivy, model):
 
     assert briefing.text == f"{SATURDAY}\n\nMorning! Dentist at 10:00, piano at 14:00."
     assert "1. 10:00 – Dentist\n2. 14:00 – Piano lesson" in model.prompt()
-    assert "briefings, openai/stand-in: price unknown (1 call" in (await ivy.say("/cost"))[0].text
+    assert "Briefings, openai/stand-in: price unknown (1 call" in (await ivy.say("/cost"))[0].text
 
 
 @pytest.mark.parametrize("trouble", ["no model", "down", "cut off", "empty", "promises", "omits"])

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.agenda.phrases import parse_reminder, parse_schedule
+from bot.agenda.phrases import parse_move, parse_reminder, parse_schedule
 from bot.agenda.schedule import Recurring, ScheduleError
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -77,6 +77,11 @@ def shown(schedule):
         ("montags", "0 9 * * 1"),
         ("werktags", "0 9 * * 1-5"),
         ("täglich", "0 9 * * *"),
+        ("5pm tomorow", "2026-10-22 17:00"),
+        ("at 9 on mondya", "2026-10-26 09:00"),
+        ("Donerstag 15 Uhr", "2026-10-22 15:00"),
+        ("heut um 17h30", "2026-10-21 17:30"),
+        ("in ner halben Stunde", "2026-10-21 14:30"),
     ],
 )
 def test_a_time_reads_the_same_alone_and_on_either_side_of_a_subject(text, expected):
@@ -100,6 +105,11 @@ def test_a_time_reads_the_same_alone_and_on_either_side_of_a_subject(text, expec
         ("tomorrow at 8 the talk on Friday", "2026-10-22 08:00", "the talk on Friday"),
         ("in 20 minutes join the call at 3", "2026-10-21 14:20", "join the call at 3"),
         ("sit in the sun at 5pm", "2026-10-21 17:00", "sit in the sun"),
+        ("at 5 call Morgan", "2026-10-21 17:00", "call Morgan"),
+        ("at 5 Frida", "2026-10-21 17:00", "Frida"),
+        ("um 17 Uhr Dienste tauschen", "2026-10-21 17:00", "Dienste tauschen"),
+        ("20min tea", "2026-10-21 14:20", "tea"),
+        ("2 hours of piano tomorrow", "2026-10-22 09:00", "2 hours of piano"),
         ("every monday do the bins", "0 9 * * 1", "do the bins"),
         ("every weekday at 9 daily stand-up", "0 9 * * 1-5", "daily stand-up"),
     ],
@@ -156,11 +166,33 @@ def test_a_refusal_names_its_cause(text, cause):
         "call mum tomorrow about the tickets at 5pm",
         "tomorrow call mum at 5pm about the tickets",
         "Zahnarzt 24.12 18 Uhr",
+        "Montag in einer Woche Müll",
+        "at 9 in november taxes",
+        "17h bins",
+        "10 minutes before lunch pills",
     ],
 )
 def test_a_half_understood_time_is_questioned(text):
     with pytest.raises(ScheduleError, match="could not make out"):
         parse_reminder(text, WEDNESDAY)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("tomorrow", "2026-10-22 06:15"),
+        ("19:00", "2026-10-23 19:00"),
+        ("18", "2026-10-23 18:00"),
+        ("monday evening", "2026-10-26 19:00"),
+        ("in 1 hour", "2026-10-21 15:00"),
+        ("on tuesdays", "15 6 * * 2"),
+        ("hourly", "0 * * * *"),
+        ("2026-11-01T08:00", "2026-11-01 08:00"),
+    ],
+)
+def test_a_move_keeps_what_it_does_not_name(text, expected):
+    due = datetime(2026, 10, 23, 6, 15, tzinfo=BERLIN)
+    assert shown(parse_move(text, WEDNESDAY, due)) == expected
 
 
 def test_tomorrow_just_after_midnight_is_the_next_calendar_day():

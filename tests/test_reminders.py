@@ -121,10 +121,13 @@ async def test_reminders_are_listed_moved_and_cancelled_without_a_model(ivy):
     await ivy.say("/reminders move #1 to tomorrow 8:00")
     await ivy.say("/reminders cancel 2")
     [unknown] = await ivy.say("/reminders cancel 99999999999999999999")
+    await ivy.say("/erinnerungen verschieb 1 auf Montag")
+    [unclear] = await ivy.say("/reminders cancel all")
     [listing] = await ivy.say("/reminders")
 
     assert unknown.text.startswith("There is no reminder")
-    assert listing.text.startswith("• #1 bins – Sat 24 Oct 2026, 08:00\n\n")
+    assert unclear.text.startswith("I changed nothing. To change one:")
+    assert listing.text.startswith("• #1 bins – Mon 26 Oct 2026, 08:00\n\n")
 
 
 async def test_undo_takes_back_the_latest_change_only(ivy, model):

@@ -19,7 +19,7 @@ from config.tables import approvals, changes, firings
 from guard import approvals as pending
 from guard import budget
 from guard.approvals import Stage
-from guard.payloads import RunTool
+from guard.payloads import RunTool, payload_of
 from guard.text import literal
 
 _MOST_PER_SECTION = 25
@@ -143,7 +143,14 @@ def _occurrences(rows: Iterable[Row]) -> list[Item]:
 
 
 def _cards(rows: Iterable[Row]) -> list[Item]:
-    return [(f"approval:{row.id}", row, board.title(row)) for row in rows]
+    return [(f"approval:{row.id}", row, _card_line(row)) for row in rows]
+
+
+def _card_line(approval: Row) -> str:
+    """The title of a call that awaits its tap may be a bare question: "Remember this?"."""
+    call = payload_of(approval)
+    about = call.details.partition("\n")[0] if isinstance(call, RunTool) else ""
+    return f"{board.title(approval)} {about}".strip()
 
 
 def _tasks(tx: Tx) -> list[Item]:

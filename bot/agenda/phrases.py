@@ -63,6 +63,18 @@ def parse_schedule(text: str, now: datetime) -> Schedule:
     return meaning(phrase.fields, now)
 
 
+def parse_move(text: str, now: datetime, due: datetime) -> Schedule:
+    """As `parse_schedule`, but a day alone keeps the time of `due`, and a time alone its day."""
+    text = f"at {text}" if text.isdecimal() else text
+    phrase = leading_phrase(text)
+    if phrase.length == len(text.split()) > 0:
+        if "day" in phrase.answers and not phrase.names_time_of_day:
+            text = f"{text} {due:%H:%M}"
+        elif phrase.answers <= {"clock", "daypart"} and due.date() > now.date():
+            text = f"{due:%d.%m.%Y} {text}"
+    return parse_schedule(text, now)
+
+
 def parse_reminder(text: str, now: datetime) -> tuple[Schedule, str]:
     """Split the argument of `/remind` into its time and its subject, which stays as typed.
 
@@ -80,6 +92,8 @@ def parse_reminder(text: str, now: datetime) -> tuple[Schedule, str]:
     end = len(plain) - after.length
     phrase = before + after
     if not phrase.length:
+        if words.BARE_COUNTDOWN.match(" ".join(plain)):
+            return parse_reminder(f"in {text}", now)
         raise _not_understood(text)
     _refuse_leftover_in(" ".join(plain[start:end]), phrase, ends_at_time=after.length > 0)
     schedule = meaning(phrase.fields, now)
@@ -96,7 +110,8 @@ def _plain_words(text: str) -> list[str]:
                 limit=number(MAX_LENGTH)
             )
         )
-    return [word.rstrip(",;:!?") or "-" for word in text.lower().replace("’", "'").split()]
+    typed = text.lower().replace("’", "'").split()
+    return [words.respelled(word.rstrip(",;:!?") or "-") for word in typed]
 
 
 def _from_iso(text: str, now: datetime) -> datetime:

@@ -6,6 +6,7 @@ Patterns see lower-case words, one space apart, without trailing commas.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 
 def _numbered(names: str, start: int) -> dict[str, int]:
@@ -25,8 +26,10 @@ HOURS = _numbered(
 )
 NUMBERS: dict[str, float] = {
     **HOURS,
-    **dict.fromkeys(["a", "an", "ein", "eine", "einer", "einem"], 1),
-    **dict.fromkeys(["half a", "half an", "a half", "half", "einer halben", "halbe"], 0.5),
+    **dict.fromkeys(["a", "an", "ein", "eine", "einer", "einem", "ner"], 1),
+    **dict.fromkeys(
+        ["half a", "half an", "a half", "half", "einer halben", "ner halben", "halbe"], 0.5
+    ),
     **dict.fromkeys(["a quarter of an", "einer viertel"], 0.25),
     **dict.fromkeys(["one and a half", "anderthalb", "eineinhalb"], 1.5),
     **{"einer dreiviertel": 0.75, "fifteen": 15, "fünfzehn": 15, "twenty": 20, "zwanzig": 20},
@@ -60,7 +63,7 @@ MONTHS = _numbered(
     start=1,
 )
 DAYS_AHEAD = {
-    **_numbered("today this heute, tomorrow tmrw morgen, übermorgen uebermorgen", start=0),
+    **_numbered("today this heute heut, tomorrow tmrw tmr morgen, übermorgen uebermorgen", start=0),
     **{"day after tomorrow": 2, "the day after tomorrow": 2, "yesterday": -1, "gestern": -1},
 }
 # The hour that a part of the day stands for when no clock time comes with it.
@@ -73,6 +76,23 @@ DAYPARTS = {
     **dict.fromkeys(["midnight", "mitternacht"], 24),
 }
 MINUTES_OFF = {"quarter": 15, "a quarter": 15, "viertel": 15, "half": 30, "halb": 30}
+_OFTEN_MISTYPED = [*_LONG_WEEKDAYS, "tomorrow", "morgen", "übermorgen"]
+
+
+def respelled(word: str) -> str:
+    """The day that `word` misspells, or else `word`.
+
+    Only letters left out, doubled or swapped count: "Morgan", "Frida" and "Dienst" are no days.
+    """
+    days = [
+        day
+        for day in _OFTEN_MISTYPED
+        if day[0] == word[0]
+        and set(word) <= set(day)
+        and not (day.startswith(word) or word.startswith(day))
+    ]
+    return next(iter(get_close_matches(word, days, cutoff=0.82)), word)
+
 
 _NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}})?|{_any(NUMBERS)})"
 _UNIT = _any(UNITS)
@@ -164,6 +184,7 @@ PARTS = [
         rf"(?!um |gegen ){_AT}?{_CLOCK}{_MERIDIEM}",
         rf"{_CLOCK}{_OCLOCK}",
         r"(?P<hour>\d{1,2}):(?P<minute>\d\d)",
+        r"(?:at|um) (?P<hour>\d{1,2})h(?P<minute>\d\d)?",
         rf"{_AT}?(?P<off>halb) (?P<hour>{_HOUR}){_OCLOCK}?",
         rf"{_AT}?(?P<off>{_any(MINUTES_OFF)}) {_PAST_OR_TO}",
         rf"{_AT}(?P<off>5|10|20|25|five|ten|twenty|fünf|zehn|zwanzig) {_PAST_OR_TO}",
@@ -176,6 +197,8 @@ PARTS = [
     ),
 ]
 
+# "20 min tea". From 7 on, "17h" may as well be a time of day.
+BARE_COUNTDOWN = re.compile(rf"(?!(?:[7-9]|\d\d) ?h\b){_SPAN}\.? (?!before|after|vor|nach)")
 LEAD_IN = re.compile(r"(?:(?:remind|erinnere?|me|mich|please|bitte|daran|dran)(?: |$))*")
 SUBJECT_LEAD_IN = re.compile(
     rf"(?:[-–—] )?{LEAD_IN.pattern}(?:(?:to|about|that|of|an|ans|dass)(?: |$))?"
@@ -195,7 +218,7 @@ LEFT_AFTER_TIME = re.compile(
     rf"|(?:before|after|vor|nach|ab|from) (?:\d\S*|{_TIME_WORD}|next|work|lunch|dinner)|{_ZONE}"
     r"|of (?:the|every|each) month|(?:im|des) monats?|until|till|bis|except|außer|starting"
     rf"|{_ON}(?:{_LONG_WEEKDAY}|the (?:first|last)|ersten|letzten)"
-    r"|thirty|fifteen|forty-five)\.?(?= |$)"
+    rf"|in {_SPAN}|i[nm] {_MONTH}|thirty|fifteen|forty-five)\.?(?= |$)"
 )
 LEFT_BEFORE_TIME = re.compile(
     rf"(?:^| )(?:(?:{_EVERY}|the) (?:first|second|third|fourth)|{_WEEKDAY}-{_WEEKDAY}"

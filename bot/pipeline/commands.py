@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 
 from sqlalchemy import select
 
 from bot.agenda import briefings, overview, pausing, reminders, todos
 from bot.agenda.briefings import Slot
-from bot.agenda.phrases import parse_reminder, parse_schedule
+from bot.agenda.phrases import parse_move, parse_reminder
 from bot.agent import runs
 from bot.cards import board
 from bot.heartbeat import inbox_commands, watch_commands
@@ -31,7 +32,27 @@ from config.tables import inbox
 from guard import approvals, audit, outbox, pause
 from guard.text import literal
 
-_COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?[.,:!?]?(?:\s+(.*))?", re.DOTALL)
+_OTHER_NAMES = {
+    other: name
+    for name, others in {
+        "remind": "remindme erinnere erinner",
+        "reminders": "erinnerungen",
+        "todos": "todo",
+        "brief": "briefing",
+        "forget": "vergiss",
+        "stop": "stopp",
+        "cost": "costs kosten",
+        "help": "hilfe",
+    }.items()
+    for other in others.split()
+}
+_BUTTON_NAMES = ("undo", "done", "snooze", "send", "approve", "edit", "discard")
+_WITHOUT_ARGUMENT = ("todos", "approvals", "pause", "resume", "new", "status", "cost")
+_REMINDER_CHANGE = re.compile(
+    r"(?:cancel|delete|remove|lösch(?:en?)?) #?(?P<cancel>\d+)\.?"
+    r"|(?:move|verschieb(?:en?)?) #?(?P<move>\d+) (?:to |auf )?(?P<when>.+)"
+)
 _MOST_CARDS = 10
 _NIGHT_ENDS = 5
 _SLOTS = {
@@ -77,7 +98,7 @@ def is_command(tx: Tx, row: Row) -> bool:
     pasting = select(inbox.c.id).where(
         inbox.c.state == InputState.WAITING, inbox.c.wait_until > tx.now
     )
-    return command[1].lower() in _HANDLERS or not tx.value(pasting)
+    return _name(command[1]) in _HANDLERS or not tx.value(pasting)
 
 
 def question_in(row: Row) -> str:
@@ -89,20 +110,48 @@ def question_in(row: Row) -> str:
 def handle(tx: Tx, row: Row) -> str | None:
     command = _COMMAND.fullmatch(row.text)
     assert command
-    name, argument = command[1].lower(), (command[2] or "").strip()
+    name, argument = _name(command[1]), (command[2] or "").strip()
     if name not in _HANDLERS:
-        raise Problem(
-            _("I do not know /{name}. /help lists the commands.").format(name=literal(name))
-        )
-    return _HANDLERS[name](tx, row, argument)
+        raise Problem(_unknown(name))
+    answer = _HANDLERS[name](tx, row, argument)
+    if argument and name in _WITHOUT_ARGUMENT:
+        unheeded = _("/{name} takes no further words, so I have not acted on them.")
+        return "\n\n".join(filter(None, (answer, unheeded.format(name=name))))
+    return answer
 
 
-def _help(tx: Tx, row: Row, argument: str) -> str:
-    intro = _(
+def _name(typed: str) -> str:
+    return _OTHER_NAMES.get(typed.lower(), typed.lower())
+
+
+def _unknown(name: str) -> str:
+    if name in _BUTTON_NAMES:
+        return _("That is a button, not a command. You find it under the message it belongs to.")
+    if near := get_close_matches(name, [*menu(), *_OTHER_NAMES], n=2, cutoff=0.75):
+        meant = _(" or ").join(dict.fromkeys(f"/{_name(each)}" for each in near))
+        text = _("I do not know /{name}. Did you mean {commands}?")
+        return text.format(name=literal(name), commands=meant)
+    return _("I do not know /{name}. /help lists the commands.").format(name=literal(name))
+
+
+def _introduction() -> str:
+    return _(
         "I am Ivy. Just write to me: I help with reminders, to-dos, mail, calendar and the web. "
         "Nothing goes to anyone else without your tap."
     )
-    return "\n".join([intro, "", *(f"/{name} – {text}" for name, text in menu().items())])
+
+
+def _start(tx: Tx, row: Row, argument: str) -> str:
+    first_steps = _(
+        "Try `/remind in 2 minutes tea`. /status shows what is connected, and /help all commands."
+    )
+    return f"{_introduction()}\n\n{first_steps}"
+
+
+def _help(tx: Tx, row: Row, argument: str) -> str:
+    lines = {name: f"/{name} – {text}" for name, text in menu().items()}
+    asked = lines.get(_name(argument.removeprefix("/")))
+    return asked or "\n".join([_introduction(), "", *lines.values()])
 
 
 def _remind(tx: Tx, row: Row, argument: str) -> None:
@@ -119,16 +168,15 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     if not argument:
         lines = [f"- {reminders.line(tx, each)}" for each in reminders.upcoming(tx)]
         return "\n".join([*lines, "", usage]) if lines else _("No reminders are coming up.")
+    if not (asked := _REMINDER_CHANGE.fullmatch(" ".join(argument.lower().split()))):
+        return f"{_('I changed nothing.')} {usage}"
     source = f"inbox:{row.id}"
-    match re.split(r"\s+#?", argument.lower(), maxsplit=2):
-        case ["cancel" | "delete" | "löschen" | "lösche", number] if number.isdecimal():
-            changed = reminders.cancel(tx, reminders.by_id(tx, int(number[:10])), source=source)
-        case ["move" | "verschieben" | "verschiebe", number, when] if number.isdecimal():
-            schedule = parse_schedule(re.sub(r"^(to|auf) ", "", when), tx.local(row.sent_at))
-            reminder = reminders.by_id(tx, int(number[:10]))
-            changed = reminders.change(tx, reminder, None, schedule, source=source)
-        case _:
-            return usage
+    reminder = reminders.by_id(tx, int((asked["cancel"] or asked["move"])[:10]))
+    if asked["cancel"]:
+        changed = reminders.cancel(tx, reminder, source=source)
+    else:
+        schedule = parse_move(asked["when"], tx.local(row.sent_at), tx.local(reminder.due_at))
+        changed = reminders.change(tx, reminder, None, schedule, source=source)
     reminders.confirm(tx, f"answer:{row.id}", changed, row.channel, recorded=False)
     return None
 
@@ -148,11 +196,19 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
     slot = _SLOTS[argument.lower()] if argument else briefings.current_slot(tx)
     too_early = not argument and tx.local().hour < _NIGHT_ENDS  # To use up the morning's.
     if too_early or pause.since(tx):
-        return overview.gather(tx, slot).text
+        return _as_things_stand(tx, slot)
     coming, words = briefings.request_now(tx, slot, row.channel)
     if coming:
         return words
-    return f"{words} {_('This is how things stand now:')}\n\n{overview.gather(tx, slot).text}"
+    return f"{words} {_('This is how things stand now:')}\n\n{_as_things_stand(tx, slot)}"
+
+
+def _as_things_stand(tx: Tx, slot: Slot) -> str:
+    """A command cannot wait for a server, and a day must not look free for that reason."""
+    text = overview.gather(tx, slot).text
+    if tx.settings.mail_imap_url or reports.calendars(tx):
+        text += f"\n\n{_('This leaves out calendar and mail. Ask me, and I will look.')}"
+    return text
 
 
 def _stop(tx: Tx, row: Row, argument: str) -> str | None:
@@ -228,5 +284,5 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "status": lambda tx, row, argument: reports.status(tx),
     "cost": lambda tx, row, argument: reports.cost(tx),
     "help": _help,
-    "start": _help,
+    "start": _start,
 }

@@ -10,6 +10,7 @@ from bot.agent import runs as run_store
 from bot.agent.tool import CallOutcome
 from bot.cards import board
 from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.team import agents, tasks
 from config.core import Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import approvals as approvals_table
@@ -51,18 +52,22 @@ def connections(tx: Tx) -> dict[str, Connection]:
     settings = tx.settings
     absent = Connection(_("not connected"), None)
     has_mail = settings.mail_imap_url or settings.mail_smtp_url
-    calendars = {
-        "CalDAV": settings.caldav_url,
-        "Google": settings.google_refresh_token,
-        "ICS": settings.ics_urls,
-    }
-    named = ", ".join(name for name, there in calendars.items() if there)
+    named = ", ".join(calendars(tx))
     return {
         "Telegram": _telegram(tx) if settings.telegram_token else absent,
         "WhatsApp": _window(tx) if settings.whatsapp_from else absent,
         _("Mail"): Connection(literal(settings.mail_address or ""), True) if has_mail else absent,
         _("Calendar"): Connection(named, True) if named else absent,
     }
+
+
+def calendars(tx: Tx) -> list[str]:
+    kinds = {
+        "CalDAV": tx.settings.caldav_url,
+        "Google": tx.settings.google_refresh_token,
+        "ICS": tx.settings.ics_urls,
+    }
+    return [name for name, there in kinds.items() if there]
 
 
 def quiet_hours(tx: Tx) -> str:
@@ -82,7 +87,15 @@ def purposes() -> dict[str, str]:
         "handover": _("handovers"),
         "upkeep": _("upkeep of memory"),
         "embedding": _("embeddings"),
+        "inbox": _("Mail check"),
+        "watch": _("Watching"),
+        "followups": _("Follow-ups"),
     }
+
+
+def spender(agent: str) -> str:
+    name = purposes().get(agent) or agents.title(agent)
+    return name[:1].upper() + name[1:]
 
 
 def cost(tx: Tx) -> str:
@@ -108,7 +121,7 @@ def cost(tx: Tx) -> str:
                 calls, tokens, None if microdollars is None else int(microdollars) / 1e6
             )
             if agent:
-                lines.append(f"- {purposes().get(agent, agent)}, `{model}`: {amount}")
+                lines.append(f"- {spender(agent)}, `{model}`: {amount}")
             else:
                 text = _("- {channel} fees, estimated: {price} for {count} messages")
                 price = dollars(int(microdollars) / 1e6)
@@ -167,8 +180,12 @@ def activity(tx: Tx) -> str:
     turn = run_store.open_turn(tx)
     if not turn and (since := pause.since(tx)):
         return _("paused since {when}; /resume ends that").format(when=moment(tx.local(since)))
+    if not turn and tx.find(inbox, state=InputState.UNREAD):
+        return _("reading what you sent")
     if not turn:
-        return _("reading what you sent") if tx.find(inbox, state=InputState.UNREAD) else _("idle")
+        count = len(tasks.open_ones(tx))
+        text = _("tasks with the team: {count}; /tasks shows them")
+        return text.format(count=count) if count else _("idle")
     queued = tx.value(select(func.count()).where(inbox.c.state.in_(UNANSWERED)))
     text = _("working on an answer for {seconds} s, {count} more queued; /stop ends it")
     return text.format(seconds=int((tx.now - turn.started_at).total_seconds()), count=queued)
@@ -208,6 +225,9 @@ def against_cap(tx: Tx, period: budget.Period) -> str:
 
 def _amount(calls: int, tokens: int, amount: float | None) -> str:
     price = _("price unknown") if amount is None else dollars(amount)
+    if not tokens:  # Speech and pictures are not billed by the token.
+        text = ngettext("{price} ({calls} call)", "{price} ({calls} calls)", calls)
+        return text.format(price=price, calls=number(calls))
     text = ngettext(
         "{price} ({calls} call, {tokens} tokens)", "{price} ({calls} calls, {tokens} tokens)", calls
     )
