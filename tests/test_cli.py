@@ -29,7 +29,9 @@ async def test_a_new_ivy_runs_without_any_settings_and_only_once(home, process):
     link = await process.start()
 
     second = await process.run()
-    chat = await process.run("chat", typed="hi\n/remind in 2 hours tea\n/1\n")
+    chat = await process.run(
+        "chat", typed="hi\n/remind in 2 hours tea\n/1\n/attach\n/quit\n/cost\n"
+    )
 
     assert second[0] == 1
     assert "already running" in second[1]
@@ -37,6 +39,8 @@ async def test_a_new_ivy_runs_without_any_settings_and_only_once(home, process):
     assert chat[0] == 0
     for expected in ("No model is connected yet", "Reminder set: tea", "[/1 Undo]", "↩ Undone."):
         assert expected in chat[1]
+    assert "Name a file: /attach PATH" in chat[1]
+    assert "Today:" not in chat[1]
     assert stat.S_IMODE(home.path.stat().st_mode) == 0o700
     assert stat.S_IMODE(home.env_file.stat().st_mode) == 0o600
 
@@ -95,10 +99,12 @@ async def test_setup_tests_each_answer_and_the_running_ivy_follows(
         telegram_owner=None,
     )
     async with Terminal(ivy.home.path, "setup") as terminal:
-        await terminal.answer("Language", "")
+        await terminal.answer("Language", "klingon")
+        await terminal.answer("number from 1 to 2.\\s+Language", "")
         await terminal.answer("Your time zone", "Atlantis")
-        await terminal.answer("Try again", "")
-        await terminal.answer("Your time zone", "america/new york")
+        await terminal.answer("Try again", "sure")
+        await terminal.answer("yes or no.\\s+Try again", "")
+        await terminal.answer("Your time zone", "new york")
 
         await terminal.answer("Connect a model", "")
         for key in ("wrong", model.key):
@@ -136,6 +142,7 @@ async def test_setup_tests_each_answer_and_the_running_ivy_follows(
         await terminal.answer("Set up web search", "no")
         await terminal.answer("Search memory by meaning", "no")
         await terminal.answer("Choose Ivy's stance", "")
+        await terminal.expect(r"At most \$2.00 a day")
         assert await terminal.status() == 0
     assert model.key not in terminal.screen
 

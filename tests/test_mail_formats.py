@@ -4,7 +4,7 @@ import pytest
 
 from bot.mail import planted
 from bot.mail.letter import Letter
-from bot.setup.mail import preset
+from bot.setup.mail import preset, server_url
 from tests.support.mail import letter
 
 WORDS = "some words that nobody sees"
@@ -97,3 +97,17 @@ def test_orders_to_an_assistant_are_flagged(body):
 )
 def test_setup_knows_the_providers(domain, host):
     assert preset(domain).imap == f"imaps://{host}:993"
+
+
+@pytest.mark.parametrize(
+    ("typed", "protocol", "url"),
+    [
+        ("imap.example.com", "imap", "imaps://imap.example.com:993"),
+        ("imap.example.com:143", "imap", "imap://imap.example.com:143"),
+        ("mail.example.com", "smtp", "smtp://mail.example.com:587"),
+        ("mail.example.com:465", "smtp", "smtps://mail.example.com:465"),
+        ("smtps://mail.example.com:2465", "smtp", "smtps://mail.example.com:2465"),
+    ],
+)
+def test_a_mail_server_may_be_typed_as_its_provider_names_it(typed, protocol, url):
+    assert server_url(typed, protocol) == url

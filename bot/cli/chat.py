@@ -56,6 +56,8 @@ async def _chat(home: Home) -> None:
         if sys.stdin.isatty():
             print(_("Type a message, /attach PATH, /help, or Ctrl-D to leave."), flush=True)
         async for line in _lines():
+            if line.strip().lower() in ("/quit", "/exit"):
+                break
             sent = await terminal.enter(line.strip())
             if sent and not sys.stdin.isatty():  # A script's next line may need the answer.
                 await terminal.until_idle(sent)
@@ -75,8 +77,8 @@ class Terminal:
         """Send a line, where `/2` is a tap on button 2. Returns the input's id."""
         if not line:
             return None
-        if line.startswith("/attach "):
-            return await self._attach(line.removeprefix("/attach "))
+        if line.split()[0] == "/attach":
+            return await self._attach(line.removeprefix("/attach"))
         sent = {"id": uuid.uuid4().hex, "channel": "terminal", "text": line}
         if tap := re.fullmatch(r"/(\d{1,6})", line):
             if not 0 < int(tap[1]) <= len(self._buttons):
@@ -89,7 +91,9 @@ class Terminal:
     async def _attach(self, argument: str) -> str | None:
         """`/attach PATH [words]`; a path with spaces takes quotes."""
         typed = re.fullmatch(r"""\s*(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*)""", argument)
-        assert typed
+        if not typed:
+            print(_("Name a file: /attach PATH, and after it any words."), flush=True)
+            return None
         path, words = Path(typed[1] or typed[2] or typed[3].replace("\\ ", " ")), typed[4]
         try:
             size, content = await asyncio.to_thread(_read_unless_huge, path)

@@ -19,6 +19,7 @@ def confirm(question: str, *, default: bool) -> bool:
         answer = ask(f"{question} {_('(yes/no)')}", _("yes") if default else _("no")).lower()
         if answer in ("y", "yes", "j", "ja", "n", "no", "nein"):
             return not answer.startswith("n")
+        print(_("Please answer yes or no."))
 
 
 def choose(question: str, options: Sequence[str], default: int = 0) -> int:
@@ -29,3 +30,4 @@ def choose(question: str, options: Sequence[str], default: int = 0) -> int:
         for index, option in enumerate(options):
             if answer in (str(index + 1), option.lower()):
                 return index
+        print(_("Please answer with a number from 1 to {count}.").format(count=len(options)))

@@ -9,7 +9,7 @@ from bot import main as root
 from bot.cli import SETUP_STEPS, setup_team
 from bot.cli.dialogue import confirm
 from bot.cli.setup_terminal import TerminalTalk
-from bot.setup import steps
+from bot.setup import basics, steps
 from config import instance
 from config.clock import SystemClock
 from config.core import Core
@@ -31,12 +31,21 @@ def main(options: Namespace) -> None:
                 _until_it_works(core, name)
     except EOFError:
         raise Problem(_("\nStopped. The steps you finished are saved.")) from None
+    if not options.step:
+        _show_defaults(core)
     if address := instance.address(core.home):
         print(
             _("\nThe running Ivy uses these settings from now on: {link}").format(link=address.link)
         )
     else:
         print(_("\nAll set. Start Ivy with `ivy` (in a clone: `./run`)."))
+
+
+def _show_defaults(core: Core) -> None:
+    """Nobody should learn of the cap or the briefings only by meeting them."""
+    print(f"\n{_('You can change these in the web chat, under Set-up:')}")
+    for step in (basics.budget, basics.times):
+        print(f"  {step(core.settings).summary}")
 
 
 def _is_wanted(core: Core, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import time
+from zoneinfo import available_timezones
 
 from bot.setup.changes import overridden
 from bot.setup.talk import Field, Step, Talk
@@ -56,8 +57,15 @@ async def _save_all(talk: Talk) -> None:
 
 
 async def _save_zone(talk: Talk) -> None:
-    typed = talk.setting("IVY_TIMEZONE")
     # A name that is not spelled exactly is looked for among hundreds of files.
+    typed = {"IVY_TIMEZONE": await asyncio.to_thread(_zone_of, talk.ask("IVY_TIMEZONE")) or None}
     zone = (await asyncio.to_thread(talk.candidate, typed)).timezone
     talk.save(typed if overridden(typed) else {"IVY_TIMEZONE": zone.key})
     talk.say(_("✓ There it is {when}.").format(when=moment(talk.core.clock.now().astimezone(zone))))
+
+
+def _zone_of(typed: str) -> str:
+    """A city stands for its zone, if only one is named after it."""
+    ending = f"/{typed.lower().replace(' ', '_')}"
+    named = [zone for zone in available_timezones() if zone.lower().endswith(ending)]
+    return named[0] if len(named) == 1 and not named[0].startswith("Etc/") else typed

@@ -1,6 +1,6 @@
 """Connecting a mailbox."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bot.setup.changes import removing
 from bot.setup.talk import Connection, Field, Step, Talk
@@ -41,6 +41,15 @@ def preset(domain: str) -> Preset:
     return Preset(f"imaps://imap.{domain}:993", f"smtp://smtp.{domain}:587")
 
 
+def server_url(typed: str, protocol: Literal["imap", "smtp"]) -> str:
+    """Providers name a host and perhaps a port. The port tells whether TLS is there at once."""
+    if "://" in typed or "." not in typed:
+        return typed
+    host, _colon, port = typed.partition(":")
+    port = port or {"imap": "993", "smtp": "587"}[protocol]
+    return f"{protocol}{'s' * (port in ('993', '465'))}://{host}:{port}"
+
+
 def step(settings: Settings) -> Step:
     usual = _("Leave it empty for your provider's usual one.")
     password = _("Password; many providers need an app password")
@@ -75,13 +84,17 @@ async def _connect(talk: Talk) -> None:
         talk.say(usual.hint)
     wanted |= talk.setting("IVY_MAIL_USER", bare(address), afresh=is_new)
     wanted |= talk.secret("IVY_MAIL_PASSWORD")
-    wanted |= talk.setting("IVY_MAIL_IMAP_URL", usual.imap, afresh=is_new)
+    wanted["IVY_MAIL_IMAP_URL"] = server_url(
+        talk.ask("IVY_MAIL_IMAP_URL", usual.imap, afresh=is_new), "imap"
+    )
     await talk.platforms.check_mail(talk.candidate(wanted), "IMAP")
     talk.say(_("✓ I can put drafts in your mailbox."))
     sending = talk.confirm("IVY_MAIL_SEND")
     wanted["IVY_MAIL_SEND"] = "on" if sending else "off"
     if sending:
-        wanted |= talk.setting("IVY_MAIL_SMTP_URL", usual.smtp, afresh=is_new)
+        wanted["IVY_MAIL_SMTP_URL"] = server_url(
+            talk.ask("IVY_MAIL_SMTP_URL", usual.smtp, afresh=is_new), "smtp"
+        )
         await talk.platforms.check_mail(talk.candidate(wanted), "SMTP")
         talk.say(_("✓ The server accepts my login. I sent nothing."))
     talk.save(wanted)
