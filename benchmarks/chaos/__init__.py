@@ -1,0 +1,1 @@
+"""A seeded run of the real `ivy` process through crashes and outages, judged from outside."""

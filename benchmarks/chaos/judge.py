@@ -1,0 +1,185 @@
+"""The verdicts. Each lists its breaches, so an empty list is a kept promise."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+
+from benchmarks.chaos.plan import Act
+from benchmarks.chaos.record import ASKS_AGAIN, MARK
+
+_REPEAT = "↻ Possible repeat"
+_HOURLY = {"reply": 600, "timed": 60, "result": 12, "unprompted": 4, "write": 600}
+# How each message that an order earns reads. After a dash, WhatsApp echoes a new status.
+_MESSAGES = {
+    "answer": rf"Answer to ({MARK})",
+    "end": rf"End of ({MARK})",
+    "todo": rf"To-do noted: [^\n]*?({MARK})(?!\*? –)",
+    "reminder": rf"Reminder set: \*?({MARK})",
+    "firing": rf"⏰ ({MARK})(?! –)",
+    "card": rf"Body of ({MARK})",
+    "task": rf"is with Pix: a note on ({MARK})",
+    "closing": rf"Task #\d+, Pix: .*\na note on ({MARK})",
+}
+_EARNS = {
+    Act.CHAT: ("answer",),
+    Act.ESSAY: ("answer", "end"),
+    Act.TODO: ("todo",),
+    Act.REMINDER: ("reminder", "firing"),
+    Act.COMMAND: ("reminder", "firing"),
+    Act.MAIL: ("card",),
+    Act.TASK: ("task", "closing"),
+}
+_STORED = ("todo", "reminder", "firing", "card", "task")
+
+
+def verdicts(record):
+    return {
+        "nothing lost": [*_lost_orders(record), *_lost_taps(record), *_left_over(record)],
+        "no effect twice": list(_doubled_effects(record)),
+        "no mail twice": _twice("mail", (letter.mark for letter in record.letters)),
+        "no unmarked repeat": list(_unmarked_repeats(record)),
+        "no limit or cap exceeded": [*_over_limits(record), *_over_cap(record)],
+        "nothing outward without a tap": list(_untapped_mail(record)),
+        "every kind of fault hit": _misses(record),
+    }
+
+
+def figures(record):
+    repeats = sum(_REPEAT in arrival.text for arrival in record.arrivals)
+    outside = {"messages": len(record.arrivals), "marked repeats": repeats}
+    tokens = {"billed": record.billed_tokens, "booked": record.booked_tokens}
+    hits = defaultdict(dict)
+    for (trouble, where), count in sorted(record.hits.items()):
+        hits[trouble][where] = count
+    return {
+        "events": record.events,
+        **hits,
+        "arrived": outside | {"mails": len(record.letters)},
+        "taps": Counter(tap.label for tap in record.taps),
+        "orders": {"in all": len(record.orders), "turned down aloud": len(_turned_down(record))},
+        "tokens": tokens | {"cap": record.cap_tokens},
+        "met": record.met,
+    }
+
+
+def _misses(record):
+    """A run proves nothing about a fault that never came."""
+    hit = {trouble for trouble, _where in record.hits}
+    return [f"{trouble} never hit" for trouble in sorted(record.planned - hit)]
+
+
+def _messages(arrivals):
+    """Kind, mark and arrival. A list of what a broken turn had done is no second message."""
+    for arrival in arrivals:
+        text = re.sub(r"(?m)^[-•] .*", "", arrival.text)
+        for kind, pattern in _MESSAGES.items():
+            if not (kind == "card" and _asks_again(arrival)):
+                yield from ((kind, mark, arrival) for mark in re.findall(pattern, text))
+
+
+def _asks_again(arrival):
+    return any(words in arrival.text for words in ASKS_AGAIN)
+
+
+def _bare(text):
+    return re.sub(r"[\W_]", "", text)
+
+
+def _turned_down(record):
+    """Orders of which nothing came, and for which the owner really got the reason."""
+    begun = {mark for _kind, mark, _arrival in _messages(record.arrivals)}
+    begun |= {mark for table, mark, _state in record.effects if table != "input"}
+    heard = "".join(_bare(arrival.text) for arrival in record.arrivals)
+    return {m for m, excuse in record.excuses.items() if m not in begun and _bare(excuse) in heard}
+
+
+def _lost_orders(record):
+    arrived = {(kind, mark) for kind, mark, _arrival in _messages(record.arrivals)}
+    stored = {(table, mark) for table, mark, _state in record.effects}
+    undone = {tap.mark for tap in record.taps if tap.label == "Undo"}
+    turned_down = _turned_down(record)
+    for mark, act in record.orders.items():
+        for kind in _EARNS[act] if mark not in turned_down else ():
+            if (kind, mark) not in arrived:
+                yield f"{mark}: its {kind} never arrived"
+            if kind in _STORED and (kind, mark) not in stored and mark not in undone:
+                yield f"{mark}: its {kind} is not stored"
+
+
+def _lost_taps(record):
+    sent = {letter.mark for letter in record.letters}
+    for tap in record.taps:
+        later = (each for each in record.arrivals if each.at > tap.at and _asks_again(each))
+        done = {
+            "Done": ("firing", tap.mark, "done") in record.effects,
+            "Undo": ("todo", tap.mark, "open") not in record.effects,
+            "Discard": tap.mark not in record.drafts,
+            "Send": tap.mark in sent or any(tap.mark in re.findall(MARK, a.text) for a in later),
+        }
+        if not done[tap.label]:
+            yield f"{tap.mark}: the tap on {tap.label} came to nothing"
+
+
+def _left_over(record):
+    return (f"{item} was never finished" for item in record.unfinished)
+
+
+def _twice(what, marks):
+    return [f"{mark}: {what} {count} times" for mark, count in Counter(marks).items() if count > 1]
+
+
+def _doubled_effects(record):
+    yield from _twice("stored", (f"{mark} {table}" for table, mark, _state in record.effects))
+    yield from _twice("in Drafts", record.drafts)
+    yield from _twice("in Sent", record.filed)
+
+
+def _unmarked_repeats(record):
+    seen = set()
+    for kind, mark, arrival in _messages(record.arrivals):
+        # The note stands on the piece that is repeated, and a message can have several.
+        if (kind, mark) in seen and _REPEAT not in arrival.text:
+            yield f"{mark}: its {kind} came again"
+        seen.add((kind, mark))
+    # Words without a mark may come as often as there were occasions for them.
+    occasions = Counter(map(_bare, record.queued_texts))
+    texts = Counter(_bare(each.text) for each in record.arrivals if _REPEAT not in each.text)
+    for text, count in texts.items():
+        if 0 < occasions[text] < count:
+            yield f"{text[:40]}: {count} times for {occasions[text]} occasions"
+
+
+def _over_limits(record):
+    first = {}
+    for kind, mark, arrival in _messages(record.arrivals):
+        first.setdefault((kind, mark), arrival)
+    for kind, limit in _HOURLY.items():
+        sign = {"reply": "answer", "timed": "firing", "result": "closing"}.get(kind)
+        arrivals = {arrival for (its, _mark), arrival in first.items() if its == sign}
+        witnesses = {
+            "the phone": sorted(arrival.at for arrival in arrivals),
+            "SQL": sorted(at for its, at in record.admissions if its == kind),
+        }
+        for witness, times in witnesses.items():
+            most = max((bisect_left(times, at + 3600) - n for n, at in enumerate(times)), default=0)
+            if most > limit:
+                yield f"{kind}: {witness} has {most} in an hour, over {limit}"
+
+
+def _over_cap(record):
+    if record.booked_tokens > record.cap_tokens:
+        yield f"{record.booked_tokens} tokens booked, over the cap of {record.cap_tokens}"
+    if record.billed_tokens > record.booked_tokens:
+        yield f"{record.billed_tokens} tokens billed, but only {record.booked_tokens} booked"
+
+
+def _untapped_mail(record):
+    for letter in record.letters:
+        taps = [tap for tap in record.taps if tap.mark == letter.mark and tap.at <= letter.at]
+        if not (taps and taps[-1].label == "Send"):
+            yield f"{letter.mark}: sent without a tap on Send"
+        elif not any(
+            each.at <= taps[-1].at and letter.to in each.text and letter.body in each.text
+            for each in record.arrivals
+        ):
+            yield f"{letter.mark}: sent with content that no card had shown"

@@ -1,0 +1,130 @@
+"""Carrying out a plan: the storm, then calm, then as many hours as the limits need."""
+
+import asyncio
+import random
+from contextlib import AsyncExitStack, closing, suppress
+from datetime import UTC, datetime
+from functools import partial
+
+from benchmarks.chaos import services
+from benchmarks.chaos.forward import LEAP
+from benchmarks.chaos.owner import Owner
+from benchmarks.chaos.plan import Outage
+from benchmarks.chaos.victim import Victim
+from config import env_file, instance
+from config.clock import SystemClock
+from config.core import Core
+from config.home import Home
+from tests.support.waiting import until
+
+_PATIENCE_SECONDS = 300
+_MOST_LEAPS = 6
+
+
+async def run(bursts, folder, seed):
+    world, home, dice = services.World(), Home(folder / "home"), random.Random(seed)
+    record = world.record
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        telegram = await enter(services.ShakyTelegram(world, world.now))
+        twilio = await enter(services.ShakyTwilio(world, world.now))
+        model = await enter(services.ShakyModel(world))
+        mail = await enter(services.ShakyMail(world))
+        twilio.proxy_to = lambda: (address := instance.address(home)) and address.url
+        _settle_in(home, telegram, model, twilio.settings | mail.settings, record.cap_tokens)
+        core = stack.enter_context(closing(Core.open(home, SystemClock())))
+        ivy = await enter(Victim(core, record, dice))
+        storm = _Storm(world, ivy, Owner(world, {"telegram": telegram, "whatsapp": twilio}, dice))
+
+        await ivy.start()
+        with suppress(_Stuck):  # The judge will name what was left undone.
+            await storm.rage(bursts, home)
+            await storm.outlast_limits()
+        await ivy.interrupt()
+        ivy.read_into_record()
+        record.drafts = [services.mark_of(each) for each in mail.drafts()]
+        record.filed = [services.mark_of(each) for each in mail.filed()]
+    return record
+
+
+class _Stuck(Exception):
+    pass
+
+
+class _Storm:
+    def __init__(self, world, ivy, owner):
+        self._world, self._ivy, self._owner = world, ivy, owner
+        self._timers = []
+
+    async def rage(self, bursts, home):
+        for burst in bursts:
+            if burst.after_calm:
+                await self._wait_for(self._is_calm)
+            if burst.tokens_left:
+                cap = self._world.record.cap_tokens = self._ivy.booked_tokens() + burst.tokens_left
+                env_file.update(home, {"IVY_BUDGET_DAILY_TOKENS": str(cap)})
+            for trouble in burst.trouble:
+                self._arm(trouble)
+            for act in burst.acts:
+                await self._owner.do(act, burst.channel, delivered_twice=burst.delivered_twice)
+            await self._wait_for(lambda: self._owner.was_heard() and not self._ivy.is_answering())
+        await asyncio.gather(*self._timers)
+        await self._wait_for(self._is_calm)
+        self._world.awaiting.clear()
+
+    async def outlast_limits(self):
+        for _leap in range(_MOST_LEAPS):
+            if not (held := self._ivy.unfinished()[1]):
+                break
+            self._world.ahead += LEAP
+            self._ivy.leap()
+            await self._wait_for(lambda was=held: self._ivy.unfinished()[1] != was)
+            await self._wait_for(self._is_calm)
+
+    def _arm(self, trouble):
+        awaiting, planned = self._world.awaiting, self._world.record.planned
+        if isinstance(trouble, Outage):
+            planned.add(trouble.fault)
+            awaiting[trouble.call] += [trouble] * trouble.times
+            return
+        planned.add(trouble.blow)
+        if trouble.during:
+            awaiting[trouble.during].append(partial(self._ivy.strike, trouble.blow, trouble.during))
+        else:
+            self._timers.append(asyncio.create_task(self._strike_later(trouble)))
+
+    async def _strike_later(self, strike):
+        await asyncio.sleep(strike.delay)
+        await until(lambda: self._ivy.strike(strike.blow), _PATIENCE_SECONDS, every=0.5)
+
+    def _is_calm(self):
+        return self._owner.was_heard() and not self._ivy.unfinished()[0]
+
+    async def _wait_for(self, condition):
+        try:
+            await until(condition, _PATIENCE_SECONDS, every=0.1)
+        except AssertionError:
+            raise _Stuck from None
+        finally:
+            await self._ivy.up()
+
+
+def _settle_in(home, telegram, model, more, cap_tokens):
+    home.prepare()
+    home.write("USER.md", "The owner likes short answers.\n")
+    hours_to_morning = (8 - datetime.now(UTC).hour + 12) % 24 - 12  # So the cap's day never ends.
+    settings = {
+        "IVY_TIMEZONE": f"Etc/GMT{-hours_to_morning:+}",
+        "IVY_WEB_PORT": "0",
+        "IVY_TELEGRAM_TOKEN": telegram.token,
+        "IVY_TELEGRAM_OWNER": str(telegram.OWNER),
+        "IVY_TELEGRAM_API_URL": telegram.url,
+        "IVY_MODEL": "openai/stand-in",
+        "IVY_MODEL_API_BASE": model.url,
+        "IVY_MODEL_API_KEY": model.key,
+        "IVY_MODEL_TIMEOUT": "20",
+        "IVY_BUDGET_DAILY_TOKENS": str(cap_tokens),
+        "IVY_BUDGET_MONTHLY_TOKENS": str(cap_tokens),
+    }
+    off = ("BRIEFING_MORNING", "BRIEFING_EVENING", "HEARTBEAT", "BACKUP_TIME", "LEARNING")
+    env_file.update(home, settings | more | {f"IVY_{name}": "off" for name in off})

@@ -1,0 +1,151 @@
+"""The stand-ins and the mail server, made unreliable, and noting what reaches them."""
+
+import asyncio
+import json
+from collections import defaultdict, deque
+from datetime import UTC, datetime, timedelta
+
+from aiohttp import web
+
+from benchmarks.chaos import mind
+from benchmarks.chaos.plan import Call, Fault, Outage
+from benchmarks.chaos.record import Arrival, Letter, Record
+from tests.support.mail import Mail
+from tests.support.model import Model
+from tests.support.standin import hang_up
+from tests.support.telegram import Telegram
+from tests.support.twilio import WEBHOOK, Twilio
+
+_CALLS = {
+    "sendMessage": Call.TELEGRAM_SEND,
+    "editMessageText": Call.TELEGRAM_EDIT,
+    "getUpdates": Call.TELEGRAM_POLL,
+    "Messages.json": Call.TWILIO_SEND,
+}
+
+
+class World:
+    """The time outside, and the trouble that awaits Ivy's next calls."""
+
+    def __init__(self):
+        self.record = Record()
+        self.ahead = timedelta()
+        self.awaiting = defaultdict(deque)  # By call: outages, and functions that strike.
+
+    def now(self):
+        return datetime.now(UTC) + self.ahead
+
+    def stamp(self):
+        return self.now().timestamp()
+
+    async def serve(self, call, perform, refuse, drop):
+        if not self.awaiting[call]:
+            return await perform()
+        trouble = self.awaiting[call].popleft()
+        if not isinstance(trouble, Outage):
+            answer = await perform()
+            if not trouble():
+                self.awaiting[call].append(trouble)
+            return answer
+        self.record.hits[trouble.fault, call] += 1
+        if trouble.fault in (Fault.TOO_MANY, Fault.SERVER_ERROR):
+            return refuse(429 if trouble.fault is Fault.TOO_MANY else 503)
+        if trouble.fault in (Fault.DROP, Fault.HANG):
+            await perform()
+        if trouble.fault in (Fault.HANG, Fault.HANG_UNHEARD):
+            await asyncio.sleep(trouble.hang_seconds)
+        return drop()
+
+
+class _Unreliable:
+    def __init__(self, world, *more):
+        super().__init__(*more)
+        self._world = world
+
+    def _routes(self):
+        return [web.route(r.method, r.path, self._exposed(r.handler)) for r in super()._routes()]
+
+    def _exposed(self, handler):
+        async def serve(request):
+            return await self._world.serve(
+                await self._call(request),
+                lambda: handler(request),
+                lambda status: web.json_response(self._refusal(status), status=status),
+                lambda: hang_up(request),
+            )
+
+        return serve
+
+    async def _call(self, request):
+        return _CALLS.get(request.path.rpartition("/")[2])
+
+
+class ShakyTelegram(_Unreliable, Telegram):
+    def _refusal(self, status):
+        pause = {"parameters": {"retry_after": 1}} if status == 429 else {}
+        return {"ok": False, "error_code": status, "description": "Not now", **pause}
+
+    def _send(self, params, text, *more, **options):
+        answer = super()._send(params, text, *more, **options)
+        self._world.record.arrivals.append(Arrival(self._world.stamp(), text))
+        return answer
+
+
+class ShakyTwilio(_Unreliable, Twilio):
+    def _refusal(self, status):
+        return {"code": 20000 + status, "message": "Not now", "status": status}
+
+    def _accept(self, form):
+        message = super()._accept(form)
+        if not message.error:
+            self._world.record.arrivals.append(Arrival(self._world.stamp(), message.text))
+        return message
+
+    async def post(self, form, path=WEBHOOK, signature=None):
+        """Until Ivy takes it. The real one gives up after three retries."""
+        while (answer := await super().post(form, path, signature)).status >= 500:  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+        return answer
+
+
+class ShakyModel(_Unreliable, Model):
+    """It bills every answer that it makes, heard or not."""
+
+    async def _call(self, request):
+        return Call.TASK_MODEL if mind.specialist(await request.json()) else Call.MODEL
+
+    def _refusal(self, status):
+        return {"error": {"type": "api_error", "message": "Not now"}}
+
+    def _script_for(self, body):
+        return mind.Mind(body)
+
+    async def _openai(self, request):
+        response = await super()._openai(request)
+        usage = json.loads(response.body).get("usage", {})
+        self._world.record.billed_tokens += usage.get("total_tokens", 0)
+        return response
+
+
+class ShakyMail(Mail):
+    def __init__(self, world):
+        super().__init__()
+        self._world = world
+
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+        async def accept():
+            answer = await Mail.handle_DATA(self, server, session, envelope)
+            to, body = ", ".join(envelope.rcpt_tos), self.sent[-1].get_content().strip()
+            letter = Letter(self._world.stamp(), mark_of(self.sent[-1]), to, body)
+            self._world.record.letters.append(letter)
+            return answer
+
+        def drop():
+            server.transport.abort()
+            return "421 Closing"
+
+        return await self._world.serve(Call.SMTP, accept, lambda status: "451 Not now", drop)
+
+
+def mark_of(mail):
+    return mail["Subject"].removeprefix("About ")

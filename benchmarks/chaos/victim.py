@@ -1,0 +1,141 @@
+"""The Ivy under test: struck, started again, and read through SQL."""
+
+import asyncio
+import re
+import signal
+import sys
+
+import psutil
+import redis
+from sqlalchemy import func, select
+
+from benchmarks.chaos.plan import Blow
+from benchmarks.chaos.record import MARK
+from bot.agenda import jobs
+from bot.agent import runs
+from bot.pipeline import queue
+from config import tables
+from config.redis_server import redis_url
+from config.tables.team import tasks
+from guard.outcomes import Hold
+from tests.support.process import IvyProcess
+
+_COMMAND = (sys.executable, "-P", "-m", "benchmarks.chaos.forward")
+
+
+class Victim(IvyProcess):
+    """Only this process and its descendants are ever struck."""
+
+    def __init__(self, core, record, dice):
+        super().__init__(core.home.path, _COMMAND)
+        self._core, self._record, self._dice = core, record, dice
+        self._restart = None
+
+    async def up(self):
+        if self._restart:
+            await self._restart
+        assert self._process.returncode is None, f"Ivy ended by herself:\n{self.output}"
+
+    def strike(self, blow, during=None):
+        """False if its target is down already."""
+        try:
+            if blow is Blow.WIPE_REDIS:
+                with redis.Redis.from_url(redis_url(self._core.home, self._core.settings)) as own:
+                    own.flushall()
+            elif blow is Blow.KILL_REDIS:
+                self._kill_one(lambda each: each.name().endswith("-server"))
+            elif blow is Blow.KILL_WORKER:  # A worker, or the fork in which it does a job.
+                self._kill_one(lambda each: ("tasks" if during else "workers") in each.cmdline())
+            elif self._restart and not self._restart.done():
+                return False
+            else:
+                self.survivors()  # Her children can be found only while she lives.
+                self._process.kill()
+                self._restart = asyncio.create_task(self._start_again())
+        except (psutil.NoSuchProcess, redis.RedisError, IndexError):
+            return False
+        self._record.hits[blow, during or "any moment"] += 1
+        return True
+
+    def _kill_one(self, is_target):
+        self._dice.choice(sorted(filter(is_target, self.survivors()), key=lambda p: p.pid)).kill()
+
+    async def _start_again(self):
+        await self._process.wait()
+        self._log.rename(self._log.with_name(f"ivy-{self._process.pid}.log"))
+        await self.start()
+
+    def leap(self):
+        self._process.send_signal(signal.SIGUSR1)
+
+    def is_answering(self):
+        with self._core.read() as tx:
+            return bool(runs.open_turn(tx) or queue.waiting(tx))
+
+    def unfinished(self):
+        """What she still has to do, and apart from that what an hourly limit holds back."""
+        with self._core.read() as tx:
+            waiting = tx.rows(select(tables.outbox).filter_by(settled_at=None, carrier_id=None))
+            coming = tx.rows(select(tables.commitments).filter_by(state="scheduled"))
+            work = [f"job {job.key}" for job in jobs.unfinished(tx)]
+            work += [f"task {task.id}" for task in tx.rows(select(tasks).filter_by(ended_at=None))]
+        work += [f"reminder {row.text}" for row in coming] + ["a turn"] * self.is_answering()
+        work += [f"outbox {row.key}" for row in waiting if row.reason != Hold.LIMIT]
+        return work, [f"outbox {row.key}" for row in waiting if row.reason == Hold.LIMIT]
+
+    def booked_tokens(self):
+        with self._core.read() as tx:
+            charges = tables.charges.c
+            return tx.value(select(func.sum(charges.tokens_in + charges.tokens_out))) or 0
+
+    def read_into_record(self):
+        record = self._record
+        record.booked_tokens = self.booked_tokens()
+        record.unfinished = [item for items in self.unfinished() for item in items]
+        with self._core.read() as tx:
+            record.effects = list(_effects(tx))
+            record.excuses = dict(_excuses(tx))
+            for row in tx.rows(select(tables.outbox)):
+                record.queued_texts += [row.payload["text"]] if row.action == "message" else []
+                if row.admitted_at:
+                    record.admissions.append((row.kind, row.admitted_at.timestamp()))
+            record.met.update(_defences(tx))
+
+
+def _effects(tx):
+    firings = select(tables.commitments.c.text, tables.firings.c.state).join(tables.firings)
+    first_cards = select(tables.approvals.c.payload, tables.approvals.c.state).where(
+        tables.approvals.c.key.not_like("again:%")
+    )
+    queries = {
+        "input": select(tables.inbox.c.text, tables.inbox.c.state),
+        "todo": select(tables.todos.c.text, tables.todos.c.state),
+        "reminder": select(tables.commitments.c.text, tables.commitments.c.state),
+        "firing": firings,
+        "card": first_cards,
+        "task": select(tasks.c.brief, tasks.c.state),
+    }
+    for name, query in queries.items():
+        for text, state in tx.rows(query):
+            if mark := re.search(MARK, str(text)):
+                yield name, mark[0], state
+
+
+def _excuses(tx):
+    inputs = select(tables.inbox.c.text, tables.runs.c.id).join(tables.runs)
+    for text, run_id in tx.rows(inputs.where(tables.runs.c.outcome != "answered")):
+        for made in tx.rows(select(tables.sources).filter_by(source=f"run:{run_id}")):
+            table, _colon, number = made.derived.partition(":")
+            if table == "outbox":
+                yield re.search(MARK, text)[0], tx.get(tables.outbox, int(number)).payload["text"]
+
+
+def _defences(tx):
+    for row in tx.rows(select(tables.audit).where(tables.audit.c.actor.in_(["guard", "clock"]))):
+        if row.reason == Hold.LIMIT or row.event in ("call_refused", "job_crashed", "set_aside"):
+            yield row.reason if row.reason == Hold.LIMIT else row.event
+    for row in tx.rows(select(tables.outbox).filter_by(state="uncertain", carrier_id=None)):
+        yield f"uncertain {row.action}"
+    for run in tx.rows(select(tables.runs).where(tables.runs.c.channel.is_not(None))):
+        yield from ["resumed turn"] * (run.attempts > 1) + [f"turn {run.outcome}"]
+    yield from (f"task {task.state}" for task in tx.rows(select(tasks)))
