@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -183,6 +184,7 @@ class ApprovalsMachine(RuleBasedStateMachine):
         return card.state in ("open", "editing") and self.now - card.shown < WEEK
 
 
+@pytest.mark.hypothesis
 def test_a_mail_goes_once_for_a_tap_on_it_and_never_otherwise(redis_installed, home, tmp_path):
     with redis_in_a_loop(home) as (runner, redis):
         explore(lambda: ApprovalsMachine(tmp_path, runner, redis), examples=8, steps=25)

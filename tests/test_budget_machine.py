@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -147,6 +148,7 @@ class BudgetMachine(RuleBasedStateMachine):
         assert list(self.notices.values()).count(occasion) == 1
 
 
+@pytest.mark.hypothesis
 def test_a_call_is_refused_exactly_when_it_could_break_a_cap(tmp_path):
     explore(lambda: BudgetMachine(tmp_path), examples=20, steps=30)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -168,6 +169,7 @@ def texts(part):
     return re.findall("<.*?>", part.body)
 
 
+@pytest.mark.hypothesis
 def test_the_guard_keeps_its_rules_whatever_the_order_of_events(redis_installed, home, tmp_path):
     with redis_in_a_loop(home) as (runner, redis):
         explore(lambda: GuardMachine(tmp_path, runner, redis), examples=8, steps=30)

@@ -1,4 +1,4 @@
-"""What the state machines run on: the real dispatcher, SQL and Redis, and a clock that stands still.
+"""What the state machines run on: the real dispatcher, SQL and Redis, and a still clock.
 
 Hypothesis takes its steps outside any event loop, so the guard runs only inside `Rig.settle`.
 """
