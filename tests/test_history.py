@@ -77,26 +77,9 @@ async def test_a_reminder_going_off_mid_turn_parts_no_call_from_its_result(ivy, 
     assert "⏰ tea" in model.prompt()
 
 
-async def test_calls_and_results_stay_paired_wherever_history_is_cut(ivy, model):
-    for turn in range(3):
-        model.will_call_all(*(("cancel_reminder", {"id": 10 * turn + n + 1}) for n in range(3)))
-        await ivy.say(f"turn {turn}")
-    with ivy.core.read() as tx:
-        rows = tx.rows(transcript.ROWS.order_by("id"))
-    assert len(rows) == 18
-
-    for start in range(len(rows)):
-        for end in range(start, len(rows) + 1):  # A cut end is a turn interrupted there.
-            blocks = transcript.blocks(rows[start:end])
-            for room in (0, 100, 300, 10_000):
-                entries = [e for block in transcript.newest(blocks, room) for e in block.entries(0)]
-                calls = [call.id for entry in entries for call in entry.calls]
-                assert [entry.answers for entry in entries if entry.role == "tool"] == calls
-
-
 @st.composite
 def conversations(draw):
-    """Rows as they are stored: a message may come between results, and a turn stop short of some."""
+    """Stored rows: a message may come between results, and a turn stop short of some."""
     rows, unanswered = [], []
 
     def add(role, text, data=None, parent=None):

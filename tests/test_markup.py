@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.channels.markup import Span, Styled, render, to_html
+from bot.channels.markup import render, to_html
 from bot.channels.splitting import split, utf16_length
+from bot.channels.styled import Span, Styled
 from guard.text import literal, verbatim
 from tests.support.seeded import seeded
 

@@ -49,7 +49,7 @@ def announce(
     change = _record(tx, key, "done", text, undo, channel, outside=outside)
     subject = f"change:{change.id}"
     tx.derive(subject, *sources)
-    message = Message(text=text, buttons=(_undo_button(subject),), recorded=True, outside=outside)
+    message = Message(text=text, buttons=_undo_buttons(subject), recorded=True, outside=outside)
     outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject)
 
 
@@ -59,7 +59,7 @@ def report(
     """For a change that background work has made already."""
     subject = f"change:{_record(tx, key, 'done', text, undo, None, outside=outside).id}"
     tx.derive(subject, *sources)
-    message = Message(text=text, buttons=(_undo_button(subject),), alone=True, outside=outside)
+    message = Message(text=text, buttons=_undo_buttons(subject), alone=True, outside=outside)
     outbox.post(tx, key, Kind.RESULT, message, subject=subject, sources=sources)
 
 
@@ -89,10 +89,7 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
         )
         if worked:
             return
-    text, buttons = (
-        change.text,
-        [_undo_button(subject)] if change.undo else [],
-    )
+    text, buttons = change.text, _undo_buttons(subject) if change.undo else ()
     if not worked:
         cause = (
             outcome.advice
@@ -100,11 +97,9 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
             else _("The server did not answer in time.")
         )
         lead = _("⚠️ This did not happen:") if step == "do" else _("⚠️ I could not undo this:")
-        text, buttons = f"{lead} {change.text}\n\n{cause}", []
+        text, buttons = f"{lead} {change.text}\n\n{cause}", ()
     kind = Kind.REPLY if change.channel or step == "undo" else Kind.RESULT
-    message = Message(
-        text=text, buttons=tuple(buttons), outside=change.outside, alone=bool(buttons)
-    )
+    message = Message(text=text, buttons=buttons, outside=change.outside, alone=bool(buttons))
     key = change.key if step == "do" else f"failed:{row.key}"
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
 
@@ -124,8 +119,8 @@ def _record(
     return tx.get(changes, tx.insert(changes, at=tx.now, key=key, state=state, **columns))
 
 
-def _undo_button(subject: str) -> Button:
-    return Button(label=_("Undo"), data=f"{subject}:undo")
+def _undo_buttons(subject: str) -> tuple[Button, ...]:
+    return (Button(label=_("Undo"), data=f"{subject}:undo"),)
 
 
 def _queue(tx: Tx, change: Row, step: str, write: Write) -> None:

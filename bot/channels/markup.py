@@ -9,9 +9,7 @@ from itertools import takewhile
 from markdown_it.token import Token
 
 from bot.channels.dialect import parser
-from bot.channels.styled import Mark, Span, Style, Styled, Writer
-
-__all__ = ["Span", "Styled", "render", "to_html"]
+from bot.channels.styled import Mark, Style, Styled, Writer
 
 _PHONE_COLUMNS = 34
 _LONGEST_LABEL = 60  # A label is repeated for every row.
