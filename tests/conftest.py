@@ -25,6 +25,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     economy.share_compiled_sql()
+    economy.skip_syncing()
+    economy.collect_seldom()
     economy.trust_one_authority()
     config.addinivalue_line("markers", "databases(*names): run on these, by default on both")
 

@@ -1,6 +1,5 @@
 """A calendar account on a real Radicale, and iCalendar text to fill it with."""
 
-import asyncio
 import base64
 import shutil
 import socket
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import aiohttp
 
+from tests.support.clock import FORKS
 from tests.support.waiting import free_port, until
 
 CONFIG = """
@@ -44,6 +44,13 @@ def vcalendar(*events):
     return f"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:test\r\n{''.join(events)}END:VCALENDAR\r\n"
 
 
+def _serve(config):
+    from radicale.__main__ import run
+
+    sys.argv = ["radicale", "--config", str(config)]
+    run()
+
+
 class Radicale:
     user = "owner@example.com"
     password = "calendar-pässword"
@@ -62,15 +69,14 @@ class Radicale:
         shutil.rmtree(self.folder)
 
     async def start(self):
-        command = sys.executable, "-P", "-m", "radicale", "--config", str(self.folder / "config")
-        self._process = await asyncio.create_subprocess_exec(*command)
-        await until(lambda: self._process.returncode is not None or self._listens())
-        assert self._process.returncode is None, "Radicale did not start"
+        self._process = FORKS.Process(target=_serve, args=(self.folder / "config",))
+        self._process.start()
+        await until(lambda: not self._process.is_alive() or self._listens())
+        assert self._process.is_alive(), "Radicale did not start"
 
     async def stop(self):
-        if self._process.returncode is None:
-            self._process.kill()
-            await self._process.wait()
+        self._process.kill()
+        self._process.join()
 
     @property
     def settings(self):

@@ -1,6 +1,7 @@
 """What a real Ivy pays once in her life, a test process pays once too, and not in every test."""
 
 import atexit
+import gc
 import shutil
 import tempfile
 from contextlib import closing
@@ -47,6 +48,22 @@ def share_compiled_sql():
 
     DefaultDialect.__hash__ = lambda dialect: hash(dialect.name)
     DefaultDialect.__eq__ = lambda dialect, other: type(dialect) is type(other)
+
+
+def skip_syncing():
+    """Tests kill processes but cut no power, so a commit need not wait for the disk."""
+
+    @event.listens_for(Engine, "engine_connect")
+    def once(connection):
+        if connection.dialect.name == "sqlite" and not connection.info.get("unsynced"):
+            connection.connection.execute("PRAGMA synchronous=OFF")
+            connection.info["unsynced"] = True
+
+
+def collect_seldom():
+    """What is imported by now lives for good, and searching it for garbage takes long."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def trust_one_authority():
