@@ -6,7 +6,7 @@ import logging
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import httpx
@@ -24,6 +24,7 @@ litellm.suppress_debug_info = True
 litellm.drop_params = True
 
 _SPEECH_TOKENS_PER_SECOND = (32, 6)  # In and out, for models that are billed by the token.
+_REASONING = ("thinking_blocks", "reasoning_content")
 _MOST_IMAGE_TOKENS = 8000
 _UNPRICED_IMAGE_TOKENS = 100_000  # Weighs as much as ten cents against a task's budget.
 _OLLAMA_CONTEXT = 16_384  # Its default is so small that it would silently cut the prompt.
@@ -92,7 +93,15 @@ async def call(
         request = {**request, "num_ctx": _OLLAMA_CONTEXT}
 
     async def ask() -> Answer[Completion]:
-        response = await litellm.acompletion(**_reach(endpoint, seconds), **request)
+        send = partial(litellm.acompletion, **_reach(endpoint, seconds), **request)
+        try:
+            response = await send()
+        except exceptions.BadRequestError as error:
+            # Claude takes its thoughts back only after the very same prompt, and ours holds the
+            # time and the open objects. A refusal is free, so the reservation still covers this.
+            if "bound to a different conversation" not in str(error):
+                raise
+            response = await send(messages=list(map(_without_reasoning, request["messages"])))
         return Answer(_completion(endpoint.model, response), _usage(endpoint.model, response))
 
     return await _tried(endpoint, ask, seconds)
@@ -159,6 +168,10 @@ async def close() -> None:
     await litellm.close_litellm_async_clients()  # type: ignore[attr-defined, no-untyped-call]
 
 
+def _without_reasoning(message: Mapping[str, Any]) -> dict[str, Any]:
+    return {field: value for field, value in message.items() if field not in _REASONING}
+
+
 def _completion(model: str, response: Any) -> Completion:
     choice = response.choices[0]
     calls = tuple(
@@ -167,7 +180,7 @@ def _completion(model: str, response: Any) -> Completion:
     )
     reasoning = {
         field: value
-        for field in ("thinking_blocks", "reasoning_content")
+        for field in _REASONING
         if calls and (value := getattr(choice.message, field, None))
     }
     return Completion(

@@ -17,8 +17,11 @@ def to_wire(entry: Entry, model: str) -> dict[str, Any]:
         message["tool_call_id"] = entry.answers
     # Claude caches only where told to. Others find the prefix themselves, and may reject the mark.
     if entry.ends_prefix and entry.text and "claude" in model:
-        cached = {"type": "text", "text": entry.text, "cache_control": {"type": "ephemeral"}}
-        message["content"] = [cached]
+        mark = {"cache_control": {"type": "ephemeral"}}
+        if entry.answers:  # It refuses a mark inside a result.
+            message |= mark
+        else:
+            message["content"] = [{"type": "text", "text": entry.text, **mark}]
     if entry.pictures:
         text = message["content"]
         blocks = [{"type": "text", "text": text}] if isinstance(text, str) else text

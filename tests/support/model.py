@@ -36,6 +36,7 @@ class Model(Script, StandIn):
         super().__init__(itertools.count(1))
         self.cache_minimum = 1024  # Tokens. Anthropic silently leaves shorter prefixes uncached.
         self.rejected = []  # Why, for each request that a real provider would have refused.
+        self.thinks = False  # Whether it begins with a signed thought, as today's Claude does.
         self.blind = False  # Whether it refuses images, as a text-only model does.
         self.transcription_outage = None  # The status to fail with.
         self.recordings = []  # (name, bytes)
@@ -226,7 +227,9 @@ class Model(Script, StandIn):
         }
 
     def _message(self, body, reply):
-        content = [{"type": "text", "text": reply.text}] if reply.text else []
+        thought = {"type": "thinking", "thinking": "Hm.", "signature": _seal(_all_blocks(body))}
+        content = [thought] if self.thinks else []
+        content += [{"type": "text", "text": reply.text}] if reply.text else []
         content += [
             {"type": "tool_use", "id": call, "name": tool, "input": json.loads(arguments)}
             for call, tool, arguments in reply.calls
@@ -335,13 +338,27 @@ def _all_blocks(body):
     return [block for content in contents for block in _blocks(content)]
 
 
+def _seal(blocks):
+    """A thought is signed with all that came before it."""
+    return str(zlib.crc32(text_in(blocks).encode()))
+
+
 def _check_anthropic(body):
     _require(body.get("max_tokens"), "max_tokens is required")
     _check_tool_names(tool["name"] for tool in body.get("tools") or [])
-    marks = sum(bool(block.get("cache_control")) for block in _all_blocks(body))
+    everything = _all_blocks(body)
+    marks = sum(bool(block.get("cache_control")) for block in everything)
     _require(marks <= 4, f"at most 4 blocks may have cache_control; found {marks}")
-    for block in _all_blocks(body):
-        _require(block.get("type") != "text" or block["text"].strip(), "a text block is empty")
+    for index, block in enumerate(everything):
+        match block.get("type"):
+            case "text":
+                _require(block["text"].strip(), "a text block is empty")
+            case "tool_result":
+                marked = any("cache_control" in part for part in _blocks(block["content"]))
+                _require(not marked, "cache_control belongs on the tool_result, not in its content")
+            case "thinking":
+                fits = block["signature"] == _seal(everything[:index])
+                _require(fits, "The thinking block is bound to a different conversation.")
     calls = []
     for message in body["messages"]:
         blocks = _blocks(message["content"])
