@@ -67,6 +67,8 @@ class Message(Payload):
     due_at: datetime | None = None
     """When the owner expects it; much later than that, it is marked late."""
     urgent: bool = False
+    soon: bool = False
+    """It waits for no briefing but, unlike an urgent one, for the end of quiet hours."""
     alone: bool = False
     """Never fold this into a digest or briefing."""
     recorded: bool = False

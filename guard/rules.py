@@ -25,7 +25,7 @@ def hold(tx: Tx, row: Row, message: Message, channel: str) -> Held | Skipped | N
             not window_open if message.aside is Aside.KNOCK else window_open and not quiet_until(tx)
         )
         return None if wanted and channel == row.target else Skipped("not_needed")
-    if row.kind == Kind.UNPROMPTED and not (message.urgent or message.alone):
+    if row.kind == Kind.UNPROMPTED and not (message.urgent or message.soon or message.alone):
         until = _next_digest(tx, row.created_at)
         if tx.now < until:
             return Held(Hold.BRIEFING, until)

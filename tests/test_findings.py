@@ -39,3 +39,18 @@ async def test_a_finding_is_named_once_and_reaches_ivy_only_when_accepted(ivy, m
     await ivy.say("/tasks accept 1")
     assert len(ivy.rows("inbox", kind="accepted_finding")) == 1
     assert [row.state for row in ivy.rows("tasks")] == ["accepted", "dismissed"]
+
+
+async def test_what_an_expired_briefing_was_to_tell_still_arrives_once(ivy, telegram):
+    await ivy.configure(briefing_morning="07:30")
+    file(ivy, "slow:cody:1", "Cody is slow.")
+    telegram.fail("sendMessage", 500, times=None, when=lambda call: "Sat 24 Oct" in call["text"])
+    assert await ivy.at("2026-10-24T07:30:00+02:00") == []
+
+    for day in (25, 26):
+        await ivy.at(f"2026-10-{day}T07:30:00+01:00")
+
+    assert [row.state for row in ivy.rows("outbox", key="briefing:morning:2026-10-24")] == [
+        "skipped"
+    ]
+    assert sum("Cody is slow" in text for text in telegram.texts) == 1

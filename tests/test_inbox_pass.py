@@ -67,6 +67,20 @@ async def test_only_mail_that_fits_a_rule_interrupts_and_only_once(ivy, model, m
     assert "no rule 2" in (await ivy.say("/urgent remove 2"))[0].text
 
 
+async def test_mail_found_by_day_but_delayed_into_the_night_wakes_nobody(ivy, model, mail):
+    await start(ivy, hourly_limit="1")
+    await rule(ivy, model, sender="school.example")
+    mail.deliver(letter("Fever", From="office@school.example"))
+    assert len(await ivy.at("2026-10-23T21:15:00+02:00")) == 1
+    mail.deliver(letter("Trip", From="office@school.example"))
+    assert await look(ivy) == []
+    assert len(ivy.rows("outbox", reason="hourly_limit")) == 1
+
+    assert await ivy.later(hours=1) == []
+    [morning] = await ivy.at("2026-10-24T07:00:00+02:00")
+    assert "Trip" in morning.text
+
+
 async def test_a_rule_in_free_words_costs_one_call_whose_reply_only_chooses(ivy, model, mail):
     await start(ivy)
     await rule(ivy, model, about="the flat sale")

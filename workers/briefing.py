@@ -1,18 +1,22 @@
 """A briefing: code gathers, the model words it, and the plain version goes out if it cannot."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 
 from bot.agenda import jobs, overview, reminders
 from bot.agenda.briefings import Slot
 from bot.agenda.jobs import JobState
 from bot.agenda.overview import Overview
+from bot.agenda.sections import Part
 from bot.agent import gateway
 from bot.agent.loop import Answered
 from bot.memory import ratings
 from bot.night import shift
 from bot.oversight import findings, weekly
 from bot.pipeline import context, promises
+from config import tables
+from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES
 from config.i18n import _, day
@@ -82,8 +86,16 @@ async def make(job: Job) -> None:
             expires_at=stale_at,
         )
         if carrier_id:
-            digest.load(tx, carrier_id, held)
+            digest.load(tx, carrier_id, [*_as_passengers(tx, job, parts), *held])
         jobs.end(tx, job.row, JobState.DONE, "worded" if worded else "plain")
+
+
+def _as_passengers(tx: Tx, job: Job, parts: list[Part]) -> Iterator[Row]:
+    """Each is given only once, so it must outlive a briefing that expires or fails."""
+    for number, part in enumerate(parts):
+        key, message = f"{job.row.key}:{number}", Message(text=part.text, outside=part.outside)
+        if row_id := outbox.post(tx, key, Kind.UNPROMPTED, message, sources=part.sources):
+            yield tx.get(tables.outbox, row_id)
 
 
 def _title(slot: Slot, due: datetime) -> str:

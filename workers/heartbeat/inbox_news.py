@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from config.core import Row, Tx
 from config.i18n import _
-from guard import outbox, rules
+from guard import outbox
 from guard.payloads import Kind, Message
 
 _MOST_LINES = 8
@@ -32,19 +32,20 @@ class News:
 
 def tell(tx: Tx, key: str, news: Sequence[News]) -> None:
     """One message for each degree of urgency, however much there is."""
-    quiet = rules.quiet_until(tx) is not None
     groups = defaultdict(list)
     for each in dict.fromkeys(news):  # A calendar may be connected twice.
-        awake = each.urgency is Urgency.BY_DAY and not quiet
-        groups[Urgency.ANY_TIME if awake else each.urgency].append(f"- {each.line}")
+        groups[each.urgency].append(f"- {each.line}")
     for urgency, lines in groups.items():
         blocks = [_("🔔 **Urgent**") if urgency else _("**Worth knowing**"), *lines[:_MOST_LINES]]
         if more := len(lines[_MOST_LINES:]):
             blocks.append("\n" + _("…and {count} more.").format(count=more))
-        message = Message(text="\n".join(blocks), urgent=urgency is Urgency.ANY_TIME, outside=True)
-        # A result waits for the end of quiet hours, but not for a briefing.
-        kind = Kind.RESULT if urgency is Urgency.BY_DAY else Kind.UNPROMPTED
-        outbox.post(tx, f"{key}:{urgency.name.lower()}", kind, message)
+        message = Message(
+            text="\n".join(blocks),
+            urgent=urgency is Urgency.ANY_TIME,
+            soon=urgency is Urgency.BY_DAY,
+            outside=True,
+        )
+        outbox.post(tx, f"{key}:{urgency.name.lower()}", Kind.UNPROMPTED, message)
 
 
 def note_health(tx: Tx, key: str, source: str, trouble: str) -> None:
