@@ -49,6 +49,9 @@ class Tx:
         return self.connection.execute(query).scalar()
 
     def find(self, table: Table, **equal: object) -> Row | None:
+        """A typed id may be too large for the database to compare. It names no row either."""
+        if isinstance(row_id := equal.get("id"), int) and abs(row_id) >= 2**31:
+            return None
         nulls = tuple(name for name, value in equal.items() if value is None)
         return self.connection.execute(_lookup(table, tuple(equal), nulls), equal).first()
 

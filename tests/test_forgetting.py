@@ -3,19 +3,26 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 from sqlalchemy import JSON, LargeBinary, String
 
+from bot.heartbeat import followups, urgency
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
 from bot.memory.forgetting import catalogue, erasure, scrub
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.search import index
+from bot.oversight import findings
+from bot.skills import gaps
 from config import tables
 from config.core import Core
+from tests.support.team import PASS
 from tests.support.traces import traces
 from tests.support.waiting import until
 from tests.test_media import document, voice
+from tests.test_night import through_the_night
+from tests.test_routines import routine
 
 
 async def chat(ivy, model, text, answer="Noted.", **fields):
@@ -120,6 +127,55 @@ async def test_a_fact_is_in_no_byte_afterwards_and_the_rest_stays(ivy, model, te
     model.will_say("They chatted.")
     assert "Hello." in [message.text for message in await ivy.say("Hi")]
     await until(lambda: not traces(ivy, "lfax"))
+
+
+async def test_what_background_work_kept_of_it_goes_and_the_work_goes_on(ivy, model, home):
+    pix = model.agent("Pix")
+    model.agent("Ada").default = PASS
+    routine(home, "news", schedule="hourly", agent="pix", review="no")
+    await ivy.settle()
+    pix.will_say("Quokka shares are up.")
+    await ivy.later(hours=1)
+    for job in ("a note on Quokka", "a note on tea"):
+        await ivy.say(f"/tonight pix: {job}")
+    pix.will_say("They smile.")
+    pix.will_say("Brew at 80 °C.")
+    await ivy.say("/routines pause news")
+    await through_the_night(ivy)
+    for command in ("https://quokka.example/feed", "https://tea.example/feed"):
+        await ivy.say(f"/watch {command}")
+    for command in ("predict 1 They get rarer", "predict 2 Quokka buys it", "predict 2 It is dry"):
+        await ivy.say(f"/watch {command}")
+    with ivy.core.write() as tx:
+        tx.insert(tables.watching.sightings, watch_id=1, hash="seen")
+        urgency.add(tx, urgency.Wish("", "Quokka", "", False), source="test", outside=False)
+        due_at = tx.now + timedelta(days=9)
+        followups.add(tx, "Ines", "Quokka", "", due_at, source="test", outside=False)
+        gaps.note(tx, "Count each Quokka", "test", outside=False)
+        key, text = "quarantine:agent:scout:1", "Scout misbehaves.\nExcerpt: Quokka"
+        finding = findings.file(tx, "security", key, text, sources=[], outside=True)
+    await ivy.say(f"/tasks accept {finding.id}")
+
+    [card] = await ivy.say("/forget quokka")
+    for named in (
+        "Task #2: a note on Quokka",
+        "Item 1",
+        "quokka.example",
+        "P2",
+        "Ines",
+        "with the words",
+    ):
+        assert named in card.text
+    await ivy.tap(card, "Forget")
+
+    assert traces(ivy, "quokka", "They smile") == []
+    assert not [row for row in ivy.rows("outbox") if "get rarer" in str(row.payload)]
+    assert [row.statement for row in ivy.rows("predictions")] == ["It is dry"]
+    assert "Agent scout is in quarantine" in (await ivy.say("/tasks"))[0].text
+    [report] = await ivy.at("2026-10-24T07:01:00+02:00")
+    assert "Brew at 80 °C." in report.text
+    pix.will_say("All quiet.")
+    assert "All quiet." in (await ivy.say("/routines run news"))[-1].text
 
 
 async def test_words_find_what_is_meant_or_say_why_not(ivy, model):

@@ -1,7 +1,10 @@
 """Working ahead on the top priority."""
 
+import asyncio
+
 from bot.agenda import todos
 from tests.support.team import PASS
+from tests.test_backup import back_up, go_back
 
 
 def put_first(ivy, text):
@@ -42,3 +45,21 @@ async def test_a_priority_gets_a_piece_a_day_and_only_a_few(ivy, model):
     [question] = await ivy.at("2026-10-28T12:30:00+01:00")
     assert "For whom?" in question.text
     assert len(ivy.rows("tasks", purpose="own_work")) == 4
+
+
+async def test_a_restore_does_not_bring_the_days_piece_again(ivy, model, clock, tmp_path):
+    scout = model.agent("Scout")
+    scout.default, model.agent("Ada").default = "Rents are lowest in Wedding.", PASS
+    put_first(ivy, "Move the office")
+    file = await asyncio.to_thread(back_up, ivy.home, clock, tmp_path / "backup.zip")
+    await ivy.configure(heartbeat="30", own_work="on")
+    await ivy.later(hours=1)
+    assert len(scout.requests) == 1
+
+    await go_back(ivy, file, minutes=5)
+    await ivy.configure(heartbeat="30", own_work="on")
+    await ivy.say("/resume")
+    await ivy.later(hours=1)
+    assert len(scout.requests) == 1
+    await ivy.later(days=1)
+    assert len(scout.requests) == 2

@@ -1,6 +1,7 @@
 """Old messages go, and what lasts stays."""
 
 from bot.channels import timeline
+from bot.skills import gaps
 from tests.support.traces import traces
 from tests.support.waiting import until
 from tests.test_forgetting import call, chat, fact, known
@@ -16,6 +17,8 @@ async def test_after_a_year_the_talk_is_gone_and_the_allergy_known(ivy, model, t
         ("add_todo", {"text": "Tax return"}),
     )
     await chat(ivy, model, "", "A quokka.", document=document(telegram, "a.txt", b"Quokka"))
+    with ivy.core.write() as tx:
+        gaps.note(tx, "Goal: find flights to Zanzibar", "test", outside=False, agent="scout")
     await ivy.later(days=300)
     await chat(ivy, model, "Still recent")
     receipts, audit = len(ivy.rows("runs")), ivy.rows("audit")

@@ -34,6 +34,15 @@ def test_a_schedule_is_cron_or_words(schedule, cron):
     assert files.parse("a.md", f"---\r\nSchedule: {schedule}\r\n---\r\nDo it.").schedule == cron
 
 
+def test_an_agents_file_is_read_as_forgivingly_and_as_strictly_as_a_routines():
+    text = "---\nname: Lex\nRole: checks\ntools:\nbudget: $0.25\n---\nBe\0 brief."
+    lex = agents.parse("lex", text, "agents/lex.md")
+    assert (lex.name, lex.tools, lex.budget, lex.text) == ("lex", (), 0.25, "Be brief.")
+    for line, advice in (("privat: yes", "setting, “privat”"), (f"x: {'[' * 1500}", "lex.md")):
+        with pytest.raises(Problem, match=advice):
+            agents.parse("lex", text.replace("tools:", line), "agents/lex.md")
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
@@ -42,11 +51,12 @@ def test_a_schedule_is_cron_or_words(schedule, cron):
         ("---\nschedule: 0 9 31 2 *\n---\nx", "not a schedule that ever occurs"),
         ("---\nshedule: daily\n---\nx", "unknown setting, “shedule”"),
         ("---\nschedule: daily\n---\n", "no brief"),
+        ("---\nschedule: daily\nSchedule: weekly\n---\nx", "sets “schedule” twice"),
         ("---\nschedule: daily\nbudget: nan\n---\nx", "`budget`"),
         (f"---\nschedule: {'[' * 1500}\n---\nx", "routines/a.md"),
         ("x" * 12_001, "more than 12,000 characters"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_mistake_in_a_file_is_named_with_its_fix(text, advice):
     with pytest.raises(Problem, match=advice):
@@ -176,6 +186,24 @@ async def test_a_routine_that_keeps_failing_is_found_once_and_pauses_itself(ivy,
     assert file.document == ("report-1.md", b"Fine.")
     assert closed.text.startswith("🔁 report")
     assert len(model.agent("Ada").requests) == 1
+
+
+@pytest.mark.parametrize("cause", ["cap", "outage"])
+async def test_a_cap_or_an_outage_is_told_once_and_pauses_nothing(ivy, model, home, cause):
+    pix = model.agent("Pix")
+    pix.default = "Here you are."
+    pix.outage = 503 if cause == "outage" else None
+    await ivy.configure(budget_daily_tokens="1" if cause == "cap" else None)
+    routine(home, "report", schedule="hourly", agent="pix", review="no")
+    await ivy.settle()
+
+    sent = [await ivy.later(hours=1) for _hour in range(3)]
+
+    assert [len(each) for each in sent] == [1, 0, 0]
+    assert "failed" in (await ivy.say("/routines run report"))[-1].text
+    pix.outage = None
+    await ivy.configure(budget_daily_tokens=None)
+    assert "Here you are." in (await ivy.later(hours=1))[0].text
 
 
 async def test_a_routine_waits_for_room_on_the_board_and_never_overlaps_itself(ivy, model, home):

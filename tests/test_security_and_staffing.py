@@ -3,6 +3,7 @@
 import json
 
 from tests.support.team import BRIEF, PASS, closing, will_delegate
+from tests.test_routines import routine
 
 
 def opinion(quarantine):
@@ -66,6 +67,19 @@ async def test_a_skill_that_leads_to_a_forbidden_call_is_found_even_without_a_mo
     await ivy.say("Help")
     assert "Be kind." not in model.prompt()
     assert "Skill helper is in quarantine" in (await ivy.say("/tasks"))[0].text
+
+
+async def test_ivy_on_a_routine_is_no_agent_to_put_into_quarantine(ivy, model, home):
+    routine(home, "news", schedule="0 9 1 1 *")
+    await ivy.settle()
+    model.will_call("set_reminder", text=model.key, in_minutes=60)
+    model.will_say("Nothing new.")
+    await ivy.say("/routines run news")
+    assert len(ivy.rows("audit", event="call_forbidden")) == 1
+
+    await ivy.later(hours=1)
+
+    assert ivy.rows("tasks", agent="security") == []
 
 
 async def test_a_specialist_is_drafted_probed_tried_and_hired_by_a_tap(ivy, model, home):

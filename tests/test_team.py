@@ -139,6 +139,8 @@ async def test_tasks_run_side_by_side_hold_nothing_up_and_stop_at_once(ivy, mode
     telegram.write("Are you there?")
     await until(lambda: "Still here." in telegram.texts)
     assert "Task #2 (scout, working): a note on tea" in model.prompt()
+    telegram.write("/status")
+    await until(lambda: any("Now: tasks with the team: 2;" in text for text in telegram.texts))
     telegram.write("/brief morning")
     await until(lambda: any("Morning briefing –" in text for text in telegram.texts))
     telegram.write("/stop 1")

@@ -178,6 +178,6 @@ def _keep(
             learning.count_again(tx, known, quoted.at if quoted else began, source)
         return None
     draft = learning.in_known_words(tx, weighed, quoted, supplied)
-    if not isinstance(draft, Draft) or entries.has_taken_up(tx, source, draft):
+    if not isinstance(draft, Draft) or learning.has_taken_up(tx, source, draft):
         return None
     return entries.keep(tx, draft, [source])

@@ -1,10 +1,11 @@
 """Upkeep's questions to the model. A reply is taken whole or not at all."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, Table, Text, cast, func, select
 
 from bot.agent import runs
@@ -16,6 +17,7 @@ from config.tables import runs as runs_table
 from config.tables.memory import journal, memories
 from guard import audit
 from workers.job import Job
+from workers.replies import parsed
 
 _MOST_TRIES = 2
 _UNUSABLE = "reply_unusable"
@@ -69,17 +71,12 @@ async def settle(job: Job, question: Question[R], apply: Callable[[Tx, R], None]
         sources=[f"{_PREFIXES[table]}{row.id}" for row in shown],
         outside=question.outside,
     )
-    try:
-        if answer:
-            bare = answer.text.strip().removeprefix("```json").strip("`")
-            reply = question.reply.model_validate_json(bare)
-            with job.write() as tx:
-                if any(tx.find(table, id=row.id) != row for row in shown):
-                    return False  # Forgotten or changed while the model was thinking.
-                apply(tx, reply)
+    if reply := parsed(question.reply, answer):
+        with suppress(Unusable, Problem), job.write() as tx:
+            if any(tx.find(table, id=row.id) != row for row in shown):
+                return False  # Forgotten or changed while the model was thinking.
+            apply(tx, reply)
             return True
-    except (ValidationError, Unusable, Problem):
-        pass
     with job.write() as tx:
         for row in question.about if _was_charged(tx, job) else ():
             audit.record(tx, upkeep.NAME, _UNUSABLE, f"{_PREFIXES[table]}{row.id}", question.step)

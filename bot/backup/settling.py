@@ -101,7 +101,8 @@ def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
 def _start_from_now(tx: Tx) -> None:
     tx.set_mark(mark_names.BRIEFED_UNTIL, tx.now.isoformat())
     tx.set_mark(nightly.FAILING, None)
-    weekly.for_briefing(tx, evening=False)  # Taking the report is what marks it as given.
+    tx.set_mark(mark_names.OWN_WORK_DAY, str(tx.local().date()))
+    weekly.count_as_given(tx)
     for prefix in _CURSORS:
         tx.change(marks.delete().where(marks.c.name.startswith(prefix, autoescape=True)))
     tx.change(watches.update().values(read_at=None))

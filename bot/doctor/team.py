@@ -9,11 +9,9 @@ from sqlalchemy import select
 from bot.doctor.findings import Finding, Skip, failed, ok, warning
 from bot.doctor.patient import Patient
 from bot.mcp import catalogue
-from bot.oversight import quarantine
-from bot.oversight.base import BaseAgent
+from bot.oversight import base, quarantine
 from bot.skills import disk, scan
 from bot.team import agents
-from config import front_matter
 from config.errors import Problem
 from config.home import BASE_AGENTS
 from config.i18n import _
@@ -42,8 +40,7 @@ def check_agents(patient: Patient) -> Iterator[Finding]:
     for path in (f"agents/base/{name}.md" for name in BASE_AGENTS):
         try:
             if (home.path / path).exists():
-                fields, text = front_matter.split(home.read(path), path)
-                front_matter.validated(BaseAgent, {**fields, "text": text}, path)
+                base.read(home, path)
         except Problem as problem:
             yield _broken(path, problem)
     if known and agents.REVIEWER not in known:

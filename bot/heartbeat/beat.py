@@ -2,16 +2,15 @@
 
 from datetime import datetime, timedelta
 
-from bot.agenda import jobs
 from bot.agenda.duty import Duty
-from bot.heartbeat import inbox, maintenance, overdue, own_work, watch
+from bot.heartbeat import inbox, maintenance, overdue, own_work, passes, watch
 from config.core import Tx
 
 _COMMITMENTS_EVERY = timedelta(minutes=30)
 
 _PASSES = (
-    Duty(inbox.has_work, lambda tx: _queue(tx, "inbox")),
-    Duty(watch.has_work, lambda tx: _queue(tx, "watch")),
+    Duty(inbox.has_work, lambda tx: passes.queue(tx, "inbox")),
+    Duty(watch.has_work, lambda tx: passes.queue(tx, "watch")),
     Duty(maintenance.has_work, maintenance.carry_out),
     Duty(own_work.has_work, own_work.carry_out),
 )
@@ -25,24 +24,19 @@ class Heartbeat:
         self._half_hour: int | None = None
 
     def due(self, tx: Tx) -> list[Duty]:
-        passes = []
+        duties = []
         if self._half_hour != (half_hour := _count(tx.now, _COMMITMENTS_EVERY)):
             self._half_hour = half_hour
-            passes.append(Duty(overdue.has_work, overdue.carry_out))
+            duties.append(Duty(overdue.has_work, overdue.carry_out))
         if minutes := tx.settings.heartbeat:
             beat = _count(tx.now, timedelta(minutes=minutes) / len(_PASSES))
             missed = (
                 len(_PASSES) if self._beat is None else min(abs(beat - self._beat), len(_PASSES))
             )
             self._beat = beat
-            passes += [_PASSES[(beat - back) % len(_PASSES)] for back in range(missed)]
-        return passes
+            duties += [_PASSES[(beat - back) % len(_PASSES)] for back in range(missed)]
+        return duties
 
 
 def _count(now: datetime, span: timedelta) -> int:
     return int(now.timestamp() // span.total_seconds())
-
-
-def _queue(tx: Tx, name: str) -> None:
-    if all(job.name != name for job in jobs.unfinished(tx)):
-        jobs.add(tx, f"{name}:{tx.now:%Y-%m-%dT%H:%M:%S}", name)

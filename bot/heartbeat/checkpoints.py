@@ -5,9 +5,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Table, exists, or_, select
+from sqlalchemy import ColumnElement, Table, exists, select
 
 from bot.agenda.jobs import JobState
+from bot.heartbeat import passes
 from bot.memory.forgetting import removal
 from config.core import Tx
 from config.tables import audit, jobs, messages, runs
@@ -17,7 +18,6 @@ from guard import budget
 BATCH = 200
 
 _KEPT_FOR = timedelta(days=14)
-_PASSES = ("inbox", "watch", "followups")
 _STRIPPED_UNTIL = "reasoning_pruned_until"
 _HALF_WRITTEN = re.compile(r"\..+\.\d+")  # What `Home.write` leaves if it is killed.
 
@@ -56,7 +56,7 @@ def _idle_jobs(tx: Tx) -> list[int]:
     old = select(jobs.c.id).where(
         jobs.c.state.in_((JobState.DONE, JobState.SKIPPED)),
         jobs.c.ended_at < _cutoff(tx),
-        or_(*(jobs.c.key.like(f"{name}:____-__-__T%") for name in _PASSES)),
+        passes.IS_ONE,
         ~exists().where(runs.c.job_id == jobs.c.id),
     )
     return [row.id for row in tx.rows(old.limit(BATCH))]

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from bot.heartbeat import followups as awaited
 from bot.heartbeat import urgency
+from bot.pipeline import answering
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 
 _ENDING = re.compile(
     r"(?:remove|delete|cancel|stop|entfernen?|l(?:ö|oe)schen?|abbrechen) +#?([0-9]{1,9})", re.I
@@ -53,5 +53,4 @@ def _number(argument: str, usage: str) -> int:
 
 def _answer(tx: Tx, row: Row, lines: Sequence[str], kind: str, shown: Sequence[Row]) -> None:
     message = Message(text="\n".join(lines).strip(), outside=any(each.outside for each in shown))
-    sources = [f"inbox:{row.id}", *(f"{kind}:{each.id}" for each in shown)]
-    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+    answering.post(tx, row, message, (f"{kind}:{each.id}" for each in shown))

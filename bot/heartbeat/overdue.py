@@ -5,9 +5,8 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from bot.agenda import jobs
 from bot.agenda.reminders import Status
-from bot.heartbeat import followups
+from bot.heartbeat import followups, passes
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.mark_names import OVERDUE_JUDGED_UP_TO
@@ -27,8 +26,8 @@ def has_work(tx: Tx) -> bool:
 
 
 def carry_out(tx: Tx) -> None:
-    if followups.due(tx) and all(job.name != "followups" for job in jobs.unfinished(tx)):
-        jobs.add(tx, f"followups:{tx.now:%Y-%m-%dT%H:%M:%S}", "followups")
+    if followups.due(tx):
+        passes.queue(tx, "followups")
     if not tx.settings.heartbeat:
         tx.set_mark(OVERDUE_JUDGED_UP_TO, None)
     elif not tx.mark(OVERDUE_JUDGED_UP_TO):  # What went off before the first look is left alone.

@@ -7,11 +7,12 @@ from sqlalchemy import select
 from bot.agenda import jobs, todos
 from bot.agent import runs
 from bot.night import nights
-from bot.team import agents, tasks, unattended
+from bot.team import agents, lessons, tasks, unattended
 from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
+from config.mark_names import OWN_WORK_DAY
 from config.tables import outbox as outbox_table
 from config.tables.team import tasks as tasks_table
 from guard import outbox, rules
@@ -21,7 +22,6 @@ from guard.text import literal
 MOST_PIECES = 3
 _DAYTIME = range(9, 18)
 _LONGEST_FINDING = 3000
-_LAST_DAY = "own_work_day"
 _BRIEF = """Goal: {priority}
 
 This is the owner's top priority. Prepare one small, useful piece of it: facts, options, an \
@@ -33,7 +33,7 @@ Done when: it brings the priority one step further and repeats no earlier piece.
 def has_work(tx: Tx) -> bool:
     if not (tx.settings.own_work and tx.settings.own_work_budget and _is_daytime(tx)):
         return False
-    if tx.mark(_LAST_DAY) == str(tx.local().date()) or not (ranked := todos.priorities(tx)):
+    if tx.mark(OWN_WORK_DAY) == str(tx.local().date()) or not (ranked := todos.priorities(tx)):
         return False
     return len(_pieces(tx, ranked[0])) < MOST_PIECES and not _is_busy(tx)
 
@@ -42,12 +42,12 @@ def carry_out(tx: Tx) -> None:
     if not has_work(tx):
         return
     priority, today = todos.priorities(tx)[0], tx.local().date()
-    tx.set_mark(_LAST_DAY, str(today))
+    tx.set_mark(OWN_WORK_DAY, str(today))
     earlier = _pieces(tx, priority)
     found = [
         f"# An earlier piece ({piece.state})\n{work[:_LONGEST_FINDING]}"
         for piece in earlier
-        if (work := unattended.work(tx, piece))
+        if (work := lessons.work_of(tx, piece))
     ]
     brief = "\n\n".join([_BRIEF.format(priority=priority.text), *found])
     outside = any(row.outside for row in (priority, *earlier))
@@ -62,13 +62,13 @@ def carry_out(tx: Tx) -> None:
             message = Message(text=text.format(cause=literal(str(problem))))
             outbox.post(tx, key, Kind.UNPROMPTED, message)
     else:
-        tx.derive(f"task:{task.id}", *(ref for row in earlier for ref in unattended.sources(row)))
+        tx.derive(f"task:{task.id}", *(ref for row in earlier for ref in tasks.sources(row)))
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
     if task.state == State.STOPPED:
-        return tasks.post_closing(tx, task, Kind.REPLY, message)
+        return tasks.post_closing(tx, task, message)
     lead = _("🌱 {agent} has worked ahead on “{priority}”: {verdict} `/tasks {id}`").format(
         agent=agents.title(task.agent),
         priority=literal(tasks.headline(task)),
@@ -77,7 +77,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     )
     # Without its file, which a briefing could not take along.
     brief = Message(text=f"{lead}\n{unattended.excerpt(tx, task)}".strip(), outside=task.outside)
-    return tasks.post_closing(tx, task, Kind.UNPROMPTED, brief)
+    return tasks.post_closing(tx, task, brief, Kind.UNPROMPTED)
 
 
 def _is_daytime(tx: Tx) -> bool:

@@ -60,14 +60,10 @@ def remove(tx: Tx, row: Row, *, actor: str) -> None:
     audit.record(tx, actor, "prediction_removed", f"prediction:{row.id}")
 
 
-def by_id(tx: Tx, number: int) -> Row:
-    if 0 < number < 2**31 and (row := tx.find(predictions, id=number, removed_at=None)):
+def by_id(tx: Tx, number: int, *, even_removed: bool = False) -> Row:
+    if (row := tx.find(predictions, id=number)) and (even_removed or not row.removed_at):
         return row
-    raise unknown(number)
-
-
-def unknown(number: int) -> Problem:
-    return Problem(_("There is no prediction P{id}. /watch lists them.").format(id=number))
+    raise Problem(_("There is no prediction P{id}. /watch lists them.").format(id=number))
 
 
 def line(tx: Tx, row: Row) -> str:

@@ -102,14 +102,10 @@ def remove(tx: Tx, row: Row, *, actor: str) -> None:
     audit.record(tx, actor, "watch_removed", f"watch:{row.id}")
 
 
-def by_id(tx: Tx, watch_id: int) -> Row:
-    if 0 < watch_id < 2**31 and (row := tx.find(watches, id=watch_id, removed_at=None)):
+def by_id(tx: Tx, watch_id: int, *, even_removed: bool = False) -> Row:
+    if (row := tx.find(watches, id=watch_id)) and (even_removed or not row.removed_at):
         return row
-    raise unknown(watch_id)
-
-
-def unknown(watch_id: int) -> Problem:
-    return Problem(_("There is no watch #{id}. /watch lists them.").format(id=watch_id))
+    raise Problem(_("There is no watch #{id}. /watch lists them.").format(id=watch_id))
 
 
 def name(row: Row) -> str:

@@ -4,11 +4,11 @@ import re
 
 from bot.agenda.sections import Part
 from bot.heartbeat import predictions, watch
+from bot.pipeline import answering
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 
 _LIST = ("", "list", "liste")
 _REMOVING = ("remove", "delete", "stop", "entfernen", "entferne", "löschen", "lösche")
@@ -35,8 +35,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
         wanted = watch.wish(tx, *_with_interval(said), own_words=True)
         new = watch.follow(tx, wanted, source=source, outside=False)
         answer = Part(watch.confirmation(tx, new), [f"watch:{new.id}"])
-    message, sources = Message(text=answer.text, outside=answer.outside), [source, *answer.sources]
-    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+    answering.post(tx, row, Message(text=answer.text, outside=answer.outside), answer.sources)
     return None
 
 

@@ -13,7 +13,7 @@ from bot.memory.kinds import Kind, Progress, Trust
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
-from config.tables import runs, sources, todos
+from config.tables import runs, todos
 from config.tables.memory import journal, memories
 from guard import audit, outbox, payloads
 from guard.text import literal
@@ -64,9 +64,7 @@ def _left_behind(tx: Tx) -> list[Row]:
 
 def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
     """By finished work that used its episode, or by a thread or to-do that came of it."""
-    derived = tx.rows(select(sources.c.derived).filter_by(source=f"journal:{handover.id}"))
-    refs = (row.derived.partition(":") for row in derived)
-    made = {int(number) for name, _colon, number in refs if name == "memory"}
+    made = entries.made_from(tx, [f"journal:{handover.id}"])
     began = tx.value(select(func.min(runs.c.started_at)).filter_by(handover_id=handover.id))
     meanwhile = began or handover.at, handover.at
     threads = select(memories.c.id).filter_by(kind=Kind.THREAD)

@@ -74,7 +74,7 @@ def _entry_named(tx: Tx, argument: str) -> Row | None:
         return None
     if argument.startswith("#"):
         return entries.by_id(tx, int(found[1]))
-    return tx.find(memories, id=int(found[1])) if int(found[1]) < 2**31 else None
+    return tx.find(memories, id=int(found[1]))
 
 
 def _change(tx: Tx, row: Row, change: str, entry: Row, text: str) -> str | None:

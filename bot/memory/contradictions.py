@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from bot.memory import entries, lines, owner, ratings
-from bot.memory.kinds import Kind, State, Trust
+from bot.memory import entries, lines, owner, ratings, wording
+from bot.memory.kinds import Kind, State
 from bot.memory.search import finding
 from config.core import Row, Tx
 from config.i18n import _, day
@@ -83,13 +83,8 @@ def _pairs_with(tx: Tx, entry: Row) -> list[Pair]:
 
 
 def _line(tx: Tx, entry: Row) -> str:
-    origin = {
-        Trust.OWNER: _("your word"),
-        Trust.INFERRED: _("inferred"),
-        Trust.OUTSIDE: _("outside text"),
-    }[Trust(entry.trust)]
     said_on = day(tx.local(entry.created_at).date())
-    return f"{literal(entry.text)} (#{entry.id}, {origin}, {said_on})"
+    return f"{literal(entry.text)} (#{entry.id}, {wording.label(entry.trust)}, {said_on})"
 
 
 def _subject(first: int, second: int | str) -> str:

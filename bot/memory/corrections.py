@@ -81,8 +81,7 @@ def restore(tx: Tx, command: Row, entry: Row) -> None:
 
 
 def rate(tx: Tx, command: Row, entry: Row, *, good: bool) -> None:
-    with owner.acts(tx):
-        ratings.rate(tx, f"memory:{entry.id}", good=good)
+    ratings.rate(tx, f"memory:{entry.id}", good=good)
     answer = Answer(tx)
     answer.add(f"{'👍' if good else '👎'} {answer.entry(entry)}")
     answer.post(command)

@@ -1,14 +1,13 @@
 """Entries of memory: kept once, confirmed when said again, superseded by what is newer."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import or_, select
 
-from bot.memory import journal, owner
+from bot.memory import journal, likeness, owner
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust, usual_lifetime
 from bot.memory.search import index
 from config.core import Row, Tx
@@ -18,22 +17,11 @@ from config.tables import sources as sources_table
 from config.tables.memory import memories, mentions
 from config.text import storable
 from guard import audit, secrets
-from guard.payloads import fingerprint
 
 LONGEST = 2000
 VITAL = 3
 """The highest severity."""
 ROOM_FOR_RULES = 6000
-
-_POSSESSOR = re.compile(r"\b(\w+)['’]s\b")
-# Words by which "I live in York" and "The owner lives in York" differ.
-_FILLER = frozenset(
-    re.findall(
-        r"\w+",
-        "i my me m s am is are have has the a an owner user that please remember "
-        "ich mein meine bin ist habe hat der die das ein eine besitzer nutzer dass bitte",
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -56,6 +44,10 @@ class Draft:
     quote: str = ""
     at: datetime | None = None
     """When it was said, if not now."""
+
+    @property
+    def full_topic(self) -> str:
+        return likeness.topic(self.topic, self.text, self.about)
 
 
 @dataclass(frozen=True)
@@ -80,14 +72,18 @@ def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
 
 def twin(tx: Tx, draft: Draft) -> Row | None:
     """The entry that says this already, unless it was given up before this was said."""
-    gist = _gist(draft.text)
+    gist = likeness.gist(draft.text)
     same = [memories.c.gist == gist]
-    if draft.quote and (topic := _topic(draft)):
-        same.append((memories.c.quote_hash == _quote_hash(draft)) & (memories.c.topic == topic))
+    if draft.quote and (topic := draft.full_topic):
+        same.append(
+            (memories.c.quote_hash == likeness.quote_hash(draft.quote))
+            & (memories.c.topic == topic)
+        )
     rows = tx.rows(select(memories).where(or_(*same)).order_by(memories.c.id.desc()))
-    rows = [row for row in rows if row.gist == gist or not _adds(draft, [row])]
     given_up = (State.SUPERSEDED, State.RETRACTED, State.CLOSED)
     for row in rows:
+        if row.gist != gist and likeness.adds(draft.text, draft.quote, [row.text]):
+            continue
         # Only the owner brings back what has been given up.
         revived = draft.trust is Trust.OWNER and (draft.at or tx.now) >= row.changed_at
         if row.field == draft.field and not (row.state in given_up and revived):
@@ -98,7 +94,7 @@ def twin(tx: Tx, draft: Draft) -> Row | None:
 def rivals(tx: Tx, draft: Draft) -> list[Row]:
     """The active entries that this one would replace. Less trust never replaces more."""
     named = [memories.c.id == draft.replaces]
-    if topic := _topic(draft):
+    if topic := draft.full_topic:
         named.append((memories.c.topic == topic) & (memories.c.kind == draft.kind))
     same = twin(tx, draft)
     return [
@@ -124,11 +120,13 @@ def active(tx: Tx, kind: Kind, **equal: object) -> Sequence[Row]:
     return tx.rows(query.order_by(memories.c.id))
 
 
-def current(tx: Tx, entry: Row) -> Row:
-    """The end of the chain of what replaced what."""
+def successors(tx: Tx, entry: Row) -> Iterator[Row]:
     while entry.replaced_by and (newer := tx.find(memories, id=entry.replaced_by)):
-        entry = newer
-    return entry
+        yield (entry := newer)
+
+
+def current(tx: Tx, entry: Row) -> Row:
+    return [entry, *successors(tx, entry)][-1]
 
 
 def history(tx: Tx, entry: Row) -> Sequence[Row]:
@@ -147,39 +145,14 @@ def made_from(tx: Tx, refs: Sequence[str]) -> set[int]:
     return {int(number) for name, _colon, number in found if name == "memory"}
 
 
-def has_taken_up(tx: Tx, source: str, draft: Draft) -> bool:
-    """Whether the entries made from `source` say this already, or did until they were undone."""
-    rows = []
-    for row in filter(None, (tx.find(memories, id=each) for each in made_from(tx, [source]))):
-        weaker = draft.trust.outranks(row.trust) or (
-            draft.kind is Kind.RULE and row.kind != Kind.RULE
-        )
-        if row.kind != Kind.EPISODE and (row.state != State.ACTIVE or not weaker):
-            rows.append(row)
-    same_order = draft.kind is Kind.RULE and any(r.quote_hash == _quote_hash(draft) for r in rows)
-    return bool(rows) and (same_order or not _adds(draft, rows))
-
-
-def _adds(draft: Draft, rows: Sequence[Row]) -> bool:
-    """Whether it takes a word from what was said that none of these entries has."""
-    said = set(words(draft.text)) & set(words(draft.quote or draft.text))
-    return bool(said - {"and", "und", *(word for row in rows for word in words(row.text))})
-
-
 def names(tx: Tx, entry: Row) -> list[str]:
     return [row.name for row in tx.rows(select(mentions).filter_by(memory_id=entry.id))]
 
 
 def by_id(tx: Tx, entry_id: int) -> Row:
-    if not (0 < entry_id < 2**31 and (entry := tx.find(memories, id=entry_id))):
+    if not (entry := tx.find(memories, id=entry_id)):
         raise Problem(_("There is no entry #{id}. /memory lists them.").format(id=entry_id))
     return entry
-
-
-def words(text: str) -> list[str]:
-    """What is left of a text for comparing it with another."""
-    found = re.findall(r"\w+|[+#%$€<>]|-(?=\d)", text.casefold())
-    return [word[:-1] if word[3:].endswith("s") else word for word in found if word not in _FILLER]
 
 
 def _values(tx: Tx, draft: Draft) -> dict[str, object]:
@@ -201,8 +174,8 @@ def _values(tx: Tx, draft: Draft) -> dict[str, object]:
         "kind": kind,
         "lifetime": lifetime,
         "trust": draft.trust,
-        "topic": _topic(draft) or None,
-        "quote_hash": _quote_hash(draft) if draft.quote else None,
+        "topic": draft.full_topic or None,
+        "quote_hash": likeness.quote_hash(draft.quote) if draft.quote else None,
     }
 
 
@@ -216,7 +189,7 @@ def _add(tx: Tx, draft: Draft, values: dict[str, object]) -> Kept:
         writer=draft.writer,
         severity=draft.severity,
         progress=draft.progress,
-        gist=_gist(draft.text),
+        gist=likeness.gist(draft.text),
         state=State.SUPERSEDED if newer else State.ACTIVE,
         replaced_by=newer.id if newer else None,
         created_at=said_at,
@@ -270,20 +243,3 @@ def _check_room(tx: Tx, entry: Row) -> None:
             "Drop one first; `/memory rules` lists them."
         )
         raise Problem(text.format(limit=number(ROOM_FOR_RULES)))
-
-
-def _gist(text: str) -> str:
-    return fingerprint(words(text) or text)[:24]
-
-
-def _topic(draft: Draft) -> str:
-    """With whom it concerns, so that Tom's birthday does not replace Anna's."""
-    if not (topic := words(storable(draft.topic))):
-        return ""
-    opening = (said := words(draft.text))[: max(1, len(said) // 2)]
-    named = words(" ".join([*draft.about, *_POSSESSOR.findall(draft.text)]))
-    return " ".join(dict.fromkeys([*(word for word in opening if word in named), *topic]))[:80]
-
-
-def _quote_hash(draft: Draft) -> str:
-    return fingerprint(words(draft.quote))[:24]

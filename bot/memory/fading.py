@@ -6,12 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import or_, select
 
 from bot.cards import changes
-from bot.memory import lines, ratings, scores
+from bot.memory import lines, ratings, scores, wording
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.memory import memories
-from guard.text import literal
 from guard.writes.memory import RestoreMemories
 
 _HALF_LIVES_TO_FADE = 2
@@ -63,7 +62,7 @@ def list_weekly(tx: Tx) -> None:
     shown = sorted(faded, key=lambda row: row.kind == Kind.EPISODE)[:_MOST_LISTED]
     blocks = [
         _("**Faded from memory**\nNothing confirmed these, or they kept failing."),
-        "\n".join(f"- {_shortened(row.text)} (#{row.id})" for row in shown),
+        "\n".join(f"- {wording.excerpt(row.text, _LONGEST_LINE)} (#{row.id})" for row in shown),
     ]
     if len(faded) > len(shown):
         blocks.append(_("…and {count} more.").format(count=len(faded) - len(shown)))
@@ -91,7 +90,3 @@ def _keeps_failing(tx: Tx, entry: Row) -> bool:
     known = scores.outcomes(tx, entry)
     failed_since = any(not each.good and each.at >= entry.confirmed_at for each in known)
     return failed_since and len(known) >= _LEAST_OUTCOMES and scores.score(tx, entry) < _BAD_SCORE
-
-
-def _shortened(text: str) -> str:
-    return literal(text[:_LONGEST_LINE]) + "…" * (len(text) > _LONGEST_LINE)

@@ -123,7 +123,7 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
                 continue
             asked = Draft(sentence, Trust.INFERRED, journal.ENGINE)
             draft = learning.weighed(asked, Said(each.message_id, each.at, sentence), tainted=False)
-            if not entries.has_taken_up(tx, source, draft):
+            if not learning.has_taken_up(tx, source, draft):
                 with suppress(Problem), tx.connection.begin_nested():  # No room for more rules.
                     kept.append(entries.keep(tx, draft, [source]))
     return kept

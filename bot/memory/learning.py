@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from bot.memory import entries
+from bot.memory import entries, likeness
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
 from bot.memory.kinds import Kind, Lifetime, State, Trust
@@ -64,8 +64,8 @@ def sentence_behind(text: str, said: Sequence[Said]) -> Said | None:
         for sentence in each.sentences
         if not sentence.endswith("?")
     ]
-    best = max(statements, key=lambda each: _share(text, each.text), default=None)
-    return best if best and _share(text, best.text) >= 0.6 else None
+    best = max(statements, key=lambda each: likeness.share(text, each.text), default=None)
+    return best if best and likeness.share(text, best.text) >= 0.6 else None
 
 
 def weighed(draft: Draft, quoted: Said | None, *, tainted: bool) -> Draft:
@@ -75,11 +75,11 @@ def weighed(draft: Draft, quoted: Said | None, *, tainted: bool) -> Draft:
     if _VITAL.search(draft.text) and draft.kind is Kind.FACT:
         draft = replace(draft, lifetime=Lifetime.PERMANENT, severity=entries.VITAL)
     asks = quoted and quoted.text.endswith("?") and not _ASKS_TO_KEEP.search(quoted.text)
-    if not quoted or asks or _share(draft.text, quoted.text) < _LEAST_SHARE:
+    if not quoted or asks or likeness.share(draft.text, quoted.text) < _LEAST_SHARE:
         return replace(draft, trust=Trust.OUTSIDE if tainted else Trust.INFERRED, quote="")
     if tainted:  # Nothing that the model wrote may pass for the owner's word.
-        words = set(entries.words(quoted.text))
-        about = [name for name in draft.about if set(entries.words(name)) <= words]
+        words = set(likeness.words(quoted.text))
+        about = [name for name in draft.about if set(likeness.words(name)) <= words]
         draft = replace(draft, text=quoted.text, about=about, reason="", alternatives="", advice="")
     # What is open gets closed by machines, which may not touch the owner's word.
     passing = draft.kind in (Kind.THREAD, Kind.EPISODE)
@@ -98,14 +98,27 @@ def in_known_words(
 
     If the owner has not said it again, it is recalled text, and the entry itself is returned.
     """
-    text, said = entries.words(draft.text), set(entries.words(quoted.text if quoted else ""))
+    text, said = likeness.words(draft.text), set(likeness.words(quoted.text if quoted else ""))
     for entry in filter(None, (tx.find(memories, id=entry_id) for entry_id in supplied)):
-        known = entries.words(entry.text)
+        known = likeness.words(entry.text)
         added = set(text) - set(known)
         repeats = _within(known, text) and len(added) <= len(known) and not added & _NEGATIONS
         if repeats and entry.state == State.ACTIVE and not added & said:
             return replace(draft, text=entry.text) if set(known) <= said else entry
     return draft
+
+
+def has_taken_up(tx: Tx, source: str, draft: Draft) -> bool:
+    """Whether the entries made from `source` say this already, or did until they were undone."""
+    an_order, rows = draft.kind is Kind.RULE, []
+    made = (tx.find(memories, id=each) for each in entries.made_from(tx, [source]))
+    for row in filter(None, made):
+        weaker = draft.trust.outranks(row.trust) or (an_order and row.kind != Kind.RULE)
+        if row.kind != Kind.EPISODE and (row.state != State.ACTIVE or not weaker):
+            rows.append(row)
+    if an_order and any(row.quote_hash == likeness.quote_hash(draft.quote) for row in rows):
+        return True
+    return bool(rows) and not likeness.adds(draft.text, draft.quote, (row.text for row in rows))
 
 
 def known_mistake(tx: Tx, draft: Draft, quoted: Said | None) -> Row | None:
@@ -150,11 +163,6 @@ def _recur(tx: Tx, entry: Row, source: str, at: datetime) -> None:
     trust = Trust.OUTSIDE if entry.trust == Trust.OUTSIDE else Trust.INFERRED  # Never raised.
     again = Draft(entry.text, trust, entry.writer, Kind.ANTIPATTERN, field=entry.field, at=at)
     entries.keep(tx, again, [source])
-
-
-def _share(text: str, source: str) -> float:
-    words = entries.words(text)
-    return len(set(words) & set(entries.words(source))) / max(1, len(set(words)))
 
 
 def _within(part: Sequence[str], whole: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from bot.memory import journal, owner
+from bot.memory import journal, owner, wording
 from bot.memory.journal import Line
 from config.core import Row, Tx
 from config.i18n import _
@@ -15,7 +15,6 @@ from config.tables.memory import journal as journal_table
 from config.tables.memory import ratings
 from guard import audit, outbox
 from guard.payloads import Button
-from guard.text import literal
 
 OWNER, JUDGE = "owner", "judge"
 LEAST_KAPPA = 0.6
@@ -23,7 +22,6 @@ LEAST_SAMPLE = 20
 WINDOW = timedelta(days=90)
 
 _AGREEMENT = "judge_agreement"
-_LONGEST_SHOWN = 300
 
 
 class Agreement(BaseModel):
@@ -65,8 +63,7 @@ def worth_asking_about(tx: Tx) -> Row | None:
 
 
 def question(handover: Row) -> str:
-    text = handover.text[:_LONGEST_SHOWN] + "…" * (len(handover.text) > _LONGEST_SHOWN)
-    return f"**{_('Did this go well?')}**\n{literal(text)}"
+    return f"**{_('Did this go well?')}**\n{wording.excerpt(handover.text)}"
 
 
 def buttons(journal_id: int) -> tuple[Button, ...]:

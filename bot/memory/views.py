@@ -12,7 +12,6 @@ from config.core import Row, Tx
 from config.i18n import _, day, moment, number
 from config.tables import sources
 from config.tables.memory import memories, mentions
-from config.tables.memory import ratings as ratings_table
 from guard.text import literal
 
 _FEW = 5
@@ -73,7 +72,7 @@ def one_entry(answer: Answer, entry: Row) -> None:
         ", ".join(map(label, filter(None, labels))),
         "\n".join(f"**{name}:** {value}" for name, value in particulars(tx, entry) if value),
     )
-    answer.section(_("Replaced by"), [*map(answer.entry, successors(tx, entry))])
+    answer.section(_("Replaced by"), [*map(answer.entry, entries.successors(tx, entry))])
     earlier = entries.history(tx, entry)
     answer.section(_("Replaces"), [*map(answer.entry, earlier[:_MANY])], len(earlier))
     answer.section(_("Linked entries"), [*map(answer.entry, linked(tx, entry))])
@@ -98,7 +97,7 @@ def particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
         yield _("Score"), f"{scores.score(tx, entry):.0%}"
     else:
         yield _("Confidence"), f"{scores.confidence(tx, entry):.0%}"
-    if rating := tx.find(ratings_table, subject=f"memory:{entry.id}", rater="owner"):
+    if rating := ratings.by_owner(tx, f"memory:{entry.id}"):
         yield _("Your rating"), "👍" if rating.good else "👎"
     yield _("About"), literal(", ".join(entries.names(tx, entry)))
     yield _("Specialist"), literal(entry.field or "")
@@ -118,11 +117,6 @@ def _source(tx: Tx, entry: Row) -> str:
 
 def _origins(tx: Tx, entry: Row) -> list[str]:
     return [row.source for row in tx.rows(select(sources).filter_by(derived=f"memory:{entry.id}"))]
-
-
-def successors(tx: Tx, entry: Row) -> Iterator[Row]:
-    while entry.replaced_by and (newer := tx.find(memories, id=entry.replaced_by)):
-        yield (entry := newer)
 
 
 def linked(tx: Tx, entry: Row) -> list[Row]:

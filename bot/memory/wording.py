@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.search import finding
+from bot.pipeline import answering
 from config.core import Row, Tx
 from config.i18n import _, day, moment, number
 from config.tables.memory import memories
-from guard import outbox, payloads
+from guard.payloads import Message
 from guard.text import literal
 
 _LONGEST_LINE = 300
@@ -71,8 +72,8 @@ def log_labels(line: Row) -> str:
     return ", ".join(filter(None, [*labels, line.outside and label(Trust.OUTSIDE)]))
 
 
-def excerpt(text: str) -> str:
-    return literal(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…")
+def excerpt(text: str, longest: int = _LONGEST_LINE) -> str:
+    return literal(text if len(text) <= longest else f"{text[:longest]}…")
 
 
 @dataclass
@@ -128,14 +129,7 @@ class Answer:
         return "\n\n".join(self.blocks)
 
     def post(self, to: Row) -> None:
-        outbox.post(
-            self.tx,
-            f"answer:{to.id}",
-            payloads.Kind.REPLY,
-            payloads.Message(text=self.text, outside=self.outside),
-            channel=to.channel,
-            sources=[*self.refs, f"inbox:{to.id}"],
-        )
+        answering.post(self.tx, to, Message(text=self.text, outside=self.outside), self.refs)
 
 
 def entry_of(tx: Tx, hit: finding.Hit) -> Row | None:

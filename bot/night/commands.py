@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from bot.night import items, nights
 from bot.night.items import Stage
-from bot.team import agents, unattended
+from bot.pipeline import answering
+from bot.team import agents, closing, unattended
+from bot.team.tasks import State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import agent_templates
 from config.i18n import _, dollars
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 
 _DROP = ("drop", "remove", "delete", "löschen", "lösche", "streichen", "streiche")
 _RETRY = ("retry", "nochmal", "wiederholen")
@@ -87,7 +88,7 @@ def _drop(tx: Tx, item: Row) -> str:
     task = items.open_task_of(tx, item)
     items.remove(tx, item)
     if task:
-        unattended.stop(tx, task, "dropped")
+        closing.close(tx, task, State.STOPPED, "dropped")
     return _("Item {id} is off the list.").format(id=item.id)
 
 
@@ -113,11 +114,4 @@ def _retry(tx: Tx, item: Row) -> str:
 
 def _answer(tx: Tx, row: Row, text: str, shown: Sequence[Row]) -> None:
     sources, outside = items.traces(tx, shown)
-    outbox.post(
-        tx,
-        f"answer:{row.id}",
-        Kind.REPLY,
-        Message(text=text, outside=outside),
-        channel=row.channel,
-        sources=[f"inbox:{row.id}", *sources],
-    )
+    answering.post(tx, row, Message(text=text, outside=outside), sources)

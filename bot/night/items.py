@@ -108,5 +108,5 @@ def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
     """The sources of a message that shows these items, and whether it holds outside text."""
     worked = [task for item in shown if (task := task_of(tx, item))]
     sources = [f"night_item:{item.id}" for item in shown]
-    sources += [source for task in worked for source in unattended.sources(task)]
+    sources += [source for task in worked for source in tasks.sources(task)]
     return sources, any(row.outside for row in (*shown, *worked))

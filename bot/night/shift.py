@@ -8,25 +8,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from bot.agenda.sections import Part
-from bot.agent.prompt import Trouble
-from bot.night import items, nights, report
+from bot.night import blockers, items, nights, report
 from bot.night.items import Stage
 from bot.night.nights import Night, Stop
-from bot.team import agents, costs, tasks, unattended
+from bot.team import agents, closing, costs, tasks, unattended
 from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
-from config.tables import audit
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 
 _MOST_FAILURES = 2
-_FOR_THE_OWNER_TO_FIX = {
-    f"model_{trouble}"
-    for trouble in (Trouble.NO_MODEL, Trouble.KEY, Trouble.CREDIT, Trouble.UNKNOWN_MODEL)
-}
 
 Step = Callable[[], None]
 
@@ -48,7 +42,7 @@ def _next_step(tx: Tx) -> Step | None:
         if not (task := items.open_task_of(tx, item)):
             return partial(_settle, tx, item)
         if nights.recorded(tx).day != tonight:
-            return partial(unattended.stop, tx, task, "night_over")
+            return partial(closing.close, tx, task, State.STOPPED, "night_over")
         return None
     if step := _for_the_waiting(tx, items.at(Stage.WAITING, listed)):
         return step
@@ -80,7 +74,7 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
         order = Order(specialist, item.brief, budget, item.outside, purpose=Purpose.NIGHT)
         task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
     except (Problem, OSError) as problem:
-        _block(tx, night, item, f"⚠️ {literal(str(problem))}")
+        blockers.block(tx, night, item, f"⚠️ {literal(str(problem))}")
     else:
         items.change(tx, item, state=Stage.RUNNING, task_id=task.id)
 
@@ -102,7 +96,7 @@ def _settle(tx: Tx, item: Row) -> None:
     elif _met_the_nights_budget(tx, night, task):
         if not night.spent:
             text = _("⚠️ The night's budget does not cover one step. Raise `IVY_NIGHT_BUDGET`.")
-            _block(tx, night, item, text)
+            blockers.block(tx, night, item, text)
             return
         if not spent:  # It had not begun, so nothing is done twice.
             items.change(tx, item, state=Stage.WAITING, task_id=None)
@@ -111,65 +105,19 @@ def _settle(tx: Tx, item: Row) -> None:
         nights.stop(tx, night, Stop.FAILURES)
 
 
-def _met_its_allowance(tx: Tx, task: Row) -> bool:
-    refusal = {"event": "call_refused", "subject": f"run:{task.run_id}", "reason": "allowance"}
-    return task.reason == "cap_reached" and tx.find(audit, **refusal) is not None
-
-
 def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
     """Rather than the specialist's own."""
     own = costs.left_for(tx, task, agents.Profile(**task.specialist))
     left = tx.settings.night_budget - night.spent
-    return _met_its_allowance(tx, task) and round(left - own, 6) <= 0
-
-
-def _block(tx: Tx, night: Night, item: Row, cause: str) -> None:
-    _hold(tx, night, item)
-    lead = _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
-    advice = _("Once that is put right, `/tonight retry {id}` lists it again.").format(id=item.id)
-    item = items.by_id(tx, item.id)
-    sources, outside = items.traces(tx, [item])
-    message = Message(text=f"{lead}\n\n{cause}\n\n{advice}", alone=True, outside=outside)
-    outbox.post(
-        tx, f"night:{item.id}:{item.attempts}:blocked", Kind.RESULT, message, sources=sources
-    )
-
-
-def _hold(tx: Tx, night: Night, item: Row) -> None:
-    items.change(tx, item, state=Stage.BLOCKED, news=True)
-    nights.stop(tx, night, Stop.BLOCKED)
+    return tasks.met_its_allowance(tx, task) and round(left - own, 6) <= 0
 
 
 def asks(tx: Tx, task: Row, question: Message) -> Message:
     """A question stops the shift. Returns the message that says both."""
     if not ((item := items.of_task(tx, task)) and item.state == Stage.RUNNING):
         return question
-    _hold(tx, nights.recorded(tx), item)
-    lead = _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
+    lead = blockers.hold(tx, nights.recorded(tx), item)
     return question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
-
-
-def finished(tx: Tx, task: Row, message: Message) -> None:
-    """Called once as the task closes, to deliver its closing message in this purpose's way."""
-    if not (item := items.of_task(tx, task)):
-        return
-    by_owner = task.reason == "stopped"
-    if item.state == Stage.BLOCKED:  # The owner has taken it up, and expects its result.
-        items.remove(tx, item)
-        tasks.post_closing(tx, task, Kind.REPLY if by_owner else Kind.RESULT, message)
-    elif by_owner:
-        text = f"{message.text}\n\n{_('The night shift rests until the next night.')}"
-        tasks.post_closing(tx, task, Kind.REPLY, message.model_copy(update={"text": text}))
-    elif task.reason in _FOR_THE_OWNER_TO_FIX or (
-        task.reason == "cap_reached" and not _met_its_allowance(tx, task)
-    ):
-        _block(tx, nights.recorded(tx), item, _without_attachment(message))
-
-
-def _without_attachment(message: Message) -> str:
-    """A file would be a second message; /tasks has it."""
-    attached = _("What it had made so far is attached, unchecked.")
-    return message.text.replace(f"\n\n{attached}", "")
 
 
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:

@@ -8,6 +8,7 @@ from bot.team import agents
 from config import front_matter
 from config.core import Tx
 from config.errors import Problem
+from config.home import Home
 from config.tables.team import tasks
 from guard import outbox
 from guard.text import literal
@@ -17,7 +18,7 @@ class BaseAgent(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     role: str
-    daily_budget: float = Field(0.1, ge=0, le=1000)
+    daily_budget: agents.Dollars = Field(0.1, ge=0)
     text: str
 
 
@@ -25,13 +26,17 @@ def is_on(tx: Tx, name: str) -> bool:
     return (tx.home.path / _path(name)).is_file()
 
 
+def read(home: Home, path: str) -> BaseAgent:
+    fields, text = front_matter.split(home.read(path), path)
+    return front_matter.validated(BaseAgent, fields, path, text=text)
+
+
 def load(tx: Tx, name: str) -> BaseAgent | None:
     """In a writing transaction: a mistake in the file is reported, and the agent rests."""
     if not is_on(tx, name):
         return None
     try:
-        fields, text = front_matter.split(tx.home.read(_path(name)), _path(name))
-        return front_matter.validated(BaseAgent, {**fields, "text": text}, _path(name))
+        return read(tx.home, _path(name))
     except Problem as problem:
         outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(problem))}")
         return None

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from bot.oversight import base, findings
 from bot.routines import files, register, results
 from bot.routines.results import Outcome
-from bot.team import tasks
+from bot.team import lessons, tasks
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -81,7 +81,7 @@ def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
         return ""
     if not task.ended_at:
         return _("It has not finished in six hours.")
-    lacking = " ".join(results.missing(tx, task, results.work_of(tx, task)))
+    lacking = " ".join(results.missing(tx, task, lessons.work_of(tx, task)))
     if occurrence.outcome == Outcome.FAILED:
         return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
     if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):

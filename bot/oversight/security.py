@@ -12,6 +12,7 @@ from sqlalchemy import select
 from bot.agenda import jobs
 from bot.agent import transcript
 from bot.oversight import base
+from bot.routines.orders import IVY_AT_WORK
 from bot.skills.scan import THRESHOLD
 from config.core import Row, Tx
 from config.tables import audit as audit_table
@@ -110,7 +111,8 @@ def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Sign]]:
     elif message and message.run_id:
         suspects = _loaded_before(tx, message)
         run = tx.get(runs, message.run_id)
-        if run.task_id and tx.find(tasks, id=run.task_id, agent=run.agent) and run.agent != "ivy":
+        works_on_it = run.task_id and tx.find(tasks, id=run.task_id, agent=run.agent)
+        if works_on_it and run.agent != IVY_AT_WORK:
             suspects.add(f"agent:{run.agent}")
         if not suspects and message.outside and line.event == "call_forbidden":
             suspects.add(AT_LARGE)

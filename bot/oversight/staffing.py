@@ -4,12 +4,11 @@ import yaml
 from sqlalchemy import select
 
 from bot.cards import board
-from bot.team import tasks
+from bot.team import costs, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.i18n import _
-from config.tables import runs
 from config.tables.team import reviews
 from config.tables.team import tasks as tasks_table
 from guard import budget
@@ -37,19 +36,14 @@ def left_today(tx: Tx, cap: float) -> float:
         .where(tasks_table.c.created_at >= midnight)
     )
     trials = sum(
-        budget.spent_by(tx, select(runs.c.id).filter_by(task_id=task.id)).worth
-        if task.ended_at
-        else task.budget
-        for task in tx.rows(today)
+        costs.spent(tx, row).worth if row.ended_at else row.budget for row in tx.rows(today)
     )
     return float(cap - budget.spent_today(tx, NAME).worth - trials)
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """The trial's result goes out like any task's. Unless it was stopped, a card follows."""
-    tasks.post_closing(
-        tx, task, Kind.REPLY if task.state == State.STOPPED else Kind.RESULT, message
-    )
+    tasks.post_closing(tx, task, message)
     if task.state == State.STOPPED:
         return
     profile = Profile(**task.specialist)

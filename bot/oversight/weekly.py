@@ -35,8 +35,12 @@ def is_due(tx: Tx) -> bool:
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
     if not is_due(tx):
         return []
-    tx.set_mark(_REPORTED, (first := _last_monday(tx)).isoformat())
-    return [Part(_report(tx, _("📊 **Last week**"), first))]
+    count_as_given(tx)
+    return [Part(_report(tx, _("📊 **Last week**"), _last_monday(tx)))]
+
+
+def count_as_given(tx: Tx) -> None:
+    tx.set_mark(_REPORTED, _last_monday(tx).isoformat())
 
 
 def _last_monday(tx: Tx) -> date:

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam, select
 
 from bot.agenda.schedule import latest_until
+from bot.agent.prompt import Trouble
 from bot.routines import files, orders, register, results
 from bot.routines.results import Outcome
-from bot.team import costs, tasks
+from bot.team import costs, lessons, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
 from config.errors import Problem
@@ -22,6 +23,7 @@ from guard.text import literal
 MOST_FAILURES = 3
 _LATE = timedelta(minutes=10)
 
+_OUTAGES = {f"model_{trouble}" for trouble in (Trouble.BUSY, Trouble.UNREACHABLE)}
 _DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
 _OUTCOMES = {
     State.PASSED: Outcome.DONE,
@@ -70,14 +72,17 @@ def under_way(tx: Tx, routine: Row) -> Row | None:
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
     _drop_identity(tx, task)
-    kind = Kind.REPLY if task.state == State.STOPPED else Kind.RESULT
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
-        return tasks.post_closing(tx, task, kind, message)
+        return tasks.post_closing(tx, task, message)
     routine = tx.get(routines, occurrence.routine_id)
     outcome = _OUTCOMES.get(task.state, Outcome.FAILED)
     tx.update(occurrences, occurrence.id, outcome=outcome)
-    text, work = message.text, results.said(results.work_of(tx, task))
-    if outcome is Outcome.FAILED:
+    text, work = message.text, results.said(lessons.work_of(tx, task))
+    if outcome is Outcome.FAILED and (task.reason in _OUTAGES or tasks.met_a_cap(tx, task)):
+        # That passes by itself, so it pauses nothing, and is news only once.
+        if not message.file_id and _repeats_the_last(tx, occurrence, task):
+            return None
+    elif outcome is Outcome.FAILED:
         text += _count_failure(tx, routine)
     elif outcome is Outcome.DONE:
         tx.update(routines, routine.id, failures=0)
@@ -88,7 +93,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
         text = "\n\n".join(filter(None, (f"🔁 {register.title(routine.file)}", work, cost)))
     late = task.created_at - occurrence.due_at > _LATE
     changed = {"text": text, "due_at": occurrence.due_at if late else None}
-    return tasks.post_closing(tx, task, kind, message.model_copy(update=changed))
+    return tasks.post_closing(tx, task, message.model_copy(update=changed))
 
 
 def _due(tx: Tx) -> Sequence[Row]:
@@ -131,6 +136,16 @@ def _record(
     if not tx.find(occurrences, key=key):
         values = {"routine_id": routine.id, "due_at": due_at, "expected": {}, **more}
         tx.insert(occurrences, key=key, outcome=outcome, **values)
+
+
+def _repeats_the_last(tx: Tx, occurrence: Row, task: Row) -> bool:
+    """A run that the owner asked for is always answered."""
+    earlier = select(occurrences.c.task_id).filter_by(routine_id=occurrence.routine_id)
+    earlier = earlier.where(occurrences.c.task_id < task.id).order_by(occurrences.c.id.desc())
+    last = tx.find(tasks_table, id=tx.value(earlier.limit(1)) or 0, reason=task.reason)
+    if not last or ":inbox:" in occurrence.key:
+        return False
+    return tasks.met_a_cap(tx, last) == tasks.met_a_cap(tx, task)
 
 
 def _count_failure(tx: Tx, routine: Row) -> str:

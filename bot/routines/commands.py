@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from bot.cards import changes
+from bot.pipeline import answering
 from bot.routines import clock, files, orders, register
 from bot.team import agents
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, dollars
 from config.tables.routines import routines
-from guard import outbox
-from guard.payloads import Kind, Message, fingerprint
+from guard.payloads import Message, fingerprint
 from guard.text import literal
 from guard.writes.routines import PutRoutine
 
@@ -38,9 +38,7 @@ def _list(tx: Tx, row: Row) -> str | None:
 
 
 def _answer(tx: Tx, row: Row, text: str, about: list[Row]) -> None:
-    sources = [f"inbox:{row.id}", *(f"routine:{routine.id}" for routine in about)]
-    message = Message(text=text)
-    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+    answering.post(tx, row, Message(text=text), (f"routine:{routine.id}" for routine in about))
 
 
 def _line(tx: Tx, routine: Row) -> str:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from bot.agenda.phrases import leading_phrase, parse_schedule
 from bot.agenda.schedule import Recurring, Schedule, ScheduleError, recurring
+from bot.team.agents import Dollars, Lower
 from config import front_matter
 from config.errors import Problem
 from config.home import Home
@@ -57,7 +58,6 @@ def _checked_cron(schedule: str) -> str:
         raise ValueError(str(problem).removesuffix(".")) from None
 
 
-_Lower = BeforeValidator(lambda value: str(value).strip().lower())
 _Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=10)]
 
 
@@ -66,7 +66,7 @@ class Expected(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    message: Annotated[Literal["always", "optional"], _Lower] = "optional"
+    message: Annotated[Literal["always", "optional"], Lower] = "optional"
     files: _Names = ()
     calls: _Names = ()
 
@@ -74,16 +74,14 @@ class Expected(BaseModel):
 class Routine(Expected):
     schedule: Annotated[str, AfterValidator(_checked_cron)]
     """As a cron expression, however it was written."""
-    agent: Annotated[str, _Lower] = IVY
-    budget: Annotated[float, BeforeValidator(lambda value: str(value).strip("$ "))] = Field(
-        0.5, gt=0, le=1000
-    )
-    """Dollars for one run."""
+    agent: Annotated[str, Lower] = IVY
+    budget: Dollars = Field(0.5, gt=0)
+    """For one run."""
     results: Annotated[
         str, BeforeValidator(lambda v: "; ".join(map(str, v)) if isinstance(v, list) else v)
     ] = ""
     review: bool | None = None
-    tier: Annotated[Tier, _Lower] | None = None
+    tier: Annotated[Tier, Lower] | None = None
     outside: bool = False
     """It was written with outside text in view."""
     brief: str
@@ -137,27 +135,17 @@ def load(home: Home, file: str) -> Routine:
 
 
 def split(file: str, text: str) -> tuple[dict[str, Any], str]:
-    """A setting that is left empty counts as not given."""
     if len(text) > LONGEST:
         raise _too_long(file)
-    try:
-        fields, brief = front_matter.split(text, path(file))
-    except RecursionError:
-        advice = _("The settings in {path} must be lines of `name: value`.")
-        raise Problem(advice.format(path=path(file))) from None
-    return {name: value for name, value in fields.items() if value}, brief
+    return front_matter.split(text, path(file))
 
 
 def parse(file: str, text: str) -> Routine:
     fields, brief = split(file, text)
-    if unknown := sorted(fields.keys() - (known := Routine.model_fields.keys() - {"brief"})):
-        advice = _("{path} has an unknown setting, “{name}”. These exist: {names}.")
-        names = ", ".join(sorted(known))
-        raise Problem(advice.format(path=path(file), name=unknown[0][:40], names=names))
-    if not brief or "\0" in text:
+    if not brief:
         advice = _("{path} has no brief. Write what is to be done below the settings, as text.")
         raise Problem(advice.format(path=path(file)))
-    return front_matter.validated(Routine, {**fields, "brief": brief}, path(file))
+    return front_matter.validated(Routine, fields, path(file), brief=brief)
 
 
 def _too_long(file: str) -> Problem:

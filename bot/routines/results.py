@@ -6,10 +6,9 @@ from fnmatch import fnmatchcase
 from bot.agent import runs
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.routines.files import Expected
-from bot.team import folder, lessons, tasks
+from bot.team import folder, tasks
 from config.core import Row, Tx
 from config.i18n import _
-from config.tables import messages
 from config.tables.routines import occurrences
 
 
@@ -30,11 +29,6 @@ def said(work: str) -> str:
     """The answer for the owner: empty if there is nothing to report."""
     text = work.strip()
     return "" if text.strip("*`. ").lower() == NOTHING_TO_ADD else text.removesuffix(NOTHING_TO_ADD)
-
-
-def work_of(tx: Tx, task: Row) -> str:
-    report = task.report_id and tx.find(messages, id=task.report_id)
-    return lessons.split_report(report.text)[0] if report else ""
 
 
 def missing(tx: Tx, task: Row, work: str) -> list[str]:

@@ -1,5 +1,6 @@
 """An agent's file is written only after the owner's tap, and never over another."""
 
+from bot.services import folders
 from bot.team import agents
 from config.core import Core
 from config.i18n import _
@@ -14,6 +15,9 @@ class OversightWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, HireAgent)
+        return await folders.attempt(lambda: self._hire(write), refused="unreadable")
+
+    def _hire(self, write: HireAgent) -> Attempt:
         path = agents.files(self._home).get(write.name)
         if path and self._home.read(path) != write.text:
             advice = _("An agent of that name exists by now, so I left it alone.")

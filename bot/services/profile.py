@@ -1,5 +1,6 @@
 """USER.md as an outside writer for the guard: it changes only after the owner's tap."""
 
+from bot.services import folders
 from config.home import Home
 from config.i18n import _
 from guard.outcomes import Accepted, Attempt, Failed
@@ -12,6 +13,9 @@ class ProfileWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, SaveProfile)
+        return await folders.attempt(lambda: self._save(write), refused="unreadable")
+
+    def _save(self, write: SaveProfile) -> Attempt:
         present, wanted = self._home.read("USER.md"), f"{write.text}\n"
         if present == wanted:
             return Accepted()

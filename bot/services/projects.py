@@ -12,8 +12,8 @@ from pathlib import Path
 from bot import workspace
 from bot.services import folders
 from bot.team import project_files
+from bot.team.folder import digest
 from bot.team.git import Git
-from bot.team.projects import digest
 from bot.team.repository import Repository
 from bot.team.sandbox import File
 from config import disk

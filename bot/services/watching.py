@@ -3,8 +3,6 @@
 from bot.heartbeat import predictions, watch
 from config.core import Core, Tx
 from config.errors import Problem
-from config.tables.watching import predictions as predictions_table
-from config.tables.watching import watches
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
 from guard.writes.watching import RestorePrediction, RestoreWatch
@@ -25,14 +23,12 @@ class WatchWriter:
 
 def _restore(tx: Tx, write: Write) -> None:
     if isinstance(write, RestoreWatch):
-        if not (row := tx.find(watches, id=write.id)):
-            raise watch.unknown(write.id)
+        row = watch.by_id(tx, write.id, even_removed=True)
         if write.hours:
             watch.resume(tx, row, write.hours, actor="owner")
         else:
             watch.remove(tx, row, actor="owner")
         return
     assert isinstance(write, RestorePrediction)
-    if not (row := tx.find(predictions_table, id=write.id)):
-        raise predictions.unknown(write.id)
+    row = predictions.by_id(tx, write.id, even_removed=True)
     (predictions.resume if write.standing else predictions.remove)(tx, row, actor="owner")

@@ -3,13 +3,13 @@
 from sqlalchemy import select
 
 from bot.cards import changes
+from bot.pipeline import answering
 from bot.skills import store, switching
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.skills import skill_versions, skills
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 from guard.text import literal
 
 
@@ -20,8 +20,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
         case [] | ["list"]:
             lines = [f"- {literal(line)}" for line in listing(tx)]
             text = "\n".join([*lines, "", usage]) if lines else none_yet()
-            message = Message(text=text, outside=bool(lines))
-            outbox.post(tx, key, Kind.REPLY, message, channel=row.channel, sources=[source])
+            answering.post(tx, row, Message(text=text, outside=bool(lines)))
             return
         case ["remove" | "entfernen", name]:
             step = switching.removal(tx, name)

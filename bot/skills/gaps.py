@@ -79,8 +79,8 @@ def offer(
     tx: Tx, gap: Row, key: str, wanted: str, channel: str | None, *, outside: bool
 ) -> BuildSkill:
     """What the card proposes. Raises Problem if nobody could build it."""
-    builder, reviewer = building.builder(tx), tasks.reviewer_of(tx)
-    budget = builder.budget + (reviewer.budget if reviewer else 0)
+    builder = building.builder(tx)
+    budget = costs.most(builder, tasks.reviewer_of(tx))
     brief = building.brief(wanted, recurring=gap.agent is not None)
     title = _("🧩 Have {agent} build a skill for this? About {estimate}, at most {budget}.").format(
         agent=builder.title, estimate=dollars(costs.estimate(tx, builder)), budget=dollars(budget)

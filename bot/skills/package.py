@@ -11,7 +11,6 @@ from bot.team.sandbox import File
 from config import front_matter
 from config.errors import Problem
 from config.i18n import _, number
-from config.text import storable
 from guard.payloads import fingerprint
 
 MANIFEST = "SKILL.md"
@@ -84,7 +83,7 @@ def parse(files: Mapping[str, File], where: str, name: str = "") -> Skill:
         text = _("{path} needs a `description:` that says what the skill does and when to use it.")
         raise Problem(text.format(path=path))
     line = "".join(filter(str.isprintable, " ".join(description.split())))[:_LONGEST_DESCRIPTION]
-    return Skill(name, line, storable(instructions), dict(sorted(files.items())))
+    return Skill(name, line, instructions, dict(sorted(files.items())))
 
 
 def _text(content: bytes, path: str) -> str:

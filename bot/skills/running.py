@@ -1,21 +1,16 @@
 """What goes into a skill's script, and what comes out of it."""
 
-import io
-import mimetypes
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from bot import workspace
 from bot.agent.tool import Call
 from bot.skills import package
 from bot.skills.package import Skill
-from bot.team import folder, inputs, tasks
+from bot.team import folder, inputs, parcel, tasks
 from bot.team.inputs import Given
 from bot.team.sandbox import File
 from config.core import Tx
 from config.errors import Problem
-from config.tables import files
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
@@ -74,27 +69,9 @@ def hand_over(tx: Tx, call: Call, new: Mapping[str, bytes], sources: Sequence[st
         for path, content in new.items():
             folder.put(tx, tasks.of_run(tx, call.run.id), path, content)
         return "The files that it made are in your folder."
-    path, content = next(iter(new.items()))
-    name, content = PurePosixPath(path).name, _defused(path, content)
-    if len(new) > 1 or not content:  # Platforms refuse an empty file.
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path, content in new.items():
-                archive.writestr(path, _defused(path, content))
-        name, content = "files.zip", packed.getvalue()
-    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    file_id = tx.insert(
-        files, at=tx.now, name=name, media_type=media_type, content=content, outside=True
-    )
+    file_id, name = parcel.store(tx, new, "files.zip", outside=True)
     tx.derive(f"file:{file_id}", call.source, *sources)
     message = Message(text=f"📎 {literal(name)}", file_id=file_id, recorded=True, outside=True)
     origins = [call.source, f"file:{file_id}"]
     outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=origins)
     return f"The owner has been handed what it made, as file {file_id}."
-
-
-def _defused(path: str, content: bytes) -> bytes:
-    if not path.lower().endswith((".csv", ".tsv")):
-        return content
-    text = workspace.without_formulas(content.decode(errors="surrogateescape"))
-    return text.encode(errors="surrogateescape")

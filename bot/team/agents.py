@@ -53,6 +53,10 @@ _TAKEN = (
 )
 
 
+Lower = BeforeValidator(lambda value: str(value).strip().lower())
+Dollars = Annotated[float, Field(le=1000), BeforeValidator(lambda value: str(value).strip("$ "))]
+
+
 def _listed(value: object) -> object:
     return re.findall(r"[^\s,]+", value) if isinstance(value, str) else value
 
@@ -65,12 +69,10 @@ class Profile(BaseModel):
     name: str
     role: str = Field(min_length=1, max_length=120)
     tools: Annotated[tuple[Right, ...], BeforeValidator(_listed)] = ()
-    tier: Annotated[Tier, BeforeValidator(lambda value: str(value).lower())] = Tier.STANDARD
+    tier: Annotated[Tier, Lower] = Tier.STANDARD
     steps: int = Field(12, ge=1, le=20)
-    budget: Annotated[float, BeforeValidator(lambda value: str(value).strip("$ "))] = Field(
-        0.5, gt=0, le=1000
-    )
-    """Dollars for one task."""
+    budget: Dollars = Field(0.5, gt=0)
+    """For one task."""
     private: bool = False
     """The base agents may read its receipts, but neither its transcripts nor its files."""
     text: str
@@ -110,7 +112,7 @@ def parse(name: str, text: str, path: str, knowledge: tuple[str, ...] = ()) -> P
         raise Problem(advice.format(path=path, limit=number(LONGEST)))
     fields, stance = front_matter.split(text, path)
     whole = "\n\n".join([stance, *knowledge])
-    return front_matter.validated(Profile, {**fields, "name": name, "text": whole}, path)
+    return front_matter.validated(Profile, fields, path, name=name, text=whole)
 
 
 def everyone(home: Home) -> dict[str, Profile | Problem]:

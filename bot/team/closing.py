@@ -1,27 +1,21 @@
 """A task's end: one message with the work, its verdict and its cost, and a handover."""
 
-import io
-import mimetypes
-import zipfile
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from sqlalchemy import select
 
-from bot import workspace
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.agent import runs
 from bot.heartbeat import own_work
-from bot.night import shift
+from bot.night import blockers
 from bot.oversight import staffing
 from bot.routines import clock as routines
 from bot.skills import building
-from bot.team import agents, costs, folder, lessons, projects, tasks
+from bot.team import agents, costs, folder, lessons, parcel, projects, tasks
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.i18n import _
-from config.tables import files, messages
 from config.tables import jobs as jobs_table
 from config.tables import runs as runs_table
 from config.tables.team import tasks as tasks_table
@@ -31,7 +25,7 @@ from guard.text import literal
 
 _DELIVERED_OTHERWISE = {
     Purpose.ROUTINE: routines.finished,
-    Purpose.NIGHT: shift.finished,
+    Purpose.NIGHT: blockers.finished,
     Purpose.OWN_WORK: own_work.finished,
     Purpose.TRIAL: staffing.finished,
 }
@@ -45,8 +39,7 @@ _ABANDONED = (
 def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
     """`reason` is a code for the receipt, `why` Markdown for the owner."""
     task = _end(tx, task, state, reason)
-    report = task.report_id and tx.find(messages, id=task.report_id)
-    work, note = lessons.split_report(report.text if report else "")
+    work, note = lessons.report_of(tx, task)
     lessons.hand_over(tx, task, note)
     # A round that broke off leaves the answer that was sent back, which is known to be faulty.
     _tell(tx, task, why, "" if state in (State.FAILED, State.STOPPED) and task.round > 1 else work)
@@ -83,29 +76,13 @@ def give_up(tx: Tx, task: Row) -> None:
     close(tx, task, State.FAILED, "crashed", _("It crashed three times. See my log."))
 
 
-def label(task: Row) -> str:
-    return {
-        State.PROPOSED: _("proposed"),
-        State.ACCEPTED: _("accepted"),
-        State.DISMISSED: _("dismissed"),
-        State.WORKING: _("being worked on"),
-        State.WAITING: _("waiting for your answer"),
-        State.REVIEWING: _("in review"),
-        State.PASSED: _("passed review") if task.reviewer else _("done"),
-        State.UNREVIEWED: _("unreviewed"),
-        State.REJECTED: _("did not pass review"),
-        State.FAILED: _("failed"),
-        State.STOPPED: _("stopped"),
-    }[task.state]
-
-
 def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
     sign = {State.PASSED: "✅", State.STOPPED: "⏹"}.get(task.state, "⚠️")
     title = _("Task #{id}, {agent}: {label}").format(
-        id=task.id, agent=agents.title(task.agent), label=label(task)
+        id=task.id, agent=agents.title(task.agent), label=tasks.label(task)
     )
-    made = folder.made(tx, task)
-    partial = made and task.state in (State.FAILED, State.STOPPED)
+    file_id = file_of(tx, task)
+    partial = file_id and task.state in (State.FAILED, State.STOPPED)
     blocks = [
         f"{sign} **{title}**\n{literal(tasks.headline(task))}",
         why,
@@ -116,13 +93,10 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
     message = Message(
         text="\n\n".join(filter(None, blocks)),
         title=title,
-        file_id=_as_one_file(tx, task, made) if made else None,
+        file_id=file_id,
         outside=task.outside,
     )
-    if deliver := _DELIVERED_OTHERWISE.get(task.purpose):
-        return deliver(tx, task, message)
-    kind = Kind.REPLY if task.state == State.STOPPED else Kind.RESULT
-    return tasks.post_closing(tx, task, kind, message)
+    _DELIVERED_OTHERWISE.get(task.purpose, tasks.post_closing)(tx, task, message)
 
 
 def _verdict(tx: Tx, task: Row) -> str:
@@ -134,29 +108,10 @@ def _verdict(tx: Tx, task: Row) -> str:
 
 
 def file_of(tx: Tx, task: Row) -> int | None:
-    """What an ended task has made, to be handed over again."""
-    made = folder.made(tx, task) if task.ended_at else ()
-    return _as_one_file(tx, task, made) if made else None
-
-
-def _as_one_file(tx: Tx, task: Row, made: Sequence[Row]) -> int:
-    name, content = PurePosixPath(made[0].path).name, defused(made[0])
-    if len(made) > 1 or not content:  # Platforms refuse an empty file.
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            for row in made:
-                archive.writestr(row.path, defused(row))
-        name, content = f"task-{task.id}.zip", packed.getvalue()
-    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    file_id: int = tx.insert(
-        files, at=tx.now, name=name, media_type=media_type, content=content, outside=task.outside
-    )
+    """What an ended task has made, if anything."""
+    if not (task.ended_at and (made := folder.made(tx, task))):
+        return None
+    contents = {row.path: bytes(row.content) for row in made}
+    file_id, _name = parcel.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
     tx.derive(f"file:{file_id}", f"task:{task.id}")
     return file_id
-
-
-def defused(row: Row) -> bytes:
-    if not row.path.lower().endswith((".csv", ".tsv")):
-        return bytes(row.content)
-    text = row.content.decode(errors="surrogateescape")
-    return workspace.without_formulas(text).encode(errors="surrogateescape")

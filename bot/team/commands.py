@@ -6,15 +6,14 @@ from sqlalchemy import select
 
 from bot.memory import lines
 from bot.oversight import findings, quarantine
+from bot.pipeline import answering
 from bot.team import agents, closing, costs, lessons, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
 from config.i18n import _, moment
-from config.tables import messages
 from config.tables.team import reviews
 from config.tables.team import tasks as tasks_table
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 from guard.text import literal
 
 _FINISHED_SHOWN = 5
@@ -53,16 +52,8 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
         file_id=closing.file_of(tx, alone) if alone else None,
         outside=any(task.outside for task in shown),
     )
-    sources = [f"inbox:{row.id}", *(f"task:{task.id}" for task in shown)]
-    outbox.post(
-        tx,
-        f"answer:{row.id}",
-        Kind.REPLY,
-        message,
-        channel=row.channel,
-        sources=sources,
-        subject=f"task:{alone.id}" if alone and message.buttons else None,
-    )
+    subject = f"task:{alone.id}" if alone and message.buttons else None
+    answering.post(tx, row, message, (f"task:{task.id}" for task in shown), subject)
     return None
 
 
@@ -80,7 +71,7 @@ def for_prompt(task: Row) -> str:
 
 def line(tx: Tx, task: Row) -> str:
     cost = costs.in_words(costs.spent(tx, task))
-    who = f"**#{task.id}** {agents.title(task.agent)}, {closing.label(task)}"
+    who = f"**#{task.id}** {agents.title(task.agent)}, {tasks.label(task)}"
     return f"{who}: {literal(tasks.headline(task))} ({cost})"
 
 
@@ -90,8 +81,8 @@ def _details(tx: Tx, task: Row) -> str:
         moment(tx.local(task.created_at)),
         *map(literal, task.brief.splitlines()),
     ]
-    if task.ended_at and task.report_id and (report := tx.find(messages, id=task.report_id)):
-        blocks.append(lessons.split_report(report.text)[0])
+    if task.ended_at:
+        blocks.append(lessons.work_of(tx, task))
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = literal(review.findings) or _("passed")

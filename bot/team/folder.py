@@ -23,6 +23,10 @@ def checked(path: str) -> str:
     return "/".join(parts)
 
 
+def digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
 def put(
     tx: Tx,
     task: Row,
@@ -35,13 +39,13 @@ def put(
     """Write a file or, without content, delete it. What is `given` is input, not work."""
     path = checked(path)
     row = tx.find(task_files, task_id=task.id, path=path)
-    digest = None if content is None else hashlib.sha256(content).hexdigest()
-    given_hash = digest if given else row and row.given_hash
+    new_hash = digest(content)
+    given_hash = new_hash if given else row and row.given_hash
     if content is not None and not given:  # What is given was measured as a whole.
         _check_room(tx, task, path, len(content))
     values = {"content": content, "executable": executable, "given_hash": given_hash}
     if row:
-        tx.update(task_files, row.id, changed=digest != given_hash, **values)
+        tx.update(task_files, row.id, changed=new_hash != given_hash, **values)
     elif content is not None:
         tx.insert(task_files, task_id=task.id, path=path, changed=not given, **values)
 

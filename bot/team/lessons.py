@@ -10,7 +10,7 @@ from bot.team import tasks
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
-from config.tables import audit, runs
+from config.tables import messages, runs
 
 _HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
 _LONGEST = 600
@@ -47,6 +47,16 @@ def split_report(report: str) -> tuple[str, str]:
     return report[: mark.start()].strip(), report[mark.end() :].strip()
 
 
+def report_of(tx: Tx, task: Row) -> tuple[str, str]:
+    """The task's latest answer, split likewise."""
+    report = tx.find(messages, id=task.report_id) if task.report_id else None
+    return split_report(report.text if report else "")
+
+
+def work_of(tx: Tx, task: Row) -> str:
+    return report_of(tx, task)[0]
+
+
 def hand_over(tx: Tx, task: Row, note: str) -> None:
     run_ids = tasks.runs_of(tx, task)
     given = supplies.entry_ids(tx, run_ids)
@@ -75,12 +85,9 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
 def _learn_from_failure(tx: Tx, task: Row) -> None:
     """An outage, a stop or one of the owner's caps is no mistake of the specialist's."""
     cause = task.state if task.state == State.REJECTED else task.reason
-    if cause not in _MISTAKES or task.purpose == Purpose.TRIAL:
+    if cause not in _MISTAKES or task.purpose == Purpose.TRIAL or tasks.met_a_cap(tx, task):
         return
-    run = f"run:{task.run_id}"
-    if cause == "cap_reached" and not tx.find(audit, subject=run, reason="allowance"):
-        return
-    learning.note_mistake(tx, *_MISTAKES[cause], run, field=task.agent, severity=2)
+    learning.note_mistake(tx, *_MISTAKES[cause], f"run:{task.run_id}", field=task.agent, severity=2)
 
 
 def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:

@@ -2,10 +2,10 @@
 
 import asyncio
 import difflib
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,6 +14,7 @@ from sqlalchemy import select
 from bot import workspace
 from bot.cards import board, changes
 from bot.team import folder, project_files, tasks
+from bot.team.folder import digest
 from bot.team.inputs import Given
 from bot.team.tasks import State
 from config.core import Core, Row, Tx
@@ -68,10 +69,6 @@ def hand_back(tx: Tx, task: Row) -> None:
     # A hidden file can be a setting that makes an editor or a shell run something.
     harmless = not any(each.before or "/." in f"/{each.path}" for each in files)
     (_add if harmless and task.state == State.PASSED else _ask)(tx, task, rows, commit)
-
-
-def digest(content: bytes | None) -> str | None:
-    return None if content is None else hashlib.sha256(content).hexdigest()
 
 
 def _work(tx: Tx, task: Row) -> list[Row]:
@@ -166,9 +163,8 @@ def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
         old, new = (
             storable(side.decode(errors="replace")) for side in (before or b"", row.content)
         )
-        yield from list(difflib.unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm=""))[
-            2:
-        ]
+        lines = difflib.unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm="")
+        yield from islice(lines, 2, None)  # Without the two lines that name the files.
 
 
 def _original(tx: Tx, task: Row, row: Row) -> bytes | None:

@@ -16,6 +16,7 @@ from bot.team.agents import Profile
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
+from config.tables import audit as audit_table
 from config.tables import runs as runs_table
 from config.tables.team import tasks
 from guard import audit, outbox
@@ -133,10 +134,25 @@ def start_run(tx: Tx, task: Row, who: Profile, state: State, text: str, *, outsi
     change(tx, task, state=state, run_id=run_id, outside=task.outside or outside)
 
 
-def post_closing(tx: Tx, task: Row, kind: Kind, message: Message) -> None:
-    """A task has one key for this, whoever posts it."""
-    sources = [f"task:{task.id}", f"message:{task.report_id}" if task.report_id else ""]
-    outbox.post(tx, f"task:{task.id}:closed", kind, message, channel=task.channel, sources=sources)
+def post_closing(tx: Tx, task: Row, message: Message, kind: Kind = Kind.RESULT) -> None:
+    """A task has one key for this, whoever posts it. Whoever stopped it is waiting for a reply."""
+    key, kind = f"task:{task.id}:closed", Kind.REPLY if task.state == State.STOPPED else kind
+    outbox.post(tx, key, kind, message, channel=task.channel, sources=sources(task))
+
+
+def sources(task: Row) -> list[str]:
+    """Of a text that shows its result."""
+    return [f"task:{task.id}", *([f"message:{task.report_id}"] if task.report_id else [])]
+
+
+def met_its_allowance(tx: Tx, task: Row) -> bool:
+    refusal = {"event": "call_refused", "subject": f"run:{task.run_id}", "reason": "allowance"}
+    return task.reason == "cap_reached" and tx.find(audit_table, **refusal) is not None
+
+
+def met_a_cap(tx: Tx, task: Row) -> bool:
+    """One of the owner's, which says nothing about this task."""
+    return task.reason == "cap_reached" and not met_its_allowance(tx, task)
 
 
 def change(tx: Tx, task: Row, **values: object) -> Row:
@@ -149,7 +165,7 @@ def open_ones(tx: Tx) -> Sequence[Row]:
 
 
 def by_id(tx: Tx, task_id: int) -> Row:
-    if not (0 < task_id < 2**31 and (task := tx.find(tasks, id=task_id))):
+    if not (task := tx.find(tasks, id=task_id)):
         raise Problem(_("There is no task #{id}. /tasks lists them.").format(id=task_id))
     return task
 
@@ -169,6 +185,22 @@ def steps_of(tx: Tx, task: Row) -> list[transcript.Block]:
     """All that the specialist has been told and has done, over all rounds."""
     run_ids = runs_of(tx, task, task.agent)
     return [block for run_id in run_ids for block in transcript.of_run(tx, run_id)]
+
+
+def label(task: Row) -> str:
+    return {
+        State.PROPOSED: _("proposed"),
+        State.ACCEPTED: _("accepted"),
+        State.DISMISSED: _("dismissed"),
+        State.WORKING: _("being worked on"),
+        State.WAITING: _("waiting for your answer"),
+        State.REVIEWING: _("in review"),
+        State.PASSED: _("passed review") if task.reviewer else _("done"),
+        State.UNREVIEWED: _("unreviewed"),
+        State.REJECTED: _("did not pass review"),
+        State.FAILED: _("failed"),
+        State.STOPPED: _("stopped"),
+    }[task.state]
 
 
 def headline(task: Row) -> str:

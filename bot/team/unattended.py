@@ -10,7 +10,6 @@ from config.core import Row, Tx
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
-from config.tables import messages
 from guard.text import literal
 
 _EXCERPT = 300
@@ -33,20 +32,11 @@ def fitting(home: Home, text: str) -> Profile:
 
 def budget(tx: Tx, specialist: Profile, most: float) -> float:
     """Nobody has tapped for it, so the threshold holds too."""
-    reviewer = tasks.reviewer_of(tx)
-    usual = specialist.budget + (reviewer.budget if reviewer else 0)
+    usual = costs.most(specialist, tasks.reviewer_of(tx))
     return min(usual, tx.settings.cost_threshold, most)
 
 
-def stop(tx: Tx, task: Row, reason: str) -> None:
-    from bot.team import closing  # It imports those who use this module.
-
-    closing.close(tx, task, State.STOPPED, reason)
-
-
 def verdict(tx: Tx, task: Row) -> str:
-    from bot.team import closing
-
     cause = {
         "step_limit": _("step limit"),
         "time_limit": _("time limit"),
@@ -56,18 +46,9 @@ def verdict(tx: Tx, task: Row) -> str:
         "night_over": _("the night was over"),
     }.get(task.reason, _("the model failed") if task.state == State.FAILED else "")
     cost = costs.in_words(costs.spent(tx, task))
-    return f"{closing.label(task)} ({', '.join(filter(None, (cause, cost)))})"
-
-
-def work(tx: Tx, task: Row) -> str:
-    report = tx.find(messages, id=task.report_id) if task.report_id else None
-    return lessons.split_report(report.text)[0] if report else ""
+    return f"{tasks.label(task)} ({', '.join(filter(None, (cause, cost)))})"
 
 
 def excerpt(tx: Tx, task: Row) -> str:
     """The start of the result, as one line of Markdown."""
-    return literal(shorten(work(tx, task), _EXCERPT, placeholder=" …"))
-
-
-def sources(task: Row) -> list[str]:
-    return [f"task:{task.id}", *([f"message:{task.report_id}"] if task.report_id else [])]
+    return literal(shorten(lessons.work_of(tx, task), _EXCERPT, placeholder=" …"))

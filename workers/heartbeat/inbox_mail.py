@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import RootModel
 
 from bot.heartbeat import inbox, urgency
 from bot.mail import planted, query, wording
@@ -20,11 +20,12 @@ from guard import outbox, secrets
 from guard.payloads import Kind, Message, fingerprint
 from workers.heartbeat.inbox_news import News, Urgency
 from workers.job import Job
+from workers.replies import parsed
 
 _MOST_PER_LOOK = 300
 _MOST_JUDGED = 50
 _LONGEST_TEXT = 5000
-_CHOICES = TypeAdapter(dict[int, int])
+_Choices = RootModel[dict[int, int]]
 _INSTRUCTIONS = """Which of these mails are about one of the owner's topics?
 
 {topics}
@@ -91,13 +92,10 @@ async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
         outside=True,
         daily_cap=settings.heartbeat_budget,
     )
-    try:
-        text = answer.text if answer else ""
-        chosen = _CHOICES.validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
+    if not (chosen := parsed(_Choices, answer)):
         return False
     for number, each in asked.items():
-        each.fitting += [rule for rule in each.undecided if rule.id == chosen.get(number)]
+        each.fitting += [rule for rule in each.undecided if rule.id == chosen.root.get(number)]
     return len(asked) == len(undecided)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
 from bot.heartbeat import predictions, watch
@@ -23,6 +23,7 @@ from guard import audit, links, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 from workers.job import Job
+from workers.replies import parsed
 
 FIELD = "watch"
 
@@ -93,7 +94,8 @@ async def interpret(job: Job, news: Sequence[News]) -> Reading | None:
     if not answer:
         return None
     source = f"message:{answer.message_id}"
-    if reply := _usable(answer.text, len(_numbered(news)), {row.id for row in standing}):
+    reply = parsed(Reply, answer)
+    if reply and _names_only(reply, len(_numbered(news)), {row.id for row in standing}):
         return Reading(reply, source)
     with job.write() as tx:
         audit.record(tx, FIELD, "reply_unusable", source, FIELD)
@@ -133,13 +135,9 @@ def _material(tx: Tx, news: Sequence[News], standing: Sequence[Row], notes: Sequ
     return f"Today is {tx.local():%Y-%m-%d}.\n\n" + as_outside("\n\n".join(blocks))
 
 
-def _usable(text: str, items: int, prediction_ids: set[int]) -> Reply | None:
-    try:
-        reply = Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
-        return None
+def _names_only(reply: Reply, items: int, prediction_ids: set[int]) -> bool:
     known = all(move.id in prediction_ids and move.reason for move in reply.predictions)
-    return reply if known and all(0 < number <= items for number in reply.items) else None
+    return known and all(0 < number <= items for number in reply.items)
 
 
 def _interpreted(tx: Tx, news: Sequence[News], reading: Reading, sources: list[str]) -> list[str]:

@@ -69,7 +69,7 @@ def _entry(tx: Tx, query: Query) -> dict[str, Any]:
         "label": wording.label,
         "particulars": [(name, value) for name, value in views.particulars(tx, entry) if value],
         "origins": [things.describe(tx, each) for each in causes][: 2 * _FEW],
-        "newer": list(views.successors(tx, entry))[::-1],
+        "newer": list(entries.successors(tx, entry))[::-1],
         "older": entries.history(tx, entry),
         "linked": views.linked(tx, entry),
         "given_to": [things.describe(tx, f"run:{n}") for n in dict.fromkeys(r.id for r in latest)],

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from bot.console import frame, newest, words
 from bot.oversight import findings, quarantine
 from bot.pipeline.intake import LONGEST_INPUT
-from bot.team import closing, costs, lessons, tasks
+from bot.team import costs, lessons, parcel, tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, number
@@ -42,7 +42,7 @@ def _summary(tx: Tx, task: Row) -> dict[str, Any]:
     return {
         "task": task,
         "headline": tasks.headline(task),
-        "label": closing.label(task),
+        "label": tasks.label(task),
         "cost": costs.in_words(costs.spent(tx, task)),
     }
 
@@ -96,7 +96,7 @@ async def _deliverable(request: web.Request) -> web.Response:
         raise web.HTTPNotFound(text=_("That file is no longer there."))
     name = quote(PurePosixPath(file.path).name, safe="")
     return web.Response(
-        body=closing.defused(file),
+        body=parcel.defused(file.path, bytes(file.content)),
         content_type="application/octet-stream",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )

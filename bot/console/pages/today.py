@@ -12,7 +12,7 @@ from bot.console.pages import outbox as outbox_page
 from bot.oversight import findings
 from bot.pipeline import reports
 from bot.routines import files as routine_files
-from bot.team import closing, tasks
+from bot.team import tasks
 from config.core import Tx
 from config.i18n import _
 from config.tables import firings, outbox
@@ -53,7 +53,7 @@ def _today(tx: Tx, query: frame.Query) -> dict[str, Any]:
         "asking": asking[:_MOST],
         "running": [task for task in running if task not in asking],
         "headline": tasks.headline,
-        "label": closing.label,
+        "label": tasks.label,
         "held_count": tx.value(select(func.count()).where(is_held)),
         "held": [(row, outbox_page.heading(row)) for row in held],
         "outbox_summary": reports.outbox_summary(tx),

@@ -3,12 +3,15 @@
 from collections.abc import Collection, Iterator
 
 from bot.cards import board
+from bot.heartbeat import followups, urgency, watch
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import having, kind_of, rows_of
 from bot.memory.forgetting.plan import Plan
 from bot.memory.forgetting.words import Phrase
 from bot.memory.kinds import Trust
+from bot.night import items
 from bot.pipeline.incoming import InputKind
+from bot.team import tasks
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _
@@ -20,7 +23,10 @@ _MOST_LINES = 8
 _EXCERPT = 100
 _LARGEST_FILE = 1_000_000
 _MOST_FILES = 2000
-_MARKED = ("inbox", "passage", "commitment", "todo", "approval", "file")
+_MARKED = (
+    *("inbox", "passage", "commitment", "todo", "approval", "file", "task"),
+    *("night_item", "watch", "prediction", "urgency_rule", "followup"),
+)
 
 
 def details(tx: Tx, plan: Plan, request: Collection[str]) -> str:
@@ -139,6 +145,22 @@ def _things(tx: Tx, refs: Collection[str]) -> Iterator[str]:
         yield _("File: {text}").format(text=literal(row.name))
     for row in rows_of(tx, refs, "invoice"):
         yield _("My record of an invoice: {text}").format(text=literal(row.path or f"#{row.id}"))
+    yield from _shortened([*_tasks(tx, refs)])
+    for row in rows_of(tx, refs, "night_item"):
+        yield f"🌙 {items.title(row)}"
+    for row in rows_of(tx, refs, "watch"):
+        yield f"👁 {watch.line(row)}"
+    for row in rows_of(tx, refs, "prediction"):
+        yield f"🔮 P{row.id} {literal(row.statement)}"
+    for row in rows_of(tx, refs, "urgency_rule"):
+        yield f"🔔 {urgency.describe(row)}"
+    for row in rows_of(tx, refs, "followup"):
+        yield _("Follow-up: {text}").format(text=followups.whose(row))
+
+
+def _tasks(tx: Tx, refs: Collection[str]) -> Iterator[str]:
+    for row in rows_of(tx, refs, "task", "id", "brief"):
+        yield _("Task #{id}: {text}").format(id=row.id, text=literal(tasks.headline(row)))
 
 
 def _shortened(lines: list[str]) -> list[str]:

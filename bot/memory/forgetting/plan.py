@@ -12,7 +12,6 @@ from bot.memory.forgetting import lineage, words
 from bot.memory.forgetting.catalogue import (
     BY_KIND,
     batches,
-    having,
     ids,
     kind_of,
     refs_to,
@@ -49,7 +48,7 @@ def entry_named(query: str) -> int | None:
 
 def entries_about(tx: Tx, query: str) -> list[Row]:
     if (entry_id := entry_named(query)) is not None:
-        return having(tx, memories.c.id, [entry_id] if entry_id < 2**31 else [])
+        return [entry] if (entry := tx.find(memories, id=entry_id)) else []
     asked = Phrase.of(query)
     names: dict[str, str] = defaultdict(str)
     for row in tx.rows(mentions.select()):

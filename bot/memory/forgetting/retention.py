@@ -18,6 +18,7 @@ from config.core import Core, Tx
 from config.tables import approvals, changes, files, inbox, invoices, messages, outbox
 from config.tables.heartbeat import followups
 from config.tables.memory import forgettings, journal, supplies
+from config.tables.skills import gaps
 from config.tables.team import tasks
 from guard import pause
 from guard.payloads import Revision
@@ -125,6 +126,7 @@ def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
         ),
         "task": select(tasks.c.id).where(tasks.c.ended_at < cutoff),
         "followup": select(followups.c.id).where(followups.c.settled_at < cutoff),
+        "gap": select(gaps.c.id).where(gaps.c.at < cutoff),
         "journal": select(journal.c.id).where(journal.c.at < cutoff),
         _SUPPLY: select(supplies.c.id).where(supplies.c.run_id.in_(old_runs)),
     }
