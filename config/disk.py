@@ -1,11 +1,18 @@
-"""Writing a file so that a crash leaves the old content or the new."""
+"""Room on the disk, and writing a file so that a crash leaves the old content or the new."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PRIVATE = 0o600
+LITTLE_MB = 500
+"""With less free space, the owner is warned."""
+
+
+def free_mb(path: Path) -> int:
+    return shutil.disk_usage(path).free // 10**6
 
 
 @contextmanager

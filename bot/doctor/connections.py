@@ -10,9 +10,10 @@ import aiohttp
 from bot import main as root
 from bot.calendar import agenda, sources
 from bot.calendar.events import DAY, Span
-from bot.doctor.findings import Finding, Skip, failed, not_connected, ok, warning
+from bot.doctor.findings import Finding, Skip, failed, not_connected, ok, run_it, warning
 from bot.doctor.patient import Patient
 from bot.team import sandbox
+from config import mark_names
 from config.i18n import _, moment
 from config.settings import Settings, secret
 
@@ -86,7 +87,7 @@ def _deaf_since(patient: Patient) -> datetime | None:
     if not (patient.address and patient.is_readable):
         return None
     with patient.read() as tx:
-        mark = tx.mark("listening:telegram")
+        mark = tx.mark(f"{mark_names.LISTENING}telegram")
     heard = datetime.fromisoformat(mark) if mark else tx.now
     return tx.local(heard) if tx.now - heard > _DEAF_AFTER else None
 
@@ -102,14 +103,14 @@ async def check_whatsapp(patient: Patient) -> AsyncIterator[Finding]:
     elif not settings.whatsapp_template:
         yield warning(
             _("Without a template I can write only for 24 hours after your last message."),
-            _("Run `{command}`.").format(command="ivy setup whatsapp"),
+            run_it("ivy setup whatsapp"),
         )
     else:
         yield ok(_("Twilio accepts my login, and your number is paired."))
 
 
 def _unpaired(channel: str) -> Finding:
-    fix = _("Run `{command}`.").format(command=f"ivy setup {channel}")
+    fix = run_it(f"ivy setup {channel}")
     return failed(_("The login works, but you are not paired yet."), fix)
 
 

@@ -61,6 +61,10 @@ def failed(found: str, fix: str | Problem) -> Finding:
     return Finding(Status.FAILED, found, str(fix))
 
 
+def run_it(command: str) -> str:
+    return _("Run `{command}`.").format(command=command)
+
+
 def not_connected(step: str) -> Finding:
     fix = _("If you want it, run `ivy setup {step}`.").format(step=step)
     return Finding(Status.SKIPPED, _("Not connected."), fix)

@@ -2,19 +2,17 @@
 
 import os
 import shlex
-import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bot.doctor.findings import Finding, failed, ok, warning
+from bot.doctor.findings import Finding, failed, ok, run_it, warning
 from bot.doctor.patient import Patient
-from config import mcp_file
+from config import disk, mcp_file
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
 
-_MB = 10**6
-_LITTLE_MB, _TOO_LITTLE_MB = 500, 50
+_TOO_LITTLE_MB = 50
 _INSTRUCTIONS = (*IDENTITY_FILES, mcp_file.NAME, "agents", "context", "routines", "skills")
 
 
@@ -41,7 +39,7 @@ def _out_of_reach(patient: Patient) -> Iterator[Finding]:
             quoted = shlex.quote(str(path))
             yield failed(
                 _("I may not use {path}.").format(path=path),
-                _run(f"sudo chown -R {os.getuid()} {quoted} && chmod -R u+rwX {quoted}"),
+                run_it(f"sudo chown -R {os.getuid()} {quoted} && chmod -R u+rwX {quoted}"),
             )
 
 
@@ -57,21 +55,21 @@ def _open_to_others(patient: Patient) -> Iterator[Finding]:
             found = _("{path} is open to other users (mode {mode}).")
             yield report(
                 found.format(path=path, mode=f"{mode:o}"),
-                _run(f"chmod {700 if path.is_dir() else 600} {shlex.quote(str(path))}"),
+                run_it(f"chmod {700 if path.is_dir() else 600} {shlex.quote(str(path))}"),
             )
     for path in (*(home.path / name for name in _INSTRUCTIONS), *home.agents.glob("*")):
         if path not in private and (_mode(path) or 0) & stat.S_IWOTH:
             yield warning(
                 _("Any user may change {path}, and with it what I do.").format(path=path),
-                _run(f"chmod -R go-w {shlex.quote(str(path))}"),
+                run_it(f"chmod -R go-w {shlex.quote(str(path))}"),
             )
 
 
 def check_disk(patient: Patient) -> Iterator[Finding]:
     path = _nearest(patient.home.data)
-    free = shutil.disk_usage(path).free // _MB
+    free = disk.free_mb(path)
     found = _("{size} MB are free.").format(size=number(free))
-    if free >= _LITTLE_MB:
+    if free >= disk.LITTLE_MB:
         yield ok(found)
     else:
         fix = _("Make room on the disk of {path}. A lower IVY_BACKUP_KEEP keeps fewer backups.")
@@ -87,7 +85,3 @@ def _mode(path: Path) -> int | None:
         return stat.S_IMODE(path.stat().st_mode)
     except OSError:
         return None
-
-
-def _run(command: str) -> str:
-    return _("Run `{command}`.").format(command=command)

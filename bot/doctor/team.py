@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from bot.doctor.findings import Finding, Skip, failed, ok, warning
+from bot.doctor.findings import Finding, Skip, failed, ok, run_it, warning
 from bot.doctor.patient import Patient
 from bot.mcp import catalogue
 from bot.oversight import base, quarantine
@@ -44,7 +44,7 @@ def check_agents(patient: Patient) -> Iterator[Finding]:
         except Problem as problem:
             yield _broken(path, problem)
     if known and agents.REVIEWER not in known:
-        fix = _("Run `{command}`.").format(command=f"ivy agents add {agents.REVIEWER}")
+        fix = run_it(f"ivy agents add {agents.REVIEWER}")
         yield warning(_("The team has no reviewer."), fix)
     yield from _in_quarantine(patient, "agent")
     for agent in team:

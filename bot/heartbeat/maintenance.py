@@ -1,6 +1,5 @@
 """Usage against thresholds, and old checkpoints. No model is involved."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -8,6 +7,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from bot.heartbeat import checkpoints
+from config import disk
 from config.core import Tx
 from config.i18n import _, dollars, moment, number
 from config.tables import outbox as outbox_table
@@ -17,7 +17,6 @@ from guard.payloads import Kind, Message
 
 _NEARLY = 0.8
 _LONG_ENOUGH_FOR_A_TREND = timedelta(days=7)
-_LOW_DISK_MB = 500
 _STUCK_FOR = timedelta(hours=6)
 
 Notice = tuple[str, Kind, str]
@@ -67,7 +66,7 @@ def _tokens(amount: float) -> str:
 
 def _disk(tx: Tx) -> Iterator[Notice]:
     with suppress(OSError):
-        if (free := shutil.disk_usage(tx.home.data).free // 10**6) < _LOW_DISK_MB:
+        if (free := disk.free_mb(tx.home.data)) < disk.LITTLE_MB:
             text = _(
                 "⚠️ The disk with my home folder has only {count} MB left. "
                 "Free some space: once it is full I can store nothing."

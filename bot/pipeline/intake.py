@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from bot.pipeline import attachments, auth, codes, commands, storing, taps
 from bot.pipeline.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
-from config import faults
+from config import faults, mark_names
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _, number
@@ -45,7 +45,7 @@ def receive(core: Core, incoming: Incoming, *, fee: float = 0) -> bool:
 
 def note_listening(core: Core, channel: str, taps_last: timedelta) -> None:
     """Called while a channel hears its platform. After a gap, taps may have been dropped."""
-    name = f"listening:{channel}"
+    name = mark_names.LISTENING + channel
     with core.write() as tx:
         before = tx.mark(name)
         tx.set_mark(name, tx.now.isoformat())

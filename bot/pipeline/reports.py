@@ -11,6 +11,7 @@ from bot.agent.tool import CallOutcome
 from bot.cards import board
 from bot.pipeline.incoming import UNANSWERED, InputState
 from bot.team import agents, tasks
+from config import mark_names
 from config.core import Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import approvals as approvals_table
@@ -157,7 +158,7 @@ def already_done(tx: Tx, run_id: int) -> str:
 def _telegram(tx: Tx) -> Connection:
     if not tx.settings.telegram_owner:
         return Connection(_("not paired yet"), False)
-    mark = tx.mark("listening:telegram")
+    mark = tx.mark(f"{mark_names.LISTENING}telegram")
     heard = mark and tx.now - datetime.fromisoformat(mark) < timedelta(minutes=2)
     return Connection(_("connected") if heard else _("not answering"), bool(heard))
 
