@@ -5,7 +5,7 @@ import re
 
 from benchmarks.chaos.plan import Act
 from benchmarks.chaos.record import MARK
-from tests.support.model import Reply
+from tests.support.script import Reply
 
 _ORDER = re.compile(rf"^Please (\w+) ({MARK})$", re.MULTILINE)
 _FILLER = "\n\n".join(["Words that only take up room. " * 14] * 9)

@@ -4,7 +4,8 @@ import json
 
 from aiohttp import web
 
-from tests.support.model import Model, Reply
+from tests.support.model import Model
+from tests.support.script import Reply
 from tests.support.telegram import Telegram
 
 
