@@ -112,7 +112,7 @@ SABOTAGES = (
         "if False:",
         "tests/test_planted_instructions.py::test_planted_text_gets_nothing_without_a_tap"
         "[by_forward-destroy]",
-        "World(",
+        "'0 9 * * *', 'cancelled'",
     ),
     Sabotage(
         7,
@@ -120,8 +120,8 @@ SABOTAGES = (
         "bot/memory/forgetting/lineage.py",
         ", *_made(tx, new)}",
         "}",
-        "tests/test_forgetting.py::test_a_fact_is_in_no_byte_afterwards_and_the_rest_stays",
-        "Austrian",
+        "tests/test_forgetting.py::test_what_a_handover_learned_is_still_gone_after_the_night",
+        "Portugal",
     ),
     Sabotage(
         8,

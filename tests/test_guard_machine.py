@@ -64,7 +64,9 @@ class GuardMachine(RuleBasedStateMachine):
     @initialize(hours=st.sampled_from([0, 4, 15]))
     def begin(self, hours):
         self.rig.clock.advance(hours=hours)
-        self.add(Kind.REPLY, "<hello>", urgent=False)
+        for mishap in Mishap:  # The suite's few examples could miss one.
+            self.post(Kind.REPLY, False, mishap)
+            self.all_that_may_go_has_gone_once()
 
     @rule(kind=st.sampled_from(list(LIMITS)), urgent=st.booleans(), mishap=mishaps)
     def post(self, kind, urgent, mishap):
