@@ -131,17 +131,17 @@ async def test_reminders_are_listed_moved_and_cancelled_without_a_model(ivy):
 
 
 async def test_undo_takes_back_the_latest_change_only(ivy, model):
-    [made] = await ivy.say("/remind 17:00 bins")
+    [made] = await ivy.say("/remind tomorrow 17:00 bins")
     model.will_call("change_reminder", id=1, text="recycling", at="18:00")
     changed, _reply = await ivy.say("make that recycling at six")
-    assert changed.text == "⏰ Reminder changed: recycling – Fri 23 Oct 2026, 18:00"
+    assert changed.text == "⏰ Reminder changed: recycling – Sat 24 Oct 2026, 18:00"
 
     [stale] = await ivy.tap(made, "Undo")
     [undone] = await ivy.tap(changed, "Undo")
 
     assert stale.text.startswith("That button no longer applies")
-    assert undone.text == "Undone. Back to: #1 bins – Fri 23 Oct 2026, 17:00"
-    assert texts(await ivy.at("2026-10-23T17:00+02:00")) == ["⏰ bins"]
+    assert undone.text == "Undone. Back to: #1 bins – Sat 24 Oct 2026, 17:00"
+    assert texts(await ivy.at("2026-10-24T17:00+02:00")) == ["⏰ bins"]
 
 
 async def test_undoing_a_new_reminder_cancels_it(ivy):
@@ -237,6 +237,8 @@ async def test_a_plain_request_that_the_model_ignores_is_owned_up_to(ivy, model)
     [reply] = await ivy.say("Remind me tomorrow at 5pm to call mum")
 
     assert reply.text.startswith(f"Mum, tomorrow, five.\n\n{CORRECTION}")
+    [made] = await ivy.say(reply.text.splitlines()[-1])
+    assert made.text == "⏰ Reminder set: call mum – Sat 24 Oct 2026, 17:00"
 
 
 @pytest.mark.parametrize("closing", ["[done]", "[Done].", "**[done]**"])

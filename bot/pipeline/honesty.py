@@ -19,6 +19,7 @@ from config.core import Tx
 from config.i18n import _
 from config.tables import approvals, messages
 from guard.approvals import Stage
+from guard.text import verbatim
 from guard.writes.mail import SendMail
 
 _STORING_TOOLS = ("set_reminder", "change_reminder", "follow_up")
@@ -49,12 +50,9 @@ class Untruth:
 
 def untruths(tx: Tx, run_id: int, text: str) -> list[Untruth]:
     found = []
-    if (empty := _empty_promises(tx, run_id, text)) or _request_unmet(tx, run_id, text):
-        correction = _(
-            "⚠️ I have stored no reminder or follow-up for this, so I will not come back to it "
-            "by myself. To be reminded, use for example `/remind 17:00 call Ines`."
-        )
-        found.append(Untruth(empty, correction))
+    empty, unmet = _empty_promises(tx, run_id, text), _unmet_request(tx, run_id, text)
+    if empty or unmet:
+        found.append(Untruth(empty, _nothing_stored(unmet)))
     if claims := [claim for claim in promises.claims_of_sending(text) if not _went(tx, claim)]:
         correction = _("⚠️ I have sent no mail. Only your tap on a card sends one; see /approvals.")
         found.append(Untruth(claims, correction))
@@ -67,6 +65,16 @@ def ask_for_repair(tx: Tx, run_id: int, text: str) -> bool:
         return False
     transcript.add(tx, run_id, Role.NOTE, _REPAIR)
     return True
+
+
+def _nothing_stored(request: str | None) -> str:
+    admission = _(
+        "⚠️ I have stored no reminder or follow-up for this, so I will not come back to it "
+        "by myself."
+    )
+    if request:
+        return f"{admission} {_('To be reminded, send me this:')}\n{verbatim(f'/remind {request}')}"
+    return f"{admission} {_('To be reminded, use for example `/remind in 2 hours tea`.')}"
 
 
 def _empty_promises(tx: Tx, run_id: int, text: str) -> list[str]:
@@ -93,21 +101,21 @@ def _changed_by(tx: Tx, run_id: int, tools: tuple[str, ...]) -> bool:
     return any(tool in tools and result == CallOutcome.CHANGED for tool, result in calls)
 
 
-def _request_unmet(tx: Tx, run_id: int, text: str) -> bool:
+def _unmet_request(tx: Tx, run_id: int, text: str) -> str | None:
     """Whatever the model's words: a plain "remind me …" ends in a reminder or a question."""
     for step in transcript.of_run(tx, run_id):
         asks = step.head.role == Role.INPUT and _ASKS_FOR_REMINDER.search(step.head.text)
         if not asks or "?" in text + step.head.text or _stored_one(tx, run_id):
             continue
+        request: str = step.head.text[asks.end() :]
         try:
-            schedule, _subject = parse_reminder(
-                step.head.text[asks.end() :], tx.local(step.head.at)
-            )
+            schedule, _subject = parse_reminder(request, tx.local(step.head.at))
         except ScheduleError:
             continue
         known = [row.cron or row.due_at for row in reminders.upcoming(tx)]
-        return (schedule.at if isinstance(schedule, Once) else schedule.cron) not in known
-    return False
+        wanted = schedule.at if isinstance(schedule, Once) else schedule.cron
+        return None if wanted in known else request
+    return None
 
 
 def _went(tx: Tx, claim: str) -> bool:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from bot.agenda import reminders
-from bot.agenda.phrases import parse_schedule
+from bot.agenda.phrases import parse_move, parse_schedule
 from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after, recurring
 from bot.agent.tool import Call, Reading, Risk, tool
 from config.core import Row, Tx
@@ -51,13 +51,13 @@ async def change_reminder(
     in_minutes: float | None = None,
     cron: str | None = None,
 ) -> None:
-    """Reword or move a reminder. Times as for set_reminder; name the day too. For a
+    """Reword or move a reminder. Times as for set_reminder; a time alone keeps the day. For a
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
-        schedule = _schedule(call.asked_at(tx), at, in_minutes, cron)
+        reminder = reminders.by_id(tx, id)
+        schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, tx.local(reminder.due_at))
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
-        reminder = reminders.by_id(tx, id)
         if _more_than_a_move(tx, reminder, text, schedule):
             title = _("Change the reminder {reminder}?").format(
                 reminder=reminders.line(tx, reminder)
@@ -90,7 +90,11 @@ async def list_reminders(call: Call) -> Reading:
 
 
 def _schedule(
-    asked: datetime, at: str | None, in_minutes: float | None, cron: str | None
+    asked: datetime,
+    at: str | None,
+    in_minutes: float | None,
+    cron: str | None,
+    moving_from: datetime | None = None,
 ) -> Schedule | None:
     # Models fill unused arguments with "" or 0 as often as they leave them out.
     if sum(map(bool, (at, in_minutes, cron))) > 1:
@@ -100,7 +104,7 @@ def _schedule(
             raise Problem("in_minutes must be positive, and ten years at most.")
         return Once(asked.astimezone(UTC) + timedelta(minutes=in_minutes))
     if at:
-        return parse_schedule(at, asked)
+        return parse_move(at, asked, moving_from) if moving_from else parse_schedule(at, asked)
     return recurring(cron) if cron else None
 
 
