@@ -1,5 +1,6 @@
 """Briefings, made by a real RQ worker. The clock starts on Friday 2026-10-23, 12:00, Berlin."""
 
+import psutil
 import pytest
 
 from guard.payloads import Kind
@@ -43,7 +44,9 @@ async def test_the_plain_version_goes_out_if_the_model_cannot(ivy, model, troubl
 
     [briefing] = await ivy.at("2026-10-24T09:00+02:00")
 
-    assert briefing.text == f"{SATURDAY}\n\nToday\n\n1. 10:00 – Dentist\n2. 14:00 – Piano lesson"
+    assert briefing.text == (
+        f"{SATURDAY}\n\nToday's reminders\n\n1. 10:00 – Dentist\n2. 14:00 – Piano lesson"
+    )
 
 
 async def test_an_expired_key_is_named_once(ivy, model):
@@ -72,7 +75,7 @@ async def test_one_briefing_however_long_it_takes_and_whoever_asks(ivy, model, t
     assert len(model.requests) == 1
 
 
-@pytest.mark.parametrize("mishap", ["restart", "job killed", "redis wiped"])
+@pytest.mark.parametrize("mishap", ["restart", "job killed", "redis wiped", "redis killed"])
 async def test_one_briefing_through_a_mishap_while_it_is_made(ivy, model, telegram, mishap):
     thinking = model.will_wait()
     ivy.clock.set("2026-10-24T09:00+02:00")
@@ -82,6 +85,9 @@ async def test_one_briefing_through_a_mishap_while_it_is_made(ivy, model, telegr
         await ivy.restart()
     elif mishap == "job killed":
         ivy.kill_job()
+    elif mishap == "redis killed":  # Which ends the worker, if it finds Redis gone.
+        psutil.Process(ivy.redis().info()["process_id"]).kill()
+        ivy.workers["chores", 0].kill()
     else:
         ivy.redis().flushall()
         await until(lambda: ivy.rows("runs", outcome="interrupted"))
@@ -90,6 +96,7 @@ async def test_one_briefing_through_a_mishap_while_it_is_made(ivy, model, telegr
 
     assert sum(text.startswith(SATURDAY) for text in telegram.texts) == 1
     assert [(job.state, job.attempt) for job in ivy.rows("jobs")] == [("done", 2)]
+    assert len(ivy.rows("audit", event="job_crashed")) == (mishap == "job killed")
 
 
 async def test_after_downtime_the_briefing_is_made_afresh_and_marked_late(ivy):

@@ -43,3 +43,13 @@ async def test_how_things_stand_names_each_card_and_what_it_leaves_out(ivy, mode
     assert standing.text == (
         f"{without_calendar.text}\n\nThis leaves out calendar and mail. Ask me, and I will look."
     )
+
+
+async def test_what_is_left_of_a_forgotten_card_is_in_the_owners_language(ivy):
+    await ivy.configure(language="de")
+    await ivy.say("/erinnere um 17 Uhr Zwölfaxing")
+    [card] = await ivy.say("/vergiss Zwölfaxing")
+
+    await ivy.tap(card, "Vergessen")
+
+    assert card.text == "[vergessen]"

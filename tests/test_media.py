@@ -60,7 +60,7 @@ async def test_transcription_is_charged_by_length(ivy, telegram, model):
 
     [report] = await ivy.say("/cost")
 
-    assert "Voice notes, openai/whisper-1: $0.001 (1 call)" in report.text
+    assert report.text.count("Voice notes, openai/whisper-1: $0.001 (1 call)") == 1
 
 
 @pytest.mark.usefixtures("hearing")

@@ -30,6 +30,7 @@ async def test_memory_can_be_browsed_and_searched_without_a_model(ivy):
     assert overview.startswith("Facts: 1 · Standing rules: 1 · Decisions: 1 · Open threads: 1")
     assert "Waiting for the plumber (#5, inferred, Fri 23 Oct 2026)" in overview
     assert "MySQL" not in overview
+    assert "kappa" not in overview
     entry = await reply(ivy, "/memory 3")
     for part in (
         "decision, strategic, your word, active",

@@ -56,7 +56,7 @@ async def test_costs_come_once_with_the_next_weeks_first_briefing(ivy, model):
 
     assert "Last week (Mon 19 Oct 2026 – Sun 25 Oct 2026)" in first.text
     assert f"By tier: deep {dollars(deep)}; fast {dollars(fast)}" in first.text
-    assert f"By agent: ivy {dollars(deep + fast)}" in first.text
+    assert f"By agent: Chat {dollars(deep + fast)}" in first.text
     saving = f"Estimated saving: {dollars(deep / 2 - fast)}, against {dollars(deep * 1.5)}"
     assert saving in first.text
 

@@ -95,7 +95,8 @@ def _add_due(tx: Tx, overview: Overview, evening: bool) -> None:
     _midnight, tomorrow = budget.bounds(tx, "daily")
     coming = reminders.upcoming(tx, until=tomorrow + timedelta(days=evening, seconds=-1))
     items = [(f"commitment:{row.id}", row, _timed(tx, row, tomorrow)) for row in coming]
-    overview.add(_("Tonight and tomorrow") if evening else _("Today"), items, numbered=True)
+    heading = _("Reminders for tonight and tomorrow") if evening else _("Today's reminders")
+    overview.add(heading, items, numbered=True)
     if not coming:
         nothing = (
             _("No reminders for tonight or tomorrow.") if evening else _("No reminders today.")

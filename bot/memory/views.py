@@ -29,7 +29,9 @@ def overview(answer: Answer) -> None:
     others = _NEWEST_FIRST.where(memories.c.kind.not_in((Kind.RULE, Kind.THREAD))).limit(_FEW)
     answer.section(_("Latest entries"), [*map(answer.entry, tx.rows(others))])
     _list(answer, Kind.THREAD, _FEW)
-    answer.add(finding.shortfall(tx), ratings.judge_standing(tx))
+    answer.add(finding.shortfall(tx))
+    if ratings.agreement(tx).sample:
+        answer.add(ratings.judge_standing(tx))
 
 
 def per_kind(tx: Tx) -> dict[str, int]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from bot.agent import gateway
+from bot.pipeline.reports import spender
 from config.core import Row, Tx
 from config.i18n import _, channel_name, dollars, number
 from config.providers import Tier
@@ -29,7 +30,9 @@ def lines(tx: Tx, start: datetime, end: datetime) -> list[str]:
     if not rows:
         return [total]
     by_tier = _shares(rows, lambda row: f"`{row.tier}`" if _has_tier(row) else _("other"))
-    by_agent = _shares(rows, lambda row: f"`{row.agent}`" if row.agent else channel_name(row.item))
+    by_agent = _shares(
+        rows, lambda row: spender(row.agent) if row.agent else channel_name(row.item)
+    )
     # An interrupted call holds its reservation, which says nothing of its tokens.
     compared = [row for row in rows if _has_tier(row) and row.state == "settled"]
     return [

@@ -100,7 +100,7 @@ def spender(agent: str) -> str:
 
 
 def cost(tx: Tx) -> str:
-    blocks = []
+    blocks: list[str] = []
     for period in reversed(budget.PERIODS):
         rows = tx.rows(
             select(
@@ -127,7 +127,8 @@ def cost(tx: Tx) -> str:
                 text = _("- {channel} fees, estimated: {price} for {count} messages")
                 price = dollars(int(microdollars) / 1e6)
                 lines.append(text.format(channel=channel_name(model), price=price, count=calls))
-        blocks.append("\n".join(lines))
+        repeats_today = bool(blocks) and blocks[0].splitlines()[1:] == lines[1:]
+        blocks.append(lines[0] if repeats_today else "\n".join(lines))
     if last := tx.value(select(func.max(runs.c.id)).where(runs.c.agent == run_store.HUB)):
         receipt = run_store.receipt(tx, last)
         if receipt.model_calls:

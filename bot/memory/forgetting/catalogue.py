@@ -23,7 +23,9 @@ T = TypeVar("T")
 
 _AT_ONCE = 500
 # The placeholder, and the example that /help gives.
-_NOBODYS = re.compile(rf"{re.escape(GONE)}|/forget (my old address|meine alte Adresse)\b")
+_NOBODYS = re.compile(
+    rf"{re.escape(GONE)}|\[vergessen]|/forget (my old address|meine alte Adresse)\b"
+)
 _NO_WRITE = {"action": Forget.action, "payload": Forget(title=GONE).stored()}
 _TYPE = tables.files.c.media_type
 

@@ -12,6 +12,7 @@ from bot.memory.forgetting.catalogue import HOLDERS, batches, having, ids, rows_
 from bot.memory.search import index
 from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Tx
+from config.i18n import _
 from config.tables import inbox, links, messages, outbox, parts, sources
 from config.tables.base import metadata
 from config.tables.memory import journal, memories, ratings, supplies
@@ -81,7 +82,7 @@ def _blank_outbox(tx: Tx, refs: Collection[str]) -> None:
         if row.action == Message.action:
             was = message_of(row)
             kept = {"aside": was.aside, "revisions": was.revisions}
-            blank = Message(text=GONE, title=GONE, recorded=True, alone=True, **kept)
+            blank = Message(text=_("[forgotten]"), title=GONE, recorded=True, alone=True, **kept)
             tx.update(outbox, row.id, payload=blank.stored(), subject=None)
         elif row.action != Revision.action:
             tx.update(outbox, row.id, action=Forget.action, payload=Forget(title=GONE).stored())
