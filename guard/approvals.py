@@ -13,6 +13,7 @@ from guard.payloads import Write, fingerprint
 
 OPEN_FOR = timedelta(days=7)
 APPROVAL_GOOD_FOR = timedelta(hours=1)
+_KEY = "approved:{}"
 
 
 class Stage(StrEnum):
@@ -79,10 +80,15 @@ def covers(tx: Tx, row: Row) -> bool:
     approval = tx.find(approvals, id=row.approval_id, state=Stage.APPROVED)
     return (
         approval is not None
-        and row.key == outbox_key(approval)
+        and is_from_a_tap(row)
         and (approval.action, approval.payload) == (row.action, row.payload)
     )
 
 
+def is_from_a_tap(row: Row) -> bool:
+    """Any outbox row can name a card, but only one has the card's key."""
+    return bool(row.key == _KEY.format(row.approval_id))
+
+
 def outbox_key(approval: Row) -> str:
-    return f"approved:{approval.id}"
+    return _KEY.format(approval.id)

@@ -188,3 +188,20 @@ class ApprovalsMachine(RuleBasedStateMachine):
 def test_a_mail_goes_once_for_a_tap_on_it_and_never_otherwise(redis_installed, home, tmp_path):
     with redis_in_a_loop(home) as (runner, redis):
         explore(lambda: ApprovalsMachine(tmp_path, runner, redis), examples=8, steps=25)
+
+
+def test_a_stopped_row_that_names_an_approved_card_leaves_it_be(redis_installed, home, tmp_path):
+    with redis_in_a_loop(home) as (runner, redis):
+        machine = ApprovalsMachine(tmp_path, runner, redis)
+        for step in (
+            machine.begin,
+            lambda: machine.wait(minutes=1, up=False),
+            lambda: machine.tap(0, "yes"),
+            lambda: machine.queue_a_mail_without_a_tap(0, same_words=True, names_the_card=True),
+            lambda: machine.wait(minutes=1, up=True),
+        ):
+            step()
+            machine.what_was_tapped_has_gone_and_nothing_else()
+        machine.teardown()
+
+    assert machine.sent == ["Version 0."]

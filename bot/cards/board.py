@@ -137,14 +137,20 @@ def expire(tx: Tx, approval: Row) -> None:
     move(tx, approval, UNDECIDED, Stage.EXPIRED, actor="clock")
 
 
-def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
-    """The guard's listener: put what really happened on the card."""
+def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> bool:
+    """The guard's listener. True if a card or an announcement tells what really happened."""
     if row.action == SaveDraft.action and isinstance(outcome, Failed):
         hand_over(tx, row, SaveDraft.model_validate(row.payload))
-    if row.key.startswith("change:"):
+    if approvals.is_from_a_tap(row):
+        _put_on_card(tx, row, outcome)
+    elif row.key.startswith("change:"):
         changes.note_outcome(tx, row, outcome)
-    if not row.approval_id:
-        return
+    else:
+        return False
+    return True
+
+
+def _put_on_card(tx: Tx, row: Row, outcome: Outcome) -> None:
     approval = tx.get(approvals_table, row.approval_id)
     if isinstance(outcome, Delivered):
         move(tx, approval, [Stage.APPROVED], Stage.DONE, actor="guard")
