@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from bot.agenda import jobs
 from bot.agent import runs
 from bot.memory import entries, journal, primer, scores
 from bot.memory.forgetting import erasure, lineage
@@ -13,6 +14,7 @@ from config import env_file
 from config.core import Core
 from tests.support.upkeep import entry, hand_over, keep, lessons, night, rows
 from tests.support.waiting import until
+from workers.job import Job
 
 NO_CLASH = '{"contradictions": []}'
 
@@ -153,6 +155,18 @@ async def test_what_is_forgotten_while_the_model_thinks_does_not_come_back(core,
 
     assert rows(core, "memories") == []
     assert "Zorblat" not in str(rows(core, "messages"))
+
+
+async def test_an_attempt_that_was_given_up_on_asks_no_model(core, model):
+    with core.write() as tx:
+        orphan = jobs.claim(tx, jobs.add(tx, "tonight", "upkeep").id, 1)
+        jobs.give_back(tx, orphan, crashed=True)
+        jobs.claim(tx, orphan.id, 2)
+
+    with pytest.raises(runs.RunOver):
+        await Job(core, orphan).ask("Condense", "A day", sources=[], outside=False)
+
+    assert (rows(core, "runs"), model.requests) == ([], [])
 
 
 async def test_what_fades_is_listed_weekly_after_quiet_hours_with_one_undo(ivy, model):

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 import psutil
 from redis import Redis
@@ -37,6 +37,14 @@ class Lane(StrEnum):
 
     CHORES = "chores"
     TASKS = "tasks"
+
+
+class Loss(Enum):
+    """Why a running job has no worker any more."""
+
+    CRASH = auto()
+    REDIS = auto()
+    """It was wiped or started afresh, which is no fault of the job's."""
 
 
 UNFINISHED = (JobState.QUEUED, JobState.RUNNING)
@@ -109,8 +117,8 @@ def queue(core: Core, redis: Redis, name: Lane) -> Queue:
     )
 
 
-def keep_on_queue(rq: Queue, job: Row) -> bool:
-    """See that RQ holds a queued job. False for a running one that has lost its worker.
+def keep_on_queue(rq: Queue, job: Row) -> Loss | None:
+    """See that RQ holds a queued job, and that a running one still has its worker.
 
     RQ's own recovery can take a quarter of an hour, and knows nothing after Redis was wiped.
     """
@@ -123,13 +131,14 @@ def keep_on_queue(rq: Queue, job: Row) -> bool:
         recent = datetime.now(UTC) - seen < _SILENT_FOR_TOO_LONG
         waiting = status == JobStatus.QUEUED and (recent or rq_id in rq.job_ids)
         if waiting or (status == JobStatus.STARTED and recent and not _has_died(rq, carrier)):
-            return True
+            return None
+    server = {"redis": rq.connection.info("server").get("run_id")}  # New with each start.
     if job.state == JobState.RUNNING:
-        return False
+        return Loss.CRASH if carrier and carrier.meta == server else Loss.REDIS
     if carrier:
         carrier.delete()
-    rq.enqueue("workers.jobs.perform", job.id, attempt, job_id=rq_id, failure_ttl=3600)
-    return True
+    rq.enqueue("workers.jobs.perform", job.id, attempt, job_id=rq_id, failure_ttl=3600, meta=server)
+    return None
 
 
 def _has_died(rq: Queue, carrier: Job) -> bool:

@@ -78,14 +78,14 @@ class Ticker:
             try:
                 for job in unfinished:
                     queue = self._queues[jobs.lane(job)]
-                    if not await asyncio.to_thread(jobs.keep_on_queue, queue, job):
-                        self._take_back(job)
+                    if loss := await asyncio.to_thread(jobs.keep_on_queue, queue, job):
+                        self._take_back(job, loss)
             except RedisError:
                 log.debug("Redis is away; jobs wait in SQL")
 
-    def _take_back(self, job: Row) -> None:
+    def _take_back(self, job: Row, loss: jobs.Loss) -> None:
         with self._core.write() as tx:
-            jobs.give_back(tx, job, crashed=True)
+            jobs.give_back(tx, job, crashed=loss is jobs.Loss.CRASH)
             given_up = tx.find(jobs_table, id=job.id, state=jobs.JobState.FAILED)
         if given_up:
             log.error("job given up", extra={"facts": {"job": job.id, "name": job.name}})
