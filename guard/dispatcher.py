@@ -31,6 +31,7 @@ from guard import (
 )
 from guard.exits import Channel, Writer
 from guard.gate import Gate
+from guard.outbox import alert
 from guard.outcomes import (
     Delivered,
     Failed,
@@ -48,6 +49,9 @@ from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
+Listener = Callable[[Tx, Row, Outcome], bool]
+"""Hears of each final outcome in the transaction that stores it. True if it tells the owner."""
+
 _SHUTDOWN_SECONDS = 3
 _DUE = select(outbox).where(outbox.c.due_at <= bindparam("now"))
 _FAILING = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
@@ -60,7 +64,7 @@ class Dispatcher:
         gate: Gate,
         channels: Callable[[], Sequence[Channel]],
         writers: Mapping[str, Writer],
-        listener: ledger.Listener,
+        listener: Listener,
     ) -> None:
         """`channels` gives those connected right now, the preferred one first."""
         self._core = core
@@ -192,7 +196,10 @@ class Dispatcher:
             result = setbacks.resolve(tx, row, result, self._channels())
         ledger.settle(tx, row, result)
         if not isinstance(result, Held):
-            self._listener(tx, row, result)
+            told = self._listener(tx, row, result)
+            # A button that a failed revision has left behind says so when it is tapped.
+            if isinstance(result, Failed) and not told and row.action != Revision.action:
+                alert(tx, f"{row.target}:{result.why}", f"⚠️ {result.advice}")
         elif result.why is Hold.WINDOW:
             channel = self._route(tx, row)
             if channel.traits.can_knock and not windows.is_open(tx, channel.name):

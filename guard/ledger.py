@@ -1,6 +1,5 @@
 """Writing an outcome down, with all that follows from it, in one transaction."""
 
-from collections.abc import Callable
 from typing import assert_never
 
 from sqlalchemy import select
@@ -8,12 +7,8 @@ from sqlalchemy import select
 from config.core import Row, Tx
 from config.tables import messages, outbox
 from guard import audit
-from guard.outbox import alert
 from guard.outcomes import Delivered, Failed, Held, Hold, Outcome, Skipped, Uncertain
-from guard.payloads import Message, Revision, message_of
-
-Listener = Callable[[Tx, Row, Outcome], None]
-"""Hears of each final outcome inside the transaction that stores it."""
+from guard.payloads import Message, message_of
 
 
 def settle(tx: Tx, row: Row, outcome: Outcome) -> None:
@@ -27,10 +22,6 @@ def settle(tx: Tx, row: Row, outcome: Outcome) -> None:
             _release_carried(tx, row, to_wait=True)
         case Failed():
             _release_carried(tx, row, to_wait=False)
-            # A card or announcement tells of its own failure, and so does a stale button.
-            told = row.approval_id or row.key.startswith("change:")
-            if not told and row.action != Revision.action:
-                alert(tx, f"{row.target}:{outcome.why}", f"⚠️ {outcome.advice}")
         case Held():
             pass
         case _:

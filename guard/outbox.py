@@ -88,7 +88,12 @@ def alert(tx: Tx, cause: str, text: str) -> bool:
         if not credentials.note_refusal(tx, cause):
             return False
         cause = f"{cause}:{credentials.edition(tx)}"
-    return post(tx, alert_key(tx, cause), Kind.RESULT, Message(text=text)) is not None
+    return notify(tx, alert_key(tx, cause), Message(text=text))
+
+
+def notify(tx: Tx, key: str, message: Message) -> bool:
+    """For trouble that may well be met again, so that this counts as no stopped duplicate."""
+    return not tx.find(outbox, key=key) and post(tx, key, Kind.RESULT, message) is not None
 
 
 def alert_key(tx: Tx, cause: str) -> str:
@@ -134,8 +139,7 @@ def _note_causes(tx: Tx, row_id: int, *causes: str) -> None:
 
 def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> int | None:
     if earlier := tx.find(outbox, key=key):
-        if not key.startswith("alert:"):
-            audit.record(tx, "guard", "duplicate_stopped", f"outbox:{earlier.id}")
+        audit.record(tx, "guard", "duplicate_stopped", f"outbox:{earlier.id}")
         return None
     row_id: int = tx.insert(
         outbox,

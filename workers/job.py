@@ -12,7 +12,7 @@ from bot.agent.runs import RunOver
 from config.core import Core, Row, Tx
 from guard import budget, outbox
 from guard.budget import CapReached
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 
 _NEEDS_THE_OWNER = (Trouble.KEY, Trouble.CREDIT, Trouble.UNKNOWN_MODEL)
 
@@ -60,7 +60,7 @@ class Job:
         with self.write() as tx:
             if isinstance(ending, CapReached) and not ending.by_allowance:
                 notice = Message(text=budget.notice(tx, ending))
-                outbox.post(tx, budget.notice_key(ending), Kind.RESULT, notice)
+                outbox.notify(tx, budget.notice_key(ending), notice)
             elif isinstance(ending, ModelFailure) and ending.trouble in _NEEDS_THE_OWNER:
                 outbox.alert(tx, f"model:{ending.trouble}", f"⚠️ {ending.advice()}")
         if isinstance(ending, Answered) and ending.text and not ending.truncated:

@@ -16,7 +16,7 @@ from config.i18n import _
 from config.mcp_file import Class, McpFile, Server
 from config.tables.mcp import mcp_servers, mcp_tools
 from guard import outbox
-from guard.payloads import Kind, Message, fingerprint
+from guard.payloads import Message, fingerprint
 from guard.text import literal
 
 _GOOD_FOR = timedelta(days=1)
@@ -114,4 +114,4 @@ async def _list(core: Core, server: Server, announce: bool) -> None:
                 server=server.name, cause=literal(last.trouble)
             )
             key = outbox.alert_key(tx, f"mcp:{fingerprint(text)[:12]}")
-            outbox.post(tx, key, Kind.RESULT, Message(text=text, outside=True))
+            outbox.notify(tx, key, Message(text=text, outside=True))
