@@ -38,12 +38,13 @@ _Step = tuple[int, Text | File] | Result | None
 LATE_AFTER = timedelta(minutes=5)
 WAIT_FOR_REPORT = timedelta(minutes=1)
 _CALL_SECONDS = 120
+_MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
 async def send_message(core: Core, row: Row, channel: Channel) -> Result:
     is_knock = message_of(row).aside is Aside.KNOCK
     fee = channel.traits.knock_fee if is_knock else channel.traits.fee
-    most_repeats = 0 if is_knock else 1
+    most_repeats = 0 if is_knock else _MOST_REPEATS
     with core.write() as tx:
         if (row := tx.get(outbox, row.id)).settled_at:  # While it was being judged.
             return Skipped("forgotten")
@@ -58,10 +59,13 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
             tx.update(parts_table, part_id, charge_id=budget.charge_fee(tx, channel.name, fee))
         if isinstance(attempt, TryLater | Shut | Failed):
             return attempt
-        if isinstance(attempt, Uncertain) and channel.traits.reports_back:
-            reported = tx.get(parts_table, part_id)
-            if not (reported.receipt or reported.refusal):
-                return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
+        if isinstance(attempt, Uncertain):
+            part = tx.get(parts_table, part_id)
+            if channel.traits.reports_back:
+                if not (part.receipt or part.refusal):
+                    return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
+            elif 0 < part.doubts < most_repeats:  # Twice unanswered, so this is an outage.
+                return TryLater(attempt.why)
         return _next_step(tx, row, most_repeats, channel.ready)
 
     while step is None or isinstance(step, tuple):

@@ -91,6 +91,20 @@ async def test_while_redis_is_away_input_is_stored_and_nothing_is_sent(ivy, tele
     assert telegram.texts == ["Done."]
 
 
+async def test_a_change_that_expires_untried_blames_no_server(ivy, model, telegram):
+    model.will_call("add_todo", text="Buy milk")
+    noted, *_answer = await ivy.say("Note milk")
+    redis = ivy.redis()
+    redis.execute_command("ACL", "SETUSER", "default", "-evalsha")
+    telegram.tap(noted, "Undo")
+    await until(lambda: ivy.rows("changes", state="undoing"))
+    ivy.clock.advance(minutes=61)
+
+    await ivy.after(lambda: redis.execute_command("ACL", "SETUSER", "default", "+evalsha"))
+
+    assert telegram.texts[-1].endswith("I did not get to it in time, so I dropped it.")
+
+
 async def test_redis_holds_no_text(ivy):
     await ivy.say("/remind in 1 minute xylophone")
     await ivy.post(Kind.UNPROMPTED, "xylophone", urgent=True)
@@ -142,13 +156,20 @@ async def test_telegrams_request_for_a_pause_is_honoured(ivy, telegram):
     assert texts(await ivy.later(seconds=11)) == ["Done."]
 
 
-async def test_a_send_that_may_have_arrived_goes_once_more_marked(ivy, telegram):
+async def test_a_send_that_may_have_arrived_goes_again_marked_but_not_for_ever(ivy, telegram):
     telegram.drop("sendMessage")
     assert texts(await ivy.say("hi")) == ["Done.", f"{REPEAT}Done."]
 
-    telegram.drop("sendMessage", times=5)
-    assert texts(await ivy.say("hi")) == ["Done.", f"{REPEAT}Done."]
-    assert [row.state for row in ivy.rows("outbox")] == ["delivered", "uncertain"]
+    telegram.drop("sendMessage", times=2, perform=False)
+    assert await ivy.say("hi") == []
+    assert texts(await ivy.later(seconds=1)) == [f"{REPEAT}Done."]
+
+    telegram.drop("sendMessage", times=None)
+    sent = await ivy.say("hi")
+    for _try in range(5):
+        sent += await ivy.later(minutes=1)
+    assert texts(sent) == ["Done.", *[f"{REPEAT}Done."] * 4]
+    assert [row.state for row in ivy.rows("outbox")] == ["delivered", "delivered", "uncertain"]
 
 
 async def test_a_send_cut_off_by_a_restart_resumes_at_that_part(ivy, telegram, model):

@@ -171,13 +171,14 @@ async def test_a_dropped_send_is_settled_by_its_callback_and_not_repeated(ivy, t
     assert [part.receipt for part in ivy.rows("parts")] == ["delivered"]
 
 
-async def test_without_a_callback_it_goes_once_more_marked_and_a_late_one_settles_it(ivy, twilio):
+async def test_without_a_callback_it_goes_again_marked_and_a_late_one_settles_it(ivy, twilio):
     twilio.callbacks = "held"
-    twilio.drop_create(times=2)
+    twilio.drop_create(times=5)
     await ivy.say("hi")
 
-    [repeat] = await ivy.later(seconds=61)
-    assert repeat.text.startswith("↻ Possible repeat")
+    for _try in range(4):
+        [repeat] = await ivy.later(seconds=61)
+        assert repeat.text.startswith("↻ Possible repeat")
     assert await ivy.later(seconds=61) == []
     assert [row.state for row in ivy.rows("outbox")] == ["uncertain"]
 

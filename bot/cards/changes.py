@@ -91,17 +91,20 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
             return
     text, buttons = change.text, _undo_buttons(subject) if change.undo else ()
     if not worked:
-        cause = (
-            outcome.advice
-            if isinstance(outcome, Failed)
-            else _("The server did not answer in time.")
-        )
         lead = _("⚠️ This did not happen:") if step == "do" else _("⚠️ I could not undo this:")
-        text, buttons = f"{lead} {change.text}\n\n{cause}", ()
+        text, buttons = f"{lead} {change.text}\n\n{_cause(row, outcome)}", ()
     kind = Kind.REPLY if change.channel or step == "undo" else Kind.RESULT
     message = Message(text=text, buttons=buttons, outside=change.outside, alone=bool(buttons))
     key = change.key if step == "do" else f"failed:{row.key}"
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
+
+
+def _cause(row: Row, outcome: Outcome) -> str:
+    if isinstance(outcome, Failed):
+        return outcome.advice
+    if row.failing_since:
+        return _("The server did not answer in time.")
+    return _("I did not get to it in time, so I dropped it.")
 
 
 def _record(

@@ -169,9 +169,9 @@ class Telegram(StandIn):
         refusal = Refusal(status, description or HTTPStatus(status).phrase, **details)
         self._add_fault(method, times, when=when, refusal=refusal)
 
-    def drop(self, method, times=1):
-        """Perform the call, then close the connection without an answer."""
-        self._add_fault(method, times, perform=True)
+    def drop(self, method, times=1, perform=True):
+        """Close the connection without an answer."""
+        self._add_fault(method, times, perform=perform)
 
     def hang(self, method, times=1, perform=False):
         """Never answer."""
