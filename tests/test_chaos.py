@@ -18,8 +18,8 @@ SHORT = [
         [Act.TASK, Act.COMMAND, Act.MAIL, Act.MAIL, Act.TODO, Act.CHAT],
         [
             Outage(Call.MODEL, Fault.TOO_MANY),
+            Outage(Call.TELEGRAM_SEND, Fault.HANG_UNHEARD, times=2),
             Outage(Call.TELEGRAM_SEND, Fault.DROP),
-            Outage(Call.TELEGRAM_SEND, Fault.HANG_UNHEARD),
             Strike(Blow.WIPE_REDIS, Call.TELEGRAM_SEND),
             Strike(Blow.KILL_WORKER, Call.TASK_MODEL),
         ],
@@ -109,6 +109,14 @@ BREACHES = {
     ],
     "every kind of fault hit": [{"hits": Counter()}, {"planned": {Blow.KILL_BOT, Fault.HANG}}],
 }
+
+
+def test_a_status_that_whatsapp_echoes_is_no_repeat():
+    noted = "☐ To-do noted: ev2 (#1)"
+    first = [*KEPT.arrivals, Arrival(6, noted)]
+
+    assert not broken(replace(KEPT, arrivals=[*first, Arrival(7, f"{noted} – ↩ Undone.")]))
+    assert broken(replace(KEPT, arrivals=[*first, Arrival(7, noted)]))
 
 
 def test_the_judge_passes_a_run_that_goes_to_each_limit_and_no_further():

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from config.clock import SystemClock
 
-LEAP = timedelta(minutes=61)
+LEAP = timedelta(minutes=10)  # A longer one is like downtime, in which a tap expires.
 
 if __name__ == "__main__":
     leaps = []

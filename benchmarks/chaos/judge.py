@@ -13,7 +13,7 @@ _HOURLY = {"reply": 600, "timed": 60, "result": 12, "unprompted": 4, "write": 60
 _MESSAGES = {
     "answer": rf"Answer to ({MARK})",
     "end": rf"End of ({MARK})",
-    "todo": rf"To-do noted: [^\n]*?({MARK})(?!\*? –)",
+    "todo": rf"(?<!undo this: )☐ To-do noted: ({MARK}) \(#\d+\)(?! –)",
     "reminder": rf"Reminder set: \*?({MARK})",
     "firing": rf"⏰ ({MARK})(?! –)",
     "card": rf"Body of ({MARK})",

@@ -8,6 +8,7 @@ from benchmarks.chaos.plan import Act
 from benchmarks.chaos.record import MARK, Tap
 
 _STRANGERS = {"telegram": 666, "whatsapp": "whatsapp:+4915100000666"}
+_LABELS = ("Send", "Done", "Undo")  # On a mail, a reminder and a to-do. They ignore other offers.
 
 
 class Owner:
@@ -63,7 +64,8 @@ class Owner:
             for channel, phone in self._phones.items()
             for message in phone.sent
             for label in message.buttons[:1]
-            if _subject(message) not in self._decided and "Reminder set" not in message.text
+            if label in _LABELS and "Reminder set" not in message.text
+            if _subject(message) not in self._decided
         ]
 
 

@@ -12,13 +12,12 @@ from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.plan import Outage
 from benchmarks.chaos.victim import Victim
 from config import env_file, instance
-from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
 from tests.support.waiting import until
 
 _PATIENCE_SECONDS = 300
-_MOST_LEAPS = 6
+_MOST_LEAPS = 24
 
 
 async def run(bursts, folder, seed):
@@ -32,7 +31,7 @@ async def run(bursts, folder, seed):
         mail = await enter(services.ShakyMail(world))
         twilio.proxy_to = lambda: (address := instance.address(home)) and address.url
         _settle_in(home, telegram, model, twilio.settings | mail.settings, record.cap_tokens)
-        core = stack.enter_context(closing(Core.open(home, SystemClock())))
+        core = stack.enter_context(closing(Core.open(home, world)))
         ivy = await enter(Victim(core, record, dice))
         storm = _Storm(world, ivy, Owner(world, {"telegram": telegram, "whatsapp": twilio}, dice))
 
@@ -74,11 +73,10 @@ class _Storm:
 
     async def outlast_limits(self):
         for _leap in range(_MOST_LEAPS):
-            if not (held := self._ivy.unfinished()[1]):
+            if not self._ivy.unfinished()[1]:
                 break
             self._world.ahead += LEAP
             self._ivy.leap()
-            await self._wait_for(lambda was=held: self._ivy.unfinished()[1] != was)
             await self._wait_for(self._is_calm)
 
     def _arm(self, trouble):

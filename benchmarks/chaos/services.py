@@ -10,6 +10,7 @@ from aiohttp import web
 from benchmarks.chaos import mind
 from benchmarks.chaos.plan import Call, Fault, Outage
 from benchmarks.chaos.record import Arrival, Letter, Record
+from config.clock import SystemClock
 from tests.support.mail import Mail
 from tests.support.model import Model
 from tests.support.standin import hang_up
@@ -24,7 +25,7 @@ _CALLS = {
 }
 
 
-class World:
+class World(SystemClock):
     """The time outside, and the trouble that awaits Ivy's next calls."""
 
     def __init__(self):

@@ -80,8 +80,9 @@ class Victim(IvyProcess):
             work = [f"job {job.key}" for job in jobs.unfinished(tx)]
             work += [f"task {task.id}" for task in tx.rows(select(tasks).filter_by(ended_at=None))]
         work += [f"reminder {row.text}" for row in coming] + ["a turn"] * self.is_answering()
-        work += [f"outbox {row.key}" for row in waiting if row.reason != Hold.LIMIT]
-        return work, [f"outbox {row.key}" for row in waiting if row.reason == Hold.LIMIT]
+        held = [row for row in waiting if row.reason == Hold.LIMIT and row.due_at > tx.now]
+        work += [f"outbox {row.key}" for row in waiting if row not in held]
+        return work, [f"outbox {row.key}" for row in held]
 
     def booked_tokens(self):
         with self._core.read() as tx:
@@ -105,7 +106,7 @@ class Victim(IvyProcess):
 def _effects(tx):
     firings = select(tables.commitments.c.text, tables.firings.c.state).join(tables.firings)
     first_cards = select(tables.approvals.c.payload, tables.approvals.c.state).where(
-        tables.approvals.c.key.not_like("again:%")
+        tables.approvals.c.action == "send_mail", tables.approvals.c.key.not_like("again:%")
     )
     queries = {
         "input": select(tables.inbox.c.text, tables.inbox.c.state),
@@ -136,6 +137,8 @@ def _defences(tx):
             yield row.reason if row.reason == Hold.LIMIT else row.event
     for row in tx.rows(select(tables.outbox).filter_by(state="uncertain", carrier_id=None)):
         yield f"uncertain {row.action}"
+    for part in tx.rows(select(tables.parts).where(tables.parts.c.doubts > 1)):
+        yield f"piece repeated {part.doubts} times"
     for run in tx.rows(select(tables.runs).where(tables.runs.c.channel.is_not(None))):
         yield from ["resumed turn"] * (run.attempts > 1) + [f"turn {run.outcome}"]
     yield from (f"task {task.state}" for task in tx.rows(select(tasks)))
