@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.history import fill
-from config import env_file
+from config import database, env_file
 from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
@@ -15,7 +15,7 @@ from config.home import Home
 
 def install(home: Home, days: int, folder: Path) -> None:
     """Give a new home `days` of use. A kept database serves on the day on which it was filled."""
-    kept = folder / f"{days}-days-until-{datetime.now(UTC).date()}.db"
+    kept = folder / f"{days}-days-until-{datetime.now(UTC).date()}-{database.revisions()[-1]}.db"
     if not kept.exists():
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as temporary:

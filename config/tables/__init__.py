@@ -240,6 +240,7 @@ todos = table(
     Column("rank", Integer),  # Only priorities have one.
     required("created_at", Instant),
     Column("done_at", Instant, index=True),
+    Index(None, "state", "done_at"),
 )
 
 commitments = table(

@@ -27,6 +27,7 @@ memories = table(
     required("confirmed_at", Instant),
     required("changed_at", Instant),
     Index(None, "kind", "state", "lifetime"),
+    Index(None, "kind", "state", "confirmed_at"),
 )
 
 # Whom or what an entry is about. Entries with a name in common are linked through it.
