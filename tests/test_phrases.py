@@ -95,7 +95,7 @@ def test_a_time_reads_the_same_alone_and_on_either_side_of_a_subject(text, expec
     ("text", "when", "subject"),
     [
         ("me to call mum tomorrow at 5pm", "2026-10-22 17:00", "call mum"),
-        ("mich morgen um 9 an den Zahnarzt", "2026-10-22 09:00", "den Zahnarzt"),
+        ("mich morgen um 9 an den Zahnarzt", "2026-10-22 09:00", "Zahnarzt"),
         ("mich daran, morgen Brot zu kaufen", "2026-10-22 09:00", "Brot zu kaufen"),
         ("tomorrow call mum at 5pm", "2026-10-22 17:00", "call mum"),
         ("17:00 bins:\n  Paper", "2026-10-21 17:00", "bins:\n  Paper"),

@@ -232,7 +232,8 @@ async def test_one_stored_reminder_backs_no_other_promise(ivy, model):
 
 
 async def test_a_plain_request_that_the_model_ignores_is_owned_up_to(ivy, model):
-    model.default = "Mum, tomorrow, five."
+    parroted = "[You sent the owner this, Fri 2026-10-23 11:00]\n<now>\nFriday\n</now>\n"
+    model.default = f"{parroted}Mum, tomorrow, five."
 
     [reply] = await ivy.say("Remind me tomorrow at 5pm to call mum")
 

@@ -201,7 +201,8 @@ PARTS = [
 BARE_COUNTDOWN = re.compile(rf"(?!(?:[7-9]|\d\d) ?h\b){_SPAN}\.? (?!before|after|vor|nach)")
 LEAD_IN = re.compile(r"(?:(?:remind|erinnere?|me|mich|please|bitte|daran|dran)(?: |$))*")
 SUBJECT_LEAD_IN = re.compile(
-    rf"(?:[-–—] )?{LEAD_IN.pattern}(?:(?:to|about|that|of|an|ans|dass)(?: |$))?"
+    rf"(?:[-–—] )?{LEAD_IN.pattern}"
+    r"(?:(?:to|about|that|of|an(?: de[nm]| die| das)?|ans|dass)(?: |$))?"
 )
 # A time after one of these describes the subject: "book a table for Friday".
 OWNED_BY_SUBJECT = re.compile(r"for|about|of|from|until|für|von|vom|bis|zum|wegen")

@@ -20,7 +20,9 @@ from guard.budget import CapReached
 _OFFERED = "profile_offered"
 _MARKER = re.compile(rf"[*_`]*{re.escape(NOTHING_TO_ADD)}[*_`.!]*(?!\()", re.IGNORECASE)
 _OWN_TAGS = re.compile(
-    r"^<(now|memory)>(?s:.{0,6000}?)</\1>\s*|^</?(?:now|memory|outside)>\s*", re.MULTILINE
+    r"^<(now|memory)>(?s:.{0,6000}?)</\1>\s*|^</?(?:now|memory|outside)>\s*"
+    r"|^\[You sent the owner this, [^]\n]*]\s*",
+    re.MULTILINE,
 )
 _LEAD_IN = re.compile(
     r"(?:\w+[,!.] )?(?:let me|i'll|i will|ich werde|einen moment)\b[^\n]{0,80}", re.I
