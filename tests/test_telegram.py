@@ -104,8 +104,11 @@ async def test_a_long_answer_arrives_whole_in_order_and_valid(ivy, model):
     assert len(parts) >= 3
 
 
-async def test_formatting_that_telegram_rejects_is_dropped_not_the_message(ivy, telegram, model):
-    telegram.fail("sendMessage", 400, "can't parse entities", None, lambda call: "entities" in call)
+@pytest.mark.parametrize(("status", "why"), [(400, "can't parse entities"), (413, "Too Large")])
+async def test_formatting_that_telegram_rejects_is_dropped_not_the_message(
+    ivy, telegram, model, status, why
+):
+    telegram.fail("sendMessage", status, why, None, lambda call: "entities" in call)
     model.will_say("**Hello**, see [this](https://example.com/x)")
 
     [reply] = await ivy.say("hi")

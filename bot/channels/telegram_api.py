@@ -13,6 +13,7 @@ from aiogram.exceptions import (
     ClientDecodeError,
     TelegramBadRequest,
     TelegramConflictError,
+    TelegramEntityTooLarge,
     TelegramForbiddenError,
     TelegramNetworkError,
     TelegramNotFound,
@@ -190,7 +191,7 @@ def _classify(error: AiogramError) -> Setback:
             return TryLater("server_error")
         case ClientDecodeError():  # An error page from Telegram's proxy.
             return TryLater("bad_gateway")
-        case TelegramNetworkError():
+        case TelegramNetworkError() if not isinstance(error, TelegramEntityTooLarge):
             if isinstance(error.__cause__, ClientConnectorError | ConnectionTimeoutError):
                 return TryLater("unreachable")
             return Uncertain("connection_lost")
@@ -199,7 +200,7 @@ def _classify(error: AiogramError) -> Setback:
                 "Telegram does not accept my token. Run `ivy setup telegram` with a new one."
             )
             return TryLater("token", advice=advice)
-        case TelegramBadRequest() if "chat not found" not in error.message:
+        case TelegramBadRequest() | TelegramEntityTooLarge() if "chat not found" not in str(error):
             advice = _("Telegram refused one of my messages. You can read it in the web chat.")
             return Failed("refused", advice)
         case TelegramBadRequest() | TelegramForbiddenError():
