@@ -1,10 +1,11 @@
 """The settings as a whole: reading them, their secrets, and the models that they choose."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from pydantic import AnyUrl, PrivateAttr, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
@@ -20,6 +21,7 @@ __all__ = ["LOCAL", "Hours", "Settings", "secret"]
 
 LOCAL = "local/"
 _USUAL_LOCAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_PASSWORD = re.compile(r"://[^/:]*:([^/]+)@")  # `urlsplit` raises over a bracket in one.
 
 
 class Settings(
@@ -101,7 +103,7 @@ class Settings(
         values |= {url for url in self.ics_urls if "://" in url}
         urls = {url for url in values if "://" in url}
         urls |= {str(value) for _name, value in self if isinstance(value, AnyUrl)}
-        passwords = {urlsplit(url).password or "" for url in urls}
+        passwords = {password for url in urls for password in _PASSWORD.findall(url)}
         return self.mcp.secrets | values | passwords | set(map(unquote, passwords))
 
     def tiers(self) -> dict[Tier, Endpoint]:

@@ -115,6 +115,11 @@ async def test_credentials_never_go_over_plain_http(home, monkeypatch, account):
     exchange.assert_not_called()
 
 
+async def test_a_placeholder_in_an_ics_address_is_named_as_the_fault(home):
+    _events, [gap] = await read(home, ics_urls="https://[your-server]/a.ics")
+    assert "That is no address" in gap
+
+
 class Forwarder(StandIn):
     def __init__(self, target=""):
         self.target, self.requests = target, 0

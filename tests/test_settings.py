@@ -105,6 +105,18 @@ def test_a_password_within_an_address_is_a_secret(home):
     assert {"open%40sesame", "open@sesame"} <= read.secrets
 
 
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("IVY_DATABASE_URL=postgresql://ivy:open[sesame@db/ivy", "open[sesame"),
+        ("IVY_ICS_URLS=https://[your-server]/a.ics", "https://[your-server]/a.ics"),
+        ("IVY_MAIL_PASSWORD=odd://[word", "odd://[word"),
+    ],
+)
+def test_a_secret_that_is_no_proper_address_is_still_one(line, secret):
+    assert secret in Settings.of(dict([line.split("=")])).secrets
+
+
 def test_the_migrations_build_exactly_the_declared_tables(home):
     def is_declared(name, kind, parents):
         return not (name or "").startswith(tables.search.FULL_TEXT)

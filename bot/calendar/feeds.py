@@ -39,7 +39,10 @@ class Feed:
         return content
 
     async def _download(self) -> bytes:
-        url = URL(re.sub(r"(?i)^webcals?://", "https://", self._place))
+        try:
+            url = URL(re.sub(r"(?i)^webcals?://", "https://", self._place))
+        except ValueError:
+            raise Problem(_("That is no address. Copy it again from the calendar.")) from None
         for _hop in range(http.MOST_REDIRECTS):
             answer = await http.exchange(self._client, "GET", url)
             if answer.ok:
