@@ -19,7 +19,7 @@ _MISLEADING = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\ufe00-\ufe0f\U000e0100-\U000e01ef"
     r'\\:*?"<>|]|^[ ~-]|[ .]$|  '
 )
-_FORMULA_START = re.compile(r'(?:^|(?<=[,;\t]))[ "\ufeff]*(?=[=+@-])')
+_FORMULA_START = re.compile(r'(?:^|(?<=[,;\t]))[ "\ufeff]*(?=[=+@＝＋－＠-])')
 _SIGNED_NUMBER = re.compile(r'[-+](?:\d[\d.,]*)?"?(?:[,;\t\r\n]|$)')
 _CALL = re.compile(r"\w\(|\|")
 

@@ -111,7 +111,7 @@ async def test_a_failed_write_is_named(ivy, model, folder):
 
 
 async def test_csv_cells_stay_text(ivy, model, folder):
-    await write(ivy, model, "a.CSV", '=1+1,"@A1",-5.20,x-y\r\nb; +A1;-3,5\n-1,2+SUM(A1)\r=2')
+    await write(ivy, model, "a.CSV", '=1+1,"@A1",-5.20,x-y\r\nb; +A1;-3,5\n-1,2+SUM(A1)\r＝2')
 
-    expected = "'=1+1,\"'@A1\",-5.20,x-y\r\nb; '+A1;-3,5\n'-1,2+SUM(A1)\r'=2"
+    expected = "'=1+1,\"'@A1\",-5.20,x-y\r\nb; '+A1;-3,5\n'-1,2+SUM(A1)\r'＝2"
     assert (folder / "a.CSV").read_bytes().decode() == expected

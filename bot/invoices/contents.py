@@ -6,7 +6,7 @@ from io import BytesIO
 
 from bot.invoices import electronic
 from bot.invoices.figures import Figures
-from bot.media import child
+from bot.media import child, formats
 from config.errors import Problem
 from config.i18n import _
 
@@ -16,8 +16,11 @@ _PICTURES = {"jpg": b"\xff\xd8\xff", "png": b"\x89PNG"}
 
 def examine(content: bytes) -> dict[str, object]:
     """The extension that fits the content, and either `figures` or `text`."""
-    if not content:
-        raise Problem(_("This file is empty. Check that it was saved, and send it again."))
+    with formats.opening(content):
+        return _by_kind(content)
+
+
+def _by_kind(content: bytes) -> dict[str, object]:
     if re.match(_XML, content):
         return _found("xml", electronic.read(content))
     for extension, signature in _PICTURES.items():
@@ -25,14 +28,7 @@ def examine(content: bytes) -> dict[str, object]:
             return _found(extension, _scan())
     if b"%PDF-" not in content[:1024]:
         raise Problem(_("I file invoices as PDF, XML, JPEG or PNG. Export this one as a PDF."))
-    try:
-        return _pdf(content)
-    except (Problem, MemoryError, ImportError):
-        raise
-    except Exception as error:  # Parsers meet a broken file with any exception at all.
-        raise Problem(
-            _("This file is damaged or incomplete. Save or export it again, and send the new copy.")
-        ) from error
+    return _pdf(content)
 
 
 def _pdf(content: bytes) -> dict[str, object]:

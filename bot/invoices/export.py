@@ -6,13 +6,12 @@ import re
 from collections.abc import Sequence
 
 from bot.invoices import records, wording
+from bot.workspace import without_formulas
 from config.core import Row
 from config.i18n import _, language
 
-# Also after a separator, where a spreadsheet that expects the other one would start a new cell.
-_FORMULA = re.compile(r'(^|[,;])(?=[\s"]*[=+\-@＝＋－＠])')
 _WOULD_BE_ALTERED = re.compile(
-    r"""  0\d+ | \d{12,} | \d+[.,:]\d+ | \d+e[+-]?\d+
+    r"""  0\d+ | [+-][\d.,]+ | \d{12,} | \d+[.,:]\d+ | \d+e[+-]?\d+
         | \d{1,4}[-/.](0?[1-9]|[12]\d|3[01])([-/.]\d{1,4})? | \d\d?[-/.]\d\d(\d\d)?  # Like a date.
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -42,4 +41,4 @@ def as_csv(invoices: Sequence[Row]) -> bytes:
 
 def _as_text(cell: str) -> str:
     """CSV has no types, and spreadsheets ignore quotes. An apostrophe keeps a cell as it is."""
-    return f"'{cell}" if _WOULD_BE_ALTERED.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)
+    return f"'{cell}" if _WOULD_BE_ALTERED.fullmatch(cell) else without_formulas(cell)

@@ -11,6 +11,7 @@ from pathlib import Path
 from bot.agenda import jobs
 from bot.invoices import due
 from bot.invoices.records import INBOX
+from bot.pipeline.incoming import LARGEST_FILE
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -20,7 +21,6 @@ from guard import outbox
 from guard.payloads import Kind, Message, fingerprint
 from guard.text import literal
 
-MOST_MB = 20
 STILL_FOR = timedelta(seconds=3)
 
 _TAKEN = "invoice_inbox"
@@ -100,9 +100,9 @@ async def _take(core: Core, path: Path, stamp: str, taken: set[str]) -> None:
 
 def _content(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MOST_MB * 2**20:
+        if path.stat().st_size > LARGEST_FILE:
             text = _("This file is over {limit} MB, so it stays in the inbox. Save a smaller copy.")
-            raise Problem(text.format(limit=MOST_MB))
+            raise Problem(text.format(limit=LARGEST_FILE // 10**6))
         return path.read_bytes()
     except PermissionError as error:
         raise Problem(_("I may not read this file. Check its permissions.")) from error

@@ -5,6 +5,8 @@ Readers are imported on demand: each file pays for a new process, and needs only
 
 import re
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from io import BytesIO
 from zipfile import ZipFile
@@ -37,10 +39,17 @@ _SIGNATURES = {
 
 
 def parse(name: str, media_type: str, content: bytes) -> Document | Picture | Recording:
+    with opening(content):
+        return _read(_kind(name, media_type, content), content)
+
+
+@contextmanager
+def opening(content: bytes) -> Iterator[None]:
+    """Raises Problem for a file that is empty, or that a parser fails on."""
     if not content:
         raise Problem(_("This file is empty. Check that it was saved, and send it again."))
     try:
-        return _read(_kind(name, media_type, content), content)
+        yield
     except (Problem, MemoryError, ImportError):
         raise
     except Exception as error:  # Parsers meet a broken file with any exception at all.
