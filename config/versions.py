@@ -41,6 +41,16 @@ class Versions:
         home.write(_RECORD, json.dumps(asdict(self), indent=2))
 
 
+def number() -> str:
+    """Of this code. A clone runs without being installed."""
+    import tomllib  # Every `ivy` command loads this module, and few need these two.
+    from importlib import metadata
+
+    if (project := ROOT / "pyproject.toml").exists():
+        return str(tomllib.loads(project.read_text())["project"]["version"])
+    return metadata.version("ivy-assistant")
+
+
 def read(home: Home) -> Versions:
     """Once the owner has installed other code, by `git pull` or pipx, the record is void."""
     if text := home.read(_RECORD):

@@ -37,7 +37,7 @@ def _lines(account: Account, owner: str, start: datetime) -> list[str]:
     ]
     lines = [_line(mail) for mail in reversed(account.fetch(waiting[-_MOST_LINES:], START))]
     if more := len(waiting) - len(lines):
-        lines.append(_("… and {count} more").format(count=more))
+        lines.append(_("…and {count} more.").format(count=more))
     return lines
 
 

@@ -4,12 +4,11 @@ Events are built here and the SDK only carries them, so it collects nothing by i
 """
 
 import logging
-from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from redis.exceptions import RedisError
 
-from config import faults, logs
+from config import faults, logs, versions
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
@@ -31,7 +30,7 @@ def start(settings: Settings) -> None:
     try:
         client = Client(
             dsn=secret(settings.sentry_dsn),
-            release=f"ivy@{_version()}",
+            release=f"ivy@{versions.number()}",
             server_name="ivy",
             default_integrations=False,
             auto_enabling_integrations=False,
@@ -85,10 +84,3 @@ def _exception(fault: dict[str, Any]) -> dict[str, Any]:
         for each in fault["frames"]
     ]
     return {"type": fault["type"], "value": fault["code"], "stacktrace": {"frames": frames}}
-
-
-def _version() -> str:
-    try:
-        return metadata.version("ivy-assistant")
-    except metadata.PackageNotFoundError:
-        return "unknown"

@@ -4,12 +4,10 @@ import io
 import os
 import shutil
 import time
-import tomllib
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from importlib import metadata
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +15,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Connection, Engine, select
 from sqlalchemy.exc import DatabaseError
 
-from config import database, env_file, mark_names
+from config import database, env_file, mark_names, versions
 from config.backup import archive, contents, rows
 from config.backup.archive import DATABASE, HOME, MANIFEST, UNFINISHED, Manifest
 from config.errors import Problem
@@ -25,7 +23,6 @@ from config.home import Home
 from config.i18n import _
 from config.settings import Settings
 from config.tables import marks
-from config.versions import ROOT
 
 _ABANDONED_AFTER_SECONDS = 12 * 3600
 _SECRET_MARKS = (mark_names.MEDIA_LINK_KEY,)  # Made anew when missing.
@@ -115,7 +112,7 @@ def _snapshot(engine: Engine, file: Path, now: datetime, secrets: bool) -> Manif
         raise Problem(text.format(cause=error.orig)) from error
     return Manifest(
         format=1,
-        version=_version(),
+        version=versions.number(),
         made_at=now,
         instance=instance,
         dialect=engine.dialect.name,
@@ -163,9 +160,3 @@ def _add_home(
             with suppress(FileNotFoundError), path.open("rb") as content:
                 mode = os.fstat(content.fileno()).st_mode
                 manifest.checksums[HOME + name] = archive.add(packed, HOME + name, content, mode)
-
-
-def _version() -> str:
-    if (project := ROOT / "pyproject.toml").exists():
-        return str(tomllib.loads(project.read_text())["project"]["version"])
-    return metadata.version("ivy-assistant")
