@@ -7,18 +7,25 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from bot import cli
+from bot.pipeline import commands
 from config.setting_fields import Group
 from config.settings import Settings
 from scripts import settings_page
 from tests.support.process import ROOT
 
 README = ROOT / "README.md"
+USING = ROOT / "docs/using.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(*pages):
+    return "".join(page.read_text(encoding="utf-8") for page in pages)
 
 
 @cache
 def tokens(page):
-    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+    return MarkdownIt().enable("table").parse(text_of(page))
 
 
 def anchors(page):
@@ -55,14 +62,42 @@ def test_the_readme_leads_to_every_page():
 
 def test_every_variable_in_the_manual_exists():
     known = {f"IVY_{name.upper()}" for name in (*Settings.model_fields, "home")}
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     mistyped_on_purpose = {"IVY_TIMZONE"}
 
-    assert set(re.findall(r"\bIVY_[A-Z_]+", manual)) - known == mistyped_on_purpose
+    assert set(re.findall(r"\bIVY_[A-Z_]+", text_of(*PAGES))) - known == mistyped_on_purpose
+
+
+def test_the_manual_lists_exactly_the_chat_commands():
+    table = text_of(USING).partition("## Commands")[2].partition("##")[0]
+    first_column = " ".join(re.findall(r"(?m)^\| (`.*?) \| ", table))
+
+    assert set(re.findall(r"`/(\w+)", first_column)) == set(commands.menu())
+
+
+def test_every_ivy_command_in_the_manual_is_understood(capsys):
+    def help_for(*words):
+        with pytest.raises(SystemExit) as ended:
+            cli._parser().parse_args([*words, "--help"])
+        assert ended.value.code == 0, words
+        return capsys.readouterr().out
+
+    for command in set(re.findall(r"(?m)(?:`|^)ivy((?: [a-z-]+\b(?![.\w]))+)", text_of(*PAGES))):
+        words = [word for word in command.split() if word[0] != "-"][:2]
+        flags = [word for word in command.split() if word[0] == "-"]
+        assert set(flags) <= set(re.findall(r"--\w+", help_for(*words)))
+    subcommands = set(re.findall(r"(?m)^    (\w+) ", help_for()))
+    assert subcommands == set(re.findall(r"`ivy ([a-z]+)", text_of(USING)))
+
+
+def test_every_source_file_and_page_that_is_named_exists():
+    named = re.findall(r"`((?:bot|config|guard|workers|scripts|tests)/[\w./]*)", text_of(*PAGES))
+    named += re.findall(r"docs/[\w-]+\.md", text_of(ROOT / "config/locale/de.po"))
+
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_the_settings_page_is_what_the_code_says():
-    page = settings_page.PAGE.read_text(encoding="utf-8")
+    page = text_of(settings_page.PAGE)
 
     assert page == settings_page.up_to_date(page), "Run `python -m scripts.settings_page`."
     assert [name for name in Settings.model_fields if f"| `IVY_{name.upper()}` |" not in page] == []
