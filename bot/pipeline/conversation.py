@@ -20,6 +20,7 @@ _MOST_ROWS = 2000
 
 
 _BOUNDARY = select(summaries).order_by(summaries.c.id.desc()).limit(1)
+_MESSAGE = transcript.ROWS.where(messages.c.id == bindparam("id"))
 _SINCE = messages.c.in_chat.is_(True) & (messages.c.id > bindparam("after"))
 _NEWEST_FIRST = transcript.ROWS.where(_SINCE).order_by(messages.c.id.desc()).limit(_MOST_ROWS)
 _LENGTH = func.length(messages.c.text) + func.coalesce(func.length(cast(messages.c.data, Text)), 0)
@@ -33,7 +34,7 @@ def boundary(tx: Tx) -> Row | None:
 def summary(tx: Tx) -> Stored | None:
     if not ((latest := boundary(tx)) and latest.message_id):
         return None
-    return Stored._make(tx.rows(transcript.ROWS.where(messages.c.id == latest.message_id))[0])
+    return Stored._make(tx.rows(_MESSAGE, id=latest.message_id)[0])
 
 
 def since_summary(tx: Tx) -> list[Block]:

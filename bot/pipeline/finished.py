@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from bot.agent.tool import CallOutcome
 from bot.cards import board
@@ -13,24 +13,29 @@ from config.tables import approvals, messages, summaries, tool_calls
 _MOST = 15
 _LOOKING_BACK = timedelta(days=7)
 
+# The last /new, or a summary that is old enough: no earlier message need be looked at.
+_START = select(func.max(summaries.c.up_to)).where(
+    summaries.c.message_id.is_(None) | (summaries.c.at <= bindparam("since"))
+)
+_CHANGES = (
+    select(tool_calls.c.key, tool_calls.c.tool, messages.c.at, messages.c.text, messages.c.outside)
+    .join_from(tool_calls, messages)
+    .where(tool_calls.c.outcome == CallOutcome.CHANGED, tool_calls.c.tool != "remember")
+    .where(messages.c.parent_id.between(bindparam("start"), bindparam("end")))
+    .where(tool_calls.c.at > bindparam("since"))
+    .order_by(messages.c.parent_id.desc(), messages.c.id.desc())
+    .limit(_MOST)
+)
+
 
 def before(tx: Tx, boundary: Row) -> tuple[str, bool]:
     """From receipts, so that nothing is done twice for a summary's leaving it out.
 
     Also says whether outside text is among it.
     """
-    afresh = tx.value(select(func.max(summaries.c.up_to)).where(summaries.c.message_id.is_(None)))
-    rows = tx.rows(
-        select(
-            tool_calls.c.key, tool_calls.c.tool, messages.c.at, messages.c.text, messages.c.outside
-        )
-        .join_from(tool_calls, messages)
-        .where(tool_calls.c.outcome == CallOutcome.CHANGED, tool_calls.c.tool != "remember")
-        .where(messages.c.parent_id.between(afresh or 0, boundary.up_to))
-        .where(tool_calls.c.at > boundary.at - _LOOKING_BACK)
-        .order_by(messages.c.parent_id.desc(), messages.c.id.desc())
-        .limit(_MOST)
-    )
+    since = boundary.at - _LOOKING_BACK
+    [(start,)] = tx.rows(_START, since=since)
+    rows = tx.rows(_CHANGES, start=start or 0, end=boundary.up_to, since=since)
     done = []
     for row in reversed(rows):
         card = tx.find(approvals, key=row.key)

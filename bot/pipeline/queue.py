@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import takewhile
 
-from sqlalchemy import select
+from sqlalchemy import literal, select
 
 from bot.agent import runs, transcript
 from bot.agent.prompt import ToolCall
@@ -19,7 +19,8 @@ from guard.payloads import RunTool
 
 MOST_PICTURES = 10
 
-_UNANSWERED = select(inbox).where(inbox.c.state.in_(UNANSWERED)).order_by(inbox.c.id)
+_STATES = [*map(literal, map(str, UNANSWERED))]  # Plain values would be expanded on every call.
+_UNANSWERED = select(inbox).where(inbox.c.state.in_(_STATES)).order_by(inbox.c.id)
 
 
 def waiting(tx: Tx) -> Sequence[Row]:

@@ -32,6 +32,7 @@ _NEW_MESSAGES = (
     .order_by(messages.c.id)
     .limit(_AT_ONCE)
 )
+_LAST_ANSWER = select(func.max(messages.c.id)).filter_by(run_id=bindparam("run"), role=Role.MODEL)
 
 
 @dataclass(frozen=True)
@@ -154,8 +155,8 @@ def _was_said(tx: Tx, row: Row) -> bool:
         return not tx.get(outbox, row.outbox_id).key.startswith("answer:")
     if row.role != Role.MODEL:
         return bool(row.role == Role.INPUT)
-    last = select(func.max(messages.c.id)).filter_by(run_id=row.run_id, role=Role.MODEL)
-    return not (row.data or {}).get("calls") and tx.value(last) == row.id
+    [(last,)] = tx.rows(_LAST_ANSWER, run=row.run_id)
+    return not (row.data or {}).get("calls") and last == row.id
 
 
 def _next_position(tx: Tx, stream: str) -> int:
