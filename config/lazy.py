@@ -14,18 +14,20 @@ def loaded(name: str) -> ModuleType | None:
     return _loaded.get(name)
 
 
-async def load(name: str) -> ModuleType:
-    return _loaded.get(name) or await asyncio.to_thread(_import, name)
+async def load(*names: str) -> ModuleType:
+    """The last of these modules. No other import gets in between them."""
+    return _loaded.get(names[-1]) or await asyncio.to_thread(_import, names)
 
 
-def _import(name: str) -> ModuleType:
+def _import(names: tuple[str, ...]) -> ModuleType:
     with _one_at_a_time:
         # These libraries build millions of objects that live forever. Collecting among them
         # slows the import, and would later pause every turn that triggers a full collection.
         gc.disable()
         try:
-            _loaded[name] = importlib.import_module(name)
+            for name in names:
+                _loaded[name] = importlib.import_module(name)
         finally:
             gc.freeze()
             gc.enable()
-    return _loaded[name]
+    return _loaded[names[-1]]

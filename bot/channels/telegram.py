@@ -178,8 +178,7 @@ class TelegramChannel:
 
 @asynccontextmanager
 async def connected(settings: Settings) -> AsyncIterator["BotApi"]:
-    await lazy.load("bot.channels.lean_aiogram")
-    module = await lazy.load("bot.channels.telegram_api")
+    module = await lazy.load("bot.channels.lean_aiogram", "bot.channels.telegram_api")
     api: BotApi = module.BotApi(secret(settings.telegram_token), str(settings.telegram_api_url))
     try:
         yield api
