@@ -23,7 +23,6 @@ from tests.support.waiting import until
 
 KINDS = ("greeting", "question", "reminder")
 _SAMPLES = 10
-_RESIDENT_PROCESSES = 3  # Ivy, Redis and the worker.
 # The guard's 600 replies an hour would stretch 10,000 turns over most of a day.
 _WITHOUT_HOURLY_LIMIT = (
     *(sys.executable, "-P", "-c"),
@@ -97,7 +96,6 @@ async def over_many_turns(folder, options):
         for sample in range(1, _SAMPLES + 1):
             times = [await chat.turn(_kind_of(number)) for number in range(each)]
             await spine.at_rest(chat.ivy)
-            await until(lambda: len(chat.ivy.survivors()) == _RESIDENT_PROCESSES)
             samples.append(spine.megabytes(chat.ivy))
             median, _slow = spine.p50_and_p95(times)
             print(f"after {sample * each:6} turns  {samples[-1]:6.1f} MB PSS  p50 {median:.0f} ms")

@@ -114,7 +114,7 @@ async def turns(name, core, ivy, telegram, questions):
         await asyncio.sleep(0.1)
         times.append(await spine.reply_time(telegram, question))
     report(name, times)
-    await until(lambda: len(ivy.survivors()) == 3, timeout=600)
+    await spine.at_rest(ivy)
     print(f"  memory           {spine.megabytes(ivy):.0f} MB PSS, all processes")
     await spine.reply_time(telegram, "/new")
     await ivy.interrupt()

@@ -26,7 +26,7 @@ async def briefing_during_two_tasks(telegram, model):
     telegram.write("Have two notes on tea written")
     await until(lambda: all(gate.reached for gate in gates), timeout=240)
     gates.append(model.will_wait())
-    telegram.write("/brief")
+    telegram.write("/brief morning")
     await until(lambda: gates[-1].reached, timeout=240)
     await asyncio.sleep(1)
     for gate in gates:
@@ -46,7 +46,7 @@ async def measure(home):
         work, samples = asyncio.create_task(briefing_during_two_tasks(telegram, model)), []
         while not work.done():
             samples.append((spine.megabytes(ivy), len(ivy.survivors())))
-            await asyncio.wait([work], timeout=0.25)
+            await asyncio.wait([work], timeout=0.5)
         await work
         await ivy.interrupt()
     print(

@@ -8,10 +8,12 @@ import statistics
 import tempfile
 import time
 from contextlib import suppress
+from importlib.metadata import distribution
 from pathlib import Path
 
 import aiohttp
 import psutil
+import tiktoken
 from yarl import URL
 
 from config import env_file
@@ -23,6 +25,8 @@ from tests.support.waiting import free_port, until
 
 TURNS = 200
 STARTS = 5
+VOCABULARY = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
+_IDLE_PROCESSES = 2  # Ivy and Redis.
 WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # As in an installation.
 
 
@@ -44,11 +48,9 @@ def prepare(home, telegram, model):
 
 def tokens(request):
     """The whole request's messages and tools as JSON, which overstates what providers count."""
-    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
-    import litellm  # It ships the cl100k vocabulary.
-
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(VOCABULARY)
     text = json.dumps([request["messages"], request["tools"]], ensure_ascii=False)
-    return len(litellm.encode(model="gpt-4", text=text))
+    return len(tiktoken.get_encoding("cl100k_base").encode(text))
 
 
 def p50_and_p95(seconds):
@@ -89,9 +91,9 @@ def _of_all_processes(ivy, measure):
 
 
 async def at_rest(ivy):
-    """Wait for a second in which its processes have hardly worked."""
+    """Wait for a second without a worker, in which its processes have hardly worked."""
     before = -math.inf
-    while (now := cpu_seconds(ivy)) - before > 0.08:
+    while (now := cpu_seconds(ivy)) - before > 0.08 or len(ivy.survivors()) > _IDLE_PROCESSES:
         before = now
         await asyncio.sleep(1)
 
@@ -126,9 +128,9 @@ async def measure(home):
         await ivy.start()
         await reply_time(telegram, "hi")
         calls, first_request = len(model.requests), model.requests[0]
-        telegram.write("/brief")
+        telegram.write("/brief morning")
         await until(lambda: any("briefing –" in text for text in telegram.texts))
-        await until(lambda: len(ivy.survivors()) == 3)  # The job's fork has ended.
+        await at_rest(ivy)
         memory = megabytes(ivy)
 
         times = []

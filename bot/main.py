@@ -9,7 +9,6 @@ import secrets
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from functools import partial
 
 import redis
 import redis.asyncio
@@ -57,7 +56,7 @@ from bot.setup.talk import Platforms
 from bot.skills import watching
 from bot.team import crew
 from config import env_file, instance
-from config.children import Child, end_leftovers
+from config.children import Child, SharedChild, end_leftovers
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _
@@ -111,9 +110,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
         await _wait_for(coordination)
         by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
         by_whatsapp = WhatsAppChannel(core)
-        health = Health(
-            core, coordination, is_polling=by_telegram.is_polling, keeps_a_worker=not worker
-        )
+        health = Health(core, coordination, is_polling=by_telegram.is_polling)
         routes = [
             *WebChat(core).routes(),
             *Webhooks(core, by_whatsapp).routes(),
@@ -157,7 +154,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
         dispatcher = Dispatcher(
             core, gate, lambda: _connected(core, every), writers, board.note_outcome
         )
-        workers = worker or partial(_local_worker, core)
+        workers = worker or _local_workers(core)
         services: list[tuple[Part, Service]] = [
             (Part.POLLING, by_telegram.run),
             (Part.DISPATCHER, by_whatsapp.run),
@@ -174,7 +171,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             (Part.BACKGROUND, lambda: watching.keep_up(core)),
             (Part.BACKGROUND, lambda: servers.keep_up(core)),
             (Part.BACKGROUND, lambda: _warm_up(core)),
-            (Part.WORKERS, lambda: workers(jobs.Lane.CHORES, 0)),
+            (Part.WORKERS, lambda: crew.keep_one_for_chores(core, workers)),
             (Part.WORKERS, lambda: crew.keep_staffed(core, workers)),
             (Part.WORKERS, health.watch_workers),
         ]
@@ -235,10 +232,11 @@ async def _service(core: Core, run: Service, pulse: Pulse | None = None) -> Asyn
         await asyncio.wait([task])
 
 
-async def _local_worker(core: Core, lane: jobs.Lane, number: int) -> None:
-    command = [sys.executable, "-P", "-m", "workers", lane]
-    name = f"worker-{lane}-{number}"
-    await Child(core.home, name, command, {"IVY_HOME": str(core.home.path)}).keep_running()
+def _local_workers(core: Core) -> crew.Worker:
+    """All are forks of one process, which runs while any of them is wanted."""
+    command = [sys.executable, "-P", "-m", "workers", *jobs.Lane]
+    pool = SharedChild(Child(core.home, "worker-pool", command, {"IVY_HOME": str(core.home.path)}))
+    return lambda lane, number: pool.keep_running()
 
 
 @asynccontextmanager

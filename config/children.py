@@ -65,6 +65,33 @@ class Child:
         self._record.unlink(missing_ok=True)
 
 
+class SharedChild:
+    """A child that runs for as long as any task waits in `keep_running`."""
+
+    def __init__(self, child: Child) -> None:
+        self._child = child
+        self._keepers = 0
+        self._running: asyncio.Task[None]
+        self._one_at_a_time = asyncio.Lock()  # The one before may still be ending.
+
+    async def keep_running(self) -> None:
+        if not self._keepers:
+            self._running = asyncio.create_task(self._run())
+        running = self._running
+        self._keepers += 1
+        try:
+            await asyncio.shield(running)
+        finally:
+            self._keepers -= 1
+            if not self._keepers:
+                running.cancel()
+                await asyncio.wait([running])
+
+    async def _run(self) -> None:
+        async with self._one_at_a_time:
+            await self._child.keep_running()
+
+
 def end_leftovers(home: Home, names: str) -> None:
     """For children that a killed Ivy left, and that may not be started again soon."""
     for record in home.run.glob(f"{names}.pid"):

@@ -3,11 +3,15 @@
 import stat
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
+from bot.agenda import jobs
 from config import env_file
+from config.clock import SystemClock
+from config.core import Core
 from tests.support.process import IvyProcess, environment
 from tests.support.terminal import Terminal
 from tests.support.waiting import free_port, until
@@ -45,15 +49,18 @@ async def test_a_new_ivy_runs_without_any_settings_and_only_once(home, process):
     assert stat.S_IMODE(home.env_file.stat().st_mode) == 0o600
 
 
-async def test_a_killed_worker_and_redis_are_started_again(process):
+async def test_a_worker_comes_with_a_job_and_like_redis_is_started_again(home, process):
     await process.start()
-    await until(lambda: len(process.survivors()) == 3)
+    assert len(process.survivors()) == 2
+    with closing(Core(home, SystemClock())) as core, core.write() as tx:
+        jobs.add(tx, "summary:0", "summary")
+    await until(lambda: len(process.survivors()) >= 3)
     children = {each for each in process.survivors() if each.parent() in process.survivors()}
 
     for child in children:
         child.kill()
 
-    await until(lambda: len(process.survivors() - children) == 3)
+    await until(lambda: "job ended" in process.output)
     assert "Now: idle" in (await process.run("chat", typed="/status\n"))[1]
 
 

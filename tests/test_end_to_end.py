@@ -125,7 +125,7 @@ async def test_kill_9_in_the_model_call_and_between_tool_and_reply(
     await process.start()
     await until(lambda: replying.reached)
     await arrival(telegram, "⏰ Reminder set")
-    assert len(orphans) == 2
+    assert len(orphans) == 1  # Redis.
     assert orphans.isdisjoint(process.survivors())
     await process.kill()
     await process.start()

@@ -1,8 +1,18 @@
-"""A worker: `python -P -m workers [LANE]`. It needs the database and Redis, and nothing else."""
+"""Ivy's own workers: `python -P -m workers LANE...`.
 
+They are forks of this process and share its litellm, which is most of what a job needs in memory.
+"""
+
+import asyncio
+import multiprocessing
 import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
 
 from bot.agenda.jobs import Lane
+from bot.agent import gateway
 from bot.monitoring import sentry
 from config import logs
 from config.clock import SystemClock
@@ -11,12 +21,31 @@ from config.errors import Problem
 from config.home import Home
 from workers.worker import serve
 
+
+def _keep_forking(core: Core, lanes: Sequence[Lane]) -> None:
+    forks = multiprocessing.get_context("fork")
+    workers: dict[tuple[Lane, int], BaseProcess] = {}
+    if core.settings.tiers():
+        asyncio.run(gateway.warm_up())
+    core.close()  # A database connection must not cross a fork.
+    while True:
+        with suppress(Problem):  # `ivy` tells the owner of a bad edit.
+            core.reload_settings()
+        sizes = {Lane.CHORES: 1, Lane.TASKS: core.settings.task_workers}
+        for lane in lanes:
+            for number in range(sizes[lane]):
+                if not ((worker := workers.get((lane, number))) and worker.is_alive()):
+                    workers[lane, number] = forks.Process(target=serve, args=(core, [lane]))
+                    workers[lane, number].start()
+        time.sleep(core.clock.tick)
+
+
 logs.configure()
 try:
     core = Core(Home.locate(), SystemClock())
     logs.configure(core.settings)
     sentry.start(core.settings)
     core.require_current_schema()
-    serve(core, [*map(Lane, sys.argv[1:] or Lane)])
+    _keep_forking(core, [*map(Lane, sys.argv[1:])])
 except Problem as problem:
     sys.exit(str(problem))

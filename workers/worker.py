@@ -1,4 +1,4 @@
-"""The RQ worker. Each job runs in a fork, which takes litellm's memory with it when it ends."""
+"""The RQ worker. Each job runs in a fork, which takes its memory with it when it ends."""
 
 import time
 from collections.abc import Sequence

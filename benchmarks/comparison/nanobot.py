@@ -7,10 +7,12 @@ import shutil
 import socket
 import subprocess
 import sys
-from importlib.metadata import distribution, distributions
+from importlib.metadata import distributions
 from pathlib import Path
 
 import psutil
+
+from benchmarks import spine
 
 HOLD_MILLISECONDS = 200  # A fixed sleep in its Telegram channel.
 # nanobot would install the last three itself, once Telegram is switched on.
@@ -56,12 +58,12 @@ class Nanobot:
         (home / ".nanobot").mkdir(parents=True)
         (home / ".nanobot/config.json").write_text(json.dumps(config))
         # Online it downloads this vocabulary once. Without it, it would try again on every turn.
-        vocabulary = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
+        vocabulary = shutil.copytree(spine.VOCABULARY, home / "vocabulary")
         self._env = {
             "HOME": str(home),
             "PATH": os.environ["PATH"],
             "BOT_API": f"{telegram.url}/bot",
-            "TIKTOKEN_CACHE_DIR": str(shutil.copytree(vocabulary, home / "vocabulary")),
+            "TIKTOKEN_CACHE_DIR": str(vocabulary),
         }
 
     async def __aenter__(self):

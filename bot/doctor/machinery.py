@@ -31,7 +31,7 @@ _STUCK_AFTER = timedelta(minutes=10)
 _BACKUP_IS_OLD = timedelta(days=2)
 _MOST_NAMES = 20
 _RECENT = timedelta(days=1)
-_TICKS_FOR_A_WORKER_TO_START = 10
+_TICKS_FOR_A_WORKER_TO_START = 20
 
 
 def _redis(patient: Patient) -> Redis:
@@ -96,7 +96,7 @@ def check_workers(patient: Patient) -> Iterator[Finding]:
     fix = _("Restart Ivy, or for tasks run `ivy worker`. My log says why a worker ended.")
     for lane, waiting in unserved.items():
         found = _("No worker serves the lane {lane}. Jobs waiting: {count}")
-        yield (failed if waiting else warning)(found.format(lane=lane, count=waiting), fix)
+        yield failed(found.format(lane=lane, count=waiting), fix)
     if not unserved:
         counts = ", ".join(f"{lane} {count}" for lane, count in alive.items())
         yield ok(_("Workers by lane: {counts}").format(counts=counts))
@@ -110,9 +110,7 @@ def _staffing(patient: Patient) -> tuple[dict[Lane, int], dict[Lane, int]]:
     with _redis(patient) as redis:
         alive = {lane: _living(jobs.queue(core, redis, lane)) for lane in Lane}
     core.close()
-    # Workers for tasks come and go with the tasks; one for chores is always there.
-    needed = {*waiting, Lane.CHORES} if patient.address else set(waiting)
-    return alive, {lane: waiting[lane] for lane in Lane if lane in needed and not alive[lane]}
+    return alive, {lane: waiting[lane] for lane in Lane if waiting[lane] and not alive[lane]}
 
 
 def _living(lane: Queue) -> int:

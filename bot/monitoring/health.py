@@ -2,22 +2,18 @@
 
 import asyncio
 import shutil
-import socket
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from enum import StrEnum
 
-import psutil
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
-from rq.worker_registration import WORKERS_BY_QUEUE_KEY
 from sqlalchemy import ExceptionContext, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.agenda import jobs
-from bot.agenda.jobs import JobState, Lane
+from bot.agenda.jobs import JobState
 from config import faults
 from config.core import Core
 from guard.pulse import Pulse
@@ -42,12 +38,9 @@ class Part(StrEnum):
 
 
 class Health:
-    def __init__(
-        self, core: Core, redis: Redis, *, is_polling: Callable[[], bool], keeps_a_worker: bool
-    ) -> None:
-        """`keeps_a_worker`: one for chores should be there even while there are none."""
+    def __init__(self, core: Core, redis: Redis, *, is_polling: Callable[[], bool]) -> None:
         self._core, self._redis = core, redis
-        self._is_polling, self._keeps_a_worker = is_polling, keeps_a_worker
+        self._is_polling = is_polling
         self._pulses: defaultdict[Part, list[Pulse]] = defaultdict(list)
         self._lacking_since: dict[Hashable, float] = {}
         self._storage = self.follow(Part.DATABASE)
@@ -77,8 +70,6 @@ class Health:
     async def watch_workers(self) -> None:
         while True:
             lacking = self._untaken_jobs()
-            if self._keeps_a_worker and not await self._has_chore_worker():
-                lacking.append(Lane.CHORES)
             now = time.monotonic()
             self._lacking_since = {each: self._lacking_since.get(each, now) for each in lacking}
             await asyncio.sleep(_TICKS_BETWEEN_LOOKS * self._core.clock.tick)
@@ -90,18 +81,6 @@ class Health:
         busy = {jobs.lane(job) for job in wanted if job.state == JobState.RUNNING}
         firsts = {jobs.lane(job): job for job in reversed(wanted)}
         return [(job.id, job.attempt) for lane, job in firsts.items() if lane not in busy]
-
-    async def _has_chore_worker(self) -> bool:
-        """RQ goes on listing a killed worker for minutes."""
-        listed = WORKERS_BY_QUEUE_KEY % f"{self._core.instance}-{Lane.CHORES}"
-        with suppress(RedisError, TimeoutError):
-            async with asyncio.timeout(_SECONDS_FOR_REDIS):
-                for key in await self._redis.smembers(listed):
-                    host, pid = await self._redis.hmget(key, ["hostname", "pid"])
-                    elsewhere = host != socket.gethostname().encode()
-                    if pid and (elsewhere or psutil.pid_exists(int(pid))):
-                        return True
-        return False
 
     def _note_error(self, context: ExceptionContext) -> None:
         if faults.storage_trouble(context.sqlalchemy_exception):
