@@ -60,6 +60,27 @@ async def test_new_starts_afresh_and_keeps_open_objects(ivy, model):
     assert "Reminder #1 bins" in model.prompt()
 
 
+async def test_what_was_open_at_the_last_handover_stays_put_while_now_has_the_changes(ivy, model):
+    model.will_call_all(("add_todo", {"text": "milk"}), ("add_todo", {"text": "eggs"}))
+    await ivy.say("note milk and eggs")
+    await ivy.say("/remind 17:00 bins")
+    await ivy.later(minutes=31)
+    model.will_call_all(("close_todo", {"id": 1}), ("add_todo", {"text": "jam"}))
+
+    await ivy.say("got milk, need jam")
+
+    before, after = (request["messages"][1]["content"] for request in model.requests[-2:])
+    assert before == after
+    assert "To-do: milk (#1)\nTo-do: eggs (#2)" in after
+    assert "Last handover" in after
+    assert "To-do: jam (#3)\nDone: milk (#1)\n</now>" in model.prompt()
+    assert model.prompt().count("Reminder #1 bins") == 1
+
+    await ivy.later(minutes=31)
+    await ivy.say("hi")
+    assert "To-do: milk" not in model.prompt()
+
+
 async def test_a_reminder_going_off_mid_turn_parts_no_call_from_its_result(ivy, model, telegram):
     await ivy.say("/remind in 1 minute tea")
     model.will_call_all(("list_reminders", {}), ("think_harder", {}))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
 from sqlalchemy import bindparam, select
@@ -108,19 +108,39 @@ def standing(tx: Tx) -> Primer:
 
 
 def recent(tx: Tx) -> Primer:
+    parts = around_handover(tx)
+    return joined(parts.before, parts.since)
+
+
+class Recent(NamedTuple):
+    handed_over: datetime | None
+    before: Primer
     """Style, open threads, grave or recurring warnings, two days' gist, the last handover."""
+    since: Primer
+    """The gist of what came later. It stands apart so that the rest can be cached."""
+
+
+def around_handover(tx: Tx) -> Recent:
+    last, yesterday = tx.first(_LAST_HANDOVER), tx.local().date() - timedelta(days=1)
+    log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, yesterday))
+    log = [row for row in log if not _was_undone(tx, row)]
+    if not last:
+        return Recent(None, _habits(tx), Primer.of(_gists(tx, log)))
+    text = lines.marked(last.text, last.outside, _LONGEST_HANDOVER)
+    line = f"Last handover ({tx.local(last.at):%a %Y-%m-%d %H:%M}, {last.progress}): {text}"
+    before = _gists(tx, [row for row in log if row.id < last.id])
+    before.append(Item(f"journal:{last.id}", line, last.outside))
+    since = _gists(tx, [row for row in log if row.id > last.id])
+    return Recent(last.at, joined(_habits(tx), Primer.of(before)), Primer.of(since))
+
+
+def _gists(tx: Tx, log: Sequence[Row]) -> list[Item]:
     items: list[Item] = []
-    last, today = tx.first(_LAST_HANDOVER), tx.local().date()
-    log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, today - timedelta(days=1)))
+    today = tx.local().date()
     for label, day in (("Yesterday", today - timedelta(days=1)), ("Today", today)):
-        rows = (row for row in log if tx.local(row.at).date() == day and row != last)
-        rows = (row for row in rows if not _was_undone(tx, row))
+        rows = (row for row in log if tx.local(row.at).date() == day)
         items += reversed(_within(_ROOM_FOR_GIST, (_gist(tx, label, row) for row in rows)))
-    if last:
-        text = lines.marked(last.text, last.outside, _LONGEST_HANDOVER)
-        line = f"Last handover ({tx.local(last.at):%a %Y-%m-%d %H:%M}, {last.progress}): {text}"
-        items.append(Item(f"journal:{last.id}", line, last.outside))
-    return joined(_habits(tx), Primer.of(items))
+    return items
 
 
 def _habits(tx: Tx) -> Primer:

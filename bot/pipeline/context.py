@@ -4,33 +4,25 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
-
-from bot.agenda import reminders, todos
 from bot.agent import transcript
 from bot.agent.loop import Context
 from bot.agent.prompt import Entry
 from bot.agent.runs import Run
 from bot.agent.transcript import Block, Role
-from bot.cards import board
 from bot.memory import primer, supplies
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, finished, toolbox
+from bot.pipeline import conversation, finished, situation, toolbox
 from bot.pipeline.wording import as_outside, stamp
-from bot.team import commands as team
 from bot.team import tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
-from config.tables import commitments, files, runs, sources
-from guard import approvals, pause
-from guard.approvals import Stage
+from config.tables import files, runs
 
 LONGEST_IDENTITY = 60_000
-_LISTED = 10
 _RECENT_BLOCKS = 8
 _RECENT_PICTURES = 4
 _PAUSE = timedelta(minutes=30)
@@ -81,31 +73,43 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     own = transcript.of_run(tx, run.id)
     others = [block for block in conversation.since_summary(tx) if block.head.run_id != run.id]
     earlier = transcript.newest(others, int(conversation.ROOM * share))
+    latest, in_view, open_tasks = earlier[-_RECENT_BLOCKS:], (*earlier, *own), tasks.open_ones(tx)
     summary, summary_is_outside = _summary(tx)
-    standing, memory = _primers(tx, run, own, searched)
-
-    who = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
-    rules = _RULES.format(language=owners_language(tx))
-    in_view, open_tasks = (*earlier, *own), tasks.open_ones(tx)
+    standing, recent, fitting = _primers(tx, run, own, searched)
+    state = situation.describe(tx, [*latest, *own], open_tasks, recent.handed_over)
     offer = toolbox.offer(tx, in_view, open_tasks)
-    rules += offer.note
-    if standing.text:
-        rules += f"\n\n# The owner's standing rules and permanent facts\n{standing.text}"
-    entries = [Entry("system", f"{who}\n\n{rules}", ends_prefix=True)]
-    if summary:
-        entries.append(Entry("user", summary))
-    entries += _entries(tx, earlier, run.id, None, _still_in_view(tx, earlier[-_RECENT_BLOCKS:]))
+
+    entries = [Entry("system", _system(tx, offer.note, standing.text), ends_prefix=True)]
+    if settled := _lines(summary, _as_memory(recent.before.text, state.settled)):
+        entries.append(Entry("user", settled))
+    entries += _entries(tx, earlier, run.id, None, _still_in_view(tx, latest))
     if entries[1:] and entries[1].role != "user":  # Some providers want the owner to speak first.
         entries.insert(1, Entry("user", "[Earlier messages are left out.]"))
     entries[-1] = replace(entries[-1], ends_prefix=True)
 
-    now, outside = _now(tx, [*earlier[-_RECENT_BLOCKS:], *own], open_tasks)
-    if memory.text:
-        now = f"<memory>\n{memory.text}\n</memory>\n{now}"
     first, *rest = _entries(tx, own, run.id, tx.now, [block.head.id for block in own])
-    entries += [replace(first, text=f"{now}\n{first.text}"), *rest]
-    tainted = any(block.outside for block in in_view) or summary_is_outside
-    return Context(entries, tainted or outside or memory.outside, offer.tools)
+    memory = _as_memory(recent.since.text, fitting.text)
+    entries += [replace(first, text=_lines(memory, state.now, first.text)), *rest]
+
+    parts = (*in_view, recent.before, recent.since, fitting, state)
+    tainted = summary_is_outside or any(part.outside for part in parts)
+    return Context(entries, tainted, offer.tools)
+
+
+def _system(tx: Tx, note: str, standing: str) -> str:
+    who = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
+    text = f"{who}\n\n{_RULES.format(language=owners_language(tx))}{note}"
+    if standing:
+        text += f"\n\n# The owner's standing rules and permanent facts\n{standing}"
+    return text
+
+
+def _lines(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def _as_memory(*parts: str) -> str:
+    return _lines("<memory>", *parts, "</memory>") if any(parts) else ""
 
 
 def _query(tx: Tx, blocks: Sequence[Block]) -> finding.Query:
@@ -115,17 +119,17 @@ def _query(tx: Tx, blocks: Sequence[Block]) -> finding.Query:
 
 def _primers(
     tx: Tx, run: Row, own: Sequence[Block], searched: Searched
-) -> tuple[primer.Primer, primer.Primer]:
-    """The stable part and the volatile one, both recorded as given to this run."""
+) -> tuple[primer.Primer, primer.Recent, primer.Primer]:
+    """From stable to volatile, and all recorded as given to this run."""
     hits = list(searched.hits)
     if (joined := _query(tx, [block for block in own if block.head.id > searched.up_to])).text:
         hits = [*finding.by_words(tx, joined), *hits]
-    standing, recent = primer.standing(tx), primer.recent(tx)
-    always = (*standing.refs, *recent.refs)
+    standing, recent = primer.standing(tx), primer.around_handover(tx)
+    always = (*standing.refs, *recent.before.refs, *recent.since.refs)
     fitting = primer.fitting(tx, hits, always)
     supplies.record(tx, run.id, always, How.STANDING)
     supplies.record(tx, run.id, fitting.refs, How.PRIMED)
-    return standing, primer.joined(recent, fitting)
+    return standing, recent, fitting
 
 
 def _summary(tx: Tx) -> tuple[str, bool]:
@@ -173,41 +177,3 @@ def _still_in_view(tx: Tx, recent: Sequence[Block]) -> list[int]:
         if block.pictures and tx.find(runs, id=block.head.run_id, outcome="answered")
     ]
     return seen[-_RECENT_PICTURES:]
-
-
-def _now(tx: Tx, recent: Sequence[Block], open_tasks: Sequence[Row]) -> tuple[str, bool]:
-    """The time and the open objects, and whether outside text is among them."""
-    coming = reminders.upcoming(tx, limit=_LISTED + 1)
-    listed = {row.id: row for row in (*coming[:_LISTED], *_named_in(tx, recent))}
-    cards, settled = approvals.undecided(tx)[-_LISTED:], board.just_settled(tx)
-    lines = [f"{tx.local():%A %Y-%m-%d %H:%M}, {tx.settings.timezone.key}"]
-    if pause.since(tx):
-        lines.append("You are paused: background work and sending wait for the owner's /resume.")
-    for row in listed.values():
-        state = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
-        lines.append(f"Reminder {reminders.line(tx, row)}{state}")
-    if len(coming) > _LISTED:
-        lines.append("There are more reminders.")
-    to_do = todos.open_ones(tx, _LISTED)
-    lines += [
-        f"{f'Priority {row.rank}' if row.rank else 'To-do'}: {todos.line(row)}" for row in to_do
-    ]
-    for row in cards:
-        lines.append(f"Open card {row.id}: {board.title(row)}")
-        if row.state == Stage.EDITING:
-            lines.append(f"The owner wants to change its text:\n{board.for_model(row)}")
-    lines += [f"Card {row.id} is {row.state}: {board.title(row)}" for row in settled]
-    lines += map(team.for_prompt, open_tasks)
-    outside = any(row.outside for row in (*listed.values(), *to_do, *cards, *settled, *open_tasks))
-    return "\n".join(["<now>", *lines, "</now>"]), outside
-
-
-def _named_in(tx: Tx, recent: Sequence[Block]) -> Sequence[Row]:
-    """The reminders that recently sent or quoted messages were about."""
-    sent = [f"outbox:{block.head.outbox_id}" for block in recent if block.head.outbox_id]
-    if not sent:
-        return []
-    named = tx.rows(select(sources.c.source).where(sources.c.derived.in_(sent)))
-    ids = [int(ref.partition(":")[2]) for (ref,) in named if ref.startswith("commitment:")]
-    query = select(commitments).where(commitments.c.id.in_(ids))
-    return tx.rows(query.order_by(commitments.c.due_at))
