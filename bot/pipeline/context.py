@@ -91,8 +91,8 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     memory = _as_memory(recent.since.text, fitting.text)
     entries += [replace(first, text=_lines(memory, state.now, first.text)), *rest]
 
-    parts = (*in_view, recent.before, recent.since, fitting, state)
-    tainted = summary_is_outside or any(part.outside for part in parts)
+    in_memory = recent.before.outside or recent.since.outside or fitting.outside
+    tainted = any(b.outside for b in in_view) or summary_is_outside or in_memory or state.outside
     return Context(entries, tainted, offer.tools)
 
 
