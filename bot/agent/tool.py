@@ -17,7 +17,8 @@ from bot.mail import planted
 from config.core import Tx
 from config.settings import Settings
 from config.tables import tool_calls
-from guard import audit
+from guard import audit, outbox
+from guard.payloads import Kind, Message
 
 
 class Risk(Enum):
@@ -94,6 +95,11 @@ class Call:
         """When the owner last spoke, locally. After downtime "tomorrow" counts from then."""
         steps = transcript.of_run(tx, self.run.id)
         return tx.local(max(step.head.at for step in steps if step.head.role == Role.INPUT))
+
+    def tell(self, tx: Tx, message: Message, *sources: str) -> None:
+        """Announce a change that has no Undo. `sources` are what it was made from, besides this."""
+        origins = (self.source, *sources)
+        outbox.post(tx, self.key, Kind.REPLY, message, channel=self.channel, sources=origins)
 
     def shown(self, tx: Tx, summary: str) -> None:
         """Record a change, in the transaction that makes it and announces it to the owner."""

@@ -15,8 +15,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.tables import changes, files
 from config.text import header_text
-from guard import outbox
-from guard.payloads import Kind, Message, fingerprint
+from guard.payloads import Message, fingerprint
 from guard.writes.calendar import Wish
 
 _LONGEST_LINE, _LONGEST_NOTES, _MOST_GUESTS = 200, 4000, 50
@@ -223,8 +222,7 @@ def _hand_over(call: Call, plan: plans.Plan) -> None:
         hint = _("I have no calendar to write to. Open the file to add the event yourself.")
         text = f"{plan.question}\n{plan.details}\n\n{hint}"
         message = Message(text=text, file_id=file_id, recorded=True, outside=outside)
-        origins = [call.source, f"file:{file_id}"]
-        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=origins)
+        call.tell(tx, message, f"file:{file_id}")
         replace(call, tainted=outside).shown(tx, f"Handed over as an .ics file, not added: {text}")
 
 

@@ -8,8 +8,7 @@ from bot.tools.paging import page_of
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import attachments, files
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 from guard.text import literal
 
 _TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
@@ -19,7 +18,7 @@ _TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
 async def read_attachment(call: Call, file: int, page: int = 1) -> Reading:
     """Read on in a file that the owner sent."""
     with call.run.core.read() as tx:
-        attachment = tx.find(attachments, file_id=_stored(tx, file).id)
+        attachment = tx.find(attachments, file_id=stored_file(tx, file).id)
     if not (attachment and attachment.text):
         raise Problem(f"File {file} has no text.")
     return page_of(call, attachment.text, page, PAGE)
@@ -31,14 +30,13 @@ async def give_file(
 ) -> None:
     """Hand the owner a stored file or picture by its number, or text as a new .txt or .md file."""
     with call.run.write() as tx:
-        given = _stored(tx, file) if file else _written(tx, call, name or "", text or "")
+        given = stored_file(tx, file) if file else _written(tx, call, name or "", text or "")
         message = Message(text=f"📎 {literal(given.name)}", file_id=given.id, recorded=True)
-        sources = [call.source, f"file:{given.id}"]
-        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+        call.tell(tx, message, f"file:{given.id}")
         call.shown(tx, f"Handed over file {given.id}.")
 
 
-def _stored(tx: Tx, number: int) -> Row:
+def stored_file(tx: Tx, number: int) -> Row:
     if 0 < number < 2**31 and (file := tx.find(files, id=number)):
         return file
     raise Problem(f"There is no file {number}.")

@@ -14,11 +14,11 @@ from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
 from bot.invoices.workflow import Correction, Occasion, Result
 from bot.pipeline.wording import as_outside
+from bot.tools.files import stored_file
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import files, inbox, invoices
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 
 _MOST_PER_MAIL = 10
 _MOST_LISTED = 50
@@ -61,7 +61,7 @@ async def file_invoice(
         chosen = await _attached(call, str(mail))
     else:
         with call.run.write() as tx:
-            chosen = [_stored(tx, file or 0)]
+            chosen = [stored_file(tx, file or 0)]
             if given.model_fields_set:
                 correction = Correction(given, _owners_words(tx, call))
     lines = [f"File {each.id} {await _take(call, each, correction)}." for each in chosen]
@@ -84,19 +84,12 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
         file_id = tx.insert(files, at=tx.now, content=export.as_csv(rows), **columns)
         tx.derive(f"file:{file_id}", call.source, *(f"invoice:{row.id}" for row in rows))
         message = Message(text=f"📎 {name}", file_id=file_id, recorded=True)
-        sources = [f"file:{file_id}"]
-        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+        call.tell(tx, message, f"file:{file_id}")
         call.shown(tx, f"Handed over file {file_id} with {len(rows)} invoices.")
     return None
 
 
 TOOLS: tuple[Tool, ...] = (file_invoice, list_invoices)
-
-
-def _stored(tx: Tx, number: int) -> Row:
-    if 0 < number < 2**31 and (file := tx.find(files, id=number)):
-        return file
-    raise Problem(f"There is no file {number}.")
 
 
 async def _attached(call: Call, mail: str) -> list[Row]:

@@ -4,8 +4,7 @@ from bot.agent.tool import Call, Risk, Tool, tool
 from bot.night import commands, items
 from bot.team import agents
 from config.i18n import _
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 from guard.text import verbatim
 
 
@@ -20,8 +19,7 @@ async def add_to_night(call: Call, specialist: str, brief: str) -> None:
         call.tap_if_tainted(title, verbatim(brief))
         item = items.add(tx, profile, brief, source=call.source, outside=call.tainted)
         message = Message(text=commands.confirmation(tx, item), recorded=True, outside=call.tainted)
-        sources = [call.source, f"night_item:{item.id}"]
-        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+        call.tell(tx, message, f"night_item:{item.id}")
         call.shown(tx, f"Listed as item {item.id}; /tonight shows the list.")
 
 

@@ -18,8 +18,8 @@ from bot.tools.paging import page_of
 from config.core import Tx
 from config.errors import Problem
 from config.text import storable
-from guard import audit, outbox, secrets
-from guard.payloads import Kind, Message
+from guard import audit, secrets
+from guard.payloads import Message
 
 _RUNNABLE = "Run its scripts with run_skill."
 _OWN_MARKS = re.compile(r"<(?=/?(?:outside|now)\b)", re.IGNORECASE)
@@ -99,8 +99,7 @@ async def propose_skill(call: Call, ability: str, details: str = "") -> None:
             wanted = f"{ability}\n{details}".strip()
             write = gaps.offer(tx, gap, call.key, wanted, call.channel, outside=call.tainted)
         except Problem as problem:
-            message = Message(text=f"⚠️ {problem}", recorded=True)
-            outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel)
+            call.tell(tx, Message(text=f"⚠️ {problem}", recorded=True))
             call.shown(tx, f"Recorded, but it cannot be built. {problem}")
         else:
             actions.propose(tx, call, write)

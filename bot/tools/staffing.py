@@ -6,8 +6,7 @@ from bot.oversight import base, staffing
 from bot.team import agents
 from config.errors import Problem
 from config.i18n import _, dollars
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 
 _LONGEST = 3000
 
@@ -34,7 +33,7 @@ async def hire_specialist(call: Call, description: str) -> None:
         )
         text = _("🧑‍💼 I am having a specialist drafted and tried out, for at most {amount}.")
         message = Message(text=text.format(amount=dollars(agent.daily_budget)), recorded=True)
-        outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=[call.source])
+        call.tell(tx, message)
         call.shown(tx, "The draft and its trial reach the owner as a card.")
 
 

@@ -10,8 +10,7 @@ from config.core import Tx
 from config.errors import Problem
 from config.i18n import _, dollars
 from config.text import storable
-from guard import outbox
-from guard.payloads import Kind, Message
+from guard.payloads import Message
 from guard.text import literal, verbatim
 
 LONGEST_BRIEF = 12_000
@@ -75,8 +74,7 @@ async def answer_task(call: Call, id: int, answer: str) -> None:  # noqa: A002
 def _agreed_cost(tx: Tx, call: Call, profile: agents.Profile, brief: str) -> tuple[float, float]:
     """The estimate and the most that may be spent, which without a tap is the threshold."""
     estimate, threshold = costs.estimate(tx, profile), tx.settings.cost_threshold
-    reviewer = tasks.reviewer_of(tx)
-    budget = profile.budget + (reviewer.budget if reviewer else 0)
+    budget = costs.most(profile, tasks.reviewer_of(tx))
     if call.approved:
         return estimate, budget
     if estimate > threshold:
@@ -88,6 +86,4 @@ def _agreed_cost(tx: Tx, call: Call, profile: agents.Profile, brief: str) -> tup
 
 
 def _announce(tx: Tx, call: Call, text: str, task_id: int) -> None:
-    message = Message(text=text, recorded=True, outside=call.tainted)
-    sources = [call.source, f"task:{task_id}"]
-    outbox.post(tx, call.key, Kind.REPLY, message, channel=call.channel, sources=sources)
+    call.tell(tx, Message(text=text, recorded=True, outside=call.tainted), f"task:{task_id}")
