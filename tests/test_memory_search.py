@@ -15,7 +15,7 @@ from bot.memory.search.finding import Query
 from config import env_file
 from config.core import Core
 from config.errors import Problem
-from tests.support.model import Gate
+from tests.support.script import Gate
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
@@ -147,7 +147,7 @@ async def test_the_conversation_is_indexed_and_embedded_at_a_price(ivy, model):
         ivy.core, "trombone", before_message=question.id
     )
     [report] = await ivy.say("/cost")
-    assert "embedding" in report.text.replace(HOSTED, "")
+    assert "Embeddings" in report.text
 
     await ivy.configure(embedding_model="openai/other")
     await until(lambda: {row.model for row in ivy.rows("vectors")} == {"openai/other"})

@@ -9,6 +9,7 @@ from bot.agent.prompt import Completion, Entry
 from bot.agent.runs import Run
 from config.providers import PRESETS, Tier, preset
 from guard import budget
+from tests.support.team import closing, will_delegate
 from tests.support.waiting import free_port, until
 
 PRICED = "openai/gpt-5.4-mini"  # $0.75 in and $4.50 out per million tokens.
@@ -72,6 +73,32 @@ async def test_the_prompts_prefix_is_cached_from_turn_to_turn(ivy, model):
     assert later[-1].microdollars < first.microdollars / 2
 
 
+@pytest.mark.usefixtures("claude")
+async def test_claude_gets_its_thoughts_back_unless_the_prompt_before_them_has_changed(ivy, model):
+    model.thinks = True
+    model.will_call("recall", query="bins")
+    model.will_call("add_todo", text="bins")
+    model.will_say("Anything else?")
+
+    *_noted, reply = await ivy.say("Note the bins")
+
+    assert reply.text.startswith("Anything else?")
+    assert ["Hm." in model.prompt(step) for step in range(4)] == [False, True, True, False]
+    assert set(used(model)) == {PRESETS["anthropic"][0]}
+    assert model.rejected.pop().endswith("bound to a different conversation.")
+
+
+@pytest.mark.usefixtures("claude")
+async def test_a_specialists_steps_are_cached_up_to_the_last_result(ivy, model):
+    model.cache_minimum = 100
+    pix = will_delegate(model)
+    pix.will_call("write_file", path="tea.md", text="Use water at 80 °C.")
+    pix.will_say("I wrote tea.md.")
+
+    assert "passed review" in closing(await ivy.say("Have a note on tea written")).text
+    assert "cache_control" in pix.requests[-1]["messages"][-1]["content"][-1]
+
+
 async def test_a_call_costs_what_its_tokens_cost(ivy, model):
     await ivy.configure(model=PRICED)
     model.will_say("Hi.", usage=(100_000, 10_000))
@@ -80,7 +107,7 @@ async def test_a_call_costs_what_its_tokens_cost(ivy, model):
     [report] = await ivy.say("/cost")
 
     assert report.text.startswith(
-        f"Today: $0.12 of $2.00\n\n• chat, {PRICED}: $0.12 (1 call, 110,000 tokens)"
+        f"Today: $0.12 of $2.00\n\n• Chat, {PRICED}: $0.12 (1 call, 110,000 tokens)"
     )
 
 

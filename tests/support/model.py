@@ -10,7 +10,7 @@ from collections import deque
 
 from aiohttp import web
 
-from tests.support.script import DROP, IMAGE_PARTS, Gate, Script, text_in  # noqa: F401
+from tests.support.script import DROP, IMAGE_PARTS, Script, text_in
 from tests.support.standin import Refusal, StandIn, hang_up
 
 DIMENSIONS = 300
