@@ -35,7 +35,7 @@ def split(text: str, path: str) -> tuple[dict[str, Any], str]:
         raise Problem(advice.format(path=path, line=mark.line + 2 if mark else 2)) from None
     if not isinstance(fields, dict):
         raise Problem(_("The settings in {path} must be lines of `name: value`.").format(path=path))
-    names = Counter(name.value.lower() for name, _value in tree.value) if fields else {}
+    names = Counter(name.value.lower() for name, _value in tree.value) if tree and fields else {}
     if twice := [name for name, count in names.items() if count > 1]:
         advice = _("{path} sets “{name}” twice. Keep one of the lines.")
         raise Problem(advice.format(path=path, name=twice[0][:40]))

@@ -69,5 +69,10 @@ def number(value: int) -> str:
     return format_decimal(value, locale=_language)
 
 
+def shortened(lines: list[str], most: int) -> list[str]:
+    rest = len(lines) - most
+    return [*lines[:most], _("…and {count} more.").format(count=rest)] if rest > 0 else lines
+
+
 def channel_name(channel: str) -> str:
     return "WhatsApp" if channel == "whatsapp" else channel.title()

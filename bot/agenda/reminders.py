@@ -101,7 +101,7 @@ def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
 
 
 def by_id(tx: Tx, reminder_id: int) -> Row:
-    if 0 < reminder_id < 2**31 and (reminder := tx.find(commitments, id=reminder_id)):
+    if reminder := tx.find(commitments, id=reminder_id):
         return reminder
     raise Problem(_("There is no reminder {id}. /reminders lists them.").format(id=reminder_id))
 

@@ -46,7 +46,7 @@ def done_since(tx: Tx, since: datetime) -> Sequence[Row]:
 
 
 def by_id(tx: Tx, todo_id: int) -> Row:
-    if 0 < todo_id < 2**31 and (todo := tx.find(todos, id=todo_id, state=Status.OPEN)):
+    if todo := tx.find(todos, id=todo_id, state=Status.OPEN):
         return todo
     raise Problem(_("There is no open to-do {id}. /todos lists them.").format(id=todo_id))
 

@@ -19,7 +19,7 @@ from bot.routines import register
 from bot.team import closing, tasks
 from config import mark_names, tables
 from config.core import Row, Tx
-from config.i18n import _, moment
+from config.i18n import _, moment, shortened
 from config.tables import changes, commitments, inbox, marks
 from config.tables.routines import routines
 from config.tables.watching import watches
@@ -49,7 +49,7 @@ def set_aside(tx: Tx, made_at: datetime) -> list[str]:
     )
     _start_from_now(tx)
     _close_outbox(tx)  # Last, since the others add to it.
-    return [line for lines in kinds for line in _shortened(lines)]
+    return [line for lines in kinds for line in shortened(lines, _MOST_LINES)]
 
 
 def _reminders(tx: Tx) -> Iterator[str]:
@@ -122,8 +122,3 @@ def _close_outbox(tx: Tx) -> None:
 
 def _unsettled(tx: Tx) -> Sequence[Row]:
     return tx.rows(select(tables.outbox).where(tables.outbox.c.settled_at.is_(None)))
-
-
-def _shortened(lines: list[str]) -> list[str]:
-    rest = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], *[_("…and {count} more.").format(count=rest)] * (rest > 0)]

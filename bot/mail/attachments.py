@@ -56,7 +56,7 @@ async def text_of(file: File) -> str:
 
 async def freeze(core: Core, numbers: Sequence[int]) -> tuple[Attachment, ...]:
     with core.read() as tx:
-        rows = {n: tx.find(files, id=n) if 0 < n < 2**31 else None for n in numbers}
+        rows = {n: tx.find(files, id=n) for n in numbers}
     if sum(len(row.content) for row in rows.values() if row) > LARGEST_MB * 10**6:
         raise Problem(f"Attachments may have {LARGEST_MB} MB in all.")
     frozen = []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.mcp import catalogue
 from config.core import Row, Tx
 from config.errors import Problem
-from config.i18n import _
+from config.i18n import _, shortened
 from config.mcp_file import NAME, Class, Server, slug
 from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools
 from guard import audit, outbox
@@ -88,9 +88,7 @@ def _tool_lines(tx: Tx, server: Server) -> str:
         f"- {literal(tool.name)}: **{its}**{hint if tool.claims_read_only else ''}"
         for tool, its in _tools(tx, server)
     ]
-    if (rest := len(lines) - _MOST_LISTED) > 0:
-        lines[_MOST_LISTED:] = [_("…and {count} more.").format(count=rest)]
-    return "\n".join(lines)
+    return "\n".join(shortened(lines, _MOST_LISTED))
 
 
 def _give(tx: Tx, given: Class, server: Server, names: Sequence[str], source: str) -> str:

@@ -94,7 +94,7 @@ def _answer_subject(letter: Letter) -> str:
 
 def _named_draft(tx: Tx, card: int) -> list[Row]:
     """A number that names no draft is ignored: small models fill in every argument."""
-    draft = 0 < card < 2**31 and tx.find(approvals_table, id=card, action=SendMail.action)
+    draft = tx.find(approvals_table, id=card, action=SendMail.action)
     if draft and draft.state not in UNDECIDED:
         raise Problem(f"Card {card} is {draft.state}. Leave out replaces to make a new draft.")
     return [draft] if draft else []

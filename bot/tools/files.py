@@ -37,7 +37,7 @@ async def give_file(
 
 
 def stored_file(tx: Tx, number: int) -> Row:
-    if 0 < number < 2**31 and (file := tx.find(files, id=number)):
+    if file := tx.find(files, id=number):
         return file
     raise Problem(f"There is no file {number}.")
 

@@ -14,7 +14,7 @@ from bot.pipeline.incoming import InputKind
 from bot.team import tasks
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES, Home
-from config.i18n import _
+from config.i18n import _, shortened
 from config.tables import attachments
 from guard.text import literal
 from guard.writes.forgetting import GONE, Forget
@@ -35,7 +35,7 @@ def details(tx: Tx, plan: Plan, request: Collection[str]) -> str:
     said = [*dict.fromkeys(_excerpt(text, plan.phrases) for text in _said(tx, refs))]
     blocks = [
         _listed(_("From memory:"), entries),
-        _listed(_("Messages:"), _shortened(said)),
+        _listed(_("Messages:"), shortened(said, _MOST_LINES)),
         _listed(_("These go too:"), [*_things(tx, refs)]),
         _("With them go answers, summaries, logs, search data and this request. {counts}").format(
             counts=counts(plan.refs)
@@ -99,7 +99,7 @@ def in_own_files(home: Home, phrases: Collection[Phrase], *, discreetly: bool = 
         if tells or file_holds(home, name, phrases):
             found.append(literal(f"{name.partition('/')[0]}/…" if tells and discreetly else name))
     text = _("It also stands in these, for you to edit: {files}")
-    return text.format(files=", ".join(_shortened(found))) if found else ""
+    return text.format(files=", ".join(shortened(found, _MOST_LINES))) if found else ""
 
 
 def file_holds(home: Home, name: str, phrases: Collection[Phrase]) -> bool:
@@ -145,7 +145,7 @@ def _things(tx: Tx, refs: Collection[str]) -> Iterator[str]:
         yield _("File: {text}").format(text=literal(row.name))
     for row in rows_of(tx, refs, "invoice"):
         yield _("My record of an invoice: {text}").format(text=literal(row.path or f"#{row.id}"))
-    yield from _shortened([*_tasks(tx, refs)])
+    yield from shortened([*_tasks(tx, refs)], _MOST_LINES)
     for row in rows_of(tx, refs, "night_item"):
         yield f"🌙 {items.title(row)}"
     for row in rows_of(tx, refs, "watch"):
@@ -161,11 +161,6 @@ def _things(tx: Tx, refs: Collection[str]) -> Iterator[str]:
 def _tasks(tx: Tx, refs: Collection[str]) -> Iterator[str]:
     for row in rows_of(tx, refs, "task", "id", "brief"):
         yield _("Task #{id}: {text}").format(id=row.id, text=literal(tasks.headline(row)))
-
-
-def _shortened(lines: list[str]) -> list[str]:
-    rest = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], *[_("…and {count} more.").format(count=rest)] * (rest > 0)]
 
 
 def _listed(heading: str, lines: list[str]) -> str:
