@@ -57,15 +57,17 @@ async def replay(home):
         assert not any(actor.lines.values()), "a task ended early"
         failed = [row for row in ivy.rows("tool_calls") if row.outcome not in ("read", "changed")]
         assert not failed, failed
-    return _topped_up([call for call in actor.calls if call.second >= 0])
+    return _of_the_day(actor.calls)
 
 
-def _topped_up(calls):
-    """Ivy decides when she does her chores. Extra ones are priced, and fewer save nothing."""
+def _of_the_day(everything):
+    """Ivy times her own chores. Extra ones are priced; missing ones too, as like earlier ones."""
+    calls = [call for call in everything if call.second >= 0]
     for kind, written in DAY["background"].items():
-        made = [call for call in calls if call.kind == kind]
+        made = [call for call in reversed(everything) if call.kind == kind]
         assert made, f"no {kind} took place"
-        calls += islice(cycle(made), max(0, written["calls"] - len(made)))
+        missing = written["calls"] - sum(call.second >= 0 for call in made)
+        calls += islice(cycle(made), max(0, missing))
     return calls
 
 
