@@ -44,8 +44,8 @@ class Victim(IvyProcess):
                     own.flushall()
             elif blow is Blow.KILL_REDIS:
                 self._kill_one(lambda each: each.name().endswith("-server"))
-            elif blow is Blow.KILL_WORKER:  # A worker, or the fork in which it does a job.
-                self._kill_one(lambda each: ("tasks" if during else "workers") in each.cmdline())
+            elif blow is Blow.KILL_WORKER:
+                self._kill_one(_awaits_the_model if during else _is_worker)
             elif self._restart and not self._restart.done():
                 return False
             else:
@@ -101,6 +101,16 @@ class Victim(IvyProcess):
                 if row.admitted_at:
                     record.admissions.append((row.kind, row.admitted_at.timestamp()))
             record.met.update(_defences(tx))
+
+
+def _is_worker(process):
+    """The workers' parent, a worker, or the fork in which it does a job."""
+    return "workers" in process.cmdline()
+
+
+def _awaits_the_model(process):
+    family = [process, *process.children(recursive=True)]
+    return _is_worker(process) and any(each.net_connections("tcp") for each in family)
 
 
 def _effects(tx):

@@ -165,7 +165,7 @@ async def _tried(
 
 
 async def close() -> None:
-    await litellm.close_litellm_async_clients()  # type: ignore[attr-defined, no-untyped-call]
+    await litellm.close_litellm_async_clients()  # type: ignore[attr-defined]
 
 
 def _without_reasoning(message: Mapping[str, Any]) -> dict[str, Any]:
