@@ -99,12 +99,16 @@ def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
         return
     if isinstance(ending, ModelFailure) and ending.trouble is Trouble.KEY:
         credentials.note_refusal(tx, f"model:{ending.trouble}")  # This reply is the notice.
-    key = budget.notice_key(ending) if isinstance(ending, CapReached) else None
-    if key and (
-        tx.find(outbox_table, key=key) or replies.only_stronger_model_is_too_dear(tx, run_id)
-    ):
-        key = None
+    key = _as_the_caps_notice(tx, run_id, ending) if isinstance(ending, CapReached) else None
     _close(tx, run_id, loop.outcome(ending), Message(text=text), key=key)
+
+
+def _as_the_caps_notice(tx: Tx, run_id: int, reached: CapReached) -> str | None:
+    """The key of the period's one notice, if this reply is the first to say that calls stop."""
+    key = budget.notice_key(reached)
+    if tx.find(outbox_table, key=key) or replies.only_stronger_model_is_too_dear(tx, run_id):
+        return None
+    return key
 
 
 def _set_aside(tx: Tx, run_id: int) -> None:
