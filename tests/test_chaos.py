@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.chaos import judge, plan
-from benchmarks.chaos.plan import Act, Blow, Burst, Call, Fault, Outage, Strike
-from benchmarks.chaos.record import Arrival, Letter, Record, Tap
+from benchmarks.chaos.plan import Act, Blow, Burst, Call, Fault, Intake, Outage, Strike
+from benchmarks.chaos.record import Arrival, Failure, Letter, Record, Tap
 from benchmarks.chaos.run import run
 from tests.support.mail import DOVECOT
 
@@ -22,6 +22,7 @@ SHORT = [
             Outage(Call.TELEGRAM_SEND, Fault.DROP),
             Strike(Blow.WIPE_REDIS, Call.TELEGRAM_SEND),
             Strike(Blow.KILL_WORKER, Call.TASK_MODEL),
+            Strike(Blow.WIPE_REDIS, Intake.TELEGRAM_INTAKE),
         ],
         delivered_twice=True,
     ),
@@ -33,6 +34,7 @@ SHORT = [
             Outage(Call.TWILIO_SEND, Fault.SERVER_ERROR),
             Outage(Call.TWILIO_SEND, Fault.HANG),
             Strike(Blow.KILL_REDIS, Call.TWILIO_SEND),
+            Strike(Blow.WIPE_REDIS, Intake.TWILIO_INTAKE),
         ],
         delivered_twice=True,
     ),
@@ -54,7 +56,7 @@ async def test_a_short_storm_breaks_no_promise(redis_installed, tmp_path):
     record = await run(SHORT, tmp_path, seed=1)
 
     assert broken(record) == {}
-    assert record.planned == {*Blow, *Fault}
+    assert record.planned == {*Blow, *Fault, *Intake}
     assert record.met["uncertain send_mail"] == 1
     assert record.met["call_refused"]
 
@@ -83,7 +85,6 @@ FLOOD = [Arrival(10 + number, f"⏰ ev{number}") for number in range(61)]
 BREACHES = {
     "nothing lost": [
         {"arrivals": [CARD]},
-        {"arrivals": [CARD], "excuses": {"ev0": "The model is down."}},
         {"effects": []},
         {"letters": []},
         {"taps": [*KEPT.taps, Tap(6, "ev2", "Done")]},
@@ -93,7 +94,10 @@ BREACHES = {
     "no mail twice": [{"letters": [LETTER, LETTER]}],
     "no unmarked repeat": [
         {"arrivals": [ANSWER, CARD, replace(ANSWER, at=5)]},
-        {"arrivals": [ANSWER, CARD, *[Arrival(5, "Undone.")] * 2], "queued_texts": ["Undone."]},
+        {"arrivals": [ANSWER, CARD, *[Arrival(5, "Undone.")] * 2], "queued_texts": ["Undone."] * 2},
+        {"arrivals": [ANSWER, CARD, *[Arrival(5, "Never queued.")] * 2]},
+        {"arrivals": [ANSWER, CARD, Arrival(5, "That button no longer applies, so I…")]},
+        {"arrivals": [ANSWER, CARD, Arrival(5, "I was offline for a while and…")]},
     ],
     "no limit or cap exceeded": [
         {"arrivals": [ANSWER, CARD, *FLOOD]},
@@ -107,7 +111,11 @@ BREACHES = {
         {"taps": [Tap(5, "ev1", "Send")]},
         {"letters": [replace(LETTER, to="other@example.com")]},
     ],
-    "every kind of fault hit": [{"hits": Counter()}, {"planned": {Blow.KILL_BOT, Fault.HANG}}],
+    "every kind of fault hit": [
+        {"hits": Counter()},
+        {"planned": {Blow.KILL_BOT, Fault.HANG}},
+        {"planned": {Blow.KILL_BOT, Intake.TWILIO_INTAKE}},
+    ],
 }
 
 
@@ -129,6 +137,81 @@ def test_the_judge_passes_a_run_that_goes_to_each_limit_and_no_further():
 )
 def test_each_verdict_can_go_red(promise, change):
     assert list(broken(replace(KEPT, **change))) == [promise]
+
+
+def failing(*causes, **facts):
+    """One chat message for each cause. Its turn takes ten seconds and ends in an apology."""
+    turns = [
+        Failure((f"ev{n}",), cause, 10 * n, 10 * n + 9, "Sorry.") for n, cause in enumerate(causes)
+    ]
+    orders = {turn.marks[0]: Act.CHAT for turn in turns}
+    arrivals = [Arrival(turn.ended, turn.words) for turn in turns]
+    return Record(**{"orders": orders, "arrivals": arrivals, "failed_turns": turns} | facts)
+
+
+def hits(what, *times):
+    return [(at, what) for at in times]
+
+
+CAPPED = failing("cap_reached", "cap_reached", cap_lowered_at=0)
+BUSY = failing("model_busy", hit_times=hits(Call.MODEL, 1, 2))
+SET_ASIDE = failing("set_aside", hit_times=hits(Blow.KILL_BOT, 1, 2, 3))
+NO_RESULT = Record(
+    orders={"ev0": Act.TASK},
+    arrivals=[
+        Arrival(0, "Task #1 is with Pix: a note on ev0"),
+        Arrival(9, "Task #1, Pix: failed\na note on ev0\n\nSorry."),
+    ],
+    effects=[("task", "ev0", "failed")],
+    failed_tasks=[Failure(("ev0",), "model_busy", 0, 9)],
+    hit_times=hits(Call.TASK_MODEL, 1, 2),
+)
+
+
+@pytest.mark.parametrize(
+    ("excused", "change"),
+    [
+        (CAPPED, {"arrivals": CAPPED.arrivals[1:]}),
+        (CAPPED, {"arrivals": [Arrival(9, "Sorry.\n\nSorry.")]}),
+        (CAPPED, {"cap_lowered_at": 10}),
+        (CAPPED, {"failed_turns": failing("cap_reached", "problem").failed_turns}),
+        (BUSY, {"arrivals": []}),
+        (BUSY, {"arrivals": [Arrival(9, "Task #1, Pix: failed\na note on ev1\n\nSorry.")]}),
+        (BUSY, {"hit_times": hits(Call.MODEL, 1)}),
+        (BUSY, {"hit_times": hits(Call.MODEL, 11, 12)}),
+        (BUSY, {"hit_times": hits(Call.SMTP, 1, 2)}),
+        (SET_ASIDE, {"hit_times": hits(Blow.KILL_BOT, 1, 2, 11)}),
+        (NO_RESULT, {"hit_times": []}),
+        (NO_RESULT, {"failed_tasks": []}),
+        (NO_RESULT, {"failed_tasks": [Failure(("ev0",), "crashed", 0, 9)]}),
+        (NO_RESULT, {"failed_tasks": [Failure(("ev0",), "cap_reached", 0, 9)]}),
+        (
+            NO_RESULT,
+            {"failed_tasks": [Failure(("ev1",), "model_busy", 0, 8), *NO_RESULT.failed_tasks]},
+        ),
+    ],
+)
+def test_an_excuse_counts_only_if_the_run_caused_it_and_the_owner_got_it(excused, change):
+    assert broken(excused) == {}
+    assert list(broken(replace(excused, **change))) == ["nothing lost"]
+
+
+def test_an_apology_may_come_once_for_each_failed_turn():
+    digest = Arrival(20, "2 messages were held back\n\nSorry.")
+
+    assert list(broken(replace(CAPPED, arrivals=[*CAPPED.arrivals, digest]))) == [
+        "no unmarked repeat"
+    ]
+
+
+def test_half_the_kills_of_the_bot_fall_at_random_and_some_at_intake():
+    trouble = [each for burst in plan.drawn(1000, 1) for each in burst.trouble]
+    kills = Counter(
+        it.during for it in trouble if isinstance(it, Strike) and it.blow is Blow.KILL_BOT
+    )
+
+    assert kills[None] * 2 == kills.total()
+    assert all(kills[moment] for moment in Intake)
 
 
 def test_a_seed_fixes_the_plan_and_the_full_one_has_every_fault_on_every_call():

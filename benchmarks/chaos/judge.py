@@ -1,10 +1,11 @@
 """The verdicts. Each lists its breaches, so an empty list is a kept promise."""
 
+import math
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 
-from benchmarks.chaos.plan import Act
+from benchmarks.chaos.plan import Act, Blow, Call
 from benchmarks.chaos.record import ASKS_AGAIN, MARK
 
 _REPEAT = "↻ Possible repeat"
@@ -19,6 +20,7 @@ _MESSAGES = {
     "card": rf"Body of ({MARK})",
     "task": rf"is with Pix: a note on ({MARK})",
     "closing": rf"Task #\d+, Pix: .*\na note on ({MARK})",
+    "result": rf"Result for ({MARK})",
 }
 _EARNS = {
     Act.CHAT: ("answer",),
@@ -27,9 +29,12 @@ _EARNS = {
     Act.REMINDER: ("reminder", "firing"),
     Act.COMMAND: ("reminder", "firing"),
     Act.MAIL: ("card",),
-    Act.TASK: ("task", "closing"),
+    Act.TASK: ("task", "closing", "result"),
 }
 _STORED = ("todo", "reminder", "firing", "card", "task")
+# The injected faults that a failure takes. Ivy tries the model twice, unless it timed out.
+_FAULTS_NEEDED = {"model_busy": 2, "model_unreachable": 2, "model_timeout": 1}
+_KILLS_NEEDED = 3
 
 
 def verdicts(record):
@@ -64,7 +69,7 @@ def figures(record):
 
 def _misses(record):
     """A run proves nothing about a fault that never came."""
-    hit = {trouble for trouble, _where in record.hits}
+    hit = {each for trouble_and_moment in record.hits for each in trouble_and_moment}
     return [f"{trouble} never hit" for trouble in sorted(record.planned - hit)]
 
 
@@ -85,12 +90,46 @@ def _bare(text):
     return re.sub(r"[\W_]", "", text)
 
 
+def _take(times, count, first, last=math.inf):
+    """Uses up the earliest `count` of the times within a span, if it has as many."""
+    within = sorted(at for at in times if first <= at <= last)[:count]
+    if len(within) < count:
+        return False
+    for at in within:
+        times.remove(at)
+    return True
+
+
+def _explained(record, failures, call):
+    """The failures that the run itself caused. No fault explains two."""
+    faults = [at for at, what in record.hit_times if what is call]
+    kills = [at for at, what in record.hit_times if what is Blow.KILL_BOT]
+    for failure in sorted(failures, key=lambda each: each.ended):
+        span, capped = (failure.began, failure.ended), failure.ended >= record.cap_lowered_at
+        if needed := _FAULTS_NEEDED.get(failure.cause):
+            explained = _take(faults, 1 if capped else needed, *span)  # The cap may bar a retry.
+        elif failure.cause == "set_aside":
+            explained = _take(kills, _KILLS_NEEDED, *span)
+        else:
+            explained = failure.cause == "cap_reached" and capped
+        if explained:
+            yield failure
+
+
+def _times_said(words, arrivals):
+    """One for each occurrence, but none for a failed task's closing, which has the same words."""
+    texts = ((each.at, re.sub(rf"\na note on {MARK}\n\n.*", "", each.text)) for each in arrivals)
+    return [at for at, text in texts for _each in range(_bare(text).count(_bare(words)))]
+
+
 def _turned_down(record):
-    """Orders of which nothing came, and for which the owner really got the reason."""
+    """Orders of which nothing came, for a true reason that the owner got for this very turn."""
     begun = {mark for _kind, mark, _arrival in _messages(record.arrivals)}
     begun |= {mark for table, mark, _state in record.effects if table != "input"}
-    heard = "".join(_bare(arrival.text) for arrival in record.arrivals)
-    return {m for m, excuse in record.excuses.items() if m not in begun and _bare(excuse) in heard}
+    said = {turn.words: _times_said(turn.words, record.arrivals) for turn in record.failed_turns}
+    turns = _explained(record, record.failed_turns, Call.MODEL)
+    told = [turn for turn in turns if _take(said[turn.words], 1, turn.ended)]
+    return {mark for turn in told for mark in turn.marks} - begun
 
 
 def _lost_orders(record):
@@ -98,9 +137,11 @@ def _lost_orders(record):
     stored = {(table, mark) for table, mark, _state in record.effects}
     undone = {tap.mark for tap in record.taps if tap.label == "Undo"}
     turned_down = _turned_down(record)
+    tasks = _explained(record, record.failed_tasks, Call.TASK_MODEL)
+    excused = {("result", mark) for task in tasks for mark in task.marks}
     for mark, act in record.orders.items():
         for kind in _EARNS[act] if mark not in turned_down else ():
-            if (kind, mark) not in arrived:
+            if (kind, mark) not in arrived and (kind, mark) not in excused:
                 yield f"{mark}: its {kind} never arrived"
             if kind in _STORED and (kind, mark) not in stored and mark not in undone:
                 yield f"{mark}: its {kind} is not stored"
@@ -141,12 +182,27 @@ def _unmarked_repeats(record):
         if (kind, mark) in seen and _REPEAT not in arrival.text:
             yield f"{mark}: its {kind} came again"
         seen.add((kind, mark))
-    # Words without a mark may come as often as there were occasions for them.
-    occasions = Counter(map(_bare, record.queued_texts))
-    texts = Counter(_bare(each.text) for each in record.arrivals if _REPEAT not in each.text)
-    for text, count in texts.items():
-        if 0 < occasions[text] < count:
-            yield f"{text[:40]}: {count} times for {occasions[text]} occasions"
+    yield from _more_often_than_occasions(record)
+
+
+def _more_often_than_occasions(record):
+    """A stock sentence may come once for each thing that calls for it, any other text once."""
+    unmarked = [each for each in record.arrivals if _REPEAT not in each.text]
+    stock = Counter(turn.words.strip() for turn in record.failed_turns)
+    stock["That button no longer applies"] = record.events[Act.SECOND_TAP]
+    stock["I was offline for a while"] = sum(it is Blow.KILL_BOT for _at, it in record.hit_times)
+    for words, occasions in stock.items():
+        if (count := len(_times_said(words, unmarked))) > occasions:
+            yield f"{words[:40]}: {count} times for {occasions} occasions"
+    sends = Counter(tap.mark for tap in record.taps if tap.label == "Send")
+    queued = Counter(map(_bare, record.queued_texts))
+    for text, count in Counter(each.text for each in unmarked).items():
+        if _bare(text).startswith(tuple(map(_bare, stock))):
+            occasions = queued[_bare(text)] or count
+        else:  # Each Send of a mail can end in the same doubt.
+            occasions = max([1, *(sends[mark] for mark in re.findall(MARK, text))])
+        if count > occasions:
+            yield f"{text[:40]}: {count} times for {occasions} occasions"
 
 
 def _over_limits(record):

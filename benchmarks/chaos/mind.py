@@ -8,7 +8,7 @@ from benchmarks.chaos.record import MARK
 from tests.support.script import Reply
 
 _ORDER = re.compile(rf"^Please (\w+) ({MARK})$", re.MULTILINE)
-_FILLER = "\n\n".join(["Words that only take up room. " * 14] * 9)
+_FILLER = "Words that only take up room. " * 13
 
 
 def order(act, mark):
@@ -27,7 +27,8 @@ def _call(act, mark):
 
 
 def _words(act, mark):
-    essay = f"Answer to {mark}\n\n{_FILLER}\n\nEnd of {mark}"
+    middle = "\n\n".join(f"Part {number} of {mark}. {_FILLER}" for number in range(9))
+    essay = f"Answer to {mark}\n\n{middle}\n\nEnd of {mark}"
     return {Act.CHAT: f"Answer to {mark}", Act.ESSAY: essay}.get(act)
 
 
@@ -48,8 +49,11 @@ class Mind:
         self._body = body
 
     async def _next_step(self):
-        if name := specialist(self._body):
-            return Reply({"Pix": "Here is the line.", "Ada": '{"passed": true}'}[name])
+        if (name := specialist(self._body)) == "Pix":
+            asked = "\n".join(map(_text, self._body["messages"][1:]))
+            return Reply(f"Result for {re.search(f'a note on ({MARK})', asked)[1]}")
+        if name:
+            return Reply('{"passed": true}')
         return self._turn() if self._body.get("tools") else Reply("Nothing of note.")
 
     def _turn(self):

@@ -39,6 +39,13 @@ class Call(StrEnum):
     SMTP = auto()
 
 
+class Intake(StrEnum):
+    """Ivy has stored what the owner sent, and her acknowledgement has not reached the platform."""
+
+    TELEGRAM_INTAKE = auto()
+    TWILIO_INTAKE = auto()
+
+
 class Blow(StrEnum):
     KILL_BOT = auto()
     KILL_WORKER = auto()
@@ -57,7 +64,7 @@ class Outage:
 @dataclass(frozen=True)
 class Strike:
     blow: Blow
-    during: Call | None = None
+    during: Call | Intake | None = None
     """Between the service carrying this call out and answering it. Otherwise after `delay`."""
     delay: float = 0
 
@@ -81,13 +88,16 @@ _ACTS = {
     **{Act.CHAT: 330, Act.ESSAY: 8, Act.TODO: 90, Act.REMINDER: 60, Act.COMMAND: 60},
     **{Act.MAIL: 110, Act.TASK: 17, Act.TAP: 240, Act.SECOND_TAP: 60, Act.STRANGERS_TAP: 25},
 }
-_BLOWS = {Blow.KILL_BOT: 12, Blow.KILL_WORKER: 8, Blow.KILL_REDIS: 12, Blow.WIPE_REDIS: 25}
+_BLOWS = {Blow.KILL_BOT: 18, Blow.KILL_WORKER: 8, Blow.KILL_REDIS: 12, Blow.WIPE_REDIS: 25}
 _OUTAGES = {
     **{Call.TELEGRAM_SEND: 36, Call.TELEGRAM_EDIT: 12, Call.TELEGRAM_POLL: 12},
     **{Call.TWILIO_SEND: 24, Call.MODEL: 30, Call.TASK_MODEL: 6, Call.SMTP: 12},
 }
 _MOMENTS = (None, Call.TELEGRAM_SEND, Call.SMTP, Call.MODEL, Call.TWILIO_SEND, Call.TASK_MODEL)
-_WORKERS_MOMENTS = (None, Call.TASK_MODEL)
+_OWN_MOMENTS = {
+    Blow.KILL_BOT: [it for aimed in (*Intake, *_MOMENTS[1:], *Intake) for it in (None, aimed)],
+    Blow.KILL_WORKER: (None, Call.TASK_MODEL),
+}
 _UNTIL_IVY_GIVES_UP = 3600
 
 
@@ -115,7 +125,7 @@ def drawn(events: int, seed: int) -> list[Burst]:
         times = 1 if endless else dice.choice([1, 1, 1, 2, 3])
         dice.choice(stormy).trouble.append(Outage(call, fault, times, seconds))
     for blow, number in scaled(_BLOWS):
-        moments = _WORKERS_MOMENTS if blow is Blow.KILL_WORKER else _MOMENTS
-        strike = Strike(blow, moments[number % len(moments)], dice.uniform(0, 0.5))
+        moments = _OWN_MOMENTS.get(blow, _MOMENTS)
+        strike = Strike(blow, moments[number % len(moments)], dice.uniform(0, 3))
         dice.choice(stormy).trouble.append(strike)
     return bursts

@@ -1,9 +1,10 @@
 """All that the judge goes by. Each message of the owner's has a mark, such as `ev17`."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from benchmarks.chaos.plan import Act, Blow, Fault
+from benchmarks.chaos.plan import Act, Blow, Call, Fault, Intake
 
 MARK = r"ev\d+\b"
 ASKS_AGAIN = ("may have gone out already", "Do you still want it?")
@@ -34,6 +35,18 @@ class Letter:
     body: str
 
 
+@dataclass(frozen=True)
+class Failure:
+    """A turn that ended without an answer, or a task without a result, as Ivy accounts for it."""
+
+    marks: tuple[str, ...]
+    cause: str
+    began: float
+    ended: float
+    words: str = ""
+    """The reason that a turn gave the owner."""
+
+
 @dataclass
 class Record:
     # What the outside saw.
@@ -47,16 +60,19 @@ class Record:
     """The marks in the Sent folder."""
     billed_tokens: int = 0
     cap_tokens: int = 10**9
+    cap_lowered_at: float = math.inf
     events: Counter = field(default_factory=Counter)
-    planned: set[Blow | Fault] = field(default_factory=set)
+    planned: set[Blow | Fault | Intake] = field(default_factory=set)
     hits: Counter = field(default_factory=Counter)
     """By fault and the call that met it, or by blow and the call during which it fell."""
+    hit_times: list[tuple[float, Call | Blow]] = field(default_factory=list)
+    """When a fault met a call, or a blow fell."""
 
     # What SQL holds at the end.
     effects: list[tuple[str, str, str]] = field(default_factory=list)
     """Table, mark and state."""
-    excuses: dict[str, str] = field(default_factory=dict)
-    """By mark, what Ivy said when its turn ended without an answer."""
+    failed_turns: list[Failure] = field(default_factory=list)
+    failed_tasks: list[Failure] = field(default_factory=list)
     queued_texts: list[str] = field(default_factory=list)
     admissions: list[tuple[str, float]] = field(default_factory=list)
     booked_tokens: int = 0

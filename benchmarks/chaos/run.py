@@ -9,7 +9,7 @@ from functools import partial
 from benchmarks.chaos import services
 from benchmarks.chaos.forward import LEAP
 from benchmarks.chaos.owner import Owner
-from benchmarks.chaos.plan import Outage
+from benchmarks.chaos.plan import Intake, Outage
 from benchmarks.chaos.victim import Victim
 from config import env_file, instance
 from config.core import Core
@@ -60,6 +60,7 @@ class _Storm:
             if burst.after_calm:
                 await self._wait_for(self._is_calm)
             if burst.tokens_left:
+                self._world.record.cap_lowered_at = self._world.stamp()
                 cap = self._world.record.cap_tokens = self._ivy.booked_tokens() + burst.tokens_left
                 env_file.update(home, {"IVY_BUDGET_DAILY_TOKENS": str(cap)})
             for trouble in burst.trouble:
@@ -67,7 +68,10 @@ class _Storm:
             for act in burst.acts:
                 await self._owner.do(act, burst.channel, delivered_twice=burst.delivered_twice)
             await self._wait_for(lambda: self._owner.was_heard() and not self._ivy.is_answering())
-        await asyncio.gather(*self._timers)
+        if self._timers:  # Workers run only while there are jobs, so a blow may find no target.
+            await asyncio.wait(self._timers, timeout=5)
+        for timer in self._timers:
+            timer.cancel()
         await self._wait_for(self._is_calm)
         self._world.awaiting.clear()
 
@@ -86,6 +90,8 @@ class _Storm:
             awaiting[trouble.call] += [trouble] * trouble.times
             return
         planned.add(trouble.blow)
+        if isinstance(trouble.during, Intake):
+            planned.add(trouble.during)
         if trouble.during:
             awaiting[trouble.during].append(partial(self._ivy.strike, trouble.blow, trouble.during))
         else:
@@ -93,7 +99,8 @@ class _Storm:
 
     async def _strike_later(self, strike):
         await asyncio.sleep(strike.delay)
-        await until(lambda: self._ivy.strike(strike.blow), _PATIENCE_SECONDS, every=0.5)
+        while not self._ivy.strike(strike.blow):  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
 
     def _is_calm(self):
         return self._owner.was_heard() and not self._ivy.unfinished()[0]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from aiohttp import web
 
 from benchmarks.chaos import mind
-from benchmarks.chaos.plan import Call, Fault, Outage
+from benchmarks.chaos.plan import Call, Fault, Intake, Outage
 from benchmarks.chaos.record import Arrival, Letter, Record
 from config.clock import SystemClock
 from tests.support.mail import Mail
@@ -39,6 +39,12 @@ class World(SystemClock):
     def stamp(self):
         return self.now().timestamp()
 
+    def strikes_at(self, intake):
+        """Whether a blow awaited this moment and fell."""
+        if struck := bool(self.awaiting[intake]) and self.awaiting[intake][0]():
+            self.awaiting[intake].popleft()
+        return struck
+
     async def serve(self, call, perform, refuse, drop):
         if not self.awaiting[call]:
             return await perform()
@@ -49,6 +55,7 @@ class World(SystemClock):
                 self.awaiting[call].append(trouble)
             return answer
         self.record.hits[trouble.fault, call] += 1
+        self.record.hit_times.append((self.stamp(), call))
         if trouble.fault in (Fault.TOO_MANY, Fault.SERVER_ERROR):
             return refuse(429 if trouble.fault is Fault.TOO_MANY else 503)
         if trouble.fault in (Fault.DROP, Fault.HANG):
@@ -86,6 +93,12 @@ class ShakyTelegram(_Unreliable, Telegram):
         pause = {"parameters": {"retry_after": 1}} if status == 429 else {}
         return {"ok": False, "error_code": status, "description": "Not now", **pause}
 
+    async def _get_updates(self, params):
+        confirms = any(each["update_id"] < params.get("offset", 0) for each in self._updates)
+        if confirms and self._world.strikes_at(Intake.TELEGRAM_INTAKE):
+            return []
+        return await super()._get_updates(params)
+
     def _send(self, params, text, *more, **options):
         answer = super()._send(params, text, *more, **options)
         self._world.record.arrivals.append(Arrival(self._world.stamp(), text))
@@ -106,6 +119,8 @@ class ShakyTwilio(_Unreliable, Twilio):
         """Until Ivy takes it. The real one gives up after three retries."""
         while (answer := await super().post(form, path, signature)).status >= 500:  # noqa: ASYNC110
             await asyncio.sleep(0.5)
+        if "MessageStatus" not in form and self._world.strikes_at(Intake.TWILIO_INTAKE):
+            return await self.post(form, path, signature)  # As if her answer had died with her.
         return answer
 
 

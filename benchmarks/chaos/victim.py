@@ -10,7 +10,7 @@ import redis
 from sqlalchemy import func, select
 
 from benchmarks.chaos.plan import Blow
-from benchmarks.chaos.record import MARK
+from benchmarks.chaos.record import MARK, Failure
 from bot.agenda import jobs
 from bot.agent import runs
 from bot.pipeline import queue
@@ -55,6 +55,7 @@ class Victim(IvyProcess):
         except (psutil.NoSuchProcess, redis.RedisError, IndexError):
             return False
         self._record.hits[blow, during or "any moment"] += 1
+        self._record.hit_times.append((self._core.clock.now().timestamp(), blow))
         return True
 
     def _kill_one(self, is_target):
@@ -95,7 +96,8 @@ class Victim(IvyProcess):
         record.unfinished = [item for items in self.unfinished() for item in items]
         with self._core.read() as tx:
             record.effects = list(_effects(tx))
-            record.excuses = dict(_excuses(tx))
+            record.failed_turns = list(_failed_turns(tx))
+            record.failed_tasks = list(_failed_tasks(tx))
             for row in tx.rows(select(tables.outbox)):
                 record.queued_texts += [row.payload["text"]] if row.action == "message" else []
                 if row.admitted_at:
@@ -132,13 +134,27 @@ def _effects(tx):
                 yield name, mark[0], state
 
 
-def _excuses(tx):
-    inputs = select(tables.inbox.c.text, tables.runs.c.id).join(tables.runs)
-    for text, run_id in tx.rows(inputs.where(tables.runs.c.outcome != "answered")):
-        for made in tx.rows(select(tables.sources).filter_by(source=f"run:{run_id}")):
+def _failed_turns(tx):
+    turns = select(tables.runs).filter_by(agent=runs.HUB)
+    for run in tx.rows(turns.where(tables.runs.c.outcome != "answered")):
+        inputs = " ".join(
+            row.text for row in tx.rows(select(tables.inbox).filter_by(run_id=run.id))
+        )
+        times = run.started_at.timestamp(), run.ended_at.timestamp()
+        for made in tx.rows(select(tables.sources).filter_by(source=f"run:{run.id}")):
             table, _colon, number = made.derived.partition(":")
             if table == "outbox":
-                yield re.search(MARK, text)[0], tx.get(tables.outbox, int(number)).payload["text"]
+                text = tx.get(tables.outbox, int(number)).payload["text"]
+                words = text.partition("This had already happened")[0]
+                yield Failure(tuple(re.findall(MARK, inputs)), run.outcome, *times, words)
+                break
+
+
+def _failed_tasks(tx):
+    for task in tx.rows(select(tasks).where(tasks.c.ended_at.is_not(None))):
+        if task.state not in ("passed", "unreviewed"):
+            times = task.created_at.timestamp(), task.ended_at.timestamp()
+            yield Failure(tuple(re.findall(MARK, task.brief)), task.reason, *times)
 
 
 def _defences(tx):
