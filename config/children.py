@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -33,36 +34,24 @@ class Child:
         """Run until cancelled, first ending whatever a killed Ivy left of this child."""
         failures = 0
         while True:
-            await asyncio.to_thread(self._end)
+            await asyncio.to_thread(_end_recorded, self._record)
             process = await asyncio.create_subprocess_exec(
                 *self._command, env=self._env, stdin=subprocess.DEVNULL, start_new_session=True
             )
             started = asyncio.get_running_loop().time()
+            born = time.time()
             try:
                 with suppress(psutil.NoSuchProcess):
                     born = psutil.Process(process.pid).create_time()
                     self._record.write_text(f"{process.pid} {born}")
                 status = await process.wait()
-            finally:
-                await asyncio.to_thread(self._end)
+            finally:  # Not by the record: the disk may be full, or the folder gone.
+                await asyncio.to_thread(_end, process.pid, born)
                 await process.wait()
+                self._record.unlink(missing_ok=True)
             failures = failures + 1 if asyncio.get_running_loop().time() - started < 10 else 0
             log.warning("%s ended with status %s; starting it again", self._name, status)
             await asyncio.sleep(min(0.1 * 2 ** min(failures, 10), 30))
-
-    def _end(self) -> None:
-        """End the recorded process and its session, which includes a worker's forked job."""
-        try:
-            pid, born = self._record.read_text().split()
-        except (FileNotFoundError, ValueError):
-            return
-        members = _session(int(pid), float(born))
-        for signum in (signal.SIGTERM, signal.SIGKILL):
-            for member in members:
-                with suppress(psutil.Error):
-                    member.send_signal(signum)
-            members = _survivors(members)
-        self._record.unlink(missing_ok=True)
 
 
 class SharedChild:
@@ -95,7 +84,26 @@ class SharedChild:
 def end_leftovers(home: Home, names: str) -> None:
     """For children that a killed Ivy left, and that may not be started again soon."""
     for record in home.run.glob(f"{names}.pid"):
-        Child(home, record.stem, ())._end()
+        _end_recorded(record)
+
+
+def _end_recorded(record: Path) -> None:
+    try:
+        pid, born = record.read_text().split()
+    except (FileNotFoundError, ValueError):
+        return
+    _end(int(pid), float(born))
+    record.unlink(missing_ok=True)
+
+
+def _end(pid: int, born: float) -> None:
+    """End the process and its session, which includes a worker's forked job."""
+    members = _session(pid, born)
+    for signum in (signal.SIGTERM, signal.SIGKILL):
+        for member in members:
+            with suppress(psutil.Error):
+                member.send_signal(signum)
+        members = _survivors(members)
 
 
 def is_alive(pid: int, born: float) -> bool:

@@ -63,6 +63,11 @@ async def test_a_worker_comes_with_a_job_and_like_redis_is_started_again(home, p
     await until(lambda: "job ended" in process.output)
     assert "Now: idle" in (await process.run("chat", typed="/status\n"))[1]
 
+    for record in home.run.glob("*.pid"):
+        record.unlink()
+    assert await process.interrupt() == 0
+    assert process.survivors() == set()
+
 
 async def test_chat_starts_ivy_if_need_be_and_stops_her_again(home, process):
     status, output = await process.run("chat", typed="/cost\n")

@@ -3,6 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.agenda import todos
 from bot.agent import transcript
 from bot.agent.transcript import Role, Stored
 from tests.support.seeded import seeded
@@ -79,6 +80,19 @@ async def test_what_was_open_at_the_last_handover_stays_put_while_now_has_the_ch
     await ivy.later(minutes=31)
     await ivy.say("hi")
     assert "To-do: milk" not in model.prompt()
+
+
+async def test_ticked_off_todos_crowd_no_open_one_out_of_the_prompt(ivy, model):
+    with ivy.core.write() as tx:
+        for number in range(1, 12):
+            todos.add(tx, f"chore {number}", source="owner", outside=False)
+    await ivy.say("hi")
+    await ivy.later(minutes=31)
+    model.will_call("close_todo", id=1)
+
+    await ivy.say("the first is done")
+
+    assert "To-do: chore 11 (#11)\nDone: chore 1 (#1)\n</now>" in model.prompt()
 
 
 async def test_a_reminder_going_off_mid_turn_parts_no_call_from_its_result(ivy, model, telegram):

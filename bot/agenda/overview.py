@@ -151,6 +151,8 @@ def _card_line(approval: Row) -> str:
     """The title of a call that awaits its tap may be a bare question: "Remember this?"."""
     call = payload_of(approval)
     about = call.details.partition("\n")[0] if isinstance(call, RunTool) else ""
+    if about.startswith("```"):  # A quoted block, which only the card itself shows.
+        about = ""
     return f"{board.title(approval)} {about}".strip()
 
 

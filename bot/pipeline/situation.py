@@ -37,7 +37,12 @@ def describe(
     more = len(coming) > len(old_reminders) + len(new_reminders)
     listed = {row.id for row in (*old_reminders, *new_reminders)}
     new_reminders += [row for row in _named_in(tx, recent) if row.id not in listed]
-    old_todos, new_todos = _split(_todos(tx, handed_over), handed_over)
+    all_todos = _todos(tx, handed_over)
+    old_todos, new_todos = _split(all_todos, handed_over)
+    # One that is ticked off gives no place in the cached part to the next, so that goes in <now>.
+    places = sum(row.state == todos.Status.DONE for row in old_todos)
+    waiting = [r for r in all_todos if r.state == todos.Status.OPEN and r not in old_todos]
+    new_todos += [row for row in waiting if row not in new_todos][:places]
     cards, decided = approvals.undecided(tx)[-_LISTED:], board.just_settled(tx)
 
     settled = [*(_reminder(tx, row) for row in old_reminders), *map(_todo, old_todos)]

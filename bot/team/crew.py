@@ -24,7 +24,7 @@ async def keep_one_for_chores(core: Core, worker: Worker) -> None:
     try:
         async for _change in core.watch(jobs_table):
             with core.read() as tx:
-                needed = any(jobs.lane(job) is Lane.CHORES for job in jobs.unfinished(tx))
+                needed = any(jobs.lane(job) is Lane.CHORES for job in jobs.wanted_now(tx))
             if needed:
                 needed_at = time.monotonic()
                 _hire(crew, worker, Lane.CHORES, 1)

@@ -1,6 +1,7 @@
 """All of Ivy in the test's event loop, on a settable clock, with real Redis and a real worker."""
 
 import asyncio
+import math
 from contextlib import AsyncExitStack, suppress
 
 import psutil
@@ -151,7 +152,7 @@ class Ivy:
         self.workers[lane, number] = worker
         worker.start()
         try:
-            await until(lambda: not worker.is_alive(), timeout=600, every=0.1)
+            await until(lambda: not worker.is_alive(), timeout=math.inf, every=0.1)
         finally:
             with suppress(psutil.NoSuchProcess):
                 self.kill_job(lane, number)
