@@ -185,7 +185,7 @@ async def process(redis_installed, home):
 @pytest.fixture
 async def page():
     if not browser.CHROMIUM:
-        pytest.skip("needs Chromium on PATH (Debian: chromium)")
+        pytest.skip("needs Chromium on PATH (Debian: chromium-headless-shell)")
     async with browser.phone_page() as page:
         yield page
 

@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright, expect
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser")  # The first starts fastest.
+CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
 PHONE = {"width": 375, "height": 667}
 HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script>\"'{{7*7}} [x](javascript:alert(3))"
 

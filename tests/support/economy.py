@@ -3,8 +3,9 @@
 import atexit
 import gc
 import shutil
+import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -56,7 +57,8 @@ def skip_syncing():
     @event.listens_for(Engine, "engine_connect")
     def once(connection):
         if connection.dialect.name == "sqlite" and not connection.info.get("unsynced"):
-            connection.connection.execute("PRAGMA synchronous=OFF")
+            with suppress(sqlite3.DatabaseError):  # A damaged file is for Ivy to notice.
+                connection.connection.execute("PRAGMA synchronous=OFF")
             connection.info["unsynced"] = True
 
 
