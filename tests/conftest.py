@@ -6,6 +6,7 @@ import pytest
 
 from bot.agent import gateway
 from config import env_file, i18n
+from config.core import Core
 from config.home import Home
 from tests.support import browser, economy, postgres
 from tests.support.clock import SettableClock
@@ -17,6 +18,7 @@ from tests.support.telegram import Telegram
 from tests.support.twilio import Twilio
 
 FRIDAY_NOON = "2026-10-23T12:00:00+02:00"
+LONGEST = ("test_chaos", "test_end_to_end", "test_idle", "test_upgrade")
 
 
 def pytest_addoption(parser):
@@ -34,6 +36,11 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("databases"):
         metafunc.parametrize("database", marker.args or ["sqlite", "postgres"])
+
+
+def pytest_collection_modifyitems(items):
+    """A long test that came last would leave the other processes idle."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -129,6 +136,14 @@ def settled_home(home, telegram, model):
     }
     env_file.update(home, settings)
     return home
+
+
+@pytest.fixture
+def core(settled_home, clock):
+    """Her data, without Ivy running."""
+    economy.skip_migrations(settled_home)
+    with closing(Core.open(settled_home, clock)) as core:
+        yield core
 
 
 @pytest.fixture

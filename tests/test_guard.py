@@ -99,6 +99,7 @@ async def test_a_change_that_expires_untried_blames_no_server(ivy, model, telegr
     telegram.tap(noted, "Undo")
     await until(lambda: ivy.rows("changes", state="undoing"))
     ivy.clock.advance(minutes=61)
+    await until(lambda: ivy.rows("changes", state="failed"))
 
     await ivy.after(lambda: redis.execute_command("ACL", "SETUSER", "default", "+evalsha"))
 

@@ -17,6 +17,7 @@ from config.core import Core
 from config.errors import Problem
 from config.home import Home
 from config.tables.memory import memories
+from tests.support import economy
 from tests.support.process import FROM_CHECKOUT, environment
 
 NOTES = """\
@@ -58,6 +59,7 @@ def line(message_id, text, at="2026-05-08T13:56:00"):
 
 @pytest.fixture
 def core(home, clock):
+    economy.skip_migrations(home)
     with closing(Core.open(home, clock)) as core:
         yield core
 

@@ -22,12 +22,6 @@ from tests.support.waiting import until
 HOSTED = "openai/text-embedding-3-small"
 
 
-@pytest.fixture
-def core(settled_home, clock):
-    with closing(Core.open(settled_home, clock)) as core:
-        yield core
-
-
 def configure(core, **values):
     env_file.update(core.home, {f"IVY_{name.upper()}": value for name, value in values.items()})
     core.reload_settings()

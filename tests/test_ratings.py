@@ -9,16 +9,14 @@ import pytest
 from bot.memory import journal, ratings, scores
 from bot.memory.kinds import Kind, Progress, Trust
 from config import env_file
-from config.core import Core
 from tests.support.upkeep import entry, hand_over, keep, night, rows
 
 
 @pytest.fixture
-def core(settled_home, clock):
-    env_file.update(settled_home, {"IVY_LEARNING": "on"})
-    core = Core.open(settled_home, clock)
-    yield core
-    core.close()
+def core(core):
+    env_file.update(core.home, {"IVY_LEARNING": "on"})
+    core.reload_settings()
+    return core
 
 
 def score(core, pattern):

@@ -1,5 +1,6 @@
 """Commands under the real bubblewrap."""
 
+import asyncio
 import shutil
 from functools import cache
 
@@ -27,6 +28,14 @@ async def python(code, **limits):
 def sleepers(seconds):
     everyone = psutil.process_iter(["cmdline"])
     return [each for each in everyone if each.info["cmdline"] == ["sleep", seconds]]
+
+
+async def test_a_command_that_is_ended_while_the_sandbox_is_set_up_leaves_nothing(working):
+    for milliseconds in range(20):
+        early = Limits(seconds=milliseconds / 1000)
+        ran = await asyncio.wait_for(sandbox.run(["sleep", "987"], {}, early), 30)
+        assert "Ended at the limit" in ran.output
+    await until(lambda: not sleepers("987"))
 
 
 async def test_cody_runs_code_and_the_folder_keeps_what_it_made(working, ivy, model):

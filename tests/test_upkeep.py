@@ -11,7 +11,6 @@ from bot.memory import entries, journal, primer, scores
 from bot.memory.forgetting import erasure, lineage
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from config import env_file
-from config.core import Core
 from tests.support.upkeep import entry, hand_over, keep, lessons, night, rows
 from tests.support.waiting import until
 from workers.job import Job
@@ -20,11 +19,10 @@ NO_CLASH = '{"contradictions": []}'
 
 
 @pytest.fixture
-def core(settled_home, clock):
-    env_file.update(settled_home, {"IVY_LEARNING": "on"})
-    core = Core.open(settled_home, clock)
-    yield core
-    core.close()
+def core(core):
+    env_file.update(core.home, {"IVY_LEARNING": "on"})
+    core.reload_settings()
+    return core
 
 
 def without_a_model(core):

@@ -4,7 +4,9 @@ import asyncio
 import base64
 import json
 import logging
+import os
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -175,10 +177,19 @@ async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     finally:
-        with suppress(ProcessLookupError):
-            process.kill()  # The keeper dies with it, and with process 1 all the others.
+        if process.returncode is None:
+            _kill(process.pid)
         await process.communicate()
     return status, report
+
+
+def _kill(pid: int) -> None:
+    """With the keeper, process 1 inside, all others die. It follows bubblewrap only once set up."""
+    with suppress(psutil.Error):
+        for keeper in psutil.Process(pid).children():
+            keeper.kill()
+    with suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
 
 
 async def _gather(stream: asyncio.StreamReader, into: bytearray, most_mb: int) -> None:

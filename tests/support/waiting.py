@@ -9,11 +9,11 @@ import time
 async def until(condition, timeout=60, every=0.01):  # noqa: ASYNC109 - to name the failure.
     """Poll `condition` and return its first truthy value."""
     __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - started) > timeout:
             raise AssertionError(f"Waited {timeout} s for: {_describe(condition)}")
-        await asyncio.sleep(every)
+        await asyncio.sleep(max(every, min(waited / 8, 0.05)))  # Looking costs time too.
     return value
 
 
