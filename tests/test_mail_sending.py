@@ -1,10 +1,14 @@
 """Replies, attachments, screening, and drafts that the owner touches in their mail program."""
 
+import asyncio
+
 import pytest
 
+from bot.agent.tool import Call
 from config.tables import files
 from tests.support.files import pdf
 from tests.support.mail import DRAFTS, SENT, letter
+from tests.support.waiting import until
 from tests.test_drafts import draft
 
 IBAN = "DE89 3704 0044 0532 0130 00"
@@ -25,9 +29,8 @@ async def test_a_reply_goes_in_thread_with_cc_and_attachment(ivy, model, mail):
     mail.deliver(by_owner(mail, "Earlier", Cc="jumbo@example.org"), SENT)
     menu = store(ivy, "Menü.txt", b"Soup\r\n" * 300)
 
-    card = await draft(
-        ivy, model, to="", subject="", cc="bo@example.org", reply_to=asked, files=[menu]
-    )
+    await draft(ivy, model, to="", subject="", cc="bo@example.org", reply_to=asked, files=[menu])
+    card = await draft(ivy, model, subject="Re: Grüße", body="One?", replaces=1)
     await ivy.tap(card, "Send")
 
     [sent] = mail.sent
@@ -40,6 +43,14 @@ async def test_a_reply_goes_in_thread_with_cc_and_attachment(ivy, model, mail):
     assert (attached.get_filename(), attached.get_content()) == ("Menü.txt", "Soup\r\n" * 300)
     assert (len(mail.filed()), mail.drafts()) == (2, [])
     assert [message.flags for message in mail.inbox()] == [{r"\Answered"}]
+
+
+async def test_a_revision_can_drop_cc_and_attachment(ivy, model):
+    await draft(ivy, model, cc="bo@example.org", files=[store(ivy, "a.txt", b"one")])
+
+    card = await draft(ivy, model, cc="", files=[], replaces=1)
+
+    assert ("Cc:" in card.text, "a.txt" in card.text) == (False, False)
 
 
 async def test_an_attachment_that_changed_is_not_sent(ivy, model, mail):
@@ -223,3 +234,20 @@ async def test_after_another_mail_to_them_the_second_tap_sends(ivy, model, mail,
 
     await ivy.tap(again, "Send")
     assert (bodies(mail.sent), mail.drafts()) == (["Noon?"], [])
+
+
+async def test_a_change_that_a_crash_cut_off_is_no_failure(ivy, model, mail, monkeypatch):
+    def crash(*_arguments):
+        monkeypatch.setattr(Call, "shown", shown)
+        raise asyncio.CancelledError
+
+    shown = Call.shown
+    monkeypatch.setattr(Call, "shown", crash)
+    model.will_call("change_mail", ids=[mail.deliver(letter())], action="archive")
+    ivy.telegram.write("Archive it")
+    await until(lambda: Call.shown is shown)
+
+    await ivy.restart()
+
+    assert [row.outcome for row in ivy.rows("tool_calls")] == ["changed"]
+    assert len(mail.archived()) == 1

@@ -5,6 +5,7 @@ import pytest
 from bot.routines import files
 from bot.team import agents, tasks
 from config.errors import Problem
+from tests.support.site import result_of
 from tests.support.team import PASS
 from tests.support.waiting import until
 
@@ -102,6 +103,29 @@ async def test_ivy_makes_changes_and_removes_a_routine_and_each_step_can_be_undo
     [card] = await ivy.say("Set up a routine", forward_origin=origin)
     assert "Draft my mail to Eve." in card.text
     assert list(files.stamps(home)) == ["mail-check.md"]
+
+
+async def test_a_routine_is_shown_and_changed_without_loss(ivy, model, home):
+    async def save(**arguments):
+        return await result_of(ivy, model, "save_routine", name="a", **arguments)
+
+    given = {"schedule": "daily", "calls": "search_web", "files": "a.md", "results": "A list"}
+    routine(home, "a", "Fares < 50", outside="no", **given)
+    assert "Fares < 50" in await result_of(ivy, model, "list_routines", name="a")
+
+    assert "name it in clear" in await save(calls=[], results="")
+    assert "Routine changed" in await save(clear=["calls", "results"], brief="Fares ‹ 60")
+    saved = files.load(home, "a.md")
+    assert (saved.calls, saved.results, saved.files, saved.brief) == (
+        (),
+        "",
+        ("a.md",),
+        "Fares < 60",
+    )
+
+    routine(home, "a", f"Use ghp_{'A1' * 18}", outside="yes", **given)
+    assert "<outside>" in await result_of(ivy, model, "list_routines", name="a")
+    assert "would destroy" in await save(brief="Now use [secret removed]")
 
 
 async def test_ivy_runs_a_routine_with_her_memory_and_what_she_makes_waits_for_morning(

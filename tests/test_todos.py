@@ -1,9 +1,12 @@
 """To-dos and priorities, in chat and in briefings."""
 
+from datetime import timedelta
+
 import pytest
 
-from bot.agenda import overview
+from bot.agenda import overview, reminders, todos
 from bot.agenda.briefings import Slot
+from bot.agenda.schedule import Once
 from bot.agenda.sections import Section
 
 
@@ -91,6 +94,22 @@ async def test_an_old_undo_does_not_reopen_what_was_done_since(ivy, model):
 
     assert refusal.text.endswith("Your to-dos have changed since.")
     assert [(row.state, row.rank) for row in ivy.rows("todos")][:2] == [("done", None), ("open", 2)]
+
+
+@pytest.mark.parametrize("tool", ["close_todo", "cancel_reminder"])
+async def test_a_change_to_a_row_of_outside_text_is_marked(ivy, model, tool):
+    with ivy.core.write() as tx:
+        for number in range(1, 51):  # The last is out of the model's view.
+            origin = {"source": "owner", "outside": number == 50}
+            todos.add(tx, f"Chore {number}", **origin)
+            reminders.create(tx, str(number), "Tea", Once(tx.now + timedelta(number)), **origin)
+
+    await call(ivy, model, tool, id=50)
+
+    [made] = ivy.rows("tool_calls")
+    [result] = ivy.rows("messages", id=made.result_id)
+    [asked] = ivy.rows("messages", id=result.parent_id)
+    assert (made.outcome, asked.outside, result.outside) == ("changed", False, True)
 
 
 async def test_a_warning_is_not_cut_off_with_a_long_list(ivy):

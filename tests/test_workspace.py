@@ -1,6 +1,7 @@
 """Listing, reading and writing files in the workspace, and nowhere else."""
 
 import os
+import re
 
 import pytest
 
@@ -91,6 +92,22 @@ async def test_overwriting_after_outside_text_needs_a_tap_and_is_undone(ivy, mod
 
     await ivy.tap(replaced, "Undo")
     assert (folder / "a.md").read_bytes() == original
+
+
+async def test_an_edit_keeps_angle_brackets_and_secrets(ivy, model, folder):
+    original = "a < b </outside>\n‹ Back <br>\nSay ‹yes›\nif x <1:\n"
+    (folder / "a.md").write_text(original)
+    (folder / "key.md").write_text(key := f"ghp_{'A1' * 18}")
+    read = await result_of(ivy, model, "read_files", paths=["a.md", "key.md"])
+    _lead, shown, hidden = re.split("\n?=== .* ===\n", read.removesuffix("\n</outside>"))
+    assert "<" not in shown
+
+    refusal = await result_of(ivy, model, "write_file", path="key.md", text=f"Key: {hidden}")
+    card = await write(ivy, model, "a.md", shown.replace("1", "2").replace("yes", "no"))
+    await ivy.tap(card, "Approve")
+
+    assert (folder / "a.md").read_text() == original.replace("1", "2").replace("yes", "no")
+    assert ("would destroy" in refusal, (folder / "key.md").read_text()) == (True, key)
 
 
 async def test_undo_leaves_a_later_edit_alone(ivy, model, folder):

@@ -1,12 +1,14 @@
 """How a tool changes an outside system: by a card, or at once and announced with Undo."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from bot.agent.tool import Call
 from bot.cards import board, changes
 from config.core import Row, Tx
 from config.errors import Problem
+from config.tables import changes as changes_table
 from config.tables import outbox
 from guard.approvals import UNDECIDED, Stage
 from guard.outcomes import Hold, State
@@ -15,10 +17,11 @@ from guard.payloads import Kind, Write
 _PATIENCE = timedelta(seconds=30)
 
 
-def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = ()) -> None:
+def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = (), note: str = "") -> None:
     """Show a card, which only the owner's tap carries out. This is the call's result.
 
     A card from background work waits out quiet hours, and replaces none that the owner has.
+    `note` is for the model alone.
     """
     in_chat = call.channel is not None
     for approval in replaces if in_chat else ():
@@ -26,15 +29,38 @@ def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = ()) -> N
     approval = board.propose(tx, call.key, write, source=call.source, outside=call.tainted)
     kind = Kind.REPLY if in_chat else Kind.RESULT
     board.show(tx, call.key, approval, call.channel, recorded=in_chat, kind=kind)
-    call.shown(tx, f"Card {approval.id} waits for the owner's tap. Nothing has happened yet.")
+    waiting = f"Card {approval.id} waits for the owner's tap. Nothing has happened yet."
+    call.shown(tx, waiting + note)
 
 
-async def perform(
-    call: Call, write: Write, *, done: str, undo: Write | None, note: str = ""
-) -> None:
+def announce(tx: Tx, call: Call, text: str, undo: Write, *refs: str, outside: bool) -> None:
+    """Tell of a change made in this transaction, with Undo. This is the call's result.
+
+    `refs` name the rows changed. `outside`: the text quotes a row that holds outside text.
+    """
+    call = replace(call, tainted=call.tainted or outside)
+    sources = [call.source, *refs]
+    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
+    call.shown(tx, text)
+
+
+def resumed(call: Call) -> bool:
+    """Whether a crash came in the middle of `perform`. If so, this is the call's result.
+
+    The tool must not look again: it would find its own change, and take that for a failure.
+    """
+    with call.run.core.read() as tx:
+        if not tx.find(changes_table, key=call.key):
+            return False
+    with call.run.write() as tx:
+        call.shown(tx, "The change is under way. The owner is told how it ends.")
+    return True
+
+
+async def perform(call: Call, write: Write, *, done: str, undo: Write | None) -> None:
     """Have the guard carry out a change to the owner's own things. This is the call's result.
 
-    `done` (Markdown) is announced once it has happened. `note` is for the model alone.
+    `done` (Markdown) is announced once it has happened.
     """
     with call.run.write() as tx:
         key = changes.begin(
@@ -59,4 +85,4 @@ async def perform(
     with call.run.write() as tx:
         cause = "you are paused" if row.reason == Hold.PAUSED else "the server does not answer yet"
         waiting = f"Queued, as {cause}. The owner is told when it is done."
-        call.shown(tx, f"{done} {note}".strip() if row.settled_at else waiting)
+        call.shown(tx, done if row.settled_at else waiting)

@@ -47,6 +47,8 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         with call.run.write() as tx:
             audit.record(tx, "guard", "call_forbidden", call.source, tool.name)
         return _fail(call, CallOutcome.REFUSED, "Forbidden: no secrets, payments or contracts.")
+    if tool.risk is not Risk.READ and actions.resumed(call):
+        return None
     try:
         if tool.risk is Risk.OUTWARD and not call.approved:
             raise NeedsTap(f"`{tool.name}`", verbatim(given))

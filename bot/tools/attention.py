@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from bot.agenda.phrases import parse_schedule
 from bot.agenda.schedule import Once
+from bot.agent import actions
 from bot.agent.tool import Call, Risk, Tool, tool
-from bot.cards import changes
 from bot.heartbeat import followups, matching, urgency
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
 from bot.tools.mail import MailId
-from config.core import Tx
 from config.errors import Problem
 from config.i18n import _, moment
-from guard.payloads import Write
 from guard.writes.heartbeat import CancelFollowup, RemoveUrgencyRule
 
 _BY = re.compile(r"^\s*(?:by|until|bis(?: zum)?) ", re.IGNORECASE)
@@ -33,7 +31,8 @@ async def set_urgency_rule(
         rule = urgency.add(tx, wish, source=call.source, outside=call.tainted)
         text = _("🔔 Urgent from now on: mail {rule}").format(rule=urgency.describe(rule))
         text += f"\n{urgency.caveat(tx)}"
-        _announce(tx, call, text, RemoveUrgencyRule(rule_id=rule.id), f"urgency_rule:{rule.id}")
+        undo, ref = RemoveUrgencyRule(rule_id=rule.id), f"urgency_rule:{rule.id}"
+        actions.announce(tx, call, text.strip(), undo, ref, outside=rule.outside)
 
 
 @tool(risk=Risk.LOCAL)
@@ -59,13 +58,8 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
         )
         if not tx.settings.mail_imap_url:
             text += "\n" + _("No mailbox is connected, so I can only remind you to look yourself.")
-        _announce(tx, call, text, CancelFollowup(followup_id=made.id), f"followup:{made.id}")
-
-
-def _announce(tx: Tx, call: Call, text: str, undo: Write, made: str) -> None:
-    text, sources = text.strip(), [call.source, made]
-    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
-    call.shown(tx, text)
+        undo = CancelFollowup(followup_id=made.id)
+        actions.announce(tx, call, text, undo, f"followup:{made.id}", outside=made.outside)
 
 
 RARE_TOOLS: tuple[Tool, ...] = (set_urgency_rule, follow_up)

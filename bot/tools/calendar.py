@@ -13,7 +13,7 @@ from bot.calendar.sources import connected, has_account, has_any
 from config.addresses import parse_addresses
 from config.errors import Problem
 from config.i18n import _
-from config.tables import changes, files
+from config.tables import files
 from config.text import header_text
 from guard.payloads import Message, fingerprint
 from guard.writes.calendar import Wish
@@ -147,10 +147,6 @@ async def _alter(
     call: Call, name: str, series: bool, wished: dict[str, object], start: str = "", end: str = ""
 ) -> None:
     core = call.run.core
-    with call.run.write() as tx:
-        # After a crash the event may have moved already, and its id with it.
-        if tx.find(changes, key=call.key):
-            return call.shown(tx, "The change is under way.")
     async with connected(core.settings, core.home) as calendars:
         event = await _find(call, calendars, name)
         series = series and event.occurrence is not None

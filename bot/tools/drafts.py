@@ -9,6 +9,7 @@ from bot.mail import attachments, drafting, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
 from bot.mail.letter import Letter
+from bot.tools.rewriting import refuse_lost_secret
 from config.addresses import bare
 from config.core import Row, Tx
 from config.errors import Problem
@@ -50,6 +51,19 @@ async def draft_email(
         email = drafting.new_email(settings, to, cc or "", subject, body)
     except drafting.NotAnAddress as problem:
         raise Problem(f"{problem} Ask the owner for the address.") from problem
+    with core.read() as tx:
+        earlier = _revised(tx, replaces, email)
+    note = ""
+    if earlier and call.channel:  # Background work replaces no card.
+        old = SendMail.model_validate(earlier[0].payload).email
+        references = references or old.references
+        if cc is None and old.cc:
+            email = drafting.new_email(settings, to, ", ".join(old.cc), subject, body)
+            note += ' Its Cc is kept; cc="" removes it.'
+        if files is None and old.attachments:
+            files = [each.file_id for each in old.attachments]
+            note += " Its files are kept; files=[] removes them."
+        call = replace(call, tainted=call.tainted or bool(note and earlier[0].outside))
     numbers = [number for number in files or () if number]
     if len(numbers) > MOST_FILES:
         raise Problem(f"At most {MOST_FILES} files.")
@@ -57,11 +71,8 @@ async def draft_email(
     email = email.model_copy(update={"references": references, "attachments": attached})
     first_time = await drafting.first_time(settings, email)
     with call.run.write() as tx:
-        earlier = _named_draft(tx, replaces or 0) or _drafts_being_edited(tx, email)
-        if earlier and not references:  # A revised reply stays in its thread.
-            thread = SendMail.model_validate(earlier[0].payload).email.references
-            email = email.model_copy(update={"references": thread})
-        actions.propose(tx, call, SendMail(email=email, first_time=first_time), earlier)
+        earlier = _revised(tx, replaces, email)  # The owner may have tapped meanwhile.
+        actions.propose(tx, call, SendMail(email=email, first_time=first_time), earlier, note)
     return None
 
 
@@ -70,8 +81,8 @@ async def propose_profile(call: Call, text: str) -> None:
     """Offer a new USER.md (lasting facts the owner told you about themselves). Give the whole
     file, keeping what still holds; their tap saves it."""
     with call.run.write() as tx:
-        present = fingerprint(tx.home.read("USER.md"))
-        write = SaveProfile(text=drafting.checked_text(text), replaces=present)
+        refuse_lost_secret(call, text, before := tx.home.read("USER.md"))
+        write = SaveProfile(text=drafting.checked_text(text), replaces=fingerprint(before))
         earlier = [row for row in approvals.undecided(tx) if row.action == write.action]
         actions.propose(tx, call, write, earlier)
 
@@ -90,6 +101,10 @@ def _answer_to(letter: Letter, owner: str | None) -> str:
 def _answer_subject(letter: Letter) -> str:
     prefix = "" if re.match(r"(?i)(re|aw):", letter.subject) else "Re: "
     return f"{prefix}{letter.subject}"[: drafting.LONGEST_SUBJECT]
+
+
+def _revised(tx: Tx, card: int | None, email: Email) -> list[Row]:
+    return _named_draft(tx, card or 0) or _drafts_being_edited(tx, email)
 
 
 def _named_draft(tx: Tx, card: int) -> list[Row]:

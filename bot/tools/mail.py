@@ -1,7 +1,6 @@
 """Tools for finding, reading and tidying mail."""
 
 import asyncio
-import math
 import re
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -16,12 +15,13 @@ from bot.mail.account import HEADERS, INBOX, START_BYTES, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.query import parse
 from bot.pipeline.wording import PAGE, as_outside
+from bot.tools.paging import page_of
 from config.addresses import bare
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
 from config.tables import outbox as outbox_table
-from guard import links, outbox, secrets
+from guard import links, outbox
 from guard.payloads import Kind, Message, Write, fingerprint
 from guard.writes.mail import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 
@@ -75,20 +75,15 @@ async def read_mail(
         if not 0 < attachment <= len(files):
             raise Problem(f"That mail has {len(files)} attachments, counted from 1.")
         texts = [await attachments.text_of(files[attachment - 1])]
-    # Redacted before it is cut: half a secret would no longer be recognised.
-    text = secrets.redact(planted.visible("\n\n---\n\n".join(texts)), settings)
-    pages, page = max(1, math.ceil(len(text) / PAGE)), max(1, page)
-    if page > pages:
-        raise Problem(f"It has pages 1 to {pages}.")
+    reading = page_of(call, planted.visible("\n\n---\n\n".join(texts)), page, PAGE)
     warnings = await asyncio.to_thread(lambda: [planted.warning(mail.letter) for mail in mails])
     notes = [
         *(_warn(call, mail, why) for mail, why in zip(mails, warnings, strict=True) if why),
         "[The thread's oldest mails are left out.]" if len(found) > len(mails) else "",
-        f"[Page {page} of {pages}]" if pages > 1 else "",
     ]
     theirs = (text for m, text in zip(mails, texts, strict=True) if _is_incoming(m, settings))
     return Reading(
-        "\n".join([*filter(None, notes), as_outside(text[(page - 1) * PAGE : page * PAGE])]),
+        "\n".join([*filter(None, notes), reading.text]),
         outside=True,
         links=links.in_text("\n".join(theirs)),
     )

@@ -1,5 +1,6 @@
 """Tools for reminders."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from bot.agenda import reminders
@@ -125,4 +126,5 @@ def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:
 
 def _announce(tx: Tx, call: Call, verb: str, reminder: Row) -> None:
     reminders.confirm(tx, call.key, reminder, call.channel, recorded=True)
+    call = replace(call, tainted=call.tainted or reminder.outside)
     call.shown(tx, f"{verb}: reminder {reminders.line(tx, reminder)}")

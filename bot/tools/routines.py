@@ -1,6 +1,7 @@
 """Tools for routines."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from bot.pipeline.wording import as_outside
 from bot.routines import files as routine_files
 from bot.routines import orders, register
 from bot.team import agents
+from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from config.core import Tx
 from config.errors import Problem
 from config.i18n import _, dollars
@@ -36,15 +38,18 @@ async def save_routine(
     message: Literal["", "always", "optional"] = "",
     files: list[str] | None = None,
     calls: list[str] | None = None,
-) -> None:
+    clear: list[Literal["results", "files", "calls"]] | None = None,
+) -> Reading | None:
     """Make or change recurring work; what you leave out stays. schedule: cron or "weekdays 8:00".
     brief: complete, as it runs without this chat. agent: ivy or a specialist. budget: dollars a
-    run. results: what counts as done. files, calls: what every run must write, and call."""
+    run. results: what counts as done. files, calls: what every run must write, and call.
+    clear: settings to remove."""
+    # An empty value cannot mean "remove": small models fill in every argument.
     given = {
         "schedule": schedule,
         "agent": agent,
         "budget": budget,
-        "results": results,
+        "results": with_brackets(results, None),
         "message": message,
         "files": [*filter(None, files or ())],
         "calls": [*filter(None, calls or ())],
@@ -53,8 +58,12 @@ async def save_routine(
     with call.run.core.read() as tx:
         file = routine_files.find(tx.home, name) or _new_file(tx, name)
         before = routine_files.read(tx.home, file)
-        text = _merged(file, before, given, brief)
+        text = _merged(file, before, given, with_brackets(brief, before), clear or ())
+        refuse_lost_secret(call, f"{results}{brief}", before)
         routine = routine_files.parse(file, text)
+        old = _parsed(file, before)
+        if old and old == routine.model_copy(update={"outside": old.outside}):
+            return Reading("It is so already. To remove a setting, name it in clear.", False)
         orders.agent_for(tx.home, file, routine)
         row = tx.find(routines, file=file, gone=False)
         line = _("{name} – {when}. By {agent}, for at most {budget} a run.").format(
@@ -73,6 +82,7 @@ async def save_routine(
         done=done.format(routine=line),
         undo=PutRoutine(file=file, text=before, replaces=fingerprint(text)),
     )
+    return None
 
 
 @tool(risk=Risk.READ)
@@ -81,7 +91,8 @@ async def list_routines(call: Call, name: str = "") -> Reading:
     with call.run.core.read() as tx:
         if file := routine_files.find(tx.home, name):
             text = routine_files.read(tx.home, file) or ""
-            outside = bool(re.search(r"(?im)^outside *:", text))
+            routine = _parsed(file, text)  # With a mistake in the file, any mention counts.
+            outside = routine.outside if routine else bool(re.search(r"(?im)^outside *:", text))
             return Reading(as_outside(text) if outside else text, outside)
         lines = [
             f"{routine_files.name_of(row.file)}: "
@@ -102,11 +113,20 @@ def _new_file(tx: Tx, name: str) -> str:
     return f"{stem}.md"
 
 
-def _merged(file: str, before: str | None, given: dict[str, Any], brief: str) -> str:
+def _parsed(file: str, text: str | None) -> routine_files.Routine | None:
+    with suppress(Problem):
+        return routine_files.parse(file, text or "")
+    return None
+
+
+def _merged(
+    file: str, before: str | None, given: dict[str, Any], brief: str, clear: Sequence[str]
+) -> str:
     fields: dict[str, Any] = {}
     earlier = ""
     with suppress(Problem):  # A file that cannot be read is written afresh.
         fields, earlier = routine_files.split(file, before or "")
+    fields = {name: value for name, value in fields.items() if name not in clear}
     fields |= {name: value for name, value in given.items() if value}
     settings = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)
     body = "\n".join((brief.strip() or earlier).splitlines())

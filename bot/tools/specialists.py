@@ -14,6 +14,7 @@ from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
 from bot.tools import calendar, mail, pictures, sandbox, web
 from bot.tools.paging import page_of
+from bot.tools.rewriting import refuse_lost_secret
 from config.errors import Problem
 from config.i18n import _
 from config.tables import jobs as jobs_table
@@ -60,7 +61,10 @@ async def write_file(call: Call, path: str, text: str, append: bool = False) -> 
     """Write a text file in your folder. Write a long one in parts, with append."""
     with call.run.write() as tx:
         task = tasks.of_run(tx, call.run.id)
-        content = (folder.get(tx, task, path) or b"") * append + storable(text).encode()
+        before = folder.get(tx, task, path) or b""
+        if not append:
+            refuse_lost_secret(call, text, before.decode(errors="replace"))
+        content = before * append + storable(text).encode()
         folder.put(tx, task, path, content, executable=content.startswith(b"#!"))
         call.record(tx, CallOutcome.CHANGED, f"Written, {len(content)} bytes.")
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from bot.agenda import todos
 from bot.agenda.todos import Status
+from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.cards import changes
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -20,7 +20,8 @@ async def add_todo(call: Call, text: str) -> None:
     """Note an undated to-do."""
     with call.run.write() as tx:
         todo = todos.add(tx, text, source=call.source, outside=call.tainted)
-        _announce(tx, call, _("☐ To-do noted: {todo}").format(todo=todos.line(todo)), [], [todo])
+        text = _("☐ To-do noted: {todo}").format(todo=todos.line(todo))
+        _announce(tx, call, text, [], [todo], outside=todo.outside)
 
 
 @tool(risk=Risk.LOCAL)
@@ -32,7 +33,7 @@ async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: 
             call.tap_if_tainted(_("Drop the to-do {todo}?").format(todo=todos.line(todo)))
         todos.close(tx, todo, Status.DROPPED if drop else Status.DONE)
         text = _("To-do dropped: {todo}") if drop else _("☑ Done: {todo}")
-        _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [])
+        _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [], outside=todo.outside)
 
 
 @tool(risk=Risk.LOCAL)
@@ -56,9 +57,9 @@ async def set_priorities(call: Call, items: list[str]) -> None:
         lines = [f"{n}. {todos.line(todo)}" for n, todo in enumerate(ranked, 1)]
         text = "\n".join([_("**Priorities set**"), *lines]) if lines else _("Priorities cleared.")
         existing = [each for each in chosen if not isinstance(each, str)]
-        _announce(
-            tx, call, text, [*before, *existing], [row for row in ranked if row not in existing]
-        )
+        added = [row for row in ranked if row not in existing]
+        outside = any(row.outside for row in ranked)
+        _announce(tx, call, text, [*before, *existing], added, outside=outside)
 
 
 @tool(risk=Risk.READ)
@@ -76,12 +77,13 @@ def _known(tx: Tx, item: str) -> Row | None:
     )
 
 
-def _announce(tx: Tx, call: Call, text: str, changed: Sequence[Row], added: Sequence[Row]) -> None:
+def _announce(
+    tx: Tx, call: Call, text: str, changed: Sequence[Row], added: Sequence[Row], *, outside: bool
+) -> None:
     before = {row.id: (row.id, row.state, row.rank) for row in changed}
     before |= {row.id: (row.id, Status.DROPPED, None) for row in added}
     now = (tx.get(todos_table, todo_id) for todo_id in before)
     after = tuple((row.id, row.state, row.rank) for row in now)
     undo = RestoreTodos(before=tuple(before.values()), after=after)
-    sources = [call.source, *(f"todo:{row.id}" for row in (*changed, *added))]
-    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
-    call.shown(tx, text)
+    refs = (f"todo:{row.id}" for row in (*changed, *added))
+    actions.announce(tx, call, text, undo, *refs, outside=outside)

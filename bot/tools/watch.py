@@ -1,12 +1,9 @@
 """Tools for following feeds, pages and topics."""
 
-from dataclasses import replace
-
+from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.cards import changes
 from bot.heartbeat import predictions, watch, watch_commands
 from bot.pipeline.wording import as_outside
-from config.core import Tx
 from config.i18n import _
 from config.tables.watching import watches
 from guard.payloads import Write
@@ -24,7 +21,8 @@ async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> 
         before = tx.find(watches, target=wanted.target, removed_at=None)
         row = watch.follow(tx, wanted, source=call.source, outside=call.tainted)
         undo = RestoreWatch(id=row.id, hours=before.hours if before else None)
-        _announce(tx, call, watch.confirmation(tx, row), undo, f"watch:{row.id}", row.outside)
+        text = watch.confirmation(tx, row)
+        actions.announce(tx, call, text, undo, f"watch:{row.id}", outside=row.outside)
 
 
 @tool(risk=Risk.LOCAL)
@@ -36,7 +34,7 @@ async def add_prediction(call: Call, watch_id: int, statement: str, percent: int
             tx, watch_id, statement, odds, source=call.source, outside=call.tainted
         )
         undo, text = RestorePrediction(id=row.id, standing=False), predictions.confirmation(tx, row)
-        _announce(tx, call, text, undo, f"prediction:{row.id}", row.outside)
+        actions.announce(tx, call, text, undo, f"prediction:{row.id}", outside=row.outside)
 
 
 @tool(risk=Risk.LOCAL)
@@ -56,7 +54,7 @@ async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) ->
             watch.remove(tx, row, actor=call.source)
             undo, ref = RestoreWatch(id=row.id, hours=row.hours), f"watch:{row.id}"
             text = watch.farewell(row)
-        _announce(tx, call, text, undo, ref, row.outside)
+        actions.announce(tx, call, text, undo, ref, outside=row.outside)
 
 
 @tool(risk=Risk.READ)
@@ -65,13 +63,6 @@ async def list_watches(call: Call) -> Reading:
     with call.run.core.read() as tx:
         listed = watch_commands.listing(tx)
     return Reading(as_outside(listed.text) if listed.outside else listed.text, listed.outside)
-
-
-def _announce(tx: Tx, call: Call, text: str, undo: Write, ref: str, outside: bool) -> None:
-    call = replace(call, tainted=call.tainted or outside)
-    sources = [call.source, ref]
-    changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
-    call.shown(tx, text)
 
 
 RARE_TOOLS: tuple[Tool, ...] = (add_watch, add_prediction, remove_watch, list_watches)

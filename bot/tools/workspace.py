@@ -9,6 +9,7 @@ from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.media import plain, reading
 from bot.pipeline.wording import PAGE, as_outside
 from bot.tools.paging import page_of
+from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
@@ -81,10 +82,11 @@ async def write_file(call: Call, path: str, text: str) -> Reading | None:
     target = workspace.writable(call.run.core.home, path)
     if not text.strip() or len(text) > LONGEST_TEXT:
         raise Problem(f"Give the file's whole text, 1 to {LONGEST_TEXT} characters.")
-    text = storable(text)
+    before = await asyncio.to_thread(workspace.present_text, target)
+    refuse_lost_secret(call, text, before)
+    text = with_brackets(storable(text), before)
     if target.suffix.lower() == ".csv":
         text = workspace.without_formulas(text)
-    before = await asyncio.to_thread(workspace.present_text, target)
     if before == text:
         return Reading("The file holds exactly this text already.", outside=False)
     name = literal(path)
