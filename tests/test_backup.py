@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from sqlalchemy import select
@@ -172,7 +173,7 @@ async def test_an_instance_moves_to_postgresql_and_back(ivy, model, clock, tmp_p
 async def test_files_go_back_and_secrets_stay_at_home(process, home, clock, tmp_path):
     add_todo(home, clock, "first")
     env_file.update(home, {"IVY_HOURLY_LIMIT": "9", "IVY_MAIL_PASSWORD": KEY, "MY_OWN": KEY})
-    home.write(".env", f"{home.read('.env')}# OPENAI_API_KEY={KEY}\n")
+    home.write(".env", f"{home.read('.env')}# OPENAI_API_KEY={KEY}\nMY KEY {KEY}\n")
     home.write(".env.old", KEY)
     server = {"command": "notes", "env": {"NOTES_TOKEN": f"{KEY}-2"}}
     home.write("mcp.json", json.dumps({"mcpServers": {"notes": server}}))
@@ -180,24 +181,29 @@ async def test_files_go_back_and_secrets_stay_at_home(process, home, clock, tmp_
     script.chmod(0o700)
     (home.workspace / "empty").mkdir()
     (home.workspace / "link").symlink_to(home.env_file)
+    os.mkfifo(home.workspace / "pipe")
 
     status, said = await process.run("backup", "saved.zip")
 
     file = tmp_path / "saved.zip"
     assert (status, file.stat().st_mode & 0o777) == (0, 0o600), said
-    assert "workspace/link" in said
+    assert all(name in said for name in (".env:", "workspace/link", "workspace/pipe"))
     with zipfile.ZipFile(file) as packed:
         assert not [name for name in packed.namelist() if KEY.encode() in packed.read(name)]
     elsewhere = restoring.restore(Home(tmp_path / "elsewhere"), file, clock.now())
     assert "IVY_MAIL_PASSWORD, MY_OWN, .env.old, mcp.json" in elsewhere.report
     assert (tmp_path / "elsewhere/workspace/empty").is_dir()
 
+    home.write(".env", home.read(".env").replace("MY KEY ", "# "))
     add_todo(home, clock, "second")
     script.unlink()
     home.write("context/new.md", "Newer than the backup")
     env_file.update(home, {"IVY_HOURLY_LIMIT": "a mistake"})
+    home.write(".env", f"{home.read('.env')}MY KEY {KEY}\n")
     status, said = await process.run("restore", "saved.zip")
 
+    assert f"MY KEY {KEY}\n" in home.read(".env")
+    home.write(".env", home.read(".env").replace("MY KEY ", "# "))
     assert (status, todos(home, clock), home.context_files()) == (0, ["first"], []), said
     assert os.access(script, os.X_OK)
     assert (home.path / "mcp.json").exists()
@@ -205,6 +211,51 @@ async def test_files_go_back_and_secrets_stay_at_home(process, home, clock, tmp_
     [before] = (home.path / "backups").glob("before-restore-*")
     assert archive.verify(before).rows["todos"] == 2
     assert "context/new.md" in archive.verify(before).home_files
+
+
+def test_what_cannot_be_read_is_listed_and_outlasts_a_restore(home, clock, tmp_path, monkeypatch):
+    def lock(patch, method, name):  # Permissions do not bind root.
+        def refusing(path, *arguments, real=getattr(Path, method), **options):  # noqa: B008
+            if path == home.workspace / name:
+                raise PermissionError
+            return real(path, *arguments, **options)
+
+        patch.setattr(Path, method, refusing)
+
+    def locked(action, *arguments):
+        with monkeypatch.context() as patch:
+            lock(patch, "open", "a.md")
+            lock(patch, "iterdir", "b")
+            return action(*arguments)
+
+    def fill(text):
+        for name in names:
+            home.write(name, text)
+
+    add_todo(home, clock, "first")
+    (home.workspace / "b").mkdir()
+    names = ("workspace/a.md", "workspace/b/c.md", "workspace/d.md")
+    fill("old")
+    whole = back_up(home, clock, tmp_path / "whole.zip")
+    partial = locked(back_up, home, clock, tmp_path / "partial.zip")
+    assert archive.verify(partial).skipped == ["workspace/a.md", "workspace/b"]
+
+    fill("new")
+    restoring.restore(home, partial, clock.now())
+    assert [home.read(name) for name in names] == ["new", "new", "old"]
+    clock.advance(minutes=1)
+    report = locked(restoring.restore, home, whole, clock.now()).report
+    assert [home.read(name) for name in names] == ["new", "new", "old"]
+    assert "as they are: workspace/a.md, workspace/b" in report.replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    "text", ["IVY_DATABASE_URL sqlite://", "A='open\nIVY_DATABASE_URL='sqlite://'"]
+)
+def test_a_bad_line_that_hides_the_database_is_not_passed_over(home, text):
+    home.write(".env", text)
+    with pytest.raises(Problem, match="Line 1 of"):
+        contents.settings_of(home)
 
 
 def test_a_secret_that_stays_keeps_its_server(home, clock, tmp_path):

@@ -40,10 +40,16 @@ def unpack(file: Path, wanted: Manifest, present: Manifest, folder: Path) -> Non
                 archive.extract(packed, HOME + name, folder / name)
 
 
-def put_back(home: Home, folder: Path, wanted: Manifest, present: Manifest, file: Path) -> None:
-    """Only what `present` has just saved is ever removed."""
+def put_back(
+    home: Home, folder: Path, wanted: Manifest, present: Manifest, file: Path
+) -> list[str]:
+    """Only what `present` has just saved is ever removed. Returns what was in the way and stays."""
     staying = {".env", *wanted.home_files, *wanted.withheld}
+    left_out, in_the_way = set(wanted.skipped), set()
+    unsaved = {name for name in present.skipped if not os.path.islink(home.path / name)}  # noqa: PTH114 (never raises)
     for name in sorted(present.home_files.keys() - staying, reverse=True):
+        if left_out & _with_folders(name):  # The backup does not know whether it was there.
+            continue
         path = home.path / name
         if name.endswith("/"):
             with suppress(OSError):  # It holds a link or a backup.
@@ -51,7 +57,8 @@ def put_back(home: Home, folder: Path, wanted: Manifest, present: Manifest, file
         elif path != file:
             path.unlink(missing_ok=True)
     for name in sorted(wanted.home_files.keys() - {".env", *present.withheld}):
-        if not contents.belongs(name):
+        in_the_way |= (blocking := unsaved & _with_folders(name))
+        if blocking or not contents.belongs(name):
             continue
         path = home.path / name
         if name.endswith("/"):
@@ -61,12 +68,17 @@ def put_back(home: Home, folder: Path, wanted: Manifest, present: Manifest, file
             if path.is_symlink():
                 path.unlink()
             shutil.move(folder / name, path)
-    _put_back_settings(home, env_file.read(Home(folder)))
+    _put_back_settings(home, contents.variables(Home(folder)))
+    return sorted(in_the_way)
 
 
 def missing_secrets(home: Home, withheld: Collection[str]) -> list[str]:
-    there = {*env_file.read(home), *os.environ, *_OF_THIS_HOME, "IVY_WEB_TOKEN"}
+    there = {*contents.variables(home), *os.environ, *_OF_THIS_HOME, "IVY_WEB_TOKEN"}
     return [name for name in withheld if name not in there and not (home.path / name).exists()]
+
+
+def _with_folders(name: str) -> set[str]:
+    return {str(path) for path in (Path(name), *Path(name).parents)}
 
 
 def _make_folders(home: Home, path: Path) -> None:
@@ -79,9 +91,11 @@ def _make_folders(home: Home, path: Path) -> None:
 
 
 def _put_back_settings(home: Home, saved: dict[str, str]) -> None:
-    present = env_file.read(home)
+    present = contents.variables(home)
+    # A bad line stays for the owner to mend, and may then turn out to hold a secret.
+    bad = {line.name: "?" for line in env_file.lines(home) if line.value is None}
     names = {**saved, **present}
-    staying = (*contents.secret_names(present), *_connected(present), *_OF_THIS_HOME)
+    staying = (*contents.secret_names(present), *_connected(present | bad), *_OF_THIS_HOME)
     differing = (name for name in names if saved.get(name) != present.get(name))
     env_file.update(home, {name: saved.get(name) for name in differing if name not in staying})
 

@@ -29,6 +29,7 @@ from guard.payloads import Kind, Message
 from guard.text import literal
 
 _IDS_A_DAY = 1000
+_MOST_NAMES = 20
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,11 @@ def _restore(place: Place, file: Path, wanted: Manifest, scratch: Path) -> Resto
     ledger.read(home, wanted.instance)  # A damaged one has to show before anything is touched.
 
     schema.note_restoring(home, file)
-    home_files.put_back(home, scratch / "home", wanted, present, file)
+    untouched = home_files.put_back(home, scratch / "home", wanted, present, file)
     place = Place.at(home, place.now)
     with database.sqlite_file(staged) as engine, database.explained(engine):
         with database.writing(engine) as connection:
-            report = _bring_to_the_present(place.tx(connection), wanted, present)
+            report = _bring_to_the_present(place.tx(connection), wanted, present, untouched)
         database.rewrite(engine)
     with database.connected(home, place.settings) as engine, database.explained(engine):
         loading.install(staged, engine, place)
@@ -102,7 +103,7 @@ def _save_present(place: Place) -> tuple[Path, Manifest]:
     return saved, present
 
 
-def _bring_to_the_present(tx: Tx, wanted: Manifest, present: Manifest) -> str:
+def _bring_to_the_present(tx: Tx, wanted: Manifest, present: Manifest, untouched: list[str]) -> str:
     _skip_ids(tx, wanted, present)
     forgotten = _forget_again(tx, wanted)
     aside = settling.set_aside(tx, wanted.made_at)
@@ -112,16 +113,18 @@ def _bring_to_the_present(tx: Tx, wanted: Manifest, present: Manifest) -> str:
     lead = _("⏸ I am back at the backup of {when}, and paused until you send /resume.")
     heading = _("These may have happened since, so I set them aside. Ask again for what you need:")
     secrets = _("These secrets were not in the backup. Add them again: {names}")
+    unsaved = _("I could not save these first, so I left them as they are: {names}")
     blocks = (
         lead.format(when=moment(tx.local(wanted.made_at))),
         "\n".join([heading, "", *(f"- {line}" for line in aside)]) if aside else "",
         _("Briefings that fell due since are skipped, and mail and feeds are watched from now."),
         forgotten,
         secrets.format(names=literal(", ".join(missing))) if missing else "",
+        unsaved.format(names=literal(", ".join(untouched[:_MOST_NAMES]))) if untouched else "",
     )
     report = "\n\n".join(filter(None, blocks))
     # It may quote cards and reminders that were made from other people's words.
-    message = Message(text=report, alone=True, outside=bool(aside))
+    message = Message(text=report, alone=True, outside=bool(aside or untouched))
     outbox.post(tx, f"restored:{tx.now.isoformat()}", Kind.REPLY, message)
     return report
 

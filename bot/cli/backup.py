@@ -33,5 +33,5 @@ def main(options: Namespace) -> None:
         text = _("Left out, since --secrets was not given: {names}")
         print(text.format(names=", ".join(manifest.withheld)))
     if manifest.skipped:
-        text = _("Left out, as links or for their names: {names}")
+        text = _("Left out, as unreadable, no plain files or for their names: {names}")
         print(text.format(names=", ".join(manifest.skipped[:20])))

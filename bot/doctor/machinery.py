@@ -181,6 +181,6 @@ def check_backup(patient: Patient) -> Iterator[Finding]:
     last = newest.made_at.astimezone(settings.timezone)
     found = _("The last backup is from {time}.").format(time=moment(last))
     if newest.skipped:  # Nobody reads what the nightly one leaves out.
-        text = _("Left out, as links or for their names: {names}")
+        text = _("Left out, as unreadable, no plain files or for their names: {names}")
         found += f" {text.format(names=', '.join(newest.skipped[:_MOST_NAMES]))}"
     yield ok(found) if patient.clock.now() - last < _BACKUP_IS_OLD else warning(found, fix)

@@ -39,7 +39,7 @@ class Manifest(BaseModel):
     withheld: list[str]
     """Variables and files that were left out as secrets."""
     skipped: list[str]
-    """Links, and what else is no plain file."""
+    """Links, what else is no plain file, what could not be read, and `.env:7` for a bad line."""
 
     @property
     def home_files(self) -> dict[str, str]:

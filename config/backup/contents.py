@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+import re
+import stat
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -13,15 +15,26 @@ from config.backup import archive
 from config.errors import Problem
 from config.home import Home
 from config.settings import Settings
+from config.text import storable
 
 _NEVER = ("run", "versions", "backups", "logs", "cache", ".cache", "lost+found")
 _CACHES = ("XDG_CACHE_HOME", "HF_HOME")
 _ESSENTIAL = ("IVY_DATABASE_URL", "IVY_BACKUP_FOLDER", "IVY_LANGUAGE", "IVY_TIMEZONE")
 
 
+def variables(home: Home) -> dict[str, str]:
+    """Those of `.env`, passing over bad lines. Only which database is meant is never guessed."""
+    good = [(line.name, line.value) for line in env_file.lines(home) if line.value is not None]
+    # Counted in the text, since an open quotation mark takes the next lines with it.
+    named = re.findall(r"(?im)^[^#=\n]*IVY_DATABASE_URL", home.read(".env"))
+    if len(named) > sum(name == "IVY_DATABASE_URL" for name, _value in good):
+        return env_file.read(home)  # Raises, naming the line.
+    return dict(good)
+
+
 def settings_of(home: Home) -> Settings:
     """A mistake in some other setting must not block the way back."""
-    values = env_file.read(home)
+    values = variables(home)
     try:
         settings = Settings.of(values)
     except Problem:
@@ -40,26 +53,33 @@ def belongs(name: str) -> bool:
     return top not in _NEVER and (top != "data" or rest.partition("/")[0] in ("", "templates"))
 
 
-def walk(home: Home, settings: Settings) -> Iterator[Path]:
-    """Each folder comes before what is in it. Links are not followed."""
+def walk(home: Home, settings: Settings, skip: Callable[[Path], None]) -> Iterator[Path]:
+    """Plain files and folders, each folder before what is in it. All else goes to `skip`."""
     apart = {Path(os.environ[name]).resolve() for name in _CACHES if os.environ.get(name)}
     apart.add(folder(home, settings))
 
-    def below(parent: Path) -> Iterator[Path]:
-        try:
-            paths = sorted(parent.iterdir())
-        except FileNotFoundError:
-            return
+    def below(paths: list[Path]) -> Iterator[Path]:
         for path in paths:
-            if path in apart or not belongs(str(path.relative_to(home.path))):
+            name = str(path.relative_to(home.path))
+            if path in apart or not belongs(name) or path.name.startswith(archive.UNFINISHED):
                 continue
-            if path.name.startswith(archive.UNFINISHED) or _is_backup(path):
+            try:
+                if _is_backup(path):
+                    continue
+                mode = path.stat(follow_symlinks=path == home.data).st_mode
+                inside = sorted(path.iterdir()) if stat.S_ISDIR(mode) else []
+            except FileNotFoundError:
                 continue
-            yield path
-            if path.is_dir() and not is_link(home, path):
-                yield from below(path)
+            except OSError:
+                skip(path)
+                continue
+            if (stat.S_ISDIR(mode) or stat.S_ISREG(mode)) and storable(name) == name:
+                yield path
+                yield from below(inside)
+            else:
+                skip(path)
 
-    return below(home.path)
+    return below(sorted(home.path.iterdir()))
 
 
 def is_link(home: Home, path: Path) -> bool:
@@ -90,7 +110,7 @@ def holds_secrets(home: Home, name: str) -> bool:
     """True also for an editor's copy of `.env` or `mcp.json`, and wherever there is no telling."""
     if name != mcp_file.NAME:
         return "/" not in name and (".env" in name or mcp_file.NAME in name)
-    found = mcp_file.read(home, env_file.read(home), mcp_file.McpFile())
+    found = mcp_file.read(home, variables(home), mcp_file.McpFile())
     if found.mistake or found.disabled:
         return True
     written = json.dumps(json.loads(home.read(name).strip() or "{}"))

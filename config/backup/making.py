@@ -23,6 +23,7 @@ from config.home import Home
 from config.i18n import _
 from config.settings import Settings
 from config.tables import marks
+from config.text import storable
 
 _ABANDONED_AFTER_SECONDS = 12 * 3600
 _SECRET_MARKS = (mark_names.MEDIA_LINK_KEY,)  # Made anew when missing.
@@ -133,10 +134,11 @@ def _damaged(cause: object) -> DamagedDatabase:
 def _add_home(
     packed: zipfile.ZipFile, manifest: Manifest, home: Home, settings: Settings, secrets: bool
 ) -> None:
-    values = env_file.read(home)
+    values = contents.variables(home)
     text = home.read(".env")
     if not secrets:  # Comments go too, since old keys linger in them.
         manifest.withheld += contents.secret_names(values)
+        manifest.skipped += (f".env:{it.number}" for it in env_file.lines(home) if it.value is None)
         kept = {name: value for name, value in values.items() if name not in manifest.withheld}
         with scratch(home.data) as folder:
             env_file.update(plain := Home(folder), kept)
@@ -144,19 +146,27 @@ def _add_home(
     manifest.checksums[f"{HOME}.env"] = archive.add(
         packed, f"{HOME}.env", io.BytesIO(text.encode())
     )
-    for path in contents.walk(home, settings):
+
+    def skip(path: Path) -> None:
+        if path != home.env_file:
+            manifest.skipped.append(storable(str(path.relative_to(home.path))))
+
+    for path in contents.walk(home, settings, skip):
         name = str(path.relative_to(home.path))
         if name == ".env":
             continue
-        if (readable := name.encode(errors="replace").decode()) != name or contents.is_link(
-            home, path
-        ):
-            manifest.skipped.append(readable)
-        elif path.is_dir():
+        if path.is_dir():
             manifest.checksums[f"{HOME}{name}/"] = ""
         elif not secrets and contents.holds_secrets(home, name):
             manifest.withheld.append(name)
-        elif path.is_file():
-            with suppress(FileNotFoundError), path.open("rb") as content:
+        else:
+            try:  # Only the opening: a failure to write must end the backup.
+                content = path.open("rb")
+            except FileNotFoundError:
+                continue
+            except OSError:
+                skip(path)
+                continue
+            with content:
                 mode = os.fstat(content.fileno()).st_mode
                 manifest.checksums[HOME + name] = archive.add(packed, HOME + name, content, mode)
