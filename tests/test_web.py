@@ -1,5 +1,7 @@
 """The web chat's API and its page, the latter in Chromium."""
 
+import asyncio
+
 import aiohttp
 import pytest
 from playwright.async_api import expect
@@ -59,6 +61,10 @@ async def test_the_page_shows_every_channel_live_and_pages_back(ivy, page):
 
     await expect(page.locator("#log article")).to_have_count(62)
     await expect(page.locator("#log .content").first).to_have_text("old 0")
+
+    [card] = await ivy.say("/forget phone")
+    await ivy.tap(card, "Forget")
+    await expect(page.get_by_text("from my phone")).to_have_count(0)
 
 
 async def test_what_is_written_while_ivy_is_down_is_sent_when_she_is_back(ivy, page):
@@ -141,8 +147,11 @@ async def test_one_conversation_spans_channels_and_answers_go_where_asked(ivy, m
     assert telegram.texts == ["Done."]
 
 
-async def test_files_go_with_their_words_in_one_turn_and_pictures_show(ivy, model, page):
+async def test_files_go_with_their_words_in_one_turn_and_pictures_show(ivy, model, page, tmp_path):
     await page.goto(ivy.address.link)
+    (gone := tmp_path / "gone.txt").write_text("Moved since")
+    await page.locator("#picker").set_input_files(gone)
+    gone.unlink()
     async with page.expect_file_chooser() as chooser:
         await page.get_by_role("button", name="Attach files").click()
     await (await chooser.value).set_files(
@@ -151,9 +160,21 @@ async def test_files_go_with_their_words_in_one_turn_and_pictures_show(ivy, mode
             {"name": "lease.pdf", "mimeType": "application/pdf", "buffer": files.pdf("Rent 900")},
         ]
     )
+    line_is_free = asyncio.Event()
+
+    async def slowly(route):
+        await line_is_free.wait()
+        await route.continue_()
+
+    await page.route("**/api/upload?*", slowly)
 
     await write(page, "what are these?")
 
+    await expect(page.locator("#unsent")).to_contain_text("can no longer be read")
+    await expect(page.locator("#unsent")).to_contain_text("what are these?")
+    assert "what are these?" in await page.evaluate("localStorage.unsent")
+    assert ivy.rows("inbox") == []
+    line_is_free.set()
     await expect(page.get_by_text("Done.")).to_be_visible()
     await expect(page.get_by_alt_text("<b>.png")).to_have_js_property("naturalWidth", 40)
     assert (len(model.requests), len(model.images())) == (1, 1)
@@ -166,7 +187,15 @@ async def test_a_voice_note_recorded_in_the_browser_is_transcribed(ivy, model, p
     await page.goto(ivy.address.link)
     record = page.get_by_role("button", name="Record a voice note")
 
-    await record.click()
+    asked = await record.evaluate("""(button) => {
+        const devices = navigator.mediaDevices, ask = devices.getUserMedia.bind(devices);
+        let times = 0;
+        devices.getUserMedia = (wish) => (times++, ask(wish));
+        button.click();
+        button.click();
+        return times;
+    }""")
+    assert asked == 1
     await expect(record).to_have_attribute("aria-pressed", "true")
     await page.evaluate("new Promise((resolve) => setTimeout(resolve, 500))")  # The note's length.
     await record.click()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 
 from bot.agent import runs
 from bot.pipeline import queue
@@ -12,6 +12,7 @@ from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.i18n import _, channel_name, day
 from config.tables import attachments, files, inbox, outbox
+from config.tables.memory import forgettings
 from guard.delivery import late_note
 from guard.exits import File, Text, Traits
 from guard.outcomes import Accepted, Hold, State
@@ -91,6 +92,7 @@ def activity(tx: Tx) -> dict[str, Any]:
         "thinking": thinking,
         "busy": thinking or bool(tx.value(unsent)),
         "latest_input": tx.value(latest),
+        "latest_forgetting": tx.value(select(func.max(forgettings.c.id))),
     }
 
 

@@ -14,6 +14,7 @@ from bot.pipeline import commands, intake
 from bot.pipeline.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from config.core import Core, Tx
 from config.tables import files, inbox, outbox, runs
+from config.tables.memory import forgettings
 
 _OVERLAP = timedelta(seconds=2)
 _NEXT_UPLOAD = timedelta(seconds=60)
@@ -108,7 +109,7 @@ class WebChat:
         render, since, written = _renderer(request), None, self._core.clock.now()
         known: list[timeline.Entry] = []
         last_activity, token = None, self._core.settings.web_token
-        async for _change in self._core.watch(inbox, outbox, runs):
+        async for _change in self._core.watch(inbox, outbox, runs, forgettings):
             if self._core.settings.web_token != token:
                 break
             with self._core.read() as tx:

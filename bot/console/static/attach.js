@@ -24,20 +24,27 @@ export function takeChosen() {
   return files;
 }
 
-// True once Ivy has the file, or has refused it.
-export async function upload(file, details) {
+// Reads the file now, since to fetch a file that has gone looks like a lost connection.
+// The function returned makes one attempt: true once Ivy has the file, or has refused it.
+export async function uploader(file, details) {
   const query = new URLSearchParams({ name: file.name, size: file.size, ...details });
-  const body = file.size > composer.dataset.largestFile ? "" : file;
-  const response = await fetch(`api/upload?${query}`, { method: "POST", body }).catch(() => null);
-  return Boolean(response) && response.status < 500 && response.status !== 401;
+  const body = file.size > composer.dataset.largestFile ? "" : new Blob([await file.arrayBuffer()], { type: file.type });
+  return async () => {
+    const response = await fetch(`api/upload?${query}`, { method: "POST", body }).catch(() => null);
+    return Boolean(response) && response.status < 500 && response.status !== 401;
+  };
 }
 
 export function onRecorded(send) {
   let recorder;
+  let asking = false;
   record.hidden = !navigator.mediaDevices;
   record.onclick = async () => {
     if (recorder?.state === "recording") return recorder.stop();
+    if (asking) return; // A second recorder would leave the first with nothing to stop it.
+    asking = true;
     const microphone = await navigator.mediaDevices.getUserMedia({ audio: true }).catch(() => null);
+    asking = false;
     if (!microphone) return alert(composer.dataset.noMicrophone);
     recorder = new MediaRecorder(microphone);
     recorder.onstart = () => record.setAttribute("aria-pressed", "true");

@@ -1,4 +1,4 @@
-import { onRecorded, takeChosen, upload } from "./attach.js";
+import { onRecorded, takeChosen, uploader } from "./attach.js";
 
 const [log, unsent, earlier, welcome, thinking, offline, menu, composer] =
   ["log", "unsent", "earlier", "welcome", "thinking", "offline", "menu", "composer"]
@@ -68,8 +68,15 @@ function show(entries) {
 
 function listen() {
   const events = new EventSource("api/events");
+  let forgetting;
   events.onmessage = ({ data }) => {
     const frame = JSON.parse(data);
+    if (frame.first) forgetting = frame.latest_forgetting;
+    // Only a fresh start takes forgotten words off the page.
+    if (frame.latest_forgetting !== forgetting) {
+      events.close();
+      return listen();
+    }
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
     if (frame.first) {
       log.replaceChildren();
@@ -115,11 +122,13 @@ async function post(input) {
 // Messages wait in the browser until Ivy has stored them; their ids make sending again harmless.
 const waiting = () => JSON.parse(localStorage.unsent ?? "[]");
 let flushing = false;
+let uploads = Promise.resolve();
 
 async function flush() {
   if (flushing) return;
   flushing = true;
   for (let input; (input = waiting()[0]); ) {
+    await uploads; // Words follow the files that they go with.
     if (await post(input)) localStorage.unsent = JSON.stringify(waiting().filter(({ id }) => id !== input.id));
     else await pause();
   }
@@ -133,15 +142,20 @@ function showUnsent({ id, text }) {
 }
 
 // Files are too big for the browser's storage, so they wait only as long as the page is open.
-async function sendFile(file, details) {
+function sendFile(file, details) {
   const id = newId();
   showUnsent({ id, text: `📎 ${file.name}` });
-  while (!(await upload(file, { id, ...details }))) await pause();
+  const reading = uploader(file, { id, ...details }).catch(() => null);
+  uploads = uploads.then(async () => {
+    const upload = await reading;
+    if (upload) while (!(await upload())) await pause();
+    else document.querySelector(`#unsent-${id} .bubble`).prepend(element("p", "note", composer.dataset.unreadable));
+  });
 }
 
 onRecorded((file) => sendFile(file, { spoken: true }));
 
-composer.onsubmit = async (event) => {
+composer.onsubmit = (event) => {
   event.preventDefault();
   const input = { id: newId(), text: field.value.trim().toWellFormed?.() ?? field.value.trim() };
   if (new Blob([JSON.stringify(input)]).size > MOST_BYTES) {
@@ -149,11 +163,11 @@ composer.onsubmit = async (event) => {
     field.reportValidity();
     return;
   }
+  if (input.text) localStorage.unsent = JSON.stringify([...waiting(), input]);
   const files = takeChosen();
   type("");
-  for (const file of files) await sendFile(file, { more: Boolean(input.text) || file !== files.at(-1) });
+  for (const file of files) sendFile(file, { more: Boolean(input.text) || file !== files.at(-1) });
   if (!input.text) return;
-  localStorage.unsent = JSON.stringify([...waiting(), input]);
   showUnsent(input);
   flush();
 };
