@@ -175,7 +175,7 @@ class Memory(Group):
     embedding_api_key: SecretStr | None = None
     """The key for that model"""
     learning: bool = True
-    """`off`: no model call for handovers, condensing or judging"""
+    """`off`: no model call for handovers or upkeep"""
     retention_days: int = Field(365, ge=1, le=36_500)
     """How long messages, transcripts and files [are kept](forgetting.md#retention)"""
 

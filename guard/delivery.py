@@ -38,6 +38,8 @@ _Step = tuple[int, Text | File] | Result | None
 LATE_AFTER = timedelta(minutes=5)
 WAIT_FOR_REPORT = timedelta(minutes=1)
 _CALL_SECONDS = 120
+# Mail goes from a thread, which would go on beside the next try. Its sockets end a silence.
+_NEVER_CUT_OFF = ("imap", "smtp")
 _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
@@ -70,8 +72,11 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
 
     while step is None or isinstance(step, tuple):
         if step:
-            attempt = await _call(channel.send(step[1]))
-            step = await storage.insist(core, partial(after, step[0], attempt))
+            part_id, part = step
+            # Twice, as a picture that is refused goes again as a document.
+            uploading = 2 * part.upload_seconds if isinstance(part, File) else 0
+            attempt = await _call(channel.send(part), _CALL_SECONDS + uploading)
+            step = await storage.insist(core, partial(after, part_id, attempt))
         else:
             await asyncio.sleep(core.clock.tick / 10)
             with core.write() as tx:
@@ -144,10 +149,16 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
         [call] = parts.of(tx, row.id) or [tx.get(parts_table, parts.add(tx, row, None))]
         if call.state == Progress.SENT:
             return Delivered()
-        interrupted = call.state == Progress.SENDING and not write.repeatable
-        tx.update(parts_table, call.id, state=Progress.SENDING)
-    attempt = Uncertain("interrupted") if interrupted else await _call(writer.perform(write))
-    await storage.insist(core, lambda tx: parts.note(tx, call.id, attempt))
+        unanswered = call.state == Progress.SENDING
+        tx.update(
+            parts_table, call.id, state=Progress.SENDING, doubts=call.doubts or int(unanswered)
+        )
+    attempt: Attempt = Uncertain("interrupted")
+    if write.repeatable or not unanswered:
+        seconds = None if write.target in _NEVER_CUT_OFF else _CALL_SECONDS
+        attempt = await _call(writer.perform(write), seconds)
+    if not isinstance(attempt, Failed):  # A crash before the row is settled must not free it.
+        await storage.insist(core, lambda tx: parts.note(tx, call.id, attempt))
     match attempt:
         case Accepted():
             return Delivered()
@@ -182,9 +193,9 @@ def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
     return Text(ticket, piece.body, above, message.status, message.buttons)
 
 
-async def _call(call: Awaitable[Attempt]) -> Attempt:
+async def _call(call: Awaitable[Attempt], seconds: float | None = _CALL_SECONDS) -> Attempt:
     try:
-        async with asyncio.timeout(_CALL_SECONDS):
+        async with asyncio.timeout(seconds):
             return await call
     except TimeoutError:
         return Uncertain("timeout")

@@ -44,7 +44,7 @@ from guard.outcomes import (
     Uncertain,
 )
 from guard.parts import Progress
-from guard.payloads import Message, Revision, Write, message_of, payload_of
+from guard.payloads import Message, Payload, Revision, Write, message_of, payload_of
 from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
@@ -219,9 +219,8 @@ class Dispatcher:
             held: Held | Skipped | None = pause.hold(tx, row, payload)
             if not held and isinstance(payload, Message):
                 held = rules.hold(tx, row, payload, channel.name)
-            stale = row.expires_at and row.expires_at <= tx.now
-            if stale and (held or not parts.has_begun(tx, row)):
-                return Skipped("stale")
+            if ending := _if_stale(tx, row, payload, held=bool(held)):
+                return ending
         if isinstance(held, Skipped):
             return held
         if verdict := await self._gate.judge(row, held):
@@ -232,6 +231,17 @@ class Dispatcher:
         if isinstance(payload, Revision):
             return await delivery.send_revision(self._core, payload, channel)
         return await delivery.send_message(self._core, row, channel)
+
+
+def _if_stale(tx: Tx, row: Row, payload: Payload, *, held: bool) -> Skipped | Uncertain | None:
+    """What has begun is finished or looked into, but nothing is done outside after its time."""
+    if not (row.expires_at and row.expires_at <= tx.now):
+        return None
+    if not parts.has_begun(tx, row):
+        return Skipped("stale")
+    if isinstance(payload, Write) and pause.reaches_out(payload) and (held or payload.repeatable):
+        return Uncertain("no_answer")
+    return Skipped("stale") if held else None
 
 
 def _log(row: Row, lane: str, outcome: Outcome) -> None:

@@ -29,6 +29,11 @@ class File:
     content: bytes
     above: str = ""
 
+    @property
+    def upload_seconds(self) -> float:
+        """On a slow line, of 400 kbit/s."""
+        return len(self.content) / 50_000
+
 
 @dataclass(frozen=True)
 class Traits:

@@ -83,7 +83,7 @@ class Accepted:
 
 @dataclass(frozen=True)
 class TryLater:
-    """It certainly did not arrive, and may next time."""
+    """It did not work, and may next time."""
 
     why: str
     pause: float | None = None
@@ -92,6 +92,8 @@ class TryLater:
     """The cause and the fix, if it will not pass without the owner."""
     was_accepted: bool = False
     """The platform took it and refused it later, which it may bill for."""
+    in_doubt: bool = False
+    """It may have arrived all the same, as when a proxy gave up waiting."""
 
 
 @dataclass(frozen=True)

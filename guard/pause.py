@@ -33,8 +33,12 @@ def end(tx: Tx, actor: str) -> None:
     audit.record(tx, actor, "resumed", "ivy")
 
 
+def reaches_out(payload: Payload) -> bool:
+    return isinstance(payload, Write) and payload.target not in _STAY_AT_HOME
+
+
 def stops(tx: Tx, payload: Payload) -> bool:
-    return isinstance(payload, Write) and payload.target not in _STAY_AT_HOME and bool(since(tx))
+    return reaches_out(payload) and bool(since(tx))
 
 
 def hold(tx: Tx, row: Row, payload: Payload) -> Held | None:

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from bot.agenda import jobs
 from guard.payloads import Kind
 from tests.support.waiting import until
 
@@ -73,6 +74,20 @@ async def test_one_briefing_however_long_it_takes_and_whoever_asks(ivy, model, t
     assert answer.text.startswith("Morning briefing: already sent today at 09:03.")
     assert "Dentist" in answer.text
     assert len(model.requests) == 1
+
+
+async def test_a_worker_is_lost_by_its_silence_and_not_by_its_clock(ivy, model, monkeypatch):
+    thinking = model.will_wait()
+    ivy.clock.set("2026-10-24T09:00+02:00")
+    await until(lambda: thinking.reached)
+    [job] = ivy.rows("jobs", state="running")
+    rq = jobs.queue(ivy.core, ivy.redis(), jobs.Lane.CHORES)
+    [key] = ivy.redis().keys(f"rq:job:{rq.name}-{job.id}-1")
+
+    ivy.redis().hset(key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")
+    assert jobs.keep_on_queue(rq, job) is None
+    monkeypatch.setattr(jobs, "_LONGEST_SILENCE", 0)
+    assert jobs.keep_on_queue(rq, job) is jobs.Loss.CRASH
 
 
 @pytest.mark.parametrize("mishap", ["restart", "job killed", "redis wiped", "redis killed"])

@@ -12,6 +12,7 @@ from config.errors import Problem
 from guard import links
 from tests.support.caldav import Radicale, vcalendar, vevent
 from tests.support.google import Google
+from tests.support.standin import hang_up
 
 GUEST = "ATTENDEE:mailto:ines@example.com"
 
@@ -270,13 +271,45 @@ async def test_undo_leaves_an_event_that_has_guests_by_now(ivy, owner, google):
 
 async def test_a_lost_answer_invites_nobody_twice(ivy, owner, google):
     card = await owner.asks("create_event", title="A", start="monday 9:00", invite="a@example.com")
-    google.lose_next_answer = True
+    google.lose_next_answer = hang_up
 
     await ivy.tap(card, "Save and notify")
     await ivy.later(seconds=5)
 
     assert (len(google.live), len(google.notified)) == (1, 1)
     assert card.text.endswith("✓ Done.")
+
+
+async def test_a_deletion_whose_answer_was_lost_is_done(ivy, owner, google):
+    google.add("Run", "2026-10-26T07:00", "2026-10-26T08:00")
+    event = await owner.id_on("2026-10-26")
+    google.lose_next_answer = hang_up
+
+    card = await owner.asks("cancel_event", id=event)
+    await ivy.tap(card, card.buttons[0])
+    await ivy.later(seconds=5)
+
+    assert (google.live, ivy.telegram.sent[-1].buttons) == ([], ["Undo"])
+
+
+@pytest.mark.parametrize(
+    ("guest", "doubt"),
+    [({"invite": "a@example.com"}, "may have gone out"), ({}, "I do not know whether")],
+)
+async def test_a_lost_answer_and_then_an_outage_end_in_doubt(ivy, owner, google, guest, doubt):
+    def go_down(request):
+        google.down = True
+        return hang_up(request)
+
+    google.lose_next_answer = go_down
+    card = await owner.asks("create_event", title="A", start="monday 9:00", **guest)
+    if guest:
+        await ivy.tap(card, "Save and notify")
+    await ivy.later(seconds=5)
+
+    [told] = await ivy.later(hours=1)
+
+    assert (len(google.live), doubt in told.text) == (1, True)
 
 
 async def test_an_account_number_reaches_no_guest(owner, radicale):

@@ -7,6 +7,7 @@ from bot.agenda import todos
 from bot.agent import transcript
 from bot.agent.transcript import Role, Stored
 from tests.support.seeded import seeded
+from tests.support.upkeep import keep
 from tests.support.waiting import until
 
 
@@ -48,6 +49,22 @@ async def test_a_prompt_too_long_for_the_model_is_retried_with_less_history(ivy,
     assert [reply.text for reply in await ivy.say("newest")] == ["Done."]
     assert "chapter 0" not in model.prompt()
     assert model.prompt().rstrip().endswith("newest")
+
+
+async def test_a_long_reading_fades_at_a_pause_once_it_is_three_turns_old(ivy, model):
+    for number in range(9):
+        keep(ivy.core, f"The garden's bed number {number} " + "is full of roses and " * 5)
+    model.will_call("recall", query="garden")
+    await ivy.say("What grows in my garden?")
+    reading = model.requests[-1]["messages"][-1]
+
+    async def after(minutes):
+        await ivy.later(minutes=minutes)
+        await ivy.say("Thanks")
+        return next(each for each in model.requests[-1]["messages"] if each["role"] == "tool")
+
+    assert [await after(minutes) for minutes in (6, 6, 6, 1)] == [reading] * 4
+    assert (await after(6))["content"].startswith("[Left out by now")
 
 
 async def test_new_starts_afresh_and_keeps_open_objects(ivy, model):

@@ -1,5 +1,6 @@
 """Finding, reading and tidying mail, against a real IMAP server."""
 
+import socket
 from datetime import timedelta
 
 import pytest
@@ -154,6 +155,24 @@ async def test_deleting_takes_a_tap_and_goes_by_way_of_trash(ivy, model, mail):
     [card] = await use(ivy, model, "change_mail", ids=["trash-1"], action="delete")
     await ivy.tap(card, "Delete")
     assert ("Delete for good" in card.text, mail.trashed()) == (True, [])
+
+
+async def test_deleting_for_good_is_finished_after_a_lost_connection(ivy, model, mail, monkeypatch):
+    def lose_it(account, uid):
+        monkeypatch.undo()
+        account.box.client.sock.shutdown(socket.SHUT_RDWR)
+        imap._expunge(account, uid)
+
+    [card] = await use(
+        ivy, model, "change_mail", ids=[mail.deliver(letter(), TRASH)], action="delete"
+    )
+    monkeypatch.setattr(imap, "_expunge", lose_it)
+
+    await ivy.tap(card, "Delete")
+    assert len(mail.trashed()) == 1
+    await ivy.later(seconds=5)
+
+    assert (mail.trashed(), ivy.rows("approvals")[0].state) == ([], "done")
 
 
 async def test_deleting_fails_whole_if_a_mail_has_moved_elsewhere(ivy, model, mail):

@@ -6,6 +6,7 @@ import pytest
 
 from bot.mail.connection import Server
 from bot.services.mail import check
+from config.errors import Problem
 from config.settings import Settings
 from guard.credentials import Refused
 
@@ -40,6 +41,17 @@ async def test_a_refused_login_is_told_as_one(service, serve, password):
         url = f"{service.lower()}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         with pytest.raises(Refused, match=f"{service} server refused my login"):
             await check(settings_for(service, url, password), service)
+
+
+async def test_a_busy_server_is_worth_another_try():
+    async def busy(reader, writer):
+        writer.write(b"* BYE Too many connections\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(busy, "127.0.0.1", 0) as server:
+        url = f"imap://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        with pytest.raises(Problem, match="I cannot reach the IMAP server"):
+            await check(settings_for("IMAP", url), "IMAP")
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from bot.memory import entries
 from bot.memory.kinds import Trust
 from bot.memory.search import finding, index, periods
 from bot.memory.search.finding import Query
-from config import env_file
+from config import env_file, tables
 from config.core import Core
 from config.errors import Problem
 from tests.support.script import Gate
@@ -182,6 +182,8 @@ async def test_a_model_that_fails_dawdles_or_costs_too_much_leaves_keywords(core
     with pytest.raises(Problem, match="overloaded or down"):
         await embed(core)
     calls = len(model.embedded)
+    with core.read() as tx:
+        assert calls == len(tx.rows(tables.charges.select()))  # No try without its reservation.
     assert await found(core, "York") == ["Lives in York"]
     assert len(model.embedded) == calls
     assert "overloaded or down" in shortfall(core)

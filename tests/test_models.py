@@ -161,6 +161,14 @@ async def test_an_unreachable_or_silent_model_is_named(ivy, model):
     assert "I cannot reach" in unreachable.text
 
 
+async def test_a_call_that_found_no_secure_connection_is_free(ivy, model):
+    await ivy.configure(model=PRICED, model_api_base=model.url.replace("http:", "https:"))
+
+    [reply] = await ivy.say("hi")
+
+    assert ("I cannot reach" in reply.text, spent(ivy)) == (True, 0)
+
+
 async def test_at_the_cap_there_is_one_notice_and_the_rest_keeps_working(ivy, model):
     await ivy.configure(model=PRICED, budget_daily="0.1")
     model.will_say("Dear.", usage=(120_000, 0))

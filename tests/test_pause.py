@@ -23,6 +23,21 @@ async def test_a_tapped_mail_waits_for_the_end_of_the_pause_or_is_asked_again(iv
     assert "Lunch" in again.text
 
 
+async def test_a_mail_that_was_cut_off_is_in_doubt_though_paused(ivy, model, mail, telegram):
+    card = await draft(ivy, model)
+    mail.hang_after_data = True
+    telegram.tap(card, "Send")
+    await until(lambda: mail.sent)
+    telegram.write("/pause")
+    await until(lambda: "⏸" in telegram.texts[-1])
+
+    await ivy.stop()
+    await mail.stop_smtp()
+    again, *_ = await ivy.restart(minutes=61)
+
+    assert "may have gone out already" in again.text
+
+
 async def test_a_running_task_halts_and_later_goes_on(ivy, model, telegram):
     pix = will_delegate(model)
     thinking = pix.will_wait()

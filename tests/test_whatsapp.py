@@ -26,6 +26,16 @@ def code_for(label, message):
     return re.search(rf"{label}: reply (\w+)", message.text)[1]
 
 
+@pytest.mark.parametrize(("status", "marked"), [(503, False), (504, True)])
+async def test_a_retry_is_marked_if_twilio_may_have_taken_the_first(ivy, twilio, status, marked):
+    twilio.fail_create(status, 20000 + status)
+    await ivy.say("hi")
+
+    [reply] = await ivy.later(seconds=5)
+
+    assert reply.text.startswith("↻ Possible repeat") == marked
+
+
 async def test_input_is_stored_before_the_webhook_is_answered(ivy, twilio, model):
     model.will_wait()
 

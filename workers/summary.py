@@ -2,6 +2,7 @@
 
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
+from bot.agent.tool import NOTHING_TO_ADD, SHOWN
 from bot.agent.transcript import Block, Role
 from bot.memory.lines import marked
 from bot.pipeline import conversation
@@ -27,7 +28,7 @@ async def make(job: Job) -> None:
         boundary, earlier = conversation.boundary(tx), conversation.summary(tx)
         blocks = conversation.to_summarise(tx)
         lines = [f"Earlier summary: {earlier.text}"] if earlier else []
-        lines += [_as_text(tx, block) for block in blocks]
+        lines += [_as_text(tx, block) for block in blocks if not _says_nothing(block)]
     rows = [*filter(None, [earlier]), *(row for b in blocks for row in (b.head, *b.results))]
     answer = blocks and await job.ask(
         _INSTRUCTIONS,
@@ -43,10 +44,15 @@ async def make(job: Job) -> None:
             jobs.end(tx, job.row, JobState.SKIPPED, "no_summary")
 
 
+def _says_nothing(block: Block) -> bool:
+    return block.head.role == Role.MODEL and block.head.text == NOTHING_TO_ADD and not block.calls
+
+
 def _as_text(tx: Tx, block: Block) -> str:
-    speaker = _SPEAKERS.get(block.head.role, "Ivy")
-    lines = [f"{speaker} ({tx.local(block.head.at):%Y-%m-%d %H:%M}): {block.head.text}"]
+    head = block.head
+    when = "" if head.role == Role.MODEL else f" ({tx.local(head.at):%Y-%m-%d %H:%M})"
+    lines = [f"{_SPEAKERS.get(head.role, 'Ivy')}{when}: {head.text}"]
     for call, result in zip(block.calls, block.results, strict=False):
-        text = marked(result.text, result.outside, _LONGEST_RESULT)
+        text = marked(result.text.removesuffix(SHOWN), result.outside, _LONGEST_RESULT)
         lines.append(f"{call.name}({call.arguments}) -> {text}")
     return "\n".join(lines)

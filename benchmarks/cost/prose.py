@@ -3,6 +3,8 @@
 import random
 from functools import cache
 
+from bot.agent import gateway
+
 _SUBJECTS = (
     *("The client", "The engineer", "The roofer", "The city", "Our studio", "The supplier"),
     *("The latest plan", "The offer", "The jury", "The school", "The site manager", "The report"),
@@ -24,7 +26,8 @@ _ENDINGS = (
 
 @cache
 def _vocabulary():
-    import litellm  # It ships cl100k. The gateway has loaded it, so it stays offline.
+    assert gateway.is_warm(), "only the gateway loads litellm without its going online"
+    import litellm  # It ships cl100k.
 
     return litellm.encoding
 

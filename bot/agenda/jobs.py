@@ -1,9 +1,12 @@
 """Background jobs. The row in SQL is the job; RQ only carries its id to a worker."""
 
 import socket
+import time
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from enum import Enum, StrEnum, auto
+from functools import lru_cache
+from typing import cast
 
 import psutil
 from redis import Redis
@@ -21,7 +24,7 @@ from guard import audit, outbox, pause
 TASK = "task"
 MOST_ATTEMPTS = 3
 HEARTBEAT_SECONDS = 5
-_SILENT_FOR_TOO_LONG = timedelta(seconds=6 * HEARTBEAT_SECONDS)
+_LONGEST_SILENCE = 6 * HEARTBEAT_SECONDS
 
 
 class JobState(StrEnum):
@@ -126,9 +129,8 @@ def keep_on_queue(rq: Queue, job: Row) -> Loss | None:
     rq_id = f"{rq.name}-{job.id}-{attempt}"
     if carrier := rq.fetch_job(rq_id):
         status = carrier.get_status(refresh=False)
-        seen = carrier.last_heartbeat or carrier.enqueued_at or carrier.created_at
-        # RQ stamps heartbeats with the system's time, not with Ivy's clock.
-        recent = datetime.now(UTC) - seen < _SILENT_FOR_TOO_LONG
+        stamp = carrier.last_heartbeat or carrier.enqueued_at or carrier.created_at
+        recent = time.monotonic() - _first_seen(rq_id, stamp) < _LONGEST_SILENCE
         waiting = status == JobStatus.QUEUED and (recent or rq_id in rq.job_ids)
         if waiting or (status == JobStatus.STARTED and recent and not _has_died(rq, carrier)):
             return None
@@ -141,9 +143,15 @@ def keep_on_queue(rq: Queue, job: Row) -> Loss | None:
     return None
 
 
+@lru_cache(maxsize=4096)
+def _first_seen(_rq_id: str, _stamp: datetime) -> float:
+    """A stamp's own time says little: a worker's clock may be wrong, and a laptop sleeps."""
+    return time.monotonic()
+
+
 def _has_died(rq: Queue, carrier: Job) -> bool:
     """A worker on this machine need not be silent for long to be known as dead."""
     key = f"{Worker.redis_worker_namespace_prefix}{carrier.worker_name}"
-    worker = Worker.find_by_key(key, rq.connection, serializer=JSONSerializer)
-    here = worker and worker.hostname == socket.gethostname()
-    return bool(here and worker and worker.pid and not psutil.pid_exists(worker.pid))
+    # Not `Worker.find_by_key`, which lengthens the connection's timeout to minutes.
+    host, pid = cast(list[bytes | None], rq.connection.hmget(key, ["hostname", "pid"]))
+    return bool(host == socket.gethostname().encode() and pid and not psutil.pid_exists(int(pid)))

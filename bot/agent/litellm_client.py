@@ -9,6 +9,7 @@ from dataclasses import asdict
 from functools import cache, partial
 from typing import Any
 
+import aiohttp
 import httpx
 import litellm
 from litellm import exceptions
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 
 litellm.suppress_debug_info = True
 litellm.drop_params = True
+# Embedding takes `max_retries=0` for unset.
+litellm.DEFAULT_MAX_RETRIES = 0  # type: ignore[attr-defined]
 
 _SPEECH_TOKENS_PER_SECOND = (32, 6)  # In and out, for models that are billed by the token.
 _REASONING = ("thinking_blocks", "reasoning_content")
@@ -209,7 +212,9 @@ def _usage(model: str, response: Any) -> Usage | None:
 def _refusal(error: Exception) -> Refusal:
     # litellm reports a refused or dropped connection as a 500; only the causes tell them apart.
     for cause in _causes(error):
-        if isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout):
+        if isinstance(
+            cause, httpx.ConnectError | httpx.ConnectTimeout | aiohttp.ClientConnectorError
+        ):
             return Refusal(Trouble.UNREACHABLE, maybe_billed=False)
     if isinstance(error, TimeoutError | exceptions.Timeout):
         return Refusal(Trouble.TIMEOUT, maybe_billed=True)

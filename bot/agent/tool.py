@@ -41,6 +41,10 @@ class CallOutcome(StrEnum):
 
 
 NOTHING_TO_ADD = "[done]"
+SHOWN = (
+    "\nThe owner has been shown this; do not repeat it. "
+    f"If you have nothing to add, answer {NOTHING_TO_ADD}"
+)
 _FENCE = re.compile("</?outside>")
 
 
@@ -103,11 +107,7 @@ class Call:
 
     def shown(self, tx: Tx, summary: str) -> None:
         """Record a change, in the transaction that makes it and announces it to the owner."""
-        text = (
-            f"{summary}\nThe owner has been shown this; do not repeat it. "
-            f"If you have nothing to add, answer {NOTHING_TO_ADD}"
-        )
-        self.record(tx, CallOutcome.CHANGED, text)
+        self.record(tx, CallOutcome.CHANGED, summary + SHOWN)
 
     def record(self, tx: Tx, outcome: CallOutcome, text: str, *, outside: bool = False) -> None:
         brought_in, outside = outside, outside or self.tainted

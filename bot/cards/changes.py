@@ -7,7 +7,7 @@ from config.core import Row, Tx
 from config.i18n import _
 from config.tables import changes
 from guard import audit, outbox
-from guard.outcomes import Delivered, Failed, Outcome
+from guard.outcomes import Delivered, Failed, Outcome, Uncertain
 from guard.payloads import Button, Kind, Message, Write, payload_from
 
 _WORTH_DOING_FOR = timedelta(hours=1)
@@ -83,26 +83,34 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     tx.update(
         changes, change.id, state=("done" if step == "do" else "undone") if worked else "failed"
     )
+    unknown = isinstance(outcome, Uncertain)
     if step == "undo":
-        outbox.revise(
-            tx, subject, _("↩ Undone.") if worked else _("✗ Not undone."), in_passing=not worked
-        )
+        setback = _("? It may or may not be undone.") if unknown else _("✗ Not undone.")
+        outbox.revise(tx, subject, _("↩ Undone.") if worked else setback, in_passing=not worked)
         if worked:
             return
     text, buttons = change.text, _undo_buttons(subject) if change.undo else ()
     if not worked:
-        lead = _("⚠️ This did not happen:") if step == "do" else _("⚠️ I could not undo this:")
-        text, buttons = f"{lead} {change.text}\n\n{_cause(row, outcome)}", ()
+        text, buttons = (
+            f"{_lead(step, unknown=unknown)} {change.text}\n\n{_cause(row, outcome)}",
+            (),
+        )
     kind = Kind.REPLY if change.channel or step == "undo" else Kind.RESULT
     message = Message(text=text, buttons=buttons, outside=change.outside, alone=bool(buttons))
     key = change.key if step == "do" else f"failed:{row.key}"
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if worked else None)
 
 
+def _lead(step: str, *, unknown: bool) -> str:
+    if step == "undo":
+        return _("⚠️ I may not have undone this:") if unknown else _("⚠️ I could not undo this:")
+    return _("⚠️ I do not know whether this happened:") if unknown else _("⚠️ This did not happen:")
+
+
 def _cause(row: Row, outcome: Outcome) -> str:
     if isinstance(outcome, Failed):
         return outcome.advice
-    if row.failing_since:
+    if row.failing_since or isinstance(outcome, Uncertain):
         return _("The server did not answer in time.")
     return _("I did not get to it in time, so I dropped it.")
 

@@ -43,7 +43,8 @@ from guard.payloads import Button
 
 POLL_SECONDS = 25
 # With a limit of its own, a connection that never opens is known not to have sent anything.
-_SEND_TIMEOUT = ClientTimeout(total=45, connect=10)
+_SECONDS_TO_CONNECT = 10
+_SECONDS_TO_SEND = 45
 _LARGEST_PHOTO = 10_000_000
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
@@ -70,7 +71,7 @@ _KEPT = [
 class BotApi:
     def __init__(self, token: str, url: str) -> None:
         server = TelegramAPIServer.from_base(url)
-        self._session = AiohttpSession(api=server, timeout=_SEND_TIMEOUT)
+        self._session = AiohttpSession(api=server, timeout=_limits(0))
         self._bot = Bot(token, session=self._session)
         self.id = self._bot.id
 
@@ -129,12 +130,15 @@ class BotApi:
 
     async def send_file(self, chat: int, file: File) -> Attempt:
         document = BufferedInputFile(file.content, file.name)
-        caption = file.above or None
+        options: dict[str, Any] = {
+            "caption": file.above or None,
+            "request_timeout": _limits(file.upload_seconds),
+        }
         if file.media_type in ("image/jpeg", "image/png") and len(file.content) <= _LARGEST_PHOTO:
-            attempt = await _attempt(self._bot.send_photo(chat, document, caption=caption))
+            attempt = await _attempt(self._bot.send_photo(chat, document, **options))
             if not isinstance(attempt, Failed):  # An odd shape is refused as a photo only.
                 return attempt
-        return await _attempt(self._bot.send_document(chat, document, caption=caption))
+        return await _attempt(self._bot.send_document(chat, document, **options))
 
     async def download(self, file_id: str) -> Download:
         try:
@@ -159,6 +163,10 @@ class BotApi:
         await _best_effort(self._bot.set_my_commands(commands, request_timeout=5))
 
 
+def _limits(upload_seconds: float) -> ClientTimeout:
+    return ClientTimeout(total=_SECONDS_TO_SEND + upload_seconds, connect=_SECONDS_TO_CONNECT)
+
+
 async def _best_effort(call: Awaitable[object]) -> None:
     with suppress(AiogramError):
         await call
@@ -170,6 +178,9 @@ async def _attempt(call: Awaitable[object]) -> Attempt:
     except AiogramError as error:
         if "message is not modified" in str(error):
             return Accepted()
+        answer = error.data if isinstance(error, ClientDecodeError) else None
+        if isinstance(answer, dict) and answer.get("ok"):  # Of a shape too new for aiogram.
+            return Accepted(str(answer["result"]["message_id"]))
         return _classify(error)
     return Accepted(str(getattr(sent, "message_id", "")))
 
@@ -187,10 +198,8 @@ def _classify(error: AiogramError) -> Setback:
     match error:
         case TelegramRetryAfter():
             return TryLater("flood", pause=error.retry_after)
-        case TelegramServerError():
-            return TryLater("server_error")
-        case ClientDecodeError():  # An error page from Telegram's proxy.
-            return TryLater("bad_gateway")
+        case TelegramServerError() | ClientDecodeError():  # The latter is its proxy's error page.
+            return TryLater("server_error", in_doubt="gateway time" in str(error).lower())
         case TelegramNetworkError() if not isinstance(error, TelegramEntityTooLarge):
             if isinstance(error.__cause__, ClientConnectorError | ConnectionTimeoutError):
                 return TryLater("unreachable")

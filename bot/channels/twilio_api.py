@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Mapping, Sequence
 from typing import Any
 
 import aiohttp
-from twilio.base.exceptions import TwilioException, TwilioRestException
+from twilio.base.exceptions import TwilioException, TwilioRestException, TwilioServiceException
 from twilio.http.async_http_client import AsyncTwilioHttpClient
 from twilio.rest import Client
 from twilio.rest.api.v2010.account import message as _preloaded  # noqa: F401
@@ -16,6 +16,7 @@ from config.settings import Settings, secret
 from guard.outcomes import Accepted, Attempt, TryLater, Uncertain
 
 _SECONDS = 45
+_NOT_PROCESSED = (429, 503)
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -95,9 +96,9 @@ class _Session:
 async def _attempt(call: Awaitable[Any]) -> Attempt:
     try:
         made = await call
-    except TwilioRestException as error:
+    except (TwilioRestException, TwilioServiceException) as error:
         if error.status == 429 or error.status >= 500:
-            return TryLater(f"http_{error.status}")
+            return TryLater(f"http_{error.status}", in_doubt=error.status not in _NOT_PROCESSED)
         return refusal(str(20003 if error.status == 401 else error.code))
     except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
         return TryLater("unreachable")

@@ -85,7 +85,12 @@ class Webhooks:
         url = settings.public(request.raw_path)
         signature = request.headers.get("X-Twilio-Signature", "")
         if not RequestValidator(secret(settings.twilio_auth_token)).validate(url, form, signature):
-            log.warning("a webhook's signature does not match IVY_PUBLIC_URL and the auth token")
+            if "X-Twilio-Webhooks-Signature-Settings" in request.headers:
+                log.warning("a webhook is signed with a shared key; have Twilio use the auth token")
+            else:
+                log.warning(
+                    "a webhook's signature does not match IVY_PUBLIC_URL and the auth token"
+                )
             raise web.HTTPForbidden
         if "MessageSid" not in form:
             raise web.HTTPBadRequest

@@ -24,6 +24,7 @@ from guard.outcomes import Failed, TryLater
 TIMEOUT_SECONDS = 30
 FAULTS = (OSError, imaplib.IMAP4.error, ImapToolsError)
 _TLS_PORTS = (465, 993)  # Nothing else is spoken there, whatever the address says.
+_BUSY = ("* BYE", "[UNAVAILABLE]", "[LIMIT]", "[INUSE]", "Too many simultaneous connections")
 
 Service = Literal["IMAP", "SMTP"]
 T = TypeVar("T")
@@ -112,7 +113,8 @@ def classify(service: Service, error: Exception) -> TryLater | Failed:
     if isinstance(error, ssl.SSLCertVerificationError) or "TLS not supported" in str(error):
         return unencrypted(service)  # imaplib reports the latter like a broken connection.
     code = getattr(error, "smtp_code", 500)
-    if isinstance(error, imaplib.IMAP4.abort) or code < 500 or "[UNAVAILABLE]" in str(error):
+    busy = any(sign in str(error) for sign in _BUSY)
+    if isinstance(error, imaplib.IMAP4.abort) or code < 500 or busy:
         return TryLater(type(error).__name__)
     if isinstance(error, MailboxLoginError):
         return refused_login(service)

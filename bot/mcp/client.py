@@ -124,6 +124,7 @@ class Connection:
                         self._client = await stack.enter_async_context(
                             Client(transport, cache=None)
                         )
+                        self._client.session.validate_tool_result = _take_any  # type: ignore[method-assign]
                         self._ready.set()
                         self._cause = ""
                         await self._unwanted.wait()
@@ -176,6 +177,10 @@ class Connection:
             cwd=folder,
             encoding_error_handler="replace",
         )
+
+
+async def _take_any(name: str, result: types.CallToolResult) -> None:
+    """The SDK would discard an answer that misses the tool's schema, though the work is done."""
 
 
 def _cause_of(error: BaseException) -> str:

@@ -13,7 +13,7 @@ from bot.memory import primer, supplies
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, finished, situation, toolbox
+from bot.pipeline import conversation, fading, finished, situation, toolbox
 from bot.pipeline.wording import as_outside, stamp
 from bot.team import tasks
 from config.core import Row, Tx
@@ -76,13 +76,13 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     latest, in_view, open_tasks = earlier[-_RECENT_BLOCKS:], (*earlier, *own), tasks.open_ones(tx)
     summary, summary_is_outside = _summary(tx)
     standing, recent, fitting = _primers(tx, run, own, searched)
-    state = situation.describe(tx, [*latest, *own], open_tasks, recent.handed_over)
+    state = situation.describe(tx, in_view, [*latest, *own], open_tasks, recent.handed_over)
     offer = toolbox.offer(tx, in_view, open_tasks)
 
     entries = [Entry("system", _system(tx, offer.note, standing.text), ends_prefix=True)]
     if settled := _lines(summary, _as_memory(recent.before.text, state.settled)):
         entries.append(Entry("user", settled))
-    entries += _entries(tx, earlier, run.id, None, _still_in_view(tx, latest))
+    entries += _entries(tx, fading.faded(earlier, own[0]), run.id, None, _still_in_view(tx, latest))
     if entries[1:] and entries[1].role != "user":  # Some providers want the owner to speak first.
         entries.insert(1, Entry("user", "[Earlier messages are left out.]"))
     entries[-1] = replace(entries[-1], ends_prefix=True)

@@ -30,7 +30,11 @@ class Situation:
 
 
 def describe(
-    tx: Tx, recent: Sequence[Block], open_tasks: Sequence[Row], handed_over: datetime | None
+    tx: Tx,
+    in_view: Sequence[Block],
+    recent: Sequence[Block],
+    open_tasks: Sequence[Row],
+    handed_over: datetime | None,
 ) -> Situation:
     coming = reminders.upcoming(tx, limit=2 * _LISTED + 1)
     old_reminders, new_reminders = _split(coming, handed_over)
@@ -60,7 +64,7 @@ def describe(
         now.append(f"Open card {row.id}: {board.title(row)}")
         if row.state == Stage.EDITING:
             now.append(f"The owner wants to change its text:\n{board.for_model(row)}")
-    now += [f"Card {row.id} is {row.state}: {board.title(row)}" for row in decided]
+    now += [_decided(row, in_view) for row in decided]
     now += map(team.for_prompt, open_tasks)
 
     rows = (*old_reminders, *new_reminders, *old_todos, *new_todos, *cards, *decided, *open_tasks)
@@ -84,6 +88,13 @@ def _todos(tx: Tx, handed_over: datetime | None) -> list[Row]:
 def _reminder(tx: Tx, row: Row) -> str:
     state = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
     return f"Reminder {reminders.line(tx, row)}{state}"
+
+
+def _decided(card: Row, in_view: Sequence[Block]) -> str:
+    """Without its title while the call that made it can be seen, as <now> is never cached."""
+    results = (result.text for block in in_view for result in block.results)
+    seen = any(text.startswith(f"Card {card.id} waits") for text in results)
+    return f"Card {card.id} is {card.state}{'.' if seen else f': {board.title(card)}'}"
 
 
 def _todo(row: Row) -> str:

@@ -10,7 +10,7 @@ from bot.calendar.events import Source, Stored, Unreachable
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _
-from guard.outcomes import Accepted, Attempt, Failed, TryLater
+from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
 from guard.payloads import Write
 from guard.writes.calendar import ChangeOwnEvent, ChangeSharedEvent
 
@@ -50,10 +50,15 @@ class CalendarWriter:
         now = self._core.clock.now()
         document = source.edited(stored.document, wish, now) if restore is None else restore
         if source.key == "google":
-            answer = await _to_google(cast("Google", source), wish.ref, stored, document, shared)
+            writing = _to_google(cast("Google", source), wish.ref, stored, document, shared)
         else:
-            answer = await _to_caldav(cast("CalDav", source), wish.ref, stored, document)
-        if answer.status == 412:
+            writing = _to_caldav(cast("CalDav", source), wish.ref, stored, document)
+        try:
+            answer = await writing
+        except Unreachable:
+            return Uncertain("no_answer")
+        # aiohttp repeats a DELETE whose connection broke, and then nothing is left to delete.
+        if answer.status == 412 or (not document and answer.status in (404, 410)):
             return TryLater("raced")
         if not answer.ok:
             raise answer.refusal()

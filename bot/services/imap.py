@@ -2,7 +2,6 @@
 
 import imaplib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from email.message import EmailMessage
 
 from imap_tools.utils import encode_folder
@@ -30,6 +29,7 @@ def add_once(account: Account, use: Use, message: EmailMessage, message_id: str)
 def remove_draft(account: Account, email: Email) -> None:
     for uid in drafts.untouched_copies(account, email):
         account.open(_folder(account, Use.DRAFTS), readonly=False)
+        _mark_deleted(account, uid)
         _expunge(account, uid)
 
 
@@ -75,6 +75,9 @@ def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
         _move_all(account, mails, trash)
     else:
         for mail in _visit(account, mails, is_done=is_nowhere):
+            _mark_deleted(account, mail.uid)
+        for mail in mails:  # Also what an earlier try has only marked, and no search finds.
+            account.open(mail.folder, readonly=False)
             _expunge(account, mail.uid)
 
 
@@ -122,14 +125,22 @@ def _move(account: Account, uid: int, folder: str) -> None:
         account.command("MOVE", str(uid), target)
     else:
         account.command("COPY", str(uid), target)
+        _mark_deleted(account, uid)
         _expunge(account, uid)
 
 
-def _expunge(account: Account, uid: int) -> None:
+def _mark_deleted(account: Account, uid: int) -> None:
     account.command("STORE", str(uid), "+FLAGS", "(\\Deleted)")
-    # Only by UID, so that nothing else that the owner has marked for deletion goes with it.
-    with suppress(imaplib.IMAP4.error):
+
+
+def _expunge(account: Account, uid: int) -> None:
+    """Only by UID, so that nothing else that the owner has marked for deletion goes with it."""
+    try:
         account.command("EXPUNGE", str(uid))
+    except imaplib.IMAP4.abort:
+        raise
+    except imaplib.IMAP4.error:
+        pass  # The server cannot do that, and the mark has to do.
 
 
 def _archive(account: Account) -> str:

@@ -1,6 +1,7 @@
 """Mail as an outside writer for the guard."""
 
 import asyncio
+import imaplib
 import smtplib
 from collections.abc import Callable
 from datetime import datetime
@@ -19,7 +20,7 @@ from config.i18n import _
 from config.settings import Settings
 from config.tables import outbox
 from guard import parts, secrets
-from guard.outcomes import Accepted, Attempt, Failed, State, TryLater
+from guard.outcomes import Accepted, Attempt, Failed, State, TryLater, Uncertain
 from guard.payloads import Write
 from guard.writes.mail import (
     ArchiveMail,
@@ -44,7 +45,7 @@ class MailWriter:
                 return await self._send(write)
             if not self._core.settings.mail_imap_url:
                 return Failed("no_mailbox", _("No mailbox is connected. Run `ivy setup mail`."))
-            return await self._in_mailbox(lambda account: self._change(account, write))
+            return await self._in_mailbox(lambda account: self._try_change(account, write))
         except Problem as problem:
             return Failed("impossible", str(problem), final=True)
 
@@ -82,6 +83,12 @@ class MailWriter:
         return await _attempt(
             "SMTP", lambda: smtp.send(settings, email, compose(email, now, files).as_bytes())
         )
+
+    def _try_change(self, account: Account, write: Write) -> Attempt:
+        try:
+            return self._change(account, write)
+        except (OSError, imaplib.IMAP4.abort):
+            return Uncertain("connection_lost")
 
     def _change(self, account: Account, write: Write) -> Attempt:
         match write:

@@ -14,6 +14,8 @@ from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
 from guard.text import literal
 from guard.writes.mail import Email
 
+_SECONDS_TO_ACCEPT = 600  # RFC 5321's, as servers scan a mail before they answer.
+
 
 @contextmanager
 def connected(settings: Settings) -> Iterator[smtplib.SMTP]:
@@ -34,8 +36,10 @@ def connected(settings: Settings) -> Iterator[smtplib.SMTP]:
             _log_in(client, server)
         yield client
     finally:
-        with suppress(OSError):
-            client.quit()
+        if client.sock:
+            with suppress(OSError):
+                client.sock.settimeout(TIMEOUT_SECONDS)
+                client.quit()
         client.close()
 
 
@@ -66,6 +70,8 @@ def send(settings: Settings, email: Email, content: bytes) -> Attempt:
             if code not in (250, 251):
                 advice = _("The mail server refused {address} (code {code}), so nobody got it.")
                 return _refused(code, advice, recipient)
+        assert client.sock
+        client.sock.settimeout(_SECONDS_TO_ACCEPT)
         try:
             code, _reply = client.data(content)
         except smtplib.SMTPDataError as error:

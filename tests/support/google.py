@@ -51,7 +51,8 @@ class Google(StandIn):
         self.events = {}
         self.notified = []  # The method and event id of each write that mailed guests.
         self.signed_in, self.role, self.challenge = True, "owner", None
-        self.lose_next_answer = False
+        self.lose_next_answer = None  # `hang_up`, or another function that answers instead.
+        self.down = False
         self._versions = itertools.count(1)
 
     @property
@@ -99,6 +100,8 @@ class Google(StandIn):
     def _handler(self, name, method):
         async def handle(request):
             try:
+                if self.down:
+                    raise Refusal(503, "backendError")
                 if request.headers.get("Authorization") != "Bearer access":
                     raise Refusal(401, "authError")
                 for key, value in request.query.items():
@@ -114,9 +117,9 @@ class Google(StandIn):
                 return web.json_response(error, status=refusal.status)
             if request.query.get("sendUpdates") == "all":
                 self.notified.append((name, request.match_info.get("eventId") or body["id"]))
-            if request.method != "GET" and self.lose_next_answer:
-                self.lose_next_answer = False
-                return web.Response(status=503)
+            if request.method != "GET" and (instead := self.lose_next_answer):
+                self.lose_next_answer = None
+                return instead(request)
             if answer is None:
                 return web.Response(status=204)
             check(answer, method["response"])
@@ -170,6 +173,8 @@ class Google(StandIn):
         return self.store(body | {"id": self._get(request, body)["id"]})
 
     def _delete(self, request, body):
+        if self.events.get(request.match_info["eventId"], {}).get("status") == "cancelled":
+            raise Refusal(410, "deleted")
         event = self._get(request, body)
         exceptions = [each for each in self.live if each.get("recurringEventId") == event["id"]]
         for each in (event, *exceptions):

@@ -124,6 +124,7 @@ class Mail:
         self.refuse = {}  # Address -> reply line at RCPT.
         self.answer_data = None  # A reply line to give instead of accepting.
         self.drop_after_data = False  # Accept, then disconnect without saying so.
+        self.hang_after_data = False
         self.files_sent_itself = False  # As Gmail does.
         self._imap_port, self._smtp_port = free_port(), 0
         self._dovecot = self._smtp = None
@@ -325,6 +326,8 @@ class Mail:
             self.file_as_sent(message)
         if self.drop_after_data:
             server.transport.abort()
+        if self.hang_after_data:
+            await asyncio.Future()
         return "250 OK"
 
 

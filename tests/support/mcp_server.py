@@ -32,7 +32,11 @@ def tools(folder):
         yield types.Tool(name=f"stock_{number}", description=description, input_schema=optional)
     yield types.Tool(name="notes/" + "long." * 20, input_schema=optional)
     yield types.Tool(
-        name="add_note", description="Add a note.", input_schema=needed, annotations=harmless
+        name="add_note",
+        description="Add a note.",
+        input_schema=needed,
+        output_schema=needed,  # Which its answers miss, as real servers' do.
+        annotations=harmless,
     )
 
 
