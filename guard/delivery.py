@@ -46,12 +46,11 @@ _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 async def send_message(core: Core, row: Row, channel: Channel) -> Result:
     is_knock = message_of(row).aside is Aside.KNOCK
     fee = channel.traits.knock_fee if is_knock else channel.traits.fee
-    most_repeats = 0 if is_knock else _MOST_REPEATS
     with core.write() as tx:
         if (row := tx.get(outbox, row.id)).settled_at:  # While it was being judged.
             return Skipped("forgotten")
         parts.lay_out(tx, row, channel)
-        step = _next_step(tx, row, most_repeats, channel.ready)
+        step = _next_step(tx, row, channel.ready)
 
     def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step:
         if not tx.find(parts_table, id=part_id):
@@ -66,9 +65,9 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
             if channel.traits.reports_back:
                 if not (part.receipt or part.refusal):
                     return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
-            elif 0 < part.doubts < most_repeats:  # Twice unanswered, so this is an outage.
+            elif 0 < part.doubts < _MOST_REPEATS:  # Twice unanswered, so this is an outage.
                 return TryLater(attempt.why)
-        return _next_step(tx, row, most_repeats, channel.ready)
+        return _next_step(tx, row, channel.ready)
 
     while step is None or isinstance(step, tuple):
         if step:
@@ -80,18 +79,18 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
         else:
             await asyncio.sleep(core.clock.tick / 10)
             with core.write() as tx:
-                step = _next_step(tx, row, most_repeats, channel.ready)
+                step = _next_step(tx, row, channel.ready)
     return step
 
 
-def _next_step(tx: Tx, row: Row, most_repeats: int, ready: bool) -> _Step:
+def _next_step(tx: Tx, row: Row, ready: bool) -> _Step:
     """The part to send, now stored as `sending`; the result, if none is left; or None, to wait."""
     if refusal := reports.take_refusal(tx, row.id):
         return refusal
     pieces = parts.of(tx, row.id)
     for piece in pieces:
         doubts = piece.doubts + (piece.state == Progress.SENDING)
-        if piece.state == Progress.SENT or doubts > most_repeats:
+        if piece.state == Progress.SENT or doubts > _MOST_REPEATS:
             continue
         if not ready:
             return None

@@ -92,8 +92,6 @@ class TryLater:
     """The cause and the fix, if it will not pass without the owner."""
     was_accepted: bool = False
     """The platform took it and refused it later, which it may bill for."""
-    in_doubt: bool = False
-    """It may have arrived all the same, as when a proxy gave up waiting."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, select
 from config.core import Row, Tx
 from config.tables import outbox, parts
 from guard.exits import Channel
-from guard.outcomes import Accepted, Attempt, TryLater, Uncertain
+from guard.outcomes import Accepted, Attempt, Uncertain
 from guard.payloads import message_of
 
 _OF_ROW = select(parts).where(parts.c.outbox_id == bindparam("row")).order_by(parts.c.id)
@@ -66,5 +66,3 @@ def note(tx: Tx, part_id: int, attempt: Attempt) -> None:
     # A report may have overtaken the answer, and knows better.
     elif not isinstance(attempt, Uncertain) and not tx.find(parts, id=part_id, state=Progress.SENT):
         tx.update(parts, part_id, state=Progress.PENDING)
-        if isinstance(attempt, TryLater) and attempt.in_doubt:
-            tx.change(parts.update().filter_by(id=part_id, doubts=0).values(doubts=1))

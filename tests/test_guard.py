@@ -174,12 +174,8 @@ async def test_a_send_that_may_have_arrived_goes_again_marked_but_not_for_ever(i
 
 
 async def test_a_proxy_that_gave_up_waiting_may_have_passed_it_on(ivy, telegram):
-    telegram.fail("sendMessage", 504, "Gateway Timeout", times=6)
-    await ivy.say("hi")
-    for _try in range(6):
-        await ivy.later(minutes=1)
-
-    assert telegram.texts == [f"{REPEAT}Done."]
+    telegram.fail("sendMessage", 504)
+    assert texts(await ivy.say("hi")) == [f"{REPEAT}Done."]
 
 
 async def test_a_send_cut_off_by_a_restart_resumes_at_that_part(ivy, telegram, model):

@@ -147,6 +147,29 @@ async def test_63016_takes_the_same_path_and_is_released_once(ivy, whatsapp, rou
     assert texts(await ivy.say("again")) == ["Done."]
 
 
+@pytest.mark.usefixtures("knocking")
+async def test_a_knock_outlasts_server_errors(ivy, whatsapp):
+    whatsapp.fail_create(500, 20500)
+    whatsapp.fail_create(504, 20504)
+    await ivy.post(Kind.TIMED, "held")
+
+    for _try in range(3):
+        await ivy.later(minutes=1)
+
+    assert whatsapp.texts == [KNOCK]
+
+
+async def test_what_expires_during_an_outage_is_not_sent_after_it(ivy, whatsapp):
+    await ivy.say("hi")
+    whatsapp.fail_create(502, 20502)
+    with ivy.core.write() as tx:
+        expiry = tx.now + timedelta(minutes=1)
+        outbox.post(tx, "brief", Kind.TIMED, Message(text="stale"), expires_at=expiry)
+    await ivy.settle()
+
+    assert await ivy.later(minutes=2) == []
+
+
 async def test_63016_that_comes_after_the_owner_wrote_again_shuts_nothing(ivy, whatsapp):
     await ivy.say("hi")
     whatsapp.shut_window()
@@ -217,6 +240,15 @@ class TestWithTelegramToo:
         telegram.heal()
         await ivy.later(minutes=2)
         assert telegram.texts == ["Done."]
+
+    async def test_twilios_server_errors_are_such_an_outage(self, ivy, twilio, telegram):
+        await ivy.say("hi")
+        twilio.fail_create(500, 20500, times=100)
+        await ivy.post(Kind.TIMED, "reminder")
+
+        await ivy.later(minutes=3)
+
+        assert telegram.texts == ["reminder"]
 
     async def test_what_one_channel_refuses_goes_by_the_other(self, ivy, twilio, telegram):
         await ivy.say("hi")

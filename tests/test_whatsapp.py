@@ -26,14 +26,17 @@ def code_for(label, message):
     return re.search(rf"{label}: reply (\w+)", message.text)[1]
 
 
-@pytest.mark.parametrize(("status", "marked"), [(503, False), (504, True)])
-async def test_a_retry_is_marked_if_twilio_may_have_taken_the_first(ivy, twilio, status, marked):
-    twilio.fail_create(status, 20000 + status)
+async def test_behind_a_gateway_that_times_out_five_copies_go_marked_and_charged(ivy, twilio):
+    twilio.callbacks = "held"
+    twilio.time_out_create(times=10)
     await ivy.say("hi")
 
-    [reply] = await ivy.later(seconds=5)
+    for _try in range(6):
+        await ivy.later(minutes=1)
 
-    assert reply.text.startswith("↻ Possible repeat") == marked
+    assert [text.startswith("↻ Possible repeat") for text in twilio.texts] == [False, *[True] * 4]
+    assert [row.state for row in ivy.rows("outbox")] == ["uncertain"]
+    assert len(ivy.rows("charges", item="whatsapp")) == 1 + 5  # The owner's message costs too.
 
 
 async def test_input_is_stored_before_the_webhook_is_answered(ivy, twilio, model):

@@ -199,7 +199,8 @@ def _classify(error: AiogramError) -> Setback:
         case TelegramRetryAfter():
             return TryLater("flood", pause=error.retry_after)
         case TelegramServerError() | ClientDecodeError():  # The latter is its proxy's error page.
-            return TryLater("server_error", in_doubt="gateway time" in str(error).lower())
+            timed_out = "gateway time" in str(error).lower()
+            return Uncertain("gateway_timeout") if timed_out else TryLater("server_error")
         case TelegramNetworkError() if not isinstance(error, TelegramEntityTooLarge):
             if isinstance(error.__cause__, ClientConnectorError | ConnectionTimeoutError):
                 return TryLater("unreachable")

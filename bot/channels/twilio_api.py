@@ -16,7 +16,6 @@ from config.settings import Settings, secret
 from guard.outcomes import Accepted, Attempt, TryLater, Uncertain
 
 _SECONDS = 45
-_NOT_PROCESSED = (429, 503)
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -97,8 +96,10 @@ async def _attempt(call: Awaitable[Any]) -> Attempt:
     try:
         made = await call
     except (TwilioRestException, TwilioServiceException) as error:
+        if error.status == 504:
+            return Uncertain("gateway_timeout")
         if error.status == 429 or error.status >= 500:
-            return TryLater(f"http_{error.status}", in_doubt=error.status not in _NOT_PROCESSED)
+            return TryLater(f"http_{error.status}")
         return refusal(str(20003 if error.status == 401 else error.code))
     except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
         return TryLater("unreachable")

@@ -20,7 +20,7 @@ from tests.support.twilio_rules import require
 
 WEBHOOK = "/webhooks/whatsapp"
 WINDOW = timedelta(hours=24)
-DROP = object()
+DROP, TIME_OUT = object(), object()
 
 
 @dataclass
@@ -220,6 +220,10 @@ class Twilio(StandIn):
         """Accept the message, then close the connection without an answer."""
         self._create_faults.extend([DROP] * times)
 
+    def time_out_create(self, times=1):
+        """Accept the message, while a gateway answers that it gave up waiting."""
+        self._create_faults.extend([TIME_OUT] * times)
+
     def fail_later(self, code, times=1):
         self._later_faults.extend([code] * times)
 
@@ -299,6 +303,8 @@ class Twilio(StandIn):
             await asyncio.shield(delivery)
         if fault is DROP:
             return hang_up(request)
+        if fault is TIME_OUT:
+            raise web.HTTPGatewayTimeout
         body = {"sid": message.sid, "status": "queued", "to": message.to, "from": self.NUMBER}
         return web.json_response(body | {"body": message.text, "error_code": None}, status=201)
 
