@@ -7,11 +7,12 @@ from datetime import timedelta
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox
-from guard import audit, parts, routing, windows
+from guard import audit, parts, pause, routing, windows
 from guard.exits import Channel
 from guard.outbox import alert
-from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater
-from guard.payloads import Aside
+from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater, Uncertain
+from guard.payloads import Aside, payload_of
+from guard.writes.mail import SaveDraft
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,9 @@ def resolve(
         return _shut(tx, row, setback)
     if isinstance(setback, Failed) and row.payload.get("aside") == Aside.KNOCK:
         return _knock_refused()
+    if isinstance(setback, Failed) and not setback.instead and _may_be_done(tx, row):
+        alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
+        return Uncertain(setback.why)
     failing = next((channel for channel in channels if channel.name == row.target), None)
     other = failing and routing.detour(tx, row, failing, setback, channels)
     if other:
@@ -43,6 +47,13 @@ def resolve(
         return Failed("unreachable", advice.format(target=row.target))
     # Only the first detour is at once, or two outages would spin.
     return _back_off(tx, row, setback, at_once=bool(other) and not row.rerouted)
+
+
+def _may_be_done(tx: Tx, row: Row) -> bool:
+    """Whether an earlier try of an outward write went unanswered."""
+    if row.action == SaveDraft.action:  # Its failure hands the owner the draft as a file.
+        return False
+    return any(call.doubts for call in parts.of(tx, row.id)) and pause.reaches_out(payload_of(row))
 
 
 def _back_off(tx: Tx, row: Row, setback: TryLater, *, at_once: bool) -> Held:

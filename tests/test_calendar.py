@@ -312,6 +312,20 @@ async def test_a_lost_answer_and_then_an_outage_end_in_doubt(ivy, owner, google,
     assert (len(google.live), doubt in told.text) == (1, True)
 
 
+async def test_a_lost_answer_and_then_a_refusal_end_in_doubt(ivy, owner, google):
+    def sign_out(request):
+        google.signed_in = False
+        return hang_up(request)
+
+    google.lose_next_answer = sign_out
+    await owner.asks("create_event", title="A", start="monday 9:00")
+
+    told = "\n".join(message.text for message in await ivy.later(seconds=5))
+
+    assert (len(google.live), "I do not know whether" in told) == (1, True)
+    assert "ivy setup" in told
+
+
 async def test_an_account_number_reaches_no_guest(owner, radicale):
     await owner.asks("create_event", title="Pay", start="monday", notes="DE89370400440532013000")
 
