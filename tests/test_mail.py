@@ -1,5 +1,6 @@
 """Finding, reading and tidying mail, against a real IMAP server."""
 
+import imaplib
 import socket
 from datetime import timedelta
 
@@ -173,6 +174,24 @@ async def test_deleting_for_good_is_finished_after_a_lost_connection(ivy, model,
     await ivy.later(seconds=5)
 
     assert (mail.trashed(), ivy.rows("approvals")[0].state) == ([], "done")
+
+
+async def test_without_move_a_lost_answer_makes_no_second_copy(ivy, model, mail, monkeypatch):
+    def lose_it(account, uid):
+        monkeypatch.setattr(imap, "_mark_deleted", mark_deleted)
+        raise imaplib.IMAP4.abort
+
+    mark_deleted = imap._mark_deleted
+    monkeypatch.setattr(imap, "_mark_deleted", lose_it)
+    monkeypatch.setattr(imaplib.IMAP4, "capability", lambda _client: ("OK", [b"IMAP4rev1"]))
+    mail.deliver(letter("Namesake", Message_ID="<1@x>"), TRASH)
+    mail_id = mail.deliver(letter("Lunch", Message_ID="<1@x>"))
+    [card] = await use(ivy, model, "change_mail", ids=[mail_id], action="delete")
+
+    await ivy.tap(card, "Delete")
+    await ivy.later(seconds=5)
+
+    assert (mail.inbox(), sorted(subjects(mail.trashed()))) == ([], ["Lunch", "Namesake"])
 
 
 async def test_deleting_fails_whole_if_a_mail_has_moved_elsewhere(ivy, model, mail):

@@ -3,12 +3,14 @@
 import asyncio
 
 import pytest
+from imap_tools.errors import MailboxAppendError, MailboxLoginError
 
-from bot.mail.connection import Server
+from bot.mail.connection import Server, classify
 from bot.services.mail import check
 from config.errors import Problem
 from config.settings import Settings
 from guard.credentials import Refused
+from guard.outcomes import Failed, TryLater
 
 
 async def imap_without_codes(reader, writer):
@@ -52,6 +54,13 @@ async def test_a_busy_server_is_worth_another_try():
         url = f"imap://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         with pytest.raises(Problem, match="I cannot reach the IMAP server"):
             await check(settings_for("IMAP", url), "IMAP")
+
+
+@pytest.mark.parametrize(
+    ("error", "setback"), [(MailboxLoginError, TryLater), (MailboxAppendError, Failed)]
+)
+def test_a_limit_passes_only_if_it_is_met_at_login(error, setback):
+    assert isinstance(classify("IMAP", error(("NO", [b"[LIMIT] Too much"]), "OK")), setback)
 
 
 @pytest.mark.parametrize(

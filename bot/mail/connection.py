@@ -24,7 +24,7 @@ from guard.outcomes import Failed, TryLater
 TIMEOUT_SECONDS = 30
 FAULTS = (OSError, imaplib.IMAP4.error, ImapToolsError)
 _TLS_PORTS = (465, 993)  # Nothing else is spoken there, whatever the address says.
-_BUSY = ("* BYE", "[UNAVAILABLE]", "[LIMIT]", "[INUSE]", "Too many simultaneous connections")
+_BUSY = ("* BYE", "[UNAVAILABLE]", "[INUSE]", "Too many simultaneous connections")
 
 Service = Literal["IMAP", "SMTP"]
 T = TypeVar("T")
@@ -117,7 +117,8 @@ def classify(service: Service, error: Exception) -> TryLater | Failed:
     if isinstance(error, imaplib.IMAP4.abort) or code < 500 or busy:
         return TryLater(type(error).__name__)
     if isinstance(error, MailboxLoginError):
-        return refused_login(service)
+        # After login a limit may be for good, such as that on a mail's size.
+        return TryLater("limit") if "[LIMIT]" in str(error) else refused_login(service)
     if isinstance(error, OSError):
         return TryLater(type(error).__name__)
     advice = _("The {service} server refused my request. Is the mailbox full?")

@@ -83,7 +83,9 @@ def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
 
 def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
     for mail in _visit(account, mails, is_done=lambda mail: _lies_in(account, mail, target)):
-        _move(account, mail.uid, target)
+        copied = _is_copied(account, mail, target)
+        account.open(mail.folder, readonly=False)
+        _move(account, mail.uid, target, copied=copied)
 
 
 def _visit(
@@ -113,18 +115,31 @@ def _lies_in(account: Account, mail: Place, folder: str) -> bool:
     return bool(_copies(account, mail))
 
 
+def _is_copied(account: Account, mail: Place, folder: str) -> bool:
+    """Stricter than `_lies_in`, because the original is deleted on the strength of it."""
+    if folder == mail.folder or not mail.message_id:
+        return False
+    account.open(folder)
+    return bool({*account.with_message_id(mail.message_id)} & {*_of_its_size(account, mail)})
+
+
 def _copies(account: Account, mail: Place) -> list[int]:
     if mail.message_id:
         return account.with_message_id(mail.message_id)
+    return _of_its_size(account, mail)
+
+
+def _of_its_size(account: Account, mail: Place) -> list[int]:
     return account.search(f"LARGER {max(0, mail.size - 1)} SMALLER {mail.size + 1}")
 
 
-def _move(account: Account, uid: int, folder: str) -> None:
+def _move(account: Account, uid: int, folder: str, *, copied: bool = False) -> None:
     target = encode_folder(folder).decode()
     if b"MOVE" in account.box.client.capability()[1][-1].upper().split():
         account.command("MOVE", str(uid), target)
     else:
-        account.command("COPY", str(uid), target)
+        if not copied:
+            account.command("COPY", str(uid), target)
         _mark_deleted(account, uid)
         _expunge(account, uid)
 
