@@ -13,6 +13,7 @@ from tests.support.mail import DOVECOT
 
 # Written by hand, so that each fault is sure to meet its call.
 SHORT = [
+    Burst("telegram", [Act.CHAT], [Outage(Call.MODEL, Fault.GATEWAY_TIMEOUT)]),
     Burst(
         "telegram",
         [Act.TASK, Act.COMMAND, Act.MAIL, Act.MAIL, Act.TODO, Act.CHAT],
@@ -20,11 +21,13 @@ SHORT = [
             Outage(Call.MODEL, Fault.TOO_MANY),
             Outage(Call.TELEGRAM_SEND, Fault.HANG_UNHEARD, times=2),
             Outage(Call.TELEGRAM_SEND, Fault.DROP),
+            Outage(Call.TELEGRAM_SEND, Fault.GATEWAY_TIMEOUT),
             Strike(Blow.WIPE_REDIS, Call.TELEGRAM_SEND),
             Strike(Blow.KILL_WORKER, Call.TASK_MODEL),
             Strike(Blow.WIPE_REDIS, Intake.TELEGRAM_INTAKE),
         ],
         delivered_twice=True,
+        after_calm=True,
     ),
     Burst(
         "whatsapp",
@@ -33,6 +36,7 @@ SHORT = [
             Outage(Call.MODEL, Fault.DROP),
             Outage(Call.TWILIO_SEND, Fault.SERVER_ERROR),
             Outage(Call.TWILIO_SEND, Fault.HANG),
+            Outage(Call.TWILIO_SEND, Fault.GATEWAY_TIMEOUT),
             Strike(Blow.KILL_REDIS, Call.TWILIO_SEND),
             Strike(Blow.WIPE_REDIS, Intake.TWILIO_INTAKE),
         ],

@@ -22,7 +22,8 @@ class Fault(StrEnum):
     """What a service does with one call. An unheard one is not carried out."""
 
     TOO_MANY = "429"
-    SERVER_ERROR = "5xx"
+    SERVER_ERROR = "503"
+    GATEWAY_TIMEOUT = "504"  # Though it was carried out.
     DROP = auto()
     DROP_UNHEARD = auto()
     HANG = auto()
@@ -91,7 +92,7 @@ _ACTS = {
 _BLOWS = {Blow.KILL_BOT: 18, Blow.KILL_WORKER: 8, Blow.KILL_REDIS: 12, Blow.WIPE_REDIS: 25}
 _OUTAGES = {
     **{Call.TELEGRAM_SEND: 36, Call.TELEGRAM_EDIT: 12, Call.TELEGRAM_POLL: 12},
-    **{Call.TWILIO_SEND: 24, Call.MODEL: 30, Call.TASK_MODEL: 6, Call.SMTP: 12},
+    **{Call.TWILIO_SEND: 24, Call.MODEL: 30, Call.TASK_MODEL: 7, Call.SMTP: 12},
 }
 _MOMENTS = (None, Call.TELEGRAM_SEND, Call.SMTP, Call.MODEL, Call.TWILIO_SEND, Call.TASK_MODEL)
 _OWN_MOMENTS = {

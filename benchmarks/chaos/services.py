@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import defaultdict, deque
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 
 from aiohttp import web
 
@@ -56,10 +57,10 @@ class World(SystemClock):
             return answer
         self.record.hits[trouble.fault, call] += 1
         self.record.hit_times.append((self.stamp(), call))
-        if trouble.fault in (Fault.TOO_MANY, Fault.SERVER_ERROR):
-            return refuse(429 if trouble.fault is Fault.TOO_MANY else 503)
-        if trouble.fault in (Fault.DROP, Fault.HANG):
+        if trouble.fault in (Fault.GATEWAY_TIMEOUT, Fault.DROP, Fault.HANG):
             await perform()
+        if trouble.fault in (Fault.TOO_MANY, Fault.SERVER_ERROR, Fault.GATEWAY_TIMEOUT):
+            return refuse(int(trouble.fault))
         if trouble.fault in (Fault.HANG, Fault.HANG_UNHEARD):
             await asyncio.sleep(trouble.hang_seconds)
         return drop()
@@ -91,7 +92,8 @@ class _Unreliable:
 class ShakyTelegram(_Unreliable, Telegram):
     def _refusal(self, status):
         pause = {"parameters": {"retry_after": 1}} if status == 429 else {}
-        return {"ok": False, "error_code": status, "description": "Not now", **pause}
+        words = HTTPStatus(status).phrase
+        return {"ok": False, "error_code": status, "description": words, **pause}
 
     async def _get_updates(self, params):
         confirms = any(each["update_id"] < params.get("offset", 0) for each in self._updates)
@@ -160,7 +162,10 @@ class ShakyMail(Mail):
             server.transport.abort()
             return "421 Closing"
 
-        return await self._world.serve(Call.SMTP, accept, lambda status: "451 Not now", drop)
+        def refuse(status):
+            return drop() if status == 504 else "451 Not now"  # SMTP has no gateway to answer.
+
+        return await self._world.serve(Call.SMTP, accept, refuse, drop)
 
 
 def mark_of(mail):
