@@ -96,10 +96,11 @@ async def over_many_turns(folder, options):
         for sample in range(1, _SAMPLES + 1):
             times = [await chat.turn(_kind_of(number)) for number in range(each)]
             await spine.at_rest(chat.ivy)
-            samples.append(spine.megabytes(chat.ivy))
+            samples.append(spine.own_megabytes(chat.ivy))
             median, _slow = spine.p50_and_p95(times)
-            print(f"after {sample * each:6} turns  {samples[-1]:6.1f} MB PSS  p50 {median:.0f} ms")
-    print(f"growth since the first sample: {samples[-1] - samples[0]:+.1f} MB")
+            memory = f"{spine.megabytes(chat.ivy):6.1f} MB PSS  {samples[-1]:6.1f} MB anonymous"
+            print(f"after {sample * each:6} turns  {memory}  p50 {median:.0f} ms", flush=True)
+    print(f"anonymous memory since the first sample: {samples[-1] - samples[0]:+.1f} MB")
 
 
 def _kind_of(number):

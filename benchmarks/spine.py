@@ -77,6 +77,11 @@ def megabytes(ivy):
     return _of_all_processes(ivy, lambda process: process.memory_full_info().pss) / 1e6
 
 
+def own_megabytes(ivy):
+    """Anonymous memory, which unlike PSS does not move when other programs load a library."""
+    return _of_all_processes(ivy, lambda p: sum(m.anonymous for m in p.memory_maps())) / 1e6
+
+
 def cpu_seconds(ivy):
     """Children that have ended count too."""
     return _of_all_processes(ivy, lambda process: sum(process.cpu_times()[:4]))

@@ -13,7 +13,7 @@ from tests.support.clock import SettableClock
 from tests.support.ivy import Ivy
 from tests.support.mail import DOVECOT, Mail
 from tests.support.model import Model
-from tests.support.process import IvyProcess
+from tests.support.process import FROM_CHECKOUT, IvyProcess
 from tests.support.telegram import Telegram
 from tests.support.twilio import Twilio
 
@@ -192,9 +192,15 @@ async def whatsapp(both_phones, twilio, ivy):
 
 @pytest.fixture
 async def process(redis_installed, home):
-    async with IvyProcess(home.path, IVY_WEB_PORT="0") as process:
+    async with IvyProcess(home.path, None, IVY_WEB_PORT="0") as process:
         yield process
     print(process.output)  # Shown when a test fails.
+
+
+@pytest.fixture
+def cold(process):
+    """Each start of `process` is a new Python, so that a missing import shows."""
+    process.command = FROM_CHECKOUT
 
 
 @pytest.fixture

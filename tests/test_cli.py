@@ -29,7 +29,7 @@ def test_help_loads_nothing_heavy_and_touches_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-async def test_a_new_ivy_runs_without_any_settings_and_only_once(home, process):
+async def test_a_new_ivy_runs_without_any_settings_and_only_once(home, process, cold):
     link = await process.start()
 
     second = await process.run()
@@ -94,7 +94,7 @@ async def test_a_bad_setting_stops_the_start_with_its_name_and_fix(home, process
     )
 
 
-async def test_setup_does_not_wait_for_answers_without_a_terminal(process):
+async def test_setup_does_not_wait_for_answers_without_a_terminal(process, cold):
     status, output = await process.run("setup")
 
     assert (status, "needs a terminal" in output) == (1, True)
@@ -193,7 +193,7 @@ async def test_chat_attaches_a_file_and_saves_one(ivy, model, tmp_path):
     model.will_call("give_file", name="list.md", text="- rosin")
     typed = f'/attach "{tmp_path}/my notes.txt" make a list\n/attach {tmp_path}/none\n'
 
-    async with IvyProcess(ivy.home.path) as beside:
+    async with IvyProcess(ivy.home.path, None) as beside:
         status, output = await beside.run("chat", typed=typed)
 
     [saved] = (ivy.home.path / "downloads").iterdir()

@@ -56,7 +56,7 @@ def zone_where_it_is_morning():
 @pytest.mark.parametrize(
     ("phone", "database"), [("telegram", "sqlite"), ("whatsapp", "postgres")], indirect=["phone"]
 )
-async def test_a_day_with_ivy(settled_home, process, phone, model, mail_server):
+async def test_a_day_with_ivy(settled_home, process, cold, phone, model, mail_server):
     zone, offset = zone_where_it_is_morning()
     env_file.update(settled_home, {**mail_server.settings, "IVY_TIMEZONE": zone})
     await process.start()

@@ -53,7 +53,7 @@ async def test_a_repository_is_scanned_and_its_risky_skill_waits_for_a_tap(
     (write_skill(repository, "linked") / "notes.md").symlink_to("../skills/tea/kinds.md")
     commit(repository)
 
-    status, output = await IvyProcess(home.path).run("skills", "add", repository.as_uri())
+    status, output = await IvyProcess(home.path, None).run("skills", "add", repository.as_uri())
 
     assert status == 1
     assert "tea: Risk score 0 of 100 (threshold 25).\n  No findings.\n  Installed." in output
@@ -114,7 +114,7 @@ async def test_the_folder_is_followed_and_a_risky_change_waits_while_the_old_ver
 
 
 async def test_the_command_removes_and_rolls_back_in_one_step_each(home, tmp_path):
-    run = IvyProcess(home.path).run
+    run = IvyProcess(home.path, None).run
     await run("skills", "add", str(write_skill(tmp_path, "tea")))
     assert (await run("skills", "remove", "tea"))[0] == 0
     assert not disk.stamps(home)

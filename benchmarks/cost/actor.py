@@ -37,6 +37,7 @@ class Actor(Model):
         super().__init__()
         self.calls, self.second = [], -1  # Of the day; what comes before it is not priced.
         self.names = {}  # "@mail:x" and "@page:x"
+        self._results = {}  # Of tools, as first shown.
         self.lines = {name: deque(steps) for name, steps in day["team"].items()} | {"chat": deque()}
         self._background, self._served = day["background"], Counter()
 
@@ -50,6 +51,7 @@ class Actor(Model):
     def _next_line(self, body):
         kind, script = _kind(body), Script(self._ids)
         self._served[kind] += 1
+        self._results = _results(body) | self._results
         seed = f"{kind} {self._served[kind]}"
         if kind in self._background:
             words = prose(self._background[kind]["tokens"], seed)
@@ -70,8 +72,16 @@ class Actor(Model):
             return value
         if value.startswith("~"):
             return prose(int(value[1:]), seed)
-        if not value.startswith("@") or value in self.names:
-            return self.names.get(value, value)
+        if not value.startswith("@"):
+            return value
+        if name := self.names.get(value):
+            # The day takes some ids for granted, but none may be missing for its having faded.
+            shown = re.compile(
+                rf"id {name}\b" if value.startswith("@mail") else re.escape(name)
+            ).search
+            whole = (self._results[each] for each in _results(body))
+            assert shown(json.dumps(body)) or not any(map(shown, whole)), f"{value} has faded"
+            return name
         sort, _colon, name = value[1:].partition(":")
         pattern = _SHOWN_AS[sort].format(name)
         lines = (line for _role, block in blocks(body) for line in json.dumps(block).split(r"\n"))
@@ -90,6 +100,11 @@ class Actor(Model):
 def _kind(body):
     system = json.dumps(body["system"])
     return next(kind for sign, kind in _KINDS.items() if sign in system)
+
+
+def _results(body):
+    parts = (block for _role, block in blocks(body) if "tool_use_id" in block)
+    return {block["tool_use_id"]: json.dumps(block) for block in parts}
 
 
 def _material(body):

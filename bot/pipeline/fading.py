@@ -6,7 +6,8 @@ from datetime import timedelta
 from itertools import pairwise
 
 from bot.agent.tool import SHOWN
-from bot.agent.transcript import Block, Role, Stored
+from bot.agent.transcript import Block, Role
+from bot.tools.skills import run_skill
 
 _CACHED_FOR = timedelta(minutes=5)
 _TURNS_KEPT_WHOLE = 3
@@ -17,12 +18,10 @@ _LEFT_OUT = "[Left out by now. Call the tool again if you need it.]"
 def faded(earlier: Sequence[Block], following: Block) -> list[Block]:
     """Long results go only at a pause, when the provider's cache has run out anyway."""
     before = earlier[: _last_pause([*earlier, following])]
-    turns = [index for index, block in enumerate(before) if block.head.role == Role.INPUT]
-    old = min(turns[-_TURNS_KEPT_WHOLE:], default=0)
+    turns = {b.head.run_id: index for index, b in enumerate(before) if b.head.role == Role.INPUT}
+    old = min([*turns.values()][-_TURNS_KEPT_WHOLE:], default=0)
     return [
-        replace(block, results=[_result(each, old=index < old) for each in block.results])
-        if block.results
-        else block
+        _shortened(block, old=index < old) if block.results else block
         for index, block in enumerate(earlier)
     ]
 
@@ -34,7 +33,11 @@ def _last_pause(blocks: Sequence[Block]) -> int:
     return max(pauses, default=0)
 
 
-def _result(result: Stored, *, old: bool) -> Stored:
-    text = result.text.removesuffix(SHOWN)
-    was_read = text == result.text
-    return result._replace(text=_LEFT_OUT if old and was_read and len(text) > _LONG else text)
+def _shortened(block: Block, *, old: bool) -> Block:
+    results = []
+    for call, result in zip(block.calls, block.results, strict=False):
+        text = result.text.removesuffix(SHOWN)
+        # What made a change, as a script may, must not be called again.
+        fades = old and text == result.text and call.name != run_skill.name and len(text) > _LONG
+        results.append(result._replace(text=_LEFT_OUT if fades else text))
+    return replace(block, results=results)

@@ -18,6 +18,7 @@ from config.core import Row, Tx
 from config.tables import commitments, sources
 from guard import approvals, pause
 from guard.approvals import Stage
+from guard.writes.mail import SendMail
 
 _LISTED = 10
 
@@ -91,9 +92,10 @@ def _reminder(tx: Tx, row: Row) -> str:
 
 
 def _decided(card: Row, in_view: Sequence[Block]) -> str:
-    """Without its title while the call that made it can be seen, as <now> is never cached."""
+    """A mail needs no title while the call that drafted it is in view; <now> is never cached."""
     results = (result.text for block in in_view for result in block.results)
-    seen = any(text.startswith(f"Card {card.id} waits") for text in results)
+    made = f"Card {card.id} waits"
+    seen = card.action == SendMail.action and any(text.startswith(made) for text in results)
     return f"Card {card.id} is {card.state}{'.' if seen else f': {board.title(card)}'}"
 
 

@@ -126,7 +126,10 @@ class Ivy:
                 self._working = working
                 self.clock.strike()
                 return False
-            busy = working or runs.open_turn(tx) or queue.waiting(tx)
+            waiting = queue.waiting(tx)
+            if waiting and (waiting[-1].wait_until or tx.now) > tx.now:
+                self.clock.set(waiting[-1].wait_until)  # No more of this album or paste is coming.
+            busy = working or runs.open_turn(tx) or waiting
             return not (busy or tx.rows(_DUE, now=tx.now))
 
     def rows(self, table, **equal):

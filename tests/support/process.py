@@ -5,12 +5,14 @@ import os
 import re
 import signal
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from tests.support.waiting import until
+from tests.support.warm import WarmIvy
 
 ROOT = Path(__file__).parents[2]
 FROM_CHECKOUT = (sys.executable, "-P", "-m", "bot.cli")
@@ -21,8 +23,10 @@ def environment(home, **more):
 
 
 class IvyProcess:
+    """Without a `command` it is a `WarmIvy`."""
+
     def __init__(self, home, command=FROM_CHECKOUT, **env):
-        self._command = command
+        self.command = command
         self._env = environment(home, **env)
         self._home = home
         self._log = home.with_name("ivy.log")
@@ -45,20 +49,24 @@ class IvyProcess:
 
     async def start(self):
         """Returns the link that Ivy prints."""
-        with self._log.open("w") as log:
-            self._process = await asyncio.create_subprocess_exec(
-                *self._command,
-                env=self._env,
-                cwd=self._home.parent,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        self._family.add(psutil.Process(self._process.pid))
+        self._process = await self._spawn((), Path(os.devnull), self._log)
         await until(lambda: self._link() or self._process.returncode is not None)
         assert self._link(), self.output
         return self._link()[0]
+
+    async def _spawn(self, arguments, stdin, output):
+        place = {"env": self._env, "cwd": self._home.parent}
+        with stdin.open() as reading, output.open("w") as writing:
+            if self.command:
+                streams = {"stdin": reading, "stdout": writing, "stderr": writing}
+                process = await asyncio.create_subprocess_exec(
+                    *self.command, *arguments, **place, **streams, start_new_session=True
+                )
+            else:
+                process = WarmIvy(arguments, **place, stdin=stdin, output=output)
+        with suppress(psutil.NoSuchProcess):
+            self._family.add(psutil.Process(process.pid))
+        return process
 
     def _link(self):
         return re.search(r"http://\S+token=\S+(?=\n)", self.output)
@@ -88,15 +96,8 @@ class IvyProcess:
 
     async def run(self, *arguments, typed=""):
         """A subcommand beside it. Returns the exit status and all output."""
-        process = await asyncio.create_subprocess_exec(
-            *self._command,
-            *arguments,
-            env=self._env,
-            cwd=self._home.parent,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-        )
-        self._family.add(psutil.Process(process.pid))
-        output, _none = await process.communicate(typed.encode())
-        return process.returncode, output.decode()
+        with tempfile.TemporaryDirectory() as folder:
+            stdin, output = Path(folder, "stdin"), Path(folder, "output")
+            stdin.write_text(typed)
+            process = await self._spawn(arguments, stdin, output)
+            return await process.wait(), output.read_text()

@@ -4,10 +4,10 @@ import asyncio
 import os
 import pty
 import re
-from contextlib import suppress
 
-from tests.support.process import FROM_CHECKOUT, environment
+from tests.support.process import environment
 from tests.support.waiting import until
+from tests.support.warm import WarmIvy
 
 
 class Terminal:
@@ -18,26 +18,20 @@ class Terminal:
         self._output = b""
 
     async def __aenter__(self):
-        self._side, theirs = pty.openpty()
-        self._process = await asyncio.create_subprocess_exec(
-            *FROM_CHECKOUT,
-            *self._arguments,
-            env=self._env,
-            stdin=theirs,
-            stdout=theirs,
-            stderr=theirs,
-            start_new_session=True,
+        self._side, self._theirs = pty.openpty()
+        device = os.ttyname(self._theirs)
+        self._process = WarmIvy(
+            self._arguments, env=self._env, cwd=".", stdin=device, output=device
         )
-        os.close(theirs)
         asyncio.get_running_loop().add_reader(self._side, self._read)
         return self
 
     async def __aexit__(self, *error):
-        with suppress(ProcessLookupError):
-            self._process.kill()
+        self._process.kill()
         await self._process.wait()
         asyncio.get_running_loop().remove_reader(self._side)
         os.close(self._side)
+        os.close(self._theirs)
         print(self.screen)
 
     @property
@@ -45,10 +39,7 @@ class Terminal:
         return self._output.decode(errors="replace")
 
     def _read(self):
-        try:
-            self._output += os.read(self._side, 4096)
-        except OSError:  # The program has ended.
-            asyncio.get_running_loop().remove_reader(self._side)
+        self._output += os.read(self._side, 4096)
 
     async def expect(self, pattern):
         match = await until(lambda: re.compile(pattern).search(self.screen, self._read_to))
