@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import time
 from functools import cache
 
 import psutil
@@ -36,6 +37,16 @@ async def test_a_command_that_is_ended_while_the_sandbox_is_set_up_leaves_nothin
         ran = await asyncio.wait_for(sandbox.run(["sleep", "987"], {}, early), 30)
         assert "Ended at the limit" in ran.output
     await until(lambda: not sleepers("987"))
+
+
+async def test_a_command_that_is_called_off_while_it_is_spawned_leaves_nothing(working):
+    for milliseconds in range(8):
+        running = asyncio.create_task(sandbox.run(["sleep", "986"], {}))
+        await asyncio.sleep(0)
+        time.sleep(milliseconds / 1000)  # noqa: ASYNC251 - a busy loop, while bubblewrap goes on.
+        running.cancel()
+        await until(running.done, timeout=20)
+    await until(lambda: not sleepers("986"))
 
 
 async def test_cody_runs_code_and_the_folder_keeps_what_it_made(working, ivy, model):

@@ -84,7 +84,8 @@ def note_settings(tx: Tx) -> None:
     """Log what differs from the settings last seen, even if they changed while Ivy was down."""
     values = {name: _plain(value) for name, value in tx.settings}
     # Six digits tell a change, and are too few to test a guessed password against.
-    seen = {name: fingerprint([tx.mark("instance"), text])[:6] for name, text in values.items()}
+    salt = tx.mark("instance")
+    seen = {name: fingerprint([salt, text])[:6] for name, text in values.items()}
     before = json.loads(tx.mark(_SETTINGS_SEEN) or "{}")
     changed = [
         f"IVY_{name.upper()}" + (f" = {values[name]}" if _is_shown(name) else "")

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -152,13 +153,7 @@ def _order(command: Sequence[str], files: Mapping[str, File], limits: Limits) ->
 
 
 async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[int, bytearray]:
-    process = await asyncio.create_subprocess_exec(
-        *bubblewrap.command_line(limits.disk_mb * _MB),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        **bubblewrap.process_options(),
-    )
+    process = await _start(limits)
     assert process.stdin
     assert process.stdout
     assert process.stderr
@@ -177,15 +172,37 @@ async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     finally:
-        if process.returncode is None:
-            _kill(process.pid)
-        await process.communicate()
+        await _end(process)
     return status, report
+
+
+async def _start(limits: Limits) -> Process:
+    starting = asyncio.create_task(
+        asyncio.create_subprocess_exec(
+            *bubblewrap.command_line(limits.disk_mb * _MB),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            **bubblewrap.process_options(),
+        )
+    )
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:  # asyncio would kill bubblewrap alone, and wait for the keeper.
+        await _end(await starting)
+        raise
+
+
+async def _end(process: Process) -> None:
+    if process.returncode is None:
+        _kill(process.pid)
+    await process.communicate()
 
 
 def _kill(pid: int) -> None:
     """With the keeper, process 1 inside, all others die. It follows bubblewrap only once set up."""
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, ProcessLookupError):
+        os.killpg(pid, signal.SIGSTOP)  # Or the keeper could be born after the search for it.
         for keeper in psutil.Process(pid).children():
             keeper.kill()
     with suppress(ProcessLookupError):

@@ -3,17 +3,16 @@
 import atexit
 import gc
 import shutil
-import sqlite3
 import tempfile
-from contextlib import closing, suppress
-from functools import cache
+from contextlib import closing
+from functools import cache, partial
 from pathlib import Path
 
 import certifi
-from sqlalchemy import Engine, event
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.util import LRUCache
 
+from config import database
 from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
@@ -34,32 +33,28 @@ def _migrated():
 
 
 def skip_migrations(home):
-    database = home.data / "ivy.db"
-    if not (database.exists() or "IVY_DATABASE_URL" in home.read(".env")):
-        shutil.copy(_migrated(), database)
+    file = home.data / "ivy.db"
+    if not (file.exists() or "IVY_DATABASE_URL" in home.read(".env")):
+        shutil.copy(_migrated(), file)
 
 
 def share_compiled_sql():
     """SQLAlchemy keeps its compiled statements by engine, and by the identity of the dialect."""
-    compiled = LRUCache(3000)
-
-    @event.listens_for(Engine, "engine_connect")
-    def use_shared(connection):
-        connection.execution_options(compiled_cache=compiled)
-
+    shared = {"compiled_cache": LRUCache(3000)}
+    database.create_engine = partial(database.create_engine, execution_options=shared)
     DefaultDialect.__hash__ = lambda dialect: hash(dialect.name)
     DefaultDialect.__eq__ = lambda dialect, other: type(dialect) is type(other)
 
 
 def skip_syncing():
     """Tests kill processes but cut no power, so a commit need not wait for the disk."""
+    configure = database._configure_sqlite
 
-    @event.listens_for(Engine, "engine_connect")
-    def once(connection):
-        if connection.dialect.name == "sqlite" and not connection.info.get("unsynced"):
-            with suppress(sqlite3.DatabaseError):  # A damaged file is for Ivy to notice.
-                connection.connection.execute("PRAGMA synchronous=OFF")
-            connection.info["unsynced"] = True
+    def unsynced(connection, record):
+        configure(connection, record)
+        connection.execute("PRAGMA synchronous=OFF")
+
+    database._configure_sqlite = unsynced
 
 
 def collect_seldom():

@@ -11,6 +11,7 @@ from bot.agent import gateway
 from tests.support import economy
 
 economy.trust_one_authority()
+economy.share_compiled_sql()
 economy.skip_syncing()
 asyncio.run(gateway.warm_up())
 import_module("litellm.proxy.openai_files_endpoints.common_utils")  # As its first call would.
