@@ -29,6 +29,7 @@ def pytest_configure(config):
     economy.share_compiled_sql()
     economy.skip_syncing()
     economy.collect_seldom()
+    economy.keep_compiled_javascript()
     economy.trust_one_authority()
     config.addinivalue_line("markers", "databases(*names): run on these, by default on both")
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import shutil
 import tempfile
 from contextlib import closing
@@ -63,9 +64,15 @@ def collect_seldom():
     gc.set_threshold(50_000)
 
 
+def keep_compiled_javascript():
+    """Playwright's driver is a Node program that each browser test starts."""
+    os.environ["NODE_COMPILE_CACHE"] = str(_folder() / "node")
+
+
 def trust_one_authority():
     """Each HTTP client reads all the world's certificates, though tests stay on loopback."""
     end = "-----END CERTIFICATE-----\n"
     bundle = _folder() / "authority.pem"
     bundle.write_text(certifi.contents().partition(end)[0] + end)
     certifi.where = lambda: str(bundle)
+    os.environ["SSL_CERT_FILE"] = str(bundle)

@@ -98,6 +98,6 @@ class IvyProcess:
         """A subcommand beside it. Returns the exit status and all output."""
         with tempfile.TemporaryDirectory() as folder:
             stdin, output = Path(folder, "stdin"), Path(folder, "output")
-            stdin.write_text(typed)
+            stdin.write_text(typed)  # noqa: ASYNC240
             process = await self._spawn(arguments, stdin, output)
-            return await process.wait(), output.read_text()
+            return await process.wait(), output.read_text()  # noqa: ASYNC240
