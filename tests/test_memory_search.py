@@ -15,6 +15,7 @@ from bot.memory.search.finding import Query
 from config import env_file, tables
 from config.core import Core
 from config.errors import Problem
+from tests.support import economy
 from tests.support.script import Gate
 from tests.support.terminal import Terminal
 from tests.support.waiting import until
@@ -204,7 +205,8 @@ async def test_a_model_that_fails_dawdles_or_costs_too_much_leaves_keywords(core
     assert "IVY_BUDGET_DAILY" in shortfall(core)
 
 
-async def test_a_local_model_finds_by_meaning(core):
+async def test_a_local_model_finds_by_meaning(core, monkeypatch):
+    economy.trust_all_authorities(monkeypatch)
     configure(core, embedding_model="local/Xenova/all-MiniLM-L6-v2")
     keep(core, "Is allergic to peanuts", "Drives a Volvo", "Plays the oboe")
     await embed(core)

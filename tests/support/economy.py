@@ -18,6 +18,8 @@ from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
 
+_ALL_AUTHORITIES = "TESTS_SSL_CERT_FILE"  # In the environment, as test processes inherit that.
+
 
 @cache
 def _folder():
@@ -71,8 +73,14 @@ def keep_compiled_javascript():
 
 def trust_one_authority():
     """Each HTTP client reads all the world's certificates, though tests stay on loopback."""
+    os.environ.setdefault(_ALL_AUTHORITIES, os.environ.get("SSL_CERT_FILE") or certifi.where())
     end = "-----END CERTIFICATE-----\n"
     bundle = _folder() / "authority.pem"
     bundle.write_text(certifi.contents().partition(end)[0] + end)
     certifi.where = lambda: str(bundle)
     os.environ["SSL_CERT_FILE"] = str(bundle)
+
+
+def trust_all_authorities(monkeypatch):
+    """For a test that downloads a model."""
+    monkeypatch.setenv("SSL_CERT_FILE", os.environ[_ALL_AUTHORITIES])
