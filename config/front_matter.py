@@ -13,12 +13,12 @@ from config.text import storable
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_PARTS = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
+_PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
 def split(text: str, path: str) -> tuple[dict[str, Any], str]:
     """The fields that have a value, with names in lower case, and the text below them."""
-    if not (parts := _PARTS.fullmatch(storable(text))):
+    if not (parts := _PARTS.fullmatch(re.sub(r"\r\n?", "\n", storable(text)))):
         advice = _("{path} must begin with its settings between two lines of ---.")
         raise Problem(advice.format(path=path))
     try:

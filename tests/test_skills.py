@@ -206,6 +206,8 @@ def test_skills_of_other_assistants_are_read_and_faulty_ones_are_refused(tmp_pat
         'metadata: {"nanobot":{"requires":{"bins":["jq"]}}}\r\nallowed-tools: Bash\r\n---\r\nGo.'
     )
     assert (skill.name, skill.description, skill.instructions) == ("green-tea", "Brews tea.", "Go.")
+    for line_end in ("\r", "\r\n"):
+        assert read(manifest("tea", "A\nB").replace("\n", line_end)).instructions == "A\nB"
     for text, advice in (
         (manifest("../up"), "a name of at most 64"),
         (manifest("tea", description=""), "needs a `description:`"),
