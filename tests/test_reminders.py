@@ -211,6 +211,38 @@ async def test_moving_a_recurring_reminder_moves_its_next_time_only(ivy, moved_t
     assert texts(await ivy.at("2026-10-24T14:00+02:00")) == ["⏰ pills"]
 
 
+@pytest.mark.parametrize(
+    ("asked_at", "words", "rings"),
+    [
+        ("23T14:05", "in 20 minutes", ["23T14:25", "24T14:00"]),
+        ("23T14:05", "15:00", ["23T15:00", "24T14:00"]),
+        ("23T20:00", "today 23:00", ["23T23:00", "24T14:00"]),
+        ("23T14:05", "13:00", ["24T13:00"]),
+        ("23T20:00", "23:00", ["24T23:00"]),
+    ],
+)
+async def test_putting_off_what_has_rung_costs_no_later_ring(ivy, asked_at, words, rings):
+    await ivy.say("/remind every day at 14:00 pills")
+    await ivy.at("2026-10-23T14:00+02:00")
+    await ivy.at(f"2026-10-{asked_at}+02:00")
+
+    await ivy.say(f"/reminders move 1 {words}")
+
+    moments = sorted({*rings, "24T14:00"})
+    assert [each for each in moments if await ivy.at(f"2026-10-{each}:30+02:00")] == rings
+
+
+async def test_a_morning_reminder_put_off_until_the_night_rings_next_morning_too(ivy, model):
+    await ivy.say("/remind every day at 8:00 pills")
+    await ivy.at("2026-10-24T08:00+02:00")
+    model.will_call("change_reminder", id=1, at="21:00")
+
+    await ivy.say("not now, at nine tonight")
+
+    assert texts(await ivy.at("2026-10-24T21:00+02:00")) == ["⏰ pills"]
+    assert texts(await ivy.at("2026-10-25T08:00+01:00")) == ["⏰ pills"]
+
+
 async def test_tomorrow_counts_from_when_the_owner_said_it(ivy, model, telegram):
     await ivy.at("2026-10-23T23:00+02:00")
     await ivy.stop()

@@ -175,7 +175,8 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     if asked["cancel"]:
         changed = reminders.cancel(tx, reminder, source=source)
     else:
-        schedule = parse_move(asked["when"], tx.local(row.sent_at), tx.local(reminder.due_at))
+        was = reminders.time_in_mind(tx, reminder)
+        schedule = parse_move(asked["when"], tx.local(row.sent_at), was)
         changed = reminders.change(tx, reminder, None, schedule, source=source)
     reminders.confirm(tx, f"answer:{row.id}", changed, row.channel, recorded=False)
     return None

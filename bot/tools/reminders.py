@@ -56,7 +56,8 @@ async def change_reminder(
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
         reminder = reminders.by_id(tx, id)
-        schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, tx.local(reminder.due_at))
+        was = reminders.time_in_mind(tx, reminder)
+        schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, was)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
         if _more_than_a_move(tx, reminder, text, schedule):
