@@ -243,6 +243,44 @@ async def test_a_morning_reminder_put_off_until_the_night_rings_next_morning_too
     assert texts(await ivy.at("2026-10-25T08:00+01:00")) == ["⏰ pills"]
 
 
+@pytest.mark.parametrize(
+    "story",
+    [
+        # What the owner moves at a time, or "ring" or "quiet". It rings daily at 14:00.
+        "23T12:01 12:30; 23T12:30 ring; 23T12:31 12:50; 23T12:50 ring; 23T14:00 quiet",
+        "23T14:00 ring; 23T14:02 tomorrow 9:00; 23T14:03 14:20; 23T14:20 ring; 24T09:00 ring",
+        "23T17:00 ring; 23T17:05 18:00; 23T18:00 ring; 24T14:00 ring",
+    ],
+)
+async def test_moves_of_a_series_neither_lose_nor_double_a_ring(ivy, story):
+    await ivy.say("/remind every day at 14:00 pills")
+    for step in story.split("; "):
+        moment, what = step.split(" ", 1)
+        sent = await ivy.at(f"2026-10-{moment}+02:00")
+        assert len(sent) == (what == "ring"), step
+        if what not in ("ring", "quiet"):
+            await ivy.say(f"/reminders move 1 {what}")
+
+
+async def test_an_hourly_ring_put_off_for_long_leaves_the_next(ivy):
+    await ivy.say("/remind every hour drink")
+    await ivy.at("2026-10-23T13:00+02:00")
+
+    await ivy.say("/reminders move 1 13:45")
+
+    for time in ("13:45", "14:00"):
+        assert texts(await ivy.at(f"2026-10-23T{time}+02:00")) == ["⏰ drink"]
+
+
+async def test_a_moved_ring_follows_the_owner_and_comes_once(ivy):
+    await ivy.say("/remind every day at 14:00 pills")
+    await ivy.say("/reminders move 1 13:00")
+    await ivy.configure(timezone="America/New_York")
+
+    assert texts(await ivy.at("2026-10-23T13:00-04:00")) == ["⏰ pills"]
+    assert await ivy.at("2026-10-23T14:00-04:00") == []
+
+
 async def test_tomorrow_counts_from_when_the_owner_said_it(ivy, model, telegram):
     await ivy.at("2026-10-23T23:00+02:00")
     await ivy.stop()

@@ -1,7 +1,7 @@
 """A reminder's moment: going off, and being ticked off or snoozed. No model is involved."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, select
@@ -90,9 +90,13 @@ def in_other_zones(tx: Tx) -> Sequence[Row]:
 def follow_owner(tx: Tx, reminder: Row) -> None:
     """Move a recurring reminder to the owner's new zone, neither losing nor doubling a day's."""
     zone = tx.settings.timezone
-    if reminder.cron.split()[1].startswith("*"):
+
+    def on_the_new_wall(instant: datetime) -> datetime:
+        return wall_time(instant.astimezone(ZoneInfo(reminder.zone)).replace(tzinfo=None), zone)
+
+    due_at, moved_from = reminder.due_at, reminder.moved_from
+    if not reminder.cron.split()[1].startswith("*"):
+        due_at, moved_from = on_the_new_wall(due_at), moved_from and on_the_new_wall(moved_from)
+    elif not moved_from:
         due_at = next_after(reminder.cron, tx.now, zone)
-    else:
-        wall = reminder.due_at.astimezone(ZoneInfo(reminder.zone)).replace(tzinfo=None)
-        due_at = wall_time(wall, zone)
-    tx.update(commitments, reminder.id, due_at=due_at, zone=zone.key)
+    tx.update(commitments, reminder.id, due_at=due_at, moved_from=moved_from, zone=zone.key)

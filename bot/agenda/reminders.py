@@ -1,7 +1,7 @@
 """Stored reminders. Every confirmation is written from the row, never from what was asked for."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -11,14 +11,13 @@ from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
-from config.tables import commitments, firings
+from config.tables import commitments
 from guard import audit, outbox
 from guard.payloads import Button, Kind, Message
 from guard.text import literal
 
 MOST_REMINDERS = 500
 LONGEST_TEXT = 2000
-_JUST_RUNG = timedelta(hours=1)
 
 
 class Status(StrEnum):
@@ -75,17 +74,11 @@ def change(
     values = {"text": _checked(text), "outside": outside} if text else {}
     timing = _timing(tx, schedule) if schedule else {}
     if isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
-        if reminder.cron:  # A single time moves one occurrence; the series goes on.
+        if reminder.cron:  # A single time moves the next occurrence; the series goes on.
             timing = {"due_at": schedule.at}
-        timing["moved_from"] = _occurrence_moved(tx, reminder, schedule.at)
+        timing["moved_from"] = reminder.moved_from or reminder.due_at
     tx.derive(f"commitment:{reminder.id}", source)
     return _amend(tx, reminder, source, "changed", state=Status.SCHEDULED, **values, **timing)
-
-
-def time_in_mind(tx: Tx, reminder: Row) -> datetime:
-    """The local time that a move starts from. Just after a ring, the owner means that ring."""
-    rang = _last_ring(tx, reminder)
-    return tx.local(rang if rang and tx.now - rang < _JUST_RUNG else reminder.due_at)
 
 
 def cancel(tx: Tx, reminder: Row, *, source: str) -> Row:
@@ -150,21 +143,6 @@ def confirm(tx: Tx, key: str, reminder: Row, channel: str | None, *, recorded: b
     sources = [f"commitment:{reminder.id}"]
     kind = Kind.REPLY if channel else Kind.RESULT
     outbox.post(tx, key, kind, message, channel=channel, subject=subject, sources=sources)
-
-
-def _last_ring(tx: Tx, reminder: Row) -> datetime | None:
-    latest = select(func.max(firings.c.due_at)).where(firings.c.commitment_id == reminder.id)
-    return tx.value(latest) if reminder.cron else None
-
-
-def _occurrence_moved(tx: Tx, reminder: Row, to: datetime) -> datetime:
-    """Putting off a ring of a series must not use up the next one."""
-    coming: datetime = reminder.moved_from or reminder.due_at
-    if rang := _last_ring(tx, reminder):
-        same_day = tx.local(rang).date() == tx.local(to).date() < tx.local(coming).date()
-        if same_day or to - rang < coming - to:
-            return rang
-    return coming
 
 
 def _checked(text: str) -> str:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, pausing, reminders, todos
+from bot.agenda import briefings, overview, pausing, putting_off, reminders, todos
 from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_move, parse_reminder
 from bot.agent import runs
@@ -175,9 +175,10 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     if asked["cancel"]:
         changed = reminders.cancel(tx, reminder, source=source)
     else:
-        was = reminders.time_in_mind(tx, reminder)
+        was = putting_off.time_in_mind(tx, reminder)
         schedule = parse_move(asked["when"], tx.local(row.sent_at), was)
-        changed = reminders.change(tx, reminder, None, schedule, source=source)
+        again = putting_off.ring_again(tx, source, reminder, None, schedule, source=source)
+        changed = again or reminders.change(tx, reminder, None, schedule, source=source)
     reminders.confirm(tx, f"answer:{row.id}", changed, row.channel, recorded=False)
     return None
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from bot.agenda import reminders
+from bot.agenda import putting_off, reminders
 from bot.agenda.phrases import parse_move, parse_schedule
 from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after, recurring
 from bot.agent.tool import Call, Reading, Risk, tool
@@ -56,7 +56,7 @@ async def change_reminder(
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
         reminder = reminders.by_id(tx, id)
-        was = reminders.time_in_mind(tx, reminder)
+        was = putting_off.time_in_mind(tx, reminder)
         schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, was)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
@@ -65,6 +65,12 @@ async def change_reminder(
                 reminder=reminders.line(tx, reminder)
             )
             call.tap_if_tainted(title, _wish(tx, text or reminder.text, schedule))
+        again = putting_off.ring_again(
+            tx, call.key, reminder, text, schedule, source=call.source, outside=call.tainted
+        )
+        if again:
+            _announce(tx, call, "The series goes on unchanged. Set", again)
+            return
         changed = reminders.change(
             tx, reminder, text, schedule, source=call.source, outside=call.tainted
         )
