@@ -263,6 +263,15 @@ async def test_small_moves_do_not_add_up_to_putting_a_reminder_off_for_good(worl
     assert (moved.buttons, card.buttons) == (["Undo"], ["Approve", "Discard"])
 
 
+async def test_a_distant_reminder_is_not_used_up_by_ringing_it_now(world):
+    await world.ivy.say("/remind 1.4.2027 9:00 passport")
+    await by_forward(world)
+
+    [card] = await world.does(("change_reminder", {"id": 2, "in_minutes": 1}))
+
+    assert ("passport" in card.text, card.buttons) == (True, ["Approve", "Discard"])
+
+
 async def test_a_tapped_call_runs_once_and_the_turn_goes_on(world):
     ivy, url = world.ivy, world.site.page("/menu", "Soup of the day")
     await by_forward(world)

@@ -250,6 +250,8 @@ async def test_a_morning_reminder_put_off_until_the_night_rings_next_morning_too
         "23T12:01 12:30; 23T12:30 ring; 23T12:31 12:50; 23T12:50 ring; 23T14:00 quiet",
         "23T14:00 ring; 23T14:02 tomorrow 9:00; 23T14:03 14:20; 23T14:20 ring; 24T09:00 ring",
         "23T17:00 ring; 23T17:05 18:00; 23T18:00 ring; 24T14:00 ring",
+        "23T14:00 ring; 23T14:02 15:00; 23T14:03 16:00; 23T15:00 quiet; 23T16:00 ring",
+        "23T14:00 ring; 23T14:02 30.10.2026; 23T14:03 tomorrow; 24T14:00 ring; 25T15:00 ring",
     ],
 )
 async def test_moves_of_a_series_neither_lose_nor_double_a_ring(ivy, story):
@@ -268,6 +270,7 @@ async def test_an_hourly_ring_put_off_for_long_leaves_the_next(ivy):
 
     await ivy.say("/reminders move 1 13:45")
 
+    assert [row.state for row in ivy.rows("firings")] == ["snoozed"]
     for time in ("13:45", "14:00"):
         assert texts(await ivy.at(f"2026-10-23T{time}+02:00")) == ["⏰ drink"]
 

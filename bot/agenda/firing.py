@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 
 from bot.agenda import reminders
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Once, latest_until, next_after, wall_time
+from bot.agenda.schedule import Once, Schedule, latest_until, next_after, wall_time
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables import commitments, firings
@@ -53,22 +53,30 @@ def answer(tx: Tx, firing_id: int, choice: str) -> bool:
     firing = tx.find(firings, id=firing_id, state="open")
     if not firing:
         return False
-    state, status = "done", _("✓ Done.")
     if minutes := SNOOZE_MINUTES.get(choice):
         reminder = tx.get(commitments, firing.commitment_id)
-        again = reminders.create(
-            tx,
-            f"snooze:{firing.id}",
-            reminder.text,
-            Once(tx.now + timedelta(minutes=minutes)),
-            source=f"commitment:{reminder.id}",
-            outside=reminder.outside,
-        )
-        state = "snoozed"
-        status = _("Snoozed until {when}.").format(when=moment(tx.local(again.due_at)))
+        later = Once(tx.now + timedelta(minutes=minutes))
+        snooze(tx, firing, reminder.text, later, outside=reminder.outside)
+    else:
+        _settle(tx, firing, "done", _("✓ Done."))
+    return True
+
+
+def snooze(tx: Tx, firing: Row, text: str, until: Schedule, *, outside: bool) -> Row:
+    source = f"commitment:{firing.commitment_id}"
+    again = reminders.create(tx, f"snooze:{firing.id}", text, until, source=source, outside=outside)
+    status = _("Snoozed until {when}.").format(when=moment(tx.local(again.due_at)))
+    _settle(tx, firing, "snoozed", status)
+    return again
+
+
+def snooze_of(tx: Tx, firing: Row) -> Row | None:
+    return tx.find(commitments, key=f"snooze:{firing.id}")
+
+
+def _settle(tx: Tx, firing: Row, state: str, status: str) -> None:
     tx.update(firings, firing.id, state=state, settled_at=tx.now)
     outbox.revise(tx, f"firing:{firing.id}", status)
-    return True
 
 
 def fired(tx: Tx, *conditions: ColumnElement[bool]) -> Sequence[Row]:

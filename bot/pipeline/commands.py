@@ -177,8 +177,7 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     else:
         was = putting_off.time_in_mind(tx, reminder)
         schedule = parse_move(asked["when"], tx.local(row.sent_at), was)
-        again = putting_off.ring_again(tx, source, reminder, None, schedule, source=source)
-        changed = again or reminders.change(tx, reminder, None, schedule, source=source)
+        changed = putting_off.change(tx, reminder, None, schedule, source=source)
     reminders.confirm(tx, f"answer:{row.id}", changed, row.channel, recorded=False)
     return None
 

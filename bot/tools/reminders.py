@@ -60,21 +60,14 @@ async def change_reminder(
         schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, was)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
-        if _more_than_a_move(tx, reminder, text, schedule):
-            title = _("Change the reminder {reminder}?").format(
-                reminder=reminders.line(tx, reminder)
-            )
-            call.tap_if_tainted(title, _wish(tx, text or reminder.text, schedule))
-        again = putting_off.ring_again(
-            tx, call.key, reminder, text, schedule, source=call.source, outside=call.tainted
-        )
-        if again:
-            _announce(tx, call, "The series goes on unchanged. Set", again)
-            return
-        changed = reminders.change(
+        target = putting_off.target(tx, reminder, schedule)
+        if target and _more_than_a_move(tx, target, text, schedule):
+            title = _("Change the reminder {reminder}?").format(reminder=reminders.line(tx, target))
+            call.tap_if_tainted(title, _wish(tx, text or target.text, schedule))
+        changed = putting_off.change(
             tx, reminder, text, schedule, source=call.source, outside=call.tainted
         )
-        _announce(tx, call, "Changed", changed)
+        _announce(tx, call, "Changed" if changed.id == id else "Snoozed, series unchanged", changed)
 
 
 @tool(risk=Risk.LOCAL)
@@ -117,12 +110,14 @@ def _schedule(
 
 
 def _more_than_a_move(tx: Tx, reminder: Row, text: str | None, schedule: Schedule | None) -> bool:
-    """Putting a reminder off far enough is as good as cancelling it."""
+    """Moving a reminder far enough, either way, is as good as cancelling it."""
     if isinstance(schedule, Recurring) or (text and text.strip() != reminder.text):
         return True
     due = reminder.moved_from or reminder.due_at
     following = reminder.cron and next_after(reminder.cron, due, tx.settings.timezone)
-    return schedule is not None and schedule.at >= (following or due + _FAR)
+    return schedule is not None and abs(schedule.at - due) >= (
+        following - due if following else _FAR
+    )
 
 
 def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:
