@@ -42,13 +42,13 @@ def change(
 ) -> Row:
     """As `reminders.change`, but a ring that was is snoozed, and its series stays as it is."""
     ring = _ring_meant(tx, reminder, schedule)
-    if ring and schedule and not firing.snooze_of(tx, ring.row):
+    snoozed = firing.snooze_of(tx, ring.row) if ring else None
+    if ring and schedule and not snoozed:
         text, outside = (text, outside) if text else (reminder.text, reminder.outside)
         again = firing.snooze(tx, ring.row, text, schedule, outside=outside)
         tx.derive(f"commitment:{again.id}", source)
         return again
-    changing = target(tx, reminder, schedule) or reminder
-    return reminders.change(tx, changing, text, schedule, source=source, outside=outside)
+    return reminders.change(tx, snoozed or reminder, text, schedule, source=source, outside=outside)
 
 
 def _ring_meant(tx: Tx, reminder: Row, schedule: Schedule | None) -> _Ring | None:

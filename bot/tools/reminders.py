@@ -115,9 +115,8 @@ def _more_than_a_move(tx: Tx, reminder: Row, text: str | None, schedule: Schedul
         return True
     due = reminder.moved_from or reminder.due_at
     following = reminder.cron and next_after(reminder.cron, due, tx.settings.timezone)
-    return schedule is not None and abs(schedule.at - due) >= (
-        following - due if following else _FAR
-    )
+    far = following - due if following else _FAR
+    return schedule is not None and abs(schedule.at - due) >= far
 
 
 def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:
