@@ -272,6 +272,16 @@ async def test_a_distant_reminder_is_not_used_up_by_ringing_it_now(world):
     assert ("passport" in card.text, card.buttons) == (True, ["Approve", "Discard"])
 
 
+async def test_a_ring_is_not_snoozed_under_another_text(world):
+    await world.ivy.say("/remind every day at 12:10 pills")
+    await world.ivy.later(minutes=10)
+    await by_forward(world)
+
+    [card] = await world.does(("change_reminder", {"id": 2, "text": "x", "in_minutes": 1}))
+
+    assert ("pills" in card.text, card.buttons) == (True, ["Approve", "Discard"])
+
+
 async def test_a_tapped_call_runs_once_and_the_turn_goes_on(world):
     ivy, url = world.ivy, world.site.page("/menu", "Soup of the day")
     await by_forward(world)

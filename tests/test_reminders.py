@@ -252,6 +252,8 @@ async def test_a_morning_reminder_put_off_until_the_night_rings_next_morning_too
         "23T17:00 ring; 23T17:05 18:00; 23T18:00 ring; 24T14:00 ring",
         "23T14:00 ring; 23T14:02 15:00; 23T14:03 16:00; 23T15:00 quiet; 23T16:00 ring",
         "23T14:00 ring; 23T14:02 30.10.2026; 23T14:03 tomorrow; 24T14:00 ring; 25T15:00 ring",
+        "23T14:00 ring; 23T14:05 16:00; 23T15:30 17:00; 23T16:00 quiet; 23T17:00 ring",
+        "23T14:00 ring; 23T14:05 16:00; 23T16:00 ring; 23T16:02 17:00; 23T17:00 ring",
     ],
 )
 async def test_moves_of_a_series_neither_lose_nor_double_a_ring(ivy, story):
@@ -262,6 +264,47 @@ async def test_moves_of_a_series_neither_lose_nor_double_a_ring(ivy, story):
         assert len(sent) == (what == "ring"), step
         if what not in ("ring", "quiet"):
             await ivy.say(f"/reminders move 1 {what}")
+
+
+async def test_a_ring_that_is_ticked_off_stays_so_when_the_next_is_moved(ivy):
+    await ivy.say("/remind every friday at 14:00 bins")
+    [ring] = await ivy.at("2026-10-23T14:00+02:00")
+    await ivy.tap(ring, "Done")
+    await ivy.at("2026-10-25T12:00+01:00")
+
+    [changed] = await ivy.say("/reminders move 1 monday")
+
+    assert changed.text.endswith("next on Mon 26 Oct 2026, 14:00")
+    assert [row.state for row in ivy.rows("firings")] == ["done"]
+
+
+@pytest.mark.parametrize("when", ["14:00", "every day at 14:00"])
+async def test_a_snooze_is_moved_and_cancelled_by_its_reminders_number(ivy, when):
+    await ivy.say(f"/remind {when} pills")
+    [ring] = await ivy.at("2026-10-23T14:00+02:00")
+    await ivy.tap(ring, "Snooze 15 min")
+
+    await ivy.say("/reminders move 1 16:00")
+    assert ring.text.endswith("Snoozed until Fri 23 Oct 2026, 16:00.")
+    assert await ivy.at("2026-10-23T15:00+02:00") == []
+    cancelled = await ivy.say("/reminders cancel 1")
+
+    assert cancelled[0].text == "Reminder cancelled: pills – Fri 23 Oct 2026, 16:00"
+    assert await ivy.later(days=2) == []
+
+
+async def test_undoing_a_snooze_opens_the_ring_again(ivy):
+    await ivy.say("/remind every day at 14:00 pills")
+    [ring] = await ivy.at("2026-10-23T14:00+02:00")
+    [snoozed] = await ivy.say("/reminders move 1 16:00")
+
+    [undone] = await ivy.tap(snoozed, "Undo")
+
+    assert undone.text == "Undone. pills is not snoozed."
+    assert (ring.text, ring.buttons) == ("⏰ pills", ["Done", "Snooze 15 min", "Snooze 1 h"])
+    await ivy.tap(ring, "Snooze 1 h")
+    assert texts(await ivy.later(hours=1)) == ["⏰ pills"]
+    assert await ivy.at("2026-10-23T16:00+02:00") == []
 
 
 async def test_an_hourly_ring_put_off_for_long_leaves_the_next(ivy):

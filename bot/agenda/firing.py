@@ -17,6 +17,7 @@ from guard.payloads import Button, Kind, Message
 from guard.text import literal
 
 SNOOZE_MINUTES = {"snooze15": 15, "snooze60": 60}
+_SNOOZE_OF = "snooze:"
 
 
 def fire(tx: Tx, reminder: Row) -> None:
@@ -30,10 +31,9 @@ def fire(tx: Tx, reminder: Row) -> None:
         tx.update(commitments, reminder.id, state=Status.FIRED)
     firing_id = tx.insert(firings, commitment_id=reminder.id, due_at=due_at, state="open")
     subject = f"firing:{firing_id}"
-    labels = {"done": _("Done"), "snooze15": _("Snooze 15 min"), "snooze60": _("Snooze 1 h")}
     message = Message(
         text="⏰ " + "\n".join(map(literal, reminder.text.splitlines())),
-        buttons=tuple(Button(label=text, data=f"{subject}:{key}") for key, text in labels.items()),
+        buttons=_buttons(subject),
         due_at=due_at,
         outside=reminder.outside,
     )
@@ -48,30 +48,60 @@ def fire(tx: Tx, reminder: Row) -> None:
     )
 
 
+def _buttons(subject: str) -> tuple[Button, ...]:
+    labels = {"done": _("Done"), "snooze15": _("Snooze 15 min"), "snooze60": _("Snooze 1 h")}
+    return tuple(Button(label=text, data=f"{subject}:{key}") for key, text in labels.items())
+
+
 def answer(tx: Tx, firing_id: int, choice: str) -> bool:
     """False if this occurrence was answered before."""
     firing = tx.find(firings, id=firing_id, state="open")
     if not firing:
         return False
     if minutes := SNOOZE_MINUTES.get(choice):
-        reminder = tx.get(commitments, firing.commitment_id)
         later = Once(tx.now + timedelta(minutes=minutes))
-        snooze(tx, firing, reminder.text, later, outside=reminder.outside)
+        snooze(tx, firing, None, later, source=f"commitment:{firing.commitment_id}")
     else:
         _settle(tx, firing, "done", _("✓ Done."))
     return True
 
 
-def snooze(tx: Tx, firing: Row, text: str, until: Schedule, *, outside: bool) -> Row:
-    source = f"commitment:{firing.commitment_id}"
-    again = reminders.create(tx, f"snooze:{firing.id}", text, until, source=source, outside=outside)
-    status = _("Snoozed until {when}.").format(when=moment(tx.local(again.due_at)))
-    _settle(tx, firing, "snoozed", status)
+def snooze(
+    tx: Tx, firing: Row, text: str | None, until: Schedule, *, source: str, outside: bool = False
+) -> Row:
+    """An occurrence has one snooze at most, which is a single reminder."""
+    if again := snooze_of(tx, firing):
+        again = reminders.change(tx, again, text, until, source=source, outside=outside)
+    else:
+        rung = tx.get(commitments, firing.commitment_id)
+        text, outside = (text, outside) if text else (rung.text, rung.outside)
+        key = f"{_SNOOZE_OF}{firing.id}"
+        again = reminders.create(tx, key, text, until, source=source, outside=outside)
+        tx.derive(f"commitment:{again.id}", f"commitment:{rung.id}")
+    show_snooze(tx, again)
     return again
 
 
 def snooze_of(tx: Tx, firing: Row) -> Row | None:
-    return tx.find(commitments, key=f"snooze:{firing.id}")
+    return tx.find(commitments, key=f"{_SNOOZE_OF}{firing.id}")
+
+
+def snoozed_by(tx: Tx, reminder: Row) -> Row | None:
+    if not reminder.key.startswith(_SNOOZE_OF):
+        return None
+    return tx.find(firings, id=int(reminder.key.removeprefix(_SNOOZE_OF)))
+
+
+def show_snooze(tx: Tx, reminder: Row) -> None:
+    if firing := snoozed_by(tx, reminder):
+        status = _("Snoozed until {when}.").format(when=moment(tx.local(reminder.due_at)))
+        _settle(tx, firing, "snoozed", status)
+
+
+def reopen(tx: Tx, firing: Row) -> None:
+    subject = f"firing:{firing.id}"
+    tx.update(firings, firing.id, state="open", settled_at=None)
+    outbox.revise(tx, subject, "", _buttons(subject), in_passing=True)
 
 
 def _settle(tx: Tx, firing: Row, state: str, status: str) -> None:

@@ -1,4 +1,4 @@
-"""Whether a new time for a repeating reminder means the ring that was, or the one to come."""
+"""Whether a change to a reminder means the ring that was, its snooze, or the ring to come."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from bot.agenda import firing, reminders
+from bot.agenda.reminders import Status
 from bot.agenda.schedule import Once, Schedule
 from config.core import Row, Tx
 from config.tables import firings, outbox
@@ -16,13 +17,20 @@ _SOON = timedelta(hours=12)
 
 class _Ring(NamedTuple):
     row: Row
-    just_now: bool
+    at: datetime
+    in_mind: bool
+
+
+def meant_by(tx: Tx, reminder_id: int) -> Row:
+    """A single reminder that has rung lives on in its snooze."""
+    reminder = reminders.by_id(tx, reminder_id)
+    return (reminder.state == Status.FIRED and _coming_snooze(tx, reminder)) or reminder
 
 
 def time_in_mind(tx: Tx, reminder: Row) -> datetime:
     """The local time that a move starts from."""
-    ring = _last_ring(tx, reminder)
-    return tx.local(ring.row.due_at if ring and ring.just_now else reminder.due_at)
+    ring = _ring_that_was(tx, reminder)
+    return tx.local(ring.at if ring and ring.in_mind else reminder.due_at)
 
 
 def target(tx: Tx, reminder: Row, schedule: Schedule | None) -> Row | None:
@@ -41,35 +49,56 @@ def change(
     outside: bool = False,
 ) -> Row:
     """As `reminders.change`, but a ring that was is snoozed, and its series stays as it is."""
-    ring = _ring_meant(tx, reminder, schedule)
-    snoozed = firing.snooze_of(tx, ring.row) if ring else None
-    if ring and schedule and not snoozed:
-        text, outside = (text, outside) if text else (reminder.text, reminder.outside)
-        again = firing.snooze(tx, ring.row, text, schedule, outside=outside)
-        tx.derive(f"commitment:{again.id}", source)
-        return again
-    return reminders.change(tx, snoozed or reminder, text, schedule, source=source, outside=outside)
+    if schedule and (ring := _ring_meant(tx, reminder, schedule)):
+        return firing.snooze(tx, ring.row, text, schedule, source=source, outside=outside)
+    changed = reminders.change(tx, reminder, text, schedule, source=source, outside=outside)
+    if reminder.state == Status.SCHEDULED and isinstance(schedule, Once):
+        firing.show_snooze(tx, changed)
+    return changed
+
+
+def cancel(tx: Tx, reminder: Row, key: str, channel: str | None, *, source: str) -> Row:
+    """As `reminders.cancel`, with its snooze. The caller confirms the reminder itself."""
+    if again := _coming_snooze(tx, reminder):
+        cancelled = reminders.cancel(tx, again, source=source)
+        reminders.confirm(tx, f"{key}:snooze", cancelled, channel, recorded=False)
+    return reminders.cancel(tx, reminder, source=source)
 
 
 def _ring_meant(tx: Tx, reminder: Row, schedule: Schedule | None) -> _Ring | None:
     """In doubt the last one is: a ring too many is better than one too few."""
-    if not (isinstance(schedule, Once) and (ring := _last_ring(tx, reminder))):
+    if not (isinstance(schedule, Once) and (ring := _ring_that_was(tx, reminder))):
         return None
-    was, to = ring.row.due_at, schedule.at
+    was, to = ring.at, schedule.at
     coming = min(reminder.due_at, reminder.moved_from or reminder.due_at)
     meant = to < coming and (
-        to - was < coming - to
-        or (ring.just_now and to - tx.now < _SOON)
+        (ring.row.state != "done" and to - was < coming - to)
+        or (ring.in_mind and to - tx.now < _SOON)
         or tx.local(was).date() == tx.local(to).date() < tx.local(coming).date()
     )
     return ring if meant else None
 
 
-def _last_ring(tx: Tx, reminder: Row) -> _Ring | None:
-    if not reminder.cron or reminder.state != reminders.Status.SCHEDULED:
+def _ring_that_was(tx: Tx, series: Row) -> _Ring | None:
+    if not (series.cron and series.state == Status.SCHEDULED and (row := _last_firing(tx, series))):
         return None
-    own = select(firings).where(firings.c.commitment_id == reminder.id)
-    for row in tx.rows(own.order_by(firings.c.id.desc()).limit(1)):
-        sent = tx.find(outbox, key=f"reminder:{row.id}")  # It may have gone off late.
-        return _Ring(row, just_now=bool(sent and tx.now - sent.created_at < _JUST_RUNG))
-    return None
+    if (again := _coming_snooze(tx, series)) and again.due_at < series.due_at:
+        return _Ring(row, again.due_at, in_mind=True)
+    sent = tx.find(outbox, key=f"reminder:{row.id}")  # It may have gone off late.
+    return _Ring(row, row.due_at, in_mind=bool(sent and tx.now - sent.created_at < _JUST_RUNG))
+
+
+def _coming_snooze(tx: Tx, reminder: Row) -> Row | None:
+    again = (row := _last_firing(tx, reminder)) and firing.snooze_of(tx, row)
+    return again if again and again.state == Status.SCHEDULED else None
+
+
+def _last_firing(tx: Tx, reminder: Row) -> Row | None:
+    """Its own, or that of the last of its snoozes that has gone off."""
+    last, latest = None, select(firings).order_by(firings.c.id.desc()).limit(1)
+    while row := tx.first(latest.filter_by(commitment_id=reminder.id)):
+        last, again = row, firing.snooze_of(tx, row)
+        if not again or again.state != Status.FIRED:
+            break
+        reminder = again
+    return last

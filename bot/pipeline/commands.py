@@ -170,15 +170,15 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
         return "\n".join([*lines, "", usage]) if lines else _("No reminders are coming up.")
     if not (asked := _REMINDER_CHANGE.fullmatch(" ".join(argument.lower().split()))):
         return f"{_('I changed nothing.')} {usage}"
-    source = f"inbox:{row.id}"
-    reminder = reminders.by_id(tx, int((asked["cancel"] or asked["move"])[:10]))
+    key, source = f"answer:{row.id}", f"inbox:{row.id}"
+    reminder = putting_off.meant_by(tx, int((asked["cancel"] or asked["move"])[:10]))
     if asked["cancel"]:
-        changed = reminders.cancel(tx, reminder, source=source)
+        changed = putting_off.cancel(tx, reminder, key, row.channel, source=source)
     else:
         was = putting_off.time_in_mind(tx, reminder)
         schedule = parse_move(asked["when"], tx.local(row.sent_at), was)
         changed = putting_off.change(tx, reminder, None, schedule, source=source)
-    reminders.confirm(tx, f"answer:{row.id}", changed, row.channel, recorded=False)
+    reminders.confirm(tx, key, changed, row.channel, recorded=False)
     return None
 
 

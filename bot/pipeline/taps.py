@@ -104,7 +104,11 @@ def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
         return _stale(tx, subject)
     outbox.revise(tx, subject, _("↩ Undone."), in_passing=True)
     if restored.state == reminders.Status.SCHEDULED:
+        firing.show_snooze(tx, restored)
         return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
+    if ring := firing.snoozed_by(tx, restored):
+        firing.reopen(tx, ring)
+        return _("Undone. **{text}** is not snoozed.").format(text=literal(restored.text))
     return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))
 
 

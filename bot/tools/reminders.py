@@ -55,29 +55,31 @@ async def change_reminder(
     """Reword or move a reminder. Times as for set_reminder; a time alone keeps the day. For a
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
-        reminder = reminders.by_id(tx, id)
+        reminder = putting_off.meant_by(tx, id)
         was = putting_off.time_in_mind(tx, reminder)
         schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, was)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
         target = putting_off.target(tx, reminder, schedule)
-        if target and _more_than_a_move(tx, target, text, schedule):
-            title = _("Change the reminder {reminder}?").format(reminder=reminders.line(tx, target))
-            call.tap_if_tainted(title, _wish(tx, text or target.text, schedule))
+        known = target or reminder
+        if (text and text.strip() != known.text) or (target and _goes_far(tx, target, schedule)):
+            title = _("Change the reminder {reminder}?").format(reminder=reminders.line(tx, known))
+            call.tap_if_tainted(title, _wish(tx, text or known.text, schedule))
         changed = putting_off.change(
             tx, reminder, text, schedule, source=call.source, outside=call.tainted
         )
-        _announce(tx, call, "Changed" if changed.id == id else "Snoozed, series unchanged", changed)
+        verb = "Changed" if changed.id == reminder.id else "Snoozed, series unchanged"
+        _announce(tx, call, verb, changed)
 
 
 @tool(risk=Risk.LOCAL)
 async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     """Cancel a reminder."""
     with call.run.write() as tx:
-        reminder = reminders.by_id(tx, id)
+        reminder = putting_off.meant_by(tx, id)
         title = _("Cancel the reminder {reminder}?").format(reminder=reminders.line(tx, reminder))
         call.tap_if_tainted(title)
-        cancelled = reminders.cancel(tx, reminder, source=call.source)
+        cancelled = putting_off.cancel(tx, reminder, call.key, call.channel, source=call.source)
         _announce(tx, call, "Cancelled", cancelled)
 
 
@@ -109,9 +111,9 @@ def _schedule(
     return recurring(cron) if cron else None
 
 
-def _more_than_a_move(tx: Tx, reminder: Row, text: str | None, schedule: Schedule | None) -> bool:
+def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
     """Moving a reminder far enough, either way, is as good as cancelling it."""
-    if isinstance(schedule, Recurring) or (text and text.strip() != reminder.text):
+    if isinstance(schedule, Recurring):
         return True
     due = reminder.moved_from or reminder.due_at
     following = reminder.cron and next_after(reminder.cron, due, tx.settings.timezone)
