@@ -1,6 +1,7 @@
 """The gateway: tiers, fallback, caching, cost and caps."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -31,6 +32,22 @@ async def claude(ivy, model):
         model_api_key=None,
         ANTHROPIC_API_KEY=model.key,
         ANTHROPIC_API_BASE=model.anthropic_url,
+    )
+
+
+@pytest.fixture
+async def openai(ivy, model, monkeypatch):
+    """The stand-in passes for OpenAI's own host, so litellm picks the API as it does there."""
+    await gateway.warm_up()
+    routing = sys.modules["litellm.responses.bridge_check"]
+    monkeypatch.setattr(routing, "_OPENAI_API_HOST", "127.0.0.1")
+    monkeypatch.setattr("bot.agent.litellm_client._OPENAI_HOST", "127.0.0.1")
+    await ivy.configure(
+        model=None,
+        model_api_base=None,
+        model_api_key=None,
+        OPENAI_API_KEY=model.key,
+        OPENAI_API_BASE=model.url,
     )
 
 
@@ -97,6 +114,65 @@ async def test_a_specialists_steps_are_cached_up_to_the_last_result(ivy, model):
 
     assert "passed review" in closing(await ivy.say("Have a note on tea written")).text
     assert "cache_control" in pix.requests[-1]["messages"][-1]["content"][-1]
+
+
+@pytest.mark.usefixtures("openai")
+async def test_a_turn_works_through_openais_responses_api(ivy, model):
+    model.will_call_all(("recall", {"query": "bins"}), ("think_harder", {}))
+    model.will_say("Nothing on bins.", usage=(10_000, 1000))
+    await ivy.say("Bins?")
+    model.will_fail(429, "insufficient_quota", "insufficient_quota", times=2)
+    [broke] = await ivy.say("Sure?")
+
+    assert all("input" in request for request in model.requests)
+    assert [message["role"] for message in model.requests[1]["messages"]].count("tool") == 2
+    assert "Nothing on bins." in model.prompt()
+    answered = ivy.rows("charges")[1]
+    assert (answered.tokens_in, answered.tokens_cached) == (10_000, 5000)
+    assert 20_000 < answered.microdollars < 30_000  # $2 in, less if cached, and $10 out.
+    assert "out of credit" in broke.text
+
+
+@pytest.mark.usefixtures("openai")
+async def test_openai_is_told_to_store_nothing_and_to_leave_arguments_optional(ivy, model):
+    await ivy.say("hi")
+    with ivy.core.write() as tx:
+        run = Run(ivy.core, runs.start(tx, "test"))
+    await gateway.complete(run, ivy.core.settings, Tier.FAST, [Entry("user", "hi")])
+
+    with_tools, without = model.requests
+    assert {tool["strict"] for tool in with_tools["tools"]} == {False}
+    assert (with_tools.get("store"), without.get("store")) == (False, False)
+
+
+async def test_another_server_is_told_so_only_through_the_responses_api(ivy, model):
+    await ivy.configure(model="openai/gpt-6-luna")
+    await ivy.say("hi")
+    await ivy.configure(model="openai/responses/gpt-6-luna")
+    await ivy.say("hi")
+
+    chat, responses = model.requests
+    assert "store" not in chat
+    assert not any("strict" in tool["function"] for tool in chat["tools"])
+    assert responses.get("store") is False
+    assert {tool["strict"] for tool in responses["tools"]} == {False}
+
+
+@pytest.fixture(params=["claude", "openai"])
+def each_provider(request):
+    request.getfixturevalue(request.param)
+
+
+@pytest.mark.usefixtures("each_provider")
+async def test_an_answer_that_the_provider_broke_off_is_declined_and_paid_for(ivy, model):
+    model.will_say("First, take", "content_filter", usage=(1000, 10))
+    model.will_say(None, "content_filter", usage=(1000, 0))  # The next tier's model.
+
+    [reply] = await ivy.say("hi")
+
+    assert "declined this request" in reply.text
+    charges = [(row.state, row.tokens_in, row.tokens_out) for row in ivy.rows("charges")]
+    assert charges == [("settled", 1000, 10), ("settled", 1000, 0)]
 
 
 async def test_a_call_costs_what_its_tokens_cost(ivy, model):

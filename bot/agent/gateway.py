@@ -225,11 +225,10 @@ async def _metered(
     reply = await call()
 
     def account(tx: Tx) -> None:
-        if isinstance(reply, Refusal):
-            if not reply.maybe_billed:
-                budget.release(tx, charge)
-        elif reply.usage:
+        if reply.usage:
             budget.settle(tx, charge, reply.usage)
+        elif isinstance(reply, Refusal) and not reply.maybe_billed:
+            budget.release(tx, charge)
 
     # Not fenced: the money is spent even if the run was stopped.
     await storage.insist(run.core, account)

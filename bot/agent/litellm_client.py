@@ -4,10 +4,12 @@ import asyncio
 import base64
 import logging
 import math
+import os
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import asdict
 from functools import cache, partial
 from typing import Any
+from urllib.parse import urlsplit
 
 import aiohttp
 import httpx
@@ -27,10 +29,12 @@ litellm.drop_params = True
 litellm.DEFAULT_MAX_RETRIES = 0  # type: ignore[attr-defined]
 
 _SPEECH_TOKENS_PER_SECOND = (32, 6)  # In and out, for models that are billed by the token.
+# Not OpenAI's `reasoning_items`: it accepts a history without them.
 _REASONING = ("thinking_blocks", "reasoning_content")
 _MOST_IMAGE_TOKENS = 8000
 _UNPRICED_IMAGE_TOKENS = 100_000  # Weighs as much as ten cents against a task's budget.
 _OLLAMA_CONTEXT = 16_384  # Its default is so small that it would silently cut the prompt.
+_OPENAI_HOST = "api.openai.com"
 
 
 @cache
@@ -94,8 +98,10 @@ async def call(
 ) -> Answer[Completion] | Refusal:
     if endpoint.model.startswith("ollama"):
         request = {**request, "num_ctx": _OLLAMA_CONTEXT}
+    elif _has_openais_defaults(endpoint):
+        request = _unstored_and_lax(request)
 
-    async def ask() -> Answer[Completion]:
+    async def ask() -> Answer[Completion] | Refusal:
         send = partial(litellm.acompletion, **_reach(endpoint, seconds), **request)
         try:
             response = await send()
@@ -105,7 +111,10 @@ async def call(
             if "bound to a different conversation" not in str(error):
                 raise
             response = await send(messages=list(map(_without_reasoning, request["messages"])))
-        return Answer(_completion(endpoint.model, response), _usage(endpoint.model, response))
+        usage = _usage(endpoint.model, response)
+        if response.choices[0].finish_reason == "content_filter":
+            return Refusal(Trouble.DECLINED, maybe_billed=True, usage=usage)
+        return Answer(_completion(endpoint.model, response), usage)
 
     return await _tried(endpoint, ask, seconds)
 
@@ -155,8 +164,27 @@ def _reach(endpoint: Endpoint, seconds: float) -> dict[str, Any]:
     return {**asdict(endpoint), "timeout": seconds, "max_retries": 0}
 
 
+def _has_openais_defaults(endpoint: Endpoint) -> bool:
+    """Whether it is OpenAI's own server, or litellm may use the Responses API for it."""
+    model = endpoint.model
+    provider = model.partition("/")[0] if "/" in model else _facts(model).get("litellm_provider")
+    if provider == "azure" or "/responses/" in model or _facts(model).get("mode") == "responses":
+        return True
+    base = endpoint.api_base or os.environ.get("OPENAI_BASE_URL") or f"https://{_OPENAI_HOST}"
+    return provider == "openai" and f".{urlsplit(base).hostname}".endswith(f".{_OPENAI_HOST}")
+
+
+def _unstored_and_lax(request: dict[str, Any]) -> dict[str, Any]:
+    """Unless told otherwise, OpenAI stores the exchange and makes optional arguments required."""
+    tools = [
+        {**tool, "function": {**tool["function"], "strict": False}}
+        for tool in request.get("tools", ())
+    ]
+    return {**request, "store": False, **({"tools": tools} if tools else {})}
+
+
 async def _tried(
-    endpoint: Endpoint, ask: Callable[[], Awaitable[Answer[Content]]], seconds: float
+    endpoint: Endpoint, ask: Callable[[], Awaitable[Answer[Content] | Refusal]], seconds: float
 ) -> Answer[Content] | Refusal:
     try:
         async with asyncio.timeout(seconds):

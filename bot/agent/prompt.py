@@ -69,6 +69,7 @@ class Answer(Generic[Content]):
 class Refusal:
     trouble: Trouble
     maybe_billed: bool
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,7 @@ class Model(Script, StandIn):
         return [
             web.get("/v1/models", self._models),
             web.post("/v1/chat/completions", self._openai),
+            web.post("/v1/responses", self._responses),
             web.post("/v1/messages", self._anthropic),
             web.post("/v1/audio/transcriptions", self._transcribe),
             web.post("/v1/embeddings", self._embed),
@@ -93,10 +94,20 @@ class Model(Script, StandIn):
         return web.json_response({"object": "list", "data": [model]})
 
     async def _openai(self, request):
-        return await self._serve(request, _check_openai, self._completion)
+        return await self._serve(request, await request.json(), _check_openai, self._completion)
+
+    async def _responses(self, request):
+        from tests.support import responses  # OpenAI's types are slow to import.
+
+        try:
+            body = responses.as_chat(await request.json())
+        except Refusal as refusal:
+            self.rejected.append(refusal.message)
+            return _error(refusal)
+        return await self._serve(request, body, _check_openai_messages, responses.response)
 
     async def _anthropic(self, request):
-        return await self._serve(request, _check_anthropic, self._message)
+        return await self._serve(request, await request.json(), _check_anthropic, self._message)
 
     async def _transcribe(self, request):
         form = await request.post()
@@ -184,8 +195,7 @@ class Model(Script, StandIn):
             return None
         return Refusal(401, "Incorrect API key provided", code="invalid_api_key")
 
-    async def _serve(self, request, check, render):
-        body = await request.json()
+    async def _serve(self, request, body, check, render):
         script = self._script_for(body) if body.get("messages") else self
         script.requests.append(body)
         try:
@@ -310,6 +320,10 @@ def _check_tool_names(names):
 def _check_openai(body):
     _require(body.get("tools") != [], "tools must not be an empty array")
     _check_tool_names(tool["function"]["name"] for tool in body.get("tools") or [])
+    _check_openai_messages(body)
+
+
+def _check_openai_messages(body):
     unanswered = []
     for message in body["messages"]:
         if message["role"] == "tool":
