@@ -5,6 +5,7 @@ from ipaddress import ip_address
 
 import pytest
 
+from bot.calendar import http as calendar_http
 from bot.web import addresses, fetch, pages
 from config.errors import Problem
 from tests.support import files
@@ -153,6 +154,19 @@ async def test_neither_cookies_nor_proxies_are_used(site, monkeypatch):
         page = await read(f"http://shop.test:{site.port}/", "shop.test")
 
     assert (page.text, proxy.requests, site.headers[1].get("Cookie")) == ("Here", [], None)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{"Content-Security-Policy": "a" * 60_000}, {f"X-{number}": "a" for number in range(200)}],
+    ids=["long", "many"],
+)
+async def test_large_headers_keep_neither_a_page_nor_a_calendar_from_being_read(site, headers):
+    url = site.serve("/", "Hello", "text/plain", headers=headers)
+
+    assert (await read(url, "127.0.0.1")).text == "Hello"
+    async with calendar_http.session() as client:
+        assert (await calendar_http.exchange(client, "GET", addresses.parse(url))).body == b"Hello"
 
 
 async def test_size_time_and_redirects_are_limited(site, monkeypatch):

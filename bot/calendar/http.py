@@ -9,6 +9,7 @@ from yarl import URL
 
 from bot.calendar.events import Unreachable
 from bot.web.addresses import is_loopback
+from bot.web.fetch import HEADER_LIMITS
 from config.errors import Problem
 from config.i18n import _
 
@@ -40,7 +41,7 @@ class Answer:
 
 
 def session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(timeout=_TIMEOUT)
+    return aiohttp.ClientSession(timeout=_TIMEOUT, **HEADER_LIMITS)
 
 
 def require_confidential(url: URL) -> None:

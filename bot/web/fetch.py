@@ -7,6 +7,7 @@ import asyncio
 import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -19,6 +20,12 @@ from config.i18n import _
 SECONDS = 20.0
 MOST_MB = 10
 MOST_REDIRECTS = 5
+# Real sites pass aiohttp's 8,190 bytes a header, with a Content-Security-Policy for instance.
+HEADER_LIMITS: Mapping[str, Any] = {
+    "max_line_size": 2**16,
+    "max_field_size": 2**16,
+    "max_headers": 256,
+}
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Ivy personal assistant)"}
@@ -94,6 +101,7 @@ async def request(
                     cookie_jar=aiohttp.DummyCookieJar(),
                     headers=_HEADERS,
                     trust_env=False,
+                    **HEADER_LIMITS,
                 ) as session,
                 session.request(
                     "POST" if form else "GET",
