@@ -1,5 +1,6 @@
 """Tools from real MCP servers, over stdio and HTTP."""
 
+import asyncio
 import json
 import socket
 import subprocess
@@ -10,7 +11,9 @@ import psutil
 import pytest
 
 from benchmarks.spine import tokens
-from bot.mcp import validation
+from bot.mcp import connections, validation
+from bot.mcp.client import Connection
+from bot.mcp.results import BrokeOff, Unreachable
 from config import env_file, mcp_file
 from tests.support.team import will_delegate
 from tests.support.waiting import free_port, until
@@ -191,6 +194,41 @@ async def test_a_write_waits_for_a_tap_and_is_made_once_whatever_happens(ivy, mo
     assert "no answer within 3 s" in result(model)
     [notice] = await connect(ivy, notes=notes.http | {"headers": {}})
     assert "status 401" in notice.text
+
+
+async def test_an_sse_server_that_stops_taking_its_key_is_told_as_that(ivy, notes):
+    await notes.serve()
+    older = {"type": "sse", "url": f"http://127.0.0.1:{notes.port}/sse"}
+    assert await connect(ivy, notes=notes.http | older) == []
+    (notes.folder / "revoked").touch()
+
+    async def ask():  # The open connection is refused first, and then a new one.
+        with pytest.raises(Unreachable, match="status 401"):
+            async with connections.to(ivy.core, ivy.core.settings.mcp.servers["notes"], 5):
+                pass
+
+    [alert] = await ivy.after(ask)
+    assert "refuses its key" in alert.text
+
+
+async def test_an_unreadable_answer_fails_its_own_call_at_once_and_no_other(home, notes):
+    # Around each answer there is chatter, and HALF becomes half an emoji.
+    script = r""""$@" | sed -u 's/HALF/\\ud83d/; s/.*/Ready\n{"id": "\\ud83d"}\n&/' """
+    args = ["-c", script, "sh", sys.executable, *notes.stdio["args"]]
+    home.write("mcp.json", json.dumps({"mcpServers": {"notes": {"command": "sh", "args": args}}}))
+    connection = Connection(mcp_file.read(home, {}, mcp_file.McpFile()).servers["notes"], home)
+    try:
+        await connection.tools()
+        with pytest.raises(BrokeOff, match=r"notes could not be read\. Invalid JSON"):
+            await connection.call("read_notes", {"text": "HALF"}, 5)
+
+        cut = asyncio.create_task(connection.call("read_notes", {"text": "HALF"}, 5))
+        whole = asyncio.create_task(connection.call("add_note", {"text": "Tea"}, 5))
+        assert "Noted: Tea" in (await whole).text
+        cut.cancel()
+    finally:
+        connection.close()
+        await connection.task
 
 
 async def test_broken_servers_and_a_broken_file_are_each_told_once(ivy, notes, caplog):

@@ -8,7 +8,8 @@ import shutil
 import tempfile
 import time
 from collections.abc import Coroutine
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from mcp import Client, MCPError, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from pydantic import ValidationError
 
 from bot.mcp.catalogue import Listed
 from bot.mcp.results import BrokeOff, Output, SignedOut, Unreachable
@@ -43,10 +45,12 @@ class Connection:
         for name in _QUOTING_LOGGERS:
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._server, self._home = server, home
+        self._is_sse = server.type.lower() == "sse"
         self._record = f"mcp-{os.urandom(6).hex()}"
         self._client: Client | None = None
         self._cause, self._signed_out = "", False
         self._ready, self._unwanted = asyncio.Event(), asyncio.Event()
+        self._waiting: set[asyncio.Future[str]] = set()
         self._scope = anyio.CancelScope()
         # The SDK must be entered and left in one task, and its faults cancel that task.
         self.task = asyncio.create_task(self._hold())
@@ -106,13 +110,21 @@ class Connection:
 
     async def _while_alive(self, work: Coroutine[Any, Any, T]) -> T:
         task = asyncio.create_task(work)
+        self._waiting.add(lost := asyncio.Future[str]())
+        ends: list[asyncio.Future[Any]] = [task, self.task, lost]
         try:
-            await asyncio.wait([task, self.task], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
-                raise ConnectionError
+                raise Unreachable(lost.result()) if lost.done() else ConnectionError
             return task.result()
         finally:
+            self._waiting.discard(lost)
             task.cancel()
+
+    def _give_up(self, cause: str) -> None:
+        """A request will get no answer. Among several, the SDK does not tell which."""
+        if len(self._waiting) == 1:
+            self._waiting.pop().set_result(cause)
 
     async def _hold(self) -> None:
         # What a server prints may hold its keys, so it stays out of the log.
@@ -122,7 +134,7 @@ class Connection:
                     async with AsyncExitStack() as stack:
                         transport = await self._transport(stack, printed)
                         self._client = await stack.enter_async_context(
-                            Client(transport, cache=None)
+                            Client(transport, cache=None, message_handler=self._note_unreadable)
                         )
                         self._client.session.validate_tool_result = _take_any  # type: ignore[method-assign]
                         self._ready.set()
@@ -140,22 +152,28 @@ class Connection:
         server = self._server
         if server.command:
             return stdio_client(self._program(), printed)
-        if server.type.lower() == "sse":
-            return sse_client(server.url, server.headers)
-        http = httpx2.AsyncClient(
-            headers=server.headers, timeout=None, event_hooks={"response": [self._note_status]}
-        )
-        await stack.enter_async_context(http)
+        new_http = partial(httpx2.AsyncClient, event_hooks={"response": [self._note_status]})
+        if self._is_sse:
+            return sse_client(server.url, server.headers, httpx_client_factory=new_http)
+        http = await stack.enter_async_context(new_http(headers=server.headers, timeout=None))
         return streamable_http_client(
             server.url, http_client=http, max_sse_event_size=_LARGEST_EVENT
         )
 
     async def _note_status(self, response: httpx2.Response) -> None:
         """The SDK keeps the status to itself."""
-        if response.request.method == "POST":
+        if response.request.method == "POST" or self._is_sse:  # Otherwise a GET is optional.
             self._signed_out = response.status_code in (401, 403)
             text = _("It answers with status {status}. Check its url and headers.")
             self._cause = text.format(status=response.status_code) if response.is_error else ""
+            if self._is_sse and response.is_error:  # The SDK would go on waiting.
+                self._give_up(self._cause)
+
+    async def _note_unreadable(self, message: object) -> None:
+        """The SDK drops what it cannot parse. That suits a server's chatter, but not an answer."""
+        if isinstance(message, ValidationError) and _is_answer(message.errors()[0]["input"]):
+            text = _("{source} could not be read. {why}")
+            self._give_up(text.format(source=self._server.name, why=message.errors()[0]["msg"]))
 
     def _program(self) -> StdioServerParameters:
         """The SDK adds only HOME, LOGNAME, PATH, SHELL, TERM and USER to the environment."""
@@ -181,6 +199,14 @@ class Connection:
 
 async def _take_any(name: str, result: types.CallToolResult) -> None:
     """The SDK would discard an answer that misses the tool's schema, though the work is done."""
+
+
+def _is_answer(line: Any) -> bool:
+    """Python's parser takes what the SDK's refuses, such as half a surrogate pair."""
+    with suppress(TypeError, ValueError, RecursionError):
+        said = json.loads(line)
+        return "jsonrpc" in said and "id" in said and "method" not in said
+    return False
 
 
 def _cause_of(error: BaseException) -> str:

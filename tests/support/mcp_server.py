@@ -1,5 +1,6 @@
 """A real MCP server: `python mcp_server.py FOLDER [PORT]`, on stdio or, with a port, on HTTP.
 
+On HTTP it answers at /mcp and, the older way, at /sse.
 It writes each call to FOLDER/calls. Files in FOLDER change how it behaves.
 """
 
@@ -71,16 +72,26 @@ async def on_stdio(server, folder):
         await server.run(*streams, server.create_initialization_options())
 
 
-def on_http(server, port):
+def on_http(server, folder, port):
     import uvicorn
+    from mcp.server.sse import SseServerTransport
     from starlette.responses import Response
 
-    app = server.streamable_http_app()
+    app, sse = server.streamable_http_app(), SseServerTransport("/messages")
+
+    async def events(scope, receive, send):
+        async with sse.connect_sse(scope, receive, send) as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    older = {"/sse": events, "/messages": sse.handle_post_message}
+    revoked = folder / "revoked"
 
     async def guarded(scope, receive, send):
         key = (b"authorization", f"Bearer {TOKEN}".encode())
-        allowed = scope["type"] != "http" or key in scope["headers"]
-        await (app if allowed else Response(status_code=401))(scope, receive, send)
+        answer = older.get(scope.get("path"), app)
+        if scope["type"] == "http" and (key not in scope["headers"] or revoked.exists()):
+            answer = Response(status_code=401)
+        await answer(scope, receive, send)
 
     uvicorn.run(guarded, host="127.0.0.1", port=port, log_level="critical")
 
@@ -88,6 +99,6 @@ def on_http(server, port):
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     if sys.argv[2:]:
-        on_http(build(folder), int(sys.argv[2]))
+        on_http(build(folder), folder, int(sys.argv[2]))
     else:
         asyncio.run(on_stdio(build(folder), folder))
