@@ -45,3 +45,10 @@ def preset(provider: str) -> dict[Tier, str]:
 
 def key_variable(provider: str) -> str:
     return f"{provider.upper()}_API_KEY"
+
+
+def provider_of(model: str) -> str:
+    """The prefix of a litellm name. OpenAI's and Anthropic's models may go without one."""
+    if "/" in model:
+        return model.partition("/")[0]
+    return "anthropic" if model.startswith("claude") else "openai"

@@ -14,7 +14,15 @@ from config import setting_fields as fields
 from config.errors import Problem
 from config.i18n import _
 from config.mcp_file import McpFile
-from config.providers import PRESETS, TRANSCRIBERS, Endpoint, Tier, key_variable, preset
+from config.providers import (
+    PRESETS,
+    TRANSCRIBERS,
+    Endpoint,
+    Tier,
+    key_variable,
+    preset,
+    provider_of,
+)
 from config.setting_types import Hours
 
 __all__ = ["LOCAL", "Hours", "Settings", "secret"]
@@ -119,7 +127,7 @@ class Settings(
             return {}
         names[Tier.FAST] = self.model_fast or names[Tier.FAST]
         names[Tier.DEEP] = self.model_deep or names[Tier.DEEP]
-        main = _provider(names[Tier.STANDARD])
+        main = provider_of(names[Tier.STANDARD])
         return {tier: self._endpoint(name, main) for tier, name in names.items()}
 
     def fallback(self) -> Endpoint | None:
@@ -160,10 +168,10 @@ class Settings(
 
     def _main_provider(self) -> str:
         tiers = self.tiers()
-        return _provider(tiers[Tier.STANDARD].model) if tiers else ""
+        return provider_of(tiers[Tier.STANDARD].model) if tiers else ""
 
     def _endpoint(self, model: str, main_provider: str) -> Endpoint:
-        provider = _provider(model)
+        provider = provider_of(model)
         key = self._variables.get(key_variable(provider))
         base = self._variables.get(f"{provider.upper()}_API_BASE")
         # One provider's key must never travel to another.
@@ -172,13 +180,6 @@ class Settings(
                 base, key = str(self.model_api_base).rstrip("/"), "none"
             key = secret(self.model_api_key) or key
         return Endpoint(model, key, base)
-
-
-def _provider(model: str) -> str:
-    """The prefix of a litellm name. OpenAI's and Anthropic's models may go without one."""
-    if "/" in model:
-        return model.partition("/")[0]
-    return "anthropic" if model.startswith("claude") else "openai"
 
 
 def _complaint(error: Any) -> str:

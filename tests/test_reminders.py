@@ -254,6 +254,7 @@ async def test_a_morning_reminder_put_off_until_the_night_rings_next_morning_too
         "23T14:00 ring; 23T14:02 30.10.2026; 23T14:03 tomorrow; 24T14:00 ring; 25T15:00 ring",
         "23T14:00 ring; 23T14:05 16:00; 23T15:30 17:00; 23T16:00 quiet; 23T17:00 ring",
         "23T14:00 ring; 23T14:05 16:00; 23T16:00 ring; 23T16:02 17:00; 23T17:00 ring",
+        "23T14:00 ring; 23T14:05 21:00; 23T16:00 tomorrow; 23T21:00 ring; 24T14:00 ring",
     ],
 )
 async def test_moves_of_a_series_neither_lose_nor_double_a_ring(ivy, story):
@@ -290,21 +291,36 @@ async def test_a_snooze_is_moved_and_cancelled_by_its_reminders_number(ivy, when
     cancelled = await ivy.say("/reminders cancel 1")
 
     assert cancelled[0].text == "Reminder cancelled: pills – Fri 23 Oct 2026, 16:00"
+    assert ring.text.endswith("Snooze cancelled.")
     assert await ivy.later(days=2) == []
 
 
-async def test_undoing_a_snooze_opens_the_ring_again(ivy):
+async def test_undoing_a_snooze_opens_the_ring_again(ivy, model):
     await ivy.say("/remind every day at 14:00 pills")
     [ring] = await ivy.at("2026-10-23T14:00+02:00")
-    [snoozed] = await ivy.say("/reminders move 1 16:00")
+    model.will_call("change_reminder", id=1, text="vitamins", at="16:00")
+    snoozed, _reply = await ivy.say("make that vitamins at four")
 
     [undone] = await ivy.tap(snoozed, "Undo")
 
-    assert undone.text == "Undone. pills is not snoozed."
+    assert undone.text == "Undone. vitamins is not snoozed."
     assert (ring.text, ring.buttons) == ("⏰ pills", ["Done", "Snooze 15 min", "Snooze 1 h"])
     await ivy.tap(ring, "Snooze 1 h")
     assert texts(await ivy.later(hours=1)) == ["⏰ pills"]
     assert await ivy.at("2026-10-23T16:00+02:00") == []
+
+
+async def test_undoing_the_move_of_a_snooze_that_has_rung_opens_nothing(ivy):
+    await ivy.say("/remind 14:00 pills")
+    [first] = await ivy.at("2026-10-23T14:00+02:00")
+    await ivy.tap(first, "Snooze 15 min")
+    [second] = await ivy.later(minutes=15)
+    await ivy.tap(second, "Done")
+    [moved] = await ivy.say("/reminders move 2 18:00")
+
+    await ivy.tap(moved, "Undo")
+
+    assert [row.state for row in ivy.rows("firings")] == ["snoozed", "done"]
 
 
 async def test_an_hourly_ring_put_off_for_long_leaves_the_next(ivy):

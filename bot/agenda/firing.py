@@ -70,11 +70,13 @@ def snooze(
     tx: Tx, firing: Row, text: str | None, until: Schedule, *, source: str, outside: bool = False
 ) -> Row:
     """An occurrence has one snooze at most, which is a single reminder."""
-    if again := snooze_of(tx, firing):
+    again, rung = snooze_of(tx, firing), tx.get(commitments, firing.commitment_id)
+    if not text:
+        worded = again if again and again.state == Status.SCHEDULED else rung
+        text, outside = worded.text, worded.outside
+    if again:
         again = reminders.change(tx, again, text, until, source=source, outside=outside)
     else:
-        rung = tx.get(commitments, firing.commitment_id)
-        text, outside = (text, outside) if text else (rung.text, rung.outside)
         key = f"{_SNOOZE_OF}{firing.id}"
         again = reminders.create(tx, key, text, until, source=source, outside=outside)
         tx.derive(f"commitment:{again.id}", f"commitment:{rung.id}")
@@ -93,7 +95,12 @@ def snoozed_by(tx: Tx, reminder: Row) -> Row | None:
 
 
 def show_snooze(tx: Tx, reminder: Row) -> None:
-    if firing := snoozed_by(tx, reminder):
+    """Say under the ring what has become of its snooze, if `reminder` is one."""
+    if not (firing := snoozed_by(tx, reminder)):
+        return
+    if reminder.state == Status.CANCELLED:
+        outbox.revise(tx, f"firing:{firing.id}", _("Snooze cancelled."), in_passing=True)
+    else:
         status = _("Snoozed until {when}.").format(when=moment(tx.local(reminder.due_at)))
         _settle(tx, firing, "snoozed", status)
 

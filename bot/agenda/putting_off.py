@@ -28,9 +28,9 @@ def meant_by(tx: Tx, reminder_id: int) -> Row:
 
 
 def time_in_mind(tx: Tx, reminder: Row) -> datetime:
-    """The local time that a move starts from."""
-    ring = _ring_that_was(tx, reminder)
-    return tx.local(ring.at if ring and ring.in_mind else reminder.due_at)
+    """The local day and time that a move starts from. A snooze lends it only its day."""
+    due, ring = tx.local(reminder.due_at), _ring_that_was(tx, reminder)
+    return datetime.combine(tx.local(ring.at), due.timetz()) if ring and ring.in_mind else due
 
 
 def target(tx: Tx, reminder: Row, schedule: Schedule | None) -> Row | None:
@@ -52,7 +52,7 @@ def change(
     if schedule and (ring := _ring_meant(tx, reminder, schedule)):
         return firing.snooze(tx, ring.row, text, schedule, source=source, outside=outside)
     changed = reminders.change(tx, reminder, text, schedule, source=source, outside=outside)
-    if reminder.state == Status.SCHEDULED and isinstance(schedule, Once):
+    if reminder.state == Status.SCHEDULED and schedule:
         firing.show_snooze(tx, changed)
     return changed
 
@@ -60,9 +60,11 @@ def change(
 def cancel(tx: Tx, reminder: Row, key: str, channel: str | None, *, source: str) -> Row:
     """As `reminders.cancel`, with its snooze. The caller confirms the reminder itself."""
     if again := _coming_snooze(tx, reminder):
-        cancelled = reminders.cancel(tx, again, source=source)
-        reminders.confirm(tx, f"{key}:snooze", cancelled, channel, recorded=False)
-    return reminders.cancel(tx, reminder, source=source)
+        again = cancel(tx, again, f"{key}:snooze", channel, source=source)
+        reminders.confirm(tx, f"{key}:snooze", again, channel, recorded=False)
+    cancelled = reminders.cancel(tx, reminder, source=source)
+    firing.show_snooze(tx, cancelled)
+    return cancelled
 
 
 def _ring_meant(tx: Tx, reminder: Row, schedule: Schedule | None) -> _Ring | None:

@@ -17,7 +17,7 @@ import litellm
 from litellm import exceptions
 
 from bot.agent.prompt import Answer, Completion, Content, Refusal, ToolCall, Trouble, Vectors
-from config.providers import Endpoint
+from config.providers import Endpoint, provider_of
 from config.text import storable
 from guard.budget import Usage
 
@@ -166,9 +166,9 @@ def _reach(endpoint: Endpoint, seconds: float) -> dict[str, Any]:
 
 def _has_openais_defaults(endpoint: Endpoint) -> bool:
     """Whether it is OpenAI's own server, or litellm may use the Responses API for it."""
-    model = endpoint.model
-    provider = model.partition("/")[0] if "/" in model else _facts(model).get("litellm_provider")
-    if provider == "azure" or "/responses/" in model or _facts(model).get("mode") == "responses":
+    model, provider = endpoint.model, provider_of(endpoint.model)
+    on_azure = provider == "azure" or model.startswith("azure_ai/gpt-")
+    if on_azure or "/responses/" in model or _facts(model).get("mode") == "responses":
         return True
     base = endpoint.api_base or os.environ.get("OPENAI_BASE_URL") or f"https://{_OPENAI_HOST}"
     return provider == "openai" and f".{urlsplit(base).hostname}".endswith(f".{_OPENAI_HOST}")

@@ -106,7 +106,7 @@ def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
     if restored.state == reminders.Status.SCHEDULED:
         firing.show_snooze(tx, restored)
         return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
-    if ring := firing.snoozed_by(tx, restored):
+    if restored.state == reminders.Status.CANCELLED and (ring := firing.snoozed_by(tx, restored)):
         firing.reopen(tx, ring)
         return _("Undone. **{text}** is not snoozed.").format(text=literal(restored.text))
     return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))
