@@ -160,7 +160,6 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             (Part.DISPATCHER, by_whatsapp.run),
             (Part.DISPATCHER, dispatcher.run),
             (Part.CLOCK, ticker.run),
-            (Part.WORKERS, ticker.feed_workers),
             (Part.TURNS, lambda: attachments.read_them(core, fetchers)),
             (Part.TURNS, lambda: turns.take_turns(core)),
             (Part.BACKGROUND, lambda: _follow_settings(core, address.url)),
@@ -173,6 +172,8 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             (Part.BACKGROUND, lambda: _warm_up(core)),
             (Part.WORKERS, lambda: crew.keep_one_for_chores(core, workers)),
             (Part.WORKERS, lambda: crew.keep_staffed(core, workers)),
+            # These stop before the workers, or they would take a clean stop for a crash.
+            (Part.WORKERS, ticker.feed_workers),
             (Part.WORKERS, health.watch_workers),
         ]
         health.follow(Part.DISPATCHER, dispatcher.pulse)

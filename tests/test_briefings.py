@@ -1,5 +1,7 @@
 """Briefings, made by a real RQ worker. The clock starts on Friday 2026-10-23, 12:00, Berlin."""
 
+import asyncio
+
 import psutil
 import pytest
 
@@ -112,6 +114,29 @@ async def test_one_briefing_through_a_mishap_while_it_is_made(ivy, model, telegr
     assert sum(text.startswith(SATURDAY) for text in telegram.texts) == 1
     assert [(job.state, job.attempt) for job in ivy.rows("jobs")] == [("done", 2)]
     assert len(ivy.rows("audit", event="job_crashed")) == (mishap == "job killed")
+
+
+async def test_a_worker_that_is_slow_to_stop_has_not_crashed(ivy, model, monkeypatch):
+    keep_a_worker = ivy._keep_a_worker
+
+    async def slow_to_stop(lane, number):
+        try:
+            await keep_a_worker(lane, number)
+        finally:
+            for _round in range(50):  # In each, Ivy's loops may look at the clock and at Redis.
+                await ivy.next_tick()
+                await asyncio.to_thread(ivy.redis().ping)
+
+    monkeypatch.setattr(ivy, "_keep_a_worker", slow_to_stop)
+    await ivy.restart()
+    thinking = model.will_wait()
+    ivy.clock.set("2026-10-24T09:00+02:00")
+    await until(lambda: thinking.reached)
+
+    await ivy.restart()
+
+    assert [(job.state, job.attempt) for job in ivy.rows("jobs")] == [("done", 2)]
+    assert ivy.rows("audit", event="job_crashed") == []
 
 
 async def test_after_downtime_the_briefing_is_made_afresh_and_marked_late(ivy):
