@@ -4,9 +4,11 @@ import email
 import email.policy
 
 import pytest
+from imap_tools.utils import encode_folder
 
 from guard import outbox
 from guard.writes.mail import Email, SendMail
+from tests.support.mail import DRAFTS, letter
 from tests.support.waiting import until
 from tests.support.web import WebClient
 
@@ -154,6 +156,18 @@ async def test_a_draft_discarded_while_imap_is_down_never_appears(ivy, model, ma
 
     assert mail.drafts() == []
     assert [row.state for row in ivy.rows("outbox", target="imap")] == ["skipped", "delivered"]
+
+
+async def test_a_draft_that_a_broken_try_only_marked_deleted_is_removed(ivy, model, mail):
+    card = await draft(ivy, model)
+    mail.deliver(letter("The owner's"), DRAFTS)
+    with mail.program() as client:
+        client.select(encode_folder(DRAFTS))
+        client.store("1:*", "+FLAGS", "\\Deleted")
+
+    await ivy.tap(card, "Discard")
+
+    assert subjects(mail.drafts()) == ["The owner's"]
 
 
 async def test_a_card_expires_after_a_week(ivy, model, mail):

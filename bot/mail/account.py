@@ -103,9 +103,11 @@ class Account:
     def status(self, folder: str, item: str) -> int:
         return self.box.folder.status(folder, [item])[item]
 
-    def search(self, keys: str = "ALL", terms: Iterable[Term] = ()) -> list[int]:
+    def search(
+        self, keys: str = "ALL", terms: Iterable[Term] = (), *, deleted_too: bool = False
+    ) -> list[int]:
         """UIDs in the open folder, ascending."""
-        plain, others = [keys, "UNDELETED"], []
+        plain, others = [keys] if deleted_too else [keys, "UNDELETED"], []
         for key, text in terms:
             if text.isascii() and text.isprintable():
                 escaped = re.sub(r'["\\]', r"\\\g<0>", text)
@@ -120,8 +122,8 @@ class Account:
             found.append(self._uids("CHARSET", "UTF-8", *plain, key))
         return sorted(set.intersection(*found))
 
-    def with_message_id(self, message_id: str) -> list[int]:
-        return self.search(terms=[("HEADER Message-ID", message_id)])
+    def with_message_id(self, message_id: str, *, deleted_too: bool = False) -> list[int]:
+        return self.search(terms=[("HEADER Message-ID", message_id)], deleted_too=deleted_too)
 
     def fetch(self, uids: Sequence[int], part: str) -> list[Stored]:
         """From the open folder, by ascending UID."""

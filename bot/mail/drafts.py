@@ -49,7 +49,8 @@ def untouched_copies(account: Account, email: Email) -> list[int]:
     if not (folder := account.folder(Use.DRAFTS)):
         return []
     account.open(folder)
-    copies = account.fetch(account.with_message_id(email.message_id), WHOLE)
+    # Also what a removal had only marked when it broke off.
+    copies = account.fetch(account.with_message_id(email.message_id, deleted_too=True), WHOLE)
     return [mail.uid for mail in copies if _is_same(_as_email(mail.letter, email), email)]
 
 
