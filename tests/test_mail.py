@@ -194,6 +194,30 @@ async def test_without_move_a_lost_answer_makes_no_second_copy(ivy, model, mail,
     assert (mail.inbox(), sorted(subjects(mail.trashed()))) == ([], ["Lunch", "Namesake"])
 
 
+@pytest.mark.parametrize("undoing", [False, True])
+async def test_without_move_a_marked_original_goes_after_a_lost_connection(
+    ivy, model, mail, monkeypatch, undoing
+):
+    def lose_it(account, uid):
+        monkeypatch.setattr(imap, "_expunge", expunge)
+        raise imaplib.IMAP4.abort
+
+    expunge = imap._expunge
+    monkeypatch.setattr(imaplib.IMAP4, "capability", lambda _client: ("OK", [b"IMAP4rev1"]))
+    mail.deliver(letter("The owner's"), flags=r"\Deleted")
+    ids, action = [mail.deliver(letter("Lunch"))], "archive" if undoing else "delete"
+    [card] = await use(ivy, model, "change_mail", ids=ids, action=action)
+    monkeypatch.setattr(imap, "_expunge", lose_it)
+
+    await ivy.tap(card, "Undo" if undoing else "Delete")
+    assert len(mail.inbox() + mail.archived() + mail.trashed()) == 3
+    await ivy.later(seconds=5)
+
+    assert [subjects(folder()) for folder in (mail.inbox, mail.archived, mail.trashed)] == (
+        [["The owner's", "Lunch"], [], []] if undoing else [["The owner's"], [], ["Lunch"]]
+    )
+
+
 async def test_deleting_fails_whole_if_a_mail_has_moved_elsewhere(ivy, model, mail):
     ids = [mail.deliver(letter("Stays")), mail.deliver(letter("Moves"))]
     [card] = await use(ivy, model, "change_mail", ids=ids, action="delete")

@@ -57,6 +57,7 @@ def unarchive(account: Account, mails: Sequence[Place]) -> None:
     for mail in mails:
         account.open(mail.folder)
         if any(uid >= mail.uid for uid in _copies(account, mail)):
+            _expunge_marked_original(account, mail, source, mail.folder)
             continue
         account.open(source, readonly=False)
         if not (uids := _copies(account, mail)):
@@ -82,10 +83,22 @@ def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
 
 
 def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
+    gone = list(mails)
     for mail in _visit(account, mails, is_done=lambda mail: _lies_in(account, mail, target)):
-        copied = _is_copied(account, mail, target)
+        gone.remove(mail)
+        copied = _is_copied(account, mail, mail.folder, target)
         account.open(mail.folder, readonly=False)
         _move(account, mail.uid, target, copied=copied)
+    for mail in gone:
+        _expunge_marked_original(account, mail, mail.folder, target)
+
+
+def _expunge_marked_original(account: Account, mail: Place, source: str, target: str) -> None:
+    """Finishes a move that broke off after COPY and STORE, on a server without MOVE."""
+    if _is_copied(account, mail, source, target):
+        account.open(source, readonly=False)
+        for uid in _exact_copies(account, mail, deleted_too=True):
+            _expunge(account, uid)  # It takes only what is marked.
 
 
 def _visit(
@@ -115,22 +128,27 @@ def _lies_in(account: Account, mail: Place, folder: str) -> bool:
     return bool(_copies(account, mail))
 
 
-def _is_copied(account: Account, mail: Place, folder: str) -> bool:
+def _is_copied(account: Account, mail: Place, source: str, target: str) -> bool:
     """Stricter than `_lies_in`, because the original is deleted on the strength of it."""
-    if folder == mail.folder or not mail.message_id:
+    if source == target or not mail.message_id:
         return False
-    account.open(folder)
-    return bool({*account.with_message_id(mail.message_id)} & {*_of_its_size(account, mail)})
+    account.open(target)
+    return bool(_exact_copies(account, mail))
 
 
 def _copies(account: Account, mail: Place) -> list[int]:
     if mail.message_id:
         return account.with_message_id(mail.message_id)
-    return _of_its_size(account, mail)
+    return account.search(_its_size(mail))
 
 
-def _of_its_size(account: Account, mail: Place) -> list[int]:
-    return account.search(f"LARGER {max(0, mail.size - 1)} SMALLER {mail.size + 1}")
+def _exact_copies(account: Account, mail: Place, *, deleted_too: bool = False) -> list[int]:
+    same_id = [("HEADER Message-ID", mail.message_id)]
+    return account.search(_its_size(mail), same_id, deleted_too=deleted_too)
+
+
+def _its_size(mail: Place) -> str:
+    return f"LARGER {max(0, mail.size - 1)} SMALLER {mail.size + 1}"
 
 
 def _move(account: Account, uid: int, folder: str, *, copied: bool = False) -> None:
