@@ -161,18 +161,20 @@ async def test_deleting_takes_a_tap_and_goes_by_way_of_trash(ivy, model, mail):
 async def test_deleting_for_good_is_finished_after_a_lost_connection(ivy, model, mail, monkeypatch):
     def lose_it(account, uid):
         monkeypatch.undo()
+        lost.append(uid)
         account.box.client.sock.shutdown(socket.SHUT_RDWR)
         imap._expunge(account, uid)
 
+    lost = []
     [card] = await use(
         ivy, model, "change_mail", ids=[mail.deliver(letter(), TRASH)], action="delete"
     )
     monkeypatch.setattr(imap, "_expunge", lose_it)
 
     await ivy.tap(card, "Delete")
-    assert len(mail.trashed()) == 1
     await ivy.later(seconds=5)
 
+    assert lost
     assert (mail.trashed(), ivy.rows("approvals")[0].state) == ([], "done")
 
 
@@ -200,9 +202,10 @@ async def test_without_move_a_marked_original_goes_after_a_lost_connection(
 ):
     def lose_it(account, uid):
         monkeypatch.setattr(imap, "_expunge", expunge)
+        lost.append(uid)
         raise imaplib.IMAP4.abort
 
-    expunge = imap._expunge
+    expunge, lost = imap._expunge, []
     monkeypatch.setattr(imaplib.IMAP4, "capability", lambda _client: ("OK", [b"IMAP4rev1"]))
     mail.deliver(letter("The owner's"), flags=r"\Deleted")
     ids, action = [mail.deliver(letter("Lunch"))], "archive" if undoing else "delete"
@@ -210,9 +213,9 @@ async def test_without_move_a_marked_original_goes_after_a_lost_connection(
     monkeypatch.setattr(imap, "_expunge", lose_it)
 
     await ivy.tap(card, "Undo" if undoing else "Delete")
-    assert len(mail.inbox() + mail.archived() + mail.trashed()) == 3
     await ivy.later(seconds=5)
 
+    assert lost
     assert [subjects(folder()) for folder in (mail.inbox, mail.archived, mail.trashed)] == (
         [["The owner's", "Lunch"], [], []] if undoing else [["The owner's"], [], ["Lunch"]]
     )
