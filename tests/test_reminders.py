@@ -267,6 +267,31 @@ async def test_moves_of_a_series_neither_lose_nor_double_a_ring(ivy, story):
             await ivy.say(f"/reminders move 1 {what}")
 
 
+@pytest.mark.parametrize("snoozed", [False, True])
+async def test_a_day_alone_keeps_the_time_of_the_ring_that_was(ivy, model, snoozed):
+    model.will_call("set_reminder", text="pills", cron="0 8,20 * * *")
+    await ivy.say("remind me of my pills at eight and at twenty")
+    await ivy.at("2026-10-23T20:00+02:00")
+    [ring] = await ivy.at("2026-10-24T08:00+02:00")
+    if snoozed:
+        await ivy.tap(ring, "Snooze 15 min")
+
+    [changed] = await ivy.say("/reminders move 1 tomorrow")
+
+    assert changed.text.endswith("Sun 25 Oct 2026, 08:00")
+
+
+async def test_a_cancelled_snooze_that_is_set_again_shows_under_its_ring(ivy):
+    await ivy.say("/remind 14:00 pills")
+    [ring] = await ivy.at("2026-10-23T14:00+02:00")
+    await ivy.tap(ring, "Snooze 15 min")
+    await ivy.say("/reminders cancel 2")
+
+    await ivy.say("/reminders move 2 18:00")
+
+    assert ring.text.endswith("Snoozed until Fri 23 Oct 2026, 18:00.")
+
+
 async def test_a_ring_that_is_ticked_off_stays_so_when_the_next_is_moved(ivy):
     await ivy.say("/remind every friday at 14:00 bins")
     [ring] = await ivy.at("2026-10-23T14:00+02:00")

@@ -29,8 +29,10 @@ def meant_by(tx: Tx, reminder_id: int) -> Row:
 
 def time_in_mind(tx: Tx, reminder: Row) -> datetime:
     """The local day and time that a move starts from. A snooze lends it only its day."""
-    due, ring = tx.local(reminder.due_at), _ring_that_was(tx, reminder)
-    return datetime.combine(tx.local(ring.at), due.timetz()) if ring and ring.in_mind else due
+    ring = _ring_that_was(tx, reminder)
+    if ring and ring.in_mind and (own := _own_last_firing(tx, reminder)):
+        return datetime.combine(tx.local(ring.at), tx.local(own.due_at).timetz())
+    return tx.local(reminder.due_at)
 
 
 def target(tx: Tx, reminder: Row, schedule: Schedule | None) -> Row | None:
@@ -52,7 +54,7 @@ def change(
     if schedule and (ring := _ring_meant(tx, reminder, schedule)):
         return firing.snooze(tx, ring.row, text, schedule, source=source, outside=outside)
     changed = reminders.change(tx, reminder, text, schedule, source=source, outside=outside)
-    if reminder.state == Status.SCHEDULED and schedule:
+    if reminder.state != Status.FIRED and schedule:
         firing.show_snooze(tx, changed)
     return changed
 
@@ -97,10 +99,15 @@ def _coming_snooze(tx: Tx, reminder: Row) -> Row | None:
 
 def _last_firing(tx: Tx, reminder: Row) -> Row | None:
     """Its own, or that of the last of its snoozes that has gone off."""
-    last, latest = None, select(firings).order_by(firings.c.id.desc()).limit(1)
-    while row := tx.first(latest.filter_by(commitment_id=reminder.id)):
+    last = None
+    while row := _own_last_firing(tx, reminder):
         last, again = row, firing.snooze_of(tx, row)
         if not again or again.state != Status.FIRED:
             break
         reminder = again
     return last
+
+
+def _own_last_firing(tx: Tx, reminder: Row) -> Row | None:
+    own = select(firings).filter_by(commitment_id=reminder.id)
+    return tx.first(own.order_by(firings.c.id.desc()).limit(1))
