@@ -7,6 +7,7 @@ import pytest
 
 from guard import outbox
 from guard.payloads import Kind, Message
+from tests.support.mail import letter
 from tests.support.waiting import until
 from tests.support.web import WebClient
 
@@ -91,12 +92,12 @@ async def test_while_redis_is_away_input_is_stored_and_nothing_is_sent(ivy, tele
     assert telegram.texts == ["Done."]
 
 
-async def test_a_change_that_expires_untried_blames_no_server(ivy, model, telegram):
-    model.will_call("add_todo", text="Buy milk")
-    noted, *_answer = await ivy.say("Note milk")
+async def test_a_change_that_expires_untried_blames_no_server(ivy, model, telegram, mail):
+    model.will_call("change_mail", ids=[mail.deliver(letter())], action="archive")
+    archived, *_answer = await ivy.say("Archive that")
     redis = ivy.redis()
     redis.execute_command("ACL", "SETUSER", "default", "-evalsha")
-    telegram.tap(noted, "Undo")
+    telegram.tap(archived, "Undo")
     await until(lambda: ivy.rows("changes", state="undoing"))
     ivy.clock.advance(minutes=61)
     await until(lambda: ivy.rows("changes", state="failed"))

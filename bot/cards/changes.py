@@ -6,7 +6,7 @@ from datetime import timedelta
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import changes
-from guard import audit, outbox
+from guard import audit, outbox, pause
 from guard.outcomes import Delivered, Failed, Outcome, Uncertain
 from guard.payloads import Button, Kind, Message, Write, payload_from
 
@@ -135,5 +135,7 @@ def _undo_buttons(subject: str) -> tuple[Button, ...]:
 
 
 def _queue(tx: Tx, change: Row, step: str, write: Write) -> None:
-    source, expires_at = f"change:{change.id}", tx.now + _WORTH_DOING_FOR
+    # The button works once, so an Undo that needs no server waits as long as it has to.
+    lapses = step == "do" or pause.reaches_out(write)
+    source, expires_at = f"change:{change.id}", tx.now + _WORTH_DOING_FOR if lapses else None
     outbox.write(tx, f"{source}:{step}", write, source=source, expires_at=expires_at)
