@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from bot.agenda import ticker
+from bot.agenda.duty import Duty
+from bot.memory.handovers import close_conversation
 from guard.payloads import Kind
 
 
@@ -18,6 +21,16 @@ def handover(summary="Planned the trip.", progress="open", **more):
 
 def handovers(ivy):
     return [(r.agent, r.author, r.progress) for r in ivy.rows("journal", kind="handover")]
+
+
+async def test_a_conversation_that_a_worker_has_just_handed_over_is_left_alone(ivy, monkeypatch):
+    looks_due = [True]  # At the first look only.
+    duty = Duty(lambda _tx: looks_due and looks_due.pop(), close_conversation)
+    monkeypatch.setattr(ticker, "_EVERY_TICK", (duty,))
+
+    await ivy.later(minutes=1)
+
+    assert (looks_due, ivy.rows("outbox")) == ([], [])
 
 
 async def test_a_quiet_conversation_is_handed_over_once_and_primes_the_next(ivy, model, learning):

@@ -8,5 +8,5 @@ from config.core import Tx
 
 class Duty(NamedTuple):
     has_work: Callable[[Tx], object]
-    """Asked in a reading transaction, so that idle time takes no write lock."""
+    """Asked in a reading transaction first, so that idle time takes no write lock."""
     carry_out: Callable[[Tx], None]

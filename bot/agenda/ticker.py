@@ -107,7 +107,8 @@ class Ticker:
                 if not duty.has_work(tx):
                     return
             with self._core.write() as tx:
-                duty.carry_out(tx)
+                if duty.has_work(tx):  # A worker may have done it meanwhile.
+                    duty.carry_out(tx)
         except Exception as error:
             if faults.storage_trouble(error):
                 raise

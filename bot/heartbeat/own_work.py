@@ -39,8 +39,6 @@ def has_work(tx: Tx) -> bool:
 
 
 def carry_out(tx: Tx) -> None:
-    if not has_work(tx):
-        return
     priority, today = todos.priorities(tx)[0], tx.local().date()
     tx.set_mark(OWN_WORK_DAY, str(today))
     earlier = _pieces(tx, priority)
