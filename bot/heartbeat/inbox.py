@@ -1,7 +1,10 @@
 """What the inbox pass shares with the rest of Ivy. The pass itself is a job."""
 
+from collections.abc import Sequence
+
 from bot.calendar import sources
 from bot.mail.account import Stored
+from bot.mail.planted import Finding
 from config.core import Tx
 from config.i18n import _
 from config.tables import audit as audit_table
@@ -21,6 +24,12 @@ def record_once(tx: Tx, actor: str, event: str, mail: Stored, reason: str | None
     if first := not tx.find(audit_table, subject=code, event=event):
         audit.record(tx, actor, event, code, reason)
     return first
+
+
+def record_findings(tx: Tx, mail: Stored, found: Sequence[Finding]) -> None:
+    """Record the gravest finding, if any, for the security agent."""
+    if found:
+        record_once(tx, "guard", "planted_instruction", mail, found[0].value)
 
 
 def record_planted(tx: Tx, mail: Stored, warning: str) -> None:

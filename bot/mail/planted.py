@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from enum import Enum
 
 from bot.mail.letter import Letter
 from config.i18n import _
@@ -33,18 +35,33 @@ _ORDERS = re.compile(
 _SMUGGLED = re.compile("[\U000e0020-\U000e007e]{8,}|[\u200b-\u200d\u2060]{16,}")
 
 
-def warning(letter: Letter) -> str:
-    """What is odd about this mail, in the owner's language, or ""."""
+class Finding(Enum):
+    ORDERS = "orders"
+    HIDDEN_TEXT = "hidden_text"
+
+
+def findings(letter: Letter) -> list[Finding]:
+    """What is odd about this mail, the gravest first."""
     hidden = " ".join(each.hidden for each in letter.html)
     shown = " ".join([letter.subject, letter.sender, letter.text[:_LONGEST]])
     texts = (shown, hidden, *(each.visible for each in letter.html))
     letters = sum(map(str.isalpha, hidden))
     hides = letters > (_PREVIEW_LINE if letter.is_bulk else 15) or _SMUGGLED.search(shown)
-    findings = (
-        _("instructions aimed at an assistant") if any(map(gives_orders, texts)) else "",
-        _("hidden text") if hides else "",
-    )
-    return ", ".join(filter(None, findings))
+    found = {Finding.ORDERS: any(map(gives_orders, texts)), Finding.HIDDEN_TEXT: hides}
+    return [finding for finding, applies in found.items() if applies]
+
+
+def describe(found: Collection[Finding]) -> str:
+    """The findings in the owner's language, or "". For display only."""
+    words = {
+        Finding.ORDERS: _("instructions aimed at an assistant"),
+        Finding.HIDDEN_TEXT: _("hidden text"),
+    }
+    return ", ".join(words[finding] for finding in found)
+
+
+def warning(letter: Letter) -> str:
+    return describe(findings(letter))
 
 
 def visible(text: str) -> str:

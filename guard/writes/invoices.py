@@ -1,9 +1,10 @@
 """Writes to the invoice folders in the workspace."""
 
 from guard.payloads import Write
+from guard.writes.offering import Offering
 
 
-class FileInvoice(Write):
+class FileInvoice(Offering):
     action, target, needs_approval, repeatable = "file_invoice", "invoices", False, True
 
     invoice_id: int
