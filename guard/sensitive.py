@@ -1,4 +1,4 @@
-"""Card, account and ID numbers, which Ivy sends to nobody unless the owner has exempted them."""
+"""Card and ID numbers, which Ivy sends to nobody, and IBANs, which only a tap sends."""
 
 import re
 import unicodedata
@@ -36,18 +36,36 @@ _NAMED_ID = re.compile(
 
 
 def found(text: str, settings: Settings) -> list[str]:
-    """The kinds of such numbers in `text`, in the owner's language."""
+    """The kinds of numbers that must not leave without a card, in the owner's language."""
+    has_iban = any(not is_exempt(each, settings) for each in ibans(text))
+    return [_("an IBAN")] * has_iban + barred(text, settings)
+
+
+def barred(text: str, settings: Settings) -> list[str]:
+    """The kinds of numbers that not even a tap sends, in the owner's language."""
+    plain = _plain(text)
+    accounts = list(_ibans(plain))
+    numbers = {_("a card number"): _cards(plain), _("an ID number"): _ids(plain)}
+    return [
+        kind
+        for kind, these in numbers.items()
+        if any(not (is_exempt(n, settings) or any(n in each for each in accounts)) for n in these)
+    ]
+
+
+def ibans(text: str) -> list[str]:
+    """Each IBAN in `text` once, without spaces. Exempt ones are among them."""
+    return list(dict.fromkeys(_ibans(_plain(text))))
+
+
+def is_exempt(number: str, settings: Settings) -> bool:
+    return number in map(_compact, settings.sensitive_allowed)
+
+
+def _plain(text: str) -> str:
     visible = (c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     plain = " ".join(re.sub(r"(?m)^[> ]+", "", "".join(visible)).upper().split())
-    plain = re.sub(r"(?<=\w) ?[-\u2010-\u2015] ?(?=\w)", "-", plain).replace("IBAN", "IBAN ")
-    exempt = [_compact(number) for number in settings.sensitive_allowed]
-    ibans = list(_ibans(plain))
-    numbers = {
-        _("an IBAN"): ibans,
-        _("a card number"): [card for card in _cards(plain) if not any(card in i for i in ibans)],
-        _("an ID number"): [each for each in _ids(plain) if not any(each in i for i in ibans)],
-    }
-    return [kind for kind, these in numbers.items() if any(each not in exempt for each in these)]
+    return re.sub(r"(?<=\w) ?[-\u2010-\u2015] ?(?=\w)", "-", plain).replace("IBAN", "IBAN ")
 
 
 def _compact(number: str) -> str:
