@@ -39,17 +39,19 @@ class Job:
         outside: bool,
         daily_cap: float | None = None,
         can_wait: bool = False,
+        agent: str = "",
     ) -> Answered | None:
         """One run without tools. None unless the model gave a whole answer.
 
         `daily_cap` is in dollars, for all of today's jobs of this name. With `can_wait` an outage
         raises Postponed, and the job is run again from its start, for 15 minutes at most.
+        `agent` picks the primer and names the run, if that is not to go by the job's name.
         """
         if not self.core.settings.tiers():
             return None
         ending = await ask(
             self.core,
-            self.row.name,
+            agent or self.row.name,
             instructions,
             material,
             sources=sources,

@@ -43,7 +43,10 @@ def _hand_over_the_rest(tx: Tx) -> None:
 
 
 def _left_behind(tx: Tx) -> list[Row]:
-    """Open and stuck work that nothing holds on to. Each handover is looked at once."""
+    """Open and stuck work that nothing holds on to. Each handover is looked at once.
+
+    Threads go with every turn, so none is made from outside text. Such work has its episode.
+    """
     recent = tx.rows(
         select(journal)
         .where(journal.c.kind == Line.HANDOVER, journal.c.at >= tx.now - _LOOK_BACK)
@@ -54,6 +57,8 @@ def _left_behind(tx: Tx) -> list[Row]:
     left = []
     for row in recent:
         if row.progress == Progress.DONE or row.author == ENGINE or row.id == in_primer:
+            continue
+        if row.outside:
             continue
         if not tx.find(audit_table, subject=f"journal:{row.id}", event=_CHECKED):
             audit.record(tx, upkeep.NAME, _CHECKED, f"journal:{row.id}")
@@ -77,10 +82,7 @@ def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
 
 
 def _open_thread(tx: Tx, handover: Row) -> Row:
-    # Threads go with every turn, so outside text in one would taint them all.
-    gist = f"work of {tx.local(handover.at):%H:%M} on outside text; recall has it"
-    if not handover.outside:
-        gist = lines.marked(handover.text, False, _LONGEST)
+    gist = lines.marked(handover.text, False, _LONGEST)
     text = f"Left {handover.progress} on {tx.local(handover.at):%Y-%m-%d}: {gist}"
     draft = Draft(text, Trust.INFERRED, upkeep.NAME, Kind.THREAD, at=handover.at)
     return entries.keep(tx, draft, [f"journal:{handover.id}"]).entry
@@ -93,6 +95,6 @@ def _report(tx: Tx, missing: Sequence[Row]) -> None:
         tx,
         f"left_open:{missing[-1].id}",
         payloads.Kind.UNPROMPTED,
-        payloads.Message(text=f"{heading}\n\n{listed}", outside=any(r.outside for r in missing)),
+        payloads.Message(text=f"{heading}\n\n{listed}"),
         sources=[f"journal:{row.id}" for row in missing],
     )

@@ -28,6 +28,11 @@ def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
     return line
 
 
+def handle(tx: Tx, row: Row) -> str:
+    """Name an entry without any of its words."""
+    return f"#{row.id} ({_LABELS.get(row.kind, row.kind)}, {tx.local(row.created_at):%Y-%m-%d})"
+
+
 def passage(tx: Tx, hit: Hit, longest: int) -> str:
     text = marked(f"{hit.speaker}: {hit.text}", hit.outside, longest)
     return f"Said on {tx.local(hit.at):%a %Y-%m-%d}, {text}"

@@ -13,6 +13,7 @@ from config.core import Tx
 from config.tables import attachments, inbox, messages
 
 _MARK = "owner_acts"
+_APPROVED_CALL = "approved_call"
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)\s+|\n+")
 _SHORTEST_QUOTE = 6
 
@@ -44,13 +45,19 @@ def said_in(tx: Tx, run_ids: Sequence[int]) -> list[Said]:
         select(messages.c.id, messages.c.at, inbox.c.text, attachments.c.spoken, attachments.c.text)
         .select_from(messages.join(inbox).outerjoin(attachments))
         .where(messages.c.run_id.in_(run_ids), messages.c.role == Role.INPUT)
-        .where(inbox.c.outside.is_(False), inbox.c.kind != "approved_call")
+        .where(inbox.c.outside.is_(False), inbox.c.kind != _APPROVED_CALL)
         .order_by(messages.c.id)
     )
     return [
         Said(message_id, at, "\n".join(filter(None, (typed, spoken and heard))))
         for message_id, at, typed, spoken, heard in rows
     ]
+
+
+def is_tap(tx: Tx, message_id: int) -> bool:
+    """True for the input that code writes when the owner approves a call."""
+    kind = select(inbox.c.kind).select_from(messages.join(inbox))
+    return bool(tx.value(kind.where(messages.c.id == message_id)) == _APPROVED_CALL)
 
 
 def find_quote(said: Sequence[Said], quote: str) -> Said | None:

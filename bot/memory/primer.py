@@ -1,4 +1,7 @@
-"""What memory gives a run at its start. Each part has its room, so a primer never grows."""
+"""What memory gives a run at its start. Each part has its room, so a primer never grows.
+
+Outside text is in a primer only where it is asked for, since it would taint the run.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +28,7 @@ _ROOM_FOR_ENTRIES = 2000
 _ROOM_FOR_PASSAGES = 900
 _ROOM_FOR_GIST = 350
 _LONGEST_HANDOVER = 600
+_MOST_HANDLES = 3
 
 _LEAST_CONFIDENCE = 0.4
 _LEAST_SCORE = 0.3
@@ -40,7 +44,9 @@ _CHORES = (
     "embedding",
     "handover",
     "invoice",
+    "setup",
     "summary",
+    "transcription",
     "upkeep",
 )
 
@@ -66,13 +72,14 @@ _WARNINGS = (
 )
 _LAST_HANDOVER = (
     select(journal_table)
-    .filter_by(agent=HUB, kind=Line.HANDOVER)
+    .filter_by(agent=HUB, kind=Line.HANDOVER, outside=False)
     .order_by(journal_table.c.id.desc())
     .limit(1)
 )
 _RECENT_LINES = (
     select(journal_table)
     .where(journal_table.c.at >= bindparam("since"), journal_table.c.agent.not_in(_CHORES))
+    .where(journal_table.c.kind != Line.SETTINGS, journal_table.c.outside.is_(False))
     .order_by(journal_table.c.at.desc(), journal_table.c.id.desc())
     .limit(60)
 )
@@ -126,10 +133,10 @@ def around_handover(tx: Tx) -> Recent:
     log = [row for row in log if not _was_undone(tx, row)]
     if not last:
         return Recent(None, _habits(tx), Primer.of(_gists(tx, log)))
-    text = lines.marked(last.text, last.outside, _LONGEST_HANDOVER)
+    text = lines.marked(last.text, False, _LONGEST_HANDOVER)
     line = f"Last handover ({tx.local(last.at):%a %Y-%m-%d %H:%M}, {last.progress}): {text}"
     before = _gists(tx, [row for row in log if row.id < last.id])
-    before.append(Item(f"journal:{last.id}", line, last.outside))
+    before.append(Item(f"journal:{last.id}", line))
     since = _gists(tx, [row for row in log if row.id > last.id])
     return Recent(last.at, joined(_habits(tx), Primer.of(before)), Primer.of(since))
 
@@ -156,31 +163,57 @@ def _was_undone(tx: Tx, line: Row) -> bool:
     )
 
 
-def fitting(tx: Tx, hits: Iterable[Hit], given: Sequence[str] = ()) -> Primer:
-    """The close hits that are not `given` already: warnings and decisions first."""
+def fitting(
+    tx: Tx, hits: Iterable[Hit], given: Sequence[str] = (), *, with_outside: bool = False
+) -> Primer:
+    """The close hits that are not `given` already: warnings and decisions first.
+
+    Unless it is asked for, outside text is only pointed to.
+    """
     found: dict[int, Row] = {}
-    passages = []
+    said = []
     for hit in (hit for hit in hits if hit.close):
         name, _colon, number = hit.ref.partition(":")
         if name != "memory":
-            # An old answer about a mail would taint this turn, and is seldom worth that.
+            # An old answer about a mail is seldom worth reading again.
             if not (hit.outside and name == "message"):
-                passages.append(Item(hit.ref, lines.passage(tx, hit, 300), hit.outside))
+                said.append(hit)
         elif row := tx.find(memories, id=int(number)):
             entry = entries.current(tx, row)
             if f"memory:{entry.id}" not in given and _holds(tx, entry):
                 found.setdefault(entry.id, entry)
     rows = sorted(found.values(), key=lambda row: (row.kind not in _FIRST, -row.severity))
-    chosen = _within(_ROOM_FOR_ENTRIES, _items(tx, rows))
-    return Primer.of([*chosen, *_within(_ROOM_FOR_PASSAGES, passages)])
+    shown = [row for row in rows if with_outside or not lines.is_outside(row)]
+    passages = [
+        Item(hit.ref, lines.passage(tx, hit, 300), hit.outside)
+        for hit in said
+        if with_outside or not hit.outside
+    ]
+    chosen = [
+        *_within(_ROOM_FOR_ENTRIES, _items(tx, shown)),
+        *_within(_ROOM_FOR_PASSAGES, passages),
+    ]
+    return joined(Primer.of(chosen), Primer.of([]) if with_outside else _handles(tx, rows, said))
 
 
-def for_field(tx: Tx, field: str, task: str) -> Primer:
+def _handles(tx: Tx, rows: Iterable[Row], said: Iterable[Hit]) -> Primer:
+    """One line that points to the outside text among these, with none of its words."""
+    # Nearly every day leaves such an episode, and reading one taints the turn.
+    noted = [row for row in rows if lines.is_outside(row) and row.kind != Kind.EPISODE]
+    handles = [lines.handle(tx, row) for row in noted[:_MOST_HANDLES]]
+    handles += ["imported messages"] * any(hit.outside for hit in said)
+    text = f"Outside text that may fit, for recall to read: {', '.join(handles)}" if handles else ""
+    return Primer(text, (), outside=False)
+
+
+def for_field(tx: Tx, field: str, task: str, *, with_outside: bool = True) -> Primer:
     """The lessons of one agent's field, and nothing personal. Its warnings always come along."""
     warnings = entries.active(tx, Kind.ANTIPATTERN, field=field)
+    warnings = [row for row in warnings if with_outside or not lines.is_outside(row)]
     gravest = sorted(warnings, key=lambda row: (row.severity, row.times, row.id), reverse=True)
     always = Primer.of(_within(_ROOM_FOR_HABITS, _items(tx, gravest)))
-    return joined(always, fitting(tx, finding.by_words(tx, query(task, field=field)), always.refs))
+    hits = finding.by_words(tx, query(task, field=field))
+    return joined(always, fitting(tx, hits, always.refs, with_outside=with_outside))
 
 
 def for_chore(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
@@ -199,7 +232,7 @@ async def for_other_agent(core: Core, task: str) -> Primer:
     hits = await finding.find(core, query(task))
     with core.read() as tx:
         always = joined(standing(tx), recent(tx))
-        return joined(always, fitting(tx, hits, always.refs))
+        return joined(always, fitting(tx, hits, always.refs, with_outside=True))
 
 
 def joined(*parts: Primer) -> Primer:
@@ -221,9 +254,7 @@ def _items(tx: Tx, rows: Iterable[Row]) -> Iterator[Item]:
 
 
 def _gist(tx: Tx, label: str, row: Row) -> Item:
-    # Outside text here would taint every turn for two days.
-    text = "made from outside text; recall has it" if row.outside else row.text
-    line = f"{label} {tx.local(row.at):%H:%M}, {row.kind}: {lines.marked(text, False, 130)}"
+    line = f"{label} {tx.local(row.at):%H:%M}, {row.kind}: {lines.marked(row.text, False, 130)}"
     return Item(f"journal:{row.id}", line)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import bindparam, func, select
 from bot.agent import runs
 from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
+from bot.memory import owner
 from bot.memory.kinds import Trust
 from bot.memory.search import full_text, meaning, words
 from bot.memory.search.full_text import Shelf
@@ -159,7 +160,7 @@ def _was_said(tx: Tx, row: Row) -> bool:
     ):  # A command's answer is recalled text, or a listing.
         return not tx.get(outbox, row.outbox_id).key.startswith("answer:")
     if row.role != Role.MODEL:
-        return bool(row.role == Role.INPUT)
+        return row.role == Role.INPUT and not owner.is_tap(tx, row.id)
     [(last,)] = tx.rows(_LAST_ANSWER, run=row.run_id)
     return not (row.data or {}).get("calls") and last == row.id
 
