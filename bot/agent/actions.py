@@ -37,6 +37,12 @@ def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = (), note
     call.shown(tx, waiting + note)
 
 
+async def show_card(call: Call, write: Write) -> None:
+    """Like `propose`, for a card that may name addresses: it first looks them up in Sent."""
+    with call.run.write() as tx:
+        propose(tx, call, write)
+
+
 def announce(tx: Tx, call: Call, text: str, undo: Write, *refs: str, outside: bool) -> None:
     """Tell of a change made in this transaction, with Undo. This is the call's result.
 
@@ -61,6 +67,20 @@ def resumed(call: Call) -> bool:
     return True
 
 
+async def resume(call: Call) -> bool:
+    """Finish a `perform` that a crash interrupted, if there is one. This is then the call's result.
+
+    The tool must not look again: it would find its own change, and take that for a failure.
+    Raises Problem if the change failed.
+    """
+    with call.run.core.read() as tx:
+        if not (change := tx.find(changes_table, key=call.key)):
+            return False
+    quoting = replace(call, tainted=call.tainted or change.outside)
+    await _await_outcome(quoting, changes.outbox_key(change), change.text)
+    return True
+
+
 async def perform(call: Call, write: Write, *, done: str, undo: Write | None) -> None:
     """Have the guard carry out a change to the owner's own things. This is the call's result.
 
@@ -77,7 +97,11 @@ async def perform(call: Call, write: Write, *, done: str, undo: Write | None) ->
             source=call.source,
             outside=call.tainted,
         )
-    deadline = tx.now + _PATIENCE
+    await _await_outcome(call, key, done)
+
+
+async def _await_outcome(call: Call, key: str, done: str) -> None:
+    deadline = call.run.core.clock.now() + _PATIENCE
     async for _change in call.run.core.watch(outbox_table):
         with call.run.core.read() as tx:
             row = tx.find(outbox_table, key=key)
@@ -87,10 +111,10 @@ async def perform(call: Call, write: Write, *, done: str, undo: Write | None) ->
     if row.settled_at and row.state != State.DELIVERED:
         raise Problem(f"It failed ({row.reason}), and the owner has been told why.")
     with call.run.write() as tx:
-        call.shown(tx, done if row.settled_at else _tell_of_wait(tx, call, row))
+        call.shown(tx, done if row.settled_at else _tell_of_wait(tx, call, row, done))
 
 
-def _tell_of_wait(tx: Tx, call: Call, row: Row) -> str:
+def _tell_of_wait(tx: Tx, call: Call, row: Row, done: str) -> str:
     """Say once a turn that a change waits, or the owner would get no answer at all."""
     if row.reason == Hold.PAUSED:
         text = _("⏸ I am paused, so this change waits for /resume.")
@@ -100,4 +124,4 @@ def _tell_of_wait(tx: Tx, call: Call, row: Row) -> str:
     if call.channel and not tx.find(outbox_table, key=key):
         message = Message(text=text, recorded=True)
         outbox.post(tx, key, Kind.REPLY, message, channel=call.channel, sources=[call.source])
-    return f"Queued, not done yet. {text}"
+    return f"Queued, not done yet. {text}\nOnce it is done, the owner will read:\n{done}"

@@ -12,6 +12,7 @@ from config.tables import outbox as outbox_table
 from guard import audit, outbox, pause
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, Write, payload_from, payload_of
+from guard.writes.offering import Offering
 
 _WORTH_DOING_FOR = timedelta(hours=1)
 _AGAIN = "again"
@@ -36,6 +37,10 @@ def begin(
         change = _record(tx, key, "pending", done, undo, channel, outside=outside)
         tx.derive(f"change:{change.id}", source)
         _queue(tx, change, "do", write)
+    return outbox_key(change)
+
+
+def outbox_key(change: Row) -> str:
     return f"change:{change.id}:do"
 
 
@@ -53,8 +58,10 @@ def announce(
     change = _record(tx, key, "done", text, undo, channel, outside=outside)
     subject = f"change:{change.id}"
     tx.derive(subject, *sources)
-    message = Message(text=text, buttons=_undo_buttons(subject), recorded=True, outside=outside)
-    outbox.post(tx, key, Kind.REPLY, message, channel=channel, subject=subject)
+    in_chat = channel is not None
+    message = Message(text=text, buttons=_undo_buttons(subject), recorded=in_chat, outside=outside)
+    kind = Kind.REPLY if in_chat else Kind.RESULT
+    outbox.post(tx, key, kind, message, channel=channel, subject=subject)
 
 
 def report(
@@ -119,6 +126,8 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     elif again:  # The message that follows tells how it went.
         outbox.revise(tx, subject, _("Tried again."), in_passing=True)
     text, buttons = change.text, _undo_buttons(subject) if change.undo else ()
+    if worked and isinstance(write := payload_of(row), Offering):
+        buttons = (*write.buttons, *buttons)
     if not worked:
         text = f"{_lead(step, unknown=unknown)} {change.text}\n\n{_cause(row, outcome)}"
         retry = Button(label=_("Try again"), data=f"{subject}:{_AGAIN}")

@@ -14,7 +14,8 @@ class Attachment(Value):
     size: int
     sha256: str
     sensitive: tuple[str, ...] = ()
-    """The kinds of numbers found in its text when the draft was made."""
+    """The kinds of barred numbers found in its text when the draft was made."""
+    ibans: tuple[str, ...] = ()
     screened: bool = True
 
 
