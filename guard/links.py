@@ -21,6 +21,13 @@ def in_text(text: str) -> list[str]:
     return _URL.findall(text)
 
 
+def without_closing_punctuation(candidate: str) -> str:
+    """Return an address found in a sentence, without the marks that belong to the sentence."""
+    url = candidate.rstrip(".,:;!?'’‘”“»«…。，*)]")
+    unclosed = url.count("(") > url.count(")")
+    return url + ")" if unclosed and candidate.startswith(")", len(url)) else url
+
+
 def typed_in(text: str) -> list[str]:
     """People also write `example.com/menu`."""
     bare = _TYPED.findall(text)

@@ -9,7 +9,7 @@ _MARKUP = re.compile(
     | (?<![ ])\* | \*(?![ ])              # "2 * 3" is no emphasis,
     | (?<![^\W_])_ | _(?![^\W_])          # and neither is "a_b".
     | ^~ | ~(?=~|$) | (?<=~)~
-    | <(?=[^ <>]*[:@])                    # <https://…> and <name@host> are links.
+    | <(?=[^ <>]*:)                       # <https://…> is a link.
     | &(?=\#?\w+;)
     | (?<=[ ])\#(?=\#*$)                  # Closes a heading.
     | ^(?: > | \#(?=\#*(?:[ ]|$)) | [-+](?=[ ]|$) | [-=:](?=[-=: ]*$) )  # Starts a block.

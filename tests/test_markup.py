@@ -2,7 +2,7 @@ import re
 from itertools import combinations
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bot.channels.markup import render, to_html
@@ -40,7 +40,8 @@ def assert_valid_entities(styled):
 
 def test_offsets_count_code_points():
     assert render("😀**hi** [there](https://example.com)") == Styled(
-        "😀hi there", (Span("bold", 1, 3), Span("text_link", 4, 9, "https://example.com"))
+        "😀hi there (https://example.com)",
+        (Span("bold", 1, 3), Span("text_link", 11, 30, "https://example.com")),
     )
 
 
@@ -65,12 +66,13 @@ def test_headings_are_bold_and_lists_nest():
     assert styles(styled) == [("bold", "Plan")]
 
 
-def test_code_interrupts_emphasis_and_yields_to_a_link():
+def test_code_interrupts_emphasis():
     assert styles(render("**run `ls` now** [`docs`](https://example.com)")) == [
         ("bold", "run "),
         ("code", "ls"),
         ("bold", " now"),
-        ("text_link", "docs"),
+        ("code", "docs"),
+        ("text_link", "https://example.com"),
     ]
 
 
@@ -80,9 +82,9 @@ def test_nested_quotes_become_one():
 
 def test_an_image_is_only_a_link():
     styled = render("![cat](https://example.com/c.png) ![](https://example.com/d.png)")
-    assert styles(styled) == [("text_link", "cat"), ("text_link", "https://example.com/d.png")]
+    assert styled.text == "cat (https://example.com/c.png) https://example.com/d.png"
     assert to_html("![cat](https://example.com/c.png)") == (
-        f'<p><a href="https://example.com/c.png" {LINK}>cat</a></p>\n'
+        f'<p>cat (<a href="https://example.com/c.png" {LINK}>https://example.com/c.png</a>)</p>\n'
     )
 
 
@@ -100,7 +102,8 @@ def test_a_wide_table_becomes_a_block_for_each_row():
 
 
 def test_a_link_in_a_narrow_table_still_works():
-    assert styles(render("|Site|\n|-|\n|[Ivy](https://example.com)|"))[-1] == ("text_link", "Ivy")
+    table = "|Site|\n|-|\n|[Ivy](https://example.com)|"
+    assert styles(render(table))[-1] == ("text_link", "https://example.com")
 
 
 @pytest.mark.parametrize(
@@ -207,6 +210,7 @@ def test_ordinary_text_needs_no_escapes(text):
 @seeded(200)
 @given(markdown | st.text(st.characters(exclude_characters="\0")))
 def test_literal_text_stays_text(text):
+    assume(not re.search(r"://[^/\s]*[@é😀]", text))  # A disguised host is named after it.
     line = " ".join(text.split())
     assert render(literal(text)) == Styled(line)
     if line:

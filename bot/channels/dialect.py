@@ -8,10 +8,14 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph, table
 from markdown_it.rules_block.table import escapedSplit, getLine
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, autolink
 from markdown_it.token import Token
+
+from bot.channels.visible_links import with_visible_addresses
 
 _SAFE_URL = re.compile(r"https?://[^/?#]|mailto:.|tel:.", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[A-Za-z0-9][A-Za-z0-9+#._-]{0,31}(?!\S)")
+_WITH_SCHEME = re.compile(r"<[^<>:]*:")
 _DEEPEST_LEVEL = 16  # At level 20 markdown-it silently skips the rest of the input.
 
 
@@ -22,7 +26,7 @@ class _Dialect(MarkdownIt):
 
 @cache
 def parser() -> MarkdownIt:
-    """The shared parser. It yields no HTML or image tokens, and only safe, unnested links."""
+    """The shared parser. It yields no HTML or image tokens, and links only as their address."""
     dialect = _Dialect("commonmark", {"html": False, "breaks": True, "xhtmlOut": False})
     dialect.enable(["table", "strikethrough"])
     # A reference definition would swallow a line such as "[note]: tomorrow".
@@ -33,8 +37,14 @@ def parser() -> MarkdownIt:
     blocks.before("paragraph", "end_of_quote", _ends_quote, {"alt": ["blockquote"]})
     dialect.core.ruler.after("block", "fence_captions", _lift_fence_captions)
     dialect.core.ruler.after("block", "item_numbers", _keep_item_numbers)
-    dialect.core.ruler.after("inline", "links", _tidy_links)
+    dialect.core.ruler.after("text_join", "links", _tidy_links)
+    dialect.inline.ruler.at("autolink", _autolink_with_scheme)
     return dialect
+
+
+def _autolink_with_scheme(state: StateInline, silent: bool) -> bool:
+    """`Ines <ines@example.com>` stays as it is written, so it needs no escape."""
+    return bool(_WITH_SCHEME.match(state.src, state.pos)) and autolink(state, silent)
 
 
 def _paragraph_when_too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -103,11 +113,11 @@ def _keep_item_numbers(state: StateCore) -> None:
 def _tidy_links(state: StateCore) -> None:
     for token in state.tokens:
         if token.children:
-            token.children = list(_with_tidy_links(token.children))
+            token.children = with_visible_addresses([*_with_tidy_links(token.children)])
 
 
 def _with_tidy_links(tokens: list[Token]) -> Iterator[Token]:
-    """Make images links, unwrap nested and empty links, and show titles and unlabelled URLs."""
+    """Make images links, unwrap nested and empty links, and show titles."""
     links: list[Token] = []
     for index, token in enumerate(tokens):
         if token.type == "link_open":
@@ -117,9 +127,6 @@ def _with_tidy_links(tokens: list[Token]) -> Iterator[Token]:
         elif token.type == "link_close":
             link = links.pop()
             if not links and link.attrs["href"]:
-                label_end = tokens[index - 1]
-                if label_end is link or (tokens[index - 2] is link and label_end.content.isspace()):
-                    yield Token("text", "", 0, content=str(link.attrs["href"]))
                 yield token
             if title := link.attrs.pop("title", None):
                 yield Token("text", "", 0, content=f" ({title})")

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from bot.channels.dialect import parser
 from bot.channels.styled import Mark, Style, Styled, Writer
+from guard.links import without_closing_punctuation
 
 _PHONE_COLUMNS = 34
 _LONGEST_LABEL = 60  # A label is repeated for every row.
@@ -26,16 +27,6 @@ _Row = list[list[_Run]]
 def render(markdown: str) -> Styled:
     """Lay Markdown out as text whose spans are valid Telegram entities."""
     return _Layout().of(parser().parse(markdown))
-
-
-def as_plain_text(styled: Styled) -> str:
-    """Without styles; a link's address follows its words."""
-    pieces, done = [], 0
-    for span in styled.spans:
-        if span.style == "text_link" and styled.text[span.start : span.end] != span.detail:
-            pieces += [styled.text[done : span.end], f" ({span.detail})"]
-            done = span.end
-    return "".join([*pieces, styled.text[done:]])
 
 
 def to_html(markdown: str) -> str:
@@ -124,7 +115,7 @@ class _Layout:
 
 
 def _runs(inline: Token, *outer: Mark) -> list[_Run]:
-    """A line's pieces with their marks. Telegram allows code inside no emphasis or link."""
+    """A line's pieces with their marks. Telegram allows code inside no emphasis."""
     runs: list[_Run] = []
     depths = Counter(outer)
     for token in inline.children or []:
@@ -135,7 +126,7 @@ def _runs(inline: Token, *outer: Mark) -> list[_Run]:
         elif token.tag in _EMPHASES:
             depths[_EMPHASES[token.tag], ""] += token.nesting
             depths = +depths  # Forgets closed marks, so the rest stay in order of opening.
-        elif token.type == "code_inline" and all(style != "text_link" for style, _ in depths):
+        elif token.type == "code_inline":
             runs.append((token.content, (("code", ""),)))
         elif text := "\n" if token.tag == "br" else token.content:
             runs.append((text, tuple(depths)))
@@ -215,16 +206,10 @@ def _with_bare_links(tokens: list[Token]) -> Iterator[Token]:
             continue
         position = 0
         for found in _BARE_URL.finditer(token.content):
-            url = _without_closing_punctuation(found[0])
+            url = without_closing_punctuation(found[0])
             yield Token("text", "", 0, content=token.content[position : found.start()])
             yield Token("link_open", "a", 1, attrs={"href": url})
             yield Token("text", "", 0, content=url)
             yield Token("link_close", "a", -1)
             position = found.start() + len(url)
         yield Token("text", "", 0, content=token.content[position:])
-
-
-def _without_closing_punctuation(candidate: str) -> str:
-    url = candidate.rstrip(".,:;!?'’”»…。*)]")
-    unclosed = url.count("(") > url.count(")")
-    return url + ")" if unclosed and candidate.startswith(")", len(url)) else url

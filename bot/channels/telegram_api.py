@@ -41,7 +41,6 @@ from aiohttp import (
     TraceRequestEndParams,
 )
 
-from bot.channels.markup import as_plain_text
 from bot.channels.splitting import utf16_length
 from bot.channels.styled import Styled
 from bot.pipeline.incoming import LARGEST_FILE, Download, NotFetched, too_large
@@ -214,7 +213,7 @@ async def _with_plain_fallback(
 ) -> Attempt:
     attempt = await _attempt(call(text))
     if text.spans and isinstance(attempt, Failed) and attempt.why == "refused":
-        return await _attempt(call(Styled(as_plain_text(text))))
+        return await _attempt(call(Styled(text.text)))
     return attempt
 
 

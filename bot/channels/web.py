@@ -147,7 +147,7 @@ def _bad_request(error: ValidationError) -> web.Response:
 
 def _renderer(request: web.Request) -> timeline.Renderer:
     if request.query.get("format") == "text":
-        return lambda markdown: markup.as_plain_text(markup.render(markdown))
+        return lambda markdown: markup.render(markdown).text
     return _as_html
 
 

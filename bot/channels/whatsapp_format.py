@@ -24,7 +24,7 @@ def pieces(markdown: str, limit: int) -> list[str]:
 
     Raises ValueError if the limit leaves no room for a character between its markers.
     """
-    styled = _with_addresses(_rendered(markdown))
+    styled = _rendered(markdown)
     room = limit
     while True:  # What the markers take depends on where the cuts fall.
         marked = [_marked(part) for part in split(styled, room, max_spans=len(styled.spans) + 1)]
@@ -40,27 +40,6 @@ def _rendered(markdown: str) -> Styled:
     parts[::2] = [_BARE_URL.sub(lambda url: url[0].translate(_HIDE), part) for part in parts[::2]]
     styled = render("".join(parts))
     return replace(styled, text=styled.text.translate(_SHOW))
-
-
-def _with_addresses(styled: Styled) -> Styled:
-    """Each link as "words (url)". Done before splitting, since the address takes room."""
-    text = styled.text
-    spans = [span for span in styled.spans if span.style != "text_link"]
-    for link in reversed(styled.spans):
-        words = styled.text[link.start : link.end]
-        same = (words, f"mailto:{words}", f"tel:{words}")
-        if link.style != "text_link" or link.detail in same:
-            continue
-        address = f" ({link.detail})"
-        text = text[: link.end] + address + text[link.end :]
-        spans = [_moved(span, link.end, len(address)) for span in spans]
-    return Styled(text, tuple(spans))
-
-
-def _moved(span: Span, at: int, by: int) -> Span:
-    if span.end <= at:
-        return span
-    return replace(span, start=span.start + (by if span.start >= at else 0), end=span.end + by)
 
 
 def _marked(part: Styled) -> str:
