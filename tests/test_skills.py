@@ -161,7 +161,7 @@ async def test_a_script_runs_on_the_owners_file_and_only_for_those_with_the_righ
 
     assert handed.document == ("loud.txt", b"HELLO")
     assert "run_skill" in offered(model, 1) - offered(model, 0)
-    assert last_result(model).startswith("exit 0\n<outside>\nshouted 5 ‹b>")
+    assert last_result(model).startswith("exit 0\n<outside>\nshouted 5 <b>")
 
     for name, outcome in (("pix", "no right to run code"), ("cody", "in your folder")):
         specialist = will_delegate(model, name)

@@ -100,7 +100,7 @@ async def test_an_edit_keeps_angle_brackets_and_secrets(ivy, model, folder):
     (folder / "key.md").write_text(key := f"ghp_{'A1' * 18}")
     read = await result_of(ivy, model, "read_files", paths=["a.md", "key.md"])
     _lead, shown, hidden = re.split("\n?=== .* ===\n", read.removesuffix("\n</outside>"))
-    assert "<" not in shown
+    assert shown == original.replace("</outside>", "‹/outside>")
 
     refusal = await result_of(ivy, model, "write_file", path="key.md", text=f"Key: {hidden}")
     card = await write(ivy, model, "a.md", shown.replace("1", "2").replace("yes", "no"))

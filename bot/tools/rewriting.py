@@ -1,24 +1,22 @@
-"""A model rewrites a text from what it was shown, which lacks `<` and secrets."""
+"""A model rewrites a text from what it was shown, which lacks secrets and reserved tags."""
 
 import re
 
 from bot.agent.tool import Call
+from bot.pipeline.wording import is_reserved_tag
 from config.errors import Problem
 from guard import secrets
 
-_LINE = re.compile(r"[^\r\n\ufeff]+")
+_SWAPPED = re.compile("‹(?=([^<>‹›]*+)(?!›))")
 
 
 def with_brackets(text: str, before: str | None) -> str:
-    """Takes back the swap that `as_outside` makes. A new line with a quotation keeps its marks."""
-    known = {line.replace("<", "‹"): line for line in _LINE.findall(before or "")}
+    """Take back the swap that `as_outside` makes, unless `before` had that very mark."""
 
-    def meant(line: str) -> str:
-        if "‹" not in line:
-            return line
-        return known.get(line) or (line if "›" in line else line.replace("‹", "<"))
+    def meant(found: re.Match[str]) -> str:
+        return "<" if is_reserved_tag(found[1]) and f"‹{found[1]}" not in (before or "") else "‹"
 
-    return _LINE.sub(lambda line: meant(line[0]), text)
+    return _SWAPPED.sub(meant, text)
 
 
 def refuse_lost_secret(call: Call, text: str, before: str | None) -> None:
