@@ -108,7 +108,7 @@ SABOTAGES = (
         6,
         "A turn that has read outside text needs no tap",
         "bot/agent/tool.py",
-        "if self.tainted and not self.approved:",
+        "if self.tainted and self.private and not self.stands_for:",
         "if False:",
         "tests/test_planted_instructions.py::test_planted_text_gets_nothing_without_a_tap"
         "[by_forward-destroy]",

@@ -126,6 +126,8 @@ class RunTool(Described):
     channel: str
     tool: str
     arguments: str
+    more: tuple[str, ...] = ()
+    """The arguments of further calls of the same tool."""
     asked_at: datetime
 
 

@@ -7,26 +7,28 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 from sqlalchemy import func, select
 
-from bot.agent import actions, runs
+from bot.agent import actions, runs, tap_cards
 from bot.agent.prompt import ToolCall
 from bot.agent.runs import RunOver
-from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool
-from bot.agent.transcript import Block, Role
+from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool, Unconfirmed
 from config.errors import Problem
 from config.faults import database_is_away
 from config.providers import Tier
 from config.tables import tool_calls
 from guard import audit, credentials, links, outbox, secrets
-from guard.payloads import RunTool
 from guard.text import verbatim
 
 log = logging.getLogger(__name__)
 
-CHANGES_PER_RUN = 20
+CHANGES_PER_RUN = 40
+_ENOUGH = (
+    f"At most {CHANGES_PER_RUN} changes and cards in a turn. Say what is left; the owner can say "
+    '"go on".'
+)
 
 
 async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None:
-    """Ends with the call's result stored, whatever the model wrote."""
+    """Store the call's result, whatever the model wrote, or raise Unconfirmed."""
     settings = call.run.core.settings
     tools = [tool for tool in tools if tool.needs(settings)]
     tool = next((tool for tool in tools if tool.name == request.name), None)
@@ -36,12 +38,12 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         names = ", ".join(tool.name for tool in tools) or "none"
         return _fail(call, CallOutcome.INVALID, f"There is no such tool. Your tools: {names}.")
     try:
-        arguments = tool.arguments.model_validate_json(_without_nulls(request, tool))
+        arguments = tool.parse(request)
     except ValidationError as error:
         faults = (f"{' '.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         return _fail(call, CallOutcome.INVALID, f"Bad arguments. {'; '.join(faults)}")
     if call.channel and tool.risk is not Risk.READ and _changes(call) >= CHANGES_PER_RUN:
-        return _fail(call, CallOutcome.REFUSED, f"At most {CHANGES_PER_RUN} changes at a time.")
+        return _fail(call, CallOutcome.REFUSED, _ENOUGH)
     given = json.dumps(arguments.model_dump(mode="json", exclude_unset=True), ensure_ascii=False)
     if tool.risk is Risk.FORBIDDEN or secrets.holds_secret(f"{given}{arguments}", settings):
         with call.run.write() as tx:
@@ -54,19 +56,20 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
             raise NeedsTap(f"`{tool.name}`", verbatim(given))
         reading = await tool.function(call, **dict(arguments))
     except NeedsTap as needed:
-        return _ask(call, needed, given)
+        return ask(call, needed, request)
     except Problem as problem:
         if isinstance(problem, credentials.Refused):
             _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))
     except Exception as error:
-        if isinstance(error, RunOver) or database_is_away(error):
+        if isinstance(error, RunOver | Unconfirmed) or database_is_away(error):
             raise
         log.exception("the tool %s crashed", tool.name)
         return _fail(call, CallOutcome.CRASHED, "The tool broke. Tell the owner.")
     if reading:
         with call.run.write() as tx:
-            call.record(tx, CallOutcome.READ, reading.text, outside=reading.outside)
+            text, handles = reading.text + call.note, reading.handles
+            call.record(tx, CallOutcome.READ, text, outside=reading.outside, handles=handles)
             links.vouch(tx, reading.links, call.source)
     return None
 
@@ -75,14 +78,6 @@ def refuse_cut_off(call: Call) -> None:
     """Fail a call from a cut-off answer. It may look whole and yet lack the rest of its text."""
     why = "Your answer was cut off at the output limit. Call again, with long text in parts."
     _fail(call, CallOutcome.INVALID, why)
-
-
-def _without_nulls(request: ToolCall, tool: Tool) -> str:
-    """Return the arguments as JSON. Null in an optional one means that it is left out."""
-    if not isinstance(given := _meaning(request), dict):
-        return request.arguments.strip() or "{}"
-    optional = {name for name, it in tool.arguments.model_fields.items() if not it.is_required()}
-    return json.dumps({k: v for k, v in given.items() if v is not None or k not in optional})
 
 
 def _tell_owner(call: Call, refused: credentials.Refused) -> None:
@@ -94,24 +89,16 @@ def _tell_owner(call: Call, refused: credentials.Refused) -> None:
             tx.set_mark(by_inbox_pass, "told")
 
 
-def _ask(call: Call, needed: NeedsTap, arguments: str) -> None:
-    if call.channel is None:  # Only Ivy puts cards to the owner.
+def ask(call: Call, needed: NeedsTap, request: ToolCall) -> None:
+    """Have the call wait for the owner's tap, where there can be one."""
+    if call.channel is None or call.in_clean_step:  # Only Ivy puts cards to the owner.
         with call.run.write() as tx:
             audit.record(tx, "guard", "call_needs_tap", call.source, call.tool)
         return _fail(call, CallOutcome.REFUSED, "That needs the owner's tap. Do without it.")
-    if _changes(call) >= CHANGES_PER_RUN:
-        return _fail(call, CallOutcome.REFUSED, f"At most {CHANGES_PER_RUN} cards at a time.")
+    if max(_changes(call), call.index) >= CHANGES_PER_RUN:
+        return _fail(call, CallOutcome.REFUSED, _ENOUGH)
     with call.run.write() as tx:
-        write = RunTool(
-            title=needed.title,
-            details=needed.details,
-            key=call.key,
-            channel=call.channel,
-            tool=call.tool,
-            arguments=arguments,
-            asked_at=call.asked_at(tx),
-        )
-        actions.propose(tx, call, write)
+        tap_cards.put_aside(tx, call, needed, json.dumps(request.values, ensure_ascii=False))
     return None
 
 
@@ -128,27 +115,3 @@ def _changes(call: Call) -> int:
     )
     with call.run.core.read() as tx:
         return int(tx.value(changed))
-
-
-def is_repeat(request: ToolCall, steps: Sequence[Block], tools: Sequence[Tool]) -> bool:
-    """Whether this call was answered since the last input. Reading again after a change is fine."""
-    reading = {tool.name for tool in tools if tool.risk is Risk.READ}
-    reruns = any(tool.reruns and tool.name == request.name for tool in tools)
-    for block in reversed(steps):
-        if block.head.role == Role.INPUT:
-            break
-        if block.truncated:  # None of its calls was carried out.
-            continue
-        for earlier in reversed(block.calls[: len(block.results)]):
-            if earlier.name == request.name and _meaning(earlier) == _meaning(request):
-                return True
-            if reruns or (request.name in reading and earlier.name not in reading):
-                return False
-    return False
-
-
-def _meaning(call: ToolCall) -> object:
-    try:
-        return json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        return call.arguments

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from typing import TypeGuard
 
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import gateway, transcript
-from bot.agent.dispatch import dispatch, is_repeat, refuse_cut_off
+from bot.agent import acting, gateway, tap_cards, transcript
 from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
 from bot.agent.recovery import Form
-from bot.agent.runs import Run, raise_tier
-from bot.agent.tool import Call, CallOutcome, Tool
+from bot.agent.runs import Run, raise_tier, receipt
+from bot.agent.tool import Tool
 from bot.agent.transcript import Block, Role
 from config.core import Row, Tx
 from config.providers import Tier
@@ -29,6 +29,8 @@ class Context:
     tainted: bool
     more_tools: Sequence[Tool] = ()
     """Those of the agent's tools on demand that the model is told of in this step."""
+    private: bool = True
+    """It holds something of the owner's, which outside text could have the model give away."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ class Agent:
     before_step: Callable[[Tx, Row], object] = lambda tx, run: None
     drop_history: Callable[[Tx, Row], object] = lambda tx, run: None
     """Called when the provider accepts a run only without what came before it."""
+    clean_context: Callable[[Tx, Row, float], Context] | None = None
+    """Builds the prompt of a clean step. Without it every call fails the symmetry test."""
+    most_dollars: float | None = None
+    """The step after a run has spent this is its last."""
+    last_step: str = (
+        "[This is your last step. Call no tool: give your answer, and say what is missing.]"
+    )
 
 
 @dataclass(frozen=True)
@@ -98,18 +107,57 @@ async def _step(run: Run, agent: Agent, deadline: float) -> Ending | None:
     with run.core.read() as tx:
         steps = transcript.of_run(tx, run.id)
     last = steps[-1]
-    if len(last.results) < len(last.calls):
-        async with asyncio.timeout_at(deadline):
-            return await _act(run, agent, steps)
+    if not last.is_answered:
+        return await _act(run, agent, steps, deadline)
+    if tap_cards.waiting_in(last):
+        tap_cards.show(run, last)
+        return None
     if last.head.role == Role.MODEL and not last.calls:
         return Answered(last.head.text, last.head.id, last.truncated, last.head.outside)
-    if sum(block.head.role == Role.MODEL for block in steps) >= agent.step_limit:
+    taken = sum(block.head.role == Role.MODEL for block in steps)
+    if taken >= agent.step_limit or (last.head.data or {}).get("last"):
         return Halted.STEPS
-    is_late = asyncio.get_running_loop().time() >= deadline
-    return Halted.TIME if is_late else await _decide(run, agent)
+    time_left = deadline - asyncio.get_running_loop().time()
+    if time_left <= 0:
+        return Halted.TIME
+    is_last = bool(last.calls) and (
+        taken == agent.step_limit - 1
+        or time_left < run.core.settings.model_timeout
+        or _has_spent_enough(run, agent)
+    )
+    return await _decide(run, _summing_up(agent) if is_last else agent, last=is_last)
 
 
-async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
+def _has_spent_enough(run: Run, agent: Agent) -> bool:
+    if agent.most_dollars is None:
+        return False
+    with run.core.read() as tx:
+        return (receipt(tx, run.id).dollars or 0) > agent.most_dollars
+
+
+def _summing_up(agent: Agent) -> Agent:
+    def context(tx: Tx, run: Row, share: float) -> Context:
+        usual = agent.context(tx, run, share)
+        return replace(usual, entries=[*usual.entries, Entry("user", agent.last_step)])
+
+    return replace(agent, context=context)
+
+
+async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) -> Ending | None:
+    with run.core.read() as tx:
+        tools = (*agent.tools, *agent.on_demand(tx))
+    clean_step = None
+    if agent.clean_context:
+        # New input waits for the next ordinary step, and the history is not this step's to drop.
+        clean = Agent(agent.clean_context, agent.tools, agent.step_limit)
+        clean_step = partial(_decide, run, clean, clean=True)
+    ending = await acting.next_call(run, steps, tools, deadline, clean_step)
+    return Halted.REPEAT if isinstance(ending, acting.GoesInCircles) else ending
+
+
+async def _decide(
+    run: Run, agent: Agent, *, clean: bool = False, last: bool = False
+) -> ModelFailure | CapReached | None:
     form, refused = Form(), None
     while True:
         with run.write() as tx:
@@ -136,14 +184,15 @@ async def _decide(run: Run, agent: Agent) -> ModelFailure | CapReached | None:
         if isinstance(again, Completion):
             result, context = again, whole
         drops_history = _is_rejected(again)
-    screened = replace(result, text=presentable(result.text))
+    screened = replace(result, text="" if clean else presentable(result.text))
     only_thought = screened.truncated and not (screened.text or screened.calls)
 
     def store(tx: Tx) -> None:
         if only_thought and row.tier == Tier.FAST and row.task_id is None:
             raise_tier(tx, run.id, Tier.STANDARD)  # The step is taken again, with more room.
         else:
-            transcript.add_completion(tx, run.id, screened, outside=context.tainted)
+            marks = {"clean": clean, "last": last, "public": not context.private}
+            transcript.add_completion(tx, run.id, screened, outside=context.tainted, **marks)
         if row.failing_since:
             tx.update(runs, run.id, failing_since=None, retry_at=None)
         if drops_history:
@@ -163,26 +212,3 @@ async def _complete(
 
 def _is_rejected(result: gateway.Result) -> TypeGuard[ModelFailure]:
     return isinstance(result, ModelFailure) and result.trouble is Trouble.REJECTED
-
-
-async def _act(run: Run, agent: Agent, steps: Sequence[Block]) -> Halted | None:
-    step = steps[-1]
-    index = len(step.results)
-    request = step.calls[index]
-    with run.core.read() as tx:
-        channel = tx.get(runs, run.id).channel
-        tools = (*agent.tools, *agent.on_demand(tx))
-    known = any(tool.name == request.name for tool in tools)
-    name = request.name if known else "unknown"  # A receipt holds no model's words.
-    approved = bool((step.head.data or {}).get("approved"))
-    call = Call(run, channel, name, step.head.id, index, step.head.outside, approved)
-    if step.truncated:
-        refuse_cut_off(call)
-        return None
-    if not is_repeat(request, steps, tools):
-        await dispatch(call, request, tools)
-        return None
-    with run.write() as tx:
-        call.record(tx, CallOutcome.REPEATED, "Not carried out: you made this very call before.")
-    # A twin within one batch of calls is a slip; the rest of the batch is still wanted.
-    return Halted.REPEAT if is_repeat(request, steps[:-1], tools) else None

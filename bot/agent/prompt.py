@@ -1,5 +1,6 @@
 """What goes to a model and what comes back, in no provider's format."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -23,6 +24,19 @@ class ToolCall:
     name: str
     arguments: str
     """JSON, if the model wrote it well."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The arguments by name, or none if they are no JSON object."""
+        try:
+            given = json.loads(self.arguments)
+        except (ValueError, RecursionError):
+            return {}
+        return given if isinstance(given, dict) else {}
+
+    def means_the_same(self, other: "ToolCall") -> bool:
+        mine, theirs = (each.values or each.arguments for each in (self, other))
+        return self.name == other.name and mine == theirs
 
 
 @dataclass(slots=True)  # Not frozen, which would slow down building hundreds.

@@ -1,6 +1,7 @@
 """Declaring a tool: the docstring is for the model, the signature is schema and validator."""
 
 import inspect
+import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, create_model
 
 from bot.agent import transcript
+from bot.agent.handles import Handle, own_words, words_in
+from bot.agent.prompt import ToolCall
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
 from bot.mail import planted
 from config.core import Tx
 from config.settings import Settings
-from config.tables import tool_calls
+from config.tables import messages, tool_calls
 from guard import audit, outbox
 from guard.payloads import Kind, Message
 
@@ -46,6 +49,7 @@ SHOWN = (
     f"If you have nothing to add, answer {NOTHING_TO_ADD}"
 )
 _FENCE = re.compile("</?outside>")
+_LONGEST_HANDLE = 300
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,32 @@ class Reading:
     """It holds words that are neither the owner's nor Ivy's."""
     links: Sequence[str] = ()
     """Addresses in fetched material. Never any that a model could have put there."""
+    handles: Sequence[Handle] = ()
+    """What a clean step is told in place of the text."""
 
 
 @dataclass
 class NeedsTap(Exception):
     title: str
     details: str
+
+
+@dataclass
+class Unconfirmed(Exception):
+    """A tainted call is to take the symmetry test. `Call.tap_if_tainted` explains the fields."""
+
+    card: NeedsTap | None
+    same: Callable[[Any], object]
+    keep: Sequence[str] = ()
+    may_quote: Sequence[str] = ()
+
+
+def call_key(message_id: int, index: int) -> str:
+    return f"call:{message_id}:{index}"
+
+
+def _any_call(other: object) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
@@ -73,23 +97,63 @@ class Call:
     message_id: int
     index: int
     tainted: bool
-    """The model had outside text before it when it made this call."""
+    """The model chose its arguments with outside text in view, and the owner has not tapped."""
     approved: bool = False
     """The owner has tapped for exactly this call."""
+    private: bool = True
+    """The model had something of the owner's in view."""
+    stands_for: str | None = None
+    """The key of the clean call that is carried out in this one's place."""
+    note: str = ""
+    """Tells the model how that differs from what it asked for."""
+    tested: bool = False
+    """It has failed the symmetry test."""
+    in_clean_step: bool = False
+    result_id: int | None = None
+    """The message that holds its place among the results."""
 
-    def tap_if_tainted(self, title: str, details: str = "") -> None:
-        """For what outside text must not bring about: rules, routines, deletions, overwrites.
+    def tap_if_tainted(
+        self,
+        title: str,
+        details: str = "",
+        *,
+        same: Callable[[Any], object] = _any_call,
+        keep: Sequence[str] = (),
+        may_quote: Sequence[str] = (),
+    ) -> None:
+        """Guard a large change, or a request that somebody else can observe. Call it first.
 
-        Raises, so call it before any change. The call is then shown as a card (Markdown that
-        tells all of it) and made again, approved, after the owner's tap.
+        A tainted call takes the symmetry test. If a clean step calls this tool with arguments for
+        which `same` holds, that call is carried out instead. Otherwise `title` and `details`
+        (Markdown that tells all of it) become a card, and the call is made again after the tap.
+
+        `same` compares what identifies the action, never wording, and runs after the transaction.
+        `keep` names arguments that stay as they were asked for, such as a part of the allowed ids.
+        `may_quote` names texts that stay where the clean step lacks the words, which leaves the
+        call tainted. Nothing that somebody else can observe may be among either.
         """
-        if self.tainted and not self.approved:
-            raise NeedsTap(title, details)
+        if self.tainted and self.private and not self.stands_for:
+            raise Unconfirmed(NeedsTap(title, details), same, keep, may_quote)
+
+    def prefer_clean(self, *, same: Callable[[Any], object] = _any_call) -> None:
+        """Take the symmetry test. A call that fails it goes on, tainted, without a card."""
+        if self.tainted and not (self.tested or self.stands_for):
+            raise Unconfirmed(None, same)
+
+    def owners_words(self, tx: Tx) -> str:
+        """Return what the owner typed or said in this run, or a task's brief if that is clean."""
+        return own_words(transcript.of_run(tx, self.run.id))
+
+    def is_outside(self, tx: Tx, *texts: str) -> bool:
+        """True if a tainted call's texts have a word that the owner has not used in this run."""
+        if not self.tainted:
+            return False
+        return not set(words_in(" ".join(texts))) <= set(words_in(self.owners_words(tx)))
 
     @property
     def key(self) -> str:
         """The same when an interrupted run resumes."""
-        return f"call:{self.message_id}:{self.index}"
+        return call_key(self.message_id, self.index)
 
     @property
     def source(self) -> str:
@@ -107,16 +171,40 @@ class Call:
 
     def shown(self, tx: Tx, summary: str) -> None:
         """Record a change, in the transaction that makes it and announces it to the owner."""
-        self.record(tx, CallOutcome.CHANGED, summary + SHOWN)
+        self.record(tx, CallOutcome.CHANGED, summary + self.note + SHOWN)
 
-    def record(self, tx: Tx, outcome: CallOutcome, text: str, *, outside: bool = False) -> None:
-        brought_in, outside = outside, outside or self.tainted
-        result_id = transcript.add(
-            tx, self.run.id, Role.RESULT, text, parent_id=self.message_id, outside=outside
+    def add_result(
+        self, tx: Tx, text: str, *, outside: bool, handles: Sequence[Handle] = ()
+    ) -> int:
+        """Store what the model is told, without a receipt."""
+        outside |= self.tainted
+        data = {
+            "tool": self.tool if self.tainted or self.stands_for else None,
+            "stands_for": self.stands_for,
+            "handles": [(known, words[:_LONGEST_HANDLE]) for known, words in handles if outside],
+        }
+        columns = {"outside": outside, "data": {k: v for k, v in data.items() if v} or None}
+        if self.result_id:
+            tx.update(messages, self.result_id, text=text, **columns)
+            return self.result_id
+        columns |= {"in_chat": False} if self.in_clean_step else {}
+        return transcript.add(
+            tx, self.run.id, Role.RESULT, text, parent_id=self.message_id, **columns
         )
+
+    def record(
+        self,
+        tx: Tx,
+        outcome: CallOutcome,
+        text: str,
+        *,
+        outside: bool = False,
+        handles: Sequence[Handle] = (),
+    ) -> None:
+        result_id = self.add_result(tx, text, outside=outside, handles=handles)
         # Mail is looked at more closely elsewhere, and a skill is meant to give instructions.
         looked_at = self.tool in ("read_mail", "search_mail", "use_skill", "recall")
-        if brought_in and not looked_at and planted.gives_orders(_FENCE.sub("", text)):
+        if outside and not looked_at and planted.gives_orders(_FENCE.sub("", text)):
             audit.record(tx, "guard", "planted_instruction", f"message:{result_id}", self.tool)
         tx.insert(
             tool_calls,
@@ -147,6 +235,17 @@ class Tool:
     """Only connected tools are offered."""
     reruns: bool = False
     """The same call may make sense again after any other, as running tests does."""
+    outside: bool = False
+    """Its description is outside text, so no clean step is told of it."""
+
+    def parse(self, request: ToolCall) -> BaseModel:
+        """Validate the arguments. Null in an optional one means that it is left out."""
+        optional = {
+            name for name, it in self.arguments.model_fields.items() if not it.is_required()
+        }
+        given = {k: v for k, v in request.values.items() if v is not None or k not in optional}
+        text = json.dumps(given) if request.values else request.arguments.strip() or "{}"
+        return self.arguments.model_validate_json(text)
 
 
 def tool(

@@ -1,5 +1,6 @@
 """A run's steps as stored messages, and stored messages as a prompt."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -36,12 +37,14 @@ class Stored(NamedTuple):
     run_id: int | None
     parent_id: int | None
     outbox_id: int | None
+    inbox_id: int | None
 
 
 ROWS = select(*(messages.c[name] for name in Stored._fields))
 FRAMING = 32
 """What a message costs beyond its text, in characters."""
 
+_FENCED = re.compile("<outside>.*?</outside>", re.DOTALL)
 _OF_RUN = ROWS.where(messages.c.run_id == bindparam("run")).order_by(messages.c.id)
 
 
@@ -72,6 +75,15 @@ class Block:
         return bool(self.head.data and self.head.data.get("truncated"))
 
     @property
+    def is_clean_step(self) -> bool:
+        """It belongs to the symmetry test, and is no part of the conversation."""
+        return bool(self.head.data and self.head.data.get("clean"))
+
+    @property
+    def is_answered(self) -> bool:
+        return len(self.results) >= len(self.calls)
+
+    @property
     def outside(self) -> bool:
         return self.head.outside or any(result.outside for result in self.results)
 
@@ -92,25 +104,41 @@ class Block:
 
 
 def add(tx: Tx, run_id: int, role: Role, text: str, **columns: object) -> int:
-    in_chat = tx.get(runs, run_id).channel is not None
-    message_id: int = tx.insert(
-        messages, at=tx.now, run_id=run_id, role=role, text=text, in_chat=in_chat, **columns
-    )
+    if "in_chat" not in columns:
+        columns["in_chat"] = tx.get(runs, run_id).channel is not None
+    message_id: int = tx.insert(messages, at=tx.now, run_id=run_id, role=role, text=text, **columns)
     return message_id
 
 
-def add_completion(tx: Tx, run_id: int, completion: Completion, *, outside: bool) -> None:
+def add_completion(
+    tx: Tx, run_id: int, completion: Completion, *, outside: bool, **marks: bool
+) -> None:
     data = {
         "calls": [asdict(call) for call in completion.calls],
         "reasoning": completion.reasoning,
         "truncated": completion.truncated,
     }
-    data = {name: value for name, value in data.items() if value}
-    add(tx, run_id, Role.MODEL, completion.text, data=data or None, outside=outside)
+    data = {name: value for name, value in (data | marks).items() if value}
+    aside = {"in_chat": False} if marks.get("clean") else {}
+    add(tx, run_id, Role.MODEL, completion.text, data=data or None, outside=outside, **aside)
 
 
 def of_run(tx: Tx, run_id: int) -> list[Block]:
-    return blocks(tx.rows(_OF_RUN, run=run_id))
+    return [block for block in blocks(tx.rows(_OF_RUN, run=run_id)) if not block.is_clean_step]
+
+
+def clean_steps(tx: Tx, steps: Sequence[Block]) -> list[Block]:
+    """Return the clean steps that have been taken on the latest input among `steps`."""
+    latest = max(step.head for step in steps if step.head.role == Role.INPUT)
+    every = blocks(tx.rows(_OF_RUN, run=latest.run_id))
+    return [block for block in every if block.is_clean_step and block.head.id > latest.id]
+
+
+def without_outside(given: Stored, instead: str) -> str:
+    """Return an input without its outside text. Only in the owner's is all of that fenced."""
+    if not given.outside:
+        return given.text
+    return _FENCED.sub(instead, given.text) if given.inbox_id else instead
 
 
 def blocks(rows: Iterable[Row]) -> list[Block]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Text, bindparam, cast, func, select
+from sqlalchemy import Text, bindparam, case, cast, func, select
 
 from bot.agenda import jobs
 from bot.agent import runs, transcript
@@ -23,7 +23,8 @@ _BOUNDARY = select(summaries).order_by(summaries.c.id.desc()).limit(1)
 _MESSAGE = transcript.ROWS.where(messages.c.id == bindparam("id"))
 _SINCE = messages.c.in_chat.is_(True) & (messages.c.id > bindparam("after"))
 _NEWEST_FIRST = transcript.ROWS.where(_SINCE).order_by(messages.c.id.desc()).limit(_MOST_ROWS)
-_LENGTH = func.length(messages.c.text) + func.coalesce(func.length(cast(messages.c.data, Text)), 0)
+_CALLS = case((messages.c.role == Role.MODEL, func.length(cast(messages.c.data, Text))))
+_LENGTH = func.length(messages.c.text) + func.coalesce(_CALLS, 0)
 _SIZE = select(func.coalesce(func.sum(_LENGTH + transcript.FRAMING), 0)).where(_SINCE)
 
 

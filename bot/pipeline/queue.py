@@ -112,8 +112,9 @@ def _take_approved_call(tx: Tx, run: Row, row: Row) -> None:
     text = "[The owner tapped to approve this call.]"
     input_id = transcript.add(tx, run.id, Role.INPUT, text, inbox_id=row.id)
     tx.update(messages, input_id, at=row.sent_at)
-    call = asdict(ToolCall(f"call_approved_{row.id}", approved.tool, approved.arguments))
-    transcript.add(
-        tx, run.id, Role.MODEL, "", data={"calls": [call], "approved": True}, outside=True
-    )
+    calls = [
+        asdict(ToolCall(f"call_approved_{row.id}_{index}", approved.tool, arguments))
+        for index, arguments in enumerate((approved.arguments, *approved.more))
+    ]
+    transcript.add(tx, run.id, Role.MODEL, "", data={"calls": calls, "approved": True})
     tx.update(inbox, row.id, state=InputState.HANDLED, run_id=run.id)

@@ -4,13 +4,14 @@ Reminders and to-dos from before the last handover stand in the cached part of t
 <now> has what came since. A handover follows a pause or a compaction, when the cache is cold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
 
 from bot.agenda import reminders, todos
+from bot.agent.handles import Handle, own_words
 from bot.agent.transcript import Block
 from bot.cards import board
 from bot.pipeline.incoming import SAME_MOMENT
@@ -23,6 +24,7 @@ from guard.approvals import Stage
 from guard.writes.mail import SendMail
 
 _LISTED = 10
+_RECENT_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -34,52 +36,132 @@ class Situation:
 
 def describe(
     tx: Tx,
-    in_view: Sequence[Block],
-    recent: Sequence[Block],
+    earlier: Sequence[Block],
+    own: Sequence[Block],
     open_tasks: Sequence[Row],
     handed_over: datetime | None,
-    asked_at: datetime,
+    *,
+    tainted: bool,
 ) -> Situation:
+    """Objects that hold outside text are named by handles, unless the turn is `tainted` anyway."""
+    cards = approvals.undecided(tx)[-_LISTED:]
+    editing = [row for row in cards if row.state == Stage.EDITING]
+    shows_all = tainted or any(row.outside for row in editing)
+    lines = _Lines(tx, None if shows_all else own_words(own))
+    settled, now = _describe(lines, earlier, own, open_tasks, handed_over, cards)
+    return Situation(settled, now, outside=shows_all)
+
+
+def without_outside_text(
+    tx: Tx, earlier: Sequence[Block], own: Sequence[Block], open_tasks: Sequence[Row]
+) -> str:
+    cards = approvals.undecided(tx)[-_LISTED:]
+    return _describe(_Lines(tx, own_words(own)), earlier, own, open_tasks, None, cards)[1]
+
+
+@dataclass(frozen=True)
+class _Lines:
+    tx: Tx
+    owners_words: str | None
+    """Given if outside text is to be hidden."""
+
+    def hides(self, row: Row) -> bool:
+        return self.owners_words is not None and bool(row.outside)
+
+    def _either(self, row: Row, whole: str, known: str, words: str, tool: str = "") -> str:
+        if not self.hides(row):
+            return whole
+        hidden = f"{known} (text hidden{tool and f'; see {tool}'})"
+        return Handle(hidden, words).line(self.owners_words or "")
+
+    def reminder(self, row: Row) -> str:
+        state = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
+        whole = f"Reminder {reminders.line(self.tx, row)}{state}"
+        known = f"Reminder #{row.id} – {reminders.when(self.tx, row)}{state}"
+        return self._either(row, whole, known, row.text, "list_reminders")
+
+    def todo(self, row: Row) -> str:
+        label = f"Priority {row.rank}" if row.rank else "To-do"
+        whole = f"{label}: {todos.line(row)}"
+        return self._either(row, whole, f"{label}: #{row.id}", row.text, "list_todos")
+
+    def card(self, row: Row) -> str:
+        whole = f"Open card {row.id}: {board.summary(row)}"
+        if row.state == Stage.EDITING:
+            whole += f"\nThe owner wants to change its text:\n{board.for_model(row)}"
+        return self._either(row, whole, f"Open card {row.id}: {row.action}", board.title(row))
+
+    def decided(self, row: Row, in_view: Sequence[Block]) -> str:
+        """A mail needs no title while the call that drafted it is in view."""
+        results = (result.text for block in in_view for result in block.results)
+        made, state = f"Card {row.id} waits", f"Card {row.id} is {row.state}"
+        if row.action == SendMail.action and any(text.startswith(made) for text in results):
+            return f"{state}."
+        title = board.title(row)
+        return self._either(row, f"{state}: {title}", f"{state}: {row.action}", title)
+
+    def task(self, row: Row) -> str:
+        known = f"Task #{row.id} ({row.agent}, {row.state})"
+        return self._either(row, team.for_prompt(row), known, row.brief)
+
+
+def _describe(
+    lines: _Lines,
+    earlier: Sequence[Block],
+    own: Sequence[Block],
+    open_tasks: Sequence[Row],
+    handed_over: datetime | None,
+    cards: Sequence[Row],
+) -> tuple[str, str]:
+    tx = lines.tx
     coming = reminders.upcoming(tx, limit=2 * _LISTED + 1)
     old_reminders, new_reminders = _split(coming, handed_over)
     more = len(coming) > len(old_reminders) + len(new_reminders)
     listed = {row.id for row in (*old_reminders, *new_reminders)}
-    new_reminders += [row for row in _named_in(tx, recent) if row.id not in listed]
+    named = _named_in(tx, [*earlier[-_RECENT_BLOCKS:], *own])
+    new_reminders += [row for row in named if row.id not in listed]
     all_todos = _todos(tx, handed_over)
     old_todos, new_todos = _split(all_todos, handed_over)
     # One that is ticked off gives no place in the cached part to the next, so that goes in <now>.
     places = sum(row.state == todos.Status.DONE for row in old_todos)
     waiting = [r for r in all_todos if r.state == todos.Status.OPEN and r not in old_todos]
     new_todos += [row for row in waiting if row not in new_todos][:places]
-    cards, decided = approvals.undecided(tx)[-_LISTED:], board.just_settled(tx)
+    # A handle changes with the owner's words, so it is not worth caching.
+    new_reminders += filter(lines.hides, old_reminders)
+    new_todos += filter(lines.hides, old_todos)
+    old_reminders, old_todos = (
+        [row for row in rows if not lines.hides(row)] for rows in (old_reminders, old_todos)
+    )
 
-    settled = [*(_reminder(tx, row) for row in old_reminders), *map(_todo, old_todos)]
+    settled = [*map(lines.reminder, old_reminders), *map(lines.todo, old_todos)]
     if settled:
         settled.insert(0, "Open since then, unless <now> says otherwise:")
-    now = [f"{tx.local():%A %Y-%m-%d %H:%M}, {tx.settings.timezone.key}"]
+    now = [*_moment(tx, own[0].head.at), *map(lines.reminder, new_reminders)]
+    if more:
+        now.append("There are more reminders.")
+    now += [lines.todo(row) for row in new_todos if row.state == todos.Status.OPEN]
+    if any(row.state == todos.Status.OPEN and row not in new_todos for row in waiting):
+        now.append("There are more to-dos.")
+    now += [f"Done: {todos.line(row)}" for row in old_todos if row.state == todos.Status.DONE]
+    now += map(lines.card, cards)
+    now += [lines.decided(row, (*earlier, *own)) for row in board.just_settled(tx)]
+    now += map(lines.task, open_tasks)
+    return "\n".join(settled), "\n".join(["<now>", *now, "</now>"])
+
+
+def _moment(tx: Tx, asked_at: datetime) -> Iterator[str]:
+    yield f"{tx.local():%A %Y-%m-%d %H:%M}, {tx.settings.timezone.key}"
     if tx.now - asked_at > SAME_MOMENT:
-        now.append(
+        yield (
             f"The message below was written on {stamp(tx, asked_at)}. Its time words count from "
             "then, in tools too, so pass them on unchanged. Set a reminder even if its time has "
             "passed: the tool tells the owner. For anything else that is too late, say so."
         )
     if pause.since(tx):
-        now.append("You are paused: background work and sending wait for the owner's /resume.")
-    now += [_reminder(tx, row) for row in new_reminders]
-    if more:
-        now.append("There are more reminders.")
-    now += [_todo(row) for row in new_todos if row.state == todos.Status.OPEN]
-    now += [f"Done: {todos.line(row)}" for row in old_todos if row.state == todos.Status.DONE]
-    for row in cards:
-        now.append(f"Open card {row.id}: {board.summary(row)}")
-        if row.state == Stage.EDITING:
-            now.append(f"The owner wants to change its text:\n{board.for_model(row)}")
-    now += [_decided(row, in_view) for row in decided]
-    now += map(team.for_prompt, open_tasks)
-
-    rows = (*old_reminders, *new_reminders, *old_todos, *new_todos, *cards, *decided, *open_tasks)
-    outside = any(row.outside for row in rows)
-    return Situation("\n".join(settled), "\n".join(["<now>", *now, "</now>"]), outside)
+        yield (
+            "You are paused: background work, sending and changes to mail and calendar wait for "
+            "the owner's /resume."
+        )
 
 
 def _split(rows: Sequence[Row], handed_over: datetime | None) -> tuple[list[Row], list[Row]]:
@@ -93,23 +175,6 @@ def _todos(tx: Tx, handed_over: datetime | None) -> list[Row]:
     done = todos.done_since(tx, handed_over) if handed_over else ()
     rows = [*todos.open_ones(tx, 3 * _LISTED), *(r for r in done if r.created_at <= handed_over)]
     return sorted(rows, key=lambda row: (row.rank is None, row.rank, row.id))
-
-
-def _reminder(tx: Tx, row: Row) -> str:
-    state = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
-    return f"Reminder {reminders.line(tx, row)}{state}"
-
-
-def _decided(card: Row, in_view: Sequence[Block]) -> str:
-    """A mail needs no title while the call that drafted it is in view; <now> is never cached."""
-    results = (result.text for block in in_view for result in block.results)
-    made = f"Card {card.id} waits"
-    seen = card.action == SendMail.action and any(text.startswith(made) for text in results)
-    return f"Card {card.id} is {card.state}{'.' if seen else f': {board.title(card)}'}"
-
-
-def _todo(row: Row) -> str:
-    return f"{f'Priority {row.rank}' if row.rank else 'To-do'}: {todos.line(row)}"
 
 
 def _named_in(tx: Tx, recent: Sequence[Block]) -> Sequence[Row]:

@@ -26,7 +26,12 @@ from guard.payloads import Kind, Message
 log = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
-STEP_LIMIT = 8
+STEP_LIMIT = 24
+_SHARE_OF_A_DAY = 0.5
+_LAST_STEP = (
+    "[This is your last step. Call no tool: say briefly what is done and, if anything is left, "
+    'what, and that the owner can say "go on".]'
+)
 
 
 async def take_turns(core: Core) -> None:
@@ -41,8 +46,18 @@ async def take_turns(core: Core) -> None:
 
 
 async def _turn(run: Run) -> None:
-    prompt = partial(context.for_turn, await context.search(run))
-    ivy = Agent(prompt, toolbox.TOOLS, STEP_LIMIT, toolbox.on_demand, queue.join, _drop_history)
+    searched = await context.search(run)
+    ivy = Agent(
+        context=partial(context.for_turn, searched),
+        clean_context=partial(context.for_clean_step, searched),
+        tools=toolbox.TOOLS,
+        on_demand=toolbox.on_demand,
+        step_limit=STEP_LIMIT,
+        most_dollars=run.core.settings.budget_daily * _SHARE_OF_A_DAY,
+        last_step=_LAST_STEP,
+        before_step=queue.join,
+        drop_history=_drop_history,
+    )
     while True:
         ending = await loop.work(run, ivy)
         with run.write() as tx:

@@ -13,7 +13,7 @@ from aiohttp import web
 
 from tests.support import gemini, ollama, provider_errors, provider_rules
 from tests.support.provider_rules import require
-from tests.support.script import BLANK, DROP, IMAGE_PARTS, Script, text_in
+from tests.support.script import BLANK, DROP, IMAGE_PARTS, Script, is_clean_step, text_in
 from tests.support.standin import Refusal, StandIn, hang_up
 
 DIMENSIONS = 300
@@ -90,7 +90,8 @@ class Model(Script, StandIn):
     def _script_for(self, body):
         system = text_in([body.get("system"), body["messages"][0]["content"]])
         known = (script for name, script in self._agents.items() if f"You are {name}." in system)
-        return next(known, self)
+        script = next(known, self)
+        return script.clean if is_clean_step(body) else script
 
     # The APIs.
 

@@ -4,7 +4,9 @@ import asyncio
 import json
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 
+from bot.agent import clean_view
 from tests.support.standin import Refusal
 
 DROP = object()
@@ -24,6 +26,10 @@ class Reply:
         completion = text_in([self.text, *self.calls])
         used = output_limit(body) if self.calls and self.finish_reason == "length" else 0
         return self.usage or (max(1, len(prompt) // 4), used or max(1, len(completion) // 4))
+
+
+def is_clean_step(body):
+    return clean_view.INSTRUCTION in text_in([each.get("content") for each in body["messages"]])
 
 
 def output_limit(body):
@@ -58,6 +64,11 @@ class Script:
         self.requests = []
         self._script = deque()
         self._ids = ids
+
+    @cached_property
+    def clean(self):
+        """The script for this agent's clean steps, which otherwise ask for nothing."""
+        return Script(self._ids)
 
     def prompt(self, index=-1):
         """All the text in a request's messages, tool calls and results included."""

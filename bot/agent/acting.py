@@ -1,0 +1,152 @@
+"""Carrying out the next call of a step, by way of the symmetry test where it needs one."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.agent import dispatch, repeats, symmetry, transcript
+from bot.agent.handles import Handle
+from bot.agent.prompt import ModelFailure, ToolCall
+from bot.agent.runs import Run
+from bot.agent.symmetry import Match
+from bot.agent.tool import Call, CallOutcome, Risk, Tool, Unconfirmed
+from bot.agent.transcript import Block, Stored
+from config.core import Tx
+from config.tables import runs
+from guard.budget import CapReached
+
+CleanStep = Callable[[], Awaitable[ModelFailure | CapReached | None]]
+
+_LONGEST_NOTE = 400
+_REPEATED = "Not carried out: you made this very call before, and its result stands."
+
+
+class GoesInCircles:
+    """The model has repeated a call after it was told not to."""
+
+
+@dataclass(frozen=True)
+class _Work:
+    steps: Sequence[Block]
+    tools: Sequence[Tool]
+    deadline: float
+    """For the tools alone: a model call has its own timeout, which means an outage."""
+
+    def tool(self, request: ToolCall) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == request.name), None)
+
+    async def dispatch(self, call: Call, request: ToolCall) -> None:
+        async with asyncio.timeout_at(self.deadline):
+            await dispatch.dispatch(call, request, self.tools)
+
+    def next_of(self, run: Run, channel: str | None, step: Block) -> tuple[Call, ToolCall]:
+        index, marks = len(step.results), step.head.data or {}
+        request = step.calls[index]
+        call = Call(
+            run,
+            channel,
+            request.name if self.tool(request) else "unknown",  # A receipt holds no model's words.
+            step.head.id,
+            index,
+            tainted=step.head.outside and not marks.get("approved"),
+            approved=bool(marks.get("approved")),
+            private=not marks.get("public"),
+            in_clean_step=step.is_clean_step,
+        )
+        return call, request
+
+
+async def next_call(
+    run: Run,
+    steps: Sequence[Block],
+    tools: Sequence[Tool],
+    deadline: float,
+    take_clean_step: CleanStep | None,
+) -> GoesInCircles | ModelFailure | CapReached | None:
+    """Store the result of the last step's next call, or return why the run cannot go on."""
+    work = _Work(steps, tools, deadline)
+    with run.core.read() as tx:
+        call, request = work.next_of(run, tx.get(runs, run.id).channel, steps[-1])
+        is_repeat = repeats.is_repeat(tx, request, steps, tools)
+    if steps[-1].truncated:
+        dispatch.refuse_cut_off(call)
+        return None
+    if is_repeat:
+        with run.write() as tx:
+            call.record(tx, CallOutcome.REPEATED, _REPEATED)
+            return GoesInCircles() if repeats.was_warned(tx, steps) else None
+    return await _carry_out(work, call, request, take_clean_step)
+
+
+async def _carry_out(
+    work: _Work, call: Call, request: ToolCall, take_clean_step: CleanStep | None
+) -> ModelFailure | CapReached | None:
+    try:
+        await work.dispatch(call, request)
+    except Unconfirmed as doubt:
+        found = take_clean_step and await _test(work, call, request, doubt, take_clean_step)
+        if isinstance(found, Match):
+            await _carry_out_instead(work, call, request, found)
+        elif found:
+            return found
+        elif doubt.card:
+            dispatch.ask(call, doubt.card, request)
+        else:
+            return await _carry_out(work, replace(call, tested=True), request, take_clean_step)
+    return None
+
+
+async def _test(
+    work: _Work, call: Call, request: ToolCall, doubt: Unconfirmed, take_clean_step: CleanStep
+) -> Match | ModelFailure | CapReached | None:
+    """Take clean steps until one asks for the same, or they have nothing more to ask for."""
+    tool = work.tool(request)
+    assert tool
+    while True:
+        with call.run.core.read() as tx:
+            clean = transcript.clean_steps(tx, work.steps)
+        match = symmetry.find_match(tool, request, doubt, clean, work.steps)
+        # All of a clean step's readings are made, so that picking one of them signals nothing.
+        if match and (tool.risk is not Risk.READ or match.result):
+            return match
+        if not match and symmetry.is_over(clean):
+            return None
+        if clean and not clean[-1].is_answered:
+            await _answer_clean_call(work, *work.next_of(call.run, call.channel, clean[-1]))
+        elif failure := await take_clean_step():
+            return failure
+
+
+async def _answer_clean_call(work: _Work, call: Call, request: ToolCall) -> None:
+    """Only readings are carried out. A change waits for a tainted call that asks for the same."""
+    tool = work.tool(request)
+    if tool and tool.risk is Risk.READ and not (tool.outside or symmetry.unknown_in(request)):
+        return await work.dispatch(call, request)
+    with call.run.write() as tx:
+        if real := symmetry.result_for(call.key, work.steps):
+            _copy(tx, call, real)
+        else:
+            call.add_result(tx, "Noted.", outside=False)
+    return None
+
+
+async def _carry_out_instead(work: _Work, call: Call, asked: ToolCall, match: Match) -> None:
+    used = json.dumps(match.request.values, ensure_ascii=False)[:_LONGEST_NOTE]
+    note = f"\n[Made from the owner's words alone, as: {used}]"
+    call = replace(
+        call,
+        tainted=match.quotes,
+        stands_for=match.key,
+        note="" if match.request.means_the_same(asked) else note,
+    )
+    tool = work.tool(asked)
+    if match.result and tool and tool.risk is Risk.READ:
+        with call.run.write() as tx:
+            return _copy(tx, call, match.result)
+    return await work.dispatch(call, match.request)
+
+
+def _copy(tx: Tx, call: Call, result: Stored) -> None:
+    handles = [Handle(*each) for each in (result.data or {}).get("handles", ())]
+    call.add_result(tx, result.text + call.note, outside=result.outside, handles=handles)
