@@ -41,6 +41,16 @@ class Button(Value):
     data: str
 
 
+class Trace(Value):
+    """Where a recipient, link or IBAN on a card came from. `bot.cards.traces` has the values."""
+
+    kind: str
+    value: str
+    origin: str
+    source: str = ""
+    """The sender, host or file name. It is outside text."""
+
+
 class Payload(Value):
     action: ClassVar[str]
 
@@ -100,6 +110,8 @@ class Write(Payload):
     needs_approval: ClassVar[bool]
     repeatable: ClassVar[bool]
     """Doing it twice is the same as doing it once."""
+
+    traces: tuple[Trace, ...] = ()
 
     @property
     def must_finish(self) -> bool:
