@@ -132,19 +132,23 @@ async def _answer_clean_call(work: _Work, call: Call, request: ToolCall) -> None
 
 
 async def _carry_out_instead(work: _Work, call: Call, asked: ToolCall, match: Match) -> None:
-    used = json.dumps(match.request.values, ensure_ascii=False)[:_LONGEST_NOTE]
-    note = f"\n[Made from the owner's words alone, as: {used}]"
-    call = replace(
-        call,
-        tainted=match.quotes,
-        stands_for=match.key,
-        note="" if match.request.means_the_same(asked) else note,
-    )
+    note = _difference(asked, match.request, work.tool(asked))
+    call = replace(call, tainted=match.quotes, stands_for=match.key, note=note)
     tool = work.tool(asked)
     if match.result and tool and tool.risk is Risk.READ:
         with call.run.write() as tx:
             return _copy(tx, call, match.result)
     return await work.dispatch(call, match.request)
+
+
+def _difference(asked: ToolCall, used: ToolCall, tool: Tool | None) -> str:
+    """Name the arguments that the clean call changes. None of the tainted call's words appear."""
+    theirs, ours = asked.values, used.values
+    changed = {name: value for name, value in ours.items() if value and theirs.get(name) != value}
+    known = tool.arguments.model_fields if tool else ()
+    changed |= {name: None for name in known if theirs.get(name) and not ours.get(name)}
+    listed = json.dumps(changed, ensure_ascii=False)[:_LONGEST_NOTE]
+    return f"\n[Carried out as the owner's words alone ask, with {listed}]" if changed else ""
 
 
 def _copy(tx: Tx, call: Call, result: Stored) -> None:

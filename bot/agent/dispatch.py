@@ -49,9 +49,9 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         with call.run.write() as tx:
             audit.record(tx, "guard", "call_forbidden", call.source, tool.name)
         return _fail(call, CallOutcome.REFUSED, "Forbidden: no secrets, payments or contracts.")
-    if tool.risk is not Risk.READ and actions.resumed(call):
-        return None
     try:
+        if tool.risk is not Risk.READ and await actions.resume(call):
+            return None
         if tool.risk is Risk.OUTWARD and not call.approved:
             raise NeedsTap(f"`{tool.name}`", verbatim(given))
         reading = await tool.function(call, **dict(arguments))
@@ -94,7 +94,8 @@ def ask(call: Call, needed: NeedsTap, request: ToolCall) -> None:
     if call.channel is None or call.in_clean_step:  # Only Ivy puts cards to the owner.
         with call.run.write() as tx:
             audit.record(tx, "guard", "call_needs_tap", call.source, call.tool)
-        return _fail(call, CallOutcome.REFUSED, "That needs the owner's tap. Do without it.")
+        why = "That needs the owner's tap, as the brief does not ask for it. Go on without it."
+        return _fail(call, CallOutcome.REFUSED, why)
     if max(_changes(call), call.index) >= CHANGES_PER_RUN:
         return _fail(call, CallOutcome.REFUSED, _ENOUGH)
     with call.run.write() as tx:

@@ -167,7 +167,10 @@ class Call:
     def tell(self, tx: Tx, message: Message, *sources: str) -> None:
         """Announce a change that has no Undo. `sources` are what it was made from, besides this."""
         origins = (self.source, *sources)
-        outbox.post(tx, self.key, Kind.REPLY, message, channel=self.channel, sources=origins)
+        kind = Kind.REPLY
+        if self.channel is None:  # No conversation holds background work yet.
+            kind, message = Kind.RESULT, message.model_copy(update={"recorded": False})
+        outbox.post(tx, self.key, kind, message, channel=self.channel, sources=origins)
 
     def shown(self, tx: Tx, summary: str) -> None:
         """Record a change, in the transaction that makes it and announces it to the owner."""

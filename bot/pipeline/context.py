@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from bot.agent import clean_view, transcript
+from bot.agent.handles import own_words
 from bot.agent.loop import Context
 from bot.agent.prompt import Entry
 from bot.agent.runs import Run
@@ -13,7 +14,7 @@ from bot.memory import primer, supplies
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, fading, finished, situation, toolbox
+from bot.pipeline import conversation, fading, finished, queue, situation, toolbox
 from bot.pipeline.wording import as_outside, stamp
 from bot.team import tasks
 from config.core import Row, Tx
@@ -98,6 +99,9 @@ def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Contex
     """Return the turn's prompt without any outside text, for the symmetry test."""
     earlier, own = _in_view(tx, run, share)
     open_tasks = tasks.open_ones(tx)
+    if any(block.head.outside for block in own if block.head.role == Role.INPUT):
+        query = replace(_query(tx, own), text=own_words(own))  # Or a forward picks the memories.
+        searched = Searched(finding.by_words(tx, query), own[-1].head.id)
     standing, recent, fitting = _primers(tx, run, own, searched)
     state = situation.without_outside_text(tx, earlier, own, open_tasks)
     offer = toolbox.offer(tx, (*earlier, *own), open_tasks)
@@ -132,7 +136,8 @@ def _as_memory(*parts: str) -> str:
 
 
 def _query(tx: Tx, blocks: Sequence[Block]) -> finding.Query:
-    text = "\n".join(block.head.text for block in blocks if block.head.role == Role.INPUT)
+    inputs = (block.head.text for block in blocks if block.head.role == Role.INPUT)
+    text = "\n".join(each for each in inputs if each != queue.TAPPED)
     query = primer.query(text, before_message=conversation.summarised_up_to(tx) + 1)
     return replace(query, asked_at=blocks[0].head.at if blocks else None)
 
@@ -156,7 +161,8 @@ def _summary(tx: Tx) -> tuple[str, bool]:
     if not ((summary := conversation.summary(tx)) and (boundary := conversation.boundary(tx))):
         return "", False
     done, outside = finished.before(tx, boundary)
-    text = f"[Summary of the conversation so far]\n{summary.text}\n\n{done}"
+    told = as_outside(summary.text) if summary.outside else summary.text
+    text = f"[Summary of the conversation so far]\n{told}\n\n{done}"
     return text.strip(), summary.outside or outside
 
 

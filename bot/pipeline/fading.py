@@ -28,9 +28,13 @@ def faded(earlier: Sequence[Block], following: Block) -> list[Block]:
 
 def _last_pause(blocks: Sequence[Block]) -> int:
     """The index of the block after it. What Ivy sent by herself involved no model."""
-    talk = [(index, b.head.at) for index, b in enumerate(blocks) if b.head.role != Role.SENT]
+    talk = [(index, b.head.at) for index, b in enumerate(blocks) if _is_talk(b)]
     pauses = (index for (_, last), (index, at) in pairwise(talk) if at - last >= _CACHED_FOR)
     return max(pauses, default=0)
+
+
+def _is_talk(block: Block) -> bool:
+    return block.head.role != Role.SENT and block.head.run_id is not None
 
 
 def _shortened(block: Block, *, old: bool) -> Block:

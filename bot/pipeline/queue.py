@@ -19,6 +19,7 @@ from guard import links
 from guard.payloads import RunTool
 
 MOST_PICTURES = 10
+TAPPED = "[The owner tapped to approve this call.]"
 
 _STATES = [*map(literal, map(str, UNANSWERED))]  # Plain values would be expanded on every call.
 _UNANSWERED = select(inbox).where(inbox.c.state.in_(_STATES)).order_by(inbox.c.id)
@@ -109,8 +110,7 @@ def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
 
 def _take_approved_call(tx: Tx, run: Row, row: Row) -> None:
     approved = RunTool.model_validate_json(row.text)
-    text = "[The owner tapped to approve this call.]"
-    input_id = transcript.add(tx, run.id, Role.INPUT, text, inbox_id=row.id)
+    input_id = transcript.add(tx, run.id, Role.INPUT, TAPPED, inbox_id=row.id)
     tx.update(messages, input_id, at=row.sent_at)
     calls = [
         asdict(ToolCall(f"call_approved_{row.id}_{index}", approved.tool, arguments))

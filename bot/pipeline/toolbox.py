@@ -34,7 +34,6 @@ from config.core import Row, Tx
 TOOLS = (
     reminders.set_reminder,
     drafts.draft_email,
-    effort.more_tools,
     effort.think_harder,
     team.delegate,
     todos.add_todo,
@@ -76,14 +75,16 @@ _DELEGATING = (
 
 def on_demand(tx: Tx) -> Sequence[Tool]:
     for_rows = (tool for tools in _FOR_ROWS.values() for tool in tools)
-    return (*for_rows, *RARE_TOOLS, team.answer_task, *skills.every_tool(tx), *mcp.every_tool(tx))
+    own = (*for_rows, effort.more_tools, *RARE_TOOLS, team.answer_task)
+    return (*own, *skills.every_tool(tx), *mcp.every_tool(tx))
 
 
 def offer(tx: Tx, in_view: Sequence[Block], open_tasks: Sequence[Row]) -> Offer:
     roster = agents.roster(tx.home)
+    wants_more = any(_calls_for_more(block) for block in in_view if block.head.data)
     offers = (
         *(Offer(tools) for table, tools in _FOR_ROWS.items() if tx.find(table)),
-        Offer(RARE_TOOLS if any(_calls_for_more(b) for b in in_view if b.head.data) else ()),
+        Offer(RARE_TOOLS if wants_more else [effort.more_tools]),
         Offer(
             [team.answer_task] if any(task.question for task in open_tasks) else (),
             roster and _DELEGATING.format(roster=roster),

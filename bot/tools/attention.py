@@ -27,7 +27,8 @@ async def set_urgency_rule(
     at_night only if they say so."""
     with call.run.write() as tx:
         wish = urgency.checked(tx, urgency.Wish(sender, words, about, at_night))
-        call.tap_if_tainted(_("Let such mail interrupt you?"), urgency.describe(wish))
+        title = _("Let such mail interrupt you?")
+        call.tap_if_tainted(title, urgency.describe(wish), may_quote=["sender"])
         rule = urgency.add(tx, wish, source=call.source, outside=call.tainted)
         text = _("🔔 Urgent from now on: mail {rule}").format(rule=urgency.describe(rule))
         text += f"\n{urgency.caveat(tx)}"
@@ -51,7 +52,13 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
         if not isinstance(due, Once):
             raise Problem("Give one time, not a repeating one.")
         made = followups.add(
-            tx, who, subject, thread, due.at, source=call.source, outside=call.tainted
+            tx,
+            who,
+            subject,
+            thread,
+            due.at,
+            source=call.source,
+            outside=call.is_outside(tx, who, subject),
         )
         text = _("⏳ Follow-up set: I will tell you if {who} has not answered by {when}.").format(
             who=followups.whose(made), when=moment(tx.local(made.due_at))

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from bot.agenda import putting_off, reminders
 from bot.agenda.phrases import parse_move, parse_schedule
 from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after, recurring
+from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
 from config.core import Row, Tx
 from config.errors import Problem
@@ -28,7 +29,8 @@ async def set_reminder(
     """Remind the owner. Give one of: at (their words, like "tomorrow 17:00" or "friday 9am", or
     local ISO time; do no date arithmetic), in_minutes, cron (5 fields, local time, to repeat)."""
     with call.run.write() as tx:
-        if not (schedule := _schedule(call.asked_at(tx), at, in_minutes, cron)):
+        asked = call.asked_at(tx)
+        if not (schedule := _schedule(asked, at, in_minutes, cron)):
             raise Problem("Give one of at, in_minutes and cron.")
         # A reminder passes quiet hours because the owner chose its time, which here they did not.
         if not call.channel and (
@@ -36,10 +38,16 @@ async def set_reminder(
         ):
             raise Problem("In a routine, set only single reminders, outside the quiet hours.")
         if isinstance(schedule, Recurring):
-            call.tap_if_tainted(_("Set a repeating reminder?"), _wish(tx, text, schedule))
-        made = reminders.create(
-            tx, call.key, text, schedule, source=call.source, outside=call.tainted
-        )
+            call.tap_if_tainted(
+                _("Set a repeating reminder?"),
+                _wish(tx, text, schedule),
+                same=lambda other: _alike(
+                    schedule, _schedule(asked, other.at, other.in_minutes, other.cron), asked
+                ),
+                may_quote=["text"],
+            )
+        outside = call.is_outside(tx, text)
+        made = reminders.create(tx, call.key, text, schedule, source=call.source, outside=outside)
         _announce(tx, call, "Set", made, timed=True)
 
 
@@ -57,16 +65,30 @@ async def change_reminder(
     with call.run.write() as tx:
         reminder = putting_off.meant_by(tx, id)
         was = putting_off.time_in_mind(tx, reminder)
-        schedule = _schedule(call.asked_at(tx), at, in_minutes, cron, was)
+        asked = call.asked_at(tx)
+        schedule = _schedule(asked, at, in_minutes, cron, was)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
         target = putting_off.target(tx, reminder, schedule)
         known = target or reminder
         if (text and text.strip() != known.text) or (target and _goes_far(tx, target, schedule)):
             title = _("Change the reminder {reminder}?").format(reminder=reminders.line(tx, known))
-            call.tap_if_tainted(title, _wish(tx, text or known.text, schedule))
+            call.tap_if_tainted(
+                title,
+                _wish(tx, text or known.text, schedule),
+                same=lambda other: (
+                    other.id == id
+                    and _alike(
+                        schedule,
+                        _schedule(asked, other.at, other.in_minutes, other.cron, was),
+                        asked,
+                    )
+                ),
+                may_quote=["text"],
+            )
+        outside = call.is_outside(tx, text or "")
         changed = putting_off.change(
-            tx, reminder, text, schedule, source=call.source, outside=call.tainted
+            tx, reminder, text, schedule, source=call.source, outside=outside
         )
         verb = "Changed" if changed.id == reminder.id else "Snoozed, series unchanged"
         _announce(tx, call, verb, changed, timed=schedule is not None)
@@ -78,7 +100,7 @@ async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     with call.run.write() as tx:
         reminder = putting_off.meant_by(tx, id)
         title = _("Cancel the reminder {reminder}?").format(reminder=reminders.line(tx, reminder))
-        call.tap_if_tainted(title)
+        call.tap_if_tainted(title, same=lambda other: other.id == id)
         cancelled = putting_off.cancel(tx, reminder, call.key, call.channel, source=call.source)
         _announce(tx, call, "Cancelled", cancelled)
 
@@ -89,7 +111,8 @@ async def list_reminders(call: Call) -> Reading:
     with call.run.core.read() as tx:
         rows = reminders.upcoming(tx)
         text = "\n".join(reminders.line(tx, row) for row in rows) or "There are none."
-    return Reading(text, outside=any(row.outside for row in rows))
+        handles = [Handle(f"#{row.id} {reminders.when(tx, row)}", row.text) for row in rows]
+    return Reading(text, outside=any(row.outside for row in rows), handles=handles)
 
 
 def _schedule(
@@ -109,6 +132,14 @@ def _schedule(
     if at:
         return parse_move(at, asked, moving_from) if moving_from else parse_schedule(at, asked)
     return recurring(cron) if cron else None
+
+
+def _alike(one: Schedule | None, other: Schedule | None, now: datetime) -> bool:
+    """A series can be spelled in many ways, so it is compared by its next ring."""
+    if not (isinstance(one, Recurring) and isinstance(other, Recurring)):
+        return one == other
+    assert now.tzinfo
+    return next_after(one.cron, now, now.tzinfo) == next_after(other.cron, now, now.tzinfo)
 
 
 def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
@@ -131,4 +162,9 @@ def _announce(tx: Tx, call: Call, verb: str, reminder: Row, *, timed: bool = Fal
     asked_at = call.asked_at(tx) if timed else None
     reminders.confirm(tx, call.key, reminder, call.channel, recorded=True, asked_at=asked_at)
     call = replace(call, tainted=call.tainted or reminder.outside)
-    call.shown(tx, f"{verb}: reminder {reminders.line(tx, reminder)}")
+    text = f"{verb}: reminder {reminders.line(tx, reminder)}"
+    if reminder.cron and reminder.state == reminders.Status.SCHEDULED:  # A wrong cron shows here.
+        second = next_after(reminder.cron, reminder.due_at, tx.settings.timezone)
+        third = next_after(reminder.cron, second, tx.settings.timezone)
+        text += f"; then {moment(tx.local(second))} and {moment(tx.local(third))}"
+    call.shown(tx, text)

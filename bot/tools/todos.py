@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bot.agenda import todos
 from bot.agenda.todos import Status
 from bot.agent import actions
+from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
 from config.core import Row, Tx
 from config.errors import Problem
@@ -19,7 +20,7 @@ from guard.writes.todos import RestoreTodos
 async def add_todo(call: Call, text: str) -> None:
     """Note an undated to-do."""
     with call.run.write() as tx:
-        todo = todos.add(tx, text, source=call.source, outside=call.tainted)
+        todo = todos.add(tx, text, source=call.source, outside=call.is_outside(tx, text))
         text = _("☐ To-do noted: {todo}").format(todo=todos.line(todo))
         _announce(tx, call, text, [], [todo], outside=todo.outside)
 
@@ -30,7 +31,8 @@ async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: 
     with call.run.write() as tx:
         todo = todos.by_id(tx, id)
         if drop:
-            call.tap_if_tainted(_("Drop the to-do {todo}?").format(todo=todos.line(todo)))
+            title = _("Drop the to-do {todo}?").format(todo=todos.line(todo))
+            call.tap_if_tainted(title, same=lambda other: other.id == id)
         todos.close(tx, todo, Status.DROPPED if drop else Status.DONE)
         text = _("To-do dropped: {todo}") if drop else _("☑ Done: {todo}")
         _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [], outside=todo.outside)
@@ -48,7 +50,7 @@ async def set_priorities(call: Call, items: list[str]) -> None:
         details = "\n".join(f"{n}. {literal(text)}" for n, text in enumerate(texts, 1))
         call.tap_if_tainted(_("Replace your priorities with these?"), details)
         ranked = [
-            todos.add(tx, each, source=call.source, outside=call.tainted)
+            todos.add(tx, each, source=call.source, outside=call.is_outside(tx, each))
             if isinstance(each, str)
             else each
             for each in chosen
@@ -66,7 +68,9 @@ async def set_priorities(call: Call, items: list[str]) -> None:
 async def list_todos(call: Call) -> Reading:
     """List all open to-dos."""
     with call.run.core.read() as tx:
-        return Reading(todos.listing(tx), outside=any(row.outside for row in todos.open_ones(tx)))
+        rows = todos.open_ones(tx)
+        handles = [Handle(f"To-do #{row.id}", row.text) for row in rows]
+        return Reading(todos.listing(tx), any(row.outside for row in rows), handles=handles)
 
 
 def _known(tx: Tx, item: str) -> Row | None:

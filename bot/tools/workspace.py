@@ -78,7 +78,7 @@ def _content(path: Path) -> bytes:
 
 @tool(risk=Risk.LOCAL)
 async def write_file(call: Call, path: str, text: str) -> Reading | None:
-    """Save a workspace text file."""
+    """Save a workspace text file, whole."""
     target = workspace.writable(call.run.core.home, path)
     if not text.strip() or len(text) > LONGEST_TEXT:
         raise Problem(f"Give the file's whole text, 1 to {LONGEST_TEXT} characters.")
@@ -93,7 +93,14 @@ async def write_file(call: Call, path: str, text: str) -> Reading | None:
     if before is None:
         done = _("📄 Saved {name} in the workspace.")
     else:
-        call.tap_if_tainted(_("📄 Replace {name} with this?").format(name=name), verbatim(text))
+        if not set(before.splitlines()) <= set(text.splitlines()):  # Adding lines loses nothing.
+            call.tap_if_tainted(
+                _("📄 Replace {name} with this?").format(name=name),
+                verbatim(text),
+                same=lambda other: other.path == path,
+                keep=["text"],  # Only the tainted call has read the file.
+                may_quote=["text"],
+            )
         done = _("📄 Replaced {name} in the workspace.")
     await actions.perform(
         call,
