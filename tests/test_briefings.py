@@ -10,6 +10,7 @@ from guard.payloads import Kind
 from tests.support.waiting import until
 
 SATURDAY = "☀️ Morning briefing – Sat 24 Oct 2026"
+LISTED = "Today's reminders\n\n1. 10:00 – Dentist\n2. 14:00 – Piano lesson"
 
 
 @pytest.fixture(autouse=True)
@@ -19,14 +20,27 @@ async def briefings_on(ivy):
     await ivy.say("/remind tomorrow 14:00 Piano lesson")
 
 
-async def test_code_gathers_and_the_model_words_it(ivy, model):
-    model.will_say("Morning! Dentist at 10:00, piano at 14:00.")
+async def test_code_lists_and_the_model_sets_the_tone(ivy, model):
+    model.will_say('{"greeting": "Morning, Sam!"}')
 
     [briefing] = await ivy.at("2026-10-24T09:00+02:00")
 
-    assert briefing.text == f"{SATURDAY}\n\nMorning! Dentist at 10:00, piano at 14:00."
-    assert "1. 10:00 – Dentist\n2. 14:00 – Piano lesson" in model.prompt()
+    assert briefing.text == f"{SATURDAY}\n\nMorning, Sam!\n\n{LISTED}"
     assert "Briefings, openai/stand-in: price unknown (1 call" in (await ivy.say("/cost"))[0].text
+
+
+async def test_the_owners_rules_on_style_are_heeded_but_remove_no_section(ivy, model):
+    rule = "Always put priorities first in briefings, without emoji, and end with Ahoy"
+    model.will_call_all(("remember", {"text": rule}), ("set_priorities", {"items": ["Tax"]}))
+    await ivy.say(rule)
+    model.will_say('{"sections": [2, 2, 9], "emoji": false, "closing": "Ahoy"}')
+
+    [briefing] = await ivy.at("2026-10-24T09:00+02:00")
+
+    assert rule in model.prompt()
+    assert briefing.text.startswith("Morning briefing – Sat 24 Oct 2026\n\nPriorities\n\n1. Tax")
+    assert LISTED in briefing.text
+    assert briefing.text.endswith("\n\nAhoy")
 
 
 @pytest.mark.parametrize("trouble", ["no model", "down", "cut off", "empty", "promises", "omits"])
@@ -47,9 +61,7 @@ async def test_the_plain_version_goes_out_if_the_model_cannot(ivy, model, troubl
 
     [briefing] = await ivy.at("2026-10-24T09:00+02:00")
 
-    assert briefing.text == (
-        f"{SATURDAY}\n\nToday's reminders\n\n1. 10:00 – Dentist\n2. 14:00 – Piano lesson"
-    )
+    assert briefing.text == f"{SATURDAY}\n\n{LISTED}"
 
 
 async def test_an_expired_key_is_named_once(ivy, model):
@@ -196,18 +208,16 @@ async def test_the_evening_briefing_has_results_cards_spend_and_what_was_held(iv
 
 
 async def test_a_reply_to_a_briefing_is_understood_after_a_restart(ivy, model):
-    model.will_say("1. Teeth at 10:00\n2. Music at 14:00")
     await ivy.at("2026-10-24T09:00+02:00")
     await ivy.restart(minutes=5)
 
     await ivy.say("move the second one to 3")
 
-    assert "2. Music at 14:00" in model.prompt()
+    assert "2. 14:00 – Piano lesson" in model.prompt()
     assert "Reminder #2 Piano lesson – Sat 24 Oct 2026, 14:00" in model.prompt()
 
 
 async def test_a_quoted_old_briefing_comes_with_the_objects_it_named(ivy, model):
-    model.will_say("1. Teeth at 10:00\n2. Music at 14:00")
     [briefing] = await ivy.at("2026-10-24T09:00+02:00")
     await ivy.at("2026-10-25T08:00+01:00")
     await ivy.say("/new")
@@ -215,7 +225,7 @@ async def test_a_quoted_old_briefing_comes_with_the_objects_it_named(ivy, model)
     await ivy.say("set the second one again", reply_to=briefing)
 
     assert "In reply to your message of Sat 2026-10-24 09:00" in model.prompt()
-    assert "2. Music at 14:00" in model.prompt()
+    assert "2. 14:00 – Piano lesson" in model.prompt()
     assert "Reminder #2 Piano lesson – Sat 24 Oct 2026, 14:00 (fired)" in model.prompt()
 
 

@@ -1,6 +1,5 @@
 """The facts of a briefing, gathered by code and readable as they are."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -32,39 +31,28 @@ Item = tuple[str, Row, str]
 
 @dataclass
 class Overview:
-    sections: list[str] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
-    times: list[list[str]] = field(default_factory=list)
-    """For each section, the times with which its lines begin."""
-    outside: bool = False
 
     @property
     def text(self) -> str:
-        return "\n\n".join(self.sections)
+        return "\n\n".join(section.text for section in self.sections)
 
-    def add(self, heading: str, items: Sequence[Item], *, numbered: bool = False) -> None:
-        self._list(heading, [line for _reference, _row, line in items], numbered)
-        self.sources += [reference for reference, _row, _line in items[:_MOST_PER_SECTION]]
-        self.outside |= any(row.outside for _reference, row, _line in items)
-
-    def add_outside(self, sections: Iterable[Section]) -> None:
-        for section in sections:
-            # A warning that stands by itself must not be cut off with the end of a long list.
-            lines = sorted(section.lines, key=lambda line: not line.startswith("⚠"))
-            self._list(section.heading, lines, numbered=False)
-            self.links += section.links
-            self.outside = True
-
-    def _list(self, heading: str, lines: Sequence[str], numbered: bool) -> None:
-        shown = lines[:_MOST_PER_SECTION]
-        marked = [f"{f'{n}.' if numbered else '-'} {line}" for n, line in enumerate(shown, 1)]
-        if len(lines) > len(shown):
-            marked.append("\n" + _("…and {count} more.").format(count=len(lines) - len(shown)))
-        if marked:
-            self.sections.append("\n".join([f"**{heading}**", *marked]))
-        timed = (re.match(r"(?:\w+ )?(\d\d:\d\d)", line) for line in shown)
-        self.times.append([match[1] for match in timed if match])
+    def add(
+        self, heading: str, items: Sequence[Item], *, numbered: bool = False, empty: str = ""
+    ) -> None:
+        shown, rest = items[:_MOST_PER_SECTION], items[_MOST_PER_SECTION:]
+        section = Section(
+            heading,
+            [line for _reference, _row, line in shown],
+            more=_("…and {count} more.").format(count=len(rest)) if rest else "",
+            numbered=numbered,
+            outside=any(row.outside for _reference, row, _line in shown),
+            empty=empty,
+        )
+        if section.text:
+            self.sections.append(section)
+        self.sources += [reference for reference, _row, _line in shown]
 
 
 def gather(
@@ -75,9 +63,9 @@ def gather(
     feeds: Sequence[Section] = (),
 ) -> Overview:
     overview, evening = Overview(), slot is Slot.EVENING
-    overview.add_outside(calendar)
+    overview.sections += calendar
     _add_due(tx, overview, evening)
-    overview.add_outside(mail)
+    overview.sections += mail
     unanswered = firings.c.state == "open", firings.c.due_at >= tx.now - timedelta(days=1)
     overview.add(_("Not ticked off"), _occurrences(firing.fired(tx, *unanswered)))
     overview.add(_("Waiting for your tap"), _cards(pending.undecided(tx)))
@@ -86,8 +74,8 @@ def gather(
         _add_review(tx, overview)
     else:
         overview.add(_("Priorities"), _todos(todos.priorities(tx)), numbered=True)
-    overview.add_outside(feeds)
-    overview.sections += _spending(tx, evening)
+    overview.sections += feeds
+    overview.add(_("Spending"), (), empty=_spending(tx, evening))
     return overview
 
 
@@ -96,12 +84,8 @@ def _add_due(tx: Tx, overview: Overview, evening: bool) -> None:
     coming = reminders.upcoming(tx, until=tomorrow + timedelta(days=evening, seconds=-1))
     items = [(f"commitment:{row.id}", row, _timed(tx, row, tomorrow)) for row in coming]
     heading = _("Reminders for tonight and tomorrow") if evening else _("Today's reminders")
-    overview.add(heading, items, numbered=True)
-    if not coming:
-        nothing = (
-            _("No reminders for tonight or tomorrow.") if evening else _("No reminders today.")
-        )
-        overview.sections.append(nothing)
+    nothing = _("No reminders for tonight or tomorrow.") if evening else _("No reminders today.")
+    overview.add(heading, items, numbered=True, empty=nothing)
 
 
 def _add_review(tx: Tx, overview: Overview) -> None:
@@ -164,10 +148,10 @@ def _todos(rows: Iterable[Row]) -> list[Item]:
     return [(f"todo:{row.id}", row, todos.line(row)) for row in rows]
 
 
-def _spending(tx: Tx, evening: bool) -> list[str]:
+def _spending(tx: Tx, evening: bool) -> str:
     spend, _background = budget.spent(tx, budget.bounds(tx, "daily" if evening else "monthly")[0])
     amounts = [dollars(spend.dollars)] if spend.dollars else []
     if spend.unpriced_tokens:
         amounts.append(_("{count} tokens").format(count=number(spend.unpriced_tokens)))
     text = _("Spent today: {amount}.") if evening else _("Spent this month: {amount}.")
-    return [text.format(amount=" + ".join(amounts))] if amounts else []
+    return text.format(amount=" + ".join(amounts)) if amounts else ""

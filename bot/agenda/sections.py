@@ -1,4 +1,4 @@
-"""What an outside source gives to a briefing."""
+"""The pieces of a briefing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,28 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Section:
+    """A list that is shown whole. Whoever makes it cuts it to size, and counts the rest."""
+
     heading: str
     lines: Sequence[str]
     """Markdown, one line each, with other people's words passed through `literal`."""
     links: Sequence[str] = ()
     """Addresses in the fetched material, which may then be read without a tap."""
+    more: str = ""
+    """Says what was left out for room."""
+    excerpts: Sequence[str] = ()
+    """For each line, the start of its mail; "" for one that no model should read."""
+    numbered: bool = False
+    outside: bool = True
+    empty: str = ""
+    """A sentence that stands for the section while it has no lines."""
+
+    @property
+    def text(self) -> str:
+        marks = (f"{n}." if self.numbered else "-" for n in range(1, len(self.lines) + 1))
+        lines = [f"{mark} {line}" for mark, line in zip(marks, self.lines, strict=True)]
+        listed = "\n".join([f"**{self.heading}**", *lines]) if lines else self.empty
+        return "\n\n".join(filter(None, (listed, self.more)))
 
 
 @dataclass(frozen=True)

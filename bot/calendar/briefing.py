@@ -1,5 +1,6 @@
 """The calendar's part of a briefing."""
 
+from bot.agenda import shortlist
 from bot.agenda.sections import Section
 from bot.calendar import agenda, sources, wording
 from bot.calendar.events import DAY, Event, Span, local
@@ -7,7 +8,7 @@ from config.core import Core
 from config.i18n import _
 from guard.text import literal
 
-_MOST_EVENTS = 40
+_MOST_EVENTS = 25
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
@@ -21,13 +22,17 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
     async with sources.connected(settings, core.home) as calendars:
         found = await agenda.read(calendars, span)
     found.require_an_answer()
-    shown = found.events[:_MOST_EVENTS]
+    # The owner's own come first, so that invitations cannot push them out.
+    in_turns = shortlist.in_turns(found.events, lambda event: event.organizer)
+    ranked = sorted(in_turns, key=lambda event: bool(event.organizer))
+    shown = sorted(ranked[:_MOST_EVENTS], key=found.events.index)
     lines = [f"{_line(e, span)} {wording.clash(found.clashes(e))}".strip() for e in shown]
-    if more := len(found.events) - len(shown):
-        lines.append(_("Further events: {count}").format(count=more))
     lines += [f"⚠️ {gap}" for gap in found.gaps]
     heading = _("Tomorrow's calendar") if evening else _("Today's calendar")
-    return [Section(heading, lines or [_("No events.")], agenda.links_in(shown, settings))]
+    if not lines:
+        return [Section(heading, [_("No events.")], outside=False)]
+    more = shortlist.left_out([event.organizer for event in ranked[_MOST_EVENTS:]])
+    return [Section(heading, lines, agenda.links_in(shown, settings), more)]
 
 
 def _line(event: Event, span: Span) -> str:

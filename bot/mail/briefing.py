@@ -1,44 +1,96 @@
 """Mail that needs an answer, picked by rules."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from bot.agenda import shortlist
 from bot.agenda.sections import Section
 from bot.mail import planted, query, wording
-from bot.mail.account import HEADERS, INBOX, START, Account, Stored, Use
+from bot.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
 from bot.mail.connection import look
+from bot.mail.planted import Finding
 from config.addresses import bare
 from config.core import Core
 from config.i18n import _
+from config.settings import Settings
+from guard import secrets
 
 RECENT = timedelta(days=4)  # On Monday that reaches back beyond Friday.
 _MOST_LINES = 8
-_MOST_LOOKED_AT = 500
+_MOST_LOOKED_AT = 1000
+_LONGEST_EXCERPT = 500
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
     if not core.settings.mail_imap_url:
         return []
-    owner, start = bare(core.settings.mail_address or "").lower(), core.clock.now() - RECENT
-    lines = await look(core.settings, lambda account: _lines(account, owner, start))
-    return [Section(_("Mail to answer"), lines or [_("No recent mail is waiting for an answer.")])]
+    settings, start = core.settings, core.clock.now() - RECENT
+    return [await look(settings, lambda account: _section(account, settings, start))]
 
 
-def _lines(account: Account, owner: str, start: datetime) -> list[str]:
+def is_for_the_owner(mail: Stored, settings: Settings) -> bool:
+    """Whether a person wrote to the owner, so that a briefing lists it until it is answered."""
+    letter = mail.letter
+    addressed = _owner(settings) in letter.addresses("To") - letter.addresses("From")
+    return addressed and not letter.is_bulk
+
+
+def sender(mail: Stored) -> str:
+    return min(mail.letter.addresses("From"), default="")
+
+
+def _owner(settings: Settings) -> str:
+    return bare(settings.mail_address or "").lower()
+
+
+def _section(account: Account, settings: Settings, start: datetime) -> Section:
     answered = _answered(account, start)
     account.open(INBOX)
-    uids = account.search(f"UNANSWERED {query.since(start)}", [("TO", owner)])
+    uids = account.search(f"UNANSWERED {query.since(start)}", [("TO", _owner(settings))])
     waiting = [
-        mail.uid
-        for mail in account.fetch(uids[-_MOST_LOOKED_AT:], HEADERS)
+        mail
+        for mail in reversed(account.fetch(uids[-_MOST_LOOKED_AT:], HEADERS))
         if mail.at >= start
-        and owner in mail.letter.addresses("To") - mail.letter.addresses("From")
-        and not mail.letter.is_bulk
+        and is_for_the_owner(mail, settings)
         and mail.letter.message_id not in answered
     ]
-    lines = [_line(mail) for mail in reversed(account.fetch(waiting[-_MOST_LINES:], START))]
-    if more := len(waiting) - len(lines):
-        lines.append(_("…and {count} more.").format(count=more))
-    return lines
+    if len(waiting) > _MOST_LINES:
+        waiting = _fairly(waiting, _written_to(account))
+        account.open(INBOX)
+    shown = account.fetch([mail.uid for mail in waiting[:_MOST_LINES]], START)[::-1]
+    more = shortlist.left_out([sender(mail) for mail in waiting[_MOST_LINES:]])
+    if unseen := len(uids[:-_MOST_LOOKED_AT]):
+        text = _("⚠️ So much mail has come that I did not look at the {count} oldest.")
+        more = f"{more} {text.format(count=unseen)}".strip()
+    if not (shown or more):
+        nothing = _("No recent mail is waiting for an answer.")
+        return Section(_("Mail to answer"), [nothing], outside=False)
+    findings = [planted.findings(mail.letter) for mail in shown]
+    return Section(
+        _("Mail to answer"),
+        [line(mail, found) for mail, found in zip(shown, findings, strict=True)],
+        more=more,
+        excerpts=[
+            "" if Finding.ORDERS in found else excerpt(mail, settings)
+            for mail, found in zip(shown, findings, strict=True)
+        ],
+    )
+
+
+def _fairly(mails: list[Stored], known: set[str]) -> list[Stored]:
+    """Flagged mail first, then one from each person whom the owner knows, then all in turns."""
+    in_turns = shortlist.in_turns(mails, sender)
+    firsts = {sender(mail): mail.uid for mail in reversed(in_turns)}
+    favoured = {uid for address, uid in firsts.items() if address in known}
+    return sorted(in_turns, key=lambda m: ("flagged" not in m.flags, m.uid not in favoured))
+
+
+def _written_to(account: Account) -> set[str]:
+    if not (sent := account.folder(Use.SENT)):
+        return set()
+    account.open(sent)
+    mails = account.fetch(account.search()[-_MOST_LOOKED_AT:], PEOPLE)
+    return {each for mail in mails for name in ("To", "Cc") for each in mail.letter.addresses(name)}
 
 
 def _answered(account: Account, start: datetime) -> set[str]:
@@ -50,6 +102,12 @@ def _answered(account: Account, start: datetime) -> set[str]:
     return {each for mail in replies for each in mail.letter.ids("In-Reply-To", "References")}
 
 
-def _line(mail: Stored) -> str:
-    warning = planted.warning(mail.letter)
-    return wording.for_owner(mail) + (f" ⚠️ {warning}" if warning else "")
+def line(mail: Stored, found: Sequence[Finding]) -> str:
+    return wording.for_owner(mail) + (f" ⚠️ {planted.describe(found)}" if found else "")
+
+
+def excerpt(mail: Stored, settings: Settings) -> str:
+    """The start of the text, for a model."""
+    # Redacted before it is cut: half a secret would no longer be recognised.
+    text = planted.visible(secrets.redact(mail.letter.text[:5000], settings)).strip()
+    return text if len(text) <= _LONGEST_EXCERPT else f"{text[:_LONGEST_EXCERPT]}…"

@@ -29,11 +29,12 @@ async def make(job: Job) -> None:
 
     def tell(tx: Tx, mails: list[inbox_mail.Arrival]) -> None:
         key, news = f"news:{job.row.id}:{job.row.attempt}", []
+        troubles = {}
         for source, found in calendars.items():
-            inbox_news.note_health(tx, key, source, "" if found.answered else " ".join(found.gaps))
+            troubles[source] = "" if found.answered else " ".join(found.gaps)
             if found.answered:
                 news += inbox_events.changes(tx, source, found, now)
-        inbox_news.note_health(tx, key, "mail", mail_trouble)
+        inbox_news.note_health(tx, key, troubles | {"mail": mail_trouble})
         inbox_news.tell(tx, key, news + inbox_mail.news(tx, mails))
 
     try:

@@ -82,7 +82,7 @@ def _new(tx: Tx, event: Event) -> Iterator[News]:
             title=wording.title(event),
             when=wording.when(event),
         )
-        yield News(text, level)
+        yield News(text, level, event.organizer)
 
 
 def _moved(tx: Tx, before: Row, event: Event) -> Iterator[News]:
@@ -90,7 +90,8 @@ def _moved(tx: Tx, before: Row, event: Event) -> Iterator[News]:
         text = _("📅 Moved: {title}, from {before} to {when}").format(
             title=wording.title(event), before=_when(tx, before), when=wording.when(event)
         )
-        yield News(text, max(_by_rules(tx, event.organizer, event.title), _by_time(tx, starts)))
+        by_rules = _by_rules(tx, event.organizer, event.title)
+        yield News(text, max(by_rules, _by_time(tx, starts)), event.organizer)
 
 
 def _gone(tx: Tx, before: Row) -> Iterator[News]:
@@ -99,7 +100,7 @@ def _gone(tx: Tx, before: Row) -> Iterator[News]:
             title=literal(before.title) or _("(no title)"), when=_when(tx, before)
         )
         by_rules = _by_rules(tx, before.organizer, before.title)
-        yield News(text, max(by_rules, _by_time(tx, [before.starts_at])))
+        yield News(text, max(by_rules, _by_time(tx, [before.starts_at])), before.organizer)
 
 
 def _is_near(tx: Tx, start: datetime) -> bool:

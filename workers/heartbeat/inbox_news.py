@@ -1,13 +1,14 @@
 """How the inbox pass tells the owner what it found, or that it cannot look."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from bot.agenda import shortlist
 from config.core import Row, Tx
 from config.i18n import _
-from guard import outbox
+from guard import outbox, rules
 from guard.payloads import Kind, Message
 
 _MOST_LINES = 8
@@ -28,17 +29,26 @@ class Urgency(IntEnum):
 class News:
     line: str
     urgency: Urgency
+    sender: str = ""
 
 
 def tell(tx: Tx, key: str, news: Sequence[News]) -> None:
-    """One message for each degree of urgency, however much there is."""
+    """Post one message for what is urgent and one for the rest, however much there is.
+
+    In quiet hours, what may wake the owner goes by itself.
+    """
     groups = defaultdict(list)
     for each in dict.fromkeys(news):  # A calendar may be connected twice.
-        groups[each.urgency].append(f"- {each.line}")
-    for urgency, lines in groups.items():
-        blocks = [_("🔔 **Urgent**") if urgency else _("**Worth knowing**"), *lines[:_MOST_LINES]]
-        if more := len(lines[_MOST_LINES:]):
-            blocks.append("\n" + _("…and {count} more.").format(count=more))
+        groups[each.urgency].append(each)
+    if Urgency.ANY_TIME in groups and not rules.quiet_until(tx):
+        groups[Urgency.ANY_TIME] += groups.pop(Urgency.BY_DAY, [])
+    for urgency, group in groups.items():
+        in_turns = shortlist.in_turns(group, lambda each: each.sender)
+        shown = sorted(in_turns[:_MOST_LINES], key=group.index)
+        blocks = [_("🔔 **Urgent**") if urgency else _("**Worth knowing**")]
+        blocks += [f"- {each.line}" for each in shown]
+        if more := shortlist.left_out([each.sender for each in in_turns[_MOST_LINES:]]):
+            blocks.append(f"\n{more}")
         message = Message(
             text="\n".join(blocks),
             urgent=urgency is Urgency.ANY_TIME,
@@ -48,11 +58,19 @@ def tell(tx: Tx, key: str, news: Sequence[News]) -> None:
         outbox.post(tx, f"{key}:{urgency.name.lower()}", Kind.UNPROMPTED, message)
 
 
-def note_health(tx: Tx, key: str, source: str, trouble: str) -> None:
-    """One notice for a whole outage, at its second look: a single miss is usually a hiccup."""
-    mark = f"inbox_failing:{source}"
-    before = tx.mark(mark)
-    if trouble and before == "once":
+def note_health(tx: Tx, key: str, troubles: Mapping[str, str]) -> None:
+    """Post one notice for a whole outage, at its second look: a single miss is usually a hiccup.
+
+    `troubles` has for each source why it failed, or "".
+    """
+    causes = []
+    for source, trouble in troubles.items():
+        mark = f"inbox_failing:{source}"
+        before = tx.mark(mark)
+        if trouble and before == "once":
+            causes.append(trouble)
+        tx.set_mark(mark, ("told" if before else "once") if trouble else None)
+    if causes:
         text = _("⚠️ I cannot look for news at the moment, and will keep trying quietly. {why}")
-        outbox.post(tx, f"{key}:{source}", Kind.RESULT, Message(text=text.format(why=trouble)))
-    tx.set_mark(mark, ("told" if before else "once") if trouble else None)
+        notice = Message(text=text.format(why="\n\n".join(causes)))
+        outbox.post(tx, f"{key}:failing", Kind.RESULT, notice)

@@ -30,6 +30,7 @@ FIELD = "watch"
 _READ_PER_WATCH = 15
 _READ_IN_ALL = 60
 _SHOWN = 5
+_TITLE = 70
 _NOTES_RECALLED = 8
 _INSTRUCTIONS = """The owner follows some sources, and the numbered items are new there. Answer \
 with JSON alone, its texts in {language} and without links:
@@ -145,11 +146,12 @@ def _names_only(reply: Reply, items: int, prediction_ids: set[int]) -> bool:
 def _interpreted(tx: Tx, news: Sequence[News], reading: Reading, sources: list[str]) -> list[str]:
     """Also stores what the reply says, and adds the moved predictions to `sources`."""
     reply, numbered, lines = reading.reply, _numbered(news), []
+    picked = [numbered[n] for n in list(dict.fromkeys(reply.items))[:_SHOWN]]
     if reply.note:
         note = Draft(reply.note, Trust.OUTSIDE, FIELD, lifetime=Lifetime.OPERATIONAL, field=FIELD)
         entries.keep(tx, note, sources)
         lines.append(literal(reply.note))
-        lines += [_line(tx, *numbered[n]) for n in list(dict.fromkeys(reply.items))[:_SHOWN]]
+    lines += [_line(tx, row, item) for row, item in picked]
     pattern = Draft(reply.pattern, Trust.OUTSIDE, FIELD, kinds.Kind.PATTERN, field=FIELD)
     if reply.pattern and entries.keep(tx, pattern, sources).is_new:
         lines.append(_("- Pattern: {text}").format(text=literal(reply.pattern)))
@@ -160,9 +162,17 @@ def _interpreted(tx: Tx, news: Sequence[News], reading: Reading, sources: list[s
             lines.append(f"- 🔮 {predictions.line(tx, moved)}")
             sources.append(f"prediction:{row.id}")
     for each in news:
-        if unread := len(each.items) - sum(row is each.watch for row, _item in numbered.values()):
-            lines.append(_more(each.watch, unread))
+        if rest := [item for item in each.items if (each.watch, item) not in picked]:
+            lines.append(_passed_over(each.watch, rest))
     return lines
+
+
+def _passed_over(row: Row, items: Sequence[Item]) -> str:
+    """Name in one line what the model did not pick: another item may have talked it out of it."""
+    starts = (item.text[:_TITLE] + "…" * (len(item.text) > _TITLE) for item in items[:_SHOWN])
+    titles = " · ".join(map(literal, starts))
+    more = _("…and {count} more.").format(count=len(items) - _SHOWN) if items[_SHOWN:] else ""
+    return f"- {literal(watch.name(row))}: {titles} {more}".rstrip()
 
 
 def _plain(tx: Tx, news: News) -> list[str]:

@@ -1,0 +1,59 @@
+"""A briefing's tone, set by a model that sees none of its items.
+
+These are the only words of its own that a model adds, so nothing planted can shape them.
+"""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from bot.agenda.briefings import Slot
+from bot.agenda.sections import Section
+from bot.agent.loop import Answered
+from bot.pipeline import context
+from config.errors import Problem
+from config.home import IDENTITY_FILES
+from guard.text import literal
+from workers.job import Job
+from workers.replies import parsed
+
+_INSTRUCTIONS = """{identity}
+
+# Task
+Set the tone of the owner's {slot} briefing. Code lists what is in it. You do not know whether \
+that is much or nothing, so say nothing about their day, mail or plans, and promise nothing. \
+Answer with JSON alone: {{"greeting": "", "closing": "", "sections": [], "emoji": true}}
+greeting: a few friendly words in {language}, or "" if the owner wants none. Change the rest only \
+where the owner's rules ask for it. closing: a last line. sections: the numbers of those that \
+should come first. emoji: false to leave it out of the title."""
+
+
+class Style(BaseModel):
+    greeting: str = Field("", max_length=300)
+    closing: str = Field("", max_length=300)
+    sections: tuple[int, ...] = ()
+    emoji: bool = True
+
+    def arranged(self, sections: Sequence[Section]) -> list[str]:
+        """The blocks of Markdown. Sections that the model did not name follow in their order."""
+        numbered = dict(enumerate(sections, 1))
+        first = [numbered.pop(number) for number in self.sections if number in numbered]
+        return [literal(self.greeting), *(each.text for each in (*first, *numbered.values()))]
+
+
+async def ask(job: Job, slot: Slot, sections: Sequence[Section]) -> Answered | None:
+    with job.core.read() as tx:
+        try:
+            identity = context.identity(tx, IDENTITY_FILES)
+        except Problem:
+            return None
+        language, now = context.owners_language(tx), tx.local()
+    headings = (f"{number}. {each.heading}" for number, each in enumerate(sections, 1))
+    material = "\n".join([f"It is {now:%A %Y-%m-%d %H:%M}. Sections:", *headings])
+    instructions = _INSTRUCTIONS.format(identity=identity, slot=slot, language=language)
+    return await job.ask(instructions, material, sources=(), outside=False)
+
+
+def read(answer: Answered | None) -> Style | None:
+    """None if the answer is unusable, or memory put outside text before the model."""
+    return parsed(Style, answer) if answer and not answer.outside else None
