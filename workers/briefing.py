@@ -14,7 +14,7 @@ from bot.oversight import findings, weekly
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, day
-from guard import digest, links, outbox
+from guard import digest, outbox
 from guard.payloads import Kind, Message, message_of
 from guard.text import literal
 from workers import briefing_mail, briefing_style, sources
@@ -34,7 +34,6 @@ async def make(job: Job) -> None:
     with job.write() as tx:
         facts = overview.gather(tx, slot, read.calendar, read.mail, read.feeds)
         sections = facts.sections
-        links.vouch(tx, (url for each in sections for url in each.links), f"job:{job.row.id}")
         needs_prices = weekly.is_due(tx) and tx.settings.tiers()
     last_try = job.row.attempt >= jobs.MOST_ATTEMPTS  # The model may be what crashed the others.
     answer = None if last_try else await briefing_style.ask(job, slot, sections)

@@ -111,7 +111,7 @@ def deliver(tx: Tx, key: str, news: Sequence[News], reading: Reading | None) -> 
         sources.append(reading.source)
         lines = _interpreted(tx, news, reading, sources)
     else:
-        lines = [line for each in news for line in _plain(tx, each)]
+        lines = [line for each in news for line in _plain(each)]
     if lines:
         text = "\n".join([_("👁 **New in what you follow**"), *lines])
         outbox.post(tx, key, Kind.UNPROMPTED, Message(text=text, outside=True), sources=sources)
@@ -151,7 +151,7 @@ def _interpreted(tx: Tx, news: Sequence[News], reading: Reading, sources: list[s
         note = Draft(reply.note, Trust.OUTSIDE, FIELD, lifetime=Lifetime.OPERATIONAL, field=FIELD)
         entries.keep(tx, note, sources)
         lines.append(literal(reply.note))
-    lines += [_line(tx, row, item) for row, item in picked]
+    lines += [_line(row, item) for row, item in picked]
     pattern = Draft(reply.pattern, Trust.OUTSIDE, FIELD, kinds.Kind.PATTERN, field=FIELD)
     if reply.pattern and entries.keep(tx, pattern, sources).is_new:
         lines.append(_("- Pattern: {text}").format(text=literal(reply.pattern)))
@@ -175,8 +175,8 @@ def _passed_over(row: Row, items: Sequence[Item]) -> str:
     return f"- {literal(watch.name(row))}: {titles} {more}".rstrip()
 
 
-def _plain(tx: Tx, news: News) -> list[str]:
-    lines = [_line(tx, news.watch, item) for item in news.items[:_SHOWN]]
+def _plain(news: News) -> list[str]:
+    lines = [_line(news.watch, item) for item in news.items[:_SHOWN]]
     rest = len(news.items) - len(lines)
     return [*lines, _more(news.watch, rest)] if rest else lines
 
@@ -185,10 +185,9 @@ def _more(row: Row, count: int) -> str:
     return f"- {literal(watch.name(row))}: " + _("…and {count} more.").format(count=count)
 
 
-def _line(tx: Tx, row: Row, item: Item) -> str:
-    """The address is shown, since a label could hide where it leads. It may then be read."""
+def _line(row: Row, item: Item) -> str:
+    """The address is shown, since a label could hide where it leads."""
     text = f"- {literal(watch.name(row))}: {literal(item.text[:200])}"
     if len(item.url) > 500 or links.in_text(item.url) != [item.url]:
         return text
-    links.vouch(tx, [item.url], f"watch:{row.id}")
     return f"{text} <{item.url}>"
