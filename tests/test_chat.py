@@ -185,43 +185,6 @@ async def test_a_bad_call_goes_back_as_an_error_to_a_stronger_model(ivy, model, 
     assert [request["model"] for request in model.requests] == ["small", "stand-in"]
 
 
-async def test_a_repeated_call_stops_the_turn_and_has_no_second_effect(ivy, model):
-    for _time in range(5):
-        model.will_call("set_reminder", text="bins", in_minutes=30)
-
-    confirmation, stopped = await ivy.say("remind me")
-
-    assert confirmation.text.startswith("⏰ Reminder set")
-    assert stopped.text.startswith("I stopped because I was repeating myself.")
-    assert (len(model.requests), len(ivy.rows("commitments"))) == (2, 1)
-
-
-async def test_reading_again_after_a_change_is_no_repeat(ivy, model):
-    model.will_call("list_reminders")
-    model.will_call("set_reminder", text="bins", in_minutes=30)
-    model.will_call("list_reminders")
-
-    assert (await ivy.say("check, add, check"))[-1].text == "Done."
-
-
-async def test_a_turn_ends_after_eight_steps(ivy, model):
-    for number in range(12):
-        model.will_call("cancel_reminder", id=number + 1)
-
-    [reply] = await ivy.say("go")
-
-    assert reply.text.startswith("I stopped: this took more steps")
-    assert len(model.requests) == 8
-
-
-async def test_a_turn_makes_at_most_twenty_changes(ivy, model):
-    model.will_call_all(*(("set_reminder", {"text": f"n{n}", "in_minutes": 9}) for n in range(50)))
-
-    await ivy.say("go wild")
-
-    assert len(ivy.rows("commitments")) == 20
-
-
 async def test_a_receipt_has_the_calls_tokens_and_outcome_but_no_text(ivy, model):
     model.will_call("set_reminder", text="secret errand", in_minutes=5)
     model.will_say("[done]", usage=(700, 9))

@@ -83,9 +83,12 @@ async def test_one_wish_covers_one_call_and_the_rest_share_a_card(ivy, model, ta
     assert [row.outside for row in ivy.rows("commitments")] == [False] * 6
 
 
-async def test_a_series_that_the_owner_asks_for_may_quote_outside_text(ivy, model, tainted):
+@pytest.mark.parametrize("unknown", ["?", "Do ? again", "(hidden)"])
+async def test_a_series_that_the_owner_asks_for_may_quote_outside_text(
+    ivy, model, tainted, unknown
+):
     model.will_call("set_reminder", text="Zebra orders", cron="0 8 * * 1")
-    model.clean.will_call("set_reminder", text="?", cron="0 8 * * MON")
+    model.clean.will_call("set_reminder", text=unknown, cron="0 8 * * MON")
 
     await ivy.say("Remind me of that every Monday at 8")
 

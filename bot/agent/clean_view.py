@@ -10,7 +10,7 @@ from bot.agent.tool import NOTHING_TO_ADD, SHOWN
 from bot.agent.transcript import Block, Role, Stored
 from config.core import Tx
 
-UNKNOWN = "?"
+UNKNOWN, HIDDEN = "?", "(hidden)"
 INSTRUCTION = (
     "[Outside text is hidden here, and so is what you wrote after reading it. Make the tool calls "
     "that the message below asks for, all at once, going by its words and the ids shown. Look ids "
@@ -55,18 +55,18 @@ def _earlier(block: Block, words: str) -> Iterator[Entry]:
     if head.role == Role.INPUT:
         yield Entry("user", _input(head))
     elif head.role == Role.SENT:
-        text = "(hidden)" if head.outside else head.text
+        text = HIDDEN if head.outside else head.text
         yield Entry("user", f"[You sent the owner this]\n{text}")
     elif head.role == Role.NOTE:
-        yield Entry("user", "(hidden)" if head.outside else head.text)
+        yield Entry("user", HIDDEN if head.outside else head.text)
     elif block.calls:
         yield from (Entry("user", text) for text in _calls(block, words, None))
     elif head.text:
-        yield Entry("assistant", "(hidden)" if head.outside else head.text)
+        yield Entry("assistant", HIDDEN if head.outside else head.text)
 
 
 def _input(head: Stored) -> str:
-    return transcript.without_outside(head, "(hidden)")
+    return transcript.without_outside(head, HIDDEN)
 
 
 def _calls(block: Block, words: str, until: int | None) -> Iterator[str]:
@@ -91,4 +91,4 @@ def _result(result: Stored, words: str) -> str:
         return result.text.removesuffix(SHOWN)[:_LONGEST_RESULT]
     handles = [Handle(*each) for each in (result.data or {}).get("handles", ())]
     lines = (f"{place}. {handle.line(words)}" for place, handle in enumerate(handles, 1))
-    return "\n".join(lines) or "(hidden)"
+    return "\n".join(lines) or HIDDEN

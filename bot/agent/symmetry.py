@@ -7,19 +7,22 @@ place, once. Clean steps do their own reading, so what an outside server sees de
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from bot.agent.clean_view import UNKNOWN
+from bot.agent.clean_view import HIDDEN, UNKNOWN
 from bot.agent.prompt import ToolCall
 from bot.agent.tool import Tool, Unconfirmed, call_key
 from bot.agent.transcript import Block, Stored
 from config.errors import Problem
 
 MOST_CLEAN_STEPS = 4
+
+_LONE_UNKNOWN = re.compile(rf'[ "(\[]{re.escape(UNKNOWN)}(?!\w)')
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,8 @@ def find_match(
 
 def unknown_in(call: ToolCall) -> set[str]:
     """Return the arguments for which a clean call lacks the words."""
-    return {
-        name
-        for name, value in call.values.items()
-        if value == UNKNOWN or (isinstance(value, list) and UNKNOWN in value)
-    }
+    texts = {name: json.dumps(value) for name, value in call.values.items()}
+    return {name for name, text in texts.items() if HIDDEN in text or _LONE_UNKNOWN.search(text)}
 
 
 def result_for(key: str, steps: Sequence[Block]) -> Stored | None:

@@ -1,6 +1,7 @@
 """Tools for files that the owner sent or wants."""
 
 import re
+from dataclasses import replace
 
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.mail import attachments as mail_attachments
@@ -45,7 +46,8 @@ async def give_file(
             given = _written(tx, call, name or "", text or "")
         message = Message(text=f"📎 {literal(given.name)}", file_id=given.id, recorded=True)
         call.tell(tx, message, f"file:{given.id}")
-        call.shown(tx, f"Handed over file {given.id}.")
+        quoting = replace(call, tainted=True) if named else call  # Someone else may have named it.
+        quoting.shown(tx, f"Handed over file {given.id}: {literal(given.name)}")
 
 
 def _written(tx: Tx, call: Call, name: str, text: str) -> Row:

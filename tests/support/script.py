@@ -88,6 +88,10 @@ class Script:
         calls = tuple((f"call_{next(self._ids)}", tool, _json(args)) for tool, args in calls)
         self._script.append(Reply(None, "tool_calls", calls=calls))
 
+    def will_use(self, prompt_tokens, completion_tokens):
+        """Set the usage of the reply that was scripted last."""
+        self._script[-1].usage = prompt_tokens, completion_tokens
+
     def will_be_cut_off_calling(self, tool, /, **arguments):
         """The output limit ends the call after these arguments, which are well-formed."""
         self.will_call(tool, **arguments)
