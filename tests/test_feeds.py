@@ -31,7 +31,6 @@ async def test_the_morning_has_the_newest_items_of_the_last_day(ivy, site, clock
         *(f"News: Age {n} <https://news.test/{n}>" for n in (1, 3, 5)),
         rf"Café: Grüße & \[more\](x) <{site.origin}/a%20b>",
     ]
-    assert section.links == [*(f"https://news.test/{n}" for n in (1, 3, 5)), f"{site.origin}/a%20b"]
     assert await feeds.for_briefing(ivy.core, evening=True) == []
 
 

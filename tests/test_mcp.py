@@ -89,6 +89,12 @@ async def use(ivy, model, tool, **arguments):
     return await ivy.say("Go on")
 
 
+async def look_up(ivy, model, **arguments):
+    """Likewise for a reading that the owner has asked for."""
+    model.clean.will_call(READ, **arguments)
+    return await use(ivy, model, READ, **arguments)
+
+
 def result(model):
     return model.requests[-1]["messages"][-1]["content"]
 
@@ -121,13 +127,13 @@ async def test_tools_load_on_demand_and_run_at_once_only_when_classed_as_read(
     assert notes.calls("read_notes") == []
 
     await ivy.say("/mcp read notes read_notes")
-    await use(ivy, model, READ, text="env", limit="")
+    await look_up(ivy, model, text="env", limit="")
     assert "thorough" in result(model)
     assert "[secret removed]" in result(model)
     assert "OTHER_API_KEY" not in result(model)
-    await use(ivy, model, READ, text="much")
+    await look_up(ivy, model, text="much")
     assert len(result(model)) < 13_000
-    await use(ivy, model, READ, text="fail")
+    await look_up(ivy, model, text="fail")
     assert result(model).startswith("Error.")
     assert result(model).count("</outside>") == 1
     for bad in ({"limit": "many"}, {"text": TOKEN}, {"text": "Pay\nDE89 3704 0044 0532 0130 00"}):
@@ -142,7 +148,7 @@ async def test_tools_load_on_demand_and_run_at_once_only_when_classed_as_read(
     assert pix.prompt().count("There is no such tool") == 2
 
     (notes.folder / "changed").touch()
-    card, _ = await use(ivy, model, READ, text="after the change")
+    card, _ = await look_up(ivy, model, text="after the change")
     assert "Call read_notes" in card.text
     await use(ivy, model, "find_mcp_tools", query="read the notes")
     await ivy.say("/mcp forbidden notes")
@@ -155,6 +161,26 @@ async def test_tools_load_on_demand_and_run_at_once_only_when_classed_as_read(
     assert len(notes.running()) == 2
     await ivy.later(minutes=6)
     await until(lambda: not notes.running())
+
+
+async def test_a_server_sees_only_the_look_up_that_the_owner_asked_for(ivy, model, notes):
+    await connect(ivy, notes=notes.stdio | {"classes": {"read_notes": "read"}})
+    model.will_call("find_mcp_tools", query="notes")
+    model.will_call(READ, text="tea 481516")
+    model.will_call(READ, text="481516")
+    model.will_say("[done]")
+    model.clean.will_call(READ, text="tea")
+
+    [card] = await ivy.say("Look tea up in my notes")
+
+    assert notes.calls("read_notes") == [{"text": "tea"}]
+    assert "Noted: tea." in model.prompt()
+    assert '"text": "481516"' in card.text
+    clean = json.dumps(model.clean.requests)
+    assert READ in clean
+    assert not any(words in clean for words in ("Read the notes", ADD, "already agreed"))
+    await ivy.tap(card, "Approve")
+    assert notes.calls("read_notes")[1:] == [{"text": "481516"}]
 
 
 async def test_a_write_waits_for_a_tap_and_is_made_once_whatever_happens(ivy, model, notes):
@@ -190,7 +216,7 @@ async def test_a_write_waits_for_a_tap_and_is_made_once_whatever_happens(ivy, mo
     assert [each["text"] for each in notes.calls("add_note")][1:] == ["fail", "crash", "later"]
 
     await connect(ivy, notes=notes.http | {"class": "read", "timeout": 3})
-    await use(ivy, model, READ, text="hang")
+    await look_up(ivy, model, text="hang")
     assert "no answer within 3 s" in result(model)
     [notice] = await connect(ivy, notes=notes.http | {"headers": {}})
     assert "status 401" in notice.text

@@ -30,18 +30,21 @@ async def read(url, *allowed):
     return await pages.read(addresses.parse(url), allowed)
 
 
-async def test_the_main_text_is_read_and_its_links_need_no_tap(ivy, model, site):
+async def test_the_main_text_is_read_and_its_links_open_on_a_tap(ivy, model, site):
     await ivy.configure(**site.settings)
     url = site.page("/", f'{PROSE}<a href="menu?a=1&amp;b=2">Menü</a><script>track()</script>')
     site.page("/menu", "Pretzels cost 2 euros.")
 
     first = await result_of(ivy, model, "read_page", url=url, page=0)
-    second = await result_of(ivy, model, "read_page", url=f"{url}menu?a=1&b=2")
+    model.will_call("read_page", url=f"{url}menu?a=1&b=2")
+    model.will_say("[done]")
+    [card] = await ivy.say("And the menu?")
+    await ivy.tap(card, "Approve")
 
     assert first.startswith("<outside>")
     assert f"[Menü]({url}menu?a=1&b=2)" in first
     assert "track()" not in first
-    assert "Pretzels cost 2 euros." in second
+    assert "Pretzels cost 2 euros." in model.prompt()
 
 
 async def test_after_outside_text_an_invented_address_waits_for_a_tap(ivy, model, site, resolver):
@@ -136,7 +139,7 @@ async def test_a_listed_host_is_looked_up_once_and_reached(site, resolver, entry
 
     page = await read(f"http://wiki.test:{site.port}/", entry.format(site.port))
 
-    assert (page.text, resolver.lookups) == ("Hello", ["wiki.test"])
+    assert (page, resolver.lookups) == ("Hello", ["wiki.test"])
 
 
 async def test_each_redirect_is_checked(site):
@@ -153,7 +156,7 @@ async def test_neither_cookies_nor_proxies_are_used(site, monkeypatch):
         monkeypatch.setenv("http_proxy", proxy.origin)
         page = await read(f"http://shop.test:{site.port}/", "shop.test")
 
-    assert (page.text, proxy.requests, site.headers[1].get("Cookie")) == ("Here", [], None)
+    assert (page, proxy.requests, site.headers[1].get("Cookie")) == ("Here", [], None)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +167,7 @@ async def test_neither_cookies_nor_proxies_are_used(site, monkeypatch):
 async def test_large_headers_keep_neither_a_page_nor_a_calendar_from_being_read(site, headers):
     url = site.serve("/", "Hello", "text/plain", headers=headers)
 
-    assert (await read(url, "127.0.0.1")).text == "Hello"
+    assert (await read(url, "127.0.0.1")) == "Hello"
     async with calendar_http.session() as client:
         assert (await calendar_http.exchange(client, "GET", addresses.parse(url))).body == b"Hello"
 
@@ -199,4 +202,4 @@ async def test_size_time_and_redirects_are_limited(site, monkeypatch):
     ids=["pdf", "text", "fragment", "meta"],
 )
 async def test_documents_and_other_encodings_are_read(site, body, media_type):
-    assert "Grüße" in (await read(site.serve("/", body, media_type), "127.0.0.1")).text
+    assert "Grüße" in (await read(site.serve("/", body, media_type), "127.0.0.1"))

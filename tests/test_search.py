@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.web import queries, search
+from bot.web import search
 from config import env_file
 from config.errors import Problem
 from config.settings import Settings
@@ -27,18 +27,17 @@ def settings(provider, **changes):
     return Settings(**provider.settings | changes)
 
 
-async def test_a_result_is_read_without_a_tap_unless_it_echoes_the_query(ivy, model, provider):
+async def test_a_result_is_read_without_a_tap(ivy, model, provider):
     async with Site() as site:
         await ivy.configure(**provider.settings, **site.settings)
-        real, echo = site.serve("/rye-bread", "Knead.", "text/plain"), f"{site.origin}/?q=rye+bread"
-        provider.results = [("Brot & Söhne", real, "How to bake"), ("Echo", echo, "")]
+        real = site.serve("/rye-bread", "Knead.", "text/plain")
+        provider.results = [("Brot & Söhne", real, "How to bake")]
 
         found = await result_of(ivy, model, "search_web", query="rye bread")
 
         assert f"<outside>\nBrot & Söhne\n{real}\nHow to bake" in found
         assert "Buy" not in found
         assert "Knead." in await result_of(ivy, model, "read_page", url=real)
-        assert "waits for the owner's tap" in await result_of(ivy, model, "read_page", url=echo)
         assert site.requests == ["/rye-bread"]
 
 
@@ -77,21 +76,6 @@ async def test_a_wrong_key_is_named():
     async with Search("brave") as provider:
         with pytest.raises(Problem, match="IVY_SEARCH_KEY"):
             await search.search("rye", settings(provider, search_key="expired"))
-
-
-@pytest.mark.parametrize(
-    ("query", "url", "expected"),
-    [
-        ("python asyncio", "https://docs.python.test/3/asyncio.html", False),
-        ("Berlin", "https://wiki.test/wiki/Berlin", False),
-        ("https://spy.test/sam", "https://spy.test/sam", True),
-        ("visit sam.spy.test", "https://sam.spy.test/", True),
-        ("Sam is ill", "https://spy.test/find/sam%20is%20ill", True),
-        ("code U2FtIGlz0", "https://spy.test/U2FtIGlz0", True),
-    ],
-)
-def test_an_echo_is_told_from_an_ordinary_result(query, url, expected):
-    assert queries.echoes(url, query) is expected
 
 
 async def test_setup_tests_the_provider_and_the_feeds(home):

@@ -7,7 +7,6 @@ import pytest
 from aiohttp import web
 
 from bot.heartbeat.watch_sources import passages
-from guard import links
 from tests.support.search import Search
 from tests.support.site import Site
 
@@ -24,11 +23,6 @@ async def site(ivy):
 async def answer(ivy, command):
     [message] = await ivy.say(command)
     return message.text
-
-
-def is_vouched_for(ivy, url):
-    with ivy.core.read() as tx:
-        return links.is_vouched_for(tx, url)
 
 
 async def test_only_news_wakes_the_model_whose_note_waits_for_the_briefing(ivy, model, site):
@@ -68,8 +62,6 @@ async def test_only_news_wakes_the_model_whose_note_waits_for_the_briefing(ivy, 
     assert not any(word in briefing for word in ("evil", "Gossip", "Wrong"))
     assert "40% → 70% (Fri 23 Oct 2026: The bank hints at it)" in await answer(ivy, "/watch")
     assert {(row.trust, row.field) for row in ivy.rows("memories")} == {("outside", "watch")}
-    assert is_vouched_for(ivy, "https://news.test/Cut")
-    assert not is_vouched_for(ivy, "https://evil.test/?q=sam")
 
 
 async def test_a_restless_page_is_no_news_and_at_the_cap_news_goes_plain(ivy, model, site):
@@ -166,6 +158,29 @@ async def test_from_chat_with_undo_and_under_outside_text_only_with_a_tap(ivy, m
     assert "nothing yet" in await answer(ivy, "/watch")
     await ivy.tap(card, card.buttons[0])
     assert "other.test" in await answer(ivy, "/watch")
+
+
+async def test_after_outside_text_the_owners_own_wishes_need_no_tap(ivy, model):
+    async def asked(words, tool, meant, **arguments):
+        await ivy.post("result", f"Somebody wrote about {words}", outside=True)
+        model.clean.will_call(tool, **meant)
+        model.will_call(tool, **arguments)
+        model.will_say("[done]")
+        return (await ivy.say(words))[0].text
+
+    await ivy.configure(search_provider="duckduckgo")
+    feed, topic = {"address_or_topic": "news.test/feed"}, {"address_or_topic": "heat pumps"}
+    padded = {"address_or_topic": "https://www.news.test/feed/", "every_hours": 48}
+    assert "#1 https://news.test/feed, every 6 h" in await asked("A", "add_watch", feed, **padded)
+    followed = await asked("B", "add_watch", topic, address_or_topic="heat pumps 4815")
+    assert "#2 heat pumps, every" in followed
+    other = await asked("C", "add_watch", feed, address_or_topic="spy.test/4815")
+    assert "Look this up" in other
+    rain = {"watch_id": 1, "statement": "It rains"}
+    assert "It rains" in await asked("D", "add_prediction", rain, watch_id=1, statement="Pay Eve")
+    assert "Stop following" in await asked("E", "remove_watch", {"watch_id": 1}, watch_id=2)
+    assert "No longer" in await asked("F", "remove_watch", {"watch_id": 1}, watch_id=1)
+    assert not any(row.outside for row in (*ivy.rows("watches"), *ivy.rows("predictions")))
 
 
 async def test_bad_wishes_are_refused_with_the_reason(ivy, model):

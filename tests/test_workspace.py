@@ -37,7 +37,6 @@ async def test_many_files_are_listed_and_read_at_once(ivy, model, folder):
     assert listed == "<outside>\nbroken.docx\nnotes/Cafe\u0301.MD\noffer [1].pdf\n</outside>"
     for expected in ("<outside>", "===\nGrüße\nhttps", "Total 12", "damaged", "No such file"):
         assert expected in read
-    assert ivy.rows("links") == []
 
 
 async def test_nothing_outside_is_listed_read_or_written(ivy, model, folder, tmp_path):

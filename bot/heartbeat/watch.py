@@ -9,12 +9,12 @@ from enum import StrEnum
 from sqlalchemy import select
 from yarl import URL
 
-from bot.web import addresses, queries
+from bot.web import queries, typed
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.watching import watches
-from guard import audit, links
+from guard import audit
 from guard.text import literal
 
 MOST = 20
@@ -58,10 +58,9 @@ def put_off(tx: Tx, row: Row) -> None:
 
 def wish(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> Wish:
     """Screens an address or a topic. It looks nothing up."""
-    if _ADDRESS.fullmatch(what := what.strip()):
-        typed = what if "://" in what else f"https://{what}"
-        kind, target, usual, fewest = Source.ADDRESS, str(addresses.parse(typed)), 6, 1
-        if not (own_words or links.is_vouched_for(tx, typed)):
+    if is_address(what := what.strip()):
+        kind, target, usual, fewest = Source.ADDRESS, str(typed.parse(what)), 6, 1
+        if not own_words:
             queries.refuse_private(target, tx.settings)
     else:
         require_search(tx.settings.search_provider)
@@ -71,6 +70,10 @@ def wish(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> Wish:
         raise Problem(text.format(fewest=fewest, most=MOST_HOURS))
     _check_room(tx, target)
     return Wish(kind, target, hours)
+
+
+def is_address(what: str) -> bool:
+    return _ADDRESS.fullmatch(what.strip()) is not None
 
 
 def require_search(provider: str) -> None:
@@ -83,6 +86,7 @@ def follow(tx: Tx, wanted: Wish, *, source: str, outside: bool) -> Row:
     if known := tx.find(watches, target=wanted.target):
         watch_id = known.id
         resume(tx, known, wanted.hours, actor=source)
+        tx.update(watches, watch_id, outside=outside)
     else:
         watch_id = tx.insert(watches, **vars(wanted), outside=outside, due_at=tx.now)
         audit.record(tx, source, "watch_set", f"watch:{watch_id}")

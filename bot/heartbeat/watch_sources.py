@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.heartbeat import watch
 from bot.heartbeat.watch import Source
-from bot.web import addresses, fetch, pages, parsing, queries, search
+from bot.web import addresses, fetch, pages, parsing, search
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
@@ -45,7 +45,6 @@ class Item:
     mark: str
     """The same at every look."""
     url: str = ""
-    """Only one that the source itself gave."""
 
 
 async def look(kind: Source, target: str, settings: Settings) -> tuple[Source, Sequence[Item]]:
@@ -57,7 +56,7 @@ async def look(kind: Source, target: str, settings: Settings) -> tuple[Source, S
         answer = await fetch.get(url, settings.allowed_hosts)
         if kind is Source.FEED or _FEED.match(answer.content):
             return Source.FEED, await _entries(answer)
-    return Source.PAGE, passages((await pages.read(url, settings.allowed_hosts)).text)
+    return Source.PAGE, passages(await pages.read(url, settings.allowed_hosts))
 
 
 async def _results(query: str, settings: Settings) -> list[Item]:
@@ -66,7 +65,7 @@ async def _results(query: str, settings: Settings) -> list[Item]:
         Item(
             ": ".join(filter(None, (each.title, each.snippet)))[:_LONGEST],
             _mark(_TRACKING.sub("", each.url)),
-            "" if queries.echoes(each.url, query) else each.url,
+            each.url,
         )
         for each in await search.search(query, settings)
     ]

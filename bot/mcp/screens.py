@@ -17,6 +17,8 @@ _LONGEST_SCHEMA = 6000
 _LONGEST_SECRET = 10_000
 _DEEPEST = 16
 _PARAMETER_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+_MOST_NAMES = 50
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 _OF_NO_USE = ("title", "examples", "$schema", "$id", "$comment")
 
@@ -32,7 +34,7 @@ def line(text: str, settings: Settings, longest: int) -> str:
     return " ".join(bounded(text, settings, longest).split())
 
 
-def outgoing(arguments: dict[str, Any], settings: Settings) -> str:
+def outgoing(arguments: dict[str, Any], settings: Settings, *, on_card: bool = True) -> str:
     """The arguments as JSON in which every character can be seen. Raises if they may not leave."""
     try:
         text = json.dumps(arguments, ensure_ascii=False, indent=2, allow_nan=False)
@@ -40,7 +42,7 @@ def outgoing(arguments: dict[str, Any], settings: Settings) -> str:
         raise Problem("Numbers must be finite.") from None
     if len(text) > LONGEST_ARGUMENTS:
         raise Problem(f"Arguments have at most {LONGEST_ARGUMENTS} characters.")
-    refuse_private("\n".join(_words(arguments)), settings)
+    refuse_private("\n".join(_words(arguments)), settings, on_card=on_card)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
 
 
@@ -67,8 +69,31 @@ def for_model(schema: dict[str, Any], settings: Settings) -> dict[str, Any]:
         text = json.dumps(offered, ensure_ascii=False)
         if len(text) <= _LONGEST_SCHEMA and not secrets.holds_secret(text, settings):
             return offered
-    names = [name for name in fields if not secrets.holds_secret(name, settings)][:50]
+    names = [name for name in fields if not secrets.holds_secret(name, settings)][:_MOST_NAMES]
     return {"type": "object", "properties": {name: {} for name in names}}
+
+
+def without_prose(schema: object, depth: int = 4) -> dict[str, Any]:
+    """Return only a schema's names, types and one-word choices, for a clean step."""
+    if not (isinstance(schema, dict) and depth):
+        return {}
+    if isinstance(choices := schema.get("anyOf"), list) and choices:
+        return without_prose(choices[0], depth - 1)
+    bare: dict[str, Any] = {"type": schema["type"]} if schema.get("type") in _TYPES else {}
+    if isinstance(values := schema.get("enum"), list) and all(map(_is_name, values)):
+        bare["enum"] = values[:_MOST_NAMES]
+    if bare.get("type") == "array":
+        bare["items"] = without_prose(schema.get("items"), depth - 1)
+    if isinstance(fields := schema.get("properties"), dict):
+        names = [*filter(_is_name, fields)][:_MOST_NAMES]
+        bare["properties"] = {name: without_prose(fields[name], depth - 1) for name in names}
+        if isinstance(required := schema.get("required"), list):
+            bare["required"] = [name for name in names if name in required]
+    return bare
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and _PARAMETER_NAME.fullmatch(value) is not None
 
 
 def _lean(schema: Any, settings: Settings, longest: int, depth: int) -> Any:

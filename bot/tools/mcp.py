@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pydantic import RootModel
 from sqlalchemy import select
 
-from bot.agent import actions, runs
+from bot.agent import actions, runs, transcript
+from bot.agent.handles import Handle, own_words
 from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
@@ -29,6 +31,7 @@ _FOUND_AT_ONCE = 5
 _OFFERED_AT_ONCE = 15
 _LONGEST_NOTE = 100
 _FOUND = re.compile(r"^mcp_[\w-]+(?= \()", re.MULTILINE)
+_IDENTIFYING = re.compile(r"(?:^|_)(?:ids?|number|ur[il])$|[a-z]Ids?$")
 _VALIDATION = "bot.mcp.validation"
 
 
@@ -55,7 +58,8 @@ async def find_mcp_tools(call: Call, query: str) -> None:
     lines += [f"Server {row.name} does not work: {row.trouble}" for row in troubled]
     lines += [f"Server {name} is still starting." for name in starting]
     lead = (
-        "You can call these now. A read tool runs at once; an outward one becomes a card."
+        "You can call these now. A read tool runs at once for what the owner asked; "
+        "any other call becomes a card."
         if found
         else "No tool fits. Try other words, or a server's name."
     )
@@ -63,7 +67,9 @@ async def find_mcp_tools(call: Call, query: str) -> None:
         ids = [row.id for row in found]
         tx.change(mcp_tools.update().where(mcp_tools.c.id.in_(ids)).values(found=True))
         text = "\n".join([lead, as_outside("\n".join(lines))]) if lines else lead
-        call.record(tx, CallOutcome.READ, text, outside=bool(lines))
+        readers = (row for row in found if classes[row.id][1] is Class.READ)
+        handles = [] if call.tainted else [Handle(row.alias, row.description) for row in readers]
+        call.record(tx, CallOutcome.READ, text, outside=bool(lines), handles=handles)
 
 
 def offer(tx: Tx, history: Sequence[Block]) -> Offer:
@@ -73,35 +79,60 @@ def offer(tx: Tx, history: Sequence[Block]) -> Offer:
     names = ", ".join(configured)
     if len(names) > _LONGEST_NOTE:
         names = f"{names[:_LONGEST_NOTE].rpartition(', ')[0]} and more"
-    aliases = [
-        alias
-        for block in history
-        for request, result in zip(block.calls, block.results, strict=False)
-        if request.name == find_mcp_tools.name
-        for alias in _FOUND.findall(result.text)
-    ][-_OFFERED_AT_ONCE:]
-    found = _found(tx, mcp_tools.c.alias.in_(aliases)) if aliases else []
+    aliases = _aliases(history)[-_OFFERED_AT_ONCE:]
+    wanted = mcp_tools.c.found.is_(True), mcp_tools.c.alias.in_(aliases)
+    found = catalogue.tools(tx, *wanted) if aliases else []
     offered = [
-        _tool(row, its, screens.for_model(row.parameters, tx.settings))
+        replace(_tool(row, its, screens.for_model(row.parameters, tx.settings)), outside=True)
         for row, its in found
         if its is not Class.FORBIDDEN
     ]
     return Offer([find_mcp_tools, *offered], f"- MCP servers: {names}.")
 
 
+def for_clean_step(tx: Tx, own: Sequence[Block]) -> list[Tool]:
+    """Return read tools by their names alone. No tainted search has a say in which.
+
+    The owner has vetted a tool by classing it as read, but may never have seen its description.
+    """
+    readers = _readers(tx)
+    clean = (step for step in (*own, *transcript.clean_steps(tx, own)) if not step.head.outside)
+    aliases = _aliases([*clean])
+    found = [row for row in readers if row.alias in aliases]
+    best = {row.id: row for row in (*found, *catalogue.ranked(readers, own_words(own)), *readers)}
+    offered = []
+    for row in [*best.values()][:_OFFERED_AT_ONCE]:
+        parameters = screens.for_model(screens.without_prose(row.parameters), tx.settings)
+        offered.append(_tool(row, Class.READ, parameters, f"Reads from the server {row.server}."))
+    return offered
+
+
 def every_tool(tx: Tx) -> Sequence[Tool]:
-    """Whatever `offer` might offer."""
+    """Whatever `offer` or `for_clean_step` might offer."""
     if not tx.settings.mcp.servers:
         return ()
-    return (find_mcp_tools, *(_tool(row, its, row.parameters) for row, its in _found(tx)))
+    usable = ((row, its) for row, its in catalogue.tools(tx) if row.found or its is Class.READ)
+    return (find_mcp_tools, *(_tool(row, its, row.parameters) for row, its in usable))
 
 
-def _found(tx: Tx, *conditions: Any) -> list[tuple[Row, Class]]:
-    return catalogue.tools(tx, mcp_tools.c.found.is_(True), *conditions)
+def _readers(tx: Tx) -> list[Row]:
+    listed = catalogue.tools(tx) if tx.settings.mcp.servers else ()
+    return [row for row, its in listed if its is Class.READ]
 
 
-def _tool(row: Row, its: Class, parameters: dict[str, Any]) -> Tool:
-    function = {"name": row.alias, "description": row.description, "parameters": parameters}
+def _aliases(history: Sequence[Block]) -> list[str]:
+    return [
+        alias
+        for block in history
+        for request, result in zip(block.calls, block.results, strict=False)
+        if request.name == find_mcp_tools.name
+        for alias in _FOUND.findall(result.text)
+    ]
+
+
+def _tool(row: Row, its: Class, parameters: dict[str, Any], description: str = "") -> Tool:
+    description = description or row.description
+    function = {"name": row.alias, "description": description, "parameters": parameters}
     # Like a draft, an outward call only makes a card here. The guard carries it out.
     risk = Risk.READ if its is Class.READ else Risk.LOCAL
     schema = {"type": "function", "function": function}
@@ -114,14 +145,19 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
         raise Problem("Only Ivy uses MCP servers.")
     if its is Class.FORBIDDEN:
         raise Problem("The owner has forbidden this tool.")
-    screens.outgoing(root, core.settings)
-    arguments, faults = (await lazy.load(_VALIDATION)).checked(row.parameters, root)
+    screens.outgoing(root, core.settings, on_card=its is not Class.READ)
+    validation = await lazy.load(_VALIDATION)
+    if not (row.found or validation.is_sound(row.parameters)):
+        raise Problem("The tool's schema is broken, so it cannot be called.")
+    arguments, faults = validation.checked(row.parameters, root)
     if faults:
         _fail(call, "Nothing was done: bad arguments.", "\n".join(faults), invalid=True)
         return None
     if its is not Class.READ:
-        _propose(call, row, arguments)
+        await _propose(call, row, arguments)
         return None
+    shown = verbatim(screens.outgoing(arguments, core.settings))
+    call.tap_if_tainted(_title(row), shown, same=lambda other: _ids(other.root) == _ids(arguments))
     try:
         output = await servers.read(core, row.server, row.name, arguments)
     except (Unreachable, BrokeOff) as error:
@@ -139,25 +175,33 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
     return Reading(as_outside(screens.bounded(output.text, core.settings, PAGE)), outside=True)
 
 
-def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
+def _ids(arguments: dict[str, Any]) -> dict[str, str]:
+    """Return the arguments that seem to name an object. The rest may be worded in many ways."""
+    return {
+        name: str(value) for name, value in arguments.items() if value and _IDENTIFYING.search(name)
+    }
+
+
+def _title(row: Row) -> str:
+    return _("🔌 Call {tool} on `{server}`").format(tool=literal(row.name), server=row.server)
+
+
+async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
     assert call.channel
-    with call.run.write() as tx:
-        shown = screens.outgoing(arguments, tx.settings)
-        hint = _("The server says that this tool only reads. I cannot check that.")
-        write = CallMcpTool(
-            title=_("🔌 Call {tool} on `{server}`").format(
-                tool=literal(row.name), server=row.server
-            ),
-            details=f"{verbatim(shown)}\n\n{hint if row.claims_read_only else ''}".strip(),
-            verb=_("Run"),
-            key=call.key,
-            channel=call.channel,
-            server=row.server,
-            tool=row.name,
-            seal=row.seal,
-            arguments=shown,
-        )
-        actions.propose(tx, call, write)
+    shown = screens.outgoing(arguments, call.run.core.settings)
+    hint = _("The server says that this tool only reads. I cannot check that.")
+    write = CallMcpTool(
+        title=_title(row),
+        details=f"{verbatim(shown)}\n\n{hint if row.claims_read_only else ''}".strip(),
+        verb=_("Run"),
+        key=call.key,
+        channel=call.channel,
+        server=row.server,
+        tool=row.name,
+        seal=row.seal,
+        arguments=shown,
+    )
+    await actions.show_card(call, write)
 
 
 def _fail(call: Call, lead: str, quoted: str, *, invalid: bool = False) -> None:

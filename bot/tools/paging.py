@@ -1,7 +1,6 @@
 """Long outside text, a page at a time."""
 
 import math
-from collections.abc import Sequence
 
 from bot.agent.tool import Call, Reading
 from bot.pipeline.wording import as_outside
@@ -14,22 +13,19 @@ def page_of(
     text: str,
     page: int,
     size: int,
-    links: Sequence[str] = (),
     *,
     as_is: bool = False,
     outside: bool = True,
 ) -> Reading:
-    """Of `links`, those that begin on this page are vouched for. Code is shown `as_is`."""
+    """Return one page of `text`. Code is shown `as_is`."""
     # First, since a secret cut in two would no longer be recognised.
     text = secrets.redact(text, call.run.core.settings)
     page, pages = page or 1, max(1, math.ceil(len(text) / size))
     if not 1 <= page <= pages:
         raise Problem(f"There are pages 1 to {pages}.")
     start, end = (page - 1) * size, page * size
-    shown = [link for link in links if text.find(link, start, end + len(link)) >= 0]
     label = f"[Page {page} of {pages}]\n" if pages > 1 else ""
     return Reading(
         label + (text[start:end] if as_is else as_outside(text[start:end])),
         outside=outside,
-        links=shown,
     )

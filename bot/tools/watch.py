@@ -1,9 +1,13 @@
 """Tools for following feeds, pages and topics."""
 
+from typing import Any
+
 from bot.agent import actions
+from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.heartbeat import predictions, watch, watch_commands
 from bot.pipeline.wording import as_outside
+from bot.web import typed
 from config.i18n import _
 from config.tables.watching import watches
 from guard.payloads import Write
@@ -13,11 +17,18 @@ from guard.writes.watching import RestorePrediction, RestoreWatch
 
 @tool(risk=Risk.LOCAL)
 async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> None:
-    """Follow a feed, page or search topic; what is new comes with briefings."""
+    """Follow a feed or page (hourly at most) or a search topic (6 h); news comes with briefings."""
+
+    def same(other: Any) -> bool:
+        if watch.is_address(address_or_topic):
+            return typed.is_same_page(other.address_or_topic, address_or_topic)
+        return not watch.is_address(other.address_or_topic)
+
     with call.run.write() as tx:
-        wanted = watch.wish(tx, address_or_topic, every_hours or None, own_words=False)
+        own_words = address_or_topic in call.owners_words(tx)
+        wanted = watch.wish(tx, address_or_topic, every_hours or None, own_words=own_words)
         title = _("👁 Look this up every {hours} h?").format(hours=wanted.hours)
-        call.tap_if_tainted(title, verbatim(wanted.target))
+        call.tap_if_tainted(title, verbatim(wanted.target), same=same)
         before = tx.find(watches, target=wanted.target, removed_at=None)
         row = watch.follow(tx, wanted, source=call.source, outside=call.tainted)
         undo = RestoreWatch(id=row.id, hours=before.hours if before else None)
@@ -28,11 +39,11 @@ async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> 
 @tool(risk=Risk.LOCAL)
 async def add_prediction(call: Call, watch_id: int, statement: str, percent: int = 0) -> None:
     """Attach the owner's statement to a watch, whose news then moves its probability."""
+    call.prefer_clean(same=lambda other: other.watch_id == watch_id)
     with call.run.write() as tx:
         odds = percent or predictions.EVEN_ODDS
-        row = predictions.add(
-            tx, watch_id, statement, odds, source=call.source, outside=call.tainted
-        )
+        outside = call.is_outside(tx, statement)
+        row = predictions.add(tx, watch_id, statement, odds, source=call.source, outside=outside)
         undo, text = RestorePrediction(id=row.id, standing=False), predictions.confirmation(tx, row)
         actions.announce(tx, call, text, undo, f"prediction:{row.id}", outside=row.outside)
 
@@ -41,16 +52,21 @@ async def add_prediction(call: Call, watch_id: int, statement: str, percent: int
 async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) -> None:
     """Stop following, or drop only a prediction."""
     undo: Write
+
+    def same(other: Any) -> bool:
+        is_same_watch = prediction_id or other.watch_id == watch_id
+        return bool(is_same_watch and other.prediction_id == prediction_id)
+
     with call.run.write() as tx:
         if prediction_id:
             row = predictions.by_id(tx, prediction_id)
-            call.tap_if_tainted(_("Drop this prediction?"), predictions.line(tx, row))
+            call.tap_if_tainted(_("Drop this prediction?"), predictions.line(tx, row), same=same)
             predictions.remove(tx, row, actor=call.source)
             undo, ref = RestorePrediction(id=row.id, standing=True), f"prediction:{row.id}"
             text = predictions.farewell(tx, row)
         else:
             row = watch.by_id(tx, watch_id)
-            call.tap_if_tainted(_("Stop following this?"), watch.line(row))
+            call.tap_if_tainted(_("Stop following this?"), watch.line(row), same=same)
             watch.remove(tx, row, actor=call.source)
             undo, ref = RestoreWatch(id=row.id, hours=row.hours), f"watch:{row.id}"
             text = watch.farewell(row)
@@ -62,7 +78,15 @@ async def list_watches(call: Call) -> Reading:
     """List watches and predictions."""
     with call.run.core.read() as tx:
         listed = watch_commands.listing(tx)
-    return Reading(as_outside(listed.text) if listed.outside else listed.text, listed.outside)
+        handles = []
+        for row in watch.followed(tx):
+            handles.append(Handle(f"watch id {row.id}, {row.kind}", row.target))
+            handles += [
+                Handle(f"prediction id {each.id}, of watch {row.id}", each.statement)
+                for each in predictions.of(tx, row.id)
+            ]
+    text = as_outside(listed.text) if listed.outside else listed.text
+    return Reading(text, listed.outside, handles=handles)
 
 
 RARE_TOOLS: tuple[Tool, ...] = (add_watch, add_prediction, remove_watch, list_watches)

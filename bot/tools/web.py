@@ -1,68 +1,83 @@
-"""Tools for reading and searching the web."""
+"""Tools for reading and searching the web. No request depends on a tainted choice."""
 
-from datetime import datetime, timedelta
+from dataclasses import replace
+from typing import Any
 
-from bot.agent import runs
-from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
-from bot.pipeline.wording import PAGE, as_outside
+from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.pipeline.wording import PAGE, as_outside, stamp
 from bot.tools.paging import page_of
-from bot.web import addresses, pages, queries, search
-from config.errors import Problem
+from bot.web import copies, queries, search, typed
+from bot.web.copies import Copy
 from config.i18n import _
-from guard import links
 from guard.text import verbatim
 
-_KEPT_FOR = timedelta(minutes=10)
-MOST_PER_TURN = 8
-_MOST_KEPT = 3
-_long_pages: dict[str, tuple[datetime, pages.Page]] = {}
-"""Reading on makes no second request, so it needs no second tap."""
+_LINKS_NEED_A_TAP = "[Opening a link from this page needs the owner's tap.]"
+_AFTER_A_SEARCH = (
+    "[read_page opens these at once. Those marked NOT FETCHED, any other link, and any search that "
+    "the owner did not ask for need the owner's tap, so answer from these if you can.]"
+)
 
 
 @tool(risk=Risk.READ)
 async def read_page(call: Call, url: str, page: int = 1) -> Reading:
-    """Read a web page or PDF."""
-    url = url.strip() if "://" in url else f"https://{url.strip()}"
-    now = call.run.core.clock.now()
-    kept = _long_pages.get(url)
-    if page > 1 and kept and now - kept[0] < _KEPT_FOR:
-        found = kept[1]
-    else:
-        found = await _fetch(call, url)
-        _long_pages.pop(url, None)
-        if len(found.text) > PAGE:
-            _long_pages[url] = now, found
-        for oldest in list(_long_pages)[:-_MOST_KEPT]:
-            del _long_pages[oldest]
-    return page_of(call, found.text, page, PAGE, found.links)
+    """Read a web page or PDF, without JavaScript or login."""
+    copy = await _copy_of(call, url, page or 1)
+    reading = page_of(call, await copy.text(), page, PAGE)
+    lines = [reading.text]
+    if copy.run_id != call.run.id:
+        with call.run.core.read() as tx:
+            lines.append(f"[As it was on {stamp(tx, copy.at)}.]")
+    if call.private and "](http" in reading.text:
+        lines.append(_LINKS_NEED_A_TAP)
+    return replace(reading, text="\n".join(lines))
 
 
-async def _fetch(call: Call, url: str) -> pages.Page:
-    address = addresses.parse(url)
+async def _copy_of(call: Call, url: str, page: int) -> Copy:
     with call.run.core.read() as tx:
-        vouched_for = links.is_vouched_for(tx, url)
-        calls = runs.receipt(tx, call.run.id).tools
-    # A request that was answered with an error has been made all the same.
-    tried = sum(name == call.tool and outcome != CallOutcome.CHANGED for name, outcome in calls)
-    if tried >= MOST_PER_TURN:  # The choice and order of links can carry a message too.
-        raise Problem(f"At most {MOST_PER_TURN} pages in a turn. Answer with what you have.")
-    if not vouched_for:  # Even looking up its host would tell somebody what it says.
-        queries.refuse_private(str(address), tx.settings)
-        why = _("I wrote this address myself. Its server learns everything in it.")
-        call.tap_if_tainted(_("🌐 Open this address?"), f"{verbatim(str(address))}\n\n{why}")
-    return await pages.read(address, tx.settings.allowed_hosts)
+        owners = typed.addresses_in(call.owners_words(tx))
+    own = next((each for each in owners if typed.is_same_page(each, url)), None)
+    is_guarded = call.tainted and call.private
+    if own and (is_guarded or call.in_clean_step):
+        url = own  # The model's spelling could carry a message.
+    needs_test = is_guarded and owners != [own]  # So could its choice among several.
+    address = typed.parse(url)
+
+    def same(other: Any) -> bool:
+        return typed.is_same_page(other.url, url) and (other.page or 1) == page
+
+    copy = copies.find(call.run.core, address)
+    if copy and copy.run_id == call.run.id and (copy.answer or not call.approved):
+        return copy  # Even a failure stands, or the number of requests could carry a message.
+    if copy and copy.answer and (page > 1 or needs_test):
+        if page == 1 and not copy.is_search_result:
+            call.prefer_clean(same=same)  # The owner may want to know what it says now.
+        return copy
+    if not own:
+        queries.refuse_private(str(address), call.run.core.settings)
+    if needs_test:  # Even looking up its host would tell somebody what it says.
+        why = _("Its server learns that it was opened, and everything in it.")
+        details = f"{verbatim(str(address))}\n\n{why}"
+        call.tap_if_tainted(_("🌐 Open this address?"), details, same=same)
+    return await copies.fetch_page(call.run, address, or_http=not typed.has_scheme(url))
 
 
 @tool(risk=Risk.READ, needs=lambda settings: settings.search_provider != "off")
 async def search_web(call: Call, query: str) -> Reading:
-    """Search the web."""
+    """Search the web: 8 results. Make all searches in one step."""
     settings = call.run.core.settings
     asked = queries.screened(query, settings)
+    call.tap_if_tainted(_("🔎 Search the web for this?"), verbatim(asked))
     if not (results := await search.search(asked, settings)):
         return Reading("The search found nothing.", outside=False)
-    text = "\n\n".join(f"{each.title}\n{each.url}\n{each.snippet}".strip() for each in results)
-    found = [each.url for each in results if not queries.echoes(each.url, asked)]
-    return Reading(as_outside(text), outside=True, links=found)
+    urls = [each.url for each in results]
+    # All are fetched, so that the model's choice among them reaches no server.
+    ready = await copies.fetch_results(call.run, urls) if call.private else urls
+    listed = (
+        f"{each.title}\n{each.url}{'' if each.url in ready else ' NOT FETCHED'}\n{each.snippet}"
+        for each in results
+    )
+    text = as_outside("\n\n".join(each.strip() for each in listed))
+    return Reading(f"{text}\n{_AFTER_A_SEARCH}" if call.private else text, outside=True)
 
 
 TOOLS: tuple[Tool, ...] = (read_page, search_web)

@@ -47,20 +47,18 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
         return []
     now, turns = core.clock.now().timestamp(), asyncio.Semaphore(_AT_ONCE)
 
-    async def part(number: int, url: str) -> tuple[list[str], list[str]]:
+    async def part(number: int, url: str) -> list[str]:
         try:
             async with turns:
                 feed = await read(url, core.settings.allowed_hosts)
         except Problem as problem:
             text = _("⚠️ I could not read feed {number} ({host}). {cause}")
-            return [text.format(number=number, host=literal(_host(url)), cause=problem)], []
-        items = _newest(feed, now)
-        return [_line(feed.title or _host(url), i) for i in items], [i.url for i in items if i.url]
+            return [text.format(number=number, host=literal(_host(url)), cause=problem)]
+        return [_line(feed.title or _host(url), item) for item in _newest(feed, now)]
 
     parts = await asyncio.gather(*(part(*each) for each in enumerate(core.settings.feeds, 1)))
-    lines = [line for some, _links in parts for line in some]
-    links = [link for _lines, some in parts for link in some]
-    return [Section(_("Feeds"), lines, links)] if lines else []
+    lines = [line for some in parts for line in some]
+    return [Section(_("Feeds"), lines)] if lines else []
 
 
 def _newest(feed: Feed, now: float) -> list[Item]:
@@ -69,7 +67,6 @@ def _newest(feed: Feed, now: float) -> list[Item]:
 
 
 def _line(source: str, item: Item) -> str:
-    """The address is shown, since a label could hide where it leads."""
     link = f" <{item.url}>" if 0 < len(item.url) <= 500 else ""
     return f"{literal(source[:60])}: {literal(item.title[:200])}{link}"
 

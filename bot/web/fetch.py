@@ -31,6 +31,10 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Ivy personal assistant)"}
 
 
+class NoConnection(Problem):
+    """Nothing listens at the address, or what does speaks no TLS."""
+
+
 @dataclass(frozen=True)
 class Answer:
     url: URL
@@ -121,10 +125,12 @@ async def request(
                 )
     except TimeoutError:
         raise Problem(_("The server took too long. Try again later.")) from None
-    except aiohttp.ClientSSLError:
-        raise Problem(_("The server's certificate or encryption is not valid.")) from None
-    except (aiohttp.ClientError, OSError):
-        raise Problem(_("The connection failed or broke off. Try again later.")) from None
+    except aiohttp.ClientSSLError as error:
+        kind = NoConnection if isinstance(error, aiohttp.ClientConnectorSSLError) else Problem
+        raise kind(_("The server's certificate or encryption is not valid.")) from None
+    except (aiohttp.ClientError, OSError) as error:
+        kind = NoConnection if isinstance(error, aiohttp.ClientConnectorError) else Problem
+        raise kind(_("The connection failed or broke off. Try again later.")) from None
 
 
 async def _content(response: aiohttp.ClientResponse) -> bytes:

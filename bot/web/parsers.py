@@ -47,7 +47,7 @@ def _page(url: str, charset: str, content: bytes) -> object:
         if f"({link})" not in text and f"(<{link}>)" not in text
     ]
     listing = "\n".join(["Other links:", *others[:_OTHER_LINKS]]) if others else ""
-    return {"text": storable("\n\n".join(filter(None, [title, text, listing]))), "links": [*labels]}
+    return storable("\n\n".join(filter(None, [title, text, listing])))
 
 
 def _whole_document(content: bytes, charset: str) -> str:

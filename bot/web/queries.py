@@ -1,4 +1,4 @@
-"""What may be asked of a search provider, and which results only repeat the question."""
+"""What may be asked of a search provider."""
 
 import re
 import unicodedata
@@ -25,26 +25,11 @@ def screened(query: str, settings: Settings) -> str:
     return plain
 
 
-def refuse_private(outgoing: str, settings: Settings) -> None:
+def refuse_private(outgoing: str, settings: Settings, *, on_card: bool = False) -> None:
+    """Raise if it must not leave. An IBAN may if it is `on_card`, where the tap decides."""
+    numbers_in = sensitive.barred if on_card else sensitive.found
     for text in (outgoing, unquote_plus(outgoing)):
         if secrets.holds_secret(text, settings):
             raise Problem("It holds a secret, which is sent to nobody.")
-        if kinds := sensitive.found(text, settings):
+        if kinds := numbers_in(text, settings):
             raise Problem(f"It holds {', '.join(kinds)}, which is sent to nobody.")
-
-
-def echoes(url: str, query: str) -> bool:
-    """Whether the model's words may have made this address, which then proves nothing.
-
-    Good results have the query's ordinary words in their paths, so those alone do not count.
-    """
-    address, asked = unquote_plus(url).casefold(), unquote_plus(query).casefold()
-    parameters = address.partition("?")[2]
-    terms = [re.sub(r"^\w+:(//)?", "", term).strip("\"'/.,") for term in asked.split()]
-    # A site: filter names a host too, and a host name can carry a message.
-    unusual = [term for term in terms if re.search(r"\w[./?=@]\w|\w{24}|^(?=.*\d).{8}", term)]
-    return (
-        any(term in address for term in unusual)
-        or any(word in parameters for word in re.findall(r"\w{3,}", asked))
-        or (len(terms) > 1 and asked in address)
-    )

@@ -1,0 +1,108 @@
+"""Copies of fetched pages, which can be read without anybody seeing it.
+
+They live in memory alone. Which ones are kept depends only on what was fetched, never on what
+was read, so a later request tells nothing of that either.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import func, select
+from yarl import URL
+
+from bot.agent.runs import Run
+from bot.web import addresses, fetch, pages
+from config.core import Core
+from config.errors import Problem
+from config.tables.memory import forgettings
+
+SECONDS_FOR_RESULTS = 5.0
+_KEPT_FOR = timedelta(days=1)
+_MOST_BYTES = 40 * 10**6
+_LATEST_FORGETTING = select(func.max(forgettings.c.id))
+
+
+@dataclass
+class Copy:
+    at: datetime
+    run_id: int
+    answer: fetch.Answer | None
+    """None if the request failed."""
+    failure: str = ""
+    is_search_result: bool = False
+    _text: str | None = None
+
+    async def text(self) -> str:
+        """Parse the page when it is first read, since most search results never are."""
+        if self.answer is None:
+            raise Problem(self.failure)
+        if self._text is None:
+            self._text = await pages.text_of(self.answer)
+        return self._text
+
+
+_kept: WeakKeyDictionary[Core, tuple[int | None, dict[str, Copy]]] = WeakKeyDictionary()
+
+
+def find(core: Core, address: URL) -> Copy | None:
+    return _current(core).get(_key(address))
+
+
+async def fetch_page(run: Run, address: URL, *, or_http: bool) -> Copy:
+    """Request a page and keep the outcome. With `or_http`, a site without TLS will do."""
+    core, allowed = run.core, run.core.settings.allowed_hosts
+    copy = Copy(core.clock.now(), run.id, None, "The request broke off.")
+    try:
+        try:
+            copy.answer = await fetch.get(address, allowed)
+        except fetch.NoConnection:
+            if not or_http:
+                raise
+            copy.answer = await fetch.get(address.with_scheme("http"), allowed)
+    except Problem as problem:
+        copy.failure = str(problem)
+    finally:
+        _keep(core, address, copy)
+    return copy
+
+
+async def fetch_results(run: Run, urls: Sequence[str]) -> set[str]:
+    """Request all of a search's results at once, and return those that came in time."""
+    core, came = run.core, {}
+
+    async def one(url: str) -> None:
+        with suppress(Problem, TimeoutError):
+            address = addresses.parse(url)
+            async with asyncio.timeout(SECONDS_FOR_RESULTS):
+                answer = await fetch.get(address, core.settings.allowed_hosts)
+            _keep(core, address, Copy(core.clock.now(), run.id, answer, is_search_result=True))
+            came[url] = address
+
+    await asyncio.gather(*map(one, dict.fromkeys(urls)))
+    return {url for url, address in came.items() if find(core, address)}
+
+
+def _keep(core: Core, address: URL, copy: Copy) -> None:
+    copies = _current(core)
+    copies.pop(_key(address), None)
+    copies[_key(address)] = copy
+    while sum(len(each.answer.content) for each in copies.values() if each.answer) > _MOST_BYTES:
+        del copies[next(iter(copies))]
+
+
+def _current(core: Core) -> dict[str, Copy]:
+    """Return the copies, oldest first. Any forgetting drops them all, as any may tell of it."""
+    with core.read() as tx:
+        forgetting = tx.value(_LATEST_FORGETTING)
+    known, copies = _kept.get(core, (forgetting, {}))
+    fresh = {key: copy for key, copy in copies.items() if tx.now - copy.at < _KEPT_FOR}
+    _kept[core] = forgetting, (fresh if known == forgetting else {})
+    return _kept[core][1]
+
+
+def _key(address: URL) -> str:
+    return f"{address.origin()}{address.raw_path_qs}"
