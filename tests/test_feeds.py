@@ -31,6 +31,7 @@ async def test_the_morning_has_the_newest_items_of_the_last_day(ivy, site, clock
         *(f"News: Age {n} <https://news.test/{n}>" for n in (1, 3, 5)),
         rf"Café: Grüße & \[more\](x) <{site.origin}/a%20b>",
     ]
+    assert section.more == "…and 1 more."
     assert await feeds.for_briefing(ivy.core, evening=True) == []
 
 

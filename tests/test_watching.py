@@ -57,9 +57,15 @@ async def test_only_news_wakes_the_model_whose_note_waits_for_the_briefing(ivy, 
 
     await ivy.configure(heartbeat="off", model=None)
     briefing = (await ivy.say("/brief"))[-1].text
-    for expected in ("A cut is near", "Pattern: Ever softer", "40% → 70%", "news.test/Hike"):
+    for expected in (
+        "A cut is near",
+        "Pattern: Ever softer",
+        "40% → 70%",
+        "news.test/Hike",
+        "Gossip",
+    ):
         assert expected in briefing
-    assert not any(word in briefing for word in ("evil", "Gossip", "Wrong"))
+    assert not any(word in briefing for word in ("evil", "Wrong"))
     assert "40% → 70% (Fri 23 Oct 2026: The bank hints at it)" in await answer(ivy, "/watch")
     assert {(row.trust, row.field) for row in ivy.rows("memories")} == {("outside", "watch")}
 
@@ -130,7 +136,8 @@ async def test_a_topic_is_searched_and_a_failing_source_says_so_once(ivy, model)
         await ivy.configure(heartbeat="off")
         sent += await ivy.later(days=2)
 
-    assert ["cannot read #1 heat pumps" in message.text for message in sent] == [True]
+    assert ["cannot read #1 heat pumps" in message.text for message in sent] == [True, False]
+    assert "Fresh" in sent[1].text
     assert len(model.requests) == 1
     assert "Fresh" in model.prompt()
 

@@ -14,6 +14,7 @@ from config.i18n import _
 from guard.text import literal
 
 ITEMS_PER_FEED = 3
+ITEMS_IN_ALL = 25
 
 _DAY = 24 * 3600
 _CLOCK_ERROR = 3 * 3600  # Feeds often give local time as UTC.
@@ -43,9 +44,10 @@ async def read(url: str, allowed: Sequence[str]) -> Feed:
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
-    if evening:
+    if evening or not core.settings.feeds:
         return []
     now, turns = core.clock.now().timestamp(), asyncio.Semaphore(_AT_ONCE)
+    share = max(1, min(ITEMS_PER_FEED, ITEMS_IN_ALL // len(core.settings.feeds)))
 
     async def part(number: int, url: str) -> list[str]:
         try:
@@ -57,13 +59,15 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
         return [_line(feed.title or _host(url), item) for item in _newest(feed, now)]
 
     parts = await asyncio.gather(*(part(*each) for each in enumerate(core.settings.feeds, 1)))
-    lines = [line for some in parts for line in some]
-    return [Section(_("Feeds"), lines)] if lines else []
+    lines = [line for some in parts for line in some[:share]]
+    left_out = sum(map(len, parts)) - len(lines)
+    more = _("…and {count} more.").format(count=left_out) if left_out else ""
+    return [Section(_("Feeds"), lines, more=more)] if lines else []
 
 
 def _newest(feed: Feed, now: float) -> list[Item]:
     recent = [item for item in feed.items if now - _DAY <= (item.at or 0) <= now + _CLOCK_ERROR]
-    return sorted(recent, key=lambda item: item.at or 0, reverse=True)[:ITEMS_PER_FEED]
+    return sorted(recent, key=lambda item: item.at or 0, reverse=True)
 
 
 def _line(source: str, item: Item) -> str:
