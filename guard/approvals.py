@@ -9,7 +9,7 @@ from sqlalchemy import select
 from config.core import Row, Tx
 from config.tables import approvals
 from guard import audit, pause
-from guard.payloads import Write, fingerprint
+from guard.payloads import Write, fingerprint, payload_of
 
 OPEN_FOR = timedelta(days=7)
 APPROVAL_GOOD_FOR = timedelta(hours=1)
@@ -78,6 +78,12 @@ def move(tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor:
     if won:
         audit.record(tx, actor, after, f"approval:{approval.id}")
     return won
+
+
+def write_of(approval: Row) -> Write:
+    write = payload_of(approval)
+    assert isinstance(write, Write)
+    return write
 
 
 def undecided(tx: Tx) -> Sequence[Row]:

@@ -4,7 +4,6 @@ from config.core import Row, Tx
 from config.tables import approvals as approvals_table
 from guard import approvals, outbox
 from guard.approvals import Stage
-from guard.payloads import Write, payload_of
 from guard.writes.calendar import ChangeSharedEvent
 
 
@@ -12,12 +11,10 @@ def approve(tx: Tx, approval: Row) -> bool:
     """Queue the frozen payload, if this tap wins the card."""
     if not approvals.move(tx, approval, [Stage.OPEN], Stage.APPROVED, actor="owner"):
         return False
-    write = payload_of(approval)
-    assert isinstance(write, Write)
     outbox.write(
         tx,
         approvals.outbox_key(approval),
-        write,
+        approvals.write_of(approval),
         source=f"approval:{approval.id}",
         approval_id=approval.id,
         expires_at=tx.now + approvals.APPROVAL_GOOD_FOR,

@@ -312,7 +312,7 @@ async def test_stop_calls_back_an_approved_mail_that_is_still_waiting(ivy, model
     await mail.start_smtp()
     await ivy.later(minutes=5)
 
-    assert any(message.text.startswith("⚠️ Called back in time.") for message in sent)
+    assert any(message.text.startswith("Called back in time.") for message in sent)
     assert mail.sent == []
 
 
@@ -320,7 +320,7 @@ async def test_the_models_claim_to_have_sent_a_mail_is_corrected(ivy, model, mai
     card = await draft(ivy, model)
     model.default = "I've sent the email to Ines."
 
-    [before] = await ivy.say("yes, send it")
+    [before] = await ivy.say("get it out to her")
     await ivy.tap(card, "Send")
     [after] = await ivy.say("did it go?")
 

@@ -35,7 +35,7 @@ async def test_a_draft_edited_in_place_needs_a_new_tap_and_goes_as_edited(room, 
     [old] = ivy.rows("approvals")
     calls = len(model.requests)
     await room.open("approvals")
-    assert "Made after I read outside text" in await room.text()
+    assert "From mail that I read, not from you: ines@example.com" in await room.text()
 
     refused = [
         ({"To": HOSTILE, "Cc": HOSTILE, "Subject": HOSTILE, "Text": HOSTILE}, "not a mail address"),

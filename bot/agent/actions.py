@@ -1,11 +1,14 @@
 """How a tool changes an outside system: by a card, or at once and announced with Undo."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from bot.agent import origins, shown
 from bot.agent.tool import Call
-from bot.cards import board, changes
+from bot.cards import board, changes, traces
+from bot.cards.traces import ItemKind
+from bot.mail import drafting
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -19,28 +22,39 @@ from guard.payloads import Kind, Message, Write
 _PATIENCE = timedelta(seconds=30)
 
 
-def propose(tx: Tx, call: Call, write: Write, replaces: Sequence[Row] = (), note: str = "") -> None:
+def propose(
+    tx: Tx,
+    call: Call,
+    write: Write,
+    replaces: Sequence[Row] = (),
+    note: str = "",
+    known: Collection[str] = (),
+) -> None:
     """Show a card, which only the owner's tap carries out. This is the call's result.
 
     A card from background work waits out quiet hours, and replaces none that the owner has.
-    `note` is for the model alone.
+    `note` is for the model alone. `known` are addresses that need no warning.
     """
     in_chat = call.channel is not None
+    write = origins.traced(tx, call, write, replaces, known)
+    call = replace(call, tainted=call.tainted or any(each.source for each in write.traces))
     for approval in replaces if in_chat else ():
-        board.move(tx, approval, UNDECIDED, Stage.REPLACED, actor=call.source)
+        if board.move(tx, approval, UNDECIDED, Stage.REPLACED, actor=call.source):
+            note = f" It replaces card {approval.id}.{note}"
     approval = board.propose(
         tx, call.key, write, source=call.source, outside=call.tainted, follows=replaces
     )
     kind = Kind.REPLY if in_chat else Kind.RESULT
     board.show(tx, call.key, approval, call.channel, recorded=in_chat, kind=kind)
-    waiting = f"Card {approval.id} waits for the owner's tap. Nothing has happened yet."
-    call.shown(tx, waiting + note)
+    call.shown(tx, shown.card(tx, call, approval) + note)
 
 
 async def show_card(call: Call, write: Write) -> None:
     """Like `propose`, for a card that may name addresses: it first looks them up in Sent."""
+    named = [item.value for item in traces.in_write(write) if item.kind == ItemKind.ADDRESS]
+    known = await drafting.written_to(call.run.core.settings, named if call.tainted else ())
     with call.run.write() as tx:
-        propose(tx, call, write)
+        propose(tx, call, write, known=known)
 
 
 def announce(tx: Tx, call: Call, text: str, undo: Write, *refs: str, outside: bool) -> None:
@@ -52,19 +66,6 @@ def announce(tx: Tx, call: Call, text: str, undo: Write, *refs: str, outside: bo
     sources = [call.source, *refs]
     changes.announce(tx, call.key, text, undo, call.channel, sources, outside=call.tainted)
     call.shown(tx, text)
-
-
-def resumed(call: Call) -> bool:
-    """Whether a crash came in the middle of `perform`. If so, this is the call's result.
-
-    The tool must not look again: it would find its own change, and take that for a failure.
-    """
-    with call.run.core.read() as tx:
-        if not tx.find(changes_table, key=call.key):
-            return False
-    with call.run.write() as tx:
-        call.shown(tx, "The change is under way. The owner is told how it ends.")
-    return True
 
 
 async def resume(call: Call) -> bool:

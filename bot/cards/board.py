@@ -1,12 +1,11 @@
 """A card's life: opened, shown, moved on, and kept true wherever it was shown."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
-from bot.cards import changes
+from bot.cards import changes, events, traces
 from bot.cards.calendar import InvitationFace, SharedEventFace
 from bot.cards.described import DescribedFace
 from bot.cards.face import Choice, Face
@@ -18,23 +17,16 @@ from config.i18n import _
 from config.tables import approvals as approvals_table
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox, pause
-from guard.approvals import UNDECIDED, Stage
+from guard.approvals import UNDECIDED, Stage, write_of
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
-from guard.payloads import Button, Kind, Message, SaveProfile, Write, payload_of
+from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
 from guard.writes.calendar import ChangeSharedEvent, SendInvitation
-from guard.writes.mail import SaveDraft, SendMail
+from guard.writes.forgetting import Forget
+from guard.writes.mail import DeleteMail, SaveDraft, SendMail
 from guard.writes.old_files import DeleteOldFiles
 
 HASH_DIGITS = 16
 
-_JUST_SETTLED = (
-    select(approvals_table)
-    .where(
-        approvals_table.c.settled_at > bindparam("since"), approvals_table.c.state != Stage.REPLACED
-    )
-    .order_by(approvals_table.c.settled_at.desc())
-    .limit(3)
-)
 _FACES: dict[str, Face[Any]] = {
     SendMail.action: MailFace(),
     SaveProfile.action: ProfileFace(),
@@ -63,28 +55,18 @@ def summary(approval: Row) -> str:
 
 def text(tx: Tx, approval: Row) -> str:
     """All that the owner has to see before the buttons."""
-    whole = _face(approval).text(tx, payload_of(approval))
+    write = write_of(approval)
     doubt = approval.in_doubt and _(
         "⚠️ An earlier attempt ended without a confirmation, so this **may have gone out already**. "
         "I will not repeat it by myself. Check before you approve it again."
     )
-    by_a_model = approval.action != DeleteOldFiles.action
-    caution = (
-        approval.outside
-        and by_a_model
-        and _("⚠️ Made after I read outside text. Check that it is what you want.")
-    )
-    return "\n\n".join(filter(None, (doubt, approval.reason, whole, caution)))
+    whole, origins = _face(approval).text(tx, write), traces.lines(write, tx.settings)
+    return "\n\n".join(filter(None, (doubt, approval.reason, whole, origins)))
 
 
 def for_model(approval: Row) -> str:
     """The card's text, so that it can be revised however long ago it was written."""
     return _face(approval).body(payload_of(approval))
-
-
-def just_settled(tx: Tx) -> Sequence[Row]:
-    """Taps are no part of the conversation; this is how the model learns what came of them."""
-    return tx.rows(_JUST_SETTLED, since=tx.now - timedelta(days=1))
 
 
 def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
@@ -140,12 +122,13 @@ def show(
     *,
     recorded: bool = False,
     kind: Kind = Kind.REPLY,
+    status: str = "",
 ) -> None:
     face, write = _face(approval), payload_of(approval)
     message = Message(
         text=text(tx, approval),
         buttons=buttons(tx, approval),
-        status=usual_status(Stage(approval.state)),
+        status=status or usual_status(Stage(approval.state)),
         file_id=face.attachment(tx, approval, write),
         title=title(approval),
         alone=True,
@@ -156,11 +139,38 @@ def show(
 
 
 def move(
-    tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor: str, status: str = ""
+    tx: Tx,
+    approval: Row,
+    before: Sequence[Stage],
+    after: Stage,
+    *,
+    actor: str,
+    status: str = "",
+    why: str = "",
 ) -> bool:
+    """True if this move won the card. `why` is what the owner is told of a failure."""
     if won := approvals.move(tx, approval, before, after, actor=actor):
         refresh(tx, approval.id, status)
+        _tell_model(tx, approval, after, actor, why)
     return won
+
+
+def _tell_model(tx: Tx, approval: Row, stage: Stage, actor: str, why: str) -> None:
+    """Say what became of a card that was shown, unless the conversation says so already."""
+    done = "sent" if approval.action == SendMail.action else "carried out"
+    event = {
+        Stage.DONE: approval.action != RunTool.action and f"was {done} on the owner's tap.",
+        Stage.KEPT: "was not sent: the owner keeps it as a draft.",
+        Stage.DISCARDED: "was discarded by the owner.",
+        Stage.REPLACED: actor == "owner" and "was replaced by the owner's own version.",
+        Stage.EXPIRED: f"expired without a tap, and was not {done}.",
+        Stage.FAILED: f"was tapped, but not {done}. The owner was told: {why}",
+        Stage.UNCERTAIN: f"was tapped, and may or may not have been {done}. Do not repeat it.",
+    }.get(stage)
+    subject = f"approval:{approval.id}"
+    if event and tx.find(outbox_table, subject=subject):
+        quote = "" if approval.action == Forget.action else title(approval)
+        events.note(tx, subject, f"Card {approval.id} {event}", quote, outside=approval.outside)
 
 
 def refresh(tx: Tx, approval_id: int, status: str = "") -> None:
@@ -190,6 +200,18 @@ def overdue(tx: Tx) -> Sequence[Row]:
         )
     )
     return [approval for approval in due if approval.expires_at <= pause.expiry_time(tx)]
+
+
+def note_approved(tx: Tx, approval: Row) -> None:
+    """Show that a tap has won the card. What the owner has tapped is no longer outside text."""
+    write = write_of(approval)
+    # Whoever removes or declines something does not make its words their own.
+    removes = isinstance(write, Forget | DeleteMail) or (
+        isinstance(write, ChangeSharedEvent) and (write.wish.cancel or write.wish.as_guest)
+    )
+    if not removes:
+        tx.update(approvals_table, approval.id, outside=False)
+    refresh(tx, approval.id)
 
 
 def expire(tx: Tx, approval: Row) -> None:
@@ -231,9 +253,10 @@ def _put_on_card(tx: Tx, row: Row, outcome: Outcome) -> None:
         why = outcome.advice
     elif isinstance(outcome, Uncertain):
         stage, status, why = Stage.UNCERTAIN, _("? It may or may not have gone out."), ""
-    if move(tx, approval, [Stage.APPROVED], stage, actor=actor, status=status):
+    if move(tx, approval, [Stage.APPROVED], stage, actor=actor, status=status, why=why):
         failure = outcome if isinstance(outcome, Failed) else None
-        _ask_again(tx, tx.get(approvals_table, approval.id), why and f"⚠️ {why}", failure)
+        reason = f"⚠️ {why}" if why and actor != "owner" else why
+        _ask_again(tx, tx.get(approvals_table, approval.id), reason, failure)
 
 
 def _ask_again(tx: Tx, approval: Row, reason: str, failure: Failed | None) -> None:
@@ -243,17 +266,20 @@ def _ask_again(tx: Tx, approval: Row, reason: str, failure: Failed | None) -> No
     if failure and (failure.final or not _face(approval).ask_again_after_failure):
         outbox.post(tx, key, Kind.REPLY, Message(text=reason), channel=channel, sources=[source])
         return
-    write = (failure and failure.instead) or payload_of(approval)
-    assert isinstance(write, Write)
+    write, outside = write_of(approval), approval.outside
+    by_owner = bool(failure and failure.why == "draft_changed")
+    if failure and failure.instead:
+        write = traces.carried_over(write, failure.instead, by_owner=by_owner)
+        outside |= not isinstance(write, SendMail)  # Others may have changed the event since.
     again = propose(
         tx,
         key,
         write,
         source=source,
-        outside=approval.outside,
+        outside=outside,
         reason=reason,
         follows=[approval],
-        author="owner" if failure and failure.why == "draft_changed" else None,
+        author="owner" if by_owner else None,
     )
     show(tx, key, again, channel)
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.cards import events
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import changes
@@ -122,6 +123,8 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
         setback = _("? It may or may not be undone.") if unknown else _("✗ Not undone.")
         outbox.revise(tx, subject, _("↩ Undone.") if worked else setback, in_passing=not worked)
         if worked:
+            event = "The owner tapped Undo, so a change of yours has been taken back."
+            events.note(tx, subject, event, change.text, outside=change.outside)
             return
     elif again:  # The message that follows tells how it went.
         outbox.revise(tx, subject, _("Tried again."), in_passing=True)

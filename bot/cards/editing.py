@@ -2,14 +2,14 @@
 
 from sqlalchemy import select
 
-from bot.cards import board
+from bot.cards import board, traces
 from bot.mail import drafting
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import approvals, sources
 from guard import secrets
-from guard.approvals import UNDECIDED, Stage
+from guard.approvals import UNDECIDED, Stage, write_of
 from guard.writes.mail import Email, SendMail
 
 
@@ -36,7 +36,8 @@ async def revise(
         if not (old and draft and board.move(tx, old, UNDECIDED, Stage.REPLACED, actor="owner")):
             raise Problem(_("That draft was settled or replaced meanwhile, so I changed nothing."))
         kept = {"references": draft.references, "attachments": draft.attachments}
-        write = SendMail(email=email.model_copy(update=kept), first_time=first_time)
+        edited = SendMail(email=email.model_copy(update=kept), first_time=first_time)
+        write = traces.carried_over(write_of(old), edited, by_owner=True)
         new = board.propose(
             tx, key, write, source=source, outside=old.outside, follows=[old], author="owner"
         )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
+from bot.cards import traces
 from bot.cards.compose import as_file
 from bot.cards.face import Choice
 from bot.mail import attachments
@@ -40,9 +41,12 @@ class MailFace:
         lines = [f"**{name}:** {literal(value)}" for name, value in fields if value]
         heading = _("✉️ **Draft reply**") if email.references else _("✉️ **Draft**")
         blocks = ["\n".join([heading, *lines]), verbatim(email.body)]
-        if write.first_time:
+        warned_of = traces.of(write)
+        if new := [
+            each for each in write.first_time or () if traces.address(each) not in warned_of
+        ]:
             text = _("🆕 You have never written to: {addresses}")
-            blocks.append(text.format(addresses=literal(", ".join(write.first_time))))
+            blocks.append(text.format(addresses=literal(", ".join(new))))
         elif write.first_time is None:
             blocks.append(_("I could not check whether you have written to them before."))
         if kinds := email.sensitive(tx.settings):

@@ -1,6 +1,7 @@
 """What every draft has to pass, whether a model wrote it or the owner typed it."""
 
 import uuid
+from collections.abc import Sequence
 
 from bot.mail import search
 from bot.mail.connection import look
@@ -53,10 +54,21 @@ def checked_text(text: str) -> str:
 
 async def first_time(settings: Settings, email: Email) -> tuple[str, ...] | None:
     """The recipients that the owner has never written to. None if the mailbox does not answer."""
-    if not settings.mail_imap_url:
-        return ()
+    return await _never_written_to(settings, email.recipients) if settings.mail_imap_url else ()
+
+
+async def written_to(settings: Settings, addresses: Sequence[str]) -> list[str]:
+    """Return those of `addresses` that the Sent folder shows the owner has written to."""
+    if not (addresses and settings.mail_imap_url):
+        return []
+    looked_up = addresses[:MOST_RECIPIENTS]
+    new = await _never_written_to(settings, looked_up)
+    return [] if new is None else [each for each in looked_up if each not in new]
+
+
+async def _never_written_to(settings: Settings, addresses: Sequence[str]) -> tuple[str, ...] | None:
     try:
-        return await look(settings, lambda box: search.never_written_to(box, email.recipients))
+        return await look(settings, lambda box: search.never_written_to(box, addresses))
     except Problem:
         return None
 

@@ -44,8 +44,8 @@ def before(tx: Tx, boundary: Row) -> tuple[str, bool]:
         card = tx.find(approvals, key=row.key)
         if card and card.state == Stage.REPLACED:
             continue
-        text = f"Card {card.state}: {board.title(card)}" if card else _what(row)
-        done.append(f"{tx.local(row.at):%a %H:%M} {lines.marked(text, False, 160)}")
+        text = f"Card {card.id}, {card.state}: {board.title(card)}" if card else _what(row)
+        done.append(f"{tx.local(row.at):%a %H:%M} {lines.marked(text, row.outside, 160)}")
     text = "\n".join(["[Done already; do not repeat]", *done]) if done else ""
     return text, any(row.outside for row in rows)
 

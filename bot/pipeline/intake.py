@@ -6,7 +6,17 @@ once and never wait behind a turn. One that has much to read goes on in `slow_co
 
 import logging
 
-from bot.pipeline import answering, attachments, auth, codes, commands, recovered, storing, taps
+from bot.pipeline import (
+    answering,
+    attachments,
+    auth,
+    codes,
+    commands,
+    recovered,
+    storing,
+    taps,
+    typed_approval,
+)
 from bot.pipeline.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
 from config import faults
 from config.core import Core, Row, Tx
@@ -70,7 +80,7 @@ def _handler(tx: Tx, row: Row, incoming: Incoming) -> commands.Finish | None:
         return _unreadable
     if codes.is_code(tx, row):
         return taps.handle_code
-    return commands.handle if commands.is_command(tx, row) else None
+    return commands.handle if commands.is_command(tx, row) else typed_approval.handler(tx, row)
 
 
 def _outcome(tx: Tx, row: Row, handler: commands.Finish) -> str | None:

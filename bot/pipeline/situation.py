@@ -21,7 +21,6 @@ from config.core import Row, Tx
 from config.tables import commitments, sources
 from guard import approvals, pause
 from guard.approvals import Stage
-from guard.writes.mail import SendMail
 
 _LISTED = 10
 _RECENT_BLOCKS = 8
@@ -91,17 +90,10 @@ class _Lines:
             whole += f"\nThe owner wants to change its text:\n{board.for_model(row)}"
         return self._either(row, whole, f"Open card {row.id}: {row.action}", board.title(row))
 
-    def decided(self, row: Row, in_view: Sequence[Block]) -> str:
-        """A mail needs no title while the call that drafted it is in view."""
-        results = (result.text for block in in_view for result in block.results)
-        made, state = f"Card {row.id} waits", f"Card {row.id} is {row.state}"
-        if row.action == SendMail.action and any(text.startswith(made) for text in results):
-            return f"{state}."
-        title = board.title(row)
-        return self._either(row, f"{state}: {title}", f"{state}: {row.action}", title)
-
     def task(self, row: Row) -> str:
         known = f"Task #{row.id} ({row.agent}, {row.state})"
+        if row.question:
+            known += " waits for the owner's answer, to be passed on with answer_task"
         return self._either(row, team.for_prompt(row), known, row.brief)
 
 
@@ -144,9 +136,13 @@ def _describe(
         now.append("There are more to-dos.")
     now += [f"Done: {todos.line(row)}" for row in old_todos if row.state == todos.Status.DONE]
     now += map(lines.card, cards)
-    now += [lines.decided(row, (*earlier, *own)) for row in board.just_settled(tx)]
+    now += map(_under_way, approvals.under_way(tx))
     now += map(lines.task, open_tasks)
     return "\n".join(settled), "\n".join(["<now>", *now, "</now>"])
+
+
+def _under_way(card: Row) -> str:
+    return f"Card {card.id} is approved, but not carried out yet."
 
 
 def _moment(tx: Tx, asked_at: datetime) -> Iterator[str]:

@@ -3,15 +3,15 @@
 import re
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import Text, cast, select
 
 from bot.agenda import firing, reminders
-from bot.cards import board, changes
+from bot.cards import board, changes, events
 from bot.cards.face import Choice
 from bot.invoices import buttons as invoice_buttons
 from bot.memory import contradictions, ratings
 from bot.oversight import findings
-from bot.pipeline import codes
+from bot.pipeline import answering, codes
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.i18n import _
@@ -19,12 +19,14 @@ from config.tables import approvals, commitments, inbox
 from config.tables import outbox as outbox_table
 from guard import consent, outbox, pause
 from guard.approvals import UNDECIDED, Stage
-from guard.payloads import message_of, payload_of
+from guard.payloads import Message, message_of, payload_of
 from guard.text import literal
 
 _BUTTON = re.compile(
     r"(card|firing|undo|change|invoice|rate|settle|task):(\d{1,9}):([\w:]+)", re.ASCII
 )
+# The model is told of a card or a change once its outcome is known, and of a rating never.
+_NOT_NOTED = ("card", "change", "rate")
 _DOUBLE_TAP = timedelta(seconds=1)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
@@ -37,7 +39,7 @@ def handle(tx: Tx, tap: Row) -> str | None:
     """Returns what to tell the owner, if the changed message does not say it all."""
     if _is_double_tap(tx, tap):
         return None
-    return _press(tx, _by_label(tx, tap) if tap.kind == InputKind.LABEL else tap.text)
+    return _press(tx, tap, _by_label(tx, tap) if tap.kind == InputKind.LABEL else tap.text)
 
 
 def _is_double_tap(tx: Tx, tap: Row) -> bool:
@@ -57,7 +59,7 @@ def _is_double_tap(tx: Tx, tap: Row) -> bool:
 
 def handle_code(tx: Tx, typed: Row) -> str | None:
     if data := codes.button_data(tx, typed):
-        return _press(tx, data)
+        return _press(tx, typed, data)
     return _(
         "I did nothing. Send a code exactly as shown and with no other words, or see /approvals."
     )
@@ -68,7 +70,7 @@ def _by_label(tx: Tx, tap: Row) -> str:
     return next((button.data for button in buttons if button.label == tap.text), "")
 
 
-def _press(tx: Tx, data: str) -> str | None:
+def _press(tx: Tx, tap: Row, data: str) -> str | None:
     if not (button := _BUTTON.fullmatch(data)):
         return _stale(tx, None)
     handler = {
@@ -81,7 +83,25 @@ def _press(tx: Tx, data: str) -> str | None:
         "rate": ratings.tap,
         "settle": contradictions.tap,
     }[button[1]]
-    return handler(tx, int(button[2]), button[3])
+    shown = _message_with(tx, data)
+    answer = handler(tx, int(button[2]), button[3])
+    if not shown:
+        return answer
+    before, after = message_of(shown), message_of(tx.get(outbox_table, shown.id))
+    if answer:  # It may quote the message, and then has to be marked and forgotten like it.
+        answering.post(tx, tap, Message(text=answer, outside=before.outside), [shown.subject])
+    elif after.revisions > before.revisions and button[1] not in _NOT_NOTED:
+        label = next(each.label for each in before.buttons if each.data == data)
+        event = f"The owner tapped “{label}” under a message of yours. {after.status}".strip()
+        events.note(tx, f"outbox:{shown.id}", event, before.heading, outside=before.outside)
+    return None
+
+
+def _message_with(tx: Tx, data: str) -> Row | None:
+    """Return the latest message that still has this button."""
+    holds = cast(outbox_table.c.payload, Text).contains(f'"data": "{data}"', autoescape=True)
+    query = select(outbox_table).where(outbox_table.c.subject.is_not(None), holds)
+    return tx.first(query.order_by(outbox_table.c.id.desc()).limit(1))
 
 
 def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
@@ -96,7 +116,7 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
             board.refresh(tx, approval.id)
     elif choice == Choice.APPROVE:
         if consent.approve(tx, approval):
-            board.refresh(tx, approval.id)
+            board.note_approved(tx, approval)
             return _if_paused(tx, approval)
     elif choice == Choice.UNEDIT:
         board.move(tx, approval, UNDECIDED, Stage.OPEN, actor="owner", status=_("Left as it is."))

@@ -3,8 +3,12 @@
 import re
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.cards import traces
+from bot.cards.traces import Origin
 from bot.mail import attachments, drafting, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
@@ -16,12 +20,15 @@ from config.addresses import bare
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import approvals as approvals_table
+from config.tables import files as files_table
 from guard import approvals
 from guard.approvals import UNDECIDED, Stage
-from guard.payloads import SaveProfile, fingerprint
+from guard.payloads import SaveProfile, Trace, fingerprint
 from guard.writes.mail import Email, SendMail
 
 MOST_FILES = 10
+
+_IS_OUTSIDE = select(files_table.c.outside)
 
 
 @tool(risk=Risk.LOCAL)
@@ -35,16 +42,19 @@ async def draft_email(
     files: list[Handle] | None = None,
     replaces: int | None = None,
 ) -> Reading | None:
-    """Draft a plain-text mail; only the owner's tap sends it. to, cc: addresses, comma-separated,
-    never guessed. reply_to: a mail id. files: file numbers or attachment ids. replaces: the card
-    to revise."""
+    """Draft one plain-text mail, no Bcc; for several, call in parallel. to, cc: addresses,
+    comma-separated, never guessed. reply_to: id of the mail answered; fills empty to, subject.
+    files: up to 10 file numbers or attachment ids. replaces: the card to revise."""
     core = call.run.core
     settings, sender = core.settings, core.settings.mail_address
     references: tuple[str, ...] = ()
+    known: list[str] = []
+    redirected: tuple[Trace, ...] = ()
     if reply_to and reply_to != "0":
         letter = await look(settings, lambda account: account.get(str(reply_to), HEADERS).letter)
         call = replace(call, tainted=True)
         to, subject = to or _answer_to(letter, sender), subject or _answer_subject(letter)
+        known, redirected = [*letter.addresses("From")], _redirected(letter)
         earlier_ids = letter.ids("References") or letter.ids("In-Reply-To")
         references = (*earlier_ids[-20:], letter.message_id) if letter.message_id else ()
     if settings.mail_imap_url and (name := _bare_name(to) or _bare_name(cc or "")):
@@ -71,9 +81,10 @@ async def draft_email(
     if len(handles) > MOST_FILES:
         raise Problem(f"At most {MOST_FILES} files.")
     chosen = list(dict.fromkeys([await file_handles.resolve(call, each) for each in handles]))
-    call = replace(call, tainted=call.tainted or not all(each.number for each in chosen))
     screened = await attachments.screen_all([each.file for each in chosen], settings)
     first_time = await drafting.first_time(settings, email)
+    if settings.mail_imap_url and first_time is not None:
+        known += [each for each in email.recipients if each not in first_time]
     with call.run.write() as tx:
         earlier = _revised(tx, replaces, email)  # The owner may have tapped meanwhile.
         attached = tuple(
@@ -81,7 +92,11 @@ async def draft_email(
             for each, findings in zip(chosen, screened, strict=True)
         )
         email = email.model_copy(update={"references": references, "attachments": attached})
-        actions.propose(tx, call, SendMail(email=email, first_time=first_time), earlier, note)
+        write = SendMail(email=email, first_time=first_time, traces=redirected)
+        # The card, which the model reads, shows the files' names.
+        quotes = any(tx.value(_IS_OUTSIDE.filter_by(id=each.file_id)) for each in attached)
+        quoting = replace(call, tainted=call.tainted or quotes)
+        actions.propose(tx, quoting, write, earlier, note, known)
     return None
 
 
@@ -105,6 +120,12 @@ def _answer_to(letter: Letter, owner: str | None) -> str:
     own = bare(owner or "").lower() in letter.addresses("From")
     people = letter.people("To") if own else letter.people("Reply-To") or letter.people("From")
     return ", ".join(person.address for person in people)
+
+
+def _redirected(letter: Letter) -> tuple[Trace, ...]:
+    sender = ", ".join(sorted(letter.addresses("From")))[:100]
+    others = letter.addresses("Reply-To") - letter.addresses("From")
+    return tuple(traces.address(each).traced_to(Origin.REPLY_TO, sender) for each in others)
 
 
 def _answer_subject(letter: Letter) -> str:

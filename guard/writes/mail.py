@@ -41,7 +41,7 @@ class Email(Value):
         names = (each.name for each in self.attachments)
         text = " | ".join([*self.recipients, self.subject, self.body, *names])
         attached = (kind for each in self.attachments for kind in each.sensitive)
-        return list(dict.fromkeys([*sensitive.found(text, settings), *attached]))
+        return list(dict.fromkeys([*sensitive.barred(text, settings), *attached]))
 
 
 class SendMail(Write):

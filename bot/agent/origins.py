@@ -1,0 +1,179 @@
+"""Finding out where the recipients, links and IBANs that a model puts on a card came from."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Text, cast, func, or_, select
+
+from bot.agent.tool import Call, CallOutcome
+from bot.agent.transcript import Role
+from bot.cards import traces
+from bot.cards.traces import Item, ItemKind, Origin
+from bot.memory.kinds import State, Trust
+from bot.pipeline.incoming import InputKind
+from config.core import Row, Tx
+from config.home import IDENTITY_FILES
+from config.tables import (
+    approvals,
+    attachments,
+    commitments,
+    files,
+    inbox,
+    messages,
+    sources,
+    todos,
+    tool_calls,
+)
+from config.tables.memory import memories
+from guard.approvals import Stage, write_of
+from guard.payloads import Trace, Write
+from guard.writes.mail import SendMail
+
+_MOST_LOOKED_UP = 60  # Any further item is found nowhere, and so is warned of.
+_MOST_ROWS = 200
+_SENDER = re.compile(r"^id: \S+\n(?:.*\n){0,2}?From: (.*)", re.MULTILINE)
+_ORIGIN_OF_TOOL = {
+    **dict.fromkeys(("read_mail", "search_mail", "find_address", "draft_email"), Origin.MAIL),
+    **dict.fromkeys(("read_page", "search_web"), Origin.WEB),
+    "list_events": Origin.CALENDAR,
+    "read_attachment": Origin.PASSED_ON,
+}
+
+
+def traced(
+    tx: Tx, call: Call, write: Write, earlier: Sequence[Row], known: Collection[str]
+) -> Write:
+    """Return `write` with a trace for each IBAN, and for whatever else the owner did not give.
+
+    It keeps its own traces and those of the `earlier` cards that it revises, while they hold.
+    `known` are addresses that need no warning.
+    """
+    read_outside = call.tainted and tx.get(messages, call.message_id).outside
+    found, fine = traces.of(write), set(map(traces.address, known))
+    for old in map(write_of, earlier):
+        found = traces.of(old) | found
+        fine |= {item for item in traces.in_write(old) if item not in found}
+    items = [
+        item
+        for item in traces.in_write(write)
+        if item.kind == ItemKind.IBAN or (item not in fine and (read_outside or item in found))
+    ]
+    if not items:
+        return write.model_copy(update={"traces": ()})
+    own = _owners(tx, call, items)
+    found = _attached(tx, write) | found
+    if unknown := [item for item in items if item not in own and item not in found]:
+        found = _in_outside_text(tx, call, unknown) | found
+    kept = (
+        item.traced_to(own[item])
+        if item in own
+        else found.get(item) or item.traced_to(Origin.MADE_UP)
+        for item in items
+        if item.kind == ItemKind.IBAN or item not in own
+    )
+    return write.model_copy(update={"traces": tuple(kept)})
+
+
+def _owners(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Origin]:
+    """Return what the owner has said, noted or approved, as far as it may be among `items`."""
+    found = {}
+    tapped = select(approvals).where(approvals.c.state.in_([Stage.APPROVED, Stage.DONE]))
+    tapped = tapped.where(_may_hold(cast(approvals.c.payload, Text), items))
+    for row in tx.rows(tapped.order_by(approvals.c.id.desc()).limit(_MOST_ROWS)):
+        found |= dict.fromkeys(traces.in_write(write_of(row)), Origin.APPROVED)
+    for text in _owners_texts(tx, call, items):
+        found |= dict.fromkeys(traces.in_text(text), Origin.OWNER)
+    return found
+
+
+def _owners_texts(tx: Tx, call: Call, items: Sequence[Item]) -> Iterator[str]:
+    yield tx.settings.mail_address or ""
+    yield from map(tx.home.read, (*IDENTITY_FILES, *tx.home.context_files()))
+    by_owner = ~inbox.c.outside
+    spoken = attachments.c.spoken & (attachments.c.inbox_id == inbox.c.id)
+    brief = (messages.c.run_id == call.run.id) & (messages.c.role == Role.INPUT)
+    for column, condition in (
+        (inbox.c.text, by_owner & inbox.c.kind.in_([InputKind.TEXT, InputKind.EDIT])),
+        (attachments.c.text, by_owner & spoken),
+        (messages.c.text, brief & ~messages.c.outside & messages.c.inbox_id.is_(None)),
+        (memories.c.text, (memories.c.trust != Trust.OUTSIDE) & (memories.c.state == State.ACTIVE)),
+        (commitments.c.text, ~commitments.c.outside),
+        (todos.c.text, ~todos.c.outside),
+    ):
+        query = select(column).where(condition, _may_hold(column, items))
+        newest = query.order_by(column.table.c.id.desc()).limit(_MOST_ROWS)
+        yield from (text for (text,) in tx.rows(newest))
+
+
+def _attached(tx: Tx, write: Write) -> dict[Item, Trace]:
+    found = {}
+    for file in write.email.attachments if isinstance(write, SendMail) else ():
+        for item in (Item(ItemKind.IBAN, each) for each in file.ibans):
+            is_own = _is_owners_file(tx, file.file_id)
+            origin = Origin.OWN_ATTACHMENT if is_own else Origin.ATTACHMENT
+            found[item] = item.traced_to(origin, file.name)
+    return found
+
+
+def _is_owners_file(tx: Tx, file_id: int) -> bool:
+    """True if the owner uploaded it, or it was made without outside text."""
+    origins = tx.rows(select(sources.c.source).filter_by(derived=f"file:{file_id}"))
+    inputs = (int(ref.partition(":")[2]) for (ref,) in origins if ref.startswith("inbox:"))
+    uploaded = any(tx.find(inbox, id=each, outside=False) for each in inputs)
+    return uploaded or not tx.value(select(files.c.outside).filter_by(id=file_id))
+
+
+def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Trace]:
+    """The result of a change or an error is passed over: it may repeat the model's own words."""
+    is_reading = tool_calls.c.outcome == CallOutcome.READ
+    query = (
+        select(messages, tool_calls.c.tool, tool_calls.c.key)
+        .outerjoin_from(messages, tool_calls, tool_calls.c.result_id == messages.c.id)
+        .where(messages.c.in_chat if call.channel else messages.c.run_id == call.run.id)
+        .where(messages.c.outside, _may_hold(messages.c.text, items))
+        .where(is_reading | messages.c.role.in_([Role.INPUT, Role.SENT]))
+    )
+    rows = tx.rows(query.order_by(messages.c.id.desc()).limit(_MOST_ROWS))
+    found: dict[Item, Trace] = {}
+    described = [(row.text, *_origin(tx, row)) for row in rows]
+    # The newest text that can be named best.
+    described.sort(key=lambda each: (not each[2], each[1] is Origin.OUTSIDE))
+    for text, origin, source in described:
+        for item in traces.in_text(text.replace("\\", "")):
+            found.setdefault(item, item.traced_to(origin, source))
+        if found.keys() >= set(items):
+            break
+    return found
+
+
+def _origin(tx: Tx, row: Row) -> tuple[Origin, str]:
+    if row.role == Role.INPUT and row.inbox_id:
+        return Origin.PASSED_ON, ""
+    named: Iterable[str] = ()
+    if row.tool == "read_mail" and len(senders := _SENDER.findall(row.text)) == 1:
+        named = reversed(_values(senders[0], ItemKind.ADDRESS))  # Its name may look like one.
+    elif row.tool == "read_page":
+        calls = (tx.get(messages, row.parent_id).data or {}).get("calls", ())
+        asked = "\n".join(call["arguments"] for call in calls if call["name"] == row.tool)
+        hosts = {link.partition("/")[0] for link in _values(asked, ItemKind.LINK)}
+        named = hosts if len(hosts) == 1 else ()
+    return _ORIGIN_OF_TOOL.get(row.tool, Origin.OUTSIDE), next(iter(named), "")
+
+
+def _values(text: str, kind: ItemKind) -> list[str]:
+    return [item.value for item in traces.in_text(text) if item.kind == kind]
+
+
+def _may_hold(column: ColumnElement[Any], items: Sequence[Item]) -> ColumnElement[bool]:
+    """Select the rows worth reading. Whether one holds an item is decided by `traces.in_text`."""
+    squeezed = func.replace(func.replace(column, " ", ""), "\u00a0", "", type_=Text)
+    starts = list(dict.fromkeys(map(_start, items)))[:_MOST_LOOKED_UP]
+    return or_(*(squeezed.icontains(start, autoescape=True) for start in starts))
+
+
+def _start(item: Item) -> str:
+    if item.kind == ItemKind.IBAN:
+        return item.value[:4]
+    # An international domain is stored in ASCII, but not typed so.
+    return item.value.partition("/")[0].partition("xn--")[0]
