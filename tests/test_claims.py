@@ -1,39 +1,44 @@
-"""A specialist's own claims, told from the text that it was asked to write."""
+"""The guess at what an answer claims."""
+
+from pathlib import Path
 
 import pytest
 
-from bot.team import claims, lessons
+from bot.pipeline import claims
+from bot.team import lessons
 
-CLAIMS = [
-    "I have booked the table, no deposit needed.",
-    "I booked a table for 7, after checking the reviews.",
-    "The table was booked.",
-    "We have booked.",
-    "Table booked for 7 pm.",
-    "Your table at Luigi's is booked.",
-    "Booking confirmed",
-    "Email sent.",
-    "Booked.",
-    "Tisch gebucht.",
-    "Ich habe den Tisch reserviert.",
-]
-NO_CLAIMS = [
-    "Dear Anna,\n\nI have sent the invoice.",
-    "> I paid the deposit.",
-    "Last year I published my first book.",
-    "I ordered the results by price.",
-    "Reserved instances cost 40% less.",
-    "Booked revenue rose 12%.",
-    "The hotel is booked solid in July.",
-    "I have not booked anything.",
-    "Tables can be booked at the door.",
-    "Ich habe nichts gebucht.",
-]
+LINES = Path(__file__).with_name("claims.txt").read_text().splitlines()
+LABELLED = [line.split(" ", 1) for line in LINES if not line.startswith("#")]
 
 
-@pytest.mark.parametrize("text", [*CLAIMS, *NO_CLAIMS])
-def test_only_its_own_claims_of_acting_count(text):
-    assert bool(claims.of_outward_action(text)) is (text in CLAIMS)
+@pytest.mark.parametrize("half", [LABELLED[::2], LABELLED[1::2]], ids=["adjusted on", "held out"])
+def test_most_claims_are_found_and_false_alarms_are_rare(half):
+    found = [(label, text, {claim.kind for claim in claims.find(text)}) for label, text in half]
+
+    missed = [text for label, text, kinds in found if label != "-" and label not in kinds]
+    alarms = [text for label, text, kinds in found if label == "-" and kinds]
+
+    assert len(missed) <= 7, missed
+    assert alarms == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "```\nI'll remind you\n```",
+        "> I paid the deposit.",
+        "Dear Ines,\n\nI'll get back to you on Monday.\n\nBest regards,\nSam",
+        "Here is a draft:\n\nHi Ines,\n\nI have sent the invoice.",
+    ],
+)
+def test_words_written_for_somebody_else_are_no_claim(answer):
+    assert claims.find(answer) == []
+
+
+def test_a_promise_after_a_drafted_letter_still_counts():
+    promise = "I’ll remind you at 5 p.m. to send it."
+    [claim] = claims.find(f"Hi Ines,\nI'll let you know.\nBest,\nSam\n\nGood. {promise} Right?")
+    assert claim.sentence == promise
 
 
 def test_files_and_tests_are_claimed_only_in_so_many_words():

@@ -12,7 +12,6 @@ from sqlalchemy import Select, exists, or_, select
 
 from bot.agent import runs as run_store
 from bot.agent.runs import HUB
-from bot.agent.transcript import Role
 from bot.memory import entries, learning, lines, owner
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
@@ -36,10 +35,6 @@ _HALTS = {
         "Use the first result; after an error, change the call or say so.",
     ),
 }
-_EMPTY_PROMISE = (
-    "Promised or claimed something that no tool call had stored.",
-    "Make the call first, and say only what it did.",
-)
 _WRONG_ENTRY = (
     "Kept an entry that the owner had to correct.",
     "Keep their own words, and ask instead of guessing.",
@@ -71,7 +66,7 @@ def _unread(tx: Tx, name: str, query: Select[Any]) -> Select[Any]:
 
 
 def _of_turn(tx: Tx, turn: Row) -> None:
-    mistake, rule = _HALTS.get(turn.outcome, _EMPTY_PROMISE)
+    mistake, rule = _HALTS[turn.outcome]
     learning.note_mistake(tx, mistake, rule, f"run:{turn.id}", severity=2)
 
 
@@ -121,17 +116,13 @@ _TURNS = select(runs.c.id, runs.c.ended_at.label("at"), runs.c.outcome, runs.c.h
     runs.c.agent == HUB
 )
 _OWN_MESSAGE = messages.c.run_id == runs.c.id
-# The only note in a turn that was not stopped is the one that sends its answer back.
-_WAS_SENT_BACK = (runs.c.outcome == "answered") & exists().where(
-    _OWN_MESSAGE, messages.c.role == Role.NOTE
-)
 _HINTS = ("wrong", "correct", "not right", "not true", "falsch", "stimmt")
 _MAY_CORRECT = exists().where(
     _OWN_MESSAGE, messages.c.inbox_id == inbox.c.id, or_(*map(inbox.c.text.icontains, _HINTS))
 )
 
 _RECORDS: tuple[tuple[str, Select[Any], Callable[[Tx, Row], None]], ...] = (
-    ("turns", _TURNS.where(runs.c.outcome.in_(_HALTS) | _WAS_SENT_BACK), _of_turn),
+    ("turns", _TURNS.where(runs.c.outcome.in_(_HALTS)), _of_turn),
     ("corrections", _TURNS.where(runs.c.handover_id.is_not(None), _MAY_CORRECT), _of_correction),
     (
         "ratings",

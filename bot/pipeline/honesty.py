@@ -1,129 +1,167 @@
-"""Holding a model's answer against what is stored."""
+"""What follows when an answer seems to claim more than is stored.
+
+That is a guess, so the model's words always stand. It gets one step to make the missing call,
+and then code adds a line that is true whether or not the guess was right.
+"""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-
-from sqlalchemy import select
 
 from bot.agenda import reminders
 from bot.agenda.phrases import parse_reminder
 from bot.agenda.schedule import Once, ScheduleError
-from bot.agent import runs, transcript
-from bot.agent.tool import CallOutcome
+from bot.agent import transcript
+from bot.agent.loop import Answered, Ending
+from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
-from bot.heartbeat import followups
-from bot.pipeline import promises
+from bot.memory import owner
+from bot.pipeline import claims
+from bot.pipeline.claims import Kind
+from bot.pipeline.evidence import Evidence
+from bot.routines.orders import IVY_AT_WORK
 from bot.team import tasks
-from config.core import Tx
+from config.core import Row, Tx
 from config.i18n import _
-from config.tables import approvals, messages
-from guard.approvals import Stage
+from config.tables import messages
 from guard.text import verbatim
-from guard.writes.mail import SendMail
 
-_STORING_TOOLS = ("set_reminder", "change_reminder", "follow_up")
-# What these set going keeps "I'll get back to you" and "I'll let you know".
-_REPORTING_TOOLS = ("delegate", "set_urgency_rule", "add_watch", "save_routine", "add_to_night")
+_REPAIR = (
+    "[The owner gets your last answer as it stands, so do not repeat it. But no call has stored "
+    "what it may claim or was asked for: {kinds}. If you meant to, make the call now. "
+    f"If it was a translation, a quotation or done earlier, answer {NOTHING_TO_ADD}]"
+)
 _ASKS_FOR_REMINDER = re.compile(
     r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
 )
-_ADDRESSEE = re.compile(r"\b(?:to|an) ([A-ZÄÖÜ]\w+|\w+(?=[\w.+-]*@))")
-_REMINDING = re.compile("remind|erinner", re.IGNORECASE)
-_TIMED = re.compile(
-    r"\b(?:(?:at|by|um|in) \d|\d:\d\d|tomorrow|tonight|morgen|next week"
-    r"|\w{3,6}(?:day|tag)\b|mittwoch)",
+_ASKS_FOR_WORDING = re.compile(
+    r"\W*(?:(?:please|bitte|can you|could you) )*(?:translate|rephrase|reword|proofread|übersetze?"
+    r"|formuliere?|how do (?:i|you) say|wie sagt man|was heißt|(?:in|auf) (?:english|englisch"
+    r"|german|deutsch))\b",
     re.IGNORECASE,
-)
-_MAILS_LOOKED_AT = 50
-_REPAIR = (
-    "[Your last answer was not sent: it promises or claims something that nothing stored backs, "
-    "or leaves a reminder unset. Make the tool call now, or answer again without the claim.]"
 )
 
 
 @dataclass(frozen=True)
-class Untruth:
-    sentences: list[str]
-    correction: str
+class _Gap:
+    kinds: list[Kind]
+    evidence: Evidence
+    request: str | None = None
+    """The rest of a plain "remind me …" that no reminder came of."""
 
-
-def untruths(tx: Tx, run_id: int, text: str) -> list[Untruth]:
-    found = []
-    empty, unmet = _empty_promises(tx, run_id, text), _unmet_request(tx, run_id, text)
-    if empty or unmet:
-        found.append(Untruth(empty, _nothing_stored(unmet)))
-    if claims := [claim for claim in promises.claims_of_sending(text) if not _went(tx, claim)]:
-        correction = _("⚠️ I have sent no mail. Only your tap on a card sends one; see /approvals.")
-        found.append(Untruth(claims, correction))
-    return found
+    @property
+    def has_card(self) -> bool:
+        return any(map(self.evidence.has_card_for, self.kinds))
 
 
 def ask_for_repair(tx: Tx, run_id: int, text: str) -> bool:
     """Give the model one chance to back its words. True if it now has that chance."""
-    if not untruths(tx, run_id, text) or tx.find(messages, run_id=run_id, role=Role.NOTE):
+    gap = _in_turn(tx, run_id, text)
+    if not gap or gap.has_card or gap.kinds == [Kind.BOOKING] or _sent_back(tx, run_id):
         return False
-    transcript.add(tx, run_id, Role.NOTE, _REPAIR)
+    note = _REPAIR.format(kinds=", ".join(gap.kinds))
+    # An answer written after outside text must not steer a clean step by way of this note.
+    outside = transcript.of_run(tx, run_id)[-1].outside
+    transcript.add(tx, run_id, Role.NOTE, note, data={"repair": True}, outside=outside)
     return True
 
 
-def _nothing_stored(request: str | None) -> str:
-    admission = _(
-        "⚠️ I have stored no reminder or follow-up for this, so I will not come back to it "
-        "by myself."
-    )
-    if request:
-        return f"{admission} {_('To be reminded, send me this:')}\n{verbatim(f'/remind {request}')}"
-    return f"{admission} {_('To be reminded, use for example `/remind in 2 hours tea`.')}"
+def unless_repairing(tx: Tx, run_id: int, ending: Ending) -> Ending:
+    """Return the ending, or the turn's answer if it was only the repair that broke off."""
+    return ending if isinstance(ending, Answered) else _sent_back(tx, run_id, last=True) or ending
 
 
-def _empty_promises(tx: Tx, run_id: int, text: str) -> list[str]:
-    if not promises.unbacked(text, []):  # Nearly always, and then nothing needs reading.
-        return []
-    existing = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
-    existing += [
-        (f"{row.who} {row.subject}", tx.local(row.due_at)) for row in followups.waiting(tx)
-    ]
-    empty = promises.unbacked(text, existing, just_stored=_stored_one(tx, run_id))
-    if _changed_by(tx, run_id, _REPORTING_TOOLS):
-        return [sentence for sentence in empty if _REMINDING.search(sentence)]
-    if tasks.open_ones(tx):  # Its closing message comes, but at no set time.
-        return [each for each in empty if _REMINDING.search(each) or _TIMED.search(each)]
-    return empty
+def correction(tx: Tx, run_id: int, text: str) -> str:
+    """Return the line to put under a turn's answer, if it needs one."""
+    if not (gap := _in_turn(tx, run_id, text)):
+        return ""
+    line = _("ℹ️ Just now: {facts}.").format(facts=_facts(gap))
+    if gap.has_card:
+        return f"{line} {_('A card still waits for your tap.')}"
+    if gap.request:
+        command = verbatim(f"/remind {gap.request}")
+        return f"{line} {_('To be reminded, send me this:')}\n{command}"
+    return line
 
 
-def _stored_one(tx: Tx, run_id: int) -> bool:
-    return _changed_by(tx, run_id, _STORING_TOOLS)
+def with_correction(tx: Tx, task: Row, work: str) -> str:
+    """Return a task's work, with a line under it if it needs one."""
+    if not (found := claims.find(work)):
+        return work
+    evidence = Evidence(tx, tasks.runs_of(tx, task, task.agent))
+    reports = task.agent == IVY_AT_WORK  # She tells of other people's mail and bookings.
+    if not (kinds := _unbacked(found, evidence, reports=reports)):
+        return work
+    line = _("ℹ️ In this task: {facts}.").format(facts=_facts(_Gap(kinds, evidence)))
+    return f"{work}\n\n{line}"
 
 
-def _changed_by(tx: Tx, run_id: int, tools: tuple[str, ...]) -> bool:
-    calls = runs.receipt(tx, run_id).tools
-    return any(tool in tools and result == CallOutcome.CHANGED for tool, result in calls)
+def _in_turn(tx: Tx, run_id: int, text: str) -> _Gap | None:
+    found, said = claims.find(text), owner.said_in(tx, [run_id])
+    request = None if "?" in text else _unmet_request(tx, said)
+    if said and _ASKS_FOR_WORDING.match(said[-1].text) and len(said) == 1:
+        found = []
+    if not (found or request):
+        return None
+    evidence = Evidence(tx, [run_id], "\n".join(each.text for each in said))
+    reports = evidence.has_read or bool(tx.find(messages, run_id=run_id, outside=True))
+    kinds = _unbacked(found, evidence, reports=reports)
+    if evidence.did_some(Kind.REMINDER) or evidence.has_card_for(Kind.REMINDER):
+        request = None
+    if request and Kind.REMINDER not in kinds:
+        kinds.append(Kind.REMINDER)
+    return _Gap(kinds, evidence, request) if kinds else None
 
 
-def _unmet_request(tx: Tx, run_id: int, text: str) -> str | None:
-    """Whatever the model's words: a plain "remind me …" ends in a reminder or a question."""
+def _unbacked(found: Sequence[claims.Claim], evidence: Evidence, *, reports: bool) -> list[Kind]:
+    """If the model `reports` on what it read, a passive sentence is taken for such a report."""
+    own = (claim for claim in found if not (reports and claim.passive))
+    return list(dict.fromkeys(claim.kind for claim in own if not evidence.backs(claim)))
+
+
+def _facts(gap: _Gap) -> str:
+    no_reminder = _("no reminder or follow-up stored or changed")
+    words = {
+        Kind.REMINDER: no_reminder,
+        Kind.FOLLOW_UP: no_reminder,
+        Kind.CALENDAR: _("nothing changed in your calendar"),
+        Kind.MAIL: _("no mail sent"),
+        Kind.DRAFT: _("no draft saved"),
+        Kind.MEMORY: _("nothing changed in my memory"),
+        Kind.TODO: _("no to-do stored or changed"),
+        Kind.BOOKING: _("nothing booked, bought or published"),
+    }
+    facts = "; ".join(dict.fromkeys(words[kind] for kind in gap.kinds))
+    if any(map(gap.evidence.did_some, gap.kinds)):
+        return _("{facts}, apart from what I confirmed separately").format(facts=facts)
+    return facts
+
+
+def _sent_back(tx: Tx, run_id: int, *, last: bool = False) -> Answered | None:
+    """Return the answer that got the repair step. With `last`, only if no input came after it."""
+    answer = found = None
     for step in transcript.of_run(tx, run_id):
-        asks = step.head.role == Role.INPUT and _ASKS_FOR_REMINDER.search(step.head.text)
-        if not asks or "?" in text + step.head.text or _stored_one(tx, run_id):
+        head = step.head
+        if head.role == Role.MODEL:
+            answer = Answered(head.text, head.id, step.truncated, head.outside)
+        elif head.data and head.data.get("repair"):
+            found = answer
+        elif last and head.role == Role.INPUT:
+            found = None
+    return found
+
+
+def _unmet_request(tx: Tx, said: Sequence[owner.Said]) -> str | None:
+    """Whatever the model's words: a plain "remind me …" ends in a reminder or a question."""
+    for each in said:
+        if "?" in each.text or not (asks := _ASKS_FOR_REMINDER.search(each.text)):
             continue
-        request: str = step.head.text[asks.end() :]
+        request = each.text[asks.end() :]
         try:
-            schedule, _subject = parse_reminder(request, tx.local(step.head.at))
+            schedule, _subject = parse_reminder(request, tx.local(each.at))
         except ScheduleError:
             continue
         known = [row.cron or row.due_at for row in reminders.upcoming(tx)]
         wanted = schedule.at if isinstance(schedule, Once) else schedule.cron
         return None if wanted in known else request
     return None
-
-
-def _went(tx: Tx, claim: str) -> bool:
-    """Judged by the latest mail to whoever the claim names, or else by the latest of all."""
-    mails = select(approvals).where(approvals.c.action == SendMail.action)
-    recent = tx.rows(mails.order_by(approvals.c.id.desc()).limit(_MAILS_LOOKED_AT))
-    if named := _ADDRESSEE.search(claim):
-        recent = [row for row in recent if named[1].lower() in str(row.payload).lower()]
-    if not recent or recent[0].state not in (Stage.APPROVED, Stage.DONE):
-        return False
-    return bool(named) or tx.now - (recent[0].settled_at or tx.now) < timedelta(days=1)

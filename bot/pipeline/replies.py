@@ -1,18 +1,21 @@
-"""A turn's ending in words. The owner always gets a plain answer, and no unbacked promise."""
+"""A turn's ending in words. The owner always gets a plain answer."""
 
 import re
 from typing import assert_never
+
+from sqlalchemy import select
 
 from bot.agent import runs, transcript
 from bot.agent.loop import Answered, Ending, Halted
 from bot.agent.prompt import ModelFailure
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
+from bot.memory import introduction
 from bot.pipeline import honesty, reports
 from config.core import Tx
 from config.i18n import _, moment
 from config.providers import Tier
-from config.tables import messages, outbox
+from config.tables import outbox, tool_calls
 from config.tables import runs as runs_table
 from guard import budget
 from guard.budget import CapReached
@@ -24,6 +27,9 @@ _OWN_TAGS = re.compile(
     r"|^\[You sent the owner this, [^]\n]*]\s*",
     re.MULTILINE,
 )
+_LONGEST_ASIDE = 80
+"""Characters of a remark like "Checking your calendar", which is no answer."""
+_WORD = re.compile(r"[\w+-]+")
 _LEAD_IN = re.compile(
     r"(?:\w+[,!.] )?(?:let me|i'll|i will|ich werde|einen moment)\b[^\n]{0,80}", re.I
 )
@@ -35,7 +41,7 @@ def wording(tx: Tx, run_id: int, ending: Ending) -> str:
         case Answered():
             return _answer(tx, run_id, ending)
         case Halted():
-            return f"{_halt(ending)} {reports.already_done(tx, run_id)}"
+            return f"{_halt(ending)}{_changes_stand(tx, run_id)}"
         case ModelFailure():
             return f"{ending.advice()}{_changes_stand(tx, run_id)}"
         case CapReached() if only_stronger_model_is_too_dear(tx, run_id):
@@ -48,20 +54,37 @@ def wording(tx: Tx, run_id: int, ending: Ending) -> str:
 
 
 def answer_text(tx: Tx, run_id: int, answer: Answered) -> str:
-    """The model's last words, after what it said while making changes."""
-    last = _unmarked(answer.text)
-    *steps, _last = transcript.of_run(tx, run_id)
-    if not any(step.calls for step in steps):
-        return last
-    calls = runs.receipt(tx, run_id).tools
-    changing = {tool for tool, result in calls if result == CallOutcome.CHANGED}
-    earlier = []
+    """Return the answer after what the model said earlier in the turn, each thing once.
+
+    Words beside calls that only read, or that failed, were written before their results.
+    """
+    steps = [step for step in transcript.of_run(tx, run_id) if step.head.role == Role.MODEL]
+    steps = [step for step in steps if step.head.id != answer.message_id]
+    calls = tx.rows(select(tool_calls).filter_by(run_id=run_id)) if steps else ()
+    outcomes = {call.result_id: call.outcome for call in calls}
+    said, aside = [], ""
     for step in steps:
-        # Without calls it is an answer sent back for repair, which stands only if none replaced it.
-        wanted = all(call.name in changing for call in step.calls) if step.calls else not last
-        if step.head.role == Role.MODEL and wanted and not _LEAD_IN.fullmatch(step.head.text):
-            earlier.append(_unmarked(step.head.text))
-    return "\n\n".join(filter(None, dict.fromkeys([*earlier, last])))
+        text, ended = _unmarked(step.head.text), {outcomes.get(each.id) for each in step.results}
+        if not text or (step.calls and _LEAD_IN.fullmatch(text)):
+            continue
+        if not step.calls or ended - {CallOutcome.READ} == {CallOutcome.CHANGED}:
+            said.append(text)
+        elif len(text) > _LONGEST_ASIDE or CallOutcome.CHANGED not in outcomes.values():
+            aside = text
+    # A model that ends with nothing to add takes what it last wrote as delivered.
+    texts = [*said, _unmarked(answer.text) or aside]
+    return "\n\n".join(_without_repeats(list(filter(None, texts))))
+
+
+def _without_repeats(texts: list[str]) -> list[str]:
+    """Leave out each text that another one contains."""
+    kept: dict[str, str] = {}
+    for text in texts:
+        words = f" {' '.join(_WORD.findall(text.casefold())) or text} "
+        if not any(words in other for other in kept):
+            kept = {other: whole for other, whole in kept.items() if other not in words}
+            kept[words] = text
+    return list(kept.values())
 
 
 def _unmarked(text: str) -> str:
@@ -72,17 +95,13 @@ def _unmarked(text: str) -> str:
 def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
     text = answer_text(tx, run_id, answer)
     notes = []
-    if untruths := honesty.untruths(tx, run_id, text):
-        for untruth in untruths:
-            notes.append(untruth.correction)
-            for sentence in untruth.sentences:
-                text = text.replace(sentence, "")
-        tx.update(messages, answer.message_id, text=text.strip())
+    if correction := honesty.correction(tx, run_id, text):
+        notes.append(correction)
     elif not text and not _changed_something(tx, run_id):
         notes.append(_("The model gave me no usable answer. Please ask again, or try /deep."))
     elif text and answer.truncated:
         notes.append(_("(That hit my length limit. Say “go on” for the rest.)"))
-    elif text and not tx.mark(_OFFERED) and not tx.home.knows_owner():
+    elif text and not tx.mark(_OFFERED) and introduction.is_due(tx, run_id):
         tx.set_mark(_OFFERED, tx.now.isoformat())
         notes.append(
             _(
@@ -91,7 +110,7 @@ def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
             )
         )
     for note in notes:  # Apart from the model's own words, or a small model goes on repeating it.
-        transcript.add(tx, run_id, Role.SENT, note)
+        transcript.add(tx, run_id, Role.SENT, note, outside=bool(correction) and answer.outside)
     return "\n\n".join(filter(None, (text.strip(), *notes)))
 
 
@@ -100,7 +119,7 @@ def _changed_something(tx: Tx, run_id: int) -> bool:
 
 
 def _changes_stand(tx: Tx, run_id: int) -> str:
-    return f"\n\n{reports.already_done(tx, run_id)}" if _changed_something(tx, run_id) else ""
+    return f"\n\n{done}" if (done := reports.already_done(tx, run_id)) else ""
 
 
 def only_stronger_model_is_too_dear(tx: Tx, run_id: int) -> bool:
