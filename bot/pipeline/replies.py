@@ -129,8 +129,8 @@ def only_stronger_model_is_too_dear(tx: Tx, run_id: int) -> bool:
 
 def _halt(reason: Halted) -> str:
     return {
-        Halted.STEPS: _("I stopped: this took more steps than I allow myself."),
-        Halted.TIME: _("I stopped: this took longer than I allow myself."),
+        Halted.STEPS: _("I stopped at my limit for one answer. Say “go on” for the rest."),
+        Halted.TIME: _("I stopped because this took too long. Say “go on” for the rest."),
         Halted.REPEAT: _("I stopped because I was repeating myself."),
     }[reason]
 
