@@ -46,7 +46,8 @@ _PROMISES = (Kind.REMINDER, Kind.FOLLOW_UP)
 
 _CLOCK = re.compile(
     r"(?:\b(?:at|um|gegen) (?P<half>halb )?|\b(?=\d{1,2}(?::\d\d| ?[ap]\.?m\b| uhr)))"
-    rf"(?P<hour>\d{{1,2}}|{'|'.join(HOURS)})(?:[:.](?P<minute>\d\d))?(?: ?(?P<meridiem>[ap])\.?m)?\b"
+    rf"(?P<hour>\d{{1,2}}|{'|'.join(HOURS)})(?:[:.](?P<minute>\d\d))?"
+    r"(?: ?(?P<meridiem>[ap])\.?m)?\b"
 )
 _ALREADY = re.compile(r"\b(?:already|still|earlier|your reminder|schon|bereits|noch|vorhin)\b")
 _REQUEST = re.compile(r"\b(?:(?:can|could|would) you|please|kannst|könntest|würdest|bitte)\b")
@@ -55,7 +56,7 @@ _FILLER = re.compile(
     r"|also|again|later|next|every|before|already|still|earlier|remind|get|back|let|know|when|out"
     r"|add|note|send|e?mail|message|reply|list|memory|call|buy|pay|de[mnrs]|die|das|dass|[dm]?ein\w{0,2}"
     r"|ich|[dm]ich|dir|daran|für|und|uhr|ist|habe?|hast|wurde|werde|schon|bereits|noch|jeden|ans"
-    r"|erinner\w*|anrufen|kaufen|raus|vorhin"
+    r"|erinner\w*|anrufen|kaufen|raus|vorhin|dos"
 )
 _TIME_WORDS = {*DAYPARTS, *DAYS_AHEAD, *HOURS, *MONTHS, *UNITS, *WEEKDAYS}
 
