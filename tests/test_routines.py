@@ -124,7 +124,6 @@ async def test_a_routine_is_shown_and_changed_without_loss(ivy, model, home):
     )
 
     routine(home, "a", f"Use ghp_{'A1' * 18}", outside="yes", **given)
-    assert "<outside>" in await result_of(ivy, model, "list_routines", name="a")
     assert "would destroy" in await save(brief="Now use [secret removed]")
 
 

@@ -7,7 +7,8 @@ from sqlalchemy import select
 from bot.agenda import jobs, todos
 from bot.agent import runs
 from bot.night import nights
-from bot.team import agents, lessons, tasks, unattended
+from bot.pipeline.wording import as_outside
+from bot.team import agents, lessons, privacy, tasks, unattended
 from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
@@ -42,17 +43,11 @@ def carry_out(tx: Tx) -> None:
     priority, today = todos.priorities(tx)[0], tx.local().date()
     tx.set_mark(OWN_WORK_DAY, str(today))
     earlier = _pieces(tx, priority)
-    found = [
-        f"# An earlier piece ({piece.state})\n{work[:_LONGEST_FINDING]}"
-        for piece in earlier
-        if (work := lessons.work_of(tx, piece))
-    ]
-    brief = "\n\n".join([_BRIEF.format(priority=priority.text), *found])
-    outside = any(row.outside for row in (priority, *earlier))
     try:
         specialist = unattended.fitting(tx.home, priority.text)
         budget = unattended.budget(tx, specialist, tx.settings.own_work_budget)
-        order = Order(specialist, brief, budget, outside, purpose=Purpose.OWN_WORK)
+        brief = _BRIEF.format(priority=priority.text)
+        order = Order(specialist, brief, budget, priority.outside, purpose=Purpose.OWN_WORK)
         task = tasks.begin(tx, f"own_work:{priority.id}:{today}", order, f"todo:{priority.id}")
     except (Problem, OSError) as problem:
         if not tx.find(outbox_table, key=(key := f"own_work:{priority.id}:hindered")):
@@ -60,7 +55,20 @@ def carry_out(tx: Tx) -> None:
             message = Message(text=text.format(cause=literal(str(problem))))
             outbox.post(tx, key, Kind.UNPROMPTED, message)
     else:
-        tx.derive(f"task:{task.id}", *(ref for row in earlier for ref in tasks.sources(row)))
+        _pass_on(tx, earlier, task)
+
+
+def _pass_on(tx: Tx, earlier: Sequence[Row], task: Row) -> None:
+    """Give the task the earlier pieces, but for those that would bring private data into it."""
+    is_private = privacy.holds_private_data(tx, task)
+    for piece in earlier:
+        work = lessons.work_of(tx, piece)[:_LONGEST_FINDING]
+        if work and (is_private or not privacy.holds_private_data(tx, piece)):
+            text = (
+                f"# An earlier piece ({piece.state})\n{as_outside(work) if piece.outside else work}"
+            )
+            tasks.add_material(tx, tx.get(tasks_table, task.id), text, outside=piece.outside)
+            tx.derive(f"task:{task.id}", *tasks.sources(piece))
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:

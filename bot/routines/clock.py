@@ -9,7 +9,7 @@ from bot.agenda.schedule import latest_until
 from bot.agent.prompt import PASSING, Trouble
 from bot.routines import files, orders, register, results
 from bot.routines.results import Outcome
-from bot.team import costs, lessons, tasks
+from bot.team import costs, lessons, refusals, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
 from config.errors import Problem
@@ -79,19 +79,21 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     outcome = _OUTCOMES.get(task.state, Outcome.FAILED)
     tx.update(occurrences, occurrence.id, outcome=outcome)
     text, work = message.text, results.said(lessons.work_of(tx, task))
+    refused = refusals.notice(tx, task)
     if outcome is Outcome.FAILED and (task.reason in _OUTAGES or tasks.met_a_cap(tx, task)):
         # That passes by itself, so it pauses nothing, and is news only once.
-        if not message.file_id and _repeats_the_last(tx, occurrence, task):
+        if not (message.file_id or refused) and _repeats_the_last(tx, occurrence, task):
             return None
     elif outcome is Outcome.FAILED:
         text += _count_failure(tx, routine)
     elif outcome is Outcome.DONE:
         tx.update(routines, routine.id, failures=0)
-        if not (work or message.file_id):
+        if not (work or message.file_id or refused):
             return audit.record(tx, task.agent, "routine_silent", f"task:{task.id}")
     if task.state == State.PASSED:
         cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
-        text = "\n\n".join(filter(None, (f"🔁 {register.title(routine.file)}", work, cost)))
+        blocks = (f"🔁 {register.title(routine.file)}", work, refused, cost)
+        text = "\n\n".join(filter(None, blocks))
     late = task.created_at - occurrence.due_at > _LATE
     changed = {"text": text, "due_at": occurrence.due_at if late else None}
     return tasks.post_closing(tx, task, message.model_copy(update=changed))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bot.cards import changes
 from bot.pipeline import answering
-from bot.routines import clock, files, orders, register
+from bot.routines import abilities, clock, files, register
 from bot.team import agents
 from config.core import Row, Tx
 from config.errors import Problem
@@ -45,7 +45,7 @@ def _line(tx: Tx, routine: Row) -> str:
     title = register.title(routine.file)
     try:
         definition = files.load(tx.home, routine.file)
-        orders.agent_for(tx.home, routine.file, definition)
+        abilities.check(tx, routine.file, definition)
     except Problem as problem:
         return f"{title} – ⚠️ {literal(str(problem))}"
     when = register.when(tx, definition.schedule, paused=routine.paused)

@@ -82,9 +82,11 @@ class Routine(Expected):
     ] = ""
     review: bool | None = None
     tier: Annotated[Tier, Lower] | None = None
-    outside: bool = False
-    """It was written with outside text in view."""
     brief: str
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.agent != IVY if self.review is None else self.review
 
     @property
     def expected(self) -> dict[str, Any]:
@@ -137,7 +139,9 @@ def load(home: Home, file: str) -> Routine:
 def split(file: str, text: str) -> tuple[dict[str, Any], str]:
     if len(text) > LONGEST:
         raise _too_long(file)
-    return front_matter.split(text, path(file))
+    fields, brief = front_matter.split(text, path(file))
+    fields.pop("outside", None)  # An earlier release wrote it, but only after the owner's tap.
+    return fields, brief
 
 
 def parse(file: str, text: str) -> Routine:

@@ -21,10 +21,15 @@ IVYS_OWN_TOOLS = (
     "recall",
     "list_reminders",
     "list_todos",
+    "list_watches",
+    "list_invoices",
+    "read_files",
     "set_reminder",
+    "add_todo",
     "draft_email",
     "search_mail",
     "read_mail",
+    "change_mail",
     "find_address",
     "list_events",
     "free_slots",
@@ -47,12 +52,22 @@ def agent_for(home: Home, file: str, routine: Routine) -> Profile:
         advice = _("{path} names an agent that does not exist. Choose from: {names}.")
         raise Problem(advice.format(path=files.path(file), names=", ".join(known)))
     profile = _IVY if routine.agent == files.IVY else agents.load(home, routine.agent)
-    tools = (*profile.tools, *(IVYS_OWN_TOOLS if profile is _IVY else ()))
+    tools = tools_of(profile)
     if lacking := [name for name in routine.calls if name not in tools]:
-        advice = _("{path} expects a call of {tool}, but its agent has only these: {names}.")
+        advice = _("{path} needs {tool}, but its agent has only these: {names}.")
         names = ", ".join(tools) or _("none")
         raise Problem(advice.format(path=files.path(file), tool=lacking[0][:40], names=names))
     return profile
+
+
+def tools_of(profile: Profile) -> tuple[str, ...]:
+    """Return the names of the tools that this agent has on a routine."""
+    runs_skills = {"use_skill", "run_command"} <= set(profile.tools)
+    return (
+        *profile.tools,
+        *(IVYS_OWN_TOOLS if profile is _IVY else ("ask_owner",)),
+        *(["run_skill"] if runs_skills else []),
+    )
 
 
 def order(tx: Tx, file: str, routine: Routine, due_at: datetime) -> Order:
@@ -67,9 +82,9 @@ def order(tx: Tx, file: str, routine: Routine, due_at: datetime) -> Order:
         profile.model_copy(update=own),
         _brief(tx, file, routine, due_at),
         routine.budget,
-        routine.outside,
+        outside=False,  # The owner wrote the file, asked for it or tapped for it.
         purpose=Purpose.ROUTINE,
-        reviewed=not is_ivy if routine.review is None else routine.review,
+        reviewed=routine.is_reviewed,
     )
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agenda.schedule import describe, next_after
-from bot.routines import files, orders
+from bot.routines import abilities, files
 from config import tables
 from config.core import Row, Tx
 from config.errors import Problem
@@ -92,7 +92,7 @@ def _follow(tx: Tx, file: str) -> None:
         text = files.read(tx.home, file) or ""
         routine = files.parse(file, text)
         cron = routine.schedule  # The schedule stands even so: the agent may be there by then.
-        orders.agent_for(tx.home, file, routine)
+        abilities.check(tx, file, routine)
     except Problem as problem:
         mistake = str(problem)
     digest, zone = fingerprint([file, text]), tx.settings.timezone.key

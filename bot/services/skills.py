@@ -37,7 +37,15 @@ class SkillWriter:
 
 def _build(tx: Tx, write: BuildSkill) -> None:
     builder = building.builder(tx)
-    order = Order(builder, write.brief, write.budget, write.outside, write.channel, Purpose.SKILL)
+    # The owner has tapped for the whole brief, so it is no longer outside text.
+    order = Order(
+        builder,
+        write.brief,
+        write.budget,
+        outside=False,
+        channel=write.channel,
+        purpose=Purpose.SKILL,
+    )
     card = tx.find(approvals, key=write.key)
     task = tasks.begin(tx, write.key, order, f"approval:{card.id}" if card else "owner")
     tx.update(gaps, write.gap_id, task_id=task.id)

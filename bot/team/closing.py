@@ -12,7 +12,7 @@ from bot.night import blockers
 from bot.oversight import staffing
 from bot.routines import clock as routines
 from bot.skills import building
-from bot.team import agents, costs, folder, lessons, parcel, projects, tasks
+from bot.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.i18n import _
@@ -92,6 +92,7 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
         why,
         _("What it had made so far is attached, unchecked.") if partial else "",
         work,
+        refusals.notice(tx, task),
         _verdict(tx, task),
     ]
     message = Message(

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.memory import lines
 from bot.oversight import findings, quarantine
 from bot.pipeline import answering
-from bot.team import agents, closing, costs, lessons, tasks
+from bot.team import agents, closing, costs, lessons, refusals, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -90,4 +90,6 @@ def _details(tx: Tx, task: Row) -> str:
         blocks.append(text.format(round=review.round, reviewer=who, verdict=verdict))
     if task.question:
         blocks.append(f"❓ {literal(task.question)}")
-    return "\n\n".join(filter(None, [*blocks, tasks.work_done(tx, task)]))
+    return "\n\n".join(
+        filter(None, [*blocks, tasks.work_done(tx, task), refusals.listing(tx, task)])
+    )

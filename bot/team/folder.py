@@ -60,6 +60,11 @@ def present(tx: Tx, task: Row) -> Sequence[Row]:
     return tx.rows(query.order_by(task_files.c.path))
 
 
+def was_given_files(tx: Tx, task: Row) -> bool:
+    given = select(task_files.c.id).filter_by(task_id=task.id)
+    return tx.first(given.where(task_files.c.given_hash.is_not(None)).limit(1)) is not None
+
+
 def made(tx: Tx, task: Row) -> list[Row]:
     """The files that the specialist has written or changed."""
     return [row for row in present(tx, task) if row.changed]

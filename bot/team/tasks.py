@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 
 from sqlalchemy import select
 
@@ -24,6 +25,8 @@ from guard.payloads import Kind, Message
 
 MOST_ROUNDS = 3
 MOST_OPEN = 10
+ASKED = "asked"
+"""The outcome of a run that ended with a question for the owner."""
 NO_REVIEW: dict[str, object] = {}
 """In place of a task's reviewer if none was wanted. None means that one was missing."""
 
@@ -61,6 +64,7 @@ class Order:
     budget: float
     """Dollars for all rounds, the reviews included."""
     outside: bool
+    """The brief was written with outside text in view, and the owner has not tapped for it."""
     channel: str | None = None
     purpose: Purpose = Purpose.WORK
     project: str | None = None
@@ -134,6 +138,13 @@ def start_run(tx: Tx, task: Row, who: Profile, state: State, text: str, *, outsi
     change(tx, task, state=state, run_id=run_id, outside=task.outside or outside)
 
 
+def add_material(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
+    """Give a task that has just begun more to work from. Unlike the brief, it asks for nothing."""
+    message_id = transcript.add(tx, task.run_id, Role.INPUT, text, outside=outside)
+    tx.derive(f"message:{message_id}", f"task:{task.id}")
+    change(tx, task, outside=task.outside or outside)
+
+
 def post_closing(tx: Tx, task: Row, message: Message, kind: Kind = Kind.RESULT) -> None:
     """A task has one key for this, whoever posts it. Whoever stopped it is waiting for a reply."""
     key, kind = f"task:{task.id}:closed", Kind.REPLY if task.state == State.STOPPED else kind
@@ -185,6 +196,14 @@ def steps_of(tx: Tx, task: Row) -> list[transcript.Block]:
     """All that the specialist has been told and has done, over all rounds."""
     run_ids = runs_of(tx, task, task.agent)
     return [block for run_id in run_ids for block in transcript.of_run(tx, run_id)]
+
+
+def instructions(tx: Tx, task: Row) -> list[transcript.Block]:
+    """Return the brief and the owner's answers, without what a review has sent back."""
+    run_ids = runs_of(tx, task, task.agent)
+    answered = [b for a, b in pairwise(run_ids) if tx.get(runs_table, a).outcome == ASKED]
+    firsts = (transcript.of_run(tx, run_id)[:1] for run_id in (*run_ids[:1], *answered))
+    return [block for first in firsts for block in first]
 
 
 def label(task: Row) -> str:

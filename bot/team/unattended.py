@@ -3,7 +3,7 @@
 import re
 from textwrap import shorten
 
-from bot.team import agents, costs, lessons, tasks
+from bot.team import agents, costs, lessons, refusals, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import State
 from config.core import Row, Tx
@@ -50,5 +50,6 @@ def verdict(tx: Tx, task: Row) -> str:
 
 
 def excerpt(tx: Tx, task: Row) -> str:
-    """The start of the result, as one line of Markdown."""
-    return literal(shorten(lessons.work_of(tx, task), _EXCERPT, placeholder=" …"))
+    """Return the start of the result and any refusals, as one line of Markdown."""
+    start = literal(shorten(lessons.work_of(tx, task), _EXCERPT, placeholder=" …"))
+    return f"{start} {refusals.notice(tx, task)}".strip()

@@ -17,8 +17,8 @@ async def add_to_night(call: Call, specialist: str, brief: str) -> None:
         items.check(tx, profile, brief)
         title = _("🌙 Give this to {agent} for the night?").format(agent=profile.title)
         call.tap_if_tainted(title, verbatim(brief))
-        item = items.add(tx, profile, brief, source=call.source, outside=call.tainted)
-        message = Message(text=commands.confirmation(tx, item), recorded=True, outside=call.tainted)
+        item = items.add(tx, profile, brief, source=call.source)
+        message = Message(text=commands.confirmation(tx, item), recorded=True)
         call.tell(tx, message, f"night_item:{item.id}")
         call.shown(tx, f"Listed as item {item.id}; /tonight shows the list.")
 

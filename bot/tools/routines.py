@@ -9,18 +9,14 @@ import yaml
 
 from bot.agent import actions
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
-from bot.pipeline.wording import as_outside
+from bot.routines import abilities, register, wording
 from bot.routines import files as routine_files
-from bot.routines import orders, register
-from bot.team import agents
 from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from config.core import Tx
 from config.errors import Problem
-from config.i18n import _, dollars
-from config.tables.routines import routines
+from config.i18n import _
 from config.text import storable
 from guard.payloads import fingerprint
-from guard.text import verbatim
 from guard.writes.routines import PutRoutine
 
 _NAME = re.compile(r"[^\W_][\w-]{0,39}")
@@ -40,10 +36,13 @@ async def save_routine(
     calls: list[str] | None = None,
     clear: list[Literal["results", "files", "calls"]] | None = None,
 ) -> Reading | None:
-    """Make or change recurring work; what you leave out stays. schedule: cron or "weekdays 8:00".
-    brief: complete, as it runs without this chat. agent: ivy or a specialist. budget: dollars a
-    run. results: what counts as done. files, calls: what every run must write, and call.
-    clear: settings to remove."""
+    """Make or change recurring work; what you leave out stays. schedule: cron or "weekdays 8:00",
+    hourly at most. brief: complete, with any URLs and search topics, as it runs without this
+    chat. agent: ivy or a specialist. budget: dollars a run. results: what counts as done. files,
+    calls: what every run must write, and call. clear: settings to remove.
+    There ivy can only read, draft or tidy mail, add to-dos and single reminders, and attach files.
+    For more (sending, changing events, remembering, delegating, MCP, links in mail), save nothing
+    and tell the owner."""
     # An empty value cannot mean "remove": small models fill in every argument.
     given = {
         "schedule": schedule,
@@ -53,7 +52,6 @@ async def save_routine(
         "message": message,
         "files": [*filter(None, files or ())],
         "calls": [*filter(None, calls or ())],
-        "outside": call.tainted,
     }
     with call.run.core.read() as tx:
         file = routine_files.find(tx.home, name) or _new_file(tx, name)
@@ -62,24 +60,23 @@ async def save_routine(
         refuse_lost_secret(call, f"{results}{brief}", before)
         routine = routine_files.parse(file, text)
         old = _parsed(file, before)
-        if old and old == routine.model_copy(update={"outside": old.outside}):
+        if old == routine:
             return Reading("It is so already. To remove a setting, name it in clear.", False)
-        orders.agent_for(tx.home, file, routine)
-        row = tx.find(routines, file=file, gone=False)
-        line = _("{name} – {when}. By {agent}, for at most {budget} a run.").format(
-            name=register.title(file),
-            when=register.when(tx, routine.schedule, paused=bool(row and row.paused)),
-            agent=agents.title(routine.agent),
-            budget=dollars(routine.budget),
-        )
+        try:
+            abilities.check(tx, file, routine)
+        except Problem as problem:
+            raise Problem(f"{problem} Tell the owner what a routine cannot do.") from None
+        summary, details = wording.summary(tx, file, routine), wording.details(routine)
+    question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
     if (call.tainted or routine.budget > tx.settings.cost_threshold) and not call.approved:
-        question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
-        raise NeedsTap(question, f"{line}\n\n{verbatim(text.strip())}")
+        raise NeedsTap(question, f"{summary}\n\n{details}")
     done = _("🔁 Routine changed: {routine}") if before else _("🔁 Routine set: {routine}")
+    if not (call.approved or (old and wording.details(old) == details)):
+        summary += f"\n\n{details}"
     await actions.perform(
         call,
         PutRoutine(file=file, text=text, replaces=fingerprint(before)),
-        done=done.format(routine=line),
+        done=done.format(routine=summary),
         undo=PutRoutine(file=file, text=before, replaces=fingerprint(text)),
     )
     return None
@@ -90,10 +87,7 @@ async def list_routines(call: Call, name: str = "") -> Reading:
     """List routines, or show one. The owner pauses, runs or removes them with /routines."""
     with call.run.core.read() as tx:
         if file := routine_files.find(tx.home, name):
-            text = routine_files.read(tx.home, file) or ""
-            routine = _parsed(file, text)  # With a mistake in the file, any mention counts.
-            outside = routine.outside if routine else bool(re.search(r"(?im)^outside *:", text))
-            return Reading(as_outside(text) if outside else text, outside)
+            return Reading(routine_files.read(tx.home, file) or "", outside=False)
         lines = [
             f"{routine_files.name_of(row.file)}: "
             + (register.when(tx, row.cron, paused=row.paused) if row.cron else "has a mistake")

@@ -71,14 +71,16 @@ async def write_file(call: Call, path: str, text: str, append: bool = False) -> 
 
 @tool(risk=Risk.LOCAL)
 async def ask_owner(call: Call, question: str) -> None:
-    """Have Ivy ask the owner, and wait. Only where a wrong guess would waste the work."""
+    """Have Ivy ask the owner, and wait. Only where a wrong guess would waste the work, and three
+    times at most."""
     with call.run.write() as tx:
         task = tasks.of_run(tx, call.run.id)
-        asked = [runs.receipt(tx, each).outcome for each in tasks.runs_of(tx, task)].count("asked")
+        outcomes = [runs.receipt(tx, each).outcome for each in tasks.runs_of(tx, task)]
+        asked = outcomes.count(tasks.ASKED)
         if asked >= MOST_QUESTIONS or not 0 < len(question := storable(question).strip()) <= 1000:
             raise Problem(f"At most {MOST_QUESTIONS} short questions. Go on, and name your guess.")
         call.record(tx, CallOutcome.CHANGED, "Asked.")
-        runs.end(tx, call.run.id, "asked")
+        runs.end(tx, call.run.id, tasks.ASKED)
         jobs.end(tx, tx.get(jobs_table, task.job_id), JobState.DONE, "asked")
         outside = task.outside or call.tainted
         tasks.change(tx, task, state=State.WAITING, question=question, outside=outside)
@@ -94,7 +96,7 @@ async def ask_owner(call: Call, question: str) -> None:
         outbox.post(tx, call.key, kind, message, channel=task.channel, sources=sources)
 
 
-_GRANTABLE = (
+GRANTABLE = (
     list_files,
     read_file,
     write_file,
@@ -110,4 +112,4 @@ _GRANTABLE = (
 
 
 def granted(profile: Profile) -> list[Tool]:
-    return [each for each in _GRANTABLE if each.name in profile.tools]
+    return [each for each in GRANTABLE if each.name in profile.tools]

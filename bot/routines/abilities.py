@@ -1,0 +1,41 @@
+"""Checks that a routine's agent has the tools that the routine needs."""
+
+import re
+
+from bot.agent.tool import Tool
+from bot.routines import files, orders
+from bot.routines.files import Routine
+from config.core import Tx
+from config.errors import Problem
+from config.i18n import _
+
+# "remember" and "forget" are ordinary words too, so alone they count only if written as code.
+_TOOL_NAME = re.compile(r"(?<![\w./=-])\w+_\w+(?![\w/-]|\.\w)|(?<=`)\w+(?=`)|\w+(?=\()")
+_WRITING = {"write_file", "run_command", "make_chart", "make_image"}
+
+
+def check(tx: Tx, file: str, routine: Routine) -> None:
+    """Raise Problem if a tool that the routine declares or names is lacking or not connected."""
+    own, known = orders.tools_of(orders.agent_for(tx.home, file, routine)), _every_tool(tx)
+    named = _TOOL_NAME.findall(f"{routine.brief}\n{routine.results}")
+    needed = [name for name in (*routine.calls, *named) if name in known]
+    if routine.files and _WRITING.isdisjoint(own):
+        needed.append("write_file")
+    for name in needed:
+        if name not in own:
+            advice = _("{path} needs {tool}, but its agent has only these: {names}.")
+        elif not known[name].needs(tx.settings):
+            advice = _("{path} needs {tool}, which is not connected. Run `ivy setup`.")
+        else:
+            continue
+        names = ", ".join(own) or _("none")
+        raise Problem(advice.format(path=files.path(file), tool=name, names=names))
+
+
+def _every_tool(tx: Tx) -> dict[str, Tool]:
+    # Imported late, since the tool that saves a routine is among them.
+    from bot.pipeline import toolbox
+    from bot.tools import specialists
+
+    tools = (*toolbox.TOOLS, *toolbox.on_demand(tx), *specialists.GRANTABLE)
+    return {tool.name: tool for tool in tools}

@@ -1,0 +1,44 @@
+"""Whether a task holds private data, which decides if its requests take the symmetry test.
+
+It is worked out from the task's transcripts, so it holds across rounds, reviews and restarts.
+"""
+
+from collections.abc import Collection
+
+from bot.agent import transcript
+from bot.routines.orders import IVY_AT_WORK
+from bot.team import folder, tasks
+from config.core import Row, Tx
+from config.settings import Settings
+
+_WEB_TOOLS = {"search_web", "read_page"}
+_FOLDER_TOOLS = {"list_files", "read_file", "write_file", "run_command", "make_chart", "run_skill"}
+_SKILL_TOOLS = {"use_skill", "run_skill"}
+
+
+def can_make_requests(tools: Collection[str], settings: Settings) -> bool:
+    """True if somebody else can observe what an agent with these rights asks for."""
+    return (
+        "read_page" in tools
+        or ("search_web" in tools and settings.search_provider != "off")
+        or ("make_image" in tools and bool(settings.image_model))
+    )
+
+
+def holds_private_data(tx: Tx, task: Row) -> bool:
+    """True once the specialist or its reviewer may have seen more than the brief and the web."""
+    if task.agent == IVY_AT_WORK or any(each.head.outside for each in tasks.instructions(tx, task)):
+        return True
+    # Any right that is not listed as harmless counts as reading private data.
+    private = {*task.specialist["tools"], *(task.reviewer or {}).get("tools", ()), "run_skill"}
+    private -= {*_WEB_TOOLS, "make_image", "use_skill"}
+    if not folder.was_given_files(tx, task):
+        private -= _FOLDER_TOOLS
+    for run_id in tasks.runs_of(tx, task):
+        for block in transcript.of_run(tx, run_id):
+            called = {call.name for call in block.calls[: len(block.results)]}
+            if called & private:
+                return True
+            if called & _WEB_TOOLS or (block.head.outside and not block.calls):
+                private |= _SKILL_TOOLS  # From here on, a page may have chosen the owner's skill.
+    return False
