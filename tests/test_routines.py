@@ -114,7 +114,7 @@ async def test_a_routine_is_shown_and_changed_without_loss(ivy, model, home):
     assert "Fares < 50" in await result_of(ivy, model, "list_routines", name="a")
 
     assert "name it in clear" in await save(calls=[], results="")
-    assert "Routine changed" in await save(clear=["calls", "results"], brief="Fares ‹ 60")
+    assert "Routine changed" in await save(clear=["calls", "results"], brief="Fares < 60")
     saved = files.load(home, "a.md")
     assert (saved.calls, saved.results, saved.files, saved.brief) == (
         (),

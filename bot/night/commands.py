@@ -77,7 +77,7 @@ def _add(tx: Tx, row: Row, argument: str) -> None:
         names = ", ".join(name for name in agents.files(tx.home) if name != agents.REVIEWER)
         advice = _("I chose {agent}. To choose yourself, write `/tonight AGENT: TEXT` ({names}).")
         advice = advice.format(agent=specialist.title, names=names)
-    item = items.add(tx, specialist, brief, source=f"inbox:{row.id}")
+    item = items.add(tx, specialist, brief, source=f"inbox:{row.id}", outside=False)
     _answer(tx, row, f"{confirmation(tx, item)}\n\n{advice}".strip(), [item])
 
 

@@ -47,13 +47,13 @@ def check(tx: Tx, specialist: Profile, brief: str) -> None:
         raise Problem(text.format(count=MOST_ITEMS))
 
 
-def add(tx: Tx, specialist: Profile, brief: str, *, source: str) -> Row:
+def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) -> Row:
     check(tx, specialist, brief)
     item_id = tx.insert(
         night_items,
         agent=specialist.name,
         brief=storable(brief.strip()),
-        outside=False,  # The owner has asked or tapped for every item.
+        outside=outside,
         state=Stage.WAITING,
         listed_at=tx.now,
     )
@@ -109,4 +109,4 @@ def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
     worked = [task for item in shown if (task := task_of(tx, item))]
     sources = [f"night_item:{item.id}" for item in shown]
     sources += [source for task in worked for source in tasks.sources(task)]
-    return sources, any(task.outside for task in worked)
+    return sources, any(row.outside for row in (*shown, *worked))

@@ -80,7 +80,7 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
     try:
         specialist = agents.load(tx.home, item.agent)
         budget = unattended.budget(tx, specialist, tx.settings.night_budget - night.spent)
-        order = Order(specialist, item.brief, budget, outside=False, purpose=Purpose.NIGHT)
+        order = Order(specialist, item.brief, budget, item.outside, purpose=Purpose.NIGHT)
         task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
     except (Problem, OSError) as problem:
         blockers.block(tx, night, item, f"⚠️ {literal(str(problem))}")

@@ -16,7 +16,7 @@ from config.errors import Problem
 from config.i18n import _
 from config.tables.routines import occurrences, routines
 from config.tables.team import tasks as tasks_table
-from guard import audit, isolation, links, outbox
+from guard import audit, isolation, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 
@@ -60,8 +60,6 @@ def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
     definition = files.load(tx.home, routine.file)
     order = orders.order(tx, routine.file, definition, due_at)
     task = tasks.begin(tx, key, order, f"routine:{routine.id}")
-    # The owner wrote the file, or tapped for it, or no outside text had a hand in it.
-    links.vouch(tx, links.typed_in(definition.brief), f"task:{task.id}")
     _record(tx, routine, key, due_at, Outcome.OPEN, task_id=task.id, expected=definition.expected)
     return task
 

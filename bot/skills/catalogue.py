@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from bot.pipeline.wording import without_reserved_tags
 from config.core import Row
 
 _ROOM = 140
@@ -44,7 +45,7 @@ def search(skills: Sequence[Row], words: str) -> str:
 
 
 def _line(skill: Row, length: int) -> str:
-    text = skill.description.replace("<", "‹")
+    text = without_reserved_tags(skill.description)
     return f"{skill.name} ({text if len(text) <= length else text[:length].rsplit(' ', 1)[0]})"
 
 

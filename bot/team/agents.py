@@ -87,13 +87,17 @@ def title(name: str) -> str:
     return name.upper() if re.fullmatch("c.o", name) else name.capitalize()
 
 
+def normalised(name: str) -> str:
+    return name.strip().lower()
+
+
 def files(home: Home) -> dict[str, str]:
     found = (path for path in home.agents.glob("[!.]*.[mM][dD]") if path.is_file())
     return {path.stem.lower(): f"agents/{path.name}" for path in sorted(found)}
 
 
 def load(home: Home, name: str) -> Profile:
-    known, name = files(home), name.strip().lower()
+    known, name = files(home), normalised(name)
     if name not in known:
         text = _("There is no such agent. These exist: {names}.")
         raise Problem(text.format(names=", ".join(known) or _("none")))

@@ -67,7 +67,7 @@ def _end(tx: Tx, task: Row, state: State, reason: str) -> Row:
             jobs.end(tx, job, JobState.DONE)
     rejected_by = state is State.REJECTED and reason.removeprefix("rejected_by_")
     audit.record(tx, rejected_by or task.agent, f"task_{state}", f"task:{task.id}", reason)
-    outside = task.outside or any(step.outside for step in tasks.steps_of(tx, task))
+    outside = tasks.has_outside_text(tx, task)
     values = {"state": state, "reason": reason, "outside": outside, "question": None}
     return tasks.change(tx, task, ended_at=tx.now, **values)
 

@@ -25,13 +25,18 @@ def can_make_requests(tools: Collection[str], settings: Settings) -> bool:
     )
 
 
+def task_can_make_requests(tx: Tx, task: Row) -> bool:
+    return can_make_requests(_rights(task), tx.settings)
+
+
 def holds_private_data(tx: Tx, task: Row) -> bool:
     """True once the specialist or its reviewer may have seen more than the brief and the web."""
-    if task.agent == IVY_AT_WORK or any(each.head.outside for each in tasks.instructions(tx, task)):
+    if task.agent == IVY_AT_WORK or not task_can_make_requests(tx, task):
+        return True  # They are given memory, or lessons from any earlier task.
+    if any(each.head.outside for each in tasks.instructions(tx, task)):
         return True
     # Any right that is not listed as harmless counts as reading private data.
-    private = {*task.specialist["tools"], *(task.reviewer or {}).get("tools", ()), "run_skill"}
-    private -= {*_WEB_TOOLS, "make_image", "use_skill"}
+    private = {*_rights(task), "run_skill"} - {*_WEB_TOOLS, "make_image", "use_skill"}
     if not folder.was_given_files(tx, task):
         private -= _FOLDER_TOOLS
     for run_id in tasks.runs_of(tx, task):
@@ -42,3 +47,7 @@ def holds_private_data(tx: Tx, task: Row) -> bool:
             if called & _WEB_TOOLS or (block.head.outside and not block.calls):
                 private |= _SKILL_TOOLS  # From here on, a page may have chosen the owner's skill.
     return False
+
+
+def _rights(task: Row) -> set[str]:
+    return {*task.specialist["tools"], *(task.reviewer or {}).get("tools", ())}

@@ -198,6 +198,11 @@ def steps_of(tx: Tx, task: Row) -> list[transcript.Block]:
     return [block for run_id in run_ids for block in transcript.of_run(tx, run_id)]
 
 
+def has_outside_text(tx: Tx, task: Row) -> bool:
+    """True if it was given or has read any. The row learns of the latter as a round ends."""
+    return bool(task.outside or any(step.outside for step in steps_of(tx, task)))
+
+
 def instructions(tx: Tx, task: Row) -> list[transcript.Block]:
     """Return the brief and the owner's answers, without what a review has sent back."""
     run_ids = runs_of(tx, task, task.agent)

@@ -2,7 +2,7 @@
 
 from bot.agent.tool import Call, Risk, Tool, tool
 from bot.night import commands, items
-from bot.team import agents
+from bot.team import agents, privacy
 from config.i18n import _
 from guard.payloads import Message
 from guard.text import verbatim
@@ -10,17 +10,23 @@ from guard.text import verbatim
 
 @tool(risk=Risk.LOCAL)
 async def add_to_night(call: Call, specialist: str, brief: str) -> None:
-    """List a task for the night shift. They see only the brief: "Goal: … Deliverable: …
-    Done when: …". A question stops the shift, so settle doubts now."""
+    """List a task for the night shift, once, without files. They see only the brief: "Goal: …
+    Deliverable: … Done when: …". A question stops the shift, so settle doubts now."""
     profile = agents.load(call.run.core.home, specialist)
     with call.run.write() as tx:
         items.check(tx, profile, brief)
         title = _("🌙 Give this to {agent} for the night?").format(agent=profile.title)
-        call.tap_if_tainted(title, verbatim(brief))
-        item = items.add(tx, profile, brief, source=call.source)
-        message = Message(text=commands.confirmation(tx, item), recorded=True)
+        if privacy.can_make_requests(profile.tools, tx.settings):
+            call.tap_if_tainted(
+                title,
+                verbatim(brief),
+                same=lambda other: agents.normalised(other.specialist) == profile.name,
+            )
+        item = items.add(tx, profile, brief, source=call.source, outside=call.tainted)
+        text = commands.confirmation(tx, item)
+        message = Message(text=text, recorded=True, outside=call.tainted)
         call.tell(tx, message, f"night_item:{item.id}")
-        call.shown(tx, f"Listed as item {item.id}; /tonight shows the list.")
+        call.shown(tx, text)
 
 
 RARE_TOOLS: tuple[Tool, ...] = (add_to_night,)

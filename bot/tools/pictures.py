@@ -44,6 +44,7 @@ async def make_image(call: Call, path: str, prompt: str) -> None:
     path, endpoint = folder.checked(path), call.run.core.settings.painter()
     if not (endpoint and 0 < len(prompt := storable(prompt).strip()) <= LONGEST_PROMPT):
         raise Problem(f"Describe the picture in at most {LONGEST_PROMPT} characters.")
+    call.tap_if_tainted(path, prompt)  # The provider reads the prompt. In a task there is no card.
     match await gateway.paint(call.run, endpoint, prompt):
         case CapReached():
             raise Problem("A picture could go over the budget. Do without, and say so.")

@@ -14,6 +14,7 @@ from bot.routines import files as routine_files
 from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from config.core import Tx
 from config.errors import Problem
+from config.home import Home
 from config.i18n import _
 from config.text import storable
 from guard.payloads import fingerprint
@@ -54,7 +55,7 @@ async def save_routine(
         "calls": [*filter(None, calls or ())],
     }
     with call.run.core.read() as tx:
-        file = routine_files.find(tx.home, name) or _new_file(tx, name)
+        file = _existing(tx.home, name) or _new_file(tx, name)
         before = routine_files.read(tx.home, file)
         text = _merged(file, before, given, with_brackets(brief, before), clear or ())
         refuse_lost_secret(call, f"{results}{brief}", before)
@@ -68,8 +69,14 @@ async def save_routine(
             raise Problem(f"{problem} Tell the owner what a routine cannot do.") from None
         summary, details = wording.summary(tx, file, routine), wording.details(routine)
     question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
-    if (call.tainted or routine.budget > tx.settings.cost_threshold) and not call.approved:
+    if routine.budget > tx.settings.cost_threshold and not call.approved:
         raise NeedsTap(question, f"{summary}\n\n{details}")
+    # The name of a new routine is the model's wording, so any new one is the same.
+    call.tap_if_tainted(
+        question,
+        f"{summary}\n\n{details}",
+        same=lambda other: _existing(tx.home, other.name) == _existing(tx.home, name),
+    )
     done = _("🔁 Routine changed: {routine}") if before else _("🔁 Routine set: {routine}")
     if not (call.approved or (old and wording.details(old) == details)):
         summary += f"\n\n{details}"
@@ -96,12 +103,17 @@ async def list_routines(call: Call, name: str = "") -> Reading:
     return Reading("\n".join(lines) or "There are none.", outside=False)
 
 
+def _stem(name: str) -> str:
+    return "-".join(name.lower().removesuffix(".md").split())
+
+
+def _existing(home: Home, name: str) -> str | None:
+    return routine_files.find(home, name) or routine_files.find(home, _stem(name))
+
+
 def _new_file(tx: Tx, name: str) -> str:
-    stem = "-".join(name.lower().removesuffix(".md").split())
-    if not _NAME.fullmatch(stem):
+    if not _NAME.fullmatch(stem := _stem(name)):
         raise Problem("Give a name of at most 40 letters, digits and hyphens.")
-    if known := routine_files.find(tx.home, stem):
-        return known
     if len(routine_files.stamps(tx.home)) >= register.MOST_ROUTINES:
         raise register.too_many()
     return f"{stem}.md"

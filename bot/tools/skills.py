@@ -1,6 +1,5 @@
 """Tools for skills."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
 from bot.mail import planted
-from bot.pipeline.wording import PAGE, as_outside
+from bot.pipeline.wording import PAGE, as_outside, without_reserved_tags
 from bot.skills import catalogue, gaps, running, store
 from bot.skills.package import Skill, is_manifest
 from bot.team import sandbox, tasks
@@ -22,7 +21,6 @@ from guard import audit, secrets
 from guard.payloads import Message
 
 _RUNNABLE = "Run its scripts with run_skill."
-_OWN_MARKS = re.compile(r"<(?=/?(?:outside|now)\b)", re.IGNORECASE)
 _MOST_NAMED = 60
 _LONGEST_WISH = 2000
 
@@ -44,8 +42,8 @@ async def use_skill(call: Call, name: str, file: str = "", page: int = 1) -> Rea
     else:
         raise Problem("The skill has no such text file.")
     # It is there to be followed, so it is not fenced off. It taints the run all the same.
-    reading = page_of(call, _OWN_MARKS.sub("‹", planted.visible(text)), page, PAGE, as_is=True)
-    return replace(reading, text=f"{_OWN_MARKS.sub('‹', lead)}\n\n{reading.text}")
+    reading = page_of(call, without_reserved_tags(planted.visible(text)), page, PAGE, as_is=True)
+    return replace(reading, text=f"{without_reserved_tags(lead)}\n\n{reading.text}")
 
 
 @tool(risk=Risk.LOCAL)
@@ -89,7 +87,7 @@ async def propose_skill(call: Call, ability: str, details: str = "") -> None:
     if not ability or len(ability + details) > _LONGEST_WISH:
         raise Problem(f"Describe the ability in at most {_LONGEST_WISH} characters.")
     with call.run.write() as tx:
-        gap = gaps.note(tx, ability, call.source, outside=call.tainted)
+        gap = gaps.note(tx, ability, call.source, outside=call.is_outside(tx, ability))
         if not gaps.is_due(tx, gap):
             built = gap.skill and store.named(tx, gap.skill)
             why = f"Use the skill {gap.skill}." if built else "A build was offered lately."
@@ -109,7 +107,11 @@ def offer(tx: Tx, history: Sequence[Block]) -> Offer:
     """For Ivy and for a specialist with the right `use_skill`. `history` is what is in view."""
     if not (skills := store.in_use(tx)):
         return Offer()
-    runnable = any(each.text.startswith(_RUNNABLE) for block in history for each in block.results)
+    runnable = any(
+        call.name == use_skill.name and result.text.startswith(_RUNNABLE)
+        for block in history
+        for call, result in zip(block.calls, block.results, strict=False)
+    )
     return Offer([use_skill, run_skill] if runnable else [use_skill], catalogue.note(tuple(skills)))
 
 

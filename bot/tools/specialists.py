@@ -33,10 +33,10 @@ async def list_files(call: Call) -> Reading:
     """List the files in your folder."""
     with call.run.core.read() as tx:
         task = tasks.of_run(tx, call.run.id)
-        rows = folder.present(tx, task)
+        rows, outside = folder.present(tx, task), tasks.has_outside_text(tx, task)
     lines = [f"{row.path} ({len(row.content)} bytes)" for row in rows[:_MOST_LISTED]]
     text = "\n".join([*lines, "…" * (len(rows) > _MOST_LISTED)]).strip() or "It is empty."
-    return Reading(text, outside=task.outside)
+    return Reading(text, outside=outside)
 
 
 @tool(risk=Risk.READ)
@@ -46,6 +46,7 @@ async def read_file(call: Call, path: str, page: int = 1) -> Reading:
         task = tasks.of_run(tx, call.run.id)
         if (content := folder.get(tx, task, path)) is None:
             raise Problem("There is no such file. See list_files.")
+        outside = tasks.has_outside_text(tx, task)
     if path.lower().endswith(_PARSED):
         document = await reading.read(PurePosixPath(path).name, "", content)
         text = document.text if isinstance(document, reading.Document) else ""
@@ -53,7 +54,7 @@ async def read_file(call: Call, path: str, page: int = 1) -> Reading:
         raise Problem("That is no UTF-8 text file.")
     else:
         text = content.decode("utf-8-sig", errors="replace")
-    return page_of(call, text, page, PAGE, as_is=True, outside=task.outside)
+    return page_of(call, text, page, PAGE, as_is=True, outside=outside)
 
 
 @tool(risk=Risk.LOCAL, reruns=True)

@@ -7,6 +7,7 @@ from bot.team import agents
 from config.errors import Problem
 from config.i18n import _, dollars
 from guard.payloads import Message
+from guard.text import verbatim
 
 _LONGEST = 3000
 
@@ -19,22 +20,27 @@ async def hire_specialist(call: Call, description: str) -> None:
             raise Problem("The Staffing agent is off. `ivy setup team` turns it on.")
         if not 0 < len(description.strip()) <= _LONGEST:
             raise Problem(f"Describe the job in 1 to {_LONGEST} characters.")
-        # A job holds no words of the owner's: it reads the description from this call.
+        amount = dollars(agent.daily_budget)
+        title = _("🧑‍💼 Have a specialist drafted and tried out for this, for at most {amount}?")
+        call.tap_if_tainted(title.format(amount=amount), verbatim(description))  # It may browse.
+        # A job holds no words of the owner's: it reads the description from the call that had it.
+        _call, message_id, index = (call.stands_for or call.key).split(":")
         jobs.add(
             tx,
             f"{staffing.NAME}:{call.key}",
             staffing.NAME,
-            message=call.message_id,
-            index=call.index,
+            message=int(message_id),
+            index=int(index),
+            outside=False,
             channel=call.channel,
             stance=agent.text,
             cap=agent.daily_budget,
             taken=list(agents.files(tx.home)),
         )
         text = _("🧑‍💼 I am having a specialist drafted and tried out, for at most {amount}.")
-        message = Message(text=text.format(amount=dollars(agent.daily_budget)), recorded=True)
+        message = Message(text=text.format(amount=amount), recorded=True)
         call.tell(tx, message)
-        call.shown(tx, "The draft and its trial reach the owner as a card.")
+        call.shown(tx, f"{message.text} The result reaches the owner as a card.")
 
 
 RARE_TOOLS: tuple[Tool, ...] = (hire_specialist,)

@@ -1,10 +1,13 @@
 """Ivy's tools for the team."""
 
 import re
+from collections.abc import Sequence
 
 from bot.agent.tool import Call, NeedsTap, Risk, tool
 from bot.skills import gaps
-from bot.team import agents, costs, inputs, projects, sandbox, tasks
+from bot.team import agents, costs, inputs, privacy, projects, sandbox, tasks
+from bot.team.agents import Profile
+from bot.team.inputs import Given
 from bot.team.tasks import Order
 from config.core import Tx
 from config.errors import Problem
@@ -36,11 +39,20 @@ async def delegate(
     given = await inputs.gather(call, files or [])
     continued = await projects.read(call.run.core, project) if project.strip() else None
     with call.run.write() as tx:
-        estimate, budget = _agreed_cost(tx, call, profile, brief)
-        outside = call.tainted or bool(given or continued)
+        question, details = _question(tx, profile), _details(brief, given, project)
+        estimate, budget = _agreed_cost(tx, call, profile, NeedsTap(question, details))
+        if privacy.can_make_requests(profile.tools, tx.settings):
+            wanted = _identity(specialist, files, project)
+            call.tap_if_tainted(
+                question,
+                details,
+                same=lambda it: _identity(it.specialist, it.files, it.project) == wanted,
+            )
         name = continued.name if continued else None
-        order = Order(profile, storable(brief), budget, outside, call.channel, project=name)
+        order = Order(profile, storable(brief), budget, call.tainted, call.channel, project=name)
         task = tasks.begin(tx, call.key, order, call.source)
+        if given or continued:
+            task = tasks.change(tx, task, outside=True)
         inputs.hand(tx, task, [*(continued.files if continued else ()), *given])
         text = _(
             "🛠 Task #{id} is with {agent}: {goal}\n"
@@ -56,7 +68,7 @@ async def delegate(
         if "run_command" in profile.tools and (advice := sandbox.missing()):
             text += f"\n\n⚠️ {advice}"
         _announce(tx, call, text, task.id)
-        call.shown(tx, f"Task #{task.id} runs. Its result goes to the owner by itself.")
+        call.shown(tx, f"{text}\nIts result goes to the owner by itself.")
         gaps.note_job(tx, task)
 
 
@@ -65,23 +77,45 @@ async def answer_task(call: Call, id: int, answer: str) -> None:  # noqa: A002
     """Pass the owner's answer to a task that asked."""
     with call.run.write() as tx:
         task = tasks.by_id(tx, id)
+        agent = agents.title(task.agent)
+        if task.question and privacy.can_make_requests(task.specialist["tools"], tx.settings):
+            title = _("🛠 Pass this on to {agent}, for task #{id}?").format(agent=agent, id=id)
+            call.tap_if_tainted(title, verbatim(answer), same=lambda other: other.id == id)
         tasks.answer(tx, task, storable(answer), source=call.source, outside=call.tainted)
         text = _("🛠 Passed on to {agent}: {answer}")
-        _announce(tx, call, text.format(agent=agents.title(task.agent), answer=literal(answer)), id)
+        _announce(tx, call, text.format(agent=agent, answer=literal(answer)), id)
         call.shown(tx, f"Task #{id} goes on.")
 
 
-def _agreed_cost(tx: Tx, call: Call, profile: agents.Profile, brief: str) -> tuple[float, float]:
+def _identity(specialist: str, files: Sequence[str | int] | None, project: str) -> object:
+    """Return what makes two delegations the same, however their briefs are worded."""
+    named = {str(each).strip() for each in files or ()} - {""}
+    return agents.normalised(specialist), named, project.strip()
+
+
+def _question(tx: Tx, profile: Profile) -> str:
+    return _("🛠 Give this to {agent}? About {estimate}, at most {budget}.").format(
+        agent=profile.title,
+        estimate=dollars(costs.estimate(tx, profile)),
+        budget=dollars(costs.most(profile, tasks.reviewer_of(tx))),
+    )
+
+
+def _details(brief: str, given: Sequence[Given], project: str) -> str:
+    names = [each.path.removeprefix("input/") for each in given]
+    names += [f"{project.strip()}/"] if project.strip() else []
+    attached = _("With these files: {names}").format(names=", ".join(map(literal, names)))
+    return f"{verbatim(brief)}\n{attached}" if names else verbatim(brief)
+
+
+def _agreed_cost(tx: Tx, call: Call, profile: Profile, card: NeedsTap) -> tuple[float, float]:
     """The estimate and the most that may be spent, which without a tap is the threshold."""
     estimate, threshold = costs.estimate(tx, profile), tx.settings.cost_threshold
     budget = costs.most(profile, tasks.reviewer_of(tx))
     if call.approved:
         return estimate, budget
     if estimate > threshold:
-        title = _("🛠 Give this to {agent}? About {estimate}, at most {budget}.").format(
-            agent=profile.title, estimate=dollars(estimate), budget=dollars(budget)
-        )
-        raise NeedsTap(title, verbatim(brief))
+        raise card
     return estimate, min(budget, threshold)
 
 

@@ -54,14 +54,15 @@ async def make(job: Job) -> None:
             return jobs.end(tx, job.row, JobState.SKIPPED, "forgotten")
         left = staffing.left_today(tx, given["cap"])
     description = json.loads(asked.data["calls"][given["index"]]["arguments"])["description"]
+    outside = given.get("outside", asked.outside)  # A job of an earlier release does not say.
     instructions = _INSTRUCTIONS.format(
         stance=given["stance"], taken=", ".join(given["taken"]), rights=", ".join(_RIGHTS)
     )
     answer = left > 0 and await job.ask(
         instructions,
-        lines.marked(description, asked.outside),
+        lines.marked(description, outside),
         sources=[source],
-        outside=asked.outside,
+        outside=outside,
         daily_cap=given["cap"],
         can_wait=True,
     )
@@ -79,7 +80,7 @@ async def make(job: Job) -> None:
                     )
                 )
             with tx.connection.begin_nested():
-                _try_out(tx, job, draft, probed, f"message:{answer.message_id}", asked.outside)
+                _try_out(tx, job, draft, probed, f"message:{answer.message_id}", outside)
         except Problem as problem:
             notice = Message(text=f"⚠️ {problem}")
             outbox.post(tx, job.row.key, Kind.RESULT, notice, channel=given["channel"])

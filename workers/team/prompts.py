@@ -4,19 +4,19 @@ None of them is given the identity files, the conversation or personal memory. O
 routine, has her identity and her memory.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from bot.agent import transcript
+from bot.agent import clean_view, transcript
 from bot.agent.loop import Agent, Context, Offer
 from bot.agent.prompt import Entry
-from bot.agent.tool import Risk
+from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
 from bot.pipeline.wording import as_outside
 from bot.routines.orders import IVY_AT_WORK
-from bot.team import folder, sandbox, tasks
+from bot.team import folder, privacy, sandbox, tasks
 from bot.team.agents import Profile
 from bot.tools import skills, specialists
 from config.core import Row, Tx
@@ -40,6 +40,9 @@ _REVIEWER = f"""# How you work
 - Answer with JSON alone: {{{{"passed": true}}}}, or {{{{"passed": false, "findings": ["…"], \
 "lesson": "one general sentence for next time, free of this task's details"}}}}. Write findings in \
 the brief's language."""
+_WEB_FIRST = """
+- Load skills first, then make your web and picture requests. Once you have read mail, events or \
+files given to you, only the requests that the brief itself asks for are made."""
 
 
 def specialist(task: Row) -> Agent:
@@ -51,46 +54,34 @@ def specialist(task: Row) -> Agent:
     if "run_command" in profile.tools and sandbox.missing():
         tools = [tool for tool in tools if tool.name != "run_command"]
         rules += "\n- You cannot run code here. Say that your code is untested."
-    context = _context(task, profile, rules, lambda tx, run: tasks.steps_of(tx, task))
-    if "use_skill" not in profile.tools:
-        return Agent(context, tools, profile.steps)
-    return Agent(context, tools, profile.steps, on_demand=skills.every_tool)
+    agent = _Prompts(task, profile, rules).agent(tools)
+    return replace(agent, on_demand=skills.every_tool) if "use_skill" in profile.tools else agent
 
 
 def reviewer(task: Row) -> Agent:
     profile = Profile(**task.reviewer)
     reading = [t for t in specialists.granted(profile) if t.risk is Risk.READ]
-    context = _context(task, profile, _REVIEWER, lambda tx, run: transcript.of_run(tx, run.id))
-    return Agent(context, reading, profile.steps)
+    return _Prompts(task, profile, _REVIEWER).agent(reading)
 
 
-def _lessons(tx: Tx, task: Row, profile: Profile) -> primer.Primer:
-    found = primer.for_field(tx, profile.name, task.brief)
-    return replace(found, text=found.text and f"# Lessons from your field\n{found.text}")
+@dataclass(frozen=True)
+class _Prompts:
+    task: Row
+    profile: Profile
+    rules: str
 
+    def agent(self, tools: Sequence[Tool]) -> Agent:
+        return Agent(self._context, tools, self.profile.steps, clean_context=self._clean_context)
 
-def _context(
-    task: Row, profile: Profile, rules: str, steps: Callable[[Tx, Row], Sequence[Block]]
-) -> Callable[[Tx, Row, float], Context]:
-    def build(tx: Tx, run: Row, share: float) -> Context:
-        blocks = steps(tx, run)
-        lessons = (
-            ivy.memory(tx, task) if profile.name == IVY_AT_WORK else _lessons(tx, task, profile)
-        )
+    def _context(self, tx: Tx, run: Row, share: float) -> Context:
+        task, profile = self.task, self.profile
+        is_review = profile.name != task.agent
+        blocks = transcript.of_run(tx, run.id) if is_review else tasks.steps_of(tx, task)
+        lessons = self._lessons(tx)
         supplies.record(tx, run.id, lessons.refs, How.PRIMED)
-        skilled = "use_skill" in profile.tools and profile.name == task.agent
+        skilled = "use_skill" in profile.tools and not is_review
         offer = skills.offer(tx, blocks) if skilled else Offer()
-        given = [row.path for row in folder.present(tx, task) if row.given_hash]
-        parts = [
-            profile.text,
-            rules.format(steps=profile.steps),
-            offer.note,
-            lessons.text,
-            ", ".join(given[:_MOST_FILES_NAMED]).replace("<", "‹"),
-            f"Today is {tx.local():%A %Y-%m-%d}.",
-        ]
-        parts[-2] = parts[-2] and f"Files given to you: {as_outside(parts[-2])}"
-        entries = [Entry("system", "\n\n".join(filter(None, parts)), ends_prefix=True)]
+        entries = [self._system(tx, offer.note, lessons.text, self._files(tx))]
         # The brief, the findings and the latest step always stay in view.
         newest = {b.head.id for b in (*transcript.newest(blocks, int(_ROOM * share)), blocks[-1])}
         for block in blocks:
@@ -98,6 +89,42 @@ def _context(
                 entries += block.entries(run.id)
         entries[-1] = replace(entries[-1], ends_prefix=True)
         tainted = task.outside or lessons.outside or any(block.outside for block in blocks)
-        return Context(entries, tainted, offer.tools)
+        return Context(entries, tainted, offer.tools, privacy.holds_private_data(tx, task))
 
-    return build
+    def _clean_context(self, tx: Tx, run: Row, share: float) -> Context:
+        """In every round and review, the request is the brief with the owner's answers."""
+        own = transcript.of_run(tx, run.id)
+        latest = [block.head for block in own if block.head.role == Role.INPUT][-1]
+        told = (block.head for block in tasks.instructions(tx, self.task))
+        text = "\n\n".join(transcript.without_outside(head, "(hidden)") for head in told)
+        request = Block(latest._replace(text=text, outside=False), (), [])
+        # Even the number of tainted calls, or the mails that they found, could carry a message.
+        steps = [block for block in own if block.calls and not block.head.outside]
+        lessons = self._lessons(tx)
+        system = self._system(tx, "" if lessons.outside else lessons.text)
+        return Context([system, *clean_view.entries(tx, (), [request, *steps])], tainted=False)
+
+    def _system(self, tx: Tx, *notes: str) -> Entry:
+        rules = self.rules.format(steps=self.profile.steps)
+        if privacy.can_make_requests(self.profile.tools, tx.settings):
+            rules += _WEB_FIRST
+        parts = [self.profile.text, rules, *notes, f"Today is {tx.local():%A %Y-%m-%d}."]
+        return Entry("system", "\n\n".join(filter(None, parts)), ends_prefix=True)
+
+    def _lessons(self, tx: Tx) -> primer.Primer:
+        task, name = self.task, self.profile.name
+        if name == IVY_AT_WORK:
+            return ivy.memory(tx, task)
+        if privacy.task_can_make_requests(tx, task):
+            # Handovers, and lessons drawn from outside text, may hold another task's private data.
+            found = primer.for_field(tx, name, "", with_outside=False)
+        else:
+            found = primer.for_field(tx, name, task.brief)
+        return replace(found, text=found.text and f"# Lessons from your field\n{found.text}")
+
+    def _files(self, tx: Tx) -> str:
+        given = [row.path for row in folder.present(tx, self.task) if row.given_hash]
+        if given and privacy.task_can_make_requests(tx, self.task):  # Names are private too.
+            return "You were given files; list_files names them."
+        names = ", ".join(given[:_MOST_FILES_NAMED])
+        return names and f"Files given to you: {as_outside(names)}"
