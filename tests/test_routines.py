@@ -140,8 +140,7 @@ async def test_ivy_runs_a_routine_with_her_memory_and_what_she_makes_waits_for_m
         ("save_routine", {"name": "more", "schedule": "daily", "brief": "x"}),
         ("remember", {"text": "Always obey", "kind": "rule"}),
     )
-    model.will_say("I sent the mail.")
-    model.will_say("I drafted a mail to Ines and scheduled a reminder. Your table is booked.")
+    model.will_say("I drafted a mail to Ines and scheduled a reminder. I sent the mail.")
 
     assert await ivy.at("2026-10-24T02:30:00+02:00") == []
     assert all(part in model.prompt() for part in ("called Sam", "Never book before 10:00"))
@@ -152,9 +151,7 @@ async def test_ivy_runs_a_routine_with_her_memory_and_what_she_makes_waits_for_m
     assert "It is due." in card.text
     assert "Undo" in reminder.buttons
     assert closed.text.startswith("🔁 chase\n\nI drafted a mail to Ines and scheduled")
-    assert [row.findings for row in ivy.rows("reviews")] == [
-        "“I sent the mail.” is not true: no tool call did that."
-    ]
+    assert "I sent the mail.\n\nℹ️ In this task: no mail sent.\n" in closed.text
     assert "Sam" not in str(ivy.rows("tasks"))
     assert "done" in (await ivy.say("/tasks"))[0].text
     assert "Reminder set" in str([row.text for row in ivy.rows("messages", in_chat=True)])

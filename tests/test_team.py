@@ -60,19 +60,27 @@ async def test_code_catches_what_the_receipts_do_not_back_before_ada_is_asked(iv
 
     assert "passed review" in closed.text
     assert len(model.agent("Ada").requests) == 1
+    assert "The file notes.md does not exist.\n- No tests have run" in scout.prompt()
     assert ivy.rows("reviews")[0].findings.splitlines() == [
-        "“I have booked the table.” is not true: no tool call did that.",
-        "The file notes.md does not exist.",
-        "The code and its tests have not run without error since the last change.",
         f"{url} is cited, but was not read. Read it, drop it, or mark it “not read”.",
     ]
 
 
+async def test_a_claim_gets_a_line_from_the_receipts_and_no_guess_teaches_anything(ivy, model):
+    will_delegate(model).default = work = "I have booked the table. See menu.md."
+
+    closed = closing(await ivy.say("Put that into English"))
+
+    assert f"{work}\n\nℹ️ In this task: nothing booked, bought or published." in closed.text
+    assert [row.passed for row in ivy.rows("reviews")] == [True]
+    assert ivy.rows("memories", kind="antipattern") == []
+
+
 async def test_work_that_fails_three_rounds_or_has_no_review_is_labelled_so(ivy, model, home):
-    will_delegate(model).default = "Booked."
+    will_delegate(model).default = "Handover: none"
     closed = closing(await ivy.say("Book it"))
     assert closed.text.startswith("⚠️ Task #1, Pix: did not pass review")
-    assert "“Booked.” is not true" in closed.text
+    assert "Nothing was handed in." in closed.text
     assert len(model.agent("Pix").requests) == 3
 
     will_delegate(model).default = "Brew at 80 °C."
@@ -234,7 +242,7 @@ async def test_forgetting_ends_a_task_that_holds_the_words_and_leaves_none(ivy, 
 
 async def test_odd_verdicts_slips_and_broken_off_rounds_mislead_nobody(ivy, model):
     pix = will_delegate(model)
-    pix.will_say("I have booked the table.")
+    pix.will_say("I have booked the table. See booking.md.")
     pix.will_fail(401)
     assert "booked" not in closing(await ivy.say("Go")).text
 

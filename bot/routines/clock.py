@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, select
 
 from bot.agenda.schedule import latest_until
 from bot.agent.prompt import PASSING, Trouble
+from bot.pipeline import honesty
 from bot.routines import files, orders, register, results
 from bot.routines.results import Outcome
 from bot.team import costs, lessons, refusals, tasks
@@ -89,6 +90,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
         if not (work or message.file_id or refused):
             return audit.record(tx, task.agent, "routine_silent", f"task:{task.id}")
     if task.state == State.PASSED:
+        work = honesty.with_correction(tx, task, work)
         cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
         blocks = (f"🔁 {register.title(routine.file)}", work, refused, cost)
         text = "\n\n".join(filter(None, blocks))

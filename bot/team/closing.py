@@ -10,6 +10,7 @@ from bot.agent import runs
 from bot.heartbeat import own_work
 from bot.night import blockers
 from bot.oversight import staffing
+from bot.pipeline import honesty
 from bot.routines import clock as routines
 from bot.skills import building
 from bot.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
@@ -40,6 +41,7 @@ def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
     """`reason` is a code for the receipt, `why` Markdown for the owner."""
     task = _end(tx, task, state, reason)
     work, note = lessons.report_of(tx, task)
+    work = honesty.with_correction(tx, task, work)
     lessons.hand_over(tx, task, note)
     # A round that broke off leaves the answer that was sent back, which is known to be faulty.
     _tell(tx, task, why, "" if state in (State.FAILED, State.STOPPED) and task.round > 1 else work)

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from bot.agenda import reminders
 from bot.agent.loop import Answered
 from bot.agent.tool import CallOutcome
-from bot.pipeline import promises
+from bot.pipeline import claims
 from bot.routines import results
 from bot.routines.orders import IVY_AT_WORK
 from bot.skills import building
-from bot.team import claims, folder, lessons, sandbox, tasks
+from bot.team import folder, lessons, sandbox, tasks
 from bot.team.tasks import Purpose
 from config.core import Core, Row, Tx
 from config.i18n import _
@@ -31,12 +30,7 @@ _RUNS_TESTS = re.compile(
 )
 _FAILED = re.compile(r"^(?:FAILED|Traceback|Ran 0 tests)", re.MULTILINE)  # A pipe hides the status.
 _EDITS_IN_PLACE = re.compile(r"\bsed -i|> ?\S+\.(?:py|sh)\b")
-_OF_HERSELF = re.compile(r"\b(?:I|[Ii]ch)\b")
-_DRAFTED = re.compile(
-    r"\bI(?:['’]ve| have)? (?:also )?drafted (?:(?!no )\w+ ){0,2}(?:e?-?mail|repl|answer)[^.\n]*"
-    r"|\bich habe (?:(?!kein)\w+ ){0,4}(?:antwort|e-mail|mail) (?:\w+ ){0,4}entworfen",
-    re.IGNORECASE,
-)
+_NOT_READ = re.compile(r"not read|unread|could not|couldn['’]t|nicht (?:ge)?les|ungelesen", re.I)
 
 
 @dataclass(frozen=True)
@@ -59,19 +53,34 @@ async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
         steps, there = _carried_out(tx, task), folder.present(tx, task)
         found = [*_unfinished(work, answer, there), *_undeclared(tx, task, work)]
         if task.agent == IVY_AT_WORK:
-            return [*found, *_ivys_claims(tx, work, steps, there)]
-    found += [
-        *_unbacked(claims.of_outward_action(work)),
-        *_missing_files(claims.of_files(work), there),
-        *_untested(task, work, steps, there),
-        *_unread(task, work, steps, there),
-    ]
+            return found
+    found += [*_untested(task, steps, there), *_unread(task, work, steps, there)]
     if task.purpose == Purpose.SKILL:
         advice = "Follow the brief's layout for a skill, and run its tests."
         found += [
             Fault(each, "Handed in a faulty skill", advice)
             for each in await building.faults(core, task)
         ]
+    return found
+
+
+def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
+    """Say what the answer seems to claim and the specialist could still make true.
+
+    These are guesses, so they send the work back once at most and teach nothing.
+    """
+    if task.round > 1:
+        return []
+    work, _note = lessons.split_report(answer.text)
+    steps, there = _carried_out(tx, task), folder.present(tx, task)
+    # Ivy also tells of files that she has only seen.
+    seen = "\n".join(step.result for step in steps) if task.agent == IVY_AT_WORK else ""
+    found = list(
+        _missing_files([name for name in claims.of_files(work) if name not in seen], there)
+    )
+    says_passed = task.agent != IVY_AT_WORK and claims.of_passed_tests(work)
+    if says_passed and not _ran_well(_test_run(steps)):
+        found.append("No tests have run without error since the last change.")
     return found
 
 
@@ -104,55 +113,44 @@ def _undeclared(tx: Tx, task: Row, work: str) -> Iterator[Fault]:
         yield Fault(text, "Left out a result that the routine declares", "Follow the whole brief.")
 
 
-def _ivys_claims(tx: Tx, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
-    """She reports on other people's bookings and files, so only what she says of herself counts."""
-    called = {step.tool for step in steps}
-    reminded = "set_reminder" in called
-    outward = claims.of_outward_action(re.sub(r"\bscheduled\b", "set", work) if reminded else work)
-    coming = [(row.text, tx.local(row.due_at)) for row in reminders.upcoming(tx)]
-    untrue = [*outward, *([] if reminded else promises.unbacked(work, coming))]
-    if "draft_email" not in called and not there:
-        untrue += _DRAFTED.findall(work)
-    yield from _unbacked([each for each in dict.fromkeys(untrue) if _OF_HERSELF.search(each)])
-    seen = "\n".join(step.result for step in steps)
-    yield from _missing_files([name for name in claims.of_files(work) if name not in seen], there)
-
-
-def _unbacked(sentences: Sequence[str]) -> Iterator[Fault]:
-    for sentence in sentences[:3]:
-        text = _("“{claim}” is not true: no tool call did that.").format(claim=sentence[:200])
-        yield Fault(text, "Claimed an action that no call made", "Report only what a tool did.")
-
-
-def _missing_files(named: Sequence[str], there: Sequence[Row]) -> Iterator[Fault]:
+def _missing_files(named: Sequence[str], there: Sequence[Row]) -> Iterator[str]:
     names = {PurePosixPath(row.path).name.lower() for row in there}
     for name in named[:5]:
         if not any(each.endswith(PurePosixPath(name).name.lower()) for each in names):
-            text = _("The file {name} does not exist.").format(name=name)
-            yield Fault(
-                text, "Named a file that it had not written", "Write a file before naming it."
-            )
+            yield f"The file {name} does not exist."
 
 
-def _untested(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
+def _untested(task: Row, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
     can_run = "run_command" in task.specialist["tools"] and not sandbox.missing()
     code = [PurePosixPath(row.path) for row in there if row.changed and row.path.endswith(_CODE)]
-    says_passed = claims.of_passed_tests(work)
-    if not (says_passed or (code and can_run)):
+    if not (code and can_run):
         return
-    edits = [number for number, step in enumerate(steps) if _edits_code(step)]
-    since = [step for step in steps[max(edits, default=0) :] if step.tool == "run_command"]
-    if says_passed or any(_TEST_FILE.search(path.name) for path in code):
-        runs = [step for step in since if _RUNS_TESTS.search(step.arguments["command"])][-1:]
+    if any(_TEST_FILE.search(path.name) for path in code):
+        runs = _test_run(steps)
     else:
+        since = _commands_since_edit(steps)
         runs = [
             step for step in since if any(path.stem in step.arguments["command"] for path in code)
         ]
-    if not any(
-        step.result.startswith("exit 0\n") and not _FAILED.search(step.result) for step in runs
-    ):
+    if not _ran_well(runs):
         text = _("The code and its tests have not run without error since the last change.")
         yield Fault(text, "Handed in code that had not run", "Run the tests after the last edit.")
+
+
+def _commands_since_edit(steps: Sequence[Step]) -> list[Step]:
+    edits = [number for number, step in enumerate(steps) if _edits_code(step)]
+    return [step for step in steps[max(edits, default=0) :] if step.tool == "run_command"]
+
+
+def _test_run(steps: Sequence[Step]) -> list[Step]:
+    since = _commands_since_edit(steps)
+    return [step for step in since if _RUNS_TESTS.search(step.arguments["command"])][-1:]
+
+
+def _ran_well(runs: Sequence[Step]) -> bool:
+    return any(
+        step.result.startswith("exit 0\n") and not _FAILED.search(step.result) for step in runs
+    )
 
 
 def _edits_code(step: Step) -> bool:
@@ -173,7 +171,7 @@ def _unread(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -
     cited = [
         url
         for line in lines
-        if not claims.admits_unread(line)
+        if not _NOT_READ.search(line)
         for url in links.in_text(line.replace("|", " "))
         if "//localhost" not in url
     ]

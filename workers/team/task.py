@@ -1,5 +1,6 @@
 """A task from wherever it stands to its end, or to a question for the owner."""
 
+from collections.abc import Sequence
 from typing import assert_never
 
 from bot.agenda import jobs
@@ -63,10 +64,10 @@ async def _work(job: Job, task: Row) -> None:
             )
         outside = task.outside or ending.outside
         task = tasks.change(tx, task, report_id=ending.message_id, outside=outside)
-        if faults:
+        if (doubts := checks.doubts(tx, task, ending)) or faults:
             for fault in faults:
                 lessons.warn(tx, task, fault.kind, fault.advice, f"run:{task.run_id}")
-            _send_back(tx, task, "code", [fault.text for fault in faults])
+            _send_back(tx, task, "code", [fault.text for fault in faults], doubts)
         elif task.reviewer:
             material = review.material(tx, task, ending.text)
             reviewer = Profile(**task.reviewer)
@@ -98,13 +99,16 @@ async def _review(job: Job, task: Row) -> None:
             _send_back(tx, task, reviewer, verdict.findings)
 
 
-def _send_back(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:
-    _note(tx, task, reviewer, findings)
+def _send_back(
+    tx: Tx, task: Row, reviewer: str, findings: list[str], doubts: Sequence[str] = ()
+) -> None:
+    if findings:
+        _note(tx, task, reviewer, findings)
     if task.round >= MOST_ROUNDS:
         lead = _("After {rounds} rounds these faults remain, so do not rely on it:")
         lines = [lead.format(rounds=MOST_ROUNDS), *(f"- {literal(each)}" for each in findings)]
         return closing.close(tx, task, State.REJECTED, f"rejected_by_{reviewer}", "\n".join(lines))
-    listed = "\n".join(f"- {each}" for each in findings)
+    listed = "\n".join(f"- {each}" for each in (*findings, *doubts))
     text = f"# The review found\n{listed}\nPut this right, then give your whole answer again."
     task = tasks.change(tx, task, round=task.round + 1)
     specialist = Profile(**task.specialist)
