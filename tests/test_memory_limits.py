@@ -62,7 +62,7 @@ async def test_two_similar_rules_are_both_kept(ivy, model):
     assert "Fridays" in str(entries_of(ivy))
 
 
-async def test_a_handover_cannot_end_a_rule(ivy, model):
+async def test_a_handover_cannot_end_a_rule_on_a_question(ivy, model):
     said = "Never book before 10:00"
     await call(ivy, model, said, fact(said, said, kind="rule"))
     await ivy.later(minutes=31)
@@ -197,16 +197,20 @@ async def test_a_permanent_fact_is_superseded_too(ivy, model):
     assert entries_of(ivy)[0][3] == "superseded"
 
 
-async def test_a_question_is_not_the_owners_word(ivy, model):
-    await call(ivy, model, "Is Tom vegan, do you think?", fact("Tom is vegan", "Is Tom vegan"))
-    assert entries_of(ivy)[0][2] != "owner"
+async def test_a_handover_does_not_take_a_question_for_the_owners_word(ivy, model):
+    await ivy.configure(learning="on")
+    await chat(ivy, model, "Is Tom vegan, do you think?")
+    await quiet(
+        ivy, model, "Tom.", {"kind": "fact", "text": "Tom is vegan", "quote": "Is Tom vegan"}
+    )
+    assert entries_of(ivy)[1][2:] == ("inferred", "active", "Tom is vegan")
 
 
 async def test_forgetting_a_rule_spares_unrelated_briefings(ivy, model):
     said = "Never book before 10:00"
     await call(ivy, model, said, fact(said, said, kind="rule"))
     await call(ivy, model, "Note that", ("add_todo", {"text": "Fix the roof"}))
-    model.will_say("A day for roofing.")
+    model.will_say('{"greeting": "A day for roofing."}')
     assert "roofing" in str([m.text for m in await ivy.say("/brief")])
     await ivy.tap(next(m for m in await ivy.say("/forget #1") if "for good" in m.text), "Forget")
     assert "roofing" in str(ivy.rows("outbox")) + str([r.text for r in ivy.rows("messages")])

@@ -238,10 +238,10 @@ async def test_a_cold_start_finds_the_work_that_was_left_open(core):
     text = (await primer.for_other_agent(core, "hello")).text
     assert "Left stuck on 2026-10-23: Lost parcel" in text
     assert "Tax return" in text
-    assert "on outside text" in text
+    assert "outside text" not in text
     assert "DE1" not in text
     [report] = rows(core, "outbox")
-    assert report.payload["text"].endswith("\n\n- Visa form\n- Roof quote")
+    assert report.payload["text"].endswith("\n\n- Visa form")
     assert rows(core, "runs", handover_id=None) == []
 
 

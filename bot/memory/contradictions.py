@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from bot.memory import entries, lines, owner, ratings, wording
-from bot.memory.kinds import Kind, State
+from bot.memory.entries import Draft
+from bot.memory.kinds import Kind, State, Trust
 from bot.memory.search import finding
 from config.core import Row, Tx
 from config.i18n import _, day
@@ -64,6 +65,9 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
     status = _("✓ Both stay.")
     if answer != "both":
         winner, loser = (first, second) if answer == "first" else (second, first)
+        if lines.is_outside(winner):  # The owner has read its text, and nothing else of it is kept.
+            kind = Kind.RULE if loser.kind == Kind.RULE else Kind(winner.kind)
+            entries.keep(tx, Draft(winner.text, Trust.OWNER, "owner", kind, field=winner.field), ())
         with owner.acts(tx):
             entries.move(tx, loser, State.SUPERSEDED, "owner", winner.id)
         ratings.rate(tx, f"memory:{winner.id}", good=True)  # What the owner chose must not fade.

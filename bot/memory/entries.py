@@ -72,18 +72,10 @@ def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
 
 def twin(tx: Tx, draft: Draft) -> Row | None:
     """The entry that says this already, unless it was given up before this was said."""
-    gist = likeness.gist(draft.text)
-    same = [memories.c.gist == gist]
-    if draft.quote and (topic := draft.full_topic):
-        same.append(
-            (memories.c.quote_hash == likeness.quote_hash(draft.quote))
-            & (memories.c.topic == topic)
-        )
-    rows = tx.rows(select(memories).where(or_(*same)).order_by(memories.c.id.desc()))
+    same = select(memories).filter_by(gist=likeness.gist(draft.text))
+    rows = tx.rows(same.order_by(memories.c.id.desc()))
     given_up = (State.SUPERSEDED, State.RETRACTED, State.CLOSED)
     for row in rows:
-        if row.gist != gist and likeness.adds(draft.text, draft.quote, [row.text]):
-            continue
         # Only the owner brings back what has been given up.
         revived = draft.trust is Trust.OWNER and (draft.at or tx.now) >= row.changed_at
         if row.field == draft.field and not (row.state in given_up and revived):
@@ -147,6 +139,11 @@ def made_from(tx: Tx, refs: Sequence[str]) -> set[int]:
 
 def names(tx: Tx, entry: Row) -> list[str]:
     return [row.name for row in tx.rows(select(mentions).filter_by(memory_id=entry.id))]
+
+
+def find(tx: Tx, entry_id: int) -> Row | None:
+    """Look up any number that a model may have written."""
+    return tx.find(memories, id=entry_id) if 0 < entry_id < 2**31 else None
 
 
 def by_id(tx: Tx, entry_id: int) -> Row:

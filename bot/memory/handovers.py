@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -13,7 +14,7 @@ from bot.agent import runs as run_store
 from bot.agent.runs import HUB
 from bot.memory import entries, journal, learning, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
-from bot.memory.kinds import Kind, Progress, Trust
+from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.owner import Said
 from bot.memory.search import embedding
 from config.core import Row, Tx
@@ -106,7 +107,7 @@ def of_conversation(tx: Tx, turns: Sequence[Row]) -> None:
         author=journal.ENGINE,
         run_ids=run_ids,
         used=supplies.entry_ids(tx, run_ids, found_only=True),
-        sources=[f"message:{each.message_id}" for each in ends],
+        sources=[each.ref for each in ends],
         outside=False,
         at=turns[-1].ended_at,
     )
@@ -117,24 +118,28 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
     """What plainly is a rule or vital must not depend on a model's noticing it."""
     kept = []
     for each in said:
-        source = f"message:{each.message_id}"
-        for sentence in () if _is_paste(each) or _had_a_card(tx, each) else each.sentences:
+        for sentence in () if _is_paste(each) or had_a_card(tx, each) else each.sentences:
             if not (learning.is_rule(sentence) or learning.is_vital(sentence)):
                 continue
-            asked = Draft(sentence, Trust.INFERRED, journal.ENGINE)
-            draft = learning.weighed(asked, Said(each.message_id, each.at, sentence), tainted=False)
-            if not learning.has_taken_up(tx, source, draft):
+            quoted = replace(each, text=sentence)
+            draft = learning.as_owners_word(Draft(sentence, Trust.OWNER, journal.ENGINE), quoted)
+            if not any(map(_settles_plain_rule, learning.kept_from(tx, each, quoted))):
                 with suppress(Problem), tx.connection.begin_nested():  # No room for more rules.
-                    kept.append(entries.keep(tx, draft, [source]))
+                    kept.append(entries.keep(tx, draft, [each.ref]))
     return kept
+
+
+def _settles_plain_rule(entry: Row) -> bool:
+    """True if it is in every prompt, or has been given up."""
+    return bool(entry.lifetime == Lifetime.PERMANENT or entry.state != State.ACTIVE)
 
 
 def _is_paste(said: Said) -> bool:
     return len(said.text) > _LONGEST_TYPED or _INTRODUCES.search(said.text) is not None
 
 
-def _had_a_card(tx: Tx, said: Said) -> bool:
-    """Then the owner decides, or has."""
+def had_a_card(tx: Tx, said: Said) -> bool:
+    """True if `remember` made a card in that turn: then the owner decides, or has."""
     cards = select(approvals.c.id).join(tool_calls, tool_calls.c.key == approvals.c.key)
     run_id = tx.get(messages, said.message_id).run_id
     return bool(

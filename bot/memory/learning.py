@@ -1,4 +1,4 @@
-"""From what a model wants remembered to an entry: code decides whose word it is."""
+"""From what a model wants remembered to an entry: its kind, and whether it is known already."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,7 @@ from bot.memory.journal import ENGINE
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from bot.memory.owner import Said
 from config.core import Row, Tx
+from config.errors import Problem
 from config.tables.memory import memories
 
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nicht", "nie", "kein", "keine", "keinen"})
@@ -22,8 +23,7 @@ _VITAL = re.compile(
     re.IGNORECASE,
 )
 _ABOUT_ONESELF = re.compile(r"(?:i\b|ich\b|my |meine? )[^?]{3,200}", re.IGNORECASE)
-_ASKS_TO_KEEP = re.compile(r"\b(?:remember|note|keep in mind|merk|notier)", re.IGNORECASE)
-_LEAST_SHARE = 0.3
+_LONGEST_QUOTE = 4  # In sentences.
 _LIVING = (State.ACTIVE, State.FADED)
 _VERBS = (
     "accept|add|address|answer|ask|book|buy|call|cc|check|delete|draft|forward|give|include|invite"
@@ -56,76 +56,97 @@ def is_vital(sentence: str) -> bool:
     return bool(_ABOUT_ONESELF.fullmatch(sentence) and _VITAL.search(sentence))
 
 
-def sentence_behind(text: str, said: Sequence[Said]) -> Said | None:
-    """For a model that gave no quote: the owner's statement that its text rewords."""
-    statements = [
-        Said(each.message_id, each.at, sentence)
-        for each in said
-        for sentence in each.sentences
-        if not sentence.endswith("?")
-    ]
-    best = max(statements, key=lambda each: likeness.share(text, each.text), default=None)
-    return best if best and likeness.share(text, best.text) >= 0.6 else None
-
-
-def weighed(draft: Draft, quoted: Said | None, *, tainted: bool) -> Draft:
-    """The draft with the trust that it has earned."""
-    if draft.kind is Kind.FACT and is_rule(draft.text):
+def as_owners_word(draft: Draft, quoted: Said | None) -> Draft:
+    """Return the draft with the owner's trust. No outside text may have gone into it."""
+    orders = is_rule(draft.text) or bool(quoted and is_rule(quoted.text))
+    if orders and draft.kind in (Kind.FACT, Kind.STYLE):
         draft = replace(draft, kind=Kind.RULE)
     if _VITAL.search(draft.text) and draft.kind is Kind.FACT:
         draft = replace(draft, lifetime=Lifetime.PERMANENT, severity=entries.VITAL)
-    asks = quoted and quoted.text.endswith("?") and not _ASKS_TO_KEEP.search(quoted.text)
-    if not quoted or asks or likeness.share(draft.text, quoted.text) < _LEAST_SHARE:
-        return replace(draft, trust=Trust.OUTSIDE if tainted else Trust.INFERRED, quote="")
-    if tainted:  # Nothing that the model wrote may pass for the owner's word.
-        words = set(likeness.words(quoted.text))
-        about = [name for name in draft.about if set(likeness.words(name)) <= words]
-        draft = replace(draft, text=quoted.text, about=about, reason="", alternatives="", advice="")
+    if quoted:
+        draft = replace(draft, quote=quoted.text, at=quoted.at)
     # What is open gets closed by machines, which may not touch the owner's word.
     passing = draft.kind in (Kind.THREAD, Kind.EPISODE)
-    return replace(
-        draft,
-        trust=Trust.INFERRED if passing else Trust.OWNER,
-        quote=quoted.text,
-        at=quoted.at,
-    )
+    return replace(draft, trust=Trust.INFERRED if passing else Trust.OWNER)
 
 
-def in_known_words(
-    tx: Tx, draft: Draft, quoted: Said | None, supplied: Iterable[int]
-) -> Draft | Row:
-    """A draft that only rewords an entry the model was given becomes a confirmation of it.
+def as_correction(tx: Tx, draft: Draft) -> Draft:
+    """Give a draft the standing of the entry that it replaces, so that a rule stays a rule."""
+    if not (old := entries.find(tx, draft.replaces)):
+        return draft
+    if draft.kind is Kind.FACT and old.kind in (Kind.RULE, Kind.DECISION, Kind.STYLE):
+        draft = replace(draft, kind=Kind(old.kind))
+    permanent = old.lifetime == Lifetime.PERMANENT
+    return replace(draft, lifetime=Lifetime.PERMANENT) if permanent else draft
 
-    If the owner has not said it again, it is recalled text, and the entry itself is returned.
+
+def check_replaceable(tx: Tx, draft: Draft) -> None:
+    """Raise a Problem that tells the model why `draft.replaces` cannot be honoured."""
+    if not draft.replaces:
+        return
+    if not (old := entries.find(tx, draft.replaces)):
+        raise Problem(f"There is no entry #{draft.replaces} to replace. recall gives the ids.")
+    if (newest := entries.current(tx, old)).id != old.id and newest.state == State.ACTIVE:
+        raise Problem(f"#{old.id} has been replaced by #{newest.id}. Replace that one.")
+    if old.state != State.ACTIVE:
+        raise Problem(f"#{old.id} is {old.state} already. Leave out replaces.")
+    if old.field:
+        raise Problem(f"#{old.id} is another agent's lesson. The owner can use /memory correct.")
+    if (same := entries.twin(tx, draft)) and same.id == old.id:
+        if draft.lifetime in (None, old.lifetime) and draft.kind == old.kind:
+            raise Problem(f"#{old.id} says that already. Put the correction in text.")
+    elif draft.kind is Kind.ANTIPATTERN and old.kind == Kind.RULE:
+        raise Problem(f"An antipattern cannot replace a rule. Give the new rule for #{old.id}.")
+    elif Trust(old.trust).outranks(draft.trust):
+        raise Problem(f"#{old.id} is the owner's word, which a {draft.kind} cannot replace.")
+
+
+def in_known_words(tx: Tx, draft: Draft, said: str, supplied: Iterable[int]) -> Draft | Row:
+    """Turn a draft that only rewords an entry the model was given into a confirmation of it.
+
+    If the owner only asked about that entry, or said nothing, the entry itself is returned.
     """
-    text, said = likeness.words(draft.text), set(likeness.words(quoted.text if quoted else ""))
-    for entry in filter(None, (tx.find(memories, id=entry_id) for entry_id in supplied)):
+    text, owners = likeness.words(draft.text), set(likeness.words(said))
+    given = () if draft.replaces else (tx.find(memories, id=entry_id) for entry_id in supplied)
+    for entry in filter(None, given):
         known = likeness.words(entry.text)
         added = set(text) - set(known)
         repeats = _within(known, text) and len(added) <= len(known) and not added & _NEGATIONS
-        if repeats and entry.state == State.ACTIVE and not added & said:
-            return replace(draft, text=entry.text) if set(known) <= said else entry
+        holds = entry.state == State.ACTIVE and entry.trust != Trust.OUTSIDE
+        if repeats and holds and not added & owners:
+            if set(known) <= owners:
+                return replace(draft, text=entry.text)
+            if not said or said.endswith("?"):
+                return entry
     return draft
 
 
-def has_taken_up(tx: Tx, source: str, draft: Draft) -> bool:
-    """Whether the entries made from `source` say this already, or did until they were undone."""
-    an_order, rows = draft.kind is Kind.RULE, []
-    made = (tx.find(memories, id=each) for each in entries.made_from(tx, [source]))
-    for row in filter(None, made):
-        weaker = draft.trust.outranks(row.trust) or (an_order and row.kind != Kind.RULE)
-        if row.kind != Kind.EPISODE and (row.state != State.ACTIVE or not weaker):
-            rows.append(row)
-    if an_order and any(row.quote_hash == likeness.quote_hash(draft.quote) for row in rows):
-        return True
-    return bool(rows) and not likeness.adds(draft.text, draft.quote, (row.text for row in rows))
+def kept_from(tx: Tx, message: Said, quoted: Said) -> list[Row]:
+    """Return the entries, in any state, that rest on a sentence of `quoted`.
+
+    This goes by where the owner said it, so the entries' wording and language do not matter.
+    An entry whose quote is not found in `message` rests on all of it.
+    """
+    made = (tx.find(memories, id=n) for n in entries.made_from(tx, [message.ref]))
+    if not (rows := [row for row in made if row]):
+        return []
+    sentences = message.sentences
+    spans = {
+        likeness.quote_hash(" ".join(span)): span
+        for start in range(len(sentences))
+        for span in (sentences[start : start + n + 1] for n in range(_LONGEST_QUOTE))
+    }
+    wanted = set(quoted.sentences)
+    return [row for row in rows if wanted.intersection(spans.get(row.quote_hash, sentences))]
 
 
-def known_mistake(tx: Tx, draft: Draft, quoted: Said | None) -> Row | None:
+def known_mistake(tx: Tx, draft: Draft) -> Row | None:
     """The warning that this one names or, on the owner's complaint, repeats."""
     if draft.kind is not Kind.ANTIPATTERN or draft.trust is Trust.OUTSIDE:
         return None
-    named = tx.find(memories, id=draft.replaces) or (entries.twin(tx, draft) if quoted else None)
+    named = entries.find(tx, draft.replaces)
+    if not draft.replaces and draft.trust is Trust.OWNER:
+        named = entries.twin(tx, draft)
     entry = named and entries.current(tx, named)
     if not entry or entry.kind != Kind.ANTIPATTERN or entry.field or entry.state not in _LIVING:
         return None

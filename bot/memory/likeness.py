@@ -1,7 +1,7 @@
 """Whether two texts say the same. Entries store these keys, so a change needs a migration."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from config.text import storable
 from guard.payloads import fingerprint
@@ -38,15 +38,3 @@ def topic(given: str, text: str, about: Sequence[str]) -> str:
     opening = (said := words(text))[: max(1, len(said) // 2)]
     named = words(" ".join([*about, *_POSSESSOR.findall(text)]))
     return " ".join(dict.fromkeys([*(word for word in opening if word in named), *subject]))[:80]
-
-
-def adds(text: str, quote: str, known: Iterable[str]) -> bool:
-    """Whether `text` takes a word from what was said that none of the known texts has."""
-    said = set(words(text)) & set(words(quote or text))
-    return bool(said - {"and", "und", *(word for each in known for word in words(each))})
-
-
-def share(text: str, source: str) -> float:
-    """Of the words of `text`, those that `source` has too."""
-    own = set(words(text))
-    return len(own & set(words(source))) / max(1, len(own))

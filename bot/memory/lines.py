@@ -22,7 +22,11 @@ def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
     details = {"": row.text, "Why: ": row.reason, "Not: ": row.alternatives, "So: ": row.advice}
     text = " ".join(f"{label}{value}" for label, value in details.items() if value)
     line = f"#{row.id} ({', '.join(filter(None, labels))}) {marked(text, is_outside(row))}"
-    for older in entries.history(tx, row)[:_EARLIER_VERSIONS] if with_history else ():
+    earlier = entries.history(tx, row) if with_history else ()
+    # Outside text that has been put right would taint every reading of the correction.
+    for older in [it for it in earlier if is_outside(row) or not is_outside(it)][
+        :_EARLIER_VERSIONS
+    ]:
         until = f"{tx.local(older.changed_at):%Y-%m-%d}"
         line += f"\n  until {until}: {marked(older.text, is_outside(older))}"
     return line

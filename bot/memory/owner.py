@@ -27,13 +27,17 @@ class Said:
     text: str
 
     @property
+    def ref(self) -> str:
+        return f"message:{self.message_id}"
+
+    @property
     def sentences(self) -> list[str]:
         return [*filter(None, map(str.strip, _SENTENCE_END.split(self.text)))]
 
 
 @contextmanager
 def acts(tx: Tx) -> Iterator[None]:
-    """For what a tap, a command or a checked quote brings about. No other writer sees the mark."""
+    """For what the owner's tap, command or words bring about. No other writer sees the mark."""
     before = tx.mark(_MARK)
     tx.set_mark(_MARK, "yes")
     yield  # After an error the mark goes with the rollback.

@@ -1,26 +1,28 @@
 """Tools to keep and to find what should outlast the conversation."""
 
+import re
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from bot.agent.runs import HUB
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Call, Handle, Reading, Risk, tool
 from bot.cards import changes
-from bot.memory import entries, learning, lines, owner, supplies
+from bot.memory import entries, learning, likeness, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.primer import Item
 from bot.memory.search import finding
-from bot.memory.search.finding import Query
+from bot.memory.search.finding import Hit, Query
 from bot.memory.supplies import How
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
-from config.tables import runs
 from config.tables.memory import memories
 from guard.text import literal
 from guard.writes.memory import RestoreMemories
 
 _HITS = 6
+_ENTRY_ID = re.compile(r"#(\d{1,9})\b")
 
 
 @tool(risk=Risk.LOCAL)
@@ -36,42 +38,47 @@ async def remember(
     replaces: int = 0,
     permanent: bool = False,
 ) -> Reading | None:
-    """Keep one lasting thing. quote: the owner's exact words. topic: what has one value at a time,
-    like "home". about: names. If corrected: antipattern, its rule in instead."""
-    mistake = Kind(kind) is Kind.ANTIPATTERN
+    """Keep one lasting thing. quote: the owner's exact words. replaces: id of the entry it
+    corrects. permanent: always in view. topic: what has one value at a time, like "home".
+    about: names. Your mistake: antipattern, its rule in instead."""
+    mistake = kind == Kind.ANTIPATTERN
     asked = Draft(
         text,
-        Trust.INFERRED,
+        Trust.OUTSIDE,
         HUB,
         Kind(kind),
         Lifetime.PERMANENT if permanent else None,
         topic,
         about.split(","),
-        replaces if 0 < replaces < 2**31 else 0,
+        replaces,
         reason=why,
         alternatives="" if mistake else instead,
         advice=instead if mistake else "",
     )
     with call.run.write() as tx:
-        quoted = owner.find_quote(said := owner.said_in(tx, [call.run.id]), quote or text)
-        quoted = quoted or learning.sentence_behind(text, said)
-        draft = learning.weighed(asked, quoted, tainted=call.tainted)
-        if not call.approved and (known := learning.known_mistake(tx, draft, quoted)):
-            since = quoted.at if quoted else tx.get(runs, call.run.id).started_at
-            source = f"message:{quoted.message_id}" if quoted else call.source
-            counted = learning.count_again(tx, known, since, source)
-            text = f"Counted on #{counted.id}: {counted.times}×. Its wording and rule stay."
-            return Reading(text, outside=False)
-        if call.approved:  # The card showed these words, and the owner tapped for them.
-            draft = replace(draft, trust=Trust.OWNER)
-        else:
+        said = owner.said_in(tx, [call.run.id])
+        quoted = owner.find_quote(said, quote or text)
+        origins = [quoted] if quoted else said
+        sources = [call.source, *(each.ref for each in origins)]
+        said_at = origins[-1].at if origins else tx.now
+        draft = learning.as_correction(tx, learning.as_owners_word(asked, quoted))
+        if old := entries.find(tx, replaces):  # This message may have waited in the queue.
+            said_at = said_at if mistake else max(said_at, old.confirmed_at)
+        draft = replace(draft, at=said_at)
+        if not (call.tainted or call.approved):
+            if known := learning.known_mistake(tx, draft):
+                counted = learning.count_again(tx, known, said_at, sources[-1])
+                text = f"Counted on #{counted.id}: {counted.times}×. Its wording and rule stay."
+                return Reading(text, outside=False)
+            words = " ".join(each.text for each in origins)
             given = supplies.entry_ids(tx, [call.run.id])
-            reworded = learning.in_known_words(tx, draft, quoted, given)
-            if not isinstance(reworded, Draft):
+            if not isinstance(reworded := learning.in_known_words(tx, draft, words, given), Draft):
                 return _known(reworded)
-            if (draft := reworded).trust is Trust.OWNER:
-                _ask_before_ruling_or_replacing(tx, call, asked, draft)
-        sources = [call.source, *([f"message:{quoted.message_id}"] if quoted else [])]
+            draft = reworded
+        learning.check_replaceable(tx, draft)
+        if call.tainted:
+            _take_symmetry_test(tx, call, draft, quote)
+            draft = asked
         kept = entries.keep(tx, draft, sources)
         if not (kept.is_new or kept.replaced):
             return _known(kept.entry)
@@ -81,41 +88,68 @@ async def remember(
 
 @tool(risk=Risk.READ)
 async def recall(call: Call, query: str) -> Reading:
-    """Search memory and past conversation."""
+    """Search memory and past conversation, or read entries: "#12 #15"."""
     with call.run.core.read() as tx:
         said = owner.said_in(tx, [call.run.id])
         asked_at = call.asked_at(tx) if call.channel else None
-    before = said[0].message_id if said else None
-    asking = Query(query, _HITS, apart=True, before_message=before, asked_at=asked_at)
-    hits = await finding.find(call.run.core, asking, call.run)
-    found: dict[str, str] = {}
+    refs = [f"memory:{number}" for number in _ENTRY_ID.findall(query)[:_HITS]]
+    hits: dict[str, Hit] = {}
+    if not refs or any(map(str.isalpha, query)):
+        before = said[0].message_id if said else None
+        asking = Query(query, _HITS, apart=True, before_message=before, asked_at=asked_at)
+        hits = {hit.ref: hit for hit in await finding.find(call.run.core, asking, call.run)}
+    found: dict[str, Item] = {}
     with call.run.write() as tx:
-        for hit in hits:
-            name, _colon, number = hit.ref.partition(":")
+        for ref in (*refs, *hits):
+            name, _colon, number = ref.partition(":")
             if name != "memory":
-                found[hit.ref] = lines.passage(tx, hit, 700)
+                found[ref] = Item(ref, lines.passage(tx, hits[ref], 700), hits[ref].outside)
             elif row := tx.find(memories, id=int(number)):
                 entry = row if row.state == State.CONDENSED else entries.current(tx, row)
                 if entry.state != State.RETRACTED:
-                    found[f"memory:{entry.id}"] = lines.entry(tx, entry, with_history=True)
+                    newest, line = f"memory:{entry.id}", lines.entry(tx, entry, with_history=True)
+                    found[newest] = Item(newest, line, lines.is_outside(entry))
         supplies.record(tx, call.run.id, found, How.RECALLED)
-        note = "(Searched by keywords only: try other words too.)" * bool(finding.shortfall(tx))
-    text = "\n".join(found.values()) or "Nothing found."
-    return Reading(f"{text}\n{note}".strip(), outside="<outside>" in text)
+        by_keywords = bool(hits or not refs) and bool(finding.shortfall(tx))
+    items = found.values()
+    text = "\n".join(item.line for item in items) or "Nothing found."
+    note = "(Searched by keywords only: try other words too.)" * by_keywords
+    outside, handles = any(item.outside for item in items), [_handle(call, it) for it in items]
+    return Reading(f"{text}\n{note}".strip(), outside, handles=handles)
+
+
+def _handle(call: Call, item: Item) -> Handle:
+    """A clean step may read the owner's own entries, unless outside text has picked them."""
+    if not (call.tainted or item.outside):
+        return Handle(item.line)
+    name, _colon, number = item.ref.partition(":")
+    return Handle(f"entry #{number}" if name == "memory" else "an earlier message", item.line)
 
 
 def _known(entry: Row) -> Reading:
-    return Reading(f"Nothing new: #{entry.id} says so, and is {entry.state}.", outside=False)
+    text = f"Nothing new: #{entry.id} says so, and is {entry.state}."
+    return Reading(text + " To change it, use replaces." * (entry.state == State.ACTIVE), False)
 
 
-def _ask_before_ruling_or_replacing(tx: Tx, call: Call, asked: Draft, draft: Draft) -> None:
-    replaced, same = entries.rivals(tx, draft), entries.twin(tx, draft)
-    if not (replaced or (draft.kind is Kind.RULE and not (same and same.kind == Kind.RULE))):
-        return
-    if len(details := " – ".join(_all_words(asked))) > entries.LONGEST:
+def _take_symmetry_test(tx: Tx, call: Call, draft: Draft, quote: str) -> None:
+    """Return only for a plain note that the owner's words alone do not bring about."""
+
+    def same(other: Any) -> bool:
+        """This only pairs the calls of one step: the clean step's wording is what is stored."""
+        if draft.replaces:
+            return bool(other.replaces == draft.replaces)
+        ours, theirs = set(likeness.words(quote)), set(likeness.words(other.quote))
+        return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
+
+    replaced, twin = entries.rivals(tx, draft), entries.twin(tx, draft)
+    is_new_rule = draft.kind is Kind.RULE and not (twin and twin.kind == Kind.RULE)
+    if not (replaced or is_new_rule or draft.replaces):
+        return call.prefer_clean(same=same)
+    if len(details := " – ".join(_all_words(draft))) > entries.LONGEST:
         raise Problem("That is too long for one entry.")
     title = _("Keep this as a standing rule?") if draft.kind is Kind.RULE else _("Remember this?")
-    call.tap_if_tainted(title, "\n\n".join([literal(details), *map(_in_place_of, replaced)]))
+    details = "\n\n".join([literal(details), *map(_in_place_of, replaced)])
+    return call.tap_if_tainted(title, details, same=same)
 
 
 def _all_words(draft: Draft) -> list[str]:
