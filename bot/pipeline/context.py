@@ -110,7 +110,7 @@ def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Contex
     lead = _lines("" if summary_is_outside else summary, _as_memory(*known), state)
     system = Entry("system", _system(tx, offer.note, standing.text), ends_prefix=True)
     entries = [system, *clean_view.entries(tx, earlier, own, lead)]
-    return Context(entries, False, [tool for tool in offer.tools if not tool.outside])
+    return Context(entries, False, toolbox.for_clean_step(tx, offer, own))
 
 
 def _in_view(tx: Tx, run: Row, share: float) -> tuple[Sequence[Block], Sequence[Block]]:

@@ -96,6 +96,11 @@ def offer(tx: Tx, in_view: Sequence[Block], open_tasks: Sequence[Row]) -> Offer:
     return Offer([tool for each in offers for tool in each.tools], notes)
 
 
+def for_clean_step(tx: Tx, offered: Offer, own: Sequence[Block]) -> list[Tool]:
+    """Return the offered tools that hold no outside text, and those of MCP servers that read."""
+    return [*(tool for tool in offered.tools if not tool.outside), *mcp.for_clean_step(tx, own)]
+
+
 def _calls_for_more(block: Block) -> bool:
     """It holds for as long as the block is in view, so the cached prefix seldom changes."""
     attached = block.head.data and block.head.data.get("attached")
