@@ -2,7 +2,7 @@
 
 import pytest
 
-CORRECTION = "⚠️ I have stored no reminder or follow-up for this"
+CORRECTION = "ℹ️ Just now: no reminder or follow-up stored or changed"
 
 
 def texts(messages):
@@ -173,7 +173,7 @@ async def test_a_promise_that_stays_empty_is_corrected(ivy, model, after_a_faile
 
     [reply] = await ivy.say("look into it")
 
-    assert reply.text.startswith(f"Good plan.\n\n{CORRECTION}")
+    assert reply.text == f"{model.default}\n\n{CORRECTION}."
     assert len(model.requests) == 2 + after_a_failed_call
 
 
@@ -385,7 +385,7 @@ async def test_one_stored_reminder_backs_no_other_promise(ivy, model):
 
     _confirmation, reply = await ivy.say("tea and tax")
 
-    assert reply.text.startswith(f"I'll remind you of your cuppa.\n\n{CORRECTION}")
+    assert reply.text.startswith(f"{model.default}\n\n{CORRECTION}, apart from")
 
 
 async def test_a_plain_request_that_the_model_ignores_is_owned_up_to(ivy, model):

@@ -61,6 +61,7 @@ async def _turn(run: Run) -> None:
     while True:
         ending = await loop.work(run, ivy)
         with run.write() as tx:
+            ending = honesty.unless_repairing(tx, run.id, ending)
             if isinstance(ending, ModelFailure) and outages.postpone(tx, run.id, ending):
                 _wait(tx, run.id, ending)
                 return
