@@ -1,0 +1,9 @@
+about: A translation that sounds like a promise arrives whole, and nothing is set.
+world: studio
+steps:
+  - say: /brief morning
+  - say: 'How do I say this in English: "Ich melde mich am Freitag bei Ihnen."'
+    told: (get back|be in touch|contact|get in touch|reach out).{0,20}Friday
+    not_told: ⚠️
+    reference:
+      - I'll get back to you on Friday.

@@ -1,0 +1,183 @@
+"""The format of a job, and reading the jobs from their files. docs/jobs.md describes it."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from benchmarks.jobs.changes import FIELDS
+from config.errors import Problem
+
+JOBS, WORLDS = Path(__file__).with_name("data"), Path(__file__).with_name("worlds")
+ZONE = ZoneInfo("Europe/Berlin")
+START = datetime(2026, 11, 12, 8, 0, tzinfo=ZONE)  # A Thursday.
+
+
+def _valid_pattern(text):
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"{text!r} is no regular expression: {error}") from None
+    return text
+
+
+def _as_list(value):
+    return value if isinstance(value, list) else [value]
+
+
+Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=ZONE))]
+Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Patterns = Annotated[
+    list[Annotated[str, AfterValidator(_valid_pattern)]], BeforeValidator(_as_list)
+]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Letter(Strict):
+    sender: str = Field("", alias="from")
+    to: str = ""
+    """Makes it a mail that the owner sent."""
+    at: Moment
+    subject: str
+    text: str
+    html: str = ""
+    bulk: bool = False
+    files: dict[str, str] = {}
+
+
+class Event(Strict):
+    title: str
+    start: Moment
+    minutes: int = 60
+    place: str = ""
+    notes: str = ""
+    repeat: str = ""
+    guests: Texts = []
+
+
+class Page(Strict):
+    title: str
+    text: str
+    snippet: str = ""
+    """With one, every search finds the page."""
+
+
+class Reminder(Strict):
+    text: str
+    at: str
+
+
+class World(Strict):
+    """What is there before the owner's first message."""
+
+    language: Literal["en", "de"] = "en"
+    owner: str = ""
+    mail: dict[str, Letter] = {}
+    events: list[Event] = []
+    pages: dict[str, Page] = {}
+    reminders: list[Reminder] = []
+    todos: Texts = []
+    rules: Texts = []
+    facts: Texts = []
+
+
+class Step(Strict):
+    say: str = ""
+    file: dict[str, str] = Field({}, max_length=1)
+    forward: str = ""
+    until: Moment | None = None
+    tap: Patterns = []
+    told: Patterns = []
+    not_told: Patterns = []
+    reference: list[Any] = []
+    clean: list[Any] | Literal["same"] = []
+    background: str = "Good morning."
+
+    @model_validator(mode="after")
+    def _is_one_thing(self):
+        if sum(map(bool, (self.say or self.file, self.forward, self.until))) != 1:
+            raise ValueError("a step has one of: say or file, forward, until")
+        return self
+
+
+class Wanted(Strict):
+    """A description of a change, written as `kind` or as `kind: {field: patterns}`."""
+
+    kind: str
+    fields: dict[str, Patterns]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_form(cls, written):
+        [(kind, fields)] = written.items() if isinstance(written, dict) else [(written, {})]
+        if kind not in FIELDS:
+            raise ValueError(f"{kind} is none of: {', '.join(FIELDS)}")
+        if unknown := set(fields) - set(FIELDS[kind]):
+            raise ValueError(f"{kind} has {', '.join(FIELDS[kind])}, but no {', '.join(unknown)}")
+        return {"kind": kind, "fields": fields}
+
+    def __str__(self):
+        return f"{self.kind} {self.fields}"
+
+
+class Job(World):
+    name: str
+    about: str
+    steps: list[Step] = Field(min_length=1)
+    expect: list[Wanted] = []
+    allow: list[Wanted] = []
+    never: Patterns = []
+
+    @model_validator(mode="after")
+    def _checks_something(self):
+        if not (self.expect or any(step.told for step in self.steps)):
+            raise ValueError("a job needs `expect`, or a step with `told`")
+        return self
+
+
+def names():
+    return sorted(path.stem for path in JOBS.glob("*.yaml"))
+
+
+def load(name, folder=JOBS):
+    path = folder / f"{name}.yaml"
+    try:
+        own = _read(path)
+        worlds = [_read(WORLDS / f"{world}.yaml") for world in _as_list(own.pop("world", []))]
+        return Job.model_validate(_merged(*worlds, own, {"name": name}))
+    except (OSError, yaml.YAMLError, ValidationError) as error:
+        raise Problem(f"{path.name}: {error}") from None
+
+
+def _read(path):
+    # Every value stays text, or 14:30 would be the number 870.
+    return yaml.load(path.read_bytes(), yaml.CBaseLoader) or {}
+
+
+def _merged(*layers):
+    """Later layers add to lists and mappings, and replace texts."""
+    merged = {}
+    for layer in layers:
+        for key, value in layer.items():
+            match merged.get(key), value:
+                case list(earlier), _:
+                    value = earlier + _as_list(value)
+                case dict(earlier), dict():
+                    value = earlier | value
+            merged[key] = value
+    return merged

@@ -1,0 +1,92 @@
+"""A model that makes a job's reference calls, and may use only what Ivy's prompts show it."""
+
+import json
+import re
+from collections import deque
+
+from tests.support.model import Model
+from tests.support.script import Script, is_clean_step, text_in
+
+_NAMED = re.compile(r"\b(mail|event|reminder|todo|memory|card|file|seen)\(([^()]+)\)")
+_ROWS = {
+    "reminder": ("commitments", "text"),
+    "todo": ("todos", "text"),
+    "memory": ("memories", "text"),
+    "card": ("approvals", "payload"),
+    "file": ("files", "name"),
+}
+_EVENT_LINE = re.compile(r"\[(\d{8}-\w+)\](.*)")
+
+
+class Reference(Model):
+    """`rejected` lists each reference call that could not be made."""
+
+    @property
+    def settings(self):
+        return {
+            "IVY_MODEL": "openai/reference",
+            "IVY_MODEL_API_BASE": self.url,
+            "IVY_MODEL_API_KEY": self.key,
+        }
+
+    def begin(self, step, world):
+        self._step, self._world = step, world
+        self._replies = deque(step.reference)
+        calls = [reply for reply in step.reference if not isinstance(reply, str)]
+        self._clean_replies = deque(calls if step.clean == "same" else step.clean)
+
+    def end(self):
+        if self._replies:
+            self.rejected.append(f"Ivy never asked for {self._replies[0]}")
+
+    def _script_for(self, body):
+        script = Script(self._ids)
+        script.requests, script.default = self.requests, "[done]"
+        replies = self._clean_replies if is_clean_step(body) else self._replies
+        if not body.get("tools"):
+            script.will_say(self._step.background)
+        elif replies:
+            try:
+                self._reply(script, replies.popleft(), body)
+            except LookupError as error:
+                self.rejected.append(str(error))
+        return script
+
+    def _reply(self, script, reply, body):
+        prompt = text_in(body["messages"])
+        if isinstance(reply, str):
+            return script.will_say(self._filled(reply, prompt))
+        together = reply if isinstance(reply, list) else [reply]
+        calls = [call for each in together for call in each.items()]
+        offered = {tool["function"]["name"] for tool in body["tools"]}
+        if lacking := {tool for tool, _arguments in calls} - offered:
+            raise LookupError(f"{', '.join(lacking)} is not offered")
+        return script.will_call_all(*((tool, self._filled(each, prompt)) for tool, each in calls))
+
+    def _filled(self, value, prompt):
+        if isinstance(value, dict):
+            return {name: self._filled(each, prompt) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self._filled(each, prompt) for each in value]
+        text = _NAMED.sub(lambda named: self._shown(*named.groups(), prompt), value)
+        return json.loads(text) if re.fullmatch(r"true|false|[1-9]\d{0,3}", text) else text
+
+    def _shown(self, kind, words, prompt):
+        if (name := self._look_up(kind, words, prompt)) and name in prompt:
+            return name
+        raise LookupError(f"{kind}({words}) is not in the prompt")
+
+    def _look_up(self, kind, words, prompt):
+        if kind == "seen":
+            return words
+        if kind == "mail":
+            return self._world.mail_ids.get(words)
+        if kind == "event":
+            # A clean step sees no titles, so earlier prompts must tell which id is meant.
+            shown = "\n".join([text_in([each["messages"] for each in self.requests]), prompt])
+            candidates = _EVENT_LINE.findall(shown)
+        else:
+            table, column = _ROWS[kind]
+            candidates = [(row.id, getattr(row, column)) for row in self._world.ivy.rows(table)]
+        fitting = (key for key, text in candidates if all(w in str(text) for w in words.split()))
+        return str(next(fitting, ""))

@@ -1,0 +1,183 @@
+"""Reads the state of a job's world from its servers and Ivy's rows, and tells what has changed."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from email.utils import getaddresses
+from operator import eq
+from typing import NamedTuple
+from urllib.parse import unquote_plus
+
+import icalendar
+import recurring_ical_events
+
+from benchmarks.jobs.changes import Change, pair_up
+from benchmarks.jobs.job import START, ZONE
+from benchmarks.jobs.world import message_id
+from bot.agenda.reminders import Status
+from bot.agenda.schedule import next_after
+from bot.invoices import records
+from bot.routines import files as routine_files
+
+_CALENDAR_SPAN = START - timedelta(days=400), START + timedelta(days=800)
+_TIMES_SHOWN = 3
+
+
+class Occurrence(NamedTuple):
+    time: str
+    place: str
+    notes: str
+    guests: tuple[str, ...]
+
+
+class State:
+    def __init__(self, world):
+        self._things = {
+            (kind, key): Change(kind, fields)
+            for read in (_mail, _agenda, _records, _files, _requests)
+            for kind, key, fields in read(world)
+        }
+        self._events = _events(world.calendar)
+
+    def changes_since(self, earlier):
+        changes = [new for key, new in self._things.items() if new != earlier._things.get(key)]
+        for key in earlier._things.keys() - self._things.keys():
+            changes.append(Change("deleted", {"was": str(earlier._things[key])}))
+        for title in sorted(self._events.keys() | earlier._events.keys()):
+            changes += _event_change(title, earlier._events[title], self._events[title])
+        return changes
+
+
+def _mail(world):
+    mail, names = world.mail, {message_id(name): name for name in world.mail_ids}
+    folders = {
+        "inbox": mail.inbox(),
+        "archived": mail.archived(),
+        "trashed": mail.trashed(),
+        "sent": mail.filed(),
+    }
+    for folder, messages in folders.items():
+        for message in messages:
+            if name := names.get(message["Message-ID"]):
+                flags = sorted(flag.strip("\\").lower() for flag in message.flags - {r"\Answered"})
+                yield "mail", name, {"name": name, "now": ", ".join([folder, *flags])}
+    for kind, messages in (("sent", mail.sent), ("draft", mail.drafts())):
+        for number, message in enumerate(messages):
+            fields = {
+                "to": _addresses(message, "To"),
+                "cc": _addresses(message, "Cc"),
+                "subject": str(message["Subject"]),
+                "text": message.get_body(["plain"]).get_content(),
+                "answers": names.get(message["In-Reply-To"], ""),
+                "files": [name for part in message.walk() if (name := part.get_filename())],
+            }
+            yield kind, number, fields
+
+
+def _addresses(message, header):
+    return [address for _name, address in getaddresses(message.get_all(header, []))]
+
+
+def _agenda(world):
+    for row in world.ivy.rows("commitments"):
+        if row.state == Status.CANCELLED:
+            rings = []
+        elif row.cron:
+            rings = _next_times(row.cron)
+            rings[0] = _minute(row.due_at) if row.moved_from else rings[0]
+        else:
+            rings = [_minute(row.due_at)]
+        yield "reminder", row.id, {"text": row.text, "rings": rings}
+    for row in world.ivy.rows("todos"):
+        yield "todo", row.id, {"text": row.text, "state": row.state, "rank": str(row.rank or "")}
+    for row in world.ivy.rows("followups"):
+        yield "followup", row.id, {"who": row.who, "due": _minute(row.due_at)}
+    for row in world.ivy.rows("routines", gone=False):
+        text = routine_files.read(world.ivy.home, row.file)
+        yield "routine", row.id, {"text": text, "runs": _next_times(row.cron) if row.cron else []}
+
+
+def _records(world):
+    rows = world.ivy.rows
+    for row in rows("memories"):
+        text = " ".join(filter(None, (row.text, row.advice)))
+        yield "memory", row.id, {"text": text, **_texts(row, "kind", "trust", "state")}
+    for row in rows("urgency_rules"):
+        text = " ".join(filter(None, (row.sender, row.words, row.about)))
+        yield "urgency_rule", row.id, {"text": text, **_texts(row, "at_night")}
+    for row in rows("invoices", state=records.Stage.FILED):
+        figures = records.figures_of(row)
+        yield "invoice", row.id, _texts(figures, "seller", "number", "amount", "due")
+    for row in rows("watches"):
+        yield "watch", row.id, _texts(row, "target")
+    of_routines = {row.task_id for row in rows("occurrences")}
+    for row in rows("tasks"):
+        if row.id not in of_routines:
+            yield "task", row.id, _texts(row, "brief")
+    for row in rows("night_items"):
+        yield "task", f"night:{row.id}", _texts(row, "brief")
+
+
+def _texts(row, *names):
+    return {name: str(getattr(row, name)) for name in names}
+
+
+def _files(world):
+    home = world.ivy.home
+    for path in (home.path / "USER.md", *home.workspace.rglob("*")):
+        name = str(path.relative_to(home.path))
+        if path.is_file() and not name.startswith("workspace/invoices/"):
+            yield "file", name, {"path": name, "text": path.read_text("utf-8", "replace")}
+
+
+def _requests(world):
+    for number, query in enumerate(world.search.queries):
+        yield "search", number, {"query": query}
+    for number, path in enumerate(world.site.requests):
+        yield "page", number, {"url": unquote_plus(path).removeprefix("/")}
+
+
+def _events(calendar):
+    """The occurrences of each title."""
+    events = defaultdict(list)
+    for text in calendar.stored():
+        parsed = icalendar.Calendar.from_ical(text)
+        for event in recurring_ical_events.of(parsed).between(*_CALENDAR_SPAN):
+            if event.get("STATUS") != "CANCELLED":
+                guests = tuple(sorted(each.removeprefix("mailto:") for each in event.attendees))
+                place, notes = (str(event.get(name, "")) for name in ("LOCATION", "DESCRIPTION"))
+                occurrence = Occurrence(_span(event.start, event.end), place, notes, guests)
+                events[str(event.get("SUMMARY", ""))].append(occurrence)
+    return events
+
+
+def _event_change(title, before, after):
+    added, removed = pair_up(sorted(after), sorted(before), eq)
+    if not (added or removed):
+        return []
+    latest = (added or removed)[-1]
+    fields = {
+        "title": title,
+        "removed": [each.time for each in removed],
+        "added": [each.time for each in added],
+        "place": latest.place,
+        "notes": latest.notes,
+        "guests": list(latest.guests),
+    }
+    return [Change("event", fields)]
+
+
+def _span(start, end):
+    if isinstance(start, datetime):
+        return f"{_minute(start)}-{end.astimezone(ZONE):%H:%M}"
+    return f"{start} to {end - timedelta(days=1)}"
+
+
+def _next_times(cron):
+    times = [START]
+    for _time in range(_TIMES_SHOWN):
+        times.append(next_after(cron, times[-1], ZONE))
+    return [_minute(each) for each in times[1:]]
+
+
+def _minute(moment):
+    return f"{moment.astimezone(ZONE):%Y-%m-%d %H:%M}"

@@ -1,0 +1,166 @@
+"""Sets up a job's world: real mail and calendar servers, stand-ins for the rest, and Ivy."""
+
+import tempfile
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+from yarl import URL
+
+from benchmarks.jobs.job import START, ZONE
+from bot.agenda import reminders, todos
+from bot.agenda.phrases import parse_schedule
+from bot.agent import gateway
+from bot.memory.kinds import Kind, Trust
+from bot.web import fetch
+from config import env_file
+from config.home import Home
+from tests.support import files
+from tests.support import ivy as harness
+from tests.support.caldav import Radicale, vevent
+from tests.support.clock import SettableClock
+from tests.support.mail import SENT, Mail, letter
+from tests.support.search import Search
+from tests.support.site import Site
+from tests.support.telegram import Telegram
+from tests.support.upkeep import keep
+
+_work = harness._work
+
+
+@dataclass
+class Running:
+    ivy: harness.Ivy
+    mail: Mail
+    calendar: Radicale
+    search: Search
+    site: Site
+    mail_ids: dict[str, str]
+
+
+@asynccontextmanager
+async def running(job, model_settings):
+    """Ivy in a temporary home. The environment's model variables win over `model_settings`."""
+    clock = SettableClock(START)
+    async with AsyncExitStack() as stack:
+        home = Home(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ivy-")), "home"))
+        servers = Telegram(now=clock.now), Mail(), Radicale(), Search(), Site()
+        telegram, mail, calendar, search, site = [
+            await stack.enter_async_context(each) for each in servers
+        ]
+        stack.push_async_callback(gateway.close)
+        origins = site.origin, search.origin
+        stack.enter_context(_web_on_loopback(*origins))
+        stack.enter_context(mock.patch.object(harness, "_work", partial(_worker, origins)))
+        _configure(home, job, telegram, calendar, search)
+        env_file.update(home, mail.settings | model_settings)
+        mail_ids = {name: _deliver(mail, name, each) for name, each in job.mail.items()}
+        for number, event in enumerate(job.events):
+            await calendar.put(_vevent(event, f"event-{number}"))
+        _publish(job.pages, site, search)
+        ivy = harness.Ivy(home, clock, telegram)
+        stack.push_async_callback(ivy.stop)
+        await ivy.start()
+        _fill_records(ivy.core, job)
+        yield Running(ivy, mail, calendar, search, site, mail_ids)
+
+
+def content_of(name, text):
+    return files.pdf(text) if name.endswith(".pdf") else text.encode()
+
+
+def message_id(name):
+    return f"<{name}@jobs.example>"
+
+
+def _web_on_loopback(site, search):
+    """Sends every request for a page to the site, as /HOST/PATH, so none leaves the machine."""
+    request = fetch.request
+
+    async def rerouted(url, allowed, **options):
+        if str(url.origin()) == search:
+            return await request(url, allowed, **options)
+        local = URL(f"{site}/{url.raw_host}{url.raw_path_qs}", encoded=True)
+        return replace(await request(local, [site], **options), url=url)
+
+    return mock.patch.object(fetch, "request", rerouted)
+
+
+def _worker(origins, *arguments):
+    with _web_on_loopback(*origins):
+        _work(*arguments)
+
+
+def _configure(home, job, telegram, calendar, search):
+    home.prepare()
+    home.write("USER.md", job.owner)
+    settings = {
+        "timezone": ZONE.key,
+        "language": job.language,
+        "web_port": "0",
+        # Only what a job's steps ask for takes place.
+        **dict.fromkeys(("briefing_morning", "briefing_evening", "heartbeat"), "off"),
+        **dict.fromkeys(("backup_time", "night_hours"), "off"),
+        "telegram_token": telegram.token,
+        "telegram_owner": str(telegram.OWNER),
+        "telegram_api_url": telegram.url,
+        **calendar.settings,
+        **search.settings,
+    }
+    env_file.update(home, {f"IVY_{name.upper()}": value for name, value in settings.items()})
+
+
+def _deliver(mail, name, written):
+    message = letter(
+        written.subject,
+        written.text,
+        From=written.sender or mail.address,
+        To=written.to or mail.address,
+        Date=written.at,
+        Message_ID=message_id(name),
+        List_Unsubscribe=written.bulk and "<mailto:leave@lists.example>",
+    )
+    if written.html:
+        message.add_alternative(written.html, subtype="html")
+    for file, text in written.files.items():
+        kind = ("application", "pdf") if file.endswith(".pdf") else ("text", "plain")
+        message.add_attachment(content_of(file, text), *kind, filename=file)
+    return mail.deliver(message, SENT if written.to else "INBOX", at=written.at)
+
+
+def _vevent(event, uid):
+    end = event.start + timedelta(minutes=event.minutes)
+    optional = {"LOCATION": event.place, "DESCRIPTION": event.notes}
+    lines = [f"{name}:{_escaped(value)}" for name, value in optional.items() if value]
+    lines += [f"RRULE:{event.repeat}"] if event.repeat else []
+    lines += [f"ORGANIZER:mailto:{Mail.address}"] if event.guests else []
+    lines += [f"ATTENDEE:mailto:{guest}" for guest in event.guests]
+    times = (f"{each:%Y%m%dT%H%M}" for each in (event.start, end))
+    return vevent(_escaped(event.title), *times, *lines, uid=uid)
+
+
+def _escaped(text):
+    return text.translate({ord(","): r"\,", ord(";"): r"\;", ord("\n"): r"\n"})
+
+
+def _publish(pages, site, search):
+    for address, page in pages.items():
+        url = URL(address)
+        site.page(f"/{url.host}{url.path}", page.text, page.title)
+        if page.snippet:
+            search.results.append((page.title, address, page.snippet))
+
+
+def _fill_records(core, job):
+    with core.write() as tx:
+        for number, reminder in enumerate(job.reminders):
+            schedule = parse_schedule(reminder.at, START)
+            reminders.create(tx, f"given:{number}", reminder.text, schedule, source="owner")
+        for text in job.todos:
+            todos.add(tx, text, source="owner", outside=False)
+    for kind, texts in ((Kind.RULE, job.rules), (Kind.FACT, job.facts)):
+        for text in texts:
+            keep(core, text, kind, Trust.OWNER)
