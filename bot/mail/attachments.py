@@ -27,7 +27,8 @@ _MIME_HEADERS = re.compile(rb"(?i)(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)*?(?:mime-vers
 
 class Findings(NamedTuple):
     kinds: list[str]
-    """Of sensitive numbers."""
+    """Of barred numbers."""
+    ibans: list[str]
     complete: bool
 
 
@@ -75,6 +76,7 @@ def freeze(number: int, file: File, findings: Findings) -> Attachment:
         size=len(file.content),
         sha256=digest(file.content),
         sensitive=tuple(findings.kinds),
+        ibans=tuple(findings.ibans),
         screened=findings.complete,
     )
 
@@ -93,17 +95,19 @@ def thaw(tx: Tx, email: Email) -> list[File]:
 async def screen(file: File, settings: Settings) -> Findings:
     """Looks through it and, if it is a mail, through its files. A secret raises Problem."""
     kinds: list[str] = []
+    ibans: list[str] = []
     complete, queue = True, [(file, 0)]
     for each, depth in queue:  # It grows on the way.
         contents = await (asyncio.to_thread(_unpack, each) if _is_mail(each) else _read(each))
         everything = "\n".join([each.name, contents.text, contents.source])
         if await asyncio.to_thread(secrets.holds_secret, everything, settings):
             raise Problem(_("An attachment holds a password or key, and those never leave."))
-        kinds += await asyncio.to_thread(sensitive.found, contents.text, settings)
+        kinds += await asyncio.to_thread(sensitive.barred, contents.text, settings)
+        ibans += await asyncio.to_thread(sensitive.ibans, contents.text)
         room = MOST_NESTED + 1 - len(queue) if depth < DEEPEST else 0
         queue.extend((inner, depth + 1) for inner in contents.files[:room])
         complete = complete and contents.complete and len(contents.files) <= room
-    return Findings(list(dict.fromkeys(kinds)), complete)
+    return Findings(list(dict.fromkeys(kinds)), list(dict.fromkeys(ibans)), complete)
 
 
 def digest(content: bytes) -> str:
