@@ -10,7 +10,7 @@ import time
 from datetime import timedelta
 from email.utils import format_datetime
 
-from bot.mail import query, search, wording
+from bot.mail import listing, query, search
 from bot.mail.connection import look
 from config.settings import Settings
 from tests.support.mail import THIS_MORNING, Mail
@@ -48,10 +48,9 @@ def fill(mail: Mail) -> None:
 
 async def measure(settings: Settings, text: str) -> tuple[float, int]:
     started, wanted = time.perf_counter(), query.parse(text, THIS_MORNING)
-    lines = await look(
-        settings, lambda box: [wording.listed(each, settings) for each in search.find(box, wanted)]
-    )
-    return time.perf_counter() - started, len(lines)
+    page = await look(settings, lambda box: search.find(box, wanted))
+    listing.results(page, 1, search.USUALLY_LISTED, settings)
+    return time.perf_counter() - started, len(page.mails)
 
 
 async def main() -> None:

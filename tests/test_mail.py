@@ -10,9 +10,8 @@ from bot.mail import attachments
 from bot.mail.briefing import for_briefing
 from bot.services import imap
 from config.errors import Problem
-from guard import links
 from tests.support.files import pdf
-from tests.support.mail import DRAFTS, SENT, THIS_MORNING, TRASH, letter
+from tests.support.mail import SENT, THIS_MORNING, TRASH, letter
 
 
 async def use(ivy, model, tool, **arguments):
@@ -55,15 +54,6 @@ async def test_search_understands_gmails_words(ivy, model, mail):
         assert "newer_than:7d" in await result(ivy, model, "search_mail", query=unclear)
 
 
-async def test_a_long_list_is_cut_and_says_so(ivy, model, mail):
-    for number in range(23):
-        mail.deliver(letter(f"Number {number}."))
-
-    text = await result(ivy, model, "search_mail", query="")
-
-    assert (text.count("Number"), "Number 22." in text, "There is more" in text) == (20, True, True)
-
-
 async def test_reading_leaves_mail_unread_and_opens_attachments(ivy, model, mail):
     offer = ("Angebot ü.pdf", "application/pdf", pdf("Total 120 euros"))
     mail_id = mail.deliver(letter(html="<p>See <b>this</b></p>", files=[offer]))
@@ -88,17 +78,6 @@ async def test_a_thread_is_read_in_order_across_folders(ivy, model, mail):
     text = await result(ivy, model, "read_mail", id=last, thread=True)
 
     assert [line for line in text.splitlines() if line.isupper()] == ["FIRST", "SECOND", "THIRD"]
-
-
-async def test_only_incoming_mail_vouches_for_links(ivy, model, mail):
-    vouched = []
-    for number, folder in enumerate(["INBOX", DRAFTS, SENT]):
-        url = f"https://example.com/{number}"
-        await use(ivy, model, "read_mail", id=mail.deliver(letter(body=url), folder))
-        with ivy.core.read() as tx:
-            vouched.append(links.is_vouched_for(tx, url))
-
-    assert vouched == [True, False, False]
 
 
 async def test_planted_text_is_pointed_out_once(ivy, model, mail):

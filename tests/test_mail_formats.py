@@ -29,6 +29,29 @@ def test_text_is_read_whatever_its_label(content, text):
     assert Letter(content).text == text
 
 
+def with_parts(kind, *parts):
+    body = "".join(f"--{kind}\nContent-Type: {media}\n\n{text}\n" for media, text in parts)
+    return f"multipart/{kind}; boundary={kind}", f"{body}--{kind}--"
+
+
+PLAIN, HTML = ("text/plain", WORDS), ("text/html", "<p>Hello</p>")
+
+
+@pytest.mark.parametrize(
+    ("part", "text"),
+    [
+        (with_parts("alternative", PLAIN, HTML), "Hello"),
+        (with_parts("alternative", HTML, PLAIN), "Hello"),
+        (with_parts("alternative", PLAIN, ("text/html", " ")), ""),
+        (with_parts("alternative", PLAIN, ("text/plain", "Hello")), "Hello"),
+        (with_parts("alternative", PLAIN, with_parts("related", HTML, PLAIN)), "Hello"),
+        (with_parts("mixed", HTML, ("text/plain", "Footer")), "Hello\n\nFooter"),
+    ],
+)
+def test_only_the_parts_that_a_mail_program_shows_are_read(part, text):
+    assert Letter("Content-Type: {}\n\n{}".format(*part).encode()).text == text
+
+
 @pytest.mark.parametrize(
     ("header", "sender"),
     [

@@ -3,6 +3,7 @@
 import imaplib
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -32,6 +33,17 @@ PEOPLE = "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC)]"
 
 # The first Received is from the owner's own server, so a sender cannot repeat it.
 _IDENTIFYING_HEADERS = ("Received", "From", "To", "Subject", "Date")
+_BULK_HEADERS = ("List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
+SUMMARY = f"BODY.PEEK[HEADER.FIELDS (Message-ID {' '.join(_IDENTIFYING_HEADERS + _BULK_HEADERS)})]"
+"""Enough for a mail's id, time and `is_bulk`."""
+
+# In a BODYSTRUCTURE: a named or attached part, or one that is neither text nor a signature.
+_SIGNATURE = re.compile(rb'\("application" "[\w-]+-signature" .*', re.IGNORECASE)
+_FILE = re.compile(
+    rb'\("attachment" |"(?:file)?name[*\d]*" '
+    rb'|\("(?!text" "(?:plain|html)")\w+" "[\w.+-]+" (?:\(|NIL)',
+    re.IGNORECASE,
+)
 
 Term = tuple[str, str]
 """A search key and its text, such as ("FROM", "ines")."""
@@ -169,12 +181,27 @@ class Account:
     def search_backwards(
         self, keys: str, terms: Sequence[Term] = (), *, deleted_too: bool = False
     ) -> Iterator[list[int]]:
-        """`search` in growing stretches, newest first: a server may read every mail in a range."""
-        last, stretch = self._count, _FIRST_STRETCH
+        """`search` in each of the `stretches`."""
+        for stretch in self.stretches():
+            yield self.search(f"{stretch} {keys}".strip(), terms, deleted_too=deleted_too)
+
+    def stretches(self) -> Iterator[str]:
+        """The open folder in growing ranges, newest first: a server may read every mail in one."""
+        last, length = self._count, _FIRST_STRETCH
         while last > 0:
-            first = max(1, last - stretch + 1)
-            yield self.search(f"{first}:{last} {keys}".strip(), terms, deleted_too=deleted_too)
-            last, stretch = first - 1, stretch * 3
+            first = max(1, last - length + 1)
+            yield f"{first}:{last}"
+            last, length = first - 1, length * 3
+
+    def with_files(self, uids: Sequence[int]) -> set[int]:
+        """Those of these mails in the open folder that have attachments, without loading any."""
+        answer = self.command("FETCH", ",".join(map(str, uids)), "(UID BODYSTRUCTURE)")
+        # A file's name may come as a literal, after which the line goes on.
+        text = b"".join(
+            each[0] if isinstance(each, tuple) else each + b"\n" for each in answer if each
+        )
+        lines = (line for line in text.splitlines() if _FILE.search(_SIGNATURE.sub(b"", line)))
+        return {int(_item(line, r"UID (\d+)")) for line in lines}
 
     def arrivals(self, uids: Sequence[int]) -> dict[int, datetime]:
         """When each of these mails in the open folder arrived."""
@@ -186,14 +213,14 @@ class Account:
                     found[int(_item(items, r"UID (\d+)"))] = _arrival(items)
         return found
 
-    def arrived_at(self, moment: datetime, *, deleted_too: bool = False) -> Iterator[list[int]]:
-        """UIDs in the open folder of the mail that arrived in the same minute, by stretches."""
+    def arrived_at(self, *moments: datetime, deleted_too: bool = False) -> Iterator[list[int]]:
+        """UIDs in the open folder of the mail that arrived in these minutes, by stretches."""
         # A server searches by the day, in a zone of its own.
-        start, end = moment - timedelta(days=1), moment + timedelta(days=2)
+        start, end = min(moments) - timedelta(days=1), max(moments) + timedelta(days=2)
         since = f"SINCE {start:%d-%b-%Y} " if start > ids.EPOCH else ""
-        minute = ids.minute_of(moment)
+        minutes = set(map(ids.minute_of, moments))
         for uids in self.search_backwards(f"{since}BEFORE {end:%d-%b-%Y}", deleted_too=deleted_too):
-            yield [uid for uid, at in self.arrivals(uids).items() if ids.minute_of(at) == minute]
+            yield [uid for uid, at in self.arrivals(uids).items() if ids.minute_of(at) in minutes]
 
     def fetch(self, uids: Sequence[int], part: str) -> list[Stored]:
         """From the open folder, by ascending UID."""
@@ -215,27 +242,44 @@ class Account:
 
     def get(self, mail_id: str, part: str = WHOLE) -> Stored:
         """The mail with that id, wherever it lies now. Raises Problem."""
-        if not (wanted := ids.parse(mail_id)):
+        if not (found := self.get_all([mail_id]).get(mail_id)):
             raise _no_such_mail()
+        return found if part == HEADERS else self._load(found, part)
+
+    def get_all(self, mail_ids: Sequence[str]) -> dict[str, Stored]:
+        """The headers of the mails with these ids. An id that names none, or two, is left out."""
+        parsed = {mail_id: each for mail_id in mail_ids if (each := ids.parse(mail_id))}
         names = (INBOX, *(each.name for each in self.folders))
-        listed_in = [name for name in names if _prefix(name, self._use(name)) == wanted.prefix]
-        for folder in dict.fromkeys([*listed_in, *self.search_order()]):
-            if folder != self._open:  # Opening a large folder takes longer than the search.
-                self.open(folder)
-            for uids in self.arrived_at(wanted.arrival):
-                candidates = self.fetch(uids, HEADERS)
-                found = [m for m in candidates if ids.checksum(m.fingerprint) == wanted.checksum]
-                if len({mail.fingerprint for mail in found}) > 1:
-                    raise _no_such_mail()
-                if found:
-                    return found[-1] if part == HEADERS else self._load(found[-1], part)
-        raise _no_such_mail()
+        found: dict[ids.ParsedId, Stored | None] = {}
+        for prefix in dict.fromkeys(each.prefix for each in parsed.values()):
+            listed_in = [name for name in names if _prefix(name, self._use(name)) == prefix]
+            wanted = {each for each in parsed.values() if each.prefix == prefix}
+            for folder in dict.fromkeys([*listed_in, *self.search_order()]):
+                if missing := wanted - found.keys():
+                    found |= self._look_in(folder, missing)
+        return {mail_id: mail for mail_id, each in parsed.items() if (mail := found.get(each))}
 
     def command(self, name: str, *arguments: str) -> list[Any]:
         status, answer = self.box.client.uid(name, *arguments)
         if status != "OK":
             raise imaplib.IMAP4.error(f"{name}: {answer}")
         return answer
+
+    def _look_in(self, folder: str, wanted: set[ids.ParsedId]) -> dict[ids.ParsedId, Stored | None]:
+        """Those of the mails that lie in `folder`. None for an id that fits different mails."""
+        if folder != self._open:  # Opening a large folder takes longer than the search.
+            self.open(folder)
+        found: dict[ids.ParsedId, Stored | None] = {}
+        for uids in self.arrived_at(*(each.arrival for each in wanted)):
+            fitting = defaultdict(list)
+            for mail in self.fetch(uids, HEADERS):
+                fitting[ids.minute_of(mail.received), ids.checksum(mail.fingerprint)].append(mail)
+            for each in wanted - found.keys():
+                if mails := fitting[ids.minute_of(each.arrival), each.checksum]:
+                    found[each] = mails[-1] if len({m.fingerprint for m in mails}) == 1 else None
+            if len(found) == len(wanted):
+                break
+        return found
 
     def _load(self, stored: Stored, part: str) -> Stored:
         if part == WHOLE and stored.size > LARGEST_MB * 10**6:
@@ -260,7 +304,7 @@ class Account:
             flags=frozenset(_item(items, r"FLAGS \((.*?)\)").lower().replace("\\", "").split()),
             size=int(_item(items, r"RFC822\.SIZE (\d+)") or 0),
             received=_arrival(items),
-            letter=Letter(content),
+            letter=Letter(content, cut=len(content) == START_BYTES),
         )
 
 

@@ -61,7 +61,7 @@ def untouched_copies(account: Account, email: Email) -> list[int]:
 
 def _sent_since(account: Account, write: SendMail, history: History) -> Failed | None:
     same, similar = _versions(account, Use.SENT, write.email, history)
-    bodies = (mail.letter.text for uid in similar for mail in account.fetch([uid], WHOLE))
+    bodies = (mail.letter.typed_text for uid in similar for mail in account.fetch([uid], WHOLE))
     if same or _words(write.email.body) in map(_words, bodies):
         advice = _("This mail is in your Sent folder already, so I did not send it again.")
         return Failed("sent_elsewhere", advice, final=True)
@@ -153,8 +153,8 @@ def _as_email(letter: Letter, old: Email) -> Email | None:
     if not (
         to
         and letter.message_id
-        and letter.is_plain
-        and 0 < len(letter.text) <= LONGEST_TEXT
+        and letter.has_plain_version
+        and 0 < len(letter.typed_text) <= LONGEST_TEXT
         and not letter.people("Bcc", "Reply-To")
         and letter.addresses("From") == _bare([old.sender or ""])
         and known.keys() >= set(attached)
@@ -166,7 +166,7 @@ def _as_email(letter: Letter, old: Email) -> Email | None:
         to=to,
         cc=cc,
         subject=header_text(letter.subject),
-        body=letter.text,
+        body=letter.typed_text,
         references=old.references,
         attachments=tuple(known[each] for each in attached),
     )

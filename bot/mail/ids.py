@@ -34,6 +34,12 @@ def parse(mail_id: str) -> ParsedId | None:
     return ParsedId(parts[1] or "", EPOCH + minutes * MINUTE, parts[3])
 
 
+def without_folder(mail_id: str) -> str:
+    """Return the part of an id that is the same wherever the mail lies, or "" for no id."""
+    parts = _ID.fullmatch(mail_id.strip().lower())
+    return parts[2] + parts[3] if parts else ""
+
+
 def minute_of(received: datetime) -> int:
     return max(0, (received - EPOCH) // MINUTE)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.errors import CloseBoundaryNotFoundDefect
 from email.headerregistry import HeaderRegistry
 from email.message import Message
 from email.parser import BytesParser
@@ -51,7 +52,9 @@ class _Lenient(Compat32):
 
 
 class Letter:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, *, cut: bool = False) -> None:
+        """`cut`: `content` is only the start of the message."""
+        self._cut = cut
         parser, content = BytesParser(policy=_Lenient()), content.removeprefix(b"\xef\xbb\xbf")
         try:
             self._message = parser.parsebytes(content)
@@ -106,20 +109,22 @@ class Letter:
 
     @cached_property
     def text(self) -> str:
-        """Without what its HTML hides from a reader."""
-        texts = (
-            render(_text(part)).visible if _is_html(part) else _text(part) for part in self._shown
-        )
-        return "\n\n".join(filter(None, (text.strip() for text in texts)))
+        """What the owner sees: the HTML version if there is one, without what that hides."""
+        return self._joined(_shown(self._message, cut=self._cut))
 
     @property
-    def is_plain(self) -> bool:
-        return not any(map(_is_html, self._shown))
+    def typed_text(self) -> str:
+        """The plain version if there is one. For comparing the owner's own mail with a draft."""
+        return self._joined(_typed(self._message))
 
-    @cached_property
+    @property
+    def has_plain_version(self) -> bool:
+        return not any(map(_is_html, _typed(self._message)))
+
+    @property
     def html(self) -> list[Rendered]:
-        """Also those that have a plain alternative."""
-        return [render(_text(part)) for part in self._parts if _is_body(part) and _is_html(part)]
+        """Also those that are not shown."""
+        return list(self._rendered.values())
 
     @property
     def plain(self) -> list[str]:
@@ -146,8 +151,12 @@ class Letter:
         ]
 
     @cached_property
-    def _shown(self) -> list[Message]:
-        return _bodies(self._message)
+    def _rendered(self) -> dict[Message, Rendered]:
+        return {p: render(_text(p)) for p in self._parts if _is_body(p) and _is_html(p)}
+
+    def _joined(self, parts: list[Message]) -> str:
+        texts = (self._rendered[part].visible if _is_html(part) else _text(part) for part in parts)
+        return "\n\n".join(filter(None, (text.strip() for text in texts)))
 
 
 def _children(part: Message) -> list[Message]:
@@ -162,10 +171,25 @@ def _leaves(part: Message) -> Iterator[Message]:
         yield from _leaves(child)
 
 
-def _bodies(part: Message) -> list[Message]:
+def _shown(part: Message, *, cut: bool) -> list[Message]:
+    """The text parts that a mail program displays."""
     if not (children := _children(part)):
         return [part] if _is_body(part) else []
-    found = [_bodies(child) for child in children]
+    found = list(filter(None, (_shown(child, cut=cut) for child in children)))
+    html = [parts for parts in found if any(map(_is_html, parts))]
+    if part.get_content_subtype() == "alternative":
+        may_follow = cut and any(isinstance(d, CloseBoundaryNotFoundDefect) for d in part.defects)
+        found = (html if may_follow else html or found)[-1:]
+    elif part.get_content_subtype() == "related":  # The other parts are what it embeds.
+        found = (html or found)[:1]
+    return [body for parts in found for body in parts]
+
+
+def _typed(part: Message) -> list[Message]:
+    """The text parts, with the plain one of each set of alternatives."""
+    if not (children := _children(part)):
+        return [part] if _is_body(part) else []
+    found = [_typed(child) for child in children]
     if part.get_content_subtype() == "alternative":
         filled = [parts for parts in found if any(_text(each).strip() for each in parts)]
         return min(filled, key=lambda parts: any(map(_is_html, parts)), default=[])

@@ -1,5 +1,7 @@
 """Finding the mail that a stored write is meant for. Blocking."""
 
+from collections.abc import Sequence
+
 from bot.mail.account import HEADERS, Account, Stored
 from config.errors import Problem
 from config.i18n import _
@@ -17,6 +19,20 @@ def of(account: Account, mail: Stored) -> Place:
         received=mail.received,
         fingerprint=mail.fingerprint,
     )
+
+
+def untouched(account: Account, places: Sequence[Place]) -> dict[Place, Stored]:
+    """Return those of the mails that still have their folder and UID, with one fetch a folder."""
+    found = {}
+    for folder in {place.folder for place in places}:
+        here = [place for place in places if place.folder == folder]
+        if _open(account, here[0], folder):
+            by_uid = {mail.uid: mail for mail in account.fetch([p.uid for p in here], HEADERS)}
+            for place in here:
+                mail = by_uid.get(place.uid)
+                if mail and "deleted" not in mail.flags and of(account, mail) == place:
+                    found[place] = mail
+    return found
 
 
 def in_its_folder(account: Account, place: Place, *, deleted_too: bool = False) -> Stored | None:

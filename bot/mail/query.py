@@ -5,9 +5,13 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from typing import Literal
 
 from bot.mail.account import Term
 from config.errors import Problem
+
+Mark = Literal["bulk", "attachments", "suspicious"]
+"""What a listing says of a mail, but a server cannot search for."""
 
 _TOKEN = re.compile(r'(-?)(?:([a-z_]+):(?!//)\s*)?(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 _FIELDS = ("from", "to", "cc", "subject")
@@ -16,13 +20,20 @@ _STATES = {
     "is:read": "SEEN",
     "is:flagged": "FLAGGED",
     "is:starred": "FLAGGED",
+    "is:answered": "ANSWERED",
     "is:unanswered": "UNANSWERED",
-    "has:attachment": 'HEADER Content-Type "multipart/mixed"',
+}
+_MARKS: dict[str, Mark] = {
+    "is:bulk": "bulk",
+    "is:suspicious": "suspicious",
+    "has:attachment": "attachments",
+    "has:attachments": "attachments",
 }
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 31 * 24, "y": 366 * 24}
 _HELP = (
     'Use words, "a phrase", -word, from:, to:, cc:, subject:, in:folder, newer_than:7d, '
-    f"older_than:1y, after:2026-01-31, before:, {', '.join(_STATES)}. For OR, search twice."
+    f"older_than:1y, after:2026-01-31, before:, {', '.join([*_STATES, *_MARKS])}. "
+    "For OR, search twice."
 )
 
 
@@ -33,6 +44,8 @@ class Query:
     folder: str = ""
     since: datetime | None = None
     """IMAP compares only days."""
+    marks: dict[Mark, bool] = field(default_factory=dict)
+    """Whether a mail must have each of these, or lack it."""
 
 
 def parse(text: str, now: datetime) -> Query:
@@ -45,6 +58,8 @@ def parse(text: str, now: datetime) -> Query:
             query.terms.append((f"{negation}{key.upper()}", value))
         elif state := _STATES.get(f"{key}:{value.lower()}"):
             query.keys.append(f"{negation}{state}")
+        elif mark := _MARKS.get(f"{key}:{value.lower()}"):
+            query.marks[mark] = not minus
         elif key in ("in", "label"):
             query.folder = value
         elif key == "newer_than":

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.mail.account import INBOX, PEOPLE, START, Account, Stored, Term, Use
+from bot.mail import planted
+from bot.mail.account import INBOX, PEOPLE, START, SUMMARY, Account, Stored, Term, Use
 from bot.mail.letter import Person
-from bot.mail.query import Query
+from bot.mail.query import Mark, Query
 from config.addresses import bare
 from config.errors import Problem
 
-MOST_LISTED = 20
+USUALLY_LISTED, MOST_LISTED = 20, 100
 LONGEST_THREAD = 12
+_BATCH, _MOST_CHECKED = 250, 2000
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,30 @@ class Contact:
     heard_from: int
 
 
-def find(account: Account, query: Query) -> list[Stored]:
-    """Newest first; one more than is listed, if there are more."""
-    found = []
-    for folder in _folders(account, query):
-        uids = _newest(account, folder, " ".join(query.keys), query.terms, MOST_LISTED + 1)
-        found += account.fetch(uids, START)
-    recent = (each for each in _once(found) if not query.since or each.at >= query.since)
-    return sorted(recent, key=lambda each: (each.at, each.uid), reverse=True)[: MOST_LISTED + 1]
+@dataclass(frozen=True)
+class Page:
+    mails: list[Stored]
+    """Newest first."""
+    total: int
+    """The matches on all pages, as far as they were counted."""
+    counted_all: bool
+
+
+def find(account: Account, query: Query, page: int = 1, size: int = USUALLY_LISTED) -> Page:
+    folders, end = _folders(account, query), page * size
+    # Otherwise a hit may be a copy of another, or fail a check that the server cannot make.
+    each_hit_counts = len(folders) == 1 and not (query.marks or query.since)
+    found, unseen, searched_all = [], 0, True
+    for folder in folders:
+        account.open(folder)
+        mails, left, reached_end = _scan(account, query, end)
+        found, unseen, searched_all = found + mails, unseen + left, searched_all and reached_end
+    found = sorted(_once(found), key=lambda each: (each.at, each.uid), reverse=True)
+    return Page(
+        _with_text(account, found[end - size : end]),
+        total=len(found) + (unseen if each_hit_counts else 0),
+        counted_all=searched_all and (each_hit_counts or not unseen),
+    )
 
 
 def thread(account: Account, mail: Stored) -> list[Stored]:
@@ -56,7 +74,7 @@ def contacts(account: Account, name: str) -> list[Contact]:
     people: dict[str, Person] = {}
     for folder in account.everyday_folders():
         for header in ("To", "Cc") if folder == sent else ("From",):
-            uids = _newest(account, folder, "", [(header.upper(), word) for word in words], 200)
+            uids = _newest(account, folder, [(header.upper(), word) for word in words], 200)
             for person in (p for m in account.fetch(uids, PEOPLE) for p in m.letter.people(header)):
                 if all(word in str(person).lower() for word in words):
                     address = person.address.lower()
@@ -83,10 +101,53 @@ def never_written_to(account: Account, recipients: Sequence[str]) -> tuple[str, 
     return tuple(each for each in recipients if not is_known(bare(each).lower()))
 
 
-def _newest(account: Account, folder: str, keys: str, terms: list[Term], most: int) -> list[int]:
+def _scan(account: Account, query: Query, needed: int) -> tuple[list[Stored], int, bool]:
+    """Look at the open folder's newest hits until more than `needed` match.
+
+    Returns the matches, the number of hits left, and whether the whole folder was searched.
+    """
+    stretches = list(account.stretches()) if query.terms else ["ALL"]
+    most = _BATCH if "suspicious" in query.marks else needed + _MOST_CHECKED  # It loads each mail.
+    found: list[Stored] = []
+    hits: list[int] = []
+    while (hits or stretches) and len(found) <= needed and most > 0:
+        hits = hits or account.search(" ".join([stretches.pop(0), *query.keys]), query.terms)
+        hits, batch = hits[:-_BATCH], account.fetch(hits[-_BATCH:], SUMMARY)
+        most -= len(batch)
+        batch = [mail for mail in batch if not query.since or mail.at >= query.since]
+        for mark, wanted in query.marks.items():
+            marked = _marked(account, batch, mark) if batch else set()
+            batch = [mail for mail in batch if (mail.uid in marked) == wanted]
+        found += batch
+    return found, len(hits), not stretches
+
+
+def _marked(account: Account, mails: Sequence[Stored], mark: Mark) -> set[int]:
+    """The UIDs of those of these mails in the open folder that have the mark."""
+    uids = [mail.uid for mail in mails]
+    match mark:
+        case "bulk":
+            return {mail.uid for mail in mails if mail.letter.is_bulk}
+        case "attachments":
+            return account.with_files(uids)
+        case "suspicious":
+            return {mail.uid for mail in account.fetch(uids, START) if planted.warning(mail.letter)}
+
+
+def _with_text(account: Account, mails: Sequence[Stored]) -> list[Stored]:
+    """The same mails with the start of their text, but for any that have gone meanwhile."""
+    loaded = {}
+    for folder in {mail.folder for mail in mails}:
+        account.open(folder)
+        uids = [mail.uid for mail in mails if mail.folder == folder]
+        loaded |= {(folder, mail.uid): mail for mail in account.fetch(uids, START)}
+    return [loaded[key] for mail in mails if (key := (mail.folder, mail.uid)) in loaded]
+
+
+def _newest(account: Account, folder: str, terms: list[Term], most: int) -> list[int]:
     account.open(folder)
     uids: list[int] = []
-    for older in account.search_backwards(keys, terms):
+    for older in account.search_backwards("", terms):
         uids = older + uids
         if len(uids) >= most:
             break

@@ -1,83 +1,65 @@
-"""Mail in words, for the model and for the owner."""
+"""Mails and people in a few words."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from bot.agent.handles import Handle
 from bot.agent.tool import Reading
-from bot.mail import ids, planted
-from bot.mail.account import Stored, Use
+from bot.mail import planted
+from bot.mail.account import Stored
 from bot.mail.search import Contact
 from bot.pipeline.wording import as_outside
-from config.i18n import _
-from config.settings import Settings
-from guard import secrets
+from config.i18n import _, shortened
 from guard.text import literal
 
 _MOST_CONTACTS = 8
-_MOST_ATTACHMENTS = 30
+_MOST_SUBJECTS = 3
+_MOST_BULK_SENDERS = 15
 
 
 def for_owner(mail: Stored) -> str:
     """One line of Markdown."""
-    subject = mail.letter.subject[:150] or _("(no subject)")
-    return f"{literal(mail.letter.sender[:150])}: “{literal(subject)}”"
+    return f"{literal(mail.letter.sender[:150])}: {_subject(mail, 150)}"
 
 
-def listed(mail: Stored, settings: Settings) -> str:
-    letter = mail.letter
-    marks = {
-        "unread": "seen" not in mail.flags,
-        "flagged": "flagged" in mail.flags,
-        "answered": "answered" in mail.flags,
-        "bulk": letter.is_bulk,
-        "attachments": bool(letter.files),
-    }
-    who = letter.sender[:100]
-    if mail.use in (Use.SENT, Use.DRAFTS):
-        who = f"to {', '.join(map(str, letter.people('To')))[:100]}"
-    # Redacted before it is cut: half a secret would no longer be recognised.
-    start = " ".join(secrets.redact(letter.text[:2000], settings).split())[:120]
-    warning = planted.warning(letter)
-    fields = (
-        f"id {mail.id}",
-        _when(mail, settings),
-        who,
-        letter.subject[:150],
-        ", ".join(mark for mark, applies in marks.items() if applies),
-        f"WARNING: {warning}" if warning else start,
-    )
-    return " | ".join(filter(None, fields))
+def one_by_one(mails: Sequence[Stored]) -> str:
+    return "\n".join(f"- {for_owner(mail)}" for mail in mails)
 
 
-def head(mail: Stored, settings: Settings) -> str:
-    letter = mail.letter
-    fields = {
-        "id": mail.id,
-        "Date": _when(mail, settings),
-        "From": letter.sender,
-        **{name: ", ".join(map(str, letter.people(name))) for name in ("Reply-To", "To", "Cc")},
-        "Subject": letter.subject,
-    }
-    lines = [f"{name}: {value[:1000]}" for name, value in fields.items() if value]
-    if letter.files:
-        shown = enumerate(letter.files[:_MOST_ATTACHMENTS], 1)
-        files = [f"{ids.of_attachment(mail.id, n)} {file.name[-80:]}" for n, file in shown]
-        if more := len(letter.files) - len(files):
-            files.append(f"{more} more")
-        lines.append(f"Attachments: {'; '.join(files)}")
-    return "\n".join(lines)
+def by_sender(mails: Sequence[Stored]) -> str:
+    """Return one line of Markdown. People come first, so that bulk mail cannot hide one."""
+    personal = [mail for mail in mails if not mail.letter.is_bulk]
+    people = _senders(personal)
+    if len(personal) <= _MOST_SUBJECTS:
+        people = [f"{_name(mail)} ({_subject(mail, 60)})" for mail in personal]
+    bulk = _senders([mail for mail in mails if mail.letter.is_bulk])
+    return ", ".join([*people, *shortened(bulk, _MOST_BULK_SENDERS)])
 
 
 def candidates(contacts: Sequence[Contact]) -> Reading:
     if not contacts:
         return Reading("Nobody of that name is in past mail. Ask the owner for the address.", False)
-    lines = "\n".join(
-        f"{str(each.person)[:200]} (written to {each.written_to}x, heard from {each.heard_from}x)"
+    shown = [
+        (str(each.person)[:200], f"written to {each.written_to}x, heard from {each.heard_from}x")
         for each in contacts[:_MOST_CONTACTS]
-    )
+    ]
+    lines = "\n".join(f"{person} ({counts})" for person, counts in shown)
     lead = f"{len(contacts)} people match. Do not choose: ask the owner which."
     lead = lead if len(contacts) > 1 else "One person matches."
-    return Reading(f"{lead}\n{as_outside(planted.visible(lines))}", outside=True)
+    handles = [Handle(f"a person, {counts}", person) for person, counts in shown]
+    return Reading(f"{lead}\n{as_outside(planted.visible(lines))}", outside=True, handles=handles)
 
 
-def _when(mail: Stored, settings: Settings) -> str:
-    return f"{mail.at.astimezone(settings.timezone):%a %Y-%m-%d %H:%M}"
+def _senders(mails: Sequence[Stored]) -> list[str]:
+    """Return each sender with the number of their mails, the most frequent first."""
+    ranked = Counter(map(_name, mails)).most_common()
+    return [f"{name} ({count})" if count > 1 else name for name, count in ranked]
+
+
+def _name(mail: Stored) -> str:
+    names = (person.name or person.address for person in mail.letter.people("From"))
+    return literal(next(names, mail.letter.sender)[:40]) or "?"
+
+
+def _subject(mail: Stored, longest: int) -> str:
+    return f"“{literal(mail.letter.subject[:longest] or _('(no subject)'))}”"

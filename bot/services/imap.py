@@ -39,7 +39,7 @@ def remove_forgotten_draft(account: Account, draft: RemoveForgottenDraft) -> Non
         return
     account.open(folder)
     for mail in account.fetch(account.with_message_id(draft.message_id, deleted_too=True), WHOLE):
-        subject, body = header_text(mail.letter.subject), mail.letter.text
+        subject, body = header_text(mail.letter.subject), mail.letter.typed_text
         if draft.wording_of(draft.message_id, subject, body) == draft.wording:
             _remove(account, folder, mail.uid)
     if account.with_message_id(draft.message_id):
@@ -61,12 +61,12 @@ def mark_answered(account: Account, message_id: str) -> None:
 
 
 def flag(account: Account, mails: Sequence[Place], *, flagged: bool) -> None:
-    found = [places.anywhere(account, place) for place in mails]
+    untouched = places.untouched(account, mails)
+    found = [untouched.get(place) or places.anywhere(account, place) for place in mails]
     if not all(found):
         raise _moved()
-    for mail in filter(None, found):
-        account.open(mail.folder, readonly=False)
-        account.command("STORE", str(mail.uid), "+FLAGS" if flagged else "-FLAGS", "(\\Flagged)")
+    change = "+FLAGS" if flagged else "-FLAGS"
+    _for_all(account, list(filter(None, found)), "STORE", change, "(\\Flagged)")
 
 
 def archive(account: Account, mails: Sequence[Place]) -> None:
@@ -107,9 +107,9 @@ def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
 
 def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
     """Moves none unless each is where it was, or at the target by an earlier try or the owner."""
-    steps = []
+    steps, untouched = [], places.untouched(account, mails)
     for place in mails:
-        mail = places.in_its_folder(account, place)
+        mail = untouched.get(place) or places.in_its_folder(account, place)
         copied = not (mail and account.can_move) and bool(places.copies(account, place, target))
         if not (mail or copied):
             raise _moved()
@@ -118,8 +118,19 @@ def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
             mail = places.in_its_folder(account, place, deleted_too=True)
         if mail and mail.folder != target:
             steps.append((mail, copied))
+    if account.can_move:
+        _for_all(account, [mail for mail, _copied in steps], "MOVE", encode_folder(target).decode())
+        return
     for mail, copied in steps:
         _move(account, mail, target, copied=copied)
+
+
+def _for_all(account: Account, mails: Sequence[Stored], command: str, *arguments: str) -> None:
+    """Send one command for all the mails of each folder."""
+    for folder in dict.fromkeys(mail.folder for mail in mails):
+        account.open(folder, readonly=False)
+        uids = ",".join(str(mail.uid) for mail in mails if mail.folder == folder)
+        account.command(command, uids, *arguments)
 
 
 def _move(account: Account, mail: Stored, folder: str, *, copied: bool) -> None:

@@ -3,33 +3,33 @@
 import asyncio
 import re
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from bot.agent import actions
+from bot.agent import actions, earlier_changes
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.heartbeat import inbox
-from bot.mail import attachments, places, planted, search, wording
-from bot.mail.account import HEADERS, INBOX, START_BYTES, Account, Stored, Use
+from bot.mail import attachments, listing, places, planted, search, wording
+from bot.mail.account import INBOX, START_BYTES, Account, Stored, Use
 from bot.mail.connection import look
-from bot.mail.ids import parse_attachment
+from bot.mail.ids import parse_attachment, without_folder
 from bot.mail.query import parse
-from bot.pipeline.wording import PAGE, as_outside
+from bot.pipeline.wording import PAGE
 from bot.tools.paging import page_of
-from config.addresses import bare
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
 from config.tables import outbox as outbox_table
 from config.text import header_text
-from guard import links, outbox
+from guard import outbox
 from guard.payloads import Kind, Message, Write, fingerprint
 from guard.writes.mail import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 
-MOST_AT_ONCE = 25
+_FEW = 5
 
+Action = Literal["archive", "flag", "unflag", "delete"]
 MailId = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
@@ -38,22 +38,23 @@ def _connected(settings: Settings) -> object:
 
 
 @tool(risk=Risk.READ, needs=_connected)
-async def search_mail(call: Call, query: str = "") -> Reading:
-    """Newest first. Words, from: to: subject: is:unread newer_than:7d before:2026-01-31 in:sent.
-    Empty lists the inbox."""
+async def search_mail(
+    call: Call, query: str = "", page: int = 1, limit: int = search.USUALLY_LISTED
+) -> Reading:
+    """Newest first, 20 a page (limit: to 100). Words, from: to: subject: is:unread is:bulk
+    newer_than:7d before:2026-01-31 in:sent. Empty lists the inbox."""
     core = call.run.core
-    settings = core.settings
     with core.read() as tx:
         wanted = parse(query, call.asked_at(tx))
-    lines = await look(
-        settings,
-        lambda account: [wording.listed(m, settings) for m in search.find(account, wanted)],
+    page, size = (
+        max(page, 1),
+        min(limit if limit > 0 else search.USUALLY_LISTED, search.MOST_LISTED),
     )
-    if not lines:
-        return Reading("No mail matches.", outside=False)
-    text = as_outside(planted.visible("\n".join(lines[: search.MOST_LISTED])))
-    more = "\nThere is more: narrow the search, or use before:." * (len(lines) > search.MOST_LISTED)
-    return Reading(text + more, outside=True)
+
+    def load(account: Account) -> Reading:
+        return listing.results(search.find(account, wanted, page, size), page, size, core.settings)
+
+    return await look(core.settings, load)
 
 
 @tool(risk=Risk.READ, needs=_connected)
@@ -64,7 +65,7 @@ async def read_mail(
     attachment: SkipJsonSchema[int] = 0,  # Skills may still count attachments.
     page: int = 1,
 ) -> Reading:
-    """Read a mail or its whole thread, or an attachment by its id. It stays unread."""
+    """Read a mail or its thread (the last 12), or an attachment by its id. It stays unread."""
     settings = call.run.core.settings
     mail_id, attachment = parse_attachment(id) or (id, attachment)
 
@@ -79,16 +80,15 @@ async def read_mail(
         file = attachments.numbered(mails[0].letter.files, attachment)
         texts = [f"File: {header_text(file.name)[-80:]}\n\n{await attachments.text_of(file)}"]
     reading = page_of(call, planted.visible("\n\n---\n\n".join(texts)), page, PAGE)
-    warnings = await asyncio.to_thread(lambda: [planted.warning(mail.letter) for mail in mails])
+    findings = await asyncio.to_thread(lambda: [planted.findings(mail.letter) for mail in mails])
     notes = [
-        *(_warn(call, mail, why) for mail, why in zip(mails, warnings, strict=True) if why),
+        *(_warn(call, mail, why) for mail, why in zip(mails, findings, strict=True) if why),
         "[The thread's oldest mails are left out.]" if len(found) > len(mails) else "",
     ]
-    theirs = (text for m, text in zip(mails, texts, strict=True) if _is_incoming(m, settings))
     return Reading(
         "\n".join([*filter(None, notes), reading.text]),
         outside=True,
-        links=links.in_text("\n".join(theirs)),
+        handles=[handle for mail in mails for handle in listing.handles(mail, settings)],
     )
 
 
@@ -102,35 +102,66 @@ async def find_address(call: Call, name: str) -> Reading:
 
 
 @tool(risk=Risk.LOCAL, needs=_connected)
-async def change_mail(
-    call: Call, ids: list[MailId], action: Literal["archive", "flag", "unflag", "delete"]
-) -> None:
-    """Tidy up mails. Deleting waits for the owner's tap."""
-    if not 0 < len(ids) <= MOST_AT_ONCE:
-        raise Problem(f"Give 1 to {MOST_AT_ONCE} ids.")
-    call = replace(call, tainted=True)  # The announcement quotes senders and subjects.
+async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
+    """Tidy up to 100 mails in one call. Deleting waits for the owner's tap."""
+    if not 0 < len(ids) <= search.MOST_LISTED:
+        raise Problem(f"Give 1 to {search.MOST_LISTED} ids, and the rest in further calls.")
 
     def load(account: Account) -> tuple[dict[Place, Stored], str | None]:
-        mails = [account.get(mail_id, HEADERS) for mail_id in ids]
-        return {places.of(account, mail): mail for mail in mails}, account.folder(Use.TRASH)
+        mails = account.get_all(ids)
+        if unknown := ", ".join(each[:40] for each in ids if each not in mails):
+            raise Problem(f"There is no mail with that id: {unknown}. Search for it again.")
+        changing = (mail for mail in mails.values() if _would_change(mail, action))
+        return {places.of(account, mail): mail for mail in changing}, account.folder(Use.TRASH)
 
     found, trash = await look(call.run.core.settings, load)
-    chosen = tuple(place for place, mail in found.items() if _would_change(mail, action))
-    if not chosen:
+    if not found:
         raise Problem("Nothing to do: they are so already. Only mail in the inbox is archived.")
-    lines = "\n".join(f"- {wording.for_owner(found[place])}" for place in chosen)
+    chosen, mails = tuple(found), list(found.values())
+    quoting = replace(call, tainted=True)  # What is shown quotes senders and subjects.
     if action == "delete":
         trash = None if all(place.folder == trash for place in chosen) else trash
         title = _("🗑 **Move to Trash**") if trash else _("🗑 **Delete for good**")
+        lines = wording.one_by_one(mails)
         card = DeleteMail(title=title, details=lines, verb=_("Delete"), mails=chosen, trash=trash)
         with call.run.write() as tx:
-            return actions.propose(tx, call, card)
+            return actions.propose(tx, quoting, card)
     do: Write = FlagMail(mails=chosen, flagged=action == "flag")
-    undo: Write = FlagMail(mails=chosen, flagged=action != "flag")
+    undo: UnarchiveMail | FlagMail = FlagMail(mails=chosen, flagged=action != "flag")
     if action == "archive":
         do, undo = ArchiveMail(mails=chosen), UnarchiveMail(mails=chosen)
-    done = {"archive": _("Archived:"), "flag": _("Flagged:"), "unflag": _("Flag removed:")}[action]
-    return await actions.perform(call, do, done=f"{done}\n{lines}", undo=undo)
+    earlier = sum(len(each.mails) for each in earlier_changes.in_this_run(call, type(undo)))
+    _guard_many(call, mails, action, room=max(0, _FEW - earlier))
+    return await actions.perform(quoting, do, done=_confirmation(mails, action), undo=undo)
+
+
+def _guard_many(call: Call, mails: list[Stored], action: Action, room: int) -> None:
+    """Beyond the `room` that any run has, a tainted one changes only what the owner asked for."""
+    if len(mails) <= room:
+        return
+
+    def same(other: Any) -> bool:
+        named = set(map(without_folder, other.ids))
+        unnamed = [mail for mail in mails if without_folder(mail.id) not in named]
+        return bool(other.action == action and len(unnamed) <= room)
+
+    question = {
+        "archive": _("🗂 **Archive these mails?**"),
+        "flag": _("🚩 **Flag these mails?**"),
+        "unflag": _("🚩 **Remove the flag from these mails?**"),
+    }[action]
+    call.tap_if_tainted(question, wording.one_by_one(mails), same=same, keep=("ids",))
+
+
+def _confirmation(mails: list[Stored], action: Action) -> str:
+    one_by_one, counted = {
+        "archive": (_("Archived:"), _("Archived {count} mails: {senders}")),
+        "flag": (_("Flagged:"), _("Flagged {count} mails: {senders}")),
+        "unflag": (_("Flag removed:"), _("Removed the flag from {count} mails: {senders}")),
+    }[action]
+    if len(mails) <= _FEW:
+        return f"{one_by_one}\n{wording.one_by_one(mails)}"
+    return counted.format(count=len(mails), senders=wording.by_sender(mails))
 
 
 def _text(mail: Stored, thread: list[Stored], settings: Settings) -> str:
@@ -140,27 +171,19 @@ def _text(mail: Stored, thread: list[Stored], settings: Settings) -> str:
         lines.pop()
     if len(thread) > 1 and mail.size > START_BYTES:
         lines.append("[Its text or attachments may be cut short here. Read it alone for all.]")
-    return "\n".join([wording.head(mail, settings), "", *lines])
+    return "\n".join([listing.head(mail, settings), "", *lines])
 
 
-def _is_incoming(mail: Stored, settings: Settings) -> bool:
-    """A model may have written a draft or a sent mail, wherever it lies now."""
-    return not (
-        mail.use in (Use.DRAFTS, Use.SENT)
-        or "draft" in mail.flags
-        or bare(settings.mail_address or "").lower() in mail.letter.addresses("From")
-    )
-
-
-def _warn(call: Call, mail: Stored, findings: str) -> str:
+def _warn(call: Call, mail: Stored, found: list[planted.Finding]) -> str:
     """Tells the owner, once per mail, and returns the note for the model."""
+    findings = planted.describe(found)
     key = f"mail-warning:{fingerprint([mail.letter.message_id, mail.letter.subject, mail.size])}"
     text = _("⚠️ Careful with this mail. It contains {findings}.\n{mail}")
     notice = Message(
         text=text.format(findings=findings, mail=wording.for_owner(mail)), outside=True
     )
     with call.run.write() as tx:
-        inbox.record_planted(tx, mail, findings)
+        inbox.record_findings(tx, mail, found)
         if not tx.find(outbox_table, key=key):
             kind = Kind.REPLY if call.channel else Kind.RESULT
             outbox.post(tx, key, kind, notice, channel=call.channel, sources=[call.source])

@@ -1,0 +1,107 @@
+"""Mail as a model reads it."""
+
+from bot.agent.handles import Handle
+from bot.agent.tool import Reading
+from bot.mail import ids, planted
+from bot.mail.account import Stored, Use
+from bot.mail.search import MOST_LISTED, USUALLY_LISTED, Page
+from bot.pipeline.wording import as_outside
+from config.settings import Settings
+from guard import secrets
+
+_MOST_ATTACHMENTS = 30
+
+
+def results(found: Page, page: int, size: int, settings: Settings) -> Reading:
+    first = (page - 1) * size + 1
+    last = first + len(found.mails) - 1
+    total = f"{'' if found.counted_all else 'at least '}{found.total}"
+    advice = ""
+    if found.mails and found.total > last:
+        advice = (
+            f" More: page={page + 1}" + f", or limit={MOST_LISTED}" * (size < MOST_LISTED) + "."
+        )
+    elif not found.counted_all:
+        advice = " Older mail was not looked at: add before: or from:."
+    if not found.mails:
+        text = f"No such page. Matches: {total}." if found.total else "No mail matches."
+        return Reading(text + advice, outside=False)
+    with_start = len(found.mails) <= USUALLY_LISTED  # A long list is for acting on, not reading.
+    lines = "\n".join(_line(mail, settings, with_start=with_start) for mail in found.mails)
+    handles = [_handle(mail, settings) for mail in found.mails]
+    if advice:
+        handles.append(Handle("(more may match)"))
+    text = f"Mails {first}-{last} of {total}.{advice}\n{as_outside(planted.visible(lines))}"
+    return Reading(text, outside=True, handles=handles)
+
+
+def head(mail: Stored, settings: Settings) -> str:
+    letter = mail.letter
+    fields = {
+        "id": mail.id,
+        "Date": _when(mail, settings),
+        "From": letter.sender,
+        **{name: ", ".join(map(str, letter.people(name))) for name in ("Reply-To", "To", "Cc")},
+        "Subject": letter.subject,
+    }
+    lines = [f"{name}: {value[:1000]}" for name, value in fields.items() if value]
+    if files := [f"{file_id} {name}" for file_id, name in _attachments(mail).items()]:
+        if more := len(letter.files) - len(files):
+            files.append(f"{more} more")
+        lines.append(f"Attachments: {'; '.join(files)}")
+    return "\n".join(lines)
+
+
+def handles(mail: Stored, settings: Settings) -> list[Handle]:
+    """Return the handles of a mail and its attachments."""
+    files = (Handle(f"attachment {file_id}", name) for file_id, name in _attachments(mail).items())
+    return [_handle(mail, settings), *files]
+
+
+def _handle(mail: Stored, settings: Settings) -> Handle:
+    known = ", ".join([f"mail id {mail.id}", _when(mail, settings), *_marks(mail)])
+    return Handle(known, f"{_who(mail)} {mail.letter.subject}")
+
+
+def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
+    letter = mail.letter
+    # Redacted before it is cut: half a secret would no longer be recognised.
+    start = " ".join(secrets.redact(letter.text[:2000], settings).split())[:120]
+    warning = planted.warning(letter)
+    fields = (
+        f"id {mail.id}",
+        _when(mail, settings),
+        _who(mail),
+        letter.subject[:150],
+        ", ".join(_marks(mail)),
+        f"WARNING, suspicious: {warning}" if warning else start * with_start,
+    )
+    return " | ".join(filter(None, fields))
+
+
+def _marks(mail: Stored) -> list[str]:
+    """A query takes each of these after is: or has:."""
+    marks = {
+        "unread": "seen" not in mail.flags,
+        "flagged": "flagged" in mail.flags,
+        "answered": "answered" in mail.flags,
+        "bulk": mail.letter.is_bulk,
+        "attachments": bool(mail.letter.files),
+    }
+    return [mark for mark, applies in marks.items() if applies]
+
+
+def _attachments(mail: Stored) -> dict[str, str]:
+    """Return their names by their ids."""
+    shown = enumerate(mail.letter.files[:_MOST_ATTACHMENTS], 1)
+    return {ids.of_attachment(mail.id, number): file.name[-80:] for number, file in shown}
+
+
+def _who(mail: Stored) -> str:
+    if mail.use in (Use.SENT, Use.DRAFTS):
+        return f"to {', '.join(map(str, mail.letter.people('To')))[:100]}"
+    return mail.letter.sender[:100]
+
+
+def _when(mail: Stored, settings: Settings) -> str:
+    return f"{mail.at.astimezone(settings.timezone):%a %Y-%m-%d %H:%M}"
