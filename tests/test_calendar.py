@@ -7,7 +7,6 @@ import pytest
 
 from bot.calendar.briefing import for_briefing
 from config.errors import Problem
-from guard import links
 from tests.support.agenda import Owner
 from tests.support.caldav import Proxy, Radicale, vcalendar, vevent
 from tests.support.google import Google
@@ -286,12 +285,12 @@ async def test_a_lost_answer_and_then_a_refusal_end_in_doubt(ivy, owner, google)
     assert "ivy setup" in told
 
 
-async def test_an_account_number_reaches_no_guest(owner, radicale):
-    await owner.asks("create_event", title="Pay", start="monday", notes="DE89370400440532013000")
+async def test_a_card_number_reaches_no_guest(owner, radicale):
+    await radicale.put(vevent("Pay", "20261026", "20261027", "DESCRIPTION:4111 1111 1111 1111"))
 
     refusal = await owner.result("change_event", id=await owner.id_on("monday"), invite="a@x.org")
 
-    assert "holds an IBAN" in refusal
+    assert "holds a card number" in refusal
 
 
 async def test_an_own_event_is_no_way_out(owner, radicale):
@@ -306,19 +305,13 @@ async def test_an_own_event_is_no_way_out(owner, radicale):
     assert "This reaches: ines@example.com" in card.text
 
 
-async def test_only_links_in_others_invitations_are_vouched_for(ivy, owner, radicale):
-    theirs = GUEST, "ORGANIZER:mailto:boss@example.com", "DESCRIPTION:https://example.com/theirs"
+async def test_somebody_elses_event_is_not_reworded(owner, radicale):
+    theirs = GUEST, "ORGANIZER:mailto:boss@example.com"
     await radicale.put(vevent("Theirs", "20261026T0900", "20261026T1000", *theirs))
-    await owner.asks(
-        "create_event", title="Own", start="monday 12:00", notes="https://example.com/own"
-    )
 
     refusal = await owner.result("change_event", id=await owner.id_on("monday"), notes="x")
 
     assert "Somebody else organises" in refusal
-    with ivy.core.read() as tx:
-        assert links.is_vouched_for(tx, "https://example.com/theirs")
-        assert not links.is_vouched_for(tx, "https://example.com/own")
 
 
 async def test_free_slots_count_every_calendar(owner, radicale):

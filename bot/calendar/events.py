@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from bot.calendar.series import Series
 
 DAY = timedelta(days=1)
+TEXTS = ("title", "place", "notes")
+"""The fields of an event that hold free text."""
 OWN_UID = "0171c0de"
 """Starts the UID of each event that Ivy makes. Google allows only digits and a to v."""
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
+from bot.agent.handles import Handle
+from bot.agent.tool import Reading
 from bot.calendar.agenda import Agenda
 from bot.calendar.events import DAY, Event, Span
 from bot.pipeline.wording import PAGE, as_outside
 
-MOST_EVENTS = 100
+_MOST_EVENTS = 100
 _MOST_SLOTS = 40
 _NOTES_IN_ALL = 4000
 
 
-def events(agenda: Agenda, span: Span) -> str:
-    listed = agenda.events[:MOST_EVENTS]
+def events(agenda: Agenda, span: Span) -> Reading:
+    listed = agenda.events[:_MOST_EVENTS]
     lines, room = [], PAGE
     for event in listed:
         line = _line(event, agenda.clashes(event), _NOTES_IN_ALL // len(listed))
@@ -26,13 +28,23 @@ def events(agenda: Agenda, span: Span) -> str:
         blocks.append("None in what could be read." if agenda.gaps else "None.")
     if more := len(agenda.events) - len(lines):
         blocks.append(f"{more} more follow; ask for a shorter time.")
-    return "\n".join([*blocks, *_gaps(agenda)])
+    handles = [_handle(event, agenda.clashes(event)) for event in listed[: len(lines)]]
+    return Reading("\n".join([*blocks, *_gaps(agenda)]), outside=bool(lines), handles=handles)
 
 
-def slots(agenda: Agenda, free: Sequence[Span], hours: str) -> str:
-    lines = [_times(slot) for slot in free[:_MOST_SLOTS]] or ["None."]
-    more = ["More follow."] if free[_MOST_SLOTS:] else []
-    return "\n".join([f"Free{hours}:", *lines, *more, *_gaps(agenda)])
+def slots(agenda: Agenda, free: Sequence[Span], whole: Sequence[Span], hours: str) -> Reading:
+    """`whole` are the same gaps uncut. They are the handles, which hold no time of a model's."""
+    shown = free[:_MOST_SLOTS]
+    lines = [_times(slot) for slot in shown] or ["None."]
+    if more := len(free) - len(shown):
+        lines.append(f"{more} more follow; ask for a later start.")
+    handles = [
+        Handle(f"free {_times(gap)}")
+        for gap in whole
+        if any(gap.start < slot.end and slot.start < gap.end for slot in shown)
+    ]
+    text = "\n".join([f"Free{hours}:", *lines, *_gaps(agenda)])
+    return Reading(text, outside=False, handles=handles)
 
 
 def _gaps(agenda: Agenda) -> list[str]:
@@ -45,12 +57,28 @@ def _times(span: Span) -> str:
     return f"{start:%a %Y-%m-%d %H:%M}{until if end > start else ''}"
 
 
+def _when(event: Event) -> str:
+    if not event.all_day:
+        return _times(Span(event.start, event.end))
+    last = event.end - DAY
+    until = f" to {last:%a %Y-%m-%d}" if last > event.start else ""
+    return f"{event.start:%a %Y-%m-%d}{until} all day"
+
+
+def _marks(event: Event) -> list[str]:
+    marks = {"repeats": event.occurrence, "read-only": not event.writable}
+    return [mark for mark, applies in marks.items() if applies]
+
+
+def _handle(event: Event, clashes: Sequence[Event]) -> Handle:
+    facts = {"overlaps another": clashes, "has attendees": event.guests or event.organizer}
+    known = [f"event id {event.id}", _when(event), *_marks(event)]
+    known += (fact for fact, applies in facts.items() if applies)
+    words = [event.title[:150], event.place[:50], event.organizer, *event.guests]
+    return Handle(", ".join(known), " ".join(words))
+
+
 def _line(event: Event, clashes: Sequence[Event], room_for_notes: int) -> str:
-    when = _times(Span(event.start, event.end))
-    if event.all_day:
-        last = event.end - DAY
-        until = f" to {last:%a %Y-%m-%d}" if last > event.start else ""
-        when = f"{event.start:%a %Y-%m-%d}{until} all day"
     notes = event.notes[:room_for_notes] + ("…" if event.notes[room_for_notes:] else "")
     facts = {
         "CONFLICT with": ", ".join(each.id for each in clashes[:3]),
@@ -59,10 +87,9 @@ def _line(event: Event, clashes: Sequence[Event], room_for_notes: int) -> str:
         "attendees": ", ".join(event.guests)[:300],
         "notes": notes,
     }
-    marks = {"repeats": event.occurrence, "read-only": not event.writable}
     parts = [
-        f"[{event.id}] {when} {event.title[:200]}",
-        *(mark for mark, applies in marks.items() if applies),
+        f"[{event.id}] {_when(event)} {event.title[:200]}",
+        *_marks(event),
         *(f"{name} {value}" for name, value in facts.items() if value),
     ]
     return " ".join(" | ".join(parts).split())

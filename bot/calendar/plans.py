@@ -97,7 +97,7 @@ class Plan:
         # A series that ends earlier goes out whole, a cancellation only with its title.
         goes_whole = not self.wish.cancel or bool(self.mails and self.wish.series and self.after)
         outgoing = "\n".join(texts if goes_whole else [m.email.subject for m in self.mails])
-        kinds = sensitive.found(outgoing, settings)
+        kinds = sensitive.barred(outgoing, settings)
         if self.guests and (kinds or secrets.holds_secret(outgoing, settings)):
             text = _("The event holds {what}, which I send to nobody. Take it out first.")
             raise Problem(text.format(what=", ".join(kinds) or _("a secret")))
