@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from bot.calendar.events import DAY, Event, Found, Source, Span, unintelligible
-from bot.calendar.sources import has_account
 from config.errors import Problem
 from config.i18n import _
-from config.settings import Hours, Settings
-from guard import links
+from config.settings import Hours
 from guard.credentials import Refused
 
 log = logging.getLogger(__name__)
@@ -58,19 +56,6 @@ async def _read_one(source: Source, span: Span) -> Found | Problem:
     except (ValueError, LookupError, TypeError) as error:
         log.warning("%s gave an unreadable answer: %s", source.key, type(error).__name__)
         return unintelligible()
-
-
-def links_in(events: Sequence[Event], settings: Settings) -> list[str]:
-    """Only from others' invitations, whose text Ivy never writes.
-
-    A feed may mirror an account and not know the owner's address there.
-    """
-    return [
-        link
-        for event in events
-        if event.organizer and not (event.source.startswith("ics") and has_account(settings))
-        for link in links.in_text(f"{event.place} {event.notes}")
-    ]
 
 
 def free(agenda: Agenda, span: Span, hours: Hours | None, length: timedelta) -> Iterator[Span]:
