@@ -57,8 +57,7 @@ async def test_after_outside_text_an_invented_address_waits_for_a_tap(ivy, model
     [card] = await ivy.say("Well?")
 
     assert invented in card.text
-    await ivy.say("/brief morning")
-    assert "Open this address?" in model.prompt()
+    assert "Open this address?" in (await ivy.say("/brief morning"))[-1].text
     assert "```" not in model.prompt()
     assert (site.requests, resolver.lookups) == (["/"], [])
 
