@@ -9,6 +9,7 @@ from tests.support import files
 from tests.support.invoices import FILED_AS, PRINTED, answer, cii, drop, on_disk, send, ubl, zugferd
 from tests.support.mail import letter
 
+TERMS = "General terms and conditions. Goods remain our property until they are paid for. "
 STALE = "That button no longer applies, so I did nothing."
 
 
@@ -19,15 +20,21 @@ async def correct(ivy, model, words, **fields):
 
 
 async def test_an_invoice_from_chat_is_filed_announced_and_undone(ivy, model):
-    filed, offer = await send(ivy, model, "RECHNUNG.XML", ubl())
+    [filed] = await send(ivy, model, "RECHNUNG.XML", ubl())
 
     assert "Müller & Söhne GmbH, no. RE/0042 of Tue 20 Oct 2026: 1,190.00 EUR" in filed.text
     assert on_disk(ivy) == {f"{FILED_AS}.xml": ubl()}
     assert len(model.requests) == 2  # The turn's own; reading took none.
 
-    await ivy.tap(offer, "Remind me")
-    await ivy.tap(filed, "Undo")
+    assert filed.buttons == ["Remind me", "Undo"]
+    assert "<outside>\n🧾 Filed: **Müller & Söhne GmbH**" in model.prompt()
+    assert "Buttons: Remind me, Undo." in model.prompt()
 
+    await ivy.tap(filed, "Remind me")
+    assert filed.buttons == ["Undo"]
+    [notice] = await ivy.tap(filed, "Undo")
+
+    assert notice.text == "I cancelled its reminder."
     assert on_disk(ivy) == {}
     assert ivy.rows("invoices") == []
     assert [row.state for row in ivy.rows("commitments")] == ["cancelled"]
@@ -35,10 +42,10 @@ async def test_an_invoice_from_chat_is_filed_announced_and_undone(ivy, model):
 
 
 async def test_the_offered_reminder_is_set_once_and_comes_on_the_due_date(ivy, model):
-    _filed, offer = await send(ivy, model, "a.xml", cii())
+    [filed] = await send(ivy, model, "a.xml", cii())
 
-    [confirmation] = await ivy.tap(offer, "Remind me")
-    [again] = await ivy.tap(offer, "Remind me")
+    [confirmation] = await ivy.tap(filed, "Remind me")
+    [again] = await ivy.tap(filed, "Remind me")
     [reminder] = await ivy.at("2026-11-19T09:00:01+01:00")
 
     assert "Thu 19 Nov 2026, 09:00" in confirmation.text
@@ -156,7 +163,7 @@ async def test_names_stay_in_their_folder_and_nothing_of_the_owners_is_lost(ivy,
     year.mkdir(parents=True)
     (year / "2026-10-20_SOUL-md_x.xml").write_bytes(b"mine")
 
-    filed, _offer = await send(ivy, model, "a.xml", ubl(seller="../../SOUL.md", number="/.."))
+    [filed] = await send(ivy, model, "a.xml", ubl(seller="../../SOUL.md", number="/.."))
     (year / "2026-10-20_SOUL-md_x_2.xml").write_bytes(b"annotated")
     await ivy.tap(filed, "Undo")
 
@@ -231,11 +238,11 @@ async def test_a_due_date_in_doubt_can_be_struck_out(ivy, model):
 
 
 async def test_a_filed_invoice_is_corrected_after_undo(ivy, model):
-    filed, _offer = await send(ivy, model, "a.xml", ubl())
+    [filed] = await send(ivy, model, "a.xml", ubl())
 
     [refusal] = await correct(ivy, model, "It is due 2026-12-01", due="2026-12-01")
     await ivy.tap(filed, "Undo")
-    again, _offer = await correct(ivy, model, "It is due 2026-12-01", due="2026-12-01", amount=0)
+    [again] = await correct(ivy, model, "It is due 2026-12-01", due="2026-12-01", amount=0)
 
     assert "filed already, so I changed nothing. Tap Undo" in refusal.text
     assert "1,190.00 EUR, due Tue 1 Dec 2026" in again.text
@@ -269,9 +276,86 @@ async def test_a_tap_warns_of_a_namesake_that_was_filed_since_the_question(ivy, 
 async def test_a_mail_with_an_invoice_in_two_forms_files_one(ivy, model, mail):
     attached = ("a.PDF", zugferd()), ("logo.png", files.png(9, 9)), ("a.xml", ubl())
     untyped = [(name, "application/octet-stream", content) for name, content in attached]
-    model.will_call("file_invoice", mail=mail.deliver(letter(files=untyped)), file=0, seller="")
+    mail_id = mail.deliver(letter(files=untyped))
+    model.will_call("file_invoice", mail=mail_id, file=0, seller="")
 
-    sent = await ivy.say("File the invoice in that mail")
+    model.will_say("[done]")
+
+    [filed] = await ivy.say("File the invoice in that mail")
 
     assert on_disk(ivy) == {f"{FILED_AS}.xml": ubl()}
-    assert sum("duplicate" in message.text for message in sent) == 1
+    assert filed.buttons == ["Remind me", "Undo"]
+    assert "is the same invoice in another form" in model.prompt()
+
+    model.will_call("file_invoice", mail=mail_id)
+    model.will_say("[done]")
+    [again] = await ivy.say("File it once more")
+
+    assert "duplicate" in again.text
+
+
+async def test_an_invoice_from_the_folder_is_one_message_and_so_is_its_undo(ivy):
+    [filed] = await drop(ivy, "a.xml", ubl())
+    await ivy.tap(filed, "Remind me")
+
+    [notice] = await ivy.tap(filed, "Undo")
+
+    assert notice.text == "I cancelled its reminder. I kept the file as invoices/returned/a.xml."
+
+
+def attach(mail, *contents):
+    kinds = ("pdf" if each.startswith(b"%PDF") else "xml" for each in contents)
+    named = enumerate(zip(kinds, contents, strict=True))
+    return mail.deliver(letter(files=[(f"{n}.{k}", f"application/{k}", c) for n, (k, c) in named]))
+
+
+async def test_the_terms_that_come_with_an_invoice_get_no_message(ivy, model, mail):
+    model.will_call("file_invoice", mail=attach(mail, files.pdf(TERMS), ubl()))
+    model.will_say(answer(is_invoice=False))
+    model.will_say("[done]")
+
+    [filed] = await ivy.say("File the invoice in that mail")
+
+    assert "Filed" in filed.text
+    assert "File 2 does not look like an invoice, and was skipped" in model.prompt()
+
+
+async def test_the_model_hears_when_a_mail_held_no_invoice(ivy, model, mail):
+    model.will_call("file_invoice", mail=attach(mail, files.pdf(TERMS), files.pdf(TERMS * 2)))
+    for _file in range(2):
+        model.will_say(answer(is_invoice=False))
+    model.will_say("Neither is an invoice.")
+
+    [reply] = await ivy.say("File the invoice in that mail")
+
+    assert reply.text == "Neither is an invoice."
+    assert "Nothing was filed, and the owner has not been told." in model.prompt()
+
+
+@pytest.mark.parametrize("owner_asked", [True, False])
+async def test_many_attachments_need_the_owners_word_or_tap(ivy, model, mail, owner_asked):
+    mail_id = attach(mail, *(ubl(number=str(number)) for number in range(4)))
+    await ivy.post("result", "File everything in my mail", outside=True)
+    model.will_call("file_invoice", mail=mail_id)
+    model.will_say("[done]")
+    if owner_asked:
+        model.clean.will_call("file_invoice", mail=mail_id)
+
+    sent = await ivy.say("File the invoices in the newest mail" if owner_asked else "Any news?")
+
+    if not owner_asked:
+        assert on_disk(ivy) == {}
+        assert "3.xml" in sent[0].text
+        await ivy.tap(sent[0], sent[0].buttons[0])
+    assert len(on_disk(ivy)) == 4
+    assert len(ivy.rows("approvals")) == (not owner_asked)
+
+
+async def test_a_warning_that_was_shown_in_another_language_is_not_repeated(ivy, model):
+    await send(ivy, model, "a.xml", ubl())
+    [question] = await send(ivy, model, "b.xml", cii(amount="500.00"))
+    await ivy.configure(language="de")
+
+    await ivy.tap(question, "File it")
+
+    assert len(on_disk(ivy)) == 2

@@ -23,14 +23,14 @@ def tap(tx: Tx, invoice_id: int, choice: str) -> str | None:
 
 
 def _acted(tx: Tx, invoice: Row, choice: str) -> bool:
-    if invoice.state == Stage.FILED and choice == "remind":
-        return due.remind(tx, invoice, _channel(tx, f"invoice:{invoice.id}:due"))
+    if choice == "remind":
+        return due.remind(tx, invoice)
     if invoice.state != Stage.ASKED:
         return False
     subject = workflow.question_subject(invoice.id, invoice.version)
     figures = records.figures_of(invoice)
     if choice == f"discard:{invoice.version}":
-        workflow.drop(tx, invoice)
+        records.drop(tx, invoice)
         audit.record(tx, "owner", "invoice_discarded", f"invoice:{invoice.id}")
         outbox.revise(tx, subject, _("Discarded."))
         return True

@@ -6,14 +6,15 @@ from sqlalchemy import select
 
 from bot.agenda import reminders
 from bot.agenda.schedule import Once, wall_time
-from bot.invoices import records, workflow
+from bot.invoices import records
+from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
 from config.core import Core, Row, Tx
-from config.i18n import _, day
+from config.i18n import _
 from config.tables import changes, commitments, invoices
+from config.tables import outbox as outbox_table
 from guard import isolation, outbox
-from guard.payloads import Button, Kind, Message
-from guard.text import literal
+from guard.payloads import Button, message_of
 
 _HOUR = time(9)
 _UNDER_WAY = select(invoices).where(invoices.c.state == Stage.FILING)
@@ -31,30 +32,44 @@ async def follow_filings(core: Core) -> None:
                         _conclude(tx, invoice, change)
 
 
-def remind(tx: Tx, invoice: Row, channel: str | None) -> bool:
-    """False if it is too late for that, or the reminder was set before."""
-    key, at = _subject(invoice), _reminder_time(tx, invoice)
-    if not at or tx.find(commitments, key=key):
+def offer(tx: Tx, invoice_id: int, figures: Figures) -> tuple[Button, ...]:
+    """The button for a reminder, if there is something to pay on a day that lies ahead."""
+    button = Button(label=_("Remind me"), data=_remind_data(invoice_id))
+    return (button,) if _reminder_time(tx, figures) else ()
+
+
+def remind(tx: Tx, invoice: Row) -> bool:
+    """False if the invoice is not filed, it is too late, or the reminder was set before."""
+    figures, key = records.figures_of(invoice), _subject(invoice)
+    filing = tx.find(changes, key=f"invoice:{invoice.id}", state="done")
+    at = _reminder_time(tx, figures)
+    if not at or not (filing or invoice.state == Stage.FILED) or tx.find(commitments, key=key):
         return False
-    figures = records.figures_of(invoice)
     text = _("Invoice {number} from {seller} is due: {amount}").format(
         number=figures.number,
         seller=figures.seller,
         amount=f"{figures.exact_amount} {figures.currency}",
     )
     made = reminders.create(tx, key, text, Once(at), source=f"invoice:{invoice.id}", outside=True)
-    outbox.revise(tx, key, _("✓ Done."), in_passing=True)
+    channel = None
+    # An earlier version made the offer in a message of its own, with the reminder's key.
+    for subject in (*([f"change:{filing.id}"] if filing else []), key):
+        if shown := tx.find(outbox_table, subject=subject):
+            others = (b for b in message_of(shown).buttons if b.data != _remind_data(invoice.id))
+            outbox.revise(tx, subject, "", tuple(others), in_passing=True)
+            channel = shown.target
     reminders.confirm(tx, f"{key}:set", made, channel, recorded=False)
     return True
 
 
-def call_off(tx: Tx, invoice: Row) -> None:
+def call_off(tx: Tx, invoice: Row) -> bool:
+    """Cancel the invoice's reminder. True if there was one."""
     key = _subject(invoice)
     outbox.withdraw(tx, key)
     outbox.revise(tx, key, _("↩ Undone."), in_passing=True)
     if reminder := tx.find(commitments, key=key, state=reminders.Status.SCHEDULED):
-        cancelled = reminders.cancel(tx, reminder, source="owner")
-        reminders.confirm(tx, f"{key}:cancelled", cancelled, None, recorded=False)
+        reminders.cancel(tx, reminder, source="owner")
+    return bool(reminder)
 
 
 def _ended(tx: Tx) -> list[tuple[Row, Row]]:
@@ -64,41 +79,20 @@ def _ended(tx: Tx) -> list[tuple[Row, Row]]:
 
 def _conclude(tx: Tx, invoice: Row, change: Row) -> None:
     if change.state == "failed":
-        workflow.drop(tx, invoice)
-        return
-    tx.update(invoices, invoice.id, state=Stage.FILED)
-    if not (at := _reminder_time(tx, invoice)):
-        return
-    figures, key = records.figures_of(invoice), _subject(invoice)
-    text = _("Invoice {number} from {seller} is due on {day}. Shall I remind you that morning?")
-    offer = Message(
-        text=text.format(
-            number=literal(figures.number or ""),
-            seller=literal(figures.seller or ""),
-            day=day(at.date()),
-        ),
-        buttons=(Button(label=_("Remind me"), data=f"invoice:{invoice.id}:remind"),),
-        alone=True,
-        outside=True,
-    )
-    outbox.post(
-        tx,
-        key,
-        Kind.REPLY if change.channel else Kind.RESULT,
-        offer,
-        channel=change.channel,
-        subject=key,
-        sources=[f"invoice:{invoice.id}"],
-        expires_at=at,
-    )
+        records.drop(tx, invoice)
+    else:
+        tx.update(invoices, invoice.id, state=Stage.FILED)
 
 
-def _reminder_time(tx: Tx, invoice: Row) -> datetime | None:
-    figures = records.figures_of(invoice)
+def _reminder_time(tx: Tx, figures: Figures) -> datetime | None:
     if not (figures.due and figures.amount and figures.amount > 0):
         return None
     at = wall_time(datetime.combine(figures.due, _HOUR), tx.settings.timezone)
     return at if at > tx.now else None
+
+
+def _remind_data(invoice_id: int) -> str:
+    return f"invoice:{invoice_id}:remind"
 
 
 def _subject(invoice: Row) -> str:

@@ -42,6 +42,8 @@ class Figures(BaseModel):
     due: Day | None = None
     doubts: dict[str, str] = {}
     """A sentence for each field in doubt or, under "file", for why nothing could be read."""
+    namesakes: list[int] = []
+    """The invoices with this seller and number of which the owner has been warned."""
 
     @classmethod
     def of(cls, **values: object) -> Self:

@@ -32,6 +32,11 @@ printed. Never calculate, correct or guess."""
 class Read:
     extension: str
     figures: Figures
+    is_invoice: bool = True
+
+
+class _NoInvoice(Figures):
+    """What is read from some other document."""
 
 
 async def read(content: bytes, ask: Ask) -> Read:
@@ -43,7 +48,8 @@ async def read(content: bytes, ask: Ask) -> Read:
     if len(text) > 2 * _FROM_EACH_END:
         text = f"{text[:_FROM_EACH_END]}\n[…]\n{text[-_FROM_EACH_END:]}"
     answer = await ask(_INSTRUCTIONS, as_outside(text))
-    return Read(found["extension"], await asyncio.to_thread(checked, answer, text))
+    figures = await asyncio.to_thread(checked, answer, text)
+    return Read(found["extension"], figures, is_invoice=not isinstance(figures, _NoInvoice))
 
 
 def checked(answer: str | None, text: str) -> Figures:
@@ -58,7 +64,7 @@ def checked(answer: str | None, text: str) -> Figures:
     except (ValueError, RecursionError):
         return Figures.unread(_("The model's answer about this PDF was unusable."))
     if fields.get("is_invoice") is False:
-        return Figures.unread(_("This does not look like an invoice."))
+        return _NoInvoice.unread(_("This does not look like an invoice."))
     figures = Figures.of(**{name: fields.get(name) for name in _FIELDS})
     for name in _FIELDS:
         if getattr(figures, name) is None:

@@ -32,6 +32,10 @@ def figures_of(invoice: Row) -> Figures:
     return Figures.model_validate(invoice.reading)
 
 
+def drop(tx: Tx, invoice: Row) -> None:
+    tx.change(invoices.delete().where(invoices.c.id == invoice.id))
+
+
 def filed(tx: Tx, year: int | None = None) -> Sequence[Row]:
     """By date, with which their paths begin."""
     query = select(invoices).where(invoices.c.state == Stage.FILED).order_by(invoices.c.path)

@@ -1,15 +1,16 @@
 """The fixed steps for a file: spot a duplicate, read it, then ask the owner or file it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.cards import changes
-from bot.invoices import reading, records, wording
+from bot.invoices import due, reading, records, wording
 from bot.invoices.evidence import Support, support
 from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
+from config import tables
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -23,11 +24,21 @@ from guard.writes.invoices import FileInvoice, UnfileInvoice
 class Result(StrEnum):
     """In words for the model."""
 
-    FILING = "is being filed"
-    ASKED = "is not filed: the owner is asked to confirm or correct it"
-    DUPLICATE = "is a duplicate, not filed again"
-    UNCHANGED = "is filed already and was not corrected: the owner must tap Undo first"
-    UNREADABLE = "cannot be read as an invoice"
+    FILING = "is being filed. The owner is shown this, or else why it failed"
+    ASKED = "is not filed. The owner is asked to tap or to correct it"
+    DUPLICATE = "is a duplicate, not filed again. The owner is shown"
+    UNCHANGED = "is filed already and was not corrected. The owner is shown"
+    UNREADABLE = "cannot be read as an invoice. The owner is shown"
+    OTHER_FORM = "is the same invoice in another form, and was skipped"
+    OTHER_DOCUMENT = "does not look like an invoice, and was skipped. To file it, give it as file"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    shown: str = ""
+    """What the owner is told, if anything. It is outside text."""
+    buttons: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class Occasion:
     """The same when interrupted work resumes."""
     channel: str | None
     """None for the watched folder, whose messages are results of background work."""
+    others: Sequence[str] = ()
+    """The keys of the other files in the same mail, so that one invoice gets one message."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ async def take(
     ask: reading.Ask,
     on: Occasion,
     correction: Correction | None = None,
-) -> Result:
+) -> Outcome:
     """Safe to repeat. Bytes that have been read before are not read again."""
     digest = records.digest(file.content)
     with write() as tx:
@@ -59,15 +72,16 @@ async def take(
         from_inbox = on.channel is None or bool(known and known.from_inbox)
         if known and known.key != on.key and not correction and records.figures_of(known).blank:
             _retire_question(tx, known)  # A model may answer this time.
-            drop(tx, known)
+            records.drop(tx, known)
         elif known:
             return _seen_before(tx, known, file, on, correction)
     try:
         read = await reading.read(file.content, ask)
     except Problem as problem:
         with write() as tx:
-            _tell(tx, file, str(problem), on)
-        return Result.UNREADABLE
+            return Outcome(Result.UNREADABLE, _tell(tx, file, str(problem), on))
+    if on.others and not read.is_invoice:  # Such as terms and conditions.
+        return Outcome(Result.OTHER_DOCUMENT)
     with write() as tx:
         if known := tx.find(invoices, hash=digest):
             return _seen_before(tx, known, file, on, correction)
@@ -88,7 +102,7 @@ async def take(
 
 def confirm(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> None:
     """A tap settles the doubts that were shown, not a namesake that has been filed since."""
-    if _new_warnings(tx, figures):
+    if _new_namesakes(tx, figures):
         _decide(tx, invoice, figures, on)
         return
     subject = question_subject(invoice.id, invoice.version)
@@ -116,31 +130,29 @@ def _corrected(figures: Figures, correction: Correction | None) -> Figures:
     return figures
 
 
-def _file(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
+def _file(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Outcome:
     """The figures are settled. They are announced once the guard has put the file in place."""
     if twin := records.twin(tx, figures):
-        drop(tx, invoice)
+        records.drop(tx, invoice)
         return _duplicate(tx, twin, tx.get(files, invoice.file_id), on)
     path, subject = records.free_path(tx, figures, invoice.extension), f"invoice:{invoice.id}"
-    settled = figures.model_dump(mode="json", exclude={"doubts"})
+    settled = figures.model_dump(mode="json", exclude={"doubts", "namesakes"})
     columns = {"reading": settled, "identity": figures.identity, "path": path}
     tx.update(invoices, invoice.id, state=Stage.FILING, **columns)
     audit.record(tx, on.key, "invoice_recorded", subject)
+    done = _("🧾 Filed: {invoice}").format(invoice=_with_path(figures, path))
+    offer = due.offer(tx, invoice.id, figures)
     changes.begin(
         tx,
         subject,
-        FileInvoice(invoice_id=invoice.id),
-        done=_("🧾 Filed: {invoice}").format(invoice=_with_path(figures, path)),
+        FileInvoice(invoice_id=invoice.id, buttons=offer),
+        done=done,
         undo=UnfileInvoice(invoice_id=invoice.id),
         channel=on.channel,
         source=subject,
         outside=True,
     )
-    return Result.FILING
-
-
-def drop(tx: Tx, invoice: Row) -> None:
-    tx.change(invoices.delete().where(invoices.c.id == invoice.id))
+    return Outcome(Result.FILING, done, [*(button.label for button in offer), _("Undo")])
 
 
 def question_subject(invoice_id: int, version: int) -> str:
@@ -152,19 +164,21 @@ def _retire_question(tx: Tx, invoice: Row) -> None:
     outbox.revise(tx, subject, _("Replaced by a newer version."), in_passing=True)
 
 
-def _new_warnings(tx: Tx, figures: Figures) -> list[str]:
+def _new_namesakes(tx: Tx, figures: Figures) -> list[Row]:
     if not figures.complete or records.twin(tx, figures):
         return []
-    text = _("I have this seller and number already, with other figures: {invoice}")
-    others = (records.figures_of(other) for other in records.namesakes(tx, figures))
-    warnings = (text.format(invoice=wording.summary(other)) for other in others)
-    return [each for each in warnings if each not in figures.doubts.get("number", "")]
+    return [other for other in records.namesakes(tx, figures) if other.id not in figures.namesakes]
 
 
-def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
+def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Outcome:
     _retire_question(tx, invoice)
-    for warning in _new_warnings(tx, figures):
+    if "number" not in figures.doubts:  # A correction has taken the warnings away with the doubt.
+        figures.namesakes = []
+    for other in _new_namesakes(tx, figures):
+        text = _("I have this seller and number already, with other figures: {invoice}")
+        warning = text.format(invoice=wording.summary(records.figures_of(other)))
         figures.doubts["number"] = f"{figures.doubts.get('number', '')} {warning}".strip()
+        figures.namesakes.append(other.id)
     if figures.complete and not figures.doubts:
         return _file(tx, invoice, figures, on)
     version, subject = invoice.version + 1, f"invoice:{invoice.id}"
@@ -179,42 +193,52 @@ def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Result:
     )
     about = question_subject(invoice.id, version)
     outbox.post(tx, about, _kind(on), message, channel=on.channel, subject=about, sources=[subject])
-    return Result.ASKED
+    return Outcome(Result.ASKED, message.text, [button.label for button in message.buttons])
 
 
 def _seen_before(
     tx: Tx, known: Row, file: Row, on: Occasion, correction: Correction | None
-) -> Result:
+) -> Outcome:
     if known.key == on.key:  # Resumed after a crash, with nothing left to do.
-        return Result.ASKED if known.state == Stage.ASKED else Result.FILING
+        result = Result.ASKED if known.state == Stage.ASKED else Result.FILING
+        return Outcome(result, wording.summary(records.figures_of(known)))
     if known.state != Stage.ASKED and correction:
         text = _(
             "This is filed already, so I changed nothing. Tap Undo where I announced it, "
             "then tell me the correction again."
         )
-        _tell(tx, file, text, on)
-        return Result.UNCHANGED
+        return Outcome(Result.UNCHANGED, _tell(tx, file, text, on))
     if known.state != Stage.ASKED:
         return _duplicate(tx, known, file, on)
     tx.update(invoices, known.id, key=on.key, from_inbox=known.from_inbox or on.channel is None)
     return _decide(tx, known, _corrected(records.figures_of(known), correction), on)
 
 
-def _duplicate(tx: Tx, original: Row, file: Row, on: Occasion) -> Result:
+def _duplicate(tx: Tx, original: Row, file: Row, on: Occasion) -> Outcome:
+    if original.key in on.others or _was_named(tx, original, on.others):
+        return Outcome(Result.OTHER_FORM)
     text = _("A duplicate, so I did not file it. I already have {invoice}")
     described = _with_path(records.figures_of(original), original.path)
-    _tell(tx, file, text.format(invoice=described), on, f"invoice:{original.id}")
-    return Result.DUPLICATE
+    told = _tell(tx, file, text.format(invoice=described), on, f"invoice:{original.id}")
+    return Outcome(Result.DUPLICATE, told)
+
+
+def _was_named(tx: Tx, invoice: Row, keys: Sequence[str]) -> bool:
+    """Whether a message with one of these keys has spoken of the invoice."""
+    sent = filter(None, (tx.find(tables.outbox, key=key) for key in keys))
+    source = f"invoice:{invoice.id}"
+    return any(tx.find(tables.sources, derived=f"outbox:{row.id}", source=source) for row in sent)
 
 
 def _with_path(figures: Figures, path: str) -> str:
     return f"{wording.summary(figures)}\n`{path}`"
 
 
-def _tell(tx: Tx, file: Row, text: str, on: Occasion, *sources: str) -> None:
+def _tell(tx: Tx, file: Row, text: str, on: Occasion, *sources: str) -> str:
     message = Message(text=f"🧾 **{literal(file.name)}**: {text}", outside=True)
     origins = [f"file:{file.id}", *sources]
     outbox.post(tx, on.key, _kind(on), message, channel=on.channel, sources=origins)
+    return message.text
 
 
 def _kind(on: Occasion) -> Kind:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from bot.invoices import due, workflow
+from bot.invoices import due, records
 from bot.invoices.records import INBOX, RETURNED, safe
 from config import disk
 from config.core import Core, Row
@@ -65,12 +65,13 @@ class InvoiceWriter:
 
     def _forget(self, invoice: Row, kept: list[Path]) -> None:
         with self._core.write() as tx:
-            due.call_off(tx, invoice)
-            workflow.drop(tx, invoice)
+            told = [_("I cancelled its reminder.")] if due.call_off(tx, invoice) else []
+            records.drop(tx, invoice)
             if kept:
-                text = _("I kept the file as {paths}.")
                 paths = ", ".join(f"`{path}`" for path in kept)
-                message = Message(text=text.format(paths=paths), outside=True)
+                told.append(_("I kept the file as {paths}.").format(paths=paths))
+            if told:
+                message = Message(text=" ".join(told), outside=bool(kept))
                 key, sources = f"invoice:{invoice.id}:kept", [f"file:{invoice.file_id}"]
                 outbox.post(tx, key, Kind.REPLY, message, sources=sources)
 

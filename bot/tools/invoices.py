@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from sqlalchemy import func, select
 
+from bot.agent import handles
 from bot.agent.ask import ask
 from bot.agent.loop import Answered
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.invoices import export, folder, records, workflow
 from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
-from bot.invoices.workflow import Correction, Occasion, Result
+from bot.invoices.workflow import Correction, Occasion, Outcome
 from bot.mail import attachments, ids
 from bot.mail.letter import File
 from bot.pipeline.wording import as_outside
@@ -20,10 +22,13 @@ from bot.tools import file_handles
 from bot.tools.file_handles import Handle
 from config.core import Row, Tx
 from config.errors import Problem
-from config.tables import files, inbox, invoices
+from config.i18n import _
+from config.tables import files, invoices
 from guard.payloads import Message
+from guard.text import literal
 
 _MOST_PER_MAIL = 10
+_MOST_WITHOUT_A_TAP = 3
 _MOST_LISTED = 50
 
 
@@ -39,8 +44,8 @@ async def file_invoice(
     currency: str | None = None,
     due: str | None = None,
 ) -> None:
-    """Read and file an invoice by file (number or attachment id) or mail id. Other fields: only
-    the owner's corrections (ISO dates, 1234.50, due=none)."""
+    """Read and file an invoice by file (number or attachment id) or mail id (up to 10 PDF/XML).
+    Other fields: only the owner's corrections (ISO dates, 1234.50, due=none)."""
     file, mail = (each if file_handles.is_given(each) else None for each in (file, mail))
     if bool(file) == bool(mail):
         raise Problem("Give either a file or a mail id.")
@@ -70,17 +75,20 @@ async def file_invoice(
         with call.run.write() as tx:
             chosen = [tx.get(files, named.number) if named.number else _copy(tx, call, named.file)]
             if given.model_fields_set:
-                correction = Correction(given, _owners_words(tx, call))
-    lines = [f"File {each.id} {await _take(call, each, correction)}." for each in chosen]
+                correction = Correction(given, call.owners_words(tx))
+    outcomes = {each.id: await _take(call, each, chosen, correction) for each in chosen}
+    report = "\n".join(_reported(file_id, outcome) for file_id, outcome in outcomes.items())
+    if not any(outcome.shown for outcome in outcomes.values()):
+        raise Problem(f"{report}\nNothing was filed, and the owner has not been told.")
     with call.run.write() as tx:
-        if correction and (invoice := tx.find(invoices, key=_occasion(call, chosen[0].id).key)):
+        if correction and (invoice := tx.find(invoices, key=_key(call, chosen[0]))):
             tx.derive(f"invoice:{invoice.id}", call.source)
-        return call.shown(tx, "\n".join(lines))
+        return replace(call, tainted=True).shown(tx, report)  # It quotes the invoices.
 
 
 @tool(risk=Risk.LOCAL)
 async def list_invoices(call: Call, year: int | None = None, csv: bool = False) -> Reading | None:
-    """List filed invoices, or hand them over as CSV."""
+    """List filed invoices (the latest 50, with totals of all), or hand all over as CSV."""
     with call.run.write() as tx:
         rows = records.filed(tx, year)
         if not (csv and rows):
@@ -92,7 +100,7 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
         tx.derive(f"file:{file_id}", call.source, *(f"invoice:{row.id}" for row in rows))
         message = Message(text=f"📎 {name}", file_id=file_id, recorded=True)
         call.tell(tx, message, f"file:{file_id}")
-        call.shown(tx, f"Handed over file {file_id} with {len(rows)} invoices.")
+        call.shown(tx, f"Handed over {name} (file {file_id}) with {len(rows)} invoices.")
     return None
 
 
@@ -108,11 +116,27 @@ async def _attached(call: Call, mail: str) -> list[Row]:
     ]
     if not 0 < len(documents) <= _MOST_PER_MAIL:
         count = len(documents)
-        raise Problem(f"That mail has {count} PDF or XML files; I take 1 to {_MOST_PER_MAIL}.")
+        raise Problem(
+            f"That mail has {count} PDF or XML files; I take 1 to {_MOST_PER_MAIL}. "
+            "Give single attachments as file, by the ids that read_mail lists."
+        )
+    if len(documents) > _MOST_WITHOUT_A_TAP:
+        call.tap_if_tainted(
+            _("🧾 **File these attachments as invoices?**"),
+            "\n".join(f"- {literal(document.name[-150:])}" for document in documents),
+            same=lambda other: _is_same_mail(str(other.mail), mail),
+        )
     # Where one invoice comes in both forms, the XML is the one to keep.
     documents.sort(key=lambda document: not document.name.lower().endswith(".xml"))
     with call.run.write() as tx:
-        return [_copy(tx, call, document) for document in documents]
+        copies = (_copy(tx, call, document) for document in documents)
+        return list({copy.id: copy for copy in copies}.values())
+
+
+def _is_same_mail(one: str, other: str) -> bool:
+    """The folder in front of an id makes no difference."""
+    first, second = ids.parse(one), ids.parse(other)
+    return bool(first and second and first._replace(prefix=second.prefix) == second)
 
 
 def _copy(tx: Tx, call: Call, attached: File) -> Row:
@@ -126,7 +150,9 @@ def _copy(tx: Tx, call: Call, attached: File) -> Row:
     return stored
 
 
-async def _take(call: Call, file: Row, correction: Correction | None) -> Result:
+async def _take(
+    call: Call, file: Row, among: Sequence[Row], correction: Correction | None
+) -> Outcome:
     async def ask_once(instructions: str, material: str) -> str | None:
         sources = [f"file:{file.id}"]
         ending = await ask(
@@ -134,16 +160,20 @@ async def _take(call: Call, file: Row, correction: Correction | None) -> Result:
         )
         return ending.text if isinstance(ending, Answered) and not ending.truncated else None
 
-    return await workflow.take(call.run.write, file, ask_once, _occasion(call, file.id), correction)
+    others = [_key(call, other) for other in among if other.id != file.id]
+    occasion = Occasion(_key(call, file), call.channel or "web", others)
+    return await workflow.take(call.run.write, file, ask_once, occasion, correction)
 
 
-def _owners_words(tx: Tx, call: Call) -> str:
-    typed = select(inbox.c.text).filter_by(run_id=call.run.id, outside=False)
-    return "\n".join(row.text for row in tx.rows(typed.order_by(inbox.c.id)))
+def _key(call: Call, file: Row) -> str:
+    return f"{call.key}:{file.id}"
 
 
-def _occasion(call: Call, file_id: int) -> Occasion:
-    return Occasion(f"{call.key}:{file_id}", call.channel or "web")
+def _reported(file_id: int, outcome: Outcome) -> str:
+    if not outcome.shown:
+        return f"File {file_id} {outcome.result}."
+    buttons = f"\nButtons: {', '.join(outcome.buttons)}." if outcome.buttons else ""
+    return f"File {file_id} {outcome.result}:\n{as_outside(outcome.shown)}{buttons}"
 
 
 def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
@@ -161,7 +191,16 @@ def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
         sums = ", ".join(f"{total} {currency}" for currency, total in totals.items())
         blocks.append(f"In all {sums}. The latest {min(len(filed), _MOST_LISTED)}:")
         blocks.append(as_outside("\n".join(lines[-_MOST_LISTED:])))
+    if len(filed) > _MOST_LISTED:
+        blocks.append("For earlier ones, give a year or csv=true.")
     if asked:
         numbers = ", ".join(str(row.file_id) for row in asked[-_MOST_LISTED:])
         blocks.append(f"Waiting for the owner's answer (file_invoice asks again): files {numbers}.")
-    return Reading("\n".join(blocks), outside=bool(filed))
+    named = [_handle(row) for row in (*filed[-_MOST_LISTED:], *asked[-_MOST_LISTED:])]
+    return Reading("\n".join(blocks), outside=bool(filed), handles=named)
+
+
+def _handle(invoice: Row) -> handles.Handle:
+    figures = records.figures_of(invoice)
+    known = f"invoice in file {invoice.file_id}, {invoice.state}"
+    return handles.Handle(known, f"{figures.seller or ''} {figures.number or ''}")
