@@ -11,8 +11,6 @@ class Section:
     heading: str
     lines: Sequence[str]
     """Markdown, one line each, with other people's words passed through `literal`."""
-    links: Sequence[str] = ()
-    """Addresses in the fetched material, which may then be read without a tap."""
     more: str = ""
     """Says what was left out for room."""
     excerpts: Sequence[str] = ()

@@ -6,7 +6,6 @@ from bot.calendar import sources
 from bot.mail.account import Stored
 from bot.mail.planted import Finding
 from config.core import Tx
-from config.i18n import _
 from config.tables import audit as audit_table
 from guard import audit
 from guard.payloads import fingerprint
@@ -30,13 +29,3 @@ def record_findings(tx: Tx, mail: Stored, found: Sequence[Finding]) -> None:
     """Record the gravest finding, if any, for the security agent."""
     if found:
         record_once(tx, "guard", "planted_instruction", mail, found[0].value)
-
-
-def record_planted(tx: Tx, mail: Stored, warning: str) -> None:
-    """For the security agent."""
-    code = "orders" if gives_orders(warning) else "hidden_text"
-    record_once(tx, "guard", "planted_instruction", mail, code)
-
-
-def gives_orders(warning: str) -> bool:
-    return _("instructions aimed at an assistant") in warning
