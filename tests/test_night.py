@@ -60,6 +60,13 @@ async def test_a_list_whose_second_item_blocks_stops_there_and_says_so_once(ivy,
     assert (states(ivy), len(pix.requests)) == ([], 4)
 
 
+async def test_a_claim_in_the_nights_report_gets_its_line_from_the_receipts(ivy, model):
+    (await listed(ivy, model, "dinner")).default = "I have booked the table."
+    await through_the_night(ivy)
+    [report] = await ivy.at(QUIET_ENDS)
+    assert "I have booked the table. ℹ️ In this task: nothing booked" in report.text
+
+
 async def test_a_bad_key_or_a_missing_agent_blocks_until_the_owner_retries(ivy, model, home):
     pix = await listed(ivy, model, "tea", "toast")
     pix.will_fail(401)

@@ -228,7 +228,7 @@ async def test_no_handover_or_lesson_takes_private_data_to_a_task_that_browses(i
     ivy.home.write("workspace/login.md", SECRET)
     scout = will_delegate(model, "scout", files=["login.md"])
     scout.will_call("read_file", path="input/login.md")
-    scout.will_say("I have booked the table.")
+    scout.will_say("Handover: none")
     scout.will_say("Tea is fine.")
     model.agent("Ada").will_say(reject("Vague.", lesson=f"A note on tea names {SECRET}"))
     scout.will_say(f"80 °C.\n\nHandover: a note on tea names a temperature and {SECRET}.")
@@ -242,7 +242,7 @@ async def test_no_handover_or_lesson_takes_private_data_to_a_task_that_browses(i
     await ivy.say("And again")
 
     assert len(ivy.rows("tasks")) == 3
-    assert "Claimed an action that no call made" in scout.prompt()
+    assert "Handed in nothing" in scout.prompt()
     assert SECRET not in scout.prompt()
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.memory import lines
 from bot.oversight import findings, quarantine
-from bot.pipeline import answering
+from bot.pipeline import answering, honesty
 from bot.team import agents, closing, costs, lessons, refusals, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx
@@ -82,7 +82,7 @@ def _details(tx: Tx, task: Row) -> str:
         *map(literal, task.brief.splitlines()),
     ]
     if task.ended_at:
-        blocks.append(lessons.work_of(tx, task))
+        blocks.append(honesty.with_correction(tx, task, lessons.work_of(tx, task)))
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = literal(review.findings) or _("passed")

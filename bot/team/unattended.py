@@ -3,6 +3,7 @@
 import re
 from textwrap import shorten
 
+from bot.pipeline import honesty
 from bot.team import agents, costs, lessons, refusals, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import State
@@ -51,5 +52,6 @@ def verdict(tx: Tx, task: Row) -> str:
 
 def excerpt(tx: Tx, task: Row) -> str:
     """Return the start of the result and any refusals, as one line of Markdown."""
-    start = literal(shorten(lessons.work_of(tx, task), _EXCERPT, placeholder=" …"))
+    start = shorten(lessons.work_of(tx, task), _EXCERPT, placeholder=" …")
+    start = literal(honesty.with_correction(tx, task, start))
     return f"{start} {refusals.notice(tx, task)}".strip()

@@ -40,7 +40,7 @@ async def make_chart(
 
 @tool(risk=Risk.LOCAL, needs=lambda settings: settings.image_model)
 async def make_image(call: Call, path: str, prompt: str) -> None:
-    """Have a picture made. Each one costs money."""
+    """Have a picture made from text alone; you cannot see it. Each one costs money."""
     path, endpoint = folder.checked(path), call.run.core.settings.painter()
     if not (endpoint and 0 < len(prompt := storable(prompt).strip()) <= LONGEST_PROMPT):
         raise Problem(f"Describe the picture in at most {LONGEST_PROMPT} characters.")

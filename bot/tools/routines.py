@@ -41,9 +41,9 @@ async def save_routine(
     hourly at most. brief: complete, with any URLs and search topics, as it runs without this
     chat. agent: ivy or a specialist. budget: dollars a run. results: what counts as done. files,
     calls: what every run must write, and call. clear: settings to remove.
-    There ivy can only read, draft or tidy mail, add to-dos and single reminders, and attach files.
-    For more (sending, changing events, remembering, delegating, MCP, links in mail), save nothing
-    and tell the owner."""
+    On a routine ivy can only read, draft or tidy mail, add to-dos and single reminders, and attach
+    files. She follows no links; scout does. For more (sending, changing events or files,
+    remembering, delegating, MCP), save nothing and tell the owner."""
     # An empty value cannot mean "remove": small models fill in every argument.
     given = {
         "schedule": schedule,

@@ -54,8 +54,8 @@ async def run_skill(
     arguments: list[str | int | float] | None = None,
     files: list[str | int] | None = None,
 ) -> None:
-    """Run a skill's script, offline. files (numbers or paths) take the place of "{file}" in the
-    arguments, or follow them."""
+    """Run a skill's script, offline, for 2 minutes at most. files (numbers or paths) take the
+    place of "{file}" in the arguments, or follow them."""
     with call.run.core.read() as tx:
         if not (skill := store.named(tx, name.strip().lower())):
             raise Problem("There is no such skill. Search with use_skill.")

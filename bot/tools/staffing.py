@@ -14,7 +14,8 @@ _LONGEST = 3000
 
 @tool(risk=Risk.LOCAL)
 async def hire_specialist(call: Call, description: str) -> None:
-    """Have a new specialist drafted and tried out. The owner's tap hires it."""
+    """Have a new specialist drafted and tried out. The owner's tap hires it. It cannot read
+    mail or calendar, or send anything."""
     with call.run.write() as tx:
         if not (agent := base.load(tx, staffing.NAME)):
             raise Problem("The Staffing agent is off. `ivy setup team` turns it on.")
