@@ -41,6 +41,7 @@ async def test_a_link_shows_its_true_host_and_what_it_carries(ivy, model):
         ("[bake.example](https://bake.example/rye)", "https://bake.example/rye"),
         ("[ines@example.com](mailto:ines@example.com)", "ines@example.com"),
         ("„https://a.example“, https://b.example/München", None),
+        ("https://my_shop.example", None),
         ("Ines <ines@example.com>, müller.example", None),
     ],
 )

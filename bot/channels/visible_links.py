@@ -14,7 +14,8 @@ from markdown_it.token import Token
 from guard.links import without_closing_punctuation
 
 _WEB = re.compile(r"(https?://)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
-_DISGUISE = re.compile(r"[@%]|[^\x00-\x7f]")
+# The three noncharacters stand in for ASCII markers while a WhatsApp message is parsed.
+_DISGUISE = re.compile(r"[@%]|[^\x00-\x7f\ufdd0-\ufdd2]")
 # Messengers link both by themselves. The second has Greek or Cyrillic letters that pass for Latin.
 _LINKED_BY_APPS = re.compile(
     r"https?://[^\s<>\"]+|(?<![\w.-])(?=[\w.-]*[\u0250-\u058f])(?:[\w-]+\.)+[a-z]{2,}\b",

@@ -30,7 +30,7 @@ _RESERVED = re.compile(
     (?![\w.+-]+@[\w.-]+$)                       # Not a mail address.
     (?: \s*[/\\][\s/\\]* | \s*(?=\w+\s*$) | )   # Not a comparison, as in "a < now or b".
     (?: (?:outside|memory|now|sys|system|user|human|assistant|think|thinking|invoke)\b
-      | (?:tool|function)s?(?:\b|_) | \w+_of_\w+$ | (?:[eb]os|s)$ | \|\w
+      | (?:tool|function)s?(?:\b|_) | [a-z]+_of_\w+$ | (?:[eb]os|s)$ | \|\w
     )
     | /\w*[^\W\x00-\x7f]                        # A closing tag in look-alike letters.
     """,

@@ -28,6 +28,10 @@ def has_scheme(typed: str) -> bool:
     return re.match(r"\s*\w+://", typed) is not None
 
 
+def holds_address(text: str) -> bool:
+    return _ADDRESS.search(text) is not None
+
+
 def addresses_in(text: str) -> list[str]:
     """Return the usable addresses in `text` as they are written, each page once."""
     found: dict[str, str] = {}
