@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from bot.agenda.sections import Section
 from bot.pipeline.wording import as_outside
-from guard import links
+from bot.web import typed
 from guard.text import literal
 from workers.job import Job
 from workers.replies import parsed
@@ -56,6 +56,6 @@ async def ranked(job: Job, section: Section) -> Section:
 def _sentences(text: str) -> dict[int, str]:
     """By number. Those with a link are left out, so that a briefing never offers a mail's link."""
     found = (" ".join(each.split()) for each in _SENTENCE_END.split(text))
-    usable = (each for each in found if each and not links.typed_in(each))
+    usable = (each for each in found if each and not typed.holds_address(each))
     cut = (s if len(s) <= _LONGEST_SENTENCE else f"{s[:_LONGEST_SENTENCE]}…" for s in usable)
     return dict(enumerate(cut, 1))

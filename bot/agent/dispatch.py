@@ -15,7 +15,7 @@ from config.errors import Problem
 from config.faults import database_is_away
 from config.providers import Tier
 from config.tables import tool_calls
-from guard import audit, credentials, links, outbox, secrets
+from guard import audit, credentials, outbox, secrets
 from guard.text import verbatim
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,6 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         with call.run.write() as tx:
             text, handles = reading.text + call.note, reading.handles
             call.record(tx, CallOutcome.READ, text, outside=reading.outside, handles=handles)
-            links.vouch(tx, reading.links, call.source)
     return None
 
 

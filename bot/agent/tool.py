@@ -57,8 +57,6 @@ class Reading:
     text: str
     outside: bool
     """It holds words that are neither the owner's nor Ivy's."""
-    links: Sequence[str] = ()
-    """Addresses in fetched material. Never any that a model could have put there."""
     handles: Sequence[Handle] = ()
     """What a clean step is told in place of the text."""
 

@@ -15,7 +15,6 @@ from bot.pipeline.incoming import SAME_MOMENT, UNANSWERED, InputKind, InputState
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import inbox, messages
-from guard import links
 from guard.payloads import RunTool
 
 MOST_PICTURES = 10
@@ -99,7 +98,6 @@ def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
         data={"attached": True, "pictures": worded.pictures} if worded.attached else None,
     )
     tx.update(messages, message_id, at=row.sent_at)
-    links.vouch(tx, worded.links, f"inbox:{row.id}")
     earlier = filter(None, (row.edit_of, row.quoted_input_id))
     tx.derive(f"message:{message_id}", *(f"inbox:{row_id}" for row_id in earlier))
     tx.update(inbox, row.id, state=InputState.HANDLED, run_id=run.id)

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.tables import attachments, files, inbox, outbox
-from guard import links, secrets
+from guard import secrets
 from guard.payloads import message_of
 
 PAGE = 12_000
@@ -42,7 +42,6 @@ _RESERVED = re.compile(
 class Worded:
     blocks: list[str] = field(default_factory=list)
     pictures: list[int] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
     attached: bool = False
     outside: bool = False
 
@@ -77,12 +76,10 @@ def stamp(tx: Tx, at: datetime) -> str:
 
 
 def word(tx: Tx, row: Row, text: str) -> Worded:
-    if (
-        row.kind == InputKind.ACCEPTED_FINDING
-    ):  # A model wrote part of it, so no link is vouched for.
+    if row.kind == InputKind.ACCEPTED_FINDING:
         label = "[The owner accepted this finding. Do what you can, and say what is theirs to do]"
         return Worded([label, as_outside(text)], outside=True)
-    worded = Worded(links=links.typed_in(text))
+    worded = Worded()
     if row.kind == InputKind.RECOVERED:
         worded.add(_RECOVERED, text, outside=True)
         _attachment(tx, row, worded)
@@ -121,7 +118,6 @@ def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
     if not (attachment := tx.find(attachments, inbox_id=row.id)):
         return
     worded.attached |= not attachment.spoken
-    worded.links += links.in_text(attachment.text or "")
     kept = "kept until the owner deletes it"
     if attachment.picture_id:
         worded.pictures.append(attachment.picture_id)

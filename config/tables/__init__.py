@@ -233,9 +233,6 @@ changes = table(
     required("state", Text),
 )
 
-# Hashes of the addresses that may be fetched without a tap.
-links = Table("links", metadata, Column("hash", Text, primary_key=True), required("source", Text))
-
 todos = table(
     "todos",
     required("text", Text),

@@ -113,7 +113,6 @@ TEXT_FREE = {
     "invoices": "key hash extension state",
     "jobs": "key name arguments state",
     "journal": "kind agent author progress used",
-    "links": "hash source",
     "marks": "name value",
     "mcp_classes": "server tool given seal",
     "mcp_servers": "name identity trouble",

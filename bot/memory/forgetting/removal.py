@@ -20,7 +20,7 @@ from bot.memory.search import index
 from bot.pipeline.incoming import UNANSWERED, InputState
 from config.core import Tx
 from config.i18n import _
-from config.tables import inbox, links, messages, outbox, parts, sources
+from config.tables import inbox, messages, outbox, parts, sources
 from config.tables.base import metadata
 from config.tables.memory import journal, memories, ratings, supplies
 from guard import approvals, ledger
@@ -29,7 +29,7 @@ from guard.outcomes import Skipped
 from guard.payloads import Message, Revision, message_of
 from guard.writes.forgetting import GONE, Forget
 
-_NAMING = (sources.c.derived, sources.c.source, supplies.c.ref, ratings.c.subject, links.c.source)
+_NAMING = (sources.c.derived, sources.c.source, supplies.c.ref, ratings.c.subject)
 
 
 def erase(tx: Tx, refs: Collection[str]) -> None:
