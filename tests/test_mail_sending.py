@@ -11,7 +11,7 @@ from tests.support.mail import DRAFTS, SENT, letter
 from tests.support.waiting import until
 from tests.test_drafts import draft
 
-IBAN = "DE89 3704 0044 0532 0130 00"
+CARD = "4111 1111 1111 1111"
 
 
 def store(ivy, name, content):
@@ -122,26 +122,26 @@ async def test_nothing_goes_while_drafts_cannot_be_checked(ivy, model, mail):
 
 
 async def test_a_sensitive_number_stays_in_drafts_wherever_it_stands(ivy, model, mail):
-    contents = (pdf(IBAN), f"Grüße {IBAN}".encode("cp1252"), IBAN.encode("utf-16"))
+    contents = (pdf(CARD), f"Grüße {CARD}".encode("cp1252"), CARD.encode("utf-16"))
     attached = ({"files": [store(ivy, "account", content)]} for content in contents)
-    for fields in ({"subject": IBAN}, {"body": IBAN}, *attached):
+    for fields in ({"subject": CARD}, {"body": CARD}, *attached):
         card = await draft(ivy, model, **fields)
 
         assert card.buttons == ["Edit", "Keep in Drafts", "Discard"]
-        assert "an IBAN" in card.text
+        assert "a card number" in card.text
         assert "IVY_SENSITIVE_ALLOWED" in card.text
     assert len(mail.drafts()) == 5
 
 
 async def test_an_exemption_counts_until_the_moment_of_sending(ivy, model, mail):
-    await ivy.configure(sensitive_allowed=IBAN)
-    await ivy.tap(await draft(ivy, model, body=IBAN), "Send")
-    card = await draft(ivy, model, files=[store(ivy, "a.txt", IBAN.encode())])
+    await ivy.configure(sensitive_allowed=CARD)
+    await ivy.tap(await draft(ivy, model, body=CARD), "Send")
+    card = await draft(ivy, model, files=[store(ivy, "a.txt", CARD.encode())])
     await ivy.configure(sensitive_allowed=None)
 
     [refusal] = await ivy.tap(card, "Send")
 
-    assert ("an IBAN" in refusal.text, len(mail.sent)) == (True, 1)
+    assert ("a card number" in refusal.text, len(mail.sent)) == (True, 1)
 
 
 async def test_an_attachment_with_a_secret_is_refused(ivy, model, mail):
@@ -164,8 +164,8 @@ async def test_files_within_attached_mails_are_screened(ivy, model, mail, media_
     await draft(ivy, model, files=[store(ivy, "saved", secret)])
     assert ("holds a password or key" in model.prompt(), ivy.rows("approvals")) == (True, [])
 
-    card = await draft(ivy, model, files=[store(ivy, "m.eml", within_mails(IBAN.encode(), 1))])
-    assert ("an IBAN" in card.text, "Send" in card.buttons) == (True, False)
+    card = await draft(ivy, model, files=[store(ivy, "m.eml", within_mails(CARD.encode(), 1))])
+    assert ("a card number" in card.text, "Send" in card.buttons) == (True, False)
 
 
 async def test_what_was_not_screened_within_a_mail_is_marked(ivy, model, mail):

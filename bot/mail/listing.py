@@ -1,15 +1,20 @@
 """Mail as a model reads it."""
 
+import re
+from collections.abc import Sequence
+
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
 from bot.mail import ids, planted
-from bot.mail.account import Stored, Use
+from bot.mail.account import START_BYTES, Stored, Use
 from bot.mail.search import MOST_LISTED, USUALLY_LISTED, Page
 from bot.pipeline.wording import as_outside
 from config.settings import Settings
 from guard import secrets
 
 _MOST_ATTACHMENTS = 30
+_SHORTEST_QUOTE = 5
+_WORD = re.compile(r"\w+")
 
 
 def results(found: Page, page: int, size: int, settings: Settings) -> Reading:
@@ -35,7 +40,39 @@ def results(found: Page, page: int, size: int, settings: Settings) -> Reading:
     return Reading(text, outside=True, handles=handles)
 
 
-def head(mail: Stored, settings: Settings) -> str:
+def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
+    """Return each mail's head and text, without what it quotes of those before it."""
+    texts = []
+    for position, mail in enumerate(thread):
+        earlier = [each.letter.text for each in thread[:position]]
+        text = _without_quote(mail.letter.text, earlier) if earlier else mail.letter.text
+        if len(thread) > 1 and mail.size > START_BYTES:
+            text += "\n[Its text or attachments may be cut short here. Read it alone for all.]"
+        texts.append(f"{_head(mail, settings)}\n\n{text}")
+    return texts
+
+
+def handles(mail: Stored, settings: Settings) -> list[Handle]:
+    """Return the handles of a mail and its attachments."""
+    files = (Handle(f"attachment {file_id}", name) for file_id, name in _attachments(mail).items())
+    return [_handle(mail, settings), *files]
+
+
+def _without_quote(text: str, earlier: Sequence[str]) -> str:
+    lines = text.split("\n")
+    while lines and lines[-1].startswith(">"):
+        lines.pop()
+    text = "\n".join(lines)
+    words = list(_WORD.finditer(text))
+    # HTML mail quotes without a mark, so the words have to tell.
+    for quoted in sorted(map(_WORD.findall, earlier), key=len, reverse=True):
+        end = words[-len(quoted) :]
+        if _SHORTEST_QUOTE <= len(quoted) < len(words) and [word[0] for word in end] == quoted:
+            return text[: end[0].start()].rstrip()
+    return text
+
+
+def _head(mail: Stored, settings: Settings) -> str:
     letter = mail.letter
     fields = {
         "id": mail.id,
@@ -50,12 +87,6 @@ def head(mail: Stored, settings: Settings) -> str:
             files.append(f"{more} more")
         lines.append(f"Attachments: {'; '.join(files)}")
     return "\n".join(lines)
-
-
-def handles(mail: Stored, settings: Settings) -> list[Handle]:
-    """Return the handles of a mail and its attachments."""
-    files = (Handle(f"attachment {file_id}", name) for file_id, name in _attachments(mail).items())
-    return [_handle(mail, settings), *files]
 
 
 def _handle(mail: Stored, settings: Settings) -> Handle:

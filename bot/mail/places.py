@@ -35,6 +35,16 @@ def untouched(account: Account, places: Sequence[Place]) -> dict[Place, Stored]:
     return found
 
 
+def by_arrival(account: Account, places: Sequence[Place], folder: str) -> dict[Place, Stored]:
+    """Return the newest copy in `folder` of each mail that one search by arrival finds."""
+    arrivals = [place.received for place in places if place.received]
+    found: dict[str, Stored] = {}
+    if arrivals and _open(account, places[0], folder):
+        for uids in account.arrived_at(*arrivals):
+            found = {mail.fingerprint: mail for mail in account.fetch(uids, HEADERS)} | found
+    return {place: found[place.fingerprint] for place in places if place.fingerprint in found}
+
+
 def in_its_folder(account: Account, place: Place, *, deleted_too: bool = False) -> Stored | None:
     """The mail if it is where it was, also after renumbering, or after it left and came back."""
     if not _open(account, place, place.folder):

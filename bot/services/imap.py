@@ -7,7 +7,7 @@ from email.message import EmailMessage
 from imap_tools.utils import encode_folder
 
 from bot.mail import drafts, places
-from bot.mail.account import WHOLE, Account, Stored, Use
+from bot.mail.account import INBOX, WHOLE, Account, Stored, Use
 from config.errors import Problem
 from config.i18n import _
 from config.text import header_text
@@ -74,21 +74,24 @@ def archive(account: Account, mails: Sequence[Place]) -> None:
 
 
 def unarchive(account: Account, mails: Sequence[Place]) -> None:
+    """Move mails back to the inbox, the only folder that Ivy archives from."""
     source = _archive(account)
-    steps = []
+    archived, back = (places.by_arrival(account, mails, folder) for folder in (source, INBOX))
+    going: list[Stored] = []
+    left_over: list[Stored] = []
     for place in mails:
+        if place in archived and place not in back:
+            going.append(archived[place])
+            continue
         is_back = bool(places.in_its_folder(account, place))
-        archived = places.copies(account, place, source, deleted_too=is_back)
-        if not (is_back or archived):
+        copies = places.copies(account, place, source, deleted_too=is_back)
+        if not (is_back or copies):
             raise _moved()
-        steps += [(mail, place.folder, is_back) for mail in archived[-1:]]
-    for mail, target, is_back in steps:
-        if source == account.folder(Use.ALL):  # Nothing leaves Gmail's All Mail.
-            if not is_back:
-                account.open(source, readonly=False)
-                account.command("COPY", str(mail.uid), encode_folder(target).decode())
-        elif not (is_back and account.can_move):
-            _move(account, mail, target, copied=is_back)
+        (left_over if is_back else going).extend(copies[-1:])
+    if source == account.folder(Use.ALL):  # Nothing leaves Gmail's All Mail.
+        _for_all(account, going, "COPY", INBOX)
+        return
+    _move(account, going, INBOX, copied=left_over)
 
 
 def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
@@ -107,7 +110,9 @@ def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
 
 def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
     """Moves none unless each is where it was, or at the target by an earlier try or the owner."""
-    steps, untouched = [], places.untouched(account, mails)
+    untouched = places.untouched(account, mails)
+    going: list[Stored] = []
+    left_over: list[Stored] = []
     for place in mails:
         mail = untouched.get(place) or places.in_its_folder(account, place)
         copied = not (mail and account.can_move) and bool(places.copies(account, place, target))
@@ -117,12 +122,8 @@ def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
         if not (mail or account.can_move):
             mail = places.in_its_folder(account, place, deleted_too=True)
         if mail and mail.folder != target:
-            steps.append((mail, copied))
-    if account.can_move:
-        _for_all(account, [mail for mail, _copied in steps], "MOVE", encode_folder(target).decode())
-        return
-    for mail, copied in steps:
-        _move(account, mail, target, copied=copied)
+            (left_over if copied else going).append(mail)
+    _move(account, going, target, copied=left_over)
 
 
 def _for_all(account: Account, mails: Sequence[Stored], command: str, *arguments: str) -> None:
@@ -133,15 +134,12 @@ def _for_all(account: Account, mails: Sequence[Stored], command: str, *arguments
         account.command(command, uids, *arguments)
 
 
-def _move(account: Account, mail: Stored, folder: str, *, copied: bool) -> None:
-    target = encode_folder(folder).decode()
-    account.open(mail.folder, readonly=False)
-    if account.can_move:
-        account.command("MOVE", str(mail.uid), target)
-        return
-    if not copied:
-        account.command("COPY", str(mail.uid), target)
-    _remove(account, mail.folder, mail.uid)
+def _move(account: Account, mails: list[Stored], folder: str, *, copied: Sequence[Stored]) -> None:
+    """`copied` are originals that an earlier try without MOVE has left behind."""
+    command = "MOVE" if account.can_move else "COPY"
+    _for_all(account, mails, command, encode_folder(folder).decode())
+    for mail in () if account.can_move else (*mails, *copied):
+        _remove(account, mail.folder, mail.uid)
 
 
 def _remove(account: Account, folder: str, uid: int) -> None:

@@ -12,7 +12,7 @@ from bot.agent import actions, earlier_changes
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.heartbeat import inbox
 from bot.mail import attachments, listing, places, planted, search, wording
-from bot.mail.account import INBOX, START_BYTES, Account, Stored, Use
+from bot.mail.account import INBOX, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.ids import parse_attachment, without_folder
 from bot.mail.query import parse
@@ -75,7 +75,7 @@ async def read_mail(
 
     found = await look(settings, load)
     mails = found[-search.LONGEST_THREAD :]
-    texts = await asyncio.to_thread(lambda: [_text(mail, mails, settings) for mail in mails])
+    texts = await asyncio.to_thread(listing.in_full, mails, settings)
     if attachment:
         file = attachments.numbered(mails[0].letter.files, attachment)
         texts = [f"File: {header_text(file.name)[-80:]}\n\n{await attachments.text_of(file)}"]
@@ -162,16 +162,6 @@ def _confirmation(mails: list[Stored], action: Action) -> str:
     if len(mails) <= _FEW:
         return f"{one_by_one}\n{wording.one_by_one(mails)}"
     return counted.format(count=len(mails), senders=wording.by_sender(mails))
-
-
-def _text(mail: Stored, thread: list[Stored], settings: Settings) -> str:
-    lines = mail.letter.text.split("\n")
-    # What a reply quotes at its end has been read just before.
-    while mail is not thread[0] and lines and lines[-1].startswith(">"):
-        lines.pop()
-    if len(thread) > 1 and mail.size > START_BYTES:
-        lines.append("[Its text or attachments may be cut short here. Read it alone for all.]")
-    return "\n".join([listing.head(mail, settings), "", *lines])
 
 
 def _warn(call: Call, mail: Stored, found: list[planted.Finding]) -> str:
