@@ -91,9 +91,7 @@ async def test_the_judge_moves_scores_only_while_it_agrees(core, model, owner, j
     assert said in standing(core)
     assert score(core, pattern) == (0 if said.startswith("counts") else 1)
     assert len(model.requests) == 1
-    assert model.prompt().count(": Work\nReceipt: runs: 1× answered; tool calls: none") == len(
-        owner
-    )
+    assert model.prompt().count("(done): Work") == len(owner)
     rate(core, f"journal:{doubted}", good=True)
     assert score(core, pattern) == 1
 

@@ -46,6 +46,8 @@ class Question(Generic[R]):
     """The rows for whose sake it is asked."""
     outside: bool
     also_shown: Sequence[Row] = ()
+    quotes: Sequence[str] = ()
+    """References to whatever else the material quotes."""
 
 
 def can_ask(tx: Tx) -> bool:
@@ -68,7 +70,7 @@ async def settle(job: Job, question: Question[R], apply: Callable[[Tx, R], None]
     answer = await job.ask(
         question.instructions,
         question.material,
-        sources=[f"{_PREFIXES[table]}{row.id}" for row in shown],
+        sources=[*(f"{_PREFIXES[table]}{row.id}" for row in shown), *question.quotes],
         outside=question.outside,
     )
     if reply := parsed(question.reply, answer):
