@@ -194,7 +194,7 @@ async def test_a_rule_and_finished_actions_outlast_two_compactions(ivy, model, r
 
     assert "Never book before 10:00" in model.requests[-1]["messages"][0]["content"]
     assert len(ivy.rows("memories", kind="rule")) == 1
-    assert "do not repeat]\nFri 12:00 Card discarded" in model.prompt()
+    assert "do not repeat]\nFri 12:00 Card 1, discarded" in model.prompt()
 
 
 async def test_a_briefing_is_given_the_rules_and_leaves_a_handover(ivy, model):

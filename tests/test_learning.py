@@ -3,6 +3,7 @@
 import json
 
 from bot.memory import ratings
+from bot.pipeline.turns import STEP_LIMIT
 from tests.support.team import will_delegate
 from tests.support.upkeep import hand_over
 from tests.support.waiting import until
@@ -21,10 +22,10 @@ def handover(**entry):
 
 async def test_ivys_own_failures_reach_later_primers_but_an_outage_does_not(ivy, model):
     for _ in range(2):
-        model.will_call("recall", query="tea")
-        model.will_call("recall", query="tea")
+        for _again in range(3):
+            model.will_call("recall", query="tea")
         await ivy.say("Tea?")
-    for number in range(8):
+    for number in range(STEP_LIMIT):
         model.will_call("recall", query=f"tea {number}")
     await ivy.say("More tea?")
     model.will_say("I'll remind you tomorrow at 9.")
@@ -40,7 +41,7 @@ async def test_ivys_own_failures_reach_later_primers_but_an_outage_does_not(ivy,
     await ivy.restart(hours=1)
     await ivy.say("Zebra")
 
-    assert [row.times for row in warnings(ivy)] == [2, 1, 1]
+    assert [row.times for row in warnings(ivy)] == [2, 1]
     assert all(f"{row.text} So: {row.advice}" in model.prompt() for row in warnings(ivy))
 
 
@@ -51,13 +52,13 @@ async def test_a_specialist_learns_from_its_budget_and_rejection_but_not_from_a_
     await ivy.say("One")
     await ivy.configure(budget_daily_tokens="20000")
     pix = will_delegate(model)
-    pix.will_say("Booked.", usage=(13000, 0))
+    pix.will_say("", usage=(13000, 0))
     await ivy.say("Two")
     assert ivy.rows("tasks")[1].reason == "cap_reached"
     assert [row for row in warnings(ivy) if row.writer == "engine"] == []
 
     await ivy.configure(budget_daily_tokens=None)
-    will_delegate(model).default = "Booked."
+    will_delegate(model).default = "Handover: none"
     await ivy.say("Three")
     home.write("agents/pix.md", "---\nrole: writes\nbudget: 0.0001\n---\nYou are Pix.")
     will_delegate(model)

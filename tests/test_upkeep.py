@@ -224,6 +224,23 @@ async def test_a_contradiction_is_put_to_the_owner_once_and_their_tap_settles_it
     assert len(model.requests) == 1
 
 
+async def test_only_entries_on_one_subject_are_put_to_the_contradiction_check(core, model):
+    for text in (
+        "The owner's dentist is Dr Adler",
+        "The owner swims on Mondays at 11",
+        "The owner's choir meets on Mondays",
+        "Der Müll wird um 11 Uhr abgeholt",
+        "The dentist is Brandt",
+    ):
+        keep(core, text)
+    model.will_say(NO_CLASH)
+
+    await night(core)
+
+    assert model.prompt().count("Pair ") == 1
+    assert "Dr Adler\n#5 (fact, inferred, 2026-10-23) The dentist is Brandt" in model.prompt()
+
+
 async def test_a_cold_start_finds_the_work_that_was_left_open(core):
     without_a_model(core)
     for text in ("Visa form", "Roof quote", "Tax return", "Lost parcel"):

@@ -35,7 +35,7 @@ async def compare(job: Job) -> None:
             .order_by(memories.c.id.desc())
             .limit(_MOST_NEW)
         )
-        pairs = dict(enumerate(contradictions.candidates(tx, new)[:_MOST_PAIRS], 1))
+        pairs = dict(enumerate(contradictions.candidates(job.core, tx, new)[:_MOST_PAIRS], 1))
         material = "\n\n".join(
             f"Pair {number}\n{lines.entry(tx, first)}\n{lines.entry(tx, second)}"
             for number, (first, second) in pairs.items()

@@ -1,16 +1,19 @@
 """Two entries that cannot both hold, put to the owner."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+
+from sqlalchemy import Text, cast, select
 
 from bot.memory import entries, lines, owner, ratings, wording
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, State, Trust
-from bot.memory.search import finding
-from config.core import Row, Tx
+from bot.memory.search import similar
+from config.core import Core, Row, Tx
 from config.i18n import _, day
 from config.tables import audit as audit_table
 from config.tables.memory import memories
+from config.tables.search import passages
 from guard import audit, outbox, payloads
 from guard.payloads import Button, Message
 from guard.text import literal
@@ -22,13 +25,13 @@ Pair = tuple[Row, Row]
 """The entry that was kept first, then the other."""
 
 _ASKED, _SETTLED = "contradiction_asked", "contradiction_settled"
-_HITS = 10
-_PER_ENTRY = 3
+_PER_ENTRY = 2
 
 
-def candidates(tx: Tx, new: Sequence[Row]) -> list[Pair]:
-    """Pairs that share words and were never put to the owner. Each entry's best comes first."""
-    ranks = zip_longest(*(_pairs_with(tx, entry)[:_PER_ENTRY] for entry in new))
+def candidates(core: Core, tx: Tx, new: Sequence[Row]) -> list[Pair]:
+    """Pairs on one subject that were never put to the owner. Each entry's best comes first."""
+    claims = {field: _claims(tx, field) for field in {entry.field for entry in new}}
+    ranks = zip_longest(*(_pairs_with(core, tx, entry, claims[entry.field]) for entry in new))
     pairs = [pair for rank in ranks for pair in rank if pair]
     return list({(first.id, second.id): (first, second) for first, second in pairs}.values())
 
@@ -77,13 +80,21 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
     return None
 
 
-def _pairs_with(tx: Tx, entry: Row) -> list[Pair]:
-    hits = finding.by_words(tx, finding.Query(entry.text, _HITS, apart=True, field=entry.field))
-    ids = [int(hit.ref.partition(":")[2]) for hit in hits if hit.ref.startswith("memory:")]
-    rows = (tx.find(memories, id=n, state=State.ACTIVE, field=entry.field) for n in ids)
-    others = [row for row in rows if row and row.id != entry.id and row.kind in CLAIMS]
-    pairs = [(row, entry) if row.id < entry.id else (entry, row) for row in others]
-    return [(a, b) for a, b in pairs if not _was(tx, _ASKED, _subject(a.id, b.id))]
+def _claims(tx: Tx, field: str | None) -> dict[int, int]:
+    """Return the ids of a field's active claims, by the ids of their passages."""
+    indexed = memories.join(passages, passages.c.ref == "memory:" + cast(memories.c.id, Text))
+    active = (memories.c.state == State.ACTIVE, memories.c.field == field)
+    query = select(passages.c.id, memories.c.id).select_from(indexed)
+    return {row[0]: row[1] for row in tx.rows(query.where(*active, memories.c.kind.in_(CLAIMS)))}
+
+
+def _pairs_with(core: Core, tx: Tx, entry: Row, claims: Mapping[int, int]) -> list[Pair]:
+    if not (passage := tx.find(passages, ref=f"memory:{entry.id}")):
+        return []
+    alike = similar.among(core, tx, passage, claims.keys() - {passage.id})
+    others = (tx.get(memories, claims[n]) for n in alike)
+    pairs = ((row, entry) if row.id < entry.id else (entry, row) for row in others)
+    return [(a, b) for a, b in pairs if not _was(tx, _ASKED, _subject(a.id, b.id))][:_PER_ENTRY]
 
 
 def _line(tx: Tx, entry: Row) -> str:

@@ -58,6 +58,8 @@ async def remember(
     with call.run.write() as tx:
         said = owner.said_in(tx, [call.run.id])
         quoted = owner.find_quote(said, quote or text)
+        if not quoted and [len(each.sentences) for each in said] == [1]:
+            quoted = said[0]
         origins = [quoted] if quoted else said
         sources = [call.source, *(each.ref for each in origins)]
         said_at = origins[-1].at if origins else tx.now

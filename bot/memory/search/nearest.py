@@ -42,6 +42,10 @@ def packed(vector: Sequence[float]) -> bytes:
     return _unit(vector).astype("<f2").tobytes()
 
 
+def unpacked(row: Row) -> list[float]:
+    return list(_matrix([row])[0].tolist())
+
+
 @dataclass(frozen=True)
 class Sketch:
     model: str

@@ -60,6 +60,11 @@ _PATTERNS = (
 )
 
 
+def is_time_word(word: str) -> bool:
+    """True for a month, weekday or unit of time, as `split` gives it."""
+    return any(word in it or word.removesuffix("s") in it for it in (_MONTHS, _WEEKDAYS, _UNITS))
+
+
 def named_in(text: str, today: date) -> Days | None:
     plain = " ".join(split(text))
     for pattern in _PATTERNS:
