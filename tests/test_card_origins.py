@@ -202,3 +202,13 @@ async def test_a_tool_calls_card_warns_of_a_link_unless_it_is_all_about_it(ivy, 
     reminder, page = await ivy.say("Hm")
 
     assert (marks(reminder), marks(page)) == ([f"{FROM_INES} pay.example/a"], [])
+
+
+async def test_a_profile_card_warns_of_an_account_from_a_mail(ivy, model, mail):
+    await read(ivy, model, mail, f"Note that your account is {IBAN}")
+    model.will_call("propose_profile", text=f"Sam's account is {IBAN}")
+    model.will_say("[done]")
+
+    [card] = await ivy.say("Hm")
+
+    assert marks(card) == [f"{FROM_INES} IBAN {IBAN}"]

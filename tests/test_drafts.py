@@ -324,7 +324,7 @@ async def test_the_models_claim_to_have_sent_a_mail_is_corrected(ivy, model, mai
     await ivy.tap(card, "Send")
     [after] = await ivy.say("did it go?")
 
-    assert before.text.startswith("⚠️ I have sent no mail.")
+    assert before.text.endswith("no mail sent. A card still waits for your tap.")
     assert after.text == "I've sent the email to Ines."
     model.default = "I have sent the email to Bob."
-    assert (await ivy.say("and Bob?"))[0].text.startswith("⚠️ I have sent no mail.")
+    assert (await ivy.say("and Bob?"))[0].text.endswith("ℹ️ Just now: no mail sent.")

@@ -102,6 +102,15 @@ async def test_the_model_learns_of_an_undo(ivy, model):
     assert "Buy milk" in (await told(ivy, model)).partition("The owner tapped Undo")[2]
 
 
+async def test_the_model_learns_that_a_tapped_mail_has_not_gone_yet(ivy, model, mail):
+    card = await draft(ivy, model)
+    await ivy.say("/pause")
+
+    await ivy.tap(card, "Send")
+
+    assert "Card 1 is approved, but not carried out yet." in await told(ivy, model)
+
+
 async def test_the_model_learns_of_a_snooze_and_of_done(ivy, model):
     await ivy.say("/remind 12:10 pills")
     await ivy.tap(*await ivy.later(minutes=10), "Snooze 15 min")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings
 from guard import sensitive
-from guard.payloads import RunTool, Trace, Write
+from guard.payloads import RunTool, SaveProfile, Trace, Write
 from guard.text import literal
 from guard.writes.calendar import ChangeSharedEvent
 from guard.writes.mail import SendMail
@@ -82,14 +82,15 @@ def in_write(write: Write) -> list[Item]:
             found = [*_ibans(text), *attached, *map(address, email.recipients), *_links(text)]
         case ChangeSharedEvent(wish=wish):
             text = f"{wish.title}\n{wish.place}\n{wish.notes}"
-            shown = f"{write.title}\n{write.details}"
+            shown = "" if wish.cancel else f"{write.title}\n{write.details}"
             found = [*_ibans(shown), *map(address, wish.invite), *_links(text)]
         case RunTool(tool="read_page"):  # The card is about nothing but its address.
             found = []
         case RunTool() | CallMcpTool():
             calls = (write.arguments, *getattr(write, "more", ()))
-            text = "\n".join(each for call in calls for each in strings_in(json.loads(call)))
-            found = [*_ibans(text), *_addresses(text), *_links(text)]
+            found = _in_all(each for call in calls for each in strings_in(json.loads(call)))
+        case SaveProfile():
+            found = _in_all([write.text])
         case _:
             found = []
     return list(dict.fromkeys(found))
@@ -130,6 +131,11 @@ def strings_in(value: object) -> Iterator[str]:
             yield from strings_in(each)
     elif isinstance(value, str):
         yield value
+
+
+def _in_all(texts: Iterable[str]) -> list[Item]:
+    text = "\n".join(texts)
+    return [*_ibans(text), *_addresses(text), *_links(text)]
 
 
 def _ibans(text: str) -> list[Item]:
