@@ -77,7 +77,7 @@ def traced(
 
 def _owners(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Origin]:
     """Return what the owner has said, noted or approved, as far as it may be among `items`."""
-    found = {}
+    found: dict[Item, Origin] = {}
     tapped = select(approvals).where(approvals.c.state.in_([Stage.APPROVED, Stage.DONE]))
     tapped = tapped.where(_may_hold(cast(approvals.c.payload, Text), items))
     for row in tx.rows(tapped.order_by(approvals.c.id.desc()).limit(_MOST_ROWS)):
