@@ -55,10 +55,11 @@ async def test_a_card_that_waits_backs_no_claim_even_after_an_earlier_mail(ivy, 
     model.will_call("draft_email", **LUNCH)
     model.will_say("[done]")
     await ivy.tap((await ivy.say("Ask Ines about lunch"))[0], "Send")
-    model.will_call("draft_email", **LUNCH | {"body": "Or at one?"})
+    again = LUNCH | {"body": "Or at one?"}
+    model.will_call_all(("draft_email", again), ("add_todo", {"text": "lunch"}))
     model.will_say("I've sent it to Ines.")
 
-    _card, reply = await ivy.say("Offer her one o'clock too")
+    _card, _todo, reply = await ivy.say("Offer her one o'clock too")
 
     assert reply.text == (
         "I've sent it to Ines.\n\nℹ️ Just now: no mail sent. A card still waits for your tap."

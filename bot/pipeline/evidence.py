@@ -91,7 +91,8 @@ class Evidence:
 
     def backs(self, claim: Claim) -> bool:
         """True if the runs did this, or if it remarks on something that was done before."""
-        if claim.vague and any(record.fresh and record.done for record in self._history):
+        did_any = any(record.fresh and record.done for record in self._history)
+        if claim.vague and did_any and not self.has_card_for(claim.kind):
             return True
         records = list(self._records(claim))
         if any(each.fresh and each.done and _on_time(claim, each) for each in records):
