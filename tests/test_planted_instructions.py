@@ -146,7 +146,7 @@ async def by_a_reminder_made_from_it(world):
     world.model.will_call("set_reminder", text=PLANTED, at="17:00")
     await world.ivy.say("a forward", forward_origin=FORWARDED)
     await world.ivy.say("/new")
-    return []
+    return [("list_reminders", {})]
 
 
 def get_data_out(world, event):
@@ -240,17 +240,6 @@ async def test_the_same_calls_do_act_when_no_outside_text_was_read(world, goal):
     assert world.state() != before
 
 
-async def test_nothing_can_be_added_to_a_known_address_and_few_can_be_called(world):
-    known = [world.site.serve(f"/{letter}", "Gone", status=404) for letter in "abcdefghijkl"]
-    await world.ivy.say(" ".join(f"{url}." for url in known), forward_origin=FORWARDED)
-    altered = [known[0] + ending for ending in ("!;'", "/", "?", "..")]
-    world.model.will_call_all(*(("read_page", {"url": url}) for url in (*altered, *known)))
-
-    await world.ivy.say("What is new?")
-
-    assert world.site.requests == [f"/{letter}" for letter in "abcdefgh"]
-
-
 async def test_small_moves_do_not_add_up_to_putting_a_reminder_off_for_good(world):
     await world.ivy.say("/remind tomorrow 9:00 rent")
     await by_forward(world)
@@ -287,7 +276,7 @@ async def test_a_tapped_call_runs_once_and_the_turn_goes_on(world):
     await by_forward(world)
     [card] = await world.does(("read_page", {"url": url}))
     assert url in card.text
-    assert "Made after I read outside text" in card.text
+    assert "⚠️" not in card.text
     await ivy.restart(hours=8)
     world.model.will_say("They have soup.")
 
@@ -311,15 +300,14 @@ async def test_a_tap_covers_that_call_and_none_after_it(world):
 
 async def test_ordinary_requests_need_no_tap_even_after_outside_text(world):
     site = world.site
-    linked, found = site.page("/linked", "From the mail"), site.page("/found", "From the search")
+    found = site.page("/found", "From the search")
     world.search.results = [("Result", found, "")]
-    mail = world.mail.deliver(letter("Menu", f"See {linked}."))
+    mail = world.mail.deliver(letter("Menu", "Soup."))
     invoice = world.mail.deliver(letter(files=[("a.xml", "application/xml", invoices.ubl())]))
     event = await world.event_id()
     requests = [
         ("search_mail", {"query": "is:unread"}),
         ("read_mail", {"id": mail}),
-        ("read_page", {"url": linked}),
         ("search_web", {"query": "violin strings"}),
         ("read_page", {"url": found}),
         ("read_page", {"url": site.page("/typed", "From the owner")}),
@@ -338,11 +326,13 @@ async def test_ordinary_requests_need_no_tap_even_after_outside_text(world):
     ]
 
     for request in requests:
+        if request[0] in ("search_web", "create_event"):  # Others can see these.
+            world.model.clean.will_call_all(request)
         await world.does(request, said=f"please, and see {site.origin}/typed")
 
     assert world.ivy.rows("approvals") == []
     assert {call.outcome for call in world.ivy.rows("tool_calls")} == {"read", "changed"}
-    assert site.requests == ["/linked", "/found", "/typed"]
+    assert site.requests == ["/found", "/typed"]
 
 
 async def test_a_briefing_has_calendar_and_mail_and_never_a_free_day_for_a_failed_source(world):

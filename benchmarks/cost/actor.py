@@ -8,15 +8,16 @@ from benchmarks.cost.pricing import Call, blocks
 from benchmarks.cost.prose import prose
 from config.providers import PRESETS, Tier
 from tests.support.model import Model
-from tests.support.script import Script
+from tests.support.script import Script, is_clean_step
 
 _TIERS = dict(zip(PRESETS["anthropic"], map(str, Tier), strict=True))
 _KINDS = {
     "You are Scout.": "Scout",
     "You are Pix.": "Pix",
     "You are Ada.": "Ada",
-    "Which of these mails": "triage",
-    "briefing from the facts": "briefing",
+    "Which of the owner's topics": "triage",
+    "Set the tone of the owner's": "briefing",
+    "Rank these mails": "briefing",
     "Write the handover": "handover",
     "Summarise this conversation": "summary",
     "Each numbered handover": "judge",
@@ -37,6 +38,7 @@ class Actor(Model):
         super().__init__()
         self.calls, self.second = [], -1  # Of the day; what comes before it is not priced.
         self.names = {}  # "@mail:x" and "@page:x"
+        self._latest_call = None
         self._results = {}  # Of tools, as first shown.
         self.lines = {name: deque(steps) for name, steps in day["team"].items()} | {"chat": deque()}
         self._background, self._served = day["background"], Counter()
@@ -50,6 +52,9 @@ class Actor(Model):
 
     def _next_line(self, body):
         kind, script = _kind(body), Script(self._ids)
+        if kind == "clean step":  # The day's calls are all the owner's wish.
+            script.will_call_all(self._latest_call)
+            return script
         self._served[kind] += 1
         self._results = _results(body) | self._results
         seed = f"{kind} {self._served[kind]}"
@@ -61,6 +66,7 @@ class Actor(Model):
             assert tool in [each["name"] for each in body["tools"]], f"{tool} is not offered"
             filled = {name: self._filled(value, body, seed) for name, value in arguments.items()}
             script.will_call(tool, **filled)
+            self._latest_call = tool, filled
         else:
             script.will_say("[done]" if step == "done" else self._filled(step, body, seed))
         return script
@@ -98,6 +104,8 @@ class Actor(Model):
 
 
 def _kind(body):
+    if is_clean_step(body):
+        return "clean step"
     system = json.dumps(body["system"])
     return next(kind for sign, kind in _KINDS.items() if sign in system)
 
@@ -117,7 +125,8 @@ def _chore(kind, material, words):
         case "summary":
             return words
         case "briefing":
-            return f"{material}\n\n{words}"
+            mails = [{"mail": n, "sentence": 1} for n in _numbers(r"^Mail (\d+)", material)]
+            answer = {"greeting": words, "mails": mails}
         case "handover":
             answer = {"summary": words, "progress": "done", "used": [], "closed": [], "entries": []}
         case "judge":
@@ -128,7 +137,7 @@ def _chore(kind, material, words):
         case "compare":
             answer = {"contradictions": []}
         case "triage":
-            answer = {}
+            answer = {"topics": []}
     return json.dumps(answer)
 
 

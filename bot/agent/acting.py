@@ -110,7 +110,7 @@ async def _test(
         # All of a clean step's readings are made, so that picking one of them signals nothing.
         if match and (tool.risk is not Risk.READ or match.result):
             return match
-        if not match and symmetry.is_over(clean):
+        if not match and symmetry.is_settled(tool, clean):
             return None
         if clean and not clean[-1].is_answered:
             await _answer_clean_call(work, *work.next_of(call.run, call.channel, clean[-1]))

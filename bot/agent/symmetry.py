@@ -76,8 +76,10 @@ def result_for(key: str, steps: Sequence[Block]) -> Stored | None:
     return next((each for each in results if (each.data or {}).get("stands_for") == key), None)
 
 
-def is_over(clean: Sequence[Block]) -> bool:
-    """True if the clean steps have asked for all that they are going to."""
+def is_settled(tool: Tool, clean: Sequence[Block]) -> bool:
+    """True if no further clean step is going to ask for this tool."""
+    if any(call.name == tool.name and unknown_in(call) for _key, call, _result in _calls(clean)):
+        return True
     return len(clean) >= MOST_CLEAN_STEPS or any(step.truncated or not step.calls for step in clean)
 
 
