@@ -163,7 +163,8 @@ async def test_singly_changed_occurrences_go_with_their_half(ivy, owner, server)
 
 async def test_a_later_occurrence_that_took_place_early_stays(ivy, owner, server):
     await add_weekly(owner)
-    await owner.asks("change_event", id=await owner.id_on("7 November"), start="2026-10-20")
+    third = await owner.id_on("7 November")
+    await approve(ivy, await owner.asks("change_event", id=third, start="2026-10-20"))
 
     await approve(ivy, await card_for_wednesdays(owner))
 

@@ -36,7 +36,8 @@ def find(account: Account, query: Query, page: int = 1, size: int = USUALLY_LIST
     folders, end = _folders(account, query), page * size
     # Otherwise a hit may be a copy of another, or fail a check that the server cannot make.
     each_hit_counts = len(folders) == 1 and not (query.marks or query.since)
-    found, unseen, searched_all = [], 0, True
+    found: list[Stored] = []
+    unseen, searched_all = 0, True
     for folder in folders:
         account.open(folder)
         mails, left, reached_end = _scan(account, query, end)
@@ -136,7 +137,7 @@ def _marked(account: Account, mails: Sequence[Stored], mark: Mark) -> set[int]:
 
 def _with_text(account: Account, mails: Sequence[Stored]) -> list[Stored]:
     """The same mails with the start of their text, but for any that have gone meanwhile."""
-    loaded = {}
+    loaded: dict[tuple[str, int], Stored] = {}
     for folder in {mail.folder for mail in mails}:
         account.open(folder)
         uids = [mail.uid for mail in mails if mail.folder == folder]
