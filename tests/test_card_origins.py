@@ -8,6 +8,7 @@ from tests.support.mail import DRAFTS, SENT, letter
 from tests.support.web import WebClient
 from tests.test_calendar import radicale  # noqa: F401
 from tests.test_drafts import draft
+from tests.test_mcp import ADD, Notes, connect, use
 
 IBAN = "DE89 3704 0044 0532 0130 00"
 FROM_INES = "⚠️ From a mail by ines@example.com, not from you:"
@@ -212,3 +213,17 @@ async def test_a_profile_card_warns_of_an_account_from_a_mail(ivy, model, mail):
     [card] = await ivy.say("Hm")
 
     assert marks(card) == [f"{FROM_INES} IBAN {IBAN}"]
+
+
+async def test_an_mcp_calls_card_warns_of_what_a_mail_supplied(ivy, model, mail, tmp_path):
+    notes = Notes(tmp_path)
+    await connect(ivy, notes=notes.stdio)
+    mail.deliver(letter(From=mail.address, To="bo@example.org"), SENT)
+    await read(ivy, model, mail, text := f"bo@example.org and eve@evil.example pay to {IBAN}")
+    await use(ivy, model, "find_mcp_tools", query="notes")
+
+    card, _answer = await use(ivy, model, ADD, text=text)
+    await ivy.tap(card, "Run")
+
+    assert marks(card) == [f"{FROM_INES} IBAN {IBAN}, eve@evil.example"]
+    assert len(notes.calls("add_note")) == 1
