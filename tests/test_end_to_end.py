@@ -89,7 +89,7 @@ async def test_a_day_with_ivy(settled_home, process, cold, phone, model, mail_se
     due = (datetime.now(UTC) + timedelta(seconds=65)).replace(second=0, microsecond=0)
     env_file.update(settled_home, {"IVY_BRIEFING_MORNING": f"{due + offset:%H:%M}"})
     wording = model.will_wait()
-    model.will_say("A quiet day.")
+    model.will_say('{"greeting": "Good morning, Sam."}')
     await until(lambda: wording.reached, timeout=120)
     assert await process.run("brief", "morning") == (0, "Morning briefing: on its way.\n")
     await done(phone.write("/brief morning"))
@@ -100,7 +100,7 @@ async def test_a_day_with_ivy(settled_home, process, cold, phone, model, mail_se
     await arrival(phone, "Morning briefing: already sent")
 
     assert await process.interrupt() == 0
-    assert briefing.text.endswith("A quiet day.")
+    assert "\n\nGood morning, Sam.\n\n" in briefing.text
     assert sum(text.startswith("☀️") for text in phone.texts) == 1
     assert [mail["Subject"] for mail in mail_server.sent] == ["Lunch"]
     assert len(model.requests) == 4
