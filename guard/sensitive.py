@@ -75,10 +75,17 @@ def _compact(number: str) -> str:
 def _ibans(text: str) -> Iterator[str]:
     for match in _IBAN.finditer(text):
         candidate = _compact(match[1])  # It may run on into the next word.
-        lengths = range(15, len(candidate) + 1)
-        yield from (
-            candidate[:n] for n in lengths if iban.is_valid(candidate[:n], check_country=False)
-        )
+        head, account = _as_digits(candidate[:4]), _as_digits(candidate[4:14])
+        for length, character in enumerate(candidate[14:], 15):
+            account += _as_digits(character)
+            # The check digits first: the library is too slow for a text full of look-alikes.
+            number = candidate[:length]
+            if int(account + head) % 97 == 1 and iban.is_valid(number, check_country=False):
+                yield number
+
+
+def _as_digits(characters: str) -> str:
+    return "".join(str(int(each, 36)) for each in characters)
 
 
 def _cards(text: str) -> Iterator[str]:
