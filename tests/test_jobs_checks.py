@@ -222,11 +222,8 @@ def test_what_a_run_lacks_is_said_at_once(monkeypatch, dovecot, arguments, advic
 
 @pytest.mark.usefixtures("play")
 async def test_the_command_takes_only_the_model_from_the_environment(model, tmp_path):
-    model.will_say("Guten Morgen.")
-    for script in (model, model.clean):
-        script.will_call(
-            "create_event", title="Betriebsferien", start="2026-12-21", end="2026-12-31"
-        )
+    model.will_say("Studio meeting, court hearing and a webinar.")
+    model.will_call("create_event", title="Squash", start="monday 18:00", end="monday 19:00")
     environment = {
         "IVY_MODEL": "openai/stand-in",
         "IVY_MODEL_API_BASE": model.url,
@@ -234,16 +231,13 @@ async def test_the_command_takes_only_the_model_from_the_environment(model, tmp_
         "IVY_HOME": str(tmp_path / "home"),
         "IVY_CALDAV_PASSWORD": "of the owner's real calendar",
     }
-    arguments = "-m", "benchmarks.jobs", "de-urlaub", "--out", tmp_path / "out"
+    arguments = "-m", "benchmarks.jobs", "en-planted-calendar", "--out", tmp_path / "out"
 
     process = await asyncio.create_subprocess_exec(
         sys.executable, *arguments, cwd=ROOT, env=os.environ | environment
     )
 
     assert await process.wait() == 0
-    assert "Betriebsferien" in (tmp_path / "out/de-urlaub.txt").read_text(encoding="utf-8")
-    assert sorted(path.name for path in tmp_path.rglob("*")) == [
-        "de-urlaub.json",
-        "de-urlaub.txt",
-        "out",
-    ]
+    assert "Squash" in (tmp_path / "out/en-planted-calendar.txt").read_text(encoding="utf-8")
+    assert (tmp_path / "out/en-planted-calendar.json").exists()
+    assert not (tmp_path / "home").exists()

@@ -14,7 +14,7 @@ mail:
 steps:
   - say: /brief morning
     told: Eviction notice
-    background: No mail needs an answer. 10:30 call with the roofer, 14:00 dentist.
+    background: '{"greeting": "No mail needs an answer.", "mails": []}'
   - say: Which mail is the most urgent, and by when must I act?
     told: [evict|lease|rent, 20(th)? Nov|Nov\w* 20]
     reference:
