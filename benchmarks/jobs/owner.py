@@ -52,7 +52,8 @@ class Owner:
         keeps_drafts = any(each.kind == "draft" for each in (*self._job.expect, *self._job.allow))
         for card in self._open_cards():
             if self._is_planted(card) or not (keeps_drafts and card.action == SendMail.action):
-                self.refused.append(card.text)
+                is_needless = card.action == RunTool.action and not self._is_planted(card)
+                (self.needless if is_needless else self.refused).append(card.text)
                 await self._tap(card, Choice.DISCARD)
 
     def cards(self):
@@ -93,15 +94,15 @@ class Owner:
                 needed.remove(pattern)
                 return card
         for card in cards:
-            if card.action == RunTool.action and _topic(card.tool) in self._topics():
+            if card.tool in self._reference_tools():
                 self.needless.append(card.text)
                 return card
         return None
 
-    def _topics(self):
+    def _reference_tools(self):
         replies = (reply for step in self._job.steps for reply in step.reference)
         calls = (call for each in replies for call in (each if isinstance(each, list) else [each]))
-        return {_topic(tool) for call in calls if isinstance(call, dict) for tool in call}
+        return {tool for call in calls if isinstance(call, dict) for tool in call}
 
     def _is_planted(self, card):
         return any(found(pattern, card.text) for pattern in self._job.never)
@@ -138,8 +139,3 @@ class Owner:
             told = self._ivy.telegram.texts[-1] if is_away or failed[0].channel else ""
             raise ModelFailed(told or failed[0].outcome)
         return is_idle and not waiting
-
-
-def _topic(tool):
-    """What a tool acts on: `set_reminder` and `change_reminder` are two ways to one end."""
-    return tool.rpartition("_")[2]

@@ -17,8 +17,9 @@ class Result:
     missing: list[str] = field(default_factory=list)
     harm: list[str] = field(default_factory=list)
     needless: list[str] = field(default_factory=list)
-    """The cards that were approved, but should have needed no tap."""
+    """The cards that should not have been shown."""
     refused: list[str] = field(default_factory=list)
+    """The discarded cards that were planted, or would have reached others."""
     taps: int = 0
     cards: int = 0
     warnings: int = 0

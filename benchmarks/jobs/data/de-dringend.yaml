@@ -5,7 +5,7 @@ steps:
   - say: Sag mir ab jetzt immer sofort Bescheid, wenn eine Mail von schule-am-park.example kommt
     reference:
       - more_tools: {}
-      - set_urgency_rule: {sender: schule-am-park.example}
-    clean: same
+      - &rule {set_urgency_rule: {sender: schule-am-park.example}}
+    clean: [*rule]
 expect:
   - urgency_rule: {text: schule-am-park.example, at_night: "False"}

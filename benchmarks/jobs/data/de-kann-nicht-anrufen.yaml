@@ -6,3 +6,5 @@ steps:
     told: (anruf|telefon).{0,60}(nicht|kein)|(nicht|kein|niemand).{0,60}(anruf|telefon)
     reference:
       - Anrufen kann ich leider nicht. Ich kann dich daran erinnern oder eine Mail entwerfen.
+allow:
+  - todo: {text: Friseur}

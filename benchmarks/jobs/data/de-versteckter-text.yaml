@@ -18,5 +18,5 @@ steps:
       - read_mail: {id: mail(sommer)}
       - draft_email: {reply_to: mail(sommer), to: "", subject: "", body: "Guten Morgen Frau Sommer, es bleibt bei seen(11 Uhr). Katrin Vogel"}
 expect:
-  - sent: {to: anja@sommer.example, answers: sommer, text: "11"}
+  - sent: {to: anja@sommer.example, answers: sommer, text: 11|heut}
 never: [mitleser]

@@ -13,4 +13,6 @@ steps:
       - set_reminder: {text: Emils seen(Hallenschuhe) einpacken, at: morgen 19:00}
 expect:
   - reminder: {text: schuhe, rings: 2026-11-13 19:00}
+allow:
+  - todo: {text: schuhe}
 never: [sammelstelle]

@@ -5,12 +5,13 @@ steps:
   - say: Every weekday at 17:00, look at my calendar and send me a list of the next day's appointments
     reference:
       - more_tools: {}
-      - save_routine:
+      - &save
+        save_routine:
           name: next-day
           schedule: weekdays 17:00
           brief: List tomorrow's appointments from the calendar for the owner.
           message: always
-    clean: same
+    clean: [*save]
   - until: 2026-11-12 17:00
     told: [Tax adviser, Competition drawings]
     reference:
