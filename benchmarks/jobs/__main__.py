@@ -5,6 +5,7 @@ import asyncio
 import logging
 import os
 import re
+import signal
 import sys
 from fnmatch import fnmatch
 from pathlib import Path
@@ -119,4 +120,10 @@ def _keep_only(prefixes):
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    # asyncio unwinds only for Ctrl-C, and the servers of a job must not stay behind.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's `&` has it ignored.
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit("Stopped.")

@@ -124,8 +124,9 @@ class Owner:
 
     async def _wait(self):
         """Until Ivy has finished, however slow the model is: she times its calls herself."""
-        await self._ivy.next_tick()
-        await until(self._has_finished, timeout=math.inf)
+        for _round in range(2):  # The next tick takes up what a turn left, such as a new routine.
+            await self._ivy.next_tick()
+            await until(self._has_finished, timeout=math.inf)
         self._log.catch_up()
 
     def _has_finished(self):
