@@ -5,29 +5,24 @@ the owner's word. If that hid any of Ivy's answers, a second reading sees them. 
 outside text.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
-from bot.agent import transcript
 from bot.agent.runs import HUB
-from bot.agent.tool import NOTHING_TO_ADD, SHOWN, CallOutcome
-from bot.agent.transcript import Role, Stored
 from bot.memory import entries, handovers, journal, learning, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.owner import Said
 from config.core import Row, Tx
 from config.errors import Problem
-from config.tables import tool_calls
-from config.tables.memory import memories
+from workers.handover_material import Line, gather
 from workers.job import Job
 from workers.replies import parsed
 
@@ -55,10 +50,6 @@ and "quote" (the owner's exact words)."""
 _LEFT_OUT = "[left out: it draws on outside text]"
 
 _AGENT = "handover"
-_ROOM = 40_000
-_LONGEST_MESSAGE = 1500
-_LONGEST_CHANGE = 200
-_MOST_KNOWN = 40
 _NEEDS_A_QUOTE = (Kind.FACT, Kind.RULE, Kind.DECISION)
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
@@ -91,13 +82,6 @@ class _Reading(NamedTuple):
     source: str
 
 
-class _Line(NamedTuple):
-    ref: str
-    speaker: str
-    text: str
-    outside: bool = False
-
-
 async def make(job: Job) -> None:
     await save(job)
     with job.write() as tx:
@@ -112,7 +96,7 @@ async def save(job: Job) -> None:
                 return None
             if not handovers.is_worth_a_model(tx, turns):
                 return handovers.of_conversation(tx, turns)
-            turns, known, said = _material(tx, turns)
+            turns, known, said = gather(tx, turns)
         clean = await _read(job, known, said, outside=False)
         informed = None
         if clean and any(line.outside for line in said):
@@ -128,9 +112,9 @@ async def save(job: Job) -> None:
 
 
 async def _read(
-    job: Job, known: Sequence[_Line], said: Sequence[_Line], *, outside: bool
+    job: Job, known: Sequence[Line], said: Sequence[Line], *, outside: bool
 ) -> _Reading | None:
-    def shown(line: _Line) -> str:
+    def shown(line: Line) -> str:
         hidden = line.outside and not outside
         return f"{line.speaker}{_LEFT_OUT if hidden else line.text}"
 
@@ -145,47 +129,6 @@ async def _read(
     if answer and (written := parsed(_Handover, answer)):
         return _Reading(written, f"message:{answer.message_id}")
     return None
-
-
-def _material(tx: Tx, turns: Sequence[Row]) -> tuple[list[Row], list[_Line], list[_Line]]:
-    """Return the turns that fit, the entries that they touched on, and what was said in them."""
-    taken: list[Row] = []
-    said: list[_Line] = []
-    for turn in turns:
-        if sum(len(line.text) for line in said) > _ROOM:
-            break
-        taken.append(turn)
-        said += _said_in(tx, turn) if turn.agent == HUB else ()
-        if (work := handovers.work_done(tx, [turn])) or turn.outcome != "answered":
-            said.append(_Line(f"run:{turn.id}", "", f"[{turn.outcome}. {work}]"))
-    # Not what every turn is given: forgetting one rule would take every handover along.
-    ids = supplies.entry_ids(tx, [turn.id for turn in taken], found_only=True)
-    ids |= entries.made_from(tx, [line.ref for line in said])
-    rows = filter(None, (tx.find(memories, id=each) for each in sorted(ids)[-_MOST_KNOWN:]))
-    known = [
-        _Line(f"memory:{r.id}", "", lines.entry(tx, r)) for r in rows if not lines.is_outside(r)
-    ]
-    return taken, known, said
-
-
-def _said_in(tx: Tx, turn: Row) -> Iterator[_Line]:
-    def line(speaker: str, row: Stored, longest: int) -> _Line:
-        text = lines.marked(row.text.removesuffix(SHOWN), row.outside, longest)
-        return _Line(f"message:{row.id}", speaker, text, row.outside)
-
-    owners = {each.message_id: each for each in owner.said_in(tx, [turn.id])}
-    changes = select(tool_calls.c.result_id).filter_by(run_id=turn.id, outcome=CallOutcome.CHANGED)
-    changed = {result_id for (result_id,) in tx.rows(changes)}
-    for block in transcript.of_run(tx, turn.id):
-        head = block.head
-        if head.role == Role.INPUT and head.outside:
-            yield line("Owner passed on or replied to: ", head, _LONGEST_MESSAGE)
-        if each := owners.get(head.id):
-            speaker = f"Owner ({tx.local(each.at):%a %Y-%m-%d}): "
-            yield _Line(each.ref, speaker, lines.marked(each.text, False, _ROOM // 4))
-        if head.role == Role.MODEL and head.text not in ("", NOTHING_TO_ADD):
-            yield line("Ivy: ", head, _LONGEST_MESSAGE)
-        yield from (line("Done: ", r, _LONGEST_CHANGE) for r in block.results if r.id in changed)
 
 
 def _store(tx: Tx, turns: Sequence[Row], clean: _Reading, informed: _Reading | None) -> None:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import func, select
 
+from bot.agent import clean_report
 from bot.agent import runs as run_store
 from bot.agent.tool import CallOutcome
 from bot.memory import supplies
@@ -32,6 +33,7 @@ def of_last_turn(answer: Answer) -> None:
     _summary(answer, run.id)
     if tx.find(messages, run_id=run.id, outside=True):
         answer.add(_("Outside text was in view: words from mail, pages, files or other agents."))
+    answer.section(clean_report.title(), [*map(literal, clean_report.lines(tx, run.id))])
     answer.add(_cost(tx, run.id, receipt))
 
 
@@ -75,7 +77,7 @@ def _summary(answer: Answer, run_id: int) -> None:
 def _outcome(outcome: str) -> str:
     words: dict[str, str] = {
         CallOutcome.READ: _("read only"),
-        CallOutcome.CHANGED: _("made a change"),
+        CallOutcome.CHANGED: _("changed or proposed something"),
         CallOutcome.REFUSED: _("was refused"),
         CallOutcome.INVALID: _("was called wrongly"),
         CallOutcome.REPEATED: _("was not run twice"),

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
+from bot.agent.handles import Handle
 from bot.agent.runs import HUB
-from bot.agent.tool import Call, Handle, Reading, Risk, tool
+from bot.agent.tool import Call, Reading, Risk, tool
 from bot.cards import changes
 from bot.memory import entries, learning, likeness, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
@@ -41,7 +42,7 @@ async def remember(
     """Keep one lasting thing. quote: the owner's exact words. replaces: id of the entry it
     corrects. permanent: always in view. topic: what has one value at a time, like "home".
     about: names. Your mistake: antipattern, its rule in instead."""
-    mistake = kind == Kind.ANTIPATTERN
+    mistake = Kind(kind) is Kind.ANTIPATTERN
     asked = Draft(
         text,
         Trust.OUTSIDE,
