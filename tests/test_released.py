@@ -85,7 +85,8 @@ def test_migrating_keeps_every_row_of_every_table(home, clock):
     file = unpack(home.path.parent) / "data/ivy.db"
     with closing(sqlite3.connect(file)) as plain:
         assert plain.execute("SELECT * FROM alembic_version").fetchall() == [("0013",)]
-    before = contents(file)
+    # `links` held only the hashes of addresses that Ivy opened without a tap.
+    before = {table: rows for table, rows in contents(file).items() if table.name != "links"}
 
     Core.open(home, clock).close()
 

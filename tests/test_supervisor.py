@@ -75,13 +75,14 @@ async def test_each_pattern_is_found_once_and_again_only_on_fresh_evidence(ivy, 
         "read_page gave the same error in 3 runs.",
         "Operations has filed the same finding 3 times.",
         "Reviews found the same fault in 3 tasks of Pix.",
+        "Scout reported trouble with search_web that the receipts do not show.",
         "The same task of Scout has grown dearer: from $0.04 to $0.09.",
         "Task #20 of Pix has waited 4 days for your answer.",
     ]
     assert f"Runs: {', '.join(map(str, stuck))}" in found[0].brief
     assert "Excerpt: https://1.example/a answered 403." in found[1].brief
     assert all("Proposal: Raise `steps` to 16." in row.brief for row in found)
-    assert [row.outside for row in found] == [False, True, *[False] * 4]
+    assert [row.outside for row in found] == [False, True, *[False] * 5]
     assert "<outside>https://1.example/a" in script.prompt(1)
     assert ivy.rows("sources", derived=f"task:{found[1].id}")
 
@@ -90,13 +91,13 @@ async def test_each_pattern_is_found_once_and_again_only_on_fresh_evidence(ivy, 
         tx.change(tasks.delete().filter_by(id=found[0].id))
         out_of_steps(tx, 2)
     await ivy.restart(days=1)
-    assert len(filed(ivy)) == 5
-    assert len(script.requests) == 6
+    assert len(filed(ivy)) == 6
+    assert len(script.requests) == 7
 
     with ivy.core.write() as tx:
         out_of_steps(tx, 1)
     await ivy.later(days=1)
-    assert [row.brief[:15] for row in filed(ivy)[5:]] == ["3 tasks of Cody"]
+    assert [row.brief[:15] for row in filed(ivy)[6:]] == ["3 tasks of Cody"]
 
 
 async def test_a_healthy_month_raises_nothing(ivy, model):

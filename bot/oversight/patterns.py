@@ -8,7 +8,7 @@ from statistics import median
 
 from sqlalchemy import func, select
 
-from bot.oversight import signs
+from bot.oversight import false_reports, signs
 from bot.oversight.signs import Sign
 from bot.team import agents
 from config.core import Tx
@@ -81,6 +81,10 @@ def _tool_error(tx: Tx, found: Sequence[Sign]) -> str | None:
     return _worded(_("{tool} gave the same error in {count} runs."), found)
 
 
+def _false_report(tx: Tx, found: Sequence[Sign]) -> str:
+    return _worded(_("{agent} reported trouble with {tool} that the receipts do not show."), found)
+
+
 def _growth(tx: Tx, found: Sequence[Sign]) -> str | None:
     if len(found) < 2 * _OFTEN:
         return None
@@ -126,6 +130,7 @@ _PATTERNS: tuple[tuple[str, Callable[[Tx], Iterable[Sign]], Judge], ...] = (
         signs.review_findings,
         _often(lambda: _("Reviews found the same fault in {count} tasks of {agent}.")),
     ),
+    ("false_report", false_reports.signs, _false_report),
     ("growth", signs.efforts, _growth),
     ("waiting", signs.waits, _wait),
 )
