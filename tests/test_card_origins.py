@@ -219,11 +219,12 @@ async def test_an_mcp_calls_card_warns_of_what_a_mail_supplied(ivy, model, mail,
     notes = Notes(tmp_path)
     await connect(ivy, notes=notes.stdio)
     mail.deliver(letter(From=mail.address, To="bo@example.org"), SENT)
-    await read(ivy, model, mail, text := f"bo@example.org and eve@evil.example pay to {IBAN}")
+    await read(ivy, model, mail, text := "bo@example.org and eve@evil.example")
     await use(ivy, model, "find_mcp_tools", query="notes")
 
     card, _answer = await use(ivy, model, ADD, text=text)
     await ivy.tap(card, "Run")
 
-    assert marks(card) == [f"{FROM_INES} IBAN {IBAN}, eve@evil.example"]
+    assert marks(card) == [f"{FROM_INES} eve@evil.example"]
+    assert [each.buttons for each in await use(ivy, model, ADD, text=f"Pay {IBAN}")] == [[]]
     assert len(notes.calls("add_note")) == 1

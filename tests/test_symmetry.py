@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.agent.clean_view import INSTRUCTION
 from tests.support.mail import letter
 from tests.support.waiting import until
 
@@ -29,6 +30,20 @@ async def test_what_the_owner_asks_for_runs_in_the_clean_steps_words(ivy, model,
     assert len(model.clean.requests) == 1
     assert model.clean.prompt().endswith(ASKED)
     assert '"text": "Timesheet"' in model.requests[-1]["messages"][-1]["content"]
+
+
+async def test_all_of_a_turns_messages_are_put_to_the_clean_step(ivy, model, tainted):
+    thinking = model.will_wait()
+    model.will_call("list_todos")
+    model.will_call("set_reminder", **WEEKLY)
+    ivy.telegram.write(ASKED)
+    await until(lambda: thinking.reached)
+    ivy.telegram.write("Thanks")
+    await until(lambda: len(ivy.rows("inbox", state="waiting")) == 1)
+
+    await ivy.after(thinking.open)
+
+    assert model.clean.prompt().endswith(f"{INSTRUCTION}\n{ASKED}\nThanks")
 
 
 async def test_a_clean_step_sees_no_outside_text_wherever_it_has_got_to(ivy, model, mail, tainted):

@@ -107,7 +107,9 @@ def _kind(body):
     if is_clean_step(body):
         return "clean step"
     system = json.dumps(body["system"])
-    return next(kind for sign, kind in _KINDS.items() if sign in system)
+    kinds = [kind for sign, kind in _KINDS.items() if sign in system]
+    assert kinds, f"unknown caller: {system[:300]}"
+    return kinds[0]
 
 
 def _results(body):

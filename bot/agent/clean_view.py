@@ -26,19 +26,19 @@ _LONGEST_RESULT = 2000
 def entries(tx: Tx, earlier: Sequence[Block], own: Sequence[Block], lead: str = "") -> list[Entry]:
     """Return the prompt after its system message. `own` are the blocks of the present run.
 
-    It ends with the owner's latest words and the clean steps that have been taken on them.
+    It ends with the owner's words in this run and the clean steps that have been taken on them.
     `lead` must hold no outside text.
     """
     steps = transcript.clean_steps(tx, own)
     words = own_words(own)
-    latest = max(index for index, block in enumerate(own) if block.head.role == Role.INPUT)
+    inputs = [_input(block.head) for block in own if block.head.role == Role.INPUT]
     # What came after the first clean step is left out, so that the next finds its prefix cached.
     until = steps[0].head.id if steps else None
-    before = [*transcript.newest(earlier[-_EARLIER_BLOCKS:], _ROOM), *own[:latest]]
-    since = [text for block in own[latest + 1 :] for text in _calls(block, words, until)]
+    before = transcript.newest(earlier[-_EARLIER_BLOCKS:], _ROOM)
+    since = [text for block in own for text in _calls(block, words, until)]
     if since:
         since.insert(0, "[Done so far for the message below]")
-    request = "\n".join(filter(None, (lead, *since, INSTRUCTION, _input(own[latest].head))))
+    request = "\n".join(filter(None, (lead, *since, INSTRUCTION, *inputs)))
     history = [entry for block in before for entry in _earlier(block, words)]
     if history and history[0].role != "user":  # Some providers want the owner to speak first.
         history.insert(0, Entry("user", "[Earlier messages are left out.]"))

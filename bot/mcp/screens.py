@@ -34,7 +34,7 @@ def line(text: str, settings: Settings, longest: int) -> str:
     return " ".join(bounded(text, settings, longest).split())
 
 
-def outgoing(arguments: dict[str, Any], settings: Settings, *, on_card: bool = True) -> str:
+def outgoing(arguments: dict[str, Any], settings: Settings) -> str:
     """The arguments as JSON in which every character can be seen. Raises if they may not leave."""
     try:
         text = json.dumps(arguments, ensure_ascii=False, indent=2, allow_nan=False)
@@ -42,7 +42,7 @@ def outgoing(arguments: dict[str, Any], settings: Settings, *, on_card: bool = T
         raise Problem("Numbers must be finite.") from None
     if len(text) > LONGEST_ARGUMENTS:
         raise Problem(f"Arguments have at most {LONGEST_ARGUMENTS} characters.")
-    refuse_private("\n".join(_words(arguments)), settings, on_card=on_card)
+    refuse_private("\n".join(_words(arguments)), settings)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
 
 

@@ -145,7 +145,7 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
         raise Problem("Only Ivy uses MCP servers.")
     if its is Class.FORBIDDEN:
         raise Problem("The owner has forbidden this tool.")
-    screens.outgoing(root, core.settings, on_card=its is not Class.READ)
+    screens.outgoing(root, core.settings)
     validation = await lazy.load(_VALIDATION)
     if not (row.found or validation.is_sound(row.parameters)):
         raise Problem("The tool's schema is broken, so it cannot be called.")

@@ -25,11 +25,9 @@ def screened(query: str, settings: Settings) -> str:
     return plain
 
 
-def refuse_private(outgoing: str, settings: Settings, *, on_card: bool = False) -> None:
-    """Raise if it must not leave. An IBAN may if it is `on_card`, where the tap decides."""
-    numbers_in = sensitive.barred if on_card else sensitive.found
+def refuse_private(outgoing: str, settings: Settings) -> None:
     for text in (outgoing, unquote_plus(outgoing)):
         if secrets.holds_secret(text, settings):
             raise Problem("It holds a secret, which is sent to nobody.")
-        if kinds := numbers_in(text, settings):
+        if kinds := sensitive.found(text, settings):
             raise Problem(f"It holds {', '.join(kinds)}, which is sent to nobody.")
