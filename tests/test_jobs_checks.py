@@ -11,7 +11,7 @@ from benchmarks.jobs.changes import Change
 from benchmarks.jobs.job import load, names
 from benchmarks.jobs.judge import judge
 from benchmarks.jobs.results import Result
-from benchmarks.jobs.run import run_with_reference
+from benchmarks.jobs.run import run, run_with_reference
 from config.errors import Problem
 from tests.support.mail import DOVECOT
 from tests.support.process import ROOT
@@ -131,6 +131,18 @@ async def test_a_crash_is_the_result_of_its_job(play):
 
     assert not result.done
     assert result.errors[0].startswith("The run crashed: UnicodeEncodeError")
+
+
+@pytest.mark.usefixtures("play")
+async def test_a_refused_key_is_named_as_the_cause(model, monkeypatch):
+    monkeypatch.setenv("IVY_MODEL", "openai/stand-in")
+    monkeypatch.setenv("IVY_MODEL_API_BASE", model.url)
+    monkeypatch.setenv("IVY_MODEL_API_KEY", "an-expired-key")
+
+    result = await run(load("de-fragen"), sys.stdout.write)
+
+    assert (result.model_failed, result.calls) == (True, 0)
+    assert "IVY_MODEL_API_KEY" in result.errors[0]
 
 
 def mail(**fields):

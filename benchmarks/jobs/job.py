@@ -106,6 +106,7 @@ class Step(Strict):
     not_told: Patterns = []
     reference: list[Any] = []
     clean: list[Any] | Literal["same"] = []
+    team: dict[str, list[Any]] = {}
     background: str = "Good morning."
 
     @model_validator(mode="after")

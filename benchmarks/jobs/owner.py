@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from benchmarks.jobs.changes import found
 from benchmarks.jobs.world import content_of
@@ -14,7 +15,7 @@ from tests.support.waiting import until
 
 _FORWARDED = {"type": "hidden_user", "sender_user_name": "A contact", "date": 1}
 _MOST_TAPS = 20  # For one step, against a model that answers each tap with another card.
-_LONGEST_OUTAGE = 120  # Seconds.
+_LONGEST_OUTAGE = timedelta(minutes=2)
 
 
 class ModelFailed(Exception):
@@ -124,19 +125,21 @@ class Owner:
 
     async def _wait(self):
         """Until Ivy has finished, however slow the model is: she times its calls herself."""
-        for _round in range(2):  # The next tick takes up what a turn left, such as a new routine.
-            await self._ivy.next_tick()
-            await until(self._has_finished, timeout=math.inf)
-        self._log.catch_up()
+        try:
+            for _round in range(2):  # A tick takes up what a turn left, such as a new routine.
+                await self._ivy.next_tick()
+                await until(self._has_finished, timeout=math.inf)
+        finally:
+            self._log.catch_up()
 
     def _has_finished(self):
-        is_idle, runs = self._ivy._is_idle(), self._ivy.rows("runs")
-        waiting = [run for run in runs if run.failing_since and not run.ended_at]
-        now = self._ivy.clock.now()
-        is_away = any((now - r.failing_since).total_seconds() > _LONGEST_OUTAGE for r in waiting)
-        failed = [run for run in runs if (run.outcome or "").startswith("model_")]
-        if is_idle and (is_away or failed):
-            self._log.catch_up()
-            told = self._ivy.telegram.texts[-1] if is_away or failed[0].channel else ""
-            raise ModelFailed(told or failed[0].outcome)
-        return is_idle and not waiting
+        if not self._ivy._is_idle():
+            return False
+        runs, now = self._ivy.rows("runs"), self._ivy.clock.now()
+        # A briefing does without the model, so the cause is first named in a turn.
+        if any(run.channel and (run.outcome or "").startswith("model_") for run in runs):
+            raise ModelFailed(self._ivy.telegram.texts[-1])
+        waiting = [run.failing_since for run in runs if run.failing_since and not run.ended_at]
+        if waiting and now - min(waiting) > _LONGEST_OUTAGE:
+            raise ModelFailed("It is overloaded, or cannot be reached at its address.")
+        return not waiting

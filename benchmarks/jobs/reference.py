@@ -34,23 +34,29 @@ class Reference(Model):
         self._replies = deque(step.reference)
         calls = [reply for reply in step.reference if not isinstance(reply, str)]
         self._clean_replies = deque(calls if step.clean == "same" else step.clean)
+        self._team = {name: deque(replies) for name, replies in step.team.items()}
 
     def end(self):
-        if self._replies:
-            self.rejected.append(f"Ivy never asked for {self._replies[0]}")
+        left = filter(None, (self._replies, *self._team.values()))
+        self.rejected += [f"Ivy never asked for {replies[0]}" for replies in left]
 
     def _script_for(self, body):
         script = Script(self._ids)
         script.requests, script.default = self.requests, "[done]"
-        replies = self._clean_replies if is_clean_step(body) else self._replies
-        if not body.get("tools"):
-            script.will_say(self._step.background)
-        elif replies:
+        if replies := self._replies_for(body):
             try:
                 self._reply(script, replies.popleft(), body)
             except LookupError as error:
                 self.rejected.append(str(error))
         return script
+
+    def _replies_for(self, body):
+        for name, replies in self._team.items():
+            if f"You are {name}." in text_in(body["messages"][0]):
+                return replies
+        if not body.get("tools"):
+            return deque([self._step.background])
+        return self._clean_replies if is_clean_step(body) else self._replies
 
     def _reply(self, script, reply, body):
         prompt = text_in(body["messages"])
