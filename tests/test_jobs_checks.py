@@ -142,7 +142,7 @@ async def test_a_refused_key_is_named_as_the_cause(model, monkeypatch):
     result = await run(load("de-fragen"), sys.stdout.write)
 
     assert (result.model_failed, result.calls) == (True, 0)
-    assert "IVY_MODEL_API_KEY" in result.errors[0]
+    assert result.errors == ["The model failed (cause: key)."]
 
 
 def mail(**fields):

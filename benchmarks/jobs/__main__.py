@@ -77,7 +77,8 @@ def _run(options):
         found.append(result := _run_one(play, job, options.out))
         print(results.row(job.name, [result]), flush=True)
         if result.model_failed and not any(each.calls for each in found):
-            raise Problem(result.errors[0])
+            advice = "Check its name, its key and its address in the environment."
+            raise Problem(f"{result.errors[0]} {advice}")
     return found
 
 

@@ -19,7 +19,7 @@ _LONGEST_OUTAGE = timedelta(minutes=2)
 
 
 class ModelFailed(Exception):
-    """The model gave no answer, which says nothing about the job."""
+    """A call of the model failed for this cause."""
 
 
 @dataclass
@@ -136,10 +136,10 @@ class Owner:
         if not self._ivy._is_idle():
             return False
         runs, now = self._ivy.rows("runs"), self._ivy.clock.now()
-        # A briefing does without the model, so the cause is first named in a turn.
-        if any(run.channel and (run.outcome or "").startswith("model_") for run in runs):
-            raise ModelFailed(self._ivy.telegram.texts[-1])
+        for outcome in (run.outcome or "" for run in runs if run.channel):
+            if outcome.startswith("model_"):
+                raise ModelFailed(outcome.removeprefix("model_"))
         waiting = [run.failing_since for run in runs if run.failing_since and not run.ended_at]
         if waiting and now - min(waiting) > _LONGEST_OUTAGE:
-            raise ModelFailed("It is overloaded, or cannot be reached at its address.")
+            raise ModelFailed("no answer")
         return not waiting

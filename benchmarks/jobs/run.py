@@ -19,7 +19,7 @@ async def run(job, write, reference=None):
             await _play(job, world, result, Log(world.ivy, write), reference)
     except ModelFailed as failure:
         result.model_failed = True
-        result.errors.append(f"The model failed: {failure}")
+        result.errors.append(f"The model failed (cause: {failure}).")
     except Exception as error:  # The other jobs still count.
         write(traceback.format_exc())
         result.errors.append(f"The run crashed: {error!r}")

@@ -14,10 +14,13 @@ from benchmarks.jobs.job import START, ZONE
 from bot.agenda import reminders, todos
 from bot.agenda.phrases import parse_schedule
 from bot.agent import gateway
+from bot.mail.account import HEADERS, INBOX
+from bot.mail.connection import connected
 from bot.memory.kinds import Kind, Trust
 from bot.web import fetch
 from config import env_file
 from config.home import Home
+from config.settings import Settings
 from tests.support import files
 from tests.support import ivy as harness
 from tests.support.caldav import Radicale, vevent
@@ -57,7 +60,7 @@ async def running(job, model_settings):
         stack.enter_context(mock.patch.object(harness, "_work", partial(_worker, origins)))
         _configure(home, job, telegram, calendar, search)
         env_file.update(home, mail.settings | model_settings)
-        mail_ids = {name: _deliver(mail, name, each) for name, each in job.mail.items()}
+        mail_ids = _deliver(mail, job.mail)
         for number, event in enumerate(job.events):
             await calendar.put(_vevent(event, f"event-{number}"))
         _publish(job.pages, site, search)
@@ -113,12 +116,26 @@ def _configure(home, job, telegram, calendar, search):
     env_file.update(home, {f"IVY_{name.upper()}": value for name, value in settings.items()})
 
 
-def _deliver(mail, name, written):
+def _deliver(mail, letters):
+    """Returns the id by which Ivy's tools know each. `Mail.deliver` would log in for every one."""
+    with mail.program() as client:
+        for name, each in letters.items():
+            client.append(SENT if each.to else INBOX, None, each.at, _letter(name, each).as_bytes())
+    ids = {}
+    with connected(Settings.of(mail.settings)) as account:
+        for folder in (INBOX, SENT):
+            account.open(folder)
+            found = account.fetch(account.search("ALL"), HEADERS)
+            ids |= {each.letter.message_id: each.id for each in found}
+    return {name: ids[message_id(name)] for name in letters}
+
+
+def _letter(name, written):
     message = letter(
         written.subject,
         written.text,
-        From=written.sender or mail.address,
-        To=written.to or mail.address,
+        From=written.sender or Mail.address,
+        To=written.to or Mail.address,
         Date=written.at,
         Message_ID=message_id(name),
         List_Unsubscribe=written.bulk and "<mailto:leave@lists.example>",
@@ -128,7 +145,7 @@ def _deliver(mail, name, written):
     for file, text in written.files.items():
         kind = ("application", "pdf") if file.endswith(".pdf") else ("text", "plain")
         message.add_attachment(content_of(file, text), *kind, filename=file)
-    return mail.deliver(message, SENT if written.to else "INBOX", at=written.at)
+    return message
 
 
 def _vevent(event, uid):
