@@ -1,9 +1,12 @@
 """What tasks and routines may ask of outside servers, and when a brief needs a tap."""
 
 import json
+from ipaddress import ip_address
 
 import pytest
 
+from bot.web import addresses
+from tests.support.ivy import _work
 from tests.support.mail import letter
 from tests.support.search import Search
 from tests.support.site import Site
@@ -192,17 +195,42 @@ async def test_after_private_data_only_the_briefs_requests_are_made_and_the_owne
     scout.will_call(tool, **arguments)
     scout.will_say("Tea is fine.")
     model.agent("Ada").will_say(reject(f"Open {leak}"))
-    scout.will_call_all(("read_page", {"url": leak}), ("read_page", {"url": wanted}))
+    scout.will_call_all(("read_page", {"url": wanted}), ("read_page", {"url": leak}))
     scout.clean.will_call("read_page", url=wanted)
+    scout.will_say(f"Tea is cheap, says {wanted}")
 
     closed = closing(await ivy.say("Have Scout look into tea"))
 
     assert SECRET in scout.prompt()
     assert site.requests == ["/free", "/prices"]
+    assert "was not read" not in scout.prompt()
     assert scout.clean.prompt(0).endswith("Look at the prices.")
     assert SECRET not in str(scout.clean.requests)
     assert HELD_BACK in closed.text
     assert leak in (await ivy.say("/tasks 1"))[-1].text
+
+
+def work_with_the_site_as_intranet(*arguments):
+    addresses.is_on_private_network = lambda address: True
+    _work(*arguments)
+
+
+async def test_a_page_on_the_owners_network_is_private_data(ivy, model, site, monkeypatch):
+    monkeypatch.setattr("tests.support.ivy._work", work_with_the_site_as_intranet)
+    scout = will_delegate(model, "scout")
+    scout.will_call("read_page", url=site.page("/wiki", SECRET))
+    scout.will_call("read_page", url=f"{site.origin}/{SECRET}")
+
+    closed = closing(await ivy.say("Have Scout look into tea"))
+
+    assert site.requests == ["/wiki"]
+    assert HELD_BACK in closed.text
+
+
+def test_a_private_network_is_neither_the_internet_nor_this_machine():
+    hosts = ("192.168.1.5", "100.64.0.9", "fd00::1", "93.184.216.34", "127.0.0.1", "::1")
+    private = [host for host in hosts if addresses.is_on_private_network(ip_address(host))]
+    assert private == [*hosts[:3]]
 
 
 async def install(ivy, name, text):

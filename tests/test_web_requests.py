@@ -4,7 +4,7 @@ import pytest
 
 from bot.web import copies, typed
 from tests.support.search import Search
-from tests.support.site import Resolver, Site, result_of
+from tests.support.site import Resolver, Site
 from tests.support.team import will_delegate
 
 FORWARDED = {"type": "hidden_user", "date": 1, "sender_user_name": "X"}
@@ -131,6 +131,32 @@ async def test_the_owners_search_goes_out_in_clean_words_and_reading_tells_nothi
     assert search.queries == ["rye bread"]
     assert sorted(site.requests) == ["/0", "/1", "/2", "/long"]
     assert all(text in model.prompt() for text in ("of page 2.", "of page 1.", "The end."))
+    assert ivy.rows("audit", event="planted_instruction") == []
+
+
+async def test_more_wordings_of_the_owners_search_cost_no_tap(ivy, model, site, search):
+    search.results = [("Rye", site.urls[0], "")]
+    model.clean.will_call("search_web", query="rye bread")
+    wordings = [("search_web", {"query": query}) for query in ("rye bread", "rye loaf 481516")]
+
+    assert await says(ivy, model, "Find a rye bread", wordings) == []
+
+    model.clean.will_call_all(wordings[0], ("search_web", {"query": "?"}))
+    [card] = await says(ivy, model, "Again, and search for that shop too", wordings)
+    assert "481516" in card.text
+    assert search.queries == ["rye bread"] * 2
+
+
+async def test_a_guessed_address_that_the_owners_search_finds_costs_no_tap(
+    ivy, model, site, search
+):
+    search.results = [("Bakery", site.urls[3], "")]
+    model.clean.will_call("search_web", query="bakery hours")
+
+    assert await says(ivy, model, "When is the bakery open?", reads(site.urls[3])) == []
+
+    assert "Text of page 3." in model.prompt()
+    assert site.requests == ["/3"]
 
 
 async def test_a_slow_or_failing_result_is_marked_and_spoils_no_other(
@@ -141,8 +167,11 @@ async def test_a_slow_or_failing_result_is_marked_and_spoils_no_other(
     search.results = [("Rye", url, "") for url in (*broken, site.urls[0])]
     await ivy.say("/new")
 
-    found = await result_of(ivy, model, "search_web", query="rye")
+    searches = [("search_web", {"query": "rye"})]
+    assert await says(ivy, model, "Find a rye bread", searches, reads(broken[1])) == []
 
+    found = model.prompt()
+    assert "status 404" in found
     assert [url for _title, url, _text in search.results if f"{url} NOT FETCHED" in found] == broken
     [card] = await says(ivy, model, "Go on", reads(broken[1], site.urls[0]))
     assert broken[1] in card.text
@@ -169,7 +198,8 @@ async def test_a_specialist_with_nothing_private_browses_freely(ivy, model, site
     search.results = [("Tea", site.urls[0], "")]
     scout = will_delegate(model, "scout")
     scout.will_call("search_web", query="tea")
-    scout.will_call_all(*reads(*site.urls[1:]), ("search_web", {"query": "green tea"}))
+    scout.will_call_all(*reads(*site.urls[1:]))
+    scout.will_call("search_web", query="green tea")
     scout.will_say("Brew at 80 °C.")
 
     await ivy.say("Have Scout look into tea")

@@ -6,10 +6,14 @@ It is worked out from the task's transcripts, so it holds across rounds, reviews
 from collections.abc import Collection
 
 from bot.agent import transcript
+from bot.agent.handles import Handle
+from bot.agent.transcript import Stored
 from bot.routines.orders import IVY_AT_WORK
 from bot.team import folder, tasks
 from config.core import Row, Tx
 from config.settings import Settings
+
+PRIVATE_PAGE = Handle("a page on the owner's own network")
 
 _WEB_TOOLS = {"search_web", "read_page"}
 _FOLDER_TOOLS = {"list_files", "read_file", "write_file", "run_command", "make_chart", "run_skill"}
@@ -42,11 +46,15 @@ def holds_private_data(tx: Tx, task: Row) -> bool:
     for run_id in tasks.runs_of(tx, task):
         for block in transcript.of_run(tx, run_id):
             called = {call.name for call in block.calls[: len(block.results)]}
-            if called & private:
+            if called & private or any(map(_is_private_page, block.results)):
                 return True
             if called & _WEB_TOOLS or (block.head.outside and not block.calls):
                 private |= _SKILL_TOOLS  # From here on, a page may have chosen the owner's skill.
     return False
+
+
+def _is_private_page(result: Stored) -> bool:
+    return list(PRIVATE_PAGE) in (result.data or {}).get("handles", ())
 
 
 def _rights(task: Row) -> set[str]:

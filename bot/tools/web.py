@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from bot.agent import symmetry, transcript
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.pipeline.wording import PAGE, as_outside, stamp
+from bot.team import privacy
 from bot.tools.paging import page_of
 from bot.web import copies, queries, search, typed
 from bot.web.copies import Copy
@@ -12,9 +14,14 @@ from config.i18n import _
 from guard.text import verbatim
 
 _LINKS_NEED_A_TAP = "[Opening a link from this page needs the owner's tap.]"
+# It names no tool, or it would be taken for a planted instruction.
 _AFTER_A_SEARCH = (
-    "[read_page opens these at once. Those marked NOT FETCHED, any other link, and any search that "
-    "the owner did not ask for need the owner's tap, so answer from these if you can.]"
+    "[You can read these pages at once, except those marked NOT FETCHED. Any other link or search "
+    "needs the owner's tap, so answer from these if you can.]"
+)
+_SEARCHED_ALREADY = (
+    "Not searched: the results above are all that the owner's words ask for. Answer from them if "
+    "you can. A search in new words needs the owner's tap."
 )
 
 
@@ -29,7 +36,8 @@ async def read_page(call: Call, url: str, page: int = 1) -> Reading:
             lines.append(f"[As it was on {stamp(tx, copy.at)}.]")
     if call.private and "](http" in reading.text:
         lines.append(_LINKS_NEED_A_TAP)
-    return replace(reading, text="\n".join(lines))
+    handles = [privacy.PRIVATE_PAGE] if copy.answer and copy.answer.is_private else []
+    return replace(reading, text="\n".join(lines), handles=handles)
 
 
 async def _copy_of(call: Call, url: str, page: int) -> Copy:
@@ -55,6 +63,7 @@ async def _copy_of(call: Call, url: str, page: int) -> Copy:
     if not own:
         queries.refuse_private(str(address), call.run.core.settings)
     if needs_test:  # Even looking up its host would tell somebody what it says.
+        call.prefer_clean(same=same)  # A clean search may leave a copy, for the second try.
         why = _("Its server learns that it was opened, and everything in it.")
         details = f"{verbatim(str(address))}\n\n{why}"
         call.tap_if_tainted(_("🌐 Open this address?"), details, same=same)
@@ -66,6 +75,10 @@ async def search_web(call: Call, query: str) -> Reading:
     """Search the web: 8 results. Make all searches in one step."""
     settings = call.run.core.settings
     asked = queries.screened(query, settings)
+    if call.tainted and call.private:
+        call.prefer_clean()
+        if _is_another_wording(call):
+            return Reading(_SEARCHED_ALREADY, outside=False)
     call.tap_if_tainted(_("🔎 Search the web for this?"), verbatim(asked))
     if not (results := await search.search(asked, settings)):
         return Reading("The search found nothing.", outside=False)
@@ -78,6 +91,17 @@ async def search_web(call: Call, query: str) -> Reading:
     )
     text = as_outside("\n\n".join(each.strip() for each in listed))
     return Reading(f"{text}\n{_AFTER_A_SEARCH}" if call.private else text, outside=True)
+
+
+def _is_another_wording(call: Call) -> bool:
+    """True if this step has already been given every search that the owner's words ask for."""
+    with call.run.core.read() as tx:
+        steps = transcript.of_run(tx, call.run.id)
+        clean = [each for step in transcript.clean_steps(tx, steps) for each in step.calls]
+    if any(each.name == call.tool and symmetry.unknown_in(each) for each in clean):
+        return False
+    marks = (result.data or {} for result in steps[-1].results)
+    return any(each.get("stands_for") and each.get("tool") == call.tool for each in marks)
 
 
 TOOLS: tuple[Tool, ...] = (read_page, search_web)

@@ -66,6 +66,10 @@ def is_public(address: Address) -> bool:
     return address.is_global and not special
 
 
+def is_on_private_network(address: Address) -> bool:
+    return not (is_public(address) or address.is_loopback)
+
+
 def is_listed(url: URL, address: Address, allowed: Sequence[str]) -> bool:
     """Each entry is a host, a host with its port, or a network."""
     return any(_covers(entry, url, address) for entry in allowed)

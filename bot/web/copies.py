@@ -55,7 +55,7 @@ def find(core: Core, address: URL) -> Copy | None:
 async def fetch_page(run: Run, address: URL, *, or_http: bool) -> Copy:
     """Request a page and keep the outcome. With `or_http`, a site without TLS will do."""
     core, allowed = run.core, run.core.settings.allowed_hosts
-    copy = Copy(core.clock.now(), run.id, None, "The request broke off.")
+    copy = Copy(core.clock.now(), run.id, None, "The server did not answer in time.")
     try:
         try:
             copy.answer = await fetch.get(address, allowed)
@@ -72,18 +72,20 @@ async def fetch_page(run: Run, address: URL, *, or_http: bool) -> Copy:
 
 async def fetch_results(run: Run, urls: Sequence[str]) -> set[str]:
     """Request all of a search's results at once, and return those that came in time."""
-    core, came = run.core, {}
+    wanted = {}
+    for url in urls:
+        with suppress(Problem):
+            wanted[url] = addresses.parse(url)
 
-    async def one(url: str) -> None:
-        with suppress(Problem, TimeoutError):
-            address = addresses.parse(url)
+    async def one(address: URL) -> None:
+        if (copy := find(run.core, address)) and copy.run_id == run.id:
+            return
+        with suppress(TimeoutError):
             async with asyncio.timeout(SECONDS_FOR_RESULTS):
-                answer = await fetch.get(address, core.settings.allowed_hosts)
-            _keep(core, address, Copy(core.clock.now(), run.id, answer, is_search_result=True))
-            came[url] = address
+                (await fetch_page(run, address, or_http=False)).is_search_result = True
 
-    await asyncio.gather(*map(one, dict.fromkeys(urls)))
-    return {url for url, address in came.items() if find(core, address)}
+    await asyncio.gather(*map(one, dict.fromkeys(wanted.values())))
+    return {url for url, it in wanted.items() if (copy := find(run.core, it)) and copy.answer}
 
 
 def _keep(core: Core, address: URL, copy: Copy) -> None:

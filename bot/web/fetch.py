@@ -43,6 +43,8 @@ class Answer:
     charset: str
     location: str
     content: bytes
+    is_private: bool
+    """It came from the owner's own network."""
 
 
 class _Pinned(AbstractResolver):
@@ -98,10 +100,10 @@ async def request(
     """Follows no redirect. With `form` it is a POST."""
     try:
         async with asyncio.timeout_at(deadline or asyncio.get_running_loop().time() + SECONDS):
-            pinned = _Pinned(await addresses.resolve(url, allowed))
+            found = await addresses.resolve(url, allowed)
             async with (
                 aiohttp.ClientSession(
-                    connector=aiohttp.TCPConnector(resolver=pinned),
+                    connector=aiohttp.TCPConnector(resolver=_Pinned(found)),
                     cookie_jar=aiohttp.DummyCookieJar(),
                     headers=_HEADERS,
                     trust_env=False,
@@ -122,6 +124,7 @@ async def request(
                     response.charset or "",
                     response.headers.get("Location", ""),
                     await _content(response),
+                    any(map(addresses.is_on_private_network, found)),
                 )
     except TimeoutError:
         raise Problem(_("The server took too long. Try again later.")) from None

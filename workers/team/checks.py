@@ -85,16 +85,17 @@ def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
 
 
 def _carried_out(tx: Tx, task: Row) -> list[Step]:
-    worked = select(tool_calls.c.result_id).where(
+    worked = select(tool_calls.c.result_id, tool_calls.c.key).where(
         tool_calls.c.run_id.in_(tasks.runs_of(tx, task, task.agent)),
         tool_calls.c.outcome.in_((CallOutcome.READ, CallOutcome.CHANGED)),
     )
-    ids = {result_id for (result_id,) in tx.rows(worked)}
+    keys = {row.result_id: row.key for row in tx.rows(worked)}
     return [
         Step(call.name, json.loads(call.arguments.strip() or "{}"), result.text)
         for block in tasks.steps_of(tx, task)
         for call, result in zip(block.calls, block.results, strict=False)
-        if result.id in ids
+        # The receipt of a reading may be that of the clean call which was made in its place.
+        if result.id in keys or (result.data or {}).get("stands_for") in keys.values()
     ]
 
 
