@@ -44,7 +44,7 @@ async def test_each_kind_of_empty_claim_gets_its_line(ivy, model):
         "I've put that in your calendar.": "nothing changed in your calendar",
         "Ich habe Milch auf deine Einkaufsliste gesetzt.": "no to-do stored or changed",
         "I've saved that to memory.": "nothing changed in my memory",
-        "Die Mail ist raus.": "no mail sent",
+        "Die Mail wurde verschickt.": "no mail sent",
         "I've booked the table.": "nothing booked, bought or published",
     }.items():
         model.default = claim

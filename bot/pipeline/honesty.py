@@ -6,7 +6,7 @@ and then code adds a line that is true whether or not the guess was right.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.agenda import reminders
 from bot.agenda.phrases import parse_reminder
@@ -35,18 +35,15 @@ _ASKS_FOR_REMINDER = re.compile(
     r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
 )
 _ASKS_FOR_WORDING = re.compile(
-    r"\W*(?:(?:please|bitte|can you|could you) )*(?:translate|rephrase|reword|proofread|übersetze?"
-    r"|formuliere?|how do (?:i|you) say|wie sagt man|was heißt|(?:in|auf) (?:english|englisch"
-    r"|german|deutsch))\b",
-    re.IGNORECASE,
+    r"(?:\w+ ){0,2}(?:translate|rephrase|proofread|übersetze?|formuliere?|how do \w+ say)\b", re.I
 )
+_REQUEST = re.compile(r"\b(?:(?:can|could|would) you|please|kannst|könntest|würdest|bitte)\b", re.I)
 
 
-@dataclass(frozen=True)
-class _Gap:
+class _Gap(NamedTuple):
     kinds: list[Kind]
     evidence: Evidence
-    request: str | None = None
+    request: str | None
     """The rest of a plain "remind me …" that no reminder came of."""
 
     @property
@@ -75,7 +72,7 @@ def correction(tx: Tx, run_id: int, text: str) -> str:
     """Return the line to put under a turn's answer, if it needs one."""
     if not (gap := _in_turn(tx, run_id, text)):
         return ""
-    line = _("ℹ️ Just now: {facts}.").format(facts=_facts(gap))
+    line = _("ℹ️ Just now: {facts}.").format(facts=_facts(gap.kinds, gap.evidence))
     if gap.has_card:
         return f"{line} {_('A card still waits for your tap.')}"
     if gap.request:
@@ -86,53 +83,47 @@ def correction(tx: Tx, run_id: int, text: str) -> str:
 
 def with_correction(tx: Tx, task: Row, work: str) -> str:
     """Return a task's work, with a line under it if it needs one."""
-    if not (found := claims.find(work)):
+    # In a routine, Ivy tells of other people's mail and bookings.
+    if not (found := claims.find(work, passive=task.agent != IVY_AT_WORK)):
         return work
     evidence = Evidence(tx, tasks.runs_of(tx, task, task.agent))
-    reports = task.agent == IVY_AT_WORK  # She tells of other people's mail and bookings.
-    if not (kinds := _unbacked(found, evidence, reports=reports)):
+    if not (kinds := [claim.kind for claim in found if not evidence.backs(claim)]):
         return work
-    line = _("ℹ️ In this task: {facts}.").format(facts=_facts(_Gap(kinds, evidence)))
+    line = _("ℹ️ In this task: {facts}.").format(facts=_facts(kinds, evidence))
     return f"{work}\n\n{line}"
 
 
 def _in_turn(tx: Tx, run_id: int, text: str) -> _Gap | None:
-    found, said = claims.find(text), owner.said_in(tx, [run_id])
+    said = owner.said_in(tx, [run_id])
+    asked = "\n".join(each.text for each in said)
+    # With outside text in view, "the meeting has been moved" is a report on it.
+    passive = not tx.find(messages, run_id=run_id, outside=True)
+    found = [] if _ASKS_FOR_WORDING.match(asked) else claims.find(text, passive=passive)
     request = None if "?" in text else _unmet_request(tx, said)
-    if said and _ASKS_FOR_WORDING.match(said[-1].text) and len(said) == 1:
-        found = []
     if not (found or request):
         return None
-    evidence = Evidence(tx, [run_id], "\n".join(each.text for each in said))
-    reports = evidence.has_read or bool(tx.find(messages, run_id=run_id, outside=True))
-    kinds = _unbacked(found, evidence, reports=reports)
+    evidence = Evidence(tx, [run_id])
+    question = asked if "?" in asked and not _REQUEST.search(asked) else ""
+    kinds = [claim.kind for claim in found if not evidence.backs(claim, question)]
     if evidence.did_some(Kind.REMINDER) or evidence.has_card_for(Kind.REMINDER):
         request = None
-    if request and Kind.REMINDER not in kinds:
-        kinds.append(Kind.REMINDER)
-    return _Gap(kinds, evidence, request) if kinds else None
+    kinds += [Kind.REMINDER] * bool(request)
+    return _Gap(list(dict.fromkeys(kinds)), evidence, request) if kinds else None
 
 
-def _unbacked(found: Sequence[claims.Claim], evidence: Evidence, *, reports: bool) -> list[Kind]:
-    """If the model `reports` on what it read, a passive sentence is taken for such a report."""
-    own = (claim for claim in found if not (reports and claim.passive))
-    return list(dict.fromkeys(claim.kind for claim in own if not evidence.backs(claim)))
-
-
-def _facts(gap: _Gap) -> str:
+def _facts(kinds: Sequence[Kind], evidence: Evidence) -> str:
     no_reminder = _("no reminder or follow-up stored or changed")
     words = {
         Kind.REMINDER: no_reminder,
         Kind.FOLLOW_UP: no_reminder,
         Kind.CALENDAR: _("nothing changed in your calendar"),
-        Kind.MAIL: _("no mail sent"),
-        Kind.DRAFT: _("no draft saved"),
-        Kind.MEMORY: _("nothing changed in my memory"),
         Kind.TODO: _("no to-do stored or changed"),
+        Kind.MEMORY: _("nothing changed in my memory"),
+        Kind.MAIL: _("no mail sent"),
         Kind.BOOKING: _("nothing booked, bought or published"),
     }
-    facts = "; ".join(dict.fromkeys(words[kind] for kind in gap.kinds))
-    if any(map(gap.evidence.did_some, gap.kinds)):
+    facts = "; ".join(dict.fromkeys(words[kind] for kind in kinds))
+    if any(map(evidence.did_some, kinds)):
         return _("{facts}, apart from what I confirmed separately").format(facts=facts)
     return facts
 
