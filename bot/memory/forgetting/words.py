@@ -9,15 +9,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from guard import sensitive
+
 _MOST_UNPACKED = 5_000_000
 _WORD = re.compile(r"[^\W_]+")
-# A date is three words, in any order. A phone number is one, however it is spaced.
+# A date is three words, in any order. A phone number or IBAN is one, however it is spaced.
 _TOKEN = re.compile(
     r"(?P<date>\d\d?[./]\d\d?[./]\d{4}|\d{4}-\d\d-\d\d)(?![^\W_])"
     r"|(?P<number>\+?[0-9](?:[ ()./–-]{0,3}[0-9]){6,})(?![^\W_])"
     r"|[^\W_]+"
 )
 _NUMBER = re.compile(r"\+?[0-9]{7,}")
+_IBAN = re.compile(r"[a-z]{2}[0-9]{2}[a-z0-9]{11,30}")
 _GAP = r"(?:\(0\)|[ ()./–-]){0,4}"
 _WHOLE = r"(?<![^\W_])(?:{})(?![^\W_])"
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
@@ -143,6 +146,8 @@ class Phrase:
         return [(re.compile(quick), re.compile(whole)) for quick, whole in pairs]
 
     def _word_patterns(self, word: str) -> tuple[str, str]:
+        if _IBAN.fullmatch(word):
+            return _GAP.join(word), _WHOLE.format(_GAP.join(word))
         # On its own, "car" must not find "card". Beside other words that does no harm.
         stem, endings = (_ENDING.sub("", word), _ENDINGS) if self.words[1:] else (word, "s")
         is_long = len(word) >= _LONG_WORD and word.isalpha()
@@ -179,6 +184,8 @@ def _spaced(digits: str) -> str:
 
 
 def _tokens(text: str) -> Iterator[str]:
+    for iban in sensitive.ibans(text.upper()):
+        text = re.sub(_GAP.join(iban), iban.lower(), text, flags=re.IGNORECASE)
     for token in _TOKEN.finditer(text):
         if token["number"]:
             yield re.sub(r"\(0\)|[^+0-9]", "", token[0])
