@@ -153,3 +153,24 @@ async def test_outside_text_that_the_owner_picks_in_a_contradiction_becomes_thei
 
     assert "Dr Brandt" in model.prompt()
     assert "Eve" not in model.prompt()
+
+
+async def test_a_correction_needs_no_tap_if_the_clean_step_names_the_topic_instead(ivy, model):
+    keep(ivy.core, "Lives in Leeds", trust=Trust.OWNER, topic="home")
+    await read_a_mail(ivy)
+    moved = {"text": "Lives in York", "quote": "Ich wohne jetzt in York"}
+    model.clean.will_call("remember", **moved, topic="home")
+
+    [told] = await tell(ivy, model, moved["quote"], **moved, replaces=1)
+
+    assert told.text == "🧠 Remembered (#2): Lives in York\nIn place of: Lives in Leeds"
+
+
+async def test_one_note_from_outside_text_replaces_another_without_a_tap(ivy, model):
+    await read_a_mail(ivy)
+    await tell(ivy, model, "Note when the parcel comes", text="The parcel comes on Monday")
+
+    [told] = await tell(ivy, model, "Update that", text="The parcel comes on Friday", replaces=1)
+
+    assert "Undo" in told.buttons
+    assert [row[1:] for row in states(ivy)] == [("outside", "superseded"), ("outside", "active")]

@@ -135,18 +135,21 @@ def _known(entry: Row) -> Reading:
 
 
 def _take_symmetry_test(tx: Tx, call: Call, draft: Draft, quote: str) -> None:
-    """Return only for a plain note that the owner's words alone do not bring about."""
+    """Return only for a note that may be kept as outside text: no rule, and over no better one."""
+    replaced, twin = entries.rivals(tx, draft), entries.twin(tx, draft)
+    topics = {(row.kind, row.topic) for row in replaced if row.topic and row.kind != Kind.RULE}
 
     def same(other: Any) -> bool:
         """This only pairs the calls of one step: the clean step's wording is what is stored."""
         if draft.replaces:
-            return bool(other.replaces == draft.replaces)
+            topic = likeness.topic(other.topic, other.text, other.about.split(","))
+            return other.replaces == draft.replaces or (other.kind, topic) in topics
         ours, theirs = set(likeness.words(quote)), set(likeness.words(other.quote))
         return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
-    replaced, twin = entries.rivals(tx, draft), entries.twin(tx, draft)
     is_new_rule = draft.kind is Kind.RULE and not (twin and twin.kind == Kind.RULE)
-    if not (replaced or is_new_rule or draft.replaces):
+    changed = filter(None, (*replaced, entries.find(tx, draft.replaces)))
+    if not is_new_rule and all(map(lines.is_outside, changed)):
         return call.prefer_clean(same=same)
     if len(details := " – ".join(_all_words(draft))) > entries.LONGEST:
         raise Problem("That is too long for one entry.")
