@@ -18,6 +18,7 @@ _ROOM = 40_000
 _LONGEST_MESSAGE = 1500
 _LONGEST_CHANGE = 200
 _MOST_KNOWN = 40
+_DONE = "Done: "
 
 
 class Line(NamedTuple):
@@ -25,6 +26,11 @@ class Line(NamedTuple):
     speaker: str
     text: str
     outside: bool = False
+
+    @property
+    def is_hidden_answer(self) -> bool:
+        """True for an answer or a forward that only the second reading is shown."""
+        return self.outside and self.speaker != _DONE
 
 
 def gather(tx: Tx, turns: Sequence[Row]) -> tuple[list[Row], list[Line], list[Line]]:
@@ -65,4 +71,4 @@ def _said_in(tx: Tx, turn: Row) -> Iterator[Line]:
             yield Line(each.ref, speaker, lines.marked(each.text, False, _ROOM // 4))
         if head.role == Role.MODEL and head.text not in ("", NOTHING_TO_ADD):
             yield line("Ivy: ", head, _LONGEST_MESSAGE)
-        yield from (line("Done: ", r, _LONGEST_CHANGE) for r in block.results if r.id in changed)
+        yield from (line(_DONE, r, _LONGEST_CHANGE) for r in block.results if r.id in changed)

@@ -22,7 +22,6 @@ _MOST = 30
 _NEW_FOR = timedelta(days=14)
 _ROOM = 24_000
 """Characters a night, about four to a token. What does not fit waits for the next."""
-_MOST_ALONE = 6
 
 _INSTRUCTIONS = """Each numbered handover is an assistant's own account of some work. The lines \
 under it are the program's record of what happened. Work is good if the owner got what they asked \
@@ -47,31 +46,27 @@ async def rate_handovers(job: Job) -> None:
 
 
 def _questions(tx: Tx) -> Iterator[Question[Verdicts]]:
-    """Work that holds outside text is judged alone, so that the text sways no other verdict."""
-    private, room, alone = base.private_agents(tx), _ROOM, 0
-    together: list[tuple[Row, list[Event]]] = []
+    """Work that holds outside text is judged apart, so that the text sways no other verdict."""
+    private, room = base.private_agents(tx), _ROOM
+    groups: dict[bool, list[tuple[Row, list[Event]]]] = {}
     for handover in _unjudged(tx):
         events = judge_material.of_handover(tx, handover, private)
         if (room := room - sum(len(event.text) for event in events)) < 0:
             break
-        if not any(event.outside for event in events):
-            together.append((handover, events))
-        elif (alone := alone + 1) <= _MOST_ALONE:
-            yield _question([(handover, events)])
-    if together:
-        yield _question(together)
+        groups.setdefault(any(event.outside for event in events), []).append((handover, events))
+    return map(_question, groups.values())
 
 
 def _unjudged(tx: Tx) -> Sequence[Row]:
-    judged = exists().where(
-        ratings_table.c.subject == questions.ref_of(journal), ratings_table.c.rater == ratings.JUDGE
-    )
+    """Those that the owner has rated come first: they alone show whether the judge is any good."""
+    rated = exists().where(ratings_table.c.subject == questions.ref_of(journal))
+    judged = rated.where(ratings_table.c.rater == ratings.JUDGE)
     return tx.rows(
         select(journal)
         .filter_by(kind=Line.HANDOVER, author=MODEL)
         .where(journal.c.at >= tx.now - _NEW_FOR, ~judged)
         .where(questions.not_given_up(_STEP, journal))
-        .order_by(journal.c.id.desc())
+        .order_by(rated.desc(), journal.c.id.desc())
         .limit(_MOST)
     )
 
