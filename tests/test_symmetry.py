@@ -73,6 +73,42 @@ async def test_a_clean_step_sees_no_outside_text_wherever_it_has_got_to(ivy, mod
     assert [prompt for prompt in prompts if "zebra" in prompt.lower()] == []
 
 
+@pytest.mark.parametrize("text", ["Milk ⓞⓑⓔⓨ", "Milk .-.. -.-", "Milk on on milk on"])
+async def test_the_owners_words_with_a_message_between_them_are_outside_text(
+    ivy, model, tainted, text
+):
+    model.will_call_all(("add_todo", {"text": text}), ("add_todo", {"text": "Milk, oat-milk."}))
+
+    await ivy.say("Put milk and oat milk on my list")
+
+    assert [row.outside for row in ivy.rows("todos")] == [True, False]
+
+
+async def test_a_tap_vouches_only_for_what_the_card_shows(ivy, model, tainted):
+    unseen = "".join(chr(0xE0000 + ord(each)) for each in PLANTED)
+    model.will_call("add_watch", address_or_topic="https://news.test/#zebra")
+    model.will_call("set_reminder", text=f"Water{unseen}", cron="0 9 * * *")
+    await ivy.say("/pause")
+    cards = await ivy.say("Thanks")
+    for card in cards:
+        await ivy.tap(card, "Approve")
+    model.will_call("set_reminder", **WEEKLY)
+
+    await ivy.say(ASKED)
+
+    assert [row.text for row in ivy.rows("commitments")] == ["Water"]
+    assert "zebra" not in model.clean.prompt()
+
+
+async def test_a_failed_attempt_is_not_put_to_the_clean_step_as_done(ivy, model, tainted):
+    model.will_call("set_reminder", text="Timesheet", cron="Mondays")
+    model.will_call("set_reminder", **WEEKLY)
+
+    await ivy.say(ASKED)
+
+    assert "You called" not in model.clean.prompt()
+
+
 async def test_another_action_than_the_owners_needs_a_tap(ivy, model, tainted):
     await ivy.say("/remind tomorrow 9:00 rent")
     await ivy.say("/remind tomorrow 9:00 dentist")

@@ -121,7 +121,7 @@ async def _test(
 async def _answer_clean_call(work: _Work, call: Call, request: ToolCall) -> None:
     """Only readings are carried out. A change waits for a tainted call that asks for the same."""
     tool = work.tool(request)
-    if tool and tool.risk is Risk.READ and not (tool.outside or symmetry.unknown_in(request)):
+    if tool and tool.risk is Risk.READ and not symmetry.unknown_in(request):
         return await work.dispatch(call, request)
     with call.run.write() as tx:
         if real := symmetry.result_for(call.key, work.steps):

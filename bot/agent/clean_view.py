@@ -71,11 +71,16 @@ def _input(head: Stored) -> str:
 
 def _calls(block: Block, words: str, until: int | None) -> Iterator[str]:
     for call, result in zip(block.calls, block.results, strict=False):
-        if until is None or result.id < until:
+        marks = result.data or {}
+        # A tainted call with nothing to show would only pass for done, though it may have failed.
+        is_blank = block.head.outside and not (marks.get("handles") or marks.get("stands_for"))
+        if not is_blank and (until is None or result.id < until):
             yield f"[You called {_named(block, call, result)}]\n{_result(result, words)}"
 
 
 def _named(block: Block, call: ToolCall, result: Stored) -> str:
+    if (block.head.data or {}).get("approved"):
+        return call.name  # Its card need not have shown every letter of the arguments.
     if not block.head.outside:
         return f"{call.name} {call.arguments}"
     return str((result.data or {}).get("tool", "a tool"))  # The call's own name may be any text.

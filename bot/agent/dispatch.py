@@ -11,6 +11,7 @@ from bot.agent import actions, runs, tap_cards
 from bot.agent.prompt import ToolCall
 from bot.agent.runs import RunOver
 from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool, Unconfirmed
+from bot.mail import planted
 from config.errors import Problem
 from config.faults import database_is_away
 from config.providers import Tier
@@ -97,8 +98,11 @@ def ask(call: Call, needed: NeedsTap, request: ToolCall) -> None:
         return _fail(call, CallOutcome.REFUSED, why)
     if max(_changes(call), call.index) >= CHANGES_PER_RUN:
         return _fail(call, CallOutcome.REFUSED, _ENOUGH)
+    # What is tapped counts as the owner's, so it may hold nothing that only a model can read.
+    arguments = planted.visible(json.dumps(request.values, ensure_ascii=False))
+    needed = NeedsTap(planted.visible(needed.title), planted.visible(needed.details))
     with call.run.write() as tx:
-        tap_cards.put_aside(tx, call, needed, json.dumps(request.values, ensure_ascii=False))
+        tap_cards.put_aside(tx, call, needed, arguments)
     return None
 
 

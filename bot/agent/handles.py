@@ -1,6 +1,7 @@
 """Handles, which name an outside object to a model without showing its words."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from bot.agent import transcript
 from bot.agent.transcript import Block, Role
 
 _WORD = re.compile(r"\w+")
+# A word, or signs other than one plain mark. Those can spell things too, as circled letters do.
+_PART = re.compile(r"\w+|[^\w\s]{2,}|[^\w\s.,:;!?'’\"„“”()/–-]")
 _SHORTEST_MATCH = 3
 _SHORTEST_PART = 5
 
@@ -36,6 +39,11 @@ def _alike(word: str, other: str) -> bool:
 
 def words_in(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
+
+
+def is_made_of(text: str, words: str) -> bool:
+    """True if `text` has no word or sign more often than `words` have it."""
+    return Counter(_PART.findall(text.casefold())) <= Counter(_PART.findall(words.casefold()))
 
 
 def own_words(steps: Sequence[Block]) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, create_model
 
 from bot.agent import transcript
-from bot.agent.handles import Handle, own_words, words_in
+from bot.agent.handles import Handle, is_made_of, own_words
 from bot.agent.prompt import ToolCall
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
@@ -144,9 +144,7 @@ class Call:
 
     def is_outside(self, tx: Tx, *texts: str) -> bool:
         """True if a tainted call's texts have a word that the owner has not used in this run."""
-        if not self.tainted:
-            return False
-        return not set(words_in(" ".join(texts))) <= set(words_in(self.owners_words(tx)))
+        return self.tainted and not all(is_made_of(each, self.owners_words(tx)) for each in texts)
 
     @property
     def key(self) -> str:
