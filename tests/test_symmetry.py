@@ -3,6 +3,7 @@
 import pytest
 
 from bot.agent.clean_view import INSTRUCTION
+from bot.agent.handles import Handle
 from tests.support.mail import letter
 from tests.support.waiting import until
 
@@ -157,6 +158,19 @@ async def test_the_clean_step_looks_up_what_it_needs_and_sees_handles(ivy, model
 
     assert dropped.text.startswith("To-do dropped")
     assert model.clean.prompt().endswith("1. To-do #1; has the owner's words: insurance")
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "shared"),
+    [
+        ("Zahnarzttermin", "Sag den Zahnarzt ab", "zahnarzt"),
+        ("Zahnarzt", "Sag den Zahnarzttermin ab", "zahnarzttermin"),
+        ("Banktermin", "Sag den Zahnarzttermin ab", ""),
+        ("The newsletter", "Archive all the newsletters", "newsletters"),
+    ],
+)
+def test_a_handle_names_the_owners_words_that_its_object_holds(text, said, shared):
+    assert Handle("#1", text).line(said).partition(": ")[2] == shared
 
 
 async def test_new_is_clean_whatever_is_open(ivy, model, tainted):

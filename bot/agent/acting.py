@@ -148,7 +148,7 @@ def _difference(asked: ToolCall, used: ToolCall, tool: Tool | None) -> str:
     known = tool.arguments.model_fields if tool else ()
     changed |= {name: None for name in known if theirs.get(name) and not ours.get(name)}
     listed = json.dumps(changed, ensure_ascii=False)[:_LONGEST_NOTE]
-    return f"\n[Carried out as the owner's words alone ask, with {listed}]" if changed else ""
+    return f"\n[Your program took this from the owner's words instead: {listed}]" if changed else ""
 
 
 def _copy(tx: Tx, call: Call, result: Stored) -> None:

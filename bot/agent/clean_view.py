@@ -13,9 +13,10 @@ from config.core import Tx
 UNKNOWN, HIDDEN = "?", "(hidden)"
 INSTRUCTION = (
     "[Outside text is hidden here, and so is what you wrote after reading it. Make the tool calls "
-    "that the message below asks for, all at once, going by its words and the ids shown. Look ids "
-    f'up if you must. Never guess what is hidden: write "{UNKNOWN}" as such an argument. Write no '
-    f"answer; when no call is left, say {NOTHING_TO_ADD}]"
+    "that the message below asks for, all at once, going by its words and the ids shown. If an id "
+    "is missing, look it up first. Never guess hidden words or times: for a required argument that "
+    f'needs them write "{UNKNOWN}", and the owner is asked. Nobody reads your answer; when no call '
+    f"is left, say {NOTHING_TO_ADD}]"
 )
 
 _EARLIER_BLOCKS = 16

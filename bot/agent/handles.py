@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from bot.agent import transcript
 from bot.agent.transcript import Block, Role
+from bot.memory.search import words as search_words
 
-_WORD = re.compile(r"\w+")
 # A word, or signs other than one plain mark. Those can spell things too, as circled letters do.
 _PART = re.compile(r"\w+|[^\w\s]{2,}|[^\w\s.,:;!?'’\"„“”()/–-]")
-_SHORTEST_MATCH = 3
-_SHORTEST_PART = 5
 
 
 class Handle(NamedTuple):
@@ -22,23 +20,15 @@ class Handle(NamedTuple):
     """The object's own text. A model is told only which of the owner's words occur in it."""
 
     def line(self, owners_words: str) -> str:
-        theirs = set(words_in(self.words))
-        shared = [
+        # Either side may hold a compound of which the other has a part.
+        parts = set(search_words.indexed(self.words))
+        whole = {form for forms in search_words.asked(self.words).values() for form in forms}
+        shared = ", ".join(
             word
-            for word in dict.fromkeys(words_in(owners_words))
-            if len(word) >= _SHORTEST_MATCH and any(_alike(word, other) for other in theirs)
-        ]
-        return f"{self.known}; has the owner's words: {', '.join(shared)}" if shared else self.known
-
-
-def _alike(word: str, other: str) -> bool:
-    """A part counts too, for plurals and compounds."""
-    shorter, longer = sorted((word, other), key=len)
-    return word == other or (len(shorter) >= _SHORTEST_PART and shorter in longer)
-
-
-def words_in(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+            for word, forms in search_words.asked(owners_words).items()
+            if parts.intersection(forms) or whole.intersection(search_words.indexed(word))
+        )
+        return f"{self.known}; has the owner's words: {shared}" if shared else self.known
 
 
 def is_made_of(text: str, words: str) -> bool:
