@@ -71,7 +71,7 @@ async def test_one_occurrence_moves_or_goes_and_comes_back(ivy, owner, account):
     await owner.asks("create_event", title="Gym", start="today 18:00", repeat="FREQ=WEEKLY;COUNT=3")
     usual = [f"Fri 2026-{day} 18:00-19:00 Gym" for day in ("10-23", "10-30", "11-06")]
 
-    moved = await owner.asks("change_event", id=await owner.id_on("30 October"), start="20:00")
+    moved = await owner.moves("30 October", start="20:00")
     assert await owner.agenda() == [usual[0], "Fri 2026-10-30 20:00-21:00 Gym", usual[2]]
 
     card = await owner.asks("cancel_event", id=await owner.id_on("6 November"))
@@ -126,8 +126,7 @@ async def test_a_moved_series_keeps_its_exceptions_and_alarm(ivy, owner, radical
 async def gym_with_one_on_wednesday(owner):
     rule = "FREQ=WEEKLY;COUNT=3"
     added = await owner.asks("create_event", title="Gym", start="monday 18:00", repeat=rule)
-    second = await owner.id_on("2 November")
-    await owner.asks("change_event", id=second, start="2026-11-04T18:00", end="20:00")
+    await owner.moves("2 November", start="2026-11-04T18:00", end="20:00")
     return added, await owner.id_on("4 November")
 
 
@@ -166,7 +165,7 @@ async def test_a_shared_series_is_confirmed_again_if_an_occurrence_changed(ivy, 
     shared = {"recurrence": ["RRULE:FREQ=DAILY;COUNT=2"], "attendees": [{"email": "a@example.com"}]}
     google.add("Review", "2026-10-26T09:00", "2026-10-26T10:00", **shared)
     card = await owner.asks("cancel_event", id=await owner.id_on("monday"), series=True)
-    other = await owner.asks("change_event", id=await owner.id_on("tuesday"), start="11:00")
+    other = await owner.moves("tuesday", start="11:00")
     await ivy.tap(other, "Save and notify")
 
     [again] = await ivy.tap(card, "Cancel and notify")

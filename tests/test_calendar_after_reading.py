@@ -54,14 +54,34 @@ async def test_an_iban_may_go_into_the_owners_event(owner, radicale):
     assert "DE89370400440532013000" in radicale.stored()[0]
 
 
-async def test_a_small_move_runs_at_once(model, owner, court):
-    moved = await owner.asks("change_event", id=court, start="4 November 14:30", title="Court")
+async def test_a_move_that_the_owner_did_not_ask_for_spells_out_nothing(owner, court):
+    card = await owner.asks("change_event", id=court, start="4 November 14:45", end="17:15")
 
-    assert (moved.buttons, model.clean.requests) == (["Undo"], [])
-    assert await owner.agenda() == ["Wed 2026-11-04 14:30-16:30 Court"]
+    assert (card.buttons[0], await owner.agenda()) == ("Approve", [COURT])
 
 
-async def test_a_large_change_waits_for_a_tap(owner, radicale, court):
+async def test_outside_text_may_fill_in_one_small_move_that_the_owner_asks_for(
+    ivy, model, owner, radicale, court
+):
+    await radicale.put(vevent("Gym", "20261105T0900", "20261105T1000"))
+    moves = [
+        {"id": court, "start": "4 November 14:30", "title": "Court"},
+        {"id": await owner.id_on("5 November"), "start": "11:00"},
+    ]
+    model.will_call_all(*(("change_event", each) for each in moves))
+    model.will_say("[done]")
+    model.clean.will_call("change_event", id="?", start="?")
+
+    sent = await ivy.say("Move it to the time that she suggests")
+
+    assert [each.buttons[0] for each in sent] == ["Undo", "Approve"]
+    assert await owner.agenda() == [
+        "Wed 2026-11-04 14:30-16:30 Court",
+        "Thu 2026-11-05 09:00-10:00 Gym",
+    ]
+
+
+async def test_a_large_change_from_outside_text_waits_for_a_tap(model, owner, radicale, court):
     await radicale.put(vevent("Soon", "20261023T1500", "20261023T1600"))
     changes = (
         {"start": "2027-11-02T10:00"},
@@ -70,41 +90,16 @@ async def test_a_large_change_waits_for_a_tap(owner, radicale, court):
         {"start": "03:00"},
         {"start": "2026-11-02T10:47:11"},
         {"start": "2026-11-02", "end": "2026-11-02"},
-        {"place": "Elsewhere"},
+        {"start": "11:00", "place": "Elsewhere"},
         {"id": await owner.id_on("today"), "start": "2026-10-22T15:00"},
     )
 
     for change in changes:
+        model.clean.will_call("change_event", id="?", start="?", end="?")
         card = await owner.asks("change_event", **{"id": court} | change)
         assert "Approve" in card.buttons, change
 
     assert await owner.agenda() == ["Fri 2026-10-23 15:00-16:00 Soon", COURT]
-
-
-async def test_small_moves_add_up_until_the_owner_wants_one(ivy, owner, account):
-    await owner.asks("create_event", title="Court", start="2 November 10:00")
-    await owner.asks("change_event", id=await owner.id_on("2 November"), start="6 November")
-    event = await owner.id_on("6 November")
-
-    card = await owner.asks("change_event", id=event, start="11 November")
-    assert "Approve" in card.buttons
-
-    await ivy.tap(await owner.asks("change_event", id=event, start="27 November"), "Approve")
-    await owner.asks("change_event", id=await owner.id_on("27 November"), start="11:00")
-    assert await owner.agenda() == ["Fri 2026-11-27 11:00-12:00 Court"]
-
-
-async def test_the_fourth_event_of_a_turn_waits_for_a_tap(ivy, model, owner, radicale):
-    days = range(26, 30)
-    for day in days:
-        await radicale.put(vevent(f"Day {day}", f"202610{day}T0900", f"202610{day}T1000"))
-    ids = [await owner.id_on(f"{day} October") for day in days]
-    model.will_call_all(*(("change_event", {"id": each, "start": "11:00"}) for each in ids))
-    model.will_say("[done]")
-
-    sent = await ivy.say("What is on next week?")
-
-    assert [each.buttons[0] for each in sent] == ["Undo", "Undo", "Undo", "Approve"]
 
 
 @pytest.mark.parametrize(
@@ -176,10 +171,11 @@ async def test_a_clean_step_sees_events_and_gaps_but_nothing_that_a_model_chose(
 
 
 async def test_the_model_hears_the_date_and_overlap_of_what_is_queued_or_on_a_card(
-    ivy, owner, court
+    ivy, model, owner, court
 ):
     on_card = await owner.result("create_event", title="Call", start="2 November 11:00")
     await ivy.say("/pause")
+    model.clean.will_call("change_event", id=court, start="3 November")
     queued = await owner.result("change_event", id=court, start="3 November")
 
     assert "Mon 2 Nov 2026, 11:00–12:00\n⚠️ Overlaps with Court" in on_card

@@ -130,9 +130,9 @@ async def test_a_weekday_is_that_of_the_picked_week(ivy, owner, google):
 async def weekly_with_exceptions(ivy, owner):
     """Tomorrow's is at 14:00, that of 7 November cancelled and that of the 14th on Sunday."""
     await add_weekly(owner, "FREQ=WEEKLY;COUNT=6")
-    await owner.asks("change_event", id=await owner.id_on("tomorrow"), start="14:00")
+    await owner.moves("tomorrow", start="14:00")
     await approve(ivy, await owner.asks("cancel_event", id=await owner.id_on("7 November")))
-    await owner.asks("change_event", id=await owner.id_on("14 November"), start="15 November")
+    await owner.moves("14 November", start="15 November")
     return await everything(owner)
 
 
@@ -174,7 +174,7 @@ async def test_a_later_occurrence_that_took_place_early_stays(ivy, owner, server
 
 async def test_a_series_with_exceptions_changes_from_its_very_first(ivy, owner, server):
     await owner.asks("create_event", title="Gym", start="monday 18:00", repeat="FREQ=DAILY;COUNT=3")
-    await owner.asks("change_event", id=await owner.id_on("tuesday"), start="20:00")
+    await owner.moves("tuesday", start="20:00")
     before = await everything(owner)
 
     first = {"id": await owner.id_on("monday"), "series": True}
@@ -187,7 +187,7 @@ async def test_a_series_with_exceptions_changes_from_its_very_first(ivy, owner, 
 
 async def test_an_all_day_series_is_split_by_dates(ivy, owner, server):
     await owner.asks("create_event", title="Bins", start="2026-10-17", repeat="FREQ=WEEKLY;COUNT=5")
-    await owner.asks("change_event", id=await owner.id_on("14 November"), start="15 November")
+    await owner.moves("14 November", start="15 November")
 
     await approve(ivy, await card_for_wednesdays(owner))
 
@@ -305,7 +305,7 @@ async def test_a_series_edited_in_the_middle_of_a_split_is_not_doubled(
 async def test_undo_leaves_both_halves_if_the_new_one_has_changed(ivy, owner, server):
     await add_weekly(owner)
     moved = await approve(ivy, await card_for_wednesdays(owner))
-    await owner.asks("change_event", id=await owner.id_on("4 November"), start="12:00")
+    await owner.moves("4 November", start="12:00")
 
     [refusal] = await ivy.tap(moved, "Undo")
 
@@ -365,7 +365,7 @@ async def test_an_old_card_for_an_own_series_changes_what_is_still_ahead(ivy, ow
 
 async def test_the_card_counts_from_where_the_picked_occurrence_was_moved(owner, google):
     await add_weekly(owner)
-    await owner.asks("change_event", id=await owner.id_on("31 October"), start="27 October")
+    await owner.moves("31 October", start="27 October")
 
     card = await owner.asks("cancel_event", id=await owner.id_on("27 October"), series=True)
 

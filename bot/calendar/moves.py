@@ -1,21 +1,15 @@
-"""Which moves of an event are small enough to make after reading outside text."""
+"""Which moves of an event are so small that outside text may supply their details."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from bot.agent import earlier_changes
-from bot.agent.tool import Call
-from bot.calendar.events import TEXTS, Editable, Event
+from bot.calendar.events import TEXTS, Event
 from bot.calendar.plans import Plan
-from guard.writes.calendar import ChangeOwnEvent, Wish
 
-_MOST_IN_A_RUN = 3
 _FURTHEST = timedelta(days=7)
-_ADDED_UP_FOR = timedelta(days=30)
 _DAYTIME = range(6, 22)
 
 
-def is_small(call: Call, source: Editable, plan: Plan) -> bool:
+def is_small(plan: Plan, now: datetime) -> bool:
     """True if the plan only moves one event, which stays near and as easy to notice."""
     wish, old, new = plan.wish, plan.old, plan.new
     if not old or wish.cancel or wish.series:
@@ -23,25 +17,9 @@ def is_small(call: Call, source: Editable, plan: Plan) -> bool:
     if any(getattr(old, name) != getattr(new, name) for name in TEXTS):
         return False
     noticeable_until = new.end if new.all_day else new.start
-    if new.start != old.start and noticeable_until < call.run.core.clock.now():
+    if new.start != old.start and noticeable_until < now:
         return False
-    return (
-        _has_round_times(old, new)
-        and len(earlier_changes.in_this_run(call, ChangeOwnEvent)) < _MOST_IN_A_RUN
-        and all(_is_near(before, new) for before in _recent_states(call, source, wish, old))
-    )
-
-
-def _recent_states(call: Call, source: Editable, wish: Wish, event: Event) -> Iterator[Event]:
-    """Yield the event as it is and as it was, back to its last large move, which was wanted."""
-    yield event
-    start = call.run.core.clock.now() - _ADDED_UP_FOR
-    for undo in earlier_changes.since(call, ChangeOwnEvent, start):
-        if undo.restore and (undo.wish.ref, undo.wish.occurrence) == (wish.ref, wish.occurrence):
-            before = source.picked(undo.restore, wish)
-            if not (before and _is_near(before, event)):
-                return
-            yield (event := before)
+    return _is_near(old, new) and _has_round_times(old, new)
 
 
 def _is_near(old: Event, new: Event) -> bool:

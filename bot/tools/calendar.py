@@ -267,8 +267,9 @@ async def _carry_out(
         if needs_organizer and not wish.organizer:
             raise Problem("Invitations need the owner's address: IVY_MAIL_ADDRESS is not set.")
         return await actions.show_card(quoting, plan.card(core.settings))
-    if call.tainted and not moves.is_small(call, sources.editable(calendars, wish.source), plan):
-        call.tap_if_tainted(plan.question, plan.details, same=same)
+    # Even a small move is seen by those who share the calendar, so the owner must ask for one.
+    details = ("id", "start", "end") if moves.is_small(plan, core.clock.now()) else ()
+    call.tap_if_tainted(plan.question, plan.details, same=same, may_quote=details)
     return await actions.perform(quoting, plan.write(), done=plan.announcement, undo=plan.undo())
 
 

@@ -27,7 +27,7 @@ from guard import outbox
 from guard.payloads import Kind, Message, Write, fingerprint
 from guard.writes.mail import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 
-_FEW = 5
+_LISTED_SINGLY = 5
 
 Action = Literal["archive", "flag", "unflag", "delete"]
 MailId = Annotated[str, Field(coerce_numbers_to_str=True)]
@@ -46,10 +46,8 @@ async def search_mail(
     core = call.run.core
     with core.read() as tx:
         wanted = parse(query, call.asked_at(tx))
-    page, size = (
-        max(page, 1),
-        min(limit if limit > 0 else search.USUALLY_LISTED, search.MOST_LISTED),
-    )
+    page = max(page, 1)
+    size = min(limit, search.MOST_LISTED) if limit > 0 else search.USUALLY_LISTED
 
     def load(account: Account) -> Reading:
         return listing.results(search.find(account, wanted, page, size), page, size, core.settings)
@@ -130,8 +128,9 @@ async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
     undo: UnarchiveMail | FlagMail = FlagMail(mails=chosen, flagged=action != "flag")
     if action == "archive":
         do, undo = ArchiveMail(mails=chosen), UnarchiveMail(mails=chosen)
-    earlier = sum(len(each.mails) for each in earlier_changes.in_this_run(call, type(undo)))
-    _guard_many(call, mails, action, room=max(0, _FEW - earlier))
+    with call.run.core.read() as tx:
+        earlier = sum(len(it.mails) for it in earlier_changes.in_this_run(tx, call, type(undo)))
+    _guard_many(call, mails, action, room=max(0, earlier_changes.FEW - earlier))
     return await actions.perform(quoting, do, done=_confirmation(mails, action), undo=undo)
 
 
@@ -159,7 +158,7 @@ def _confirmation(mails: list[Stored], action: Action) -> str:
         "flag": (_("Flagged:"), _("Flagged {count} mails: {senders}")),
         "unflag": (_("Flag removed:"), _("Removed the flag from {count} mails: {senders}")),
     }[action]
-    if len(mails) <= _FEW:
+    if len(mails) <= _LISTED_SINGLY:
         return f"{one_by_one}\n{wording.one_by_one(mails)}"
     return counted.format(count=len(mails), senders=wording.by_sender(mails))
 

@@ -13,6 +13,12 @@ class Owner:
         self._model.will_say("[done]")
         return (await self._ivy.say("About my calendar") or [None])[-1]
 
+    async def moves(self, day, **times):
+        """Move the first event of that day, as the owner's words ask."""
+        move = {"id": await self.id_on(day), **times}
+        self._model.clean.will_call("change_event", **move)
+        return await self.asks("change_event", **move)
+
     async def result(self, tool, **arguments):
         await self.asks(tool, **arguments)
         return self._model.requests[-1]["messages"][-1]["content"]
