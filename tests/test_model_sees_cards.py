@@ -1,5 +1,7 @@
 """The model is told what a card shows, and what became of cards, changes and reminders."""
 
+import re
+
 from bot.agent import actions
 from tests.support.clock import pass_days
 from tests.support.mail import letter
@@ -143,6 +145,24 @@ async def test_an_answer_to_a_tap_that_quotes_outside_text_is_marked(ivy, model)
 
     question = ivy.rows("messages")[-1]
     assert ("Zebras" in question.text, question.outside) == (True, True)
+
+
+async def test_open_objects_with_outside_text_are_fenced_and_after_new_hidden(ivy, model, mail):
+    await ivy.say("Write about zebras", forward_origin=FORWARDED)
+    model.will_call_all(
+        ("add_todo", {"text": "Zebras"}), ("set_reminder", {"text": "Zebras", "at": "17:00"})
+    )
+    await ivy.say("Note that")
+    await ivy.tap(await draft(ivy, model, subject="Zebras", body="Of zebras"), "Edit")
+
+    now = (await told(ivy, model)).rpartition("<now>")[2]
+    assert (now.count("Zebras"), "Of zebras" in now) == (3, True)
+    assert "ebras" not in re.sub("(?s)<outside>.*?</outside>", "", now)
+
+    await ivy.say("/new")
+    prompt = await told(ivy, model)
+    assert ("ebras" in prompt, ivy.rows("messages")[-1].outside) == (False, False)
+    assert "Open card 1: send_mail (text hidden; see search_mail in:drafts)" in prompt
 
 
 async def test_a_turn_cut_off_during_a_pause_says_that_its_change_waits(

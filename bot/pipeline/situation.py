@@ -14,13 +14,15 @@ from bot.agenda import reminders, todos
 from bot.agent.handles import Handle, own_words
 from bot.agent.transcript import Block
 from bot.cards import board
+from bot.memory.lines import marked
 from bot.pipeline.incoming import SAME_MOMENT
-from bot.pipeline.wording import stamp
+from bot.pipeline.wording import as_outside, stamp
 from bot.team import commands as team
 from config.core import Row, Tx
 from config.tables import commitments, sources
 from guard import approvals, pause
 from guard.approvals import Stage
+from guard.writes.mail import SendMail
 
 _LISTED = 10
 _RECENT_BLOCKS = 8
@@ -43,19 +45,14 @@ def describe(
     tainted: bool,
 ) -> Situation:
     """Objects that hold outside text are named by handles, unless the turn is `tainted` anyway."""
-    cards = approvals.undecided(tx)[-_LISTED:]
-    editing = [row for row in cards if row.state == Stage.EDITING]
-    shows_all = tainted or any(row.outside for row in editing)
-    lines = _Lines(tx, None if shows_all else own_words(own))
-    settled, now = _describe(lines, earlier, own, open_tasks, handed_over, cards)
-    return Situation(settled, now, outside=shows_all)
+    lines = _Lines(tx, None if tainted else own_words(own))
+    return Situation(*_describe(lines, earlier, own, open_tasks, handed_over), outside=tainted)
 
 
 def without_outside_text(
     tx: Tx, earlier: Sequence[Block], own: Sequence[Block], open_tasks: Sequence[Row]
 ) -> str:
-    cards = approvals.undecided(tx)[-_LISTED:]
-    return _describe(_Lines(tx, own_words(own)), earlier, own, open_tasks, None, cards)[1]
+    return _describe(_Lines(tx, own_words(own)), earlier, own, open_tasks, None)[1]
 
 
 @dataclass(frozen=True)
@@ -67,34 +64,41 @@ class _Lines:
     def hides(self, row: Row) -> bool:
         return self.owners_words is not None and bool(row.outside)
 
-    def _either(self, row: Row, whole: str, known: str, words: str, tool: str = "") -> str:
-        if not self.hides(row):
-            return whole
+    def _handle(self, known: str, words: str, tool: str = "") -> str:
         hidden = f"{known} (text hidden{tool and f'; see {tool}'})"
         return Handle(hidden, words).line(self.owners_words or "")
 
     def reminder(self, row: Row) -> str:
         state = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
-        whole = f"Reminder {reminders.line(self.tx, row)}{state}"
-        known = f"Reminder #{row.id} – {reminders.when(self.tx, row)}{state}"
-        return self._either(row, whole, known, row.text, "list_reminders")
+        if self.hides(row):
+            known = f"Reminder #{row.id} – {reminders.when(self.tx, row)}{state}"
+            return self._handle(known, row.text, "list_reminders")
+        return f"Reminder {marked(reminders.line(self.tx, row), row.outside)}{state}"
 
-    def todo(self, row: Row) -> str:
-        label = f"Priority {row.rank}" if row.rank else "To-do"
-        whole = f"{label}: {todos.line(row)}"
-        return self._either(row, whole, f"{label}: #{row.id}", row.text, "list_todos")
+    def todo(self, row: Row, label: str = "") -> str:
+        label = label or (f"Priority {row.rank}" if row.rank else "To-do")
+        if self.hides(row):
+            return self._handle(f"{label}: #{row.id}", row.text, "list_todos")
+        return f"{label}: {marked(todos.line(row), row.outside)}"
 
     def card(self, row: Row) -> str:
-        whole = f"Open card {row.id}: {board.summary(row)}"
-        if row.state == Stage.EDITING:
-            whole += f"\nThe owner wants to change its text:\n{board.for_model(row)}"
-        return self._either(row, whole, f"Open card {row.id}: {row.action}", board.title(row))
+        if self.hides(row):
+            in_drafts = row.action == SendMail.action and self.tx.settings.mail_imap_url
+            tool = "search_mail in:drafts" if in_drafts else ""
+            return self._handle(f"Open card {row.id}: {row.action}", board.title(row), tool)
+        line = f"Open card {row.id}: {marked(board.summary(row), row.outside)}"
+        if row.state != Stage.EDITING:
+            return line
+        text = as_outside(board.for_model(row)) if row.outside else board.for_model(row)
+        return f"{line}\nThe owner wants to change its text:\n{text}"
 
     def task(self, row: Row) -> str:
+        if not self.hides(row):
+            return team.for_prompt(row)
         known = f"Task #{row.id} ({row.agent}, {row.state})"
         if row.question:
             known += " waits for the owner's answer, to be passed on with answer_task"
-        return self._either(row, team.for_prompt(row), known, row.brief)
+        return self._handle(known, row.brief)
 
 
 def _describe(
@@ -103,7 +107,6 @@ def _describe(
     own: Sequence[Block],
     open_tasks: Sequence[Row],
     handed_over: datetime | None,
-    cards: Sequence[Row],
 ) -> tuple[str, str]:
     tx = lines.tx
     coming = reminders.upcoming(tx, limit=2 * _LISTED + 1)
@@ -134,8 +137,8 @@ def _describe(
     now += [lines.todo(row) for row in new_todos if row.state == todos.Status.OPEN]
     if any(row.state == todos.Status.OPEN and row not in new_todos for row in waiting):
         now.append("There are more to-dos.")
-    now += [f"Done: {todos.line(row)}" for row in old_todos if row.state == todos.Status.DONE]
-    now += map(lines.card, cards)
+    now += [lines.todo(row, "Done") for row in old_todos if row.state == todos.Status.DONE]
+    now += map(lines.card, approvals.undecided(tx)[-_LISTED:])
     now += map(_under_way, approvals.under_way(tx))
     now += map(lines.task, open_tasks)
     return "\n".join(settled), "\n".join(["<now>", *now, "</now>"])
