@@ -19,7 +19,8 @@ async def test_a_typed_approval_shows_the_card_again_for_the_tap(ivy, model, mai
     card = await draft(ivy, model)
     calls = len(model.requests)
 
-    for words in ("send it", "Yes, send!", "ok, abschicken", "Schick sie bitte ab.", "ja", "👍"):
+    english = ("send it", "Yes, send!", "Send the draft, thanks", "👍")
+    for words in (*english, "ok, abschicken", "Schick sie bitte ab.", "ja", "Entwurf versenden"):
         [again] = await ivy.say(words)
         assert (again.text, again.buttons) == (f"{card.text}\n\n{ONLY_A_TAP}", card.buttons)
 

@@ -25,13 +25,16 @@ _YES = (
 )
 _SEND = (
     "send|approve|approved|confirm|confirmed|senden|absenden|abschicken|verschicken|schicken"
-    "|schick|schicke|sende|raus damit|ab damit|freigeben|bestätigen"
+    "|versenden|schick|schicke|sende|kann raus|raus damit|ab damit|freigeben|bestätigen"
 )
 _FILLER = (
-    "please|now|just|it|them|all|that|this|the|mail|email|off|i|you can"
-    "|bitte|jetzt|so|es|sie|die|das|alle|ab|raus|los|kannst du"
+    "please|now|just|it|them|all|that|this|the|mail|email|draft|reply|off|out|i|you can"
+    "|bitte|jetzt|so|es|sie|ihn|die|das|den|alle|entwurf|antwort|ab|raus|los|kannst du"
 )
-_PHRASE = re.compile(rf"(?:(?:(?P<yes>{_YES})|(?P<send>{_SEND})|{_FILLER}) )+")
+_THANKS = "thanks|thank you|danke"
+_PHRASE = re.compile(
+    rf"(?:(?:(?P<yes>{_YES})|(?P<send>{_SEND})|(?P<thanks>{_THANKS})|{_FILLER}) )+"
+)
 _LONGEST = 40
 _LATEST = (
     select(outbox)
@@ -48,7 +51,8 @@ def handler(tx: Tx, row: Row) -> commands.Finish | None:
         return None
     words = re.findall(r"\w+|[?👍]", row.text.lower())
     said = _PHRASE.fullmatch("".join(f"{word} " for word in words))
-    if not (said and (said["yes"] or said["send"])) or _is_busy(tx, row):
+    # "Ok, thanks" only takes note of a card.
+    if not (said and (said["send"] or (said["yes"] and not said["thanks"]))) or _is_busy(tx, row):
         return None
     answered = _answered(tx, row)
     after_card = list(takewhile(lambda sent: not _open_card(tx, sent), answered))
