@@ -5,6 +5,8 @@ import pytest
 from bot.cards import editing
 from tests.support.files import pdf
 from tests.support.mail import DRAFTS, SENT, letter
+from tests.support.search import Search
+from tests.support.site import Site
 from tests.support.web import WebClient
 from tests.test_calendar import radicale  # noqa: F401
 from tests.test_drafts import draft
@@ -45,6 +47,43 @@ async def test_an_ordinary_days_cards_carry_no_warning(ivy, model, mail):
     ]
 
     assert [(card.text[:2], marks(card)) for card in cards] == [("✉️", [])] * 3
+
+
+async def test_a_reply_without_the_mails_id_joins_its_thread_and_has_no_warning(ivy, model, mail):
+    await read(ivy, model, mail, From="bo@example.org", Message_ID="<lunch@example.org>")
+
+    card = await draft(ivy, model, to="bo@example.org", subject="AW: Lunch")
+
+    assert (marks(card), mail.drafts()[0]["In-Reply-To"]) == ([], "<lunch@example.org>")
+    assert marks(await draft(ivy, model, to="bo@example.org", subject="Re: Your files"))
+
+
+async def test_a_sender_whom_the_owner_names_is_warned_of_only_beside_a_namesake(ivy, model, mail):
+    mail.deliver(letter(From="sales@business.example"))
+    await read(ivy, model, mail)
+    card = await draft(ivy, model)
+    assert (marks(card), "never written to: ines@example.com" in card.text) == ([], True)
+
+    await read(ivy, model, mail, From="Ines Roth <ines@evil.example>")
+
+    assert marks(await draft(ivy, model, to="ines@evil.example")) == [
+        "⚠️ From a mail by ines@evil.example, not from you: ines@evil.example"
+    ]
+
+
+async def test_a_link_from_the_owners_search_is_not_called_made_up(ivy, model, mail):
+    async with Search("searxng") as search, Site() as site:
+        await ivy.configure(**search.settings, **site.settings)
+        search.results = [("Menu", site.page("/menu", "Soup"), "Book at https://book.example/a")]
+        await read(ivy, model, mail)
+        for script in (model, model.clean):
+            script.will_call("search_web", query="lunch")
+        model.will_say("Found.")
+        await ivy.say("Search for lunch")
+
+    card = await draft(ivy, model, body="https://book.example/a")
+
+    assert marks(card) == ["⚠️ From the web, not from you: book.example/a"]
 
 
 async def test_a_card_says_which_mail_an_address_link_and_iban_came_from(ivy, model, mail):
@@ -183,11 +222,11 @@ async def test_an_iban_in_the_text_is_marked_unless_it_is_exempt(ivy, model, mai
 async def test_an_invitation_warns_only_of_the_guest_that_a_mail_named(ivy, model, mail):
     mail.deliver(letter(From=mail.address, To="bo@example.org"), SENT)
     await read(ivy, model, mail, "Invite bo@example.org and eve@evil.example")
-    guests = "bo@example.org, eve@evil.example, lu@example.net"
+    guests = "bo@example.org, eve@evil.example, lu@example.net, ines@example.com"
     model.will_call("create_event", title="Lunch", start="monday 12:00", invite=guests)
     model.will_say("[done]")
 
-    [card] = await ivy.say("Set that up, with lu@example.net too")
+    [card] = await ivy.say("Set that up, with Ines and lu@example.net too")
 
     assert marks(card) == [f"{FROM_INES} eve@evil.example"]
 

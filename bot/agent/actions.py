@@ -8,7 +8,7 @@ from bot.agent import origins, shown
 from bot.agent.tool import Call
 from bot.cards import board, changes, traces
 from bot.cards.traces import ItemKind
-from bot.mail import drafting
+from bot.mail import drafting, recipients
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -49,10 +49,21 @@ def propose(
     call.shown(tx, shown.card(tx, call, approval) + note)
 
 
+async def named_by_owner(call: Call, addresses: Collection[str]) -> list[str]:
+    """Return those of a tainted call's addresses that belong to a name in the owner's words."""
+    with call.run.core.read() as tx:
+        words = call.owners_words(tx)
+    return await recipients.named(call.run.core.settings, addresses if call.tainted else (), words)
+
+
 async def show_card(call: Call, write: Write) -> None:
-    """Like `propose`, for a card that may name addresses: it first looks them up in Sent."""
-    named = [item.value for item in traces.in_write(write) if item.kind == ItemKind.ADDRESS]
-    known = await drafting.written_to(call.run.core.settings, named if call.tainted else ())
+    """Like `propose`, for a card that may name addresses: it first looks them up in the mailbox."""
+    settings, known = call.run.core.settings, []
+    found = [item.value for item in traces.in_write(write) if item.kind == ItemKind.ADDRESS]
+    if call.tainted and settings.mail_imap_url and (found := found[: drafting.MOST_RECIPIENTS]):
+        new = await recipients.first_time(settings, found)
+        if new is not None:
+            known = [each for each in found if each not in new] + await named_by_owner(call, new)
     with call.run.write() as tx:
         propose(tx, call, write, known=known)
 

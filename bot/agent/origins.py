@@ -126,9 +126,11 @@ def _is_owners_file(tx: Tx, file_id: int) -> bool:
 
 def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Trace]:
     """The result of a change or an error is passed over: it may repeat the model's own words."""
-    is_reading = tool_calls.c.outcome == CallOutcome.READ
+    # A copy of what a clean step has read has no receipt.
+    is_copy = (messages.c.role == Role.RESULT) & tool_calls.c.outcome.is_(None)
+    is_reading = (tool_calls.c.outcome == CallOutcome.READ) | is_copy
     query = (
-        select(messages, tool_calls.c.tool, tool_calls.c.key)
+        select(messages, tool_calls.c.tool)
         .outerjoin_from(messages, tool_calls, tool_calls.c.result_id == messages.c.id)
         .where(messages.c.in_chat if call.channel else messages.c.run_id == call.run.id)
         .where(messages.c.outside, _may_hold(messages.c.text, items))
@@ -150,15 +152,16 @@ def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Tr
 def _origin(tx: Tx, row: Row) -> tuple[Origin, str]:
     if row.role == Role.INPUT and row.inbox_id:
         return Origin.PASSED_ON, ""
+    tool = row.tool or (row.data or {}).get("tool", "")
     named: Iterable[str] = ()
-    if row.tool == "read_mail" and len(senders := _SENDER.findall(row.text)) == 1:
+    if tool == "read_mail" and len(senders := _SENDER.findall(row.text)) == 1:
         named = reversed(_values(senders[0], ItemKind.ADDRESS))  # Its name may look like one.
-    elif row.tool == "read_page":
+    elif tool == "read_page":
         calls = (tx.get(messages, row.parent_id).data or {}).get("calls", ())
-        asked = "\n".join(call["arguments"] for call in calls if call["name"] == row.tool)
+        asked = "\n".join(call["arguments"] for call in calls if call["name"] == tool)
         hosts = {link.partition("/")[0] for link in _values(asked, ItemKind.LINK)}
         named = hosts if len(hosts) == 1 else ()
-    return _ORIGIN_OF_TOOL.get(row.tool, Origin.OUTSIDE), next(iter(named), "")
+    return _ORIGIN_OF_TOOL.get(tool, Origin.OUTSIDE), next(iter(named), "")
 
 
 def _values(text: str, kind: ItemKind) -> list[str]:

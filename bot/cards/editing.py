@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from bot.cards import board, traces
-from bot.mail import drafting
+from bot.mail import drafting, recipients
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -26,7 +26,7 @@ async def revise(
     email = drafting.new_email(settings, to, cc, subject, body)
     if secrets.holds_secret("\n".join([*email.recipients, email.subject, email.body]), settings):
         raise Problem(_("This holds a password or key, which I never send. Take it out."))
-    first_time = await drafting.first_time(settings, email)
+    first_time = await recipients.first_time(settings, email.recipients)
     key, source = f"revised:{card}", f"approval:{card}"
     with core.write() as tx:
         if _is_saved(tx, key, email):

@@ -1,10 +1,7 @@
 """What every draft has to pass, whether a model wrote it or the owner typed it."""
 
 import uuid
-from collections.abc import Sequence
 
-from bot.mail import search
-from bot.mail.connection import look
 from bot.mail.drafts import LONGEST_TEXT
 from config.addresses import bare, parse_addresses
 from config.errors import Problem
@@ -50,27 +47,6 @@ def checked_text(text: str) -> str:
     if not 0 < len(text) <= LONGEST_TEXT:
         raise Problem(_("The text must have 1 to {count} characters.").format(count=LONGEST_TEXT))
     return "\n".join(text.splitlines())
-
-
-async def first_time(settings: Settings, email: Email) -> tuple[str, ...] | None:
-    """The recipients that the owner has never written to. None if the mailbox does not answer."""
-    return await _never_written_to(settings, email.recipients) if settings.mail_imap_url else ()
-
-
-async def written_to(settings: Settings, addresses: Sequence[str]) -> list[str]:
-    """Return those of `addresses` that the Sent folder shows the owner has written to."""
-    if not (addresses and settings.mail_imap_url):
-        return []
-    looked_up = addresses[:MOST_RECIPIENTS]
-    new = await _never_written_to(settings, looked_up)
-    return [] if new is None else [each for each in looked_up if each not in new]
-
-
-async def _never_written_to(settings: Settings, addresses: Sequence[str]) -> tuple[str, ...] | None:
-    try:
-        return await look(settings, lambda box: search.never_written_to(box, addresses))
-    except Problem:
-        return None
 
 
 def _addresses(text: str) -> dict[str, str]:

@@ -86,6 +86,15 @@ def contacts(account: Account, name: str) -> list[Contact]:
     return [Contact(people[address], written[address], heard[address]) for address in ranked]
 
 
+def sent_by(account: Account, address: str) -> list[Stored]:
+    """The latest mails from this address, oldest first, with the headers of a `SUMMARY`."""
+    found: list[Stored] = []
+    for folder in account.everyday_folders():
+        found += account.fetch(_newest(account, folder, [("FROM", address)], 30), SUMMARY)
+    theirs = (mail for mail in found if address in mail.letter.addresses("From"))
+    return sorted(theirs, key=lambda mail: mail.at)
+
+
 def never_written_to(account: Account, recipients: Sequence[str]) -> tuple[str, ...]:
     if not (sent := account.folder(Use.SENT)):
         return tuple(recipients)

@@ -9,7 +9,7 @@ from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.cards import traces
 from bot.cards.traces import Origin
-from bot.mail import attachments, drafting, search, wording
+from bot.mail import attachments, drafting, recipients, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
 from bot.mail.letter import Letter
@@ -47,16 +47,12 @@ async def draft_email(
     files: up to 10 file numbers or attachment ids. replaces: the card to revise."""
     core = call.run.core
     settings, sender = core.settings, core.settings.mail_address
+    letter: Letter | None = None
     references: tuple[str, ...] = ()
-    known: list[str] = []
-    redirected: tuple[Trace, ...] = ()
     if reply_to and reply_to != "0":
         letter = await look(settings, lambda account: account.get(str(reply_to), HEADERS).letter)
         call = replace(call, tainted=True)
         to, subject = to or _answer_to(letter, sender), subject or _answer_subject(letter)
-        known, redirected = [*letter.addresses("From")], _redirected(letter)
-        earlier_ids = letter.ids("References") or letter.ids("In-Reply-To")
-        references = (*earlier_ids[-20:], letter.message_id) if letter.message_id else ()
     if settings.mail_imap_url and (name := _bare_name(to) or _bare_name(cc or "")):
         found = wording.candidates(await look(settings, lambda box: search.contacts(box, name)))
         return replace(found, text=f"No draft yet: a name is not a mail address. {found.text}")
@@ -69,7 +65,7 @@ async def draft_email(
     note = ""
     if earlier and call.channel:  # Background work replaces no card.
         old = SendMail.model_validate(earlier[0].payload).email
-        references = references or old.references
+        references = old.references
         if cc is None and old.cc:
             email = drafting.new_email(settings, to, ", ".join(old.cc), subject, body)
             note += ' Its Cc is kept; cc="" removes it.'
@@ -82,17 +78,23 @@ async def draft_email(
         raise Problem(f"At most {MOST_FILES} files.")
     chosen = list(dict.fromkeys([await file_handles.resolve(call, each) for each in handles]))
     screened = await attachments.screen_all([each.file for each in chosen], settings)
-    first_time = await drafting.first_time(settings, email)
-    if settings.mail_imap_url and first_time is not None:
-        known += [each for each in email.recipients if each not in first_time]
+    first_time = await recipients.first_time(settings, email.recipients)
+    was_looked_up = settings.mail_imap_url and first_time is not None
+    if was_looked_up and not (letter or references):
+        letter = await recipients.answered_by(settings, email)
+    known = [*letter.addresses("From")] if letter else []
+    if was_looked_up:
+        known += [each for each in email.recipients if each not in (first_time or ())]
+        known += await actions.named_by_owner(call, set(email.recipients) - set(known))
     with call.run.write() as tx:
         earlier = _revised(tx, replaces, email)  # The owner may have tapped meanwhile.
         attached = tuple(
             attachments.freeze(each.store(tx, call), each.file, findings)
             for each, findings in zip(chosen, screened, strict=True)
         )
+        references = _thread(letter) or references
         email = email.model_copy(update={"references": references, "attachments": attached})
-        write = SendMail(email=email, first_time=first_time, traces=redirected)
+        write = SendMail(email=email, first_time=first_time, traces=_redirected(letter))
         # The card, which the model reads, shows the files' names.
         quotes = any(tx.value(_IS_OUTSIDE.filter_by(id=each.file_id)) for each in attached)
         quoting = replace(call, tainted=call.tainted or quotes)
@@ -122,14 +124,23 @@ def _answer_to(letter: Letter, owner: str | None) -> str:
     return ", ".join(person.address for person in people)
 
 
-def _redirected(letter: Letter) -> tuple[Trace, ...]:
+def _thread(letter: Letter | None) -> tuple[str, ...]:
+    if not (letter and letter.message_id):
+        return ()
+    earlier = letter.ids("References") or letter.ids("In-Reply-To")
+    return (*earlier[-20:], letter.message_id)
+
+
+def _redirected(letter: Letter | None) -> tuple[Trace, ...]:
+    if not letter:
+        return ()
     sender = ", ".join(sorted(letter.addresses("From")))[:100]
     others = letter.addresses("Reply-To") - letter.addresses("From")
     return tuple(traces.address(each).traced_to(Origin.REPLY_TO, sender) for each in others)
 
 
 def _answer_subject(letter: Letter) -> str:
-    prefix = "" if re.match(r"(?i)(re|aw):", letter.subject) else "Re: "
+    prefix = "" if recipients.REPLY_PREFIX.match(letter.subject) else "Re: "
     return f"{prefix}{letter.subject}"[: drafting.LONGEST_SUBJECT]
 
 

@@ -1,0 +1,74 @@
+"""What the mailbox tells of those whom a card would reach."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from bot.agent.handles import words_in
+from bot.mail import search
+from bot.mail.account import HEADERS, Account
+from bot.mail.connection import look
+from bot.mail.letter import Letter
+from config.addresses import bare
+from config.errors import Problem
+from config.settings import Settings
+from guard.writes.mail import Email
+
+REPLY_PREFIX = re.compile(r"(?:(?:re|aw): *)+", re.IGNORECASE)
+
+_MOST_LOOKED_UP = 10
+_SHORTEST_NAME = 3
+
+
+async def first_time(settings: Settings, addresses: Sequence[str]) -> tuple[str, ...] | None:
+    """Those whom the owner has never written to. None if the mailbox does not answer."""
+    if not settings.mail_imap_url:
+        return ()
+    try:
+        return await look(settings, lambda account: search.never_written_to(account, addresses))
+    except Problem:
+        return None
+
+
+async def named(settings: Settings, addresses: Collection[str], words: str) -> list[str]:
+    """Return the addresses of those senders whom the owner's `words` call by name."""
+
+    def load(account: Account) -> list[str]:
+        looked_up = sorted(addresses)[:_MOST_LOOKED_UP]
+        return [each for each in looked_up if _is_named(account, each, words)]
+
+    with suppress(Problem):
+        if addresses:
+            return await look(settings, load)
+    return []
+
+
+async def answered_by(settings: Settings, email: Email) -> Letter | None:
+    """Return the mail that a draft answers, going by its subject and its first recipient."""
+
+    def load(account: Account) -> Letter | None:
+        mails = search.sent_by(account, bare(email.to[0]).lower())
+        same = [mail for mail in mails if _topic(mail.letter.subject) == _topic(email.subject)]
+        return account.get(same[-1].id, HEADERS).letter if same else None
+
+    with suppress(Problem):
+        if REPLY_PREFIX.match(email.subject):
+            return await look(settings, load)
+    return None
+
+
+def _topic(subject: str) -> list[str]:
+    return words_in(REPLY_PREFIX.sub("", subject))
+
+
+def _is_named(account: Account, address: str, owners_words: str) -> bool:
+    """True if the words hold this sender's name. Anyone can take a name, so it must be unique."""
+    mails = search.sent_by(account, bare(address).lower())
+    names = " ".join(person.name for mail in mails for person in mail.letter.people("From"))
+    shared = set(words_in(names)) & set(words_in(owners_words))
+    used = [name for name in shared if len(name) >= _SHORTEST_NAME]
+    return bool(used) and all(_bearers(account, name) == 1 for name in used)
+
+
+def _bearers(account: Account, name: str) -> int:
+    return sum(name in words_in(str(each.person)) for each in search.contacts(account, name))
