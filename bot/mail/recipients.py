@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from bot.agent.handles import words_in
 from bot.mail import search
 from bot.mail.account import HEADERS, Account
 from bot.mail.connection import look
 from bot.mail.letter import Letter
+from bot.memory.search.words import asked, split
 from config.addresses import bare
 from config.errors import Problem
 from config.settings import Settings
@@ -17,7 +17,6 @@ from guard.writes.mail import Email
 REPLY_PREFIX = re.compile(r"(?:(?:re|aw): *)+", re.IGNORECASE)
 
 _MOST_LOOKED_UP = 10
-_SHORTEST_NAME = 3
 
 
 async def first_time(settings: Settings, addresses: Sequence[str]) -> tuple[str, ...] | None:
@@ -58,17 +57,18 @@ async def answered_by(settings: Settings, email: Email) -> Letter | None:
 
 
 def _topic(subject: str) -> list[str]:
-    return words_in(REPLY_PREFIX.sub("", subject))
+    return split(REPLY_PREFIX.sub("", subject))
 
 
 def _is_named(account: Account, address: str, owners_words: str) -> bool:
     """True if the words hold this sender's name. Anyone can take a name, so it must be unique."""
     mails = search.sent_by(account, bare(address).lower())
     names = " ".join(person.name for mail in mails for person in mail.letter.people("From"))
-    shared = set(words_in(names)) & set(words_in(owners_words))
-    used = [name for name in shared if len(name) >= _SHORTEST_NAME]
+    meaningful = asked(owners_words)
+    used = {name for name in re.findall(r"\w+", names) if meaningful.keys() & split(name)}
     return bool(used) and all(_bearers(account, name) == 1 for name in used)
 
 
 def _bearers(account: Account, name: str) -> int:
-    return sum(name in words_in(str(each.person)) for each in search.contacts(account, name))
+    people = (split(str(each.person)) for each in search.contacts(account, name))
+    return sum(set(split(name)) <= set(words) for words in people)
