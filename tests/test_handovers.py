@@ -147,7 +147,7 @@ async def test_a_handover_repeats_nothing_that_was_remembered_in_another_languag
     entries = [
         {"kind": "rule", "text": "Keine Termine vor 10 Uhr", "quote": "nie vor 10 Uhr"},
         {"kind": "fact", "text": "Wohnt in Bonn", "quote": "wohne in Bonn"},
-        {"kind": "fact", "text": "Die Katze heißt Mia", "quote": "Meine Katze heißt Mia"},
+        {"kind": "fact", "text": "Die Katze heißt Mia", "quote": "Katze heißt Mia", "replaces": 99},
     ]
     model.will_say(handover(entries=entries))
 

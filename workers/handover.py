@@ -206,7 +206,7 @@ def _keep(
         Lifetime.PERMANENT if entry.permanent and quoted else None,
         entry.topic or "",
         entry.about.split(",") if isinstance(entry.about, str) else entry.about or (),
-        entry.replaces or 0,
+        old.id if (old := entries.find(tx, entry.replaces or 0)) else 0,  # It may be made up.
         reason=entry.reason or "",
         alternatives=rejected if isinstance(rejected, str) else "; ".join(rejected),
         advice=entry.advice or "",

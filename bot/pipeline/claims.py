@@ -44,15 +44,15 @@ _ALTERED = (
     "|verschoben|geändert|abgesagt|gelöscht"
 )
 _STORED = (
-    f"{_ALTERED}|set|created|added|saved|stored|put|scheduled|blocked|marked"
+    f"{_ALTERED}|set|created|added|saved|stored|put(?! together)|scheduled|blocked|marked"
     "|gesetzt|gestellt|erstellt|angelegt|eingetragen|gespeichert|hinzugefügt|notiert|geblockt"
 )
 # Past participles and the nouns that go with them. The first kind that fits a clause counts.
 _DEEDS = {
     Kind.REMINDER: (_STORED, "reminder|erinnerung"),
-    Kind.CALENDAR: (_STORED, "[ck]alend[ae]r|event|appointment|meeting|termin"),
     Kind.TODO: (_STORED, r"to-?do|your (?:\w+ )?list|aufgabe|deiner? \w*liste"),
     Kind.MEMORY: (_STORED, "(?:to|my) memory|gedächtnis"),
+    Kind.CALENDAR: (_STORED, "[ck]alend[ae]r|event|appointment|meeting|termin"),
     Kind.MAIL: (
         "sent(?! you)|e-?mailed|forwarded|replied|(?:abge|ge|ver)(?:schickt|sendet)|weitergeleitet",
         "(?:e-?)?mail|reply|antwort",
@@ -62,6 +62,7 @@ _DEEDS = {
         "table|room|flight|hotel|ticket|tisch|zimmer|flug",
     ),
 }
+_EDITS_TEXT = _pattern(r"\b(?:(?:in|to) the draft|i[mn] (?:den )?entwurf)\b")
 _NEEDS_NO_NOUN = (Kind.MAIL, Kind.BOOKING)
 _OWN = (
     r"(?:\bi(?:'ve| have)? (?:.* and )?(?:just |also |now )?|(?:\bich |^)habe? .*|\bhabe? ich .*)"
@@ -102,7 +103,7 @@ def find(answer: str, *, passive: bool) -> list[Claim]:
         for kind, promise in _PROMISES.items():
             if said := _pattern(promise).search(clause):
                 found.append(Claim(kind, sentence.replace(said[0], " "), alters=False))
-        for kind, (verbs, nouns) in _DEEDS.items():
+        for kind, (verbs, nouns) in () if _EDITS_TEXT.search(clause) else _DEEDS.items():
             is_named = _pattern(nouns).search(clause)
             forms = f"{_OWN}|{_PASSIVE}" if passive and is_named else _OWN
             claims_it = _pattern(forms.format(verbs=verbs, nouns=nouns)).search(clause)
