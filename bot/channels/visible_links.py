@@ -21,6 +21,8 @@ _LINKED_BY_APPS = re.compile(
     r"https?://[^\s<>\"]+|(?<![\w.-])(?=[\w.-]*[\u0250-\u058f])(?:[\w-]+\.)+[a-z]{2,}\b",
     re.IGNORECASE,
 )
+_REST_OF_WORD = re.compile(r"[^\w\s]*\w")
+_LONGEST_WORD = 200
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
@@ -31,6 +33,7 @@ def with_visible_addresses(tokens: list[Token]) -> list[Token]:
     if has_link or _LINKED_BY_APPS.search("".join(map(_shown, tokens))):
         for token in tokens:
             token.content = _REORDERING.sub("", token.content)
+        tokens = _with_links_set_apart(tokens)
         _name_disguised_hosts(tokens)
     return tokens
 
@@ -52,6 +55,20 @@ def _unlabelled(tokens: list[Token]) -> Iterator[Token]:
                 yield from link
             else:
                 yield from (*label, _text(" ("), *link, _text(")"))
+
+
+def _with_links_set_apart(tokens: list[Token]) -> list[Token]:
+    """Put a space between a link and text with which it would read as one, other address."""
+    texts = [*map(_shown, tokens)]
+    whole, apart = "".join(texts), []
+    for token, at in zip(tokens, accumulate(map(len, texts)), strict=True):
+        before = whole[max(0, at - _LONGEST_WORD) : at][::-1]
+        if token.type == "link_open" and _REST_OF_WORD.match(before):
+            apart.append(_text(" "))
+        apart.append(token)
+        if token.type == "link_close" and _REST_OF_WORD.match(whole, at, at + _LONGEST_WORD):
+            apart.append(_text(" "))
+    return apart
 
 
 def _stands_for(words: str, address: str) -> bool:
