@@ -86,6 +86,18 @@ async def test_a_link_from_the_owners_search_is_not_called_made_up(ivy, model, m
     assert marks(card) == ["⚠️ From the web, not from you: book.example/a"]
 
 
+async def test_a_warning_names_the_briefing_or_the_workspace(ivy, model, mail):
+    mail.deliver(letter(From="bo@example.org"))
+    await ivy.say("/brief morning")
+    ivy.home.write("workspace/notes.md", "kim@example.net")
+    await use(ivy, model, "read_files", paths=["notes.md"])
+
+    assert marks(await draft(ivy, model, to="bo@example.org, kim@example.net")) == [
+        "⚠️ From a briefing or notice in which I quoted others: bo@example.org",
+        "⚠️ From a file in the workspace, which others may have written: kim@example.net",
+    ]
+
+
 async def test_a_card_says_which_mail_an_address_link_and_iban_came_from(ivy, model, mail):
     body = f"Pay {IBAN}, see https://pay.example/a_b and tell eve@evil.example."
     asked = await read(ivy, model, mail, body)

@@ -81,6 +81,16 @@ async def test_whatever_a_listing_says_can_be_searched_for(ivy, model, mail):
     assert len(await listed(ivy, model, "-is:bulk -has:attachment")) == 2
 
 
+async def test_a_listing_names_attachments_and_shows_where_a_preview_ends(ivy, model, mail):
+    bill = mail.deliver(letter("Bill", "payable " * 30, files=[("a.pdf", "application/pdf", b"x")]))
+    mail.deliver(letter("Bill", From=mail.address), SENT)
+
+    lines = (await result(ivy, model, "search_mail", query="bill")).splitlines()
+
+    [received] = [line for line in lines if "unread" in line]
+    assert (f"{bill}:1 a.pdf" in received, received[-9:]) == (True, "payable …")
+
+
 async def test_text_that_only_the_plain_part_holds_reaches_no_model(ivy, model, mail):
     for padding in ("", "filler\n" * 10_000):  # A listing loads only the start of a mail.
         message = letter(body=f"UNSEEN\n{padding}")

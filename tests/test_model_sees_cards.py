@@ -29,11 +29,8 @@ async def test_the_model_reads_the_card_without_its_own_text(ivy, model):
     result = model.prompt().partition("Card 1 waits")[2]
     assert "**Attachment:** wrong.txt" in result
     assert "Buttons: Edit, Done, Discard. None of them sends it." in result
-    assert ("[your text]" in result, "usual place" in result, "<outside>" in result) == (
-        True,
-        False,
-        False,
-    )
+    assert "[here your text stands, in full]" in result
+    assert ("usual place" in result, "<outside>" in result) == (False, False)
 
 
 async def test_the_model_reads_what_its_cron_means(ivy, model):
@@ -58,8 +55,7 @@ async def test_the_model_reads_a_warning_as_outside_text(ivy, model, mail):
 async def test_six_drafts_in_one_step_are_six_cards(ivy, model, mail):
     asked = [mail.deliver(letter(f"Q{n}", From=f"p{n}@example.com")) for n in range(6)]
     model.will_call("search_mail")
-    answer = {"to": "", "subject": "", "body": "Gladly."}
-    model.will_call_all(*(("draft_email", answer | {"reply_to": each}) for each in asked))
+    model.will_call_all(*(("draft_email", {"reply_to": each, "body": "Gladly."}) for each in asked))
     model.will_say("[done]")
 
     cards = await ivy.say("Draft answers to these six")
@@ -68,6 +64,30 @@ async def test_six_drafts_in_one_step_are_six_cards(ivy, model, mail):
         assert f"To: p{n}@example.com\nSubject: Re: Q{n}" in card.text
         assert (card.buttons[0], "⚠️" in card.text) == ("Send", False)
     assert (len(cards), len(mail.drafts()), len(model.requests)) == (6, 6, 3)
+    assert (model.prompt().count("Buttons: "), model.prompt().count("**Subject:** Re: Q")) == (1, 6)
+
+
+async def test_a_revision_keeps_the_recipient_and_subject_that_it_does_not_name(ivy, model):
+    await draft(ivy, model)
+
+    card = await draft(ivy, model, to="", subject="", body="One?", replaces=1)
+
+    assert "To: ines@example.com\nSubject: Lunch\n\nOne?" in card.text
+
+
+async def test_the_model_is_told_when_now_includes_this_turns_work(ivy, model):
+    await draft(ivy, model)
+
+    assert in_order(model.prompt(), "<now>", "after your calls below", "Open card 1", "</now>")
+    assert "after your calls below" not in await told(ivy, model)
+
+
+async def test_the_model_reads_a_changes_announcement_once(ivy, model, mail):
+    model.will_call("change_mail", ids=[mail.deliver(letter())], action="flag")
+    model.will_say("[done]")
+    await ivy.say("Flag that")
+
+    assert (model.prompt().count("Flagged:"), (await told(ivy, model)).count("Flagged:")) == (1, 1)
 
 
 async def test_the_model_learns_in_order_what_became_of_each_card(ivy, model, mail):

@@ -123,6 +123,8 @@ async def _await_outcome(call: Call, key: str, done: str) -> None:
     if row.settled_at and row.state != State.DELIVERED:
         raise Problem(f"It failed ({row.reason}), and the owner has been told why.")
     with call.run.write() as tx:
+        if row.settled_at and call.channel:
+            changes.keep_out_of_conversation(tx, call.key)
         call.shown(tx, done if row.settled_at else _tell_of_wait(tx, call, row, done))
 
 

@@ -37,6 +37,7 @@ _ORIGIN_OF_TOOL = {
     **dict.fromkeys(("read_mail", "search_mail", "find_address", "draft_email"), Origin.MAIL),
     **dict.fromkeys(("read_page", "search_web"), Origin.WEB),
     "list_events": Origin.CALENDAR,
+    "read_files": Origin.WORKSPACE,
     "read_attachment": Origin.PASSED_ON,
 }
 
@@ -140,7 +141,7 @@ def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Tr
     found: dict[Item, Trace] = {}
     described = [(row.text, *_origin(tx, row)) for row in rows]
     # The newest text that can be named best.
-    described.sort(key=lambda each: (not each[2], each[1] is Origin.OUTSIDE))
+    described.sort(key=lambda each: (not each[2], each[1] in (Origin.NOTICE, Origin.OUTSIDE)))
     for text, origin, source in described:
         for item in traces.in_text(text.replace("\\", "")):
             found.setdefault(item, item.traced_to(origin, source))
@@ -152,6 +153,8 @@ def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Tr
 def _origin(tx: Tx, row: Row) -> tuple[Origin, str]:
     if row.role == Role.INPUT and row.inbox_id:
         return Origin.PASSED_ON, ""
+    if row.role == Role.SENT:
+        return Origin.NOTICE, ""
     tool = row.tool or (row.data or {}).get("tool", "")
     named: Iterable[str] = ()
     if tool == "read_mail" and len(senders := _SENDER.findall(row.text)) == 1:

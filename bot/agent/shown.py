@@ -3,12 +3,12 @@
 import json
 from contextlib import suppress
 
-from bot.agent.tool import Call
+from bot.agent.tool import Call, call_key
 from bot.cards import board, traces
 from bot.cards.face import Choice
 from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
-from config.tables import messages
+from config.tables import approvals, messages
 from guard.text import literal
 
 _WORTH_LEAVING_OUT = 60
@@ -19,16 +19,22 @@ def card(tx: Tx, call: Call, approval: Row) -> str:
     text = board.text(tx, approval)
     for written in sorted(_long_arguments(tx, call), key=len, reverse=True):
         for form in (written, literal(written), json.dumps(written, ensure_ascii=False)[1:-1]):
-            text = text.replace(form, "[your text]", 1)
+            text = text.replace(form, "[here your text stands, in full]", 1)
     if len(text) > _LONGEST:  # The warnings come last.
         text = f"{text[: _LONGEST // 2]}\n[…]\n{text[-_LONGEST // 2 :]}"
+    text = as_outside(text) if approval.outside else text
     choices = board.choices(tx, approval)
+    if Choice.APPROVE in choices and _follows_a_card(tx, call):
+        return f"Card {approval.id} waits too:\n{text}"
     lacking = "" if Choice.APPROVE in choices else " None of them sends it."
     return (
         f"Card {approval.id} waits for the owner's tap. Nothing has happened yet. It reads:\n"
-        f"{as_outside(text) if approval.outside else text}\n"
-        f"Buttons: {', '.join(choices.values())}.{lacking}"
+        f"{text}\nButtons: {', '.join(choices.values())}.{lacking}"
     )
+
+
+def _follows_a_card(tx: Tx, call: Call) -> bool:
+    return bool(call.index and tx.find(approvals, key=call_key(call.message_id, call.index - 1)))
 
 
 def _long_arguments(tx: Tx, call: Call) -> list[str]:

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.agent.transcript import Role
 from bot.cards import events
 from config.core import Row, Tx
 from config.i18n import _
-from config.tables import changes
+from config.tables import changes, messages
 from config.tables import outbox as outbox_table
 from guard import audit, outbox, pause
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
@@ -43,6 +44,17 @@ def begin(
 
 def outbox_key(change: Row) -> str:
     return f"change:{change.id}:do"
+
+
+def keep_out_of_conversation(tx: Tx, key: str) -> None:
+    """Hide a change's announcement from the model, which reads it as its call's result."""
+    if not (row := tx.find(outbox_table, key=key)):
+        return
+    if sent := tx.find(messages, outbox_id=row.id, role=Role.SENT):
+        tx.update(messages, sent.id, in_chat=False)
+    else:  # Delivery adds none if there is one.
+        columns = {"text": "", "in_chat": False, "outside": False, "outbox_id": row.id}
+        tx.insert(messages, at=tx.now, role=Role.SENT, **columns)
 
 
 def announce(

@@ -44,6 +44,8 @@ class Origin(StrEnum):
     WEB = "web"
     CALENDAR = "calendar"
     PASSED_ON = "passed_on"
+    WORKSPACE = "workspace"
+    NOTICE = "notice"
     OUTSIDE = "outside"
     MADE_UP = "made_up"
 
@@ -174,6 +176,8 @@ def _lead(origin: str, source: str) -> str:
         else _("From the web, not from you:"),
         Origin.CALENDAR: _("From an event in your calendar, which others may have written:"),
         Origin.PASSED_ON: _("From a message or file that you passed on:"),
+        Origin.WORKSPACE: _("From a file in the workspace, which others may have written:"),
+        Origin.NOTICE: _("From a briefing or notice in which I quoted others:"),
         Origin.MADE_UP: _("Neither in your words nor in any text that I read, so perhaps made up:"),
     }
     lead = leads.get(origin) or _("From outside text, not from you:")

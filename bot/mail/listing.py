@@ -12,7 +12,8 @@ from bot.pipeline.wording import as_outside
 from config.settings import Settings
 from guard import secrets
 
-_MOST_ATTACHMENTS = 30
+_MOST_ATTACHMENTS, _LISTED_ATTACHMENTS = 30, 3
+_PREVIEW = 120
 _SHORTEST_QUOTE = 5
 _WORD = re.compile(r"\w+")
 
@@ -97,7 +98,11 @@ def _handle(mail: Stored, settings: Settings) -> Handle:
 def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
     letter = mail.letter
     # Redacted before it is cut: half a secret would no longer be recognised.
-    start = " ".join(secrets.redact(letter.text[:2000], settings).split())[:120]
+    text = " ".join(secrets.redact(letter.text[:2000], settings).split())
+    start = text if len(text) <= _PREVIEW else f"{text[: _PREVIEW + 1].rsplit(' ', 1)[0]} …"
+    files = [f"{file_id} {name}" for file_id, name in _attachments(mail).items()]
+    if files[_LISTED_ATTACHMENTS:] or (files and mail.size > START_BYTES):  # It may have more.
+        files[_LISTED_ATTACHMENTS:] = ["…"]
     warning = planted.warning(letter)
     fields = (
         f"id {mail.id}",
@@ -105,6 +110,7 @@ def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
         _who(mail),
         letter.subject[:150],
         ", ".join(_marks(mail)),
+        "; ".join(files) * with_start,
         f"WARNING, suspicious: {warning}" if warning else start * with_start,
     )
     return " | ".join(filter(None, fields))
@@ -113,7 +119,7 @@ def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
 def _marks(mail: Stored) -> list[str]:
     """A query takes each of these after is: or has:."""
     marks = {
-        "unread": "seen" not in mail.flags,
+        "unread": "seen" not in mail.flags and not _is_owners(mail),
         "flagged": "flagged" in mail.flags,
         "answered": "answered" in mail.flags,
         "bulk": mail.letter.is_bulk,
@@ -128,8 +134,12 @@ def _attachments(mail: Stored) -> dict[str, str]:
     return {ids.of_attachment(mail.id, number): file.name[-80:] for number, file in shown}
 
 
+def _is_owners(mail: Stored) -> bool:
+    return mail.use in (Use.SENT, Use.DRAFTS)
+
+
 def _who(mail: Stored) -> str:
-    if mail.use in (Use.SENT, Use.DRAFTS):
+    if _is_owners(mail):
         return f"to {', '.join(map(str, mail.letter.people('To')))[:100]}"
     return mail.letter.sender[:100]
 

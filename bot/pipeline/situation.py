@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from bot.agenda import reminders, todos
 from bot.agent.handles import Handle, own_words
+from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block
 from bot.cards import board
 from bot.memory.lines import marked
@@ -131,7 +132,7 @@ def _describe(
     settled = [*map(lines.reminder, old_reminders), *map(lines.todo, old_todos)]
     if settled:
         settled.insert(0, "Open since then, unless <now> says otherwise:")
-    now = [*_moment(tx, own[0].head.at), *map(lines.reminder, new_reminders)]
+    now = [*map(lines.reminder, new_reminders)]
     if more:
         now.append("There are more reminders.")
     now += [lines.todo(row) for row in new_todos if row.state == todos.Status.OPEN]
@@ -141,7 +142,9 @@ def _describe(
     now += map(lines.card, approvals.undecided(tx)[-_LISTED:])
     now += map(_under_way, approvals.under_way(tx))
     now += map(lines.task, open_tasks)
-    return "\n".join(settled), "\n".join(["<now>", *now, "</now>"])
+    if now and any(result.text.endswith(SHOWN) for step in own for result in step.results):
+        now.insert(0, "As things stand after your calls below:")
+    return "\n".join(settled), "\n".join(["<now>", *_moment(tx, own[0].head.at), *now, "</now>"])
 
 
 def _under_way(card: Row) -> str:

@@ -68,8 +68,8 @@ async def create_event(
     repeat: str = "",
     zone: str = "",
 ) -> None:
-    """Add a calendar event: 1 hour without end, all-day if start has no time. invite: mail
-    addresses. repeat: RRULE. zone: IANA, if not the owner's."""
+    """Add a calendar event: 1 hour without end, all-day if start has no time (end day included).
+    invite: mail addresses. repeat: RRULE. zone: IANA, if not the owner's."""
     core, now = call.run.core, _now(call)
     if not (title.strip() and start.strip()):
         raise Problem("Give a title and a start.")
@@ -117,8 +117,8 @@ async def change_event(
     add_notes: str = "",
     invite: str = "",
 ) -> None:
-    """Move or edit an event from list_events. Give only what changes. series: this occurrence
-    and all later ones; for "from next week", list that week and give the id there."""
+    """Move or edit an event from list_events. Give only what changes; start keeps the length.
+    series: this occurrence and all later ones; for "from next week", give the id in that week."""
     settings, now = call.run.core.settings, _now(call)
     contents = _contents(settings, title, place, f"{notes}\n{add_notes}", invite)
     if not (start or end or any(contents.values())):

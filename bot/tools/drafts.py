@@ -34,9 +34,9 @@ _IS_OUTSIDE = select(files_table.c.outside)
 @tool(risk=Risk.LOCAL)
 async def draft_email(
     call: Call,
-    to: str,
-    subject: str,
     body: str,
+    to: str = "",
+    subject: str = "",
     cc: str | None = None,
     reply_to: str | int | None = None,
     files: list[Handle] | None = None,
@@ -53,6 +53,11 @@ async def draft_email(
         letter = await look(settings, lambda account: account.get(str(reply_to), HEADERS).letter)
         call = replace(call, tainted=True)
         to, subject = to or _answer_to(letter, sender), subject or _answer_subject(letter)
+    with core.read() as tx:
+        for row in _named_draft(tx, replaces or 0) if not (to and subject) else ():
+            old = SendMail.model_validate(row.payload).email
+            to, subject = to or ", ".join(old.to), subject or old.subject
+            call = replace(call, tainted=call.tainted or row.outside)
     if settings.mail_imap_url and (name := _bare_name(to) or _bare_name(cc or "")):
         found = wording.candidates(await look(settings, lambda box: search.contacts(box, name)))
         return replace(found, text=f"No draft yet: a name is not a mail address. {found.text}")
