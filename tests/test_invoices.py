@@ -359,3 +359,26 @@ async def test_a_warning_that_was_shown_in_another_language_is_not_repeated(ivy,
     await ivy.tap(question, "File it")
 
     assert len(on_disk(ivy)) == 2
+
+
+async def test_a_total_with_nothing_prepaid_is_the_amount_due(ivy, model):
+    model.will_say(answer(amount=None))
+
+    [filed] = await drop(ivy, "a.pdf", files.pdf(PRINTED))
+
+    assert "Filed" in filed.text
+    assert "1,190.00 EUR" in filed.text
+
+
+async def test_the_model_can_list_and_read_a_mailed_invoice_that_waits(ivy, model, mail):
+    mail_id = attach(mail, files.pdf(PRINTED))
+    model.will_call("file_invoice", mail=mail_id)
+    model.will_say(answer(date=None))
+    await ivy.say("File that")
+    model.will_call_all(("list_invoices", {}), ("read_attachment", {"file": "1"}))
+
+    await ivy.say("What is missing?")
+
+    assert "? | Müller & Söhne GmbH | RE/0042 | 1190.00 EUR" in model.prompt()
+    assert "Anfahrt 100,00" in model.prompt()
+    assert model.prompt().count("I have not filed") == 1

@@ -23,9 +23,9 @@ Answer with one JSON object and nothing else: {"is_invoice": true or false, "sel
 printed, "number": invoice number as printed, "date": "YYYY-MM-DD", "due": "YYYY-MM-DD" only if \
 a due date is printed, "currency": ISO code, "lines": [total of each line item, shipping and \
 discounts included], "net": total before tax, "tax": [each tax amount], "gross": total with tax, \
-"prepaid": deposits deducted from it, "amount": what is left to pay}. Write amounts as strings \
-like "1234.50", negative for discounts and throughout a credit note. Use null for what is not \
-printed. Never calculate, correct or guess."""
+"prepaid": deposits deducted from it, "amount": what is left to pay, which is gross if nothing \
+is deducted}. Write amounts as strings like "1234.50", negative for discounts and throughout a \
+credit note. Use null for what is not printed. Never calculate, correct or guess."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ def checked(answer: str | None, text: str) -> Figures:
         return Figures.unread(_("The model's answer about this PDF was unusable."))
     if fields.get("is_invoice") is False:
         return _NoInvoice.unread(_("This does not look like an invoice."))
+    if fields.get("amount") in (None, "") and not sums.prepaid:
+        fields["amount"] = sums.gross  # Most invoices print only their total.
     figures = Figures.of(**{name: fields.get(name) for name in _FIELDS})
     for name in _FIELDS:
         if getattr(figures, name) is None:

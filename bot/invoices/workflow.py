@@ -25,7 +25,7 @@ class Result(StrEnum):
     """In words for the model."""
 
     FILING = "is being filed. The owner is shown this, or else why it failed"
-    ASKED = "is not filed. The owner is asked to tap or to correct it"
+    ASKED = "is not filed. The owner is asked"
     DUPLICATE = "is a duplicate, not filed again. The owner is shown"
     UNCHANGED = "is filed already and was not corrected. The owner is shown"
     UNREADABLE = "cannot be read as an invoice. The owner is shown"
@@ -49,6 +49,8 @@ class Occasion:
     """None for the watched folder, whose messages are results of background work."""
     others: Sequence[str] = ()
     """The keys of the other files in the same mail, so that one invoice gets one message."""
+    recorded: bool = False
+    """A tool's result quotes the message, so the conversation needs no second copy."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +191,7 @@ def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Outcome:
         text=wording.question(tx.get(files, invoice.file_id).name, invoice.file_id, figures),
         buttons=(accept, discard) if figures.complete else (discard,),
         alone=True,
+        recorded=on.recorded,
         outside=True,
     )
     about = question_subject(invoice.id, version)
@@ -235,7 +238,9 @@ def _with_path(figures: Figures, path: str) -> str:
 
 
 def _tell(tx: Tx, file: Row, text: str, on: Occasion, *sources: str) -> str:
-    message = Message(text=f"🧾 **{literal(file.name)}**: {text}", outside=True)
+    message = Message(
+        text=f"🧾 **{literal(file.name)}**: {text}", recorded=on.recorded, outside=True
+    )
     origins = [f"file:{file.id}", *sources]
     outbox.post(tx, on.key, _kind(on), message, channel=on.channel, sources=origins)
     return message.text

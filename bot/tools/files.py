@@ -23,12 +23,12 @@ _TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
 async def read_attachment(call: Call, file: Handle, page: int = 1) -> Reading:
     """Read on in a file that the owner sent."""
     named = await file_handles.resolve(call, file)
-    if not named.number:
+    with call.run.core.read() as tx:
+        attachment = tx.find(attachments, file_id=named.number) if named.number else None
+    if not attachment:  # It came by mail or from a folder, and has not been read yet.
         text = await mail_attachments.text_of(named.file)
         return page_of(call, planted.visible(text), page, PAGE)
-    with call.run.core.read() as tx:
-        attachment = tx.find(attachments, file_id=named.number)
-    if not (attachment and attachment.text):
+    if not attachment.text:
         raise Problem(f"File {named.number} has no text.")
     return page_of(call, attachment.text, page, PAGE)
 

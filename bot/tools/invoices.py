@@ -161,7 +161,9 @@ async def _take(
         return ending.text if isinstance(ending, Answered) and not ending.truncated else None
 
     others = [_key(call, other) for other in among if other.id != file.id]
-    occasion = Occasion(_key(call, file), call.channel or "web", others)
+    occasion = Occasion(
+        _key(call, file), call.channel or "web", others, recorded=bool(call.channel)
+    )
     return await workflow.take(call.run.write, file, ask_once, occasion, correction)
 
 
@@ -178,26 +180,27 @@ def _reported(file_id: int, outcome: Outcome) -> str:
 
 def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
     totals: dict[str | None, Decimal] = defaultdict(Decimal)
-    lines = []
-    for row in filed:
-        its = records.figures_of(row)
+    for its in map(records.figures_of, filed):
         totals[its.currency] += Decimal(its.exact_amount)
-        lines.append(
-            f"{its.date} | {its.seller} | {its.number} | {its.exact_amount} {its.currency} | "
-            f"due {its.due or 'not stated'} | file {row.file_id}"
-        )
     blocks = [f"{len(filed)} filed."]
     if filed:
         sums = ", ".join(f"{total} {currency}" for currency, total in totals.items())
         blocks.append(f"In all {sums}. The latest {min(len(filed), _MOST_LISTED)}:")
-        blocks.append(as_outside("\n".join(lines[-_MOST_LISTED:])))
+        blocks.append(as_outside("\n".join(map(_line, filed[-_MOST_LISTED:]))))
     if len(filed) > _MOST_LISTED:
         blocks.append("For earlier ones, give a year or csv=true.")
     if asked:
-        numbers = ", ".join(str(row.file_id) for row in asked[-_MOST_LISTED:])
-        blocks.append(f"Waiting for the owner's answer (file_invoice asks again): files {numbers}.")
+        blocks.append("Waiting for the owner's answer (file_invoice asks again):")
+        blocks.append(as_outside("\n".join(map(_line, asked[-_MOST_LISTED:]))))
     named = [_handle(row) for row in (*filed[-_MOST_LISTED:], *asked[-_MOST_LISTED:])]
-    return Reading("\n".join(blocks), outside=bool(filed), handles=named)
+    return Reading("\n".join(blocks), outside=bool(named), handles=named)
+
+
+def _line(invoice: Row) -> str:
+    its = records.figures_of(invoice)
+    amount = None if its.amount is None else f"{its.exact_amount} {its.currency or ''}"
+    figures = " | ".join(str(each or "?") for each in (its.date, its.seller, its.number, amount))
+    return f"{figures} | due {its.due or 'not stated'} | file {invoice.file_id}"
 
 
 def _handle(invoice: Row) -> handles.Handle:
