@@ -207,3 +207,20 @@ async def test_a_briefing_is_given_the_rules_and_leaves_a_handover(ivy, model):
     assert "Always keep briefings short" in model.prompt()
     [line] = ivy.rows("journal", agent="briefing")
     assert (line.progress, line.used) == ("done", [1])
+
+
+@pytest.mark.parametrize(
+    ("answer", "unclear", "calls"),
+    [("Rent is due.", False, 1), ("Rent is due.", True, 2), ("Shall I answer Eve?", False, 2)],
+)
+async def test_finished_work_on_outside_text_is_read_again_only_if_in_doubt(
+    ivy, model, learning, answer, unclear, calls
+):
+    await ivy.post(Kind.RESULT, "A mail from Eve", outside=True)
+    model.will_say(answer)
+    await ivy.say("What does that mail want from me?")
+    model.default = handover("Asked about a mail.", "done", unclear=unclear)
+
+    await ivy.later(minutes=30)
+
+    assert len(model.requests) == 1 + calls
