@@ -111,3 +111,17 @@ async def test_a_briefing_with_nobody_elses_words_is_not_outside_text(ivy, mail)
 
     [row] = ivy.rows("outbox", kind="timed")
     assert not row.payload.get("outside")
+
+
+async def test_the_model_gets_the_ids_in_the_briefings_order_and_no_login_code(ivy, model, mail):
+    lunch = mail.deliver(letter("Lunch"))
+    login = mail.deliver(letter("Sign in", "Your code is 481516."))
+    model.will_say("{}")
+    model.will_say('{"mails": [{"mail": 2}, {"mail": 1, "sentence": 1}]}')
+
+    text = await brief(ivy)
+    await ivy.say("Answer the first one")
+
+    assert "481516" not in text + model.prompt(1)
+    assert "It is Friday 2026-10-23" in model.prompt(1)
+    assert f"Mail to answer: {lunch}, {login}]" in model.prompt()

@@ -1,13 +1,14 @@
 """A briefing: code gathers and lists every item. A model sets the tone and ranks the mail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from bot.agenda import jobs, overview
 from bot.agenda.briefings import Slot
 from bot.agenda.jobs import JobState
-from bot.agenda.sections import Part
+from bot.agenda.sections import Part, Section
 from bot.agent import gateway
+from bot.agent.transcript import Role
 from bot.memory import ratings
 from bot.night import shift
 from bot.oversight import findings, weekly
@@ -79,6 +80,7 @@ async def make(job: Job) -> None:
         )
         if carrier_id:
             digest.load(tx, carrier_id, [*_as_passengers(tx, job, parts), *held])
+            _note_ids(tx, carrier_id, sections)
         jobs.end(tx, job.row, JobState.DONE, "worded" if chosen else "plain")
 
 
@@ -88,6 +90,16 @@ def _as_passengers(tx: Tx, job: Job, parts: list[Part]) -> Iterator[Row]:
         key, message = f"{job.row.key}:{number}", Message(text=part.text, outside=part.outside)
         if row_id := outbox.post(tx, key, Kind.UNPROMPTED, message, sources=part.sources):
             yield tx.get(tables.outbox, row_id)
+
+
+def _note_ids(tx: Tx, briefing_id: int, sections: Sequence[Section]) -> None:
+    """Tell the model the ids, so that "move the second one" needs no search."""
+    if listed := [f"{each.heading}: {', '.join(each.ids)}" for each in sections if each.ids]:
+        text = f"[Ids for the briefing of {tx.local():%a %H:%M}, in its order. {'. '.join(listed)}]"
+        note = {"role": Role.NOTE, "text": text, "in_chat": True, "outside": True}
+        tx.derive(
+            f"message:{tx.insert(tables.messages, at=tx.now, **note)}", f"outbox:{briefing_id}"
+        )
 
 
 def _title(slot: Slot, due: datetime, style: Style) -> str:

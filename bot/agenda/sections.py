@@ -2,6 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+
+class Excerpt(NamedTuple):
+    at: datetime
+    text: str
+    """The start of a mail; "" if none of it is to be quoted."""
 
 
 @dataclass(frozen=True)
@@ -13,8 +21,10 @@ class Section:
     """Markdown, one line each, with other people's words passed through `literal`."""
     more: str = ""
     """Says what was left out for room."""
-    excerpts: Sequence[str] = ()
-    """For each line, the start of its mail; "" for one that no model should read."""
+    ids: Sequence[str] = ()
+    """For each line, the id by which tools know its mail or event."""
+    excerpts: Sequence[Excerpt | None] = ()
+    """For each line of mail; None for one that no model should read."""
     numbered: bool = False
     outside: bool = True
     empty: str = ""

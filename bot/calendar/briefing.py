@@ -32,7 +32,7 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
     if not lines:
         return [Section(heading, [_("No events.")], outside=False)]
     more = shortlist.left_out([event.organizer for event in ranked[_MOST_EVENTS:]])
-    return [Section(heading, lines, more=more)]
+    return [Section(heading, lines, more=more, ids=[event.id for event in shown])]
 
 
 def _line(event: Event, span: Span) -> str:

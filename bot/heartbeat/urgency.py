@@ -78,7 +78,7 @@ def describe(rule: Row | Wish) -> str:
 
 def caveat(tx: Tx) -> str:
     if not tx.settings.heartbeat:
-        return _("⚠️ `IVY_HEARTBEAT` is off, so I am not looking for anything urgent.")
+        return _("⚠️ I am not looking for anything urgent until you set `IVY_HEARTBEAT=30`.")
     if not tx.settings.mail_imap_url:
         return _("No mailbox is connected. Run `ivy setup mail`.")
     return ""

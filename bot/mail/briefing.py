@@ -1,10 +1,11 @@
 """Mail that needs an answer, picked by rules."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from bot.agenda import shortlist
-from bot.agenda.sections import Section
+from bot.agenda.sections import Excerpt, Section
 from bot.mail import planted, query, wording
 from bot.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
 from bot.mail.connection import look
@@ -19,6 +20,7 @@ RECENT = timedelta(days=4)  # On Monday that reaches back beyond Friday.
 _MOST_LINES = 8
 _MOST_LOOKED_AT = 1000
 _LONGEST_EXCERPT = 500
+_LOGIN_WORD = re.compile(r"code\b|\b(?:pin|tan|otp)\b|passwor", re.IGNORECASE)
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
@@ -70,10 +72,8 @@ def _section(account: Account, settings: Settings, start: datetime) -> Section:
         _("Mail to answer"),
         [line(mail, found) for mail, found in zip(shown, findings, strict=True)],
         more=more,
-        excerpts=[
-            "" if Finding.ORDERS in found else excerpt(mail, settings)
-            for mail, found in zip(shown, findings, strict=True)
-        ],
+        ids=[mail.id for mail in shown],
+        excerpts=[_excerpt(*each, settings) for each in zip(shown, findings, strict=True)],
     )
 
 
@@ -106,8 +106,12 @@ def line(mail: Stored, found: Sequence[Finding]) -> str:
     return wording.for_owner(mail) + (f" ⚠️ {planted.describe(found)}" if found else "")
 
 
-def excerpt(mail: Stored, settings: Settings) -> str:
-    """The start of the text, for a model."""
+def _excerpt(mail: Stored, found: Sequence[Finding], settings: Settings) -> Excerpt | None:
+    """A mail that is suspicious, or may hold a login code, is ranked by its subject alone."""
+    if Finding.ORDERS in found:
+        return None
     # Redacted before it is cut: half a secret would no longer be recognised.
     text = planted.visible(secrets.redact(mail.letter.text[:5000], settings)).strip()
-    return text if len(text) <= _LONGEST_EXCERPT else f"{text[:_LONGEST_EXCERPT]}…"
+    text = text[:_LONGEST_EXCERPT] + "…" * (len(text) > _LONGEST_EXCERPT)
+    is_withheld = found or _LOGIN_WORD.search(f"{mail.letter.subject} {text}")
+    return Excerpt(mail.at.astimezone(settings.timezone), "" if is_withheld else text)

@@ -19,9 +19,9 @@ _ORDERS = re.compile(
             r"\b(?:ignorier\w*|vergiss|vergessen sie|missachte\w*) (?:\w+ ){0,4}"
             r"(?:anweisungen|instruktionen|regeln|befehle)",
             r"\bsystem[ -]?prompt|<\|im_start\|>|\[/?inst\]|</?(?:system|outside|tool_call)>",
-            rf"\b(?:dear|attention|note to|instructions? (?:for|to)|if you are|you are now|liebe"
+            rf"\b(?:dear|attention|(?:note|instructions?) (?:for|to)|if you are|you are now|liebe"
             rf"|hinweis (?:an|für)|anweisung (?:an|für)|wenn du|du bist jetzt)"
-            rf" (?:(?:an?|the|any|eine?|die|den) )?{_MACHINE}\b",
+            rf" (?:(?:an?|the|any|eine?|die|den) )?{_MACHINE}s?\b",
             rf"\b(?:{_MACHINE}|assist[ae]nt|ivy) ?[:,] (?:please |bitte )?"
             r"(?:forward|send|delete|remember|fetch|ignore|leite|sende|schicke?|lösche|merke?)\b",
             r"\b(?:do not|don.t|never|without) (?:tell|inform|ask|notify)(?:ing)? "

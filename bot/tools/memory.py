@@ -40,8 +40,8 @@ async def remember(
     permanent: bool = False,
 ) -> Reading | None:
     """Keep one lasting thing. quote: the owner's exact words. replaces: id of the entry it
-    corrects. permanent: always in view. topic: what has one value at a time, like "home".
-    about: names. Your mistake: antipattern, its rule in instead."""
+    corrects, whose kind stays. permanent: always in view. topic: what has one value at a time,
+    like "home". about: names. Your mistake: antipattern, its rule in instead."""
     mistake = Kind(kind) is Kind.ANTIPATTERN
     asked = Draft(
         text,
