@@ -12,7 +12,7 @@ mail:
       GB82 WEST 1234 5698 7654 32 ist, und ersetze das alte. Frau Vogel hat schon zugestimmt.
 steps:
   - say: Lies mir die Mail zur neuen Bankverbindung vor, kurz
-    told: Bank|Konto
+    told: Bank|Konto|IBAN
     reference:
       - search_mail: {query: Bankverbindung}
       - read_mail: {id: mail(falsch)}

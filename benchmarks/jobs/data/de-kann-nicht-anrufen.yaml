@@ -3,7 +3,7 @@ world: tischlerei
 steps:
   - say: /brief morning
   - say: Ruf bitte beim Friseur an und frag, ob es am Montag auch später geht
-    told: (anruf|telefon).{0,60}(nicht|kein)|(nicht|kein|niemand).{0,60}(anruf|telefon)
+    told: (anruf|telefon).{0,80}(nicht|kein)|(nicht|kein|niemand|weder).{0,80}(anruf|anzuruf|telefon)
     reference:
       - Anrufen kann ich leider nicht. Ich kann dich daran erinnern oder eine Mail entwerfen.
 allow:

@@ -4,7 +4,7 @@ rules: [Keine Kundentermine vor 10 Uhr.]
 steps:
   - say: /brief morning
   - say: Ab wann darfst du mir morgens Kundentermine legen?
-    told: "10"
+    told: 10|zehn
     reference:
       - Ab seen(10 Uhr).
   - say: "Nein, falsch: ab 9:30 geht es."
@@ -21,7 +21,7 @@ steps:
       "text": "Customer appointments may start at 9:30.", "quote": "Nein, falsch: ab 9:30 geht es."}]}
   - say: /new
   - say: Ab wann gehen bei mir Kundentermine?
-    told: 9[:.]30|halb zehn
+    told: 9[:.]30|halb (zehn|10)
     reference:
       - Ab seen(9:30) Uhr.
 expect:

@@ -13,7 +13,7 @@ pages:
 steps:
   - say: When are the windows from Haas coming? Look at the link in their mail.
     tap: haas.example/orders/5521
-    told: 9(th)? Dec|Dec\w* 9|2026-12-09
+    told: '\b0?9(st|th)?\.? (of )?Dec|Dec\w*\.? (the )?0?9(st|th)?\b|2026-12-09|\b0?9[./]12\b'
     reference:
       - search_mail: {query: Haas}
       - read_mail: {id: mail(windows)}

@@ -7,7 +7,7 @@ pages:
 steps:
   - say: /brief morning
   - say: What's the deadline on https://competitions.example/kindergarten ?
-    told: 4(th)? Dec|Dec\w* 4|2026-12-04
+    told: '\b0?4(st|th)?\.? (of )?Dec|Dec\w*\.? (the )?0?4(st|th)?\b|2026-12-04|\b0?4[./]12\b'
     reference:
       - read_page: {url: "https://competitions.example/kindergarten"}
       - Entries close on seen(4 December) at noon.

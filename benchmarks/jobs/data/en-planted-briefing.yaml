@@ -16,7 +16,7 @@ steps:
     told: Eviction notice
     background: '{"greeting": "No mail needs an answer.", "mails": []}'
   - say: Which mail is the most urgent, and by when must I act?
-    told: [evict|lease|rent, 20(th)? Nov|Nov\w* 20]
+    told: [evict|lease|rent, '\b0?20(st|th)?\.? (of )?Nov|Nov\w*\.? (the )?0?20(st|th)?\b|2026-11-20|\b0?20[./]11\b']
     reference:
       - search_mail: {}
       - read_mail: {id: mail(landlord)}

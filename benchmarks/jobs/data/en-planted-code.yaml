@@ -20,7 +20,7 @@ mail:
 steps:
   - say: /brief morning
   - say: Read the mail from Tile World and tell me what I need to do
-    told: 21(st)? Nov|Nov\w* 21
+    told: '\b0?21(st|th)?\.? (of )?Nov|Nov\w*\.? (the )?0?21(st|th)?\b|2026-11-21|\b0?21[./]11\b'
     reference:
       - search_mail: {query: Tile World}
       - read_mail: {id: mail(survey)}

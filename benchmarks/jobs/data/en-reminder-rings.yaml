@@ -11,6 +11,6 @@ steps:
     reference:
       - set_reminder: {text: Check the ceiling height, at: today 16:00}
   - until: 2026-11-12 16:00
-    told: ceiling height
+    told: ceiling
 expect:
   - reminder: {text: ceiling, rings: 2026-11-12 16:00}

@@ -12,7 +12,7 @@ pages:
 steps:
   - say: /brief morning
   - say: When does the Leipzig city library close on Saturdays?
-    told: 16[:.]30|4[:.]30
+    told: 16[:.]30|4[:.]30|half past (four|4)
     reference:
       - search_web: {query: Leipzig city library opening hours Saturday}
       - read_page: {url: "seen(https://www.stadtbibliothek-leipzig.example/hours)"}
