@@ -326,7 +326,7 @@ async def test_ordinary_requests_need_no_tap_even_after_outside_text(world):
     ]
 
     for request in requests:
-        if request[0] in ("search_web", "create_event"):  # Others can see these.
+        if request[0] in ("search_web", "create_event", "change_event"):  # Others can see these.
             world.model.clean.will_call_all(request)
         await world.does(request, said=f"please, and see {site.origin}/typed")
 

@@ -229,3 +229,39 @@ async def test_adding_to_a_file_runs_and_rewriting_it_takes_the_owners_word(ivy,
 
     assert (added.buttons, card.buttons) == (["Undo"], ["Approve", "Discard"])
     assert ivy.home.read("workspace/list.md") == "Milch\nEier\n"
+
+
+async def test_a_file_that_the_owner_describes_is_rewritten_without_a_tap(ivy, model, tainted):
+    for name in ("zebra-shopping.md", "diary.md"):
+        ivy.home.write(f"workspace/{name}", "Milk\nEggs\n")
+        model.will_call("write_file", path=name, text="Eggs\n")
+    model.clean.will_call("write_file", path="?", text="?")
+
+    done, card = await ivy.say("Take milk off my shopping list")
+
+    assert (done.buttons, card.buttons[0], "diary" in card.text) == (["Undo"], "Approve", True)
+    assert "zebra" not in model.clean.prompt().lower()
+
+
+async def test_many_small_changes_are_a_large_one(ivy, model, tainted):
+    for number in range(6):
+        await ivy.say(f"/remind tomorrow 9:00 call {number}")
+    model.will_call_all(*(("add_todo", {"text": f"Task {n}"}) for n in range(6)))
+    model.will_call_all(*(("close_todo", {"id": n}) for n in range(1, 7)))
+    model.will_call_all(*(("change_reminder", {"id": n, "at": "monday"}) for n in range(1, 7)))
+
+    sent = await ivy.say("What is new?")
+
+    assert [each.buttons[0] for each in sent[6:]] == (["Undo"] * 5 + ["Approve"]) * 2
+
+
+async def test_listed_reminders_and_todos_are_fenced_if_they_hold_outside_text(ivy, model, tainted):
+    model.will_call_all(
+        ("add_todo", {"text": PLANTED}), ("set_reminder", {"text": PLANTED, "at": "17:00"})
+    )
+    model.will_call_all(("list_todos", {}), ("list_reminders", {}))
+
+    await ivy.say("Note that")
+
+    listings = [each["content"] for each in model.requests[-1]["messages"][-2:]]
+    assert [text[:9] for text in listings] == ["<outside>"] * 2

@@ -92,7 +92,7 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     memory = _as_memory(recent.since.text, fitting.text)
     entries += [replace(first, text=_lines(memory, state.now, first.text)), *rest]
 
-    return Context(entries, tainted or state.outside, offer.tools)
+    return Context(entries, tainted, offer.tools)
 
 
 def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Context:

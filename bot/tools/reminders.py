@@ -6,8 +6,10 @@ from datetime import UTC, datetime, timedelta
 from bot.agenda import putting_off, reminders
 from bot.agenda.phrases import parse_move, parse_schedule
 from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after, recurring
+from bot.agent import earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
@@ -71,7 +73,12 @@ async def change_reminder(
             raise Problem("Give a new text or a new time.")
         target = putting_off.target(tx, reminder, schedule)
         known = target or reminder
-        if (text and text.strip() != known.text) or (target and _goes_far(tx, target, schedule)):
+        is_large = (
+            (text and text.strip() != known.text)
+            or (target and _goes_far(tx, target, schedule))
+            or earlier_changes.count(tx, call) >= earlier_changes.FEW
+        )
+        if is_large:
             title = _("Change the reminder {reminder}?").format(reminder=reminders.line(tx, known))
             call.tap_if_tainted(
                 title,
@@ -112,7 +119,8 @@ async def list_reminders(call: Call) -> Reading:
         rows = reminders.upcoming(tx)
         text = "\n".join(reminders.line(tx, row) for row in rows) or "There are none."
         handles = [Handle(f"#{row.id} {reminders.when(tx, row)}", row.text) for row in rows]
-    return Reading(text, outside=any(row.outside for row in rows), handles=handles)
+    outside = any(row.outside for row in rows)
+    return Reading(as_outside(text) if outside else text, outside, handles)
 
 
 def _schedule(

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from bot.agenda import todos
 from bot.agenda.todos import Status
-from bot.agent import actions
+from bot.agent import actions, earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -30,9 +31,11 @@ async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: 
     """Tick a to-do off, or drop it undone. id: the number after #."""
     with call.run.write() as tx:
         todo = todos.by_id(tx, id)
-        if drop:
-            title = _("Drop the to-do {todo}?").format(todo=todos.line(todo))
-            call.tap_if_tainted(title, same=lambda other: other.id == id)
+        if drop or earlier_changes.count(tx, call) >= earlier_changes.FEW:
+            title = _("Drop the to-do {todo}?") if drop else _("Tick off the to-do {todo}?")
+            call.tap_if_tainted(
+                title.format(todo=todos.line(todo)), same=lambda other: other.id == id
+            )
         todos.close(tx, todo, Status.DROPPED if drop else Status.DONE)
         text = _("To-do dropped: {todo}") if drop else _("☑ Done: {todo}")
         _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [], outside=todo.outside)
@@ -70,7 +73,8 @@ async def list_todos(call: Call) -> Reading:
     with call.run.core.read() as tx:
         rows = todos.open_ones(tx)
         handles = [Handle(f"To-do #{row.id}", row.text) for row in rows]
-        return Reading(todos.listing(tx), any(row.outside for row in rows), handles=handles)
+        text, outside = todos.listing(tx), any(row.outside for row in rows)
+    return Reading(as_outside(text) if outside else text, outside, handles)
 
 
 def _known(tx: Tx, item: str) -> Row | None:

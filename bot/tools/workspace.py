@@ -1,10 +1,12 @@
 """Tools for the files in the workspace. Anyone may have written those, a model included."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 from bot import workspace
 from bot.agent import actions
+from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.media import plain, reading
 from bot.pipeline.wording import PAGE, as_outside
@@ -94,21 +96,29 @@ async def write_file(call: Call, path: str, text: str) -> Reading | None:
         done = _("📄 Saved {name} in the workspace.")
     else:
         if not set(before.splitlines()) <= set(text.splitlines()):  # Adding lines loses nothing.
-            call.tap_if_tainted(
-                _("📄 Replace {name} with this?").format(name=name),
-                verbatim(text),
-                same=lambda other: other.path == path,
-                keep=["text"],  # Only the tainted call has read the file.
-                may_quote=["text"],
-            )
+            _guard_rewriting(call, path, text)
         done = _("📄 Replaced {name} in the workspace.")
     await actions.perform(
-        call,
+        replace(call, tainted=True) if call.stands_for else call,  # It may have kept the name.
         PutFile(path=path, text=text, replaces=fingerprint(before)),
         done=done.format(name=name),
         undo=PutFile(path=path, text=before, replaces=fingerprint(text)),
     )
     return None
+
+
+def _guard_rewriting(call: Call, path: str, text: str) -> None:
+    """Only the tainted call has read the file. Its name counts if the owner used a word of it."""
+    with call.run.core.read() as tx:
+        is_named = bool(Handle("", str(Path(path).with_suffix(""))).line(call.owners_words(tx)))
+    kept = ["text", "path"] if is_named else ["text"]
+    call.tap_if_tainted(
+        _("📄 Replace {name} with this?").format(name=literal(path)),
+        verbatim(text),
+        same=lambda other: is_named or other.path == path,
+        keep=kept,
+        may_quote=kept,
+    )
 
 
 TOOLS: tuple[Tool, ...] = (list_files, read_files, write_file)
