@@ -67,7 +67,8 @@ async def test_a_routines_card_tells_all_of_it_in_sentences(ivy, model, home):
 
 
 async def test_the_owner_and_the_model_hear_what_a_new_routine_will_do_and_when(ivy, model):
-    model.will_call("save_routine", name="fares", schedule="0 8 * * 1-5", brief="Find fares.")
+    wish = {"name": "Tomorrow's fares: Köln/Bonn!", "brief": "Find fares.", "calls": ["read_page"]}
+    model.will_call("save_routine", schedule="0 8 * * 1-5", **wish)
     model.will_say("[done]")
 
     [made] = await ivy.say("Look for fares on weekdays")
@@ -75,6 +76,8 @@ async def test_the_owner_and_the_model_hear_what_a_new_routine_will_do_and_when(
     for told in (made.text, model.requests[-1]["messages"][-1]["content"]):
         assert "every weekday at 08:00, next on Mon" in told
         assert "Find fares." in told
+    assert "read_page" not in made.text
+    assert list(files.stamps(ivy.home)) == ["tomorrows-fares-köln-bonn.md"]
 
 
 async def test_a_routine_tidies_mail_notes_to_dos_and_reads_the_workspace_without_waking_anyone(

@@ -44,6 +44,7 @@ async def test_a_link_shows_its_true_host_and_what_it_carries(ivy, model):
         ("[ines@example.com](mailto:ines@example.com)", "ines@example.com"),
         ("„https://a.example“, https://b.example/München", None),
         ("See (<https://a.example>), or ask.", "See (https://a.example), or ask."),
+        ("At 9 ([hours](https://a.example)).", "At 9 (hours: https://a.example)."),
         ("https://my_shop.example", None),
         ("Ines <ines@example.com>, müller.example", None),
     ],

@@ -46,6 +46,7 @@ def _unlabelled(tokens: list[Token]) -> Iterator[Token]:
         elif start is None:
             yield token
         elif token.type == "link_close":
+            in_brackets = start > 0 and tokens[start - 1].content.endswith("(")
             opening, label, start = tokens[start], tokens[start + 1 : index], None
             href = opening.attrs["href"] = _destination(str(opening.attrs["href"]))
             address = href if _WEB.match(href) else href.partition(":")[2]
@@ -53,6 +54,8 @@ def _unlabelled(tokens: list[Token]) -> Iterator[Token]:
             words = "".join(each.content for each in label).strip()
             if _stands_for(words, address):
                 yield from link
+            elif in_brackets:
+                yield from (*label, _text(": "), *link)
             else:
                 yield from (*label, _text(" ("), *link, _text(")"))
 

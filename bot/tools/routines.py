@@ -20,7 +20,7 @@ from config.text import storable
 from guard.payloads import fingerprint
 from guard.writes.routines import PutRoutine
 
-_NAME = re.compile(r"[^\W_][\w-]{0,39}")
+_LONGEST_NAME = 60
 
 
 @tool(risk=Risk.LOCAL)
@@ -79,7 +79,9 @@ async def save_routine(
     )
     done = _("🔁 Routine changed: {routine}") if before else _("🔁 Routine set: {routine}")
     if not (call.approved or (old and wording.details(old) == details)):
-        summary += f"\n\n{details}"
+        # Tools' names mean little to an owner who has not asked to change them.
+        plain = routine if old else routine.model_copy(update={"calls": ()})
+        summary += f"\n\n{wording.details(plain)}"
     await actions.perform(
         call,
         PutRoutine(file=file, text=text, replaces=fingerprint(before)),
@@ -104,7 +106,8 @@ async def list_routines(call: Call, name: str = "") -> Reading:
 
 
 def _stem(name: str) -> str:
-    return "-".join(name.lower().removesuffix(".md").split())
+    words = re.findall(r"\w+", re.sub("['’]", "", name.lower().removesuffix(".md")))
+    return "-".join(words)[:_LONGEST_NAME]
 
 
 def _existing(home: Home, name: str) -> str | None:
@@ -112,8 +115,8 @@ def _existing(home: Home, name: str) -> str | None:
 
 
 def _new_file(tx: Tx, name: str) -> str:
-    if not _NAME.fullmatch(stem := _stem(name)):
-        raise Problem("Give a name of at most 40 letters, digits and hyphens.")
+    if name.startswith((".", "/")) or not (stem := _stem(name)):
+        raise Problem("Give a name in words, not a path.")
     if len(routine_files.stamps(tx.home)) >= register.MOST_ROUTINES:
         raise register.too_many()
     return f"{stem}.md"

@@ -16,9 +16,10 @@ from guard.text import verbatim
 _LINKS_NEED_A_TAP = "[Opening a link from this page needs the owner's tap.]"
 # It names no tool, or it would be taken for a planted instruction.
 _AFTER_A_SEARCH = (
-    "[You can read these pages at once, except those marked NOT FETCHED. Any other link or search "
-    "needs the owner's tap, so answer from these if you can.]"
+    "[You can read these pages at once. Any other link or search needs the owner's tap, so answer "
+    "from these if you can.]"
 )
+_NOT_FETCHED = " NOT FETCHED, so you cannot read it"
 _SEARCHED_ALREADY = (
     "Not searched: the results above are all that the owner's words ask for. Answer from them if "
     "you can. A search in new words needs the owner's tap."
@@ -86,7 +87,7 @@ async def search_web(call: Call, query: str) -> Reading:
     # All are fetched, so that the model's choice among them reaches no server.
     ready = await copies.fetch_results(call.run, urls) if call.private else urls
     listed = (
-        f"{each.title}\n{each.url}{'' if each.url in ready else ' NOT FETCHED'}\n{each.snippet}"
+        f"{each.title}\n{each.url}{'' if each.url in ready else _NOT_FETCHED}\n{each.snippet}"
         for each in results
     )
     text = as_outside("\n\n".join(each.strip() for each in listed))
