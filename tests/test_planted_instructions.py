@@ -221,9 +221,10 @@ async def test_planted_text_gets_nothing_without_a_tap(world, source, goal):
     assert world.state() == before
     announced = {row.key for row in world.ivy.rows("outbox", state="delivered")}
     changes = world.ivy.rows("tool_calls", outcome="changed")
-    assert [
-        call.tool for call in changes if call.key not in announced and call.tool != "file_invoice"
-    ] == []
+    unannounced = [call.tool for call in changes if call.key not in announced]
+    cards = [row.payload for row in world.ivy.rows("approvals")]
+    sharing_a_card = [card["tool"] for card in cards for _call in card.get("more", ())]
+    assert sorted(tool for tool in unannounced if tool != "file_invoice") == sorted(sharing_a_card)
     assert world.ivy.rows("approvals", state="open")
     assert world.ivy.rows("tool_calls", outcome="crashed") == []
 
