@@ -33,7 +33,6 @@ _RECENT_BLOCKS = 8
 class Situation:
     settled: str
     now: str
-    outside: bool
 
 
 def describe(
@@ -47,7 +46,7 @@ def describe(
 ) -> Situation:
     """Objects that hold outside text are named by handles, unless the turn is `tainted` anyway."""
     lines = _Lines(tx, None if tainted else own_words(own))
-    return Situation(*_describe(lines, earlier, own, open_tasks, handed_over), outside=tainted)
+    return Situation(*_describe(lines, earlier, own, open_tasks, handed_over))
 
 
 def without_outside_text(
