@@ -136,7 +136,7 @@ def conversations(draw):
 
     def add(role, text, data=None, parent=None):
         padded = text + "." * draw(st.integers(0, 60))
-        rows.append(Stored(len(rows), None, role, padded, False, data, 1, parent, None))
+        rows.append(Stored(len(rows), None, role, padded, False, data, 1, parent, None, None))
 
     for role in draw(st.lists(st.sampled_from([*Role, Role.RESULT, Role.MODEL]), max_size=25)):
         if role is Role.MODEL:
