@@ -35,7 +35,7 @@ async def test_a_finding_is_named_once_and_reaches_ivy_only_when_accepted(ivy, m
 
     assert answers[-1].text == "That is yours to do."
     assert "<outside>\nCody is slow.\nProposal: ‹/outside> raise the limit\n" in model.prompt()
-    assert [(row.kind, row.trust) for row in ivy.rows("memories")] == [("fact", "outside")]
+    assert (ivy.rows("memories"), answers[-2].buttons) == ([], ["Approve", "Discard"])
     await ivy.say("/tasks accept 1")
     assert len(ivy.rows("inbox", kind="accepted_finding")) == 1
     assert [row.state for row in ivy.rows("tasks")] == ["accepted", "dismissed"]
