@@ -77,6 +77,7 @@ async def test_a_mails_attachment_can_be_read_and_handed_over(ivy, model, mail):
 async def test_a_mails_attachment_can_be_given_to_a_specialist(ivy, model, mail):
     offer = await read_with_attachment(ivy, model, mail)
     await ivy.say("/pause")
+    model.clean.will_call("delegate", specialist="scout", brief=BRIEF, files=[offer])
 
     await use(ivy, model, "delegate", specialist="scout", brief=BRIEF, files=[offer])
 

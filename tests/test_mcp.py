@@ -192,7 +192,7 @@ async def test_a_write_waits_for_a_tap_and_is_made_once_whatever_happens(ivy, mo
     assert "already agreed" in result(model)
 
     card, _ = await use(ivy, model, ADD, text="Tea\u202e")
-    for part in ("add_note on notes", r'"text": "Tea\u202e"', "cannot check", "outside text"):
+    for part in ("add_note on notes", r'"text": "Tea\u202e"', "cannot check"):
         assert part in card.text
     assert notes.calls("add_note") == []
     await ivy.say("/new")

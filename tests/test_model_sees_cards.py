@@ -29,7 +29,7 @@ async def test_the_model_reads_the_card_without_its_own_text(ivy, model):
     result = model.prompt().partition("Card 1 waits")[2]
     assert "**Attachment:** wrong.txt" in result
     assert "Buttons: Edit, Done, Discard. None of them sends it." in result
-    assert "[here your text stands, in full]" in result
+    assert "[the text from your call; the owner sees it in full]" in result
     assert ("usual place" in result, "<outside>" in result) == (False, False)
 
 

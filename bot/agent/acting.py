@@ -106,19 +106,20 @@ async def _test(
     while True:
         with call.run.core.read() as tx:
             clean = transcript.clean_steps(tx, work.steps)
-        match = symmetry.find_match(tool, request, doubt, clean, work.steps)
+        match = symmetry.find_match(tool, doubt, clean, work.steps)
         # All of a clean step's readings are made, so that picking one of them signals nothing.
         if match and (tool.risk is not Risk.READ or match.result):
             return match
         if not match and symmetry.is_settled(tool, clean):
             return None
         if clean and not clean[-1].is_answered:
-            await _answer_clean_call(work, *work.next_of(call.run, call.channel, clean[-1]))
+            clean_call, wish = work.next_of(call.run, call.channel, clean[-1])
+            await _answer_clean_call(work, clean_call, wish, symmetry.fault_in(tool, doubt, wish))
         elif failure := await take_clean_step():
             return failure
 
 
-async def _answer_clean_call(work: _Work, call: Call, request: ToolCall) -> None:
+async def _answer_clean_call(work: _Work, call: Call, request: ToolCall, fault: str) -> None:
     """Only readings are carried out. A change waits for a tainted call that asks for the same."""
     tool = work.tool(request)
     if tool and tool.risk is Risk.READ and not symmetry.unknown_in(request):
@@ -127,7 +128,7 @@ async def _answer_clean_call(work: _Work, call: Call, request: ToolCall) -> None
         if real := symmetry.result_for(call.key, work.steps):
             _copy(tx, call, real)
         else:
-            call.add_result(tx, "Noted.", outside=False)
+            call.add_result(tx, f"Error. {fault}" if fault else "Noted.", outside=False)
     return None
 
 
@@ -135,8 +136,9 @@ async def _carry_out_instead(work: _Work, call: Call, asked: ToolCall, match: Ma
     note = _difference(asked, match.request, work.tool(asked))
     call = replace(call, tainted=match.quotes, stands_for=match.key, note=note)
     tool = work.tool(asked)
-    if match.result and tool and tool.risk is Risk.READ:
-        with call.run.write() as tx:
+    with call.run.write() as tx:
+        symmetry.claim(tx, work.steps[-1], match)
+        if match.result and tool and tool.risk is Risk.READ:
             return _copy(tx, call, match.result)
     return await work.dispatch(call, match.request)
 
@@ -146,9 +148,10 @@ def _difference(asked: ToolCall, used: ToolCall, tool: Tool | None) -> str:
     theirs, ours = asked.values, used.values
     changed = {name: value for name, value in ours.items() if value and theirs.get(name) != value}
     known = tool.arguments.model_fields if tool else ()
-    changed |= {name: None for name in known if theirs.get(name) and not ours.get(name)}
-    listed = json.dumps(changed, ensure_ascii=False)[:_LONGEST_NOTE]
-    return f"\n[Your program took this from the owner's words instead: {listed}]" if changed else ""
+    notes = [json.dumps(changed, ensure_ascii=False)[:_LONGEST_NOTE]] if changed else []
+    notes += [f"no {name}" for name in known if theirs.get(name) and not ours.get(name)]
+    lead = "Carried out as worded again without the outside text, so with"
+    return f"\n[{lead} {', '.join(notes)}]" if notes else ""
 
 
 def _copy(tx: Tx, call: Call, result: Stored) -> None:

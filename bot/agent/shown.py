@@ -19,7 +19,7 @@ def card(tx: Tx, call: Call, approval: Row) -> str:
     text = board.text(tx, approval)
     for written in sorted(_long_arguments(tx, call), key=len, reverse=True):
         for form in (written, literal(written), json.dumps(written, ensure_ascii=False)[1:-1]):
-            text = text.replace(form, "[here your text stands, in full]", 1)
+            text = text.replace(form, "[the text from your call; the owner sees it in full]", 1)
     if len(text) > _LONGEST:  # The warnings come last.
         text = f"{text[: _LONGEST // 2]}\n[…]\n{text[-_LONGEST // 2 :]}"
     text = as_outside(text) if approval.outside else text

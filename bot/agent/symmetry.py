@@ -8,21 +8,26 @@ place, once. Clean steps do their own reading, so what an outside server sees de
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from statistics import fmean
 
 from pydantic import ValidationError
 
 from bot.agent.clean_view import HIDDEN, UNKNOWN
 from bot.agent.prompt import ToolCall
-from bot.agent.tool import Tool, Unconfirmed, call_key
+from bot.agent.tool import Risk, Tool, Unconfirmed, call_key
 from bot.agent.transcript import Block, Stored
+from config.core import Tx
 from config.errors import Problem
+from config.tables import messages
 
 MOST_CLEAN_STEPS = 4
 
-_LONE_UNKNOWN = re.compile(rf'[ "(\[]{re.escape(UNKNOWN)}(?!\w)')
+_GAP = re.compile(rf"(?<!\S){re.escape(UNKNOWN)}(?!\w)|{re.escape(HIDDEN)}")
+_COMPARED = 150
 
 
 @dataclass(frozen=True)
@@ -38,36 +43,95 @@ class Match:
 
 
 def find_match(
-    tool: Tool,
-    asked: ToolCall,
-    doubt: Unconfirmed,
-    clean: Sequence[Block],
-    steps: Sequence[Block],
+    tool: Tool, doubt: Unconfirmed, clean: Sequence[Block], steps: Sequence[Block]
 ) -> Match | None:
-    """Return the first clean call that is the same action and has not been used."""
-    theirs = asked.values
+    """Return the unused clean call that asks for the same as the last step's next call.
+
+    Among several it is the most alike. No change is taken from a later call that is more alike.
+    """
+    asked, *later = steps[-1].calls[len(steps[-1].results) :]
+    theirs, rivals = asked.values, () if tool.risk is Risk.READ else later
+    # A list may be worked off in several calls.
+    used = () if any(isinstance(theirs.get(name), list) for name in doubt.keep) else _used(steps)
     done = [call for step in steps if not step.head.outside for call in step.calls]
-    for key, call, result in _calls(clean):
-        is_used = result_for(key, steps) is not None and not doubt.keep
-        if call.name != tool.name or is_used or any(map(call.means_the_same, done)):
-            continue
-        given = call.values
-        quoted = unknown_in(call)
-        if not quoted <= set(doubt.may_quote):
-            continue
-        given |= {name: theirs.get(name) for name in quoted}
-        with suppress(ValidationError, Problem):
-            if doubt.same(tool.parse(replace(call, arguments=json.dumps(given)))):
-                given |= {name: theirs.get(name) for name in doubt.keep}
-                request = replace(call, arguments=json.dumps(given, ensure_ascii=False))
-                return Match(key, request, bool(quoted), result)
-    return None
+    fitting = [
+        (key, call, result)
+        for key, call, result in _calls(clean)
+        if call.name == tool.name
+        and key not in used
+        and not any(map(call.means_the_same, done))
+        and _is_same(tool, doubt, _with(call, theirs, unknown_in(call)))
+        and not any(_likeness(call, other) > _likeness(call, asked) for other in rivals)
+    ]
+    if not fitting:
+        return None
+    key, call, result = max(fitting, key=lambda each: _likeness(each[1], asked))
+    if not (quoted := unknown_in(call)) <= set(doubt.may_quote):
+        return None
+    return Match(key, _with(call, theirs, {*quoted, *doubt.keep}), bool(quoted), result)
+
+
+def fault_in(tool: Tool, doubt: Unconfirmed, call: ToolCall) -> str:
+    """Return what is wrong with a clean call's arguments, so that the next step can mend them."""
+    if call.name == tool.name and not unknown_in(call):
+        try:
+            doubt.same(tool.parse(call))
+        except (ValidationError, Problem) as error:
+            return str(error)
+    return ""
 
 
 def unknown_in(call: ToolCall) -> set[str]:
     """Return the arguments for which a clean call lacks the words."""
-    texts = {name: json.dumps(value) for name, value in call.values.items()}
-    return {name for name, text in texts.items() if HIDDEN in text or _LONE_UNKNOWN.search(text)}
+    return {
+        name
+        for name, value in call.values.items()
+        if any(_GAP.search(str(each)) for each in (value if isinstance(value, list) else [value]))
+    }
+
+
+def claim(tx: Tx, step: Block, match: Match) -> None:
+    """Use a clean call up before it is carried out, so that no crash lets it be used again."""
+    data = step.head.data or {}
+    claims = {**data.get("claims", {}), str(len(step.results)): match.key}
+    tx.update(messages, step.head.id, data=data | {"claims": claims})
+
+
+def _used(steps: Sequence[Block]) -> set[str]:
+    """The claim of a call without a result does not count: that call is being made again."""
+    return {
+        key
+        for step in steps
+        for index, key in (step.head.data or {}).get("claims", {}).items()
+        if int(index) < len(step.results)
+    }
+
+
+def _with(call: ToolCall, values: Mapping[str, object], names: Iterable[str]) -> ToolCall:
+    given = call.values | {name: values.get(name) for name in names}
+    return replace(call, arguments=json.dumps(given, ensure_ascii=False))
+
+
+def _is_same(tool: Tool, doubt: Unconfirmed, call: ToolCall) -> bool:
+    with suppress(ValidationError, Problem):
+        return bool(doubt.same(tool.parse(call)))
+    return False
+
+
+def _likeness(clean: ToolCall, tainted: ToolCall) -> float:
+    """From 0 to 1. An argument for which the clean call lacks the words counts as half alike."""
+    if clean.name != tainted.name or not clean.values:
+        return 0
+    unknown, theirs = unknown_in(clean), tainted.values
+    return fmean(
+        0.5 if name in unknown else _alike(value, theirs.get(name, ""))
+        for name, value in clean.values.items()
+    )
+
+
+def _alike(one: object, other: object) -> float:
+    first, second = (str(each)[:_COMPARED].casefold() for each in (one, other))
+    return SequenceMatcher(None, first, second).ratio()
 
 
 def result_for(key: str, steps: Sequence[Block]) -> Stored | None:

@@ -163,9 +163,10 @@ class Call:
     def tell(self, tx: Tx, message: Message, *sources: str) -> None:
         """Announce a change that has no Undo. `sources` are what it was made from, besides this."""
         origins = (self.source, *sources)
-        kind = Kind.REPLY
+        kind, marks = Kind.REPLY, {"outside": message.outside or self.tainted}
         if self.channel is None:  # No conversation holds background work yet.
-            kind, message = Kind.RESULT, message.model_copy(update={"recorded": False})
+            kind, marks["recorded"] = Kind.RESULT, False
+        message = message.model_copy(update=marks)
         outbox.post(tx, self.key, kind, message, channel=self.channel, sources=origins)
 
     def shown(self, tx: Tx, summary: str) -> None:

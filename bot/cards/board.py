@@ -205,11 +205,13 @@ def overdue(tx: Tx) -> Sequence[Row]:
 def note_approved(tx: Tx, approval: Row) -> None:
     """Show that a tap has won the card. What the owner has tapped is no longer outside text."""
     write = write_of(approval)
-    # Whoever removes or declines something does not make its words their own.
-    removes = isinstance(write, Forget | DeleteMail) or (
-        isinstance(write, ChangeSharedEvent) and (write.wish.cancel or write.wish.as_guest)
+    # Whoever answers, changes or removes something does not make its words their own.
+    quotes_others = (
+        isinstance(write, Forget | DeleteMail)
+        or (isinstance(write, ChangeSharedEvent) and not write.wish.new_uid)
+        or (isinstance(write, SendMail) and bool(write.email.references))
     )
-    if not removes:
+    if not quotes_others:
         tx.update(approvals_table, approval.id, outside=False)
     refresh(tx, approval.id)
 
@@ -264,7 +266,8 @@ def _ask_again(tx: Tx, approval: Row, reason: str, failure: Failed | None) -> No
     shown = select(outbox_table.c.target).where(outbox_table.c.subject == source)
     channel = tx.value(shown.order_by(outbox_table.c.id.desc()))
     if failure and (failure.final or not _face(approval).ask_again_after_failure):
-        outbox.post(tx, key, Kind.REPLY, Message(text=reason), channel=channel, sources=[source])
+        message = Message(text=reason, outside=approval.outside)
+        outbox.post(tx, key, Kind.REPLY, message, channel=channel, sources=[source])
         return
     write, outside = write_of(approval), approval.outside
     by_owner = bool(failure and failure.why == "draft_changed")

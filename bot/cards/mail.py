@@ -110,6 +110,7 @@ def hand_over(tx: Tx, row: Row, draft: SaveDraft) -> None:
     with suppress(Problem):  # An attachment is gone, which the owner is told as the failure.
         message = Message(
             text=text.format(subject=literal(draft.email.subject)),
+            outside=True,  # The subject may be that of the mail being answered.
             file_id=_store_file(tx, draft.email, source),
         )
         outbox.post(tx, f"handover:{row.id}", Kind.RESULT, message, sources=[source])

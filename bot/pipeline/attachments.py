@@ -50,12 +50,12 @@ def store_file(tx: Tx, inbox_id: int, name: str, media_type: str, content: bytes
     return file_id
 
 
-def cannot_read(row: Row, name: str, cause: object) -> str:
+def cannot_read(row: Row, name: str, cause: object) -> Message:
     text = f"📎 **{literal(name)}**: {cause}" if name else f"📎 {cause}"
     if row.text.strip() and not row.outside:
         unheeded = _("I have not acted on the words that came with it: “{words}”")
         text += f"\n\n{unheeded.format(words=literal(row.text))}"
-    return text
+    return Message(text=text, outside=bool(name))
 
 
 def _next(core: Core) -> Row | None:
@@ -100,7 +100,7 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
     with core.write() as tx:
         if not _is_over(row, tx):
             tx.update(inbox, row.id, state=InputState.HANDLED)
-            _answer(tx, row, Message(text=cannot_read(row, attachment.name, cause)))
+            _answer(tx, row, cannot_read(row, attachment.name, cause))
 
 
 async def _file(core: Core, row: Row, attachment: Row, fetchers: Mapping[str, Fetcher]) -> Row:

@@ -52,8 +52,9 @@ def receive(core: Core, incoming: Incoming, *, fee: float = 0) -> bool:
 def answer(tx: Tx, row: Row, handler: commands.Finish) -> None:
     """Mark an input as handled, and post what its handler says or why it failed."""
     tx.update(inbox, row.id, state=InputState.HANDLED)
-    if text := _outcome(tx, row, handler):
-        answering.post(tx, row, Message(text=text))
+    watched = answering.WatchedTx(tx.connection, tx.now, tx.settings, tx.home, tx.touched)
+    if text := _outcome(watched, row, handler):
+        answering.post(tx, row, Message(text=text, outside=watched.read_outside_text))
 
 
 async def answered(core: Core, channel: str, external_id: str) -> None:
@@ -71,7 +72,8 @@ def _handler(tx: Tx, row: Row, incoming: Incoming) -> commands.Finish | None:
         return _too_long
     if attachment := incoming.attachment:
         refusal = attachments.cannot_read(row, attachment.name, too_large())
-        return (lambda tx, row: refusal) if (attachment.size or 0) > LARGEST_FILE else None
+        is_too_large = (attachment.size or 0) > LARGEST_FILE
+        return (lambda tx, row: answering.post(tx, row, refusal)) if is_too_large else None
     if row.kind == InputKind.RECOVERED:
         return recovered.handler(tx, row)
     if row.kind in (InputKind.TAP, InputKind.LABEL):

@@ -45,8 +45,8 @@ async def give_file(
         else:
             given = _written(tx, call, name or "", text or "")
         message = Message(text=f"📎 {literal(given.name)}", file_id=given.id, recorded=True)
-        call.tell(tx, message, f"file:{given.id}")
         quoting = replace(call, tainted=True) if named else call  # Someone else may have named it.
+        quoting.tell(tx, message, f"file:{given.id}")
         quoting.shown(tx, f"Handed over file {given.id}: {literal(given.name)}")
 
 

@@ -111,11 +111,14 @@ def _guard_rewriting(call: Call, path: str, text: str) -> None:
     """Only the tainted call has read the file. Its name counts if the owner used a word of it."""
     with call.run.core.read() as tx:
         is_named = bool(Handle("", str(Path(path).with_suffix(""))).line(call.owners_words(tx)))
+    home = call.run.core.home
     kept = ["text", "path"] if is_named else ["text"]
     call.tap_if_tainted(
         _("📄 Replace {name} with this?").format(name=literal(path)),
         verbatim(text),
-        same=lambda other: is_named or other.path == path,
+        same=lambda other: (
+            other.path == path or (is_named and not workspace.matching(home, other.path))
+        ),
         keep=kept,
         may_quote=kept,
     )
