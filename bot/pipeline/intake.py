@@ -107,4 +107,4 @@ def _unreadable(tx: Tx, row: Row) -> str | None:
     cause = _(
         "I cannot take in videos, stickers or polls. Send text, a voice note, a photo or a file."
     )
-    return attachments.cannot_read(row, "", cause)
+    return attachments.cannot_read(row, "", cause).text
