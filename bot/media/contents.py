@@ -1,5 +1,6 @@
 """What a file can turn out to be, and how much of it is too much."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,10 +9,13 @@ from config.i18n import _, number
 
 MAX_CHARACTERS = 1_000_000
 
+_SCAN = re.compile(r"^\[Page ([1-9][0-9]{0,5}) is a picture\]$", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class Document:
     text: str
+    """A page that must be looked at has a `scan_mark` in it, and is drawn when its turn comes."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,16 @@ class Picture:
 class Recording:
     seconds: float | None
     extension: str  # As speech APIs want it: ogg, mp3, m4a, wav, webm or flac.
+
+
+def scan_mark(page: int) -> str:
+    """Return the line that stands for a page's picture."""
+    return f"[Page {page} is a picture]"
+
+
+def scanned_pages(text: str) -> list[int]:
+    """Return the pages whose `scan_mark` is in `text`, which may be a part of a document."""
+    return list(dict.fromkeys(map(int, _SCAN.findall(text))))
 
 
 def document(lines: Iterable[str]) -> Document:
