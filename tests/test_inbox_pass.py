@@ -1,5 +1,9 @@
 """The heartbeat's look at mail and calendar."""
 
+import re
+from base64 import b64encode
+from datetime import timedelta
+
 from tests.support.caldav import vcalendar, vevent
 from tests.support.mail import letter
 
@@ -193,6 +197,39 @@ async def test_mail_that_came_just_before_a_renumbering_is_not_missed(ivy, model
     [alarm] = await look(ivy)
 
     assert ("Trip" in alarm.text, alarm.text.count("✉")) == (True, 1)
+
+
+async def test_words_count_after_a_large_picture_and_far_down(ivy, model, mail):
+    await start(ivy)
+    await rule(ivy, model, words="burst pipe")
+    logo = bytes(range(256)) * 320
+    embedded = f'<img src="data:image/png;base64,{b64encode(logo).decode()}"><p>A burst pipe.'
+    between = letter("Between", "Dear tenant,", files=[("logo.png", "image/png", logo)])
+    between.add_attachment("there is a burst pipe.", disposition="inline")
+    mail.deliver(letter("Embedded", html=embedded))
+    mail.deliver(between)
+    mail.deliver(letter("Long", "All is well.\n" * 8000 + "But for a burst pipe."))
+    mail.deliver(letter("Harmless", files=[("logo.png", "image/png", logo)]))
+
+    [alarm] = await look(ivy)
+
+    assert re.findall(r"✉.*: \W*(\w+)", alarm.text) == ["Embedded", "Between", "Long"]
+
+
+async def test_mail_that_came_during_a_long_sleep_is_not_missed(ivy, model, mail):
+    await start(ivy)
+    await rule(ivy, model, sender="school.example")
+    soon, long_ago = ivy.clock.now() + timedelta(hours=1), ivy.clock.now() - timedelta(days=60)
+    mail.deliver(letter("Imported", From="office@school.example"), at=long_ago)
+    mail.deliver(letter("Fever", From="office@school.example"), at=soon)
+    for number in range(300):  # More than one look takes.
+        mail.deliver(letter(f"Offer {number}"), at=soon)
+    mail.deliver(letter("Trip", From="office@school.example"), at=soon)
+
+    told = await ivy.restart(days=9) + await look(ivy)
+
+    lines = re.findall(r"✉\S* (.*?2026).*: \W*(\w+)", "\n".join(each.text for each in told))
+    assert lines == [("Fri 23 Oct 2026", subject) for subject in ("Fever", "Trip")]
 
 
 async def test_what_others_change_in_the_calendar_is_told_once(ivy, model, home):

@@ -240,6 +240,15 @@ class Account:
         )
         return sorted(found, key=lambda stored: stored.uid)
 
+    def whole(self, mail: Stored) -> Stored:
+        """Return all of a mail whose `START` came from the open folder.
+
+        Its text may follow a large picture. One over `LARGEST_MB`, or gone, stays as it is.
+        """
+        if not START_BYTES < mail.size <= LARGEST_MB * 10**6:
+            return mail
+        return next(iter(self.fetch([mail.uid], WHOLE)), mail)
+
     def get(self, mail_id: str, part: str = WHOLE) -> Stored:
         """The mail with that id, wherever it lies now. Raises Problem."""
         if not (found := self.get_all([mail_id]).get(mail_id)):

@@ -67,13 +67,16 @@ def _section(account: Account, settings: Settings, start: datetime) -> Section:
     if not (shown or more):
         nothing = _("No recent mail is waiting for an answer.")
         return Section(_("Mail to answer"), [nothing], outside=False)
-    findings = [planted.findings(mail.letter) for mail in shown]
+    findings, excerpts = [], []
+    for mail in map(account.whole, shown):
+        findings.append(planted.findings(mail.letter))
+        excerpts.append(_excerpt(mail, findings[-1], settings))
     return Section(
         _("Mail to answer"),
         [line(mail, found) for mail, found in zip(shown, findings, strict=True)],
         more=more,
         ids=[mail.id for mail in shown],
-        excerpts=[_excerpt(*each, settings) for each in zip(shown, findings, strict=True)],
+        excerpts=excerpts,
     )
 
 

@@ -15,7 +15,7 @@ from bot.mail.planted import Finding
 from bot.pipeline.wording import as_outside
 from config.addresses import bare
 from config.core import Row, Tx
-from config.i18n import _
+from config.i18n import _, moment
 from config.settings import Settings
 from config.tables import outbox as outbox_table
 from guard import outbox, secrets
@@ -44,6 +44,9 @@ class _Verdict(BaseModel):
 @dataclass
 class Arrival:
     mail: Stored
+    """Only its start, since there may be hundreds."""
+    opening: str
+    """The start of its text."""
     findings: list[Finding]
     fitting: list[Row]
     """The rules that make it urgent."""
@@ -56,34 +59,37 @@ def fetch(
 ) -> tuple[str, list[Arrival]]:
     """The new cursor and the mail up to it. A first look gives none.
 
-    A cursor reads `login-UIDVALIDITY:UID:time`. After a renumbering only its time still holds.
+    A cursor reads `login-UIDVALIDITY:UID:time`, with the time of the last look that left no mail
+    behind. After a renumbering only that time still holds.
     """
     login = fingerprint([str(settings.mail_imap_url), settings.mail_user, settings.mail_address])
     numbering = f"{login[:16]}-{account.status(INBOX, 'UIDVALIDITY')}"
     newest, uids = account.status(INBOX, "UIDNEXT") - 1, []
     known, seen, looked_at, *_rest = f"{cursor}::".split(":")
+    last_look = min(datetime.fromtimestamp(int(looked_at), UTC), now) if looked_at else now
     if known == numbering and newest > int(seen):
         account.open(INBOX)
-        uids = account.search(f"UID {int(seen) + 1}:{newest} {query.since(now - RECENT)}")
+        # Old mail that is imported or moved here gets a new UID too.
+        uids = account.search(f"UID {int(seen) + 1}:{newest} {query.since(last_look - RECENT)}")
     elif known != numbering and known.startswith(login[:16]) and looked_at:
-        since = max(datetime.fromtimestamp(int(looked_at), UTC) - _CLOCKS_DIFFER_BY, now - RECENT)
+        since = last_look - _CLOCKS_DIFFER_BY
         account.open(INBOX)
         arrivals = account.arrivals(account.search(query.since(since)))
         uids = sorted(uid for uid, at in arrivals.items() if at >= since and uid <= newest)
     if len(uids) > _MOST_PER_LOOK:  # The next look goes on from here.
         uids = uids[:_MOST_PER_LOOK]
-        newest = uids[-1]
+        newest, now = uids[-1], last_look
     cursor = f"{numbering}:{newest}:{now.timestamp():.0f}"
-    return cursor, [_arrival(mail, rules) for mail in account.fetch(uids, START)]
+    return cursor, [_arrival(account, mail, rules) for mail in account.fetch(uids, START)]
 
 
-def _arrival(mail: Stored, rules: Sequence[Row]) -> Arrival:
-    letter = mail.letter
-    text = f"{letter.subject}\n{letter.text[:_LONGEST_TEXT]}"
+def _arrival(account: Account, mail: Stored, rules: Sequence[Row]) -> Arrival:
+    letter = account.whole(mail).letter
+    text = f"{letter.subject}\n{letter.text}"
     fitting = [] if _is_read(mail) else urgency.fitting(rules, letter.people("From"), text)
     certain = [rule for rule in fitting if not rule.about]
     undecided = [r for r in fitting if r.about and Urgency.by([r]) > Urgency.by(certain)]
-    return Arrival(mail, planted.findings(letter), certain, undecided)
+    return Arrival(mail, letter.text[:_LONGEST_TEXT], planted.findings(letter), certain, undecided)
 
 
 async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
@@ -99,7 +105,7 @@ async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
         topics = "\n".join(f"Topic {rule.id}: {rule.about}" for rule in each.undecided)
         answer = await job.ask(
             _INSTRUCTIONS.format(topics=topics),
-            as_outside(planted.visible(_excerpt(each.mail, settings))),
+            as_outside(planted.visible(_excerpt(each, settings))),
             sources=[f"urgency_rule:{rule.id}" for rule in each.undecided],
             outside=True,
             daily_cap=settings.heartbeat_budget,
@@ -136,7 +142,9 @@ def news(tx: Tx, arrivals: Sequence[Arrival]) -> list[News]:
         rule = max(each.fitting, key=lambda rule: rule.at_night, default=None)
         actor = f"urgency_rule:{rule.id}" if rule else "heartbeat"
         if matters and inbox.record_once(tx, actor, "mail_raised", mail):
-            line = f"✉️ {tx.local(mail.received):%H:%M} {briefing.line(mail, each.findings)}"
+            came = tx.local(mail.received)
+            when = f"{came:%H:%M}" if came.date() == tx.local().date() else moment(came)
+            line = f"✉️ {when} {briefing.line(mail, each.findings)}"
             if unjudged:
                 line += f" ({_('not checked for urgency')})"
             found.append(News(line, level, briefing.sender(mail)))
@@ -155,8 +163,8 @@ def _is_read(mail: Stored) -> bool:
     return "seen" in mail.flags
 
 
-def _excerpt(mail: Stored, settings: Settings) -> str:
-    letter = mail.letter
+def _excerpt(arrival: Arrival, settings: Settings) -> str:
+    letter = arrival.mail.letter
     # Redacted before it is cut: half a secret would no longer be recognised.
-    parts = (letter.sender, 100), (letter.subject, 150), (letter.text[:_LONGEST_TEXT], 300)
+    parts = (letter.sender, 100), (letter.subject, 150), (arrival.opening, 300)
     return " | ".join(" ".join(secrets.redact(text, settings).split())[:n] for text, n in parts)
