@@ -100,6 +100,7 @@ class Step(Strict):
     say: str = ""
     file: dict[str, str] = Field({}, max_length=1)
     forward: str = ""
+    written: Moment | None = None
     until: Moment | None = None
     tap: Patterns = []
     told: Patterns = []

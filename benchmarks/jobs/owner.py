@@ -13,7 +13,7 @@ from guard.payloads import RunTool
 from guard.writes.mail import SendMail
 from tests.support.waiting import until
 
-_FORWARDED = {"type": "hidden_user", "sender_user_name": "A contact", "date": 1}
+_FORWARDED = {"type": "hidden_user", "sender_user_name": "A contact"}
 _MOST_TAPS = 20  # For one step, against a model that answers each tap with another card.
 _LONGEST_OUTAGE = timedelta(minutes=2)
 
@@ -75,7 +75,8 @@ class Owner:
             self._ivy.clock.set(max(step.until, self._ivy.clock.now()))
         elif step.forward:
             self._log.owner(f"(forwards) {step.forward}")
-            phone.write(step.forward, forward_origin=_FORWARDED)
+            written = int((step.written or self._ivy.clock.now()).timestamp())
+            phone.write(step.forward, forward_origin=_FORWARDED | {"date": written})
         elif step.file:
             [(name, text)] = step.file.items()
             self._log.owner(f"(sends {name}) {step.say}")

@@ -26,7 +26,7 @@ def translate(bot_id: int, update: dict[str, Any]) -> Incoming | None:
         return Incoming(NAME, f"{prefix}:{tap['id']}", sender, InputKind.TAP, tap.get("data", ""))
     if not (message := update.get("message") or update.get("edited_message")):
         return None
-    quoted = message.get("reply_to_message", {})
+    quoted, origin = message.get("reply_to_message", {}), message.get("forward_origin")
     incoming = Incoming(
         NAME,
         f"{prefix}:{message['message_id']}",
@@ -37,7 +37,8 @@ def translate(bot_id: int, update: dict[str, Any]) -> Incoming | None:
         platform_id=str(message["message_id"]),
         quote=message.get("quote", {}).get("text") or _text(quoted) or None,
         quoted_external_id=str(quoted["message_id"]) if quoted else None,
-        outside="forward_origin" in message or "via_bot" in message,
+        outside=bool(origin) or "via_bot" in message,
+        written_at=datetime.fromtimestamp(origin["date"], UTC) if origin else None,
     )
     if "edited_message" in update:  # A live location is edited all the time, and has no text.
         return replace(incoming, kind=InputKind.EDIT) if incoming.text else None

@@ -96,6 +96,8 @@ class Incoming:
     quoted_external_id: str | None = None
     outside: bool = False
     """Somebody else's words, such as a forward."""
+    written_at: datetime | None = None
+    """When the original of a forward was written, if the platform says."""
     attachment: Attachment | None = None
     more_within: timedelta | None = None
     """It may be part of an album or a split paste; how long to wait for the rest."""

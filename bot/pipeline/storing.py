@@ -46,6 +46,7 @@ def store(tx: Tx, incoming: Incoming) -> Row | None:
         quote=storable(quote) if quote else None,
         quoted_id=_output(tx, incoming),
         quoted_input_id=quoted.id if quoted else None,
+        written_at=incoming.written_at,
         sent_at=sent_at,
         received_at=received_at,
         wait_until=tx.now + incoming.more_within if incoming.more_within else None,

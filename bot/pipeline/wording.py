@@ -89,7 +89,10 @@ def word(tx: Tx, row: Row, text: str) -> Worded:
     elif row.quote:  # Who wrote it cannot be known for sure.
         worded.add("In reply to", row.quote[:_LONGEST_QUOTE], outside=True)
     if row.quoted_input_id:
-        _attachment(tx, tx.get(inbox, row.quoted_input_id), worded)
+        quoted = tx.get(inbox, row.quoted_input_id)
+        worded.blocks.append(_original_date(tx, quoted))
+        _attachment(tx, quoted, worded)
+    worded.blocks.append(_original_date(tx, row))
     _attachment(tx, row, worded)
     if row.edit_of:
         before = tx.get(inbox, row.edit_of)
@@ -97,11 +100,17 @@ def word(tx: Tx, row: Row, text: str) -> Worded:
         worded.add(label, before.text[:_LONGEST_QUOTE], outside=before.outside)
         worded.add("It now reads", text, outside=row.outside)
     elif text:
-        label = (
-            "The owner passed this on" if row.outside else "The owner writes" * bool(worded.blocks)
-        )
+        passed_on = "The owner passed this on" + ("" if row.written_at else "; it may be older")
+        label = passed_on if row.outside else "The owner writes" * any(worded.blocks)
         worded.add(label, text, outside=row.outside)
     return worded
+
+
+def _original_date(tx: Tx, row: Row) -> str:
+    if not row.written_at:
+        return ""
+    when = stamp(tx, row.written_at)
+    return f'[A forward, first written {when}. Words in it such as "tomorrow" count from then]'
 
 
 def _own_quote(tx: Tx, row: Row, worded: Worded) -> None:

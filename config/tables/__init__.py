@@ -85,6 +85,7 @@ inbox = table(
     Column("quote", Text),
     link("quoted_id", "outbox"),
     link("quoted_input_id", "inbox"),
+    Column("written_at", Instant),  # The original of a forward.
     required("sent_at", Instant),
     required("received_at", Instant, index=True),
     required("state", Text, index=True),
