@@ -1,15 +1,32 @@
 """Text from outside, made fit for where it goes."""
 
+import codecs
+import logging
+
+# It warns of lost characters even for empty input. Those that are lost show in the text.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CONTROLS = bytes([*range(1, 8), *range(14, 26)])
+
 
 def decoded(content: bytes, charset: str | None = None) -> str:
     """Return the text of bytes from outside. `charset` is what their sender declared, if anything.
 
     A byte-order mark wins, then `charset`, then UTF-8, then Windows-1252.
     """
-    from bs4 import UnicodeDammit  # Most commands read no file, and the import takes a while.
+    from bs4 import UnicodeDammit  # The import takes a while, and `ivy --help` reads no file.
 
     encodings = [*filter(None, [charset]), "utf-8", "windows-1252"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+
+
+def is_binary(content: bytes) -> bool:
+    """True for a file that is no text. `decoded` makes something of any bytes."""
+    if content.startswith(_WIDE_MARKS):
+        return "\0" in decoded(content)
+    controls = len(content) - len(content.translate(None, _CONTROLS))
+    return b"\0" in content or controls > len(content) / 25
 
 
 def storable(text: str) -> str:

@@ -99,10 +99,10 @@ async def test_a_voice_note_alone_is_echoed_and_answered(chat, ivy, model):
 
 
 async def test_what_cannot_be_read_gets_its_cause(chat, model):
-    await chat.attach("old.txt", "text/plain", "Grüße".encode("cp1252"))
+    await chat.attach("old.txt", "text/plain", bytes(range(256)))
 
     [answer] = await texts(chat)
-    assert "not UTF-8" in answer
+    assert "not text" in answer
     assert model.requests == []
 
 

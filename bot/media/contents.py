@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from config.errors import Problem
 from config.i18n import _, number
 
-MAX_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 20_000_000
 
 _SCAN = re.compile(r"^\[Page ([1-9][0-9]{0,5}) is a picture\]$", re.MULTILINE)
 
@@ -16,6 +16,8 @@ _SCAN = re.compile(r"^\[Page ([1-9][0-9]{0,5}) is a picture\]$", re.MULTILINE)
 class Document:
     text: str
     """A page that must be looked at has a `scan_mark` in it, and is drawn when its turn comes."""
+    exact: str = ""
+    """For sums over a workbook: its text with each stored number unrounded, and `=` before it."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from importlib import import_module
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -61,6 +62,10 @@ def opening(content: bytes) -> Iterator[None]:
 def _kind(name: str, media_type: str, content: bytes) -> str:
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
+            if kind == "old office":
+                from bot.media.sheets import xls
+
+                return "xls" if xls.is_workbook(content) else kind
             return _kind_of_zip(content) if kind == "zip" else kind
     # A PDF may start with stray bytes, but a text may also just mention the signature.
     called_pdf = name.lower().endswith(".pdf") or media_type == "application/pdf"
@@ -77,8 +82,12 @@ def _kind_of_zip(content: bytes) -> str:
                 ).format(limit=MAX_UNPACKED_MB)
             )
         names = archive.namelist()
+        if "mimetype" in names and b"opendocument.spreadsheet" in archive.read("mimetype"):
+            return "ods"
+    if "xl/workbook.bin" in names:
+        return "xlsb"
     folders = {name.partition("/")[0] for name in names}
-    if "xl/workbook.bin" in names or {"mimetype", "content.xml"} <= folders or "Index" in folders:
+    if {"mimetype", "content.xml"} <= folders or "Index" in folders:
         return "other office"
     if "[Content_Types].xml" in names:
         for folder, kind in {"word": "docx", "xl": "xlsx", "ppt": "slides"}.items():
@@ -99,10 +108,9 @@ def _read(kind: str, content: bytes) -> Document | Picture | Recording:
             from bot.media import word
 
             return word.read(content)
-        case "xlsx":
-            from bot.media import excel
-
-            return excel.read(content)
+        case "xlsx" | "xls" | "xlsb" | "ods":
+            workbook: Document = import_module(f"bot.media.sheets.{kind}").read(content)
+            return workbook
         case "picture":
             from bot.media import pictures
 

@@ -1,0 +1,31 @@
+"""Excel's binary `.xlsb` files. Calamine tells dates from numbers, but knows no other formats."""
+
+from collections.abc import Iterator
+from io import BytesIO
+
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from bot.media.contents import Document
+from bot.media.sheets.cells import Cell, Sheet, workbook
+
+
+def read(content: bytes) -> Document:
+    book = CalamineWorkbook.from_filelike(BytesIO(content))
+    return workbook(
+        Sheet(
+            it.name, it.visible != SheetVisibleEnum.Visible, _rows(book.get_sheet_by_name(it.name))
+        )
+        for it in book.sheets_metadata
+        if it.typ == SheetTypeEnum.WorkSheet
+    )
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
+    for number, row in enumerate(sheet.to_python(False, preserve_errors=True), start=1):
+        yield number, [(it.value if isinstance(it, CellError) else it, "") for it in row]

@@ -1,0 +1,53 @@
+"""Excel's `.xlsx` and `.xlsm` files."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import repeat
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.cell.read_only import EMPTY_CELL
+
+from bot.media.contents import Document
+from bot.media.sheets.cells import EMPTY, Cell, Sheet, workbook
+
+_NO_RESULT = re.compile(rb"(?:f>|[<:]f(?: [^<>]*)?/>)(?!\s*<(?:\w+:)?v(?: [^<>]*)?>[^<])\s*<")
+
+
+def read(content: bytes) -> Document:
+    return workbook(_sheets(content))
+
+
+def _sheets(content: bytes) -> Iterator[Sheet]:
+    results = load_workbook(BytesIO(content), read_only=True, data_only=True)
+    # openpyxl gives either the results or the formulas, and a second pass doubles the time.
+    formulas = _lacks_results(content) and load_workbook(BytesIO(content), read_only=True)
+    for sheet in results.worksheets:
+        rows = _rows(sheet, formulas[sheet.title] if formulas else None)
+        yield Sheet(sheet.title, sheet.sheet_state != "visible", enumerate(rows, start=1))
+
+
+def _lacks_results(content: bytes) -> bool:
+    """True if a formula may never have been calculated, as in a file that a script wrote."""
+    with ZipFile(BytesIO(content)) as archive:
+        sheets = (name for name in archive.namelist() if "worksheets/" in name)
+        return any(_NO_RESULT.search(archive.read(name)) for name in sheets)
+
+
+def _rows(results: Any, formulas: Any) -> Iterator[list[Cell]]:
+    # Many programs declare a wrong size, which would cut rows off or pad them without end.
+    for sheet in filter(None, (results, formulas)):
+        sheet.reset_dimensions()
+    sources = formulas.values if formulas else repeat(repeat(None))
+    for cells, written in zip(results.rows, sources, strict=False):
+        yield list(map(_cell, cells, written))
+
+
+def _cell(cell: Any, source: Any) -> Cell:
+    if cell is EMPTY_CELL:
+        return EMPTY
+    if cell.value is None and cell.data_type != "str":  # Or else a formula gave "".
+        return getattr(source, "text", source), ""  # An array formula is an object.
+    return cell.value, cell.number_format if cell.data_type == "n" else ""
