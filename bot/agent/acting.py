@@ -156,4 +156,5 @@ def _difference(asked: ToolCall, used: ToolCall, tool: Tool | None) -> str:
 
 def _copy(tx: Tx, call: Call, result: Stored) -> None:
     handles = [Handle(*each) for each in (result.data or {}).get("handles", ())]
-    call.add_result(tx, result.text + call.note, outside=result.outside, handles=handles)
+    text, pictures = result.text + call.note, (result.data or {}).get("pictures", ())
+    call.add_result(tx, text, outside=result.outside, handles=handles, pictures=pictures)

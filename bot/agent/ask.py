@@ -1,6 +1,6 @@
 """One question to a model that has no tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bot.agenda import jobs
 from bot.agent import loop, outages, runs, transcript
@@ -26,6 +26,7 @@ async def ask(
     job: Row | None = None,
     daily_cap: float | None = None,
     can_wait: bool = False,
+    pictures: Sequence[bytes] = (),
 ) -> Ending:
     """A run of its own, with a primer and a receipt. With a `job` it counts as background work.
 
@@ -49,7 +50,8 @@ async def ask(
         tx.derive(f"message:{message_id}", *sources)
     if given.text:
         instructions += f"\n\n# From memory, to be heeded\n{given.text}"
-    context = Context([Entry("system", instructions), Entry("user", material)], outside)
+    question = Entry("user", material, pictures=tuple(pictures), must_be_seen=bool(pictures))
+    context = Context([Entry("system", instructions), question], outside)
     run = Run(core, run_id)
     outcome: str | None = "interrupted"
     try:

@@ -69,8 +69,14 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         return _fail(call, CallOutcome.CRASHED, "The tool broke. Tell the owner.")
     if reading:
         with call.run.write() as tx:
-            text, handles = reading.text + call.note, reading.handles
-            call.record(tx, CallOutcome.READ, text, outside=reading.outside, handles=handles)
+            call.record(
+                tx,
+                CallOutcome.READ,
+                reading.text + call.note,
+                outside=reading.outside,
+                handles=reading.handles,
+                pictures=reading.pictures,
+            )
     return None
 
 

@@ -9,7 +9,7 @@ from typing import TypeGuard
 
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import acting, gateway, tap_cards, transcript
+from bot.agent import acting, gateway, pictures, tap_cards, transcript
 from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
 from bot.agent.recovery import Form
 from bot.agent.runs import Run, raise_tier, receipt
@@ -79,6 +79,7 @@ class Halted(StrEnum):
 Ending = Answered | Halted | ModelFailure | CapReached
 
 _TIME_LIMIT_IN_TIMEOUTS = 4
+_UNSEEN = (Trouble.BLIND, Trouble.REJECTED)
 
 
 async def work(run: Run, agent: Agent) -> Ending:
@@ -156,9 +157,10 @@ async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) 
 
 
 async def _decide(
-    run: Run, agent: Agent, *, clean: bool = False, last: bool = False
+    run: Run, agent: Agent, *, clean: bool = False, last: bool = False, blind: str = ""
 ) -> ModelFailure | CapReached | None:
-    form, refused = Form(), None
+    """Take a step. `blind` names the model that has proved unable to see this step's pictures."""
+    form, refused = Form(blind=bool(blind)), None
     while True:
         with run.write() as tx:
             agent.before_step(tx, tx.get(runs, run.id))
@@ -172,7 +174,10 @@ async def _decide(
         if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):
             break
         form, refused = simpler, shape
-    if _is_rejected(result) and any(entry.must_be_seen for entry in context.entries):
+    pictured = [entry for entry in context.entries if entry.must_be_seen and not blind]
+    if pictured and isinstance(result, ModelFailure) and result.trouble in _UNSEEN:
+        if all(entry.can_do_without for entry in pictured):
+            return await _decide(run, agent, clean=clean, last=last, blind=result.model)
         return replace(result, trouble=Trouble.BLIND)
     if not isinstance(result, Completion):
         return result
@@ -197,6 +202,8 @@ async def _decide(
             tx.update(runs, run.id, failing_since=None, retry_at=None)
         if drops_history:
             agent.drop_history(tx, row)
+        if blind:
+            pictures.tell_left_out(tx, row, blind)
 
     await storage.insist(run.core, store, run.write)  # It is paid for.
     return None

@@ -53,6 +53,8 @@ class Entry:
     """JPEGs."""
     must_be_seen: bool = False
     """Otherwise a model that cannot see is given the text alone."""
+    can_do_without: bool = False
+    """If no model at all can see, the run goes on without the pictures, and the owner is told."""
     ends_prefix: bool = False
     """Everything up to here will be the same next time, and is worth caching."""
 

@@ -11,6 +11,7 @@ _CALL_PROPERLY = (
     "[Your last tool call was invalid and was not carried out. Call only the tools that are "
     "offered, with arguments that fit their schema.]"
 )
+_UNSEEN = "[No model here can see pictures, so these are NOT shown. The owner is told the fix.]"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Form:
     """The history is left out because the provider rejected it."""
     corrected: bool = False
     """The model is told that its call was invalid."""
+    blind: bool = False
+    """Without any pictures, as no model takes them."""
 
     def after(self, trouble: Trouble) -> Self | None:
         """The next form to try, if one could help."""
@@ -38,8 +41,14 @@ class Form:
         return None
 
     def of(self, entries: Sequence[Entry]) -> list[Entry]:
+        if self.blind:
+            entries = [_unseen(entry) if entry.pictures else entry for entry in entries]
         prompt = list(_as_text(entries) if self.as_text else entries)
         return [*prompt, Entry("user", _CALL_PROPERLY)] if self.corrected else prompt
+
+
+def _unseen(entry: Entry) -> Entry:
+    return replace(entry, text=f"{entry.text}\n{_UNSEEN}", pictures=(), must_be_seen=False)
 
 
 def _as_text(entries: Sequence[Entry]) -> Iterator[Entry]:

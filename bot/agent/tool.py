@@ -59,6 +59,8 @@ class Reading:
     """It holds words that are neither the owner's nor Ivy's."""
     handles: Sequence[Handle] = ()
     """What a clean step is told in place of the text."""
+    pictures: Sequence[int] = ()
+    """Stored JPEGs, which the model sees with the text and a clean step does not."""
 
 
 @dataclass
@@ -174,7 +176,13 @@ class Call:
         self.record(tx, CallOutcome.CHANGED, summary + self.note + SHOWN)
 
     def add_result(
-        self, tx: Tx, text: str, *, outside: bool, handles: Sequence[Handle] = ()
+        self,
+        tx: Tx,
+        text: str,
+        *,
+        outside: bool,
+        handles: Sequence[Handle] = (),
+        pictures: Sequence[int] = (),
     ) -> int:
         """Store what the model is told, without a receipt."""
         outside |= self.tainted
@@ -182,6 +190,7 @@ class Call:
             "tool": self.tool if self.tainted or self.stands_for else None,
             "stands_for": self.stands_for,
             "handles": [(known, words[:_LONGEST_HANDLE]) for known, words in handles if outside],
+            "pictures": list(pictures),
         }
         columns = {"outside": outside, "data": {k: v for k, v in data.items() if v} or None}
         if self.result_id:
@@ -200,8 +209,11 @@ class Call:
         *,
         outside: bool = False,
         handles: Sequence[Handle] = (),
+        pictures: Sequence[int] = (),
     ) -> None:
-        result_id = self.add_result(tx, text, outside=outside, handles=handles)
+        result_id = self.add_result(tx, text, outside=outside, handles=handles, pictures=pictures)
+        for picture in pictures:
+            tx.derive(f"file:{picture}", f"message:{result_id}")
         # Mail is looked at more closely elsewhere, and a skill is meant to give instructions.
         looked_at = self.tool in ("read_mail", "search_mail", "use_skill", "recall")
         if outside and not looked_at and planted.gives_orders(_FENCE.sub("", text)):

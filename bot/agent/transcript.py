@@ -67,7 +67,9 @@ class Block:
 
     @property
     def pictures(self) -> Sequence[int]:
-        return self.head.data.get("pictures", ()) if self.head.data else ()
+        """The stored files that the message or its results show."""
+        rows = (self.head, *self.results)
+        return [each for row in rows if row.data for each in row.data.get("pictures", ())]
 
     @property
     def truncated(self) -> bool:

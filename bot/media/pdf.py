@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from io import BytesIO
 
+from PIL.Image import Image
 from pypdf import PageObject, PdfReader
+from pypdfium2 import PdfDocument
 
 from bot.media.contents import Document, document
 from config.errors import Problem
@@ -43,3 +45,14 @@ def _form_entries(page: PageObject) -> Iterator[str]:
             value = widget["/V"]
             if value and isinstance(value, str):
                 yield f"{widget['/T']}: {value}"
+
+
+def draw(content: bytes, pages: list[int], long_side: int) -> Iterator[tuple[int, Image]]:
+    """Yield those of `pages` that exist, as a viewer shows them."""
+    with PdfDocument(content) as file:
+        file.init_forms()
+        for number in pages:
+            if number <= len(file):
+                page = file[number - 1]
+                yield number, page.render(scale=long_side / max(page.get_size())).to_pil()
+                page.close()

@@ -1,11 +1,12 @@
 """Read a file that the owner sent. The parsers are loaded only in a child process."""
 
 from base64 import b64decode
+from collections.abc import Sequence
 
 from bot.media import child
 from bot.media.contents import Document, Picture, Recording
 
-__all__ = ["Document", "Picture", "Recording", "read"]
+__all__ = ["Document", "Picture", "Recording", "draw", "read"]
 
 SECONDS = 60
 MEMORY = 2**30
@@ -21,3 +22,12 @@ async def read(name: str, media_type: str, content: bytes) -> Document | Picture
     if "jpeg" in fields:
         return Picture(b64decode(fields["jpeg"]))
     return Recording(**fields)
+
+
+async def draw(content: bytes, pages: Sequence[int]) -> dict[int, bytes]:
+    """Return these pages of a PDF or picture as JPEGs, as far as it has them. Raises Problem."""
+    if not pages:
+        return {}
+    wanted = " ".join(map(str, pages))
+    drawn = await child.run("bot.media.scans", [wanted], content, seconds=SECONDS, memory=MEMORY)
+    return {int(page): b64decode(jpeg) for page, jpeg in drawn.items()}

@@ -9,9 +9,12 @@ from functools import partial
 
 from sqlalchemy import select
 
+from bot.agent import pictures
 from bot.media import reading, speech
+from bot.media.contents import scanned_pages
 from bot.media.reading import Document, Picture
 from bot.pipeline.incoming import Download, InputState, NotFetched
+from bot.pipeline.wording import PAGE
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem
@@ -124,8 +127,11 @@ async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
 
 async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
     contents = await reading.read(file.name, file.media_type, file.content)
-    heard = None
-    if not isinstance(contents, Document | Picture):
+    heard, pages = None, {}
+    if isinstance(contents, Document):
+        scanned = scanned_pages(contents.text[:PAGE])
+        pages = await reading.draw(file.content, scanned[: pictures.AT_A_TIME])
+    elif not isinstance(contents, Picture):
         heard = await speech.transcribe(core, row, contents, file.content)
     with core.write() as tx:
         if _is_over(row, tx):
@@ -136,6 +142,7 @@ async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
             tx.update(attachments, attachment.id, picture_id=picture_id, spoken=False)
         elif isinstance(contents, Document):
             tx.update(attachments, attachment.id, text=storable(contents.text), spoken=False)
+            pictures.store_pages(tx, pages, f"inbox:{row.id}", f"file:{file.id}")
         elif heard:
             tx.update(attachments, attachment.id, text=heard)
             _answer(tx, row, Message(text=f"🎙 {literal(heard)}", recorded=True))

@@ -1,10 +1,10 @@
 """What the model is given for a turn, from stable to volatile so that providers can cache it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.agent import clean_view, transcript
+from bot.agent import clean_view, pictures, transcript
 from bot.agent.handles import own_words
 from bot.agent.loop import Context
 from bot.agent.prompt import Entry
@@ -21,7 +21,7 @@ from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
-from config.tables import files, runs
+from config.tables import runs
 
 LONGEST_IDENTITY = 60_000
 _RECENT_BLOCKS = 8
@@ -88,7 +88,7 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
         entries.insert(1, Entry("user", "[Earlier messages are left out.]"))
     entries[-1] = replace(entries[-1], ends_prefix=True)
 
-    first, *rest = _entries(tx, own, run.id, tx.now, [block.head.id for block in own])
+    first, *rest = _entries(tx, own, run.id, tx.now, pictures.newest(own, pictures.MOST_IN_A_RUN))
     memory = _as_memory(recent.since.text, fitting.text)
     entries += [replace(first, text=_lines(memory, state.now, first.text)), *rest]
 
@@ -171,7 +171,7 @@ def _entries(
     blocks: Sequence[Block],
     run_id: int,
     last: datetime | None,
-    with_pictures: Container[int],
+    with_pictures: Collection[int],
 ) -> list[Entry]:
     """After a pause a message carries its time, so that yesterday's "tomorrow" reads right."""
     entries = []
@@ -185,12 +185,9 @@ def _entries(
         elif head.role == Role.INPUT:
             paused = not last or abs(head.at - last) > _PAUSE
             text = f"[{stamp(tx, head.at)}]\n{head.text}" if paused else head.text
-            shown = block.pictures if head.id in with_pictures else ()
-            pictures = tuple(tx.get(files, file_id).content for file_id in shown)
-            essential = bool(pictures) and head.run_id == run_id
-            entries.append(Entry("user", text, pictures=pictures, must_be_seen=essential))
+            entries += pictures.added(tx, [Entry("user", text)], block, run_id, with_pictures)
         else:
-            entries += block.entries(run_id)
+            entries += pictures.added(tx, block.entries(run_id), block, run_id, with_pictures)
         last = head.at
     return entries
 
@@ -198,8 +195,10 @@ def _entries(
 def _still_in_view(tx: Tx, recent: Sequence[Block]) -> list[int]:
     """Pictures are dear, so only the latest stay, and only if a model has coped with them."""
     seen = [
-        block.head.id
+        block
         for block in recent
-        if block.pictures and tx.find(runs, id=block.head.run_id, outcome="answered")
+        if block.pictures
+        and tx.find(runs, id=block.head.run_id, outcome="answered")
+        and not pictures.were_left_out(tx, block.head.run_id)
     ]
-    return seen[-_RECENT_PICTURES:]
+    return pictures.newest(seen[-_RECENT_PICTURES:], 2 * pictures.AT_A_TIME)

@@ -87,6 +87,7 @@ def _same_moment(tx: Tx, first: datetime, other: datetime) -> bool:
 
 
 def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
+    data = {"attached": True, "pictures": worded.pictures, "has_text": worded.has_text}
     message_id = transcript.add(
         tx,
         run.id,
@@ -95,7 +96,7 @@ def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
         inbox_id=row.id,
         outbox_id=row.quoted_id,
         outside=worded.outside,
-        data={"attached": True, "pictures": worded.pictures} if worded.attached else None,
+        data=data if worded.attached else None,
     )
     tx.update(messages, message_id, at=row.sent_at)
     earlier = filter(None, (row.edit_of, row.quoted_input_id))

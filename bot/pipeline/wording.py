@@ -8,6 +8,8 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from bot.agent import pictures
+from bot.media.contents import scanned_pages
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.tables import attachments, files, inbox, outbox
@@ -42,6 +44,8 @@ _RESERVED = re.compile(
 class Worded:
     blocks: list[str] = field(default_factory=list)
     pictures: list[int] = field(default_factory=list)
+    has_text: bool = False
+    """A file with scanned pages has something to read besides."""
     attached: bool = False
     outside: bool = False
 
@@ -141,3 +145,10 @@ def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
         name = tx.value(select(files.c.name).where(files.c.id == attachment.file_id))
         label = f"File {attachment.file_id}, {kept}{more}"
         worded.add(label, f"{name}\n\n{text[:PAGE]}", outside=True)
+        if scanned := scanned_pages(text):
+            shown = pictures.pages_sent(tx, row.id, attachment.file_id)
+            worded.pictures += shown.values()
+            worded.has_text |= any(
+                line and not line.startswith("[Page ") for line in text.split("\n")
+            )
+            worded.blocks.append(pictures.note(shown, scanned))

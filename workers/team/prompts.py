@@ -7,7 +7,7 @@ routine, has her identity and her memory.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.agent import clean_view, transcript
+from bot.agent import clean_view, pictures, transcript
 from bot.agent.loop import Agent, Context, Offer
 from bot.agent.prompt import Entry
 from bot.agent.tool import Risk, Tool
@@ -84,9 +84,10 @@ class _Prompts:
         entries = [self._system(tx, offer.note, lessons.text, self._files(tx))]
         # The brief, the findings and the latest step always stay in view.
         newest = {b.head.id for b in (*transcript.newest(blocks, int(_ROOM * share)), blocks[-1])}
+        in_view = pictures.newest(blocks, pictures.MOST_IN_A_RUN)
         for block in blocks:
             if block.head.id in newest or block.head.role == Role.INPUT:
-                entries += block.entries(run.id)
+                entries += pictures.added(tx, block.entries(run.id), block, run.id, in_view)
         entries[-1] = replace(entries[-1], ends_prefix=True)
         tainted = task.outside or lessons.outside or any(block.outside for block in blocks)
         return Context(entries, tainted, offer.tools, privacy.holds_private_data(tx, task))

@@ -63,6 +63,7 @@ def _candidates(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
     yield from _of_steps(tx, refs)
     yield from _of_results(tx, refs)
     yield from _of_attachments(tx, refs)
+    yield from _of_pages(tx, refs)
     yield from _of_output(tx, refs)
     for row in rows_of(tx, refs, "inbox", "id", "kind"):
         if row.kind in _NO_WORDS:
@@ -105,6 +106,18 @@ def _of_attachments(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
         yield f"attachment:{row.id}", f"file:{row.file_id}"
         yield f"attachment:{row.id}", f"inbox:{row.inbox_id}"
         yield f"attachment:{row.id}", NOTES
+
+
+def _of_pages(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The picture of a page is part of its file, or else of the result that showed it."""
+    rows = rows_of(tx, refs, "file", "id", "media_type")
+    jpegs = {f"file:{row.id}" for row in rows if row.media_type == "image/jpeg"}
+    origins = having(tx, sources.c.derived, jpegs)
+    yield from ((row.derived, row.source) for row in origins if kind_of(row.source) == "file")
+    steps = rows_of(tx, {row.source for row in origins}, "message", "id", "data")
+    for step in steps:
+        for picture in (step.data or {}).get("pictures", ()):
+            yield f"file:{picture}", f"message:{step.id}"
 
 
 def _of_output(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:

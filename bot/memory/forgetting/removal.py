@@ -6,7 +6,6 @@ from sqlalchemy import Table, Text, cast, or_, select
 
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
-from bot.agent.transcript import Role
 from bot.memory import owner
 from bot.memory.forgetting.catalogue import (
     HOLDERS,
@@ -130,8 +129,8 @@ def _unlink_entries(tx: Tx, entry_ids: Sequence[int]) -> None:
 def _unlink_files(tx: Tx, going: set[int]) -> None:
     if not going:
         return
-    showing = select(messages.c.id, messages.c.data).where(messages.c.role == Role.INPUT)
-    for row in tx.rows(showing.where(messages.c.data.is_not(None))):
+    showing = select(messages.c.id, messages.c.data)
+    for row in tx.rows(showing.where(cast(messages.c.data, Text).contains('"pictures"'))):
         if going.intersection(pictures := row.data.get("pictures", ())):
             left = [picture for picture in pictures if picture not in going]
             tx.update(messages, row.id, data={**row.data, "pictures": left})

@@ -1,0 +1,27 @@
+"""The child process that draws pages of a PDF or a picture file for a model to look at."""
+
+from base64 import b64encode
+
+from bot.media import child, formats, pictures
+
+
+def draw(pages: list[int], content: bytes) -> dict[int, bytes]:
+    """Return JPEGs by page number. A page that the file does not have is left out."""
+    if pictures.is_picture(content):
+        return pictures.draw(content, pages)
+    if b"%PDF-" not in content[:1024]:
+        return {}
+    from bot.media import pdf
+
+    drawn = pdf.draw(content, pages, pictures.LONG_SIDE)
+    return {page: pictures.as_jpeg(image) for page, image in drawn}
+
+
+def _as_json(pages: str, content: bytes) -> dict[int, str]:
+    with formats.opening(content):
+        drawn = draw([int(page) for page in pages.split()], content)
+    return {page: b64encode(jpeg).decode() for page, jpeg in drawn.items()}
+
+
+if __name__ == "__main__":
+    child.serve(_as_json)
