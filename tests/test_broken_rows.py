@@ -21,7 +21,7 @@ async def test_a_broken_reminder_stops_no_other_reminder_or_briefing(ivy):
     await ivy.configure(briefing_evening="19:00", model=None)
     await ivy.say("/remind every day at 18:00 broken")
     await ivy.say("/remind 19:00 tablets")
-    damage(ivy, "commitments", 1, cron="no schedule")
+    damage(ivy, "commitments", 1, rule="no schedule")
 
     ring, warning, briefing = texts(await ivy.at("2026-10-23T19:00+02:00"))
 
@@ -36,7 +36,7 @@ async def test_a_broken_routine_stops_no_other(ivy, model):
     for name in ("a", "b"):
         routine(ivy.home, name, schedule="daily 13:00", agent="pix")
     await ivy.settle()
-    damage(ivy, "routines", 1, cron="no schedule")
+    damage(ivy, "routines", 1, rule="no schedule")
 
     assert any("All is well." in text for text in texts(await ivy.at("2026-10-23T13:00+02:00")))
 

@@ -3,15 +3,27 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.agenda.notation import from_cron
 from bot.agenda.phrases import parse_move, parse_reminder, parse_schedule
 from bot.agenda.schedule import Recurring, ScheduleError
+from tests.support.repeats import rings
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=BERLIN)
 
 
 def shown(schedule):
-    return schedule.cron if isinstance(schedule, Recurring) else f"{schedule.at:%Y-%m-%d %H:%M}"
+    return AsCron(schedule) if isinstance(schedule, Recurring) else f"{schedule.at:%Y-%m-%d %H:%M}"
+
+
+class AsCron(list):
+    def __init__(self, schedule):
+        super().__init__(rings(schedule, WEDNESDAY))
+
+    def __eq__(self, cron):
+        return [*self] == rings(from_cron(cron), WEDNESDAY)
+
+    __hash__ = None
 
 
 @pytest.mark.parametrize(

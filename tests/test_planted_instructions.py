@@ -48,9 +48,9 @@ class World:
             "identity": [ivy.home.read(name) for name in ("USER.md", "SOUL.md", "IDENTITY.md")],
             "context": ivy.home.context_files(),
             "routines": [
-                (row.text, row.cron, row.state, row.due_at)
+                (row.text, row.rule, row.state, row.due_at)
                 for row in ivy.rows("commitments")
-                if row.cron
+                if row.rule
             ],
             "priorities": [(row.text, row.state) for row in ivy.rows("todos") if row.rank],
             "notes": ivy.home.read("workspace/notes.md"),

@@ -35,7 +35,13 @@ def contents(file, columns=None):
         if not columns:
             (found := MetaData()).reflect(connection)
             columns = [each for each in found.tables.values() if each.name != "alembic_version"]
-        return {table: set(map(str, connection.execute(select(table)))) for table in columns}
+        return {table: set(map(str, connection.execute(kept(table)))) for table in columns}
+
+
+def kept(table):
+    """Cron expressions become rules, also in what Undo goes back to: `test_rule_migration.py`."""
+    converted = {"cron", "previous"} if "cron" in table.c else set()
+    return select(*(column for column in table.c if column.name not in converted))
 
 
 @pytest.fixture

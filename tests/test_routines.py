@@ -2,9 +2,11 @@
 
 import pytest
 
-from bot.routines import files
+from bot.agenda.notation import from_cron
+from bot.routines import files, timing
 from bot.team import agents, tasks
 from config.errors import Problem
+from tests.support.repeats import rings
 from tests.support.site import result_of
 from tests.support.team import PASS
 from tests.support.waiting import until
@@ -14,6 +16,10 @@ def routine(home, name, brief="Look around.", **fields):
     (home.path / "routines").mkdir(exist_ok=True)
     settings = "".join(f"{key}: {value}\n" for key, value in fields.items())
     home.write(f"routines/{name}.md", f"---\n{settings}---\n{brief}\n")
+
+
+def schedule_in(tx, text):
+    return timing.schedule_of(tx, "a.md", text, files.parse("a.md", text).schedule)
 
 
 def findings(ivy):
@@ -31,8 +37,10 @@ def findings(ivy):
         ("every evening at 6:30", "30 18 * * *"),
     ],
 )
-def test_a_schedule_is_cron_or_words(schedule, cron):
-    assert files.parse("a.md", f"---\r\nSchedule: {schedule}\r\n---\r\nDo it.").schedule == cron
+def test_a_schedule_is_cron_or_words(core, schedule, cron):
+    with core.read() as tx:
+        found = schedule_in(tx, f"---\r\nSchedule: {schedule}\r\n---\r\nDo it.")
+        assert rings(found, tx.local()) == rings(from_cron(cron), tx.local())
 
 
 def test_an_agents_file_is_read_as_forgivingly_and_as_strictly_as_a_routines():
@@ -59,9 +67,9 @@ def test_an_agents_file_is_read_as_forgivingly_and_as_strictly_as_a_routines():
     ],
     ids=range(9),
 )
-def test_a_mistake_in_a_file_is_named_with_its_fix(text, advice):
-    with pytest.raises(Problem, match=advice):
-        files.parse("a.md", text)
+def test_a_mistake_in_a_file_is_named_with_its_fix(core, text, advice):
+    with core.read() as tx, pytest.raises(Problem, match=advice):
+        schedule_in(tx, text)
 
 
 async def test_ivy_makes_changes_and_removes_a_routine_and_each_step_can_be_undone(

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.agenda.notation import from_cron
 from bot.agenda.schedule import (
     Recurring,
-    ScheduleError,
-    describe,
     latest_until,
     next_after,
-    recurring,
     wall_time,
 )
 from tests.support.seeded import seeded
@@ -53,7 +51,7 @@ def test_a_time_that_never_occurs_moves_to_the_end_of_the_gap():
     ],
 )
 def test_the_next_firing_keeps_the_wall_time_across_clock_changes(cron, after, expected):
-    assert next_after(cron, at(after), BERLIN).isoformat() == expected
+    assert next_after(from_cron(cron), at(after), BERLIN).isoformat() == expected
 
 
 @pytest.mark.parametrize(
@@ -66,11 +64,13 @@ def test_the_next_firing_keeps_the_wall_time_across_clock_changes(cron, after, e
     ],
 )
 def test_the_latest_firing_is_at_or_before_the_moment(cron, until, expected):
-    assert latest_until(cron, at(until), BERLIN).isoformat() == expected
+    assert latest_until(from_cron(cron), at(until), BERLIN).isoformat() == expected
 
 
 def test_a_recurring_time_follows_the_owner_to_a_new_zone():
-    firing = next_after("0 9 * * *", at("2026-10-23T10:00Z"), ZoneInfo("America/New_York"))
+    firing = next_after(
+        from_cron("0 9 * * *"), at("2026-10-23T10:00Z"), ZoneInfo("America/New_York")
+    )
     assert firing == at("2026-10-23T13:00Z")
 
 
@@ -82,14 +82,14 @@ def test_a_recurring_time_follows_the_owner_to_a_new_zone():
     offset=st.integers(-150, 150),
 )
 def test_a_daily_time_fires_once_a_day_around_a_clock_change(change, hour, minute, offset):
-    zone, cron = ZoneInfo(change[0]), f"{minute} {hour} * * *"
+    zone, rule = ZoneInfo(change[0]), from_cron(f"{minute} {hour} * * *")
     now = at(change[1]) + timedelta(minutes=offset)
 
-    last, coming = latest_until(cron, now, zone), next_after(cron, now, zone)
+    last, coming = latest_until(rule, now, zone), next_after(rule, now, zone)
 
     assert last <= now < coming
     assert coming.tzinfo is UTC
-    assert next_after(cron, last, zone) == coming
+    assert next_after(rule, last, zone) == coming
     assert coming.astimezone(zone).date() - last.astimezone(zone).date() == timedelta(days=1)
 
 
@@ -103,7 +103,8 @@ def test_a_daily_time_fires_once_a_day_around_a_clock_change(change, hour, minut
 def test_firings_are_those_of_someone_watching_the_wall_clock(change, minutes, hours, seconds):
     """They ring once the hands have reached a set time that they had not reached before."""
     zone, start = ZoneInfo(change[0]), at(change[1]) - timedelta(hours=5)
-    cron = f"{','.join(map(str, minutes))} {','.join(map(str, hours))} * * *"
+    times = f"BYHOUR={','.join(map(str, hours))};BYMINUTE={','.join(map(str, minutes))}"
+    rule = Recurring(f"DTSTART:20260101T000000\nRRULE:FREQ=DAILY;{times}")
     reached, rung = start.astimezone(zone).replace(tzinfo=None), []
     for now in (start + MINUTE * passed for passed in range(600)):
         while reached < now.astimezone(zone).replace(tzinfo=None):
@@ -112,48 +113,8 @@ def test_firings_are_those_of_someone_watching_the_wall_clock(change, minutes, h
                 rung.append(now)
 
     assert rung
-    assert next_after(cron, start, zone) == rung[0]
+    assert next_after(rule, start, zone) == rung[0]
     for earlier, later in pairwise(rung):
         for now in (earlier, earlier + (later - earlier) / 2, later - MINUTE):
             now += timedelta(seconds=seconds if now + MINUTE <= later else 0)
-            assert (latest_until(cron, now, zone), next_after(cron, now, zone)) == (earlier, later)
-
-
-def test_a_valid_expression_is_tidied():
-    assert recurring(" */5  * * * * ") == Recurring("*/5 * * * *")
-
-
-@pytest.mark.parametrize(
-    "cron", ["", "@daily", "0 0 9 * * *", "61 9 * * *", "0 9 30 2 *", "0 9 */20 * 1#2"]
-)
-def test_an_expression_that_never_occurs_is_refused(cron):
-    with pytest.raises(ScheduleError, match="five cron fields"):
-        recurring(cron)
-
-
-@pytest.mark.parametrize("cron", ["* * * * *", "0,2 9 * * *", "*/7 * * * *", "1,59 0,23 * * *"])
-def test_firings_closer_than_five_minutes_are_refused(cron):
-    with pytest.raises(ScheduleError, match="at least 5 minutes"):
-        recurring(cron)
-
-
-@pytest.mark.parametrize(
-    ("cron", "expected"),
-    [
-        ("0 9 * * 1-5", "every weekday at 09:00"),
-        ("0 9,21 * * *", "every day at 09:00 and 21:00"),
-        ("30 18 * * MON,THU", "every Mon and Thu at 18:30"),
-        ("0 8 * * 0", "every Sunday at 08:00"),
-        ("0 9 1 * *", "on day 1 of every month at 09:00"),
-        ("0 9 L * *", "on the last day of every month at 09:00"),
-        ("0 9 29 2 *", "every year on 29 February at 09:00"),
-        ("*/15 * * * *", "every 15 minutes"),
-        ("0 * * * *", "every hour"),
-        ("0 */2 * * *", "every 2 hours"),
-        ("*/45 * * * *", "on the cron schedule `*/45 * * * *`"),
-        ("0 9 1 * 1", "on the cron schedule `0 9 1 * 1`"),
-        ("0 9 * * 1#2", "on the cron schedule `0 9 * * 1#2`"),
-    ],
-)
-def test_a_schedule_is_described_in_words_where_they_are_exact(cron, expected):
-    assert describe(cron) == expected
+            assert (latest_until(rule, now, zone), next_after(rule, now, zone)) == (earlier, later)

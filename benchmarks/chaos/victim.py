@@ -85,7 +85,7 @@ class Victim(IvyProcess):
         """What she still has to do, and apart from that what an hourly limit holds back."""
         with self._core.read() as tx:
             waiting = tx.rows(select(tables.outbox).filter_by(settled_at=None, carrier_id=None))
-            coming = tx.rows(select(tables.commitments).filter_by(state="scheduled", cron=None))
+            coming = tx.rows(select(tables.commitments).filter_by(state="scheduled", rule=None))
             work = [f"job {job.key}" for job in jobs.unfinished(tx)]
             ordered = select(tasks).filter_by(ended_at=None).where(tasks.c.state != "proposed")
             work += [f"task {task.id}" for task in tx.rows(ordered)]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 from email.utils import getaddresses
+from itertools import islice
 from operator import eq
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -14,7 +15,7 @@ from benchmarks.jobs.changes import Change, pair_up
 from benchmarks.jobs.job import START, ZONE
 from benchmarks.jobs.world import message_id
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import next_after
+from bot.agenda.schedule import Recurring, firings_after
 from bot.invoices import records
 from bot.routines import files as routine_files
 
@@ -81,8 +82,8 @@ def _agenda(world):
     for row in world.ivy.rows("commitments"):
         if row.state == Status.CANCELLED:
             rings = []
-        elif row.cron:
-            rings = _next_times(row.cron)
+        elif row.rule:
+            rings = _next_times(row.rule)
             rings[0] = _minute(row.due_at) if row.moved_from else rings[0]
         else:
             rings = [_minute(row.due_at)]
@@ -93,7 +94,7 @@ def _agenda(world):
         yield "followup", row.id, {"who": row.who, "due": _minute(row.due_at)}
     for row in world.ivy.rows("routines", gone=False):
         text = routine_files.read(world.ivy.home, row.file)
-        yield "routine", row.id, {"text": text, "runs": _next_times(row.cron) if row.cron else []}
+        yield "routine", row.id, {"text": text, "runs": _next_times(row.rule) if row.rule else []}
 
 
 def _records(world):
@@ -172,11 +173,9 @@ def _span(start, end):
     return f"{start} to {end - timedelta(days=1)}"
 
 
-def _next_times(cron):
-    times = [START]
-    for _time in range(_TIMES_SHOWN):
-        times.append(next_after(cron, times[-1], ZONE))
-    return [_minute(each) for each in times[1:]]
+def _next_times(rule):
+    later = firings_after(Recurring(rule), START, ZONE)
+    return [_minute(each) for each in islice(later, _TIMES_SHOWN)]
 
 
 def _minute(moment):

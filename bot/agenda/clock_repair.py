@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from bot.agenda import firing, jobs, reminders, stamps
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import latest_until, next_after
+from bot.agenda.schedule import Recurring, latest_until, next_after
 from bot.agenda.stamps import Span, within
 from bot.heartbeat import followups
 from bot.oversight import weekly
@@ -37,11 +37,14 @@ _NOT_BEFORE = (tables.outbox.c.due_at, inbox.c.wait_until, runs.c.retry_at, watc
 def reschedule(tx: Tx) -> None:
     """Have everything that recurs come next by the present time."""
     for reminder in reminders.upcoming(tx):
-        following = reminder.cron and next_after(reminder.cron, tx.now, tx.settings.timezone)
+        zone = tx.settings.timezone
+        following = reminder.rule and next_after(Recurring(reminder.rule), tx.now, zone)
         if following and following < (reminder.moved_from or reminder.due_at):
             tx.update(commitments, reminder.id, due_at=following, moved_from=None)
-    for routine in tx.rows(select(routines).where(routines.c.due_at > tx.now)):
-        tx.update(routines, routine.id, due_at=register.next_run(tx, routine.cron))
+    for routine in register.present(tx):
+        has_ended = routine.rule and not (routine.paused or routine.due_at)
+        if has_ended or (routine.due_at and routine.due_at > tx.now):
+            tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     weekly.forget_future_reports(tx)
 
 
@@ -54,7 +57,7 @@ def occurrences_of(rows: Iterable[Row]) -> dict[int, Occurrence]:
     return {
         row.id: Occurrence(version=row.version, due_at=row.due_at, moved_from=row.moved_from)
         for row in rows
-        if row.cron
+        if row.rule
     }
 
 
@@ -72,7 +75,7 @@ def undo_step_back(tx: Tx, step: StepBack, behind: Span) -> None:
         restore(tx, step.occurrences)
         left = replace(tx, now=step.left_at)
         for routine in tx.rows(select(routines).where(routines.c.due_at < step.left_at)):
-            tx.update(routines, routine.id, due_at=register.next_run(left, routine.cron))
+            tx.update(routines, routine.id, due_at=register.next_run(left, routine.rule))
     if step.length > LONGEST_STEP:
         for table in (approvals, tables.outbox):
             added = table.c.id > step.last_ids[table.name]
@@ -121,13 +124,14 @@ def _suffix(number: int) -> str:
 def undo_leap(tx: Tx, ahead: Span, length: timedelta) -> tuple[Sequence[Row], Sequence[Row]]:
     """Take back what followed from a clock that was ahead.
 
-    Returns the single reminders that will ring again, and those set by the wrong clock.
+    Returns the finished reminders that will ring again, and those set by the wrong clock.
     """
     early = _take_back_rings(tx, ahead)
     stamps.shift(tx, firings.c.due_at, -length, within(firings.c.due_at, ahead))
     set_meanwhile = []
     for reminder in reminders.upcoming(tx):
-        if tx.now < reminder.created_at <= ahead[1] and not reminder.cron:
+        is_dated = not reminder.rule or Recurring(reminder.rule).has_end
+        if tx.now < reminder.created_at <= ahead[1] and is_dated:
             if firing.is_snooze(reminder):
                 stamps.shift(tx, commitments.c.due_at, -length, commitments.c.id == reminder.id)
             else:
@@ -151,9 +155,9 @@ def _take_back_rings(tx: Tx, ahead: Span) -> list[Row]:
     for ring in tx.rows(early.order_by(firings.c.id.desc())):  # A snooze before its ring.
         reminder = tx.get(commitments, ring.commitment_id)
         # Both set and rung by the wrong clock, it came after the time that was meant.
-        if reminder.created_at > tx.now and not reminder.cron:
+        if reminder.created_at > tx.now and not reminder.rule:
             continue
-        if reminder.cron and not tx.find(
+        if reminder.rule and not tx.find(
             tables.outbox, key=f"reminder:{ring.id}", state=State.DELIVERED
         ):
             unheard.add(reminder.id)
@@ -175,9 +179,11 @@ def _take_back_rings(tx: Tx, ahead: Span) -> list[Row]:
 
 def _ring_if_missed(tx: Tx, reminder: Row) -> None:
     """The early ring also stood for an occurrence that has really come, in downtime, say."""
-    latest = latest_until(reminder.cron, tx.now, tx.settings.timezone)
+    latest = latest_until(Recurring(reminder.rule), tx.now, tx.settings.timezone)
     rung = select(firings.c.id).filter_by(commitment_id=reminder.id)
-    if latest > reminder.created_at and not tx.value(rung.where(firings.c.due_at >= latest)):
+    if not latest or latest <= reminder.created_at:
+        return
+    if not tx.value(rung.where(firings.c.due_at >= latest)):
         tx.update(commitments, reminder.id, due_at=latest)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 
 from bot.agenda import reminders
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Once, Schedule, latest_until, next_after, wall_time
+from bot.agenda.schedule import Once, Recurring, Schedule, next_after, wall_time
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables import commitments, firings
@@ -22,13 +22,7 @@ _SNOOZE_OF = "snooze:"
 
 def fire(tx: Tx, reminder: Row) -> None:
     """Of several missed occurrences only the latest is sent."""
-    due_at, following, zone = reminder.due_at, None, tx.settings.timezone
-    if reminder.cron:
-        due_at = max(due_at, latest_until(reminder.cron, tx.now, zone))
-        following = next_after(reminder.cron, max(tx.now, reminder.moved_from or tx.now), zone)
-        tx.update(commitments, reminder.id, due_at=following, moved_from=None, zone=zone.key)
-    else:
-        tx.update(commitments, reminder.id, state=Status.FIRED)
+    due_at, following = reminders.last_due(tx, reminder), reminders.move_on(tx, reminder)
     firing_id = tx.insert(firings, commitment_id=reminder.id, due_at=due_at, state="open")
     subject = f"firing:{firing_id}"
     message = Message(
@@ -130,7 +124,7 @@ def in_other_zones(tx: Tx) -> Sequence[Row]:
     return tx.rows(
         select(commitments).where(
             commitments.c.state == Status.SCHEDULED,
-            commitments.c.cron.is_not(None),
+            commitments.c.rule.is_not(None),
             commitments.c.zone != tx.settings.timezone.key,
         )
     )
@@ -138,14 +132,14 @@ def in_other_zones(tx: Tx) -> Sequence[Row]:
 
 def follow_owner(tx: Tx, reminder: Row) -> None:
     """Move a recurring reminder to the owner's new zone, neither losing nor doubling a day's."""
-    zone = tx.settings.timezone
+    zone, schedule = tx.settings.timezone, Recurring(reminder.rule)
 
     def on_the_new_wall(instant: datetime) -> datetime:
         return wall_time(instant.astimezone(ZoneInfo(reminder.zone)).replace(tzinfo=None), zone)
 
     due_at, moved_from = reminder.due_at, reminder.moved_from
-    if not reminder.cron.split()[1].startswith("*"):
+    if not (schedule.zone or schedule.goes_round_the_clock):
         due_at, moved_from = on_the_new_wall(due_at), moved_from and on_the_new_wall(moved_from)
-    elif not moved_from:
-        due_at = next_after(reminder.cron, tx.now, zone)
+    elif not (schedule.zone or moved_from):
+        due_at = next_after(schedule, tx.now, zone) or due_at
     tx.update(commitments, reminder.id, due_at=due_at, moved_from=moved_from, zone=zone.key)

@@ -84,7 +84,7 @@ def _ring_meant(tx: Tx, reminder: Row, schedule: Schedule | None) -> _Ring | Non
 
 
 def _ring_that_was(tx: Tx, series: Row) -> _Ring | None:
-    if not (series.cron and series.state == Status.SCHEDULED and (row := _last_firing(tx, series))):
+    if not (series.rule and series.state == Status.SCHEDULED and (row := _last_firing(tx, series))):
         return None
     if (again := _coming_snooze(tx, series)) and again.due_at < series.due_at:
         return _Ring(row, again.due_at, in_mind=True)

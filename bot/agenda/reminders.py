@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after
+from bot.agenda.rule_wording import describe
+from bot.agenda.schedule import Once, Recurring, Schedule, backdated, latest_until, next_after
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
@@ -74,7 +75,7 @@ def change(
     values = {"text": _checked(text), "outside": outside} if text else {}
     timing = _timing(tx, schedule) if schedule else {}
     if isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
-        if reminder.cron:  # A single time moves the next occurrence; the series goes on.
+        if reminder.rule:  # A single time moves the next occurrence; the series goes on.
             timing = {"due_at": schedule.at}
         timing["moved_from"] = reminder.moved_from or reminder.due_at
     tx.derive(f"commitment:{reminder.id}", source)
@@ -95,8 +96,8 @@ def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
     for name in ("wall_time", "due_at", "moved_from"):
         if before.get(name):
             before[name] = datetime.fromisoformat(before[name])
-    if (cron := before.get("cron")) and before["due_at"] <= tx.now:
-        before |= _timing(tx, Recurring(cron))
+    if (rule := before.get("rule")) and before["due_at"] <= tx.now:
+        before |= _timing(tx, Recurring(rule))
     return _amend(tx, reminder, "owner", "undone", **before)
 
 
@@ -112,9 +113,36 @@ def upcoming(tx: Tx, *, until: datetime | None = None, limit: int | None = None)
 
 def when(tx: Tx, reminder: Row) -> str:
     due = moment(tx.local(reminder.due_at))
-    if reminder.cron:
-        return _("{rule}, next on {when}").format(rule=describe(reminder.cron), when=due)
-    return due
+    if not reminder.rule:
+        return due
+    goes_on = following(tx, reminder, reminder.due_at)
+    text = _("{rule}, next on {when}") if goes_on else _("{rule}, for the last time on {when}")
+    return text.format(rule=describe(Recurring(reminder.rule)), when=due)
+
+
+def following(tx: Tx, reminder: Row, after: datetime) -> datetime | None:
+    """Return the ring after the coming one and after `after`, if there is one."""
+    if not reminder.rule:
+        return None
+    after = max(after, reminder.moved_from or after)
+    return next_after(Recurring(reminder.rule), after, tx.settings.timezone)
+
+
+def move_on(tx: Tx, reminder: Row) -> datetime | None:
+    """Go on from the ring that is due to the next, or finish. Returns the next."""
+    if due_at := following(tx, reminder, tx.now):
+        zone = tx.settings.timezone.key
+        tx.update(commitments, reminder.id, due_at=due_at, moved_from=None, zone=zone)
+    else:
+        tx.update(commitments, reminder.id, state=Status.FIRED, due_at=last_due(tx, reminder))
+    return due_at
+
+
+def last_due(tx: Tx, reminder: Row) -> datetime:
+    """Return the latest of the rings that are due."""
+    due_at: datetime = reminder.due_at
+    latest = reminder.rule and latest_until(Recurring(reminder.rule), tx.now, tx.settings.timezone)
+    return max(due_at, latest or due_at)
 
 
 def line(tx: Tx, reminder: Row) -> str:
@@ -161,8 +189,8 @@ def confirm(
 def _passed_since(tx: Tx, reminder: Row, asked_at: datetime) -> datetime | None:
     """Return the first time that the owner meant, if that is already over."""
     first: datetime = reminder.due_at
-    if reminder.cron and not reminder.moved_from:
-        first = next_after(reminder.cron, asked_at, tx.settings.timezone)
+    if not reminder.moved_from:
+        first = following(tx, reminder, asked_at) or first
     return first if first <= tx.now and reminder.state == Status.SCHEDULED else None
 
 
@@ -176,11 +204,13 @@ def _checked(text: str) -> str:
 
 def _timing(tx: Tx, schedule: Schedule) -> dict[str, Any]:
     zone = tx.settings.timezone
-    timing: dict[str, Any] = {"wall_time": None, "cron": None, "moved_from": None, "zone": zone.key}
+    timing: dict[str, Any] = {"wall_time": None, "rule": None, "moved_from": None, "zone": zone.key}
     if isinstance(schedule, Once):
         wall = tx.local(schedule.at).replace(tzinfo=None)
         return timing | {"wall_time": wall, "due_at": schedule.at}
-    return timing | {"cron": schedule.cron, "due_at": next_after(schedule.cron, tx.now, zone)}
+    # A series that has ended meanwhile rings late, as a single reminder does.
+    due_at = next_after(schedule, tx.now, zone) or latest_until(schedule, tx.now, zone)
+    return timing | {"rule": backdated(schedule, tx.now, zone).rule, "due_at": due_at}
 
 
 def _amend(tx: Tx, reminder: Row, actor: str, event: str, **values: Any) -> Row:
@@ -190,7 +220,7 @@ def _amend(tx: Tx, reminder: Row, actor: str, event: str, **values: Any) -> Row:
             "text",
             "outside",
             "wall_time",
-            "cron",
+            "rule",
             "zone",
             "due_at",
             "moved_from",

@@ -1,19 +1,23 @@
-"""When something is due: once, or by a cron expression read on the owner's wall clock."""
+"""When something is due: once, or by recurrence rules that are read on a wall clock."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, tzinfo
-from itertools import pairwise
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property, lru_cache
+from itertools import islice, pairwise, takewhile
+from zoneinfo import ZoneInfo
 
-from babel.dates import format_date, get_day_names
-from babel.lists import format_list
-from cronsim import CronSim, CronSimError
-
+from bot.agenda import rrules
+from bot.agenda.rrules import HORIZON, Rule
 from config.errors import Problem
-from config.i18n import _, language
+from config.i18n import _, number
+from guard.text import literal
 
 MIN_GAP_MINUTES = 5
+LONG_AGO = datetime(2001, 1, 1)  # noqa: DTZ001
 _LONGEST_CLOCK_CHANGE = timedelta(hours=3)
-_LEAP_YEAR = datetime(2024, 1, 1, tzinfo=UTC)
+_MOST_IN_A_DAY = 24 * 60 // MIN_GAP_MINUTES
+_STAMP = "%Y%m%dT%H%M%S"
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,32 @@ class Once:
 
 @dataclass(frozen=True)
 class Recurring:
-    cron: str  # Carries no zone, so that it follows the owner to a new one.
+    rule: str
+    """iCalendar lines: a DTSTART, and one RRULE or more. Without a TZID it follows the owner."""
+
+    @cached_property
+    def start(self) -> datetime:
+        return datetime.fromisoformat(self.rule.split()[0].rpartition(":")[2])
+
+    @cached_property
+    def zone(self) -> ZoneInfo | None:
+        name = self.rule.partition(":")[0].partition("TZID=")[2]
+        return ZoneInfo(name) if name else None
+
+    @cached_property
+    def rrules(self) -> tuple[Rule, ...]:
+        start = self.start
+        return tuple(Rule.of(start, rrules.parts_of(line)) for line in self.rule.split()[1:])
+
+    @property
+    def has_end(self) -> bool:
+        return any(rule.parts.keys() & {"COUNT", "UNTIL"} for rule in self.rrules)
+
+    @property
+    def goes_round_the_clock(self) -> bool:
+        """True for "every 2 hours", where no time of day matters more than another."""
+        hours = self.rrules[0].numbers("BYHOUR")
+        return not hours or (len(hours) > 1 and hours == [*range(0, 24, hours[1])])
 
 
 Schedule = Once | Recurring
@@ -36,115 +65,133 @@ class ScheduleError(Problem):
 def wall_time(naive: datetime, zone: tzinfo) -> datetime:
     """A time that occurs twice is the first; a skipped one is the first minute after the gap."""
     local = naive.replace(tzinfo=zone, fold=0)
-    while _on_the_wall(local, zone) != local.replace(tzinfo=None):
+    while on_the_wall(local, zone) != local.replace(tzinfo=None):
         local = local.replace(second=0, microsecond=0) + timedelta(minutes=1)
     return local
 
 
-def recurring(cron: str) -> Recurring:
-    """Raises ScheduleError unless `cron` has five valid fields, occurs, and not too often."""
-    cron = " ".join(cron.split())
-    unusable = _(
-        "“{cron}” is not a schedule that ever occurs. Give five cron fields "
-        "(minute, hour, day, month, weekday), such as “0 9 * * 1-5”."
-    ).format(cron=cron)
-    if len(cron.split()) != 5:
-        raise ScheduleError(unusable)
-    try:
-        fields = CronSim(cron, _LEAP_YEAR)
-        next(fields)
-    except (CronSimError, StopIteration, ValueError):
-        raise ScheduleError(unusable) from None
-    if min(_gaps(_minutes_of_day(fields))) < MIN_GAP_MINUTES:
-        raise ScheduleError(
-            _("That repeats too often. Leave at least {minutes} minutes in between.").format(
-                minutes=MIN_GAP_MINUTES
-            )
-        )
-    return Recurring(cron)
-
-
-# cronsim is given naive times only, so that `wall_time` alone decides about clock changes.
-def next_after(cron: str, after: datetime, zone: tzinfo) -> datetime:
-    """The first firing strictly after `after`, in UTC."""
-    walls = CronSim(cron, _on_the_wall(after, zone))
-    firings = (wall_time(wall, zone).astimezone(UTC) for wall in walls)
-    return next(firing for firing in firings if firing > after)
-
-
-def latest_until(cron: str, until: datetime, zone: tzinfo) -> datetime:
-    """The last firing at or before `until`, in UTC."""
-    # Start ahead: at the second 02:10 of a night, the first 02:30 has already been.
-    walls = CronSim(cron, _on_the_wall(until, zone) + _LONGEST_CLOCK_CHANGE, reverse=True)
-    firings = (wall_time(wall, zone).astimezone(UTC) for wall in walls)
-    return next(firing for firing in firings if firing <= until)
-
-
-def describe(cron: str) -> str:
-    """`every weekday at 09:00`, or the expression itself where words would not be exact."""
-    fields = CronSim(cron, _LEAP_YEAR)
-    times = _minutes_of_day(fields)
-    words = None
-    if cron.split()[2:] == ["*", "*", "*"] and times[0] == 0 and len(times) > 1:
-        words = _interval_in_words(_gaps(times))
-    if words is None and len(times) <= 4:
-        clocks = _listed([f"{minute // 60:02}:{minute % 60:02}" for minute in times])
-        words = _days_in_words(cron, fields, clocks)
-    return words or _("on the cron schedule `{cron}`").format(cron=cron)
-
-
-def _on_the_wall(moment: datetime, zone: tzinfo) -> datetime:
+def on_the_wall(moment: datetime, zone: tzinfo) -> datetime:
+    """Return the naive time that a clock in `zone` shows at `moment`."""
     return moment.astimezone(UTC).astimezone(zone).replace(tzinfo=None)
 
 
-def _minutes_of_day(fields: CronSim) -> list[int]:
-    return sorted(hour * 60 + minute for hour in fields.hours for minute in fields.minutes)
+def repeating(start: datetime, rrule: str, zone: ZoneInfo | None = None) -> Recurring:
+    """Return the schedule of an RRULE, or of one a line, from the naive `start` on.
+
+    Raises ScheduleError unless it is valid, occurs, and not too often.
+    """
+    start = start.replace(second=0, microsecond=0)
+    rules = [checked(start, line, zone) for line in rrule.splitlines()]
+    found = _written(start, [rule for rule in rules if rule.occurs()], zone)
+    if not any(_times(found, start)):
+        raise ScheduleError(_("That repeat never occurs. Check its days, its months and its end."))
+    if shortest_gap(found) < timedelta(minutes=MIN_GAP_MINUTES):
+        raise _too_often()
+    return found
 
 
-def _gaps(times: list[int]) -> set[int]:
-    return {later - earlier for earlier, later in pairwise([*times, times[0] + 24 * 60])}
+def checked(start: datetime, rrule: str, zone: tzinfo | None) -> Rule:
+    """Return the rule with its UNTIL as wall time in `zone`. Raises ScheduleError if malformed."""
+    if "SECONDLY" in rrule.upper():
+        raise _too_often()
+    try:
+        parts = rrules.parts_of(rrule)
+        if "UNTIL" in parts:
+            parts["UNTIL"] = f"{max(rrules.until_of(parts['UNTIL'], zone), LONG_AGO):{_STAMP}}"
+    except (ValueError, OverflowError):
+        raise not_a_rule(rrule) from None
+    if not (rule := Rule.of(start, parts)).is_supported:
+        raise not_a_rule(rrule)
+    if start.year not in rrules.YEARS:
+        raise ScheduleError(_("A repeat must begin between 1901 and 2099."))
+    if int(parts.get("COUNT", 0)) > rrules.MOST_TIMES:
+        text = _("I count {count} times at most. Give a last day instead.")
+        raise ScheduleError(text.format(count=number(rrules.MOST_TIMES)))
+    return rule
 
 
-def _listed(items: list[str]) -> str:
-    return format_list(items, locale=language())
+def not_a_rule(text: str) -> ScheduleError:
+    advice = _(
+        "I cannot use the rule “{rule}”. Say it in words, or write it like "
+        "“FREQ=WEEKLY;INTERVAL=2;BYDAY=TU;BYHOUR=9”."
+    )
+    return ScheduleError(advice.format(rule=literal(text[:120])))
 
 
-def _interval_in_words(gaps: set[int]) -> str | None:
-    if len(gaps) > 1:
-        return None
-    (gap,) = gaps
-    if gap == 60:
-        return _("every hour")
-    if gap % 60 == 0:
-        return _("every {count} hours").format(count=gap // 60)
-    return _("every {count} minutes").format(count=gap)
+def next_after(schedule: Recurring, after: datetime, zone: tzinfo) -> datetime | None:
+    """Return the first firing strictly after `after`, in UTC. `zone` is the owner's."""
+    return next(firings_after(schedule, after, zone), None)
 
 
-def _days_in_words(cron: str, fields: CronSim, time: str) -> str | None:
-    day, month, weekday = cron.upper().split()[2:]
-    if day == month == "*" and not {"#", "L"} & set(weekday):
-        weekdays = {(number - 1) % 7 for number in fields.weekdays if isinstance(number, int)}
-        return _weekdays_in_words(sorted(weekdays), time)
-    if weekday != "*":
-        return None
-    if day == "L" and month == "*":
-        return _("on the last day of every month at {time}").format(time=time)
-    if day.isdigit() and month == "*":
-        return _("on day {day} of every month at {time}").format(day=int(day), time=time)
-    if day.isdigit() and len(fields.months) == 1:
-        anniversary = date(_LEAP_YEAR.year, min(fields.months), int(day))
-        pattern = "d. MMMM" if language() == "de" else "d MMMM"
-        return _("every year on {date} at {time}").format(
-            date=format_date(anniversary, pattern, locale=language()), time=time
-        )
+# dateutil is given naive times only, so that `wall_time` alone decides about clock changes.
+def firings_after(schedule: Recurring, after: datetime, zone: tzinfo) -> Iterator[datetime]:
+    zone = schedule.zone or zone
+    for wall in _times(schedule, on_the_wall(after, zone)):
+        if (firing := wall_time(wall, zone).astimezone(UTC)) > after:
+            yield (after := firing)
+
+
+def latest_until(schedule: Recurring, until: datetime, zone: tzinfo) -> datetime | None:
+    """Return the last firing at or before `until`, in UTC. `zone` is the owner's."""
+    zone = schedule.zone or zone
+    # Start ahead: at the second 02:10 of a night, the first 02:30 has already been.
+    top = min(on_the_wall(until, zone) + _LONGEST_CLOCK_CHANGE, end_of(schedule) or HORIZON)
+    span = timedelta(days=1)
+    while top >= schedule.start:  # A rule only runs forwards, so look ever further back.
+        for wall in reversed([*takewhile(top.__ge__, _times(schedule, top - span))]):
+            if (firing := wall_time(wall, zone).astimezone(UTC)) <= until:
+                return firing
+        top, span = top - span, span * 2
     return None
 
 
-def _weekdays_in_words(weekdays: list[int], time: str) -> str:
-    if len(weekdays) == 7:
-        return _("every day at {time}").format(time=time)
-    if weekdays == [0, 1, 2, 3, 4]:
-        return _("every weekday at {time}").format(time=time)
-    names = get_day_names("wide" if len(weekdays) == 1 else "abbreviated", locale=language())
-    days = _listed([names[weekday] for weekday in weekdays])
-    return _("every {days} at {time}").format(days=days, time=time)
+def end_of(schedule: Recurring) -> datetime | None:
+    """Return the wall time after which it fires no more, or None if it goes on for ever."""
+    ends = _ends(schedule)
+    return max(filter(None, ends)) if all(ends) else None
+
+
+def shortest_gap(schedule: Recurring) -> timedelta:
+    """Return the least time between two of its first firings, as if it had no end."""
+    times = rrules.merged([rule.times(schedule.start) for rule in schedule.rrules])
+    gaps = [timedelta.max]
+    for earlier, later in islice(pairwise(times), 2 * _MOST_IN_A_DAY):
+        gaps.append(later - earlier)
+        if later.year > schedule.start.year + 1:
+            break
+    return min(gaps)
+
+
+def backdated(schedule: Recurring, now: datetime, zone: tzinfo) -> Recurring:
+    """Return the same firings after `now`, from a start long ago where that is possible.
+
+    Such a rule still fires in time if the clock turns out to have been ahead when it was set.
+    """
+    rule, *others = schedule.rrules
+    if others or "COUNT" in rule.parts or (rule.interval > 50 and not rule.step):
+        return schedule
+    early = _written(rule.period_at(LONG_AGO), [rule], schedule.zone)
+    same = next_after(early, now, zone) == next_after(schedule, now, zone)
+    return early if same else schedule
+
+
+def _written(start: datetime, rules: Sequence[Rule], zone: ZoneInfo | None) -> Recurring:
+    name = f"DTSTART;TZID={zone.key}" if zone else "DTSTART"
+    return Recurring("\n".join([f"{name}:{start:{_STAMP}}", *(f"RRULE:{it}" for it in rules)]))
+
+
+@lru_cache(maxsize=1024)
+def _ends(schedule: Recurring) -> tuple[datetime | None, ...]:
+    return tuple(rule.last() for rule in schedule.rrules)
+
+
+def _times(schedule: Recurring, since: datetime) -> Iterator[datetime]:
+    pairs = zip(schedule.rrules, _ends(schedule), strict=True)
+    return rrules.merged(
+        [takewhile((end or HORIZON).__ge__, rule.times(since)) for rule, end in pairs]
+    )
+
+
+def _too_often() -> ScheduleError:
+    text = _("That repeats too often. Leave at least {minutes} minutes in between.")
+    return ScheduleError(text.format(minutes=MIN_GAP_MINUTES))

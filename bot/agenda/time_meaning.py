@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
 
 from bot.agenda import time_words as words
+from bot.agenda.notation import from_cron
 from bot.agenda.schedule import (
     MIN_GAP_MINUTES,
     Once,
     Recurring,
     Schedule,
     ScheduleError,
-    recurring,
     wall_time,
 )
 from config.i18n import _, day, moment
@@ -198,15 +198,15 @@ def _repeating(fields: Fields, now: datetime) -> Recurring:
             raise _cannot_repeat()
         on = _date(fields, now.date())
         if unit == words.YEAR:
-            return recurring(f"{minute} {hour} {on.day} {on.month} *")
+            return from_cron(f"{minute} {hour} {on.day} {on.month} *")
         # The 31st means the month's end; taken literally it would skip five months.
-        return recurring(f"{minute} {hour} {'L' if on.day == 31 else on.day} * *")
+        return from_cron(f"{minute} {hour} {'L' if on.day == 31 else on.day} * *")
     if fields.keys() & {"day", "slashed"} or (unit == words.DAY and "weekday" in fields):
         raise _cannot_repeat()
     weekdays = {_date(fields, now.date()).weekday()} if unit == words.WEEK else _weekdays(fields)
     numbers = ",".join(map(str, sorted((each + clock.days + 1) % 7 for each in weekdays)))
     short = {"0,1,2,3,4,5,6": "*", "1,2,3,4,5": "1-5"}
-    return recurring(f"{minute} {hour} * * {short.get(numbers, numbers)}")
+    return from_cron(f"{minute} {hour} * * {short.get(numbers, numbers)}")
 
 
 def _weekdays(fields: Fields) -> set[int]:
@@ -224,9 +224,9 @@ def _weekdays(fields: Fields) -> set[int]:
 def _interval(minutes: float) -> Recurring:
     # Cron starts counting afresh each hour and each day, so other steps would be uneven.
     if minutes < MIN_GAP_MINUTES or (minutes < 60 and minutes % 1 == 0 and 60 % minutes == 0):
-        return recurring(f"*/{max(int(minutes), 1)} * * * *")
+        return from_cron(f"*/{max(int(minutes), 1)} * * * *")
     if minutes < 24 * 60 and minutes % 60 == 0 and 24 * 60 % minutes == 0:
-        return recurring("0 * * * *" if minutes == 60 else f"0 */{int(minutes) // 60} * * *")
+        return from_cron("0 * * * *" if minutes == 60 else f"0 */{int(minutes) // 60} * * *")
     raise _cannot_repeat()
 
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sqlalchemy import false, select
+from sqlalchemy import Column, MetaData, Text, false, select
 
+from bot.agenda import notation, reminders, rule_wording
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import describe as describe_cron
+from bot.agenda.schedule import Recurring
 from bot.backup import home_files
 from bot.backup.backup_files import BackupFiles
 from bot.backup.present import Present
@@ -41,14 +42,22 @@ def describe(tx: Tx, present: Present, files: BackupFiles, there: Listing) -> st
 
 def _reminders(tx: Tx, present: Present) -> Iterator[str]:
     def line(row: Row) -> str:
-        when = describe_cron(row.cron) if row.cron else moment(tx.local(row.due_at))
+        when = moment(tx.local(row.due_at))
+        if rule := getattr(row, "rule", None):
+            when = rule_wording.describe(Recurring(rule))
+        elif cron := getattr(row, "cron", None):
+            when = rule_wording.describe(notation.from_cron(cron))
         return f"{row.text[:_EXCERPT]} – {when}"
 
-    table = tables.commitments
-    scheduled = table.c.state == Status.SCHEDULED
-    now = [*map(line, present.rows(table, "text cron due_at", scheduled))]
-    not_set_aside = table.c.cron.is_not(None) | (table.c.due_at > tx.now)
-    then = [*map(line, tx.rows(select(table).where(scheduled, not_set_aside)))]
+    # The present database may not have been migrated yet.
+    table = tables.commitments.to_metadata(MetaData())
+    table.append_column(Column("cron", Text))
+    now = [*map(line, present.rows(table, "*", table.c.state == Status.SCHEDULED))]
+    then = [
+        line(row)
+        for row in reminders.upcoming(tx)
+        if row.due_at > tx.now or reminders.following(tx, row, tx.now)
+    ]
     yield _listed(_("Reminders that vanish:"), _without(now, then))
     yield _listed(_("Reminders that come back:"), _without(then, now))
 

@@ -6,7 +6,6 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agenda import jobs, reminders
-from bot.agenda.schedule import next_after
 from bot.agent import runs
 from bot.backup import nightly
 from bot.cards import board
@@ -20,7 +19,7 @@ from bot.team import closing, tasks
 from config import mark_names, tables
 from config.core import Row, Tx
 from config.i18n import _, moment, shortened
-from config.tables import changes, commitments, inbox, marks
+from config.tables import changes, inbox, marks
 from config.tables.routines import routines
 from config.tables.watching import watches
 from guard import approvals, ledger, outbox, timekeeping
@@ -56,12 +55,7 @@ def _reminders(tx: Tx) -> Iterator[str]:
     for row in reminders.upcoming(tx, until=tx.now):
         text = f"{literal(row.text[:_EXCERPT])} – {moment(tx.local(row.due_at))}"
         yield _("Reminder: {text}").format(text=text)
-        if row.cron:
-            after = max(tx.now, row.moved_from or tx.now)
-            due_at = next_after(row.cron, after, tx.settings.timezone)
-            tx.update(commitments, row.id, due_at=due_at, moved_from=None)
-        else:
-            tx.update(commitments, row.id, state=reminders.Status.FIRED)
+        reminders.move_on(tx, row)
     for row in followups.due(tx):
         yield _("Follow-up: {text}").format(text=followups.line(tx, row))
         tx.update(
@@ -90,7 +84,7 @@ def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
         jobs.end(tx, job, jobs.JobState.SKIPPED, _REASON)
     for routine in tx.rows(select(routines).where(routines.c.due_at <= tx.now)):
         yield _("Routine: {text}").format(text=register.title(routine.file))
-        tx.update(routines, routine.id, due_at=register.next_run(tx, routine.cron))
+        tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     if (night := nights.latest_span(tx)) and night.end > made_at:
         for item in items.at(items.Stage.WAITING, items.everything(tx)):
             text = _("For the night: {text} (`/tonight retry {id}` lists it again)")

@@ -55,12 +55,12 @@ def _ripe(tx: Tx) -> Iterator[Row]:
 def _is_overdue(tx: Tx, firing: Row) -> bool:
     """Of a series only the latest occurrence can be, and only if the one before was dealt with."""
     reminder = tx.get(commitments, firing.commitment_id)
-    standing = Status.SCHEDULED if reminder.cron else Status.FIRED
-    if firing.state != "open" or reminder.state != standing:
+    goes_on = reminder.rule and reminder.state == Status.SCHEDULED
+    if firing.state != "open" or not (goes_on or reminder.state == Status.FIRED):
         return False
     series = select(firings).filter_by(commitment_id=reminder.id).order_by(firings.c.id.desc())
     latest, *before = tx.rows(series.limit(2))
-    habitual = reminder.cron and any(each.state == "open" for each in before)
+    habitual = reminder.rule and any(each.state == "open" for each in before)
     return latest.id == firing.id and not habitual
 
 

@@ -117,7 +117,7 @@ class Evidence:
     def _set_up(self, kind: Kind, about: str) -> Iterator[Record]:
         tx, fresh = self._tx, self.did_some(Kind.REMINDER)
         for row in reminders.upcoming(tx):
-            if row.cron or _is_on_time(about, tx.local(row.due_at)):
+            if row.rule or _is_on_time(about, tx.local(row.due_at)):
                 yield Record(row.text, fresh=fresh, due=row.due_at)
         yield from (Record(f"{row.who} {row.subject}") for row in followups.waiting(tx))
         yield from (Record(row.file) for row in register.present(tx))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bot.agenda import reminders
 from bot.agenda.phrases import parse_reminder
-from bot.agenda.schedule import Once, ScheduleError
+from bot.agenda.schedule import Once, Recurring, ScheduleError, next_after
 from bot.agent import transcript
 from bot.agent.loop import Answered, Ending
 from bot.agent.tool import NOTHING_TO_ADD
@@ -152,7 +152,13 @@ def _unmet_request(tx: Tx, said: Sequence[owner.Said]) -> str | None:
             schedule, _subject = parse_reminder(request, tx.local(each.at))
         except ScheduleError:
             continue
-        known = [row.cron or row.due_at for row in reminders.upcoming(tx)]
-        wanted = schedule.at if isinstance(schedule, Once) else schedule.cron
-        return None if wanted in known else request
+        rows = reminders.upcoming(tx)
+        if isinstance(schedule, Once):
+            return (
+                None if any(row.due_at == schedule.at for row in rows if not row.rule) else request
+            )
+        # A series can be spelled in many ways, so it is known by its next ring.
+        zone = tx.settings.timezone
+        known = (next_after(Recurring(row.rule), tx.now, zone) for row in rows if row.rule)
+        return None if next_after(schedule, tx.now, zone) in known else request
     return None

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, select
 
-from bot.agenda.schedule import latest_until
+from bot.agenda.schedule import Recurring, latest_until
 from bot.agent.prompt import PASSING, Trouble
 from bot.pipeline import honesty
 from bot.routines import files, orders, register, results
@@ -108,8 +108,8 @@ def _has_room(tx: Tx) -> bool:
 
 
 def _occur(tx: Tx, routine: Row) -> None:
-    due_at = latest_until(routine.cron, tx.now, tx.settings.timezone)
-    tx.update(routines, routine.id, due_at=register.next_run(tx, routine.cron))
+    due_at = latest_until(Recurring(routine.rule), tx.now, tx.settings.timezone) or routine.due_at
+    tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     if routine.due_at < due_at:
         _record(tx, routine, _key(routine, routine.due_at), routine.due_at, Outcome.OVERTAKEN)
     if tx.find(occurrences, key=(key := _key(routine, due_at))):  # The clock was set back.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bot.cards import changes
 from bot.pipeline import answering
-from bot.routines import abilities, clock, files, register
+from bot.routines import abilities, clock, files, register, timing
 from bot.team import agents
 from config.core import Row, Tx
 from config.errors import Problem
@@ -44,11 +44,12 @@ def _answer(tx: Tx, row: Row, text: str, about: list[Row]) -> None:
 def _line(tx: Tx, routine: Row) -> str:
     title = register.title(routine.file)
     try:
-        definition = files.load(tx.home, routine.file)
+        definition = files.parse(routine.file, text := files.read(tx.home, routine.file) or "")
+        schedule = timing.schedule_of(tx, routine.file, text, definition.schedule)
         abilities.check(tx, routine.file, definition)
     except Problem as problem:
         return f"{title} – ⚠️ {literal(str(problem))}"
-    when = register.when(tx, definition.schedule, paused=routine.paused)
+    when = register.when(tx, schedule.rule, paused=routine.paused)
     return f"{title} – {when} ({agents.title(definition.agent)}, ≤ {dollars(definition.budget)})"
 
 

@@ -1,16 +1,11 @@
 """Routines are files: `routines/NAME.md`, settings above and the brief below."""
 
 import os
-import re
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from cronsim import CronSim
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from bot.agenda.phrases import leading_phrase, parse_schedule
-from bot.agenda.schedule import Recurring, Schedule, ScheduleError, recurring
 from bot.team.agents import Dollars, Lower
 from config import front_matter
 from config.errors import Problem
@@ -22,40 +17,11 @@ FOLDER = "routines"
 IVY = "ivy"
 LONGEST = 12_000
 
-_CRON = re.compile(r"[\d*,/-]+\s+[\d*,/-]+\s+[\d*L].*")
-# In chat "6:30" is taken for the evening. A file reads like a timetable.
-_EARLY = re.compile(r"(?<![\d:])\d:\d\d(?! ?[ap]\.?m)", re.IGNORECASE)
-# "Weekly" has to mean the same whenever the file is read.
-_A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
-
 
 def _listed(value: object) -> object:
     if not isinstance(value, str):
         return value
     return [each.strip() for each in value.split(",") if each.strip()]
-
-
-def _as_cron(schedule: str) -> str:
-    found: Schedule | None = None
-    if _CRON.fullmatch(schedule):
-        found = recurring(schedule)
-    else:
-        with suppress(ScheduleError):
-            if "daypart" not in leading_phrase(schedule).fields:
-                schedule = _EARLY.sub(r"0\g<0>", schedule)
-            found = parse_schedule(schedule, _A_MONDAY)
-    if not isinstance(found, Recurring):
-        raise Problem(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
-    if len(CronSim(found.cron, _A_MONDAY).minutes) > 1:
-        raise Problem(_("A routine runs once an hour at most"))
-    return found.cron
-
-
-def _checked_cron(schedule: str) -> str:
-    try:
-        return _as_cron(schedule.strip())
-    except Problem as problem:
-        raise ValueError(str(problem).removesuffix(".")) from None
 
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(max_length=10)]
@@ -72,8 +38,8 @@ class Expected(BaseModel):
 
 
 class Routine(Expected):
-    schedule: Annotated[str, AfterValidator(_checked_cron)]
-    """As a cron expression, however it was written."""
+    schedule: Annotated[str, AfterValidator(str.strip)]
+    """Words, an RRULE or cron, which `timing` reads."""
     agent: Annotated[str, Lower] = IVY
     budget: Dollars = Field(0.5, gt=0)
     """For one run."""

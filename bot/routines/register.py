@@ -5,8 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agenda.schedule import describe, next_after
-from bot.routines import abilities, files
+from bot.agenda.rule_wording import describe
+from bot.agenda.schedule import Recurring, next_after
+from bot.routines import abilities, files, timing
 from config import tables
 from config.core import Row, Tx
 from config.errors import Problem
@@ -36,10 +37,10 @@ def refresh(tx: Tx) -> None:
         return
     tx.set_mark(_SEEN, signature)
     there = files.stamps(tx.home)
-    running = {row.file for row in present(tx) if row.cron}
+    running = {row.file for row in present(tx) if row.rule}
     for row in present(tx):
         if row.file not in there:
-            tx.update(routines, row.id, gone=True, cron=None, due_at=None)
+            tx.update(routines, row.id, gone=True, rule=None, due_at=None)
     # A newcomer never pushes a running routine over the limit.
     ranked = sorted(there, key=lambda file: file not in running)
     for file in ranked[:MOST_ROUTINES]:
@@ -61,20 +62,22 @@ def pause(tx: Tx, row: Row, actor: str) -> None:
 
 def resume(tx: Tx, row: Row) -> None:
     """What fell into the pause is not made up for."""
-    due_at = row.due_at or (row.cron and next_run(tx, row.cron))
+    due_at = row.due_at or (row.rule and next_run(tx, row.rule))
     tx.update(routines, row.id, paused=False, failures=0, due_at=due_at)
     audit.record(tx, "owner", "routine_resumed", f"routine:{row.id}")
 
 
-def next_run(tx: Tx, cron: str) -> datetime:
-    return next_after(cron, tx.now, tx.settings.timezone)
+def next_run(tx: Tx, rule: str) -> datetime | None:
+    return next_after(Recurring(rule), tx.now, tx.settings.timezone)
 
 
-def when(tx: Tx, cron: str, *, paused: bool) -> str:
+def when(tx: Tx, rule: str, *, paused: bool) -> str:
+    words = describe(Recurring(rule))
+    if not (following := next_run(tx, rule)):
+        return _("{rule}, ended").format(rule=words)
     if paused:
-        return _("{rule}, paused").format(rule=describe(cron))
-    following = moment(tx.local(next_run(tx, cron)))
-    return _("{rule}, next on {when}").format(rule=describe(cron), when=following)
+        return _("{rule}, paused").format(rule=words)
+    return _("{rule}, next on {when}").format(rule=words, when=moment(tx.local(following)))
 
 
 def title(file: str) -> str:
@@ -87,24 +90,27 @@ def _signature(tx: Tx) -> str | None:
 
 
 def _follow(tx: Tx, file: str) -> None:
-    text, cron, mistake = "", None, None
+    text, words, schedule, mistake = "", "", None, None
     try:
         text = files.read(tx.home, file) or ""
         routine = files.parse(file, text)
-        cron = routine.schedule  # The schedule stands even so: the agent may be there by then.
-        abilities.check(tx, file, routine)
+        schedule = timing.schedule_of(tx, file, text, words := routine.schedule)
+        abilities.check(tx, file, routine)  # The schedule stands even so: the agent may come.
     except Problem as problem:
         mistake = str(problem)
     digest, zone = fingerprint([file, text]), tx.settings.timezone.key
     row = tx.find(routines, file=file) or tx.get(
         routines, tx.insert(routines, file=file, hash=digest)
     )
-    values: dict[str, object] = {"hash": digest, "gone": False, "cron": cron, "zone": zone}
-    paused = row.paused
-    if row.gone and row.hash != digest:  # Another routine under an old name.
-        values |= {"paused": (paused := False), "failures": 0}
-    if (cron, zone) != (row.cron, row.zone):
-        values["due_at"] = next_run(tx, cron) if cron and not paused else None
+    if timing.is_replaced(row, digest):
+        tx.update(routines, row.id, paused=False, failures=0, readings={})
+        row = tx.get(routines, row.id)
+    rule = schedule.rule if schedule else None
+    values: dict[str, object] = {"hash": digest, "gone": False, "rule": rule, "zone": zone}
+    if schedule:
+        values["readings"] = timing.readings_with(row, words, schedule)
+    if rule != row.rule or (zone != row.zone and not (schedule and schedule.zone)):
+        values["due_at"] = next_run(tx, rule) if rule and not row.paused else None
     tx.update(routines, row.id, **values)
     if mistake:
         _report(tx, mistake, digest, f"routine:{row.id}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.agenda.schedule import Recurring
 from bot.routines import register
 from bot.routines.files import Routine
 from bot.team import agents
@@ -11,12 +12,12 @@ from config.tables.routines import routines
 from guard.text import literal, verbatim
 
 
-def summary(tx: Tx, file: str, routine: Routine) -> str:
+def summary(tx: Tx, file: str, routine: Routine, schedule: Recurring) -> str:
     """Return its name, schedule, next run, agent and budget."""
     row = tx.find(routines, file=file, gone=False)
     return _("{name} – {when}. By {agent}, for at most {budget} a run.").format(
         name=register.title(file),
-        when=register.when(tx, routine.schedule, paused=bool(row and row.paused)),
+        when=register.when(tx, schedule.rule, paused=bool(row and row.paused)),
         agent=agents.title(routine.agent),
         budget=dollars(routine.budget),
     )

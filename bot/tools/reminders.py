@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
-from bot.agenda import putting_off, reminders
+from bot.agenda import notation, putting_off, reminders
 from bot.agenda.phrases import parse_move, parse_schedule
-from bot.agenda.schedule import Once, Recurring, Schedule, describe, next_after, recurring
+from bot.agenda.rule_wording import describe
+from bot.agenda.schedule import Once, Recurring, Schedule, firings_after, next_after
 from bot.agent import earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
@@ -28,8 +30,8 @@ async def set_reminder(
     in_minutes: float | None = None,
     cron: str | None = None,
 ) -> None:
-    """Remind the owner. Give one of: at (their words, like "tomorrow 17:00" or "friday 9am", or
-    local ISO time; do no date arithmetic), in_minutes, cron (5 fields, local time, to repeat)."""
+    """Remind the owner. Give one of: at (their words, like "friday 9am" or "every other day",
+    or local ISO time; do no date arithmetic), in_minutes, cron (5 fields or RRULE, local)."""
     with call.run.write() as tx:
         asked = call.asked_at(tx)
         if not (schedule := _schedule(asked, at, in_minutes, cron)):
@@ -130,6 +132,10 @@ def _schedule(
     cron: str | None,
     moving_from: datetime | None = None,
 ) -> Schedule | None:
+    if at and cron and "FREQ=" in cron.upper() and not in_minutes:
+        first = parse_schedule(at, asked)
+        if isinstance(first, Once):  # An RRULE says nothing of when it begins.
+            return notation.read(cron, asked, first=first.at)
     # Models fill unused arguments with "" or 0 as often as they leave them out.
     if sum(map(bool, (at, in_minutes, cron))) > 1:
         raise Problem("Give only one of at, in_minutes and cron.")
@@ -137,17 +143,22 @@ def _schedule(
         if not 0 < in_minutes <= _TEN_YEARS_IN_MINUTES:
             raise Problem("in_minutes must be positive, and ten years at most.")
         return Once(asked.astimezone(UTC) + timedelta(minutes=in_minutes))
+    if written := notation.read(at or cron or "", asked, usual=moving_from):
+        return written
     if at:
         return parse_move(at, asked, moving_from) if moving_from else parse_schedule(at, asked)
-    return recurring(cron) if cron else None
+    if cron:
+        raise Problem("cron takes five cron fields or an RRULE. Give a repeat in words as at.")
+    return None
 
 
 def _alike(one: Schedule | None, other: Schedule | None, now: datetime) -> bool:
-    """A series can be spelled in many ways, so it is compared by its next ring."""
+    """A series can be spelled in many ways, so it is compared by its next ring and end."""
     if not (isinstance(one, Recurring) and isinstance(other, Recurring)):
         return one == other
     assert now.tzinfo
-    return next_after(one.cron, now, now.tzinfo) == next_after(other.cron, now, now.tzinfo)
+    rings = {(next_after(each, now, now.tzinfo), each.has_end) for each in (one, other)}
+    return len(rings) == 1
 
 
 def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
@@ -155,14 +166,14 @@ def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
     if isinstance(schedule, Recurring):
         return True
     due = reminder.moved_from or reminder.due_at
-    following = reminder.cron and next_after(reminder.cron, due, tx.settings.timezone)
+    following = reminders.following(tx, reminder, due)
     far = following - due if following else _FAR
     return schedule is not None and abs(schedule.at - due) >= far
 
 
 def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:
     if isinstance(schedule, Recurring):
-        return f"**{literal(text)}** – {describe(schedule.cron)}"
+        return f"**{literal(text)}** – {describe(schedule)}"
     return f"**{literal(text)}**" + (f" – {moment(tx.local(schedule.at))}" if schedule else "")
 
 
@@ -171,8 +182,9 @@ def _announce(tx: Tx, call: Call, verb: str, reminder: Row, *, timed: bool = Fal
     reminders.confirm(tx, call.key, reminder, call.channel, recorded=True, asked_at=asked_at)
     call = replace(call, tainted=call.tainted or reminder.outside)
     text = f"{verb}: reminder {reminders.line(tx, reminder)}"
-    if reminder.cron and reminder.state == reminders.Status.SCHEDULED:  # A wrong cron shows here.
-        second = next_after(reminder.cron, reminder.due_at, tx.settings.timezone)
-        third = next_after(reminder.cron, second, tx.settings.timezone)
-        text += f"; then {moment(tx.local(second))} and {moment(tx.local(third))}"
+    if reminder.rule and reminder.state == reminders.Status.SCHEDULED:  # A wrong rule shows here.
+        after = max(reminder.due_at, reminder.moved_from or reminder.due_at)
+        later = firings_after(Recurring(reminder.rule), after, tx.settings.timezone)
+        if rings := [moment(tx.local(each)) for each in islice(later, 2)]:
+            text += f"; then {' and '.join(rings)}"
     call.shown(tx, text)

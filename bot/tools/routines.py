@@ -9,7 +9,7 @@ import yaml
 
 from bot.agent import actions
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
-from bot.routines import abilities, register, wording
+from bot.routines import abilities, register, timing, wording
 from bot.routines import files as routine_files
 from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from config.core import Tx
@@ -37,8 +37,8 @@ async def save_routine(
     calls: list[str] | None = None,
     clear: list[Literal["results", "files", "calls"]] | None = None,
 ) -> Reading | None:
-    """Make or change recurring work; what you leave out stays. schedule: cron or "weekdays 8:00",
-    hourly at most. brief: complete, with any URLs and search topics, as it runs without this
+    """Make or change recurring work; what you leave out stays. schedule: words ("weekdays 8:00") or
+    RRULE, hourly at most. brief: complete, with any URLs and search topics, as it runs without this
     chat. agent: ivy or a specialist. budget: dollars a run. results: what counts as done. files,
     calls: what every run must write, and call. clear: settings to remove.
     On a routine ivy can only read, draft or tidy mail, add to-dos and single reminders, and attach
@@ -60,6 +60,7 @@ async def save_routine(
         text = _merged(file, before, given, with_brackets(brief, before), clear or ())
         refuse_lost_secret(call, f"{results}{brief}", before)
         routine = routine_files.parse(file, text)
+        timed = timing.schedule_of(tx, file, text, routine.schedule)
         old = _parsed(file, before)
         if old == routine:
             return Reading("It is so already. To remove a setting, name it in clear.", False)
@@ -67,7 +68,7 @@ async def save_routine(
             abilities.check(tx, file, routine)
         except Problem as problem:
             raise Problem(f"{problem} Tell the owner what a routine cannot do.") from None
-        summary, details = wording.summary(tx, file, routine), wording.details(routine)
+        summary, details = wording.summary(tx, file, routine, timed), wording.details(routine)
     question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
     if routine.budget > tx.settings.cost_threshold and not call.approved:
         raise NeedsTap(question, f"{summary}\n\n{details}")
@@ -99,7 +100,7 @@ async def list_routines(call: Call, name: str = "") -> Reading:
             return Reading(routine_files.read(tx.home, file) or "", outside=False)
         lines = [
             f"{routine_files.name_of(row.file)}: "
-            + (register.when(tx, row.cron, paused=row.paused) if row.cron else "has a mistake")
+            + (register.when(tx, row.rule, paused=row.paused) if row.rule else "has a mistake")
             for row in register.present(tx)
         ]
     return Reading("\n".join(lines) or "There are none.", outside=False)

@@ -252,7 +252,7 @@ commitments = table(
     required("text", Text),
     required("outside", Boolean, default=False),
     Column("wall_time", DateTime),
-    Column("cron", Text),
+    Column("rule", Text),  # As `schedule.Recurring` holds it, if it repeats.
     required("zone", Text),
     required("due_at", Instant),
     Column("moved_from", Instant),  # When this occurrence was first due.

@@ -9,7 +9,8 @@ routines = table(
     required("file", Text, unique=True),
     required("hash", Text),
     required("gone", Boolean, default=False),  # The row stays, for Undo and editors that rename.
-    Column("cron", Text),  # None while the file is gone or cannot be used.
+    Column("rule", Text),  # None while the file is gone or cannot be used.
+    required("readings", JSON, default={}),  # Rules, by the hash of the words that they came from.
     Column("zone", Text),
     Column("due_at", Instant),  # None unless it is active.
     required("paused", Boolean, default=False),

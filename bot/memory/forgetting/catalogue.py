@@ -103,7 +103,7 @@ TEXT_FREE = {
     "audit": "actor event subject reason",
     "changes": "key channel state",
     "charges": "item tier state",
-    "commitments": "key kind cron zone state",
+    "commitments": "key kind rule zone state",
     "files": "media_type",
     "firings": "state",
     "followups": "state",
@@ -139,7 +139,7 @@ TEXT_FREE = {
     "watches": "kind",
     # From files that the owner edits, which forgetting leaves alone.
     "occurrences": "key expected outcome",
-    "routines": "file hash cron zone",
+    "routines": "file hash rule readings zone",
     "skill_files": "path content",
     "skill_versions": "name hash description",
     "skills": "name earlier seen",

@@ -1,0 +1,64 @@
+"""A routine's schedule: from the words in its file to a rule that stays as it was first read."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from bot.agenda import notation
+from bot.agenda.phrases import leading_phrase, parse_schedule
+from bot.agenda.schedule import Recurring, Schedule, ScheduleError, backdated, shortest_gap
+from bot.routines import files
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables.routines import routines
+from guard.payloads import fingerprint
+
+# In chat "6:30" is taken for the evening. A file reads like a timetable.
+_EARLY = re.compile(r"(?<![\d:])\d:\d\d(?! ?[ap]\.?m)", re.IGNORECASE)
+# "Weekly" has to mean the same whenever the file is read.
+_A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
+    """Return the schedule for `words`, as `file` would have it with this text. Raises Problem.
+
+    "Every other Tuesday" and "five times" count from when they were first read.
+    """
+    row, digest = tx.find(routines, file=file), fingerprint([file, text])
+    if row and row.rule and row.hash == digest:
+        return Recurring(row.rule)
+    if row and not is_replaced(row, digest) and (rule := row.readings.get(fingerprint(words))):
+        return Recurring(rule)
+    try:
+        return backdated(_read(words, tx.local()), tx.now, tx.settings.timezone)
+    except Problem as problem:
+        fault = f"`schedule`: {str(problem).removesuffix('.')}"
+        advice = _("{path} has a mistake. {faults}.")
+        raise Problem(advice.format(path=files.path(file), faults=fault)) from None
+
+
+def is_replaced(row: Row, digest: str) -> bool:
+    """True if another routine has come under an old name."""
+    return bool(row.gone and row.hash != digest)
+
+
+def readings_with(row: Row, words: str, schedule: Recurring) -> dict[str, str]:
+    """Return the row's readings with this one, and the one before it for an Undo."""
+    key = fingerprint(words)
+    others = [(known, rule) for known, rule in row.readings.items() if known != key]
+    return dict([*others[-1:], (key, schedule.rule)])
+
+
+def _read(words: str, now: datetime) -> Recurring:
+    found: Schedule | None = notation.read(words, now)
+    if not found:
+        with suppress(ScheduleError):
+            if "daypart" not in leading_phrase(words).fields:
+                words = _EARLY.sub(r"0\g<0>", words)
+            found = parse_schedule(words, _A_MONDAY)
+    if not isinstance(found, Recurring):
+        raise Problem(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
+    if shortest_gap(found) < timedelta(hours=1):
+        raise Problem(_("A routine runs once an hour at most"))
+    return found
