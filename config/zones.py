@@ -15,13 +15,14 @@ _LONGEST_LABEL = 200
 _OFFSET = re.compile(r"\b(?:UTC|GMT)(?: ?([+−-]) ?(\d\d?)(?:[:.]?(\d\d))?)?", re.IGNORECASE)
 _UNIVERSAL = re.compile(r"\W*$|.*(?:universal|weltzeit|date line)", re.IGNORECASE)
 _FILLERS = ("standard", "daylight", "summer", "greenwich", "mean", "time")
-_OTHER_PLACES = {  # Outlook names these, and no zone is called after them.
+_OTHER_PLACES = {  # Outlook and Notes name these, and no zone is called after them.
     "Brasilia": "America/Sao_Paulo",
     "Cabo Verde": "Atlantic/Cape_Verde",
     "Chetumal": "America/Cancun",
     "Salvador": "America/Bahia",
     "Solomon": "Pacific/Guadalcanal",
     "West Central Africa": "Africa/Lagos",
+    "Western/Central Europe": "Europe/Berlin",
 }
 _HOUR = timedelta(hours=1)
 _SEASONS = datetime.fromisoformat("2026-01-15"), datetime.fromisoformat("2026-07-15")

@@ -41,12 +41,13 @@ async def read_file(home, content):
         WEEKLY.replace("\r\n", "\r").strip().encode(),
         WEEKLY.encode("utf-8-sig"),
         WEEKLY.encode("utf-16"),
+        WEEKLY.encode("cp1252"),
         WEEKLY.lower().replace("t0", "T0").replace("t1", "T1").replace("0z", "0Z").encode(),
         WEEKLY.lower().encode(),
         WEEKLY.encode().replace(b"\xc3", b"\xc3\r\n "),
         WEEKLY.replace("Europe/Berlin", "W. Europe Standard Time").encode(),
     ],
-    ids=["lf", "cr", "bom", "utf-16", "names", "lower", "fold-in-accent", "outlook-zone"],
+    ids=["lf", "cr", "bom", "utf-16", "ansi", "names", "lower", "fold-in-accent", "outlook-zone"],
 )
 async def test_a_file_reads_the_same_however_it_was_saved(home, content):
     assert await read_file(home, content) == (["09:00 café"], [])
@@ -68,9 +69,7 @@ async def test_a_damaged_event_is_counted_and_hides_no_other(home, damage):
     assert "left out: 1" in gap
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"<html>", WEEKLY[:-40].encode(), WEEKLY.encode("cp1252")]
-)
+@pytest.mark.parametrize("content", [b"", b"<html>", WEEKLY[:-40].encode()])
 async def test_what_is_no_calendar_is_not_an_empty_one(home, content):
     _events, [gap] = await read_file(home, content)
     assert "could not be read" in gap

@@ -22,6 +22,7 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
     async with sources.connected(settings, core.home) as calendars:
         found = await agenda.read(calendars, span)
     found.require_an_answer()
+    found.events = [event for event in found.events if not event.declined]
     # The owner's own come first, so that invitations cannot push them out.
     in_turns = shortlist.in_turns(found.events, lambda event: event.organizer)
     ranked = sorted(in_turns, key=lambda event: bool(event.organizer))
@@ -37,6 +38,7 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
 
 def _line(event: Event, span: Span) -> str:
     what = wording.title(event) + (f", {literal(event.place[:100])}" if event.place else "")
+    what += f" ({_('tentative')})" if event.tentative else ""
     if event.all_day or (event.start <= span.start and event.end >= span.end):
         return f"{what} ({_('all day')})"
     start, end = max(event.start, span.start), min(event.end, span.end)

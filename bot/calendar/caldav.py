@@ -19,6 +19,7 @@ from bot.calendar.series import Series
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret
+from config.text import decoded
 from guard.credentials import Refused
 from guard.writes.calendar import Wish
 
@@ -105,7 +106,7 @@ class CalDav:
             return Stored()
         if not answer.ok:
             raise answer.refusal()
-        document = answer.body.decode(errors="replace")
+        document = decoded(answer.body)
         try:
             guests = ical_edits.guests(document)
         except ValueError:

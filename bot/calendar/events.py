@@ -1,8 +1,9 @@
 """What all kinds of calendar have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta, tzinfo
+from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from config.errors import Problem
@@ -34,6 +35,16 @@ class Span(NamedTuple):
     end: datetime
 
 
+class Answer(StrEnum):
+    """What an attendee has said to an invitation, as a model reads it."""
+
+    DECLINED = "declined"
+    TENTATIVE = "tentative"
+    DELEGATED = "delegated"
+    AWAITED = "no answer yet"
+    ACCEPTED = "accepted"
+
+
 @dataclass(frozen=True)
 class Event:
     """One occurrence, in the owner's zone. An all-day event runs from midnight to midnight."""
@@ -57,6 +68,15 @@ class Event:
     """What else an invitation would carry."""
     uid: str = ""
     """Tells it from another event that is stored at the same `ref` later."""
+    declined: bool = False
+    """By the owner."""
+    tentative: bool = False
+    answers: tuple[tuple[str, Answer], ...] = ()
+    """Those of the guests who have one, by address."""
+    repeat: str = ""
+    """Its series' rule in words, if the calendar gives it."""
+    damaged: bool = False
+    """A line of it could not be read."""
 
     @property
     def id(self) -> str:
@@ -76,6 +96,31 @@ class Event:
     def clashes_with(self, other: "Event") -> bool:
         timed = self.busy and other.busy and not (self.all_day or other.all_day)
         return timed and self.start < other.end and other.start < self.end
+
+
+class Gap(Enum):
+    """Why a calendar that answered is not read in full."""
+
+    DAMAGED = auto()
+    UNBOUNDED = auto()
+    UNSURE = auto()
+    CUT = auto()
+
+
+def worded(gaps: Mapping[Gap, int]) -> list[str]:
+    texts = {
+        Gap.DAMAGED: _("Damaged events left out: {count}. Look for them in your calendar program."),
+        Gap.UNBOUNDED: _(
+            "Events that repeat too often or never, left out: {count}. "
+            "Look for them in your calendar program."
+        ),
+        Gap.UNSURE: _(
+            "Events whose end or dates are damaged and may be wrong: {count}. "
+            "Check them in your calendar program."
+        ),
+        Gap.CUT: _("It breaks off before its end, so events may be missing. Export it again."),
+    }
+    return [text.format(count=gaps[gap]) for gap, text in texts.items() if gaps.get(gap)]
 
 
 @dataclass

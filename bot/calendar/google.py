@@ -9,7 +9,19 @@ import aiohttp
 from yarl import URL
 
 from bot.calendar import google_edits, http
-from bot.calendar.events import Edit, Event, Found, Span, Stored, Unreachable, local, unintelligible
+from bot.calendar.events import (
+    Answer,
+    Edit,
+    Event,
+    Found,
+    Gap,
+    Span,
+    Stored,
+    Unreachable,
+    local,
+    unintelligible,
+    worded,
+)
 from bot.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
 from bot.calendar.series import Series
 from config.errors import Problem
@@ -20,6 +32,12 @@ from guard.payloads import fingerprint
 from guard.writes.calendar import Wish
 
 _MOST_PAGES = 20
+_ANSWERS = {
+    "accepted": Answer.ACCEPTED,
+    "declined": Answer.DECLINED,
+    "tentative": Answer.TENTATIVE,
+    "needsAction": Answer.AWAITED,
+}
 
 
 async def tokens(client: aiohttp.ClientSession, settings: Settings, **grant: str) -> Resource:
@@ -46,8 +64,13 @@ class Google:
         items, writable = await self._list(
             singleEvents="true", timeMin=span.start.isoformat(), timeMax=span.end.isoformat()
         )
-        events = (replace(self._event(item), writable=writable) for item in items if is_on(item))
-        return Found([event for event in events if event.is_in(span)])
+        events, damaged = [], 0
+        for item in filter(is_on, items):
+            try:
+                events.append(replace(self._event(item), writable=writable))
+            except (ValueError, LookupError, TypeError):
+                damaged += 1
+        return Found([each for each in events if each.is_in(span)], worded({Gap.DAMAGED: damaged}))
 
     async def place_for(self, uid: str) -> tuple[str, str] | None:
         page = _resource(await self.request("GET", "", params={"maxResults": "1"}))
@@ -180,7 +203,14 @@ class Google:
             place=item.get("location", ""),
             notes=item.get("description", ""),
             busy=item.get("transparency") != "transparent" and "declined" not in own_replies,
+            declined="declined" in own_replies,
+            tentative="tentative" in (*own_replies, item.get("status")),
             guests=guests_of(item),
+            answers=tuple(
+                (each.get("email", "?").lower(), _ANSWERS[each["responseStatus"]])
+                for each in item.get("attendees", ())
+                if each.get("responseStatus") in _ANSWERS and not each.get("self")
+            ),
             organizer="" if organizer.get("self") else organizer.get("email", ""),
             occurrence=original and local(time_of(original), self._zone),
             series_ref=item.get("recurringEventId") or item["id"],

@@ -1,32 +1,47 @@
-"""Reading iCalendar text."""
+"""The events in iCalendar text."""
 
-import codecs
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time
-from typing import Any
+from datetime import date, datetime
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-import icalendar
-import recurring_ical_events
-
-from bot.calendar.events import DAY, OWN_UID, Event, Found, Span, local
-from config import zones
+from bot.agenda import rule_wording
+from bot.calendar import expansion, ical_blocks, ical_parts
+from bot.calendar.events import DAY, OWN_UID, Answer, Event, Found, Gap, Span, local, worded
+from bot.calendar.ical_occurrences import occurrences
+from bot.calendar.ical_zones import Zones
 from config.errors import Problem
 from config.i18n import _
 
-_EVENT = re.compile(r"^BEGIN:VEVENT\n.*?^END:VEVENT\n", re.MULTILINE | re.DOTALL)
-_KEYWORDS = re.compile(r"\n(?:BEGIN|END|RRULE|CALSCALE)[:;].*", re.IGNORECASE)
-_TIME_VALUE = re.compile(r"[:,]\d{8}t\d{6}z?(?=[,/\n])")
 _UID = re.compile(r"\nUID[:;](.*)", re.IGNORECASE)
 _DATES = re.compile(r"\nDT(?:START|END)(?:;.*)?:(\d{8})", re.IGNORECASE)
 _UNDER_TWO_DAYS = r":PT(?:1?\dH)?(?:\d{1,3}M)?(?:\d{1,4}S)?\n"
 _IRREGULAR = re.compile(rf"\n(?:RDATE|RECURRENCE-ID|DURATION(?!{_UNDER_TWO_DAYS}))", re.IGNORECASE)
 _UNTIL = re.compile(r"\nRRULE.*UNTIL=(\d{8})")
-_ZONE = re.compile(r"(?<=;TZID=)[\w/+-]+(?=[:;])", re.IGNORECASE)
-_TOO_DENSE = re.compile(r"\nRRULE.*(?:SECONDLY|MINUTELY|BYSECOND=\d+,)")
+_ANSWERS = {
+    "ACCEPTED": Answer.ACCEPTED,
+    "DECLINED": Answer.DECLINED,
+    "TENTATIVE": Answer.TENTATIVE,
+    "DELEGATED": Answer.DELEGATED,
+    "NEEDS-ACTION": Answer.AWAITED,
+}
+_ESSENTIAL = {"RECURRENCE-ID", "RRULE"}
+_TIMING = {*ical_parts.TIMES, "DURATION", "EXRULE"}
+
+
+class Entry(NamedTuple):
+    """An event's own lines, and the zones of the calendar that it is in."""
+
+    lines: str
+    zones: Zones
+    usual_zone: str
+
+    def parsed(self) -> Any:
+        return ical_parts.parse(self.lines, self.zones)
 
 
 @dataclass(frozen=True)
@@ -36,97 +51,123 @@ class Reader:
     own_addresses: Collection[str]
 
     def found(self, documents: Iterable[tuple[str, bytes]], span: Span, *, writable: bool) -> Found:
-        """The occurrences in documents, each given with its address."""
-        found, unreadable = Found(), 0
+        """Return the occurrences in documents, each given with its address if it is one of many."""
+        events: list[Event] = []
+        gaps: Counter[Gap] = Counter()
         for ref, content in documents:
-            text = tidy(content)
-            frame = _frame(text)
-            for number, blocks in _near(text, span):
-                try:
-                    events = self._expand(frame, blocks, ref or str(number), span)
-                except Exception:  # The libraries raise all sorts; one event must not hide others.
-                    unreadable += 1
-                else:
-                    found.events += (replace(event, writable=writable) for event in events)
-        if unreadable:
-            gap = _("Damaged events left out: {count}. Look for them in your calendar program.")
-            found.gaps.append(gap.format(count=unreadable))
-        return found
+            calendars = ical_blocks.split(content)
+            is_cut = not (calendars and calendars[-1].is_complete)
+            if is_cut and not any(calendar.events for calendar in calendars):
+                if not ref:
+                    raise Problem(
+                        _("It is not a complete calendar. Use its .ics address or export.")
+                    )
+                gaps[Gap.DAMAGED] += 1
+            else:
+                gaps[Gap.CUT] += is_cut
+            gaps[Gap.DAMAGED] += sum(calendar.lost for calendar in calendars)
+            for uid, related in _near(entries(calendars), span):
+                events += self._events(related, ref or uid, span, gaps)
+        return Found([replace(each, writable=writable) for each in events], worded(gaps))
 
-    def _expand(self, frame: Any, blocks: list[str], ref: str, span: Span) -> list[Event]:
-        calendar = frame.copy()
-        calendar.subcomponents = parts = [icalendar.Event.from_ical(block) for block in blocks]
-        if any(map(_TOO_DENSE.search, blocks)) or any(map(_is_damaged, parts)):
-            raise ValueError
-        repeats = any(map(is_of_series, parts))
-        nearby = occurrences(calendar, span)
-        events = (self.event(each, ref, repeats=repeats) for each in nearby if is_on(each))
-        return [event for event in events if event.is_in(span)]
+    def _events(
+        self, related: list[Entry], ref: str, span: Span, gaps: Counter[Gap]
+    ) -> list[Event]:
+        """Return the occurrences of the entries with one UID, and count what is lost of them."""
+        parts = list(filter(None, map(readable, related)))
+        gaps[Gap.DAMAGED] += len(related) - len(parts)
+        events: list[Event] = []
+        for number, series in enumerate(_as_series(parts)):
+            own_ref = f"{ref}#{number}" if number else ref
+            try:
+                shown = self._expand(series, own_ref, span, related[0].usual_zone)
+            except expansion.Unbounded:
+                gaps[Gap.UNBOUNDED] += 1
+            except Exception:  # The libraries raise all sorts; one event must not hide others.
+                gaps[Gap.DAMAGED] += 1
+            else:
+                faults = {name for part in series for name in faults_of(part)}
+                is_unsure = "RDATE" in faults or (shown and faults & _TIMING)
+                gaps[Gap.UNSURE] += bool(is_unsure)
+                events += (replace(event, damaged=bool(faults)) for event in shown)
+        return events
+
+    def _expand(self, series: list[Any], ref: str, span: Span, usual_zone: str) -> list[Event]:
+        repeats = any(map(is_of_series, series))
+        nearby = filter(is_on, occurrences(series, span, self.zone, usual_zone))
+        events = (self.event(each, ref, repeats=repeats) for each in nearby)
+        how_often = repeat_of(series[0], self.zone)
+        return [replace(event, repeat=how_often) for event in events if event.is_in(span)]
 
     def event(self, part: Any, ref: str, *, repeats: bool) -> Event:
         organizer = address(part.get("ORGANIZER", ""))
-        is_own = organizer in self.own_addresses or str(part.get("UID")).startswith(OWN_UID)
-        declined = any(
-            address(each) in self.own_addresses
-            and each.params.get("PARTSTAT", "").upper() == "DECLINED"
-            for each in values(part, "ATTENDEE")
-        )
-        all_day = not any(isinstance(each, datetime) for each in (part.start, part.end))
-        shown_as = str(part.get("TRANSP", "TRANSPARENT" if all_day else "OPAQUE")).upper()
+        is_own = mailbox(part.get("ORGANIZER", "")) in self.own_addresses
+        answers = answers_of(part)
+        own_answers = {answer for guest, answer in answers if guest in self.own_addresses}
+        start, end = part.start, part.end
+        all_day = not any(isinstance(each, datetime) for each in (start, end))
+        shown_as = text_of(part, "X-MICROSOFT-CDO-BUSYSTATUS").upper()
+        usually = "TRANSPARENT" if all_day or shown_as == "FREE" else "OPAQUE"
+        declined = Answer.DECLINED in own_answers
         return Event(
             self.source,
             ref,
-            start=local(part.start, self.zone),
+            start=local(start, self.zone),
             # Some holiday feeds end an all-day event on its own day.
-            end=local(max(part.end, part.start + DAY) if all_day else part.end, self.zone),
+            end=local(max(end, start + DAY) if all_day else end, self.zone),
             all_day=all_day,
             title=text_of(part, "SUMMARY"),
             place=text_of(part, "LOCATION"),
             notes=text_of(part, "DESCRIPTION"),
-            busy=shown_as == "OPAQUE" and not declined,
+            busy=str(part.get("TRANSP", usually)).upper() == "OPAQUE" and not declined,
+            declined=declined,
+            tentative=Answer.TENTATIVE in own_answers
+            or "TENTATIVE" in (shown_as, text_of(part, "STATUS").upper()),
             guests=tuple(map(address, values(part, "ATTENDEE"))),
-            organizer="" if is_own else organizer,
+            answers=answers,
+            organizer="" if is_own or text_of(part, "UID").startswith(OWN_UID) else organizer,
             occurrence=local(original_start(part), self.zone) if repeats else None,
             series_ref=ref,
             uid=text_of(part, "UID"),
         )
 
 
-def occurrences(calendar: Any, span: Span) -> list[Any]:
-    """Those within a day of `span`."""
-    copy = calendar.copy()
-    copy.subcomponents = list(map(_with_until_in_utc, calendar.subcomponents))
-    return list(recurring_ical_events.of(copy).between(span.start - DAY, span.end + DAY))
+def entries(calendars: list[ical_blocks.Blocks]) -> Iterator[Entry]:
+    for calendar in calendars:
+        own_zones, usual = Zones(calendar.zones), calendar.value("X-WR-TIMEZONE")
+        for block in calendar.events:
+            yield Entry(ical_blocks.separate(block)[0], own_zones, usual)
 
 
-def _with_until_in_utc(part: Any) -> Any:
-    """Some programs end a series in local time, or on a date. The library would take it for UTC."""
-    rule = part.get("RRULE")
-    until = rule.get("UNTIL", [None])[0] if isinstance(rule, icalendar.vRecur) else None
-    zone = getattr(part["DTSTART"].dt, "tzinfo", None) if until else None
-    if not (until and zone) or getattr(until, "tzinfo", None):
-        return part
-    if not isinstance(until, datetime):
-        until = datetime.combine(until, time(23, 59, 59))
-    copy = part.copy()
-    copy["RRULE"] = icalendar.vRecur({**rule, "UNTIL": [local(until, zone).astimezone(UTC)]})
-    return copy
+def readable(entry: Entry) -> Any:
+    """Return the entry's VEVENT, or None if there is no telling when it takes place."""
+    with suppress(Exception):  # The library raises all sorts.
+        part = entry.parsed()
+        if "DTSTART" in part and not faults_of(part) & _ESSENTIAL:
+            return part
+    return None
 
 
-def tidy(content: bytes) -> str:
-    """Unfolded, with plain line ends, and with keywords and zones in their usual case."""
-    try:
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            content = content.decode("utf-16").encode()
-        # Before decoding, since a fold may cut a character in two.
-        lines = re.sub(rb"\r+\n?", b"\n", content).replace(b"\n ", b"").replace(b"\n\t", b"")
-        text = f"\n{lines.decode('utf-8-sig').strip()}\n"
-    except UnicodeDecodeError:
-        raise Problem(_("It is not UTF-8 text. Export it again, or save it as UTF-8.")) from None
-    text = "\n".join(line.rstrip() for line in text.split("\n"))
-    text = _KEYWORDS.sub(lambda line: line[0].upper(), text)
-    text = _TIME_VALUE.sub(lambda value: value[0].upper(), text)
-    return _ZONE.sub(lambda name: zones.usual_name(name[0]) or name[0], text)[1:]
+def faults_of(part: Any) -> set[str | None]:
+    """Return the names of the lines that matter and cannot be read. A nameless one is None."""
+    names = {name for name, _why in part.errors} | {"EXRULE"} & part.keys()
+    return {name for name in names if name is None or name in _TIMING | _ESSENTIAL}
+
+
+def repeat_of(part: Any, zone: ZoneInfo) -> str:
+    """Return an event's rules in words, with their zone if its days are not the owner's."""
+    start = part["DTSTART"].dt
+    there = start if getattr(start, "tzinfo", None) else local(start, zone)
+    rules = (rule.to_ical().decode() for rule in values(part, "RRULE"))
+    words = "; ".join(rule_wording.of_event(rule, there) for rule in rules)
+    is_elsewhere = words and there.date() != local(start, zone).date()
+    return f"{words} (UTC{there:%z})" if is_elsewhere else words
+
+
+def answers_of(part: Any) -> tuple[tuple[str, Answer], ...]:
+    """Return the attendees who have a stated answer, each with it."""
+    stated = ((each, str(each.params.get("PARTSTAT")).upper()) for each in values(part, "ATTENDEE"))
+    return tuple((mailbox(each), _ANSWERS[name]) for each, name in stated if name in _ANSWERS)
 
 
 def values(part: Any, name: str) -> list[Any]:
@@ -155,41 +196,60 @@ def is_on(part: Any) -> bool:
     return str(part.get("STATUS", "")).upper() != "CANCELLED"
 
 
-def _frame(text: str) -> Any:
-    """The calendar without its events. Parsing it makes its own zones known."""
-    rest = _EVENT.sub("", text)
-    try:
-        if not (rest.startswith("BEGIN:VCALENDAR") and rest.endswith("END:VCALENDAR\n")):
-            raise ValueError
-        return icalendar.Calendar.from_ical(rest.encode(), multiple=True)[0]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise Problem(_("It is not a complete calendar. Use its .ics address or export.")) from None
+def mailbox(person: Any) -> str:
+    """Apple's servers name a person by an id, and give the address beside it."""
+    beside = getattr(person, "params", {}).get("EMAIL")
+    return address(beside if beside and "@" not in str(person) else person)
 
 
-def _near(text: str, span: Span) -> Iterable[tuple[str, list[str]]]:
-    """Each event's text with its exceptions, if it may touch `span`.
+def _near(listed: Iterable[Entry], span: Span) -> Iterable[tuple[str, list[Entry]]]:
+    """Return each UID with its entries, if they may touch `span`.
 
     Parsing takes about a millisecond an event, so those plainly far away are never parsed.
     """
     first, last = f"{span.start - 3 * DAY:%Y%m%d}", f"{span.end + 3 * DAY:%Y%m%d}"
-    by_uid: dict[str, list[str]] = defaultdict(list)
+    by_uid: dict[str, list[Entry]] = defaultdict(list)
     wanted = set()
-    for number, block in enumerate(_EVENT.findall(text)):
-        uid = named[1] if (named := _UID.search(block)) else str(number)
-        by_uid[uid].append(block)
+    for number, entry in enumerate(listed):
+        block = entry.lines
+        uid = "".join(_UID.findall(block)[:1]) or str(number)
+        by_uid[uid].append(entry)
         dates = _DATES.findall(block)
         if not dates or _IRREGULAR.search(block):
             wanted.add(uid)
         elif min(dates) <= last:
-            until = _UNTIL.search(block)
-            is_over = until and until[1] < first and min(dates) == max(dates)
-            if max(dates) >= first or ("\nRRULE" in block and not is_over):
+            until = _UNTIL.findall(block)
+            is_over = len(until) == block.count("\nRRULE") and max(until, default="") < first
+            if max(dates) >= first or ("\nRRULE" in block and not (is_over and len({*dates}) == 1)):
                 wanted.add(uid)
-    return [(uid, blocks) for uid, blocks in by_uid.items() if uid in wanted]
+    return [(uid, related) for uid, related in by_uid.items() if uid in wanted]
 
 
-def _is_damaged(part: Any) -> bool:
-    """The parser drops lines that it cannot read, and ignores a zone that it does not know."""
-    start = part["DTSTART"]
-    zone_lost = "TZID" in start.params and getattr(start.dt, "tzinfo", True) is None
-    return zone_lost or any(name in ("DTEND", "RRULE", "EXDATE") for name, _why in part.errors)
+def _as_series(parts: list[Any]) -> list[list[Any]]:
+    """Return the VEVENTs of one UID as one series, each event before its exceptions.
+
+    A lower SEQUENCE marks an outdated copy. Equal ones are events that merely share their UID.
+    """
+    for part in parts:
+        sequence = part.pop("SEQUENCE", 0)
+        part["SEQUENCE"] = sequence if isinstance(sequence, int) else 0
+    exceptions = [part for part in parts if "RECURRENCE-ID" in part]
+    events = [part for part in parts if "RECURRENCE-ID" not in part]
+    newest = max((part["SEQUENCE"] for part in events), default=0)
+    distinct = {
+        (str(part["DTSTART"].dt), text_of(part, "SUMMARY")): [part]
+        for part in events
+        if part["SEQUENCE"] == newest
+    }
+    first, *others = [*distinct.values()] or [[]]
+    for part in exceptions if first else ():
+        _fit_original_start(part["RECURRENCE-ID"], first[0]["DTSTART"].dt)
+    return [series for series in (first + exceptions, *others) if series]
+
+
+def _fit_original_start(original: Any, start: date) -> None:
+    """Programs name an occurrence of an all-day series by a time, and the other way round."""
+    if not isinstance(start, datetime):
+        original.dt = expansion.day_of(original.dt)
+    elif not isinstance(original.dt, datetime):
+        original.dt = datetime.combine(original.dt, start.timetz())

@@ -8,18 +8,20 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
+from bot.calendar import ical_blocks, ical_parts
 from bot.calendar.events import Edit, Event, Span, local
 from bot.calendar.ical import (
     Reader,
     address,
+    faults_of,
     is_of_series,
     is_on,
-    occurrences,
     original_start,
     text_of,
-    tidy,
     values,
 )
+from bot.calendar.ical_occurrences import occurrences
+from bot.calendar.ical_zones import Zones
 from bot.calendar.series import Series, Single, only_rule
 from config.errors import Problem
 from guard.payloads import fingerprint
@@ -196,11 +198,28 @@ def serialized(calendar: Any) -> str:
 
 
 def parse(document: str) -> Any:
-    calendar: Any = icalendar.Calendar.from_ical(tidy(document.encode()).encode())
-    for part in calendar.walk("VEVENT"):
-        if "DTEND" in part:  # Thunderbird writes both, which the library refuses.
-            part.pop("DURATION", None)
+    """Raises ValueError if it is no calendar, and Problem if saving it would lose some of it."""
+    [blocks] = (each for each in ical_blocks.split(document.encode()) if each.is_complete)
+    calendar, zones = _component("VCALENDAR", f"{blocks.header}\n"), Zones(blocks.zones)
+    for definition in blocks.zones:
+        with suppress(ValueError):  # An event that needs it is refused below.
+            calendar.add_component(_component("VTIMEZONE", definition))
+    try:
+        calendar.subcomponents += (_component(*other) for other in blocks.others)
+        for lines, inner in map(ical_blocks.separate, blocks.events):
+            part = ical_parts.parse(lines, zones)
+            part.subcomponents = list(map(icalendar.Component.from_ical, inner))
+            if faults_of(part):
+                raise ValueError
+            calendar.add_component(part)
+    except ValueError:
+        raise Problem("This event is damaged. The owner must change it in their program.") from None
     return calendar
+
+
+def _component(kind: str, lines: str) -> Any:
+    """At END:VTIMEZONE, the library would keep the zone for every other calendar too."""
+    return icalendar.Component.from_ical(f"BEGIN:{kind}{lines}END:BLOCK")
 
 
 def parts_of(document: str) -> list[Any]:
@@ -242,7 +261,9 @@ def _target(calendar: Any, wish: Wish, zone: ZoneInfo) -> Any:
 
     if stored := next(filter(is_it, calendar.walk("VEVENT")), None):
         return stored if is_on(stored) else None
-    nearby = occurrences(calendar, Span(when, when))
+    nearby = occurrences(
+        calendar.walk("VEVENT"), Span(when, when), zone, text_of(calendar, "X-WR-TIMEZONE")
+    )
     return next(filter(is_it, nearby), None)
 
 

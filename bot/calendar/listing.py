@@ -1,15 +1,18 @@
 """The agenda and free time, as a model reads them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
 from bot.calendar.agenda import Agenda
-from bot.calendar.events import DAY, Event, Span
+from bot.calendar.events import Answer, Event, Span
+from bot.calendar.wording import exact_span, exact_times
 from bot.pipeline.wording import PAGE, as_outside
 
 _MOST_EVENTS = 100
 _MOST_SLOTS = 40
+_MOST_ATTENDEES = 12
 _NOTES_IN_ALL = 4000
 
 
@@ -21,7 +24,7 @@ def events(agenda: Agenda, span: Span) -> Reading:
         if (room := room - len(line)) < 0:
             break
         lines.append(line)
-    blocks = [f"Events {_times(span)} ({span.start.tzinfo}):"]
+    blocks = [f"Events {exact_span(span)} ({span.start.tzinfo}):"]
     if lines:
         blocks.append(as_outside("\n".join(lines)))
     else:
@@ -35,11 +38,11 @@ def events(agenda: Agenda, span: Span) -> Reading:
 def slots(agenda: Agenda, free: Sequence[Span], whole: Sequence[Span], hours: str) -> Reading:
     """`whole` are the same gaps uncut. They are the handles, which hold no time of a model's."""
     shown = free[:_MOST_SLOTS]
-    lines = [_times(slot) for slot in shown] or ["None."]
+    lines = [exact_span(slot) for slot in shown] or ["None."]
     if more := len(free) - len(shown):
         lines.append(f"{more} more follow; ask for a later start.")
     handles = [
-        Handle(f"free {_times(gap)}")
+        Handle(f"free {exact_span(gap)}")
         for gap in whole
         if any(gap.start < slot.end and slot.start < gap.end for slot in shown)
     ]
@@ -51,31 +54,38 @@ def _gaps(agenda: Agenda) -> list[str]:
     return [f"Incomplete, so call no time free. Tell the owner: {gap}" for gap in agenda.gaps]
 
 
-def _times(span: Span) -> str:
-    start, end = span
-    until = f"-{end:%H:%M}" if end.date() == start.date() else f" to {end:%a %Y-%m-%d %H:%M}"
-    return f"{start:%a %Y-%m-%d %H:%M}{until if end > start else ''}"
-
-
-def _when(event: Event) -> str:
-    if not event.all_day:
-        return _times(Span(event.start, event.end))
-    last = event.end - DAY
-    until = f" to {last:%a %Y-%m-%d}" if last > event.start else ""
-    return f"{event.start:%a %Y-%m-%d}{until} all day"
-
-
 def _marks(event: Event) -> list[str]:
-    marks = {"repeats": event.occurrence, "read-only": not event.writable}
+    marks = {
+        "declined by the owner": event.declined,
+        "tentative": event.tentative and not event.declined,
+        "repeats": event.occurrence,
+        "read-only": not event.writable,
+        "a damaged line of it is left out": event.damaged,
+    }
     return [mark for mark, applies in marks.items() if applies]
 
 
 def _handle(event: Event, clashes: Sequence[Event]) -> Handle:
     facts = {"overlaps another": clashes, "has attendees": event.guests or event.organizer}
-    known = [f"event id {event.id}", _when(event), *_marks(event)]
+    known = [f"event id {event.id}", exact_times(event), *_marks(event)]
     known += (fact for fact, applies in facts.items() if applies)
     words = [event.title[:150], event.place[:50], event.organizer, *event.guests]
     return Handle(", ".join(known), " ".join(words))
+
+
+def _attendees(event: Event) -> str:
+    """Return them with their answers. Of many, those who may not come are named first."""
+    answers: dict[str, Answer | None] = dict.fromkeys(event.guests)
+    if event.answers:  # They have the mail address of a guest who is otherwise only an id.
+        answers = {guest: None for guest in answers if "@" in guest} | dict(event.answers)
+    listed = list(answers.items())
+    if len(listed) > _MOST_ATTENDEES:
+        listed.sort(key=lambda pair: [*Answer, None].index(pair[1]))
+    named = [f"{guest[:60]} ({said})" if said else guest[:60] for guest, said in listed]
+    rest = Counter(said or "answer unknown" for _guest, said in listed[_MOST_ATTENDEES:])
+    return ", ".join(
+        [*named[:_MOST_ATTENDEES], *(f"{n} more ({said})" for said, n in rest.items())]
+    )
 
 
 def _line(event: Event, clashes: Sequence[Event], room_for_notes: int) -> str:
@@ -84,12 +94,12 @@ def _line(event: Event, clashes: Sequence[Event], room_for_notes: int) -> str:
         "CONFLICT with": ", ".join(each.id for each in clashes[:3]),
         "at": event.place[:150],
         "organiser": event.organizer[:100],
-        "attendees": ", ".join(event.guests)[:300],
+        "attendees": _attendees(event),
         "notes": notes,
     }
     parts = [
-        f"[{event.id}] {_when(event)} {event.title[:200]}",
-        *_marks(event),
+        f"[{event.id}] {exact_times(event)} {event.title[:200]}",
+        *(f"{mark} {event.repeat[:150]}" if mark == "repeats" else mark for mark in _marks(event)),
         *(f"{name} {value}" for name, value in facts.items() if value),
     ]
     return " ".join(" | ".join(parts).split())

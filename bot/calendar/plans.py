@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from bot.agenda import rule_wording
 from bot.calendar import agenda, invitations, sources, wording
 from bot.calendar.events import OWN_UID, Edit, Editable, Event, Source, Span, Stored, local
 from config.errors import Problem
@@ -155,7 +156,8 @@ class Plan:
             was = f"{wording.title(old)}, {wording.when(old)}"
             lines.append(_("Before: {event}").format(event=was))
         if wish.repeat:
-            lines.append(_("Repeats: {rule}").format(rule=f"`{wish.repeat}`"))
+            rule = rule_wording.of_event(wish.repeat, local(new.start, ZoneInfo(wish.zone)))
+            lines.append(_("Repeats: {rule}").format(rule=rule))
         if self.scope:
             lines.append(self.scope)
         if new.place:

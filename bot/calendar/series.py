@@ -11,9 +11,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import chain, groupby, takewhile
 from typing import Any, NamedTuple
 
-from dateutil.rrule import rrulestr
-
-from bot.calendar import repeats
+from bot.calendar import expansion, repeats
 from bot.calendar.events import DAY, Span, local
 from config.errors import Problem
 from guard.writes.calendar import Wish
@@ -115,18 +113,13 @@ class Series:
 
     @property
     def _until(self) -> datetime:
-        if not (until := repeats.parts_of(self.rule).get("UNTIL")):
-            return datetime.combine(date.max, time())
-        if "T" in until and isinstance(self.start, datetime):
-            return self.slot(datetime.fromisoformat(until))
-        return datetime.combine(date.fromisoformat(until[:8]), time.max)
+        return expansion.until(self.rule, self.start, self.zone)
 
     def _by_rule(self) -> Iterator[datetime]:
         if not self.rule:
             return iter(())
         until = self._until
-        endless = rrulestr(repeats.amended(self.rule, UNTIL=""), dtstart=self._first)
-        return takewhile(lambda slot: slot <= until, endless)
+        return takewhile(lambda slot: slot <= until, expansion.slots(self.rule, self._first))
 
     def _slots(self) -> Iterator[datetime]:
         listed = sorted({self._first, *self.added, *self.singles})

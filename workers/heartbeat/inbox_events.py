@@ -43,7 +43,11 @@ def changes(tx: Tx, source: str, found: Agenda, read_at: datetime) -> list[News]
     news: list[News] = []
     for key, event in present.items():
         values = {"starts_at": event.start, "all_day": event.all_day}
-        if not (before := known.get(key)):
+        before = known.get(key)
+        if event.declined:  # Forgotten, so that neither a move nor its cancellation is news.
+            if before:
+                tx.change(seen_events.delete().where(seen_events.c.id == before.id))
+        elif not before:
             names = {"title": event.title[:200], "organizer": event.organizer[:200]}
             tx.insert(seen_events, source=source, key=key, **names, **values)
             if horizon and event.start < horizon:
