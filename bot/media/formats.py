@@ -11,9 +11,10 @@ from dataclasses import asdict
 from importlib import import_module
 from io import BytesIO
 from zipfile import ZipFile
+from zoneinfo import ZoneInfo
 
 from bot.media import child, plain
-from bot.media.contents import Document, Picture, Recording
+from bot.media.contents import Document, Picture, Recording, document
 from config.errors import Problem
 from config.i18n import _
 
@@ -37,10 +38,17 @@ _SIGNATURES = {
     "flac": rb"fLaC[\0\x80]",
     "other audio": rb"#!AMR|\xff[\xf0\xf1\xf8\xf9]|FORM....AIF[FC]|caff\0",
 }
+_CALENDAR = rb"(?i)\W*BEGIN:VCALENDAR"
 
 
-def parse(name: str, media_type: str, content: bytes) -> Document | Picture | Recording:
+def parse(
+    name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None
+) -> Document | Picture | Recording:
     with opening(content):
+        if zone and re.match(_CALENDAR, content[:1024].replace(b"\0", b"")):
+            from bot.calendar import as_text
+
+            return document(f"{each}\n" for each in as_text.paragraphs(zone, content))
         return _read(_kind(name, media_type, content), content)
 
 
@@ -142,8 +150,8 @@ def _what_to_send_instead(kind: str) -> str:
     }[kind]
 
 
-def _as_json(name: str, media_type: str, content: bytes) -> object:
-    result = parse(name, media_type, content)
+def _as_json(name: str, media_type: str, zone: str, content: bytes) -> object:
+    result = parse(name, media_type, content, ZoneInfo(zone) if zone else None)
     if isinstance(result, Picture):
         return {"jpeg": b64encode(result.jpeg).decode()}
     return asdict(result)

@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Sequence
+from zoneinfo import ZoneInfo
 
 from bot.media import child
 from bot.media.contents import Document, Picture, Recording
@@ -12,10 +13,16 @@ SECONDS = 60
 MEMORY = 2**30
 
 
-async def read(name: str, media_type: str, content: bytes) -> Document | Picture | Recording:
-    """Raises Problem. The content decides: `name` and `media_type` may be empty or wrong."""
+async def read(
+    name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None
+) -> Document | Picture | Recording:
+    """Raises Problem. The content decides: `name` and `media_type` may be empty or wrong.
+
+    `zone` is the owner's. Without it, a calendar file is returned as it is written.
+    """
+    arguments = [name, media_type, zone.key if zone else ""]
     fields = await child.run(
-        "bot.media.formats", [name, media_type], content, seconds=SECONDS, memory=MEMORY
+        "bot.media.formats", arguments, content, seconds=SECONDS, memory=MEMORY
     )
     if "text" in fields:
         return Document(**fields)

@@ -126,7 +126,7 @@ async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
 
 
 async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
-    contents = await reading.read(file.name, file.media_type, file.content)
+    contents = await reading.read(file.name, file.media_type, file.content, core.settings.timezone)
     heard, pages = None, {}
     if isinstance(contents, Document):
         scanned = scanned_pages(contents.text[:PAGE])
