@@ -8,16 +8,22 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
+# Senders name the smaller character set and use the larger.
+_SUPERSETS = {"iso-8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
+_SUPERSETS |= {"euc-kr": "cp949", "ks_c_5601-1987": "cp949"}
 
 
-def decoded(content: bytes, charset: str | None = None) -> str:
+def decoded(content: bytes, charset: str | None = None, *, is_html: bool = False) -> str:
     """Return the text of bytes from outside. `charset` is what their sender declared, if anything.
 
-    A byte-order mark wins, then `charset`, then UTF-8, then Windows-1252.
+    A byte-order mark wins, then `charset`, then HTML's `<meta>`, then UTF-8, then Windows-1252.
     """
-    from bs4 import UnicodeDammit  # The import takes a while, and `ivy --help` reads no file.
+    # The import takes a while, and `ivy --help` reads no file.
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
-    encodings = [*filter(None, [charset]), "utf-8", "windows-1252"]
+    meta = is_html and EncodingDetector.find_declared_encoding(content[:8192], True, True)
+    declared = (_SUPERSETS.get(name.lower(), name) for name in (charset, meta) if name)
+    encodings = [*declared, "utf-8", "windows-1252"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 
