@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from bot.heartbeat import watch
 from bot.heartbeat.watch import Source
+from bot.media.prose import prose
 from bot.web import addresses, fetch, pages, parsing, search
 from config.errors import Problem
 from config.i18n import _
@@ -18,7 +19,7 @@ MOST_ITEMS = 2000
 _LONGEST = 400
 _FEED = re.compile(rb"\A(?:(?!<html).){0,4000}?<(?:rss|feed|rdf:RDF)[\s>]", re.I | re.S)
 _TRACKING = re.compile(r"[?&](?:utm_\w+|fbclid|gclid)=[^&]*")
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?\)")
+_AFTER_MAIN_TEXT = re.compile(r"^(?:Around the main text|Other links):$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!?])\s+(?=[A-ZÄÖÜ])")
 _ADVERT = re.compile(
     r"\W*(?:ads?|advert(?:isement)?|sponsored|anzeige|werbung)(?:[:*]| [|–-]| by |$)"
@@ -90,7 +91,7 @@ async def _entries(answer: fetch.Answer) -> list[Item]:
 
 def passages(page: str) -> list[Item]:
     """The sentences of the main text, without menus, labelled adverts and where links lead."""
-    lines = _LINK.sub(r"\1", page.partition("\n\nOther links:\n")[0]).splitlines()
+    lines = prose(_AFTER_MAIN_TEXT.split(page)[0]).splitlines()
     wanted = (line for line in lines if not _ADVERT.match(line.casefold()))
     sentences = [each.strip() for line in wanted for each in _SENTENCE_END.split(line)]
     gists = ((each, _gist(each.casefold())) for each in sentences[:MOST_ITEMS])

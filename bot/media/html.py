@@ -15,12 +15,12 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Document, Element, Markdown, Text
 
-from bot.media.html_parsing import parse
+from bot.media.html_parsing import first_tags, parse
 from bot.media.html_styles import Look, Style, styled
 from bot.media.html_tables import Cell, data_grid
 from bot.media.tables import markdown_table
 
-__all__ = ["Rendered", "markdown", "parse", "render"]
+__all__ = ["Rendered", "first_tags", "markdown", "parse", "render"]
 
 # Marks in reduced HTML. Control characters are taken out of the text, so they cannot occur in it.
 _LINE, _BREAK, _PARAGRAPH, _STRIKE, _UNSTRIKE, _SPACE = "\1\2\3\4\5\6"
@@ -49,13 +49,17 @@ _OPTIONS = Markdown(escaping=Markdown.Escaping("none", asterisks=False, undersco
 class Rendered(NamedTuple):
     visible: str
     hidden: str
-    """Plain text that the document's styles keep from its reader."""
+    """What the document's styles keep from its reader."""
+
+    def labelled(self) -> str:
+        """Return both, with the hidden text at the end and marked as such."""
+        hidden = self.hidden and f"[Hidden in the original:]\n{self.hidden}"
+        return "\n\n".join(filter(None, [self.visible, hidden]))
 
 
 def markdown(html: str) -> str:
     """Return a document as Markdown. What it hides follows at the end, marked as hidden."""
-    visible, hidden = render(parse(html))
-    return f"{visible}\n\n[Hidden in the original:]\n{hidden}".strip() if hidden else visible
+    return render(parse(html)).labelled()
 
 
 def render(document: Document) -> Rendered:
@@ -64,7 +68,8 @@ def render(document: Document) -> Rendered:
     for element, style in styled(document):
         if element.tag not in _UNSHOWN and (outer := boxes.get(element.parent)):
             depth = outer.depth + (element.tag in _LISTS or element.tag == "blockquote")
-            boxes[element] = _Box(element, style, outer.look.within(element, style), depth)
+            look = outer.look.within(element, style)
+            boxes[element] = _Box(element, style, look, depth, look.gone and not outer.look.gone)
     reduced: dict[object, _Box] = {}
     box = boxes.pop(document)
     while boxes:  # Backwards, so children come before their parent.
@@ -75,8 +80,7 @@ def render(document: Document) -> Rendered:
         )
         box.fill([child for child in children if child])
         reduced[key] = box
-    hidden = (" ".join(line.split()) for line in box.hidden.split(_LINE))
-    return Rendered(_written(box.html), "\n".join(filter(None, hidden)))
+    return Rendered(_written(box.html), _written(box.hidden))
 
 
 @dataclass(slots=True)
@@ -87,6 +91,8 @@ class _Box:
     style: Style
     look: Look
     depth: int = 0
+    is_removed: bool = False
+    """It is the outermost element of a part that is not displayed."""
     html: str = ""
     hidden: str = ""
     length: int = 0
@@ -102,9 +108,6 @@ class _Box:
         self.hidden = "".join(child.hidden for child in children)
         if self.hidden and (edge or not self.look.hides):
             self.hidden = f"{_LINE}{self.hidden}{_LINE}"
-        if self.look.gone:
-            self.hidden += _LINE * (tag == "br")
-            return
         self.length = sum(child.length for child in children)
         self.has_blocks = any(child.has_blocks for child in children)
         self.has_data = any(child.has_data for child in children)
@@ -112,17 +115,21 @@ class _Box:
             self.parts = children
         joint = " " if display.endswith(("flex", "grid")) else ""
         html = self._meaning(joint.join(child.html for child in children), children)
-        self.html = f"{edge}{html}{edge}"
+        if self.is_removed:
+            self.hidden = f"{_PARAGRAPH}{html}{_PARAGRAPH}" * bool(self.length)
+            self.length, self.has_blocks, self.has_data, self.parts = 0, False, False, ()
+        else:
+            self.html = f"{edge}{html}{edge}"
 
     def _meaning(self, html: str, children: Sequence["_Box"]) -> str:
         element, tag = self.element, self.element.tag
         if tag == "br":
             return _BREAK
         if tag in ("img", "input"):
-            label = _text(_label(element), self.look)
+            label = _text(_label(element), self.look._replace(colour=None, pixels=16))
             self.length = label.length
             return label.html
-        if tag == "a" and not (self.look.hides and not self.length):
+        if tag == "a" and (self.length or not (self.hidden or self.look.invisible)):
             html = _link(html, element.attr("href") or "")
             self.length = self.length or len(html.strip(_GAPS))
         if not self.length:
@@ -183,8 +190,8 @@ _TEXT = Element("span")
 def _text(data: str, look: Look) -> _Box:
     data = _FILLER.sub("", data)
     text = re.sub(r"\s+", " ", data)
-    if look.hides:  # It may take up room, and so keep two words apart.
-        return _Box(_TEXT, {}, look, html=" " * (text == " " and not look.gone), hidden=text)
+    if look.hides and not look.gone:
+        return _Box(_TEXT, {}, look, html=" " * (text == " "), hidden=escape(text, quote=False))
     length = len(text.strip())
     if look.keeps_lines:
         text = re.sub(r"[^\S\n]", _SPACE, data.expandtabs(4)).replace("\n", _BREAK)
@@ -243,7 +250,7 @@ def _list(box: _Box, children: Sequence[_Box]) -> str:
     """Return a list whose items bear the numbers or letters that a browser gives them."""
     element, tag = box.element, "ol" if box.element.tag == "ol" else "ul"
     style = box.style.get("list-style") or _NUMBERINGS.get(element.attr("type") or "", "")
-    is_item = [child.element.tag == "li" and not child.look.gone for child in children]
+    is_item = [child.element.tag == "li" and not child.is_removed for child in children]
     step = -1 if "reversed" in element.attrs else 1
     number = _number(element.attr("start"), sum(is_item) if step < 0 else 1)
     is_lettered = bool(re.search("alpha|latin|roman", style))

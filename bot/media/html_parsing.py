@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 import turbohtml
 from turbohtml import Document, TokenType
@@ -25,6 +26,12 @@ def parse(html: str) -> Document:
         if depths[element] >= _DEEPEST:
             return _tree(_flattened(html))
     return document
+
+
+def first_tags(html: str, count: int) -> str:
+    """Return the start of `html` with that many tags. They cost the time, not its length."""
+    beyond = next(islice(re.finditer("<", html), count, None), None)
+    return html[: beyond.start()] if beyond else html
 
 
 def _tree(html: str) -> Document:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from yarl import URL
 
 from bot.media import reading
 from bot.web import fetch, parsing
 from config.errors import Problem
+from config.text import decoded, is_binary
 
 _HTML = ("text/html", "application/xhtml+xml")
 _LOOKS_LIKE_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
@@ -21,11 +21,12 @@ async def read(url: URL, allowed: Sequence[str]) -> str:
 async def text_of(answer: fetch.Answer) -> str:
     content = answer.content
     is_html = answer.media_type in _HTML or _LOOKS_LIKE_HTML.match(content)
-    if is_html and not content.startswith(b"%PDF-"):
-        return str(await parsing.parse("page", answer))
-    if answer.charset and answer.media_type.startswith("text/"):
-        with suppress(LookupError, ValueError):
-            content = content.decode(answer.charset).encode()
+    if not content.startswith(b"%PDF-"):
+        if is_html:
+            return str(await parsing.parse("page", answer))
+        is_wide = answer.charset.lower().startswith("utf-16")
+        if answer.media_type.startswith("text/") and (is_wide or not is_binary(content)):
+            content = decoded(content, answer.charset).encode(errors="replace")
     document = await reading.read(answer.url.name, answer.media_type, content)
     if not isinstance(document, reading.Document):
         raise Problem("That is a picture or a recording. The owner can send it in the chat.")
