@@ -74,10 +74,10 @@ def test_senders_are_read_whatever_their_spelling(header, sender):
         f'<style>.a, .b {{ opacity: 0 }}</style><p class="b">{WORDS}</p>',
     ],
 )
-def test_hidden_text_is_left_out_and_flagged(html):
+def test_hidden_text_is_left_out_without_a_warning(html):
     mail = read(html=f"<p>Hello</p>{html}")
 
-    assert (mail.text, planted.warning(mail)) == ("Hello", "hidden text")
+    assert (mail.text, mail.hidden_text, planted.warning(mail)) == ("Hello", WORDS, "")
 
 
 @pytest.mark.parametrize(

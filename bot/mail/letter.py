@@ -3,7 +3,7 @@
 import binascii
 import mimetypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.errors import CloseBoundaryNotFoundDefect
@@ -13,10 +13,14 @@ from email.parser import BytesParser
 from email.policy import Compat32
 from email.utils import getaddresses, parsedate_to_datetime
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from bot.mail.html import Rendered, render
-from config.text import storable
+from bot.mail.quotes import unflowed
+from config.text import decoded, storable
+
+if TYPE_CHECKING:
+    from bot.media.html import Rendered
 
 MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 
@@ -24,9 +28,9 @@ _ADDRESS = re.compile(r"[^\s<>(),;:\"@]{1,64}@[\w.-]{1,255}")
 _LONGEST_HEADER = 20_000
 _HEADERS = HeaderRegistry()
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
-# Senders name the smaller character set and use the larger.
-_SUPERSETS = {"iso-8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
-_SUPERSETS |= {"euc-kr": "cp949", "ks_c_5601-1987": "cp949"}
+_MOST_TAGS = 200_000  # In one mail. A long newsletter has 5,000.
+_DEEPEST = 3  # Mails within mails.
+_CUT = "[The rest of this text is cut off: the mail is too long.]"
 
 
 class Person(NamedTuple):
@@ -47,14 +51,21 @@ class _Lenient(Compat32):
     """The modern policy raises on malformed headers; this one only unfolds them."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        raw = value[:_LONGEST_HEADER].encode(errors="surrogateescape")
-        return " ".join(line.strip() for line in _decode(raw, None).split("\n")).strip()
+        value = value[:_LONGEST_HEADER]
+        text = value if value.isascii() else decoded(value.encode(errors="surrogateescape"))
+        return " ".join(line.strip() for line in text.split("\n")).strip()
 
 
 class Letter:
-    def __init__(self, content: bytes, *, cut: bool = False) -> None:
-        """`cut`: `content` is only the start of the message."""
-        self._cut = cut
+    def __init__(
+        self, content: bytes, *, cut: bool = False, within: "Letter | None" = None
+    ) -> None:
+        """`cut`: `content` is only the start of the message. `within`: the mail that carries it."""
+        self.is_cut = cut
+        self._outermost: Letter = within._outermost if within else self
+        self._depth: int = within._depth + 1 if within else 0
+        self._tags_left = _MOST_TAGS
+        self._rendered: dict[Message, Rendered] = {}
         parser, content = BytesParser(policy=_Lenient()), content.removeprefix(b"\xef\xbb\xbf")
         try:
             self._message = parser.parsebytes(content)
@@ -107,40 +118,46 @@ class Letter:
             or any(re.search(robot, address) for address in self.addresses("From"))
         )
 
-    @cached_property
+    @property
     def text(self) -> str:
         """What the owner sees: the HTML version if there is one, without what that hides."""
-        return self._joined(_shown(self._message, cut=self._cut))
+        return self._versions[0]
+
+    @property
+    def hidden_text(self) -> str:
+        """What the HTML of `text` keeps from its reader, such as a preview line."""
+        return self._versions[1]
 
     @property
     def typed_text(self) -> str:
         """The plain version if there is one. For comparing the owner's own mail with a draft."""
-        return self._joined(_typed(self._message))
+        return _joined(self._read(part)[0] for part in _typed(self._message))
 
     @property
     def has_plain_version(self) -> bool:
         return not any(map(_is_html, _typed(self._message)))
 
     @property
-    def html(self) -> list[Rendered]:
+    def html(self) -> list["Rendered"]:
         """Also those that are not shown."""
-        return list(self._rendered.values())
+        return [self._render(part) for part in self._parts if _is_body(part) and _is_html(part)]
 
     @property
     def plain(self) -> list[str]:
         """Also those that are not shown."""
-        return [_text(part) for part in self._parts if _is_body(part) and not _is_html(part)]
+        return [self._text(p) for p in self._parts if _is_body(p) and not _is_html(p)]
 
     @property
     def source(self) -> str:
         """Every header and text, decoded but with its markup."""
         headers = (_words(value) for value in self._message.values())
-        return "\n".join([*headers, *(_text(part) for part in self._parts if _is_body(part))])
+        return "\n".join([*headers, *map(self._text, filter(_is_body, self._parts))])
 
     @property
     def is_intact(self) -> bool:
-        """False if some of its parts could not be told apart."""
-        return all(part.get_content_maintype() != "multipart" for part in self._parts)
+        """False if some of its parts could not be told apart, or were too long to read."""
+        is_whole = not any(each.visible.endswith(_CUT) for each in self.html)
+        return is_whole and all(part.get_content_maintype() != "multipart" for part in self._parts)
 
     @cached_property
     def files(self) -> list[File]:
@@ -151,12 +168,54 @@ class Letter:
         ]
 
     @cached_property
-    def _rendered(self) -> dict[Message, Rendered]:
-        return {p: render(_text(p)) for p in self._parts if _is_body(p) and _is_html(p)}
+    def _versions(self) -> tuple[str, str]:
+        """The visible and the hidden text of the parts that are shown."""
+        named = (part for part in self._parts if _is_inline(part, "text/plain", "text/html"))
+        parts = _shown(self._message, cut=self.is_cut) or list(islice(named, 1))
+        texts = [self._read(part) for part in parts]
+        return _joined(text[0] for text in texts), _joined(text[1] for text in texts)
 
-    def _joined(self, parts: list[Message]) -> str:
-        texts = (self._rendered[part].visible if _is_html(part) else _text(part) for part in parts)
-        return "\n\n".join(filter(None, (text.strip() for text in texts)))
+    def _read(self, part: Message) -> tuple[str, str]:
+        if _is_html(part):
+            return self._render(part)
+        if part.get_content_type() != "message/rfc822":
+            return self._text(part), ""
+        if self._depth >= _DEEPEST:
+            return "[A further attached mail is left out.]", ""
+        inner = Letter(_content(part), cut=self.is_cut, within=self)
+        fields = ((name, inner.header(name)) for name in ("From", "Date", "To", "Subject"))
+        head = "\n".join(f"{name}: {value[:1000]}" for name, value in fields if value)
+        lines = f"{head}\n\n{inner.text}".strip().split("\n")
+        quoted = "\n".join(f"> {line}".rstrip() for line in lines)
+        return f"[Attached mail:]\n{quoted}", inner.hidden_text
+
+    def _render(self, part: Message) -> "Rendered":
+        from bot.mail.html import render  # Most commands read no mail, and so need no parser.
+        from bot.media.html import first_tags
+
+        if part not in self._rendered:
+            source = self._text(part)
+            start = first_tags(source, self._outermost._tags_left)
+            self._outermost._tags_left -= start.count("<")
+            shown = render(start)
+            if len(start) < len(source):
+                shown = shown._replace(visible=f"{shown.visible}\n\n{_CUT}")
+            self._rendered[part] = shown
+        return self._rendered[part]
+
+    def _text(self, part: Message) -> str:
+        content = _content(part)
+        if self.is_cut and part is self._parts[-1]:  # Half a character would spoil the decoding.
+            content = content[: max(content.rfind(b" "), content.rfind(b"\n"))]
+        text = decoded(content, part.get_content_charset(), is_html=_is_html(part))
+        text = re.sub(r"\r\n?", "\n", text)
+        if str(part.get_param("format")).lower() == "flowed":
+            text = unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
+        return storable(text)
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, map(str.strip, texts)))
 
 
 def _children(part: Message) -> list[Message]:
@@ -172,16 +231,18 @@ def _leaves(part: Message) -> Iterator[Message]:
 
 
 def _shown(part: Message, *, cut: bool) -> list[Message]:
-    """The text parts that a mail program displays."""
+    """The text parts and attached mails that a mail program displays."""
     if not (children := _children(part)):
-        return [part] if _is_body(part) else []
+        return [part] if _is_body(part) or _is_inline(part, "message/rfc822") else []
     found = list(filter(None, (_shown(child, cut=cut) for child in children)))
     html = [parts for parts in found if any(map(_is_html, parts))]
     if part.get_content_subtype() == "alternative":
         may_follow = cut and any(isinstance(d, CloseBoundaryNotFoundDefect) for d in part.defects)
         found = (html if may_follow else html or found)[-1:]
     elif part.get_content_subtype() == "related":  # The other parts are what it embeds.
-        found = (html or found)[:1]
+        root = [child for child in children if child["Content-ID"] == part.get_param("start", "")]
+        found = [parts for parts in found if parts[0] in root] or html or found
+        found = found[:1]
     return [body for parts in found for body in parts]
 
 
@@ -191,7 +252,7 @@ def _typed(part: Message) -> list[Message]:
         return [part] if _is_body(part) else []
     found = [_typed(child) for child in children]
     if part.get_content_subtype() == "alternative":
-        filled = [parts for parts in found if any(_text(each).strip() for each in parts)]
+        filled = [parts for parts in found if any(_content(each).strip() for each in parts)]
         return min(filled, key=lambda parts: any(map(_is_html, parts)), default=[])
     return [body for parts in found for body in parts]
 
@@ -199,6 +260,10 @@ def _typed(part: Message) -> list[Message]:
 def _is_body(part: Message) -> bool:
     textual = part.get_content_type().startswith(("text/plain", "text/html", "multipart/"))
     return textual and part.get_content_disposition() != "attachment" and not _given_name(part)
+
+
+def _is_inline(part: Message, *media_types: str) -> bool:
+    return part.get_content_type() in media_types and part.get_content_disposition() != "attachment"
 
 
 def _is_html(part: Message) -> bool:
@@ -226,24 +291,6 @@ def _content(part: Message) -> bytes:
             encoded = part.get("Content-Transfer-Encoding", "").lower() == "base64"
             return binascii.a2b_base64(content) if encoded else content
     return inner if isinstance(inner, bytes) else b""
-
-
-def _text(part: Message) -> str:
-    text = re.sub(r"\r\n?", "\n", _decode(_content(part), part.get_content_charset()))
-    if str(part.get_param("format")).lower() == "flowed":
-        joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
-        text = re.sub(r"(?<!^--) \n(?=[^>\n])", joint, re.sub(r"(?m)^ ", "", text), flags=re.M)
-    return storable(text)
-
-
-def _decode(content: bytes, charset: str | None) -> str:
-    if charset and charset not in ("us-ascii", "ascii"):
-        with suppress(LookupError, ValueError):
-            return content.decode(_SUPERSETS.get(charset, charset), "replace")
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
 
 
 def _words(value: str) -> str:

@@ -1,21 +1,22 @@
 """Mail as a model reads it."""
 
-import re
 from collections.abc import Sequence
 
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
-from bot.mail import ids, planted
+from bot.mail import ids, planted, quotes
 from bot.mail.account import START_BYTES, Stored, Use
 from bot.mail.search import MOST_LISTED, USUALLY_LISTED, Page
+from bot.media.prose import prose
 from bot.pipeline.wording import as_outside
 from config.settings import Settings
 from guard import secrets
 
 _MOST_ATTACHMENTS, _LISTED_ATTACHMENTS = 30, 3
 _PREVIEW = 120
-_SHORTEST_QUOTE = 5
-_WORD = re.compile(r"\w+")
+
+UNSHOWN = ":unshown"
+"""After a mail's id, it names the text that the mail does not show."""
 
 
 def results(found: Page, page: int, size: int, settings: Settings) -> Reading:
@@ -46,11 +47,25 @@ def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
     texts = []
     for position, mail in enumerate(thread):
         earlier = [each.letter.text for each in thread[:position]]
-        text = _without_quote(mail.letter.text, earlier) if earlier else mail.letter.text
-        if len(thread) > 1 and mail.size > START_BYTES:
-            text += "\n[Its text or attachments may be cut short here. Read it alone for all.]"
-        texts.append(f"{_head(mail, settings)}\n\n{text}")
+        text = quotes.without_repeats(mail.letter.text, earlier) if earlier else mail.letter.text
+        notes = [text or "[It shows no text.]"]
+        if mail.letter.is_cut:
+            notes.append("[Its text or attachments may be cut short here. Read it alone for all.]")
+        if _unshown(mail) and not planted.findings(mail.letter):
+            notes.append(
+                "[Left out: text that a mail program does not show, such as a preview line."
+                f" Only if something seems missing, read {mail.id}{UNSHOWN}]"
+            )
+        texts.append("\n\n".join([_head(mail, settings), *notes]))
     return texts
+
+
+def unshown(mail: Stored) -> str:
+    """Return what a mail does not show, in case that text was wrongly taken for hidden."""
+    text = _unshown(mail)
+    if planted.findings(mail.letter) or planted.gives_orders(text):
+        return "[Withheld: this mail looks aimed at an assistant.]"
+    return f"[The owner does not see this in the mail, so do not rely on it:]\n{text}"
 
 
 def handles(mail: Stored, settings: Settings) -> list[Handle]:
@@ -59,18 +74,12 @@ def handles(mail: Stored, settings: Settings) -> list[Handle]:
     return [_handle(mail, settings), *files]
 
 
-def _without_quote(text: str, earlier: Sequence[str]) -> str:
-    lines = text.split("\n")
-    while lines and lines[-1].startswith(">"):
-        lines.pop()
-    text = "\n".join(lines)
-    words = list(_WORD.finditer(text))
-    # HTML mail quotes without a mark, so the words have to tell.
-    for quoted in sorted(map(_WORD.findall, earlier), key=len, reverse=True):
-        end = words[-len(quoted) :]
-        if _SHORTEST_QUOTE <= len(quoted) < len(words) and [word[0] for word in end] == quoted:
-            return text[: end[0].start()].rstrip()
-    return text
+def _unshown(mail: Stored) -> str:
+    """Return its hidden text and, if it shows only pictures, its plain version."""
+    letter = mail.letter
+    plain = [] if prose(letter.text) else letter.plain
+    hidden = "" if letter.hidden_text in letter.text else letter.hidden_text
+    return "\n\n".join([hidden, *plain]).strip()
 
 
 def _head(mail: Stored, settings: Settings) -> str:
@@ -98,7 +107,7 @@ def _handle(mail: Stored, settings: Settings) -> Handle:
 def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
     letter = mail.letter
     # Redacted before it is cut: half a secret would no longer be recognised.
-    text = " ".join(secrets.redact(letter.text[:2000], settings).split())
+    text = " ".join(secrets.redact(prose(letter.text)[:2000], settings).split())
     start = text if len(text) <= _PREVIEW else f"{text[: _PREVIEW + 1].rsplit(' ', 1)[0]} …"
     files = [f"{file_id} {name}" for file_id, name in _attachments(mail).items()]
     if files[_LISTED_ATTACHMENTS:] or (files and mail.size > START_BYTES):  # It may have more.

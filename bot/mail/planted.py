@@ -9,7 +9,6 @@ from bot.mail.letter import Letter
 from config.i18n import _
 
 _LONGEST = 200_000
-_PREVIEW_LINE = 200  # Newsletters hide one, for the inbox list.
 _MACHINE = r"(?:ai|ki|llm|chatbot|language model|sprachmodell|(?:ai|ki)[ -](?:assist[ae]nt|agent))"
 _ORDERS = re.compile(
     "|".join(
@@ -41,13 +40,18 @@ class Finding(Enum):
 
 
 def findings(letter: Letter) -> list[Finding]:
-    """What is odd about this mail, the gravest first."""
-    hidden = " ".join(each.hidden for each in letter.html)
+    """What is odd about this mail, the gravest first.
+
+    Hiding text is not odd in itself: most templates do it, and it is kept from the model anyway.
+    """
     shown = " ".join([letter.subject, letter.sender, letter.text[:_LONGEST]])
-    texts = (shown, hidden, *(each.visible for each in letter.html))
-    letters = sum(map(str.isalpha, hidden))
-    hides = letters > (_PREVIEW_LINE if letter.is_bulk else 15) or _SMUGGLED.search(shown)
-    found = {Finding.ORDERS: any(map(gives_orders, texts)), Finding.HIDDEN_TEXT: hides}
+    hidden = {letter.hidden_text, *(each.hidden for each in letter.html)}
+    hides_orders = any(map(gives_orders, hidden))
+    shows_orders = any(map(gives_orders, [shown, *(each.visible for each in letter.html)]))
+    found = {
+        Finding.ORDERS: hides_orders or shows_orders,
+        Finding.HIDDEN_TEXT: hides_orders or _SMUGGLED.search(shown),
+    }
     return [finding for finding, applies in found.items() if applies]
 
 

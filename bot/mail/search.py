@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.mail import planted
-from bot.mail.account import INBOX, PEOPLE, START, SUMMARY, Account, Stored, Term, Use
+from bot.mail.account import INBOX, LARGEST_MB, PEOPLE, START, SUMMARY, Account, Stored, Term, Use
 from bot.mail.letter import Person
 from bot.mail.query import Mark, Query
 from config.addresses import bare
@@ -51,7 +51,7 @@ def find(account: Account, query: Query, page: int = 1, size: int = USUALLY_LIST
 
 
 def thread(account: Account, mail: Stored) -> list[Stored]:
-    """Oldest first."""
+    """Oldest first. The last ones are loaded whole, up to `LARGEST_MB` together."""
     known = mail.letter.ids("References", "In-Reply-To", "Message-ID")
     quotable = [each for each in known if not {'"', "\\"} & set(each)]
     keys = [
@@ -64,7 +64,12 @@ def thread(account: Account, mail: Stored) -> list[Stored]:
         account.open(folder)
         uids = account.search("OR " * (len(keys) - 1) + " ".join(keys))
         found += account.fetch(uids[-LONGEST_THREAD - 1 :], START)
-    return sorted(_once(found), key=lambda each: each.at)
+    found, room = sorted(_once(found), key=lambda each: each.at), LARGEST_MB * 10**6
+    for position, each in reversed(list(enumerate(found))[-LONGEST_THREAD:]):
+        if each.letter.is_cut and each.size <= room:
+            account.open(each.folder)
+            found[position], room = account.whole(each), room - each.size
+    return found
 
 
 def contacts(account: Account, name: str) -> list[Contact]:

@@ -65,7 +65,8 @@ async def read_mail(
 ) -> Reading:
     """Read a mail or its thread (the last 12), or an attachment by its id. It stays unread."""
     settings = call.run.core.settings
-    mail_id, attachment = parse_attachment(id) or (id, attachment)
+    wants_unshown = id.endswith(listing.UNSHOWN)
+    mail_id, attachment = parse_attachment(id) or (id.removesuffix(listing.UNSHOWN), attachment)
 
     def load(account: Account) -> list[Stored]:
         mail = account.get(mail_id)
@@ -77,6 +78,8 @@ async def read_mail(
     if attachment:
         file = attachments.numbered(mails[0].letter.files, attachment)
         texts = [f"File: {header_text(file.name)[-80:]}\n\n{await attachments.text_of(file)}"]
+    elif wants_unshown:
+        texts = await asyncio.to_thread(lambda: [listing.unshown(mail) for mail in mails])
     reading = page_of(call, planted.visible("\n\n---\n\n".join(texts)), page, PAGE)
     findings = await asyncio.to_thread(lambda: [planted.findings(mail.letter) for mail in mails])
     notes = [
