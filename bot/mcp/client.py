@@ -4,10 +4,10 @@ import asyncio
 import json
 import logging
 import os
+import re
 import shutil
 import tempfile
-import time
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -17,12 +17,12 @@ import anyio
 import httpx2
 from mcp import Client, MCPError, types
 from mcp.client.sse import sse_client
-from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import ValidationError
 
+from bot.mcp import answers, stdio
 from bot.mcp.catalogue import Listed
-from bot.mcp.results import BrokeOff, Output, SignedOut, Unreachable
+from bot.mcp.results import BrokeOff, Output, SignedOut, TooLarge, Unreachable
 from config.children import end_leftovers
 from config.home import Home
 from config.i18n import _
@@ -31,11 +31,11 @@ from config.mcp_file import Server
 T = TypeVar("T")
 
 MOST_TOOLS = 1000
-_LARGEST_EVENT = 16 * 2**20
+_LARGEST_MIB = 16
+_LARGEST_SSE_MIB = 1  # The SDK takes no more on that transport.
+_END_OF_EVENT = re.compile(rb"\n\r?\n|\r\r")
 _SECONDS_TO_PART = 3
 _LAST_WORDS = 20_000
-# The SDK does not tell the process id, which is needed to end what a server leaves behind.
-_RECORD_AND_RUN = 'echo "$$ $1" > "$0"; shift; exec "$@"'
 _NOT_ATTEMPTED = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 _QUOTING_LOGGERS = ("mcp.client", "mcp.shared", "client", "httpx2")
 
@@ -46,6 +46,8 @@ class Connection:
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._server, self._home = server, home
         self._is_sse = server.type.lower() == "sse"
+        self._largest = (_LARGEST_SSE_MIB if self._is_sse else _LARGEST_MIB) * 2**20
+        self._overflow = ""
         self._record = f"mcp-{os.urandom(6).hex()}"
         self._client: Client | None = None
         self._cause, self._signed_out = "", False
@@ -66,7 +68,7 @@ class Connection:
             return await self._while_alive(self._list())
         except Exception as error:
             kind = SignedOut if self._signed_out else Unreachable
-            raise kind(self._cause or _cause_of(error)) from None
+            raise kind(self._overflow or self._cause or _cause_of(error)) from None
 
     async def call(self, tool: str, arguments: dict[str, Any], seconds: float) -> Output:
         assert self._client
@@ -78,15 +80,14 @@ class Connection:
         except TimeoutError:
             raise BrokeOff(f"It gave no answer within {seconds:g} s.") from None
         except Exception as error:
+            if self._overflow:
+                raise TooLarge(self._overflow) from None
             if isinstance(error, MCPError) and error.code in _NOT_ATTEMPTED:
                 return Output(error.message, is_error=True)
             raise BrokeOff(_cause_of(error)) from None
         if not isinstance(result, types.CallToolResult):
             return Output(_("The tool asks for input that I cannot give."), is_error=True)
-        text = "\n".join(map(_as_text, result.content))
-        if not text and result.structured_content is not None:
-            text = json.dumps(result.structured_content, ensure_ascii=False)
-        return Output(text, result.is_error)
+        return Output(answers.text_of(result), result.is_error)
 
     async def _list(self) -> list[Listed]:
         await self._ready.wait()
@@ -151,14 +152,39 @@ class Connection:
     async def _transport(self, stack: AsyncExitStack, printed: Any) -> Any:
         server = self._server
         if server.command:
-            return stdio_client(self._program(), printed)
-        new_http = partial(httpx2.AsyncClient, event_hooks={"response": [self._note_status]})
+            return self._program(printed)
+        hooks = {"response": [self._note_status, self._limit]}
+        new_http = partial(httpx2.AsyncClient, event_hooks=hooks)
         if self._is_sse:
             return sse_client(server.url, server.headers, httpx_client_factory=new_http)
         http = await stack.enter_async_context(new_http(headers=server.headers, timeout=None))
-        return streamable_http_client(
-            server.url, http_client=http, max_sse_event_size=_LARGEST_EVENT
-        )
+        return streamable_http_client(server.url, http_client=http, max_sse_event_size=None)
+
+    async def _limit(self, response: httpx2.Response) -> None:
+        """Count a body, or each of its events, while it is read and after it is unpacked."""
+        chunks = response.aiter_bytes
+        has_events = "text/event-stream" in response.headers.get("content-type", "")
+
+        async def counted(chunk_size: int | None = None) -> AsyncIterator[bytes]:
+            size, before = 0, b""
+            async for chunk in chunks(chunk_size):
+                parts = _END_OF_EVENT.split(before + chunk) if has_events else [before + chunk]
+                sizes = [size - len(before) + len(parts[0]), *map(len, parts[1:])]
+                if max(sizes) >= self._largest:
+                    self._note_overflow()
+                    raise httpx2.ReadError(self._overflow)
+                size, before = sizes[-1], parts[-1][-2:]
+                yield chunk
+
+        response.aiter_bytes = counted  # type: ignore[method-assign]
+
+    def _note_overflow(self) -> None:
+        """There is no telling whose answer it was, so all open requests end."""
+        text = _("Its answer is larger than {size} MiB, so I stopped reading. Ask it for less.")
+        self._overflow = text.format(size=f"{self._largest / 2**20:g}")
+        while self._waiting:
+            self._waiting.pop().set_result(self._overflow)
+        self.close()
 
     async def _note_status(self, response: httpx2.Response) -> None:
         """The SDK keeps the status to itself."""
@@ -175,8 +201,7 @@ class Connection:
             text = _("{source} could not be read. {why}")
             self._give_up(text.format(source=self._server.name, why=message.errors()[0]["msg"]))
 
-    def _program(self) -> StdioServerParameters:
-        """The SDK adds only HOME, LOGNAME, PATH, SHELL, TERM and USER to the environment."""
+    def _program(self, printed: Any) -> Any:
         server = self._server
         folder = self._home.path / Path(server.cwd or self._home.workspace).expanduser()
         command = str(Path(server.command).expanduser())
@@ -187,13 +212,14 @@ class Connection:
             raise Unreachable(
                 _("I cannot find its command. Give the full path, and the rest as args.")
             )
-        record = self._home.run / f"{self._record}.pid"
-        return StdioServerParameters(
-            command="/bin/sh",
-            args=["-c", _RECORD_AND_RUN, str(record), str(time.time()), program, *server.args],
+        return stdio.transport(
+            [program, *server.args],
             env=server.env,
             cwd=folder,
-            encoding_error_handler="replace",
+            errors=printed,
+            record=self._home.run / f"{self._record}.pid",
+            longest=self._largest,
+            on_too_long=self._note_overflow,
         )
 
 
@@ -219,15 +245,3 @@ def _cause_of(error: BaseException) -> str:
     if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
         return error.message
     return _("It has ended the connection, or does not speak MCP.")
-
-
-def _as_text(block: types.ContentBlock) -> str:
-    match block:
-        case types.TextContent(text=text):
-            return text
-        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-        case types.ResourceLink():
-            return f"{block.name}: {block.uri}"
-        case _:
-            return _("({kind}, not shown)").format(kind=block.type)

@@ -19,3 +19,7 @@ class SignedOut(Unreachable):
 
 class BrokeOff(Exception):
     """The call was made, and no answer came."""
+
+
+class TooLarge(BrokeOff):
+    """The call was made, and the server sent more than is read."""

@@ -2,11 +2,11 @@
 
 import json
 
-from bot.mcp import catalogue, connections, screens
-from bot.mcp.results import BrokeOff, Output, Unreachable
+from bot.mcp import catalogue, connections, long_answers, screens
+from bot.mcp.results import BrokeOff, Output, TooLarge, Unreachable
 from config.core import Core, Tx
 from config.errors import Problem
-from config.i18n import _
+from config.i18n import _, number
 from config.mcp_file import Class
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox
@@ -36,6 +36,12 @@ class McpWriter:
         except Unreachable:
             advice = _("I cannot reach `{server}`, and keep trying for an hour. /mcp says why.")
             return TryLater(f"{server.name}_down", advice=advice.format(server=server.name))
+        except TooLarge as error:
+            with self._core.write() as tx:
+                text = _("⚠️ The call reached `{server}`. {cause}")
+                message = Message(text=text.format(server=server.name, cause=error))
+                outbox.post(tx, f"mcp_large:{approval}", Kind.REPLY, message, channel=write.channel)
+            return Uncertain("no_answer")
         except BrokeOff:
             return Uncertain("no_answer")
         with self._core.write() as tx:
@@ -85,11 +91,22 @@ def _pass_on(tx: Tx, write: CallMcpTool, approval: int, output: Output) -> None:
         key, lead = "mcp_output", _("{tool} on `{server}` answers:")
     said = screens.bounded(output.text, tx.settings, _LONGEST_OUTPUT).strip() or _("(nothing)")
     text = f"{lead.format(tool=literal(write.tool), server=write.server)}\n\n{verbatim(said)}"
+    file_id, sources = None, [f"approval:{approval}"]
+    if len(output.text) > _LONGEST_OUTPUT:
+        file_id = long_answers.keep(tx, output.text, sources[0])
+        sources.append(f"file:{file_id}")
+        cut = _("Cut after {shown} of {whole} characters. File {id} has {kept} of them.")
+        text += "\n\n" + cut.format(
+            shown=number(_LONGEST_OUTPUT),
+            whole=number(len(output.text)),
+            id=file_id,
+            kept=number(min(len(output.text), long_answers.KEPT)),
+        )
     outbox.post(
         tx,
         f"{key}:{approval}",
         Kind.REPLY,
-        Message(text=text, outside=True),
+        Message(text=text, file_id=file_id, outside=True),
         channel=write.channel,
-        sources=[f"approval:{approval}"],
+        sources=sources,
     )

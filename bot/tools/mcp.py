@@ -14,8 +14,8 @@ from bot.agent.handles import Handle, own_words
 from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
-from bot.mcp import catalogue, screens, servers
-from bot.mcp.results import BrokeOff, Unreachable
+from bot.mcp import catalogue, long_answers, screens, servers
+from bot.mcp.results import BrokeOff, TooLarge, Unreachable
 from bot.pipeline.wording import PAGE, as_outside
 from config import lazy
 from config.core import Row, Tx
@@ -160,6 +160,9 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
     call.tap_if_tainted(_title(row), shown, same=lambda other: _ids(other.root) == _ids(arguments))
     try:
         output = await servers.read(core, row.server, row.name, arguments)
+    except TooLarge as error:
+        _fail(call, "Nothing was read.", str(error))
+        return None
     except (Unreachable, BrokeOff) as error:
         _fail(call, f"The server {row.server} does not work. Tell the owner.", str(error))
         return None
@@ -172,7 +175,16 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
     if output.is_error:
         _fail(call, "The tool reports a failure.", output.text)
         return None
-    return Reading(as_outside(screens.bounded(output.text, core.settings, PAGE)), outside=True)
+    text = as_outside(screens.bounded(output.text, core.settings, PAGE))
+    if len(output.text) > PAGE:
+        with call.run.write() as tx:
+            file_id = long_answers.keep(tx, output.text, call.source)
+        kept = "all" if len(output.text) <= long_answers.KEPT else f"the first {long_answers.KEPT}"
+        text += (
+            f"\nCut after {PAGE} of {len(output.text)} characters. File {file_id} has {kept}: "
+            "read on with read_attachment (under more_tools)."
+        )
+    return Reading(text, outside=True)
 
 
 def _ids(arguments: dict[str, Any]) -> dict[str, str]:
