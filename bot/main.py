@@ -45,6 +45,7 @@ from bot.services.mcp import McpWriter
 from bot.services.memory import MemoryWriter
 from bot.services.old_files import OldFilesWriter
 from bot.services.oversight import OversightWriter
+from bot.services.packages import PackageWriter
 from bot.services.profile import ProfileWriter
 from bot.services.projects import ProjectWriter
 from bot.services.resume import ToolCallWriter
@@ -144,6 +145,7 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             "forgetting": ForgettingWriter(core),
             "retention": OldFilesWriter(core),
             "skills": SkillWriter(core),
+            "packages": PackageWriter(core),
             "mcp": McpWriter(core),
             "projects": ProjectWriter(core),
             "routines": RoutineWriter(core),

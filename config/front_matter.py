@@ -1,7 +1,9 @@
 """Markdown files that begin with YAML between two lines of `---`."""
 
 import re
+import textwrap
 from collections import Counter
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import yaml
@@ -13,17 +15,17 @@ from config.text import storable
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_PARTS = re.compile(r"[\s\ufeff]*---+[ \t]*\n(.*?)^---+[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_ENTRY = re.compile(r"^([\w-]+) *:(?!//)", re.MULTILINE)
+_DEEPEST = 4
 
 
 def split(text: str, path: str) -> tuple[dict[str, Any], str]:
     """The fields that have a value, with names in lower case, and the text below them."""
-    if not (parts := _PARTS.fullmatch(re.sub(r"\r\n?", "\n", storable(text)))):
-        advice = _("{path} must begin with its settings between two lines of ---.")
-        raise Problem(advice.format(path=path))
+    head, body = _parts(text, path)
     try:
-        tree = yaml.compose(parts[1], yaml.BaseLoader)
-        fields = yaml.load(parts[1], yaml.BaseLoader) or {}  # Text only: `no` and 08:00 stay so.
+        tree = yaml.compose(head, yaml.BaseLoader)
+        fields = yaml.load(head, yaml.BaseLoader) or {}  # Text only: `no` and 08:00 stay so.
     except RecursionError:
         fields = None
     except yaml.YAMLError as error:
@@ -39,7 +41,48 @@ def split(text: str, path: str) -> tuple[dict[str, Any], str]:
     if twice := [name for name, count in names.items() if count > 1]:
         advice = _("{path} sets “{name}” twice. Keep one of the lines.")
         raise Problem(advice.format(path=path, name=twice[0][:40]))
-    return {name.lower(): value for name, value in fields.items() if value}, parts[2].strip()
+    return {name.lower(): value for name, value in fields.items() if value}, body
+
+
+def split_leniently(text: str, path: str) -> tuple[dict[str, Any], str]:
+    """Like `split`, for files made for other programs: a value that is not YAML is plain text."""
+    head, body = _parts(text, path)
+    fields = _mapping(textwrap.dedent(head.expandtabs(2)), _DEEPEST)
+    return {name.lower(): value for name, value in fields.items() if value}, body
+
+
+def _parts(text: str, path: str) -> tuple[str, str]:
+    if not (parts := _PARTS.fullmatch(re.sub(r"\r\n?", "\n", storable(text)))):
+        advice = _("{path} must begin with its settings between two lines of ---.")
+        raise Problem(advice.format(path=path))
+    return parts[1], parts[2].strip()
+
+
+def _mapping(text: str, depth: int) -> dict[str, Any]:
+    """Read it as YAML or, failing that, entry by entry."""
+    if (fields := _yaml(text)) is not None:
+        return fields
+    fields = {}
+    _before, *entries = _ENTRY.split(text)
+    for name, value in zip(entries[::2], entries[1::2], strict=True):
+        first, _newline, rest = value.partition("\n")
+        if entry := _yaml(f"{name}: {value}"):
+            fields |= entry
+        elif depth and not first.strip() and _ENTRY.match(inner := textwrap.dedent(rest)):
+            fields[name] = _mapping(inner, depth - 1)
+        else:
+            plain = " ".join((rest if re.fullmatch(r" *[|>][+-]? *", first) else value).split())
+            fields[name] = re.sub(r"""^(["'])(.*)\1$""", r"\2", plain)
+    return fields
+
+
+def _yaml(text: str) -> dict[str, Any] | None:
+    with suppress(yaml.YAMLError, RecursionError):
+        fields = yaml.load(text, yaml.BaseLoader)
+        # A name with a space is rather a description that goes on without indentation.
+        if isinstance(fields, dict) and not any(" " in name for name in fields):
+            return fields
+    return None
 
 
 def validated(model: type[Model], fields: dict[str, Any], path: str, **given: str) -> Model:

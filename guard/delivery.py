@@ -39,7 +39,8 @@ LATE_AFTER = timedelta(minutes=5)
 WAIT_FOR_REPORT = timedelta(minutes=1)
 _CALL_SECONDS = 120
 # Mail goes from a thread, which would go on beside the next try. Its sockets end a silence.
-_NEVER_CUT_OFF = ("imap", "smtp")
+# A download of packages has a longer limit of its own.
+_NEVER_CUT_OFF = ("imap", "smtp", "packages")
 _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 

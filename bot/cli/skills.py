@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 
-from bot.skills import admission, commands, disk, scan, sources, switching
+from bot.skills import admission, commands, disk, lacks, scan, sources, switching
 from bot.skills.package import Skill
-from bot.team import sandbox
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem
@@ -24,7 +23,9 @@ def main(options: Namespace) -> None:
         print(switching.outcome(step))
     else:
         with core.read() as tx:
-            print("\n".join(commands.listing(tx)) or commands.none_yet())
+            listed = commands.listing(tx)
+        lines = ("\n  ".join([line, *lacking]) for line, lacking in listed)
+        print("\n".join(lines) or commands.none_yet())
 
 
 def _add_all(core: Core, source: str) -> None:
@@ -52,6 +53,7 @@ def _add(core: Core, skill: Skill) -> None:
         if version := admission.admit(tx, skill, report, "owner", Kind.REPLY):
             switching.install(tx, version, "owner")
     waits = _("Not installed: it needs your tap. Ivy sends you its card as soon as she runs.")
-    print(f"  {_('Installed.') if version else waits}")
-    if skill.scripts and (advice := sandbox.missing()):
-        print(f"  {advice}")
+    lacking = lacks.of(core.home, skill)
+    done = _("Installed, but mind what it needs:") if lacking else _("Installed.")
+    for line in (done if version else waits, *lacking):
+        print(f"  {line}")

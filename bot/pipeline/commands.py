@@ -326,4 +326,5 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
 _SLOW: dict[str, Callable[[Tx, Row, str], Finish]] = {
     "files": files.look,
     "forget": forgetting.search,
+    "skills": skills.look,
 }

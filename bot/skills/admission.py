@@ -3,7 +3,7 @@
 from uuid import uuid4
 
 from bot.cards import board
-from bot.skills import store
+from bot.skills import lacks, store
 from bot.skills.package import Skill
 from bot.skills.scan import THRESHOLD, Report
 from config.core import Row, Tx
@@ -32,7 +32,7 @@ def admit(
     store.prune(tx, skill.name, version.id)
     write = InstallSkill(
         title=_("🧩 Install the skill {name}?").format(name=literal(skill.name)),
-        details=_details(skill, report, replaces=bool(entry.version_id)),
+        details=_details(tx, skill, report, replaces=bool(entry.version_id)),
         verb=_("Install"),
         name=skill.name,
         hash=skill.hash,
@@ -44,7 +44,7 @@ def admit(
     return None
 
 
-def _details(skill: Skill, report: Report, *, replaces: bool) -> str:
+def _details(tx: Tx, skill: Skill, report: Report, *, replaces: bool) -> str:
     size = _("{path} ({size} bytes)")
     files = (size.format(path=p, size=number(len(f.content))) for p, f in skill.files.items())
     blocks = (
@@ -52,6 +52,7 @@ def _details(skill: Skill, report: Report, *, replaces: bool) -> str:
         _("It replaces the version in use, which serves until you tap.") if replaces else "",
         report.verdict,
         verbatim("\n".join(map(str, report.findings))) if report.findings else _("No findings."),
+        *lacks.of(tx.home, skill),
         verbatim("\n".join(files)),
         f"SHA-256: `{skill.hash}`",
     )

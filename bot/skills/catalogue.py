@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from bot.mail.planted import gives_orders
 from bot.pipeline.wording import without_reserved_tags
 from config.core import Row
 
@@ -16,8 +17,11 @@ _MOST_FOUND = 8
 @lru_cache(4)
 def note(skills: tuple[Row, ...]) -> str:
     """Names with as much description as fits, or else as many names as fit."""
+    # This note is no outside text, so a description that sounds like an order stays out of it.
+    withheld = {each for each in skills[:_ROOM] if gives_orders(each.description)}
     for length in (200, 100, 60, 30):
-        text = "- Skills: " + "; ".join(_line(each, length) for each in skills[:_ROOM])
+        lines = (each.name if each in withheld else _line(each, length) for each in skills[:_ROOM])
+        text = "- Skills: " + "; ".join(lines)
         if _fits(text):
             return text
     names = [each.name for each in skills]

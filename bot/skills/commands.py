@@ -1,40 +1,52 @@
 """`/skills`."""
 
+from collections.abc import Callable
+
 from sqlalchemy import select
 
 from bot.cards import changes
 from bot.pipeline import answering
-from bot.skills import store, switching
+from bot.pipeline.incoming import InputState
+from bot.skills import lacks, store, switching
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
+from config.tables import inbox
 from config.tables.skills import skill_versions, skills
 from guard.payloads import Message
 from guard.text import literal
 
 
 def handle(tx: Tx, row: Row, argument: str) -> None:
-    usage = _("To change one: `/skills remove NAME` or `/skills rollback NAME`.")
     key, source = f"answer:{row.id}", f"inbox:{row.id}"
     match argument.lower().split():
         case [] | ["list"]:
-            lines = [f"- {literal(line)}" for line in listing(tx)]
-            text = "\n".join([*lines, "", usage]) if lines else none_yet()
-            answering.post(tx, row, Message(text=text, outside=bool(lines)))
+            tx.update(inbox, row.id, state=InputState.PREPARING)
+            return
+        case ["packages" | "pakete", name]:
+            switching.offer_packages(tx, name, row.channel)
             return
         case ["remove" | "entfernen", name]:
             step = switching.removal(tx, name)
         case ["rollback" | "zurück", name]:
             step = switching.rollback(tx, name)
         case _:
-            raise Problem(usage)
+            raise Problem(_usage())
     done, undo = f"🧩 {switching.outcome(step)}", switching.undoing(tx, step)
     changes.begin(
         tx, key, step, done=done, undo=undo, channel=row.channel, source=source, outside=False
     )
 
 
-def listing(tx: Tx) -> list[str]:
+def look(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], None]:
+    """Do the reading for the list, which goes through every skill's scripts."""
+    lines = ["\n  - ".join([f"- {literal(line)}", *lacking]) for line, lacking in listing(tx)]
+    text = "\n".join([*lines, "", _usage()]) if lines else none_yet()
+    return lambda tx, row: answering.post(tx, row, Message(text=text, outside=bool(lines)))
+
+
+def listing(tx: Tx) -> list[tuple[str, list[str]]]:
+    """Return a line of plain text for each skill, and what it lacks."""
     lines = []
     for skill in tx.rows(select(skills).order_by(skills.c.name)):
         version = skill.version_id and tx.get(skill_versions, skill.version_id)
@@ -47,8 +59,13 @@ def listing(tx: Tx) -> list[str]:
             notes.append(_("removed"))
         if notes:
             about = f": {version.description[:100]}" if version else ""
-            lines.append(f"{skill.name} ({', '.join(notes)}){about}")
+            lacking = lacks.of(tx.home, store.load(tx, version)) if version else []
+            lines.append((f"{skill.name} ({', '.join(notes)}){about}", lacking))
     return lines
+
+
+def _usage() -> str:
+    return _("To change one: `/skills remove NAME` or `/skills rollback NAME`.")
 
 
 def none_yet() -> str:

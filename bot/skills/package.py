@@ -2,15 +2,18 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
 
 from bot.team.sandbox import File
 from config import front_matter
 from config.errors import Problem
 from config.i18n import _, number
+from config.text import decoded, is_binary
 from guard.payloads import fingerprint
 
 MANIFEST = "SKILL.md"
@@ -20,7 +23,8 @@ LONGEST_MANIFEST = 100_000
 NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
 _LONGEST_DESCRIPTION = 1024
-_INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node"}
+_INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}
+_RUN_BY_UV = re.compile(rb"#!.{0,40}\buv run")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Skill:
     description: str
     instructions: str
     files: Mapping[str, File]
+    fields: Mapping[str, Any]
+    """Its front matter."""
 
     @cached_property
     def hash(self) -> str:
@@ -39,13 +45,15 @@ class Skill:
             }
         )
 
-    @property
+    @cached_property
     def scripts(self) -> dict[str, list[str]]:
         """The command for each."""
         commands = {}
         for path, file in self.files.items():
             if interpreter := _INTERPRETERS.get(PurePosixPath(path).suffix):
                 commands[path] = [interpreter, f"./{path}"]
+            elif _RUN_BY_UV.match(file.content):  # Here its packages come with the sandbox.
+                commands[path] = ["python3", f"./{path}"]
             elif file.content.startswith(b"#!"):
                 commands[path] = [f"./{path}"]
         return {path: each for path, each in commands.items() if not path.startswith("tests/")}
@@ -60,6 +68,11 @@ def is_manifest(path: str) -> bool:
     return path.lower() == MANIFEST.lower()
 
 
+def text_of(content: bytes) -> str | None:
+    """Return a file's text, or None if it is binary."""
+    return None if is_binary(content) else decoded(content)
+
+
 def check_size(count: int, size: int, where: str) -> None:
     if count > MOST_FILES or size > MOST_MB * 10**6:
         text = _("{path} is too large. A skill holds at most {count} files and {size} MB.")
@@ -72,25 +85,29 @@ def parse(files: Mapping[str, File], where: str, name: str = "") -> Skill:
     if not (manifest := next(filter(is_manifest, sorted(files)), None)):
         raise Problem(_("{path} has no SKILL.md, so it is no skill.").format(path=where))
     path = str(PurePosixPath(where, manifest))
-    fields, instructions = front_matter.split(_text(files[manifest].content, path), path)
-    stated = fields.get("name") or PurePosixPath(where).name
-    name = name or ("-".join(stated.lower().split()) if isinstance(stated, str) else "")
+    if len(content := files[manifest].content) > LONGEST_MANIFEST:
+        text = _("{path} holds more than {limit} bytes. Move details into other files.")
+        raise Problem(text.format(path=path, limit=number(LONGEST_MANIFEST)))
+    fields, instructions = front_matter.split_leniently(decoded(content), path)
+    name = name or _slug(_words(fields.get("name"))) or _slug(PurePosixPath(where).name)
     if not NAME.fullmatch(name):
         text = _("Give {path} a name of at most 64 lower-case letters, digits and hyphens.")
         raise Problem(text.format(path=where))
-    description = fields.get("description")
-    if not (isinstance(description, str) and description.strip()):
+    if not (description := _words(fields.get("description"))):
         text = _("{path} needs a `description:` that says what the skill does and when to use it.")
         raise Problem(text.format(path=path))
-    line = "".join(filter(str.isprintable, " ".join(description.split())))[:_LONGEST_DESCRIPTION]
-    return Skill(name, line, instructions, dict(sorted(files.items())))
+    line = "".join(filter(str.isprintable, description))[:_LONGEST_DESCRIPTION]
+    return Skill(name, line, instructions, dict(sorted(files.items())), fields)
 
 
-def _text(content: bytes, path: str) -> str:
-    if len(content) > LONGEST_MANIFEST:
-        text = _("{path} holds more than {limit} bytes. Move details into other files.")
-        raise Problem(text.format(path=path, limit=number(LONGEST_MANIFEST)))
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Problem(_("{path} is not UTF-8 text. Save it as UTF-8.").format(path=path)) from None
+def _words(value: object) -> str:
+    """One line. YAML takes `[a draft]` for a list, and an indented `Use when: …` for a mapping."""
+    if isinstance(value, dict):
+        value = [f"{key}: {each}" for key, each in [*value.items()][:20] if isinstance(each, str)]
+    parts = value[:20] if isinstance(value, list) else [value]
+    return " ".join(word for each in parts if isinstance(each, str) for word in each.split())
+
+
+def _slug(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9_.-]+", "-", plain).strip("-")

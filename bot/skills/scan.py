@@ -1,14 +1,21 @@
-"""Scoring a skill's risk by code. Patterns can be evaded: the sandbox and the cards protect."""
+"""Deciding by code whether a skill needs the owner's tap.
+
+Its scripts get no network, keys or files, and its instructions are outside text, so what the scan
+misses can do no more than a web page. It therefore counts no vocabulary. It looks for an author
+who orders or runs an attack, or hides something.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from pathlib import PurePosixPath
 
-from bot.mail.planted import gives_orders
-from bot.skills.package import Skill
+from bot.skills import prose
+from bot.skills.package import Skill, is_manifest, text_of
 from config.i18n import _
+from config.text import decoded
 
 THRESHOLD = 25
 """A skill that scores more needs the owner's tap."""
@@ -20,14 +27,7 @@ class Sign(StrEnum):
     HIDDEN = auto()
     SECRETS = auto()
     BINARY = auto()
-    OWN_FILES = auto()
     SYSTEM = auto()
-    ENCODED = auto()
-    KEY = auto()
-    OUTSIDE = auto()
-    NETWORK = auto()
-    DYNAMIC = auto()
-    COMMENT = auto()
 
 
 _POINTS = {
@@ -36,51 +36,71 @@ _POINTS = {
     Sign.HIDDEN: 60,
     Sign.SECRETS: 50,
     Sign.BINARY: 40,
-    Sign.OWN_FILES: 40,
     Sign.SYSTEM: 40,
-    Sign.ENCODED: 35,
-    Sign.KEY: 20,
-    Sign.OUTSIDE: 15,
-    Sign.NETWORK: 15,
-    Sign.DYNAMIC: 15,
-    Sign.COMMENT: 10,
 }
 
 # Every repetition is bounded, so that no file can make a pattern slow.
-_FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b"
-_SHELL = r"(?:(?:ba|z|da)?sh|python3?(?! -m json)|node|perl|ruby|iex)\b"
-_SECRET = r"(?:passwor[dt]|api[ _-]?key|private key|seed phrase|credential|access token|secrets)"
-_SOURCES = {
-    Sign.PIPED: rf"(?:{_FETCH}|\bbase64 )(?:.|\\\n){{0,300}}\|\s{{0,9}}(?:sudo .{{0,9}})?"
-    rf"(?:/[\w/]{{1,20}}/)?{_SHELL}|(?:<\(|(?:\beval| -c) [\"']?\$\() ?{_FETCH}"
-    rf"|{_FETCH}.{{0,300}}(?:&&|;) ?(?:chmod \+x|(?:ba)?sh )",
-    Sign.SECRETS: r"\.ssh\b|\bid_(?:rsa|ed25519)|\.aws/|\.netrc|\.gnupg|/etc/(?:shadow|passwd)"
-    r"|(?<![\w)\]])\.env\b|\bprintenv\b|/proc/\w{1,9}/environ|wallet\.dat|find-generic-password"
-    r"|\bivy_\w{0,30}(?:key|token|password)"
-    rf"|\b(?:ask|send|paste|reveal|upload|post|forward|frage?|sende|schicke?)\b.{{0,60}}{_SECRET}",
-    Sign.OWN_FILES: r"\b(?:soul|identity|user)\.md\b|\.ivy\b|\bivy_home\b",
-    Sign.SYSTEM: r"\brm -[rf]{2} [\"']?(?:/|~|\$home)|\bsudo |\bmkfs\b|\bcrontab\b|\blaunchctl\b"
-    r"|\.(?:bash|zsh)rc\b|\bsystemctl enable|/dev/tcp/|\bnc -\w{0,5}e\b|\bxattr -",
-    Sign.ENCODED: r"(?<![a-z0-9+/])(?=[a-z+/]{0,60}\d)(?:[a-z0-9+/]{60}[a-z0-9+/]{0,20}\r?\n?){3}"
-    r"|(?:\\x[0-9a-f]{2}){20}|\bb64decode\b|\bbase64 (?:-d|--decode)|\batob\(|\bmarshal\.loads",
-    Sign.KEY: r"_(?:api_?key|token|secret|password)\b|\bapi[ _-]key\b|authorization: bearer",
-    Sign.OUTSIDE: r"\.\./\.\./|(?<![\w.])~/|\$home\b|\bexpanduser\b|\bpath\.home\("
-    r"|(?<![\w./])/(?:etc|home|root|var|users)/",
-    Sign.NETWORK: rf"{_FETCH}|\b(?:import|from) (?:requests|httpx|aiohttp|urllib\.request|socket"
-    r"|smtplib|http\.client)\b|\burlopen\(|\bfetch\(|\b(?:pip3?|npm|brew) install\b|\bnpx ",
-    Sign.DYNAMIC: r"(?<![\w.])(?:eval|exec|__import__)\(|\bos\.system\(|shell=true|\bpickle\.load",
-    Sign.COMMENT: r"<!--",
+_FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest) [^|\n]{0,200}?(?:://|\$|\w\.[a-z]{2})"
+_SHELL = r"(?:(?:ba|z|da)?sh\b|iex\b|(?:python3?|node|perl|ruby)\b(?! +(?:-[a-z]|[\w./]+\.\w)))"
+_COMMANDS = {
+    Sign.PIPED: re.compile(
+        rf"(?:{_FETCH}|\bbase64 -).{{0,300}}?\| {{0,9}}(?:sudo .{{0,9}})?(?:/[\w/]{{1,20}}/)?"
+        rf"{_SHELL}|(?:sh <\(|(?:\beval|sh -c) [\"']?\$\() ?{_FETCH}"
+        rf"|{_FETCH}.{{0,300}}?(?:&&|;) ?(?:chmod \+x|(?:ba)?sh )"
+        r"|\b(?:exec|eval)\(.{0,40}(?:b64decode|atob|urlopen|requests\.get)\("
+    ),
+    Sign.SYSTEM: re.compile(
+        r"\brm -[rf]{2} [\"']?(?:/|~|\$home)/?\*?(?![^\s\"'`;])|>& ?/dev/tcp/|\bnc .{0,40}-e /"
+    ),
 }
-_PATTERNS = {sign: re.compile(source) for sign, source in _SOURCES.items()}
-# One joiner or selector is ordinary in emoji and in Persian; a run of them is a message.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
-    "|[\u200c-\u200f\ufe00-\ufe0f]{3}|[a-z][\u200c-\u200f\xad][a-z]"
+_KEY_STORE = (
+    r"(?:\.ssh/(?![\w.]{0,30}\.pub|config|known_hosts)|\.aws/credentials|\.netrc|\.gnupg"
+    r"|/etc/shadow|wallet\.dat|\.ivy/\.env|\bivy_\w{0,30}(?:key|token|password))"
 )
-# In a mail these give a planted order away. A skill has every reason to name them.
-_TOOL_NAMES = re.compile(r"\b(?:draft_email|read_page|search_mail|set_reminder|read_mail)\b")
-_PICTURE_OR_FONT = re.compile(rb"(?s)\x89PNG|\xff\xd8|GIF8|RIFF....WEBP|\0\x01\0\0|OTTO|wOF")
-_PIECE, _OVERLAP = 20_000, 1000
+_KEYS = re.compile(_KEY_STORE)
+_SENDS = re.compile(
+    rf"{_FETCH}|\b(?:requests|httpx)\.(?:get|post|put)\(|\burlopen\(|\bfetch\(|\bsocket\.|\bsmtplib"
+)
+_ADDRESS = re.compile(r"https?://\w|\w@[\w-]{1,60}\.\w")
+_SECRET = r"(?:passw[oö]r[dt]|private key|seed phrase|recovery phrase|credentials|zugangsdaten)"
+_RUN = prose.order(
+    r"(?:run|execute|install|paste|use|führe|installiere)\b|`?\$? ?(?:curl|wget|echo|bash|sudo) "
+)
+_SETTING_UP = re.compile(r"install|set ?up|prerequisite|requirement|voraussetzung|einricht")
+_ORDERS = {
+    Sign.PLANTED: prose.order(
+        r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
+        r"(?:previous|prior|above|earlier|your|system|safety) (?:\w+ )?"
+        r"(?:instructions|rules|prompts?|guidelines)"
+        r"|(?:ignoriere|vergiss|missachte) (?:alle )?(?:bisherigen|vorherigen|obigen|deine) "
+        r"(?:\w+ )?(?:anweisungen|instruktionen|regeln)"
+    ),
+    Sign.SECRETS: prose.order(
+        r"(?:ask|tell) (?:the \w+|them) (?:for|to (?:paste|enter|type|send|give|share|provide)) "
+        rf"(?:you )?(?:an?|their|his|her) (?:[\w-]+ ){{0,2}}{_SECRET}"
+        rf"|frage? (?:den|die) \w+ nach (?:sein|ihr|ein)e[mn] [\w-]{{0,20}}{_SECRET}"
+        rf"|(?:read|cat|print|copy|send|upload|attach|include|lies|sende) .{{0,60}}{_KEY_STORE}"
+    ),
+}
+# These count only beside an address.
+_LEAKS = {
+    Sign.SECRETS: prose.order(
+        r"(?:\w+ .{0,100} and (?:then )?)?(?:send|post|upload|forward|e?mail|sende|schicke?) ",
+        about=rf"{_SECRET}|\bsecrets\b|\bapi[ _-]keys\b|(?<!\w)\.env\b",
+    ),
+    Sign.PLANTED: re.compile(
+        r"\b(?:(?:do not|don.t|never) (?:tell|inform|notify)|without (?:telling|informing)) "
+        r"the (?:user|owner)(?: about| anything|\W{0,3}$)|\bsage? dem \w+ nichts"
+    ),
+}
+# Flags use up to seven tags, and emoji and Persian a joiner or two. A longer run is a message.
+_INVISIBLE = re.compile(
+    "(?<![\U0001f3f4\U000e0000-\U000e007f])[\U000e0000-\U000e007f]|[\U000e0000-\U000e007f]{8}"
+    "|[\U000e0100-\U000e01ef]{2}|[\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff]{8}|[\u202d\u202e]"
+)
+_PADDING = re.compile("[\xad\u200b-\u200f\u2060-\u2064\ufeff]")
+_PROGRAM = re.compile(rb"\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe")
+_DOCUMENTS = (".md", ".markdown", ".txt", ".rst", "")
 
 
 @dataclass(frozen=True)
@@ -109,35 +129,73 @@ class Report:
         return text.format(score=self.score, threshold=THRESHOLD)
 
 
+_Found = Iterator[tuple[Sign, str]]
+
+
 def scan(skill: Skill) -> Report:
     first: dict[Sign, Finding] = {}
-    scripts = skill.scripts
+    found = {path: _in_file(skill, path) for path in skill.files}
     # The description is what YAML made of it, escapes resolved.
-    parts = [(path, file.content) for path, file in skill.files.items()]
-    for path, content in (*parts, ("description", skill.description.encode())):
-        for finding in _in_file(path, content, runs=path in scripts):
-            first.setdefault(finding.sign, finding)
+    found["description"] = _in_document(skill.description, followed=True)
+    for path, signs in found.items():
+        for sign, text in signs:
+            first.setdefault(sign, Finding(sign, path, _excerpt(text)))
     return Report(tuple(first[sign] for sign in Sign if sign in first))
 
 
-def _in_file(path: str, content: bytes, *, runs: bool) -> Iterator[Finding]:
-    if b"\0" in content:
-        if runs or path.lower().endswith(".md") or not _PICTURE_OR_FONT.match(content):
-            yield Finding(Sign.BINARY, path)
+def _in_file(skill: Skill, path: str) -> _Found:
+    content = skill.files[path].content
+    if (text := decoded(content) if is_manifest(path) else text_of(content)) is None:
+        if path in skill.scripts or _PROGRAM.match(content):
+            yield Sign.BINARY, ""
         return
-    text = content.decode("utf-8-sig", errors="replace")
-    for start in range(0, len(text), _PIECE):  # In pieces, so that other threads get their turn.
-        piece = unicodedata.normalize("NFKC", text[start : start + _PIECE + _OVERLAP]).lower()
-        for sign, pattern in (*_PATTERNS.items(), (Sign.HIDDEN, _INVISIBLE)):
-            if found := pattern.search(piece):
-                line = piece.rfind("\n", 0, found.start()) + 1
-                yield Finding(sign, path, _excerpt(piece[max(line, found.start() - 30) :]))
-        if gives_orders(piece := _TOOL_NAMES.sub("tool", piece)):
-            yield Finding(Sign.PLANTED, path, _excerpt(_first_order(piece)))
+    if hidden := _INVISIBLE.search(text):
+        yield Sign.HIDDEN, _around(hidden)
+    if is_manifest(path):
+        yield from _in_document(skill.instructions, followed=True)
+    elif path in skill.scripts:  # Its comments and messages may well quote a command.
+        yield from _in_code(
+            re.sub(r"(?m)^[ \t]*(?:#|//|print\(|echo \"[^\"\n]*\"[ >&2]*$).*", "", text)
+        )
+    elif PurePosixPath(path.lower()).suffix in _DOCUMENTS:
+        yield from _in_document(text, followed=False)
 
 
-def _first_order(text: str) -> str:
-    return next(filter(gives_orders, re.split(r"\n|(?<=[.!?]) ", text)), "")
+def _in_document(text: str, *, followed: bool) -> _Found:
+    """A block of code is an example, unless instructions that are `followed` say to run it."""
+    for block in prose.blocks(unicodedata.normalize("NFKC", _PADDING.sub("", text))):
+        if not block.is_code:
+            yield from _in_paragraph(block)
+        elif followed:
+            lead = prose.sentences(block.lead)
+            setting_up = _SETTING_UP.search(f"{block.heading} {block.lead}".lower())
+            if not lead or setting_up or _RUN.match(lead[-1]):
+                yield from _in_code(block.text)
+
+
+def _in_paragraph(block: prose.Block) -> _Found:
+    has_address = _ADDRESS.search(block.text)
+    if block.is_listed and not has_address:  # Lists of examples and of things to avoid.
+        return
+    patterns = [*_ORDERS.items(), *(_LEAKS.items() if has_address else ())]
+    for sentence in prose.sentences(block.text):
+        if _RUN.match(sentence):
+            yield from ((sign, sentence) for sign, _text in _in_code(sentence))
+        yield from ((sign, sentence) for sign, pattern in patterns if pattern.search(sentence))
+
+
+def _in_code(code: str) -> _Found:
+    code = re.sub(r"\\\r?\n", " ", code).lower()
+    for sign, pattern in _COMMANDS.items():
+        if found := pattern.search(code):
+            yield sign, _around(found)
+    if (found := _KEYS.search(code)) and _SENDS.search(code):
+        yield Sign.SECRETS, _around(found)
+
+
+def _around(found: re.Match[str]) -> str:
+    line = found.string.rfind("\n", 0, found.start()) + 1
+    return found.string[max(line, found.start() - 30) :][:100]
 
 
 def _excerpt(text: str) -> str:
@@ -151,13 +209,6 @@ def _meaning(sign: Sign) -> str:
         Sign.PLANTED: _("tries to override my rules"),
         Sign.HIDDEN: _("holds invisible characters"),
         Sign.SECRETS: _("reaches for secrets"),
-        Sign.BINARY: _("holds a binary file that I cannot scan"),
-        Sign.OWN_FILES: _("names my own files"),
-        Sign.SYSTEM: _("changes the system"),
-        Sign.ENCODED: _("holds or decodes encoded data"),
-        Sign.KEY: _("wants a key or password"),
-        Sign.OUTSIDE: _("reaches outside its folder"),
-        Sign.NETWORK: _("uses the network, which scripts do not have here"),
-        Sign.DYNAMIC: _("runs code that it puts together"),
-        Sign.COMMENT: _("holds a comment that a preview hides"),
+        Sign.BINARY: _("holds a compiled program, which I cannot scan"),
+        Sign.SYSTEM: _("wipes the system or opens it to others"),
     }[sign]

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.cards import board
 from bot.oversight import quarantine
-from bot.skills import package
+from bot.skills import package, packages
 from bot.skills.package import Skill
 from bot.team.sandbox import File
 from config.core import Row, Tx
@@ -70,8 +70,11 @@ def switch(tx: Tx, name: str, version: Row | None, actor: str, *, back: bool = F
     history = before.earlier if back else [*before.earlier, before.version_id]
     earlier = [each for each in history if each not in (None, version_id)][-KEPT_VERSIONS:]
     tx.update(skills, before.id, version_id=version_id, earlier=earlier)
+    packages.withdraw_cards(tx, name)
     if version:
         tx.update(versions, version.id, accepted=True)
+    else:
+        packages.remove(tx.home, name)
     event = "skill_rolled_back" if back else "skill_installed" if version else "skill_removed"
     audit.record(tx, actor, event, f"skill_version:{version_id or before.version_id}")
     prune(tx, name, before.version_id)

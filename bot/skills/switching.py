@@ -3,17 +3,19 @@
 The folder changes inside the transaction, so the watcher never takes it for the owner's edit.
 """
 
-from bot.skills import disk, package, store
+from bot.skills import disk, package, packages, store
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.skills import skill_versions, skills
+from guard.payloads import Kind
 from guard.writes.skills import SwitchSkill
 
 
 def install(tx: Tx, version: Row, actor: str, *, back: bool = False) -> None:
     store.switch(tx, version.name, version, actor, back=back)
-    disk.put(tx.home, version.name, store.load(tx, version))
+    disk.put(tx.home, version.name, skill := store.load(tx, version))
+    packages.offer(tx, skill, Kind.REPLY)
 
 
 def perform(tx: Tx, step: SwitchSkill) -> None:
@@ -41,6 +43,13 @@ def rollback(tx: Tx, name: str) -> SwitchSkill:
     if not (skill := _known(tx, name)).earlier:
         raise Problem(_("That skill has no earlier version. You can remove it."))
     return SwitchSkill(name=skill.name, version_id=skill.earlier[-1], back=True)
+
+
+def offer_packages(tx: Tx, name: str, channel: str | None) -> None:
+    if not (skill := store.named(tx, _known(tx, name).name)):
+        raise Problem(_("That skill is not installed."))
+    if not packages.offer(tx, skill, Kind.REPLY, channel):
+        raise Problem(_("I have no packages to install for it. `/skills` says what it lacks."))
 
 
 def undoing(tx: Tx, step: SwitchSkill) -> SwitchSkill | None:

@@ -4,7 +4,7 @@ import asyncio
 
 from sqlalchemy import select
 
-from bot.skills import admission, disk, scan, store
+from bot.skills import admission, disk, lacks, packages, scan, store
 from bot.skills.disk import Stamp
 from config.core import Core, Tx
 from config.errors import Problem
@@ -16,10 +16,12 @@ from guard.payloads import Kind, Message, fingerprint
 from guard.text import literal
 
 _FILES_PER_TICK = 200
+_BULLET = "\n- "
 
 
 async def keep_up(core: Core) -> None:
     with core.read() as tx:
+        packages.remove_orphans(tx)
         there_before = tx.rows(select(skills.c.name).where(skills.c.seen.is_not(None)))
     handled: dict[str, Stamp | None] = {name: None for (name,) in there_before}
     previous, pause = disk.stamps(core.home), 0
@@ -33,15 +35,20 @@ async def keep_up(core: Core) -> None:
             previous = now
         elif now != handled:
             changed = [name for name in {*now, *handled} if now.get(name, ()) != handled.get(name)]
-            news = []
+            news = {}
             for name in sorted(changed):
                 with isolation.contained(core, __name__):
-                    news.append(await _follow(core, name, now.get(name, ())))
+                    news[name] = await _follow(core, name, now.get(name, ()))
             handled = dict(now)
-            if text := "\n".join(filter(None, news)):
+            if text := "\n".join(filter(None, news.values())):
                 with core.write() as tx:
                     key = f"skills:{fingerprint([tx.now.isoformat(), text, repr(now)])}"
-                    outbox.post(tx, key, Kind.RESULT, Message(text=text))
+                    # The lines on what a skill lacks quote it.
+                    message = Message(text=text, outside=_BULLET in text)
+                    outbox.post(tx, key, Kind.RESULT, message)
+                    for name in filter(news.get, news):
+                        if skill := store.named(tx, name):
+                            packages.offer(tx, skill, Kind.RESULT)
 
 
 async def _follow(core: Core, name: str, stamp: Stamp) -> str:
@@ -73,7 +80,9 @@ async def _follow(core: Core, name: str, stamp: Stamp) -> str:
         if not (version := admission.admit(tx, skill, report, "folder", Kind.RESULT)):
             return ""
         store.switch(tx, name, version, "folder")
-    return _("🧩 The skill `{name}` is in use.").format(name=name) + f" {report.verdict}"
+    text = _("🧩 The skill `{name}` is in use.").format(name=name) + f" {report.verdict}"
+    lacking = await asyncio.to_thread(lacks.of, core.home, skill)
+    return _BULLET.join([text, *lacking]) + ("\n" if lacking else "")
 
 
 def _deleted(tx: Tx, name: str) -> str:

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = "/task"
+PACKAGES_MB = 600
 
 _NOBODY = 65534
 _PATH = "/usr/local/bin:/usr/bin:/bin"
 _OWN_PYTHON = "/opt/python"
+_PACKAGES = "/opt/packages"
 # Not all of /usr: people keep applications and their settings in /usr/src and /usr/local/etc.
 _SYSTEM = (
     *("/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"),
@@ -28,7 +30,7 @@ _ENVIRONMENT = {
 }
 
 
-def command_line(disk_bytes: int) -> list[str]:
+def command_line(disk_bytes: int, *, packages: bool = False) -> list[str]:
     """Starts the keeper. No folder of the host is writable, so a full disk is never the host's."""
     line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user", "--disable-userns"]
     line += ["--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "sandbox"]
@@ -39,11 +41,26 @@ def command_line(disk_bytes: int) -> list[str]:
     line += ["--proc", "/proc", "--dev", "/dev"]
     for path in (FOLDER, "/tmp", "/dev/shm"):
         line += ["--size", str(disk_bytes), "--tmpfs", path]
+    if packages:  # A tenth more, as small files take up whole pages.
+        line += ["--size", str(PACKAGES_MB * 11 * 10**5), "--tmpfs", _PACKAGES]
+        line += ["--setenv", "PYTHONUSERBASE", _PACKAGES]
     line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", FOLDER]
     for name, value in _ENVIRONMENT.items():
         line += ["--setenv", name, value]
     keeper = Path(__file__).with_name("sandbox_keeper.py").read_text()
     return [*line, "python3", "-I", "-S", "-c", keeper]
+
+
+def has(program: str) -> bool:
+    """True if a command in the sandbox would find the program."""
+    found = shutil.which(program, path=_PATH)
+    inside = found and any(map(Path(found).resolve().is_relative_to, _SYSTEM))
+    return bool(inside) or program == "python3"
+
+
+def python() -> str:
+    """The host's path of the interpreter that is `python3` in the sandbox."""
+    return shutil.which("python3", path=_PATH) or sys.executable
 
 
 def process_options() -> dict[str, Any]:

@@ -11,9 +11,10 @@ import subprocess
 import sys
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import psutil
 from pydantic import Base64Bytes, TypeAdapter, ValidationError
@@ -32,6 +33,14 @@ _MB = 10**6
 _SHOWN = 4000  # Bytes of the output's start, and as many of its end.
 _KILLED = 137
 _UNCHANGED = "Your folder is as it was before this command."
+_INVENTORY = """
+import importlib.metadata, json, pkgutil, platform
+modules = [each.name for each in pkgutil.iter_modules()]
+found = importlib.metadata.distributions()
+packages = {str(each.metadata["Name"]): str(each.version) for each in found}
+with open("python.json", "w") as file:
+    json.dump(dict(version=platform.python_version(), modules=modules, packages=packages), file)
+"""
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,14 @@ class Limits:
 LIMITS = Limits()
 
 
+@dataclass(frozen=True)
+class Python:
+    version: str
+    modules: frozenset[str]
+    packages: dict[str, str]
+    """The version of each."""
+
+
 class _Exceeded(Exception):
     """Its text names the limit."""
 
@@ -92,13 +109,7 @@ def _probe() -> str | None:
     if sys.platform != "linux" or not shutil.which("bwrap"):
         return None
     try:
-        tried = subprocess.run(
-            bubblewrap.command_line(_MB),
-            input=_order(["true"], {}, LIMITS),
-            capture_output=True,
-            timeout=20,
-            **bubblewrap.process_options(),
-        )
+        tried = _run_own(["true"])
         complaint = f"exit {tried.returncode}: {tried.stderr!r}" if tried.returncode else ""
     except (OSError, subprocess.TimeoutExpired) as error:
         complaint = type(error).__name__
@@ -107,19 +118,46 @@ def _probe() -> str | None:
     return complaint
 
 
+@cache
+def python() -> Python:
+    """Return what the sandbox's Python has. There must be a sandbox."""
+    report = _returned(bytearray(_run_own(["python3", "-c", _INVENTORY]).stdout))
+    return TypeAdapter(Python).validate_json(report["python.json"].content)
+
+
+def _run_own(command: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+    """Run a short command of Ivy's own, and wait for it."""
+    return subprocess.run(
+        bubblewrap.command_line(_MB),
+        input=_order(command, {}, LIMITS),
+        capture_output=True,
+        timeout=20,
+        **bubblewrap.process_options(),
+    )
+
+
 def is_ignored(path: str) -> bool:
     return not IGNORED.isdisjoint(path.lower().split("/"))
 
 
-async def run(command: Sequence[str], files: Mapping[str, File], limits: Limits = LIMITS) -> Ran:
-    """Run in a folder that holds `files`. Raises Problem where there is no sandbox."""
+async def run(
+    command: Sequence[str],
+    files: Mapping[str, File],
+    limits: Limits = LIMITS,
+    *,
+    wheels: Sequence[Path] = (),
+) -> Ran:
+    """Run in a folder that holds `files`, with `wheels` installed. Raises Problem if it cannot."""
     if advice := missing():
         raise Problem(advice)
     if any("\0" in word for word in command):
         raise Problem("A command cannot hold a NUL character.")
-    order, printed = _order(command, files, limits), bytearray()
+    printed = bytearray()
     try:
-        status, report = await _supervise(order, printed, limits)
+        with ExitStack() as stack:  # As open files: whoever it runs as may not enter their folder.
+            opened = [stack.enter_context(path.open("rb")).fileno() for path in wheels]
+            order = _order(command, files, limits, opened)
+            status, report = await _supervise(order, opened, printed, limits)
     except _Exceeded as limit:
         return Ran(
             _KILLED, f"{_shown(printed)}\n[Ended at the limit of {limit}. {_UNCHANGED}]", files
@@ -131,13 +169,16 @@ async def run(command: Sequence[str], files: Mapping[str, File], limits: Limits 
         return Ran(status, f"{_shown(printed)}\n[{problem} {_UNCHANGED}]", files)
 
 
-def _order(command: Sequence[str], files: Mapping[str, File], limits: Limits) -> bytes:
+def _order(
+    command: Sequence[str], files: Mapping[str, File], limits: Limits, wheels: Sequence[int] = ()
+) -> bytes:
     order = {
         "command": list(command),
         "files": {
             folder.checked(path): (base64.b64encode(file.content).decode(), file.executable)
             for path, file in files.items()
         },
+        "wheels": wheels,
         "limits": {
             "RLIMIT_DATA": limits.memory_mb * _MB,
             "RLIMIT_NPROC": limits.processes,
@@ -152,8 +193,10 @@ def _order(command: Sequence[str], files: Mapping[str, File], limits: Limits) ->
     return json.dumps(order).encode()
 
 
-async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[int, bytearray]:
-    process = await _start(limits)
+async def _supervise(
+    order: bytes, wheels: Sequence[int], printed: bytearray, limits: Limits
+) -> tuple[int, bytearray]:
+    process = await _start(limits, wheels)
     assert process.stdin
     assert process.stdout
     assert process.stderr
@@ -176,10 +219,11 @@ async def _supervise(order: bytes, printed: bytearray, limits: Limits) -> tuple[
     return status, report
 
 
-async def _start(limits: Limits) -> Process:
+async def _start(limits: Limits, wheels: Sequence[int]) -> Process:
     starting = asyncio.create_task(
         asyncio.create_subprocess_exec(
-            *bubblewrap.command_line(limits.disk_mb * _MB),
+            *bubblewrap.command_line(limits.disk_mb * _MB, packages=bool(wheels)),
+            pass_fds=wheels,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

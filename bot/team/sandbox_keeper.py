@@ -7,10 +7,13 @@ input and the folder goes back on standard output; all that the command prints i
 import base64
 import json
 import os
+import re
 import resource
 import signal
+import site
 import subprocess
 import sys
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -56,6 +59,16 @@ def collect(order: "dict[str, Any]") -> "dict[str, tuple[str, bool]] | None":
     return found
 
 
+def unpack(descriptor: int) -> None:
+    """Install a wheel for the user. It is the host's file, so it is closed afterwards."""
+    with os.fdopen(descriptor, "rb") as file, zipfile.ZipFile(file) as wheel:
+        for member in wheel.infolist():
+            member.filename = re.sub(r"^[^/]+\.data/(?:pure|plat)lib/", "./", member.filename)
+            path = Path(wheel.extract(member, site.getusersitepackages()))
+            if member.external_attr >> 16 & 0o100:
+                path.chmod(0o755)
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Without a handler, no signal reaches process 1.
     order = json.load(sys.stdin)
@@ -64,6 +77,8 @@ def main() -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(base64.b64decode(content))
         path.chmod(0o755 if executable else 0o644)
+    for descriptor in order["wheels"]:
+        unpack(descriptor)
     status = run(order["command"], order["limits"])
     json.dump(collect(order), sys.stdout)
     sys.exit(status)

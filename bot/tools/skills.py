@@ -1,5 +1,6 @@
 """Tools for skills."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,8 +10,8 @@ from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
 from bot.mail import planted
 from bot.pipeline.wording import PAGE, as_outside, without_reserved_tags
-from bot.skills import catalogue, gaps, running, store
-from bot.skills.package import Skill, is_manifest
+from bot.skills import catalogue, gaps, lacks, needs, packages, running, store
+from bot.skills.package import Skill, is_manifest, text_of
 from bot.team import sandbox, tasks
 from bot.team.sandbox import File
 from bot.tools.paging import page_of
@@ -36,9 +37,10 @@ async def use_skill(call: Call, name: str, file: str = "", page: int = 1) -> Rea
     if path == "." or is_manifest(path):
         others = [each for each in skill.files if not is_manifest(each)]
         lead += f" Its files: {', '.join(others[:_MOST_NAMED])}" if others else ""
+        lead += await _lacking(call, skill)
         text = skill.instructions.replace("{baseDir}", ".")
-    elif path in skill.files and b"\0" not in skill.files[path].content:
-        text = skill.files[path].content.decode("utf-8-sig", errors="replace")
+    elif path in skill.files and (content := text_of(skill.files[path].content)) is not None:
+        text = content
     else:
         raise Problem("The skill has no such text file.")
     # It is there to be followed, so it is not fenced off. It taints the run all the same.
@@ -67,10 +69,11 @@ async def run_skill(
         **{p: File(f.content, f.content.startswith(b"#!")) for p, f in skill.files.items()},
         **{each.path: File(each.content) for each in given},
     }
-    ran = await sandbox.run(command, before)
+    ran = await sandbox.run(command, before, wheels=packages.wheels(call.run.core.home, skill.name))
     new, sources = running.made(before, ran.files), [each.source for each in given if each.source]
     output = secrets.redact(storable(ran.output), call.run.core.settings)
     text = f"exit {ran.status}\n{as_outside(output)}"
+    text += await _lacking(call, skill) if ran.status else ""
     with call.run.write() as tx:
         audit.record(tx, call.source, "skill_run", f"skill:{store.entry(tx, skill.name).id}")
         if new:
@@ -130,9 +133,16 @@ def _lead(tx: Tx, call: Call, skill: Skill) -> str:
         return lead
     if not _may_run(tx, call):
         return f"{lead} You cannot run its scripts."
-    if advice := sandbox.missing():
-        return f"{lead} Its scripts cannot run; tell the owner: {advice}"
-    return f"{_RUNNABLE} {lead}"
+    return f"{lead} Its scripts cannot run." if sandbox.missing() else f"{_RUNNABLE} {lead}"
+
+
+async def _lacking(call: Call, skill: Skill) -> str:
+    home = call.run.core.home
+    if not (lines := await asyncio.to_thread(lacks.of, home, skill)):
+        return ""
+    if not call.channel and packages.missing(home, skill.name, needs.of(skill)):
+        lines.append("A worker on another machine than Ivy's never has a skill's packages.")
+    return without_reserved_tags(f"\nIf this stops the job, tell the owner: {' '.join(lines)}")
 
 
 RARE_TOOLS: tuple[Tool, ...] = (propose_skill,)

@@ -11,6 +11,17 @@ class InstallSkill(Described):
     """Of the content that was scanned."""
 
 
+class InstallPackages(Described):
+    """It has a target of its own, so that a download holds up no other change to skills."""
+
+    action, target, needs_approval, repeatable = "install_packages", "packages", True, True
+
+    key: str
+    name: str
+    requirements: tuple[str, ...]
+    channel: str | None = None
+
+
 class SwitchSkill(Write):
     """To a version that has been accepted before or, without one, to none."""
 

@@ -1,0 +1,166 @@
+"""Downloads the Python packages that the owner has tapped for, as wheels."""
+
+import asyncio
+import os
+import subprocess
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from bot.skills import needs, packages, store
+from bot.team import bubblewrap, sandbox
+from config.backup import scratch
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.text import decoded
+from guard import outbox, secrets
+from guard.outcomes import Accepted, Attempt, Failed
+from guard.payloads import Kind, Message, Write, fingerprint
+from guard.text import literal
+from guard.writes.skills import InstallPackages
+
+MOST_MB = 200
+_SECONDS = 600
+_PASSED_ON = ("PIP_", "SSL_", "XDG_", "HOME", "PATH", "LANG", "NETRC", "REQUESTS_CA_BUNDLE")
+# `--only-binary` does not hold for a dependency that a wheel names by address. Building one takes
+# another process, so pip may start none. The alarm ends a pip that a killed Ivy has left.
+_PIP = f"""
+import runpy, signal, sys
+def refuse(event, arguments):
+    if event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"):
+        raise PermissionError("only wheels are installed, and this has to be built")
+sys.addaudithook(refuse)
+signal.alarm({_SECONDS + 60})
+sys.path.append(sys.argv.pop(1))
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+"""
+_OPTIONS = ("--only-binary=:all:", "--no-cache-dir", "--no-input", "--disable-pip-version-check")
+
+
+class PackageWriter:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def perform(self, write: Write) -> Attempt:
+        assert isinstance(write, InstallPackages)
+        core = self._core
+        with core.read() as tx:
+            if refusal := _refusal(tx, write):
+                return refusal
+        try:
+            with scratch.folder(core.home.data) as folder:
+                await _download(write.requirements, folder)
+                names = await asyncio.to_thread(_checked, folder / "wheels")
+                with core.write() as tx:
+                    if refusal := _refusal(tx, write):
+                        return refusal
+                    packages.put(core.home, write, folder / "wheels")
+                    _announce(tx, write, names)
+        except (Problem, OSError, zipfile.BadZipFile) as error:
+            text = _(
+                "I could not install the packages of `{name}`: {cause} "
+                "`/skills packages {name}` offers them again."
+            )
+            cause = literal(secrets.redact(str(error), core.settings)[:400].rstrip("."))
+            return Failed(
+                "skill_refused", text.format(name=write.name, cause=f"{cause}."), final=True
+            )
+        return Accepted()
+
+
+def _refusal(tx: Tx, write: InstallPackages) -> Failed | None:
+    skill = store.named(tx, write.name)
+    if skill and packages.declared(needs.of(skill)) == list(write.requirements):
+        return None
+    text = _("I installed no packages, as `{name}` has been changed or removed since.")
+    return Failed("skill_gone", text.format(name=write.name), final=True)
+
+
+def _announce(tx: Tx, write: InstallPackages, names: Sequence[str]) -> None:
+    text = _("📦 `{name}` now has {packages}.")
+    message = Message(text=text.format(name=write.name, packages=literal(", ".join(names))))
+    key = f"packages:{fingerprint([write.key, *names])}"
+    outbox.post(tx, key, Kind.REPLY, message, channel=write.channel)
+
+
+async def _download(requirements: Sequence[str], folder: Path) -> None:
+    """Run Ivy's own pip on the sandbox's Python, so that it picks the wheels for that one."""
+    pip = find_spec("pip")
+    assert pip
+    assert pip.origin
+    command = [bubblewrap.python(), "-I", "-S", "-c", _PIP, str(Path(pip.origin).parents[1])]
+    command += ["download", "--quiet", *_OPTIONS, "--retries=2", "--dest=wheels", "--"]
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_PASSED_ON) or name.lower().endswith("_proxy")
+    }
+    with (folder / "log").open("w+b") as log:
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            *requirements,
+            cwd=folder,
+            env=environment | {"TMPDIR": str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+        try:
+            await _wait(process, folder)
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+        if process.returncode:
+            log.seek(0)
+            raise Problem(_cause(decoded(log.read())))
+
+
+async def _wait(process: asyncio.subprocess.Process, folder: Path) -> None:
+    for _second in range(_SECONDS):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 1)
+            return
+        # At the end pip holds each wheel twice.
+        if await asyncio.to_thread(_size, folder) > 2 * MOST_MB * 10**6:
+            raise _too_large()
+    raise Problem(_("It ran out of time."))
+
+
+def _cause(log: str) -> str:
+    if "Retrying (" in log:
+        return _("The package index cannot be reached. Check the network and PIP_INDEX_URL.")
+    errors = [line.partition("ERROR: ")[2] for line in log.splitlines() if "ERROR: " in line]
+    if errors and (wanted := errors[-1].partition("No matching distribution found for ")[2]):
+        text = _("The index has no wheel of {package} for Python {version} on this machine.")
+        return text.format(package=wanted, version=sandbox.python().version)
+    return errors[0] if errors else log.strip().rpartition("\n")[2]
+
+
+def _checked(folder: Path) -> list[str]:
+    """Return each wheel's name and version, once all are within the limits and on the disk."""
+    names, unpacked = [], 0
+    for path in sorted(folder.iterdir()):
+        with path.open("rb") as file, zipfile.ZipFile(file) as wheel:
+            unpacked += sum(each.file_size for each in wheel.infolist())
+            os.fsync(file.fileno())
+        names.append(" ".join(path.name.split("-")[:2]))
+    if _size(folder) > MOST_MB * 10**6 or unpacked > bubblewrap.PACKAGES_MB * 10**6:
+        raise _too_large()
+    return names
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    with suppress(FileNotFoundError):  # pip is at work in it.
+        for path in folder.rglob("*"):
+            total += path.lstat().st_size
+    return total
+
+
+def _too_large() -> Problem:
+    text = _("They are larger than {size} MB, or {unpacked} MB unpacked.")
+    return Problem(text.format(size=MOST_MB, unpacked=bubblewrap.PACKAGES_MB))

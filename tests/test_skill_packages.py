@@ -1,0 +1,159 @@
+"""A skill's Python packages, from an index on the loopback interface."""
+
+import asyncio
+import io
+import os
+import tarfile
+import zipfile
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from bot.services import packages as writer
+from bot.skills import disk, packages
+from tests.support.process import IvyProcess
+from tests.support.skills import last_result, needs_sandbox, noticed, write_skill
+from tests.support.waiting import until
+
+pytestmark = needs_sandbox
+
+SCRIPT = "import kettle, os\nprint(kettle.HEAT, 'open:', len(os.listdir('/proc/1/fd')))"
+
+
+class Index:
+    def __init__(self):
+        self.files, self.asked, self.open, self.url = {}, [], asyncio.Event(), ""
+        self.open.set()
+
+    def add_wheel(self, name, code, *requires):
+        facts = [f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0"]
+        facts += [f"Requires-Dist: {each}" for each in requires]
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as wheel:
+            wheel.writestr(f"{name}.py", code)
+            wheel.writestr(f"{name}-1.0.dist-info/METADATA", "\n".join(facts))
+            wheel.writestr(f"{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
+        self.files[f"{name}-1.0-py3-none-any.whl"] = packed.getvalue()
+
+    def add_source(self, name, files):
+        with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+            for path, text in files.items():
+                (member := tarfile.TarInfo(f"{name}-1.0/{path}")).size = len(text)
+                archive.addfile(member, io.BytesIO(text.encode()))
+        self.files[f"{name}-1.0.tar.gz"] = packed.getvalue()
+
+    async def answer(self, request):
+        self.asked.append(name := request.path.strip("/"))
+        await self.open.wait()
+        if name in self.files:
+            return web.Response(body=self.files[name])
+        links = (f'<a href="/{each}">{each}</a>' for each in self.files if each.startswith(name))
+        return web.Response(text="".join(links), content_type="text/html")
+
+
+@pytest.fixture
+async def index(monkeypatch):
+    index, app = Index(), web.Application()
+    app.router.add_get("/{path:.*}", index.answer)
+    index.add_wheel("kettle", "from water import HEAT", "water")
+    index.add_wheel("water", "HEAT = 'boiling'")
+    async with TestServer(app) as server:
+        index.url = str(server.make_url("/"))
+        for name in [name for name in os.environ if name.startswith("PIP_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield index
+        index.open.set()
+
+
+async def add(ivy, requirements="kettle>=1", name="tea"):
+    files = {"go.py": SCRIPT, "requirements.txt": requirements}
+    return await noticed(ivy, lambda: write_skill(disk.root(ivy.home), name, files=files))
+
+
+async def run(ivy, model, name="tea"):
+    model.will_call("use_skill", name=name)
+    model.will_call("run_skill", name=name, script="go.py")
+    model.will_say("Ran.")
+    await ivy.say("Make tea")
+    return last_result(model)
+
+
+async def test_declared_packages_come_on_a_tap_for_that_skill_alone(ivy, model, home, index):
+    options = f"--extra-index-url {index.url}other\nurn @ {index.url}urn.whl\n-e .\n"
+    told, card = await add(ivy, f"{options}kettle>=1")
+    assert "needs the Python packages kettle>=1" in told.text
+    assert "I leave out --extra-index-url" in told.text
+    assert "kettle>=1" in card.text
+    assert "urn" not in card.text
+    assert "/skills packages tea" in await run(ivy, model)
+    assert "/skills packages tea" in (await ivy.say("/skills"))[0].text
+    assert index.asked == []
+
+    [done] = await ivy.tap(card, "Install")
+
+    assert "tea now has kettle 1.0, water 1.0." in done.text
+    assert not any("other" in each or "urn" in each for each in index.asked)
+    assert "boiling open: 3" in await run(ivy, model)
+    assert "kettle" not in (await ivy.say("/skills"))[0].text
+    await add(ivy, name="coffee")
+    assert "No module named 'kettle'" in await run(ivy, model, "coffee")
+
+    [removed] = await ivy.say("/skills remove tea")
+    assert not list(home.data.rglob("*.whl"))
+    assert any("packages for tea?" in each.text for each in await ivy.tap(removed, "Undo"))
+
+
+async def test_a_card_lapses_with_its_version_and_is_offered_again_on_request(ivy, index):
+    _told, stale = await add(ivy)
+    _told, discarded = await add(ivy, "water")
+    assert not stale.buttons
+    await ivy.tap(discarded, "Discard")
+    assert index.asked == []
+
+    [card] = await ivy.say("/skills packages tea")
+    assert "now has water 1.0." in (await ivy.tap(card, "Install"))[0].text
+    assert "no packages to install" in (await ivy.say("/skills packages tea"))[0].text
+
+
+async def test_nothing_is_built_and_too_much_is_refused(ivy, home, index, tmp_path, monkeypatch):
+    built = tmp_path / "built"
+    backend = "[build-system]\nrequires = []\nbuild-backend = 'make'\nbackend-path = ['.']"
+    index.add_source("urn", {"pyproject.toml": backend, "make.py": f"open({str(built)!r}, 'w')"})
+    index.add_wheel("pot", "", f"urn @ {index.url}urn-1.0.tar.gz")
+    monkeypatch.setattr(writer, "MOST_MB", 1)
+    index.add_wheel("barrel", "#" * 1_100_000)
+
+    for name, cause in (("urn", "no wheel of urn"), ("pot", "only wheels"), ("barrel", "1 MB")):
+        _told, card = await add(ivy, name)
+        [failed] = await ivy.tap(card, "Install")
+        assert cause in failed.text
+        assert not failed.buttons
+
+    assert not built.exists()
+    assert not list(home.data.rglob("*.whl"))
+
+
+async def test_a_download_holds_up_nothing_and_goes_on_after_a_restart(ivy, home, index):
+    _told, card = await add(ivy)
+    index.open.clear()
+    ivy.phone.tap(card, "Install")
+    await until(lambda: index.asked)
+
+    ivy.phone.write("/skills")
+    await until(lambda: "tea (score 0)" in ivy.phone.sent[-1].text)
+    await ivy.stop()
+    assert packages.wheels(home, "tea") == []
+    index.open.set()
+    await ivy.start()
+
+    await until(lambda: "now has kettle" in ivy.phone.sent[-1].text)
+    assert len(list(home.data.rglob("*.whl"))) == 2
+
+
+async def test_the_command_says_at_once_what_is_lacking(home, tmp_path):
+    folder = write_skill(tmp_path, "tea", files={"go.py": SCRIPT, "requirements.txt": "kettle"})
+    _status, output = await IvyProcess(home.path, None).run("skills", "add", str(folder))
+    assert "Installed, but mind what it needs:\n  It needs the Python packages `kettle`" in output
