@@ -124,7 +124,7 @@ def _suffix(number: int) -> str:
 def undo_leap(tx: Tx, ahead: Span, length: timedelta) -> tuple[Sequence[Row], Sequence[Row]]:
     """Take back what followed from a clock that was ahead.
 
-    Returns the finished reminders that will ring again, and those set by the wrong clock.
+    Returns the single reminders that will ring again, and those set by the wrong clock.
     """
     early = _take_back_rings(tx, ahead)
     stamps.shift(tx, firings.c.due_at, -length, within(firings.c.due_at, ahead))
@@ -174,7 +174,7 @@ def _take_back_rings(tx: Tx, ahead: Span) -> list[Row]:
     for reminder in reminders.upcoming(tx):
         if reminder.id in unheard:
             _ring_if_missed(tx, reminder)
-    return again[::-1]
+    return [reminder for reminder in reversed(again) if not reminder.rule]
 
 
 def _ring_if_missed(tx: Tx, reminder: Row) -> None:

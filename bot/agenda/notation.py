@@ -34,11 +34,11 @@ def read(
     """Return the schedule if `text` is cron or an RRULE, else None. Raises ScheduleError.
 
     All times are in the owner's zone. An RRULE without a DTSTART begins at `first`, or else with
-    its next time; `usual` lends it the time of day, if it names none.
+    its next time; `usual` lends it the day and the time of day that it leaves open.
     """
     text = text.strip()
     if "FREQ=" in text.upper():
-        return _from_rrule(text, now, first, usual.time() if usual else _DEFAULT_TIME)
+        return _from_rrule(text, now, first, usual)
     if re.fullmatch(_CRON, text, re.I) or _CRON_LIKE.fullmatch(text):
         return from_cron(text)
     return None
@@ -108,7 +108,9 @@ def _listed(numbers: Iterable[int]) -> str:
     return ",".join(map(str, sorted(numbers)))
 
 
-def _from_rrule(text: str, now: datetime, first: datetime | None, usual: time) -> Recurring:
+def _from_rrule(
+    text: str, now: datetime, first: datetime | None, usual: datetime | None
+) -> Recurring:
     assert now.tzinfo
     start, zone = None, None
     if named := _DTSTART.search(text):
@@ -117,11 +119,12 @@ def _from_rrule(text: str, now: datetime, first: datetime | None, usual: time) -
     if not 0 < len(lines) <= _MOST_LINES:
         raise not_a_rule(text)
     wall = schedule.on_the_wall(first or now, zone or now.tzinfo).replace(second=0, microsecond=0)
-    clock = wall.time() if first else usual
+    seen_from = (first or usual or datetime.combine(wall, _DEFAULT_TIME)).replace(tzinfo=None)
     if "BYHOUR" in text.upper():
-        clock = clock.replace(minute=0)
-    seen_from = start or datetime.combine(wall, clock)
-    rules = [schedule.checked(seen_from, line, zone or now.tzinfo) for line in lines]
+        seen_from = seen_from.replace(minute=0)
+    elif not first and _counts_from_now(schedule.checked(wall, lines[0], None)):
+        seen_from = wall
+    rules = [schedule.checked(start or seen_from, line, zone or now.tzinfo) for line in lines]
     if not start:
         since = wall if first else wall + timedelta(minutes=1)
         start = wall if first and rules[0].step else min(_first_time(it, since) for it in rules)
@@ -143,10 +146,17 @@ def _start_and_zone(named: re.Match[str]) -> tuple[datetime, ZoneInfo | None]:
     return start if "T" in stamp else datetime.combine(start, _DEFAULT_TIME), zone
 
 
+def _counts_from_now(rule: Rule) -> bool:
+    """True for "every 90 minutes". "Every 15 minutes" and "every 2 hours" keep to the clock."""
+    if not (step := rule.step) or "BYHOUR" in rule.parts:
+        return False
+    return bool(60 % step and (step % 60 or _MINUTES_A_DAY % step))
+
+
 def _first_time(rule: Rule, since: datetime) -> datetime:
     """Return where a rule without a start begins, since INTERVAL and COUNT count from there."""
     midnight = datetime.combine(since, time())
-    if rule.step and _MINUTES_A_DAY % rule.step and "BYHOUR" not in rule.parts:
+    if rule.step and _counts_from_now(rule):
         return since + timedelta(minutes=rule.step - 1)
     if rule.step:
         hour = min(rule.numbers("BYHOUR"), default=0)

@@ -134,7 +134,8 @@ def move_on(tx: Tx, reminder: Row) -> datetime | None:
         zone = tx.settings.timezone.key
         tx.update(commitments, reminder.id, due_at=due_at, moved_from=None, zone=zone)
     else:
-        tx.update(commitments, reminder.id, state=Status.FIRED, due_at=last_due(tx, reminder))
+        last = last_due(tx, reminder)
+        tx.update(commitments, reminder.id, state=Status.FIRED, due_at=last, moved_from=None)
     return due_at
 
 

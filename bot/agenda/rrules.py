@@ -131,6 +131,8 @@ class Rule:
         in_a_year = frequency == "YEARLY" and "BYMONTH" not in names
         if nth > (52 if in_a_year else 5 if frequency in _MONTHS_IN else 0):
             return False
+        if len(self.halves()) > 1 and names & {"COUNT", "BYSETPOS"}:
+            return False
         if frequency != "YEARLY" and names & {"BYWEEKNO", "BYYEARDAY"}:
             return False
         return not (self.step and ("BYSETPOS" in names or names >= {"BYMONTH", "BYMONTHDAY"}))
@@ -143,7 +145,12 @@ class Rule:
 
     def occurs(self) -> bool:
         """True if it gives a time within 28 years, short months and its end aside."""
-        return any(_occurs(each, self.start) for each in self._variants())
+        # The same calendar just before the year 9999, where dateutil gives up.
+        twin = next(year for year in _LAST_CYCLE if _kind(year) == _kind(self.start.year))
+        try:
+            return any(_expanded(self.parts, self.start.replace(year=twin)))
+        except ValueError:  # Its steps never meet its hours.
+            return False
 
     def last(self) -> datetime | None:
         """The time after which it gives no more, or None if it has no end."""
@@ -156,7 +163,7 @@ class Rule:
         """Yield its times from `since` on, as if it had no end."""
         since = max(since, self.start)
         begin = self.period_at(since)
-        streams = [_expanded(each, begin) for each in self._variants()]
+        streams = [_expanded(self.parts, begin)]
         if late_day := self.late_day:
             month_ends = _expanded({**self.parts, "BYMONTHDAY": "-1"}, begin)
             # In a month that is long enough this gives the day itself, which `merged` drops.
@@ -180,14 +187,13 @@ class Rule:
         period = timedelta(minutes=self.interval * _MINUTES_IN[frequency])
         return moment - (moment - first) % period
 
-    def _variants(self) -> list[Parts]:
-        """dateutil takes `BYDAY=MO,1FR` for days that are both, so each kind is expanded alone."""
+    def halves(self) -> list["Rule"]:
+        """Split `BYDAY=MO,1FR` in two, since dateutil would look for days that are both."""
         days = self.listed("BYDAY")
         kinds = [day for day in days if day in WEEKDAYS], [day for day in days if day[:-2]]
         if not all(kinds):
-            return [self.parts]
-        halves = ({**self.parts, "BYDAY": ",".join(kind)} for kind in kinds)
-        return [half for half in halves if _occurs(half, self.start)]
+            return [self]
+        return [Rule(self.start, {**self.parts, "BYDAY": ",".join(kind)}) for kind in kinds]
 
 
 def _joined(parts: Parts) -> str:
@@ -197,15 +203,6 @@ def _joined(parts: Parts) -> str:
 def _expanded(parts: Parts, begin: datetime) -> Iterator[datetime]:
     endless = {name: value for name, value in parts.items() if name not in ("COUNT", "UNTIL")}
     return iter(rrulestr(_joined({"WKST": "MO"} | endless), dtstart=begin))
-
-
-def _occurs(parts: Parts, start: datetime) -> bool:
-    # The same calendar just before the year 9999, where dateutil gives up.
-    twin = next(year for year in _LAST_CYCLE if _kind(year) == _kind(start.year))
-    try:
-        return any(_expanded(parts, start.replace(year=twin)))
-    except ValueError:  # Its steps never meet its hours.
-        return False
 
 
 def _kind(year: int) -> tuple[int, int]:

@@ -3,7 +3,6 @@
 from calendar import monthrange
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Literal
@@ -47,7 +46,7 @@ def of_event(rrule: str, start: datetime) -> str:
         rule = Rule.of(start.replace(tzinfo=None), parts)
         if rule.is_supported:
             has_times = rule.step or parts.keys() & {"BYHOUR", "BYMINUTE"}
-            text = _timed(rule) if has_times else _days(_unpicked(rule))
+            text = _listed(map(_timed if has_times else _days, rule.halves()))
             until = rrules.until_of(parts["UNTIL"], start.tzinfo) if "UNTIL" in parts else None
             last = day(_last_day(rule, until)) if until else ""
             return _with_end(text, int(parts.get("COUNT", 0)), last)
@@ -86,13 +85,12 @@ def _or_last_day(text: str) -> str:
 
 def _timed(rule: Rule) -> str:
     """Return the rule's days and times of day."""
-    rule = _unpicked(rule)
-    clocks = _clocks(rule)
+    clocks, rule = _clocks(rule), _unpicked(rule)
     daily = Rule(rule.start, {**rule.parts, "FREQ": "DAILY", "INTERVAL": "1"})
     days = _days(daily if rule.step else rule)
-    if not clocks and rule.step:
+    if not clocks:
         own_minute = rule.parts["FREQ"] == "HOURLY"
-        if "BYHOUR" in rule.parts or len(rule.listed("BYMINUTE")) > own_minute:
+        if not rule.step or "BYHOUR" in rule.parts or len(rule.listed("BYMINUTE")) > own_minute:
             raise _NoWordsError
         times = _every(rule.step)
     elif not (times := _run(clocks)):
@@ -104,6 +102,8 @@ def _clocks(rule: Rule) -> list[int]:
     """Return its times as minutes of the day. Nothing if they differ from day to day."""
     hours, minutes = rule.numbers("BYHOUR") or range(24), rule.numbers("BYMINUTE") or range(60)
     clocks = [60 * hour + minute for hour in hours for minute in minutes]
+    if rule.parts["FREQ"] == "DAILY" and (picks := rule.numbers("BYSETPOS")):
+        return sorted({clocks[it - (it > 0)] for it in picks if abs(it) <= len(clocks)})
     if not (step := rule.step):
         return clocks
     if _MINUTES_A_DAY % step:
@@ -149,6 +149,8 @@ def _every(minutes: int) -> str:
 def _unpicked(rule: Rule) -> Rule:
     """Return the rule with a BYSETPOS that counts days, not times of day."""
     positions, clocks = rule.numbers("BYSETPOS"), _clocks(rule)
+    if rule.parts["FREQ"] == "DAILY":
+        return _without_positions(rule)
     if not positions or len(clocks) == 1:
         return rule
     picked = [divmod(each - (each > 0), len(clocks)) for each in positions]
@@ -156,7 +158,12 @@ def _unpicked(rule: Rule) -> Rule:
     if len(picked) < len(days) * len(times) or len(times) < len(clocks):
         raise _NoWordsError
     counted = ",".join(str(nth + (nth >= 0)) for nth in days)
-    return replace(rule, parts={**rule.parts, "BYSETPOS": counted})
+    return _without_positions(rule, BYSETPOS=counted)
+
+
+def _without_positions(rule: Rule, **parts: str) -> Rule:
+    kept = {name: value for name, value in rule.parts.items() if name != "BYSETPOS"}
+    return Rule(rule.start, kept | parts)
 
 
 def _days(rule: Rule) -> str:
@@ -168,8 +175,7 @@ def _days(rule: Rule) -> str:
         is_late = monthdays == [*range(SHORTEST_MONTH, monthdays[-1] + 1)]
         if not (is_late and rule.parts["BYSETPOS"] == "-1" and _picks_in_a_month(rule)):
             raise _NoWordsError
-        parts = {name: value for name, value in rule.parts.items() if name != "BYSETPOS"}
-        return _or_last_day(_days(Rule(rule.start, parts | {"BYMONTHDAY": str(monthdays[-1])})))
+        return _or_last_day(_days(_without_positions(rule, BYMONTHDAY=str(monthdays[-1]))))
     if rule.parts.keys() & {"BYWEEKNO", "BYYEARDAY"}:
         raise _NoWordsError
     if not (which := _days_of_month(rule)):

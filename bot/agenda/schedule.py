@@ -39,10 +39,9 @@ class Recurring:
         name = self.rule.partition(":")[0].partition("TZID=")[2]
         return ZoneInfo(name) if name else None
 
-    @cached_property
+    @property
     def rrules(self) -> tuple[Rule, ...]:
-        start = self.start
-        return tuple(Rule.of(start, rrules.parts_of(line)) for line in self.rule.split()[1:])
+        return _rules(self)
 
     @property
     def has_end(self) -> bool:
@@ -82,7 +81,7 @@ def repeating(start: datetime, rrule: str, zone: ZoneInfo | None = None) -> Recu
     """
     start = start.replace(second=0, microsecond=0)
     rules = [checked(start, line, zone) for line in rrule.splitlines()]
-    found = _written(start, [rule for rule in rules if rule.occurs()], zone)
+    found = _written(start, rules, zone)
     if not any(_times(found, start)):
         raise ScheduleError(_("That repeat never occurs. Check its days, its months and its end."))
     if shortest_gap(found) < timedelta(minutes=MIN_GAP_MINUTES):
@@ -178,6 +177,14 @@ def backdated(schedule: Recurring, now: datetime, zone: tzinfo) -> Recurring:
 def _written(start: datetime, rules: Sequence[Rule], zone: ZoneInfo | None) -> Recurring:
     name = f"DTSTART;TZID={zone.key}" if zone else "DTSTART"
     return Recurring("\n".join([f"{name}:{start:{_STAMP}}", *(f"RRULE:{it}" for it in rules)]))
+
+
+@lru_cache(maxsize=1024)
+def _rules(schedule: Recurring) -> tuple[Rule, ...]:
+    """Leaves out a rule that never occurs, which dateutil would search for ages."""
+    start, lines = schedule.start, schedule.rule.split()[1:]
+    rules = (Rule.of(start, rrules.parts_of(line)) for line in lines)
+    return tuple(half for rule in rules for half in rule.halves() if half.occurs())
 
 
 @lru_cache(maxsize=1024)

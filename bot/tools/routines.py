@@ -62,6 +62,8 @@ async def save_routine(
         routine = routine_files.parse(file, text)
         timed = timing.schedule_of(tx, file, text, routine.schedule)
         old = _parsed(file, before)
+        if old == routine and not register.next_run(tx, timed.rule):
+            raise Problem("That schedule has run out. To run it again, add the day it begins.")
         if old == routine:
             return Reading("It is so already. To remove a setting, name it in clear.", False)
         try:

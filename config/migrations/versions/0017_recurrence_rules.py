@@ -97,12 +97,9 @@ def _days(fields: CronSim) -> Iterator[str]:
         return
     narrowed = fields.day_and and not every_weekday
     if numbers := {max(day, -1) for day in fields.days if day != CronSim.LAST_WEEKDAY}:
-        if narrowed:
-            yield f"FREQ=MONTHLY;BYMONTHDAY={_joined(numbers)};BYDAY={_joined(weekdays)}"
-        elif "/" in fields.parts[3]:
-            yield f"FREQ=DAILY;BYMONTHDAY={_joined(numbers)}"
-        elif min(numbers) <= max(monthrange(2000, month)[1] for month in fields.months):
-            yield f"FREQ=MONTHLY;BYMONTHDAY={_joined(numbers)}"
+        stepped = "/" in fields.parts[3] and not narrowed
+        rule = f"FREQ={'DAILY' if stepped else 'MONTHLY'};BYMONTHDAY={_joined(numbers)}"
+        yield f"{rule};BYDAY={_joined(weekdays)}" if narrowed else rule
     if CronSim.LAST_WEEKDAY not in fields.days:
         return
     if not narrowed:
