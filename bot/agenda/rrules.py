@@ -11,7 +11,6 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from heapq import merge
 from itertools import groupby, islice, takewhile
 
-from dateutil.relativedelta import relativedelta
 from dateutil.rrule import rrulestr
 
 WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -178,7 +177,8 @@ class Rule:
             first = first.replace(month=1 if frequency == "YEARLY" else first.month, day=1)
             months = 12 * (moment.year - first.year) + moment.month - first.month
             months -= months % (self.interval * _MONTHS_IN[frequency])
-            return first + relativedelta(months=months)
+            years, month = divmod(first.month - 1 + months, 12)
+            return first.replace(year=first.year + years, month=month + 1)
         if frequency == "HOURLY":
             first = first.replace(minute=0)
         if frequency == "WEEKLY":
@@ -202,7 +202,7 @@ def _joined(parts: Parts) -> str:
 
 def _expanded(parts: Parts, begin: datetime) -> Iterator[datetime]:
     endless = {name: value for name, value in parts.items() if name not in ("COUNT", "UNTIL")}
-    return iter(rrulestr(_joined({"WKST": "MO"} | endless), dtstart=begin))
+    yield from rrulestr(_joined({"WKST": "MO"} | endless), dtstart=begin)
 
 
 def _kind(year: int) -> tuple[int, int]:

@@ -269,7 +269,7 @@ def _weekday_names(weekdays: Sequence[str]) -> str:
 
 
 def _weekday_name(weekday: str) -> str:
-    return get_day_names("wide", locale=language())[WEEKDAYS.index(weekday)]
+    return str(get_day_names("wide", locale=language())[WEEKDAYS.index(weekday)])
 
 
 def _in_months(text: str, months: Sequence[int]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import product
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -25,13 +26,11 @@ def upgrade() -> None:
         op.alter_column(name, "cron", new_column_name="rule")
     op.add_column("routines", sa.Column("readings", sa.JSON, nullable=False, server_default="{}"))
 
-    timing = {"id": sa.Integer, "rule": sa.Text, "zone": sa.Text, "due_at": sa.DateTime}
-    own = {"moved_from": sa.DateTime, "previous": sa.JSON(none_as_null=True)}
-    commitments = sa.table("commitments", *map(sa.column, timing | own, (timing | own).values()))
-    routines = sa.table("routines", *map(sa.column, timing, timing.values()))
+    undo = sa.column("previous", sa.JSON(none_as_null=True))
+    commitments = _table("commitments", sa.column("moved_from", sa.DateTime), undo)
     connection, last_run = op.get_bind(), _last_run()
 
-    for table in (commitments, routines):
+    for table in (commitments, _table("routines")):
         for row in connection.execute(sa.select(table)).mappings().all():
             values: dict[str, object] = {}
             if "cron" in (previous := dict(row.get("previous") or {})):  # What Undo goes back to.
@@ -44,6 +43,11 @@ def upgrade() -> None:
                     values["due_at"] = min([row["due_at"], *skipped])
             if values:
                 connection.execute(table.update().where(table.c.id == row["id"]).values(values))
+
+
+def _table(name: str, *more: sa.ColumnClause[Any]) -> sa.TableClause:
+    plain = sa.column("id", sa.Integer), sa.column("rule", sa.Text), sa.column("zone", sa.Text)
+    return sa.table(name, *plain, sa.column("due_at", sa.DateTime), *more)
 
 
 def _last_run() -> datetime | None:
@@ -64,10 +68,8 @@ def _month_ends_skipped(cron: str, zone: ZoneInfo, after: datetime) -> Iterator[
         fields = CronSim(cron, _START)
         if not any(re.fullmatch(r"FREQ=MONTHLY;BYMONTHDAY=[-\d,]+", it) for it in _days(fields)):
             return
-        years = after.year, after.year + 1
-        for year, month, hour, minute in product(
-            years, fields.months, fields.hours, fields.minutes
-        ):
+        choices = (after.year, after.year + 1), fields.months, fields.hours, fields.minutes
+        for year, month, hour, minute in product(*choices):
             at = datetime(year, month, monthrange(year, month)[1], hour, minute, tzinfo=zone)
             if at.day < max(fields.days) and at > after:
                 yield at.astimezone(UTC).replace(tzinfo=None)
