@@ -9,9 +9,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import psutil
 import pytest
-from docx import Document as WordFile
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 from openpyxl import Workbook
 from PIL import Image
 from pypdf import PdfWriter
@@ -85,27 +82,6 @@ def test_a_filled_in_form_keeps_its_entries():
     writer = PdfWriter(clone_from=BytesIO(pdf("Application")))
     writer.add_annotation(0, {"/Subtype": "/Widget", "/T": "Name", "/V": "Sam"})
     assert text(saved(writer.write)).split() == ["[Page", "1]", "Application", "Name:", "Sam"]
-
-
-def test_word_keeps_order_margins_controls_and_insertions():
-    word = WordFile(BytesIO(docx("Offer")))
-    table = word.add_table(2, 3)
-    table.cell(0, 0).merge(table.cell(0, 1)).text = "Item"
-    table.cell(0, 2).text = "Price"
-    for cell, value in zip(table.rows[1].cells, ["Oak\nchair", "2", "80"], strict=True):
-        cell.text = value
-    control = f"""<w:sdt {nsdecls("w")}><w:sdtContent><w:p>
-        <w:r><w:t>Due</w:t><w:tab/></w:r>
-        <w:del><w:r><w:delText>Monday</w:delText></w:r></w:del>
-        <w:ins><w:r><w:t>Friday</w:t></w:r></w:ins>
-    </w:p></w:sdtContent></w:sdt>"""
-    word.element.body.insert(2, parse_xml(control))
-    word.sections[0].header.add_paragraph("Acme")
-    word.sections[0].footer.add_paragraph("Berlin")
-
-    assert text(saved(word.save)) == (
-        "Offer\nItem\t\tPrice\nOak chair\t2\t80\nDue\tFriday\n\n[Header]\nAcme\n\n[Footer]\nBerlin"
-    )
 
 
 @pytest.mark.parametrize(
@@ -205,13 +181,10 @@ REFUSED = {
     "no text in this file": lambda: xlsx([]),
     "not text": lambda: bytes(range(256)),
     "another format": lambda: bytes(range(1, 256)),
-    "old format": lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
-    "OpenDocument": lambda: zipped({"mimetype": "", "content.xml": ""}),
-    "slides": lambda: zipped({"[Content_Types].xml": "", "ppt/presentation.xml": ""}),
+    "Export it as": lambda: zipped({"Index/Document.iwa": ""}),
     "archives": lambda: zipped({"word/list.txt": "Milk"}),
     "videos": lambda: MP4 + b"vide",
     "watch videos": lambda: WEBM + b"V_VP8",
-    "HEIC": lambda: b"\0\0\0\x18ftypheic",
     "20,000,000 characters": lambda: b"a" * 20_000_001,
     "200 MB": lambda: zipped(dict.fromkeys(map(str, range(201)), bytes(10**6))),
     "too many pixels": lambda: saved(Image.new("1", (9000, 9000)).save, "PNG"),

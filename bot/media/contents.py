@@ -41,6 +41,11 @@ def scanned_pages(text: str) -> list[int]:
     return list(dict.fromkeys(map(int, _SCAN.findall(text))))
 
 
+def without_scans(text: str, notice: str) -> str:
+    """Return `text` with a notice for each `scan_mark`, where the pages cannot be drawn."""
+    return _SCAN.sub(notice, text)
+
+
 def document(lines: Iterable[str]) -> Document:
     """Stops asking for lines at the limit, so a huge file is refused without being read out."""
     kept = []

@@ -1,55 +1,72 @@
-"""Tell a file's format by its content and hand it to the reader for that format.
+"""Hand a file to the reader for its format.
 
 Readers are imported on demand: each file pays for a new process, and needs only one of them.
 """
 
-import re
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from importlib import import_module
-from io import BytesIO
-from zipfile import ZipFile
 from zoneinfo import ZoneInfo
 
-from bot.media import child, plain
-from bot.media.contents import Document, Picture, Recording, document
+from bot.media import child
+from bot.media.contents import Document, Picture, Recording, document, without_scans
+from bot.media.kinds import kind_of
 from config.errors import Problem
 from config.i18n import _
 
-MAX_UNPACKED_MB = 200
-
-# The first match wins. None may match ordinary text, such as a list that starts with "BMW".
-_SIGNATURES = {
-    "pdf": rb"(\xef\xbb\xbf)?\s*%PDF-\d",
-    "zip": rb"PK(\x03\x04|\x05\x06)",
-    "old office": rb"\xd0\xcf\x11\xe0",
-    "archive": rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{256}\0ustar",
-    "picture": rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|GIF8[79]a|BM....\0\0\0\0|II\*\0|MM\0\*",
-    "heic": rb"\0...ftyp(hei|hev|mif1|msf1|avi[fs])",
-    "video": rb"RIFF....AVI |OggS\0.{0,200}theora|\x1aE\xdf\xa3.{0,4000}V_(VP[89]|AV1|MPEG)"
-    rb"|\0...ftyp(?!M4[AB]).*hdlr\0{4}....vide",
-    "ogg": rb"OggS\0",
-    "mp3": rb"ID3[\x02-\x04]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
-    "m4a": rb"\0...ftyp",
-    "wav": rb"RIFF....WAVE",
-    "webm": rb"\x1aE\xdf\xa3",
-    "flac": rb"fLaC[\0\x80]",
-    "other audio": rb"#!AMR|\xff[\xf0\xf1\xf8\xf9]|FORM....AIF[FC]|caff\0",
+# The modules in this package whose `read` takes nothing but the content.
+_READERS = {
+    "text": "plain",
+    "calendar": "plain",  # Only if there is no time zone to read it in.
+    "pdf": "pdf",
+    "picture": "pictures",
+    "html": "saved_page",
+    "odt": "office.opendocument",
+    "pptx": "office.powerpoint",
+    "rtf": "office.rtf",
+    **{kind: f"sheets.{kind}" for kind in ("xlsx", "xls", "xlsb", "ods")},
 }
-_CALENDAR = rb"(?i)\W*BEGIN:VCALENDAR"
+_DEEPEST = 4  # Files within files.
 
 
 def parse(
-    name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None
+    name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None, depth: int = 0
 ) -> Document | Picture | Recording:
+    """Raises Problem. `depth` counts the files that this one is inside of."""
     with opening(content):
-        if zone and re.match(_CALENDAR, content[:1024].replace(b"\0", b"")):
-            from bot.calendar import as_text
+        inner = partial(_read_inner, zone=zone, depth=depth + 1)
+        match kind := kind_of(name, media_type, content):
+            case "calendar" if zone:
+                from bot.calendar import as_text
 
-            return document(f"{each}\n" for each in as_text.paragraphs(zone, content))
-        return _read(_kind(name, media_type, content), content)
+                return document(f"{each}\n" for each in as_text.paragraphs(zone, content))
+            case "docx":
+                from bot.media.office import word
+
+                return word.read(content, partial(inner, "included.html", ""))
+            case "mail":
+                from bot.media import saved_mail
+
+                return saved_mail.read(content, zone, inner)
+            case "msg":
+                from bot.media import outlook, saved_mail
+
+                return saved_mail.read(outlook.as_mail(content), zone, inner)
+            case "mhtml":
+                from bot.media import saved_page
+
+                return saved_page.read_archive(content)
+            case "ogg" | "mp3" | "m4a" | "wav" | "webm" | "flac":
+                from bot.media import recordings
+
+                return recordings.read(content, kind)
+        if kind not in _READERS:
+            raise Problem(_what_to_send_instead(kind))
+        contents: Document | Picture = import_module(f"bot.media.{_READERS[kind]}").read(content)
+        return contents
 
 
 @contextmanager
@@ -67,84 +84,34 @@ def opening(content: bytes) -> Iterator[None]:
         ) from error
 
 
-def _kind(name: str, media_type: str, content: bytes) -> str:
-    for kind, signature in _SIGNATURES.items():
-        if re.match(signature, content, re.DOTALL):
-            if kind == "old office":
-                from bot.media.sheets import xls
-
-                return "xls" if xls.is_workbook(content) else kind
-            return _kind_of_zip(content) if kind == "zip" else kind
-    # A PDF may start with stray bytes, but a text may also just mention the signature.
-    called_pdf = name.lower().endswith(".pdf") or media_type == "application/pdf"
-    return "pdf" if called_pdf and b"%PDF-" in content[:1024] else "text"
-
-
-def _kind_of_zip(content: bytes) -> str:
-    with ZipFile(BytesIO(content)) as archive:
-        # The declared sizes can be trusted, since zipfile never reads past them.
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 10**6:
-            raise Problem(
-                _(
-                    "This file unpacks to more than {limit} MB. Send only the part that matters."
-                ).format(limit=MAX_UNPACKED_MB)
-            )
-        names = archive.namelist()
-        if "mimetype" in names and b"opendocument.spreadsheet" in archive.read("mimetype"):
-            return "ods"
-    if "xl/workbook.bin" in names:
-        return "xlsb"
-    folders = {name.partition("/")[0] for name in names}
-    if {"mimetype", "content.xml"} <= folders or "Index" in folders:
-        return "other office"
-    if "[Content_Types].xml" in names:
-        for folder, kind in {"word": "docx", "xl": "xlsx", "ppt": "slides"}.items():
-            if folder in folders:
-                return kind
-    return "archive"
-
-
-def _read(kind: str, content: bytes) -> Document | Picture | Recording:
-    match kind:
-        case "text":
-            return plain.read(content)
-        case "pdf":
-            from bot.media import pdf
-
-            return pdf.read(content)
-        case "docx":
-            from bot.media import word
-
-            return word.read(content)
-        case "xlsx" | "xls" | "xlsb" | "ods":
-            workbook: Document = import_module(f"bot.media.sheets.{kind}").read(content)
-            return workbook
-        case "picture":
-            from bot.media import pictures
-
-            return pictures.read(content)
-        case "ogg" | "mp3" | "m4a" | "wav" | "webm" | "flac":
-            from bot.media import recordings
-
-            return recordings.read(content, kind)
-        case _:
-            raise Problem(_what_to_send_instead(kind))
+def _read_inner(
+    name: str, media_type: str, content: bytes, *, zone: ZoneInfo | None, depth: int
+) -> str:
+    """Return the text of a file within a file, or a line that says why it is not read."""
+    if depth > _DEEPEST:
+        return "[Not read: it is inside too many other files.]"
+    try:
+        contents = parse(name, media_type, content, zone, depth)
+    except Problem as problem:
+        return f"[Not read: {problem}]"
+    alone = "The owner can send it as a file of its own."
+    if not isinstance(contents, Document):
+        return f"[Not read: a picture or a recording. {alone}]"
+    return without_scans(contents.text, f"[Not read: a scanned page. {alone}]")
 
 
 def _what_to_send_instead(kind: str) -> str:
     return {
-        # Office wraps a password-protected file in its old container format.
+        "locked": _("This file has a password. Save it without one, and send that."),
         "old office": _(
-            "This Office file is in an old format or has a password. "
-            "Save it as `.docx`, `.xlsx` or PDF without a password, and send that."
+            "This Office file is in an old format. Save it as `.docx`, `.pptx` or PDF, "
+            "and send that."
         ),
         "other office": _(
-            "I cannot read OpenDocument, Pages, Numbers or `.xlsb` files. "
-            "Export it as `.docx`, `.xlsx` or PDF, and send that."
+            "I cannot read this format. Export it as `.docx`, `.xlsx`, `.pptx` or PDF, "
+            "and send that."
         ),
-        "slides": _("I cannot read slides. Export them as a PDF, and send that."),
         "archive": _("I cannot open archives. Unpack it, and send the files one by one."),
-        "heic": _("I cannot read HEIC or AVIF pictures. Send it as a JPEG or a screenshot."),
         "video": _("I cannot watch videos. Send a screenshot or a voice note instead."),
         "other audio": _("I cannot read this audio format. Send it as MP3, M4A, OGG or WAV."),
     }[kind]

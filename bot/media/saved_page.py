@@ -1,0 +1,22 @@
+"""Web pages that were saved as a file."""
+
+from email import message_from_bytes
+
+from bot.media.contents import Document, document
+from bot.media.html import markdown
+from config.text import decoded
+
+
+def read(content: bytes) -> Document:
+    return document([markdown(decoded(content, is_html=True))])
+
+
+def read_archive(content: bytes) -> Document:
+    """Read an MHTML file. Each frame or sheet is a page of its own in it."""
+    parts = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip()).walk()
+    return document(
+        f"{markdown(decoded(page, part.get_content_charset(), is_html=True))}\n"
+        for part in parts
+        if part.get_content_type() == "text/html"
+        and isinstance(page := part.get_payload(decode=True), bytes)
+    )

@@ -1,0 +1,126 @@
+"""Mail and web pages that were saved as files."""
+
+from email.message import EmailMessage
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from bot.media.formats import parse
+from config.errors import Problem
+from tests.support import files
+from tests.test_office import INPUTS
+
+MAIL = (INPUTS / "saved-mail-a.eml").read_bytes()
+OUTLOOK = (INPUTS / "letter.msg").read_bytes()
+
+
+def text(content, name=""):
+    return parse(name, "", content, ZoneInfo("Europe/London")).text
+
+
+def mail(**attachments):
+    message = EmailMessage()
+    message["From"] = "nora@example.org"
+    message.set_content("Open this in a browser.")
+    message.add_alternative('<p><s>Monday</s> Friday<p style="display:none">Secret', "html")
+    for name, content in attachments.items():
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    return message.as_bytes()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [MAIL, b"\xef\xbb\xbf" + MAIL, MAIL.decode().encode("utf-16"), b"\n" + MAIL],
+    ids=["plain", "marked", "wide", "blank line"],
+)
+def test_a_saved_mail_has_its_head_in_the_owners_time(content):
+    assert text(content).startswith(
+        "Date: Wed 2026-12-30 09:00\nFrom: Nora Beck <nora@example.org>\nTo: owner@example.com\n"
+        "Subject: Kündigung\n\nSehr geehrte Frau Beck,"
+    )
+
+
+def test_a_saved_mail_shows_what_a_mail_program_would():
+    read = text(mail())
+    assert "~~Monday~~ Friday\n\n[Left out:" in read
+    assert "Secret" not in read
+    assert "browser" not in read
+
+
+def test_attachments_are_read_or_said_not_to_be():
+    read = text(mail(offer=files.docx("Rent 900"), logo=files.png(4, 3), broken=b"PK\3\4"))
+
+    assert "Attachments: offer; logo; broken" in read
+    assert "[Attachment: offer]\nRent 900\n\n[Attachment: logo]\n[Not read: a picture" in read
+    assert "[Attachment: broken]\n[Not read: This file is damaged" in read
+
+
+def test_mails_within_mails_end():
+    content = MAIL
+    for _depth in range(6):
+        content = mail(inner=content)
+    assert text(content).endswith("[Not read: it is inside too many other files.]")
+
+
+def test_each_mail_in_a_mailbox_file_is_read():
+    separator = b"From nora@example.org Wed Dec 30 10:00:00 2026\n"
+    read = text(separator + mail() + b"\n" + separator + MAIL)
+    assert "Friday" in read
+    assert "184,20 €" in read
+
+
+def test_an_outlook_file_reads_like_any_mail():
+    assert text(OUTLOOK) == (
+        "Date: Wed 2026-12-30 09:00\nFrom: Nora Beck <nora@example.org>\n"
+        'To: "Öz, Sam" <owner@example.com>\nCc: Ben\nSubject: Kündigung\n'
+        "Attachments: Zähler.txt; Earlier\n\n"
+        "Ihr Vertrag endet am ~~28. Februar~~ 31. März 2027: 184,20 €\n\n"
+        "[Attachment: Zähler.txt]\nStand: 4711\n\n"
+        "[Attachment: Earlier]\nFrom: Ben <ben@example.org>\nSubject: Привет\n\nДо завтра"
+    )
+
+
+def test_an_outlook_invitation_has_its_time_and_place():
+    read = text((INPUTS / "meeting.msg").read_bytes())
+    assert "Bring ~~two~~ three copies." in read
+    assert "Tue 2027-01-12 16:00-17:00 (Europe/London)\nPlace: Room 4" in read
+
+
+@pytest.mark.parametrize(
+    ("stream", "message"), [("EncryptedPackage", "has a password"), ("WordDocument", "old format")]
+)
+def test_other_files_in_outlooks_container_say_what_to_do(stream, message):
+    def entry(name):
+        size = 2 * len(name) + 2
+        return name.encode("utf-16-le").ljust(64, b"\0") + size.to_bytes(2, "little")
+
+    with pytest.raises(Problem, match=message):
+        text(OUTLOOK.replace(entry("__properties_version1.0"), entry(stream)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("", '<!-- saved --><!DOCTYPE html><meta charset="koi8-r"><s>Да</s>'.encode("koi8-r")),
+        ("", "<html><s>Да</s>".encode("utf-16")),
+        ("export.doc", "<p><s>Да</s>".encode()),
+        ("a.htm", "<s>Да</s>".encode()),
+        (
+            "",
+            b"From: <Saved by Blink>\nMIME-Version: 1.0\nContent-Type: multipart/related;\n"
+            b' boundary="b"\n\n--b\nContent-Type: text/html\n'
+            b"Content-Transfer-Encoding: quoted-printable\n\n<s>=D0=94=D0=B0</s>\n"
+            b"--b\nContent-Type: text/css\n\np {}\n--b--\n",
+        ),
+    ],
+    ids=["declared", "wide", "export", "fragment", "mhtml"],
+)
+def test_a_saved_page_becomes_markdown(name, content):
+    assert text(content, name) == "~~Да~~"
+
+
+@pytest.mark.parametrize(
+    "source", ["From: Sam\nTo: All\nSubject: Keys\nReturn them.", "<p align=center>\n\n# Notes"]
+)
+def test_text_that_only_resembles_mail_or_html_stays_text(source):
+    assert text(source.encode(), "notes.md") == source
