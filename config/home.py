@@ -11,6 +11,7 @@ from typing import Self
 from config import disk
 from config.errors import Problem
 from config.i18n import _
+from config.text import decoded, is_binary
 
 IDENTITY_FILES = ("SOUL.md", "IDENTITY.md", "USER.md")
 BASE_AGENTS = ("operations", "security", "staffing", "supervisor")
@@ -109,16 +110,15 @@ class Home:
     def read(self, name: str) -> str:
         """A text file of the owner's, or nothing if they deleted it."""
         try:
-            return (self.path / name).read_text(encoding="utf-8-sig")
+            content = (self.path / name).read_bytes()
         except FileNotFoundError:
             return ""
         except OSError as error:
             text = _("I cannot read {path} ({cause}). Make it a file that I may read.")
             raise Problem(text.format(path=self.path / name, cause=error.strerror)) from error
-        except UnicodeDecodeError as error:
-            raise Problem(
-                _("{path} is not UTF-8 text. Save it as UTF-8.").format(path=self.path / name)
-            ) from error
+        if is_binary(content):
+            raise Problem(_("{path} is not text. Save it as UTF-8.").format(path=self.path / name))
+        return decoded(content).replace("\r\n", "\n").replace("\r", "\n")
 
     def write(self, name: str, text: str) -> None:
         """Replace a file in one step, so that a crash leaves the old text or the new."""

@@ -2,6 +2,8 @@
 
 import codecs
 import logging
+import re
+from collections.abc import Iterator
 
 # It warns of lost characters even for empty input. Those that are lost show in the text.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -11,6 +13,8 @@ _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
 # Senders name the smaller character set and use the larger.
 _SUPERSETS = {"iso-8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
 _SUPERSETS |= {"euc-kr": "cp949", "ks_c_5601-1987": "cp949"}
+_WRITTEN_IN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_WINDOW, _OVERLAP = 100_000, 20_000
 
 
 def decoded(content: bytes, charset: str | None = None, *, is_html: bool = False) -> str:
@@ -33,6 +37,52 @@ def is_binary(content: bytes) -> bool:
         return "\0" in decoded(content)
     controls = len(content) - len(content.translate(None, _CONTROLS))
     return b"\0" in content or controls > len(content) / 25
+
+
+def as_saved(content: bytes) -> tuple[str, str] | None:
+    """Return the text, with any byte-order mark, and the encoding that makes these bytes of it."""
+    text = decoded(content)
+    ways = ((each, name) for name in _WRITTEN_IN for each in (text, f"\ufeff{text}"))
+    return next((way for way in ways if way[0].encode(way[1], "replace") == content), None)
+
+
+def rewritten(text: str, before: bytes) -> bytes:
+    """Return a file's new text in its old encoding and line ends, so that its program opens it.
+
+    If that encoding lacks a character, it is UTF-8 with the mark that Excel and Notepad go by.
+    """
+    old, encoding = as_saved(before) or ("\ufeff", "utf-8")
+    if old.count("\r\n") == old.count("\n") > 0:
+        text = re.sub(r"\r?\n", "\r\n", text)
+    plain = text.removeprefix("\ufeff")
+    needs_mark = old.startswith("\ufeff") and not (encoding == "utf-8" and plain.isascii())
+    content = (f"\ufeff{plain}" if needs_mark else text).encode(encoding, "replace")
+    return content if decoded(content) == plain else plain.encode("utf-8-sig")
+
+
+def searchable(content: bytes) -> str:
+    """Return whatever words stand in any file, to look for a secret or a forgotten phrase.
+
+    In a binary or damaged file, they are its stretches of UTF-8.
+    """
+    stretches = content.decode(errors="replace")
+    text = stretches if is_binary(content) else decoded(content)
+    return text if text == stretches else f"{text}\n{stretches}"
+
+
+def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Like `finditer`, but a window at a time: while `re` searches, no other thread runs."""
+    start = 0
+    while start < len(text):
+        stop = start + _WINDOW
+        found = pattern.search(text, start, stop + _OVERLAP)
+        if not found or found.start() >= stop:
+            start = stop
+        elif whole := pattern.match(text, found.start()):
+            yield whole
+            start = max(whole.end(), whole.start() + 1)
+        else:
+            start = found.start() + 1
 
 
 def storable(text: str) -> str:

@@ -129,7 +129,7 @@ def test_a_bad_file_names_the_line_and_the_fix_and_stores_nothing(core):
         (good + line(2, "x", "01/02/2024"), 'Line 3: "at" is "01/02/2024". Write it as 2026-'),
         (good + line(2, ["x"]), 'Line 3: "text" has to be a text'),
         (good + line(1, "x"), "Lines 1 and 3 have the same id, 1"),
-        (good.encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
         ("\n", "holds no notes and no messages"),
     ):
         with pytest.raises(Problem, match=complaint):

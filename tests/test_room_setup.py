@@ -228,9 +228,9 @@ async def test_identity_files_are_edited_in_place_and_nothing_is_lost(room, ivy,
     assert "cannot join" in await room.notice()
     assert home.read("SOUL.md") == "My own words.\n"
 
-    (home.path / "context/old.md").write_bytes(b"\xff")
+    (home.path / "context/old.md").write_bytes(b"\0\xff")
     await room.open("identity")
-    assert "not UTF-8" in await room.text()
+    assert "not text" in await room.text()
     for name in (".env", "context/../.env", "context/../agents/ada.md"):
         await room.open(f"identity?file={name}")
         assert await editor.count() == 0

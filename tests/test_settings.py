@@ -54,7 +54,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(home, saved):
     ("content", "complaint"),
     [
         ("A=1\n\n\nIVY_LANGUAGE de\n", "Line 4 of"),
-        (CLEAN.encode("utf-16"), "is not UTF-8 text"),
+        (bytes(range(256)), "is not text"),
         ("IVY_BUDGET_DAILY=-1", "IVY_BUDGET_DAILY is not valid"),
         ("IVY_BUDGET_DAILY=nan", "IVY_BUDGET_DAILY is not valid"),
         ("IVY_QUIET_HOURS=22:00", "IVY_QUIET_HOURS is not valid: use two different times"),

@@ -17,6 +17,7 @@ from bot.memory.search import index
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
 from config.tables.memory import forgettings
+from config.text import decoded, is_binary, rewritten
 
 # Copies of rows, which forgetting removes or writes afresh.
 _DERIVED = ("memory/", "downloads/", erasure.PREVIOUS_PROFILE)
@@ -122,7 +123,7 @@ def _strip(path: Path, matcher: Matcher, own: Path) -> bool:
             lines.append(left + line.removeprefix(body))
     if (stripped := "".join(lines)) != text:
         if stripped.strip():
-            path.write_bytes(stripped.encode(errors="surrogateescape"))
+            path.write_bytes(rewritten(stripped, path.read_bytes()))
         else:
             path.unlink()
     return holds
@@ -131,5 +132,5 @@ def _strip(path: Path, matcher: Matcher, own: Path) -> bool:
 def _text(path: Path) -> str:
     with suppress(OSError):
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
-            return path.read_bytes().decode(errors="surrogateescape")
+            return "" if is_binary(content := path.read_bytes()) else decoded(content)
     return ""

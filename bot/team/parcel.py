@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from bot import workspace
 from config.core import Tx
 from config.tables import files
+from config.text import decoded, rewritten
 
 
 def store(tx: Tx, made: Mapping[str, bytes], zip_name: str, *, outside: bool) -> tuple[int, str]:
@@ -26,8 +27,8 @@ def store(tx: Tx, made: Mapping[str, bytes], zip_name: str, *, outside: bool) ->
 def defused(path: str, content: bytes) -> bytes:
     if not path.lower().endswith((".csv", ".tsv")):
         return content
-    text = workspace.without_formulas(content.decode(errors="surrogateescape"))
-    return text.encode(errors="surrogateescape")
+    safe = workspace.without_formulas(text := decoded(content))
+    return content if safe == text else rewritten(safe, content)
 
 
 def _zipped(contents: Mapping[str, bytes]) -> bytes:

@@ -12,6 +12,7 @@ from config.errors import Problem
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
+from config.text import searchable
 from guard import secrets
 
 DRAFT = ".ivy-draft"
@@ -55,7 +56,7 @@ def read(root: Path, settings: Settings) -> list[Given]:
             )
             raise Problem(text.format(files=folder.MOST_FILES, size=folder.MOST_MB))
         content = (root / name).read_bytes()
-        if not secrets.holds_secret(content.decode(errors="replace"), settings):
+        if not secrets.holds_secret(searchable(content), settings):
             found.append(Given(name, content, executable=bool(status.st_mode & 0o100)))
     return found
 

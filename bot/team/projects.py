@@ -21,7 +21,7 @@ from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.team import task_files
-from config.text import storable
+from config.text import decoded, is_binary, storable
 from guard.payloads import Kind, fingerprint
 from guard.text import literal, verbatim
 from guard.writes.projects import AddToProject, ChangeProject, FileChange
@@ -155,14 +155,12 @@ def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
             continue
         yield f"=== {row.path}"
         before = _original(tx, task, row)
-        if b"\0" in row.content or len(row.content) > _LARGEST_TO_COMPARE:
+        if len(row.content) > _LARGEST_TO_COMPARE or is_binary(row.content):
             yield _("({size} bytes, in the task's attachment)").format(size=len(row.content))
             continue
         if row.given_hash and before is None:
             yield _("(replaces the whole file)")
-        old, new = (
-            storable(side.decode(errors="replace")) for side in (before or b"", row.content)
-        )
+        old, new = (storable(decoded(side)) for side in (before or b"", row.content))
         lines = difflib.unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm="")
         yield from islice(lines, 2, None)  # Without the two lines that name the files.
 

@@ -20,6 +20,7 @@ from config.core import Tx
 from config.i18n import _
 from config.tables import runs
 from config.tables.team import tasks
+from config.text import decoded, is_binary
 from guard import secrets
 from workers.job import Job
 from workers.replies import parsed
@@ -97,8 +98,8 @@ def _of_sign(tx: Tx, sign: Sign) -> Iterator[_Quote]:
         source = f"task:{task.id}"
         yield _Quote(f"Brief: {task.brief[:_LONGEST]}", source, task.outside)
         for row in folder.made(tx, task)[:_FILES_SHOWN]:
-            opening = row.content[:_LONGEST].decode(errors="replace")
-            text = row.path if "\0" in opening else f"{row.path}: {opening}"
+            opening = "" if is_binary(row.content) else f": {decoded(row.content)[:_LONGEST]}"
+            text = row.path + opening
             yield _Quote(text, source, task.outside)
 
 

@@ -20,6 +20,7 @@ from bot.team.tasks import Purpose
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import tool_calls
+from config.text import decoded
 from guard import links
 
 _CODE = (".py", ".sh", ".js", ".ts", ".rb", ".pl", ".go", ".rs", ".c")
@@ -163,9 +164,7 @@ def _edits_code(step: Step) -> bool:
 def _unread(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
     if "read_page" not in task.specialist["tools"]:
         return
-    prose = [
-        r.content.decode(errors="replace") for r in there if r.changed and r.path.endswith(_PROSE)
-    ]
+    prose = [decoded(r.content) for r in there if r.changed and r.path.endswith(_PROSE)]
     read = {_page(step.arguments["url"]) for step in steps if step.tool == "read_page"}
     # An address may be passed on if the text says that it was not read.
     lines = (line for text in (work, *prose) for line in text.splitlines())

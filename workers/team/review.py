@@ -14,6 +14,7 @@ from bot.agent.transcript import Role
 from bot.pipeline.wording import as_outside
 from bot.team import folder, lessons, tasks
 from config.core import Row, Tx
+from config.text import decoded, is_binary
 
 _ROOM_FOR_FILES = 24_000
 _MOST_RECEIPTS = 40
@@ -55,9 +56,9 @@ def material(tx: Tx, task: Row, report: str) -> str:
     ]
     room = _ROOM_FOR_FILES
     for row in folder.made(tx, task)[:_MOST_RECEIPTS]:
-        text = "" if b"\0" in row.content else row.content[:room].decode(errors="replace")
-        room = max(0, room - len(text))
-        whole = len(text.encode()) >= len(row.content)
+        full = None if is_binary(row.content) else decoded(row.content)
+        text = (full or "")[:room]
+        room, whole = room - len(text), text == full
         label = f"# A file of {len(row.content)} bytes{'' if whole else ', not shown in full'}"
         blocks.append(f"{label}\n{as_outside(f'{row.path}:{chr(10)}{text}')}")
     return "\n\n".join(blocks)

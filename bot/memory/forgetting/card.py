@@ -11,6 +11,7 @@ from bot.memory.forgetting.words import Phrase
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _, shortened
+from config.text import searchable
 from guard.text import literal
 from guard.writes.forgetting import Forget, Item
 
@@ -135,6 +136,6 @@ def file_holds(home: Home, name: str, phrases: Collection[Phrase]) -> bool:
     path = home.path / name
     try:
         readable = path.is_file() and path.stat().st_size <= _LARGEST_FILE
-        return readable and words.any_in(phrases, words.fold(path.read_text(encoding="utf-8")))
-    except (OSError, UnicodeDecodeError):
+        return readable and words.any_in(phrases, words.fold(searchable(path.read_bytes())))
+    except OSError:
         return False

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from config.text import searchable
 from guard import sensitive
 
 _MOST_UNPACKED = 5_000_000
@@ -83,7 +84,7 @@ def within(value: object) -> str:
     if isinstance(value, list):
         return "\n".join([it if isinstance(it, str) else within(it) for it in value if it])
     if isinstance(value, bytes):
-        return "\n".join(part.decode(errors="replace") for part in _unpacked(value))
+        return "\n".join(map(searchable, _unpacked(value)))
     return value if isinstance(value, str) else ""
 
 

@@ -22,6 +22,7 @@ from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.search import passages
+from config.text import decoded, is_binary
 from guard import secrets
 from guard.payloads import fingerprint
 
@@ -62,21 +63,16 @@ def take_in(core: Core, path: Path, report: Report) -> Count:
 def _text_of(path: Path) -> str:
     try:
         _check_size(path.stat().st_size, MEGABYTES_OF_MESSAGES)
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MEGABYTES_OF_MESSAGES * 10**6 + 1)  # A pipe has no size.
+        with path.open("rb") as file:
+            content = file.read(MEGABYTES_OF_MESSAGES * 10**6 + 1)  # A pipe has no size.
     except OSError as error:
         words = _("I cannot read it ({cause}). Name one file of notes or messages.")
         raise Problem(words.format(cause=error.strerror)) from error
-    except UnicodeDecodeError as error:
-        raise _not_text() from error
-    if "\0" in text:
-        raise _not_text()
-    _check_size(len(text), MEGABYTES_OF_MESSAGES)
+    _check_size(len(content), MEGABYTES_OF_MESSAGES)
+    if is_binary(content):
+        raise Problem(_("It is not text. Save it as Markdown or JSON Lines."))
+    text = decoded(content).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)  # Or an accent would split its word in two.
-
-
-def _not_text() -> Problem:
-    return Problem(_("It is not UTF-8 text. Save it as Markdown or JSON Lines in UTF-8."))
 
 
 def _check_size(size: int, megabytes: int) -> None:
