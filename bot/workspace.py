@@ -3,14 +3,17 @@
 import os
 import re
 import unicodedata
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
+from config.text import as_saved, is_binary
 
 TEXT_TYPES = (".txt", ".md", ".csv", ".json")
+MOST_MB = 20
 LARGEST_TO_REPLACE = 10**6
 MOST_SEARCHED = 20_000
 
@@ -53,18 +56,30 @@ def _is_plain(part: str) -> bool:
     return ordinary and fits and not _MISLEADING.search(part)
 
 
-def present_text(path: Path) -> str | None:
-    """Exactly what the file holds, so that Undo can put it back; None if there is none."""
+def content(home: Home, name: str) -> bytes:
+    """Return a file's bytes. Raises Problem."""
+    path = locate(home, name)
     try:
+        if path.stat().st_size > MOST_MB * 10**6:
+            raise Problem(f"It is larger than {MOST_MB} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise Problem(str(error.strerror)) from error
+
+
+def present_text(path: Path) -> tuple[str | None, str]:
+    """Return the file's exact text and its encoding, so that Undo can put its bytes back.
+
+    The text is None if there is no file.
+    """
+    with suppress(PermissionError):
         if not path.exists():
-            return None
+            return None, "utf-8"
         if path.is_file() and path.stat().st_size <= LARGEST_TO_REPLACE:
-            text = path.read_bytes().decode()
-            if "\0" not in text:
-                return text
-    except (UnicodeDecodeError, PermissionError):
-        pass
-    raise Problem(_("I replace only readable UTF-8 text files up to 1 MB. Use another name."))
+            present = path.read_bytes()
+            if not is_binary(present) and (saved := as_saved(present)):
+                return saved
+    raise Problem(_("I replace only readable text files up to 1 MB. Use another name."))
 
 
 def matching(home: Home, pattern: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from config.settings import Settings
+from config.text import matches
 
 HIDDEN = "[secret removed]"
 _SHORTEST = 6  # Anything shorter would blank out ordinary words.
@@ -23,11 +24,15 @@ _KEY_LIKE = r"""
 
 
 def redact(text: str, settings: Settings) -> str:
-    return _pattern(settings.secrets).sub(HIDDEN, text)
+    kept, start = [], 0
+    for found in matches(_pattern(settings.secrets), text):
+        kept.append(text[start : found.start()])
+        start = found.end()
+    return HIDDEN.join([*kept, text[start:]])
 
 
 def holds_secret(text: str, settings: Settings) -> bool:
-    return _pattern(settings.secrets).search(text) is not None
+    return any(matches(_pattern(settings.secrets), text))
 
 
 @lru_cache(maxsize=2)

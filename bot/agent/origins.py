@@ -38,7 +38,7 @@ _ORIGIN_OF_TOOL = {
     **dict.fromkeys(("read_page", "search_web"), Origin.WEB),
     "list_events": Origin.CALENDAR,
     "read_files": Origin.WORKSPACE,
-    "read_attachment": Origin.PASSED_ON,
+    **dict.fromkeys(("read_attachment", "sum_sheet"), Origin.PASSED_ON),
 }
 
 

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from bot.mail.connection import look
 from bot.mail.letter import File, Letter
 from bot.media import reading
+from bot.media.contents import scanned_pages
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
 from config.tables import files
-from config.text import header_text
+from config.text import header_text, is_binary, searchable
 from guard import secrets, sensitive
 from guard.writes.mail import Attachment, Email
 
@@ -49,16 +50,6 @@ def numbered(attached: Sequence[File], number: int) -> File:
     if not 0 < number <= len(attached):
         raise Problem(f"That mail has {len(attached)} attachments, counted from 1.")
     return attached[number - 1]
-
-
-async def text_of(file: File) -> str:
-    """Raises Problem if it has no text that can be read."""
-    if file.media_type == "message/rfc822":
-        return await asyncio.to_thread(_forwarded, file.content)
-    contents = await reading.read(*file)
-    if not isinstance(contents, reading.Document):
-        raise Problem(_("That is a picture or a recording. Send it to me in the chat instead."))
-    return contents.text
 
 
 async def screen_all(chosen: Sequence[File], settings: Settings) -> list[Findings]:
@@ -137,18 +128,8 @@ async def _read(file: File) -> _Contents:
         text = contents.text if isinstance(contents, reading.Document) else ""
     except Problem:
         text = ""
-    # Text in another encoding must not slip through.
-    source = ""
-    if file.content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = file.content.decode("utf-16", "replace")
-    elif b"\0" not in file.content and b"%PDF-" not in file.content[:1024]:
-        source = file.content.decode("cp1252", "replace")
-    return _Contents(text or source, source, complete=bool(text or source))
-
-
-def _forwarded(content: bytes) -> str:
-    letter = Letter(content)
-    names = ", ".join(file.name for file in letter.files) or "none"
-    return (
-        f"From: {letter.sender}\nSubject: {letter.subject}\nAttachments: {names}\n\n{letter.text}"
+    is_text = not is_binary(file.content) and b"%PDF-" not in file.content[:1024]
+    source = await asyncio.to_thread(searchable, file.content) if is_text else ""
+    return _Contents(
+        text or source, source, complete=bool(text or source) and not scanned_pages(text)
     )

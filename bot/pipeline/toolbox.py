@@ -22,6 +22,7 @@ from bot.tools import (
     routines,
     skills,
     staffing,
+    sums,
     team,
     todos,
     watch,
@@ -75,16 +76,18 @@ _DELEGATING = (
 
 def on_demand(tx: Tx) -> Sequence[Tool]:
     for_rows = (tool for tools in _FOR_ROWS.values() for tool in tools)
-    own = (*for_rows, effort.more_tools, *RARE_TOOLS, team.answer_task)
+    own = (*for_rows, effort.more_tools, *RARE_TOOLS, sums.sum_sheet, team.answer_task)
     return (*own, *skills.every_tool(tx), *mcp.every_tool(tx))
 
 
 def offer(tx: Tx, in_view: Sequence[Block], open_tasks: Sequence[Row]) -> Offer:
     roster = agents.roster(tx.home)
     wants_more = any(_calls_for_more(block) for block in in_view if block.head.data)
+    for_files = [sums.sum_sheet, *([] if wants_more else [files.read_attachment])]
     offers = (
         *(Offer(tools) for table, tools in _FOR_ROWS.items() if tx.find(table)),
         Offer(RARE_TOOLS if wants_more else [effort.more_tools]),
+        Offer(for_files if any(map(_has_file, in_view)) else ()),
         Offer(
             [team.answer_task] if any(task.question for task in open_tasks) else (),
             roster and _DELEGATING.format(roster=roster),
@@ -99,6 +102,16 @@ def offer(tx: Tx, in_view: Sequence[Block], open_tasks: Sequence[Row]) -> Offer:
 def for_clean_step(tx: Tx, offered: Offer, own: Sequence[Block]) -> list[Tool]:
     """Return the offered tools that hold no outside text, and those of MCP servers that read."""
     return [*(tool for tool in offered.tools if not tool.outside), *mcp.for_clean_step(tx, own)]
+
+
+def _has_file(block: Block) -> bool:
+    """True if a file came with it, or it lists or reads one."""
+    readers = (files.read_attachment, workspace.list_files, workspace.read_files, sums.sum_sheet)
+    return bool(block.head.data and block.head.data.get("attached")) or any(
+        call.name in (tool.name for tool in readers)
+        or (call.name == mail.read_mail.name and mail.names_attachment(call.values))
+        for call in block.calls
+    )
 
 
 def _calls_for_more(block: Block) -> bool:

@@ -9,6 +9,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agent import pictures
+from bot.documents import views
 from bot.media.contents import scanned_pages
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
@@ -19,6 +20,7 @@ from guard.payloads import message_of
 PAGE = 12_000
 """Characters of a file that the model is given at a time."""
 
+_OPENING = 20 * PAGE
 _LONGEST_QUOTE = 4000
 _RECOVERED = (
     "The owner sent this while you were unreachable. It is marked because a forward would look "
@@ -139,12 +141,15 @@ def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
     elif attachment.text and attachment.spoken and not row.outside:
         worded.add("Voice note, transcribed", attachment.text, outside=False)
     elif attachment.text:
-        text = secrets.redact(attachment.text, tx.settings)
+        # The write lock is held, so only as much is redacted as the first page can come from.
+        text = secrets.redact(attachment.text[:_OPENING], tx.settings) + attachment.text[_OPENING:]
         pages = math.ceil(len(text) / PAGE)
-        more = f", page 1 of {pages}; read_attachment has the rest" if pages > 1 else ""
+        how, sheets = views.guide(text, "read_attachment", "sum_sheet")
+        more = f", page 1 of {pages}. {how}" if pages > 1 else ""
+        sheets = f"\n{secrets.redact(sheets, tx.settings)}" if more and sheets else ""
         name = tx.value(select(files.c.name).where(files.c.id == attachment.file_id))
         label = f"File {attachment.file_id}, {kept}{more}"
-        worded.add(label, f"{name}\n\n{text[:PAGE]}", outside=True)
+        worded.add(label, f"{name}{sheets}\n\n{text[:PAGE]}", outside=True)
         if scanned := scanned_pages(text):
             shown = pictures.pages_sent(tx, row.id, attachment.file_id)
             worded.pictures += shown.values()

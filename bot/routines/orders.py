@@ -24,6 +24,7 @@ IVYS_OWN_TOOLS = (
     "list_watches",
     "list_invoices",
     "read_files",
+    "sum_sheet",
     "set_reminder",
     "add_todo",
     "draft_email",

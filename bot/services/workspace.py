@@ -21,7 +21,7 @@ class WorkspaceWriter:
 
     def _put(self, write: PutFile) -> Attempt:
         path = workspace.writable(self._core.home, write.path)
-        present = workspace.present_text(path)
+        present, _encoding = workspace.present_text(path)
         if present == write.text:
             return Accepted()
         if fingerprint(present) != write.replaces:
@@ -29,7 +29,7 @@ class WorkspaceWriter:
         if write.text is None:
             path.unlink()
         else:
-            _replace(path, write.text.encode())
+            _replace(path, write.text.encode(write.encoding))
         return Accepted()
 
 

@@ -16,7 +16,15 @@ from config.settings import Settings
 PRIVATE_PAGE = Handle("a page on the owner's own network")
 
 _WEB_TOOLS = {"search_web", "read_page"}
-_FOLDER_TOOLS = {"list_files", "read_file", "write_file", "run_command", "make_chart", "run_skill"}
+_FOLDER_TOOLS = {
+    "list_files",
+    "read_file",
+    "sum_file",
+    "write_file",
+    "run_command",
+    "make_chart",
+    "run_skill",
+}
 _SKILL_TOOLS = {"use_skill", "run_skill"}
 
 
@@ -40,7 +48,7 @@ def holds_private_data(tx: Tx, task: Row) -> bool:
     if any(each.head.outside for each in tasks.instructions(tx, task)):
         return True
     # Any right that is not listed as harmless counts as reading private data.
-    private = {*_rights(task), "run_skill"} - {*_WEB_TOOLS, "make_image", "use_skill"}
+    private = {*_rights(task), "run_skill", "sum_file"} - {*_WEB_TOOLS, "make_image", "use_skill"}
     if not folder.was_given_files(tx, task):
         private -= _FOLDER_TOOLS
     for run_id in tasks.runs_of(tx, task):

@@ -4,12 +4,11 @@ import re
 from dataclasses import replace
 
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.mail import attachments as mail_attachments
-from bot.mail import planted
-from bot.pipeline.wording import PAGE
-from bot.tools import file_handles
+from bot.documents import parsed
+from bot.tools import file_handles, scans
 from bot.tools.file_handles import Handle
-from bot.tools.paging import page_of
+from bot.tools.paging import Wanted, Words, view_of
+from bot.tools.sums import sum_sheet
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import attachments, files
@@ -20,17 +19,20 @@ _TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
 
 
 @tool(risk=Risk.READ)
-async def read_attachment(call: Call, file: Handle, page: int = 1) -> Reading:
-    """Read on in a file that the owner sent."""
+async def read_attachment(
+    call: Call, file: Handle, page: int = 1, find: Words = "", part: Words = ""
+) -> Reading:
+    """Read on in a file or a mail's attachment. find searches it (a|b for either); part reads its
+    own pages or rows: "20-30", "3,7", "May!20-60"."""
     named = await file_handles.resolve(call, file)
     with call.run.core.read() as tx:
         attachment = tx.find(attachments, file_id=named.number) if named.number else None
     if not attachment:  # It came by mail or from a folder, and has not been read yet.
-        text = await mail_attachments.text_of(named.file)
-        return page_of(call, planted.visible(text), page, PAGE)
-    if not attachment.text:
+        text = (await parsed.document(call.run.core, *named.file)).text
+    elif not (text := attachment.text):
         raise Problem(f"File {named.number} has no text.")
-    return page_of(call, attachment.text, page, PAGE)
+    reading = await view_of(call, text, Wanted(page, find, part), summing=sum_sheet.name)
+    return await scans.with_pictures(call, reading, named.file.content, stored=named.number)
 
 
 @tool(risk=Risk.LOCAL)

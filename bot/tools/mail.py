@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -10,14 +11,18 @@ from pydantic.json_schema import SkipJsonSchema
 
 from bot.agent import actions, earlier_changes
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.documents import parsed
 from bot.heartbeat import inbox
 from bot.mail import attachments, listing, places, planted, search, wording
 from bot.mail.account import INBOX, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.ids import parse_attachment, without_folder
+from bot.mail.letter import File
 from bot.mail.query import parse
-from bot.pipeline.wording import PAGE
-from bot.tools.paging import page_of
+from bot.tools import scans
+from bot.tools.files import read_attachment
+from bot.tools.paging import Unlisted, Wanted, view_of
+from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
@@ -62,6 +67,8 @@ async def read_mail(
     thread: bool = False,
     attachment: SkipJsonSchema[int] = 0,  # Skills may still count attachments.
     page: int = 1,
+    find: Unlisted = "",
+    part: Unlisted = "",
 ) -> Reading:
     """Read a mail or its thread (the last 12), or an attachment by its id. It stays unread."""
     settings = call.run.core.settings
@@ -74,23 +81,41 @@ async def read_mail(
 
     found = await look(settings, load)
     mails = found[-search.LONGEST_THREAD :]
-    texts = await asyncio.to_thread(listing.in_full, mails, settings)
+    wanted = Wanted(page, find, part)
     if attachment:
-        file = attachments.numbered(mails[0].letter.files, attachment)
-        texts = [f"File: {header_text(file.name)[-80:]}\n\n{await attachments.text_of(file)}"]
-    elif wants_unshown:
-        texts = await asyncio.to_thread(lambda: [listing.unshown(mail) for mail in mails])
-    reading = page_of(call, planted.visible("\n\n---\n\n".join(texts)), page, PAGE)
+        reading = await _attached(
+            call, attachments.numbered(mails[0].letter.files, attachment), wanted
+        )
+    else:
+        if wants_unshown:
+            texts = await asyncio.to_thread(lambda: [listing.unshown(mail) for mail in mails])
+        else:
+            texts = await asyncio.to_thread(listing.in_full, mails, settings)
+        reading = await view_of(call, "\n\n---\n\n".join(texts), wanted)
     findings = await asyncio.to_thread(lambda: [planted.findings(mail.letter) for mail in mails])
     notes = [
         *(_warn(call, mail, why) for mail, why in zip(mails, findings, strict=True) if why),
         "[The thread's oldest mails are left out.]" if len(found) > len(mails) else "",
     ]
-    return Reading(
-        "\n".join([*filter(None, notes), reading.text]),
-        outside=True,
+    return replace(
+        reading,
+        text="\n".join([*filter(None, notes), reading.text]),
         handles=[handle for mail in mails for handle in listing.handles(mail, settings)],
     )
+
+
+def names_attachment(arguments: Mapping[str, Any]) -> bool:
+    """True if these arguments of `read_mail` ask for an attachment."""
+    return bool(arguments.get("attachment") or parse_attachment(str(arguments.get("id"))))
+
+
+async def _attached(call: Call, file: File, wanted: Wanted) -> Reading:
+    text = (await parsed.document(call.run.core, *file)).text
+    title = f"File: {header_text(file.name)[-80:]}\n\n"
+    reading = await view_of(
+        call, text, wanted, title=title, tool=read_attachment.name, summing=sum_sheet.name
+    )
+    return await scans.with_pictures(call, reading, file.content)
 
 
 @tool(risk=Risk.READ, needs=_connected)

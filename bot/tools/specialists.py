@@ -1,31 +1,32 @@
 """What specialists can do. Their files say which of it each may."""
 
-from pathlib import PurePosixPath
+import asyncio
 
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.agent import runs
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
-from bot.media import reading
+from bot.documents import parsed
 from bot.night import shift
-from bot.pipeline.wording import PAGE
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
-from bot.tools import calendar, mail, pictures, sandbox, web
-from bot.tools.paging import page_of
+from bot.tools import calendar, mail, pictures, sandbox, scans, web
+from bot.tools.paging import Wanted, Words, view_of
 from bot.tools.rewriting import refuse_lost_secret
+from bot.tools.sums import sum_file
 from config.errors import Problem
 from config.i18n import _
 from config.tables import jobs as jobs_table
-from config.text import storable
+from config.text import decoded, is_binary, rewritten, storable
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 
 MOST_QUESTIONS = 3
 _MOST_LISTED = 200
-_PARSED = (".pdf", ".docx", ".xlsx")
+# Besides binary files.
+_PARSED = (".pdf", ".xls", ".doc", ".rtf", ".eml", ".mbox", ".mht", ".mhtml")
 
 
 @tool(risk=Risk.READ)
@@ -40,21 +41,22 @@ async def list_files(call: Call) -> Reading:
 
 
 @tool(risk=Risk.READ)
-async def read_file(call: Call, path: str, page: int = 1) -> Reading:
-    """Read a file in your folder."""
+async def read_file(
+    call: Call, path: str, page: int = 1, find: Words = "", part: Words = ""
+) -> Reading:
+    """Read a file in your folder. find searches it; part reads pages, rows or lines: "20-30"."""
     with call.run.core.read() as tx:
         task = tasks.of_run(tx, call.run.id)
         if (content := folder.get(tx, task, path)) is None:
             raise Problem("There is no such file. See list_files.")
         outside = tasks.has_outside_text(tx, task)
-    if path.lower().endswith(_PARSED):
-        document = await reading.read(PurePosixPath(path).name, "", content)
-        text = document.text if isinstance(document, reading.Document) else ""
-    elif b"\0" in content:
-        raise Problem("That is no UTF-8 text file.")
-    else:
-        text = content.decode("utf-8-sig", errors="replace")
-    return page_of(call, text, page, PAGE, as_is=True, outside=outside)
+    wanted, summing = Wanted(page, find, part), sum_file.name
+    if not (path.lower().endswith(_PARSED) or is_binary(content)):  # Source is shown as source.
+        text = await asyncio.to_thread(decoded, content)
+        return await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
+    text = (await parsed.document(call.run.core, path, "", content)).text
+    reading = await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
+    return await scans.with_pictures(call, reading, content)
 
 
 @tool(risk=Risk.LOCAL, reruns=True)
@@ -63,9 +65,13 @@ async def write_file(call: Call, path: str, text: str, append: bool = False) -> 
     with call.run.write() as tx:
         task = tasks.of_run(tx, call.run.id)
         before = folder.get(tx, task, path) or b""
+        if is_binary(before):
+            if append:
+                raise Problem("That is no text file, so nothing can be added to it.")
+            before = b""
         if not append:
-            refuse_lost_secret(call, text, before.decode(errors="replace"))
-        content = before * append + storable(text).encode()
+            refuse_lost_secret(call, text, decoded(before))
+        content = rewritten(decoded(before) * append + storable(text), before)
         folder.put(tx, task, path, content, executable=content.startswith(b"#!"))
         call.record(tx, CallOutcome.CHANGED, f"Written, {len(content)} bytes.")
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from bot.agent import symmetry, transcript
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.pipeline.wording import PAGE, as_outside, stamp
+from bot.pipeline.wording import as_outside, stamp
 from bot.team import privacy
-from bot.tools.paging import page_of
+from bot.tools import scans
+from bot.tools.paging import Unlisted, Wanted, view_of
 from bot.web import copies, queries, search, typed
 from bot.web.copies import Copy
 from config.i18n import _
@@ -27,10 +28,15 @@ _SEARCHED_ALREADY = (
 
 
 @tool(risk=Risk.READ)
-async def read_page(call: Call, url: str, page: int = 1) -> Reading:
+async def read_page(
+    call: Call, url: str, page: int = 1, find: Unlisted = "", part: Unlisted = ""
+) -> Reading:
     """Read a web page or PDF, without JavaScript or login."""
-    copy = await _copy_of(call, url, page or 1)
-    reading = page_of(call, await copy.text(), page, PAGE)
+    wanted = Wanted(page or 1, find, part)
+    copy = await _copy_of(call, url, wanted)
+    reading = await view_of(call, await copy.text(), wanted)
+    if copy.answer:
+        reading = await scans.with_pictures(call, reading, copy.answer.content)
     lines = [reading.text]
     if copy.run_id != call.run.id:
         with call.run.core.read() as tx:
@@ -41,7 +47,7 @@ async def read_page(call: Call, url: str, page: int = 1) -> Reading:
     return replace(reading, text="\n".join(lines), handles=handles)
 
 
-async def _copy_of(call: Call, url: str, page: int) -> Copy:
+async def _copy_of(call: Call, url: str, wanted: Wanted) -> Copy:
     with call.run.core.read() as tx:
         owners = typed.addresses_in(call.owners_words(tx))
     own = next((each for each in owners if typed.is_same_page(each, url)), None)
@@ -52,13 +58,14 @@ async def _copy_of(call: Call, url: str, page: int) -> Copy:
     address = typed.parse(url)
 
     def same(other: Any) -> bool:
-        return typed.is_same_page(other.url, url) and (other.page or 1) == page
+        return typed.is_same_page(other.url, url) and (other.page or 1) == wanted.page
 
     copy = copies.find(call.run.core, address)
     if copy and copy.run_id == call.run.id and (copy.answer or not call.approved):
         return copy  # Even a failure stands, or the number of requests could carry a message.
-    if copy and copy.answer and (page > 1 or needs_test):
-        if page == 1 and not copy.is_search_result:
+    reads_on = wanted.page > 1 or wanted.is_selective
+    if copy and copy.answer and (reads_on or needs_test):
+        if not reads_on and not copy.is_search_result:
             call.prefer_clean(same=same)  # The owner may want to know what it says now.
         return copy
     if not own:

@@ -1,28 +1,33 @@
 """Tools for the files in the workspace. Anyone may have written those, a model included."""
 
 import asyncio
+import re
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from bot import workspace
 from bot.agent import actions
 from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.media import plain, reading
+from bot.documents import parsed
+from bot.mail import planted
+from bot.media import plain
+from bot.media.contents import scanned_pages
 from bot.pipeline.wording import PAGE, as_outside
-from bot.tools.paging import page_of
+from bot.tools import scans
+from bot.tools.paging import Wanted, Words, page_of, view_of
 from bot.tools.rewriting import refuse_lost_secret, with_brackets
+from bot.tools.sums import sum_sheet
 from config.errors import Problem
-from config.home import Home
 from config.i18n import _
-from config.text import storable
+from config.text import as_saved, rewritten, storable
 from guard.payloads import fingerprint
 from guard.text import literal, verbatim
 from guard.writes.workspace import PutFile
 
 MOST_LISTED = 200
 MOST_READ = 50
-MOST_MB = 20
 LONGEST_TEXT = 100_000
 
 
@@ -38,9 +43,11 @@ async def list_files(call: Call, glob: str = "") -> Reading:
 
 
 @tool(risk=Risk.READ)
-async def read_files(call: Call, paths: list[str], page: int = 1) -> Reading:
-    """Read workspace files; globs work."""
-    home, turns = call.run.core.home, asyncio.Semaphore(2)
+async def read_files(
+    call: Call, paths: list[str], page: int = 1, find: Words = "", part: Words = ""
+) -> Reading:
+    """Read workspace files; globs work. find searches them; part reads pages or rows: "20-30"."""
+    home, turns, wanted = call.run.core.home, asyncio.Semaphore(2), Wanted(page, find, part)
     if not 1 <= len(paths) <= MOST_READ:
         raise Problem(f"Give 1 to {MOST_READ} paths or globs.")
     found = {path: await asyncio.to_thread(workspace.matching, home, path) for path in paths}
@@ -48,34 +55,70 @@ async def read_files(call: Call, paths: list[str], page: int = 1) -> Reading:
     if not 1 <= len(names) <= MOST_READ:
         raise Problem(f"{len(names)} files match, and I read 1 to {MOST_READ}. See list_files.")
 
-    async def part(name: str) -> str:
-        async with turns:
-            return f"=== {name} ===\n{await _text_or_cause(home, name)}"
-
     missing = [f"=== {path} ===\n[No such file.]" for path, some in found.items() if not some]
-    parts = await asyncio.gather(*map(part, names))
-    return page_of(call, storable("\n\n".join([*missing, *parts])), page, 2 * PAGE)
+    if len(names) == 1 and not missing:
+        text, content = await _load(call, names[0])
+        if content and (wanted.is_selective or len(text) > 2 * PAGE):
+            reading = await view_of(call, text, wanted, summing=sum_sheet.name, size=2 * PAGE)
+            return await scans.with_pictures(call, reading, content)
+
+    async def section(name: str) -> tuple[str, bytes, str]:
+        async with turns:
+            text, content = await _load(call, name)
+            if content:
+                text = await _share(call, text, wanted, len(names))
+            return storable(name), content if scanned_pages(text) else b"", storable(text)
+
+    sections = await asyncio.gather(*map(section, names))
+    texts = [*missing, *(f"=== {name} ===\n{text}" for name, _content, text in sections)]
+    whole = storable("\n\n".join(texts))
+    if wanted.is_selective:
+        reading = page_of(call, whole, 1, len(whole))
+    else:
+        reading = await asyncio.to_thread(page_of, call, whole, page, 2 * PAGE)
+    return await scans.with_pictures_of(call, reading, _in_view(reading, sections))
 
 
-async def _text_or_cause(home: Home, name: str) -> str:
+async def _load(call: Call, name: str) -> tuple[str, bytes]:
+    """Return a file's text and content, or why it has no text and no content."""
     try:
-        path = workspace.locate(home, name)
-        if not (content := await asyncio.to_thread(_content, path)).strip():
-            return "[Empty.]"
-        if path.suffix.lower() in workspace.TEXT_TYPES:  # Needs no parser, so no process either.
-            return (await asyncio.to_thread(plain.read, content)).text
-        document = await reading.read(path.name, "", content)
+        content = await asyncio.to_thread(workspace.content, call.run.core.home, name)
+        if not content.strip():
+            return "[Empty.]", b""
+        if name.lower().endswith(workspace.TEXT_TYPES):  # Needs no parser, so no process either.
+            return (await asyncio.to_thread(plain.read, content)).text, content
+        return (await parsed.document(call.run.core, name, "", content)).text, content
     except Problem as problem:
-        return f"[Not read: {problem}]"
-    except OSError as error:
-        return f"[Not read: {error.strerror}]"
-    return document.text if isinstance(document, reading.Document) else "[A picture or recording.]"
+        return f"[Not read: {problem}]", b""
 
 
-def _content(path: Path) -> bytes:
-    if path.stat().st_size > MOST_MB * 10**6:
-        raise Problem(f"It is larger than {MOST_MB} MB.")
-    return path.read_bytes()
+async def _share(call: Call, text: str, wanted: Wanted, files: int) -> str:
+    """Return what is shown of one file among several. A long one would bury those after it."""
+    if not wanted.is_selective and len(text) <= LONGEST_TEXT:
+        return text
+    own = wanted if wanted.is_selective else Wanted()
+    try:
+        view = await view_of(call, text, own, summing=sum_sheet.name, shared_by=files, as_is=True)
+    except Problem as problem:
+        return f"[{problem}]"
+    return planted.visible(view.text) + "\n[Read this file alone for the rest.]" * (
+        not own.is_selective
+    )
+
+
+def _in_view(
+    reading: Reading, sections: list[tuple[str, bytes, str]]
+) -> list[tuple[str, bytes, str]]:
+    """Return the files with scanned pages, each with as much of its text as `reading` has."""
+    lead, *rest = re.split(r"(?m)^=== (.*) ===$", reading.text)
+    shown = dict(zip(rest[::2], rest[1::2], strict=True))
+    # A page may begin in the middle of a file.
+    earlier = list(takewhile(lambda section: section[0] not in shown, sections))
+    ending = lead.partition("<outside>\n")[2].removesuffix("\n</outside>").strip()
+    shown |= {name: ending for name, _content, text in earlier if ending in text}
+    return [
+        (name, content, shown[name]) for name, content, _ in sections if content and name in shown
+    ]
 
 
 @tool(risk=Risk.LOCAL)
@@ -84,25 +127,29 @@ async def write_file(call: Call, path: str, text: str) -> Reading | None:
     target = workspace.writable(call.run.core.home, path)
     if not text.strip() or len(text) > LONGEST_TEXT:
         raise Problem(f"Give the file's whole text, 1 to {LONGEST_TEXT} characters.")
-    before = await asyncio.to_thread(workspace.present_text, target)
+    before, encoding = await asyncio.to_thread(workspace.present_text, target)
     refuse_lost_secret(call, text, before)
     text = with_brackets(storable(text), before)
     if target.suffix.lower() == ".csv":
         text = workspace.without_formulas(text)
-    if before == text:
+    saved, new_encoding = text, encoding
+    if before is not None:
+        saved, new_encoding = as_saved(rewritten(text, before.encode(encoding))) or (text, "utf-8")
+    if before == saved:
         return Reading("The file holds exactly this text already.", outside=False)
     name = literal(path)
     if before is None:
         done = _("📄 Saved {name} in the workspace.")
     else:
-        if not set(before.splitlines()) <= set(text.splitlines()):  # Adding lines loses nothing.
+        old, new = (set(each.removeprefix("\ufeff").splitlines()) for each in (before, text))
+        if not old <= new:  # Adding lines loses nothing.
             _guard_rewriting(call, path, text)
         done = _("📄 Replaced {name} in the workspace.")
     await actions.perform(
         replace(call, tainted=True) if call.stands_for else call,  # It may have kept the name.
-        PutFile(path=path, text=text, replaces=fingerprint(before)),
+        PutFile(path=path, text=saved, encoding=new_encoding, replaces=fingerprint(before)),
         done=done.format(name=name),
-        undo=PutFile(path=path, text=before, replaces=fingerprint(text)),
+        undo=PutFile(path=path, text=before, encoding=encoding, replaces=fingerprint(saved)),
     )
     return None
 

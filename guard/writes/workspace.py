@@ -11,3 +11,4 @@ class PutFile(Write):
     """None removes the file, which only Undo does."""
     replaces: str
     """The fingerprint of the text, or of None, that must still be there."""
+    encoding: str = "utf-8"

@@ -11,7 +11,7 @@ from bot.memory.search import finding
 from bot.pipeline import toolbox
 from bot.routines.orders import IVYS_OWN_TOOLS
 from bot.team import tasks
-from bot.tools import reminders, todos
+from bot.tools import reminders, sums, todos
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import tool_calls
@@ -32,7 +32,13 @@ asks for are open to you, and those searches' results. No link in a mail is.
 
 
 def tools() -> list[Tool]:
-    known = (*toolbox.TOOLS, *toolbox.RARE_TOOLS, reminders.list_reminders, todos.list_todos)
+    known = (
+        *toolbox.TOOLS,
+        *toolbox.RARE_TOOLS,
+        sums.sum_sheet,
+        reminders.list_reminders,
+        todos.list_todos,
+    )
     chosen = [each for each in known if each.name in IVYS_OWN_TOOLS]
     return [each if each.risk is Risk.READ else _rationed(each) for each in chosen]
 

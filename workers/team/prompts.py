@@ -18,7 +18,7 @@ from bot.pipeline.wording import as_outside
 from bot.routines.orders import IVY_AT_WORK
 from bot.team import folder, privacy, sandbox, tasks
 from bot.team.agents import Profile
-from bot.tools import skills, specialists
+from bot.tools import skills, specialists, sums
 from config.core import Row, Tx
 from workers.team import ivy
 
@@ -54,8 +54,7 @@ def specialist(task: Row) -> Agent:
     if "run_command" in profile.tools and sandbox.missing():
         tools = [tool for tool in tools if tool.name != "run_command"]
         rules += "\n- You cannot run code here. Say that your code is untested."
-    agent = _Prompts(task, profile, rules).agent(tools)
-    return replace(agent, on_demand=skills.every_tool) if "use_skill" in profile.tools else agent
+    return _Prompts(task, profile, rules).agent(tools)
 
 
 def reviewer(task: Row) -> Agent:
@@ -71,7 +70,20 @@ class _Prompts:
     rules: str
 
     def agent(self, tools: Sequence[Tool]) -> Agent:
-        return Agent(self._context, tools, self.profile.steps, clean_context=self._clean_context)
+        agent = Agent(self._context, tools, self.profile.steps, clean_context=self._clean_context)
+        return replace(agent, on_demand=self._on_demand)
+
+    @property
+    def _is_skilled(self) -> bool:
+        return "use_skill" in self.profile.tools and self.profile.name == self.task.agent
+
+    def _on_demand(self, tx: Tx) -> list[Tool]:
+        return [*(skills.every_tool(tx) if self._is_skilled else ()), *self._for_given_files(tx)]
+
+    def _for_given_files(self, tx: Tx) -> list[Tool]:
+        """Whoever may read files may make sums over them."""
+        can_read = "read_file" in self.profile.tools and folder.was_given_files(tx, self.task)
+        return [sums.sum_file] if can_read else []
 
     def _context(self, tx: Tx, run: Row, share: float) -> Context:
         task, profile = self.task, self.profile
@@ -79,8 +91,7 @@ class _Prompts:
         blocks = transcript.of_run(tx, run.id) if is_review else tasks.steps_of(tx, task)
         lessons = self._lessons(tx)
         supplies.record(tx, run.id, lessons.refs, How.PRIMED)
-        skilled = "use_skill" in profile.tools and not is_review
-        offer = skills.offer(tx, blocks) if skilled else Offer()
+        offer = skills.offer(tx, blocks) if self._is_skilled else Offer()
         entries = [self._system(tx, offer.note, lessons.text, self._files(tx))]
         # The brief, the findings and the latest step always stay in view.
         newest = {b.head.id for b in (*transcript.newest(blocks, int(_ROOM * share)), blocks[-1])}
@@ -90,7 +101,8 @@ class _Prompts:
                 entries += pictures.added(tx, block.entries(run.id), block, run.id, in_view)
         entries[-1] = replace(entries[-1], ends_prefix=True)
         tainted = task.outside or lessons.outside or any(block.outside for block in blocks)
-        return Context(entries, tainted, offer.tools, privacy.holds_private_data(tx, task))
+        tools = [*offer.tools, *self._for_given_files(tx)]
+        return Context(entries, tainted, tools, privacy.holds_private_data(tx, task))
 
     def _clean_context(self, tx: Tx, run: Row, share: float) -> Context:
         """In every round and review, the request is the brief with the owner's answers."""

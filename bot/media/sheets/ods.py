@@ -13,8 +13,6 @@ from lxml import etree
 
 from bot.media.contents import Document
 from bot.media.sheets.cells import EMPTY, Cell, Sheet, workbook
-from config.errors import Problem
-from config.i18n import _
 
 _TABLE, _OFFICE, _STYLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -27,8 +25,6 @@ _MOST_COLUMNS = 16_384
 
 def read(content: bytes) -> Document:
     with ZipFile(BytesIO(content)) as archive, archive.open("content.xml") as source:
-        if source.peek(1)[:1] not in b"<\xef":
-            raise Problem(_("This workbook has a password. Save it without one, and send that."))
         rows = etree.iterparse(source, tag=f"{_TABLE}table-row", resolve_entities=False)
         tables = groupby((row for _event, row in rows), _table_of)
         return workbook(

@@ -1,6 +1,6 @@
 """Excel's binary `.xlsb` files. Calamine tells dates from numbers, but knows no other formats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 
 from python_calamine import (
@@ -27,5 +27,6 @@ def read(content: bytes) -> Document:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
-    for number, row in enumerate(sheet.to_python(False, preserve_errors=True), start=1):
+    rows: Sequence[Sequence[object]] = sheet.to_python(False, preserve_errors=True)
+    for number, row in enumerate(rows, start=1):
         yield number, [(it.value if isinstance(it, CellError) else it, "") for it in row]

@@ -1,0 +1,1 @@
+"""Working with the text of a long file: its pages and rows, searching it, and sums."""

@@ -1,0 +1,47 @@
+"""The documents that tools read last, so that a long one is parsed once. They live in memory."""
+
+import asyncio
+import hashlib
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import func, select
+
+from bot.media import reading
+from bot.media.contents import Document, Picture, scan_mark
+from config.core import Core
+from config.errors import Problem
+from config.tables.memory import forgettings
+
+_MOST_CHARACTERS = 50_000_000
+_MOST_KEPT = 50
+_LATEST_FORGETTING = select(func.max(forgettings.c.id))
+
+_kept: WeakKeyDictionary[Core, tuple[int | None, dict[str, Document]]] = WeakKeyDictionary()
+
+
+async def document(core: Core, name: str, media_type: str, content: bytes) -> Document:
+    """Read a file, or return it from last time. A picture is one scanned page. Raises Problem."""
+    zone, digest = core.settings.timezone, await asyncio.to_thread(hashlib.sha256, content)
+    key = f"{digest.hexdigest()} {zone} {name}"
+    kept = _current(core)
+    found = kept.pop(key, None) or await reading.read(name, media_type, content, zone)
+    if isinstance(found, Picture):
+        found = Document(scan_mark(1))
+    if not isinstance(found, Document):
+        raise Problem("That is a recording. The owner can send it in the chat.")
+    kept[key] = found
+    while (
+        len(kept) > _MOST_KEPT
+        or sum(len(it.text) + len(it.exact) for it in kept.values()) > _MOST_CHARACTERS
+    ):
+        del kept[next(iter(kept))]
+    return found
+
+
+def _current(core: Core) -> dict[str, Document]:
+    """Return them, oldest first. Any forgetting drops them all, as any may tell of it."""
+    with core.read() as tx:
+        forgetting = tx.value(_LATEST_FORGETTING)
+    if core not in _kept or _kept[core][0] != forgetting:
+        _kept[core] = forgetting, {}
+    return _kept[core][1]

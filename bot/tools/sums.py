@@ -1,0 +1,111 @@
+"""Tools that work out figures over a sheet, so that no model has to add."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from bot import workspace
+from bot.agent.tool import Call, Reading, Risk, tool
+from bot.documents import parsed, sums
+from bot.documents.columns import Condition, Term
+from bot.documents.values import Mark, Order
+from bot.mail import planted
+from bot.mail.letter import File
+from bot.media.contents import Document
+from bot.pipeline.wording import as_outside
+from bot.team import folder, tasks
+from bot.tools import file_handles
+from bot.tools.paging import Words
+from config.errors import Problem
+from guard import secrets
+
+Several = Annotated[list[str], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)]
+
+_USAGE = """Exact sum, count, average, min and max of a column in a spreadsheet or CSV; never add
+rows yourself. Without column it counts rows. Columns go by header or letter. All of where must
+hold: ["Amount < 0", "Payee contains rewe|aldi", "Date >= 2026-03-01", "Date = 2026-03"]. group_by:
+["Payee"], ["month(Date)"]. part: a sheet, "May!5-90" or "*" for all. Give decimal or dates only
+as the owner says."""
+
+
+def _described(function: Any) -> Any:
+    function.__doc__ = f"{_USAGE} {function.__doc__}"
+    return function
+
+
+@tool(risk=Risk.READ)
+@_described
+async def sum_sheet(
+    call: Call,
+    file: Words,
+    column: Words = "",
+    where: Several | None = None,
+    group_by: Several | None = None,
+    part: Words = "",
+    decimal: Mark | None = None,
+    dates: Order | None = None,
+) -> Reading:
+    """file: its number, attachment id or workspace path."""
+    question = _question(column, where, group_by, part, decimal, dates)
+    document = await parsed.document(call.run.core, *await _owners_file(call, file.strip()))
+    return Reading(as_outside(await _answer(call, document, question)), outside=True)
+
+
+@tool(risk=Risk.READ)
+@_described
+async def sum_file(
+    call: Call,
+    path: str,
+    column: Words = "",
+    where: Several | None = None,
+    group_by: Several | None = None,
+    part: Words = "",
+    decimal: Mark | None = None,
+    dates: Order | None = None,
+) -> Reading:
+    """path: in your folder."""
+    with call.run.core.read() as tx:
+        task = tasks.of_run(tx, call.run.id)
+        if (content := folder.get(tx, task, path)) is None:
+            raise Problem("There is no such file. See list_files.")
+        outside = tasks.has_outside_text(tx, task)
+    question = _question(column, where, group_by, part, decimal, dates)
+    document = await parsed.document(call.run.core, path, "", content)
+    return Reading(as_outside(await _answer(call, document, question)), outside=outside)
+
+
+async def _owners_file(call: Call, name: str) -> File:
+    if file_handles.is_handle(name.lower()):
+        return (await file_handles.resolve(call, name)).file
+    home = call.run.core.home
+    found = await asyncio.to_thread(workspace.matching, home, name)
+    if len(found) != 1:
+        raise Problem(
+            f"{len(found)} workspace files match. Give one path, file number or attachment id."
+        )
+    return File(found[0], "", await asyncio.to_thread(workspace.content, home, found[0]))
+
+
+def _question(
+    column: str,
+    where: Sequence[str] | None,
+    group_by: Sequence[str] | None,
+    part: str,
+    decimal: Mark | None,
+    dates: Order | None,
+) -> sums.Question:
+    conditions = [Condition.of(each) for each in where or () if each.strip()]
+    groups = [Term.of(each) for each in group_by or () if each.strip()]
+    if sum(len(each.choices) for each in conditions) + len(groups) > 50:
+        raise Problem("Give at most 50 conditions, alternatives and groups.")
+    return sums.Question(Term.of(column).name, conditions, groups, part, decimal, dates)
+
+
+async def _answer(call: Call, document: Document, question: sums.Question) -> str:
+    def work() -> str:
+        text = planted.visible(document.exact or document.text)
+        return sums.answer(secrets.redact(text, call.run.core.settings), question)
+
+    return await asyncio.to_thread(work)
