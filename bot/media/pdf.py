@@ -1,58 +1,120 @@
-"""The text of a PDF, page by page."""
+"""A PDF page by page: its text as it is laid out, and a mark on pages that must be looked at."""
 
-from collections.abc import Iterator
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from io import BytesIO
 
 from PIL.Image import Image
-from pypdf import PageObject, PdfReader
-from pypdfium2 import PdfDocument
+from pypdf import PdfReader
+from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage, raw
 
-from bot.media.contents import Document, document
+from bot.media import pdf_annotations
+from bot.media.contents import Document, document, scan_mark
+from bot.media.pdf_annotations import Additions
+from bot.media.pdf_layout import Layout
+from bot.media.pdf_phrases import Box, Lettering, Phrase
 from config.errors import Problem
-from config.i18n import _
+from config.i18n import _, number
+
+MOST_PAGES = 2000
+
+# A picture over the whole page is a scan if fewer letters than this are on it, such as a stamp.
+_LETTERS_ON_A_SCAN = 800
+_SMALLEST_SCAN = 0.15  # Of the page. Anything less is a logo.
+_CURVES_OF_OUTLINED_TEXT = 2000
 
 
 def read(content: bytes) -> Document:
-    reader = PdfReader(BytesIO(content))
-    # The empty password opens a file that only restricts printing or editing.
-    if reader.is_encrypted and not reader.decrypt(""):
-        raise Problem(
-            _("This PDF needs a password. Open it, print it to a new PDF, and send that.")
-        )
-    return document(_pages(reader))
-
-
-def _pages(reader: PdfReader) -> Iterator[str]:
-    found_text = False
-    for number, page in enumerate(reader.pages, start=1):
-        text = "\n".join([page.extract_text(), *_form_entries(page)]).strip()
-        found_text |= bool(text)
-        yield f"[Page {number}]\n{text}\n" if text else f"[Page {number}: blank or scanned]\n"
-    if not found_text:
-        raise Problem(
-            _(
-                "This PDF has no text, so it is probably a scan. "
-                "Send its pages as photos, or run text recognition (OCR) on it first."
-            )
-        )
-
-
-def _form_entries(page: PageObject) -> Iterator[str]:
-    """What was typed into a form is not part of the page's text."""
-    for annotation in page.annotations or ():
-        widget = annotation.get_object()
-        if isinstance(widget, dict) and "/T" in widget and "/V" in widget:
-            value = widget["/V"]
-            if value and isinstance(value, str):
-                yield f"{widget['/T']}: {value}"
+    with _open(content) as file:
+        if len(file) > MOST_PAGES:
+            text = _("This PDF has more than {limit} pages. Send only the part that matters.")
+            raise Problem(text.format(limit=number(MOST_PAGES)))
+        return document(_pages(file, content))
 
 
 def draw(content: bytes, pages: list[int], long_side: int) -> Iterator[tuple[int, Image]]:
     """Yield those of `pages` that exist, as a viewer shows them."""
-    with PdfDocument(content) as file:
+    with _open(content) as file:
         file.init_forms()
-        for number in pages:
-            if number <= len(file):
-                page = file[number - 1]
-                yield number, page.render(scale=long_side / max(page.get_size())).to_pil()
-                page.close()
+        for wanted in (each for each in pages if each <= len(file)):
+            page = file[wanted - 1]
+            yield wanted, page.render(scale=(long_side - 0.5) / max(page.get_size())).to_pil()
+            page.close()
+
+
+def attached(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of each file that is embedded."""
+    with _open(content) as file:
+        for each in map(file.get_attachment, range(file.count_attachments())):
+            with suppress(PdfiumError):
+                yield each.get_name(), bytes(each.get_data())
+
+
+def _open(content: bytes) -> PdfDocument:
+    try:
+        return PdfDocument(content)
+    except PdfiumError as error:
+        if error.err_code not in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise
+        text = _("This PDF needs a password. Open it, print it to a new PDF, and send that.")
+        raise Problem(text) from None
+
+
+def _pages(file: PdfDocument, content: bytes) -> Iterator[str]:
+    layout = Layout()
+    # PDFium reads text quickly, but tells too little of annotations.
+    objects = cache(lambda: PdfReader(BytesIO(content)))
+    for index in range(len(file)):
+        page = file[index]
+        lettering = Lettering(page.get_textpage(), page.get_rotation())
+        drawn = list(page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]))
+        for path in (each for each in drawn if each.type == raw.FPDF_PAGEOBJ_PATH):
+            lettering.strike_along(_bounds(path))
+        added = Additions()
+        if raw.FPDFPage_GetAnnotCount(page):
+            added = pdf_annotations.read(objects().pages[index], lettering)
+        phrases, quarters = lettering.phrases(), lettering.quarters
+        phrases += [_placed(box.turned(quarters), text, phrases) for box, text in added.placed]
+        lines = [line for some in (phrases, *lettering.others()) for line in layout.lines(some)]
+        lines += added.notes
+        if added.has_drawing or _is_picture(page, lettering, drawn):
+            lines.insert(0, scan_mark(index + 1))
+        page.close()
+        yield "\n".join([f"[Page {index + 1}]", *(lines or ["[Page is blank]"])]).rstrip() + "\n"
+    if names := [file.get_attachment(at).get_name() for at in range(file.count_attachments())]:
+        yield f"[Embedded files, not read: {', '.join(names)}]"
+
+
+def _placed(box: Box, text: str, printed: Sequence[Phrase]) -> Phrase:
+    """Return an addition as a phrase on the printed line that it was written beside."""
+    middle = max(box.middle, box.top - 10)
+    beside = [each for each in printed if box.bottom <= each.middle <= box.top]
+    if line := min(beside, key=lambda each: abs(each.middle - middle), default=None):
+        middle = line.middle
+    return Phrase(text, box.left, box.right, middle, 10, line.order if line else 0)
+
+
+def _bounds(drawn: PdfObject) -> Box:
+    bounds = drawn.get_bounds()
+    while drawn := drawn.container:
+        bounds = drawn.get_matrix().on_rect(*bounds)
+    return Box(*bounds)
+
+
+def _is_picture(page: PdfPage, lettering: Lettering, drawn: Sequence[PdfObject]) -> bool:
+    """True if the text leaves out what the page says: it is scanned, drawn or in a broken font."""
+    if not (count := len(lettering.letters)):
+        return bool(drawn)
+    kinds = (unicodedata.category(each.text[0]) for each in lettering.letters)
+    if sum(kind in ("Cc", "Co", "Cn", "So") for kind in kinds) > count / 3:
+        return True
+    if count >= _LETTERS_ON_A_SCAN:
+        return False
+    images = [_bounds(each) for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE]
+    share = sum((it.right - it.left) * it.height for it in images) / math.prod(page.get_size())
+    curves = sum(max(raw.FPDFPath_CountSegments(each), 0) for each in drawn)
+    is_scan = share > max(_SMALLEST_SCAN, count / _LETTERS_ON_A_SCAN)
+    return is_scan or curves > _CURVES_OF_OUTLINED_TEXT
