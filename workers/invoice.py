@@ -1,5 +1,7 @@
 """Reading an invoice that came through the watched folder."""
 
+from collections.abc import Sequence
+
 from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.invoices import workflow
@@ -12,9 +14,11 @@ async def make(job: Job) -> None:
     with job.core.read() as tx:
         file = tx.get(files, job.row.arguments["file_id"])
 
-    async def ask(instructions: str, material: str) -> str | None:
+    async def ask(instructions: str, material: str, pictures: Sequence[bytes]) -> str | None:
         sources = [f"file:{file.id}"]
-        answer = await job.ask(instructions, material, sources=sources, outside=True, can_wait=True)
+        answer = await job.ask(
+            instructions, material, sources=sources, outside=True, can_wait=True, pictures=pictures
+        )
         return answer.text if answer else None
 
     await workflow.take(job.write, file, ask, Occasion(job.row.key, channel=None))

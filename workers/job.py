@@ -1,6 +1,6 @@
 """One attempt at a job, as its handler sees it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -40,6 +40,7 @@ class Job:
         daily_cap: float | None = None,
         can_wait: bool = False,
         agent: str = "",
+        pictures: Sequence[bytes] = (),
     ) -> Answered | None:
         """One run without tools. None unless the model gave a whole answer.
 
@@ -59,6 +60,7 @@ class Job:
             job=self.row,
             daily_cap=daily_cap,
             can_wait=can_wait,
+            pictures=pictures,
         )
         with self.write() as tx:
             if isinstance(ending, CapReached) and not ending.by_allowance:

@@ -85,7 +85,7 @@ def _conclude(tx: Tx, invoice: Row, change: Row) -> None:
 
 
 def _reminder_time(tx: Tx, figures: Figures) -> datetime | None:
-    if not (figures.due and figures.amount and figures.amount > 0):
+    if figures.self_billed or not (figures.due and figures.amount and figures.amount > 0):
         return None
     at = wall_time(datetime.combine(figures.due, _HOUR), tx.settings.timezone)
     return at if at > tx.now else None

@@ -1,6 +1,7 @@
 """Electronic invoices in XML: UBL and CII, the two syntaxes of XRechnung and ZUGFeRD."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -10,7 +11,9 @@ from bot.invoices.figures import Figures
 from config.errors import Problem
 from config.i18n import _
 
-_CREDIT_NOTE_CODES = {"81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"}
+# Of the code list UNTDID 1001.
+_CREDIT_NOTE_CODES = {81, 83, 261, 262, 296, 308, 381, 396, 420, 458, 502, 503, 532}
+_SELF_BILLED_CODES = {261, 389, 471, 473, 500, 501, 502, 527}
 _DECIMAL = re.compile(r"[+-]?(\d{1,14}(\.\d{0,6})?|\.\d{1,6})", re.ASCII)
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(Z|[+-]\d\d:\d\d)?", re.ASCII)
 
@@ -19,9 +22,13 @@ _UBL = {
     "number": "ID",
     "date": "IssueDate",
     "due": "DueDate PaymentMeans/PaymentDueDate",
-    "code": "InvoiceTypeCode",
+    "profile": "CustomizationID",
+    "code": "InvoiceTypeCode CreditNoteTypeCode",
     "seller": "AccountingSupplierParty/Party/PartyLegalEntity/RegistrationName "
     "AccountingSupplierParty/Party/PartyName/Name",
+    "buyer": "AccountingCustomerParty/Party/PartyLegalEntity/RegistrationName "
+    "AccountingCustomerParty/Party/PartyName/Name",
+    "payments": "PrepaidPayment/PaidAmount",
     "currency": "DocumentCurrencyCode",
     "net": "LegalMonetaryTotal/TaxExclusiveAmount",
     "tax": "TaxTotal/TaxAmount",
@@ -39,6 +46,9 @@ def _cii(head: str, agreement: str, settlement: str, totals: str) -> dict[str, s
         "due": f"*/{settlement}/SpecifiedTradePaymentTerms/DueDateDateTime/DateTimeString",
         "code": f"{head}/TypeCode",
         "seller": f"*/{agreement}/SellerTradeParty/Name",
+        "buyer": f"*/{agreement}/BuyerTradeParty/Name",
+        "profile": "*/GuidelineSpecifiedDocumentContextParameter/ID",
+        "payments": f"*/{settlement}/SpecifiedAdvancePayment/PaidAmount",
         "currency": f"*/{settlement}/InvoiceCurrencyCode",
         "net": f"*/{settlement}/{totals}/TaxBasisTotalAmount",
         "tax": f"*/{settlement}/{totals}/TaxTotalAmount",
@@ -52,6 +62,8 @@ def _cii(head: str, agreement: str, settlement: str, totals: str) -> dict[str, s
 _SYNTAXES = {
     "Invoice": _UBL,
     "CreditNote": _UBL,
+    "SelfBilledInvoice": _UBL,
+    "SelfBilledCreditNote": _UBL,
     "CrossIndustryInvoice": _cii(
         "ExchangedDocument",
         "ApplicableHeaderTradeAgreement",
@@ -72,14 +84,16 @@ class _Invoice:
     root: etree._Element
     paths: dict[str, str]
 
-    def text(self, field: str, currency: str = "") -> str:
+    def texts(self, field: str, currency: str = "") -> Iterator[str]:
         """Tax may be stated a second time, in the currency of the seller's books."""
         for path in self.paths[field].split():
             for element in self.root.iterfind("/".join(f"{{*}}{s}" for s in path.split("/"))):
                 text = (element.text or "").strip()
                 if text and (not currency or element.get("currencyID", currency) == currency):
-                    return text
-        return ""
+                    yield text
+
+    def text(self, field: str, currency: str = "") -> str:
+        return next(self.texts(field, currency), "")
 
     def day(self, field: str) -> str:
         match = _DATE.fullmatch(text := self.text(field))
@@ -96,8 +110,12 @@ def read(content: bytes) -> Figures:
     if kind not in _SYNTAXES:
         raise Problem(_("This XML is no XRechnung or ZUGFeRD invoice. Ask the seller for a PDF."))
     invoice = _Invoice(root, _SYNTAXES[kind])
-    amount = invoice.money("amount")
-    is_credit = kind == "CreditNote" or invoice.text("code") in _CREDIT_NOTE_CODES
+    amount, gross = invoice.money("amount"), invoice.money("gross")
+    if kind == "CrossIndustryDocument" and gross is not None and not invoice.text("amount"):
+        amount = gross - (invoice.money("prepaid") or 0)  # ZUGFeRD 1 need not state it.
+    code = int(text) if re.fullmatch("[0-9]{1,3}", text := invoice.text("code")) else None
+    is_credit = kind.endswith("CreditNote") or code in _CREDIT_NOTE_CODES
+    is_self_billed = kind.startswith("SelfBilled") or code in _SELF_BILLED_CODES
     figures = Figures.of(
         seller=invoice.text("seller"),
         number=invoice.text("number"),
@@ -105,6 +123,8 @@ def read(content: bytes) -> Figures:
         due=invoice.day("due"),
         currency=invoice.text("currency"),
         amount=-amount if amount and is_credit else amount,
+        self_billed=is_self_billed,
+        buyer=invoice.text("buyer") if is_self_billed else None,
     )
     if amount is not None and not _adds_up(invoice, amount):
         figures.doubt("amount", _("The totals do not add up."))
@@ -136,4 +156,12 @@ def _adds_up(invoice: _Invoice, amount: Decimal) -> bool:
         invoice.money(field) or Decimal()
         for field in ("net", "tax", "gross", "prepaid", "rounding")
     )
-    return net + tax == gross and gross - prepaid + rounding == amount
+    if invoice.text("profile").lower().endswith(":minimum"):
+        # It has no field for a deposit or for rounding, and need not state the tax.
+        is_taxed_right = net + tax == gross or not invoice.text("tax")
+        return is_taxed_right and amount * (-1 if gross < 0 else 1) < abs(gross) + 1
+    payments = sum(Decimal(each) for each in invoice.texts("payments") if _DECIMAL.fullmatch(each))
+    deposit = Decimal(prepaid or payments).copy_sign(gross)
+    # XRechnung's extension lists in the same place what is collected for others, and adds it.
+    differences = (prepaid, deposit, prepaid - payments)
+    return net + tax == gross and gross + rounding - amount in differences

@@ -22,18 +22,24 @@ def as_csv(invoices: Sequence[Row]) -> bytes:
     separator, point = (";", ",") if language() == "de" else (",", ".")
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
-    writer.writerow([*wording.labels().values(), _("File")])
-    for invoice in invoices:
-        figures = records.figures_of(invoice)
+    read = [(invoice, records.figures_of(invoice)) for invoice in invoices]
+    has_income = any(figures.self_billed for _invoice, figures in read)
+    more = [_("Paid to you (self-billed)"), _("Paid by")] if has_income else []
+    writer.writerow([*wording.labels().values(), _("File"), *more])
+    for invoice, figures in read:
+        amount = figures.exact_amount.replace(".", point)
+        # In a column of its own, so that the sum of the bills leaves it out.
+        income = [amount, _as_text(figures.buyer or "")] if figures.self_billed else ["", ""]
         writer.writerow(
             [
                 _as_text(figures.seller or ""),
                 _as_text(figures.number or ""),
                 figures.date,
-                figures.exact_amount.replace(".", point),
+                "" if figures.self_billed else amount,
                 figures.currency,
                 figures.due,
                 invoice.path,
+                *income[: len(more)],
             ]
         )
     return text.getvalue().encode("utf-8-sig")

@@ -40,6 +40,10 @@ class Figures(BaseModel):
     """What is left to pay. Negative in a credit note."""
     currency: Annotated[str, AfterValidator(_currency)] | None = None
     due: Day | None = None
+    self_billed: bool = False
+    """The buyer issued it to the owner, who is the seller and is paid `amount`."""
+    buyer: Line | None = None
+    """Of a self-billed invoice only."""
     doubts: dict[str, str] = {}
     """A sentence for each field in doubt or, under "file", for why nothing could be read."""
     namesakes: list[int] = []
@@ -74,8 +78,13 @@ class Figures(BaseModel):
         return all(getattr(self, name) is None for name in _NEEDED)
 
     @property
+    def issuer(self) -> str:
+        """Who gave the invoice its number."""
+        return (self.buyer if self.self_billed else None) or self.seller or ""
+
+    @property
     def identity(self) -> str:
-        return f"{folded(self.seller or '')}:{folded(self.number or '')}"
+        return f"{folded(self.issuer)}:{folded(self.number or '')}"
 
     @property
     def exact_amount(self) -> str:

@@ -60,7 +60,7 @@ def twin(tx: Tx, figures: Figures) -> Row | None:
 def free_path(tx: Tx, figures: Figures, extension: str) -> str:
     """Within the workspace. Case is ignored, as it is by some file systems."""
     assert figures.date
-    name = f"{figures.date}_{safe(figures.seller or '')}_{safe(figures.number or '')}"
+    name = f"{figures.date}_{safe(figures.issuer)}_{safe(figures.number or '')}"
     for copy in count(1):
         path = f"invoices/{figures.date.year}/{name}{f'_{copy}' * (copy > 1)}.{extension}"
         taken = select(invoices.c.id).where(func.lower(invoices.c.path) == func.lower(path))

@@ -15,6 +15,11 @@ _MOST_SURCHARGES = 3
 _CREDIT = r"credit ?(?:note|memo)|gutschrift|stornorechnung|rechnungskorrektur"
 _KIND = re.compile(rf"\b(?:(?P<credit>{_CREDIT})|invoice|rechnung|receipt|quittung)\b", re.I)
 _CREDIT_HEADING = re.compile(rf"^\W*(?:{_CREDIT})(?: (?:no|nr)\b.*| #?\w[\w/-]*)? *$", re.I | re.M)
+_SELF_BILLED = re.compile(
+    r"self.?bill|recipient.created|buyer.created|auto.?fa[ct]tura|gutschrifts?verfahren"
+    r"|abrechnungsgutschrift|factuur uitgereikt door afnemer",
+    re.I,
+)
 
 
 class Sums(BaseModel):
@@ -22,25 +27,40 @@ class Sums(BaseModel):
     net: Amount | None = None
     tax: list[Amount] | Amount | None = None
     gross: Amount | None = None
-    prepaid: Amount | None = None
+    prepaid: list[Amount] | Amount | None = None
 
     @property
     def taxes(self) -> list[Decimal]:
         return self.tax if isinstance(self.tax, list) else [self.tax or Decimal()]
 
+    @property
+    def deposits(self) -> list[Decimal]:
+        given = self.prepaid if isinstance(self.prepaid, list) else [self.prepaid]
+        return [abs(each) for each in given if each]
 
-def fault(sums: Sums, amount: Decimal, text: str) -> str | None:
+
+def fault(sums: Sums, amount: Decimal, text: str, *, self_billed: bool) -> str | None:
     page = list(amounts(text))
     gross = amount if sums.gross is None else sums.gross
     return (
-        _imbalance(sums, gross, amount)
+        imbalance(sums, amount)
         or _not_printed(sums, page)
         or _larger_total(sums, abs(gross), page)
-        or _wrong_sign(amount, page, text)
+        or _wrong_sign(amount, page, text, self_billed)
     )
 
 
-def _imbalance(sums: Sums, gross: Decimal, amount: Decimal) -> str | None:
+def doubt_about_direction(text: str, *, self_billed: bool) -> str | None:
+    """In German a "Gutschrift" is either a credit note or a self-billed invoice."""
+    if self_billed and not (_SELF_BILLED.search(text) or "gutschrift" in text.casefold()):
+        return _("I see no sign that this is self-billed.")
+    if not self_billed and _SELF_BILLED.search(text):
+        return _("This looks self-billed, so that you would be paid.")
+    return None
+
+
+def imbalance(sums: Sums, amount: Decimal) -> str | None:
+    gross = amount if sums.gross is None else sums.gross
     tax = sum(sums.taxes)
     net = gross - tax if sums.net is None else sums.net  # Receipts only say "includes tax".
     if net + tax != gross:
@@ -48,7 +68,7 @@ def _imbalance(sums: Sums, gross: Decimal, amount: Decimal) -> str | None:
         return text.format(net=net, tax=tax, gross=gross)
     if sums.lines and (lines := sum(sums.lines)) not in (net, gross):
         return _("The lines add up to {lines}, not to {net}.").format(lines=lines, net=net)
-    if gross - abs(sums.prepaid or Decimal()).copy_sign(gross) != amount:
+    if gross - sum(sums.deposits, Decimal()).copy_sign(gross) != amount:
         return _("The totals do not add up.")
     if not sums.lines and not (sums.net and tax):
         return _("I found no line items to check this against.")
@@ -57,7 +77,7 @@ def _imbalance(sums: Sums, gross: Decimal, amount: Decimal) -> str | None:
 
 def _not_printed(sums: Sums, page: list[Printed]) -> str | None:
     printed = {reading for each in page for reading in each.readings}
-    for value in (sums.gross, sums.net, *sums.taxes, sums.prepaid, *(sums.lines or ())):
+    for value in (sums.gross, sums.net, *sums.taxes, *sums.deposits, *(sums.lines or ())):
         if value and abs(value) not in printed:
             text = _("It rests on {figure}, which I do not find in the PDF's text.")
             return text.format(figure=value)
@@ -87,12 +107,13 @@ def _larger_total(sums: Sums, gross: Decimal, page: list[Printed]) -> str | None
     return None
 
 
-def _wrong_sign(amount: Decimal, page: list[Printed], text: str) -> str | None:
+def _wrong_sign(amount: Decimal, page: list[Printed], text: str, self_billed: bool) -> str | None:
     places = [each for each in page if abs(amount) in each.readings]
     kind = _KIND.search(text)
     # Everywhere, since a settled invoice shows its total once more, as a payment with a minus.
     minus = places and all(each.negative or each.bracketed for each in places)
-    credit = minus or (kind and kind["credit"]) or _CREDIT_HEADING.search(text)
+    is_called_one = (kind and kind["credit"]) or _CREDIT_HEADING.search(text)
+    credit = minus or (is_called_one and not self_billed)
     if amount > 0 and credit:
         return _("This looks like a credit, which would be negative.")
     if amount < 0 and not credit:

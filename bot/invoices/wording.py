@@ -21,9 +21,20 @@ def labels() -> dict[str, str]:
 
 
 def summary(figures: Figures) -> str:
-    shown = _shown(figures)
+    shown = _shown(figures) | {"seller": literal(figures.issuer or "?")}
     text = _("**{seller}**, no. {number} of {date}: **{amount} {currency}**").format(**shown)
-    return f"{text}, {_('due {due}').format(**shown)}" if figures.due else text
+    if figures.due:
+        text += f", {_('due {due}').format(**shown)}"
+    return f"{text}. {direction(figures)}" if figures.self_billed else text
+
+
+def direction(figures: Figures) -> str:
+    """Say who pays whom."""
+    if not figures.self_billed:
+        return _("A bill to you.")
+    if figures.amount and figures.amount < 0:
+        return _("Self-billed: it lowers what you are paid.")
+    return _("Self-billed: you are being paid.")
 
 
 def question(name: str, file_id: int, figures: Figures) -> str:
@@ -33,6 +44,10 @@ def question(name: str, file_id: int, figures: Figures) -> str:
         f"- {label}: {shown[field]}" + (f" ⚠️ {doubts[field]}" if field in doubts else "")
         for field, label in labels().items()
     ]
+    if figures.self_billed or "self_billed" in doubts:
+        warning = doubts.get("self_billed") or doubts.get("buyer")
+        buyer = f"{literal(figures.buyer)}. " if figures.buyer and figures.self_billed else ""
+        lines.append(f"- {buyer}{direction(figures)}" + (f" ⚠️ {warning}" if warning else ""))
     request = (
         _("Is this right? Tap to file it, or tell me what to correct.")
         if figures.complete

@@ -120,6 +120,8 @@ def _corrected(figures: Figures, correction: Correction | None) -> Figures:
     for name in given.model_fields_set:
         if getattr(given, name) is None:
             settled = name in figures.doubts
+        elif name == "self_billed":  # No wording proves it, so a change of it takes a tap.
+            settled = False
         else:
             settled = support(given, name, correction.owners_words) is Support.CLEAR
         if settled:

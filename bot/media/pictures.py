@@ -24,12 +24,13 @@ def read(content: bytes) -> Picture | Document:
     return document(f"[Page {page}]\n{scan_mark(page)}\n" for page in range(1, count + 1))
 
 
-def is_picture(content: bytes) -> bool:
+def extension(content: bytes) -> str | None:
+    """Return the usual end of such a file's name, or None if it is no picture."""
     try:
-        _open(content)
+        kind = _open(content).format or ""
     except UnidentifiedImageError:
-        return False
-    return True
+        return None
+    return {"JPEG": "jpg", "MPO": "jpg", "HEIF": "heic"}.get(kind, kind.lower())
 
 
 def draw(content: bytes, pages: list[int]) -> dict[int, bytes]:

@@ -7,7 +7,7 @@ from bot.media import child, formats, pictures
 
 def draw(pages: list[int], content: bytes) -> dict[int, bytes]:
     """Return JPEGs by page number. A page that the file does not have is left out."""
-    if pictures.is_picture(content):
+    if pictures.extension(content):
         return pictures.draw(content, pages)
     if b"%PDF-" not in content[:1024]:
         return {}

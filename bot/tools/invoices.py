@@ -1,7 +1,7 @@
 """Tools for invoices. The model only starts the workflow and passes on the owner's corrections."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -30,6 +30,7 @@ from guard.text import literal
 _MOST_PER_MAIL = 10
 _MOST_WITHOUT_A_TAP = 3
 _MOST_LISTED = 50
+_PICTURES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".avif", ".webp")
 
 
 @tool(risk=Risk.LOCAL)
@@ -43,6 +44,7 @@ async def file_invoice(
     amount: str | Decimal | None = None,
     currency: str | None = None,
     due: str | None = None,
+    self_billed: bool | None = None,
 ) -> None:
     """Read and file an invoice by file (number or attachment id) or mail id (up to 10 PDF/XML).
     Other fields: only the owner's corrections (ISO dates, 1234.50, due=none)."""
@@ -58,6 +60,7 @@ async def file_invoice(
         amount=amount or None,
         currency=currency,
         due=None if due == "none" else due,
+        self_billed=self_billed if file else None,
     )
     if given.doubts:
         raise Problem(
@@ -108,16 +111,17 @@ TOOLS: tuple[Tool, ...] = (file_invoice, list_invoices)
 
 
 async def _attached(call: Call, mail: str) -> list[Row]:
+    attached = await attachments.fetch(call.run.core, mail)
     documents = [
         file
-        for file in await attachments.fetch(call.run.core, mail)
+        for file in attached
         if file.name.lower().endswith((".pdf", ".xml"))
         or file.media_type.endswith(("/pdf", "/xml"))
-    ]
+    ] or [file for file in attached if file.name.lower().endswith(_PICTURES)]
     if not 0 < len(documents) <= _MOST_PER_MAIL:
         count = len(documents)
         raise Problem(
-            f"That mail has {count} PDF or XML files; I take 1 to {_MOST_PER_MAIL}. "
+            f"That mail has {count} PDF, XML or picture files; I take 1 to {_MOST_PER_MAIL}. "
             "Give single attachments as file, by the ids that read_mail lists."
         )
     if len(documents) > _MOST_WITHOUT_A_TAP:
@@ -153,10 +157,16 @@ def _copy(tx: Tx, call: Call, attached: File) -> Row:
 async def _take(
     call: Call, file: Row, among: Sequence[Row], correction: Correction | None
 ) -> Outcome:
-    async def ask_once(instructions: str, material: str) -> str | None:
+    async def ask_once(instructions: str, material: str, pictures: Sequence[bytes]) -> str | None:
         sources = [f"file:{file.id}"]
         ending = await ask(
-            call.run.core, "invoice", instructions, material, sources=sources, outside=True
+            call.run.core,
+            "invoice",
+            instructions,
+            material,
+            sources=sources,
+            outside=True,
+            pictures=pictures,
         )
         return ending.text if isinstance(ending, Answered) and not ending.truncated else None
 
@@ -179,13 +189,13 @@ def _reported(file_id: int, outcome: Outcome) -> str:
 
 
 def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
-    totals: dict[str | None, Decimal] = defaultdict(Decimal)
-    for its in map(records.figures_of, filed):
-        totals[its.currency] += Decimal(its.exact_amount)
+    every = [records.figures_of(row) for row in filed]
     blocks = [f"{len(filed)} filed."]
     if filed:
-        sums = ", ".join(f"{total} {currency}" for currency, total in totals.items())
-        blocks.append(f"In all {sums}. The latest {min(len(filed), _MOST_LISTED)}:")
+        sums = f"In all {_totals(its for its in every if not its.self_billed) or 'no bills'}."
+        if income := _totals(its for its in every if its.self_billed):
+            sums += f" Apart from that, paid TO the owner (self-billed): {income}."
+        blocks.append(f"{sums} The latest {min(len(filed), _MOST_LISTED)}:")
         blocks.append(as_outside("\n".join(map(_line, filed[-_MOST_LISTED:]))))
     if len(filed) > _MOST_LISTED:
         blocks.append("For earlier ones, give a year or csv=true.")
@@ -196,14 +206,22 @@ def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
     return Reading("\n".join(blocks), outside=bool(named), handles=named)
 
 
+def _totals(some: Iterable[Figures]) -> str:
+    totals: dict[str | None, Decimal] = defaultdict(Decimal)
+    for its in some:
+        totals[its.currency] += Decimal(its.exact_amount)
+    return ", ".join(f"{total} {currency}" for currency, total in totals.items())
+
+
 def _line(invoice: Row) -> str:
     its = records.figures_of(invoice)
     amount = None if its.amount is None else f"{its.exact_amount} {its.currency or ''}"
-    figures = " | ".join(str(each or "?") for each in (its.date, its.seller, its.number, amount))
+    figures = " | ".join(str(each or "?") for each in (its.date, its.issuer, its.number, amount))
+    figures += " | self-billed: the owner is paid" * its.self_billed
     return f"{figures} | due {its.due or 'not stated'} | file {invoice.file_id}"
 
 
 def _handle(invoice: Row) -> handles.Handle:
     figures = records.figures_of(invoice)
     known = f"invoice in file {invoice.file_id}, {invoice.state}"
-    return handles.Handle(known, f"{figures.seller or ''} {figures.number or ''}")
+    return handles.Handle(known, f"{figures.issuer} {figures.number or ''}")
