@@ -120,6 +120,7 @@ def test_a_line_through_words_strikes_them(line, is_struck):
             '[Comment at "Notice is three months for both.": Ask Bo & Jo]',
         ),
         ({"Subtype": "/Stamp", "Name": "/Approved"}, "[Stamp: Approved]"),
+        ({"Subtype": "/Text", "Rect": ["x", "y"]}, "both.\n[A comment, link or form entry is dam"),
         ({"Subtype": "/Ink"}, "[Page 1 is a picture]"),
         (
             {"Subtype": "/Link", "Rect": [0, 0, 9, 9], "A": {"URI": "https://a.example"}},

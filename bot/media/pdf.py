@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -19,12 +20,13 @@ from bot.media.pdf_phrases import Box, Lettering, Phrase
 from config.errors import Problem
 from config.i18n import _, number
 
-MOST_PAGES = 2000
+MOST_PAGES = 1000
 
 # A picture over the whole page is a scan if fewer letters than this are on it, such as a stamp.
 _LETTERS_ON_A_SCAN = 800
 _SMALLEST_SCAN = 0.15  # Of the page. Anything less is a logo.
 _CURVES_OF_OUTLINED_TEXT = 2000
+_NO_LETTERS = ("Cc", "Co", "Cn", "So")  # What a font gives that does not name its characters.
 
 
 def read(content: bytes) -> Document:
@@ -75,7 +77,8 @@ def _pages(file: PdfDocument, content: bytes) -> Iterator[str]:
             lettering.strike_along(_bounds(path))
         added = Additions()
         if raw.FPDFPage_GetAnnotCount(page):
-            added = pdf_annotations.read(objects().pages[index], lettering)
+            with added.despite_damage():
+                pdf_annotations.read(objects().pages[index], lettering, added)
         phrases, quarters = lettering.phrases(), lettering.quarters
         phrases += [_placed(box.turned(quarters), text, phrases) for box, text in added.placed]
         lines = [line for some in (phrases, *lettering.others()) for line in layout.lines(some)]
@@ -108,8 +111,8 @@ def _is_picture(page: PdfPage, lettering: Lettering, drawn: Sequence[PdfObject])
     """True if the text leaves out what the page says: it is scanned, drawn or in a broken font."""
     if not (count := len(lettering.letters)):
         return bool(drawn)
-    kinds = (unicodedata.category(each.text[0]) for each in lettering.letters)
-    if sum(kind in ("Cc", "Co", "Cn", "So") for kind in kinds) > count / 3:
+    used = Counter(each.text[0] for each in lettering.letters)
+    if sum(n for char, n in used.items() if unicodedata.category(char) in _NO_LETTERS) > count / 3:
         return True
     if count >= _LETTERS_ON_A_SCAN:
         return False

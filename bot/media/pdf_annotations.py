@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html import unescape
 from typing import Any
@@ -33,15 +34,24 @@ class Additions:
     has_drawing: bool = False
     """Something can only be seen, such as handwriting."""
 
+    @contextmanager
+    def despite_damage(self) -> Iterator[None]:
+        """Let a broken annotation spoil only itself."""
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception:  # Parsers meet a broken file with any exception at all.
+            self.notes.append("[A comment, link or form entry is damaged, and not read]")
 
-def read(page: PageObject, lettering: Lettering) -> Additions:
-    """Return a page's additions, and mark the letters that are struck out or linked."""
-    found = Additions()
+
+def read(page: PageObject, lettering: Lettering, found: Additions) -> None:
+    """Add to `found`, and mark the letters that are struck out or linked."""
     for each in page.annotations or ():
-        annotation = each.get_object()
-        if isinstance(annotation, DictionaryObject) and not _get(annotation, "/F", 0) & _HIDDEN:
-            _add(found, page, annotation, lettering)
-    return found
+        with found.despite_damage():
+            it = each.get_object()
+            if isinstance(it, DictionaryObject) and not _get(it, "/F", 0) & _HIDDEN:
+                _add(found, page, it, lettering)
 
 
 def _add(found: Additions, page: PageObject, it: DictionaryObject, lettering: Lettering) -> None:

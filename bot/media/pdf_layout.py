@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from bot.media.pdf_phrases import Phrase
@@ -50,16 +50,16 @@ class Layout:
             if not any(_is_far(*pair) for row in block for pair in pairwise(row)):
                 yield from map(_line, block)
                 continue
-            columns = _under_their_headings(_spans(p for row in block for p in row), block)
-            head = max(block, key=len)
-            table = _Table(columns, _cells([] if any(map(_is_figure, head)) else head, columns))
+            head = _heading(block)
+            columns = _under_their_headings(block, head)
+            table = _Table(columns, _cells(head, columns))
             if earlier := self._continued(table, block):
                 table = earlier
             cells = [_cells(row, table.columns) for row in block]
             if earlier or len(block) > 1:
                 yield markdown_table([table.head] * bool(earlier) + cells) + "\n"
             else:
-                yield _line(head)
+                yield _line(block[0])
             if len(table.columns) > 2:
                 self._tables.appendleft(table)
 
@@ -205,15 +205,19 @@ def _aligned(rows: Sequence[Row]) -> Iterator[list[Row]]:
     for row in rows:
         own, wider = _spans(row), _spans(row, spans)
         keeps_apart = all(len({_place(it, wider) for it in s}) == len(s) for s in (spans, own))
-        # Headings need not stand over their figures, but a table gains no columns after a gap.
-        is_new = block and _are_apart(block[-1], row) and len(wider) > len(spans) and len(block) > 1
-        if len(spans) > 1 and keeps_apart and not is_new:
+        if len(spans) > 1 and keeps_apart and not _follows_a_gap(block, row):
             block.append(row)
             spans = wider
         else:
             yield from _without_trailing_lines(block, spans)
             block, spans = [row], own
     yield from _without_trailing_lines(block, spans)
+
+
+def _follows_a_gap(block: Sequence[Row], row: Row) -> bool:
+    """True if `row` is much further away than the rows before it are from each other."""
+    steps = [above[0].middle - below[0].middle for above, below in pairwise([*block[-4:], row])]
+    return len(steps) > 1 and _are_apart(block[-1], row) and steps[-1] > 1.5 * max(steps[:-1])
 
 
 def _without_trailing_lines(block: list[Row], spans: Sequence[Span]) -> Iterator[list[Row]]:
@@ -225,13 +229,17 @@ def _without_trailing_lines(block: list[Row], spans: Sequence[Span]) -> Iterator
         yield from ([row] for row in block[end:])
 
 
-def _under_their_headings(spans: list[Span], block: Sequence[Row]) -> list[Span]:
+def _heading(block: Sequence[Row]) -> Row:
+    """Return the fullest of the rows above the first figure. It may be empty."""
+    above = takewhile(lambda row: not any(map(_is_figure, row)), block[:4])
+    return max(above, key=len, default=[])
+
+
+def _under_their_headings(block: Sequence[Row], head: Row) -> list[Span]:
     """Join a heading and its cells that miss each other, as one is set left and one right."""
-    head = max(block, key=len)
+    spans = _spans(each for row in block for each in row)
     headed = {_place((each.left, each.right), spans) for each in head}
     filled = {_place((p.left, p.right), spans) for row in block if row is not head for p in row}
-    if any(map(_is_figure, head)):
-        return spans
     runs = [[0]]
     for before, at in pairwise(range(len(spans))):
         if (before in headed) != (at in headed) and (before in filled) != (at in filled):

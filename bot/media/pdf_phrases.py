@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
+from operator import itemgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -76,13 +77,14 @@ class Lettering:
     def __init__(self, text: PdfTextPage, rotation: int) -> None:
         self._by_turn: dict[int | None, list[Letter]] = defaultdict(list)
         skews = defaultdict(list)
-        for letter, angle in _letters(text):
+        for angle, some in groupby(_letters(text), key=itemgetter(1)):
+            letters = [letter for letter, _angle in some]
             skew = (angle + 45) % 90 - 45
             quarters = round(angle / 90) % 4 if abs(skew) < _MOST_SKEW else None
-            if quarters:
-                letter.box = letter.box.turned(quarters)
-            self._by_turn[quarters].append(letter)
-            skews[quarters].append(skew)
+            for letter in letters if quarters else ():
+                letter.box = letter.box.turned(quarters or 0)
+            self._by_turn[quarters] += letters
+            skews[quarters] += [skew] * len(letters)
         self.letters = [letter for some in self._by_turn.values() for letter in some]
         self._slanted = self._by_turn.pop(None, [])
         self.quarters = max(range(4), key=lambda q: (len(skews[q]), q == rotation // 90))
@@ -175,9 +177,12 @@ def _letters(text: PdfTextPage) -> Iterator[tuple[Letter, float]]:
 def _phrases(letters: list[Letter]) -> Iterator[Phrase]:
     words = [letters[:1]] if letters else []
     for last, letter in pairwise(letters):
-        if _is_raised(last, letter):  # Or 49⁹⁹ would be 4999.
+        if letter.text.isdigit() and _is_raised(last.box, letter.box):  # Or 49⁹⁹ is 4999.
             letter.text, letter.spaced = f"^{letter.text}", False
-        if letter.spaced or _gap(last.box, letter.box) > _WIDEST_GAP * letter.box.height:
+        # Within one instruction, PDFium has inferred a space for every gap.
+        if letter.spaced or (
+            letter.run != last.run and _gap(last.box, letter.box) > _WIDEST_GAP * letter.box.height
+        ):
             words.append([])
         words[-1].append(letter)
     gaps = [math.inf, *(_gap(a[-1].box, b[0].box) for a, b in pairwise(words)), math.inf]
@@ -203,11 +208,9 @@ def _gap(before: Box, box: Box) -> float:
     return max(box.left - before.right, before.left - box.right)
 
 
-def _is_raised(last: Letter, letter: Letter) -> bool:
-    before, box = last.box, letter.box
+def _is_raised(before: Box, box: Box) -> bool:
     return (
-        letter.text.isdigit()
-        and box.height < 0.85 * before.height
+        box.height < 0.85 * before.height
         and 0.2 < (box.bottom - before.bottom) / before.height < 0.8
         and abs(box.left - before.right) < 0.2 * before.height
     )
