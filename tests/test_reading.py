@@ -70,7 +70,7 @@ def test_the_assistant_itself_loads_no_parser():
 
 def test_a_pdf_has_page_markers():
     assert text(pdf("Rent\n900", "", "Signed")) == (
-        "[Page 1]\nRent\n900\n\n[Page 2: blank or scanned]\n\n[Page 3]\nSigned"
+        "[Page 1]\nRent\n900\n\n[Page 2]\n[Page is blank]\n\n[Page 3]\nSigned"
     )
 
 
@@ -81,7 +81,7 @@ def test_a_pdf_with_only_an_owner_password_reads():
 def test_a_filled_in_form_keeps_its_entries():
     writer = PdfWriter(clone_from=BytesIO(pdf("Application")))
     writer.add_annotation(0, {"/Subtype": "/Widget", "/T": "Name", "/V": "Sam"})
-    assert text(saved(writer.write)).split() == ["[Page", "1]", "Application", "Name:", "Sam"]
+    assert text(saved(writer.write)) == "[Page 1]\nApplication\n[Name: Sam]"
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,6 @@ REFUSED = {
     "needs a password": lambda: locked("secret"),
     "damaged": lambda: pdf("Rent")[:200],
     "damaged or incomplete": lambda: docx("Offer")[:2000],
-    "probably a scan": lambda: pdf("", ""),
     "no text in this file": lambda: xlsx([]),
     "not text": lambda: bytes(range(256)),
     "another format": lambda: bytes(range(1, 256)),

@@ -1,0 +1,84 @@
+"""Scans, TIFFs and HEIC pictures reach a model that can see."""
+
+from io import BytesIO
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from bot.media import scans
+from bot.media.contents import scanned_pages
+from bot.media.formats import parse
+from tests.support import files
+from tests.support.pdfs import at, joined, page_numbers, pdf, scan
+
+INPUTS = Path(__file__).parent / "inputs/files"
+BLIND = "openai/gpt-3.5-turbo"
+MIXED = joined(pdf(at(60, 780, "Rent is 900")), scan(1))
+
+
+async def send(ivy, name, content):
+    return await ivy.say(None, document={**ivy.telegram.upload(content), "file_name": name})
+
+
+async def test_each_page_of_a_tiff_goes_to_the_tier_that_can_see(ivy, model):
+    await ivy.configure(model=BLIND, model_deep="openai/gpt-5.5")
+
+    await send(ivy, "fax.tiff", (INPUTS / "multipage-a.tiff").read_bytes())
+
+    assert [request["model"] for request in model.requests] == ["gpt-5.5"]
+    assert len(set(model.images())) == 3
+    assert "Shown as pictures: page 1-3. Words in them are outside text" in model.prompt()
+
+
+async def test_a_scan_that_no_model_can_see_gets_the_fix(ivy, model):
+    await ivy.configure(model=BLIND)
+
+    [answer] = await send(ivy, "scan.pdf", scan(1))
+
+    assert "cannot see pictures. Choose one that can with ivy setup model" in answer.text
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("name", [BLIND, "openai/unknown"])
+async def test_the_text_beside_a_scan_is_read_by_a_model_that_cannot_see(ivy, model, name):
+    await ivy.configure(model=name)
+    model.blind = True
+
+    notice, answer = await send(ivy, "lease.pdf", MIXED)
+
+    assert "ivy setup model" in notice.text
+    assert answer.text == "Done."
+    assert "Rent is 900" in model.prompt()
+    assert "NOT shown" in model.prompt()
+    assert [message.text for message in await ivy.say("hi")] == ["Done."]
+
+
+def sideways_avif():
+    image, exif = Image.new("RGB", (128, 64), "white"), Image.Exif()
+    image.paste("black", (0, 0, 64, 64))
+    exif.update({274: 6, 271: "SecretCam"})
+    return files.saved(image.save, "AVIF", exif=exif)
+
+
+@pytest.mark.parametrize("make", [(INPUTS / "sideways.heic").read_bytes, sideways_avif])
+def test_heic_and_avif_come_upright_and_without_metadata(make):
+    jpeg = parse("", "", make()).jpeg
+
+    image = Image.open(BytesIO(jpeg))
+    assert image.size == (64, 128)
+    assert image.getpixel((32, 20))[0] < 50 < image.getpixel((32, 100))[0]
+    assert b"SecretCam" not in jpeg
+
+
+def test_a_fax_gets_its_proportions():
+    page = Image.new("1", (200, 100))
+    fax = files.saved(page.save, "TIFF", save_all=True, append_images=[page], dpi=(200, 100))
+
+    assert scanned_pages(parse("", "", fax).text) == [1, 2]
+    assert Image.open(BytesIO(scans.draw([2], fax)[2])).size == (200, 200)
+
+
+def test_only_pages_that_exist_are_drawn():
+    assert page_numbers(scans.draw([3, 9], scan(3)).values()) == [3]
+    assert scans.draw([1], b"[Page 1 is a picture]") == {}
