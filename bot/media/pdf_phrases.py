@@ -76,7 +76,7 @@ class Lettering:
 
     def __init__(self, text: PdfTextPage, rotation: int) -> None:
         self._by_turn: dict[int | None, list[Letter]] = defaultdict(list)
-        skews = defaultdict(list)
+        skews: dict[int | None, list[float]] = defaultdict(list)
         for angle, some in groupby(_letters(text), key=itemgetter(1)):
             letters = [letter for letter, _angle in some]
             skew = (angle + 45) % 90 - 45

@@ -76,7 +76,7 @@ def _upright(image: Image.Image) -> Image.Image:
     if image.width * image.height > MAX_MEGAPIXELS * 10**6:
         raise _too_large()
     ImageOps.exif_transpose(image, in_place=True)
-    across, down = image.info.get("dpi", (0, 0))
+    across, down = map(float, image.info.get("dpi", (0, 0)))
     if image.format == "TIFF" and down and 1.5 < across / down < 2.5:  # A fax has half the lines.
         return image.resize((image.width, round(image.height * across / down)))
     return image
