@@ -10,6 +10,7 @@ from bot.mail import planted, query, wording
 from bot.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.planted import Finding
+from bot.media.prose import prose
 from config.addresses import bare
 from config.core import Core
 from config.i18n import _
@@ -114,7 +115,7 @@ def _excerpt(mail: Stored, found: Sequence[Finding], settings: Settings) -> Exce
     if Finding.ORDERS in found:
         return None
     # Redacted before it is cut: half a secret would no longer be recognised.
-    text = planted.visible(secrets.redact(mail.letter.text[:5000], settings)).strip()
+    text = planted.visible(secrets.redact(prose(mail.letter.text)[:5000], settings)).strip()
     text = text[:_LONGEST_EXCERPT] + "…" * (len(text) > _LONGEST_EXCERPT)
     is_withheld = found or _LOGIN_WORD.search(f"{mail.letter.subject} {text}")
     return Excerpt(mail.at.astimezone(settings.timezone), "" if is_withheld else text)

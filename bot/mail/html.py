@@ -22,7 +22,7 @@ _MOST_HEADERS = 20  # Later ones lie within the quote of these.
 
 
 def render(source: str) -> Rendered:
-    document = html.parse(source)
+    document = html.parse(source).remove("link")  # Mail programs load no style sheets.
     _mark_quotes(document)
     return html.render(document)
 

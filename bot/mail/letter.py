@@ -5,6 +5,7 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.errors import CloseBoundaryNotFoundDefect
 from email.headerregistry import HeaderRegistry
@@ -28,7 +29,6 @@ _ADDRESS = re.compile(r"[^\s<>(),;:\"@]{1,64}@[\w.-]{1,255}")
 _LONGEST_HEADER = 20_000
 _HEADERS = HeaderRegistry()
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
-_MOST_TAGS = 200_000  # In one mail. A long newsletter has 5,000.
 _DEEPEST = 3  # Mails within mails.
 _CUT = "[The rest of this text is cut off: the mail is too long.]"
 
@@ -47,6 +47,13 @@ class File(NamedTuple):
     content: bytes
 
 
+@dataclass
+class _Room:
+    """How much more HTML is read of a mail and those in it. A long newsletter has 5,000 tags."""
+
+    tags: int = 200_000
+
+
 class _Lenient(Compat32):
     """The modern policy raises on malformed headers; this one only unfolds them."""
 
@@ -62,9 +69,8 @@ class Letter:
     ) -> None:
         """`cut`: `content` is only the start of the message. `within`: the mail that carries it."""
         self.is_cut = cut
-        self._outermost: Letter = within._outermost if within else self
         self._depth: int = within._depth + 1 if within else 0
-        self._tags_left = _MOST_TAGS
+        self._room: _Room = within._room if within else _Room()
         self._rendered: dict[Message, Rendered] = {}
         parser, content = BytesParser(policy=_Lenient()), content.removeprefix(b"\xef\xbb\xbf")
         try:
@@ -195,8 +201,8 @@ class Letter:
 
         if part not in self._rendered:
             source = self._text(part)
-            start = first_tags(source, self._outermost._tags_left)
-            self._outermost._tags_left -= start.count("<")
+            start = first_tags(source, self._room.tags)
+            self._room.tags -= start.count("<")
             shown = render(start)
             if len(start) < len(source):
                 shown = shown._replace(visible=f"{shown.visible}\n\n{_CUT}")

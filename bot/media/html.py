@@ -27,9 +27,8 @@ _LINE, _BREAK, _PARAGRAPH, _STRIKE, _UNSTRIKE, _SPACE = "\1\2\3\4\5\6"
 _GAPS = f" {_LINE}{_BREAK}{_PARAGRAPH}"
 _GAP = re.compile(f"[{_GAPS}]+")
 _STRUCK = re.compile(f"{_STRIKE}([^{_UNSTRIKE}]*){_UNSTRIKE}")
-_FILLER = re.compile(
-    "[\0-\x08\x0e-\x1f\xad\u034f\u200b\u2060\ufeff]|[\u200c\u200d]{2,}|(?<!\\S)[\u200c\u200d]"
-)
+_FILLER = re.compile(r"[\0-\x08\x0e-\x1f\xad\u034f\u200b\u2060\ufeff]")
+_IDLE_JOINERS = re.compile(r"[\u200c\u200d]{2,}|(?<!\S)[\u200c\u200d]")
 
 _UNSHOWN = {"head", "title", "style", "script", "template", "iframe", "noembed", "noframes", "desc"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -188,7 +187,7 @@ _TEXT = Element("span")
 
 
 def _text(data: str, look: Look) -> _Box:
-    data = _FILLER.sub("", data)
+    data = _IDLE_JOINERS.sub("", _FILLER.sub("", data))
     text = re.sub(r"\s+", " ", data)
     if look.hides and not look.gone:
         return _Box(_TEXT, {}, look, html=" " * (text == " "), hidden=escape(text, quote=False))

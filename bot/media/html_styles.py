@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import tinycss2
 from tinycss2.color4 import Color, parse_color
-from turbohtml import Document, Element
+from turbohtml import Doctype, Document, Element
 from turbohtml.convert import css_specificity
 from turbohtml.cssom import StyleDeclaration
 
@@ -101,12 +101,19 @@ def styled(document: Document) -> Iterator[tuple[Element, Style]]:
                 matched[element].append(declarations)
     parsed = lru_cache(maxsize=None)(_declarations)
     link_colour = next((body.attr("link") for body in document.iter_elements("body")), None)
+    has_unread_sheet = bool(document.select_one("link[rel~=stylesheet]"))
+    is_quirky = not any(isinstance(child, Doctype) for child in document)
     for element in document.iter_elements():
         style, important = _presentation(element, link_colour or "blue"), {}
         for text in filter(None, [*matched.pop(element, ()), element.attr("style")]):
             style |= parsed(text)[0]
             important |= parsed(text)[1]
-        yield element, style | important
+        style |= important
+        if has_unread_sheet and ("color" in style or element.tag == "html"):
+            style["color"] = "unknown"  # That sheet may give it any background.
+        if is_quirky and element.tag == "table":  # There a table inherits no font size.
+            style.setdefault("font", "medium")
+        yield element, style
 
 
 def _presentation(element: Element, link_colour: str) -> Style:

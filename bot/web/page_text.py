@@ -83,5 +83,8 @@ def _take_menu_links(around: Element, main: str) -> list[str]:
         link = anchor.attr("href") or ""
         labels[link] = labels.get(link) or " ".join(anchor.text.split())[:80]
         anchor.extract()
+    for menu in around.select(_MENUS):
+        if not any(map(str.isalnum, menu.text)):  # Only what stood between its links.
+            menu.extract()
     linked = {part.partition(")")[0] for part in main.split("](")}
     return [f"[{label}]({link})" for link, label in labels.items() if label and link not in linked]

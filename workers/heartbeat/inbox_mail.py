@@ -12,6 +12,7 @@ from bot.mail import briefing, planted, query
 from bot.mail.account import INBOX, START, Account, Stored
 from bot.mail.briefing import RECENT
 from bot.mail.planted import Finding
+from bot.media.prose import prose
 from bot.pipeline.wording import as_outside
 from config.addresses import bare
 from config.core import Row, Tx
@@ -85,11 +86,12 @@ def fetch(
 
 def _arrival(account: Account, mail: Stored, rules: Sequence[Row]) -> Arrival:
     letter = account.whole(mail).letter
-    text = f"{letter.subject}\n{letter.text}"
+    words = prose(letter.text)
+    text = f"{letter.subject}\n{words}\n{letter.text}"  # A rule may name a link's address too.
     fitting = [] if _is_read(mail) else urgency.fitting(rules, letter.people("From"), text)
     certain = [rule for rule in fitting if not rule.about]
     undecided = [r for r in fitting if r.about and Urgency.by([r]) > Urgency.by(certain)]
-    return Arrival(mail, letter.text[:_LONGEST_TEXT], planted.findings(letter), certain, undecided)
+    return Arrival(mail, words[:_LONGEST_TEXT], planted.findings(letter), certain, undecided)
 
 
 async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
