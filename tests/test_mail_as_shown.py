@@ -194,6 +194,7 @@ def test_an_attached_mail_that_is_shown_inline_reads_as_a_quote():
     "content",
     [
         b'Content-Type: text/html; name="message.html"\n\n<p>5 &euro;',
+        b"Content-Transfer-Encoding: quoted-printable\n\n5 =E2=  \n=82=AC",
         b"Content-Type: text/plain; charset=ISO-8859-1\n\n5 \x80",
         b'Content-Type: text/html\n\n<meta charset="iso-8859-15">5 \xa4',
         b"Content-Type: multipart/signed; boundary=b\n\n--b\nContent-Type: text/html\n\n5 &euro;\n"

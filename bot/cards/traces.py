@@ -155,7 +155,7 @@ def _links(text: str) -> list[Item]:
 
 
 def _link(text: str) -> Item:
-    short = re.sub(r"(?i)^(https?://)?(www\.)?", "", text).rstrip(".,;:!?)]'*/“”")
+    short = re.sub(r"(?i)^(https?://)?(www\.)?", "", text).rstrip(".,;:!?)]'*~^/“”")
     host, slash, path = short.partition("/")
     return Item(ItemKind.LINK, f"{host.lower()}{slash}{path}")
 

@@ -5,6 +5,7 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.errors import CloseBoundaryNotFoundDefect
@@ -289,13 +290,17 @@ def _name(part: Message) -> str:
 
 
 def _content(part: Message) -> bytes:
+    encoding = part.get("Content-Transfer-Encoding", "").lower()
+    if encoding == "quoted-printable" and not part.is_multipart():
+        raw = copy(part)  # The parser does not allow for servers that pad lines with spaces.
+        del raw["Content-Transfer-Encoding"]
+        return binascii.a2b_qp(re.sub(rb"=[ \t]+(?=\r?\n)", b"=", _content(raw)))
     inner = part.get_payload() if part.is_multipart() else part.get_payload(decode=True)
     if isinstance(inner, list):  # A forwarded mail, or a delivery report.
         with suppress(ValueError, RecursionError):
             content = b"".join(each.as_bytes() for each in inner if isinstance(each, Message))
             # The standard forbids encoding these, so the parser does not undo it.
-            encoded = part.get("Content-Transfer-Encoding", "").lower() == "base64"
-            return binascii.a2b_base64(content) if encoded else content
+            return binascii.a2b_base64(content) if encoding == "base64" else content
     return inner if isinstance(inner, bytes) else b""
 
 

@@ -23,7 +23,7 @@ from bot.media.tables import markdown_table
 __all__ = ["Rendered", "first_tags", "markdown", "parse", "render"]
 
 # Marks in reduced HTML. Control characters are taken out of the text, so they cannot occur in it.
-_LINE, _BREAK, _PARAGRAPH, _STRIKE, _UNSTRIKE, _SPACE = "\1\2\3\4\5\6"
+_LINE, _BREAK, _PARAGRAPH, _STRIKE, _UNSTRIKE, _SPACE, _LINK_END = "\1\2\3\4\5\6\7"
 _GAPS = f" {_LINE}{_BREAK}{_PARAGRAPH}"
 _GAP = re.compile(f"[{_GAPS}]+")
 _STRUCK = re.compile(f"{_STRIKE}([^{_UNSTRIKE}]*){_UNSTRIKE}")
@@ -230,8 +230,8 @@ def _link(html: str, href: str) -> str:
     address, label = escape(href, quote=False), html.strip(_GAPS)
     if label in (address, re.sub(r"^\w+:/*", "", address).removesuffix("/")):
         return html
-    if label and _is_inline(label):
-        return _around(html, "[", f"]({address})")
+    if label and _is_inline(label) and not re.search(r"[\w:]/", label):  # Or two addresses merge.
+        return _around(html, "[", f"]({address}){_LINK_END}")
     return f"{html} &lt;{address}&gt; "
 
 
@@ -295,6 +295,7 @@ def _written(html: str) -> str:
     """Return reduced HTML as Markdown."""
     html = html.replace(_UNSTRIKE + _STRIKE, "")
     html = _STRUCK.sub(lambda struck: _around(struck[1], "~~", "~~"), html)
+    html = re.sub(f"{_LINK_END}(?=[.,;:!?)]*[\\w[(])", " ", html).replace(_LINK_END, "")
     html = "".join(
         piece if piece.startswith("<") else _GAP.sub(_separator, piece.strip(_GAPS))
         for piece in re.split("(<[^>]*>)", html)
