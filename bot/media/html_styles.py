@@ -104,7 +104,8 @@ def styled(document: Document) -> Iterator[tuple[Element, Style]]:
     has_unread_sheet = bool(document.select_one("link[rel~=stylesheet]"))
     is_quirky = not any(isinstance(child, Doctype) for child in document)
     for element in document.iter_elements():
-        style, important = _presentation(element, link_colour or "blue"), {}
+        style = _presentation(element, link_colour or "blue")
+        important: Style = {}
         for text in filter(None, [*matched.pop(element, ()), element.attr("style")]):
             style |= parsed(text)[0]
             important |= parsed(text)[1]
@@ -168,7 +169,7 @@ def _declarations(text: str) -> tuple[Style, Style]:
     found: tuple[Style, Style] = {}, {}
     for name in filter(_PROPERTY.fullmatch, block):
         found[block.important(name)][_SHORTHANDS.get(name, name)] = block[name][:200].lower()
-    if "url(" in block.get("background", "") or "gradient(" in block.get("background", ""):
+    if re.search(r"url\(|gradient\(", block.get("background") or ""):
         found[0]["background-image"] = "some"  # A later `background-color` lies beneath it.
     return found
 
