@@ -9,7 +9,8 @@ from bot.media import reading
 from config.errors import Problem
 from config.text import matches
 from tests.support import files
-from tests.support.site import result_of
+from tests.support.site import Site, result_of
+from tests.support.team import will_delegate
 from tests.test_handles import read_with_attachment
 
 PAGES = "\n".join(f"[Page {n}]\nClause {n}. {'Filler. ' * 200}\n" for n in range(1, 301))
@@ -131,6 +132,35 @@ async def test_a_mails_attachment_is_searched_and_summed(ivy, model, mail):
         ivy, model, "read_attachment", file=file, find="shop 777"
     )
     assert "sum 2200.00" in await result_of(ivy, model, "sum_sheet", file=file, column="Amount")
+
+
+async def test_a_specialist_searches_and_sums_its_input(ivy, model, home):
+    (home.workspace / "a.csv").write_bytes(LEDGER.replace("Shop 7;", "Süß;").encode("utf-16"))
+    pix = will_delegate(model, files=["a.csv"])
+    pix.will_call("read_file", path="input/a.csv", find="suess")
+    pix.will_call("sum_file", path="input/a.csv", column="Amount")
+    pix.will_say("It comes to 2200.")
+
+    await ivy.say("Have a.csv looked at")
+
+    assert "line 1: Day;Payee;Amount\nline 7: 01.03.2026;Süß;1,10" in pix.prompt()
+    assert "sum 2200.00, count 2000" in pix.prompt()
+
+
+async def test_a_long_page_is_searched_in_the_copy_that_was_fetched(ivy, model):
+    async with Site() as site:
+        await ivy.configure(allowed_hosts="127.0.0.1")
+        url = site.page(
+            "/terms", "".join(f"<p>Rule {n} of the house applies.</p>" for n in range(900))
+        )
+        model.will_call("read_page", url=url)
+        model.will_call("read_page", url=url, find="rule 888")
+
+        await ivy.say(f"What does {url} say?")
+
+    assert 'read_page searches all of it with find="words"' in model.prompt(1)
+    assert ["Rule 888" in model.prompt(step) for step in (1, 2)] == [False, True]
+    assert ivy.rows("approvals") == []
 
 
 async def test_a_secret_can_be_neither_searched_for_nor_grouped_by(ivy, model, home):

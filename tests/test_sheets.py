@@ -8,8 +8,9 @@ from zipfile import ZipFile
 import pytest
 from openpyxl import Workbook
 
+from bot.documents import sums
 from bot.media.formats import parse
-from tests.support.files import saved
+from tests.support.files import saved, xlsx
 
 INPUTS = Path(__file__).parent / "inputs"
 CELLS = [
@@ -26,6 +27,37 @@ def test_a_workbook_reads_as_a_person_sees_it(kind):
     hidden = "[Sheet: H (hidden)]" + "\n1\t1\t1\t\t\tx" * 2
     assert document.text == f"[Sheet: May]\n\n\n{rows}\n{hidden}"
     assert "\t=1234.565 €\n" in document.exact
+
+
+def test_an_export_that_is_only_called_xls_is_read():
+    xml = """<?xml version="1.0"?><?mso-application progid="Excel.Sheet"?>
+    <Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"
+      xmlns:ss="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet ss:Name="May"><Table>
+    <Row><Cell ss:MergeAcross="1"><Data ss:Type="String">Item</Data></Cell>
+      <Cell><Data ss:Type="String">Cost</Data></Cell></Row>
+    <Row ss:Index="3"><Cell ss:Index="3"><Data ss:Type="Number">1234.5</Data></Cell></Row>
+    </Table></Worksheet></Workbook>"""
+    html = "<table><tr><td>Item<td>Cost<tr><td>Tea<td>1.230,00<tr><td>Jam<td>4,50</table>"
+
+    for export in (xml, html, "Item\tCost\nTea\t1234,5\n"):
+        document = parse("export.xls", "", export.encode("utf-16"))
+        answer = sums.answer(document.exact or document.text, sums.Question("Cost"))
+        assert answer.startswith("All: sum 1234.5")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b'patternType="gray125"', b'patternType="grey"'),
+        (b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml"),
+    ],
+    ids=["faulty style", "strict"],
+)
+def test_a_workbook_that_excel_opens_is_not_called_damaged(old, new):
+    with ZipFile(BytesIO(xlsx([["Rent", 900]]))) as good, ZipFile(file := BytesIO(), "w") as odd:
+        for name in good.namelist():
+            odd.writestr(name, good.read(name).replace(old, new))
+    assert parse("", "", file.getvalue()).text == "[Sheet: Sheet]\nRent\t900"
 
 
 def records(*pairs):

@@ -167,6 +167,17 @@ def test_a_sheets_own_totals_are_not_counted_twice(rows, expected):
     assert total(f"Item;Amount\n{rows}", "Amount") == expected
 
 
+def test_a_booking_is_not_taken_for_a_total():
+    rows = (
+        "1.3.26;Tea;5\n2.3.26;Tea;5\n3.3.26;;10\n4.3.26;Übertrag;7\n5.3.26;Total;60\n6.3.26;Tea;1"
+    )
+    assert total(f"Day;Text;Amount\n{rows}", "Amount") == "88"
+
+
+def test_a_column_without_a_name_spoils_no_row():
+    assert total("Item;Amount;\na;1;paid\nb;2;\n", "Amount") == "3"
+
+
 def test_a_row_that_may_be_a_total_is_pointed_out():
     assert "whether it is a total (1): row 4" in ask("Item;Amount\na;1\nb;2\nYhteensä;3", "Amount")
 

@@ -112,6 +112,8 @@ class Columns:
             days = self.dates(term.name).items()
             return {row: compare(it.isoformat()[: len(day)], day) for row, it in days}
         if compare and (readings := values.read_amount(wanted)):
+            if len(set(readings.values())) > 1 and "." in wanted:
+                raise Problem(f"{wanted} is unclear. Write it like 1250 or like 1.2500.")
             number = (readings.get(".") or readings[","]).value
             if test != "=" or _mostly(cells, values.read_amount):
                 found = {

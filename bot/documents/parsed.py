@@ -1,13 +1,14 @@
-"""The documents that tools read last, so that a long one is parsed once. They live in memory."""
+"""The documents that were read last, so that a long one is parsed once. They live in memory."""
 
 import asyncio
 import hashlib
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import func, select
 
 from bot.media import reading
-from bot.media.contents import Document, Picture, scan_mark
+from bot.media.contents import Document, Picture, Recording, scan_mark
 from config.core import Core
 from config.errors import Problem
 from config.tables.memory import forgettings
@@ -20,22 +21,29 @@ _kept: WeakKeyDictionary[Core, tuple[int | None, dict[str, Document]]] = WeakKey
 
 
 async def document(core: Core, name: str, media_type: str, content: bytes) -> Document:
-    """Read a file, or return it from last time. A picture is one scanned page. Raises Problem."""
-    zone, digest = core.settings.timezone, await asyncio.to_thread(hashlib.sha256, content)
-    key = f"{digest.hexdigest()} {zone} {name}"
-    kept = _current(core)
-    found = kept.pop(key, None) or await reading.read(name, media_type, content, zone)
-    if isinstance(found, Picture):
-        found = Document(scan_mark(1))
-    if not isinstance(found, Document):
+    """Return a file's text. A picture is one scanned page. Raises Problem."""
+    found = await read(core, name, media_type, content)
+    if isinstance(found, Recording):
         raise Problem("That is a recording. The owner can send it in the chat.")
-    kept[key] = found
-    while (
-        len(kept) > _MOST_KEPT
-        or sum(len(it.text) + len(it.exact) for it in kept.values()) > _MOST_CHARACTERS
-    ):
+    return Document(scan_mark(1)) if isinstance(found, Picture) else found
+
+
+async def read(
+    core: Core, name: str, media_type: str, content: bytes
+) -> Document | Picture | Recording:
+    """Read a file, or return it from last time. Raises Problem."""
+    zone, digest = core.settings.timezone, await asyncio.to_thread(hashlib.sha256, content)
+    key, kept = f"{digest.hexdigest()} {zone} {name}", _current(core)
+    found = kept.pop(key, None) or await reading.read(name, media_type, content, zone)
+    if isinstance(found, Document):
+        kept[key] = found
+    while len(kept) > _MOST_KEPT or _characters(kept.values()) > _MOST_CHARACTERS:
         del kept[next(iter(kept))]
     return found
+
+
+def _characters(documents: Iterable[Document]) -> int:
+    return sum(len(each.text) + len(each.exact) for each in documents)
 
 
 def _current(core: Core) -> dict[str, Document]:

@@ -162,7 +162,7 @@ class _Sheet:
         """In CSV, a stray quotation mark swallows rows and a stray delimiter shifts cells."""
         if not (self.header and (delimiter := self.table.delimiter)):
             return self.rows
-        width = len(self.header.cells)
+        width = self.header.width
         for row in self.rows:
             lines = (line for cell in row.cells if "\n" in cell for line in cell.split("\n")[1:])
             if width > 1 and any(

@@ -31,6 +31,8 @@ class Row(NamedTuple):
     """In a CSV file, that of its first line."""
     cells: list[str]
     """Without the empty ones at the end."""
+    width: int
+    """With them."""
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -98,17 +100,19 @@ def in_text(outline: Outline, most_rows: int | None = None) -> list[Table]:
 
 
 def headers(outline: Outline) -> dict[str, Row]:
-    """Return the header of each sheet that has one, or of a CSV file. Prose has none."""
-    found = {}
+    """Return the header of each sheet that has one, or of a text that is one table."""
+    if outline.unit == "row":
+        found = {table.name: table.header() for table in in_text(outline, OPENING)}
+        return {name: header for name, header in found.items() if header}
+    opening = Outline("\n".join(outline.text[:100_000].split("\n")[:OPENING]))
     with suppress(Problem):
-        is_workbook = outline.unit == "row"
-        for table in in_text(outline if is_workbook else Outline(outline.text[:100_000]), OPENING):
-            is_csv = table.delimiter and 2 * sum(row.has_values for row in table.rows) >= len(
-                table.rows
-            )
-            if (is_workbook or is_csv) and (header := table.header()):
-                found[table.name] = header
-    return found
+        for table in in_text(opening) if opening.unit == "line" else ():
+            if header := table.header():
+                rows = [row for row in table.rows if row.width == header.width]
+                is_data = header.width > 2 or 2 * sum(row.has_values for row in rows) >= len(rows)
+                if is_data and 2 * len(rows) > sum(1 for _line in opening.pieces()):
+                    return {"": header}
+    return {}
 
 
 def _sheet(outline: Outline, name: str) -> Iterator[Row]:
@@ -172,7 +176,7 @@ def _row(number: int, cells: Sequence[str]) -> Row:
     kept = [cell.strip() for cell in cells]
     while kept and not kept[-1]:
         kept.pop()
-    return Row(number, kept)
+    return Row(number, kept, len(cells))
 
 
 def _usual(widths: Sequence[int]) -> int:

@@ -10,8 +10,11 @@ from bot.documents import values
 from bot.documents.tables import Row
 from bot.documents.values import Amount
 
-_BALANCE = r"\w*saldo|\w*kontostand|übertrag|balance|(?:brought|carried) forward"
-_TOTAL = rf"(?:sub-?)?total[es]?|totaal|sum|\w*summen?|(?:ins)?gesamt\w*|\w*ergebnis|{_BALANCE}"
+_BALANCE = r"\w*saldo|\w*kontostand|balance|(?:brought|carried) forward"
+_TOTAL = (
+    r"(?:sub-?)?total[es]?|totaal|sum|\w*summen?|(?:ins)?gesamt(?:betrag|kosten|ergebnis)?"
+    rf"|ergebnis|übertrag|{_BALANCE}"
+)
 _QUALIFIER = r"(?:grand|opening|closing|starting|ending|new|old|previous|final|alter|neuer) "
 _MENTIONS = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
 _IS_TOTAL = re.compile(rf"\W*(?:{_QUALIFIER})?(?:{_TOTAL})\W*", re.IGNORECASE)
@@ -25,43 +28,69 @@ class Totals(NamedTuple):
     """Rows that may be either. They count, and are pointed out."""
 
 
+class _Signs(NamedTuple):
+    off_by: Decimal | None
+    """How far the row's amount is from a sum of other rows."""
+    terms: int
+    """Amounts since the last total."""
+    gaps: float
+    """The share of the usual cells that it lacks."""
+    ends_block: bool
+
+
 def among(rows: Sequence[Row], amounts: Mapping[int, Amount]) -> Totals:
-    """A label alone is not enough, since Total also sells petrol. Nor is adding up: 5, 5, 10."""
+    """Return the numbers of the rows that are totals, going by their labels, gaps and amounts."""
     found = Totals(set(), set())
     filled = Counter(index for row in rows for index, cell in enumerate(row.cells) if cell)
     usual = [index for index, count in filled.items() if count >= 0.6 * len(rows)]
     everything = sum((each.value for each in amounts.values()), Decimal())
     whole, block, terms = Decimal(), Decimal(), 0
     for index, row in enumerate(rows):
-        gaps = sum(not row.cell(each) for each in usual)
-        is_sparse = gaps > 0 and 3 * gaps >= len(usual)
-        is_last = index + 1 == len(rows)
-        ends_block = is_last or rows[index + 1].number > row.number + 1
         value = amounts[row.number].value if row.number in amounts else None
         sums = [block] * (terms > 0) + [whole] * bool(found.certain)
         if index == 0 and value:
             sums.append(everything - value)  # A total above its rows.
-        if _MENTIONS.search("\t".join(row.cells)):
-            is_dated = any(map(values.read_date, row.cells))
-            is_named = any(map(_IS_TOTAL.fullmatch, row.cells))
-            adds_up = value is not None and any(abs(value - each) <= _ROUNDING for each in sums)
-            is_total = any(map(_IS_BALANCE.fullmatch, row.cells)) or (
-                adds_up and (is_sparse or (is_last and terms > 1))
-                if is_dated
-                else adds_up
-                or is_sparse
-                or (is_named and (gaps or _IS_TOTAL.fullmatch(row.cells[0])))
-            )
-            is_doubtful = not is_dated or adds_up or (is_named and is_last)
-        else:
-            adds_up = bool(value) and value in sums and (terms > 1 or (is_last and terms == 0))
-            is_total = adds_up and (is_sparse or (gaps > 0 and ends_block))
-            is_doubtful = adds_up and (is_last or gaps > 0)
+        signs = _Signs(
+            off_by=None if value is None else min((abs(value - it) for it in sums), default=None),
+            terms=terms,
+            gaps=sum(not row.cell(each) for each in usual) / max(1, len(usual)),
+            ends_block=index + 1 == len(rows) or rows[index + 1].number > row.number + 1,
+        )
+        is_labelled = _MENTIONS.search("\t".join(row.cells))
+        is_total = _by_label(row, signs) if is_labelled else _by_amount(row, signs)
         if is_total:
             found.certain.add(row.number)
             block, terms = Decimal(), 0
-        elif value is not None:
+            continue
+        if is_total is None:
+            found.doubtful.add(row.number)
+        if value is not None:
             whole, block, terms = whole + value, block + value, terms + 1
-            if is_doubtful:
-                found.doubtful.add(row.number)
     return found
+
+
+def _by_label(row: Row, signs: _Signs) -> bool | None:
+    """None if in doubt. A word alone is not enough, since Total also sells petrol."""
+    adds_up = signs.off_by is not None and signs.off_by <= _ROUNDING
+    is_named = any(map(_IS_TOTAL.fullmatch, row.cells))
+    if any(map(_IS_BALANCE.fullmatch, row.cells)):
+        return True
+    if _is_dated(row):
+        if adds_up:
+            return signs.gaps > 0 or signs.terms > 1 or None
+        return None if is_named and signs.ends_block else False
+    is_heading = is_named and (signs.gaps > 0 or bool(_IS_TOTAL.fullmatch(row.cells[0])))
+    return adds_up or is_heading or signs.gaps >= 0.5 or None
+
+
+def _by_amount(row: Row, signs: _Signs) -> bool | None:
+    """None if in doubt. Adding up is not enough either: 5, 5, 10."""
+    if signs.off_by != 0 or signs.terms == 1 or _is_dated(row):
+        return False
+    if signs.gaps >= 0.5 or (signs.gaps > 0 and signs.ends_block):
+        return True
+    return None if signs.gaps > 0 or signs.ends_block else False
+
+
+def _is_dated(row: Row) -> bool:
+    return any(map(values.read_date, row.cells))

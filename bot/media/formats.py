@@ -27,7 +27,7 @@ _READERS = {
     "odt": "office.opendocument",
     "pptx": "office.powerpoint",
     "rtf": "office.rtf",
-    **{kind: f"sheets.{kind}" for kind in ("xlsx", "xls", "xlsb", "ods")},
+    **{kind: f"sheets.{kind}" for kind in ("xlsx", "xls", "xlsb", "ods", "spreadsheetml")},
 }
 _DEEPEST = 4  # Files within files.
 

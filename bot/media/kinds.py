@@ -65,6 +65,8 @@ def _kind_of_text(extension: str, media_type: str, start: str) -> str:
     markup = _PROLOGUE.sub("", start, count=1).lower()
     if re.match(r"<office:document\s[^>]*opendocument\.(text|presentation)", markup):
         return "odt"
+    if re.match(r"<(\w+:)?workbook\s[^>]*schemas-microsoft-com:office:spreadsheet", markup):
+        return "spreadsheetml"
     if extension in ("html", "htm") or re.match(r"<(!doctype\s+html|html)\b", markup):
         return "html"
     # Many an export called .xls or .doc is HTML. Other text may start with a tag too.

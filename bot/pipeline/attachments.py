@@ -10,6 +10,7 @@ from functools import partial
 from sqlalchemy import select
 
 from bot.agent import pictures
+from bot.documents import parsed
 from bot.media import reading, speech
 from bot.media.contents import scanned_pages
 from bot.media.reading import Document, Picture
@@ -126,7 +127,7 @@ async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
 
 
 async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
-    contents = await reading.read(file.name, file.media_type, file.content, core.settings.timezone)
+    contents = await parsed.read(core, file.name, file.media_type, file.content)
     heard, pages = None, {}
     if isinstance(contents, Document):
         scanned = scanned_pages(contents.text[:PAGE])

@@ -58,9 +58,15 @@ async def read_files(
     missing = [f"=== {path} ===\n[No such file.]" for path, some in found.items() if not some]
     if len(names) == 1 and not missing:
         text, content = await _load(call, names[0])
-        if content and (wanted.is_selective or len(text) > 2 * PAGE):
-            reading = await view_of(call, text, wanted, summing=sum_sheet.name, size=2 * PAGE)
-            return await scans.with_pictures(call, reading, content)
+        reading = await view_of(
+            call,
+            text,
+            wanted if content else Wanted(),
+            title=storable(f"=== {names[0]} ===\n"),
+            summing=sum_sheet.name,
+            size=2 * PAGE,
+        )
+        return await scans.with_pictures(call, reading, content)
 
     async def section(name: str) -> tuple[str, bytes, str]:
         async with turns:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import repeat
 from typing import Any
@@ -11,13 +12,24 @@ from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
 
 from bot.media.contents import Document
+from bot.media.sheets import xlsb
 from bot.media.sheets.cells import EMPTY, Cell, Sheet, workbook
 
 _NO_RESULT = re.compile(rb"(?:f>|[<:]f(?: [^<>]*)?/>)(?!\s*<(?:\w+:)?v(?: [^<>]*)?>[^<])\s*<")
 
 
 def read(content: bytes) -> Document:
-    return workbook(_sheets(content))
+    with suppress(TypeError, ValueError, LookupError):
+        if not _is_strict(content):
+            return workbook(_sheets(content))
+    # openpyxl refuses the faulty styles of many exports, and finds no sheet in Strict Open XML.
+    return xlsb.read(content)
+
+
+def _is_strict(content: bytes) -> bool:
+    with ZipFile(BytesIO(content)) as archive:
+        main = archive.read("xl/workbook.xml") if "xl/workbook.xml" in archive.namelist() else b""
+    return b"purl.oclc.org/ooxml/spreadsheetml" in main
 
 
 def _sheets(content: bytes) -> Iterator[Sheet]:
