@@ -1,15 +1,32 @@
+import re
+from contextlib import suppress
 from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from random import Random
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from bot.agenda.notation import from_cron
-from bot.agenda.phrases import parse_move, parse_reminder, parse_schedule
-from bot.agenda.schedule import Recurring, ScheduleError
+from bot.agenda.phrases import Unclear, parse_move, parse_reminder, parse_repeat, parse_schedule
+from bot.agenda.schedule import Recurring, ScheduleError, firings_after
 from tests.support.repeats import rings
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=BERLIN)
+TABLE = Path(__file__).parent / "inputs/times/phrases.tsv"
+FIRST_RINGS = {
+    "mow the lawn every two weekends": "01-09 09:00, 01-10 09:00, 01-23 09:00",
+    "every month on the 30th pay Jo": "02-28 09:00, 03-30 09:00, 04-30 09:00",
+    "jeden Monat am 29. Rate zahlen": "02-28 09:00, 03-29 09:00, 04-29 09:00",
+    "every other Friday recycling": "01-08 09:00, 01-22 09:00, 02-05 09:00",
+}
+
+
+def first_rings(schedule, now):
+    first = islice(firings_after(schedule, now, BERLIN), 3)
+    return ", ".join(f"{ring.astimezone(BERLIN):%m-%d %H:%M}" for ring in first)
 
 
 def shown(schedule):
@@ -50,7 +67,9 @@ class AsCron(list):
         ("midnight", "2026-10-22 00:00"),
         ("noon", "2026-10-22 12:00"),
         ("at 5", "2026-10-21 17:00"),
-        ("at 7", "2026-10-22 07:00"),
+        ("at 7", "2026-10-21 19:00"),
+        ("9:00", "2026-10-22 09:00"),
+        ("today at 8", "2026-10-21 20:00"),
         ("05:00", "2026-10-22 05:00"),
         ("at 5 in the morning", "2026-10-22 05:00"),
         ("quarter to five", "2026-10-21 16:45"),
@@ -67,7 +86,7 @@ class AsCron(list):
         ("Freitag 9 Uhr", "2026-10-23 09:00"),
         ("um 5 am Freitag", "2026-10-23 17:00"),
         ("9.30 Uhr", "2026-10-22 09:30"),
-        ("um halb acht", "2026-10-22 07:30"),
+        ("um halb acht", "2026-10-21 19:30"),
         ("um halb eins", "2026-10-22 12:30"),
         ("am 24.12. um 18 Uhr", "2026-12-24 18:00"),
         ("2027-01-05 14:00", "2027-01-05 14:00"),
@@ -94,6 +113,29 @@ class AsCron(list):
         ("Donerstag 15 Uhr", "2026-10-22 15:00"),
         ("heut um 17h30", "2026-10-21 17:30"),
         ("in ner halben Stunde", "2026-10-21 14:30"),
+        ("in twenty five minutes", "2026-10-21 14:25"),
+        ("am dreiundzwanzigsten Oktober", "2026-10-23 09:00"),
+        ("in 2 weeks on friday", "2026-11-06 09:00"),
+        ("this weekend", "2026-10-24 09:00"),
+        ("Ende nächsten Monats", "2026-11-30 09:00"),
+        ("first Monday of March", "2027-03-01 09:00"),
+        ("the day before Christmas", "2026-12-24 09:00"),
+        ("an Ostern", "2027-03-28 09:00"),
+        ("10 minutes before 5pm", "2026-10-21 16:50"),
+        ("morgen fünf nach halb acht", "2026-10-22 07:35"),
+        ("23-sep-2027 8.30pm", "2027-09-23 20:30"),
+        ("tomorrow at 5pm EST", "2026-10-22 23:00"),
+        ("tomorrow 9am Tokyo time", "2026-10-22 02:00"),
+        ("tomorrow 15:00 UTC+5", "2026-10-22 12:00"),
+        ("morgen 15 Uhr Londoner Zeit", "2026-10-22 16:00"),
+        ("morgen 15 Uhr MESZ", "2026-10-22 15:00"),
+        ("mon-fri at 9", "0 9 * * 1-5"),
+        ("daily at 9 and 17:00", "0 9,17 * * *"),
+        ("every day except sunday", "0 9 * * 1-6"),
+        ("every first monday", "0 9 * * 1#1"),
+        ("last Friday of the month", "0 9 * * 5L"),
+        ("every month on the last day", "0 9 L * *"),
+        ("jeden 15.", "0 9 15 * *"),
     ],
 )
 def test_a_time_reads_the_same_alone_and_on_either_side_of_a_subject(text, expected):
@@ -124,6 +166,11 @@ def test_a_time_reads_the_same_alone_and_on_either_side_of_a_subject(text, expec
         ("2 hours of piano tomorrow", "2026-10-22 09:00", "2 hours of piano"),
         ("every monday do the bins", "0 9 * * 1", "do the bins"),
         ("every weekday at 9 daily stand-up", "0 9 * * 1-5", "daily stand-up"),
+        ("Oma morgen um 17 Uhr anrufen", "2026-10-22 17:00", "Oma anrufen"),
+        ("go to room 8 tonight", "2026-10-21 19:00", "go to room 8"),
+        ("weekly report tomorrow", "2026-10-22 09:00", "weekly report"),
+        ("tomorrow at 7 morning run", "2026-10-22 07:00", "morning run"),
+        ("0 9 * * 1-5 stand-up", "0 9 * * 1-5", "stand-up"),
     ],
 )
 def test_the_subject_stays_as_typed_less_filler(text, when, subject):
@@ -137,13 +184,10 @@ def test_the_subject_stays_as_typed_less_filler(text, when, subject):
         ("today at 9 tea", "Wed 21 Oct 2026, 09:00 has already passed"),
         ("wednesday 9am tea", "already passed"),
         ("2025-01-05 tea", "already passed"),
-        ("01/02 tea", "two ways"),
         ("on 30 February tea", "does not exist"),
         ("at 25:00 tea", "does not exist"),
         ("in 9999 years tea", "does not exist"),
-        ("Monday 25 December tea", "does not fit"),
-        ("every 2 weeks tea", "rhythm"),
-        ("tea every 45 minutes", "rhythm"),
+        ("every Easter eggs", "moves"),
         ("every minute tea", "too often"),
         ("me in 20 minutes", "remind you of"),
         ("tea " * 501, "too long"),
@@ -156,37 +200,174 @@ def test_a_refusal_names_its_cause(text, cause):
 
 
 @pytest.mark.parametrize(
+    "row", TABLE.read_text("utf-8").splitlines()[1:], ids=lambda row: row.split("\t")[2]
+)
+def test_what_people_really_type(row):
+    _kind, said, text, right = row.split("\t")
+    now = datetime.fromisoformat(said).replace(tzinfo=BERLIN)
+    schedule, subject = parse_reminder(text, now)
+
+    if not isinstance(schedule, Recurring):
+        assert shown(schedule) == right
+    elif "*" in right:
+        assert rings(schedule, now) == rings(from_cron(right), now)
+    else:
+        assert first_rings(schedule, now) == FIRST_RINGS[text]
+    assert subject in text
+    assert not re.search(r"\d|week|time|zeit|two|five", subject, re.I)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("every other Tuesday", "10-27 09:00, 11-10 09:00, 11-24 09:00"),
+        ("alle zwei Wochen montags um 18 Uhr", "10-26 18:00, 11-09 18:00, 11-23 18:00"),
+        ("every 3 days until 28 October", "10-24 09:00, 10-27 09:00"),
+        ("every 5 days until November", "10-26 09:00, 10-31 09:00"),
+        ("every day at 8 twice", "10-22 08:00, 10-23 08:00"),
+        ("every evening for 2 days", "10-21 19:00, 10-22 19:00"),
+        ("every day at 8:30 and 20:00", "10-21 20:00, 10-22 08:30, 10-22 20:00"),
+        ("every 45 minutes", "10-21 14:45, 10-21 15:30, 10-21 16:15"),
+        ("quarterly starting 1 November", "11-01 09:00, 02-01 09:00, 05-01 09:00"),
+        ("last working day of the month", "10-30 09:00, 11-30 09:00, 12-31 09:00"),
+        ("every monday 9am ET", "10-26 14:00, 11-02 15:00, 11-09 15:00"),
+    ],
+)
+def test_repeats_that_cron_cannot_say(text, expected):
+    assert first_rings(parse_reminder(f"{text} tea", WEDNESDAY).schedule, WEDNESDAY) == expected
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "buy 2 apples",
+        "call May",
+        "check the second oven",
+        "buy Christmas presents",
+        "buy the Sunday paper",
+        "pay March rent",
+        "water every plant",
+        "run for 30 minutes",
+        "meeting in room 12",
+        "say good morning to Jo",
+        "do the dishes",
+        "wake Jo",
+        "call Lee in Tokyo",
+        "20 euros to Jo",
+        "last call",
+        "lunch with Jo",
+        "alle Fenster putzen",
+        "zwei Brote kaufen",
+        "Brief an Jan schicken",
+    ],
+)
+@pytest.mark.parametrize("when", ["tomorrow at 9", "at 5", "in 20 minutes", "every monday at 8"])
+def test_an_ordinary_subject_is_not_asked_about(when, subject):
+    expected = parse_schedule(when, WEDNESDAY)
+    assert parse_reminder(f"{when} {subject}", WEDNESDAY) == (expected, subject)
+
+
+@pytest.mark.parametrize(
+    ("text", "likely"),
+    [
+        ("01/02 tea", ["2027-02-01 09:00", "2027-01-02 09:00"]),
+        ("Monday 25 December tea", ["2026-12-25 09:00", "2026-12-28 09:00"]),
+        ("at 10 tea", ["2026-10-21 22:00", "2026-10-22 10:00"]),
+        ("next thursday tea", ["2026-10-22 09:00", "2026-10-29 09:00"]),
+        ("tomorrow 3pm CST tea", ["2026-10-22 22:00", "2026-10-22 09:00"]),
+        ("tomorrow 3pm Tokyo tea", ["2026-10-22 08:00", "2026-10-22 15:00"]),
+        ("tomorrow 15 dentist", ["2026-10-22 15:00", "2026-10-22 09:00"]),
+        ("um 17 Uhr 20 Eier kaufen", ["2026-10-21 17:20", "2026-10-21 17:00"]),
+        ("tomorrow at 930 tea", ["2026-10-22 09:30"]),
+        ("friday 3-5pm tea", ["2026-10-23 15:00"]),
+        ("friday at 9 weekly report", ["0 9 * * 5", "2026-10-23 09:00"]),
+        ("tea next week at 5", ["2026-10-26 17:00"]),
+        ("call mum tomorrow about the tickets at 5pm", ["2026-10-22 17:00"]),
+        ("tomorrow call mum at 5pm about the tickets", ["2026-10-22 17:00"]),
+        ("Zahnarzt 24.12 18 Uhr", ["2026-12-24 18:00"]),
+        ("wednesday 9am tea", ["2026-10-28 09:00"]),
+        ("17h bins", ["2026-10-21 17:00"]),
+    ],
+)
+def test_a_doubtful_time_comes_with_its_likely_readings(text, likely):
+    with pytest.raises(Unclear) as raised:
+        parse_reminder(text, WEDNESDAY)
+    assert [shown(each.schedule) for each in raised.value.readings][: len(likely)] == likely
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "",
         "buy 2 tickets",
-        "bins every other monday",
-        "at 9 bins every other week",
-        "rent every first monday",
-        "every month on the last day rent",
-        "in 2 weeks on friday tea",
-        "bins mon-fri at 9",
-        "at 9 pills daily until friday",
-        "tea next week at 5",
-        "tomorrow at 930 tea",
-        "tomorrow at 5 30 tea",
-        "tomorrow at 5pm EST tea",
-        "daily at 9 and 17:00 pills",
-        "every day except sunday pills",
         "tea monday or tuesday",
         "tea at 9 or at 10",
-        "call mum tomorrow about the tickets at 5pm",
-        "tomorrow call mum at 5pm about the tickets",
-        "Zahnarzt 24.12 18 Uhr",
-        "Montag in einer Woche Müll",
         "at 9 in november taxes",
-        "17h bins",
         "10 minutes before lunch pills",
+        "tomorrow call Jo after lunch",
+        "tomorrow 3pm Boston time call",
+        "twice a day pills",
+        "every 2 hours from 9 to 17 drink",
+        "every morning do push-ups 10 times",
+        "first Monday tea",
     ],
 )
 def test_a_half_understood_time_is_questioned(text):
-    with pytest.raises(ScheduleError, match="could not make out"):
+    with pytest.raises(Unclear):
         parse_reminder(text, WEDNESDAY)
+
+
+TIME_WORDS = {
+    "day": "Saturday, Samstag, übermorgen, on the 28th, 24.12., March 3, next week, this weekend, "
+    "in November, on Boxing Day, an Ostern, Ostersamstag, in a fortnight, on sat",
+    "clock": "7pm, 11:45, at eleven, um elf, noon, abends, in the evening, after lunch, at sunset, "
+    "half past ten, 13 Uhr",
+    "repeat": "every day, täglich, every other week, Fridays, montags, twice a day, regularly",
+    "zone": "Pacific time, PST, New Yorker Zeit, UTC+9, in Boston time",
+    "end": "until June, five times, for 3 weeks, bis Freitag, starting 3 March",
+}
+LEFT_OPEN = {
+    "at 5pm": "day repeat zone",
+    "um 17 Uhr": "day repeat zone",
+    "tomorrow": "clock repeat",
+    "on Friday": "clock repeat",
+    "tomorrow at 5pm": "repeat zone",
+    "every day at 5pm": "zone end",
+    "every Tuesday": "clock end",
+}
+
+
+def test_a_time_word_that_could_matter_is_read_or_asked_about_wherever_it_stands():
+    chance, ignored = Random(1), []
+    for _ in range(600):
+        when, questions = chance.choice([*LEFT_OPEN.items()])
+        subject = chance.choice(["call Mira", "Mira anrufen", "take the bins out", "pay Jo back"])
+        parts = chance.choice([[when, *subject.split()], [*subject.split(), when]])
+        plain = parse_reminder(" ".join(parts), WEDNESDAY).schedule
+        word = chance.choice(TIME_WORDS[chance.choice(questions.split())].split(", "))
+        place = chance.choice([at for at in range(len(parts) + 1) if parts[at - 1] != "the"])
+        text = " ".join([*parts[:place], word, *parts[place:]])
+        with suppress(ScheduleError):
+            if parse_reminder(text, WEDNESDAY).schedule == plain:
+                ignored.append(text)
+    assert not ignored, "\n".join(ignored)
+
+
+def test_a_timetable_means_the_same_whenever_it_is_read():
+    def read(text):
+        return shown(parse_schedule(text, WEDNESDAY, timetable=True))
+
+    assert [read("weekdays 6:30"), read("weekly"), read("monthly")] == [
+        "30 6 * * 1-5",
+        "0 9 * * 1",
+        "0 9 1 * *",
+    ]
+
+
+def test_an_events_repeat_begins_with_its_first_fitting_day():
+    first, rule = parse_repeat("every other Tuesday five times", WEDNESDAY)
+    assert first == datetime(2026, 10, 27, 14, 0, tzinfo=BERLIN)
+    assert {"FREQ=WEEKLY", "INTERVAL=2", "BYDAY=TU", "COUNT=5"} <= {*rule.split(";")}
 
 
 @pytest.mark.parametrize(

@@ -420,6 +420,7 @@ async def test_an_answer_given_beside_a_tool_call_reaches_the_owner(ivy, model, 
     ],
 )
 async def test_a_doubtful_time_is_not_guessed(ivy, typed, answer):
+    await ivy.configure(model=None)
     [reply] = await ivy.say(f"/remind {typed}")
 
     assert reply.text.startswith(answer)

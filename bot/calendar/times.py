@@ -1,49 +1,62 @@
 """Days and times as a model passes them on: ISO 8601, or the owner's words."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agenda import phrases, time_words
+from bot.agenda import phrases, time_days, time_meaning, time_zones
 from bot.agenda.schedule import Once, ScheduleError
+from bot.agenda.time_clocks import NAMES_A_CLOCK, clocks
+from bot.agenda.time_days import NAMES_A_DAY, Fields, Period
+from bot.agenda.time_words import plain
 from bot.calendar.events import DAY, Event, Span, local
 from config import zones
 from config.errors import Problem
 
 _LONGEST_SPAN = timedelta(days=370)
 _USUAL_LENGTH = timedelta(hours=1)
-_WEEKS = {"last week": -1, "this week": 0, "next week": 1}
-_WEEKS |= {"letzte woche": -1, "diese woche": 0, "nächste woche": 1}
-_DAYS_BACK = {"yesterday": 1, "gestern": 1, "vorgestern": 2}
-_NAMES_A_DAY = {"ahead", "weekday", "day", "slashed", "spans"}
 _RECENT = timedelta(days=90)
 EVENING = 18
 _HOURS_OF = {
-    time_words.DAYPARTS["morning"]: (5, 12),
-    time_words.DAYPARTS["afternoon"]: (12, EVENING),
-    time_words.DAYPARTS["evening"]: (EVENING, 24),
-    time_words.DAYPARTS["night"]: (EVENING, 24 + 5),
+    "morning": (5, 12),
+    "early": (5, 12),
+    "afternoon": (12, EVENING),
+    "evening": (EVENING, 24),
+    "night": (EVENING, 24 + 5),
 }
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?")
+_FORMS = 'Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15:00.'
 
 
 def zone_named(name: str) -> ZoneInfo:
     if zone := zones.named(name):
         return zone
+    if len(found := time_zones.named(plain(name.strip()))) == 1:
+        return found[0]
     raise Problem("zone must be a name such as America/New_York.")
 
 
+def zone_in(text: str) -> ZoneInfo | None:
+    """Return the zone that a time in words names, as "3pm Pacific time" does."""
+    found = time_meaning.zones_in(_fields(text))
+    if len(found) > 1:
+        raise Problem(f"That zone may be {' or '.join(it.key for it in found)}. Give one as zone.")
+    return found[0] if found else None
+
+
 def span(start: str, end: str, now: datetime) -> Span:
-    """The time to read. A day, or part of one, that is given as the end is included."""
+    """The time to read. A day, a part of one or a period that is given as the end is included."""
     assert now.tzinfo
-    monday = now.date() - now.weekday() * DAY
-    if (weeks := _WEEKS.get(start.strip().lower())) is None:
+    first: date
+    last: date
+    if period := _period(start, now.date()):
+        first, last = period
+    else:
         named = _read(start or "today", _seen_from(start, now, now.date() - _RECENT), now.date())
         first, last = _part_of_day(start, named) or (named, _day_of(named))
-    else:
-        first = monday + 7 * weeks * DAY
-        last = first + 6 * DAY
-    if (weeks := _WEEKS.get(end.strip().lower())) is not None:
-        last = monday + (7 * weeks + 6) * DAY
+    if period := _period(end, _day_of(first) if "month" in _fields(end) else now.date()):
+        last = period.last
     elif end:
         named = _read_end(end, _seen_from(end, now, _day_of(first)), _day_of(first))
         last = part.end if (part := _part_of_day(end, named)) else named
@@ -59,8 +72,16 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
     zone = now.tzinfo
     assert zone
     was = (old.start.date() if old.all_day else old.start.astimezone(zone)) if old else None
+    if _fields(start).get("period") == "weekend" and (period := _period(start, now.date())):
+        start, end = str(period.first), end or ("" if old else str(period.last))
     first = was if was and not start else _read(start, now, was and _day_of(was))
-    last = _read_end(end, now, _day_of(first)) if end else None
+    if not old and isinstance(first, datetime) and _fields(start).get("ahead") == "today":
+        with suppress(ScheduleError):  # Said in the evening, "today at 8" is still to come.
+            meant = phrases.parse_schedule(start, now)
+            first = meant.at if isinstance(meant, Once) else first
+    there = zone_in(start)  # "3pm Pacific time" to "4pm".
+    first_day = _day_of(first.astimezone(there) if there and isinstance(first, datetime) else first)
+    last = _read_end(end, now.astimezone(there or zone), first_day) if end else None
     if isinstance(was, datetime) and not isinstance(first, datetime) and type(last) is not date:
         first = datetime.combine(first, was.timetz())
     all_day = not isinstance(first, datetime)
@@ -81,8 +102,8 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
 
 def of_series(start: str, end: str, now: datetime, picked: Event) -> tuple[Span, bool]:
     """Like `of_event`, but a bare weekday is that of the picked occurrence's week."""
-    fields = phrases.leading_phrase(start).fields
-    if "weekday" in fields and not fields.keys() & {"next", "next_week"}:
+    fields = _fields(start)
+    if fields.keys() & NAMES_A_DAY == {"weekday"} and fields.get("which", "this") == "this":
         monday = local(
             picked.start.date() - picked.start.weekday() * DAY, picked.start.tzinfo or UTC
         )
@@ -94,18 +115,32 @@ def _day_of(when: date) -> date:
     return when.date() if isinstance(when, datetime) else when
 
 
+def _fields(text: str) -> Fields:
+    try:
+        return phrases.fields_of(text)
+    except ScheduleError:
+        return {}
+
+
+def _period(text: str, today: date) -> Period | None:
+    """Return the days of "this weekend", "next week" or "February"."""
+    fields = _fields(text)
+    if not fields or fields.keys() - {"period", "which_period", "month", "year", "which_year"}:
+        return None
+    return time_days.periods(fields, today - _RECENT * ("month" in fields))[0]
+
+
 def _seen_from(text: str, now: datetime, earliest: date) -> datetime:
     """Phrases look ahead, so a date that may have passed is read as if said at `earliest`."""
     assert now.tzinfo
-    fields = phrases.leading_phrase(text).fields
-    if "year" in fields:
-        return now.replace(year=1901, day=1)
-    return local(earliest, now.tzinfo) if fields.keys() & {"month", "slashed"} else now
+    fields = _fields(text)
+    is_date = fields.keys() & {"month", "slashed"} and not fields.keys() & {"which", "which_year"}
+    return local(earliest, now.tzinfo) if is_date else now
 
 
 def _part_of_day(text: str, at: date) -> Span | None:
-    fields = phrases.leading_phrase(text).fields
-    hours = _HOURS_OF.get(time_words.DAYPARTS.get(fields.get("daypart", ""), 0))
+    fields = _fields(text)
+    hours = _HOURS_OF.get(fields.get("daypart", ""))
     if not hours or "hour" in fields or not isinstance(at, datetime):
         return None
     return Span(*(at.replace(hour=0, minute=0) + timedelta(hours=hour) for hour in hours))
@@ -114,7 +149,7 @@ def _part_of_day(text: str, at: date) -> Span | None:
 def _read_end(text: str, now: datetime, first_day: date) -> date:
     """In "Monday to Friday", said on a Thursday, Friday is the one after that Monday."""
     last = _read(text, now, first_day)
-    is_weekday = "weekday" in phrases.leading_phrase(text).fields
+    is_weekday = _fields(text).keys() & NAMES_A_DAY == {"weekday"}
     return last + 7 * DAY if is_weekday and _day_of(last) < first_day else last
 
 
@@ -122,7 +157,7 @@ def _read(text: str, now: datetime, usual_day: date | None) -> date:
     """A date if `text` names no time of day. A time alone falls on `usual_day`."""
     assert now.tzinfo
     text = text.strip()
-    if re.fullmatch(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?", text):
+    if _ISO.fullmatch(text):
         try:
             exact = datetime.fromisoformat(text)
         except ValueError:
@@ -132,19 +167,27 @@ def _read(text: str, now: datetime, usual_day: date | None) -> date:
         return local(exact, now.tzinfo) if ":" in text else exact.date()
     if text.lower() in ("now", "jetzt"):
         return now.replace(second=0, microsecond=0)
-    if back := _DAYS_BACK.get(text.lower()):
-        return now.date() - back * DAY
-    phrase = phrases.leading_phrase(text)
-    midnight = local(now.date(), now.tzinfo)
-    if usual_day and not phrase.fields.keys() & _NAMES_A_DAY:
-        now = midnight = local(usual_day, now.tzinfo)
-    for since in (now, midnight):  # Unlike a reminder, an event may lie earlier today.
-        try:
-            schedule = phrases.parse_schedule(text, since)
-        except ScheduleError:
-            continue
-        if isinstance(schedule, Once):
-            timed = phrase.fields.keys() & {"hour", "daypart"} or phrase.is_countdown
-            at = local(schedule.at, midnight.tzinfo or UTC).replace(second=0, microsecond=0)
-            return at if timed else at.date()
-    raise Problem('Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15:00.')
+    try:
+        found = _in_words(phrases.fields_of(text), now, usual_day, zone_in(text))
+    except (ValueError, OverflowError, ScheduleError):
+        found = []
+    if len(found) != 1:
+        raise Problem(" ".join([*(f"That may be {each.isoformat()}." for each in found), _FORMS]))
+    return found[0]
+
+
+def _in_words(
+    fields: Fields, now: datetime, usual_day: date | None, zone: ZoneInfo | None
+) -> list[date]:
+    """Return the readings, among which the past counts too."""
+    is_dated, is_timed = fields.keys() & NAMES_A_DAY, fields.keys() & NAMES_A_CLOCK
+    if time_meaning.is_countdown(fields) or (is_timed and not is_dated and not usual_day):
+        meant = (each for each in time_meaning.meanings(fields, now) if isinstance(each, Once))
+        return [each.at.replace(second=0, microsecond=0) for each in meant]
+    is_next = fields.get("which") == "next"  # An event keeps to the first one after today.
+    fields.pop("zone", None)
+    times = clocks(fields)[-1:] if is_timed else []
+    days = time_days.days(fields, now.date()) if is_dated else [usual_day or now.date()]
+    days = [] if fields else [*dict.fromkeys(days[:1] if is_next else days)]
+    moments = (time_meaning.at(day, it, zone or now.tzinfo) for day in days for it, _open in times)
+    return [each.astimezone(now.tzinfo) for each in moments] or days

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from bot.agenda import briefings, overview, pausing, putting_off, reminders, todos
 from bot.agenda.briefings import Slot
-from bot.agenda.phrases import parse_move, parse_reminder
+from bot.agenda.phrases import parse_move
 from bot.agent import runs
 from bot.cards import board
 from bot.heartbeat import inbox_commands, watch_commands
@@ -20,7 +20,7 @@ from bot.memory.forgetting import request as forgetting
 from bot.night import commands as night
 from bot.night import shift
 from bot.oversight import weekly
-from bot.pipeline import conversation, reports
+from bot.pipeline import conversation, remind, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
 from bot.routines import commands as routines
 from bot.skills import commands as skills
@@ -114,6 +114,12 @@ def name_in(text: str) -> str | None:
     return _name(command[1]) if command and _name(command[1]) in _HANDLERS else None
 
 
+def reminder_in(row: Row) -> str:
+    """Return the argument if the owner's input is a `/remind`, and "" otherwise."""
+    command = None if row.outside or row.edit_of else _COMMAND.fullmatch(row.text)
+    return (command[2] or "").strip() if command and _name(command[1]) == "remind" else ""
+
+
 def question_in(row: Row) -> str:
     """The words for the model: after `/deep`, the rest."""
     command = _COMMAND.fullmatch(row.text) if row.tier else None
@@ -182,11 +188,7 @@ def _help(tx: Tx, row: Row, argument: str) -> str:
 def _remind(tx: Tx, row: Row, argument: str) -> None:
     if not argument:
         raise Problem(menu()["remind"])
-    schedule, text = parse_reminder(argument, tx.local(row.sent_at))
-    source = f"inbox:{row.id}"
-    reminder = reminders.create(tx, source, text, schedule, source=source, outside=row.outside)
-    key = f"answer:{row.id}"
-    reminders.confirm(tx, key, reminder, row.channel, recorded=False, asked_at=row.sent_at)
+    remind.handle(tx, row, argument)
 
 
 def _reminders(tx: Tx, row: Row, argument: str) -> str | None:

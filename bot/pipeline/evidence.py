@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from bot.agenda import reminders
-from bot.agenda.time_words import DAYPARTS, DAYS_AHEAD, HOURS, WEEKDAYS
+from bot.agenda import reminders, time_words
 from bot.agent.tool import CallOutcome
 from bot.cards import board
 from bot.heartbeat import followups, urgency, watch
@@ -32,12 +31,16 @@ _MADE_BY = {
     Kind.MAIL: "send_mail send_invitation give_file",
     Kind.BOOKING: "create_event",
 }
+_HOURS = time_words.spellings(map(str, range(1, 13)))
+_WEEKDAYS = time_words.spellings(time_words.WEEKDAYS)
 _CLOCK = re.compile(
-    rf"\b(?:at|um) (?P<half>halb )?(?P<hour>\d\d?|{'|'.join(HOURS)})(?:[:.](?P<minute>\d\d))?"
+    rf"\b(?:at|um) (?P<half>halb )?(?P<hour>\d\d?|{'|'.join(_HOURS)})(?:[:.](?P<minute>\d\d))?"
     r"(?: ?(?P<meridiem>[ap])\.?m)?\b"
 )
-_NO_TOPIC = {*DAYPARTS, *DAYS_AHEAD, *HOURS}
-_NO_TOPIC.update(words.split("add call done note send worry yes daran erinnern uhr"))
+_NO_TOPIC = {*_HOURS, *time_words.spellings([*time_words.DAYPARTS, *time_words.DAYS_AHEAD])}
+_NO_TOPIC.update(
+    words.split("add call this tonight früh done note send worry yes daran erinnern uhr")
+)
 
 
 class Record(NamedTuple):
@@ -129,13 +132,13 @@ class Evidence:
 
 def _is_on_time(about: str, due: datetime) -> bool:
     """False if the words name another weekday or time of day."""
-    days = {WEEKDAYS[word] for word in words.split(about) if len(word) > 5 and word in WEEKDAYS}
+    days = {_WEEKDAYS[word] for word in words.split(about) if word in _WEEKDAYS}
     clocks = [_agrees(clock, due) for clock in _CLOCK.finditer(about)]
-    return (not days or due.weekday() in days) and (not clocks or any(clocks))
+    return (not days or time_words.WEEKDAYS[due.weekday()] in days) and (not clocks or any(clocks))
 
 
 def _agrees(clock: re.Match[str], due: datetime) -> bool:
-    hour = int(clock["hour"]) if clock["hour"].isdecimal() else HOURS[clock["hour"]]
+    hour = int(_HOURS.get(clock["hour"], clock["hour"]))
     minutes = hour * 60 + int(clock["minute"] or 0) - 30 * bool(clock["half"])
     same_half = not clock["meridiem"] or (clock["meridiem"] == "p") == (due.hour >= 12)
     return same_half and (due.hour * 60 + due.minute - minutes) % 720 == 0

@@ -97,7 +97,7 @@ def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
     notes = []
     if correction := honesty.correction(tx, run_id, text):
         notes.append(correction)
-    elif not text and not _changed_something(tx, run_id):
+    elif not text and not changed_something(tx, run_id):
         notes.append(_("The model gave me no usable answer. Please ask again, or try /deep."))
     elif text and answer.truncated:
         notes.append(_("(That hit my length limit. Say “go on” for the rest.)"))
@@ -114,7 +114,7 @@ def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
     return "\n\n".join(filter(None, (text.strip(), *notes)))
 
 
-def _changed_something(tx: Tx, run_id: int) -> bool:
+def changed_something(tx: Tx, run_id: int) -> bool:
     return any(outcome == CallOutcome.CHANGED for _tool, outcome in runs.receipt(tx, run_id).tools)
 
 

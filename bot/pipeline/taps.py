@@ -11,7 +11,7 @@ from bot.cards.face import Choice
 from bot.invoices import buttons as invoice_buttons
 from bot.memory import contradictions, ratings
 from bot.oversight import findings
-from bot.pipeline import answering, codes
+from bot.pipeline import answering, codes, commands, remind
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.i18n import _
@@ -23,10 +23,11 @@ from guard.payloads import Message, message_of, payload_of
 from guard.text import literal
 
 _BUTTON = re.compile(
-    r"(card|firing|undo|change|invoice|rate|settle|task):(\d{1,9}):([\w:]+)", re.ASCII
+    r"(card|firing|undo|change|invoice|rate|settle|task|when):(\d{1,9}):([\w:]+)", re.ASCII
 )
 # The model is told of a card or a change once its outcome is known, and of a rating never.
-_NOT_NOTED = ("card", "change", "rate")
+# Of a chosen time it reads in the confirmation.
+_NOT_NOTED = ("card", "change", "rate", "when")
 _DOUBLE_TAP = timedelta(seconds=1)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
@@ -77,6 +78,7 @@ def _press(tx: Tx, tap: Row, data: str) -> str | None:
         "card": _card,
         "firing": _firing,
         "undo": _undo,
+        "when": _when,
         "change": _change,
         "invoice": invoice_buttons.tap,
         "task": findings.tap,
@@ -151,6 +153,13 @@ def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
         firing.reopen(tx, ring)
         return _("Undone. **{text}** is not snoozed.").format(text=literal(restored.text))
     return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))
+
+
+def _when(tx: Tx, input_id: int, choice: str) -> str | None:
+    row = tx.find(inbox, id=input_id)
+    if row and (asked := commands.reminder_in(row)) and remind.tap(tx, row, asked, choice):
+        return None
+    return _stale(tx, f"when:{input_id}")
 
 
 def _change(tx: Tx, change_id: int, choice: str) -> str | None:

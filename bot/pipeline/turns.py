@@ -2,15 +2,28 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from functools import partial
 
+from sqlalchemy import select
 from structlog.contextvars import bound_contextvars
 
 from bot.agent import loop, outages, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.prompt import ModelFailure, Trouble
 from bot.agent.runs import HUB, Run, RunOver
-from bot.pipeline import context, conversation, honesty, queue, replies, reports, toolbox
+from bot.pipeline import (
+    commands,
+    context,
+    conversation,
+    honesty,
+    intake,
+    queue,
+    remind,
+    replies,
+    reports,
+    toolbox,
+)
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem
@@ -62,6 +75,10 @@ async def _turn(run: Run) -> None:
         ending = await loop.work(run, ivy)
         with run.write() as tx:
             ending = honesty.unless_repairing(tx, run.id, ending)
+            if isinstance(ending, ModelFailure | CapReached) and _is_only_remind(tx, run.id):
+                conversation.leave_out(tx, run.id)  # Buttons are quicker than waiting.
+                _close(tx, run.id, loop.outcome(ending), Message(text=""))
+                return
             if isinstance(ending, ModelFailure) and outages.postpone(tx, run.id, ending):
                 _wait(tx, run.id, ending)
                 return
@@ -183,3 +200,24 @@ def _close(
         channel = tx.get(runs_table, run_id).channel
         key, sources = key or f"reply:{run_id}", [f"run:{run_id}", source]
         outbox.post(tx, key, Kind.REPLY, reply, channel=channel, sources=sources)
+    if not (reply.recorded and "?" in reply.text):  # Unless the model asks back.
+        for row in _unmet_reminds(tx, run_id):
+            intake.answer(tx, row, _remind_without_model)
+
+
+def _inputs(tx: Tx, run_id: int) -> Sequence[Row]:
+    return tx.rows(select(inbox).where(inbox.c.run_id == run_id).order_by(inbox.c.id))
+
+
+def _unmet_reminds(tx: Tx, run_id: int) -> list[Row]:
+    """Return each `/remind` that was handed to this turn, if the turn has changed nothing."""
+    handed = [row for row in _inputs(tx, run_id) if commands.reminder_in(row)]
+    return handed if handed and not replies.changed_something(tx, run_id) else []
+
+
+def _is_only_remind(tx: Tx, run_id: int) -> bool:
+    return len(_unmet_reminds(tx, run_id)) == len(_inputs(tx, run_id)) > 0
+
+
+def _remind_without_model(tx: Tx, row: Row) -> None:
+    remind.handle(tx, row, commands.reminder_in(row), may_use_model=False)

@@ -1,23 +1,16 @@
 """A routine's schedule: from the words in its file to a rule that stays as it was first read."""
 
-import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from bot.agenda import notation
-from bot.agenda.phrases import leading_phrase, parse_schedule
-from bot.agenda.schedule import Recurring, Schedule, ScheduleError, backdated, shortest_gap
+from bot.agenda.phrases import NotUnderstood, parse_schedule
+from bot.agenda.schedule import Recurring, Schedule, backdated, shortest_gap
 from bot.routines import files
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.routines import routines
 from guard.payloads import fingerprint
-
-# In chat "6:30" is taken for the evening. A file reads like a timetable.
-_EARLY = re.compile(r"(?<![\d:])\d:\d\d(?! ?[ap]\.?m)", re.IGNORECASE)
-# "Weekly" has to mean the same whenever the file is read.
-_A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
@@ -51,12 +44,9 @@ def readings_with(row: Row, words: str, schedule: Recurring) -> dict[str, str]:
 
 
 def _read(words: str, now: datetime) -> Recurring:
-    found: Schedule | None = notation.read(words, now)
-    if not found:
-        with suppress(ScheduleError):
-            if "daypart" not in leading_phrase(words).fields:
-                words = _EARLY.sub(r"0\g<0>", words)
-            found = parse_schedule(words, _A_MONDAY)
+    found: Schedule | None = None
+    with suppress(NotUnderstood):
+        found = parse_schedule(words, now, timetable=True)
     if not isinstance(found, Recurring):
         raise Problem(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
     if shortest_gap(found) < timedelta(hours=1):

@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from bot.agenda import notation, putting_off, reminders
-from bot.agenda.phrases import parse_move, parse_schedule
+from bot.agenda.phrases import NotUnderstood, Unclear, parse_move, parse_schedule
 from bot.agenda.rule_wording import describe
 from bot.agenda.schedule import Once, Recurring, Schedule, firings_after, next_after
+from bot.agenda.time_days import CannotTell
 from bot.agent import earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
@@ -18,6 +19,10 @@ from config.i18n import _, moment
 from guard import rules
 from guard.text import literal
 
+_OTHER_FORMS = (
+    'Give at the time alone, like "friday 17:00", "every other Tuesday until June" or local ISO '
+    "time; or an RRULE as cron. If the owner left the time open, ask."
+)
 _FAR = timedelta(days=14)
 _TEN_YEARS_IN_MINUTES = 10 * 366 * 24 * 60
 
@@ -133,7 +138,7 @@ def _schedule(
     moving_from: datetime | None = None,
 ) -> Schedule | None:
     if at and cron and "FREQ=" in cron.upper() and not in_minutes:
-        first = parse_schedule(at, asked)
+        first = _in_words(at, asked)
         if isinstance(first, Once):  # An RRULE says nothing of when it begins.
             return notation.read(cron, asked, first=first.at)
     # Models fill unused arguments with "" or 0 as often as they leave them out.
@@ -146,10 +151,25 @@ def _schedule(
     if written := notation.read(at or cron or "", asked, usual=moving_from):
         return written
     if at:
-        return parse_move(at, asked, moving_from) if moving_from else parse_schedule(at, asked)
+        return _in_words(at, asked, moving_from)
     if cron:
         raise Problem("cron takes five cron fields or an RRULE. Give a repeat in words as at.")
     return None
+
+
+def _in_words(at: str, asked: datetime, moving_from: datetime | None = None) -> Schedule:
+    """Read `at`. Where that fails, tell the model what to give instead."""
+    try:
+        return parse_move(at, asked, moving_from) if moving_from else parse_schedule(at, asked)
+    except (NotUnderstood, CannotTell) as error:
+        raise Problem(f"{error} {_OTHER_FORMS}") from None
+    except Unclear as unclear:
+        options = " or ".join(
+            f"at={it.at:%Y-%m-%dT%H:%M} ({it.at:%A})" if isinstance(it, Once) else f"cron={it.rule}"
+            for it, _subject in unclear.readings
+        )
+        advice = f"Give {options} if the owner's words settle it." if options else ""
+        raise Problem(f"{unclear} {advice} If in doubt, ask the owner.") from None
 
 
 def _alike(one: Schedule | None, other: Schedule | None, now: datetime) -> bool:

@@ -1,0 +1,123 @@
+"""Time zones as people name them in a sentence, from CLDR's names and the tz database."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any, cast
+from zoneinfo import ZoneInfo
+
+from babel import Locale
+from babel.core import get_global
+
+from bot.agenda.time_words import plain
+from config import zones
+
+_LOCALES = ("en", "en_GB", "de")
+_CONTINENTS = ("Africa", "America", "Asia", "Australia", "Europe")
+_SEASONS = (datetime(2026, 1, 15), datetime(2026, 7, 15))  # noqa: DTZ001
+_COLLOQUIAL = {
+    "uk": "Europe/London",
+    "british": "Europe/London",
+    "german": "Europe/Berlin",
+    "deutsch": "Europe/Berlin",
+    "east coast": "America/New_York",
+    "west coast": "America/Los_Angeles",
+    "california": "America/Los_Angeles",
+}
+# "At 9 CT scan" and "at 5 eat" name no zone.
+ALSO_WORDS = {"at", "cat", "ct", "eat", "hast", "hat", "ist", "mt", "wat", "west", "wet", "wit"}
+
+
+def named(name: str) -> list[ZoneInfo]:
+    """Return the zones that a name from `names` or `places`, or an offset, may mean."""
+    keys = names().get(name) or places().get(name)
+    found = map(zones.named, keys) if keys else [zones.guessed(name)]
+    distinct: dict[tuple[timedelta | None, ...], ZoneInfo] = {}
+    for zone in filter(None, found):
+        distinct.setdefault(tuple(map(zone.utcoffset, _SEASONS)), zone)
+    return list(distinct.values())
+
+
+@cache
+def names() -> dict[str, list[str]]:
+    """Return what can only be a zone: "Pacific time", "PST", "New Yorker Zeit"."""
+    found = {"utc": ["UTC"], "gmt": ["UTC"]}
+    for name, keys in (*_metazones(), *_abbreviations()):
+        known = found.setdefault(name, keys)
+        # "CST" is China's too, but "EST" is not Cancún's just because that has no summer time.
+        if known is not keys and _offset(known[0], name) not in (None, _offset(keys[0], name)):
+            found[name] = [*known, *keys]
+    for place, keys in (*_countries(), *_cities(everywhere=True)):
+        for form in (f"{place} time", f"{place} zeit", f"{place}er zeit", f"{place}er ortszeit"):
+            found.setdefault(form, keys)
+    for name in [name for name in found if name.endswith(" time")]:
+        found[f"{name}zone"] = found[f"{name} zone"] = found[name]
+    return found | {plain(key): [key] for key in _data("zone_territories")}
+
+
+@cache
+def places() -> dict[str, list[str]]:
+    """Return what may be a zone if it follows a clock time: "Tokyo", "Eastern"."""
+    regions = {name.removesuffix(" time"): keys for name, keys in _metazones()}
+    return dict(_cities(everywhere=False)) | {
+        name: regions[name] for name in ("pacific", "mountain", "central", "eastern")
+    }
+
+
+def _data(name: Any) -> dict[str, Any]:
+    return cast(dict[str, Any], get_global(name))
+
+
+def _main_zones() -> list[str]:
+    return list(_data("windows_zone_mapping").values())
+
+
+def _main_first(keys: Iterable[str]) -> list[str]:
+    main = _main_zones()
+    return sorted(keys, key=lambda key: key not in main)
+
+
+def _metazones() -> Iterator[tuple[str, list[str]]]:
+    members = defaultdict(list)
+    for key, metazone in _data("meta_zones").items():
+        members[metazone].append(key)
+    for locale in map(Locale.parse, _LOCALES):
+        for metazone, lengths in locale.meta_zones.items():
+            standard = Locale("en").meta_zones.get(metazone, {}).get("long", {}).get("standard")
+            usual = _data("windows_zone_mapping").get(standard)
+            keys = [usual] if usual else _main_first(members[metazone])
+            for name in (name for forms in lengths.values() for name in forms.values()):
+                if keys and name[0].isalpha():
+                    yield plain(name), keys
+
+
+def _abbreviations() -> Iterator[tuple[str, list[str]]]:
+    for zone in filter(None, map(zones.named, _main_zones())):
+        for name in {zone.tzname(day) or "" for day in _SEASONS}:
+            if name.isalpha() and not zone.key.startswith("America"):  # CLDR has those.
+                yield name.lower(), [zone.key]
+
+
+def _offset(key: str, abbreviation: str) -> timedelta | None:
+    zone = ZoneInfo(key)
+    days = (day for day in _SEASONS if zone.tzname(day) == abbreviation.upper())
+    return next(map(zone.utcoffset, days), None)
+
+
+def _cities(*, everywhere: bool) -> Iterator[tuple[str, list[str]]]:
+    """Islands and stations have names such as Wake, Reunion and Davis, so they need a "time"."""
+    main, locales = _main_zones(), [*map(Locale.parse, _LOCALES)]
+    for key in {*_data("zone_territories"), *main}:
+        if not key.startswith("Etc") and (everywhere or key.startswith(_CONTINENTS) or key in main):
+            translated = (each.time_zones.get(key, {}).get("city") for each in locales)
+            for city in filter(None, (key.rpartition("/")[2].replace("_", " "), *translated)):
+                yield plain(city), [key]
+
+
+def _countries() -> Iterator[tuple[str, list[str]]]:
+    yield from ((name, [key]) for name, key in _COLLOQUIAL.items())
+    for territory, keys in _data("territory_zones").items():
+        for locale in map(Locale.parse, _LOCALES):
+            if territory.isalpha() and (name := locale.territories.get(territory)):
+                yield plain(name), _main_first(keys)
