@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncGenerator, Coroutine
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -165,7 +165,7 @@ class Connection:
         chunks = response.aiter_bytes
         has_events = "text/event-stream" in response.headers.get("content-type", "")
 
-        async def counted(chunk_size: int | None = None) -> AsyncIterator[bytes]:
+        async def counted(chunk_size: int | None = None) -> AsyncGenerator[bytes, None]:
             size, before = 0, b""
             async for chunk in chunks(chunk_size):
                 parts = _END_OF_EVENT.split(before + chunk) if has_events else [before + chunk]
@@ -213,7 +213,8 @@ class Connection:
                 _("I cannot find its command. Give the full path, and the rest as args.")
             )
         return stdio.transport(
-            [program, *server.args],
+            # The shell runs a script that has no shebang, and says why a program does not start.
+            ["/bin/sh", "-c", 'exec "$0" "$@"', program, *server.args],
             env=server.env,
             cwd=folder,
             errors=printed,

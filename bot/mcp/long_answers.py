@@ -12,6 +12,6 @@ def keep(tx: Tx, text: str, source: str) -> int:
     """Return the id of a file with the text, which is forgotten together with its `source`."""
     content = screens.bounded(text, tx.settings, KEPT).encode()
     columns = {"name": "answer.txt", "media_type": "text/plain", "outside": True}
-    file_id = tx.insert(files, at=tx.now, content=content, **columns)
+    file_id: int = tx.insert(files, at=tx.now, content=content, **columns)
     tx.derive(f"file:{file_id}", source)
     return file_id

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 import zipfile
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.text import decoded
-from guard import outbox, secrets
+from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Kind, Message, Write, fingerprint
 from guard.text import literal
@@ -25,13 +26,14 @@ from guard.writes.skills import InstallPackages
 MOST_MB = 200
 _SECONDS = 600
 _PASSED_ON = ("PIP_", "SSL_", "XDG_", "HOME", "PATH", "LANG", "NETRC", "REQUESTS_CA_BUNDLE")
+_NO_PROCESS = "no process may be started"
 # `--only-binary` does not hold for a dependency that a wheel names by address. Building one takes
 # another process, so pip may start none. The alarm ends a pip that a killed Ivy has left.
 _PIP = f"""
 import runpy, signal, sys
 def refuse(event, arguments):
     if event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"):
-        raise PermissionError("only wheels are installed, and this has to be built")
+        raise PermissionError("{_NO_PROCESS}")
 sys.addaudithook(refuse)
 signal.alarm({_SECONDS + 60})
 sys.path.append(sys.argv.pop(1))
@@ -64,7 +66,7 @@ class PackageWriter:
                 "I could not install the packages of `{name}`: {cause} "
                 "`/skills packages {name}` offers them again."
             )
-            cause = literal(secrets.redact(str(error), core.settings)[:400].rstrip("."))
+            cause = literal(str(error).rstrip("."))
             return Failed(
                 "skill_refused", text.format(name=write.name, cause=f"{cause}."), final=True
             )
@@ -81,9 +83,9 @@ def _refusal(tx: Tx, write: InstallPackages) -> Failed | None:
 
 def _announce(tx: Tx, write: InstallPackages, names: Sequence[str]) -> None:
     text = _("📦 `{name}` now has {packages}.")
-    message = Message(text=text.format(name=write.name, packages=literal(", ".join(names))))
+    text = text.format(name=write.name, packages=literal(", ".join(names)))
     key = f"packages:{fingerprint([write.key, *names])}"
-    outbox.post(tx, key, Kind.REPLY, message, channel=write.channel)
+    outbox.post(tx, key, Kind.REPLY, Message(text=text, outside=True), channel=write.channel)
 
 
 async def _download(requirements: Sequence[str], folder: Path) -> None:
@@ -131,13 +133,17 @@ async def _wait(process: asyncio.subprocess.Process, folder: Path) -> None:
 
 
 def _cause(log: str) -> str:
+    """In Ivy's own words, since pip quotes what a package's author wrote."""
     if "Retrying (" in log:
         return _("The package index cannot be reached. Check the network and PIP_INDEX_URL.")
-    errors = [line.partition("ERROR: ")[2] for line in log.splitlines() if "ERROR: " in line]
-    if errors and (wanted := errors[-1].partition("No matching distribution found for ")[2]):
+    if wanted := re.search(r"No matching distribution found for ([\w.,<>=!~*-]{1,60})", log):
         text = _("The index has no wheel of {package} for Python {version} on this machine.")
-        return text.format(package=wanted, version=sandbox.python().version)
-    return errors[0] if errors else log.strip().rpartition("\n")[2]
+        return text.format(package=wanted[1], version=sandbox.python().version)
+    if _NO_PROCESS in log:
+        return _("One of them would have to be built, and I take only wheels.")
+    if "ResolutionImpossible" in log:
+        return _("No set of wheels fits the versions that they ask for.")
+    return _("pip refused them. To see why, run pip download with their names.")
 
 
 def _checked(folder: Path) -> list[str]:

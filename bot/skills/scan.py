@@ -40,7 +40,7 @@ _POINTS = {
 }
 
 # Every repetition is bounded, so that no file can make a pattern slow.
-_FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest) [^|\n]{0,200}?(?:://|\$|\w\.[a-z]{2})"
+_FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest) (?=[^|\n]{0,200}?(?:://|\$|\w\.[a-z]{2}))"
 _SHELL = r"(?:(?:ba|z|da)?sh\b|iex\b|(?:python3?|node|perl|ruby)\b(?! +(?:-[a-z]|[\w./]+\.\w)))"
 _COMMANDS = {
     Sign.PIPED: re.compile(
@@ -101,6 +101,7 @@ _INVISIBLE = re.compile(
 _PADDING = re.compile("[\xad\u200b-\u200f\u2060-\u2064\ufeff]")
 _PROGRAM = re.compile(rb"\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe")
 _DOCUMENTS = (".md", ".markdown", ".txt", ".rst", "")
+_PIECE, _OVERLAP = 20_000, 1000
 
 
 @dataclass(frozen=True)
@@ -186,10 +187,12 @@ def _in_paragraph(block: prose.Block) -> _Found:
 
 def _in_code(code: str) -> _Found:
     code = re.sub(r"\\\r?\n", " ", code).lower()
+    # In pieces, so that other threads get their turn.
+    pieces = [code[start : start + _PIECE + _OVERLAP] for start in range(0, len(code), _PIECE)]
     for sign, pattern in _COMMANDS.items():
-        if found := pattern.search(code):
+        if found := next(filter(None, map(pattern.search, pieces)), None):
             yield sign, _around(found)
-    if (found := _KEYS.search(code)) and _SENDS.search(code):
+    if (found := _KEYS.search(code)) and any(map(_SENDS.search, pieces)):
         yield Sign.SECRETS, _around(found)
 
 

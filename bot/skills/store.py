@@ -51,7 +51,8 @@ def entry(tx: Tx, name: str) -> Row:
 
 def keep(tx: Tx, skill: Skill, score: int) -> Row:
     if version := tx.find(versions, name=skill.name, hash=skill.hash):
-        return version
+        tx.update(versions, version.id, score=score)  # An earlier Ivy may have scored it otherwise.
+        return tx.get(versions, version.id)
     columns = {"name": skill.name, "hash": skill.hash, "description": skill.description}
     version_id = tx.insert(versions, at=tx.now, score=score, **columns)
     for path, file in skill.files.items():

@@ -14,7 +14,7 @@ ONLINE_PROGRAMS = frozenset({"curl", "wget", "gh", "ssh", "scp", "npx", "yt-dlp"
 _ONLINE_MODULES = frozenset({"requests", "httpx", "aiohttp", "smtplib", "imaplib", "openai"})
 _ONLINE_CALL = re.compile(r"\burlopen\(|\bawait fetch\(|\bHTTPS?Connection\(")
 _NO_COMMANDS = re.compile(
-    r"""<<-? ?["']?(\w{1,40})(?s:.{0,20000}?)\n\s{0,40}\1\b"""  # A here-document.
+    r"""(?<!<)<<-? ?["']?(\w{1,40})(?s:.*?)(?:\n\t*\1\b|\Z)"""  # A here-document.
     r"""|'[^']{0,5000}'|"(?:[^"\\]|\\.){0,5000}"|\\\n|(?<!\S)#.*"""  # Quotations, comments.
     r"|(?:(?<==)\(|\(\()[^)]{0,5000}\)|\[\[.{0,500}?\]\]|<[\w|-]{1,80}>"  # Arrays, tests, blanks.
     r"|(?m:^[\w \t|*.-]{1,200}\))"  # A pattern of `case`.
