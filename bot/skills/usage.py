@@ -11,6 +11,7 @@ _KEY = re.compile(
     r"([A-Z][A-Z0-9_]{0,40}_(?:KEY|TOKEN|SECRET|PASSWORD))\b"
 )
 ONLINE_PROGRAMS = frozenset({"curl", "wget", "gh", "ssh", "scp", "npx", "yt-dlp"})
+_CONVERTERS = ("soffice", "pandoc", "ffmpeg", "tesseract", "pdftoppm", "pdftotext")
 _ONLINE_MODULES = frozenset({"requests", "httpx", "aiohttp", "smtplib", "imaplib", "openai"})
 _ONLINE_CALL = re.compile(r"\burlopen\(|\bawait fetch\(|\bHTTPS?Connection\(")
 _NO_COMMANDS = re.compile(
@@ -86,6 +87,8 @@ def _read_python(source: str, used: Usage) -> None:
                 )
             ) if re.fullmatch(r"[\w-]{1,40}", program) and not _SHELL_WORDS.fullmatch(program):
                 used.programs.add(program)
+            case ast.Constant(value=str(name)) if name in _CONVERTERS and "subprocess" in source:
+                used.programs.add(name)  # Scripts often look these up before they start them.
     used.network = bool(used.modules & _ONLINE_MODULES)
 
 
