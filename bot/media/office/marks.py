@@ -64,7 +64,7 @@ def table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
     grid: list[list[str]] = []
     for row in rows:
         above = dict(enumerate(grid[-1] if grid else ()))
-        grid.append(cells := [])
+        cells: list[str] = []
         is_caption = all(cell == AS_LEFT for cell in row[1:])
         for column, cell in enumerate(row[:1] if is_caption else row):
             if cell in (AS_LEFT, AS_ABOVE):
@@ -72,6 +72,7 @@ def table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
                 # A label is repeated, but no amount: it would count twice.
                 cell = merged if re.fullmatch(r"\D{0,80}", merged) else cell
             cells.append(cell)
+        grid.append(cells)
     if all(len(row) < 2 for row in grid):
         yield from (cell for row in grid for cell in row if cell)
     elif filled := [row for row in grid if any(row)]:

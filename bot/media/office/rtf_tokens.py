@@ -19,7 +19,8 @@ _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote
 _CHARACTERS |= {"~": "\xa0", "emspace": " ", "enspace": " ", "qmspace": " "}
 _CODE_PAGES = {77: 10000, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253, 162: 1254}
 _CODE_PAGES |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
-_CODE_PAGES |= {2: 1252}  # Symbols.
+_CODE_PAGES |= {0: 1252, 2: 1252}
+_UTF_8 = 65001
 _OLD_CODE_PAGES = {"mac": 10000, "pc": 437, "pca": 850}
 
 
@@ -41,19 +42,19 @@ class _Group:
     stand_ins: int = 1
     """The bytes after each Unicode character, which are for programs that know none."""
     lists_fonts: bool = False
-    is_picture: bool = False
+    is_data: bool = False
 
 
 def tokens(content: bytes) -> Iterator[Word | str]:
     """Raises ValueError if the file ends before its last group does."""
     fonts: dict[int | None, _Font] = {}
-    groups = [_Group()]
+    groups, last_brace = [_Group()], content.rfind(b"}")
     position, skipped, code_page, default_font = content.index(b"{"), 0, 1252, None
     while token := _TOKEN.match(content, position):
         position, group = token.end(), groups[-1]
         font = fonts.setdefault(default_font if group.font is None else group.font, _Font())
         if token["text"]:
-            raw = b"" if group.is_picture else _ESCAPE.sub(_unescaped, token["text"])
+            raw = b"" if group.is_data else _ESCAPE.sub(_unescaped, token["text"])
             raw, skipped = raw[skipped:], max(0, skipped - len(raw))
             named = code_pages.charset(font.code_page or code_page)
             text = raw.decode() if raw.isascii() else decoded(raw, named)
@@ -67,6 +68,8 @@ def tokens(content: bytes) -> Iterator[Word | str]:
         match word.name:
             case "{":
                 groups.append(replace(group))
+            case "}" if len(groups) == 2 and position <= last_brace:
+                continue  # One too many, which must not end the text.
             case "}":
                 groups.pop()
             case "u":
@@ -77,14 +80,16 @@ def tokens(content: bytes) -> Iterator[Word | str]:
             case "bin":
                 position += max(0, word.number)
             case "pict" | "objdata" | "themedata" | "datastore":
-                group.is_picture = True
+                group.is_data = True
+            case "*" if group.lists_fonts:
+                group.is_data = True
             case "fonttbl":
                 group.lists_fonts = True
             case "f" | "plain":
                 group.font = word.number if word.name == "f" else None
             case "deff":
                 default_font = word.number
-            case "fcharset":
+            case "fcharset" if code_page != _UTF_8:
                 font.code_page = _CODE_PAGES.get(word.number)
             case "cpg":
                 font.code_page = word.number

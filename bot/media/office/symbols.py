@@ -7,7 +7,7 @@ _FONTS = {
         f"{ascii_lowercase}{ascii_uppercase}£¬®³´·¸¹»¥Ö",
         "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ≤←→≥×•÷≠≈∞√",
     ),
-    "wingdings": str.maketrans("¨opqrxýþüûJKL(*§lnßàèØ", "☐☐☐☐☐☒☒☑✓✗☺😐☹☎✉▪●■←→→➢"),
+    "wingdings": str.maketrans("¨opqrxýþüûJKL(*§lnßàèØvu", "☐☐☐☐☐☒☒☑✓✗☺😐☹☎✉▪●■←→→➢❖◆"),
     "wingdings 2": str.maketrans("£*QSTROP", "☐☐☒☒☒☑✗✓"),
 }
 _PRIVATE = {0xF000 + code: code for code in range(32, 256)}  # Where Office stores their letters.
