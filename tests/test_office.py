@@ -272,6 +272,12 @@ def test_an_opendocument_list_goes_on_or_starts_again():
         (rb"{\fonttbl\f0\fnil\fcharset128 Osaka;}\f0 \'93\'fa\'96\{", "日本"),
         (rb"\ansicpg1251{\fonttbl{\f1\fcharset0 Arial;}}\'e4\f1\'e4", "дä"),
         (rb"{\fonttbl{\f3\fcharset2{\*\panose 0505}Symbol;}}5 {\f3 m}g", "5 μg"),
+        (
+            rb"\trowd\cellx2000\cellx4000\intbl a\cell b\nestcell c\nestcell"
+            rb"{\*\nesttableprops\trowd\cellx900\cellx1800\nestrow}\cell\row"
+            rb"\trowd\cellx1000\cellx2000\cellx4000 d\cell\cell e\cell\row",
+            "| a | a | b \\| c \\| |\n| --- | --- | --- |\n| d |  | e |",
+        ),
         (b"one} two", "one two"),
         (rb"\mac K\'9aln", "Köln"),
         (rb"\u-10179?\u-8704? \uc2\u8364\'3f\'3f!", "😀 €!"),

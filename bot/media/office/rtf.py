@@ -14,7 +14,7 @@ from bot.media.office.rtf_tokens import Word, joined, tokens
 _MARGINS = {kind + page for kind in ("header", "footer") for page in ("", "l", "r", "f")}
 # Groups whose text is collected apart, and used when they close.
 _APART = {"footnote", "annotation", "atnauthor", "fldinst", "listtext", "pntext", "revtbl", "ffl"}
-_APART |= {"shptxt", "dptxbxtext", *_MARGINS}
+_APART |= {"shptxt", "dptxbxtext", "nesttableprops", *_MARGINS}
 _UNREAD = {"fonttbl", "colortbl", "stylesheet", "info", "listtable", "listoverridetable", "pict"}
 _UNREAD |= {
     "sp",
@@ -28,7 +28,7 @@ _UNREAD |= {
     "NeXTGraphic",
 }
 # Marked as optional, but with something to read inside.
-_ENTERED = {"shpinst", "shppict", "formfield", "nesttableprops", "do", "moMath", *_APART}
+_ENTERED = {"shpinst", "shppict", "formfield", "do", "moMath", *_APART}
 _UNSET = 25  # A form field's result while it has its default.
 
 
@@ -181,6 +181,8 @@ class _Reader:
                 outer.story.label = "-" if is_bullet else label
             case "shptxt" | "dptxbxtext":
                 outer.story.boxes += story.lines()
+            case "nesttableprops":  # It ends a row of a table within a cell.
+                outer.story.end_paragraph(outer.layout._replace(in_table=True))
             case "fldinst":
                 group.field.instruction = story.text()
             case "ffl":

@@ -60,8 +60,6 @@ class Story:
                 self._merged[len(self._edges) - 1] = mark
             case "nestcell":
                 self.spans.append(Span(" | ", Look()))
-            case "nestrow":
-                self.end_paragraph(layout._replace(in_table=True))
             case "cell":
                 self.end_paragraph(layout._replace(in_table=True))
                 self._cells.append("\n".join(self._cell).strip())
