@@ -5,9 +5,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.mail import attachments
+from bot.mail.letter import File
 from bot.media.formats import parse
 from config.errors import Problem
 from tests.support import files
+from tests.support.mail import letter
+from tests.test_mail import result
 from tests.test_office import INPUTS
 
 MAIL = (INPUTS / "saved-mail-a.eml").read_bytes()
@@ -18,12 +22,12 @@ def text(content, name=""):
     return parse(name, "", content, ZoneInfo("Europe/London")).text
 
 
-def mail(**attachments):
+def saved_mail(**attached):
     message = EmailMessage()
     message["From"] = "nora@example.org"
     message.set_content("Open this in a browser.")
     message.add_alternative('<p><s>Monday</s> Friday<p style="display:none">Secret', "html")
-    for name, content in attachments.items():
+    for name, content in attached.items():
         message.add_attachment(content, "application", "octet-stream", filename=name)
     return message.as_bytes()
 
@@ -41,14 +45,14 @@ def test_a_saved_mail_has_its_head_in_the_owners_time(content):
 
 
 def test_a_saved_mail_shows_what_a_mail_program_would():
-    read = text(mail())
+    read = text(saved_mail())
     assert "~~Monday~~ Friday\n\n[Left out:" in read
     assert "Secret" not in read
     assert "browser" not in read
 
 
 def test_attachments_are_read_or_said_not_to_be():
-    read = text(mail(offer=files.docx("Rent 900"), logo=files.png(4, 3), broken=b"PK\3\4"))
+    read = text(saved_mail(offer=files.docx("Rent 900"), logo=files.png(4, 3), broken=b"PK\3\4"))
 
     assert "Attachments: offer; logo; broken" in read
     assert "[Attachment: offer]\nRent 900\n\n[Attachment: logo]\n[Not read: a picture" in read
@@ -58,13 +62,13 @@ def test_attachments_are_read_or_said_not_to_be():
 def test_mails_within_mails_end():
     content = MAIL
     for _depth in range(6):
-        content = mail(inner=content)
+        content = saved_mail(inner=content)
     assert text(content).endswith("[Not read: it is inside too many other files.]")
 
 
 def test_each_mail_in_a_mailbox_file_is_read():
     separator = b"From nora@example.org Wed Dec 30 10:00:00 2026\n"
-    read = text(separator + mail() + b"\n" + separator + MAIL)
+    read = text(separator + saved_mail() + b"\n" + separator + MAIL)
     assert "Friday" in read
     assert "184,20 €" in read
 
@@ -78,6 +82,21 @@ def test_an_outlook_file_reads_like_any_mail():
         "[Attachment: Zähler.txt]\nStand: 4711\n\n"
         "[Attachment: Earlier]\nFrom: Ben <ben@example.org>\nSubject: Привет\n\nДо завтра"
     )
+
+
+async def test_an_outlook_file_is_read_from_a_mail_and_from_the_workspace(ivy, model, mail, home):
+    mail_id = mail.deliver(letter(files=[("a.msg", "application/octet-stream", OUTLOOK)]))
+    (home.workspace / "a.msg").write_bytes(OUTLOOK)
+
+    assert "184,20 €" in await result(ivy, model, "read_mail", id=mail_id, attachment=1)
+    assert "184,20 €" in await result(ivy, model, "read_files", paths=["a.msg"])
+
+
+async def test_an_outlook_file_counts_as_screened_only_if_all_of_it_was_read(ivy):
+    with_binary = OUTLOOK.replace(b"Stand: 4711", bytes(11))
+    for content, complete in ((OUTLOOK, True), (with_binary, False)):
+        found = await attachments.screen(File("a.msg", "", content), ivy.core.settings)
+        assert found.complete is complete
 
 
 def test_an_outlook_invitation_has_its_time_and_place():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.mail.connection import look
 from bot.mail.letter import File, Letter
 from bot.media import reading
-from bot.media.contents import scanned_pages
+from bot.media.contents import is_whole
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -130,6 +130,4 @@ async def _read(file: File) -> _Contents:
         text = ""
     is_text = not is_binary(file.content) and b"%PDF-" not in file.content[:1024]
     source = await asyncio.to_thread(searchable, file.content) if is_text else ""
-    return _Contents(
-        text or source, source, complete=bool(text or source) and not scanned_pages(text)
-    )
+    return _Contents(text or source, source, complete=bool(text or source) and is_whole(text))

@@ -41,6 +41,11 @@ def scanned_pages(text: str) -> list[int]:
     return list(dict.fromkeys(map(int, _SCAN.findall(text))))
 
 
+def is_whole(text: str) -> bool:
+    """False if `text` says that part of its file is a scan, or is not in it for another reason."""
+    return not (_SCAN.search(text) or re.search(r"^\[(Not read|Left out): ", text, re.MULTILINE))
+
+
 def without_scans(text: str, notice: str) -> str:
     """Return `text` with a notice for each `scan_mark`, where the pages cannot be drawn."""
     return _SCAN.sub(notice, text)
