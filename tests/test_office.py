@@ -210,6 +210,11 @@ def test_lists_have_the_numbers_that_word_shows(body, labels):
             f"<sdt><sdtPr/><sdtContent>{run('Due')}<r><tab/><t>May</t></r></sdtContent></sdt>",
             "Due\tMay",
         ),
+        (
+            '<r><AlternateContent><Choice><symEx char="1F60A"/></Choice>'
+            "<Fallback><t>😊</t></Fallback></AlternateContent></r>",
+            "😊",
+        ),
         (f"<oMath><f><num>{run(1)}</num><den>{run(2)}</den></f></oMath>", "(1)/(2)"),
     ],
 )

@@ -132,7 +132,7 @@ class _Text:
             case "t" | "delText":
                 font = attribute(parent, "rPr/rFonts", "ascii")
                 return Span(symbols.shown(piece.text or "", font), look)
-            case "sym":
+            case "sym" | "symEx":
                 letter = chr(int(piece.get("char", "20"), 16))
                 return Span(symbols.shown(letter, piece.get("font", "")), look)
             case "fldChar" | "instrText" | "delInstrText":
