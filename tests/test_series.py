@@ -136,7 +136,7 @@ async def test_only_a_rule_without_a_zone_follows_the_owner(ivy, model):
 
 
 async def test_a_routines_interval_keeps_its_anchor_until_its_schedule_is_reworded(ivy, model):
-    fortnightly = "FREQ=WEEKLY;INTERVAL=2;BYDAY=SA;BYHOUR=8"
+    fortnightly = "every other Saturday at 8"
     model.agent("ivy (routine)").default = "Looked."
 
     async def next_run(brief="Look.", **fields):
@@ -149,7 +149,7 @@ async def test_a_routines_interval_keeps_its_anchor_until_its_schedule_is_reword
 
     assert await next_run("Look again.", schedule=fortnightly) == "Sat 7 Nov "
     assert await next_run(schedule=fortnightly, mistake="yes") == ""
-    assert await next_run(schedule=f"{fortnightly};BYMINUTE=30") == "Sat 31 Oct"
+    assert await next_run(schedule=f"{fortnightly}:30") == "Sat 31 Oct"
     assert await next_run(schedule=fortnightly) == "Sat 7 Nov "
 
 

@@ -28,7 +28,10 @@ class _NoWordsError(ValueError):
 
 def describe(schedule: Recurring) -> str:
     """Return `every 2 weeks on Tuesday at 09:00, until Tue 1 Jun 2027`, or the like."""
-    text = _listed(_rhythm(rule) for rule in schedule.rrules)
+    by_days: dict[str, list[Rule]] = {}
+    for rule in schedule.rrules:
+        by_days.setdefault(str(_without(rule, "BYHOUR", "BYMINUTE")), []).append(rule)
+    text = _listed(_rhythm(*alike) for alike in by_days.values())
     if schedule.zone:
         text += f" ({literal(schedule.zone.key)})"
     if not (end := end_of(schedule)):
@@ -68,11 +71,11 @@ def _as_written(rrule: str) -> str:
     return _("by the rule {rule}").format(rule=literal(rrule[:200]))
 
 
-def _rhythm(rule: Rule) -> str:
+def _rhythm(rule: Rule, *at_other_times: Rule) -> str:
     try:
-        text = _timed(rule)
+        text = _timed(rule, *at_other_times)
     except _NoWordsError:
-        return _as_written(str(rule))
+        return _listed(_as_written(str(each)) for each in (rule, *at_other_times))
     months = rule.numbers("BYMONTH") or range(1, 13)
     if any(monthrange(_COMMON_YEAR, month)[1] < rule.late_day for month in months):
         return _or_last_day(text)
@@ -83,9 +86,10 @@ def _or_last_day(text: str) -> str:
     return _("{rule} (in a shorter month on its last day)").format(rule=text)
 
 
-def _timed(rule: Rule) -> str:
+def _timed(rule: Rule, *at_other_times: Rule) -> str:
     """Return the rule's days and times of day."""
-    clocks, rule = _clocks(rule), _unpicked(rule)
+    clocks = sorted({clock for each in (rule, *at_other_times) for clock in _clocks(each)})
+    rule = _unpicked(rule)
     daily = Rule(rule.start, {**rule.parts, "FREQ": "DAILY", "INTERVAL": "1"})
     days = _days(daily if rule.step else rule)
     if not clocks:
@@ -118,9 +122,10 @@ def _run(clocks: Sequence[int]) -> str:
     if len(gaps) != 1:
         return ""
     (gap,) = gaps
-    if clocks[0] == 0 and clocks[-1] + gap == _MINUTES_A_DAY:
+    are_few = len(clocks) <= _MOST_CLOCKS
+    if gap * len(clocks) == _MINUTES_A_DAY and not (are_few and clocks[0]):
         return _every(gap)
-    if len(clocks) <= _MOST_CLOCKS:
+    if are_few:
         return ""
     first, last = _clock(clocks[0]), _clock(clocks[-1])
     return _("{every} from {first} to {last}").format(every=_every(gap), first=first, last=last)
@@ -150,7 +155,7 @@ def _unpicked(rule: Rule) -> Rule:
     """Return the rule with a BYSETPOS that counts days, not times of day."""
     positions, clocks = rule.numbers("BYSETPOS"), _clocks(rule)
     if rule.parts["FREQ"] == "DAILY":
-        return _without_positions(rule)
+        return _without(rule, "BYSETPOS")
     if not positions or len(clocks) == 1:
         return rule
     picked = [divmod(each - (each > 0), len(clocks)) for each in positions]
@@ -158,11 +163,11 @@ def _unpicked(rule: Rule) -> Rule:
     if len(picked) < len(days) * len(times) or len(times) < len(clocks):
         raise _NoWordsError
     counted = ",".join(str(nth + (nth >= 0)) for nth in days)
-    return _without_positions(rule, BYSETPOS=counted)
+    return _without(rule, BYSETPOS=counted)
 
 
-def _without_positions(rule: Rule, **parts: str) -> Rule:
-    kept = {name: value for name, value in rule.parts.items() if name != "BYSETPOS"}
+def _without(rule: Rule, *names: str, **parts: str) -> Rule:
+    kept = {name: value for name, value in rule.parts.items() if name not in names}
     return Rule(rule.start, kept | parts)
 
 
@@ -175,7 +180,7 @@ def _days(rule: Rule) -> str:
         is_late = monthdays == [*range(SHORTEST_MONTH, monthdays[-1] + 1)]
         if not (is_late and rule.parts["BYSETPOS"] == "-1" and _picks_in_a_month(rule)):
             raise _NoWordsError
-        return _or_last_day(_days(_without_positions(rule, BYMONTHDAY=str(monthdays[-1]))))
+        return _or_last_day(_days(_without(rule, "BYSETPOS", BYMONTHDAY=str(monthdays[-1]))))
     if rule.parts.keys() & {"BYWEEKNO", "BYYEARDAY"}:
         raise _NoWordsError
     if not (which := _days_of_month(rule)):
