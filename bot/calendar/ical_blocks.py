@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from config.text import decoded
+from config.text import decoded, storable
 
 _FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t](?=[\x80-\xbf])")
 _KEYWORDS = re.compile(r"\n(?:BEGIN|END|RRULE)[:;].*", re.IGNORECASE)
@@ -106,7 +106,7 @@ def _runs(lines: list[str]) -> Iterator[list[str]]:
 
 
 def _unfolded(content: bytes, charset: str | None) -> str:
-    text = decoded(_FOLD_IN_CHARACTER.sub(b"", content), charset)
+    text = storable(decoded(_FOLD_IN_CHARACTER.sub(b"", content), charset))
     # A byte-order mark is left between files that were joined.
     text = re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").strip())
     lines = text.replace("\n ", "").replace("\n\t", "").split("\n")

@@ -56,7 +56,7 @@ def _add_times(part: Any, name: str, line: str, zones: Zones) -> None:
 
     def moment(text: str) -> Any:
         if text.startswith("P"):
-            return icalendar.vDDDTypes.from_ical(text)
+            return icalendar.vDuration.from_ical(text)  # type: ignore[no-untyped-call]
         if "T" not in text:
             return date.fromisoformat(text.removesuffix("Z"))
         when = datetime.fromisoformat(text)

@@ -175,6 +175,16 @@ class Letter:
         ]
 
     @cached_property
+    def calendars(self) -> list[tuple[bytes, str | None]]:
+        """Its invitations and other calendar files, each with its declared character set."""
+        return [
+            (_content(part), part.get_content_charset())
+            for part in self._parts
+            if part.get_content_type() in ("text/calendar", "application/ics")
+            or _given_name(part).lower().endswith(".ics")
+        ]
+
+    @cached_property
     def _versions(self) -> tuple[str, str]:
         """The visible and the hidden text of the parts that are shown."""
         named = (part for part in self._parts if _is_inline(part, "text/plain", "text/html"))

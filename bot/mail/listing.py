@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
-from bot.mail import ids, planted, quotes
+from bot.mail import ids, invitations, planted, quotes
 from bot.mail.account import START_BYTES, Stored, Use
 from bot.mail.search import MOST_LISTED, USUALLY_LISTED, Page
 from bot.media.prose import prose
@@ -48,7 +48,8 @@ def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
     for position, mail in enumerate(thread):
         earlier = [each.letter.text for each in thread[:position]]
         text = quotes.without_repeats(mail.letter.text, earlier) if earlier else mail.letter.text
-        notes = [text or "[It shows no text.]"]
+        events = invitations.events(mail.letter, settings.timezone)
+        notes = [*events, *filter(None, [text])] or ["[It shows no text.]"]
         if mail.letter.is_cut:
             notes.append("[Its text or attachments may be cut short here. Read it alone for all.]")
         if _unshown(mail) and not planted.findings(mail.letter):
