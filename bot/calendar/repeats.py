@@ -1,42 +1,70 @@
-"""Recurrence rules: checking a new one, and keeping one true when its series moves."""
+"""Recurrence rules: reading and checking a new one, and keeping one true when its series moves."""
 
-import re
-from calendar import isleap, monthrange
-from datetime import UTC, date, datetime, time
+from calendar import monthrange
+from datetime import UTC, date, datetime
 
+from bot.agenda import phrases, rrules
+from bot.agenda.rrules import END_OF_DAY, WEEKDAYS
+from bot.agenda.schedule import ScheduleError
 from config.errors import Problem
 
-_WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-_WEEKDAY = rf"(-?[1-5])?({'|'.join(_WEEKDAYS)})"
+_COMMON_YEAR = 2023
 _TIMES_OF_DAY = {"BYHOUR", "BYMINUTE", "BYSECOND"}
-_ALLOWED = {
-    "FREQ": "DAILY|WEEKLY|MONTHLY|YEARLY",
-    "INTERVAL": r"[1-9]\d?",
-    "COUNT": r"[1-9]\d{0,2}",
-    "UNTIL": r"\d{4}-?\d\d-?\d\d(T[\d:]+Z?)?",
-    "BYDAY": rf"{_WEEKDAY}(,{_WEEKDAY})*",
-    "BYMONTHDAY": r"-1|[1-9]|[12]\d|3[01]",
-    "BYMONTH": r"[1-9]|1[0-2]",
-}
+_FORMS = 'Give repeat like "every other Tuesday until June" or FREQ=WEEKLY;BYDAY=MO,TH;COUNT=9.'
+
+
+def read(text: str, start: datetime) -> tuple[datetime, str]:
+    """Return a repeat's first occurrence and rule. In words, it may begin after `start`."""
+    if "=" in text:
+        return start, text
+    try:
+        first, rule = phrases.parse_repeat(text, start)
+    except ScheduleError:
+        raise Problem(_FORMS) from None
+    parts = parts_of(rule)
+    implied = [name for name in _TIMES_OF_DAY if "," not in parts.get(name, "")]
+    implied += ["INTERVAL"] if parts.get("INTERVAL") == "1" else []
+    return first, amended(rule, **dict.fromkeys(implied, ""))
 
 
 def checked(rule: str, start: datetime, *, all_day: bool) -> str:
-    parts = parts_of(rule if "=" in rule else f"FREQ={rule}")
-    known = all(re.fullmatch(_ALLOWED.get(name, "(?!)"), value) for name, value in parts.items())
-    if not known or "FREQ" not in parts or {"COUNT", "UNTIL"} <= parts.keys():
-        raise Problem("repeat must be a rule like FREQ=WEEKLY;BYDAY=MO,TH;UNTIL=20270131.")
-    if not _falls_on(parts, start):
+    """Return the rule as a new event stores it. Raises Problem."""
+    try:
+        parts = rrules.parts_of(rule)
+    except ValueError:
+        raise Problem(_FORMS) from None
+    first = start.replace(second=0, microsecond=0, tzinfo=None)
+    repeating = rrules.Rule.of(first, parts)
+    if repeating.step or parts.keys() & _TIMES_OF_DAY:
+        raise Problem("An event repeats once a day at most. Create a series for each time of day.")
+    if not repeating.is_supported or {"COUNT", "UNTIL"} <= parts.keys():
+        raise Problem(_FORMS)
+    if not repeating.occurs() or next(repeating.times(first), None) != first:
         raise Problem("start does not fit repeat. Give the date of its first occurrence.")
     if until := parts.get("UNTIL"):
         try:
-            last = date.fromisoformat(until.partition("T")[0])
+            last = date.fromisoformat(until[:8])
         except ValueError:
             raise Problem("UNTIL names a date that does not exist.") from None
         if last < start.date():
             raise Problem("UNTIL lies before start.")
-        closing = datetime.combine(last, time(23, 59, 59), start.tzinfo).astimezone(UTC)
+        closing = datetime.combine(last, END_OF_DAY, start.tzinfo).astimezone(UTC)
         parts["UNTIL"] = f"{last:%Y%m%d}" if all_day else f"{closing:%Y%m%dT%H%M%SZ}"
-    return _joined({"FREQ": parts["FREQ"]} | parts)
+    return _joined({"FREQ": parts["FREQ"]} | parts | _in_short_months(repeating))
+
+
+def _in_short_months(rule: rrules.Rule) -> dict[str, str]:
+    """Return the parts that put a 29th to 31st on the last day of a month that lacks it."""
+    day, months = rule.late_day, rule.numbers("BYMONTH") or range(1, 13)
+    if all(monthrange(_COMMON_YEAR, month)[1] >= day for month in months):
+        return {}
+    others = [each for each in rule.listed("BYMONTHDAY") if each != str(day)]
+    kept = {name: rule.parts[name] for name in rule.parts.keys() & {"BYMONTH"}}
+    if day == 31 or months == [2]:
+        return kept | {"BYMONTHDAY": ",".join([*others, "-1"])}
+    if others or rule.parts["FREQ"] == "YEARLY":  # No single rule says that.
+        return {}
+    return {"BYMONTHDAY": ",".join(map(str, range(28, day + 1))), "BYSETPOS": "-1"}
 
 
 def moved(rule: str, first: datetime, new: datetime) -> str:
@@ -45,6 +73,9 @@ def moved(rule: str, first: datetime, new: datetime) -> str:
     pinned = {name: value for name, value in parts.items() if name.startswith("BY")}
     if new == first or (new.date() == first.date() and not pinned.keys() & _TIMES_OF_DAY):
         return rule
+    if parts.get("BYMONTHDAY") in ("28,29", "28,29,30") and parts.get("BYSETPOS") == "-1":
+        plain = parts_of(amended(rule, BYMONTHDAY=str(new.day), BYSETPOS=""))
+        return _joined(plain | _in_short_months(rrules.Rule.of(new, plain)))
     day, position = pinned.get("BYDAY", ""), pinned.get("BYSETPOS", "")
     counted = position or day[:-2]
     is_plain = (
@@ -63,7 +94,7 @@ def moved(rule: str, first: datetime, new: datetime) -> str:
     number = counted and ("-1" if is_last else str((new.day - 1) // 7 + 1))
     at_end = not days_left and (new.day == 31 or pinned.get("BYMONTHDAY") == "-1")
     fitting = {
-        "BYDAY": ("" if position else number) + _WEEKDAYS[new.weekday()],
+        "BYDAY": ("" if position else number) + WEEKDAYS[new.weekday()],
         "BYSETPOS": number,
         "BYMONTHDAY": "-1" if at_end else str(new.day),
         "BYMONTH": str(new.month),
@@ -74,23 +105,6 @@ def moved(rule: str, first: datetime, new: datetime) -> str:
 def amended(rule: str, **parts: str) -> str:
     """The rule with these parts, of which empty ones are taken out."""
     return _joined({name: value for name, value in (parts_of(rule) | parts).items() if value})
-
-
-def _falls_on(parts: dict[str, str], day: date) -> bool:
-    """Expanding the rule would tell too, but searches for ages if it never gives a date."""
-    weekday = _WEEKDAYS[day.weekday()]
-    number, length = day.day, monthrange(day.year, day.month)[1]
-    fitting = {
-        "BYMONTH": {str(day.month)},
-        "BYMONTHDAY": {str(number), str(number - length - 1)},
-        "BYDAY": {weekday},
-    }
-    if parts["FREQ"] == "YEARLY" and "BYMONTH" not in parts:
-        number, length = day.timetuple().tm_yday, 365 + isleap(day.year)
-    if parts["FREQ"] in ("MONTHLY", "YEARLY"):
-        from_start, from_end = (number - 1) // 7 + 1, (length - number) // 7 + 1
-        fitting["BYDAY"] |= {f"{from_start}{weekday}", f"-{from_end}{weekday}"}
-    return all(fitting[name] & set(parts[name].split(",")) for name in fitting.keys() & parts)
 
 
 def parts_of(rule: str) -> dict[str, str]:

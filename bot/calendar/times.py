@@ -30,10 +30,12 @@ _FORMS = 'Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15
 
 
 def zone_named(name: str) -> ZoneInfo:
-    if zone := zones.named(name):
-        return zone
-    if len(found := time_zones.named(plain(name.strip()))) == 1:
+    zone, found = zones.named(name), time_zones.named(plain(name.strip()))
+    # Whoever says "EST" in July means New York, not the fixed zone of that name.
+    if len(found) == 1 and (name.isalpha() or not zone):
         return found[0]
+    if zone:
+        return zone
     raise Problem("zone must be a name such as America/New_York.")
 
 
@@ -41,7 +43,9 @@ def zone_in(text: str) -> ZoneInfo | None:
     """Return the zone that a time in words names, as "3pm Pacific time" does."""
     found = time_meaning.zones_in(_fields(text))
     if len(found) > 1:
-        raise Problem(f"That zone may be {' or '.join(it.key for it in found)}. Give one as zone.")
+        raise Problem(
+            f"That zone may be {' or '.join(it.key for it in found)}. Give one as zone instead."
+        )
     return found[0] if found else None
 
 

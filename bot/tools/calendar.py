@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.calendar import agenda, listing, moves, plans, repeats, sources, times
+from bot.calendar import agenda, listing, moves, new_times, plans, sources, times
 from bot.calendar.events import DAY, OWN_UID, TEXTS, Editable, Event, Source, Span, local
 from bot.calendar.sources import connected, has_account, has_any
 from config.addresses import parse_addresses
@@ -69,32 +68,26 @@ async def create_event(
     zone: str = "",
 ) -> None:
     """Add a calendar event: 1 hour without end, all-day if start has no time (end day included).
-    invite: mail addresses. repeat: RRULE. zone: IANA, if not the owner's."""
+    invite: mail addresses. repeat: words or RRULE. zone: if not the owner's."""
     core, now = call.run.core, _now(call)
     if not (title.strip() and start.strip()):
         raise Problem("Give a title and a start.")
 
-    def resolve(start: str, end: str, zone: str) -> tuple[Span, bool, ZoneInfo]:
-        own_zone = times.zone_named(zone) if zone else core.settings.timezone
-        span, all_day = times.of_event(start, end, now.astimezone(own_zone))
-        if all_day:
-            span = Span(*(local(each.date(), core.settings.timezone) for each in span))
-        return span, all_day, own_zone
-
     def same(other: Any) -> bool:
-        return resolve(other.start, other.end, other.zone)[0].start == span.start
+        theirs = new_times.read(other.start, other.end, other.repeat, other.zone, now)
+        return theirs.span.start == when.span.start
 
-    span, all_day, own_zone = resolve(start, end, zone)
+    when = new_times.read(start, end, repeat, zone, now)
     uid = OWN_UID + fingerprint([core.instance, call.key])[:24]
     wish = Wish(
         source="",
         ref="",
         new_uid=uid,
-        zone=own_zone.key,
-        start=span.start,
-        end=span.end,
-        all_day=all_day,
-        repeat=repeat and repeats.checked(repeat, span.start, all_day=all_day),
+        zone=when.zone.key,
+        start=when.span.start,
+        end=when.span.end,
+        all_day=when.all_day,
+        repeat=when.rule,
     ).model_copy(update=_contents(core.settings, title, place, notes, invite))
     async with connected(core.settings, core.home) as calendars:
         for source in calendars:
