@@ -9,7 +9,7 @@ from bot.agenda.time_words import DAYPARTS
 HOUR = timedelta(hours=1)
 HALF_A_DAY = 12 * HOUR
 USUAL = 9 * HOUR
-NAMES_A_CLOCK = {"hour", "daypart", "clocks"}
+NAMES_A_CLOCK = {"hour", "daypart", "clocks", "dayparts"}
 _LAST_BARE_AFTERNOON_HOUR = 6
 _MINUTES_OFF = {"quarter": 15, "half": 30, "halb": 30, "dreiviertel": 15}
 
@@ -24,7 +24,7 @@ class Clock(NamedTuple):
 def clocks(fields: Fields, *, timetable: bool = False) -> list[Clock]:
     """Return the time of day, 09:00 if none is named. In a `timetable`, 6:30 is in the morning."""
     part, shade = fields.pop("daypart", ""), fields.pop("shade", "")
-    daypart = DAYPARTS.get("morning" if part == "early" else part)
+    daypart = DAYPARTS.get("morning" if part == "frueh" else part)
     if "hour" not in fields:
         usual = USUAL if daypart is None else daypart * HOUR
         shaded = [Clock(usual + (2 if shade == "late" else -2) * HOUR)] if shade else []

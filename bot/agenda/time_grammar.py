@@ -36,7 +36,7 @@ _ANY_SPAN = rf"{_AMOUNT} {_UNIT}(?: and a half)?{_END}"
 _SPANS = rf"(?:{_ANY_SPAN}(?: ,)? (?:and )?){{0,3}}"
 _LONG_SPANS = rf"(?P<spans>{_SPANS}{_AMOUNT} {LONG_UNIT}(?: and a half)?)"
 _SHORT_SPANS = rf"(?P<spans>{_SPANS}{_AMOUNT} {SHORT_UNIT}(?: and a half)?)"
-_ON = r"(?:(?:on|by|at) )?"
+_ON = r"(?:(?:on|by|at(?! \d)) )?"
 _THE = r"(?:the )?"
 _EVERY = r"(?:(?:on |a |of )?every|all)"
 _WHICH = r"(?P<which>this|next|coming|afternext|last)"
@@ -52,7 +52,7 @@ _AND = r"(?: (?:and|to|until|through|-))?"
 _DAYS = rf"(?:{WEEKDAY}s?|weekdays?|weekends?)"
 _DAY_LIST = rf"{_DAYS}(?:{_AND} {_DAYS}{_END}){{0,6}}"
 _PLURAL = rf"(?:{LONG_WEEKDAY}s|weekdays|weekends)"
-_SHADE = r"(?:(?P<shade>early|late) )"
+_SHADE = r"(?:(?P<shade>early|frueh|late) )"
 _HOUR = r"(?P<hour>\d\d?)"
 _CLOCK = rf"{_HOUR}(?:[:.](?P<minute>\d\d)(?::\d\d)?)?\.?"
 _OCLOCK = r"(?: (?P<oclock>oclock|uhr))"
@@ -64,8 +64,9 @@ _LOOSE_MINUTES = rf"{_MINUTES}{_FREE}(?! {MONTH})(?:(?<=15|30|45)(?! nouns)|(?! 
 _SPOKEN_CLOCK = rf"{_HOUR}(?:[:. ](?P<minute>[0-5]\d))?"
 _ANY_CLOCK = r"\d\d?(?:[:.]\d\d)?(?: (?:a\.m|pm|oclock|uhr))?"
 _PAST_OR_TO = rf"(?P<direction>past|after|to|before) (?P<halb>halb )?{_HOUR}{_OCLOCK}?{_MERIDIEM}?"
-_THEN_DAYPART = rf"(?: {_SHADE}?(?P<daypart>{DAYPART}|early))?"
-_IN_DAYPART = rf"(?:in the|at) (?:early |late )?{DAYPART}"
+_THEN_DAYPART = rf"(?: {_SHADE}?(?P<daypart>{DAYPART}|frueh))?"
+_IN_DAYPART = rf"(?:in the|at) (?:early |frueh |late )?{DAYPART}"
+_TWO_DAYPARTS = rf"{DAYPART} and (?:in the |at )?{DAYPART}"
 _EDGE = r"(?P<edge>start|middle|end)"
 
 SPAN = re.compile(rf"(?:a )?(\S+?)( and a half)? ({_UNIT})( and a half)?{_END}")
@@ -76,7 +77,8 @@ CLOCK = re.compile(rf"{_CLOCK}{_OCLOCK}?{_MERIDIEM}?")
 # Where several patterns match, the longest wins.
 _PARTS = {
     "day period repeat clock daypart": [
-        rf"in {_SHORT_SPANS}(?:(?<=h) (?P<odd_minutes>[0-5]\d){_FREE})?(?: from now| time)?",
+        rf"in {_SHORT_SPANS}(?: from now| time)?",
+        rf"in (?P<spans>\d (?:h|hour(?! \S+ (?:nouns|nomen)))) (?P<odd_minutes>[0-5]\d){_FREE}",
         rf"{_SHORT_SPANS} (?:from now|later)",
     ],
     "period repeat": [
@@ -112,7 +114,7 @@ _PARTS = {
         rf"1 times (?:a|per|every|in|in the|on) (?P<unit>{_UNIT})",
         rf"(?:1 times )?(?P<rhythm>{RHYTHM})",
         rf"{_EVERY} (?:(?P<every>other|2{_ORDINAL}) )?(?P<each_day>(?P<daypart>{DAYPART}))",
-        rf"(?:in the |on )?(?P<each_day>(?P<daypart>{DAYPART}))s",
+        rf"(?:in the |on )?(?!(?<=\d )nights)(?P<each_day>(?P<daypart>{DAYPART}))s",
     ],
     "day": [
         rf"(?:(?<=week )|(?<=ly )|(?<=hour )|(?<=minute ))(?:on )?(?P<weekday>{_DAY_LIST})",
@@ -126,8 +128,9 @@ _PARTS = {
         rf"the {_DAY}{_ORDINAL}(?! (?:{NOUN}|{WEEKDAY}|{_UNIT}){_END})",
         rf"{_ON}{_THE}{_DAY}{_ORDINAL}(?: day)?(?= (?:of|in|every|next) (?:\S+ ){{0,2}}month)",
         rf"{_ON}{_THE}{_NTH} (?P<nth_of>{WEEKDAY}|weekday|day)(?= (?:of|in|every|next) )",
+        rf"{_ON}{_THE}(?P<days>\d\d?{_ORDINAL} and {_THE}\d\d?{_ORDINAL}){_FREE}",
         rf"(?<=month )on {_THE}{_NTH} (?P<nth_of>{WEEKDAY}|weekday|day)",
-        rf"(?:at |on |by )?{_THE}{_EDGE}(?= (?:of|next|this|every|{MONTH}){_END})",
+        rf"(?:at |on |by )?{_THE}{_EDGE}(?= (?:of )?{_THE}(?:next|this|every|{MONTH}|{LONG_UNIT}))",
     ],
     "day period": [
         rf"{_DATE}(?P<iso>(?P<year>\d{{4}}))/(?P<month>\d\d?)/{_DAY}",
@@ -174,11 +177,13 @@ _PARTS = {
     "clock clocks": [
         rf"at (?P<clocks>(?:{_ANY_CLOCK}(?: ,)? ){{1,5}}and (?:at )?{_ANY_CLOCK}){_FREE}"
     ],
+    "clock daypart": [rf"in the (?P<dayparts>{_TWO_DAYPARTS})"],
+    "clock daypart repeat": [rf"every (?P<each_day>(?P<dayparts>{_TWO_DAYPARTS}))"],
     "daypart": [
         rf"{_SHADE}?(?:in the|at|on|by) (?P<daypart>{DAYPART})",
         rf"(?:in the |on )?{_SHADE}(?P<daypart>{DAYPART})",
         r"(?P<daypart>noon|midnight)",
-        r"(?:(?<=\d )|(?<=uhr ))(?P<daypart>early)",
+        r"(?:(?<=\d )|(?<=uhr ))(?P<daypart>frueh)",
     ],
     "except": [rf"(?:except|not) (?:on |at |a )?{_THE}(?P<except>{_DAY_LIST})"],
 }
@@ -231,7 +236,7 @@ _GUESSES = {
     "period repeat": [rf"(?:within |after ){_LONG_SPANS}"],
     "day period repeat clock daypart": [rf"(?:within |after ){_SHORT_SPANS}"],
     "day repeat": [rf"(?P<weekdays>{WEEKDAY}(?:{_AND} {WEEKDAY}{_END}){{1,6}})"],
-    "daypart": [rf"{_THE}(?P<daypart>{DAYPART}|early)"],
+    "daypart": [rf"{_THE}(?P<daypart>{DAYPART}|frueh)"],
     "zone": [r"(?:in )?place=(?P<zone>\S+)"],
 }
 

@@ -30,7 +30,18 @@ _SOURCES = {"of", "from", "until"}
 _PREPOSITIONS = {"at", "on", "in", "by", "before", "after", "until", "through", "from", "past"}
 _PREPOSITIONS |= {"between", "during", "within", "starting", "except"}
 _RELATIVE = {"this", "next", "coming", "afternext", "last", "previous", "early", "late", "every"}
-_RELATIVE |= {"end", "start", "middle", "half", "halb", "dreiviertel", "other", "all", "per"}
+_RELATIVE |= {
+    "frueh",
+    "end",
+    "start",
+    "middle",
+    "half",
+    "halb",
+    "dreiviertel",
+    "other",
+    "all",
+    "per",
+}
 _JOINERS = {"and", "or", "to", "not", "-"}
 _GLUE = _DETERMINERS | _OWNERS | _JOINERS | {"at", "on", "in", "by", "of", "from", ",", "only"}
 _GLUE |= {"oh", "time", "sharp"}
@@ -53,7 +64,9 @@ _KINDS = [
 ]
 _PATTERNS = [(re.compile(pattern), question, alone) for pattern, question, alone in _KINDS]
 _NUMBER = r"(?:\d+(?:[.,]\d+)?|a|few)"
-_DURATION = re.compile(rf"(?:a )?{_NUMBER} (?:and a half )?(?:(?P<short>{SHORT_UNIT})|{LONG_UNIT})")
+_DURATION = re.compile(
+    rf"(?:a )?{_NUMBER} (?:and a half )?(?:(?P<short>{SHORT_UNIT})|{LONG_UNIT}|nights)"
+)
 _LIMIT = re.compile(
     rf"\b(?:until|through|except|starting|between|not|only|from|\d+ times|for .*{LONG_UNIT})\b"
 )
@@ -90,8 +103,21 @@ class _Stretch:
 
 def unread(tokens: Sequence[Token], subject: range, before: Phrase, after: Phrase) -> list[range]:
     """Return the places in `subject` that may say more of the time `before` and `after` it."""
-    stretches = _stretches([token.text for token in tokens], subject, before, after)
+    texts = [_as_ordinary(tokens, at) for at in range(len(tokens))]
+    stretches = _stretches(texts, subject, before, after)
     return [each.places for each in stretches if not _is_harmless(each, before, before + after)]
+
+
+def _as_ordinary(tokens: Sequence[Token], at: int) -> str:
+    """Return `NOUN` for a word that names a time only after "after", "next" and the like."""
+    text, before = tokens[at].text, {token.text for token in tokens[max(at - 2, 0) : at]}
+    after = "".join(token.text for token in tokens[at + 1 : at + 2])
+    if text == "meal":
+        lead = [token.text for token in tokens[max(at - 2, 0) : at] if token.text != "the"]
+        return text if {*lead[-1:]} & _PREPOSITIONS else words.NOUN
+    is_rank = text in ("1th", "2th", "3th") and tokens[at].typed.isalpha() and after in words.NOUNS
+    is_led = before & (_RELATIVE | {"on", "by", "until", "month", "monthly"})
+    return words.NOUN if is_rank and not is_led else text  # "At 5 second dose".
 
 
 def _stretches(
@@ -244,16 +270,35 @@ def _may_stand_beside(stretch: _Stretch, phrase: Phrase) -> bool:
         return True
     if lead & _PREPOSITIONS:
         return False
-    if not stretch.precedes_time and not any(_kind(it)[0] for it in stretch.content):
-        if {*stretch.content} & (_PREPOSITIONS | {"later", "ago", "early", "late"}):
-            return has_hour and token in ("before", "after", "during", "early", "late")
-        return stretch.after in words.NOUNS  # "At 5 last call".
+    if not any(_kind(it)[0] for it in stretch.content):
+        return _is_only_a_particle(stretch, phrase)
     if others:
         return False
-    if token in _NAMES_TOO or token in ("meal", "times", "uhr"):
+    if (
+        token in _NAMES_TOO
+        or token == "uhr"
+        or (token in words.SECONDS_IN and not stretch.follows_time)
+    ):
         return True
     if token in words.RHYTHMS:
         return stretch.describes_a_noun and bool(lead & _DETERMINERS or "repeat" in phrase.answers)
     if token in ("season", "day", "year") and stretch.describes_a_noun:
         return True  # "At 5 spring cleaning".
-    return has_date and bool(re.fullmatch(r"holiday\d+|season|\d+(?:th|\.)", token))
+    if token == "season":
+        return "day" in phrase.answers
+    return has_date and bool(re.fullmatch(r"holiday\d+|\d+(?:th|\.)", token))
+
+
+def _is_only_a_particle(stretch: _Stretch, phrase: Phrase) -> bool:
+    """True for "at 5 last call" and "do this tomorrow", but not "tomorrow after the meeting"."""
+    content = {*stretch.content}
+    if stretch.precedes_time:
+        return content <= {"this", "all", "times"}
+    if content & {"later", "ago"}:
+        return content == {"later"} and "spans" in phrase.fields
+    if content & {"until", "through", "except", "starting"} and phrase.repeats:
+        return False
+    if content & (_PREPOSITIONS | {"early", "frueh", "late"}):
+        is_journey = any(token.startswith("place=") for token in content)
+        return "clock" in phrase.answers or is_journey
+    return stretch.after in words.NOUNS or {"day", "clock"} <= phrase.answers

@@ -1,5 +1,6 @@
 """The recurrence rules that the fields of a phrase name. They are taken out, as in `time_days`."""
 
+import re
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import product
@@ -149,6 +150,9 @@ def _by_days(
 
 
 def _times_of_day(fields: Fields, timetable: bool) -> list[list[timedelta]]:
+    if "dayparts" in fields:
+        named = filter(None, map(words.DAYPARTS.get, fields.pop("dayparts").split()))
+        return [[timedelta(hours=hour) for hour in named]]
     if "clocks" not in fields:
         is_german = fields.get("oclock") == "uhr" and not timetable
         (usual, is_open), *others = clocks(fields, timetable=timetable)
@@ -157,8 +161,8 @@ def _times_of_day(fields: Fields, timetable: bool) -> list[list[timedelta]]:
         return [[each] for each in (usual, *early, *(it.since_midnight for it in others))]
     times: list[timedelta] = []
     for match in grammar.CLOCK.finditer(fields.pop("clocks")):
-        named = {name: value for name, value in match.groupdict().items() if value}
-        (at, is_open), *_others = clocks(named, timetable=timetable)
+        read = {name: value for name, value in match.groupdict().items() if value}
+        (at, is_open), *_others = clocks(read, timetable=timetable)
         times.append(at + HALF_A_DAY if is_open and times and at <= times[-1] else at)
     return [times]
 
@@ -181,7 +185,7 @@ def _rhythms(
         raise CannotTell
     if unit == "year":
         return _yearly(count, fields, today, usual)
-    is_named = bool(fields.keys() & {"nth", "edge", "day"})
+    is_named = bool(fields.keys() & {"nth", "edge", "day", "days"})
     return [_Rhythm("MONTHLY", count, _day_of_month(fields, usual), is_anchored=not is_named)]
 
 
@@ -199,6 +203,8 @@ def _day_of_month(fields: Fields, usual: date) -> str:
     if "nth" in fields:
         nth = fields.pop("nth")
         return _nth(-1 if nth == "last" else int(nth[0]), weekdays_in(fields.pop("nth_of")))
+    if "days" in fields:
+        return "BYMONTHDAY=" + ",".join(re.findall(r"\d+", fields.pop("days")))
     edges = {"start": 1, "middle": 15, "end": 31}
     number = edges[fields.pop("edge")] if "edge" in fields else int(fields.pop("day", usual.day))
     return f"BYMONTHDAY={-1 if number == 31 else number}"

@@ -23,8 +23,19 @@ _AFTER_DIGITS = {"s": "sec", "m": "minute", "h": "h", "d": "day", "w": "week", "
 _AFTER_CLOCK = {"am": "a.m", "a": "a.m", "p": "pm", "ish": "sharp"}
 _GERMAN_DAY = re.compile(r"\w+tag\w*|mittwoch\w*|\d+\.\S*|\w+[st]ten|morgen|abend|wochenende")
 _GERMAN_CLOCK = re.compile(r"um \d|\d+[:.]\d|\d+ uhr")
-_TAKES_MORNING = {"today", "yesterday", "every", "on", "this", "early", "late", *words.WEEKDAYS}
+_TAKES_MORNING = {
+    "today",
+    "yesterday",
+    "every",
+    "on",
+    "this",
+    "frueh",
+    "early",
+    "late",
+    *words.WEEKDAYS,
+}
 _NO_ZONE_BEFORE_TIME = {"tea", "bed", "bath", "nap", "story", "screen", "play", "family", "quiet"}
+_NO_ZONE_BEFORE_TIME |= {"it's", "check", "track", "log", "take", "make", "find", "some"}
 
 
 @dataclass(frozen=True)

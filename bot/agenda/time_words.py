@@ -106,7 +106,7 @@ _OTHERS = _spelled(
     "coming: upcoming kommende kommenden kommender kommendes, "
     "afternext: after_next übernächste übernächsten übernächster übernächstes, "
     "previous: prior vorige vorigen vergangenen vergangene vorletzte vorletzten penultimate, "
-    "early: früh frühen, late: spät späten, later: später hence, ago: earlier früher vorher, "
+    "early: frühen, frueh, late: spät späten, later: später hence, ago: earlier früher vorher, "
     "end: ende, start: beginning anfang, middle: mid mitte, "
     "end_of_the_month: monatsende, start_of_the_month: monatsanfang monatsersten, "
     "middle_of_the_month: monatsmitte, end_of_the_year: jahresende, "
@@ -137,7 +137,7 @@ _OTHERS = _spelled(
     "size invoice order ticket flat apartment version step level channel table "
     "zimmer raum gleis linie nummer seite kapitel folge teil größe rechnung tisch, "
     f"{NOUN}: good_morning good_afternoon good_evening good_night guten_morgen guten_abend "
-    "gute_nacht geburtstag, "
+    "gute_nacht geburtstag nach_hause, "
     f"{FILLER}: please bitte with without mit ohne because that if when so but is are ist "
     "dass ob wenn weil again wieder too also noch mich me"
 )

@@ -51,8 +51,6 @@ def names() -> dict[str, list[str]]:
     for place, keys in (*_countries(), *_cities(everywhere=True)):
         for form in (f"{place} time", f"{place} zeit", f"{place}er zeit", f"{place}er ortszeit"):
             found.setdefault(form, keys)
-    for name in [name for name in found if name.endswith(" time")]:
-        found[f"{name}zone"] = found[f"{name} zone"] = found[name]
     return found | {plain(key): [key] for key in _data("zone_territories")}
 
 

@@ -20,7 +20,7 @@ _RECENT = timedelta(days=90)
 EVENING = 18
 _HOURS_OF = {
     "morning": (5, 12),
-    "early": (5, 12),
+    "frueh": (5, 12),
     "afternoon": (12, EVENING),
     "evening": (EVENING, 24),
     "night": (EVENING, 24 + 5),

@@ -10,6 +10,7 @@ from bot.agent import outages, runs
 from bot.pipeline import answering
 from bot.pipeline.incoming import InputState
 from config.core import Row, Tx
+from config.errors import Problem
 from config.i18n import _, moment
 from config.tables import inbox
 from config.tables import outbox as outbox_table
@@ -31,6 +32,14 @@ def handle(tx: Tx, row: Row, argument: str, *, may_use_model: bool = True) -> No
             _ask(tx, row, unclear)
     else:
         _set(tx, row, reading, f"answer:{row.id}")
+
+
+def without_model(tx: Tx, row: Row, argument: str) -> None:
+    """Answer a `/remind` that the model did not see to."""
+    try:
+        handle(tx, row, argument, may_use_model=False)
+    except Problem as problem:  # It was edited while it waited.
+        answering.post(tx, row, Message(text=str(problem)))
 
 
 def tap(tx: Tx, row: Row, argument: str, choice: str) -> bool:

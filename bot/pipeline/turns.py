@@ -17,7 +17,6 @@ from bot.pipeline import (
     context,
     conversation,
     honesty,
-    intake,
     queue,
     remind,
     replies,
@@ -202,7 +201,7 @@ def _close(
         outbox.post(tx, key, Kind.REPLY, reply, channel=channel, sources=sources)
     if not (reply.recorded and "?" in reply.text):  # Unless the model asks back.
         for row in _unmet_reminds(tx, run_id):
-            intake.answer(tx, row, _remind_without_model)
+            remind.without_model(tx, row, commands.reminder_in(row))
 
 
 def _inputs(tx: Tx, run_id: int) -> Sequence[Row]:
@@ -217,7 +216,3 @@ def _unmet_reminds(tx: Tx, run_id: int) -> list[Row]:
 
 def _is_only_remind(tx: Tx, run_id: int) -> bool:
     return len(_unmet_reminds(tx, run_id)) == len(_inputs(tx, run_id)) > 0
-
-
-def _remind_without_model(tx: Tx, row: Row) -> None:
-    remind.handle(tx, row, commands.reminder_in(row), may_use_model=False)
