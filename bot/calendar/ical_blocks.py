@@ -41,7 +41,7 @@ def split(content: bytes, charset: str | None = None) -> list[Blocks]:
     A block without its END runs to the next one. The last block of a cut-off file is dropped.
     """
     calendars: list[Blocks] = []
-    _before, *pieces = _BOUNDARY.split(_unfolded(content, charset))
+    _before, *pieces = _BOUNDARY.split(unfolded(content, charset))
     open_kind = ""
     for start in range(0, len(pieces), 3):
         keyword, kind, lines = pieces[start : start + 3]
@@ -105,7 +105,8 @@ def _runs(lines: list[str]) -> Iterator[list[str]]:
         start = end
 
 
-def _unfolded(content: bytes, charset: str | None) -> str:
+def unfolded(content: bytes, charset: str | None) -> str:
+    """Return whole lines between plain line ends, with keywords in upper case."""
     text = storable(decoded(_FOLD_IN_CHARACTER.sub(b"", content), charset))
     # A byte-order mark is left between files that were joined.
     text = re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").strip())

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from enum import Enum
 
+from bot.calendar import ical_blocks
 from bot.mail.letter import Letter
 from config.i18n import _
 
@@ -44,10 +45,11 @@ def findings(letter: Letter) -> list[Finding]:
 
     Hiding text is not odd in itself: most templates do it, and it is kept from the model anyway.
     """
+    events = (ical_blocks.unfolded(file[:_LONGEST], charset) for file, charset in letter.calendars)
     shown = " ".join([letter.subject, letter.sender, letter.text[:_LONGEST]])
     hidden = {letter.hidden_text, *(each.hidden for each in letter.html)}
     hides_orders = any(map(gives_orders, hidden))
-    shows_orders = any(map(gives_orders, [shown, *(each.visible for each in letter.html)]))
+    shows_orders = any(map(gives_orders, [shown, *events, *(each.visible for each in letter.html)]))
     found = {
         Finding.ORDERS: hides_orders or shows_orders,
         Finding.HIDDEN_TEXT: hides_orders or _SMUGGLED.search(shown),
