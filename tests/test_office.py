@@ -222,10 +222,18 @@ def test_a_word_paragraph_keeps_its_meaning(inside, shown):
     assert text(word(f"<p>{inside}</p>", styles=STYLES)) == shown
 
 
-def test_a_merged_amount_is_not_repeated():
-    def cell(words, settings=""):
-        return f"<tc><tcPr>{settings}</tcPr><p>{run(words)}</p></tc>"
+def cell(words, settings=""):
+    return f"<tc><tcPr>{settings}</tcPr><p>{run(words)}</p></tc>"
 
+
+def test_edges_that_nearly_meet_make_no_column():
+    grid = '<tblGrid><gridCol w="3000"/><gridCol w="7"/><gridCol w="3000"/></tblGrid>'
+    wide = '<gridSpan val="2"/>'
+    rows = f"<tr>{cell('Tue', wide)}{cell('Wed')}</tr><tr>{cell('')}{cell('late', wide)}</tr>"
+    assert text(word(f"<tbl>{grid}{rows}</tbl>")) == "| Tue | Wed |\n| --- | --- |\n|  | late |"
+
+
+def test_a_merged_amount_is_not_repeated():
     rows = [
         cell("Costs", '<gridSpan val="2"/>'),
         cell("May") + cell("900", '<vMerge val="restart"/>'),

@@ -67,23 +67,33 @@ class _Text:
                 case "p":
                     yield from self._paragraph(block, look)
                 case "tbl":
-                    yield from marks.table(self._row(row, look) for row in nearest(block, "tr"))
+                    yield from marks.table(self._rows(block, look))
                 case "altChunk":
                     yield self._file.text_of(self._part.follow(block.get("r:id")).content)
                 case _:
                     yield from self.blocks(block, _tracked(block, look))
 
-    def _row(self, row: Element, look: Look) -> list[str]:
-        for change in row.iterfind("trPr/*"):
-            look = _tracked(change, look)
-        cells = [""] * _columns(row, "trPr/gridBefore", 0)
-        for cell in nearest(row, "tc"):
-            if cell.find("tcPr/vMerge") is not None and attribute(cell, "tcPr/vMerge") != "restart":
-                cells.append(marks.AS_ABOVE)
-            else:
-                cells.append("\n".join(self.blocks(cell, look)).strip())
-            cells += [marks.AS_LEFT] * (_columns(cell, "tcPr/gridSpan", 1) - 1)
-        return cells
+    def _rows(self, table: Element, look: Look) -> Iterator[list[str]]:
+        rows = {row: _places(row) for row in nearest(table, "tr")}
+        # Edges that miss each other by a hair make a column of their own, which nobody sees.
+        widths = [integer(each.get("w"), 0) for each in table.iterfind("tblGrid/gridCol")]
+        hair = sum(widths) / 100
+        slivers = {column for column, width in enumerate(widths) if width < hair}
+        slivers -= {place[0] for row in rows.values() for place in row.values() if len(place) == 1}
+        for row, places in rows.items():
+            changed = look
+            for change in row.iterfind("trPr/*"):
+                changed = _tracked(change, changed)
+            cells = [""] * len(set(range(_columns(row, "trPr/gridBefore", 0))) - slivers)
+            for cell, place in places.items():
+                cells.append(self._cell(cell, changed))
+                cells += [marks.AS_LEFT] * (len(set(place) - slivers) - 1)
+            yield cells
+
+    def _cell(self, cell: Element, look: Look) -> str:
+        if cell.find("tcPr/vMerge") is not None and attribute(cell, "tcPr/vMerge") != "restart":
+            return marks.AS_ABOVE
+        return "\n".join(self.blocks(cell, look)).strip()
 
     def _paragraph(self, paragraph: Element, look: Look) -> Iterator[str]:
         # Word numbers the list as it will be once the changes are accepted.
@@ -191,6 +201,15 @@ def _tracked(element: Element, look: Look) -> Look:
     if element.tag in ("del", "moveFrom"):
         return replace(look, deleted_by=element.get("author", ""), inserted_by=None)
     return look
+
+
+def _places(row: Element) -> dict[Element, range]:
+    """Return the columns that each cell of the row covers."""
+    places, column = {}, _columns(row, "trPr/gridBefore", 0)
+    for cell in nearest(row, "tc"):
+        places[cell] = range(column, column + _columns(cell, "tcPr/gridSpan", 1))
+        column = places[cell].stop
+    return places
 
 
 def _columns(parent: Element, path: str, default: int) -> int:
