@@ -176,7 +176,9 @@ async def test_what_the_owner_has_tapped_is_not_warned_of_again(ivy, model, mail
     card = await draft(ivy, model, subject="Again", body=body)
 
     assert marks(card) == [f"🏦 As on a card that you approved before: IBAN {IBAN}"]
-    assert [row.outside for row in ivy.rows("approvals")] == [False, True]
+    await ivy.tap(card, "Send")
+    # A reply keeps its mark, as it carries the subject of somebody else's mail.
+    assert [row.outside for row in ivy.rows("approvals")] == [True, False]
 
 
 @pytest.mark.databases

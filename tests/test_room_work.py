@@ -31,7 +31,7 @@ async def test_a_draft_edited_in_place_needs_a_new_tap_and_goes_as_edited(room, 
     await ivy.say("Any mail on lunch?")
     model.will_call("draft_email", to="ines@example.com", subject="Lunch", body="Noon?")
     model.will_say("[done]")
-    [on_phone] = await ivy.say("Ask Ines")
+    [on_phone] = await ivy.say("Ask about it")
     [old] = ivy.rows("approvals")
     calls = len(model.requests)
     await room.open("approvals")

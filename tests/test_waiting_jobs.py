@@ -22,7 +22,7 @@ async def test_urgent_mail_is_judged_once_the_model_is_back_and_holds_up_no_othe
     model.outage = 529
 
     [at_once] = [*await ivy.later(minutes=30), *await ivy.restart(minutes=1)]
-    model.outage, model.default = None, '{"1": 1}'
+    model.outage, model.default = None, '{"topics": [1]}'
     [later] = await ivy.later(minutes=2)
 
     assert ("Fever" in at_once.text, "Notary" in at_once.text) == (True, False)
