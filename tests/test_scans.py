@@ -10,7 +10,9 @@ from bot.media import scans
 from bot.media.contents import scanned_pages
 from bot.media.formats import parse
 from tests.support import files
+from tests.support.mail import letter
 from tests.support.pdfs import at, joined, page_numbers, pdf, scan
+from tests.support.waiting import until
 
 INPUTS = Path(__file__).parent / "inputs/files"
 BLIND = "openai/gpt-3.5-turbo"
@@ -52,6 +54,42 @@ async def test_the_text_beside_a_scan_is_read_by_a_model_that_cannot_see(ivy, mo
     assert "Rent is 900" in model.prompt()
     assert "NOT shown" in model.prompt()
     assert [message.text for message in await ivy.say("hi")] == ["Done."]
+
+
+async def test_a_long_scan_is_read_on_in_parts_and_deleted_with_its_pictures(ivy, model):
+    await ivy.configure(model="anthropic/claude-haiku-5-5", model_api_base=model.anthropic_url)
+    model.will_call("read_attachment", file=1, part="11-12")
+
+    await send(ivy, "Zwolfax.pdf", scan(12))
+
+    assert page_numbers(model.images(0)) == [*range(1, 11)]
+    assert 'Scanned pages not shown yet: 2. Read on with part="11-12"' in model.prompt(0)
+    assert page_numbers(model.images(1)) == [*range(1, 13)]
+
+    [card] = await ivy.say("/forget Zwolfax")
+    assert "jpg" not in card.text
+    await ivy.tap(card, "Forget")
+    await until(lambda: not ivy.rows("files"))
+    await ivy.settle()
+    assert [message.text for message in await ivy.say("hi")] == ["Done."]
+    assert model.images() == []
+
+
+async def test_scans_in_mail_and_workspace_are_shown_but_not_to_a_clean_step(ivy, model, mail):
+    mail_id = mail.deliver(letter(files=[("scan.pdf", "application/pdf", scan(2))]))
+    (ivy.home.workspace / "photo.heic").write_bytes((INPUTS / "sideways.heic").read_bytes())
+    (ivy.home.workspace / "notes.txt").write_text("Old")
+    model.will_call_all(
+        ("read_mail", {"id": mail_id, "attachment": 1}), ("read_files", {"paths": ["photo.heic"]})
+    )
+    model.will_call("write_file", path="notes.txt", text="What the scan says")
+
+    card, *_answer = await ivy.say("What do the scan and the photo say?")
+
+    assert len(model.images(1)) == 3
+    assert page_numbers(model.images(1)[:2]) == [1, 2]
+    assert card.buttons
+    assert "image_url" not in str(model.clean.requests[0])
 
 
 def sideways_avif():

@@ -42,8 +42,9 @@ def draw(content: bytes, pages: list[int]) -> dict[int, bytes]:
 def as_jpeg(image: Image.Image) -> bytes:
     if image.mode.startswith("I;16"):  # Converting would clip nearly every grey to white.
         image = image.convert("I").point(lambda grey: grey / 257)
-    image = image.convert("RGBA")
+    image = image.convert("L" if image.mode == "1" else "RGBA")  # Grey shrinks much faster.
     image.thumbnail((LONG_SIDE, LONG_SIDE))
+    image = image.convert("RGBA")
     # A new canvas carries none of the metadata, such as where a photo was taken.
     canvas = Image.new("RGB", image.size, "white")
     canvas.paste(image, mask=image)

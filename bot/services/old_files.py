@@ -22,6 +22,10 @@ class OldFilesWriter:
             in_use = refs_to("file", (file for _card, file in lineage.attached_to_drafts(tx)))
             made = lineage.derived(tx, refs_to("task", ids(write.refs, "task")))
             refs = {*write.refs, *refs_to("file", ids(made, "file"))} - in_use
+            # A scan's pictures may be newer than it. What the owner was handed has its own age.
+            copies = ids(lineage.derived(tx, refs_to("file", ids(refs, "file"))), "file")
+            handed = refs_to("file", (row.id for row in tx.rows(items.FILES)))
+            refs |= refs_to("file", copies) - handed - in_use
             carrying = select(outbox.c.id).where(items.CARRIED_FILE.in_(ids(refs, "file")))
             removal.erase(tx, refs | refs_to("outbox", (row.id for row in tx.rows(carrying))))
             scrub.request(tx)
