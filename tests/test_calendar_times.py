@@ -47,7 +47,12 @@ def test_an_event_is_timed_by_the_same_words_as_a_reminder(start, end, expected)
 
 @pytest.mark.parametrize(
     ("start", "advice"),
-    [("01/02", "may be 2027-02-01"), ("tomorrow 3pm CST", "Asia/Shanghai"), ("daily", "Give")],
+    [
+        ("01/02", "may be 2027-02-01"),
+        ("tomorrow 3pm CST", "Asia/Shanghai"),
+        ("daily", "Give"),
+        ("monday 9", "Give"),
+    ],
 )
 def test_an_unclear_event_time_says_what_to_give(start, advice):
     with pytest.raises(Problem, match=advice):

@@ -377,6 +377,7 @@ def test_an_events_repeat_begins_with_its_first_fitting_day():
     first, rule = parse_repeat("every other Tuesday five times", WEDNESDAY)
     assert first == datetime(2026, 10, 27, 14, 0, tzinfo=BERLIN)
     assert {"FREQ=WEEKLY", "INTERVAL=2", "BYDAY=TU", "COUNT=5"} <= {*rule.split(";")}
+    assert "UNTIL=20261103T235959" in parse_repeat("weekly for 2 weeks", WEDNESDAY)[1]
 
 
 @pytest.mark.parametrize(

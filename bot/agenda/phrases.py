@@ -71,7 +71,8 @@ def fields_of(text: str) -> Fields:
         days = (it for it in sentence.guesses_at(0) if it.answers <= {"day", "period"})
         for guess in sorted(days, key=len, reverse=True)[:1]:
             rest = sentence.phrase_at(len(guess))
-            if guess.fits(rest) and not re.fullmatch(r"\d+\.\d+", sentence.tokens[0].text):
+            may_be_hour = re.fullmatch(r"\d\d?(?:\.\d+)?", sentence.tokens[len(guess) - 1].text)
+            if guess.fits(rest) and not may_be_hour:
                 phrase = max(phrase, guess + rest, key=len)
         places = (it for it in sentence.guesses_at(len(phrase)) if it.answers == {"zone"})
         phrase += next(filter(phrase.fits, places), Phrase())

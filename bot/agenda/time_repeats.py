@@ -67,7 +67,8 @@ def meanings(
         if times and len(lines) > 1:
             raise ScheduleError(_("Give a last day instead of a number of times."))
         if end or lasting:
-            lasts = _lasts(dict(end), first, is_through) if end else _after(first, lasting or "")
+            since = _at(first.date(), timedelta()) if len(times_of_day) == 1 else first
+            lasts = _lasts(dict(end), first, is_through) if end else _after(since, lasting or "")
             ends = [f";UNTIL={last:%Y%m%dT%H%M%S}" for last in lasts]
         lines = _lines(rhythm.written(), times_of_day)
         found += (
