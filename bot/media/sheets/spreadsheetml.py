@@ -18,11 +18,15 @@ _MOST_COLUMNS = 16_384
 
 def read(content: bytes) -> Document:
     rows = etree.iterparse(BytesIO(content.lstrip()), tag=f"{_SS}Row", resolve_entities=False)
-    sheets = groupby((row for _event, row in rows), lambda row: row.getparent().getparent())
+    sheets = groupby((row for _event, row in rows), _sheet_of)
     return workbook(
         Sheet(sheet.get(f"{_SS}Name", ""), False, _rows(own, _formats(sheet.getparent())))
         for sheet, own in sheets
     )
+
+
+def _sheet_of(row: Any) -> Any:
+    return row.getparent().getparent()
 
 
 def _formats(book: Any) -> dict[str, str]:

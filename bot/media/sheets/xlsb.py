@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from io import BytesIO
 
 from python_calamine import (
-    CalamineSheet,
     CalamineWorkbook,
     CellError,
     SheetTypeEnum,
@@ -18,15 +17,14 @@ from bot.media.sheets.cells import Cell, Sheet, workbook
 def read(content: bytes) -> Document:
     book = CalamineWorkbook.from_filelike(BytesIO(content))
     return workbook(
-        Sheet(
-            it.name, it.visible != SheetVisibleEnum.Visible, _rows(book.get_sheet_by_name(it.name))
-        )
+        Sheet(it.name, it.visible != SheetVisibleEnum.Visible, _rows(book, it.name))
         for it in book.sheets_metadata
         if it.typ == SheetTypeEnum.WorkSheet
     )
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Cell]]]:
+def _rows(book: CalamineWorkbook, name: str) -> Iterator[tuple[int, list[Cell]]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows: Sequence[Sequence[object]] = sheet.to_python(False, preserve_errors=True)
     for number, row in enumerate(rows, start=1):
         yield number, [(it.value if isinstance(it, CellError) else it, "") for it in row]
