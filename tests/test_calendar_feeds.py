@@ -252,6 +252,11 @@ def test_all_day_stays_all_day(start, end, more):
     assert (read.start, read.end) == (FEBRUARY.start, FEBRUARY.start + timedelta(days=2))
 
 
+def test_an_all_day_mark_that_another_program_left_behind_means_nothing():
+    times = "DTSTART:20270202T090000Z", "DTEND:20270202T100000Z"
+    assert starts(vcalendar(event(*times, "X-MICROSOFT-CDO-ALLDAYEVENT:TRUE"))) == ["02 10:00"]
+
+
 def test_an_all_day_series_stays_so_with_exceptions_that_are_given_as_times():
     series = event("DTSTART:20270201", "RRULE:FREQ=DAILY;COUNT=3", "EXDATE:20270201T230000Z")
     moved = event("DTSTART:20270205", "RECURRENCE-ID:20270202T230000Z")

@@ -1,16 +1,17 @@
 """Parsing one event's lines into a VEVENT whose times are in the zones of its own file."""
 
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import icalendar
 
-from bot.calendar.events import DAY
+from bot.calendar.events import DAY, local
 from bot.calendar.expansion import day_of
 from bot.calendar.ical_zones import Zones
 
 TIMES = ("DTSTART", "DTEND", "RECURRENCE-ID", "EXDATE", "RDATE")
+_SHORTEST_DAY = timedelta(hours=23)
 _NAME = re.compile(r"[A-Za-z][\w-]*(?=[:;])")
 # Programs leave zone names unquoted, even those with colons and semicolons in them.
 _TIME_LINE = re.compile(r"[\w-]+(.*?):\s?(\d{4}.*|)")
@@ -81,11 +82,17 @@ def _add_times(part: Any, name: str, line: str, zones: Zones) -> None:
 
 
 def _is_all_day(part: Any) -> bool:
-    """Outlook gives an all-day event times, and marks it."""
+    """Outlook gives an all-day event times and a mark, which stays if others set a real time."""
     if "DTSTART" not in part:
         return False
-    is_marked = str(part.get("X-MICROSOFT-CDO-ALLDAYEVENT")).upper() == "TRUE"
-    return is_marked or not isinstance(part["DTSTART"].dt, datetime)
+    start, end = (part.get(name, part["DTSTART"]).dt for name in ("DTSTART", "DTEND"))
+    if not isinstance(start, datetime):
+        return True
+    if str(part.get("X-MICROSOFT-CDO-ALLDAYEVENT")).upper() != "TRUE":
+        return False
+    lasts = local(end, UTC) - local(start, UTC)
+    may_be_midnight = start.tzinfo is UTC or start.time() == time()
+    return may_be_midnight and not timedelta() < lasts < _SHORTEST_DAY
 
 
 def _keep_only_days(part: Any) -> None:
