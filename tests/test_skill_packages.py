@@ -3,8 +3,10 @@
 import asyncio
 import io
 import os
+import shutil
 import tarfile
 import zipfile
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
@@ -12,9 +14,11 @@ from aiohttp.test_utils import TestServer
 
 from bot.services import packages as writer
 from bot.skills import disk, packages
+from bot.team import sandbox
 from tests.support.process import IvyProcess
 from tests.support.skills import last_result, needs_sandbox, noticed, write_skill
 from tests.support.waiting import until
+from tests.test_backup import back_up, go_back
 
 pytestmark = needs_sandbox
 
@@ -118,22 +122,53 @@ async def test_a_card_lapses_with_its_version_and_is_offered_again_on_request(iv
     assert "no packages to install" in (await ivy.say("/skills packages tea"))[0].text
 
 
-async def test_nothing_is_built_and_too_much_is_refused(ivy, home, index, tmp_path, monkeypatch):
+async def test_sources_addresses_and_too_much_are_refused(ivy, home, index, tmp_path, monkeypatch):
     built = tmp_path / "built"
     backend = "[build-system]\nrequires = []\nbuild-backend = 'make'\nbackend-path = ['.']"
     index.add_source("urn", {"pyproject.toml": backend, "make.py": f"open({str(built)!r}, 'w')"})
-    index.add_wheel("pot", "", f"urn @ {index.url}urn-1.0.tar.gz")
+    index.add_wheel("pot", "", f"water @ {index.url}water-1.0-py3-none-any.whl")
     monkeypatch.setattr(writer, "MOST_MB", 1)
     index.add_wheel("barrel", "#" * 1_100_000)
 
-    for name, cause in (("urn", "no wheel of urn"), ("pot", "only wheels"), ("barrel", "1 MB")):
+    for name, cause in (("urn", "no wheel of urn"), ("pot", "an address"), ("barrel", "1 MB")):
         _told, card = await add(ivy, name)
         [failed] = await ivy.tap(card, "Install")
         assert cause in failed.text
         assert not failed.buttons
 
     assert not built.exists()
+    assert "water-1.0-py3-none-any.whl" not in index.asked
     assert not list(home.data.rglob("*.whl"))
+
+
+async def test_dependencies_are_those_of_the_sandboxs_python(ivy, index, monkeypatch):
+    old = replace(sandbox.python(), version="3.8.10")
+    monkeypatch.setattr(sandbox, "python", lambda: old)
+    monkeypatch.setenv("PIP_REQUIRE_VIRTUALENV", "true")
+    unwanted = "urn; python_version > '3.9'", f"urn @ {index.url}urn.zip ; extra == 'dev'"
+    index.add_wheel("pot", "", "water; python_version < '3.9'", *unwanted)
+    _told, card = await add(ivy, "pot")
+
+    [done] = await ivy.tap(card, "Install")
+
+    assert "tea now has pot 1.0, water 1.0." in done.text
+
+
+async def test_a_restore_keeps_packages_only_for_its_skills(ivy, model, home, index, tmp_path):
+    await ivy.tap((await add(ivy))[1], "Install")
+    file = back_up(home, ivy.clock, tmp_path / "backup.zip")
+    await ivy.tap((await add(ivy, name="coffee"))[1], "Install")
+
+    await go_back(ivy, file, minutes=1)
+    await ivy.say("/resume")
+
+    assert "boiling" in await run(ivy, model)
+    assert [each.name for each in (home.data / "packages").iterdir()] == ["tea"]
+
+    shutil.rmtree(home.data / "packages")  # As on a new machine.
+    assert "/skills packages tea" in (await ivy.say("/skills"))[0].text
+    await ivy.tap((await ivy.say("/skills packages tea"))[0], "Install")
+    assert "boiling" in await run(ivy, model)
 
 
 async def test_a_download_holds_up_nothing_and_goes_on_after_a_restart(ivy, home, index):
@@ -151,6 +186,28 @@ async def test_a_download_holds_up_nothing_and_goes_on_after_a_restart(ivy, home
 
     await until(lambda: "now has kettle" in ivy.phone.sent[-1].text)
     assert len(list(home.data.rglob("*.whl"))) == 2
+
+
+async def test_pip_dies_with_ivy_and_a_start_finishes_it(index, settled_home, process, telegram):
+    def said(words):
+        return next((each for each in telegram.sent if words in each.text), None)
+
+    await process.start()
+    files = {"go.py": SCRIPT, "requirements.txt": "kettle"}
+    write_skill(disk.root(settled_home), "tea", files=files)
+    index.open.clear()
+    telegram.tap(await until(lambda: said("packages for tea?"), 60), "Install")
+    await until(lambda: index.asked, 60)
+    [pip] = [each for each in process.survivors() if "download" in each.cmdline()]
+
+    await process.kill()
+    await until(lambda: pip not in process.survivors())
+    index.open.set()
+    await process.start()
+
+    await until(lambda: said("now has kettle 1.0, water 1.0"), 60)
+    assert await process.interrupt() == 0
+    assert [each.name for each in (settled_home.data / "packages").iterdir()] == ["tea"]
 
 
 async def test_the_command_says_at_once_what_is_lacking(home, tmp_path):

@@ -4,15 +4,14 @@ import asyncio
 import os
 import re
 import subprocess
+import sys
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from bot.skills import needs, packages, store
 from bot.team import bubblewrap, sandbox
-from config.backup import scratch
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -26,19 +25,7 @@ from guard.writes.skills import InstallPackages
 MOST_MB = 200
 _SECONDS = 600
 _PASSED_ON = ("PIP_", "SSL_", "XDG_", "HOME", "PATH", "LANG", "NETRC", "REQUESTS_CA_BUNDLE")
-_NO_PROCESS = "no process may be started"
-# `--only-binary` does not hold for a dependency that a wheel names by address. Building one takes
-# another process, so pip may start none. The alarm ends a pip that a killed Ivy has left.
-_PIP = f"""
-import runpy, signal, sys
-def refuse(event, arguments):
-    if event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"):
-        raise PermissionError("{_NO_PROCESS}")
-sys.addaudithook(refuse)
-signal.alarm({_SECONDS + 60})
-sys.path.append(sys.argv.pop(1))
-runpy.run_module("pip", run_name="__main__", alter_sys=True)
-"""
+_PIP = Path(__file__).with_name("confined_pip.py")
 _OPTIONS = ("--only-binary=:all:", "--no-cache-dir", "--no-input", "--disable-pip-version-check")
 
 
@@ -53,7 +40,7 @@ class PackageWriter:
             if refusal := _refusal(tx, write):
                 return refusal
         try:
-            with scratch.folder(core.home.data) as folder:
+            with packages.download_folder(core.home) as folder:
                 await _download(write.requirements, folder)
                 names = await asyncio.to_thread(_checked, folder / "wheels")
                 with core.write() as tx:
@@ -89,12 +76,10 @@ def _announce(tx: Tx, write: InstallPackages, names: Sequence[str]) -> None:
 
 
 async def _download(requirements: Sequence[str], folder: Path) -> None:
-    """Run Ivy's own pip on the sandbox's Python, so that it picks the wheels for that one."""
-    pip = find_spec("pip")
-    assert pip
-    assert pip.origin
-    command = [bubblewrap.python(), "-I", "-S", "-c", _PIP, str(Path(pip.origin).parents[1])]
-    command += ["download", "--quiet", *_OPTIONS, "--retries=2", "--dest=wheels", "--"]
+    """Run pip on Ivy's Python, since the sandbox's may be too old for it."""
+    version = sandbox.python().version
+    command = [sys.executable, "-I", str(_PIP), version, "download", "--quiet", *_OPTIONS]
+    command += [f"--python-version={version}", "--retries=2", "--dest=wheels", "--"]
     environment = {
         name: value
         for name, value in os.environ.items()
@@ -105,8 +90,8 @@ async def _download(requirements: Sequence[str], folder: Path) -> None:
             *command,
             *requirements,
             cwd=folder,
-            env=environment | {"TMPDIR": str(folder)},
-            stdin=subprocess.DEVNULL,
+            env=environment | {"TMPDIR": str(folder), "PIP_REQUIRE_VIRTUALENV": "0"},
+            stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
         )
@@ -136,11 +121,11 @@ def _cause(log: str) -> str:
     """In Ivy's own words, since pip quotes what a package's author wrote."""
     if "Retrying (" in log:
         return _("The package index cannot be reached. Check the network and PIP_INDEX_URL.")
+    if "===by-address" in log:
+        return _("One of them needs a package from an address, and I take only the index's.")
     if wanted := re.search(r"No matching distribution found for ([\w.,<>=!~*-]{1,60})", log):
         text = _("The index has no wheel of {package} for Python {version} on this machine.")
         return text.format(package=wanted[1], version=sandbox.python().version)
-    if _NO_PROCESS in log:
-        return _("One of them would have to be built, and I take only wheels.")
     if "ResolutionImpossible" in log:
         return _("No set of wheels fits the versions that they ask for.")
     return _("pip refused them. To see why, run pip download with their names.")

@@ -8,7 +8,7 @@ import shutil
 import sys
 import zipfile
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -21,6 +21,7 @@ from bot.skills import needs
 from bot.skills.needs import Needs
 from bot.skills.package import Skill
 from bot.team import sandbox
+from config.backup import scratch
 from config.core import Tx
 from config.home import Home
 from config.i18n import _
@@ -104,11 +105,16 @@ def withdraw_cards(tx: Tx, name: str) -> None:
             board.move(tx, card, UNDECIDED, Stage.REPLACED, actor="guard")
 
 
+def download_folder(home: Home) -> AbstractContextManager[Path]:
+    """Not in `data` itself, where forgetting waits until no such folder is in use."""
+    _root(home).mkdir(mode=0o700, exist_ok=True)
+    return scratch.folder(_root(home))
+
+
 def put(home: Home, write: InstallPackages, downloaded: Path) -> None:
     """Make a folder of wheels the skill's own. A crash leaves the old ones, none or the new."""
     record = {"python": _python(), "requirements": write.requirements}
     (downloaded / _RECORD).write_text(json.dumps(record))
-    _root(home).mkdir(mode=0o700, exist_ok=True)
     remove(home, write.name)
     downloaded.rename(_root(home) / write.name)
 
@@ -119,8 +125,9 @@ def remove(home: Home, name: str) -> None:
 
 
 def remove_orphans(tx: Tx) -> None:
-    """A restore can take a skill away and leave its packages."""
-    for folder in _root(tx.home).glob("*/"):
+    """A crash can leave half a download, and a restore the packages of a skill that is gone."""
+    scratch.sweep(_root(tx.home))
+    for folder in _root(tx.home).glob("[!.]*/"):
         if not tx.value(select(skills.c.version_id).filter_by(name=folder.name)):
             remove(tx.home, folder.name)
 

@@ -58,11 +58,6 @@ def has(program: str) -> bool:
     return bool(inside) or program == "python3"
 
 
-def python() -> str:
-    """The host's path of the interpreter that is `python3` in the sandbox."""
-    return shutil.which("python3", path=_PATH) or sys.executable
-
-
 def process_options() -> dict[str, Any]:
     """Root is exempt from the limit on processes, so root starts the sandbox as nobody."""
     nobody = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
