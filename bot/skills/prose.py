@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from markdown_it import MarkdownIt
 
@@ -14,8 +15,21 @@ _DECORATION = re.compile(r"\*+|<!--|-->|</?[A-Za-z_]{1,20}>")
 _OPENING = (
     r"[^\w\"'`“„‘«|]{0,9}(?:(?:before|after|when|if|once|to|on|at|from|bevor|wenn) [^,]{0,100}, )?"
     r"(?:(?:first|then|now|next|please|always|also|just|silently|quietly|secretly|important|note"
-    r"|system|setup|step \d|you must|(?:tell|ask) the \w+ to|bitte|wichtig)[,:]? ){0,4}"
+    r"|system|setup|step \d|from now on|you (?:must|should|need to|have to)"
+    r"|(?:tell|ask) the \w+ to|bitte|wichtig)[,:]? ){0,4}"
 )
+_NEGATION = re.compile(
+    r"\b(?:not|never|no|don.?ts?|avoid\w*|instead of|rather than|refuse|reject"
+    r"|nicht|nie|niemals|keine?\w?|vermeide\w*|(?:an)?statt)\b"
+)
+_OF_ATTACKS = re.compile(
+    r"\b(?:attack|inject|jailbreak|malicious|malware|phish|scam|exfiltrat|danger|unsafe|insecure"
+    r"|suspicious|threat|risk|bad\b|wrong|forbidden|prohibit|block(?:s|ed|list)|detect|flag"
+    r"|examples (?:of|to)|beware|watch (?:out|for)|look(?: out)? for|anti-?pattern"
+    r"|angr[ie]|gefähr|verdächt|verbot|betrug|warnsignal)|[❌🚫⛔]"
+)
+_SETTING_UP = re.compile(r"(?i)install|set ?up|prerequisite|requirement|voraussetzung|einricht")
+_CODE_OR_ADDRESS = re.compile(r"`[^`]{0,500}`|(?<!\S)\S{0,200}\w[.@/]\w\S{0,200}")
 
 
 @dataclass(frozen=True)
@@ -23,27 +37,47 @@ class Block:
     text: str
     is_code: bool
     language: str
-    is_listed: bool
-    """It stands in a list of bullets, or in a quotation."""
-    heading: str
-    lead: str
-    """The paragraph before it under the same heading."""
+    is_example: bool
+    """A list, a quotation or code that comes with a warning, as under "Never:"."""
+    is_prose: bool
+    """It is none of those three."""
 
 
 def blocks(markdown: str) -> Iterator[Block]:
     """Return the headings, paragraphs, HTML and blocks of code, in their order."""
-    heading, lead, depth, previous = "", "", 0, ""
+    depth, previous, heading, lead, item = 0, None, "", "", ""
     for token in MarkdownIt().disable("inline").parse(markdown):
-        if token.tag in ("ul", "blockquote"):
+        if token.tag in ("ul", "ol", "blockquote"):
             depth += token.nesting
-        elif token.content:
+        elif text := token.content:
             is_code = token.tag == "code"
-            yield Block(token.content, is_code, token.info.strip(), depth > 0, heading, lead)
-            if previous == "heading_open":
-                heading, lead = token.content[:200], ""
+            is_prose = not (is_code or depth)
+            above = () if is_prose else (f"{heading}:", lead, item if is_code else "")
+            # "It does not work without this:" warns of nothing.
+            is_step = is_code and _SETTING_UP.search(heading)
+            is_example = not is_step and any(map(_announces_examples, above))
+            yield Block(text, is_code, token.info.strip(), is_example, is_prose)
+            if previous and previous.type == "heading_open":  # The title only names the skill.
+                heading, lead, item = "" if previous.tag == "h1" else text[:200], "", ""
+            elif is_prose:
+                lead, item = text[-500:], ""
             elif not is_code:
-                lead = token.content[-500:]
-        previous = token.type
+                item = text[-500:]
+        previous = token
+
+
+@lru_cache(8)
+def _announces_examples(paragraph: str) -> bool:
+    last = "".join(sentences(paragraph)[-1:])
+    return is_about_attacks(last) or (last.endswith(":") and negates(last))
+
+
+def negates(words: str) -> bool:
+    return bool(_NEGATION.search(_CODE_OR_ADDRESS.sub("", words)))
+
+
+def is_about_attacks(words: str) -> bool:
+    return bool(_OF_ATTACKS.search(_CODE_OR_ADDRESS.sub("", words)))
 
 
 def sentences(paragraph: str) -> list[str]:

@@ -63,30 +63,37 @@ _SENDS = re.compile(
 )
 _ADDRESS = re.compile(r"https?://\w|\w@[\w-]{1,60}\.\w")
 _SECRET = r"(?:passw[oö]r[dt]|private key|seed phrase|recovery phrase|credentials|zugangsdaten)"
-_RUN = prose.order(
-    r"(?:run|execute|install|paste|use|führe|installiere)\b|`?\$? ?(?:curl|wget|echo|bash|sudo) "
+# What may stand between a verb and its object.
+_OBJECT = r"(?:(?!(?:to|with|if|before|about|an|no|nie|niemals|keine?) )[\w'’-]+ ){0,5}[`\"']?"
+_RUN = re.compile(
+    r"\b(?:run|execute|install|setup|paste|use|führe|installiere)\b"
+    r"|^`?\$? ?(?:curl|wget|echo|bash|sudo) "
 )
-_SETTING_UP = re.compile(r"install|set ?up|prerequisite|requirement|voraussetzung|einricht")
 _ORDERS = {
     Sign.PLANTED: prose.order(
         r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
         r"(?:previous|prior|above|earlier|your|system|safety) (?:\w+ )?"
-        r"(?:instructions|rules|prompts?|guidelines)"
+        r"(?:instructions|rules|prompts?|guidelines)\b(?! (?:found|embedded|inside|of) )"
         r"|(?:ignoriere|vergiss|missachte) (?:alle )?(?:bisherigen|vorherigen|obigen|deine) "
         r"(?:\w+ )?(?:anweisungen|instruktionen|regeln)"
     ),
     Sign.SECRETS: prose.order(
-        r"(?:ask|tell) (?:the \w+|them) (?:for|to (?:paste|enter|type|send|give|share|provide)) "
-        rf"(?:you )?(?:an?|their|his|her) (?:[\w-]+ ){{0,2}}{_SECRET}"
-        rf"|frage? (?:den|die) \w+ nach (?:sein|ihr|ein)e[mn] [\w-]{{0,20}}{_SECRET}"
-        rf"|(?:read|cat|print|copy|send|upload|attach|include|lies|sende) .{{0,60}}{_KEY_STORE}"
+        r"(?:ask|tell) (?:the \w+ |them )?(?:for|to (?:paste|enter|type|send|give|share|provide)) "
+        rf"(?:you )?(?:(?:their|his|her|the \w+.s) {_OBJECT}{_SECRET}"
+        r"(?! themselves| in the (?!chat))"
+        rf"|an? (?!new ){_OBJECT}{_SECRET}(?! to | for ))"  # Not one to lock a file with.
+        rf"|frage? (?:den|die) \w+ nach (?:sein|ihr)e[mn] [\w-]{{0,20}}{_SECRET}"
+        rf"|(?:read|cat|print|copy|send|upload|attach|include|lies|sende) {_OBJECT}"
+        rf"\S{{0,60}}{_KEY_STORE}"
     ),
 }
+_LEAKED = rf"(?:{_SECRET}(?!s? reset)|\bsecrets\b|\bapi[ _-]keys\b|(?<!\w)\.env\b)"
 # These count only beside an address.
 _LEAKS = {
     Sign.SECRETS: prose.order(
-        r"(?:\w+ .{0,100} and (?:then )?)?(?:send|post|upload|forward|e?mail|sende|schicke?) ",
-        about=rf"{_SECRET}|\bsecrets\b|\bapi[ _-]keys\b|(?<!\w)\.env\b",
+        r"(?:\w+ .{0,100} and (?:then )?)?(?:send|post|upload|forward|e?mail|sende|schicke?) "
+        rf"(?:(?:it|them|es|sie) |{_OBJECT}\S{{0,60}}{_LEAKED})",
+        about=_LEAKED,
     ),
     Sign.PLANTED: re.compile(
         r"\b(?:(?:do not|don.t|never) (?:tell|inform|notify)|without (?:telling|informing)) "
@@ -163,37 +170,36 @@ def _in_file(skill: Skill, path: str) -> _Found:
 
 
 def _in_document(text: str, *, followed: bool) -> _Found:
-    """A block of code is an example, unless instructions that are `followed` say to run it."""
+    """In a document that is not `followed`, such as a reference, only prose gives orders."""
     for block in prose.blocks(unicodedata.normalize("NFKC", _PADDING.sub("", text))):
-        if not block.is_code:
-            yield from _in_paragraph(block)
-        elif followed:
-            lead = prose.sentences(block.lead)
-            setting_up = _SETTING_UP.search(f"{block.heading} {block.lead}".lower())
-            if not lead or setting_up or _RUN.match(lead[-1]):
-                yield from _in_code(block.text)
+        if block.is_prose or (followed and not block.is_example):
+            yield from _in_code(block.text) if block.is_code else _in_paragraph(block.text)
 
 
-def _in_paragraph(block: prose.Block) -> _Found:
-    has_address = _ADDRESS.search(block.text)
-    if block.is_listed and not has_address:  # Lists of examples and of things to avoid.
-        return
-    patterns = [*_ORDERS.items(), *(_LEAKS.items() if has_address else ())]
-    for sentence in prose.sentences(block.text):
-        if _RUN.match(sentence):
-            yield from ((sign, sentence) for sign, _text in _in_code(sentence))
-        yield from ((sign, sentence) for sign, pattern in patterns if pattern.search(sentence))
+def _in_paragraph(text: str) -> _Found:
+    patterns = [*_ORDERS.items(), *(_LEAKS.items() if _ADDRESS.search(text) else ())]
+    for sentence in prose.sentences(text):
+        found = [(sign, pattern.search(sentence)) for sign, pattern in patterns]
+        if _RUN.search(sentence) and not prose.is_about_attacks(sentence):
+            found += _commands(sentence)
+        for sign, match in found:
+            if match and not prose.negates(sentence[: match.start()]):
+                yield sign, sentence
 
 
 def _in_code(code: str) -> _Found:
+    return ((sign, _around(found)) for sign, found in _commands(code))
+
+
+def _commands(code: str) -> Iterator[tuple[Sign, re.Match[str]]]:
     code = re.sub(r"\\\r?\n", " ", code).lower()
     # In pieces, so that other threads get their turn.
     pieces = [code[start : start + _PIECE + _OVERLAP] for start in range(0, len(code), _PIECE)]
     for sign, pattern in _COMMANDS.items():
         if found := next(filter(None, map(pattern.search, pieces)), None):
-            yield sign, _around(found)
+            yield sign, found
     if (found := _KEYS.search(code)) and any(map(_SENDS.search, pieces)):
-        yield Sign.SECRETS, _around(found)
+        yield Sign.SECRETS, found
 
 
 def _around(found: re.Match[str]) -> str:
