@@ -136,6 +136,7 @@ KINDS = {
     "inline-picture": (with_picture, read_mail, 1000),
     "thread": (answer, read_thread, 300),
     "page": (page, read_page, 100),
+    "eml": (newsletter, read_file, 200),
     "pdf": (pdf, read_file, 30),
     "docx": (word, read_file, 50),
     "odt": (odt, read_file, 50),
