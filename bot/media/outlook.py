@@ -6,6 +6,7 @@ from email.message import Message
 from email.mime.application import MIMEApplication
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
+from email.parser import HeaderParser
 from email.utils import format_datetime, quote
 from io import BytesIO
 
@@ -22,7 +23,8 @@ _CLASS, _SUBJECT, _SENT, _RECEIVED = 0x001A, 0x0037, 0x0039, 0x0E06
 _BODY, _RTF, _HTML, _HTML_CODE_PAGE, _CODE_PAGE = 0x1000, 0x1009, 0x1013, 0x3FDE, 0x3FFD
 _AUTHOR, _SENDER = (0x0042, 0x5D02, 0x0065), (0x0C1A, 0x5D01, 0x0C1F)
 _RECIPIENT, _RECIPIENT_KIND = (0x3001, 0x39FE, 0x3003), 0x0C15
-_DATA, _FILE_NAMES = 0x3701, (0x3707, 0x3704, 0x3001)
+_DATA, _ADDRESS, _MEDIA_TYPE, _FILE_NAMES = 0x3701, 0x370D, 0x370E, (0x3707, 0x3704, 0x3001)
+_HEADERS, _HEADERS_TITLE = 0x007D, "Microsoft Mail Internet Headers Version 2.0"
 _PLACE, _START, _END, _ALL_DAY, _REPEATS = 0x8208, 0x820D, 0x820E, 0x8215, 0x8232
 
 
@@ -35,32 +37,46 @@ def as_mail(content: bytes) -> bytes:
 
 
 def _mail(item: "_Item") -> bytes:
+    attachments = item.children("__attach", header=8)
+    if "SMIME" in item.text(_CLASS).upper():
+        for each in attachments:  # A signed mail is kept as it came, with its attachments.
+            if each.text(_MEDIA_TYPE) == "multipart/signed":
+                return _head(item) + each.data(_DATA)
     mail = MIMEMultipart()
-    if sent := item.time(_SENT) or item.time(_RECEIVED):
-        mail["Date"] = format_datetime(sent)
     for part in filter(None, [_body(item), _event(item)]):
         mail.attach(part)
-    for attachment in item.children("__attach", header=8):
+    for attachment in attachments:
         name = next(filter(None, map(attachment.text, _FILE_NAMES)), "attachment")
         inner = attachment.children(f"__substg1.0_{_DATA:04X}000D", header=24)
         is_mail = inner and inner[0].text(_CLASS)
-        part = MIMEApplication(_mail(inner[0]) if is_mail else attachment.data(_DATA))
+        # Of a file in OneDrive or on a server, there is only the address.
+        data = attachment.data(_DATA) or attachment.text(_ADDRESS).encode()
+        part = MIMEApplication(_mail(inner[0]) if is_mail else data)
         part.add_header("Content-Disposition", "attachment", filename=header_text(name))
         mail.attach(part)
+    return _head(item) + mail.as_bytes()
+
+
+def _head(item: "_Item") -> bytes:
     recipients = item.children("__recip", header=8)
+    sent = item.time(_SENT) or item.time(_RECEIVED)
     headers = {"From": _person(item, _AUTHOR) or _person(item, _SENDER)}
+    received = HeaderParser().parsestr(item.text(_HEADERS).removeprefix(_HEADERS_TITLE).lstrip())
+    if "@" not in headers["From"]:
+        headers["From"] = " ".join(received.get("From", headers["From"]).split())
+    headers["Reply-To"] = " ".join(received.get("Reply-To", "").split())
+    headers["Date"] = format_datetime(sent) if sent else ""
     for kind, name in enumerate(("To", "Cc", "Bcc"), 1):
         people = (each for each in recipients if each.number(_RECIPIENT_KIND) & 3 == kind)
         headers[name] = ", ".join(_person(each, _RECIPIENT) for each in people)
     headers["Subject"] = header_text(item.text(_SUBJECT))
-    head = "".join(f"{name}: {value}\n" for name, value in headers.items())
-    return head.encode() + mail.as_bytes()
+    return "".join(f"{name}: {value}\n" for name, value in headers.items()).encode()
 
 
 def _person(item: "_Item", properties: tuple[int, int, int]) -> str:
     name, *addresses = (header_text(item.text(each)) for each in properties)
     # Within a company, the address may be only an entry in its directory.
-    address = next((f"<{each}>" for each in addresses if "@" in each), "")
+    address = next((f"<{each}>" for each in addresses if "@" in each and each[0] != "/"), "")
     needs_quotes = any(sign in name for sign in '",;:()<>@')
     return " ".join(filter(None, [f'"{quote(name)}"' if needs_quotes else name, address]))
 
