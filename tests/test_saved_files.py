@@ -1,6 +1,11 @@
 """Mail and web pages that were saved as files."""
 
+import plistlib
+from contextlib import nullcontext
 from email.message import EmailMessage
+from functools import reduce
+from io import BytesIO
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -16,6 +21,11 @@ from tests.test_office import INPUTS
 
 MAIL = (INPUTS / "saved-mail-a.eml").read_bytes()
 OUTLOOK = (INPUTS / "letter.msg").read_bytes()
+SAFARI = {
+    "WebResourceData": "<s>Да</s>".encode("koi8-r"),
+    "WebResourceMIMEType": "text/html",
+    "WebResourceTextEncodingName": "koi8-r",
+}
 
 
 def text(content, name=""):
@@ -99,6 +109,42 @@ async def test_an_outlook_file_counts_as_screened_only_if_all_of_it_was_read(ivy
         assert found.complete is complete
 
 
+def outlook_file(properties):
+    """Stands in for the container, with these streams: a dictionary is a folder."""
+
+    def entry(name, value):
+        kids = [entry(*each) for each in value.items()] if isinstance(value, dict) else []
+        return SimpleNamespace(name=name, kids=kids)
+
+    def openstream(path):
+        value = reduce(
+            lambda folder, name: folder[name], path.upper().split("/"), upper(properties)
+        )
+        return BytesIO(value.encode("utf-16-le") if isinstance(value, str) else value)
+
+    def upper(value):
+        return {k.upper(): upper(v) for k, v in value.items()} if isinstance(value, dict) else value
+
+    file = SimpleNamespace(root=entry("", properties), openstream=openstream, exists={}.get)
+    return lambda _content: nullcontext(file)
+
+
+def test_a_signed_outlook_mail_has_its_attachments_and_its_senders_address(monkeypatch):
+    signed = saved_mail(offer=b"Rent 900").replace(b"From:", b"X:").replace(b"/mixed", b"/signed")
+    properties = {
+        "__substg1.0_001A001F": "IPM.Note.SMIME.MultipartSigned",
+        "__substg1.0_0042001F": "Nora",
+        "__substg1.0_0065001F": "/O=ACME/CN=NORA@HQ",
+        "__substg1.0_007D001F": "Received: x\r\nFrom: Nora\r\n <nora@example.org>\r\n",
+        "__attach0": {"__substg1.0_370E001F": "multipart/signed", "__substg1.0_37010102": signed},
+    }
+    monkeypatch.setattr("bot.media.outlook.OleFileIO", outlook_file(properties))
+
+    read = text(OUTLOOK)
+    assert read.startswith("From: Nora <nora@example.org>\nAttachments: offer\n\n~~Monday~~")
+    assert read.endswith("[Attachment: offer]\nRent 900")
+
+
 def test_an_outlook_invitation_has_its_time_and_place():
     read = text((INPUTS / "meeting.msg").read_bytes())
     assert "Bring ~~two~~ three copies." in read
@@ -131,8 +177,9 @@ def test_other_files_in_outlooks_container_say_what_to_do(stream, message):
             b"Content-Transfer-Encoding: quoted-printable\n\n<s>=D0=94=D0=B0</s>\n"
             b"--b\nContent-Type: text/css\n\np {}\n--b--\n",
         ),
+        ("", plistlib.dumps({"WebMainResource": SAFARI}, fmt=plistlib.FMT_BINARY)),
     ],
-    ids=["declared", "wide", "export", "fragment", "mhtml"],
+    ids=["declared", "wide", "export", "fragment", "mhtml", "webarchive"],
 )
 def test_a_saved_page_becomes_markdown(name, content):
     assert text(content, name) == "~~Да~~"

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from bot.media import child
 from bot.media.contents import Document, Picture, Recording, document, without_scans
-from bot.media.kinds import kind_of
+from bot.media.kinds import kind_of, refusal
 from config.errors import Problem
 from config.i18n import _
 
@@ -24,9 +24,6 @@ _READERS = {
     "pdf": "pdf",
     "picture": "pictures",
     "html": "saved_page",
-    "odt": "office.opendocument",
-    "pptx": "office.powerpoint",
-    "rtf": "office.rtf",
     **{kind: f"sheets.{kind}" for kind in ("xlsx", "xls", "xlsb", "ods", "spreadsheetml")},
 }
 _DEEPEST = 4  # Files within files.
@@ -43,10 +40,10 @@ def parse(
                 from bot.calendar import as_text
 
                 return document(f"{each}\n" for each in as_text.paragraphs(zone, content))
-            case "docx":
-                from bot.media.office import word
+            case "docx" | "pptx" | "odt" | "rtf" | "doc" | "ppt":
+                from bot.media.office import documents
 
-                return word.read(content, partial(inner, "included.html", ""))
+                return documents.read(kind, content, partial(inner, "included.html", ""))
             case "mail":
                 from bot.media import saved_mail
 
@@ -58,13 +55,17 @@ def parse(
             case "mhtml":
                 from bot.media import saved_page
 
-                return saved_page.read_archive(content)
+                return saved_page.read_mhtml(content)
+            case "webarchive":
+                from bot.media import saved_page
+
+                return saved_page.read_webarchive(content)
             case "ogg" | "mp3" | "m4a" | "wav" | "webm" | "flac":
                 from bot.media import recordings
 
                 return recordings.read(content, kind)
         if kind not in _READERS:
-            raise Problem(_what_to_send_instead(kind))
+            raise refusal(kind)
         contents: Document | Picture = import_module(f"bot.media.{_READERS[kind]}").read(content)
         return contents
 
@@ -98,23 +99,6 @@ def _read_inner(
     if not isinstance(contents, Document):
         return f"[Not read: a picture or a recording. {alone}]"
     return without_scans(contents.text, f"[Not read: a scanned page. {alone}]")
-
-
-def _what_to_send_instead(kind: str) -> str:
-    return {
-        "locked": _("This file has a password. Save it without one, and send that."),
-        "old office": _(
-            "This Office file is in an old format. Save it as `.docx`, `.pptx` or PDF, "
-            "and send that."
-        ),
-        "other office": _(
-            "I cannot read this format. Export it as `.docx`, `.xlsx`, `.pptx` or PDF, "
-            "and send that."
-        ),
-        "archive": _("I cannot open archives. Unpack it, and send the files one by one."),
-        "video": _("I cannot watch videos. Send a screenshot or a voice note instead."),
-        "other audio": _("I cannot read this audio format. Send it as MP3, M4A, OGG or WAV."),
-    }[kind]
 
 
 def _as_json(name: str, media_type: str, zone: str, content: bytes) -> object:

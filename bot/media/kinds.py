@@ -16,6 +16,7 @@ _SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
     "compound": rb"\xd0\xcf\x11\xe0",
     "rtf": rb"(\xef\xbb\xbf)?\s*\{\\rtf\d?\b",
+    "webarchive": rb"bplist00.*WebMainResource",
     "archive": rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|.{256}\0ustar",
     "picture": rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|GIF8[79]a|BM....\0\0\0\0|II[*+]\0|MM\0[*+]"
     rb"|\0...ftyp(hei|hev|mif1|msf1|avi[fs])",
@@ -31,6 +32,8 @@ _SIGNATURES = {
 }
 _OFFICE_FOLDERS = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _OPENDOCUMENT = {"text": "odt", "presentation": "odt", "graphics": "odt", "spreadsheet": "ods"}
+_STREAMS = {"__properties_version1.0": "msg", "EncryptedPackage": "locked"}
+_STREAMS |= {"WordDocument": "doc", "PowerPoint Document": "ppt"}
 _HEADER = re.compile(r"([!-9;-~]+) *:(.*)\n(?:[ \t].*\n)*")
 _PROLOGUE = re.compile(r"\A\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*", re.DOTALL)
 _START = 200_000  # Mail that has passed many servers has long headers.
@@ -48,6 +51,25 @@ def kind_of(name: str, media_type: str, content: bytes) -> str:
     if (extension == "pdf" or media_type == "application/pdf") and b"%PDF-" in content[:1024]:
         return "pdf"
     return _kind_of_text(extension, media_type, decoded(content[:_START]))
+
+
+def refusal(kind: str) -> Problem:
+    """Return the error for a kind that is not read. It says what to send instead."""
+    advice = {
+        "locked": _("This file has a password. Save it without one, and send that."),
+        "old office": _(
+            "This Office file is in an old format. Save it as `.docx`, `.pptx` or PDF, "
+            "and send that."
+        ),
+        "other office": _(
+            "I cannot read this format. Export it as `.docx`, `.xlsx`, `.pptx` or PDF, "
+            "and send that."
+        ),
+        "archive": _("I cannot open archives. Unpack it, and send the files one by one."),
+        "video": _("I cannot watch videos. Send a screenshot or a voice note instead."),
+        "other audio": _("I cannot read this audio format. Send it as MP3, M4A, OGG or WAV."),
+    }
+    return Problem(advice[kind])
 
 
 def _kind_of_text(extension: str, media_type: str, start: str) -> str:
@@ -92,9 +114,7 @@ def _kind_of_compound(content: bytes) -> str:
     if xls.is_workbook(content):
         return "xls"
     with OleFileIO(BytesIO(content)) as file:
-        if file.exists("__properties_version1.0"):
-            return "msg"
-        return "locked" if file.exists("EncryptedPackage") else "old office"
+        return next((kind for name, kind in _STREAMS.items() if file.exists(name)), "old office")
 
 
 def _kind_of_zip(content: bytes) -> str:

@@ -33,6 +33,14 @@ def extension(content: bytes) -> str | None:
     return {"JPEG": "jpg", "MPO": "jpg", "HEIF": "heic"}.get(kind, kind.lower())
 
 
+def size(content: bytes) -> tuple[int, int]:
+    """Return the width and height in pixels, or zeros if it is no picture."""
+    try:
+        return _open(content).size
+    except OSError:
+        return 0, 0
+
+
 def draw(content: bytes, pages: list[int]) -> dict[int, bytes]:
     """Return JPEGs by page number, counted from 1."""
     numbered = enumerate(_pages(content), start=1)

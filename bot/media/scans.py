@@ -1,16 +1,18 @@
-"""The child process that draws pages of a PDF or a picture file for a model to look at."""
+"""The child process that draws the scanned pages of a file for a model to look at."""
 
 from base64 import b64encode
 
 from bot.media import child, formats, pictures
+from bot.media.kinds import kind_of
+from bot.media.office import documents
 
 
 def draw(pages: list[int], content: bytes) -> dict[int, bytes]:
     """Return JPEGs by page number. A page that the file does not have is left out."""
     if pictures.extension(content):
         return pictures.draw(content, pages)
-    if b"%PDF-" not in content[:1024]:
-        return {}
+    if (kind := kind_of("scan.pdf", "", content)) != "pdf":
+        return documents.draw(kind, content, pages) if kind in documents.KINDS else {}
     from bot.media import pdf
 
     drawn = pdf.draw(content, pages, pictures.LONG_SIDE)

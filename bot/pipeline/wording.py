@@ -154,6 +154,6 @@ def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
             shown = pictures.pages_sent(tx, row.id, attachment.file_id)
             worded.pictures += shown.values()
             worded.has_text |= any(
-                line and not line.startswith("[Page ") for line in text.split("\n")
+                line and not line.startswith(("[Page ", "[Slide ")) for line in text.split("\n")
             )
             worded.blocks.append(pictures.note(shown, scanned))

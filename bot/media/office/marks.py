@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from bot.media.contents import Document, document
 from bot.media.tables import markdown_table
 
 PICTURE = "[image]"
@@ -127,11 +126,9 @@ def field_link(instruction: str) -> str:
     return f"{address}#{anchor[1]}" if address and anchor else address
 
 
-def finished(lines: Iterable[str]) -> Document:
-    """Return the document. Raises Problem if it is too long, or has marks but no words."""
-    text = re.sub(r"\n{3,}", "\n\n", document(lines).text)
-    document([_OUR_MARKS.sub("", text)])
-    return Document(text)
+def words(text: str) -> str:
+    """Return `text` without the marks that stand for no words of the file's own."""
+    return _OUR_MARKS.sub("", text).strip()
 
 
 def _marked(spans: Iterable[Span], aspects: Sequence[str]) -> str:

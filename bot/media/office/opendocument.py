@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from bot.media.contents import Document
 from bot.media.office import marks, reading_order, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.numbering import DEEPEST, Count
@@ -23,14 +22,14 @@ _CENTIMETRES = {"cm": 1.0, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72}
 _MOST_REPEATS = 100
 
 
-def read(content: bytes) -> Document:
+def lines(content: bytes) -> Iterator[str]:
     if not content.startswith(b"PK"):
         flat = tree(content)
-        return marks.finished(_lines(flat, flat, None))
+        return _lines(flat, flat, None)
     top = Part.top(content)
     styles = top.at("styles.xml")
     shared = styles.xml if styles.exists else Element("")
-    return marks.finished(_lines(top.at("content.xml").xml, shared, top))
+    return _lines(top.at("content.xml").xml, shared, top)
 
 
 def _lines(content: Element, shared: Element, top: Part | None) -> Iterator[str]:

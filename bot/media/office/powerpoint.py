@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from bot.media.contents import Document
 from bot.media.office import graphics, marks, reading_order, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.numbering import DEEPEST, Count, Level
@@ -16,11 +15,8 @@ _NUMBER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"
 _NUMBER_PATTERNS = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
-def read(content: bytes) -> Document:
-    return marks.finished(_lines(Part.top(content).related("officeDocument")[0]))
-
-
-def _lines(deck: Part) -> Iterator[str]:
+def lines(content: bytes) -> Iterator[str]:
+    deck = Part.top(content).related("officeDocument")[0]
     people = deck.related_xml("commentAuthors", "authors")
     authors = {person.get("id"): person.get("name", "") for person in people}
     for number, entry in enumerate(deck.xml.iterfind("sldIdLst/sldId"), 1):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from bot.media.contents import Document
 from bot.media.office import marks, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.numbering import DEEPEST
@@ -30,10 +29,6 @@ _UNREAD |= {
 # Marked as optional, but with something to read inside.
 _ENTERED = {"shpinst", "shppict", "formfield", "do", "moMath", *_APART}
 _UNSET = 25  # A form field's result while it has its default.
-
-
-def read(content: bytes) -> Document:
-    return marks.finished(lines(content))
 
 
 def lines(content: bytes) -> Iterator[str]:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from bot.media.contents import Document
 from bot.media.office import graphics, marks, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.package import Part, attribute, children, integer, nearest
@@ -17,10 +16,10 @@ from bot.media.office.word_styles import Lists, Styles, is_on
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
-def read(content: bytes, text_of: Callable[[bytes], str]) -> Document:
+def lines(content: bytes, text_of: Callable[[bytes], str]) -> Iterator[str]:
     """`text_of` reads a file that the document includes, as those made from HTML often do."""
     main = Part.top(content).related("officeDocument")[0]
-    return marks.finished(_File(main, text_of).lines())
+    return _File(main, text_of).lines()
 
 
 class _File:
@@ -126,8 +125,8 @@ class _Text:
                 case "txbxContent":
                     boxes += _Text(self._file, self._part).blocks(piece, look)
                     continue
-                case "graphicData" if lines := graphics.lines(piece, self._part):
-                    boxes += lines
+                case "graphicData" if data := graphics.lines(piece, self._part):
+                    boxes += data
                     continue
                 case "ins" | "del" | "moveTo" | "moveFrom":
                     inner = _tracked(piece, look)
@@ -165,10 +164,10 @@ class _Text:
         if not (found := self._file.asides.pop((reference.tag, reference.get("id")), None)):
             return None
         part, aside = found
-        lines = _Text(self._file, part).blocks(aside, Look())
+        text = _Text(self._file, part).blocks(aside, Look())
         if aside.tag == "comment":
-            return Span(f" {marks.comment(aside.get('author', ''), lines)}", Look())
-        return self._file.notes.add(lines, look)
+            return Span(f" {marks.comment(aside.get('author', ''), text)}", Look())
+        return self._file.notes.add(text, look)
 
     def _field(self, piece: Element) -> str:
         """Follow a field from its beginning to its end, and return a form field's state."""

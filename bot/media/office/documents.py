@@ -1,0 +1,39 @@
+"""Text documents and slides in any format: their text, and the scans that are pasted into them."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from bot.media.contents import Document, document
+from bot.media.office import marks, old_formats, opendocument, powerpoint, rtf, word
+
+KINDS = ("docx", "pptx", "odt", "rtf", "doc", "ppt")
+_CAPTION = 200  # Characters to a picture. With more, the pictures only illustrate the text.
+
+
+def read(kind: str, content: bytes, text_of: Callable[[bytes], str]) -> Document:
+    """`text_of` reads a file that the document includes. Raises Problem."""
+    kind, content, lacking = _converted(kind, content)
+    readers = {"pptx": powerpoint.lines, "odt": opendocument.lines, "rtf": rtf.lines}
+    lines = readers.get(kind, partial(word.lines, text_of=text_of))(content)
+    text = re.sub(r"\n{3,}", "\n\n", document(lines).text)
+    words = marks.words(text)
+    if len(words) <= _CAPTION * text.count("[image"):
+        from bot.media.office import pasted
+
+        if (pages := pasted.pages(kind, content)) and len(words) <= _CAPTION * len(pages):
+            words = text = pasted.marked(text, [*pages])
+    return document([text, lacking] if words else [])
+
+
+def draw(kind: str, content: bytes, pages: list[int]) -> dict[int, bytes]:
+    """Return JPEGs of the pasted scans, by the numbers that `read` gave them."""
+    from bot.media.office import pasted
+
+    return pasted.draw(*_converted(kind, content)[:2], pages)
+
+
+def _converted(kind: str, content: bytes) -> tuple[str, bytes, str]:
+    if kind not in ("doc", "ppt"):
+        return kind, content, ""
+    return f"{kind}x", *old_formats.converted(kind, content)
