@@ -11,11 +11,20 @@ from aiohttp.test_utils import TestServer
 from mcp import types
 
 from bot.mcp import answers, client
-from bot.mcp.results import TooLarge
+from bot.mcp.results import BrokeOff, TooLarge
 from config import mcp_file
 from tests.test_mcp import ADD, connect, look_up, notes, result, use  # noqa: F401
 
 TRAINS = Path(__file__).parent / "inputs/mcp/summary_and_data.py"
+ECHO = """
+import json, sys
+hello = dict(protocolVersion="2025-06-18", capabilities={}, serverInfo=dict(name="e", version="1"))
+for asked in map(json.loads, sys.stdin):
+    result = asked.get("params", {}).get("arguments", asked["method"] == "initialize" and hello)
+    reply = dict(result=result) if result else dict(error=dict(code=-32601, message="unknown"))
+    if "id" in asked:
+        print(json.dumps(dict(jsonrpc="2.0", id=asked["id"], **reply)), flush=True)
+"""
 
 
 async def test_the_model_gets_the_data_behind_a_summary(ivy, model):
@@ -87,6 +96,24 @@ async def test_too_large_an_answer_is_told_and_the_server_goes_on(ivy, model, no
     assert "The call reached notes. Its answer is larger" in told.text
     assert "may have gone out already" in again.text
     assert len(notes.calls("add_note")) == 1
+
+
+async def test_data_alone_is_read_and_a_malformed_answer_is_called_so(home):
+    home.workspace.mkdir(exist_ok=True)
+    home.run.mkdir(exist_ok=True)
+    entry = {"command": sys.executable, "args": ["-c", ECHO]}
+    home.write("mcp.json", json.dumps({"mcpServers": {"echo": entry}}))
+    echo = mcp_file.read(home, {}, mcp_file.McpFile()).servers["echo"]
+    connection = client.Connection(echo, home)
+    try:
+        await connection.tools()
+        output = await connection.call("echo", {"structuredContent": {"kwh": 42}}, 60)
+        assert (output.text, output.is_error) == ('{"kwh": 42}', False)
+        with pytest.raises(BrokeOff, match="echo could not be read"):
+            await connection.call("echo", {"content": "Tea"}, 60)
+    finally:
+        connection.close()
+        await connection.task
 
 
 @pytest.mark.parametrize("way", ["json", "gzip", "events", "sse"])

@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 
 from mcp import types
+from pydantic import ValidationError
 
 from config.i18n import _
 from config.text import decoded
@@ -19,6 +20,18 @@ def text_of(result: types.CallToolResult) -> str:
     if data is not None and not _is_repeated(data, texts):
         texts.append(json.dumps(data, ensure_ascii=False))
     return "\n".join(filter(None, texts))
+
+
+def without_content(error: ValidationError) -> types.CallToolResult | None:
+    """Return an answer that the SDK refused for having only structured content."""
+    for fault in error.errors():
+        if fault["type"] == "missing" and "structuredContent" in (answer := fault["input"]):
+            return types.CallToolResult(
+                content=[],
+                structured_content=answer["structuredContent"],
+                is_error=answer.get("isError") is True,
+            )
+    return None
 
 
 def _is_repeated(data: object, texts: list[str]) -> bool:

@@ -27,6 +27,7 @@ from config.children import end_leftovers
 from config.home import Home
 from config.i18n import _
 from config.mcp_file import Server
+from config.text import decoded
 
 T = TypeVar("T")
 
@@ -79,6 +80,10 @@ class Connection:
                 result = await self._while_alive(calling)
         except TimeoutError:
             raise BrokeOff(f"It gave no answer within {seconds:g} s.") from None
+        except ValidationError as error:
+            if not (data_alone := answers.without_content(error)):
+                raise BrokeOff(self._unreadable(error)) from None
+            result = data_alone
         except Exception as error:
             if self._overflow:
                 raise TooLarge(self._overflow) from None
@@ -143,7 +148,7 @@ class Connection:
                         await self._unwanted.wait()
             except Exception as error:
                 start = max(0, os.fstat(printed.fileno()).st_size - _LAST_WORDS)
-                said = os.pread(printed.fileno(), _LAST_WORDS, start).decode(errors="replace")
+                said = decoded(os.pread(printed.fileno(), _LAST_WORDS, start))
                 last_line = said.strip().rpartition("\n")[2]
                 self._cause = f"{self._cause or _cause_of(error)} {last_line}".strip()
             finally:
@@ -198,8 +203,11 @@ class Connection:
     async def _note_unreadable(self, message: object) -> None:
         """The SDK drops what it cannot parse. That suits a server's chatter, but not an answer."""
         if isinstance(message, ValidationError) and _is_answer(message.errors()[0]["input"]):
-            text = _("{source} could not be read. {why}")
-            self._give_up(text.format(source=self._server.name, why=message.errors()[0]["msg"]))
+            self._give_up(self._unreadable(message))
+
+    def _unreadable(self, error: ValidationError) -> str:
+        text = _("{source} could not be read. {why}")
+        return text.format(source=self._server.name, why=error.errors()[0]["msg"])
 
     def _program(self, printed: Any) -> Any:
         server = self._server
