@@ -216,6 +216,18 @@ async def test_words_count_after_a_large_picture_and_far_down(ivy, model, mail):
     assert re.findall(r"✉.*: \W*(\w+)", alarm.text) == ["Embedded", "Between", "Long"]
 
 
+async def test_words_are_those_that_a_reader_sees_and_the_sites_of_links(ivy, model, mail):
+    await start(ivy)
+    await rule(ivy, model, words="Wasserschaden, fire, portal.example")
+    mail.deliver(letter("Hyphen", "Ein Wasser\xadschaden"))
+    mail.deliver(letter("Site", html='<a href="https://portal.example/7">Your results</a>'))
+    mail.deliver(letter("Sale", html='<a href="https://shop.example/fire-tv">Offers</a>'))
+
+    [alarm] = await look(ivy)
+
+    assert re.findall(r"✉.*: \W*(\w+)", alarm.text) == ["Hyphen", "Site"]
+
+
 async def test_mail_that_came_during_a_long_sleep_is_not_missed(ivy, model, mail):
     await start(ivy)
     await rule(ivy, model, sender="school.example")

@@ -10,6 +10,7 @@ from config.i18n import _
 
 LONGEST = 200
 _DOMAIN = re.compile(r"\*?@?((?:[\w-]+\.)+[\w-]{2,})")
+_UNSEEN = re.compile("[\xad\u200b-\u200d\u2060]")  # Such as a soft hyphen inside a word.
 _ADDRESS = re.compile(r"[^\s<>,;@*]+@[\w.-]+")
 
 
@@ -50,11 +51,16 @@ def search_terms(sender: str) -> list[str]:
 
 def says(phrase: str, text: str) -> bool:
     """As whole words, whatever the case and punctuation."""
-    return f" {' '.join(_words(phrase))} " in f" {' '.join(_words(text))} "
+    return spaced(phrase) in spaced(text)
+
+
+def spaced(text: str) -> str:
+    """Return its words, each between spaces, so that `in` finds only whole ones."""
+    return f" {' '.join(_words(text))} "
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", _folded(text))
+    return re.findall(r"[^\W_]+", _folded(_UNSEEN.sub("", text)))
 
 
 def _folded(text: str) -> str:

@@ -58,11 +58,12 @@ def in_force(tx: Tx) -> Sequence[Row]:
 
 def fitting(rules: Sequence[Row], people: Sequence[Person], text: str) -> list[Row]:
     """Those whose sender and words apply. What a rule is `about` is still to be judged."""
+    said = matching.spaced(text) if any(rule.words for rule in rules) else ""
     return [
         rule
         for rule in rules
         if (not rule.sender or matching.is_from(rule.sender, people))
-        and (not rule.words or any(matching.says(each, text) for each in _phrases(rule.words)))
+        and (not rule.words or any(matching.spaced(each) in said for each in _phrases(rule.words)))
     ]
 
 

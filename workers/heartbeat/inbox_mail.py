@@ -1,5 +1,6 @@
 """Mail that has come since the last look, and how much each matters."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -29,6 +30,7 @@ _MOST_PER_LOOK = 300
 _CLOCKS_DIFFER_BY = timedelta(minutes=10)
 _MOST_JUDGED = 50
 _LONGEST_TEXT = 5000
+_HOST = re.compile(r"https?://([\w.-]+)")
 _INSTRUCTIONS = """Which of the owner's topics is this mail about?
 
 {topics}
@@ -87,7 +89,8 @@ def fetch(
 def _arrival(account: Account, mail: Stored, rules: Sequence[Row]) -> Arrival:
     letter = account.whole(mail).letter
     words = prose(letter.text)
-    text = f"{letter.subject}\n{words}\n{letter.text}"  # A rule may name a link's address too.
+    # A rule may name a site. The rest of a link's address is no word of the mail.
+    text = "\n".join([letter.subject, words, *_HOST.findall(letter.text)])
     fitting = [] if _is_read(mail) else urgency.fitting(rules, letter.people("From"), text)
     certain = [rule for rule in fitting if not rule.about]
     undecided = [r for r in fitting if r.about and Urgency.by([r]) > Urgency.by(certain)]
