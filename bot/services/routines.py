@@ -1,6 +1,6 @@
 """The folder of routines as an outside writer. It never replaces what it has not seen."""
 
-from bot.routines import files
+from bot.routines import files, register
 from bot.services import folders
 from config.core import Core
 from guard.outcomes import Accepted, Attempt
@@ -14,7 +14,10 @@ class RoutineWriter:
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, PutRoutine)
-        return await folders.attempt(lambda: self._put(write), refused="unreadable")
+        attempt = await folders.attempt(lambda: self._put(write), refused="unreadable")
+        with self._core.write() as tx:  # "Five times" counts from now, as the owner is told.
+            register.refresh(tx)
+        return attempt
 
     def _put(self, write: PutRoutine) -> Attempt:
         home, path = self._core.home, files.path(write.file)
