@@ -73,6 +73,21 @@ async def test_moving_a_ring_neither_adds_nor_loses_one(ivy, model):
     assert await ivy.later(days=2) == []
 
 
+async def test_a_new_time_or_end_keeps_the_weeks_of_a_series(ivy, model):
+    await use(ivy, model, "set_reminder", text="Bins", at="every other Saturday at 8")
+    await ivy.at(SATURDAY)
+    await ivy.later(days=2)
+    rule = "FREQ=WEEKLY;INTERVAL=2;BYDAY=SA;BYHOUR=7"
+
+    earlier = await use(ivy, model, "change_reminder", id=1, cron=rule)
+    [ending] = await ivy.say("/reminders move 1 jeden zweiten Samstag um 10 Uhr, dreimal")
+    shifted = await use(ivy, model, "change_reminder", id=1, cron=rule, at="31 October 7:00")
+
+    assert earlier.text.endswith("next on Sat 7 Nov 2026, 07:00")
+    assert ending.text.endswith("until Sat 5 Dec 2026, next on Sat 7 Nov 2026, 10:00")
+    assert shifted.text.endswith("next on Sat 31 Oct 2026, 07:00")
+
+
 async def test_undoing_a_cancellation_keeps_the_end(ivy, model):
     await use(ivy, model, "set_reminder", text="Pill", cron=TWICE)
     cancelled = await use(ivy, model, "cancel_reminder", id=1)
@@ -135,7 +150,7 @@ async def test_only_a_rule_without_a_zone_follows_the_owner(ivy, model):
         assert texts(await ivy.at(f"2026-10-{day}T08:00-04:00")) == ["⏰ Pill"]
 
 
-async def test_a_routines_interval_keeps_its_anchor_until_its_schedule_is_reworded(ivy, model):
+async def test_a_routines_interval_keeps_its_anchor_until_it_names_a_start(ivy, model):
     fortnightly = "every other Saturday at 8"
     model.agent("ivy (routine)").default = "Looked."
 
@@ -149,8 +164,9 @@ async def test_a_routines_interval_keeps_its_anchor_until_its_schedule_is_reword
 
     assert await next_run("Look again.", schedule=fortnightly) == "Sat 7 Nov "
     assert await next_run(schedule=fortnightly, mistake="yes") == ""
-    assert await next_run(schedule=f"{fortnightly}:30") == "Sat 31 Oct"
-    assert await next_run(schedule=fortnightly) == "Sat 7 Nov "
+    assert await next_run(schedule=f"{fortnightly}:30") == "Sat 7 Nov "
+    assert await next_run(schedule=f"{fortnightly} starting 31 October") == "Sat 31 Oct"
+    assert await next_run(schedule=f"{fortnightly}:30") == "Sat 7 Nov "
 
 
 async def test_a_routine_that_has_run_out_stays_so(ivy, model):

@@ -6,9 +6,10 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, pausing, putting_off, reminders, todos
+from bot.agenda import briefings, overview, pausing, putting_off, reminders, retiming, todos
 from bot.agenda.briefings import Slot
 from bot.agenda.phrases import parse_move
+from bot.agenda.schedule import Recurring
 from bot.agent import runs
 from bot.cards import board
 from bot.heartbeat import inbox_commands, watch_commands
@@ -204,7 +205,9 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
         changed = putting_off.cancel(tx, reminder, key, row.channel, source=source)
     else:
         was = putting_off.time_in_mind(tx, reminder)
-        schedule = parse_move(asked["when"], tx.local(row.sent_at), was)
+        schedule = parse_move(asked["when"], now := tx.local(row.sent_at), was)
+        if isinstance(schedule, Recurring):
+            schedule = retiming.in_step(schedule, asked["when"], reminder.rule, now)
         changed = putting_off.change(tx, reminder, None, schedule, source=source)
     asked_at = row.sent_at if asked["move"] else None
     reminders.confirm(tx, key, changed, row.channel, recorded=False, asked_at=asked_at)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.agenda.phrases import NotUnderstood, parse_schedule
+from bot.agenda.retiming import in_step
 from bot.agenda.schedule import Recurring, Schedule, backdated, shortest_gap
 from bot.routines import files
 from config.core import Row, Tx
@@ -24,7 +25,8 @@ def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
     if row and not is_replaced(row, digest) and (rule := row.readings.get(fingerprint(words))):
         return Recurring(rule)
     try:
-        return backdated(_read(words, tx.local()), tx.now, tx.settings.timezone)
+        found = in_step(_read(words, tx.local()), words, _last_rule(row, digest), tx.local())
+        return backdated(found, tx.now, tx.settings.timezone)
     except Problem as problem:
         fault = f"`schedule`: {str(problem).removesuffix('.')}"
         advice = _("{path} has a mistake. {faults}.")
@@ -41,6 +43,13 @@ def readings_with(row: Row, words: str, schedule: Recurring) -> dict[str, str]:
     key = fingerprint(words)
     others = [(known, rule) for known, rule in row.readings.items() if known != key]
     return dict([*others[-1:], (key, schedule.rule)])
+
+
+def _last_rule(row: Row | None, digest: str) -> str | None:
+    """While its file has a mistake, a row has no rule but still its readings."""
+    if not row or is_replaced(row, digest):
+        return None
+    return row.rule or next(reversed(row.readings.values()), None)
 
 
 def _read(words: str, now: datetime) -> Recurring:

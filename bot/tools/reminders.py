@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from bot.agenda import notation, putting_off, reminders
+from bot.agenda import notation, putting_off, reminders, retiming
 from bot.agenda.phrases import NotUnderstood, Unclear, parse_move, parse_schedule
 from bot.agenda.rule_wording import describe
 from bot.agenda.schedule import Once, Recurring, Schedule, firings_after, next_after
@@ -75,7 +75,14 @@ async def change_reminder(
         reminder = putting_off.meant_by(tx, id)
         was = putting_off.time_in_mind(tx, reminder)
         asked = call.asked_at(tx)
-        schedule = _schedule(asked, at, in_minutes, cron, was)
+
+        def read(at: str | None, in_minutes: float | None, cron: str | None) -> Schedule | None:
+            found = _schedule(asked, at, in_minutes, cron, was)
+            if isinstance(found, Recurring) and not (at and cron):
+                return retiming.in_step(found, at or cron or "", reminder.rule, asked)
+            return found
+
+        schedule = read(at, in_minutes, cron)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
         target = putting_off.target(tx, reminder, schedule)
@@ -92,11 +99,7 @@ async def change_reminder(
                 _wish(tx, text or known.text, schedule),
                 same=lambda other: (
                     other.id == id
-                    and _alike(
-                        schedule,
-                        _schedule(asked, other.at, other.in_minutes, other.cron, was),
-                        asked,
-                    )
+                    and _alike(schedule, read(other.at, other.in_minutes, other.cron), asked)
                 ),
                 may_quote=["text"],
             )
