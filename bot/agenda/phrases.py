@@ -7,7 +7,7 @@ Otherwise `Unclear` is raised, with the likely readings.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ from bot.agenda import notation, time_leftovers
 from bot.agenda import time_words as words
 from bot.agenda.schedule import Once, Recurring, Schedule, ScheduleError, wall_time
 from bot.agenda.time_clocks import NAMES_A_CLOCK
-from bot.agenda.time_days import DAY, NAMES_A_DAY, CannotTell, Fields, no_such_time
-from bot.agenda.time_grammar import Phrase, Sentence, repeats
+from bot.agenda.time_days import DAY, NAMES_A_DAY, CannotTell, Fields, length_of, no_such_time
+from bot.agenda.time_grammar import SPANS, Phrase, Sentence, repeats
 from bot.agenda.time_meaning import is_countdown, meanings
 from bot.agenda.time_tokens import Token, tokens_of
 from config.i18n import _, moment, number
@@ -37,6 +37,10 @@ _OWNERS = ("for", "about", "of", "from", "until")
 _DANGLING = (*_OWNERS, "before", "after")
 # "20 min tea". From 7 on, "17h" may as well be a time of day.
 _BARE_COUNTDOWN = re.compile(r"(?!(?:[7-9]|\d\d) h\b)(?:a )?\S+ (?:sec|minute|h|hour|day|week)\b")
+_SHIFT = re.compile(rf"(?P<spans>{SPANS}) (?P<direction>later|ago)")
+_SAME_TIME = re.compile(
+    r"\b(?:(?:at )?(?:the )?same time|(?:zur )?(?:gleiche|selbe)n? (?:uhr)?zeit)\b", re.I
+)
 
 
 class Reading(NamedTuple):
@@ -95,7 +99,10 @@ def parse_move(text: str, now: datetime, due: datetime) -> Schedule:
     """As `parse_schedule`, but a day alone keeps the time of `due`, and a time alone its day."""
     if written := _written(text, now, due):
         return written
-    fields = fields_of(f"at {text}" if text.isdecimal() else text)
+    if shifted := _shifted(text, now, due):
+        return shifted
+    text = _SAME_TIME.sub("", text).strip(" ,")
+    fields = fields_of(f"at {text}" if text.isdecimal() or text in words.DAYPARTS else text)
     names_a_day = fields.keys() & {*NAMES_A_DAY, "weekdays", "yearly", "monthly"}
     if names_a_day and not fields.keys() & NAMES_A_CLOCK and not is_countdown(fields):
         if fields.get("unit") not in words.SECONDS_IN and fields.get("rhythm") != "hourly":
@@ -103,6 +110,24 @@ def parse_move(text: str, now: datetime, due: datetime) -> Schedule:
     elif not names_a_day and not repeats(fields) and due.date() > now.date():
         fields |= {"year": str(due.year), "month": str(due.month), "day": str(due.day)}
     return _only(fields, now, text)
+
+
+def _shifted(text: str, now: datetime, due: datetime) -> Once | None:
+    """Return the time for "an hour later" or "2 days earlier", which count from `due`."""
+    if not (match := _SHIFT.fullmatch(_sentence(text).text)):
+        return None
+    assert now.tzinfo is not None
+    sign = 1 if match["direction"] == "later" else -1
+    step, elapsed = length_of(match["spans"])
+    since = due.astimezone(now.tzinfo) if step or _is_ahead(Once(due), now) else now
+    try:
+        day = wall_time(since.replace(tzinfo=None) + step * sign, now.tzinfo) if step else since
+        once = Once((day.astimezone(UTC) + sign * elapsed).astimezone(now.tzinfo))
+    except (ValueError, OverflowError):
+        raise no_such_time() from None
+    if not _is_ahead(once, now):
+        raise Unclear(_passed(once))
+    return once
 
 
 def parse_repeat(text: str, start: datetime) -> tuple[datetime, str]:
@@ -207,7 +232,9 @@ def _ahead(fields: Fields, said: datetime, now: datetime) -> list[Schedule]:
 def _splits(sentence: Sentence) -> Iterator[tuple[Phrase, Phrase]]:
     """Yield the times before and after the subject, the likeliest choice first."""
     tokens = sentence.tokens
-    start = int(bool(tokens) and tokens[0].text == "for")
+    # "Bis Freitag Bericht" is due on that day, unless it ends a series.
+    is_due = tokens and tokens[0].typed == "bis" and not sentence.phrase_at(0).repeats
+    start = int(bool(is_due or (tokens and tokens[0].text == "for")))
     before = sentence.phrase_at(start)
     if before and _is_whole(tokens, len(before) + start):
         before += Phrase(frozenset(range(start)))

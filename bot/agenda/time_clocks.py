@@ -11,6 +11,7 @@ HALF_A_DAY = 12 * HOUR
 USUAL = 9 * HOUR
 NAMES_A_CLOCK = {"hour", "daypart", "clocks", "dayparts"}
 _LAST_BARE_AFTERNOON_HOUR = 6
+_HOURS_OFF = {"late": 2, "middle": 1}
 _MINUTES_OFF = {"quarter": 15, "half": 30, "halb": 30, "dreiviertel": 15}
 
 
@@ -24,10 +25,10 @@ class Clock(NamedTuple):
 def clocks(fields: Fields, *, timetable: bool = False) -> list[Clock]:
     """Return the time of day, 09:00 if none is named. In a `timetable`, 6:30 is in the morning."""
     part, shade = fields.pop("daypart", ""), fields.pop("shade", "")
-    daypart = DAYPARTS.get("morning" if part == "frueh" else part)
+    daypart = DAYPARTS.get("morning" if part in ("frueh", "early") else part)
     if "hour" not in fields:
         usual = USUAL if daypart is None else daypart * HOUR
-        shaded = [Clock(usual + (2 if shade == "late" else -2) * HOUR)] if shade else []
+        shaded = [Clock(usual + _HOURS_OFF.get(shade, -2) * HOUR)] if shade else []
         return [*shaded, Clock(usual)]
     written, meridiem = fields.pop("hour"), fields.pop("meridiem", "")
     has_minutes, is_german = "minute" in fields, fields.pop("oclock", "") == "uhr"
@@ -48,7 +49,8 @@ def clocks(fields: Fields, *, timetable: bool = False) -> list[Clock]:
     if hour > 12 or written[0] == "0" or "iso" in fields:
         return [Clock(as_written)]
     if has_minutes and (is_german or timetable) and daypart is None:
-        return [Clock(as_written)]  # "6:30 Uhr" is on the 24-hour clock.
+        # "6:30 Uhr" is on the 24-hour clock.
+        return [Clock(as_written, is_open=_LAST_BARE_AFTERNOON_HOUR < hour < 12)]
     # Few people want a reminder at five in the morning without saying so.
     usual = as_written + HALF_A_DAY * (hour <= _LAST_BARE_AFTERNOON_HOUR)
     return [Clock(usual, is_open=daypart is None)]

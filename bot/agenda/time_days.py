@@ -7,6 +7,7 @@ Where a list has several entries, the phrase can be read in several ways.
 from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import count, islice
 from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
@@ -23,7 +24,7 @@ DAY = timedelta(days=1)
 WEEK = 7 * DAY
 SATURDAY = 5
 NAMES_A_DAY = {"ahead", "weekday", "day", "slashed", "spans", "holiday", "period", "month", "nth"}
-NAMES_A_DAY |= {"edge", "which_year"}
+NAMES_A_DAY |= {"edge", "which_year", "workdays"}
 _STEPS = {"last": -1, "this": 0, "next": 1, "coming": 1, "afternext": 2}
 _EDGES = ("start", "middle", "end")
 _MONTHS_TO_SEARCH = 12 * 9  # 29 February can be eight years away.
@@ -66,11 +67,12 @@ def month_of(token: str) -> int:
 def length_of(spans: str) -> tuple[relativedelta, timedelta]:
     """Return the part of a span that is counted in calendar days, and the part that elapses."""
     months = days = seconds = 0.0
-    for number, half, unit, later_half in grammar.SPAN.findall(spans):
-        count = amount(number) + 0.5 * bool(half or later_half)
-        months += count * words.MONTHS_IN.get(unit, 0)
-        days += count * words.DAYS_IN.get(unit, 0)
-        seconds += count * words.SECONDS_IN.get(unit, 0)
+    counted = spans if " " in spans else f"1 {spans}"  # "Friday week".
+    for number, half, unit, later_half in grammar.SPAN.findall(counted):
+        units = amount(number) + 0.5 * bool(half or later_half)
+        months += units * words.MONTHS_IN.get(unit, 0)
+        days += units * words.DAYS_IN.get(unit, 0)
+        seconds += units * words.SECONDS_IN.get(unit, 0)
     if months % 1:
         raise CannotTell
     return relativedelta(months=int(months), days=int(days)), timedelta(days % 1, seconds)
@@ -83,6 +85,10 @@ def days(fields: Fields, today: date) -> list[date]:
         return _after_span(fields, today)
     if "ahead" in fields:
         return [today + words.DAYS_AHEAD.get(fields.pop("ahead"), 0) * DAY]
+    if "workdays" in fields:
+        coming = (today + number * DAY for number in count(1))
+        workdays = (day for day in coming if day.weekday() < SATURDAY)
+        return [*islice(workdays, int(fields.pop("workdays")))][-1:]
     if "holiday" in fields:
         return [_holiday(fields, today)]
     if "slashed" in fields or {"day", "month"} <= fields.keys():

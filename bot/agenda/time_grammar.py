@@ -14,6 +14,7 @@ from bot.agenda import time_words as words
 from bot.agenda.time_tokens import Token
 
 _LONGEST_PHRASE = 40
+_REPEATING = {"unit", "rhythm", "weekdays", "each_day", "yearly", "monthly", "always"}
 
 
 def any_of(tokens: Iterable[str]) -> str:
@@ -38,7 +39,7 @@ _LONG_SPANS = rf"(?P<spans>{_SPANS}{_AMOUNT} {LONG_UNIT}(?: and a half)?)"
 _SHORT_SPANS = rf"(?P<spans>{_SPANS}{_AMOUNT} {SHORT_UNIT}(?: and a half)?)"
 _ON = r"(?:(?:on|by|at(?! \d)) )?"
 _THE = r"(?:the )?"
-_EVERY = r"(?:(?:on |a |of )?every|all)"
+_EVERY = r"(?:(?:on |a |of )?every|all|always)"
 _WHICH = r"(?P<which>this|next|coming|afternext|last)"
 _WHICH_ONE = r"(?P<which_period>this|next|coming|afternext|last)"
 _ORDINAL = r"(?:th|\.)"
@@ -52,7 +53,7 @@ _AND = r"(?: (?:and|to|until|through|-))?"
 _DAYS = rf"(?:{WEEKDAY}s?|weekdays?|weekends?)"
 _DAY_LIST = rf"{_DAYS}(?:{_AND} {_DAYS}{_END}){{0,6}}"
 _PLURAL = rf"(?:{LONG_WEEKDAY}s|weekdays|weekends)"
-_SHADE = r"(?:(?P<shade>early|frueh|late) )"
+_SHADE = r"(?:(?P<shade>early|frueh|middle|late) )"
 _HOUR = r"(?P<hour>\d\d?)"
 _CLOCK = rf"{_HOUR}(?:[:.](?P<minute>\d\d)(?::\d\d)?)?\.?"
 _OCLOCK = r"(?: (?P<oclock>oclock|uhr))"
@@ -60,15 +61,22 @@ _MERIDIEM = r"(?: (?P<meridiem>a\.m|pm))"
 _AT = r"(?:(?:at|by) )?"
 _MINUTES = r" (?P<minute>[0-5]\d|oh \d)"
 # "17 Uhr 42 Zug", but not "um 9 Uhr 10 Brötchen kaufen".
-_LOOSE_MINUTES = rf"{_MINUTES}{_FREE}(?! {MONTH})(?:(?<=15|30|45)(?! nouns)|(?! nouns| nomen))"
+_LOOSE_MINUTES = rf"{_MINUTES}{_FREE}(?! {MONTH})(?! nouns)(?:(?<!10|12|20)|(?! nomen ))"
 _SPOKEN_CLOCK = rf"{_HOUR}(?:[:. ](?P<minute>[0-5]\d))?"
 _ANY_CLOCK = r"\d\d?(?:[:.]\d\d)?(?: (?:a\.m|pm|oclock|uhr))?"
 _PAST_OR_TO = rf"(?P<direction>past|after|to|before) (?P<halb>halb )?{_HOUR}{_OCLOCK}?{_MERIDIEM}?"
 _THEN_DAYPART = rf"(?: {_SHADE}?(?P<daypart>{DAYPART}|frueh))?"
 _IN_DAYPART = rf"(?:in the|at) (?:early |frueh |late )?{DAYPART}"
+_DAY_AND_PART = rf"(?:{AHEAD}|this|every|{LONG_WEEKDAY}) (?:{DAYPART}|frueh)"
+_BEFORE_DAYPART = rf"(?= (?:{_IN_DAYPART}|{_DAY_AND_PART}|frueh))"
 _TWO_DAYPARTS = rf"{DAYPART} and (?:in the |at )?{DAYPART}"
+_WEEK_LATER = (
+    rf"(?:on )?(?:(?P<ahead>today|tomorrow)|(?P<weekday>{LONG_WEEKDAY})) "
+    r"(?P<offset>(?P<spans>week|fortnight))"
+)
 _EDGE = r"(?P<edge>start|middle|end)"
 
+SPANS = rf"{_SPANS}{_ANY_SPAN}"
 SPAN = re.compile(rf"(?:a )?(\S+?)( and a half)? ({_UNIT})( and a half)?{_END}")
 DAY_OR_RANGE = re.compile(rf"({_DAYS})(?: (?:to|until|through|-) ({WEEKDAY})s?)?{_END}")
 CLOCK = re.compile(rf"{_CLOCK}{_OCLOCK}?{_MERIDIEM}?")
@@ -89,6 +97,8 @@ _PARTS = {
         rf"(?:by |at )?(?P<ahead>{AHEAD}){_THEN_DAYPART}",
         rf"(?P<ahead>this) {_SHADE}?(?P<daypart>{DAYPART})",
         rf"(?P<ahead>{AHEAD}) in {_LONG_SPANS}",
+        rf"{_WEEK_LATER}(?! {NOUN})",
+        r"in (?P<workdays>\d\d?) weekdays?",
         rf"(?:on|at|by) (?P<holiday>holiday\d+){_YEAR}",
         rf"{_ON}{_THE}{_WHICH} (?P<holiday>holiday\d+)",
         r"(?P<holiday>holiday\d+) (?P<year>20\d\d)",
@@ -102,6 +112,8 @@ _PARTS = {
         rf"(?:{_EVERY} |{_ON}{_THE}){_NTH} (?P<nth_of>{WEEKDAY}|weekday) "
         r"(?:of|in) (?:the |every |a )?(?P<unit>month)",
         rf"{_EVERY} (?P<monthly>(?P<nth>last)) (?P<nth_of>{WEEKDAY}|weekday)",
+        rf"{_EVERY} (?P<monthly>(?P<nth>[1-4]{_ORDINAL} and (?:[2-5]{_ORDINAL}|last))) "
+        rf"(?P<nth_of>{WEEKDAY})(?: (?:of|in) (?:the |every )?month)?",
         rf"every (?P<monthly>{_DAY}){_ORDINAL}",
         rf"{_EVERY} {_DAY}{_ORDINAL}(?: day)? (?:of|in) (?:the |every )?(?P<unit>month)",
         rf"{_EVERY} (?P<monthly>(?P<nth>last)) (?P<nth_of>day)(?: (?:of|in) {_THE}month)?",
@@ -112,6 +124,8 @@ _PARTS = {
     "repeat": [
         rf"{_EVERY} (?:(?P<every>other|\d{{1,4}}{_ORDINAL}?|\d+,\d|half) )?(?P<unit>{_UNIT})",
         rf"1 times (?:a|per|every|in|in the|on) (?P<unit>{_UNIT})",
+        r"[2-6] times (?:a|per|every|on) (?P<unit>day)(?= at (?:\S+ ){1,8}and (?:at )?\d)",
+        r"(?P<always>always)(?= (?:at|on|in the) )",
         rf"(?:1 times )?(?P<rhythm>{RHYTHM})",
         rf"{_EVERY} (?:(?P<every>other|2{_ORDINAL}) )?(?P<each_day>(?P<daypart>{DAYPART}))",
         rf"(?:in the |on )?(?!(?<=\d )nights)(?P<each_day>(?P<daypart>{DAYPART}))s",
@@ -119,14 +133,19 @@ _PARTS = {
     "day": [
         rf"(?:(?<=week )|(?<=ly )|(?<=hour )|(?<=minute ))(?:on )?(?P<weekday>{_DAY_LIST})",
         rf"{_ON}(?:(?:the |this (?=coming))?{_WHICH} )?(?P<weekday>{LONG_WEEKDAY}){_THEN_DAYPART}",
+        rf"{_ON}{_THE}(?P<weekday>{WEEKDAY}) (?P<which>afternext){_THEN_DAYPART}",
+        r"(?:on )?(?P<weekday>weekdays)",  # After "every hour from 9 to 5".
         # Short names are ordinary words too ("sun", "sat"), so they need company.
         rf"(?:on |by |{_ON}{_WHICH} )(?P<weekday>{WEEKDAY}){_THEN_DAYPART}",
-        rf"(?<!the )(?P<weekday>{WEEKDAY})(?:(?= (?:at )?\d)| (?P<daypart>{DAYPART}))",
+        rf"(?<!the )(?P<weekday>{WEEKDAY})(?:(?= (?:at )?\d| \S+ week)| (?P<daypart>{DAYPART}))",
         rf"(?:(?<=\d )|(?<=pm )|(?<=a\.m )|(?<=uhr ))(?P<weekday>{WEEKDAY})(?! {NOUN}{_END})",
-        rf"{_ON}(?P<weekday>{WEEKDAY}) (?:on )?{_THE}{_DAY}{_ORDINAL}{_FREE}",
+        rf"{_ON}(?:next |this )?(?P<weekday>{WEEKDAY}) (?:on )?{_THE}{_DAY}{_ORDINAL}{_FREE}",
         rf"(?:on {_THE}|(?:by|at) the ){_DAY}{_ORDINAL}{_FREE}(?: day)?",
         rf"the {_DAY}{_ORDINAL}(?! (?:{NOUN}|{WEEKDAY}|{_UNIT}){_END})",
         rf"{_ON}{_THE}{_DAY}{_ORDINAL}(?: day)?(?= (?:of|in|every|next) (?:\S+ ){{0,2}}month)",
+        rf"(?:for |on )?{_THE}{_DAY}{_ORDINAL}(?= monthly| (?:of |a )?every (?:\S+ )?month)",
+        rf"(?:on )?{_THE}(?:day )?(?<!label ){_DAY}(?= of every (?:\S+ )?month)",
+        rf"(?:(?<=month )|(?<=monthly ))(?:for )?{_THE}{_DAY}{_ORDINAL}{_FREE}",
         rf"{_ON}{_THE}{_NTH} (?P<nth_of>{WEEKDAY}|weekday|day)(?= (?:of|in|every|next) )",
         rf"{_ON}{_THE}(?P<days>\d\d?{_ORDINAL} and {_THE}\d\d?{_ORDINAL}){_FREE}",
         rf"(?<=month )on {_THE}{_NTH} (?P<nth_of>{WEEKDAY}|weekday|day)",
@@ -159,6 +178,10 @@ _PARTS = {
         rf"{_AT}{_HOUR}{_MINUTES}{_MERIDIEM}",
         rf"{_AT}(?:sharp )?{_CLOCK}{_OCLOCK}",
         rf"{_AT}{_HOUR}:(?P<minute>\d\d)(?::\d\d)?\.?(?: h| hour)?",
+        rf"{_AT}{_HOUR}(?P<minute>[0-5]\d)(?:{_MERIDIEM}|{_OCLOCK})",
+        rf"at (?=0){_HOUR}(?P<minute>[0-5]\d){_FREE}",
+        rf"(?=[7-9]|\d\d){_HOUR} h (?P<minute>[0-5]\d){_FREE}",
+        rf"{_HOUR}(?= sharp)",
         rf"{_AT}{_HOUR} (?P<oclock>uhr)(?: and)?{_LOOSE_MINUTES}",
         rf"at {_HOUR}{_LOOSE_MINUTES}",
         rf"at {_HOUR} h(?: (?P<minute>\d\d))?",
@@ -170,8 +193,10 @@ _PARTS = {
         rf"(?P<off>5|10|15|20|25) (?=after ){_PAST_OR_TO}",
         # A bare number is an hour before a part of the day that has such an hour.
         rf"(?<!label ){_SPOKEN_CLOCK}(?= {_IN_DAYPART})",
-        rf"(?<!label )(?=[5-9]|1[01]){_SPOKEN_CLOCK}"
-        rf"(?= (?:{AHEAD}|this|{LONG_WEEKDAY}) {DAYPART})",
+        rf"(?<!label )(?=[5-9]|1[01]|[1-4] \S+ afternoon){_SPOKEN_CLOCK}{_BEFORE_DAYPART}",
+        rf"(?P<off>half) {_HOUR}{_BEFORE_DAYPART}",
+        rf"(?P<off>5|10|20|25) {_PAST_OR_TO}{_BEFORE_DAYPART}",
+        rf"(?:(?<=morning )|(?<=afternoon )|(?<=evening )|(?<=night )){_CLOCK}$",
         r"(?:at )?(?P<hour>12)(?= noon| midnight)",
     ],
     "clock clocks": [
@@ -182,8 +207,9 @@ _PARTS = {
     "daypart": [
         rf"{_SHADE}?(?:in the|at|on|by) (?P<daypart>{DAYPART})",
         rf"(?:in the |on )?{_SHADE}(?P<daypart>{DAYPART})",
-        r"(?P<daypart>noon|midnight)",
+        r"(?:(?<=12 )|(?<!\d ))(?P<daypart>noon|midnight)",
         r"(?:(?<=\d )|(?<=uhr ))(?P<daypart>frueh)",
+        r"(?:(?<=day )|(?<=morrow ))(?P<daypart>early)(?= at [5-9])",
     ],
     "except": [rf"(?:except|not) (?:on |at |a )?{_THE}(?P<except>{_DAY_LIST})"],
 }
@@ -192,6 +218,11 @@ _ADDITIONS = {
     "end": [
         r"(?:for )?(?P<times>\d{1,4}) times(?! (?:a|per|every) )",
         rf"for (?:the next )?(?P<lasting>{_AMOUNT} {LONG_UNIT})",
+        rf"(?P<lasting>{_AMOUNT} {LONG_UNIT}) lang",
+    ],
+    "clock": [
+        r"(?:(?<=hour )|(?<=hourly )|(?<=minute ))(?:from |between )?"
+        rf"(?P<window>{_ANY_CLOCK} (?:-|to|until|and) {_ANY_CLOCK})"
     ],
     "zone": [r"(?:in )?zone=(?P<zone>[^? ]+)(?: time)?"],
     "sharp": ["sharp", "my time"],
@@ -203,7 +234,7 @@ _PREFIXES = {
     "offset": (
         "",
         [
-            rf"(?:in )?{_LONG_SPANS} (?P<offset>from|after|before)",
+            rf"(?:in )?{_LONG_SPANS} (?P<offset>from|starting|after|before)",
             rf"(?P<spans>[a12] (?P<offset>week|fortnight))(?= on {LONG_WEEKDAY}| today| tomorrow)",
             r"(?P<spans>the (?:day|week)) (?P<offset>after|before)",
             rf"{_SHORT_SPANS} (?P<offset>after|before)",
@@ -228,6 +259,7 @@ _GUESSES = {
     ],
     "day period": [
         r"(?P<holiday>holiday\d+)",
+        _WEEK_LATER,
         rf"{_DAY}\.(?P<month>\d\d?)",
         rf"(?P<year>20\d\d)(?P<month>[01]\d){_DAY}",
         rf"{_THE}(?P<period>weekend)",
@@ -242,7 +274,7 @@ _GUESSES = {
 
 
 def repeats(fields: Mapping[str, str]) -> bool:
-    return bool(fields.keys() & {"unit", "rhythm", "weekdays", "each_day", "yearly", "monthly"})
+    return bool(fields.keys() & _REPEATING)
 
 
 @dataclass(frozen=True)
@@ -349,4 +381,6 @@ class Sentence:
         for answers, pattern in patterns:
             if match := pattern.match(self.text, self._positions[at]):
                 fields = {name: value for name, value in match.groupdict().items() if value}
+                if "minute" in fields and self.tokens[at].typed == "at":
+                    fields.setdefault("oclock", "oclock")  # Spoken, so on the 12-hour clock.
                 yield Phrase(frozenset(range(at, at + match[0].count(" ") + 1)), answers, fields)

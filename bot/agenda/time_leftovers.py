@@ -30,18 +30,8 @@ _SOURCES = {"of", "from", "until"}
 _PREPOSITIONS = {"at", "on", "in", "by", "before", "after", "until", "through", "from", "past"}
 _PREPOSITIONS |= {"between", "during", "within", "starting", "except"}
 _RELATIVE = {"this", "next", "coming", "afternext", "last", "previous", "early", "late", "every"}
-_RELATIVE |= {
-    "frueh",
-    "end",
-    "start",
-    "middle",
-    "half",
-    "halb",
-    "dreiviertel",
-    "other",
-    "all",
-    "per",
-}
+_RELATIVE |= {"frueh", "end", "start", "middle", "half", "halb", "dreiviertel"}
+_RELATIVE |= {"other", "all", "always", "per"}
 _JOINERS = {"and", "or", "to", "not", "-"}
 _GLUE = _DETERMINERS | _OWNERS | _JOINERS | {"at", "on", "in", "by", "of", "from", ",", "only"}
 _GLUE |= {"oh", "time", "sharp"}
@@ -115,7 +105,9 @@ def _as_ordinary(tokens: Sequence[Token], at: int) -> str:
     if text == "meal":
         lead = [token.text for token in tokens[max(at - 2, 0) : at] if token.text != "the"]
         return text if {*lead[-1:]} & _PREPOSITIONS else words.NOUN
-    is_rank = text in ("1th", "2th", "3th") and tokens[at].typed.isalpha() and after in words.NOUNS
+    if text in ("1/2", "1/3", "1/4", "2/3", "3/4") and after in ("of", "a", words.MEASURE):
+        return words.NOUN
+    is_rank = text in ("1th", "2th", "3th") and after in words.NOUNS
     is_led = before & (_RELATIVE | {"on", "by", "until", "month", "monthly"})
     return words.NOUN if is_rank and not is_led else text  # "At 5 second dose".
 
@@ -248,8 +240,12 @@ def _is_settled(stretch: _Stretch, asked: set[str], before: Phrase, phrase: Phra
         asked = asked - {"zone"}
     if {*stretch.lead} & {"or", "and", "not"} and not stretch.describes_a_noun:
         return False
+    if content == ["sometime"]:
+        return "hour" in phrase.fields
     is_bare = not tokens & (_PREPOSITIONS | _RELATIVE)
     is_name = asked <= {"daypart", "period"} or content[-1].startswith("holiday")
+    if is_bare and stretch.tokens[0] in _DETERMINERS and not content[0][0].isdigit():
+        return asked <= _answered(phrase)  # "Tonight plan the weekend".
     is_weak = not any(_kind(token)[1] for token in content) and stretch.describes_a_noun
     if is_weak or (is_name and is_bare):
         return asked <= _answered(phrase)
@@ -280,6 +276,8 @@ def _may_stand_beside(stretch: _Stretch, phrase: Phrase) -> bool:
         or (token in words.SECONDS_IN and not stretch.follows_time)
     ):
         return True
+    if token == "sometime":
+        return has_hour  # "At 9pm bedtime story".
     if token in words.RHYTHMS:
         return stretch.describes_a_noun and bool(lead & _DETERMINERS or "repeat" in phrase.answers)
     if token in ("season", "day", "year") and stretch.describes_a_noun:
@@ -293,8 +291,9 @@ def _is_only_a_particle(stretch: _Stretch, phrase: Phrase) -> bool:
     """True for "at 5 last call" and "do this tomorrow", but not "tomorrow after the meeting"."""
     content = {*stretch.content}
     if stretch.precedes_time:
-        return content <= {"this", "all", "times"}
-    if content & {"later", "ago"}:
+        is_moot = content == {"late"} and phrase.answers == {"clock"}
+        return is_moot or content <= {"this", "all", "times"}
+    if content & {"later", "ago", "afternext"}:
         return content == {"later"} and "spans" in phrase.fields
     if content & {"until", "through", "except", "starting"} and phrase.repeats:
         return False

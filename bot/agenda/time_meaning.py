@@ -17,8 +17,10 @@ from bot.agenda.time_days import (
     no_such_time,
 )
 
+_AT_ONCE = 1.5 * HOUR
 _SOON = 2 * HOUR
 _LATER_TODAY = 6 * HOUR
+_LATE_AFTERNOON = 16
 _LATE = 21
 
 
@@ -71,7 +73,8 @@ def _moments(fields: Fields, now: datetime, zone: ZoneInfo | None) -> list[datet
         return _after_span(fields, now, zone)
     there = now.astimezone(zone) if zone else now
     is_dated, is_today = bool(fields.keys() & NAMES_A_DAY), fields.get("ahead") in ("today", "this")
-    is_weekend, is_exact = fields.get("period") == "weekend", "minute" in fields
+    is_weekend = fields.get("period") == "weekend"
+    is_exact = "minute" in fields and fields.get("oclock") != "oclock"
     is_german = fields.get("oclock") == "uhr"
     times = clocks(fields)
     found = []
@@ -102,15 +105,18 @@ def _next(
         return [usual]
     if clock.since_midnight >= HALF_A_DAY:
         early = coming(clock.since_midnight - HALF_A_DAY)
+        if now < early < usual and early - now <= _AT_ONCE:
+            return [early]  # "At 12:15", said at 23:05.
         is_night = now.hour >= _LATE or now.date() == early.date()
         is_likely = early - now <= _SOON or (is_night and early.hour >= 5)
         return [early, usual] if is_likely and now < early < usual else [usual]
     evening = coming(clock.since_midnight + HALF_A_DAY)
     if not _is_ahead(evening, now) or now < usual < evening:
         return [usual]
-    if evening - now <= (_SOON if is_german else _LATER_TODAY):
+    is_near = evening - now <= _LATER_TODAY or now.hour >= _LATE_AFTERNOON
+    if evening - now <= _SOON or (is_near and not is_german):
         return [evening]
-    is_timetable = (is_exact or is_german) and evening - now > _LATER_TODAY
+    is_timetable = (is_exact or is_german) and not is_near
     return [usual] if is_timetable and not is_today else [evening, usual]
 
 

@@ -27,6 +27,7 @@ from config.i18n import _
 
 _MINUTE = timedelta(minutes=1)
 _MINUTES_A_DAY = DAY // _MINUTE
+_NAMES_A_PERIOD = {"month", "year", "period", "which_period", "which_year"}
 _A_FIRST_MONDAY = date(2024, 1, 1)
 
 
@@ -49,6 +50,12 @@ def meanings(
     wall = now.astimezone(zone or now.tzinfo).replace(tzinfo=None)
     start, end = _take(fields, "start_"), _take(fields, "until_")
     count, unit = _step(fields)
+    is_within = unit in words.DAYS_IN and bool(fields.keys() & {"month", "which_period"})
+    if is_within and not (start or end):  # "Every day next week".
+        end = {name: fields.pop(name) for name in fields.keys() & _NAMES_A_PERIOD}
+        start, fields["through"] = dict(end), "through"
+    if start and start.keys() <= _NAMES_A_PERIOD and start.get("period") != "weekend":
+        start["edge"] = "start"
     if unit in words.SECONDS_IN:
         minutes = count * words.SECONDS_IN[unit] / 60
         plans = _within_a_day(minutes, fields, start, wall)
@@ -68,7 +75,8 @@ def meanings(
             raise ScheduleError(_("Give a last day instead of a number of times."))
         if end or lasting:
             since = _at(first.date(), timedelta()) if len(times_of_day) == 1 else first
-            lasts = _lasts(dict(end), first, is_through) if end else _after(since, lasting or "")
+            said = wall if is_within else first
+            lasts = _lasts(dict(end), said, is_through) if end else _after(since, lasting or "")
             ends = [f";UNTIL={last:%Y%m%dT%H%M%S}" for last in lasts]
         lines = _lines(rhythm.written(), times_of_day)
         found += (
@@ -92,6 +100,8 @@ def _step(fields: Fields) -> tuple[float, str]:
     """Return how many of which unit lie between two firings."""
     if "rhythm" in fields:
         return words.RHYTHMS[fields.pop("rhythm")]
+    if fields.pop("always", None):
+        return 1, _implied_unit(fields)
     implied = {"each_day": "day", "monthly": "month", "yearly": "year"}
     units = [unit for name, unit in implied.items() if fields.pop(name, None)]
     unit = fields.pop("unit", None) or next(iter(units), "week")
@@ -106,10 +116,28 @@ def _step(fields: Fields) -> tuple[float, str]:
     return count * factor, unit
 
 
+def _implied_unit(fields: Fields) -> str:
+    """Return how often "always at 8", "always on the 3rd" and the like come round."""
+    if fields.get("period") == "month":
+        del fields["period"]
+    if fields.keys() & {"month", "holiday", "slashed"}:
+        return "year"
+    return "month" if fields.keys() & {"day", "days", "edge", "nth"} else "day"
+
+
 def _within_a_day(minutes: float, fields: Fields, start: Fields, now: datetime) -> list[_Plan]:
     if minutes % 1 and minutes > schedule.MIN_GAP_MINUTES:
         raise CannotTell
     step, weekdays = max(int(minutes), 1), _chosen_weekdays(fields)
+    if "window" in fields:
+        first, last = _listed(fields.pop("window"))
+        if last <= first or last >= DAY:
+            raise CannotTell
+        times_of_day = [
+            first + it * _MINUTE for it in range(0, (last - first) // _MINUTE + 1, step)
+        ]
+        daily = _Rhythm("DAILY", 1, _by_day(weekdays) if weekdays else "")
+        return [(daily, _at(day, first), times_of_day) for day in days(start, now.date())]
     frequency, interval = ("MINUTELY", step) if step % 60 else ("HOURLY", step // 60)
     rhythm = _Rhythm(frequency, interval, _by_day(weekdays) if weekdays else "", is_anchored=True)
     if start:
@@ -160,12 +188,17 @@ def _times_of_day(fields: Fields, timetable: bool) -> list[list[timedelta]]:
         # "4 Uhr" is as often on the 24-hour clock, and a series would repeat the mistake.
         early = [usual - HALF_A_DAY] * (is_german and is_open and usual > HALF_A_DAY)
         return [[each] for each in (usual, *early, *(it.since_midnight for it in others))]
+    return [_listed(fields.pop("clocks"), timetable)]
+
+
+def _listed(text: str, timetable: bool = False) -> list[timedelta]:
+    """Return the times of "8 and 8", each after the one before."""
     times: list[timedelta] = []
-    for match in grammar.CLOCK.finditer(fields.pop("clocks")):
+    for match in grammar.CLOCK.finditer(text):
         read = {name: value for name, value in match.groupdict().items() if value}
         (at, is_open), *_others = clocks(read, timetable=timetable)
         times.append(at + HALF_A_DAY if is_open and times and at <= times[-1] else at)
-    return [times]
+    return times
 
 
 def _rhythms(
@@ -180,7 +213,7 @@ def _rhythms(
         weekly = _Rhythm("WEEKLY", count, _by_day(chosen), is_anchored=not weekdays)
         if not ordinal or count == 2 or count > 5:
             return [weekly]
-        monthly = _Rhythm("MONTHLY", 1, _nth(count, chosen))
+        monthly = _Rhythm("MONTHLY", 1, _nth([count], chosen))
         return [monthly] if count == 1 else [monthly, weekly]
     if weekdays or shift or unit == "day":
         raise CannotTell
@@ -202,8 +235,8 @@ def _chosen_weekdays(fields: Fields) -> set[int]:
 
 def _day_of_month(fields: Fields, usual: date) -> str:
     if "nth" in fields:
-        nth = fields.pop("nth")
-        return _nth(-1 if nth == "last" else int(nth[0]), weekdays_in(fields.pop("nth_of")))
+        numbers = [-1 if it == "last" else int(it[0]) for it in fields.pop("nth").split(" and ")]
+        return _nth(numbers, weekdays_in(fields.pop("nth_of")))
     if "days" in fields:
         return "BYMONTHDAY=" + ",".join(re.findall(r"\d+", fields.pop("days")))
     edges = {"start": 1, "middle": 15, "end": 31}
@@ -232,12 +265,13 @@ def _by_day(weekdays: Iterable[int]) -> str:
     return "BYDAY=" + ",".join(rrules.WEEKDAYS[each] for each in sorted(weekdays))
 
 
-def _nth(number: int, weekdays: set[int]) -> str:
+def _nth(numbers: list[int], weekdays: set[int]) -> str:
     if len(weekdays) == 1:
-        return f"BYDAY={number}{rrules.WEEKDAYS[min(weekdays)]}"
-    return (
-        f"BYMONTHDAY={number}" if len(weekdays) == 7 else f"{_by_day(weekdays)};BYSETPOS={number}"
-    )
+        return "BYDAY=" + ",".join(f"{it}{rrules.WEEKDAYS[min(weekdays)]}" for it in numbers)
+    listed = ",".join(map(str, numbers))
+    if len(weekdays) == 7:
+        return f"BYMONTHDAY={listed}"
+    return f"{_by_day(weekdays)};BYSETPOS={listed}"
 
 
 def _lines(rule: str, times: list[timedelta]) -> list[str]:
@@ -262,7 +296,7 @@ def _first_wall_time(firing: datetime, zone: tzinfo | None, times: list[timedelt
 def _lasts(end: Fields, first: datetime, is_through: bool) -> list[datetime]:
     """Return when a series ends. It includes its last day, and ends as a month or week begins."""
     times = [it.since_midnight for it in clocks(end)] if end.keys() & NAMES_A_CLOCK else []
-    if end and end.keys() <= {"month", "year", "period", "which_period", "which_year"}:
+    if end and end.keys() <= _NAMES_A_PERIOD:
         is_through |= end.get("period") == "weekend"
         dates = [it.last if is_through else it.first - DAY for it in periods(end, first.date())]
     else:

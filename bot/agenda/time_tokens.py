@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cache
 
+from bot.agenda import time_typos, time_zones
 from bot.agenda import time_words as words
-from bot.agenda import time_zones
 
 _LONGEST_NAME = 5
 # A comma or a slash between letters parts words even without a space.
@@ -34,6 +33,11 @@ _TAKES_MORNING = {
     "late",
     *words.WEEKDAYS,
 }
+_DAYS = {*words.WEEKDAYS, *words.SHORT_WEEKDAYS, *words.DAYS_AHEAD}
+_AFTER_A_DAY = {"am": "morning", "pm": "afternoon", "arvo": "afternoon", "eve": "evening"}
+_ENDS_A_CLOCK = re.compile(r"(?:\d|pm|a\.m|oclock|uhr|noon)$")
+# What people set by another zone's time.
+_CALLS = {"call", "phone", "ring", "join", "meeting", "sync", "standup", "webinar", "zoom", "anruf"}
 _NO_ZONE_BEFORE_TIME = {"tea", "bed", "bath", "nap", "story", "screen", "play", "family", "quiet"}
 _NO_ZONE_BEFORE_TIME |= {"it's", "check", "track", "log", "take", "make", "find", "some"}
 
@@ -55,34 +59,74 @@ def tokens_of(text: str) -> list[Token]:
     found: list[Token] = []
     at = 0
     while at < len(typed):
-        length, meant = _named(typed[at : at + _LONGEST_NAME]) or (1, _word(typed, at, found))
+        before = found[-1] if found else Token("", 0, 0)
+        named = _named(typed[at : at + _LONGEST_NAME], before)
+        length, meant = named or (1, _word(typed, at, found))
         is_paused = at and typed[at - 1].text[-1] in ",;:" and re.fullmatch(r"\d\d?", meant)
         if is_paused and re.search(r"(?:\d|uhr|oclock|hour)$", found[-1].text):
             found.append(replace(found[-1], text=","))  # "At 9, 10 push-ups".
         place = replace(typed[at], end=typed[at + length - 1].end)
+        if not is_paused and _is_spelled_clock(found[-2:], replace(place, text=meant)):
+            hour = found.pop()
+            place, meant = replace(place, start=hour.start), f"{hour.text}:{meant}"
         found += (replace(place, text=each) for each in meant.split())
         at += length
     return found
 
 
-def _named(typed: Sequence[Token]) -> tuple[int, str] | None:
+def _is_spelled_clock(before: Sequence[Token], minutes: Token) -> bool:
+    """True for "at eight forty", which nobody writes to count forty of something."""
+    text = " ".join(token.text for token in (*before, minutes))
+    is_clock = re.fullmatch(r"at \d\d? [1-5]\d", text)
+    return bool(is_clock and before[1].typed.isalpha() and minutes.typed[0].isalpha())
+
+
+def _named(typed: Sequence[Token], before: Token) -> tuple[int, str] | None:
     """Return the length and the tokens of the longest name that `typed` begins with."""
     for length in range(len(typed), 0, -1):
         if any(word.text[-1] in ",;:" for word in typed[: length - 1]):
             continue
         name = " ".join(word.typed for word in typed[:length]).removesuffix(".")
-        is_word = name in time_zones.ALSO_WORDS
         if name in ("morgen", "so"):
             return None
-        if is_word and typed[0].text.isupper() and name not in ("at", "hat", "hast"):
-            return length, _zone("place", name)
+        if name in _AFTER_A_DAY and before.text in _DAYS and _is_english_day(before, typed[0]):
+            return length, _AFTER_A_DAY[name]
+        if zone := _as_zone(name, typed, before):
+            return length, zone
         if meant := words.vocabulary().get(name):
             return length, meant
-        if not is_word and (name in time_zones.names() or _OFFSET.fullmatch(name)):
-            return length, _zone("zone", name)
-        if name in time_zones.places():
-            return length, _zone("place", name)
     return None
+
+
+def _is_english_day(day: Token, word: Token) -> bool:
+    """True for "tomorrow am", but not "morgen am Bahnhof" or "tomorrow Eve's party"."""
+    is_english = day.typed in _DAYS or day.typed.startswith(("t", "we"))
+    return is_english and (word.text.islower() or word.text == "AM")
+
+
+def _as_zone(name: str, typed: Sequence[Token], before: Token) -> str:
+    """Return the token of a zone, or of a place that may stand for one."""
+    if name in time_zones.ALSO_WORDS:
+        is_meant = typed[0].text.isupper() and name not in ("at", "hat", "hast")
+        return _zone("place", name) if is_meant else ""
+    if name in words.vocabulary():
+        return ""
+    if name in (*time_zones.INITIALS, *time_zones.REGIONS):
+        is_zone = _ENDS_A_CLOCK.search(before.text) and not _begins_a_subject(typed)
+        return _zone("zone" if is_zone else "place", name)
+    for spelling in (name, name.replace("-", " ")):
+        if spelling in time_zones.names() or _OFFSET.fullmatch(spelling):
+            return _zone("zone", spelling)
+    return _zone("place", name) if name in time_zones.places() else ""
+
+
+def _begins_a_subject(typed: Sequence[Token]) -> bool:
+    """True if the first word may belong to the next, as in "Central Park" or "PT homework"."""
+    if len(typed) == 1 or not typed[0].text[-1].isalpha() or typed[1].typed in _CALLS:
+        return False
+    second, *third = (words.vocabulary().get(word.typed) for word in typed[1:3])
+    is_verb = second is None and {*third} & {"the", "a", "my"}
+    return not (is_verb or second in {"to", "on", "every", *_DAYS})
 
 
 def _zone(kind: str, name: str) -> str:
@@ -91,7 +135,7 @@ def _zone(kind: str, name: str) -> str:
 
 def _word(typed: Sequence[Token], at: int, found: Sequence[Token]) -> str:
     """Return the tokens of a word that is no name, or whose meaning depends on its neighbours."""
-    word = typed[at].typed
+    word = typed[at].typed.replace(";", ":")  # The same key, without shift.
     bare = word.removesuffix(".")
     before = [token.text for token in found[-2:]] or [""]
     after = [each.typed for each in typed[at + 1 : at + 3]] or [""]
@@ -110,7 +154,11 @@ def _word(typed: Sequence[Token], at: int, found: Sequence[Token]) -> str:
         return words.FILLER
     if follows_number and bare in _AFTER_DIGITS:
         return _AFTER_DIGITS[bare]
-    if meant := _compound(bare) or _respelled(bare) or _in_pieces(word):
+    if meant := time_typos.parted(bare):
+        return meant
+    if meant := _compound(bare) or _plural(bare, before[-1], after[0]) or _in_pieces(word):
+        return meant
+    if bare.isalpha() and (meant := time_typos.corrected(bare, before, after[0])):
         return meant
     if _may_name_a_zone(typed, at, before[-1]):
         return "zone=?"
@@ -125,12 +173,15 @@ def _may_name_a_zone(typed: Sequence[Token], at: int, before: str) -> bool:
     """True for "Boston" in "3pm Boston time", a place that no list has."""
     after = [each.typed.removesuffix(".") for each in typed[at + 1 : at + 3]]
     word = typed[at].typed
+    follows_clock = bool(_ENDS_A_CLOCK.search(before))
     if word == "ortszeit" or (after[:1] == ["zeit"] and word.endswith("er")):
         return True
+    if word.endswith("-zeit"):
+        return follows_clock
     if after[1:] == ["time"] and typed[at].text.istitle() and typed[at + 1].text.istitle():
         return True
-    follows_clock = bool(re.search(r"(?:\d|pm|a\.m|oclock|noon)$", before))
-    is_likely = follows_clock or typed[at].text.istitle()
+    # In "at 5 pill time" these words are all the subject that there is.
+    is_likely = typed[at].text.istitle() or (follows_clock and after[1:] not in ([], ["sheet"]))
     return after[:1] == ["time"] and is_likely and at > 0 and word not in _NO_ZONE_BEFORE_TIME
 
 
@@ -149,23 +200,17 @@ def _compound(word: str) -> str:
         is_day = any(known[day] in words.WEEKDAYS for day in words.days() if word.endswith(day))
         return "someday" if is_day else ""
     day, shade, part = (known.get(each, "") for each in match.groups())
+    if day in words.WEEKDAYS and part and not shade and word.endswith("s"):
+        day += "s"  # "Montagabends" is every Monday.
     return " ".join(filter(None, (day, shade, "morning" if part == "tomorrow" else part)))
 
 
-def _respelled(word: str) -> str:
-    """Return the token of the day that `word` misspells.
-
-    Only letters left out, doubled or swapped count: "Morgan", "Frida" and "Dienst" are no days.
-    """
-    days = [
-        day
-        for day in words.days()
-        if day[0] == word[:1]
-        and len(day) > 5
-        and set(word) <= set(day)
-        and not (day.startswith(word) or word.startswith(day))
-    ]
-    return "".join(words.vocabulary()[day] for day in get_close_matches(word, days, 1, 0.82))
+def _plural(word: str, before: str, after: str) -> str:
+    """Return the token of a plural that autocorrect gave an apostrophe: "Friday's at 5"."""
+    stem = word.removesuffix("'s")
+    is_day = stem in words.WEEKDAYS and (before == "every" or after == "at" or after[:1].isdigit())
+    is_daypart = stem in words.DAYPARTS and (before in words.WEEKDAYS or after == "at")
+    return f"{stem}s" if is_day or is_daypart else ""
 
 
 def _in_pieces(word: str) -> str:

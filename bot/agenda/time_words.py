@@ -59,12 +59,12 @@ NOUNS = {NOUN, PLURAL, GERMAN_PLURAL, MEASURE, LABEL}
 _DAYS = _spelled(
     "monday: montag, tuesday: dienstag, wednesday: mittwoch, thursday: donnerstag, "
     "friday: freitag, saturday: samstag sonnabend, sunday: sonntag, "
-    "today: heute heut tdy 2day, tomorrow: morgen tmrw tmr tmw tomo tomoz 2moro, "
+    "today: heute heut tdy 2day, tomorrow: morgen tmrw tmrrw tmr tmw tomo tomoz 2moro 2morrow, "
     "overmorrow: übermorgen day_after_tomorrow the_day_after_tomorrow, "
     "yesterday: gestern, ereyesterday: vorgestern day_before_yesterday the_day_before_yesterday"
 )
 _PARTS_OF_DAYS = _spelled(
-    "morning: vormittag morn forenoon, noon: midday mittag mittagszeit noontime, "
+    "morning: vormittag morn forenoon, noon: midday mittag mittagszeit noontime lunchtime, "
     "afternoon: nachmittag, evening: abend, night: nacht nite, midnight: mitternacht"
 )
 _OTHERS = _spelled(
@@ -76,7 +76,9 @@ _OTHERS = _spelled(
     "weekday: workday werktag wochentag arbeitstag working_day business_day work_day week_day, "
     "weekdays: workdays werktags wochentags werktagen werktage wochentagen arbeitstagen "
     "arbeitstage working_days business_days work_days unter_der_woche, "
-    "today_evening: tonight, mornings, afternoons, evenings, nights, every_night: nightly, "
+    "today_evening: tonight, today_night: tonite 2nite, mornings, noons: lunchtimes middays, "
+    "afternoons, evenings, nights, every_night: nightly, weekday_nights: weeknights, "
+    "early_morning: first_thing, middle_morning: mid-morning, middle_afternoon: mid-afternoon, "
     "in_the_morning: morgens vormittags in_der_früh, at_noon: mittags, "
     "in_the_afternoon: nachmittags, in_the_evening: abends, at_night: nachts, "
     "at_midnight: mitternachts, "
@@ -84,6 +86,8 @@ _OTHERS = _spelled(
     "hour: hr hrs hours std stunde stunden, day: days tag tage tagen tages, "
     "week: weeks wk wks woche wochen, fortnight: fortnights, "
     "month: months mth mths monat monats monate monaten, "
+    "week_time: week's_time weeks'_time, fortnight_time: fortnight's_time, "
+    "month_time: month's_time months'_time, hour_time: hour's_time hours'_time, "
     "quarter: quarters viertel quartal quartals quartale quartalen, "
     "year: years yr yrs jahr jahre jahren jahres, "
     "15_minute: viertelstunde quarter_of_an_hour quarter_hour viertel_stunde, "
@@ -93,35 +97,39 @@ _OTHERS = _spelled(
     # English has one word for "weekly report" and "report weekly", and German has two.
     "hourly, daily, weekly, fortnightly: biweekly bi-weekly, monthly, quarterly, yearly, "
     "semiannually: semi-annually half-yearly, every_hour: stündlich, "
-    "every_day: everyday täglich tägl, every_week: wöchentlich, "
+    "every_day: everyday täglich tägl tgl, every_week: wöchentlich, "
     "every_2_week: zweiwöchentlich vierzehntägig 14-tägig, every_month: monatlich, "
     "every_3_month: vierteljährlich quartalsweise, every_6_month: halbjährlich, "
     "every_year: annually jährlich alljährlich, "
     "every_30_minute: half-hourly halbstündlich, every_15_minute: viertelstündlich, "
-    "every: each jede jeden jedem jeder jedes, all: alle allen immer always, other: alternate, "
+    "every: each jede jeden jedem jeder jedes, all: alle allen, always: immer jeweils, "
+    "other, every_other: alternate alternating every_alternate, "
     "times: mal, 1_times: once einmal, 2_times: twice, "
     "oclock: o'clock o_clock, uhr, pm: p.m p_m, a.m: a_m, now: jetzt, "
     "this: diese diesen diesem dieser dieses, last: letzte letzten letzter letztes letztem, "
     "next: following nächste nächsten nächster nächstes nächstem folgenden, "
     "coming: upcoming kommende kommenden kommender kommendes, "
-    "afternext: after_next übernächste übernächsten übernächster übernächstes, "
+    "afternext: after_next after_the_next übernächste übernächsten übernächster übernächstes, "
     "previous: prior vorige vorigen vergangenen vergangene vorletzte vorletzten penultimate, "
-    "early: frühen, frueh, late: spät späten, later: später hence, ago: earlier früher vorher, "
+    "early: frühen very_early bright_and_early, frueh: ganz_früh sehr_früh, "
+    "late: spät späten, later: später hence, ago: earlier früher vorher, "
     "end: ende, start: beginning anfang, middle: mid mitte, "
     "end_of_the_month: monatsende, start_of_the_month: monatsanfang monatsersten, "
     "middle_of_the_month: monatsmitte, end_of_the_year: jahresende, "
     "before: vor, after: nach, past, until: till til bis, through: thru, "
     "starting: ab beginnend as_of starting_from starting_on, within: innerhalb binnen, "
     "except: außer ausser excluding but_not except_for, not: nicht, only: nur, "
-    "between: zwischen, during: während, "
-    "at: um gegen around @ circa ca at_about at_around, on, in: im, by, from: von vom seit since, "
+    "lang, between: zwischen, during: während, "
+    "at: um gegen around @ circa ca at_about at_around right_at exactly_at sometime_around "
+    "so_um so_gegen genau_um etwa_um spätestens_um, on, in: im, by, from: von vom seit since, "
     "of: des, to, for: für zum zur, about: wegen über re regarding, per: pro, "
     "the: der die das den dem, a: an ein eine einer einem einen eines ner, "
     "and: und & +, or: oder, oh, sharp: pünktlich punkt, -: – —, time: zeit, "
     "my: your his her our their mein meine meinen meinem meiner unserer seiner ihrer, "
+    "my_time: local_time, zone=?: their_time his_time her_time ihrer_zeit seiner_zeit, "
     # These name a time, but none that code can work out.
-    "sometime: soon asap eod cob end_of_day tonite sunrise sunset dawn dusk lunchtime bedtime "
-    "dinnertime overnight first_thing irgendwann bald nachher demnächst feierabend tagsüber "
+    "sometime: soon asap eod cob end_of_day sunrise sunset at_dawn by_dawn dusk bedtime "
+    "dinnertime overnight irgendwann bald nachher demnächst feierabend tagsüber "
     "sonnenaufgang sonnenuntergang after_work before_work after_school before_school before_bed "
     "nach_der_arbeit vor_der_arbeit nach_der_schule, "
     "someday: eow eom kw payday midweek, "
@@ -132,12 +140,14 @@ _OTHERS = _spelled(
     "diwali hanukkah passover advent karneval fasching fastnacht holidays ferien q1 q2 q3 q4, "
     "few: couple several paar einigen hundred thousand hundert tausend, "
     f"{MEASURE}: € $ £ % euro euros eur dollar dollars usd pounds chf cent percent prozent "
-    "kg g mg ml l km cm liter litres gramm grad degrees stück floor stock etage, "
+    "kg g mg ml l km cm mm inch mile liter litres gramm grad degrees stück floor stock etage, "
     f"{LABEL}: room gate platform line bus no nr number page chapter episode part "
     "size invoice order ticket flat apartment version step level channel table "
     "zimmer raum gleis linie nummer seite kapitel folge teil größe rechnung tisch, "
     f"{NOUN}: good_morning good_afternoon good_evening good_night guten_morgen guten_abend "
-    "gute_nacht geburtstag nach_hause, "
+    "gute_nacht geburtstag nach_hause time_sheet pt_session pt_appointment pt_exercises ct_scan "
+    # One letter away from a day.
+    "morgan moreno margen mögen morden hüte sturdy sundae sundry, "
     f"{FILLER}: please bitte with without mit ohne because that if when so but is are ist "
     "dass ob wenn weil again wieder too also noch mich me"
 )
@@ -176,7 +186,7 @@ def days() -> list[str]:
 @cache
 def _numbers() -> dict[str, str]:
     """`4` for four and vier, `4th` for fourth, `4.` for vierte and `4 times` for viermal."""
-    found = {}
+    found = {"a couple of": "2"}
     for language, mark in (("en", "th"), ("de", ".")):
         speller = RbnfEngine.for_language(language)
         for number in range(1, _SPELLED_OUT):

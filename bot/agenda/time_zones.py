@@ -16,17 +16,27 @@ from config import zones
 _LOCALES = ("en", "en_GB", "de")
 _CONTINENTS = ("Africa", "America", "Asia", "Australia", "Europe")
 _SEASONS = (datetime(2026, 1, 15), datetime(2026, 7, 15))  # noqa: DTZ001
+# Places that people tell the time by, and that CLDR names no zone after.
 _COLLOQUIAL = {
-    "uk": "Europe/London",
-    "british": "Europe/London",
-    "german": "Europe/Berlin",
-    "deutsch": "Europe/Berlin",
-    "east coast": "America/New_York",
-    "west coast": "America/Los_Angeles",
-    "california": "America/Los_Angeles",
+    "Europe/London": "uk, british, english, england, britisch, englisch",
+    "Europe/Lisbon": "portuguese, portugiesisch",
+    "Europe/Madrid": "spanish, spanisch, barcelona",
+    "America/New_York": "east coast, ostküste, ostküsten, us ostküsten, ny, nyc, boston, dc, "
+    "philadelphia, atlanta, miami, florida, montreal, ottawa",
+    "America/Chicago": "texas, dallas, houston, austin, minneapolis",
+    "America/Denver": "colorado, utah",
+    "America/Los_Angeles": "west coast, westküste, westküsten, us westküsten, pazifisch, "
+    "california, kalifornisch, la, sf, san francisco, san diego, seattle, portland, las vegas",
+    "Asia/Kolkata": "indian, indisch, delhi, new delhi, mumbai, bangalore, bengaluru",
+    "Asia/Shanghai": "beijing, peking, shenzhen, chinese, chinesisch",
+    "Asia/Tokyo": "tokiot",
 }
-# "At 9 CT scan" and "at 5 eat" name no zone.
-ALSO_WORDS = {"at", "cat", "ct", "eat", "hast", "hat", "ist", "mt", "wat", "west", "wet", "wit"}
+_FORMS = ("{} time", "{} zeit", "{}zeit", "{}er zeit", "{}er ortszeit", "ortszeit {}")
+REGIONS = ("pacific", "mountain", "central", "eastern")
+# "At 5 eat" and "at 9 GST return" name no zone.
+ALSO_WORDS = {"at", "cat", "eat", "gst", "hast", "hat", "ist", "wat", "west", "wet", "wit"}
+# These are zones if nothing else fits: "3pm PT", but "3pm PT with Sam".
+INITIALS = ("pt", "mt", "ct")
 
 
 def named(name: str) -> list[ZoneInfo]:
@@ -48,9 +58,11 @@ def names() -> dict[str, list[str]]:
         # "CST" is China's too, but "EST" is not Cancún's just because that has no summer time.
         if known is not keys and _offset(known[0], name) not in (None, _offset(keys[0], name)):
             found[name] = [*known, *keys]
-    for place, keys in (*_countries(), *_cities(everywhere=True)):
-        for form in (f"{place} time", f"{place} zeit", f"{place}er zeit", f"{place}er ortszeit"):
-            found.setdefault(form, keys)
+    for place, keys in (*_countries(), *_cities(everywhere=True), *_nationalities()):
+        for form in _FORMS:
+            found.setdefault(form.format(place), keys)
+    for region in REGIONS:
+        found[f"us {region}"] = found[f"us {region} time"] = found[f"{region} time"]
     return found | {plain(key): [key] for key in _data("zone_territories")}
 
 
@@ -58,9 +70,7 @@ def names() -> dict[str, list[str]]:
 def places() -> dict[str, list[str]]:
     """Return what may be a zone if it follows a clock time: "Tokyo", "Eastern"."""
     regions = {name.removesuffix(" time"): keys for name, keys in _metazones()}
-    return dict(_cities(everywhere=False)) | {
-        name: regions[name] for name in ("pacific", "mountain", "central", "eastern")
-    }
+    return dict(_cities(everywhere=False)) | {name: regions[name] for name in REGIONS}
 
 
 def _data(name: Any) -> dict[str, Any]:
@@ -114,8 +124,18 @@ def _cities(*, everywhere: bool) -> Iterator[tuple[str, list[str]]]:
 
 
 def _countries() -> Iterator[tuple[str, list[str]]]:
-    yield from ((name, [key]) for name, key in _COLLOQUIAL.items())
+    for key, listed in _COLLOQUIAL.items():
+        yield from ((plain(name), [key]) for name in listed.split(", "))
     for territory, keys in _data("territory_zones").items():
         for locale in map(Locale.parse, _LOCALES):
             if territory.isalpha() and (name := locale.territories.get(territory)):
+                yield plain(name), _main_first(keys)
+
+
+def _nationalities() -> Iterator[tuple[str, list[str]]]:
+    """Yield "Japanese" and "türkisch": each language stands for its main country."""
+    for locale in map(Locale.parse, _LOCALES):
+        for code, name in locale.languages.items():
+            territory = _data("likely_subtags").get(code, "").rpartition("_")[2]
+            if len(code) == 2 and (keys := _data("territory_zones").get(territory)):
                 yield plain(name), _main_first(keys)
