@@ -9,6 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 from bot.documents import sums
+from bot.documents.columns import Term
 from bot.media.formats import parse
 from tests.support.files import saved, xlsx
 
@@ -27,6 +28,16 @@ def test_a_workbook_reads_as_a_person_sees_it(kind):
     hidden = "[Sheet: H (hidden)]" + "\n1\t1\t1\t\t\tx" * 2
     assert document.text == f"[Sheet: May]\n\n\n{rows}\n{hidden}"
     assert "\t=1234.565 €\n" in document.exact
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_merged_label_holds_for_its_rows_and_a_hidden_row_is_marked(kind):
+    document = parse("", "", (INPUTS / f"sheets/layout.{kind}").read_bytes())
+
+    assert "Food\tTea\t1\t5\nFood\tJam\t2\n[hidden] Home\tOld\t50\nHome" in document.text
+    answer = sums.answer(document.exact, sums.Question("Cost", group_by=[Term("Kind")]))
+    for figure in ("All: sum 57,", "1 hidden row among them: sum 7,", "\nHome: sum 54,"):
+        assert figure in answer
 
 
 def test_an_export_that_is_only_called_xls_is_read():

@@ -80,6 +80,7 @@ def test_an_export_sums_alike_however_it_was_saved(saved_as):
         (["CHF 1'200.50", "Fr. 3.-"], "1203.50 CHF"),
         (["10,00 S", "25,00 H", "1,00 DR"], "14.00"),
         (["1,00,000.00", "1.5E+03"], "101500.00"),
+        (["$ 5.00", "$-   ", "'-2"], "3.00 $"),
         (["7:30", "37:45:00"], "45:15:00"),
         (['="012"', "\uff13"], "15"),
         (["5", "02.01.2026", "Room 4", "1-2", "NaN", "1.2.3", "030 1234"], "5"),
@@ -113,6 +114,7 @@ def test_what_the_column_does_not_settle_is_reported():
     [
         "2026-03-04 09:30",
         "4.3.26",
+        "Mi, 04.03.2026",
         "20260304",
         "46085",
         "4 Mar 2026",
@@ -159,6 +161,8 @@ def test_rows_are_grouped_and_counted():
         ("a;1\nb;2\nGesamt;9", "3"),
         ("Anfangssaldo;100\na;1\nb;2\nEndsaldo;103", "3"),
         ("a;1\nItem;Amount\nb;2", "3"),
+        ("a;1\nb;3\nTotal;4\nAverage;2", "4"),
+        ("a;1\nb;2\nSumme A;3\nc;4\nd;5\nSumme B;9\nAlle Ausgaben;12", "12"),
         ("a;5\nb;5\nc;10\nd;1", "21"),
         ("a;5\nTotal Recall;9\nc;1", "15"),
     ],
@@ -185,8 +189,46 @@ def test_a_row_that_may_be_a_total_is_pointed_out():
 def test_currencies_are_not_mixed():
     answer = ask(column("1,00 €", "2,00 USD", "3,00 EUR"), "Amount")
     assert re.findall(r"sum (\S+ \w+)", answer) == ["4.00 EUR", "2.00 USD"]
-    assert "several currencies" in ask("Amount,Currency\n1,EUR\n2,USD", "Amount")
-    assert "debits from credits" in ask("Umsatz;S/H\n1;S\n2;H", "Umsatz")
+
+
+def test_a_currency_column_applies_to_its_own_amount_only():
+    paypal = "Währung,Brutto,Netto\nEUR,1,1\nUSD,2,2\nEUR,4,3"
+    assert re.findall(r"sum (\S+ \w+)", ask(paypal, "Netto")) == ["4 EUR", "2 USD"]
+
+    n26 = "Amount (EUR),Original Amount,Original Currency\n-1,1,EUR\n-9,10,USD"
+    assert total(n26, "Amount (EUR)") == "-10"
+    assert "urrenc" not in ask(n26, "Amount (EUR)")
+    assert "All in USD: sum 10 USD" in ask(n26, "Original Amount")
+    assert "has several currencies" in ask(n26.replace(" (EUR)", ""), "Amount")
+
+
+def test_a_debit_mark_gives_its_own_amount_a_sign():
+    volksbank = """"Tag";"Text";"Umsatz";" "
+"05.02.2026";"Lastschrift
+REWE";"12,30";"S"
+"04.02.2026";"Lohn";"2.500,00";"H"
+"05.02.2026";"Endsaldo";"2.487,70";"H"
+"""
+    assert total(volksbank, "Umsatz") == "2487.70"
+    assert total(volksbank, "Umsatz", ["Umsatz < 0"]) == "-12.30"
+    assert "Debits are negative, going by column D" in ask(volksbank, "Umsatz")
+    assert total("Af Bij;Bedrag\nAf;10\nBij;25", "Bedrag") == "15"
+    assert total("Amount,Side,Balance\n1,DR,9\n2,CR,11", "Balance") == "20"
+
+
+def test_a_payment_for_a_balance_counts():
+    rows = "1.3.26;Shop;Bread;5\n2.3.26;Builder;Balance;700\n3.3.26;Shop;Tea;1"
+    assert total(f"Day;Payee;Reference;Amount\n{rows}", "Amount") == "706"
+
+
+def test_a_small_invoice_is_not_added_to_its_own_totals():
+    rows = "1;a;1;40\n2;b;1;60\n;Netto;;100\n;MwSt;;19\n;Brutto;;119"
+    assert total(f"Pos;Text;Menge;Preis\n{rows}", "Preis") == "119"
+
+
+def test_months_and_short_column_names_can_be_compared():
+    rows = "Product ID,Month,Amount\n1,2026-01,5\n2,2026-02,1"
+    assert total(rows, "Amount", ["Month >= 2026-02"]) == total(rows, "Amount", ["ID = 2"]) == "1"
 
 
 def test_a_damaged_row_does_not_change_a_sum_silently():
@@ -202,7 +244,8 @@ def test_a_workbook_is_summed_unrounded_and_its_numbers_are_never_ambiguous():
         workbook.active.cell(row, 1, 1.254 + row // 40).number_format = "0"
     assert ask(saved(workbook.save), "Hours").startswith("All: sum 4.762, count 3")
     assert "(row 40)" in ask(saved(workbook.save), "Hours")
-    assert "row 3: =A2*2" in ask(xlsx([["Hours"], [1], ["=A2*2"]]), "Hours")
+    uncalculated = ask(xlsx([["Hours"], [1], ["=2*A2"]]), "Hours")
+    assert "row 3: =2*A2\nThe file has no results for these formulas" in uncalculated
 
 
 def test_a_sheet_is_never_picked_silently():

@@ -3,11 +3,11 @@
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from bot.documents import searching, tables, values
+from bot.documents import companions, searching, tables, values
 from bot.documents.tables import Row
 from bot.documents.values import AmbiguousCellError, Amount, Mark, Order
 from config.errors import Problem
@@ -74,6 +74,8 @@ class Columns:
     rows: Sequence[Row]
     decimal: Mark | None
     order: Order | None
+    notes: list[str] = field(default_factory=list)
+    """How amounts were read, where other columns have a say."""
 
     def texts(self, name: str) -> dict[int, str]:
         index = tables.column(self.header, name)
@@ -81,7 +83,11 @@ class Columns:
         return {row.number: row.cell(index) for row in self.rows}
 
     def amounts(self, name: str) -> dict[int, Amount]:
-        return self._settled(name, lambda cells: values.amounts(cells, self.decimal))
+        found = self._settled(name, lambda cells: values.amounts(cells, self.decimal))
+        if self.header and (index := tables.column(self.header, name)) is not None:
+            found, notes = companions.completed(found, index, self.header, self.rows)
+            self.notes += [note for note in notes if note not in self.notes]
+        return found
 
     def dates(self, name: str) -> dict[int, date]:
         return self._settled(name, lambda cells: values.dates(cells, self.order))
@@ -142,7 +148,7 @@ class Columns:
 
 def shown(cell: str) -> str:
     """Return a cell without the mark of a stored number."""
-    return re.sub(r"^=(?=-?\d)", "", cell)
+    return re.sub(r"^=(?=-?[\d.]+(?:%? \D*|%?)$)", "", cell)
 
 
 def _is_about_dates(cells: Mapping[int, str], test: str, wanted: str) -> bool:

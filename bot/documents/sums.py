@@ -16,7 +16,6 @@ from config.errors import Problem
 
 _MOST_GROUPS = 200
 _MOST_QUOTED = 10
-_SIDES = ({"s", "h"}, {"soll", "haben"}, {"debit", "credit"}, {"dr", "cr"}, {"af", "bij"})
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class _Entry(NamedTuple):
     amount: Amount
     place: str
     group: tuple[str, ...]
+    is_hidden: bool
 
 
 def answer(text: str, question: Question) -> str:
@@ -140,7 +140,7 @@ class _Sheet:
         rows = self._matching(columns, [row for row in rows if row.number not in own.certain])
         self._note("Counted, but check whether it is a total", rows, own.doubtful)
         rows = self._with_numbers(columns, rows, amounts) if question.column else self._data(rows)
-        self._note_other_columns(rows, amounts)
+        self.notes += columns.notes
         header = f"below the header in row {self.header.number}" if self.header else "(no header)"
         summary = f"{len(rows):,} of {counted(len(self.rows), 'row')} {header} counted."
         self.notes.insert(0, f"{self.table.name}: {summary}" if self.table.name else summary)
@@ -154,6 +154,7 @@ class _Sheet:
                 amounts.get(row.number, Amount(Decimal(), "")),
                 f"{self.prefix}{row.number}",
                 tuple(each.get(row.number) or "(none)" for each in labels) or by_sheet,
+                row.is_hidden,
             )
             for row in rows
         ]
@@ -197,13 +198,18 @@ class _Sheet:
         others = [row.number for row in rows if row.number not in amounts]
         if words := [f"row {number}: {cells[number][:40]}" for number in others if cells[number]]:
             self.notes.append(f"Not numbers, left out ({len(words):,}): {_some(words)}")
+        if any(cells[number].startswith("=") for number in others):
+            self.notes.append(
+                "The file has no results for these formulas, so the figures are incomplete. "
+                "The owner can open it in a spreadsheet program, save it and send it again."
+            )
         if empty := [str(number) for number in others if not cells[number]]:
             self.notes.append(f"Empty, left out ({len(empty):,}): rows {_some(empty)}")
         labels = {
             row.number
             for row, following in pairwise(rows)
             if row.number not in amounts
-            and cells[row.number]
+            and cells[row.number][:1] not in ("", "=")
             and row.filled > 1
             and following.number in amounts
             and not row.has_values
@@ -217,24 +223,6 @@ class _Sheet:
         remarks = {row.number for row in rows if is_wide and row.filled == 1}
         self._note("Left out, with a single cell", rows, remarks)
         return [row for row in rows if row.number not in remarks]
-
-    def _note_other_columns(self, rows: list[Row], amounts: dict[int, Amount]) -> None:
-        """An amount's currency or sign may stand beside it."""
-        if not (amounts and self.header):
-            return
-        grouped = {tables.column(self.header, term.name) for term in self.question.group_by}
-        for index, name in enumerate(self.header.cells):
-            seen = {row.cell(index) for row in rows} - {""}
-            if index in grouped or not 1 < len(seen) < 50:
-                continue
-            if all(map(values.is_currency, seen)):
-                self.notes.append(f'"{name}" has several currencies. If they apply, group by it.')
-            elif {it.lower() for it in seen} in _SIDES and all(
-                it.value >= 0 for it in amounts.values()
-            ):
-                self.notes.append(
-                    f'"{name}" tells debits from credits, which have no sign here. Group by it.'
-                )
 
     def _note(self, what: str, rows: Sequence[Row], numbers: set[int]) -> None:
         named = [row for row in rows if row.number in numbers] if numbers else []
@@ -263,6 +251,10 @@ def _figures(entries: Sequence[_Entry], question: Question) -> Iterator[str]:
     for unit, own in list(by_unit.items())[:_MOST_QUOTED]:
         title = f"All in {unit or 'no unit'}" if len(by_unit) > 1 else "All"
         yield f"{title}: {_line(own, unit, question)}"
+        visible = [entry for entry in own if not entry.is_hidden]
+        if hidden := len(own) - len(visible):
+            rest = _line(visible, unit, question) if visible else "nothing"
+            yield f"Without the {counted(hidden, 'hidden row')} among them: {rest}"
         groups = defaultdict(list)
         for entry in own:
             if entry.group:
@@ -273,8 +265,8 @@ def _figures(entries: Sequence[_Entry], question: Question) -> Iterator[str]:
             listed.sort(key=lambda some: some[0].group)
         for some in listed:
             yield f"{' / '.join(some[0].group)[:100]}: {_line(some, unit, question)}"
-        if rest := [entry for some in ordered[_MOST_GROUPS:] for entry in some]:
-            yield f"{len(ordered) - len(listed):,} smaller groups: {_line(rest, unit, question)}"
+        if small := [entry for some in ordered[_MOST_GROUPS:] for entry in some]:
+            yield f"{len(ordered) - len(listed):,} smaller groups: {_line(small, unit, question)}"
     if len(by_unit) > _MOST_QUOTED:
         yield f"{len(by_unit) - _MOST_QUOTED:,} further units are not shown."
 

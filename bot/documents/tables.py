@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from bot.documents import values
 from bot.documents.outline import Outline
+from bot.media.contents import HIDDEN_ROW
 from config.errors import Problem
 
 OPENING = 100
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     """Without the empty ones at the end."""
     width: int
     """With them."""
+    is_hidden: bool = False
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -74,7 +76,9 @@ class Table:
 def column(header: Row | None, name: str) -> int | None:
     """Return the index of a column, given its name, a unique part of that, or its letter."""
     found = _same(header, name) if header else []
-    if not found and name in _LETTERS:
+    # "ID" is a letter too, but far beyond most tables.
+    is_within = name in _LETTERS[: max(len(ascii_uppercase), header.width) if header else None]
+    if is_within and not found:
         return _LETTERS.index(name)
     found = found or (_like(header, name) if header else [])
     if found[1:]:
@@ -116,7 +120,9 @@ def headers(outline: Outline) -> dict[str, Row]:
 
 
 def _sheet(outline: Outline, name: str) -> Iterator[Row]:
-    return (_row(piece.number, piece.text.split("\t")) for piece in outline.pieces(name))
+    for _name, number, line in outline.pieces(name):
+        row = _row(number, line.removeprefix(HIDDEN_ROW).split("\t"))
+        yield row._replace(is_hidden=True) if line.startswith(HIDDEN_ROW) else row
 
 
 def _markdown(outline: Outline) -> list[Table]:
@@ -162,7 +168,7 @@ def _delimiter(opening: str) -> str:
             return False, 0
         cells = (cell.strip() for row in rows if row[1:] for cell in row)
         split = [_row(0, row) for row in rows if row[1:]]
-        least = max(2, _usual([row.filled for row in split]))
+        least = max(2, _usual([row.filled for row in split]) // 2 + 1)
         has_header = any(row.filled >= least and not row.has_values for row in split)
         is_table = has_header and 2 * len(split) > sum(map(any, rows))
         return is_table, 2 * widths.count(_usual(widths)) + sum(map(values.is_value, cells))

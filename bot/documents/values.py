@@ -33,6 +33,7 @@ _DIGITS = {
     )
     for mark, other in _OTHER_MARK.items()
 }
+_ACCOUNTING_ZERO = re.compile(rf"{_SIGNS} ?-|- ?{_SIGNS}")
 _STORED = re.compile(r"=(-?\d+(?:\.\d+)?)(%?(?: [^\d]*|))")
 _DURATION = re.compile(r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d))?(?: ?h)?")
 _CODES = {"€": "EUR", "EURO": "EUR", "£": "GBP", "US$": "USD", "FR.": "CHF", "SFR.": "CHF"}
@@ -40,11 +41,13 @@ _SIDES = {"S": True, "DR": True, "H": False, "CR": False}  # Debit or credit.
 
 _TIME = r"(?:(?:T|,? +)\d\d?[:.]\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})(?:([-/.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d)){_TIME}")
-_YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
+_WEEKDAY = r"(?:\w+\.?, |[A-Z][a-z]{1,2}\.? )?"
+_YEAR_LAST = re.compile(rf"{_WEEKDAY}(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
 _NAMED = re.compile(
-    rf"(?:\w+\.?, )?(?:(\d\d?)(?:\.|st|nd|rd|th)?[ /-]?([^\W\d]{{3,}})\.?,?[ /-]?"
+    rf"{_WEEKDAY}(?:(\d\d?)(?:\.|st|nd|rd|th)?[ /-]?([^\W\d]{{3,}})\.?,?[ /-]?"
     rf"|([^\W\d]{{3,}})\.? (\d\d?)(?:st|nd|rd|th)?,? )(\d{{4}}|\d\d){_TIME}"
 )
+_DOTTED = re.compile(r"\D*\d+\.")
 _LONGEST = 60
 
 
@@ -79,10 +82,13 @@ def amounts(cells: Mapping[int, str], mark: Mark | None) -> dict[int, Amount]:
 def read_amount(cell: str) -> dict[Mark, Amount]:
     """Return what a cell means with each decimal mark that makes a number of it."""
     if stored := _STORED.fullmatch(cell):
-        return dict.fromkeys(_DIGITS, Amount(Decimal(stored[1]), _unit(stored[2].strip())))
+        return dict.fromkeys(_DIGITS, Amount(Decimal(stored[1]), unit(stored[2].strip())))
     if len(cell) > _LONGEST:
         return {}
-    cell = cell.translate(_PLAIN)
+    # Exports put an apostrophe before what could be taken for a formula.
+    cell = " ".join(cell.translate(_PLAIN).removeprefix("'").split())
+    if _ACCOUNTING_ZERO.fullmatch(cell):
+        cell = cell.replace("-", "0")
     if time := _DURATION.fullmatch(cell):
         seconds = Decimal(int(time[2]) * 3600 + int(time[3]) * 60 + int(time[4] or 0))
         return dict.fromkeys(_DIGITS, Amount(-seconds if time[1] else seconds, DURATION))
@@ -101,20 +107,28 @@ def read_amount(cell: str) -> dict[Mark, Amount]:
         if digits := form.fullmatch(parts["digits"]):
             whole = re.sub(r"\D", "", digits[1]) or "0"
             number = Decimal(f"{minus}{whole}.{digits[2] or ''}{parts['power'] or ''}")
-            found[mark] = Amount(number, _unit(after or before))
+            found[mark] = Amount(number, unit(after or before))
     return found
 
 
-def is_currency(unit: str) -> bool:
-    return unit in _currencies() or bool(re.fullmatch(f"{_SIGNS}|kr|zł|Kč|Ft", unit))
+def unit(written: str) -> str:
+    """Return a unit in one spelling, so that € and EUR add up."""
+    return _CODES.get(written.upper(), written.rstrip("."))
+
+
+def is_currency(text: str) -> bool:
+    return text in _currencies() or bool(re.fullmatch(f"{_SIGNS}|kr|zł|Kč|Ft", text))
 
 
 def dates(cells: Mapping[int, str], order: Order | None) -> dict[int, date]:
     """Return the dates in a column, by row. `order` is given if somebody has said."""
-    readings = {cell: read_date(cell) or _serial(cell) for cell in set(cells.values())}
+    readings = {
+        cell: read_date(cell) or _serial(cell) or read_date(f"{cell}-01")  # Or a month, 2026-03.
+        for cell in set(cells.values())
+    }
     if not order:
         shown = {next(iter(each)) for each in readings.values() if len(each) == 1}
-        if not shown and all("." in cell[:3] for cell in readings if _has_two(readings[cell])):
+        if not shown and all(_DOTTED.match(it) for it in readings if _has_two(readings[it])):
             shown = {"dmy"}  # Where dates are written with dots, the day comes first.
         order = shown.pop() if len(shown) == 1 else None
     found = {}
@@ -162,10 +176,6 @@ def _serial(cell: str) -> dict[Order, date]:
 
 def _has_two(readings: Mapping[Order, date]) -> bool:
     return len(set(readings.values())) > 1
-
-
-def _unit(written: str) -> str:
-    return _CODES.get(written.upper(), written.rstrip("."))
 
 
 @cache

@@ -8,6 +8,8 @@ from config.errors import Problem
 from config.i18n import _, number
 
 MAX_CHARACTERS = 20_000_000
+HIDDEN_ROW = "[hidden] "
+"""Starts the line of a sheet's row that is hidden or filtered out."""
 
 _SCAN = re.compile(r"^\[Page ([1-9][0-9]{0,5}) is a picture\]$", re.MULTILINE)
 

@@ -1,13 +1,13 @@
 """The text of a workbook: each cell as a person sees it, each row on the line of its number."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time, timedelta
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
 from typing import NamedTuple
 
-from bot.media.contents import Document, document
+from bot.media.contents import HIDDEN_ROW, Document, document
 
 # In a number format: "quoted text", an \escaped character, [$€-407], [Red] and padding.
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].|([$€£¥])')
@@ -18,11 +18,20 @@ Cell = tuple[object, str]
 EMPTY: Cell = (None, "")
 
 
+class Row(NamedTuple):
+    number: int
+    """From 1."""
+    cells: Sequence[Cell]
+    is_hidden: bool = False
+    merged: Mapping[int, int] = {}
+    """For each cell that is merged downwards, by its index, how many more rows it covers."""
+
+
 class Sheet(NamedTuple):
     name: str
     is_hidden: bool
-    rows: Iterable[tuple[int, Sequence[Cell]]]
-    """By their numbers, from 1. Empty ones may be left out."""
+    rows: Iterable[Row]
+    """Empty ones may be left out."""
 
 
 def workbook(sheets: Iterable[Sheet]) -> Document:
@@ -40,13 +49,31 @@ def workbook(sheets: Iterable[Sheet]) -> Document:
 def _lines(sheets: Iterable[Sheet]) -> Iterator[tuple[str, str]]:
     for name, is_hidden, rows in sheets:
         heading, last = f"\n[Sheet: {' '.join(name.split())}{' (hidden)' * is_hidden}]\n", 0
-        for number, cells in rows:
+        for number, cells, is_row_hidden, _merged in _with_merged_labels(rows):
             texts = [_texts(*cell) for cell in cells]
             if shown := "\t".join(each for each, _exact in texts).rstrip("\t"):
                 gap = number - last - 1
                 lead = heading + ("\n" * gap if gap <= _MOST_EMPTY_LINES else f"[Row {number}]\n")
+                lead += HIDDEN_ROW * is_row_hidden
                 yield lead + shown, lead + "\t".join(each for _shown, each in texts).rstrip("\t")
                 heading, last = "", number
+
+
+def _with_merged_labels(rows: Iterable[Row]) -> Iterator[Row]:
+    """Repeat a merged label or date in each row that it covers. A number must count only once."""
+    labels: dict[int, tuple[Cell, int]] = {}
+    for row in rows:
+        labels = {index: it for index, it in labels.items() if it[1] >= row.number}
+        if labels and any(value not in (None, "") for value, _format in row.cells):
+            cells = [*row.cells, *[EMPTY] * (max(labels) + 1 - len(row.cells))]
+            for index, (cell, _last) in labels.items():
+                cells[index] = cell if cells[index][0] in (None, "") else cells[index]
+            yield row._replace(cells=cells)
+        else:
+            yield row
+        for index, more in row.merged.items():
+            if more and index < len(row.cells) and isinstance(row.cells[index][0], str | date):
+                labels[index] = row.cells[index], row.number + more
 
 
 def _texts(value: object, number_format: str) -> tuple[str, str]:

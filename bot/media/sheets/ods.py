@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from bot.media.contents import Document
-from bot.media.sheets.cells import EMPTY, Cell, Sheet, workbook
+from bot.media.sheets.cells import EMPTY, Cell, Row, Sheet, workbook
 
 _TABLE, _OFFICE, _STYLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -46,19 +46,21 @@ def _is_hidden(table: Any) -> bool:
     )
 
 
-def _rows(rows: Iterator[Any]) -> Iterator[tuple[int, list[Cell]]]:
+def _rows(rows: Iterator[Any]) -> Iterator[Row]:
     number = 1
     for row in rows:
         cells: list[Cell] = []
-        column = 0
+        column, merged = 0, {}
         for element in row:
             times = min(int(element.get(f"{_TABLE}number-columns-repeated", 1)), _MOST_COLUMNS)
             if (cell := _cell(element))[0] != "":  # Empty cells pad each row to the sheet's edge.
                 cells += [EMPTY] * (column - len(cells)) + [cell] * times
+                merged[column] = int(element.get(f"{_TABLE}number-rows-spanned", 1)) - 1
             column += times
         following = number + int(row.get(f"{_TABLE}number-rows-repeated", 1))
         if cells:
-            yield from ((each, cells) for each in range(number, following))
+            is_hidden = row.get(f"{_TABLE}visibility", "visible") != "visible"
+            yield from (Row(each, cells, is_hidden, merged) for each in range(number, following))
         number = following
         row.clear()
 

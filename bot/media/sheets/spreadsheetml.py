@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from bot.media.contents import Document
-from bot.media.sheets.cells import EMPTY, Cell, Sheet, workbook
+from bot.media.sheets.cells import EMPTY, Cell, Row, Sheet, workbook
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _NAMED_FORMATS = {"Percent": "0.00%", "Fixed": "0.00", "Standard": "0.00", "Euro Currency": "0.00€"}
@@ -35,20 +35,21 @@ def _formats(book: Any) -> dict[str, str]:
     return {style: _NAMED_FORMATS.get(each, each) for style, each in written.items()}
 
 
-def _rows(rows: Iterator[Any], formats: dict[str, str]) -> Iterator[tuple[int, list[Cell]]]:
+def _rows(rows: Iterator[Any], formats: dict[str, str]) -> Iterator[Row]:
     number = 0
     for row in rows:
         number = int(row.get(f"{_SS}Index", number + 1))
         cells: list[Cell] = []
-        column = 0
+        column, merged = 0, {}
         for cell in row.iterchildren(f"{_SS}Cell"):
             column = min(int(cell.get(f"{_SS}Index", column + 1)), _MOST_COLUMNS)
             cells += [EMPTY] * (column - 1 - len(cells))
             cells.append(
                 (_value(cell.find(f"{_SS}Data")), formats.get(cell.get(f"{_SS}StyleID"), ""))
             )
+            merged[column - 1] = int(cell.get(f"{_SS}MergeDown", 0))
             column += int(cell.get(f"{_SS}MergeAcross", 0))
-        yield number, cells
+        yield Row(number, cells, row.get(f"{_SS}Hidden") == "1", merged)
         number += int(row.get(f"{_SS}Span", 0))
         row.clear()
 

@@ -1,6 +1,7 @@
 """Excel's `.xls` files, from before 2007."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -10,7 +11,7 @@ import xlrd
 from xlrd.compdoc import CompDoc
 
 from bot.media.contents import Document
-from bot.media.sheets.cells import Cell, Sheet, workbook
+from bot.media.sheets.cells import Cell, Row, Sheet, workbook
 from config.errors import Problem
 from config.i18n import _
 
@@ -42,9 +43,13 @@ def read(content: bytes) -> Document:
     return workbook(Sheet(it.name, bool(it.visibility), _rows(book, it)) for it in book.sheets())
 
 
-def _rows(book: Any, sheet: Any) -> Iterator[tuple[int, list[Cell]]]:
-    for number, row in enumerate(sheet.get_rows(), start=1):
-        yield number, [_cell(book, cell) for cell in row]
+def _rows(book: Any, sheet: Any) -> Iterator[Row]:
+    merged: dict[int, dict[int, int]] = defaultdict(dict)
+    for top, end, left, _right in sheet.merged_cells:
+        merged[top][left] = end - top - 1
+    for index, row in enumerate(sheet.get_rows()):
+        is_hidden = index in sheet.rowinfo_map and bool(sheet.rowinfo_map[index].hidden)
+        yield Row(index + 1, [_cell(book, cell) for cell in row], is_hidden, merged[index])
 
 
 def _cell(book: Any, cell: Any) -> Cell:

@@ -11,7 +11,7 @@ from python_calamine import (
 )
 
 from bot.media.contents import Document
-from bot.media.sheets.cells import Cell, Sheet, workbook
+from bot.media.sheets.cells import Row, Sheet, workbook
 
 
 def read(content: bytes) -> Document:
@@ -23,8 +23,8 @@ def read(content: bytes) -> Document:
     )
 
 
-def _rows(book: CalamineWorkbook, name: str) -> Iterator[tuple[int, list[Cell]]]:
+def _rows(book: CalamineWorkbook, name: str) -> Iterator[Row]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows: Sequence[Sequence[object]] = sheet.to_python(False, preserve_errors=True)
     for number, row in enumerate(rows, start=1):
-        yield number, [(it.value if isinstance(it, CellError) else it, "") for it in row]
+        yield Row(number, [(it.value if isinstance(it, CellError) else it, "") for it in row])

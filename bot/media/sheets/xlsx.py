@@ -1,6 +1,7 @@
 """Excel's `.xlsx` and `.xlsm` files."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
@@ -10,12 +11,16 @@ from zipfile import ZipFile
 
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import column_index_from_string
 
 from bot.media.contents import Document
 from bot.media.sheets import xlsb
-from bot.media.sheets.cells import EMPTY, Cell, Sheet, workbook
+from bot.media.sheets.cells import EMPTY, Cell, Row, Sheet, workbook
 
 _NO_RESULT = re.compile(rb"(?:f>|[<:]f(?: [^<>]*)?/>)(?!\s*<(?:\w+:)?v(?: [^<>]*)?>[^<])\s*<")
+# When it streams a sheet, openpyxl tells neither of these.
+_HIDDEN = re.compile(rb"""[<:]row (?=[^<>]*hidden=["'](?:1|true))[^<>]*?\br=["'](\d+)""")
+_MERGED = re.compile(rb"""[<:]mergeCell ref=["']([A-Z]{1,3})(\d+):[A-Z]+(\d+)""")
 
 
 def read(content: bytes) -> Document:
@@ -38,7 +43,19 @@ def _sheets(content: bytes) -> Iterator[Sheet]:
     formulas = _lacks_results(content) and load_workbook(BytesIO(content), read_only=True)
     for sheet in results.worksheets:
         rows = _rows(sheet, formulas[sheet.title] if formulas else None)
-        yield Sheet(sheet.title, sheet.sheet_state != "visible", enumerate(rows, start=1))
+        yield Sheet(sheet.title, sheet.sheet_state != "visible", _laid_out(sheet, rows))
+
+
+def _laid_out(sheet: Any, rows: Iterator[list[Cell]]) -> Iterator[Row]:
+    with sheet._get_source() as source:
+        xml = source.read()
+    hidden = set(map(int, _HIDDEN.findall(xml)))
+    merged: dict[int, dict[int, int]] = defaultdict(dict)
+    for left, top, bottom in _MERGED.findall(xml):
+        merged[int(top)][column_index_from_string(left.decode()) - 1] = int(bottom) - int(top)
+    del xml
+    for number, cells in enumerate(rows, start=1):
+        yield Row(number, cells, number in hidden, merged.get(number, {}))
 
 
 def _lacks_results(content: bytes) -> bool:
