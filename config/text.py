@@ -10,9 +10,6 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
-# Senders name the smaller character set and use the larger.
-_SUPERSETS = {"iso-8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030"}
-_SUPERSETS |= {"euc-kr": "cp949", "ks_c_5601-1987": "cp949"}
 _WRITTEN_IN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _WINDOW, _OVERLAP = 100_000, 20_000
 
@@ -21,13 +18,16 @@ def decoded(content: bytes, charset: str | None = None, *, is_html: bool = False
     """Return the text of bytes from outside. `charset` is what their sender declared, if anything.
 
     A byte-order mark wins, then `charset`, then HTML's `<meta>`, then UTF-8, then Windows-1252.
+    A declared set is read as browsers read it, so a bad byte spoils only itself. "us-ascii" is
+    mail's default and declares nothing.
     """
-    # The import takes a while, and `ivy --help` reads no file.
+    # The imports take a while, and `ivy --help` reads no file.
+    import turbohtml.detect  # noqa: F401 (It registers the browsers' codecs, "whatwg-…".)
     from bs4.dammit import EncodingDetector, UnicodeDammit
 
     meta = is_html and EncodingDetector.find_declared_encoding(content[:8192], True, True)
-    declared = (_SUPERSETS.get(name.lower(), name) for name in (charset, meta) if name)
-    encodings = [*declared, "utf-8", "windows-1252"]
+    name = next((each for each in (charset, meta) if each and "ascii" not in each.lower()), None)
+    encodings = [*([f"whatwg-{name}", name] if name else []), "utf-8", "windows-1252"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 

@@ -54,3 +54,20 @@ def test_a_character_that_the_old_encoding_lacks_is_not_lost():
 def test_an_empty_file_is_text_and_logs_nothing(caplog):
     assert (decoded(b""), decoded(b"\xef\xbb\xbf"), is_binary(b"")) == ("", "", False)
     assert caplog.records == []
+
+
+@pytest.mark.parametrize(
+    ("content", "charset", "text"),
+    [
+        ("Grüße ".encode() + b"\xe9 5 \xe2\x82\xac", "UTF-8", "Grüße \ufffd 5 €"),
+        ("Grüße".encode(), "us-ascii", "Grüße"),
+        ("5 €".encode("cp1252"), "latin1", "5 €"),
+        ("①髙".encode("cp932"), "Shift_JIS", "①髙"),
+        ("镕".encode("gbk"), "gb2312", "镕"),
+        ("안녕".encode("cp949"), "ks_c_5601-1987", "안녕"),
+        ("Süß".encode("cp850"), "cp850", "Süß"),
+        ("Süß".encode("utf-16"), "utf-8", "Süß"),
+    ],
+)
+def test_a_declared_character_set_is_read_as_browsers_read_it(content, charset, text):
+    assert decoded(content, charset) == text
