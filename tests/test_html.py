@@ -140,3 +140,17 @@ def test_html_is_decoded_by_its_meta_unless_the_sender_names_a_charset():
 
     assert decoded(html.encode("koi8-r"), is_html=True) == html
     assert decoded(html.encode(), "utf-8", is_html=True) == html
+
+
+def test_an_article_comes_before_the_unnamed_menus_above_it():
+    menu = "".join(f'<li><a href="/{number}">Section {number}</a>' for number in range(200))
+    page = (
+        "<title>The bridge opens - News</title>"
+        "<noscript><style>div {display:none}</style></noscript>"
+        f"<div><ul>{menu}</ul></div><div><p>Traffic</p><h1>The bridge opens</h1><p>On 3 May.</div>"
+    )
+
+    text = page_text.of("https://news.test/", page)
+
+    assert "News\n\nTraffic\n\n# The bridge opens\n\nOn 3 May.\n\n[At the top of the page:]" in text
+    assert "[Section 199](https://news.test/199)" in text

@@ -3,13 +3,14 @@
 from contextlib import suppress
 from urllib.parse import quote, urldefrag, urljoin, urlsplit
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Text
 
 from bot.media import html
 
 _MOST_TAGS = 300_000
 _LONGEST = 1_000_000
 _OTHER_LINKS = 40
+_HEADLINE = 600  # Characters above an article that stay there: headline, summary and author.
 _MAIN = "main, [role=main]"
 _MENUS = "nav, [role=navigation], .nav, .navbar, .navigation, #nav, #navbar, #navigation"
 _SURROUNDINGS = (
@@ -22,12 +23,13 @@ _SURROUNDINGS = (
 def of(url: str, source: str) -> str:
     """Return "" for a page without text. Taking a part for surroundings only moves it down."""
     start = html.first_tags(source, _MOST_TAGS)
-    document = html.parse(start)
+    document = html.parse(start).remove("script, noscript style")
     if not (body := document.select_one("body")):
         return ""
     _resolve_links(document, url)
-    title = next((each.text for each in document.select("title:not(svg *)")), "")
+    title = next((" ".join(each.text.split()) for each in document.select("title:not(svg *)")), "")
     around = Element("div", children=_surroundings(body))
+    _move_preamble_down(body, title)
     main = html.render(document).labelled()
     body.clear()
     body.append(around)
@@ -37,7 +39,7 @@ def of(url: str, source: str) -> str:
         return ""
     if len(links) > _OTHER_LINKS:
         links[_OTHER_LINKS:] = [f"[{len(links) - _OTHER_LINKS} more links are left out.]"]
-    parts = [" ".join(title.split())[:300], main]
+    parts = [title[:300], main]
     parts += [f"Around the main text:\n{rest}"] if rest else []
     parts += ["\n".join(["Other links:", *links])] if links else []
     text = "\n\n".join(filter(None, parts))
@@ -74,6 +76,37 @@ def _surroundings(body: Element) -> list[Element]:
     among = set(named)
     outermost = [each for each in named if among.isdisjoint(each.ancestors)]
     return [*(each.extract() for each in outermost), *found]
+
+
+def _move_preamble_down(body: Element, title: str) -> None:
+    """Put the unnamed menus and teasers above an article at the end of the main text.
+
+    It starts at the headline that the page's title repeats, or else at its densest text.
+    """
+    headings = ((" ".join(each.text.split()), each) for each in body.select("h1"))
+    headlines = [each for text, each in headings if text in title and len(text) > len(title) / 2]
+    inner, room = headlines[0] if headlines else body.main_content(), _HEADLINE
+    above: list[Element | Text] = []
+    while inner is not None and inner != body and isinstance(outer := inner.parent, Element):
+        earlier = [] if inner.tag in ("li", "tr", "tbody") else list(inner.previous_siblings)
+        for each in earlier:
+            if isinstance(each, Element | Text):
+                room -= _size(each)
+                above += [each] * (room < 0)
+        inner = outer
+    if above:
+        body.append(Element("p", children=[Text("[At the top of the page:]")]))
+        body.append(Element("div", children=above[::-1]))
+
+
+def _size(node: Element | Text) -> int:
+    """Return about how many characters it takes as Markdown."""
+    if isinstance(node, Text):
+        return len(node.data.strip())
+    if node.tag == "style":
+        return 0
+    addresses = (anchor.attr("href") or "" for anchor in node.iter_elements("a"))
+    return sum(map(len, [*node.text.split(), *addresses]))
 
 
 def _take_menu_links(around: Element, main: str) -> list[str]:
