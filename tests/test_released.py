@@ -147,3 +147,14 @@ async def test_the_released_backup_is_restored_and_used(ivy, model, old_messages
 
     await ivy.tap(old_messages("buy stamps"), "Undo")
     assert "buy stamps" not in [row.text for row in ivy.rows("todos", state="open")]
+
+
+def test_a_watched_page_takes_a_new_baseline(home, clock):
+    file = unpack(home.path.parent) / "data/ivy.db"
+    with closing(sqlite3.connect(file)) as plain, plain:
+        plain.execute("UPDATE watches SET kind = 'page'")
+
+    Core.open(home, clock).close()
+
+    with closing(sqlite3.connect(file)) as plain:
+        assert plain.execute("SELECT read_at FROM watches").fetchall() == [(None,)]
