@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -112,6 +113,9 @@ class _Box:
         self.has_data = any(child.has_data for child in children)
         if tag in ("thead", "tbody", "tfoot", "tr"):
             self.parts = children
+        for amount, cents in pairwise(children):
+            if _are_cents(cents, amount):
+                cents.html = f"^{cents.html}^"
         joint = " " if display.endswith(("flex", "grid")) else ""
         html = self._meaning(joint.join(child.html for child in children), children)
         if self.is_removed:
@@ -235,12 +239,19 @@ def _link(html: str, href: str) -> str:
     return f"{html} &lt;{address}&gt; "
 
 
+def _are_cents(box: _Box, before: _Box) -> bool:
+    """True for two digits that only their size or height sets apart from the number before."""
+    if not (re.fullmatch(r"\d\d", box.html) and before.html[-1:].isdigit()):
+        return False
+    is_raised = box.style.get("vertical-align", "baseline") != "baseline" or "top" in box.style
+    return is_raised or box.look.pixels < 0.85 * before.look.pixels
+
+
 def _script_mark(tag: str, alignment: str, html: str) -> str:
-    """Return the mark for raised or lowered text. Shops raise cents with any of several styles."""
+    """Return the mark for raised or lowered text."""
     if tag in _LINES or not _is_inline(html) or "^" in html:
         return ""
-    is_cents = alignment in ("top", "text-top") and re.fullmatch(r"\d\d", html)
-    if tag == "sup" or alignment == "super" or is_cents:
+    if tag == "sup" or alignment == "super":
         return "^"
     return "~" if tag == "sub" or alignment == "sub" else ""
 

@@ -24,15 +24,16 @@ _MOST_SELECTORS = 2000  # Each is tried on every element.
 _PROPERTY = re.compile(
     r"color|display|visibility|opacity|white-space|vertical-align|position|left|top|text-indent"
     r"|(max-)?(height|width)|overflow(-[xy])?|font(-size)?|text-decoration(-line)?"
-    r"|background(-color|-image)?|list-style(-type)?"
+    r"|background(-color|-image)?|list-style(-type)?|margin-(left|top)|transform"
 )
 _SHORTHANDS = {"font-size": "font", "text-decoration-line": "text-decoration"}
 _SHORTHANDS |= {"list-style-type": "list-style", "background-color": "background"}
 _SHORTHANDS |= {"overflow-x": "overflow", "overflow-y": "overflow"}
 _ATTRIBUTES = {"bgcolor": "background", "background": "background-image"}
-_WIDE_SCREEN = re.compile(r"(only )?(screen|all)?( ?and ?)?(\( ?min-width ?:[^()]*\))?")
+_SCREEN_WIDTH = 1280
+_WIDTH_LIMIT = re.compile(r"\( ?(min|max)-(?:device-)?width ?: ?(\d+(?:\.\d+)?)(px|r?em|) ?\)")
 _LENGTH = re.compile(r"(?<!\S)(-?(?:\d+(?:\.\d+)?|\.\d+))(px|pt|r?em|%|)(?![^\s/])")
-_PIXELS = {"pt": 4 / 3, "rem": 16}
+_PIXELS = {"pt": 4 / 3, "em": 16, "rem": 16}
 _SAME_COLOUR = 0.08  # Distance in sRGB: #f4f4f4 on white.
 
 
@@ -77,7 +78,7 @@ class Look(NamedTuple):
     def _font_size(self, font: str) -> float:
         for number, unit in _LENGTH.findall(font):
             if unit or not float(number):  # Any other bare number is a weight.
-                scale = {"em": self.pixels, "%": self.pixels / 100} | _PIXELS
+                scale = _PIXELS | {"em": self.pixels, "%": self.pixels / 100}
                 return float(number) * scale.get(unit, 1)
         return self.pixels if font == "inherit" else 16
 
@@ -128,7 +129,9 @@ def _presentation(element: Element, link_colour: str) -> Style:
         style["color"] = colour
     if element.tag == "font" and element.attr("size"):
         style["font"] = "medium"
-    if "hidden" in element.attrs:
+    if element.tag == "small":
+        style["font"] = "80%"
+    if "hidden" in element.attrs or element.tag == "datalist":
         style["display"] = "none"
     return style
 
@@ -160,7 +163,15 @@ def _sheet(text: str) -> Iterator[tuple[list[str], str]]:
 
 
 def _applies(media: str) -> bool:
-    return any(_WIDE_SCREEN.fullmatch(" ".join(each.split())) for each in media.lower().split(","))
+    queries = " ".join(media.lower().split()).split(",")
+    return any(all(_holds(each.strip()) for each in query.split("and")) for query in queries)
+
+
+def _holds(condition: str) -> bool:
+    if limit := _WIDTH_LIMIT.fullmatch(condition):
+        pixels = float(limit[2]) * (16 if "em" in limit[3] else 1)
+        return pixels <= _SCREEN_WIDTH if limit[1] == "min" else pixels >= _SCREEN_WIDTH
+    return condition.removeprefix("only ") in ("", "all", "screen")
 
 
 def _declarations(text: str) -> tuple[Style, Style]:
@@ -177,15 +188,17 @@ def _declarations(text: str) -> tuple[Style, Style]:
 def _is_gone(style: Style) -> bool:
     def at_most(limit: float, *names: str) -> bool:
         lengths = (_LENGTH.match(style[name]) for name in names if name in style)
-        return any(length and float(length[1]) <= limit for length in lengths)
+        return any(each and float(each[1]) * _PIXELS.get(each[2], 1) <= limit for each in lengths)
 
     return (
         style.get("display") == "none"
         or at_most(0.05, "opacity")
-        or at_most(-999, "text-indent", *(("left", "top") if "position" in style else ()))
+        or style.get("transform") == "scale(0)"
+        or at_most(-999, "text-indent", "margin-left", "margin-top")
+        or ("position" in style and at_most(-999, "left", "top"))
         or (
             style.get("overflow") in ("hidden", "clip")
-            and at_most(0, "height", "max-height", "width", "max-width")
+            and at_most(1, "height", "max-height", "width", "max-width")
         )
     )
 
