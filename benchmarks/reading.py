@@ -14,9 +14,10 @@ from base64 import b64encode
 from datetime import date, timedelta
 from io import BytesIO
 from pathlib import Path
+from unittest.mock import patch
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from bot.mail import planted, quotes
+from bot.mail import html, planted, quotes, rendering
 from bot.mail.letter import Letter
 from bot.media import formats
 from bot.web import page_text
@@ -109,7 +110,8 @@ def repeating(name, member, part):
 
 def read_mail(content):
     mail = Letter(content)
-    return planted.warning(mail) + mail.text
+    with patch.object(rendering, "render", html.render):  # In this process, where it is measured.
+        return planted.warning(mail) + mail.text
 
 
 def read_thread(content):

@@ -32,6 +32,7 @@ _HEADERS = HeaderRegistry()
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _DEEPEST = 3  # Mails within mails.
 _CUT = "[The rest of this text is cut off: the mail is too long.]"
+_UNREADABLE = "[This text could not be read. The owner can open it in their mail program.]"
 
 
 class Person(NamedTuple):
@@ -162,8 +163,8 @@ class Letter:
 
     @property
     def is_intact(self) -> bool:
-        """False if some of its parts could not be told apart, or were too long to read."""
-        is_whole = not any(each.visible.endswith(_CUT) for each in self.html)
+        """False if some of its parts could not be told apart, or could not be read in full."""
+        is_whole = not any(each.visible.endswith((_CUT, _UNREADABLE)) for each in self.html)
         return is_whole and all(part.get_content_maintype() != "multipart" for part in self._parts)
 
     @cached_property
@@ -207,24 +208,21 @@ class Letter:
         return f"[Attached mail:]\n{quoted}", inner.hidden_text
 
     def _render(self, part: Message) -> "Rendered":
-        from bot.mail.html import render  # Most commands read no mail, and so need no parser.
-        from bot.media.html import first_tags
+        from bot.mail.rendering import render  # Most commands read no mail, and so need no parser.
+        from bot.media.html import Rendered, first_tags
 
         if part not in self._rendered:
             source = self._text(part)
             start = first_tags(source, self._room.tags)
             self._room.tags -= start.count("<")
-            shown = render(start)
+            shown = render(start) or Rendered(_UNREADABLE, "")
             if len(start) < len(source):
                 shown = shown._replace(visible=f"{shown.visible}\n\n{_CUT}")
             self._rendered[part] = shown
         return self._rendered[part]
 
     def _text(self, part: Message) -> str:
-        content = _content(part)
-        if self.is_cut and part is self._parts[-1]:  # Half a character would spoil the decoding.
-            content = content[: max(content.rfind(b" "), content.rfind(b"\n"))]
-        text = decoded(content, part.get_content_charset(), is_html=_is_html(part))
+        text = decoded(_content(part), part.get_content_charset(), is_html=_is_html(part))
         text = re.sub(r"\r\n?", "\n", text)
         if str(part.get_param("format")).lower() == "flowed":
             text = unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")

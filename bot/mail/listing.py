@@ -52,7 +52,7 @@ def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
         notes = [*events, *filter(None, [text])] or ["[It shows no text.]"]
         if mail.letter.is_cut:
             notes.append("[Its text or attachments may be cut short here. Read it alone for all.]")
-        if _unshown(mail) and not planted.findings(mail.letter):
+        if unshown(mail):
             notes.append(
                 "[Left out: text that a mail program does not show, such as a preview line."
                 f" Only if something seems missing, read {mail.id}{UNSHOWN}]"
@@ -62,25 +62,22 @@ def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
 
 
 def unshown(mail: Stored) -> str:
-    """Return what a mail does not show, in case that text was wrongly taken for hidden."""
-    text = _unshown(mail)
-    if planted.findings(mail.letter) or planted.gives_orders(text):
-        return "[Withheld: this mail looks aimed at an assistant.]"
-    return f"[The owner does not see this in the mail, so do not rely on it:]\n{text}"
+    """Return what a mail does not show, in case that text was wrongly taken for hidden.
+
+    That is its hidden text and, if its HTML gives no words or not all, its plain version. Nothing
+    is given of a mail that looks aimed at an assistant.
+    """
+    letter = mail.letter
+    plain = letter.plain if not (prose(letter.text) and letter.is_intact) else []
+    texts = (each for each in (letter.hidden_text, *plain) if each.strip() not in letter.text)
+    text = "\n\n".join(texts).strip()
+    return "" if not text or planted.findings(letter) or planted.gives_orders(text) else text
 
 
 def handles(mail: Stored, settings: Settings) -> list[Handle]:
     """Return the handles of a mail and its attachments."""
     files = (Handle(f"attachment {file_id}", name) for file_id, name in _attachments(mail).items())
     return [_handle(mail, settings), *files]
-
-
-def _unshown(mail: Stored) -> str:
-    """Return its hidden text and, if it shows only pictures, its plain version."""
-    letter = mail.letter
-    plain = [] if prose(letter.text) else letter.plain
-    hidden = "" if letter.hidden_text in letter.text else letter.hidden_text
-    return "\n\n".join([hidden, *plain]).strip()
 
 
 def _head(mail: Stored, settings: Settings) -> str:

@@ -52,9 +52,9 @@ async def run(
     command = (sys.executable, "-P", "-m", module)
     # A child that is killed cannot remove its own copies of the file.
     with TemporaryDirectory(prefix="ivy-") as scratch:
-        environment = _environment(variables) | {"TMPDIR": scratch}
+        passed = environment(variables) | {"TMPDIR": scratch}
         process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
+            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=passed
         )
         try:
             async with asyncio.timeout(seconds):
@@ -99,7 +99,8 @@ def serve(work: Callable[..., object]) -> None:
     json.dump(answer, sys.stdout)
 
 
-def _environment(variables: Sequence[str]) -> dict[str, str]:
+def environment(variables: Sequence[str] = ()) -> dict[str, str]:
+    """Return a child's environment, which holds no secrets."""
     passed = {
         name: value
         for name, value in os.environ.items()
