@@ -88,6 +88,89 @@ def test_a_table_that_is_written_column_by_column_is_read_across():
     assert text(names + prices).endswith("| Gas |  |\n| Oil | 5.00 |")
 
 
+def grid(across, up, thin=False):
+    """Lines at these places, stroked or as filled shapes."""
+    (left, *_, right), (top, *_, bottom) = across, up
+    lines = [(x, bottom, 0, top - bottom) for x in across] + [
+        (left, y, right - left, 0) for y in up
+    ]
+    if thin:
+        return "".join(f"{x} {y} {w or 0.5} {h or 0.5} re f " for x, y, w, h in lines)
+    return "".join(f"{x} {y} m {x + w} {y + h} l S " for x, y, w, h in lines)
+
+
+@pytest.mark.parametrize("thin", [False, True])
+@pytest.mark.parametrize("turn", ["", "0 1 -1 0 842 0 cm "])
+def test_a_ruled_table_keeps_wrapped_cells_whole(thin, turn):
+    cells = [("Cover", "Basic", "Plus"), ("Theft", *LEFT[:1], RIGHT[0]), ("", LEFT[1], RIGHT[1])]
+    body = rows((60, 120, 330), *cells, ("Fire", "", "All of it"))
+
+    assert text(turn + body + grid((55, 115, 325, 560), (792, 776, 744, 728), thin)).endswith(
+        f"| Theft | {LEFT[0]} {LEFT[1]} | {RIGHT[0]} {RIGHT[1]} |\n| Fire |  | All of it |"
+    )
+
+
+def test_a_rule_parts_cells_that_nearly_touch():
+    body = rows((60, 106, 152), ("Out", "In", "Left"), ("1,188.00", "2,450.00", "4,450.00"))
+    read = text(body + grid((59, 104.5, 150.5, 196), (792, 776, 760)))
+    assert read.endswith("| 1,188.00 | 2,450.00 | 4,450.00 |")
+
+
+@pytest.mark.parametrize("across", [(55, 145, 325, 445, 560), (55, 145, 560)])
+def test_entries_stay_apart_where_rules_are_missing(across):
+    body = rows(COLUMNS, HEAD, ("3 May", "Gas", "", "88.00"), ("", "Oil", "5.00"), ("", "Total"))
+    read = text(body + grid(across, (792, 776, 744, 728)))
+    assert "| 3 May | Gas |  | 88.00 |\n|  | Oil | 5.00 |  |" in read
+
+
+def test_a_merged_cell_holds_for_each_of_its_columns():
+    body = rows((60, 160, 260), ("Room", "Mon", "Tue"), ("A", "Yoga", "Judo"), ("B", "Closed"))
+    lines = grid((55, 155, 355), (792, 776, 760, 744)) + "255 760 m 255 792 l S"
+    assert text(body + lines).endswith("| B | Closed | Closed |")
+
+
+def test_cells_that_are_centred_beside_a_wrapped_one_share_its_row():
+    head = rows(COLUMNS, ("", "", "Paid", "Paid"), ("", "", "out", "in"))
+    body = rows(COLUMNS, ("", "Gas for"), ("", "the flat"), top=740)
+    beside = rows(COLUMNS, HEAD[:2], top=772) + rows(COLUMNS, ("3 May", "", "8.00"), top=732)
+
+    assert text(head + body + beside) == (
+        f"| {' | '.join(HEAD)} |\n| --- | --- | --- | --- |\n| 3 May | Gas for the flat | 8.00 |  |"
+    )
+
+
+def test_the_next_page_gets_all_lines_of_the_heading():
+    first = rows(COLUMNS, ("Date", "Details", "Paid", "Paid"), ("", "", "out", "in"))
+    first += rows(COLUMNS, ("3 May", "Oil", "1.00"), top=748)
+    assert "[Page 2]\n| Date | Details | Paid out | Paid in |" in text(
+        first, rows(COLUMNS, ("5 May", "Pay", "", "3.00"))
+    )
+
+
+def test_a_table_of_words_keeps_its_empty_columns_on_the_next_page():
+    first = rows(COLUMNS, ("Room", "Mon", "Tue", "Wed"), ("A", "", "Yoga"))
+    read = text(first, rows(COLUMNS, ("B", "", "", "Judo"), ("C", "Chess")))
+    assert read.endswith("| B |  |  | Judo |\n| C | Chess |  |  |")
+
+
+def test_letters_that_are_drawn_one_by_one_make_words():
+    """As Chrome prints them."""
+    widths = {"D": 7.9, "T": 6.7, " ": 3.1}
+    line = "".join(f"({char}) Tj {widths.get(char, 6.1)} 0 Td " for char in "Due 18 Dean")
+    page = "".join(f"BT /F1 11 Tf 60 {y} Td {line} ET " for y in range(780, 640, -11))
+    assert set(text(page).splitlines()) == {"Due 18 Dean"}
+
+
+def test_letters_with_a_shadow_are_read_once():
+    page = "".join(at(x + off, 780 - off, "1", 20) for x in (60, 71.1) for off in (0, 1.5))
+    assert text(page) == "11"
+
+
+def test_a_picture_among_much_text_is_said_to_be_left_out():
+    picture = "q 400 0 0 300 60 60 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
+    assert "A picture here is not shown" in text(picture + rows([60], *zip(LEFT * 8)))
+
+
 def test_justified_lines_lists_and_leaders_are_no_tables():
     stretched = "BT /F1 11 Tf 14 Tw 60 780 Td (keep all rooms clean) Tj 0 -14 Td (and dry) Tj ET "
     listed = rows((60, 85), ("1.", "Rent"), ("2.", f"Pets {'.' * 40} 7"), top=740)

@@ -12,7 +12,7 @@ from PIL.Image import Image
 from pypdf import PdfReader
 from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage, raw
 
-from bot.media import pdf_annotations
+from bot.media import pdf_annotations, pdf_rules
 from bot.media.contents import Document, document, scan_mark
 from bot.media.pdf_annotations import Additions
 from bot.media.pdf_layout import Layout
@@ -25,6 +25,7 @@ MOST_PAGES = 1000
 # A picture over the whole page is a scan if fewer letters than this are on it, such as a stamp.
 _LETTERS_ON_A_SCAN = 800
 _SMALLEST_SCAN = 0.15  # Of the page. Anything less is a logo.
+_SMALLEST_BACKGROUND = 0.8  # Stationery, or a scan whose text was recognised.
 _CURVES_OF_OUTLINED_TEXT = 2000
 _NO_LETTERS = ("Cc", "Co", "Cn", "So")  # What a font gives that does not name its characters.
 
@@ -73,18 +74,24 @@ def _pages(file: PdfDocument, content: bytes) -> Iterator[str]:
         page = file[index]
         lettering = Lettering(page.get_textpage(), page.get_rotation())
         drawn = list(page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]))
-        for path in (each for each in drawn if each.type == raw.FPDF_PAGEOBJ_PATH):
+        paths = [each for each in drawn if each.type == raw.FPDF_PAGEOBJ_PATH]
+        for path in paths:
             lettering.strike_along(_bounds(path))
         added = Additions()
         if raw.FPDFPage_GetAnnotCount(page):
             with added.despite_damage():
                 pdf_annotations.read(objects().pages[index], lettering, added)
-        phrases, quarters = lettering.phrases(), lettering.quarters
+        quarters = lettering.quarters
+        rules = pdf_rules.Rules(line.turned(quarters) for line in pdf_rules.lines(paths))
+        phrases = lettering.phrases(rules.divide)
         phrases += [_placed(box.turned(quarters), text, phrases) for box, text in added.placed]
-        lines = [line for some in (phrases, *lettering.others()) for line in layout.lines(some)]
+        lines = list(layout.page(phrases, rules.grids()))
+        lines += [line for some in lettering.others() for line in layout.lines(some)]
         lines += added.notes
         if added.has_drawing or _is_picture(page, lettering, drawn):
             lines.insert(0, scan_mark(index + 1))
+        elif _SMALLEST_SCAN < _share_of_images(page, drawn) < _SMALLEST_BACKGROUND:
+            lines.append("[A picture here is not shown. The owner can send a screenshot of it]")
         page.close()
         yield "\n".join([f"[Page {index + 1}]", *(lines or ["[Page is blank]"])]).rstrip() + "\n"
     if names := [file.get_attachment(at).get_name() for at in range(file.count_attachments())]:
@@ -116,8 +123,13 @@ def _is_picture(page: PdfPage, lettering: Lettering, drawn: Sequence[PdfObject])
         return True
     if count >= _LETTERS_ON_A_SCAN:
         return False
-    images = [_bounds(each) for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE]
-    share = sum((it.right - it.left) * it.height for it in images) / math.prod(page.get_size())
     curves = sum(max(raw.FPDFPath_CountSegments(each), 0) for each in drawn)
-    is_scan = share > max(_SMALLEST_SCAN, count / _LETTERS_ON_A_SCAN)
+    is_scan = _share_of_images(page, drawn) > max(_SMALLEST_SCAN, count / _LETTERS_ON_A_SCAN)
     return is_scan or curves > _CURVES_OF_OUTLINED_TEXT
+
+
+def _share_of_images(page: PdfPage, drawn: Sequence[PdfObject]) -> float:
+    images = [_bounds(each) for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE]
+    return sum((it.right - it.left) * it.height for it in images) / float(
+        math.prod(page.get_size())
+    )

@@ -1,13 +1,15 @@
 """A page's phrases as lines: tables keep their columns, and prose is read column by column."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from bot.media.pdf_phrases import Phrase
+from bot.media.pdf_rules import Grid
 from bot.media.tables import markdown_table
 
 Row = list[Phrase]
@@ -32,6 +34,18 @@ class Layout:
 
     def __init__(self) -> None:
         self._tables: deque[_Table] = deque(maxlen=4)
+        self._is_first_on_page = True
+
+    def page(self, phrases: list[Phrase], grids: Iterable[Grid]) -> Iterator[str]:
+        """Yield a ruled table by its lines, and everything else by the gaps in its text."""
+        self._is_first_on_page = True
+        for grid in sorted(grids, key=lambda each: -each.up[-1]):
+            level = [each for each in phrases if grid.up[0] < each.middle < grid.up[-1]]
+            if block := _ruled_rows(level, grid):
+                yield from self.lines(each for each in phrases if each.middle >= grid.up[-1])
+                yield self._table(block, list(pairwise(grid.across)))
+                phrases = [each for each in phrases if each.middle <= grid.up[0]]
+        yield from self.lines(phrases)
 
     def lines(self, phrases: Iterable[Phrase], depth: int = 0) -> Iterator[str]:
         waiting: list[Row] = []
@@ -46,34 +60,110 @@ class Layout:
         yield from self._tables_and_lines(waiting)
 
     def _tables_and_lines(self, rows: Sequence[Row]) -> Iterator[str]:
-        for block in _aligned(rows):
-            if not any(_is_far(*pair) for row in block for pair in pairwise(row)):
-                yield from map(_line, block)
-                continue
-            head = _heading(block)
-            columns = _under_their_headings(block, head)
-            table = _Table(columns, _cells(head, columns))
-            if earlier := self._continued(table, block):
-                table = earlier
-            cells = [_cells(row, table.columns) for row in block]
-            if earlier or len(block) > 1:
-                yield markdown_table([table.head] * bool(earlier) + cells) + "\n"
+        for block in _with_leading_lines(_aligned(_unstaggered(rows))):
+            if any(_is_far(*pair) for row in block for pair in pairwise(row)):
+                yield self._table(block)
             else:
-                yield _line(block[0])
-            if len(table.columns) > 2:
-                self._tables.appendleft(table)
+                yield from map(_line, block)
 
-    def _continued(self, new: _Table, block: Sequence[Row]) -> _Table | None:
+    def _table(self, block: Sequence[Row], ruled: Sequence[Span] = ()) -> str:
+        head, spans = _heading(block), ruled or _spans(each for row in block for each in row)
+        earlier = self._continued(block, spans, head)
+        columns = list(ruled) or _under_their_headings(block, head, spans)
+        table = earlier or _Table(columns, _cells(head, columns))
+        if len(table.columns) > 2:
+            self._tables.appendleft(table)
+        if not earlier and len(block) == 1:
+            return _line(block[0])
+        self._is_first_on_page = False
+        cells = [_cells(row, table.columns) for row in block]
+        return markdown_table([table.head] * bool(earlier) + cells) + "\n"
+
+    def _continued(self, block: Sequence[Row], spans: Sequence[Span], head: Row) -> _Table | None:
         """Return the table that `block` goes on with, though some columns may be empty in it."""
         has_amount = any(_AMOUNT.search(each.text) for row in block for each in row)
-        for table in self._tables if has_amount or sum(len(row) > 1 for row in block) > 2 else ():
-            if any(new.head) and (has_amount or len(new.columns) == len(table.columns)):
+        is_long = sum(len(row) > 1 for row in block) > 2
+        starts_midway = self._is_first_on_page and 0 < len(head) < len(spans)
+        for table in self._tables if has_amount or is_long or starts_midway else ():
+            if head and (has_amount or len(spans) == len(table.columns)):
                 continue
-            places = [_place(column, table.columns) for column in new.columns]
+            places = [_place(span, table.columns) for span in spans]
             theirs = [table.columns[at] for at in places]
-            if len(set(places)) == len(places) and all(map(_lines_up, new.columns, theirs)):
+            if len(set(places)) == len(places) and all(map(_lines_up, spans, theirs)):
                 return table
         return None
+
+
+def _ruled_rows(phrases: Sequence[Phrase], grid: Grid) -> list[Row]:
+    """Return the table in `grid`, or no rows if its lines do not tell the columns."""
+    if not all(grid.across[0] < (it.left + it.right) / 2 < grid.across[-1] for it in phrases):
+        return []
+    bands: list[list[Phrase]] = [[] for _edge in grid.up]
+    for phrase in phrases:
+        bands[bisect_left(grid.up, phrase.middle)].append(phrase)
+    lines = [_rows(band) for band in reversed(bands) if band]
+    table: list[Row] = []
+    for band in lines:
+        rows = [_between_walls(row, grid) for row in band]
+        if not all(rows):
+            return []
+        # Many tables rule off only their head and their total.
+        is_body = len(band) > 2 / 3 * sum(map(len, lines))
+        table += rows if is_body else _as_one_row(rows)
+    return table if sum(len(row) > 1 for row in table) > 1 else []
+
+
+def _between_walls(row: Row, grid: Grid) -> Row:
+    """Return a phrase for each cell, as wide as its column, or none if a cell holds columns."""
+    walls, columns, cells = grid.walls_at(row[0].middle), list(pairwise(grid.across)), []
+    for at, group in groupby(row, lambda it: bisect_right(walls, (it.left + it.right) / 2)):
+        some = list(group)
+        if any(_is_far(*two) and not any(map(_is_mark, two)) for two in pairwise(some)):
+            return []
+        cell = replace(some[0], text=" ".join(each.text for each in some), right=some[-1].right)
+        own = [each for each in columns if walls[at - 1] <= each[0] < walls[at]]
+        if at == 1 or _is_figure(cell):  # Other words in a merged cell hold for all its columns.
+            own = [own[_place((cell.left, cell.right), own) if _is_figure(cell) else 0]]
+        cells += [replace(cell, left=left + 1, right=right - 1) for left, right in own]
+    return cells
+
+
+def _as_one_row(rows: list[Row]) -> list[Row]:
+    """Join the lines of wrapped cells, unless figures on several lines show several entries."""
+    if len(rows) == 1 or sum(any(map(_is_quantity, row)) for row in rows) > 1:
+        return rows
+    phrases = [each for row in rows for each in row]
+    spans, middle = _spans(phrases), (rows[0][0].middle + rows[-1][0].middle) / 2
+    cells = zip(_cells(phrases, spans), spans, strict=True)
+    return [[replace(rows[0][0], text=t, left=s[0], right=s[1], middle=middle) for t, s in cells]]
+
+
+def _unstaggered(rows: Sequence[Row]) -> list[Row]:
+    """Join lines that overlap in height, as in cells that are centred beside a wrapped one."""
+    runs: list[list[Row]] = []
+    for row in rows:
+        above = runs[-1][-1] if runs else []
+        overlaps = above and above[0].middle - row[0].middle < 0.7 * row[0].height
+        if overlaps and len(_spans(above + row)) == len(_spans(above)) + len(_spans(row)):
+            runs[-1].append(row)
+        else:
+            runs.append([row])
+    return [row for run in runs for row in (_as_one_row(run) if len(run) > 2 else run)]
+
+
+def _with_leading_lines(blocks: Iterable[list[Row]]) -> list[list[Row]]:
+    """Give a table the lines above it that begin one of the cells in its first row."""
+    found: list[list[Row]] = []
+    for block in blocks:
+        starts = [each.left for each in block[0][1:]]
+        while found and len(found[-1]) == len(above := found[-1][0]) == 1:
+            is_in_line = any(abs(above[0].left - start) < 1 for start in starts)
+            is_clear = len(_spans(above + block[0])) == len(_spans(block[0]))
+            if not (is_in_line and is_clear) or _are_apart(above, block[0]):
+                break
+            block.insert(0, found.pop()[0])
+        found.append(block)
+    return found
 
 
 def _is_far(before: Phrase, phrase: Phrase) -> bool:
@@ -91,6 +181,12 @@ def _lines_up(span: Span, column: Span) -> bool:
 def _is_figure(phrase: Phrase) -> bool:
     """False for a year, which may well be a heading."""
     return bool(_FIGURE.fullmatch(phrase.text)) and not _YEAR.fullmatch(phrase.text)
+
+
+def _is_quantity(phrase: Phrase) -> bool:
+    """True for an amount or a bare number, unlike "Room 12"."""
+    text = phrase.text
+    return _is_figure(phrase) and bool(_AMOUNT.search(text) or not any(map(str.isalpha, text)))
 
 
 def _rows(phrases: Iterable[Phrase]) -> list[Row]:
@@ -230,16 +326,18 @@ def _without_trailing_lines(block: list[Row], spans: Sequence[Span]) -> Iterator
 
 
 def _heading(block: Sequence[Row]) -> Row:
-    """Return the fullest of the rows above the first figure. It may be empty."""
-    above = takewhile(lambda row: not any(map(_is_figure, row)), block[:4])
-    return max(above, key=len, default=[])
+    """Return the phrases that head the columns, on however many lines. There may be none."""
+    above = list(takewhile(lambda row: not any(map(_is_figure, row)), block[:4]))
+    full = [row for row in above if len(row) > 1]
+    if len(above) == len(block[:4]):  # Without figures, nothing shows where the head ends.
+        return max(full, key=len, default=[])
+    return [each for row in full for each in row]
 
 
-def _under_their_headings(block: Sequence[Row], head: Row) -> list[Span]:
+def _under_their_headings(block: Sequence[Row], head: Row, spans: Sequence[Span]) -> list[Span]:
     """Join a heading and its cells that miss each other, as one is set left and one right."""
-    spans = _spans(each for row in block for each in row)
     headed = {_place((each.left, each.right), spans) for each in head}
-    filled = {_place((p.left, p.right), spans) for row in block if row is not head for p in row}
+    filled = {_place((p.left, p.right), spans) for row in block for p in row if p not in head}
     runs = [[0]]
     for before, at in pairwise(range(len(spans))):
         if (before in headed) != (at in headed) and (before in filled) != (at in filled):

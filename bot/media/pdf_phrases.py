@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -16,6 +16,7 @@ from typing import NamedTuple
 from pypdfium2 import PdfTextPage, raw
 
 # Gaps that end a phrase, in line heights. A word space is about 0.22, and wider if justified.
+_NARROWEST_SPACE = 0.13
 _WIDEST_SPACE = 0.75
 _WIDEST_GAP = 0.38
 _WIDEST_STRETCH = 8
@@ -63,7 +64,7 @@ class Letter:
     text: str
     box: Box
     run: int
-    """The same for letters that one instruction draws."""
+    """The same for letters that one instruction draws, or that are tagged as one piece of text."""
     spaced: bool
     """A space comes before it, written or inferred."""
     after_written_space: bool
@@ -119,9 +120,9 @@ class Lettering:
             for letter in crossed:
                 letter.struck = True
 
-    def phrases(self) -> list[Phrase]:
+    def phrases(self, divided: Callable[[Box, Box], bool]) -> list[Phrase]:
         """Return the upright phrases, levelled if the page was scanned askew."""
-        found = list(_phrases(self._upright))
+        found = list(_phrases(self._upright, divided))
         for phrase in found:
             phrase.middle -= self._slope * phrase.left
         return found
@@ -156,39 +157,54 @@ def _letters(text: PdfTextPage) -> Iterator[tuple[Letter, float]]:
     """Yield each letter with its angle. The library's own wrappers are too slow for a book."""
     page, box, matrix = text.raw, raw.FS_RECTF(), raw.FS_MATRIX()
     spaced = written = False
-    last, angle = None, 0.0
+    last, last_object, run, angle = None, None, 0, 0.0
     for index in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(page, index)
         char = "-" if code in _LINE_END_HYPHENS else chr(code if 0 < code < 0x110000 else 0xFFFD)
         if char.isspace():
-            spaced, written = True, written or not raw.FPDFText_IsGenerated(page, index)
+            written = written or not raw.FPDFText_IsGenerated(page, index)
+            # PDFium may take a page for vertical writing, and end a line after every letter.
+            spaced = spaced or written or char == " "
             continue
         drawn_by = raw.FPDFText_GetTextObject(page, index)
-        run = ctypes.addressof(drawn_by.contents) if drawn_by else 0
-        if run != last:
-            raw.FPDFText_GetMatrix(page, index, matrix)
-            last, angle = run, math.degrees(math.atan2(matrix.b, matrix.a))
+        address = ctypes.addressof(drawn_by.contents) if drawn_by else 0
         raw.FPDFText_GetLooseCharBox(page, index, box)
         place = Box(box.left, box.bottom, box.right, box.top)
-        yield Letter(char, place, run, spaced, written), angle
+        if address != last_object:
+            if last and last.text == char and _is_overprinted(last.box, place):
+                continue
+            raw.FPDFText_GetMatrix(page, index, matrix)
+            last_object, angle = address, math.degrees(math.atan2(matrix.b, matrix.a))
+            run = tag if (tag := raw.FPDFPageObj_GetMarkedContentID(drawn_by)) >= 0 else address
+            if last and not spaced:
+                quarters = round(angle / 90) % 4
+                before, after = last.box.turned(quarters), place.turned(quarters)
+                spaced = _gap(before, after) > _NARROWEST_SPACE * after.height
+        yield (last := Letter(char, place, run, spaced, written)), angle
         spaced = written = False
 
 
-def _phrases(letters: list[Letter]) -> Iterator[Phrase]:
+def _is_overprinted(before: Box, box: Box) -> bool:
+    """True for a letter that is drawn again, as a shadow or to look bold."""
+    offset = max(abs(box.left - before.left), abs(box.bottom - before.bottom))
+    return offset < 0.4 * min(box.right - box.left, box.height)
+
+
+def _phrases(
+    letters: list[Letter], divided: Callable[[Box, Box], bool] = lambda _before, _after: False
+) -> Iterator[Phrase]:
     words = [letters[:1]] if letters else []
     for last, letter in pairwise(letters):
         if letter.text.isdigit() and _is_raised(last.box, letter.box):  # Or 49⁹⁹ is 4999.
             letter.text, letter.spaced = f"^{letter.text}", False
-        # Within one instruction, PDFium has inferred a space for every gap.
-        if letter.spaced or (
-            letter.run != last.run and _gap(last.box, letter.box) > _WIDEST_GAP * letter.box.height
-        ):
+        if letter.spaced or (letter.run != last.run and divided(last.box, letter.box)):
             words.append([])
         words[-1].append(letter)
     gaps = [math.inf, *(_gap(a[-1].box, b[0].box) for a, b in pairwise(words)), math.inf]
     phrases = [list(word) for word in words[:1]]
     for at, (before, word) in enumerate(pairwise(words), start=1):
-        if _is_space(before, word, gaps[at], (gaps[at - 1], gaps[at + 1])):
+        is_space = _is_space(before, word, gaps[at], (gaps[at - 1], gaps[at + 1]))
+        if is_space and not divided(before[-1].box, word[0].box):
             phrases[-1] += word
         else:
             phrases.append(list(word))
