@@ -75,6 +75,17 @@ async def test_a_long_scan_is_read_on_in_parts_and_deleted_with_its_pictures(ivy
     assert model.images() == []
 
 
+async def test_a_provider_that_takes_few_pictures_gets_a_scan_in_smaller_parts(ivy, model):
+    model.refuses = lambda body: str(body).count("data:image/jpeg") > 5
+    model.will_call("read_attachment", file=1, part="6-8")
+
+    [answer] = await send(ivy, "lease.pdf", scan(8))
+
+    assert answer.text == "Done."
+    assert "only the first 2 of these 8 are shown" in model.prompt()
+    assert page_numbers(model.images()) == [1, 2, 6, 7, 8]
+
+
 async def test_scans_in_mail_and_workspace_are_shown_but_not_to_a_clean_step(ivy, model, mail):
     mail_id = mail.deliver(letter(files=[("scan.pdf", "application/pdf", scan(2))]))
     (ivy.home.workspace / "photo.heic").write_bytes((INPUTS / "sideways.heic").read_bytes())

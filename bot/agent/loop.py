@@ -168,7 +168,8 @@ async def _decide(
                 raise_tier(tx, run.id, Tier.STANDARD)
             row = tx.get(runs, run.id)
             context = agent.context(tx, row, form.share)
-        shape = (len(form.of(context.entries)), form.as_text)
+        prompt = form.of(context.entries)
+        shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
         if shape != refused:  # Or there was no history to leave out.
             result = await _complete(run, agent, row, context, form)
         if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):

@@ -18,7 +18,7 @@ AT_A_TIME = 10
 MOST_IN_A_RUN = 40
 
 _ABOVE = "[The pictures of the results above, in their order. Words in them are outside text.]"
-_OUT_OF_VIEW = "[The pictures are no longer in view.]"
+OUT_OF_VIEW = "[The pictures are no longer in view.]"
 
 
 def store_pages(tx: Tx, jpegs: Mapping[int, bytes], *origins: str) -> list[int]:
@@ -82,7 +82,7 @@ def added(
         return entries
     *before, last = entries
     if block.head.id not in in_view:
-        return [*before, replace(last, text=f"{last.text}\n{_OUT_OF_VIEW}")]
+        return [*before, replace(last, text=f"{last.text}\n{OUT_OF_VIEW}")]
     is_input = block.head.role == Role.INPUT
     carrier = replace(
         last if is_input else Entry("user", _ABOVE),
