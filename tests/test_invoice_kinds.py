@@ -104,7 +104,30 @@ def test_a_printed_invoice_is_self_billed_only_if_it_says_so(text, self_billed, 
     assert (figures.self_billed, list(figures.doubts)) == (self_billed, doubts)
 
 
-async def test_a_scan_is_read_by_a_model_that_sees_and_filed_on_a_tap(ivy, model):
+async def test_a_scan_whose_figures_add_up_is_filed_at_once(ivy, model):
+    model.will_say(answer(printed=PRINTED))
+    [filed] = await drop(ivy, "a.pdf", pdfs.scan(1))
+
+    assert "Filed" in filed.text
+    assert "1,190.00" in filed.text
+    assert "Undo" in filed.buttons
+
+
+@pytest.mark.parametrize(
+    ("changes", "doubts"),
+    [
+        ({"printed": PRINTED.replace("Beratung 900,00", "")}, []),
+        ({"printed": PRINTED.replace("USt 190", "USt 790"), "tax": "790.00"}, ["amount"]),
+        ({"printed": PRINTED.replace("20.10.2026", "03/10/2026"), "date": "2026-10-03"}, ["date"]),
+        ({"printed": f"Credit note\n{PRINTED}"}, ["amount"]),
+    ],
+    ids=["without a line item", "misread digit", "day or month", "credit"],
+)
+def test_a_scan_is_checked_against_the_lines_copied_from_it(changes, doubts):
+    assert list(checked(answer(**changes), "", pictured=True).doubts) == doubts
+
+
+async def test_a_scan_that_is_hard_to_make_out_is_filed_on_a_tap(ivy, model):
     model.will_say(answer())
     [question] = await drop(ivy, "a.pdf", pdfs.scan(2, "Scanned with ScanApp"))
 

@@ -33,6 +33,9 @@ for goods or work (such as a "Gutschrift" for fees, commission or solar power, b
 "buyer": name as printed}. Write amounts as strings like "1234.50", negative for discounts and \
 throughout a credit note, but not in a self-billed invoice. \
 Use null for what is not printed. Never calculate, correct or guess."""
+_FOR_PICTURES = """ Add "printed": one string with the title and each line that you took a name, \
+number, date, currency or total from, letter for letter as in the pictures, without the line \
+items. Use null if any of those is hard to make out."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +59,14 @@ async def read(content: bytes, ask: Ask) -> Read:
         text = f"{text[:_FROM_EACH_END]}\n[…]\n{text[-_FROM_EACH_END:]}"
     shown = sorted({*scanned[:_PAGES_FROM_EACH_END], *scanned[-_PAGES_FROM_EACH_END:]})
     jpegs = list((await draw(content, shown)).values())
-    answer = await ask(_INSTRUCTIONS, as_outside(text), jpegs)
+    answer = await ask(_INSTRUCTIONS + _FOR_PICTURES * bool(jpegs), as_outside(text), jpegs)
     if answer is None and jpegs and any(each.has_cents for each in amounts(text)):
         answer, jpegs = await ask(_INSTRUCTIONS, as_outside(text), []), []  # Perhaps none can see.
     figures = await asyncio.to_thread(checked, answer, text, pictured=bool(jpegs))
-    if len(shown) < len(scanned) and "file" in figures.doubts:
+    if len(shown) < len(scanned) and figures.doubts:
         left_out = _("I looked only at the first and last {count} scanned pages.")
-        figures.doubts["file"] += f" {left_out.format(count=_PAGES_FROM_EACH_END)}"
+        said = (figures.doubts.get("file"), left_out.format(count=_PAGES_FROM_EACH_END))
+        figures.doubts["file"] = " ".join(filter(None, said))
     return Read(found["extension"], figures, is_invoice=not isinstance(figures, _NoInvoice))
 
 
@@ -92,6 +96,9 @@ def checked(answer: str | None, text: str, *, pictured: bool = False) -> Figures
     if figures.self_billed:
         figures.buyer = Figures.of(buyer=fields.get("buyer")).buyer
     text = _CELL_BORDER.sub(" ", text)
+    if pictured and isinstance(printed := fields.get("printed"), str):
+        # The model's copy stands in for the text. A misread digit shows in the sums.
+        text = "\n".join([printed, text, *map(str, sums.lines or ())])
     if pictured and (figures.amount is None or support(figures, "amount", text) is Support.ABSENT):
         figures.doubt("file", _("I read this from a picture, so please compare the figures."))
         if figures.amount is not None and (why := imbalance(sums, figures.amount)):
