@@ -21,7 +21,7 @@ from bot.web import fetch
 from config import env_file
 from config.home import Home
 from config.settings import Settings
-from tests.support import files
+from tests.support import files, pdfs
 from tests.support import ivy as harness
 from tests.support.caldav import Radicale, vevent
 from tests.support.clock import SettableClock
@@ -72,7 +72,9 @@ async def running(job, model_settings):
 
 
 def content_of(name, text):
-    return files.pdf(text) if name.endswith(".pdf") else text.encode()
+    if not name.endswith(".pdf"):
+        return text.encode()
+    return pdfs.scan_of(text) if name.startswith("scan") else files.pdf(text)
 
 
 def message_id(name):

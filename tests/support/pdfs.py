@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from PIL import Image
+from PIL import Image, ImageDraw
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import (
     ArrayObject,
@@ -51,6 +51,14 @@ def scan(pages, stamp=""):
     for page in writer.pages if stamp else ():
         page.merge_page(PdfReader(BytesIO(pdf(at(20, 10, stamp)))).pages[0])
     return files.saved(writer.write)
+
+
+def scan_of(text):
+    """A page that shows `text` as a picture, a little askew."""
+    page = Image.new("L", (1240, 1754), 245)
+    ImageDraw.Draw(page).multiline_text((120, 150), text, fill=30, font_size=28, spacing=14)
+    page = page.rotate(0.7, Image.Resampling.BICUBIC, fillcolor=245)
+    return files.saved(page.save, "PDF", resolution=150)
 
 
 def joined(*documents):
