@@ -241,9 +241,7 @@ def test_the_body_is_found_however_it_is_packed(content):
 
 
 def test_the_start_of_a_mail_may_end_within_a_character():
-    content = "Content-Type: text/plain; charset=utf-8\n\nGrüße aus Kö".encode()
-
-    assert Letter(content[:-1], cut=True).text == "Grüße aus K\ufffd"
+    assert Letter("\nGrüße aus Kö".encode()[:-1], cut=True).text == "Grüße aus"
 
 
 async def test_html_that_overwhelms_the_parser_spoils_only_itself(ivy, model, mail, monkeypatch):
@@ -261,3 +259,12 @@ def test_a_mail_with_too_many_tags_says_that_it_is_cut():
 
     assert mail.text == "Start\n\n[The rest of this text is cut off: the mail is too long.]"
     assert not mail.is_intact
+
+
+def test_a_version_for_gmail_or_a_watch_is_no_attachment():
+    message = letter(html="<p>Room 204")
+    message.add_alternative("<p>Other", subtype="x-amp-html")
+
+    mail = Letter(message.as_bytes())
+
+    assert (mail.text, mail.files) == ("Room 204", [])

@@ -30,6 +30,7 @@ _ADDRESS = re.compile(r"[^\s<>(),;:\"@]{1,64}@[\w.-]{1,255}")
 _LONGEST_HEADER = 20_000
 _HEADERS = HeaderRegistry()
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
+_TEXTUAL = ("text/plain", "text/html", "text/x-amp-html", "text/watch-html", "multipart/")
 _DEEPEST = 3  # Mails within mails.
 _CUT = "[The rest of this text is cut off: the mail is too long.]"
 _UNREADABLE = "[This text could not be read. The owner can open it in their mail program.]"
@@ -222,7 +223,10 @@ class Letter:
         return self._rendered[part]
 
     def _text(self, part: Message) -> str:
-        text = decoded(_content(part), part.get_content_charset(), is_html=_is_html(part))
+        content = _content(part)
+        if self.is_cut and part is self._parts[-1]:  # It may end within a word or a character.
+            content = content[: max(content.rfind(b" "), content.rfind(b"\n"))]
+        text = decoded(content, part.get_content_charset(), is_html=_is_html(part))
         text = re.sub(r"\r\n?", "\n", text)
         if str(part.get_param("format")).lower() == "flowed":
             text = unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
@@ -273,7 +277,7 @@ def _typed(part: Message) -> list[Message]:
 
 
 def _is_body(part: Message) -> bool:
-    textual = part.get_content_type().startswith(("text/plain", "text/html", "multipart/"))
+    textual = part.get_content_type().startswith(_TEXTUAL)
     return textual and part.get_content_disposition() != "attachment" and not _given_name(part)
 
 
