@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
-from config.text import as_saved, is_binary
+from config.rewriting import as_saved
+from config.text import is_binary
 
 TEXT_TYPES = (".txt", ".md", ".csv", ".json")
 MOST_MB = 20

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 # It warns of lost characters even for empty input. Those that are lost show in the text.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
+# Much UTF-8 is sent as "ASCII", which browsers take for Windows-1252. They refuse ISO-2022-KR.
+_NOT_AS_BROWSERS = ("whatwg-us-ascii", "whatwg-ascii", "whatwg-iso-2022-kr")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
-_WRITTEN_IN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _WINDOW, _OVERLAP = 100_000, 20_000
 
 
@@ -18,17 +19,17 @@ def decoded(content: bytes, charset: str | None = None, *, is_html: bool = False
     """Return the text of bytes from outside. `charset` is what their sender declared, if anything.
 
     A byte-order mark wins, then `charset`, then HTML's `<meta>`, then UTF-8, then Windows-1252.
-    A declared set is read as browsers read it, so a bad byte spoils only itself. "us-ascii" is
-    mail's default and declares nothing.
+    A declared set is read as browsers read it, so a bad byte spoils only itself.
     """
     # The imports take a while, and `ivy --help` reads no file.
     import turbohtml.detect  # noqa: F401 (It registers the browsers' codecs, "whatwg-…".)
     from bs4.dammit import EncodingDetector, UnicodeDammit
 
     meta = is_html and EncodingDetector.find_declared_encoding(content[:8192], True, True)
-    name = next((each for each in (charset, meta) if each and "ascii" not in each.lower()), None)
-    encodings = [*([f"whatwg-{name}", name] if name else []), "utf-8", "windows-1252"]
-    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+    declared = [codec for name in (charset, meta) if name for codec in (f"whatwg-{name}", name)]
+    tried = [*declared, "utf-8", "windows-1252"]
+    dammit = UnicodeDammit(content, user_encodings=tried, exclude_encodings=_NOT_AS_BROWSERS)
+    return dammit.unicode_markup or ""
 
 
 def is_binary(content: bytes) -> bool:
@@ -37,27 +38,6 @@ def is_binary(content: bytes) -> bool:
         return "\0" in decoded(content)
     controls = len(content) - len(content.translate(None, _CONTROLS))
     return b"\0" in content or controls > len(content) / 25
-
-
-def as_saved(content: bytes) -> tuple[str, str] | None:
-    """Return the text, with any byte-order mark, and the encoding that makes these bytes of it."""
-    text = decoded(content)
-    ways = ((each, name) for name in _WRITTEN_IN for each in (text, f"\ufeff{text}"))
-    return next((way for way in ways if way[0].encode(way[1], "replace") == content), None)
-
-
-def rewritten(text: str, before: bytes) -> bytes:
-    """Return a file's new text in its old encoding and line ends, so that its program opens it.
-
-    If that encoding lacks a character, it is UTF-8 with the mark that Excel and Notepad go by.
-    """
-    old, encoding = as_saved(before) or ("\ufeff", "utf-8")
-    if old.count("\r\n") == old.count("\n") > 0:
-        text = re.sub(r"\r?\n", "\r\n", text)
-    plain = text.removeprefix("\ufeff")
-    needs_mark = old.startswith("\ufeff") and not (encoding == "utf-8" and plain.isascii())
-    content = (f"\ufeff{plain}" if needs_mark else text).encode(encoding, "replace")
-    return content if decoded(content) == plain else plain.encode("utf-8-sig")
 
 
 def searchable(content: bytes) -> str:

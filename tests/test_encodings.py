@@ -5,7 +5,8 @@ import pytest
 from bot.memory.forgetting import words
 from bot.team import parcel
 from config import env_file
-from config.text import decoded, is_binary, rewritten
+from config.rewriting import rewritten
+from config.text import decoded, is_binary
 from tests.support.site import result_of
 from tests.test_memory_access import found, take_in
 from tests.test_workspace import write
@@ -65,6 +66,7 @@ def test_an_empty_file_is_text_and_logs_nothing(caplog):
         ("①髙".encode("cp932"), "Shift_JIS", "①髙"),
         ("镕".encode("gbk"), "gb2312", "镕"),
         ("안녕".encode("cp949"), "ks_c_5601-1987", "안녕"),
+        ("안녕".encode("iso2022_kr"), "ISO-2022-KR", "안녕"),
         ("Süß".encode("cp850"), "cp850", "Süß"),
         ("Süß".encode("utf-16"), "utf-8", "Süß"),
     ],

@@ -16,8 +16,9 @@ from bot.memory.forgotten import Hashes, Matcher
 from bot.memory.search import index
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
+from config.rewriting import rewritten
 from config.tables.memory import forgettings
-from config.text import decoded, is_binary, rewritten
+from config.text import decoded, is_binary
 
 # Copies of rows, which forgetting removes or writes afresh.
 _DERIVED = ("memory/", "downloads/", erasure.PREVIOUS_PROFILE)

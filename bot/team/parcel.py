@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 from bot import workspace
 from config.core import Tx
+from config.rewriting import rewritten
 from config.tables import files
-from config.text import decoded, rewritten
+from config.text import decoded
 
 
 def store(tx: Tx, made: Mapping[str, bytes], zip_name: str, *, outside: bool) -> tuple[int, str]:

@@ -17,8 +17,9 @@ from bot.tools.rewriting import refuse_lost_secret
 from bot.tools.sums import sum_file
 from config.errors import Problem
 from config.i18n import _
+from config.rewriting import rewritten
 from config.tables import jobs as jobs_table
-from config.text import decoded, is_binary, rewritten, storable
+from config.text import decoded, is_binary, storable
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal

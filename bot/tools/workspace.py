@@ -21,7 +21,8 @@ from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _
-from config.text import as_saved, rewritten, storable
+from config.rewriting import as_saved, rewritten
+from config.text import storable
 from guard.payloads import fingerprint
 from guard.text import literal, verbatim
 from guard.writes.workspace import PutFile
