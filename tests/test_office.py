@@ -240,6 +240,71 @@ def cell(words, settings=""):
     return f"<tc><tcPr>{settings}</tcPr><p>{run(words)}</p></tc>"
 
 
+WHITE = run("a", '<color val="FFFFFE"/>')
+NAVY = '<shd val="clear" fill="000080"/>'
+ODT_STYLES = """<style name="W" family="text"><text-properties color="#ffffff"/></style>
+    <style name="N" family="paragraph"><paragraph-properties background-color="#000080"/></style>"""
+RTF = rb"{\rtf1{\colortbl;\red255\green255\blue255;\red0\green0\blue128;}%b}"
+
+
+def slide(letters, shape="", beside=""):
+    """The tests' deck with other shapes on its first slide."""
+    with ZipFile(INPUTS / "deck.pptx") as deck:
+        members = {name: deck.read(name) for name in deck.namelist()}
+    words = f"<txBody><p><r><rPr><solidFill>{letters}</solidFill></rPr><t>a</t></r></p></txBody>"
+    shapes = f"<spTree>{beside}<sp><spPr>{shape}</spPr>{words}</sp></spTree>"
+    return zipped(members | {"ppt/slides/slide1.xml": f"<sld><cSld>{shapes}</cSld></sld>"})
+
+
+@pytest.mark.parametrize(
+    ("content", "is_hidden"),
+    [
+        (word(f"<p>{WHITE}</p>"), True),
+        (word("<p>" + run("a", '<sz val="2"/>') + "</p>"), True),
+        (word("<p>" + run("a", f'<color val="000080"/>{NAVY}') + "</p>"), True),
+        (word(f"<p>{run('a')}</p>", styles='<style><rPr><sz val="2"/></rPr></style>'), False),
+        (word(f"<p><pPr>{NAVY}</pPr>{WHITE}</p>"), False),
+        (word(f"<tbl><tr><tc><tcPr>{NAVY}</tcPr><p>{WHITE}</p></tc></tr></tbl>"), False),
+        (
+            word(
+                f'<tbl><tblPr><tblStyle val="T"/></tblPr><tr><tc><p>{WHITE}</p></tc></tr></tbl>',
+                styles=f'<style styleId="T"><tblStylePr><tcPr>{NAVY}</tcPr></tblStylePr></style>',
+            ),
+            False,
+        ),
+        (word(f"<p><r><txbxContent><p>{WHITE}</p></txbxContent></r></p>"), False),
+        (word(f"<p>{WHITE}</p>", header='<p><r><anchor behindDoc="1"/></r></p>'), False),
+        (opendocument('<p><span style-name="W">a</span></p>', ODT_STYLES), True),
+        (opendocument('<p style-name="N"><span style-name="W">a</span></p>', ODT_STYLES), False),
+        (RTF % rb"\cf1 a", True),
+        (RTF % rb"\fs2 a", True),
+        (RTF % rb"\cf1\cb2 a", False),
+        (RTF % rb"\cbpat2\plain\cf1 a", False),
+        (slide('<schemeClr val="bg1"/>'), True),
+        (slide('<srgbClr val="FFFFFF"/>'), True),
+        (slide('<srgbClr val="FFFFFF"/>', '<solidFill><srgbClr val="000080"/></solidFill>'), False),
+        (slide('<srgbClr val="FFFFFF"/>', beside="<pic/>"), False),
+    ],
+    ids=range(19),
+)
+def test_text_that_nobody_can_see_is_marked_as_hidden(content, is_hidden):
+    assert ("[hidden: a]" if is_hidden else "a") in text(content).split("\n")
+
+
+def test_a_checklist_keeps_its_boxes():
+    levels = level(0, "bullet", "\uf0fe", '<rPr><rFonts ascii="Wingdings"/></rPr>')
+    levels += level(1, "bullet", "☐") + level(2, "bullet", "o")
+    numbering = f'<abstractNum abstractNumId="1">{levels}</abstractNum>'
+    numbering += '<num numId="1"><abstractNumId val="1"/></num>'
+    read = text(word(item(1) + item(1, 1) + item(1, 2), numbering=numbering))
+    assert read == "☑ x\n  ☐ x\n    - x"
+
+
+def test_a_drop_cap_stays_in_its_word():
+    initial = f'<p><pPr><framePr dropCap="drop"/></pPr>{run("R")}</p>'
+    assert text(word(f"{initial}<p>{run('ent')}</p>")) == "Rent"
+
+
 def test_edges_that_nearly_meet_make_no_column():
     grid = '<tblGrid><gridCol w="3000"/><gridCol w="7"/><gridCol w="3000"/></tblGrid>'
     wide = '<gridSpan val="2"/>'
@@ -305,6 +370,7 @@ def test_an_opendocument_list_goes_on_or_starts_again():
             rb"\trowd\cellx1000\cellx2000\cellx4000 d\cell\cell e\cell\row",
             "| a | a | b \\| c \\| |\n| --- | --- | --- |\n| d |  | e |",
         ),
+        (rb"a\uc0\u8232 b", "a\nb"),
         (b"one} two", "one two"),
         (rb"\mac K\'9aln", "Köln"),
         (rb"\u-10179?\u-8704? \uc2\u8364\'3f\'3f!", "😀 €!"),

@@ -1,5 +1,6 @@
 """How the formatting that carries meaning is written, whichever format it came from."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,11 @@ OBJECT = "[Embedded object, not read]"
 MOST_COLUMNS = 100
 # What stands in the places that a merged cell covers.
 AS_LEFT, AS_ABOVE = "(as left)", "(as above)"
+WHITE = "ffffff"
+LEAST_POINTS = 2.25  # Smaller letters are specks.
 
+_ASPECTS = ("hidden", "deleted_by", "inserted_by", "link", "struck", "shift")
+_SAME_COLOUR = 20  # Distance in sRGB: f4f4f4 on white.
 _OUR_MARKS = re.compile(r"\[(?:(?:image|Embedded object|Slide )[^\[\]]*|Header|Footer)\]")
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:\\[hnm]\s+)*(?:"([^"]*)"|([^\s\\]\S*))', re.IGNORECASE)
 
@@ -27,6 +32,10 @@ class Look:
     link: str = ""
     struck: bool = False
     shift: Literal["", "sup", "sub"] = ""
+    tiny: bool = False
+    colour: str = ""
+    background: str = WHITE
+    """Colours are six hexadecimal digits. If either is anything else, the text counts as seen."""
 
 
 class Span(NamedTuple):
@@ -50,8 +59,8 @@ class Notes:
 
 def paragraph(spans: Iterable[Span], *, label: str = "", depth: int = 0, heading: int = 0) -> str:
     """Return a paragraph's line, or "". `label` is its number or bullet, at `depth` from 0."""
-    spans = [span for span in spans if span.text]
-    text = _marked(spans, Look.__slots__).strip("\n").rstrip()
+    spans = [Span(text, _as_seen(look)) for text, look in spans if text]
+    text = _marked(spans, _ASPECTS).strip("\n").rstrip()
     if not text and label in ("", "-"):
         return ""
     text = f"{label} {text.lstrip()}".rstrip() if label else text
@@ -80,7 +89,7 @@ def table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
 
 def aside(text: str, look: Look) -> Span:
     """Return a mark of ours as a span, hidden or deleted with the text around it."""
-    return Span(text, replace(look, shift="", struck=False))
+    return Span(text, replace(look, shift="", struck=False, tiny=False, colour=""))
 
 
 def comment(author: str, lines: Iterable[str]) -> str:
@@ -95,6 +104,11 @@ def picture(description: str) -> str:
 def chart(titles: Iterable[str]) -> str:
     """Return the line above a chart's data. `titles` are its own and those of its axes."""
     return f"[Chart: {'; '.join(titles)}]".replace(": ]", "]")
+
+
+def bullet(sign: str) -> str:
+    """Return a dash for any bullet but a box: the list is then a checklist."""
+    return sign if sign in ("☐", "☑", "☒") else "-"
 
 
 def check_box(checked: bool) -> str:
@@ -129,6 +143,14 @@ def field_link(instruction: str) -> str:
 def words(text: str) -> str:
     """Return `text` without the marks that stand for no words of the file's own."""
     return _OUR_MARKS.sub("", text).strip()
+
+
+def _as_seen(look: Look) -> Look:
+    """Count text as hidden if it is too small to read, or has the colour of its background."""
+    colours = (look.colour, look.background)
+    is_known = look.colour and all(re.fullmatch("[0-9a-fA-F]{6}", each) for each in colours)
+    blends_in = is_known and math.dist(*map(bytes.fromhex, colours)) < _SAME_COLOUR
+    return replace(look, hidden=True) if look.tiny or blends_in else look
 
 
 def _marked(spans: Iterable[Span], aspects: Sequence[str]) -> str:

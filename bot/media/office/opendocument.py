@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from bot.media.office import marks, reading_order, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.numbering import DEEPEST, Count
-from bot.media.office.opendocument_styles import Styles
+from bot.media.office.opendocument_styles import Styles, paper
 from bot.media.office.package import Part, attribute, integer, nearest, tree
 from bot.media.office.reading_order import Box, Shape
 
@@ -20,6 +20,7 @@ _APART = {"tracked-changes", "forms", "notes", "number", "desc", "ruby-text", "s
 _APART |= {"page-number"}
 _CENTIMETRES = {"cm": 1.0, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72}
 _MOST_REPEATS = 100
+_ON_ANYTHING = Look(background="")
 
 
 def lines(content: bytes) -> Iterator[str]:
@@ -42,13 +43,15 @@ def _lines(content: Element, shared: Element, top: Part | None) -> Iterator[str]
     for number, page in enumerate(content.iterfind("body/*/page"), 1):
         yield from body.slide(number, page)
     for text in content.iterfind("body/text"):
-        yield from body.blocks(text, Look())
+        yield from body.blocks(text, Look(background=paper(content, shared)))
         yield from ("", *body.notes.lines)
         margin = reader(shared)
         for kind in ("header", "footer"):
             found = shared.iterfind("master-styles/master-page/*")
             shown = (e for e in found if e.tag.startswith(kind) and e.get("display") != "false")
-            yield from marks.margins(kind.capitalize(), (margin.blocks(e, Look()) for e in shown))
+            yield from marks.margins(
+                kind.capitalize(), (margin.blocks(e, _ON_ANYTHING) for e in shown)
+            )
 
 
 @dataclass
@@ -79,7 +82,7 @@ class _Text:
         style = self._styles.settings("drawing-page", page.get("style-name", ""))
         boxes = page.iterfind("notes/frame/text-box")
         notes = (line for box in boxes for line in self.blocks(box, Look()))
-        body = self._shapes(page, Look())
+        body = self._shapes(page, _ON_ANYTHING)
         return marks.slide(number, body, notes, hidden=style.get("visibility") == "hidden")
 
     def blocks(self, parent: Element, look: Look, item: _Item | None = None) -> Iterator[str]:
@@ -87,6 +90,8 @@ class _Text:
             yield from self._block(block, look, item)
 
     def _block(self, block: Element, look: Look, item: _Item | None = None) -> Iterator[str]:
+        if block.tag in _SHAPES or block.tag == "section":
+            look = replace(look, background="")
         match block.tag:
             case "p" | "h":
                 yield from self._paragraph(block, look, item)
@@ -142,7 +147,9 @@ class _Text:
             yield marks.OBJECT
 
     def _rows(self, table: Element, look: Look) -> Iterator[list[str]]:
+        look = self._styles.look("table", table, look)
         for row in nearest(table, "table-row"):
+            in_row = self._styles.look("table-row", row, look)
             cells: list[str] = []
             spanned = 0  # The columns up to here belong to a cell of this row.
             for cell in row:
@@ -150,7 +157,8 @@ class _Text:
                 if cell.tag == "table-cell":
                     spanned = len(cells) + _repeats(cell, "number-columns-spanned")
                     is_gap = cell.get("value") == "NaN"  # In a chart.
-                    text = "" if is_gap else "\n".join(self.blocks(cell, look)).strip()
+                    lines = self.blocks(cell, self._styles.look("table-cell", cell, in_row))
+                    text = "" if is_gap else "\n".join(lines).strip()
                 for _each in range(_repeats(cell, "number-columns-repeated")):
                     covered = marks.AS_LEFT if len(cells) < spanned else marks.AS_ABOVE
                     cells.append(covered if text is None else text)
@@ -223,7 +231,7 @@ class _Text:
             case "hidden-text" if piece.get("is-hidden") == "true":
                 yield Span(piece.get("string-value", ""), replace(look, hidden=True))
             case "note":
-                yield self.notes.add(self.blocks(piece, Look()), self._tracked(look))
+                yield self.notes.add(self.blocks(piece, _ON_ANYTHING), self._tracked(look))
             case "annotation":
                 yield Span(f" {self._comment(piece)}", Look())
             case "change" | "change-start" | "change-end":

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
+from bot.media.office import marks, symbols
 from bot.media.office.marks import Look
 from bot.media.office.numbering import Level
-from bot.media.office.package import integer
+from bot.media.office.package import attribute, integer
 
 
 class Styles:
@@ -38,6 +39,13 @@ class Styles:
             height = position.partition(" ")[0].strip("0.%")
             lowered = height.startswith(("sub", "-"))
             around = replace(around, shift="sub" if lowered else "sup" if height else "")
+        if size := re.fullmatch(r"(\d+(?:\.\d+)?)pt", settings.get("font-size", "")):
+            around = replace(around, tiny=float(size[1]) < marks.LEAST_POINTS)
+        if "color" in settings:
+            is_automatic = settings.get("use-window-font-color") == "true"
+            around = replace(around, colour="" if is_automatic else settings["color"][1:])
+        if "background" in settings:
+            around = replace(around, background=settings["background"])
         return replace(around, hidden=True) if settings.get("display") == "none" else around
 
     def _settings(self, family: str, name: str) -> dict[str, str]:
@@ -48,8 +56,31 @@ class Styles:
             seen.add(name)
             for element in (style, *style):
                 settings = element.attrib | settings
+            for element in reversed(style):  # That of the letters lies on that of the paragraph.
+                if (colour := _background(element)) is not None:
+                    settings.setdefault("background", colour)
             name = style.get("parent-style-name", "")
         return settings
+
+
+def paper(*roots: Element) -> str:
+    """Return the colour of the page, or "" if it is not white or a shape may lie behind text."""
+    for each in (each for root in roots for each in root.iterfind("*/*/*")):
+        is_page = each.tag in ("page-layout-properties", "drawing-page-properties")
+        is_behind = each.get("run-through") == "background"
+        if is_behind or (is_page and _background(each) not in (None, marks.WHITE)):
+            return ""
+    return marks.WHITE
+
+
+def _background(properties: Element) -> str | None:
+    """Return a plain colour, "" for any other filling, or None for none."""
+    if (fill := properties.get("fill", "none")) != "none":
+        return properties.get("fill-color", "")[1:] if fill == "solid" else ""
+    if attribute(properties, "background-image", "href"):
+        return ""
+    colour = properties.get("background-color", "")
+    return colour[1:] if colour.startswith("#") else None
 
 
 def _levels(style: Element) -> dict[int, Level]:
@@ -58,7 +89,8 @@ def _levels(style: Element) -> dict[int, Level]:
 
 def _level(level: Element) -> Level:
     if level.tag.endswith(("bullet", "image")):
-        return Level()
+        font = attribute(level, "text-properties", "font-name")
+        return Level(marks.bullet(symbols.shown(level.get("bullet-char", ""), font)))
     own, shown = integer(level.get("level"), 1), integer(level.get("display-levels"), 1)
     style = level.get("num-format", "").partition(",")[0]
     numbers = ".".join(f"%{each}" for each in range(1, 11) if style and own - shown < each <= own)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 
 from PIL import Image, ImageOps
@@ -46,7 +46,7 @@ def draw(kind: str, content: bytes, wanted: list[int]) -> dict[int, bytes]:
     return drawn
 
 
-def _tiled(images: list[Image.Image]) -> Image.Image:
+def _tiled(images: Sequence[Image.Image]) -> Image.Image:
     if len(images) == 1:
         return images[0]
     across = next(count for count in range(1, len(images) + 1) if count**2 >= len(images))

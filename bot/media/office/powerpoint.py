@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from bot.media.office import graphics, marks, reading_order, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.numbering import DEEPEST, Count, Level
 from bot.media.office.package import Part, attribute, integer, nearest
+from bot.media.office.powerpoint_colours import Colours
 from bot.media.office.reading_order import Box, Shape
 
 _TITLES = ("title", "ctrTitle")
 _NUMBER_STYLES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _NUMBER_PATTERNS = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
+_colours = lru_cache(maxsize=2)(Colours)
 
 
 def lines(content: bytes) -> Iterator[str]:
@@ -32,7 +35,7 @@ def lines(content: bytes) -> Iterator[str]:
             for page in slide.related("notesSlide")
             for shape in nearest(page.xml, "sp")
             if _role(shape) in ("body", "")
-            for line in _text(shape, page, Look())
+            for line in _text(shape, page, Look(background=""))
         )
         yield from marks.slide(number, body, notes, hidden=slide.xml.get("show") in ("0", "false"))
 
@@ -56,8 +59,10 @@ def _shape(shape: Element, slide: Part, look: Look) -> Iterator[str]:
         text = marks.picture(attribute(shape, "*/cNvPr", "descr"))
         yield marks.paragraph([Span(text, Look(hidden=look.hidden, link=link))])
     elif (graphic := shape.find("graphic/graphicData")) is None:
-        yield from _text(shape, slide, Look(hidden=look.hidden, link=link))
+        behind = _colours(slide).behind(shape)
+        yield from _text(shape, slide, Look(hidden=look.hidden, link=link, background=behind))
     elif rows := graphic.findall("tbl/tr"):
+        look = Look(hidden=look.hidden, background="")
         yield from marks.table([_cell(e, slide, look) for e in row.iterfind("tc")] for row in rows)
     else:
         yield from graphics.lines(graphic, slide) or [marks.OBJECT]
@@ -98,6 +103,9 @@ def _spans(paragraph: Element, slide: Part, look: Look) -> Iterator[Span]:
                 link=_link(run.find("rPr/hlinkClick"), slide) or look.link,
                 struck=attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike"),
                 shift="sub" if height.startswith("-") else "sup" if height else "",
+                tiny=integer(attribute(run, "rPr", "sz"), 1800) / 100 < marks.LEAST_POINTS,
+                colour=_colours(slide).of(run.find("rPr/solidFill")),
+                background="" if run.find("rPr/highlight") is not None else look.background,
             ),
         )
 

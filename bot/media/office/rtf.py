@@ -8,7 +8,7 @@ from bot.media.office import marks, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.numbering import DEEPEST
 from bot.media.office.rtf_story import Layout, Story
-from bot.media.office.rtf_tokens import Word, joined, tokens
+from bot.media.office.rtf_tokens import Word, colour_table, joined, tokens
 
 _MARGINS = {kind + page for kind in ("header", "footer") for page in ("", "l", "r", "f")}
 # Groups whose text is collected apart, and used when they close.
@@ -28,11 +28,12 @@ _UNREAD |= {
 }
 # Marked as optional, but with something to read inside.
 _ENTERED = {"shpinst", "shppict", "formfield", "do", "moMath", *_APART}
+_BEHIND_TEXT = re.compile(rb"\\(?:background|shpfblwtxt1|shptxt)\b")
 _UNSET = 25  # A form field's result while it has its default.
 
 
 def lines(content: bytes) -> Iterator[str]:
-    return map(joined, _Reader().lines(content))
+    return map(joined, _Reader(content).lines())
 
 
 def wrapped_html(content: bytes) -> str:
@@ -76,22 +77,30 @@ class _Group:
     """What has to be done when it closes."""
     unread: bool = False
 
+    @property
+    def seen(self) -> Look:
+        """Its look. What is behind the text of a cell or of a shaded paragraph is not followed."""
+        is_unknown = self.look.colour and (self.layout.in_table or self.layout.shaded)
+        return replace(self.look, background="") if is_unknown else self.look
+
 
 class _Reader:
-    def __init__(self) -> None:
-        self._groups = [_Group(Story(), Look(), Layout(), _Field())]
+    def __init__(self, content: bytes) -> None:
+        self._content, self._colours = content, colour_table(content)
+        self._paper = "" if _BEHIND_TEXT.search(content) else marks.WHITE
+        self._groups = [_Group(Story(), Look(background=self._paper), Layout(), _Field())]
         self._notes = marks.Notes()
         self._margins: dict[str, list[list[str]]] = {"header": [], "footer": []}
         self._authors: dict[int, str] = {}
         self._commenter = ""
 
-    def lines(self, content: bytes) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         optional = False
-        for token in tokens(content):
+        for token in tokens(self._content):
             group = self._groups[-1]
             if isinstance(token, str):
                 if not group.unread:
-                    group.story.spans.append(Span(token, group.look))
+                    group.story.spans.append(Span(token, group.seen))
             elif token.name == "{":
                 self._groups.append(replace(group, kind=""))
             elif token.name == "}":
@@ -109,7 +118,7 @@ class _Reader:
         match word.name:
             case name if name in _APART:
                 group.kind, group.story, group.layout = name, Story(), Layout()
-                group.look = Look(hidden=group.look.hidden and name == "shptxt")
+                group.look = Look(hidden=group.look.hidden and name == "shptxt", background="")
             case name if name in _UNREAD:
                 group.unread = True
                 if name in ("pict", "NeXTGraphic"):
@@ -135,7 +144,13 @@ class _Reader:
         on = word.number != 0
         match word.name:
             case "plain":
-                return Look(link=look.link)
+                return Look(link=look.link, background=self._paper)
+            case "fs":
+                return replace(look, tiny=0 < word.number / 2 < marks.LEAST_POINTS)
+            case "cf":
+                return replace(look, colour=self._colours.get(word.number, ""))
+            case "highlight" | "cb" | "chcbpat":
+                return replace(look, background=self._colours.get(word.number, self._paper))
             case "strike" | "striked":
                 return replace(look, struck=on)
             case "v":
@@ -173,7 +188,7 @@ class _Reader:
             case "listtext" | "pntext":
                 label = story.text().strip()
                 is_bullet = re.fullmatch(r"\W|[o_\uf000-\uf0ff]", label)
-                outer.story.label = "-" if is_bullet else label
+                outer.story.label = marks.bullet(label) if is_bullet else label
             case "shptxt" | "dptxbxtext":
                 outer.story.boxes += story.lines()
             case "nesttableprops":  # It ends a row of a table within a cell.
@@ -194,6 +209,8 @@ def _layout(word: Word, layout: Layout) -> Layout:
             return Layout()
         case "intbl":
             return layout._replace(in_table=True)
+        case "cbpat" | "shading" if word.number:
+            return layout._replace(shaded=True)
         case "ls":
             return layout._replace(in_list=word.number > 0)
         case "ilvl":

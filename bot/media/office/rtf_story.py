@@ -16,6 +16,7 @@ class Layout(NamedTuple):
     depth: int = 0
     in_list: bool = False
     in_table: bool = False
+    shaded: bool = False
 
 
 class _Row(NamedTuple):

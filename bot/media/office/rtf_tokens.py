@@ -74,7 +74,8 @@ def tokens(content: bytes) -> Iterator[Word | str]:
                 groups.pop()
             case "u":
                 skipped = group.stand_ins
-                yield symbols.shown(chr(word.number % 0x10000), font.name)
+                letter = chr(word.number % 0x10000).replace("\u2028", "\n")  # TextEdit's break.
+                yield symbols.shown(letter, font.name)
             case "uc":
                 group.stand_ins = word.number
             case "bin":
@@ -101,6 +102,17 @@ def tokens(content: bytes) -> Iterator[Word | str]:
         if len(groups) == 1:
             return
     raise ValueError("The last group is not closed")
+
+
+def colour_table(content: bytes) -> dict[int, str]:
+    """Return the colours by their numbers, as hexadecimal digits, without the automatic one."""
+    table = re.search(rb"\\colortbl([^}]*)", content)
+    entries = table[1].split(b";") if table else []
+    return {
+        number: "".join(f"{int(value):02x}" for value in values)
+        for number, entry in enumerate(entries)
+        if (values := re.findall(rb"\\(?:red|green|blue)(\d{1,3})", entry))
+    }
 
 
 def joined(text: str) -> str:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from bot.media.office import graphics, marks, symbols
 from bot.media.office.marks import Look, Span
 from bot.media.office.package import Part, attribute, children, integer, nearest
-from bot.media.office.word_styles import Lists, Styles, is_on
+from bot.media.office.word_styles import Lists, Styles, is_on, shaded
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
@@ -30,6 +30,7 @@ class _File:
         self.styles = Styles(main)
         self.lists = Lists(main, self.styles)
         self.notes = marks.Notes()
+        self.plain = Look(background=_paper(main))
         self.asides = {
             (f"{each.tag}Reference", each.get("id")): (part, each)
             for part in main.related("footnotes", "endnotes", "comments")
@@ -37,13 +38,15 @@ class _File:
         }
 
     def lines(self) -> Iterator[str]:
-        yield from _Text(self, self.main).blocks(self.main.xml, Look())
+        yield from _Text(self, self.main).blocks(self.main.xml, self.plain)
         for part, left in list(self.asides.values()):
             if left.tag == "comment":  # Without a place in the text.
                 yield marks.comment(left.get("author", ""), _Text(self, part).blocks(left, Look()))
         yield from ("", *self.notes.lines)
         for kind in ("header", "footer"):
-            texts = (_Text(self, part).blocks(part.xml, Look()) for part in self.main.related(kind))
+            texts = (
+                _Text(self, part).blocks(part.xml, self.plain) for part in self.main.related(kind)
+            )
             yield from marks.margins(kind.capitalize(), texts)
 
 
@@ -61,8 +64,14 @@ class _Text:
         self._fields: list[_Field] = []
 
     def blocks(self, parent: Element, look: Look) -> Iterator[str]:
+        initial = ""  # A drop cap is a paragraph of its own.
         for block in children(parent):
             match block.tag:
+                case "p" if attribute(block, "pPr/framePr", "dropCap") in ("drop", "margin"):
+                    initial = "".join(self._paragraph(block, look))
+                case "p" if initial:
+                    yield initial + "\n".join(self._paragraph(block, look))
+                    initial = ""
                 case "p":
                     yield from self._paragraph(block, look)
                 case "tbl":
@@ -71,8 +80,10 @@ class _Text:
                     yield self._file.text_of(self._part.follow(block.get("r:id")).content)
                 case _:
                     yield from self.blocks(block, _tracked(block, look))
+        yield from filter(None, [initial])
 
     def _rows(self, table: Element, look: Look) -> Iterator[list[str]]:
+        look = replace(look, background=self._file.styles.behind_table(table, look.background))
         rows = {row: _places(row) for row in nearest(table, "tr")}
         # Edges that miss each other by a hair make a column of their own, which nobody sees.
         widths = [integer(each.get("w"), 0) for each in table.iterfind("tblGrid/gridCol")]
@@ -92,12 +103,15 @@ class _Text:
     def _cell(self, cell: Element, look: Look) -> str:
         if cell.find("tcPr/vMerge") is not None and attribute(cell, "tcPr/vMerge") != "restart":
             return marks.AS_ABOVE
+        look = replace(look, background=shaded(cell.find("tcPr/shd"), look.background))
         return "\n".join(self.blocks(cell, look)).strip()
 
     def _paragraph(self, paragraph: Element, look: Look) -> Iterator[str]:
         # Word numbers the list as it will be once the changes are accepted.
         gone = any(each.tag in ("del", "moveFrom") for each in paragraph.iterfind("pPr/rPr/*"))
         label, depth = ("", 0) if gone else self._file.lists.label(paragraph)
+        if (shading := self._file.styles.of_paragraph(paragraph, "pPr/shd")) is not None:
+            look = replace(look, background=shaded(shading, look.background))
         boxes: list[str] = []
         spans = self._spans(paragraph, attribute(paragraph, "pPr/pStyle"), look, boxes)
         heading = self._file.styles.heading(paragraph)
@@ -123,7 +137,8 @@ class _Text:
                     link = marks.field_link(piece.get("instr", ""))
                     inner = replace(look, link=link or look.link)
                 case "txbxContent":
-                    boxes += _Text(self._file, self._part).blocks(piece, look)
+                    boxed = replace(look, background="")
+                    boxes += _Text(self._file, self._part).blocks(piece, boxed)
                     continue
                 case "graphicData" if data := graphics.lines(piece, self._part):
                     boxes += data
@@ -164,7 +179,7 @@ class _Text:
         if not (found := self._file.asides.pop((reference.tag, reference.get("id")), None)):
             return None
         part, aside = found
-        text = _Text(self._file, part).blocks(aside, Look())
+        text = _Text(self._file, part).blocks(aside, self._file.plain)
         if aside.tag == "comment":
             return Span(f" {marks.comment(aside.get('author', ''), text)}", Look())
         return self._file.notes.add(text, look)
@@ -183,6 +198,17 @@ class _Text:
             case None if self._fields:
                 self._fields[-1].instruction += piece.text or ""
         return ""
+
+
+def _paper(main: Part) -> str:
+    """Return the colour of the page, or "" if a picture or a shape may lie behind its text."""
+    for part in (main, *main.related("header", "footer")):
+        for each in part.xml.iter():
+            if each.get("behindDoc") in ("1", "true") or "z-index:-" in each.get("style", ""):
+                return ""
+    if main.xml.find("background/*") is not None:
+        return ""
+    return attribute(main.xml, "background", "color") or marks.WHITE
 
 
 def _form_field(start: Element) -> str:

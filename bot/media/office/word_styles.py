@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
+from bot.media.office import marks, symbols
 from bot.media.office.marks import Look
 from bot.media.office.numbering import DEEPEST, Count, Level
 from bot.media.office.package import Part, attribute, integer
@@ -18,10 +19,19 @@ def is_on(switch: Element | None) -> bool:
     return switch is not None and switch.get("val") not in ("0", "false", "off")
 
 
+def shaded(shading: Element | None, beneath: str) -> str:
+    """Return the colour that a run, a paragraph or a cell has behind its text, or "" if mixed."""
+    if shading is None or shading.get("val") == "nil":
+        return beneath
+    if shading.get("val", "clear") != "clear":
+        return ""
+    return beneath if (fill := shading.get("fill", "auto")) == "auto" else fill
+
+
 class Styles:
     def __init__(self, main: Part) -> None:
-        styles = main.related_xml("styles").findall("style")
-        self._styles = {style.get("styleId", ""): style for style in styles}
+        styles = main.related_xml("styles").findall("style[@styleId]")
+        self._styles = {style.attrib["styleId"]: style for style in styles}
         self.setting = cache(self._setting)
 
     def of_paragraph(self, paragraph: Element, path: str) -> Element | None:
@@ -48,14 +58,33 @@ class Styles:
             # Set by both styles, it is off again.
             return is_on(own[name]) if name in own else sum(map(is_on, inherited(name))) == 1
 
-        aligns = (attribute(each, ".") for each in (own.get("vertAlign"), *inherited("vertAlign")))
-        align = next(filter(None, aligns), "")
+        def setting(name: str) -> Element | None:
+            return (
+                own[name]
+                if name in own
+                else next((e for e in inherited(name) if e is not None), None)
+            )
+
+        align, size = attribute(setting("vertAlign"), "."), attribute(setting("sz"), ".")
+        background = shaded(setting("shd"), around.background)
+        if (marker := attribute(own.get("highlight"), ".")) not in ("", "none"):
+            background = {"white": marks.WHITE, "black": "000000"}.get(marker, "")
+        has_effect = "textOutline" in own or "textFill" in own
         return replace(
             around,
             hidden=around.hidden or switched("vanish"),
             struck=switched("strike") or switched("dstrike"),
             shift="sup" if align == "superscript" else "sub" if align == "subscript" else "",
+            tiny=integer(size, 20) / 2 < marks.LEAST_POINTS,
+            colour="" if has_effect else attribute(setting("color"), "."),
+            background=background,
         )
+
+    def behind_table(self, table: Element, beneath: str) -> str:
+        """A table's style shades some rows and not others, which is not worked out."""
+        if self.setting(attribute(table, "tblPr/tblStyle"), ".//shd") is not None:
+            return ""
+        return shaded(table.find("tblPr/shd"), beneath)
 
     def ancestry(self, style: str) -> list[str]:
         """Return the style and those that it is based on, the nearest first."""
@@ -125,8 +154,11 @@ class Lists:
 
 def _level(level: Element) -> Level:
     style = attribute(level, ".//numFmt")
+    pattern = attribute(level, "lvlText")
+    if style == "bullet":
+        pattern = marks.bullet(symbols.shown(pattern, attribute(level, "rPr/rFonts", "ascii")))
     return Level(
-        pattern="-" if style == "bullet" else attribute(level, "lvlText"),
+        pattern=pattern,
         style=_NUMBER_STYLES.get(style, "1"),
         start=integer(attribute(level, "start"), 0),
         restarts_within=integer(attribute(level, "lvlRestart"), DEEPEST),
