@@ -207,6 +207,11 @@ def test_lists_have_the_numbers_that_word_shows(body, labels):
     [
         (run("a", "<strike/>") + run("b ", "<dstrike/><b/>") + run("c"), "~~ab~~ c"),
         ('<pPr><pStyle val="Struck"/></pPr>' + run("a") + run("b", '<strike val="0"/>'), "~~a~~b"),
+        (run("$49") + run("99", '<position val="8"/>'), "$49^99^"),
+        (
+            f"<sdt><sdtPr><showingPlcHdr/></sdtPr>{run('Jane Doe')}</sdt>",
+            "[not filled in: Jane Doe]",
+        ),
         (run("a", '<rStyle val="Unseen"/>'), "[hidden: a]"),
         (f'<ins author="A"><del author="B">{run("a")}</del></ins>', "[deleted by B: ~~a~~]"),
         (
@@ -371,6 +376,7 @@ def test_an_opendocument_list_goes_on_or_starts_again():
             "| a | a | b \\| c \\| |\n| --- | --- | --- |\n| d |  | e |",
         ),
         (rb"a\uc0\u8232 b", "a\nb"),
+        (rb"49\up8 99\up0  H\dn4 2\dn0 O", "49^99^ H~2~O"),
         (b"one} two", "one two"),
         (rb"\mac K\'9aln", "Köln"),
         (rb"\u-10179?\u-8704? \uc2\u8364\'3f\'3f!", "😀 €!"),

@@ -44,14 +44,25 @@ def saved_mail(**attached):
 
 @pytest.mark.parametrize(
     "content",
-    [MAIL, b"\xef\xbb\xbf" + MAIL, MAIL.decode().encode("utf-16"), b"\n" + MAIL],
-    ids=["plain", "marked", "wide", "blank line"],
+    [
+        MAIL,
+        b"\xef\xbb\xbf" + MAIL,
+        MAIL.decode().encode("utf-16"),
+        b"\n" + MAIL,
+        b"%-10d\n%b<plist/>" % (len(MAIL), MAIL),
+    ],
+    ids=["plain", "marked", "wide", "blank line", "emlx"],
 )
 def test_a_saved_mail_has_its_head_in_the_owners_time(content):
     assert text(content).startswith(
         "Date: Wed 2026-12-30 09:00\nFrom: Nora Beck <nora@example.org>\nTo: owner@example.com\n"
         "Subject: Kündigung\n\nSehr geehrte Frau Beck,"
     )
+
+
+def test_a_draft_without_a_sender_is_a_mail():
+    draft = b"To: sam@example.org\nMIME-Version: 1.0\nContent-Transfer-Encoding: base64\n\nSGk="
+    assert text(draft).split() == ["To:", "sam@example.org", "Hi"]
 
 
 def test_a_saved_mail_shows_what_a_mail_program_would():
@@ -177,9 +188,14 @@ def test_other_files_in_outlooks_container_say_what_to_do(stream, message):
             b"Content-Transfer-Encoding: quoted-printable\n\n<s>=D0=94=D0=B0</s>\n"
             b"--b\nContent-Type: text/css\n\np {}\n--b--\n",
         ),
+        (
+            "wiki.doc",
+            'Message-ID: <1@wiki>\nContent-Type: multipart/related; boundary="b"\n\n'
+            "--b\nContent-Type: text/html\n\n<s>Да</s>\n--b--\n".encode(),
+        ),
         ("", plistlib.dumps({"WebMainResource": SAFARI}, fmt=plistlib.FMT_BINARY)),
     ],
-    ids=["declared", "wide", "export", "fragment", "mhtml", "webarchive"],
+    ids=["declared", "wide", "export", "fragment", "mhtml", "wiki", "webarchive"],
 )
 def test_a_saved_page_becomes_markdown(name, content):
     assert text(content, name) == "~~Да~~"

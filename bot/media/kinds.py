@@ -76,12 +76,13 @@ def _kind_of_text(extension: str, media_type: str, start: str) -> str:
     if re.match(r"(?i)\W*BEGIN:VCALENDAR", start):
         return "calendar"
     headers = _headers(start)
+    names = set(headers)
     is_page = "multipart/related" in headers.get("content-type", "")
-    if is_page and not {"to", "received", "message-id"} & set(headers):
+    if is_page and not ({"to", "received"} & names or {"from", "message-id"} <= names):
         return "mhtml"
     # A memo may start with From and Subject too.
-    is_sent = "from" in headers and {"message-id", "mime-version", "received"} & set(headers)
-    called_mail = extension in ("eml", "mbox") or media_type == "message/rfc822"
+    is_sent = {"from", "to"} & names and {"message-id", "mime-version", "received"} & names
+    called_mail = extension in ("eml", "emlx", "mbox") or media_type == "message/rfc822"
     if is_sent or (called_mail and headers):
         return "mail"
     markup = _PROLOGUE.sub("", start, count=1).lower()
@@ -98,7 +99,7 @@ def _kind_of_text(extension: str, media_type: str, start: str) -> str:
 
 def _headers(start: str) -> dict[str, str]:
     """Return the mail headers that the text starts with, by their names in lower case."""
-    start = re.sub(r"\A\s*(From .*\n)?", "", re.sub(r"\r\n?", "\n", start))
+    start = re.sub(r"\A\s*((From .*|\d+ *)\n)?", "", re.sub(r"\r\n?", "\n", start))
     headers, position = {}, 0
     while header := _HEADER.match(start, position):
         headers[header[1].lower()], position = header[2].lower(), header.end()

@@ -21,6 +21,8 @@ def read(content: bytes, zone: ZoneInfo | None, text_of: TextOf) -> Document:
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):  # Saved again by an editor.
         content = decoded(content).encode()
     content = content.lstrip()
+    if length := re.match(rb"(\d{1,10}) *\n", content):  # Apple Mail's own notes follow the mail.
+        content = content[length.end() :][: int(length[1])]
     mails = _SEPARATOR.split(content) if content.startswith(b"From ") else [content]
     return document(line for mail in mails if mail for line in _lines(Letter(mail), zone, text_of))
 

@@ -16,8 +16,9 @@ MOST_COLUMNS = 100
 AS_LEFT, AS_ABOVE = "(as left)", "(as above)"
 WHITE = "ffffff"
 LEAST_POINTS = 2.25  # Smaller letters are specks.
+LEAST_RAISE = 4  # Half points. Text that is moved less is only being aligned.
 
-_ASPECTS = ("hidden", "deleted_by", "inserted_by", "link", "struck", "shift")
+_ASPECTS = ("hidden", "deleted_by", "inserted_by", "unfilled", "link", "struck", "shift")
 _SAME_COLOUR = 20  # Distance in sRGB: f4f4f4 on white.
 _OUR_MARKS = re.compile(r"\[(?:(?:image|Embedded object|Slide )[^\[\]]*|Header|Footer)\]")
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:\\[hnm]\s+)*(?:"([^"]*)"|([^\s\\]\S*))', re.IGNORECASE)
@@ -29,6 +30,7 @@ class Look:
     deleted_by: str | None = None
     inserted_by: str | None = None
     """None if it is no tracked change; empty if its author is unknown."""
+    unfilled: bool = False
     link: str = ""
     struck: bool = False
     shift: Literal["", "sup", "sub"] = ""
@@ -107,8 +109,8 @@ def chart(titles: Iterable[str]) -> str:
 
 
 def bullet(sign: str) -> str:
-    """Return a dash for any bullet but a box: the list is then a checklist."""
-    return sign if sign in ("☐", "☑", "☒") else "-"
+    """Return a dash for any bullet but a box or a tick: the list is then a checklist."""
+    return sign if sign in ("☐", "☑", "☒", "✓") else "-"
 
 
 def check_box(checked: bool) -> str:
@@ -173,6 +175,8 @@ def _wrapped(text: str, aspect: str, value: str | bool | None) -> str:
             marked = f"[deleted{_by(author)}: ~~{core.replace('~~', '')}~~]"
         case "inserted_by", str(author):
             marked = f"[inserted{_by(author)}: {core}]"
+        case "unfilled", True:
+            marked = f"[not filled in: {core}]"
         case "link", str(address) if address and address.removeprefix("mailto:") != core:
             marked = f"[{core}]({address.replace(' ', '%20')})"
         case "struck", True:

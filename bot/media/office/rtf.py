@@ -159,6 +159,10 @@ class _Reader:
                 return replace(look, shift="sup" if on else "")
             case "sub" | "msub":
                 return replace(look, shift="sub" if on else "")
+            case "up" | "dn" if word.number >= marks.LEAST_RAISE:
+                return replace(look, shift="sup" if word.name == "up" else "sub")
+            case "up" | "dn" if not on:
+                return replace(look, shift="")
             case "nosupersub":
                 return replace(look, shift="")
             case "deleted" | "mvf":

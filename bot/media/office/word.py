@@ -1,8 +1,4 @@
-"""Word documents.
-
-The converters that exist drop tracked changes, show hidden text or miscount lists, so this walks
-the XML.
-"""
+"""Word documents."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -79,7 +75,7 @@ class _Text:
                 case "altChunk":
                     yield self._file.text_of(self._part.follow(block.get("r:id")).content)
                 case _:
-                    yield from self.blocks(block, _tracked(block, look))
+                    yield from self.blocks(block, _within(block, look))
         yield from filter(None, [initial])
 
     def _rows(self, table: Element, look: Look) -> Iterator[list[str]]:
@@ -93,7 +89,7 @@ class _Text:
         for row, places in rows.items():
             changed = look
             for change in row.iterfind("trPr/*"):
-                changed = _tracked(change, changed)
+                changed = _within(change, changed)
             cells = [""] * len(set(range(_columns(row, "trPr/gridBefore", 0))) - slivers)
             for cell, place in places.items():
                 cells.append(self._cell(cell, changed))
@@ -143,8 +139,8 @@ class _Text:
                 case "graphicData" if data := graphics.lines(piece, self._part):
                     boxes += data
                     continue
-                case "ins" | "del" | "moveTo" | "moveFrom":
-                    inner = _tracked(piece, look)
+                case "ins" | "del" | "moveTo" | "moveFrom" | "sdt":
+                    inner = _within(piece, look)
                 case _ if span := self._leaf(piece, parent, look):
                     yield span
                     continue
@@ -220,7 +216,10 @@ def _form_field(start: Element) -> str:
     return "".join(entries[integer(chosen, 0) :][:1])
 
 
-def _tracked(element: Element, look: Look) -> Look:
+def _within(element: Element, look: Look) -> Look:
+    """Return the look inside a tracked change, or a form's field that still shows its sample."""
+    if element.tag == "sdt" and is_on(element.find("sdtPr/showingPlcHdr")):
+        return replace(look, unfilled=True)
     if element.tag in ("ins", "moveTo"):
         return replace(look, inserted_by=element.get("author", ""))
     if element.tag in ("del", "moveFrom"):

@@ -66,6 +66,8 @@ class Styles:
             )
 
         align, size = attribute(setting("vertAlign"), "."), attribute(setting("sz"), ".")
+        if integer(attribute(setting("position"), "."), 0) >= marks.LEAST_RAISE:
+            align = "superscript"
         background = shaded(setting("shd"), around.background)
         if (marker := attribute(own.get("highlight"), ".")) not in ("", "none"):
             background = {"white": marks.WHITE, "black": "000000"}.get(marker, "")
