@@ -17,6 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 _PARTS = re.compile(r"[\s\ufeff]*---+[ \t]*\n(.*?)^---+[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _ENTRY = re.compile(r"^([\w-]+) *:(?!//)", re.MULTILINE)
+_DESCRIPTION = re.compile(r"^description: *\w.*", re.MULTILINE)
 _DEEPEST = 4
 
 
@@ -47,6 +48,8 @@ def split(text: str, path: str) -> tuple[dict[str, Any], str]:
 def split_leniently(text: str, path: str) -> tuple[dict[str, Any], str]:
     """Like `split`, for files made for other programs: a value that is not YAML is plain text."""
     head, body = _parts(text, path)
+    # YAML would end the description at "issue #12". A no-break space begins no comment.
+    head = _DESCRIPTION.sub(lambda line: re.sub(r" #(?=\w)", "\xa0#", line[0]), head)
     fields = _mapping(textwrap.dedent(head.expandtabs(2)), _DEEPEST)
     return {name.lower(): value for name, value in fields.items() if value}, body
 

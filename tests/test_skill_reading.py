@@ -164,6 +164,8 @@ async def test_a_description_that_sounds_like_an_order_stays_out_of_the_prompt(i
         ("", {"go": "#!/usr/bin/env -S kettle -q\n"}, "lacks `kettle`."),
         ("", {"go.sh": "cups=(a b)\nboil() { :; }\nboil\necho 'x; y' | kettle -q"}, "s `kettle`."),
         ("", {"go.py": "import subprocess\nsubprocess.run(['kettle'])"}, "lacks `kettle`."),
+        ("", {"go.py": "import os\nos.system(f'kettle -q {cups}')"}, "lacks `kettle`."),
+        ("allowed-tools: Read, Bash(kettle:*)", {}, "lacks `kettle`."),
         ("", {"go.py": "import json, kettle, cup", "cup.py": ""}, "import `kettle`, which"),
         ("", {"go.py": "urlopen(os.getenv('TEA_TOKEN'))"}, "network and `TEA_TOKEN`"),
         ("", {"go.js": "", "package.json": '{"dependencies": {"pot": "1"}}'}, "npm packages `pot`"),
@@ -171,6 +173,46 @@ async def test_a_description_that_sounds_like_an_order_stays_out_of_the_prompt(i
 )
 def test_what_is_lacking_is_named(home, head, files, said):
     assert said in " ".join(lacks.of(home, skill(head=head, files=files)))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run `kettle tea.md`, then run `search_mail from:jo`.",
+        "```\nkettle --hot\nboiling now\n```",
+        "```console\n$ kettle on\nboiling now\n```",
+        '```Bash title="Tea"\nkettle on\n```',
+    ],
+)
+def test_a_program_is_found_however_its_example_is_set(body):
+    assert needs.of(skill(body)).programs == {("kettle",)}
+
+
+@pytest.mark.parametrize(
+    ("body", "head", "script"),
+    [
+        ("First pip install it and then run it.", "", "import kettle"),
+        ("`pip install --target lib kettle`", "", "import kettle"),
+        ("", "dependencies: [other-skill, none]", "import json"),
+        ("", "dependencies: Python 3.8+, jq", "import kettle, os\nos.system('jq .')"),
+    ],
+)
+def test_no_other_word_is_offered_as_a_package(body, head, script):
+    wanted = needs.of(skill(body, head, {"go.py": script}))
+    assert (wanted.packages, wanted.unusable) == ([], set())
+
+
+@needs_sandbox
+def test_packages_without_a_script_are_named(home):
+    [line] = lacks.of(home, skill("Once: `pip install kettle`"))
+    assert "packages `kettle`. Add a script" in line
+
+
+def test_a_hash_does_not_end_the_description():
+    text = manifest("tea", description="Posts to #general. # A comment")
+    assert (
+        package.parse({"SKILL.md": File(text.encode())}, "tea").description == "Posts to #general."
+    )
 
 
 @needs_sandbox

@@ -62,6 +62,9 @@ def _packages(home: Home, skill: Skill, wanted: Needs) -> Iterator[str]:
     if len(absent := packages.missing(home, skill.name, wanted)) > packages.MOST:
         text = _("It declares more than {count} Python packages. Remove some, and add it again.")
         yield text.format(count=packages.MOST)
+    elif absent and not skill.scripts:
+        text = _("It uses the Python packages {names}. Add a script, and I offer to install them.")
+        yield text.format(names=_named(absent))
     elif absent:
         text = _("It needs the Python packages {names}. Tap their card: `/skills packages {name}`.")
         yield text.format(names=_named(absent), name=skill.name)
@@ -71,7 +74,7 @@ def _packages(home: Home, skill: Skill, wanted: Needs) -> Iterator[str]:
             "`skills/{name}/requirements.txt`, and I offer to install them."
         )
         yield text.format(names=_named(modules), name=skill.name)
-    if wanted.unusable:
+    if wanted.unusable and skill.scripts:
         text = _("I take packages only by name and version, so I leave out {names}.")
         yield text.format(names=_named(wanted.unusable))
     if wanted.node_packages:

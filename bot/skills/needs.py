@@ -21,7 +21,11 @@ _NAME = re.compile(r"\w[\w.+-]{0,63}", re.ASCII)
 _SHELLS = ("bash", "sh", "shell", "zsh")
 _PEP_723 = re.compile(r"(?m)^# /// script\n((?:#(?: .*)?\n){1,200}?)# ///")
 _PIP_INSTALL = re.compile(r"\bpip3? install ([^`#&|;\n]{1,300})")
-_RUNTIMES = ("python", "python3", "pip", "uv")
+_PIP_FLAGS = {"-U", "--upgrade", "-q", "--quiet", "--user", "--system", "--break-system-packages"}
+_RUNTIME = re.compile(r"(?i)(?:python3?|pip|uv)(?![\w.-])")
+_TOLD_TO_RUN = re.compile(r"(?i)\b(?:run|execute|führe):? `([a-z\d-]{1,30} [^`]{1,300})`")
+_LIKE_A_COMMAND = re.compile(r"(?m)^[ \t]{0,9}(?:\$ .*|[a-z\d-]{2,30} (?:--?\w|\S{1,80}\.\w).*)")
+_ALLOWED = re.compile(r"Bash\(([\w-]{1,30})[: )]")
 # A package is never guessed from a module's name, which anyone could have registered.
 _WELL_KNOWN = {
     **{"PIL": "pillow", "yaml": "pyyaml", "bs4": "beautifulsoup4", "dateutil": "python-dateutil"},
@@ -54,12 +58,13 @@ class Needs:
 
 def of(skill: Skill) -> Needs:
     needs = Needs(compatibility=" ".join(_texts(skill.fields.get("compatibility"))))
-    declared = [line for place in _places(skill) for line in _read_fields(place, needs)]
+    places, blocks = _places(skill), [*prose.blocks(skill.instructions)]
+    declared = [line for place in places for line in _read_fields(place, needs)]
     if not needs.programs:  # Whoever lists programs has left the optional ones out.
         needs.only_shown = not skill.scripts
-        for block in prose.blocks(skill.instructions):
-            if block.language in _SHELLS:
-                _add(needs, usage.of_shell(block.text))
+        allowed = _ALLOWED.findall(" ".join(_texts(skill.fields.get("allowed-tools"))))
+        for commands in ("\n".join(allowed), *map(_commands_in, blocks)):
+            _add(needs, usage.of_shell(commands))
     own = {PurePosixPath(part).stem for path in skill.files for part in path.split("/")}
     for path, command in skill.scripts.items():
         source = (text_of(skill.files[path].content) or "").replace("\r\n", "\n")
@@ -69,12 +74,25 @@ def of(skill: Skill) -> Needs:
     needs.programs -= {(name,) for name in own - {skill.name}}
     declared += _read_files(skill, needs)
     needs.network |= any(usage.ONLINE_PROGRAMS.issuperset(group) for group in needs.programs)
-    if not declared and (foreign := needs.modules - sys.stdlib_module_names):
+    foreign = needs.modules - sys.stdlib_module_names
+    # These fields also list programs and other skills, whose names anyone could have registered.
+    anything = (line for place in places for line in _listed(place, "dependencies", "packages"))
+    programs = {name for group in needs.programs for name in group}
+    declared += (it for it in anything if (foreign or "=" in it) and it not in programs)
+    if not declared and (foreign or not skill.scripts):
         known = (_WELL_KNOWN[module] for module in sorted(foreign & _WELL_KNOWN.keys()))
-        declared = [*map(str.lower, _in_prose(skill.instructions)), *known]
-    if skill.scripts:  # Nothing else could import them.
-        _add_packages(needs, declared)
+        declared = [*map(str.lower, _pip_installs(blocks)), *known]
+    _add_packages(needs, [it for it in declared if skill.scripts or it not in programs])
     return needs
+
+
+def _commands_in(block: prose.Block) -> str:
+    if block.language in _SHELLS:
+        return block.text
+    # Prose and other blocks also hold output, names of tools and plain text.
+    pattern = _LIKE_A_COMMAND if block.is_code else _TOLD_TO_RUN
+    is_fit = block.language in ("", "console") and not block.is_example
+    return "\n".join(pattern.findall(block.text)) if is_fit else ""
 
 
 def _add(needs: Needs, used: usage.Usage) -> None:
@@ -92,23 +110,31 @@ def _places(skill: Skill) -> list[Mapping[str, Any]]:
 
 def _read_fields(place: Mapping[str, Any], needs: Needs) -> Iterator[str]:
     """Add to `needs`, and yield the declared packages."""
-    inner = (_mapping(place.get(key)) for key in ("requires", "prerequisites", "dependencies"))
-    for each in (place, *inner):
+    for each in _with_inner(place):
         programs = _names(each, "bins", "commands", "required_commands")
         needs.programs |= {(name,) for name in programs}
         needs.programs |= {tuple(_names(each, "anyBins"))} - {()}
         needs.keys |= {*_names(each, "env", "env_vars", "required_environment_variables")}
         needs.keys |= {*_names(each, "primaryEnv")}
         needs.network |= each.get("network") in ("true", "yes", "required")
-        for key in ("dependencies", "pip", "python", "packages", "python_packages"):
-            for text in _texts(each.get(key)):
-                yield from re.split(r",\s*(?=[A-Za-z])", text) if text[:1].isalpha() else ()
+    yield from _listed(place, "pip", "python", "python_packages")
     needs.systems |= {name.lower() for name in _names(place, "os", "platforms")}
     for step in map(_mapping, _items(place.get("install"))):
         if step.get("kind") in ("pip", "uv"):
             yield from _texts(step.get("package"))
         elif step.get("kind") == "apt" and (package := _names(step, "package")):
             needs.apt |= dict.fromkeys(_names(step, "bins"), package[0])
+
+
+def _with_inner(place: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    inner = (_mapping(place.get(key)) for key in ("requires", "prerequisites", "dependencies"))
+    return [place, *inner]
+
+
+def _listed(place: Mapping[str, Any], *keys: str) -> Iterator[str]:
+    for each in _with_inner(place):
+        for text in (text for key in keys for text in _texts(each.get(key))):
+            yield from re.split(r",\s*(?=[A-Za-z])", text) if text[:1].isalpha() else ()
 
 
 def _read_files(skill: Skill, needs: Needs) -> Iterator[str]:
@@ -127,22 +153,26 @@ def _read_files(skill: Skill, needs: Needs) -> Iterator[str]:
             needs.node_packages |= {*islice(listed, _MOST)}
 
 
-def _in_prose(instructions: str) -> list[str]:
-    """The packages of each `pip install` that takes no address or file."""
-    commands = [found.split() for found in _PIP_INSTALL.findall(instructions)]
-    plain = (words for words in commands if not {"-r", "-e", "-i"}.intersection(words))
-    return [word.strip("\"'") for words in plain for word in words if not word.startswith("-")]
+def _pip_installs(blocks: list[prose.Block]) -> Iterator[str]:
+    """Yield the packages of each `pip install` that is set as code and takes only names."""
+    for block in blocks:
+        code = block.text if block.is_code else "\n".join(block.text.split("`")[1::2])
+        for found in _PIP_INSTALL.findall(code):
+            words = [word.strip("\"'") for word in found.split() if word not in _PIP_FLAGS]
+            yield from () if any(word.startswith("-") for word in words) else words
 
 
 def _add_packages(needs: Needs, declared: list[str]) -> None:
     for line in islice(dict.fromkeys(filter(None, map(str.strip, declared))), _MOST):
+        if _RUNTIME.match(line):
+            continue
         try:
             wanted = Requirement(line) if len(line) < _MOST else None
         except InvalidRequirement:
             wanted = None
         if not wanted or wanted.url or re.search(r"[/:]|===", str(wanted.specifier)):
             needs.unusable.add(line)
-        elif wanted.name.lower() not in _RUNTIMES:
+        else:
             needs.packages.append(wanted)
 
 

@@ -77,7 +77,8 @@ def unimportable(home: Home, name: str, modules: Collection[str]) -> set[str]:
 def offer(tx: Tx, skill: Skill, kind: Kind, channel: str | None = None) -> bool:
     """Show a card for what the skill lacks, in place of any earlier one. False if there is none."""
     withdraw_cards(tx, skill.name)
-    if not 0 < len(wanted := missing(tx.home, skill.name, needs.of(skill))) <= MOST:
+    wanted = missing(tx.home, skill.name, needs.of(skill))
+    if not (skill.scripts and 0 < len(wanted) <= MOST):  # Only its scripts could import them.
         return False
     about = _(
         "I download these and what they depend on from the package index, as wheels. "

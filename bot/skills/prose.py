@@ -56,7 +56,8 @@ def blocks(markdown: str) -> Iterator[Block]:
             # "It does not work without this:" warns of nothing.
             is_step = is_code and _SETTING_UP.search(heading)
             is_example = not is_step and any(map(_announces_examples, above))
-            yield Block(text, is_code, token.info.strip(), is_example, is_prose)
+            language = token.info.strip().partition(" ")[0].lower()
+            yield Block(text, is_code, language, is_example, is_prose)
             if previous and previous.type == "heading_open":  # The title only names the skill.
                 heading, lead, item = "" if previous.tag == "h1" else text[:200], "", ""
             elif is_prose:

@@ -78,7 +78,8 @@ def _read_python(source: str, used: Usage) -> None:
                 used.modules.add(module.partition(".")[0])
             case (
                 ast.Call(
-                    func=ast.Attribute(value=ast.Name(id="subprocess")),
+                    func=ast.Attribute(value=ast.Name(id="subprocess"))
+                    | ast.Name(id="run" | "Popen" | "check_call" | "check_output"),
                     args=[ast.List(elts=[ast.Constant(value=str(program)), *_]), *_],
                 )
                 | ast.Assign(
@@ -87,6 +88,11 @@ def _read_python(source: str, used: Usage) -> None:
                 )
             ) if re.fullmatch(r"[\w-]{1,40}", program) and not _SHELL_WORDS.fullmatch(program):
                 used.programs.add(program)
+            case ast.Call(
+                func=ast.Attribute(value=ast.Name(id="subprocess")) | ast.Attribute(attr="system"),
+                args=[ast.Constant(value=str(line)) | ast.JoinedStr([ast.Constant(str(line)), *_])],
+            ):
+                used.programs |= of_shell(line).programs
             case ast.Constant(value=str(name)) if name in _CONVERTERS and "subprocess" in source:
                 used.programs.add(name)  # Scripts often look these up before they start them.
     used.network = bool(used.modules & _ONLINE_MODULES)
