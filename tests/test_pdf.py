@@ -123,6 +123,11 @@ def test_entries_stay_apart_where_rules_are_missing(across):
     assert "| 3 May | Gas |  | 88.00 |\n|  | Oil | 5.00 |  |" in read
 
 
+def test_a_line_between_columns_of_prose_makes_no_table():
+    body = rows([60], *zip(LEFT)) + rows([310], *zip(RIGHT))
+    assert text(body + grid((55, 300, 560), (792, 740))).splitlines() == [*LEFT, *RIGHT]
+
+
 def test_a_merged_cell_holds_for_each_of_its_columns():
     body = rows((60, 160, 260), ("Room", "Mon", "Tue"), ("A", "Yoga", "Judo"), ("B", "Closed"))
     lines = grid((55, 155, 355), (792, 776, 760, 744)) + "255 760 m 255 792 l S"

@@ -109,6 +109,8 @@ def _ruled_rows(phrases: Sequence[Phrase], grid: Grid) -> list[Row]:
             return []
         # Many tables rule off only their head and their total.
         is_body = len(band) > 2 / 3 * sum(map(len, lines))
+        if is_body and _prose_columns(band):
+            return []
         table += rows if is_body else _as_one_row(rows)
     return table if sum(len(row) > 1 for row in table) > 1 else []
 

@@ -18,7 +18,7 @@ def saved(save, *arguments, **options):
 
 
 def pdf(*pages):
-    """One Latin-1 text for each page. An empty one stands for a scan."""
+    """One Latin-1 text for each page."""
     writer = PdfWriter()
     font = _names(Subtype="/Type1", BaseFont="/Helvetica", Encoding="/WinAnsiEncoding")
     for text in pages:
