@@ -84,6 +84,17 @@ def test_no_deposit_explains_every_difference_in_the_minimum_profile(change):
     assert "amount" in electronic.read(MINIMUM.replace(*change)).doubts
 
 
+def test_a_deposit_may_follow_the_tax_without_a_total_between():
+    text = PRINTED.replace("Gesamt 1.190,00", "Anzahlung -300,00 Zu zahlen 890,00")
+    assert checked(answer(gross=None, prepaid=["300.00"], amount="890.00"), text).doubts == {}
+
+
+@pytest.mark.parametrize(("amount", "doubts"), [("-10.00", []), ("10.00", ["amount"])])
+def test_instalments_above_the_total_leave_a_credit(amount, doubts):
+    text = f"{PRINTED}\nAbschläge 1.200,00\nIhr Guthaben 10,00"
+    assert list(checked(answer(prepaid=["1200.00"], amount=amount), text).doubts) == doubts
+
+
 def test_printed_deposits_add_up():
     text = f"{PRINTED}\nAbschlag 500,00\nAbschlag 300,00\nRest 390,00"
     figures = checked(answer(prepaid=["500.00", "300.00"], amount="390.00"), text)

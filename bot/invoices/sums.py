@@ -38,15 +38,20 @@ class Sums(BaseModel):
         given = self.prepaid if isinstance(self.prepaid, list) else [self.prepaid]
         return [abs(each) for each in given if each]
 
+    def total(self, amount: Decimal) -> Decimal:
+        """Return the total with tax. Some invoices go from the tax straight to what is left."""
+        if self.gross is not None:
+            return self.gross
+        return amount + sum(self.deposits, Decimal()).copy_sign(self.net or amount)
+
 
 def fault(sums: Sums, amount: Decimal, text: str, *, self_billed: bool) -> str | None:
     page = list(amounts(text))
-    gross = amount if sums.gross is None else sums.gross
     return (
         imbalance(sums, amount)
         or _not_printed(sums, page)
-        or _larger_total(sums, abs(gross), page)
-        or _wrong_sign(amount, page, text, self_billed)
+        or _larger_total(sums, abs(sums.total(amount)), page)
+        or _wrong_sign(sums, amount, page, text, self_billed)
     )
 
 
@@ -60,7 +65,7 @@ def doubt_about_direction(text: str, *, self_billed: bool) -> str | None:
 
 
 def imbalance(sums: Sums, amount: Decimal) -> str | None:
-    gross = amount if sums.gross is None else sums.gross
+    gross = sums.total(amount)
     tax = sum(sums.taxes)
     net = gross - tax if sums.net is None else sums.net  # Receipts only say "includes tax".
     if net + tax != gross:
@@ -107,7 +112,9 @@ def _larger_total(sums: Sums, gross: Decimal, page: list[Printed]) -> str | None
     return None
 
 
-def _wrong_sign(amount: Decimal, page: list[Printed], text: str, self_billed: bool) -> str | None:
+def _wrong_sign(
+    sums: Sums, amount: Decimal, page: list[Printed], text: str, self_billed: bool
+) -> str | None:
     places = [each for each in page if abs(amount) in each.readings]
     kind = _KIND.search(text)
     # Everywhere, since a settled invoice shows its total once more, as a payment with a minus.
@@ -116,6 +123,7 @@ def _wrong_sign(amount: Decimal, page: list[Printed], text: str, self_billed: bo
     credit = minus or (is_called_one and not self_billed)
     if amount > 0 and credit:
         return _("This looks like a credit, which would be negative.")
-    if amount < 0 and not credit:
+    is_overpaid = (sums.gross or sums.net or 0) > 0 and bool(sums.deposits)
+    if amount < 0 and not (credit or is_overpaid):
         return _("I see no sign that this is a credit.")
     return None
