@@ -172,7 +172,7 @@ async def test_a_login_page_in_place_of_an_answer_is_named(home, variables):
 
 
 def test_a_zone_is_known_in_any_case():
-    assert times.zone_named(" america/new york").key == "America/New_York"
+    assert times.known_zone(" america/new york").key == "America/New_York"
 
 
 @pytest.mark.parametrize(

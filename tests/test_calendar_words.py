@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.calendar import new_times, repeats
+from bot.calendar import new_times, repeats, times
+from bot.calendar.events import Event
 from config.errors import Problem
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale
@@ -76,3 +77,36 @@ def test_an_unfit_repeat_is_refused(repeat):
 def test_a_series_on_the_30th_can_move_to_another_day():
     rule = new_times.read("2026-10-30", "", "monthly", "", NOW).rule
     assert repeats.moved(rule, NOW.replace(day=30), NOW.replace(day=28)).endswith("BYMONTHDAY=28")
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "right"),
+    [
+        ("an hour later", "", "03 20:00 03 21:30"),
+        ("zwei Tage früher", "", "01 19:00 01 20:30"),
+        ("", "30 minutes later", "03 19:00 03 21:00"),
+        ("at 8", "", "03 20:00 03 21:30"),
+        ("8:00", "", "03 08:00 03 09:30"),
+        ("", "at 9", "03 19:00 03 21:00"),
+        ("22:00", "01:00", "03 22:00 04 01:00"),
+    ],
+)
+def test_a_move_is_read_from_where_the_event_is(start, end, right):
+    begins = NOW.replace(month=11, day=3, hour=19)
+    dinner = Event("caldav", "a", begins, begins.replace(hour=20, minute=30))
+    span, _all_day = times.of_event(start, end, NOW, dinner)
+    assert f"{span.start:%d %H:%M} {span.end:%d %H:%M}" == right
+
+
+def test_a_repeat_does_not_overrule_the_time_of_the_start():
+    with pytest.raises(Problem, match="different times"):
+        new_times.read("2026-11-03T19:00", "", "every Tuesday at 7", "", NOW)
+
+
+def test_an_end_in_utc_adds_no_day():
+    rule = "FREQ=DAILY;UNTIL=20261216T045959Z"
+    assert new_times.read("2026-11-03T18:00", "", rule, "America/New_York", NOW).rule == rule
+
+
+def test_a_name_of_many_zones_is_the_owners_if_it_fits():
+    assert new_times.read("tomorrow 15:00 CET", "", "", "", NOW).zone.key == "Europe/Berlin"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.calendar import repeats, times
-from bot.calendar.events import Span, local
+from bot.calendar.events import DAY, Span, local
+from config.errors import Problem
 
 
 class When(NamedTuple):
@@ -20,13 +21,17 @@ class When(NamedTuple):
 def read(start: str, end: str, repeat: str, zone: str, now: datetime) -> When:
     """`now` is in the owner's zone. Raises Problem."""
     assert isinstance(now.tzinfo, ZoneInfo)
-    given = times.zone_named(zone) if zone.strip() else times.zone_in(repeat)
+    given = times.known_zone(zone) if zone.strip() else times.zone_in(repeat)
+    if zone.strip() and not given:
+        raise Problem("zone must be a name such as America/New_York.")
     own_zone = times.zone_in(start) or given or now.tzinfo
+    if "/" not in zone and _agree(own_zone, now):  # "CET" is many zones, the owner's among them.
+        own_zone = now.tzinfo
     span, all_day = times.of_event(start, end, now.astimezone(given or now.tzinfo))
     span = Span(*(local(each.date() if all_day else each, own_zone) for each in span))
     rule = ""
     if repeat.strip():
-        first, rule = repeats.read(repeat, span.start)
+        first, rule = repeats.read(repeat, span.start, all_day=all_day)
         if all_day and first.time() != time():  # Only the repeat names a time of day.
             span, all_day = times.of_event(first.isoformat(), "", first)
         span = Span(first, first + (span.end - span.start))
@@ -34,3 +39,9 @@ def read(start: str, end: str, repeat: str, zone: str, now: datetime) -> When:
     if all_day:
         span = Span(*(local(each.date(), now.tzinfo) for each in span))
     return When(span, all_day, own_zone, rule)
+
+
+def _agree(zone: ZoneInfo, now: datetime) -> bool:
+    """True if the clocks in `zone` show the owner's time in each week of the coming year."""
+    weeks = (now + 7 * n * DAY for n in range(53))
+    return all(at.astimezone(zone).utcoffset() == at.utcoffset() for at in weeks)

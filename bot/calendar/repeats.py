@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from bot.agenda import phrases, rrules
 from bot.agenda.rrules import END_OF_DAY, WEEKDAYS
 from bot.agenda.schedule import ScheduleError
+from bot.calendar.events import DAY, local
 from config.errors import Problem
 
 _COMMON_YEAR = 2023
@@ -13,7 +14,7 @@ _TIMES_OF_DAY = {"BYHOUR", "BYMINUTE", "BYSECOND"}
 _FORMS = 'Give repeat like "every other Tuesday until June" or FREQ=WEEKLY;BYDAY=MO,TH;COUNT=9.'
 
 
-def read(text: str, start: datetime) -> tuple[datetime, str]:
+def read(text: str, start: datetime, *, all_day: bool) -> tuple[datetime, str]:
     """Return a repeat's first occurrence and rule. In words, it may begin after `start`."""
     if "=" in text:
         return start, text
@@ -21,6 +22,8 @@ def read(text: str, start: datetime) -> tuple[datetime, str]:
         first, rule = phrases.parse_repeat(text, start)
     except ScheduleError:
         raise Problem(_FORMS) from None
+    if not all_day and first.time() != start.time():
+        raise Problem("start and repeat name different times of day. Give it in start only.")
     parts = parts_of(rule)
     implied = [name for name in _TIMES_OF_DAY if "," not in parts.get(name, "")]
     implied += ["INTERVAL"] if parts.get("INTERVAL") == "1" else []
@@ -43,13 +46,17 @@ def checked(rule: str, start: datetime, *, all_day: bool) -> str:
         raise Problem("start does not fit repeat. Give the date of its first occurrence.")
     if until := parts.get("UNTIL"):
         try:
-            last = date.fromisoformat(until[:8])
+            last = local(datetime.fromisoformat(until), start.tzinfo or UTC)
         except ValueError:
             raise Problem("UNTIL names a date that does not exist.") from None
-        if last < start.date():
+        # A time in UTC may be on another day here, unless it only stands for its day.
+        is_day = all_day or until[8:] in ("", "T000000Z", "T235959Z", "T235959", "T000000")
+        day = date.fromisoformat(until[:8]) if is_day else last.date()
+        day -= DAY * (not is_day and last.time() < start.time())
+        if day < start.date():
             raise Problem("UNTIL lies before start.")
-        closing = datetime.combine(last, END_OF_DAY, start.tzinfo).astimezone(UTC)
-        parts["UNTIL"] = f"{last:%Y%m%d}" if all_day else f"{closing:%Y%m%dT%H%M%SZ}"
+        closing = datetime.combine(day, END_OF_DAY, start.tzinfo).astimezone(UTC)
+        parts["UNTIL"] = f"{day:%Y%m%d}" if all_day else f"{closing:%Y%m%dT%H%M%SZ}"
     return _joined({"FREQ": parts["FREQ"]} | parts | _in_short_months(repeating))
 
 

@@ -17,6 +17,7 @@ from config.errors import Problem
 _LONGEST_SPAN = timedelta(days=370)
 _USUAL_LENGTH = timedelta(hours=1)
 _RECENT = timedelta(days=90)
+_LONGEST_NIGHT = timedelta(hours=16)
 EVENING = 18
 _HOURS_OF = {
     "morning": (5, 12),
@@ -26,17 +27,21 @@ _HOURS_OF = {
     "night": (EVENING, 24 + 5),
 }
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?")
-_FORMS = 'Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15:00.'
+_SHIFT = re.compile(r"(.+) (?:(later|später)|earlier|früher)", re.IGNORECASE)
+_FORMS = (
+    'Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15:00, '
+    "one as start and one as end."
+)
 
 
-def zone_named(name: str) -> ZoneInfo:
-    zone, found = zones.named(name), time_zones.named(plain(name.strip()))
+def known_zone(name: str) -> ZoneInfo | None:
+    """Return the zone with this name, as programs or people spell it."""
+    zone = zones.named(name)
     # Whoever says "EST" in July means New York, not the fixed zone of that name.
-    if len(found) == 1 and (name.isalpha() or not zone):
-        return found[0]
-    if zone:
+    if zone and (not name.isalpha() or name == "UTC"):
         return zone
-    raise Problem("zone must be a name such as America/New_York.")
+    found = time_zones.named(plain(name.strip()))
+    return found[0] if len(found) == 1 else zone
 
 
 def zone_in(text: str) -> ZoneInfo | None:
@@ -75,6 +80,10 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
     """An event's times, and whether it is all-day. A move keeps whatever is not named."""
     zone = now.tzinfo
     assert zone
+    if old and (step := _shift(start)):
+        start = _iso(old.start + step, old.all_day)
+    if old and (step := _shift(end)):
+        end = _iso(old.end + step - DAY * old.all_day, old.all_day)
     was = (old.start.date() if old.all_day else old.start.astimezone(zone)) if old else None
     if _fields(start).get("period") == "weekend" and (period := _period(start, now.date())):
         start, end = str(period.first), end or ("" if old else str(period.last))
@@ -83,6 +92,9 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
         with suppress(ScheduleError):  # Said in the evening, "today at 8" is still to come.
             meant = phrases.parse_schedule(start, now)
             first = meant.at if isinstance(meant, Once) else first
+    is_evening = isinstance(was, datetime) and was.hour >= EVENING
+    if is_evening and isinstance(first, datetime) and first.hour < 12 and _is_bare_hour(start):
+        first += DAY / 2  # A dinner that moves to "at 8".
     there = zone_in(start)  # "3pm Pacific time" to "4pm".
     first_day = _day_of(first.astimezone(there) if there and isinstance(first, datetime) else first)
     last = _read_end(end, now.astimezone(there or zone), first_day) if end else None
@@ -92,6 +104,8 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
     if last and isinstance(last, datetime) == all_day:
         raise Problem("Give start and end both with a time of day, or both without.")
     begins = local(first, zone)
+    if isinstance(last, datetime):
+        last = _after(begins, last, end)
     if last:
         ends = local(last + DAY if all_day else last, zone)
     elif all_day:
@@ -113,6 +127,45 @@ def of_series(start: str, end: str, now: datetime, picked: Event) -> tuple[Span,
         )
         now = max(now, monday)
     return of_event(start, end, now, picked)
+
+
+def _shift(text: str) -> timedelta | None:
+    """Return the step of "an hour later", which counts from the event and not from now."""
+    if not (found := _SHIFT.fullmatch(text.strip())):
+        return None
+    origin = datetime(2001, 1, 1, tzinfo=UTC)
+    fields = _fields(f"in {found[1]}") or _fields(f"{found[1]} later")
+    if re.search("mon|year|jahr", found[1], re.IGNORECASE) or not fields:  # Their lengths vary.
+        raise Problem(_FORMS)
+    [reached] = _in_words(fields, origin, None, None)[:1] or [origin]
+    if not (step := local(reached, UTC) - origin):
+        raise Problem(_FORMS)
+    return step if found[2] else -step
+
+
+def _iso(when: datetime, all_day: bool) -> str:
+    return (when.date() if all_day else when).isoformat()
+
+
+def _is_bare_hour(text: str) -> bool:
+    """True for "at 8", which may be in either half of the day."""
+    fields = _fields(text)
+    return "hour" in fields and not fields.keys() & {"minute", "zone"} and _is_open(fields)
+
+
+def _is_open(fields: Fields) -> bool:
+    """True if nothing says which half of the day the hour is in."""
+    return clocks(dict(fields))[-1].is_open
+
+
+def _after(begins: datetime, last: datetime, text: str) -> datetime:
+    """Return the next time that the clock shows an end without a day: "22:00" to "1:00"."""
+    fields = _fields(text)
+    if "hour" not in fields or fields.keys() & NAMES_A_DAY:
+        return last
+    step = DAY / 2 if _is_open(fields) else DAY
+    later = begins + (last - begins) % step
+    return later if last > begins or later - begins <= _LONGEST_NIGHT else last
 
 
 def _day_of(when: date) -> date:
