@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.calendar import ical, ical_blocks, wording
+from bot.calendar import ical, ical_blocks, ical_parts, wording
 from bot.calendar.events import Event, Span, local
-from bot.calendar.ical import Entry, Reader, text_of, values
+from bot.calendar.ical import Entry, Reader, text_of
 from bot.calendar.ical_occurrences import occurrences
+from bot.calendar.ical_parts import values
 
 _METHODS = {
     "REQUEST": "Invitation",
@@ -28,7 +29,7 @@ _LONGEST_RAW = 4000
 
 def paragraphs(zone: ZoneInfo, content: bytes, charset: str | None = None) -> Iterator[str]:
     """Yield a paragraph for each event. What cannot be read as one is given as it is written."""
-    reader, calendars = Reader("", zone, ()), ical_blocks.split(content, charset)
+    reader, calendars = Reader("", zone, (), is_export=True), ical_blocks.split(content, charset)
     if not (calendars and calendars[-1].is_complete):
         yield "[The calendar file breaks off before its end, so events may be missing.]"
     for calendar in calendars:
@@ -46,6 +47,8 @@ def paragraphs(zone: ZoneInfo, content: bytes, charset: str | None = None) -> It
 
 def _paragraph(reader: Reader, entry: Entry, method: str) -> str:
     part = entry.parsed()
+    if "DTSTART" in part and "RRULE" not in ical.faults_of(part):
+        ical_parts.align(part, [])
     # An answer or a cancellation need not repeat the time.
     event = _first(reader, entry, part) if "DTSTART" in part else None
     fields = {
@@ -106,9 +109,7 @@ def _attendees(part: Any) -> str:
 
 
 def _person(person: Any) -> str:
-    name, address = person.params.get("CN", ""), ical.mailbox(person)
-    note = person.params.get("X-RESPONSE-COMMENT", "")
-    named = f"{name} <{address}>" if name and str(name).lower() != address else address
+    named, note = ical.label(person), person.params.get("X-RESPONSE-COMMENT", "")
     return f'{named} "{note}"' if note else named
 
 

@@ -73,6 +73,8 @@ class Event:
     tentative: bool = False
     answers: tuple[tuple[str, Answer], ...] = ()
     """Those of the guests who have one, by address."""
+    names: tuple[tuple[str, str], ...] = ()
+    """How to show the organiser and the guests, by address."""
     repeat: str = ""
     """Its series' rule in words, if the calendar gives it."""
     damaged: bool = False

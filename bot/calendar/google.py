@@ -211,6 +211,11 @@ class Google:
                 for each in item.get("attendees", ())
                 if each.get("responseStatus") in _ANSWERS and not each.get("self")
             ),
+            names=tuple(
+                (each["email"].lower(), f"{each['displayName']} <{each['email']}>")
+                for each in (organizer, *item.get("attendees", ()))
+                if each.keys() >= {"displayName", "email"}
+            ),
             organizer="" if organizer.get("self") else organizer.get("email", ""),
             occurrence=original and local(time_of(original), self._zone),
             series_ref=item.get("recurringEventId") or item["id"],

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, time
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -13,6 +13,7 @@ from bot.agenda import rule_wording
 from bot.calendar import expansion, ical_blocks, ical_parts
 from bot.calendar.events import DAY, OWN_UID, Answer, Event, Found, Gap, Span, local, worded
 from bot.calendar.ical_occurrences import occurrences
+from bot.calendar.ical_parts import values
 from bot.calendar.ical_zones import Zones
 from config.errors import Problem
 from config.i18n import _
@@ -21,6 +22,8 @@ _UID = re.compile(r"\nUID[:;](.*)", re.IGNORECASE)
 _DATES = re.compile(r"\nDT(?:START|END)(?:;.*)?:(\d{8})", re.IGNORECASE)
 _UNDER_TWO_DAYS = r":PT(?:1?\dH)?(?:\d{1,3}M)?(?:\d{1,4}S)?\n"
 _IRREGULAR = re.compile(rf"\n(?:RDATE|RECURRENCE-ID|DURATION(?!{_UNDER_TWO_DAYS}))", re.IGNORECASE)
+_TIMED = re.compile(r"\nDTSTART.*T(?!0000)\d{4}", re.IGNORECASE)
+_FEWEST_NOTICES = 3
 _UNTIL = re.compile(r"\nRRULE.*UNTIL=(\d{8})")
 _ANSWERS = {
     "ACCEPTED": Answer.ACCEPTED,
@@ -49,6 +52,8 @@ class Reader:
     source: str
     zone: ZoneInfo
     own_addresses: Collection[str]
+    is_export: bool = False
+    """Of a feed or a file. Their programs often have no way to say "all day" but by its hours."""
 
     def found(self, documents: Iterable[tuple[str, bytes]], span: Span, *, writable: bool) -> Found:
         """Return the occurrences in documents, each given with its address if it is one of many."""
@@ -66,8 +71,14 @@ class Reader:
             else:
                 gaps[Gap.CUT] += is_cut
             gaps[Gap.DAMAGED] += sum(calendar.lost for calendar in calendars)
+            # Google calls a person's own calendar by their address.
+            names = [calendar.value("X-WR-CALNAME").lower() for calendar in calendars]
+            named = [name for name in names if "@" in name and self.is_export]
+            reader = replace(self, own_addresses=[*self.own_addresses, *named])
+            blocks_time = not (self.is_export and _are_notices(calendars))
             for uid, related in _near(entries(calendars), span):
-                events += self._events(related, ref or uid, span, gaps)
+                read = reader._events(related, ref or uid, span, gaps)
+                events += (replace(e, busy=e.busy and (blocks_time or not e.all_day)) for e in read)
         return Found([replace(each, writable=writable) for each in events], worded(gaps))
 
     def _events(
@@ -105,9 +116,14 @@ class Reader:
         answers = answers_of(part)
         own_answers = {answer for guest, answer in answers if guest in self.own_addresses}
         start, end = part.start, part.end
+        if self.is_export:
+            start, end = _whole_days(start, end, self.zone) or (start, end)
         all_day = not any(isinstance(each, datetime) for each in (start, end))
         shown_as = text_of(part, "X-MICROSOFT-CDO-BUSYSTATUS").upper()
-        usually = "TRANSPARENT" if all_day or shown_as == "FREE" else "OPAQUE"
+        usually = "TRANSPARENT" if all_day and shown_as not in ("BUSY", "OOF") else "OPAQUE"
+        # Outlook writes OPAQUE for an event that it shows as free.
+        is_free = shown_as == "FREE" or str(part.get("TRANSP", usually)).upper() != "OPAQUE"
+        people = [*values(part, "ORGANIZER"), *values(part, "ATTENDEE")]
         declined = Answer.DECLINED in own_answers
         return Event(
             self.source,
@@ -119,12 +135,13 @@ class Reader:
             title=text_of(part, "SUMMARY"),
             place=text_of(part, "LOCATION"),
             notes=text_of(part, "DESCRIPTION"),
-            busy=str(part.get("TRANSP", usually)).upper() == "OPAQUE" and not declined,
+            busy=not (is_free or declined),
             declined=declined,
             tentative=Answer.TENTATIVE in own_answers
             or "TENTATIVE" in (shown_as, text_of(part, "STATUS").upper()),
             guests=tuple(map(address, values(part, "ATTENDEE"))),
             answers=answers,
+            names=tuple((key(each), label(each)) for each in people for key in (address, mailbox)),
             organizer="" if is_own or text_of(part, "UID").startswith(OWN_UID) else organizer,
             occurrence=local(original_start(part), self.zone) if repeats else None,
             series_ref=ref,
@@ -170,11 +187,6 @@ def answers_of(part: Any) -> tuple[tuple[str, Answer], ...]:
     return tuple((mailbox(each), _ANSWERS[name]) for each, name in stated if name in _ANSWERS)
 
 
-def values(part: Any, name: str) -> list[Any]:
-    found = part.get(name, [])
-    return found if isinstance(found, list) else [found]
-
-
 def text_of(part: Any, name: str) -> str:
     return "\n".join(map(str, values(part, name)))
 
@@ -197,9 +209,41 @@ def is_on(part: Any) -> bool:
 
 
 def mailbox(person: Any) -> str:
-    """Apple's servers name a person by an id, and give the address beside it."""
+    """Return a person's mail address, or their name if they have none.
+
+    Apple's servers name a person by an id, and give the address beside it.
+    """
     beside = getattr(person, "params", {}).get("EMAIL")
-    return address(beside if beside and "@" not in str(person) else person)
+    found = address(beside if beside and "@" not in str(person) else person)
+    return found if "@" in found else _name(person) or found
+
+
+def label(person: Any) -> str:
+    """Return `Nora Berg <nora@example.org>`, or as much of it as is known."""
+    name, found = _name(person), mailbox(person)
+    return f"{name} <{found}>" if name and name.lower() != found.lower() else found
+
+
+def _name(person: Any) -> str:
+    name = getattr(person, "params", {}).get("CN", "")
+    return (name if isinstance(name, str) else ",".join(name)).strip()  # It had a bare comma.
+
+
+def _whole_days(start: date, end: date, zone: ZoneInfo) -> tuple[date, date] | None:
+    """Return the days, if these times run from midnight to midnight on their clock or in `zone`."""
+    if isinstance(start, datetime) and isinstance(end, datetime):
+        for clock in (start.tzinfo or zone, zone):
+            first, last = local(start, clock), local(end, clock)
+            day = last.date() + DAY * (last.time() > time())
+            if first.time() == time() and not time() < last.time() < time(23, 59) and last > first:
+                return first.date(), day
+    return None
+
+
+def _are_notices(calendars: list[ical_blocks.Blocks]) -> bool:
+    """True for a list of days, such as holidays or bin days. Many mark every one as busy."""
+    blocks = [block for calendar in calendars for block in calendar.events]
+    return len(blocks) >= _FEWEST_NOTICES and not any(map(_TIMED.search, blocks))
 
 
 def _near(listed: Iterable[Entry], span: Span) -> Iterable[tuple[str, list[Entry]]]:
@@ -228,7 +272,8 @@ def _near(listed: Iterable[Entry], span: Span) -> Iterable[tuple[str, list[Entry
 def _as_series(parts: list[Any]) -> list[list[Any]]:
     """Return the VEVENTs of one UID as one series, each event before its exceptions.
 
-    A lower SEQUENCE marks an outdated copy. Equal ones are events that merely share their UID.
+    A lower SEQUENCE marks an outdated copy. Equal ones are events that merely share their UID,
+    and so are single events that differ in both title and start.
     """
     for part in parts:
         sequence = part.pop("SEQUENCE", 0)
@@ -236,20 +281,11 @@ def _as_series(parts: list[Any]) -> list[list[Any]]:
     exceptions = [part for part in parts if "RECURRENCE-ID" in part]
     events = [part for part in parts if "RECURRENCE-ID" not in part]
     newest = max((part["SEQUENCE"] for part in events), default=0)
-    distinct = {
-        (str(part["DTSTART"].dt), text_of(part, "SUMMARY")): [part]
-        for part in events
-        if part["SEQUENCE"] == newest
-    }
+    keyed = [((str(part["DTSTART"].dt), text_of(part, "SUMMARY")), part) for part in events]
+    starts, titles = ({key[n] for key, _part in keyed} for n in (0, 1))
+    are_copies = 1 in (len(starts), len(titles)) or any(map(is_of_series, parts))
+    distinct = {key: [part] for key, part in keyed if part["SEQUENCE"] == newest or not are_copies}
     first, *others = [*distinct.values()] or [[]]
-    for part in exceptions if first else ():
-        _fit_original_start(part["RECURRENCE-ID"], first[0]["DTSTART"].dt)
+    for series in filter(None, (first, *others)):
+        ical_parts.align(series[0], exceptions if series is first else [])
     return [series for series in (first + exceptions, *others) if series]
-
-
-def _fit_original_start(original: Any, start: date) -> None:
-    """Programs name an occurrence of an all-day series by a time, and the other way round."""
-    if not isinstance(start, datetime):
-        original.dt = expansion.day_of(original.dt)
-    elif not isinstance(original.dt, datetime):
-        original.dt = datetime.combine(original.dt, start.timetz())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from config.text import decoded, storable
 
 _FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t](?=[\x80-\xbf])")
+_INDENT = re.compile(r"(\n[ \t]+)BEGIN:VEVENT\n")
 _KEYWORDS = re.compile(r"\n(?:BEGIN|END|RRULE)[:;].*", re.IGNORECASE)
 _BOUNDARY = re.compile(
     r"\n(BEGIN|END): ?(VCALENDAR|VEVENT|VTIMEZONE|VTODO|VJOURNAL|VFREEBUSY|VAVAILABILITY)(?=\n)"
@@ -110,6 +111,8 @@ def unfolded(content: bytes, charset: str | None) -> str:
     text = storable(decoded(_FOLD_IN_CHARACTER.sub(b"", content), charset))
     # A byte-order mark is left between files that were joined.
     text = re.sub(r"\r+\n?", "\n", text.replace("\ufeff", "").strip())
+    if "\nBEGIN:VEVENT" not in text and (indent := _INDENT.search(text)):
+        text = text.replace(indent[1], "\n")  # It comes from a web site's indented template.
     lines = text.replace("\n ", "").replace("\n\t", "").split("\n")
     text = "\n".join(["", *filter(None, map(str.rstrip, lines)), ""])
     return _KEYWORDS.sub(lambda line: line[0].upper(), text)

@@ -18,9 +18,9 @@ from bot.calendar.ical import (
     is_on,
     original_start,
     text_of,
-    values,
 )
 from bot.calendar.ical_occurrences import occurrences
+from bot.calendar.ical_parts import values
 from bot.calendar.ical_zones import Zones
 from bot.calendar.series import Series, Single, only_rule
 from config.errors import Problem
@@ -214,6 +214,8 @@ def parse(document: str) -> Any:
             calendar.add_component(part)
     except ValueError:
         raise Problem("This event is damaged. The owner must change it in their program.") from None
+    if (master := _master(calendar)) and "DTSTART" in master:
+        ical_parts.align(master, [p for p in calendar.walk("VEVENT") if "RECURRENCE-ID" in p])
     return calendar
 
 

@@ -1,10 +1,11 @@
-"""Parsing one event's lines into a VEVENT whose times are in the zones of its own file."""
+"""Parsing events' lines into VEVENTs whose times fit together, in the zones of their file."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import icalendar
+from icalendar.parser import Contentline
 
 from bot.calendar.events import DAY, local
 from bot.calendar.expansion import day_of
@@ -15,6 +16,8 @@ _SHORTEST_DAY = timedelta(hours=23)
 _NAME = re.compile(r"[A-Za-z][\w-]*(?=[:;])")
 # Programs leave zone names unquoted, even those with colons and semicolons in them.
 _TIME_LINE = re.compile(r"[\w-]+(.*?):\s?(\d{4}.*|)")
+_QUOTES = re.compile(r'(="[^"]*"(?=[;:]))|"')
+_WITHIN_A_DAY = re.compile("HOURLY|MINUTELY|SECONDLY|BYHOUR|BYMINUTE|BYSECOND")
 _TZID = re.compile(r";TZID=(.*?)(?=;[\w-]+=|$)", re.IGNORECASE)
 
 
@@ -32,7 +35,7 @@ def parse(lines: str, zones: Zones) -> Any:
         if name in TIMES:
             timed.append((name, line))
         elif name != "RRULE":
-            plain.append(line)
+            plain.append(_without_stray_quotes(line) if '"' in line else line)
         elif not line.endswith(":"):
             plain.append(line.replace(" ", "").rstrip(";"))
     part: Any = icalendar.Event.from_ical("\n".join(["BEGIN:VEVENT", *plain, "END:VEVENT"]))
@@ -45,7 +48,63 @@ def parse(lines: str, zones: Zones) -> Any:
         part.pop("DURATION", None)
     if _is_all_day(part):
         _keep_only_days(part)
+    elif "DTSTART" in part and "DTEND" in part and not isinstance(part["DTEND"].dt, datetime):
+        start = part["DTSTART"].dt
+        day = max(part["DTEND"].dt, start.date() + DAY)
+        part["DTEND"] = icalendar.vDDDTypes(datetime.combine(day, time(), start.tzinfo))
     return part
+
+
+def align(series: Any, exceptions: list[Any]) -> None:
+    """Make a series' listed dates and its exceptions name their occurrences as its start does."""
+    start = series["DTSTART"].dt
+    rules = "".join(rule.to_ical().decode() for rule in values(series, "RRULE"))
+    is_once_a_day = bool(rules) and not _WITHIN_A_DAY.search(rules)
+    added = [each.dt for listed in values(series, "RDATE") for each in listed.dts]
+    by_rule_alone = is_once_a_day and not added
+    for name in ("RDATE", "EXDATE"):
+        listed = [each.dt for line in values(series, name) for each in line.dts]
+        series.pop(name, None)
+        for when in listed:
+            is_whole_day = name == "EXDATE" and type(when) is date and not is_once_a_day
+            series.add(name, [when if is_whole_day else _like(start, when, by_rule_alone)])
+    for part in exceptions:
+        original = part["RECURRENCE-ID"]
+        if "RANGE" not in original.params:
+            part["RECURRENCE-ID"] = icalendar.vDDDTypes(_like(start, original.dt, by_rule_alone))
+
+
+def values(part: Any, name: str) -> list[Any]:
+    found = part.get(name, [])
+    return found if isinstance(found, list) else [found]
+
+
+def _like(start: date, when: Any, at_one_time: bool) -> Any:
+    """Return `when` in the form of `start`. `at_one_time`: all occurrences have its time of day."""
+    if not isinstance(start, datetime):
+        return day_of(when[0] if isinstance(when, tuple) else when)
+    if isinstance(when, tuple):
+        return when
+    if not isinstance(when, datetime):
+        return datetime.combine(when, start.timetz())
+    if not start.tzinfo and when.tzinfo:  # The library would put the whole series in that zone.
+        when = when.replace(tzinfo=None)
+        nearest = datetime.combine(when.date(), start.time())
+        return nearest + DAY * round((when - nearest) / DAY) if at_one_time else when
+    there = local(when, start.tzinfo or UTC)
+    # Exchange names an occurrence by the midnight before it.
+    if at_one_time and start.tzinfo is not UTC and there.time() == time():
+        return datetime.combine(there.date(), start.timetz())
+    return when
+
+
+def _without_stray_quotes(line: str) -> str:
+    """Programs do not escape the quotes in a person's or a place's name."""
+    try:
+        Contentline(line).parts()  # type: ignore[no-untyped-call]
+    except ValueError:
+        return _QUOTES.sub(r"\1", line)
+    return line
 
 
 def _add_times(part: Any, name: str, line: str, zones: Zones) -> None:
@@ -70,15 +129,15 @@ def _add_times(part: Any, name: str, line: str, zones: Zones) -> None:
         return when.replace(tzinfo=zone)
 
     periods = [tuple(map(moment, each.split("/"))) for each in re.findall(r"[^,\s]+", listed)]
-    values = [period if period[1:] else period[0] for period in periods]
+    read = [period if period[1:] else period[0] for period in periods]
     if name in ("EXDATE", "RDATE"):
-        for value in values:
+        for value in read:
             part.add(name, [value])
-    elif values and name not in part:
-        if not isinstance(values[0], date):
+    elif read and name not in part:
+        if not isinstance(read[0], date):
             raise ValueError
         onward = {"RANGE": "THISANDFUTURE"} if "THISANDFUTURE" in parameters.upper() else {}
-        part.add(name, values[0], parameters=onward)
+        part.add(name, read[0], parameters=onward)
 
 
 def _is_all_day(part: Any) -> bool:
@@ -88,7 +147,7 @@ def _is_all_day(part: Any) -> bool:
     start, end = (part.get(name, part["DTSTART"]).dt for name in ("DTSTART", "DTEND"))
     if not isinstance(start, datetime):
         return True
-    if str(part.get("X-MICROSOFT-CDO-ALLDAYEVENT")).upper() != "TRUE":
+    if not any("ALLDAY" in name and str(part[name]).upper() in ("TRUE", "1") for name in part):
         return False
     lasts = local(end, UTC) - local(start, UTC)
     may_be_midnight = start.tzinfo is UTC or start.time() == time()
@@ -100,8 +159,5 @@ def _keep_only_days(part: Any) -> None:
         if isinstance(when := part[name].dt, datetime):
             is_within_day = name == "DTEND" and when.tzinfo is not UTC and when.time() > time()
             part[name] = icalendar.vDDDTypes(day_of(when) + DAY * is_within_day)
-    for name in filter(part.__contains__, ("EXDATE", "RDATE")):
-        lists = part.pop(name)
-        for listed in lists if isinstance(lists, list) else [lists]:
-            when = listed.dts[0].dt
-            part.add(name, [day_of(when[0] if isinstance(when, tuple) else when)])
+    if isinstance(lasts := getattr(part.get("DURATION"), "dt", None), timedelta):
+        part["DURATION"] = icalendar.vDDDTypes(lasts + -lasts % DAY)

@@ -14,7 +14,7 @@ from itertools import islice, takewhile
 
 from dateutil.tz import tzical
 
-from bot.calendar import expansion
+from bot.calendar import expansion, times
 from bot.calendar.ical_blocks import separate, value_in
 from config import zones
 
@@ -38,7 +38,7 @@ def _zone(name: str, definition: str) -> tzinfo | None:
         return known
     with suppress(ValueError, OverflowError, expansion.Unbounded):
         return _defined(definition)
-    return zones.named(name) or zones.guessed(name)
+    return times.known_zone(name) or zones.guessed(name)
 
 
 def _defined(definition: str) -> tzinfo:

@@ -81,7 +81,9 @@ def _attendees(event: Event) -> str:
     listed = list(answers.items())
     if len(listed) > _MOST_ATTENDEES:
         listed.sort(key=lambda pair: [*Answer, None].index(pair[1]))
-    named = [f"{guest[:60]} ({said})" if said else guest[:60] for guest, said in listed]
+    names = dict(event.names)
+    shown = ((names.get(guest, guest)[:90], said) for guest, said in listed)
+    named = [f"{name} ({said})" if said else name for name, said in shown]
     rest = Counter(said or "answer unknown" for _guest, said in listed[_MOST_ATTENDEES:])
     return ", ".join(
         [*named[:_MOST_ATTENDEES], *(f"{n} more ({said})" for said, n in rest.items())]
@@ -93,7 +95,7 @@ def _line(event: Event, clashes: Sequence[Event], room_for_notes: int) -> str:
     facts = {
         "CONFLICT with": ", ".join(each.id for each in clashes[:3]),
         "at": event.place[:150],
-        "organiser": event.organizer[:100],
+        "organiser": dict(event.names).get(event.organizer, event.organizer)[:100],
         "attendees": _attendees(event),
         "notes": notes,
     }

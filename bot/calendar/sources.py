@@ -40,7 +40,7 @@ async def connected(settings: Settings, home: Home) -> AsyncIterator[list[Source
         if settings.google_refresh_token:
             sources.append(google.Google(client, settings))
         for number, place in enumerate(settings.ics_urls, 1):
-            reader = ical.Reader(f"ics{number}", settings.timezone, own)
+            reader = ical.Reader(f"ics{number}", settings.timezone, own, is_export=True)
             sources.append(feeds.Feed(client, reader, number, place, home.path))
         yield sources
 
