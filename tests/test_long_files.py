@@ -6,6 +6,11 @@ import pytest
 
 from bot.documents import views
 from bot.media import reading
+from bot.tools.files import read_attachment
+from bot.tools.mail import read_mail
+from bot.tools.specialists import read_file
+from bot.tools.web import read_page
+from bot.tools.workspace import read_files
 from config.errors import Problem
 from config.text import matches
 from tests.support import files
@@ -81,6 +86,11 @@ def test_searching_by_windows_finds_what_one_search_finds():
     assert [it.span() for it in matches(pattern, text)] == [
         it.span() for it in pattern.finditer(text)
     ]
+
+
+@pytest.mark.parametrize("tool", [read_page, read_mail, read_attachment, read_files, read_file])
+def test_the_arguments_that_a_long_text_names_are_in_the_schema(tool):
+    assert {"find", "part", "page"} <= set(tool.schema["function"]["parameters"]["properties"])
 
 
 async def test_a_long_pdf_in_chat_says_how_to_go_on(ivy, telegram, model):

@@ -21,7 +21,7 @@ from bot.mail.letter import File
 from bot.mail.query import parse
 from bot.tools import scans
 from bot.tools.files import read_attachment
-from bot.tools.paging import Unlisted, Wanted, view_of
+from bot.tools.paging import Wanted, Words, view_of
 from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _
@@ -67,8 +67,8 @@ async def read_mail(
     thread: bool = False,
     attachment: SkipJsonSchema[int] = 0,  # Skills may still count attachments.
     page: int = 1,
-    find: Unlisted = "",
-    part: Unlisted = "",
+    find: Words = "",
+    part: Words = "",
 ) -> Reading:
     """Read a mail or its thread (the last 12), or an attachment by its id. It stays unread."""
     settings = call.run.core.settings

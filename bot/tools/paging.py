@@ -5,7 +5,6 @@ import math
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
 
 from bot.agent.tool import Call, Reading
 from bot.documents import views
@@ -15,8 +14,6 @@ from config.errors import Problem
 from guard import secrets
 
 Words = Annotated[str, Field(coerce_numbers_to_str=True)]
-Unlisted = SkipJsonSchema[Words]
-"""An argument of a tool that is in every prompt. Only a long text's first page tells of it."""
 
 
 class Wanted(NamedTuple):

@@ -8,7 +8,7 @@ from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.pipeline.wording import as_outside, stamp
 from bot.team import privacy
 from bot.tools import scans
-from bot.tools.paging import Unlisted, Wanted, view_of
+from bot.tools.paging import Wanted, Words, view_of
 from bot.web import copies, queries, search, typed
 from bot.web.copies import Copy
 from config.i18n import _
@@ -29,7 +29,7 @@ _SEARCHED_ALREADY = (
 
 @tool(risk=Risk.READ)
 async def read_page(
-    call: Call, url: str, page: int = 1, find: Unlisted = "", part: Unlisted = ""
+    call: Call, url: str, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
     """Read a web page or PDF, without JavaScript or login."""
     wanted = Wanted(page or 1, find, part)
