@@ -116,8 +116,7 @@ def _file(tx: Tx, file_id: int | None) -> Entry | None:
 
 
 def _input(tx: Tx, row: Row) -> Entry:
-    attachment = tx.find(attachments, inbox_id=row.id)
-    file = _file(tx, attachment.file_id) if attachment else None
+    file = _file(tx, tx.value(select(attachments.c.file_id).filter_by(inbox_id=row.id)))
     return {
         "id": f"in-{row.id}",
         "from": "owner",

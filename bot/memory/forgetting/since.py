@@ -130,9 +130,10 @@ def _newer(tx: Tx, write: Forget, going: set[str]) -> tuple[set[str], set[str]]:
 
     # Ivy can have a word only from the items if nothing that stays has it.
     spared = {ref for item in write.items if not item.ticked for ref in item.refs}
-    sources = {**dict(texts_of(tx, spared)), **read, **theirs}
-    left = [text for ref, text in sources.items() if ref not in copies]
-    copies.update(_holding(mine.items(), _exclusive(phrases, left)))
+    if mine.keys() - copies:  # Spared documents may be long, and the write lock is held.
+        sources = {**dict(texts_of(tx, spared)), **read, **theirs}
+        left = [text for ref, text in sources.items() if ref not in copies]
+        copies.update(_holding(mine.items(), _exclusive(phrases, left)))
     return copies, (theirs.keys() | {ref for ref in mine if kind_of(ref) == "memory"}) - copies
 
 
