@@ -216,6 +216,12 @@ REWE";"12,30";"S"
     assert total("Amount,Side,Balance\n1,DR,9\n2,CR,11", "Balance") == "20"
 
 
+def test_an_odd_mark_or_currency_spoils_only_its_row():
+    answer = ask("Amount,Side,Currency\n1,S,eur\n4,h.,€\n8,?,EUR\n2,H,BTC", "Amount")
+    assert re.findall(r"sum (\S+ \w+)", answer) == ["11 EUR", "2 BTC"]
+    assert "another mark or none are positive" in answer
+
+
 def test_a_payment_for_a_balance_counts():
     rows = "1.3.26;Shop;Bread;5\n2.3.26;Builder;Balance;700\n3.3.26;Shop;Tea;1"
     assert total(f"Day;Payee;Reference;Amount\n{rows}", "Amount") == "706"
@@ -269,6 +275,12 @@ def test_a_second_table_and_a_table_without_header_can_be_summed():
     assert total(two, "Cost", part="2-3") == "3"
     assert total(two, "Hours", part="6-") == "16"
     assert total("a;1,5\nb;2\nc;7\n", "B") == "10.5"
+
+
+def test_rows_on_scanned_pages_are_said_to_be_missing():
+    statement = "[Page 1]\n| Item | Amount |\n|---|---|\n| a | 1 |\n\n[Page 2]\n"
+    assert "scanned" not in ask(statement, "Amount")
+    assert "any rows on scanned pages" in ask(f"{statement}[Page 2 is a picture]", "Amount")
 
 
 def test_a_markdown_table_can_be_summed():

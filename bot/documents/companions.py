@@ -1,14 +1,18 @@
 """Columns that complete an amount: its currency, or whether it is a debit or a credit."""
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from bot.documents import tables, values
 from bot.documents.tables import Row
 from bot.documents.values import Amount
 
-_SIDES = {"s": "h", "soll": "haben", "debit": "credit", "dr": "cr", "d": "c", "af": "bij"}
+_SIDES = {"S": "H", "SOLL": "HABEN", "DEBIT": "CREDIT", "DR": "CR", "D": "C", "AF": "BIJ"}
+"""Marks for a debit, and for a credit."""
+_SAMPLE = 200
 _CURRENCY = ("currency", "währung", "waehrung")
 
 
@@ -23,57 +27,62 @@ def completed(
 ) -> Completed:
     """Return the amounts of `column` with the signs and currencies that other columns give them."""
     rows = [row for row in rows if row.number in amounts]
-    others = {
-        index: {row.cell(index) for row in rows} - {""}
-        for index in range(header.width)
-        if index != column
-    }
     found = Completed(dict(amounts), [])
     if all(amount.value >= 0 for amount in amounts.values()):
-        _sign(found, column, header, rows, others)
+        _sign(found, column, header, rows)
     if not any(map(values.is_currency, re.findall(r"\w+|\S", header.cell(column)))):
-        _label(found, column, header, rows, others)
+        _label(found, column, header, rows)
     return found
 
 
-def _sign(
-    found: Completed, column: int, header: Row, rows: Sequence[Row], others: Mapping[int, set[str]]
-) -> None:
-    for index, seen in others.items():
-        marks = {each.lower() for each in seen}
-        if not (debit := next((it for it in _SIDES if marks == {it, _SIDES[it]}), None)):
+def _sign(found: Completed, column: int, header: Row, rows: Sequence[Row]) -> None:
+    for index in _holding(header, rows, lambda mark: mark in {*_SIDES, *_SIDES.values()}):
+        marks = {row.number: _code(row.cell(index)) for row in rows}
+        seen, name = set(marks.values()), _named(header, index)
+        if not (debit := next((it for it in _SIDES if {it, _SIDES[it]} <= seen), None)):
             continue
         # In "Amount, Dr/Cr, Balance" the mark belongs to what comes before it.
-        is_taken = any(map(values.read_amount, others.get(index - 1, ())))
-        if index == column + 1 or (index == column - 1 and not is_taken):
-            for row in rows:
-                if row.cell(index).lower() == debit:
-                    value, unit = found.amounts[row.number]
-                    found.amounts[row.number] = Amount(-value, unit)
-            found.notes.append(f"Debits are negative, going by {_named(header, index)}.")
-            return
-        found.notes.append(
-            f"{_named(header, index)} tells debits from credits. If it applies, group by it."
-        )
+        is_taken = index > 0 and any(values.read_amount(row.cell(index - 1)) for row in rows)
+        if index != column + 1 and (index != column - 1 or is_taken):
+            found.notes.append(f"{name} tells debits from credits. If it applies, group by it.")
+            continue
+        for row, (value, unit) in found.amounts.items():
+            found.amounts[row] = Amount(-value if marks[row] == debit else value, unit)
+        odd = " Rows with another mark or none are positive." * (len(seen) > 2)
+        found.notes.append(f"Debits are negative, going by {name}.{odd}")
+        return
 
 
-def _label(
-    found: Completed, column: int, header: Row, rows: Sequence[Row], others: Mapping[int, set[str]]
-) -> None:
-    holding = [it for it, seen in others.items() if seen and all(map(values.is_currency, seen))]
-    plain = [it for it in holding if header.cell(it).casefold() in _CURRENCY]
+def _label(found: Completed, column: int, header: Row, rows: Sequence[Row]) -> None:
+    holding = _holding(header, rows, values.is_currency)
+    plain = [it for it in range(header.width) if header.cell(it).casefold() in _CURRENCY]
     own = column + 1 if column + 1 in holding else plain[0] if len(plain) == 1 else None
-    if own is None:
-        found.notes.extend(
-            f"{_named(header, index)} has several currencies. If they apply, group by it."
-            for index in holding
-            if len(others[index]) > 1
-        )
-    elif len(others[own]) > 1:
-        for row in rows:
-            value, unit = found.amounts[row.number]
-            found.amounts[row.number] = Amount(value, unit or values.unit(row.cell(own)))
-        found.notes.append(f"Currencies are kept apart, going by {_named(header, own)}.")
+    for index in holding if own is None else [own]:
+        units = {row.number: _code(row.cell(index)) for row in rows}
+        name = _named(header, index)
+        if len(set(units.values()) - {""}) < 2:
+            continue
+        if own is None:
+            found.notes.append(f"{name} has several currencies. If they apply, group by it.")
+            continue
+        for row, (value, unit) in found.amounts.items():
+            found.amounts[row] = Amount(value, unit or units[row])
+        found.notes.append(f"Currencies are kept apart, going by {name}.")
+
+
+def _holding(header: Row, rows: Sequence[Row], fits: Callable[[str], bool]) -> list[int]:
+    """Return the columns in which most cells fit. One odd cell must not change a sum."""
+    found = []
+    for index in range(header.width):
+        sample = islice(filter(None, (row.cell(index) for row in rows)), _SAMPLE)
+        verdicts = [fits(_code(cell)) for cell in sample]
+        if 2 * sum(verdicts) > len(verdicts):
+            found.append(index)
+    return found
+
+
+def _code(cell: str) -> str:
+    return values.unit(unicodedata.normalize("NFKC", cell[:20]).upper())
 
 
 def _named(header: Row, index: int) -> str:

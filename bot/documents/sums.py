@@ -12,6 +12,7 @@ from bot.documents.columns import Columns, Condition, Term, shown
 from bot.documents.outline import Outline, Ranges, counted, ranges
 from bot.documents.tables import Row, Table
 from bot.documents.values import Amount, Mark, Order
+from bot.media.contents import is_whole
 from config.errors import Problem
 
 _MOST_GROUPS = 200
@@ -65,6 +66,8 @@ def answer(text: str, question: Question) -> str:
             notes += sheet.notes
         if others := [it.name for it in known if all(it is not own for own, _header in fitting)]:
             notes.append(f"Not counted: {_some(others)}")
+        if not is_whole(text):
+            notes.append("Not counted: any rows on scanned pages, or in parts that were not read.")
         return "\n".join([*_figures(entries, question), "", *notes])
 
 
