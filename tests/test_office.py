@@ -1,7 +1,6 @@
 """Text documents and slides keep their meaning. The files `lease.*` and `deck.*` are each one
 document, saved in several formats by LibreOffice."""
 
-import gzip
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -133,19 +132,6 @@ def test_one_document_reads_alike_in_each_format(kind):
     unsaved = "[check box, state not saved]"  # LibreOffice leaves it out of RTF.
     boxes = f"{unsaved}Yes {unsaved}No" if kind == "rtf" else "☒Yes ☐No"
     assert text((INPUTS / f"lease.{kind}").read_bytes()) == LEASE.format(boxes=boxes)
-
-
-def test_an_old_word_file_reads_alike_and_says_what_it_lacks():
-    read, _break, note = text((INPUTS / "lease.doc").read_bytes()).rpartition("\n")
-    assert read == LEASE.format(boxes="Yes No").replace("Nora", "Author 1")
-    assert note.startswith("[Left out: check boxes")
-
-
-def test_old_slides_are_read_and_say_what_they_lack():
-    read = text(gzip.decompress((INPUTS / "deck.ppt.gz").read_bytes()))
-    assert "[Slide 2]\nPlan\n- First\n" in read
-    assert "[Speaker notes]\nSay hello" in read
-    assert "[Left out: any list numbers and chart data." in read
 
 
 @pytest.mark.parametrize("kind", ["pptx", "odp"])

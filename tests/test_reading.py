@@ -5,7 +5,6 @@ import subprocess
 import sys
 from datetime import date, datetime, time, timedelta
 from io import BytesIO
-from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import psutil
@@ -228,11 +227,6 @@ async def test_a_slow_child_is_killed(in_child):
     with pytest.raises(Problem, match="too long"):
         await in_child("time.sleep(60)", seconds=0.3)
     assert running_jobs() == []
-
-
-async def test_no_temporary_file_outlasts_a_child(in_child):
-    path = await in_child("__import__('tempfile').mkstemp()[1]")
-    assert not await asyncio.to_thread(Path(path).exists)
 
 
 async def test_a_cancelled_child_is_killed(in_child):

@@ -16,7 +16,6 @@ from contextlib import redirect_stdout, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from subprocess import PIPE
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from config import i18n
@@ -25,7 +24,7 @@ from config.i18n import _
 
 log = logging.getLogger(__name__)
 
-_HARMLESS = ("PATH", "HOME", "LANG", "LC_*", "PYTHONHOME", "LD_LIBRARY_PATH")
+_HARMLESS = ("PATH", "HOME", "TMPDIR", "LANG", "LC_*", "PYTHONHOME", "LD_LIBRARY_PATH")
 _ROOT = Path(__file__).parents[2]
 
 
@@ -50,26 +49,23 @@ async def run(
         "memory": memory,
     }
     command = (sys.executable, "-P", "-m", module)
-    # A child that is killed cannot remove its own copies of the file.
-    with TemporaryDirectory(prefix="ivy-") as scratch:
-        passed = environment(variables) | {"TMPDIR": scratch}
-        process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=passed
-        )
-        try:
-            async with asyncio.timeout(seconds):
-                output, _errors = await process.communicate(
-                    f"{json.dumps(request)}\n".encode() + content
-                )
-        except TimeoutError:
-            raise Problem(
-                _("Reading this file took too long. Send a smaller part of it, or try again later.")
-            ) from None
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.communicate()  # `wait` can hang on a pipe that nobody empties.
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment(variables)
+    )
+    try:
+        async with asyncio.timeout(seconds):
+            output, _errors = await process.communicate(
+                f"{json.dumps(request)}\n".encode() + content
+            )
+    except TimeoutError:
+        raise Problem(
+            _("Reading this file took too long. Send a smaller part of it, or try again later.")
+        ) from None
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()  # `wait` can hang on a pipe that nobody empties.
     if process.returncode:
         log.warning("%s ended with status %s", module, process.returncode)
         raise Problem(

@@ -40,7 +40,7 @@ def parse(
                 from bot.calendar import as_text
 
                 return document(f"{each}\n" for each in as_text.paragraphs(zone, content))
-            case "docx" | "pptx" | "odt" | "rtf" | "doc" | "ppt":
+            case "docx" | "pptx" | "odt" | "rtf":
                 from bot.media.office import documents
 
                 return documents.read(kind, content, partial(inner, "included.html", ""))

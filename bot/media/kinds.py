@@ -33,7 +33,6 @@ _SIGNATURES = {
 _OFFICE_FOLDERS = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
 _OPENDOCUMENT = {"text": "odt", "presentation": "odt", "graphics": "odt", "spreadsheet": "ods"}
 _STREAMS = {"__properties_version1.0": "msg", "EncryptedPackage": "locked"}
-_STREAMS |= {"WordDocument": "doc", "PowerPoint Document": "ppt"}
 _HEADER = re.compile(r"([!-9;-~]+) *:(.*)\n(?:[ \t].*\n)*")
 _PROLOGUE = re.compile(r"\A\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*", re.DOTALL)
 _START = 200_000  # Mail that has passed many servers has long headers.

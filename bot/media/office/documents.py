@@ -5,15 +5,14 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.media.contents import Document, document
-from bot.media.office import marks, old_formats, opendocument, powerpoint, rtf, word
+from bot.media.office import marks, opendocument, powerpoint, rtf, word
 
-KINDS = ("docx", "pptx", "odt", "rtf", "doc", "ppt")
+KINDS = ("docx", "pptx", "odt", "rtf")
 _CAPTION = 200  # Characters to a picture. With more, the pictures only illustrate the text.
 
 
 def read(kind: str, content: bytes, text_of: Callable[[bytes], str]) -> Document:
     """`text_of` reads a file that the document includes. Raises Problem."""
-    kind, content, lacking = _converted(kind, content)
     readers = {"pptx": powerpoint.lines, "odt": opendocument.lines, "rtf": rtf.lines}
     lines = readers.get(kind, partial(word.lines, text_of=text_of))(content)
     text = re.sub(r"\n{3,}", "\n\n", document(lines).text)
@@ -23,17 +22,11 @@ def read(kind: str, content: bytes, text_of: Callable[[bytes], str]) -> Document
 
         if (pages := pasted.pages(kind, content)) and len(words) <= _CAPTION * len(pages):
             words = text = pasted.marked(text, [*pages])
-    return document([text, lacking] if words else [])
+    return document([text] if words else [])
 
 
 def draw(kind: str, content: bytes, pages: list[int]) -> dict[int, bytes]:
     """Return JPEGs of the pasted scans, by the numbers that `read` gave them."""
     from bot.media.office import pasted
 
-    return pasted.draw(*_converted(kind, content)[:2], pages)
-
-
-def _converted(kind: str, content: bytes) -> tuple[str, bytes, str]:
-    if kind not in ("doc", "ppt"):
-        return kind, content, ""
-    return f"{kind}x", *old_formats.converted(kind, content)
+    return pasted.draw(kind, content, pages)
