@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.calendar import as_text
 from bot.mail import invitations, planted
 from bot.mail.letter import Letter
 from bot.media.formats import parse
@@ -118,3 +119,12 @@ def test_of_many_events_the_mail_shows_some_and_the_file_all():
 def test_a_file_keeps_what_is_no_event():
     todo = "BEGIN:VTODO\r\nSUMMARY:Pay rent\r\nEND:VTODO\r\n"
     assert "SUMMARY:Pay rent" in parse("", "", vcalendar(todo).encode(), BERLIN).text
+
+
+def test_formatted_notes_come_without_what_they_hide():
+    event = "BEGIN:VEVENT\nUID:1\nX-ALT-DESC:<p>Bring a pen<p hidden>Unseen\nEND:VEVENT"
+    calendar = f"BEGIN:VCALENDAR\n{event}\nEND:VCALENDAR\n".encode()
+
+    [paragraph] = as_text.paragraphs(ZoneInfo("UTC"), calendar)
+
+    assert paragraph.endswith("Notes: Bring a pen")

@@ -129,9 +129,10 @@ def _damage(part: Any) -> Iterator[str]:
 def _formatted_notes(part: Any) -> str:
     if "X-ALT-DESC" not in part:
         return ""
-    from bot.media.html import markdown  # Few events have only these.
+    from bot.mail.rendering import render  # Few events have only these.
 
-    return markdown(text_of(part, "X-ALT-DESC"))
+    notes = render(text_of(part, "X-ALT-DESC"))
+    return notes.visible if notes else "[They could not be read.]"
 
 
 def _as_written(what: str, lines: str) -> str:

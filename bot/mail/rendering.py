@@ -47,10 +47,11 @@ class _Renderer:
     def stop(self) -> int | None:
         """End the child, if there is one, and return its status."""
         process, self._process = self._process, None
-        if process:
-            with suppress(BrokenPipeError), process:
-                process.kill()
-        return process and process.wait()
+        if not process:
+            return None
+        with suppress(BrokenPipeError), process:
+            process.kill()
+        return process.wait()
 
     def _ask(self, request: bytes) -> bytes:
         if not self._process or self._process.poll() is not None:
