@@ -2,8 +2,6 @@
 
 import codecs
 import logging
-import re
-from collections.abc import Iterator
 
 # It warns of lost characters even for empty input. Those that are lost show in the text.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -12,7 +10,6 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 _NOT_AS_BROWSERS = ("whatwg-us-ascii", "whatwg-ascii", "whatwg-iso-2022-kr")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROLS = bytes([*range(1, 8), *range(14, 26)])
-_WINDOW, _OVERLAP = 100_000, 20_000
 
 
 def decoded(content: bytes, charset: str | None = None, *, is_html: bool = False) -> str:
@@ -48,21 +45,6 @@ def searchable(content: bytes) -> str:
     stretches = content.decode(errors="replace")
     text = stretches if is_binary(content) else decoded(content)
     return text if text == stretches else f"{text}\n{stretches}"
-
-
-def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """Like `finditer`, but a window at a time: while `re` searches, no other thread runs."""
-    start = 0
-    while start < len(text):
-        stop = start + _WINDOW
-        found = pattern.search(text, start, stop + _OVERLAP)
-        if not found or found.start() >= stop:
-            start = stop
-        elif whole := pattern.match(text, found.start()):
-            yield whole
-            start = max(whole.end(), whole.start() + 1)
-        else:
-            start = found.start() + 1
 
 
 def storable(text: str) -> str:

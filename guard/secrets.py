@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
+from config.patterns import matches
 from config.settings import Settings
-from config.text import matches
 
 HIDDEN = "[secret removed]"
 _SHORTEST = 6  # Anything shorter would blank out ordinary words.

@@ -12,7 +12,7 @@ from bot.tools.specialists import read_file
 from bot.tools.web import read_page
 from bot.tools.workspace import read_files
 from config.errors import Problem
-from config.text import matches
+from config.patterns import matches
 from tests.support import files
 from tests.support.site import Site, result_of
 from tests.support.team import will_delegate

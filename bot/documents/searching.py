@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bot.documents.outline import Piece
 from config.errors import Problem
-from config.text import matches
+from config.patterns import matches
 
 _LONGEST_QUERY = 300
 _AROUND = 150
