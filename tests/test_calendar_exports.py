@@ -84,6 +84,12 @@ def test_an_occurrence_is_found_however_it_is_named(start, second):
     assert starts(edit.document) == ["01 10:00", "15 10:00"]
 
 
+def test_a_change_to_all_later_days_may_name_the_first_by_a_time():
+    onward = event("RECURRENCE-ID;RANGE=THISANDFUTURE:20270207T230000Z", "DTSTART:20270209")
+    read = starts(vcalendar(event("DTSTART:20270201", WEEKLY), onward))
+    assert read == ["01 00:00", "09 00:00", "16 00:00"]
+
+
 def test_a_day_among_times_takes_its_time_from_the_start():
     [read] = feed(vcalendar(event("DTSTART:20270101T060000", "RDATE;VALUE=DATE:20270203")))
     assert f"{read.start:%d %H:%M}" == "03 06:00"

@@ -69,9 +69,9 @@ def align(series: Any, exceptions: list[Any]) -> None:
             is_whole_day = name == "EXDATE" and type(when) is date and not is_once_a_day
             series.add(name, [when if is_whole_day else _like(start, when, by_rule_alone)])
     for part in exceptions:
-        original = part["RECURRENCE-ID"]
-        if "RANGE" not in original.params:
-            part["RECURRENCE-ID"] = icalendar.vDDDTypes(_like(start, original.dt, by_rule_alone))
+        original = part.pop("RECURRENCE-ID")
+        onward = {"RANGE": original.params["RANGE"]} if "RANGE" in original.params else {}
+        part.add("RECURRENCE-ID", _like(start, original.dt, by_rule_alone), parameters=onward)
 
 
 def values(part: Any, name: str) -> list[Any]:
