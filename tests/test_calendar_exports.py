@@ -43,6 +43,24 @@ def test_whole_days_are_all_day_and_block_no_time(lines):
     assert (read.start, read.end) == (FEBRUARY.start, FEBRUARY.start.replace(day=3))
 
 
+def test_a_free_busy_feed_shows_its_busy_times():
+    periods = (
+        "FREEBUSY:20270201T080000Z/20270201T090000Z,20270202T130000Z/PT30M\r\n"
+        "FREEBUSY;FBTYPE=FREE:20270203T080000Z/PT1H\r\n"
+    )
+    read = feed(f"BEGIN:VCALENDAR\r\nBEGIN:VFREEBUSY\r\n{periods}END:VFREEBUSY\r\nEND:VCALENDAR")
+    assert [(f"{each.start:%d %H:%M}-{each.end:%H:%M}", each.busy) for each in read] == [
+        ("01 09:00-10:00", True),
+        ("02 14:00-14:30", True),
+    ]
+
+
+def test_quoted_printable_text_is_decoded():
+    place = "LOCATION;CHARSET=ISO-8859-1;ENCODING=QUOTED-PRINTABLE:B=E4ckerei=0D=0A=\r\nS=FC=DF"
+    [read] = feed(vcalendar(event(place, "DTSTART:20270201T100000")))
+    assert read.place == "Bäckerei\nSüß"
+
+
 @pytest.mark.parametrize("end", ["20270201T000000", "20270201T080000", "20270202T060000"])
 def test_an_event_that_only_begins_at_midnight_keeps_its_time(end):
     [read] = feed(vcalendar(event("DTSTART:20270201T000000", f"DTEND:{end}")))

@@ -1,9 +1,11 @@
 """Cutting iCalendar text into blocks that are parsed singly, so that a bad one spoils no other."""
 
+import quopri
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from config.i18n import _
 from config.text import decoded, storable
 
 _FOLD_IN_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r?\n[ \t](?=[\x80-\xbf])")
@@ -12,6 +14,8 @@ _KEYWORDS = re.compile(r"\n(?:BEGIN|END|RRULE)[:;].*", re.IGNORECASE)
 _BOUNDARY = re.compile(
     r"\n(BEGIN|END): ?(VCALENDAR|VEVENT|VTIMEZONE|VTODO|VJOURNAL|VFREEBUSY|VAVAILABILITY)(?=\n)"
 )
+_BUSY = re.compile(r"\nFREEBUSY(?![^:\n]*FBTYPE=FREE)[^:\n]*:(.*)", re.IGNORECASE)
+_QUOTED = re.compile(r"\n([\w-]+)(;[^:\n]*QUOTED-PRINTABLE[^:\n]*):((?:.*=\n)*.*)", re.IGNORECASE)
 _ALARM_LINE = re.compile(
     r"(?:ACTION|TRIGGER|DURATION|REPEAT|DESCRIPTION|ATTACH|ACKNOWLEDGED|X-[\w-]+)[:;]",
     re.IGNORECASE,
@@ -60,10 +64,20 @@ def split(content: bytes, charset: str | None = None) -> list[Blocks]:
             calendar.events.append(f"{lines}\n")
         elif kind == "VTIMEZONE":
             calendar.zones.append(f"{lines}\n")
+        elif kind == "VFREEBUSY" and _BUSY.search(lines):
+            calendar.events += _busy_times(lines)
         else:
             calendar.others.append((kind, f"{lines}\n"))
         open_kind = kind if begins else ""
     return calendars
+
+
+def _busy_times(lines: str) -> Iterator[str]:
+    """Yield an event for each period, since a free/busy feed would otherwise look empty."""
+    for period in ",".join(_BUSY.findall(lines)).split(","):
+        start, _slash, end = period.strip().partition("/")
+        length = f"DURATION:{end}" if end.startswith("P") else f"DTEND:{end}"
+        yield f"\nUID:{period}\nSUMMARY:{_('Busy')}\nDTSTART:{start}\n{length}\n"
 
 
 def separate(block: str) -> tuple[str, list[str]]:
@@ -115,4 +129,11 @@ def unfolded(content: bytes, charset: str | None) -> str:
         text = text.replace(indent[1], "\n")  # It comes from a web site's indented template.
     lines = text.replace("\n ", "").replace("\n\t", "").split("\n")
     text = "\n".join(["", *filter(None, map(str.rstrip, lines)), ""])
-    return _KEYWORDS.sub(lambda line: line[0].upper(), text)
+    return _KEYWORDS.sub(lambda line: line[0].upper(), _QUOTED.sub(_unquoted, text))
+
+
+def _unquoted(line: re.Match[str]) -> str:
+    """Return a line of vCalendar 1.0, as old phones and booking sites write it, in today's form."""
+    charset = re.search(r"CHARSET=([\w-]+)", line[2], re.IGNORECASE)
+    text = decoded(quopri.decodestring(line[3].encode()), charset[1] if charset else None)
+    return f"\n{line[1]}:" + "\\n".join(storable(text).splitlines())
