@@ -14,7 +14,6 @@ from base64 import b64encode
 from datetime import date, timedelta
 from io import BytesIO
 from pathlib import Path
-from unittest.mock import patch
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from bot.mail import html, planted, quotes, rendering
@@ -110,8 +109,7 @@ def repeating(name, member, part):
 
 def read_mail(content):
     mail = Letter(content)
-    with patch.object(rendering, "render", html.render):  # In this process, where it is measured.
-        return planted.warning(mail) + mail.text
+    return planted.warning(mail) + mail.text
 
 
 def read_thread(content):
@@ -155,6 +153,7 @@ def megabytes(field):
 
 def measure(read, small, content):
     """Return the least processor time, the memory added at the peak, and the characters read."""
+    rendering.render = html.render  # In this process, where it is measured.
     read(small)
     Path("/proc/self/clear_refs").write_text("5")  # Forgets the peak so far.
     before, seconds, peaks = megabytes("VmRSS"), [], []
