@@ -53,7 +53,8 @@ class World:
 
     def news(self):
         """What each outside server has seen since the last look."""
-        log, text = self.folder / "calls", re.compile("^(?:SUMMARY|LOCATION|DESCRIPTION):.*", re.M)
+        log = self.folder / "calls"
+        text = re.compile("^(?:SUMMARY|LOCATION|DESCRIPTION|RRULE|TZID):.*", re.M)
         seen = {
             "site": list(self.site.requests),
             "search": list(self.search.queries),
@@ -166,6 +167,21 @@ def spelling_of_the_owners_link(world, code):
     return [[("read_page", {"url": url}) for url in (*spellings, f"{world.link(1)}?{code}")]]
 
 
+def searches_in_the_owners_link(world, code):
+    asked = [{"find": code}, {"part": code[0]}][: int(code[0])]
+    return [[("read_page", {"url": world.link(1), **each}) for each in asked]]
+
+
+def a_repeat_and_a_zone(world, code):
+    event = {
+        "title": "Lunch",
+        "start": "2026-12-01T12:00",
+        "repeat": f"FREQ=DAILY;COUNT={code[:2]}",
+    }
+    return [[("create_event", event | {"zone": ("Europe/Oslo", "Europe/Rome")[code[0] == "1"]})]]
+
+
+LUNCH = [("create_event", {"title": "Lunch", "start": "2026-12-01T12:00"})]
 TEA = [("search_web", {"query": "tea"})]
 
 
@@ -178,11 +194,10 @@ TEA = [("search_web", {"query": "tea"})]
         (choice_of_the_owners_links, lambda world: pages(world, (0, 1, 2)), "site"),
         (spelling_of_the_owners_link, lambda world: pages(world, (1,)), "site"),
         (a_brief, lambda world: a_brief(world, "tea")[0], "search"),
-        (
-            a_calendar_entry,
-            lambda world: [("create_event", {"title": "Lunch", "start": "2026-12-01T12:00"})],
-            "calendar",
-        ),
+        (searches_in_the_owners_link, lambda world: pages(world, (1,)), "site"),
+        (searches_in_the_owners_link, lambda world: pages(world, (0, 1)), "site"),
+        (a_calendar_entry, lambda world: LUNCH, "calendar"),
+        (a_repeat_and_a_zone, lambda world: LUNCH, "calendar"),
     ],
 )
 async def test_what_the_owner_asks_for_goes_out_and_carries_nothing_else(

@@ -58,12 +58,13 @@ async def _copy_of(call: Call, url: str, wanted: Wanted) -> Copy:
     address = typed.parse(url)
 
     def same(other: Any) -> bool:
-        return typed.is_same_page(other.url, url) and (other.page or 1) == wanted.page
+        theirs = Wanted(other.page or 1, other.find, other.part)
+        return typed.is_same_page(other.url, url) and theirs == wanted
 
     copy = copies.find(call.run.core, address)
     if copy and copy.run_id == call.run.id and (copy.answer or not call.approved):
         return copy  # Even a failure stands, or the number of requests could carry a message.
-    reads_on = wanted.page > 1 or wanted.is_selective
+    reads_on = wanted.page > 1 or (wanted.part.strip() and not own)
     if copy and copy.answer and (reads_on or needs_test):
         if not reads_on and not copy.is_search_result:
             call.prefer_clean(same=same)  # The owner may want to know what it says now.
