@@ -135,6 +135,7 @@ async def test_sources_addresses_and_too_much_are_refused(ivy, home, index, tmp_
         [failed] = await ivy.tap(card, "Install")
         assert cause in failed.text
         assert not failed.buttons
+        assert {row.outside for row in ivy.rows("messages") if cause in row.text} == {True}
 
     assert not built.exists()
     assert "water-1.0-py3-none-any.whl" not in index.asked

@@ -24,6 +24,7 @@ from guard.writes.calendar import ChangeSharedEvent, SendInvitation
 from guard.writes.forgetting import Forget
 from guard.writes.mail import DeleteMail, SaveDraft, SendMail
 from guard.writes.old_files import DeleteOldFiles
+from guard.writes.skills import InstallPackages
 
 HASH_DIGITS = 16
 
@@ -206,8 +207,9 @@ def note_approved(tx: Tx, approval: Row) -> None:
     """Show that a tap has won the card. What the owner has tapped is no longer outside text."""
     write = write_of(approval)
     # Whoever answers, changes or removes something does not make its words their own.
+    # A failed installation names packages that were not on the card.
     quotes_others = (
-        isinstance(write, Forget | DeleteMail)
+        isinstance(write, Forget | DeleteMail | InstallPackages)
         or (isinstance(write, ChangeSharedEvent) and not write.wish.new_uid)
         or (isinstance(write, SendMail) and bool(write.email.references))
     )
