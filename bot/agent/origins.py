@@ -10,6 +10,7 @@ from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
 from bot.cards import traces
 from bot.cards.traces import Item, ItemKind, Origin
+from bot.media.prose import with_bare_links
 from bot.memory.kinds import State, Trust
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
@@ -143,7 +144,7 @@ def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Tr
     # The newest text that can be named best.
     described.sort(key=lambda each: (not each[2], each[1] in (Origin.NOTICE, Origin.OUTSIDE)))
     for text, origin, source in described:
-        for item in traces.in_text(text.replace("\\", "")):
+        for item in traces.in_text(with_bare_links(text.replace("\\", ""))):
             found.setdefault(item, item.traced_to(origin, source))
         if found.keys() >= set(items):
             break
