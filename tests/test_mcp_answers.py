@@ -81,6 +81,10 @@ async def test_a_long_answer_says_what_is_cut_and_can_be_read_on(ivy, model, not
     assert any("Cut after 3,500 of 600,023 characters" in each.text for each in sent)
     assert [len(each.document[1]) for each in sent if each.document] == [600_023]
 
+    [card] = await ivy.say("/forget words words")
+    await ivy.tap(card, "Forget")
+    assert [each.id for each in ivy.rows("files")] == [file.id + 1]  # The owner was handed it.
+
 
 async def test_too_large_an_answer_is_told_and_the_server_goes_on(ivy, model, notes, monkeypatch):  # noqa: F811
     monkeypatch.setattr(client, "_LARGEST_MIB", 0.5)

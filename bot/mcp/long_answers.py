@@ -4,6 +4,7 @@ from bot.mcp import screens
 from config.core import Tx
 from config.tables import files
 
+NAME = "answer.txt"
 KEPT = 1_000_000
 """In characters."""
 
@@ -11,7 +12,7 @@ KEPT = 1_000_000
 def keep(tx: Tx, text: str, source: str) -> int:
     """Return the id of a file with the text, which is forgotten together with its `source`."""
     content = screens.bounded(text, tx.settings, KEPT).encode()
-    columns = {"name": "answer.txt", "media_type": "text/plain", "outside": True}
+    columns = {"name": NAME, "media_type": "text/plain", "outside": True}
     file_id: int = tx.insert(files, at=tx.now, content=content, **columns)
     tx.derive(f"file:{file_id}", source)
     return file_id

@@ -6,6 +6,8 @@ from pathlib import PurePosixPath
 from sqlalchemy import func, select
 
 from bot.agent.transcript import Role
+from bot.kept_files import items as kept
+from bot.mcp import long_answers
 from bot.memory.forgetting import lineage, words
 from bot.memory.forgetting.catalogue import batches, having, ids, kind_of, refs_to, rows_of
 from bot.memory.forgetting.words import Phrase
@@ -25,6 +27,8 @@ def among(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> set[str
     # Pictures and voice notes are part of their message.
     file_ids -= {None, *(row.file_id for row in attached if row.spoken)}
     about = select(files.c.id, files.c.name, files.c.media_type, func.length(files.c.content))
+    # The rest of a tool's result is a working note, unless the owner was handed it.
+    about = about.where((files.c.name != long_answers.NAME) | files.c.id.in_(kept.FILES))
     found = {
         file_id
         for some in batches(file_ids)
