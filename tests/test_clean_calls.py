@@ -3,7 +3,8 @@
 
 import asyncio
 
-from bot.agent import actions
+from bot.agent import actions, symmetry
+from bot.agent.prompt import ToolCall
 from tests.support.waiting import until
 from tests.test_calendar import account, google, owner, radicale  # noqa: F401
 from tests.test_calendar_after_reading import court  # noqa: F401
@@ -70,3 +71,8 @@ async def test_a_restart_gives_no_clean_call_a_second_use(ivy, model, owner, cou
     await ivy.restart()
 
     assert sum("Lunch" in line for line in await owner.agenda()) == 1
+
+
+def test_missing_words_are_seen_inside_a_nested_argument():
+    call = ToolCall("1", "find", '{"filter": {"title": "?"}, "query": "Why?", "most": 3}')
+    assert symmetry.unknown_in(call) == {"filter"}

@@ -20,6 +20,7 @@ from bot.agent.clean_view import HIDDEN, UNKNOWN
 from bot.agent.prompt import ToolCall
 from bot.agent.tool import Risk, Tool, Unconfirmed, call_key
 from bot.agent.transcript import Block, Stored
+from bot.cards.traces import strings_in
 from config.core import Tx
 from config.errors import Problem
 from config.tables import messages
@@ -83,11 +84,7 @@ def fault_in(tool: Tool, doubt: Unconfirmed, call: ToolCall) -> str:
 
 def unknown_in(call: ToolCall) -> set[str]:
     """Return the arguments for which a clean call lacks the words."""
-    return {
-        name
-        for name, value in call.values.items()
-        if any(_GAP.search(str(each)) for each in (value if isinstance(value, list) else [value]))
-    }
+    return {name for name, value in call.values.items() if any(map(_GAP.search, strings_in(value)))}
 
 
 def claim(tx: Tx, step: Block, match: Match) -> None:
