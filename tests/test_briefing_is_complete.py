@@ -37,8 +37,8 @@ async def test_the_model_ranks_and_explains_mail_but_cannot_drop_or_reword_it(iv
     for subject in ("Lunch", "Choir", "Forgotten"):
         mail.deliver(letter(subject))
     model.will_say('{"greeting": "Ahoy, Sam!"}')
-    picks = [{"mail": 4, "sentence": 2, "note": LIE}, {"mail": 4}, {"mail": 9}]
-    model.will_say(json.dumps({"mails": [*picks, {"mail": 3, "sentence": 7}], "greeting": LIE}))
+    picks = [{"mail": 4, "sentences": [2], "note": LIE}, {"mail": 4}, {"mail": 9}]
+    model.will_say(json.dumps({"mails": [*picks, {"mail": 3, "sentences": [7]}], "greeting": LIE}))
 
     text = await brief(ivy)
 
@@ -52,6 +52,18 @@ async def test_the_model_ranks_and_explains_mail_but_cannot_drop_or_reword_it(iv
     assert LIE not in text
     assert "Eviction" not in model.prompt(0)  # The call that wrote the greeting.
     assert "pay.example" not in model.prompt(1)
+
+
+@pytest.mark.parametrize(
+    ("picked", "quote"),
+    [([2, 1], "Can you come? Bring tea."), ([3, 1, 2], "Can you come? […] Tell me by Monday.")],
+)
+async def test_two_sentences_of_a_mail_can_be_quoted(ivy, model, mail, picked, quote):
+    mail.deliver(letter("Party", "Can you come? Bring tea. Tell me by Monday."))
+    model.will_say('{"greeting": "Hello"}')
+    model.will_say(json.dumps({"mails": [{"mail": 1, "sentences": picked}]}))
+
+    assert f"“{quote}”" in await brief(ivy)
 
 
 async def test_a_flood_of_mail_leaves_room_for_other_senders_and_is_counted(ivy, mail):
@@ -117,7 +129,7 @@ async def test_the_model_gets_the_ids_in_the_briefings_order_and_no_login_code(i
     lunch = mail.deliver(letter("Lunch"))
     login = mail.deliver(letter("Sign in", "Your code is 481516."))
     model.will_say("{}")
-    model.will_say('{"mails": [{"mail": 2}, {"mail": 1, "sentence": 1}]}')
+    model.will_say('{"mails": [{"mail": 2}, {"mail": 1, "sentences": [1]}]}')
 
     text = await brief(ivy)
     await ivy.say("Answer the first one")

@@ -127,7 +127,7 @@ def _chore(kind, material, words):
         case "summary":
             return words
         case "briefing":
-            mails = [{"mail": n, "sentence": 1} for n in _numbers(r"^Mail (\d+)", material)]
+            mails = [{"mail": n, "sentences": [1]} for n in _numbers(r"^Mail (\d+)", material)]
             answer = {"greeting": words, "mails": mails}
         case "handover":
             answer = {"summary": words, "progress": "done", "used": [], "closed": [], "entries": []}
