@@ -216,7 +216,7 @@ _PARTS = {
 # These count only next to another part: "do push-ups 10 times" is no series of ten.
 _ADDITIONS = {
     "end": [
-        r"(?:for )?(?P<times>\d{1,4}) times(?! (?:a|per|every) )",
+        r"(?:for |total )?(?P<times>\d{1,4}) times(?: total)?(?! (?:a|per|every) )",
         rf"for (?:the next )?(?P<lasting>{_AMOUNT} {LONG_UNIT})",
         rf"(?P<lasting>{_AMOUNT} {LONG_UNIT}) lang",
     ],

@@ -104,7 +104,7 @@ _OTHERS = _spelled(
     "every_30_minute: half-hourly halbstündlich, every_15_minute: viertelstündlich, "
     "every: each jede jeden jedem jeder jedes, all: alle allen, always: immer jeweils, "
     "other, every_other: alternate alternating every_alternate, "
-    "times: mal, 1_times: once einmal, 2_times: twice, "
+    "times: mal, 1_times: once einmal, 2_times: twice, total: insgesamt altogether in_total, "
     "oclock: o'clock o_clock, uhr, pm: p.m p_m, a.m: a_m, now: jetzt, "
     "this: diese diesen diesem dieser dieses, last: letzte letzten letzter letztes letztem, "
     "next: following nächste nächsten nächster nächstes nächstem folgenden, "

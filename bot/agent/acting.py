@@ -150,7 +150,7 @@ def _difference(asked: ToolCall, used: ToolCall, tool: Tool | None) -> str:
     known = tool.arguments.model_fields if tool else ()
     notes = [json.dumps(changed, ensure_ascii=False)[:_LONGEST_NOTE]] if changed else []
     notes += [f"no {name}" for name in known if theirs.get(name) and not ours.get(name)]
-    lead = "Carried out as worded again without the outside text, so with"
+    lead = "As you had read outside text, the arguments came from the owner's words alone:"
     return f"\n[{lead} {', '.join(notes)}]" if notes else ""
 
 

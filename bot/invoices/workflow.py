@@ -24,7 +24,7 @@ from guard.writes.invoices import FileInvoice, UnfileInvoice
 class Result(StrEnum):
     """In words for the model."""
 
-    FILING = "is accepted. Once it is in the folder, the owner is shown"
+    FILING = "is accepted for filing. The owner is shown"
     ASKED = "is not filed. The owner is asked"
     DUPLICATE = "is a duplicate, not filed again. The owner is shown"
     UNCHANGED = "is filed already and was not corrected. The owner is shown"

@@ -73,7 +73,7 @@ async def _copy_of(call: Call, url: str, wanted: Wanted) -> Copy:
         queries.refuse_private(str(address), call.run.core.settings)
     if needs_test:  # Even looking up its host would tell somebody what it says.
         call.prefer_clean(same=same)  # A clean search may leave a copy, for the second try.
-        why = _("Its server learns that it was opened, and everything in it.")
+        why = _("Opening it sends the whole address to its server.")
         details = f"{verbatim(str(address))}\n\n{why}"
         call.tap_if_tainted(_("🌐 Open this address?"), details, same=same)
     return await copies.fetch_page(call.run, address, or_http=not typed.has_scheme(url))
