@@ -15,7 +15,6 @@ from email.parser import BytesParser
 from email.policy import Compat32
 from email.utils import getaddresses, parsedate_to_datetime
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.mail.quotes import unflowed
@@ -189,8 +188,11 @@ class Letter:
     @cached_property
     def _versions(self) -> tuple[str, str]:
         """The visible and the hidden text of the parts that are shown."""
-        named = (part for part in self._parts if _is_inline(part, "text/plain", "text/html"))
-        parts = _shown(self._message, cut=self.is_cut) or list(islice(named, 1))
+        parts = _shown(self._message, cut=self.is_cut)
+        if not (parts or self.is_cut):  # Its only text may carry a file name.
+            parts = [each for each in self._parts if _is_inline(each, "text/plain", "text/html")][
+                :1
+            ]
         texts = [self._read(part) for part in parts]
         return _joined(text[0] for text in texts), _joined(text[1] for text in texts)
 
