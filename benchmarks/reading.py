@@ -5,6 +5,7 @@ python -m benchmarks.reading [KIND ...]
 It needs Linux. Each figure comes from a process that has read a small input of the kind before.
 """
 
+import gc
 import multiprocessing
 import random
 import re
@@ -16,9 +17,10 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from bot.documents import sums
 from bot.mail import html, planted, quotes, rendering
 from bot.mail.letter import Letter
-from bot.media import formats
+from bot.media import child, formats
 from bot.web import page_text
 from config.text import decoded
 from tests.support import files, pdfs
@@ -122,7 +124,13 @@ def read_page(content):
 
 
 def read_file(content):
+    gc.set_threshold(child.OBJECTS_PER_COLLECTION)  # As in the process that reads files.
     return formats.parse("", "", content).text
+
+
+def add_up(content):
+    text = decoded(content)
+    return text + sums.answer(text, sums.Question("Amount", [], [], "", None, None))
 
 
 word = repeating("lease.docx", "word/document.xml", rb"(?<=<w:body>).*(?=<w:sectPr)")
@@ -143,7 +151,7 @@ KINDS = {
     "rtf": (rtf, read_file, 300),
     "pptx": (slides, read_file, 10),
     "xlsx": (lambda count: files.xlsx(bookings(count)), read_file, 5000),
-    "csv": (csv, read_file, 5000),
+    "csv-sum": (csv, add_up, 5000),
 }
 
 

@@ -4,6 +4,7 @@ The child reads one line of JSON and then the file from stdin, and answers in JS
 """
 
 import asyncio
+import gc
 import json
 import logging
 import math
@@ -23,6 +24,9 @@ from config.errors import Problem
 from config.i18n import _
 
 log = logging.getLogger(__name__)
+
+OBJECTS_PER_COLLECTION = 100_000
+"""At Python's default, the collector walks a large document's tree again and again."""
 
 _HARMLESS = ("PATH", "HOME", "TMPDIR", "LANG", "LC_*", "PYTHONHOME", "LD_LIBRARY_PATH")
 _ROOT = Path(__file__).parents[2]
@@ -81,6 +85,7 @@ def serve(work: Callable[..., object]) -> None:
     """The child's side: answer with `work(*arguments, content)`."""
     request = json.loads(sys.stdin.buffer.readline())
     i18n.use(request["language"])
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     signal.alarm(math.ceil(request["seconds"]) + 5)  # In case the parent dies before its timeout.
     if request["memory"] and sys.platform == "linux":
         with suppress(ValueError):  # A stricter limit is in force already.
