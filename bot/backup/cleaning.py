@@ -7,10 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
-from sqlalchemy import func, select
-
 from bot.backup import damaged
 from bot.memory import forgotten
+from bot.memory.forgetting.reading import latest_forgetting
 from config import lazy
 from config.backup import contents, scratch
 from config.core import Core, Tx
@@ -25,7 +24,6 @@ from guard.text import literal
 _DONE_UP_TO = "backups_cleaned_up_to"
 _AGAIN_AFTER = timedelta(hours=1)
 _LOOK_AGAIN_SECONDS = 0.2
-_LATEST = select(func.max(forgettings.c.id))
 
 
 def is_due(tx: Tx) -> bool:
@@ -103,7 +101,7 @@ def _tell(tx: Tx, latest: str, failed: dict[Path, str]) -> None:
 
 
 def _latest(tx: Tx) -> str | None:
-    return str(latest) if (latest := tx.value(_LATEST)) else None
+    return str(latest) if (latest := latest_forgetting(tx)) else None
 
 
 def _stamps(home: Home, names: Iterable[str]) -> dict[str, int]:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 
 from bot.agent import runs
+from bot.memory.forgetting.reading import latest_forgetting
 from bot.pipeline import queue
 from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.i18n import _, channel_name, day
 from config.tables import attachments, files, inbox, outbox
-from config.tables.memory import forgettings
 from guard.delivery import late_note
 from guard.exits import File, Text, Traits
 from guard.outcomes import Accepted, Hold, State
@@ -92,7 +92,7 @@ def activity(tx: Tx) -> dict[str, Any]:
         "thinking": thinking,
         "busy": thinking or bool(tx.value(unsent)),
         "latest_input": tx.value(latest),
-        "latest_forgetting": tx.value(select(func.max(forgettings.c.id))),
+        "latest_forgetting": latest_forgetting(tx),
     }
 
 

@@ -5,17 +5,14 @@ import hashlib
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import func, select
-
 from bot.media import reading
 from bot.media.contents import Document, Picture, Recording, scan_mark
+from bot.memory.forgetting.reading import latest_forgetting
 from config.core import Core
 from config.errors import Problem
-from config.tables.memory import forgettings
 
 _MOST_CHARACTERS = 50_000_000
 _MOST_KEPT = 50
-_LATEST_FORGETTING = select(func.max(forgettings.c.id))
 
 _kept: WeakKeyDictionary[Core, tuple[int | None, dict[str, Document]]] = WeakKeyDictionary()
 
@@ -49,7 +46,7 @@ def _characters(documents: Iterable[Document]) -> int:
 def _current(core: Core) -> dict[str, Document]:
     """Return them, oldest first. Any forgetting drops them all, as any may tell of it."""
     with core.read() as tx:
-        forgetting = tx.value(_LATEST_FORGETTING)
+        forgetting = latest_forgetting(tx)
     if core not in _kept or _kept[core][0] != forgetting:
         _kept[core] = forgetting, {}
     return _kept[core][1]

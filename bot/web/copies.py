@@ -11,19 +11,17 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import func, select
 from yarl import URL
 
 from bot.agent.runs import Run
+from bot.memory.forgetting.reading import latest_forgetting
 from bot.web import addresses, fetch, pages
 from config.core import Core
 from config.errors import Problem
-from config.tables.memory import forgettings
 
 SECONDS_FOR_RESULTS = 5.0
 _KEPT_FOR = timedelta(days=1)
 _MOST_BYTES = 40 * 10**6
-_LATEST_FORGETTING = select(func.max(forgettings.c.id))
 
 
 @dataclass
@@ -99,7 +97,7 @@ def _keep(core: Core, address: URL, copy: Copy) -> None:
 def _current(core: Core) -> dict[str, Copy]:
     """Return the copies, oldest first. Any forgetting drops them all, as any may tell of it."""
     with core.read() as tx:
-        forgetting = tx.value(_LATEST_FORGETTING)
+        forgetting = latest_forgetting(tx)
     known, copies = _kept.get(core, (forgetting, {}))
     fresh = {key: copy for key, copy in copies.items() if tx.now - copy.at < _KEPT_FOR}
     _kept[core] = forgetting, (fresh if known == forgetting else {})

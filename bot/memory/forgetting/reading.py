@@ -14,15 +14,21 @@ T = TypeVar("T")
 _LATEST = select(func.max(forgettings.c.id))
 
 
+def latest_forgetting(tx: Tx) -> int | None:
+    """Return its id. Whoever holds text from before it may hold something forgotten."""
+    latest: int | None = tx.value(_LATEST)
+    return latest
+
+
 async def in_thread(core: Core, read: Callable[[Tx], T]) -> T:
     """Return what `read` finds. Store it before the next `await`, or it may be forgotten text."""
 
     def work() -> tuple[int | None, T]:
         with core.read() as tx:
-            return tx.value(_LATEST), read(tx)
+            return latest_forgetting(tx), read(tx)
 
     while True:
         before, found = await asyncio.to_thread(work)
         with core.read() as tx:
-            if tx.value(_LATEST) == before:
+            if latest_forgetting(tx) == before:
                 return found
