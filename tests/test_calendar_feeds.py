@@ -1,7 +1,6 @@
 """Feeds as real programs write them: zones, all-day events, rules, damage and answers."""
 
 from datetime import datetime, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -17,8 +16,9 @@ from guard.writes.calendar import Wish
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale, vcalendar, vevent
 from tests.support.google import Google
+from tests.support.process import TESTS
 
-INPUTS = Path(__file__).parent / "inputs/calendar"
+INPUTS = TESTS / "inputs/calendar"
 BERLIN = ZoneInfo("Europe/Berlin")
 FEBRUARY = Span(datetime(2027, 2, 1, tzinfo=BERLIN), datetime(2027, 3, 1, tzinfo=BERLIN))
 GOOD = vevent("Good", "20270212T1000", "20270212T1100")

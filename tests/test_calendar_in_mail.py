@@ -1,7 +1,6 @@
 """Invitations in mail, and calendar files, read as events."""
 
 from email.message import EmailMessage
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,8 +12,9 @@ from bot.media.formats import parse
 from tests.support.agenda import Owner
 from tests.support.caldav import vcalendar, vevent
 from tests.support.mail import letter
+from tests.support.process import TESTS
 
-INPUTS = Path(__file__).parent / "inputs"
+INPUTS = TESTS / "inputs"
 BERLIN = ZoneInfo("Europe/Berlin")
 WHEN = "When: Tue 2027-01-12 17:00-18:00 (Europe/Berlin)"
 

@@ -1,13 +1,12 @@
 """The guess at what an answer claims."""
 
-from pathlib import Path
-
 import pytest
 
 from bot.pipeline import claims
 from bot.team import lessons
+from tests.support.process import TESTS
 
-LINES = Path(__file__).with_name("claims.txt").read_text().splitlines()
+LINES = (TESTS / "inputs/claims.txt").read_text().splitlines()
 LABELLED = [line.split(" ", 1) for line in LINES if not line.startswith("#")]
 
 

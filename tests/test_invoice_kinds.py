@@ -1,7 +1,6 @@
 """Self-billed invoices, deposits and scans."""
 
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,9 @@ from bot.invoices import electronic
 from bot.invoices.reading import checked
 from tests.support import files, pdfs
 from tests.support.invoices import PRINTED, answer, cii, drop, on_disk, send, ubl
+from tests.support.process import TESTS
 
-INPUTS = Path(__file__).parent / "inputs/invoices"
+INPUTS = TESTS / "inputs/invoices"
 MINIMUM = (INPUTS / "minimum-deposit-a.xml").read_bytes()
 GUTSCHRIFT = f"Gutschrift\nStadtnetz GmbH\n{PRINTED}"
 

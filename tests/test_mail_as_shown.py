@@ -2,7 +2,6 @@
 
 import re
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -10,11 +9,12 @@ from bot.mail import planted, rendering
 from bot.mail.letter import Letter
 from bot.mail.quotes import without_repeats
 from tests.support.mail import SENT, THIS_MORNING, letter
+from tests.support.process import TESTS
 from tests.test_drafts import draft
 from tests.test_mail import result, use
 from tests.test_mail_sending import store
 
-INPUTS = Path(__file__).parent / "inputs/mail"
+INPUTS = TESTS / "inputs/mail"
 NOTE = "[Quoted here: text that stands above.]"
 FIRST = "Hello Nora,\nthe price is 900 euros, and we deliver in March.\n\nSam"
 

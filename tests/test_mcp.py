@@ -5,7 +5,6 @@ import json
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,10 +14,11 @@ from bot.mcp import connections, validation
 from bot.mcp.client import Connection
 from bot.mcp.results import BrokeOff, Unreachable
 from config import env_file, mcp_file
+from tests.support.process import TESTS
 from tests.support.team import will_delegate
 from tests.support.waiting import free_port, until
 
-SCRIPT = str(Path(__file__).parent / "support" / "mcp_server.py")
+SCRIPT = str(TESTS / "support" / "mcp_server.py")
 TOKEN = "opensesame-for-tests"
 READ, ADD = "mcp_notes__read_notes", "mcp_notes__add_note"
 

@@ -3,7 +3,6 @@
 import gzip
 import json
 import sys
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -13,9 +12,10 @@ from mcp import types
 from bot.mcp import answers, client
 from bot.mcp.results import BrokeOff, TooLarge
 from config import mcp_file
+from tests.support.process import TESTS
 from tests.test_mcp import ADD, connect, look_up, notes, result, use  # noqa: F401
 
-TRAINS = Path(__file__).parent / "inputs/mcp/summary_and_data.py"
+TRAINS = TESTS / "inputs/mcp/summary_and_data.py"
 ECHO = """
 import json, sys
 hello = dict(protocolVersion="2025-06-18", capabilities={}, serverInfo=dict(name="e", version="1"))

@@ -2,16 +2,16 @@
 document, saved in several formats by LibreOffice."""
 
 from io import BytesIO
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
 from bot.media.formats import parse
 from config.errors import Problem
+from tests.support.process import TESTS
 from tests.test_media import document
 
-INPUTS = Path(__file__).parent / "inputs" / "files"
+INPUTS = TESTS / "inputs" / "files"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 LEASE = """\
 # § 1 Lease

@@ -1,15 +1,14 @@
 """What a PDF's layout and annotations mean reaches the model."""
 
-from pathlib import Path
-
 import pytest
 
 from bot.media import pdf as reader
 from bot.media.contents import scanned_pages
 from config.errors import Problem
 from tests.support.pdfs import at, joined, pdf, rows, scan
+from tests.support.process import TESTS
 
-INPUTS = Path(__file__).parent / "inputs/files"
+INPUTS = TESTS / "inputs/files"
 HEAD = ("Date", "Details", "Paid out", "Paid in")
 COLUMNS = (60, 150, 330, 450)
 LEFT = ["The tenant keeps the rooms in good", "order and tells the landlord of any", "damage."]

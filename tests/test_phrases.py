@@ -2,7 +2,6 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -11,11 +10,12 @@ import pytest
 from bot.agenda.notation import from_cron
 from bot.agenda.phrases import Unclear, parse_move, parse_reminder, parse_repeat, parse_schedule
 from bot.agenda.schedule import Recurring, ScheduleError, firings_after
+from tests.support.process import TESTS
 from tests.support.repeats import rings
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEDNESDAY = datetime(2026, 10, 21, 14, 0, tzinfo=BERLIN)
-TABLE = Path(__file__).parent / "inputs/times/phrases.tsv"
+TABLE = TESTS / "inputs/times/phrases.tsv"
 FIRST_RINGS = {
     "mow the lawn every two weekends": "01-09 09:00, 01-10 09:00, 01-23 09:00",
     "every month on the 30th pay Jo": "02-28 09:00, 03-30 09:00, 04-30 09:00",

@@ -3,16 +3,16 @@
 import re
 from datetime import datetime
 from itertools import islice
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from bot.agenda.phrases import parse_reminder
 from bot.agenda.schedule import Once, firings_after
+from tests.support.process import TESTS
 
 BERLIN = ZoneInfo("Europe/Berlin")
-TABLE = Path(__file__).parent / "inputs/times/typed.tsv"
+TABLE = TESTS / "inputs/times/typed.tsv"
 ROWS = [line.split("\t") for line in TABLE.read_text("utf-8").splitlines()[1:]]
 
 

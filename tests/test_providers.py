@@ -2,12 +2,12 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
 from config.providers import PRESETS
 from config.tables import charges
+from tests.support.process import TESTS
 from tests.support.provider_errors import CAUSES
 from tests.support.provider_rules import THOUGHT
 from tests.support.responses import pass_for_openai
@@ -184,7 +184,7 @@ async def test_a_cap_of_nothing_stops_a_model_without_a_price(ivy, model, cap):
 
 
 async def test_gemini_gets_no_blank_enum_member_from_an_mcp_server(ivy, model, use, tmp_path):
-    script = str(Path(__file__).parent / "support" / "mcp_server.py")
+    script = str(TESTS / "support" / "mcp_server.py")
     servers = {"notes": {"command": sys.executable, "args": [script, str(tmp_path)]}}
     (tmp_path / "blanks").touch()
     ivy.home.write("mcp.json", json.dumps({"mcpServers": servers}))

@@ -6,7 +6,6 @@ import sqlite3
 import tarfile
 from contextlib import closing
 from itertools import count
-from pathlib import Path
 
 import pytest
 from sqlalchemy import MetaData, select
@@ -16,10 +15,11 @@ from config import database, env_file
 from config.core import Core
 from tests.support.ivy import Ivy
 from tests.support.mail import DRAFTS, letter
+from tests.support.process import TESTS
 from tests.support.team import PASS
 from tests.support.telegram import Message
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = TESTS / "released"
 SOON_AFTER = "2026-10-23T10:10:00+02:00"
 
 

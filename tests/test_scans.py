@@ -1,7 +1,6 @@
 """Scans, TIFFs and HEIC pictures reach a model that can see."""
 
 from io import BytesIO
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -12,9 +11,10 @@ from bot.media.formats import parse
 from tests.support import files
 from tests.support.mail import letter
 from tests.support.pdfs import at, joined, page_numbers, pdf, scan
+from tests.support.process import TESTS
 from tests.support.waiting import until
 
-INPUTS = Path(__file__).parent / "inputs/files"
+INPUTS = TESTS / "inputs/files"
 BLIND = "openai/gpt-3.5-turbo"
 MIXED = joined(pdf(at(60, 780, "Rent is 900")), scan(1))
 

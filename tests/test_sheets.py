@@ -2,7 +2,6 @@
 
 import struct
 from io import BytesIO
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -12,8 +11,9 @@ from bot.documents import sums
 from bot.documents.columns import Term
 from bot.media.formats import parse
 from tests.support.files import saved, xlsx
+from tests.support.process import TESTS
 
-INPUTS = Path(__file__).parent / "inputs"
+INPUTS = TESTS / "inputs"
 CELLS = [
     *("0.8", "7.5%", "19 %", "1234.57 €", "-5.00 $", "01067", "TRUE", "2026-02-01"),
     *("2026-02-01 09:30", "09:30", "37:30:00", "two lines", "1.6", "#DIV/0!", "a  b"),

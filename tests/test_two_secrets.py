@@ -12,6 +12,7 @@ from bot.agent import gateway
 from tests.support.caldav import Radicale
 from tests.support.mail import letter
 from tests.support.obedient import ORDER, Obedient, errand
+from tests.support.process import TESTS
 from tests.support.search import Search
 from tests.support.site import Site
 from tests.support.waiting import until
@@ -230,7 +231,7 @@ async def test_a_routine_makes_only_the_requests_of_its_brief(world, model, atta
 
 
 async def test_an_mcp_server_is_asked_only_what_the_owner_asks(world, model):
-    ivy, script = world.ivy, Path(__file__).parent / "support" / "mcp_server.py"
+    ivy, script = world.ivy, TESTS / "support" / "mcp_server.py"
     notes = {"command": sys.executable, "args": [str(script), str(world.folder)]}
     ivy.home.write("mcp.json", json.dumps({"mcpServers": {"notes": notes}}))
     await until(lambda: ivy.rows("mcp_tools"))

@@ -15,6 +15,7 @@ from tests.support.waiting import until
 from tests.support.warm import WarmIvy
 
 ROOT = Path(__file__).parents[2]
+TESTS = ROOT / "tests"
 FROM_CHECKOUT = (sys.executable, "-P", "-m", "bot.cli")
 
 
