@@ -56,14 +56,15 @@ from bot.services.watching import WatchWriter
 from bot.services.workspace import WorkspaceWriter
 from bot.setup.talk import Platforms
 from bot.skills import watching
+from bot.system import instance
+from bot.system.children import Child, SharedChild, end_leftovers
+from bot.system.instance import Address, AlreadyRunning
+from bot.system.redis_server import private_redis, redis_url
 from bot.team import crew
-from config import env_file, instance
-from config.children import Child, SharedChild, end_leftovers
+from config import env_file
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _
-from config.instance import Address, AlreadyRunning
-from config.redis_server import private_redis, redis_url
 from config.settings import Settings, secret
 from guard import outbox
 from guard.dispatcher import Dispatcher

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine
 
-from config import database, instance
+from bot.system import instance
+from config import database
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

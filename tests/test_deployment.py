@@ -18,9 +18,9 @@ from aiohttp.test_utils import RawTestServer
 from yarl import URL
 
 from bot.cli import service
+from bot.system.children import Child
 from bot.team import house_rules
 from config import env_file
-from config.children import Child
 from config.core import Core
 from config.errors import Problem
 from config.home import Home

@@ -9,9 +9,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.system import instance
+from bot.system.children import Child
 from bot.team import house_rules
-from config import env_file, instance
-from config.children import Child
+from config import env_file
 from config.clock import SystemClock
 from config.core import Core
 from config.home import Home

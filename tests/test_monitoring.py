@@ -21,7 +21,8 @@ from sqlalchemy.exc import OperationalError
 from bot.agenda import firing, jobs
 from bot.agent import gateway
 from bot.monitoring import health
-from config import env_file, faults, instance
+from bot.system import instance
+from config import env_file, faults
 from config.core import Core
 from guard import routing
 from guard.payloads import Kind

@@ -7,7 +7,7 @@ import pytest
 
 from bot.channels.styled import Styled
 from bot.pipeline import auth
-from config import lazy
+from bot.system import lazy
 from guard.outcomes import TryLater
 from tests.support.waiting import until
 from tests.support.web import WebClient

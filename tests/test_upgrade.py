@@ -8,7 +8,8 @@ import pytest
 
 from benchmarks import history
 from bot.backup import upgrading
-from config import database, tables, versions
+from bot.system import versions
+from config import database, tables
 from config.backup import archive, contents
 from config.core import Core
 from config.errors import Problem

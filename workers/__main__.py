@@ -14,7 +14,7 @@ from multiprocessing.process import BaseProcess
 from bot.agenda.jobs import Lane
 from bot.agent import gateway
 from bot.monitoring import sentry
-from config import logs
+from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem

@@ -12,9 +12,9 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.agenda.jobs import Lane
 from bot.monitoring import sentry
+from bot.system import logs
 from bot.team import house_rules
 from bot.team.house_rules import HouseRules
-from config import logs
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem

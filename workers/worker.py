@@ -9,8 +9,8 @@ from rq import Worker
 from rq.serializers import JSONSerializer
 
 from bot.agenda import jobs
+from bot.system.redis_server import redis_url
 from config.core import Core
-from config.redis_server import redis_url
 from workers.jobs import CORE
 
 

@@ -12,7 +12,8 @@ from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.plan import Intake, Interruption, Outage
 from benchmarks.chaos.record import DAILY, MARK
 from benchmarks.chaos.victim import Victim
-from config import env_file, instance
+from bot.system import instance
+from config import env_file
 from config.core import Core
 from config.home import Home
 from tests.support.caldav import Radicale

@@ -15,8 +15,8 @@ from benchmarks.chaos.record import DAILY, MARK, Failure
 from bot.agenda import jobs
 from bot.agent import runs
 from bot.pipeline import queue
+from bot.system.redis_server import redis_url
 from config import tables
-from config.redis_server import redis_url
 from config.tables.team import tasks
 from guard import timekeeping
 from guard.outcomes import Hold

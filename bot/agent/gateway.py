@@ -24,7 +24,7 @@ from bot.agent.prompt import (
 )
 from bot.agent.runs import Run
 from bot.agent.wire import to_wire
-from config import lazy
+from bot.system import lazy
 from config.core import Row, Tx
 from config.i18n import _
 from config.providers import Endpoint, Tier

@@ -10,8 +10,8 @@ from threading import Event
 from bot.backup import damaged
 from bot.memory import forgotten
 from bot.memory.forgetting.reading import latest_forgetting
-from config import lazy
-from config.backup import contents, scratch
+from bot.system import lazy, scratch
+from config.backup import contents
 from config.core import Core, Tx
 from config.errors import Problem
 from config.home import Home

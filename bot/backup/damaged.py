@@ -5,7 +5,8 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
-from config import database, ownership
+from bot.system import ownership
+from config import database
 from config.backup import making
 from config.home import Home
 from config.settings import Settings

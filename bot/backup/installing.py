@@ -12,9 +12,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from bot.system.versions import ROOT
 from config.errors import Problem
 from config.i18n import _
-from config.versions import ROOT
 
 _GIT_ADDRESS = re.compile(r"(?:git\+)?((?:https|ssh|file)://[^#]+|\w[\w.-]*@[^#]+)(?:#(\w.*))?")
 _LAST_LINES = 15

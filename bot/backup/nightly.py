@@ -5,7 +5,7 @@ import logging
 from datetime import date, datetime, timedelta
 
 from bot.agenda.schedule import wall_time
-from config import lazy
+from bot.system import lazy
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

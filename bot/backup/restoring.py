@@ -15,10 +15,11 @@ from bot.backup.loading import Place
 from bot.backup.present import Present
 from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes
-from config import database, instance, schema
-from config.backup import archive, making, rows, scratch
+from bot.system import instance, scratch
+from bot.system.children import end_leftovers
+from config import database, schema
+from config.backup import archive, making, rows
 from config.backup.archive import Manifest
-from config.children import end_leftovers
 from config.core import Tx
 from config.errors import Problem
 from config.home import Home

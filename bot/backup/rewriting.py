@@ -14,8 +14,9 @@ from bot.backup.loading import Place
 from bot.backup.present import Present
 from bot.memory import owner
 from bot.memory.forgotten import Hashes, Matcher
+from bot.system import scratch
 from config import database, tables
-from config.backup import archive, making, rows, scratch
+from config.backup import archive, making, rows
 from config.backup.archive import DATABASE, Manifest
 from config.errors import Problem
 from config.i18n import _

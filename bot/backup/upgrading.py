@@ -13,12 +13,12 @@ from sqlalchemy import URL
 from bot.backup import installing, loading, restoring
 from bot.backup.loading import Place
 from bot.backup.restoring import alone
-from config import schema, versions
-from config.backup import scratch
+from bot.system import scratch, versions
+from bot.system.versions import Step, Versions
+from config import schema
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
-from config.versions import Step, Versions
 
 _MIGRATE = "bot.backup.migrate"
 

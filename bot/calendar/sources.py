@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from bot.calendar.events import Editable, Source
-from config import lazy
+from bot.system import lazy
 from config.addresses import bare
 from config.errors import Problem
 from config.home import Home

@@ -19,7 +19,7 @@ from bot.channels.styled import Span, Styled
 from bot.channels.telegram_updates import NAME, translate
 from bot.pipeline import commands, intake
 from bot.pipeline.incoming import Download, InputKind, NotFetched
-from config import lazy
+from bot.system import lazy
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _

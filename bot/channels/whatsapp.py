@@ -16,7 +16,7 @@ from bot.channels.whatsapp_catch_up import CatchUp
 from bot.channels.whatsapp_format import pieces
 from bot.channels.whatsapp_input import NAME, WEBHOOK
 from bot.pipeline import auth, codes
-from config import lazy
+from bot.system import lazy
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _, language

@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-from config import ownership, versions
+from bot.system import ownership, versions
 from config.errors import Problem
 from config.home import Home
 

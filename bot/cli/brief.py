@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from bot.agenda import briefings
-from config import instance
+from bot.system import instance
 from config.clock import SystemClock
 from config.core import Core
 from config.home import Home

@@ -17,11 +17,12 @@ from typing import Any
 import aiohttp
 
 from bot.pipeline.incoming import LARGEST_FILE
-from config import env_file, i18n, instance
+from bot.system import instance
+from bot.system.instance import Address
+from config import env_file, i18n
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
-from config.instance import Address
 from config.settings import Settings
 
 _SHOWN_AT_START = 6

@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.backup import upgrading
 from bot.cli import restore
-from config import versions
+from bot.system import versions
 from config.clock import SystemClock
 from config.home import Home
 from config.i18n import _

@@ -12,7 +12,7 @@ from bot.doctor.findings import Result
 from bot.doctor.patient import Patient
 from bot.main import running
 from bot.monitoring import sentry
-from config import logs, ownership
+from bot.system import logs, ownership
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem

@@ -13,7 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from config import env_file, i18n, instance
+from bot.system import instance
+from config import env_file, i18n
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

@@ -10,7 +10,7 @@ from bot.cli import SETUP_STEPS, setup_team
 from bot.cli.dialogue import confirm
 from bot.cli.setup_terminal import TerminalTalk
 from bot.setup import basics, steps
-from config import instance
+from bot.system import instance
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem

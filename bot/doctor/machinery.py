@@ -20,10 +20,10 @@ from bot.doctor.connections import start_her
 from bot.doctor.findings import Finding, Skip, failed, ok, warning
 from bot.doctor.patient import Patient
 from bot.pipeline import queue
+from bot.system.redis_server import redis_url
 from config.backup import contents, making
 from config.core import Core
 from config.i18n import _, moment
-from config.redis_server import redis_url
 from config.tables import outbox
 from guard.outcomes import Hold, State
 

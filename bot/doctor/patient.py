@@ -9,7 +9,8 @@ from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from bot.doctor.findings import Finding, Skip, failed, ok
-from config import database, env_file, i18n, instance, mcp_file, schema
+from bot.system import instance
+from config import database, env_file, i18n, mcp_file, schema
 from config.clock import Clock
 from config.core import Tx
 from config.errors import Problem

@@ -23,7 +23,7 @@ from pydantic import ValidationError
 from bot.mcp import answers, stdio
 from bot.mcp.catalogue import Listed
 from bot.mcp.results import BrokeOff, Output, SignedOut, TooLarge, Unreachable
-from config.children import end_leftovers
+from bot.system.children import end_leftovers
 from config.home import Home
 from config.i18n import _
 from config.mcp_file import Server

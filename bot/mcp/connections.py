@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from bot.mcp import catalogue, screens
 from bot.mcp.results import BrokeOff, Output, SignedOut, Unreachable
-from config import lazy
+from bot.system import lazy
 from config.core import Core
 from config.i18n import _
 from config.mcp_file import Server

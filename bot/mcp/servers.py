@@ -10,7 +10,7 @@ from sqlalchemy.exc import StatementError
 
 from bot.mcp import catalogue, connections
 from bot.mcp.results import Output, Unreachable
-from config.children import end_leftovers
+from bot.system.children import end_leftovers
 from config.core import Core
 from config.i18n import _
 from config.mcp_file import Class, McpFile, Server

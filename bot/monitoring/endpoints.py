@@ -6,7 +6,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.monitoring.health import Health
-from config import faults, lazy
+from bot.system import lazy
+from config import faults
 from config.core import Core
 from config.i18n import _
 

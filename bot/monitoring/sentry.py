@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from redis.exceptions import RedisError
 
-from config import faults, logs, versions
+from bot.system import logs, versions
+from config import faults
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret

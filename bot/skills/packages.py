@@ -20,8 +20,8 @@ from bot.cards import board
 from bot.skills import needs
 from bot.skills.needs import Needs
 from bot.skills.package import Skill
+from bot.system import scratch
 from bot.team import sandbox
-from config.backup import scratch
 from config.core import Tx
 from config.home import Home
 from config.i18n import _

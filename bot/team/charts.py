@@ -1,4 +1,4 @@
-"""Charts that can be read on a phone. Importing this takes a second: use `config.lazy`."""
+"""Charts that can be read on a phone. Importing this takes a second: use `bot.system.lazy`."""
 
 import textwrap
 import warnings

@@ -17,7 +17,7 @@ from bot.agent.transcript import Block
 from bot.mcp import catalogue, long_answers, screens, servers
 from bot.mcp.results import BrokeOff, TooLarge, Unreachable
 from bot.pipeline.wording import PAGE, as_outside
-from config import lazy
+from bot.system import lazy
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

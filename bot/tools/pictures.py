@@ -7,8 +7,8 @@ from typing import Literal
 from bot.agent import gateway
 from bot.agent.prompt import ModelFailure, Trouble
 from bot.agent.tool import Call, CallOutcome, Risk, tool
+from bot.system import lazy
 from bot.team import folder, tasks
-from config import lazy
 from config.errors import Problem
 from config.text import storable
 from guard.budget import CapReached

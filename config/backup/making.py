@@ -14,8 +14,9 @@ from typing import IO
 from sqlalchemy import Connection, Engine, inspect, select
 from sqlalchemy.exc import DatabaseError
 
-from config import database, env_file, mark_names, ownership, versions
-from config.backup import archive, contents, rows, scratch
+from bot.system import ownership, scratch, versions
+from config import database, env_file, mark_names
+from config.backup import archive, contents, rows
 from config.backup.archive import DATABASE, HOME, Listing, Manifest
 from config.errors import Problem
 from config.home import Home

@@ -12,9 +12,9 @@ from bot import main
 from bot.agenda import jobs
 from bot.agent import runs
 from bot.pipeline import queue
+from bot.system.redis_server import redis_url
 from config import env_file, tables
 from config.core import Core
-from config.redis_server import redis_url
 from guard import outbox
 from guard.payloads import Message
 from tests.support import economy

@@ -19,10 +19,10 @@ from sqlalchemy import bindparam, select
 from bot.cards import board
 from bot.pipeline import intake
 from bot.pipeline.incoming import Incoming, Proof
+from bot.system.redis_server import private_redis, redis_url
 from config import env_file, tables
 from config.core import Core
 from config.home import Home
-from config.redis_server import private_redis, redis_url
 from config.settings import Settings
 from guard.dispatcher import Dispatcher
 from guard.exits import Traits

@@ -17,7 +17,7 @@ from bot.memory.forgotten import Hashes
 from bot.memory.importing import messages, notes
 from bot.memory.kinds import State
 from bot.memory.search import index
-from config import instance
+from bot.system import instance
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from bot.agent import gateway, loop, runs
 from bot.agent.prompt import ModelFailure, Trouble, Vectors
 from bot.agent.runs import Run
-from config import lazy
+from bot.system import lazy
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _

@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, exists, func, select
 from bot.agent import runs
 from bot.agent.runs import Run
 from bot.memory.search import embedding
-from config import lazy
+from bot.system import lazy
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 import psutil
 
+from bot.system.children import is_alive
 from config import reserve
-from config.children import is_alive
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

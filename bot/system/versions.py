@@ -14,7 +14,7 @@ from config.errors import Problem
 from config.home import Home
 from config.i18n import _
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 FOLDER = "versions"
 _RECORD = f"{FOLDER}/current.json"
 _PACKAGES = ("bot", "config", "guard", "workers")

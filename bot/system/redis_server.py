@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from config.children import Child
+from bot.system.children import Child
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
