@@ -17,10 +17,12 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from bot.documents import sums
-from bot.mail import html, planted, quotes, rendering
-from bot.mail.letter import Letter
-from bot.media import child, formats
+from bot.mail import planted
+from bot.readers import child, formats
+from bot.readers.documents import sums
+from bot.readers.mail import mail_html as html
+from bot.readers.mail import quotes, rendering
+from bot.readers.mail.letter import Letter
 from bot.web import page_text
 from config.text import decoded
 from tests.support import files, pdfs

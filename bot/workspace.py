@@ -7,10 +7,10 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+from bot.readers.rewriting import as_saved
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
-from config.rewriting import as_saved
 from config.text import is_binary
 
 TEXT_TYPES = (".txt", ".md", ".csv", ".json")

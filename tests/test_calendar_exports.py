@@ -6,7 +6,7 @@ import pytest
 
 from bot.calendar import as_text, ical_edits, listing
 from bot.calendar.agenda import Agenda
-from bot.calendar.ical import Reader
+from bot.readers.calendar.ical import Reader
 from guard.writes.calendar import Wish
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale, vcalendar

@@ -8,8 +8,8 @@ import pytest
 from bot.calendar import ical_edits, listing
 from bot.calendar.agenda import Agenda
 from bot.calendar.briefing import for_briefing
-from bot.calendar.events import Span
-from bot.calendar.ical import Reader
+from bot.readers.calendar.events import Span
+from bot.readers.calendar.ical import Reader
 from config import zones
 from config.errors import Problem
 from guard.writes.calendar import Wish

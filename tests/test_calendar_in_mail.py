@@ -7,8 +7,8 @@ import pytest
 
 from bot.calendar import as_text
 from bot.mail import invitations, planted
-from bot.mail.letter import Letter
-from bot.media.formats import parse
+from bot.readers.formats import parse
+from bot.readers.mail.letter import Letter
 from tests.support.agenda import Owner
 from tests.support.caldav import vcalendar, vevent
 from tests.support.mail import letter

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.calendar import ical_edits
-from bot.calendar.events import Span
-from bot.calendar.ical import Reader
+from bot.readers.calendar.events import Span
+from bot.readers.calendar.ical import Reader
 from config.errors import Problem
 from guard.writes.calendar import Wish
 from tests.support.caldav import vcalendar, vevent

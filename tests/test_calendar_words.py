@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.calendar import new_times, repeats, times
-from bot.calendar.events import Event
+from bot.readers.calendar.events import Event
 from config.errors import Problem
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale

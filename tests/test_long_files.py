@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from bot.documents import views
-from bot.media import reading
+from bot.readers import reading
+from bot.readers.documents import views
 from bot.tools.files import read_attachment
 from bot.tools.mail import read_mail
 from bot.tools.specialists import read_file

@@ -5,9 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.mail import planted, rendering
-from bot.mail.letter import Letter
-from bot.mail.quotes import without_repeats
+from bot.mail import planted
+from bot.readers.mail import rendering
+from bot.readers.mail.letter import Letter
+from bot.readers.mail.quotes import without_repeats
 from tests.support.mail import SENT, THIS_MORNING, letter
 from tests.support.process import TESTS
 from tests.test_drafts import draft

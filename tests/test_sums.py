@@ -7,9 +7,9 @@ from decimal import Decimal
 import pytest
 from openpyxl import Workbook
 
-from bot.documents import sums
-from bot.documents.columns import Condition, Term
-from bot.media.formats import parse
+from bot.readers.documents import sums
+from bot.readers.documents.columns import Condition, Term
+from bot.readers.formats import parse
 from config.errors import Problem
 from tests.support.files import saved, xlsx
 

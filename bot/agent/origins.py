@@ -10,9 +10,9 @@ from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
 from bot.cards import traces
 from bot.cards.traces import Item, ItemKind, Origin
-from bot.media.prose import with_bare_links
 from bot.memory.kinds import State, Trust
 from bot.pipeline.incoming import InputKind
+from bot.readers.prose import with_bare_links
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES
 from config.tables import (

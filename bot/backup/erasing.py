@@ -14,9 +14,9 @@ from bot.memory.forgetting import catalogue, erasure
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgotten import Hashes, Matcher
 from bot.memory.search import index
+from bot.readers.rewriting import rewritten
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
-from config.rewriting import rewritten
 from config.tables.memory import forgettings
 from config.text import decoded, is_binary
 

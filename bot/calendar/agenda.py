@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from bot.calendar.events import DAY, Event, Found, Source, Span, unintelligible
+from bot.readers.calendar.events import DAY, Event, Found, Source, Span, unintelligible
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Hours

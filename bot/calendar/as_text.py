@@ -8,11 +8,12 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.calendar import ical, ical_blocks, ical_parts, wording
-from bot.calendar.events import Event, Span, local
-from bot.calendar.ical import Entry, Reader, text_of
-from bot.calendar.ical_occurrences import occurrences
-from bot.calendar.ical_parts import values
+from bot.calendar import wording
+from bot.readers.calendar import ical, ical_blocks, ical_parts
+from bot.readers.calendar.events import Event, Span, local
+from bot.readers.calendar.ical import Entry, Reader, text_of
+from bot.readers.calendar.ical_occurrences import occurrences
+from bot.readers.calendar.ical_parts import values
 
 _METHODS = {
     "REQUEST": "Invitation",
@@ -129,7 +130,7 @@ def _damage(part: Any) -> Iterator[str]:
 def _formatted_notes(part: Any) -> str:
     if "X-ALT-DESC" not in part:
         return ""
-    from bot.mail.rendering import render  # Few events have only these.
+    from bot.readers.mail.rendering import render  # Few events have only these.
 
     notes = render(text_of(part, "X-ALT-DESC"))
     return notes.visible if notes else "[They could not be read.]"

@@ -3,7 +3,7 @@
 from bot.agenda import shortlist
 from bot.agenda.sections import Section
 from bot.calendar import agenda, sources, wording
-from bot.calendar.events import DAY, Event, Span, local
+from bot.readers.calendar.events import DAY, Event, Span, local
 from config.core import Core
 from config.i18n import _
 from guard.text import literal

@@ -13,9 +13,9 @@ from lxml import etree
 from yarl import URL
 
 from bot.calendar import http, ical_edits
-from bot.calendar.events import DAY, Edit, Event, Found, Span, Stored, unintelligible
-from bot.calendar.ical import Reader, address
 from bot.calendar.series import Series
+from bot.readers.calendar.events import DAY, Edit, Event, Found, Span, Stored, unintelligible
+from bot.readers.calendar.ical import Reader, address
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret

@@ -8,8 +8,8 @@ import aiohttp
 from yarl import URL
 
 from bot.calendar import http
-from bot.calendar.events import Found, Span
-from bot.calendar.ical import Reader
+from bot.readers.calendar.events import Found, Span
+from bot.readers.calendar.ical import Reader
 from config.errors import Problem
 from config.i18n import _
 

@@ -9,7 +9,9 @@ import aiohttp
 from yarl import URL
 
 from bot.calendar import google_edits, http
-from bot.calendar.events import (
+from bot.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
+from bot.calendar.series import Series
+from bot.readers.calendar.events import (
     Answer,
     Edit,
     Event,
@@ -22,8 +24,6 @@ from bot.calendar.events import (
     unintelligible,
     worded,
 )
-from bot.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
-from bot.calendar.series import Series
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bot.calendar.events import Edit, local
 from bot.calendar.series import Series, Single, only_rule
+from bot.readers.calendar.events import Edit, local
 from config import zones
 from config.errors import Problem
 from guard.writes.calendar import Wish

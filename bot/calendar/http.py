@@ -7,7 +7,7 @@ import aiohttp
 from multidict import CIMultiDictProxy
 from yarl import URL
 
-from bot.calendar.events import Unreachable
+from bot.readers.calendar.events import Unreachable
 from bot.web.addresses import is_loopback
 from bot.web.fetch import HEADER_LIMITS
 from config.errors import Problem

@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.calendar import ical_blocks, ical_parts
-from bot.calendar.events import Edit, Event, Span, local
-from bot.calendar.ical import (
+from bot.calendar.series import Series, Single, only_rule
+from bot.readers.calendar import ical_blocks, ical_parts
+from bot.readers.calendar.events import Edit, Event, Span, local
+from bot.readers.calendar.ical import (
     Reader,
     address,
     faults_of,
@@ -19,10 +20,9 @@ from bot.calendar.ical import (
     original_start,
     text_of,
 )
-from bot.calendar.ical_occurrences import occurrences
-from bot.calendar.ical_parts import values
-from bot.calendar.ical_zones import Zones
-from bot.calendar.series import Series, Single, only_rule
+from bot.readers.calendar.ical_occurrences import occurrences
+from bot.readers.calendar.ical_parts import values
+from bot.readers.calendar.ical_zones import Zones
 from config.errors import Problem
 from guard.payloads import fingerprint
 from guard.writes.calendar import Wish

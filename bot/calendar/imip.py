@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 import icalendar
 
 from bot.calendar import ical_edits
-from bot.calendar.events import Edit, local
-from bot.calendar.ical import address, is_on, original_start
-from bot.calendar.ical_parts import values
+from bot.readers.calendar.events import Edit, local
+from bot.readers.calendar.ical import address, is_on, original_start
+from bot.readers.calendar.ical_parts import values
 from config.addresses import one_address
 from guard.payloads import fingerprint
 from guard.writes.calendar import Wish

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from bot.calendar import wording
-from bot.calendar.events import Event
+from bot.readers.calendar.events import Event
 from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
 from bot.calendar.agenda import Agenda
-from bot.calendar.events import Answer, Event, Span
 from bot.calendar.wording import exact_span, exact_times
 from bot.pipeline.wording import PAGE, as_outside
+from bot.readers.calendar.events import Answer, Event, Span
 
 _MOST_EVENTS = 100
 _MOST_SLOTS = 40

@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from bot.calendar.events import TEXTS, Event
 from bot.calendar.plans import Plan
+from bot.readers.calendar.events import TEXTS, Event
 
 _FURTHEST = timedelta(days=7)
 _DAYTIME = range(6, 22)

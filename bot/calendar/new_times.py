@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.calendar import repeats, times
-from bot.calendar.events import DAY, Span, local
+from bot.readers.calendar.events import DAY, Span, local
 from config.errors import Problem
 
 

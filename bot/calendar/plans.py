@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bot.agenda import rule_wording
 from bot.calendar import agenda, invitations, sources, wording
-from bot.calendar.events import OWN_UID, Edit, Editable, Event, Source, Span, Stored, local
+from bot.readers.calendar.events import OWN_UID, Edit, Editable, Event, Source, Span, Stored, local
 from config.errors import Problem
 from config.i18n import _, day, moment
 from config.settings import Settings

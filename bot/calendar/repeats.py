@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from bot.agenda import phrases, rrules
 from bot.agenda.rrules import END_OF_DAY, WEEKDAYS
 from bot.agenda.schedule import ScheduleError
-from bot.calendar.events import DAY, local
+from bot.readers.calendar.events import DAY, local
 from config.errors import Problem
 
 _COMMON_YEAR = 2023

@@ -11,8 +11,9 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import chain, groupby, takewhile
 from typing import Any, NamedTuple
 
-from bot.calendar import expansion, repeats
-from bot.calendar.events import DAY, Span, local
+from bot.calendar import repeats
+from bot.readers.calendar import expansion
+from bot.readers.calendar.events import DAY, Span, local
 from config.errors import Problem
 from guard.writes.calendar import Wish
 

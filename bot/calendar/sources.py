@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from bot.calendar.events import Editable, Source
+from bot.readers.calendar.events import Editable, Source
 from bot.system import lazy
 from config.addresses import bare
 from config.errors import Problem
@@ -29,7 +29,8 @@ def own_addresses(settings: Settings) -> list[str]:
 async def connected(settings: Settings, home: Home) -> AsyncIterator[list[Source]]:
     for name in ("caldav", "feeds", "google"):
         await lazy.load(f"bot.calendar.{name}")
-    from bot.calendar import caldav, feeds, google, http, ical
+    from bot.calendar import caldav, feeds, google, http
+    from bot.readers.calendar import ical
 
     own = own_addresses(settings)
     async with http.session() as client:

@@ -10,7 +10,7 @@ from bot.agenda.schedule import Once, ScheduleError
 from bot.agenda.time_clocks import NAMES_A_CLOCK, clocks
 from bot.agenda.time_days import NAMES_A_DAY, Fields, Period
 from bot.agenda.time_words import plain
-from bot.calendar.events import DAY, Event, Span, local
+from bot.readers.calendar.events import DAY, Event, Span, local
 from config import zones
 from config.errors import Problem
 

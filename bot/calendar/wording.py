@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.calendar.events import DAY, Event, Span
+from bot.readers.calendar.events import DAY, Event, Span
 from config.i18n import _, day, moment
 from guard.text import literal
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from bot.mail.letter import File
+from bot.readers.mail.letter import File
 from guard.writes.mail import Email
 
 # Folding at the usual 78 characters would encode a long Message-ID, and break the thread.

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import select
 
 from bot.heartbeat import matching
-from bot.mail.letter import Person
+from bot.readers.mail.letter import Person
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.heartbeat import watch
 from bot.heartbeat.watch import Source
-from bot.media.prose import prose
+from bot.readers.prose import prose
 from bot.web import addresses, fetch, pages, parsing, search
 from config.errors import Problem
 from config.i18n import _

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from bot.invoices import electronic
 from bot.invoices.figures import Figures
-from bot.media import child, formats, pictures
-from bot.media.contents import Document, scan_mark
+from bot.readers import child, formats, pictures
+from bot.readers.contents import Document, scan_mark
 from config.errors import Problem
 from config.i18n import _
 
@@ -32,7 +32,7 @@ def _by_kind(content: bytes) -> dict[str, object]:
 
 
 def _pdf(content: bytes) -> dict[str, object]:
-    from bot.media import pdf
+    from bot.readers import pdf
 
     for name, embedded in pdf.attached(content):
         if name.lower().endswith(".xml"):

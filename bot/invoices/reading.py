@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from bot.invoices.evidence import Support, amounts, support
 from bot.invoices.figures import Figures
 from bot.invoices.sums import Sums, doubt_about_direction, fault, imbalance
-from bot.media import child
-from bot.media.contents import scanned_pages
-from bot.media.reading import MEMORY, SECONDS, draw
 from bot.pipeline.wording import as_outside
+from bot.readers import child
+from bot.readers.contents import scanned_pages
+from bot.readers.reading import MEMORY, SECONDS, draw
 from config.i18n import _
 
 Ask = Callable[[str, str, Sequence[bytes]], Awaitable[str | None]]

@@ -14,7 +14,7 @@ from typing import Any
 from imap_tools import BaseMailBox, FolderInfo
 
 from bot.mail import ids
-from bot.mail.letter import Letter
+from bot.readers.mail.letter import Letter
 from config.errors import Problem
 from config.i18n import _
 from guard.payloads import fingerprint

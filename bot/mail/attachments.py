@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.mail.connection import look
-from bot.mail.letter import File, Letter
-from bot.media import reading
-from bot.media.contents import is_whole
+from bot.readers import reading
+from bot.readers.contents import is_whole
+from bot.readers.mail.letter import File, Letter
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -10,7 +10,7 @@ from bot.mail import planted, query, wording
 from bot.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.planted import Finding
-from bot.media.prose import prose
+from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Core
 from config.i18n import _

@@ -9,7 +9,7 @@ from email.utils import quote
 from bot.mail import query, search
 from bot.mail.account import HEADERS, WHOLE, Account, Stored, Use
 from bot.mail.attachments import digest
-from bot.mail.letter import Letter
+from bot.readers.mail.letter import Letter
 from config.addresses import bare, one_address
 from config.i18n import _
 from config.settings import Settings

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from bot.mail.letter import Letter
+from bot.readers.mail.letter import Letter
 
 _MOST_EVENTS = 10
 _WORD = re.compile(r"\w+")

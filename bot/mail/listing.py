@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
-from bot.mail import ids, invitations, planted, quotes
+from bot.mail import ids, invitations, planted
 from bot.mail.account import START_BYTES, Stored, Use
 from bot.mail.search import MOST_LISTED, USUALLY_LISTED, Page
-from bot.media.prose import prose
 from bot.pipeline.wording import as_outside
+from bot.readers.mail import quotes
+from bot.readers.prose import prose
 from config.settings import Settings
 from guard import secrets
 

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from enum import Enum
 
-from bot.calendar import ical_blocks
-from bot.mail.letter import Letter
+from bot.readers.calendar import ical_blocks
+from bot.readers.mail.letter import Letter
 from config.i18n import _
 
 _LONGEST = 200_000

@@ -7,8 +7,8 @@ from contextlib import suppress
 from bot.mail import search
 from bot.mail.account import HEADERS, Account
 from bot.mail.connection import look
-from bot.mail.letter import Letter
 from bot.memory.search.words import asked, split
+from bot.readers.mail.letter import Letter
 from config.addresses import bare
 from config.errors import Problem
 from config.settings import Settings

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from bot.mail import planted
 from bot.mail.account import INBOX, LARGEST_MB, PEOPLE, START, SUMMARY, Account, Stored, Term, Use
-from bot.mail.letter import Person
 from bot.mail.query import Mark, Query
+from bot.readers.mail.letter import Person
 from config.addresses import bare
 from config.errors import Problem
 

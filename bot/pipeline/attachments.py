@@ -10,12 +10,13 @@ from functools import partial
 from sqlalchemy import select
 
 from bot.agent import pictures
-from bot.documents import parsed
-from bot.media import reading, speech
-from bot.media.contents import scanned_pages
-from bot.media.reading import Document, Picture
 from bot.pipeline.incoming import Download, InputState, NotFetched
+from bot.pipeline.speech import speech
 from bot.pipeline.wording import PAGE
+from bot.readers import reading
+from bot.readers.contents import scanned_pages
+from bot.readers.documents import parsed
+from bot.readers.reading import Document, Picture
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem

@@ -9,9 +9,9 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agent import pictures
-from bot.documents import views
-from bot.media.contents import scanned_pages
 from bot.pipeline.incoming import InputKind
+from bot.readers.contents import scanned_pages
+from bot.readers.documents import views
 from config.core import Row, Tx
 from config.tables import attachments, files, inbox, outbox
 from guard import secrets

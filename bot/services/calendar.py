@@ -7,7 +7,7 @@ one, and Undo restores the old one before it deletes the new, so a break never l
 from collections.abc import Sequence
 
 from bot.calendar import plans, sources
-from bot.calendar.events import Source, Stored, Unreachable
+from bot.readers.calendar.events import Source, Stored, Unreachable
 from bot.services.calendar_stores import Raced, store_for
 from config.core import Core
 from config.errors import Problem

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, cast
 from yarl import URL
 
 from bot.calendar import google_edits
-from bot.calendar.events import Editable, Stored
 from bot.calendar.google_edits import EXCEPTIONS, is_on
+from bot.readers.calendar.events import Editable, Stored
 from config.settings import Settings
 from guard.writes.calendar import Wish
 

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 from bot.calendar import agenda, sources
-from bot.calendar.events import DAY, Span
+from bot.readers.calendar.events import DAY, Span
 from bot.setup.changes import Changes, removing
 from bot.setup.talk import Connection, Field, Step, Talk
 from config.errors import Problem

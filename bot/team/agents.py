@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from config import front_matter
+from bot.readers import front_matter
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _, number

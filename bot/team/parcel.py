@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from bot import workspace
+from bot.readers.rewriting import rewritten
 from config.core import Tx
-from config.rewriting import rewritten
 from config.tables import files
 from config.text import decoded
 

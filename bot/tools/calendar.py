@@ -9,8 +9,8 @@ from typing import Any
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.calendar import agenda, listing, moves, new_times, plans, sources, times
-from bot.calendar.events import DAY, OWN_UID, TEXTS, Editable, Event, Source, Span, local
 from bot.calendar.sources import connected, has_account, has_any
+from bot.readers.calendar.events import DAY, OWN_UID, TEXTS, Editable, Event, Source, Span, local
 from config.addresses import parse_addresses
 from config.errors import Problem
 from config.i18n import _

@@ -12,7 +12,7 @@ from bot.cards.traces import Origin
 from bot.mail import attachments, drafting, recipients, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
-from bot.mail.letter import Letter
+from bot.readers.mail.letter import Letter
 from bot.tools import file_handles
 from bot.tools.file_handles import Handle
 from bot.tools.rewriting import refuse_lost_secret

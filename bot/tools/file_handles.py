@@ -7,8 +7,8 @@ from sqlalchemy import select
 
 from bot.agent.tool import Call
 from bot.mail import attachments, ids
-from bot.mail.letter import File
 from bot.pipeline import conversation
+from bot.readers.mail.letter import File
 from config.core import Tx
 from config.errors import Problem
 from config.tables import files, messages, tool_calls

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.documents import parsed
+from bot.readers.documents import parsed
 from bot.tools import file_handles, scans
 from bot.tools.file_handles import Handle
 from bot.tools.paging import Wanted, Words, view_of

@@ -16,8 +16,8 @@ from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
 from bot.invoices.workflow import Correction, Occasion, Outcome
 from bot.mail import attachments, ids
-from bot.mail.letter import File
 from bot.pipeline.wording import as_outside
+from bot.readers.mail.letter import File
 from bot.tools import file_handles
 from bot.tools.file_handles import Handle
 from config.core import Row, Tx

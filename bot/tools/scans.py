@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from bot.agent import pictures
 from bot.agent.tool import Call, Reading
-from bot.media import reading as media
-from bot.media.contents import scanned_pages
 from bot.pipeline.wording import as_outside
+from bot.readers import reading as media
+from bot.readers.contents import scanned_pages
 
 
 async def with_pictures(

@@ -6,8 +6,9 @@ from bot.agenda import jobs
 from bot.agenda.jobs import JobState
 from bot.agent import runs
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
-from bot.documents import parsed
 from bot.night import shift
+from bot.readers.documents import parsed
+from bot.readers.rewriting import rewritten
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
@@ -17,7 +18,6 @@ from bot.tools.rewriting import refuse_lost_secret
 from bot.tools.sums import sum_file
 from config.errors import Problem
 from config.i18n import _
-from config.rewriting import rewritten
 from config.tables import jobs as jobs_table
 from config.text import decoded, is_binary, storable
 from guard import outbox

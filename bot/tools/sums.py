@@ -8,13 +8,13 @@ from pydantic import BeforeValidator
 
 from bot import workspace
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.documents import parsed, sums
-from bot.documents.columns import Condition, Term
-from bot.documents.values import Mark, Order
 from bot.mail import planted
-from bot.mail.letter import File
-from bot.media.contents import Document
 from bot.pipeline.wording import as_outside
+from bot.readers.contents import Document
+from bot.readers.documents import parsed, sums
+from bot.readers.documents.columns import Condition, Term
+from bot.readers.documents.values import Mark, Order
+from bot.readers.mail.letter import File
 from bot.team import folder, tasks
 from bot.tools import file_handles
 from bot.tools.paging import Words

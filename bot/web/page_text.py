@@ -5,7 +5,7 @@ from urllib.parse import quote, urldefrag, urljoin, urlsplit
 
 from turbohtml import Document, Element, Text
 
-from bot.media import html
+from bot.readers import html
 
 _MOST_TAGS = 300_000
 _LONGEST = 1_000_000

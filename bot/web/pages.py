@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from yarl import URL
 
-from bot.media import reading
+from bot.readers import reading
 from bot.web import fetch, parsing
 from config.errors import Problem
 from config.text import decoded, is_binary

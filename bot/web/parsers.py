@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from bot.media import child, html
+from bot.readers import child, html
 from bot.web import page_text
 from bot.web.page_text import absolute
 from config.errors import Problem

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from bot.media import child, reading
+from bot.readers import child, reading
 from bot.web.fetch import Answer
 
 _SECONDS = 30

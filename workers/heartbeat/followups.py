@@ -10,7 +10,7 @@ from bot.heartbeat.followups import State
 from bot.mail import query, wording
 from bot.mail.account import HEADERS, Account, Stored, Use
 from bot.mail.connection import look
-from bot.mail.letter import Letter
+from bot.readers.mail.letter import Letter
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment

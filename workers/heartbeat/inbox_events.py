@@ -9,9 +9,9 @@ from bot.agenda import briefings
 from bot.agenda.briefings import Slot
 from bot.calendar import agenda, sources, wording
 from bot.calendar.agenda import Agenda
-from bot.calendar.events import DAY, Event, Span, local
 from bot.heartbeat import urgency
-from bot.mail.letter import Person
+from bot.readers.calendar.events import DAY, Event, Span, local
+from bot.readers.mail.letter import Person
 from config.core import Core, Row, Tx
 from config.i18n import _, day, moment
 from config.mark_names import CALENDAR_HORIZON

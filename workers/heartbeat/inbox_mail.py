@@ -13,8 +13,8 @@ from bot.mail import briefing, planted, query
 from bot.mail.account import INBOX, START, Account, Stored
 from bot.mail.briefing import RECENT
 from bot.mail.planted import Finding
-from bot.media.prose import prose
 from bot.pipeline.wording import as_outside
+from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Row, Tx
 from config.i18n import _, moment

@@ -1,1 +1,0 @@
-"""Readers for text documents and slides. All write the same marks: see `marks`."""

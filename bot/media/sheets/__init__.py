@@ -1,1 +1,0 @@
-"""Workbooks of any format as tab-separated values. Each format has a module with a `read`."""

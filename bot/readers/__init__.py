@@ -1,0 +1,1 @@
+"""Bytes to text: files, HTML, mail and calendars."""

@@ -1,0 +1,1 @@
+"""Searching a long text, reading it in parts, and sums over its tables."""

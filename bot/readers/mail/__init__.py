@@ -1,0 +1,1 @@
+"""A mail message as its reader would see it."""
