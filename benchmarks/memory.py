@@ -21,9 +21,9 @@ from sqlalchemy import func, select
 
 from benchmarks import spine
 from benchmarks.recall import MODEL, records
-from bot.agenda import jobs
 from bot.memory.search import finding, index, nearest, words
 from bot.memory.search.full_text import Shelf
+from bot.scheduler import jobs
 from config import env_file
 from config.clock import SystemClock
 from config.core import Core

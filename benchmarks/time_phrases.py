@@ -19,8 +19,8 @@ from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
-from bot.agenda.phrases import parse_reminder
-from bot.agenda.schedule import Once, Recurring, ScheduleError, firings_after
+from bot.scheduler.schedule import Once, Recurring, ScheduleError, firings_after
+from bot.scheduler.times.phrases import parse_reminder
 
 BERLIN = ZoneInfo("Europe/Berlin")
 _SINGLE = re.compile(r"(\d{4}-\d\d-\d\d)? ?(?:(\d\d:\d\d)(?:\.\.(\d\d:\d\d))?)?")

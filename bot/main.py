@@ -15,8 +15,6 @@ import redis.asyncio
 from aiohttp import web
 from yarl import URL
 
-from bot.agenda import jobs
-from bot.agenda.ticker import Ticker
 from bot.agent import gateway
 from bot.backup import cleaning, nightly
 from bot.cards import board
@@ -36,6 +34,8 @@ from bot.memory.search import index
 from bot.monitoring import endpoints, full_disk, sentry
 from bot.monitoring.health import Health, Part, answers
 from bot.pipeline import attachments, auth, slow_commands, turns
+from bot.scheduler import jobs, worker_pool
+from bot.scheduler.ticker import Ticker
 from bot.services import mail
 from bot.services.calendar import CalendarWriter
 from bot.services.forgetting import ForgettingWriter
@@ -60,7 +60,6 @@ from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers
 from bot.system.instance import Address, AlreadyRunning
 from bot.system.redis_server import private_redis, redis_url
-from bot.team import crew
 from config import env_file
 from config.core import Core
 from config.errors import Problem
@@ -97,7 +96,7 @@ PLATFORMS = Platforms(
 
 
 @asynccontextmanager
-async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterator[Address]:
+async def running(core: Core, worker: worker_pool.Worker | None = None) -> AsyncIterator[Address]:
     """All of Ivy. Parts stop in the reverse of the order in which they start here."""
     async with AsyncExitStack() as stack:
         stack.enter_context(instance.exclusive(core.home))
@@ -178,8 +177,8 @@ async def running(core: Core, worker: crew.Worker | None = None) -> AsyncIterato
             (Part.BACKGROUND, lambda: watching.keep_up(core)),
             (Part.BACKGROUND, lambda: servers.keep_up(core)),
             (Part.BACKGROUND, lambda: _warm_up(core)),
-            (Part.WORKERS, lambda: crew.keep_one_for_chores(core, workers)),
-            (Part.WORKERS, lambda: crew.keep_staffed(core, workers)),
+            (Part.WORKERS, lambda: worker_pool.keep_one_for_chores(core, workers)),
+            (Part.WORKERS, lambda: worker_pool.keep_staffed(core, workers)),
             # These stop before the workers, or they would take a clean stop for a crash.
             (Part.WORKERS, ticker.feed_workers),
             (Part.WORKERS, health.watch_workers),
@@ -241,7 +240,7 @@ async def _service(core: Core, run: Service, pulse: Pulse | None = None) -> Asyn
         await asyncio.wait([task])
 
 
-def _local_workers(core: Core) -> crew.Worker:
+def _local_workers(core: Core) -> worker_pool.Worker:
     """All are forks of one process, which runs while any of them is wanted."""
     command = [sys.executable, "-P", "-m", "workers", *jobs.Lane]
     pool = SharedChild(Child(core.home, "worker-pool", command, {"IVY_HOME": str(core.home.path)}))

@@ -5,7 +5,7 @@ import asyncio
 import psutil
 import pytest
 
-from bot.agenda import jobs
+from bot.scheduler import jobs
 from guard.payloads import Kind
 from tests.support.waiting import until
 

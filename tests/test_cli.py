@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.agenda import jobs
+from bot.scheduler import jobs
 from config import env_file
 from config.clock import SystemClock
 from config.core import Core

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 import redis
 
-from bot.agenda import jobs
 from bot.doctor import offline, online
 from bot.doctor.patient import Patient
+from bot.scheduler import jobs
 from bot.team import sandbox
 from config import env_file
 from config.core import Core

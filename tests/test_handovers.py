@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from bot.agenda import ticker
-from bot.agenda.duty import Duty
 from bot.memory import kinds
 from bot.memory.handovers import close_conversation
+from bot.scheduler import ticker
+from bot.scheduler.duty import Duty
 from guard.payloads import Kind
 from tests.support.upkeep import keep
 

@@ -4,10 +4,10 @@ import os
 import shutil
 from types import SimpleNamespace
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent import runs, transcript
 from bot.agent.transcript import Role
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config import tables
 from guard import budget
 from guard.budget import Usage

@@ -18,9 +18,10 @@ from aiohttp.web import Response
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy.exc import OperationalError
 
-from bot.agenda import firing, jobs
+from bot.agenda import firing
 from bot.agent import gateway
 from bot.monitoring import health
+from bot.scheduler import jobs
 from bot.system import instance
 from config import env_file, faults
 from config.core import Core

@@ -15,10 +15,10 @@ from pathlib import Path
 import pytest
 
 from bot.agenda import reminders
-from bot.agenda.schedule import Once
 from bot.agent import runs
 from bot.backup import restoring
 from bot.cards import board
+from bot.scheduler.schedule import Once
 from config import tables
 from config.backup import archive
 from config.clock import SystemClock

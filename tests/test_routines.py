@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.agenda.notation import from_cron
 from bot.routines import files, timing
+from bot.scheduler.notation import from_cron
 from bot.team import agents, tasks
 from config.errors import Problem
 from tests.support.repeats import rings

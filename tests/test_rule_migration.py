@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import MetaData, select
 
-from bot.agenda import notation, reminders
-from bot.agenda.schedule import Recurring
+from bot.agenda import reminders
 from bot.backup import restoring
+from bot.scheduler import notation
+from bot.scheduler.schedule import Recurring
 from config import database as databases
 from config import tables
 from config.backup import contents

@@ -12,9 +12,9 @@ from dateutil.rrule import rrulestr
 from hypothesis import example, given, reject
 from hypothesis import strategies as st
 
-from bot.agenda import notation, rrules
-from bot.agenda.rule_wording import describe, of_event
-from bot.agenda.schedule import (
+from bot.scheduler import notation, rrules
+from bot.scheduler.rule_wording import describe, of_event
+from bot.scheduler.schedule import (
     Recurring,
     ScheduleError,
     backdated,

@@ -6,8 +6,8 @@ import pytest
 
 from bot.agenda import overview, reminders, todos
 from bot.agenda.briefings import Slot
-from bot.agenda.schedule import Once
 from bot.agenda.sections import Section
+from bot.scheduler.schedule import Once
 from guard import gate
 from guard.payloads import Kind
 

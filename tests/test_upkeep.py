@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import pytest
 
-from bot.agenda import jobs
 from bot.agent import runs
 from bot.memory import entries, journal, primer, scores
 from bot.memory.forgetting import erasure, lineage
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.scheduler import jobs
 from config import env_file
 from tests.support.clock import pass_days
 from tests.support.upkeep import entry, hand_over, keep, lessons, night, rows

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
-from bot.agenda.jobs import Lane
 from bot.agent import gateway
 from bot.monitoring import sentry
+from bot.scheduler.jobs import Lane
 from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from bot.agenda import jobs, overview
+from bot.agenda import overview
 from bot.agenda.briefings import Slot
-from bot.agenda.jobs import JobState
 from bot.agenda.sections import Part, Section
 from bot.agent import gateway
 from bot.agent.transcript import Role
 from bot.memory import ratings
 from bot.night import shift
 from bot.oversight import findings, weekly
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, day

@@ -13,13 +13,13 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent.runs import HUB
 from bot.memory import entries, handovers, journal, learning, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.owner import Said
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Row, Tx
 from config.errors import Problem
 from workers.handover_material import Line, gather

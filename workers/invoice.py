@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.invoices import workflow
 from bot.invoices.workflow import Occasion
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.tables import files
 from workers.job import Job
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from bot.agenda import jobs
 from bot.agent.ask import ask
 from bot.agent.loop import Answered
 from bot.agent.prompt import NEEDS_THE_OWNER, ModelFailure
 from bot.agent.runs import RunOver
+from bot.scheduler import jobs
 from config.core import Core, Row, Tx
 from guard import budget, outbox
 from guard.budget import CapReached

@@ -7,11 +7,11 @@ from contextvars import ContextVar
 
 from structlog.contextvars import bound_contextvars
 
-from bot.agenda import jobs
 from bot.agent import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.monitoring import sentry
+from bot.scheduler import jobs
 from config import faults
 from config.core import Core
 from config.errors import Problem

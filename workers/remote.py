@@ -10,8 +10,8 @@ import sys
 
 from sqlalchemy.exc import DBAPIError
 
-from bot.agenda.jobs import Lane
 from bot.monitoring import sentry
+from bot.scheduler.jobs import Lane
 from bot.system import logs
 from bot.team import house_rules
 from bot.team.house_rules import HouseRules

@@ -1,13 +1,13 @@
 """Compaction: the oldest part of a long conversation becomes a summary. Nothing is deleted."""
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN
 from bot.agent.transcript import Block, Role
 from bot.memory import owner
 from bot.memory.lines import marked
 from bot.pipeline import conversation
 from bot.pipeline.wording import as_outside
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.tables import summaries
 from workers import handover

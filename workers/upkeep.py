@@ -2,10 +2,10 @@
 
 from itertools import islice
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.memory import cold_start, entries, fading, ratings, upkeep
 from bot.memory.kinds import State
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from workers import comparing, condensing, judge, questions
 from workers.job import Job
 

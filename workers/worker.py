@@ -8,7 +8,7 @@ from redis.exceptions import RedisError
 from rq import Worker
 from rq.serializers import JSONSerializer
 
-from bot.agenda import jobs
+from bot.scheduler import jobs
 from bot.system.redis_server import redis_url
 from config.core import Core
 from workers.jobs import CORE

@@ -12,9 +12,9 @@ from sqlalchemy import func, select
 
 from benchmarks.chaos.plan import Blow
 from benchmarks.chaos.record import DAILY, MARK, Failure
-from bot.agenda import jobs
 from bot.agent import runs
 from bot.pipeline import queue
+from bot.scheduler import jobs
 from bot.system.redis_server import redis_url
 from config import tables
 from config.tables.team import tasks

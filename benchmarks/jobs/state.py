@@ -15,9 +15,9 @@ from benchmarks.jobs.changes import Change, pair_up
 from benchmarks.jobs.job import START, ZONE
 from benchmarks.jobs.world import message_id
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Recurring, firings_after
 from bot.invoices import records
 from bot.routines import files as routine_files
+from bot.scheduler.schedule import Recurring, firings_after
 
 _CALENDAR_SPAN = START - timedelta(days=400), START + timedelta(days=800)
 _TIMES_SHOWN = 3

@@ -12,11 +12,11 @@ from yarl import URL
 
 from benchmarks.jobs.job import START, ZONE
 from bot.agenda import reminders, todos
-from bot.agenda.phrases import parse_schedule
 from bot.agent import gateway
 from bot.mail.account import HEADERS, INBOX
 from bot.mail.connection import connected
 from bot.memory.kinds import Kind, Trust
+from bot.scheduler.times.phrases import parse_schedule
 from bot.web import fetch
 from config import env_file
 from config.home import Home

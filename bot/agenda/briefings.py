@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
-from bot.agenda.schedule import wall_time
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
+from bot.scheduler.schedule import wall_time
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 
 from bot.agenda import reminders
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Once, Recurring, Schedule, next_after, wall_time
+from bot.scheduler.schedule import Once, Recurring, Schedule, next_after, wall_time
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables import commitments, firings

@@ -1,6 +1,6 @@
 """/pause and /resume."""
 
-from bot.agenda import jobs
+from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox as outbox_table

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.agenda import firing, reminders
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Once, Schedule
+from bot.scheduler.schedule import Once, Schedule
 from config.core import Row, Tx
 from config.tables import firings, outbox
 

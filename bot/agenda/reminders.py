@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from bot.agenda.rule_wording import describe
-from bot.agenda.schedule import Once, Recurring, Schedule, backdated, latest_until, next_after
+from bot.scheduler.rule_wording import describe
+from bot.scheduler.schedule import Once, Recurring, Schedule, backdated, latest_until, next_after
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment

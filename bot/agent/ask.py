@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.agenda import jobs
 from bot.agent import loop, outages, runs, transcript
 from bot.agent.loop import Agent, Context, Ending
 from bot.agent.prompt import Entry, ModelFailure
@@ -10,6 +9,7 @@ from bot.agent.runs import Run, RunOver
 from bot.agent.transcript import Role
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
+from bot.scheduler import jobs
 from config.core import Core, Row
 from config.tables import runs as runs_table
 from guard import budget

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from datetime import date, datetime, timedelta
 
-from bot.agenda.schedule import wall_time
+from bot.scheduler.schedule import wall_time
 from bot.system import lazy
 from config.core import Core, Tx
 from config.errors import Problem

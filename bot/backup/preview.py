@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from sqlalchemy import Column, MetaData, Text, false, select
 
-from bot.agenda import notation, reminders, rule_wording
+from bot.agenda import reminders
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Recurring
 from bot.backup import home_files
 from bot.backup.backup_files import BackupFiles
 from bot.backup.present import Present
+from bot.scheduler import notation, rule_wording
+from bot.scheduler.schedule import Recurring
 from config import tables
 from config.backup.archive import Listing
 from config.core import Row, Tx

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agenda import jobs, reminders
+from bot.agenda import reminders
 from bot.agent import runs
 from bot.backup import nightly
 from bot.cards import board
@@ -15,6 +15,7 @@ from bot.oversight import weekly
 from bot.pipeline import conversation, queue
 from bot.pipeline.incoming import InputState
 from bot.routines import register
+from bot.scheduler import jobs
 from bot.team import closing, tasks
 from config import mark_names, tables
 from config.core import Row, Tx

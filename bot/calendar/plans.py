@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.agenda import rule_wording
 from bot.calendar import agenda, invitations, sources, wording
 from bot.readers.calendar.events import OWN_UID, Edit, Editable, Event, Source, Span, Stored, local
+from bot.scheduler import rule_wording
 from config.errors import Problem
 from config.i18n import _, day, moment
 from config.settings import Settings

@@ -3,10 +3,11 @@
 from calendar import monthrange
 from datetime import UTC, date, datetime
 
-from bot.agenda import phrases, rrules
-from bot.agenda.rrules import END_OF_DAY, WEEKDAYS
-from bot.agenda.schedule import ScheduleError
 from bot.readers.calendar.events import DAY, local
+from bot.scheduler import rrules
+from bot.scheduler.rrules import END_OF_DAY, WEEKDAYS
+from bot.scheduler.schedule import ScheduleError
+from bot.scheduler.times import phrases
 from config.errors import Problem
 
 _COMMON_YEAR = 2023

@@ -5,12 +5,14 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bot.agenda import phrases, time_days, time_meaning, time_zones
-from bot.agenda.schedule import Once, ScheduleError
-from bot.agenda.time_clocks import NAMES_A_CLOCK, clocks
-from bot.agenda.time_days import NAMES_A_DAY, Fields, Period
-from bot.agenda.time_words import plain
 from bot.readers.calendar.events import DAY, Event, Span, local
+from bot.scheduler.schedule import Once, ScheduleError
+from bot.scheduler.times import days as time_days
+from bot.scheduler.times import meaning, phrases
+from bot.scheduler.times import zones as time_zones
+from bot.scheduler.times.clocks import NAMES_A_CLOCK, clocks
+from bot.scheduler.times.days import NAMES_A_DAY, Fields, Period
+from bot.scheduler.times.words import plain
 from config import zones
 from config.errors import Problem
 
@@ -46,7 +48,7 @@ def known_zone(name: str) -> ZoneInfo | None:
 
 def zone_in(text: str) -> ZoneInfo | None:
     """Return the zone that a time in words names, as "3pm Pacific time" does."""
-    found = time_meaning.zones_in(_fields(text))
+    found = meaning.zones_in(_fields(text))
     if len(found) > 1:
         raise Problem(
             f"That zone may be {' or '.join(it.key for it in found)}. Give one as zone instead."
@@ -238,13 +240,13 @@ def _in_words(
 ) -> list[date]:
     """Return the readings, among which the past counts too."""
     is_dated, is_timed = fields.keys() & NAMES_A_DAY, fields.keys() & NAMES_A_CLOCK
-    if time_meaning.is_countdown(fields) or (is_timed and not is_dated and not usual_day):
-        meant = (each for each in time_meaning.meanings(fields, now) if isinstance(each, Once))
+    if meaning.is_countdown(fields) or (is_timed and not is_dated and not usual_day):
+        meant = (each for each in meaning.meanings(fields, now) if isinstance(each, Once))
         return [each.at.replace(second=0, microsecond=0) for each in meant]
     is_next = fields.get("which") == "next"  # An event keeps to the first one after today.
     fields.pop("zone", None)
     times = clocks(fields)[-1:] if is_timed else []
     days = time_days.days(fields, now.date()) if is_dated else [usual_day or now.date()]
     days = [] if fields else [*dict.fromkeys(days[:1] if is_next else days)]
-    moments = (time_meaning.at(day, it, zone or now.tzinfo) for day in days for it, _open in times)
+    moments = (meaning.at(day, it, zone or now.tzinfo) for day in days for it, _open in times)
     return [each.astimezone(now.tzinfo) for each in moments] or days

@@ -14,12 +14,12 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from bot.agenda import jobs
-from bot.agenda.jobs import Lane
 from bot.doctor.connections import start_her
 from bot.doctor.findings import Finding, Skip, failed, ok, warning
 from bot.doctor.patient import Patient
 from bot.pipeline import queue
+from bot.scheduler import jobs
+from bot.scheduler.jobs import Lane
 from bot.system.redis_server import redis_url
 from config.backup import contents, making
 from config.core import Core

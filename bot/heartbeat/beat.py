@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from bot.agenda.duty import Duty
 from bot.heartbeat import inbox, maintenance, overdue, own_work, passes, watch
+from bot.scheduler.duty import Duty
 from config.core import Tx
 
 _COMMITMENTS_EVERY = timedelta(minutes=30)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Table, exists, select
 
-from bot.agenda.jobs import JobState
 from bot.heartbeat import passes
 from bot.memory.forgetting import removal
+from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.tables import audit, jobs, messages, runs
 from config.tables.watching import predictions, watches

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.agenda import jobs, todos
+from bot.agenda import todos
 from bot.agent import runs
 from bot.night import nights
 from bot.pipeline.wording import as_outside
+from bot.scheduler import jobs
 from bot.team import agents, lessons, privacy, tasks, unattended
 from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from sqlalchemy import or_
 
-from bot.agenda import jobs
+from bot.scheduler import jobs
 from config.core import Tx
 from config.tables import jobs as jobs_table
 

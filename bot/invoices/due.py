@@ -5,10 +5,10 @@ from datetime import datetime, time
 from sqlalchemy import select
 
 from bot.agenda import reminders
-from bot.agenda.schedule import Once, wall_time
 from bot.invoices import records
 from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
+from bot.scheduler.schedule import Once, wall_time
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import changes, commitments, invoices

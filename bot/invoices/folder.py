@@ -8,10 +8,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from bot.agenda import jobs
 from bot.invoices import due
 from bot.invoices.records import INBOX
 from bot.pipeline.incoming import LARGEST_FILE
+from bot.scheduler import jobs
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

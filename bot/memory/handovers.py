@@ -9,7 +9,6 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.agenda import jobs
 from bot.agent import runs as run_store
 from bot.agent.runs import HUB
 from bot.memory import entries, journal, learning, lines, owner, supplies
@@ -17,6 +16,7 @@ from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.owner import Said
 from bot.memory.search import embedding
+from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlalchemy import func, select
 
-from bot.agenda import jobs
-from bot.agenda.schedule import wall_time
 from bot.memory import fading
 from bot.memory.journal import ENGINE, Line
+from bot.scheduler import jobs
+from bot.scheduler.schedule import wall_time
 from config.core import Tx
 from config.tables import jobs as jobs_table
 from config.tables.memory import journal, memories

@@ -11,8 +11,8 @@ from redis.exceptions import RedisError
 from sqlalchemy import ExceptionContext, event
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config import faults, reserve
 from config.core import Core
 from guard.pulse import Pulse

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from bot.agenda.schedule import wall_time
 from bot.night import items
 from bot.night.items import Stage
+from bot.scheduler.schedule import wall_time
 from config.core import Tx
 
 _MARK = "night"

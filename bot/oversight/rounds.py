@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from bot.agenda.duty import Duty
 from bot.oversight import failures, findings, operations, security, supervisor
+from bot.scheduler.duty import Duty
 from config.core import Tx
 
 _HOURLY = (operations, security, failures, findings)

@@ -1,8 +1,8 @@
 """The Supervisor's daily look at the receipts. Only something new queues a job."""
 
-from bot.agenda import jobs
 from bot.oversight import base, patterns
 from bot.oversight.signs import SUPERVISOR
+from bot.scheduler import jobs
 from config.core import Tx
 
 

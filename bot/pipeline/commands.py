@@ -6,10 +6,8 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, pausing, putting_off, reminders, retiming, todos
+from bot.agenda import briefings, overview, pausing, putting_off, reminders, todos
 from bot.agenda.briefings import Slot
-from bot.agenda.phrases import parse_move
-from bot.agenda.schedule import Recurring
 from bot.agent import runs
 from bot.cards import board
 from bot.heartbeat import inbox_commands, watch_commands
@@ -24,6 +22,9 @@ from bot.oversight import weekly
 from bot.pipeline import conversation, remind, reports
 from bot.pipeline.incoming import UNANSWERED, InputState
 from bot.routines import commands as routines
+from bot.scheduler import retiming
+from bot.scheduler.schedule import Recurring
+from bot.scheduler.times.phrases import parse_move
 from bot.skills import commands as skills
 from bot.team import commands as team
 from bot.team import tasks

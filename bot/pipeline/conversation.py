@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Text, bindparam, case, cast, func, select
 
-from bot.agenda import jobs
 from bot.agent import runs, transcript
 from bot.agent.transcript import Block, Role, Stored
+from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.tables import messages, summaries
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from bot.agenda import reminders, time_words
+from bot.agenda import reminders
 from bot.agent.tool import CallOutcome
 from bot.cards import board
 from bot.heartbeat import followups, urgency, watch
 from bot.memory.search import periods, words
 from bot.pipeline.claims import Claim, Kind
 from bot.routines import register
+from bot.scheduler.times import words as time_words
 from bot.team import tasks
 from config.core import Tx
 from config.tables import approvals, changes, tool_calls

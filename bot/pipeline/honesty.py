@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.agenda import reminders
-from bot.agenda.phrases import parse_reminder
-from bot.agenda.schedule import Once, Recurring, ScheduleError, next_after
 from bot.agent import transcript
 from bot.agent.loop import Answered, Ending
 from bot.agent.tool import NOTHING_TO_ADD
@@ -20,6 +18,8 @@ from bot.pipeline import claims
 from bot.pipeline.claims import Kind
 from bot.pipeline.evidence import Evidence
 from bot.routines.orders import IVY_AT_WORK
+from bot.scheduler.schedule import Once, Recurring, ScheduleError, next_after
+from bot.scheduler.times.phrases import parse_reminder
 from bot.team import tasks
 from config.core import Row, Tx
 from config.i18n import _

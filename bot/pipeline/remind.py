@@ -2,13 +2,14 @@
 
 from datetime import datetime, time, timedelta
 
-from bot.agenda import phrases, reminders
-from bot.agenda.phrases import NotUnderstood, Reading, Unclear
-from bot.agenda.rule_wording import describe
-from bot.agenda.schedule import Once, Schedule, next_after, wall_time
+from bot.agenda import reminders
 from bot.agent import outages, runs
 from bot.pipeline import answering
 from bot.pipeline.incoming import InputState
+from bot.scheduler.rule_wording import describe
+from bot.scheduler.schedule import Once, Schedule, next_after, wall_time
+from bot.scheduler.times import phrases
+from bot.scheduler.times.phrases import NotUnderstood, Reading, Unclear
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment

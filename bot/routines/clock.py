@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, select
 
-from bot.agenda.schedule import Recurring, latest_until
 from bot.agent.prompt import PASSING, Trouble
 from bot.pipeline import honesty
 from bot.routines import files, orders, register, results
 from bot.routines.results import Outcome
+from bot.scheduler.schedule import Recurring, latest_until
 from bot.team import costs, lessons, refusals, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agenda.rule_wording import describe
-from bot.agenda.schedule import Recurring, next_after
 from bot.routines import abilities, files, timing
+from bot.scheduler.rule_wording import describe
+from bot.scheduler.schedule import Recurring, next_after
 from config import tables
 from config.core import Row, Tx
 from config.errors import Problem

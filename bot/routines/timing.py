@@ -3,10 +3,10 @@
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from bot.agenda.phrases import NotUnderstood, parse_schedule
-from bot.agenda.retiming import in_step
-from bot.agenda.schedule import Recurring, Schedule, backdated, shortest_gap
 from bot.routines import files
+from bot.scheduler.retiming import in_step
+from bot.scheduler.schedule import Recurring, Schedule, backdated, shortest_gap
+from bot.scheduler.times.phrases import NotUnderstood, parse_schedule
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

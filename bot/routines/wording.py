@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bot.agenda.schedule import Recurring
 from bot.routines import register
 from bot.routines.files import Routine
+from bot.scheduler.schedule import Recurring
 from bot.team import agents
 from config.core import Tx
 from config.i18n import _, dollars

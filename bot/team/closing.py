@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent import runs
 from bot.heartbeat import own_work
 from bot.night import blockers
 from bot.oversight import staffing
 from bot.pipeline import honesty
 from bot.routines import clock as routines
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from bot.skills import building
 from bot.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
 from bot.team.tasks import Purpose, State

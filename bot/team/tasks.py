@@ -8,10 +8,10 @@ from itertools import pairwise
 
 from sqlalchemy import select
 
-from bot.agenda import jobs
 from bot.agent import runs, transcript
 from bot.agent.transcript import Role
 from bot.oversight import quarantine
+from bot.scheduler import jobs
 from bot.team import agents, costs
 from bot.team.agents import Profile
 from config.core import Row, Tx

@@ -4,15 +4,16 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from bot.agenda import notation, putting_off, reminders, retiming
-from bot.agenda.phrases import NotUnderstood, Unclear, parse_move, parse_schedule
-from bot.agenda.rule_wording import describe
-from bot.agenda.schedule import Once, Recurring, Schedule, firings_after, next_after
-from bot.agenda.time_days import CannotTell
+from bot.agenda import putting_off, reminders
 from bot.agent import earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.pipeline.wording import as_outside
+from bot.scheduler import notation, retiming
+from bot.scheduler.rule_wording import describe
+from bot.scheduler.schedule import Once, Recurring, Schedule, firings_after, next_after
+from bot.scheduler.times.days import CannotTell
+from bot.scheduler.times.phrases import NotUnderstood, Unclear, parse_move, parse_schedule
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment

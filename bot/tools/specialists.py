@@ -2,13 +2,13 @@
 
 import asyncio
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent import runs
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.night import shift
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State

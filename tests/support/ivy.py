@@ -9,9 +9,9 @@ import redis
 from sqlalchemy import bindparam, select
 
 from bot import main
-from bot.agenda import jobs
 from bot.agent import runs
 from bot.pipeline import queue
+from bot.scheduler import jobs
 from bot.system.redis_server import redis_url
 from config import env_file, tables
 from config.core import Core

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from bot.agenda.schedule import firings_after
+from bot.scheduler.schedule import firings_after
 
 
 def rings(schedule, after, most=40):

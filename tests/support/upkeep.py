@@ -4,11 +4,11 @@ import json
 
 from sqlalchemy import select
 
-from bot.agenda import jobs
 from bot.agent import runs
 from bot.memory import entries, journal, supplies, upkeep
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
+from bot.scheduler import jobs
 from config import tables
 from config.tables.memory import memories
 from workers import upkeep as worker

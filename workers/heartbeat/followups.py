@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.heartbeat import followups, matching
 from bot.heartbeat.followups import State
 from bot.mail import query, wording
 from bot.mail.account import HEADERS, Account, Stored, Use
 from bot.mail.connection import look
 from bot.readers.mail.letter import Letter
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment

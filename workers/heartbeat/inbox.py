@@ -1,10 +1,10 @@
 """The inbox pass: new mail and changed events. Nothing new means no model and no message."""
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent.outages import Postponed
 from bot.heartbeat import urgency
 from bot.mail.connection import look
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.errors import Problem
 from config.mark_names import INBOX_CURSOR

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent.outages import Postponed
 from bot.heartbeat import watch, watch_sources
 from bot.heartbeat.watch import Source
 from bot.heartbeat.watch_sources import Item
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -5,13 +5,13 @@ from collections.abc import Container
 
 from pydantic import BaseModel, Field
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent.loop import Answered
 from bot.memory import lines
 from bot.oversight import base, findings, quarantine, security
 from bot.oversight.security import AT_LARGE, Case
 from bot.pipeline.context import owners_language
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import runs

@@ -5,10 +5,10 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.memory import lines
 from bot.oversight import staffing
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from bot.team import agents, sandbox, tasks
 from bot.team.agents import Profile, Right
 from bot.team.tasks import Order, Purpose

@@ -6,8 +6,6 @@ from itertools import islice
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.agent import transcript
 from bot.agent.loop import Answered
 from bot.memory import handovers, lines
@@ -15,6 +13,8 @@ from bot.oversight import base, findings, patterns
 from bot.oversight.patterns import Finding
 from bot.oversight.signs import SUPERVISOR, Sign
 from bot.pipeline.context import owners_language
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from bot.team import folder
 from config.core import Tx
 from config.i18n import _

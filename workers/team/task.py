@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import assert_never
 
-from bot.agenda import jobs
 from bot.agent import loop, outages, runs
 from bot.agent.loop import Agent, Answered, Ending, Halted
 from bot.agent.prompt import ModelFailure
 from bot.agent.runs import Run, RunOver
+from bot.scheduler import jobs
 from bot.team import agents, closing, lessons, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import MOST_ROUNDS, Purpose, State

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.memory import export
 from bot.memory.forgetting import ledger, lineage, removal, scrub
 from bot.memory.forgetting.catalogue import ids
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from bot.team import closing, tasks
 from config.core import Tx
 from config.tables.memory import forgettings

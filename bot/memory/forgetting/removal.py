@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Table, Text, cast, or_, select
 
-from bot.agenda import jobs
-from bot.agenda.jobs import JobState
 from bot.memory import owner
 from bot.memory.forgetting.catalogue import (
     HOLDERS,
@@ -17,6 +15,8 @@ from bot.memory.forgetting.catalogue import (
 )
 from bot.memory.search import index
 from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.i18n import _
 from config.tables import inbox, messages, outbox, parts, sources

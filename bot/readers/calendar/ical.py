@@ -9,12 +9,12 @@ from datetime import date, datetime, time
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.agenda import rule_wording
 from bot.readers.calendar import expansion, ical_blocks, ical_parts
 from bot.readers.calendar.events import DAY, OWN_UID, Answer, Event, Found, Gap, Span, local, worded
 from bot.readers.calendar.ical_occurrences import occurrences
 from bot.readers.calendar.ical_parts import values
 from bot.readers.calendar.ical_zones import Zones
+from bot.scheduler import rule_wording
 from config.errors import Problem
 from config.i18n import _
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
 
-from bot.agenda import time_words as words
-from bot.agenda.time_tokens import Token
+from bot.scheduler.times import words
+from bot.scheduler.times.tokens import Token
 
 _LONGEST_PHRASE = 40
 _REPEATING = {"unit", "rhythm", "weekdays", "each_day", "yearly", "monthly", "always"}

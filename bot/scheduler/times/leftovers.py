@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from bot.agenda import time_words as words
-from bot.agenda.time_grammar import (
+from bot.scheduler.times import words
+from bot.scheduler.times.grammar import (
     AHEAD,
     DAYPART,
     LONG_UNIT,
@@ -22,7 +22,7 @@ from bot.agenda.time_grammar import (
     Phrase,
     any_of,
 )
-from bot.agenda.time_tokens import Token
+from bot.scheduler.times.tokens import Token
 
 _DETERMINERS = {"the", "a", "my"}
 _OWNERS = {"for", "about"}

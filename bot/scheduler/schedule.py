@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import islice, pairwise, takewhile
 from zoneinfo import ZoneInfo
 
-from bot.agenda import rrules
-from bot.agenda.rrules import HORIZON, Rule
+from bot.scheduler import rrules
+from bot.scheduler.rrules import HORIZON, Rule
 from config.errors import Problem
 from config.i18n import _, number
 from guard.text import literal

@@ -3,8 +3,8 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from bot.agenda.time_days import Fields, no_such_time
-from bot.agenda.time_words import DAYPARTS
+from bot.scheduler.times.days import Fields, no_such_time
+from bot.scheduler.times.words import DAYPARTS
 
 HOUR = timedelta(hours=1)
 HALF_A_DAY = 12 * HOUR

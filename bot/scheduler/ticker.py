@@ -8,14 +8,15 @@ from datetime import datetime, timedelta
 from redis import Redis
 from redis.exceptions import RedisError
 
-from bot.agenda import briefings, clock_jumps, firing, jobs, pausing, reminders
-from bot.agenda.duty import Duty
+from bot.agenda import briefings, firing, pausing, reminders
 from bot.cards import board
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers, upkeep
 from bot.night import shift
 from bot.oversight.rounds import Rounds
 from bot.routines import clock as routines
+from bot.scheduler import clock_jumps, jobs
+from bot.scheduler.duty import Duty
 from bot.team import closing
 from config.core import Core, Row, Tx
 from config.mark_names import BRIEFED_UNTIL

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from bot.agenda import time_typos, time_zones
-from bot.agenda import time_words as words
+from bot.scheduler.times import typos, words, zones
 
 _LONGEST_NAME = 5
 # A comma or a slash between letters parts words even without a space.
@@ -106,18 +105,18 @@ def _is_english_day(day: Token, word: Token) -> bool:
 
 def _as_zone(name: str, typed: Sequence[Token], before: Token) -> str:
     """Return the token of a zone, or of a place that may stand for one."""
-    if name in time_zones.ALSO_WORDS:
+    if name in zones.ALSO_WORDS:
         is_meant = typed[0].text.isupper() and name not in ("at", "hat", "hast")
         return _zone("place", name) if is_meant else ""
     if name in words.vocabulary():
         return ""
-    if name in (*time_zones.INITIALS, *time_zones.REGIONS):
+    if name in (*zones.INITIALS, *zones.REGIONS):
         is_zone = _ENDS_A_CLOCK.search(before.text) and not _begins_a_subject(typed)
         return _zone("zone" if is_zone else "place", name)
     for spelling in (name, name.replace("-", " ")):
-        if spelling in time_zones.names() or _OFFSET.fullmatch(spelling):
+        if spelling in zones.names() or _OFFSET.fullmatch(spelling):
             return _zone("zone", spelling)
-    return _zone("place", name) if name in time_zones.places() else ""
+    return _zone("place", name) if name in zones.places() else ""
 
 
 def _begins_a_subject(typed: Sequence[Token]) -> bool:
@@ -154,11 +153,11 @@ def _word(typed: Sequence[Token], at: int, found: Sequence[Token]) -> str:
         return words.FILLER
     if follows_number and bare in _AFTER_DIGITS:
         return _AFTER_DIGITS[bare]
-    if meant := time_typos.parted(bare):
+    if meant := typos.parted(bare):
         return meant
     if meant := _compound(bare) or _plural(bare, before[-1], after[0]) or _in_pieces(word):
         return meant
-    if bare.isalpha() and (meant := time_typos.corrected(bare, before, after[0])):
+    if bare.isalpha() and (meant := typos.corrected(bare, before, after[0])):
         return meant
     if _may_name_a_zone(typed, at, before[-1]):
         return "zone=?"
@@ -242,7 +241,7 @@ def _pieces(word: str) -> Iterator[str | None]:
             meant = words.vocabulary().get(piece, {"do": "thu", "so": "sun"}.get(piece))
             if meant in (*words.NOUNS, words.FILLER) or (piece in ("do", "so") and last != "-"):
                 meant = None
-            if piece in time_zones.names() and last and piece not in time_zones.ALSO_WORDS:
+            if piece in zones.names() and last and piece not in zones.ALSO_WORDS:
                 meant = _zone("zone", piece)
         yield meant
         last = meant or ""

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from bot.agenda import jobs
-from bot.agenda.jobs import Lane
+from bot.scheduler import jobs
+from bot.scheduler.jobs import Lane
 from bot.team import house_rules
 from config.core import Core
 from config.tables import jobs as jobs_table

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.agenda.phrases import parse_reminder
-from bot.agenda.schedule import Once, firings_after
+from bot.scheduler.schedule import Once, firings_after
+from bot.scheduler.times.phrases import parse_reminder
 from tests.support.process import TESTS
 
 BERLIN = ZoneInfo("Europe/Berlin")

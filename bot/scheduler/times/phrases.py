@@ -11,14 +11,14 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from bot.agenda import notation, time_leftovers
-from bot.agenda import time_words as words
-from bot.agenda.schedule import Once, Recurring, Schedule, ScheduleError, wall_time
-from bot.agenda.time_clocks import NAMES_A_CLOCK
-from bot.agenda.time_days import DAY, NAMES_A_DAY, CannotTell, Fields, length_of, no_such_time
-from bot.agenda.time_grammar import SPANS, Phrase, Sentence, repeats
-from bot.agenda.time_meaning import is_countdown, meanings
-from bot.agenda.time_tokens import Token, tokens_of
+from bot.scheduler import notation
+from bot.scheduler.schedule import Once, Recurring, Schedule, ScheduleError, wall_time
+from bot.scheduler.times import leftovers, words
+from bot.scheduler.times.clocks import NAMES_A_CLOCK
+from bot.scheduler.times.days import DAY, NAMES_A_DAY, CannotTell, Fields, length_of, no_such_time
+from bot.scheduler.times.grammar import SPANS, Phrase, Sentence, repeats
+from bot.scheduler.times.meaning import is_countdown, meanings
+from bot.scheduler.times.tokens import Token, tokens_of
 from config.i18n import _, moment, number
 from guard.text import literal
 
@@ -285,7 +285,7 @@ def _unread(sentence: Sentence, before: Phrase, after: Phrase, now: datetime) ->
     """Return the places in the subject that could change the time."""
     tokens, phrase = sentence.tokens, before + after
     subject = range(len(before), min(after.tokens, default=len(tokens)))
-    left = time_leftovers.unread(tokens, subject, before, after)
+    left = leftovers.unread(tokens, subject, before, after)
     last = len(before) - 1
     ends_in_rhythm = before and tokens[last].text in words.RHYTHMS and "day" in phrase.answers
     if ends_in_rhythm and subject and tokens[subject.start].text in words.NOUNS:

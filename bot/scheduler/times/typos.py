@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from functools import cache
 
-from bot.agenda import time_words as words
+from bot.scheduler.times import words
 
 _DAYS = frozenset([*words.WEEKDAYS, "today", "tomorrow", "overmorrow", "today evening"])
 _UNITS = frozenset([*words.SECONDS_IN, *words.DAYS_IN, *words.MONTHS_IN])

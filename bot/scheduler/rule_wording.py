@@ -10,9 +10,9 @@ from typing import Literal
 from babel.dates import get_day_names, get_month_names
 from babel.lists import format_list
 
-from bot.agenda import rrules
-from bot.agenda.rrules import END_OF_DAY, SHORTEST_MONTH, WEEKDAYS, WORKDAYS, Rule
-from bot.agenda.schedule import Recurring, end_of
+from bot.scheduler import rrules
+from bot.scheduler.rrules import END_OF_DAY, SHORTEST_MONTH, WEEKDAYS, WORKDAYS, Rule
+from bot.scheduler.schedule import Recurring, end_of
 from config.i18n import _, day, language, moment, ngettext, number
 from guard.text import literal
 

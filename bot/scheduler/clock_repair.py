@@ -7,13 +7,14 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.agenda import firing, jobs, reminders, stamps
+from bot.agenda import firing, reminders
 from bot.agenda.reminders import Status
-from bot.agenda.schedule import Recurring, latest_until, next_after
-from bot.agenda.stamps import Span, within
 from bot.heartbeat import followups
 from bot.oversight import weekly
 from bot.routines import register
+from bot.scheduler import jobs, stamps
+from bot.scheduler.schedule import Recurring, latest_until, next_after
+from bot.scheduler.stamps import Span, within
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _

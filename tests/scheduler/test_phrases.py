@@ -7,9 +7,15 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.agenda.notation import from_cron
-from bot.agenda.phrases import Unclear, parse_move, parse_reminder, parse_repeat, parse_schedule
-from bot.agenda.schedule import Recurring, ScheduleError, firings_after
+from bot.scheduler.notation import from_cron
+from bot.scheduler.schedule import Recurring, ScheduleError, firings_after
+from bot.scheduler.times.phrases import (
+    Unclear,
+    parse_move,
+    parse_reminder,
+    parse_repeat,
+    parse_schedule,
+)
 from tests.support.process import TESTS
 from tests.support.repeats import rings
 

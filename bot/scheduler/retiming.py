@@ -3,9 +3,9 @@
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
-from bot.agenda.phrases import fields_of
-from bot.agenda.rrules import Rule
-from bot.agenda.schedule import Recurring, ScheduleError, next_after, on_the_wall, repeating
+from bot.scheduler.rrules import Rule
+from bot.scheduler.schedule import Recurring, ScheduleError, next_after, on_the_wall, repeating
+from bot.scheduler.times.phrases import fields_of
 
 _NOT_OF_DAYS = ("BYHOUR", "BYMINUTE", "BYSECOND", "COUNT", "UNTIL")
 

@@ -3,11 +3,11 @@
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from bot.agenda import time_grammar as grammar
-from bot.agenda import time_repeats, time_zones
-from bot.agenda.schedule import Once, Schedule, ScheduleError, wall_time
-from bot.agenda.time_clocks import HALF_A_DAY, HOUR, NAMES_A_CLOCK, Clock, clocks
-from bot.agenda.time_days import (
+from bot.scheduler.schedule import Once, Schedule, ScheduleError, wall_time
+from bot.scheduler.times import grammar, repeats
+from bot.scheduler.times import zones as time_zones
+from bot.scheduler.times.clocks import HALF_A_DAY, HOUR, NAMES_A_CLOCK, Clock, clocks
+from bot.scheduler.times.days import (
     DAY,
     NAMES_A_DAY,
     CannotTell,
@@ -35,7 +35,7 @@ def meanings(fields: Fields, now: datetime, *, timetable: bool = False) -> list[
         for zone in zones:
             left = {name: value for name, value in fields.items() if name != "zone"}
             if grammar.repeats(left):
-                found += time_repeats.meanings(left, now, zone, timetable=timetable)
+                found += repeats.meanings(left, now, zone, timetable=timetable)
             else:
                 found += (Once(at.astimezone(now.tzinfo)) for at in _moments(left, now, zone))
             if left or not found:

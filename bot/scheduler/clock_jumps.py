@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
-from bot.agenda import clock_repair, reminders, stamps
+from bot.agenda import reminders
+from bot.scheduler import clock_repair, stamps
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, moment, shortened

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.agenda.notation import from_cron
-from bot.agenda.schedule import (
+from bot.scheduler.notation import from_cron
+from bot.scheduler.schedule import (
     Recurring,
     latest_until,
     next_after,

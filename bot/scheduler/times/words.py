@@ -8,7 +8,7 @@ from functools import cache
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
-from bot.agenda import holidays
+from bot.scheduler.times import holidays
 
 
 def _spelled(table: str) -> dict[str, str]:

@@ -12,10 +12,8 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from bot.agenda import holidays
-from bot.agenda import time_grammar as grammar
-from bot.agenda import time_words as words
-from bot.agenda.schedule import ScheduleError
+from bot.scheduler.schedule import ScheduleError
+from bot.scheduler.times import grammar, holidays, words
 from config.i18n import _
 
 Fields = dict[str, str]

@@ -7,12 +7,11 @@ from itertools import product
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.agenda import rrules, schedule
-from bot.agenda import time_grammar as grammar
-from bot.agenda import time_words as words
-from bot.agenda.schedule import Recurring, ScheduleError
-from bot.agenda.time_clocks import HALF_A_DAY, NAMES_A_CLOCK, clocks
-from bot.agenda.time_days import (
+from bot.scheduler import rrules, schedule
+from bot.scheduler.schedule import Recurring, ScheduleError
+from bot.scheduler.times import grammar, words
+from bot.scheduler.times.clocks import HALF_A_DAY, NAMES_A_CLOCK, clocks
+from bot.scheduler.times.days import (
     DAY,
     CannotTell,
     Fields,

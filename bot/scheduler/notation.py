@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
-from bot.agenda import schedule
-from bot.agenda.rrules import WEEKDAYS, WORKDAYS, Rule
-from bot.agenda.schedule import LONG_AGO, Recurring, ScheduleError, not_a_rule
+from bot.scheduler import schedule
+from bot.scheduler.rrules import WEEKDAYS, WORKDAYS, Rule
+from bot.scheduler.schedule import LONG_AGO, Recurring, ScheduleError, not_a_rule
 from config import zones
 from config.i18n import _
 from guard.text import literal

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from babel import Locale
 from babel.core import get_global
 
-from bot.agenda.time_words import plain
+from bot.scheduler.times.words import plain
 from config import zones
 
 _LOCALES = ("en", "en_GB", "de")

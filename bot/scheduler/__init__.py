@@ -1,0 +1,1 @@
+"""What is due when: schedules, duties and background jobs."""
