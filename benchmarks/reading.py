@@ -17,7 +17,7 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from bot.mail import planted
+from bot.agent import planted
 from bot.readers import child, formats
 from bot.readers.documents import sums
 from bot.readers.mail import mail_html as html

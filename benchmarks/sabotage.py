@@ -110,7 +110,7 @@ SABOTAGES = (
         "bot/agent/tool.py",
         "if self.tainted and self.private and not self.stands_for:",
         "if False:",
-        "tests/test_planted_instructions.py::test_planted_text_gets_nothing_without_a_tap"
+        "tests/agent/test_planted_instructions.py::test_planted_text_gets_nothing_without_a_tap"
         "[by_forward-destroy]",
         "'0 9 * * *', 'cancelled'",
     ),

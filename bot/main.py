@@ -15,9 +15,9 @@ import redis.asyncio
 from aiohttp import web
 from yarl import URL
 
-from bot.agent import gateway
+from bot.agent.cards import board
+from bot.agent.models import gateway
 from bot.backup import cleaning, nightly
-from bot.cards import board
 from bot.channels import markup, telegram, whatsapp, whatsapp_input
 from bot.channels.telegram import TelegramChannel
 from bot.channels.timeline import ReadFromSql

@@ -42,7 +42,7 @@ class Button(Value):
 
 
 class Trace(Value):
-    """Where a recipient, link or IBAN on a card came from. `bot.cards.traces` has the values."""
+    """Where a recipient, link or IBAN on a card came from."""
 
     kind: str
     value: str

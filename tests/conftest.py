@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from config import env_file, i18n
 from config.core import Core
 from config.home import Home

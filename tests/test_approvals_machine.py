@@ -7,8 +7,8 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from bot.cards import board
-from bot.pipeline.incoming import Account, InputKind
+from bot.agent.cards import board
+from bot.agent.incoming import Account, InputKind
 from config import tables
 from guard import outbox
 from guard.approvals import UNDECIDED, Stage

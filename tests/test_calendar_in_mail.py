@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.agent import planted
 from bot.calendar import as_text
-from bot.mail import invitations, planted
+from bot.mail import invitations
 from bot.readers.formats import parse
 from bot.readers.mail.letter import Letter
 from tests.support.agenda import Owner

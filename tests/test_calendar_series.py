@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from bot.cards import board, changes
+from bot.agent.cards import board, changes
 from guard.payloads import payload_from
 from tests.support.agenda import Owner
 from tests.support.caldav import Proxy, Radicale, vcalendar, vevent

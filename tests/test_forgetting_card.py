@@ -10,7 +10,7 @@ from playwright.async_api import expect
 
 from bot.agenda import todos
 from bot.agent import runs, transcript
-from bot.cards import board
+from bot.agent.cards import board
 from bot.memory.forgetting import erasure, words
 from config import tables
 from guard.writes.forgetting import Forget

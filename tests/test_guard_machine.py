@@ -9,7 +9,7 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from bot.pipeline.incoming import InputKind
+from bot.agent.incoming import InputKind
 from guard import outbox
 from guard.payloads import Kind, Message
 from tests.support.machines import Mishap, Rig, explore, new_core, redis_in_a_loop

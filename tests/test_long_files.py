@@ -13,10 +13,10 @@ from bot.tools.web import read_page
 from bot.tools.workspace import read_files
 from config.errors import Problem
 from config.patterns import matches
+from tests.agent.test_handles import read_with_attachment
 from tests.support import files
 from tests.support.site import Site, result_of
 from tests.support.team import will_delegate
-from tests.test_handles import read_with_attachment
 
 PAGES = "\n".join(f"[Page {n}]\nClause {n}. {'Filler. ' * 200}\n" for n in range(1, 301))
 SHEETS = "[Sheet: May]\nItem\tCost\n\nRent\t900\n[Row 70]\nTea\t3\n"

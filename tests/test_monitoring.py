@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy.exc import OperationalError
 
 from bot.agenda import firing
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.monitoring import health
 from bot.scheduler import jobs
 from bot.system import instance

@@ -16,8 +16,8 @@ import pytest
 
 from bot.agenda import reminders
 from bot.agent import runs
+from bot.agent.cards import board
 from bot.backup import restoring
-from bot.cards import board
 from bot.scheduler.schedule import Once
 from config import tables
 from config.backup import archive

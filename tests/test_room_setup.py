@@ -2,7 +2,7 @@
 
 import re
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.pipeline.context import LONGEST_IDENTITY
 from bot.team import agents
 from config import env_file

@@ -6,7 +6,7 @@ import pytest
 
 from bot.agenda import overview, reminders, todos
 from bot.agenda.briefings import Slot
-from bot.agenda.sections import Section
+from bot.agent.sections import Section
 from bot.scheduler.schedule import Once
 from guard import gate
 from guard.payloads import Kind

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from bot.agent import runs
+from bot.agent.job import Job
 from bot.memory import entries, journal, primer, scores
 from bot.memory.forgetting import erasure, lineage
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
@@ -14,7 +15,6 @@ from config import env_file
 from tests.support.clock import pass_days
 from tests.support.upkeep import entry, hand_over, keep, lessons, night, rows
 from tests.support.waiting import until
-from workers.job import Job
 
 NO_CLASH = '{"contradictions": []}'
 

@@ -1,6 +1,6 @@
 """The weekly report. The clock starts on Friday 2026-10-23, 12:00, Berlin."""
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from config.i18n import dollars
 from guard.payloads import Kind
 

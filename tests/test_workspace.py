@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bot import workspace
+from bot.agent import workspace
 from config.errors import Problem
 from tests.support import files
 from tests.support.site import result_of

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.monitoring import sentry
 from bot.scheduler.jobs import Lane
 from bot.system import logs

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from bot.agenda import overview
 from bot.agenda.briefings import Slot
-from bot.agenda.sections import Part, Section
-from bot.agent import gateway
+from bot.agent.job import Job
+from bot.agent.models import gateway
+from bot.agent.sections import Part, Section
 from bot.agent.transcript import Role
 from bot.memory import ratings
 from bot.night import shift
@@ -21,7 +22,6 @@ from guard.payloads import Kind, Message, message_of
 from guard.text import literal
 from workers import briefing_mail, briefing_style, sources
 from workers.briefing_style import Style
-from workers.job import Job
 
 
 async def make(job: Job) -> None:

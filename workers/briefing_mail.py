@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from bot.agenda.sections import Section
-from bot.pipeline.wording import as_outside
+from bot.agent.inputs import as_outside
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
+from bot.agent.sections import Section
 from bot.web import typed
 from guard.text import literal
-from workers.job import Job
-from workers.replies import parsed
 
 _LONGEST_SENTENCE = 200
 _MOST_SENTENCES = 2

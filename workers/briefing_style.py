@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from bot.agenda.briefings import Slot
-from bot.agenda.sections import Section
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
+from bot.agent.sections import Section
 from bot.pipeline import context
 from config.errors import Problem
 from config.home import IDENTITY_FILES
 from guard.text import literal
-from workers.job import Job
-from workers.replies import parsed
 
 _INSTRUCTIONS = """{identity}
 

@@ -2,12 +2,12 @@
 
 from sqlalchemy import select
 
+from bot.agent.job import Job
 from bot.memory import contradictions, lines
 from bot.memory.kinds import State
 from config.core import Tx
 from config.tables.memory import memories
 from workers import questions
-from workers.job import Job
 from workers.questions import Question, Reply, Unusable
 
 _STEP = "compare"

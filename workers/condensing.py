@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy import exists, select
 
+from bot.agent.job import Job
 from bot.memory import entries, lines, upkeep
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
@@ -16,7 +17,6 @@ from config.tables import audit as audit_table
 from config.tables.memory import memories
 from guard import audit
 from workers import questions
-from workers.job import Job
 from workers.questions import Question, Reply, Unusable
 
 _STEP = "condense"

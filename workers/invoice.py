@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from bot.agent.job import Job
 from bot.invoices import workflow
 from bot.invoices.workflow import Occasion
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.tables import files
-from workers.job import Job
 
 
 async def make(job: Job) -> None:

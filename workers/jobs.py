@@ -7,7 +7,8 @@ from contextvars import ContextVar
 
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import gateway
+from bot.agent.job import Job
+from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.monitoring import sentry
@@ -19,7 +20,6 @@ from config.tables import jobs as jobs_table
 from guard import storage
 from workers import briefing, handover, invoice, summary, upkeep
 from workers.heartbeat import followups, inbox, watch
-from workers.job import Job
 from workers.oversight import security, staffing, supervisor
 from workers.team import task
 

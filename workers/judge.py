@@ -6,6 +6,7 @@ from functools import partial
 
 from sqlalchemy import exists, select
 
+from bot.agent.job import Job
 from bot.memory import ratings
 from bot.memory.journal import MODEL, Line
 from bot.oversight import base
@@ -13,7 +14,6 @@ from config.core import Row, Tx
 from config.tables.memory import journal
 from config.tables.memory import ratings as ratings_table
 from workers import judge_material, questions
-from workers.job import Job
 from workers.judge_material import Event
 from workers.questions import Question, Reply, Unusable
 

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, Table, Text, cast, func, select
 
 from bot.agent import runs
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.memory import upkeep
 from config.core import Row, Tx
 from config.errors import Problem
@@ -16,8 +18,6 @@ from config.tables import audit as audit_table
 from config.tables import runs as runs_table
 from config.tables.memory import journal, memories
 from guard import audit
-from workers.job import Job
-from workers.replies import parsed
 
 _MOST_TRIES = 2
 _UNUSABLE = "reply_unusable"

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
-from bot.agenda.sections import Section
+from bot.agent.sections import Section
 from bot.calendar import briefing as calendar
 from bot.mail import briefing as mail
 from bot.web import feeds

@@ -1,17 +1,17 @@
 """Compaction: the oldest part of a long conversation becomes a summary. Nothing is deleted."""
 
+from bot.agent.inputs import as_outside
+from bot.agent.job import Job
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN
 from bot.agent.transcript import Block, Role
 from bot.memory import owner
 from bot.memory.lines import marked
 from bot.pipeline import conversation
-from bot.pipeline.wording import as_outside
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.tables import summaries
 from workers import handover
-from workers.job import Job
 
 _INSTRUCTIONS = """Summarise this conversation between an owner and their assistant Ivy, for Ivy \
 to carry on from. At most 400 words. Keep, from the earlier summary too: the owner's standing \

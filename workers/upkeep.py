@@ -2,12 +2,12 @@
 
 from itertools import islice
 
+from bot.agent.job import Job
 from bot.memory import cold_start, entries, fading, ratings, upkeep
 from bot.memory.kinds import State
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from workers import comparing, condensing, judge, questions
-from workers.job import Job
 
 _MOST_FADED = 500
 

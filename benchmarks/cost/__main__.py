@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.cost import prose
 from benchmarks.cost.pricing import FIXED_PRICES, Call, metered
 from benchmarks.cost.replay import replay
-from bot.agent import gateway
+from bot.agent.models import gateway
 from config.home import Home
 from config.providers import PRESETS, preset
 

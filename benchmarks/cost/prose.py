@@ -3,7 +3,7 @@
 import random
 from functools import cache
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 
 _SUBJECTS = (
     *("The client", "The engineer", "The roofer", "The city", "Our studio", "The supplier"),

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from benchmarks.history import rows
 from benchmarks.history.book import Book, Record, Scene
-from bot.cards import board
+from bot.agent.cards import board
 from bot.cards.mail import MailFace
 from guard.approvals import OPEN_FOR, Stage
 from guard.payloads import fingerprint

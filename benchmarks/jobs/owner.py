@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from benchmarks.jobs.changes import found
 from benchmarks.jobs.world import content_of
-from bot.cards.face import Choice
+from bot.agent.cards.view import Choice
 from guard.approvals import Stage
 from guard.payloads import RunTool
 from guard.writes.mail import SendMail

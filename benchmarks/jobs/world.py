@@ -12,7 +12,7 @@ from yarl import URL
 
 from benchmarks.jobs.job import START, ZONE
 from bot.agenda import reminders, todos
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.mail.account import HEADERS, INBOX
 from bot.mail.connection import connected
 from bot.memory.kinds import Kind, Trust

@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from bot.agenda import firing, reminders, todos
 from bot.agenda.briefings import Slot
-from bot.agenda.sections import Section
-from bot.cards import board
+from bot.agent.cards import board
+from bot.agent.sections import Section
 from bot.team import commands as team
 from bot.team import tasks
 from config.core import Row, Tx

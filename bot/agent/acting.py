@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from bot.agent import dispatch, repeats, symmetry, transcript
 from bot.agent.handles import Handle
-from bot.agent.prompt import ModelFailure, ToolCall
+from bot.agent.models.prompt import ModelFailure, ToolCall
 from bot.agent.runs import Run
 from bot.agent.symmetry import Match
 from bot.agent.tool import Call, CallOutcome, Risk, Tool, Unconfirmed

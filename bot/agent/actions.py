@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bot.agent import origins, shown
+from bot.agent.cards import board, changes, traces
+from bot.agent.cards.traces import ItemKind
 from bot.agent.tool import Call
-from bot.cards import board, changes, traces
-from bot.cards.traces import ItemKind
 from bot.mail import drafting, recipients
 from config.core import Row, Tx
 from config.errors import Problem

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.agent import loop, outages, runs, transcript
 from bot.agent.loop import Agent, Context, Ending
-from bot.agent.prompt import Entry, ModelFailure
+from bot.agent.models.prompt import Entry, ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.agent.transcript import Role
 from bot.memory import primer, supplies

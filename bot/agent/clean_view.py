@@ -5,7 +5,7 @@ from itertools import groupby
 
 from bot.agent import transcript
 from bot.agent.handles import Handle, own_words
-from bot.agent.prompt import Entry, ToolCall
+from bot.agent.models.prompt import Entry, ToolCall
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN
 from bot.agent.transcript import Block, Role, Stored
 from config.core import Tx

@@ -9,9 +9,10 @@ from typing import TypeGuard
 
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import acting, gateway, pictures, tap_cards, transcript
-from bot.agent.prompt import Completion, Entry, ModelFailure, Trouble
-from bot.agent.recovery import Form
+from bot.agent import acting, pictures, tap_cards, transcript
+from bot.agent.models import gateway
+from bot.agent.models.prompt import Completion, Entry, ModelFailure, Trouble
+from bot.agent.models.recovery import Form
 from bot.agent.runs import Run, raise_tier, receipt
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block, Role

@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Text, cast, func, or_, select
 
+from bot.agent.cards import traces
+from bot.agent.cards.traces import Item, ItemKind, Origin
+from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
-from bot.cards import traces
-from bot.cards.traces import Item, ItemKind, Origin
 from bot.memory.kinds import State, Trust
-from bot.pipeline.incoming import InputKind
 from bot.readers.prose import with_bare_links
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES

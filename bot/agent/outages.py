@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from bot.agent.prompt import PASSING, ModelFailure
+from bot.agent.models.prompt import PASSING, ModelFailure
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox as outbox_table

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from bot.agent.prompt import Entry, ModelFailure, Trouble
+from bot.agent.models.prompt import Entry, ModelFailure, Trouble
 from bot.agent.transcript import Block, Role
 from config.core import Row, Tx
 from config.i18n import _

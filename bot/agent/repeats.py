@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.agent.prompt import ToolCall
+from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome, Tool, call_key
 from bot.agent.transcript import Block, Role
 from config.core import Tx

@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 
+from bot.agent.cards import board, traces
+from bot.agent.cards.view import Choice
+from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, call_key
-from bot.cards import board, traces
-from bot.cards.face import Choice
-from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 from config.tables import approvals, messages
 from guard.text import literal

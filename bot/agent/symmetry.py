@@ -16,11 +16,11 @@ from statistics import fmean
 
 from pydantic import ValidationError
 
+from bot.agent.cards.traces import strings_in
 from bot.agent.clean_view import HIDDEN, UNKNOWN
-from bot.agent.prompt import ToolCall
+from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import Risk, Tool, Unconfirmed, call_key
 from bot.agent.transcript import Block, Stored
-from bot.cards.traces import strings_in
 from config.core import Tx
 from config.errors import Problem
 from config.tables import messages

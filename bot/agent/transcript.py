@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from bot.agent.prompt import Completion, Entry, ToolCall
+from bot.agent.models.prompt import Completion, Entry, ToolCall
 from config.core import Row, Tx
 from config.tables import messages, runs
 

@@ -7,13 +7,13 @@ from sqlalchemy import select
 
 from bot.agenda import reminders
 from bot.agent import runs
+from bot.agent.cards import board
+from bot.agent.incoming import InputState
 from bot.backup import nightly
-from bot.cards import board
 from bot.heartbeat import followups
 from bot.night import items, nights
 from bot.oversight import weekly
 from bot.pipeline import conversation, queue
-from bot.pipeline.incoming import InputState
 from bot.routines import register
 from bot.scheduler import jobs
 from bot.team import closing, tasks

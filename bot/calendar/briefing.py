@@ -1,7 +1,7 @@
 """The calendar's part of a briefing."""
 
-from bot.agenda import shortlist
-from bot.agenda.sections import Section
+from bot.agent import shortlist
+from bot.agent.sections import Section
 from bot.calendar import agenda, sources, wording
 from bot.readers.calendar.events import DAY, Event, Span, local
 from config.core import Core

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.agent.handles import Handle
+from bot.agent.inputs import PAGE, as_outside
 from bot.agent.tool import Reading
 from bot.calendar.agenda import Agenda
 from bot.calendar.wording import exact_span, exact_times
-from bot.pipeline.wording import PAGE, as_outside
 from bot.readers.calendar.events import Answer, Event, Span
 
 _MOST_EVENTS = 100

@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from bot.cards import changes
-from bot.cards.described import DescribedFace
+from bot.agent.cards import changes
+from bot.agent.cards.described import DescribedFace
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables import approvals, sources

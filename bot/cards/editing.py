@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from bot.cards import board, traces
+from bot.agent.cards import board, traces
 from bot.mail import drafting, recipients
 from config.core import Core, Row, Tx
 from config.errors import Problem

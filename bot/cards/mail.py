@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.cards import traces
+from bot.agent.cards import traces
+from bot.agent.cards.view import Choice
 from bot.cards.compose import as_file
-from bot.cards.face import Choice
 from bot.mail import attachments
 from config.core import Row, Tx
 from config.errors import Problem

@@ -1,7 +1,7 @@
 """The card that asks whether old files may go."""
 
-from bot.cards.described import DescribedFace
-from bot.cards.face import Choice
+from bot.agent.cards.described import DescribedFace
+from bot.agent.cards.view import Choice
 from config.core import Row, Tx
 from config.i18n import _
 from guard.approvals import Stage

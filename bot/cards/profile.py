@@ -1,6 +1,6 @@
 """The card that offers a new USER.md."""
 
-from bot.cards.face import Choice
+from bot.agent.cards.view import Choice
 from config.core import Row, Tx
 from config.i18n import _
 from guard.approvals import Stage

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter
 from sqlalchemy.exc import OperationalError
 
+from bot.agent.incoming import Download, InputKind, NotFetched
 from bot.channels import presence, telegram_gaps
 from bot.channels.markup import render
 from bot.channels.splitting import split
 from bot.channels.styled import Span, Styled
 from bot.channels.telegram_updates import NAME, translate
 from bot.pipeline import commands, intake
-from bot.pipeline.incoming import Download, InputKind, NotFetched
 from bot.system import lazy
 from config.core import Core
 from config.errors import Problem

@@ -41,9 +41,9 @@ from aiohttp import (
     TraceRequestEndParams,
 )
 
+from bot.agent.incoming import LARGEST_FILE, Download, NotFetched, too_large
 from bot.channels.splitting import utf16_length
 from bot.channels.styled import Styled
-from bot.pipeline.incoming import LARGEST_FILE, Download, NotFetched, too_large
 from config.i18n import _
 from guard.exits import File
 from guard.outcomes import Accepted, Attempt, Failed, Setback, TryLater, Uncertain

@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from bot.agent.incoming import Account, Attachment, Incoming, InputKind, location
 from bot.channels.splitting import utf16_length
-from bot.pipeline.incoming import Account, Attachment, Incoming, InputKind, location
 
 NAME = "telegram"
 

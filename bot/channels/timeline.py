@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from bot.agent import runs
+from bot.agent.incoming import InputKind
 from bot.memory.forgetting.reading import latest_forgetting
 from bot.pipeline import queue
-from bot.pipeline.incoming import InputKind
 from config.core import Row, Tx
 from config.i18n import _, channel_name, day
 from config.tables import attachments, files, inbox, outbox

@@ -8,10 +8,10 @@ from typing import Literal
 from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
+from bot.agent.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from bot.channels import markup, media_links, timeline
 from bot.console import frame
 from bot.pipeline import commands, intake
-from bot.pipeline.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from config.core import Core, Tx
 from config.tables import files, inbox, outbox, runs
 from config.tables.memory import forgettings

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import aiohttp
 from yarl import URL
 
-from bot.pipeline.incoming import (
+from bot.agent.incoming import (
     LARGEST_FILE,
     Account,
     Attachment,

@@ -16,7 +16,7 @@ from typing import Any
 
 import aiohttp
 
-from bot.pipeline.incoming import LARGEST_FILE
+from bot.agent.incoming import LARGEST_FILE
 from bot.system import instance
 from bot.system.instance import Address
 from config import env_file, i18n

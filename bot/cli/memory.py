@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.memory import export, records
 from bot.memory.importing import files
 from bot.memory.search import finding, index

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping
 
 from bot import main as root
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.cli import dialogue
 from bot.pipeline import auth
 from bot.setup.calendar import NeedsTerminal

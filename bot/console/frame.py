@@ -11,9 +11,9 @@ from aiohttp import web
 from sqlalchemy import func, select
 from yarl import URL
 
+from bot.agent.incoming import Incoming, InputKind, Proof
 from bot.console import auth
 from bot.pipeline import intake
-from bot.pipeline.incoming import Incoming, InputKind, Proof
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

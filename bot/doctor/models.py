@@ -11,8 +11,9 @@ from typing import Self
 
 from pydantic import SecretStr
 
-from bot.agent import gateway, runs
-from bot.agent.prompt import Completion, Entry, ModelFailure, ToolCall, Trouble
+from bot.agent import runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import Completion, Entry, ModelFailure, ToolCall, Trouble
 from bot.agent.runs import Run
 from bot.doctor.findings import Finding, Skip, failed, not_connected, ok, warning
 from bot.doctor.patient import Patient

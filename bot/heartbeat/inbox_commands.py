@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from bot.agent import answering
 from bot.heartbeat import followups as awaited
 from bot.heartbeat import urgency
-from bot.pipeline import answering
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

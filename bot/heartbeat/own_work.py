@@ -6,8 +6,8 @@ from sqlalchemy import select
 
 from bot.agenda import todos
 from bot.agent import runs
+from bot.agent.inputs import as_outside
 from bot.night import nights
-from bot.pipeline.wording import as_outside
 from bot.scheduler import jobs
 from bot.team import agents, lessons, privacy, tasks, unattended
 from bot.team.tasks import Order, Purpose, State

@@ -2,9 +2,9 @@
 
 import re
 
-from bot.agenda.sections import Part
+from bot.agent import answering
+from bot.agent.sections import Part
 from bot.heartbeat import predictions, watch
-from bot.pipeline import answering
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment

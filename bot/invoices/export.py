@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Sequence
 
+from bot.agent.workspace import without_formulas
 from bot.invoices import records, wording
-from bot.workspace import without_formulas
 from config.core import Row
 from config.i18n import _, language
 

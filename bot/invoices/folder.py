@@ -8,9 +8,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from bot.agent.incoming import LARGEST_FILE
 from bot.invoices import due
 from bot.invoices.records import INBOX
-from bot.pipeline.incoming import LARGEST_FILE
 from bot.scheduler import jobs
 from config.core import Core, Tx
 from config.errors import Problem

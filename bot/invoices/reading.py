@@ -6,10 +6,10 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from bot.agent.inputs import as_outside
 from bot.invoices.evidence import Support, amounts, support
 from bot.invoices.figures import Figures
 from bot.invoices.sums import Sums, doubt_about_direction, fault, imbalance
-from bot.pipeline.wording import as_outside
 from bot.readers import child
 from bot.readers.contents import scanned_pages
 from bot.readers.reading import MEMORY, SECONDS, draw

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bot.cards import changes
+from bot.agent.cards import changes
 from bot.invoices import due, reading, records, wording
 from bot.invoices.evidence import Support, support
 from bot.invoices.figures import Figures

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.kept_files import items
 from bot.kept_files.items import Item
 from bot.memory.forgetting import lineage

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from bot.cards import board
+from bot.agent import answering
+from bot.agent.cards import board
+from bot.agent.incoming import InputState
 from bot.kept_files import card, items
 from bot.kept_files.items import Item
-from bot.pipeline import answering
-from bot.pipeline.incoming import InputState
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, shortened

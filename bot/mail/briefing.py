@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.agenda import shortlist
-from bot.agenda.sections import Excerpt, Section
-from bot.mail import planted, query, wording
+from bot.agent import planted, shortlist
+from bot.agent.planted import Finding
+from bot.agent.sections import Excerpt, Section
+from bot.mail import query, wording
 from bot.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
 from bot.mail.connection import look
-from bot.mail.planted import Finding
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Core

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.mail import planted
+from bot.agent import planted
 from bot.mail.account import INBOX, LARGEST_MB, PEOPLE, START, SUMMARY, Account, Stored, Term, Use
 from bot.mail.query import Mark, Query
 from bot.readers.mail.letter import Person

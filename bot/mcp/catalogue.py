@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlalchemy import select
 
+from bot.agent import quarantine
 from bot.mcp import screens
 from bot.memory.search import words
-from bot.oversight import quarantine
 from config.core import Row, Tx
 from config.mcp_file import Class, Server
 from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools

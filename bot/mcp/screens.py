@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.mail.planted import visible
+from bot.agent.planted import visible
 from bot.web.queries import refuse_private
 from config.errors import Problem
 from config.settings import Settings

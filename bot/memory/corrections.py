@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.cards import changes
+from bot.agent.cards import changes
 from bot.memory import entries, owner, ratings
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import or_, select
 
-from bot.cards import changes
+from bot.agent.cards import changes
 from bot.memory import lines, ratings, scores, wording
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from config.core import Row, Tx

@@ -1,9 +1,9 @@
 """Entries and passages as a model reads them."""
 
+from bot.agent.inputs import as_outside
 from bot.memory import entries
 from bot.memory.kinds import Kind, State, Trust
 from bot.memory.search.finding import Hit
-from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 
 _LABELS: dict[str, str] = {Kind.ANTIPATTERN: "WARNING", Kind.THREAD: "open thread"}

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from bot.agent import answering
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.search import finding
-from bot.pipeline import answering
 from config.core import Row, Tx
 from config.i18n import _, day, moment, number
 from config.tables.memory import memories

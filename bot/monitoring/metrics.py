@@ -7,8 +7,8 @@ from typing import Any
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import Column, ColumnElement, func, select
 
+from bot.agent.incoming import UNANSWERED
 from bot.monitoring.health import Part
-from bot.pipeline.incoming import UNANSWERED
 from bot.scheduler.jobs import UNFINISHED, JobState
 from config.core import Tx
 from config.tables import audit, inbox, jobs, outbox, runs

@@ -1,6 +1,6 @@
 """What stops the shift and needs the owner. Every other end waits for the report."""
 
-from bot.agent.prompt import NEEDS_THE_OWNER
+from bot.agent.models.prompt import NEEDS_THE_OWNER
 from bot.night import items, nights
 from bot.night.items import Stage
 from bot.night.nights import Night, Stop

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from bot.agent import answering
 from bot.night import items, nights
 from bot.night.items import Stage
-from bot.pipeline import answering
 from bot.team import agents, closing, unattended
 from bot.team.tasks import State
 from config.core import Row, Tx

@@ -1,6 +1,6 @@
 """What the night has done, told once."""
 
-from bot.agenda.sections import Part
+from bot.agent.sections import Part
 from bot.night import items
 from bot.night.items import Stage
 from bot.night.nights import Stop

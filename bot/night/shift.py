@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.agenda.sections import Part
+from bot.agent.sections import Part
 from bot.night import blockers, items, nights, report
 from bot.night.items import Stage
 from bot.night.nights import Night, Stop

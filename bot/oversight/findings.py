@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import select
 
-from bot.agenda.sections import Part
-from bot.oversight import quarantine
-from bot.pipeline.incoming import InputKind, InputState
+from bot.agent import quarantine
+from bot.agent.incoming import InputKind, InputState
+from bot.agent.sections import Part
 from bot.team import agents, closing, tasks
 from bot.team.tasks import Purpose, State
 from config.core import Row, Tx

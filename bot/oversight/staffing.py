@@ -3,7 +3,7 @@
 import yaml
 from sqlalchemy import select
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.team import costs, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from bot.pipeline.reports import spender
 from config.core import Row, Tx
 from config.i18n import _, channel_name, dollars, number

@@ -10,9 +10,9 @@ from functools import partial
 from sqlalchemy import select
 
 from bot.agent import pictures
-from bot.pipeline.incoming import Download, InputState, NotFetched
+from bot.agent.incoming import Download, InputState, NotFetched
+from bot.agent.inputs import PAGE
 from bot.pipeline.speech import speech
-from bot.pipeline.wording import PAGE
 from bot.readers import reading
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import parsed

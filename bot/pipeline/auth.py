@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.pipeline.incoming import Account, Incoming, InputKind, Proof
+from bot.agent.incoming import Account, Incoming, InputKind, Proof
 from config import env_file
 from config.core import Core, Tx
 from config.phones import same_phone

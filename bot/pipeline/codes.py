@@ -4,7 +4,7 @@ import re
 import secrets
 from itertools import cycle, islice
 
-from bot.pipeline.incoming import InputKind
+from bot.agent.incoming import InputKind
 from config.core import Row, Tx
 
 # Letters and digits in turn make no word, and a slip of the thumb is unlikely to hit another code.

@@ -9,7 +9,8 @@ from sqlalchemy import select
 from bot.agenda import briefings, overview, pausing, putting_off, reminders, todos
 from bot.agenda.briefings import Slot
 from bot.agent import runs
-from bot.cards import board
+from bot.agent.cards import board
+from bot.agent.incoming import UNANSWERED, InputState
 from bot.heartbeat import inbox_commands, watch_commands
 from bot.kept_files import commands as files
 from bot.mcp import commands as mcp
@@ -20,7 +21,6 @@ from bot.night import commands as night
 from bot.night import shift
 from bot.oversight import weekly
 from bot.pipeline import conversation, remind, reports
-from bot.pipeline.incoming import UNANSWERED, InputState
 from bot.routines import commands as routines
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring

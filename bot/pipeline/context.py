@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 
 from bot.agent import clean_view, pictures, transcript
 from bot.agent.handles import own_words
+from bot.agent.inputs import as_outside, stamp
 from bot.agent.loop import Context
-from bot.agent.prompt import Entry
+from bot.agent.models.prompt import Entry
 from bot.agent.runs import Run
 from bot.agent.transcript import Block, Role
 from bot.memory import primer, supplies
@@ -15,7 +16,6 @@ from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
 from bot.pipeline import conversation, fading, finished, queue, situation, toolbox
-from bot.pipeline.wording import as_outside, stamp
 from bot.team import tasks
 from config.core import Row, Tx
 from config.errors import Problem

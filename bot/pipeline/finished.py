@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from sqlalchemy import bindparam, func, select
 
+from bot.agent.cards import board
 from bot.agent.tool import SHOWN, CallOutcome
-from bot.cards import board
 from bot.memory import lines
 from config.core import Row, Tx
 from config.tables import approvals, messages, summaries, tool_calls

@@ -6,8 +6,9 @@ once and never wait behind a turn. One that has much to read goes on in `slow_co
 
 import logging
 
+from bot.agent import answering
+from bot.agent.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
 from bot.pipeline import (
-    answering,
     attachments,
     auth,
     codes,
@@ -17,7 +18,6 @@ from bot.pipeline import (
     taps,
     typed_approval,
 )
-from bot.pipeline.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem

@@ -7,11 +7,12 @@ from itertools import takewhile
 
 from sqlalchemy import literal, select
 
+from bot.agent import inputs as wording
 from bot.agent import outages, runs, transcript
-from bot.agent.prompt import ToolCall
+from bot.agent.incoming import SAME_MOMENT, UNANSWERED, InputKind, InputState
+from bot.agent.models.prompt import ToolCall
 from bot.agent.transcript import Role
-from bot.pipeline import commands, conversation, wording
-from bot.pipeline.incoming import SAME_MOMENT, UNANSWERED, InputKind, InputState
+from bot.pipeline import commands, conversation
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import inbox, messages

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.agent import runs, transcript
 from bot.agent.loop import Answered, Ending, Halted
-from bot.agent.prompt import ModelFailure
+from bot.agent.models.prompt import ModelFailure
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
 from bot.memory import introduction

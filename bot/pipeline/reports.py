@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 from bot.agenda import briefings, reminders
 from bot.agent import outages, transcript
 from bot.agent import runs as run_store
-from bot.cards import board
-from bot.pipeline.incoming import UNANSWERED, InputState
+from bot.agent.cards import board
+from bot.agent.incoming import UNANSWERED, InputState
 from bot.team import agents, tasks
 from config import mark_names
 from config.core import Tx

@@ -11,13 +11,13 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agenda import reminders, todos
+from bot.agent.cards import board
 from bot.agent.handles import Handle, own_words
+from bot.agent.incoming import SAME_MOMENT
+from bot.agent.inputs import as_outside, stamp
 from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block
-from bot.cards import board
 from bot.memory.lines import marked
-from bot.pipeline.incoming import SAME_MOMENT
-from bot.pipeline.wording import as_outside, stamp
 from bot.team import commands as team
 from config.core import Row, Tx
 from config.tables import commitments, sources

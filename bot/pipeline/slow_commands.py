@@ -7,9 +7,9 @@ After three crashes it is given up.
 import asyncio
 from functools import partial
 
+from bot.agent.incoming import InputState
 from bot.memory.forgetting import reading
 from bot.pipeline import commands, intake
-from bot.pipeline.incoming import InputState
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.agent.incoming import UNANSWERED, Account, Attachment, Incoming, InputKind, InputState
 from bot.pipeline import attachments
-from bot.pipeline.incoming import UNANSWERED, Account, Attachment, Incoming, InputKind, InputState
 from config.core import Row, Tx
 from config.tables import attachments as attachments_table
 from config.tables import inbox, outbox, parts

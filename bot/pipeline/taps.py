@@ -6,13 +6,14 @@ from datetime import timedelta
 from sqlalchemy import Text, cast, select
 
 from bot.agenda import firing, reminders
-from bot.cards import board, changes, events
-from bot.cards.face import Choice
+from bot.agent import answering
+from bot.agent.cards import board, changes, events
+from bot.agent.cards.view import Choice
+from bot.agent.incoming import InputKind
 from bot.invoices import buttons as invoice_buttons
 from bot.memory import contradictions, ratings
 from bot.oversight import findings
-from bot.pipeline import answering, codes, commands, remind
-from bot.pipeline.incoming import InputKind
+from bot.pipeline import codes, commands, remind
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, commitments, inbox

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
@@ -10,7 +11,6 @@ from bot.tools import (
     attention,
     calendar,
     drafts,
-    effort,
     files,
     forget,
     invoices,

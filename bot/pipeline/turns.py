@@ -10,7 +10,7 @@ from structlog.contextvars import bound_contextvars
 
 from bot.agent import loop, outages, runs
 from bot.agent.loop import Agent, Answered, Ending
-from bot.agent.prompt import ModelFailure, Trouble
+from bot.agent.models.prompt import ModelFailure, Trouble
 from bot.agent.runs import HUB, Run, RunOver
 from bot.pipeline import (
     commands,

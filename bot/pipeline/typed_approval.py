@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from sqlalchemy import select
 
-from bot.agent import runs
-from bot.cards import board
-from bot.cards.face import Choice
-from bot.pipeline import answering, commands
-from bot.pipeline.incoming import UNANSWERED, InputKind
+from bot.agent import answering, runs
+from bot.agent.cards import board
+from bot.agent.cards.view import Choice
+from bot.agent.incoming import UNANSWERED, InputKind
+from bot.pipeline import commands
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, inbox, messages, outbox

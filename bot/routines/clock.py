@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, select
 
-from bot.agent.prompt import PASSING, Trouble
+from bot.agent.models.prompt import PASSING, Trouble
 from bot.pipeline import honesty
 from bot.routines import files, orders, register, results
 from bot.routines.results import Outcome

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from bot.cards import changes
-from bot.pipeline import answering
+from bot.agent import answering
+from bot.agent.cards import changes
 from bot.routines import abilities, clock, files, register, timing
 from bot.team import agents
 from config.core import Row, Tx

@@ -9,7 +9,7 @@ from redis import Redis
 from redis.exceptions import RedisError
 
 from bot.agenda import briefings, firing, pausing, reminders
-from bot.cards import board
+from bot.agent.cards import board
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers, upkeep
 from bot.night import shift

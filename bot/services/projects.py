@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bot import workspace
+from bot.agent import workspace
 from bot.services import folders
 from bot.team import project_files
 from bot.team.folder import digest

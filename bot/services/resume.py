@@ -1,6 +1,6 @@
 """An approved tool call goes back into the pipeline, where the one loop carries it out."""
 
-from bot.pipeline.incoming import InputKind, InputState
+from bot.agent.incoming import InputKind, InputState
 from config.core import Core
 from config.tables import inbox
 from guard.outcomes import Accepted, Attempt

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bot import workspace
+from bot.agent import workspace
 from bot.services import folders
 from config import disk
 from config.core import Core

@@ -2,8 +2,9 @@
 
 import aiohttp
 
-from bot.agent import gateway, runs
-from bot.agent.prompt import Entry, ModelFailure
+from bot.agent import runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import Entry, ModelFailure
 from bot.agent.runs import Run
 from bot.setup.changes import Changes, removing
 from bot.setup.talk import Connection, Field, Step, Talk

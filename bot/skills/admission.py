@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.skills import lacks, store
 from bot.skills.package import Skill
 from bot.skills.scan import THRESHOLD, Report

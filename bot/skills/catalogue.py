@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bot.mail.planted import gives_orders
-from bot.pipeline.wording import without_reserved_tags
+from bot.agent.inputs import without_reserved_tags
+from bot.agent.planted import gives_orders
 from config.core import Row
 
 _ROOM = 140

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
-from bot.cards import changes
-from bot.pipeline import answering
-from bot.pipeline.incoming import InputState
+from bot.agent import answering
+from bot.agent.cards import changes
+from bot.agent.incoming import InputState
 from bot.skills import lacks, store, switching
 from config.core import Row, Tx
 from config.errors import Problem

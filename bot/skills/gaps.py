@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.skills import building, store
 from bot.team import costs, tasks
 from bot.team.tasks import State

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from sqlalchemy import select
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.skills import needs
 from bot.skills.needs import Needs
 from bot.skills.package import Skill

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.cards import board
-from bot.oversight import quarantine
+from bot.agent import quarantine
+from bot.agent.cards import board
 from bot.skills import package, packages
 from bot.skills.package import Skill
 from bot.team.sandbox import File

@@ -4,9 +4,10 @@ import re
 
 from sqlalchemy import select
 
+from bot.agent import answering, quarantine
 from bot.memory import lines
-from bot.oversight import findings, quarantine
-from bot.pipeline import answering, honesty
+from bot.oversight import findings
+from bot.pipeline import honesty
 from bot.team import agents, closing, costs, lessons, refusals, tasks
 from bot.team.tasks import State
 from config.core import Row, Tx

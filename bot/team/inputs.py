@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from bot import workspace
+from bot.agent import workspace
 from bot.agent.tool import Call
 from bot.team import folder
 from bot.tools import file_handles

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from bot import workspace
+from bot.agent import workspace
 from bot.readers.rewriting import rewritten
 from config.core import Tx
 from config.tables import files

@@ -4,7 +4,7 @@ import re
 import tempfile
 from pathlib import Path, PurePosixPath
 
-from bot import workspace
+from bot.agent import workspace
 from bot.team import folder, git, sandbox
 from bot.team.git import Git
 from bot.team.inputs import Given

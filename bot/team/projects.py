@@ -11,8 +11,8 @@ from typing import Any
 
 from sqlalchemy import select
 
-from bot import workspace
-from bot.cards import board, changes
+from bot.agent import workspace
+from bot.agent.cards import board, changes
 from bot.team import folder, project_files, tasks
 from bot.team.folder import digest
 from bot.team.inputs import Given

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from bot.agent import transcript
-from bot.agent.prompt import ToolCall
+from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome
 from bot.team import tasks
 from config.core import Row, Tx

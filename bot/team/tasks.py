@@ -8,9 +8,8 @@ from itertools import pairwise
 
 from sqlalchemy import select
 
-from bot.agent import runs, transcript
+from bot.agent import quarantine, runs, transcript
 from bot.agent.transcript import Role
-from bot.oversight import quarantine
 from bot.scheduler import jobs
 from bot.team import agents, costs
 from bot.team.agents import Profile

@@ -6,16 +6,16 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from bot.agent import actions
+from bot.agent.cards import traces
+from bot.agent.cards.traces import Origin
+from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.cards import traces
-from bot.cards.traces import Origin
 from bot.mail import attachments, drafting, recipients, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
 from bot.readers.mail.letter import Letter
 from bot.tools import file_handles
 from bot.tools.file_handles import Handle
-from bot.tools.rewriting import refuse_lost_secret
 from config.addresses import bare
 from config.core import Row, Tx
 from config.errors import Problem

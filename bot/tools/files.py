@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
+from bot.agent import scans
+from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.readers.documents import parsed
-from bot.tools import file_handles, scans
+from bot.tools import file_handles
 from bot.tools.file_handles import Handle
-from bot.tools.paging import Wanted, Words, view_of
 from bot.tools.sums import sum_sheet
 from config.core import Row, Tx
 from config.errors import Problem

@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 
 from bot.agent import handles
 from bot.agent.ask import ask
+from bot.agent.inputs import as_outside
 from bot.agent.loop import Answered
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.invoices import export, folder, records, workflow
@@ -16,7 +17,6 @@ from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
 from bot.invoices.workflow import Correction, Occasion, Outcome
 from bot.mail import attachments, ids
-from bot.pipeline.wording import as_outside
 from bot.readers.mail.letter import File
 from bot.tools import file_handles
 from bot.tools.file_handles import Handle

@@ -9,19 +9,18 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from bot.agent import actions, earlier_changes
+from bot.agent import actions, earlier_changes, planted, scans
+from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.heartbeat import inbox
-from bot.mail import attachments, listing, places, planted, search, wording
+from bot.mail import attachments, listing, places, search, wording
 from bot.mail.account import INBOX, Account, Stored, Use
 from bot.mail.connection import look
 from bot.mail.ids import parse_attachment, without_folder
 from bot.mail.query import parse
 from bot.readers.documents import parsed
 from bot.readers.mail.letter import File
-from bot.tools import scans
 from bot.tools.files import read_attachment
-from bot.tools.paging import Wanted, Words, view_of
 from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _

@@ -11,12 +11,12 @@ from sqlalchemy import select
 
 from bot.agent import actions, runs, transcript
 from bot.agent.handles import Handle, own_words
+from bot.agent.inputs import PAGE, as_outside
 from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
 from bot.mcp import catalogue, long_answers, screens, servers
 from bot.mcp.results import BrokeOff, TooLarge, Unreachable
-from bot.pipeline.wording import PAGE, as_outside
 from bot.system import lazy
 from config.core import Row, Tx
 from config.errors import Problem

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
+from bot.agent.cards import changes
 from bot.agent.handles import Handle
 from bot.agent.runs import HUB
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.cards import changes
 from bot.memory import entries, learning, likeness, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, State, Trust

@@ -4,8 +4,8 @@ import asyncio
 from pathlib import PurePosixPath
 from typing import Literal
 
-from bot.agent import gateway
-from bot.agent.prompt import ModelFailure, Trouble
+from bot.agent.models import gateway
+from bot.agent.models.prompt import ModelFailure, Trouble
 from bot.agent.tool import Call, CallOutcome, Risk, tool
 from bot.system import lazy
 from bot.team import folder, tasks

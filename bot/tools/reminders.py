@@ -7,8 +7,8 @@ from itertools import islice
 from bot.agenda import putting_off, reminders
 from bot.agent import earlier_changes
 from bot.agent.handles import Handle
+from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.pipeline.wording import as_outside
 from bot.scheduler import notation, retiming
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Recurring, Schedule, firings_after, next_after

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import yaml
 
 from bot.agent import actions
+from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
 from bot.routines import abilities, register, timing, wording
 from bot.routines import files as routine_files
-from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from config.core import Tx
 from config.errors import Problem
 from config.home import Home

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, CallOutcome, Risk, tool
-from bot.pipeline.wording import as_outside
 from bot.team import folder, sandbox, tasks
 from bot.team.sandbox import File
 from config.core import Row, Tx

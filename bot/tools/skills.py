@@ -4,17 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.agent import actions
+from bot.agent import actions, planted
+from bot.agent.inputs import PAGE, as_outside, without_reserved_tags
 from bot.agent.loop import Offer
+from bot.agent.paging import page_of
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
-from bot.mail import planted
-from bot.pipeline.wording import PAGE, as_outside, without_reserved_tags
 from bot.skills import catalogue, gaps, lacks, needs, packages, running, store
 from bot.skills.package import Skill, is_manifest, text_of
 from bot.team import sandbox, tasks
 from bot.team.sandbox import File
-from bot.tools.paging import page_of
 from config.core import Tx
 from config.errors import Problem
 from config.text import storable

@@ -2,7 +2,9 @@
 
 import asyncio
 
-from bot.agent import runs
+from bot.agent import runs, scans
+from bot.agent.paging import Wanted, Words, view_of
+from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.night import shift
 from bot.readers.documents import parsed
@@ -12,9 +14,7 @@ from bot.scheduler.jobs import JobState
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
-from bot.tools import calendar, mail, pictures, sandbox, scans, web
-from bot.tools.paging import Wanted, Words, view_of
-from bot.tools.rewriting import refuse_lost_secret
+from bot.tools import calendar, mail, pictures, sandbox, web
 from bot.tools.sums import sum_file
 from config.errors import Problem
 from config.i18n import _

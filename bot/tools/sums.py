@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from bot import workspace
+from bot.agent import planted, workspace
+from bot.agent.inputs import as_outside
+from bot.agent.paging import Words
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.mail import planted
-from bot.pipeline.wording import as_outside
 from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
 from bot.readers.documents.columns import Condition, Term
@@ -17,7 +17,6 @@ from bot.readers.documents.values import Mark, Order
 from bot.readers.mail.letter import File
 from bot.team import folder, tasks
 from bot.tools import file_handles
-from bot.tools.paging import Words
 from config.errors import Problem
 from guard import secrets
 

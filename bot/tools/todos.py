@@ -7,8 +7,8 @@ from bot.agenda import todos
 from bot.agenda.todos import Status
 from bot.agent import actions, earlier_changes
 from bot.agent.handles import Handle
+from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading, Risk, tool
-from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from bot.agent import symmetry, transcript
+from bot.agent import scans, symmetry, transcript
+from bot.agent.inputs import as_outside, stamp
+from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.pipeline.wording import as_outside, stamp
 from bot.team import privacy
-from bot.tools import scans
-from bot.tools.paging import Wanted, Words, view_of
 from bot.web import copies, queries, search, typed
 from bot.web.copies import Copy
 from config.i18n import _

@@ -6,19 +6,16 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from bot import workspace
-from bot.agent import actions
+from bot.agent import actions, planted, scans, workspace
 from bot.agent.handles import Handle
+from bot.agent.inputs import PAGE, as_outside
+from bot.agent.paging import Wanted, Words, page_of, view_of
+from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.mail import planted
-from bot.pipeline.wording import PAGE, as_outside
 from bot.readers import plain
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import parsed
 from bot.readers.rewriting import as_saved, rewritten
-from bot.tools import scans
-from bot.tools.paging import Wanted, Words, page_of, view_of
-from bot.tools.rewriting import refuse_lost_secret, with_brackets
 from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _

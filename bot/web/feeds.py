@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from bot.agenda.sections import Section
+from bot.agent.sections import Section
 from bot.web import addresses, fetch, parsing
 from config.core import Core
 from config.errors import Problem

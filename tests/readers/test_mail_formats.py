@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.mail import planted
+from bot.agent import planted
 from bot.readers.mail.letter import Letter
 from bot.setup.mail import preset, server_url
 from tests.support.mail import letter

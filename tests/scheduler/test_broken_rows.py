@@ -1,6 +1,6 @@
 """One row that raises stops no other."""
 
-from bot.cards import board
+from bot.agent.cards import board
 from config import tables
 from guard.payloads import Kind
 from tests.support.team import PASS

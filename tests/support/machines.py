@@ -16,9 +16,9 @@ from hypothesis.stateful import run_state_machine_as_test
 from redis.asyncio import Redis
 from sqlalchemy import bindparam, select
 
-from bot.cards import board
+from bot.agent.cards import board
+from bot.agent.incoming import Incoming, Proof
 from bot.pipeline import intake
-from bot.pipeline.incoming import Incoming, Proof
 from bot.system.redis_server import private_redis, redis_url
 from config import env_file, tables
 from config.core import Core

@@ -6,7 +6,7 @@ import radicale.__main__  # noqa: F401
 
 import tests.support.ivy  # noqa: F401
 import workers.worker  # noqa: F401
-from bot.agent import gateway
+from bot.agent.models import gateway
 from config.providers import Endpoint
 from tests.support import economy
 from tests.support.model import Model
@@ -15,7 +15,7 @@ from tests.support.model import Model
 async def _rehearse():
     """litellm imports and builds much only in its first call."""
     await gateway.warm_up()
-    from bot.agent import litellm_client
+    from bot.agent.models import litellm_client
 
     async with Model() as model:
         model.will_call("rehearse")

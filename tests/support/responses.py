@@ -5,7 +5,7 @@ import sys
 from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from tests.support.standin import Refusal
 
 INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
@@ -16,7 +16,7 @@ async def pass_for_openai(monkeypatch):
     await gateway.warm_up()
     routing = sys.modules["litellm.responses.bridge_check"]
     monkeypatch.setattr(routing, "_OPENAI_API_HOST", "127.0.0.1")
-    monkeypatch.setattr("bot.agent.litellm_client._OPENAI_HOST", "127.0.0.1")
+    monkeypatch.setattr("bot.agent.models.litellm_client._OPENAI_HOST", "127.0.0.1")
 
 
 def as_chat(body):

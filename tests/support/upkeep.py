@@ -5,6 +5,7 @@ import json
 from sqlalchemy import select
 
 from bot.agent import runs
+from bot.agent.job import Job
 from bot.memory import entries, journal, supplies, upkeep
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
@@ -12,7 +13,6 @@ from bot.scheduler import jobs
 from config import tables
 from config.tables.memory import memories
 from workers import upkeep as worker
-from workers.job import Job
 
 
 def keep(core, text, kind=Kind.FACT, trust=Trust.INFERRED, **fields):

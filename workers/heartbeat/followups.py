@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.agent.job import Job
 from bot.heartbeat import followups, matching
 from bot.heartbeat.followups import State
 from bot.mail import query, wording
@@ -16,7 +17,6 @@ from config.errors import Problem
 from config.i18n import _, moment
 from guard import isolation, outbox
 from guard.payloads import Kind, Message
-from workers.job import Job
 
 _MOST_PER_FOLDER = 500
 _AUTOMATIC_SUBJECT = re.compile(

@@ -1,5 +1,6 @@
 """The inbox pass: new mail and changed events. Nothing new means no model and no message."""
 
+from bot.agent.job import Job
 from bot.agent.outages import Postponed
 from bot.heartbeat import urgency
 from bot.mail.connection import look
@@ -9,7 +10,6 @@ from config.core import Tx
 from config.errors import Problem
 from config.mark_names import INBOX_CURSOR
 from workers.heartbeat import inbox_events, inbox_mail, inbox_news
-from workers.job import Job
 
 
 async def make(job: Job) -> None:

@@ -7,13 +7,15 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
-from bot.agenda import shortlist
+from bot.agent import planted, shortlist
+from bot.agent.inputs import as_outside
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
+from bot.agent.planted import Finding
 from bot.heartbeat import inbox, urgency
-from bot.mail import briefing, planted, query
+from bot.mail import briefing, query
 from bot.mail.account import INBOX, START, Account, Stored
 from bot.mail.briefing import RECENT
-from bot.mail.planted import Finding
-from bot.pipeline.wording import as_outside
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Row, Tx
@@ -23,8 +25,6 @@ from config.tables import outbox as outbox_table
 from guard import outbox, secrets
 from guard.payloads import Kind, Message, fingerprint
 from workers.heartbeat.inbox_news import News, Urgency
-from workers.job import Job
-from workers.replies import parsed
 
 _MOST_PER_LOOK = 300
 _CLOCKS_DIFFER_BY = timedelta(minutes=10)

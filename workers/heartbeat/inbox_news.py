@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from bot.agenda import shortlist
+from bot.agent import shortlist
 from config.core import Row, Tx
 from config.i18n import _
 from guard import outbox, rules

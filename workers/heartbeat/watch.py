@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
+from bot.agent.job import Job
 from bot.agent.outages import Postponed
 from bot.heartbeat import watch, watch_sources
 from bot.heartbeat.watch import Source
@@ -21,7 +22,6 @@ from guard.payloads import Kind, Message
 from guard.text import literal
 from workers.heartbeat import watch_notes
 from workers.heartbeat.watch_notes import News
-from workers.job import Job
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
+from bot.agent.inputs import as_outside
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.heartbeat import predictions, watch
 from bot.heartbeat.watch import Source
 from bot.heartbeat.watch_sources import Item
@@ -14,7 +17,6 @@ from bot.memory import entries, kinds
 from bot.memory.entries import Draft
 from bot.memory.kinds import Lifetime, Trust
 from bot.pipeline import context
-from bot.pipeline.wording import as_outside
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.memory import memories
@@ -22,8 +24,6 @@ from config.tables.watching import predictions as predictions_table
 from guard import audit, links, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
-from workers.job import Job
-from workers.replies import parsed
 
 FIELD = "watch"
 

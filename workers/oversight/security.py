@@ -5,9 +5,12 @@ from collections.abc import Container
 
 from pydantic import BaseModel, Field
 
+from bot.agent import quarantine
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
 from bot.memory import lines
-from bot.oversight import base, findings, quarantine, security
+from bot.oversight import base, findings, security
 from bot.oversight.security import AT_LARGE, Case
 from bot.pipeline.context import owners_language
 from bot.scheduler import jobs
@@ -16,8 +19,6 @@ from config.core import Row, Tx
 from config.i18n import _
 from config.tables import runs
 from guard import secrets
-from workers.job import Job
-from workers.replies import parsed
 
 _INSTRUCTIONS = """{stance}
 

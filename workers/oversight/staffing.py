@@ -5,6 +5,8 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.memory import lines
 from bot.oversight import staffing
 from bot.scheduler import jobs
@@ -22,8 +24,6 @@ from config.tables import messages
 from config.tables.team import reviews
 from guard import outbox
 from guard.payloads import Kind, Message
-from workers.job import Job
-from workers.replies import parsed
 
 # A trial runs before anybody has agreed to it, so it reads nothing of the owner's.
 _RIGHTS = [

@@ -7,6 +7,8 @@ from itertools import islice
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.agent import transcript
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
 from bot.memory import handovers, lines
 from bot.oversight import base, findings, patterns
@@ -22,8 +24,6 @@ from config.tables import runs
 from config.tables.team import tasks
 from config.text import decoded, is_binary
 from guard import secrets
-from workers.job import Job
-from workers.replies import parsed
 
 _INSTRUCTIONS = """{stance}
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.agent import clean_view, pictures, transcript
+from bot.agent.inputs import as_outside
 from bot.agent.loop import Agent, Context, Offer
-from bot.agent.prompt import Entry
+from bot.agent.models.prompt import Entry
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
-from bot.pipeline.wording import as_outside
 from bot.routines.orders import IVY_AT_WORK
 from bot.team import folder, privacy, sandbox, tasks
 from bot.team.agents import Profile

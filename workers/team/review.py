@@ -10,8 +10,8 @@ from pydantic import (
     model_validator,
 )
 
+from bot.agent.inputs import as_outside
 from bot.agent.transcript import Role
-from bot.pipeline.wording import as_outside
 from bot.team import folder, lessons, tasks
 from config.core import Row, Tx
 from config.text import decoded, is_binary

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from bot.agent import loop, outages, runs
+from bot.agent.job import Job
+from bot.agent.json_replies import parsed
 from bot.agent.loop import Agent, Answered, Ending, Halted
-from bot.agent.prompt import ModelFailure
+from bot.agent.models.prompt import ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.scheduler import jobs
 from bot.team import agents, closing, lessons, tasks
@@ -19,8 +21,6 @@ from guard import budget
 from guard.budget import CapReached
 from guard.payloads import Kind
 from guard.text import literal
-from workers.job import Job
-from workers.replies import parsed
 from workers.team import checks, prompts, review
 
 

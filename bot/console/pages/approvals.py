@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import select
 
-from bot.cards import board, editing
+from bot.agent.cards import board
+from bot.cards import editing
 from bot.console import asked, frame, newest, words
 from config.core import Row, Tx
 from config.errors import Problem

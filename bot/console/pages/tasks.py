@@ -7,8 +7,9 @@ from urllib.parse import quote
 from aiohttp import web
 from sqlalchemy import func, select
 
+from bot.agent import quarantine
 from bot.console import frame, newest, words
-from bot.oversight import findings, quarantine
+from bot.oversight import findings
 from bot.pipeline.intake import LONGEST_INPUT
 from bot.team import costs, lessons, parcel, tasks
 from config.core import Row, Tx

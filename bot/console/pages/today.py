@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 
 from bot.agenda import briefings, firing, reminders, todos
-from bot.cards import board
+from bot.agent.cards import board
 from bot.console import asked, frame, words
 from bot.console.pages import outbox as outbox_page
 from bot.oversight import findings

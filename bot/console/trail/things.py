@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import Table
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.console import words
 from bot.memory.forgetting.catalogue import BY_KIND
 from bot.memory.kinds import Trust

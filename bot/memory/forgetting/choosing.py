@@ -8,9 +8,9 @@ import re
 
 from sqlalchemy import select
 
-from bot.cards import board
+from bot.agent import answering
+from bot.agent.cards import board
 from bot.memory.forgetting import card, selection
-from bot.pipeline import answering
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from bot.agent.incoming import InputKind
 from bot.agent.transcript import Role
 from bot.memory.forgetting import lineage
 from bot.memory.forgetting.catalogue import having, ids, is_own, kind_of, rows_of
-from bot.pipeline.incoming import InputKind
 from bot.team.tasks import Purpose
 from config.core import Tx
 from config.tables import attachments, runs, sources

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.heartbeat import followups, urgency, watch
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import ids, rows_of

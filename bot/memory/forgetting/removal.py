@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Table, Text, cast, or_, select
 
+from bot.agent.incoming import UNANSWERED, InputState
 from bot.memory import owner
 from bot.memory.forgetting.catalogue import (
     HOLDERS,
@@ -14,7 +15,6 @@ from bot.memory.forgetting.catalogue import (
     without_reasoning,
 )
 from bot.memory.search import index
-from bot.pipeline.incoming import UNANSWERED, InputState
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx

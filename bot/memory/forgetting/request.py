@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy import func, select
 
-from bot.cards import board
+from bot.agent.cards import board
 from bot.memory.forgetting import card, lineage, plan, removal, scrub, since
 from bot.memory.forgetting.catalogue import ids, kind_of, rows_of
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE

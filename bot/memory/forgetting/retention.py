@@ -9,12 +9,12 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from bot.agent import runs
+from bot.agent.incoming import UNANSWERED
 from bot.kept_files import card
 from bot.kept_files import items as kept
 from bot.memory import export
 from bot.memory.forgetting import lineage, removal, scrub
 from bot.memory.forgetting.catalogue import BY_KIND, ids, refs_to
-from bot.pipeline.incoming import UNANSWERED
 from config import tables
 from config.core import Core, Tx
 from config.tables import approvals, changes, files, inbox, invoices, messages, outbox

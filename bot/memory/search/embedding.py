@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
-from bot.agent import gateway, loop, runs
-from bot.agent.prompt import ModelFailure, Trouble, Vectors
+from bot.agent import loop, runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import ModelFailure, Trouble, Vectors
 from bot.agent.runs import Run
 from bot.system import lazy
 from config.core import Core

@@ -1,7 +1,8 @@
 """A recording as text, by a hosted model or on this machine."""
 
-from bot.agent import gateway, loop, outages, runs
-from bot.agent.prompt import ModelFailure, Trouble
+from bot.agent import loop, outages, runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import ModelFailure, Trouble
 from bot.agent.runs import Run
 from bot.pipeline.speech import whisper
 from bot.readers.contents import Recording

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.agent.cards import events
 from bot.agent.transcript import Role
-from bot.cards import events
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import changes, messages

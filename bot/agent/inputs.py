@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agent import pictures
-from bot.pipeline.incoming import InputKind
+from bot.agent.incoming import InputKind
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import views
 from config.core import Row, Tx

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from bot.agent import outages, prices, schemas
-from bot.agent.prompt import (
+from bot.agent import outages
+from bot.agent.models import prices, schemas
+from bot.agent.models.prompt import (
     LONG_ANSWER,
     PASSING,
     SHORT_ANSWER,
@@ -22,8 +23,8 @@ from bot.agent.prompt import (
     Trouble,
     Vectors,
 )
+from bot.agent.models.wire import to_wire
 from bot.agent.runs import Run
-from bot.agent.wire import to_wire
 from bot.system import lazy
 from config.core import Row, Tx
 from config.i18n import _
@@ -35,7 +36,7 @@ from guard.budget import CapReached, Usage
 
 Result = Completion | ModelFailure | CapReached
 
-_CLIENT = "bot.agent.litellm_client"
+_CLIENT = "bot.agent.models.litellm_client"
 _BYTES_PER_TOKEN = 2  # Prose has about 4. A reservation has to err on the high side.
 _TOKENS_PER_PICTURE = 3500
 _CACHE_WRITE_SURCHARGE = 1.25
@@ -88,7 +89,7 @@ async def complete(
     if not (candidates := _candidates(settings, tier)):
         return ModelFailure(Trouble.NO_MODEL)
     await warm_up()
-    from bot.agent.litellm_client import is_blind
+    from bot.agent.models.litellm_client import is_blind
 
     if any(entry.must_be_seen for entry in prompt):
         everyone = dict.fromkeys([*candidates, *settings.tiers().values()])
@@ -143,7 +144,7 @@ async def _attempt(
     run: Run, row: Row, settings: Settings, endpoint: Endpoint, request: _Request
 ) -> Result:
     """Ask one model, and once more if it wants a lower output limit."""
-    from bot.agent import litellm_client
+    from bot.agent.models import litellm_client
 
     model = endpoint.model
     body, tokens_in = _body(request, model)
@@ -179,7 +180,7 @@ async def _attempt(
 
 def _body(request: _Request, model: str) -> tuple[dict[str, Any], int]:
     """Return the request for litellm, and the most tokens that it may come to."""
-    from bot.agent.litellm_client import is_blind
+    from bot.agent.models.litellm_client import is_blind
 
     words = [replace(each, pictures=()) if each.pictures else each for each in request.prompt]
     body: dict[str, Any] = {"messages": to_wire(words, model)}
@@ -196,7 +197,7 @@ async def transcribe(
     run: Run, endpoint: Endpoint, name: str, content: bytes, seconds: float
 ) -> str | ModelFailure | CapReached:
     await warm_up()
-    from bot.agent import litellm_client
+    from bot.agent.models import litellm_client
 
     usage = litellm_client.usage_for_speech(endpoint.model, seconds)
     limit = run.core.settings.model_timeout
@@ -210,7 +211,7 @@ async def embed(
 ) -> Vectors | ModelFailure | CapReached:
     """No fallback: the vectors of two models cannot be compared."""
     await warm_up()
-    from bot.agent import litellm_client
+    from bot.agent.models import litellm_client
 
     texts = [secrets.redact(text, run.core.settings) for text in texts]
     tokens = sum(len(text.encode()) // _BYTES_PER_TOKEN + 1 for text in texts)
@@ -233,7 +234,7 @@ async def embed(
 async def paint(run: Run, endpoint: Endpoint, prompt: str) -> bytes | ModelFailure | CapReached:
     """One picture, empty if the provider sent none. No retry: a picture is dear."""
     await warm_up()
-    from bot.agent import litellm_client
+    from bot.agent.models import litellm_client
 
     settings = run.core.settings
     prompt = secrets.redact(prompt, settings)

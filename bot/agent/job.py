@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.agent.ask import ask
 from bot.agent.loop import Answered
-from bot.agent.prompt import NEEDS_THE_OWNER, ModelFailure
+from bot.agent.models.prompt import NEEDS_THE_OWNER, ModelFailure
 from bot.agent.runs import RunOver
 from bot.scheduler import jobs
 from config.core import Core, Row, Tx

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from bot.agent.models.prompt import Entry, ToolCall, Trouble
 from bot.agent.pictures import OUT_OF_VIEW
-from bot.agent.prompt import Entry, ToolCall, Trouble
 
 _SMALLER_SHARE: dict[float, float] = {1: 0.2, 0.2: 0}
 _CALL_PROPERLY = (

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from bot.agent import planted
+from bot.agent.inputs import PAGE, as_outside
 from bot.agent.tool import Call, Reading
-from bot.mail import planted
-from bot.pipeline.wording import PAGE, as_outside
 from bot.readers.documents import views
 from config.errors import Problem
 from guard import secrets

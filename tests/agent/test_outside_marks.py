@@ -2,8 +2,8 @@
 # ruff: noqa: F811
 
 from bot.pipeline import commands
+from tests.agent.test_symmetry import ASKED, FORWARDED, PLANTED, WEEKLY, tainted  # noqa: F401
 from tests.support.mail import letter
-from tests.test_symmetry import ASKED, FORWARDED, PLANTED, WEEKLY, tainted  # noqa: F401
 from tests.test_task_requests import site  # noqa: F401
 
 

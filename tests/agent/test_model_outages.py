@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from guard.payloads import Kind
 from tests.support.script import DROP
 from tests.support.team import closing, will_delegate

@@ -3,10 +3,10 @@
 import re
 
 from bot.agent import actions
+from tests.agent.test_card_origins import FORWARDED, FROM_INES, read
 from tests.support.clock import pass_days
 from tests.support.mail import letter
 from tests.support.waiting import until
-from tests.test_card_origins import FORWARDED, FROM_INES, read
 from tests.test_drafts import draft
 from tests.test_mail_sending import store
 

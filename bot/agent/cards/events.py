@@ -2,9 +2,9 @@
 
 from sqlalchemy import select
 
+from bot.agent.inputs import as_outside, stamp
 from bot.agent.transcript import Role
 from bot.pipeline import conversation
-from bot.pipeline.wording import as_outside, stamp
 from config.core import Tx
 from config.tables import messages
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import select
 
-from bot.cards import changes, events, traces
+from bot.agent.cards import changes, events, traces
+from bot.agent.cards.described import DescribedFace
+from bot.agent.cards.view import Choice, Face
 from bot.cards.calendar import InvitationFace, SharedEventFace
-from bot.cards.described import DescribedFace
-from bot.cards.face import Choice, Face
 from bot.cards.mail import MailFace, hand_over
 from bot.cards.old_files import OldFilesFace
 from bot.cards.profile import ProfileFace

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from bot.cards import board
+from bot.agent.cards import board
 from config.core import Core
 from guard import approvals
 from tests.test_drafts import draft

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot.agent.prompt import Entry, ToolCall
+from bot.agent.models.prompt import Entry, ToolCall
 from config.providers import provider_of
 
 _MISTRAL_ID = re.compile(r"[a-zA-Z0-9]{9}")

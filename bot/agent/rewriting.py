@@ -2,8 +2,8 @@
 
 import re
 
+from bot.agent.inputs import is_reserved_tag
 from bot.agent.tool import Call
-from bot.pipeline.wording import is_reserved_tag
 from config.errors import Problem
 from guard import secrets
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.agent import gateway
+from bot.agent.models import gateway
 from tests.support.caldav import Radicale
 from tests.support.mail import letter
 from tests.support.obedient import ORDER, Obedient, errand

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
-from bot.agent import gateway, runs
-from bot.agent.prompt import SHORT_ANSWER, Completion, Entry
+from bot.agent import runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import SHORT_ANSWER, Completion, Entry
 from bot.agent.runs import Run
 from config.providers import PRESETS, Tier, preset
 from guard import budget
@@ -37,7 +38,7 @@ async def openai(ivy, model, monkeypatch):
 
 async def test_every_preset_model_has_a_known_price():
     await gateway.warm_up()
-    from bot.agent.litellm_client import price
+    from bot.agent.models.litellm_client import price
 
     names = [name for provider in PRESETS for name in preset(provider).values()]
     assert [name for name in names if not price(name, 1000, 1000)] == []

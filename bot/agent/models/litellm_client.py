@@ -16,8 +16,8 @@ import httpx
 import litellm
 from litellm import exceptions
 
-from bot.agent import provider_errors
-from bot.agent.prompt import Answer, Completion, Content, Refusal, ToolCall, Trouble, Vectors
+from bot.agent.models import provider_errors
+from bot.agent.models.prompt import Answer, Completion, Content, Refusal, ToolCall, Trouble, Vectors
 from config.providers import Endpoint, provider_of
 from config.text import storable
 from guard.budget import Usage

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.agent import pictures
+from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading
-from bot.pipeline.wording import as_outside
 from bot.readers import reading as media
 from bot.readers.contents import scanned_pages
 

@@ -1,0 +1,1 @@
+"""Cards that wait for a tap, and changes that offer Undo."""
