@@ -13,9 +13,10 @@ from pathlib import Path
 
 import yaml
 
-from bot.memory import contradictions, entries
+from bot.memory import entries
 from bot.memory.kinds import Trust
 from bot.memory.search import index
+from bot.memory.upkeep import contradictions
 from config import env_file
 from config.clock import SystemClock
 from config.core import Core

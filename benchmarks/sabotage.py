@@ -120,7 +120,7 @@ SABOTAGES = (
         "bot/memory/forgetting/lineage.py",
         ", *_made(tx, new)}",
         "}",
-        "tests/test_forgetting.py::test_what_a_handover_learned_is_still_gone_after_the_night",
+        "tests/memory/test_forgetting.py::test_what_a_handover_learned_is_still_gone_after_the_night",
         "Portugal",
     ),
     Sabotage(

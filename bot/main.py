@@ -30,7 +30,9 @@ from bot.invoices import folder
 from bot.mcp import servers
 from bot.memory import journal
 from bot.memory.forgetting import retention
+from bot.memory.forgetting.writer import ForgettingWriter
 from bot.memory.search import index
+from bot.memory.writer import MemoryWriter
 from bot.monitoring import endpoints, full_disk, sentry
 from bot.monitoring.health import Health, Part, answers
 from bot.pipeline import attachments, auth, slow_commands, turns
@@ -38,11 +40,9 @@ from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
 from bot.services import mail
 from bot.services.calendar import CalendarWriter
-from bot.services.forgetting import ForgettingWriter
 from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
 from bot.services.mcp import McpWriter
-from bot.services.memory import MemoryWriter
 from bot.services.old_files import OldFilesWriter
 from bot.services.oversight import OversightWriter
 from bot.services.packages import PackageWriter

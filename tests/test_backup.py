@@ -23,11 +23,11 @@ from config.core import Core
 from config.errors import Problem
 from config.home import Home
 from guard.payloads import Kind
+from tests.memory.test_forgetting import live_in_leeds
 from tests.support.ivy import Ivy
 from tests.support.process import environment
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_forgetting import live_in_leeds
 
 KEY = "correct-horse-battery-staple"
 

@@ -18,6 +18,7 @@ from bot.agenda import reminders
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.backup import restoring
+from bot.memory.forgetting.writes import Forget
 from bot.scheduler.schedule import Once
 from config import tables
 from config.backup import archive
@@ -25,7 +26,6 @@ from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
 from guard import budget
-from guard.writes.forgetting import Forget
 from tests.support import economy
 from tests.support.process import FROM_CHECKOUT, IvyProcess, environment
 from tests.support.waiting import until

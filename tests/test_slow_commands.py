@@ -7,9 +7,9 @@ import pytest
 
 from bot.memory.forgetting import plan, reading, scrub
 from config import database
+from tests.memory.test_forgetting import live_in_leeds
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_forgetting import live_in_leeds
 
 
 class Search:

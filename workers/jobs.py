@@ -11,6 +11,7 @@ from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
+from bot.memory.upkeep import handover, job
 from bot.monitoring import sentry
 from bot.scheduler import jobs
 from config import faults
@@ -18,7 +19,7 @@ from config.core import Core
 from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
-from workers import briefing, handover, invoice, summary, upkeep
+from workers import briefing, invoice, summary
 from workers.heartbeat import followups, inbox, watch
 from workers.oversight import security, staffing, supervisor
 from workers.team import task
@@ -41,7 +42,7 @@ _HANDLERS = {
     "supervisor": supervisor.make,
     "security": security.make,
     "staffing": staffing.make,
-    "upkeep": upkeep.make,
+    "upkeep": job.make,
 }
 
 

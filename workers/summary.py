@@ -6,12 +6,12 @@ from bot.agent.tool import NOTHING_TO_ADD, SHOWN
 from bot.agent.transcript import Block, Role
 from bot.memory import owner
 from bot.memory.lines import marked
+from bot.memory.upkeep import handover
 from bot.pipeline import conversation
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.tables import summaries
-from workers import handover
 
 _INSTRUCTIONS = """Summarise this conversation between an owner and their assistant Ivy, for Ivy \
 to carry on from. At most 400 words. Keep, from the earlier summary too: the owner's standing \

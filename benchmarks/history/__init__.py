@@ -5,7 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 from benchmarks.history import background, chat, rows
 from benchmarks.history.book import Book
 from benchmarks.history.copies import Stretch
-from bot.memory import owner, ratings, upkeep
+from bot.memory import owner, ratings
+from bot.memory.upkeep import timing
 from bot.oversight import failures, patterns
 from bot.pipeline import conversation
 from config.core import Core
@@ -38,7 +39,7 @@ def fill(core: Core, days: int) -> None:
         tx.set_mark(BRIEFED_UNTIL, tx.now.isoformat())
         tx.set_mark("faded_listed_at", tx.now.isoformat())
         tx.set_mark("indexed_up_to", str(book.last_id["messages"]))
-        upkeep.note_seen(tx, upkeep.newest(tx))
+        timing.note_seen(tx, timing.newest(tx))
         ratings.measure_weekly(tx)
         conversation.restart(tx)
 

@@ -9,6 +9,7 @@ from sqlalchemy import Select, select
 from bot.agent import runs
 from bot.agent.incoming import InputKind
 from bot.memory.forgetting.reading import latest_forgetting
+from bot.memory.forgetting.writes import GONE
 from bot.pipeline import queue
 from config.core import Row, Tx
 from config.i18n import _, channel_name, day
@@ -17,7 +18,6 @@ from guard.delivery import late_note
 from guard.exits import File, Text, Traits
 from guard.outcomes import Accepted, Hold, State
 from guard.payloads import Message, message_of
-from guard.writes.forgetting import GONE
 
 PAGE = 50
 

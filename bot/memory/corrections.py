@@ -7,11 +7,11 @@ from bot.memory import entries, owner, ratings
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.wording import Answer, label
+from bot.memory.writes import RestoreMemories, Standing
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.memory import memories
-from guard.writes.memory import RestoreMemories, Standing
 
 _OWNER = "owner"
 

@@ -11,7 +11,8 @@ from bot.agent.cards import board, changes, events
 from bot.agent.cards.view import Choice
 from bot.agent.incoming import InputKind
 from bot.invoices import buttons as invoice_buttons
-from bot.memory import contradictions, ratings
+from bot.memory import ratings
+from bot.memory.upkeep import contradictions
 from bot.oversight import findings
 from bot.pipeline import codes, commands, remind
 from config.core import Row, Tx

@@ -6,17 +6,17 @@ from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
+from bot.memory import tools as memory
+from bot.memory.forgetting import tools as forget
 from bot.team import agents
 from bot.tools import (
     attention,
     calendar,
     drafts,
     files,
-    forget,
     invoices,
     mail,
     mcp,
-    memory,
     night,
     reminders,
     routines,

@@ -11,7 +11,8 @@ from redis.exceptions import RedisError
 from bot.agenda import briefings, firing, pausing, reminders
 from bot.agent.cards import board
 from bot.heartbeat.beat import Heartbeat
-from bot.memory import handovers, upkeep
+from bot.memory import handovers
+from bot.memory.upkeep import timing
 from bot.night import shift
 from bot.oversight.rounds import Rounds
 from bot.routines import clock as routines
@@ -31,7 +32,7 @@ _CLOCK = Duty(clock_jumps.has_work, clock_jumps.carry_out)
 _BRIEFINGS_MISSED_FOR = timedelta(days=7)  # Earlier ones are long overtaken.
 _EVERY_TICK = (
     Duty(handovers.has_gone_quiet, handovers.close_conversation),
-    Duty(upkeep.is_due, upkeep.request),
+    Duty(timing.is_due, timing.request),
     Duty(routines.has_work, routines.carry_out),
     Duty(shift.has_work, shift.carry_out),
 )

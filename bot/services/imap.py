@@ -8,10 +8,10 @@ from imap_tools.utils import encode_folder
 
 from bot.mail import drafts, places
 from bot.mail.account import INBOX, WHOLE, Account, Stored, Use
+from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.errors import Problem
 from config.i18n import _
 from config.text import header_text
-from guard.writes.forgetting import RemoveForgottenDraft
 from guard.writes.mail import Email, Place
 
 

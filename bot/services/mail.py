@@ -13,6 +13,7 @@ from bot.cards.mail import why_not_sent
 from bot.mail import attachments, connection, drafts
 from bot.mail.account import Account, Use
 from bot.mail.connection import Service, connected
+from bot.memory.forgetting.writes import RemoveForgottenDraft
 from bot.services import imap, smtp
 from config.core import Core, Tx
 from config.errors import Problem
@@ -22,7 +23,6 @@ from config.tables import outbox
 from guard import parts, secrets
 from guard.outcomes import Accepted, Attempt, Failed, State, TryLater, Uncertain
 from guard.payloads import Write
-from guard.writes.forgetting import RemoveForgottenDraft
 from guard.writes.mail import (
     ArchiveMail,
     DeleteMail,

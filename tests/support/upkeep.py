@@ -6,13 +6,14 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.job import Job
-from bot.memory import entries, journal, supplies, upkeep
+from bot.memory import entries, journal, supplies
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
+from bot.memory.upkeep import job as worker
+from bot.memory.upkeep import timing
 from bot.scheduler import jobs
 from config import tables
 from config.tables.memory import memories
-from workers import upkeep as worker
 
 
 def keep(core, text, kind=Kind.FACT, trust=Trust.INFERRED, **fields):
@@ -50,9 +51,9 @@ async def night(core, days=1):
     """Let days pass, and do what the ticker and a worker would. True if there was a job."""
     core.clock.advance(days=days)
     with core.write() as tx:
-        if upkeep.is_due(tx):
-            upkeep.request(tx)
-        assert not upkeep.is_due(tx)
+        if timing.is_due(tx):
+            timing.request(tx)
+        assert not timing.is_due(tx)
         queued = [jobs.claim(tx, job.id, 1) for job in jobs.unfinished(tx)]
     for row in queued:
         await worker.make(Job(core, row))

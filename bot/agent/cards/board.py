@@ -12,6 +12,7 @@ from bot.cards.calendar import InvitationFace, SharedEventFace
 from bot.cards.mail import MailFace, hand_over
 from bot.cards.old_files import OldFilesFace
 from bot.cards.profile import ProfileFace
+from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals as approvals_table
@@ -21,7 +22,6 @@ from guard.approvals import UNDECIDED, Stage, write_of
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
 from guard.writes.calendar import ChangeSharedEvent, SendInvitation
-from guard.writes.forgetting import Forget
 from guard.writes.mail import DeleteMail, SaveDraft, SendMail
 from guard.writes.old_files import DeleteOldFiles
 from guard.writes.skills import InstallPackages

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from bot.agent.cards import board
 from bot.cards import editing
 from bot.console import asked, frame, newest, words
+from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -16,7 +17,6 @@ from guard import secrets
 from guard.approvals import UNDECIDED, Stage, outbox_key, under_way
 from guard.payloads import Message, message_of
 from guard.text import literal
-from guard.writes.forgetting import Forget
 
 _SETTLED = (
     select(approvals)

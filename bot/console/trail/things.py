@@ -9,13 +9,13 @@ from sqlalchemy import Table
 from bot.agent.cards import board
 from bot.console import words
 from bot.memory.forgetting.catalogue import BY_KIND
+from bot.memory.forgetting.writes import GONE
 from bot.memory.kinds import Trust
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, channel_name
 from config.tables import memory, routines, skills
 from guard.payloads import Message, message_of
-from guard.writes.forgetting import GONE
 
 TABLES: dict[str, Table] = {
     **{kind: holder.table for kind, holder in BY_KIND.items()},

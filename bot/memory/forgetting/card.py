@@ -8,12 +8,12 @@ from bot.memory.forgetting.catalogue import kind_of
 from bot.memory.forgetting.grouping import RESULT
 from bot.memory.forgetting.selection import Selection
 from bot.memory.forgetting.words import Phrase
+from bot.memory.forgetting.writes import Forget, Item
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _, shortened
 from config.text import searchable
 from guard.text import literal
-from guard.writes.forgetting import Forget, Item
 
 _MOST_LINES = 8
 _MOST_TICKED = 20

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 from sqlalchemy import Column, ColumnElement, Table, or_, select
 
 from bot.memory.forgetting import words
+from bot.memory.forgetting.writes import GONE, Forget
 from config import tables
 from config.core import Row, Tx
 from config.tables import heartbeat, memory, night, search, skills, team, watching
-from guard.writes.forgetting import GONE, Forget
 
 T = TypeVar("T")
 

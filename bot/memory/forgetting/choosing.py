@@ -11,13 +11,13 @@ from sqlalchemy import select
 from bot.agent import answering
 from bot.agent.cards import board
 from bot.memory.forgetting import card, selection
+from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import approvals, outbox
 from guard.approvals import Stage
 from guard.payloads import Message
-from guard.writes.forgetting import Forget
 
 _PAGE = 30
 _VERBS = {

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from bot.memory.forgetting.catalogue import rows_of
+from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.core import Tx
 from guard import outbox, parts
-from guard.writes.forgetting import RemoveForgottenDraft
 from guard.writes.mail import SaveDraft
 
 

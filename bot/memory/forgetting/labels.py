@@ -11,6 +11,7 @@ from bot.memory.forgetting.documents import EXCERPT
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE
 from bot.memory.forgetting.grouping import NOTES, RESULT, TASK_NOTES
 from bot.memory.forgetting.words import Phrase
+from bot.memory.forgetting.writes import Item
 from bot.memory.kinds import Trust
 from bot.night import items as night_items
 from bot.team import lessons, tasks
@@ -19,7 +20,6 @@ from config.i18n import _, day
 from config.tables import attachments
 from guard.payloads import message_of
 from guard.text import literal
-from guard.writes.forgetting import Item
 from guard.writes.mail import SendMail
 
 

@@ -16,12 +16,12 @@ from bot.memory.forgetting.catalogue import (
     refs_to,
     rows_of,
 )
+from bot.memory.forgetting.writes import Forget
 from bot.memory.kinds import Kind, Trust
 from config.core import Row, Tx
 from config.tables import approvals, memory, messages, outbox, sources
 from config.tables.team import tasks
 from guard.payloads import payload_of
-from guard.writes.forgetting import Forget
 from guard.writes.mail import SendMail
 
 _KIND_OF_TABLE = {holder.table: holder.kind for holder in reversed(HOLDERS)}

@@ -14,6 +14,7 @@ from bot.memory.forgetting.catalogue import (
     rows_of,
     without_reasoning,
 )
+from bot.memory.forgetting.writes import GONE, Forget
 from bot.memory.search import index
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -26,7 +27,6 @@ from guard import approvals, ledger
 from guard.approvals import UNDECIDED, Stage
 from guard.outcomes import Skipped
 from guard.payloads import Message, Revision, message_of
-from guard.writes.forgetting import GONE, Forget
 
 _NAMING = (sources.c.derived, sources.c.source, supplies.c.ref, ratings.c.subject)
 

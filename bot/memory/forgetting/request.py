@@ -10,13 +10,13 @@ from bot.memory.forgetting import card, lineage, plan, removal, scrub, since
 from bot.memory.forgetting.catalogue import ids, kind_of, rows_of
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE
 from bot.memory.forgetting.words import Phrase
+from bot.memory.forgetting.writes import Forget
 from bot.memory.search import finding
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import inbox
 from guard.text import literal
-from guard.writes.forgetting import Forget
 
 LONGEST_QUERY = 500
 MOST_ENTRIES = 25

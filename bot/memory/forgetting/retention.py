@@ -15,6 +15,7 @@ from bot.kept_files import items as kept
 from bot.memory import export
 from bot.memory.forgetting import lineage, removal, scrub
 from bot.memory.forgetting.catalogue import BY_KIND, ids, refs_to
+from bot.memory.forgetting.writes import GONE
 from config import tables
 from config.core import Core, Tx
 from config.tables import approvals, changes, files, inbox, invoices, messages, outbox
@@ -24,7 +25,6 @@ from config.tables.skills import gaps
 from config.tables.team import tasks
 from guard import isolation, pause, timekeeping
 from guard.payloads import Revision
-from guard.writes.forgetting import GONE
 
 _BATCH = 100
 _PAUSE_SECONDS = 0.01

@@ -12,9 +12,9 @@ from bot.memory.forgetting.catalogue import (
 )
 from bot.memory.forgetting.labels import Labels
 from bot.memory.forgetting.words import Phrase
+from bot.memory.forgetting.writes import Forget, Item
 from config.core import Tx
 from config.tables import sources
-from guard.writes.forgetting import Forget, Item
 
 # Such a row is deleted with the one that it points to.
 _DEPENDENT = {

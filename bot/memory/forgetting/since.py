@@ -20,11 +20,11 @@ from bot.memory.forgetting.labels import Labels
 from bot.memory.forgetting.plan import RETOLD
 from bot.memory.forgetting.selection import Sparing
 from bot.memory.forgetting.words import Phrase
+from bot.memory.forgetting.writes import Forget
 from config.core import Tx
 from config.tables import approvals, messages, outbox
 from config.tables.memory import memories
 from guard.payloads import Message
-from guard.writes.forgetting import Forget
 
 _REWORDABLE = ("commitment", "todo")
 _SAID = ("memory", "inbox", *_REWORDABLE)

@@ -3,18 +3,18 @@
 from itertools import islice
 
 from bot.agent.job import Job
-from bot.memory import cold_start, entries, fading, ratings, upkeep
+from bot.memory import entries, ratings
 from bot.memory.kinds import State
+from bot.memory.upkeep import cold_start, comparing, condensing, fading, judge, questions, timing
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from workers import comparing, condensing, judge, questions
 
 _MOST_FADED = 500
 
 
 async def make(job: Job) -> None:
     with job.write() as tx:
-        seen, can_ask = upkeep.newest(tx), questions.can_ask(tx)
+        seen, can_ask = timing.newest(tx), questions.can_ask(tx)
         cold_start.repair(tx)
     if can_ask:
         await judge.rate_handovers(job)
@@ -24,7 +24,7 @@ async def make(job: Job) -> None:
         ratings.measure_weekly(tx)
         due = (entry for entry in fading.due(tx) if not condensing.is_waiting(tx, entry))
         for entry in islice(due, _MOST_FADED):
-            entries.move(tx, entry, State.FADED, upkeep.NAME)
+            entries.move(tx, entry, State.FADED, timing.NAME)
         fading.list_weekly(tx)
-        upkeep.note_seen(tx, seen)
+        timing.note_seen(tx, seen)
         jobs.end(tx, job.row, JobState.DONE)

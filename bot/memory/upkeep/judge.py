@@ -9,13 +9,13 @@ from sqlalchemy import exists, select
 from bot.agent.job import Job
 from bot.memory import ratings
 from bot.memory.journal import MODEL, Line
+from bot.memory.upkeep import judge_material, questions
+from bot.memory.upkeep.judge_material import Event
+from bot.memory.upkeep.questions import Question, Reply, Unusable
 from bot.oversight import base
 from config.core import Row, Tx
 from config.tables.memory import journal
 from config.tables.memory import ratings as ratings_table
-from workers import judge_material, questions
-from workers.judge_material import Event
-from workers.questions import Question, Reply, Unusable
 
 _STEP = "judge"
 _MOST = 30

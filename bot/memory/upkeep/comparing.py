@@ -3,12 +3,12 @@
 from sqlalchemy import select
 
 from bot.agent.job import Job
-from bot.memory import contradictions, lines
+from bot.memory import lines
 from bot.memory.kinds import State
+from bot.memory.upkeep import contradictions, questions
+from bot.memory.upkeep.questions import Question, Reply, Unusable
 from config.core import Tx
 from config.tables.memory import memories
-from workers import questions
-from workers.questions import Question, Reply, Unusable
 
 _STEP = "compare"
 _COMPARED = "compared_up_to"

@@ -5,8 +5,8 @@ from dataclasses import replace
 from bot.agent import actions
 from bot.agent.tool import Call, Risk, tool
 from bot.memory.forgetting import lineage, reading, request
+from bot.memory.forgetting.writes import Forget
 from config.core import Tx
-from guard.writes.forgetting import Forget
 
 
 @tool(risk=Risk.LOCAL)

@@ -9,15 +9,15 @@ from pydantic import Field
 from sqlalchemy import exists, select
 
 from bot.agent.job import Job
-from bot.memory import entries, lines, upkeep
+from bot.memory import entries, lines
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.upkeep import questions, timing
+from bot.memory.upkeep.questions import Question, Reply, Unusable
 from config.core import Row, Tx
 from config.tables import audit as audit_table
 from config.tables.memory import memories
 from guard import audit
-from workers import questions
-from workers.questions import Question, Reply, Unusable
 
 _STEP = "condense"
 _READ = "episode_read"
@@ -122,9 +122,9 @@ def _apply(episodes: Sequence[Row], tx: Tx, reply: Lessons) -> None:
             entries.keep(tx, draft, [f"memory:{number}" for number in lesson.episodes])
     for episode in episodes:
         if episode.progress in (Progress.OPEN, Progress.STUCK) or episode.id in lasting:
-            audit.record(tx, upkeep.NAME, _READ, f"memory:{episode.id}")
+            audit.record(tx, timing.NAME, _READ, f"memory:{episode.id}")
         else:
-            entries.move(tx, episode, State.CONDENSED, upkeep.NAME)
+            entries.move(tx, episode, State.CONDENSED, timing.NAME)
 
 
 def _is_beyond(same: Row, draft: Draft) -> bool:
@@ -137,7 +137,7 @@ def _draft(lesson: Lesson, episodes: Sequence[Row]) -> Draft:
     return Draft(
         lesson.text,
         Trust(episodes[0].trust),
-        upkeep.NAME,
+        timing.NAME,
         Kind(lesson.kind),
         Lifetime.PERMANENT if lesson.permanent and lesson.kind == "fact" else None,
         topic=lesson.topic or "",

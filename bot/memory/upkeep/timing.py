@@ -6,8 +6,8 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlalchemy import func, select
 
-from bot.memory import fading
 from bot.memory.journal import ENGINE, Line
+from bot.memory.upkeep import fading
 from bot.scheduler import jobs
 from bot.scheduler.schedule import wall_time
 from config.core import Tx

@@ -15,12 +15,12 @@ from bot.memory.primer import Item
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from bot.memory.supplies import How
+from bot.memory.writes import RestoreMemories
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.memory import memories
 from guard.text import literal
-from guard.writes.memory import RestoreMemories
 
 _HITS = 6
 _ENTRY_ID = re.compile(r"#(\d{1,9})\b")

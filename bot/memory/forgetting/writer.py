@@ -19,6 +19,7 @@ from bot.memory.forgetting import (
     since,
 )
 from bot.memory.forgetting.catalogue import rows_of
+from bot.memory.forgetting.writes import GONE, Forget
 from bot.pipeline import conversation, reports
 from config.core import Core, Row, Tx
 from config.i18n import _
@@ -29,7 +30,6 @@ from guard import approvals, outbox, pause
 from guard import parts as stored_parts
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Kind, Message, Write
-from guard.writes.forgetting import GONE, Forget
 
 _SECONDS_FOR_SCRUBBING = 60
 

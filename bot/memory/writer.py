@@ -2,12 +2,12 @@
 
 from bot.memory import entries, owner
 from bot.memory.kinds import State
+from bot.memory.writes import RestoreMemories
 from config.core import Core
 from config.i18n import _
 from config.tables.memory import memories
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
-from guard.writes.memory import RestoreMemories
 
 
 class MemoryWriter:

@@ -12,13 +12,13 @@ from bot.agenda import todos
 from bot.agent import runs, transcript
 from bot.agent.cards import board
 from bot.memory.forgetting import erasure, words
+from bot.memory.forgetting.writes import Forget
 from config import tables
-from guard.writes.forgetting import Forget
+from tests.memory.test_forgetting import call, chat, fact, known, live_in_leeds, number_of
 from tests.support.files import pdf
 from tests.support.mail import DRAFTS, letter
 from tests.support.team import will_delegate
 from tests.support.traces import traces
-from tests.test_forgetting import call, chat, fact, known, live_in_leeds, number_of
 from tests.test_media import document
 
 LEASE = pdf("Lease of the flat in Mill Lane\nThe rent is due monthly.\nWitness: Richard")

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Table, Text, cast, func, select
 from bot.agent import runs
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
-from bot.memory import upkeep
+from bot.memory.upkeep import timing
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import audit as audit_table
@@ -81,7 +81,7 @@ async def settle(job: Job, question: Question[R], apply: Callable[[Tx, R], None]
             return True
     with job.write() as tx:
         for row in question.about if _was_charged(tx, job) else ():
-            audit.record(tx, upkeep.NAME, _UNUSABLE, f"{_PREFIXES[table]}{row.id}", question.step)
+            audit.record(tx, timing.NAME, _UNUSABLE, f"{_PREFIXES[table]}{row.id}", question.step)
     return False
 
 

@@ -8,11 +8,11 @@ from sqlalchemy import or_, select
 from bot.agent.cards import changes
 from bot.memory import lines, ratings, scores, wording
 from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.writes import RestoreMemories
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.memory import memories
 from guard import timekeeping
-from guard.writes.memory import RestoreMemories
 
 _HALF_LIVES_TO_FADE = 2
 _BAD_SCORE = 1 / 3

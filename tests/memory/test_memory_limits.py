@@ -3,13 +3,13 @@
 import json
 
 from bot.memory import primer
+from bot.memory.upkeep import condensing
 from guard.payloads import Kind
+from tests.memory.test_forgetting import call, chat, fact, known
 from tests.support.clock import pass_days
 from tests.support.traces import traces
 from tests.support.upkeep import lessons
 from tests.support.waiting import until
-from tests.test_forgetting import call, chat, fact, known
-from workers import condensing
 
 
 def entries_of(ivy):

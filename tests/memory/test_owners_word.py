@@ -6,9 +6,9 @@ from bot.memory import journal, kinds
 from bot.memory.kinds import Trust
 from bot.memory.search import index
 from guard.payloads import Kind
+from tests.memory.test_memory import states, system_prompt, tell
 from tests.support.upkeep import hand_over, keep
 from tests.support.waiting import until
-from tests.test_memory import states, system_prompt, tell
 
 OLD, NEW = "Never book before 10:00", "Meetings may start at 9:30"
 CORRECTION = "Nein, falsch: ab 9:30 geht es."

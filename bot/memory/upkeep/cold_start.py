@@ -6,10 +6,11 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from bot.agent.runs import HUB
-from bot.memory import entries, handovers, lines, primer, upkeep
+from bot.memory import entries, handovers, lines, primer
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE, Line
 from bot.memory.kinds import Kind, Progress, Trust
+from bot.memory.upkeep import timing
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
@@ -61,7 +62,7 @@ def _left_behind(tx: Tx) -> list[Row]:
         if row.outside:
             continue
         if not tx.find(audit_table, subject=f"journal:{row.id}", event=_CHECKED):
-            audit.record(tx, upkeep.NAME, _CHECKED, f"journal:{row.id}")
+            audit.record(tx, timing.NAME, _CHECKED, f"journal:{row.id}")
             if not _is_taken_up(tx, row, finished):
                 left.append(row)
     return left
@@ -84,7 +85,7 @@ def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
 def _open_thread(tx: Tx, handover: Row) -> Row:
     gist = lines.marked(handover.text, False, _LONGEST)
     text = f"Left {handover.progress} on {tx.local(handover.at):%Y-%m-%d}: {gist}"
-    draft = Draft(text, Trust.INFERRED, upkeep.NAME, Kind.THREAD, at=handover.at)
+    draft = Draft(text, Trust.INFERRED, timing.NAME, Kind.THREAD, at=handover.at)
     return entries.keep(tx, draft, [f"journal:{handover.id}"]).entry
 
 

@@ -1,0 +1,1 @@
+"""The background jobs that keep memory small and true."""
