@@ -129,7 +129,7 @@ SABOTAGES = (
         "bot/pipeline/intake.py",
         "commands.handle if commands.is_command(tx, row) else ",
         "",
-        "tests/test_chat.py::test_commands_need_no_model[/cost-Today: $0.00 of $2.00]",
+        "tests/pipeline/test_chat.py::test_commands_need_no_model[/cost-Today: $0.00 of $2.00]",
         "in 'Done.'",
     ),
 )

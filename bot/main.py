@@ -36,6 +36,7 @@ from bot.memory.writer import MemoryWriter
 from bot.monitoring import endpoints, full_disk, sentry
 from bot.monitoring.health import Health, Part, answers
 from bot.pipeline import attachments, auth, slow_commands, turns
+from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
 from bot.services import mail
@@ -48,7 +49,6 @@ from bot.services.oversight import OversightWriter
 from bot.services.packages import PackageWriter
 from bot.services.profile import ProfileWriter
 from bot.services.projects import ProjectWriter
-from bot.services.resume import ToolCallWriter
 from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter
 from bot.services.todos import TodoWriter

@@ -13,13 +13,14 @@ from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.memory.upkeep import handover, job
 from bot.monitoring import sentry
+from bot.pipeline import summary
 from bot.scheduler import jobs
 from config import faults
 from config.core import Core
 from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
-from workers import briefing, invoice, summary
+from workers import briefing, invoice
 from workers.heartbeat import followups, inbox, watch
 from workers.oversight import security, staffing, supervisor
 from workers.team import task

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, pausing, putting_off, reminders, todos
+from bot.agenda import briefings, overview, putting_off, reminders, todos
 from bot.agenda.briefings import Slot
 from bot.agent import runs
 from bot.agent.cards import board
@@ -20,7 +20,7 @@ from bot.memory.forgetting import request as forgetting
 from bot.night import commands as night
 from bot.night import shift
 from bot.oversight import weekly
-from bot.pipeline import conversation, remind, reports
+from bot.pipeline import conversation, pausing, remind, reports
 from bot.routines import commands as routines
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring

@@ -8,13 +8,14 @@ from datetime import datetime, timedelta
 from redis import Redis
 from redis.exceptions import RedisError
 
-from bot.agenda import briefings, firing, pausing, reminders
+from bot.agenda import briefings, firing, reminders
 from bot.agent.cards import board
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers
 from bot.memory.upkeep import timing
 from bot.night import shift
 from bot.oversight.rounds import Rounds
+from bot.pipeline import pausing
 from bot.routines import clock as routines
 from bot.scheduler import clock_jumps, jobs
 from bot.scheduler.duty import Duty

@@ -18,10 +18,10 @@ from bot.oversight import findings
 from bot.skills import gaps
 from config import tables
 from config.core import Core
+from tests.pipeline.test_media import document, voice
 from tests.support.team import PASS
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_media import document, voice
 from tests.test_night import through_the_night
 from tests.test_routines import routine
 

@@ -15,11 +15,11 @@ from bot.memory.forgetting import erasure, words
 from bot.memory.forgetting.writes import Forget
 from config import tables
 from tests.memory.test_forgetting import call, chat, fact, known, live_in_leeds, number_of
+from tests.pipeline.test_media import document
 from tests.support.files import pdf
 from tests.support.mail import DRAFTS, letter
 from tests.support.team import will_delegate
 from tests.support.traces import traces
-from tests.test_media import document
 
 LEASE = pdf("Lease of the flat in Mill Lane\nThe rent is due monthly.\nWitness: Richard")
 

@@ -5,11 +5,11 @@ import pytest
 from bot.channels import timeline
 from bot.skills import gaps
 from tests.memory.test_forgetting import call, chat, fact, known
+from tests.pipeline.test_media import document
 from tests.support.clock import pass_days
 from tests.support.team import closing, will_delegate
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_media import document
 
 
 async def test_after_a_year_the_talk_is_gone_and_the_allergy_known(ivy, model):

@@ -8,8 +8,8 @@ import pytest
 
 from bot.readers.formats import parse
 from config.errors import Problem
+from tests.pipeline.test_media import document
 from tests.support.process import TESTS
-from tests.test_media import document
 
 INPUTS = TESTS / "inputs" / "files"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
