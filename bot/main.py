@@ -26,6 +26,7 @@ from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
 from bot.console import room
 from bot.console.pages import setup
+from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
 from bot.mcp import servers
 from bot.memory import journal
@@ -51,7 +52,6 @@ from bot.services.profile import ProfileWriter
 from bot.services.projects import ProjectWriter
 from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter
-from bot.services.todos import TodoWriter
 from bot.services.watching import WatchWriter
 from bot.services.workspace import WorkspaceWriter
 from bot.setup.talk import Platforms

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.agenda import todos
+from bot.features.todos import todos
 from tests.support.team import PASS
 from tests.test_backup import back_up, go_back
 

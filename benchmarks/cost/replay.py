@@ -11,8 +11,8 @@ import yaml
 
 from benchmarks.cost.actor import Actor
 from benchmarks.cost.prose import prose
-from bot.agenda import todos
 from bot.agent.models import gateway
+from bot.features.todos import todos
 from bot.heartbeat import urgency
 from bot.memory.kinds import Kind, Progress, Trust
 from config import env_file

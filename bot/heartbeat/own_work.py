@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.agenda import todos
 from bot.agent import runs
 from bot.agent.inputs import as_outside
+from bot.features.todos import todos
 from bot.night import nights
 from bot.scheduler import jobs
 from bot.team import agents, lessons, privacy, tasks, unattended

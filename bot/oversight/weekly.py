@@ -4,8 +4,8 @@ from datetime import date, datetime, time, timedelta
 
 from sqlalchemy import Text, cast, func, select
 
-from bot.agenda import todos
 from bot.agent.sections import Part
+from bot.features.todos import todos
 from bot.oversight import weekly_costs
 from config.core import Row, Tx
 from config.i18n import _, day

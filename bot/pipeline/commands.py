@@ -6,11 +6,12 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, putting_off, reminders, todos
+from bot.agenda import briefings, overview, putting_off, reminders
 from bot.agenda.briefings import Slot
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
+from bot.features.todos import todos
 from bot.heartbeat import inbox_commands, watch_commands
 from bot.kept_files import commands as files
 from bot.mcp import commands as mcp

@@ -6,6 +6,7 @@ from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
+from bot.features.todos import tools as todos
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
 from bot.team import agents
@@ -24,7 +25,6 @@ from bot.tools import (
     staffing,
     sums,
     team,
-    todos,
     watch,
     web,
     workspace,

@@ -8,9 +8,9 @@ import zipfile
 import pytest
 from playwright.async_api import expect
 
-from bot.agenda import todos
 from bot.agent import runs, transcript
 from bot.agent.cards import board
+from bot.features.todos import todos
 from bot.memory.forgetting import erasure, words
 from bot.memory.forgetting.writes import Forget
 from config import tables

@@ -3,9 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.agenda import todos
 from bot.agent import transcript
 from bot.agent.transcript import Role, Stored
+from bot.features.todos import todos
 from tests.support.seeded import seeded
 from tests.support.upkeep import keep
 from tests.support.waiting import until

@@ -5,13 +5,14 @@ from dataclasses import replace
 from sqlalchemy import func, select
 
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool
+from bot.features.todos import tools as todos
 from bot.memory import primer
 from bot.memory.primer import Primer
 from bot.memory.search import finding
 from bot.pipeline import toolbox
 from bot.routines.orders import IVYS_OWN_TOOLS
 from bot.team import tasks
-from bot.tools import reminders, sums, todos
+from bot.tools import reminders, sums
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import tool_calls

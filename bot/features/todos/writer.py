@@ -1,11 +1,11 @@
 """Undo for to-dos, by the same path as every other Undo button."""
 
+from bot.features.todos.writes import RestoreTodos
 from config.core import Core
 from config.i18n import _
 from config.tables import todos
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
-from guard.writes.todos import RestoreTodos
 
 
 class TodoWriter:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from bot.agenda import todos
-from bot.agenda.todos import Status
 from bot.agent import actions, earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.features.todos import todos
+from bot.features.todos.todos import Status
+from bot.features.todos.writes import RestoreTodos
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import todos as todos_table
 from guard.text import literal
-from guard.writes.todos import RestoreTodos
 
 
 @tool(risk=Risk.LOCAL)

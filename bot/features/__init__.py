@@ -1,0 +1,1 @@
+"""What Ivy can do, one folder each. `registry` lists them."""
