@@ -44,7 +44,7 @@ SABOTAGES = (
     Sabotage(
         1,
         "A tool reaches for the mail server itself",
-        "bot/tools/reminders.py",
+        "bot/features/reminders/tools.py",
         "from bot.agent.tool import ",
         "from bot.services import smtp\nfrom bot.agent.tool import ",
         IMPORT_CONTRACTS,
@@ -92,7 +92,7 @@ SABOTAGES = (
         "bot/pipeline/honesty.py",
         "else claims.find(text, passive=passive)",
         "else []",
-        "tests/test_reminders.py::test_a_promise_that_stays_empty_is_corrected",
+        "tests/features/reminders/test_reminders.py::test_a_promise_that_stays_empty_is_corrected",
         "I'll get back to you.",
     ),
     Sabotage(

@@ -18,8 +18,8 @@ from aiohttp.web import Response
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy.exc import OperationalError
 
-from bot.agenda import firing
 from bot.agent.models import gateway
+from bot.features.reminders import firing
 from bot.monitoring import health
 from bot.scheduler import jobs
 from bot.system import instance

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from bot.agenda import reminders
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.backup import restoring
+from bot.features.reminders import reminders
 from bot.memory.forgetting.writes import Forget
 from bot.scheduler.schedule import Once
 from config import tables

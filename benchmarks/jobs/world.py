@@ -11,8 +11,8 @@ from unittest import mock
 from yarl import URL
 
 from benchmarks.jobs.job import START, ZONE
-from bot.agenda import reminders
 from bot.agent.models import gateway
+from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.mail.account import HEADERS, INBOX
 from bot.mail.connection import connected

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.agenda import firing, reminders
 from bot.agenda.briefings import Slot
 from bot.agent.cards import board
 from bot.agent.sections import Section
+from bot.features.reminders import firing, reminders
 from bot.features.todos import todos
 from bot.team import commands as team
 from bot.team import tasks

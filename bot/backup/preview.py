@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from sqlalchemy import Column, MetaData, Text, false, select
 
-from bot.agenda import reminders
-from bot.agenda.reminders import Status
 from bot.backup import home_files
 from bot.backup.backup_files import BackupFiles
 from bot.backup.present import Present
+from bot.features.reminders import reminders
+from bot.features.reminders.reminders import Status
 from bot.scheduler import notation, rule_wording
 from bot.scheduler.schedule import Recurring
 from config import tables

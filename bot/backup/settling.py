@@ -5,11 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agenda import reminders
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import InputState
 from bot.backup import nightly
+from bot.features.reminders import reminders
 from bot.heartbeat import followups
 from bot.night import items, nights
 from bot.oversight import weekly

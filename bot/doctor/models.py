@@ -17,8 +17,8 @@ from bot.agent.models.prompt import Completion, Entry, ModelFailure, ToolCall, T
 from bot.agent.runs import Run
 from bot.doctor.findings import Finding, Skip, failed, not_connected, ok, warning
 from bot.doctor.patient import Patient
+from bot.features.reminders.tools import set_reminder
 from bot.memory.search import embedding
-from bot.tools.reminders import set_reminder
 from config.core import Core
 from config.home import Home
 from config.i18n import _

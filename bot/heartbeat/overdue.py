@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from bot.agenda.reminders import Status
+from bot.features.reminders.reminders import Status
 from bot.heartbeat import followups, passes
 from config.core import Row, Tx
 from config.i18n import _, moment

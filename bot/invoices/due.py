@@ -4,7 +4,7 @@ from datetime import datetime, time
 
 from sqlalchemy import select
 
-from bot.agenda import reminders
+from bot.features.reminders import reminders
 from bot.invoices import records
 from bot.invoices.figures import Figures
 from bot.invoices.records import Stage

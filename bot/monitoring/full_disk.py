@@ -12,7 +12,7 @@ from redis.exceptions import RedisError, ResponseError
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from bot.agenda import reminders
+from bot.features.reminders import reminders
 from config import reserve
 from config.core import Core, Tx
 from config.i18n import _

@@ -6,11 +6,12 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview, putting_off, reminders
+from bot.agenda import briefings, overview
 from bot.agenda.briefings import Slot
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
+from bot.features.reminders import remind, reminders, snoozing
 from bot.features.todos import todos
 from bot.heartbeat import inbox_commands, watch_commands
 from bot.kept_files import commands as files
@@ -21,7 +22,7 @@ from bot.memory.forgetting import request as forgetting
 from bot.night import commands as night
 from bot.night import shift
 from bot.oversight import weekly
-from bot.pipeline import conversation, pausing, remind, reports
+from bot.pipeline import conversation, pausing, reports
 from bot.routines import commands as routines
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring
@@ -202,15 +203,15 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     if not (asked := _REMINDER_CHANGE.fullmatch(" ".join(argument.lower().split()))):
         return f"{_('I changed nothing.')} {usage}"
     key, source = f"answer:{row.id}", f"inbox:{row.id}"
-    reminder = putting_off.meant_by(tx, int((asked["cancel"] or asked["move"])[:10]))
+    reminder = snoozing.meant_by(tx, int((asked["cancel"] or asked["move"])[:10]))
     if asked["cancel"]:
-        changed = putting_off.cancel(tx, reminder, key, row.channel, source=source)
+        changed = snoozing.cancel(tx, reminder, key, row.channel, source=source)
     else:
-        was = putting_off.time_in_mind(tx, reminder)
+        was = snoozing.time_in_mind(tx, reminder)
         schedule = parse_move(asked["when"], now := tx.local(row.sent_at), was)
         if isinstance(schedule, Recurring):
             schedule = retiming.in_step(schedule, asked["when"], reminder.rule, now)
-        changed = putting_off.change(tx, reminder, None, schedule, source=source)
+        changed = snoozing.change(tx, reminder, None, schedule, source=source)
     asked_at = row.sent_at if asked["move"] else None
     reminders.confirm(tx, key, changed, row.channel, recorded=False, asked_at=asked_at)
     return None

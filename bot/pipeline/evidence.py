@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from bot.agenda import reminders
 from bot.agent.cards import board
 from bot.agent.tool import CallOutcome
+from bot.features.reminders import reminders
 from bot.heartbeat import followups, urgency, watch
 from bot.memory.search import periods, words
 from bot.pipeline.claims import Claim, Kind

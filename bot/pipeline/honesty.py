@@ -8,11 +8,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.agenda import reminders
 from bot.agent import transcript
 from bot.agent.loop import Answered, Ending
 from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
+from bot.features.reminders import reminders
 from bot.memory import owner
 from bot.pipeline import claims
 from bot.pipeline.claims import Kind

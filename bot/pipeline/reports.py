@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.agenda import briefings, reminders
+from bot.agenda import briefings
 from bot.agent import outages, transcript
 from bot.agent import runs as run_store
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
+from bot.features.reminders import reminders
 from bot.team import agents, tasks
 from config import mark_names
 from config.core import Tx

@@ -10,13 +10,13 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agenda import reminders
 from bot.agent.cards import board
 from bot.agent.handles import Handle, own_words
 from bot.agent.incoming import SAME_MOMENT
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block
+from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.memory.lines import marked
 from bot.team import commands as team

@@ -5,16 +5,16 @@ from datetime import timedelta
 
 from sqlalchemy import Text, cast, select
 
-from bot.agenda import firing, reminders
 from bot.agent import answering
 from bot.agent.cards import board, changes, events
 from bot.agent.cards.view import Choice
 from bot.agent.incoming import InputKind
+from bot.features.reminders import firing, remind, reminders
 from bot.invoices import buttons as invoice_buttons
 from bot.memory import ratings
 from bot.memory.upkeep import contradictions
 from bot.oversight import findings
-from bot.pipeline import codes, commands, remind
+from bot.pipeline import codes, commands
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, commitments, inbox

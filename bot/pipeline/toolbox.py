@@ -6,6 +6,7 @@ from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
+from bot.features.reminders import tools as reminders
 from bot.features.todos import tools as todos
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
@@ -19,7 +20,6 @@ from bot.tools import (
     mail,
     mcp,
     night,
-    reminders,
     routines,
     skills,
     staffing,

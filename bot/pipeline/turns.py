@@ -12,17 +12,8 @@ from bot.agent import loop, outages, runs
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.models.prompt import ModelFailure, Trouble
 from bot.agent.runs import HUB, Run, RunOver
-from bot.pipeline import (
-    commands,
-    context,
-    conversation,
-    honesty,
-    queue,
-    remind,
-    replies,
-    reports,
-    toolbox,
-)
+from bot.features.reminders import remind
+from bot.pipeline import commands, context, conversation, honesty, queue, replies, reports, toolbox
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import Problem

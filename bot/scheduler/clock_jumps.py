@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
-from bot.agenda import reminders
+from bot.features.reminders import reminders
 from bot.scheduler import clock_repair, stamps
 from config import tables
 from config.core import Row, Tx

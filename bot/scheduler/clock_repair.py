@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from bot.agenda import firing, reminders
-from bot.agenda.reminders import Status
+from bot.features.reminders import firing, reminders
+from bot.features.reminders.reminders import Status
 from bot.heartbeat import followups
 from bot.oversight import weekly
 from bot.routines import register

@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from redis import Redis
 from redis.exceptions import RedisError
 
-from bot.agenda import briefings, firing, reminders
+from bot.agenda import briefings
 from bot.agent.cards import board
+from bot.features.reminders import firing, reminders
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers
 from bot.memory.upkeep import timing

@@ -6,9 +6,9 @@ from bot.agent import runs
 from bot.agent.models import gateway
 from bot.agent.models.prompt import Entry, ModelFailure
 from bot.agent.runs import Run
+from bot.features.reminders.tools import set_reminder
 from bot.setup.changes import Changes, removing
 from bot.setup.talk import Connection, Field, Step, Talk
-from bot.tools.reminders import set_reminder
 from config.errors import Problem
 from config.i18n import _
 from config.providers import PRESETS, Tier, key_variable, preset

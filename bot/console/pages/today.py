@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.agenda import briefings, firing, reminders
+from bot.agenda import briefings
 from bot.agent.cards import board
 from bot.console import asked, frame, words
 from bot.console.pages import outbox as outbox_page
+from bot.features.reminders import firing, reminders
 from bot.features.todos import todos
 from bot.oversight import findings
 from bot.pipeline import reports

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agenda import overview, reminders
+from bot.agenda import overview
 from bot.agenda.briefings import Slot
 from bot.agent.sections import Section
+from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.scheduler.schedule import Once
 from guard import gate

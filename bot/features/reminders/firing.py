@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, select
 
-from bot.agenda import reminders
-from bot.agenda.reminders import Status
+from bot.features.reminders import reminders
+from bot.features.reminders.reminders import Status
 from bot.scheduler.schedule import Once, Recurring, Schedule, next_after, wall_time
 from config.core import Row, Tx
 from config.i18n import _, moment

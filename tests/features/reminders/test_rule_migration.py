@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import MetaData, select
 
-from bot.agenda import reminders
 from bot.backup import restoring
+from bot.features.reminders import reminders
 from bot.scheduler import notation
 from bot.scheduler.schedule import Recurring
 from config import database as databases

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from bot.agenda import firing, reminders
-from bot.agenda.reminders import Status
+from bot.features.reminders import firing, reminders
+from bot.features.reminders.reminders import Status
 from bot.scheduler.schedule import Once, Schedule
 from config.core import Row, Tx
 from config.tables import firings, outbox

@@ -2,9 +2,9 @@
 
 from datetime import datetime, time, timedelta
 
-from bot.agenda import reminders
 from bot.agent import answering, outages, runs
 from bot.agent.incoming import InputState
+from bot.features.reminders import reminders
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Schedule, next_after, wall_time
 from bot.scheduler.times import phrases

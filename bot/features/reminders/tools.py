@@ -4,11 +4,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from bot.agenda import putting_off, reminders
 from bot.agent import earlier_changes
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.features.reminders import reminders, snoozing
 from bot.scheduler import notation, retiming
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Recurring, Schedule, firings_after, next_after
@@ -73,8 +73,8 @@ async def change_reminder(
     """Reword or move a reminder. Times as for set_reminder; a time alone keeps the day. For a
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
-        reminder = putting_off.meant_by(tx, id)
-        was = putting_off.time_in_mind(tx, reminder)
+        reminder = snoozing.meant_by(tx, id)
+        was = snoozing.time_in_mind(tx, reminder)
         asked = call.asked_at(tx)
 
         def read(at: str | None, in_minutes: float | None, cron: str | None) -> Schedule | None:
@@ -86,7 +86,7 @@ async def change_reminder(
         schedule = read(at, in_minutes, cron)
         if not (text or schedule):
             raise Problem("Give a new text or a new time.")
-        target = putting_off.target(tx, reminder, schedule)
+        target = snoozing.target(tx, reminder, schedule)
         known = target or reminder
         is_large = (
             (text and text.strip() != known.text)
@@ -105,9 +105,7 @@ async def change_reminder(
                 may_quote=["text"],
             )
         outside = call.is_outside(tx, text or "")
-        changed = putting_off.change(
-            tx, reminder, text, schedule, source=call.source, outside=outside
-        )
+        changed = snoozing.change(tx, reminder, text, schedule, source=call.source, outside=outside)
         verb = "Changed" if changed.id == reminder.id else "Snoozed, series unchanged"
         _announce(tx, call, verb, changed, timed=schedule is not None)
 
@@ -116,10 +114,10 @@ async def change_reminder(
 async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     """Cancel a reminder."""
     with call.run.write() as tx:
-        reminder = putting_off.meant_by(tx, id)
+        reminder = snoozing.meant_by(tx, id)
         title = _("Cancel the reminder {reminder}?").format(reminder=reminders.line(tx, reminder))
         call.tap_if_tainted(title, same=lambda other: other.id == id)
-        cancelled = putting_off.cancel(tx, reminder, call.key, call.channel, source=call.source)
+        cancelled = snoozing.cancel(tx, reminder, call.key, call.channel, source=call.source)
         _announce(tx, call, "Cancelled", cancelled)
 
 
