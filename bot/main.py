@@ -26,6 +26,8 @@ from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
 from bot.console import room
 from bot.console.pages import setup
+from bot.features.files.old_files_writer import OldFilesWriter
+from bot.features.files.writer import WorkspaceWriter
 from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
 from bot.mcp import servers
@@ -45,7 +47,6 @@ from bot.services.calendar import CalendarWriter
 from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
 from bot.services.mcp import McpWriter
-from bot.services.old_files import OldFilesWriter
 from bot.services.oversight import OversightWriter
 from bot.services.packages import PackageWriter
 from bot.services.profile import ProfileWriter
@@ -53,7 +54,6 @@ from bot.services.projects import ProjectWriter
 from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter
 from bot.services.watching import WatchWriter
-from bot.services.workspace import WorkspaceWriter
 from bot.setup.talk import Platforms
 from bot.skills import watching
 from bot.system import instance

@@ -6,6 +6,8 @@ from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
+from bot.features.files import sums, workspace_tools
+from bot.features.files import tools as files
 from bot.features.reminders import tools as reminders
 from bot.features.todos import tools as todos
 from bot.memory import tools as memory
@@ -15,7 +17,6 @@ from bot.tools import (
     attention,
     calendar,
     drafts,
-    files,
     invoices,
     mail,
     mcp,
@@ -23,11 +24,9 @@ from bot.tools import (
     routines,
     skills,
     staffing,
-    sums,
     team,
     watch,
     web,
-    workspace,
 )
 from config import tables
 from config.core import Row, Tx
@@ -58,7 +57,7 @@ RARE_TOOLS = (
     forget.forget,
     files.read_attachment,
     files.give_file,
-    *workspace.TOOLS,
+    *workspace_tools.TOOLS,
     *invoices.TOOLS,
     *skills.RARE_TOOLS,
     *staffing.RARE_TOOLS,
@@ -106,7 +105,12 @@ def for_clean_step(tx: Tx, offered: Offer, own: Sequence[Block]) -> list[Tool]:
 
 def _has_file(block: Block) -> bool:
     """True if a file came with it, or it lists or reads one."""
-    readers = (files.read_attachment, workspace.list_files, workspace.read_files, sums.sum_sheet)
+    readers = (
+        files.read_attachment,
+        workspace_tools.list_files,
+        workspace_tools.read_files,
+        sums.sum_sheet,
+    )
     return bool(block.head.data and block.head.data.get("attached")) or any(
         call.name in (tool.name for tool in readers)
         or (call.name == mail.read_mail.name and mail.names_attachment(call.values))

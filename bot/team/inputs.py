@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 from bot.agent import workspace
 from bot.agent.tool import Call
+from bot.features.files import handles
 from bot.team import folder
-from bot.tools import file_handles
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import Home
@@ -27,7 +27,7 @@ class Given:
 async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
     found: list[Given] = []
     for name in filter(None, (str(each).strip() for each in named)):
-        if file_handles.is_handle(name):
+        if handles.is_handle(name):
             found.append(await _from_handle(call, name))
         else:
             found += await asyncio.to_thread(_from_workspace, call.run.core.home, name)
@@ -48,7 +48,7 @@ def hand(tx: Tx, task: Row, given: Sequence[Given]) -> None:
 
 
 async def _from_handle(call: Call, handle: str) -> Given:
-    named = await file_handles.resolve(call, handle)
+    named = await handles.resolve(call, handle)
     name = PurePosixPath(named.file.name).name
     if not named.number:
         return Given(f"input/{handle.replace(':', '-')}-{name}", named.file.content)

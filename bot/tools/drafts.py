@@ -10,12 +10,12 @@ from bot.agent.cards import traces
 from bot.agent.cards.traces import Origin
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.features.files import handles as file_handles
+from bot.features.files.handles import Handle
 from bot.mail import attachments, drafting, recipients, search, wording
 from bot.mail.account import HEADERS
 from bot.mail.connection import look
 from bot.readers.mail.letter import Letter
-from bot.tools import file_handles
-from bot.tools.file_handles import Handle
 from config.addresses import bare
 from config.core import Row, Tx
 from config.errors import Problem

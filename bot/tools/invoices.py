@@ -12,14 +12,14 @@ from bot.agent.ask import ask
 from bot.agent.inputs import as_outside
 from bot.agent.loop import Answered
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.files import handles as file_handles
+from bot.features.files.handles import Handle
 from bot.invoices import export, folder, records, workflow
 from bot.invoices.figures import Figures
 from bot.invoices.records import Stage
 from bot.invoices.workflow import Correction, Occasion, Outcome
 from bot.mail import attachments, ids
 from bot.readers.mail.letter import File
-from bot.tools import file_handles
-from bot.tools.file_handles import Handle
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -12,6 +12,8 @@ from pydantic.json_schema import SkipJsonSchema
 from bot.agent import actions, earlier_changes, planted, scans
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.files.sums import sum_sheet
+from bot.features.files.tools import read_attachment
 from bot.heartbeat import inbox
 from bot.mail import attachments, listing, places, search, wording
 from bot.mail.account import INBOX, Account, Stored, Use
@@ -20,8 +22,6 @@ from bot.mail.ids import parse_attachment, without_folder
 from bot.mail.query import parse
 from bot.readers.documents import parsed
 from bot.readers.mail.letter import File
-from bot.tools.files import read_attachment
-from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings

@@ -6,6 +6,7 @@ from bot.agent import runs, scans
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
+from bot.features.files.sums import sum_file
 from bot.night import shift
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
@@ -15,7 +16,6 @@ from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
 from bot.tools import calendar, mail, pictures, sandbox, web
-from bot.tools.sums import sum_file
 from config.errors import Problem
 from config.i18n import _
 from config.tables import jobs as jobs_table

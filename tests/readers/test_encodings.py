@@ -7,9 +7,9 @@ from bot.readers.rewriting import rewritten
 from bot.team import parcel
 from config import env_file
 from config.text import decoded, is_binary
+from tests.features.files.test_workspace import write
 from tests.memory.test_memory_access import found, take_in
 from tests.support.site import result_of
-from tests.test_workspace import write
 
 ENCODINGS = pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 

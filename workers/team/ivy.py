@@ -5,6 +5,7 @@ from dataclasses import replace
 from sqlalchemy import func, select
 
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool
+from bot.features.files import sums
 from bot.features.reminders import tools as reminders
 from bot.features.todos import tools as todos
 from bot.memory import primer
@@ -13,7 +14,6 @@ from bot.memory.search import finding
 from bot.pipeline import toolbox
 from bot.routines.orders import IVYS_OWN_TOOLS
 from bot.team import tasks
-from bot.tools import sums
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import tool_calls

@@ -13,12 +13,13 @@ from bot.agent.loop import Agent, Context, Offer
 from bot.agent.models.prompt import Entry
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
+from bot.features.files import sums
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
 from bot.routines.orders import IVY_AT_WORK
 from bot.team import folder, privacy, sandbox, tasks
 from bot.team.agents import Profile
-from bot.tools import skills, specialists, sums
+from bot.tools import skills, specialists
 from config.core import Row, Tx
 from workers.team import ivy
 

@@ -10,8 +10,9 @@ from bot.agent.cards.described import DescribedFace
 from bot.agent.cards.view import Choice, Face
 from bot.cards.calendar import InvitationFace, SharedEventFace
 from bot.cards.mail import MailFace, hand_over
-from bot.cards.old_files import OldFilesFace
 from bot.cards.profile import ProfileFace
+from bot.features.files.card_view import OldFilesFace
+from bot.features.files.old_files_writes import DeleteOldFiles
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.i18n import _
@@ -23,7 +24,6 @@ from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
 from guard.writes.calendar import ChangeSharedEvent, SendInvitation
 from guard.writes.mail import DeleteMail, SaveDraft, SendMail
-from guard.writes.old_files import DeleteOldFiles
 from guard.writes.skills import InstallPackages
 
 HASH_DIGITS = 16

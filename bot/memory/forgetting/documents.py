@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from sqlalchemy import func, select
 
 from bot.agent.transcript import Role
-from bot.kept_files import items as kept
+from bot.features.files import kept
 from bot.mcp import long_answers
 from bot.memory.forgetting import lineage, words
 from bot.memory.forgetting.catalogue import batches, having, ids, kind_of, refs_to, rows_of

@@ -1,5 +1,5 @@
 """Old messages and transcripts go. Entries, live reminders and to-dos, invoices, imported
-messages, receipts and the audit log stay, and so does what `bot.kept_files` names."""
+messages, receipts and the audit log stay, and so does what is listed by /files."""
 
 import asyncio
 from collections.abc import Iterator
@@ -10,8 +10,7 @@ from sqlalchemy import Select, select
 
 from bot.agent import runs
 from bot.agent.incoming import UNANSWERED
-from bot.kept_files import card
-from bot.kept_files import items as kept
+from bot.features.files import kept, retention_card
 from bot.memory import export
 from bot.memory.forgetting import lineage, removal, scrub
 from bot.memory.forgetting.catalogue import BY_KIND, ids, refs_to
@@ -45,8 +44,8 @@ async def keep_pruning(core: Core) -> None:
             if today == done or runs.open_turn(tx) or pause.since(tx):
                 continue
         await prune(core)
-        with core.write() as tx, isolation.isolated(tx, card.__name__):
-            card.ask_if_due(tx)
+        with core.write() as tx, isolation.isolated(tx, retention_card.__name__):
+            retention_card.ask_if_due(tx)
         done = today
 
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from bot.agent import workspace
+from bot.features.files.writes import PutFile
 from bot.services import folders
 from config import disk
 from config.core import Core
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Write, fingerprint
-from guard.writes.workspace import PutFile
 
 
 class WorkspaceWriter:

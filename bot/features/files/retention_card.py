@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from bot.agent.cards import board
-from bot.kept_files import items
-from bot.kept_files.items import Item
+from bot.features.files import kept
+from bot.features.files.kept import Item
+from bot.features.files.old_files_writes import DeleteOldFiles
 from bot.memory.forgetting import lineage
 from config.core import Row, Tx
 from config.i18n import _
 from guard import approvals, timekeeping
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Kind
-from guard.writes.old_files import DeleteOldFiles
 
 _ASK_EVERY = timedelta(days=180)
 _MOST_LISTED = 30
@@ -22,7 +22,7 @@ _ASKED_UP_TO = "old_files_asked_up_to"
 
 def old(tx: Tx) -> list[Item]:
     cutoff = timekeeping.trusted_now(tx) - timedelta(days=tx.settings.retention_days)
-    return items.unused_since(tx, cutoff, [file for _card, file in lineage.attached_to_drafts(tx)])
+    return kept.unused_since(tx, cutoff, [file for _card, file in lineage.attached_to_drafts(tx)])
 
 
 def ask_if_due(tx: Tx) -> None:

@@ -10,13 +10,13 @@ from bot.agent import planted, workspace
 from bot.agent.inputs import as_outside
 from bot.agent.paging import Words
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.features.files import handles
 from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
 from bot.readers.documents.columns import Condition, Term
 from bot.readers.documents.values import Mark, Order
 from bot.readers.mail.letter import File
 from bot.team import folder, tasks
-from bot.tools import file_handles
 from config.errors import Problem
 from guard import secrets
 
@@ -76,8 +76,8 @@ async def sum_file(
 
 
 async def _owners_file(call: Call, name: str) -> File:
-    if file_handles.is_handle(name.lower()):
-        return (await file_handles.resolve(call, name)).file
+    if handles.is_handle(name.lower()):
+        return (await handles.resolve(call, name)).file
     home = call.run.core.home
     found = await asyncio.to_thread(workspace.matching, home, name)
     if len(found) != 1:

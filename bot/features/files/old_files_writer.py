@@ -2,14 +2,14 @@
 
 from sqlalchemy import select
 
-from bot.kept_files import card, items
+from bot.features.files import kept, retention_card
+from bot.features.files.old_files_writes import DeleteOldFiles
 from bot.memory.forgetting import lineage, removal, retention, scrub
 from bot.memory.forgetting.catalogue import ids, refs_to
 from config.core import Core
 from config.tables import outbox
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Kind, Write
-from guard.writes.old_files import DeleteOldFiles
 
 
 class OldFilesWriter:
@@ -24,12 +24,12 @@ class OldFilesWriter:
             refs = {*write.refs, *refs_to("file", ids(made, "file"))} - in_use
             # A scan's pictures may be newer than it. What the owner was handed has its own age.
             copies = ids(lineage.derived(tx, refs_to("file", ids(refs, "file"))), "file")
-            handed = refs_to("file", (row.id for row in tx.rows(items.FILES)))
+            handed = refs_to("file", (row.id for row in tx.rows(kept.FILES)))
             refs |= refs_to("file", copies) - handed - in_use
-            carrying = select(outbox.c.id).where(items.CARRIED_FILE.in_(ids(refs, "file")))
+            carrying = select(outbox.c.id).where(kept.CARRIED_FILE.in_(ids(refs, "file")))
             removal.erase(tx, refs | refs_to("outbox", (row.id for row in tx.rows(carrying))))
             scrub.request(tx)
-            if write.more and not card.open_card(tx):
-                card.ask_about_new(tx, Kind.REPLY)
+            if write.more and not retention_card.open_card(tx):
+                retention_card.ask_about_new(tx, Kind.REPLY)
         await retention.prune(self._core)  # The messages that stayed for their sake.
         return Accepted()

@@ -12,17 +12,17 @@ from bot.agent.inputs import PAGE, as_outside
 from bot.agent.paging import Wanted, Words, page_of, view_of
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.files.sums import sum_sheet
+from bot.features.files.writes import PutFile
 from bot.readers import plain
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import parsed
 from bot.readers.rewriting import as_saved, rewritten
-from bot.tools.sums import sum_sheet
 from config.errors import Problem
 from config.i18n import _
 from config.text import storable
 from guard.payloads import fingerprint
 from guard.text import literal, verbatim
-from guard.writes.workspace import PutFile
 
 MOST_LISTED = 200
 MOST_READ = 50

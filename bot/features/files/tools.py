@@ -6,10 +6,10 @@ from dataclasses import replace
 from bot.agent import scans
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, tool
+from bot.features.files import handles
+from bot.features.files.handles import Handle
+from bot.features.files.sums import sum_sheet
 from bot.readers.documents import parsed
-from bot.tools import file_handles
-from bot.tools.file_handles import Handle
-from bot.tools.sums import sum_sheet
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import attachments, files
@@ -25,7 +25,7 @@ async def read_attachment(
 ) -> Reading:
     """Read on in a file or a mail's attachment. find searches it (a|b for either); part reads its
     own pages or rows: "20-30", "3,7", "May!20-60"."""
-    named = await file_handles.resolve(call, file)
+    named = await handles.resolve(call, file)
     with call.run.core.read() as tx:
         attachment = tx.find(attachments, file_id=named.number) if named.number else None
     if not attachment:  # It came by mail or from a folder, and has not been read yet.
@@ -41,7 +41,7 @@ async def give_file(
     call: Call, file: Handle | None = None, name: str | None = None, text: str | None = None
 ) -> None:
     """Hand the owner a file by its number or attachment id, or text as a new .txt or .md file."""
-    named = await file_handles.resolve(call, file) if file and file_handles.is_given(file) else None
+    named = await handles.resolve(call, file) if file and handles.is_given(file) else None
     with call.run.write() as tx:
         if named:
             given = tx.get(files, named.store(tx, call))

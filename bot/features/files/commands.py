@@ -7,8 +7,9 @@ from functools import partial
 from bot.agent import answering
 from bot.agent.cards import board
 from bot.agent.incoming import InputState
-from bot.kept_files import card, items
-from bot.kept_files.items import Item
+from bot.features.files import kept, retention_card
+from bot.features.files.kept import Item
+from bot.features.files.old_files_writes import DeleteOldFiles
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, shortened
@@ -16,7 +17,6 @@ from config.tables import files, inbox
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Kind, Message
 from guard.text import literal
-from guard.writes.old_files import DeleteOldFiles
 
 _MOST_LISTED = 30
 _HANDLE = re.compile(r"(task +)?#?(\d{1,9})\b")
@@ -35,8 +35,8 @@ def look(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
     """Do the reading for any other `/files`, and return what answers it."""
     argument = argument.casefold()
     if argument in ("old", "alt"):
-        return partial(_offer_to_delete, card.old(tx))
-    stored = items.every(tx)
+        return partial(_offer_to_delete, retention_card.old(tx))
+    stored = kept.every(tx)
     if argument.isdecimal() and any(item.handle == argument for item in stored):
         return partial(_send, int(argument))
     found = [
@@ -52,7 +52,7 @@ def look(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
 def _offer_to_delete(old: Sequence[Item], tx: Tx, row: Row) -> str | None:
     if not old:
         return _("No file is old enough for me to offer deleting it.")
-    card.ask(tx, old, Kind.REPLY, row.channel)
+    retention_card.ask(tx, old, Kind.REPLY, row.channel)
     return None
 
 
@@ -77,13 +77,13 @@ def _ref(handle: re.Match[str]) -> str:
 
 
 def _keep(tx: Tx, row: Row, spared: set[str]) -> str | None:
-    if not (asking := card.open_card(tx)):
+    if not (asking := retention_card.open_card(tx)):
         return _("I am not about to delete any file.")
     write = DeleteOldFiles.model_validate(asking.payload)
     if not spared <= set(write.refs):
         raise Problem(_("Not all of those are on the card, so I left it as it is."))
-    if rest := items.named(tx, {*write.refs} - spared):
-        card.show(tx, rest, Kind.REPLY, row.channel, more=write.more)
+    if rest := kept.named(tx, {*write.refs} - spared):
+        retention_card.show(tx, rest, Kind.REPLY, row.channel, more=write.more)
         return None
     board.move(tx, asking, UNDECIDED, Stage.DISCARDED, actor="owner")
     return _("They stay.")

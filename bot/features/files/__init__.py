@@ -1,0 +1,1 @@
+"""Files that the owner sent or was given, and the workspace folder."""

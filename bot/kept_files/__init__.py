@@ -1,1 +1,0 @@
-"""Files and results that outlast retention, until the owner agrees that they go."""
