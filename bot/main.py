@@ -28,6 +28,7 @@ from bot.console import room
 from bot.console.pages import setup
 from bot.features.files.old_files_writer import OldFilesWriter
 from bot.features.files.writer import WorkspaceWriter
+from bot.features.profile.writer import ProfileWriter
 from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
 from bot.mcp import servers
@@ -49,7 +50,6 @@ from bot.services.invoices import InvoiceWriter
 from bot.services.mcp import McpWriter
 from bot.services.oversight import OversightWriter
 from bot.services.packages import PackageWriter
-from bot.services.profile import ProfileWriter
 from bot.services.projects import ProjectWriter
 from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter

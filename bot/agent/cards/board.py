@@ -10,9 +10,9 @@ from bot.agent.cards.described import DescribedFace
 from bot.agent.cards.view import Choice, Face
 from bot.cards.calendar import InvitationFace, SharedEventFace
 from bot.cards.mail import MailFace, hand_over
-from bot.cards.profile import ProfileFace
 from bot.features.files.card_view import OldFilesFace
 from bot.features.files.old_files_writes import DeleteOldFiles
+from bot.features.profile.card import ProfileFace
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.i18n import _

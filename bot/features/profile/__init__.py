@@ -1,0 +1,1 @@
+"""USER.md, which changes only on a tap."""
