@@ -18,12 +18,12 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from bot.agent import planted
+from bot.features.web import page_text
 from bot.readers import child, formats
 from bot.readers.documents import sums
 from bot.readers.mail import mail_html as html
 from bot.readers.mail import quotes, rendering
 from bot.readers.mail.letter import Letter
-from bot.web import page_text
 from config.text import decoded
 from tests.support import files, pdfs
 from tests.support.mail import letter

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from bot.web import addresses
+from bot.features.web import addresses
 from tests.support.ivy import _work
 from tests.support.mail import letter
 from tests.support.search import Search

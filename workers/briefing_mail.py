@@ -12,7 +12,7 @@ from bot.agent.inputs import as_outside
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.sections import Section
-from bot.web import typed
+from bot.features.web import typed
 from guard.text import literal
 
 _LONGEST_SENTENCE = 200

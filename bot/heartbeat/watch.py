@@ -9,7 +9,7 @@ from enum import StrEnum
 from sqlalchemy import select
 from yarl import URL
 
-from bot.web import queries, typed
+from bot.features.web import queries, typed
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

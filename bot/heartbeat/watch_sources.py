@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.features.web import addresses, fetch, pages, parsing, search
 from bot.heartbeat import watch
 from bot.heartbeat.watch import Source
 from bot.readers.prose import prose
-from bot.web import addresses, fetch, pages, parsing, search
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings

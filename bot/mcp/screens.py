@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.agent.planted import visible
-from bot.web.queries import refuse_private
+from bot.features.web.queries import refuse_private
 from config.errors import Problem
 from config.settings import Settings
 from config.text import storable

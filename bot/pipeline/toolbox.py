@@ -10,6 +10,7 @@ from bot.features.files import sums, workspace_tools
 from bot.features.files import tools as files
 from bot.features.reminders import tools as reminders
 from bot.features.todos import tools as todos
+from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
 from bot.team import agents
@@ -26,7 +27,6 @@ from bot.tools import (
     staffing,
     team,
     watch,
-    web,
 )
 from config import tables
 from config.core import Row, Tx

@@ -1,8 +1,8 @@
 """Connecting web search and feeds."""
 
+from bot.features.web import feeds, search
 from bot.setup.changes import removing
 from bot.setup.talk import Connection, Field, Step, Talk
-from bot.web import feeds, search
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings

@@ -7,6 +7,7 @@ from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.features.files.sums import sum_file
+from bot.features.web import tools
 from bot.night import shift
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
@@ -15,7 +16,7 @@ from bot.scheduler.jobs import JobState
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
-from bot.tools import calendar, mail, pictures, sandbox, web
+from bot.tools import calendar, mail, pictures, sandbox
 from config.errors import Problem
 from config.i18n import _
 from config.tables import jobs as jobs_table
@@ -111,8 +112,8 @@ GRANTABLE = (
     sandbox.run_command,
     pictures.make_chart,
     pictures.make_image,
-    web.search_web,
-    web.read_page,
+    tools.search_web,
+    tools.read_page,
     mail.search_mail,
     mail.read_mail,
     calendar.list_events,

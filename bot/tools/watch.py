@@ -6,8 +6,8 @@ from bot.agent import actions
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.web import typed
 from bot.heartbeat import predictions, watch, watch_commands
-from bot.web import typed
 from config.i18n import _
 from config.tables.watching import watches
 from guard.payloads import Write

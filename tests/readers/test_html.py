@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from bot.features.web import page_text
 from bot.readers.html import markdown, parse, render
 from bot.readers.tables import markdown_table
-from bot.web import page_text
 from config.text import decoded
 
 

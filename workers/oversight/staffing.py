@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
+from bot.features.web import search
 from bot.memory import lines
 from bot.oversight import staffing
 from bot.scheduler import jobs
@@ -15,7 +16,6 @@ from bot.team import agents, sandbox, tasks
 from bot.team.agents import Profile, Right
 from bot.team.tasks import Order, Purpose
 from bot.tools import specialists
-from bot.web import search
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.web import copies, typed
+from bot.features.web import copies, typed
 from tests.support.search import Search
 from tests.support.site import Resolver, Site
 from tests.support.team import will_delegate

@@ -8,7 +8,7 @@ from typing import Any
 
 from yarl import URL
 
-from bot.web import fetch, parsing, queries
+from bot.features.web import fetch, parsing, queries
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings, secret

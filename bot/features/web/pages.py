@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from yarl import URL
 
+from bot.features.web import fetch, parsing
 from bot.readers import reading
-from bot.web import fetch, parsing
 from config.errors import Problem
 from config.text import decoded, is_binary
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from bot.agent.sections import Section
-from bot.web import addresses, fetch, parsing
+from bot.features.web import addresses, fetch, parsing
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.web import search
+from bot.features.web import search
 from config import env_file
 from config.errors import Problem
 from config.settings import Settings

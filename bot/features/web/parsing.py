@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
+from bot.features.web.fetch import Answer
 from bot.readers import child, reading
-from bot.web.fetch import Answer
 
 _SECONDS = 30
 
@@ -11,5 +11,9 @@ _SECONDS = 30
 async def parse(kind: Literal["page", "feed", "duckduckgo"], answer: Answer) -> Any:
     arguments = [kind, str(answer.url), answer.charset]
     return await child.run(
-        "bot.web.parsers", arguments, answer.content, seconds=_SECONDS, memory=reading.MEMORY
+        "bot.features.web.parsers",
+        arguments,
+        answer.content,
+        seconds=_SECONDS,
+        memory=reading.MEMORY,
     )

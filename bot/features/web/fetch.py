@@ -13,7 +13,7 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from bot.web import addresses
+from bot.features.web import addresses
 from config.errors import Problem
 from config.i18n import _
 

@@ -14,8 +14,8 @@ from weakref import WeakKeyDictionary
 from yarl import URL
 
 from bot.agent.runs import Run
+from bot.features.web import addresses, fetch, pages
 from bot.memory.forgetting.reading import latest_forgetting
-from bot.web import addresses, fetch, pages
 from config.core import Core
 from config.errors import Problem
 

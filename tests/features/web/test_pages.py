@@ -6,7 +6,7 @@ from ipaddress import ip_address
 import pytest
 
 from bot.calendar import http as calendar_http
-from bot.web import addresses, fetch, pages
+from bot.features.web import addresses, fetch, pages
 from config.errors import Problem
 from tests.support import files
 from tests.support.site import Resolver, Site, result_of

@@ -5,9 +5,9 @@ from io import BytesIO
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+from bot.features.web import page_text
+from bot.features.web.page_text import absolute
 from bot.readers import child, html
-from bot.web import page_text
-from bot.web.page_text import absolute
 from config.errors import Problem
 from config.i18n import _
 from config.text import decoded, storable

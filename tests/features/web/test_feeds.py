@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.web import feeds
+from bot.features.web import feeds
 from tests.support.site import Site
 
 ATOM = """\ufeff<?xml version="1.0" encoding="utf-8"?>\r

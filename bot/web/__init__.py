@@ -1,1 +1,0 @@
-"""Reading pages, feeds and search results."""
