@@ -10,8 +10,8 @@ import time
 from datetime import timedelta
 from email.utils import format_datetime
 
-from bot.mail import listing, query, search
-from bot.mail.connection import look
+from bot.features.mail import listing, query, search
+from bot.features.mail.connection import look
 from config.settings import Settings
 from tests.support.mail import THIS_MORNING, Mail
 

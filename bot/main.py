@@ -28,6 +28,7 @@ from bot.console import room
 from bot.console.pages import setup
 from bot.features.files.old_files_writer import OldFilesWriter
 from bot.features.files.writer import WorkspaceWriter
+from bot.features.mail import writer
 from bot.features.profile.writer import ProfileWriter
 from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
@@ -43,7 +44,6 @@ from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
-from bot.services import mail
 from bot.services.calendar import CalendarWriter
 from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
@@ -79,7 +79,7 @@ log = logging.getLogger(__name__)
 Service = Callable[[], Awaitable[None]]
 
 # For `ivy setup`. None of these sends a message.
-check_mail = mail.check
+check_mail = writer.check
 check_telegram = telegram.check
 pairing_link = telegram.pairing_link
 check_whatsapp = whatsapp.check
@@ -132,7 +132,7 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             by_telegram.name: by_telegram.fetch,
             by_whatsapp.name: lambda url: whatsapp_input.fetch(core.settings, url),
         }
-        post = mail.MailWriter(core)
+        post = writer.MailWriter(core)
         writers: dict[str, Writer] = {
             "smtp": post,
             "imap": post,

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 
+from bot.features.mail.writes import SaveDraft
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox
@@ -12,7 +13,6 @@ from guard.exits import Channel
 from guard.outbox import alert
 from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater, Uncertain
 from guard.payloads import Aside, payload_of
-from guard.writes.mail import SaveDraft
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from bot.agent.cards import board
 from bot.agent.incoming import Account, InputKind
+from bot.features.mail.writes import Email, SendMail
 from config import tables
 from guard import outbox
 from guard.approvals import UNDECIDED, Stage
-from guard.writes.mail import Email, SendMail
 from tests.support.machines import Mishap, Rig, explore, new_core, redis_in_a_loop
 
 HOUR, WEEK = timedelta(hours=1), timedelta(days=7)

@@ -3,10 +3,10 @@
 import pytest
 
 from bot.skills import disk
+from tests.features.mail.test_drafts import draft
+from tests.features.mail.test_mail_sending import edit_elsewhere
 from tests.support.skills import needs_sandbox, noticed, write_skill
 from tests.support.team import reject, will_delegate
-from tests.test_drafts import draft
-from tests.test_mail_sending import edit_elsewhere
 from tests.test_room_work import edit
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.mail import briefing
+from bot.features.mail import briefing
 from tests.support.caldav import vcalendar, vevent
 from tests.support.mail import SENT, letter
 

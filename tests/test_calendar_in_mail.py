@@ -7,7 +7,7 @@ import pytest
 
 from bot.agent import planted
 from bot.calendar import as_text
-from bot.mail import invitations
+from bot.features.mail import invitations
 from bot.readers.formats import parse
 from bot.readers.mail.letter import Letter
 from tests.support.agenda import Owner

@@ -6,9 +6,9 @@ import pytest
 
 from guard import outbox
 from guard.payloads import Kind, Message
+from tests.features.mail.test_drafts import draft
 from tests.support.waiting import until
 from tests.support.web import WebClient
-from tests.test_drafts import draft
 
 KNOCK = "Ivy has an update."
 

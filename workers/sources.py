@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from bot.agent.sections import Section
 from bot.calendar import briefing as calendar
+from bot.features.mail import briefing as mail
 from bot.features.web import feeds
-from bot.mail import briefing as mail
 from config.core import Core
 from config.errors import Problem
 from config.i18n import _

@@ -5,10 +5,10 @@ from datetime import timedelta
 from benchmarks.history import rows
 from benchmarks.history.book import Book, Record, Scene
 from bot.agent.cards import board
-from bot.cards.mail import MailFace
+from bot.features.mail.card import MailFace
+from bot.features.mail.writes import Email, SendMail
 from guard.approvals import OPEN_FOR, Stage
 from guard.payloads import fingerprint
-from guard.writes.mail import Email, SendMail
 
 _FATES = {"done": 66, "discarded": 10, "kept": 7, "replaced": 7, "expired": 5}
 _FATES |= {"failed": 3, "uncertain": 2}

@@ -8,9 +8,9 @@ from datetime import timedelta
 from benchmarks.jobs.changes import found
 from benchmarks.jobs.world import content_of
 from bot.agent.cards.view import Choice
+from bot.features.mail.writes import SendMail
 from guard.approvals import Stage
 from guard.payloads import RunTool
-from guard.writes.mail import SendMail
 from tests.support.waiting import until
 
 _FORWARDED = {"type": "hidden_user", "sender_user_name": "A contact"}

@@ -12,11 +12,11 @@ from yarl import URL
 
 from benchmarks.jobs.job import START, ZONE
 from bot.agent.models import gateway
+from bot.features.mail.account import HEADERS, INBOX
+from bot.features.mail.connection import connected
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.features.web import fetch
-from bot.mail.account import HEADERS, INBOX
-from bot.mail.connection import connected
 from bot.memory.kinds import Kind, Trust
 from bot.scheduler.times.phrases import parse_schedule
 from config import env_file

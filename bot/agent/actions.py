@@ -8,7 +8,7 @@ from bot.agent import origins, shown
 from bot.agent.cards import board, changes, traces
 from bot.agent.cards.traces import ItemKind
 from bot.agent.tool import Call
-from bot.mail import drafting, recipients
+from bot.features.mail import drafting, recipients
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

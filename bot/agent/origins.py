@@ -11,6 +11,7 @@ from bot.agent.cards.traces import Item, ItemKind, Origin
 from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
+from bot.features.mail.writes import SendMail
 from bot.memory.kinds import State, Trust
 from bot.readers.prose import with_bare_links
 from config.core import Row, Tx
@@ -29,7 +30,6 @@ from config.tables import (
 from config.tables.memory import memories
 from guard.approvals import Stage, write_of
 from guard.payloads import Trace, Write
-from guard.writes.mail import SendMail
 
 _MOST_LOOKED_UP = 60  # Any further item is found nowhere, and so is warned of.
 _MOST_ROWS = 200

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from bot.calendar import wording
+from bot.features.mail.writes import Email
 from bot.readers.calendar.events import Event
 from config.addresses import bare
 from config.i18n import _
@@ -10,7 +11,6 @@ from config.settings import Settings
 from config.text import header_text
 from guard.text import literal, verbatim
 from guard.writes.calendar import SendInvitation
-from guard.writes.mail import Email
 
 if TYPE_CHECKING:
     from bot.calendar.imip import Letter

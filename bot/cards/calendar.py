@@ -4,6 +4,7 @@ from sqlalchemy import select
 
 from bot.agent.cards import changes
 from bot.agent.cards.described import DescribedFace
+from bot.features.mail.writes import FileAsSent
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables import approvals, sources
@@ -12,7 +13,6 @@ from guard import outbox
 from guard.approvals import Stage
 from guard.payloads import Described, payload_of
 from guard.writes.calendar import ChangeSharedEvent, SendInvitation
-from guard.writes.mail import FileAsSent
 
 
 class SharedEventFace(DescribedFace):

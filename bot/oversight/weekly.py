@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import Text, cast, func, select
 
 from bot.agent.sections import Part
+from bot.features.mail.writes import SendMail
 from bot.features.todos import todos
 from bot.oversight import weekly_costs
 from config.core import Row, Tx
@@ -13,7 +14,6 @@ from config.tables import approvals, audit, firings, outbox, runs
 from config.tables import todos as todos_table
 from guard.approvals import Stage
 from guard.outcomes import Hold, State
-from guard.writes.mail import SendMail
 
 _WEEK = timedelta(days=7)
 _ON_TIME = timedelta(minutes=5)

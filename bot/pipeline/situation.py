@@ -16,6 +16,7 @@ from bot.agent.incoming import SAME_MOMENT
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block
+from bot.features.mail.writes import SendMail
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.memory.lines import marked
@@ -24,7 +25,6 @@ from config.core import Row, Tx
 from config.tables import commitments, sources
 from guard import approvals, pause
 from guard.approvals import Stage
-from guard.writes.mail import SendMail
 
 _LISTED = 10
 _RECENT_BLOCKS = 8

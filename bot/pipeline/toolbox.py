@@ -8,6 +8,8 @@ from bot.agent.tool import Tool
 from bot.agent.transcript import Block
 from bot.features.files import sums, workspace_tools
 from bot.features.files import tools as files
+from bot.features.mail import draft_tools
+from bot.features.mail import tools as mail
 from bot.features.reminders import tools as reminders
 from bot.features.todos import tools as todos
 from bot.features.web import tools as web
@@ -17,9 +19,7 @@ from bot.team import agents
 from bot.tools import (
     attention,
     calendar,
-    drafts,
     invoices,
-    mail,
     mcp,
     night,
     routines,
@@ -33,7 +33,7 @@ from config.core import Row, Tx
 
 TOOLS = (
     reminders.set_reminder,
-    drafts.draft_email,
+    draft_tools.draft_email,
     effort.think_harder,
     team.delegate,
     todos.add_todo,
@@ -53,7 +53,7 @@ _FOR_ROWS = {
     tables.todos: (todos.close_todo, todos.list_todos),
 }
 RARE_TOOLS = (
-    drafts.propose_profile,
+    draft_tools.propose_profile,
     forget.forget,
     files.read_attachment,
     files.give_file,

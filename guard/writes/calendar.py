@@ -3,8 +3,8 @@
 from datetime import datetime
 from enum import StrEnum
 
+from bot.features.mail.writes import SendMail
 from guard.payloads import Described, Value, Write
-from guard.writes.mail import SendMail
 
 
 class Wish(Value):

@@ -7,7 +7,7 @@ import pytest
 from bot.agent.cards import board
 from config.core import Core
 from guard import approvals
-from tests.test_drafts import draft
+from tests.features.mail.test_drafts import draft
 from tests.test_released import unpack
 from tests.test_room_work import edit
 

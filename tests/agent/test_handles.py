@@ -3,12 +3,12 @@
 import re
 
 from config.tables import messages
+from tests.features.mail.test_drafts import draft
+from tests.features.mail.test_mail import result, use
+from tests.features.mail.test_mail_ids import listed
+from tests.features.mail.test_mail_sending import store
 from tests.support import invoices
 from tests.support.mail import letter
-from tests.test_drafts import draft
-from tests.test_mail import result, use
-from tests.test_mail_ids import listed
-from tests.test_mail_sending import store
 
 OFFER = ("offer.txt", "text/plain", b"Total 120 euros")
 BRIEF = "Goal: sum it up. Deliverable: a note. Done when: it is short."

@@ -4,11 +4,11 @@ import re
 
 from bot.agent import actions
 from tests.agent.test_card_origins import FORWARDED, FROM_INES, read
+from tests.features.mail.test_drafts import draft
+from tests.features.mail.test_mail_sending import store
 from tests.support.clock import pass_days
 from tests.support.mail import letter
 from tests.support.waiting import until
-from tests.test_drafts import draft
-from tests.test_mail_sending import store
 
 
 async def told(ivy, model):

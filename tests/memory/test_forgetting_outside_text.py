@@ -1,10 +1,10 @@
 """Forgetting reaches what is stored on the way from outside text to an action."""
 
 from tests.agent.test_card_origins import IBAN
+from tests.features.mail.test_drafts import draft
 from tests.memory.test_handovers import handover
 from tests.support.mail import letter
 from tests.support.traces import traces
-from tests.test_drafts import draft
 
 
 async def forget(ivy, words):

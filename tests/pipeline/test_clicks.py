@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 from playwright.async_api import expect
 
+from tests.features.mail.test_drafts import draft, subjects
 from tests.support.waiting import until
-from tests.test_drafts import draft, subjects
 
 DESKTOP = {"width": 1280, "height": 900}
 GAPS = (0.1, 0.4, 0.8)

@@ -2,12 +2,12 @@
 
 from guard.gate import Gate
 from guard.payloads import Kind
+from tests.features.mail.test_drafts import draft
 from tests.support.caldav import Radicale
 from tests.support.clock import pass_days
 from tests.support.mail import letter
 from tests.support.team import PASS, closing, will_delegate
 from tests.support.waiting import until
-from tests.test_drafts import draft
 
 
 async def test_a_tapped_mail_waits_for_the_end_of_the_pause_or_is_asked_again(ivy, model, mail):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.features.mail.test_drafts import draft
 from tests.support.web import WebClient
-from tests.test_drafts import draft
 
 ONLY_A_TAP = "Only your tap on “Send” does that."
 LUNCH = {"to": "ines@example.com", "subject": "Lunch", "body": "Noon?"}

@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.mail import attachments
+from bot.features.mail import attachments
 from bot.readers.formats import parse
 from bot.readers.mail.letter import File
 from config.errors import Problem
+from tests.features.mail.test_mail import result
 from tests.readers.test_office import INPUTS
 from tests.support import files
 from tests.support.mail import letter
-from tests.test_mail import result
 
 MAIL = (INPUTS / "saved-mail-a.eml").read_bytes()
 OUTLOOK = (INPUTS / "letter.msg").read_bytes()

@@ -3,8 +3,8 @@
 from bot.agent.cards import board
 from config import tables
 from guard.payloads import Kind
+from tests.features.mail.test_drafts import draft
 from tests.support.team import PASS
-from tests.test_drafts import draft
 from tests.test_routines import routine
 
 

@@ -2,8 +2,8 @@
 
 from bot.agent.job import Job
 from bot.agent.outages import Postponed
+from bot.features.mail.connection import look
 from bot.heartbeat import urgency
-from bot.mail.connection import look
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx

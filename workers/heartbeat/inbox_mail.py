@@ -12,10 +12,10 @@ from bot.agent.inputs import as_outside
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.planted import Finding
+from bot.features.mail import briefing, query
+from bot.features.mail.account import INBOX, START, Account, Stored
+from bot.features.mail.briefing import RECENT
 from bot.heartbeat import inbox, urgency
-from bot.mail import briefing, query
-from bot.mail.account import INBOX, START, Account, Stored
-from bot.mail.briefing import RECENT
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Row, Tx

@@ -9,9 +9,10 @@ from bot.agent.cards import changes, events, traces
 from bot.agent.cards.described import DescribedFace
 from bot.agent.cards.view import Choice, Face
 from bot.cards.calendar import InvitationFace, SharedEventFace
-from bot.cards.mail import MailFace, hand_over
 from bot.features.files.card_view import OldFilesFace
 from bot.features.files.old_files_writes import DeleteOldFiles
+from bot.features.mail.card import MailFace, hand_over
+from bot.features.mail.writes import DeleteMail, SaveDraft, SendMail
 from bot.features.profile.card import ProfileFace
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
@@ -23,7 +24,6 @@ from guard.approvals import UNDECIDED, Stage, write_of
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
 from guard.writes.calendar import ChangeSharedEvent, SendInvitation
-from guard.writes.mail import DeleteMail, SaveDraft, SendMail
 from guard.writes.skills import InstallPackages
 
 HASH_DIGITS = 16

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import select
 
 from bot.agent.cards import board
-from bot.cards import editing
 from bot.console import asked, frame, newest, words
+from bot.features.mail import editing
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.errors import Problem

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from bot.agent.tool import Call
-from bot.mail import attachments, ids
+from bot.features.mail import attachments, ids
 from bot.pipeline import conversation
 from bot.readers.mail.letter import File
 from config.core import Tx

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from bot.features.mail.writes import SaveDraft
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.core import Tx
 from guard import outbox, parts
-from guard.writes.mail import SaveDraft
 
 
 def remove(tx: Tx, refs: Collection[str]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 
 from bot.agent.cards import board
+from bot.features.mail.writes import SendMail
 from bot.heartbeat import followups, urgency, watch
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import ids, rows_of
@@ -20,7 +21,6 @@ from config.i18n import _, day
 from config.tables import attachments
 from guard.payloads import message_of
 from guard.text import literal
-from guard.writes.mail import SendMail
 
 
 class Labels:

@@ -6,6 +6,7 @@ from itertools import chain
 from sqlalchemy import select
 
 from bot.agent.transcript import Role
+from bot.features.mail.writes import SendMail
 from bot.memory.forgetting.catalogue import (
     HOLDERS,
     batches,
@@ -22,7 +23,6 @@ from config.core import Row, Tx
 from config.tables import approvals, memory, messages, outbox, sources
 from config.tables.team import tasks
 from guard.payloads import payload_of
-from guard.writes.mail import SendMail
 
 _KIND_OF_TABLE = {holder.table: holder.kind for holder in reversed(HOLDERS)}
 # A held message is not part of the digest that carries it.

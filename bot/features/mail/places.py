@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from bot.mail.account import HEADERS, Account, Stored
+from bot.features.mail.account import HEADERS, Account, Stored
+from bot.features.mail.writes import Place
 from config.errors import Problem
 from config.i18n import _
-from guard.writes.mail import Place
 
 
 def of(account: Account, mail: Stored) -> Place:

@@ -3,9 +3,9 @@
 import re
 from datetime import timedelta
 
-from bot.mail import account, search
+from bot.features.mail import account, search
+from tests.features.mail.test_mail import result, subjects
 from tests.support.mail import SENT, THIS_MORNING, letter
-from tests.test_mail import result, subjects
 
 SHOP = {"From": "Shop <news@shop.example>", "List_Id": "<shop.example>"}
 

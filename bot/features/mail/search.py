@@ -5,8 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.agent import planted
-from bot.mail.account import INBOX, LARGEST_MB, PEOPLE, START, SUMMARY, Account, Stored, Term, Use
-from bot.mail.query import Mark, Query
+from bot.features.mail.account import (
+    INBOX,
+    LARGEST_MB,
+    PEOPLE,
+    START,
+    SUMMARY,
+    Account,
+    Stored,
+    Term,
+    Use,
+)
+from bot.features.mail.query import Mark, Query
 from bot.readers.mail.letter import Person
 from config.addresses import bare
 from config.errors import Problem

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.mail.connection import look
+from bot.features.mail.connection import look
+from bot.features.mail.writes import Attachment, Email
 from bot.readers import reading
 from bot.readers.contents import is_whole
 from bot.readers.mail.letter import File, Letter
@@ -17,7 +18,6 @@ from config.settings import Settings
 from config.tables import files
 from config.text import header_text, is_binary, searchable
 from guard import secrets, sensitive
-from guard.writes.mail import Attachment, Email
 
 LARGEST_MB = 18  # Encoded, that is the 25 MB that most providers take.
 DEEPEST = 3  # Mails within mails.

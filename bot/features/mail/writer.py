@@ -8,22 +8,12 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.cards.compose import compose
-from bot.cards.mail import why_not_sent
-from bot.mail import attachments, connection, drafts
-from bot.mail.account import Account, Use
-from bot.mail.connection import Service, connected
-from bot.memory.forgetting.writes import RemoveForgottenDraft
-from bot.services import imap, smtp
-from config.core import Core, Tx
-from config.errors import Problem
-from config.i18n import _
-from config.settings import Settings
-from config.tables import outbox
-from guard import parts, secrets
-from guard.outcomes import Accepted, Attempt, Failed, State, TryLater, Uncertain
-from guard.payloads import Write
-from guard.writes.mail import (
+from bot.features.mail import attachments, connection, drafts, imap_writer, smtp_writer
+from bot.features.mail.account import Account, Use
+from bot.features.mail.card import why_not_sent
+from bot.features.mail.compose import compose
+from bot.features.mail.connection import Service, connected
+from bot.features.mail.writes import (
     ArchiveMail,
     DeleteMail,
     Email,
@@ -34,6 +24,15 @@ from guard.writes.mail import (
     SendMail,
     UnarchiveMail,
 )
+from bot.memory.forgetting.writes import RemoveForgottenDraft
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings
+from config.tables import outbox
+from guard import parts, secrets
+from guard.outcomes import Accepted, Attempt, Failed, State, TryLater, Uncertain
+from guard.payloads import Write
 
 
 class MailWriter:
@@ -56,7 +55,7 @@ class MailWriter:
             return False
 
         def look(account: Account) -> Attempt:
-            found = imap.holds(account, Use.SENT, write.email.message_id)
+            found = imap_writer.holds(account, Use.SENT, write.email.message_id)
             return Accepted() if found else TryLater("not_in_sent")
 
         return isinstance(await self._in_mailbox(look), Accepted)
@@ -82,7 +81,7 @@ class MailWriter:
                 return checked
         now = self._now()
         return await _attempt(
-            "SMTP", lambda: smtp.send(settings, email, compose(email, now, files).as_bytes())
+            "SMTP", lambda: smtp_writer.send(settings, email, compose(email, now, files).as_bytes())
         )
 
     def _try_change(self, account: Account, write: Write) -> Attempt:
@@ -99,25 +98,25 @@ class MailWriter:
             case FileAsSent(email=email):
                 self._add(account, Use.SENT, email)
                 if email.references:
-                    imap.mark_answered(account, email.references[-1])
+                    imap_writer.mark_answered(account, email.references[-1])
             case RemoveDraft(email=Email() as email):
-                imap.remove_draft(account, email)
+                imap_writer.remove_draft(account, email)
             case RemoveForgottenDraft():
-                imap.remove_forgotten_draft(account, write)
+                imap_writer.remove_forgotten_draft(account, write)
             case FlagMail():
-                imap.flag(account, write.mails, flagged=write.flagged)
+                imap_writer.flag(account, write.mails, flagged=write.flagged)
             case ArchiveMail():
-                imap.archive(account, write.mails)
+                imap_writer.archive(account, write.mails)
             case UnarchiveMail():
-                imap.unarchive(account, write.mails)
+                imap_writer.unarchive(account, write.mails)
             case DeleteMail():
-                imap.delete(account, write.mails, write.trash)
+                imap_writer.delete(account, write.mails, write.trash)
         return Accepted()
 
     def _add(self, account: Account, use: Use, email: Email) -> None:
         with self._core.read() as tx:
             files = attachments.thaw(tx, email)
-        imap.add_once(account, use, compose(email, self._now(), files), email.message_id)
+        imap_writer.add_once(account, use, compose(email, self._now(), files), email.message_id)
 
     def _now(self) -> datetime:
         return self._core.clock.now().astimezone(self._core.settings.timezone)
@@ -151,7 +150,7 @@ async def check(settings: Settings, service: Service) -> None:
     """Log in and out again. Raises Problem with the cause."""
 
     def log_in() -> Attempt:
-        with connected(settings) if service == "IMAP" else smtp.connected(settings):
+        with connected(settings) if service == "IMAP" else smtp_writer.connected(settings):
             return Accepted()
 
     if isinstance(attempt := await _attempt(service, log_in), Failed | TryLater):

@@ -12,9 +12,10 @@ from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.features.files import handles as file_handles
 from bot.features.files.handles import Handle
-from bot.mail import attachments, drafting, recipients, search, wording
-from bot.mail.account import HEADERS
-from bot.mail.connection import look
+from bot.features.mail import attachments, drafting, recipients, search, wording
+from bot.features.mail.account import HEADERS
+from bot.features.mail.connection import look
+from bot.features.mail.writes import Email, SendMail
 from bot.readers.mail.letter import Letter
 from config.addresses import bare
 from config.core import Row, Tx
@@ -24,7 +25,6 @@ from config.tables import files as files_table
 from guard import approvals
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import SaveProfile, Trace, fingerprint
-from guard.writes.mail import Email, SendMail
 
 MOST_FILES = 10
 

@@ -12,8 +12,8 @@ from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailBoxUnencrypted
 from imap_tools.errors import ImapToolsError, MailboxLoginError
 from pydantic import AnyUrl
 
+from bot.features.mail.account import Account
 from bot.features.web.addresses import is_loopback
-from bot.mail.account import Account
 from config.addresses import bare
 from config.errors import Problem
 from config.i18n import _

@@ -6,13 +6,13 @@ from email.message import EmailMessage
 
 from imap_tools.utils import encode_folder
 
-from bot.mail import drafts, places
-from bot.mail.account import INBOX, WHOLE, Account, Stored, Use
+from bot.features.mail import drafts, places
+from bot.features.mail.account import INBOX, WHOLE, Account, Stored, Use
+from bot.features.mail.writes import Email, Place
 from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.errors import Problem
 from config.i18n import _
 from config.text import header_text
-from guard.writes.mail import Email, Place
 
 
 def holds(account: Account, use: Use, message_id: str) -> bool:

@@ -3,14 +3,14 @@
 from sqlalchemy import select
 
 from bot.agent.cards import board, traces
-from bot.mail import drafting, recipients
+from bot.features.mail import drafting, recipients
+from bot.features.mail.writes import Email, SendMail
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables import approvals, sources
 from guard import secrets
 from guard.approvals import UNDECIDED, Stage, write_of
-from guard.writes.mail import Email, SendMail
 
 
 def draft_of(approval: Row) -> Email | None:

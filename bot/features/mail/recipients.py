@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from bot.mail import search
-from bot.mail.account import HEADERS, Account
-from bot.mail.connection import look
+from bot.features.mail import search
+from bot.features.mail.account import HEADERS, Account
+from bot.features.mail.connection import look
+from bot.features.mail.writes import Email
 from bot.memory.search.words import asked, split
 from bot.readers.mail.letter import Letter
 from config.addresses import bare
 from config.errors import Problem
 from config.settings import Settings
-from guard.writes.mail import Email
 
 REPLY_PREFIX = re.compile(r"(?:(?:re|aw): *)+", re.IGNORECASE)
 

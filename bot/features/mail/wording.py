@@ -7,8 +7,8 @@ from bot.agent import planted
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
-from bot.mail.account import Stored
-from bot.mail.search import Contact
+from bot.features.mail.account import Stored
+from bot.features.mail.search import Contact
 from config.i18n import _, shortened
 from guard.text import literal
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
 
+from bot.features.mail.writes import Email
 from bot.readers.mail.letter import File
-from guard.writes.mail import Email
 
 # Folding at the usual 78 characters would encode a long Message-ID, and break the thread.
 _POLICY = SMTP.clone(refold_source="none")

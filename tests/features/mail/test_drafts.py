@@ -6,8 +6,8 @@ import email.policy
 import pytest
 from imap_tools.utils import encode_folder
 
+from bot.features.mail.writes import Email, SendMail
 from guard import outbox
-from guard.writes.mail import Email, SendMail
 from tests.support.clock import pass_days
 from tests.support.mail import DRAFTS, letter
 from tests.support.waiting import until

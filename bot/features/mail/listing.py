@@ -6,9 +6,9 @@ from bot.agent import planted
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
-from bot.mail import ids, invitations
-from bot.mail.account import START_BYTES, Stored, Use
-from bot.mail.search import MOST_LISTED, USUALLY_LISTED, Page
+from bot.features.mail import ids, invitations
+from bot.features.mail.account import START_BYTES, Stored, Use
+from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Page
 from bot.readers.mail import quotes
 from bot.readers.prose import prose
 from config.settings import Settings

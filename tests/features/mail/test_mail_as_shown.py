@@ -9,11 +9,11 @@ from bot.agent import planted
 from bot.readers.mail import rendering
 from bot.readers.mail.letter import Letter
 from bot.readers.mail.quotes import without_repeats
+from tests.features.mail.test_drafts import draft
+from tests.features.mail.test_mail import result, use
+from tests.features.mail.test_mail_sending import store
 from tests.support.mail import SENT, THIS_MORNING, letter
 from tests.support.process import TESTS
-from tests.test_drafts import draft
-from tests.test_mail import result, use
-from tests.test_mail_sending import store
 
 INPUTS = TESTS / "inputs/mail"
 NOTE = "[Quoted here: text that stands above.]"

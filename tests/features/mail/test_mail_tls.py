@@ -8,12 +8,12 @@ import subprocess
 import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
-from bot.mail import connection
-from bot.services.mail import check
+from bot.features.mail import connection
+from bot.features.mail.writer import check
 from config.errors import Problem
+from tests.features.mail.test_mail_login import settings_for
 from tests.support import mail
 from tests.support.waiting import free_port
-from tests.test_mail_login import settings_for
 
 pytestmark = pytest.mark.skipif(
     not (mail.DOVECOT and shutil.which("openssl")), reason="needs Dovecot and OpenSSL"

@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from bot.agent.cards import traces
 from bot.agent.cards.view import Choice
-from bot.cards.compose import as_file
-from bot.mail import attachments
+from bot.features.mail import attachments
+from bot.features.mail.compose import as_file
+from bot.features.mail.writes import Attachment, Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment, number
@@ -18,7 +19,6 @@ from guard.approvals import Stage
 from guard.outcomes import WAITING, State
 from guard.payloads import Kind, Message
 from guard.text import literal, verbatim
-from guard.writes.mail import Attachment, Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
 
 
 class MailFace:

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from bot.agent import planted, shortlist
 from bot.agent.planted import Finding
 from bot.agent.sections import Excerpt, Section
-from bot.mail import query, wording
-from bot.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
-from bot.mail.connection import look
+from bot.features.mail import query, wording
+from bot.features.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
+from bot.features.mail.connection import look
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Core

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from email.utils import quote
 
-from bot.mail import query, search
-from bot.mail.account import HEADERS, WHOLE, Account, Stored, Use
-from bot.mail.attachments import digest
+from bot.features.mail import query, search
+from bot.features.mail.account import HEADERS, WHOLE, Account, Stored, Use
+from bot.features.mail.attachments import digest
+from bot.features.mail.writes import Email, SendMail
 from bot.readers.mail.letter import Letter
 from config.addresses import bare, one_address
 from config.i18n import _
@@ -16,7 +17,6 @@ from config.settings import Settings
 from config.text import header_text
 from guard import secrets
 from guard.outcomes import Failed
-from guard.writes.mail import Email, SendMail
 
 LONGEST_TEXT = 50_000
 _MOST_COMPARED = 500

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from imap_tools.errors import MailboxAppendError, MailboxLoginError
 
-from bot.mail.connection import Server, classify
-from bot.services.mail import check
+from bot.features.mail.connection import Server, classify
+from bot.features.mail.writer import check
 from config.errors import Problem
 from config.settings import Settings
 from guard.credentials import Refused

@@ -2,13 +2,13 @@
 
 import uuid
 
-from bot.mail.drafts import LONGEST_TEXT
+from bot.features.mail.drafts import LONGEST_TEXT
+from bot.features.mail.writes import Email
 from config.addresses import bare, parse_addresses
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings
 from config.text import header_text, storable
-from guard.writes.mail import Email
 
 MOST_RECIPIENTS = 50
 LONGEST_SUBJECT = 300

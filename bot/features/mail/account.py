@@ -13,7 +13,7 @@ from typing import Any
 
 from imap_tools import BaseMailBox, FolderInfo
 
-from bot.mail import ids
+from bot.features.mail import ids
 from bot.readers.mail.letter import Letter
 from config.errors import Problem
 from config.i18n import _

@@ -6,13 +6,13 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from bot.mail.connection import TIMEOUT_SECONDS, Server
+from bot.features.mail.connection import TIMEOUT_SECONDS, Server
+from bot.features.mail.writes import Email
 from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings
 from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
 from guard.text import literal
-from guard.writes.mail import Email
 
 _SECONDS_TO_ACCEPT = 600  # RFC 5321's, as servers scan a mail before they answer.
 

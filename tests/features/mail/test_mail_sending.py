@@ -6,10 +6,10 @@ import pytest
 
 from bot.agent.tool import Call
 from config.tables import files
+from tests.features.mail.test_drafts import draft
 from tests.support.files import pdf
 from tests.support.mail import DRAFTS, SENT, letter
 from tests.support.waiting import until
-from tests.test_drafts import draft
 
 CARD = "4111 1111 1111 1111"
 

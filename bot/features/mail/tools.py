@@ -14,12 +14,13 @@ from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.files.sums import sum_sheet
 from bot.features.files.tools import read_attachment
+from bot.features.mail import attachments, listing, places, search, wording
+from bot.features.mail.account import INBOX, Account, Stored, Use
+from bot.features.mail.connection import look
+from bot.features.mail.ids import parse_attachment, without_folder
+from bot.features.mail.query import parse
+from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 from bot.heartbeat import inbox
-from bot.mail import attachments, listing, places, search, wording
-from bot.mail.account import INBOX, Account, Stored, Use
-from bot.mail.connection import look
-from bot.mail.ids import parse_attachment, without_folder
-from bot.mail.query import parse
 from bot.readers.documents import parsed
 from bot.readers.mail.letter import File
 from config.errors import Problem
@@ -29,7 +30,6 @@ from config.tables import outbox as outbox_table
 from config.text import header_text
 from guard import outbox
 from guard.payloads import Kind, Message, Write, fingerprint
-from guard.writes.mail import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 
 _LISTED_SINGLY = 5
 

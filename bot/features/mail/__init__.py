@@ -1,0 +1,1 @@
+"""Reading, drafting, sending and tidying mail."""

@@ -1,1 +1,0 @@
-"""Reading the owner's mail. Changing it is for `bot.services`."""
