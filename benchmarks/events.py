@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
-from bot.calendar import agenda, listing, sources, times
-from bot.calendar.caldav import CalDav
+from bot.features.calendar import agenda, listing, sources, times
+from bot.features.calendar.caldav import CalDav
 from config.home import Home
 from config.settings import Settings
 from tests.support.caldav import Radicale, vcalendar, vevent

@@ -1,10 +1,10 @@
 """The owner's yes. import-linter keeps tools, the agent and workers from reaching this module."""
 
+from bot.features.calendar.writes import ChangeSharedEvent
 from config.core import Row, Tx
 from config.tables import approvals as approvals_table
 from guard import approvals, outbox
 from guard.approvals import Stage
-from guard.writes.calendar import ChangeSharedEvent
 
 
 def approve(tx: Tx, approval: Row) -> bool:

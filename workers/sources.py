@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from bot.agent.sections import Section
-from bot.calendar import briefing as calendar
+from bot.features.calendar import briefing as calendar
 from bot.features.mail import briefing as mail
 from bot.features.web import feeds
 from config.core import Core

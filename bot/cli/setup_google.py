@@ -9,8 +9,8 @@ import sys
 from aiohttp import web
 from yarl import URL
 
-from bot.calendar import google, http
 from bot.cli.dialogue import ask, ask_secret
+from bot.features.calendar import google, http
 from bot.setup import calendar
 from bot.setup.talk import Talk
 from config.errors import Problem

@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 import aiohttp
 
 from bot import main as root
-from bot.calendar import agenda, sources
 from bot.doctor.findings import Finding, Skip, failed, not_connected, ok, run_it, warning
 from bot.doctor.patient import Patient
+from bot.features.calendar import agenda, sources
 from bot.readers.calendar.events import DAY, Span
 from bot.setup.phones import trial_warning
 from bot.team import sandbox

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.agent.planted import Finding
-from bot.calendar import sources
+from bot.features.calendar import sources
 from bot.features.mail.account import Stored
 from config.core import Tx
 from config.tables import audit as audit_table

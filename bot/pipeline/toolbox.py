@@ -6,6 +6,7 @@ from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
+from bot.features.calendar import tools as calendar
 from bot.features.files import sums, workspace_tools
 from bot.features.files import tools as files
 from bot.features.mail import draft_tools
@@ -16,18 +17,7 @@ from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
 from bot.team import agents
-from bot.tools import (
-    attention,
-    calendar,
-    invoices,
-    mcp,
-    night,
-    routines,
-    skills,
-    staffing,
-    team,
-    watch,
-)
+from bot.tools import attention, invoices, mcp, night, routines, skills, staffing, team, watch
 from config import tables
 from config.core import Row, Tx
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from bot.calendar import agenda, sources
+from bot.features.calendar import agenda, sources
 from bot.readers.calendar.events import DAY, Span
 from bot.setup.changes import Changes, removing
 from bot.setup.talk import Connection, Field, Step, Talk
@@ -96,7 +96,7 @@ async def _caldav(talk: Talk, preset: str | None) -> Changes:
     settings = talk.candidate(wanted)
     await check(talk, settings, "caldav")
     async with sources.connected(settings, talk.core.home) as (server, *_others):
-        from bot.calendar.caldav import CalDav  # Loaded by now, off the event loop.
+        from bot.features.calendar.caldav import CalDav  # Loaded by now, off the event loop.
 
         assert isinstance(server, CalDav)
         writable = {str(it.url): it.name for it in await server.collections() if it.writable}

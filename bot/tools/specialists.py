@@ -6,6 +6,7 @@ from bot.agent import runs, scans
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
+from bot.features.calendar import tools as calendar
 from bot.features.files.sums import sum_file
 from bot.features.mail import tools as mail
 from bot.features.web import tools
@@ -17,7 +18,7 @@ from bot.scheduler.jobs import JobState
 from bot.team import agents, folder, tasks
 from bot.team.agents import Profile
 from bot.team.tasks import Purpose, State
-from bot.tools import calendar, pictures, sandbox
+from bot.tools import pictures, sandbox
 from config.errors import Problem
 from config.i18n import _
 from config.tables import jobs as jobs_table

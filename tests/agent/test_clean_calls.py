@@ -6,9 +6,9 @@ import asyncio
 from bot.agent import actions, symmetry
 from bot.agent.models.prompt import ToolCall
 from tests.agent.test_symmetry import ASKED, WEEKLY, tainted  # noqa: F401
+from tests.features.calendar.test_calendar import account, google, owner, radicale  # noqa: F401
+from tests.features.calendar.test_calendar_after_reading import court  # noqa: F401
 from tests.support.waiting import until
-from tests.test_calendar import account, google, owner, radicale  # noqa: F401
-from tests.test_calendar_after_reading import court  # noqa: F401
 
 
 async def test_two_series_at_one_time_are_both_set(ivy, model, tainted):

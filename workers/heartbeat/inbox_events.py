@@ -7,8 +7,8 @@ from sqlalchemy import select
 
 from bot.agenda import briefings
 from bot.agenda.briefings import Slot
-from bot.calendar import agenda, sources, wording
-from bot.calendar.agenda import Agenda
+from bot.features.calendar import agenda, sources, wording
+from bot.features.calendar.agenda import Agenda
 from bot.heartbeat import urgency
 from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.readers.mail.letter import Person

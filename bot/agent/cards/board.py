@@ -8,7 +8,8 @@ from sqlalchemy import select
 from bot.agent.cards import changes, events, traces
 from bot.agent.cards.described import DescribedFace
 from bot.agent.cards.view import Choice, Face
-from bot.cards.calendar import InvitationFace, SharedEventFace
+from bot.features.calendar.cards import InvitationFace, SharedEventFace
+from bot.features.calendar.writes import ChangeSharedEvent, SendInvitation
 from bot.features.files.card_view import OldFilesFace
 from bot.features.files.old_files_writes import DeleteOldFiles
 from bot.features.mail.card import MailFace, hand_over
@@ -23,7 +24,6 @@ from guard import approvals, outbox, pause
 from guard.approvals import UNDECIDED, Stage, write_of
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
-from guard.writes.calendar import ChangeSharedEvent, SendInvitation
 from guard.writes.skills import InstallPackages
 
 HASH_DIGITS = 16

@@ -7,6 +7,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
+from bot.features.calendar.writes import ChangeSharedEvent
 from bot.features.mail.writes import SendMail
 from config.addresses import bare
 from config.i18n import _
@@ -14,7 +15,6 @@ from config.settings import Settings
 from guard import sensitive
 from guard.payloads import RunTool, SaveProfile, Trace, Write
 from guard.text import literal
-from guard.writes.calendar import ChangeSharedEvent
 from guard.writes.mcp import CallMcpTool
 
 _ADDRESS = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")

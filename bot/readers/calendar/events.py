@@ -6,13 +6,13 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
+from bot.features.calendar.writes import Wish
 from config.errors import Problem
 from config.i18n import _
 from guard.payloads import fingerprint
-from guard.writes.calendar import Wish
 
 if TYPE_CHECKING:
-    from bot.calendar.series import Series
+    from bot.features.calendar.series import Series
 
 DAY = timedelta(days=1)
 TEXTS = ("title", "place", "notes")

@@ -7,7 +7,7 @@ from typing import Self
 
 from dateutil.rrule import rrulestr
 
-from bot.calendar import repeats
+from bot.features.calendar import repeats
 from bot.readers.calendar.events import DAY, local
 from config.errors import Problem
 

@@ -14,7 +14,7 @@ from itertools import islice, takewhile
 
 from dateutil.tz import tzical
 
-from bot.calendar import times
+from bot.features.calendar import times
 from bot.readers.calendar import expansion
 from bot.readers.calendar.ical_blocks import separate, value_in
 from config import zones

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from bot.calendar import http as calendar_http
+from bot.features.calendar import http as calendar_http
 from bot.features.web import addresses, fetch, pages
 from config.errors import Problem
 from tests.support import files

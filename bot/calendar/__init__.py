@@ -1,1 +1,0 @@
-"""Reading the owner's calendars. Changing them is for `bot.services`."""

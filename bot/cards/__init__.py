@@ -1,1 +1,0 @@
-"""Cards: stored actions shown in full, with the buttons that decide them."""

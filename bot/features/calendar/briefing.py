@@ -1,0 +1,45 @@
+"""The calendar's part of a briefing."""
+
+from bot.agent import shortlist
+from bot.agent.sections import Section
+from bot.features.calendar import agenda, sources, wording
+from bot.readers.calendar.events import DAY, Event, Span, local
+from config.core import Core
+from config.i18n import _
+from guard.text import literal
+
+_MOST_EVENTS = 25
+
+
+async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
+    """Today, or in the evening tomorrow. Raises Problem if no calendar can be read."""
+    settings = core.settings
+    if not sources.has_any(settings):
+        return []
+    today = core.clock.now().astimezone(settings.timezone).date()
+    start = local(today + DAY if evening else today, settings.timezone)
+    span = Span(start, start + DAY)
+    async with sources.connected(settings, core.home) as calendars:
+        found = await agenda.read(calendars, span)
+    found.require_an_answer()
+    found.events = [event for event in found.events if not event.declined]
+    # The owner's own come first, so that invitations cannot push them out.
+    in_turns = shortlist.in_turns(found.events, lambda event: event.organizer)
+    ranked = sorted(in_turns, key=lambda event: bool(event.organizer))
+    shown = sorted(ranked[:_MOST_EVENTS], key=found.events.index)
+    lines = [f"{_line(e, span)} {wording.clash(found.clashes(e))}".strip() for e in shown]
+    lines += [f"⚠️ {gap}" for gap in found.gaps]
+    heading = _("Tomorrow's calendar") if evening else _("Today's calendar")
+    if not lines:
+        return [Section(heading, [_("No events.")], outside=False)]
+    more = shortlist.left_out([event.organizer for event in ranked[_MOST_EVENTS:]])
+    return [Section(heading, lines, more=more, ids=[event.id for event in shown])]
+
+
+def _line(event: Event, span: Span) -> str:
+    what = wording.title(event) + (f", {literal(event.place[:100])}" if event.place else "")
+    what += f" ({_('tentative')})" if event.tentative else ""
+    if event.all_day or (event.start <= span.start and event.end >= span.end):
+        return f"{what} ({_('all day')})"
+    start, end = max(event.start, span.start), min(event.end, span.end)
+    return f"{start:%H:%M}{f'–{end:%H:%M}' if end > start else ''} {what}"

@@ -1,0 +1,226 @@
+"""CalDAV, in the few WebDAV requests that it takes.
+
+The `caldav` package would do them, but installing it replaces urllib3 for the whole environment.
+"""
+
+import asyncio
+import base64
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import aiohttp
+from lxml import etree
+from yarl import URL
+
+from bot.features.calendar import http, ical_edits
+from bot.features.calendar.series import Series
+from bot.features.calendar.writes import Wish
+from bot.readers.calendar.events import DAY, Edit, Event, Found, Span, Stored, unintelligible
+from bot.readers.calendar.ical import Reader, address
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings, secret
+from config.text import decoded
+from guard.credentials import Refused
+
+_NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
+_XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in _NAMES.items())
+_PROPFIND = f"""<d:propfind {_XMLNS}><d:prop><d:resourcetype/><d:displayname/>
+<d:current-user-principal/><d:current-user-privilege-set/><c:calendar-home-set/>
+<c:calendar-user-address-set/><c:supported-calendar-component-set/></d:prop></d:propfind>"""
+_QUERY = f"""<c:calendar-query {_XMLNS}><d:prop><c:calendar-data/></d:prop><c:filter>
+<c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT">
+<c:time-range start="{{:%Y%m%dT%H%M%SZ}}" end="{{:%Y%m%dT%H%M%SZ}}"/>
+</c:comp-filter></c:comp-filter></c:filter></c:calendar-query>"""
+_SPREAD_OVER_HOSTS = (".icloud.com", ".fastmail.com")
+_WRITING = {"all", "write", "write-content", "bind"}
+
+
+@dataclass(frozen=True)
+class Collection:
+    url: URL
+    name: str
+    writable: bool
+
+
+@dataclass(frozen=True)
+class _Resource:
+    url: URL
+    element: etree._Element
+
+    def all(self, path: str) -> list[etree._Element]:
+        return self.element.findall(f".//{path}", _NAMES)
+
+    def text(self, path: str) -> str:
+        return "".join(each.text or "" for each in self.all(path)[:1]).strip()
+
+    def link(self, name: str) -> URL | None:
+        href = self.text(f"{name}/d:href")
+        return self.url.join(URL(href, encoded=True)) if href else None
+
+
+class CalDav:
+    key = "caldav"
+    name = "CalDAV"
+
+    def __init__(self, client: aiohttp.ClientSession, reader: Reader, settings: Settings) -> None:
+        self._client, self._reader = client, reader
+        given = URL(str(settings.caldav_url))
+        self._url = given.with_user(None)
+        user = settings.caldav_user or given.user or ""
+        login = f"{user}:{secret(settings.caldav_password) or given.password or ''}"
+        self._authorization = f"Basic {base64.b64encode(login.encode()).decode()}"
+        self._collections: list[Collection] = []
+
+    async def collections(self) -> list[Collection]:
+        """Every calendar of events. The one that takes new events comes first."""
+        self._collections = self._collections or await self._discover()
+        return self._collections
+
+    async def events(self, span: Span) -> Found:
+        # Servers place all-day and floating events in a zone of their own choosing.
+        query = _QUERY.format((span.start - DAY).astimezone(UTC), (span.end + DAY).astimezone(UTC))
+
+        async def read(collection: Collection) -> Found:
+            answer = await self._xml("REPORT", collection.url, query, depth=1)
+            if answer.status != 207:
+                return Found(gaps=[str(answer.refusal())])
+            texts = ((str(r.url), r.text("c:calendar-data")) for r in _resources(answer))
+            documents = [(ref, text.encode()) for ref, text in texts if text]
+            return await asyncio.to_thread(
+                self._reader.found, documents, span, writable=collection.writable
+            )
+
+        parts = await asyncio.gather(*map(read, await self.collections()))
+        return Found([e for p in parts for e in p.events], [g for p in parts for g in p.gaps])
+
+    async def place_for(self, uid: str) -> tuple[str, str] | None:
+        first = (await self.collections())[0]
+        own = next(iter(self._reader.own_addresses), "")
+        return (f"{str(first.url).rstrip('/')}/{uid}.ics", own) if first.writable else None
+
+    async def fetch(self, ref: str) -> Stored:
+        # A compressed answer tends to come with a weak ETag, which If-Match never accepts.
+        answer = await self.request("GET", URL(ref, encoded=True), {"Accept-Encoding": "identity"})
+        if answer.status in (404, 410):
+            return Stored()
+        if not answer.ok:
+            raise answer.refusal()
+        document = decoded(answer.body)
+        try:
+            guests = ical_edits.guests(document)
+        except ValueError:
+            raise unintelligible() from None
+        version = answer.headers.get("ETag", "")
+        return Stored(document, "" if version.startswith("W/") else version, guests)
+
+    def picked(self, document: str, wish: Wish) -> Event | None:
+        reader = replace(self._reader, own_addresses=[*self._reader.own_addresses, wish.organizer])
+        return ical_edits.picked(reader, document, wish)
+
+    def series(self, document: str) -> Series | None:
+        return ical_edits.series_in(document, self._reader.zone)
+
+    def edited(self, document: str, wish: Wish, now: datetime) -> Edit:
+        return ical_edits.edited(document, wish, self._reader.zone, now)
+
+    def rest_ref(self, wish: Wish) -> str:
+        return f"{_collection_of(wish.ref)}{wish.rest_uid}.ics"
+
+    def state(self, document: str, wish: Wish) -> str:
+        return ical_edits.state(document, with_added_dates=wish.as_of is not None)
+
+    async def notifies(self, ref: str) -> bool:
+        """Whether the server does scheduling (RFC 6638)."""
+        url = URL(_collection_of(ref), encoded=True)
+        answer = await self.request("OPTIONS", url, {})
+        if "DAV" not in answer.headers:  # A proxy may answer OPTIONS itself.
+            answer = await self._xml("PROPFIND", url, _PROPFIND, depth=0)
+        return "calendar-auto-schedule" in ",".join(answer.headers.getall("DAV", ())).lower()
+
+    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
+        return ical_edits.unscheduled(document, wish)
+
+    async def request(
+        self, method: str, url: URL, headers: dict[str, str], body: str = ""
+    ) -> http.Answer:
+        headers = headers | {"Authorization": self._authorization}
+        for _hop in range(http.MOST_REDIRECTS):
+            self._check_trust(url)
+            answer = await http.exchange(
+                self._client, method, url, headers=headers, data=body.encode() or None
+            )
+            if not answer.redirect:
+                break
+            url = answer.redirect
+        if answer.status == 401:
+            text = _("The login was refused. Enter a new app password with `ivy setup calendar`.")
+            raise Refused(self.key, text)
+        return answer
+
+    def _check_trust(self, url: URL) -> None:
+        http.require_confidential(url)
+        own, other = self._url.host or "", url.host or ""
+        site = next(filter(own.endswith, _SPREAD_OVER_HOSTS), f".{own}")
+        same_site = url.scheme == "https" and (other == own or other.endswith(site))
+        if not (same_site or (other, url.port) == (own, self._url.port)):
+            text = _("The server points to another site. If you trust it, use that site's address.")
+            raise Problem(text)
+
+    async def _xml(self, method: str, url: URL, body: str, *, depth: int) -> http.Answer:
+        headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
+        return await self.request(method, url, headers, body)
+
+    async def _look(self, url: URL | None, depth: int = 0) -> list[_Resource]:
+        if url is None:
+            return []
+        answer = await self._xml("PROPFIND", url, _PROPFIND, depth=depth)
+        return _resources(answer) if answer.status == 207 else []
+
+    async def _discover(self) -> list[Collection]:
+        given = entry = await self._look(self._url)
+        if not any(r.link("d:current-user-principal") or _collection(r) for r in given):
+            entry = await self._look(self._url.with_path("/.well-known/caldav"))
+        listed: list[_Resource] = []
+        for start in entry:
+            for principal in await self._look(start.link("d:current-user-principal")):
+                hrefs = (e.text or "" for e in principal.all("c:calendar-user-address-set/d:href"))
+                own = [address(each) for each in hrefs if each.lower().startswith("mailto:")]
+                known = [*own, *self._reader.own_addresses]
+                self._reader = replace(self._reader, own_addresses=known)
+                listed += await self._look(principal.link("c:calendar-home-set"), depth=1)
+        others = sorted(filter(None, map(_collection, listed)), key=_precedence)
+        found = [*filter(None, map(_collection, given)), *others]
+        if not found:
+            raise Problem(_("I found no calendar there. Check the address, or create a calendar."))
+        return list({each.url.path.rstrip("/"): each for each in found}.values())
+
+
+def _collection_of(ref: str) -> str:
+    return f"{ref.rpartition('/')[0]}/"
+
+
+def _precedence(collection: Collection) -> tuple[bool, bool, str]:
+    name = collection.url.path.rstrip("/").rpartition("/")[2].lower()
+    return not collection.writable, name not in ("personal", "home", "default"), name
+
+
+def _resources(answer: http.Answer) -> list[_Resource]:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+    try:
+        root = etree.fromstring(answer.body, parser)
+    except etree.XMLSyntaxError:
+        raise unintelligible() from None
+    return [
+        _Resource(answer.url.join(URL(each.findtext("d:href", "", _NAMES), encoded=True)), each)
+        for each in root.findall("d:response", _NAMES)
+    ]
+
+
+def _collection(resource: _Resource) -> Collection | None:
+    kinds = [each.get("name") for each in resource.all("c:supported-calendar-component-set/c:comp")]
+    if not resource.all("d:resourcetype/c:calendar") or (kinds and "VEVENT" not in kinds):
+        return None
+    rights = {etree.QName(each).localname for each in resource.all("d:privilege/*")}
+    name = resource.text("d:displayname") or resource.url.path
+    return Collection(resource.url, name, writable=not rights or bool(rights & _WRITING))

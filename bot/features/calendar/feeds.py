@@ -1,0 +1,56 @@
+"""Read-only calendars: ICS addresses and files."""
+
+import asyncio
+import re
+from pathlib import Path
+
+import aiohttp
+from yarl import URL
+
+from bot.features.calendar import http
+from bot.readers.calendar.events import Found, Span
+from bot.readers.calendar.ical import Reader
+from config.errors import Problem
+from config.i18n import _
+
+
+class Feed:
+    def __init__(
+        self, client: aiohttp.ClientSession, reader: Reader, number: int, place: str, home: Path
+    ) -> None:
+        self.key = reader.source
+        self.name = _("Calendar {number} of `IVY_ICS_URLS`").format(number=number)
+        self._client, self._reader, self._place, self._home = client, reader, place, home
+
+    async def events(self, span: Span) -> Found:
+        content = await (
+            self._download() if "://" in self._place else asyncio.to_thread(self._file)
+        )
+        return await asyncio.to_thread(self._reader.found, [("", content)], span, writable=False)
+
+    def _file(self) -> bytes:
+        try:
+            with (self._home / Path(self._place).expanduser()).open("rb") as file:
+                content = file.read(http.LARGEST + 1)
+        except OSError:
+            raise Problem(_("The file cannot be opened. Check its path.")) from None
+        if len(content) > http.LARGEST:
+            raise http.too_large()
+        return content
+
+    async def _download(self) -> bytes:
+        try:
+            url = URL(re.sub(r"(?i)^webcals?://", "https://", self._place))
+        except ValueError:
+            raise Problem(_("That is no address. Copy it again from the calendar.")) from None
+        for _hop in range(http.MOST_REDIRECTS):
+            answer = await http.exchange(self._client, "GET", url)
+            if answer.ok:
+                return answer.body
+            onward = answer.redirect
+            # A feed must not steer Ivy to the plain services of the owner's own network.
+            if not (onward and (onward.scheme == "https" or onward.origin() == url.origin())):
+                break
+            url = onward
+        text = _("Its address no longer works (status {status}). Copy it again from the calendar.")
+        raise Problem(text.format(status=answer.status))

@@ -1,0 +1,252 @@
+"""Google Calendar's API."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from bot.features.calendar import google_edits, http
+from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
+from bot.features.calendar.series import Series
+from bot.features.calendar.writes import Wish
+from bot.readers.calendar.events import (
+    Answer,
+    Edit,
+    Event,
+    Found,
+    Gap,
+    Span,
+    Stored,
+    Unreachable,
+    local,
+    unintelligible,
+    worded,
+)
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings, secret
+from guard.credentials import Refused
+from guard.payloads import fingerprint
+
+_MOST_PAGES = 20
+_ANSWERS = {
+    "accepted": Answer.ACCEPTED,
+    "declined": Answer.DECLINED,
+    "tentative": Answer.TENTATIVE,
+    "needsAction": Answer.AWAITED,
+}
+
+
+async def tokens(client: aiohttp.ClientSession, settings: Settings, **grant: str) -> Resource:
+    form = {
+        "client_id": settings.google_client_id or "",
+        "client_secret": secret(settings.google_client_secret),
+    }
+    url = _host(settings, "https://oauth2.googleapis.com") / "token"
+    answer = await http.exchange(client, "POST", url, data=form | grant)
+    if not answer.ok:
+        raise _signed_out()
+    return _resource(answer)
+
+
+class Google:
+    key = "google"
+    name = "Google Calendar"
+
+    def __init__(self, client: aiohttp.ClientSession, settings: Settings) -> None:
+        self._client, self._settings, self._zone = client, settings, settings.timezone
+        self._token = ""
+
+    async def events(self, span: Span) -> Found:
+        items, writable = await self._list(
+            singleEvents="true", timeMin=span.start.isoformat(), timeMax=span.end.isoformat()
+        )
+        events, damaged = [], 0
+        for item in filter(is_on, items):
+            try:
+                events.append(replace(self._event(item), writable=writable))
+            except (ValueError, LookupError, TypeError):
+                damaged += 1
+        return Found([each for each in events if each.is_in(span)], worded({Gap.DAMAGED: damaged}))
+
+    async def place_for(self, uid: str) -> tuple[str, str] | None:
+        page = _resource(await self.request("GET", "", params={"maxResults": "1"}))
+        return (uid, "") if _is_writable(page) else None
+
+    async def fetch(self, ref: str) -> Stored:
+        answer = await self.request("GET", ref)
+        if answer.status in (404, 410):
+            return Stored()
+        item = _resource(answer)
+        if not is_on(item):
+            return Stored(version=item["etag"])
+        related = (await self._list(iCalUID=item["iCalUID"]))[0] if "recurrence" in item else []
+        exceptions = [each for each in related if each.get("recurringEventId") == item["id"]]
+        guests = {guest for each in filter(is_on, (item, *related)) for guest in guests_of(each)}
+        document = json.dumps(item | {EXCEPTIONS: exceptions})
+        return Stored(document, item["etag"], sorted(guests))
+
+    def picked(self, document: str, wish: Wish) -> Event | None:
+        event = self._event(json.loads(document))
+        if not (wish.series and wish.occurrence):
+            return event
+        start = local(wish.occurrence, self._zone)
+        return replace(event, start=start, end=start + (event.end - event.start), occurrence=start)
+
+    def series(self, document: str) -> Series | None:
+        return google_edits.series_in(json.loads(document), self._zone)
+
+    def edited(self, document: str, wish: Wish, now: datetime) -> Edit:
+        return google_edits.edited(document, wish, self._zone)
+
+    def rest_ref(self, wish: Wish) -> str:
+        return wish.rest_uid
+
+    def state(self, document: str, wish: Wish) -> str:
+        if not document:
+            return ""
+        item = json.loads(document)
+        if wish.as_of and (series := google_edits.series_in(item, self._zone)):
+            return self._state_of_series(item, series)
+        exceptions = sorted(
+            [each["id"], self._state_of(each) if is_on(each) else ""]
+            for each in item.get(EXCEPTIONS, ())
+        )
+        return fingerprint([self._state_of(item), exceptions])
+
+    def is_alike(self, document: str, other: str, wish: Wish) -> bool:
+        """Whether two events are the same, leaving their exceptions aside."""
+        bare = [
+            each and json.dumps(json.loads(each) | {EXCEPTIONS: []}) for each in (document, other)
+        ]
+        return self.state(bare[0], wish) == self.state(bare[1], wish)
+
+    async def notifies(self, ref: str) -> bool:
+        return True
+
+    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
+        return ()
+
+    def body(self, document: str) -> Resource:
+        """What to send. Google refuses an old count of changes."""
+        left_out = ("sequence", "etag", EXCEPTIONS)
+        return {name: value for name, value in json.loads(document).items() if name not in left_out}
+
+    def _state_of_series(self, item: Resource, series: Series) -> str:
+        """The same however Google words the dates, and whatever it keeps beyond a series' end."""
+        by_rule = replace(series, skipped=frozenset(), singles={})
+        return fingerprint(
+            [
+                self._state_of(item | {"recurrence": [f"RRULE:{series.rule}"]}),
+                sorted(map(str, series.added)),
+                sorted(str(slot) for slot in series.skipped if by_rule.has(slot)),
+                sorted([str(s), self._state_of(one.item)] for s, one in series.singles.items()),
+            ]
+        )
+
+    def _state_of(self, item: Resource) -> str:
+        event = self._event(item)
+        times = [str(local(each, UTC)) for each in (event.start, event.end)]
+        rules = sorted(part for line in item.get("recurrence", ()) for part in line[6:].split(";"))
+        texts = [event.title, event.place, event.notes, *event.other_text]
+        return fingerprint([times, rules, texts, sorted(event.guests)])
+
+    async def request(
+        self, method: str, ref: str, version: str = "", **options: Any
+    ) -> http.Answer:
+        settings = self._settings
+        if not self._token:
+            grant = {"refresh_token": secret(settings.google_refresh_token)}
+            granted = await tokens(self._client, settings, grant_type="refresh_token", **grant)
+            self._token = granted["access_token"]
+        api = _host(settings, "https://www.googleapis.com")
+        url = api / "calendar/v3/calendars" / settings.google_calendar / "events"
+        headers = {"Authorization": f"Bearer {self._token}"}
+        headers |= {"If-Match": version} if version else {}
+        answer = await http.exchange(
+            self._client, method, url / ref if ref else url, headers=headers, **options
+        )
+        if answer.status == 401:
+            raise _signed_out()
+        if answer.status == 403 and b"ratelimitexceeded" in answer.body.lower():
+            raise Unreachable(_("Google asks me to slow down. Try again later."))
+        if answer.status == 403:
+            text = _("Google denies access. Enable the Calendar API and check your rights.")
+            raise Problem(text)
+        return answer
+
+    async def _list(self, **params: str) -> tuple[list[Resource], bool]:
+        items: list[Resource] = []
+        params |= {"maxResults": "2500"}
+        for _page in range(_MOST_PAGES):
+            page = _resource(await self.request("GET", "", params=params))
+            items += page.get("items", ())
+            if "nextPageToken" not in page:
+                return items, _is_writable(page)
+            params["pageToken"] = page["nextPageToken"]
+        raise Problem(_("There are too many events. Ask for a shorter time."))
+
+    def _event(self, item: Resource) -> Event:
+        organizer, original = item.get("organizer", {}), item.get("originalStartTime")
+        own_replies = [a.get("responseStatus") for a in item.get("attendees", ()) if a.get("self")]
+        attached = [each.get("fileUrl", "") for each in item.get("attachments", ())]
+        return Event(
+            self.key,
+            item["id"],
+            start=local(time_of(item["start"]), self._zone),
+            end=local(time_of(item["end"]), self._zone),
+            all_day="date" in item["start"],
+            title=item.get("summary", ""),
+            place=item.get("location", ""),
+            notes=item.get("description", ""),
+            busy=item.get("transparency") != "transparent" and "declined" not in own_replies,
+            declined="declined" in own_replies,
+            tentative="tentative" in (*own_replies, item.get("status")),
+            guests=guests_of(item),
+            answers=tuple(
+                (each.get("email", "?").lower(), _ANSWERS[each["responseStatus"]])
+                for each in item.get("attendees", ())
+                if each.get("responseStatus") in _ANSWERS and not each.get("self")
+            ),
+            names=tuple(
+                (each["email"].lower(), f"{each['displayName']} <{each['email']}>")
+                for each in (organizer, *item.get("attendees", ()))
+                if each.keys() >= {"displayName", "email"}
+            ),
+            organizer="" if organizer.get("self") else organizer.get("email", ""),
+            occurrence=original and local(time_of(original), self._zone),
+            series_ref=item.get("recurringEventId") or item["id"],
+            other_text=tuple(filter(None, [*attached, item.get("hangoutLink")])),
+        )
+
+
+def _host(settings: Settings, usual: str) -> URL:
+    url = URL(str(settings.google_api_url or usual))
+    http.require_confidential(url)
+    return url
+
+
+def _signed_out() -> Problem:
+    return Refused(
+        Google.key,
+        _(
+            "Google refused the sign-in. Run `ivy setup calendar` again. While your OAuth app is "
+            "in “Testing”, a sign-in lasts only seven days; publish the app to end that."
+        ),
+    )
+
+
+def _resource(answer: http.Answer) -> Resource:
+    if not answer.ok:
+        raise answer.refusal()
+    try:
+        return dict(json.loads(answer.body))
+    except (ValueError, TypeError):
+        raise unintelligible() from None
+
+
+def _is_writable(page: Resource) -> bool:
+    return str(page.get("accessRole")).startswith(("owner", "writer"))

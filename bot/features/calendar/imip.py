@@ -1,0 +1,157 @@
+"""The mails that tell guests of a change where the calendar server does not (RFC 5546, 6047)."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import Enum, auto
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import icalendar
+
+from bot.features.calendar import ical_edits
+from bot.features.calendar.writes import Wish
+from bot.readers.calendar.events import Edit, local
+from bot.readers.calendar.ical import address, is_on, original_start
+from bot.readers.calendar.ical_parts import values
+from config.addresses import one_address
+from guard.payloads import fingerprint
+
+# Nothing else leaves: neither alarms nor a calendar program's own fields are on the card.
+_IDENTITY = ("UID", "SEQUENCE", "RECURRENCE-ID", "ORGANIZER", "DTSTART", "DTEND", "DURATION")
+_CANCELLED = (*_IDENTITY, "ATTENDEE", "SUMMARY")
+_REQUESTED = (*_CANCELLED, "RRULE", "RDATE", "EXDATE", "STATUS", *ical_edits.TEXTS)
+
+
+class Purpose(Enum):
+    INVITE = auto()
+    UPDATE = auto()
+    SHORTEN = auto()
+    """The series ends earlier."""
+    CANCEL = auto()
+    DECLINE = auto()
+
+
+@dataclass(frozen=True)
+class Letter:
+    purpose: Purpose
+    to: tuple[str, ...]
+    document: str
+
+    @property
+    def key(self) -> str:
+        """The same for the same news, whenever it was written."""
+        lines = [line for line in self.document.splitlines() if not line.startswith("DTSTAMP")]
+        return fingerprint([self.to, lines])[:32]
+
+
+@dataclass(frozen=True)
+class Author:
+    """The owner, as the writer of letters about one wish."""
+
+    wish: Wish
+    sender: str
+    own_addresses: frozenset[str]
+    told: tuple[str, ...]
+    """The guests whom the server tells."""
+    zone: ZoneInfo
+    now: datetime
+
+    def to_guests(self, before: str, edit: Edit) -> list[Letter]:
+        """Each guest gets only the occurrences to which they are invited."""
+        ends_earlier = self.wish.series and (self.wish.cancel or bool(edit.rest))
+        update = Purpose.SHORTEN if ends_earlier else Purpose.UPDATE
+        recipients: dict[tuple[Purpose, str], list[str]] = defaultdict(list)
+        for old, new in ((before, edit.document), ("", edit.rest)):
+            for guest in self._guests(old, new):
+                if news := self._news(guest, old, new, update):
+                    recipients[news].append(guest)
+        return [Letter(purpose, tuple(to), text) for (purpose, text), to in recipients.items()]
+
+    def to_organizer(self, before: str, edit: Edit) -> list[Letter]:
+        """The refusal of somebody else's event. Nothing, if the owner is not among its guests."""
+        whole = self.wish.series and not edit.document
+        part = ical_edits.part_for(
+            before, self.wish.model_copy(update={"series": whole}), self.zone
+        )
+        own = [each for each in values(part, "ATTENDEE") if address(each) in self.own_addresses]
+        organizer = address(part.get("ORGANIZER", ""))
+        if not (own and _is_mail_address(organizer)):
+            return []
+        reply = self._copy(part, _IDENTITY)
+        reply.add("ATTENDEE", str(own[0]), parameters={"PARTSTAT": "DECLINED"})
+        if self.wish.series and edit.document:
+            reply["RECURRENCE-ID"].params["RANGE"] = "THISANDFUTURE"
+        return [Letter(Purpose.DECLINE, (organizer,), _document("REPLY", [reply], before))]
+
+    def _guests(self, *documents: str) -> list[str]:
+        parts = [part for document in documents for part in ical_edits.parts_of(document)]
+        organizers = (address(part.get("ORGANIZER", "")) for part in parts)
+        left_out = {*self.own_addresses, *self.told, *organizers}
+        everyone = dict.fromkeys(guest for part in parts for guest in _attendees(part))
+        return [each for each in everyone if _is_mail_address(each) and each not in left_out]
+
+    def _news(self, guest: str, old: str, new: str, update: Purpose) -> tuple[Purpose, str] | None:
+        had, has = (list(self._seen_by(guest, each)) for each in (old, new))
+        if has:
+            if [part.to_ical() for part in had] == [part.to_ical() for part in has]:
+                return None
+            return update if had else Purpose.INVITE, _document("REQUEST", has, new)
+        cancelled = [self._copy(part, _CANCELLED) for part in had]
+        cancelled = [part for part in cancelled if "RECURRENCE-ID" not in part] or cancelled
+        for part in cancelled:
+            part["STATUS"] = "CANCELLED"
+            part["SEQUENCE"] = icalendar.vInt(max(int(p.get("SEQUENCE", 0)) for p in had) + 1)
+        return (Purpose.CANCEL, _document("CANCEL", cancelled, old)) if had else None
+
+    def _seen_by(self, guest: str, document: str) -> Iterator[Any]:
+        """What the wish concerns of a document, as far as this guest is invited to it."""
+        if self.wish.occurrence and not self.wish.series:
+            parts = [document and ical_edits.part_for(document, self.wish, self.zone)]
+        else:
+            parts = ical_edits.parts_of(document)
+        parts = list(filter(None, parts))
+        hidden = [p for p in parts if guest not in _attendees(p) or not is_on(p)]
+        for part in parts:
+            if not any(part is each for each in hidden):
+                copy = self._copy(part, _REQUESTED)
+                for each in hidden if "RECURRENCE-ID" not in part else ():
+                    copy.add("EXDATE", original_start(each))
+                yield copy
+
+    def _copy(self, part: Any, names: tuple[str, ...]) -> Any:
+        copy: Any = icalendar.Event()
+        for name in filter(part.__contains__, names):
+            is_person = name in ("ORGANIZER", "ATTENDEE")
+            found = [_without_scheduling(v) if is_person else v for v in values(part, name)]
+            copy[name] = found[0] if len(found) == 1 else found
+        copy.add("DTSTAMP", local(self.now, UTC))
+        if "ORGANIZER" not in copy:
+            copy.add("ORGANIZER", f"mailto:{self.sender}")
+        return copy
+
+
+def _without_scheduling(person: Any) -> Any:
+    """These parameters are between a program and its own server."""
+    kept = {name: each for name, each in person.params.items() if not name.startswith("SCHEDULE-")}
+    return icalendar.vCalAddress(str(person), params=kept)
+
+
+def _is_mail_address(text: str) -> bool:
+    """An attendee may be a room, or anything else with a URI."""
+    try:
+        return one_address(text) == text
+    except ValueError:
+        return False
+
+
+def _attendees(part: Any) -> list[str]:
+    return list(map(address, values(part, "ATTENDEE")))
+
+
+def _document(method: str, parts: list[Any], source: str) -> str:
+    calendar = ical_edits.empty()
+    calendar.add("METHOD", method)
+    calendar.subcomponents = [*ical_edits.parse(source).walk("VTIMEZONE"), *parts]
+    return ical_edits.serialized(calendar)

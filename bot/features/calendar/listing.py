@@ -1,0 +1,107 @@
+"""The agenda and free time, as a model reads them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.agent.handles import Handle
+from bot.agent.inputs import PAGE, as_outside
+from bot.agent.tool import Reading
+from bot.features.calendar.agenda import Agenda
+from bot.features.calendar.wording import exact_span, exact_times
+from bot.readers.calendar.events import Answer, Event, Span
+
+_MOST_EVENTS = 100
+_MOST_SLOTS = 40
+_MOST_ATTENDEES = 12
+_NOTES_IN_ALL = 4000
+
+
+def events(agenda: Agenda, span: Span) -> Reading:
+    listed = agenda.events[:_MOST_EVENTS]
+    lines, room = [], PAGE
+    for event in listed:
+        line = _line(event, agenda.clashes(event), _NOTES_IN_ALL // len(listed))
+        if (room := room - len(line)) < 0:
+            break
+        lines.append(line)
+    blocks = [f"Events {exact_span(span)} ({span.start.tzinfo}):"]
+    if lines:
+        blocks.append(as_outside("\n".join(lines)))
+    else:
+        blocks.append("None in what could be read." if agenda.gaps else "None.")
+    if more := len(agenda.events) - len(lines):
+        blocks.append(f"{more} more follow; ask for a shorter time.")
+    handles = [_handle(event, agenda.clashes(event)) for event in listed[: len(lines)]]
+    return Reading("\n".join([*blocks, *_gaps(agenda)]), outside=bool(lines), handles=handles)
+
+
+def slots(agenda: Agenda, free: Sequence[Span], whole: Sequence[Span], hours: str) -> Reading:
+    """`whole` are the same gaps uncut. They are the handles, which hold no time of a model's."""
+    shown = free[:_MOST_SLOTS]
+    lines = [exact_span(slot) for slot in shown] or ["None."]
+    if more := len(free) - len(shown):
+        lines.append(f"{more} more follow; ask for a later start.")
+    handles = [
+        Handle(f"free {exact_span(gap)}")
+        for gap in whole
+        if any(gap.start < slot.end and slot.start < gap.end for slot in shown)
+    ]
+    text = "\n".join([f"Free{hours}:", *lines, *_gaps(agenda)])
+    return Reading(text, outside=False, handles=handles)
+
+
+def _gaps(agenda: Agenda) -> list[str]:
+    return [f"Incomplete, so call no time free. Tell the owner: {gap}" for gap in agenda.gaps]
+
+
+def _marks(event: Event) -> list[str]:
+    marks = {
+        "declined by the owner": event.declined,
+        "tentative": event.tentative and not event.declined,
+        "repeats": event.occurrence,
+        "read-only": not event.writable,
+        "a damaged line of it is left out": event.damaged,
+    }
+    return [mark for mark, applies in marks.items() if applies]
+
+
+def _handle(event: Event, clashes: Sequence[Event]) -> Handle:
+    facts = {"overlaps another": clashes, "has attendees": event.guests or event.organizer}
+    known = [f"event id {event.id}", exact_times(event), *_marks(event)]
+    known += (fact for fact, applies in facts.items() if applies)
+    words = [event.title[:150], event.place[:50], event.organizer, *event.guests]
+    return Handle(", ".join(known), " ".join(words))
+
+
+def _attendees(event: Event) -> str:
+    """Return them with their answers. Of many, those who may not come are named first."""
+    answers: dict[str, Answer | None] = dict.fromkeys(event.guests)
+    if event.answers:  # They have the mail address of a guest who is otherwise only an id.
+        answers = {guest: None for guest in answers if "@" in guest} | dict(event.answers)
+    listed = list(answers.items())
+    if len(listed) > _MOST_ATTENDEES:
+        listed.sort(key=lambda pair: [*Answer, None].index(pair[1]))
+    names = dict(event.names)
+    shown = ((names.get(guest, guest)[:90], said) for guest, said in listed)
+    named = [f"{name} ({said})" if said else name for name, said in shown]
+    rest = Counter(said or "answer unknown" for _guest, said in listed[_MOST_ATTENDEES:])
+    return ", ".join(
+        [*named[:_MOST_ATTENDEES], *(f"{n} more ({said})" for said, n in rest.items())]
+    )
+
+
+def _line(event: Event, clashes: Sequence[Event], room_for_notes: int) -> str:
+    notes = event.notes[:room_for_notes] + ("…" if event.notes[room_for_notes:] else "")
+    facts = {
+        "CONFLICT with": ", ".join(each.id for each in clashes[:3]),
+        "at": event.place[:150],
+        "organiser": dict(event.names).get(event.organizer, event.organizer)[:100],
+        "attendees": _attendees(event),
+        "notes": notes,
+    }
+    parts = [
+        f"[{event.id}] {exact_times(event)} {event.title[:200]}",
+        *(f"{mark} {event.repeat[:150]}" if mark == "repeats" else mark for mark in _marks(event)),
+        *(f"{name} {value}" for name, value in facts.items() if value),
+    ]
+    return " ".join(" | ".join(parts).split())

@@ -1,0 +1,276 @@
+"""From a wish to a write: what would change, whom it reaches, and how to tell the owner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from bot.features.calendar import agenda, invitations, sources, wording
+from bot.features.calendar.writes import (
+    ChangeOwnEvent,
+    ChangeSharedEvent,
+    Notice,
+    SendInvitation,
+    Wish,
+)
+from bot.readers.calendar.events import OWN_UID, Edit, Editable, Event, Source, Span, Stored, local
+from bot.scheduler import rule_wording
+from config.errors import Problem
+from config.i18n import _, day, moment
+from config.settings import Settings
+from guard import secrets, sensitive
+from guard.payloads import fingerprint
+from guard.text import literal, verbatim
+
+
+@dataclass(frozen=True)
+class Plan:
+    wish: Wish
+    old: Event | None
+    new: Event
+    warnings: Sequence[str]
+    stored: Stored
+    before: str = ""
+    after: str = ""
+    rest: str = ""
+    notice: Notice = Notice.NONE
+    mails: tuple[SendInvitation, ...] = ()
+    unscheduled: tuple[str, ...] = ()
+    picked_start: datetime | None = None
+    """For a series: when the picked occurrence starts, which may have been moved singly."""
+
+    @property
+    def guests(self) -> tuple[str, ...]:
+        everyone = (self.new.organizer, *self.stored.guests, *self.wish.invite)
+        return tuple(dict.fromkeys(filter(None, everyone)))
+
+    @property
+    def told(self) -> tuple[str, ...]:
+        """The guests whom the server tells."""
+        by_server = self.guests if self.notice is Notice.SERVER else ()
+        return tuple(each for each in by_server if each not in self.unscheduled)
+
+    @property
+    def question(self) -> str:
+        verbs = _("Add {event}?"), _("Change {event}?"), _("Cancel {event}?")
+        return self._headline(*verbs)
+
+    @property
+    def announcement(self) -> str:
+        verbs = _("Added {event}"), _("Changed {event}"), _("Cancelled {event}")
+        return f"{self._headline(*verbs)}\n{self.details}"
+
+    @property
+    def details(self) -> str:
+        """For the owner's own events: when it is, and whatever changes."""
+        notes = [verbatim(self.wish.notes)] if self.wish.notes else []
+        return "\n".join([*self._facts(), *notes, *self.warnings])
+
+    @property
+    def changes_nothing(self) -> bool:
+        if self.rest:  # Splitting alone would change the documents.
+            return self.old == self.new and set(self.wish.invite) <= set(self.new.guests)
+        return self.before == self.after
+
+    @property
+    def scope(self) -> str:
+        """Which occurrences are meant."""
+        if not (self.wish.series and self.old):
+            return _("This occurrence only.") if self.wish.occurrence else ""
+        first = min(filter(None, (self.old.start, self.new.start, self.picked_start))).date()
+        return _("The series from {day} on. Earlier occurrences stay.").format(day=day(first))
+
+    def write(self) -> ChangeOwnEvent:
+        return ChangeOwnEvent(
+            wish=self.wish,
+            before=self.before,
+            after=self.after,
+            rest=self.rest,
+            guests=self.guests,
+            unscheduled=self.unscheduled,
+        )
+
+    def undo(self) -> ChangeOwnEvent:
+        back = {"before": self.after, "after": self.before, "restore": self.stored.document}
+        return self.write().model_copy(update=back)
+
+    def card(self, settings: Settings) -> ChangeSharedEvent:
+        """Raises Problem if it holds what must reach nobody."""
+        old, new = self.old, self.new
+        texts = [new.title, new.place, new.notes, *new.other_text]
+        if old and self.rest and self.after and self.notice is not Notice.NONE:
+            # The earlier half of a split goes out too, with the texts that it keeps.
+            texts += [text for text in (old.title, old.place, old.notes) if text not in texts]
+        # A series that ends earlier goes out whole, a cancellation only with its title.
+        goes_whole = not self.wish.cancel or bool(self.mails and self.wish.series and self.after)
+        outgoing = "\n".join(texts if goes_whole else [m.email.subject for m in self.mails])
+        kinds = sensitive.barred(outgoing, settings)
+        if self.guests and (kinds or secrets.holds_secret(outgoing, settings)):
+            text = _("The event holds {what}, which I send to nobody. Take it out first.")
+            raise Problem(text.format(what=", ".join(kinds) or _("a secret")))
+        # The headline is shortened and on one line.
+        full_title = new.title if literal(new.title) != wording.title(new) else ""
+        blocks = [verbatim(text) for text in (full_title, *texts[2:]) if text]
+        is_silent = self.notice is Notice.NONE
+        if is_silent:
+            verb = _("Cancel event") if self.wish.cancel else _("Save")
+        else:
+            verb = _("Cancel and notify") if self.wish.cancel else _("Save and notify")
+        return ChangeSharedEvent(
+            title=self.question,
+            details="\n".join([*self._facts(), *self._reach(settings), *blocks, *self.warnings]),
+            verb=verb,
+            notice=self.notice,
+            mails=self.mails,
+            announcement=self.announcement if is_silent else "",
+            undo=self.undo() if is_silent else None,
+            **self.write().model_dump(exclude={"restore"}),
+        )
+
+    def _reach(self, settings: Settings) -> list[str]:
+        if not self.guests:
+            return []
+        sender = invitations.sender(settings)
+        if self.notice is Notice.NONE:
+            why = _(
+                "⚠️ Nobody will be told: your calendar server sends no invitations, and I cannot "
+                "send mail. `ivy setup mail` changes that."
+            )
+            listed = _("Attendees: {guests}").format(guests=_listed(self.guests))
+            return [listed, _("Nobody will be told.") if sender else why]
+        mailed = [to for mail in self.mails for to in mail.email.to]
+        lines = [_("This reaches: {guests}").format(guests=_listed([*self.told, *mailed]))]
+        untold = [each for each in self.unscheduled if each not in _own(self.wish, settings)]
+        if self.mails:
+            lines.append(_("By mail, from {sender}:").format(sender=literal(sender)))
+        elif untold and not sender:
+            text = _("⚠️ Not told: {guests}. Your server leaves them out, and I cannot send mail.")
+            lines.append(text.format(guests=_listed(untold)))
+        return lines + [f"✉️ {mail.title}" for mail in self.mails]
+
+    def _headline(self, add: str, change: str, cancel: str) -> str:
+        verb = cancel if self.wish.cancel else change if self.old else add
+        return "📅 " + verb.format(event=f"**{wording.title(self.new)}**")
+
+    def _facts(self) -> list[str]:
+        old, new, wish = self.old, self.new, self.wish
+        lines = [wording.when(new)]
+        if wish.start and not new.all_day and wish.zone != str(new.start.tzinfo):
+            there = moment(local(wish.start, ZoneInfo(wish.zone)))
+            lines.append(f"{literal(wish.zone)}: {there}")
+        if old and (old.title, old.start, old.end) != (new.title, new.start, new.end):
+            was = f"{wording.title(old)}, {wording.when(old)}"
+            lines.append(_("Before: {event}").format(event=was))
+        if wish.repeat:
+            rule = rule_wording.of_event(wish.repeat, local(new.start, ZoneInfo(wish.zone)))
+            lines.append(_("Repeats: {rule}").format(rule=rule))
+        if self.scope:
+            lines.append(self.scope)
+        if new.place:
+            lines.append(_("Place: {place}").format(place=literal(new.place)))
+        return lines
+
+
+def existing(source: Editable, stored: Stored, wish: Wish) -> Event:
+    if event := stored.document and source.picked(stored.document, wish):
+        return event
+    raise Problem(_("The event is no longer in the calendar."))
+
+
+def from_now_on(source: Editable, stored: Stored, wish: Wish, now: datetime) -> Wish:
+    """A wish for a series, taken from the first occurrence that it can still change."""
+    assert wish.occurrence
+    existing(source, stored, wish)
+    if not (series := source.series(stored.document)):
+        return wish.model_copy(update={"series": False})
+    if not series.has(series.slot(wish.occurrence)):
+        raise Problem(_("The event is no longer in the calendar."))
+    if not (first := series.upcoming(wish, now)):
+        raise Problem(_("This series is over, and I leave its past as it is."))
+    by = first - local(wish.occurrence, series.zone)
+    times = {"start": wish.start, "end": wish.end}
+    return wish.model_copy(
+        update={
+            **{name: local(at, series.zone) + by for name, at in times.items() if at},
+            "occurrence": first,
+            "as_of": now,
+            "rest_uid": OWN_UID
+            + fingerprint([wish.ref, stored.version, str(first), str(now)])[:24],
+        }
+    )
+
+
+async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now: datetime) -> Plan:
+    source = sources.editable(calendars, wish.source)
+    stored = Stored() if wish.new_uid else await source.fetch(wish.ref)
+    if wish.series:
+        wish = from_now_on(source, stored, wish, now)
+    old = None if wish.new_uid else existing(source, stored, wish)
+    if old and old.organizer and not wish.cancel:
+        raise Problem(_("Somebody else organises this event. Ask them to change it."))
+    wish = wish.model_copy(update={"as_guest": bool(old and old.organizer)})
+    plan = replace(await outline(calendars, wish, settings, old), stored=stored)
+    if wish.series and wish.occurrence and (series := source.series(stored.document)):
+        plan = replace(plan, picked_start=series.times(series.slot(wish.occurrence)).start)
+    plan = replace(plan, unscheduled=source.unscheduled(stored.document, wish))
+    if set(plan.guests) - set(plan.unscheduled) and await source.notifies(wish.ref):
+        plan = replace(plan, notice=Notice.SERVER)
+    sender = invitations.sender(settings) if plan.told != plan.guests else ""
+    if sender and not stored.guests:  # Replies go to the organiser.
+        plan = replace(plan, wish=wish.model_copy(update={"organizer": sender}))
+    edit = source.edited(stored.document, plan.wish, now)
+    before, after, rest = (source.state(each, wish) for each in (stored.document, *edit))
+    mails = _mails(plan, edit, settings, now) if sender else ()
+    notice = Notice.MAIL if mails and not plan.told else plan.notice
+    return replace(plan, before=before, after=after, rest=rest, notice=notice, mails=mails)
+
+
+def _listed(addresses: Sequence[str]) -> str:
+    return ", ".join(map(literal, dict.fromkeys(addresses)))
+
+
+def _own(wish: Wish, settings: Settings) -> frozenset[str]:
+    return frozenset((wish.organizer, *sources.own_addresses(settings)))
+
+
+def _mails(plan: Plan, edit: Edit, settings: Settings, now: datetime) -> tuple[SendInvitation, ...]:
+    from bot.features.calendar.imip import Author  # Its libraries are loaded by now.
+
+    sender, own = invitations.sender(settings), _own(plan.wish, settings)
+    author = Author(plan.wish, sender, own, plan.told, settings.timezone, now)
+    write = author.to_organizer if plan.new.organizer else author.to_guests
+    return tuple(
+        invitations.mail(letter, plan.old or plan.new, plan.new, plan.scope, settings)
+        for letter in write(plan.stored.document, edit)
+    )
+
+
+async def outline(
+    calendars: Sequence[Source], wish: Wish, settings: Settings, old: Event | None = None
+) -> Plan:
+    """The event as wished for, and what it would clash with."""
+    new, warnings = old, []
+    if wish.start and wish.end:
+        start, end = (local(each, settings.timezone) for each in (wish.start, wish.end))
+        new = old or Event(wish.source, wish.ref, start, end)
+        new = replace(new, start=start, end=end, all_day=wish.all_day)
+        found = await agenda.read(calendars, Span(start, end))
+        others = [each for each in found.clashes(new) if not _is_about(wish, each)]
+        warnings = [wording.clash(others)] if others else []
+        unchecked = _("⚠️ Not checked for conflicts: {why}")
+        warnings += [unchecked.format(why=gap) for gap in found.gaps]
+    assert new
+    new = replace(
+        new,
+        title=wish.title or new.title,
+        place=wish.place or new.place,
+        notes=wish.notes or new.notes,
+    )
+    return Plan(wish, old, new, warnings, Stored())
+
+
+def _is_about(wish: Wish, event: Event) -> bool:
+    if wish.series or wish.new_uid:
+        stays = wish.occurrence and event.occurrence and event.occurrence < wish.occurrence
+        return event.series_ref == wish.ref and not stays
+    return (event.ref, event.occurrence) == (wish.ref, wish.occurrence)
