@@ -30,10 +30,11 @@ from bot.features.calendar.writer import CalendarWriter
 from bot.features.files.old_files_writer import OldFilesWriter
 from bot.features.files.writer import WorkspaceWriter
 from bot.features.mail import writer
+from bot.features.mcp import servers
+from bot.features.mcp.writer import McpWriter
 from bot.features.profile.writer import ProfileWriter
 from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
-from bot.mcp import servers
 from bot.memory import journal
 from bot.memory.forgetting import retention
 from bot.memory.forgetting.writer import ForgettingWriter
@@ -47,7 +48,6 @@ from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
 from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
-from bot.services.mcp import McpWriter
 from bot.services.oversight import OversightWriter
 from bot.services.packages import PackageWriter
 from bot.services.projects import ProjectWriter

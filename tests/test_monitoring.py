@@ -27,13 +27,13 @@ from config import env_file, faults
 from config.core import Core
 from guard import routing
 from guard.payloads import Kind
+from tests.features.mcp.test_mcp import connect, notes, use  # noqa: F401 (a fixture)
 from tests.support.google import Google
 from tests.support.process import environment
 from tests.support.search import Search
 from tests.support.sentry import Sentry
 from tests.support.waiting import until
 from tests.support.web import WebClient
-from tests.test_mcp import connect, notes, use  # noqa: F401 (a fixture)
 
 MARKED = "Zorblat"
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from bot.agent import quarantine
 from bot.doctor.findings import Finding, Skip, failed, ok, run_it, warning
 from bot.doctor.patient import Patient
-from bot.mcp import catalogue
+from bot.features.mcp import catalogue
 from bot.oversight import base
 from bot.skills import disk, scan
 from bot.team import agents

@@ -12,10 +12,10 @@ from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.features.files import commands as files
+from bot.features.mcp import commands as mcp
 from bot.features.reminders import remind, reminders, snoozing
 from bot.features.todos import todos
 from bot.heartbeat import inbox_commands, watch_commands
-from bot.mcp import commands as mcp
 from bot.memory import commands as memory
 from bot.memory.forgetting import choosing
 from bot.memory.forgetting import request as forgetting

@@ -5,12 +5,12 @@ import pytest
 from bot.features.mail import editing
 from tests.features.calendar.test_calendar import radicale  # noqa: F401
 from tests.features.mail.test_drafts import draft
+from tests.features.mcp.test_mcp import ADD, Notes, connect, use
 from tests.support.files import pdf
 from tests.support.mail import DRAFTS, SENT, letter
 from tests.support.search import Search
 from tests.support.site import Site
 from tests.support.web import WebClient
-from tests.test_mcp import ADD, Notes, connect, use
 
 IBAN = "DE89 3704 0044 0532 0130 00"
 FROM_INES = "⚠️ From a mail by ines@example.com, not from you:"

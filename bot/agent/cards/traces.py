@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from bot.features.calendar.writes import ChangeSharedEvent
 from bot.features.mail.writes import SendMail
+from bot.features.mcp.writes import CallMcpTool
 from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings
 from guard import sensitive
 from guard.payloads import RunTool, SaveProfile, Trace, Write
 from guard.text import literal
-from guard.writes.mcp import CallMcpTool
 
 _ADDRESS = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")
 _LINK = re.compile(

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from bot.agent.transcript import Role
 from bot.features.files import kept
-from bot.mcp import long_answers
+from bot.features.mcp import long_answers
 from bot.memory.forgetting import lineage, words
 from bot.memory.forgetting.catalogue import batches, having, ids, kind_of, refs_to, rows_of
 from bot.memory.forgetting.words import Phrase

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.mcp import catalogue
+from bot.features.mcp import catalogue
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, shortened

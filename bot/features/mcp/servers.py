@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.exc import StatementError
 
-from bot.mcp import catalogue, connections
-from bot.mcp.results import Output, Unreachable
+from bot.features.mcp import catalogue, connections
+from bot.features.mcp.results import Output, Unreachable
 from bot.system.children import end_leftovers
 from config.core import Core
 from config.i18n import _

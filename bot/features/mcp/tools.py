@@ -15,8 +15,9 @@ from bot.agent.inputs import PAGE, as_outside
 from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
-from bot.mcp import catalogue, long_answers, screens, servers
-from bot.mcp.results import BrokeOff, TooLarge, Unreachable
+from bot.features.mcp import catalogue, long_answers, screens, servers
+from bot.features.mcp.results import BrokeOff, TooLarge, Unreachable
+from bot.features.mcp.writes import CallMcpTool
 from bot.system import lazy
 from config.core import Row, Tx
 from config.errors import Problem
@@ -25,14 +26,13 @@ from config.mcp_file import Class
 from config.providers import Tier
 from config.tables.mcp import mcp_servers, mcp_tools
 from guard.text import literal, verbatim
-from guard.writes.mcp import CallMcpTool
 
 _FOUND_AT_ONCE = 5
 _OFFERED_AT_ONCE = 15
 _LONGEST_NOTE = 100
 _FOUND = re.compile(r"^mcp_[\w-]+(?= \()", re.MULTILINE)
 _IDENTIFYING = re.compile(r"(?:^|_)(?:ids?|number|ur[il])$|[a-z]Ids?$")
-_VALIDATION = "bot.mcp.validation"
+_VALIDATION = "bot.features.mcp.validation"
 
 
 class Arguments(RootModel[dict[str, Any]]):

@@ -2,8 +2,9 @@
 
 import json
 
-from bot.mcp import catalogue, connections, long_answers, screens
-from bot.mcp.results import BrokeOff, Output, TooLarge, Unreachable
+from bot.features.mcp import catalogue, connections, long_answers, screens
+from bot.features.mcp.results import BrokeOff, Output, TooLarge, Unreachable
+from bot.features.mcp.writes import CallMcpTool
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _, number
@@ -13,7 +14,6 @@ from guard import approvals, outbox
 from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
 from guard.payloads import Kind, Message, Write
 from guard.text import literal, verbatim
-from guard.writes.mcp import CallMcpTool
 
 _LONGEST_OUTPUT = 3500
 

@@ -20,9 +20,9 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import ValidationError
 
-from bot.mcp import answers, stdio
-from bot.mcp.catalogue import Listed
-from bot.mcp.results import BrokeOff, Output, SignedOut, TooLarge, Unreachable
+from bot.features.mcp import answers, stdio
+from bot.features.mcp.catalogue import Listed
+from bot.features.mcp.results import BrokeOff, Output, SignedOut, TooLarge, Unreachable
 from bot.system.children import end_leftovers
 from config.home import Home
 from config.i18n import _

@@ -9,11 +9,11 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from mcp import types
 
-from bot.mcp import answers, client
-from bot.mcp.results import BrokeOff, TooLarge
+from bot.features.mcp import answers, client
+from bot.features.mcp.results import BrokeOff, TooLarge
 from config import mcp_file
+from tests.features.mcp.test_mcp import ADD, connect, look_up, notes, result, use  # noqa: F401
 from tests.support.process import TESTS
-from tests.test_mcp import ADD, connect, look_up, notes, result, use  # noqa: F401
 
 TRAINS = TESTS / "inputs/mcp/summary_and_data.py"
 ECHO = """

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import select
 
 from bot.agent import quarantine
-from bot.mcp import screens
+from bot.features.mcp import screens
 from bot.memory.search import words
 from config.core import Row, Tx
 from config.mcp_file import Class, Server

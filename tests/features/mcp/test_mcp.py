@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from benchmarks.spine import tokens
-from bot.mcp import connections, validation
-from bot.mcp.client import Connection
-from bot.mcp.results import BrokeOff, Unreachable
+from bot.features.mcp import connections, validation
+from bot.features.mcp.client import Connection
+from bot.features.mcp.results import BrokeOff, Unreachable
 from config import env_file, mcp_file
 from tests.support.process import TESTS
 from tests.support.team import will_delegate

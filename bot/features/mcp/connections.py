@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from bot.mcp import catalogue, screens
-from bot.mcp.results import BrokeOff, Output, SignedOut, Unreachable
+from bot.features.mcp import catalogue, screens
+from bot.features.mcp.results import BrokeOff, Output, SignedOut, Unreachable
 from bot.system import lazy
 from config.core import Core
 from config.i18n import _
@@ -19,7 +19,7 @@ from config.mcp_file import Server
 from guard import outbox
 
 if TYPE_CHECKING:
-    from bot.mcp.client import Connection
+    from bot.features.mcp.client import Connection
 
 IDLE_AFTER = timedelta(minutes=5)
 # Together they stay below the time after which the guard gives up on a write.
@@ -80,7 +80,7 @@ async def to(
 
     So a call is judged by what the tool is at present, and never goes into a dead connection.
     """
-    await lazy.load("bot.mcp.client")
+    await lazy.load("bot.features.mcp.client")
     seconds = min(seconds, server.timeout)
     try:
         async with asyncio.timeout(seconds):
@@ -108,7 +108,7 @@ async def to(
 
 
 async def _listed(core: Core, server: Server) -> tuple[Link, list[catalogue.Listed]]:
-    from bot.mcp.client import Connection
+    from bot.features.mcp.client import Connection
 
     for link in _links.get(core, [])[:]:
         if link.server == server and not link.retired:

@@ -1,6 +1,6 @@
 """Keeping an answer that is too long to show as a file, so that it can be read on."""
 
-from bot.mcp import screens
+from bot.features.mcp import screens
 from config.core import Tx
 from config.tables import files
 
