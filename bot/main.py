@@ -33,6 +33,7 @@ from bot.features.mail import writer
 from bot.features.mcp import servers
 from bot.features.mcp.writer import McpWriter
 from bot.features.profile.writer import ProfileWriter
+from bot.features.team.writer import ProjectWriter
 from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
 from bot.memory import journal
@@ -50,7 +51,6 @@ from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
 from bot.services.oversight import OversightWriter
 from bot.services.packages import PackageWriter
-from bot.services.projects import ProjectWriter
 from bot.services.routines import RoutineWriter
 from bot.services.skills import SkillWriter
 from bot.services.watching import WatchWriter

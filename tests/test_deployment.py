@@ -18,8 +18,8 @@ from aiohttp.test_utils import RawTestServer
 from yarl import URL
 
 from bot.cli import service
+from bot.features.team import shared_settings
 from bot.system.children import Child
-from bot.team import house_rules
 from config import env_file
 from config.core import Core
 from config.errors import Problem
@@ -91,9 +91,9 @@ def test_installing_tells_what_is_missing_and_a_failure_leaves_nothing(
 def test_house_rules_survive_the_way_through_sql_and_hold_no_secret():
     own = {"IVY_TIMEZONE": "Asia/Tokyo", "IVY_QUIET_HOURS": "off", "IVY_MAIL_SEND": "off"}
     own |= {"IVY_NIGHT_HOURS": "1:00-2:30", "IVY_ALLOWED_HOSTS": "a.lan, b.lan"}
-    rules = house_rules.of(Settings.of({**own, "IVY_ICS_URLS": "https://example.com/secret"}))
+    rules = shared_settings.of(Settings.of({**own, "IVY_ICS_URLS": "https://example.com/secret"}))
 
-    assert house_rules.of(read := Settings.of(rules.variables)).variables == rules.variables
+    assert shared_settings.of(read := Settings.of(rules.variables)).variables == rules.variables
     assert (read.timezone.key, read.night_hours.end) == ("Asia/Tokyo", time(2, 30))
     assert (read.quiet_hours, read.mail_send) == (None, False)
     assert rules.connected == ["IVY_ICS_URLS"]
@@ -113,12 +113,12 @@ def test_a_worker_that_cannot_work_says_why(home, tmp_path, clock, monkeypatch):
     os.environ["IVY_DATABASE_URL"] = env_file.read(home).get("IVY_DATABASE_URL", sqlite)
     with closing(Core.open(home, clock)) as core:
         assert "start Ivy first" in refusal()
-        house_rules.publish(core)
+        shared_settings.publish(core)
         assert "IVY_REDIS_URL" in refusal()
         os.environ["IVY_REDIS_URL"] = f"unix://{tmp_path}/redis.sock"
         assert "no model" in refusal()
         with core.write() as tx:
-            newer = house_rules.published(tx).model_copy(update={"tables": "9999"})
+            newer = shared_settings.published(tx).model_copy(update={"tables": "9999"})
             tx.set_mark("house_rules", newer.model_dump_json())
     assert "same version" in refusal()
     assert not (tmp_path / "absent").exists()

@@ -12,8 +12,8 @@ import redis
 
 from bot.doctor import offline, online
 from bot.doctor.patient import Patient
+from bot.features.team import sandbox
 from bot.scheduler import jobs
-from bot.team import sandbox
 from config import env_file
 from config.core import Core
 from config.home import Home

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bot.features.team import shared_settings
 from bot.system import instance
 from bot.system.children import Child
-from bot.team import house_rules
 from config import env_file
 from config.clock import SystemClock
 from config.core import Core
@@ -157,7 +157,7 @@ async def redis_url(redis_installed, tmp_path):
 
 def rules_of(core):
     with core.read() as tx:
-        return house_rules.published(tx).variables
+        return shared_settings.published(tx).variables
 
 
 async def test_a_worker_with_an_empty_home_completes_a_reviewed_task_by_ivys_rules(

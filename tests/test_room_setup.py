@@ -3,8 +3,8 @@
 import re
 
 from bot.agent.models import gateway
+from bot.features.team import agents
 from bot.pipeline.context import LONGEST_IDENTITY
-from bot.team import agents
 from config import env_file
 from config.home import STANCES, template
 from tests.support.browser import HOSTILE

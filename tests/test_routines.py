@@ -2,9 +2,9 @@
 
 import pytest
 
+from bot.features.team import agents, tasks
 from bot.routines import files, timing
 from bot.scheduler.notation import from_cron
-from bot.team import agents, tasks
 from config.errors import Problem
 from tests.support.repeats import rings
 from tests.support.site import result_of

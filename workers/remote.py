@@ -10,11 +10,11 @@ import sys
 
 from sqlalchemy.exc import DBAPIError
 
+from bot.features.team import shared_settings
+from bot.features.team.shared_settings import HouseRules
 from bot.monitoring import sentry
 from bot.scheduler.jobs import Lane
 from bot.system import logs
-from bot.team import house_rules
-from bot.team.house_rules import HouseRules
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem
@@ -41,8 +41,8 @@ class GuestCore(Core):
 
     def follow_ivy(self) -> HouseRules:
         with self.read() as tx:
-            rules = house_rules.published(tx)
-        if not rules or rules.tables != house_rules.of(self.settings).tables:
+            rules = shared_settings.published(tx)
+        if not rules or rules.tables != shared_settings.of(self.settings).tables:
             raise OtherVersion(
                 _("This worker needs the same version as Ivy. Install it, and start Ivy first.")
             )
@@ -64,7 +64,7 @@ def _join(core: GuestCore) -> None:
         raise Problem(_("Give this worker and Ivy the same IVY_REDIS_URL."))
     if not core.settings.tiers():
         raise Problem(_("This worker has no model. Give it Ivy's IVY_MODEL or provider's key."))
-    own = house_rules.of(core.settings).connected
+    own = shared_settings.of(core.settings).connected
     if lacking := [name for name in rules.connected if name not in own]:
         text = _("Ivy has {names} and this worker does not, so its tasks lack those tools.")
         print(text.format(names=", ".join(lacking)), flush=True)

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from benchmarks.history import rows, texts
 from benchmarks.history.book import Book, Record, Scene
-from bot.team import agents, tasks
+from bot.features.team import agents, tasks
 
 _REJECTED = ("rejected", "⚠️", "did not pass review")
 

@@ -10,9 +10,9 @@ from bot.agenda.briefings import Slot
 from bot.agent.cards import board
 from bot.agent.sections import Section
 from bot.features.reminders import firing, reminders
+from bot.features.team import commands as team
+from bot.features.team import tasks
 from bot.features.todos import todos
-from bot.team import commands as team
-from bot.team import tasks
 from config.core import Row, Tx
 from config.i18n import _, dollars, number
 from config.tables import approvals, changes, firings

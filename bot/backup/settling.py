@@ -10,13 +10,13 @@ from bot.agent.cards import board
 from bot.agent.incoming import InputState
 from bot.backup import nightly
 from bot.features.reminders import reminders
+from bot.features.team import closing, tasks
 from bot.heartbeat import followups
 from bot.night import items, nights
 from bot.oversight import weekly
 from bot.pipeline import conversation, queue
 from bot.routines import register
 from bot.scheduler import jobs
-from bot.team import closing, tasks
 from config import mark_names, tables
 from config.core import Row, Tx
 from config.i18n import _, moment, shortened

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from bot.cli.dialogue import confirm
-from bot.team import agents, templates
-from bot.team.templates import Copy, Update
+from bot.features.team import agents, templates
+from bot.features.team.templates import Copy, Update
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem

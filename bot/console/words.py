@@ -2,8 +2,8 @@
 
 from bot.agent.runs import HUB
 from bot.agent.tool import CallOutcome
+from bot.features.team import agents
 from bot.pipeline import reports
-from bot.team import agents
 from config.i18n import _, channel_name
 from guard.approvals import Stage
 from guard.outcomes import Hold, State

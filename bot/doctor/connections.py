@@ -11,9 +11,9 @@ from bot import main as root
 from bot.doctor.findings import Finding, Skip, failed, not_connected, ok, run_it, warning
 from bot.doctor.patient import Patient
 from bot.features.calendar import agenda, sources
+from bot.features.team import sandbox
 from bot.readers.calendar.events import DAY, Span
 from bot.setup.phones import trial_warning
-from bot.team import sandbox
 from config import mark_names
 from config.i18n import _, moment
 from config.settings import Settings, secret

@@ -6,11 +6,11 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.inputs import as_outside
+from bot.features.team import agents, lessons, privacy, tasks, unattended
+from bot.features.team.tasks import Order, Purpose, State
 from bot.features.todos import todos
 from bot.night import nights
 from bot.scheduler import jobs
-from bot.team import agents, lessons, privacy, tasks, unattended
-from bot.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -5,8 +5,8 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
-from bot.team import agents, tasks, unattended
-from bot.team.agents import Profile
+from bot.features.team import agents, tasks, unattended
+from bot.features.team.agents import Profile
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, number

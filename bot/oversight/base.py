@@ -4,8 +4,8 @@ from collections.abc import Container
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bot.features.team import agents
 from bot.readers import front_matter
-from bot.team import agents
 from config.core import Tx
 from config.errors import Problem
 from config.home import Home

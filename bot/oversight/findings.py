@@ -7,8 +7,8 @@ from sqlalchemy import select
 from bot.agent import quarantine
 from bot.agent.incoming import InputKind, InputState
 from bot.agent.sections import Part
-from bot.team import agents, closing, tasks
-from bot.team.tasks import Purpose, State
+from bot.features.team import agents, closing, tasks
+from bot.features.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, case, func, select
 
 from bot.agent.tool import CallOutcome
-from bot.team.tasks import Purpose, State
+from bot.features.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.tables import charges, messages, runs, tool_calls
 from config.tables.team import reviews, tasks

@@ -4,9 +4,9 @@ import yaml
 from sqlalchemy import select
 
 from bot.agent.cards import board
-from bot.team import costs, tasks
-from bot.team.agents import Profile
-from bot.team.tasks import Purpose, State
+from bot.features.team import costs, tasks
+from bot.features.team.agents import Profile
+from bot.features.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.team import reviews

@@ -11,12 +11,12 @@ from bot.agent.loop import Context
 from bot.agent.models.prompt import Entry
 from bot.agent.runs import Run
 from bot.agent.transcript import Block, Role
+from bot.features.team import tasks
 from bot.memory import primer, supplies
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
 from bot.pipeline import conversation, fading, finished, queue, situation, toolbox
-from bot.team import tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES

@@ -10,12 +10,12 @@ from sqlalchemy import select
 from bot.agent.cards import board
 from bot.agent.tool import CallOutcome
 from bot.features.reminders import reminders
+from bot.features.team import tasks
 from bot.heartbeat import followups, urgency, watch
 from bot.memory.search import periods, words
 from bot.pipeline.claims import Claim, Kind
 from bot.routines import register
 from bot.scheduler.times import words as time_words
-from bot.team import tasks
 from config.core import Tx
 from config.tables import approvals, changes, tool_calls
 from guard.approvals import UNDECIDED, Stage

@@ -13,6 +13,7 @@ from bot.agent.loop import Answered, Ending
 from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
 from bot.features.reminders import reminders
+from bot.features.team import tasks
 from bot.memory import owner
 from bot.pipeline import claims
 from bot.pipeline.claims import Kind
@@ -20,7 +21,6 @@ from bot.pipeline.evidence import Evidence
 from bot.routines.orders import IVY_AT_WORK
 from bot.scheduler.schedule import Once, Recurring, ScheduleError, next_after
 from bot.scheduler.times.phrases import parse_reminder
-from bot.team import tasks
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import messages

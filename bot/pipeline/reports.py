@@ -11,7 +11,7 @@ from bot.agent import runs as run_store
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.features.reminders import reminders
-from bot.team import agents, tasks
+from bot.features.team import agents, tasks
 from config import mark_names
 from config.core import Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number

@@ -18,9 +18,9 @@ from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block
 from bot.features.mail.writes import SendMail
 from bot.features.reminders import reminders
+from bot.features.team import commands as team
 from bot.features.todos import todos
 from bot.memory.lines import marked
-from bot.team import commands as team
 from config.core import Row, Tx
 from config.tables import commitments, sources
 from guard import approvals, pause

@@ -34,8 +34,8 @@ def check(tx: Tx, file: str, routine: Routine) -> None:
 
 def _every_tool(tx: Tx) -> dict[str, Tool]:
     # Imported late, since the tool that saves a routine is among them.
+    from bot.features.team import specialist_tools
     from bot.pipeline import toolbox
-    from bot.tools import specialists
 
-    tools = (*toolbox.TOOLS, *toolbox.on_demand(tx), *specialists.GRANTABLE)
+    tools = (*toolbox.TOOLS, *toolbox.on_demand(tx), *specialist_tools.GRANTABLE)
     return {tool.name: tool for tool in tools}

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from bot.agent import answering
 from bot.agent.cards import changes
+from bot.features.team import agents
 from bot.routines import abilities, clock, files, register, timing
-from bot.team import agents
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, dollars

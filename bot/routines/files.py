@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from bot.features.team.agents import Dollars, Lower
 from bot.readers import front_matter
-from bot.team.agents import Dollars, Lower
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _, number

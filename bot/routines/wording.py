@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from bot.features.team import agents
 from bot.routines import register
 from bot.routines.files import Routine
 from bot.scheduler.schedule import Recurring
-from bot.team import agents
 from config.core import Tx
 from config.i18n import _, dollars
 from config.tables.routines import routines

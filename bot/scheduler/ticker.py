@@ -11,6 +11,7 @@ from redis.exceptions import RedisError
 from bot.agenda import briefings
 from bot.agent.cards import board
 from bot.features.reminders import firing, reminders
+from bot.features.team import closing
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers
 from bot.memory.upkeep import timing
@@ -20,7 +21,6 @@ from bot.pipeline import pausing
 from bot.routines import clock as routines
 from bot.scheduler import clock_jumps, jobs
 from bot.scheduler.duty import Duty
-from bot.team import closing
 from config.core import Core, Row, Tx
 from config.mark_names import BRIEFED_UNTIL
 from config.tables import commitments

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from bot.features.team import shared_settings
 from bot.scheduler import jobs
 from bot.scheduler.jobs import Lane
-from bot.team import house_rules
 from config.core import Core
 from config.tables import jobs as jobs_table
 
@@ -40,7 +40,7 @@ async def keep_staffed(core: Core, worker: Worker) -> None:
     try:
         async for _change in core.watch(jobs_table):
             if core.settings is not told:
-                house_rules.publish(core)
+                shared_settings.publish(core)
                 told = core.settings
             with core.read() as tx:
                 wanted = sum(jobs.lane(job) is Lane.TASKS for job in jobs.wanted_now(tx))

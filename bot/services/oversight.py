@@ -1,7 +1,7 @@
 """An agent's file is written only after the owner's tap, and never over another."""
 
+from bot.features.team import agents
 from bot.services import folders
-from bot.team import agents
 from config.core import Core
 from config.i18n import _
 from guard.outcomes import Accepted, Attempt, Failed

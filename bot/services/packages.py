@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from bot.features.team import bubblewrap, sandbox
 from bot.skills import needs, packages, store
-from bot.team import bubblewrap, sandbox
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -1,8 +1,8 @@
 """Installs and removes skills, and starts builds."""
 
+from bot.features.team import tasks
+from bot.features.team.tasks import Order, Purpose
 from bot.skills import building, switching
-from bot.team import tasks
-from bot.team.tasks import Order, Purpose
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from bot.features.team import templates
+from bot.features.team.templates import Update
 from bot.readers import front_matter
 from bot.setup.talk import Field, Step, Talk
-from bot.team import templates
-from bot.team.templates import Update
 from config.errors import Problem
 from config.home import STANCES, Home, Origin, template
 from config.i18n import _

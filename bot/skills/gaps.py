@@ -6,9 +6,9 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent.cards import board
+from bot.features.team import costs, tasks
+from bot.features.team.tasks import State
 from bot.skills import building, store
-from bot.team import costs, tasks
-from bot.team.tasks import State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, dollars

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from bot.features.team.sandbox import File
 from bot.readers import front_matter
-from bot.team.sandbox import File
 from config.errors import Problem
 from config.i18n import _, number
 from config.text import decoded, is_binary

@@ -17,11 +17,11 @@ from packaging.utils import canonicalize_name
 from sqlalchemy import select
 
 from bot.agent.cards import board
+from bot.features.team import sandbox
 from bot.skills import needs
 from bot.skills.needs import Needs
 from bot.skills.package import Skill
 from bot.system import scratch
-from bot.team import sandbox
 from config.core import Tx
 from config.home import Home
 from config.i18n import _

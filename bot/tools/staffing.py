@@ -1,9 +1,9 @@
 """The tool that asks the Staffing agent for a new specialist."""
 
 from bot.agent.tool import Call, Risk, Tool, tool
+from bot.features.team import agents
 from bot.oversight import base, staffing
 from bot.scheduler import jobs
-from bot.team import agents
 from config.errors import Problem
 from config.i18n import _, dollars
 from guard.payloads import Message

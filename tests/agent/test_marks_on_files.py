@@ -6,8 +6,8 @@ import pytest
 from tests.agent.test_card_origins import FROM_INES, IBAN, marks, read
 from tests.agent.test_symmetry import ASKED, WEEKLY, tainted  # noqa: F401
 from tests.features.mail.test_drafts import draft
+from tests.features.team.test_task_requests import site  # noqa: F401
 from tests.support.pdfs import scan
-from tests.test_task_requests import site  # noqa: F401
 
 
 def last_result(model):

@@ -3,8 +3,8 @@
 
 from bot.pipeline import commands
 from tests.agent.test_symmetry import ASKED, FORWARDED, PLANTED, WEEKLY, tainted  # noqa: F401
+from tests.features.team.test_task_requests import site  # noqa: F401
 from tests.support.mail import letter
-from tests.test_task_requests import site  # noqa: F401
 
 
 async def test_no_unmarked_message_holds_outside_text(ivy, model, mail, tainted):

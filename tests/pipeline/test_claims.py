@@ -2,8 +2,8 @@
 
 import pytest
 
+from bot.features.team import lessons
 from bot.pipeline import claims
-from bot.team import lessons
 from tests.support.process import TESTS
 
 LINES = (TESTS / "inputs/claims.txt").read_text().splitlines()

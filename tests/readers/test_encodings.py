@@ -2,9 +2,9 @@
 
 import pytest
 
+from bot.features.team import parcel
 from bot.memory.forgetting import words
 from bot.readers.rewriting import rewritten
-from bot.team import parcel
 from config import env_file
 from config.text import decoded, is_binary
 from tests.features.files.test_workspace import write

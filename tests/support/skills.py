@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.team import sandbox
+from bot.features.team import sandbox
 from tests.support.waiting import until
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.missing()), reason="needs bubblewrap")

@@ -7,15 +7,14 @@ from pydantic import BaseModel, Field
 
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
+from bot.features.team import agents, sandbox, specialist_tools, tasks
+from bot.features.team.agents import Profile, Right
+from bot.features.team.tasks import Order, Purpose
 from bot.features.web import search
 from bot.memory import lines
 from bot.oversight import staffing
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from bot.team import agents, sandbox, tasks
-from bot.team.agents import Profile, Right
-from bot.team.tasks import Order, Purpose
-from bot.tools import specialists
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -92,7 +91,7 @@ async def _fault(core: Core, name: str) -> str:
     """Why this tool would not work here; empty if it does."""
     if name not in _RIGHTS:
         return _("not to be had")
-    tools = specialists.granted(Profile(name="probe", role="probe", text="", tools=(name,)))
+    tools = specialist_tools.granted(Profile(name="probe", role="probe", text="", tools=(name,)))
     if not all(tool.needs(core.settings) for tool in tools):
         return _("not connected")
     try:

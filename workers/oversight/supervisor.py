@@ -10,6 +10,7 @@ from bot.agent import transcript
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
+from bot.features.team import folder
 from bot.memory import handovers, lines
 from bot.oversight import base, findings, patterns
 from bot.oversight.patterns import Finding
@@ -17,7 +18,6 @@ from bot.oversight.signs import SUPERVISOR, Sign
 from bot.pipeline.context import owners_language
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from bot.team import folder
 from config.core import Tx
 from config.i18n import _
 from config.tables import runs

@@ -14,12 +14,12 @@ from bot.agent.models.prompt import Entry
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
 from bot.features.files import sums
+from bot.features.team import folder, privacy, sandbox, specialist_tools, tasks
+from bot.features.team.agents import Profile
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
 from bot.routines.orders import IVY_AT_WORK
-from bot.team import folder, privacy, sandbox, tasks
-from bot.team.agents import Profile
-from bot.tools import skills, specialists
+from bot.tools import skills
 from config.core import Row, Tx
 from workers.team import ivy
 
@@ -48,10 +48,10 @@ files given to you, only the requests that the brief itself asks for are made.""
 
 def specialist(task: Row) -> Agent:
     profile = Profile(**task.specialist)
-    tools = [*specialists.granted(profile), specialists.ask_owner]
+    tools = [*specialist_tools.granted(profile), specialist_tools.ask_owner]
     rules = _SPECIALIST
     if task.agent == IVY_AT_WORK:
-        tools, rules = [*specialists.granted(profile), *ivy.tools()], ivy.RULES
+        tools, rules = [*specialist_tools.granted(profile), *ivy.tools()], ivy.RULES
     if "run_command" in profile.tools and sandbox.missing():
         tools = [tool for tool in tools if tool.name != "run_command"]
         rules += "\n- You cannot run code here. Say that your code is untested."
@@ -60,7 +60,7 @@ def specialist(task: Row) -> Agent:
 
 def reviewer(task: Row) -> Agent:
     profile = Profile(**task.reviewer)
-    reading = [t for t in specialists.granted(profile) if t.risk is Risk.READ]
+    reading = [t for t in specialist_tools.granted(profile) if t.risk is Risk.READ]
     return _Prompts(task, profile, _REVIEWER).agent(reading)
 
 

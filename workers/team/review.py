@@ -12,7 +12,7 @@ from pydantic import (
 
 from bot.agent.inputs import as_outside
 from bot.agent.transcript import Role
-from bot.team import folder, lessons, tasks
+from bot.features.team import folder, lessons, tasks
 from config.core import Row, Tx
 from config.text import decoded, is_binary
 

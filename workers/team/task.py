@@ -9,10 +9,10 @@ from bot.agent.json_replies import parsed
 from bot.agent.loop import Agent, Answered, Ending, Halted
 from bot.agent.models.prompt import ModelFailure
 from bot.agent.runs import Run, RunOver
+from bot.features.team import agents, closing, lessons, tasks
+from bot.features.team.agents import Profile
+from bot.features.team.tasks import MOST_ROUNDS, Purpose, State
 from bot.scheduler import jobs
-from bot.team import agents, closing, lessons, tasks
-from bot.team.agents import Profile
-from bot.team.tasks import MOST_ROUNDS, Purpose, State
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.team import reviews

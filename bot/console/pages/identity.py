@@ -10,9 +10,9 @@ from yarl import URL
 
 from bot.console import frame
 from bot.console.frame import Form, Query
+from bot.features.team import templates
 from bot.pipeline.context import LONGEST_IDENTITY
 from bot.setup import team
-from bot.team import templates
 from config.core import Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES, STANCES, Home, template

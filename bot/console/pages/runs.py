@@ -10,8 +10,8 @@ from bot.agent import clean_report
 from bot.agent import runs as run_store
 from bot.agent.transcript import Role
 from bot.console import frame, newest, words
+from bot.features.team import costs
 from bot.memory import supplies
-from bot.team import costs
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

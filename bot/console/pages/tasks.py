@@ -9,9 +9,9 @@ from sqlalchemy import func, select
 
 from bot.agent import quarantine
 from bot.console import frame, newest, words
+from bot.features.team import costs, lessons, parcel, tasks
 from bot.oversight import findings
 from bot.pipeline.intake import LONGEST_INPUT
-from bot.team import costs, lessons, parcel, tasks
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, number

@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Text, cast, exists, literal, or_, select
 
+from bot.features.team import tasks as team
+from bot.features.team.tasks import Purpose
 from bot.memory.forgetting.catalogue import ids
-from bot.team import tasks as team
-from bot.team.tasks import Purpose
 from config.core import Tx
 from config.i18n import _, day
 from config.tables import attachments, files, invoices, messages, outbox

@@ -11,12 +11,12 @@ from bot.agent.inputs import as_outside
 from bot.agent.paging import Words
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.features.files import handles
+from bot.features.team import folder, tasks
 from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
 from bot.readers.documents.columns import Condition, Term
 from bot.readers.documents.values import Mark, Order
 from bot.readers.mail.letter import File
-from bot.team import folder, tasks
 from config.errors import Problem
 from guard import secrets
 

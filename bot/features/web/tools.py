@@ -7,9 +7,9 @@ from bot.agent import scans, symmetry, transcript
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.team import privacy
 from bot.features.web import copies, queries, search, typed
 from bot.features.web.copies import Copy
-from bot.team import privacy
 from config.i18n import _
 from guard.text import verbatim
 

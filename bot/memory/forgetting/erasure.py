@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
+from bot.features.team import closing, tasks
 from bot.memory import export
 from bot.memory.forgetting import ledger, lineage, removal, scrub
 from bot.memory.forgetting.catalogue import ids
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from bot.team import closing, tasks
 from config.core import Tx
 from config.tables.memory import forgettings
 from guard import audit

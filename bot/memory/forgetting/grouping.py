@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from bot.agent.incoming import InputKind
 from bot.agent.transcript import Role
+from bot.features.team.tasks import Purpose
 from bot.memory.forgetting import lineage
 from bot.memory.forgetting.catalogue import having, ids, is_own, kind_of, rows_of
-from bot.team.tasks import Purpose
 from config.core import Tx
 from config.tables import attachments, runs, sources
 from config.tables.team import tasks

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from bot.agent.cards import board
 from bot.features.mail.writes import SendMail
+from bot.features.team import lessons, tasks
 from bot.heartbeat import followups, urgency, watch
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import ids, rows_of
@@ -15,7 +16,6 @@ from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Item
 from bot.memory.kinds import Trust
 from bot.night import items as night_items
-from bot.team import lessons, tasks
 from config.core import Row, Tx
 from config.i18n import _, day
 from config.tables import attachments

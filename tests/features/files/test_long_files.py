@@ -7,10 +7,10 @@ import pytest
 from bot.features.files.tools import read_attachment
 from bot.features.files.workspace_tools import read_files
 from bot.features.mail.tools import read_mail
+from bot.features.team.specialist_tools import read_file
 from bot.features.web.tools import read_page
 from bot.readers import reading
 from bot.readers.documents import views
-from bot.tools.specialists import read_file
 from config.errors import Problem
 from config.patterns import matches
 from tests.agent.test_handles import read_with_attachment

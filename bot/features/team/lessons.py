@@ -3,11 +3,11 @@
 import re
 from contextlib import suppress
 
+from bot.features.team import tasks
+from bot.features.team.tasks import Purpose, State
 from bot.memory import entries, handovers, journal, learning, supplies
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
-from bot.team import tasks
-from bot.team.tasks import Purpose, State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import messages, runs

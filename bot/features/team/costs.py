@@ -4,7 +4,7 @@ from statistics import median
 
 from sqlalchemy import select
 
-from bot.team.agents import Profile
+from bot.features.team.agents import Profile
 from config.core import Row, Tx
 from config.i18n import _, dollars, number
 from config.tables import runs

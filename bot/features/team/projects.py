@@ -13,10 +13,11 @@ from sqlalchemy import select
 
 from bot.agent import workspace
 from bot.agent.cards import board, changes
-from bot.team import folder, project_files, tasks
-from bot.team.folder import digest
-from bot.team.inputs import Given
-from bot.team.tasks import State
+from bot.features.team import folder, project_files, tasks
+from bot.features.team.folder import digest
+from bot.features.team.inputs import Given
+from bot.features.team.tasks import State
+from bot.features.team.writes import AddToProject, ChangeProject, FileChange
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -24,7 +25,6 @@ from config.tables.team import task_files
 from config.text import decoded, is_binary, storable
 from guard.payloads import Kind, fingerprint
 from guard.text import literal, verbatim
-from guard.writes.projects import AddToProject, ChangeProject, FileChange
 
 _MOST_LISTED = 30
 _LONGEST_DIFF = 2500

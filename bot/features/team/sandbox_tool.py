@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, CallOutcome, Risk, tool
-from bot.team import folder, sandbox, tasks
-from bot.team.sandbox import File
+from bot.features.team import folder, sandbox, tasks
+from bot.features.team.sandbox import File
 from config.core import Row, Tx
 from config.errors import Problem
 from config.text import storable

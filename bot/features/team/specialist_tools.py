@@ -9,16 +9,15 @@ from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.features.calendar import tools as calendar
 from bot.features.files.sums import sum_file
 from bot.features.mail import tools as mail
+from bot.features.team import agents, folder, picture_tools, sandbox_tool, tasks
+from bot.features.team.agents import Profile
+from bot.features.team.tasks import Purpose, State
 from bot.features.web import tools
 from bot.night import shift
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from bot.team import agents, folder, tasks
-from bot.team.agents import Profile
-from bot.team.tasks import Purpose, State
-from bot.tools import pictures, sandbox
 from config.errors import Problem
 from config.i18n import _
 from config.tables import jobs as jobs_table
@@ -111,9 +110,9 @@ GRANTABLE = (
     list_files,
     read_file,
     write_file,
-    sandbox.run_command,
-    pictures.make_chart,
-    pictures.make_image,
+    sandbox_tool.run_command,
+    picture_tools.make_chart,
+    picture_tools.make_image,
     tools.search_web,
     tools.read_page,
     mail.search_mail,

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.team import agents
+from bot.features.team import agents
 from config import home as homes
 from config.errors import Problem
 from config.home import Home, Origin

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from bot.agent import transcript
 from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome
-from bot.team import tasks
+from bot.features.team import tasks
 from config.core import Row, Tx
 from config.i18n import _, ngettext
 from config.tables import audit, tool_calls

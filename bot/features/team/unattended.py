@@ -3,10 +3,10 @@
 import re
 from textwrap import shorten
 
+from bot.features.team import agents, costs, lessons, refusals, tasks
+from bot.features.team.agents import Profile
+from bot.features.team.tasks import State
 from bot.pipeline import honesty
-from bot.team import agents, costs, lessons, refusals, tasks
-from bot.team.agents import Profile
-from bot.team.tasks import State
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import Home

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from bot.team import git
-from bot.team.git import Git
-from bot.team.sandbox import File
+from bot.features.team import git
+from bot.features.team.git import Git
+from bot.features.team.sandbox import File
 
 _UNDER_WAY = ("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
 

@@ -8,8 +8,8 @@ from functools import cache
 import psutil
 import pytest
 
-from bot.team import bubblewrap, sandbox
-from bot.team.sandbox import File, Limits
+from bot.features.team import bubblewrap, sandbox
+from bot.features.team.sandbox import File, Limits
 from config.errors import Problem
 from tests.support.site import Site
 from tests.support.team import closing, will_delegate

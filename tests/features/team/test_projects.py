@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from bot.services.projects import ProjectWriter
-from bot.team import projects, sandbox
+from bot.features.team import projects, sandbox
+from bot.features.team.writer import ProjectWriter
 from config.errors import Problem
 from guard.outcomes import Accepted
 from guard.payloads import payload_of

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from bot.agent import workspace
 from bot.agent.tool import Call
 from bot.features.files import handles
-from bot.team import folder
+from bot.features.team import folder
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import Home

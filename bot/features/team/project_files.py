@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path, PurePosixPath
 
 from bot.agent import workspace
-from bot.team import folder, git, sandbox
-from bot.team.git import Git
-from bot.team.inputs import Given
+from bot.features.team import folder, git, sandbox
+from bot.features.team.git import Git
+from bot.features.team.inputs import Given
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

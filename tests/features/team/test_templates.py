@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from bot.team import agents
+from bot.features.team import agents
 from config.home import STANCES, Origin, template
 from tests.support.terminal import Terminal
 

@@ -10,12 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.agent import workspace
+from bot.features.team import project_files
+from bot.features.team.folder import digest
+from bot.features.team.git import Git
+from bot.features.team.repository import Repository
+from bot.features.team.sandbox import File
+from bot.features.team.writes import Commit, FileChange
 from bot.services import folders
-from bot.team import project_files
-from bot.team.folder import digest
-from bot.team.git import Git
-from bot.team.repository import Repository
-from bot.team.sandbox import File
 from config import disk
 from config.core import Core
 from config.errors import Problem
@@ -24,7 +25,6 @@ from config.tables.team import task_files
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
 from guard.text import literal
-from guard.writes.projects import Commit, FileChange
 
 
 class ProjectWriter:

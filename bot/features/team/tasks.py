@@ -10,9 +10,9 @@ from sqlalchemy import select
 
 from bot.agent import quarantine, runs, transcript
 from bot.agent.transcript import Role
+from bot.features.team import agents, costs
+from bot.features.team.agents import Profile
 from bot.scheduler import jobs
-from bot.team import agents, costs
-from bot.team.agents import Profile
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 from pydantic import Base64Bytes, TypeAdapter, ValidationError
 
-from bot.team import bubblewrap, folder
+from bot.features.team import bubblewrap, folder
 from config.errors import Problem
 from config.i18n import _
 from config.text import storable

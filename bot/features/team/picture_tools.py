@@ -7,8 +7,8 @@ from typing import Literal
 from bot.agent.models import gateway
 from bot.agent.models.prompt import ModelFailure, Trouble
 from bot.agent.tool import Call, CallOutcome, Risk, tool
+from bot.features.team import folder, tasks
 from bot.system import lazy
-from bot.team import folder, tasks
 from config.errors import Problem
 from config.text import storable
 from guard.budget import CapReached
@@ -32,7 +32,7 @@ async def make_chart(
     if len(series) > 1 and not len(series) == len(names) == len(set(names)):
         raise Problem("Give each series a name of its own.")
     named = dict(zip(names or [""], series, strict=False))
-    charts = await lazy.load("bot.team.charts")
+    charts = await lazy.load("bot.features.team.charts")
     texts = [storable(str(label)) for label in labels]
     png, legible = await asyncio.to_thread(charts.draw, kind, storable(title), texts, named)
     _keep(call, path, png, "" if legible else " The font lacks some letters; they show as boxes.")

@@ -1,0 +1,1 @@
+"""Specialists, their tasks and their sandbox."""

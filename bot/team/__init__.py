@@ -1,1 +1,0 @@
-"""Specialists, their tasks and the review of their work."""
