@@ -33,6 +33,9 @@ from bot.features.mail import writer
 from bot.features.mcp import servers
 from bot.features.mcp.writer import McpWriter
 from bot.features.profile.writer import ProfileWriter
+from bot.features.skills import watching
+from bot.features.skills.packages_writer import PackageWriter
+from bot.features.skills.writer import SkillWriter
 from bot.features.team.writer import ProjectWriter
 from bot.features.todos.writer import TodoWriter
 from bot.invoices import folder
@@ -50,12 +53,9 @@ from bot.scheduler.ticker import Ticker
 from bot.services.heartbeat import HeartbeatWriter
 from bot.services.invoices import InvoiceWriter
 from bot.services.oversight import OversightWriter
-from bot.services.packages import PackageWriter
 from bot.services.routines import RoutineWriter
-from bot.services.skills import SkillWriter
 from bot.services.watching import WatchWriter
 from bot.setup.talk import Platforms
-from bot.skills import watching
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers
 from bot.system.instance import Address, AlreadyRunning

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.skills import disk
+from bot.features.skills import disk
 from tests.features.mail.test_drafts import draft
 from tests.features.mail.test_mail_sending import edit_elsewhere
 from tests.support.skills import needs_sandbox, noticed, write_skill

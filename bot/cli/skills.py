@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from bot.skills import admission, commands, disk, lacks, scan, sources, switching
-from bot.skills.package import Skill
+from bot.features.skills import admission, commands, disk, lacks, scan, sources, switching
+from bot.features.skills.package import Skill
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import Problem

@@ -14,6 +14,7 @@ from bot.agent.incoming import UNANSWERED, InputState
 from bot.features.files import commands as files
 from bot.features.mcp import commands as mcp
 from bot.features.reminders import remind, reminders, snoozing
+from bot.features.skills import commands as skills
 from bot.features.team import commands as team
 from bot.features.team import tasks
 from bot.features.todos import todos
@@ -29,7 +30,6 @@ from bot.routines import commands as routines
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring
 from bot.scheduler.times.phrases import parse_move
-from bot.skills import commands as skills
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

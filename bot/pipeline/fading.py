@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block, Role
-from bot.tools.skills import run_skill
+from bot.features.skills.tools import run_skill
 
 _CACHED_FOR = timedelta(minutes=5)
 _TURNS_KEPT_WHOLE = 3

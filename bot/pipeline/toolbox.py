@@ -13,13 +13,14 @@ from bot.features.mail import draft_tools
 from bot.features.mail import tools as mail
 from bot.features.mcp import tools as mcp
 from bot.features.reminders import tools as reminders
+from bot.features.skills import tools as skills
 from bot.features.team import agents
 from bot.features.team import tools as team
 from bot.features.todos import tools as todos
 from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
-from bot.tools import attention, invoices, night, routines, skills, staffing, watch
+from bot.tools import attention, invoices, night, routines, staffing, watch
 from config import tables
 from config.core import Row, Tx
 

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from sqlalchemy import JSON, LargeBinary, String
 
+from bot.features.skills import gaps
 from bot.heartbeat import followups, urgency
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
@@ -15,7 +16,6 @@ from bot.memory.forgetting import catalogue, erasure, scrub
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.search import index
 from bot.oversight import findings
-from bot.skills import gaps
 from config import tables
 from config.core import Core
 from tests.pipeline.test_media import document, voice

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.channels import timeline
-from bot.skills import gaps
+from bot.features.skills import gaps
 from tests.memory.test_forgetting import call, chat, fact, known
 from tests.pipeline.test_media import document
 from tests.support.clock import pass_days

@@ -15,6 +15,7 @@ from bot.features.files.old_files_writes import DeleteOldFiles
 from bot.features.mail.card import MailFace, hand_over
 from bot.features.mail.writes import DeleteMail, SaveDraft, SendMail
 from bot.features.profile.card import ProfileFace
+from bot.features.skills.writes import InstallPackages
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
 from config.i18n import _
@@ -24,7 +25,6 @@ from guard import approvals, outbox, pause
 from guard.approvals import UNDECIDED, Stage, write_of
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
-from guard.writes.skills import InstallPackages
 
 HASH_DIGITS = 16
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.agent import runs
+from bot.features.skills import building
 from bot.features.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
 from bot.features.team.tasks import Purpose, State
 from bot.heartbeat import own_work
@@ -14,7 +15,6 @@ from bot.pipeline import honesty
 from bot.routines import clock as routines
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from bot.skills import building
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import jobs as jobs_table

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bot.agent.tool import Call, NeedsTap, Risk, tool
+from bot.features.skills import gaps
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.inputs import Given
 from bot.features.team.tasks import Order
-from bot.skills import gaps
 from config.core import Tx
 from config.errors import Problem
 from config.i18n import _, dollars

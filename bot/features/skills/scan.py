@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import PurePosixPath
 
-from bot.skills import prose
-from bot.skills.package import Skill, is_manifest, text_of
+from bot.features.skills import prose
+from bot.features.skills.package import Skill, is_manifest, text_of
 from config.i18n import _
 from config.text import decoded
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from bot.features.skills import package
+from bot.features.skills.package import Skill
 from bot.features.team.sandbox import File
-from bot.skills import package
-from bot.skills.package import Skill
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

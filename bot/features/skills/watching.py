@@ -4,8 +4,8 @@ import asyncio
 
 from sqlalchemy import select
 
-from bot.skills import admission, disk, lacks, packages, scan, store
-from bot.skills.disk import Stamp
+from bot.features.skills import admission, disk, lacks, packages, scan, store
+from bot.features.skills.disk import Stamp
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _

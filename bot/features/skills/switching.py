@@ -3,13 +3,13 @@
 The folder changes inside the transaction, so the watcher never takes it for the owner's edit.
 """
 
-from bot.skills import disk, package, packages, store
+from bot.features.skills import disk, package, packages, store
+from bot.features.skills.writes import SwitchSkill
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _
 from config.tables.skills import skill_versions, skills
 from guard.payloads import Kind
-from guard.writes.skills import SwitchSkill
 
 
 def install(tx: Tx, version: Row, actor: str, *, back: bool = False) -> None:

@@ -1,8 +1,9 @@
 """Installs and removes skills, and starts builds."""
 
+from bot.features.skills import building, switching
+from bot.features.skills.writes import BuildSkill, InstallSkill, SwitchSkill
 from bot.features.team import tasks
 from bot.features.team.tasks import Order, Purpose
-from bot.skills import building, switching
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -11,7 +12,6 @@ from config.tables.skills import gaps, skill_versions
 from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Kind, Message, Write
-from guard.writes.skills import BuildSkill, InstallSkill, SwitchSkill
 
 
 class SkillWriter:

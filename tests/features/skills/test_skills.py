@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from bot.skills import disk, sources
+from bot.features.skills import disk, sources
 from config.errors import Problem
 from tests.support.process import IvyProcess
 from tests.support.skills import (

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.agent import answering
 from bot.agent.cards import changes
 from bot.agent.incoming import InputState
-from bot.skills import lacks, store, switching
+from bot.features.skills import lacks, store, switching
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

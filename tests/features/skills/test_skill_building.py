@@ -1,7 +1,7 @@
 """From a missing ability, or a job that keeps coming, to a skill."""
 
+from bot.features.skills import disk
 from bot.features.team import sandbox
-from bot.skills import disk
 from tests.support.skills import last_result, manifest, needs_sandbox, offered
 from tests.support.team import PASS, closing, will_delegate
 

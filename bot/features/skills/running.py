@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from bot.agent.tool import Call
+from bot.features.skills import package
+from bot.features.skills.package import Skill
 from bot.features.team import folder, inputs, parcel, tasks
 from bot.features.team.inputs import Given
 from bot.features.team.sandbox import File
-from bot.skills import package
-from bot.skills.package import Skill
 from config.core import Tx
 from config.errors import Problem
 from guard import outbox

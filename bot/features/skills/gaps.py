@@ -6,9 +6,10 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent.cards import board
+from bot.features.skills import building, store
+from bot.features.skills.writes import BuildSkill
 from bot.features.team import costs, tasks
 from bot.features.team.tasks import State
-from bot.skills import building, store
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, dollars
@@ -17,7 +18,6 @@ from config.tables.team import tasks as tasks_table
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import verbatim
-from guard.writes.skills import BuildSkill
 
 RECURRING = 3
 QUIET_FOR = timedelta(days=30)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from bot.features.skills import needs, packages
+from bot.features.skills.needs import Needs
+from bot.features.skills.package import Skill
 from bot.features.team import bubblewrap, sandbox
-from bot.skills import needs, packages
-from bot.skills.needs import Needs
-from bot.skills.package import Skill
 from config.home import Home
 from config.i18n import _
 

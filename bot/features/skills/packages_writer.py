@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from bot.features.skills import needs, packages, store
+from bot.features.skills.writes import InstallPackages
 from bot.features.team import bubblewrap, sandbox
-from bot.skills import needs, packages, store
 from config.core import Core, Tx
 from config.errors import Problem
 from config.i18n import _
@@ -20,7 +21,6 @@ from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Kind, Message, Write, fingerprint
 from guard.text import literal
-from guard.writes.skills import InstallPackages
 
 MOST_MB = 200
 _SECONDS = 600

@@ -12,9 +12,9 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from bot.features.skills import disk, packages
+from bot.features.skills import packages_writer as writer
 from bot.features.team import sandbox
-from bot.services import packages as writer
-from bot.skills import disk, packages
 from tests.support.process import IvyProcess
 from tests.support.skills import last_result, needs_sandbox, noticed, write_skill
 from tests.support.waiting import until

@@ -3,16 +3,16 @@
 from uuid import uuid4
 
 from bot.agent.cards import board
-from bot.skills import lacks, store
-from bot.skills.package import Skill
-from bot.skills.scan import THRESHOLD, Report
+from bot.features.skills import lacks, store
+from bot.features.skills.package import Skill
+from bot.features.skills.scan import THRESHOLD, Report
+from bot.features.skills.writes import InstallSkill
 from config.core import Row, Tx
 from config.i18n import _, number
 from config.tables.skills import skills
 from guard import audit
 from guard.payloads import Kind
 from guard.text import literal, verbatim
-from guard.writes.skills import InstallSkill
 
 
 def admit(

@@ -2,9 +2,9 @@
 
 import pytest
 
+from bot.features.skills import disk, lacks, needs, package, packages, scan
+from bot.features.skills.scan import Sign
 from bot.features.team.sandbox import File
-from bot.skills import disk, lacks, needs, package, packages, scan
-from bot.skills.scan import Sign
 from tests.support.process import TESTS, IvyProcess
 from tests.support.skills import manifest, needs_sandbox, noticed, write_skill
 

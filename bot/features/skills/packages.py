@@ -17,10 +17,11 @@ from packaging.utils import canonicalize_name
 from sqlalchemy import select
 
 from bot.agent.cards import board
+from bot.features.skills import needs
+from bot.features.skills.needs import Needs
+from bot.features.skills.package import Skill
+from bot.features.skills.writes import InstallPackages
 from bot.features.team import sandbox
-from bot.skills import needs
-from bot.skills.needs import Needs
-from bot.skills.package import Skill
 from bot.system import scratch
 from config.core import Tx
 from config.home import Home
@@ -30,7 +31,6 @@ from config.tables.skills import skills
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Kind
 from guard.text import literal, verbatim
-from guard.writes.skills import InstallPackages
 
 MOST = 40
 _RECORD = "approved.json"

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
-from bot.skills import package
+from bot.features.skills import package
 from config.errors import Problem
 from config.i18n import _
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import PurePosixPath
 
+from bot.features.skills import admission, package, scan
+from bot.features.skills.package import Skill
 from bot.features.team import agents, folder, sandbox, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.sandbox import File
 from bot.features.team.tasks import State
-from bot.skills import admission, package, scan
-from bot.skills.package import Skill
 from config.core import Core, Row, Tx
 from config.errors import Problem
 from config.i18n import _

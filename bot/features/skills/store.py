@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from bot.agent import quarantine
 from bot.agent.cards import board
+from bot.features.skills import package, packages
+from bot.features.skills.package import Skill
 from bot.features.team.sandbox import File
-from bot.skills import package, packages
-from bot.skills.package import Skill
 from config.core import Row, Tx
 from config.tables import approvals
 from config.tables.skills import skill_files, skills

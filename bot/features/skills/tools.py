@@ -10,10 +10,10 @@ from bot.agent.loop import Offer
 from bot.agent.paging import page_of
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
+from bot.features.skills import catalogue, gaps, lacks, needs, packages, running, store
+from bot.features.skills.package import Skill, is_manifest, text_of
 from bot.features.team import sandbox, tasks
 from bot.features.team.sandbox import File
-from bot.skills import catalogue, gaps, lacks, needs, packages, running, store
-from bot.skills.package import Skill, is_manifest, text_of
 from config.core import Tx
 from config.errors import Problem
 from config.text import storable

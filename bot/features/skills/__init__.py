@@ -1,0 +1,1 @@
+"""Skills: installed, scanned, run and built."""

@@ -1,1 +1,0 @@
-"""Skills in the SKILL.md format."""
