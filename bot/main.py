@@ -29,6 +29,8 @@ from bot.console.pages import setup
 from bot.features.calendar.writer import CalendarWriter
 from bot.features.files.old_files_writer import OldFilesWriter
 from bot.features.files.writer import WorkspaceWriter
+from bot.features.invoices import folder
+from bot.features.invoices.writer import InvoiceWriter
 from bot.features.mail import writer
 from bot.features.mcp import servers
 from bot.features.mcp.writer import McpWriter
@@ -38,7 +40,6 @@ from bot.features.skills.packages_writer import PackageWriter
 from bot.features.skills.writer import SkillWriter
 from bot.features.team.writer import ProjectWriter
 from bot.features.todos.writer import TodoWriter
-from bot.invoices import folder
 from bot.memory import journal
 from bot.memory.forgetting import retention
 from bot.memory.forgetting.writer import ForgettingWriter
@@ -51,7 +52,6 @@ from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
 from bot.services.heartbeat import HeartbeatWriter
-from bot.services.invoices import InvoiceWriter
 from bot.services.oversight import OversightWriter
 from bot.services.routines import RoutineWriter
 from bot.services.watching import WatchWriter

@@ -11,6 +11,7 @@ from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
+from bot.features.invoices import job as invoice
 from bot.memory.upkeep import handover, job
 from bot.monitoring import sentry
 from bot.pipeline import summary
@@ -20,7 +21,7 @@ from config.core import Core
 from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
-from workers import briefing, invoice
+from workers import briefing
 from workers.heartbeat import followups, inbox, watch
 from workers.oversight import security, staffing, supervisor
 from workers.team import task

@@ -14,8 +14,8 @@ import recurring_ical_events
 from benchmarks.jobs.changes import Change, pair_up
 from benchmarks.jobs.job import START, ZONE
 from benchmarks.jobs.world import message_id
+from bot.features.invoices import records
 from bot.features.reminders.reminders import Status
-from bot.invoices import records
 from bot.routines import files as routine_files
 from bot.scheduler.schedule import Recurring, firings_after
 

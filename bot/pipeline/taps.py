@@ -9,8 +9,8 @@ from bot.agent import answering
 from bot.agent.cards import board, changes, events
 from bot.agent.cards.view import Choice
 from bot.agent.incoming import InputKind
+from bot.features.invoices import buttons as invoice_buttons
 from bot.features.reminders import firing, remind, reminders
-from bot.invoices import buttons as invoice_buttons
 from bot.memory import ratings
 from bot.memory.upkeep import contradictions
 from bot.oversight import findings

@@ -9,6 +9,7 @@ from bot.agent.transcript import Block
 from bot.features.calendar import tools as calendar
 from bot.features.files import sums, workspace_tools
 from bot.features.files import tools as files
+from bot.features.invoices import tools as invoices
 from bot.features.mail import draft_tools
 from bot.features.mail import tools as mail
 from bot.features.mcp import tools as mcp
@@ -20,7 +21,7 @@ from bot.features.todos import tools as todos
 from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
-from bot.tools import attention, invoices, night, routines, staffing, watch
+from bot.tools import attention, night, routines, staffing, watch
 from config import tables
 from config.core import Row, Tx
 

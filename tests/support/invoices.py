@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 from pypdf import PdfWriter
 
-from bot.invoices.folder import STILL_FOR
+from bot.features.invoices.folder import STILL_FOR
 from tests.support import files
 from tests.support.waiting import until
 

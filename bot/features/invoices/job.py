@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bot.agent.job import Job
-from bot.invoices import workflow
-from bot.invoices.workflow import Occasion
+from bot.features.invoices import workflow
+from bot.features.invoices.workflow import Occasion
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.tables import files

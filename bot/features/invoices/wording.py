@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from babel.numbers import format_decimal
 
-from bot.invoices.figures import Figures
+from bot.features.invoices.figures import Figures
 from config.i18n import _, day, language
 from guard.text import literal
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from lxml import etree
 
-from bot.invoices.figures import Figures
+from bot.features.invoices.figures import Figures
 from config.errors import Problem
 from config.i18n import _
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from bot.invoices import electronic
-from bot.invoices.reading import checked
+from bot.features.invoices import electronic
+from bot.features.invoices.reading import checked
 from tests.support import files, pdfs
 from tests.support.invoices import PRINTED, answer, cii, drop, on_disk, send, ubl
 from tests.support.process import TESTS

@@ -4,10 +4,10 @@ from datetime import datetime, time
 
 from sqlalchemy import select
 
+from bot.features.invoices import records
+from bot.features.invoices.figures import Figures
+from bot.features.invoices.records import Stage
 from bot.features.reminders import reminders
-from bot.invoices import records
-from bot.invoices.figures import Figures
-from bot.invoices.records import Stage
 from bot.scheduler.schedule import Once, wall_time
 from config.core import Core, Row, Tx
 from config.i18n import _

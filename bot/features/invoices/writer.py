@@ -6,8 +6,9 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from bot.invoices import due, records
-from bot.invoices.records import INBOX, RETURNED, safe
+from bot.features.invoices import due, records
+from bot.features.invoices.records import INBOX, RETURNED, safe
+from bot.features.invoices.writes import FileInvoice, UnfileInvoice
 from config import disk
 from config.core import Core, Row
 from config.i18n import _
@@ -15,7 +16,6 @@ from config.tables import files, invoices
 from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Kind, Message, Write
-from guard.writes.invoices import FileInvoice, UnfileInvoice
 
 
 class InvoiceWriter:

@@ -14,11 +14,11 @@ from bot.agent.loop import Answered
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.files import handles as file_handles
 from bot.features.files.handles import Handle
+from bot.features.invoices import export, folder, records, workflow
+from bot.features.invoices.figures import Figures
+from bot.features.invoices.records import Stage
+from bot.features.invoices.workflow import Correction, Occasion, Outcome
 from bot.features.mail import attachments, ids
-from bot.invoices import export, folder, records, workflow
-from bot.invoices.figures import Figures
-from bot.invoices.records import Stage
-from bot.invoices.workflow import Correction, Occasion, Outcome
 from bot.readers.mail.letter import File
 from config.core import Row, Tx
 from config.errors import Problem

@@ -1,8 +1,8 @@
 """The owner's taps on a question about an invoice, or on the offer of a reminder."""
 
-from bot.invoices import due, records, workflow
-from bot.invoices.records import Stage
-from bot.invoices.workflow import Occasion
+from bot.features.invoices import due, records, workflow
+from bot.features.invoices.records import Stage
+from bot.features.invoices.workflow import Occasion
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from bot.agent.incoming import LARGEST_FILE
-from bot.invoices import due
-from bot.invoices.records import INBOX
+from bot.features.invoices import due
+from bot.features.invoices.records import INBOX
 from bot.scheduler import jobs
 from config.core import Core, Tx
 from config.errors import Problem

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.inputs import as_outside
-from bot.invoices.evidence import Support, amounts, support
-from bot.invoices.figures import Figures
-from bot.invoices.sums import Sums, doubt_about_direction, fault, imbalance
+from bot.features.invoices.evidence import Support, amounts, support
+from bot.features.invoices.figures import Figures
+from bot.features.invoices.sums import Sums, doubt_about_direction, fault, imbalance
 from bot.readers import child
 from bot.readers.contents import scanned_pages
 from bot.readers.reading import MEMORY, SECONDS, draw
@@ -51,7 +51,9 @@ class _NoInvoice(Figures):
 
 async def read(content: bytes, ask: Ask) -> Read:
     """Raises Problem for a file that cannot be an invoice."""
-    found = await child.run("bot.invoices.contents", [], content, seconds=SECONDS, memory=MEMORY)
+    found = await child.run(
+        "bot.features.invoices.contents", [], content, seconds=SECONDS, memory=MEMORY
+    )
     if "figures" in found:
         return Read(found["extension"], Figures.model_validate(found["figures"]))
     text, scanned = found["text"], scanned_pages(found["text"])

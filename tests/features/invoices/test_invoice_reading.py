@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from bot.invoices import contents, reading
-from bot.invoices.figures import Figures
+from bot.features.invoices import contents, reading
+from bot.features.invoices.figures import Figures
 from config.errors import Problem
 from tests.support import files
 from tests.support.invoices import PRINTED, answer, cii, ubl, zugferd

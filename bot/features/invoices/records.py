@@ -9,7 +9,7 @@ from itertools import count
 
 from sqlalchemy import func, select
 
-from bot.invoices.figures import Figures
+from bot.features.invoices.figures import Figures
 from config.core import Row, Tx
 from config.tables import invoices
 

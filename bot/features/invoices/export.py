@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bot.agent.workspace import without_formulas
-from bot.invoices import records, wording
+from bot.features.invoices import records, wording
 from config.core import Row
 from config.i18n import _, language
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.agent.cards import changes
-from bot.invoices import due, reading, records, wording
-from bot.invoices.evidence import Support, support
-from bot.invoices.figures import Figures
-from bot.invoices.records import Stage
+from bot.features.invoices import due, reading, records, wording
+from bot.features.invoices.evidence import Support, support
+from bot.features.invoices.figures import Figures
+from bot.features.invoices.records import Stage
+from bot.features.invoices.writes import FileInvoice, UnfileInvoice
 from config import tables
 from config.core import Row, Tx
 from config.errors import Problem
@@ -18,7 +19,6 @@ from config.tables import files, invoices
 from guard import audit, outbox
 from guard.payloads import Button, Kind, Message
 from guard.text import literal
-from guard.writes.invoices import FileInvoice, UnfileInvoice
 
 
 class Result(StrEnum):
