@@ -40,6 +40,7 @@ from bot.features.skills.packages_writer import PackageWriter
 from bot.features.skills.writer import SkillWriter
 from bot.features.team.writer import ProjectWriter
 from bot.features.todos.writer import TodoWriter
+from bot.features.watching.writer import WatchWriter
 from bot.memory import journal
 from bot.memory.forgetting import retention
 from bot.memory.forgetting.writer import ForgettingWriter
@@ -54,7 +55,6 @@ from bot.scheduler.ticker import Ticker
 from bot.services.heartbeat import HeartbeatWriter
 from bot.services.oversight import OversightWriter
 from bot.services.routines import RoutineWriter
-from bot.services.watching import WatchWriter
 from bot.setup.talk import Platforms
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers

@@ -12,6 +12,7 @@ from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.features.invoices import job as invoice
+from bot.features.watching import job as watch
 from bot.memory.upkeep import handover, job
 from bot.monitoring import sentry
 from bot.pipeline import summary
@@ -22,7 +23,7 @@ from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
 from workers import briefing
-from workers.heartbeat import followups, inbox, watch
+from workers.heartbeat import followups, inbox
 from workers.oversight import security, staffing, supervisor
 from workers.team import task
 

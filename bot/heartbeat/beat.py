@@ -2,7 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from bot.heartbeat import inbox, maintenance, overdue, own_work, passes, watch
+from bot.features.watching import watches
+from bot.heartbeat import inbox, maintenance, overdue, own_work, passes
 from bot.scheduler.duty import Duty
 from config.core import Tx
 
@@ -10,7 +11,7 @@ _COMMITMENTS_EVERY = timedelta(minutes=30)
 
 _PASSES = (
     Duty(inbox.has_work, lambda tx: passes.queue(tx, "inbox")),
-    Duty(watch.has_work, lambda tx: passes.queue(tx, "watch")),
+    Duty(watches.has_work, lambda tx: passes.queue(tx, "watch")),
     Duty(maintenance.has_work, maintenance.carry_out),
     Duty(own_work.has_work, own_work.carry_out),
 )

@@ -18,7 +18,8 @@ from bot.features.skills import commands as skills
 from bot.features.team import commands as team
 from bot.features.team import tasks
 from bot.features.todos import todos
-from bot.heartbeat import inbox_commands, watch_commands
+from bot.features.watching import commands
+from bot.heartbeat import inbox_commands
 from bot.memory import commands as memory
 from bot.memory.forgetting import choosing
 from bot.memory.forgetting import request as forgetting
@@ -312,7 +313,7 @@ _HANDLERS: dict[str, Callable[[Tx, Row, str], str | None]] = {
     "tonight": night.handle,
     "followups": inbox_commands.followups,
     "urgent": inbox_commands.urgent,
-    "watch": watch_commands.handle,
+    "watch": commands.handle,
     "week": weekly.handle,
     "skills": skills.handle,
     "mcp": mcp.handle,

@@ -11,7 +11,8 @@ from bot.agent.cards import board
 from bot.agent.tool import CallOutcome
 from bot.features.reminders import reminders
 from bot.features.team import tasks
-from bot.heartbeat import followups, urgency, watch
+from bot.features.watching import watches
+from bot.heartbeat import followups, urgency
 from bot.memory.search import periods, words
 from bot.pipeline.claims import Claim, Kind
 from bot.routines import register
@@ -125,7 +126,7 @@ class Evidence:
                 yield Record(row.text, fresh=fresh, due=row.due_at)
         yield from (Record(f"{row.who} {row.subject}") for row in followups.waiting(tx))
         yield from (Record(row.file) for row in register.present(tx))
-        yield from (Record(row.target) for row in watch.followed(tx))
+        yield from (Record(row.target) for row in watches.followed(tx))
         yield from (Record(urgency.describe(row)) for row in urgency.in_force(tx))
         if kind is Kind.FOLLOW_UP and tasks.open_ones(tx) and not _CLOCK.search(about):
             yield Record("", fresh=True)  # A task's closing message comes, but at no set time.

@@ -18,10 +18,11 @@ from bot.features.skills import tools as skills
 from bot.features.team import agents
 from bot.features.team import tools as team
 from bot.features.todos import tools as todos
+from bot.features.watching import tools as watch
 from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
-from bot.tools import attention, night, routines, staffing, watch
+from bot.tools import attention, night, routines, staffing
 from config import tables
 from config.core import Row, Tx
 

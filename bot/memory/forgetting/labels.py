@@ -6,7 +6,8 @@ from datetime import datetime
 from bot.agent.cards import board
 from bot.features.mail.writes import SendMail
 from bot.features.team import lessons, tasks
-from bot.heartbeat import followups, urgency, watch
+from bot.features.watching import watches
+from bot.heartbeat import followups, urgency
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import ids, rows_of
 from bot.memory.forgetting.documents import EXCERPT
@@ -70,7 +71,7 @@ class Labels:
             ),
             "task": titled(_("Task #{id}: {text}"), lambda row: literal(tasks.headline(row))),
             "night_item": lambda row: f"🌙 {night_items.title(row)}",
-            "watch": lambda row: f"👁 {watch.line(row)}",
+            "watch": lambda row: f"👁 {watches.line(row)}",
             "prediction": lambda row: f"🔮 P{row.id} {literal(row.statement)}",
             "urgency_rule": lambda row: f"🔔 {urgency.describe(row)}",
             "followup": titled(_("Follow-up: {text}"), followups.whose),

@@ -6,13 +6,14 @@ from bot.agent import actions
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.watching import commands, predictions
+from bot.features.watching import watches as watch
+from bot.features.watching.writes import RestorePrediction, RestoreWatch
 from bot.features.web import typed
-from bot.heartbeat import predictions, watch, watch_commands
 from config.i18n import _
 from config.tables.watching import watches
 from guard.payloads import Write
 from guard.text import verbatim
-from guard.writes.watching import RestorePrediction, RestoreWatch
 
 
 @tool(risk=Risk.LOCAL)
@@ -77,7 +78,7 @@ async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) ->
 async def list_watches(call: Call) -> Reading:
     """List watches and predictions."""
     with call.run.core.read() as tx:
-        listed = watch_commands.listing(tx)
+        listed = commands.listing(tx)
         handles = []
         for row in watch.followed(tx):
             handles.append(Handle(f"watch id {row.id}, {row.kind}", row.target))

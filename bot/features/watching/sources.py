@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.features.watching import watches
+from bot.features.watching.watches import Source
 from bot.features.web import addresses, fetch, pages, parsing, search
-from bot.heartbeat import watch
-from bot.heartbeat.watch import Source
 from bot.readers.prose import prose
 from config.errors import Problem
 from config.i18n import _
@@ -61,7 +61,7 @@ async def look(kind: Source, target: str, settings: Settings) -> tuple[Source, S
 
 
 async def _results(query: str, settings: Settings) -> list[Item]:
-    watch.require_search(settings.search_provider)
+    watches.require_search(settings.search_provider)
     return [
         Item(
             ": ".join(filter(None, (each.title, each.snippet)))[:_LONGEST],

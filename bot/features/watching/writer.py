@@ -1,11 +1,11 @@
 """Undo for watches and predictions."""
 
-from bot.heartbeat import predictions, watch
+from bot.features.watching import predictions, watches
+from bot.features.watching.writes import RestorePrediction, RestoreWatch
 from config.core import Core, Tx
 from config.errors import Problem
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
-from guard.writes.watching import RestorePrediction, RestoreWatch
 
 
 class WatchWriter:
@@ -23,11 +23,11 @@ class WatchWriter:
 
 def _restore(tx: Tx, write: Write) -> None:
     if isinstance(write, RestoreWatch):
-        row = watch.by_id(tx, write.id, even_removed=True)
+        row = watches.by_id(tx, write.id, even_removed=True)
         if write.hours:
-            watch.resume(tx, row, write.hours, actor="owner")
+            watches.resume(tx, row, write.hours, actor="owner")
         else:
-            watch.remove(tx, row, actor="owner")
+            watches.remove(tx, row, actor="owner")
         return
     assert isinstance(write, RestorePrediction)
     row = predictions.by_id(tx, write.id, even_removed=True)

@@ -4,7 +4,7 @@ import re
 
 from bot.agent import answering
 from bot.agent.sections import Part
-from bot.heartbeat import predictions, watch
+from bot.features.watching import predictions, watches
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, moment
@@ -32,22 +32,22 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     elif verb.lower() in _PREDICTING:
         answer = _predict(tx, rest, source)
     else:
-        wanted = watch.wish(tx, *_with_interval(said), own_words=True)
-        new = watch.follow(tx, wanted, source=source, outside=False)
-        answer = Part(watch.confirmation(tx, new), [f"watch:{new.id}"])
+        wanted = watches.wish(tx, *_with_interval(said), own_words=True)
+        new = watches.follow(tx, wanted, source=source, outside=False)
+        answer = Part(watches.confirmation(tx, new), [f"watch:{new.id}"])
     answering.post(tx, row, Message(text=answer.text, outside=answer.outside), answer.sources)
     return None
 
 
 def listing(tx: Tx) -> Part:
     lines, sources, outside = [], [], False
-    for row in watch.followed(tx):
+    for row in watches.followed(tx):
         standing = predictions.of(tx, row.id)
-        lines.append(f"- {watch.line(row)}; {_condition(tx, row)}")
+        lines.append(f"- {watches.line(row)}; {_condition(tx, row)}")
         lines += [f"  - {predictions.line(tx, each)}" for each in standing]
         sources += [f"watch:{row.id}", *(f"prediction:{each.id}" for each in standing)]
         outside |= any(each.outside for each in (row, *standing))
-    blocks = ["\n".join(lines), *watch.caveats(tx)] if lines else [_("I follow nothing yet.")]
+    blocks = ["\n".join(lines), *watches.caveats(tx)] if lines else [_("I follow nothing yet.")]
     return Part("\n\n".join([*blocks, _usage()]), sources, outside)
 
 
@@ -84,9 +84,9 @@ def _remove(tx: Tx, rest: str, source: str) -> Part:
         row = predictions.by_id(tx, int(named[2]))
         predictions.remove(tx, row, actor=source)
         return Part(predictions.farewell(tx, row), [f"prediction:{row.id}"], row.outside)
-    row = watch.by_id(tx, int(named[2]))
-    watch.remove(tx, row, actor=source)
-    return Part(watch.farewell(row), [f"watch:{row.id}"], row.outside)
+    row = watches.by_id(tx, int(named[2]))
+    watches.remove(tx, row, actor=source)
+    return Part(watches.farewell(row), [f"watch:{row.id}"], row.outside)
 
 
 def _predict(tx: Tx, rest: str, source: str) -> Part:

@@ -10,9 +10,10 @@ from sqlalchemy import select
 from bot.agent.inputs import as_outside
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
-from bot.heartbeat import predictions, watch
-from bot.heartbeat.watch import Source
-from bot.heartbeat.watch_sources import Item
+from bot.features.watching import predictions
+from bot.features.watching import watches as watch
+from bot.features.watching.sources import Item
+from bot.features.watching.watches import Source
 from bot.memory import entries, kinds
 from bot.memory.entries import Draft
 from bot.memory.kinds import Lifetime, Trust

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from bot.heartbeat import watch
+from bot.features.watching import watches
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, day
@@ -81,6 +81,6 @@ def farewell(tx: Tx, row: Row) -> str:
 
 
 def _check_room(tx: Tx, watch_id: int) -> None:
-    if len(of(tx, watch.by_id(tx, watch_id).id)) >= MOST_PER_WATCH:
+    if len(of(tx, watches.by_id(tx, watch_id).id)) >= MOST_PER_WATCH:
         text = _("A watch has at most {count} predictions. Remove one first; /watch lists them.")
         raise Problem(text.format(count=MOST_PER_WATCH))

@@ -8,9 +8,11 @@ from sqlalchemy import select
 
 from bot.agent.job import Job
 from bot.agent.outages import Postponed
-from bot.heartbeat import watch, watch_sources
-from bot.heartbeat.watch import Source
-from bot.heartbeat.watch_sources import Item
+from bot.features.watching import notes, sources
+from bot.features.watching import watches as watch
+from bot.features.watching.notes import News
+from bot.features.watching.sources import Item
+from bot.features.watching.watches import Source
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Core, Row, Tx
@@ -20,8 +22,6 @@ from config.tables.watching import sightings, watches
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
-from workers.heartbeat import watch_notes
-from workers.heartbeat.watch_notes import News
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ async def make(job: Job) -> None:
         read = [each for each in looks if isinstance(each, News) and _is_followed(tx, each.watch)]
     news = [each for each in read if each.items and each.watch.read_at]
     try:
-        reading = await watch_notes.interpret(job, news) if news else None
+        reading = await notes.interpret(job, news) if news else None
     except Postponed:
         with job.write() as tx:
             for each in read:
@@ -59,18 +59,18 @@ async def make(job: Job) -> None:
                 _remember(tx, each)
         if remaining := [each for each in news if _is_followed(tx, each.watch)]:
             whole = len(remaining) == len(news)  # Or it may speak of what was just forgotten.
-            watch_notes.deliver(tx, job.row.key, remaining, reading if whole else None)
+            notes.deliver(tx, job.row.key, remaining, reading if whole else None)
         jobs.end(tx, job.row, JobState.DONE, "news" if news else "nothing_new")
 
 
 async def _look(core: Core, row: Row, turns: asyncio.Semaphore) -> News | Problem:
     try:
         async with turns, asyncio.timeout(_SECONDS):
-            kind, items = await watch_sources.look(Source(row.kind), row.target, core.settings)
+            kind, items = await sources.look(Source(row.kind), row.target, core.settings)
             with core.read() as tx:
                 new = _unseen(tx, row, items)
             if new and row.read_at and kind is Source.PAGE:  # What rotates is gone on a reload.
-                _kind, again = await watch_sources.look(kind, row.target, core.settings)
+                _kind, again = await sources.look(kind, row.target, core.settings)
                 lasting = {item.mark for item in again}
                 new = [item for item in new if item.mark in lasting]
             return News(row, kind, new)

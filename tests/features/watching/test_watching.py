@@ -6,7 +6,7 @@ import json
 import pytest
 from aiohttp import web
 
-from bot.heartbeat.watch_sources import passages
+from bot.features.watching.sources import passages
 from tests.support.search import Search
 from tests.support.site import Site
 

@@ -1,0 +1,1 @@
+"""Following feeds, pages and topics."""
