@@ -26,6 +26,7 @@ from bot.channels.whatsapp import WhatsAppChannel
 from bot.channels.whatsapp_webhook import Webhooks
 from bot.console import room
 from bot.console.pages import setup
+from bot.features.alerts.writer import HeartbeatWriter
 from bot.features.calendar.writer import CalendarWriter
 from bot.features.files.old_files_writer import OldFilesWriter
 from bot.features.files.writer import WorkspaceWriter
@@ -52,7 +53,6 @@ from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
-from bot.services.heartbeat import HeartbeatWriter
 from bot.services.oversight import OversightWriter
 from bot.services.routines import RoutineWriter
 from bot.setup.talk import Platforms

@@ -2,11 +2,11 @@
 
 from benchmarks import history
 from config.tables import charges
+from tests.features.alerts.test_inbox_pass import look, rule, start
 from tests.support.browser import HOSTILE
 from tests.support.clock import pass_days
 from tests.support.mail import letter
 from tests.support.waiting import until
-from tests.test_inbox_pass import look, rule, start
 
 
 async def test_an_entry_is_found_traced_corrected_rated_and_forgotten(ivy, model, room):

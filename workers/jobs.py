@@ -11,6 +11,7 @@ from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
+from bot.features.alerts import followup_job, inbox_job
 from bot.features.invoices import job as invoice
 from bot.features.watching import job as watch
 from bot.memory.upkeep import handover, job
@@ -23,7 +24,6 @@ from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
 from workers import briefing
-from workers.heartbeat import followups, inbox
 from workers.oversight import security, staffing, supervisor
 from workers.team import task
 
@@ -39,9 +39,9 @@ _HANDLERS = {
     "invoice": invoice.make,
     "summary": summary.make,
     "task": task.make,
-    "inbox": inbox.make,
+    "inbox": inbox_job.make,
     "watch": watch.make,
-    "followups": followups.make,
+    "followups": followup_job.make,
     "supervisor": supervisor.make,
     "security": security.make,
     "staffing": staffing.make,

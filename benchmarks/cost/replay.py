@@ -12,8 +12,8 @@ import yaml
 from benchmarks.cost.actor import Actor
 from benchmarks.cost.prose import prose
 from bot.agent.models import gateway
+from bot.features.alerts import urgency
 from bot.features.todos import todos
-from bot.heartbeat import urgency
 from bot.memory.kinds import Kind, Progress, Trust
 from config import env_file
 from tests.support.caldav import Radicale, vevent

@@ -9,9 +9,9 @@ from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import InputState
 from bot.backup import nightly
+from bot.features.alerts import followups
 from bot.features.reminders import reminders
 from bot.features.team import closing, tasks
-from bot.heartbeat import followups
 from bot.night import items, nights
 from bot.oversight import weekly
 from bot.pipeline import conversation, queue

@@ -11,6 +11,7 @@ from bot.agenda.briefings import Slot
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
+from bot.features.alerts import commands as inbox_commands
 from bot.features.files import commands as files
 from bot.features.mcp import commands as mcp
 from bot.features.reminders import remind, reminders, snoozing
@@ -19,7 +20,6 @@ from bot.features.team import commands as team
 from bot.features.team import tasks
 from bot.features.todos import todos
 from bot.features.watching import commands
-from bot.heartbeat import inbox_commands
 from bot.memory import commands as memory
 from bot.memory.forgetting import choosing
 from bot.memory.forgetting import request as forgetting

@@ -9,10 +9,10 @@ from sqlalchemy import select
 
 from bot.agent.cards import board
 from bot.agent.tool import CallOutcome
+from bot.features.alerts import followups, urgency
 from bot.features.reminders import reminders
 from bot.features.team import tasks
 from bot.features.watching import watches
-from bot.heartbeat import followups, urgency
 from bot.memory.search import periods, words
 from bot.pipeline.claims import Claim, Kind
 from bot.routines import register

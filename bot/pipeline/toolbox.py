@@ -6,6 +6,7 @@ from bot.agent import effort
 from bot.agent.loop import Offer
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block
+from bot.features.alerts import tools as attention
 from bot.features.calendar import tools as calendar
 from bot.features.files import sums, workspace_tools
 from bot.features.files import tools as files
@@ -22,7 +23,7 @@ from bot.features.watching import tools as watch
 from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
-from bot.tools import attention, night, routines, staffing
+from bot.tools import night, routines, staffing
 from config import tables
 from config.core import Row, Tx
 

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
+from bot.features.alerts import followups
 from bot.features.reminders import firing, reminders
 from bot.features.reminders.reminders import Status
-from bot.heartbeat import followups
 from bot.oversight import weekly
 from bot.routines import register
 from bot.scheduler import jobs, stamps

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from sqlalchemy import JSON, LargeBinary, String
 
+from bot.features.alerts import followups, urgency
 from bot.features.skills import gaps
-from bot.heartbeat import followups, urgency
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
 from bot.memory.forgetting import catalogue, erasure, scrub

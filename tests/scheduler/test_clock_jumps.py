@@ -5,11 +5,11 @@ import pytest
 from config import tables
 from guard import outbox
 from guard.payloads import Kind, Message
+from tests.features.alerts.test_followups import MONDAY, follow_up
 from tests.features.mail.test_drafts import draft
 from tests.support.clock import pass_days
 from tests.support.team import PASS
 from tests.support.waiting import until
-from tests.test_followups import MONDAY, follow_up
 from tests.test_night import NIGHT, listed
 from tests.test_routines import routine
 

@@ -12,6 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 from bot.agent import actions, earlier_changes, planted, scans
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.features.alerts import inbox
 from bot.features.files.sums import sum_sheet
 from bot.features.files.tools import read_attachment
 from bot.features.mail import attachments, listing, places, search, wording
@@ -20,7 +21,6 @@ from bot.features.mail.connection import look
 from bot.features.mail.ids import parse_attachment, without_folder
 from bot.features.mail.query import parse
 from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
-from bot.heartbeat import inbox
 from bot.readers.documents import parsed
 from bot.readers.mail.letter import File
 from config.errors import Problem

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 
 from bot.agent.cards import board
+from bot.features.alerts import followups, urgency
 from bot.features.mail.writes import SendMail
 from bot.features.team import lessons, tasks
 from bot.features.watching import watches
-from bot.heartbeat import followups, urgency
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import ids, rows_of
 from bot.memory.forgetting.documents import EXCERPT

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import select
 
-from bot.heartbeat import matching
+from bot.features.alerts import matching
 from bot.readers.mail.letter import Person
 from config.core import Row, Tx
 from config.errors import Problem

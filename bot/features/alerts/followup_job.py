@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bot.agent.job import Job
+from bot.features.alerts import followups, matching
+from bot.features.alerts.followups import State
 from bot.features.mail import query, wording
 from bot.features.mail.account import HEADERS, Account, Stored, Use
 from bot.features.mail.connection import look
-from bot.heartbeat import followups, matching
-from bot.heartbeat.followups import State
 from bot.readers.mail.letter import Letter
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState

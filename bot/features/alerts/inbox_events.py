@@ -7,9 +7,10 @@ from sqlalchemy import select
 
 from bot.agenda import briefings
 from bot.agenda.briefings import Slot
+from bot.features.alerts import urgency
+from bot.features.alerts.inbox_news import News, Urgency
 from bot.features.calendar import agenda, sources, wording
 from bot.features.calendar.agenda import Agenda
-from bot.heartbeat import urgency
 from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.readers.mail.letter import Person
 from config.core import Core, Row, Tx
@@ -18,7 +19,6 @@ from config.mark_names import CALENDAR_HORIZON
 from config.tables.heartbeat import seen_events
 from guard.payloads import fingerprint
 from guard.text import literal
-from workers.heartbeat.inbox_news import News, Urgency
 
 _NEAR = 2 * DAY
 _READ_AHEAD = 14 * DAY  # So that an event which merely draws near is not new.

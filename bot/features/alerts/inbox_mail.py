@@ -12,10 +12,11 @@ from bot.agent.inputs import as_outside
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.planted import Finding
+from bot.features.alerts import inbox, urgency
+from bot.features.alerts.inbox_news import News, Urgency
 from bot.features.mail import briefing, query
 from bot.features.mail.account import INBOX, START, Account, Stored
 from bot.features.mail.briefing import RECENT
-from bot.heartbeat import inbox, urgency
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Row, Tx
@@ -24,7 +25,6 @@ from config.settings import Settings
 from config.tables import outbox as outbox_table
 from guard import outbox, secrets
 from guard.payloads import Kind, Message, fingerprint
-from workers.heartbeat.inbox_news import News, Urgency
 
 _MOST_PER_LOOK = 300
 _CLOCKS_DIFFER_BY = timedelta(minutes=10)

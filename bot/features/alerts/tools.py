@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from bot.agent import actions
 from bot.agent.tool import Call, Risk, Tool, tool
+from bot.features.alerts import followups, matching, urgency
+from bot.features.alerts.writes import CancelFollowup, RemoveUrgencyRule
 from bot.features.mail.account import HEADERS
 from bot.features.mail.connection import look
 from bot.features.mail.tools import MailId
-from bot.heartbeat import followups, matching, urgency
 from bot.scheduler.schedule import Once
 from bot.scheduler.times.phrases import parse_schedule
 from config.errors import Problem
 from config.i18n import _, moment
-from guard.writes.heartbeat import CancelFollowup, RemoveUrgencyRule
 
 _BY = re.compile(r"^\s*(?:by|until|bis(?: zum)?) ", re.IGNORECASE)
 

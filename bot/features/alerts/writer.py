@@ -1,10 +1,10 @@
 """Undo for urgency rules and follow-ups, by the same path as every other Undo button."""
 
-from bot.heartbeat import followups, urgency
+from bot.features.alerts import followups, urgency
+from bot.features.alerts.writes import CancelFollowup, RemoveUrgencyRule
 from config.core import Core
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Write
-from guard.writes.heartbeat import CancelFollowup, RemoveUrgencyRule
 
 
 class HeartbeatWriter:

@@ -2,14 +2,13 @@
 
 from bot.agent.job import Job
 from bot.agent.outages import Postponed
+from bot.features.alerts import inbox_events, inbox_mail, inbox_news, urgency
 from bot.features.mail.connection import look
-from bot.heartbeat import urgency
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.errors import Problem
 from config.mark_names import INBOX_CURSOR
-from workers.heartbeat import inbox_events, inbox_mail, inbox_news
 
 
 async def make(job: Job) -> None:

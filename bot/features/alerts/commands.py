@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from bot.agent import answering
-from bot.heartbeat import followups as awaited
-from bot.heartbeat import urgency
+from bot.features.alerts import followups as awaited
+from bot.features.alerts import urgency
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

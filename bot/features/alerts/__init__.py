@@ -1,0 +1,1 @@
+"""Urgent mail, changed events and answers that do not come."""
