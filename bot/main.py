@@ -36,6 +36,7 @@ from bot.features.mail import writer
 from bot.features.mcp import servers
 from bot.features.mcp.writer import McpWriter
 from bot.features.profile.writer import ProfileWriter
+from bot.features.routines.writer import RoutineWriter
 from bot.features.skills import watching
 from bot.features.skills.packages_writer import PackageWriter
 from bot.features.skills.writer import SkillWriter
@@ -54,7 +55,6 @@ from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
 from bot.services.oversight import OversightWriter
-from bot.services.routines import RoutineWriter
 from bot.setup.talk import Platforms
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers

@@ -15,8 +15,8 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from bot.backup import loading, restoring
+from bot.features.routines import register
 from bot.features.team import agents, tasks
-from bot.routines import register
 from config import database, env_file, tables
 from config.backup import archive, contents, making
 from config.core import Core

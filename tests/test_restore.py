@@ -26,11 +26,11 @@ from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
 from guard import budget
+from tests.features.routines.test_night import QUIET_ENDS, listed, through_the_night
 from tests.support import economy
 from tests.support.process import FROM_CHECKOUT, IvyProcess, environment
 from tests.support.waiting import until
 from tests.test_backup import add_todo, back_up, go_back, todos
-from tests.test_night import QUIET_ENDS, listed, through_the_night
 
 NOBODY = pwd.getpwnam("nobody")
 AS_ROOT = pytest.mark.skipif(os.getuid() != 0, reason="needs root")

@@ -2,8 +2,8 @@
 
 import json
 
+from tests.features.routines.test_routines import routine
 from tests.support.team import BRIEF, PASS, closing, will_delegate
-from tests.test_routines import routine
 
 
 def opinion(quarantine):

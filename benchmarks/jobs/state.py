@@ -16,7 +16,7 @@ from benchmarks.jobs.job import START, ZONE
 from benchmarks.jobs.world import message_id
 from bot.features.invoices import records
 from bot.features.reminders.reminders import Status
-from bot.routines import files as routine_files
+from bot.features.routines import files as routine_files
 from bot.scheduler.schedule import Recurring, firings_after
 
 _CALENDAR_SPAN = START - timedelta(days=400), START + timedelta(days=800)

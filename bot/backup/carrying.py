@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.agent.runs import HUB
 from bot.backup.present import Present
-from bot.night import items, nights, report
+from bot.features.routines.night import items, nights, report
 from config import mark_names
 from config.backup.archive import Manifest
 from config.core import Row, Tx

@@ -11,11 +11,11 @@ from bot.agent.incoming import InputState
 from bot.backup import nightly
 from bot.features.alerts import followups
 from bot.features.reminders import reminders
+from bot.features.routines import register
+from bot.features.routines.night import items, nights
 from bot.features.team import closing, tasks
-from bot.night import items, nights
 from bot.oversight import weekly
 from bot.pipeline import conversation, queue
-from bot.routines import register
 from bot.scheduler import jobs
 from config import mark_names, tables
 from config.core import Row, Tx

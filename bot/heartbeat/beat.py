@@ -3,8 +3,9 @@
 from datetime import datetime, timedelta
 
 from bot.features.alerts import inbox, overdue
+from bot.features.routines import own_work
 from bot.features.watching import watches
-from bot.heartbeat import maintenance, own_work, passes
+from bot.heartbeat import maintenance, passes
 from bot.scheduler.duty import Duty
 from config.core import Tx
 

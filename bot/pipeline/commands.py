@@ -15,6 +15,9 @@ from bot.features.alerts import commands as inbox_commands
 from bot.features.files import commands as files
 from bot.features.mcp import commands as mcp
 from bot.features.reminders import remind, reminders, snoozing
+from bot.features.routines import commands as routines
+from bot.features.routines.night import commands as night
+from bot.features.routines.night import shift
 from bot.features.skills import commands as skills
 from bot.features.team import commands as team
 from bot.features.team import tasks
@@ -23,11 +26,8 @@ from bot.features.watching import commands
 from bot.memory import commands as memory
 from bot.memory.forgetting import choosing
 from bot.memory.forgetting import request as forgetting
-from bot.night import commands as night
-from bot.night import shift
 from bot.oversight import weekly
 from bot.pipeline import conversation, pausing, reports
-from bot.routines import commands as routines
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring
 from bot.scheduler.times.phrases import parse_move

@@ -11,11 +11,11 @@ from bot.agent.cards import board
 from bot.agent.tool import CallOutcome
 from bot.features.alerts import followups, urgency
 from bot.features.reminders import reminders
+from bot.features.routines import register
 from bot.features.team import tasks
 from bot.features.watching import watches
 from bot.memory.search import periods, words
 from bot.pipeline.claims import Claim, Kind
-from bot.routines import register
 from bot.scheduler.times import words as time_words
 from config.core import Tx
 from config.tables import approvals, changes, tool_calls

@@ -13,12 +13,12 @@ from bot.agent.loop import Answered, Ending
 from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
 from bot.features.reminders import reminders
+from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.team import tasks
 from bot.memory import owner
 from bot.pipeline import claims
 from bot.pipeline.claims import Kind
 from bot.pipeline.evidence import Evidence
-from bot.routines.orders import IVY_AT_WORK
 from bot.scheduler.schedule import Once, Recurring, ScheduleError, next_after
 from bot.scheduler.times.phrases import parse_reminder
 from config.core import Row, Tx

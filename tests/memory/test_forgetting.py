@@ -18,12 +18,12 @@ from bot.memory.search import index
 from bot.oversight import findings
 from config import tables
 from config.core import Core
+from tests.features.routines.test_night import through_the_night
+from tests.features.routines.test_routines import routine
 from tests.pipeline.test_media import document, voice
 from tests.support.team import PASS
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_night import through_the_night
-from tests.test_routines import routine
 
 
 async def chat(ivy, model, text, answer="Noted.", **fields):

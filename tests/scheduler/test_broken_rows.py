@@ -4,8 +4,8 @@ from bot.agent.cards import board
 from config import tables
 from guard.payloads import Kind
 from tests.features.mail.test_drafts import draft
+from tests.features.routines.test_routines import routine
 from tests.support.team import PASS
-from tests.test_routines import routine
 
 
 def texts(messages):

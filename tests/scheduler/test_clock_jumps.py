@@ -7,11 +7,11 @@ from guard import outbox
 from guard.payloads import Kind, Message
 from tests.features.alerts.test_followups import MONDAY, follow_up
 from tests.features.mail.test_drafts import draft
+from tests.features.routines.test_night import NIGHT, listed
+from tests.features.routines.test_routines import routine
 from tests.support.clock import pass_days
 from tests.support.team import PASS
 from tests.support.waiting import until
-from tests.test_night import NIGHT, listed
-from tests.test_routines import routine
 
 AFTERNOON = "2026-10-23T12:10+02:00"
 THREE_DAYS_AHEAD = "2026-10-26T12:00+01:00"

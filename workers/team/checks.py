@@ -11,12 +11,12 @@ from sqlalchemy import select
 
 from bot.agent.loop import Answered
 from bot.agent.tool import CallOutcome
+from bot.features.routines import results
+from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.skills import building
 from bot.features.team import folder, lessons, sandbox, tasks
 from bot.features.team.tasks import Purpose
 from bot.pipeline import claims
-from bot.routines import results
-from bot.routines.orders import IVY_AT_WORK
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import tool_calls

@@ -7,13 +7,13 @@ from sqlalchemy import func, select
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool
 from bot.features.files import sums
 from bot.features.reminders import tools as reminders
+from bot.features.routines.orders import IVYS_OWN_TOOLS
 from bot.features.team import tasks
 from bot.features.todos import tools as todos
 from bot.memory import primer
 from bot.memory.primer import Primer
 from bot.memory.search import finding
 from bot.pipeline import toolbox
-from bot.routines.orders import IVYS_OWN_TOOLS
 from config.core import Row, Tx
 from config.errors import Problem
 from config.tables import tool_calls

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.agent import runs
+from bot.features.routines import clock as routines
+from bot.features.routines import own_work
+from bot.features.routines.night import blockers
 from bot.features.skills import building
 from bot.features.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
 from bot.features.team.tasks import Purpose, State
-from bot.heartbeat import own_work
-from bot.night import blockers
 from bot.oversight import staffing
 from bot.pipeline import honesty
-from bot.routines import clock as routines
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Row, Tx

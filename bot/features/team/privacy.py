@@ -8,8 +8,8 @@ from collections.abc import Collection
 from bot.agent import transcript
 from bot.agent.handles import Handle
 from bot.agent.transcript import Stored
+from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.team import folder, tasks
-from bot.routines.orders import IVY_AT_WORK
 from config.core import Row, Tx
 from config.settings import Settings
 

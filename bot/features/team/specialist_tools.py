@@ -9,11 +9,11 @@ from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.features.calendar import tools as calendar
 from bot.features.files.sums import sum_file
 from bot.features.mail import tools as mail
+from bot.features.routines.night import shift
 from bot.features.team import agents, folder, picture_tools, sandbox_tool, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import Purpose, State
 from bot.features.web import tools
-from bot.night import shift
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs

@@ -6,6 +6,7 @@ from datetime import datetime
 from bot.agent.cards import board
 from bot.features.alerts import followups, urgency
 from bot.features.mail.writes import SendMail
+from bot.features.routines.night import items as night_items
 from bot.features.team import lessons, tasks
 from bot.features.watching import watches
 from bot.memory.forgetting import words
@@ -16,7 +17,6 @@ from bot.memory.forgetting.grouping import NOTES, RESULT, TASK_NOTES
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Item
 from bot.memory.kinds import Trust
-from bot.night import items as night_items
 from config.core import Row, Tx
 from config.i18n import _, day
 from config.tables import attachments

@@ -6,15 +6,15 @@ from ipaddress import ip_address
 import pytest
 
 from bot.features.web import addresses
+from tests.features.routines.test_night import QUIET_ENDS, through_the_night
+from tests.features.routines.test_own_work import put_first
+from tests.features.routines.test_routines import routine
 from tests.support.ivy import _work
 from tests.support.mail import letter
 from tests.support.search import Search
 from tests.support.site import Site
 from tests.support.skills import noticed, write_skill
 from tests.support.team import BRIEF, PASS, closing, reject, will_delegate
-from tests.test_night import QUIET_ENDS, through_the_night
-from tests.test_own_work import put_first
-from tests.test_routines import routine
 
 SECRET = "code-4711"
 LEAKY = BRIEF.replace("tea", f"tea and {SECRET}")

@@ -3,11 +3,11 @@
 from datetime import datetime
 
 from bot.agent.tool import NOTHING_TO_ADD
+from bot.features.routines import files
+from bot.features.routines.files import Routine
 from bot.features.team import agents
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import Order, Purpose
-from bot.routines import files
-from bot.routines.files import Routine
 from config.core import Tx
 from config.errors import Problem
 from config.home import IDENTITY_FILES, Home

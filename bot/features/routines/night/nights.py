@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
-from bot.night import items
-from bot.night.items import Stage
+from bot.features.routines.night import items
+from bot.features.routines.night.items import Stage
 from bot.scheduler.schedule import wall_time
 from config.core import Tx
 

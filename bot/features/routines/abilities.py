@@ -3,8 +3,8 @@
 import re
 
 from bot.agent.tool import Tool
-from bot.routines import files, orders
-from bot.routines.files import Routine
+from bot.features.routines import files, orders
+from bot.features.routines.files import Routine
 from config.core import Tx
 from config.errors import Problem
 from config.i18n import _

@@ -1,8 +1,8 @@
 """Ivy's tool for the night shift."""
 
 from bot.agent.tool import Call, Risk, Tool, tool
+from bot.features.routines.night import commands, items
 from bot.features.team import agents, privacy
-from bot.night import commands, items
 from config.i18n import _
 from guard.payloads import Message
 from guard.text import verbatim

@@ -10,15 +10,15 @@ import yaml
 from bot.agent import actions
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
-from bot.routines import abilities, register, timing, wording
-from bot.routines import files as routine_files
+from bot.features.routines import abilities, register, timing, wording
+from bot.features.routines import files as routine_files
+from bot.features.routines.writes import PutRoutine
 from config.core import Tx
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _
 from config.text import storable
 from guard.payloads import fingerprint
-from guard.writes.routines import PutRoutine
 
 _LONGEST_NAME = 60
 

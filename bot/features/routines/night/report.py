@@ -1,10 +1,10 @@
 """What the night has done, told once."""
 
 from bot.agent.sections import Part
+from bot.features.routines.night import items
+from bot.features.routines.night.items import Stage
+from bot.features.routines.night.nights import Stop
 from bot.features.team import unattended
-from bot.night import items
-from bot.night.items import Stage
-from bot.night.nights import Stop
 from config.core import Row, Tx
 from config.i18n import _
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from bot.routines import files
+from bot.features.routines import files
 from bot.scheduler.retiming import in_step
 from bot.scheduler.schedule import Recurring, Schedule, backdated, shortest_gap
 from bot.scheduler.times.phrases import NotUnderstood, parse_schedule

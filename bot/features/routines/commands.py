@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from bot.agent import answering
 from bot.agent.cards import changes
+from bot.features.routines import abilities, clock, files, register, timing
+from bot.features.routines.writes import PutRoutine
 from bot.features.team import agents
-from bot.routines import abilities, clock, files, register, timing
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _, dollars
 from config.tables.routines import routines
 from guard.payloads import Message, fingerprint
 from guard.text import literal
-from guard.writes.routines import PutRoutine
 
 
 def handle(tx: Tx, row: Row, argument: str) -> str | None:

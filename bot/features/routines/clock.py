@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam, select
 
 from bot.agent.models.prompt import PASSING, Trouble
+from bot.features.routines import files, orders, register, results
+from bot.features.routines.results import Outcome
 from bot.features.team import costs, lessons, refusals, tasks
 from bot.features.team.tasks import State
 from bot.pipeline import honesty
-from bot.routines import files, orders, register, results
-from bot.routines.results import Outcome
 from bot.scheduler.schedule import Recurring, latest_until
 from config.core import Row, Tx
 from config.errors import Problem

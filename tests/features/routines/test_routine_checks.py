@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.routines import files
+from bot.features.routines import files
+from tests.features.routines.test_routines import routine
 from tests.support.mail import letter
 from tests.support.site import result_of
-from tests.test_routines import routine
 
 
 @pytest.mark.parametrize(

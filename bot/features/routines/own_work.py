@@ -6,10 +6,10 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.inputs import as_outside
+from bot.features.routines.night import nights
 from bot.features.team import agents, lessons, privacy, tasks, unattended
 from bot.features.team.tasks import Order, Purpose, State
 from bot.features.todos import todos
-from bot.night import nights
 from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.errors import Problem

@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import partial
 
 from bot.agent.sections import Part
+from bot.features.routines.night import blockers, items, nights, report
+from bot.features.routines.night.items import Stage
+from bot.features.routines.night.nights import Night, Stop
 from bot.features.team import agents, closing, costs, tasks, unattended
 from bot.features.team.tasks import Order, Purpose, State
-from bot.night import blockers, items, nights, report
-from bot.night.items import Stage
-from bot.night.nights import Night, Stop
 from config.core import Row, Tx
 from config.errors import Problem
 from config.i18n import _

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.routines import abilities, files, timing
+from bot.features.routines import abilities, files, timing
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Recurring, next_after
 from config import tables

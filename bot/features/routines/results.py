@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 
 from bot.agent import runs
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
+from bot.features.routines.files import Expected
 from bot.features.team import folder, tasks
-from bot.routines.files import Expected
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.routines import occurrences

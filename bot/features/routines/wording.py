@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from bot.features.routines import register
+from bot.features.routines.files import Routine
 from bot.features.team import agents
-from bot.routines import register
-from bot.routines.files import Routine
 from bot.scheduler.schedule import Recurring
 from config.core import Tx
 from config.i18n import _, dollars

@@ -1,10 +1,10 @@
 """What stops the shift and needs the owner. Every other end waits for the report."""
 
 from bot.agent.models.prompt import NEEDS_THE_OWNER
+from bot.features.routines.night import items, nights
+from bot.features.routines.night.items import Stage
+from bot.features.routines.night.nights import Night, Stop
 from bot.features.team import tasks
-from bot.night import items, nights
-from bot.night.items import Stage
-from bot.night.nights import Night, Stop
 from config.core import Row, Tx
 from config.i18n import _
 from guard import outbox

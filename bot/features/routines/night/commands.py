@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from bot.agent import answering
+from bot.features.routines.night import items, nights
+from bot.features.routines.night.items import Stage
 from bot.features.team import agents, closing, unattended
 from bot.features.team.tasks import State
-from bot.night import items, nights
-from bot.night.items import Stage
 from config.core import Row, Tx
 from config.errors import Problem
 from config.home import agent_templates

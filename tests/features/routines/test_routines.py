@@ -2,8 +2,8 @@
 
 import pytest
 
+from bot.features.routines import files, timing
 from bot.features.team import agents, tasks
-from bot.routines import files, timing
 from bot.scheduler.notation import from_cron
 from config.errors import Problem
 from tests.support.repeats import rings

@@ -1,0 +1,1 @@
+"""Work that starts by itself: routines, the night shift and own work."""

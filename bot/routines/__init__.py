@@ -1,1 +1,0 @@
-"""Work on a schedule, described in Markdown files."""
