@@ -35,6 +35,7 @@ from bot.features.invoices.writer import InvoiceWriter
 from bot.features.mail import writer
 from bot.features.mcp import servers
 from bot.features.mcp.writer import McpWriter
+from bot.features.oversight.writer import OversightWriter
 from bot.features.profile.writer import ProfileWriter
 from bot.features.routines.writer import RoutineWriter
 from bot.features.skills import watching
@@ -54,7 +55,6 @@ from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
-from bot.services.oversight import OversightWriter
 from bot.setup.talk import Platforms
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers

@@ -7,10 +7,10 @@ from playwright.async_api import expect
 from bot.console.newest import PAGE
 from bot.memory.forgetting import removal
 from guard.payloads import Kind
+from tests.features.oversight.test_findings import file
 from tests.support.browser import HOSTILE
 from tests.support.mail import letter
 from tests.support.team import BRIEF, reject, will_delegate
-from tests.test_findings import file
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -9,9 +9,9 @@ from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.sections import Part, Section
 from bot.agent.transcript import Role
+from bot.features.oversight import findings, weekly
 from bot.features.routines.night import shift
 from bot.memory import ratings
-from bot.oversight import findings, weekly
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config import tables

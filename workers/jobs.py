@@ -13,6 +13,7 @@ from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.features.alerts import followup_job, inbox_job
 from bot.features.invoices import job as invoice
+from bot.features.oversight import security_job, staffing_job, supervisor_job
 from bot.features.watching import job as watch
 from bot.memory.upkeep import handover, job
 from bot.monitoring import sentry
@@ -24,7 +25,6 @@ from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
 from workers import briefing
-from workers.oversight import security, staffing, supervisor
 from workers.team import task
 
 log = logging.getLogger(__name__)
@@ -42,9 +42,9 @@ _HANDLERS = {
     "inbox": inbox_job.make,
     "watch": watch.make,
     "followups": followup_job.make,
-    "supervisor": supervisor.make,
-    "security": security.make,
-    "staffing": staffing.make,
+    "supervisor": supervisor_job.make,
+    "security": security_job.make,
+    "staffing": staffing_job.make,
     "upkeep": job.make,
 }
 

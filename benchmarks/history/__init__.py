@@ -5,9 +5,9 @@ from datetime import UTC, datetime, time, timedelta
 from benchmarks.history import background, chat, rows
 from benchmarks.history.book import Book
 from benchmarks.history.copies import Stretch
+from bot.features.oversight import failures, patterns
 from bot.memory import owner, ratings
 from bot.memory.upkeep import timing
-from bot.oversight import failures, patterns
 from bot.pipeline import conversation
 from config.core import Core
 from config.mark_names import BRIEFED_UNTIL

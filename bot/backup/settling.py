@@ -10,11 +10,11 @@ from bot.agent.cards import board
 from bot.agent.incoming import InputState
 from bot.backup import nightly
 from bot.features.alerts import followups
+from bot.features.oversight import weekly
 from bot.features.reminders import reminders
 from bot.features.routines import register
 from bot.features.routines.night import items, nights
 from bot.features.team import closing, tasks
-from bot.oversight import weekly
 from bot.pipeline import conversation, queue
 from bot.scheduler import jobs
 from config import mark_names, tables

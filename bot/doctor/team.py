@@ -10,9 +10,9 @@ from bot.agent import quarantine
 from bot.doctor.findings import Finding, Skip, failed, ok, run_it, warning
 from bot.doctor.patient import Patient
 from bot.features.mcp import catalogue
+from bot.features.oversight import base
 from bot.features.skills import disk, scan
 from bot.features.team import agents
-from bot.oversight import base
 from config.errors import Problem
 from config.home import BASE_AGENTS
 from config.i18n import _

@@ -14,6 +14,7 @@ from bot.agent.incoming import UNANSWERED, InputState
 from bot.features.alerts import commands as inbox_commands
 from bot.features.files import commands as files
 from bot.features.mcp import commands as mcp
+from bot.features.oversight import weekly
 from bot.features.reminders import remind, reminders, snoozing
 from bot.features.routines import commands as routines
 from bot.features.routines.night import commands as night
@@ -26,7 +27,6 @@ from bot.features.watching import commands
 from bot.memory import commands as memory
 from bot.memory.forgetting import choosing
 from bot.memory.forgetting import request as forgetting
-from bot.oversight import weekly
 from bot.pipeline import conversation, pausing, reports
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring

@@ -10,10 +10,10 @@ from bot.agent.cards import board, changes, events
 from bot.agent.cards.view import Choice
 from bot.agent.incoming import InputKind
 from bot.features.invoices import buttons as invoice_buttons
+from bot.features.oversight import findings
 from bot.features.reminders import firing, remind, reminders
 from bot.memory import ratings
 from bot.memory.upkeep import contradictions
-from bot.oversight import findings
 from bot.pipeline import codes, commands
 from config.core import Row, Tx
 from config.i18n import _

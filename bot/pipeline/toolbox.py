@@ -14,6 +14,7 @@ from bot.features.invoices import tools as invoices
 from bot.features.mail import draft_tools
 from bot.features.mail import tools as mail
 from bot.features.mcp import tools as mcp
+from bot.features.oversight import tools as staffing
 from bot.features.reminders import tools as reminders
 from bot.features.routines import tools as routines
 from bot.features.routines.night import tools as night
@@ -25,7 +26,6 @@ from bot.features.watching import tools as watch
 from bot.features.web import tools as web
 from bot.memory import tools as memory
 from bot.memory.forgetting import tools as forget
-from bot.tools import staffing
 from config import tables
 from config.core import Row, Tx
 

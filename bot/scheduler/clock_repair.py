@@ -8,10 +8,10 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.features.alerts import followups
+from bot.features.oversight import weekly
 from bot.features.reminders import firing, reminders
 from bot.features.reminders.reminders import Status
 from bot.features.routines import register
-from bot.oversight import weekly
 from bot.scheduler import jobs, stamps
 from bot.scheduler.schedule import Recurring, latest_until, next_after
 from bot.scheduler.stamps import Span, within

@@ -10,6 +10,7 @@ from redis.exceptions import RedisError
 
 from bot.agenda import briefings
 from bot.agent.cards import board
+from bot.features.oversight.rounds import Rounds
 from bot.features.reminders import firing, reminders
 from bot.features.routines import clock as routines
 from bot.features.routines.night import shift
@@ -17,7 +18,6 @@ from bot.features.team import closing
 from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers
 from bot.memory.upkeep import timing
-from bot.oversight.rounds import Rounds
 from bot.pipeline import pausing
 from bot.scheduler import clock_jumps, jobs
 from bot.scheduler.duty import Duty

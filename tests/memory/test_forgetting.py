@@ -9,13 +9,13 @@ from datetime import timedelta
 from sqlalchemy import JSON, LargeBinary, String
 
 from bot.features.alerts import followups, urgency
+from bot.features.oversight import findings
 from bot.features.skills import gaps
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
 from bot.memory.forgetting import catalogue, erasure, scrub
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.search import index
-from bot.oversight import findings
 from config import tables
 from config.core import Core
 from tests.features.routines.test_night import through_the_night

@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 
 from bot.agent import quarantine
 from bot.console import frame, newest, words
+from bot.features.oversight import findings
 from bot.features.team import costs, lessons, parcel, tasks
-from bot.oversight import findings
 from bot.pipeline.intake import LONGEST_INPUT
 from config.core import Row, Tx
 from config.errors import Problem

@@ -9,11 +9,11 @@ from bot.agenda import briefings
 from bot.agent.cards import board
 from bot.console import asked, frame, words
 from bot.console.pages import outbox as outbox_page
+from bot.features.oversight import findings
 from bot.features.reminders import firing, reminders
 from bot.features.routines import files as routine_files
 from bot.features.team import tasks
 from bot.features.todos import todos
-from bot.oversight import findings
 from bot.pipeline import reports
 from config.core import Tx
 from config.i18n import _

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.agent import runs
+from bot.features.oversight import staffing
 from bot.features.routines import clock as routines
 from bot.features.routines import own_work
 from bot.features.routines.night import blockers
 from bot.features.skills import building
 from bot.features.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
 from bot.features.team.tasks import Purpose, State
-from bot.oversight import staffing
 from bot.pipeline import honesty
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState

@@ -5,10 +5,10 @@ import re
 from sqlalchemy import select
 
 from bot.agent import answering, quarantine
+from bot.features.oversight import findings
 from bot.features.team import agents, closing, costs, lessons, refusals, tasks
 from bot.features.team.tasks import State
 from bot.memory import lines
-from bot.oversight import findings
 from bot.pipeline import honesty
 from config.core import Row, Tx
 from config.i18n import _, moment

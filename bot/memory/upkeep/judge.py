@@ -7,12 +7,12 @@ from functools import partial
 from sqlalchemy import exists, select
 
 from bot.agent.job import Job
+from bot.features.oversight import base
 from bot.memory import ratings
 from bot.memory.journal import MODEL, Line
 from bot.memory.upkeep import judge_material, questions
 from bot.memory.upkeep.judge_material import Event
 from bot.memory.upkeep.questions import Question, Reply, Unusable
-from bot.oversight import base
 from config.core import Row, Tx
 from config.tables.memory import journal
 from config.tables.memory import ratings as ratings_table

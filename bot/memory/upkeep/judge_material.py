@@ -10,8 +10,8 @@ from bot.agent import transcript
 from bot.agent.runs import HUB
 from bot.agent.tool import CallOutcome, call_key
 from bot.agent.transcript import Block, Role, Stored
+from bot.features.oversight import base
 from bot.memory import lines, owner
-from bot.oversight import base
 from config.core import Row, Tx
 from config.tables import approvals, audit, changes, outbox, runs, tool_calls
 from guard.approvals import Stage

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
+from bot.features.oversight import staffing
 from bot.features.team import agents, sandbox, specialist_tools, tasks
 from bot.features.team.agents import Profile, Right
 from bot.features.team.tasks import Order, Purpose
 from bot.features.web import search
 from bot.memory import lines
-from bot.oversight import staffing
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Core, Tx

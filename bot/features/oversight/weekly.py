@@ -6,8 +6,8 @@ from sqlalchemy import Text, cast, func, select
 
 from bot.agent.sections import Part
 from bot.features.mail.writes import SendMail
+from bot.features.oversight import weekly_costs
 from bot.features.todos import todos
-from bot.oversight import weekly_costs
 from config.core import Row, Tx
 from config.i18n import _, day
 from config.tables import approvals, audit, firings, outbox, runs

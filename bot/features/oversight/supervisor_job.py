@@ -10,11 +10,11 @@ from bot.agent import transcript
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
+from bot.features.oversight import base, findings, patterns
+from bot.features.oversight.patterns import Finding
+from bot.features.oversight.signs import SUPERVISOR, Sign
 from bot.features.team import folder
 from bot.memory import handovers, lines
-from bot.oversight import base, findings, patterns
-from bot.oversight.patterns import Finding
-from bot.oversight.signs import SUPERVISOR, Sign
 from bot.pipeline.context import owners_language
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState

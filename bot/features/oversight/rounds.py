@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from bot.oversight import failures, findings, operations, security, supervisor
+from bot.features.oversight import failures, findings, operations, security, supervisor
 from bot.scheduler.duty import Duty
 from config.core import Tx
 

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
+from bot.features.oversight import base, findings
 from bot.features.routines import files, register, results
 from bot.features.routines.results import Outcome
 from bot.features.team import lessons, tasks
-from bot.oversight import base, findings
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, moment

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from bot.heartbeat import checkpoints
+from bot.features.oversight import checkpoints
 from config import disk, reserve
 from config.core import Tx
 from config.i18n import _, dollars, moment, number

@@ -1,7 +1,7 @@
 """The Supervisor's daily look at the receipts. Only something new queues a job."""
 
-from bot.oversight import base, patterns
-from bot.oversight.signs import SUPERVISOR
+from bot.features.oversight import base, patterns
+from bot.features.oversight.signs import SUPERVISOR
 from bot.scheduler import jobs
 from config.core import Tx
 

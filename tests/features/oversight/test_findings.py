@@ -1,6 +1,6 @@
 """A finding waits on the board for the owner."""
 
-from bot.oversight import findings
+from bot.features.oversight import findings
 
 
 def file(ivy, key, text):

@@ -9,9 +9,9 @@ from bot.agent import quarantine
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
+from bot.features.oversight import base, findings, security
+from bot.features.oversight.security import AT_LARGE, Case
 from bot.memory import lines
-from bot.oversight import base, findings, security
-from bot.oversight.security import AT_LARGE, Case
 from bot.pipeline.context import owners_language
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState

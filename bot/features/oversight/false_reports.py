@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Table, func, or_, select
 
 from bot.agent.runs import HUB
 from bot.agent.transcript import Role
+from bot.features.oversight.signs import FAILED, MOST_ROWS, WEEK, Sign
 from bot.features.team.agents import Right
-from bot.oversight.signs import FAILED, MOST_ROWS, WEEK, Sign
 from config.core import Row, Tx
 from config.tables import messages, runs, tool_calls
 from config.tables.memory import journal

@@ -4,6 +4,7 @@ import yaml
 from sqlalchemy import select
 
 from bot.agent.cards import board
+from bot.features.oversight.writes import HireAgent
 from bot.features.team import costs, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import Purpose, State
@@ -14,7 +15,6 @@ from config.tables.team import tasks as tasks_table
 from guard import budget
 from guard.payloads import Kind, Message
 from guard.text import literal, verbatim
-from guard.writes.oversight import HireAgent
 
 NAME = "staffing"
 PROBE = "probe"

@@ -8,9 +8,9 @@ from statistics import median
 
 from sqlalchemy import func, select
 
+from bot.features.oversight import false_reports, signs
+from bot.features.oversight.signs import Sign
 from bot.features.team import agents
-from bot.oversight import false_reports, signs
-from bot.oversight.signs import Sign
 from config.core import Tx
 from config.i18n import _, dollars
 from config.tables import runs, tool_calls

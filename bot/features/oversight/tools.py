@@ -1,8 +1,8 @@
 """The tool that asks the Staffing agent for a new specialist."""
 
 from bot.agent.tool import Call, Risk, Tool, tool
+from bot.features.oversight import base, staffing
 from bot.features.team import agents
-from bot.oversight import base, staffing
 from bot.scheduler import jobs
 from config.errors import Problem
 from config.i18n import _, dollars

@@ -7,7 +7,7 @@ from itertools import count
 
 from bot.agent import runs, transcript
 from bot.agent.transcript import Role
-from bot.oversight import findings, supervisor
+from bot.features.oversight import findings, supervisor
 from config import tables
 from config.tables.team import reviews, tasks
 from tests.support.team import BRIEF, will_delegate

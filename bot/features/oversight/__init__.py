@@ -1,0 +1,1 @@
+"""The agents and checks that look over the rest."""

@@ -1,1 +1,0 @@
-"""The base agents, which read what the engine stamped and may only propose."""

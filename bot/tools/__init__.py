@@ -1,1 +1,0 @@
-"""What a model may do: one typed function per tool."""

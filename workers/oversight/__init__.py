@@ -1,1 +1,0 @@
-"""The base agents at work."""
