@@ -12,6 +12,7 @@ from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.features.alerts import followup_job, inbox_job
+from bot.features.briefings import job as briefing
 from bot.features.invoices import job as invoice
 from bot.features.oversight import security_job, staffing_job, supervisor_job
 from bot.features.watching import job as watch
@@ -24,7 +25,6 @@ from config.core import Core
 from config.errors import Problem
 from config.tables import jobs as jobs_table
 from guard import storage
-from workers import briefing
 from workers.team import task
 
 log = logging.getLogger(__name__)

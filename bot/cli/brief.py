@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bot.agenda import briefings
+from bot.features.briefings import briefings
 from bot.system import instance
 from config.clock import SystemClock
 from config.core import Core

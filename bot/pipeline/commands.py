@@ -6,12 +6,12 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from bot.agenda import briefings, overview
-from bot.agenda.briefings import Slot
 from bot.agent import runs
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.features.alerts import commands as inbox_commands
+from bot.features.briefings import briefings, overview
+from bot.features.briefings.briefings import Slot
 from bot.features.files import commands as files
 from bot.features.mcp import commands as mcp
 from bot.features.oversight import weekly

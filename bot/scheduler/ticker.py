@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from redis import Redis
 from redis.exceptions import RedisError
 
-from bot.agenda import briefings
 from bot.agent.cards import board
+from bot.features.briefings import briefings
 from bot.features.oversight.rounds import Rounds
 from bot.features.reminders import firing, reminders
 from bot.features.routines import clock as routines

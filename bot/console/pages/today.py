@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.agenda import briefings
 from bot.agent.cards import board
 from bot.console import asked, frame, words
 from bot.console.pages import outbox as outbox_page
+from bot.features.briefings import briefings
 from bot.features.oversight import findings
 from bot.features.reminders import firing, reminders
 from bot.features.routines import files as routine_files

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.agenda import briefings
-from bot.agenda.briefings import Slot
 from bot.features.alerts import urgency
 from bot.features.alerts.inbox_news import News, Urgency
+from bot.features.briefings import briefings
+from bot.features.briefings.briefings import Slot
 from bot.features.calendar import agenda, sources, wording
 from bot.features.calendar.agenda import Agenda
 from bot.readers.calendar.events import DAY, Event, Span, local

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agenda import overview
-from bot.agenda.briefings import Slot
 from bot.agent.sections import Section
+from bot.features.briefings import overview
+from bot.features.briefings.briefings import Slot
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.scheduler.schedule import Once

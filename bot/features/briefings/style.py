@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from bot.agenda.briefings import Slot
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
 from bot.agent.sections import Section
+from bot.features.briefings.briefings import Slot
 from bot.pipeline import context
 from config.errors import Problem
 from config.home import IDENTITY_FILES

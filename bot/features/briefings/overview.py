@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.agenda.briefings import Slot
 from bot.agent.cards import board
 from bot.agent.sections import Section
+from bot.features.briefings.briefings import Slot
 from bot.features.reminders import firing, reminders
 from bot.features.team import commands as team
 from bot.features.team import tasks

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from bot.agenda import overview
-from bot.agenda.briefings import Slot
 from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.sections import Part, Section
 from bot.agent.transcript import Role
+from bot.features.briefings import mail_ranking, overview, sources
+from bot.features.briefings import style as briefing_style
+from bot.features.briefings.briefings import Slot
+from bot.features.briefings.style import Style
 from bot.features.oversight import findings, weekly
 from bot.features.routines.night import shift
 from bot.memory import ratings
@@ -20,8 +22,6 @@ from config.i18n import _, day
 from guard import digest, outbox
 from guard.payloads import Kind, Message, message_of
 from guard.text import literal
-from workers import briefing_mail, briefing_style, sources
-from workers.briefing_style import Style
 
 
 async def make(job: Job) -> None:
@@ -40,7 +40,7 @@ async def make(job: Job) -> None:
     last_try = job.row.attempt >= jobs.MOST_ATTEMPTS  # The model may be what crashed the others.
     answer = None if last_try else await briefing_style.ask(job, slot, sections)
     if answer:
-        sections = [await briefing_mail.ranked(job, section) for section in sections]
+        sections = [await mail_ranking.ranked(job, section) for section in sections]
     chosen = briefing_style.read(answer)
     style = chosen or Style()
     if needs_prices:

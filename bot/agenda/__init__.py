@@ -1,1 +1,0 @@
-"""What is due when: reminders, briefings and background jobs."""
