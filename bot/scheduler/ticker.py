@@ -15,12 +15,12 @@ from bot.features.reminders import firing, reminders
 from bot.features.routines import clock as routines
 from bot.features.routines.night import shift
 from bot.features.team import closing
-from bot.heartbeat.beat import Heartbeat
 from bot.memory import handovers
 from bot.memory.upkeep import timing
 from bot.pipeline import pausing
 from bot.scheduler import clock_jumps, jobs
 from bot.scheduler.duty import Duty
+from bot.scheduler.heartbeat import Heartbeat
 from config.core import Core, Row, Tx
 from config.mark_names import BRIEFED_UNTIL
 from config.tables import commitments

@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent.cards import events
+from bot.agent.cards.offering import Offering
 from bot.agent.transcript import Role
 from config.core import Row, Tx
 from config.i18n import _
@@ -14,7 +15,6 @@ from config.tables import outbox as outbox_table
 from guard import audit, outbox, pause
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, Write, payload_from, payload_of
-from guard.writes.offering import Offering
 
 _WORTH_DOING_FOR = timedelta(hours=1)
 _AGAIN = "again"

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from bot.features.alerts import followups
 from bot.features.reminders.reminders import Status
-from bot.heartbeat import passes
+from bot.scheduler import passes
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.mark_names import OVERDUE_JUDGED_UP_TO

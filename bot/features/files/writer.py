@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from bot.agent import workspace
+from bot.agent import folders, workspace
 from bot.features.files.writes import PutFile
-from bot.services import folders
 from config import disk
 from config.core import Core
 from guard.outcomes import Accepted, Attempt

@@ -1,7 +1,7 @@
 """Writes to the invoice folders in the workspace."""
 
+from bot.agent.cards.offering import Offering
 from guard.payloads import Write
-from guard.writes.offering import Offering
 
 
 class FileInvoice(Offering):

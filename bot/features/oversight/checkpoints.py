@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Table, exists, select
 
-from bot.heartbeat import passes
 from bot.memory.forgetting import removal
+from bot.scheduler import passes
 from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.tables import audit, jobs, messages, runs

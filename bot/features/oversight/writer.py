@@ -1,8 +1,8 @@
 """An agent's file is written only after the owner's tap, and never over another."""
 
+from bot.agent import folders
 from bot.features.oversight.writes import HireAgent
 from bot.features.team import agents
-from bot.services import folders
 from config.core import Core
 from config.i18n import _
 from guard.outcomes import Accepted, Attempt, Failed

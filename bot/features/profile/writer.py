@@ -1,6 +1,6 @@
 """USER.md as an outside writer for the guard: it changes only after the owner's tap."""
 
-from bot.services import folders
+from bot.agent import folders
 from config.home import Home
 from config.i18n import _
 from guard.outcomes import Accepted, Attempt, Failed

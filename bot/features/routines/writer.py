@@ -1,8 +1,8 @@
 """The folder of routines as an outside writer. It never replaces what it has not seen."""
 
+from bot.agent import folders
 from bot.features.routines import files, register
 from bot.features.routines.writes import PutRoutine
-from bot.services import folders
 from config.core import Core
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Write, fingerprint

@@ -9,14 +9,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bot.agent import workspace
+from bot.agent import folders, workspace
 from bot.features.team import project_files
 from bot.features.team.folder import digest
 from bot.features.team.git import Git
 from bot.features.team.repository import Repository
 from bot.features.team.sandbox import File
 from bot.features.team.writes import Commit, FileChange
-from bot.services import folders
 from config import disk
 from config.core import Core
 from config.errors import Problem

@@ -6,7 +6,7 @@ from bot.features.alerts import inbox, overdue
 from bot.features.oversight import maintenance
 from bot.features.routines import own_work
 from bot.features.watching import watches
-from bot.heartbeat import passes
+from bot.scheduler import passes
 from bot.scheduler.duty import Duty
 from config.core import Tx
 

@@ -1,1 +1,0 @@
-"""Outside systems that the guard writes to."""

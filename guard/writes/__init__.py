@@ -1,1 +1,0 @@
-"""The writes to each outside system, as values."""
