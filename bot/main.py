@@ -18,12 +18,15 @@ from yarl import URL
 from bot.agent.cards import board
 from bot.agent.models import gateway
 from bot.backup import cleaning, nightly
-from bot.channels import markup, telegram, whatsapp, whatsapp_input
-from bot.channels.telegram import TelegramChannel
-from bot.channels.timeline import ReadFromSql
-from bot.channels.web import WebChat
-from bot.channels.whatsapp import WhatsAppChannel
-from bot.channels.whatsapp_webhook import Webhooks
+from bot.channels import markup
+from bot.channels.telegram import channel as telegram
+from bot.channels.telegram.channel import TelegramChannel
+from bot.channels.web.chat import WebChat
+from bot.channels.web.timeline import ReadFromSql
+from bot.channels.whatsapp import channel as whatsapp
+from bot.channels.whatsapp import inputs
+from bot.channels.whatsapp.channel import WhatsAppChannel
+from bot.channels.whatsapp.webhook import Webhooks
 from bot.console import room
 from bot.console.pages import setup
 from bot.features.alerts.writer import HeartbeatWriter
@@ -87,7 +90,7 @@ submit_knock = whatsapp.submit_knock
 
 
 def whatsapp_webhook(settings: Settings) -> str:
-    return settings.public(whatsapp_input.WEBHOOK + whatsapp.RETRY_OPTIONS)
+    return settings.public(inputs.WEBHOOK + whatsapp.RETRY_OPTIONS)
 
 
 PLATFORMS = Platforms(
@@ -130,7 +133,7 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
         ]
         fetchers: dict[str, attachments.Fetcher] = {
             by_telegram.name: by_telegram.fetch,
-            by_whatsapp.name: lambda url: whatsapp_input.fetch(core.settings, url),
+            by_whatsapp.name: lambda url: inputs.fetch(core.settings, url),
         }
         post = writer.MailWriter(core)
         writers: dict[str, Writer] = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.channels import timeline
+from bot.channels.web import timeline
 from bot.features.skills import gaps
 from tests.memory.test_forgetting import call, chat, fact, known
 from tests.pipeline.test_media import document

@@ -3,7 +3,7 @@
 import pytest
 
 from config import tables
-from tests.test_whatsapp import code_for
+from tests.channels.test_whatsapp import code_for
 
 TWO_WAYS = "/remind 01/02 dentist"
 UNREAD = "/remind call Quentin tomorrow about the tickets at 5pm"

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.channels.splitting import utf16_length
-from bot.channels.whatsapp_format import pieces
+from bot.channels.whatsapp.formatting import pieces
+from tests.channels.test_markup import markdown as any_markdown
 from tests.support.seeded import seeded
-from tests.test_markup import markdown as any_markdown
 
 
 @pytest.mark.parametrize(

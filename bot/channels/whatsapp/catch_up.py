@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select
 
-from bot.channels.whatsapp_input import (
+from bot.channels.whatsapp.inputs import (
     INBOUND_FEE,
     NAME,
     Listed,
@@ -27,7 +27,7 @@ from guard import outbox, windows
 from guard.payloads import Message, fingerprint
 
 if TYPE_CHECKING:
-    from bot.channels.twilio_api import TwilioApi
+    from bot.channels.whatsapp.twilio_api import TwilioApi
 
 log = logging.getLogger(__name__)
 

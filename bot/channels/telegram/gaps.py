@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.channels.telegram_updates import NAME
+from bot.channels.telegram.updates import NAME
 from config import mark_names
 from config.core import Core, Tx
 from config.i18n import _, moment

@@ -13,8 +13,8 @@ from twilio.http.async_http_client import AsyncTwilioHttpClient
 from twilio.rest import Client
 from twilio.rest.api.v2010.account import message as _preloaded  # noqa: F401
 
-from bot.channels.whatsapp_errors import refusal
-from bot.channels.whatsapp_input import Listed, NotListed
+from bot.channels.whatsapp.errors import refusal
+from bot.channels.whatsapp.inputs import Listed, NotListed
 from config.settings import Settings, secret
 from guard.outcomes import Accepted, Attempt, Failed, Shut, TryLater, Uncertain
 

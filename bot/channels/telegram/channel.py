@@ -13,11 +13,12 @@ from pydantic import TypeAdapter
 from sqlalchemy.exc import OperationalError
 
 from bot.agent.incoming import Download, InputKind, NotFetched
-from bot.channels import presence, telegram_gaps
+from bot.channels import presence
 from bot.channels.markup import render
 from bot.channels.splitting import split
 from bot.channels.styled import Span, Styled
-from bot.channels.telegram_updates import NAME, translate
+from bot.channels.telegram import gaps as telegram_gaps
+from bot.channels.telegram.updates import NAME, translate
 from bot.pipeline import commands, intake
 from bot.system import lazy
 from config.core import Core
@@ -30,7 +31,7 @@ from guard.outcomes import Attempt, Setback, TryLater
 from guard.payloads import Message
 
 if TYPE_CHECKING:
-    from bot.channels.telegram_api import BotApi
+    from bot.channels.telegram.api import BotApi
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +186,7 @@ class TelegramChannel:
 
 @asynccontextmanager
 async def connected(settings: Settings) -> AsyncIterator["BotApi"]:
-    module = await lazy.load("bot.channels.lean_aiogram", "bot.channels.telegram_api")
+    module = await lazy.load("bot.channels.telegram.lean_aiogram", "bot.channels.telegram.api")
     api: BotApi = module.BotApi(secret(settings.telegram_token), str(settings.telegram_api_url))
     try:
         yield api

@@ -156,7 +156,7 @@ async def test_a_reminder_outlasts_a_refused_token_or_a_block(ivy, telegram, sta
 
 
 async def test_a_connection_that_never_opens_has_sent_nothing(monkeypatch):
-    api = await lazy.load("bot.channels.telegram_api")
+    api = await lazy.load("bot.channels.telegram.api")
     monkeypatch.setattr(api, "_SECONDS_TO_CONNECT", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:  # It never finishes the TLS handshake.
         bot = api.BotApi("1:x", f"https://127.0.0.1:{silent.getsockname()[1]}")

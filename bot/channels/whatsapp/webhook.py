@@ -8,10 +8,10 @@ from aiohttp import web
 from multidict import MultiDict
 from yarl import URL
 
-from bot.channels import media_links, whatsapp_input
-from bot.channels.whatsapp import WhatsAppChannel
-from bot.channels.whatsapp_errors import refusal
-from bot.channels.whatsapp_input import INBOUND_FEE, WEBHOOK
+from bot.channels.whatsapp import inputs, media_links
+from bot.channels.whatsapp.channel import WhatsAppChannel
+from bot.channels.whatsapp.errors import refusal
+from bot.channels.whatsapp.inputs import INBOUND_FEE, WEBHOOK
 from bot.pipeline import intake
 from config.core import Core
 from config.phones import same_phone
@@ -51,7 +51,7 @@ class Webhooks:
         # The account may have other numbers, and their conversations are not Ivy's.
         if same_phone(form.get("To", ""), self._core.settings.whatsapp_from or ""):
             await self._channel.catch_up.before(form["MessageSid"])
-            for incoming in whatsapp_input.translate(form):
+            for incoming in inputs.translate(form):
                 intake.receive(self._core, incoming, fee=INBOUND_FEE)
         return _empty_answer()
 

@@ -11,10 +11,11 @@ from urllib.parse import urlencode
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from bot.channels import media_links, presence
-from bot.channels.whatsapp_catch_up import CatchUp
-from bot.channels.whatsapp_format import pieces
-from bot.channels.whatsapp_input import NAME, WEBHOOK
+from bot.channels import presence
+from bot.channels.whatsapp import media_links
+from bot.channels.whatsapp.catch_up import CatchUp
+from bot.channels.whatsapp.formatting import pieces
+from bot.channels.whatsapp.inputs import NAME, WEBHOOK
 from bot.pipeline import auth, codes
 from bot.system import lazy
 from config.core import Core
@@ -28,7 +29,7 @@ from guard.outcomes import Accepted, Attempt, Failed, TryLater
 from guard.payloads import Aside, Button, Message, fingerprint
 
 if TYPE_CHECKING:
-    from bot.channels.twilio_api import TwilioApi
+    from bot.channels.whatsapp.twilio_api import TwilioApi
 
 Form = Literal["text", "buttons", "media", "template"]
 
@@ -222,7 +223,7 @@ class WhatsAppChannel:
 
 @asynccontextmanager
 async def connected(settings: Settings) -> AsyncIterator["TwilioApi"]:
-    api: TwilioApi = (await lazy.load("bot.channels.twilio_api")).TwilioApi(settings)
+    api: TwilioApi = (await lazy.load("bot.channels.whatsapp.twilio_api")).TwilioApi(settings)
     try:
         yield api
     finally:

@@ -6,11 +6,11 @@ import aiohttp
 import pytest
 
 from config import tables
+from tests.channels.test_catching_up import catch_up
 from tests.features.mail.test_drafts import draft
 from tests.support import files
 from tests.support.twilio import WEBHOOK
 from tests.support.waiting import until
-from tests.test_catching_up import catch_up
 
 pytestmark = pytest.mark.usefixtures("whatsapp")
 

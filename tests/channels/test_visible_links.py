@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 
 from bot.channels.markup import render, to_html
-from bot.channels.whatsapp_format import pieces
+from bot.channels.whatsapp.formatting import pieces
+from tests.channels.test_markup import markdown
 from tests.support.seeded import seeded
-from tests.test_markup import markdown
 
 EVIL = "https://evil.example/?code=481516"
 

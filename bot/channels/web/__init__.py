@@ -1,0 +1,1 @@
+"""The web chat, which `ivy chat` uses too."""
