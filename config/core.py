@@ -17,7 +17,8 @@ from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, sel
 from sqlalchemy import Row as TypedRow
 from sqlalchemy.exc import OperationalError
 
-from config import database, env_file, i18n, mcp_file, reserve, schema
+from bot.backup import schema
+from config import database, env_file, i18n, mcp_file, reserve
 from config.clock import Clock
 from config.home import Home
 from config.settings import Settings

@@ -20,9 +20,9 @@ from config.home import Home
 from config.settings import Settings
 from guard import outbox, pause
 from guard.payloads import Kind, Message
+from tests.backup.test_backup import back_up
 from tests.support.caldav import Radicale
 from tests.support.waiting import until
-from tests.test_backup import back_up
 
 EMPTY_CALENDAR = "BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:test\nEND:VCALENDAR\n"
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from config.backup import contents
+from bot.backup import contents
 from tests.support.process import FROM_CHECKOUT, IvyProcess
 from tests.support.small_disk import small_disk
 from tests.support.waiting import until

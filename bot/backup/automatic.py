@@ -9,12 +9,11 @@ from threading import Event
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.backup import damaged, rewriting
+from bot.backup import contents, damaged, making, rewriting
+from bot.backup.archive import DATABASE, Manifest
 from bot.backup.loading import Place
 from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes, Matcher
-from config.backup import contents, making
-from config.backup.archive import DATABASE, Manifest
 from config.errors import Problem
 from guard.payloads import fingerprint
 

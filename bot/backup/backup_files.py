@@ -4,8 +4,8 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from config.backup import archive
-from config.backup.archive import DATABASE, HOME, Manifest
+from bot.backup import archive
+from bot.backup.archive import DATABASE, HOME, Manifest
 from config.home import Home
 
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.agent.runs import HUB
+from bot.backup.archive import Manifest
 from bot.backup.present import Present
 from bot.features.routines.night import items, nights, report
 from config import mark_names
-from config.backup.archive import Manifest
 from config.core import Row, Tx
 from config.tables import charges, marks, runs, sources
 from config.tables.night import night_items

@@ -7,11 +7,10 @@ from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
-from bot.backup import damaged
+from bot.backup import contents, damaged
 from bot.memory import forgotten
 from bot.memory.forgetting.reading import latest_forgetting
 from bot.system import lazy, scratch
-from config.backup import contents
 from config.core import Core, Tx
 from config.errors import Problem
 from config.home import Home

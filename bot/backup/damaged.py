@@ -5,9 +5,9 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
+from bot.backup import making
 from bot.system import ownership
 from config import database
-from config.backup import making
 from config.home import Home
 from config.settings import Settings
 

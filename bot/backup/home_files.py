@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.backup import contents
+from bot.backup.archive import Listing
 from config import env_file
-from config.backup import contents
-from config.backup.archive import Listing
 from config.home import Home
 
 _WORKSPACE = "workspace/"

@@ -10,10 +10,10 @@ from typing import Self
 
 from sqlalchemy import Connection, Engine, bindparam, text
 
+from bot.backup import archive, contents, making, rows
+from bot.backup.archive import DATABASE, Manifest
 from bot.memory import owner
 from config import database
-from config.backup import archive, contents, making, rows
-from config.backup.archive import DATABASE, Manifest
 from config.core import Tx
 from config.errors import Problem
 from config.home import Home

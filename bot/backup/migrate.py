@@ -3,8 +3,8 @@
 Older versions call it by this name.
 """
 
+from bot.backup import contents
 from config import database
-from config.backup import contents
 from config.home import Home
 
 if __name__ == "__main__":

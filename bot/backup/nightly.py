@@ -45,7 +45,7 @@ def _latest_night(tx: Tx) -> date:
 
 
 async def _back_up(core: Core) -> bool:
-    await lazy.load("config.backup.making")
+    await lazy.load("bot.backup.making")
     try:
         await asyncio.to_thread(_make_and_rotate, core)
     except Exception as error:
@@ -64,7 +64,7 @@ async def _back_up(core: Core) -> bool:
 
 
 def _make_and_rotate(core: Core) -> None:
-    from config.backup import making
+    from bot.backup import making
 
     home, settings, now = core.home, core.settings, core.clock.now()
     file = making.new_file(home, settings, "nightly", now)

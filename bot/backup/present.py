@@ -8,9 +8,9 @@ from typing import Self, TypeVar
 from sqlalchemy import ColumnElement, Engine, Table, inspect, select
 from sqlalchemy.exc import DatabaseError
 
+from bot.backup import rows
 from bot.backup.loading import Place
 from config import database, tables
-from config.backup import rows
 from config.core import Row, Tx
 
 T = TypeVar("T")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import Column, MetaData, Text, false, select
 
 from bot.backup import home_files
+from bot.backup.archive import Listing
 from bot.backup.backup_files import BackupFiles
 from bot.backup.present import Present
 from bot.features.reminders import reminders
@@ -13,7 +14,6 @@ from bot.features.reminders.reminders import Status
 from bot.scheduler import notation, rule_wording
 from bot.scheduler.schedule import Recurring
 from config import tables
-from config.backup.archive import Listing
 from config.core import Row, Tx
 from config.i18n import _, moment, number, shortened
 

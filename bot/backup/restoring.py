@@ -9,7 +9,20 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from bot.backup import carrying, damaged, erasing, home_files, loading, preview, settling
+from bot.backup import (
+    archive,
+    carrying,
+    damaged,
+    erasing,
+    home_files,
+    loading,
+    making,
+    preview,
+    rows,
+    schema,
+    settling,
+)
+from bot.backup.archive import Manifest
 from bot.backup.backup_files import BackupFiles
 from bot.backup.loading import Place
 from bot.backup.present import Present
@@ -17,9 +30,7 @@ from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes
 from bot.system import instance, scratch
 from bot.system.children import end_leftovers
-from config import database, schema
-from config.backup import archive, making, rows
-from config.backup.archive import Manifest
+from config import database
 from config.core import Tx
 from config.errors import Problem
 from config.home import Home

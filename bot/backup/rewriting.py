@@ -8,7 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
-from bot.backup import erasing, loading
+from bot.backup import archive, erasing, loading, making, rows
+from bot.backup.archive import DATABASE, Manifest
 from bot.backup.backup_files import BackupFiles
 from bot.backup.loading import Place
 from bot.backup.present import Present
@@ -16,8 +17,6 @@ from bot.memory import owner
 from bot.memory.forgotten import Hashes, Matcher
 from bot.system import scratch
 from config import database, tables
-from config.backup import archive, making, rows
-from config.backup.archive import DATABASE, Manifest
 from config.errors import Problem
 from config.i18n import _
 from config.tables.base import metadata

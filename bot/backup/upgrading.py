@@ -10,12 +10,11 @@ from tempfile import mkdtemp
 
 from sqlalchemy import URL
 
-from bot.backup import installing, loading, restoring
+from bot.backup import installing, loading, restoring, schema
 from bot.backup.loading import Place
 from bot.backup.restoring import alone
 from bot.system import scratch, versions
 from bot.system.versions import Step, Versions
-from config import schema
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

@@ -5,8 +5,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from config import schema
-from config.backup import contents, making
+from bot.backup import contents, making, schema
 from config.clock import SystemClock
 from config.errors import Problem
 from config.home import Home

@@ -7,9 +7,8 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from bot.backup import restoring
+from bot.backup import restoring, schema
 from bot.cli import dialogue
-from config import schema
 from config.clock import SystemClock
 from config.errors import Problem
 from config.home import Home

@@ -14,6 +14,7 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
+from bot.backup import contents, making
 from bot.doctor.connections import start_her
 from bot.doctor.findings import Finding, Skip, failed, ok, warning
 from bot.doctor.patient import Patient
@@ -21,7 +22,6 @@ from bot.pipeline import queue
 from bot.scheduler import jobs
 from bot.scheduler.jobs import Lane
 from bot.system.redis_server import redis_url
-from config.backup import contents, making
 from config.core import Core
 from config.i18n import _, moment
 from config.tables import outbox

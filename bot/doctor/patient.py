@@ -8,9 +8,10 @@ from pathlib import Path
 from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
+from bot.backup import schema
 from bot.doctor.findings import Finding, Skip, failed, ok
 from bot.system import instance
-from config import database, env_file, i18n, mcp_file, schema
+from config import database, env_file, i18n, mcp_file
 from config.clock import Clock
 from config.core import Tx
 from config.errors import Problem

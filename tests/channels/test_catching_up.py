@@ -6,11 +6,11 @@ from datetime import timedelta
 import pytest
 
 from config import tables
+from tests.backup.test_backup import back_up, go_back
 from tests.features.mail.test_drafts import draft
 from tests.memory.test_memory_search import converse
 from tests.support import files
 from tests.support.waiting import until
-from tests.test_backup import back_up, go_back
 
 on_whatsapp = pytest.mark.usefixtures("whatsapp")
 

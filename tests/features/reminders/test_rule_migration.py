@@ -8,16 +8,15 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import MetaData, select
 
-from bot.backup import restoring
+from bot.backup import contents, restoring
 from bot.features.reminders import reminders
 from bot.scheduler import notation
 from bot.scheduler.schedule import Recurring
 from config import database as databases
 from config import tables
-from config.backup import contents
 from config.core import Core
+from tests.backup.test_released import RELEASED, SOON_AFTER, unpack
 from tests.support.repeats import rings
-from tests.test_released import RELEASED, SOON_AFTER, unpack
 
 at = datetime.fromisoformat
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.backup.test_backup import back_up, go_back
 from tests.features.routines.test_routines import routine
-from tests.test_backup import back_up, go_back
 
 TWICE = "FREQ=DAILY;BYHOUR=8;COUNT=2"
 SATURDAY, SUNDAY, MONDAY = (

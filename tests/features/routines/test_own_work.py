@@ -3,8 +3,8 @@
 import asyncio
 
 from bot.features.todos import todos
+from tests.backup.test_backup import back_up, go_back
 from tests.support.team import PASS
-from tests.test_backup import back_up, go_back
 
 
 def put_first(ivy, text):

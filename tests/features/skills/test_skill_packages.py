@@ -15,10 +15,10 @@ from aiohttp.test_utils import TestServer
 from bot.features.skills import disk, packages
 from bot.features.skills import packages_writer as writer
 from bot.features.team import sandbox
+from tests.backup.test_backup import back_up, go_back
 from tests.support.process import IvyProcess
 from tests.support.skills import last_result, needs_sandbox, noticed, write_skill
 from tests.support.waiting import until
-from tests.test_backup import back_up, go_back
 
 pytestmark = needs_sandbox
 

@@ -16,21 +16,20 @@ import pytest
 
 from bot.agent import runs
 from bot.agent.cards import board
-from bot.backup import restoring
+from bot.backup import archive, restoring
 from bot.features.reminders import reminders
 from bot.memory.forgetting.writes import Forget
 from bot.scheduler.schedule import Once
 from config import tables
-from config.backup import archive
 from config.clock import SystemClock
 from config.core import Core
 from config.home import Home
 from guard import budget
+from tests.backup.test_backup import add_todo, back_up, go_back, todos
 from tests.features.routines.test_night import QUIET_ENDS, listed, through_the_night
 from tests.support import economy
 from tests.support.process import FROM_CHECKOUT, IvyProcess, environment
 from tests.support.waiting import until
-from tests.test_backup import add_todo, back_up, go_back, todos
 
 NOBODY = pwd.getpwnam("nobody")
 AS_ROOT = pytest.mark.skipif(os.getuid() != 0, reason="needs root")

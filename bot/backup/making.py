@@ -14,10 +14,10 @@ from typing import IO
 from sqlalchemy import Connection, Engine, inspect, select
 from sqlalchemy.exc import DatabaseError
 
+from bot.backup import archive, contents, rows
+from bot.backup.archive import DATABASE, HOME, Listing, Manifest
 from bot.system import ownership, scratch, versions
 from config import database, env_file, mark_names
-from config.backup import archive, contents, rows
-from config.backup.archive import DATABASE, HOME, Listing, Manifest
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

@@ -7,15 +7,14 @@ from contextlib import closing
 import pytest
 
 from benchmarks import history
-from bot.backup import upgrading
+from bot.backup import archive, contents, upgrading
 from bot.system import versions
 from config import database, tables
-from config.backup import archive, contents
 from config.core import Core
 from config.errors import Problem
+from tests.backup.test_backup import all_rows, todos
+from tests.backup.test_restore import at_a_terminal
 from tests.support.process import ROOT, IvyProcess
-from tests.test_backup import all_rows, todos
-from tests.test_restore import at_a_terminal
 
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "IVY_WEB_PORT": "0"}
 # A restore closes what was open or has fallen due since.

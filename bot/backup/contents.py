@@ -10,9 +10,9 @@ from typing import get_args
 
 from pydantic import SecretStr
 
+from bot.backup import archive
 from bot.system import scratch
 from config import env_file, i18n, mcp_file
-from config.backup import archive
 from config.errors import Problem
 from config.home import Home
 from config.settings import Settings

@@ -32,7 +32,7 @@ def bring_up_to_date(engine: Engine, home: Home, settings: Settings, now: dateti
 
 def _back_up(home: Home, settings: Settings, now: datetime) -> None:
     """A service repeats a start whose migration fails, which must not fill the disk with copies."""
-    from config.backup import making
+    from bot.backup import making
 
     occasion = "before-migration"
     file = making.new_file(home, settings, occasion, now)
@@ -78,7 +78,7 @@ def known_revision(connection: Connection, home: Home, settings: Settings) -> st
     found = database.revision(connection)
     if found is None or found in database.revisions():
         return found
-    from config.backup import making
+    from bot.backup import making
 
     saved = making.existing(home, settings, making.instance_of(connection))
     fitting = (str(path) for path, its in saved if its.revision in database.revisions())

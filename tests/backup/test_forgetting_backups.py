@@ -8,16 +8,16 @@ from contextlib import closing
 
 import pytest
 
+from bot.backup import archive, contents, making
 from bot.memory import export
 from bot.memory.importing import files
 from config import database, tables
-from config.backup import archive, contents, making
+from tests.backup.test_backup import back_up, go_back
 from tests.memory.test_forgetting import chat, known, live_in_leeds, number_of
 from tests.support.ivy import Ivy
 from tests.support.process import IvyProcess
 from tests.support.traces import traces
 from tests.support.waiting import until
-from tests.test_backup import back_up, go_back
 
 PROFILE = "The owner is called Sam. Sam lives in Leeds. Sam has a dog.\n"
 EDITED = "The owner is called Sam. Sam has a dog.\n"

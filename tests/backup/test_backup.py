@@ -14,11 +14,10 @@ import pytest
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from bot.backup import loading, restoring
+from bot.backup import archive, contents, loading, making, restoring
 from bot.features.routines import register
 from bot.features.team import agents, tasks
 from config import database, env_file, tables
-from config.backup import archive, contents, making
 from config.core import Core
 from config.errors import Problem
 from config.home import Home

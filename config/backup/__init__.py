@@ -1,1 +1,0 @@
-"""Making and reading backups. It lives this low because one precedes each migration."""
