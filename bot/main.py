@@ -15,6 +15,11 @@ import redis.asyncio
 from aiohttp import web
 from yarl import URL
 
+from bot.admin.console import room
+from bot.admin.console.pages import setup
+from bot.admin.monitoring import endpoints, full_disk, sentry
+from bot.admin.monitoring.health import Health, Part, answers
+from bot.admin.setup.talk import Platforms
 from bot.agent.cards import board
 from bot.agent.models import gateway
 from bot.backup import cleaning, nightly
@@ -27,8 +32,6 @@ from bot.channels.whatsapp import channel as whatsapp
 from bot.channels.whatsapp import inputs
 from bot.channels.whatsapp.channel import WhatsAppChannel
 from bot.channels.whatsapp.webhook import Webhooks
-from bot.console import room
-from bot.console.pages import setup
 from bot.features.alerts.writer import HeartbeatWriter
 from bot.features.calendar.writer import CalendarWriter
 from bot.features.files.old_files_writer import OldFilesWriter
@@ -52,13 +55,10 @@ from bot.memory.forgetting import retention
 from bot.memory.forgetting.writer import ForgettingWriter
 from bot.memory.search import index
 from bot.memory.writer import MemoryWriter
-from bot.monitoring import endpoints, full_disk, sentry
-from bot.monitoring.health import Health, Part, answers
 from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.ticker import Ticker
-from bot.setup.talk import Platforms
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers
 from bot.system.instance import Address, AlreadyRunning

@@ -19,7 +19,7 @@ def said_in_the_source():
                     yield node.args[0].value
                 elif name == "ngettext":
                     yield node.args[0].value, node.args[1].value
-    for path in sorted((ROOT / "bot/console/templates").iterdir()):
+    for path in sorted((ROOT / "bot/admin/console/templates").iterdir()):
         calls = Environment().parse(path.read_text(encoding="utf-8")).find_all(nodes.Call)
         yield from (call.args[0].value for call in calls if getattr(call.node, "name", "") == "_")
 

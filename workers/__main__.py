@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
+from bot.admin.monitoring import sentry
 from bot.agent.models import gateway
-from bot.monitoring import sentry
 from bot.scheduler.jobs import Lane
 from bot.system import logs
 from config.clock import SystemClock

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 
 from structlog.contextvars import bound_contextvars
 
+from bot.admin.monitoring import sentry
 from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.outages import Postponed
@@ -17,7 +18,6 @@ from bot.features.invoices import job as invoice
 from bot.features.oversight import security_job, staffing_job, supervisor_job
 from bot.features.watching import job as watch
 from bot.memory.upkeep import handover, job
-from bot.monitoring import sentry
 from bot.pipeline import summary
 from bot.scheduler import jobs
 from config import faults

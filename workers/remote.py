@@ -10,9 +10,9 @@ import sys
 
 from sqlalchemy.exc import DBAPIError
 
+from bot.admin.monitoring import sentry
 from bot.features.team import shared_settings
 from bot.features.team.shared_settings import HouseRules
-from bot.monitoring import sentry
 from bot.scheduler.jobs import Lane
 from bot.system import logs
 from config.clock import SystemClock

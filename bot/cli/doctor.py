@@ -11,9 +11,9 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
 
-from bot.doctor import offline
-from bot.doctor.findings import Result, Status
-from bot.doctor.patient import Patient
+from bot.admin.doctor import offline
+from bot.admin.doctor.findings import Result, Status
+from bot.admin.doctor.installation import Patient
 from config.clock import SystemClock
 from config.home import Home
 from config.i18n import _
@@ -32,7 +32,7 @@ async def _examine(patient: Patient, options: Namespace) -> None:
     if not options.json:
         _show(*results)
     if not options.offline:
-        from bot.doctor import online  # It imports all of Ivy.
+        from bot.admin.doctor import online  # It imports all of Ivy.
 
         results += (more := await online.examine(patient))
         if not options.json:

@@ -7,11 +7,11 @@ import signal
 import sys
 from argparse import Namespace
 
-from bot.doctor import offline
-from bot.doctor.findings import Result
-from bot.doctor.patient import Patient
+from bot.admin.doctor import offline
+from bot.admin.doctor.findings import Result
+from bot.admin.doctor.installation import Patient
+from bot.admin.monitoring import sentry
 from bot.main import running
-from bot.monitoring import sentry
 from bot.system import logs, ownership
 from config.clock import SystemClock
 from config.core import Core

@@ -6,10 +6,10 @@ import sys
 from argparse import Namespace
 
 from bot import main as root
+from bot.admin.setup import basics, steps
 from bot.cli import SETUP_STEPS, setup_team
 from bot.cli.dialogue import confirm
 from bot.cli.setup_terminal import TerminalTalk
-from bot.setup import basics, steps
 from bot.system import instance
 from config.clock import SystemClock
 from config.core import Core

@@ -9,10 +9,10 @@ import sys
 from aiohttp import web
 from yarl import URL
 
+from bot.admin.setup import calendar
+from bot.admin.setup.talk import Talk
 from bot.cli.dialogue import ask, ask_secret
 from bot.features.calendar import google, http
-from bot.setup import calendar
-from bot.setup.talk import Talk
 from config.errors import Problem
 from config.i18n import _
 from config.settings import Settings

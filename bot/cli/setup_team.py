@@ -2,10 +2,10 @@
 
 import re
 
+from bot.admin.setup import team
 from bot.cli.agents import offer, take
 from bot.cli.dialogue import ask, choose
 from bot.features.team import templates
-from bot.setup import team
 from config.errors import Problem
 from config.home import Home
 from config.i18n import _

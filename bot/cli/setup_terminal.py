@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Mapping
 
 from bot import main as root
+from bot.admin.setup.calendar import NeedsTerminal
+from bot.admin.setup.talk import Talk
 from bot.agent.models import gateway
 from bot.cli import dialogue
 from bot.pipeline import auth
-from bot.setup.calendar import NeedsTerminal
-from bot.setup.talk import Talk
 from config.errors import Problem
 from config.i18n import _
 

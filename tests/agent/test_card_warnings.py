@@ -7,9 +7,9 @@ import pytest
 from bot.agent.cards import board
 from config.core import Core
 from guard import approvals
+from tests.admin.test_room_work import edit
 from tests.backup.test_released import unpack
 from tests.features.mail.test_drafts import draft
-from tests.test_room_work import edit
 
 DOUBT = "may have gone out already"
 REFUSED = "refused gone@example.com"

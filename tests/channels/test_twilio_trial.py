@@ -1,8 +1,8 @@
 """A Twilio trial account takes the login, but cannot send replies."""
 
 from config import env_file
+from tests.admin.test_doctor import examine
 from tests.support.terminal import Terminal
-from tests.test_doctor import examine
 
 
 async def test_set_up_warns_of_a_trial_account(home, twilio):

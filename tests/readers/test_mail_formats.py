@@ -2,9 +2,9 @@
 
 import pytest
 
+from bot.admin.setup.mail import preset, server_url
 from bot.agent import planted
 from bot.readers.mail.letter import Letter
-from bot.setup.mail import preset, server_url
 from tests.support.mail import letter
 
 WORDS = "some words that nobody sees"

@@ -8,11 +8,11 @@ from typing import Literal
 from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
+from bot.admin.console import frame
 from bot.agent.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from bot.channels import markup
 from bot.channels.web import timeline
 from bot.channels.whatsapp import media_links
-from bot.console import frame
 from bot.pipeline import commands, intake
 from config.core import Core, Tx
 from config.tables import files, inbox, outbox, runs

@@ -1,0 +1,1 @@
+"""Running Ivy: the control room, set-up, the doctor and monitoring."""

@@ -1,0 +1,165 @@
+"""What a page and an action are. Addresses are one level deep, so relative links always work."""
+
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+from sqlalchemy import func, select
+from yarl import URL
+
+from bot.admin.console import auth
+from bot.agent.incoming import Incoming, InputKind, Proof
+from bot.pipeline import intake
+from config.core import Core, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import outbox
+from config.text import storable
+from guard import approvals, pause
+from guard.payloads import Message, fingerprint, message_of
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+Query = Mapping[str, str]
+View = Callable[[Tx, Query], Mapping[str, Any]]
+"""Gives the template its values. Raises Problem for what is not there."""
+
+_OWN_PAGE = re.compile(r"[a-z-]*(\?[!-~]*)?")
+_MOST_UNSEEN_NOTICES = 20
+
+
+@dataclass
+class Notice:
+    """What came of an action. The next page shows it once."""
+
+    text: str = ""
+    """Markdown."""
+    is_problem: bool = False
+    answers: list[int] = field(default_factory=list)
+    """Outbox rows."""
+    typed: Query = field(default_factory=dict)
+    """The fields of a refused form, so that nothing typed is lost."""
+
+
+class Room:
+    def __init__(self, core: Core, to_html: Callable[[str], str]) -> None:
+        self.core = core
+        self._to_html = to_html
+        self.notices: dict[str, Notice] = {}
+
+    @cached_property
+    def _templates(self) -> "Environment":
+        from bot.admin.console import templating  # Many owners never open a page.
+
+        return templating.environment(self.core, self._to_html)
+
+    def render(self, template: str, /, **values: object) -> str:
+        return self._templates.get_template(template).render(values)
+
+
+ROOM = web.AppKey("room", Room)
+
+
+class Form:
+    def __init__(self, core: Core, fields: Query) -> None:
+        self.core = core
+        self.fields = fields
+        self.notice = Notice()
+        self.back = self["back"] if _OWN_PAGE.fullmatch(self["back"]) else ""
+        """The page to show next."""
+
+    def __getitem__(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    async def say(self, text: str) -> None:
+        """As if the owner had written it in the web chat. The answer becomes the notice."""
+        await self._hand_in(InputKind.TEXT, text)
+
+    async def tap(self, data: str) -> None:
+        await self._hand_in(InputKind.TAP, data)
+
+    async def _hand_in(self, kind: InputKind, text: str) -> None:
+        with self.core.read() as tx:
+            before = tx.value(select(func.max(outbox.c.id))) or 0
+        # The same form, sent twice, is the same input.
+        sent_as = f"form-{fingerprint([self['once'] or secrets.token_hex(), text])[:32]}"
+        intake.receive(self.core, Incoming("web", sent_as, Proof.WEB_TOKEN, kind, text))
+        await intake.answered(self.core, "web", sent_as)
+        answers = select(outbox.c.id).where(outbox.c.id > before, outbox.c.target == "web")
+        with self.core.read() as tx:
+            found = tx.rows(answers.where(outbox.c.action == Message.action).order_by(outbox.c.id))
+        self.notice.answers += [row.id for row in found]
+
+
+def page(path: str, view: View, *, template: str = "", section: str = "") -> web.RouteDef:
+    """`GET /path` shows `path.html`. `section` is its entry in the menu, if that is another."""
+
+    async def show(request: web.Request) -> web.Response:
+        room = request.app[ROOM]
+        notice = room.notices.pop(request.query.get("notice", ""), None) or Notice()
+        here = request.rel_url.without_query_params("notice")
+        name, status = template or f"{path}.html", 200
+        with room.core.read() as tx:
+            try:
+                values = view(tx, here.query)
+            except Problem as problem:
+                name, status, values = "base.html", 404, {}
+                notice = Notice(str(problem), is_problem=True)
+            answers = filter(None, (tx.find(outbox, id=row_id) for row_id in notice.answers))
+            text = room.render(
+                name,
+                section=section or path,
+                here=str(here).removeprefix("/"),
+                query=here.query,
+                form_key=auth.form_key(room.core),
+                paused=pause.since(tx),
+                open_cards=len(approvals.undecided(tx)),
+                notice=notice,
+                answers=[message_of(row) for row in answers],
+                **values,
+            )
+        return web.Response(text=text, status=status, content_type="text/html")
+
+    return web.get(f"/{path}", show)
+
+
+def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.RouteDef:
+    """`POST /path`, then back to the page. `act` returns Markdown to show, or raises Problem."""
+
+    async def submit(request: web.Request) -> web.Response:
+        room = request.app[ROOM]
+        fields = await fields_of(request)
+        if not auth.is_form_key(room.core, fields.get("key", "")):
+            raise web.HTTPForbidden(text=_("This page is out of date. Reload it and try again."))
+        form = Form(room.core, fields)
+        try:
+            form.notice.text = await act(form) or ""
+        except Problem as problem:
+            form.notice = Notice(str(problem), is_problem=True, typed=fields)
+        name = secrets.token_hex(8)
+        room.notices[name] = form.notice
+        for unseen in list(room.notices)[:-_MOST_UNSEEN_NOTICES]:
+            del room.notices[unseen]
+        following = URL(f"/{form.back}").update_query(notice=name)
+        return web.Response(status=303, headers={"Location": f".{following}"})
+
+    return web.post(f"/{path}", submit)
+
+
+async def fields_of(request: web.Request) -> Query:
+    try:
+        sent = (await request.post()).items()
+    except (ValueError, LookupError):
+        raise web.HTTPBadRequest(text="Send the form URL-encoded, in UTF-8.") from None
+    return {name: storable(str(value)).replace("\r\n", "\n") for name, value in sent}
+
+
+def number_in(query: Query | Form, name: str = "id") -> int:
+    """A row's id. 0, which no row has, for anything else."""
+    typed = query[name] if isinstance(query, Form) else query.get(name, "")
+    return int(typed) if re.fullmatch(r"[0-9]{1,9}", typed) else 0

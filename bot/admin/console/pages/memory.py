@@ -1,0 +1,101 @@
+"""Memory: the entries, where each came from, and the owner's last word on it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from bot.admin.console import asked, frame, newest
+from bot.admin.console.frame import Form, Query
+from bot.admin.console.trail import links, things
+from bot.memory import entries, journal, ratings, views, wording
+from bot.memory.forgetting import catalogue
+from bot.memory.kinds import Kind, State
+from bot.memory.search import finding
+from config.core import Row, Tx
+from config.tables import runs
+from config.tables.memory import journal as journal_table
+from config.tables.memory import memories, supplies
+
+_MOST_HITS = 100
+_FEW = 5
+
+
+def _memory(tx: Tx, query: Query) -> dict[str, Any]:
+    text, kind = asked.search_in(query), query.get("kind", "")
+    wanted = [memories.c.kind == kind] if kind in list(Kind) else []
+    if not query.get("all"):
+        wanted.append(memories.c.state == State.ACTIVE)
+    listed = select(memories).where(*wanted)
+    hits = finding.by_words(tx, finding.Query(text, _MOST_HITS, apart=True)) if text else []
+    if text:
+        places = {hit.ref: place for place, hit in enumerate(hits)}
+        found = tx.rows(listed.where(memories.c.id.in_(catalogue.ids(places, "memory"))))
+        rows: Sequence[Row] = sorted(found, key=lambda row: places[f"memory:{row.id}"])
+        before = None
+    else:
+        rows, before = newest.first(tx, listed, query)
+    counts = views.per_kind(tx)
+    return {
+        "entries": rows,
+        "said": [hit for hit in hits if not hit.ref.startswith("memory:")][: 2 * _FEW],
+        "before": before,
+        "kinds": [(each.value, wording.heading(each), counts.get(each, 0)) for each in Kind],
+        "label": wording.label,
+        "longest": asked.LONGEST_SEARCH,
+        "judge": ratings.agreement(tx),
+        "standing": ratings.judge_standing(tx),
+        "handovers": [
+            (line, ratings.by_owner(tx, f"journal:{line.id}"), ratings.buttons(line.id))
+            for line in _latest_handovers(tx)
+        ],
+    }
+
+
+def _latest_handovers(tx: Tx) -> list[Row]:
+    """Those that a model wrote, which are the ones that the judge rates too."""
+    written = select(journal_table).filter_by(kind=journal.Line.HANDOVER, author=journal.MODEL)
+    return list(tx.rows(written.order_by(journal_table.c.id.desc()).limit(3)))
+
+
+def _entry(tx: Tx, query: Query) -> dict[str, Any]:
+    entry = entries.by_id(tx, frame.number_in(query))
+    ref = f"memory:{entry.id}"
+    causes = (each for each in links.causes(tx, ref) if not each.startswith(("run:", "job:")))
+    given = select(runs).join_from(supplies, runs).where(supplies.c.ref == ref)
+    latest = tx.rows(given.order_by(supplies.c.id.desc()).limit(_FEW))
+    return {
+        "entry": entry,
+        "label": wording.label,
+        "particulars": [(name, value) for name, value in views.particulars(tx, entry) if value],
+        "origins": [things.describe(tx, each) for each in causes][: 2 * _FEW],
+        "newer": list(entries.successors(tx, entry))[::-1],
+        "older": entries.history(tx, entry),
+        "linked": views.linked(tx, entry),
+        "given_to": [things.describe(tx, f"run:{n}") for n in dict.fromkeys(r.id for r in latest)],
+        "longest": entries.LONGEST,
+    }
+
+
+async def _correct(form: Form) -> None:
+    entry_id = frame.number_in(form)
+    before = _successor(form, entry_id)
+    await form.say(f"/memory correct {entry_id} {form['text']}")
+    after, is_repeat = _successor(form, entry_id), not form.notice.answers
+    if after and (after != before or is_repeat):
+        form.back = f"entry?id={after}"
+    else:
+        form.notice.is_problem, form.notice.typed = True, form.fields
+
+
+def _successor(form: Form, entry_id: int) -> int | None:
+    with form.core.read() as tx:
+        entry = tx.find(memories, id=entry_id)
+    return entry.replaced_by if entry else None
+
+
+ROUTES = [
+    frame.page("memory", _memory),
+    frame.page("entry", _entry, section="memory"),
+    frame.action("entry", _correct),
+]

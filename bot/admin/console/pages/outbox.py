@@ -1,0 +1,61 @@
+"""Everything that was to leave Ivy, with its outcome and the reason for it."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from bot.admin.console import frame, newest, words
+from bot.admin.console.trail import things
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import approvals, outbox
+from guard.outcomes import State
+from guard.payloads import Message, message_of
+from guard.text import literal
+
+ROWS = select(outbox, approvals.c.outside).outerjoin(approvals)
+
+
+class Line(NamedTuple):
+    """A row in words. The label keeps a message from passing for the action that it is about."""
+
+    row: Row
+    label: str
+    heading: str
+    """One line of Markdown."""
+    outcome: str
+    card: Row | None = None
+    """The card that this message shows."""
+
+
+def line(tx: Tx, row: Row) -> Line:
+    delivered, outcome = row.state == State.DELIVERED, words.state(row.state)
+    if row.action != Message.action:
+        return Line(row, "", _action(row), _("carried out") if delivered else outcome)
+    heading = message_of(row).heading
+    if card := things.card_shown_by(tx, row):
+        outcome = _("shown to you") if delivered else outcome
+        return Line(row, _("Request for your approval"), heading, outcome, card)
+    return Line(row, _("Message to you"), heading, outcome)
+
+
+def _action(row: Row) -> str:
+    what = row.payload.get("title") or words.action(row.action)
+    if email := row.payload.get("email"):
+        what += f": {literal(email['subject'])} → {literal(', '.join(email['to']))}"
+    return str(what)
+
+
+def _outbox(tx: Tx, query: frame.Query) -> dict[str, Any]:
+    chosen = next((state for state in State if state == query.get("outcome")), None)
+    rows, before = newest.first(tx, ROWS.where(outbox.c.state == chosen) if chosen else ROWS, query)
+    return {
+        "words": words,
+        "states": list(State),
+        "chosen": chosen,
+        "lines": [line(tx, row) for row in rows],
+        "before": before,
+    }
+
+
+ROUTES = [frame.page("outbox", _outbox)]

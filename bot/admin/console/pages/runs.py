@@ -1,0 +1,83 @@
+"""Every run of the agent loop, with its receipt and transcript."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import func, select
+
+from bot.admin.console import frame, newest, words
+from bot.agent import clean_report
+from bot.agent import runs as run_store
+from bot.agent.transcript import Role
+from bot.features.team import costs
+from bot.memory import supplies
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _
+from config.tables import charges, messages, runs, tool_calls
+from config.text import storable
+from guard import budget
+
+_RUNNING = "running"
+_OUTCOME = func.coalesce(runs.c.outcome, _RUNNING)
+
+
+def _runs(tx: Tx, query: frame.Query) -> dict[str, Any]:
+    wanted = select(runs)
+    for name, column in (("agent", runs.c.agent), ("outcome", _OUTCOME)):
+        if query.get(name):
+            wanted = wanted.where(column == storable(query[name]))
+    rows, before = newest.first(tx, wanted, query)
+    seen = tx.rows(select(runs.c.agent, runs.c.outcome).distinct())
+    return {
+        "words": words,
+        "runs": [(run, _opening(tx, run), _cost(tx, run)) for run in rows],
+        "before": before,
+        "agents": {row.agent: words.agent(row.agent) for row in seen},
+        "outcomes": {row.outcome or _RUNNING: words.run_outcome(row.outcome) for row in seen},
+    }
+
+
+def _opening(tx: Tx, run: Row) -> Row | None:
+    """What the owner said, by which to know a turn again."""
+    if run.agent != run_store.HUB:
+        return None
+    said = select(messages.c.text, messages.c.outside).filter_by(run_id=run.id, role=Role.INPUT)
+    return tx.first(said.order_by(messages.c.id).limit(1))
+
+
+def _cost(tx: Tx, run: Row) -> str:
+    return costs.in_words(budget.spent_by(tx, [run.id]))
+
+
+def _run(tx: Tx, query: frame.Query) -> dict[str, Any]:
+    if not (run := tx.find(runs, id=frame.number_in(query))):
+        raise Problem(_("There is no such run. The page Runs lists them."))
+    billed = select(charges).where(charges.c.run_id == run.id, charges.c.state != "released")
+    calls = tx.rows(select(tool_calls).filter_by(run_id=run.id))
+    return {
+        "words": words,
+        "run": run,
+        "receipt": run_store.receipt(tx, run.id),
+        "cost": _cost(tx, run),
+        "charges": tx.rows(billed.order_by(charges.c.id)),
+        "entries": sorted(supplies.entry_ids(tx, [run.id])),
+        "steps": clean_report.with_clean_steps(tx, run.id),
+        "check": clean_report.title(),
+        "checked": clean_report.lines(tx, run.id),
+        "outcomes": {call.result_id: call.outcome for call in calls},
+        "arguments": _arguments,
+    }
+
+
+def _arguments(written: str) -> Sequence[tuple[str, str]]:
+    """Names and values. What a model wrote need not be valid, and is then shown as it is."""
+    try:
+        given = json.loads(written).items()
+    except (ValueError, AttributeError, RecursionError):
+        return [("", written)]
+    return [(storable(name), storable(str(value))) for name, value in given]
+
+
+ROUTES = [frame.page("runs", _runs), frame.page("run", _run, section="runs")]

@@ -1,0 +1,84 @@
+"""Set-up: the steps of `ivy setup` as forms."""
+
+import os
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+
+from bot.admin.console import frame
+from bot.admin.console.frame import Form, Notice, Query
+from bot.admin.console.setup_form import FormTalk, masked
+from bot.admin.setup import steps
+from bot.admin.setup.talk import Connection, Platforms, Step
+from config.core import Tx
+from config.errors import Problem
+from config.home import Home
+from config.i18n import _
+from config.settings import Settings
+from guard.payloads import fingerprint
+
+
+def _view(tx: Tx, query: Query) -> dict[str, Any]:
+    name = query.get("step")
+    return {
+        "step": _step(tx.settings, tx.home, name) if name else None,
+        "connecting": steps.connecting(tx.settings),
+        "preferences": steps.preferences(tx.settings, tx.home),
+        "masked": partial(masked, settings=tx.settings),
+        "handle": _handle,
+        "overridden": _overridden,
+    }
+
+
+def _step(settings: Settings, home: Home, name: str) -> Step:
+    if not (step := steps.by_name(settings, home).get(name)):
+        raise Problem(_("There is no such step. Set-up, in the menu, lists them all."))
+    return step
+
+
+def _handle(connection: Connection) -> str:
+    """Not its place in a list, which may have changed since the page was shown."""
+    return fingerprint([connection.label, dict(connection.removal)])[:8]
+
+
+def _overridden(step: Step) -> list[str]:
+    names = [field.name for field in step.fields if field.name.isupper()]
+    names += [name for each in step.connections for name in each.removal]
+    return [name for name in dict.fromkeys(names) if os.environ.get(name)]
+
+
+def _talk(platforms: Platforms, form: Form) -> FormTalk:
+    return FormTalk(form, platforms, _step(form.core.settings, form.core.home, form["step"]))
+
+
+async def _save(platforms: Platforms, form: Form) -> str:
+    talk = _talk(platforms, form)
+    try:
+        await talk.step.run(talk)
+    except Problem as problem:
+        shown = (field.name for field in talk.step.fields if field.kind != "secret")
+        typed = {name: form[name] for name in ("step", *shown)}
+        form.notice, form.back = Notice(is_problem=True, typed=typed), f"setup?step={form['step']}"
+        return "\n\n".join([*talk.said, talk.explained(problem)])
+    form.back = "setup"
+    return "\n\n".join([*talk.said, _("Saved. It applies from now on.")])
+
+
+async def _disconnect(platforms: Platforms, form: Form) -> str:
+    talk = _talk(platforms, form)
+    for connection in talk.step.connections:
+        if _handle(connection) == form["connection"]:
+            talk.save(connection.removal, "disconnected")
+            return "\n\n".join(talk.said or [_("Disconnected.")])
+    raise Problem(_("That connection has changed meanwhile, so I left it alone."))
+
+
+def actions(platforms: Platforms) -> list[web.RouteDef]:
+    return [
+        frame.action("setup", partial(_save, platforms)),
+        frame.action("disconnect", partial(_disconnect, platforms)),
+    ]
+
+
+ROUTES = [frame.page("setup", _view)]

@@ -1,0 +1,111 @@
+"""The task board, and each task with its review rounds and deliverables."""
+
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from aiohttp import web
+from sqlalchemy import func, select
+
+from bot.admin.console import frame, newest, words
+from bot.agent import quarantine
+from bot.features.oversight import findings
+from bot.features.team import costs, lessons, parcel, tasks
+from bot.pipeline.intake import LONGEST_INPUT
+from config.core import Row, Tx
+from config.errors import Problem
+from config.i18n import _, number
+from config.tables import messages, outbox, runs
+from config.tables.team import reviews, task_files
+from config.tables.team import tasks as tasks_table
+from guard import secrets
+
+_LONGEST_ANSWER = LONGEST_INPUT - 100  # The command goes in front of it.
+_IS_MADE = task_files.c.changed & task_files.c.content.is_not(None)
+
+
+def _board(tx: Tx, query: frame.Query) -> dict[str, Any]:
+    ended, before = newest.first(
+        tx, select(tasks_table).where(tasks_table.c.ended_at.is_not(None)), query
+    )
+    running = tasks.open_ones(tx)
+    asking = [task for task in running if task.state == tasks.State.WAITING]
+    groups = {
+        _("Waiting for you"): [*asking, *findings.waiting(tx)[-newest.PAGE :]],
+        _("With the team"): [task for task in running if task not in asking],
+        _("Finished"): ended,
+    }
+    listed = {name: [_summary(tx, task) for task in rows] for name, rows in groups.items() if rows}
+    return {"words": words, "groups": listed, "before": before}
+
+
+def _summary(tx: Tx, task: Row) -> dict[str, Any]:
+    return {
+        "task": task,
+        "headline": tasks.headline(task),
+        "label": tasks.label(task),
+        "cost": costs.in_words(costs.spent(tx, task)),
+    }
+
+
+def _task(tx: Tx, query: frame.Query) -> dict[str, Any]:
+    task = tasks.by_id(tx, frame.number_in(query))
+    report = tx.find(messages, id=task.report_id) if task.ended_at and task.report_id else None
+    work, _handover = lessons.split_report(report.text if report else "")
+    closed = tx.find(outbox, key=f"task:{task.id}:closed")
+    size = func.length(task_files.c.content).label("size")
+    made = select(task_files.c.id, task_files.c.path, size).filter_by(task_id=task.id)
+    return {
+        **_summary(tx, task),
+        "words": words,
+        "is_open": task in tasks.open_ones(tx),
+        "commands": _commands(tx, task),
+        "report": secrets.redact(work, tx.settings),
+        "files": tx.rows(made.where(_IS_MADE).order_by(task_files.c.path)),
+        "archive_id": closed.payload.get("file_id") if closed else None,
+        "reviews": tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)),
+        "runs": tx.rows(select(runs).filter_by(task_id=task.id).order_by(runs.c.id)),
+    }
+
+
+def _commands(tx: Tx, task: Row) -> dict[str, str]:
+    """By label. A finding's own buttons work only once a chat has shown them."""
+    if any(each.task_id == task.id for each in quarantine.every(tx)):
+        return {_("Lift"): f"tasks lift {task.id}"}
+    verbs = zip(findings.buttons(task), ("accept", "dismiss"), strict=False)
+    return {button.label: f"tasks {verb} {task.id}" for button, verb in verbs}
+
+
+async def _answer(form: frame.Form) -> None:
+    """Refuses ahead of the command, so that the form gets its text back."""
+    with form.core.read() as tx:
+        task = tasks.by_id(tx, frame.number_in(form))
+    if task.state != tasks.State.WAITING:
+        raise Problem(_("Task #{id} is not waiting for an answer.").format(id=task.id))
+    if not 0 < len(answer := form["answer"].strip()) <= _LONGEST_ANSWER:
+        text = _("The text must have 1 to {count} characters.")
+        raise Problem(text.format(count=number(_LONGEST_ANSWER)))
+    await form.say(f"/tasks answer {task.id} {answer}")
+
+
+async def _deliverable(request: web.Request) -> web.Response:
+    """Always a download: a specialist's HTML must not run under Ivy's address."""
+    wanted = select(task_files).filter_by(id=frame.number_in(request.query)).where(_IS_MADE)
+    with request.app[frame.ROOM].core.read() as tx:
+        file = tx.first(wanted)
+    if not file:
+        raise web.HTTPNotFound(text=_("That file is no longer there."))
+    name = quote(PurePosixPath(file.path).name, safe="")
+    return web.Response(
+        body=parcel.defused(file.path, bytes(file.content)),
+        content_type="application/octet-stream",
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
+    )
+
+
+ROUTES = [
+    frame.page("tasks", _board),
+    frame.page("task", _task, section="tasks"),
+    frame.action("answer-task", _answer),
+    web.get("/deliverable", _deliverable),
+]

@@ -1,0 +1,106 @@
+"""The web application. Every route needs the login, except those named here."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from bot.admin.console import auth, frame
+from bot.admin.console.frame import ROOM, Form, Room
+from bot.admin.console.pages import (
+    approvals,
+    audit,
+    costs,
+    identity,
+    memory,
+    outbox,
+    runs,
+    setup,
+    tasks,
+    today,
+)
+from config.core import Core
+from config.i18n import _
+
+PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
+_SIGNED_OR_HARMLESS = ("/webhooks/", "/media/", "/static/", "/healthz")
+_FOR_PROGRAMS = ("/api/", "/metrics")
+_DOOR = web.AppKey("door", auth.Door)
+
+
+def application(
+    core: Core, to_html: Callable[[str], str], others: Iterable[web.AbstractRouteDef]
+) -> web.Application:
+    app = web.Application(middlewares=[_admit])
+    app[ROOM], app[_DOOR] = Room(core, to_html), auth.Door(core)
+    app.on_response_prepare.append(auth.add_headers)
+    app.add_routes(
+        [
+            web.static("/static", Path(__file__).with_name("static")),
+            web.post("/login", _log_in),
+            web.post("/logout", _log_out),
+            frame.action("tap", _tap),
+            frame.action("command", _command),
+            *(route for page in PAGES for route in page.ROUTES),
+            *others,
+        ]
+    )
+    return app
+
+
+@web.middleware
+async def _admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+    if request.path.startswith(_SIGNED_OR_HARMLESS):
+        return await handler(request)
+    core, door = request.app[ROOM].core, request.app[_DOOR]
+    if not auth.is_own_host(core.settings, request):
+        text = _("I do not answer to this host name. If it is yours, add it to IVY_WEB_NAMES.")
+        raise web.HTTPMisdirectedRequest(text=text)
+    if not auth.is_from_own_page(core.settings, request):
+        raise web.HTTPForbidden(text=_("That came from another site's page, so I did nothing."))
+    if request.path == "/" and "token" in request.query:
+        return _let_in(request, request.query["token"])
+    if request.path == "/login" or auth.has_cookie(core, request):
+        return await handler(request)
+    if door.takes(auth.bearer(request)):
+        return await handler(request)
+    if request.path.startswith(_FOR_PROGRAMS):
+        raise web.HTTPTooManyRequests if door.is_barred() else web.HTTPUnauthorized
+    hint = _("Open the link that Ivy printed at start, or enter IVY_WEB_TOKEN from .env.")
+    return _login_page(request, hint)
+
+
+async def _log_in(request: web.Request) -> web.Response:
+    return _let_in(request, (await frame.fields_of(request)).get("token", ""))
+
+
+def _let_in(request: web.Request, token: str) -> web.Response:
+    core = request.app[ROOM].core
+    if not (auth.has_cookie(core, request) or request.app[_DOOR].takes(token.strip())):
+        return _login_page(request, _("That token is wrong."))
+    response = web.Response(status=303, headers={"Location": "./"})
+    auth.log_in(core, request, response)
+    return response
+
+
+def _login_page(request: web.Request, hint: str) -> web.Response:
+    if barred := request.app[_DOOR].is_barred():
+        hint = _("Too many wrong tokens. Try again in five minutes.")
+    text = request.app[ROOM].render("login.html", hint=hint)
+    return web.Response(text=text, status=429 if barred else 401, content_type="text/html")
+
+
+async def _log_out(request: web.Request) -> web.Response:
+    response = web.Response(status=303, headers={"Location": "./"})
+    response.del_cookie(request.app[ROOM].core.instance)
+    return response
+
+
+async def _tap(form: Form) -> None:
+    await form.tap(form["data"])
+
+
+async def _command(form: Form) -> None:
+    """A chat command, followed by whatever the owner typed beside its button."""
+    await form.say(f"/{form['command']} {form['text']}".strip())

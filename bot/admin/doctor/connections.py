@@ -1,0 +1,164 @@
+"""Channels, mail, calendars and the sandbox. Each is tried for real, and no message is sent."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
+
+import aiohttp
+
+from bot import main as root
+from bot.admin.doctor.findings import Finding, Skip, failed, not_connected, ok, run_it, warning
+from bot.admin.doctor.installation import Patient
+from bot.admin.setup.phones import trial_warning
+from bot.features.calendar import agenda, sources
+from bot.features.team import sandbox
+from bot.readers.calendar.events import DAY, Span
+from config import mark_names
+from config.i18n import _, moment
+from config.settings import Settings, secret
+
+_DEAF_AFTER = timedelta(minutes=3)
+
+
+async def check_web(patient: Patient) -> AsyncIterator[Finding]:
+    if not (address := patient.address):
+        yield _why_not_running(patient.settings)
+        return
+    fix = _("The other findings or my log say why. If not, restart Ivy.")
+    try:
+        async with aiohttp.request("GET", f"{address.url}healthz") as response:
+            health = f"{response.status} {await response.text()}"[:300]
+    except aiohttp.ClientError:
+        yield failed(_("Ivy runs, but does not answer at {url}.").format(url=address.url), fix)
+        return
+    if response.ok:
+        yield ok(_("Ivy runs at {url}.").format(url=address.url))
+    else:
+        yield failed(_("Ivy runs, but /healthz says: {health}").format(health=health), fix)
+
+
+def _why_not_running(settings: Settings) -> Finding:
+    host, port = settings.web_host, settings.web_port
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        text = _("I cannot listen on {host}:{port} ({cause}). Set another IVY_WEB_PORT.")
+        fix = text.format(host=host, port=port, cause=error.strerror)
+        return failed(_("Ivy is not running."), fix)
+    return warning(_("Ivy is not running."), start_her())
+
+
+def start_her() -> str:
+    return _("Start her with `ivy`, or for good with `ivy service install`.")
+
+
+async def check_telegram(patient: Patient) -> AsyncIterator[Finding]:
+    """It never asks for updates, which would take them from the running Ivy."""
+    settings = patient.settings
+    if not settings.telegram_token:
+        yield not_connected("telegram")
+        return
+    name = await root.check_telegram(settings)
+    if not settings.telegram_owner:
+        yield _unpaired("telegram")
+    elif await _has_webhook(settings):
+        yield (failed if patient.address else warning)(
+            _("@{name} has a webhook, which blocks polling.").format(name=name),
+            _("A running Ivy removes it. If it returns, give the other program its own bot."),
+        )
+    elif since := _deaf_since(patient):
+        yield warning(
+            _("Polling has not worked since {time}.").format(time=moment(since)),
+            _("Another Ivy may be running with this token. Stop it, or give it its own bot."),
+        )
+    else:
+        yield ok(_("@{name} is connected and paired.").format(name=name))
+
+
+async def _has_webhook(settings: Settings) -> bool:
+    base = str(settings.telegram_api_url).rstrip("/")
+    url = f"{base}/bot{secret(settings.telegram_token)}/getWebhookInfo"
+    async with aiohttp.request("POST", url) as response:
+        return response.ok and bool((await response.json())["result"]["url"])
+
+
+def _deaf_since(patient: Patient) -> datetime | None:
+    if not (patient.address and patient.is_readable):
+        return None
+    with patient.read() as tx:
+        mark = tx.mark(f"{mark_names.LISTENING}telegram")
+    heard = datetime.fromisoformat(mark) if mark else tx.now
+    return tx.local(heard) if tx.now - heard > _DEAF_AFTER else None
+
+
+async def check_whatsapp(patient: Patient) -> AsyncIterator[Finding]:
+    settings = patient.settings
+    if not settings.whatsapp_from:
+        yield not_connected("whatsapp")
+        return
+    if is_trial := await root.check_whatsapp(settings):
+        yield warning(*trial_warning())
+    if not settings.whatsapp_owner:
+        yield _unpaired("whatsapp")
+    elif not settings.whatsapp_template:
+        yield warning(
+            _("Without a template I can write only for 24 hours after your last message."),
+            run_it("ivy setup whatsapp"),
+        )
+    elif not is_trial:
+        yield ok(_("Twilio accepts my login, and your number is paired."))
+
+
+def _unpaired(channel: str) -> Finding:
+    fix = run_it(f"ivy setup {channel}")
+    return failed(_("The login works, but you are not paired yet."), fix)
+
+
+async def check_imap(patient: Patient) -> AsyncIterator[Finding]:
+    if patient.settings.mail_imap_url:
+        await root.check_mail(patient.settings, "IMAP")
+        yield ok(_("The server accepts my login."))
+    else:
+        yield not_connected("mail")
+
+
+async def check_smtp(patient: Patient) -> AsyncIterator[Finding]:
+    if not patient.settings.mail_send:
+        raise Skip(_("IVY_MAIL_SEND is off."))
+    if patient.settings.mail_smtp_url:
+        await root.check_mail(patient.settings, "SMTP")
+        yield ok(_("The server accepts my login."))
+    else:
+        yield not_connected("mail")
+
+
+async def check_calendars(patient: Patient) -> AsyncIterator[Finding]:
+    settings = patient.settings
+    if not sources.has_any(settings):
+        yield not_connected("calendar")
+        return
+    now = patient.clock.now().astimezone(settings.timezone)
+    async with sources.connected(settings, patient.home) as calendars:
+        weeks = [agenda.read([each], Span(now, now + 7 * DAY)) for each in calendars]
+        answers = await asyncio.gather(*weeks)
+    fix = _("Check it with `ivy setup calendar`.")
+    for calendar, week in zip(calendars, answers, strict=True):
+        if week.gaps:
+            yield (warning if week.answered else failed)(" ".join(week.gaps), fix)
+        else:
+            text = _("{name} answers. Events in the next seven days: {count}")
+            yield ok(text.format(name=calendar.name, count=len(week.events)))
+
+
+async def check_sandbox(patient: Patient) -> AsyncIterator[Finding]:
+    if advice := await asyncio.to_thread(sandbox.missing):
+        yield warning(_("There is no sandbox."), advice)
+        return
+    ran = await sandbox.run(["python3", "-c", "open('proof', 'w').write('ran')"], {})
+    if ran.files.get("proof") == sandbox.File(b"ran"):
+        yield ok(_("A script ran in it and returned a file."))
+    else:
+        found = _("A script failed in it: {output}").format(output=ran.output[-200:])
+        yield failed(found, _("Compare this machine with docs/sandbox.md."))

@@ -1,0 +1,186 @@
+"""Whether work gets done and is kept: Redis, workers, messages, the database and its backups."""
+
+import socket
+import time
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import psutil
+from redis import Redis
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
+from rq import Queue, Worker
+from rq.serializers import JSONSerializer
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
+
+from bot.admin.doctor.connections import start_her
+from bot.admin.doctor.findings import Finding, Skip, failed, ok, warning
+from bot.admin.doctor.installation import Patient
+from bot.backup import contents, making
+from bot.pipeline import queue
+from bot.scheduler import jobs
+from bot.scheduler.jobs import Lane
+from bot.system.redis_server import redis_url
+from config.core import Core
+from config.i18n import _, moment
+from config.tables import outbox
+from guard.outcomes import Hold, State
+
+_STUCK_AFTER = timedelta(minutes=10)
+_BACKUP_IS_OLD = timedelta(days=2)
+_MOST_NAMES = 20
+_RECENT = timedelta(days=1)
+_TICKS_FOR_A_WORKER_TO_START = 20
+
+
+def _redis(patient: Patient) -> Redis:
+    if not (patient.settings.redis_url or patient.address):
+        raise Skip(_("Ivy is not running."))
+    url = redis_url(patient.home, patient.settings)
+    return Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5, retry=None)
+
+
+def check_redis(patient: Patient) -> Iterator[Finding]:
+    try:
+        with _redis(patient) as redis:
+            redis.ping()
+            yield from _durability(redis)
+    except AuthenticationError:
+        yield failed(_("Redis refuses my login."), _("Correct the password in IVY_REDIS_URL."))
+    except (RedisError, ValueError):
+        fix = _("Restart Ivy, and read data/redis/redis.log if that does not help.")
+        if patient.settings.redis_url:
+            fix = _("Start it, or correct IVY_REDIS_URL.")
+        yield failed(_("Redis does not answer, so nothing is sent."), fix)
+
+
+def _durability(redis: Redis) -> Iterator[Finding]:
+    try:
+        info = redis.info()  # Hosted servers forbid CONFIG, but seldom this.
+    except ResponseError:
+        info = {}
+    if "aof_enabled" not in info:
+        yield warning(
+            _("Redis answers, but does not tell me how it keeps its data."),
+            _("See that it has `appendonly yes` and `maxmemory-policy noeviction`."),
+        )
+        return
+    configure = _("Set `{line}` in its configuration, and restart it.")
+    wrong = []
+    if not info["aof_enabled"]:
+        found = _("Redis has no append-only file (AOF), so a crash empties it.")
+        wrong.append(warning(found, configure.format(line="appendonly yes")))
+    if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
+        found = _("Redis drops keys when it is full, which can lose queued jobs and counters.")
+        wrong.append(warning(found, configure.format(line="maxmemory-policy noeviction")))
+    if "err" in (info.get("aof_last_write_status"), info.get("rdb_last_bgsave_status")):
+        fix = _("Make room on its disk, and check its folder's permissions.")
+        wrong.append(failed(_("Redis cannot write to its disk."), fix))
+    if info.get("role") == "slave":
+        wrong.append(
+            failed(_("This Redis is a replica."), _("Point IVY_REDIS_URL at the primary."))
+        )
+    yield from wrong or [ok(_("It keeps an append-only file (AOF) and drops no keys."))]
+
+
+def check_workers(patient: Patient) -> Iterator[Finding]:
+    try:
+        for _tick in range(_TICKS_FOR_A_WORKER_TO_START):
+            alive, unserved = _staffing(patient)
+            if not unserved:
+                break
+            time.sleep(patient.clock.tick)
+    except (RedisError, ValueError):
+        raise Skip(_("This needs Redis.")) from None
+    fix = _("Restart Ivy, or for tasks run `ivy worker`. My log says why a worker ended.")
+    for lane, waiting in unserved.items():
+        found = _("No worker serves the lane {lane}. Jobs waiting: {count}")
+        yield failed(found.format(lane=lane, count=waiting), fix)
+    if not unserved:
+        counts = ", ".join(f"{lane} {count}" for lane, count in alive.items())
+        yield ok(_("Workers by lane: {counts}").format(counts=counts))
+
+
+def _staffing(patient: Patient) -> tuple[dict[Lane, int], dict[Lane, int]]:
+    """The living workers of each lane, and the jobs of each lane that lacks one."""
+    with patient.read() as tx:
+        waiting = Counter(map(jobs.lane, jobs.wanted_now(tx)))
+    core = Core(patient.home, patient.clock)
+    with _redis(patient) as redis:
+        alive = {lane: _living(jobs.queue(core, redis, lane)) for lane in Lane}
+    core.close()
+    return alive, {lane: waiting[lane] for lane in Lane if waiting[lane] and not alive[lane]}
+
+
+def _living(lane: Queue) -> int:
+    """RQ lists a killed worker for minutes. One on this machine can be looked for."""
+    return sum(
+        each.hostname != socket.gethostname() or psutil.pid_exists(each.pid or 0)
+        for each in Worker.all(queue=lane, serializer=JSONSerializer)
+    )
+
+
+def check_messages(patient: Patient) -> Iterator[Finding]:
+    with patient.read() as tx:
+        long_ago = tx.now - _STUCK_AFTER
+        rows = select(outbox.c.created_at)
+        failing = (outbox.c.reason == Hold.RETRY) & (outbox.c.failing_since < long_ago)
+        late = failing | (outbox.c.due_at < long_ago)
+        unsent = tx.rows(rows.where(outbox.c.settled_at.is_(None), late))
+        went_wrong = outbox.c.state.in_((State.FAILED, State.UNCERTAIN))
+        lost = tx.rows(rows.where(went_wrong, outbox.c.settled_at > tx.now - _RECENT))
+        unanswered = [row.received_at for row in queue.waiting(tx) if row.received_at < long_ago]
+
+    def counted(what: str, times: list[datetime]) -> str:
+        text = _("{what}: {count}, the oldest from {time}.")
+        return text.format(what=what, count=len(times), time=moment(tx.local(min(times))))
+
+    stuck = failed if patient.address else warning
+    see_outbox = _("The control room's outbox gives the reason for each.")
+    if unsent:
+        found = counted(_("Stuck on the way out"), [row.created_at for row in unsent])
+        yield stuck(found, see_outbox if patient.address else start_her())
+    if unanswered:
+        fix = _("Send me /stop. If that does not help, restart Ivy; nothing is lost.")
+        found = counted(_("Messages of yours without an answer"), unanswered)
+        yield stuck(found, fix if patient.address else start_her())
+    if lost:
+        found = counted(_("Failed or uncertain within a day"), [row.created_at for row in lost])
+        yield warning(found, see_outbox)
+    if not (unsent or unanswered or lost):
+        yield ok(_("Nothing is stuck."))
+
+
+def check_integrity(patient: Patient) -> Iterator[Finding]:
+    with patient.read() as tx:
+        if tx.connection.dialect.name != "sqlite":
+            raise Skip(_("PostgreSQL sees to that itself."))
+        try:
+            is_sound = tx.connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
+        except DBAPIError:
+            is_sound = False
+    if is_sound:
+        yield ok(_("The file is sound."))
+    else:
+        yield failed(_("The file is damaged."), _("Stop Ivy, and run `ivy restore FILE`."))
+
+
+def check_backup(patient: Patient) -> Iterator[Finding]:
+    home, settings = patient.home, patient.settings
+    fix = _("Run `ivy backup`. The nightly one needs IVY_BACKUP_TIME, and Ivy running.")
+    instance = None
+    if patient.is_readable:
+        with patient.read() as tx:
+            instance = making.instance_of(tx.connection)
+    if not (backups := making.existing(home, settings, instance)):
+        found = _("There is no backup in {path}.")
+        yield warning(found.format(path=contents.folder(home, settings)), fix)
+        return
+    _file, newest = backups[0]
+    last = newest.made_at.astimezone(settings.timezone)
+    found = _("The last backup is from {time}.").format(time=moment(last))
+    if newest.skipped:  # Nobody reads what the nightly one leaves out.
+        text = _("Left out, as unreadable, no plain files or for their names: {names}")
+        found += f" {text.format(names=', '.join(newest.skipped[:_MOST_NAMES]))}"
+    yield ok(found) if patient.clock.now() - last < _BACKUP_IS_OLD else warning(found, fix)

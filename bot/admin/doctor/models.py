@@ -1,0 +1,135 @@
+"""Real calls to the models, under the budget like any other."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from pydantic import SecretStr
+
+from bot.admin.doctor.findings import Finding, Skip, failed, not_connected, ok, warning
+from bot.admin.doctor.installation import Patient
+from bot.agent import runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import Completion, Entry, ModelFailure, ToolCall, Trouble
+from bot.agent.runs import Run
+from bot.features.reminders.tools import set_reminder
+from bot.memory.search import embedding
+from config.core import Core
+from config.home import Home
+from config.i18n import _
+from config.providers import Endpoint, Tier
+from config.settings import Settings
+from guard import budget
+from guard.budget import CapReached
+
+_REQUEST = "Use your tool to remind me in 5 minutes to stretch."
+
+
+class Trials:
+    """One call for each distinct model, however many tiers it serves."""
+
+    def __init__(self, patient: Patient, cleanup: ExitStack) -> None:
+        self._patient, self._cleanup = patient, cleanup
+        self._calls: dict[Endpoint, asyncio.Task[Finding]] = {}
+
+    @classmethod
+    @asynccontextmanager
+    async def of(cls, patient: Patient) -> AsyncIterator[Self]:
+        with ExitStack() as cleanup:
+            try:
+                yield cls(patient, cleanup)
+            finally:
+                await gateway.close()
+
+    async def check_tier(self, tier: Tier) -> AsyncIterator[Finding]:
+        if endpoint := self._patient.settings.tiers().get(tier):
+            yield await self._once(endpoint, tier)
+        else:
+            yield failed(_("Not connected."), ModelFailure(Trouble.NO_MODEL).advice())
+
+    async def check_fallback(self) -> AsyncIterator[Finding]:
+        if not (endpoint := self._patient.settings.fallback()):
+            raise Skip(_("Not connected."))
+        yield await self._once(endpoint, Tier.STANDARD)
+
+    async def check_embeddings(self) -> AsyncIterator[Finding]:
+        if not (endpoint := self._patient.settings.embedder()):
+            yield not_connected("memory")
+            return
+        with self._run(Tier.FAST) as run:
+            [vector] = await embedding.embed(run.core, endpoint, ["Hello"], is_query=False, run=run)
+        text = _("{model} answers with {count} dimensions.")
+        yield ok(text.format(model=endpoint.model, count=len(vector)))
+
+    async def _once(self, endpoint: Endpoint, tier: Tier) -> Finding:
+        if endpoint not in self._calls:
+            self._calls[endpoint] = asyncio.create_task(self._call(endpoint, tier))
+        return await self._calls[endpoint]
+
+    async def _call(self, endpoint: Endpoint, tier: Tier) -> Finding:
+        settings, model = _with_only(endpoint, self._patient.settings), endpoint.model
+        with self._run(tier) as run:
+            prompt = [Entry("user", _REQUEST)]
+            result = await gateway.complete(run, settings, tier, prompt, [set_reminder.schema])
+        match result:
+            case CapReached():
+                found = _("The budget leaves no room to try {model}.").format(model=model)
+                with run.core.read() as tx:
+                    return warning(found, budget.notice(tx, result))
+            case ModelFailure():
+                return failed(_("{model} does not answer.").format(model=model), result.advice())
+            case Completion() if any(map(_is_a_reminder, result.calls)):
+                return ok(_("{model} called the tool I offered.").format(model=model))
+        return failed(
+            _("{model} answers, but made no valid tool call.").format(model=model),
+            _("Choose a model that can call tools, with `ivy setup model`."),
+        )
+
+    @contextmanager
+    def _run(self, tier: Tier) -> Iterator[Run]:
+        with self._core.write() as tx:
+            run = Run(self._core, runs.start(tx, "setup"))
+            runs.raise_tier(tx, run.id, tier)
+        try:
+            yield run
+        finally:
+            with self._core.write() as tx:
+                runs.end(tx, run.id, "tested")
+
+    @cached_property
+    def _core(self) -> Core:
+        patient = self._patient
+        if patient.is_readable:
+            core = Core(patient.home, patient.clock)
+        elif patient.revision is None and not patient.settings.database_url:
+            # Nothing is spent before the first start, so an empty ledger holds the same caps.
+            scratch = self._cleanup.enter_context(TemporaryDirectory())
+            core = Core.open(Home(Path(scratch)), patient.clock)
+            core.settings = patient.settings
+        else:
+            raise Skip(_("This needs a database that is up to date."))
+        self._cleanup.callback(core.close)
+        return core
+
+
+def _with_only(endpoint: Endpoint, settings: Settings) -> Settings:
+    """Otherwise another model would stand in for a broken one, and hide it."""
+    only = {
+        **dict.fromkeys(("model_fast", "model_deep", "model_fallback")),
+        "model": endpoint.model,
+        "model_api_base": endpoint.api_base,
+        "model_api_key": SecretStr(endpoint.api_key or ""),
+    }
+    return settings.model_copy(update=only)
+
+
+def _is_a_reminder(call: ToolCall) -> bool:
+    try:
+        return call.name == set_reminder.name and bool(json.loads(call.arguments)["text"])
+    except (ValueError, TypeError, KeyError):
+        return False

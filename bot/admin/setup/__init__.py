@@ -1,0 +1,1 @@
+"""The steps of set-up, for the terminal and the control room."""

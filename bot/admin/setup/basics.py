@@ -1,0 +1,71 @@
+"""The steps that need no outside service: language, time zone, budget and times of day."""
+
+import asyncio
+from datetime import time
+from zoneinfo import available_timezones
+
+from bot.admin.setup.changes import overridden
+from bot.admin.setup.talk import Field, Step, Talk
+from config.i18n import _, dollars, moment
+from config.settings import Settings
+
+_LANGUAGES = {"en": "English", "de": "Deutsch"}
+
+
+def language(settings: Settings) -> Step:
+    field = Field("IVY_LANGUAGE", "Language / Sprache", settings.language, options=_LANGUAGES)
+    return Step("language", field.label, _save_all, [field], _LANGUAGES[settings.language])
+
+
+def timezone(settings: Settings) -> Step:
+    zone, hint = settings.timezone.key, _("Such as Europe/Berlin or America/New_York.")
+    field = Field("IVY_TIMEZONE", _("Your time zone"), zone, hint=hint)
+    return Step("timezone", _("Time zone"), _save_zone, [field], zone)
+
+
+def budget(settings: Settings) -> Step:
+    daily, monthly = settings.budget_daily, settings.budget_monthly
+    fields = [
+        Field("IVY_BUDGET_DAILY", _("Dollars a day"), f"{daily:.15g}"),
+        Field("IVY_BUDGET_MONTHLY", _("Dollars a month"), f"{monthly:.15g}"),
+    ]
+    summary = _("At most {daily} a day and {monthly} a month")
+    summary = summary.format(daily=dollars(daily), monthly=dollars(monthly))
+    intro = _("I check these caps before every model call. Commands and reminders always work.")
+    return Step("budget", _("Budget"), _save_all, fields, summary, intro=intro)
+
+
+def times(settings: Settings) -> Step:
+    quiet = "-".join(map(_clock, settings.quiet_hours or [None]))
+    morning, evening = _clock(settings.briefing_morning), _clock(settings.briefing_evening)
+    span, point = _("Such as 22:00-07:00, or off."), _("Such as 07:30, or off.")
+    fields = [
+        Field("IVY_QUIET_HOURS", _("Quiet hours"), quiet, hint=span),
+        Field("IVY_BRIEFING_MORNING", _("Morning briefing"), morning, hint=point),
+        Field("IVY_BRIEFING_EVENING", _("Evening briefing"), evening, hint=point),
+    ]
+    summary = " · ".join(f"{each.label}: {each.text}" for each in fields)
+    return Step("times", _("Quiet hours and briefings"), _save_all, fields, summary)
+
+
+def _clock(at: time | None) -> str:
+    return "off" if at is None else f"{at:%H:%M}"
+
+
+async def _save_all(talk: Talk) -> None:
+    talk.save({name: talk.ask(name) or None for name in talk.fields})
+
+
+async def _save_zone(talk: Talk) -> None:
+    # A name that is not spelled exactly is looked for among hundreds of files.
+    typed = {"IVY_TIMEZONE": await asyncio.to_thread(_zone_of, talk.ask("IVY_TIMEZONE")) or None}
+    zone = (await asyncio.to_thread(talk.candidate, typed)).timezone
+    talk.save(typed if overridden(typed) else {"IVY_TIMEZONE": zone.key})
+    talk.say(_("✓ There it is {when}.").format(when=moment(talk.core.clock.now().astimezone(zone))))
+
+
+def _zone_of(typed: str) -> str:
+    """A city stands for its zone, if only one is named after it."""
+    ending = f"/{typed.lower().replace(' ', '_')}"
+    named = [zone for zone in available_timezones() if zone.lower().endswith(ending)]
+    return named[0] if len(named) == 1 and not named[0].startswith("Etc/") else typed

@@ -1,0 +1,129 @@
+"""Connecting calendars."""
+
+import re
+from pathlib import PurePath
+
+from bot.admin.setup.changes import Changes, removing
+from bot.admin.setup.talk import Connection, Field, Step, Talk
+from bot.features.calendar import agenda, sources
+from bot.readers.calendar.events import DAY, Span
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings
+
+_PRESETS = {
+    "iCloud": "https://caldav.icloud.com/",
+    "Fastmail": "https://caldav.fastmail.com/",
+    "mailbox.org": "https://dav.mailbox.org/",
+}
+
+
+class NeedsTerminal(Problem):
+    """Google returns the browser to a port of its own, which no tunnel to the page carries."""
+
+
+def step(settings: Settings) -> Step:
+    kinds = {name: name for name in _PRESETS} | {
+        "caldav": _("Nextcloud, Radicale or another CalDAV server"),
+        "google": "Google",
+        "ics": _("A read-only ICS address or file (Outlook, holidays)"),
+    }
+    accounts = [*_PRESETS, "caldav"]
+    password = _("Password; many providers need an app password")
+    fields = [
+        Field(
+            "kind",
+            _("Which calendar?"),
+            "caldav" if settings.caldav_url else "iCloud",
+            options=kinds,
+            hint=_google_advice(),
+        ),
+        Field("IVY_CALDAV_URL", _("Server address"), settings.caldav_url, only_for=["caldav"]),
+        Field("IVY_CALDAV_USER", _("Login name"), settings.caldav_user, only_for=accounts),
+        Field(
+            "IVY_CALDAV_PASSWORD", password, settings.caldav_password, "secret", only_for=accounts
+        ),
+        Field(
+            "new_events",
+            _("Where do new events go?"),
+            only_for=accounts,
+            hint=_("A calendar's name. You can leave it empty."),
+        ),
+        Field("ics", _("ICS address or the file's full path"), None, "secret", only_for=["ics"]),
+    ]
+    summary = _("Know your day and enter events")
+    return Step("calendar", _("Calendar"), _connect, fields, summary, _connections(settings))
+
+
+def _google_advice() -> str:
+    return _(
+        "Google's sign-in needs a terminal: run “ivy setup calendar”. To only read a Google "
+        "calendar, enter its secret address in iCal format as an ICS address."
+    )
+
+
+def _connections(settings: Settings) -> list[Connection]:
+    found = []
+    if url := settings.caldav_url:
+        removal = removing("IVY_CALDAV_URL", "IVY_CALDAV_USER", "IVY_CALDAV_PASSWORD")
+        found.append(Connection(f"CalDAV: {url.host}", removal))
+    if settings.google_refresh_token:
+        removal = removing("IVY_GOOGLE_REFRESH_TOKEN", "IVY_GOOGLE_CLIENT_SECRET")
+        found.append(Connection("Google", removal))
+    for number, place in enumerate(settings.ics_urls, 1):
+        host = re.search(r"://(?:[^/]*@)?([^/?#]*)", place)  # The rest of an address is secret.
+        rest = ",".join(each for each in settings.ics_urls if each != place)
+        label = f"ICS {number}: {host[1] if host else PurePath(place).name}"
+        found.append(Connection(label, {"IVY_ICS_URLS": rest or None}))
+    return found
+
+
+async def _connect(talk: Talk) -> None:
+    kind = talk.ask("kind")
+    if kind == "google":
+        raise NeedsTerminal(_google_advice())
+    talk.save(await (_feed(talk) if kind == "ics" else _caldav(talk, _PRESETS.get(kind))))
+    talk.progress(_("To add another calendar, run `ivy setup calendar` again."))
+
+
+async def _caldav(talk: Talk, preset: str | None) -> Changes:
+    url = preset or talk.ask("IVY_CALDAV_URL")
+    wanted = {
+        "IVY_CALDAV_URL": url if "://" in url else f"https://{url}",
+        **talk.setting("IVY_CALDAV_USER"),
+        **talk.secret("IVY_CALDAV_PASSWORD"),
+    }
+    settings = talk.candidate(wanted)
+    await check(talk, settings, "caldav")
+    async with sources.connected(settings, talk.core.home) as (server, *_others):
+        from bot.features.calendar.caldav import CalDav  # Loaded by now, off the event loop.
+
+        assert isinstance(server, CalDav)
+        writable = {str(it.url): it.name for it in await server.collections() if it.writable}
+    if len(writable) > 1:
+        wanted["IVY_CALDAV_URL"] = chosen = talk.pick("new_events", writable)
+        talk.say(_("New events go to {calendar}.").format(calendar=writable[chosen]))
+    return wanted
+
+
+async def _feed(talk: Talk) -> Changes:
+    place = talk.ask_secret("ics")
+    if not place or ("," in place and "://" not in place):
+        raise Problem(_("Give an address, or a path without a comma."))
+    place = place.replace(",", "%2C")
+    places = list(dict.fromkeys([*talk.core.settings.ics_urls, place]))
+    wanted = {"IVY_ICS_URLS": ",".join(places)}
+    settings = talk.candidate(wanted)
+    if place in settings.ics_urls:  # Not if the environment has a list of its own.
+        await check(talk, settings, f"ics{places.index(place) + 1}")
+    return wanted
+
+
+async def check(talk: Talk, settings: Settings, key: str) -> None:
+    now = talk.core.clock.now().astimezone(settings.timezone)
+    async with sources.connected(settings, talk.core.home) as calendars:
+        found = await agenda.read([c for c in calendars if c.key == key], Span(now, now + 7 * DAY))
+    found.require_an_answer()
+    text = _("✓ I can read it. Events in the next seven days: {count}")
+    for line in (text.format(count=len(found.events)), *found.gaps):
+        talk.say(line)

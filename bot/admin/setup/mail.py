@@ -1,0 +1,100 @@
+"""Connecting a mailbox."""
+
+from typing import Literal, NamedTuple
+
+from bot.admin.setup.changes import removing
+from bot.admin.setup.talk import Connection, Field, Step, Talk
+from config.addresses import bare
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings
+
+
+class Preset(NamedTuple):
+    imap: str
+    smtp: str
+    hint: str = ""
+
+
+def preset(domain: str) -> Preset:
+    """The provider's servers, or the usual names for them."""
+    match domain.lower().split("."):
+        case ["gmail" | "googlemail", "com"]:
+            hint = _(
+                "Gmail needs an app password: turn on 2-Step Verification, then make one at "
+                "https://myaccount.google.com/apppasswords."
+            )
+            return Preset("imaps://imap.gmail.com:993", "smtps://smtp.gmail.com:465", hint)
+        case ["icloud" | "me" | "mac", "com"]:
+            hint = _("iCloud needs an app-specific password from https://account.apple.com.")
+            return Preset("imaps://imap.mail.me.com:993", "smtp://smtp.mail.me.com:587", hint)
+        case ["fastmail", _ending]:
+            hint = _("Fastmail needs an app password: see Settings, Privacy & Security.")
+            return Preset("imaps://imap.fastmail.com:993", "smtps://smtp.fastmail.com:465", hint)
+        case ["gmx", *ending]:
+            hint = _("GMX needs IMAP switched on first: see its mail settings, POP3/IMAP.")
+            host = "gmx.net" if ending in (["de"], ["net"], ["at"], ["ch"]) else "gmx.com"
+            return Preset(f"imaps://imap.{host}:993", f"smtp://mail.{host}:587", hint)
+        case ["mailbox", "org"]:
+            hint = _("With two-factor login, mailbox.org needs an app password.")
+            return Preset("imaps://imap.mailbox.org:993", "smtps://smtp.mailbox.org:465", hint)
+    return Preset(f"imaps://imap.{domain}:993", f"smtp://smtp.{domain}:587")
+
+
+def server_url(typed: str, protocol: Literal["imap", "smtp"]) -> str:
+    """Providers name a host and perhaps a port. The port tells whether TLS is there at once."""
+    if "://" in typed or "." not in typed:
+        return typed
+    host, _colon, port = typed.partition(":")
+    port = port or {"imap": "993", "smtp": "587"}[protocol]
+    return f"{protocol}{'s' * (port in ('993', '465'))}://{host}:{port}"
+
+
+def step(settings: Settings) -> Step:
+    usual = _("Leave it empty for your provider's usual one.")
+    password = _("Password; many providers need an app password")
+    known = _("I know the servers of Gmail, iCloud, Fastmail, GMX and mailbox.org.")
+    fields = [
+        Field("IVY_MAIL_ADDRESS", _("Your mail address"), settings.mail_address, hint=known),
+        Field("IVY_MAIL_PASSWORD", password, settings.mail_password, "secret"),
+        Field(
+            "IVY_MAIL_SEND",
+            _("May I send a draft when you tap Send?"),
+            settings.mail_send,
+            "switch",
+        ),
+        Field("IVY_MAIL_USER", _("Login name"), settings.mail_user, hint=usual),
+        Field("IVY_MAIL_IMAP_URL", _("IMAP server"), settings.mail_imap_url, hint=usual),
+        Field("IVY_MAIL_SMTP_URL", _("SMTP server"), settings.mail_smtp_url, hint=usual),
+    ]
+    connection = Connection(settings.mail_address or "", removing(*(it.name for it in fields)))
+    connections = [connection] if settings.mail_imap_url or settings.mail_smtp_url else []
+    summary = _("Read your mail and write drafts")
+    return Step("mail", _("Mail"), _connect, fields, summary, connections)
+
+
+async def _connect(talk: Talk) -> None:
+    wanted = dict(talk.setting("IVY_MAIL_ADDRESS"))
+    if not wanted["IVY_MAIL_ADDRESS"]:
+        raise Problem(_("Mail needs your address."))
+    address = talk.candidate(wanted).mail_address or ""
+    is_new = address != talk.core.settings.mail_address
+    usual = preset(bare(address).rpartition("@")[2])
+    if usual.hint:
+        talk.say(usual.hint)
+    wanted |= talk.setting("IVY_MAIL_USER", bare(address), afresh=is_new)
+    wanted |= talk.secret("IVY_MAIL_PASSWORD")
+    wanted["IVY_MAIL_IMAP_URL"] = server_url(
+        talk.ask("IVY_MAIL_IMAP_URL", usual.imap, afresh=is_new), "imap"
+    )
+    await talk.platforms.check_mail(talk.candidate(wanted), "IMAP")
+    talk.say(_("✓ I can put drafts in your mailbox."))
+    sending = talk.confirm("IVY_MAIL_SEND")
+    wanted["IVY_MAIL_SEND"] = "on" if sending else "off"
+    if sending:
+        wanted["IVY_MAIL_SMTP_URL"] = server_url(
+            talk.ask("IVY_MAIL_SMTP_URL", usual.smtp, afresh=is_new), "smtp"
+        )
+        await talk.platforms.check_mail(talk.candidate(wanted), "SMTP")
+        talk.say(_("✓ The server accepts my login. I sent nothing."))
+    talk.save(wanted)

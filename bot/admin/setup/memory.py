@@ -1,0 +1,65 @@
+"""Connecting an embedding model."""
+
+from bot.admin.setup.changes import Changes, removing
+from bot.admin.setup.talk import Connection, Field, Step, Talk
+from bot.memory.search import embedding
+from config.errors import Problem
+from config.i18n import _
+from config.settings import LOCAL, Settings
+
+_MODEL, _ADDRESS, _KEY = "IVY_EMBEDDING_MODEL", "IVY_EMBEDDING_API_BASE", "IVY_EMBEDDING_API_KEY"
+
+
+def step(settings: Settings) -> Step:
+    places = {
+        "local": _("On this machine (recommended: private, free, a download of about 220 MB)"),
+        "hosted": _("At a provider, which then receives everything I remember"),
+        "off": _("Keywords only"),
+    }
+    present = settings.embedder()
+    hosted = present.model if present and not present.model.startswith(LOCAL) else None
+    name = _("Its litellm name, such as openai/text-embedding-3-small")
+    address = _("Address, if it is not the provider's usual one")
+    key = _("Key, unless I have it already")
+    fields = [
+        Field(
+            "place",
+            _("Where does it run?"),
+            "hosted" if hosted else "local",
+            options=places,
+            hint=_("A download can take minutes. Keep this page open meanwhile."),
+        ),
+        Field(_MODEL, name, hosted, only_for=["hosted"]),
+        Field(_ADDRESS, address, settings.embedding_api_base, only_for=["hosted"]),
+        Field(_KEY, key, settings.embedding_api_key, "secret", only_for=["hosted"]),
+    ]
+    return Step(
+        "memory",
+        _("Memory by meaning"),
+        _connect,
+        fields,
+        _("Find memories that use other words"),
+        [Connection(present.model, removing(_MODEL, _ADDRESS, _KEY))] if present else [],
+        _("With an embedding model I find memories by meaning, not only by their words."),
+    )
+
+
+async def _connect(talk: Talk) -> None:
+    place, present = talk.ask("place"), talk.core.settings.embedder()
+    wanted: Changes = {_MODEL: place, **removing(_ADDRESS, _KEY)}
+    if place == "hosted":
+        wanted = _hosted(talk)
+    elif place == "local" and present and present.model.startswith(LOCAL):
+        wanted = {**wanted, _MODEL: talk.core.settings.embedding_model}
+    if endpoint := talk.candidate(wanted).embedder():
+        talk.progress(_("Trying {model} …").format(model=endpoint.model))
+        await embedding.embed(talk.core, endpoint, ["Hello"], is_query=False)
+        talk.say(_("✓ Search by meaning works."))
+    talk.save(wanted)
+
+
+def _hosted(talk: Talk) -> Changes:
+    if not (name := talk.ask(_MODEL)):
+        raise Problem(_("An embedding model needs a name."))
+    address = talk.setting(_ADDRESS, afresh=name != talk.fields[_MODEL].text)
+    return {_MODEL: name, **address, **talk.secret(_KEY)}

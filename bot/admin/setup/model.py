@@ -1,0 +1,182 @@
+"""Connecting a model."""
+
+import aiohttp
+
+from bot.admin.setup.changes import Changes, removing
+from bot.admin.setup.talk import Connection, Field, Step, Talk
+from bot.agent import runs
+from bot.agent.models import gateway
+from bot.agent.models.prompt import Entry, ModelFailure
+from bot.agent.runs import Run
+from bot.features.reminders.tools import set_reminder
+from config.errors import Problem
+from config.i18n import _
+from config.providers import PRESETS, Tier, key_variable, preset
+from config.settings import Settings, secret
+from guard import budget
+from guard.budget import CapReached
+
+_NAMES = {"openai": "OpenAI", "gemini": "Google Gemini", "deepseek": "DeepSeek", "xai": "xAI"}
+_KEY = "IVY_MODEL_API_KEY"
+_CLEAN_SLATE = removing("IVY_MODEL", "IVY_MODEL_FAST", "IVY_MODEL_DEEP", "IVY_MODEL_API_BASE")
+_OLLAMA = "http://127.0.0.1:11434"
+
+
+def step(settings: Settings) -> Step:
+    places = {name: _NAMES.get(name, name.title()) for name in PRESETS} | {
+        "ollama": "Ollama",
+        "compatible": _("An OpenAI-compatible address"),
+        "named": _("Another provider, by its litellm model name"),
+    }
+    place, tiers = _present_place(settings), settings.tiers()
+    name = settings.model or ""
+    own = {place: name.partition("/")[2]}
+    address = {place: str(settings.model_api_base or "").rstrip("/")}
+    has_key = place in PRESETS and tiers and tiers[Tier.STANDARD].api_key
+    first = _("Leave it empty for the first one that the server offers.")
+    fields = [
+        Field("place", _("Where does the model run?"), place, options=places),
+        *(
+            Field(
+                key_variable(each),
+                _("API key"),
+                has_key and each == place,
+                "secret",
+                only_for=[each],
+                hint=_("You get one on the provider's website."),
+            )
+            for each in PRESETS
+        ),
+        Field("ollama", _("Address"), address.get("ollama", _OLLAMA), only_for=["ollama"]),
+        Field(
+            "IVY_MODEL_API_BASE",
+            _("Address, usually ending in /v1"),
+            address.get("compatible"),
+            only_for=["compatible"],
+        ),
+        Field(
+            "IVY_MODEL",
+            _("Model name, such as openrouter/anthropic/claude-haiku-5.5"),
+            name if place == "named" else None,
+            only_for=["named"],
+        ),
+        Field(
+            _KEY,
+            _("API key, if it needs one"),
+            settings.model_api_key,
+            "secret",
+            only_for=["compatible", "named"],
+        ),
+        Field(
+            "name",
+            _("Model name"),
+            own.get("ollama") or own.get("compatible"),
+            only_for=["ollama", "compatible"],
+            hint=first,
+        ),
+    ]
+    # Any provider's key that stayed would select that provider.
+    removal = removing(*_CLEAN_SLATE, _KEY, "IVY_MODEL_FALLBACK", *map(key_variable, PRESETS))
+    models = ", ".join(dict.fromkeys(each.model for each in tiers.values()))
+    connections = [Connection(models, removal)] if tiers else []
+    return Step("model", _("Model"), _connect, fields, _("What Ivy thinks with"), connections)
+
+
+def _present_place(settings: Settings) -> str:
+    if not (tiers := settings.tiers()):
+        return next(iter(PRESETS))
+    model = tiers[Tier.STANDARD].model
+    provider = model.partition("/")[0]
+    if settings.model_api_base:
+        return "ollama" if provider.startswith("ollama") else "compatible"
+    return provider if provider in PRESETS and model in preset(provider).values() else "named"
+
+
+async def _connect(talk: Talk) -> None:
+    place = talk.ask("place")
+    if place in PRESETS:
+        chosen = _provider(talk, place)
+    elif place == "named":
+        chosen = {**talk.setting("IVY_MODEL"), **talk.secret(_KEY)}
+        if not chosen["IVY_MODEL"]:
+            raise Problem(_("Enter the model's name."))
+    else:
+        chosen = await (_ollama(talk) if place == "ollama" else _compatible(talk))
+    wanted = {**_CLEAN_SLATE, **chosen}
+    talk.progress(_("Trying it out…"))
+    await _try_out(talk, talk.candidate({**wanted, "IVY_MODEL_FALLBACK": None}))
+    talk.save(wanted)
+
+
+def _provider(talk: Talk, name: str) -> Changes:
+    key, models = {_KEY: None, **talk.secret(key_variable(name))}, preset(name)
+    named = dict(
+        zip(("IVY_MODEL_FAST", "IVY_MODEL", "IVY_MODEL_DEEP"), models.values(), strict=True)
+    )
+    if not talk.candidate({**_CLEAN_SLATE, **named, **key}).tiers()[Tier.FAST].api_key:
+        raise Problem(_("That needs a key, which you get from the provider's website."))
+    unnamed = talk.candidate({**_CLEAN_SLATE, **key}).tiers()
+    # Another provider's key may be there too, and be preferred.
+    return key if unnamed and unnamed[Tier.FAST].model == models[Tier.FAST] else key | named
+
+
+async def _ollama(talk: Talk) -> Changes:
+    address = _address(talk.ask("ollama", _OLLAMA)).removesuffix("/v1")
+    name = await _pick(talk, f"{address}/v1", "")
+    return {"IVY_MODEL": f"ollama_chat/{name}", "IVY_MODEL_API_BASE": address, _KEY: None}
+
+
+async def _compatible(talk: Talk) -> Changes:
+    address = _address(talk.ask("IVY_MODEL_API_BASE"))
+    wanted = {"IVY_MODEL_API_BASE": address, **talk.secret(_KEY)}
+    settings = talk.candidate({**wanted, "IVY_MODEL": "openai/"})
+    address = str(settings.model_api_base).rstrip("/")  # The environment's, if it has one.
+    name = await _pick(talk, address, secret(settings.model_api_key))
+    return {**wanted, "IVY_MODEL": f"openai/{name}"}
+
+
+def _address(typed: str) -> str:
+    if not typed.startswith(("http://", "https://")):
+        raise Problem(_("The address has to start with http:// or https://."))
+    return typed.rstrip("/")
+
+
+async def _pick(talk: Talk, address: str, key: str) -> str:
+    if offered := await _offered(address, key):
+        talk.say(_("It offers: {models}").format(models=", ".join(offered[:20])))
+    is_new = bool(offered) and talk.fields["name"].text not in offered
+    if not (name := talk.ask("name", offered[0] if offered else "", afresh=is_new)):
+        raise Problem(_("That server lists no models. Check address and key, or name the model."))
+    return name
+
+
+async def _offered(address: str, key: str) -> list[str]:
+    """Only a help with typing: not every server lists its models."""
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    try:
+        async with aiohttp.request(
+            "GET", f"{address}/models", headers=headers, timeout=aiohttp.ClientTimeout(10)
+        ) as response:
+            return [str(model["id"]) for model in (await response.json())["data"]]
+    except (aiohttp.ClientError, TimeoutError, KeyError, TypeError, ValueError):
+        return []
+
+
+async def _try_out(talk: Talk, settings: Settings) -> None:
+    core = talk.core
+    with core.write() as tx:
+        run = Run(core, runs.start(tx, "setup"))
+    prompt = [Entry("user", "Remind me in 5 minutes to stretch.")]
+    try:
+        result = await gateway.complete(run, settings, Tier.FAST, prompt, [set_reminder.schema])
+    finally:
+        with core.write() as tx:
+            runs.end(tx, run.id, "tested")
+    if isinstance(result, CapReached):
+        with core.read() as tx:
+            raise Problem(budget.notice(tx, result))
+    if isinstance(result, ModelFailure):
+        raise Problem(result.advice())
+    talk.say(_("✓ {model} answers.").format(model=settings.tiers()[Tier.FAST].model))
+    if not result.calls:
+        talk.say(_("It did not use the tool I offered, so reminders and drafts may be unreliable."))

@@ -1,0 +1,157 @@
+"""Connecting Telegram and WhatsApp."""
+
+from urllib.parse import quote, urlencode
+
+from bot.admin.setup.changes import removing
+from bot.admin.setup.talk import Connection, Field, Step, Talk
+from config.errors import Problem
+from config.i18n import _
+from config.phones import TWILIO_SANDBOX
+from config.settings import Settings
+from guard import windows
+
+
+def telegram(settings: Settings) -> Step:
+    token = Field("IVY_TELEGRAM_TOKEN", _("Token"), settings.telegram_token, "secret")
+    removal = removing(token.name, "IVY_TELEGRAM_OWNER")
+    connection = Connection(_("Your Telegram bot"), removal, not settings.telegram_owner)
+    return Step(
+        "telegram",
+        "Telegram",
+        _connect_telegram,
+        [token],
+        _("Chat, reminders and briefings on your phone"),
+        [connection] if settings.telegram_token else [],
+        _("In Telegram, send /newbot to @BotFather; it answers with a token."),
+    )
+
+
+async def _connect_telegram(talk: Talk) -> None:
+    wanted = talk.secret("IVY_TELEGRAM_TOKEN")
+    if not (settings := talk.candidate(wanted)).telegram_token:
+        raise Problem(_("Telegram needs a token."))
+    username = await talk.platforms.check_telegram(settings)
+    talk.save(wanted)
+    await talk.pair("telegram", lambda code: talk.platforms.telegram_link(username, code))
+
+
+def whatsapp(settings: Settings) -> Step:
+    number = (settings.whatsapp_from or TWILIO_SANDBOX).removeprefix("whatsapp:")
+    fields = [
+        Field("IVY_TWILIO_ACCOUNT_SID", _("Twilio account SID"), settings.twilio_account_sid),
+        Field(
+            "IVY_TWILIO_AUTH_TOKEN", _("Twilio auth token"), settings.twilio_auth_token, "secret"
+        ),
+        Field(
+            "IVY_WHATSAPP_FROM",
+            _("Ivy's WhatsApp number; Twilio's sandbox has +14155238886"),
+            number,
+        ),
+        Field("IVY_PUBLIC_URL", _("Public address"), settings.public_url, hint=_reach(settings)),
+        Field(
+            "knock",
+            _("Create and submit a template for knocking?"),
+            not settings.whatsapp_template,
+            "switch",
+            hint=_knocking(),
+        ),
+    ]
+    if settings.telegram_owner:
+        question = _("Send reminders and briefings to WhatsApp, not Telegram?")
+        fields.append(Field("first", question, settings.preferred_channel == "whatsapp", "switch"))
+    account = "IVY_TWILIO_ACCOUNT_SID", "IVY_TWILIO_AUTH_TOKEN"
+    removal = removing(*account, "IVY_WHATSAPP_FROM", "IVY_WHATSAPP_OWNER", "IVY_WHATSAPP_TEMPLATE")
+    connection = Connection(number, removal, not settings.whatsapp_owner)
+    return Step(
+        "whatsapp",
+        "WhatsApp",
+        _connect_whatsapp,
+        fields,
+        _("Through Twilio, with fees; needs a public address"),
+        [connection] if settings.whatsapp_from else [],
+        _(
+            "Know two things first. Since January 2026 Meta bars general-purpose AI assistants "
+            "from its WhatsApp platform in most countries, and may block your number; no exemption "
+            "for personal use is known. And Meta and Twilio bill per message. Telegram has neither "
+            "drawback."
+        ),
+        _("Go on with WhatsApp?"),
+    )
+
+
+def _reach(settings: Settings) -> str:
+    return _(
+        "Twilio has to reach me at a public HTTPS address. Have a proxy or tunnel pass "
+        "/webhooks/ and /media/ to port {port} of this machine."
+    ).format(port=settings.web_port)
+
+
+def _knocking() -> str:
+    return _(
+        "WhatsApp lets me write only within 24 hours of your last message. After that I can "
+        "knock once, with a template that Meta has approved: “{text}”"
+    ).format(text=windows.knock_text())
+
+
+async def _connect_whatsapp(talk: Talk) -> None:
+    await _account(talk)
+    settings = talk.core.settings
+    in_sandbox = settings.whatsapp_from == TWILIO_SANDBOX
+    talk.say(_("In Twilio's console, set “When a message comes in” for this sender to (POST):"))
+    talk.say(talk.platforms.whatsapp_webhook(settings))
+    if in_sandbox:
+        talk.say(
+            _(
+                "Then join the sandbox from your phone with its `join` code. Membership lapses "
+                "after three days, and I cannot write to you until you join again."
+            )
+        )
+    talk.say(_("The next step tests that address: if it never ends, Twilio cannot reach me there."))
+    number = (settings.whatsapp_from or "").removeprefix("whatsapp:+")
+    await talk.pair("whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
+    if in_sandbox:
+        talk.say(
+            _("The sandbox takes no templates of your own, so after 24 silent hours I must wait.")
+        )
+    else:
+        await _knock(talk)
+    if "first" in talk.fields:
+        talk.save({"IVY_PREFERRED_CHANNEL": "whatsapp" if talk.confirm("first") else "telegram"})
+
+
+async def _account(talk: Talk) -> None:
+    wanted = {
+        **talk.setting("IVY_TWILIO_ACCOUNT_SID"),
+        **talk.secret("IVY_TWILIO_AUTH_TOKEN"),
+        **talk.setting("IVY_WHATSAPP_FROM", TWILIO_SANDBOX),
+    }
+    talk.progress(_reach(talk.core.settings))
+    wanted |= talk.setting("IVY_PUBLIC_URL")
+    if not (wanted["IVY_PUBLIC_URL"] or "").startswith("https://"):
+        raise Problem(_("The public address has to start with https://."))
+    is_trial = await talk.platforms.check_whatsapp(talk.candidate(wanted))
+    talk.say(_("✓ Twilio accepts the account."))
+    if is_trial:
+        talk.say(f"⚠️ {' '.join(trial_warning())}")
+    talk.save(wanted)
+
+
+def trial_warning() -> tuple[str, str]:
+    """Return what is wrong with a trial account, and the fix."""
+    return (
+        _("This is a Twilio trial account. It can send only Twilio's templates, not my replies."),
+        _("Upgrade the account in Twilio's console."),
+    )
+
+
+async def _knock(talk: Talk) -> None:
+    talk.progress(_knocking())
+    if talk.confirm("knock"):
+        template = await talk.platforms.submit_knock(talk.core.settings)
+        talk.save({"IVY_WHATSAPP_TEMPLATE": template})
+        text = _("✓ Submitted as {sid}. Twilio's console shows when it is approved.")
+        talk.say(text.format(sid=template))
+
+
+def _prefilled(code: str) -> str:
+    return urlencode({"text": f"/start {code}"}, quote_via=quote)

@@ -1,0 +1,75 @@
+"""Connecting web search and feeds."""
+
+from bot.admin.setup.changes import removing
+from bot.admin.setup.talk import Connection, Field, Step, Talk
+from bot.features.web import feeds, search
+from config.errors import Problem
+from config.i18n import _
+from config.settings import Settings
+from guard.text import literal
+
+
+def search_step(settings: Settings) -> Step:
+    labels = {
+        "duckduckgo": _("DuckDuckGo (no key; it may block servers)"),
+        "searxng": _("SearXNG (your own instance)"),
+        "brave": _("Brave Search (needs a key)"),
+        "off": _("No search"),
+    }
+    present = settings.search_provider
+    instance = settings.search_url if present == "searxng" else None
+    fields = [
+        Field(
+            "IVY_SEARCH_PROVIDER",
+            _("Search provider"),
+            "duckduckgo" if present == "off" else present,
+            options=labels,
+        ),
+        Field("IVY_SEARCH_URL", _("Address of the instance"), instance, only_for=["searxng"]),
+        Field("IVY_SEARCH_KEY", _("Key"), settings.search_key, "secret", only_for=["brave"]),
+    ]
+    connection = Connection(labels[present], removing(*(each.name for each in fields)))
+    connections = [] if present == "off" else [connection]
+    summary = _("Look things up on the web")
+    return Step("search", _("Web search"), _connect_search, fields, summary, connections)
+
+
+async def _connect_search(talk: Talk) -> None:
+    provider = talk.ask("IVY_SEARCH_PROVIDER")
+    wanted: dict[str, str | None] = {"IVY_SEARCH_PROVIDER": provider}
+    if provider != talk.core.settings.search_provider:
+        wanted |= removing("IVY_SEARCH_URL", "IVY_SEARCH_KEY")
+    if provider == "searxng":
+        wanted |= talk.setting("IVY_SEARCH_URL")
+    if provider == "brave":
+        wanted |= talk.secret("IVY_SEARCH_KEY")
+    settings = talk.candidate(wanted)
+    if provider != "off" and settings.search_provider != "off":
+        if not await search.search("weather", settings):
+            raise Problem(_("A test search found nothing. Check the provider's settings."))
+        talk.say(_("✓ A test search works."))
+    talk.save(wanted)
+
+
+def feeds_step(settings: Settings) -> Step:
+    question = _("Feeds for the morning briefing (addresses with commas between, or off)")
+    field = Field("IVY_FEEDS", question, ", ".join(settings.feeds) or None)
+    connections = [
+        Connection(url, {field.name: ",".join(it for it in settings.feeds if it != url) or None})
+        for url in settings.feeds
+    ]
+    summary = _("News in the morning briefing")
+    return Step("feeds", _("Feeds"), _connect_feeds, [field], summary, connections)
+
+
+async def _connect_feeds(talk: Talk) -> None:
+    typed = talk.ask("IVY_FEEDS", "off")
+    wanted = {"IVY_FEEDS": None if typed.lower() == "off" else typed}
+    settings = talk.candidate(wanted)
+    for url in settings.feeds:
+        try:
+            await feeds.read(url, settings.allowed_hosts)
+        except Problem as problem:
+            raise Problem(f"{literal(url)}: {problem}") from None
+        talk.say(f"✓ {url}")
+    talk.save(wanted)

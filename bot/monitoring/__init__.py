@@ -1,1 +1,0 @@
-"""What Ivy tells machines about herself: health, metrics and failures."""
