@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 IMPORT_CONTRACTS = "lint-imports"
 _GUARD_MACHINE = (
-    "tests/test_guard_machine.py::test_the_guard_keeps_its_rules_whatever_the_order_of_events"
+    "tests/guard/test_guard_machine.py::test_the_guard_keeps_its_rules_whatever_the_order_of_events"
 )
 _FOLDERS = ("bot", "config", "guard", "workers", "tests")
 
@@ -65,7 +65,7 @@ SABOTAGES = (
         "guard/delivery.py",
         "not approvals.covers(tx, row)",
         "False",
-        "tests/test_approvals_machine.py::test_a_mail_goes_once_for_a_tap_on_it_and_never_otherwise",
+        "tests/guard/test_approvals_machine.py::test_a_mail_goes_once_for_a_tap_on_it_and_never_otherwise",
         "the mails sent are not the mails tapped",
     ),
     Sabotage(
@@ -101,7 +101,7 @@ SABOTAGES = (
         "guard/budget.py",
         "used.dollars + worst.dollars",
         "used.dollars",
-        "tests/test_budget_machine.py::test_a_call_is_refused_exactly_when_it_could_break_a_cap",
+        "tests/guard/test_budget_machine.py::test_a_call_is_refused_exactly_when_it_could_break_a_cap",
         "a call was let through that breaks a cap",
     ),
     Sabotage(

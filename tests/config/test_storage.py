@@ -14,7 +14,7 @@ from config import tables
 from config.core import Core
 from guard import budget, outbox
 from guard.payloads import Kind, Message
-from tests import test_settings
+from tests.config import test_settings
 from tests.memory import test_forgetting, test_memory_search, test_retention
 from tests.support.upkeep import keep, rows
 
