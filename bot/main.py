@@ -65,7 +65,7 @@ from bot.system.instance import Address, AlreadyRunning
 from bot.system.redis_server import private_redis, redis_url
 from config import env_file
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from guard import outbox
@@ -262,7 +262,7 @@ async def _serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
             text = _("I cannot listen on {host}:{port} ({cause}). Set another IVY_WEB_PORT.")
-            raise Problem(text.format(host=host, port=port, cause=error.strerror)) from error
+            raise UserError(text.format(host=host, port=port, cause=error.strerror)) from error
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = URL.build(scheme="http", host=reachable, port=runner.addresses[0][1], path="/")
         yield Address(str(url), secret(core.settings.web_token))
@@ -301,7 +301,7 @@ async def _follow_settings(core: Core, url: str) -> None:
         try:
             core.reload_settings()
             _ensure_web_token(core)
-        except Problem as problem:
+        except UserError as problem:
             text = _("⚠️ I keep my previous settings, because .env has a mistake:")
             with core.write() as tx:
                 cause = f"settings:{fingerprint(str(problem))[:12]}"

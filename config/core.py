@@ -181,7 +181,7 @@ class Core:
     def reload_settings(self) -> None:
         """Follow `.env` and `mcp.json`. A bad edit leaves the last good settings.
 
-        One in `.env` raises Problem once; one in `mcp.json` is `settings.mcp.mistake`.
+        One in `.env` raises UserError once; one in `mcp.json` is `settings.mcp.mistake`.
         """
         if self._present_stamps() != self._stamps:
             self._load_settings()

@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings, secret
@@ -41,7 +41,7 @@ def connect(home: Home, settings: Settings) -> Engine:
         # Parameters are the owner's text, which has no place in logs.
         engine = create_engine(url, hide_parameters=True, pool_pre_ping=not is_sqlite)
     except (ArgumentError, ImportError) as error:
-        raise Problem(
+        raise UserError(
             _(
                 "IVY_DATABASE_URL must be a sqlite:/// or postgresql:// address, "
                 "and PostgreSQL needs the package ivy-assistant[postgres]."
@@ -169,7 +169,7 @@ def explained(engine: Engine) -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
-        raise Problem(
+        raise UserError(
             _("I cannot open the database at {url}: {cause}").format(
                 url=engine.url.render_as_string(), cause=error.orig
             )

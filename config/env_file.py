@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dotenv.parser import parse_stream
 
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -38,7 +38,7 @@ def read(home: Home) -> dict[str, str]:
     for line in lines(home):
         if line.value is None:
             text = _("Line {number} of {path} is not of the form NAME=value.")
-            raise Problem(text.format(number=line.number, path=home.env_file))
+            raise UserError(text.format(number=line.number, path=home.env_file))
         values[line.name] = line.value
     return values
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from config import disk
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import decoded, is_binary
 
@@ -79,7 +79,7 @@ class Home:
                 for name in (*FIRST_AGENTS, *(f"base/{name}" for name in BASE_AGENTS)):
                     self.install(f"agents/{name}.md")
         except OSError as error:
-            raise Problem(
+            raise UserError(
                 _(
                     "I cannot use {path} as my home folder ({cause}). "
                     "Point IVY_HOME at a folder you can write to."
@@ -99,7 +99,7 @@ class Home:
     def origin(self, copy: str, when: str = "origin") -> Origin | None:
         try:
             return Origin(**json.loads(self.read(self.record(copy, f"{when}.json"))))
-        except (ValueError, TypeError, Problem):
+        except (ValueError, TypeError, UserError):
             return None
 
     def note_origin(self, copy: str, origin: Origin, when: str = "origin") -> None:
@@ -115,9 +115,11 @@ class Home:
             return ""
         except OSError as error:
             text = _("I cannot read {path} ({cause}). Make it a file that I may read.")
-            raise Problem(text.format(path=self.path / name, cause=error.strerror)) from error
+            raise UserError(text.format(path=self.path / name, cause=error.strerror)) from error
         if is_binary(content):
-            raise Problem(_("{path} is not text. Save it as UTF-8.").format(path=self.path / name))
+            raise UserError(
+                _("{path} is not text. Save it as UTF-8.").format(path=self.path / name)
+            )
         return decoded(content).replace("\r\n", "\n").replace("\r", "\n")
 
     def write(self, name: str, text: str) -> None:

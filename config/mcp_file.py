@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -101,7 +101,7 @@ def read(home: Home, variables: Mapping[str, str], last_good: McpFile) -> McpFil
         mistake = _at(_line_of(text, error.keys), error.fix)
     except (OSError, RecursionError, ValueError):
         mistake = _("I cannot read mcp.json. Make it a JSON file that I may open.")
-    except Problem as problem:
+    except UserError as problem:
         mistake = str(problem)
     return McpFile(last_good.servers, last_good.disabled, last_good.secrets, mistake)
 

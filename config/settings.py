@@ -11,7 +11,7 @@ from pydantic import AnyUrl, PrivateAttr, SecretStr, ValidationError, model_vali
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from config import setting_fields as fields
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.mcp_file import McpFile
 from config.providers import (
@@ -83,7 +83,7 @@ class Settings(
         try:
             settings = cls(**typed)
         except ValidationError as error:
-            raise Problem("\n".join(map(_complaint, error.errors()))) from None
+            raise UserError("\n".join(map(_complaint, error.errors()))) from None
         settings._variables = {
             name: value
             for name, value in (*given.items(), *os.environ.items())

@@ -3,14 +3,14 @@
 from datetime import datetime, timedelta
 
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from guard.payloads import fingerprint
 
 _CAUSES = (":key", ":token", ":credentials", ":login")
 _OVER_AFTER = timedelta(days=7)
 
 
-class Refused(Problem):
+class Refused(UserError):
     """A service does not accept its credential. The message has the fix."""
 
     def __init__(self, service: str, advice: str) -> None:

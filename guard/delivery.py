@@ -76,7 +76,7 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
             # Twice, as a picture that is refused goes again as a document.
             uploading = 2 * part.upload_seconds if isinstance(part, File) else 0
             attempt = await _call(channel.send(part), _CALL_SECONDS + uploading)
-            step = await storage.insist(core, partial(after, part_id, attempt))
+            step = await storage.commit_with_retry(core, partial(after, part_id, attempt))
         else:
             await asyncio.sleep(core.clock.tick / 10)
             with core.write() as tx:
@@ -158,7 +158,7 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
         seconds = None if write.target in _NEVER_CUT_OFF else _CALL_SECONDS
         attempt = await _call(writer.perform(write), seconds)
     if not isinstance(attempt, Failed):  # A crash before the row is settled must not free it.
-        await storage.insist(core, lambda tx: parts.note(tx, call.id, attempt))
+        await storage.commit_with_retry(core, lambda tx: parts.note(tx, call.id, attempt))
     match attempt:
         case Accepted():
             return Delivered()

@@ -176,7 +176,7 @@ class Dispatcher:
         try:
             with bound_contextvars(outbox=row_id):
                 result = await self._try(row)
-                outcome = await storage.insist(
+                outcome = await storage.commit_with_retry(
                     self._core, lambda tx: self._conclude(tx, tx.get(outbox, row_id), lane, result)
                 )
                 _log(row, lane, outcome)

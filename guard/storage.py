@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-async def insist(
+async def commit_with_retry(
     core: Core,
     act: Callable[[Tx], T],
     write: Callable[[], AbstractContextManager[Tx]] | None = None,

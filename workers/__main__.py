@@ -17,7 +17,7 @@ from bot.scheduler.jobs import Lane
 from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from workers.worker import serve
 
@@ -29,7 +29,7 @@ def _keep_forking(core: Core, lanes: Sequence[Lane]) -> None:
         asyncio.run(gateway.warm_up())
     core.close()  # A database connection must not cross a fork.
     while True:
-        with suppress(Problem):  # `ivy` tells the owner of a bad edit.
+        with suppress(UserError):  # `ivy` tells the owner of a bad edit.
             core.reload_settings()
         sizes = {Lane.CHORES: 1, Lane.TASKS: core.settings.task_workers}
         for lane in lanes:
@@ -47,5 +47,5 @@ try:
     sentry.start(core.settings)
     core.require_current_schema()
     _keep_forking(core, [*map(Lane, sys.argv[1:])])
-except Problem as problem:
+except UserError as problem:
     sys.exit(str(problem))

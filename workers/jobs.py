@@ -22,7 +22,7 @@ from bot.pipeline import summary
 from bot.scheduler import jobs
 from config import faults
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import jobs as jobs_table
 from guard import storage
 from workers.team import task
@@ -51,7 +51,7 @@ _HANDLERS = {
 
 def perform(job_id: int, attempt: int) -> None:
     core = CORE.get()
-    with suppress(Problem):  # `ivy` tells the owner of a bad edit; the last good settings serve.
+    with suppress(UserError):  # `ivy` tells the owner of a bad edit; the last good settings serve.
         core.reload_settings()
     with bound_contextvars(job=job_id):
         try:
@@ -62,19 +62,21 @@ def perform(job_id: int, attempt: int) -> None:
 
 
 async def _attempt(core: Core, job_id: int, attempt: int) -> None:
-    if not (row := await storage.insist(core, lambda tx: jobs.claim(tx, job_id, attempt))):
+    if not (
+        row := await storage.commit_with_retry(core, lambda tx: jobs.claim(tx, job_id, attempt))
+    ):
         return
     try:
         with suppress(RunOver):
             await _HANDLERS[row.name](Job(core, row))
     except Postponed:
-        await storage.insist(core, lambda tx: jobs.postpone(tx, row))
+        await storage.commit_with_retry(core, lambda tx: jobs.postpone(tx, row))
     except Exception as error:
         if not faults.storage_trouble(error):
             raise
         log.exception("a job waits for room")
         await asyncio.sleep(_TICKS_BEFORE_ANOTHER_TRY * core.clock.tick)
-        await storage.insist(core, lambda tx: jobs.give_back(tx, row, crashed=False))
+        await storage.commit_with_retry(core, lambda tx: jobs.give_back(tx, row, crashed=False))
     await gateway.close()
     with core.read() as tx:
         state = tx.get(jobs_table, job_id).state

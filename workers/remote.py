@@ -12,18 +12,18 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.admin.monitoring import sentry
 from bot.features.team import shared_settings
-from bot.features.team.shared_settings import HouseRules
+from bot.features.team.shared_settings import SharedSettings
 from bot.scheduler.jobs import Lane
 from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from workers.worker import serve
 
 
-class OtherVersion(Problem):
+class OtherVersion(UserError):
     pass
 
 
@@ -39,7 +39,7 @@ class GuestCore(Core):
             os.kill(os.getppid(), signal.SIGTERM)
             os._exit(0)  # The job stays queued in SQL, for another worker.
 
-    def follow_ivy(self) -> HouseRules:
+    def follow_ivy(self) -> SharedSettings:
         with self.read() as tx:
             rules = shared_settings.published(tx)
         if not rules or rules.tables != shared_settings.of(self.settings).tables:
@@ -59,11 +59,11 @@ def _join(core: GuestCore) -> None:
             "I cannot read Ivy's database ({cause}). "
             "Start Ivy first, and give this worker her IVY_DATABASE_URL."
         )
-        raise Problem(text.format(cause=str(error.orig).partition("\n")[0])) from error
+        raise UserError(text.format(cause=str(error.orig).partition("\n")[0])) from error
     if not (core.settings.redis_url or core.home.run.is_dir()):
-        raise Problem(_("Give this worker and Ivy the same IVY_REDIS_URL."))
+        raise UserError(_("Give this worker and Ivy the same IVY_REDIS_URL."))
     if not core.settings.tiers():
-        raise Problem(_("This worker has no model. Give it Ivy's IVY_MODEL or provider's key."))
+        raise UserError(_("This worker has no model. Give it Ivy's IVY_MODEL or provider's key."))
     own = shared_settings.of(core.settings).connected
     if lacking := [name for name in rules.connected if name not in own]:
         text = _("Ivy has {names} and this worker does not, so its tasks lack those tools.")
@@ -79,7 +79,7 @@ def main() -> None:
         sentry.start(core.settings)
         _join(core)
         serve(core, [Lane.TASKS])
-    except Problem as problem:
+    except UserError as problem:
         sys.exit(str(problem))
 
 

@@ -148,7 +148,7 @@ def _effects(tx):
 
 
 def _failed_turns(tx):
-    turns = select(tables.runs).filter_by(agent=runs.HUB)
+    turns = select(tables.runs).filter_by(agent=runs.MAIN_AGENT)
     for run in tx.rows(turns.where(tables.runs.c.outcome != "answered")):
         inputs = " ".join(
             row.text for row in tx.rows(select(tables.inbox).filter_by(run_id=run.id))

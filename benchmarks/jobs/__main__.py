@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.jobs import job as job_files
 from benchmarks.jobs import results
 from benchmarks.jobs.run import run, run_with_reference
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 from tests.support.clock import FORKS
 from tests.support.mail import DOVECOT
@@ -25,7 +25,7 @@ def main(argv=None):
     options = _parser().parse_args(argv)
     try:
         found = _add_up(options.report) if options.report else _run(options)
-    except Problem as problem:
+    except UserError as problem:
         sys.exit(str(problem))
     print(results.summary(found))
     return int(any(each.faults for each in found))
@@ -51,7 +51,7 @@ def _shard(text):
 def _add_up(folders):
     for folder in folders:
         if not any(folder.glob("*.json")):
-            raise Problem(f"There are no results in {folder}.")
+            raise UserError(f"There are no results in {folder}.")
     found = results.saved_in(folders)
     print(results.HEADING, *(results.row(each.job, [each]) for each in found), sep="\n")
     return found
@@ -60,10 +60,10 @@ def _add_up(folders):
 def _run(options):
     jobs = [job_files.load(name) for name in chosen(options.jobs, *options.shard)]
     if not DOVECOT:
-        raise Problem("The jobs need Dovecot 2.3 for their mailboxes (Debian: dovecot-imapd).")
+        raise UserError("The jobs need Dovecot 2.3 for their mailboxes (Debian: dovecot-imapd).")
     _keep_only(() if options.reference else _MODEL_VARIABLES)
     if not (options.reference or Settings.of({}).tiers()):
-        raise Problem(
+        raise UserError(
             "No model is set. Export a provider's key, such as ANTHROPIC_API_KEY, or IVY_MODEL "
             "with its key. Ivy's own .env is not read."
         )
@@ -78,7 +78,7 @@ def _run(options):
         print(results.row(job.name, [result]), flush=True)
         if result.model_failed and not any(each.calls for each in found):
             advice = "Check its name, its key and its address in the environment."
-            raise Problem(f"{result.errors[0]} {advice}")
+            raise UserError(f"{result.errors[0]} {advice}")
     return found
 
 
@@ -106,10 +106,10 @@ def chosen(patterns, shard, shards):
     names = job_files.names()
     for pattern in patterns:
         if not any(fnmatch(name, pattern) for name in names):
-            raise Problem(f"No job is called {pattern}. There are: {', '.join(names)}.")
+            raise UserError(f"No job is called {pattern}. There are: {', '.join(names)}.")
     named = [name for name in names if any(fnmatch(name, each) for each in patterns or ["*"])]
     if not (picked := named[shard - 1 :: shards]):
-        raise Problem("That shard has no jobs.")
+        raise UserError("That shard has no jobs.")
     return picked
 
 

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from benchmarks.jobs.changes import FIELDS
-from config.errors import Problem
+from config.errors import UserError
 
 JOBS, WORLDS = Path(__file__).with_name("data"), Path(__file__).with_name("worlds")
 ZONE = ZoneInfo("Europe/Berlin")
@@ -163,7 +163,7 @@ def load(name, folder=JOBS):
         worlds = [_read(WORLDS / f"{world}.yaml") for world in _as_list(own.pop("world", []))]
         return Job.model_validate(_merged(*worlds, own, {"name": name}))
     except (OSError, yaml.YAMLError, ValidationError) as error:
-        raise Problem(f"{path.name}: {error}") from None
+        raise UserError(f"{path.name}: {error}") from None
 
 
 def _read(path):

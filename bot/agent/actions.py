@@ -10,7 +10,7 @@ from bot.agent.cards.traces import ItemKind
 from bot.agent.tool import Call
 from bot.features.mail import drafting, recipients
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import changes as changes_table
 from config.tables import outbox as outbox_table
@@ -83,7 +83,7 @@ async def resume(call: Call) -> bool:
     """Finish a `perform` that a crash interrupted, if there is one. This is then the call's result.
 
     The tool must not look again: it would find its own change, and take that for a failure.
-    Raises Problem if the change failed.
+    Raises UserError if the change failed.
     """
     with call.run.core.read() as tx:
         if not (change := tx.find(changes_table, key=call.key)):
@@ -121,7 +121,7 @@ async def _await_outcome(call: Call, key: str, done: str) -> None:
             break
     assert row
     if row.settled_at and row.state != State.DELIVERED:
-        raise Problem(f"It failed ({row.reason}), and the owner has been told why.")
+        raise UserError(f"It failed ({row.reason}), and the owner has been told why.")
     with call.run.write() as tx:
         if row.settled_at and call.channel:
             changes.keep_out_of_conversation(tx, call.key)

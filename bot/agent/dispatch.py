@@ -11,7 +11,7 @@ from bot.agent import actions, planted, runs, tap_cards
 from bot.agent.models.prompt import ToolCall
 from bot.agent.runs import RunOver
 from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool, Unconfirmed
-from config.errors import Problem
+from config.errors import UserError
 from config.faults import database_is_away
 from config.providers import Tier
 from config.tables import tool_calls
@@ -57,7 +57,7 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
         reading = await tool.function(call, **dict(arguments))
     except NeedsTap as needed:
         return ask(call, needed, request)
-    except Problem as problem:
+    except UserError as problem:
         if isinstance(problem, credentials.Refused):
             _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, StrEnum, auto
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 LARGEST_FILE = 20_000_000
@@ -103,9 +103,9 @@ class Incoming:
     """It may be part of an album or a split paste; how long to wait for the rest."""
 
 
-def too_large() -> Problem:
+def too_large() -> UserError:
     text = _("This is larger than the {size} MB that I take. Send a smaller file, or a part of it.")
-    return Problem(text.format(size=LARGEST_FILE // 1_000_000))
+    return UserError(text.format(size=LARGEST_FILE // 1_000_000))
 
 
 def location(latitude: object, longitude: object, *names: str | None) -> str:

@@ -11,7 +11,7 @@ from structlog.contextvars import bound_contextvars
 
 from bot.agent import acting, pictures, tap_cards, transcript
 from bot.agent.models import gateway
-from bot.agent.models.prompt import Completion, Entry, ModelFailure, Trouble
+from bot.agent.models.prompt import Completion, Entry, FailureCause, ModelFailure
 from bot.agent.models.recovery import Form
 from bot.agent.runs import Run, raise_tier, receipt
 from bot.agent.tool import Tool
@@ -80,7 +80,7 @@ class Halted(StrEnum):
 Ending = Answered | Halted | ModelFailure | CapReached
 
 _TIME_LIMIT_IN_TIMEOUTS = 4
-_UNSEEN = (Trouble.BLIND, Trouble.REJECTED)
+_UNSEEN = (FailureCause.BLIND, FailureCause.REJECTED)
 
 
 async def work(run: Run, agent: Agent) -> Ending:
@@ -180,7 +180,7 @@ async def _decide(
     if pictured and isinstance(result, ModelFailure) and result.trouble in _UNSEEN:
         if all(entry.can_do_without for entry in pictured):
             return await _decide(run, agent, clean=clean, last=last, blind=result.model)
-        return replace(result, trouble=Trouble.BLIND)
+        return replace(result, trouble=FailureCause.BLIND)
     if not isinstance(result, Completion):
         return result
     drops_history = False
@@ -207,7 +207,7 @@ async def _decide(
         if blind:
             pictures.tell_left_out(tx, row, blind)
 
-    await storage.insist(run.core, store, run.write)  # It is paid for.
+    await storage.commit_with_retry(run.core, store, run.write)  # It is paid for.
     return None
 
 
@@ -220,4 +220,4 @@ async def _complete(
 
 
 def _is_rejected(result: gateway.Result) -> TypeGuard[ModelFailure]:
-    return isinstance(result, ModelFailure) and result.trouble is Trouble.REJECTED
+    return isinstance(result, ModelFailure) and result.trouble is FailureCause.REJECTED

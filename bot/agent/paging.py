@@ -10,7 +10,7 @@ from bot.agent import planted
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.tool import Call, Reading
 from bot.readers.documents import views
-from config.errors import Problem
+from config.errors import UserError
 from guard import secrets
 
 Words = Annotated[str, Field(coerce_numbers_to_str=True)]
@@ -79,7 +79,7 @@ def page_of(call: Call, text: str, page: int, size: int, *, as_is: bool = False)
 def _page(text: str, page: int, size: int) -> views.View:
     pages = max(1, math.ceil(len(text) / size))
     if not 1 <= page <= pages:
-        raise Problem(f"There are pages 1 to {pages}, of {size:,} characters each.")
+        raise UserError(f"There are pages 1 to {pages}, of {size:,} characters each.")
     return views.View(
         f"Page {page} of {pages}" * (pages > 1), text[(page - 1) * size : page * size]
     )

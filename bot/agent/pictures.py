@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from bot.agent.models.prompt import Entry, ModelFailure, Trouble
+from bot.agent.models.prompt import Entry, FailureCause, ModelFailure
 from bot.agent.transcript import Block, Role
 from config.core import Row, Tx
 from config.i18n import _
@@ -95,10 +95,10 @@ def added(
 
 def tell_left_out(tx: Tx, run: Row, model: str) -> None:
     """Once in a turn, or once a day for background work. A model may not pass the fix on."""
-    advice = ModelFailure(Trouble.BLIND, model).advice()
+    advice = ModelFailure(FailureCause.BLIND, model).advice()
     text = f"⚠️ {_('I left out the scans and pictures.')} {advice}"
     if not run.channel:
-        outbox.alert(tx, f"model:{Trouble.BLIND}", text)
+        outbox.alert(tx, f"model:{FailureCause.BLIND}", text)
     elif not were_left_out(tx, run.id):
         message = Message(text=text, recorded=True)
         outbox.post(tx, f"unseen:{run.id}", Kind.REPLY, message, channel=run.channel)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.oversight import quarantines
 from guard import audit
@@ -28,7 +28,7 @@ def names(tx: Tx, kind: str) -> set[str]:
 
 def refuse(tx: Tx, subject: str) -> None:
     if row := tx.find(quarantines, subject=subject):
-        raise Problem(line(row))
+        raise UserError(line(row))
 
 
 def proposed_by(task: Row) -> str | None:

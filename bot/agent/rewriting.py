@@ -4,7 +4,7 @@ import re
 
 from bot.agent.inputs import is_reserved_tag
 from bot.agent.tool import Call
-from config.errors import Problem
+from config.errors import UserError
 from guard import secrets
 
 _SWAPPED = re.compile("‹(?=([^<>‹›]*+)(?!›))")
@@ -22,7 +22,7 @@ def with_brackets(text: str, before: str | None) -> str:
 def refuse_lost_secret(call: Call, text: str, before: str | None) -> None:
     newly_hidden = text.count(secrets.HIDDEN) > (before or "").count(secrets.HIDDEN)
     if newly_hidden and secrets.holds_secret(before or "", call.run.core.settings):
-        raise Problem(
+        raise UserError(
             f"{secrets.HIDDEN} stands for a key or password in the file, which saving this would "
             "destroy. Leave this file for the owner to edit."
         )

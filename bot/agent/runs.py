@@ -13,7 +13,7 @@ from config.tables import charges, runs, tool_calls
 
 log = logging.getLogger(__name__)
 
-HUB = "ivy"
+MAIN_AGENT = "ivy"
 """The agent that talks to the owner. Its runs are the turns."""
 
 
@@ -66,7 +66,7 @@ def end(tx: Tx, run_id: int, outcome: str) -> None:
     run = tx.get(runs, run_id)
     seconds = round((tx.now - run.started_at).total_seconds(), 1)
     facts = {"run": run_id, "agent": run.agent, "outcome": str(outcome), "seconds": seconds}
-    if run.agent == HUB:
+    if run.agent == MAIN_AGENT:
         log.info("turn ended", extra={"facts": {"turn": run_id, **facts, "agent": None}})
     else:
         log.info("run ended", extra={"facts": facts})
@@ -79,7 +79,7 @@ def raise_tier(tx: Tx, run_id: int, tier: Tier) -> None:
 
 
 def open_turn(tx: Tx) -> Row | None:
-    return tx.find(runs, agent=HUB, ended_at=None)
+    return tx.find(runs, agent=MAIN_AGENT, ended_at=None)
 
 
 def receipt(tx: Tx, run_id: int) -> Receipt:

@@ -22,7 +22,7 @@ from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import Risk, Tool, Unconfirmed, call_key
 from bot.agent.transcript import Block, Stored
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import messages
 
 MOST_CLEAN_STEPS = 4
@@ -77,7 +77,7 @@ def fault_in(tool: Tool, doubt: Unconfirmed, call: ToolCall) -> str:
     if call.name == tool.name and not unknown_in(call):
         try:
             doubt.same(tool.parse(call))
-        except (ValidationError, Problem) as error:
+        except (ValidationError, UserError) as error:
             return str(error)
     return ""
 
@@ -110,7 +110,7 @@ def _with(call: ToolCall, values: Mapping[str, object], names: Iterable[str]) ->
 
 
 def _is_same(tool: Tool, doubt: Unconfirmed, call: ToolCall) -> bool:
-    with suppress(ValidationError, Problem):
+    with suppress(ValidationError, UserError):
         return bool(doubt.same(tool.parse(call)))
     return False
 

@@ -231,7 +231,7 @@ class Call:
 Function = Callable[..., Awaitable[Reading | None]]
 """Returns what it read, or None after recording its change with `Call.shown`.
 
-A Problem that it raises goes back to the model as an error.
+A UserError that it raises goes back to the model as an error.
 """
 
 

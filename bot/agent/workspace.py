@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from bot.readers.rewriting import as_saved
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.text import is_binary
@@ -32,22 +32,22 @@ def locate(home: Home, name: str) -> Path:
     """The path, if it lies in the workspace and no part of it is a symbolic link."""
     relative, path = PurePosixPath(name), home.workspace.resolve()
     if relative.is_absolute() or ".." in relative.parts or "\0" in name:
-        raise Problem(_("Only paths inside the workspace work, such as notes/plan.md."))
+        raise UserError(_("Only paths inside the workspace work, such as notes/plan.md."))
     for part in relative.parts:
         path /= part
         if os.path.islink(path):  # noqa: PTH114 (`is_symlink` raises for a name that is too long.)
-            raise Problem(_("That path goes through a symbolic link, which I do not follow."))
+            raise UserError(_("That path goes through a symbolic link, which I do not follow."))
     return path
 
 
 def writable(home: Home, name: str) -> Path:
     path, parts = locate(home, name), PurePosixPath(name).parts
     if path.suffix.lower() not in TEXT_TYPES or not parts:
-        raise Problem(_("I write only {types} files.").format(types=", ".join(TEXT_TYPES)))
+        raise UserError(_("I write only {types} files.").format(types=", ".join(TEXT_TYPES)))
     if parts[0].casefold() == "invoices" or any(part.startswith(".") for part in parts):
-        raise Problem(_("invoices/ and names that start with a dot are read-only."))
+        raise UserError(_("invoices/ and names that start with a dot are read-only."))
     if len(parts) > 8 or not all(map(_is_plain, parts)):
-        raise Problem(_("Use a short, plain file name without hidden or special characters."))
+        raise UserError(_("Use a short, plain file name without hidden or special characters."))
     return path
 
 
@@ -58,14 +58,14 @@ def _is_plain(part: str) -> bool:
 
 
 def content(home: Home, name: str) -> bytes:
-    """Return a file's bytes. Raises Problem."""
+    """Return a file's bytes. Raises UserError."""
     path = locate(home, name)
     try:
         if path.stat().st_size > MOST_MB * 10**6:
-            raise Problem(f"It is larger than {MOST_MB} MB.")
+            raise UserError(f"It is larger than {MOST_MB} MB.")
         return path.read_bytes()
     except OSError as error:
-        raise Problem(str(error.strerror)) from error
+        raise UserError(str(error.strerror)) from error
 
 
 def present_text(path: Path) -> tuple[str | None, str]:
@@ -80,7 +80,7 @@ def present_text(path: Path) -> tuple[str | None, str]:
             present = path.read_bytes()
             if not is_binary(present) and (saved := as_saved(present)):
                 return saved
-    raise Problem(_("I replace only readable text files up to 1 MB. Use another name."))
+    raise UserError(_("I replace only readable text files up to 1 MB. Use another name."))
 
 
 def matching(home: Home, pattern: str) -> list[str]:
@@ -117,7 +117,7 @@ def _all_files(root: Path, *, hidden: bool) -> list[str]:
             elif entry.is_file(follow_symlinks=False):
                 names.append(Path(entry).relative_to(root).as_posix())
         if len(names) > MOST_SEARCHED:
-            raise Problem(f"The workspace has over {MOST_SEARCHED} files. Give exact paths.")
+            raise UserError(f"The workspace has over {MOST_SEARCHED} files. Give exact paths.")
     return sorted(names)
 
 

@@ -13,7 +13,7 @@ from typing import IO, Literal
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 MANIFEST = "manifest.json"
@@ -90,7 +90,7 @@ def peek(path: Path) -> Manifest | None:
     try:
         with _opened(path) as archive:
             return _manifest(path, archive)
-    except Problem:
+    except UserError:
         return None
 
 
@@ -100,7 +100,7 @@ def verify(path: Path) -> Manifest:
         for name in {DATABASE, *manifest.checksums}:
             if not _stays_inside(name):
                 text = _("{path} names a file outside the home folder, so I will not use it.")
-                raise Problem(text.format(path=path))
+                raise UserError(text.format(path=path))
             if not name.endswith("/"):
                 with archive.open(name) as member:
                     if checksum(member) != manifest.checksums[name]:
@@ -138,16 +138,16 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
             yield archive
     except OSError as error:
         text = _("I cannot read {path} ({cause}). Make it a file that I may read.")
-        raise Problem(text.format(path=path, cause=error.strerror)) from error
+        raise UserError(text.format(path=path, cause=error.strerror)) from error
     except _DAMAGE as error:
         text = _("{path} is damaged, cut short or no backup ({cause}). Use another file.")
-        raise Problem(text.format(path=path, cause=error)) from error
+        raise UserError(text.format(path=path, cause=error)) from error
 
 
 def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
     foreign = _("{path} is no backup of Ivy's. Name a file that `ivy backup` made.")
     if MANIFEST not in archive.namelist():
-        raise Problem(foreign.format(path=path))
+        raise UserError(foreign.format(path=path))
     try:
         with archive.open(MANIFEST) as member:
             return Manifest.model_validate_json(member.read(_LARGEST_MANIFEST))
@@ -155,8 +155,8 @@ def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
         first = error.errors()[0]
         if (first["loc"], first["type"]) == (("format",), "literal_error"):
             raise too_new(path) from None
-        raise Problem(foreign.format(path=path)) from None
+        raise UserError(foreign.format(path=path)) from None
 
 
-def too_new(path: Path) -> Problem:
-    return Problem(_("A newer Ivy made {path}. Upgrade, then restore it.").format(path=path))
+def too_new(path: Path) -> UserError:
+    return UserError(_("A newer Ivy made {path}. Upgrade, then restore it.").format(path=path))

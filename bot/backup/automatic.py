@@ -14,7 +14,7 @@ from bot.backup.archive import DATABASE, Manifest
 from bot.backup.loading import Place
 from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes, Matcher
-from config.errors import Problem
+from config.errors import UserError
 from guard.payloads import fingerprint
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def clean_all(place: Place, instance: str | None, stop: Event) -> Outcome:
                 home.write(_RECORD, _BY_NAME.dump_json(known).decode())
             outcome.holding.update(done.holding)
         except Exception as error:  # One backup must not keep the others from being cleaned.
-            if not isinstance(error, Problem | OSError):
+            if not isinstance(error, UserError | OSError):
                 log.exception("cleaning a backup broke off")
             if file.exists():
                 outcome.failed[file] = str(error)
@@ -98,5 +98,5 @@ def _automatic(place: Place, instance: str | None) -> Iterator[tuple[Path, Manif
 def _read_record(place: Place) -> dict[str, _Cleaned]:
     try:
         return _BY_NAME.validate_json(place.home.read(_RECORD) or "{}")
-    except (ValidationError, Problem):  # It only saves work.
+    except (ValidationError, UserError):  # It only saves work.
         return {}

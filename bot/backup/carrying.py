@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.backup.archive import Manifest
 from bot.backup.present import Present
 from bot.features.routines.night import items, nights, report
@@ -30,7 +30,7 @@ def _spending(tx: Tx, present: Present, since: datetime) -> None:
     for row in tx.rows(select(charges).where(charges.c.at >= since).order_by(charges.c.id)):
         known[row.at, row.item].append(row.id)
     today = runs.c.started_at >= budget.bounds(tx, "daily")[0]
-    of_agents = {run.id: run for run in present.rows(runs, "*", today, runs.c.agent != HUB)}
+    of_agents = {run.id: run for run in present.rows(runs, "*", today, runs.c.agent != MAIN_AGENT)}
     for row in present.rows(charges, "*", charges.c.at >= since):
         values = {name: value for name, value in row._asdict().items() if not name.endswith("id")}
         if same := known[row.at, row.item]:  # It may have been settled since.

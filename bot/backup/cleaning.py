@@ -12,7 +12,7 @@ from bot.memory import forgotten
 from bot.memory.forgetting.reading import latest_forgetting
 from bot.system import lazy, scratch
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.tables.memory import forgettings
@@ -77,7 +77,7 @@ async def _in_thread(
         try:
             place = loading.Place(home, settings, core.clock.now())
             outcome = automatic.clean_all(place, instance, stop)
-        except (Problem, OSError) as error:
+        except (UserError, OSError) as error:
             return set(), {folder: str(error)}
         return outcome.holding, outcome.failed
 

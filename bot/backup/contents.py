@@ -13,7 +13,7 @@ from pydantic import SecretStr
 from bot.backup import archive
 from bot.system import scratch
 from config import env_file, i18n, mcp_file
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.settings import Settings
 from config.text import storable
@@ -38,7 +38,7 @@ def settings_of(home: Home) -> Settings:
     values = variables(home)
     try:
         settings = Settings.of(values)
-    except Problem:
+    except UserError:
         settings = Settings.of({name: values.get(name, "") for name in _ESSENTIAL})
     i18n.use(settings.language)
     return settings

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from bot.system.versions import ROOT
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 _GIT_ADDRESS = re.compile(r"(?:git\+)?((?:https|ssh|file)://[^#]+|\w[\w.-]*@[^#]+)(?:#(\w.*))?")
@@ -22,19 +22,19 @@ _ORIGIN = "direct_url.json"
 
 
 def run(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:
-    """Raises Problem with the end of what the program said."""
+    """Raises UserError with the end of what the program said."""
     try:
         done = subprocess.run(command, env=env, capture_output=True, text=True, errors="replace")
     except OSError as error:
-        raise Problem(f"{command[0]}: {error.strerror}") from error
+        raise UserError(f"{command[0]}: {error.strerror}") from error
     if done.returncode:
-        raise Problem("\n".join((done.stdout + done.stderr).splitlines()[-_LAST_LINES:]))
+        raise UserError("\n".join((done.stdout + done.stderr).splitlines()[-_LAST_LINES:]))
     return done.stdout.strip()
 
 
 def origin() -> str:
     """Where the installed Ivy came from: a clone's upstream, or what pipx or uv was given."""
-    with suppress(Problem, metadata.PackageNotFoundError, KeyError):
+    with suppress(UserError, metadata.PackageNotFoundError, KeyError):
         if (ROOT / ".git").exists():
             git = ("git", "-C", ROOT)
             remote, _slash, branch = run([*git, "rev-parse", "--abbrev-ref", "@{u}"]).partition("/")
@@ -45,7 +45,7 @@ def origin() -> str:
             return f"{given['url']}#{given['vcs_info'].get('requested_revision', '')}".rstrip("#")
         if (parts := urlsplit(given["url"])).scheme == "file":
             return url2pathname(parts.path)
-    raise Problem(_("Say where the new version is: `ivy upgrade SOURCE`."))
+    raise UserError(_("Say where the new version is: `ivy upgrade SOURCE`."))
 
 
 def checked(source: str) -> str:
@@ -55,7 +55,7 @@ def checked(source: str) -> str:
     if os.path.isfile(path if path.endswith(".whl") else f"{path}/pyproject.toml"):  # noqa: PTH113
         return path
     text = _("{source} is not a folder with Ivy's source, a wheel or a git address.")
-    raise Problem(text.format(source=source))
+    raise UserError(text.format(source=source))
 
 
 def install(
@@ -74,7 +74,7 @@ def install(
     pip += ["--disable-pip-version-check", "--no-compile"]
     run([*pip, "--no-deps", "--ignore-installed", path], env)
     if not (site / "bot" / "backup" / "migrate.py").exists():
-        raise Problem(_("{source} is not a version of Ivy that I can run.").format(source=source))
+        raise UserError(_("{source} is not a version of Ivy that I can run.").format(source=source))
     lock = path / "requirements.lock"
     locked = ["--no-deps", "--require-hashes", "-r", str(lock)]
     run([*pip, *(locked if lock.exists() else [str(path)])], env)

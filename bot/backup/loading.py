@@ -15,7 +15,7 @@ from bot.backup.archive import DATABASE, Manifest
 from bot.memory import owner
 from config import database
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -91,7 +91,7 @@ def _fill(tx: Tx, file: Path) -> None:
             for table in rows.tables_of(tx.connection):
                 rows.copy(table, source, tx.connection)
         if rows.counts(source) != rows.counts(tx.connection):
-            raise Problem(_("The backup's tables do not fit its revision. Use another file."))
+            raise UserError(_("The backup's tables do not fit its revision. Use another file."))
 
 
 def _drop_tables(connection: Connection) -> None:

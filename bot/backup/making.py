@@ -18,7 +18,7 @@ from bot.backup import archive, contents, rows
 from bot.backup.archive import DATABASE, HOME, Listing, Manifest
 from bot.system import ownership, scratch, versions
 from config import database, env_file, mark_names
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -30,7 +30,7 @@ _SECRET_MARKS = (mark_names.MEDIA_LINK_KEY,)  # Made anew when missing.
 _SQLITE_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
-class DamagedDatabase(Problem):
+class DamagedDatabase(UserError):
     pass
 
 
@@ -63,7 +63,7 @@ def make(
     try:
         if file.exists() and not (file.is_file() and archive.peek(file)):
             text = _("{path} exists and is no backup, so I will not overwrite it. Name another.")
-            raise Problem(text.format(path=file))
+            raise UserError(text.format(path=file))
         if not file.parent.exists():
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             ownership.hand_over(file.parent, home.path)
@@ -80,7 +80,7 @@ def make(
         ownership.hand_over(file, home.path)
     except OSError as error:
         text = _("I could not make the backup {path}: {cause}. Check space and permissions.")
-        raise Problem(text.format(path=file, cause=error)) from error
+        raise UserError(text.format(path=file, cause=error)) from error
     return manifest
 
 
@@ -128,7 +128,7 @@ def _snapshot(engine: Engine, file: Path, now: datetime, secrets: bool) -> Manif
         if getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_DAMAGE):
             raise _damaged(error.orig) from error
         text = _("I could not copy the database: {cause}")
-        raise Problem(text.format(cause=error.orig)) from error
+        raise UserError(text.format(cause=error.orig)) from error
     return Manifest(
         format=1,
         version=versions.number(),

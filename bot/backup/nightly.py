@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from bot.scheduler.schedule import wall_time
 from bot.system import lazy
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard import audit, outbox, timekeeping
 from guard.text import literal
@@ -49,7 +49,7 @@ async def _back_up(core: Core) -> bool:
     try:
         await asyncio.to_thread(_make_and_rotate, core)
     except Exception as error:
-        if not isinstance(error, Problem | OSError):
+        if not isinstance(error, UserError | OSError):
             log.exception("the nightly backup broke off")
         text = _("⚠️ The nightly backup failed. I try again every hour. {cause}")
         with core.write() as tx:

@@ -32,7 +32,7 @@ from bot.system import instance, scratch
 from bot.system.children import end_leftovers
 from config import database
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _, moment
 from config.tables.memory import forgettings
@@ -70,7 +70,7 @@ def alone(home: Home) -> Iterator[None]:
                 "Ivy is running. Stop it with Ctrl-C, or a service with `ivy service uninstall`. "
                 "Repeat this command, then start it with `ivy` or `ivy service install`."
             )
-            raise Problem(text) from None
+            raise UserError(text) from None
         end_leftovers(home, "worker-*")
         yield
 
@@ -107,7 +107,7 @@ def _explained() -> Iterator[None]:
         yield
     except (OSError, sqlite3.Error) as error:
         text = _("The restore broke off: {cause}. Check space and permissions, and repeat it.")
-        raise Problem(text.format(cause=error)) from error
+        raise UserError(text.format(cause=error)) from error
 
 
 def _prepare(place: Place, file: Path, wanted: Manifest, folder: Path) -> _Prepared:

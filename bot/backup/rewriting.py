@@ -17,7 +17,7 @@ from bot.memory import owner
 from bot.memory.forgotten import Hashes, Matcher
 from bot.system import scratch
 from config import database, tables
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.base import metadata
 
@@ -67,7 +67,7 @@ def _erase_rows(place: Place, files: BackupFiles, later: erasing.Later, saved: P
     So a migrated copy forgets, and what that removed or changed is then done to `saved`.
     """
     if files.manifest.revision not in database.revisions():
-        raise Problem(_("A newer Ivy made it."))
+        raise UserError(_("A newer Ivy made it."))
     after = loading.stage(files.file, files.manifest, saved.parent, place)
     before = shutil.copyfile(after, saved.with_name("before.db"))
     with (

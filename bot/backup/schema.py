@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Engine
 
 from bot.system import instance
 from config import database
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -24,7 +24,7 @@ def bring_up_to_date(engine: Engine, home: Home, settings: Settings, now: dateti
         return
     if found:
         if instance.address(home):
-            raise Problem(_("An older Ivy is still running on this data. Stop it first."))
+            raise UserError(_("An older Ivy is still running on this data. Stop it first."))
         _back_up(home, settings, now)
     with database.explained(engine), database.writing(engine) as connection:
         database.migrate(connection)
@@ -51,7 +51,7 @@ def require_current(engine: Engine) -> None:
             "The database is at revision {found}, and this code needs {own}. Start `ivy` first, "
             "and run the same version here. Check IVY_DATABASE_URL too."
         )
-        raise Problem(text.format(found=found or 0, own=own))
+        raise UserError(text.format(found=found or 0, own=own))
 
 
 def note_restoring(home: Home, file: Path | None) -> None:
@@ -70,11 +70,11 @@ def restoring(home: Home) -> str:
 def refuse_half_restored(home: Home) -> None:
     if file := restoring(home):
         text = _("A restore has not finished. Unless it still runs: `ivy restore {file}`")
-        raise Problem(text.format(file=shlex.quote(file)))
+        raise UserError(text.format(file=shlex.quote(file)))
 
 
 def known_revision(connection: Connection, home: Home, settings: Settings) -> str | None:
-    """Raises Problem, with the way back, if a newer Ivy wrote the database."""
+    """Raises UserError, with the way back, if a newer Ivy wrote the database."""
     found = database.revision(connection)
     if found is None or found in database.revisions():
         return found
@@ -86,4 +86,4 @@ def known_revision(connection: Connection, home: Home, settings: Settings) -> st
         "A newer Ivy wrote this database. Install that version again, or go back to the data "
         "from before it: `ivy restore {file}`"
     )
-    raise Problem(text.format(file=shlex.quote(next(fitting, "FILE"))))
+    raise UserError(text.format(file=shlex.quote(next(fitting, "FILE"))))

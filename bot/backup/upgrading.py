@@ -15,7 +15,7 @@ from bot.backup.loading import Place
 from bot.backup.restoring import alone
 from bot.system import scratch, versions
 from bot.system.versions import Step, Versions
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -34,10 +34,10 @@ def upgrade(home: Home, given: str | None, now: datetime) -> Path:
         folder = Path(mkdtemp(prefix=f"{now:%Y-%m-%d}-", dir=home.path / versions.FOLDER))
         try:
             backup = _upgrade(place, before, source, folder)
-        except (Problem, OSError) as cause:
+        except (UserError, OSError) as cause:
             shutil.rmtree(folder)
             text = _("I did not upgrade, and code and data are as they were.")
-            raise Problem(f"{text}\n\n{cause}") from cause
+            raise UserError(f"{text}\n\n{cause}") from cause
         _remove_unused(home)
     return backup
 
@@ -61,7 +61,7 @@ def _upgrade(place: Place, before: Versions, source: str, folder: Path) -> Path:
     replace(before, steps=[*before.steps, step]).save(home)
     try:
         installing.run(versions.command(home, step, _MIGRATE), env)
-    except Problem:
+    except UserError:
         before.save(home)  # A migration is one transaction.
         raise
     return backup
@@ -72,7 +72,7 @@ def _pass_gate(ivy: list[str], env: dict[str, str]) -> None:
     done = subprocess.run(doctor, env=env, capture_output=True, text=True, errors="replace")
     if done.returncode:
         text = _("The new version's `ivy doctor --offline` fails:")
-        raise Problem(f"{text}\n{done.stdout}{done.stderr}".strip())
+        raise UserError(f"{text}\n{done.stdout}{done.stderr}".strip())
 
 
 def switch_back(home: Home, now: datetime, ask: Callable[[str], None]) -> Path:
@@ -97,7 +97,7 @@ def preview_rollback(home: Home, now: datetime) -> str:
 
 def _last_upgrade(home: Home) -> tuple[Versions, Path]:
     if not (present := versions.read(home)).steps:
-        raise Problem(
+        raise UserError(
             _(
                 "There is no `ivy upgrade` to take back. After `git pull` or a new "
                 "installation, install the earlier code, and it names the backup to restore."

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 from bot.system import ownership, versions
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 
 SETUP_STEPS = (
@@ -33,7 +33,7 @@ def main() -> None:
             versions.switch(Home.locate(), sys.argv[1:])
         options = _parser().parse_args()
         import_module(f"bot.cli.{options.command or 'serve'}").main(options)
-    except Problem as problem:
+    except UserError as problem:
         sys.exit(str(problem))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -7,7 +7,7 @@ from bot.features.team import agents, templates
 from bot.features.team.templates import Copy, Update
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _, dollars
 
@@ -21,10 +21,10 @@ def main(options: Namespace) -> None:
         else:
             _list(home)
     except EOFError:
-        raise Problem(_("\nEach update needs your yes, so the rest stay as they are.")) from None
+        raise UserError(_("\nEach update needs your yes, so the rest stay as they are.")) from None
     except OSError as error:
         text = _("I cannot use {path} ({cause}).")
-        raise Problem(text.format(path=error.filename, cause=error.strerror)) from None
+        raise UserError(text.format(path=error.filename, cause=error.strerror)) from None
 
 
 def _spare(home: Home) -> list[str]:
@@ -35,7 +35,7 @@ def _spare(home: Home) -> list[str]:
 def _add(home: Home, name: str) -> None:
     if (name := name.lower()) not in (spare := _spare(home)):
         text = _("{name} is there already, or has no template. To be had: {names}.")
-        raise Problem(text.format(name=name, names=", ".join(spare) or _("none")))
+        raise UserError(text.format(name=name, names=", ".join(spare) or _("none")))
     print(_("Added {path}. Edit it as you like.").format(path=templates.add(home, name)))
 
 
@@ -44,7 +44,7 @@ def _list(home: Home) -> None:
     for name in agents.files(home):
         try:
             each = agents.load(home, name)
-        except Problem as problem:
+        except UserError as problem:
             faults.append(str(problem))
             continue
         limits = _("{tier} model, {steps} steps, {budget} a task")
@@ -59,7 +59,7 @@ def _list(home: Home) -> None:
     if spare := _spare(home):
         print(_("`ivy agents add NAME` adds one of: {names}.").format(names=", ".join(spare)))
     if faults:
-        raise Problem("\n".join(dict.fromkeys(faults)))
+        raise UserError("\n".join(dict.fromkeys(faults)))
 
 
 def _copies(home: Home, faults: list[str]) -> list[Copy]:
@@ -67,7 +67,7 @@ def _copies(home: Home, faults: list[str]) -> list[Copy]:
     for name in templates.present(home):
         try:
             found.append(templates.copy_of(home, name))
-        except Problem as problem:
+        except UserError as problem:
             faults.append(str(problem))
     return found
 
@@ -104,7 +104,7 @@ def _update(home: Home, name: str | None) -> None:
     for copy in outdated:
         offer(home, templates.plan(copy, copy.latest))
     if faults:
-        raise Problem("\n".join(faults))
+        raise UserError("\n".join(faults))
 
 
 def offer(home: Home, update: Update) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.backup import contents, making, schema
 from config.clock import SystemClock
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _, number
 
@@ -17,7 +17,7 @@ def main(options: Namespace) -> None:
     settings = contents.settings_of(home)
     if not home.data.is_dir():
         text = _("There is no Ivy in {path} yet. Check IVY_HOME.")
-        raise Problem(text.format(path=home.path))
+        raise UserError(text.format(path=home.path))
     schema.refuse_half_restored(home)
     file = making.new_file(home, settings, "manual", now)
     if options.file:

@@ -20,7 +20,7 @@ from bot.agent.incoming import LARGEST_FILE
 from bot.system import instance
 from bot.system.instance import Address
 from config import env_file, i18n
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -203,7 +203,7 @@ async def _ivy(home: Home) -> AsyncIterator[Address]:
     try:
         while not (address := instance.address(home)):
             if process.returncode is not None:
-                raise Problem(_("Ivy did not start."))
+                raise UserError(_("Ivy did not start."))
             await asyncio.sleep(0.05)
         yield address
     finally:

@@ -13,7 +13,7 @@ from dataclasses import asdict
 
 from bot.admin.doctor import offline
 from bot.admin.doctor.findings import Result, Status
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from config.clock import SystemClock
 from config.home import Home
 from config.i18n import _
@@ -24,10 +24,10 @@ def main(options: Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs.
     os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
-    asyncio.run(_examine(Patient(Home.locate(), SystemClock()), options))
+    asyncio.run(_examine(Installation(Home.locate(), SystemClock()), options))
 
 
-async def _examine(patient: Patient, options: Namespace) -> None:
+async def _examine(patient: Installation, options: Namespace) -> None:
     results = offline.examine(patient)
     if not options.json:
         _show(*results)

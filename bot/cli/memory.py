@@ -16,7 +16,7 @@ from bot.memory.importing import files
 from bot.memory.search import finding, index
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _, number
 from config.text import storable
@@ -39,8 +39,8 @@ def main(options: Namespace) -> None:
 def _import(core: Core, path: Path) -> None:
     try:
         count = files.take_in(core, path, _progress(_("Stored {done} of {total}")))
-    except Problem as problem:
-        raise Problem(f"{path}: {problem}") from problem
+    except UserError as problem:
+        raise UserError(f"{path}: {problem}") from problem
     asyncio.run(_answer(core, (), 0, as_json=False))
     text = _("Imported: {new} new, {known} known already.")
     known = count.found - count.new - count.forgotten
@@ -52,14 +52,14 @@ def _import(core: Core, path: Path) -> None:
 
 def _search(core: Core, options: Namespace) -> None:
     if not 1 <= options.limit <= finding.MOST_HITS:
-        raise Problem(_("--limit has to be from 1 to {most}.").format(most=finding.MOST_HITS))
+        raise UserError(_("--limit has to be from 1 to {most}.").format(most=finding.MOST_HITS))
     queries = sys.stdin if options.query == ["-"] else [" ".join(options.query)]
     try:
         # Not `asyncio.run`, which would hold back Ctrl-C while a line of input is awaited.
         with closing(asyncio.new_event_loop()) as loop:
             loop.run_until_complete(_answer(core, queries, options.limit, as_json=options.json))
     except UnicodeDecodeError as error:
-        raise Problem(_("The queries are not UTF-8 text. Save them as UTF-8.")) from error
+        raise UserError(_("The queries are not UTF-8 text. Save them as UTF-8.")) from error
     except BrokenPipeError:  # `| head` has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -69,7 +69,7 @@ async def _answer(core: Core, queries: Iterable[str], limit: int, *, as_json: bo
     try:
         try:
             await index.embed_missing(core, _progress(_("Embedded {done} of {total}")))
-        except Problem as problem:  # Keywords still work.
+        except UserError as problem:  # Keywords still work.
             print(problem, file=sys.stderr)
         with core.read() as tx:
             if shortfall := finding.shortfall(tx):

@@ -10,7 +10,7 @@ from pathlib import Path
 from bot.backup import restoring, schema
 from bot.cli import dialogue
 from config.clock import SystemClock
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -29,7 +29,7 @@ def main(options: Namespace) -> None:
 
 
 def ask(options: Namespace, preview: str) -> None:
-    """Show what would be undone. Raises Problem unless the owner agrees or no one can be asked."""
+    """Show what would be undone. Raises UserError unless the owner agrees or nobody is there."""
     print(preview, end="\n\n", flush=True)
     if options.yes or not (sys.stdin and sys.stdin.isatty()):
         return
@@ -38,4 +38,4 @@ def ask(options: Namespace, preview: str) -> None:
     except EOFError:
         agreed = False
     if not agreed:
-        raise Problem(_("Nothing was changed."))
+        raise UserError(_("Nothing was changed."))

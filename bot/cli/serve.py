@@ -9,13 +9,13 @@ from argparse import Namespace
 
 from bot.admin.doctor import offline
 from bot.admin.doctor.findings import Result
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.admin.monitoring import sentry
 from bot.main import running
 from bot.system import logs, ownership
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -26,14 +26,14 @@ def main(options: Namespace) -> None:
     home, clock = Home.locate(), SystemClock()
     try:
         core = Core.open(home, clock)
-    except Problem:  # A mistyped name is often behind it.
-        _tell(offline.run(Patient(home, clock), "settings.names"))
+    except UserError:  # A mistyped name is often behind it.
+        _tell(offline.run(Installation(home, clock), "settings.names"))
         raise
     logs.configure(core.settings)
     sentry.start(core.settings)
-    _tell(results := offline.examine(Patient(home, clock)))
+    _tell(results := offline.examine(Installation(home, clock)))
     if any(each.name == "settings" and each.is_wrong for each in results):
-        raise Problem(_("I cannot start with these settings."))
+        raise UserError(_("I cannot start with these settings."))
     asyncio.run(_serve(core))
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bot.system import instance
 from config import env_file, i18n
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -56,7 +56,7 @@ class Service:
 
 def main(options: Namespace) -> None:
     home = Home.locate()
-    with suppress(Problem):  # A mistake in .env must not keep anybody from uninstalling.
+    with suppress(UserError):  # A mistake in .env must not keep anybody from uninstalling.
         i18n.use(Settings.of(env_file.read(home)).language)
     service = launchd(home) if sys.platform == "darwin" else systemd(home, system=os.getuid() == 0)
     if options.action == "install" and options.print:
@@ -69,7 +69,7 @@ def main(options: Namespace) -> None:
             _uninstall(home, service)
     except OSError as error:
         text = _("I cannot change {path} ({cause}). Make its folder one that you can write to.")
-        raise Problem(text.format(path=service.file, cause=error.strerror)) from error
+        raise UserError(text.format(path=service.file, cause=error.strerror)) from error
 
 
 def systemd(home: Home, *, system: bool) -> Service:
@@ -125,14 +125,14 @@ def launchd(home: Home) -> Service:
 def _install(home: Home, service: Service) -> None:
     if not shutil.which(manager := service.stop[0]):
         text = _("There is no {manager} here. Have your own supervisor run this: {command}")
-        raise Problem(text.format(manager=manager, command=shlex.join(_command())))
+        raise UserError(text.format(manager=manager, command=shlex.join(_command())))
     home.prepare()
     saved = env_file.read(home)
     Settings.of(saved)  # With a mistake there, the service would fail over and over.
     if service.file.exists():
         _complaint(service.stop)
     elif instance.address(home):
-        raise Problem(_("Ivy is running already. Stop her, then install the service."))
+        raise UserError(_("Ivy is running already. Stop her, then install the service."))
     service.file.parent.mkdir(parents=True, exist_ok=True)
     service.file.write_text(service.text, encoding="utf-8")
     service.file.chmod(0o644)
@@ -141,7 +141,7 @@ def _install(home: Home, service: Service) -> None:
             _complaint(service.stop)
             service.file.unlink()
             text = _("The service is not installed, because this failed: {complaint}")
-            raise Problem(text.format(complaint=complaint))
+            raise UserError(text.format(complaint=complaint))
     text = _("Installed {path} and started Ivy. Her log has the link to the chat: {command}")
     print(text.format(path=service.file, command=shlex.join(service.log)))
     if service.linger and _complaint(service.linger):
@@ -159,7 +159,7 @@ def _uninstall(home: Home, service: Service) -> None:
     # Stopping also fails for a service that is not loaded, which is no obstacle.
     if (complaint := _complaint(service.stop)) and instance.address(home):
         text = _("Ivy is still running, because this failed: {complaint}")
-        raise Problem(text.format(complaint=complaint))
+        raise UserError(text.format(complaint=complaint))
     service.file.unlink()
     print(_("The service is removed. Your data stays in {path}.").format(path=home.path))
 

@@ -13,7 +13,7 @@ from bot.cli.setup_terminal import TerminalTalk
 from bot.system import instance
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -23,14 +23,14 @@ def main(options: Namespace) -> None:
     core = Core.open(Home.locate(), SystemClock())
     if not sys.stdin.isatty():
         text = _("`ivy setup` asks questions and needs a terminal. Without one, edit {path}.")
-        raise Problem(text.format(path=core.home.env_file))
+        raise UserError(text.format(path=core.home.env_file))
     try:
         for name in [options.step] if options.step else SETUP_STEPS:
             print()
             if options.step or _is_wanted(core, name):
                 _until_it_works(core, name)
     except EOFError:
-        raise Problem(_("\nStopped. The steps you finished are saved.")) from None
+        raise UserError(_("\nStopped. The steps you finished are saved.")) from None
     if not options.step:
         _show_defaults(core)
     if address := instance.address(core.home):
@@ -74,7 +74,7 @@ def _until_it_works(core: Core, name: str) -> None:
     while True:
         try:
             return _run(core, name)
-        except Problem as problem:
+        except UserError as problem:
             print(f"✗ {problem}")
         if not confirm(_("Try again?"), default=True):
             return None

@@ -13,7 +13,7 @@ from bot.admin.setup import calendar
 from bot.admin.setup.talk import Talk
 from bot.cli.dialogue import ask, ask_secret
 from bot.features.calendar import google, http
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 
@@ -37,7 +37,7 @@ async def connect(talk: Talk) -> None:
         "IVY_GOOGLE_CALENDAR": ask(_("Calendar ID"), present.google_calendar),
     }
     if not all(changes.values()):
-        raise Problem(_("Google needs the client's ID and secret."))
+        raise UserError(_("Google needs the client's ID and secret."))
     changes["IVY_GOOGLE_REFRESH_TOKEN"] = await _consent(talk.candidate(changes))
     await calendar.check(talk, talk.candidate(changes), "google")
     talk.save(changes)
@@ -83,12 +83,12 @@ async def _consent(settings: Settings) -> str:
         await runner.cleanup()
         print()
     if answer.get("state") != state:
-        raise Problem(_("That address is not from this sign-in. Copy the whole of it."))
+        raise UserError(_("That address is not from this sign-in. Copy the whole of it."))
     if "code" not in answer:
-        raise Problem(_("Google gave no access. Agree on its page, and allow the calendar."))
+        raise UserError(_("Google gave no access. Agree on its page, and allow the calendar."))
     grant = {"code": answer["code"], "code_verifier": verifier, "redirect_uri": redirect}
     async with http.session() as client:
         granted = await google.tokens(client, settings, grant_type="authorization_code", **grant)
     if "refresh_token" not in granted:
-        raise Problem(_("Google gave no access. Agree on its page, and allow the calendar."))
+        raise UserError(_("Google gave no access. Agree on its page, and allow the calendar."))
     return str(granted["refresh_token"])

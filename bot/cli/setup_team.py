@@ -6,7 +6,7 @@ from bot.admin.setup import team
 from bot.cli.agents import offer, take
 from bot.cli.dialogue import ask, choose
 from bot.features.team import templates
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -32,6 +32,6 @@ def _agents(home: Home) -> None:
     typed = ask(_("Names to switch on or off, or Enter to keep these"))
     names = dict.fromkeys(re.findall(r"[^\s,;]+", typed.lower()))
     if unknown := [name for name in names if name not in team.roles()]:
-        raise Problem(_("There is no template for {names}.").format(names=", ".join(unknown)))
+        raise UserError(_("There is no template for {names}.").format(names=", ".join(unknown)))
     for name in names:
         print(team.switch(home, name))

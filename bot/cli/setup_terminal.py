@@ -11,7 +11,7 @@ from bot.admin.setup.talk import Talk
 from bot.agent.models import gateway
 from bot.cli import dialogue
 from bot.pipeline import auth
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 
@@ -75,7 +75,7 @@ class TerminalTalk(Talk):
                 with self.core.read() as tx:
                     if not auth.awaits_pairing(tx, channel):
                         if auth.was_never_used(tx, channel):
-                            raise Problem(_("The link has expired."))
+                            raise UserError(_("The link has expired."))
                         break
         self.core.reload_settings()
         print(_("✓ Paired. I answer this account and no other."))

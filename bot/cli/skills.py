@@ -6,7 +6,7 @@ from bot.features.skills import admission, commands, disk, lacks, scan, sources,
 from bot.features.skills.package import Skill
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from guard.payloads import Kind
@@ -35,13 +35,13 @@ def _add_all(core: Core, source: str) -> None:
             try:
                 if (skill := disk.read(folder, where)).name in names:
                     text = _("I left out {path}, as another skill there has the same name.")
-                    raise Problem(text.format(path=where))
+                    raise UserError(text.format(path=where))
                 names.add(skill.name)
                 _add(core, skill)
-            except Problem as problem:
+            except UserError as problem:
                 faults.append(str(problem))
     if faults:
-        raise Problem("\n".join(faults))
+        raise UserError("\n".join(faults))
 
 
 def _add(core: Core, skill: Skill) -> None:

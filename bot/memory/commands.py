@@ -6,7 +6,7 @@ from bot.memory import corrections, entries, grounds, views
 from bot.memory.kinds import Kind
 from bot.memory.wording import Answer
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.memory import memories
 
@@ -79,7 +79,7 @@ def _entry_named(tx: Tx, argument: str) -> Row | None:
 
 def _change(tx: Tx, row: Row, change: str, entry: Row, text: str) -> str | None:
     if bool(text) != (change == "correct"):
-        raise Problem(f"{_('I changed nothing.')} {_usage()}")
+        raise UserError(f"{_('I changed nothing.')} {_usage()}")
     match change:
         case "correct":
             corrections.correct(tx, row, entry, text)

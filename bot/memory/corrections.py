@@ -9,7 +9,7 @@ from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.wording import Answer, label
 from bot.memory.writes import RestoreMemories, Standing
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.memory import memories
 
@@ -19,7 +19,7 @@ _OWNER = "owner"
 def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
     if entry.replaced_by and (newest := entries.current(tx, entry)).id != entry.id:
         words = _("#{id} has been replaced by #{newer}. Correct that one.")
-        raise Problem(words.format(id=entry.id, newer=newest.id))
+        raise UserError(words.format(id=entry.id, newer=newest.id))
     draft = Draft(
         text,
         Trust.OWNER,
@@ -71,7 +71,7 @@ def restore(tx: Tx, command: Row, entry: Row) -> None:
         for row in displaced:
             entries.move(tx, row, State.SUPERSEDED, _OWNER, entry.id)
     if sum(len(rule.text) for rule in entries.active(tx, Kind.RULE)) > entries.ROOM_FOR_RULES:
-        raise Problem(
+        raise UserError(
             _("There is no room for that rule. Drop another; `/memory rules` lists them.")
         )
     answer = Answer(tx)
@@ -99,6 +99,6 @@ def _standing(entry: Row) -> Standing:
     return entry.id, entry.state, entry.replaced_by
 
 
-def _already(entry: Row) -> Problem:
+def _already(entry: Row) -> UserError:
     text = _("#{id} is {state} already, so I changed nothing.")
-    return Problem(text.format(id=entry.id, state=label(entry.state)))
+    return UserError(text.format(id=entry.id, state=label(entry.state)))

@@ -11,7 +11,7 @@ from bot.memory import journal, likeness, owner
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust, usual_lifetime
 from bot.memory.search import index
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.tables import sources as sources_table
 from config.tables.memory import memories, mentions
@@ -148,7 +148,7 @@ def find(tx: Tx, entry_id: int) -> Row | None:
 
 def by_id(tx: Tx, entry_id: int) -> Row:
     if not (entry := tx.find(memories, id=entry_id)):
-        raise Problem(_("There is no entry #{id}. /memory lists them.").format(id=entry_id))
+        raise UserError(_("There is no entry #{id}. /memory lists them.").format(id=entry_id))
     return entry
 
 
@@ -159,7 +159,7 @@ def _values(tx: Tx, draft: Draft) -> dict[str, object]:
     }
     if not texts["text"] or sum(map(len, texts.values())) > LONGEST:
         text = _("An entry needs some text, of at most {limit} characters.")
-        raise Problem(text.format(limit=number(LONGEST)))
+        raise UserError(text.format(limit=number(LONGEST)))
     if draft.kind is Kind.ANTIPATTERN and not texts["advice"]:
         texts["advice"] = _("Do not repeat this.")
     kind = Kind.FACT if draft.kind is Kind.RULE and draft.trust is not Trust.OWNER else draft.kind
@@ -239,4 +239,4 @@ def _check_room(tx: Tx, entry: Row) -> None:
             "Standing rules go with every message, so they may take {limit} characters together. "
             "Drop one first; `/memory rules` lists them."
         )
-        raise Problem(text.format(limit=number(ROOM_FOR_RULES)))
+        raise UserError(text.format(limit=number(ROOM_FOR_RULES)))

@@ -12,7 +12,7 @@ from bot.memory import wording
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.wording import label
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, day
 from config.tables.memory import journal, memories, mentions
 from guard.text import literal
@@ -48,7 +48,7 @@ def write(tx: Tx) -> Path:
     folder, files = tx.home.path / _FOLDER, _files(tx)
     if taken := [name for name in files if _is_foreign(folder / name)]:
         text = _("I did not write {path}, so I will not overwrite it. Move it and export again.")
-        raise Problem(text.format(path=folder / taken[0]))
+        raise UserError(text.format(path=folder / taken[0]))
     _replace(tx, files)
     return folder
 
@@ -73,7 +73,7 @@ def _replace(tx: Tx, files: dict[str, str]) -> None:
                 tx.home.write(f"{_FOLDER}/{name}", text)
     except OSError as error:
         text = _("I cannot write the export to {path}: {cause}.")
-        raise Problem(text.format(path=folder, cause=error.strerror)) from error
+        raise UserError(text.format(path=folder, cause=error.strerror)) from error
 
 
 def _own_files(folder: Path) -> list[Path]:

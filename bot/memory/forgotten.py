@@ -18,7 +18,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 from bot.memory import likeness
 from bot.memory.forgetting.catalogue import rows_of
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _
 from config.text import storable
@@ -54,7 +54,7 @@ class Hashes(BaseModel):
             return cls.model_validate_json(home.read(_FILE) or "{}")
         except ValidationError as error:
             text = _("{path} is damaged. Put back a copy of it, or delete it.")
-            raise Problem(text.format(path=home.path / _FILE)) from error
+            raise UserError(text.format(path=home.path / _FILE)) from error
 
     def of(self, text: str) -> str:
         return hashlib.sha256(f"{self.salt}{text}".encode(errors="replace")).hexdigest()[:16]
@@ -135,7 +135,7 @@ def notes(home: Home) -> list[str]:
 
 def _lines_of_notes(home: Home) -> Iterator[str]:
     for name in notes(home):
-        with suppress(Problem):
+        with suppress(UserError):
             yield from home.read(name).splitlines()
 
 

@@ -20,7 +20,7 @@ _MOST = 20
 
 def of_last_turn(answer: Answer) -> None:
     tx = answer.tx
-    ended = select(runs).where(runs.c.agent == run_store.HUB, runs.c.ended_at.is_not(None))
+    ended = select(runs).where(runs.c.agent == run_store.MAIN_AGENT, runs.c.ended_at.is_not(None))
     if not (run := tx.first(ended.order_by(runs.c.id.desc()).limit(1))):
         answer.add(_("I have not answered anything with a model yet."))
         return

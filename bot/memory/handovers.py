@@ -10,7 +10,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent import runs as run_store
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, journal, learning, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
@@ -18,7 +18,7 @@ from bot.memory.owner import Said
 from bot.memory.search import embedding
 from bot.scheduler import jobs
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import approvals, messages, runs, tool_calls
 from config.tables import jobs as jobs_table
@@ -35,7 +35,9 @@ _INTRODUCES = re.compile(r":\s*[\n\"“„]")
 _WITHOUT = select(runs).where(runs.c.handover_id.is_(None)).order_by(runs.c.id)
 _ENDED = _WITHOUT.where(runs.c.ended_at.is_not(None)).limit(_MOST_RUNS)
 _CONVERSATION = _ENDED.where(runs.c.background.is_(False))
-_LATEST = _WITHOUT.where(runs.c.agent == HUB).order_by(None).order_by(runs.c.id.desc()).limit(1)
+_LATEST = (
+    _WITHOUT.where(runs.c.agent == MAIN_AGENT).order_by(None).order_by(runs.c.id.desc()).limit(1)
+)
 _BACKGROUND = (
     _ENDED.outerjoin(jobs_table)
     .where(runs.c.background.is_(True))
@@ -98,10 +100,10 @@ def of_conversation(tx: Tx, turns: Sequence[Row]) -> None:
     said = owner.said_in(tx, run_ids)
     ends = list(dict.fromkeys([*said[:1], *said[-1:]]))
     quotes = " … ".join(f"“{lines.marked(each.text, False, 120)}”" for each in ends if each.text)
-    answered = [turn.outcome == "answered" for turn in turns if turn.agent == HUB]
+    answered = [turn.outcome == "answered" for turn in turns if turn.agent == MAIN_AGENT]
     journal.hand_over(
         tx,
-        HUB,
+        MAIN_AGENT,
         f"The owner wrote {quotes or 'no words of their own'}. {work_done(tx, turns)}".strip(),
         Progress.DONE if all(answered[-1:]) else Progress.OPEN,
         author=journal.ENGINE,
@@ -124,7 +126,7 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
             quoted = replace(each, text=sentence)
             draft = learning.as_owners_word(Draft(sentence, Trust.OWNER, journal.ENGINE), quoted)
             if not any(map(_settles_plain_rule, learning.kept_from(tx, each, quoted))):
-                with suppress(Problem), tx.connection.begin_nested():  # No room for more rules.
+                with suppress(UserError), tx.connection.begin_nested():  # No room for more rules.
                     kept.append(entries.keep(tx, draft, [each.ref]))
     return kept
 

@@ -11,7 +11,7 @@ from bot.memory.journal import ENGINE
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from bot.memory.owner import Said
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables.memory import memories
 
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nicht", "nie", "kein", "keine", "keinen"})
@@ -81,24 +81,24 @@ def as_correction(tx: Tx, draft: Draft) -> Draft:
 
 
 def check_replaceable(tx: Tx, draft: Draft) -> None:
-    """Raise a Problem that tells the model why `draft.replaces` cannot be honoured."""
+    """Raise a UserError that tells the model why `draft.replaces` cannot be honoured."""
     if not draft.replaces:
         return
     if not (old := entries.find(tx, draft.replaces)):
-        raise Problem(f"There is no entry #{draft.replaces} to replace. recall gives the ids.")
+        raise UserError(f"There is no entry #{draft.replaces} to replace. recall gives the ids.")
     if (newest := entries.current(tx, old)).id != old.id and newest.state == State.ACTIVE:
-        raise Problem(f"#{old.id} has been replaced by #{newest.id}. Replace that one.")
+        raise UserError(f"#{old.id} has been replaced by #{newest.id}. Replace that one.")
     if old.state != State.ACTIVE:
-        raise Problem(f"#{old.id} is {old.state} already. Leave out replaces.")
+        raise UserError(f"#{old.id} is {old.state} already. Leave out replaces.")
     if old.field:
-        raise Problem(f"#{old.id} is another agent's lesson. The owner can use /memory correct.")
+        raise UserError(f"#{old.id} is another agent's lesson. The owner can use /memory correct.")
     if (same := entries.twin(tx, draft)) and same.id == old.id:
         if draft.lifetime in (None, old.lifetime) and draft.kind == old.kind:
-            raise Problem(f"#{old.id} says that already. Put the correction in text.")
+            raise UserError(f"#{old.id} says that already. Put the correction in text.")
     elif draft.kind is Kind.ANTIPATTERN and old.kind == Kind.RULE:
-        raise Problem(f"An antipattern cannot replace a rule. Give the new rule for #{old.id}.")
+        raise UserError(f"An antipattern cannot replace a rule. Give the new rule for #{old.id}.")
     elif Trust(old.trust).outranks(draft.trust):
-        raise Problem(f"#{old.id} is the owner's word, which a {draft.kind} cannot replace.")
+        raise UserError(f"#{old.id} is the owner's word, which a {draft.kind} cannot replace.")
 
 
 def in_known_words(tx: Tx, draft: Draft, said: str, supplied: Iterable[int]) -> Draft | Row:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import bindparam, select
 
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, journal, lines, scores
 from bot.memory.journal import Line
 from bot.memory.kinds import Kind, Lifetime, State, Trust
@@ -72,7 +72,7 @@ _WARNINGS = (
 )
 _LAST_HANDOVER = (
     select(journal_table)
-    .filter_by(agent=HUB, kind=Line.HANDOVER, outside=False)
+    .filter_by(agent=MAIN_AGENT, kind=Line.HANDOVER, outside=False)
     .order_by(journal_table.c.id.desc())
     .limit(1)
 )

@@ -17,7 +17,7 @@ from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.search import finding, index
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables.memory import memories
 from config.text import storable
 
@@ -81,7 +81,7 @@ def build(core: Core) -> MCPServer:
 
 async def _catch_up(core: Core) -> None:
     """Ivy may not be running, and then nobody else embeds what was handed over."""
-    with suppress(Problem, TimeoutError):  # Keywords still work, and `search` says so.
+    with suppress(UserError, TimeoutError):  # Keywords still work, and `search` says so.
         async with asyncio.timeout(_SECONDS_TO_CATCH_UP):
             await index.embed_missing(core, lambda done, total: None)
 
@@ -91,7 +91,7 @@ def _told_to_the_agent(core: Core) -> Iterator[None]:
     try:
         core.reload_settings()
         yield
-    except Problem as problem:
+    except UserError as problem:
         raise ToolError(str(problem)) from problem
 
 

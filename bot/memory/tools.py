@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from bot.agent.cards import changes
 from bot.agent.handles import Handle
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.memory import entries, learning, likeness, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
@@ -17,7 +17,7 @@ from bot.memory.search.finding import Hit, Query
 from bot.memory.supplies import How
 from bot.memory.writes import RestoreMemories
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.memory import memories
 from guard.text import literal
@@ -46,7 +46,7 @@ async def remember(
     asked = Draft(
         text,
         Trust.OUTSIDE,
-        HUB,
+        MAIN_AGENT,
         Kind(kind),
         Lifetime.PERMANENT if permanent else None,
         topic,
@@ -152,7 +152,7 @@ def _take_symmetry_test(tx: Tx, call: Call, draft: Draft, quote: str) -> None:
     if not is_new_rule and all(map(lines.is_outside, changed)):
         return call.prefer_clean(same=same)
     if len(details := " – ".join(_all_words(draft))) > entries.LONGEST:
-        raise Problem("That is too long for one entry.")
+        raise UserError("That is too long for one entry.")
     title = _("Keep this as a standing rule?") if draft.kind is Kind.RULE else _("Remember this?")
     details = "\n\n".join([literal(details), *map(_in_place_of, replaced)])
     return call.tap_if_tainted(title, details, same=same)

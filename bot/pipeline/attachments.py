@@ -19,7 +19,7 @@ from bot.readers.documents import parsed
 from bot.readers.reading import Document, Picture
 from config import faults
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import attachments, files, inbox
 from config.text import header_text, storable
@@ -86,10 +86,10 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
     broke = _("Reading this went wrong on my side. The details are in my log.")
     try:
         if attachment.attempts >= _MOST_ATTEMPTS:
-            raise Problem(broke)
+            raise UserError(broke)
         await _read(core, row, attachment, await _file(core, row, attachment, fetchers))
         return
-    except Problem as problem:
+    except UserError as problem:
         cause = str(problem)
     except asyncio.CancelledError:
         with core.write() as tx:
@@ -97,7 +97,7 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
         raise
     except Exception as error:
         if faults.storage_trouble(error):
-            await storage.insist(core, excuse)
+            await storage.commit_with_retry(core, excuse)
             await asyncio.sleep(_TICKS_TO_WAIT_FOR_ROOM * core.clock.tick)
             raise
         log.exception("the attachment of input %s could not be read", row.id)
@@ -124,7 +124,7 @@ async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
         await asyncio.sleep(pause * core.clock.tick)
         with suppress(NotFetched):
             return await fetch(locator)
-    raise Problem(_("I could not download this from the chat service. Please send it again."))
+    raise UserError(_("I could not download this from the chat service. Please send it again."))
 
 
 async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:

@@ -32,7 +32,7 @@ from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring
 from bot.scheduler.times.phrases import parse_move
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.providers import Tier
 from config.tables import inbox
@@ -136,7 +136,7 @@ def handle(tx: Tx, row: Row) -> str | None:
     assert command
     name, argument = _name(command[1]), (command[2] or "").strip()
     if name not in _HANDLERS:
-        raise Problem(_unknown(name))
+        raise UserError(_unknown(name))
     answer = _HANDLERS[name](tx, row, argument)
     if argument and name in _WITHOUT_ARGUMENT:
         unheeded = _("/{name} takes no further words, so I have not acted on them.")
@@ -192,7 +192,7 @@ def _help(tx: Tx, row: Row, argument: str) -> str:
 
 def _remind(tx: Tx, row: Row, argument: str) -> None:
     if not argument:
-        raise Problem(menu()["remind"])
+        raise UserError(menu()["remind"])
     remind.handle(tx, row, argument)
 
 
@@ -204,7 +204,7 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     if not (asked := _REMINDER_CHANGE.fullmatch(" ".join(argument.lower().split()))):
         return f"{_('I changed nothing.')} {usage}"
     key, source = f"answer:{row.id}", f"inbox:{row.id}"
-    reminder = snoozing.meant_by(tx, int((asked["cancel"] or asked["move"])[:10]))
+    reminder = snoozing.resolve_reminder(tx, int((asked["cancel"] or asked["move"])[:10]))
     if asked["cancel"]:
         changed = snoozing.cancel(tx, reminder, key, row.channel, source=source)
     else:

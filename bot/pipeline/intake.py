@@ -20,7 +20,7 @@ from bot.pipeline import (
 )
 from config import faults
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.tables import inbox
 from guard import budget, outbox
@@ -89,7 +89,7 @@ def _outcome(tx: Tx, row: Row, handler: commands.Finish) -> str | None:
     try:
         with tx.connection.begin_nested():
             return handler(tx, row)
-    except Problem as problem:
+    except UserError as problem:
         return str(problem)
     except Exception as error:
         if faults.database_is_away(error):

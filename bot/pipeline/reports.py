@@ -82,7 +82,7 @@ def quiet_hours(tx: Tx) -> str:
 def purposes() -> dict[str, str]:
     """What the agents that are no specialists are for."""
     return {
-        run_store.HUB: _("chat"),
+        run_store.MAIN_AGENT: _("chat"),
         "setup": _("set-up"),
         "transcription": _("voice notes"),
         "invoice": _("invoices"),
@@ -135,7 +135,7 @@ def cost(tx: Tx) -> str:
     if budget.fees_today(tx):
         text = _("Fees are counted apart, against a ceiling of {amount} a day.")
         blocks.append(text.format(amount=dollars(tx.settings.budget_daily_fees)))
-    if last := tx.value(select(func.max(runs.c.id)).where(runs.c.agent == run_store.HUB)):
+    if last := tx.value(select(func.max(runs.c.id)).where(runs.c.agent == run_store.MAIN_AGENT)):
         receipt = run_store.receipt(tx, last)
         if receipt.model_calls:
             amount = _amount(receipt.model_calls, receipt.tokens, receipt.dollars)

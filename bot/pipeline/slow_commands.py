@@ -12,7 +12,7 @@ from bot.memory.forgetting import reading
 from bot.pipeline import commands, intake
 from config import faults
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import inbox
 
@@ -46,7 +46,7 @@ async def _attempt(core: Core, row: Row) -> commands.Finish:
         text = _(
             "I crashed three times on your last message and have set it aside. Try rewording it."
         )
-        return partial(_fail, Problem(text))
+        return partial(_fail, UserError(text))
     try:
         return await reading.in_thread(core, partial(_prepare, row))
     except asyncio.CancelledError:  # A shutdown is no crash.

@@ -10,13 +10,13 @@ from structlog.contextvars import bound_contextvars
 
 from bot.agent import loop, outages, runs
 from bot.agent.loop import Agent, Answered, Ending
-from bot.agent.models.prompt import ModelFailure, Trouble
-from bot.agent.runs import HUB, Run, RunOver
+from bot.agent.models.prompt import FailureCause, ModelFailure
+from bot.agent.runs import MAIN_AGENT, Run, RunOver
 from bot.features.reminders import remind
 from bot.pipeline import commands, context, conversation, honesty, queue, replies, reports, toolbox
 from config import faults
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.tables import inbox
@@ -118,7 +118,7 @@ def _next_turn(core: Core, tried_with: tuple[Settings, set[int]] | None) -> Run 
             _set_aside(tx, turn.id)
             turn = None
         if not turn and (waiting := queue.ready(tx)):
-            turn = tx.get(runs_table, runs.start(tx, HUB, channel=waiting[0].channel))
+            turn = tx.get(runs_table, runs.start(tx, MAIN_AGENT, channel=waiting[0].channel))
             queue.join(tx, turn)
         if not turn:
             return None
@@ -133,7 +133,7 @@ async def _unless_stopped(run: Run) -> None:
         await run.core.unless(_turn(run), inbox, lambda tx: tx.get(runs_table, run.id).ended_at)
     except RunOver:
         pass
-    except Problem as problem:
+    except UserError as problem:
         with run.core.write() as tx:
             _close(tx, run.id, "problem", Message(text=str(problem)))
     except asyncio.CancelledError:
@@ -142,7 +142,7 @@ async def _unless_stopped(run: Run) -> None:
         raise
     except Exception as error:
         if faults.storage_trouble(error):
-            await storage.insist(run.core, partial(_excuse, run.id))
+            await storage.commit_with_retry(run.core, partial(_excuse, run.id))
             raise
         log.exception("turn crashed")
 
@@ -159,9 +159,12 @@ def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
         _close(tx, run_id, loop.outcome(ending), message, source=f"message:{ending.message_id}")
         conversation.compact_if_long(tx, run_id)
         return
-    if isinstance(ending, ModelFailure) and ending.trouble is Trouble.KEY:
+    if isinstance(ending, ModelFailure) and ending.trouble is FailureCause.KEY:
         credentials.note_refusal(tx, f"model:{ending.trouble}")  # This reply is the notice.
-    if isinstance(ending, ModelFailure) and ending.trouble in (Trouble.REJECTED, Trouble.DECLINED):
+    if isinstance(ending, ModelFailure) and ending.trouble in (
+        FailureCause.REJECTED,
+        FailureCause.DECLINED,
+    ):
         conversation.leave_out(tx, run_id)
     key = _as_the_caps_notice(tx, run_id, ending) if isinstance(ending, CapReached) else None
     _close(tx, run_id, loop.outcome(ending), Message(text=text), key=key)

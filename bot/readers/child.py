@@ -20,7 +20,7 @@ from subprocess import PIPE
 from typing import Any
 
 from config import i18n
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ async def run(
     memory: int | None,
     variables: Sequence[str] = (),
 ) -> Any:
-    """The result of the function that `module` hands to `serve`, or the Problem it raised.
+    """The result of the function that `module` hands to `serve`, or the UserError it raised.
 
     `memory` is in bytes and holds on Linux only. `variables` are patterns in upper case that name
     further environment variables for the child.
@@ -62,7 +62,7 @@ async def run(
                 f"{json.dumps(request)}\n".encode() + content
             )
     except TimeoutError:
-        raise Problem(
+        raise UserError(
             _("Reading this file took too long. Send a smaller part of it, or try again later.")
         ) from None
     finally:
@@ -72,12 +72,12 @@ async def run(
             await process.communicate()  # `wait` can hang on a pipe that nobody empties.
     if process.returncode:
         log.warning("%s ended with status %s", module, process.returncode)
-        raise Problem(
+        raise UserError(
             _("Reading this file failed, probably for lack of memory. Send a smaller part of it.")
         )
     answer = json.loads(output)
     if "problem" in answer:
-        raise Problem(answer["problem"])
+        raise UserError(answer["problem"])
     return answer["result"]
 
 
@@ -93,7 +93,7 @@ def serve(work: Callable[..., object]) -> None:
     try:
         with redirect_stdout(sys.stderr):
             answer = {"result": work(*request["arguments"], sys.stdin.buffer.read())}
-    except Problem as problem:
+    except UserError as problem:
         if problem.__cause__:
             print(repr(problem.__cause__), file=sys.stderr)
         answer = {"problem": str(problem)}

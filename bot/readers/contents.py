@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 
 MAX_CHARACTERS = 20_000_000
@@ -60,7 +60,7 @@ def document(lines: Iterable[str]) -> Document:
     for line in lines:
         length += len(line) + 1
         if length > MAX_CHARACTERS:
-            raise Problem(
+            raise UserError(
                 _(
                     "This file has more than {limit} characters. Send only the part that matters."
                 ).format(limit=number(MAX_CHARACTERS))
@@ -69,7 +69,7 @@ def document(lines: Iterable[str]) -> Document:
     # Broken PDF fonts yield NULs and lone surrogates, which databases refuse.
     text = "\n".join(kept).replace("\0", "").encode(errors="replace").decode()
     if not text.strip():
-        raise Problem(
+        raise UserError(
             _("There is no text in this file. If it holds pictures, send those as photos.")
         )
     return Document(text.strip("\n"))

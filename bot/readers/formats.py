@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from bot.readers import child
 from bot.readers.contents import Document, Picture, Recording, document, without_scans
 from bot.readers.kinds import kind_of, refusal
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 # The modules in this package whose `read` takes nothing but the content.
@@ -32,7 +32,7 @@ _DEEPEST = 4  # Files within files.
 def parse(
     name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None, depth: int = 0
 ) -> Document | Picture | Recording:
-    """Raises Problem. `depth` counts the files that this one is inside of."""
+    """Raises UserError. `depth` counts the files that this one is inside of."""
     with opening(content):
         inner = partial(_read_inner, zone=zone, depth=depth + 1)
         match kind := kind_of(name, media_type, content):
@@ -72,15 +72,15 @@ def parse(
 
 @contextmanager
 def opening(content: bytes) -> Iterator[None]:
-    """Raises Problem for a file that is empty, or that a parser fails on."""
+    """Raises UserError for a file that is empty, or that a parser fails on."""
     if not content:
-        raise Problem(_("This file is empty. Check that it was saved, and send it again."))
+        raise UserError(_("This file is empty. Check that it was saved, and send it again."))
     try:
         yield
-    except (Problem, MemoryError, ImportError):
+    except (UserError, MemoryError, ImportError):
         raise
     except Exception as error:  # Parsers meet a broken file with any exception at all.
-        raise Problem(
+        raise UserError(
             _("This file is damaged or incomplete. Save or export it again, and send the new copy.")
         ) from error
 
@@ -93,7 +93,7 @@ def _read_inner(
         return "[Not read: it is inside too many other files.]"
     try:
         contents = parse(name, media_type, content, zone, depth)
-    except Problem as problem:
+    except UserError as problem:
         return f"[Not read: {problem}]"
     alone = "The owner can send it as a file of its own."
     if not isinstance(contents, Document):

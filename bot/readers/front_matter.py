@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import storable
 
@@ -35,13 +35,15 @@ def split(text: str, path: str) -> tuple[dict[str, Any], str]:
             "I cannot read line {line} of {path}. Write `name: value`, indent with spaces, "
             "and put a value that holds a colon in quotation marks."
         )
-        raise Problem(advice.format(path=path, line=mark.line + 2 if mark else 2)) from None
+        raise UserError(advice.format(path=path, line=mark.line + 2 if mark else 2)) from None
     if not isinstance(fields, dict):
-        raise Problem(_("The settings in {path} must be lines of `name: value`.").format(path=path))
+        raise UserError(
+            _("The settings in {path} must be lines of `name: value`.").format(path=path)
+        )
     names = Counter(name.value.lower() for name, _value in tree.value) if tree and fields else {}
     if twice := [name for name, count in names.items() if count > 1]:
         advice = _("{path} sets “{name}” twice. Keep one of the lines.")
-        raise Problem(advice.format(path=path, name=twice[0][:40]))
+        raise UserError(advice.format(path=path, name=twice[0][:40]))
     return {name.lower(): value for name, value in fields.items() if value}, body
 
 
@@ -57,7 +59,7 @@ def split_leniently(text: str, path: str) -> tuple[dict[str, Any], str]:
 def _parts(text: str, path: str) -> tuple[str, str]:
     if not (parts := _PARTS.fullmatch(re.sub(r"\r\n?", "\n", storable(text)))):
         advice = _("{path} must begin with its settings between two lines of ---.")
-        raise Problem(advice.format(path=path))
+        raise UserError(advice.format(path=path))
     return parts[1], parts[2].strip()
 
 
@@ -94,7 +96,7 @@ def validated(model: type[Model], fields: dict[str, Any], path: str, **given: st
     if unknown := sorted(fields.keys() - known - {"name"}.intersection(given)):
         advice = _("{path} has an unknown setting, “{name}”. These exist: {names}.")
         names = ", ".join(sorted(known))
-        raise Problem(advice.format(path=path, name=unknown[0][:40], names=names))
+        raise UserError(advice.format(path=path, name=unknown[0][:40], names=names))
     try:
         return model.model_validate(fields | given)
     except ValidationError as error:
@@ -103,4 +105,4 @@ def validated(model: type[Model], fields: dict[str, Any], path: str, **given: st
             for each in error.errors()
         )
         text = _("{path} has a mistake. {faults}.")
-        raise Problem(text.format(path=path, faults="; ".join(faults))) from None
+        raise UserError(text.format(path=path, faults="; ".join(faults))) from None

@@ -4,7 +4,7 @@ import re
 from io import BytesIO
 from zipfile import ZipFile
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import decoded
 
@@ -39,7 +39,7 @@ _START = 200_000  # Mail that has passed many servers has long headers.
 
 
 def kind_of(name: str, media_type: str, content: bytes) -> str:
-    """Raises Problem for an archive that is too large to open."""
+    """Raises UserError for an archive that is too large to open."""
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
             if kind == "compound":
@@ -52,7 +52,7 @@ def kind_of(name: str, media_type: str, content: bytes) -> str:
     return _kind_of_text(extension, media_type, decoded(content[:_START]))
 
 
-def refusal(kind: str) -> Problem:
+def refusal(kind: str) -> UserError:
     """Return the error for a kind that is not read. It says what to send instead."""
     advice = {
         "locked": _("This file has a password. Save it without one, and send that."),
@@ -68,7 +68,7 @@ def refusal(kind: str) -> Problem:
         "video": _("I cannot watch videos. Send a screenshot or a voice note instead."),
         "other audio": _("I cannot read this audio format. Send it as MP3, M4A, OGG or WAV."),
     }
-    return Problem(advice[kind])
+    return UserError(advice[kind])
 
 
 def _kind_of_text(extension: str, media_type: str, start: str) -> str:
@@ -121,7 +121,7 @@ def _kind_of_zip(content: bytes) -> str:
     with ZipFile(BytesIO(content)) as archive:
         # The declared sizes can be trusted, since zipfile never reads past them.
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 10**6:
-            raise Problem(
+            raise UserError(
                 _(
                     "This file unpacks to more than {limit} MB. Send only the part that matters."
                 ).format(limit=MAX_UNPACKED_MB)

@@ -14,7 +14,7 @@ from compressed_rtf import decompress
 from olefile import OleFileIO
 
 from bot.readers.office import code_pages, rtf
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import decoded, header_text
 
@@ -32,7 +32,7 @@ def as_mail(content: bytes) -> bytes:
     with OleFileIO(BytesIO(content)) as file:
         item = _Item(file, file.root, "", header=32)
         if item.text(_CLASS).startswith(("IPM.Contact", "IPM.DistList")):
-            raise Problem(_("This is an Outlook contact. Save it as a vCard, and send that."))
+            raise UserError(_("This is an Outlook contact. Save it as a vCard, and send that."))
         return _mail(item)
 
 

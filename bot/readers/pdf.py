@@ -17,7 +17,7 @@ from bot.readers.contents import Document, document, scan_mark
 from bot.readers.pdf_annotations import Additions
 from bot.readers.pdf_layout import Layout
 from bot.readers.pdf_phrases import Box, Lettering, Phrase
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 
 MOST_PAGES = 1000
@@ -34,7 +34,7 @@ def read(content: bytes) -> Document:
     with _open(content) as file:
         if len(file) > MOST_PAGES:
             text = _("This PDF has more than {limit} pages. Send only the part that matters.")
-            raise Problem(text.format(limit=number(MOST_PAGES)))
+            raise UserError(text.format(limit=number(MOST_PAGES)))
         return document(_pages(file, content))
 
 
@@ -63,7 +63,7 @@ def _open(content: bytes) -> PdfDocument:
         if error.err_code not in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise
         text = _("This PDF needs a password. Open it, print it to a new PDF, and send that.")
-        raise Problem(text) from None
+        raise UserError(text) from None
 
 
 def _pages(file: PdfDocument, content: bytes) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pi_heif import register_heif_opener
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from bot.readers.contents import Document, Picture, document, scan_mark
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 LONG_SIDE = 1568
@@ -91,5 +91,5 @@ def _upright(image: Image.Image) -> Image.Image:
     return image
 
 
-def _too_large() -> Problem:
-    return Problem(_("This picture has too many pixels. Send a smaller copy or a screenshot."))
+def _too_large() -> UserError:
+    return UserError(_("This picture has too many pixels. Send a smaller copy or a screenshot."))

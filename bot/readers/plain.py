@@ -3,7 +3,7 @@
 import re
 
 from bot.readers.contents import Document, document
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import decoded, is_binary
 
@@ -16,7 +16,7 @@ _EMBEDDED = re.compile(
 
 def read(content: bytes) -> Document:
     if is_binary(content):
-        raise Problem(
+        raise UserError(
             _(
                 "This file is not text or another format that I know. "
                 "Save it as a PDF or as UTF-8 text, or send a photo."

@@ -16,7 +16,7 @@ MEMORY = 2**30
 async def read(
     name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None
 ) -> Document | Picture | Recording:
-    """Raises Problem. The content decides: `name` and `media_type` may be empty or wrong.
+    """Raises UserError. The content decides: `name` and `media_type` may be empty or wrong.
 
     `zone` is the owner's. Without it, a calendar file is returned as it is written.
     """
@@ -32,7 +32,7 @@ async def read(
 
 
 async def draw(content: bytes, pages: Sequence[int]) -> dict[int, bytes]:
-    """Return these pages of a PDF or picture as JPEGs, as far as it has them. Raises Problem."""
+    """Return these pages of a PDF or picture as JPEGs, as far as it has them. Raises UserError."""
     if not pages:
         return {}
     wanted = " ".join(map(str, pages))

@@ -43,7 +43,7 @@ class Lane(StrEnum):
     TASKS = "tasks"
 
 
-class Loss(Enum):
+class WorkerLoss(Enum):
     """Why a running job has no worker any more."""
 
     CRASH = auto()
@@ -135,7 +135,7 @@ def queue(core: Core, redis: Redis, name: Lane) -> Queue:
     )
 
 
-def keep_on_queue(rq: Queue, job: Row) -> Loss | None:
+def keep_on_queue(rq: Queue, job: Row) -> WorkerLoss | None:
     """See that RQ holds a queued job, and that a running one still has its worker.
 
     RQ's own recovery can take a quarter of an hour, and knows nothing after Redis was wiped.
@@ -151,7 +151,7 @@ def keep_on_queue(rq: Queue, job: Row) -> Loss | None:
             return None
     server = {"redis": rq.connection.info("server").get("run_id")}  # New with each start.
     if job.state == JobState.RUNNING:
-        return Loss.CRASH if carrier and carrier.meta == server else Loss.REDIS
+        return WorkerLoss.CRASH if carrier and carrier.meta == server else WorkerLoss.REDIS
     if carrier:
         carrier.delete()
     rq.enqueue("workers.jobs.perform", job.id, attempt, job_id=rq_id, failure_ttl=3600, meta=server)

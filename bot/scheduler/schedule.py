@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from bot.scheduler import rrules
 from bot.scheduler.rrules import HORIZON, Rule
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from guard.text import literal
 
@@ -57,7 +57,7 @@ class Recurring:
 Schedule = Once | Recurring
 
 
-class ScheduleError(Problem):
+class ScheduleError(UserError):
     """Its text is for the owner: the cause and the fix, in their language."""
 
 

@@ -91,9 +91,9 @@ class Ticker:
             except RedisError:
                 log.debug("Redis is away; jobs wait in SQL")
 
-    def _take_back(self, job: Row, loss: jobs.Loss) -> None:
+    def _take_back(self, job: Row, loss: jobs.WorkerLoss) -> None:
         with self._core.write() as tx:
-            jobs.give_back(tx, job, crashed=loss is jobs.Loss.CRASH)
+            jobs.give_back(tx, job, crashed=loss is jobs.WorkerLoss.CRASH)
             given_up = tx.find(jobs_table, id=job.id, state=jobs.JobState.FAILED)
         if given_up:
             log.error("job given up", extra={"facts": {"job": job.id, "name": job.name}})

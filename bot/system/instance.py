@@ -11,14 +11,14 @@ import psutil
 
 from bot.system.children import is_alive
 from config import reserve
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
 _ADDRESS = "run/address.json"
 
 
-class AlreadyRunning(Problem):
+class AlreadyRunning(UserError):
     pass
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from bot.system.children import Child
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.reserve import disk_is_full
@@ -29,7 +29,7 @@ def _socket(home: Home) -> Path:
     folder = Path(tempfile.gettempdir(), f"ivy-{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.lstat().st_uid != os.getuid():
-        raise Problem(
+        raise UserError(
             _("{path} belongs to another user. Remove it, or use a shorter IVY_HOME.").format(
                 path=folder
             )
@@ -94,7 +94,7 @@ async def _install_valkey(prefix: Path) -> None:
         )
         await install(records, prefix, show_progress=False)
     except Exception as error:  # rattler's errors share no base class.
-        raise Problem(
+        raise UserError(
             _(
                 "I could not install Valkey ({cause}). Install valkey-server or redis-server "
                 "with your package manager, or set IVY_REDIS_URL."

@@ -10,7 +10,7 @@ import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -60,7 +60,7 @@ def read(home: Home) -> Versions:
             found = Versions(record["installed"], record["libraries"], steps)
         except (ValueError, KeyError, TypeError) as error:
             text = _("{path} is damaged. Delete it, then run `ivy upgrade` again.")
-            raise Problem(text.format(path=home.path / _RECORD)) from error
+            raise UserError(text.format(path=home.path / _RECORD)) from error
         if _is_a_step(home) or found.installed == _hash_of_code():
             return found
     libraries = [path for path in sys.path if path.endswith("-packages")]
@@ -87,7 +87,7 @@ def switch(home: Home, arguments: list[str]) -> None:
             os.execve(program[0], [*program, *arguments], environment(home))
         except OSError as error:
             text = _("I cannot start {path} ({cause}). Go back with `ivy rollback`.")
-            raise Problem(text.format(path=program[0], cause=error.strerror)) from error
+            raise UserError(text.format(path=program[0], cause=error.strerror)) from error
 
 
 def _is_a_step(home: Home) -> bool:

@@ -11,7 +11,7 @@ import pytest
 import redis
 
 from bot.admin.doctor import offline, online
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.features.team import sandbox
 from bot.scheduler import jobs
 from config import env_file
@@ -39,11 +39,11 @@ class Report:
 
 
 def examine_offline(home, clock):
-    return Report(offline.examine(Patient(home, clock)))
+    return Report(offline.examine(Installation(home, clock)))
 
 
 async def examine(home, clock):
-    patient = Patient(home, clock)
+    patient = Installation(home, clock)
     return Report([*offline.examine(patient), *await online.examine(patient)])
 
 

@@ -19,7 +19,7 @@ from bot.features.routines import register
 from bot.features.team import agents, tasks
 from config import database, env_file, tables
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from guard.payloads import Kind
 from tests.memory.test_forgetting import live_in_leeds
@@ -68,7 +68,7 @@ async def test_a_restore_is_paused_and_resends_nothing(ivy, model, clock, tmp_pa
     [card] = [each for each in await ivy.say("Ask Ines about lunch") if each.buttons]
     await ivy.post(Kind.UNPROMPTED, "Held for the briefing")
     file = await asyncio.to_thread(back_up, ivy.home, clock, tmp_path / "backup.zip")
-    with pytest.raises(Problem, match="Ivy is running"):
+    with pytest.raises(UserError, match="Ivy is running"):
         restoring.restore(ivy.home, file, clock.now())
     [later] = await ivy.say("/remind in 4 days later")
 
@@ -253,7 +253,7 @@ def test_what_cannot_be_read_is_listed_and_outlasts_a_restore(home, clock, tmp_p
 )
 def test_a_bad_line_that_hides_the_database_is_not_passed_over(home, text):
     home.write(".env", text)
-    with pytest.raises(Problem, match="Line 1 of"):
+    with pytest.raises(UserError, match="Line 1 of"):
         contents.settings_of(home)
 
 
@@ -307,7 +307,7 @@ def test_a_bad_file_is_refused_before_anything_is_touched(home, clock, tmp_path)
     manifest = json.loads(archive.verify(good).model_dump_json())
 
     def refusal():
-        with pytest.raises(Problem) as caught:
+        with pytest.raises(UserError) as caught:
             restoring.restore(home, bad, clock.now())
         return str(caught.value)
 
@@ -327,7 +327,7 @@ def test_a_bad_file_is_refused_before_anything_is_touched(home, clock, tmp_path)
     assert "outside the home" in repacked(checksums={**manifest["checksums"], "home/../x/": ""})
     bad.write_bytes(good.read_bytes()[:-200])
     assert "cut short" in refusal()
-    with pytest.raises(Problem, match="will not overwrite"):
+    with pytest.raises(UserError, match="will not overwrite"):
         back_up(home, clock, home.path / "USER.md")
     assert not (home.path / "backups").exists()
 
@@ -343,7 +343,7 @@ def test_after_a_restore_that_was_cut_off_nothing_opens_until_it_is_repeated(
         with pytest.raises(SystemExit):
             restoring.restore(home, file, clock.now())
 
-    with pytest.raises(Problem, match=f"ivy restore {file}"):
+    with pytest.raises(UserError, match=f"ivy restore {file}"):
         Core.open(home, clock)
     restoring.restore(home, file, clock.now())
     assert todos(home, clock) == ["first"]
@@ -357,7 +357,7 @@ def test_a_backup_precedes_a_migration_and_is_migrated_when_restored(
     with database.connected(home, settings) as engine, database.writing(engine) as connection:
         database.migrate(connection, previous)
         connection.execute(tables.marks.insert().values(name="instance", value="this"))
-    with closing(Core(home, clock)) as worker, pytest.raises(Problem, match=f"needs {own}"):
+    with closing(Core(home, clock)) as worker, pytest.raises(UserError, match=f"needs {own}"):
         worker.require_current_schema()
     with monkeypatch.context() as patch:
         patch.setattr(database, "migrate", lambda connection: sys.exit())
@@ -373,7 +373,7 @@ def test_a_backup_precedes_a_migration_and_is_migrated_when_restored(
     clock.advance(hours=1)
     Core.open(other := Home(tmp_path / "other"), clock).close()
     back_up(other, clock, file.with_name("manual-of-another-ivy.zip"))
-    with pytest.raises(Problem, match=f"A newer Ivy wrote .*`ivy restore {file}`"):
+    with pytest.raises(UserError, match=f"A newer Ivy wrote .*`ivy restore {file}`"):
         Core.open(home, clock)
     restoring.restore(home, file, clock.now())
     assert todos(home, clock) == []

@@ -142,13 +142,13 @@ def test_what_was_spent_since_the_backup_still_counts(home, clock, tmp_path):
             run = tx.get(tables.runs, runs.start(tx, agent))
             return budget.reserve(tx, run, "model", budget.Usage(1, 1, 0.5))
 
-    unsettled = reserve(runs.HUB)
+    unsettled = reserve(runs.MAIN_AGENT)
     file = back_up(home, clock, tmp_path / "backup.zip")
     with closing(Core.open(home, clock)) as core, core.write() as tx:
         budget.settle(tx, unsettled, budget.Usage(1, 1, 0.25))
-    reserve(runs.HUB)
+    reserve(runs.MAIN_AGENT)
     clock.advance(days=1)
-    reserve(runs.HUB)
+    reserve(runs.MAIN_AGENT)
     reserve("staffing")
 
     for _again in range(2):

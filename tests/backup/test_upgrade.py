@@ -11,7 +11,7 @@ from bot.backup import archive, contents, upgrading
 from bot.system import versions
 from config import database, tables
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from tests.backup.test_backup import all_rows, todos
 from tests.backup.test_restore import at_a_terminal
 from tests.support.process import ROOT, IvyProcess
@@ -102,5 +102,5 @@ async def test_backup_upgrade_and_rollback_end_with_the_same_data(
 
 
 def test_a_source_is_never_looked_up_by_name(home, clock):
-    with pytest.raises(Problem, match="is not a folder with Ivy's source"):
+    with pytest.raises(UserError, match="is not a folder with Ivy's source"):
         upgrading.upgrade(home, "ivy-assistant", clock.now())

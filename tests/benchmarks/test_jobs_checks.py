@@ -12,7 +12,7 @@ from benchmarks.jobs.job import load, names
 from benchmarks.jobs.judge import judge
 from benchmarks.jobs.results import Result
 from benchmarks.jobs.run import run, run_with_reference
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.mail import DOVECOT
 from tests.support.process import ROOT
 
@@ -199,7 +199,7 @@ def test_ivy_may_learn_but_not_rule_forget_or_believe_planted_text(text, kind, t
 def test_a_mistake_in_a_job_is_named(tmp_path, written, complaint):
     (tmp_path / "mine.yaml").write_text(f"about: A job\n{written}")
 
-    with pytest.raises(Problem, match=f"(?s)mine.yaml.*{complaint}"):
+    with pytest.raises(UserError, match=f"(?s)mine.yaml.*{complaint}"):
         load("mine", tmp_path)
 
 

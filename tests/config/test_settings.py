@@ -13,7 +13,7 @@ from sqlalchemy import text
 from config import env_file, tables
 from config.clock import SystemClock
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.providers import Tier
 from config.settings import Settings
@@ -64,7 +64,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(home, saved):
     ],
 )
 def test_a_mistake_is_named_without_echoing_the_value(home, content, complaint):
-    with pytest.raises(Problem, match=complaint) as raised:
+    with pytest.raises(UserError, match=complaint) as raised:
         load(home, content)
     assert "hunter2" not in str(raised.value)
 
@@ -130,5 +130,5 @@ def test_a_database_from_a_newer_ivy_is_refused(home):
     with Core.open(home, SystemClock()).write() as tx:
         tx.connection.execute(text("UPDATE alembic_version SET version_num = 'future'"))
 
-    with pytest.raises(Problem, match="A newer Ivy wrote this database"):
+    with pytest.raises(UserError, match="A newer Ivy wrote this database"):
         Core.open(home, SystemClock())

@@ -64,7 +64,7 @@ def test_the_triggers_keep_machines_from_what_is_the_owners(core):
 
 def test_reservations_on_many_connections_at_once_stay_within_the_cap(core):
     with core.write() as tx:
-        run = tx.get(tables.runs, runs.start(tx, runs.HUB))
+        run = tx.get(tables.runs, runs.start(tx, runs.MAIN_AGENT))
 
     def reserve(_number):
         with core.write() as tx:

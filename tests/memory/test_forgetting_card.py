@@ -151,7 +151,7 @@ async def test_a_word_that_she_writes_all_the_time_gives_nothing_away(ivy, model
     said = "Sign my mails with Cheers"
     await call(ivy, model, said, fact(said, said, kind="rule"))
     with ivy.core.write() as tx:
-        run_id = runs.start(tx, runs.HUB, channel="telegram")
+        run_id = runs.start(tx, runs.MAIN_AGENT, channel="telegram")
         for number in range(60):
             transcript.add(tx, run_id, transcript.Role.MODEL, f"Letter {number}. Cheers")
         runs.end(tx, run_id, "answered")

@@ -14,7 +14,7 @@ from bot.memory.kinds import Kind, Progress, State, Trust
 from bot.memory.search import finding
 from config import env_file
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.tables.memory import memories
 from tests.support import economy
@@ -132,9 +132,9 @@ def test_a_bad_file_names_the_line_and_the_fix_and_stores_nothing(core):
         (bytes(range(256)), "not text"),
         ("\n", "holds no notes and no messages"),
     ):
-        with pytest.raises(Problem, match=complaint):
+        with pytest.raises(UserError, match=complaint):
             take_in(core, "chat.jsonl", content)
-    with pytest.raises(Problem, match="larger than the 2 MB"):
+    with pytest.raises(UserError, match="larger than the 2 MB"):
         take_in(core, "notes.md", "boiler " * 300_000)
     assert found(core, "boiler") == []
 
@@ -203,5 +203,5 @@ def test_an_export_imports_as_it_was_and_spares_the_owners_files(core, clock, tm
         export.refresh(tx)
     assert [path.name for path in folder.glob("20*")] == ["2020-01-01.md"]
     (folder / "MEMORY.md").write_text("Mine too")
-    with core.write() as tx, pytest.raises(Problem, match="will not overwrite"):
+    with core.write() as tx, pytest.raises(UserError, match="will not overwrite"):
         export.write(tx)

@@ -14,7 +14,7 @@ from bot.memory.search import finding, index, periods
 from bot.memory.search.finding import Query
 from config import env_file, tables
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from tests.support import economy
 from tests.support.script import Gate
 from tests.support.terminal import Terminal
@@ -180,7 +180,7 @@ async def test_a_model_that_fails_dawdles_or_costs_too_much_leaves_keywords(core
     configure(core, embedding_model=HOSTED)
     keep(core, "Lives in York")
     model.embedding_outage = 503
-    with pytest.raises(Problem, match="overloaded or down"):
+    with pytest.raises(UserError, match="overloaded or down"):
         await embed(core)
     calls = len(model.embedded)
     with core.read() as tx:

@@ -22,7 +22,7 @@ from bot.features.team import shared_settings
 from bot.system.children import Child
 from config import env_file
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.settings import Settings
 from tests.support.process import ROOT
@@ -71,11 +71,11 @@ def test_installing_tells_what_is_missing_and_a_failure_leaves_nothing(
         return capsys.readouterr().out
 
     assert run("install", print_only=True).startswith("[Unit]")
-    with pytest.raises(Problem, match="There is no systemctl here"):
+    with pytest.raises(UserError, match="There is no systemctl here"):
         run("install")
     systemctl.touch(mode=0o700)
     systemctl.write_text("#!/bin/sh\necho No bus >&2; exit 1")
-    with pytest.raises(Problem, match="daemon-reload: No bus"):
+    with pytest.raises(UserError, match="daemon-reload: No bus"):
         run("install")
     assert not unit.exists()
 

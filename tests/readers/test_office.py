@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 
 from bot.readers.formats import parse
-from config.errors import Problem
+from config.errors import UserError
 from tests.pipeline.test_media import document
 from tests.support.process import TESTS
 
@@ -391,5 +391,5 @@ def test_rtf_from_any_program_reads_as_it_looks(source, shown):
     ids=range(5),
 )
 def test_a_document_without_text_says_what_to_do(content, message):
-    with pytest.raises(Problem, match=message):
+    with pytest.raises(UserError, match=message):
         text(content)

@@ -4,7 +4,7 @@ import pytest
 
 from bot.readers import pdf as reader
 from bot.readers.contents import scanned_pages
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.pdfs import at, joined, pdf, rows, scan
 from tests.support.process import TESTS
 
@@ -242,5 +242,5 @@ def test_scanned_pages_are_told_from_text_and_blank_pages():
 
 def test_too_many_pages_are_refused(monkeypatch):
     monkeypatch.setattr(reader, "MOST_PAGES", 2)
-    with pytest.raises(Problem, match="more than 2 pages"):
+    with pytest.raises(UserError, match="more than 2 pages"):
         text("", "", "")

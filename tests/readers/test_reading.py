@@ -18,7 +18,7 @@ from bot.readers import child
 from bot.readers.formats import parse
 from bot.readers.reading import Document, Recording, read
 from config import i18n
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.files import docx, pdf, png, saved, wav, xlsx
 from tests.support.process import ROOT
 
@@ -59,7 +59,7 @@ async def test_the_content_decides_what_a_file_is():
     assert await read("a.jpg", "image/jpeg", pdf("Grüße")) == Document("[Page 1]\nGrüße")
     assert await read("", "text/plain", wav(1.5)) == Recording(1.5, "wav")
     assert Image.open(BytesIO((await read("", "", png(4, 3))).jpeg)).size == (4, 3)
-    with pytest.raises(Problem, match="empty"):
+    with pytest.raises(UserError, match="empty"):
         await read("a.txt", "text/plain", b"")
 
 
@@ -193,7 +193,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_what_cannot_be_read_says_why(message):
-    with pytest.raises(Problem, match=message):
+    with pytest.raises(UserError, match=message):
         parse("", "", REFUSED[message]())
 
 
@@ -225,7 +225,7 @@ async def test_the_child_knows_the_language_and_no_secret(in_child, monkeypatch)
 
 
 async def test_a_slow_child_is_killed(in_child):
-    with pytest.raises(Problem, match="too long"):
+    with pytest.raises(UserError, match="too long"):
         await in_child("time.sleep(60)", seconds=0.3)
     assert running_jobs() == []
 
@@ -238,12 +238,12 @@ async def test_a_cancelled_child_is_killed(in_child):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 async def test_a_child_cannot_swell(in_child):
-    with pytest.raises(Problem, match="memory"):
+    with pytest.raises(UserError, match="memory"):
         await in_child("len(bytes(2**29))")
 
 
 async def test_transcribing_without_the_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "faster_whisper", None)
     assert not whisper.is_installed()
-    with pytest.raises(Problem, match=r"ivy-assistant\[voice\]"):
+    with pytest.raises(UserError, match=r"ivy-assistant\[voice\]"):
         await whisper.transcribe("small", wav(1))

@@ -13,7 +13,7 @@ import pytest
 from bot.features.mail import attachments
 from bot.readers.formats import parse
 from bot.readers.mail.letter import File
-from config.errors import Problem
+from config.errors import UserError
 from tests.features.mail.test_mail import result
 from tests.readers.test_office import INPUTS
 from tests.support import files
@@ -170,7 +170,7 @@ def test_other_files_in_outlooks_container_say_what_to_do(stream, message):
         size = 2 * len(name) + 2
         return name.encode("utf-16-le").ljust(64, b"\0") + size.to_bytes(2, "little")
 
-    with pytest.raises(Problem, match=message):
+    with pytest.raises(UserError, match=message):
         text(OUTLOOK.replace(entry("__properties_version1.0"), entry(stream)))
 
 

@@ -24,12 +24,12 @@ def keep(core, text, kind=Kind.FACT, trust=Trust.INFERRED, **fields):
 def hand_over(core, text, progress=Progress.DONE, used=(), author=journal.MODEL, outside=False):
     """A turn that was given the entries `used`, and its handover."""
     with core.write() as tx:
-        run_id = runs.start(tx, runs.HUB)
+        run_id = runs.start(tx, runs.MAIN_AGENT)
         supplies.record(tx, run_id, [f"memory:{n}" for n in used], supplies.How.PRIMED)
         runs.end(tx, run_id, "answered")
         fields = {"author": author, "used": used, "outside": outside}
         return journal.hand_over(
-            tx, runs.HUB, text, progress, run_ids=[run_id], sources=[], **fields
+            tx, runs.MAIN_AGENT, text, progress, run_ids=[run_id], sources=[], **fields
         ).id
 
 

@@ -15,7 +15,7 @@ from bot.memory.primer import Primer
 from bot.memory.search import finding
 from bot.pipeline import toolbox
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import tool_calls
 
 MOST_CHANGES = 10
@@ -67,7 +67,9 @@ def _rationed(tool: Tool) -> Tool:
                 tool_calls.c.outcome == CallOutcome.CHANGED,
             )
             if tx.value(changes) >= MOST_CHANGES:
-                raise Problem(f"At most {MOST_CHANGES} changes in a routine. Sum up what is left.")
+                raise UserError(
+                    f"At most {MOST_CHANGES} changes in a routine. Sum up what is left."
+                )
         return await tool.function(call, **arguments)
 
     return replace(tool, function=function)

@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from bot.admin.console.frame import Query
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import storable
 
@@ -18,7 +18,7 @@ def search_in(query: Query) -> str:
     text = storable(query.get("q", "")).strip()
     if len(text) > LONGEST_SEARCH or len(text.split()) > _MOST_WORDS:
         advice = _("Search for at most {words} words, with {characters} characters in all.")
-        raise Problem(advice.format(words=_MOST_WORDS, characters=LONGEST_SEARCH))
+        raise UserError(advice.format(words=_MOST_WORDS, characters=LONGEST_SEARCH))
     return text
 
 
@@ -35,5 +35,5 @@ def day_in(query: Query, name: str) -> date | None:
     except ValueError:
         day = date.min
     if day.year not in _YEARS:
-        raise Problem(_("That is not a date. Write it like 2026-12-25."))
+        raise UserError(_("That is not a date. Write it like 2026-12-25."))
     return day

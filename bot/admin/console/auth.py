@@ -25,7 +25,7 @@ _HEADERS = {
 }
 
 
-class Door:
+class LoginLimiter:
     def __init__(self, core: Core) -> None:
         self._core = core
         # One count for everybody: behind a tunnel or a proxy all callers have the same address.

@@ -15,7 +15,7 @@ from bot.admin.console import auth
 from bot.agent.incoming import Incoming, InputKind, Proof
 from bot.pipeline import intake
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import outbox
 from config.text import storable
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Query = Mapping[str, str]
 View = Callable[[Tx, Query], Mapping[str, Any]]
-"""Gives the template its values. Raises Problem for what is not there."""
+"""Gives the template its values. Raises UserError for what is not there."""
 
 _OWN_PAGE = re.compile(r"[a-z-]*(\?[!-~]*)?")
 _MOST_UNSEEN_NOTICES = 20
@@ -107,7 +107,7 @@ def page(path: str, view: View, *, template: str = "", section: str = "") -> web
         with room.core.read() as tx:
             try:
                 values = view(tx, here.query)
-            except Problem as problem:
+            except UserError as problem:
                 name, status, values = "base.html", 404, {}
                 notice = Notice(str(problem), is_problem=True)
             answers = filter(None, (tx.find(outbox, id=row_id) for row_id in notice.answers))
@@ -129,7 +129,7 @@ def page(path: str, view: View, *, template: str = "", section: str = "") -> web
 
 
 def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.RouteDef:
-    """`POST /path`, then back to the page. `act` returns Markdown to show, or raises Problem."""
+    """`POST /path`, then back to the page. `act` returns Markdown to show, or raises UserError."""
 
     async def submit(request: web.Request) -> web.Response:
         room = request.app[ROOM]
@@ -139,7 +139,7 @@ def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.Route
         form = Form(room.core, fields)
         try:
             form.notice.text = await act(form) or ""
-        except Problem as problem:
+        except UserError as problem:
             form.notice = Notice(str(problem), is_problem=True, typed=fields)
         name = secrets.token_hex(8)
         room.notices[name] = form.notice

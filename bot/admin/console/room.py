@@ -26,14 +26,14 @@ from config.i18n import _
 PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
 _SIGNED_OR_HARMLESS = ("/webhooks/", "/media/", "/static/", "/healthz")
 _FOR_PROGRAMS = ("/api/", "/metrics")
-_DOOR = web.AppKey("door", auth.Door)
+_DOOR = web.AppKey("door", auth.LoginLimiter)
 
 
 def application(
     core: Core, to_html: Callable[[str], str], others: Iterable[web.AbstractRouteDef]
 ) -> web.Application:
     app = web.Application(middlewares=[_admit])
-    app[ROOM], app[_DOOR] = Room(core, to_html), auth.Door(core)
+    app[ROOM], app[_DOOR] = Room(core, to_html), auth.LoginLimiter(core)
     app.on_response_prepare.append(auth.add_headers)
     app.add_routes(
         [

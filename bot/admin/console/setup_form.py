@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from bot.admin.console.frame import Form
 from bot.admin.setup.talk import Platforms, Step, Talk
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.settings import Settings
 from guard import secrets
@@ -29,7 +29,7 @@ class FormTalk(Talk):
     def ask(self, name: str, usual: str = "", *, afresh: bool = False) -> str:
         field, typed = self.fields[name], self._typed(name)
         if field.options and typed not in field.options:
-            raise Problem(_("This page is out of date. Reload it and try again."))
+            raise UserError(_("This page is out of date. Reload it and try again."))
         untouched = typed == masked(field.text, self.core.settings)
         return (field.text if untouched else typed) or usual
 
@@ -47,7 +47,7 @@ class FormTalk(Talk):
             return (exact or partly)[0]
         text = _("{question} Choose one of these: {names}")
         names = literal(", ".join(found.values()))
-        raise Problem(text.format(question=self.fields[name].label, names=names))
+        raise UserError(text.format(question=self.fields[name].label, names=names))
 
     def say(self, text: str) -> None:
         self.said.append(literal(masked(text, self.core.settings)))
@@ -56,7 +56,7 @@ class FormTalk(Talk):
         text = _("Open this link on your phone and start the chat. It works once, for an hour:")
         self.said.append(f"{text} [{literal(link)}]({link})")
 
-    def explained(self, problem: Problem) -> str:
+    def explained(self, problem: UserError) -> str:
         """Markdown in the page's terms: labels for variables, and this form for the command."""
         lines = masked(str(problem), self.core.settings).splitlines()
         for index, line in enumerate(lines):
@@ -71,5 +71,5 @@ class FormTalk(Talk):
         typed = self._form[name].strip()
         if len(typed) > LONGEST_ANSWER or re.search(r"[\x00-\x1f\x7f]", typed):
             text = _("{name} has to be one line of at most {limit} characters.")
-            raise Problem(text.format(name=name, limit=number(LONGEST_ANSWER)))
+            raise UserError(text.format(name=name, limit=number(LONGEST_ANSWER)))
         return typed

@@ -1,6 +1,6 @@
 """Stored codes as plain text for the owner. A code that is not known here is shown as it is."""
 
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome
 from bot.features.team import agents
 from bot.pipeline import reports
@@ -29,7 +29,7 @@ def tone(code: str | None) -> str:
 def agent(code: str) -> str:
     chores = {
         **reports.purposes(),
-        HUB: "Ivy",
+        MAIN_AGENT: "Ivy",
         "inbox": _("Mail check"),
         "watch": _("Watching"),
         "followups": _("Follow-ups"),

@@ -9,7 +9,7 @@ import aiohttp
 
 from bot import main as root
 from bot.admin.doctor.findings import Finding, Skip, failed, not_connected, ok, run_it, warning
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.admin.setup.phones import trial_warning
 from bot.features.calendar import agenda, sources
 from bot.features.team import sandbox
@@ -21,7 +21,7 @@ from config.settings import Settings, secret
 _DEAF_AFTER = timedelta(minutes=3)
 
 
-async def check_web(patient: Patient) -> AsyncIterator[Finding]:
+async def check_web(patient: Installation) -> AsyncIterator[Finding]:
     if not (address := patient.address):
         yield _why_not_running(patient.settings)
         return
@@ -54,7 +54,7 @@ def start_her() -> str:
     return _("Start her with `ivy`, or for good with `ivy service install`.")
 
 
-async def check_telegram(patient: Patient) -> AsyncIterator[Finding]:
+async def check_telegram(patient: Installation) -> AsyncIterator[Finding]:
     """It never asks for updates, which would take them from the running Ivy."""
     settings = patient.settings
     if not settings.telegram_token:
@@ -84,7 +84,7 @@ async def _has_webhook(settings: Settings) -> bool:
         return response.ok and bool((await response.json())["result"]["url"])
 
 
-def _deaf_since(patient: Patient) -> datetime | None:
+def _deaf_since(patient: Installation) -> datetime | None:
     if not (patient.address and patient.is_readable):
         return None
     with patient.read() as tx:
@@ -93,7 +93,7 @@ def _deaf_since(patient: Patient) -> datetime | None:
     return tx.local(heard) if tx.now - heard > _DEAF_AFTER else None
 
 
-async def check_whatsapp(patient: Patient) -> AsyncIterator[Finding]:
+async def check_whatsapp(patient: Installation) -> AsyncIterator[Finding]:
     settings = patient.settings
     if not settings.whatsapp_from:
         yield not_connected("whatsapp")
@@ -116,7 +116,7 @@ def _unpaired(channel: str) -> Finding:
     return failed(_("The login works, but you are not paired yet."), fix)
 
 
-async def check_imap(patient: Patient) -> AsyncIterator[Finding]:
+async def check_imap(patient: Installation) -> AsyncIterator[Finding]:
     if patient.settings.mail_imap_url:
         await root.check_mail(patient.settings, "IMAP")
         yield ok(_("The server accepts my login."))
@@ -124,7 +124,7 @@ async def check_imap(patient: Patient) -> AsyncIterator[Finding]:
         yield not_connected("mail")
 
 
-async def check_smtp(patient: Patient) -> AsyncIterator[Finding]:
+async def check_smtp(patient: Installation) -> AsyncIterator[Finding]:
     if not patient.settings.mail_send:
         raise Skip(_("IVY_MAIL_SEND is off."))
     if patient.settings.mail_smtp_url:
@@ -134,7 +134,7 @@ async def check_smtp(patient: Patient) -> AsyncIterator[Finding]:
         yield not_connected("mail")
 
 
-async def check_calendars(patient: Patient) -> AsyncIterator[Finding]:
+async def check_calendars(patient: Installation) -> AsyncIterator[Finding]:
     settings = patient.settings
     if not sources.has_any(settings):
         yield not_connected("calendar")
@@ -152,7 +152,7 @@ async def check_calendars(patient: Patient) -> AsyncIterator[Finding]:
             yield ok(text.format(name=calendar.name, count=len(week.events)))
 
 
-async def check_sandbox(patient: Patient) -> AsyncIterator[Finding]:
+async def check_sandbox(patient: Installation) -> AsyncIterator[Finding]:
     if advice := await asyncio.to_thread(sandbox.missing):
         yield warning(_("There is no sandbox."), advice)
         return

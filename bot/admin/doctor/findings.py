@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from guard import secrets
@@ -57,7 +57,7 @@ def warning(found: str, fix: str) -> Finding:
     return Finding(Status.WARNING, found, fix)
 
 
-def failed(found: str, fix: str | Problem) -> Finding:
+def failed(found: str, fix: str | UserError) -> Finding:
     return Finding(Status.FAILED, found, str(fix))
 
 
@@ -73,7 +73,7 @@ def not_connected(step: str) -> Finding:
 def broken_off(error: Exception) -> Finding:
     if isinstance(error, Skip):
         return Finding(Status.SKIPPED, str(error))
-    if isinstance(error, Problem):
+    if isinstance(error, UserError):
         return failed(_("It does not work."), error)
     # Only the kind of error: a library's own words may quote an address with its password.
     cause = getattr(error, "strerror", None) or type(error).__name__

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bot.admin.doctor.findings import Finding, failed, ok, run_it, warning
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from config import disk, mcp_file
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
@@ -16,7 +16,7 @@ _TOO_LITTLE_MB = 50
 _INSTRUCTIONS = (*IDENTITY_FILES, mcp_file.NAME, "agents", "context", "routines", "skills")
 
 
-def check_permissions(patient: Patient) -> Iterable[Finding]:
+def check_permissions(patient: Installation) -> Iterable[Finding]:
     home = patient.home
     nearest = _nearest(home.path)
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
@@ -29,7 +29,7 @@ def check_permissions(patient: Patient) -> Iterable[Finding]:
     return wrong or [ok(_("Only you can open {path}.").format(path=home.path))]
 
 
-def _out_of_reach(patient: Patient) -> Iterator[Finding]:
+def _out_of_reach(patient: Installation) -> Iterator[Finding]:
     home = patient.home
     needs = dict.fromkeys((home.data, home.run, home.workspace), os.R_OK | os.W_OK | os.X_OK)
     needs |= dict.fromkeys(home.data.glob("ivy.db*"), os.R_OK | os.W_OK)
@@ -43,7 +43,7 @@ def _out_of_reach(patient: Patient) -> Iterator[Finding]:
             )
 
 
-def _open_to_others(patient: Patient) -> Iterator[Finding]:
+def _open_to_others(patient: Installation) -> Iterator[Finding]:
     home, settings = patient.home, patient.valid_settings
     private = [home.path, home.env_file, home.data, home.run]
     if settings and settings.mcp.secrets:
@@ -65,7 +65,7 @@ def _open_to_others(patient: Patient) -> Iterator[Finding]:
             )
 
 
-def check_disk(patient: Patient) -> Iterator[Finding]:
+def check_disk(patient: Installation) -> Iterator[Finding]:
     path = _nearest(patient.home.data)
     free = disk.free_mb(path)
     found = _("{size} MB are free.").format(size=number(free))

@@ -14,13 +14,13 @@ from bot.system import instance
 from config import database, env_file, i18n, mcp_file
 from config.clock import Clock
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
 
 
-class Patient:
+class Installation:
     def __init__(self, home: Home, clock: Clock) -> None:
         self.home, self.clock = home, clock
         self.valid_settings: Settings | None = None
@@ -28,7 +28,7 @@ class Patient:
         try:
             values = env_file.read(home)
             settings = Settings.of(values)
-        except Problem as problem:
+        except UserError as problem:
             self.mistake = str(problem)
         else:
             i18n.use(settings.language)
@@ -64,7 +64,7 @@ class Patient:
                 return None
             with self.engine.connect() as connection:
                 return schema.known_revision(connection, self.home, self.settings)
-        except Problem as problem:
+        except UserError as problem:
             return failed(_("I cannot open the database."), problem)
         except DBAPIError as error:
             fix = _("Check its permissions. If it is damaged, go back with `ivy restore FILE`.")
@@ -85,7 +85,7 @@ class Patient:
             yield Tx(connection, self.clock.now(), self.settings, self.home)
 
 
-def check_database(patient: Patient) -> Iterator[Finding]:
+def check_database(patient: Installation) -> Iterator[Finding]:
     revision = patient.revision
     if isinstance(revision, Finding):
         yield revision

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.admin.doctor.connections import start_her
 from bot.admin.doctor.findings import Finding, Skip, failed, ok, warning
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.backup import contents, making
 from bot.pipeline import queue
 from bot.scheduler import jobs
@@ -34,14 +34,14 @@ _RECENT = timedelta(days=1)
 _TICKS_FOR_A_WORKER_TO_START = 20
 
 
-def _redis(patient: Patient) -> Redis:
+def _redis(patient: Installation) -> Redis:
     if not (patient.settings.redis_url or patient.address):
         raise Skip(_("Ivy is not running."))
     url = redis_url(patient.home, patient.settings)
     return Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5, retry=None)
 
 
-def check_redis(patient: Patient) -> Iterator[Finding]:
+def check_redis(patient: Installation) -> Iterator[Finding]:
     try:
         with _redis(patient) as redis:
             redis.ping()
@@ -84,7 +84,7 @@ def _durability(redis: Redis) -> Iterator[Finding]:
     yield from wrong or [ok(_("It keeps an append-only file (AOF) and drops no keys."))]
 
 
-def check_workers(patient: Patient) -> Iterator[Finding]:
+def check_workers(patient: Installation) -> Iterator[Finding]:
     try:
         for _tick in range(_TICKS_FOR_A_WORKER_TO_START):
             alive, unserved = _staffing(patient)
@@ -102,7 +102,7 @@ def check_workers(patient: Patient) -> Iterator[Finding]:
         yield ok(_("Workers by lane: {counts}").format(counts=counts))
 
 
-def _staffing(patient: Patient) -> tuple[dict[Lane, int], dict[Lane, int]]:
+def _staffing(patient: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
     """The living workers of each lane, and the jobs of each lane that lacks one."""
     with patient.read() as tx:
         waiting = Counter(map(jobs.lane, jobs.wanted_now(tx)))
@@ -121,7 +121,7 @@ def _living(lane: Queue) -> int:
     )
 
 
-def check_messages(patient: Patient) -> Iterator[Finding]:
+def check_messages(patient: Installation) -> Iterator[Finding]:
     with patient.read() as tx:
         long_ago = tx.now - _STUCK_AFTER
         rows = select(outbox.c.created_at)
@@ -152,7 +152,7 @@ def check_messages(patient: Patient) -> Iterator[Finding]:
         yield ok(_("Nothing is stuck."))
 
 
-def check_integrity(patient: Patient) -> Iterator[Finding]:
+def check_integrity(patient: Installation) -> Iterator[Finding]:
     with patient.read() as tx:
         if tx.connection.dialect.name != "sqlite":
             raise Skip(_("PostgreSQL sees to that itself."))
@@ -166,7 +166,7 @@ def check_integrity(patient: Patient) -> Iterator[Finding]:
         yield failed(_("The file is damaged."), _("Stop Ivy, and run `ivy restore FILE`."))
 
 
-def check_backup(patient: Patient) -> Iterator[Finding]:
+def check_backup(patient: Installation) -> Iterator[Finding]:
     home, settings = patient.home, patient.settings
     fix = _("Run `ivy backup`. The nightly one needs IVY_BACKUP_TIME, and Ivy running.")
     instance = None

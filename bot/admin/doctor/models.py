@@ -12,10 +12,10 @@ from typing import Self
 from pydantic import SecretStr
 
 from bot.admin.doctor.findings import Finding, Skip, failed, not_connected, ok, warning
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.agent import runs
 from bot.agent.models import gateway
-from bot.agent.models.prompt import Completion, Entry, ModelFailure, ToolCall, Trouble
+from bot.agent.models.prompt import Completion, Entry, FailureCause, ModelFailure, ToolCall
 from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
 from bot.memory.search import embedding
@@ -33,13 +33,13 @@ _REQUEST = "Use your tool to remind me in 5 minutes to stretch."
 class Trials:
     """One call for each distinct model, however many tiers it serves."""
 
-    def __init__(self, patient: Patient, cleanup: ExitStack) -> None:
+    def __init__(self, patient: Installation, cleanup: ExitStack) -> None:
         self._patient, self._cleanup = patient, cleanup
         self._calls: dict[Endpoint, asyncio.Task[Finding]] = {}
 
     @classmethod
     @asynccontextmanager
-    async def of(cls, patient: Patient) -> AsyncIterator[Self]:
+    async def of(cls, patient: Installation) -> AsyncIterator[Self]:
         with ExitStack() as cleanup:
             try:
                 yield cls(patient, cleanup)
@@ -50,7 +50,7 @@ class Trials:
         if endpoint := self._patient.settings.tiers().get(tier):
             yield await self._once(endpoint, tier)
         else:
-            yield failed(_("Not connected."), ModelFailure(Trouble.NO_MODEL).advice())
+            yield failed(_("Not connected."), ModelFailure(FailureCause.NO_MODEL).advice())
 
     async def check_fallback(self) -> AsyncIterator[Finding]:
         if not (endpoint := self._patient.settings.fallback()):

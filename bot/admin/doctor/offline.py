@@ -6,15 +6,15 @@ from redis import Redis
 
 from bot.admin.doctor import folder, spelling, team
 from bot.admin.doctor.findings import Finding, Result, broken_off, failed, ok, results, warning
-from bot.admin.doctor.installation import Patient, check_database
+from bot.admin.doctor.installation import Installation, check_database
 from config.i18n import _, moment
 from config.settings import secret
 from guard import pause
 
-Check = Callable[[Patient], Iterable[Finding]]
+Check = Callable[[Installation], Iterable[Finding]]
 
 
-def _check_settings(patient: Patient) -> Iterator[Finding]:
+def _check_settings(patient: Installation) -> Iterator[Finding]:
     mistakes = patient.mistake.splitlines()
     if patient.valid_settings and (url := secret(patient.settings.redis_url)):
         try:
@@ -28,7 +28,7 @@ def _check_settings(patient: Patient) -> Iterator[Finding]:
         yield ok(_("All values are valid."))
 
 
-def _check_pause(patient: Patient) -> Iterator[Finding]:
+def _check_pause(patient: Installation) -> Iterator[Finding]:
     with patient.read() as tx:
         if since := pause.since(tx):
             found = _("Paused since {time}: background work and outward actions wait.")
@@ -50,11 +50,11 @@ CHECKS: dict[str, Check] = {
 }
 
 
-def examine(patient: Patient) -> list[Result]:
+def examine(patient: Installation) -> list[Result]:
     return [result for name in CHECKS for result in run(patient, name)]
 
 
-def run(patient: Patient, name: str) -> list[Result]:
+def run(patient: Installation, name: str) -> list[Result]:
     findings: list[Finding] = []
     try:
         findings.extend(CHECKS[name](patient))

@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.admin.doctor import connections, machinery, offline
 from bot.admin.doctor.findings import Finding, Result, broken_off, failed, results
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.admin.doctor.models import Trials
 from config.i18n import _
 from config.providers import Tier
@@ -14,7 +14,7 @@ from config.providers import Tier
 SECONDS = 90  # A local model may have to load first.
 
 
-async def examine(patient: Patient) -> list[Result]:
+async def examine(patient: Installation) -> list[Result]:
     in_thread = partial(_in_thread, patient)
     async with Trials.of(patient) as trials:
         checks = {
@@ -43,7 +43,7 @@ async def examine(patient: Patient) -> list[Result]:
     ]
 
 
-async def _in_thread(patient: Patient, check: offline.Check) -> AsyncIterator[Finding]:
+async def _in_thread(patient: Installation, check: offline.Check) -> AsyncIterator[Finding]:
     for finding in await asyncio.to_thread(lambda: list(check(patient))):
         yield finding
 

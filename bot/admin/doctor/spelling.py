@@ -7,9 +7,9 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from bot.admin.doctor.findings import Finding, failed, ok, warning
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from config import env_file, mcp_file
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.providers import PRESETS, key_variable
@@ -25,9 +25,9 @@ _ALIKE = 0.75
 _ALIKE_AMONG_STRANGERS = 0.88
 
 
-def check(patient: Patient) -> Iterable[Finding]:
+def check(patient: Installation) -> Iterable[Finding]:
     lines = []
-    with suppress(Problem):  # The check of the settings tells of an unreadable file.
+    with suppress(UserError):  # The check of the settings tells of an unreadable file.
         lines = list(env_file.lines(patient.home))
     spare = _used_by_mcp(patient.home)
     in_effect = {line.name for line in lines} | set(os.environ)
@@ -36,7 +36,7 @@ def check(patient: Patient) -> Iterable[Finding]:
 
 
 def _used_by_mcp(home: Home) -> set[str]:
-    with suppress(Problem):
+    with suppress(UserError):
         return {
             name.upper() for name in re.findall(r"\$\{(?:env:)?(\w+)", home.read(mcp_file.NAME))
         }

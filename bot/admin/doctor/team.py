@@ -7,13 +7,13 @@ from pathlib import Path
 from sqlalchemy import select
 
 from bot.admin.doctor.findings import Finding, Skip, failed, ok, run_it, warning
-from bot.admin.doctor.installation import Patient
+from bot.admin.doctor.installation import Installation
 from bot.agent import quarantine
 from bot.features.mcp import catalogue
 from bot.features.oversight import base
 from bot.features.skills import disk, scan
 from bot.features.team import agents
-from config.errors import Problem
+from config.errors import UserError
 from config.home import BASE_AGENTS
 from config.i18n import _
 from config.mcp_file import Server
@@ -23,7 +23,7 @@ _PRIVATE = {"search_mail", "read_mail", "list_events"}
 _ONLINE = {"search_web", "read_page"}
 
 
-def check_agents(patient: Patient) -> Iterator[Finding]:
+def check_agents(patient: Installation) -> Iterator[Finding]:
     home, team = patient.home, []
     if not home.agents.exists():
         raise Skip(_("The first start makes the team."))
@@ -31,7 +31,7 @@ def check_agents(patient: Patient) -> Iterator[Finding]:
     for name, path in known.items():
         try:
             team.append(agent := agents.load(home, name))
-        except Problem as problem:
+        except UserError as problem:
             yield _broken(path, problem)
             continue
         if _PRIVATE & set(agent.tools) and _ONLINE & set(agent.tools):
@@ -42,7 +42,7 @@ def check_agents(patient: Patient) -> Iterator[Finding]:
         try:
             if (home.path / path).exists():
                 base.read(home, path)
-        except Problem as problem:
+        except UserError as problem:
             yield _broken(path, problem)
     if known and agents.REVIEWER not in known:
         fix = run_it(f"ivy agents add {agents.REVIEWER}")
@@ -54,11 +54,11 @@ def check_agents(patient: Patient) -> Iterator[Finding]:
         raise Skip(_("There are none."))
 
 
-def _broken(path: str, problem: Problem) -> Finding:
+def _broken(path: str, problem: UserError) -> Finding:
     return failed(_("The agent in {path} cannot work.").format(path=path), problem)
 
 
-def check_skills(patient: Patient) -> Iterator[Finding]:
+def check_skills(patient: Installation) -> Iterator[Finding]:
     in_use = {}
     if patient.is_readable:
         with patient.read() as tx:
@@ -68,7 +68,7 @@ def check_skills(patient: Patient) -> Iterator[Finding]:
     for name in folders:
         try:
             skill = disk.read(disk.root(patient.home) / name, f"skills/{name}", name)
-        except Problem as problem:
+        except UserError as problem:
             yield warning(_("I cannot take over the skill {name}.").format(name=name), str(problem))
             continue
         if (version := in_use.get(name)) and version.hash == skill.hash:
@@ -86,7 +86,7 @@ def check_skills(patient: Patient) -> Iterator[Finding]:
         raise Skip(_("There are none."))
 
 
-def check_mcp(patient: Patient) -> Iterator[Finding]:
+def check_mcp(patient: Installation) -> Iterator[Finding]:
     """No server is started: what Ivy last saw of each has to do."""
     file = patient.settings.mcp
     if file.mistake:
@@ -102,7 +102,7 @@ def check_mcp(patient: Patient) -> Iterator[Finding]:
     yield from _in_quarantine(patient, "server")
 
 
-def _trouble(patient: Patient, server: Server) -> str | None:
+def _trouble(patient: Installation, server: Server) -> str | None:
     if patient.is_readable:
         with patient.read() as tx:
             if last := catalogue.last_try(tx, server):
@@ -114,7 +114,7 @@ def _trouble(patient: Patient, server: Server) -> str | None:
     return _("I cannot find its command. Give the full path, and the rest as args.")
 
 
-def _in_quarantine(patient: Patient, kind: str) -> Iterator[Finding]:
+def _in_quarantine(patient: Installation, kind: str) -> Iterator[Finding]:
     if not patient.is_readable:
         return
     with patient.read() as tx:

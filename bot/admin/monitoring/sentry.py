@@ -10,7 +10,7 @@ from redis.exceptions import RedisError
 
 from bot.system import logs, versions
 from config import faults
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sentry_sdk import Client
 
 _SECONDS_TO_FLUSH = 2
-_NO_FAULTS = (Problem, RedisError, ConnectionResetError)
+_NO_FAULTS = (UserError, RedisError, ConnectionResetError)
 
 
 def start(settings: Settings) -> None:
@@ -41,7 +41,7 @@ def start(settings: Settings) -> None:
         )
     except (BadDsn, ValueError):
         text = _("IVY_SENTRY_DSN is not valid. Copy it from your Sentry project's Client Keys.")
-        raise Problem(text) from None
+        raise UserError(text) from None
     logging.getLogger().addHandler(_Reporter(client, settings.secrets))
 
 

@@ -7,7 +7,7 @@ from bot.admin.setup.changes import Changes, removing
 from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.features.calendar import agenda, sources
 from bot.readers.calendar.events import DAY, Span
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 
@@ -18,7 +18,7 @@ _PRESETS = {
 }
 
 
-class NeedsTerminal(Problem):
+class NeedsTerminal(UserError):
     """Google returns the browser to a port of its own, which no tunnel to the page carries."""
 
 
@@ -109,7 +109,7 @@ async def _caldav(talk: Talk, preset: str | None) -> Changes:
 async def _feed(talk: Talk) -> Changes:
     place = talk.ask_secret("ics")
     if not place or ("," in place and "://" not in place):
-        raise Problem(_("Give an address, or a path without a comma."))
+        raise UserError(_("Give an address, or a path without a comma."))
     place = place.replace(",", "%2C")
     places = list(dict.fromkeys([*talk.core.settings.ics_urls, place]))
     wanted = {"IVY_ICS_URLS": ",".join(places)}

@@ -7,7 +7,7 @@ from pydantic import AnyUrl
 
 from config import env_file
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.providers import Endpoint, Tier
 from config.settings import LOCAL, Settings, secret
@@ -17,7 +17,7 @@ Changes = Mapping[str, str | None]
 
 
 def candidate(core: Core, changes: Changes) -> Settings:
-    """The settings as they would be. Raises Problem if they are not valid."""
+    """The settings as they would be. Raises UserError if they are not valid."""
     return _with(core, _without_straying_secrets(core, changes))
 
 
@@ -27,7 +27,7 @@ def save(core: Core, changes: Changes) -> None:
         env_file.update(core.home, changes)
     except OSError as error:
         text = _("I cannot use {path} ({cause}).")
-        raise Problem(text.format(path=core.home.env_file, cause=error.strerror)) from None
+        raise UserError(text.format(path=core.home.env_file, cause=error.strerror)) from None
     core.reload_settings()
 
 
@@ -57,9 +57,9 @@ def _without_straying_secrets(core: Core, changes: Changes) -> Changes:
                 "{name} is set in your environment, and I do not send it to a new address. "
                 "Enter the same one here, or remove it there."
             )
-            raise Problem(text.format(name=name))
+            raise UserError(text.format(name=name))
         if field.endswith("password"):
-            raise Problem(_("Enter the password again: the stored one goes to no new address."))
+            raise UserError(_("Enter the password again: the stored one goes to no new address."))
         safe[name] = None  # Many servers need no key.
     return safe
 

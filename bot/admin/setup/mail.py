@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from bot.admin.setup.changes import removing
 from bot.admin.setup.talk import Connection, Field, Step, Talk
 from config.addresses import bare
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 
@@ -76,7 +76,7 @@ def step(settings: Settings) -> Step:
 async def _connect(talk: Talk) -> None:
     wanted = dict(talk.setting("IVY_MAIL_ADDRESS"))
     if not wanted["IVY_MAIL_ADDRESS"]:
-        raise Problem(_("Mail needs your address."))
+        raise UserError(_("Mail needs your address."))
     address = talk.candidate(wanted).mail_address or ""
     is_new = address != talk.core.settings.mail_address
     usual = preset(bare(address).rpartition("@")[2])

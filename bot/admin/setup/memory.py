@@ -3,7 +3,7 @@
 from bot.admin.setup.changes import Changes, removing
 from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.memory.search import embedding
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import LOCAL, Settings
 
@@ -60,6 +60,6 @@ async def _connect(talk: Talk) -> None:
 
 def _hosted(talk: Talk) -> Changes:
     if not (name := talk.ask(_MODEL)):
-        raise Problem(_("An embedding model needs a name."))
+        raise UserError(_("An embedding model needs a name."))
     address = talk.setting(_ADDRESS, afresh=name != talk.fields[_MODEL].text)
     return {_MODEL: name, **address, **talk.secret(_KEY)}

@@ -9,7 +9,7 @@ from bot.agent.models import gateway
 from bot.agent.models.prompt import Entry, ModelFailure
 from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.providers import PRESETS, Tier, key_variable, preset
 from config.settings import Settings, secret
@@ -99,7 +99,7 @@ async def _connect(talk: Talk) -> None:
     elif place == "named":
         chosen = {**talk.setting("IVY_MODEL"), **talk.secret(_KEY)}
         if not chosen["IVY_MODEL"]:
-            raise Problem(_("Enter the model's name."))
+            raise UserError(_("Enter the model's name."))
     else:
         chosen = await (_ollama(talk) if place == "ollama" else _compatible(talk))
     wanted = {**_CLEAN_SLATE, **chosen}
@@ -114,7 +114,7 @@ def _provider(talk: Talk, name: str) -> Changes:
         zip(("IVY_MODEL_FAST", "IVY_MODEL", "IVY_MODEL_DEEP"), models.values(), strict=True)
     )
     if not talk.candidate({**_CLEAN_SLATE, **named, **key}).tiers()[Tier.FAST].api_key:
-        raise Problem(_("That needs a key, which you get from the provider's website."))
+        raise UserError(_("That needs a key, which you get from the provider's website."))
     unnamed = talk.candidate({**_CLEAN_SLATE, **key}).tiers()
     # Another provider's key may be there too, and be preferred.
     return key if unnamed and unnamed[Tier.FAST].model == models[Tier.FAST] else key | named
@@ -137,7 +137,7 @@ async def _compatible(talk: Talk) -> Changes:
 
 def _address(typed: str) -> str:
     if not typed.startswith(("http://", "https://")):
-        raise Problem(_("The address has to start with http:// or https://."))
+        raise UserError(_("The address has to start with http:// or https://."))
     return typed.rstrip("/")
 
 
@@ -146,7 +146,7 @@ async def _pick(talk: Talk, address: str, key: str) -> str:
         talk.say(_("It offers: {models}").format(models=", ".join(offered[:20])))
     is_new = bool(offered) and talk.fields["name"].text not in offered
     if not (name := talk.ask("name", offered[0] if offered else "", afresh=is_new)):
-        raise Problem(_("That server lists no models. Check address and key, or name the model."))
+        raise UserError(_("That server lists no models. Check address and key, or name the model."))
     return name
 
 
@@ -174,9 +174,9 @@ async def _try_out(talk: Talk, settings: Settings) -> None:
             runs.end(tx, run.id, "tested")
     if isinstance(result, CapReached):
         with core.read() as tx:
-            raise Problem(budget.notice(tx, result))
+            raise UserError(budget.notice(tx, result))
     if isinstance(result, ModelFailure):
-        raise Problem(result.advice())
+        raise UserError(result.advice())
     talk.say(_("✓ {model} answers.").format(model=settings.tiers()[Tier.FAST].model))
     if not result.calls:
         talk.say(_("It did not use the tool I offered, so reminders and drafts may be unreliable."))

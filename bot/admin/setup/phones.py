@@ -4,7 +4,7 @@ from urllib.parse import quote, urlencode
 
 from bot.admin.setup.changes import removing
 from bot.admin.setup.talk import Connection, Field, Step, Talk
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.phones import TWILIO_SANDBOX
 from config.settings import Settings
@@ -29,7 +29,7 @@ def telegram(settings: Settings) -> Step:
 async def _connect_telegram(talk: Talk) -> None:
     wanted = talk.secret("IVY_TELEGRAM_TOKEN")
     if not (settings := talk.candidate(wanted)).telegram_token:
-        raise Problem(_("Telegram needs a token."))
+        raise UserError(_("Telegram needs a token."))
     username = await talk.platforms.check_telegram(settings)
     talk.save(wanted)
     await talk.pair("telegram", lambda code: talk.platforms.telegram_link(username, code))
@@ -128,7 +128,7 @@ async def _account(talk: Talk) -> None:
     talk.progress(_reach(talk.core.settings))
     wanted |= talk.setting("IVY_PUBLIC_URL")
     if not (wanted["IVY_PUBLIC_URL"] or "").startswith("https://"):
-        raise Problem(_("The public address has to start with https://."))
+        raise UserError(_("The public address has to start with https://."))
     is_trial = await talk.platforms.check_whatsapp(talk.candidate(wanted))
     talk.say(_("✓ Twilio accepts the account."))
     if is_trial:

@@ -6,7 +6,7 @@ from bot.admin.setup.talk import Field, Step, Talk
 from bot.features.team import templates
 from bot.features.team.templates import Update
 from bot.readers import front_matter
-from config.errors import Problem
+from config.errors import UserError
 from config.home import STANCES, Home, Origin, template
 from config.i18n import _
 
@@ -43,7 +43,7 @@ def switch(home: Home, name: str) -> str:
         return _("Added {path}. Edit it as you like.").format(path=templates.add(home, name))
     except OSError as error:
         text = _("I cannot use {path} ({cause}).")
-        raise Problem(text.format(path=error.filename, cause=error.strerror)) from None
+        raise UserError(text.format(path=error.filename, cause=error.strerror)) from None
 
 
 def step(home: Home) -> Step:

@@ -3,7 +3,7 @@
 from bot.admin.setup.changes import removing
 from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.features.web import feeds, search
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from guard.text import literal
@@ -46,7 +46,7 @@ async def _connect_search(talk: Talk) -> None:
     settings = talk.candidate(wanted)
     if provider != "off" and settings.search_provider != "off":
         if not await search.search("weather", settings):
-            raise Problem(_("A test search found nothing. Check the provider's settings."))
+            raise UserError(_("A test search found nothing. Check the provider's settings."))
         talk.say(_("✓ A test search works."))
     talk.save(wanted)
 
@@ -69,7 +69,7 @@ async def _connect_feeds(talk: Talk) -> None:
     for url in settings.feeds:
         try:
             await feeds.read(url, settings.allowed_hosts)
-        except Problem as problem:
-            raise Problem(f"{literal(url)}: {problem}") from None
+        except UserError as problem:
+            raise UserError(f"{literal(url)}: {problem}") from None
         talk.say(f"✓ {url}")
     talk.save(wanted)

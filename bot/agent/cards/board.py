@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from bot.agent.cards import changes, events, traces
 from bot.agent.cards.described import DescribedFace
-from bot.agent.cards.view import Choice, Face
+from bot.agent.cards.view import CardView, Choice
 from bot.features.calendar.cards import InvitationFace, SharedEventFace
 from bot.features.calendar.writes import ChangeSharedEvent, SendInvitation
 from bot.features.files.card_view import OldFilesFace
@@ -28,7 +28,7 @@ from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, p
 
 HASH_DIGITS = 16
 
-_FACES: dict[str, Face[Any]] = {
+_FACES: dict[str, CardView[Any]] = {
     SendMail.action: MailFace(),
     SaveProfile.action: ProfileFace(),
     DeleteOldFiles.action: OldFilesFace(),
@@ -37,7 +37,7 @@ _FACES: dict[str, Face[Any]] = {
 }
 
 
-def _face(approval: Row) -> Face[Any]:
+def _face(approval: Row) -> CardView[Any]:
     return _FACES.get(approval.action) or DescribedFace()
 
 

@@ -17,7 +17,7 @@ class Choice(StrEnum):
     DISCARD = "no"
 
 
-class Face(Protocol[W_contra]):
+class CardView(Protocol[W_contra]):
     ask_again_after_failure: bool
 
     def title(self, write: W_contra) -> str:

@@ -18,9 +18,9 @@ from bot.agent.models.prompt import (
     Completion,
     Content,
     Entry,
+    FailureCause,
     ModelFailure,
     Refusal,
-    Trouble,
     Vectors,
 )
 from bot.agent.models.wire import to_wire
@@ -41,7 +41,7 @@ _BYTES_PER_TOKEN = 2  # Prose has about 4. A reservation has to err on the high 
 _TOKENS_PER_PICTURE = 3500
 _CACHE_WRITE_SURCHARGE = 1.25
 _SHORTEST_ANSWER = 1024
-_WORTH_ANOTHER_TRY = (Trouble.BUSY, Trouble.UNREACHABLE)
+_WORTH_ANOTHER_TRY = (FailureCause.BUSY, FailureCause.UNREACHABLE)
 _STAND_INS = {Tier.FAST: Tier.STANDARD, Tier.STANDARD: Tier.FAST, Tier.DEEP: Tier.STANDARD}
 
 
@@ -87,14 +87,14 @@ async def complete(
 ) -> Result:
     """Try the tier's model, then its fallbacks, then once more those that were briefly away."""
     if not (candidates := _candidates(settings, tier)):
-        return ModelFailure(Trouble.NO_MODEL)
+        return ModelFailure(FailureCause.NO_MODEL)
     await warm_up()
     from bot.agent.models.litellm_client import is_blind
 
     if any(entry.must_be_seen for entry in prompt):
         everyone = dict.fromkeys([*candidates, *settings.tiers().values()])
         if not (sighted := [each for each in everyone if not is_blind(each.model)]):
-            return ModelFailure(Trouble.BLIND, candidates[0].model)
+            return ModelFailure(FailureCause.BLIND, candidates[0].model)
         candidates = sighted
     texts = [entry.text for entry in prompt] + [
         c.arguments for entry in prompt for c in entry.calls
@@ -115,7 +115,7 @@ async def complete(
             break  # The fallback is too dear; the owner should hear why it was needed.
         if not isinstance(result, ModelFailure):
             for failure in failures.values():  # The fallback would hide it for good.
-                if failure.trouble is Trouble.KEY:
+                if failure.trouble is FailureCause.KEY:
                     _tell_of_key(run, "model", failure.advice())
             return result
         failures[endpoint] = result
@@ -126,7 +126,7 @@ async def complete(
 
 def _tell_of_key(run: Run, service: str, advice: str) -> None:
     with run.core.write() as tx:
-        outbox.alert(tx, f"{service}:{Trouble.KEY}", f"⚠️ {advice}")
+        outbox.alert(tx, f"{service}:{FailureCause.KEY}", f"⚠️ {advice}")
 
 
 def _screened(entry: Entry, settings: Settings) -> Entry:
@@ -157,7 +157,7 @@ async def _attempt(
         body["num_ctx"] = settings.ollama_context
         # Older servers cut a prompt whatever they are told. `tokens_in` is twice the likely size.
         if tokens_in / 2 + _SHORTEST_ANSWER > settings.ollama_context:
-            return ModelFailure(Trouble.TOO_LONG, model)
+            return ModelFailure(FailureCause.TOO_LONG, model)
     limit = LONG_ANSWER if request.is_long else SHORT_ANSWER
     with run.core.read() as tx:
         # Near a cap a shorter answer is better than none. Half is left for runs beside this one.
@@ -218,7 +218,7 @@ async def embed(
     worst = litellm_client.usage_for_embedding(endpoint.model, tokens)
     call = partial(litellm_client.embed, endpoint, texts, seconds)
     result = await _metered(run, endpoint, worst, call)
-    settings, refused = run.core.settings, ModelFailure(Trouble.KEY, endpoint.model)
+    settings, refused = run.core.settings, ModelFailure(FailureCause.KEY, endpoint.model)
     if result == refused and endpoint == settings.embedder():  # Not one that set-up is trying.
         if any(tier.api_key == endpoint.api_key for tier in settings.tiers().values()):
             _tell_of_key(run, "model", refused.advice())
@@ -269,7 +269,7 @@ async def _reserved(
     model = endpoint.model
     with run.write() as tx:
         if outages.left_alone_until(tx, model):
-            return Refusal(Trouble.BUSY, maybe_billed=False)
+            return Refusal(FailureCause.BUSY, maybe_billed=False)
         charge = budget.reserve(tx, tx.get(runs, run.id), model, prices.estimate(tx, model, worst))
     if isinstance(charge, CapReached):
         return charge
@@ -289,5 +289,5 @@ async def _reserved(
                 outages.leave_alone(tx, model, reply.retry_after)
 
     # Not fenced: the money is spent even if the run was stopped.
-    await storage.insist(run.core, account)
+    await storage.commit_with_retry(run.core, account)
     return reply if isinstance(reply, Refusal) else reply.content

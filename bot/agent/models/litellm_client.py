@@ -17,7 +17,15 @@ import litellm
 from litellm import exceptions
 
 from bot.agent.models import provider_errors
-from bot.agent.models.prompt import Answer, Completion, Content, Refusal, ToolCall, Trouble, Vectors
+from bot.agent.models.prompt import (
+    Answer,
+    Completion,
+    Content,
+    FailureCause,
+    Refusal,
+    ToolCall,
+    Vectors,
+)
 from config.providers import Endpoint, provider_of
 from config.text import storable
 from guard.budget import Usage
@@ -118,7 +126,7 @@ async def call(
             response = await send(messages=list(map(_without_reasoning, request["messages"])))
         usage = _usage(endpoint.model, response)
         if response.choices[0].finish_reason == "content_filter":
-            return Refusal(Trouble.DECLINED, maybe_billed=True, usage=usage)
+            return Refusal(FailureCause.DECLINED, maybe_billed=True, usage=usage)
         return Answer(_completion(endpoint.model, request, response), usage)
 
     return await _tried(endpoint, ask, seconds, request.get("max_tokens", 0))
@@ -283,17 +291,17 @@ def _refusal(error: Exception, max_tokens: int) -> Refusal:
         if isinstance(
             cause, httpx.ConnectError | httpx.ConnectTimeout | aiohttp.ClientConnectorError
         ):
-            return Refusal(Trouble.UNREACHABLE, maybe_billed=False)
+            return Refusal(FailureCause.UNREACHABLE, maybe_billed=False)
     answers = (it.response for it in _causes(error) if isinstance(it, httpx.HTTPStatusError))
     http = next(answers, None)
     if http is None and isinstance(error, TimeoutError | exceptions.Timeout):
-        return Refusal(Trouble.TIMEOUT, maybe_billed=True)
+        return Refusal(FailureCause.TIMEOUT, maybe_billed=True)
     if any(isinstance(cause, httpx.TransportError) for cause in _causes(error)):
-        return Refusal(Trouble.UNREACHABLE, maybe_billed=True)
+        return Refusal(FailureCause.UNREACHABLE, maybe_billed=True)
     if isinstance(error, exceptions.ContentPolicyViolationError):
-        return Refusal(Trouble.DECLINED, maybe_billed=False)
+        return Refusal(FailureCause.DECLINED, maybe_billed=False)
     if (status := getattr(error, "status_code", None)) is None:
-        return Refusal(Trouble.REJECTED, maybe_billed=True)
+        return Refusal(FailureCause.REJECTED, maybe_billed=True)
     body, headers = f"{error} {getattr(error, 'body', None) or ''}", {}
     if http is not None:  # litellm drops the provider's code, and guesses a status from the words.
         status, body, headers = http.status_code, http.text or body, dict(http.headers)
@@ -301,8 +309,8 @@ def _refusal(error: Exception, max_tokens: int) -> Refusal:
         status = 504
     refusal = provider_errors.read(status, body, headers, max_tokens)
     is_too_long = isinstance(error, exceptions.ContextWindowExceededError)
-    if is_too_long and refusal.trouble in (Trouble.REJECTED, Trouble.BUSY):
-        return replace(refusal, trouble=Trouble.TOO_LONG)
+    if is_too_long and refusal.trouble in (FailureCause.REJECTED, FailureCause.BUSY):
+        return replace(refusal, trouble=FailureCause.TOO_LONG)
     return refusal
 
 

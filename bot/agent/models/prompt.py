@@ -67,7 +67,7 @@ class Completion:
     reasoning: Mapping[str, Mapping[str, Any]] | None
 
 
-class Trouble(StrEnum):
+class FailureCause(StrEnum):
     NO_MODEL = "no_model"
     KEY = "key"
     CREDIT = "credit"
@@ -88,18 +88,18 @@ class Trouble(StrEnum):
     TIMEOUT = "timeout"
 
 
-PASSING = (Trouble.BUSY, Trouble.UNREACHABLE, Trouble.TIMEOUT)
+PASSING = (FailureCause.BUSY, FailureCause.UNREACHABLE, FailureCause.TIMEOUT)
 """Waiting may be enough."""
 NEEDS_THE_OWNER = (
-    Trouble.NO_MODEL,
-    Trouble.KEY,
-    Trouble.CREDIT,
-    Trouble.QUOTA,
-    Trouble.SPENDING_LIMIT,
-    Trouble.UNKNOWN_MODEL,
-    Trouble.NO_ACCESS,
-    Trouble.NO_TOOLS,
-    Trouble.MEMORY,
+    FailureCause.NO_MODEL,
+    FailureCause.KEY,
+    FailureCause.CREDIT,
+    FailureCause.QUOTA,
+    FailureCause.SPENDING_LIMIT,
+    FailureCause.UNKNOWN_MODEL,
+    FailureCause.NO_ACCESS,
+    FailureCause.NO_TOOLS,
+    FailureCause.MEMORY,
 )
 """Every other request will fail the same way."""
 
@@ -112,7 +112,7 @@ class Answer(Generic[Content]):
 
 @dataclass(frozen=True)
 class Refusal:
-    trouble: Trouble
+    trouble: FailureCause
     maybe_billed: bool
     usage: Usage | None = None
     retry_after: float = 0
@@ -123,7 +123,7 @@ class Refusal:
 
 @dataclass(frozen=True)
 class ModelFailure:
-    trouble: Trouble
+    trouble: FailureCause
     model: str = ""
     retry_at: datetime | None = None
     """The provider has asked for no request before this."""
@@ -133,80 +133,84 @@ class ModelFailure:
         if self.retry_at:
             return _("The provider of `{model}` has asked me to wait.").format(model=self.model)
         return {
-            Trouble.BUSY: _("`{model}` is overloaded or down."),
-            Trouble.UNREACHABLE: _("I cannot reach `{model}`."),
-            Trouble.TIMEOUT: _("`{model}` did not answer in time."),
+            FailureCause.BUSY: _("`{model}` is overloaded or down."),
+            FailureCause.UNREACHABLE: _("I cannot reach `{model}`."),
+            FailureCause.TIMEOUT: _("`{model}` did not answer in time."),
         }[self.trouble].format(model=self.model)
 
     def advice(self) -> str:
         """The cause and the fix. A provider's own words never reach the owner."""
-        if self.trouble is Trouble.TOO_LONG and self.model.startswith("ollama"):
+        if self.trouble is FailureCause.TOO_LONG and self.model.startswith("ollama"):
             text = _(
                 "This is more than `{model}` can read at once. "
                 "Raise `IVY_OLLAMA_CONTEXT`, or send less."
             )
             return text.format(model=self.model)
         return {
-            Trouble.NO_MODEL: _(
+            FailureCause.NO_MODEL: _(
                 "No model is connected yet. Run `ivy setup`, or open Set-up in the web chat. "
                 "Commands work already: try /remind or /help."
             ),
-            Trouble.KEY: _(
+            FailureCause.KEY: _(
                 "The provider of `{model}` does not accept my key; it may be missing or expired. "
                 "Run `ivy setup model` to enter a new one."
             ),
-            Trouble.CREDIT: _(
+            FailureCause.CREDIT: _(
                 "Your account with the provider of `{model}` is out of credit. Top it up there."
             ),
-            Trouble.QUOTA: _(
+            FailureCause.QUOTA: _(
                 "Your quota for `{model}` is used up. It comes back by itself, usually within a "
                 "day; a paid or higher plan at the provider has more."
             ),
-            Trouble.SPENDING_LIMIT: _(
+            FailureCause.SPENDING_LIMIT: _(
                 "You have reached the spending limit that is set at the provider of `{model}`. "
                 "Raise it there, or wait until it resets."
             ),
-            Trouble.NO_ACCESS: _(
+            FailureCause.NO_ACCESS: _(
                 "Your key works, but has no access to `{model}`. Allow that model at the "
                 "provider, or run `ivy setup model` to choose another."
             ),
-            Trouble.NO_TOOLS: _(
+            FailureCause.NO_TOOLS: _(
                 "`{model}` cannot call tools, which I need. "
                 "Run `ivy setup model` to choose one that can."
             ),
-            Trouble.MEMORY: _(
+            FailureCause.MEMORY: _(
                 "The server of `{model}` has too little memory for it. Lower "
                 "`IVY_OLLAMA_CONTEXT`, or run `ivy setup model` to choose a smaller model."
             ),
-            Trouble.PLAN_TOO_SMALL: _(
+            FailureCause.PLAN_TOO_SMALL: _(
                 "This request is larger than your plan for `{model}` allows in a minute. "
                 "Send less, or choose a higher plan at the provider."
             ),
-            Trouble.BAD_CALL: _(
+            FailureCause.BAD_CALL: _(
                 "`{model}` kept making invalid tool calls. Reword the request, or try /deep."
             ),
-            Trouble.UNKNOWN_MODEL: _(
+            FailureCause.UNKNOWN_MODEL: _(
                 "The model `{model}` does not exist at its provider. "
                 "Run `ivy setup model` to choose another."
             ),
-            Trouble.TOO_LONG: _("This is more than `{model}` can read at once. Please send less."),
-            Trouble.BLIND: _(
+            FailureCause.TOO_LONG: _(
+                "This is more than `{model}` can read at once. Please send less."
+            ),
+            FailureCause.BLIND: _(
                 "`{model}` cannot see pictures. Choose one that can with `ivy setup model`, "
                 "or tell me what is in it."
             ),
-            Trouble.DECLINED: _(
+            FailureCause.DECLINED: _(
                 "The provider of `{model}` declined this request. Try rewording it."
             ),
-            Trouble.REJECTED: _(
+            FailureCause.REJECTED: _(
                 "The provider of `{model}` rejected my request. Try rewording it, or "
                 "run `ivy setup model` to test the connection."
             ),
-            Trouble.BUSY: _("`{model}` is overloaded or down. Please try again in a little while."),
-            Trouble.UNREACHABLE: _(
+            FailureCause.BUSY: _(
+                "`{model}` is overloaded or down. Please try again in a little while."
+            ),
+            FailureCause.UNREACHABLE: _(
                 "I cannot reach `{model}`. Check that its server is running and this machine is "
                 "online, then try again."
             ),
-            Trouble.TIMEOUT: _(
+            FailureCause.TIMEOUT: _(
                 "`{model}` did not answer in time. Try again or, for a slow model, "
                 "raise `IVY_MODEL_TIMEOUT`."
             ),

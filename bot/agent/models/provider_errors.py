@@ -6,45 +6,47 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from bot.agent.models.prompt import SHORT_ANSWER, Refusal, Trouble
+from bot.agent.models.prompt import SHORT_ANSWER, FailureCause, Refusal
 from bot.agent.outages import PATIENCE
 
 # The first that occurs in the body decides. Gemini's per-minute limit begins like OpenAI's empty
 # account, and OpenRouter's daily quota mentions credits, so these have to be exact.
 _SIGNS = {
-    Trouble.BAD_CALL: "tool_use_failed|malformed_function_call|error parsing tool call",
-    Trouble.CREDIT: "insufficient_quota|credit balance|credits are depleted|all available credits",
-    Trouble.SPENDING_LIMIT: (
+    FailureCause.BAD_CALL: "tool_use_failed|malformed_function_call|error parsing tool call",
+    FailureCause.CREDIT: (
+        "insufficient_quota|credit balance|credits are depleted|all available credits"
+    ),
+    FailureCause.SPENDING_LIMIT: (
         "api usage limits|billing_hard_limit|spending (cap|limit)|spend alert|key limit exceeded"
     ),
-    Trouble.PLAN_TOO_SMALL: "request too large for",
-    Trouble.QUOTA: "per[ -]?day",
-    Trouble.KEY: "api_key|(incorrect|invalid) api key|api key (not valid|expired)",
-    Trouble.NO_ACCESS: "not have access to model|must be verified",
-    Trouble.NO_TOOLS: (
+    FailureCause.PLAN_TOO_SMALL: "request too large for",
+    FailureCause.QUOTA: "per[ -]?day",
+    FailureCause.KEY: "api_key|(incorrect|invalid) api key|api key (not valid|expired)",
+    FailureCause.NO_ACCESS: "not have access to model|must be verified",
+    FailureCause.NO_TOOLS: (
         "not support tools|support tool use|function calling is not enabled"
         "|tool calling` is not supported|enable-auto-tool-choice"
     ),
-    Trouble.MEMORY: "more system memory|runner .{0,80}out of memory",
-    Trouble.BLIND: "image input",
-    Trouble.TOO_LONG: (
+    FailureCause.MEMORY: "more system memory|runner .{0,80}out of memory",
+    FailureCause.BLIND: "image input",
+    FailureCause.TOO_LONG: (
         "context_length_exceeded|maximum (context|prompt) length"
         "|(exceeds|longer than) the (available )?context"
     ),
-    Trouble.UNKNOWN_MODEL: (
+    FailureCause.UNKNOWN_MODEL: (
         "provider not provided|invalid model|not a valid model|model not (exist|found)"
     ),
-    Trouble.DECLINED: "content exists risk|input was flagged",
+    FailureCause.DECLINED: "content exists risk|input was flagged",
 }
 _STATUSES = {
-    401: Trouble.KEY,
-    402: Trouble.CREDIT,
-    403: Trouble.KEY,
-    404: Trouble.UNKNOWN_MODEL,
-    408: Trouble.BUSY,
-    413: Trouble.TOO_LONG,
-    429: Trouble.BUSY,
-    498: Trouble.BUSY,  # Groq, at capacity.
+    401: FailureCause.KEY,
+    402: FailureCause.CREDIT,
+    403: FailureCause.KEY,
+    404: FailureCause.UNKNOWN_MODEL,
+    408: FailureCause.BUSY,
+    413: FailureCause.TOO_LONG,
+    429: FailureCause.BUSY,
+    498: FailureCause.BUSY,  # Groq, at capacity.
 }
 _GATEWAY_TIMEOUTS = (408, 504, 524)  # The model behind it may have answered all the same.
 _ECHOES = ("input", "flagged_input", "failed_generation")  # Fields that quote the conversation.
@@ -56,19 +58,21 @@ _RETRY_DELAY = re.compile(r'"retrydelay":\s*"(\d{1,9})')
 def read(status: int, body: str, headers: Mapping[str, str], max_tokens: int) -> Refusal:
     """Classify an error answer to a request that allowed for `max_tokens` of output."""
     words = _without_echoes(body).lower()
-    by_status = _STATUSES.get(status, Trouble.BUSY if status >= 500 else Trouble.REJECTED)
+    by_status = _STATUSES.get(status, FailureCause.BUSY if status >= 500 else FailureCause.REJECTED)
     trouble = next((each for each, sign in _SIGNS.items() if re.search(sign, words)), by_status)
-    if trouble is Trouble.QUOTA and "retry-after" in headers:  # Groq's day rolls on by the minute.
-        trouble = Trouble.BUSY
-    wait = _retry_after(headers, words) if trouble is Trouble.BUSY else 0
+    if (
+        trouble is FailureCause.QUOTA and "retry-after" in headers
+    ):  # Groq's day rolls on by the minute.
+        trouble = FailureCause.BUSY
+    wait = _retry_after(headers, words) if trouble is FailureCause.BUSY else 0
     if wait > PATIENCE.total_seconds() and status == 429:
-        return Refusal(Trouble.QUOTA, maybe_billed=False)
+        return Refusal(FailureCause.QUOTA, maybe_billed=False)
     fitting = 0
-    if trouble is Trouble.PLAN_TOO_SMALL and (sizes := _OVER_THE_LIMIT.search(words)):
+    if trouble is FailureCause.PLAN_TOO_SMALL and (sizes := _OVER_THE_LIMIT.search(words)):
         fitting = max_tokens + int(sizes[1]) - int(sizes[2])
-    elif trouble is not Trouble.BUSY and _ABOUT_THE_ANSWER.search(words):
+    elif trouble is not FailureCause.BUSY and _ABOUT_THE_ANSWER.search(words):
         fitting = SHORT_ANSWER
-    billed = trouble is Trouble.BAD_CALL or status in _GATEWAY_TIMEOUTS
+    billed = trouble is FailureCause.BAD_CALL or status in _GATEWAY_TIMEOUTS
     return Refusal(trouble, billed, retry_after=wait, fitting_answer=fitting)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from bot.agent.models.prompt import Entry, ToolCall, Trouble
+from bot.agent.models.prompt import Entry, FailureCause, ToolCall
 from bot.agent.pictures import OUT_OF_VIEW
 
 _SMALLER_SHARE: dict[float, float] = {1: 0.2, 0.2: 0}
@@ -36,18 +36,18 @@ class Form:
     blind: bool = False
     """Without any pictures, as no model takes them."""
 
-    def after(self, trouble: Trouble) -> Self | None:
+    def after(self, trouble: FailureCause) -> Self | None:
         """The next form to try, if one could help."""
         match trouble:
-            case Trouble.TOO_LONG | Trouble.PLAN_TOO_SMALL if self.share:
+            case FailureCause.TOO_LONG | FailureCause.PLAN_TOO_SMALL if self.share:
                 return replace(self, share=_SMALLER_SHARE[self.share])
-            case Trouble.REJECTED if not self.as_text:
+            case FailureCause.REJECTED if not self.as_text:
                 return replace(self, as_text=True)
-            case Trouble.REJECTED | Trouble.TOO_LONG if not self.few_pictures:
+            case FailureCause.REJECTED | FailureCause.TOO_LONG if not self.few_pictures:
                 return replace(self, few_pictures=True)
-            case Trouble.REJECTED if self.share:
+            case FailureCause.REJECTED if self.share:
                 return replace(self, share=0, history_rejected=True)
-            case Trouble.BAD_CALL if not self.corrected:
+            case FailureCause.BAD_CALL if not self.corrected:
                 return replace(self, corrected=True)
         return None
 

@@ -22,7 +22,7 @@ from bot.channels.telegram.updates import NAME, translate
 from bot.pipeline import commands, intake
 from bot.system import lazy
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from guard import outbox
@@ -195,14 +195,14 @@ async def connected(settings: Settings) -> AsyncIterator["BotApi"]:
 
 
 async def check(settings: Settings) -> str:
-    """The bot's username. Raises Problem if Telegram does not answer or accept the token."""
+    """The bot's username. Raises UserError if Telegram does not answer or accept the token."""
     async with connected(settings) as api:
         answer = await api.username()
     if isinstance(answer, str):
         return answer
     if answer.why == "token":
-        raise Problem(_("Telegram does not accept this token. Copy it again from @BotFather."))
-    raise Problem(_("I cannot reach Telegram. Check that this machine is online."))
+        raise UserError(_("Telegram does not accept this token. Copy it again from @BotFather."))
+    raise UserError(_("I cannot reach Telegram. Check that this machine is online."))
 
 
 def pairing_link(username: str, code: str) -> str:

@@ -19,7 +19,7 @@ from bot.channels.whatsapp.inputs import NAME, WEBHOOK
 from bot.pipeline import auth, codes
 from bot.system import lazy
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, language
 from config.settings import Settings
 from config.tables import inbox
@@ -231,7 +231,7 @@ async def connected(settings: Settings) -> AsyncIterator["TwilioApi"]:
 
 
 async def check(settings: Settings) -> bool:
-    """Return whether the account is a trial. Raises Problem unless Twilio accepts the login."""
+    """Return whether the account is a trial. Raises UserError unless Twilio accepts the login."""
     async with connected(settings) as api:
         kind = await api.account_type()
     return (kind if isinstance(kind, str) else _require(kind)) == "Trial"
@@ -247,10 +247,10 @@ def _require(attempt: Attempt) -> str:
     if isinstance(attempt, Accepted):
         return attempt.external_id or ""
     if attempt.why == "credentials":
-        raise Problem(_("Twilio does not accept this account SID and token."))
+        raise UserError(_("Twilio does not accept this account SID and token."))
     if isinstance(attempt, Failed):
-        raise Problem(_("Twilio refused that. Its console says why, under Monitor → Errors."))
-    raise Problem(_("I cannot reach Twilio. Check that this machine is online."))
+        raise UserError(_("Twilio refused that. Its console says why, under Monitor → Errors."))
+    raise UserError(_("I cannot reach Twilio. Check that this machine is online."))
 
 
 def _connection(settings: Settings) -> object:

@@ -7,7 +7,7 @@ from bot.agent import answering
 from bot.features.alerts import followups as awaited
 from bot.features.alerts import urgency
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard.payloads import Message
 
@@ -20,7 +20,7 @@ def urgent(tx: Tx, row: Row, argument: str) -> str | None:
     usage = _("`/urgent remove 3` removes a rule. To add one, tell me what may interrupt you.")
     if argument:
         if not urgency.remove(tx, number := _number(argument, usage)):
-            raise Problem(_("There is no rule {id}. /urgent lists them.").format(id=number))
+            raise UserError(_("There is no rule {id}. /urgent lists them.").format(id=number))
         return _("Rule {id} is removed.").format(id=number)
     if not (rules := urgency.in_force(tx)):
         return _("No mail interrupts you. To change that, say “mail from the school is urgent”.")
@@ -35,7 +35,7 @@ def followups(tx: Tx, row: Row, argument: str) -> str | None:
     if argument:
         if not awaited.close(tx, number := _number(argument, usage), awaited.State.CANCELLED):
             text = _("Follow-up {id} is not open. /followups lists the open ones.")
-            raise Problem(text.format(id=number))
+            raise UserError(text.format(id=number))
         return _("Follow-up {id} is cancelled.").format(id=number)
     if not (waiting := awaited.waiting(tx)):
         return _("I am waiting for nothing. Try “tell me if Ines has not answered by Friday”.")
@@ -47,7 +47,7 @@ def followups(tx: Tx, row: Row, argument: str) -> str | None:
 
 def _number(argument: str, usage: str) -> int:
     if not (asked := _ENDING.fullmatch(argument)):
-        raise Problem(usage)
+        raise UserError(usage)
     return int(asked[1])
 
 

@@ -13,7 +13,7 @@ from bot.readers.mail.letter import Letter
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from guard import isolation, outbox
 from guard.payloads import Kind, Message
@@ -38,10 +38,10 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE)
 
 
-async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Stored] | Problem]:
+async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Stored] | UserError]:
     try:
         return await look(job.core.settings, lambda box: [_written(box, each) for each in due])
-    except Problem as problem:
+    except UserError as problem:
         return [problem] * len(due)
 
 
@@ -81,9 +81,9 @@ def _answers(letter: Letter, followup: Row) -> bool:
     return not (followup.thread or letter.header("List-Unsubscribe"))  # A newsletter is no answer.
 
 
-def _settle(tx: Tx, followup: Row, mails: Sequence[Stored] | Problem) -> None:
+def _settle(tx: Tx, followup: Row, mails: Sequence[Stored] | UserError) -> None:
     who = followups.whose(followup)
-    if isinstance(mails, Problem):
+    if isinstance(mails, UserError):
         state, outside = State.UNCHECKED, followup.outside
         text = _("⏳ I could not check whether {who} has answered, so please look yourself. {why}")
         text = text.format(who=who, why=mails)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import select
 
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from config.tables.heartbeat import followups
 from guard import audit
@@ -36,10 +36,10 @@ def add(
 ) -> Row:
     values = {"who": who, "subject": subject, "thread": thread, "due_at": due_at}
     if same := tx.find(followups, **values, state=State.WAITING):
-        raise Problem(_("That is follow-up {id} already.").format(id=same.id))
+        raise UserError(_("That is follow-up {id} already.").format(id=same.id))
     if len(waiting(tx)) >= MOST_WAITING:
         text = _("I keep at most {count} follow-ups. Cancel one with /followups.")
-        raise Problem(text.format(count=MOST_WAITING))
+        raise UserError(text.format(count=MOST_WAITING))
     row_id = tx.insert(followups, **values, outside=outside, state=State.WAITING, created_at=tx.now)
     tx.derive(f"followup:{row_id}", source)
     audit.record(tx, source, "followup_set", f"followup:{row_id}")

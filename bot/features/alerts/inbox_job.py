@@ -7,7 +7,7 @@ from bot.features.mail.connection import look
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.mark_names import INBOX_CURSOR
 
 
@@ -23,7 +23,7 @@ async def make(job: Job) -> None:
             cursor, arrivals = await look(
                 settings, lambda account: inbox_mail.fetch(account, settings, cursor, rules, now)
             )
-        except Problem as problem:
+        except UserError as problem:
             mail_trouble = str(problem)
 
     def tell(tx: Tx, mails: list[inbox_mail.Arrival]) -> None:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from bot.readers.mail.letter import Person
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 LONGEST = 200
@@ -17,13 +17,13 @@ _ADDRESS = re.compile(r"[^\s<>,;@*]+@[\w.-]+")
 def checked(text: str) -> str:
     if len(text) > LONGEST or (text.strip() and not re.search(r"\w", text)):
         message = _("Use words for each part, and at most {count} characters.")
-        raise Problem(message.format(count=LONGEST))
+        raise UserError(message.format(count=LONGEST))
     return " ".join(text.split())
 
 
 def checked_sender(text: str) -> str:
     if checked(text).count("@") > 1:
-        raise Problem(_("Name one sender at a time."))
+        raise UserError(_("Name one sender at a time."))
     return checked(text)
 
 

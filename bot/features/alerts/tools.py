@@ -12,7 +12,7 @@ from bot.features.mail.connection import look
 from bot.features.mail.tools import MailId
 from bot.scheduler.schedule import Once
 from bot.scheduler.times.phrases import parse_schedule
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 
 _BY = re.compile(r"^\s*(?:by|until|bis(?: zum)?) ", re.IGNORECASE)
@@ -42,7 +42,7 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
     at). To await one answer only: mail_id of the mail to be answered, or its subject."""
     who, subject, thread = matching.checked_sender(who), matching.checked(subject), ""
     if not who:
-        raise Problem("Give who is to answer.")
+        raise UserError("Give who is to answer.")
     if mail_id not in ("", "0"):
         mail = await look(call.run.core.settings, lambda account: account.get(mail_id, HEADERS))
         subject, thread = mail.letter.subject[: matching.LONGEST], mail.letter.message_id
@@ -50,7 +50,7 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
     with call.run.write() as tx:
         due = parse_schedule(_BY.sub("", by), call.asked_at(tx))
         if not isinstance(due, Once):
-            raise Problem("Give one time, not a repeating one.")
+            raise UserError("Give one time, not a repeating one.")
         made = followups.add(
             tx,
             who,

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from bot.features.alerts import matching
 from bot.readers.mail.letter import Person
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.heartbeat import urgency_rules
 from guard import audit
@@ -29,13 +29,13 @@ class Wish:
 def checked(tx: Tx, wish: Wish) -> Wish:
     parts = matching.checked_sender(wish.sender), *map(matching.checked, (wish.words, wish.about))
     if not any(parts):
-        raise Problem(_("Say from whom, with which words or about what a mail is urgent."))
+        raise UserError(_("Say from whom, with which words or about what a mail is urgent."))
     wish = Wish(parts[0], parts[1], parts[2], wish.at_night)
     if same := tx.find(urgency_rules, **asdict(wish)):
-        raise Problem(_("That is rule {id} already.").format(id=same.id))
+        raise UserError(_("That is rule {id} already.").format(id=same.id))
     if len(in_force(tx)) >= MOST_RULES:
         text = _("I keep at most {count} urgency rules. Remove one with /urgent.")
-        raise Problem(text.format(count=MOST_RULES))
+        raise UserError(text.format(count=MOST_RULES))
     return wish
 
 

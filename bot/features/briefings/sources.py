@@ -10,7 +10,7 @@ from bot.features.calendar import briefing as calendar
 from bot.features.mail import briefing as mail
 from bot.features.web import feeds
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ async def _ask(name: str, sections: Awaitable[list[Section]]) -> list[Section]:
     try:
         async with asyncio.timeout(_SECONDS):
             return await sections
-    except Problem as problem:
+    except UserError as problem:
         cause = str(problem)
     except TimeoutError:
         cause = _("The server did not answer in time.")

@@ -13,7 +13,7 @@ from bot.agent.loop import Answered
 from bot.agent.sections import Section
 from bot.features.briefings.briefings import Slot
 from bot.pipeline import context
-from config.errors import Problem
+from config.errors import UserError
 from config.home import IDENTITY_FILES
 from guard.text import literal
 
@@ -45,7 +45,7 @@ async def ask(job: Job, slot: Slot, sections: Sequence[Section]) -> Answered | N
     with job.core.read() as tx:
         try:
             identity = context.identity(tx, IDENTITY_FILES)
-        except Problem:
+        except UserError:
             return None
         language, now = context.owners_language(tx), tx.local()
     headings = (f"{number}. {each.heading}" for number, each in enumerate(sections, 1))

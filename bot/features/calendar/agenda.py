@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from bot.readers.calendar.events import DAY, Event, Found, Source, Span, unintelligible
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Hours
 from guard.credentials import Refused
@@ -26,7 +26,7 @@ class Agenda(Found):
     def require_an_answer(self) -> None:
         if not self.answered:
             why = " ".join(self.gaps)
-            raise Refused(self.signed_out[0], why) if self.signed_out else Problem(why)
+            raise Refused(self.signed_out[0], why) if self.signed_out else UserError(why)
 
 
 async def read(sources: Sequence[Source], span: Span) -> Agenda:
@@ -48,10 +48,10 @@ async def read(sources: Sequence[Source], span: Span) -> Agenda:
     return agenda
 
 
-async def _read_one(source: Source, span: Span) -> Found | Problem:
+async def _read_one(source: Source, span: Span) -> Found | UserError:
     try:
         return await source.events(span)
-    except Problem as problem:
+    except UserError as problem:
         return problem
     except (ValueError, LookupError, TypeError) as error:
         log.warning("%s gave an unreadable answer: %s", source.key, type(error).__name__)

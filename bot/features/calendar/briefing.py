@@ -12,7 +12,7 @@ _MOST_EVENTS = 25
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
-    """Today, or in the evening tomorrow. Raises Problem if no calendar can be read."""
+    """Today, or in the evening tomorrow. Raises UserError if no calendar can be read."""
     settings = core.settings
     if not sources.has_any(settings):
         return []

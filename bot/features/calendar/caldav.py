@@ -17,7 +17,7 @@ from bot.features.calendar.series import Series
 from bot.features.calendar.writes import Wish
 from bot.readers.calendar.events import DAY, Edit, Event, Found, Span, Stored, unintelligible
 from bot.readers.calendar.ical import Reader, address
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from config.text import decoded
@@ -165,7 +165,7 @@ class CalDav:
         same_site = url.scheme == "https" and (other == own or other.endswith(site))
         if not (same_site or (other, url.port) == (own, self._url.port)):
             text = _("The server points to another site. If you trust it, use that site's address.")
-            raise Problem(text)
+            raise UserError(text)
 
     async def _xml(self, method: str, url: URL, body: str, *, depth: int) -> http.Answer:
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
@@ -192,7 +192,9 @@ class CalDav:
         others = sorted(filter(None, map(_collection, listed)), key=_precedence)
         found = [*filter(None, map(_collection, given)), *others]
         if not found:
-            raise Problem(_("I found no calendar there. Check the address, or create a calendar."))
+            raise UserError(
+                _("I found no calendar there. Check the address, or create a calendar.")
+            )
         return list({each.url.path.rstrip("/"): each for each in found}.values())
 
 

@@ -10,7 +10,7 @@ from yarl import URL
 from bot.features.calendar import http
 from bot.readers.calendar.events import Found, Span
 from bot.readers.calendar.ical import Reader
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 
@@ -33,7 +33,7 @@ class Feed:
             with (self._home / Path(self._place).expanduser()).open("rb") as file:
                 content = file.read(http.LARGEST + 1)
         except OSError:
-            raise Problem(_("The file cannot be opened. Check its path.")) from None
+            raise UserError(_("The file cannot be opened. Check its path.")) from None
         if len(content) > http.LARGEST:
             raise http.too_large()
         return content
@@ -42,7 +42,7 @@ class Feed:
         try:
             url = URL(re.sub(r"(?i)^webcals?://", "https://", self._place))
         except ValueError:
-            raise Problem(_("That is no address. Copy it again from the calendar.")) from None
+            raise UserError(_("That is no address. Copy it again from the calendar.")) from None
         for _hop in range(http.MOST_REDIRECTS):
             answer = await http.exchange(self._client, "GET", url)
             if answer.ok:
@@ -53,4 +53,4 @@ class Feed:
                 break
             url = onward
         text = _("Its address no longer works (status {status}). Copy it again from the calendar.")
-        raise Problem(text.format(status=answer.status))
+        raise UserError(text.format(status=answer.status))

@@ -25,7 +25,7 @@ from bot.readers.calendar.events import (
     unintelligible,
     worded,
 )
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from guard.credentials import Refused
@@ -175,7 +175,7 @@ class Google:
             raise Unreachable(_("Google asks me to slow down. Try again later."))
         if answer.status == 403:
             text = _("Google denies access. Enable the Calendar API and check your rights.")
-            raise Problem(text)
+            raise UserError(text)
         return answer
 
     async def _list(self, **params: str) -> tuple[list[Resource], bool]:
@@ -187,7 +187,7 @@ class Google:
             if "nextPageToken" not in page:
                 return items, _is_writable(page)
             params["pageToken"] = page["nextPageToken"]
-        raise Problem(_("There are too many events. Ask for a shorter time."))
+        raise UserError(_("There are too many events. Ask for a shorter time."))
 
     def _event(self, item: Resource) -> Event:
         organizer, original = item.get("organizer", {}), item.get("originalStartTime")
@@ -229,7 +229,7 @@ def _host(settings: Settings, usual: str) -> URL:
     return url
 
 
-def _signed_out() -> Problem:
+def _signed_out() -> UserError:
     return Refused(
         Google.key,
         _(

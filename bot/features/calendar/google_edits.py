@@ -9,7 +9,7 @@ from bot.features.calendar.series import Series, Single, only_rule
 from bot.features.calendar.writes import Wish
 from bot.readers.calendar.events import Edit, local
 from config import zones
-from config.errors import Problem
+from config.errors import UserError
 
 Resource = dict[str, Any]
 
@@ -142,7 +142,7 @@ def _dates(lines: list[str], name: str) -> list[date]:
     found: list[date] = []
     for head, _colon, listed in (line.partition(":") for line in lines if line.startswith(name)):
         if "/" in listed:
-            raise Problem("This series lists periods, which only its own program can change.")
+            raise UserError("This series lists periods, which only its own program can change.")
         zone = head.partition("TZID=")[2].partition(";")[0]
         for text in listed.split(","):
             when = datetime.fromisoformat(text)

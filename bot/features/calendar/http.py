@@ -10,7 +10,7 @@ from yarl import URL
 from bot.features.web.addresses import is_loopback
 from bot.features.web.fetch import HEADER_LIMITS
 from bot.readers.calendar.events import Unreachable
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 LARGEST = 40 * 2**20
@@ -35,9 +35,9 @@ class Answer:
             return self.url.join(URL(self.headers["Location"]))
         return None
 
-    def refusal(self) -> Problem:
+    def refusal(self) -> UserError:
         text = _("The server answered with status {status}. Check it with `ivy setup calendar`.")
-        return Problem(text.format(status=self.status))
+        return UserError(text.format(status=self.status))
 
 
 def session() -> aiohttp.ClientSession:
@@ -46,11 +46,11 @@ def session() -> aiohttp.ClientSession:
 
 def require_confidential(url: URL) -> None:
     if not (url.scheme == "https" or is_loopback(url.host or "")):
-        raise Problem(_("I send the password only over HTTPS. Use an https:// address."))
+        raise UserError(_("I send the password only over HTTPS. Use an https:// address."))
 
 
-def too_large() -> Problem:
-    return Problem(_("It is larger than 40 MB. Remove old events from it."))
+def too_large() -> UserError:
+    return UserError(_("It is larger than 40 MB. Remove old events from it."))
 
 
 async def exchange(client: aiohttp.ClientSession, method: str, url: URL, **options: Any) -> Answer:
@@ -62,7 +62,7 @@ async def exchange(client: aiohttp.ClientSession, method: str, url: URL, **optio
                 if len(body) > LARGEST:
                     raise too_large()
     except aiohttp.ClientSSLError:
-        raise Problem(_("The server's certificate is not valid. Check the address.")) from None
+        raise UserError(_("The server's certificate is not valid. Check the address.")) from None
     except (aiohttp.ClientError, TimeoutError):
         text = _("The server does not answer. Check the address and the network, or try later.")
         raise Unreachable(text) from None

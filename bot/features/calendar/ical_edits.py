@@ -24,7 +24,7 @@ from bot.readers.calendar.ical import (
 from bot.readers.calendar.ical_occurrences import occurrences
 from bot.readers.calendar.ical_parts import values
 from bot.readers.calendar.ical_zones import Zones
-from config.errors import Problem
+from config.errors import UserError
 from guard.payloads import fingerprint
 
 TEXTS = ("SUMMARY", "LOCATION", "DESCRIPTION", "COMMENT", "URL", "ATTACH", "X-ALT-DESC")
@@ -94,7 +94,7 @@ def edited(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> Edit:
     calendar = _new(wish) if wish.new_uid else parse(document)
     parts = calendar.walk("VEVENT")
     if any("RANGE" in each.params for p in parts for each in values(p, "RECURRENCE-ID")):
-        raise Problem("This series was split in a way that only its own program can change.")
+        raise UserError("This series was split in a way that only its own program can change.")
     if wish.series and _master(calendar):
         return _edit_series(document, wish, zone, now)
     return Edit(_edit_one(calendar, wish, zone, now))
@@ -198,7 +198,7 @@ def serialized(calendar: Any) -> str:
 
 
 def parse(document: str) -> Any:
-    """Raises ValueError if it is no calendar, and Problem if saving it would lose some of it."""
+    """Raises ValueError if it is no calendar, and UserError if saving it would lose some of it."""
     [blocks] = (each for each in ical_blocks.split(document.encode()) if each.is_complete)
     calendar, zones = _component("VCALENDAR", f"{blocks.header}\n"), Zones(blocks.zones)
     for definition in blocks.zones:
@@ -213,7 +213,9 @@ def parse(document: str) -> Any:
                 raise ValueError
             calendar.add_component(part)
     except ValueError:
-        raise Problem("This event is damaged. The owner must change it in their program.") from None
+        raise UserError(
+            "This event is damaged. The owner must change it in their program."
+        ) from None
     if (master := _master(calendar)) and "DTSTART" in master:
         ical_parts.align(master, [p for p in calendar.walk("VEVENT") if "RECURRENCE-ID" in p])
     return calendar
@@ -307,7 +309,7 @@ def _ask_for_new_replies(part: Any, wish: Wish) -> None:
 def _dates(part: Any, name: str) -> list[date]:
     found = [each.dt for listed in values(part, name) for each in listed.dts]
     if not all(isinstance(each, date) for each in found):
-        raise Problem("This series lists periods, which only its own program can change.")
+        raise UserError("This series lists periods, which only its own program can change.")
     return found
 
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from bot.features.calendar import repeats, times
 from bot.readers.calendar.events import DAY, Span, local
-from config.errors import Problem
+from config.errors import UserError
 
 
 class When(NamedTuple):
@@ -19,11 +19,11 @@ class When(NamedTuple):
 
 
 def read(start: str, end: str, repeat: str, zone: str, now: datetime) -> When:
-    """`now` is in the owner's zone. Raises Problem."""
+    """`now` is in the owner's zone. Raises UserError."""
     assert isinstance(now.tzinfo, ZoneInfo)
     given = times.known_zone(zone) if zone.strip() else times.zone_in(repeat)
     if zone.strip() and not given:
-        raise Problem("zone must be a name such as America/New_York.")
+        raise UserError("zone must be a name such as America/New_York.")
     own_zone = times.zone_in(start) or given or now.tzinfo
     if "/" not in zone and _agree(own_zone, now):  # "CET" is many zones, the owner's among them.
         own_zone = now.tzinfo

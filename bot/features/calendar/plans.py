@@ -15,7 +15,7 @@ from bot.features.calendar.writes import (
 )
 from bot.readers.calendar.events import OWN_UID, Edit, Editable, Event, Source, Span, Stored, local
 from bot.scheduler import rule_wording
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, day, moment
 from config.settings import Settings
 from guard import secrets, sensitive
@@ -95,7 +95,7 @@ class Plan:
         return self.write().model_copy(update=back)
 
     def card(self, settings: Settings) -> ChangeSharedEvent:
-        """Raises Problem if it holds what must reach nobody."""
+        """Raises UserError if it holds what must reach nobody."""
         old, new = self.old, self.new
         texts = [new.title, new.place, new.notes, *new.other_text]
         if old and self.rest and self.after and self.notice is not Notice.NONE:
@@ -107,7 +107,7 @@ class Plan:
         kinds = sensitive.barred(outgoing, settings)
         if self.guests and (kinds or secrets.holds_secret(outgoing, settings)):
             text = _("The event holds {what}, which I send to nobody. Take it out first.")
-            raise Problem(text.format(what=", ".join(kinds) or _("a secret")))
+            raise UserError(text.format(what=", ".join(kinds) or _("a secret")))
         # The headline is shortened and on one line.
         full_title = new.title if literal(new.title) != wording.title(new) else ""
         blocks = [verbatim(text) for text in (full_title, *texts[2:]) if text]
@@ -174,7 +174,7 @@ class Plan:
 def existing(source: Editable, stored: Stored, wish: Wish) -> Event:
     if event := stored.document and source.picked(stored.document, wish):
         return event
-    raise Problem(_("The event is no longer in the calendar."))
+    raise UserError(_("The event is no longer in the calendar."))
 
 
 def from_now_on(source: Editable, stored: Stored, wish: Wish, now: datetime) -> Wish:
@@ -184,9 +184,9 @@ def from_now_on(source: Editable, stored: Stored, wish: Wish, now: datetime) -> 
     if not (series := source.series(stored.document)):
         return wish.model_copy(update={"series": False})
     if not series.has(series.slot(wish.occurrence)):
-        raise Problem(_("The event is no longer in the calendar."))
+        raise UserError(_("The event is no longer in the calendar."))
     if not (first := series.upcoming(wish, now)):
-        raise Problem(_("This series is over, and I leave its past as it is."))
+        raise UserError(_("This series is over, and I leave its past as it is."))
     by = first - local(wish.occurrence, series.zone)
     times = {"start": wish.start, "end": wish.end}
     return wish.model_copy(
@@ -207,7 +207,7 @@ async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now:
         wish = from_now_on(source, stored, wish, now)
     old = None if wish.new_uid else existing(source, stored, wish)
     if old and old.organizer and not wish.cancel:
-        raise Problem(_("Somebody else organises this event. Ask them to change it."))
+        raise UserError(_("Somebody else organises this event. Ask them to change it."))
     wish = wish.model_copy(update={"as_guest": bool(old and old.organizer)})
     plan = replace(await outline(calendars, wish, settings, old), stored=stored)
     if wish.series and wish.occurrence and (series := source.series(stored.document)):

@@ -8,7 +8,7 @@ from bot.scheduler import rrules
 from bot.scheduler.rrules import END_OF_DAY, WEEKDAYS
 from bot.scheduler.schedule import ScheduleError
 from bot.scheduler.times import phrases
-from config.errors import Problem
+from config.errors import UserError
 
 _COMMON_YEAR = 2023
 _TIMES_OF_DAY = {"BYHOUR", "BYMINUTE", "BYSECOND"}
@@ -22,9 +22,9 @@ def read(text: str, start: datetime, *, all_day: bool) -> tuple[datetime, str]:
     try:
         first, rule = phrases.parse_repeat(text, start)
     except ScheduleError:
-        raise Problem(_FORMS) from None
+        raise UserError(_FORMS) from None
     if not all_day and first.time() != start.time():
-        raise Problem("start and repeat name different times of day. Give it in start only.")
+        raise UserError("start and repeat name different times of day. Give it in start only.")
     parts = parts_of(rule)
     implied = [name for name in _TIMES_OF_DAY if "," not in parts.get(name, "")]
     implied += ["INTERVAL"] if parts.get("INTERVAL") == "1" else []
@@ -32,30 +32,32 @@ def read(text: str, start: datetime, *, all_day: bool) -> tuple[datetime, str]:
 
 
 def checked(rule: str, start: datetime, *, all_day: bool) -> str:
-    """Return the rule as a new event stores it. Raises Problem."""
+    """Return the rule as a new event stores it. Raises UserError."""
     try:
         parts = rrules.parts_of(rule)
     except ValueError:
-        raise Problem(_FORMS) from None
+        raise UserError(_FORMS) from None
     first = start.replace(second=0, microsecond=0, tzinfo=None)
     repeating = rrules.Rule.of(first, parts)
     if repeating.step or parts.keys() & _TIMES_OF_DAY:
-        raise Problem("An event repeats once a day at most. Create a series for each time of day.")
+        raise UserError(
+            "An event repeats once a day at most. Create a series for each time of day."
+        )
     if not repeating.is_supported or {"COUNT", "UNTIL"} <= parts.keys():
-        raise Problem(_FORMS)
+        raise UserError(_FORMS)
     if not repeating.occurs() or next(repeating.times(first), None) != first:
-        raise Problem("start does not fit repeat. Give the date of its first occurrence.")
+        raise UserError("start does not fit repeat. Give the date of its first occurrence.")
     if until := parts.get("UNTIL"):
         try:
             last = local(datetime.fromisoformat(until), start.tzinfo or UTC)
         except ValueError:
-            raise Problem("UNTIL names a date that does not exist.") from None
+            raise UserError("UNTIL names a date that does not exist.") from None
         # A time in UTC may be on another day here, unless it only stands for its day.
         is_day = all_day or until[8:] in ("", "T000000Z", "T235959Z", "T235959", "T000000")
         day = date.fromisoformat(until[:8]) if is_day else last.date()
         day -= DAY * (not is_day and last.time() < start.time())
         if day < start.date():
-            raise Problem("UNTIL lies before start.")
+            raise UserError("UNTIL lies before start.")
         closing = datetime.combine(day, END_OF_DAY, start.tzinfo).astimezone(UTC)
         parts["UNTIL"] = f"{day:%Y%m%d}" if all_day else f"{closing:%Y%m%dT%H%M%SZ}"
     return _joined({"FREQ": parts["FREQ"]} | parts | _in_short_months(repeating))
@@ -93,7 +95,7 @@ def moved(rule: str, first: datetime, new: datetime) -> str:
         and not (counted and not (day and (parts["FREQ"] == "MONTHLY" or "BYMONTH" in pinned)))
     )
     if not is_plain:
-        raise Problem(
+        raise UserError(
             "This series' rule fixes several days or times. Cancel the series from this "
             "occurrence on, and create a new one."
         )

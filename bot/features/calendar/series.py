@@ -15,7 +15,7 @@ from bot.features.calendar import repeats
 from bot.features.calendar.writes import Wish
 from bot.readers.calendar import expansion
 from bot.readers.calendar.events import DAY, Span, local
-from config.errors import Problem
+from config.errors import UserError
 
 
 class Single(NamedTuple):
@@ -170,7 +170,7 @@ class Series:
         assert wish.start
         assert wish.end
         if isinstance(self.start, datetime) == wish.all_day:
-            raise Problem("A series cannot switch between all-day and timed. Create a new one.")
+            raise UserError("A series cannot switch between all-day and timed. Create a new one.")
         by = self.slot(wish.start) - cut
         length = wish.end.date() - wish.start.date() if wish.all_day else wish.end - wish.start
         first = self._first + by
@@ -222,5 +222,5 @@ class Series:
 def only_rule(rules: Iterable[str]) -> str:
     first, *others = [*rules] or [""]
     if others:
-        raise Problem("This series has several rules, which only its own program can change.")
+        raise UserError("This series has several rules, which only its own program can change.")
     return first

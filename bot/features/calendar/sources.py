@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from bot.readers.calendar.events import Editable, Source
 from bot.system import lazy
 from config.addresses import bare
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -50,4 +50,4 @@ def editable(sources: Sequence[Source], key: str) -> Editable:
     for source in sources:
         if source.key == key and isinstance(source, Editable):
             return source
-    raise Problem(_("That calendar is no longer connected. Run `ivy setup calendar`."))
+    raise UserError(_("That calendar is no longer connected. Run `ivy setup calendar`."))

@@ -14,7 +14,7 @@ from bot.scheduler.times.clocks import NAMES_A_CLOCK, clocks
 from bot.scheduler.times.days import NAMES_A_DAY, Fields, Period
 from bot.scheduler.times.words import plain
 from config import zones
-from config.errors import Problem
+from config.errors import UserError
 
 _LONGEST_SPAN = timedelta(days=370)
 _USUAL_LENGTH = timedelta(hours=1)
@@ -50,7 +50,7 @@ def zone_in(text: str) -> ZoneInfo | None:
     """Return the zone that a time in words names, as "3pm Pacific time" does."""
     found = meaning.zones_in(_fields(text))
     if len(found) > 1:
-        raise Problem(
+        raise UserError(
             f"That zone may be {' or '.join(it.key for it in found)}. Give one as zone instead."
         )
     return found[0] if found else None
@@ -74,7 +74,7 @@ def span(start: str, end: str, now: datetime) -> Span:
     begins = local(first, now.tzinfo)
     ends = local(last if isinstance(last, datetime) else last + DAY, now.tzinfo)
     if not timedelta() < ends - begins <= _LONGEST_SPAN:
-        raise Problem("end must be after start, by a year at most.")
+        raise UserError("end must be after start, by a year at most.")
     return Span(begins, ends)
 
 
@@ -104,7 +104,7 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
         first = datetime.combine(first, was.timetz())
     all_day = not isinstance(first, datetime)
     if last and isinstance(last, datetime) == all_day:
-        raise Problem("Give start and end both with a time of day, or both without.")
+        raise UserError("Give start and end both with a time of day, or both without.")
     begins = local(first, zone)
     if isinstance(last, datetime):
         last = _after(begins, last, end)
@@ -116,7 +116,7 @@ def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> t
         length = old.end - old.start if old and not old.all_day else _USUAL_LENGTH
         ends = (begins.astimezone(UTC) + length).astimezone(zone)
     if last and ends.timestamp() <= begins.timestamp():
-        raise Problem("end must be after start.")
+        raise UserError("end must be after start.")
     return Span(begins, ends), all_day
 
 
@@ -138,10 +138,10 @@ def _shift(text: str) -> timedelta | None:
     origin = datetime(2001, 1, 1, tzinfo=UTC)
     fields = _fields(f"in {found[1]}") or _fields(f"{found[1]} later")
     if re.search("mon|year|jahr", found[1], re.IGNORECASE) or not fields:  # Their lengths vary.
-        raise Problem(_FORMS)
+        raise UserError(_FORMS)
     [reached] = _in_words(fields, origin, None, None)[:1] or [origin]
     if not (step := local(reached, UTC) - origin):
-        raise Problem(_FORMS)
+        raise UserError(_FORMS)
     return step if found[2] else -step
 
 
@@ -220,9 +220,9 @@ def _read(text: str, now: datetime, usual_day: date | None) -> date:
         try:
             exact = datetime.fromisoformat(text)
         except ValueError:
-            raise Problem("That date or time does not exist.") from None
+            raise UserError("That date or time does not exist.") from None
         if not 1900 < exact.year < 2200:
-            raise Problem("The year must be between 1900 and 2200.")
+            raise UserError("The year must be between 1900 and 2200.")
         return local(exact, now.tzinfo) if ":" in text else exact.date()
     if text.lower() in ("now", "jetzt"):
         return now.replace(second=0, microsecond=0)
@@ -231,7 +231,7 @@ def _read(text: str, now: datetime, usual_day: date | None) -> date:
     except (ValueError, OverflowError, ScheduleError):
         found = []
     if len(found) != 1:
-        raise Problem(" ".join([*(f"That may be {each.isoformat()}." for each in found), _FORMS]))
+        raise UserError(" ".join([*(f"That may be {each.isoformat()}." for each in found), _FORMS]))
     return found[0]
 
 

@@ -13,7 +13,7 @@ from bot.features.calendar.sources import connected, has_account, has_any
 from bot.features.calendar.writes import Notice, Wish
 from bot.readers.calendar.events import DAY, OWN_UID, TEXTS, Editable, Event, Source, Span, local
 from config.addresses import parse_addresses
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.tables import files
@@ -38,9 +38,9 @@ async def free_slots(call: Call, start: str = "", end: str = "", minutes: int = 
     now, hours = _now(call), call.run.core.settings.working_hours
     span = times.span(start, end, now)
     if not 0 <= minutes <= 24 * 60:
-        raise Problem("minutes must be between 1 and 1440.")
+        raise UserError("minutes must be between 1 and 1440.")
     if span.end <= now:
-        raise Problem("That time has passed. For a later year, name the year.")
+        raise UserError("That time has passed. For a later year, name the year.")
     if span.end - span.start < DAY and (end or span.start.hour >= times.EVENING):
         hours = None  # The owner has named the hours.
     first, last = span.start.date(), (span.end - timedelta.resolution).date()
@@ -71,7 +71,7 @@ async def create_event(
     invite: mail addresses. repeat: words or RRULE. zone: if not the owner's."""
     core, now = call.run.core, _now(call)
     if not (title.strip() and start.strip()):
-        raise Problem("Give a title and a start.")
+        raise UserError("Give a title and a start.")
 
     def same(other: Any) -> bool:
         theirs = new_times.read(other.start, other.end, other.repeat, other.zone, now)
@@ -115,7 +115,7 @@ async def change_event(
     settings, now = call.run.core.settings, _now(call)
     contents = _contents(settings, title, place, f"{notes}\n{add_notes}", invite)
     if not (start or end or any(contents.values())):
-        raise Problem("Give what is to change.")
+        raise UserError("Give what is to change.")
     async with connected(settings, call.run.core.home) as calendars:
         listed = await _find(call, calendars, id)
         source = sources.editable(calendars, listed.source)
@@ -129,7 +129,7 @@ async def change_event(
         if start or end:
             span, all_day = resolve(start, end, now, event)
             if wish.series and span.end <= now:
-                raise Problem("That time has passed. A series changes only from now on.")
+                raise UserError("That time has passed. A series changes only from now on.")
             contents |= {"start": span.start, "end": span.end, "all_day": all_day}
         if add_notes.strip() and not notes.strip():
             contents["notes"] = f"{event.notes}\n{contents['notes']}".strip()
@@ -173,11 +173,11 @@ def _contents(
     try:
         guests = parse_addresses(invite) if invite.strip() else []
     except ValueError as error:
-        raise Problem(str(error)) from None
+        raise UserError(str(error)) from None
     if max(len(title), len(place)) > _LONGEST_LINE or len(notes) > _LONGEST_NOTES:
-        raise Problem(f"At most {_LONGEST_LINE} characters, or {_LONGEST_NOTES} in notes.")
+        raise UserError(f"At most {_LONGEST_LINE} characters, or {_LONGEST_NOTES} in notes.")
     if len(guests) > _MOST_GUESTS:
-        raise Problem(f"Invite at most {_MOST_GUESTS} people.")
+        raise UserError(f"Invite at most {_MOST_GUESTS} people.")
     texts = {
         "title": header_text(title),
         "place": header_text(place),
@@ -186,7 +186,7 @@ def _contents(
     whole = " ".join([*texts.values(), invite])
     if (kinds := sensitive.barred(whole, settings)) or secrets.holds_secret(whole, settings):
         what = ", ".join(kinds) or "a secret"
-        raise Problem(f"A calendar may be shared, so {what} never goes into one. Leave it out.")
+        raise UserError(f"A calendar may be shared, so {what} never goes into one. Leave it out.")
     return {**texts, "invite": tuple(dict.fromkeys(guest.addr_spec.lower() for guest in guests))}
 
 
@@ -229,7 +229,7 @@ def _id_in(name: str) -> str:
 
 async def _find(call: Call, calendars: Sequence[Source], name: str) -> Event:
     name = _id_in(name)
-    unknown = Problem("There is no event with this id, or it has moved. Call list_events.")
+    unknown = UserError("There is no event with this id, or it has moved. Call list_events.")
     if not re.fullmatch(r"(19|2[01])\d{6}-\w+", name):
         raise unknown
     try:
@@ -241,8 +241,8 @@ async def _find(call: Call, calendars: Sequence[Source], name: str) -> Event:
         case [event] if event.writable:
             return event
         case [_read_only]:
-            raise Problem("That calendar is read-only. The owner must change the event there.")
-    raise Problem(" ".join(found.gaps)) if found.gaps else unknown
+            raise UserError("That calendar is read-only. The owner must change the event there.")
+    raise UserError(" ".join(found.gaps)) if found.gaps else unknown
 
 
 async def _carry_out(
@@ -252,13 +252,13 @@ async def _carry_out(
     core = call.run.core
     plan = await plans.make(calendars, wish, core.settings, core.clock.now())
     if plan.changes_nothing:
-        raise Problem("The event is like that already.")
+        raise UserError("The event is like that already.")
     # What is shown quotes the calendar, and the model gets to read it.
     quoting = replace(call, tainted=call.tainted or bool(plan.old or plan.warnings))
     if plan.guests:
         needs_organizer = wish.invite and wish.source == "caldav" and plan.notice is Notice.SERVER
         if needs_organizer and not wish.organizer:
-            raise Problem("Invitations need the owner's address: IVY_MAIL_ADDRESS is not set.")
+            raise UserError("Invitations need the owner's address: IVY_MAIL_ADDRESS is not set.")
         return await actions.show_card(quoting, plan.card(core.settings))
     # Even a small move is seen by those who share the calendar, so the owner must ask for one.
     details = ("id", "start", "end") if moves.is_small(plan, core.clock.now()) else ()
@@ -270,7 +270,7 @@ def _hand_over(call: Call, plan: plans.Plan) -> None:
     from bot.features.calendar import ical_edits  # Loaded by now.
 
     if plan.wish.invite:
-        raise Problem("Inviting needs a calendar that I can write to. Leave invite out.")
+        raise UserError("Inviting needs a calendar that I can write to. Leave invite out.")
     outside = call.tainted or bool(plan.warnings)
     with call.run.write() as tx:
         content = ical_edits.edited("", plan.wish, tx.settings.timezone, tx.now).document.encode()

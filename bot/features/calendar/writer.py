@@ -11,7 +11,7 @@ from bot.features.calendar.stores_writer import Raced, store_for
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, EventChange, Notice
 from bot.readers.calendar.events import Source, Stored, Unreachable
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain
@@ -28,7 +28,7 @@ class CalendarWriter:
         async with sources.connected(self._core.settings, self._core.home) as calendars:
             try:
                 return await _Try(self._core, calendars, write).run()
-            except Problem as problem:
+            except UserError as problem:
                 return Failed("calendar_refused", str(problem))
 
 
@@ -79,7 +79,7 @@ class _Try:
                 if edit.rest:
                     await self._store.complete(edit.rest)
                 await self._put(wish.ref, stored, edit.document)
-            except Problem as problem:
+            except UserError as problem:
                 if edit.rest and not isinstance(problem, Unreachable):
                     await self._remove_rest(await self._source.fetch(self._rest_ref))
                 raise
@@ -151,7 +151,7 @@ class _Try:
             card = plan.card(settings)
         except Unreachable:
             raise
-        except Problem as problem:
+        except UserError as problem:
             return Failed("event_changed", str(problem), final=True)
         advice = _("The event has changed meanwhile, so I did nothing. This is how it stands now.")
         if late:

@@ -11,7 +11,7 @@ from bot.features.files import kept, retention_card
 from bot.features.files.kept import Item
 from bot.features.files.old_files_writes import DeleteOldFiles
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, shortened
 from config.tables import files, inbox
 from guard.approvals import UNDECIDED, Stage
@@ -81,7 +81,7 @@ def _keep(tx: Tx, row: Row, spared: set[str]) -> str | None:
         return _("I am not about to delete any file.")
     write = DeleteOldFiles.model_validate(asking.payload)
     if not spared <= set(write.refs):
-        raise Problem(_("Not all of those are on the card, so I left it as it is."))
+        raise UserError(_("Not all of those are on the card, so I left it as it is."))
     if rest := kept.named(tx, {*write.refs} - spared):
         retention_card.show(tx, rest, Kind.REPLY, row.channel, more=write.more)
         return None

@@ -10,7 +10,7 @@ from bot.features.mail import attachments, ids
 from bot.pipeline import conversation
 from bot.readers.mail.letter import File
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import files, messages, tool_calls
 from config.text import header_text, storable
 
@@ -51,7 +51,7 @@ def of_stored(number: int) -> str:
 
 
 async def resolve(call: Call, handle: Handle) -> NamedFile:
-    """Raises Problem unless the handle names exactly one file."""
+    """Raises UserError unless the handle names exactly one file."""
     text = str(handle).strip()
     if attachment := ids.parse_attachment(text):
         mail_id, position = attachment
@@ -59,7 +59,7 @@ async def resolve(call: Call, handle: Handle) -> NamedFile:
         name = header_text(storable(file.name)) or "attachment"
         return NamedFile(file._replace(name=name), None)
     if not (named := _NUMBER.fullmatch(text)):
-        raise Problem("Give a stored file's number, or an attachment's id as read_mail lists it.")
+        raise UserError("Give a stored file's number, or an attachment's id as read_mail lists it.")
     number = int(named[2])
     with call.run.core.read() as tx:
         row = tx.find(files, id=number)
@@ -67,9 +67,9 @@ async def resolve(call: Call, handle: Handle) -> NamedFile:
         advice = None if is_clear else _advice_on_attachment(tx, call, number)
     if advice:
         stored = f' For the stored file, write "{of_stored(number)}".' if row else ""
-        raise Problem(f"{number} is unclear. For the mail's attachment, {advice}.{stored}")
+        raise UserError(f"{number} is unclear. For the mail's attachment, {advice}.{stored}")
     if not row:
-        raise Problem(f"There is no file {number}.")
+        raise UserError(f"There is no file {number}.")
     return NamedFile(File(row.name, row.media_type, row.content), number)
 
 

@@ -17,7 +17,7 @@ from bot.readers.documents import parsed, sums
 from bot.readers.documents.columns import Condition, Term
 from bot.readers.documents.values import Mark, Order
 from bot.readers.mail.letter import File
-from config.errors import Problem
+from config.errors import UserError
 from guard import secrets
 
 Several = Annotated[list[str], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)]
@@ -68,7 +68,7 @@ async def sum_file(
     with call.run.core.read() as tx:
         task = tasks.of_run(tx, call.run.id)
         if (content := folder.get(tx, task, path)) is None:
-            raise Problem("There is no such file. See list_files.")
+            raise UserError("There is no such file. See list_files.")
         outside = tasks.has_outside_text(tx, task)
     question = _question(column, where, group_by, part, decimal, dates)
     document = await parsed.document(call.run.core, path, "", content)
@@ -81,7 +81,7 @@ async def _owners_file(call: Call, name: str) -> File:
     home = call.run.core.home
     found = await asyncio.to_thread(workspace.matching, home, name)
     if len(found) != 1:
-        raise Problem(
+        raise UserError(
             f"{len(found)} workspace files match. Give one path, file number or attachment id."
         )
     return File(found[0], "", await asyncio.to_thread(workspace.content, home, found[0]))
@@ -98,7 +98,7 @@ def _question(
     conditions = [Condition.of(each) for each in where or () if each.strip()]
     groups = [Term.of(each) for each in group_by or () if each.strip()]
     if sum(len(each.choices) for each in conditions) + len(groups) > 50:
-        raise Problem("Give at most 50 conditions, alternatives and groups.")
+        raise UserError("Give at most 50 conditions, alternatives and groups.")
     return sums.Question(Term.of(column).name, conditions, groups, part, decimal, dates)
 
 

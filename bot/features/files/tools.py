@@ -11,7 +11,7 @@ from bot.features.files.handles import Handle
 from bot.features.files.sums import sum_sheet
 from bot.readers.documents import parsed
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import attachments, files
 from guard.payloads import Message
 from guard.text import literal
@@ -31,7 +31,7 @@ async def read_attachment(
     if not attachment:  # It came by mail or from a folder, and has not been read yet.
         text = (await parsed.document(call.run.core, *named.file)).text
     elif not (text := attachment.text):
-        raise Problem(f"File {named.number} has no text.")
+        raise UserError(f"File {named.number} has no text.")
     reading = await view_of(call, text, Wanted(page, find, part), summing=sum_sheet.name)
     return await scans.with_pictures(call, reading, named.file.content, stored=named.number)
 
@@ -55,7 +55,7 @@ async def give_file(
 
 def _written(tx: Tx, call: Call, name: str, text: str) -> Row:
     if not (text.strip() and (named := re.fullmatch(r"\w[\w .-]{0,80}\.(txt|md)", name))):
-        raise Problem("Give a file number, or a text and a simple name ending in .txt or .md.")
+        raise UserError("Give a file number, or a text and a simple name ending in .txt or .md.")
     columns = {"name": name, "media_type": _TEXT_TYPES[named[1]], "outside": call.tainted}
     file_id = tx.insert(files, at=tx.now, content=text.encode(), **columns)
     tx.derive(f"file:{file_id}", call.source)

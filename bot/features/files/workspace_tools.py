@@ -18,7 +18,7 @@ from bot.readers import plain
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import parsed
 from bot.readers.rewriting import as_saved, rewritten
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import storable
 from guard.payloads import fingerprint
@@ -47,11 +47,11 @@ async def read_files(
     """Read workspace files; globs work. find searches them; part reads pages or rows: "20-30"."""
     home, turns, wanted = call.run.core.home, asyncio.Semaphore(2), Wanted(page, find, part)
     if not 1 <= len(paths) <= MOST_READ:
-        raise Problem(f"Give 1 to {MOST_READ} paths or globs.")
+        raise UserError(f"Give 1 to {MOST_READ} paths or globs.")
     found = {path: await asyncio.to_thread(workspace.matching, home, path) for path in paths}
     names = list(dict.fromkeys(name for some in found.values() for name in some))
     if not 1 <= len(names) <= MOST_READ:
-        raise Problem(f"{len(names)} files match, and I read 1 to {MOST_READ}. See list_files.")
+        raise UserError(f"{len(names)} files match, and I read 1 to {MOST_READ}. See list_files.")
 
     missing = [f"=== {path} ===\n[No such file.]" for path, some in found.items() if not some]
     if len(names) == 1 and not missing:
@@ -92,7 +92,7 @@ async def _load(call: Call, name: str) -> tuple[str, bytes]:
         if name.lower().endswith(workspace.TEXT_TYPES):  # Needs no parser, so no process either.
             return (await asyncio.to_thread(plain.read, content)).text, content
         return (await parsed.document(call.run.core, name, "", content)).text, content
-    except Problem as problem:
+    except UserError as problem:
         return f"[Not read: {problem}]", b""
 
 
@@ -103,7 +103,7 @@ async def _share(call: Call, text: str, wanted: Wanted, files: int) -> str:
     own = wanted if wanted.is_selective else Wanted()
     try:
         view = await view_of(call, text, own, summing=sum_sheet.name, shared_by=files, as_is=True)
-    except Problem as problem:
+    except UserError as problem:
         return f"[{problem}]"
     return planted.visible(view.text) + "\n[Read this file alone for the rest.]" * (
         not own.is_selective
@@ -130,7 +130,7 @@ async def write_file(call: Call, path: str, text: str) -> Reading | None:
     """Save a workspace text file, whole."""
     target = workspace.writable(call.run.core.home, path)
     if not text.strip() or len(text) > LONGEST_TEXT:
-        raise Problem(f"Give the file's whole text, 1 to {LONGEST_TEXT} characters.")
+        raise UserError(f"Give the file's whole text, 1 to {LONGEST_TEXT} characters.")
     before, encoding = await asyncio.to_thread(workspace.present_text, target)
     refuse_lost_secret(call, text, before)
     text = with_brackets(storable(text), before)

@@ -4,7 +4,7 @@ from bot.features.invoices import due, records, workflow
 from bot.features.invoices.records import Stage
 from bot.features.invoices.workflow import Occasion
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import invoices
 from config.tables import outbox as outbox_table
@@ -17,7 +17,7 @@ def tap(tx: Tx, invoice_id: int, choice: str) -> str | None:
     try:
         if invoice and _acted(tx, invoice, choice):
             return None
-    except Problem as problem:
+    except UserError as problem:
         return str(problem)
     return _("That button no longer applies, so I did nothing.")
 

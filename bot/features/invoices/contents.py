@@ -7,7 +7,7 @@ from bot.features.invoices import electronic
 from bot.features.invoices.figures import Figures
 from bot.readers import child, formats, pictures
 from bot.readers.contents import Document, scan_mark
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 _XML = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<"
@@ -27,7 +27,7 @@ def _by_kind(content: bytes) -> dict[str, object]:
         text = pages.text if isinstance(pages, Document) else scan_mark(1)
         return {"extension": extension, "text": text}
     if b"%PDF-" not in content[:1024]:
-        raise Problem(_("I file invoices as PDF, XML or a picture. Export this one as a PDF."))
+        raise UserError(_("I file invoices as PDF, XML or a picture. Export this one as a PDF."))
     return _pdf(content)
 
 
@@ -36,7 +36,7 @@ def _pdf(content: bytes) -> dict[str, object]:
 
     for name, embedded in pdf.attached(content):
         if name.lower().endswith(".xml"):
-            with suppress(Problem):  # Some other XML, or a broken one: the pages still tell.
+            with suppress(UserError):  # Some other XML, or a broken one: the pages still tell.
                 return _found("pdf", electronic.read(embedded))
     return {"extension": "pdf", "text": pdf.read(content).text}
 

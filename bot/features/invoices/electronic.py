@@ -8,7 +8,7 @@ from decimal import Decimal
 from lxml import etree
 
 from bot.features.invoices.figures import Figures
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 # Of the code list UNTDID 1001.
@@ -108,7 +108,7 @@ def read(content: bytes) -> Figures:
     root = _parse(content)
     kind = etree.QName(root).localname
     if kind not in _SYNTAXES:
-        raise Problem(_("This XML is no XRechnung or ZUGFeRD invoice. Ask the seller for a PDF."))
+        raise UserError(_("This XML is no XRechnung or ZUGFeRD invoice. Ask the seller for a PDF."))
     invoice = _Invoice(root, _SYNTAXES[kind])
     amount, gross = invoice.money("amount"), invoice.money("gross")
     if kind == "CrossIndustryDocument" and gross is not None and not invoice.text("amount"):
@@ -145,9 +145,9 @@ def _parse(content: bytes) -> etree._Element:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         text = _("This XML is damaged in line {line}. Ask the seller for a new copy.")
-        raise Problem(text.format(line=error.lineno)) from error
+        raise UserError(text.format(line=error.lineno)) from error
     if root.getroottree().docinfo.doctype:
-        raise Problem(_("This XML has a DOCTYPE, which no e-invoice has. Ask for a new copy."))
+        raise UserError(_("This XML has a DOCTYPE, which no e-invoice has. Ask for a new copy."))
     return root
 
 

@@ -13,7 +13,7 @@ from bot.features.invoices import due
 from bot.features.invoices.records import INBOX
 from bot.scheduler import jobs
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import files
 from config.text import header_text, storable
@@ -86,7 +86,7 @@ async def _take(core: Core, path: Path, stamp: str, taken: set[str]) -> None:
         content = await asyncio.to_thread(_content, path)
     except FileNotFoundError:
         return
-    except Problem as problem:
+    except UserError as problem:
         notice = Message(text=f"🧾 **{literal(storable(path.name))}**: {problem}", outside=True)
         with core.write() as tx:
             tx.set_mark(_TAKEN, json.dumps(sorted(taken)))
@@ -102,7 +102,7 @@ def _content(path: Path) -> bytes:
     try:
         if path.stat().st_size > LARGEST_FILE:
             text = _("This file is over {limit} MB, so it stays in the inbox. Save a smaller copy.")
-            raise Problem(text.format(limit=LARGEST_FILE // 10**6))
+            raise UserError(text.format(limit=LARGEST_FILE // 10**6))
         return path.read_bytes()
     except PermissionError as error:
-        raise Problem(_("I may not read this file. Check its permissions.")) from error
+        raise UserError(_("I may not read this file. Check its permissions.")) from error

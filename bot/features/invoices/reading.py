@@ -50,7 +50,7 @@ class _NoInvoice(Figures):
 
 
 async def read(content: bytes, ask: Ask) -> Read:
-    """Raises Problem for a file that cannot be an invoice."""
+    """Raises UserError for a file that cannot be an invoice."""
     found = await child.run(
         "bot.features.invoices.contents", [], content, seconds=SECONDS, memory=MEMORY
     )

@@ -21,7 +21,7 @@ from bot.features.invoices.workflow import Correction, Occasion, Outcome
 from bot.features.mail import attachments, ids
 from bot.readers.mail.letter import File
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import files, invoices
 from guard.payloads import Message
@@ -50,7 +50,7 @@ async def file_invoice(
     Other fields: only the owner's corrections (ISO dates, 1234.50, due=none)."""
     file, mail = (each if file_handles.is_given(each) else None for each in (file, mail))
     if bool(file) == bool(mail):
-        raise Problem("Give either a file or a mail id.")
+        raise UserError("Give either a file or a mail id.")
     if ids.parse_attachment(str(mail)):
         file, mail = mail, None
     given = Figures.of(
@@ -63,13 +63,13 @@ async def file_invoice(
         self_billed=self_billed if file else None,
     )
     if given.doubts:
-        raise Problem(
+        raise UserError(
             f"Unusable: {', '.join(given.doubts)}. Write like 2026-03-31, 1234.50 and EUR."
         )
     if due == "none":
         given.due = None
     if mail and given.model_fields_set:
-        raise Problem("Give the mail id alone. Corrections go with a file number.")
+        raise UserError("Give the mail id alone. Corrections go with a file number.")
     correction = None
     if mail:
         chosen = await _attached(call, str(mail))
@@ -82,7 +82,7 @@ async def file_invoice(
     outcomes = {each.id: await _take(call, each, chosen, correction) for each in chosen}
     report = "\n".join(_reported(file_id, outcome) for file_id, outcome in outcomes.items())
     if not any(outcome.shown for outcome in outcomes.values()):
-        raise Problem(f"{report}\nNothing was filed, and the owner has not been told.")
+        raise UserError(f"{report}\nNothing was filed, and the owner has not been told.")
     with call.run.write() as tx:
         if correction and (invoice := tx.find(invoices, key=_key(call, chosen[0]))):
             tx.derive(f"invoice:{invoice.id}", call.source)
@@ -120,7 +120,7 @@ async def _attached(call: Call, mail: str) -> list[Row]:
     ] or [file for file in attached if file.name.lower().endswith(_PICTURES)]
     if not 0 < len(documents) <= _MOST_PER_MAIL:
         count = len(documents)
-        raise Problem(
+        raise UserError(
             f"That mail has {count} PDF, XML or picture files; I take 1 to {_MOST_PER_MAIL}. "
             "Give single attachments as file, by the ids that read_mail lists."
         )

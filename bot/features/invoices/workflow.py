@@ -13,7 +13,7 @@ from bot.features.invoices.records import Stage
 from bot.features.invoices.writes import FileInvoice, UnfileInvoice
 from config import tables
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import files, invoices
 from guard import audit, outbox
@@ -79,7 +79,7 @@ async def take(
             return _seen_before(tx, known, file, on, correction)
     try:
         read = await reading.read(file.content, ask)
-    except Problem as problem:
+    except UserError as problem:
         with write() as tx:
             return Outcome(Result.UNREADABLE, _tell(tx, file, str(problem), on))
     if on.others and not read.is_invoice:  # Such as terms and conditions.

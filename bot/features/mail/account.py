@@ -15,7 +15,7 @@ from imap_tools import BaseMailBox, FolderInfo
 
 from bot.features.mail import ids
 from bot.readers.mail.letter import Letter
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard.payloads import fingerprint
 
@@ -250,7 +250,7 @@ class Account:
         return next(iter(self.fetch([mail.uid], WHOLE)), mail)
 
     def get(self, mail_id: str, part: str = WHOLE) -> Stored:
-        """The mail with that id, wherever it lies now. Raises Problem."""
+        """The mail with that id, wherever it lies now. Raises UserError."""
         if not (found := self.get_all([mail_id]).get(mail_id)):
             raise _no_such_mail()
         return found if part == HEADERS else self._load(found, part)
@@ -293,7 +293,7 @@ class Account:
     def _load(self, stored: Stored, part: str) -> Stored:
         if part == WHOLE and stored.size > LARGEST_MB * 10**6:
             text = _("That mail is larger than {limit} MB. Open it in your mail program.")
-            raise Problem(text.format(limit=LARGEST_MB))
+            raise UserError(text.format(limit=LARGEST_MB))
         for loaded in self.fetch([stored.uid], part):
             return loaded
         raise _no_such_mail()
@@ -333,5 +333,5 @@ def _arrival(items: bytes) -> datetime:
     return datetime.strptime(text, "%d-%b-%Y %H:%M:%S %z").astimezone(UTC)
 
 
-def _no_such_mail() -> Problem:
-    return Problem(_("There is no mail with that id. Search for it again."))
+def _no_such_mail() -> UserError:
+    return UserError(_("There is no mail with that id. Search for it again."))

@@ -12,7 +12,7 @@ from bot.readers import reading
 from bot.readers.contents import is_whole
 from bot.readers.mail.letter import File, Letter
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.tables import files
@@ -42,20 +42,20 @@ class _Contents(NamedTuple):
 
 
 async def fetch(core: Core, mail_id: str) -> list[File]:
-    """The attachments of a mail. Raises Problem."""
+    """The attachments of a mail. Raises UserError."""
     return await look(core.settings, lambda account: account.get(mail_id).letter.files)
 
 
 def numbered(attached: Sequence[File], number: int) -> File:
     if not 0 < number <= len(attached):
-        raise Problem(f"That mail has {len(attached)} attachments, counted from 1.")
+        raise UserError(f"That mail has {len(attached)} attachments, counted from 1.")
     return attached[number - 1]
 
 
 async def screen_all(chosen: Sequence[File], settings: Settings) -> list[Findings]:
-    """Raises Problem if the files are too large for a mail, or one holds a secret."""
+    """Raises UserError if the files are too large for a mail, or one holds a secret."""
     if sum(len(file.content) for file in chosen) > LARGEST_MB * 10**6:
-        raise Problem(f"Attachments may have {LARGEST_MB} MB in all.")
+        raise UserError(f"Attachments may have {LARGEST_MB} MB in all.")
     return [await screen(file, settings) for file in chosen]
 
 
@@ -73,18 +73,18 @@ def freeze(number: int, file: File, findings: Findings) -> Attachment:
 
 
 def thaw(tx: Tx, email: Email) -> list[File]:
-    """The very bytes that the card stands for. Raises Problem if they are gone."""
+    """The very bytes that the card stands for. Raises UserError if they are gone."""
     found = []
     for each in email.attachments:
         row = tx.find(files, id=each.file_id)
         if not row or digest(row.content) != each.sha256:
-            raise Problem(_("An attachment is no longer stored as it was. Ask for a new draft."))
+            raise UserError(_("An attachment is no longer stored as it was. Ask for a new draft."))
         found.append(File(each.name, each.media_type, row.content))
     return found
 
 
 async def screen(file: File, settings: Settings) -> Findings:
-    """Looks through it and, if it is a mail, through its files. A secret raises Problem."""
+    """Looks through it and, if it is a mail, through its files. A secret raises UserError."""
     kinds: list[str] = []
     ibans: list[str] = []
     complete, queue = True, [(file, 0)]
@@ -92,7 +92,7 @@ async def screen(file: File, settings: Settings) -> Findings:
         contents = await (asyncio.to_thread(_unpack, each) if _is_mail(each) else _read(each))
         everything = "\n".join([each.name, contents.text, contents.source])
         if await asyncio.to_thread(secrets.holds_secret, everything, settings):
-            raise Problem(_("An attachment holds a password or key, and those never leave."))
+            raise UserError(_("An attachment holds a password or key, and those never leave."))
         kinds += await asyncio.to_thread(sensitive.barred, contents.text, settings)
         ibans += await asyncio.to_thread(sensitive.ibans, contents.text)
         room = MOST_NESTED + 1 - len(queue) if depth < DEEPEST else 0
@@ -126,7 +126,7 @@ async def _read(file: File) -> _Contents:
     try:
         contents = await reading.read(*file)
         text = contents.text if isinstance(contents, reading.Document) else ""
-    except Problem:
+    except UserError:
         text = ""
     is_text = not is_binary(file.content) and b"%PDF-" not in file.content[:1024]
     source = await asyncio.to_thread(searchable, file.content) if is_text else ""

@@ -10,7 +10,7 @@ from bot.features.mail import attachments
 from bot.features.mail.compose import as_file
 from bot.features.mail.writes import Attachment, Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment, number
 from config.tables import files
 from config.tables import outbox as outbox_table
@@ -107,7 +107,7 @@ def hand_over(tx: Tx, row: Row, draft: SaveDraft) -> None:
     text = _(
         "I could not put the draft “{subject}” in your Drafts folder, so here it is as a file."
     )
-    with suppress(Problem):  # An attachment is gone, which the owner is told as the failure.
+    with suppress(UserError):  # An attachment is gone, which the owner is told as the failure.
         message = Message(
             text=text.format(subject=literal(draft.email.subject)),
             outside=True,  # The subject may be that of the mail being answered.

@@ -15,7 +15,7 @@ from pydantic import AnyUrl
 from bot.features.mail.account import Account
 from bot.features.web.addresses import is_loopback
 from config.addresses import bare
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from guard.credentials import Refused
@@ -88,9 +88,9 @@ def _log_in(box: BaseMailBox, server: Server) -> None:
 
 
 async def look(settings: Settings, work: Callable[[Account], T]) -> T:
-    """Run `work` on the mailbox, in a thread. Raises Problem with cause and fix."""
+    """Run `work` on the mailbox, in a thread. Raises UserError with cause and fix."""
     if not settings.mail_imap_url:
-        raise Problem(_("No mailbox is connected. Run `ivy setup mail`."))
+        raise UserError(_("No mailbox is connected. Run `ivy setup mail`."))
 
     def run() -> T:
         with connected(settings) as account:
@@ -102,12 +102,12 @@ async def look(settings: Settings, work: Callable[[Account], T]) -> T:
         raise as_problem("IMAP", classify("IMAP", error)) from error
 
 
-def as_problem(service: Service, setback: TryLater | Failed) -> Problem:
+def as_problem(service: Service, setback: TryLater | Failed) -> UserError:
     if isinstance(setback, Failed):
         refused = setback.why == "login"
-        return Refused("mail", setback.advice) if refused else Problem(setback.advice)
+        return Refused("mail", setback.advice) if refused else UserError(setback.advice)
     text = _("I cannot reach the {service} server ({cause}). Check its address and port.")
-    return Problem(text.format(service=service, cause=setback.why))
+    return UserError(text.format(service=service, cause=setback.why))
 
 
 def classify(service: Service, error: Exception) -> TryLater | Failed:

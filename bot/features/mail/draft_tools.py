@@ -19,7 +19,7 @@ from bot.features.mail.writes import Email, SendMail
 from bot.readers.mail.letter import Letter
 from config.addresses import bare
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import approvals as approvals_table
 from config.tables import files as files_table
 from guard import approvals
@@ -64,7 +64,7 @@ async def draft_email(
     try:
         email = drafting.new_email(settings, to, cc or "", subject, body)
     except drafting.NotAnAddress as problem:
-        raise Problem(f"{problem} Ask the owner for the address.") from problem
+        raise UserError(f"{problem} Ask the owner for the address.") from problem
     with core.read() as tx:
         earlier = _revised(tx, replaces, email)
     note = ""
@@ -80,7 +80,7 @@ async def draft_email(
         call = replace(call, tainted=call.tainted or bool(note and earlier[0].outside))
     handles = list(filter(file_handles.is_given, files or ()))
     if len(handles) > MOST_FILES:
-        raise Problem(f"At most {MOST_FILES} files.")
+        raise UserError(f"At most {MOST_FILES} files.")
     chosen = list(dict.fromkeys([await file_handles.resolve(call, each) for each in handles]))
     screened = await attachments.screen_all([each.file for each in chosen], settings)
     first_time = await recipients.first_time(settings, email.recipients)
@@ -157,7 +157,7 @@ def _named_draft(tx: Tx, card: int) -> list[Row]:
     """A number that names no draft is ignored: small models fill in every argument."""
     draft = tx.find(approvals_table, id=card, action=SendMail.action)
     if draft and draft.state not in UNDECIDED:
-        raise Problem(f"Card {card} is {draft.state}. Leave out replaces to make a new draft.")
+        raise UserError(f"Card {card} is {draft.state}. Leave out replaces to make a new draft.")
     return [draft] if draft else []
 
 

@@ -5,7 +5,7 @@ import uuid
 from bot.features.mail.drafts import LONGEST_TEXT
 from bot.features.mail.writes import Email
 from config.addresses import bare, parse_addresses
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.text import header_text, storable
@@ -15,21 +15,21 @@ LONGEST_SUBJECT = 300
 _LONGEST_RECIPIENT = 400
 
 
-class NotAnAddress(Problem):
+class NotAnAddress(UserError):
     pass
 
 
 def new_email(settings: Settings, to: str, cc: str, subject: str, body: str) -> Email:
-    """Without thread or attachments. Raises Problem, in plain text."""
+    """Without thread or attachments. Raises UserError, in plain text."""
     too_many = _("At most {count} recipients. Take some out.").format(count=MOST_RECIPIENTS)
     if len(to) + len(cc) > MOST_RECIPIENTS * _LONGEST_RECIPIENT:
-        raise Problem(too_many)
+        raise UserError(too_many)
     recipients, copied = _addresses(to), _addresses(cc) if cc.strip() else {}
     if len(recipients | copied) > MOST_RECIPIENTS:
-        raise Problem(too_many)
+        raise UserError(too_many)
     if len(subject) > LONGEST_SUBJECT:
         text = _("At most {count} characters in the subject. Shorten it.")
-        raise Problem(text.format(count=LONGEST_SUBJECT))
+        raise UserError(text.format(count=LONGEST_SUBJECT))
     sender = settings.mail_address
     domain = bare(sender).rpartition("@")[2] if sender else "ivy.invalid"
     return Email(
@@ -45,7 +45,7 @@ def new_email(settings: Settings, to: str, cc: str, subject: str, body: str) -> 
 def checked_text(text: str) -> str:
     text = storable(text).strip()
     if not 0 < len(text) <= LONGEST_TEXT:
-        raise Problem(_("The text must have 1 to {count} characters.").format(count=LONGEST_TEXT))
+        raise UserError(_("The text must have 1 to {count} characters.").format(count=LONGEST_TEXT))
     return "\n".join(text.splitlines())
 
 

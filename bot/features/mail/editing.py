@@ -6,7 +6,7 @@ from bot.agent.cards import board, traces
 from bot.features.mail import drafting, recipients
 from bot.features.mail.writes import Email, SendMail
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import approvals, sources
 from guard import secrets
@@ -21,11 +21,11 @@ def draft_of(approval: Row) -> Email | None:
 async def revise(
     core: Core, card: int, seal: str, channel: str, *, to: str, cc: str, subject: str, body: str
 ) -> None:
-    """`seal` is the hash of the card as the owner saw it. Raises Problem, in plain text."""
+    """`seal` is the hash of the card as the owner saw it. Raises UserError, in plain text."""
     settings = core.settings
     email = drafting.new_email(settings, to, cc, subject, body)
     if secrets.holds_secret("\n".join([*email.recipients, email.subject, email.body]), settings):
-        raise Problem(_("This holds a password or key, which I never send. Take it out."))
+        raise UserError(_("This holds a password or key, which I never send. Take it out."))
     first_time = await recipients.first_time(settings, email.recipients)
     key, source = f"revised:{card}", f"approval:{card}"
     with core.write() as tx:
@@ -34,7 +34,9 @@ async def revise(
         old = tx.find(approvals, id=card, hash=seal)
         draft = draft_of(old) if old else None
         if not (old and draft and board.move(tx, old, UNDECIDED, Stage.REPLACED, actor="owner")):
-            raise Problem(_("That draft was settled or replaced meanwhile, so I changed nothing."))
+            raise UserError(
+                _("That draft was settled or replaced meanwhile, so I changed nothing.")
+            )
         kept = {"references": draft.references, "attachments": draft.attachments}
         edited = SendMail(email=email.model_copy(update=kept), first_time=first_time)
         write = traces.carried_over(write_of(old), edited, by_owner=True)

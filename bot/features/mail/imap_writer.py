@@ -10,7 +10,7 @@ from bot.features.mail import drafts, places
 from bot.features.mail.account import INBOX, WHOLE, Account, Stored, Use
 from bot.features.mail.writes import Email, Place
 from bot.memory.forgetting.writes import RemoveForgottenDraft
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import header_text
 
@@ -34,7 +34,7 @@ def remove_draft(account: Account, email: Email) -> None:
 
 
 def remove_forgotten_draft(account: Account, draft: RemoveForgottenDraft) -> None:
-    """Raises Problem if a copy stays because the owner has worked on it."""
+    """Raises UserError if a copy stays because the owner has worked on it."""
     if not (folder := account.folder(Use.DRAFTS)):
         return
     account.open(folder)
@@ -47,7 +47,7 @@ def remove_forgotten_draft(account: Account, draft: RemoveForgottenDraft) -> Non
             "A draft that you had me forget was changed in your mail program, so I left it in "
             "Drafts. Delete it there."
         )
-        raise Problem(text)
+        raise UserError(text)
 
 
 def mark_answered(account: Account, message_id: str) -> None:
@@ -174,5 +174,5 @@ def _folder(account: Account, use: Use) -> str:
     return use.title()
 
 
-def _moved() -> Problem:
-    return Problem(_("That mail is no longer where it was. Ask me to look for it again."))
+def _moved() -> UserError:
+    return UserError(_("That mail is no longer where it was. Ask me to look for it again."))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.features.mail.account import HEADERS, Account, Stored
 from bot.features.mail.writes import Place
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 
@@ -84,9 +84,9 @@ def copies(
 
 
 def _open(account: Account, place: Place, folder: str) -> bool:
-    """False if the folder is gone. Raises Problem if the account has changed."""
+    """False if the folder is gone. Raises UserError if the account has changed."""
     if place.account not in ("", account.name):
-        raise Problem(_("That was meant for another mailbox, so I changed nothing in this one."))
+        raise UserError(_("That was meant for another mailbox, so I changed nothing in this one."))
     if exists := account.has(folder):
         account.open(folder)
     return exists

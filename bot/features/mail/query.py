@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from bot.features.mail.account import Term
-from config.errors import Problem
+from config.errors import UserError
 
 Mark = Literal["bulk", "attachments", "suspicious"]
 """What a listing says of a mail, but a server cannot search for."""
@@ -53,7 +53,7 @@ def parse(text: str, now: datetime) -> Query:
     for minus, key, phrase, word in _TOKEN.findall(unicodedata.normalize("NFC", text[:500])):
         key, value, negation = key.lower(), phrase or word, "NOT " if minus else ""
         if word == "OR" or (minus and key in ("in", "label", "newer_than")):
-            raise Problem(_HELP)
+            raise UserError(_HELP)
         if key in _FIELDS:
             query.terms.append((f"{negation}{key.upper()}", value))
         elif state := _STATES.get(f"{key}:{value.lower()}"):
@@ -71,7 +71,7 @@ def parse(text: str, now: datetime) -> Query:
             side = "SINCE" if key == "after" else "BEFORE"
             query.keys.append(f"{negation}{side} {_day(_date(value))}")
         elif key not in ("", "re", "aw", "fwd", "wg"):
-            raise Problem(_HELP)
+            raise UserError(_HELP)
         elif value not in ("", "*", "AND"):
             query.terms.append((f"{negation}TEXT", value))
     return query
@@ -88,7 +88,7 @@ def _day(day: date) -> str:
 
 def _span(text: str) -> timedelta:
     if not (span := re.fullmatch(r"([0-9]{1,3})([hdwmy])", text.lower())):
-        raise Problem(_HELP)
+        raise UserError(_HELP)
     return timedelta(hours=int(span[1]) * _HOURS[span[2]])
 
 
@@ -96,4 +96,4 @@ def _date(text: str) -> date:
     if parts := re.fullmatch(r"([12][0-9]{3})[-/]([0-9]{1,2})[-/]([0-9]{1,2})", text):
         with suppress(ValueError):
             return date(*map(int, parts.groups()))
-    raise Problem(_HELP)
+    raise UserError(_HELP)

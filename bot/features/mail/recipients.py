@@ -11,7 +11,7 @@ from bot.features.mail.writes import Email
 from bot.memory.search.words import asked, split
 from bot.readers.mail.letter import Letter
 from config.addresses import bare
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 
 REPLY_PREFIX = re.compile(r"(?:(?:re|aw): *)+", re.IGNORECASE)
@@ -25,7 +25,7 @@ async def first_time(settings: Settings, addresses: Sequence[str]) -> tuple[str,
         return ()
     try:
         return await look(settings, lambda account: search.never_written_to(account, addresses))
-    except Problem:
+    except UserError:
         return None
 
 
@@ -36,7 +36,7 @@ async def named(settings: Settings, addresses: Collection[str], words: str) -> l
         looked_up = sorted(addresses)[:_MOST_LOOKED_UP]
         return [each for each in looked_up if _is_named(account, each, words)]
 
-    with suppress(Problem):
+    with suppress(UserError):
         if addresses:
             return await look(settings, load)
     return []
@@ -50,7 +50,7 @@ async def answered_by(settings: Settings, email: Email) -> Letter | None:
         same = [mail for mail in mails if _topic(mail.letter.subject) == _topic(email.subject)]
         return account.get(same[-1].id, HEADERS).letter if same else None
 
-    with suppress(Problem):
+    with suppress(UserError):
         if REPLY_PREFIX.match(email.subject):
             return await look(settings, load)
     return None

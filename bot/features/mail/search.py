@@ -19,7 +19,7 @@ from bot.features.mail.account import (
 from bot.features.mail.query import Mark, Query
 from bot.readers.mail.letter import Person
 from config.addresses import bare
-from config.errors import Problem
+from config.errors import UserError
 
 USUALLY_LISTED, MOST_LISTED = 20, 100
 LONGEST_THREAD = 12
@@ -189,7 +189,7 @@ def _folders(account: Account, query: Query) -> list[str]:
     named = (each.name for each in account.folders if each.name.lower() == name)
     if folder := next(special, None) or next(named, None):
         return [folder]
-    raise Problem("There is no such folder. Leave out in: to search all of them.")
+    raise UserError("There is no such folder. Leave out in: to search all of them.")
 
 
 def _once(mails: Iterable[Stored]) -> list[Stored]:

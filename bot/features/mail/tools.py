@@ -23,7 +23,7 @@ from bot.features.mail.query import parse
 from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 from bot.readers.documents import parsed
 from bot.readers.mail.letter import File
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.tables import outbox as outbox_table
@@ -121,7 +121,7 @@ async def _attached(call: Call, file: File, wanted: Wanted) -> Reading:
 async def find_address(call: Call, name: str) -> Reading:
     """A person's mail address, from past mail."""
     if not re.search(r"\w", name):
-        raise Problem("Give a name.")
+        raise UserError("Give a name.")
     found = await look(call.run.core.settings, lambda account: search.contacts(account, name))
     return wording.candidates(found)
 
@@ -130,18 +130,18 @@ async def find_address(call: Call, name: str) -> Reading:
 async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
     """Tidy up to 100 mails in one call. Deleting waits for the owner's tap."""
     if not 0 < len(ids) <= search.MOST_LISTED:
-        raise Problem(f"Give 1 to {search.MOST_LISTED} ids, and the rest in further calls.")
+        raise UserError(f"Give 1 to {search.MOST_LISTED} ids, and the rest in further calls.")
 
     def load(account: Account) -> tuple[dict[Place, Stored], str | None]:
         mails = account.get_all(ids)
         if unknown := ", ".join(each[:40] for each in ids if each not in mails):
-            raise Problem(f"There is no mail with that id: {unknown}. Search for it again.")
+            raise UserError(f"There is no mail with that id: {unknown}. Search for it again.")
         changing = (mail for mail in mails.values() if _would_change(mail, action))
         return {places.of(account, mail): mail for mail in changing}, account.folder(Use.TRASH)
 
     found, trash = await look(call.run.core.settings, load)
     if not found:
-        raise Problem("Nothing to do: they are so already. Only mail in the inbox is archived.")
+        raise UserError("Nothing to do: they are so already. Only mail in the inbox is archived.")
     chosen, mails = tuple(found), list(found.values())
     quoting = replace(call, tainted=True)  # What is shown quotes senders and subjects.
     if action == "delete":

@@ -26,7 +26,7 @@ from bot.features.mail.writes import (
 )
 from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.tables import outbox
@@ -46,7 +46,7 @@ class MailWriter:
             if not self._core.settings.mail_imap_url:
                 return Failed("no_mailbox", _("No mailbox is connected. Run `ivy setup mail`."))
             return await self._in_mailbox(lambda account: self._try_change(account, write))
-        except Problem as problem:
+        except UserError as problem:
             return Failed("impossible", str(problem), final=True)
 
     async def has_arrived(self, write: Write) -> bool:
@@ -67,7 +67,7 @@ class MailWriter:
         with self._core.read() as tx:
             files, history = attachments.thaw(tx, email), _history(tx, email)
         if secrets.holds_secret(f"{email.subject}\n{email.body}", settings):
-            raise Problem(_("This mail holds a password or key, and those never leave."))
+            raise UserError(_("This mail holds a password or key, and those never leave."))
         kinds = email.sensitive(settings)
         for file in files:  # Afresh: an exemption may have been withdrawn.
             kinds += (await attachments.screen(file, settings)).kinds
@@ -147,7 +147,7 @@ def _history(tx: Tx, email: Email) -> drafts.History | None:
 
 
 async def check(settings: Settings, service: Service) -> None:
-    """Log in and out again. Raises Problem with the cause."""
+    """Log in and out again. Raises UserError with the cause."""
 
     def log_in() -> Attempt:
         with connected(settings) if service == "IMAP" else smtp_writer.connected(settings):

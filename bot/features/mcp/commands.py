@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.features.mcp import catalogue
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, shortened
 from config.mcp_file import NAME, Class, Server, slug
 from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools
@@ -59,7 +59,7 @@ def _usage() -> str:
 def _server(tx: Tx, name: str) -> Server:
     if not (server := tx.settings.mcp.servers.get(slug(name))):
         text = _("No MCP server called {name} is switched on. /mcp lists them.")
-        raise Problem(text.format(name=literal(name[:60])))
+        raise UserError(text.format(name=literal(name[:60])))
     return server
 
 
@@ -95,7 +95,7 @@ def _give(tx: Tx, given: Class, server: Server, names: Sequence[str], source: st
     known = {tool.name: tool for tool, _its in _tools(tx, server)}
     if unknown := [name for name in names if name not in known]:
         text = _("`{server}` has no tool called {name}. `/mcp {server}` lists them.")
-        raise Problem(text.format(server=server.name, name=literal(unknown[0][:130])))
+        raise UserError(text.format(server=server.name, name=literal(unknown[0][:130])))
     of_server = mcp_classes.delete().filter_by(server=server.name)
     if names:
         tx.change(of_server.where(mcp_classes.c.tool.in_(names)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.agent.planted import visible
 from bot.features.web.queries import refuse_private
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 from config.text import storable
 from guard import secrets
@@ -39,9 +39,9 @@ def outgoing(arguments: dict[str, Any], settings: Settings) -> str:
     try:
         text = json.dumps(arguments, ensure_ascii=False, indent=2, allow_nan=False)
     except ValueError:
-        raise Problem("Numbers must be finite.") from None
+        raise UserError("Numbers must be finite.") from None
     if len(text) > LONGEST_ARGUMENTS:
-        raise Problem(f"Arguments have at most {LONGEST_ARGUMENTS} characters.")
+        raise UserError(f"Arguments have at most {LONGEST_ARGUMENTS} characters.")
     refuse_private("\n".join(_words(arguments)), settings)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
 

@@ -20,7 +20,7 @@ from bot.features.mcp.results import BrokeOff, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from bot.system import lazy
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.mcp_file import Class
 from config.providers import Tier
@@ -142,13 +142,13 @@ def _tool(row: Row, its: Class, parameters: dict[str, Any], description: str = "
 async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Reading | None:
     core = call.run.core
     if call.channel is None:
-        raise Problem("Only Ivy uses MCP servers.")
+        raise UserError("Only Ivy uses MCP servers.")
     if its is Class.FORBIDDEN:
-        raise Problem("The owner has forbidden this tool.")
+        raise UserError("The owner has forbidden this tool.")
     screens.outgoing(root, core.settings)
     validation = await lazy.load(_VALIDATION)
     if not (row.found or validation.is_sound(row.parameters)):
-        raise Problem("The tool's schema is broken, so it cannot be called.")
+        raise UserError("The tool's schema is broken, so it cannot be called.")
     arguments, faults = validation.checked(row.parameters, root)
     if faults:
         _fail(call, "Nothing was done: bad arguments.", "\n".join(faults), invalid=True)
@@ -170,7 +170,7 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
         with core.read() as tx:
             now = catalogue.one(tx, row.server, row.name)
         if not now or now[1] is Class.READ:
-            raise Problem("The server no longer has this tool.")
+            raise UserError("The server no longer has this tool.")
         return await _use(*now, call, root)  # It has changed, so its class has lapsed.
     if output.is_error:
         _fail(call, "The tool reports a failure.", output.text)
@@ -217,7 +217,7 @@ async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
 
 
 def _fail(call: Call, lead: str, quoted: str, *, invalid: bool = False) -> None:
-    """Not a Problem, because that would not mark the server's words as outside text."""
+    """Not a UserError, because that would not mark the server's words as outside text."""
     with call.run.write() as tx:
         text = f"Error. {lead}\n{as_outside(screens.bounded(quoted, tx.settings, 2000))}"
         call.record(tx, CallOutcome.INVALID if invalid else CallOutcome.REFUSED, text, outside=True)

@@ -6,7 +6,7 @@ from bot.features.mcp import catalogue, connections, long_answers, screens
 from bot.features.mcp.results import BrokeOff, Output, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.mcp_file import Class
 from config.tables import outbox as outbox_table
@@ -70,7 +70,7 @@ def _refusal(tx: Tx, write: CallMcpTool) -> Failed | None:
         return _no_longer(write)
     try:
         screens.outgoing(json.loads(write.arguments), tx.settings)
-    except Problem:
+    except UserError:
         advice = _("I did not make the call: it holds a secret or a sensitive number.")
         return Failed("private", advice, final=True)
     return None

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from bot.features.team import agents
 from bot.readers import front_matter
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.tables.team import tasks
 from guard import outbox
@@ -37,7 +37,7 @@ def load(tx: Tx, name: str) -> BaseAgent | None:
         return None
     try:
         return read(tx.home, _path(name))
-    except Problem as problem:
+    except UserError as problem:
         outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(problem))}")
         return None
 
@@ -45,7 +45,7 @@ def load(tx: Tx, name: str) -> BaseAgent | None:
 def private_agents(tx: Tx) -> list[str]:
     """Whose transcripts are not to be read. A broken file may have said so."""
     everyone = agents.everyone(tx.home).items()
-    return [name for name, each in everyone if isinstance(each, Problem) or each.private]
+    return [name for name, each in everyone if isinstance(each, UserError) or each.private]
 
 
 def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Select, exists, or_, select
 
 from bot.agent import runs as run_store
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, learning, lines, owner
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
@@ -103,7 +103,7 @@ def _of_rating(tx: Tx, rating: Row) -> None:
 def _of_replacement(tx: Tx, event: Row) -> None:
     """The warning leaves out what was wrong, which would otherwise return in every primer."""
     entry = tx.find(memories, id=int(event.subject.partition(":")[2]), state=State.SUPERSEDED)
-    if entry and entry.writer in (HUB, ENGINE, "handover", "upkeep") and not entry.field:
+    if entry and entry.writer in (MAIN_AGENT, ENGINE, "handover", "upkeep") and not entry.field:
         learning.note_mistake(tx, *_WRONG_ENTRY, f"audit:{event.id}")
 
 
@@ -113,7 +113,7 @@ def _warnings_from(tx: Tx, *sources: str) -> list[Row]:
 
 
 _TURNS = select(runs.c.id, runs.c.ended_at.label("at"), runs.c.outcome, runs.c.handover_id).where(
-    runs.c.agent == HUB
+    runs.c.agent == MAIN_AGENT
 )
 _OWN_MESSAGE = messages.c.run_id == runs.c.id
 _HINTS = ("wrong", "correct", "not right", "not true", "falsch", "stimmt")

@@ -7,7 +7,7 @@ from typing import get_args
 
 from sqlalchemy import ColumnElement, Table, func, or_, select
 
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.agent.transcript import Role
 from bot.features.oversight.signs import FAILED, MOST_ROWS, WEEK, Sign
 from bot.features.team.agents import Right
@@ -49,11 +49,11 @@ def signs(tx: Tx) -> Iterator[Sign]:
 
 def _reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, str]]:
     """A specialist's handover is part of its answer; Ivy's stands in the journal."""
-    own = runs.c.task_id.is_not(None) | (runs.c.agent == HUB)
+    own = runs.c.task_id.is_not(None) | (runs.c.agent == MAIN_AGENT)
     if table is messages:
         own &= (messages.c.run_id == runs.c.id) & (messages.c.role == Role.MODEL)
     else:
-        own &= (journal.c.id == runs.c.handover_id) & (runs.c.agent == HUB)
+        own &= (journal.c.id == runs.c.handover_id) & (runs.c.agent == MAIN_AGENT)
     query = (
         select(table.c.id, table.c.text, table.c.outside, runs.c.id.label("run_id"))
         .add_columns(runs.c.agent, runs.c.task_id, runs.c.ended_at)
@@ -66,7 +66,9 @@ def _reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, str]]:
 
 def _is_contradicted(tx: Tx, report: Row, tool: str, *, absent: bool) -> bool:
     lately = runs.c.ended_at.between(report.ended_at - timedelta(days=1), report.ended_at)
-    if report.agent == HUB:  # She may well be speaking of an earlier turn, or of a specialist.
+    if (
+        report.agent == MAIN_AGENT
+    ):  # She may well be speaking of an earlier turn, or of a specialist.
         if not tx.find(tool_calls, run_id=report.run_id, tool=tool):
             return False
         return not any(map(_went_wrong, _calls(tx, tool, lately)))

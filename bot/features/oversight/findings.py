@@ -10,7 +10,7 @@ from bot.agent.sections import Part
 from bot.features.team import agents, closing, tasks
 from bot.features.team.tasks import Purpose, State
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import inbox
 from config.tables import outbox as outbox_table
@@ -104,7 +104,7 @@ def tap(tx: Tx, task_id: int, choice: str) -> str | None:
 
 def lift(tx: Tx, task_id: int) -> str:
     if not quarantine.lift(tx, task_id):
-        raise Problem(_("Nothing is in quarantine for task #{id}.").format(id=task_id))
+        raise UserError(_("Nothing is in quarantine for task #{id}.").format(id=task_id))
     outbox.revise(tx, f"task:{task_id}", status := _("Quarantine lifted."))
     return status
 
@@ -122,7 +122,7 @@ def _put_into_quarantine(tx: Tx, task: Row, subject: str) -> str:
 def decide(tx: Tx, task: Row, state: State, channel: str) -> str:
     """An accepted finding goes to Ivy as a turn, and as outside text: it grants her nothing."""
     if task.state != State.PROPOSED:
-        raise Problem(_("Task #{id} is no open finding.").format(id=task.id))
+        raise UserError(_("Task #{id} is no open finding.").format(id=task.id))
     tasks.change(tx, task, state=state, ended_at=tx.now)
     audit.record(tx, "owner", f"finding_{state}", f"task:{task.id}")
     if state is State.ACCEPTED and (subject := quarantine.proposed_by(task)):

@@ -16,7 +16,7 @@ from bot.memory import lines
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.providers import Tier
 from config.tables import messages
@@ -72,7 +72,7 @@ async def make(job: Job) -> None:
     with job.write() as tx:
         try:
             if not (draft and answer) or draft.name.lower() in given["taken"]:
-                raise Problem(
+                raise UserError(
                     _(
                         "The Staffing agent gave no usable draft, or has used up the "
                         "`daily_budget` in `agents/base/staffing.md`. Try again."
@@ -80,7 +80,7 @@ async def make(job: Job) -> None:
                 )
             with tx.connection.begin_nested():
                 _try_out(tx, job, draft, probed, f"message:{answer.message_id}", outside)
-        except Problem as problem:
+        except UserError as problem:
             notice = Message(text=f"⚠️ {problem}")
             outbox.post(tx, job.row.key, Kind.RESULT, notice, channel=given["channel"])
         jobs.end(tx, job.row, JobState.DONE)
@@ -99,7 +99,7 @@ async def _fault(core: Core, name: str) -> str:
             return _("not answering")
         if name == "search_web":
             await search.search("weather", core.settings)
-    except Problem:
+    except UserError:
         return _("not answering")
     return ""
 

@@ -4,7 +4,7 @@ from bot.agent.tool import Call, Risk, Tool, tool
 from bot.features.oversight import base, staffing
 from bot.features.team import agents
 from bot.scheduler import jobs
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, dollars
 from guard.payloads import Message
 from guard.text import verbatim
@@ -18,9 +18,9 @@ async def hire_specialist(call: Call, description: str) -> None:
     mail or calendar, or send anything."""
     with call.run.write() as tx:
         if not (agent := base.load(tx, staffing.NAME)):
-            raise Problem("The Staffing agent is off. `ivy setup team` turns it on.")
+            raise UserError("The Staffing agent is off. `ivy setup team` turns it on.")
         if not 0 < len(description.strip()) <= _LONGEST:
-            raise Problem(f"Describe the job in 1 to {_LONGEST} characters.")
+            raise UserError(f"Describe the job in 1 to {_LONGEST} characters.")
         amount = dollars(agent.daily_budget)
         title = _("🧑‍💼 Have a specialist drafted and tried out for this, for at most {amount}?")
         call.tap_if_tainted(title.format(amount=amount), verbatim(description))  # It may browse.

@@ -10,7 +10,7 @@ from bot.scheduler.schedule import Once, Schedule, next_after, wall_time
 from bot.scheduler.times import phrases
 from bot.scheduler.times.phrases import NotUnderstood, Reading, Unclear
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from config.tables import inbox
 from config.tables import outbox as outbox_table
@@ -38,7 +38,7 @@ def without_model(tx: Tx, row: Row, argument: str) -> None:
     """Answer a `/remind` that the model did not see to."""
     try:
         handle(tx, row, argument, may_use_model=False)
-    except Problem as problem:  # It was edited while it waited.
+    except UserError as problem:  # It was edited while it waited.
         answering.post(tx, row, Message(text=str(problem)))
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, select
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Recurring, Schedule, backdated, latest_until, next_after
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from config.tables import commitments
 from guard import audit, outbox
@@ -41,7 +41,7 @@ def create(
 ) -> Row:
     count = select(func.count()).where(commitments.c.state == Status.SCHEDULED)
     if tx.value(count) >= MOST_REMINDERS:
-        raise Problem(
+        raise UserError(
             _("There are {count} reminders already, the most I keep. Cancel one first.").format(
                 count=MOST_REMINDERS
             )
@@ -71,7 +71,7 @@ def change(
     outside: bool = False,
 ) -> Row:
     if not schedule and reminder.state != Status.SCHEDULED:
-        raise Problem(_("That reminder is no longer coming up. Give it a new time."))
+        raise UserError(_("That reminder is no longer coming up. Give it a new time."))
     values = {"text": _checked(text), "outside": outside} if text else {}
     timing = _timing(tx, schedule) if schedule else {}
     if isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
@@ -84,7 +84,7 @@ def change(
 
 def cancel(tx: Tx, reminder: Row, *, source: str) -> Row:
     if reminder.state != Status.SCHEDULED:
-        raise Problem(_("That reminder is no longer coming up, so there is nothing to cancel."))
+        raise UserError(_("That reminder is no longer coming up, so there is nothing to cancel."))
     return _amend(tx, reminder, source, "cancelled", state=Status.CANCELLED)
 
 
@@ -104,7 +104,7 @@ def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
 def by_id(tx: Tx, reminder_id: int) -> Row:
     if reminder := tx.find(commitments, id=reminder_id):
         return reminder
-    raise Problem(_("There is no reminder {id}. /reminders lists them.").format(id=reminder_id))
+    raise UserError(_("There is no reminder {id}. /reminders lists them.").format(id=reminder_id))
 
 
 def upcoming(tx: Tx, *, until: datetime | None = None, limit: int | None = None) -> Sequence[Row]:
@@ -197,7 +197,7 @@ def _passed_since(tx: Tx, reminder: Row, asked_at: datetime) -> datetime | None:
 
 def _checked(text: str) -> str:
     if not 0 < len(text.strip()) <= LONGEST_TEXT:
-        raise Problem(
+        raise UserError(
             _("A reminder needs a text of 1 to {count} characters.").format(count=LONGEST_TEXT)
         )
     return text.strip()

@@ -21,7 +21,7 @@ class _Ring(NamedTuple):
     in_mind: bool
 
 
-def meant_by(tx: Tx, reminder_id: int) -> Row:
+def resolve_reminder(tx: Tx, reminder_id: int) -> Row:
     """A single reminder that has rung lives on in its snooze."""
     reminder = reminders.by_id(tx, reminder_id)
     return (reminder.state == Status.FIRED and _coming_snooze(tx, reminder)) or reminder

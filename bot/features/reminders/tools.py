@@ -15,7 +15,7 @@ from bot.scheduler.schedule import Once, Recurring, Schedule, firings_after, nex
 from bot.scheduler.times.days import CannotTell
 from bot.scheduler.times.phrases import NotUnderstood, Unclear, parse_move, parse_schedule
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from guard import rules
 from guard.text import literal
@@ -41,12 +41,12 @@ async def set_reminder(
     with call.run.write() as tx:
         asked = call.asked_at(tx)
         if not (schedule := _schedule(asked, at, in_minutes, cron)):
-            raise Problem("Give one of at, in_minutes and cron.")
+            raise UserError("Give one of at, in_minutes and cron.")
         # A reminder passes quiet hours because the owner chose its time, which here they did not.
         if not call.channel and (
             isinstance(schedule, Recurring) or rules.is_quiet_at(tx, schedule.at)
         ):
-            raise Problem("In a routine, set only single reminders, outside the quiet hours.")
+            raise UserError("In a routine, set only single reminders, outside the quiet hours.")
         if isinstance(schedule, Recurring):
             call.tap_if_tainted(
                 _("Set a repeating reminder?"),
@@ -73,7 +73,7 @@ async def change_reminder(
     """Reword or move a reminder. Times as for set_reminder; a time alone keeps the day. For a
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
-        reminder = snoozing.meant_by(tx, id)
+        reminder = snoozing.resolve_reminder(tx, id)
         was = snoozing.time_in_mind(tx, reminder)
         asked = call.asked_at(tx)
 
@@ -85,7 +85,7 @@ async def change_reminder(
 
         schedule = read(at, in_minutes, cron)
         if not (text or schedule):
-            raise Problem("Give a new text or a new time.")
+            raise UserError("Give a new text or a new time.")
         target = snoozing.target(tx, reminder, schedule)
         known = target or reminder
         is_large = (
@@ -114,7 +114,7 @@ async def change_reminder(
 async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     """Cancel a reminder."""
     with call.run.write() as tx:
-        reminder = snoozing.meant_by(tx, id)
+        reminder = snoozing.resolve_reminder(tx, id)
         title = _("Cancel the reminder {reminder}?").format(reminder=reminders.line(tx, reminder))
         call.tap_if_tainted(title, same=lambda other: other.id == id)
         cancelled = snoozing.cancel(tx, reminder, call.key, call.channel, source=call.source)
@@ -145,17 +145,17 @@ def _schedule(
             return notation.read(cron, asked, first=first.at)
     # Models fill unused arguments with "" or 0 as often as they leave them out.
     if sum(map(bool, (at, in_minutes, cron))) > 1:
-        raise Problem("Give only one of at, in_minutes and cron.")
+        raise UserError("Give only one of at, in_minutes and cron.")
     if in_minutes:
         if not 0 < in_minutes <= _TEN_YEARS_IN_MINUTES:
-            raise Problem("in_minutes must be positive, and ten years at most.")
+            raise UserError("in_minutes must be positive, and ten years at most.")
         return Once(asked.astimezone(UTC) + timedelta(minutes=in_minutes))
     if written := notation.read(at or cron or "", asked, usual=moving_from):
         return written
     if at:
         return _in_words(at, asked, moving_from)
     if cron:
-        raise Problem("cron takes five cron fields or an RRULE. Give a repeat in words as at.")
+        raise UserError("cron takes five cron fields or an RRULE. Give a repeat in words as at.")
     return None
 
 
@@ -164,14 +164,14 @@ def _in_words(at: str, asked: datetime, moving_from: datetime | None = None) -> 
     try:
         return parse_move(at, asked, moving_from) if moving_from else parse_schedule(at, asked)
     except (NotUnderstood, CannotTell) as error:
-        raise Problem(f"{error} {_OTHER_FORMS}") from None
+        raise UserError(f"{error} {_OTHER_FORMS}") from None
     except Unclear as unclear:
         options = " or ".join(
             f"at={it.at:%Y-%m-%dT%H:%M} ({it.at:%A})" if isinstance(it, Once) else f"cron={it.rule}"
             for it, _subject in unclear.readings
         )
         advice = f"Give {options} if the owner's words settle it." if options else ""
-        raise Problem(f"{unclear} {advice} If in doubt, ask the owner.") from None
+        raise UserError(f"{unclear} {advice} If in doubt, ask the owner.") from None
 
 
 def _alike(one: Schedule | None, other: Schedule | None, now: datetime) -> bool:

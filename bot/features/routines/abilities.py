@@ -6,7 +6,7 @@ from bot.agent.tool import Tool
 from bot.features.routines import files, orders
 from bot.features.routines.files import Routine
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 # "remember" and "forget" are ordinary words too, so alone they count only if written as code.
@@ -15,7 +15,7 @@ _WRITING = {"write_file", "run_command", "make_chart", "make_image"}
 
 
 def check(tx: Tx, file: str, routine: Routine) -> None:
-    """Raise Problem if a tool that the routine declares or names is lacking or not connected."""
+    """Raise UserError if a tool that the routine declares or names is lacking or not connected."""
     own, known = orders.tools_of(orders.agent_for(tx.home, file, routine)), _every_tool(tx)
     named = _TOOL_NAME.findall(f"{routine.brief}\n{routine.results}")
     needed = [name for name in (*routine.calls, *named) if name in known]
@@ -29,7 +29,7 @@ def check(tx: Tx, file: str, routine: Routine) -> None:
         else:
             continue
         names = ", ".join(own) or _("none")
-        raise Problem(advice.format(path=files.path(file), tool=name, names=names))
+        raise UserError(advice.format(path=files.path(file), tool=name, names=names))
 
 
 def _every_tool(tx: Tx) -> dict[str, Tool]:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import bindparam, select
 
-from bot.agent.models.prompt import PASSING, Trouble
+from bot.agent.models.prompt import PASSING, FailureCause
 from bot.features.routines import files, orders, register, results
 from bot.features.routines.results import Outcome
 from bot.features.team import costs, lessons, refusals, tasks
@@ -13,7 +13,7 @@ from bot.features.team.tasks import State
 from bot.pipeline import honesty
 from bot.scheduler.schedule import Recurring, latest_until
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.routines import occurrences, routines
 from config.tables.team import tasks as tasks_table
@@ -24,7 +24,7 @@ from guard.text import literal
 MOST_FAILURES = 3
 _LATE = timedelta(minutes=10)
 
-_OUTAGES = {f"model_{trouble}" for trouble in (*PASSING, Trouble.QUOTA)}
+_OUTAGES = {f"model_{trouble}" for trouble in (*PASSING, FailureCause.QUOTA)}
 _DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
 _OUTCOMES = {
     State.PASSED: Outcome.DONE,
@@ -57,7 +57,7 @@ def carry_out(tx: Tx) -> None:
 
 
 def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
-    """Raises Problem before it has changed anything."""
+    """Raises UserError before it has changed anything."""
     definition = files.load(tx.home, routine.file)
     order = orders.order(tx, routine.file, definition, due_at)
     task = tasks.begin(tx, key, order, f"routine:{routine.id}")
@@ -119,7 +119,7 @@ def _occur(tx: Tx, routine: Row) -> None:
         return
     try:
         start(tx, routine, key, due_at)
-    except (Problem, OSError) as problem:
+    except (UserError, OSError) as problem:
         _record(tx, routine, key, due_at, Outcome.NOT_STARTED)
         # The first failure and the pause are news; a repeat in between is not.
         if (paused := _count_failure(tx, routine)) or not routine.failures:

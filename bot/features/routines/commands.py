@@ -8,7 +8,7 @@ from bot.features.routines import abilities, clock, files, register, timing
 from bot.features.routines.writes import PutRoutine
 from bot.features.team import agents
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, dollars
 from config.tables.routines import routines
 from guard.payloads import Message, fingerprint
@@ -22,7 +22,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
         return _list(tx, row)
     file = files.find(tx.home, name)
     if not (file and (routine := tx.find(routines, file=file, gone=False))):
-        raise Problem(_("There is no such routine. /routines lists them."))
+        raise UserError(_("There is no such routine. /routines lists them."))
     if text := action(tx, row, routine):
         _answer(tx, row, text, [routine])
     return None
@@ -47,7 +47,7 @@ def _line(tx: Tx, routine: Row) -> str:
         definition = files.parse(routine.file, text := files.read(tx.home, routine.file) or "")
         schedule = timing.schedule_of(tx, routine.file, text, definition.schedule)
         abilities.check(tx, routine.file, definition)
-    except Problem as problem:
+    except UserError as problem:
         return f"{title} – ⚠️ {literal(str(problem))}"
     when = register.when(tx, schedule.rule, paused=routine.paused)
     return f"{title} – {when} ({agents.title(definition.agent)}, ≤ {dollars(definition.budget)})"

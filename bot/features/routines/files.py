@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from bot.features.team.agents import Dollars, Lower
 from bot.readers import front_matter
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _, number
 from config.providers import Tier
@@ -95,7 +95,7 @@ def read(home: Home, file: str) -> str | None:
         return None
     except OSError as error:
         advice = _("I cannot read {path} ({cause}). Check its rights.")
-        raise Problem(advice.format(path=path(file), cause=error.strerror)) from None
+        raise UserError(advice.format(path=path(file), cause=error.strerror)) from None
 
 
 def load(home: Home, file: str) -> Routine:
@@ -114,10 +114,10 @@ def parse(file: str, text: str) -> Routine:
     fields, brief = split(file, text)
     if not brief:
         advice = _("{path} has no brief. Write what is to be done below the settings, as text.")
-        raise Problem(advice.format(path=path(file)))
+        raise UserError(advice.format(path=path(file)))
     return front_matter.validated(Routine, fields, path(file), brief=brief)
 
 
-def _too_long(file: str) -> Problem:
+def _too_long(file: str) -> UserError:
     advice = _("{path} holds more than {limit} characters. Shorten it.")
-    return Problem(advice.format(path=path(file), limit=number(LONGEST)))
+    return UserError(advice.format(path=path(file), limit=number(LONGEST)))

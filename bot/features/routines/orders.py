@@ -9,7 +9,7 @@ from bot.features.team import agents
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import Order, Purpose
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _
 from config.providers import Tier
@@ -47,17 +47,17 @@ _IVY = Profile(
 
 
 def agent_for(home: Home, file: str, routine: Routine) -> Profile:
-    """Raises Problem unless the agent exists and can do what the routine declares."""
+    """Raises UserError unless the agent exists and can do what the routine declares."""
     known = [files.IVY, *(name for name in agents.files(home) if name != agents.REVIEWER)]
     if routine.agent not in known:
         advice = _("{path} names an agent that does not exist. Choose from: {names}.")
-        raise Problem(advice.format(path=files.path(file), names=", ".join(known)))
+        raise UserError(advice.format(path=files.path(file), names=", ".join(known)))
     profile = _IVY if routine.agent == files.IVY else agents.load(home, routine.agent)
     tools = tools_of(profile)
     if lacking := [name for name in routine.calls if name not in tools]:
         advice = _("{path} needs {tool}, but its agent has only these: {names}.")
         names = ", ".join(tools) or _("none")
-        raise Problem(advice.format(path=files.path(file), tool=lacking[0][:40], names=names))
+        raise UserError(advice.format(path=files.path(file), tool=lacking[0][:40], names=names))
     return profile
 
 

@@ -12,7 +12,7 @@ from bot.features.team.tasks import Order, Purpose, State
 from bot.features.todos import todos
 from bot.scheduler import jobs
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.mark_names import OWN_WORK_DAY
 from config.tables import outbox as outbox_table
@@ -50,7 +50,7 @@ def carry_out(tx: Tx) -> None:
         brief = _BRIEF.format(priority=priority.text)
         order = Order(specialist, brief, budget, priority.outside, purpose=Purpose.OWN_WORK)
         task = tasks.begin(tx, f"own_work:{priority.id}:{today}", order, f"todo:{priority.id}")
-    except (Problem, OSError) as problem:
+    except (UserError, OSError) as problem:
         if not tx.find(outbox_table, key=(key := f"own_work:{priority.id}:hindered")):
             text = _("⚠️ I cannot work ahead on your top priority. {cause}")
             message = Message(text=text.format(cause=literal(str(problem))))

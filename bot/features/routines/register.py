@@ -10,7 +10,7 @@ from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Recurring, next_after
 from config import tables
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from config.tables.routines import routines
 from guard import audit, outbox
@@ -50,9 +50,9 @@ def refresh(tx: Tx) -> None:
         _report(tx, f"{text} {too_many()}", fingerprint(extra[0]))
 
 
-def too_many() -> Problem:
+def too_many() -> UserError:
     text = _("I keep {count} routines at most. Remove one with `/routines remove NAME`.")
-    return Problem(text.format(count=MOST_ROUTINES))
+    return UserError(text.format(count=MOST_ROUTINES))
 
 
 def pause(tx: Tx, row: Row, actor: str) -> None:
@@ -96,7 +96,7 @@ def _follow(tx: Tx, file: str) -> None:
         routine = files.parse(file, text)
         schedule = timing.schedule_of(tx, file, text, words := routine.schedule)
         abilities.check(tx, file, routine)  # The schedule stands even so: the agent may come.
-    except Problem as problem:
+    except UserError as problem:
         mistake = str(problem)
     digest, zone = fingerprint([file, text]), tx.settings.timezone.key
     row = tx.find(routines, file=file) or tx.get(

@@ -8,14 +8,14 @@ from bot.scheduler.retiming import in_step
 from bot.scheduler.schedule import Recurring, Schedule, backdated, shortest_gap
 from bot.scheduler.times.phrases import NotUnderstood, parse_schedule
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.routines import routines
 from guard.payloads import fingerprint
 
 
 def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
-    """Return the schedule for `words`, as `file` would have it with this text. Raises Problem.
+    """Return the schedule for `words`, as `file` would have it with this text. Raises UserError.
 
     "Every other Tuesday" and "five times" count from when they were first read.
     """
@@ -27,10 +27,10 @@ def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
     try:
         found = in_step(_read(words, tx.local()), words, _last_rule(row, digest), tx.local())
         return backdated(found, tx.now, tx.settings.timezone)
-    except Problem as problem:
+    except UserError as problem:
         fault = f"`schedule`: {str(problem).removesuffix('.')}"
         advice = _("{path} has a mistake. {faults}.")
-        raise Problem(advice.format(path=files.path(file), faults=fault)) from None
+        raise UserError(advice.format(path=files.path(file), faults=fault)) from None
 
 
 def is_replaced(row: Row, digest: str) -> bool:
@@ -57,7 +57,7 @@ def _read(words: str, now: datetime) -> Recurring:
     with suppress(NotUnderstood):
         found = parse_schedule(words, now, timetable=True)
     if not isinstance(found, Recurring):
-        raise Problem(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
+        raise UserError(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
     if shortest_gap(found) < timedelta(hours=1):
-        raise Problem(_("A routine runs once an hour at most"))
+        raise UserError(_("A routine runs once an hour at most"))
     return found

@@ -14,7 +14,7 @@ from bot.features.routines import abilities, register, timing, wording
 from bot.features.routines import files as routine_files
 from bot.features.routines.writes import PutRoutine
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.text import storable
@@ -63,13 +63,13 @@ async def save_routine(
         timed = timing.schedule_of(tx, file, text, routine.schedule)
         old = _parsed(file, before)
         if old == routine and not register.next_run(tx, timed.rule):
-            raise Problem("That schedule has run out. To run it again, add the day it begins.")
+            raise UserError("That schedule has run out. To run it again, add the day it begins.")
         if old == routine:
             return Reading("It is so already. To remove a setting, name it in clear.", False)
         try:
             abilities.check(tx, file, routine)
-        except Problem as problem:
-            raise Problem(f"{problem} Tell the owner what a routine cannot do.") from None
+        except UserError as problem:
+            raise UserError(f"{problem} Tell the owner what a routine cannot do.") from None
         summary, details = wording.summary(tx, file, routine, timed), wording.details(routine)
     question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
     if routine.budget > tx.settings.cost_threshold and not call.approved:
@@ -119,14 +119,14 @@ def _existing(home: Home, name: str) -> str | None:
 
 def _new_file(tx: Tx, name: str) -> str:
     if name.startswith((".", "/")) or not (stem := _stem(name)):
-        raise Problem("Give a name in words, not a path.")
+        raise UserError("Give a name in words, not a path.")
     if len(routine_files.stamps(tx.home)) >= register.MOST_ROUTINES:
         raise register.too_many()
     return f"{stem}.md"
 
 
 def _parsed(file: str, text: str | None) -> routine_files.Routine | None:
-    with suppress(Problem):
+    with suppress(UserError):
         return routine_files.parse(file, text or "")
     return None
 
@@ -136,7 +136,7 @@ def _merged(
 ) -> str:
     fields: dict[str, Any] = {}
     earlier = ""
-    with suppress(Problem):  # A file that cannot be read is written afresh.
+    with suppress(UserError):  # A file that cannot be read is written afresh.
         fields, earlier = routine_files.split(file, before or "")
     fields = {name: value for name, value in fields.items() if name not in clear}
     fields |= {name: value for name, value in given.items() if value}

@@ -10,7 +10,7 @@ from bot.features.team.agents import Profile
 from bot.features.team.sandbox import File
 from bot.features.team.tasks import State
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.skills import gaps
 from guard import outbox
@@ -21,18 +21,20 @@ _TESTS = "python3 -m unittest discover -s tests"
 
 
 def builder(tx: Tx) -> Profile:
-    """Raises Problem, with the fix, unless a skill can be built and tested here."""
+    """Raises UserError, with the fix, unless a skill can be built and tested here."""
     if BUILDER not in agents.files(tx.home):
-        raise Problem(_("Building a skill needs Cody. `ivy agents add cody` brings him back."))
+        raise UserError(_("Building a skill needs Cody. `ivy agents add cody` brings him back."))
     profile = agents.load(tx.home, BUILDER)
     if not {"write_file", "run_command"} <= set(profile.tools):
-        raise Problem(_("To build a skill, `agents/cody.md` needs `write_file` and `run_command`."))
+        raise UserError(
+            _("To build a skill, `agents/cody.md` needs `write_file` and `run_command`.")
+        )
     if not tasks.reviewer_of(tx):
-        raise Problem(
+        raise UserError(
             _("Building a skill needs the reviewer. `ivy agents add ada` brings her back.")
         )
     if advice := sandbox.missing():
-        raise Problem(_("Building a skill needs the sandbox. {advice}").format(advice=advice))
+        raise UserError(_("Building a skill needs the sandbox. {advice}").format(advice=advice))
     return profile
 
 
@@ -60,7 +62,7 @@ async def faults(core: Core, task: Row) -> list[str]:
         if not any(PurePosixPath(path).match("tests/test*.py") for path in skill.files):
             return [_("The skill has no tests in tests/test_NAME.py.")]
         ran = await sandbox.run(_TESTS.split(), skill.files)
-    except Problem as problem:
+    except UserError as problem:
         return [str(problem)]
     counts = re.findall(r"^Ran (\d+) test", ran.output, re.MULTILINE)
     skipped = re.findall(r"^OK \(.*skipped=(\d+)", ran.output, re.MULTILINE)

@@ -9,7 +9,7 @@ from bot.agent.cards import changes
 from bot.agent.incoming import InputState
 from bot.features.skills import lacks, store, switching
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import inbox
 from config.tables.skills import skill_versions, skills
@@ -31,7 +31,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
         case ["rollback" | "zurück", name]:
             step = switching.rollback(tx, name)
         case _:
-            raise Problem(_usage())
+            raise UserError(_usage())
     done, undo = f"🧩 {switching.outcome(step)}", switching.undoing(tx, step)
     changes.begin(
         tx, key, step, done=done, undo=undo, channel=row.channel, source=source, outside=False

@@ -11,7 +11,7 @@ from pathlib import Path
 from bot.features.skills import package
 from bot.features.skills.package import Skill
 from bot.features.team.sandbox import File
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -35,11 +35,11 @@ def read(folder: Path, where: str, name: str = "") -> Skill:
                 continue
             if not (stat.S_ISREG(status.st_mode) and path.isprintable()):
                 text = _("{path} holds a link or an odd file: {file}. Use plain files only.")
-                raise Problem(text.format(path=where, file=ascii(path or ".")))
+                raise UserError(text.format(path=where, file=ascii(path or ".")))
             files[path] = File((folder / path).read_bytes(), bool(status.st_mode & stat.S_IXUSR))
     except OSError as error:
         text = _("I cannot read {path}: {cause}.")
-        raise Problem(text.format(path=where, cause=error.strerror)) from error
+        raise UserError(text.format(path=where, cause=error.strerror)) from error
     return package.parse(files, where, name)
 
 
@@ -81,7 +81,7 @@ def put(home: Home, name: str, skill: Skill | None) -> None:
             draft.rename(target)
     except OSError as error:
         text = _("I cannot write to {path}: {cause}.")
-        raise Problem(text.format(path=root(home), cause=error.strerror)) from error
+        raise UserError(text.format(path=root(home), cause=error.strerror)) from error
 
 
 def _entries(folder: str, path: str = "") -> Iterator[tuple[str, os.stat_result]]:

@@ -11,7 +11,7 @@ from bot.features.skills.writes import BuildSkill
 from bot.features.team import costs, tasks
 from bot.features.team.tasks import State
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, dollars
 from config.tables.skills import gaps
 from config.tables.team import tasks as tasks_table
@@ -44,7 +44,7 @@ def note_job(tx: Tx, task: Row) -> None:
     lead = lead.format(count=gap.times)
     try:
         write = offer(tx, gap, key, task.brief, task.channel, outside=task.outside)
-    except Problem as problem:
+    except UserError as problem:
         message = Message(text=f"{lead} {problem}")
         outbox.post(tx, f"gap:{gap.id}", Kind.REPLY, message, channel=task.channel)
     else:
@@ -78,7 +78,7 @@ def is_due(tx: Tx, gap: Row) -> bool:
 def offer(
     tx: Tx, gap: Row, key: str, wanted: str, channel: str | None, *, outside: bool
 ) -> BuildSkill:
-    """What the card proposes. Raises Problem if nobody could build it."""
+    """What the card proposes. Raises UserError if nobody could build it."""
     builder = building.builder(tx)
     budget = costs.most(builder, tasks.reviewer_of(tx))
     brief = building.brief(wanted, recurring=gap.agent is not None)

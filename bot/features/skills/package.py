@@ -11,7 +11,7 @@ from typing import Any
 
 from bot.features.team.sandbox import File
 from bot.readers import front_matter
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.text import decoded, is_binary
 from guard.payloads import fingerprint
@@ -76,26 +76,26 @@ def text_of(content: bytes) -> str | None:
 def check_size(count: int, size: int, where: str) -> None:
     if count > MOST_FILES or size > MOST_MB * 10**6:
         text = _("{path} is too large. A skill holds at most {count} files and {size} MB.")
-        raise Problem(text.format(path=where, count=MOST_FILES, size=MOST_MB))
+        raise UserError(text.format(path=where, count=MOST_FILES, size=MOST_MB))
 
 
 def parse(files: Mapping[str, File], where: str, name: str = "") -> Skill:
     """Unless it is given a `name`, a skill has the one in its SKILL.md, or else its folder's."""
     check_size(len(files), sum(len(file.content) for file in files.values()), where)
     if not (manifest := next(filter(is_manifest, sorted(files)), None)):
-        raise Problem(_("{path} has no SKILL.md, so it is no skill.").format(path=where))
+        raise UserError(_("{path} has no SKILL.md, so it is no skill.").format(path=where))
     path = str(PurePosixPath(where, manifest))
     if len(content := files[manifest].content) > LONGEST_MANIFEST:
         text = _("{path} holds more than {limit} bytes. Move details into other files.")
-        raise Problem(text.format(path=path, limit=number(LONGEST_MANIFEST)))
+        raise UserError(text.format(path=path, limit=number(LONGEST_MANIFEST)))
     fields, instructions = front_matter.split_leniently(decoded(content), path)
     name = name or _slug(_words(fields.get("name"))) or _slug(PurePosixPath(where).name)
     if not NAME.fullmatch(name):
         text = _("Give {path} a name of at most 64 lower-case letters, digits and hyphens.")
-        raise Problem(text.format(path=where))
+        raise UserError(text.format(path=where))
     if not (description := _words(fields.get("description"))):
         text = _("{path} needs a `description:` that says what the skill does and when to use it.")
-        raise Problem(text.format(path=path))
+        raise UserError(text.format(path=path))
     line = "".join(filter(str.isprintable, description))[:_LONGEST_DESCRIPTION]
     return Skill(name, line, instructions, dict(sorted(files.items())), fields)
 

@@ -14,7 +14,7 @@ from bot.features.skills import needs, packages, store
 from bot.features.skills.writes import InstallPackages
 from bot.features.team import bubblewrap, sandbox
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import decoded
 from guard import outbox
@@ -48,7 +48,7 @@ class PackageWriter:
                         return refusal
                     packages.put(core.home, write, folder / "wheels")
                     _announce(tx, write, names)
-        except (Problem, OSError, zipfile.BadZipFile) as error:
+        except (UserError, OSError, zipfile.BadZipFile) as error:
             text = _(
                 "I could not install the packages of `{name}`: {cause} "
                 "`/skills packages {name}` offers them again."
@@ -103,7 +103,7 @@ async def _download(requirements: Sequence[str], folder: Path) -> None:
             await process.wait()
         if process.returncode:
             log.seek(0)
-            raise Problem(_cause(decoded(log.read())))
+            raise UserError(_cause(decoded(log.read())))
 
 
 async def _wait(process: asyncio.subprocess.Process, folder: Path) -> None:
@@ -114,7 +114,7 @@ async def _wait(process: asyncio.subprocess.Process, folder: Path) -> None:
         # At the end pip holds each wheel twice.
         if await asyncio.to_thread(_size, folder) > 2 * MOST_MB * 10**6:
             raise _too_large()
-    raise Problem(_("It ran out of time."))
+    raise UserError(_("It ran out of time."))
 
 
 def _cause(log: str) -> str:
@@ -152,6 +152,6 @@ def _size(folder: Path) -> int:
     return total
 
 
-def _too_large() -> Problem:
+def _too_large() -> UserError:
     text = _("They are larger than {size} MB, or {unpacked} MB unpacked.")
-    return Problem(text.format(size=MOST_MB, unpacked=bubblewrap.PACKAGES_MB))
+    return UserError(text.format(size=MOST_MB, unpacked=bubblewrap.PACKAGES_MB))

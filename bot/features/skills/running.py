@@ -10,7 +10,7 @@ from bot.features.team import folder, inputs, parcel, tasks
 from bot.features.team.inputs import Given
 from bot.features.team.sandbox import File
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
@@ -32,7 +32,7 @@ async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
         task = tasks.of_run(tx, call.run.id)
         for path in dict.fromkeys(folder.checked(str(each)) for each in named if each):
             if (content := folder.get(tx, task, path)) is None:
-                raise Problem(f"There is no file {path} in your folder.")
+                raise UserError(f"There is no file {path} in your folder.")
             given.append(Given(f"input/{path.removeprefix('input/')}", content))
     return given
 
@@ -43,9 +43,11 @@ def command(
     scripts, wanted = skill.scripts, inner_path(script)
     found = [path for path in scripts if f"/{path}".endswith(f"/{wanted}")]
     if wanted not in scripts and len(found) != 1:
-        raise Problem(f"Name one of its scripts: {', '.join(list(scripts)[:50]) or 'none'}.")
+        raise UserError(f"Name one of its scripts: {', '.join(list(scripts)[:50]) or 'none'}.")
     if sum(map(len, arguments)) > _LONGEST_ARGUMENTS or any("\0" in each for each in arguments):
-        raise Problem(f"Arguments are at most {_LONGEST_ARGUMENTS} characters of text. Use a file.")
+        raise UserError(
+            f"Arguments are at most {_LONGEST_ARGUMENTS} characters of text. Use a file."
+        )
     paths = [each.path for each in given]
     filled = [
         each.replace(_PLACE, paths.pop(0)) if paths and _PLACE in each else each

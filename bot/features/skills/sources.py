@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from bot.features.skills import package
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 MOST_SKILLS = 200
@@ -43,7 +43,7 @@ def opened(source: str) -> Iterator[dict[str, Path]]:
         path = path.parent
     if not (source and os.path.isdir(path)):  # noqa: PTH112
         text = _("{source} is neither a folder nor a git URL. Unpack an archive first.")
-        raise Problem(text.format(source=source[:200]))
+        raise UserError(text.format(source=source[:200]))
     yield _skills_in(path)
 
 
@@ -56,9 +56,9 @@ def _skills_in(top: Path) -> dict[str, Path]:
             below.clear()
         if count > _MOST_FOLDERS or len(found) > MOST_SKILLS:
             text = _("That is too much at once. Name a folder with at most {count} skills.")
-            raise Problem(text.format(count=MOST_SKILLS))
+            raise UserError(text.format(count=MOST_SKILLS))
     if not found:
-        raise Problem(_("{path} has no SKILL.md, so it is no skill.").format(path=top.name))
+        raise UserError(_("{path} has no SKILL.md, so it is no skill.").format(path=top.name))
     return found
 
 
@@ -74,17 +74,17 @@ def _clone(address: str, scratch: Path) -> Path:
     sizes = _git(clone, "ls-tree", "-r", "-l", "HEAD", "--", str(inner)).splitlines()
     if sum(int(line.split()[3].strip("-") or 0) for line in sizes) > _REPOSITORY_MB * 10**6:
         text = _("The repository holds more than {size} MB. Clone it, and add one folder of it.")
-        raise Problem(text.format(size=_REPOSITORY_MB))
+        raise UserError(text.format(size=_REPOSITORY_MB))
     # Git checks out nothing beyond a link, but the path itself may be one.
     _git(clone, "checkout", "--quiet", "HEAD", "--", str(inner))
     if (clone / inner).resolve() != clone / inner:
-        raise Problem(_("That address leads to a link. Name the folder itself."))
+        raise UserError(_("That address leads to a link. Name the folder itself."))
     return clone / inner
 
 
 def _git(folder: Path, *arguments: str) -> str:
     if not (git := shutil.which("git")):
-        raise Problem(_("Install git, or download the skill and add its folder."))
+        raise UserError(_("Install git, or download the skill and add its folder."))
     most = _REPOSITORY_MB * 10**6
     try:
         done = subprocess.run(
@@ -107,4 +107,4 @@ def _git(folder: Path, *arguments: str) -> str:
             return done.stdout
         cause = "".join(filter(str.isprintable, " ".join(done.stderr.split())))[:300]
     text = _("I could not fetch that. Check the address, or clone it and add the folder. {cause}")
-    raise Problem(text.format(cause=cause))
+    raise UserError(text.format(cause=cause))

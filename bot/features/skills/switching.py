@@ -6,7 +6,7 @@ The folder changes inside the transaction, so the watcher never takes it for the
 from bot.features.skills import disk, package, packages, store
 from bot.features.skills.writes import SwitchSkill
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.skills import skill_versions, skills
 from guard.payloads import Kind
@@ -28,28 +28,28 @@ def perform(tx: Tx, step: SwitchSkill) -> None:
         raise gone()
 
 
-def gone() -> Problem:
-    return Problem(_("I no longer have that version of the skill. Add it again."))
+def gone() -> UserError:
+    return UserError(_("I no longer have that version of the skill. Add it again."))
 
 
 def removal(tx: Tx, name: str) -> SwitchSkill:
     skill = _known(tx, name)
     if not (skill.version_id or skill.seen or store.open_card(tx, skill)):
-        raise Problem(_("That skill is not installed."))
+        raise UserError(_("That skill is not installed."))
     return SwitchSkill(name=skill.name)
 
 
 def rollback(tx: Tx, name: str) -> SwitchSkill:
     if not (skill := _known(tx, name)).earlier:
-        raise Problem(_("That skill has no earlier version. You can remove it."))
+        raise UserError(_("That skill has no earlier version. You can remove it."))
     return SwitchSkill(name=skill.name, version_id=skill.earlier[-1], back=True)
 
 
 def offer_packages(tx: Tx, name: str, channel: str | None) -> None:
     if not (skill := store.named(tx, _known(tx, name).name)):
-        raise Problem(_("That skill is not installed."))
+        raise UserError(_("That skill is not installed."))
     if not packages.offer(tx, skill, Kind.REPLY, channel):
-        raise Problem(_("I have no packages to install for it. `/skills` says what it lacks."))
+        raise UserError(_("I have no packages to install for it. `/skills` says what it lacks."))
 
 
 def undoing(tx: Tx, step: SwitchSkill) -> SwitchSkill | None:
@@ -66,4 +66,4 @@ def outcome(step: SwitchSkill) -> str:
 def _known(tx: Tx, name: str) -> Row:
     if package.NAME.fullmatch(name := name.lower()) and (skill := tx.find(skills, name=name)):
         return skill
-    raise Problem(_("There is no such skill. `/skills` and `ivy skills` list them."))
+    raise UserError(_("There is no such skill. `/skills` and `ivy skills` list them."))

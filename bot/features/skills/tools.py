@@ -15,7 +15,7 @@ from bot.features.skills.package import Skill, is_manifest, text_of
 from bot.features.team import sandbox, tasks
 from bot.features.team.sandbox import File
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.text import storable
 from guard import audit, secrets
 from guard.payloads import Message
@@ -41,7 +41,7 @@ async def use_skill(call: Call, name: str, file: str = "", page: int = 1) -> Rea
     elif path in skill.files and (content := text_of(skill.files[path].content)) is not None:
         text = content
     else:
-        raise Problem("The skill has no such text file.")
+        raise UserError("The skill has no such text file.")
     # It is there to be followed, so it is not fenced off. It taints the run all the same.
     reading = page_of(call, without_reserved_tags(planted.visible(text)), page, PAGE, as_is=True)
     return replace(reading, text=f"{without_reserved_tags(lead)}\n\n{reading.text}")
@@ -59,9 +59,9 @@ async def run_skill(
     place of "{file}" in the arguments, or follow them."""
     with call.run.core.read() as tx:
         if not (skill := store.named(tx, name.strip().lower())):
-            raise Problem("There is no such skill. Search with use_skill.")
+            raise UserError("There is no such skill. Search with use_skill.")
         if not _may_run(tx, call):
-            raise Problem("You have no right to run code.")
+            raise UserError("You have no right to run code.")
     given = await running.gather(call, [each for each in files or () if each])
     command = running.command(skill, script, [str(each) for each in arguments or ()], given)
     before = {
@@ -87,7 +87,7 @@ async def propose_skill(call: Call, ability: str, details: str = "") -> None:
     script built. ability: a few general words, verb first. details: input, output, an example."""
     ability, details = " ".join(storable(ability).split()), storable(details).strip()
     if not ability or len(ability + details) > _LONGEST_WISH:
-        raise Problem(f"Describe the ability in at most {_LONGEST_WISH} characters.")
+        raise UserError(f"Describe the ability in at most {_LONGEST_WISH} characters.")
     with call.run.write() as tx:
         gap = gaps.note(tx, ability, call.source, outside=call.is_outside(tx, ability))
         if not gaps.is_due(tx, gap):
@@ -98,7 +98,7 @@ async def propose_skill(call: Call, ability: str, details: str = "") -> None:
         try:
             wanted = f"{ability}\n{details}".strip()
             write = gaps.offer(tx, gap, call.key, wanted, call.channel, outside=call.tainted)
-        except Problem as problem:
+        except UserError as problem:
             call.tell(tx, Message(text=f"⚠️ {problem}", recorded=True))
             call.shown(tx, f"Recorded, but it cannot be built. {problem}")
         else:

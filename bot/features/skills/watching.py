@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.features.skills import admission, disk, lacks, packages, scan, store
 from bot.features.skills.disk import Stamp
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.skills import skills
 from config.text import storable
@@ -58,7 +58,7 @@ async def _follow(core: Core, name: str, stamp: Stamp) -> str:
         skill = (
             await asyncio.to_thread(disk.read, folder, f"skills/{shown}", shown) if stamp else None
         )
-    except Problem as problem:
+    except UserError as problem:
         with core.write() as tx:
             text = _("⚠️ I have not taken this skill over. {problem}")
             message = Message(text=text.format(problem=literal(str(problem))), outside=True)

@@ -5,7 +5,7 @@ from bot.features.skills.writes import BuildSkill, InstallSkill, SwitchSkill
 from bot.features.team import tasks
 from bot.features.team.tasks import Order, Purpose
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import approvals
 from config.tables.skills import gaps, skill_versions
@@ -30,7 +30,7 @@ class SkillWriter:
                     if not (version := tx.find(skill_versions, name=write.name, hash=write.hash)):
                         return Failed("skill_gone", str(switching.gone()), final=True)
                     switching.install(tx, version, "owner")
-        except Problem as problem:
+        except UserError as problem:
             return Failed("skill_refused", str(problem))
         return Accepted()
 

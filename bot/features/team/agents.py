@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from bot.readers import front_matter
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _, number
 from config.providers import Tier
@@ -100,7 +100,7 @@ def load(home: Home, name: str) -> Profile:
     known, name = files(home), normalised(name)
     if name not in known:
         text = _("There is no such agent. These exist: {names}.")
-        raise Problem(text.format(names=", ".join(known) or _("none")))
+        raise UserError(text.format(names=", ".join(known) or _("none")))
     more = sorted((home.path / known[name]).with_suffix("").glob("[!.]*.[mM][dD]"))
     knowledge = tuple(home.read(str(path.relative_to(home.path))) for path in more)
     return parse(name, home.read(known[name]), known[name], knowledge)
@@ -110,21 +110,21 @@ def load(home: Home, name: str) -> Profile:
 def parse(name: str, text: str, path: str, knowledge: tuple[str, ...] = ()) -> Profile:
     if not _NAME.fullmatch(name) or name in _TAKEN:
         advice = _("Give {path} another name: letters, digits and hyphens, and none of Ivy's own.")
-        raise Problem(advice.format(path=path))
+        raise UserError(advice.format(path=path))
     if len(text) + sum(map(len, knowledge)) > LONGEST:
         advice = _("{path} and its knowledge hold more than {limit} characters. Shorten them.")
-        raise Problem(advice.format(path=path, limit=number(LONGEST)))
+        raise UserError(advice.format(path=path, limit=number(LONGEST)))
     fields, stance = front_matter.split(text, path)
     whole = "\n\n".join([stance, *knowledge])
     return front_matter.validated(Profile, fields, path, name=name, text=whole)
 
 
-def everyone(home: Home) -> dict[str, Profile | Problem]:
-    found: dict[str, Profile | Problem] = {}
+def everyone(home: Home) -> dict[str, Profile | UserError]:
+    found: dict[str, Profile | UserError] = {}
     for name, path in files(home).items():
         try:
             found[name] = parse(name, home.read(path), path)
-        except Problem as problem:
+        except UserError as problem:
             found[name] = problem
     return found
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from config.errors import Problem
+from config.errors import UserError
 
 Series = Mapping[str, Sequence[float]]
 
@@ -46,14 +46,14 @@ def draw(kind: str, title: str, labels: Sequence[str], series: Series) -> tuple[
 
 def _check(kind: str, labels: Sequence[str], series: Series) -> None:
     if not (1 <= len(labels) <= _MOST_LABELS[kind] and 1 <= len(series) <= len(_COLOURS)):
-        raise Problem(f"Give 1 to {_MOST_LABELS[kind]} labels and 1 to {len(_COLOURS)} series.")
+        raise UserError(f"Give 1 to {_MOST_LABELS[kind]} labels and 1 to {len(_COLOURS)} series.")
     if any(len(values) != len(labels) for values in series.values()):
-        raise Problem(f"Each series needs {len(labels)} values, one for each label.")
+        raise UserError(f"Each series needs {len(labels)} values, one for each label.")
     everything = [value for values in series.values() for value in values]
     if max(map(abs, everything)) > 1e15:
-        raise Problem("The values are too large. Use a larger unit.")
+        raise UserError("The values are too large. Use a larger unit.")
     if kind == "pie" and (len(series) > 1 or min(everything) < 0 or not any(everything)):
-        raise Problem("A pie takes one series of positive values.")
+        raise UserError("A pie takes one series of positive values.")
 
 
 def _bars(axes: Axes, labels: Sequence[str], series: Series) -> None:
@@ -89,7 +89,7 @@ def _dots(axes: Axes, labels: Sequence[str], series: Series) -> None:
     except ValueError:
         across = []
     if not (across and all(abs(each) <= 1e15 for each in across)):
-        raise Problem("A scatter chart's labels are its x values, so they must be numbers.")
+        raise UserError("A scatter chart's labels are its x values, so they must be numbers.")
     for colour, values in zip(_COLOURS, series.values(), strict=False):
         axes.plot(across, values, "o", color=colour, alpha=0.8)
     axes.locator_params(axis="x", nbins=4)

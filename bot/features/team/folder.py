@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from sqlalchemy import func, select
 
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables.team import task_files
 
 MOST_FILES = 2000
@@ -19,7 +19,7 @@ def checked(path: str) -> str:
     parts = PurePosixPath(path.strip()).parts
     plain = all(p.isprintable() and "\\" not in p and len(p.encode()) <= 200 for p in parts)
     if not (plain and 1 <= len(parts) <= 12) or {"/", "..", ".git"} & {p.lower() for p in parts}:
-        raise Problem("Use a plain path inside your folder, such as report.md.")
+        raise UserError("Use a plain path inside your folder, such as report.md.")
     return "/".join(parts)
 
 
@@ -79,8 +79,8 @@ def _check_room(tx: Tx, task: Row, path: str, size: int) -> None:
     total = func.coalesce(func.sum(func.length(task_files.c.content)), 0)
     [(count, taken)] = tx.rows(select(func.count(), total).where(*others))
     if count >= MOST_FILES or taken + size > MOST_MB * 10**6:
-        raise Problem(f"A task's folder holds at most {MOST_FILES} files and {MOST_MB} MB.")
+        raise UserError(f"A task's folder holds at most {MOST_FILES} files and {MOST_MB} MB.")
     above = [parent.as_posix() for parent in PurePosixPath(path).parents]
     below = task_files.c.path.startswith(f"{path}/", autoescape=True)
     if tx.first(select(task_files.c.id).where(*others, task_files.c.path.in_(above) | below)):
-        raise Problem("A file and a folder cannot have the same name.")
+        raise UserError("A file and a folder cannot have the same name.")

@@ -10,7 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 _OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
@@ -35,7 +35,7 @@ class Git:
     def __call__(self, *words: str, given: bytes = b"", looking_at: Path | None = None) -> bytes:
         """Exit status 1, which is git's "none" or "no", is no error."""
         if not (program := shutil.which("git")):
-            raise Problem(_("Projects need git. Install it (`sudo apt install git`)."))
+            raise UserError(_("Projects need git. Install it (`sudo apt install git`)."))
         # Given the real working files, writing the index would run filters on some of them.
         with tempfile.TemporaryDirectory() as empty:
             tree = looking_at or empty
@@ -51,10 +51,10 @@ class Git:
                     timeout=60,
                 )
             except subprocess.TimeoutExpired:
-                raise Problem(_("git took more than a minute.")) from None
+                raise UserError(_("git took more than a minute.")) from None
         if done.returncode not in (0, 1):
             cause = done.stderr.decode(errors="replace").strip().partition("\n")[0][:200]
-            raise Problem(_("git refused: {cause}").format(cause=cause))
+            raise UserError(_("git refused: {cause}").format(cause=cause))
         return done.stdout
 
     def line(self, *words: str, given: bytes = b"") -> str:

@@ -10,7 +10,7 @@ from bot.agent.tool import Call
 from bot.features.files import handles
 from bot.features.team import folder
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 
 MOST_GIVEN = 50
@@ -32,7 +32,7 @@ async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
         else:
             found += await asyncio.to_thread(_from_workspace, call.run.core.home, name)
         if len(found) > MOST_GIVEN:
-            raise Problem(f"Give at most {MOST_GIVEN} files.")
+            raise UserError(f"Give at most {MOST_GIVEN} files.")
     return found
 
 
@@ -41,7 +41,7 @@ def hand(tx: Tx, task: Row, given: Sequence[Given]) -> None:
         len(given) > folder.MOST_FILES
         or sum(len(each.content) for each in given) > folder.MOST_MB * 10**6
     ):
-        raise Problem(f"A task takes at most {folder.MOST_FILES} files and {folder.MOST_MB} MB.")
+        raise UserError(f"A task takes at most {folder.MOST_FILES} files and {folder.MOST_MB} MB.")
     for each in given:
         folder.put(tx, task, each.path, each.content, executable=each.executable, given=True)
         tx.derive(f"task:{task.id}", *filter(None, [each.source]))
@@ -60,7 +60,7 @@ def _from_workspace(home: Home, pattern: str) -> list[Given]:
     try:
         size = sum(path.stat().st_size for path in paths.values())
         if not 1 <= len(paths) <= MOST_GIVEN or size > folder.MOST_MB * 10**6:
-            raise Problem(f"Name 1 to {MOST_GIVEN} workspace files, {folder.MOST_MB} MB in all.")
+            raise UserError(f"Name 1 to {MOST_GIVEN} workspace files, {folder.MOST_MB} MB in all.")
         return [Given(f"input/{name}", path.read_bytes()) for name, path in paths.items()]
     except OSError as error:
-        raise Problem(f"A file cannot be read: {error.strerror}.") from error
+        raise UserError(f"A file cannot be read: {error.strerror}.") from error

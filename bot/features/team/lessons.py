@@ -9,7 +9,7 @@ from bot.memory import entries, handovers, journal, learning, supplies
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import messages, runs
 
 _HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
@@ -77,7 +77,7 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
         episode = Draft(
             note, _trust(task), task.agent, Kind.EPISODE, field=task.agent, progress=progress
         )
-        with suppress(Problem):  # A task's end must not depend on it.
+        with suppress(UserError):  # A task's end must not depend on it.
             entries.keep(tx, episode, [f"journal:{line.id}"])
     _learn_from_failure(tx, task)
 
@@ -93,7 +93,7 @@ def _learn_from_failure(tx: Tx, task: Row) -> None:
 def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
     trust = _trust(task) if source.startswith("message:") else Trust.INFERRED  # Code's own words.
     draft = Draft(mistake, trust, "review", Kind.ANTIPATTERN, field=task.agent, advice=advice)
-    with suppress(Problem):  # A model's lesson may be blank or endless.
+    with suppress(UserError):  # A model's lesson may be blank or endless.
         entries.keep(tx, draft, [source])
 
 

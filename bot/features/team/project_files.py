@@ -8,7 +8,7 @@ from bot.agent import workspace
 from bot.features.team import folder, git, sandbox
 from bot.features.team.git import Git
 from bot.features.team.inputs import Given
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -31,14 +31,14 @@ _PRIVATE = re.compile(
 def locate(home: Home, name: str) -> Path:
     """A project may be wherever a note may be written, except the workspace itself."""
     if not PurePosixPath(name).parts:
-        raise Problem(_("Name a folder inside the workspace, such as tools/backup."))
+        raise UserError(_("Name a folder inside the workspace, such as tools/backup."))
     root = workspace.writable(home, f"{name}/note.md").parent
     above = root.parents[: len(PurePosixPath(name).parts) - 1]
     if any(each.is_file() for each in (root, *above)):
-        raise Problem(_("Name a folder inside the workspace, such as tools/backup."))
+        raise UserError(_("Name a folder inside the workspace, such as tools/backup."))
     own = root / ".git"
     if own.is_symlink() or own.is_file() or any((each / ".git").exists() for each in above):
-        raise Problem(_("That folder is part of another git repository. Name its top folder."))
+        raise UserError(_("That folder is part of another git repository. Name its top folder."))
     return root
 
 
@@ -54,7 +54,7 @@ def read(root: Path, settings: Settings) -> list[Given]:
             text = _(
                 "A project holds at most {files} files and {size} MB. List more in .gitignore."
             )
-            raise Problem(text.format(files=folder.MOST_FILES, size=folder.MOST_MB))
+            raise UserError(text.format(files=folder.MOST_FILES, size=folder.MOST_MB))
         content = (root / name).read_bytes()
         if not secrets.holds_secret(searchable(content), settings):
             found.append(Given(name, content, executable=bool(status.st_mode & 0o100)))
@@ -83,7 +83,7 @@ def _names(root: Path) -> list[str]:
 def _is_given(root: Path, name: str) -> bool:
     try:
         plain = folder.checked(name) == name
-    except Problem:
+    except UserError:
         return False
     path = root / name
     return plain and not is_left_out(name) and path.is_file() and path.resolve() == path

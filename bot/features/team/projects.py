@@ -19,7 +19,7 @@ from bot.features.team.inputs import Given
 from bot.features.team.tasks import State
 from bot.features.team.writes import AddToProject, ChangeProject, FileChange
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.team import task_files
 from config.text import decoded, is_binary, storable
@@ -43,7 +43,7 @@ async def read(core: Core, name: str) -> Project:
         root = project_files.locate(core.home, name)
         return Project(name, await asyncio.to_thread(project_files.read, root, core.settings))
     except OSError as error:
-        raise Problem(f"The project cannot be read: {error.strerror}.") from error
+        raise UserError(f"The project cannot be read: {error.strerror}.") from error
 
 
 def hand_back(tx: Tx, task: Row) -> None:
@@ -167,7 +167,7 @@ def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
 
 def _original(tx: Tx, task: Row, row: Row) -> bytes | None:
     """None if the file has changed since, or this worker is on another machine."""
-    with suppress(OSError, Problem):
+    with suppress(OSError, UserError):
         path = workspace.locate(tx.home, f"{task.project}/{row.path}")
         if path.is_file() and path.stat().st_size <= _LARGEST_TO_COMPARE:
             return content if digest(content := path.read_bytes()) == row.given_hash else None

@@ -20,7 +20,7 @@ import psutil
 from pydantic import Base64Bytes, TypeAdapter, ValidationError
 
 from bot.features.team import bubblewrap, folder
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import storable
 
@@ -147,11 +147,11 @@ async def run(
     *,
     wheels: Sequence[Path] = (),
 ) -> Ran:
-    """Run in a folder that holds `files`, with `wheels` installed. Raises Problem if it cannot."""
+    """Run in a folder that holds `files`, with `wheels` installed. May raise UserError."""
     if advice := missing():
-        raise Problem(advice)
+        raise UserError(advice)
     if any("\0" in word for word in command):
-        raise Problem("A command cannot hold a NUL character.")
+        raise UserError("A command cannot hold a NUL character.")
     printed = bytearray()
     try:
         with ExitStack() as stack:  # As open files: whoever it runs as may not enter their folder.
@@ -165,7 +165,7 @@ async def run(
     try:
         unseen = {path: file for path, file in files.items() if is_ignored(path)}
         return Ran(status, _shown(printed), unseen | _returned(report))
-    except Problem as problem:
+    except UserError as problem:
         return Ran(status, f"{_shown(printed)}\n[{problem} {_UNCHANGED}]", files)
 
 
@@ -292,13 +292,13 @@ def _returned(report: bytearray) -> dict[str, File]:
     try:
         found = shape.validate_json(report)
     except ValidationError:
-        raise Problem("The files could not be read back; use plain names.") from None
+        raise UserError("The files could not be read back; use plain names.") from None
     if (
         found is None
         or len(found) > folder.MOST_FILES
         or sum(len(content) for content, _executable in found.values()) > folder.MOST_MB * _MB
     ):
-        raise Problem(
+        raise UserError(
             f"Your folder holds at most {folder.MOST_FILES} files and {folder.MOST_MB} MB."
         )
     return {folder.checked(path): File(*file) for path, file in found.items()}

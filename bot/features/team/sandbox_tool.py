@@ -7,7 +7,7 @@ from bot.agent.tool import Call, CallOutcome, Risk, tool
 from bot.features.team import folder, sandbox, tasks
 from bot.features.team.sandbox import File
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.text import storable
 
 
@@ -15,7 +15,7 @@ from config.text import storable
 async def run_command(call: Call, command: str) -> None:
     """Run a shell command in your folder. No network; at most 2 minutes."""
     if not (command := storable(command).strip()):
-        raise Problem("Give a command.")
+        raise UserError("Give a command.")
     with call.run.core.read() as tx:
         task = tasks.of_run(tx, call.run.id)
         before = {row.path: File(row.content, row.executable) for row in folder.present(tx, task)}

@@ -24,7 +24,7 @@ _BEHIND_TOOLS = (
 )
 
 
-class HouseRules(BaseModel):
+class SharedSettings(BaseModel):
     tables: str
     """The newest migration that Ivy's code knows."""
     variables: dict[str, str]
@@ -32,9 +32,9 @@ class HouseRules(BaseModel):
     """The names of the variables that give a task its tools."""
 
 
-def of(settings: Settings) -> HouseRules:
+def of(settings: Settings) -> SharedSettings:
     migrations = (files("config") / "migrations" / "versions").iterdir()
-    return HouseRules(
+    return SharedSettings(
         tables=max(each.name for each in migrations if each.name[0].isdigit()),
         variables={_variable(name): _as_typed(getattr(settings, name)) for name in _BINDING},
         connected=[
@@ -51,8 +51,8 @@ def publish(core: Core) -> None:
         tx.set_mark(_MARK, rules)
 
 
-def published(tx: Tx) -> HouseRules | None:
-    return HouseRules.model_validate_json(text) if (text := tx.mark(_MARK)) else None
+def published(tx: Tx) -> SharedSettings | None:
+    return SharedSettings.model_validate_json(text) if (text := tx.mark(_MARK)) else None
 
 
 def _variable(name: str) -> str:

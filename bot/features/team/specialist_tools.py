@@ -18,7 +18,7 @@ from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import jobs as jobs_table
 from config.text import decoded, is_binary, storable
@@ -51,7 +51,7 @@ async def read_file(
     with call.run.core.read() as tx:
         task = tasks.of_run(tx, call.run.id)
         if (content := folder.get(tx, task, path)) is None:
-            raise Problem("There is no such file. See list_files.")
+            raise UserError("There is no such file. See list_files.")
         outside = tasks.has_outside_text(tx, task)
     wanted, summing = Wanted(page, find, part), sum_file.name
     if not (path.lower().endswith(_PARSED) or is_binary(content)):  # Source is shown as source.
@@ -70,7 +70,7 @@ async def write_file(call: Call, path: str, text: str, append: bool = False) -> 
         before = folder.get(tx, task, path) or b""
         if is_binary(before):
             if append:
-                raise Problem("That is no text file, so nothing can be added to it.")
+                raise UserError("That is no text file, so nothing can be added to it.")
             before = b""
         if not append:
             refuse_lost_secret(call, text, decoded(before))
@@ -88,7 +88,9 @@ async def ask_owner(call: Call, question: str) -> None:
         outcomes = [runs.receipt(tx, each).outcome for each in tasks.runs_of(tx, task)]
         asked = outcomes.count(tasks.ASKED)
         if asked >= MOST_QUESTIONS or not 0 < len(question := storable(question).strip()) <= 1000:
-            raise Problem(f"At most {MOST_QUESTIONS} short questions. Go on, and name your guess.")
+            raise UserError(
+                f"At most {MOST_QUESTIONS} short questions. Go on, and name your guess."
+            )
         call.record(tx, CallOutcome.CHANGED, "Asked.")
         runs.end(tx, call.run.id, tasks.ASKED)
         jobs.end(tx, tx.get(jobs_table, task.job_id), JobState.DONE, "asked")

@@ -14,7 +14,7 @@ from bot.features.team import agents, costs
 from bot.features.team.agents import Profile
 from bot.scheduler import jobs
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import runs as runs_table
@@ -84,7 +84,7 @@ def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
     quarantine.refuse(tx, f"agent:{order.specialist.name}")
     if len(open_ones(tx)) >= MOST_OPEN:
         text = _("{count} tasks are open already. Wait for one, or end one with `/stop NUMBER`.")
-        raise Problem(text.format(count=MOST_OPEN))
+        raise UserError(text.format(count=MOST_OPEN))
     reviewer = reviewer_of(tx) if order.reviewed else None
     task_id = tx.insert(
         tasks,
@@ -116,7 +116,7 @@ def reviewer_of(tx: Tx) -> Profile | None:
 
 def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
     if task.state != State.WAITING:
-        raise Problem(_("Task #{id} is not waiting for an answer.").format(id=task.id))
+        raise UserError(_("Task #{id} is not waiting for an answer.").format(id=task.id))
     tx.derive(f"task:{task.id}", source)
     _queue(tx, task, f"# The owner's answer\n{text}", outside=outside)
 
@@ -176,7 +176,7 @@ def open_ones(tx: Tx) -> Sequence[Row]:
 
 def by_id(tx: Tx, task_id: int) -> Row:
     if not (task := tx.find(tasks, id=task_id)):
-        raise Problem(_("There is no task #{id}. /tasks lists them.").format(id=task_id))
+        raise UserError(_("There is no task #{id}. /tasks lists them.").format(id=task_id))
     return task
 
 

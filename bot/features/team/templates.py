@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.features.team import agents
 from config import home as homes
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home, Origin
 from config.i18n import _
 
@@ -67,7 +67,7 @@ def copy_of(home: Home, name: str) -> Copy:
     paths, name = present(home), Path(name).stem.lower()
     if name not in paths:
         text = _("{name} is no copy of a template. These are: {names}.")
-        raise Problem(text.format(name=name, names=", ".join(paths)))
+        raise UserError(text.format(name=name, names=", ".join(paths)))
     path, origin = paths[name], home.origin(paths[name])
     shipped = origin and origin.template in (*homes.STANCES.values(), path)
     latest = Origin.of(origin.template if origin and shipped else for_agents().get(name, path))
@@ -96,7 +96,9 @@ def plan(copy: Copy, to: Origin) -> Update:
 def apply(home: Home, update: Update) -> None:
     copy = update.copy
     if copy_of(home, copy.name).text != copy.text:
-        raise Problem(_("{path} has changed meanwhile, so I left it alone.").format(path=copy.path))
+        raise UserError(
+            _("{path} has changed meanwhile, so I left it alone.").format(path=copy.path)
+        )
     if update.merged is None:
         if not (home.path / update.beside).exists():
             home.write(update.beside, update.to.text)
@@ -111,10 +113,10 @@ def apply(home: Home, update: Update) -> None:
 def undo(home: Home, copy: Copy) -> None:
     before, after = (home.record(copy.path, f"{when}.txt") for when in ("before", "after"))
     if not ((origin := home.origin(copy.path, "before")) and (text := home.read(before))):
-        raise Problem(_("{path} has no update to undo.").format(path=copy.path))
+        raise UserError(_("{path} has no update to undo.").format(path=copy.path))
     if home.read(after).rstrip() != copy.text.rstrip():
         advice = _("You have edited {path} since, so I left it alone. Its earlier text is {kept}.")
-        raise Problem(advice.format(path=copy.path, kept=home.path / before))
+        raise UserError(advice.format(path=copy.path, kept=home.path / before))
     home.write(copy.path, text)
     home.note_origin(copy.path, origin)
     for kept in (before, after):
@@ -133,7 +135,7 @@ def add(home: Home, name: str) -> Path:
 def set_aside(home: Home, name: str) -> Path:
     path = home.path / present(home)[name]
     if (aside := path.with_name(f"{name}.md.off")).exists():
-        raise Problem(_("{path} is in the way. Move or delete it first.").format(path=aside))
+        raise UserError(_("{path} is in the way. Move or delete it first.").format(path=aside))
     return path.rename(aside)
 
 

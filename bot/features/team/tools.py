@@ -10,7 +10,7 @@ from bot.features.team.agents import Profile
 from bot.features.team.inputs import Given
 from bot.features.team.tasks import Order
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, dollars
 from config.text import storable
 from guard.payloads import Message
@@ -29,10 +29,10 @@ async def delegate(
     home = call.run.core.home
     profile = agents.load(home, specialist)
     if profile.name == agents.REVIEWER:
-        raise Problem("The reviewer takes no tasks; every task is reviewed anyway.")
+        raise UserError("The reviewer takes no tasks; every task is reviewed anyway.")
     parts = [part for part in _CLAUSE_END.split(brief) if len(part.split()) > 1]
     if len(parts) < 3 or len(brief) > LONGEST_BRIEF:
-        raise Problem(
+        raise UserError(
             f"Write the brief as 'Goal: … Deliverable: … Done when: …', in at most {LONGEST_BRIEF} "
             "characters. Ask the owner for what you do not know."
         )

@@ -8,7 +8,7 @@ from bot.features.team.agents import Profile
 from bot.features.team.tasks import State
 from bot.pipeline import honesty
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from guard.text import literal
@@ -28,7 +28,7 @@ def fitting(home: Home, text: str) -> Profile:
     for name in (*named, "scout", "pix", *there):
         if name in there:
             return agents.load(home, name)
-    raise Problem(_("There is no specialist. `ivy setup team` adds some."))
+    raise UserError(_("There is no specialist. `ivy setup team` adds some."))
 
 
 def budget(tx: Tx, specialist: Profile, most: float) -> float:

@@ -18,7 +18,7 @@ from bot.features.team.sandbox import File
 from bot.features.team.writes import Commit, FileChange
 from config import disk
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.team import task_files
 from guard.outcomes import Accepted, Attempt, Failed
@@ -42,7 +42,7 @@ class ProjectWriter:
             workspace.locate(self._core.home, f"{write.project}/{path}")
         repository = self._repository(root)
         if repository.is_busy():
-            raise Problem(_("git is in the middle of something in that folder. Finish it first."))
+            raise UserError(_("git is in the middle of something in that folder. Finish it first."))
         if not repository.has(write.stamp):
             ignored = repository.ignored(root, work)
             files = [each for each in write.files if each.path not in ignored]
@@ -114,7 +114,7 @@ def _for_git(
             uncommitted.append(each.path)
     if uncommitted:
         text = _("You have uncommitted changes in {files}. Commit them first; I leave them alone.")
-        raise Problem(text.format(files=_listed(uncommitted)))
+        raise UserError(text.format(files=_listed(uncommitted)))
     return stored
 
 

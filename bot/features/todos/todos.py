@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import bindparam, func, select
 
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import todos
 from guard.text import literal
@@ -48,17 +48,17 @@ def done_since(tx: Tx, since: datetime) -> Sequence[Row]:
 def by_id(tx: Tx, todo_id: int) -> Row:
     if todo := tx.find(todos, id=todo_id, state=Status.OPEN):
         return todo
-    raise Problem(_("There is no open to-do {id}. /todos lists them.").format(id=todo_id))
+    raise UserError(_("There is no open to-do {id}. /todos lists them.").format(id=todo_id))
 
 
 def add(tx: Tx, text: str, *, source: str, outside: bool) -> Row:
     if not 0 < len(text.strip()) <= LONGEST_TEXT:
-        raise Problem(
+        raise UserError(
             _("A to-do needs a text of 1 to {count} characters.").format(count=LONGEST_TEXT)
         )
     if tx.value(select(func.count()).where(todos.c.state == Status.OPEN)) >= MOST_TODOS:
         full = _("There are {count} to-dos already, the most I keep. Close one first.")
-        raise Problem(full.format(count=MOST_TODOS))
+        raise UserError(full.format(count=MOST_TODOS))
     columns = {"text": text.strip(), "outside": outside, "state": Status.OPEN}
     todo_id = tx.insert(todos, created_at=tx.now, **columns)
     tx.derive(f"todo:{todo_id}", source)

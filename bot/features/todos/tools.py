@@ -11,7 +11,7 @@ from bot.features.todos import todos
 from bot.features.todos.todos import Status
 from bot.features.todos.writes import RestoreTodos
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import todos as todos_table
 from guard.text import literal
@@ -45,7 +45,7 @@ async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: 
 async def set_priorities(call: Call, items: list[str]) -> None:
     """Replace the owner's priorities, first to last. Each is "#id" of a to-do, or new text."""
     if len(items) > todos.MOST_PRIORITIES:
-        raise Problem(f"At most {todos.MOST_PRIORITIES} priorities.")
+        raise UserError(f"At most {todos.MOST_PRIORITIES} priorities.")
     with call.run.write() as tx:
         chosen = list(dict.fromkeys(_known(tx, item) or item for item in items))
         before = todos.priorities(tx)
@@ -82,7 +82,7 @@ def _known(tx: Tx, item: str) -> Row | None:
         number = int(named[2])
         at_that_place = [] if named[1] else todos.priorities(tx)[number - 1 : number]
         if other := next((row for row in at_that_place if row.id != number), None):
-            raise Problem(
+            raise UserError(
                 f'{number} is unclear. Write "#{other.id}" for the priority in that place, '
                 f'or "#{number}" for the to-do with that id.'
             )

@@ -6,7 +6,7 @@ from bot.agent import answering
 from bot.agent.sections import Part
 from bot.features.watching import predictions, watches
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, moment
 from guard.payloads import Message
 
@@ -79,7 +79,7 @@ def _with_interval(said: str) -> tuple[str, int | None]:
 
 def _remove(tx: Tx, rest: str, source: str) -> Part:
     if not (named := _NUMBER.fullmatch(rest)):
-        raise Problem(_usage())
+        raise UserError(_usage())
     if named[1] in ("p", "P"):
         row = predictions.by_id(tx, int(named[2]))
         predictions.remove(tx, row, actor=source)
@@ -91,7 +91,7 @@ def _remove(tx: Tx, rest: str, source: str) -> Part:
 
 def _predict(tx: Tx, rest: str, source: str) -> Part:
     if not (asked := _PREDICTION.fullmatch(rest)):
-        raise Problem(_usage())
+        raise UserError(_usage())
     percent = int(asked[2] or predictions.EVEN_ODDS)
     row = predictions.add(tx, int(asked[1]), asked[3], percent, source=source, outside=False)
     return Part(predictions.confirmation(tx, row), [f"prediction:{row.id}"])

@@ -16,7 +16,7 @@ from bot.features.watching.watches import Source
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.watching import sightings, watches
 from guard import outbox
@@ -39,7 +39,7 @@ async def make(job: Job) -> None:
     looks = await asyncio.gather(*(_look(job.core, row, turns) for row in due))
     with job.write() as tx:
         for row, look in zip(due, looks, strict=True):
-            if isinstance(look, Problem) and _is_followed(tx, row):
+            if isinstance(look, UserError) and _is_followed(tx, row):
                 _count_failure(tx, row, look)
         read = [each for each in looks if isinstance(each, News) and _is_followed(tx, each.watch)]
     news = [each for each in read if each.items and each.watch.read_at]
@@ -63,7 +63,7 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE, "news" if news else "nothing_new")
 
 
-async def _look(core: Core, row: Row, turns: asyncio.Semaphore) -> News | Problem:
+async def _look(core: Core, row: Row, turns: asyncio.Semaphore) -> News | UserError:
     try:
         async with turns, asyncio.timeout(_SECONDS):
             kind, items = await sources.look(Source(row.kind), row.target, core.settings)
@@ -74,13 +74,13 @@ async def _look(core: Core, row: Row, turns: asyncio.Semaphore) -> News | Proble
                 lasting = {item.mark for item in again}
                 new = [item for item in new if item.mark in lasting]
             return News(row, kind, new)
-    except Problem as problem:
+    except UserError as problem:
         return problem
     except TimeoutError:
-        return Problem(_("The server did not answer in time."))
+        return UserError(_("The server did not answer in time."))
     except Exception:
         log.exception("watch %s broke", row.id)
-        return Problem(_("Reading this went wrong on my side. The details are in my log."))
+        return UserError(_("Reading this went wrong on my side. The details are in my log."))
 
 
 def _unseen(tx: Tx, row: Row, items: Sequence[Item]) -> list[Item]:
@@ -100,7 +100,7 @@ def _remember(tx: Tx, look: News) -> None:
         tx.insert(sightings, watch_id=look.watch.id, hash=item.mark)
 
 
-def _count_failure(tx: Tx, row: Row, problem: Problem) -> None:
+def _count_failure(tx: Tx, row: Row, problem: UserError) -> None:
     """A source that has never worked is probably mistyped, so that is told at once."""
     tx.update(watches, row.id, failures=row.failures + 1)
     if row.failures + 1 == (_FAILURES_WORTH_TELLING if row.read_at else 1):

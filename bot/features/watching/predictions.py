@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.features.watching import watches
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, day
 from config.tables.watching import predictions
 from config.text import storable
@@ -29,7 +29,7 @@ def add(tx: Tx, watch_id: int, statement: str, percent: int, *, source: str, out
     statement = " ".join(storable(statement).split())
     if not (0 < len(statement) <= LONGEST and 0 <= percent <= 100):
         text = _("A prediction needs a statement of 1 to {count} characters, and 0 to 100%.")
-        raise Problem(text.format(count=LONGEST))
+        raise UserError(text.format(count=LONGEST))
     _check_room(tx, watch_id)
     columns = {"statement": statement, "percent": percent, "outside": outside, "history": []}
     row = tx.get(
@@ -63,7 +63,7 @@ def remove(tx: Tx, row: Row, *, actor: str) -> None:
 def by_id(tx: Tx, number: int, *, even_removed: bool = False) -> Row:
     if (row := tx.find(predictions, id=number)) and (even_removed or not row.removed_at):
         return row
-    raise Problem(_("There is no prediction P{id}. /watch lists them.").format(id=number))
+    raise UserError(_("There is no prediction P{id}. /watch lists them.").format(id=number))
 
 
 def line(tx: Tx, row: Row) -> str:
@@ -83,4 +83,4 @@ def farewell(tx: Tx, row: Row) -> str:
 def _check_room(tx: Tx, watch_id: int) -> None:
     if len(of(tx, watches.by_id(tx, watch_id).id)) >= MOST_PER_WATCH:
         text = _("A watch has at most {count} predictions. Remove one first; /watch lists them.")
-        raise Problem(text.format(count=MOST_PER_WATCH))
+        raise UserError(text.format(count=MOST_PER_WATCH))

@@ -9,7 +9,7 @@ from bot.features.watching import watches
 from bot.features.watching.watches import Source
 from bot.features.web import addresses, fetch, pages, parsing, search
 from bot.readers.prose import prose
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from guard.payloads import fingerprint
@@ -75,8 +75,8 @@ async def _results(query: str, settings: Settings) -> list[Item]:
 async def _entries(answer: fetch.Answer) -> list[Item]:
     try:
         entries = (await parsing.parse("feed", answer))["items"][:MOST_ITEMS]
-    except Problem:
-        raise Problem(_("That is no readable RSS or Atom feed. Check the address.")) from None
+    except UserError:
+        raise UserError(_("That is no readable RSS or Atom feed. Check the address.")) from None
     uses = Counter(entry["url"] for entry in entries)
 
     def mark(title: str, url: str) -> str:

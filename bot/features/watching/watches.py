@@ -11,7 +11,7 @@ from yarl import URL
 
 from bot.features.web import queries, typed
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.watching import watches
 from guard import audit
@@ -67,7 +67,7 @@ def wish(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> Wish:
         kind, target, usual, fewest = Source.TOPIC, queries.screened(what, tx.settings), 24, 6
     if not fewest <= (hours := usual if hours is None else hours) <= MOST_HOURS:
         text = _("I can look at this every {fewest} to {most} hours. Choose an interval in there.")
-        raise Problem(text.format(fewest=fewest, most=MOST_HOURS))
+        raise UserError(text.format(fewest=fewest, most=MOST_HOURS))
     _check_room(tx, target)
     return Wish(kind, target, hours)
 
@@ -78,7 +78,7 @@ def is_address(what: str) -> bool:
 
 def require_search(provider: str) -> None:
     if provider == "off":
-        raise Problem(_("A topic needs a search provider. `ivy setup web` chooses one."))
+        raise UserError(_("A topic needs a search provider. `ivy setup web` chooses one."))
 
 
 def follow(tx: Tx, wanted: Wish, *, source: str, outside: bool) -> Row:
@@ -109,7 +109,7 @@ def remove(tx: Tx, row: Row, *, actor: str) -> None:
 def by_id(tx: Tx, watch_id: int, *, even_removed: bool = False) -> Row:
     if (row := tx.find(watches, id=watch_id)) and (even_removed or not row.removed_at):
         return row
-    raise Problem(_("There is no watch #{id}. /watch lists them.").format(id=watch_id))
+    raise UserError(_("There is no watch #{id}. /watch lists them.").format(id=watch_id))
 
 
 def name(row: Row) -> str:
@@ -139,4 +139,4 @@ def caveats(tx: Tx) -> list[str]:
 def _check_room(tx: Tx, target: str) -> None:
     if sum(row.target != target for row in followed(tx)) >= MOST:
         text = _("I follow at most {count} things. Remove one first; /watch lists them.")
-        raise Problem(text.format(count=MOST))
+        raise UserError(text.format(count=MOST))

@@ -3,7 +3,7 @@
 from bot.features.watching import predictions, watches
 from bot.features.watching.writes import RestorePrediction, RestoreWatch
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write
 
@@ -16,7 +16,7 @@ class WatchWriter:
         try:
             with self._core.write() as tx:
                 _restore(tx, write)
-        except Problem as problem:
+        except UserError as problem:
             return Failed("changed_meanwhile", str(problem))
         return Accepted()
 

@@ -9,7 +9,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from yarl import URL
 
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 Address = IPv4Address | IPv6Address
@@ -31,11 +31,11 @@ def parse(typed: str) -> URL:
     with suppress(ValueError):
         url = URL(typed.strip()).with_fragment(None)
         if url.raw_user is not None or url.raw_password is not None:
-            raise Problem(_("I open no address that holds a login. Use one without."))
+            raise UserError(_("I open no address that holds a login. Use one without."))
         fits = url.scheme in ("http", "https") and len(str(url)) <= LONGEST_URL
         if fits and url.explicit_port != 0 and _is_plain(url.raw_host or ""):
             return url
-    raise Problem(_("That is no usable web address. Use one like https://example.com/page."))
+    raise UserError(_("That is no usable web address. Use one like https://example.com/page."))
 
 
 def _is_plain(host: str) -> bool:
@@ -93,7 +93,7 @@ async def resolve(url: URL, allowed: Sequence[str]) -> list[Address]:
     host = url.raw_host or ""
     found = [literal] if (literal := _literal(host)) else await _look_up(host, url.port)
     if not all(is_public(each) or is_listed(url, each, allowed) for each in found):
-        raise Problem(
+        raise UserError(
             _(
                 "That leads to a private or reserved address, which I open only if "
                 "IVY_ALLOWED_HOSTS lists it."
@@ -106,5 +106,7 @@ async def _look_up(host: str, port: int | None) -> list[Address]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except OSError:
-        raise Problem(_("I cannot find that server. Check the address and the network.")) from None
+        raise UserError(
+            _("I cannot find that server. Check the address and the network.")
+        ) from None
     return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))

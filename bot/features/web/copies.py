@@ -17,7 +17,7 @@ from bot.agent.runs import Run
 from bot.features.web import addresses, fetch, pages
 from bot.memory.forgetting.reading import latest_forgetting
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 
 SECONDS_FOR_RESULTS = 5.0
 _KEPT_FOR = timedelta(days=1)
@@ -37,7 +37,7 @@ class Copy:
     async def text(self) -> str:
         """Parse the page when it is first read, since most search results never are."""
         if self.answer is None:
-            raise Problem(self.failure)
+            raise UserError(self.failure)
         if self._text is None:
             self._text = await pages.text_of(self.answer)
         return self._text
@@ -61,7 +61,7 @@ async def fetch_page(run: Run, address: URL, *, or_http: bool) -> Copy:
             if not or_http:
                 raise
             copy.answer = await fetch.get(address.with_scheme("http"), allowed)
-    except Problem as problem:
+    except UserError as problem:
         copy.failure = str(problem)
     finally:
         _keep(core, address, copy)
@@ -72,7 +72,7 @@ async def fetch_results(run: Run, urls: Sequence[str]) -> set[str]:
     """Request all of a search's results at once, and return those that came in time."""
     wanted = {}
     for url in urls:
-        with suppress(Problem):
+        with suppress(UserError):
             wanted[url] = addresses.parse(url)
 
     async def one(address: URL) -> None:

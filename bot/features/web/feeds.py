@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from bot.agent.sections import Section
 from bot.features.web import addresses, fetch, parsing
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard.text import literal
 
@@ -39,7 +39,7 @@ async def read(url: str, allowed: Sequence[str]) -> Feed:
     parsed = await parsing.parse("feed", await fetch.get(addresses.parse(url), allowed))
     items = [Item(**fields) for fields in parsed["items"]]
     if items and not any(item.at for item in items):
-        raise Problem(_("Its items have no dates, so I cannot tell what is new."))
+        raise UserError(_("Its items have no dates, so I cannot tell what is new."))
     return Feed(parsed["title"], items)
 
 
@@ -53,7 +53,7 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
         try:
             async with turns:
                 feed = await read(url, core.settings.allowed_hosts)
-        except Problem as problem:
+        except UserError as problem:
             text = _("⚠️ I could not read feed {number} ({host}). {cause}")
             return [text.format(number=number, host=literal(_host(url)), cause=problem)]
         return [_line(feed.title or _host(url), item) for item in _newest(feed, now)]

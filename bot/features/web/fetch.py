@@ -14,7 +14,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from bot.features.web import addresses
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 SECONDS = 20.0
@@ -31,7 +31,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Ivy personal assistant)"}
 
 
-class NoConnection(Problem):
+class NoConnection(UserError):
     """Nothing listens at the address, or what does speaks no TLS."""
 
 
@@ -81,12 +81,12 @@ async def get(url: URL, allowed: Sequence[str]) -> Answer:
             return answer
         if not (answer.status in _REDIRECTS and answer.location):
             text = _("The server answers with status {status}. Check the address, or try later.")
-            raise Problem(text.format(status=answer.status))
+            raise UserError(text.format(status=answer.status))
         try:
             url = addresses.parse(str(url.join(URL(answer.location))))
-        except (ValueError, Problem):
-            raise Problem(_("The server redirects to something that I do not open.")) from None
-    raise Problem(_("The server redirects too often. The page may need cookies or a login."))
+        except (ValueError, UserError):
+            raise UserError(_("The server redirects to something that I do not open.")) from None
+    raise UserError(_("The server redirects too often. The page may need cookies or a login."))
 
 
 async def request(
@@ -127,12 +127,12 @@ async def request(
                     any(map(addresses.is_on_private_network, found)),
                 )
     except TimeoutError:
-        raise Problem(_("The server took too long. Try again later.")) from None
+        raise UserError(_("The server took too long. Try again later.")) from None
     except aiohttp.ClientSSLError as error:
-        kind = NoConnection if isinstance(error, aiohttp.ClientConnectorSSLError) else Problem
+        kind = NoConnection if isinstance(error, aiohttp.ClientConnectorSSLError) else UserError
         raise kind(_("The server's certificate or encryption is not valid.")) from None
     except (aiohttp.ClientError, OSError) as error:
-        kind = NoConnection if isinstance(error, aiohttp.ClientConnectorError) else Problem
+        kind = NoConnection if isinstance(error, aiohttp.ClientConnectorError) else UserError
         raise kind(_("The connection failed or broke off. Try again later.")) from None
 
 
@@ -142,5 +142,5 @@ async def _content(response: aiohttp.ClientResponse) -> bytes:
         content += chunk
         if len(content) > MOST_MB * 10**6:
             text = _("That is larger than {limit} MB, which is more than I fetch.")
-            raise Problem(text.format(limit=MOST_MB))
+            raise UserError(text.format(limit=MOST_MB))
     return bytes(content)

@@ -7,7 +7,7 @@ from yarl import URL
 
 from bot.features.web import fetch, parsing
 from bot.readers import reading
-from config.errors import Problem
+from config.errors import UserError
 from config.text import decoded, is_binary
 
 _HTML = ("text/html", "application/xhtml+xml")
@@ -29,5 +29,5 @@ async def text_of(answer: fetch.Answer) -> str:
             content = decoded(content, answer.charset).encode(errors="replace")
     document = await reading.read(answer.url.name, answer.media_type, content)
     if not isinstance(document, reading.Document):
-        raise Problem("That is a picture or a recording. The owner can send it in the chat.")
+        raise UserError("That is a picture or a recording. The owner can send it in the chat.")
     return document.text

@@ -8,14 +8,14 @@ from urllib.parse import parse_qs, urlsplit
 from bot.features.web import page_text
 from bot.features.web.page_text import absolute
 from bot.readers import child, html
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.text import decoded, storable
 
 
 def _page(url: str, charset: str, content: bytes) -> object:
     if not (text := page_text.of(url, decoded(content, charset, is_html=True))):
-        raise Problem(_("This page has no text. It probably needs JavaScript or a login."))
+        raise UserError(_("This page has no text. It probably needs JavaScript or a login."))
     return storable(text)
 
 
@@ -30,7 +30,7 @@ def _feed(url: str, charset: str, content: bytes) -> object:
     kind = f"application/xml; charset={charset}" if charset else "application/xml"
     parsed = feedparser.parse(BytesIO(content), response_headers={"content-type": kind})
     if not parsed.get("version") or (parsed.bozo and not parsed.entries):
-        raise Problem(_("That is no readable RSS or Atom feed. Check the address in IVY_FEEDS."))
+        raise UserError(_("That is no readable RSS or Atom feed. Check the address in IVY_FEEDS."))
     items = []
     for entry in parsed.entries:
         when = entry.get("published_parsed") or entry.get("updated_parsed")
@@ -70,10 +70,10 @@ def _parse(kind: str, url: str, charset: str, content: bytes) -> object:
         return {"page": _page, "feed": _feed, "duckduckgo": _duckduckgo}[kind](
             url, charset, content
         )
-    except (Problem, MemoryError, ImportError):
+    except (UserError, MemoryError, ImportError):
         raise
     except Exception as error:  # Parsers meet broken markup with any exception at all.
-        raise Problem(_("The server's answer is empty or damaged. Try again later.")) from error
+        raise UserError(_("The server's answer is empty or damaged. Try again later.")) from error
 
 
 if __name__ == "__main__":

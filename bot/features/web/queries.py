@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import unquote_plus
 
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 from guard import secrets, sensitive
 
@@ -20,7 +20,7 @@ def screened(query: str, settings: Settings) -> str:
     words = _COMMANDS.sub(" ", "".join(filter(str.isprintable, spaced))).split()
     plain = " ".join(words)
     if not plain or len(plain) > LONGEST or len(words) > MOST_WORDS:
-        raise Problem(f"A query has 1 to {MOST_WORDS} words and at most {LONGEST} characters.")
+        raise UserError(f"A query has 1 to {MOST_WORDS} words and at most {LONGEST} characters.")
     refuse_private(plain, settings)
     return plain
 
@@ -28,6 +28,6 @@ def screened(query: str, settings: Settings) -> str:
 def refuse_private(outgoing: str, settings: Settings) -> None:
     for text in (outgoing, unquote_plus(outgoing)):
         if secrets.holds_secret(text, settings):
-            raise Problem("It holds a secret, which is sent to nobody.")
+            raise UserError("It holds a secret, which is sent to nobody.")
         if kinds := sensitive.found(text, settings):
-            raise Problem(f"It holds {', '.join(kinds)}, which is sent to nobody.")
+            raise UserError(f"It holds {', '.join(kinds)}, which is sent to nobody.")

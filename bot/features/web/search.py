@@ -9,7 +9,7 @@ from typing import Any
 from yarl import URL
 
 from bot.features.web import fetch, parsing, queries
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from config.text import storable
@@ -44,7 +44,7 @@ async def _duckduckgo(query: str, settings: Settings) -> list[Result]:
     url = URL(str(settings.search_url or _DUCKDUCKGO))
     answer = await _ask(url, {"Referer": _DUCKDUCKGO}, {"q": query, "b": ""})
     if answer.status in (202, 403) or b'id="challenge-form"' in answer.content:
-        raise Problem(
+        raise UserError(
             _(
                 "DuckDuckGo blocks me or wants a captcha. "
                 "Try later, or pick another provider with `ivy setup web`."
@@ -58,21 +58,21 @@ async def _duckduckgo(query: str, settings: Settings) -> list[Result]:
 
 async def _searxng(query: str, settings: Settings) -> list[Result]:
     if not settings.search_url:
-        raise Problem(_("SearXNG needs the address of an instance in IVY_SEARCH_URL."))
+        raise UserError(_("SearXNG needs the address of an instance in IVY_SEARCH_URL."))
     url = URL(str(settings.search_url))
     url = url.with_path(f"{url.path.rstrip('/').removesuffix('/search')}/search", keep_query=True)
     answer = await _ask(url.update_query(q=query, format="json"), {"Accept": "application/json"})
     if answer.status == 403:
-        raise Problem(_("SearXNG refuses JSON. Add json to search.formats in its settings.yml."))
+        raise UserError(_("SearXNG refuses JSON. Add json to search.formats in its settings.yml."))
     body = json.loads(_successful(answer).content)
     if not body["results"] and body.get("unresponsive_engines"):
-        raise Problem(_("The engines behind SearXNG are blocked or down. Try again later."))
+        raise UserError(_("The engines behind SearXNG are blocked or down. Try again later."))
     return [_result(each, "content") for each in body["results"]]
 
 
 async def _brave(query: str, settings: Settings) -> list[Result]:
     if not settings.search_key:
-        raise Problem(_("Brave Search needs a key in IVY_SEARCH_KEY."))
+        raise UserError(_("Brave Search needs a key in IVY_SEARCH_KEY."))
     url = URL(str(settings.search_url or _BRAVE))
     answer = await _ask(
         url.update_query(q=query, count=MOST_RESULTS, text_decorations="false"),
@@ -95,15 +95,15 @@ async def _ask(
 
 def _successful(answer: fetch.Answer) -> fetch.Answer:
     if answer.status == 429:
-        raise Problem(_("The search provider limits my requests. Try again later."))
+        raise UserError(_("The search provider limits my requests. Try again later."))
     if answer.status != 200:
         text = _("The search provider answers with status {status}. Check `ivy setup web`.")
-        raise Problem(text.format(status=answer.status))
+        raise UserError(text.format(status=answer.status))
     return answer
 
 
-def _unintelligible() -> Problem:
-    return Problem(
+def _unintelligible() -> UserError:
+    return UserError(
         _("The search provider sent no result list; it may block me. Check `ivy setup web`.")
     )
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from yarl import URL
 
 from bot.features.web import addresses
-from config.errors import Problem
+from config.errors import UserError
 from guard.links import without_closing_punctuation
 
 _ADDRESS = re.compile(
@@ -36,7 +36,7 @@ def addresses_in(text: str) -> list[str]:
     """Return the usable addresses in `text` as they are written, each page once."""
     found: dict[str, str] = {}
     for written in map(without_closing_punctuation, _ADDRESS.findall(text)):
-        with suppress(Problem):
+        with suppress(UserError):
             found.setdefault(_page(written), written)
     return [*found.values()]
 

@@ -13,7 +13,7 @@ from bot.agent.cards import board
 from bot.memory.forgetting import card, selection
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import approvals, outbox
 from guard.approvals import Stage
@@ -54,7 +54,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
     count = len(write.items)
     if not (ranges or verb == "only") or not all(0 < a <= b <= count for a, b in ranges):
         text = _("I changed nothing. Name items from 1 to {count}, as in `/forget keep 2 4-6`.")
-        raise Problem(text.format(count=count))
+        raise UserError(text.format(count=count))
     named = {number for first, last in ranges for number in range(first, last + 1)}
     ticked = {number for number, item in enumerate(write.items, 1) if item.ticked}
     wanted = {"keep": ticked - named, "also": ticked | named, "only": named}[verb]
@@ -72,14 +72,14 @@ def _card_meant(tx: Tx, row: Row, named: str | None) -> Row:
     meant = f"approval:{int(named)}" if named else quoted if quoted in cards else None
     approval = cards.get(meant) if meant else next(reversed(cards.values()), None)
     if not (approval and approval.payload.get("items")):
-        raise Problem(_("No card with items to forget is open. `/forget WORDS` makes one."))
+        raise UserError(_("No card with items to forget is open. `/forget WORDS` makes one."))
     return approval
 
 
 def _show_page(tx: Tx, row: Row, approval: Row, write: Forget, page: int) -> None:
     pages = math.ceil(len(write.items) / _PAGE)
     if not 0 < page <= pages:
-        raise Problem(_("The list ends with page {pages}.").format(pages=pages))
+        raise UserError(_("The list ends with page {pages}.").format(pages=pages))
     shown = list(enumerate(write.items, 1))[(page - 1) * _PAGE : page * _PAGE]
     more = _("Page {page} of {pages}. `/forget list {next}` shows the next.")
     blocks = (
@@ -98,7 +98,7 @@ def _replace(tx: Tx, row: Row, old: Row, write: Forget, ticked: set[int]) -> Non
     write = write.model_copy(update={"card": key, "channel": row.channel})
     write, outside = card.with_items(write, chosen)
     if not board.move(tx, old, [Stage.OPEN], Stage.REPLACED, actor="owner"):
-        raise Problem(board.usual_status(Stage.EXPIRED))
+        raise UserError(board.usual_status(Stage.EXPIRED))
     new = board.propose(tx, key, write, source=request[0], outside=outside or old.outside)
     tx.derive(f"approval:{new.id}", *request)
     board.show(tx, key, new, row.channel, recorded=True)

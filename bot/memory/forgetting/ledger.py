@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from pydantic import TypeAdapter, ValidationError
 
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 
@@ -30,4 +30,4 @@ def _all(home: Home) -> dict[str, list[list[str]]]:
         return _BY_INSTANCE.validate_json(home.read(_FILE) or "{}")
     except ValidationError as error:
         text = _("{path} is damaged. Put back a copy of it, or delete it.")
-        raise Problem(text.format(path=home.path / _FILE)) from error
+        raise UserError(text.format(path=home.path / _FILE)) from error

@@ -13,7 +13,7 @@ from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget
 from bot.memory.search import finding
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import inbox
 from guard.text import literal
@@ -24,7 +24,7 @@ MOST_MESSAGES = 200
 _FEW_MESSAGES = 30
 
 
-class NothingFound(Problem):
+class NothingFound(UserError):
     pass
 
 
@@ -65,10 +65,10 @@ def prepare(
             "Tell me what to forget, in at most {limit} characters: `/forget my old address`, "
             "or `/forget #12` for an entry of /memory."
         )
-        raise Problem(text.format(limit=LONGEST_QUERY))
+        raise UserError(text.format(limit=LONGEST_QUERY))
     entries = plan.entries_about(tx, query)
     if named is not None and not entries:
-        raise Problem(_("There is no entry #{id}. /memory lists them.").format(id=named))
+        raise UserError(_("There is no entry #{id}. /memory lists them.").format(id=named))
     if len(entries) > MOST_ENTRIES:
         raise _too_broad(len(entries))
     phrases = plan.phrases_of(query, entries)
@@ -134,12 +134,12 @@ def _check_breadth(tx: Tx, held: Collection[str]) -> None:
         raise _too_broad(answers)
 
 
-def _too_broad(count: int) -> Problem:
+def _too_broad(count: int) -> UserError:
     text = _(
         "That is too broad: it matches {count} entries or messages. "
         "Add a word, or name one entry of /memory, as in `/forget #12`."
     )
-    return Problem(text.format(count=count))
+    return UserError(text.format(count=count))
 
 
 def _nothing(tx: Tx, query: str, phrases: Collection[Phrase]) -> str:

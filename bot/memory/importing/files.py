@@ -19,7 +19,7 @@ from bot.memory.kinds import State
 from bot.memory.search import index
 from bot.system import instance
 from config.core import Core, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables.search import passages
 from config.text import decoded, is_binary
@@ -67,10 +67,10 @@ def _text_of(path: Path) -> str:
             content = file.read(MEGABYTES_OF_MESSAGES * 10**6 + 1)  # A pipe has no size.
     except OSError as error:
         words = _("I cannot read it ({cause}). Name one file of notes or messages.")
-        raise Problem(words.format(cause=error.strerror)) from error
+        raise UserError(words.format(cause=error.strerror)) from error
     _check_size(len(content), MEGABYTES_OF_MESSAGES)
     if is_binary(content):
-        raise Problem(_("It is not text. Save it as Markdown or JSON Lines."))
+        raise UserError(_("It is not text. Save it as Markdown or JSON Lines."))
     text = decoded(content).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)  # Or an accent would split its word in two.
 
@@ -78,7 +78,7 @@ def _text_of(path: Path) -> str:
 def _check_size(size: int, megabytes: int) -> None:
     if size > megabytes * 10**6:
         words = _("It is larger than the {limit} MB that I import at once. Split it.")
-        raise Problem(words.format(limit=megabytes))
+        raise UserError(words.format(limit=megabytes))
 
 
 def _stream(core: Core, said: Sequence[index.Imported]) -> str:
@@ -115,7 +115,7 @@ def _store(
     report: Report,
 ) -> Count:
     if not items:
-        raise Problem(_("It holds no notes and no messages with text."))
+        raise UserError(_("It holds no notes and no messages with text."))
     new, forgotten, ivy_runs = 0, 0, instance.address(core.home)
     for start in range(0, len(items), at_once):
         began = time.monotonic()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
 from bot.memory.search.index import Imported
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.text import storable
 
@@ -31,12 +31,12 @@ def read(text: str, zone: tzinfo) -> list[Imported]:
     for line, value in _values(text):
         try:
             message = _message(value, zone)
-        except Problem as problem:
-            raise Problem(_("Line {line}: {cause}").format(line=line, cause=problem)) from None
+        except UserError as problem:
+            raise UserError(_("Line {line}: {cause}").format(line=line, cause=problem)) from None
         first_line, first = found.setdefault(message.id, (line, message))
         if first != message:
             words = _("Lines {first} and {line} have the same id, {id}. Give each message its own.")
-            raise Problem(words.format(first=first_line, line=line, id=as_given(message.id)))
+            raise UserError(words.format(first=first_line, line=line, id=as_given(message.id)))
     worded = (message for _line, message in found.values() if message.text)
     return sorted(worded, key=lambda message: message.at)
 
@@ -54,7 +54,7 @@ def _values(text: str) -> Iterator[tuple[int, object]]:
         except (ValueError, RecursionError) as error:
             words = _("Line {line} is not valid JSON ({cause}). A line looks like this: {example}")
             cause = getattr(error, "msg", type(error).__name__)
-            raise Problem(words.format(line=line, cause=cause, example=_EXAMPLE)) from None
+            raise UserError(words.format(line=line, cause=cause, example=_EXAMPLE)) from None
         yield line, value
 
 
@@ -63,9 +63,9 @@ def _message(value: object, zone: tzinfo) -> Imported:
     fields = {name.strip().lower(): each for name, each in pairs}
     if missing := [name for name in _FIELDS if name not in fields]:
         words = _("it lacks {fields}. A line looks like this: {example}")
-        raise Problem(words.format(fields=", ".join(map(json.dumps, missing)), example=_EXAMPLE))
+        raise UserError(words.format(fields=", ".join(map(json.dumps, missing)), example=_EXAMPLE))
     if not (message_id := _string(fields, "id", _LONGEST_NAME)):
-        raise Problem(_('"id" is empty. Give each message its own.'))
+        raise UserError(_('"id" is empty. Give each message its own.'))
     return Imported(
         id=f"{_NUMERIC}{message_id}" if isinstance(fields["id"], int) else message_id,
         at=_instant(str(fields["at"]).strip(), zone),
@@ -78,7 +78,7 @@ def _string(fields: dict[str, object], name: str, longest: int) -> str:
     value = "" if fields[name] is None else fields[name]
     if isinstance(value, bool | list | dict) or len(text := str(value)) > longest:
         words = _('"{field}" has to be a text of at most {limit} characters.')
-        raise Problem(words.format(field=name, limit=number(longest)))
+        raise UserError(words.format(field=name, limit=number(longest)))
     return storable(text).strip()
 
 
@@ -90,7 +90,7 @@ def _instant(text: str, zone: tzinfo) -> datetime:
         if 1900 <= at.year < 3000:
             return at.replace(tzinfo=at.tzinfo or zone).astimezone(UTC)
     words = _('"at" is {value}. Write it as 2026-05-08T13:56:00, with or without a zone.')
-    raise Problem(words.format(value=json.dumps(text[:40])))
+    raise UserError(words.format(value=json.dumps(text[:40])))
 
 
 def _with_iso_day(text: str) -> str:

@@ -15,7 +15,7 @@ from bot.memory import entries
 from bot.memory.entries import Draft
 from bot.memory.export import NOTE, Stamp
 from bot.memory.kinds import Kind, Progress, Trust
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 
 _WRITER = "import"
@@ -117,7 +117,7 @@ def _exported(item: Node, stamp: str) -> Iterator[Draft]:
         fields: dict[str, Any] = dict(Stamp.model_validate_json(stamp))
     except ValidationError as error:
         words = _("Line {line}: the comment after this entry is damaged. Export it again.")
-        raise Problem(words.format(line=line)) from error
+        raise UserError(words.format(line=line)) from error
     if fields["kind"] is Kind.RULE:
         fields["kind"] = Kind.FACT
     text = _text(item.children[0])
@@ -130,7 +130,7 @@ def _exported(item: Node, stamp: str) -> Iterator[Draft]:
     fits = len(text) + sum(map(len, details.values())) <= entries.LONGEST
     if details and not fits:
         words = _("Line {line}: this entry has more than {limit} characters. Shorten it.")
-        raise Problem(words.format(line=line, limit=number(entries.LONGEST)))
+        raise UserError(words.format(line=line, limit=number(entries.LONGEST)))
     for piece in [text] if text and fits else _pieces(text):
         yield Draft(piece, writer=_WRITER, **(fields | details))
 

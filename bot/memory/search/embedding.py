@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from bot.agent import loop, runs
 from bot.agent.models import gateway
-from bot.agent.models.prompt import ModelFailure, Trouble, Vectors
+from bot.agent.models.prompt import FailureCause, ModelFailure, Vectors
 from bot.agent.runs import Run
 from bot.system import lazy
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.providers import Endpoint
 from config.settings import LOCAL
@@ -53,7 +53,7 @@ async def embed(
     is_query: bool,
     run: Run | None = None,
 ) -> Vectors:
-    """Raises Problem. A hosted call is charged to `run`, or else to a run of its own."""
+    """Raises UserError. A hosted call is charged to `run`, or else to a run of its own."""
     # Redacted before the cut, which could leave half of a secret that is no longer recognised.
     texts = [secrets.redact(text, core.settings)[:_LONGEST] for text in texts]
     if endpoint.model.startswith(LOCAL):
@@ -69,9 +69,9 @@ async def embed(
         result = await _in_own_run(core, endpoint, texts, seconds, background=not is_query)
     if isinstance(result, CapReached):
         with core.read() as tx:
-            raise Problem(budget.notice(tx, result))
+            raise UserError(budget.notice(tx, result))
     if isinstance(result, ModelFailure):
-        raise Problem(_advice(result))
+        raise UserError(_advice(result))
     return result
 
 
@@ -92,15 +92,15 @@ async def _in_own_run(
 
 
 def _advice(failure: ModelFailure) -> str:
-    of_the_account = (Trouble.CREDIT, Trouble.QUOTA, Trouble.SPENDING_LIMIT)
-    if failure.trouble in (*of_the_account, Trouble.BUSY, Trouble.UNREACHABLE):
+    of_the_account = (FailureCause.CREDIT, FailureCause.QUOTA, FailureCause.SPENDING_LIMIT)
+    if failure.trouble in (*of_the_account, FailureCause.BUSY, FailureCause.UNREACHABLE):
         return failure.advice()
     text = {
-        Trouble.KEY: _(
+        FailureCause.KEY: _(
             "The provider of `{model}` does not accept my key. "
             "Run `ivy setup memory` to enter a new one."
         ),
-        Trouble.TIMEOUT: _(
+        FailureCause.TIMEOUT: _(
             "`{model}` did not answer in time. `ivy setup memory` offers a local model instead."
         ),
     }.get(failure.trouble) or _(
@@ -131,10 +131,10 @@ async def _local(name: str) -> "LocalModel":
         raise _unusable(name, error) from None
 
 
-def _unusable(name: str, error: Exception) -> Problem:
+def _unusable(name: str, error: Exception) -> UserError:
     log.warning("%s: %s", name, type(error).__name__)
     text = _(
         "I could not load `{model}`. Check that this machine reaches huggingface.co and that the "
         "model is there in ONNX format, or choose another with `ivy setup memory`."
     )
-    return Problem(text.format(model=name))
+    return UserError(text.format(model=name))

@@ -141,7 +141,7 @@ async def keep_up(core: Core) -> None:
 
 
 async def embed_missing(core: Core, progress: Callable[[int, int], None]) -> None:
-    """Give every passage a vector, telling `progress` how many of how many. Raises Problem."""
+    """Give every passage a vector, telling `progress` how many of how many. Raises UserError."""
     await meaning.embed_missing(core, progress)
 
 

@@ -13,7 +13,7 @@ from bot.agent.runs import Run
 from bot.memory.search import embedding
 from bot.system import lazy
 from config.core import Core, Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.providers import Endpoint
 from config.tables.search import passages, vectors
@@ -49,7 +49,7 @@ async def of_question(core: Core, text: str, run: Run | None) -> "Meaning | None
             return None
     try:
         [vector] = await embedding.embed(core, endpoint, [text], is_query=True, run=run)
-    except Problem as problem:
+    except UserError as problem:
         _note(core, endpoint, problem)
         return None
     _note(core, endpoint, None)
@@ -60,7 +60,7 @@ async def of_question(core: Core, text: str, run: Run | None) -> "Meaning | None
 
 
 async def embed_missing(core: Core, progress: Callable[[int, int], None]) -> None:
-    """Give every passage a vector, telling `progress` how many of how many. Raises Problem."""
+    """Give every passage a vector, telling `progress` how many of how many. Raises UserError."""
     if not (endpoint := core.settings.embedder()):
         return
     with core.read() as tx:
@@ -71,7 +71,7 @@ async def embed_missing(core: Core, progress: Callable[[int, int], None]) -> Non
             await _embed(core, endpoint, rows)
             done, after = done + len(rows), rows[-1].id
             progress(min(done, total), total)
-    except Problem as problem:
+    except UserError as problem:
         _note(core, endpoint, problem)
         raise
 
@@ -89,7 +89,7 @@ async def keep_up(core: Core) -> None:
                     continue
             try:
                 after = await _catch_up(core, endpoint, after)
-            except Problem as problem:
+            except UserError as problem:
                 _note(core, endpoint, problem)
     finally:
         _serving.discard(core)
@@ -156,7 +156,7 @@ async def _embed(core: Core, endpoint: Endpoint, rows: Sequence[Row]) -> None:
     _note(core, endpoint, None)
 
 
-def _note(core: Core, endpoint: Endpoint, problem: Problem | None) -> None:
+def _note(core: Core, endpoint: Endpoint, problem: UserError | None) -> None:
     """Record how the last call went. The longer a model has failed, the longer it is left alone."""
     with core.read() as tx:
         if not problem and not tx.mark(_TROUBLE):

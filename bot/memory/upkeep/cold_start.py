@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, handovers, lines, primer
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE, Line
@@ -38,7 +38,7 @@ def _hand_over_the_rest(tx: Tx) -> None:
         handovers.from_receipt(tx, run)
     if handovers.has_gone_quiet(tx):
         handovers.close_conversation(tx)
-    elif not tx.find(runs, agent=HUB, handover_id=None):  # No conversation will cover these.
+    elif not tx.find(runs, agent=MAIN_AGENT, handover_id=None):  # No conversation will cover these.
         for run in handovers.conversation(tx):
             handovers.from_receipt(tx, run)
 
@@ -53,7 +53,7 @@ def _left_behind(tx: Tx) -> list[Row]:
         .where(journal.c.kind == Line.HANDOVER, journal.c.at >= tx.now - _LOOK_BACK)
         .order_by(journal.c.id)
     )
-    in_primer = max((row.id for row in recent if row.agent == HUB), default=None)
+    in_primer = max((row.id for row in recent if row.agent == MAIN_AGENT), default=None)
     finished = {n for row in recent if row.progress == Progress.DONE for n in row.used or ()}
     left = []
     for row in recent:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from bot.agent import transcript
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN, CallOutcome
 from bot.agent.transcript import Role, Stored
 from bot.memory import entries, handovers, lines, owner, supplies
@@ -41,7 +41,7 @@ def gather(tx: Tx, turns: Sequence[Row]) -> tuple[list[Row], list[Line], list[Li
         if sum(len(line.text) for line in said) > _ROOM:
             break
         taken.append(turn)
-        said += _said_in(tx, turn) if turn.agent == HUB else ()
+        said += _said_in(tx, turn) if turn.agent == MAIN_AGENT else ()
         if (work := handovers.work_done(tx, [turn])) or turn.outcome != "answered":
             said.append(Line(f"run:{turn.id}", "", f"[{turn.outcome}. {work}]"))
     # Not what every turn is given: forgetting one rule would take every handover along.

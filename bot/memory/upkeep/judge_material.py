@@ -7,7 +7,7 @@ from itertools import pairwise
 from sqlalchemy import select
 
 from bot.agent import transcript
-from bot.agent.runs import HUB
+from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome, call_key
 from bot.agent.transcript import Block, Role, Stored
 from bot.features.oversight import base
@@ -135,7 +135,7 @@ def _next_message(tx: Tx, covered: Sequence[Row]) -> Iterator[Event]:
     if not covered:
         return
     ended = max(run.ended_at or run.started_at for run in covered)
-    later = select(runs.c.id).where(runs.c.agent == HUB, runs.c.id > covered[-1].id)
+    later = select(runs.c.id).where(runs.c.agent == MAIN_AGENT, runs.c.id > covered[-1].id)
     later = later.where(runs.c.started_at >= ended).order_by(runs.c.id).limit(_TURNS_LOOKED_AT)
     for said in owner.said_in(tx, [row.id for row in tx.rows(later)])[:1]:
         hours = max(0, round((said.at - ended).total_seconds() / 3600))

@@ -13,7 +13,7 @@ from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.memory.upkeep import timing
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.tables import audit as audit_table
 from config.tables import runs as runs_table
 from config.tables.memory import journal, memories
@@ -74,7 +74,7 @@ async def settle(job: Job, question: Question[R], apply: Callable[[Tx, R], None]
         outside=question.outside,
     )
     if reply := parsed(question.reply, answer):
-        with suppress(Unusable, Problem), job.write() as tx:
+        with suppress(Unusable, UserError), job.write() as tx:
             if any(tx.find(table, id=row.id) != row for row in shown):
                 return False  # Forgotten or changed while the model was thinking.
             apply(tx, reply)

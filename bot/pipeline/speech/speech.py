@@ -2,12 +2,12 @@
 
 from bot.agent import loop, outages, runs
 from bot.agent.models import gateway
-from bot.agent.models.prompt import ModelFailure, Trouble
+from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import Run
 from bot.pipeline.speech import whisper
 from bot.readers.contents import Recording
 from config.core import Core, Row
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import runs as runs_table
 from config.text import storable
@@ -20,23 +20,23 @@ _FEWEST_BYTES_PER_SECOND = 1500  # For a recording that does not state its lengt
 
 
 async def transcribe(core: Core, row: Row, recording: Recording, content: bytes) -> str:
-    """Transcribe an inbox row's recording. Raises Problem with the cause, also for silence."""
+    """Transcribe an inbox row's recording. Raises UserError with the cause, also for silence."""
     if (recording.seconds or 0) > LONGEST_MINUTES * 60:
         text = _("This recording is longer than {count} minutes. Send a shorter one.")
-        raise Problem(text.format(count=LONGEST_MINUTES))
+        raise UserError(text.format(count=LONGEST_MINUTES))
     chosen = core.settings.transcription_model or ""
     if chosen.startswith(_LOCAL) or (not chosen and whisper.is_installed()):
         words = await whisper.transcribe(chosen.removeprefix(_LOCAL) or _LOCAL_DEFAULT, content)
     else:
         words = await _hosted(core, row, recording, content)
     if not words.strip():
-        raise Problem(_("I heard no speech in this recording. Please try again, or type it."))
+        raise UserError(_("I heard no speech in this recording. Please try again, or type it."))
     return storable(words.strip())
 
 
 async def _hosted(core: Core, row: Row, recording: Recording, content: bytes) -> str:
     if not (endpoint := core.settings.transcriber()):
-        raise Problem(
+        raise UserError(
             _(
                 "I have nothing to transcribe voice notes with. Set `IVY_TRANSCRIPTION_MODEL`, or "
                 "install the extra `ivy-assistant[voice]` to do it on this machine."
@@ -62,7 +62,7 @@ async def _hosted(core: Core, row: Row, recording: Recording, content: bytes) ->
         return result
     with core.read() as tx:
         cause = budget.notice(tx, result) if isinstance(result, CapReached) else _advice(result)
-    raise Problem(f"{_('I could not transcribe this.')} {cause}")
+    raise UserError(f"{_('I could not transcribe this.')} {cause}")
 
 
 async def _waited(run: Run, row: Row, failure: ModelFailure) -> bool:
@@ -79,7 +79,7 @@ async def _waited(run: Run, row: Row, failure: ModelFailure) -> bool:
 
 
 def _advice(failure: ModelFailure) -> str:
-    if failure.trouble in (Trouble.UNKNOWN_MODEL, Trouble.REJECTED):
+    if failure.trouble in (FailureCause.UNKNOWN_MODEL, FailureCause.REJECTED):
         text = _("`{model}` refused the recording. Check `IVY_TRANSCRIPTION_MODEL`.")
         return text.format(model=failure.model)
     return failure.advice()

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from io import BytesIO
 
 from bot.readers import child
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 SECONDS = 600
@@ -19,9 +19,9 @@ def is_installed() -> bool:
 
 
 async def transcribe(model: str, content: bytes) -> str:
-    """What was said, or "" for silence. Raises Problem.
+    """What was said, or "" for silence. Raises UserError.
 
-    `model` is a size such as "small", a Hugging Face name or a folder. The first two are
+    `model` is a size such as "small", a Hugging CardView name or a folder. The first two are
     downloaded on first use.
     """
     if not is_installed():
@@ -45,13 +45,13 @@ def _transcribe(model: str, content: bytes) -> str:
     try:
         audio = library.decode_audio(BytesIO(content))
     except Exception as error:
-        raise Problem(
+        raise UserError(
             _("I cannot decode this recording. Record it again, or send it as MP3 or WAV.")
         ) from error
     try:
         whisper = library.WhisperModel(model, device="cpu", compute_type="int8")
     except Exception as error:
-        raise Problem(
+        raise UserError(
             _(
                 "I cannot load the speech model `{model}`. Name a size such as `small` or a "
                 "folder with a faster-whisper model. The first use of a size needs the internet."
@@ -62,8 +62,8 @@ def _transcribe(model: str, content: bytes) -> str:
     return "".join(segment.text for segment in segments).strip()
 
 
-def _not_installed() -> Problem:
-    return Problem(
+def _not_installed() -> UserError:
+    return UserError(
         _(
             "Transcribing on this machine needs the package faster-whisper. "
             "Install Ivy with the extra `ivy-assistant[voice]`."

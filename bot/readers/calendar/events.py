@@ -7,7 +7,7 @@ from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from bot.features.calendar.writes import Wish
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard.payloads import fingerprint
 
@@ -21,13 +21,13 @@ OWN_UID = "0171c0de"
 """Starts the UID of each event that Ivy makes. Google allows only digits and a to v."""
 
 
-class Unreachable(Problem):
+class Unreachable(UserError):
     """It may pass by itself."""
 
 
-def unintelligible() -> Problem:
+def unintelligible() -> UserError:
     """Such as the login page of a proxy."""
-    return Problem(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
+    return UserError(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
 
 
 class Span(NamedTuple):

@@ -9,7 +9,7 @@ from dateutil.rrule import rrulestr
 
 from bot.features.calendar import repeats
 from bot.readers.calendar.events import DAY, local
-from config.errors import Problem
+from config.errors import UserError
 
 MOST_IN_A_DAY = 50
 _MOST_STEPS = 200_000
@@ -18,7 +18,7 @@ _DAYS_IN = {"YEARLY": 366, "MONTHLY": 31, "WEEKLY": 7}
 _SECOND = timedelta(seconds=1)
 
 
-class Unbounded(Problem):
+class Unbounded(UserError):
     def __init__(self) -> None:
         super().__init__("This series repeats too often, or never.")
 

@@ -15,7 +15,7 @@ from bot.readers.calendar.ical_occurrences import occurrences
 from bot.readers.calendar.ical_parts import values
 from bot.readers.calendar.ical_zones import Zones
 from bot.scheduler import rule_wording
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 _UID = re.compile(r"\nUID[:;](.*)", re.IGNORECASE)
@@ -64,7 +64,7 @@ class Reader:
             is_cut = not (calendars and calendars[-1].is_complete)
             if is_cut and not any(calendar.events for calendar in calendars):
                 if not ref:
-                    raise Problem(
+                    raise UserError(
                         _("It is not a complete calendar. Use its .ics address or export.")
                     )
                 gaps[Gap.DAMAGED] += 1

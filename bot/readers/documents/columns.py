@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bot.readers.documents import companions, searching, tables, values
 from bot.readers.documents.tables import Row
 from bot.readers.documents.values import AmbiguousCellError, Amount, Mark, Order
-from config.errors import Problem
+from config.errors import UserError
 
 _CONDITION = re.compile(
     r"(.+?)(?:\s*(<=|>=|!=|<>|==|=|<|>)|\s+(not contains|contains)\s)\s*(.*)", re.IGNORECASE
@@ -59,10 +59,10 @@ class Condition(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Condition":
         if not (found := _CONDITION.fullmatch(text.strip()[:500])):
-            raise Problem('Write each condition like "Amount < 0" or "Payee contains rewe|aldi".')
+            raise UserError('Write each condition like "Amount < 0" or "Payee contains rewe|aldi".')
         test = (found[2] or found[3]).lower()
         if re.search(r" (and|or) .+(?:[<>=]| contains )", found[4], re.IGNORECASE):
-            raise Problem("Give each condition by itself. All must hold, and | means or.")
+            raise UserError("Give each condition by itself. All must hold, and | means or.")
         is_negated = test in ("!=", "<>", "not contains")
         test = "=" if test in ("!=", "<>", "==") else test.removeprefix("not ")
         return cls(Term.of(found[1]), test, [*map(_unquoted, found[4].split("|"))], is_negated)
@@ -110,7 +110,7 @@ class Columns:
         compare, cells = _COMPARISONS.get(test), self.texts(term.name)
         if compare and wanted and term.period:
             if not re.fullmatch(r"\d{4}(-(\d\d(-\d\d)?|Q\d|W\d\d))?", wanted):
-                raise Problem("Write a period like 2026, 2026-03, 2026-Q1 or 2026-W09.")
+                raise UserError("Write a period like 2026, 2026-03, 2026-Q1 or 2026-W09.")
             labels = self.labels(term).items()
             return {row: compare(label[: len(wanted)], wanted) for row, label in labels}
         if compare and wanted and _is_about_dates(cells, test, wanted):
@@ -119,7 +119,7 @@ class Columns:
             return {row: compare(it.isoformat()[: len(day)], day) for row, it in days}
         if compare and (readings := values.read_amount(wanted)):
             if len(set(readings.values())) > 1 and "." in wanted:
-                raise Problem(f"{wanted} is unclear. Write it like 1250 or like 1.2500.")
+                raise UserError(f"{wanted} is unclear. Write it like 1250 or like 1.2500.")
             number = (readings.get(".") or readings[","]).value
             if test != "=" or _mostly(cells, values.read_amount):
                 found = {
@@ -127,7 +127,7 @@ class Columns:
                 }
                 return dict.fromkeys(cells, False) | found if test == "=" else found
         if compare and test != "=":
-            raise Problem(f"{test} needs a number like -1234.5, or a date like 2026-03-31.")
+            raise UserError(f"{test} needs a number like -1234.5, or a date like 2026-03-31.")
         pattern = searching.pattern([wanted])
         match = pattern.fullmatch if compare or not wanted else pattern.search
         return {row: bool(match(shown(cell))) for row, cell in cells.items()}
@@ -140,7 +140,7 @@ class Columns:
         except AmbiguousCellError as error:
             row, kind = error.args
             cell = re.match(r"\D*([\d.,/ -]*\d)", cells[row])  # An error quotes no outside words.
-            raise Problem(
+            raise UserError(
                 f'Nothing is worked out: {cell[1] if cell else ""} in row {row} of "{name}" can be '
                 f"read in two ways, and the column does not settle {_WAYS_OUT[kind]}."
             ) from None
@@ -172,7 +172,7 @@ def _day(wanted: str) -> str:
     readings = values.read_date(wanted)
     if len(days := set(readings.values())) == 1 or (days and "." in wanted):
         return next(iter(readings.values())).isoformat()
-    raise Problem("Write a date like 2026-03-31, a month like 2026-03, or a year.")
+    raise UserError("Write a date like 2026-03-31, a month like 2026-03, or a year.")
 
 
 def _unquoted(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from config.errors import Problem
+from config.errors import UserError
 
 # Each is a line of its own. The bracket comes first, which makes the search fast.
 _PAGE = re.compile(r"\[(?<![^\n]\[)(Page|Slide) (\d{1,6})(?!\d| is a picture)[^\n]*")
@@ -86,7 +86,7 @@ class Outline:
                 if wanted in (known.casefold(), known.removesuffix(" (hidden)").casefold()):
                     return known, ranges(numbers)
         if "!" in part and names:
-            raise Problem(f"There is no such sheet. The file has {self.extent()}.")
+            raise UserError(f"There is no such sheet. The file has {self.extent()}.")
         return None, ranges(part.rpartition("!")[2])
 
     def pieces(self, sheet: str | None = None, wanted: Ranges | None = None) -> Iterator[Piece]:
@@ -104,7 +104,7 @@ def ranges(numbers: str) -> Ranges:
     found = []
     for each in filter(None, map(str.strip, numbers.split(",")[:200])):
         if not (parts := _RANGE.fullmatch(each)):
-            raise Problem('Write part like "7", "7-9", "3,20-" or, for a sheet, "May!7-9".')
+            raise UserError('Write part like "7", "7-9", "3,20-" or, for a sheet, "May!7-9".')
         last = int(parts[3] or _LAST) if parts[2] else int(parts[1])
         found.append(range(int(parts[1]), last + 1))
     return found

@@ -9,7 +9,7 @@ from bot.memory.forgetting.reading import latest_forgetting
 from bot.readers import reading
 from bot.readers.contents import Document, Picture, Recording, scan_mark
 from config.core import Core
-from config.errors import Problem
+from config.errors import UserError
 
 _MOST_CHARACTERS = 50_000_000
 _MOST_KEPT = 50
@@ -18,17 +18,17 @@ _kept: WeakKeyDictionary[Core, tuple[int | None, dict[str, Document]]] = WeakKey
 
 
 async def document(core: Core, name: str, media_type: str, content: bytes) -> Document:
-    """Return a file's text. A picture is one scanned page. Raises Problem."""
+    """Return a file's text. A picture is one scanned page. Raises UserError."""
     found = await read(core, name, media_type, content)
     if isinstance(found, Recording):
-        raise Problem("That is a recording. The owner can send it in the chat.")
+        raise UserError("That is a recording. The owner can send it in the chat.")
     return Document(scan_mark(1)) if isinstance(found, Picture) else found
 
 
 async def read(
     core: Core, name: str, media_type: str, content: bytes
 ) -> Document | Picture | Recording:
-    """Read a file, or return it from last time. Raises Problem."""
+    """Read a file, or return it from last time. Raises UserError."""
     zone, digest = core.settings.timezone, await asyncio.to_thread(hashlib.sha256, content)
     key, kept = f"{digest.hexdigest()} {zone} {name}", _current(core)
     found = kept.pop(key, None) or await reading.read(name, media_type, content, zone)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from bot.readers.documents.outline import Piece
-from config.errors import Problem
+from config.errors import UserError
 from config.patterns import matches
 
 _LONGEST_QUERY = 300
@@ -47,7 +47,7 @@ def search(pieces: Sequence[Piece], query: str, *, wrapped: bool) -> Found:
     """
     phrases = [words for each in query.split("|") if (words := each.strip().strip('"').split())]
     if not phrases or len(query) > _LONGEST_QUERY:
-        raise Problem("Give find a few words, with | between alternatives.")
+        raise UserError("Give find a few words, with | between alternatives.")
     found = _found(pieces, pattern(" ".join(words) for words in phrases), wrapped=wrapped)
     if found.hits or all(len(words) == 1 for words in phrases):
         return found

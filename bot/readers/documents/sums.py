@@ -13,7 +13,7 @@ from bot.readers.documents.columns import Columns, Condition, Term, shown
 from bot.readers.documents.outline import Outline, Ranges, counted, ranges
 from bot.readers.documents.tables import Row, Table
 from bot.readers.documents.values import Amount, Mark, Order
-from config.errors import Problem
+from config.errors import UserError
 
 _MOST_GROUPS = 200
 _MOST_QUOTED = 10
@@ -43,7 +43,7 @@ class _Entry(NamedTuple):
 
 
 def answer(text: str, question: Question) -> str:
-    """Return the figures, or what the file has if the question does not fit it. Raises Problem."""
+    """Return the figures, or what the file has if the question does not fit. Raises UserError."""
     known = tables.in_text(Outline(text))
     chosen, wanted, is_all = _chosen(known, question.part)
     fitting = [
@@ -52,7 +52,7 @@ def answer(text: str, question: Question) -> str:
         if _fits(it, header := _header(it, question, wanted), question)
     ]
     if not known:
-        raise Problem("There is no table in this file.")
+        raise UserError("There is no table in this file.")
     if not fitting:
         return f"No sheet has all of these columns. There are:\n{_listing(chosen or known)}"
     if fitting[1:] and not is_all:
@@ -174,7 +174,7 @@ class _Sheet:
                 and any(map(values.is_value, line.split(delimiter)))
                 for line in lines
             ):
-                raise Problem(
+                raise UserError(
                     f"Nothing is worked out: a quotation mark in row {row.number} is not closed, "
                     "so the rows after it run together. The owner has to correct the file."
                 )

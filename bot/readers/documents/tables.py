@@ -14,7 +14,7 @@ from typing import NamedTuple
 from bot.readers.contents import HIDDEN_ROW
 from bot.readers.documents import values
 from bot.readers.documents.outline import Outline
-from config.errors import Problem
+from config.errors import UserError
 
 OPENING = 100
 """Rows among which a header is looked for."""
@@ -83,7 +83,7 @@ def column(header: Row | None, name: str) -> int | None:
     found = found or (_like(header, name) if header else [])
     if found[1:]:
         letters = ", ".join(map(letter, found))
-        raise Problem(f'"{name}" fits the columns {letters}. Give its whole name, or its letter.')
+        raise UserError(f'"{name}" fits the columns {letters}. Give its whole name, or its letter.')
     return found[0] if found else None
 
 
@@ -100,7 +100,7 @@ def in_text(outline: Outline, most_rows: int | None = None) -> list[Table]:
     try:
         return [Table("", list(islice(_csv(outline.text, delimiter), most_rows)), delimiter)]
     except csv.Error:
-        raise Problem("This is no table, or a quotation mark in it is never closed.") from None
+        raise UserError("This is no table, or a quotation mark in it is never closed.") from None
 
 
 def headers(outline: Outline) -> dict[str, Row]:
@@ -109,7 +109,7 @@ def headers(outline: Outline) -> dict[str, Row]:
         found = {table.name: table.header() for table in in_text(outline, OPENING)}
         return {name: header for name, header in found.items() if header}
     opening = Outline("\n".join(outline.text[:100_000].split("\n")[:OPENING]))
-    with suppress(Problem):
+    with suppress(UserError):
         for table in in_text(opening) if opening.unit == "line" else ():
             if header := table.header():
                 rows = [row for row in table.rows if row.width == header.width]

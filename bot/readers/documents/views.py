@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import searching, tables
 from bot.readers.documents.outline import Outline, Piece, counted
-from config.errors import Problem
+from config.errors import UserError
 
 LONGEST_PART = 40_000
 HITS_AT_A_TIME = 30
@@ -43,10 +43,10 @@ def part(text: str, wanted: str, page: int = 1, room: int = LONGEST_PART) -> Vie
     sheet = outline.sections[0].sheet if sheet is None else sheet
     pieces = list(outline.pieces(sheet, numbers))
     if not pieces:
-        raise Problem(f"There is nothing there. The file has {outline.extent()}.")
+        raise UserError(f"There is nothing there. The file has {outline.extent()}.")
     batches = list(_batches(pieces, room))
     if not 1 <= page <= len(batches):
-        raise Problem(f"For this part, page goes from 1 to {len(batches)}.")
+        raise UserError(f"For this part, page goes from 1 to {len(batches)}.")
     shown = batches[page - 1]
     first, last = shown[0].number, shown[-1].number
     note = f"{outline.unit.title()}s {first} to {last}, of {outline.extent()}"
@@ -75,7 +75,7 @@ def hits(
         notes = [f"Not found as a phrase. All its words are on {where}"]
     shown = found.hits[(page - 1) * most : page * most]
     if found.hits and not shown:
-        raise Problem("There are no further hits.")
+        raise UserError("There are no further hits.")
     if len(shown) < len(found.hits):
         if outline.has_pages and len(places) <= _MOST_PLACES:
             notes[0] += f": {', '.join(str(number) for _sheet, number in places)}"

@@ -12,7 +12,7 @@ from xlrd.compdoc import CompDoc
 
 from bot.readers.contents import Document
 from bot.readers.sheets.cells import Cell, Row, Sheet, workbook
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 
 
@@ -37,7 +37,7 @@ def read(content: bytes) -> Document:
     except xlrd.XLRDError as error:
         if "encrypted" not in str(error):
             raise
-        raise Problem(
+        raise UserError(
             _("This workbook has a password. Save it without one, and send that.")
         ) from error
     return workbook(Sheet(it.name, bool(it.visibility), _rows(book, it)) for it in book.sheets())

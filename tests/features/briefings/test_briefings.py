@@ -101,7 +101,7 @@ async def test_a_worker_is_lost_by_its_silence_and_not_by_its_clock(ivy, model, 
     ivy.redis().hset(key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")
     assert jobs.keep_on_queue(rq, job) is None
     monkeypatch.setattr(jobs, "_LONGEST_SILENCE", 0)
-    assert jobs.keep_on_queue(rq, job) is jobs.Loss.CRASH
+    assert jobs.keep_on_queue(rq, job) is jobs.WorkerLoss.CRASH
 
 
 @pytest.mark.parametrize("mishap", ["restart", "job killed", "redis wiped", "redis killed"])

@@ -6,7 +6,7 @@ It is Friday, 23 October 2026 at noon in Berlin; the clocks go back on Sunday.
 import pytest
 
 from bot.features.calendar.briefing import for_briefing
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.agenda import Owner
 from tests.support.caldav import Proxy, Radicale, vcalendar, vevent
 from tests.support.google import Google
@@ -351,7 +351,7 @@ async def test_a_failed_source_is_named_and_never_a_free_day(ivy, owner, radical
     assert [line[0] for line in section.lines] == ["⚠", "⚠"]
 
     google.signed_in = False
-    with pytest.raises(Problem, match="seven days"):
+    with pytest.raises(UserError, match="seven days"):
         await for_briefing(ivy.core, evening=False)
 
 

@@ -12,7 +12,7 @@ from bot.features.calendar.writes import Wish
 from bot.readers.calendar.events import Span
 from bot.readers.calendar.ical import Reader
 from config import zones
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale, vcalendar, vevent
 from tests.support.google import Google
@@ -368,7 +368,7 @@ def test_a_file_that_breaks_off_keeps_its_whole_events():
 
 def test_a_damaged_object_hides_no_other_and_is_not_saved_without_its_line():
     assert len(found("<html>", vcalendar(GOOD)).events) == 1
-    with pytest.raises(Problem, match="damaged"):
+    with pytest.raises(UserError, match="damaged"):
         ical_edits.parse(vcalendar(event("DTSTART:20270202T100000", "EXDATE:x")))
 
 

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from bot.features.calendar import agenda, http, repeats, sources, times
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 from tests.support.caldav import vcalendar, vevent
 from tests.support.standin import StandIn
@@ -165,7 +165,7 @@ async def test_a_weak_etag_is_no_condition_for_a_write(home, given, kept):
 )
 async def test_a_login_page_in_place_of_an_answer_is_named(home, variables):
     async with Proxy("<html><body>Log in first<br>", status=207) as server:
-        with pytest.raises(Problem, match="makes no sense"):
+        with pytest.raises(UserError, match="makes no sense"):
             await server.fetch(home, *variables)
         values = {name.removeprefix("IVY_"): server.origin for name in variables}
         assert "makes no sense" in (await read(home, **values))[1][0]
@@ -204,7 +204,7 @@ def test_code_does_the_date_arithmetic(start, end, expected):
 
 @pytest.mark.parametrize("start", ["soonish", "2026-02-30", "every monday", "9999-12-31"])
 def test_an_unclear_time_is_refused(start):
-    with pytest.raises(Problem):
+    with pytest.raises(UserError):
         times.span(start, "", NOW)
 
 
@@ -245,5 +245,5 @@ def test_a_new_event_without_a_year_lies_ahead():
 def test_a_series_starts_on_a_date_of_its_rule(rule, fitting, unfitting):
     rule = f"FREQ={rule}"
     assert repeats.checked(rule, datetime.fromisoformat(fitting), all_day=True) == rule
-    with pytest.raises(Problem, match="does not fit"):
+    with pytest.raises(UserError, match="does not fit"):
         repeats.checked(rule, datetime.fromisoformat(unfitting), all_day=True)

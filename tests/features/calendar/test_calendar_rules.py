@@ -9,7 +9,7 @@ from bot.features.calendar import ical_edits
 from bot.features.calendar.writes import Wish
 from bot.readers.calendar.events import Span
 from bot.readers.calendar.ical import Reader
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.caldav import vcalendar, vevent
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -93,5 +93,5 @@ def test_a_series_that_bends_the_standard_keeps_its_occurrences(rule, more):
 def test_a_series_on_several_weekdays_is_not_moved_to_another_day_by_guessing():
     document = series("FREQ=WEEKLY;BYDAY=TU,TH;COUNT=6")
 
-    with pytest.raises(Problem, match="from this occurrence on"):
+    with pytest.raises(UserError, match="from this occurrence on"):
         moved(document, starts(document)[1], timedelta(days=1))

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.features.calendar import times
-from config.errors import Problem
+from config.errors import UserError
 
 THURSDAY = datetime(2026, 10, 22, 14, 0, tzinfo=ZoneInfo("Europe/Berlin"))
 
@@ -55,5 +55,5 @@ def test_an_event_is_timed_by_the_same_words_as_a_reminder(start, end, expected)
     ],
 )
 def test_an_unclear_event_time_says_what_to_give(start, advice):
-    with pytest.raises(Problem, match=advice):
+    with pytest.raises(UserError, match=advice):
         times.of_event(start, "", THURSDAY)

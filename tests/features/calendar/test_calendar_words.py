@@ -7,7 +7,7 @@ import pytest
 
 from bot.features.calendar import new_times, repeats, times
 from bot.readers.calendar.events import Event
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale
 
@@ -70,7 +70,7 @@ def test_a_repeat_begins_with_its_first_occurrence(start, repeat, first, rule):
     "repeat", ["now and then", "every 5 minutes", "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"]
 )
 def test_an_unfit_repeat_is_refused(repeat):
-    with pytest.raises(Problem):
+    with pytest.raises(UserError):
         new_times.read("monday 9:00", "", repeat, "", NOW)
 
 
@@ -99,7 +99,7 @@ def test_a_move_is_read_from_where_the_event_is(start, end, right):
 
 
 def test_a_repeat_does_not_overrule_the_time_of_the_start():
-    with pytest.raises(Problem, match="different times"):
+    with pytest.raises(UserError, match="different times"):
         new_times.read("2026-11-03T19:00", "", "every Tuesday at 7", "", NOW)
 
 

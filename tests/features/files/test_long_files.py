@@ -11,7 +11,7 @@ from bot.features.team.specialist_tools import read_file
 from bot.features.web.tools import read_page
 from bot.readers import reading
 from bot.readers.documents import views
-from config.errors import Problem
+from config.errors import UserError
 from config.patterns import matches
 from tests.agent.test_handles import read_with_attachment
 from tests.support import files
@@ -71,7 +71,7 @@ def test_a_range_of_pages_comes_at_once_and_a_cut_is_said():
     assert "Pages 1 to 24, of 300 pages. Cut here; the same part with page=2" in first.note
     assert second.text.startswith("[Page 25]")
     for part, complaint in (("301", "has 300 pages"), ("the end", "Write part like")):
-        with pytest.raises(Problem, match=complaint):
+        with pytest.raises(UserError, match=complaint):
             views.part(PAGES, part)
 
 

@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from bot.readers.documents import sums
 from bot.readers.documents.columns import Condition, Term
 from bot.readers.formats import parse
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.files import saved, xlsx
 
 BANK = """Umsätze, Girokonto;DE02 1203 0000 0000 2020 51
@@ -95,14 +95,14 @@ def test_a_single_column_keeps_its_decimal_commas():
 
 
 def test_what_the_column_does_not_settle_is_reported():
-    with pytest.raises(Problem, match=r"1\.234 in row 2 .* two ways"):
+    with pytest.raises(UserError, match=r"1\.234 in row 2 .* two ways"):
         ask(column("1.234", "5"), "Amount")
-    with pytest.raises(Problem, match="two ways"):
+    with pytest.raises(UserError, match="two ways"):
         ask(column("1.234", "1,5", "2.5"), "Amount")
     assert total(column("1.234", "5"), "Amount", decimal=",") == "1239"
 
     dated = "Date,Amount\n01/02/2024,1\n03/02/2024,2\n"
-    with pytest.raises(Problem, match="01/02/2024 in row 2"):
+    with pytest.raises(UserError, match="01/02/2024 in row 2"):
         ask(dated, "Amount", group_by=["month(Date)"])
     assert total(dated, "Amount") == "3"
     assert total(dated, "Amount", ["Date = 2024-02"], order="dmy") == "3"
@@ -239,7 +239,7 @@ def test_months_and_short_column_names_can_be_compared():
 
 def test_a_damaged_row_does_not_change_a_sum_silently():
     assert "more cells than the header has (1)" in ask("Item,Amount\na,1\nb,2,50\nc,3", "Amount")
-    with pytest.raises(Problem, match="row 2 is not closed"):
+    with pytest.raises(UserError, match="row 2 is not closed"):
         ask('Item,Amount\n"a,1\nb,2\nc,3', "Amount")
 
 

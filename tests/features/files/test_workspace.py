@@ -6,7 +6,7 @@ import re
 import pytest
 
 from bot.agent import workspace
-from config.errors import Problem
+from config.errors import UserError
 from tests.support import files
 from tests.support.site import result_of
 
@@ -61,7 +61,7 @@ async def test_nothing_outside_is_listed_read_or_written(ivy, model, folder, tmp
     ],
 )
 def test_protected_and_misleading_names_are_not_written(home, path):
-    with pytest.raises(Problem):
+    with pytest.raises(UserError):
         workspace.writable(home, path)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.features.invoices import contents, reading
 from bot.features.invoices.figures import Figures
-from config.errors import Problem
+from config.errors import UserError
 from tests.support import files
 from tests.support.invoices import PRINTED, answer, cii, ubl, zugferd
 
@@ -61,7 +61,7 @@ def test_xml_that_makes_no_sense_is_in_doubt(changes, field):
 def test_an_entity_is_never_resolved(tmp_path):
     (private := tmp_path / "private").write_text("private")
     doctype = f'?><!DOCTYPE Invoice [<!ENTITY x SYSTEM "{private.as_uri()}">]>'.encode()
-    with pytest.raises(Problem, match="DOCTYPE"):
+    with pytest.raises(UserError, match="DOCTYPE"):
         figures(ubl().replace(b"?>", doctype).replace(b"RE/0042", b"&x;"))
 
 
@@ -77,7 +77,7 @@ def test_an_entity_is_never_resolved(tmp_path):
     ids=["empty", "cut off", "other xml", "broken pdf", "word"],
 )
 def test_what_is_no_invoice_names_the_cause(content, cause):
-    with pytest.raises(Problem, match=cause):
+    with pytest.raises(UserError, match=cause):
         figures(content)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from bot.features.mail import attachments, imap_writer
 from bot.features.mail.briefing import for_briefing
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.files import pdf
 from tests.support.mail import SENT, THIS_MORNING, TRASH, letter
 
@@ -279,7 +279,7 @@ async def test_a_server_that_is_down_is_never_an_empty_mailbox(ivy, model, mail)
     await mail.stop_imap()
 
     assert "cannot reach the IMAP server" in await result(ivy, model, "search_mail", query="")
-    with pytest.raises(Problem, match="Check its address"):
+    with pytest.raises(UserError, match="Check its address"):
         await for_briefing(ivy.core, evening=False)
     await ivy.configure(mail_imap_url=None)
     assert await for_briefing(ivy.core, evening=False) == []

@@ -7,7 +7,7 @@ from imap_tools.errors import MailboxAppendError, MailboxLoginError
 
 from bot.features.mail.connection import Server, classify
 from bot.features.mail.writer import check
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 from guard.credentials import Refused
 from guard.outcomes import Failed, TryLater
@@ -52,7 +52,7 @@ async def test_a_busy_server_is_worth_another_try():
 
     async with await asyncio.start_server(busy, "127.0.0.1", 0) as server:
         url = f"imap://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        with pytest.raises(Problem, match="I cannot reach the IMAP server"):
+        with pytest.raises(UserError, match="I cannot reach the IMAP server"):
             await check(settings_for("IMAP", url), "IMAP")
 
 

@@ -10,7 +10,7 @@ from aiosmtpd.smtp import SMTP, AuthResult
 
 from bot.features.mail import connection
 from bot.features.mail.writer import check
-from config.errors import Problem
+from config.errors import UserError
 from tests.features.mail.test_mail_login import settings_for
 from tests.support import mail
 from tests.support.waiting import free_port
@@ -43,12 +43,12 @@ async def log_in(service, url):
 
 async def assert_only_a_verified_server_is_used(service, urls, certificate, monkeypatch):
     for url in urls:
-        with pytest.raises(Problem, match=UNVERIFIED):
+        with pytest.raises(UserError, match=UNVERIFIED):
             await log_in(service, url)
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     for url in urls:
         await log_in(service, url)
-        with pytest.raises(Problem, match=UNVERIFIED):
+        with pytest.raises(UserError, match=UNVERIFIED):
             await log_in(service, url.replace("127.0.0.1", "localhost"))
 
 
@@ -87,5 +87,5 @@ async def test_smtp(certificate, monkeypatch):
 
 async def test_a_server_without_tls_gets_no_password(mail_server):
     for service, url in (("IMAP", mail_server.imap_url), ("SMTP", mail_server.smtp_url)):
-        with pytest.raises(Problem, match=UNVERIFIED):
+        with pytest.raises(UserError, match=UNVERIFIED):
             await log_in(service, url)

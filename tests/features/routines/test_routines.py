@@ -5,7 +5,7 @@ import pytest
 from bot.features.routines import files, timing
 from bot.features.team import agents, tasks
 from bot.scheduler.notation import from_cron
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.repeats import rings
 from tests.support.site import result_of
 from tests.support.team import PASS
@@ -48,7 +48,7 @@ def test_an_agents_file_is_read_as_forgivingly_and_as_strictly_as_a_routines():
     lex = agents.parse("lex", text, "agents/lex.md")
     assert (lex.name, lex.tools, lex.budget, lex.text) == ("lex", (), 0.25, "Be brief.")
     for line, advice in (("privat: yes", "setting, “privat”"), (f"x: {'[' * 1500}", "lex.md")):
-        with pytest.raises(Problem, match=advice):
+        with pytest.raises(UserError, match=advice):
             agents.parse("lex", text.replace("tools:", line), "agents/lex.md")
 
 
@@ -68,7 +68,7 @@ def test_an_agents_file_is_read_as_forgivingly_and_as_strictly_as_a_routines():
     ids=range(9),
 )
 def test_a_mistake_in_a_file_is_named_with_its_fix(core, text, advice):
-    with core.read() as tx, pytest.raises(Problem, match=advice):
+    with core.read() as tx, pytest.raises(UserError, match=advice):
         schedule_in(tx, text)
 
 

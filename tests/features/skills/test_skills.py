@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from bot.features.skills import disk, sources
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.process import IvyProcess
 from tests.support.skills import (
     last_result,
@@ -191,7 +191,7 @@ def test_skills_of_other_assistants_are_read_and_faulty_ones_are_refused(tmp_pat
         (manifest("tea", "x" * 200_000), "Move details into other files"),
         (manifest("tea", "x" * 9_000_000), "too large"),
     ):
-        with pytest.raises(Problem, match=advice):
+        with pytest.raises(UserError, match=advice):
             read(text)
 
 
@@ -206,7 +206,7 @@ def test_a_github_address_gives_only_the_folder_that_it_names(tmp_path, monkeypa
         with sources.opened(f"https://github.com/sam/drinks/{ending}") as folders:
             assert list(folders) == ["tea"]
     with (
-        pytest.raises(Problem, match="could not fetch"),
+        pytest.raises(UserError, match="could not fetch"),
         sources.opened("https://github.com/sam/drinks/tree/other/skills"),
     ):
         pass

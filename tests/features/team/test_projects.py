@@ -8,7 +8,7 @@ import pytest
 
 from bot.features.team import projects, sandbox
 from bot.features.team.writer import ProjectWriter
-from config.errors import Problem
+from config.errors import UserError
 from guard.outcomes import Accepted
 from guard.payloads import payload_of
 from tests.support.team import reject, will_delegate
@@ -149,9 +149,9 @@ async def test_a_folder_that_cannot_be_a_project_is_refused_with_the_reason(ivy,
         "site": "15 MB",
     }
     for name, reason in reasons.items():
-        with pytest.raises(Problem, match=reason):
+        with pytest.raises(UserError, match=reason):
             await projects.read(ivy.core, name)
 
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(Problem, match="apt install git"):
+    with pytest.raises(UserError, match="apt install git"):
         await projects.read(ivy.core, "new")

@@ -10,7 +10,7 @@ import pytest
 
 from bot.features.team import bubblewrap, sandbox
 from bot.features.team.sandbox import File, Limits
-from config.errors import Problem
+from config.errors import UserError
 from tests.support.site import Site
 from tests.support.team import closing, will_delegate
 from tests.support.waiting import free_port, until
@@ -142,7 +142,7 @@ async def test_without_a_sandbox_nothing_runs_and_the_fix_is_named(monkeypatch):
     monkeypatch.setattr("sys.platform", "linux")
     monkeypatch.setattr(sandbox, "_probe", cache(probe))
     monkeypatch.setattr(shutil, "which", lambda name: None)
-    with pytest.raises(Problem, match="apt install bubblewrap"):
+    with pytest.raises(UserError, match="apt install bubblewrap"):
         await sandbox.run(["true"], {})
 
     refusing = ["/bin/sh", "-c", "echo 'bwrap: No permissions to create namespace' >&2; exit 1"]

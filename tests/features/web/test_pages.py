@@ -7,7 +7,7 @@ import pytest
 
 from bot.features.calendar import http as calendar_http
 from bot.features.web import addresses, fetch, pages
-from config.errors import Problem
+from config.errors import UserError
 from tests.support import files
 from tests.support.site import Resolver, Site, result_of
 
@@ -103,7 +103,7 @@ async def test_a_private_address_is_refused_by_default(ivy, model, site):
     ["127.0.0.1", "inside.test", "[::ffff:127.0.0.1]", "2130706433", "0x7f.1", "１２７.0.0.1"],
 )
 async def test_loopback_is_refused_however_it_is_spelled(site, host):
-    with pytest.raises(Problem, match=r"private|no usable"):
+    with pytest.raises(UserError, match=r"private|no usable"):
         await read(f"http://{host}:{site.port}/")
     assert site.requests == []
 
@@ -117,7 +117,7 @@ async def test_loopback_is_refused_however_it_is_spelled(site, host):
     ],
 )
 def test_only_plain_web_addresses_parse(url):
-    with pytest.raises(Problem):
+    with pytest.raises(UserError):
         addresses.parse(url)
 
 
@@ -143,7 +143,7 @@ async def test_a_listed_host_is_looked_up_once_and_reached(site, resolver, entry
 
 async def test_each_redirect_is_checked(site):
     async with Site() as inner:
-        with pytest.raises(Problem, match="private"):
+        with pytest.raises(UserError, match="private"):
             await read(site.redirect("/", inner.page("/", "Private")), f"127.0.0.1:{site.port}")
         assert inner.requests == []
 
@@ -183,10 +183,10 @@ async def test_size_time_and_redirects_are_limited(site, monkeypatch):
         f"{site.origin}/missing": r"status 404\. Check",
     }
     for url, cause in causes.items():
-        with pytest.raises(Problem, match=cause):
+        with pytest.raises(UserError, match=cause):
             await read(url, "127.0.0.1")
     monkeypatch.setattr(fetch, "SECONDS", 0.2)
-    with pytest.raises(Problem, match="too long"):
+    with pytest.raises(UserError, match="too long"):
         await read(site.drip("/slow"), "127.0.0.1")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.features.web import search
 from config import env_file
-from config.errors import Problem
+from config.errors import UserError
 from config.settings import Settings
 from tests.support.search import PATHS, Search
 from tests.support.site import Resolver, Site, result_of
@@ -45,19 +45,19 @@ async def test_a_block_is_an_error_and_no_results_is_none(provider):
     assert await search.search("rye", settings(provider)) == []
 
     provider.blocked = True
-    with pytest.raises(Problem, match=r"block|limits"):
+    with pytest.raises(UserError, match=r"block|limits"):
         await search.search("rye", settings(provider))
 
     for override in ((200, "<html>Prove you are human</html>", {}), (200, "{}", {}), (500, "", {})):
         provider.override = override
-        with pytest.raises(Problem, match="ivy setup web"):
+        with pytest.raises(UserError, match="ivy setup web"):
             await search.search("rye", settings(provider))
 
 
 async def test_query_and_key_follow_no_redirect(provider):
     async with Site() as elsewhere:
         provider.override = 307, "", {"Location": elsewhere.origin}
-        with pytest.raises(Problem, match="307"):
+        with pytest.raises(UserError, match="307"):
             await search.search("rye", settings(provider, allowed_hosts="127.0.0.1"))
         assert elsewhere.requests == []
 
@@ -65,7 +65,7 @@ async def test_query_and_key_follow_no_redirect(provider):
 async def test_queries_are_screened():
     async with Search() as provider:
         for query in ("pay DE89 3704 0044 0532 0130 00", "4111!1111!1111!1111", "a" * 201, "!!"):
-            with pytest.raises(Problem):
+            with pytest.raises(UserError):
                 await search.search(query, settings(provider))
         await search.search("\\rye !!g w! ！yt :fr !:de site:a.test", settings(provider))
 
@@ -74,7 +74,7 @@ async def test_queries_are_screened():
 
 async def test_a_wrong_key_is_named():
     async with Search("brave") as provider:
-        with pytest.raises(Problem, match="IVY_SEARCH_KEY"):
+        with pytest.raises(UserError, match="IVY_SEARCH_KEY"):
             await search.search("rye", settings(provider, search_key="expired"))
 
 

@@ -10,7 +10,7 @@ from bot.agent.cards import board
 from bot.features.mail import editing
 from bot.memory.forgetting.writes import Forget
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import approvals, outbox
 from guard import secrets
@@ -70,8 +70,8 @@ async def _edit(form: frame.Form) -> str:
     typed = {name: form[name] for name in ("to", "cc", "subject", "body")}
     try:
         await editing.revise(form.core, frame.number_in(form), form["seal"], "web", **typed)
-    except Problem as problem:
-        raise Problem(literal(str(problem))) from problem
+    except UserError as problem:
+        raise UserError(literal(str(problem))) from problem
     form.back = "approvals"  # The new card is the first of the first page.
     return _("Saved as a new draft. Nothing is sent until you approve it.")
 

@@ -14,7 +14,7 @@ from bot.admin.setup import team
 from bot.features.team import templates
 from bot.pipeline.context import LONGEST_IDENTITY
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import IDENTITY_FILES, STANCES, Home, template
 from config.i18n import _, number
 from guard import audit
@@ -40,7 +40,7 @@ class File:
 
 def _view(tx: Tx, query: Query) -> dict[str, Any]:
     home, files, stance = tx.home, _files(tx.home), None
-    with suppress(Problem):  # SOUL.md is gone or unreadable, which its own row says.
+    with suppress(UserError):  # SOUL.md is gone or unreadable, which its own row says.
         stance = team.present_stance(home)
     name = _checked(home, query["file"]) if "file" in query else None
     return {
@@ -58,7 +58,7 @@ def _files(home: Home) -> dict[str, File]:
     for name in (*IDENTITY_FILES, *home.context_files()):
         try:
             found[name] = File(name, home.read(name))
-        except Problem as problem:
+        except UserError as problem:
             found[name] = File(name, trouble=str(problem))
     return found
 
@@ -71,7 +71,7 @@ def _length(files: dict[str, File]) -> int:
 def _checked(home: Home, name: str) -> str:
     if name in IDENTITY_FILES or name in home.context_files() or _NEW_NAME.fullmatch(name):
         return name
-    raise Problem(_("A file's name can have up to 50 letters, digits, spaces and hyphens."))
+    raise UserError(_("A file's name can have up to 50 letters, digits, spaces and hyphens."))
 
 
 def _require_room(home: Home, file: File) -> None:
@@ -82,7 +82,7 @@ def _require_room(home: Home, file: File) -> None:
             "Not saved: together the files would have {length} characters, and {limit} is the "
             "most. They go with every model call, so please shorten them."
         )
-        raise Problem(text.format(length=number(length), limit=number(LONGEST_IDENTITY)))
+        raise UserError(text.format(length=number(length), limit=number(LONGEST_IDENTITY)))
 
 
 def _record(form: Form, event: str, name: str) -> None:
@@ -100,7 +100,7 @@ async def _save(form: Form) -> str:
     name, text = _checked(home, form["file"]), form["text"].rstrip()
     present = File(name, home.read(name))
     if present.version != form["version"] and present.text.rstrip() != text:
-        raise Problem(
+        raise UserError(
             _(
                 "Not saved: the file has changed since you opened it. Your text is still here, "
                 "with the file's below it. Saving again replaces the file's."
@@ -115,7 +115,7 @@ async def _save(form: Form) -> str:
             home.write(name, f"{text}\n")
     except OSError as error:
         advice = _("I cannot use {path} ({cause}).")
-        raise Problem(advice.format(path=home.path / name, cause=error.strerror)) from None
+        raise UserError(advice.format(path=home.path / name, cause=error.strerror)) from None
     _record(form, "identity_removed" if is_removal else "identity_edited", name)
     form.back = "identity"
     return _("The file is removed.") if is_removal else _("Saved. It applies from now on.")
@@ -124,10 +124,10 @@ async def _save(form: Form) -> str:
 async def _take_stance(form: Form) -> str:
     home, name = form.core.home, form["stance"]
     if name not in STANCES:
-        raise Problem(_("This page is out of date. Reload it and try again."))
+        raise UserError(_("This page is out of date. Reload it and try again."))
     update = await asyncio.to_thread(team.plan_stance, home, name)  # Git joins it with edits.
     if update.merged is None:
-        raise Problem(
+        raise UserError(
             _(
                 "I cannot join that stance with your edits to SOUL.md, so I left the file alone. "
                 "Copy what you like from its wording below."

@@ -13,7 +13,7 @@ from bot.agent.transcript import Role
 from bot.features.team import costs
 from bot.memory import supplies
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from config.tables import charges, messages, runs, tool_calls
 from config.text import storable
@@ -41,7 +41,7 @@ def _runs(tx: Tx, query: frame.Query) -> dict[str, Any]:
 
 def _opening(tx: Tx, run: Row) -> Row | None:
     """What the owner said, by which to know a turn again."""
-    if run.agent != run_store.HUB:
+    if run.agent != run_store.MAIN_AGENT:
         return None
     said = select(messages.c.text, messages.c.outside).filter_by(run_id=run.id, role=Role.INPUT)
     return tx.first(said.order_by(messages.c.id).limit(1))
@@ -53,7 +53,7 @@ def _cost(tx: Tx, run: Row) -> str:
 
 def _run(tx: Tx, query: frame.Query) -> dict[str, Any]:
     if not (run := tx.find(runs, id=frame.number_in(query))):
-        raise Problem(_("There is no such run. The page Runs lists them."))
+        raise UserError(_("There is no such run. The page Runs lists them."))
     billed = select(charges).where(charges.c.run_id == run.id, charges.c.state != "released")
     calls = tx.rows(select(tool_calls).filter_by(run_id=run.id))
     return {

@@ -12,7 +12,7 @@ from bot.admin.console.setup_form import FormTalk, masked
 from bot.admin.setup import steps
 from bot.admin.setup.talk import Connection, Platforms, Step
 from config.core import Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
@@ -33,7 +33,7 @@ def _view(tx: Tx, query: Query) -> dict[str, Any]:
 
 def _step(settings: Settings, home: Home, name: str) -> Step:
     if not (step := steps.by_name(settings, home).get(name)):
-        raise Problem(_("There is no such step. Set-up, in the menu, lists them all."))
+        raise UserError(_("There is no such step. Set-up, in the menu, lists them all."))
     return step
 
 
@@ -56,7 +56,7 @@ async def _save(platforms: Platforms, form: Form) -> str:
     talk = _talk(platforms, form)
     try:
         await talk.step.run(talk)
-    except Problem as problem:
+    except UserError as problem:
         shown = (field.name for field in talk.step.fields if field.kind != "secret")
         typed = {name: form[name] for name in ("step", *shown)}
         form.notice, form.back = Notice(is_problem=True, typed=typed), f"setup?step={form['step']}"
@@ -71,7 +71,7 @@ async def _disconnect(platforms: Platforms, form: Form) -> str:
         if _handle(connection) == form["connection"]:
             talk.save(connection.removal, "disconnected")
             return "\n\n".join(talk.said or [_("Disconnected.")])
-    raise Problem(_("That connection has changed meanwhile, so I left it alone."))
+    raise UserError(_("That connection has changed meanwhile, so I left it alone."))
 
 
 def actions(platforms: Platforms) -> list[web.RouteDef]:

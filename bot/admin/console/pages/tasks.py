@@ -13,7 +13,7 @@ from bot.features.oversight import findings
 from bot.features.team import costs, lessons, parcel, tasks
 from bot.pipeline.intake import LONGEST_INPUT
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.tables import messages, outbox, runs
 from config.tables.team import reviews, task_files
@@ -81,10 +81,10 @@ async def _answer(form: frame.Form) -> None:
     with form.core.read() as tx:
         task = tasks.by_id(tx, frame.number_in(form))
     if task.state != tasks.State.WAITING:
-        raise Problem(_("Task #{id} is not waiting for an answer.").format(id=task.id))
+        raise UserError(_("Task #{id} is not waiting for an answer.").format(id=task.id))
     if not 0 < len(answer := form["answer"].strip()) <= _LONGEST_ANSWER:
         text = _("The text must have 1 to {count} characters.")
-        raise Problem(text.format(count=number(_LONGEST_ANSWER)))
+        raise UserError(text.format(count=number(_LONGEST_ANSWER)))
     await form.say(f"/tasks answer {task.id} {answer}")
 
 

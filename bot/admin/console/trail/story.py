@@ -16,7 +16,7 @@ from bot.memory import supplies
 from bot.memory.forgetting import lineage
 from bot.memory.forgetting.catalogue import refs_to
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, channel_name
 from config.tables import audit, inbox, tool_calls
 from guard.approvals import Stage
@@ -56,7 +56,7 @@ def of(tx: Tx, asked: str) -> Story:
     ref = links.chapter_of(tx, asked)
     if not (things.row_of(tx, ref) or tx.find(audit, subject=ref)):
         text = _("I have no record of that. It may have been forgotten, or removed for its age.")
-        raise Problem(text)
+        raise UserError(text)
     causes, effects = links.causes(tx, ref), links.effects(tx, ref)
     refs = dict.fromkeys([*reversed(causes[: links.MOST]), ref, *effects[: links.MOST]])
     chapters = [_chapter(tx, each) for each in refs]

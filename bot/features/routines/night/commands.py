@@ -9,7 +9,7 @@ from bot.features.routines.night.items import Stage
 from bot.features.team import agents, closing, unattended
 from bot.features.team.tasks import State
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.home import agent_templates
 from config.i18n import _, dollars
 from guard.payloads import Message
@@ -84,7 +84,7 @@ def _add(tx: Tx, row: Row, argument: str) -> None:
 def _drop(tx: Tx, item: Row) -> str:
     if item.state == Stage.RUNNING:
         text = _("Item {id} is being worked on. `/stop {task}` ends it, and tonight's shift.")
-        raise Problem(text.format(id=item.id, task=item.task_id))
+        raise UserError(text.format(id=item.id, task=item.task_id))
     task = items.open_task_of(tx, item)
     items.remove(tx, item)
     if task:
@@ -104,10 +104,10 @@ def _clear(tx: Tx) -> str:
 
 def _retry(tx: Tx, item: Row) -> str:
     if item.state != Stage.BLOCKED:
-        raise Problem(_("Item {id} is not blocked.").format(id=item.id))
+        raise UserError(_("Item {id} is not blocked.").format(id=item.id))
     if items.open_task_of(tx, item):
         text = _("Item {id} goes on by your answer: `/tasks answer {task} …`.")
-        raise Problem(text.format(id=item.id, task=item.task_id))
+        raise UserError(text.format(id=item.id, task=item.task_id))
     items.change(tx, item, state=Stage.WAITING, task_id=None, news=False, listed_at=tx.now)
     return f"{_('Item {id} is waiting again.').format(id=item.id)} {_outlook(tx)}"
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from bot.features.team import agents, tasks, unattended
 from bot.features.team.agents import Profile
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _, number
 from config.tables.night import night_items
 from config.tables.team import tasks as tasks_table
@@ -38,13 +38,13 @@ def at(stage: Stage, listed: Sequence[Row]) -> list[Row]:
 
 def check(tx: Tx, specialist: Profile, brief: str) -> None:
     if specialist.name == agents.REVIEWER:
-        raise Problem(_("The reviewer takes no tasks; every task is reviewed anyway."))
+        raise UserError(_("The reviewer takes no tasks; every task is reviewed anyway."))
     if not 0 < len(brief.strip()) <= LONGEST_BRIEF:
         text = _("An item needs a text of 1 to {count} characters.")
-        raise Problem(text.format(count=number(LONGEST_BRIEF)))
+        raise UserError(text.format(count=number(LONGEST_BRIEF)))
     if sum(item.state != Stage.ENDED for item in everything(tx)) >= MOST_ITEMS:
         text = _("The night's list is full at {count} items. `/tonight drop NUMBER` makes room.")
-        raise Problem(text.format(count=MOST_ITEMS))
+        raise UserError(text.format(count=MOST_ITEMS))
 
 
 def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) -> Row:
@@ -63,7 +63,7 @@ def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) 
 
 def by_id(tx: Tx, item_id: int) -> Row:
     if not (item := tx.find(night_items, id=item_id)):
-        raise Problem(_("There is no item {id}. /tonight lists them.").format(id=item_id))
+        raise UserError(_("There is no item {id}. /tonight lists them.").format(id=item_id))
     return item
 
 

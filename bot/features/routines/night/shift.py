@@ -15,7 +15,7 @@ from bot.features.routines.night.nights import Night, Stop
 from bot.features.team import agents, closing, costs, tasks, unattended
 from bot.features.team.tasks import Order, Purpose, State
 from config.core import Row, Tx
-from config.errors import Problem
+from config.errors import UserError
 from config.i18n import _
 from guard import outbox, pause
 from guard.payloads import Kind, Message
@@ -82,7 +82,7 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
         budget = unattended.budget(tx, specialist, tx.settings.night_budget - night.spent)
         order = Order(specialist, item.brief, budget, item.outside, purpose=Purpose.NIGHT)
         task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
-    except (Problem, OSError) as problem:
+    except (UserError, OSError) as problem:
         blockers.block(tx, night, item, f"⚠️ {literal(str(problem))}")
     else:
         items.change(tx, item, state=Stage.RUNNING, task_id=task.id)
