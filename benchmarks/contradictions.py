@@ -17,9 +17,9 @@ from bot.memory import entries
 from bot.memory.kinds import Trust
 from bot.memory.search import index
 from bot.memory.upkeep import contradictions
+from bot.startup import open_core
 from config import env_file
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 
 A_DAY, ORDERS = 5, 10
@@ -45,7 +45,7 @@ async def main(model="off"):
         with tempfile.TemporaryDirectory() as folder:
             (home := Home(Path(folder))).prepare()
             env_file.update(home, {"IVY_EMBEDDING_MODEL": model})
-            core = Core.open(home, SystemClock())
+            core = open_core(home, SystemClock())
             texts = random.Random(seed).sample(list(SUBJECT_OF), len(SUBJECT_OF))
             async for first, second in pairs_asked(core, texts):
                 count["pairs"] += 1

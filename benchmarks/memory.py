@@ -24,9 +24,9 @@ from benchmarks.recall import MODEL, records
 from bot.memory.search import finding, index, nearest, words
 from bot.memory.search.full_text import Shelf
 from bot.scheduler import jobs
+from bot.startup import open_core
 from config import env_file
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 from config.tables.memory import memories
 from config.tables.search import passages, vectors
@@ -131,7 +131,7 @@ async def measure(home, folder):
     async with Telegram() as telegram, Model() as model, IvyProcess(home.path) as ivy:
         spine.prepare(home, telegram, model)
         env_file.update(home, {"IVY_EMBEDDING_MODEL": MODEL})
-        core = Core.open(home, SystemClock())
+        core = open_core(home, SystemClock())
         await import_conversations(core, folder)
         with core.write() as tx:
             add_entries(tx, A_YEAR)

@@ -12,9 +12,9 @@ from sqlalchemy import func, select
 from yarl import URL
 
 from benchmarks import history, spine
+from bot.startup import open_core
 from config import tables
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 from tests.support.model import Model
 from tests.support.process import IvyProcess
@@ -60,7 +60,7 @@ async def milliseconds(session, url):
 async def measure(home):
     async with Telegram() as telegram, Model() as model, IvyProcess(home.path) as ivy:
         spine.prepare(home, telegram, model)
-        core = Core.open(home, SystemClock())
+        core = open_core(home, SystemClock())
         history.fill(core, DAYS)
         with core.read() as tx:
             pages = addresses(tx)

@@ -10,14 +10,12 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequen
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, cached_property, partial
-from typing import Any, Self
+from functools import cache, cached_property
+from typing import Any
 
 from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
 from sqlalchemy import Row as TypedRow
-from sqlalchemy.exc import OperationalError
 
-from bot.backup import schema
 from config import database, env_file, i18n, mcp_file, reserve
 from config.clock import Clock
 from config.home import Home
@@ -37,6 +35,8 @@ class Tx:
     now: datetime
     settings: Settings
     home: Home
+    features: Sequence[Any]
+    """Passed down for the layers above; read it through `bot.agent.feature.features`."""
     touched: set[object] = field(default_factory=set)
 
     def local(self, instant: datetime | None = None) -> datetime:
@@ -114,49 +114,31 @@ def _insert(table: Table) -> Executable:
 
 
 class Core:
-    def __init__(self, home: Home, clock: Clock) -> None:
+    def __init__(self, home: Home, clock: Clock, features: Sequence[Any]) -> None:
         self.home = home
+        self.features = features
         self.clock = clock
         self._stamps: list[tuple[int, int] | None] = []
         self._mcp = mcp_file.McpFile()
         self._watchers: dict[asyncio.Event, tuple[Table, ...]] = {}
         self._writes_begun = 0
         self._load_settings()
-        self._engine = database.connect(home, self.settings)
-
-    @classmethod
-    def open(cls, home: Home, clock: Clock) -> Self:
-        """A core whose home folder and tables exist."""
-        home.prepare()
-        core = cls(home, clock)
-        migrate = partial(schema.bring_up_to_date, core._engine, home, core.settings, clock.now())
-        reserve.draw_on(home, migrate)
-        if reserve.disk_is_full(home):
-            with suppress(OperationalError):  # Reading still works.
-                core.claim_room()
-        with core.write() as tx:
-            if not tx.mark("instance"):
-                tx.set_mark("instance", os.urandom(6).hex())
-        return core
-
-    def require_current_schema(self) -> None:
-        """For a worker, which never migrates."""
-        schema.require_current(self._engine)
+        self.engine = database.connect(home, self.settings)
 
     def close(self) -> None:
         """Drop the pooled connections; later use opens new ones."""
-        self._engine.dispose()
+        self.engine.dispose()
 
     def rewrite_database(self, *, give_way: bool = False) -> bool:
         """False if it gave way to a write of this process, which would block the event loop."""
         before = self._writes_begun
-        return database.rewrite(self._engine, lambda: give_way and self._writes_begun != before)
+        return database.rewrite(self.engine, lambda: give_way and self._writes_begun != before)
 
     def empty_database_log(self) -> bool:
-        return database.empty_log(self._engine)
+        return database.empty_log(self.engine)
 
     def reuse_database_log(self) -> None:
-        database.reuse_log(self._engine)
+        database.reuse_log(self.engine)
 
     def probe(self) -> None:
         """Write as much as a few messages take, and leave nothing but free pages behind."""
@@ -205,14 +187,14 @@ class Core:
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
-        with self._engine.connect() as connection:
-            yield Tx(connection, self.clock.now(), self.settings, self.home)
+        with self.engine.connect() as connection:
+            yield Tx(connection, self.clock.now(), self.settings, self.home, self.features)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
         self._writes_begun += 1
-        with database.writing(self._engine) as connection:
-            tx = Tx(connection, self.clock.now(), self.settings, self.home)
+        with database.writing(self.engine) as connection:
+            tx = Tx(connection, self.clock.now(), self.settings, self.home, self.features)
             yield tx
         for event, tables in self._watchers.items():
             if not tx.touched.isdisjoint(tables):

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from bot.agent.models import gateway
+from bot.startup import open_core
 from config import env_file, i18n
-from config.core import Core
 from config.home import Home
 from tests.support import browser, economy, postgres
 from tests.support.clock import SettableClock
@@ -144,7 +144,7 @@ def settled_home(home, telegram, model):
 def core(settled_home, clock):
     """Her data, without Ivy running."""
     economy.skip_migrations(settled_home)
-    with closing(Core.open(settled_home, clock)) as core:
+    with closing(open_core(settled_home, clock)) as core:
         yield core
 
 

@@ -13,7 +13,9 @@ from multiprocessing.process import BaseProcess
 
 from bot.admin.monitoring import sentry
 from bot.agent.models import gateway
+from bot.backup import schema
 from bot.scheduler.jobs import Lane
+from bot.startup import attach_core
 from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core
@@ -42,10 +44,10 @@ def _keep_forking(core: Core, lanes: Sequence[Lane]) -> None:
 
 logs.configure()
 try:
-    core = Core(Home.locate(), SystemClock())
+    core = attach_core(Home.locate(), SystemClock())
     logs.configure(core.settings)
     sentry.start(core.settings)
-    core.require_current_schema()
+    schema.require_current(core.engine)
     _keep_forking(core, [*map(Lane, sys.argv[1:])])
 except UserError as problem:
     sys.exit(str(problem))

@@ -11,6 +11,7 @@ import sys
 from sqlalchemy.exc import DBAPIError
 
 from bot.admin.monitoring import sentry
+from bot.features import registry
 from bot.features.team import shared_settings
 from bot.features.team.shared_settings import SharedSettings
 from bot.scheduler.jobs import Lane
@@ -74,7 +75,7 @@ def _join(core: GuestCore) -> None:
 def main() -> None:
     logs.configure()
     try:
-        core = GuestCore(Home.locate(), SystemClock())
+        core = GuestCore(Home.locate(), SystemClock(), registry.load())
         logs.configure(core.settings)
         sentry.start(core.settings)
         _join(core)

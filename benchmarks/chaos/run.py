@@ -12,9 +12,9 @@ from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.plan import Intake, Interruption, Outage
 from benchmarks.chaos.record import DAILY, MARK
 from benchmarks.chaos.victim import Victim
+from bot.startup import open_core
 from bot.system import instance
 from config import env_file
-from config.core import Core
 from config.home import Home
 from tests.support.caldav import Radicale
 from tests.support.waiting import until
@@ -44,7 +44,7 @@ async def run(bursts, folder, seed):
         accounts["IVY_CALDAV_URL"] = (await enter(proxies.ShakyCalDav(world, calendar.url))).origin
         twilio.proxy_to = lambda: (address := instance.address(home)) and address.url
         _settle_in(home, telegram, model, accounts, record.cap_tokens)
-        core = stack.enter_context(closing(Core.open(home, world)))
+        core = stack.enter_context(closing(open_core(home, world)))
         ivy = await enter(Victim(core, record, dice, world.clock_file))
         owner = Owner(world, {"telegram": telegram, "whatsapp": twilio}, mail, ivy, dice)
         storm = _Storm(world, ivy, owner, partial(_places, mail, calendar))

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.history import fill
+from bot.startup import open_core
 from config import database, env_file
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 
 
@@ -20,7 +20,7 @@ def install(home: Home, days: int, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as temporary:
             filled = Home(Path(temporary, "home"))
-            with closing(Core.open(filled, SystemClock())) as core:
+            with closing(open_core(filled, SystemClock())) as core:
                 fill(core, days)
             (filled.data / "ivy.db").rename(kept)
     home.prepare()

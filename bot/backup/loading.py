@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine, bindparam, text
 
 from bot.backup import archive, contents, making, rows
 from bot.backup.archive import DATABASE, Manifest
+from bot.features import registry
 from bot.memory import owner
 from config import database
 from config.core import Tx
@@ -40,7 +41,7 @@ class Place:
         return cls(home, contents.settings_of(home), now)
 
     def tx(self, connection: Connection) -> Tx:
-        return Tx(connection, self.now, self.settings, self.home)
+        return Tx(connection, self.now, self.settings, self.home, registry.load())
 
     def back_up(self, occasion: str) -> tuple[Path, Manifest]:
         file = making.new_file(self.home, self.settings, occasion, self.now)

@@ -5,15 +5,15 @@ from argparse import Namespace
 from bot.cli.dialogue import confirm
 from bot.features.team import agents, templates
 from bot.features.team.templates import Copy, Update
+from bot.startup import open_core
 from config.clock import SystemClock
-from config.core import Core
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _, dollars
 
 
 def main(options: Namespace) -> None:
-    home = Core.open(Home.locate(), SystemClock()).home
+    home = open_core(Home.locate(), SystemClock()).home
     actions = {"add": _add, "diff": _diff, "update": _update, "undo": _undo}
     try:
         if options.action in actions:

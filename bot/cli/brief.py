@@ -3,15 +3,15 @@
 from argparse import Namespace
 
 from bot.features.briefings import briefings
+from bot.startup import open_core
 from bot.system import instance
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 from config.i18n import _
 
 
 def main(options: Namespace) -> None:
-    core = Core.open(Home.locate(), SystemClock())
+    core = open_core(Home.locate(), SystemClock())
     with core.write() as tx:
         coming, words = briefings.request_now(tx, briefings.Slot(options.slot))
     print(words)

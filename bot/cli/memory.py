@@ -14,6 +14,7 @@ from bot.agent.models import gateway
 from bot.memory import export, records
 from bot.memory.importing import files
 from bot.memory.search import finding, index
+from bot.startup import open_core
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import UserError
@@ -25,7 +26,7 @@ _SECONDS_BETWEEN_REPORTS = 2
 
 
 def main(options: Namespace) -> None:
-    with closing(Core.open(Home.locate(), SystemClock())) as core:
+    with closing(open_core(Home.locate(), SystemClock())) as core:
         if options.action == "import":
             _import(core, Path(options.file).expanduser())
         elif options.action == "search":

@@ -12,6 +12,7 @@ from bot.admin.doctor.findings import Result
 from bot.admin.doctor.installation import Installation
 from bot.admin.monitoring import sentry
 from bot.main import running
+from bot.startup import open_core
 from bot.system import logs, ownership
 from config.clock import SystemClock
 from config.core import Core
@@ -25,7 +26,7 @@ def main(options: Namespace) -> None:
     gc.set_threshold(20_000)  # By default one turn would set off dozens of collections.
     home, clock = Home.locate(), SystemClock()
     try:
-        core = Core.open(home, clock)
+        core = open_core(home, clock)
     except UserError:  # A mistyped name is often behind it.
         _tell(offline.run(Installation(home, clock), "settings.names"))
         raise

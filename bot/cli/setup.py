@@ -10,6 +10,7 @@ from bot.admin.setup import basics, steps
 from bot.cli import SETUP_STEPS, setup_team
 from bot.cli.dialogue import confirm
 from bot.cli.setup_terminal import TerminalTalk
+from bot.startup import open_core
 from bot.system import instance
 from config.clock import SystemClock
 from config.core import Core
@@ -20,7 +21,7 @@ from config.i18n import _
 
 def main(options: Namespace) -> None:
     logging.disable(logging.WARNING)  # Each step reports its own trouble, in plain words.
-    core = Core.open(Home.locate(), SystemClock())
+    core = open_core(Home.locate(), SystemClock())
     if not sys.stdin.isatty():
         text = _("`ivy setup` asks questions and needs a terminal. Without one, edit {path}.")
         raise UserError(text.format(path=core.home.env_file))

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from bot.features.skills import admission, commands, disk, lacks, scan, sources, switching
 from bot.features.skills.package import Skill
+from bot.startup import open_core
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import UserError
@@ -13,7 +14,7 @@ from guard.payloads import Kind
 
 
 def main(options: Namespace) -> None:
-    core = Core.open(Home.locate(), SystemClock())
+    core = open_core(Home.locate(), SystemClock())
     if options.action == "add":
         _add_all(core, options.source)
     elif options.action in ("remove", "rollback"):

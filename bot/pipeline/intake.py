@@ -52,7 +52,9 @@ def receive(core: Core, incoming: Incoming, *, fee: float = 0) -> bool:
 def answer(tx: Tx, row: Row, handler: commands.Finish) -> None:
     """Mark an input as handled, and post what its handler says or why it failed."""
     tx.update(inbox, row.id, state=InputState.HANDLED)
-    watched = answering.WatchedTx(tx.connection, tx.now, tx.settings, tx.home, tx.touched)
+    watched = answering.WatchedTx(
+        tx.connection, tx.now, tx.settings, tx.home, tx.features, tx.touched
+    )
     if text := _outcome(watched, row, handler):
         answering.post(tx, row, Message(text=text, outside=watched.read_outside_text))
 

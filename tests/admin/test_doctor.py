@@ -14,8 +14,8 @@ from bot.admin.doctor import offline, online
 from bot.admin.doctor.installation import Installation
 from bot.features.team import sandbox
 from bot.scheduler import jobs
+from bot.startup import open_core
 from config import env_file
-from config.core import Core
 from config.home import Home
 from config.settings import Settings
 from guard import outbox, pause
@@ -116,7 +116,7 @@ def test_no_setting_is_taken_for_another(home, clock):
 
 
 def test_permissions_agents_skills_servers_disk_and_pause(home, clock, monkeypatch):
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         pause.begin(tx, "owner")
     home.write(".env", "")
     home.path.chmod(0o755)
@@ -157,7 +157,7 @@ def test_permissions_agents_skills_servers_disk_and_pause(home, clock, monkeypat
 async def test_an_old_new_or_damaged_database_is_named_and_left_as_it_is(
     settled_home, clock, model, revision, status, words
 ):
-    Core.open(settled_home, clock).close()
+    open_core(settled_home, clock).close()
     env_file.update(settled_home, {"IVY_TELEGRAM_TOKEN": None})
     file = settled_home.data / "ivy.db"
     if revision:
@@ -219,7 +219,7 @@ async def test_each_broken_connection_gets_its_own_fix(
     settled_home, clock, model, telegram, twilio, mail_server
 ):
     home, wrong = settled_home, "wrong-password"
-    Core.open(home, clock).close()
+    open_core(home, clock).close()
     home.write("free.ics", EMPTY_CALENDAR)
     changes = {
         **{
@@ -280,13 +280,13 @@ async def test_a_webhook_a_spent_budget_and_a_silent_server(
 
 
 async def test_redis_workers_stuck_messages_and_backups(redis_installed, home, clock, tmp_path):
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         outbox.post(tx, "test", Kind.RESULT, Message(text="Hello"))
         jobs.add(tx, "task:1", jobs.TASK)
     (home.workspace / "link").symlink_to(tmp_path)
     back_up(home, clock, home.path / "backups/nightly-1.zip")
     clock.advance(days=3)
-    Core.open(other := Home(tmp_path / "other"), clock).close()
+    open_core(other := Home(tmp_path / "other"), clock).close()
     back_up(other, clock, home.path / "backups/nightly-2.zip")
     careless = "--maxmemory", "50mb", "--maxmemory-policy", "allkeys-lru"
     async with own_redis(tmp_path, *careless) as url:

@@ -22,9 +22,9 @@ from bot.admin.monitoring import health
 from bot.agent.models import gateway
 from bot.features.reminders import firing
 from bot.scheduler import jobs
+from bot.startup import open_core
 from bot.system import instance
 from config import env_file, faults
-from config.core import Core
 from guard import routing
 from guard.payloads import Kind
 from tests.features.mcp.test_mcp import connect, notes, use  # noqa: F401 (a fixture)
@@ -145,7 +145,7 @@ def test_an_exception_that_python_ignores_is_not_quoted_either(home):
 @pytest.mark.databases("postgres")
 def test_a_value_that_can_never_be_stored_is_no_outage_to_wait_out(home, clock):
     too_long_for_an_index = os.urandom(5000).hex()
-    with closing(Core.open(home, clock)) as core:  # noqa: SIM117
+    with closing(open_core(home, clock)) as core:  # noqa: SIM117
         with pytest.raises(OperationalError) as caught, core.write() as tx:
             tx.set_mark(too_long_for_an_index, "")
 

@@ -6,15 +6,15 @@ import pytest
 from sqlalchemy import select
 
 from bot.admin.console.trail import search
+from bot.startup import open_core
 from config import tables
-from config.core import Core
 from guard import audit
 
 
 @pytest.mark.databases
 @pytest.mark.parametrize(("word", "every"), [("water", 2), ("fern", 40)])
 def test_common_and_rare_words_find_the_newest_matches(home, clock, word, every):
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         blank = {"kind": "reminder", "zone": "UTC", "state": "fired"}
         blank |= {"due_at": tx.now, "created_at": tx.now}
         wanted = []

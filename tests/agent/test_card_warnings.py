@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from bot.agent.cards import board
-from config.core import Core
+from bot.startup import open_core
 from guard import approvals
 from tests.admin.test_room_work import edit
 from tests.backup.test_released import unpack
@@ -95,7 +95,7 @@ async def test_a_long_cards_buttons_carry_the_doubt_on_whatsapp(ivy, model, mail
 def test_a_card_that_the_release_offered_again_has_its_warning(home, clock):
     unpack(home.path.parent)
 
-    with closing(Core.open(home, clock)) as core, core.read() as tx:
+    with closing(open_core(home, clock)) as core, core.read() as tx:
         cards = {card.key: board.text(tx, card) for card in approvals.undecided(tx)}
 
     warned = {

@@ -14,11 +14,11 @@ import pytest
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from bot.backup import archive, contents, loading, making, restoring
+from bot.backup import archive, contents, loading, making, restoring, schema
 from bot.features.routines import register
 from bot.features.team import agents, tasks
+from bot.startup import attach_core, open_core
 from config import database, env_file, tables
-from config.core import Core
 from config.errors import UserError
 from config.home import Home
 from guard.payloads import Kind
@@ -44,13 +44,13 @@ async def go_back(ivy, file, **downtime):
 
 
 def all_rows(home, clock, *names):
-    with closing(Core.open(home, clock)) as core, core.read() as tx:
+    with closing(open_core(home, clock)) as core, core.read() as tx:
         wanted = (tables.metadata.tables[name] for name in names)
         return [tx.rows(select(table).order_by(*table.primary_key)) for table in wanted]
 
 
 def add_todo(home, clock, text):
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         tx.insert(tables.todos, text=text, outside=False, state="open", created_at=tx.now)
 
 
@@ -92,7 +92,7 @@ async def test_a_restore_is_paused_and_resends_nothing(ivy, model, clock, tmp_pa
 def test_work_that_was_under_way_or_has_fallen_due_is_set_aside(home, clock, tmp_path):
     (home.path / "routines").mkdir()
     home.write("routines/news.md", "---\nschedule: 0 9 * * *\n---\nSum up the news.\n")
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         register.refresh(tx)
         order = tasks.Order(agents.load(home, "scout"), "Goal: Find trains", 1, outside=False)
         tasks.begin(tx, "trains", order, "owner")
@@ -156,7 +156,7 @@ async def test_an_instance_moves_to_postgresql_and_back(ivy, model, clock, tmp_p
     assert "IVY_DATABASE_URL" not in env_file.read(back)
     for home in (there, back):
         assert all_rows(home, clock, "outbox")[0][0].carrier_id == last.id
-        with closing(Core.open(home, clock)) as core, pytest.raises(IntegrityError):  # noqa: SIM117
+        with closing(open_core(home, clock)) as core, pytest.raises(IntegrityError):  # noqa: SIM117
             with core.write() as tx:
                 tx.change(tables.memory.memories.update().values(text="A machine's word"))
 
@@ -344,7 +344,7 @@ def test_after_a_restore_that_was_cut_off_nothing_opens_until_it_is_repeated(
             restoring.restore(home, file, clock.now())
 
     with pytest.raises(UserError, match=f"ivy restore {file}"):
-        Core.open(home, clock)
+        open_core(home, clock)
     restoring.restore(home, file, clock.now())
     assert todos(home, clock) == ["first"]
 
@@ -357,33 +357,36 @@ def test_a_backup_precedes_a_migration_and_is_migrated_when_restored(
     with database.connected(home, settings) as engine, database.writing(engine) as connection:
         database.migrate(connection, previous)
         connection.execute(tables.marks.insert().values(name="instance", value="this"))
-    with closing(Core(home, clock)) as worker, pytest.raises(UserError, match=f"needs {own}"):
-        worker.require_current_schema()
+    with (
+        closing(attach_core(home, clock)) as worker,
+        pytest.raises(UserError, match=f"needs {own}"),
+    ):
+        schema.require_current(worker.engine)
     with monkeypatch.context() as patch:
         patch.setattr(database, "migrate", lambda connection: sys.exit())
         with pytest.raises(SystemExit):  # Each such start must not leave a further copy.
-            Core.open(home, clock)
+            open_core(home, clock)
 
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
-        core.require_current_schema()
+    with closing(open_core(home, clock)) as core, core.write() as tx:
+        schema.require_current(core.engine)
         tx.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
 
     [(file, manifest)] = making.existing(home, settings, None, "before-migration")
     assert manifest.revision == previous
     clock.advance(hours=1)
-    Core.open(other := Home(tmp_path / "other"), clock).close()
+    open_core(other := Home(tmp_path / "other"), clock).close()
     back_up(other, clock, file.with_name("manual-of-another-ivy.zip"))
     with pytest.raises(UserError, match=f"A newer Ivy wrote .*`ivy restore {file}`"):
-        Core.open(home, clock)
+        open_core(home, clock)
     restoring.restore(home, file, clock.now())
     assert todos(home, clock) == []
 
 
 def test_a_start_on_a_current_schema_loads_no_alembic(home, clock):
-    Core.open(home, clock).close()
+    open_core(home, clock).close()
     start = (
-        "import sys; from config import core, clock, home;"
-        "core.Core.open(home.Home.locate(), clock.SystemClock());"
+        "import sys; from bot import startup; from config import clock, home;"
+        "startup.open_core(home.Home.locate(), clock.SystemClock());"
         "sys.exit('alembic' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", start], env=environment(home.path), check=True)

@@ -11,8 +11,8 @@ import pytest
 from sqlalchemy import MetaData, select
 
 from bot.backup import restoring
+from bot.startup import open_core
 from config import database, env_file
-from config.core import Core
 from tests.support.ivy import Ivy
 from tests.support.mail import DRAFTS, letter
 from tests.support.process import TESTS
@@ -94,7 +94,7 @@ def test_migrating_keeps_every_row_of_every_table(home, clock):
     # `links` held only the hashes of addresses that Ivy opened without a tap.
     before = {table: rows for table, rows in contents(file).items() if table.name != "links"}
 
-    Core.open(home, clock).close()
+    open_core(home, clock).close()
 
     after = contents(file, before)
     assert [table.name for table, rows in before.items() if not rows] == []
@@ -154,7 +154,7 @@ def test_a_watched_page_takes_a_new_baseline(home, clock):
     with closing(sqlite3.connect(file)) as plain, plain:
         plain.execute("UPDATE watches SET kind = 'page'")
 
-    Core.open(home, clock).close()
+    open_core(home, clock).close()
 
     with closing(sqlite3.connect(file)) as plain:
         assert plain.execute("SELECT read_at FROM watches").fetchall() == [(None,)]

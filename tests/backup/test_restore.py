@@ -20,9 +20,9 @@ from bot.backup import archive, restoring
 from bot.features.reminders import reminders
 from bot.memory.forgetting.writes import Forget
 from bot.scheduler.schedule import Once
+from bot.startup import open_core
 from config import tables
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 from guard import budget
 from tests.backup.test_backup import add_todo, back_up, go_back, todos
@@ -57,7 +57,7 @@ def file(home, tmp_path):
 
     economy.skip_migrations(home)
     home.write("context/old.md", "Old")
-    with closing(Core.open(home, clock)) as core:
+    with closing(open_core(home, clock)) as core:
         with core.write() as tx:
             remind(tx, "water the plants")
             cancelled = remind(tx, "call the bank")
@@ -138,13 +138,13 @@ def test_a_restore_removes_no_newer_file_from_the_workspace(home, clock, tmp_pat
 @pytest.mark.databases
 def test_what_was_spent_since_the_backup_still_counts(home, clock, tmp_path):
     def reserve(agent):
-        with closing(Core.open(home, clock)) as core, core.write() as tx:
+        with closing(open_core(home, clock)) as core, core.write() as tx:
             run = tx.get(tables.runs, runs.start(tx, agent))
             return budget.reserve(tx, run, "model", budget.Usage(1, 1, 0.5))
 
     unsettled = reserve(runs.MAIN_AGENT)
     file = back_up(home, clock, tmp_path / "backup.zip")
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         budget.settle(tx, unsettled, budget.Usage(1, 1, 0.25))
     reserve(runs.MAIN_AGENT)
     clock.advance(days=1)
@@ -154,7 +154,7 @@ def test_what_was_spent_since_the_backup_still_counts(home, clock, tmp_path):
     for _again in range(2):
         restoring.restore(home, file, clock.now())
 
-        with closing(Core.open(home, clock)) as core, core.read() as tx:
+        with closing(open_core(home, clock)) as core, core.read() as tx:
             starts = [budget.bounds(tx, period)[0] for period in ("daily", "monthly")]
             assert [budget.spent(tx, start)[0].dollars for start in starts] == [1, 1.75]
             assert budget.spent_today(tx, "staffing").dollars == 0.5

@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks import history
 from bot.backup import archive, contents, upgrading
+from bot.startup import open_core
 from bot.system import versions
 from config import database, tables
-from config.core import Core
 from config.errors import UserError
 from tests.backup.test_backup import all_rows, todos
 from tests.backup.test_restore import at_a_terminal
@@ -57,7 +57,7 @@ def stored_todos(home):
 async def test_backup_upgrade_and_rollback_end_with_the_same_data(
     redis_installed, home, clock, tmp_path
 ):
-    with closing(Core.open(home, clock)) as core:
+    with closing(open_core(home, clock)) as core:
         history.fill(core, days=2)
     before, about_the_owner = everything(home, clock), home.read("USER.md")
     to_do = todos(home, clock)

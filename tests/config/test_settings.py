@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
+from bot.startup import open_core
 from config import env_file, tables
 from config.clock import SystemClock
-from config.core import Core
 from config.errors import UserError
 from config.home import Home
 from config.providers import Tier
@@ -121,14 +121,14 @@ def test_the_migrations_build_exactly_the_declared_tables(home):
     def is_declared(name, kind, parents):
         return not (name or "").startswith(tables.search.FULL_TEXT)
 
-    with Core.open(home, SystemClock()).read() as tx:
+    with open_core(home, SystemClock()).read() as tx:
         context = MigrationContext.configure(tx.connection, opts={"include_name": is_declared})
         assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_database_from_a_newer_ivy_is_refused(home):
-    with Core.open(home, SystemClock()).write() as tx:
+    with open_core(home, SystemClock()).write() as tx:
         tx.connection.execute(text("UPDATE alembic_version SET version_num = 'future'"))
 
     with pytest.raises(UserError, match="A newer Ivy wrote this database"):
-        Core.open(home, SystemClock())
+        open_core(home, SystemClock())

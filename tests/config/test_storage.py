@@ -10,8 +10,8 @@ from sqlalchemy.exc import IntegrityError
 from bot.agent import runs
 from bot.memory import ratings
 from bot.memory.kinds import Trust
+from bot.startup import open_core
 from config import tables
-from config.core import Core
 from guard import budget, outbox
 from guard.payloads import Kind, Message
 from tests.config import test_settings
@@ -29,7 +29,7 @@ test_a_year = test_retention.test_after_a_year_the_talk_is_gone_and_the_allergy_
 
 @pytest.fixture
 def core(settled_home, clock):
-    with closing(Core.open(settled_home, clock)) as core:
+    with closing(open_core(settled_home, clock)) as core:
         yield core
 
 

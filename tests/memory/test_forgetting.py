@@ -16,8 +16,8 @@ from bot.memory.entries import Draft
 from bot.memory.forgetting import catalogue, erasure, scrub
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.search import index
+from bot.startup import open_core
 from config import tables
-from config.core import Core
 from tests.features.routines.test_night import through_the_night
 from tests.features.routines.test_routines import routine
 from tests.pipeline.test_media import document, voice
@@ -266,7 +266,7 @@ async def test_a_forgetting_can_be_repeated_in_a_backup(ivy, model, tmp_path, cl
     await ivy.tap(card, "Forget")
     [record] = ivy.rows("forgettings")
 
-    with closing(Core.open(restored, clock)) as core:
+    with closing(open_core(restored, clock)) as core:
         with core.write() as tx:
             erasure.repeat(tx, record.refs)
         await scrub.attempt(core)

@@ -7,8 +7,8 @@ from mcp import Client, StdioServerParameters
 from bot.memory import entries, journal
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Trust
+from bot.startup import open_core
 from config.clock import SystemClock
-from config.core import Core
 from config.tables import sources
 from tests.support.process import FROM_CHECKOUT, environment
 
@@ -22,7 +22,7 @@ async def test_another_agent_is_primed_searches_and_hands_over_as_a_machine(home
     handover = {"agent": "coder", "summary": "Moved Atlas to SQLite", "progress": "open"}
     lessons = [{"text": RULE}, {"text": "Ran it twice", "kind": "antipattern", "advice": "Look"}]
 
-    with closing(Core.open(home, SystemClock())) as core:
+    with closing(open_core(home, SystemClock())) as core:
         with core.write() as tx:
             rule = entries.keep(tx, Draft(RULE, Trust.OWNER, "ivy", Kind.RULE), ()).entry
 

@@ -12,8 +12,8 @@ from bot.memory.entries import Draft
 from bot.memory.importing import files
 from bot.memory.kinds import Kind, Progress, State, Trust
 from bot.memory.search import finding
+from bot.startup import open_core
 from config import env_file
-from config.core import Core
 from config.errors import UserError
 from config.home import Home
 from config.tables.memory import memories
@@ -60,7 +60,7 @@ def line(message_id, text, at="2026-05-08T13:56:00"):
 @pytest.fixture
 def core(home, clock):
     economy.skip_migrations(home)
-    with closing(Core.open(home, clock)) as core:
+    with closing(open_core(home, clock)) as core:
         yield core
 
 
@@ -184,7 +184,7 @@ def test_an_export_imports_as_it_was_and_spares_the_owners_files(core, clock, tm
     assert "by #5 on Fri 23 Oct 2026: Use MySQL" in (folder / "DECISIONS.md").read_text()
     assert "Advice: Look: first" in (folder / "ERRORS.md").read_text()
 
-    with closing(Core.open(Home(tmp_path / "other"), clock)) as other:
+    with closing(open_core(Home(tmp_path / "other"), clock)) as other:
         for name in ("MEMORY.md", "ERRORS.md", "DECISIONS.md", "2026-10-23.md"):
             take_in(other, name, (folder / name).read_text())
         rows = kept(other)

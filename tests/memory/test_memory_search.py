@@ -12,8 +12,8 @@ from bot.memory import entries
 from bot.memory.kinds import Trust
 from bot.memory.search import finding, index, periods
 from bot.memory.search.finding import Query
+from bot.startup import attach_core
 from config import env_file, tables
-from config.core import Core
 from config.errors import UserError
 from tests.support import economy
 from tests.support.script import Gate
@@ -163,7 +163,7 @@ async def test_what_is_removed_is_not_found_and_gets_no_vector(core, model, cloc
     model.embedding_gate = gate = Gate()
     embedding = asyncio.create_task(embed(core))
     await until(lambda: gate.reached)
-    with closing(Core(core.home, clock)) as another, another.write() as tx:
+    with closing(attach_core(core.home, clock)) as another, another.write() as tx:
         index.remove(tx, ["memory:1", "memory:3"])
         index.purge(tx)
     gate.open()

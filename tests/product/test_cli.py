@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.scheduler import jobs
+from bot.startup import attach_core
 from config import env_file
 from config.clock import SystemClock
-from config.core import Core
 from tests.support.process import IvyProcess, environment
 from tests.support.terminal import Terminal
 from tests.support.waiting import free_port, until
@@ -52,7 +52,7 @@ async def test_a_new_ivy_runs_without_any_settings_and_only_once(home, process, 
 async def test_a_worker_comes_with_a_job_and_like_redis_is_started_again(home, process):
     await process.start()
     assert len(process.survivors()) == 2
-    with closing(Core(home, SystemClock())) as core, core.write() as tx:
+    with closing(attach_core(home, SystemClock())) as core, core.write() as tx:
         jobs.add(tx, "summary:0", "summary")
     await until(lambda: len(process.survivors()) >= 3)
     children = {each for each in process.survivors() if each.parent() in process.survivors()}

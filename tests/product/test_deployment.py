@@ -19,9 +19,9 @@ from yarl import URL
 
 from bot.cli import service
 from bot.features.team import shared_settings
+from bot.startup import open_core
 from bot.system.children import Child
 from config import env_file
-from config.core import Core
 from config.errors import UserError
 from config.home import Home
 from config.settings import Settings
@@ -111,7 +111,7 @@ def test_a_worker_that_cannot_work_says_why(home, tmp_path, clock, monkeypatch):
     assert "IVY_DATABASE_URL" in refusal()
     sqlite = f"sqlite:///{home.data}/ivy.db"
     os.environ["IVY_DATABASE_URL"] = env_file.read(home).get("IVY_DATABASE_URL", sqlite)
-    with closing(Core.open(home, clock)) as core:
+    with closing(open_core(home, clock)) as core:
         assert "start Ivy first" in refusal()
         shared_settings.publish(core)
         assert "IVY_REDIS_URL" in refusal()

@@ -10,11 +10,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bot.features.team import shared_settings
+from bot.startup import attach_core
 from bot.system import instance
 from bot.system.children import Child
 from config import env_file
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 from tests.support.process import FROM_CHECKOUT, IvyProcess
 from tests.support.team import reject, will_delegate
@@ -188,7 +188,7 @@ async def test_a_worker_with_an_empty_home_completes_a_reviewed_task_by_ivys_rul
         will_delegate(model)
         telegram.write("Again")
         await until(lambda: thinking.reached)
-        with closing(Core(settled_home, SystemClock())) as core:
+        with closing(attach_core(settled_home, SystemClock())) as core:
             env_file.update(settled_home, {"IVY_BUDGET_DAILY_TOKENS": "1", "IVY_LANGUAGE": "en"})
             await until(lambda: rules_of(core)["IVY_LANGUAGE"] == "en")
         thinking.open()

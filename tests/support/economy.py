@@ -13,9 +13,9 @@ import certifi
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.util import LRUCache
 
+from bot.startup import open_core
 from config import database, reserve
 from config.clock import SystemClock
-from config.core import Core
 from config.home import Home
 
 _ALL_AUTHORITIES = "TESTS_SSL_CERT_FILE"  # In the environment, as test processes inherit that.
@@ -30,7 +30,7 @@ def _folder():
 
 @cache
 def _migrated():
-    with closing(Core.open(Home(_folder() / "home"), SystemClock())) as core, core.write() as tx:
+    with closing(open_core(Home(_folder() / "home"), SystemClock())) as core, core.write() as tx:
         tx.set_mark("instance", None)
     return core.home.data / "ivy.db"
 

@@ -12,9 +12,9 @@ from bot import main
 from bot.agent import runs
 from bot.pipeline import queue
 from bot.scheduler import jobs
+from bot.startup import attach_core, open_core
 from bot.system.redis_server import redis_url
 from config import env_file, tables
-from config.core import Core
 from guard import outbox
 from guard.payloads import Message
 from tests.support import economy
@@ -30,7 +30,7 @@ _ROUNDS_TO_WAKE = 10  # Of the event loop: from a set event to the body of a `wa
 def _work(home, clock, lane):
     from workers.worker import serve
 
-    serve(Core(home, clock), [lane])
+    serve(attach_core(home, clock), [lane])
 
 
 class Ivy:
@@ -44,7 +44,7 @@ class Ivy:
 
     async def start(self):
         economy.skip_migrations(self.home)
-        self.core = Core.open(self.home, self.clock)
+        self.core = open_core(self.home, self.clock)
         self._stack.callback(self.core.close)
         running = main.running(self.core, self._keep_a_worker)
         self.address = await self._stack.enter_async_context(running)

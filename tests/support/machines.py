@@ -19,9 +19,9 @@ from sqlalchemy import bindparam, select
 from bot.agent.cards import board
 from bot.agent.incoming import Incoming, Proof
 from bot.pipeline import intake
+from bot.startup import open_core
 from bot.system.redis_server import private_redis, redis_url
 from config import env_file, tables
-from config.core import Core
 from config.home import Home
 from config.settings import Settings
 from guard.dispatcher import Dispatcher
@@ -73,7 +73,7 @@ def new_core(folder, start, **values):
     home.prepare()
     env_file.update(home, {f"IVY_{name.upper()}": value for name, value in values.items()})
     economy.skip_migrations(home)
-    return Core.open(home, StillClock(start))
+    return open_core(home, StillClock(start))
 
 
 class Mishap(Enum):

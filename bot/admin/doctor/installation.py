@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from bot.admin.doctor.findings import Finding, Skip, failed, ok
 from bot.backup import schema
+from bot.features import registry
 from bot.system import instance
 from config import database, env_file, i18n, mcp_file
 from config.clock import Clock
@@ -82,7 +83,7 @@ class Installation:
         if not self.is_readable:
             raise Skip(_("This needs a database that is up to date."))
         with self.engine.connect() as connection:
-            yield Tx(connection, self.clock.now(), self.settings, self.home)
+            yield Tx(connection, self.clock.now(), self.settings, self.home, registry.load())
 
 
 def check_database(patient: Installation) -> Iterator[Finding]:

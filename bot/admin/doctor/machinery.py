@@ -21,8 +21,8 @@ from bot.backup import contents, making
 from bot.pipeline import queue
 from bot.scheduler import jobs
 from bot.scheduler.jobs import Lane
+from bot.startup import attach_core
 from bot.system.redis_server import redis_url
-from config.core import Core
 from config.i18n import _, moment
 from config.tables import outbox
 from guard.outcomes import Hold, State
@@ -106,7 +106,7 @@ def _staffing(patient: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
     """The living workers of each lane, and the jobs of each lane that lacks one."""
     with patient.read() as tx:
         waiting = Counter(map(jobs.lane, jobs.wanted_now(tx)))
-    core = Core(patient.home, patient.clock)
+    core = attach_core(patient.home, patient.clock)
     with _redis(patient) as redis:
         alive = {lane: _living(jobs.queue(core, redis, lane)) for lane in Lane}
     core.close()

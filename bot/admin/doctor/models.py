@@ -19,6 +19,7 @@ from bot.agent.models.prompt import Completion, Entry, FailureCause, ModelFailur
 from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
 from bot.memory.search import embedding
+from bot.startup import attach_core, open_core
 from config.core import Core
 from config.home import Home
 from config.i18n import _
@@ -105,11 +106,11 @@ class Trials:
     def _core(self) -> Core:
         patient = self._patient
         if patient.is_readable:
-            core = Core(patient.home, patient.clock)
+            core = attach_core(patient.home, patient.clock)
         elif patient.revision is None and not patient.settings.database_url:
             # Nothing is spent before the first start, so an empty ledger holds the same caps.
             scratch = self._cleanup.enter_context(TemporaryDirectory())
-            core = Core.open(Home(Path(scratch)), patient.clock)
+            core = open_core(Home(Path(scratch)), patient.clock)
             core.settings = patient.settings
         else:
             raise Skip(_("This needs a database that is up to date."))

@@ -12,9 +12,9 @@ from bot.backup import contents, restoring
 from bot.features.reminders import reminders
 from bot.scheduler import notation
 from bot.scheduler.schedule import Recurring
+from bot.startup import open_core
 from config import database as databases
 from config import tables
-from config.core import Core
 from tests.backup.test_released import RELEASED, SOON_AFTER, unpack
 from tests.support.repeats import rings
 
@@ -29,7 +29,7 @@ def test_the_released_home_keeps_each_next_firing_and_its_rhythm(home, clock):
             for name in ("commitments", "routines")
         }
 
-    with closing(Core.open(home, clock)) as core, core.read() as tx:
+    with closing(open_core(home, clock)) as core, core.read() as tx:
         for name, rows in before.items():
             assert any(cron for _id, cron, _due in rows)
             for number, cron, due_at in rows:
@@ -72,7 +72,7 @@ def test_a_late_day_gains_the_short_month_and_undo_still_works(settled_home, clo
             made = {"key": row["text"], "version": 2, "created_at": at("2027-01-01")}
             old.execute(found.tables["commitments"].insert().values(usual | made | row))
 
-    with closing(Core.open(home, clock)) as core, core.write() as tx:
+    with closing(open_core(home, clock)) as core, core.write() as tx:
         rent, moved, gym, damaged = tx.rows(select(tables.commitments).order_by("id"))
 
         assert rent.due_at == at("2027-02-28T09:00+01:00")

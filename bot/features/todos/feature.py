@@ -1,0 +1,17 @@
+"""What this feature adds to Ivy."""
+
+from bot.agent.feature import Command, Feature
+from bot.features.todos import todos
+from config.i18n import _
+
+FEATURE = Feature(
+    commands=[
+        Command(
+            "todos",
+            lambda tx, row, words: todos.listing(tx),
+            lambda: _("Show priorities and to-dos"),
+            aliases=["todo"],
+            takes_words=False,
+        )
+    ],
+)

@@ -1,0 +1,34 @@
+"""How every process gets its `Core`, and with it the list of features."""
+
+import os
+from contextlib import suppress
+from functools import partial
+
+from sqlalchemy.exc import OperationalError
+
+from bot.backup import schema
+from bot.features import registry
+from config import reserve
+from config.clock import Clock
+from config.core import Core
+from config.home import Home
+
+
+def attach_core(home: Home, clock: Clock) -> Core:
+    """Return a core for the data as it is, without creating or migrating anything."""
+    return Core(home, clock, registry.load())
+
+
+def open_core(home: Home, clock: Clock) -> Core:
+    """Return a core whose home folder exists and whose tables are up to date."""
+    home.prepare()
+    core = attach_core(home, clock)
+    migrate = partial(schema.bring_up_to_date, core.engine, home, core.settings, clock.now())
+    reserve.draw_on(home, migrate)
+    if reserve.disk_is_full(home):
+        with suppress(OperationalError):  # Reading still works.
+            core.claim_room()
+    with core.write() as tx:
+        if not tx.mark("instance"):
+            tx.set_mark("instance", os.urandom(6).hex())
+    return core
