@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from bot.agent.task_kinds import TaskKind
 from config.core import Core, Row, Tx
 
 
@@ -22,8 +23,20 @@ class Command:
 @dataclass(frozen=True)
 class Feature:
     commands: Sequence[Command] = ()
+    task_kinds: Sequence[TaskKind] = ()
+    """The kinds of background task that it starts."""
 
 
 def features(holder: Core | Tx) -> Sequence[Feature]:
     """Return the features that `bot.startup` has passed down, in the order of their list."""
     return holder.features
+
+
+def task_kinds(tx: Tx) -> list[TaskKind]:
+    return [kind for feature in features(tx) for kind in feature.task_kinds]
+
+
+def kind_of(tx: Tx, task: Row) -> TaskKind:
+    """Return a task's kind, or a plain one if no feature declares it."""
+    declared = (kind for kind in task_kinds(tx) if kind.purpose == task.purpose)
+    return next(declared, TaskKind(task.purpose))

@@ -13,8 +13,8 @@ from bot.agent.loop import Answered, Ending
 from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
 from bot.features.reminders import reminders
-from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.team import tasks
+from bot.features.team.agents import IVY_AT_WORK
 from bot.memory import owner
 from bot.pipeline import claims
 from bot.pipeline.claims import Kind

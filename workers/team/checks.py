@@ -3,19 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from bot.agent.feature import kind_of
 from bot.agent.loop import Answered
+from bot.agent.task_kinds import Fault
 from bot.agent.tool import CallOutcome
-from bot.features.routines import results
-from bot.features.routines.orders import IVY_AT_WORK
-from bot.features.skills import building
 from bot.features.team import folder, lessons, sandbox, tasks
-from bot.features.team.tasks import Purpose
+from bot.features.team.agents import IVY_AT_WORK
 from bot.pipeline import claims
 from config.core import Core, Row, Tx
 from config.i18n import _
@@ -34,14 +32,6 @@ _EDITS_IN_PLACE = re.compile(r"\bsed -i|> ?\S+\.(?:py|sh)\b")
 _NOT_READ = re.compile(r"not read|unread|could not|couldn['’]t|nicht (?:ge)?les|ungelesen", re.I)
 
 
-@dataclass(frozen=True)
-class Fault:
-    text: str
-    """For the specialist and, if it remains, for the owner."""
-    kind: str
-    advice: str
-
-
 class Step(NamedTuple):
     tool: str
     arguments: dict[str, Any]
@@ -52,17 +42,11 @@ async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
     work, _note = lessons.split_report(answer.text)
     with core.read() as tx:
         steps, there = _carried_out(tx, task), folder.present(tx, task)
-        found = [*_unfinished(work, answer, there), *_undeclared(tx, task, work)]
-        if task.agent == IVY_AT_WORK:
-            return found
-    found += [*_untested(task, steps, there), *_unread(task, work, steps, there)]
-    if task.purpose == Purpose.SKILL:
-        advice = "Follow the brief's layout for a skill, and run its tests."
-        found += [
-            Fault(each, "Handed in a faulty skill", advice)
-            for each in await building.faults(core, task)
-        ]
-    return found
+        check = kind_of(tx, task).check
+    found = list(_unfinished(work, answer, there))
+    if task.agent != IVY_AT_WORK:
+        found += [*_untested(task, steps, there), *_unread(task, work, steps, there)]
+    return [*found, *(await check(core, task, work) if check else ())]
 
 
 def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
@@ -108,11 +92,6 @@ def _unfinished(work: str, answer: Answered, there: Sequence[Row]) -> Iterator[F
         )
     elif not work and not any(row.changed for row in there):
         yield Fault(_("Nothing was handed in."), "Handed in nothing", "End with the work itself.")
-
-
-def _undeclared(tx: Tx, task: Row, work: str) -> Iterator[Fault]:
-    for text in results.missing(tx, task, work):
-        yield Fault(text, "Left out a result that the routine declares", "Follow the whole brief.")
 
 
 def _missing_files(named: Sequence[str], there: Sequence[Row]) -> Iterator[str]:

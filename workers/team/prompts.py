@@ -14,10 +14,9 @@ from bot.agent.models.prompt import Entry
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
 from bot.features.files import sums
-from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.skills import tools as skills
 from bot.features.team import folder, privacy, sandbox, specialist_tools, tasks
-from bot.features.team.agents import Profile
+from bot.features.team.agents import IVY_AT_WORK, Profile
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
 from config.core import Row, Tx

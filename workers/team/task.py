@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from bot.agent import loop, outages, runs
+from bot.agent.feature import kind_of
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Agent, Answered, Ending, Halted
@@ -11,7 +12,7 @@ from bot.agent.models.prompt import ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.features.team import agents, closing, lessons, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import MOST_ROUNDS, Purpose, State
+from bot.features.team.tasks import MOST_ROUNDS, State
 from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _
@@ -46,7 +47,7 @@ async def _run(job: Job, task: Row, agent: Agent) -> Ending:
         if not outages.postpone(tx, task.run_id, ending):
             return ending
         jobs.postpone(tx, job.row)
-        if task.purpose in (Purpose.WORK, Purpose.SKILL):  # Nobody is waiting for the others.
+        if kind_of(tx, task).awaited:
             wait = _("Task #{id} waits for it, for 15 minutes at most.").format(id=task.id)
             text, key = f"⏳ {ending.outage()} {wait}", f"task:{task.id}:waiting"
             outages.tell(tx, task.run_id, key, Kind.RESULT, text, task.channel)
@@ -66,7 +67,7 @@ async def _work(job: Job, task: Row) -> None:
         task = tasks.change(tx, task, report_id=ending.message_id, outside=outside)
         if (doubts := checks.doubts(tx, task, ending)) or faults:
             for fault in faults:
-                lessons.warn(tx, task, fault.kind, fault.advice, f"run:{task.run_id}")
+                lessons.warn(tx, task, fault.mistake, fault.advice, f"run:{task.run_id}")
             _send_back(tx, task, "code", [fault.text for fault in faults], doubts)
         elif task.reviewer:
             material = review.material(tx, task, ending.text)
@@ -132,8 +133,8 @@ def _why(tx: Tx, task: Row, ending: Ending) -> str:
             }[ending]
         case ModelFailure():
             return ending.advice()
-        case CapReached(by_allowance=True) if task.purpose == Purpose.ROUTINE:
-            return _("The next step could have gone over the `budget` in the routine's file.")
+        case CapReached(by_allowance=True) if advice := kind_of(tx, task).over_budget:
+            return advice()
         case CapReached(by_allowance=True):
             return _(
                 "The next step could have gone over the task's budget. That is set by `budget` "

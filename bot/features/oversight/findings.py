@@ -1,14 +1,13 @@
 """Findings on the task board. Filing one is all that a base agent can do."""
 
-from collections.abc import Iterable, Sequence
-
-from sqlalchemy import select
+from collections.abc import Callable, Iterable
 
 from bot.agent import quarantine
 from bot.agent.incoming import InputKind, InputState
 from bot.agent.sections import Part
+from bot.agent.task_kinds import TaskKind
 from bot.features.team import agents, closing, tasks
-from bot.features.team.tasks import Purpose, State
+from bot.features.team.tasks import State
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -22,7 +21,6 @@ from guard.text import literal
 _MOST_NAMED = 10
 _NAMED = "named"
 _LIFT = "lift"
-_WAITING = select(tasks_table).filter_by(state=State.PROPOSED).order_by(tasks_table.c.id)
 
 
 def file(
@@ -39,7 +37,7 @@ def file(
         key=key,
         agent=agent,
         specialist={},
-        purpose=Purpose.FINDING,
+        purpose=KIND.purpose,
         brief=text,
         outside=outside,
         budget=0,
@@ -52,13 +50,9 @@ def file(
     return tx.get(tasks_table, task_id)
 
 
-def waiting(tx: Tx) -> Sequence[Row]:
-    return tx.rows(_WAITING)
-
-
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
     """Each is named once; /tasks keeps it in view."""
-    new = [row for row in waiting(tx) if row.reason != _NAMED][:_MOST_NAMED]
+    new = [row for row in tasks.proposed(tx) if row.reason != _NAMED][:_MOST_NAMED]
     lines = [f"**{_('Findings for you')}**"]
     for row in new:
         tx.update(tasks_table, row.id, reason=_NAMED)
@@ -71,7 +65,7 @@ def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
 def has_work(tx: Tx) -> bool:
     """With both briefings off, the daily digest names them."""
     briefed = tx.settings.briefing_morning or tx.settings.briefing_evening
-    return not briefed and any(row.reason != _NAMED for row in waiting(tx))
+    return not briefed and any(row.reason != _NAMED for row in tasks.proposed(tx))
 
 
 def carry_out(tx: Tx) -> None:
@@ -143,3 +137,18 @@ def decide(tx: Tx, task: Row, state: State, channel: str) -> str:
         )
         tx.derive(f"inbox:{inbox_id}", f"task:{task.id}")
     return status
+
+
+def _deciding(state: State) -> Callable[[Tx, Row, int], str]:
+    return lambda tx, row, task_id: decide(tx, tasks.by_id(tx, task_id), state, row.channel)
+
+
+KIND = TaskKind(
+    "finding",
+    buttons=buttons,
+    verbs={
+        **dict.fromkeys(("accept", "annehmen"), _deciding(State.ACCEPTED)),
+        **dict.fromkeys(("dismiss", "verwerfen"), _deciding(State.DISMISSED)),
+        **dict.fromkeys((_LIFT, "aufheben"), lambda tx, row, task_id: lift(tx, task_id)),
+    },
+)

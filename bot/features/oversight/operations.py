@@ -48,7 +48,7 @@ def carry_out(tx: Tx) -> None:
 
 
 def _new_misses(tx: Tx) -> Iterator[tuple[Row, str, Miss]]:
-    open_keys = [finding.key for finding in findings.waiting(tx)]
+    open_keys = [finding.key for finding in tasks.proposed(tx)]
     for routine in register.present(tx):
         subject = f"routine_missed:{routine.id}:"
         if not routine.due_at or any(key.startswith(f"finding:{subject}") for key in open_keys):

@@ -11,8 +11,8 @@ from sqlalchemy import select
 
 from bot.agent import transcript
 from bot.features.oversight import base
-from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.skills.scan import THRESHOLD
+from bot.features.team.agents import IVY_AT_WORK
 from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.tables import audit as audit_table

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, case, func, select
 
 from bot.agent.tool import CallOutcome
-from bot.features.team.tasks import Purpose, State
+from bot.features.oversight import staffing
+from bot.features.routines import orders
+from bot.features.team.tasks import State
 from config.core import Row, Tx
 from config.tables import charges, messages, runs, tool_calls
 from config.tables.team import reviews, tasks
@@ -105,7 +107,7 @@ def efforts(tx: Tx) -> Iterator[Sign]:
         sums[task_id] = tuple(a + b for a, b in zip(sums.get(task_id, (0, 0, 0)), own, strict=True))
     for task_id, effort in sums.items():
         task = finished[task_id]
-        same = task.key.split(":")[:2] if task.purpose == Purpose.ROUTINE else task.brief.split()
+        same = task.key.split(":")[:2] if task.purpose == orders.PURPOSE else task.brief.split()
         subject = f"{task.agent}-{fingerprint(same)[:8]}"
         yield _of_task(task, subject, task.ended_at, task.brief)._replace(effort=effort)
 
@@ -120,7 +122,7 @@ def _ended_tasks(tx: Tx, within: timedelta) -> Select[Any]:
     # Without the agents' files, which every row carries.
     light = (column for column in tasks.c if column.name not in ("specialist", "reviewer"))
     ended = select(*light).where(
-        tasks.c.ended_at >= tx.now - within, tasks.c.purpose != Purpose.TRIAL
+        tasks.c.ended_at >= tx.now - within, tasks.c.purpose != staffing.TRIAL
     )
     return ended.order_by(tasks.c.ended_at.desc()).limit(MOST_ROWS)
 

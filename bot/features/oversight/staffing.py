@@ -7,7 +7,7 @@ from bot.agent.cards import board
 from bot.features.oversight.writes import HireAgent
 from bot.features.team import costs, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import Purpose, State
+from bot.features.team.tasks import State
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.team import reviews
@@ -17,6 +17,7 @@ from guard.payloads import Kind, Message
 from guard.text import literal, verbatim
 
 NAME = "staffing"
+TRIAL = "trial"
 PROBE = "probe"
 """The reviewer's name on the result of probing the tools."""
 
@@ -30,11 +31,7 @@ def as_file(profile: Profile) -> str:
 def left_today(tx: Tx, cap: float) -> float:
     """Drafts and trials share the cap. An open trial may yet spend all of its budget."""
     midnight, _tomorrow = budget.bounds(tx, "daily")
-    today = (
-        select(tasks_table)
-        .filter_by(purpose=Purpose.TRIAL)
-        .where(tasks_table.c.created_at >= midnight)
-    )
+    today = select(tasks_table).filter_by(purpose=TRIAL).where(tasks_table.c.created_at >= midnight)
     trials = sum(
         costs.spent(tx, row).worth if row.ended_at else row.budget for row in tx.rows(today)
     )

@@ -10,7 +10,7 @@ from bot.agent.json_replies import parsed
 from bot.features.oversight import staffing
 from bot.features.team import agents, sandbox, specialist_tools, tasks
 from bot.features.team.agents import Profile, Right
-from bot.features.team.tasks import Order, Purpose
+from bot.features.team.tasks import Order
 from bot.features.web import search
 from bot.memory import lines
 from bot.scheduler import jobs
@@ -114,7 +114,7 @@ def _try_out(
     )
     profile = agents.parse(name, staffing.as_file(drafted), f"agents/{name}.md")
     money = min(staffing.left_today(tx, given["cap"]), tx.settings.cost_threshold)
-    order = Order(profile, draft.trial, money, outside, given["channel"], Purpose.TRIAL)
+    order = Order(profile, draft.trial, money, outside, given["channel"], staffing.TRIAL)
     task = tasks.begin(tx, job.row.key, order, source)
     results = (f"{tool[:30]}: {fault or _('works')}" for tool, fault in probed.items())
     found = _("Tools probed: {results}.").format(results=", ".join(results) or _("none"))

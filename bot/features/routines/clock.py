@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam, select
 
 from bot.agent.models.prompt import PASSING, FailureCause
+from bot.agent.task_kinds import TaskKind
 from bot.features.routines import files, orders, register, results
 from bot.features.routines.results import Outcome
-from bot.features.team import costs, lessons, refusals, tasks
+from bot.features.team import agents, costs, lessons, refusals, tasks
 from bot.features.team.tasks import State
 from bot.pipeline import honesty
 from bot.scheduler.schedule import Recurring, latest_until
@@ -163,5 +164,14 @@ def _count_failure(tx: Tx, routine: Row) -> str:
 
 def _drop_identity(tx: Tx, task: Row) -> None:
     """The copy was for the worker. Kept, it would outlive what the owner takes out of USER.md."""
-    if task.agent == orders.IVY_AT_WORK:
+    if task.agent == agents.IVY_AT_WORK:
         tx.update(tasks_table, task.id, specialist={**task.specialist, "text": ""})
+
+
+KIND = TaskKind(
+    orders.PURPOSE,
+    is_message=True,
+    over_budget=lambda: _("The next step could have gone over the `budget` in the routine's file."),
+    check=results.faults,
+    deliver=finished,
+)

@@ -6,16 +6,15 @@ from bot.agent.tool import NOTHING_TO_ADD
 from bot.features.routines import files
 from bot.features.routines.files import Routine
 from bot.features.team import agents
-from bot.features.team.agents import Profile
-from bot.features.team.tasks import Order, Purpose
+from bot.features.team.agents import IVY_AT_WORK, Profile
+from bot.features.team.tasks import Order
 from config.core import Tx
 from config.errors import UserError
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _
 from config.providers import Tier
 
-IVY_AT_WORK = "ivy (routine)"
-"""Runs under her plain name are the turns of the conversation."""
+PURPOSE = "routine"
 
 IVYS_OWN_TOOLS = (
     "recall",
@@ -84,7 +83,7 @@ def order(tx: Tx, file: str, routine: Routine, due_at: datetime) -> Order:
         _brief(tx, file, routine, due_at),
         routine.budget,
         outside=False,  # The owner wrote the file, asked for it or tapped for it.
-        purpose=Purpose.ROUTINE,
+        purpose=PURPOSE,
         reviewed=routine.is_reviewed,
     )
 

@@ -6,9 +6,10 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.inputs import as_outside
+from bot.agent.task_kinds import TaskKind
 from bot.features.routines.night import nights
 from bot.features.team import agents, lessons, privacy, tasks, unattended
-from bot.features.team.tasks import Order, Purpose, State
+from bot.features.team.tasks import Order, State
 from bot.features.todos import todos
 from bot.scheduler import jobs
 from config.core import Row, Tx
@@ -48,7 +49,7 @@ def carry_out(tx: Tx) -> None:
         specialist = unattended.fitting(tx.home, priority.text)
         budget = unattended.budget(tx, specialist, tx.settings.own_work_budget)
         brief = _BRIEF.format(priority=priority.text)
-        order = Order(specialist, brief, budget, priority.outside, purpose=Purpose.OWN_WORK)
+        order = Order(specialist, brief, budget, priority.outside, purpose=KIND.purpose)
         task = tasks.begin(tx, f"own_work:{priority.id}:{today}", order, f"todo:{priority.id}")
     except (UserError, OSError) as problem:
         if not tx.find(outbox_table, key=(key := f"own_work:{priority.id}:hindered")):
@@ -72,6 +73,11 @@ def _pass_on(tx: Tx, earlier: Sequence[Row], task: Row) -> None:
             tx.derive(f"task:{task.id}", *tasks.sources(piece))
 
 
+def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
+    """Post a task's question as unprompted, since the owner has not asked for the work."""
+    outbox.post(tx, key, Kind.UNPROMPTED, question, sources=sources)
+
+
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
     if task.state == State.STOPPED:
@@ -93,10 +99,13 @@ def _is_daytime(tx: Tx) -> bool:
 
 def _is_busy(tx: Tx) -> bool:
     """An earlier piece that still waits for its answer counts too."""
-    unanswered = any(task.purpose == Purpose.OWN_WORK for task in tasks.open_ones(tx))
+    unanswered = any(task.purpose == KIND.purpose for task in tasks.open_ones(tx))
     return bool(unanswered or jobs.unfinished(tx) or runs.open_turn(tx))
 
 
 def _pieces(tx: Tx, priority: Row) -> Sequence[Row]:
     its_own = tasks_table.c.key.startswith(f"own_work:{priority.id}:", autoescape=True)
     return tx.rows(select(tasks_table).where(its_own).order_by(tasks_table.c.id))
+
+
+KIND = TaskKind("own_work", keeps_result=True, ask=ask, deliver=finished)

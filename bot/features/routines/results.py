@@ -4,10 +4,11 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 
 from bot.agent import runs
+from bot.agent.task_kinds import Fault
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.features.routines.files import Expected
 from bot.features.team import folder, tasks
-from config.core import Row, Tx
+from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables.routines import occurrences
 
@@ -57,3 +58,10 @@ def missing(tx: Tx, task: Row, work: str) -> list[str]:
             if tool not in called
         ),
     ]
+
+
+async def faults(core: Core, task: Row, work: str) -> list[Fault]:
+    with core.read() as tx:
+        texts = missing(tx, task, work)
+    mistake = "Left out a result that the routine declares"
+    return [Fault(text, mistake, "Follow the whole brief.") for text in texts]

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from bot.agent.task_kinds import Fault
 from bot.features.skills import admission, package, scan
 from bot.features.skills.package import Skill
 from bot.features.team import agents, folder, sandbox, tasks
@@ -16,6 +17,7 @@ from config.tables.skills import gaps
 from guard import outbox
 from guard.payloads import Kind, Message
 
+PURPOSE = "skill"
 BUILDER = "cody"
 _TESTS = "python3 -m unittest discover -s tests"
 
@@ -54,8 +56,13 @@ def brief(wanted: str, *, recurring: bool) -> str:
     return f"{goal.format(ability=wanted)}\n\n{layout.format(command=_TESTS)}"
 
 
-async def faults(core: Core, task: Row) -> list[str]:
-    """Code's own check of a task whose purpose is a skill, for the specialist to put right."""
+async def faults(core: Core, task: Row, work: str) -> list[Fault]:
+    """Check the skill's layout and run its tests."""
+    advice = "Follow the brief's layout for a skill, and run its tests."
+    return [Fault(text, "Handed in a faulty skill", advice) for text in await _test(core, task)]
+
+
+async def _test(core: Core, task: Row) -> list[str]:
     try:
         with core.read() as tx:
             skill = _made(tx, task)
@@ -72,8 +79,9 @@ async def faults(core: Core, task: Row) -> list[str]:
     return []
 
 
-def finished(tx: Tx, task: Row) -> None:
-    """Called once, in the transaction that closes such a task, whatever its state."""
+def finished(tx: Tx, task: Row, message: Message) -> None:
+    """Post the closing message and, if the skill has passed review, offer to install it."""
+    tasks.post_closing(tx, task, message)
     if task.state == State.PASSED:
         skill = _made(tx, task)
         tx.change(gaps.update().filter_by(task_id=task.id).values(skill=skill.name))

@@ -1,5 +1,17 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.task_kinds import TaskKind
+from bot.features.skills import building, gaps
 
-FEATURE = Feature()
+FEATURE = Feature(
+    task_kinds=[
+        TaskKind(
+            building.PURPOSE,
+            awaited=True,
+            check=building.faults,
+            deliver=building.finished,
+            suggest=gaps.note_job,
+        )
+    ],
+)

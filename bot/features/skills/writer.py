@@ -3,7 +3,7 @@
 from bot.features.skills import building, switching
 from bot.features.skills.writes import BuildSkill, InstallSkill, SwitchSkill
 from bot.features.team import tasks
-from bot.features.team.tasks import Order, Purpose
+from bot.features.team.tasks import Order
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -44,7 +44,7 @@ def _build(tx: Tx, write: BuildSkill) -> None:
         write.budget,
         outside=False,
         channel=write.channel,
-        purpose=Purpose.SKILL,
+        purpose=building.PURPOSE,
     )
     card = tx.find(approvals, key=write.key)
     task = tasks.begin(tx, write.key, order, f"approval:{card.id}" if card else "owner")

@@ -13,6 +13,8 @@ from config.i18n import _, number
 from config.providers import Tier
 
 REVIEWER = "ada"
+IVY_AT_WORK = "ivy (routine)"
+"""Ivy as the agent of a task. Runs under her plain name are the turns of the conversation."""
 LONGEST = 40_000
 
 Right = Literal[

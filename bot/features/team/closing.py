@@ -5,13 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.agent import runs
-from bot.features.oversight import staffing
-from bot.features.routines import clock as routines
-from bot.features.routines import own_work
-from bot.features.routines.night import blockers
-from bot.features.skills import building
+from bot.agent.feature import kind_of
 from bot.features.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
-from bot.features.team.tasks import Purpose, State
+from bot.features.team.tasks import State
 from bot.pipeline import honesty
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -24,12 +20,6 @@ from guard import audit, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 
-_DELIVERED_OTHERWISE = {
-    Purpose.ROUTINE: routines.finished,
-    Purpose.NIGHT: blockers.finished,
-    Purpose.OWN_WORK: own_work.finished,
-    Purpose.TRIAL: staffing.finished,
-}
 _ABANDONED = (
     select(tasks_table)
     .join(jobs_table, jobs_table.c.id == tasks_table.c.job_id)
@@ -47,8 +37,6 @@ def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
     _tell(tx, task, why, "" if state in (State.FAILED, State.STOPPED) and task.round > 1 else work)
     if task.project:
         projects.hand_back(tx, task)
-    if task.purpose == Purpose.SKILL:
-        building.finished(tx, task)
 
 
 def close_wordlessly(tx: Tx, task: Row) -> None:
@@ -103,7 +91,7 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
         file_id=file_id,
         outside=task.outside,
     )
-    _DELIVERED_OTHERWISE.get(task.purpose, tasks.post_closing)(tx, task, message)
+    (kind_of(tx, task).deliver or tasks.post_closing)(tx, task, message)
 
 
 def _verdict(tx: Tx, task: Row) -> str:

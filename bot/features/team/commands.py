@@ -5,7 +5,7 @@ import re
 from sqlalchemy import select
 
 from bot.agent import answering, quarantine
-from bot.features.oversight import findings
+from bot.agent.feature import kind_of, task_kinds
 from bot.features.team import agents, closing, costs, lessons, refusals, tasks
 from bot.features.team.tasks import State
 from bot.memory import lines
@@ -18,19 +18,14 @@ from guard.payloads import Message
 from guard.text import literal
 
 _FINISHED_SHOWN = 5
-_CHOICES = {
-    **dict.fromkeys(("accept", "annehmen"), State.ACCEPTED),
-    **dict.fromkeys(("dismiss", "verwerfen"), State.DISMISSED),
-}
 _ASKED = re.compile(r"(?:(\w+) +)?#?(\d{1,9})(?:\s+(.+))?", re.I | re.S)
 
 
 def board(tx: Tx, row: Row, argument: str) -> str | None:
     asked = _ASKED.fullmatch(argument)
-    if asked and (asked[1] or "").lower() in ("lift", "aufheben"):
-        return findings.lift(tx, int(asked[2]))
-    if asked and (choice := _CHOICES.get((asked[1] or "").lower())):
-        return findings.decide(tx, tasks.by_id(tx, int(asked[2])), choice, row.channel)
+    verbs = {verb: act for kind in task_kinds(tx) for verb, act in kind.verbs.items()}
+    if asked and (act := verbs.get((asked[1] or "").lower())):
+        return act(tx, row, int(asked[2]))
     if asked and asked[3]:
         task = tasks.by_id(tx, int(asked[2]))
         tasks.answer(tx, task, asked[3], source=f"inbox:{row.id}", outside=False)
@@ -42,14 +37,14 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
         ended = select(tasks_table).where(tasks_table.c.ended_at.is_not(None))
         latest = tx.rows(ended.order_by(tasks_table.c.ended_at.desc()).limit(_FINISHED_SHOWN))
         held = [quarantine.line(each) for each in quarantine.every(tx)]
-        if not ((shown := [*findings.waiting(tx), *tasks.open_ones(tx), *latest]) or held):
+        if not ((shown := [*tasks.proposed(tx), *tasks.open_ones(tx), *latest]) or held):
             return _("The board is empty. Ask me for research, a text, a chart or a script.")
         usage = _("`/tasks 3` shows one, `/tasks answer 3 …` answers it, `/stop 3` ends it.")
         text = "\n".join([*(f"- {line(tx, task)}" for task in shown), "", *held, usage])
     alone = shown[0] if asked else None
     message = Message(
         text=text,
-        buttons=findings.buttons(alone) if alone else (),
+        buttons=kind_of(tx, alone).buttons(alone) if alone else (),
         file_id=closing.file_of(tx, alone) if alone else None,
         outside=any(task.outside for task in shown),
     )

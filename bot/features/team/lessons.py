@@ -3,8 +3,9 @@
 import re
 from contextlib import suppress
 
+from bot.agent.feature import kind_of
 from bot.features.team import tasks
-from bot.features.team.tasks import Purpose, State
+from bot.features.team.tasks import State
 from bot.memory import entries, handovers, journal, learning, supplies
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
@@ -85,7 +86,7 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
 def _learn_from_failure(tx: Tx, task: Row) -> None:
     """An outage, a stop or one of the owner's caps is no mistake of the specialist's."""
     cause = task.state if task.state == State.REJECTED else task.reason
-    if cause not in _MISTAKES or task.purpose == Purpose.TRIAL or tasks.met_a_cap(tx, task):
+    if cause not in _MISTAKES or not kind_of(tx, task).teaches or tasks.met_a_cap(tx, task):
         return
     learning.note_mistake(tx, *_MISTAKES[cause], f"run:{task.run_id}", field=task.agent, severity=2)
 

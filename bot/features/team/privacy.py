@@ -6,14 +6,12 @@ It is worked out from the task's transcripts, so it holds across rounds, reviews
 from collections.abc import Collection
 
 from bot.agent import transcript
-from bot.agent.handles import Handle
 from bot.agent.transcript import Stored
-from bot.features.routines.orders import IVY_AT_WORK
 from bot.features.team import folder, tasks
+from bot.features.team.agents import IVY_AT_WORK
+from bot.features.web.tools import PRIVATE_PAGE
 from config.core import Row, Tx
 from config.settings import Settings
-
-PRIVATE_PAGE = Handle("a page on the owner's own network")
 
 _WEB_TOOLS = {"search_web", "read_page"}
 _FOLDER_TOOLS = {

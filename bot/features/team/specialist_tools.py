@@ -3,16 +3,16 @@
 import asyncio
 
 from bot.agent import runs, scans
+from bot.agent.feature import kind_of
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.features.calendar import tools as calendar
 from bot.features.files.sums import sum_file
 from bot.features.mail import tools as mail
-from bot.features.routines.night import shift
 from bot.features.team import agents, folder, picture_tools, sandbox_tool, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import Purpose, State
+from bot.features.team.tasks import State
 from bot.features.web import tools
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
@@ -102,10 +102,10 @@ async def ask_owner(call: Call, question: str) -> None:
         text = text.format(agent=agents.title(task.agent), id=task.id, question=literal(question))
         sources = [call.source, f"task:{task.id}"]
         message = Message(text=text, outside=outside)
-        if task.purpose == Purpose.NIGHT:
-            message = shift.asks(tx, task, message)
-        kind = Kind.UNPROMPTED if task.purpose == Purpose.OWN_WORK else Kind.RESULT
-        outbox.post(tx, call.key, kind, message, channel=task.channel, sources=sources)
+        if ask := kind_of(tx, task).ask:
+            ask(tx, task, call.key, message, sources)
+        else:
+            outbox.post(tx, call.key, Kind.RESULT, message, channel=task.channel, sources=sources)
 
 
 GRANTABLE = (

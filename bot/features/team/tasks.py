@@ -9,6 +9,7 @@ from itertools import pairwise
 from sqlalchemy import select
 
 from bot.agent import quarantine, runs, transcript
+from bot.agent.task_kinds import TaskKind
 from bot.agent.transcript import Role
 from bot.features.team import agents, costs
 from bot.features.team.agents import Profile
@@ -22,6 +23,8 @@ from config.tables.team import tasks
 from guard import audit, outbox
 from guard.payloads import Kind, Message
 
+WORK = TaskKind("work", awaited=True, keeps_result=True)
+"""What Ivy delegates."""
 MOST_ROUNDS = 3
 MOST_OPEN = 10
 ASKED = "asked"
@@ -48,12 +51,9 @@ class State(StrEnum):
 
 class Purpose(StrEnum):
     WORK = "work"
-    SKILL = "skill"
     ROUTINE = "routine"
     NIGHT = "night"
     OWN_WORK = "own_work"
-    TRIAL = "trial"
-    FINDING = "finding"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Order:
     outside: bool
     """The brief was written with outside text in view, and the owner has not tapped for it."""
     channel: str | None = None
-    purpose: Purpose = Purpose.WORK
+    purpose: str = WORK.purpose
     project: str | None = None
     reviewed: bool = True
     """Otherwise the checks by code alone pass it."""
@@ -172,6 +172,11 @@ def change(tx: Tx, task: Row, **values: object) -> Row:
 
 def open_ones(tx: Tx) -> Sequence[Row]:
     return tx.rows(_OPEN)
+
+
+def proposed(tx: Tx) -> Sequence[Row]:
+    """Return the tasks that wait for the owner to accept or dismiss them."""
+    return tx.rows(select(tasks).filter_by(state=State.PROPOSED).order_by(tasks.c.id))
 
 
 def by_id(tx: Tx, task_id: int) -> Row:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from bot.agent.feature import task_kinds
 from bot.agent.tool import Call, NeedsTap, Risk, tool
-from bot.features.skills import gaps
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.inputs import Given
@@ -69,7 +69,9 @@ async def delegate(
             text += f"\n\n⚠️ {advice}"
         _announce(tx, call, text, task.id)
         call.shown(tx, f"{text}\nIts result goes to the owner by itself.")
-        gaps.note_job(tx, task)
+        for kind in task_kinds(tx):
+            if kind.suggest:
+                kind.suggest(tx, task)
 
 
 @tool(risk=Risk.LOCAL)

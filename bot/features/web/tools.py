@@ -4,15 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 from bot.agent import scans, symmetry, transcript
+from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
-from bot.features.team import privacy
 from bot.features.web import copies, queries, search, typed
 from bot.features.web.copies import Copy
 from config.i18n import _
 from guard.text import verbatim
 
+PRIVATE_PAGE = Handle("a page on the owner's own network")
 _LINKS_NEED_A_TAP = "[Opening a link from this page needs the owner's tap.]"
 # It names no tool, or it would be taken for a planted instruction.
 _AFTER_A_SEARCH = (
@@ -42,7 +43,7 @@ async def read_page(
             lines.append(f"[As it was on {stamp(tx, copy.at)}.]")
     if call.private and "](http" in reading.text:
         lines.append(_LINKS_NEED_A_TAP)
-    handles = [privacy.PRIVATE_PAGE] if copy.answer and copy.answer.is_private else []
+    handles = [PRIVATE_PAGE] if copy.answer and copy.answer.is_private else []
     return replace(reading, text="\n".join(lines), handles=handles)
 
 

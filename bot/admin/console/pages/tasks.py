@@ -31,7 +31,7 @@ def _board(tx: Tx, query: frame.Query) -> dict[str, Any]:
     running = tasks.open_ones(tx)
     asking = [task for task in running if task.state == tasks.State.WAITING]
     groups = {
-        _("Waiting for you"): [*asking, *findings.waiting(tx)[-newest.PAGE :]],
+        _("Waiting for you"): [*asking, *tasks.proposed(tx)[-newest.PAGE :]],
         _("With the team"): [task for task in running if task not in asking],
         _("Finished"): ended,
     }

@@ -9,7 +9,6 @@ from bot.admin.console import asked, frame, words
 from bot.admin.console.pages import outbox as outbox_page
 from bot.agent.cards import board
 from bot.features.briefings import briefings
-from bot.features.oversight import findings
 from bot.features.reminders import firing, reminders
 from bot.features.routines import files as routine_files
 from bot.features.team import tasks
@@ -37,7 +36,7 @@ class Due(NamedTuple):
 def _today(tx: Tx, query: frame.Query) -> dict[str, Any]:
     cards, running = approvals.undecided(tx), tasks.open_ones(tx)
     asking = [task for task in running if task.state == tasks.State.WAITING]
-    asking += findings.waiting(tx)
+    asking += tasks.proposed(tx)
     is_held = outbox.c.settled_at.is_(None) & (outbox.c.state == State.HELD)
     held = tx.rows(outbox_page.ROWS.where(is_held).order_by(outbox.c.id).limit(_MOST))
     due = _due(tx)

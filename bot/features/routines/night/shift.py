@@ -9,11 +9,12 @@ from dataclasses import replace
 from functools import partial
 
 from bot.agent.sections import Part
+from bot.agent.task_kinds import TaskKind
 from bot.features.routines.night import blockers, items, nights, report
 from bot.features.routines.night.items import Stage
 from bot.features.routines.night.nights import Night, Stop
 from bot.features.team import agents, closing, costs, tasks, unattended
-from bot.features.team.tasks import Order, Purpose, State
+from bot.features.team.tasks import Order, State
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -80,7 +81,7 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
     try:
         specialist = agents.load(tx.home, item.agent)
         budget = unattended.budget(tx, specialist, tx.settings.night_budget - night.spent)
-        order = Order(specialist, item.brief, budget, item.outside, purpose=Purpose.NIGHT)
+        order = Order(specialist, item.brief, budget, item.outside, purpose=KIND.purpose)
         task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
     except (UserError, OSError) as problem:
         blockers.block(tx, night, item, f"⚠️ {literal(str(problem))}")
@@ -121,12 +122,12 @@ def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
     return tasks.met_its_allowance(tx, task) and round(left - own, 6) <= 0
 
 
-def asks(tx: Tx, task: Row, question: Message) -> Message:
-    """A question stops the shift. Returns the message that says both."""
-    if not ((item := items.of_task(tx, task)) and item.state == Stage.RUNNING):
-        return question
-    lead = blockers.hold(tx, nights.recorded(tx), item)
-    return question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
+def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
+    """Post a task's question. It stops the shift, and the message says so."""
+    if (item := items.of_task(tx, task)) and item.state == Stage.RUNNING:
+        lead = blockers.hold(tx, nights.recorded(tx), item)
+        question = question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
+    outbox.post(tx, key, Kind.RESULT, question, sources=sources)
 
 
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
@@ -147,3 +148,6 @@ def call_off(tx: Tx) -> bool:
     if going := not (night := nights.of_day(tx, day)).stopped:
         nights.stop(tx, night, Stop.OWNER)
     return going
+
+
+KIND = TaskKind("night", keeps_result=True, ask=ask, deliver=blockers.finished)
