@@ -5,10 +5,11 @@ from contextlib import closing
 import pytest
 
 from bot.agent.models import gateway
+from bot.readers import child
 from bot.startup import open_core
 from config import env_file, i18n
 from config.home import Home
-from tests.support import browser, economy, postgres
+from tests.support import browser, economy, in_process, postgres
 from tests.support.clock import SettableClock
 from tests.support.ivy import Ivy
 from tests.support.mail import DOVECOT, Mail
@@ -23,6 +24,7 @@ LONGEST = ("test_chaos", "test_end_to_end", "test_idle", "test_upgrade")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="keep every home's data in PostgreSQL")
+    parser.addoption("--all", action="store_true", help="add chaos, browser, upgrade, PostgreSQL")
 
 
 def pytest_configure(config):
@@ -33,6 +35,8 @@ def pytest_configure(config):
     economy.keep_compiled_javascript()
     economy.trust_one_authority()
     config.addinivalue_line("markers", "databases(*names): run on these, by default on both")
+    config.addinivalue_line("markers", "processes: run jobs and parsers in processes of their own")
+    config.addinivalue_line("markers", "slow: run only with --all")
 
 
 def pytest_generate_tests(metafunc):
@@ -40,8 +44,17 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", marker.args or ["sqlite", "postgres"])
 
 
-def pytest_collection_modifyitems(items):
-    """A long test that came last would leave the other processes idle."""
+def _is_slow(item):
+    database = item.callspec.params.get("database") if hasattr(item, "callspec") else None
+    needs_more = database == "postgres" or {"page", "postgres_url"} & {*item.fixturenames}
+    return bool(needs_more or item.get_closest_marker("slow"))
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[*filter(_is_slow, items)])
+        items[:] = [item for item in items if not _is_slow(item)]
+    # A long test that came last would leave the other processes idle.
     items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
@@ -61,6 +74,14 @@ def clean_environment(monkeypatch):
             monkeypatch.delenv(name)
     yield
     i18n.use("en")
+
+
+@pytest.fixture(autouse=True)
+def processes(request, monkeypatch):
+    """Whether jobs and parsers get processes of their own."""
+    if not (wanted := bool(request.node.get_closest_marker("processes"))):
+        monkeypatch.setattr(child, "run", in_process.parse)
+    return wanted
 
 
 @pytest.fixture
@@ -149,8 +170,8 @@ def core(settled_home, clock):
 
 
 @pytest.fixture
-async def ivy(redis_installed, settled_home, clock, telegram, model):
-    ivy = Ivy(settled_home, clock, telegram)
+async def ivy(redis_installed, settled_home, clock, telegram, model, processes):
+    ivy = Ivy(settled_home, clock, telegram, forks_workers=processes)
     await ivy.start()
     yield ivy
     await ivy.stop()

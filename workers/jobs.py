@@ -50,15 +50,22 @@ _HANDLERS = {
 
 
 def perform(job_id: int, attempt: int) -> None:
-    core = CORE.get()
+    async def attempt_and_close() -> None:
+        await attempt_job(CORE.get(), job_id, attempt)
+        await gateway.close()
+
+    asyncio.run(attempt_and_close())
+    sentry.flush()
+
+
+async def attempt_job(core: Core, job_id: int, attempt: int) -> None:
     with suppress(UserError):  # `ivy` tells the owner of a bad edit; the last good settings serve.
         core.reload_settings()
     with bound_contextvars(job=job_id):
         try:
-            asyncio.run(_attempt(core, job_id, attempt))
+            await _attempt(core, job_id, attempt)
         except Exception:  # RQ would keep its message in Redis. `ivy` finds the job unfinished.
             log.exception("job crashed", extra={"facts": {"attempt": attempt}})
-    sentry.flush()
 
 
 async def _attempt(core: Core, job_id: int, attempt: int) -> None:
@@ -77,7 +84,6 @@ async def _attempt(core: Core, job_id: int, attempt: int) -> None:
         log.exception("a job waits for room")
         await asyncio.sleep(_TICKS_BEFORE_ANOTHER_TRY * core.clock.tick)
         await storage.commit_with_retry(core, lambda tx: jobs.give_back(tx, row, crashed=False))
-    await gateway.close()
     with core.read() as tx:
         state = tx.get(jobs_table, job_id).state
     log.info("job ended", extra={"facts": {"name": row.name, "state": state}})

@@ -316,6 +316,7 @@ async def test_what_went_out_as_the_disk_filled_goes_once(both_phones, ivy, tele
 
 
 @on_linux
+@pytest.mark.processes
 async def test_a_job_waits_for_room_and_has_not_crashed(ivy, model, telegram):
     database_file(ivy.home)
     await ivy.say("/remind in 30 minutes tea")

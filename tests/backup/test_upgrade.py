@@ -16,6 +16,8 @@ from tests.backup.test_backup import all_rows, todos
 from tests.backup.test_restore import at_a_terminal
 from tests.support.process import ROOT, IvyProcess
 
+pytestmark = pytest.mark.slow
+
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "IVY_WEB_PORT": "0"}
 # A restore closes what was open or has fallen due since.
 SET_ASIDE = {"approvals", "commitments", "marks", "outbox", "runs", "tasks"}

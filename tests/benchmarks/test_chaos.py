@@ -75,6 +75,7 @@ SHORT = [
 
 @pytest.mark.skipif(not DOVECOT, reason="needs Dovecot (Debian: dovecot-imapd)")
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 async def test_a_short_storm_breaks_no_promise(redis_installed, tmp_path):
     record = await run(SHORT, tmp_path, seed=1)
 

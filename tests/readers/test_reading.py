@@ -218,18 +218,21 @@ def running_jobs():
     return [process for process in psutil.Process().children() if "job" in process.cmdline()]
 
 
+@pytest.mark.processes
 async def test_the_child_knows_the_language_and_no_secret(in_child, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     i18n.use("de")
     assert await in_child("[i18n.language(), os.getenv('OPENAI_API_KEY')]") == ["de", None]
 
 
+@pytest.mark.processes
 async def test_a_slow_child_is_killed(in_child):
     with pytest.raises(UserError, match="too long"):
         await in_child("time.sleep(60)", seconds=0.3)
     assert running_jobs() == []
 
 
+@pytest.mark.processes
 async def test_a_cancelled_child_is_killed(in_child):
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(in_child("time.sleep(60)"), 0.3)
@@ -237,6 +240,7 @@ async def test_a_cancelled_child_is_killed(in_child):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+@pytest.mark.processes
 async def test_a_child_cannot_swell(in_child):
     with pytest.raises(UserError, match="memory"):
         await in_child("len(bytes(2**29))")

@@ -23,6 +23,7 @@ async def send(ivy, name, content):
     return await ivy.say(None, document={**ivy.telegram.upload(content), "file_name": name})
 
 
+@pytest.mark.processes  # Once with the real child.
 async def test_each_page_of_a_tiff_goes_to_the_tier_that_can_see(ivy, model):
     await ivy.configure(model=BLIND, model_deep="openai/gpt-5.5")
 

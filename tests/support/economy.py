@@ -58,6 +58,7 @@ def skip_syncing():
         connection.execute("PRAGMA synchronous=OFF")
 
     database._configure_sqlite = unsynced
+    os.fsync = lambda descriptor: None
 
 
 def reserve_little():

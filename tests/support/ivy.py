@@ -1,4 +1,4 @@
-"""All of Ivy in the test's event loop, on a settable clock, with real Redis and a real worker."""
+"""All of Ivy in the test's event loop, on a settable clock, with real Redis and RQ."""
 
 import asyncio
 import math
@@ -17,7 +17,7 @@ from bot.system.redis_server import redis_url
 from config import env_file, tables
 from guard import outbox
 from guard.payloads import Message
-from tests.support import economy
+from tests.support import economy, in_process
 from tests.support.clock import FORKS
 from tests.support.waiting import until
 
@@ -34,7 +34,8 @@ def _work(home, clock, lane):
 
 
 class Ivy:
-    def __init__(self, home, clock, telegram):
+    def __init__(self, home, clock, telegram, *, forks_workers=False):
+        self._forks_workers = forks_workers
         self.home, self.clock, self.telegram = home, clock, telegram
         self.phone = telegram  # Or Twilio: where `say` writes, and whose messages are returned.
         self.core = self.address = None
@@ -147,7 +148,7 @@ class Ivy:
         return redis.Redis.from_url(redis_url(self.home, self.core.settings))
 
     def kill_job(self, lane="chores", number=0):
-        """`kill -9` for the fork that runs the present job."""
+        """`kill -9` for the fork that runs the present job. It needs the marker `processes`."""
         for child in psutil.Process(self.workers[lane, number].pid).children():
             child.kill()
 
@@ -157,6 +158,8 @@ class Ivy:
             with self.core.read() as tx:
                 if any(jobs.lane(job) is lane for job in jobs.unfinished(tx)):
                     break
+        if not self._forks_workers:
+            return await in_process.work(self.home, self.clock, lane)
         worker = FORKS.Process(target=_work, args=(self.home, self.clock, lane))
         self.workers[lane, number] = worker
         worker.start()

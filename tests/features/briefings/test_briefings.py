@@ -105,6 +105,7 @@ async def test_a_worker_is_lost_by_its_silence_and_not_by_its_clock(ivy, model, 
 
 
 @pytest.mark.parametrize("mishap", ["restart", "job killed", "redis wiped", "redis killed"])
+@pytest.mark.processes
 async def test_one_briefing_through_a_mishap_while_it_is_made(ivy, model, telegram, mishap):
     thinking = model.will_wait()
     ivy.clock.set("2026-10-24T09:00+02:00")

@@ -19,6 +19,7 @@ async def correct(ivy, model, words, **fields):
     return await ivy.say(words)
 
 
+@pytest.mark.processes  # Once with the real child.
 async def test_an_invoice_from_chat_is_filed_announced_and_undone(ivy, model):
     [filed] = await send(ivy, model, "RECHNUNG.XML", ubl())
 

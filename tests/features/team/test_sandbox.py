@@ -122,6 +122,7 @@ async def test_each_limit_ends_a_script(working, code, limit, sign):
     assert (ran.status != 0, list(ran.files), len(ran.output) < 9000) == (True, ["kept"], True)
 
 
+@pytest.mark.processes
 async def test_a_command_ends_with_stop_and_with_its_worker(working, ivy, model, telegram):
     first, second = f"600.{free_port()}1", f"600.{free_port()}2"  # To tell them from any other.
     cody = will_delegate(model, "cody")

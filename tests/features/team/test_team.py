@@ -119,6 +119,7 @@ async def test_a_task_that_times_out_or_would_pass_its_budget_fails_in_one_messa
 
 
 @pytest.mark.parametrize("victim", ["job", "worker", "ivy"])
+@pytest.mark.processes
 async def test_a_killed_task_goes_on_from_its_last_step(ivy, model, telegram, victim):
     pix = will_delegate(model)
     pix.will_call("write_file", path="log.txt", text="once", append=True)

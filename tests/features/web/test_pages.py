@@ -30,6 +30,7 @@ async def read(url, *allowed):
     return await pages.read(addresses.parse(url), allowed)
 
 
+@pytest.mark.processes  # Once with the real child.
 async def test_the_main_text_is_read_and_its_links_open_on_a_tap(ivy, model, site):
     await ivy.configure(**site.settings)
     url = site.page("/", f'{PROSE}<a href="menu?a=1&amp;b=2">Menü</a><script>track()</script>')
