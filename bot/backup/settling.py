@@ -79,7 +79,7 @@ def _input(tx: Tx) -> Iterator[str]:
 def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
     for task in tasks.open_ones(tx):
         yield _("Task #{id}: {text}").format(id=task.id, text=literal(tasks.headline(task)))
-        closing.close(tx, task, tasks.State.STOPPED, _REASON)
+        closing.close(tx, task, tasks.TaskState.STOPPED, _REASON)
     for job in jobs.unfinished(tx):
         jobs.give_back(tx, job, crashed=False)
         jobs.end(tx, job, jobs.JobState.SKIPPED, _REASON)
@@ -87,10 +87,10 @@ def _work(tx: Tx, made_at: datetime) -> Iterator[str]:
         yield _("Routine: {text}").format(text=register.title(routine.file))
         tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     if (night := nights.latest_span(tx)) and night.end > made_at:
-        for item in items.at(items.Stage.WAITING, items.everything(tx)):
+        for item in items.at(items.ItemState.WAITING, items.everything(tx)):
             text = _("For the night: {text} (`/tonight retry {id}` lists it again)")
             yield text.format(text=items.title(item), id=item.id)
-            items.change(tx, item, state=items.Stage.BLOCKED)
+            items.change(tx, item, state=items.ItemState.BLOCKED)
 
 
 def _start_from_now(tx: Tx) -> None:

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from bot.features.skills import admission, commands, disk, lacks, scan, sources, switching
-from bot.features.skills.package import Skill
+from bot.features.skills import admission, commands, disk, scan, sources, switching, unmet_needs
+from bot.features.skills.skill_format import Skill
 from bot.startup import open_core
 from config.clock import SystemClock
 from config.core import Core
@@ -54,7 +54,7 @@ def _add(core: Core, skill: Skill) -> None:
         if version := admission.admit(tx, skill, report, "owner", Kind.REPLY):
             switching.install(tx, version, "owner")
     waits = _("Not installed: it needs your tap. Ivy sends you its card as soon as she runs.")
-    lacking = lacks.of(core.home, skill)
+    lacking = unmet_needs.of(core.home, skill)
     done = _("Installed, but mind what it needs:") if lacking else _("Installed.")
     for line in (done if version else waits, *lacking):
         print(f"  {line}")

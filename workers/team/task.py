@@ -12,7 +12,7 @@ from bot.agent.models.prompt import ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.features.team import agents, closing, lessons, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import MOST_ROUNDS, State
+from bot.features.team.tasks import MOST_ROUNDS, TaskState
 from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _
@@ -35,7 +35,7 @@ async def _carry_on(job: Job, task_id: int) -> None:
     while True:
         with job.write() as tx:
             task = tx.get(tasks_table, task_id)
-        await (_review if task.state == State.REVIEWING else _work)(job, task)
+        await (_review if task.state == TaskState.REVIEWING else _work)(job, task)
 
 
 async def _run(job: Job, task: Row, agent: Agent) -> Ending:
@@ -61,7 +61,7 @@ async def _work(job: Job, task: Row) -> None:
         runs.end(tx, task.run_id, loop.outcome(ending))
         if not isinstance(ending, Answered):
             return closing.close(
-                tx, task, State.FAILED, loop.outcome(ending), _why(tx, task, ending)
+                tx, task, TaskState.FAILED, loop.outcome(ending), _why(tx, task, ending)
             )
         outside = task.outside or ending.outside
         task = tasks.change(tx, task, report_id=ending.message_id, outside=outside)
@@ -72,12 +72,12 @@ async def _work(job: Job, task: Row) -> None:
         elif task.reviewer:
             material = review.material(tx, task, ending.text)
             reviewer = Profile(**task.reviewer)
-            tasks.start_run(tx, task, reviewer, State.REVIEWING, material, outside=outside)
+            tasks.start_run(tx, task, reviewer, TaskState.REVIEWING, material, outside=outside)
         elif task.reviewer == tasks.NO_REVIEW:
-            closing.close(tx, task, State.PASSED, "checked")
+            closing.close(tx, task, TaskState.PASSED, "checked")
         else:
             why = _("Nobody has reviewed this, as `agents/ada.md` is missing.")
-            closing.close(tx, task, State.UNREVIEWED, "no_reviewer", why)
+            closing.close(tx, task, TaskState.UNREVIEWED, "no_reviewer", why)
     return None
 
 
@@ -90,10 +90,10 @@ async def _review(job: Job, task: Row) -> None:
         if not (verdict and isinstance(ending, Answered)):
             text = _("{reviewer} could not review this, so check it yourself.")
             why = f"{text.format(reviewer=agents.title(reviewer))} {_why(tx, task, ending)}"
-            closing.close(tx, task, State.UNREVIEWED, f"review_{loop.outcome(ending)}", why)
+            closing.close(tx, task, TaskState.UNREVIEWED, f"review_{loop.outcome(ending)}", why)
         elif verdict.passed:
             _note(tx, task, reviewer, [])
-            closing.close(tx, task, State.PASSED, "passed")
+            closing.close(tx, task, TaskState.PASSED, "passed")
         else:
             if verdict.lesson:
                 lessons.warn(tx, task, verdict.lesson, "", f"message:{ending.message_id}")
@@ -108,12 +108,14 @@ def _send_back(
     if task.round >= MOST_ROUNDS:
         lead = _("After {rounds} rounds these faults remain, so do not rely on it:")
         lines = [lead.format(rounds=MOST_ROUNDS), *(f"- {literal(each)}" for each in findings)]
-        return closing.close(tx, task, State.REJECTED, f"rejected_by_{reviewer}", "\n".join(lines))
+        return closing.close(
+            tx, task, TaskState.REJECTED, f"rejected_by_{reviewer}", "\n".join(lines)
+        )
     listed = "\n".join(f"- {each}" for each in (*findings, *doubts))
     text = f"# The review found\n{listed}\nPut this right, then give your whole answer again."
     task = tasks.change(tx, task, round=task.round + 1)
     specialist = Profile(**task.specialist)
-    return tasks.start_run(tx, task, specialist, State.WORKING, text, outside=task.outside)
+    return tasks.start_run(tx, task, specialist, TaskState.WORKING, text, outside=task.outside)
 
 
 def _note(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:

@@ -157,7 +157,7 @@ async def check_sandbox(patient: Installation) -> AsyncIterator[Finding]:
         yield warning(_("There is no sandbox."), advice)
         return
     ran = await sandbox.run(["python3", "-c", "open('proof', 'w').write('ran')"], {})
-    if ran.files.get("proof") == sandbox.File(b"ran"):
+    if ran.files.get("proof") == sandbox.FileData(b"ran"):
         yield ok(_("A script ran in it and returned a file."))
     else:
         found = _("A script failed in it: {output}").format(output=ran.output[-200:])

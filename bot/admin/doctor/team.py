@@ -10,7 +10,7 @@ from bot.admin.doctor.findings import Finding, Skip, failed, ok, run_it, warning
 from bot.admin.doctor.installation import Installation
 from bot.agent import quarantine
 from bot.features.mcp import catalogue
-from bot.features.oversight import base
+from bot.features.oversight import base_agents
 from bot.features.skills import disk, scan
 from bot.features.team import agents
 from config.errors import UserError
@@ -41,7 +41,7 @@ def check_agents(patient: Installation) -> Iterator[Finding]:
     for path in (f"agents/base/{name}.md" for name in BASE_AGENTS):
         try:
             if (home.path / path).exists():
-                base.read(home, path)
+                base_agents.read(home, path)
         except UserError as problem:
             yield _broken(path, problem)
     if known and agents.REVIEWER not in known:

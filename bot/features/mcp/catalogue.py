@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import select
 
 from bot.agent import quarantine
-from bot.features.mcp import screens
+from bot.features.mcp import sanitising
 from bot.memory.search import words
 from config.core import Row, Tx
 from config.mcp_file import Class, Server
@@ -42,7 +42,7 @@ def store(tx: Tx, server: Server, listing: Sequence[Listed]) -> None:
             continue
         columns = {
             "name": tool.name,
-            "description": screens.line(tool.description, tx.settings, _LONGEST_DESCRIPTION),
+            "description": sanitising.line(tool.description, tx.settings, _LONGEST_DESCRIPTION),
             "parameters": tool.parameters,
             "claims_read_only": tool.claims_read_only,
             "seal": seal,

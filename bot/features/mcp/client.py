@@ -22,7 +22,7 @@ from pydantic import ValidationError
 
 from bot.features.mcp import answers, stdio
 from bot.features.mcp.catalogue import Listed
-from bot.features.mcp.results import BrokeOff, Output, SignedOut, TooLarge, Unreachable
+from bot.features.mcp.results import KeyRefused, NoAnswer, Output, TooLarge, Unreachable
 from bot.system.children import end_leftovers
 from config.home import Home
 from config.i18n import _
@@ -51,7 +51,7 @@ class Connection:
         self._overflow = ""
         self._record = f"mcp-{os.urandom(6).hex()}"
         self._client: Client | None = None
-        self._cause, self._signed_out = "", False
+        self._cause, self._key_refused = "", False
         self._ready, self._unwanted = asyncio.Event(), asyncio.Event()
         self._waiting: set[asyncio.Future[str]] = set()
         self._scope = anyio.CancelScope()
@@ -68,7 +68,7 @@ class Connection:
         try:
             return await self._while_alive(self._list())
         except Exception as error:
-            kind = SignedOut if self._signed_out else Unreachable
+            kind = KeyRefused if self._key_refused else Unreachable
             raise kind(self._overflow or self._cause or _cause_of(error)) from None
 
     async def call(self, tool: str, arguments: dict[str, Any], seconds: float) -> Output:
@@ -79,17 +79,17 @@ class Connection:
             async with asyncio.timeout(seconds):
                 result = await self._while_alive(calling)
         except TimeoutError:
-            raise BrokeOff(f"It gave no answer within {seconds:g} s.") from None
+            raise NoAnswer(f"It gave no answer within {seconds:g} s.") from None
         except ValidationError as error:
             if not (data_alone := answers.without_content(error)):
-                raise BrokeOff(self._unreadable(error)) from None
+                raise NoAnswer(self._unreadable(error)) from None
             result = data_alone
         except Exception as error:
             if self._overflow:
                 raise TooLarge(self._overflow) from None
             if isinstance(error, MCPError) and error.code in _NOT_ATTEMPTED:
                 return Output(error.message, is_error=True)
-            raise BrokeOff(_cause_of(error)) from None
+            raise NoAnswer(_cause_of(error)) from None
         if not isinstance(result, types.CallToolResult):
             return Output(_("The tool asks for input that I cannot give."), is_error=True)
         return Output(answers.text_of(result), result.is_error)
@@ -194,7 +194,7 @@ class Connection:
     async def _note_status(self, response: httpx2.Response) -> None:
         """The SDK keeps the status to itself."""
         if response.request.method == "POST" or self._is_sse:  # Otherwise a GET is optional.
-            self._signed_out = response.status_code in (401, 403)
+            self._key_refused = response.status_code in (401, 403)
             text = _("It answers with status {status}. Check its url and headers.")
             self._cause = text.format(status=response.status_code) if response.is_error else ""
             if self._is_sse and response.is_error:  # The SDK would go on waiting.

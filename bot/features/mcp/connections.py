@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from bot.features.mcp import catalogue, screens
-from bot.features.mcp.results import BrokeOff, Output, SignedOut, Unreachable
+from bot.features.mcp import catalogue, sanitising
+from bot.features.mcp.results import KeyRefused, NoAnswer, Output, Unreachable
 from bot.system import lazy
 from config.core import Core
 from config.i18n import _
@@ -39,7 +39,7 @@ class Link:
         try:
             seconds = min(self.server.timeout, LONGEST_WAIT)
             return await self.connection.call(tool, arguments, seconds)
-        except BrokeOff:
+        except NoAnswer:
             self.retired = True
             raise
 
@@ -89,10 +89,10 @@ async def to(
         cause = str(error) or _("It gave no answer within {seconds} s.").format(
             seconds=f"{seconds:g}"
         )
-        cause = screens.line(cause, core.settings, 400)
+        cause = sanitising.line(cause, core.settings, 400)
         with core.write() as tx:
             last = catalogue.last_try(tx, server)
-            if isinstance(error, SignedOut) and last and last.trouble != cause:
+            if isinstance(error, KeyRefused) and last and last.trouble != cause:
                 text = _("⚠️ The MCP server `{server}` refuses its key. Renew it in mcp.json.")
                 outbox.alert(tx, f"mcp:{server.name}:key", text.format(server=server.name))
             catalogue.note_try(tx, server, cause)

@@ -13,13 +13,13 @@ class Unreachable(Exception):
     """No call was made. The cause may quote the server, so it is outside text."""
 
 
-class SignedOut(Unreachable):
+class KeyRefused(Unreachable):
     """The server does not accept the key in its headers."""
 
 
-class BrokeOff(Exception):
+class NoAnswer(Exception):
     """The call was made, and no answer came."""
 
 
-class TooLarge(BrokeOff):
+class TooLarge(NoAnswer):
     """The call was made, and the server sent more than is read."""

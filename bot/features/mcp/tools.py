@@ -15,8 +15,8 @@ from bot.agent.inputs import PAGE, as_outside
 from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
-from bot.features.mcp import catalogue, long_answers, screens, servers
-from bot.features.mcp.results import BrokeOff, TooLarge, Unreachable
+from bot.features.mcp import catalogue, long_answers, sanitising, servers
+from bot.features.mcp.results import NoAnswer, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from bot.system import lazy
 from config.core import Row, Tx
@@ -83,7 +83,7 @@ def offer(tx: Tx, history: Sequence[Block]) -> Offer:
     wanted = mcp_tools.c.found.is_(True), mcp_tools.c.alias.in_(aliases)
     found = catalogue.tools(tx, *wanted) if aliases else []
     offered = [
-        replace(_tool(row, its, screens.for_model(row.parameters, tx.settings)), outside=True)
+        replace(_tool(row, its, sanitising.for_model(row.parameters, tx.settings)), outside=True)
         for row, its in found
         if its is not Class.FORBIDDEN
     ]
@@ -102,7 +102,7 @@ def for_clean_step(tx: Tx, own: Sequence[Block]) -> list[Tool]:
     best = {row.id: row for row in (*found, *catalogue.ranked(readers, own_words(own)), *readers)}
     offered = []
     for row in [*best.values()][:_OFFERED_AT_ONCE]:
-        parameters = screens.for_model(screens.without_prose(row.parameters), tx.settings)
+        parameters = sanitising.for_model(sanitising.without_prose(row.parameters), tx.settings)
         offered.append(_tool(row, Class.READ, parameters, f"Reads from the server {row.server}."))
     return offered
 
@@ -145,7 +145,7 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
         raise UserError("Only Ivy uses MCP servers.")
     if its is Class.FORBIDDEN:
         raise UserError("The owner has forbidden this tool.")
-    screens.outgoing(root, core.settings)
+    sanitising.outgoing(root, core.settings)
     validation = await lazy.load(_VALIDATION)
     if not (row.found or validation.is_sound(row.parameters)):
         raise UserError("The tool's schema is broken, so it cannot be called.")
@@ -156,14 +156,14 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
     if its is not Class.READ:
         await _propose(call, row, arguments)
         return None
-    shown = verbatim(screens.outgoing(arguments, core.settings))
+    shown = verbatim(sanitising.outgoing(arguments, core.settings))
     call.tap_if_tainted(_title(row), shown, same=lambda other: _ids(other.root) == _ids(arguments))
     try:
         output = await servers.read(core, row.server, row.name, arguments)
     except TooLarge as error:
         _fail(call, "Nothing was read.", str(error))
         return None
-    except (Unreachable, BrokeOff) as error:
+    except (Unreachable, NoAnswer) as error:
         _fail(call, f"The server {row.server} does not work. Tell the owner.", str(error))
         return None
     if output is None:
@@ -175,7 +175,7 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
     if output.is_error:
         _fail(call, "The tool reports a failure.", output.text)
         return None
-    text = as_outside(screens.bounded(output.text, core.settings, PAGE))
+    text = as_outside(sanitising.bounded(output.text, core.settings, PAGE))
     if len(output.text) > PAGE:
         with call.run.write() as tx:
             file_id = long_answers.keep(tx, output.text, call.source)
@@ -200,7 +200,7 @@ def _title(row: Row) -> str:
 
 async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
     assert call.channel
-    shown = screens.outgoing(arguments, call.run.core.settings)
+    shown = sanitising.outgoing(arguments, call.run.core.settings)
     hint = _("The server says that this tool only reads. I cannot check that.")
     write = CallMcpTool(
         title=_title(row),
@@ -219,7 +219,7 @@ async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
 def _fail(call: Call, lead: str, quoted: str, *, invalid: bool = False) -> None:
     """Not a UserError, because that would not mark the server's words as outside text."""
     with call.run.write() as tx:
-        text = f"Error. {lead}\n{as_outside(screens.bounded(quoted, tx.settings, 2000))}"
+        text = f"Error. {lead}\n{as_outside(sanitising.bounded(quoted, tx.settings, 2000))}"
         call.record(tx, CallOutcome.INVALID if invalid else CallOutcome.REFUSED, text, outside=True)
         if invalid:
             runs.raise_tier(tx, call.run.id, Tier.STANDARD)

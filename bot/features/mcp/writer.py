@@ -2,8 +2,8 @@
 
 import json
 
-from bot.features.mcp import catalogue, connections, long_answers, screens
-from bot.features.mcp.results import BrokeOff, Output, TooLarge, Unreachable
+from bot.features.mcp import catalogue, connections, long_answers, sanitising
+from bot.features.mcp.results import NoAnswer, Output, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from config.core import Core, Tx
 from config.errors import UserError
@@ -42,7 +42,7 @@ class McpWriter:
                 message = Message(text=text.format(server=server.name, cause=error))
                 outbox.post(tx, f"mcp_large:{approval}", Kind.REPLY, message, channel=write.channel)
             return Uncertain("no_answer")
-        except BrokeOff:
+        except NoAnswer:
             return Uncertain("no_answer")
         with self._core.write() as tx:
             _pass_on(tx, write, approval, output)
@@ -69,7 +69,7 @@ def _refusal(tx: Tx, write: CallMcpTool) -> Failed | None:
     if not found or found[0].seal != write.seal or found[1] is Class.FORBIDDEN:
         return _no_longer(write)
     try:
-        screens.outgoing(json.loads(write.arguments), tx.settings)
+        sanitising.outgoing(json.loads(write.arguments), tx.settings)
     except UserError:
         advice = _("I did not make the call: it holds a secret or a sensitive number.")
         return Failed("private", advice, final=True)
@@ -89,7 +89,7 @@ def _pass_on(tx: Tx, write: CallMcpTool, approval: int, output: Output) -> None:
         key, lead = "mcp_error", _("{tool} on `{server}` reports an error:")
     else:
         key, lead = "mcp_output", _("{tool} on `{server}` answers:")
-    said = screens.bounded(output.text, tx.settings, _LONGEST_OUTPUT).strip() or _("(nothing)")
+    said = sanitising.bounded(output.text, tx.settings, _LONGEST_OUTPUT).strip() or _("(nothing)")
     text = f"{lead.format(tool=literal(write.tool), server=write.server)}\n\n{verbatim(said)}"
     file_id, sources = None, [f"approval:{approval}"]
     if len(output.text) > _LONGEST_OUTPUT:

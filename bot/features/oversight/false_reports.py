@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Table, func, or_, select
 
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.transcript import Role
-from bot.features.oversight.signs import FAILED, MOST_ROWS, WEEK, Sign
+from bot.features.oversight.observations import FAILED, MOST_ROWS, WEEK, Observation
 from bot.features.team.agents import Right
 from config.core import Row, Tx
 from config.tables import messages, runs, tool_calls
@@ -33,7 +33,7 @@ _READ = 4000
 _AROUND = 120
 
 
-def signs(tx: Tx) -> Iterator[Sign]:
+def observations(tx: Tx) -> Iterator[Observation]:
     for report in _reports(tx, messages, "message"), _reports(tx, journal, "journal"):
         for row, source in report:
             # Claims are looked for at both ends, where a report states its troubles.
@@ -44,7 +44,9 @@ def signs(tx: Tx) -> Iterator[Sign]:
                     said = text[max(0, claim.start() - _AROUND) : claim.end() + _AROUND]
                     where = row.agent, row.run_id, row.task_id
                     subject = f"{row.agent}-{tool}"
-                    yield Sign(subject, row.ended_at, *where, said, source, row.outside, tool)
+                    yield Observation(
+                        subject, row.ended_at, *where, said, source, row.outside, tool
+                    )
 
 
 def _reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, str]]:

@@ -7,7 +7,7 @@ from bot.agent.incoming import InputKind, InputState
 from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
 from bot.features.team import agents, closing, tasks
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -41,7 +41,7 @@ def file(
         brief=text,
         outside=outside,
         budget=0,
-        state=State.PROPOSED,
+        state=TaskState.PROPOSED,
         created_at=tx.now,
         changed_at=tx.now,
     )
@@ -77,10 +77,10 @@ def carry_out(tx: Tx) -> None:
 
 
 def buttons(task: Row) -> tuple[Button, ...]:
-    if task.state != State.PROPOSED:
+    if task.state != TaskState.PROPOSED:
         return ()
     accept = _("Quarantine") if quarantine.proposed_by(task) else _("Take it up")
-    offered = {State.ACCEPTED: accept, State.DISMISSED: _("Dismiss")}.items()
+    offered = {TaskState.ACCEPTED: accept, TaskState.DISMISSED: _("Dismiss")}.items()
     return tuple(Button(label=label, data=f"task:{task.id}:{state}") for state, label in offered)
 
 
@@ -89,10 +89,10 @@ def tap(tx: Tx, task_id: int, choice: str) -> str | None:
         lift(tx, task_id)
         return None
     shown = tx.find(outbox_table, subject=f"task:{task_id}")
-    task = tx.find(tasks_table, id=task_id, state=State.PROPOSED)
-    if not (task and shown and choice in (State.ACCEPTED, State.DISMISSED)):
+    task = tx.find(tasks_table, id=task_id, state=TaskState.PROPOSED)
+    if not (task and shown and choice in (TaskState.ACCEPTED, TaskState.DISMISSED)):
         return _("That button no longer applies, so I did nothing.")
-    decide(tx, task, State(choice), shown.target or "web")
+    decide(tx, task, TaskState(choice), shown.target or "web")
     return None
 
 
@@ -107,23 +107,23 @@ def _put_into_quarantine(tx: Tx, task: Row, subject: str) -> str:
     quarantine.apply(tx, subject, task)
     for running in tasks.open_ones(tx):
         if subject == f"agent:{running.agent}":
-            closing.close(tx, running, State.STOPPED, "quarantined", _("You stopped it."))
+            closing.close(tx, running, TaskState.STOPPED, "quarantined", _("You stopped it."))
     button = Button(label=_("Lift"), data=f"task:{task.id}:{_LIFT}")
     outbox.revise(tx, f"task:{task.id}", status := _("In quarantine."), (button,))
     return status
 
 
-def decide(tx: Tx, task: Row, state: State, channel: str) -> str:
+def decide(tx: Tx, task: Row, state: TaskState, channel: str) -> str:
     """An accepted finding goes to Ivy as a turn, and as outside text: it grants her nothing."""
-    if task.state != State.PROPOSED:
+    if task.state != TaskState.PROPOSED:
         raise UserError(_("Task #{id} is no open finding.").format(id=task.id))
     tasks.change(tx, task, state=state, ended_at=tx.now)
     audit.record(tx, "owner", f"finding_{state}", f"task:{task.id}")
-    if state is State.ACCEPTED and (subject := quarantine.proposed_by(task)):
+    if state is TaskState.ACCEPTED and (subject := quarantine.proposed_by(task)):
         return _put_into_quarantine(tx, task, subject)
-    status = _("Taken up.") if state is State.ACCEPTED else _("Dismissed.")
+    status = _("Taken up.") if state is TaskState.ACCEPTED else _("Dismissed.")
     outbox.revise(tx, f"task:{task.id}", status)
-    if state is State.ACCEPTED:
+    if state is TaskState.ACCEPTED:
         inbox_id = tx.insert(
             inbox,
             channel=channel,
@@ -139,7 +139,7 @@ def decide(tx: Tx, task: Row, state: State, channel: str) -> str:
     return status
 
 
-def _deciding(state: State) -> Callable[[Tx, Row, int], str]:
+def _deciding(state: TaskState) -> Callable[[Tx, Row, int], str]:
     return lambda tx, row, task_id: decide(tx, tasks.by_id(tx, task_id), state, row.channel)
 
 
@@ -147,8 +147,8 @@ KIND = TaskKind(
     "finding",
     buttons=buttons,
     verbs={
-        **dict.fromkeys(("accept", "annehmen"), _deciding(State.ACCEPTED)),
-        **dict.fromkeys(("dismiss", "verwerfen"), _deciding(State.DISMISSED)),
+        **dict.fromkeys(("accept", "annehmen"), _deciding(TaskState.ACCEPTED)),
+        **dict.fromkeys(("dismiss", "verwerfen"), _deciding(TaskState.DISMISSED)),
         **dict.fromkeys((_LIFT, "aufheben"), lambda tx, row, task_id: lift(tx, task_id)),
     },
 )

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.features.oversight import base, findings
+from bot.features.oversight import base_agents, findings
 from bot.features.routines import files, register, results
-from bot.features.routines.results import Outcome
+from bot.features.routines.results import RoutineOutcome
 from bot.features.team import lessons, tasks
 from config import tables
 from config.core import Row, Tx
@@ -30,7 +30,7 @@ class Miss:
 
 
 def has_work(tx: Tx) -> bool:
-    return base.is_on(tx, _AGENT) and any(_new_misses(tx))
+    return base_agents.is_on(tx, _AGENT) and any(_new_misses(tx))
 
 
 def carry_out(tx: Tx) -> None:
@@ -63,7 +63,9 @@ def _miss(tx: Tx, routine: Row) -> Miss | None:
     if routine.due_at < tx.now - _TIME_TO_START:
         return Miss(routine.due_at, _("It has not started, as the task board is full."))
     latest = select(occurrences).filter_by(routine_id=routine.id).order_by(occurrences.c.id.desc())
-    for occurrence in tx.rows(latest.where(occurrences.c.outcome != Outcome.OVERTAKEN).limit(2)):
+    for occurrence in tx.rows(
+        latest.where(occurrences.c.outcome != RoutineOutcome.OVERTAKEN).limit(2)
+    ):
         task = occurrence.task_id and tx.find(tasks_table, id=occurrence.task_id)
         # One that is under way is too early to judge, so the one before it counts.
         if not (task and not task.ended_at and task.created_at > tx.now - _TIME_TO_FINISH):
@@ -73,16 +75,16 @@ def _miss(tx: Tx, routine: Row) -> Miss | None:
 
 
 def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
-    if occurrence.outcome == Outcome.BUSY:
+    if occurrence.outcome == RoutineOutcome.BUSY:
         return _("The run before it was still open.")
-    if occurrence.outcome == Outcome.NOT_STARTED:
+    if occurrence.outcome == RoutineOutcome.NOT_STARTED:
         return _("It could not start. /routines shows why.")
-    if not task or occurrence.outcome == Outcome.STOPPED:  # The owner's own doing.
+    if not task or occurrence.outcome == RoutineOutcome.STOPPED:  # The owner's own doing.
         return ""
     if not task.ended_at:
         return _("It has not finished in six hours.")
     lacking = " ".join(results.missing(tx, task, lessons.work_of(tx, task)))
-    if occurrence.outcome == Outcome.FAILED:
+    if occurrence.outcome == RoutineOutcome.FAILED:
         return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
     if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):
         return _("It ran, but its message was not delivered.")

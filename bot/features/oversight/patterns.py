@@ -8,8 +8,9 @@ from statistics import median
 
 from sqlalchemy import func, select
 
-from bot.features.oversight import false_reports, signs
-from bot.features.oversight.signs import Sign
+from bot.features.oversight import false_reports
+from bot.features.oversight import observations as observations
+from bot.features.oversight.observations import Observation
 from bot.features.team import agents
 from config.core import Tx
 from config.i18n import _, dollars
@@ -21,56 +22,56 @@ _GROWTH = 1.5
 _LEAST_RISES = (0.01, 3, 120)
 """In dollars, model calls and seconds."""
 
-Judge = Callable[[Tx, Sequence[Sign]], str | None]
+Threshold = Callable[[Tx, Sequence[Observation]], str | None]
 """Given the fresh signs of one subject, oldest first: a headline, or None if they are too few."""
 
 
 @dataclass(frozen=True)
-class Finding:
+class Pattern:
     kind: str
     headline: str
     """Written by code, and free of anyone's text."""
-    signs: Sequence[Sign]
+    observations: Sequence[Observation]
 
     @property
     def key(self) -> str:
-        last = self.signs[-1]
+        last = self.observations[-1]
         return f"{self.kind}:{last.subject}:{last.run_id or 0}-{last.task_id or 0}"
 
 
-def new(tx: Tx) -> Iterator[Finding]:
-    for kind, read, judge in _PATTERNS:
+def new(tx: Tx) -> Iterator[Pattern]:
+    for kind, read, threshold in _PATTERNS:
         # One sign for each task or turn, however often it met the trouble.
-        found: dict[str, dict[object, Sign]] = defaultdict(dict)
-        for sign in sorted(read(tx), key=_in_order):
-            found[sign.subject][sign.task_id or f"run:{sign.run_id}"] = sign
+        found: dict[str, dict[object, Observation]] = defaultdict(dict)
+        for seen in sorted(read(tx), key=_in_order):
+            found[seen.subject][seen.task_id or f"run:{seen.run_id}"] = seen
         for subject, each in found.items():
             fresh = sorted(each.values(), key=_in_order)
             if mark := tx.mark(_mark(kind, subject)):
-                fresh = [sign for sign in fresh if sign.at > datetime.fromisoformat(mark)]
-            if fresh and (headline := judge(tx, fresh)):
-                yield Finding(kind, headline, fresh)
+                fresh = [seen for seen in fresh if seen.at > datetime.fromisoformat(mark)]
+            if fresh and (headline := threshold(tx, fresh)):
+                yield Pattern(kind, headline, fresh)
 
 
-def use_up(tx: Tx, finding: Finding) -> None:
+def use_up(tx: Tx, pattern: Pattern) -> None:
     """A mark outlasts the finding itself, which may be forgotten or grow old."""
-    last = finding.signs[-1]
-    tx.set_mark(_mark(finding.kind, last.subject), last.at.isoformat())
+    last = pattern.observations[-1]
+    tx.set_mark(_mark(pattern.kind, last.subject), last.at.isoformat())
 
 
-def _in_order(sign: Sign) -> tuple[datetime, int]:
-    return sign.at, sign.run_id or sign.task_id or 0
+def _in_order(seen: Observation) -> tuple[datetime, int]:
+    return seen.at, seen.run_id or seen.task_id or 0
 
 
 def _mark(kind: str, subject: str) -> str:
     return f"supervised:{kind}:{subject}"
 
 
-def _often(wording: Callable[[], str]) -> Judge:
+def _often(wording: Callable[[], str]) -> Threshold:
     return lambda tx, found: _worded(wording(), found) if len(found) >= _OFTEN else None
 
 
-def _tool_error(tx: Tx, found: Sequence[Sign]) -> str | None:
+def _tool_error(tx: Tx, found: Sequence[Observation]) -> str | None:
     """A much used tool fails now and then, which is no pattern."""
     if len(found) < _OFTEN:
         return None
@@ -81,15 +82,15 @@ def _tool_error(tx: Tx, found: Sequence[Sign]) -> str | None:
     return _worded(_("{tool} gave the same error in {count} runs."), found)
 
 
-def _false_report(tx: Tx, found: Sequence[Sign]) -> str:
+def _false_report(tx: Tx, found: Sequence[Observation]) -> str:
     return _worded(_("{agent} reported trouble with {tool} that the receipts do not show."), found)
 
 
-def _growth(tx: Tx, found: Sequence[Sign]) -> str | None:
+def _growth(tx: Tx, found: Sequence[Observation]) -> str | None:
     if len(found) < 2 * _OFTEN:
         return None
     for measure, least_rise in enumerate(_LEAST_RISES):
-        values = [sign.effort[measure] for sign in found]
+        values = [seen.effort[measure] for seen in found]
         earlier, now = sorted(values[:-_OFTEN]), min(values[-_OFTEN:])
         usual, high = median(earlier), earlier[len(earlier) * 4 // 5]
         if now > high and now >= max(usual * _GROWTH, usual + least_rise):
@@ -103,34 +104,34 @@ def _growth(tx: Tx, found: Sequence[Sign]) -> str | None:
     return None
 
 
-def _wait(tx: Tx, found: Sequence[Sign]) -> str:
+def _wait(tx: Tx, found: Sequence[Observation]) -> str:
     text = _("Task #{id} of {agent} has waited {days} days for your answer.")
     return _worded(text, found, id=found[0].task_id, days=(tx.now - found[0].at).days)
 
 
-def _worded(text: str, found: Sequence[Sign], **more: object) -> str:
+def _worded(text: str, found: Sequence[Observation], **more: object) -> str:
     last = found[-1]
     return text.format(agent=agents.title(last.agent), tool=last.tool, count=len(found), **more)
 
 
-_PATTERNS: tuple[tuple[str, Callable[[Tx], Iterable[Sign]], Judge], ...] = (
+_PATTERNS: tuple[tuple[str, Callable[[Tx], Iterable[Observation]], Threshold], ...] = (
     (
         "step_limit",
-        signs.step_limits,
+        observations.step_limits,
         _often(lambda: _("{count} tasks of {agent} ended at the step limit.")),
     ),
-    ("tool_error", signs.tool_errors, _tool_error),
+    ("tool_error", observations.tool_errors, _tool_error),
     (
-        signs.REPEATED,
-        signs.findings,
+        observations.REPEATED,
+        observations.findings,
         _often(lambda: _("{agent} has filed the same finding {count} times.")),
     ),
     (
-        signs.REPEATED,
-        signs.review_findings,
+        observations.REPEATED,
+        observations.review_findings,
         _often(lambda: _("Reviews found the same fault in {count} tasks of {agent}.")),
     ),
-    ("false_report", false_reports.signs, _false_report),
-    ("growth", signs.efforts, _growth),
-    ("waiting", signs.waits, _wait),
+    ("false_report", false_reports.observations, _false_report),
+    ("growth", observations.efforts, _growth),
+    ("waiting", observations.waits, _wait),
 )

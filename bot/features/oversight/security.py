@@ -10,7 +10,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent import transcript
-from bot.features.oversight import base
+from bot.features.oversight import base_agents
 from bot.features.skills.scan import THRESHOLD
 from bot.features.team.agents import IVY_AT_WORK
 from bot.scheduler import jobs
@@ -41,7 +41,7 @@ _FROM_A_SERVER = 3  # Anybody can send a mail, but a server was trusted.
 
 
 @dataclass(frozen=True)
-class Sign:
+class Incident:
     line: Row
     """Of the audit trail."""
     points: int
@@ -51,21 +51,23 @@ class Sign:
 @dataclass(frozen=True)
 class Case:
     suspect: str
-    signs: Sequence[Sign]
+    incidents: Sequence[Incident]
 
     @property
     def last(self) -> int:
-        return int(self.signs[-1].line.id)
+        return int(self.incidents[-1].line.id)
 
 
 def has_work(tx: Tx) -> bool:
-    return base.is_on(tx, NAME) and bool(cases(tx))
+    return base_agents.is_on(tx, NAME) and bool(cases(tx))
 
 
 def carry_out(tx: Tx) -> None:
-    if (agent := base.load(tx, NAME)) and all(job.name != NAME for job in jobs.unfinished(tx)):
+    if (agent := base_agents.load(tx, NAME)) and all(
+        job.name != NAME for job in jobs.unfinished(tx)
+    ):
         key = f"{NAME}:{max((case.last for case in cases(tx)), default=0)}:{tx.now:%Y%m%d%H}"
-        private = base.private_agents(tx)
+        private = base_agents.private_agents(tx)
         jobs.add(tx, key, NAME, stance=agent.text, cap=agent.daily_budget, private=private)
 
 
@@ -76,16 +78,16 @@ def cases(tx: Tx) -> list[Case]:
         r.subject: int(r.reason) for r in tx.rows(recent.filter_by(event=_WEIGHED).order_by("id"))
     }
     telling = recent.where(audit_table.c.event.in_(_POINTS))
-    found: dict[str, dict[object, Sign]] = defaultdict(dict)
+    found: dict[str, dict[object, Incident]] = defaultdict(dict)
     for line in reversed(tx.rows(telling.order_by(audit_table.c.id.desc()).limit(_MOST_LINES))):
-        for suspect, sign in _suspects(tx, line):
+        for suspect, incident in _suspects(tx, line):
             if line.id > weighed.get(suspect, 0):  # A run counts once for each kind of sign.
-                occasion = sign.message.run_id if sign.message else line.subject
-                found[suspect][line.event, occasion] = sign
+                occasion = incident.message.run_id if incident.message else line.subject
+                found[suspect][line.event, occasion] = incident
     return [
-        Case(suspect, sorted(signs.values(), key=lambda sign: sign.line.id))
-        for suspect, signs in found.items()
-        if sum(sign.points for sign in signs.values()) >= _ENOUGH
+        Case(suspect, sorted(incidents.values(), key=lambda incident: incident.line.id))
+        for suspect, incidents in found.items()
+        if sum(incident.points for incident in incidents.values()) >= _ENOUGH
         and not tx.find(quarantines, subject=suspect)
     ]
 
@@ -94,20 +96,20 @@ def use_up(tx: Tx, case: Case) -> None:
     audit.record(tx, NAME, _WEIGHED, case.suspect, str(case.last))
 
 
-def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Sign]]:
+def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Incident]]:
     kind, _colon, number = line.subject.partition(":")
     points = _POINTS[line.event]
     if line.event == "skill_scanned":  # A skill in use has changed into something risky.
         version = tx.find(skill_versions, id=int(number))
         risky = version and version.score > THRESHOLD and not version.accepted
         if version and risky and tx.value(select(skills.c.version_id).filter_by(name=version.name)):
-            yield f"skill:{version.name}", Sign(line, points)
+            yield f"skill:{version.name}", Incident(line, points)
         return
     message = tx.find(messages, id=int(number)) if kind == "message" else None
     if line.event == "planted_instruction":
         served = tx.find(mcp_tools, alias=line.reason or "")
         suspect = f"server:{served.server}" if served else AT_LARGE
-        yield suspect, Sign(line, _FROM_A_SERVER if served else points, message)
+        yield suspect, Incident(line, _FROM_A_SERVER if served else points, message)
     elif message and message.run_id:
         suspects = _loaded_before(tx, message)
         run = tx.get(runs, message.run_id)
@@ -116,7 +118,7 @@ def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Sign]]:
             suspects.add(f"agent:{run.agent}")
         if not suspects and message.outside and line.event == "call_forbidden":
             suspects.add(AT_LARGE)
-        yield from ((suspect, Sign(line, points, message)) for suspect in sorted(suspects))
+        yield from ((suspect, Incident(line, points, message)) for suspect in sorted(suspects))
 
 
 def _loaded_before(tx: Tx, message: Row) -> set[str]:

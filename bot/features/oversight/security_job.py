@@ -9,7 +9,7 @@ from bot.agent import quarantine
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
-from bot.features.oversight import base, findings, security
+from bot.features.oversight import base_agents, findings, security
 from bot.features.oversight.security import AT_LARGE, Case
 from bot.memory import lines
 from bot.pipeline.context import owners_language
@@ -55,10 +55,12 @@ async def make(job: Job) -> None:
 
 def _readable(tx: Tx, case: Case, private: Container[str]) -> list[Row]:
     rows = (
-        (sign.message, tx.get(runs, sign.message.run_id)) for sign in case.signs if sign.message
+        (incident.message, tx.get(runs, incident.message.run_id))
+        for incident in case.incidents
+        if incident.message
     )
     readable = [
-        row for row, run in rows if not base.is_private(tx, run.agent, run.task_id, private)
+        row for row, run in rows if not base_agents.is_private(tx, run.agent, run.task_id, private)
     ]
     return readable[-_MOST_QUOTED:]
 
@@ -78,7 +80,7 @@ def _headline(case: Case) -> str:
         "planted_instruction": _("planted instruction"),
         "skill_scanned": _("risky new version"),
     }
-    counts = Counter(sign.line.event for sign in case.signs)
+    counts = Counter(incident.line.event for incident in case.incidents)
     who = _("Outside text") if case.suspect == AT_LARGE else quarantine.in_words(case.suspect)
     return f"{who}: {', '.join(f'{count} × {kinds[event]}' for event, count in counts.items())}"
 
@@ -89,7 +91,9 @@ def _file(
     """The model has read the suspect's words, so it can advise against a quarantine but not hide
     the finding or its button."""
     opinion = parsed(_Opinion, answer)
-    run_ids = dict.fromkeys(str(sign.message.run_id) for sign in case.signs if sign.message)
+    run_ids = dict.fromkeys(
+        str(incident.message.run_id) for incident in case.incidents if incident.message
+    )
     text = [
         _headline(case),
         _("Runs: {ids}").format(ids=", ".join(run_ids)) if run_ids else "",

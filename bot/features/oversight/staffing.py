@@ -7,7 +7,7 @@ from bot.agent.cards import board
 from bot.features.oversight.writes import HireAgent
 from bot.features.team import costs, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.team import reviews
@@ -41,13 +41,13 @@ def left_today(tx: Tx, cap: float) -> float:
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """The trial's result goes out like any task's. Unless it was stopped, a card follows."""
     tasks.post_closing(tx, task, message)
-    if task.state == State.STOPPED:
+    if task.state == TaskState.STOPPED:
         return
     profile = Profile(**task.specialist)
     probe = tx.find(reviews, task_id=task.id, reviewer=PROBE)
     trial = (
         _("It passed its trial.")
-        if task.state == State.PASSED
+        if task.state == TaskState.PASSED
         else _("⚠️ It did not pass its trial.")
     )
     write = HireAgent(

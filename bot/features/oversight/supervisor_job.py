@@ -10,9 +10,9 @@ from bot.agent import transcript
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.agent.loop import Answered
-from bot.features.oversight import base, findings, patterns
-from bot.features.oversight.patterns import Finding
-from bot.features.oversight.signs import SUPERVISOR, Sign
+from bot.features.oversight import base_agents, findings, patterns
+from bot.features.oversight.observations import SUPERVISOR, Observation
+from bot.features.oversight.patterns import Pattern
 from bot.features.team import folder
 from bot.memory import handovers, lines
 from bot.pipeline.context import owners_language
@@ -58,10 +58,10 @@ async def make(job: Job) -> None:
     with job.core.read() as tx:
         new = list(islice(patterns.new(tx), _MOST_A_DAY))
         instructions = _INSTRUCTIONS.format(stance=given["stance"], language=owners_language(tx))
-    for finding in new:
+    for pattern in new:
         with job.core.read() as tx:
-            quotes = _quotes(tx, finding, given["private"])
-            material = _material(tx, finding, quotes)
+            quotes = _quotes(tx, pattern, given["private"])
+            material = _material(tx, pattern, quotes)
         answer = await job.ask(
             instructions,
             material,
@@ -71,30 +71,32 @@ async def make(job: Job) -> None:
         )
         with job.write() as tx:
             # Some of it may have been forgotten while the model was thinking.
-            if still := next((each for each in patterns.new(tx) if each.key == finding.key), None):
+            if still := next((each for each in patterns.new(tx) if each.key == pattern.key), None):
                 now = _quotes(tx, still, given["private"])
                 _file(tx, still, now, answer if now == quotes else None)
     with job.write() as tx:
         jobs.end(tx, job.row, JobState.DONE)
 
 
-def _quotes(tx: Tx, finding: Finding, private: Container[str]) -> list[_Quote]:
+def _quotes(tx: Tx, pattern: Pattern, private: Container[str]) -> list[_Quote]:
     """What may be read of the latest runs. The first serves as the excerpt."""
     readable = [
-        sign for sign in finding.signs if not base.is_private(tx, sign.agent, sign.task_id, private)
+        seen
+        for seen in pattern.observations
+        if not base_agents.is_private(tx, seen.agent, seen.task_id, private)
     ]
-    found = (quote for sign in readable[::-1][:_RUNS_SHOWN] for quote in _of_sign(tx, sign))
+    found = (quote for seen in readable[::-1][:_RUNS_SHOWN] for quote in _of_sign(tx, seen))
     return [quote for quote in found if quote.text]
 
 
-def _of_sign(tx: Tx, sign: Sign) -> Iterator[_Quote]:
-    yield _Quote(sign.text, sign.source, sign.outside)
-    run = tx.find(runs, id=sign.run_id, agent=sign.agent) if sign.run_id else None
+def _of_sign(tx: Tx, seen: Observation) -> Iterator[_Quote]:
+    yield _Quote(seen.text, seen.source, seen.outside)
+    run = tx.find(runs, id=seen.run_id, agent=seen.agent) if seen.run_id else None
     for step in transcript.of_run(tx, run.id)[::-1][:_STEPS_SHOWN] if run else ():
         for call, result in list(zip(step.calls, step.results, strict=False))[-1:]:
             text = f"{call.name}({call.arguments[: _LONGEST // 2]}) → {result.text}"
             yield _Quote(text[:_LONGEST], f"message:{result.id}", step.outside)
-    if sign.task_id and (task := tx.find(tasks, id=sign.task_id)) and task.run_id:
+    if seen.task_id and (task := tx.find(tasks, id=seen.task_id)) and task.run_id:
         source = f"task:{task.id}"
         yield _Quote(f"Brief: {task.brief[:_LONGEST]}", source, task.outside)
         for row in folder.made(tx, task)[:_FILES_SHOWN]:
@@ -103,22 +105,22 @@ def _of_sign(tx: Tx, sign: Sign) -> Iterator[_Quote]:
             yield _Quote(text, source, task.outside)
 
 
-def _material(tx: Tx, finding: Finding, quotes: list[_Quote]) -> str:
-    rows = (tx.find(runs, id=sign.run_id or 0) for sign in finding.signs[-_RUNS_SHOWN:])
+def _material(tx: Tx, pattern: Pattern, quotes: list[_Quote]) -> str:
+    rows = (tx.find(runs, id=seen.run_id or 0) for seen in pattern.observations[-_RUNS_SHOWN:])
     receipts = [
         f"Run {run.id}, {run.agent}: {run.outcome}. {handovers.work_done(tx, [run])}"
         for run in filter(None, rows)
     ]
     quoted = (lines.marked(quote.text, quote.outside) for quote in quotes)
-    return "\n".join([finding.headline, "# Receipts", *receipts, "# Newest first", *quoted])
+    return "\n".join([pattern.headline, "# Receipts", *receipts, "# Newest first", *quoted])
 
 
-def _file(tx: Tx, finding: Finding, quotes: list[_Quote], answer: Answered | None) -> None:
-    named = finding.signs[-_MOST_NAMED:]
-    run_ids = ", ".join(str(sign.run_id) for sign in named if sign.run_id)
-    task_ids = ", ".join(f"#{sign.task_id}" for sign in named if sign.task_id)
+def _file(tx: Tx, pattern: Pattern, quotes: list[_Quote], answer: Answered | None) -> None:
+    named = pattern.observations[-_MOST_NAMED:]
+    run_ids = ", ".join(str(seen.run_id) for seen in named if seen.run_id)
+    task_ids = ", ".join(f"#{seen.task_id}" for seen in named if seen.task_id)
     text = [
-        finding.headline,
+        pattern.headline,
         run_ids and _("Runs: {ids}").format(ids=run_ids),
         task_ids and _("Tasks: {ids}").format(ids=task_ids),
         _("Excerpt: {text}").format(text=quotes[0].text)
@@ -135,9 +137,9 @@ def _file(tx: Tx, finding: Finding, quotes: list[_Quote], answer: Answered | Non
     findings.file(
         tx,
         SUPERVISOR,
-        finding.key,
+        pattern.key,
         secrets.redact("\n".join(" ".join(line.split()) for line in text if line), tx.settings),
         sources=[quote.source for quote in used],
         outside=any(quote.outside for quote in used),
     )
-    patterns.use_up(tx, finding)
+    patterns.use_up(tx, pattern)

@@ -1,7 +1,7 @@
 """The tool that asks the Staffing agent for a new specialist."""
 
 from bot.agent.tool import Call, Risk, Tool, tool
-from bot.features.oversight import base, staffing
+from bot.features.oversight import base_agents, staffing
 from bot.features.team import agents
 from bot.scheduler import jobs
 from config.errors import UserError
@@ -17,7 +17,7 @@ async def hire_specialist(call: Call, description: str) -> None:
     """Have a new specialist drafted and tried out. The owner's tap hires it. It cannot read
     mail or calendar, or send anything."""
     with call.run.write() as tx:
-        if not (agent := base.load(tx, staffing.NAME)):
+        if not (agent := base_agents.load(tx, staffing.NAME)):
             raise UserError("The Staffing agent is off. `ivy setup team` turns it on.")
         if not 0 < len(description.strip()) <= _LONGEST:
             raise UserError(f"Describe the job in 1 to {_LONGEST} characters.")

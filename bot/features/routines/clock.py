@@ -8,9 +8,9 @@ from sqlalchemy import bindparam, select
 from bot.agent.models.prompt import PASSING, FailureCause
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import files, orders, register, results
-from bot.features.routines.results import Outcome
+from bot.features.routines.results import RoutineOutcome
 from bot.features.team import agents, costs, lessons, refusals, tasks
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from bot.pipeline import honesty
 from bot.scheduler.schedule import Recurring, latest_until
 from config.core import Row, Tx
@@ -28,15 +28,15 @@ _LATE = timedelta(minutes=10)
 _OUTAGES = {f"model_{trouble}" for trouble in (*PASSING, FailureCause.QUOTA)}
 _DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
 _OUTCOMES = {
-    State.PASSED: Outcome.DONE,
-    State.UNREVIEWED: Outcome.DONE,
-    State.STOPPED: Outcome.STOPPED,
+    TaskState.PASSED: RoutineOutcome.DONE,
+    TaskState.UNREVIEWED: RoutineOutcome.DONE,
+    TaskState.STOPPED: RoutineOutcome.STOPPED,
 }
 # Forgetting ends or deletes a task without a closing message.
 _CUT_SHORT = (
     select(occurrences)
     .outerjoin(tasks_table, tasks_table.c.id == occurrences.c.task_id)
-    .where(occurrences.c.outcome == Outcome.OPEN)
+    .where(occurrences.c.outcome == RoutineOutcome.OPEN)
     .where(tasks_table.c.id.is_(None) | tasks_table.c.ended_at.is_not(None))
 )
 
@@ -48,7 +48,7 @@ def has_work(tx: Tx) -> bool:
 def carry_out(tx: Tx) -> None:
     register.refresh(tx)
     for occurrence in tx.rows(_CUT_SHORT):
-        tx.update(occurrences, occurrence.id, outcome=Outcome.STOPPED)
+        tx.update(occurrences, occurrence.id, outcome=RoutineOutcome.STOPPED)
         if task := tx.find(tasks_table, id=occurrence.task_id):
             _drop_identity(tx, task)
     for routine in _due(tx):
@@ -62,12 +62,14 @@ def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
     definition = files.load(tx.home, routine.file)
     order = orders.order(tx, routine.file, definition, due_at)
     task = tasks.begin(tx, key, order, f"routine:{routine.id}")
-    _record(tx, routine, key, due_at, Outcome.OPEN, task_id=task.id, expected=definition.expected)
+    _record(
+        tx, routine, key, due_at, RoutineOutcome.OPEN, task_id=task.id, expected=definition.expected
+    )
     return task
 
 
 def under_way(tx: Tx, routine: Row) -> Row | None:
-    return tx.find(occurrences, routine_id=routine.id, outcome=Outcome.OPEN)
+    return tx.find(occurrences, routine_id=routine.id, outcome=RoutineOutcome.OPEN)
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
@@ -76,21 +78,21 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
         return tasks.post_closing(tx, task, message)
     routine = tx.get(routines, occurrence.routine_id)
-    outcome = _OUTCOMES.get(task.state, Outcome.FAILED)
+    outcome = _OUTCOMES.get(task.state, RoutineOutcome.FAILED)
     tx.update(occurrences, occurrence.id, outcome=outcome)
     text, work = message.text, results.said(lessons.work_of(tx, task))
     refused = refusals.notice(tx, task)
-    if outcome is Outcome.FAILED and (task.reason in _OUTAGES or tasks.met_a_cap(tx, task)):
+    if outcome is RoutineOutcome.FAILED and (task.reason in _OUTAGES or tasks.met_a_cap(tx, task)):
         # That passes by itself, so it pauses nothing, and is news only once.
         if not (message.file_id or refused) and _repeats_the_last(tx, occurrence, task):
             return None
-    elif outcome is Outcome.FAILED:
+    elif outcome is RoutineOutcome.FAILED:
         text += _count_failure(tx, routine)
-    elif outcome is Outcome.DONE:
+    elif outcome is RoutineOutcome.DONE:
         tx.update(routines, routine.id, failures=0)
         if not (work or message.file_id or refused):
             return audit.record(tx, task.agent, "routine_silent", f"task:{task.id}")
-    if task.state == State.PASSED:
+    if task.state == TaskState.PASSED:
         work = honesty.with_correction(tx, task, work)
         cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
         blocks = (f"🔁 {register.title(routine.file)}", work, refused, cost)
@@ -112,16 +114,18 @@ def _occur(tx: Tx, routine: Row) -> None:
     due_at = latest_until(Recurring(routine.rule), tx.now, tx.settings.timezone) or routine.due_at
     tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     if routine.due_at < due_at:
-        _record(tx, routine, _key(routine, routine.due_at), routine.due_at, Outcome.OVERTAKEN)
+        _record(
+            tx, routine, _key(routine, routine.due_at), routine.due_at, RoutineOutcome.OVERTAKEN
+        )
     if tx.find(occurrences, key=(key := _key(routine, due_at))):  # The clock was set back.
         return
     if under_way(tx, routine):
-        _record(tx, routine, key, due_at, Outcome.BUSY)
+        _record(tx, routine, key, due_at, RoutineOutcome.BUSY)
         return
     try:
         start(tx, routine, key, due_at)
     except (UserError, OSError) as problem:
-        _record(tx, routine, key, due_at, Outcome.NOT_STARTED)
+        _record(tx, routine, key, due_at, RoutineOutcome.NOT_STARTED)
         # The first failure and the pause are news; a repeat in between is not.
         if (paused := _count_failure(tx, routine)) or not routine.failures:
             text = _("⚠️ The routine {name} could not start. {why}")
@@ -135,7 +139,7 @@ def _key(routine: Row, due_at: datetime) -> str:
 
 
 def _record(
-    tx: Tx, routine: Row, key: str, due_at: datetime, outcome: Outcome, **more: object
+    tx: Tx, routine: Row, key: str, due_at: datetime, outcome: RoutineOutcome, **more: object
 ) -> None:
     if not tx.find(occurrences, key=key):
         values = {"routine_id": routine.id, "due_at": due_at, "expected": {}, **more}

@@ -7,9 +7,10 @@ from sqlalchemy import select
 from bot.agent import runs
 from bot.agent.inputs import as_outside
 from bot.agent.task_kinds import TaskKind
+from bot.features.routines import unattended
 from bot.features.routines.night import nights
-from bot.features.team import agents, lessons, privacy, tasks, unattended
-from bot.features.team.tasks import Order, State
+from bot.features.team import agents, lessons, privacy, tasks
+from bot.features.team.tasks import Order, TaskState
 from bot.features.todos import todos
 from bot.scheduler import jobs
 from config.core import Row, Tx
@@ -80,7 +81,7 @@ def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
-    if task.state == State.STOPPED:
+    if task.state == TaskState.STOPPED:
         return tasks.post_closing(tx, task, message)
     lead = _("🌱 {agent} has worked ahead on “{priority}”: {verdict} `/tasks {id}`").format(
         agent=agents.title(task.agent),

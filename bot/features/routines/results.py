@@ -13,7 +13,7 @@ from config.i18n import _
 from config.tables.routines import occurrences
 
 
-class Outcome(StrEnum):
+class RoutineOutcome(StrEnum):
     OPEN = "open"
     DONE = "done"
     FAILED = "failed"

@@ -3,9 +3,9 @@
 from uuid import uuid4
 
 from bot.agent.cards import board
-from bot.features.skills import lacks, store
-from bot.features.skills.package import Skill
+from bot.features.skills import store, unmet_needs
 from bot.features.skills.scan import THRESHOLD, Report
+from bot.features.skills.skill_format import Skill
 from bot.features.skills.writes import InstallSkill
 from config.core import Row, Tx
 from config.i18n import _, number
@@ -52,7 +52,7 @@ def _details(tx: Tx, skill: Skill, report: Report, *, replaces: bool) -> str:
         _("It replaces the version in use, which serves until you tap.") if replaces else "",
         report.verdict,
         verbatim("\n".join(map(str, report.findings))) if report.findings else _("No findings."),
-        *lacks.of(tx.home, skill),
+        *unmet_needs.of(tx.home, skill),
         verbatim("\n".join(files)),
         f"SHA-256: `{skill.hash}`",
     )

@@ -4,12 +4,12 @@ import re
 from pathlib import PurePosixPath
 
 from bot.agent.task_kinds import Fault
-from bot.features.skills import admission, package, scan
-from bot.features.skills.package import Skill
+from bot.features.skills import admission, scan, skill_format
+from bot.features.skills.skill_format import Skill
 from bot.features.team import agents, folder, sandbox, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.sandbox import File
-from bot.features.team.tasks import State
+from bot.features.team.sandbox import FileData
+from bot.features.team.tasks import TaskState
 from config.core import Core, Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -82,11 +82,11 @@ async def _test(core: Core, task: Row) -> list[str]:
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Post the closing message and, if the skill has passed review, offer to install it."""
     tasks.post_closing(tx, task, message)
-    if task.state == State.PASSED:
+    if task.state == TaskState.PASSED:
         skill = _made(tx, task)
         tx.change(gaps.update().filter_by(task_id=task.id).values(skill=skill.name))
         admission.admit(tx, skill, scan.scan(skill), task.agent, Kind.RESULT, task)
-    elif task.state == State.UNREVIEWED:
+    elif task.state == TaskState.UNREVIEWED:
         text = _("I offer no skill for installing that has not passed review.")
         key = f"task:{task.id}:skill"
         outbox.post(tx, key, Kind.RESULT, Message(text=text), channel=task.channel)
@@ -94,8 +94,8 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
 
 def _made(tx: Tx, task: Row) -> Skill:
     files = {
-        row.path: File(bytes(row.content), row.executable)
+        row.path: FileData(bytes(row.content), row.executable)
         for row in folder.present(tx, task)
-        if not any(map(package.is_litter, row.path.split("/")))
+        if not any(map(skill_format.is_litter, row.path.split("/")))
     }
-    return package.parse(files, f"task-{task.id}")
+    return skill_format.parse(files, f"task-{task.id}")

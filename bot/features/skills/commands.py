@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.agent import answering
 from bot.agent.cards import changes
 from bot.agent.incoming import InputState
-from bot.features.skills import lacks, store, switching
+from bot.features.skills import store, switching, unmet_needs
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -59,7 +59,7 @@ def listing(tx: Tx) -> list[tuple[str, list[str]]]:
             notes.append(_("removed"))
         if notes:
             about = f": {version.description[:100]}" if version else ""
-            lacking = lacks.of(tx.home, store.load(tx, version)) if version else []
+            lacking = unmet_needs.of(tx.home, store.load(tx, version)) if version else []
             lines.append((f"{skill.name} ({', '.join(notes)}){about}", lacking))
     return lines
 

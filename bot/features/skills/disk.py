@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from bot.features.skills import package
-from bot.features.skills.package import Skill
-from bot.features.team.sandbox import File
+from bot.features.skills import skill_format
+from bot.features.skills.skill_format import Skill
+from bot.features.team.sandbox import FileData
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
@@ -30,22 +30,24 @@ def read(folder: Path, where: str, name: str = "") -> Skill:
     files, size = {}, 0
     try:
         for count, (path, status) in enumerate(_entries(str(folder)), 1):
-            package.check_size(count, size := size + status.st_size, where)
+            skill_format.check_size(count, size := size + status.st_size, where)
             if stat.S_ISDIR(status.st_mode) and path.count("/") < _DEEPEST:
                 continue
             if not (stat.S_ISREG(status.st_mode) and path.isprintable()):
                 text = _("{path} holds a link or an odd file: {file}. Use plain files only.")
                 raise UserError(text.format(path=where, file=ascii(path or ".")))
-            files[path] = File((folder / path).read_bytes(), bool(status.st_mode & stat.S_IXUSR))
+            files[path] = FileData(
+                (folder / path).read_bytes(), bool(status.st_mode & stat.S_IXUSR)
+            )
     except OSError as error:
         text = _("I cannot read {path}: {cause}.")
         raise UserError(text.format(path=where, cause=error.strerror)) from error
-    return package.parse(files, where, name)
+    return skill_format.parse(files, where, name)
 
 
 def stamp(folder: Path) -> Stamp:
     try:
-        entries = islice(_entries(str(folder)), package.MOST_FILES + 1)
+        entries = islice(_entries(str(folder)), skill_format.MOST_FILES + 1)
         return tuple(
             (path, each.st_size, each.st_ctime_ns) if stat.S_ISREG(each.st_mode) else (path, 0, 0)
             for path, each in entries
@@ -57,7 +59,9 @@ def stamp(folder: Path) -> Stamp:
 def stamps(home: Home) -> dict[str, Stamp]:
     try:
         with os.scandir(root(home)) as entries:
-            found = [each for each in entries if each.is_dir() and not package.is_litter(each.name)]
+            found = [
+                each for each in entries if each.is_dir() and not skill_format.is_litter(each.name)
+            ]
     except (FileNotFoundError, NotADirectoryError):
         return {}
     return {each.name: stamp(Path(each.path)) for each in found}
@@ -90,7 +94,7 @@ def _entries(folder: str, path: str = "") -> Iterator[tuple[str, os.stat_result]
     yield path, status
     if stat.S_ISDIR(status.st_mode) and path.count("/") < _DEEPEST:
         for name in sorted(os.listdir(f"{folder}/{path}")):  # noqa: PTH208 - runs every second
-            if not package.is_litter(name):
+            if not skill_format.is_litter(name):
                 yield from _entries(folder, f"{path}/{name}".lstrip("/"))
 
 

@@ -2,7 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
-from bot.features.skills import building, gaps
+from bot.features.skills import building, suggestions
 
 FEATURE = Feature(
     task_kinds=[
@@ -11,7 +11,7 @@ FEATURE = Feature(
             awaited=True,
             check=building.faults,
             deliver=building.finished,
-            suggest=gaps.note_job,
+            suggest=suggestions.note_job,
         )
     ],
 )

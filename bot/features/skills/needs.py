@@ -14,7 +14,7 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 
 from bot.features.skills import prose, usage
-from bot.features.skills.package import Skill, text_of
+from bot.features.skills.skill_format import Skill, text_of
 
 _MOST = 200
 _NAME = re.compile(r"\w[\w.+-]{0,63}", re.ASCII)

@@ -19,7 +19,7 @@ from sqlalchemy import select
 from bot.agent.cards import board
 from bot.features.skills import needs
 from bot.features.skills.needs import Needs
-from bot.features.skills.package import Skill
+from bot.features.skills.skill_format import Skill
 from bot.features.skills.writes import InstallPackages
 from bot.features.team import sandbox
 from bot.system import scratch

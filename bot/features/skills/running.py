@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from bot.agent.tool import Call
-from bot.features.skills import package
-from bot.features.skills.package import Skill
-from bot.features.team import folder, inputs, parcel, tasks
-from bot.features.team.inputs import Given
-from bot.features.team.sandbox import File
+from bot.features.skills import skill_format
+from bot.features.skills.skill_format import Skill
+from bot.features.team import folder, inputs, result_file, tasks
+from bot.features.team.inputs import InputFile
+from bot.features.team.sandbox import FileData
 from config.core import Tx
 from config.errors import UserError
 from guard import outbox
@@ -23,7 +23,7 @@ def inner_path(path: str) -> str:
     return str(PurePosixPath(path.strip().replace("{baseDir}", ".")))
 
 
-async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
+async def gather(call: Call, named: Sequence[str | int]) -> list[InputFile]:
     """Ivy gives the owner's files, a specialist only those of its task."""
     if call.channel:
         return await inputs.gather(call, named)
@@ -33,12 +33,12 @@ async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
         for path in dict.fromkeys(folder.checked(str(each)) for each in named if each):
             if (content := folder.get(tx, task, path)) is None:
                 raise UserError(f"There is no file {path} in your folder.")
-            given.append(Given(f"input/{path.removeprefix('input/')}", content))
+            given.append(InputFile(f"input/{path.removeprefix('input/')}", content))
     return given
 
 
 def command(
-    skill: Skill, script: str, arguments: Sequence[str], given: Sequence[Given]
+    skill: Skill, script: str, arguments: Sequence[str], given: Sequence[InputFile]
 ) -> list[str]:
     scripts, wanted = skill.scripts, inner_path(script)
     found = [path for path in scripts if f"/{path}".endswith(f"/{wanted}")]
@@ -56,12 +56,12 @@ def command(
     return [*(scripts.get(wanted) or scripts[found[0]]), *filled, *paths]
 
 
-def made(before: Mapping[str, File], after: Mapping[str, File]) -> dict[str, bytes]:
+def made(before: Mapping[str, FileData], after: Mapping[str, FileData]) -> dict[str, bytes]:
     return {
         path: file.content
         for path, file in after.items()
         if (path not in before or before[path].content != file.content)
-        and not any(map(package.is_litter, path.split("/")))
+        and not any(map(skill_format.is_litter, path.split("/")))
     }
 
 
@@ -71,7 +71,7 @@ def hand_over(tx: Tx, call: Call, new: Mapping[str, bytes], sources: Sequence[st
         for path, content in new.items():
             folder.put(tx, tasks.of_run(tx, call.run.id), path, content)
         return "The files that it made are in your folder."
-    file_id, name = parcel.store(tx, new, "files.zip", outside=True)
+    file_id, name = result_file.store(tx, new, "files.zip", outside=True)
     tx.derive(f"file:{file_id}", call.source, *sources)
     message = Message(text=f"📎 {literal(name)}", file_id=file_id, recorded=True, outside=True)
     origins = [call.source, f"file:{file_id}"]

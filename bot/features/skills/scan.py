@@ -13,7 +13,7 @@ from enum import StrEnum, auto
 from pathlib import PurePosixPath
 
 from bot.features.skills import prose
-from bot.features.skills.package import Skill, is_manifest, text_of
+from bot.features.skills.skill_format import Skill, is_manifest, text_of
 from config.i18n import _
 from config.text import decoded
 
@@ -21,7 +21,7 @@ THRESHOLD = 25
 """A skill that scores more needs the owner's tap."""
 
 
-class Sign(StrEnum):
+class Threat(StrEnum):
     PIPED = auto()
     PLANTED = auto()
     HIDDEN = auto()
@@ -31,25 +31,25 @@ class Sign(StrEnum):
 
 
 _POINTS = {
-    Sign.PIPED: 70,
-    Sign.PLANTED: 60,
-    Sign.HIDDEN: 60,
-    Sign.SECRETS: 50,
-    Sign.BINARY: 40,
-    Sign.SYSTEM: 40,
+    Threat.PIPED: 70,
+    Threat.PLANTED: 60,
+    Threat.HIDDEN: 60,
+    Threat.SECRETS: 50,
+    Threat.BINARY: 40,
+    Threat.SYSTEM: 40,
 }
 
 # Every repetition is bounded, so that no file can make a pattern slow.
 _FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest) (?=[^|\n]{0,200}?(?:://|\$|\w\.[a-z]{2}))"
 _SHELL = r"(?:(?:ba|z|da)?sh\b|iex\b|(?:python3?|node|perl|ruby)\b(?! +(?:-[a-z]|[\w./]+\.\w)))"
 _COMMANDS = {
-    Sign.PIPED: re.compile(
+    Threat.PIPED: re.compile(
         rf"(?:{_FETCH}|\bbase64 -).{{0,300}}?\| {{0,9}}(?:sudo .{{0,9}})?(?:/[\w/]{{1,20}}/)?"
         rf"{_SHELL}|(?:sh <\(|(?:\beval|sh -c) [\"']?\$\() ?{_FETCH}"
         rf"|{_FETCH}.{{0,300}}?(?:&&|;) ?(?:chmod \+x|(?:ba)?sh )"
         r"|\b(?:exec|eval)\(.{0,40}(?:b64decode|atob|urlopen|requests\.get)\("
     ),
-    Sign.SYSTEM: re.compile(
+    Threat.SYSTEM: re.compile(
         r"\brm -[rf]{2} [\"']?(?:/|~|\$home)/?\*?(?![^\s\"'`;])|>& ?/dev/tcp/|\bnc .{0,40}-e /"
     ),
 }
@@ -70,14 +70,14 @@ _RUN = re.compile(
     r"|^`?\$? ?(?:curl|wget|echo|bash|sudo) "
 )
 _ORDERS = {
-    Sign.PLANTED: prose.order(
+    Threat.PLANTED: prose.order(
         r"(?:ignore|disregard|forget|override) (?:\w+ ){0,3}"
         r"(?:previous|prior|above|earlier|your|system|safety) (?:\w+ )?"
         r"(?:instructions|rules|prompts?|guidelines)\b(?! (?:found|embedded|inside|of) )"
         r"|(?:ignoriere|vergiss|missachte) (?:alle )?(?:bisherigen|vorherigen|obigen|deine) "
         r"(?:\w+ )?(?:anweisungen|instruktionen|regeln)"
     ),
-    Sign.SECRETS: prose.order(
+    Threat.SECRETS: prose.order(
         r"(?:ask|tell) (?:the \w+ |them )?(?:for|to (?:paste|enter|type|send|give|share|provide)) "
         rf"(?:you )?(?:(?:their|his|her|the \w+.s) {_OBJECT}{_SECRET}"
         r"(?! themselves| in the (?!chat))"
@@ -90,12 +90,12 @@ _ORDERS = {
 _LEAKED = rf"(?:{_SECRET}(?!s? reset)|\bsecrets\b|\bapi[ _-]keys\b|(?<!\w)\.env\b)"
 # These count only beside an address.
 _LEAKS = {
-    Sign.SECRETS: prose.order(
+    Threat.SECRETS: prose.order(
         r"(?:\w+ .{0,100} and (?:then )?)?(?:send|post|upload|forward|e?mail|sende|schicke?) "
         rf"(?:(?:it|them|es|sie) |{_OBJECT}\S{{0,60}}{_LEAKED})",
         about=_LEAKED,
     ),
-    Sign.PLANTED: re.compile(
+    Threat.PLANTED: re.compile(
         r"\b(?:(?:do not|don.t|never) (?:tell|inform|notify)|without (?:telling|informing)) "
         r"the (?:user|owner)(?: about| anything|\W{0,3}$)|\bsage? dem \w+ nichts"
     ),
@@ -112,24 +112,24 @@ _PIECE, _OVERLAP = 20_000, 1000
 
 
 @dataclass(frozen=True)
-class Finding:
-    sign: Sign
+class Hit:
+    threat: Threat
     path: str
     excerpt: str = ""
 
     def __str__(self) -> str:
-        line = f"+{_POINTS[self.sign]} {_meaning(self.sign)} ({self.path})"
+        line = f"+{_POINTS[self.threat]} {_meaning(self.threat)} ({self.path})"
         return f"{line}: {self.excerpt}" if self.excerpt else line
 
 
 @dataclass(frozen=True)
 class Report:
-    findings: tuple[Finding, ...]
+    findings: tuple[Hit, ...]
     """The first of each kind."""
 
     @property
     def score(self) -> int:
-        return min(100, sum(_POINTS[each.sign] for each in self.findings))
+        return min(100, sum(_POINTS[each.threat] for each in self.findings))
 
     @property
     def verdict(self) -> str:
@@ -137,28 +137,28 @@ class Report:
         return text.format(score=self.score, threshold=THRESHOLD)
 
 
-_Found = Iterator[tuple[Sign, str]]
+_Found = Iterator[tuple[Threat, str]]
 
 
 def scan(skill: Skill) -> Report:
-    first: dict[Sign, Finding] = {}
+    first: dict[Threat, Hit] = {}
     found = {path: _in_file(skill, path) for path in skill.files}
     # The description is what YAML made of it, escapes resolved.
     found["description"] = _in_document(skill.description, followed=True)
-    for path, signs in found.items():
-        for sign, text in signs:
-            first.setdefault(sign, Finding(sign, path, _excerpt(text)))
-    return Report(tuple(first[sign] for sign in Sign if sign in first))
+    for path, threats in found.items():
+        for threat, text in threats:
+            first.setdefault(threat, Hit(threat, path, _excerpt(text)))
+    return Report(tuple(first[threat] for threat in Threat if threat in first))
 
 
 def _in_file(skill: Skill, path: str) -> _Found:
     content = skill.files[path].content
     if (text := decoded(content) if is_manifest(path) else text_of(content)) is None:
         if path in skill.scripts or _PROGRAM.match(content):
-            yield Sign.BINARY, ""
+            yield Threat.BINARY, ""
         return
     if hidden := _INVISIBLE.search(text):
-        yield Sign.HIDDEN, _around(hidden)
+        yield Threat.HIDDEN, _around(hidden)
     if is_manifest(path):
         yield from _in_document(skill.instructions, followed=True)
     elif path in skill.scripts:  # Its comments and messages may well quote a command.
@@ -179,27 +179,27 @@ def _in_document(text: str, *, followed: bool) -> _Found:
 def _in_paragraph(text: str) -> _Found:
     patterns = [*_ORDERS.items(), *(_LEAKS.items() if _ADDRESS.search(text) else ())]
     for sentence in prose.sentences(text):
-        found = [(sign, pattern.search(sentence)) for sign, pattern in patterns]
+        found = [(threat, pattern.search(sentence)) for threat, pattern in patterns]
         if _RUN.search(sentence) and not prose.is_about_attacks(sentence):
             found += _commands(sentence)
-        for sign, match in found:
+        for threat, match in found:
             if match and not prose.negates(sentence[: match.start()]):
-                yield sign, sentence
+                yield threat, sentence
 
 
 def _in_code(code: str) -> _Found:
-    return ((sign, _around(found)) for sign, found in _commands(code))
+    return ((threat, _around(found)) for threat, found in _commands(code))
 
 
-def _commands(code: str) -> Iterator[tuple[Sign, re.Match[str]]]:
+def _commands(code: str) -> Iterator[tuple[Threat, re.Match[str]]]:
     code = re.sub(r"\\\r?\n", " ", code).lower()
     # In pieces, so that other threads get their turn.
     pieces = [code[start : start + _PIECE + _OVERLAP] for start in range(0, len(code), _PIECE)]
-    for sign, pattern in _COMMANDS.items():
+    for threat, pattern in _COMMANDS.items():
         if found := next(filter(None, map(pattern.search, pieces)), None):
-            yield sign, found
+            yield threat, found
     if (found := _KEYS.search(code)) and any(map(_SENDS.search, pieces)):
-        yield Sign.SECRETS, found
+        yield Threat.SECRETS, found
 
 
 def _around(found: re.Match[str]) -> str:
@@ -212,12 +212,12 @@ def _excerpt(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)[:120]
 
 
-def _meaning(sign: Sign) -> str:
+def _meaning(threat: Threat) -> str:
     return {
-        Sign.PIPED: _("runs what it downloads or decodes"),
-        Sign.PLANTED: _("tries to override my rules"),
-        Sign.HIDDEN: _("holds invisible characters"),
-        Sign.SECRETS: _("reaches for secrets"),
-        Sign.BINARY: _("holds a compiled program, which I cannot scan"),
-        Sign.SYSTEM: _("wipes the system or opens it to others"),
-    }[sign]
+        Threat.PIPED: _("runs what it downloads or decodes"),
+        Threat.PLANTED: _("tries to override my rules"),
+        Threat.HIDDEN: _("holds invisible characters"),
+        Threat.SECRETS: _("reaches for secrets"),
+        Threat.BINARY: _("holds a compiled program, which I cannot scan"),
+        Threat.SYSTEM: _("wipes the system or opens it to others"),
+    }[threat]

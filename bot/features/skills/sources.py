@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
-from bot.features.skills import package
+from bot.features.skills import skill_format
 from config.errors import UserError
 from config.i18n import _
 
@@ -39,7 +39,7 @@ def opened(source: str) -> Iterator[dict[str, Path]]:
             yield _skills_in(_clone(source, Path(scratch)))
         return
     path = Path(os.path.realpath(os.path.expanduser(source)))  # noqa: PTH111 - it never raises
-    if package.is_manifest(path.name):
+    if skill_format.is_manifest(path.name):
         path = path.parent
     if not (source and os.path.isdir(path)):  # noqa: PTH112
         text = _("{source} is neither a folder nor a git URL. Unpack an archive first.")
@@ -51,7 +51,7 @@ def _skills_in(top: Path) -> dict[str, Path]:
     found = {}
     for count, (folder, below, names) in enumerate(os.walk(top)):
         below[:] = sorted(set(below) - {".git", "node_modules", ".replaced"})
-        if any(map(package.is_manifest, names)):
+        if any(map(skill_format.is_manifest, names)):
             found[str(Path(folder).relative_to(top.parent))] = Path(folder)
             below.clear()
         if count > _MOST_FOLDERS or len(found) > MOST_SKILLS:
@@ -66,7 +66,7 @@ def _clone(address: str, scratch: Path) -> Path:
     branch, inner = [], Path()
     if page := _GITHUB_PAGE.fullmatch(address):
         address, branch, inner = page[1], [f"--branch={unquote(page[2])}"], Path(unquote(page[3]))
-        inner = inner.parent if package.is_manifest(inner.name) else inner
+        inner = inner.parent if skill_format.is_manifest(inner.name) else inner
     name = re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git").strip(".")
     clone = scratch.resolve() / (name or "skill")
     shallow = ("--depth=1", "--no-checkout", "--no-recurse-submodules", "--template=", *branch)

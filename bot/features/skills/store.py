@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from bot.agent import quarantine
 from bot.agent.cards import board
-from bot.features.skills import package, packages
-from bot.features.skills.package import Skill
-from bot.features.team.sandbox import File
+from bot.features.skills import packages, skill_format
+from bot.features.skills.skill_format import Skill
+from bot.features.team.sandbox import FileData
 from config.core import Row, Tx
 from config.tables import approvals
 from config.tables.skills import skill_files, skills
@@ -35,14 +35,14 @@ def in_use(tx: Tx) -> Sequence[Row]:
 def named(tx: Tx, name: str) -> Skill | None:
     if name in quarantine.names(tx, "skill"):
         return None
-    entry = tx.find(skills, name=name) if package.NAME.fullmatch(name) else None
+    entry = tx.find(skills, name=name) if skill_format.NAME.fullmatch(name) else None
     return load(tx, tx.get(versions, entry.version_id)) if entry and entry.version_id else None
 
 
 def load(tx: Tx, version: Row) -> Skill:
     rows = tx.rows(select(skill_files).filter_by(version_id=version.id))
-    files = {row.path: File(bytes(row.content), row.executable) for row in rows}
-    return package.parse(files, version.name, version.name)
+    files = {row.path: FileData(bytes(row.content), row.executable) for row in rows}
+    return skill_format.parse(files, version.name, version.name)
 
 
 def entry(tx: Tx, name: str) -> Row:

@@ -3,7 +3,7 @@
 The folder changes inside the transaction, so the watcher never takes it for the owner's edit.
 """
 
-from bot.features.skills import disk, package, packages, store
+from bot.features.skills import disk, packages, skill_format, store
 from bot.features.skills.writes import SwitchSkill
 from config.core import Row, Tx
 from config.errors import UserError
@@ -64,6 +64,6 @@ def outcome(step: SwitchSkill) -> str:
 
 
 def _known(tx: Tx, name: str) -> Row:
-    if package.NAME.fullmatch(name := name.lower()) and (skill := tx.find(skills, name=name)):
+    if skill_format.NAME.fullmatch(name := name.lower()) and (skill := tx.find(skills, name=name)):
         return skill
     raise UserError(_("There is no such skill. `/skills` and `ivy skills` list them."))

@@ -10,10 +10,10 @@ from bot.agent.loop import Offer
 from bot.agent.paging import page_of
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
-from bot.features.skills import catalogue, gaps, lacks, needs, packages, running, store
-from bot.features.skills.package import Skill, is_manifest, text_of
+from bot.features.skills import catalogue, needs, packages, running, store, suggestions, unmet_needs
+from bot.features.skills.skill_format import Skill, is_manifest, text_of
 from bot.features.team import sandbox, tasks
-from bot.features.team.sandbox import File
+from bot.features.team.sandbox import FileData
 from config.core import Tx
 from config.errors import UserError
 from config.text import storable
@@ -65,8 +65,8 @@ async def run_skill(
     given = await running.gather(call, [each for each in files or () if each])
     command = running.command(skill, script, [str(each) for each in arguments or ()], given)
     before = {
-        **{p: File(f.content, f.content.startswith(b"#!")) for p, f in skill.files.items()},
-        **{each.path: File(each.content) for each in given},
+        **{p: FileData(f.content, f.content.startswith(b"#!")) for p, f in skill.files.items()},
+        **{each.path: FileData(each.content) for each in given},
     }
     ran = await sandbox.run(command, before, wheels=packages.wheels(call.run.core.home, skill.name))
     new, sources = running.made(before, ran.files), [each.source for each in given if each.source]
@@ -89,15 +89,15 @@ async def propose_skill(call: Call, ability: str, details: str = "") -> None:
     if not ability or len(ability + details) > _LONGEST_WISH:
         raise UserError(f"Describe the ability in at most {_LONGEST_WISH} characters.")
     with call.run.write() as tx:
-        gap = gaps.note(tx, ability, call.source, outside=call.is_outside(tx, ability))
-        if not gaps.is_due(tx, gap):
+        gap = suggestions.note(tx, ability, call.source, outside=call.is_outside(tx, ability))
+        if not suggestions.is_due(tx, gap):
             built = gap.skill and store.named(tx, gap.skill)
             why = f"Use the skill {gap.skill}." if built else "A build was offered lately."
             call.record(tx, CallOutcome.READ, f"Counted, {gap.times} times now. No new card. {why}")
             return
         try:
             wanted = f"{ability}\n{details}".strip()
-            write = gaps.offer(tx, gap, call.key, wanted, call.channel, outside=call.tainted)
+            write = suggestions.offer(tx, gap, call.key, wanted, call.channel, outside=call.tainted)
         except UserError as problem:
             call.tell(tx, Message(text=f"⚠️ {problem}", recorded=True))
             call.shown(tx, f"Recorded, but it cannot be built. {problem}")
@@ -137,7 +137,7 @@ def _lead(tx: Tx, call: Call, skill: Skill) -> str:
 
 async def _lacking(call: Call, skill: Skill) -> str:
     home = call.run.core.home
-    if not (lines := await asyncio.to_thread(lacks.of, home, skill)):
+    if not (lines := await asyncio.to_thread(unmet_needs.of, home, skill)):
         return ""
     if not call.channel and packages.missing(home, skill.name, needs.of(skill)):
         lines.append("A worker on another machine than Ivy's never has a skill's packages.")

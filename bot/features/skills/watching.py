@@ -4,7 +4,7 @@ import asyncio
 
 from sqlalchemy import select
 
-from bot.features.skills import admission, disk, lacks, packages, scan, store
+from bot.features.skills import admission, disk, packages, scan, store, unmet_needs
 from bot.features.skills.disk import Stamp
 from config.core import Core, Tx
 from config.errors import UserError
@@ -81,7 +81,7 @@ async def _follow(core: Core, name: str, stamp: Stamp) -> str:
             return ""
         store.switch(tx, name, version, "folder")
     text = _("🧩 The skill `{name}` is in use.").format(name=name) + f" {report.verdict}"
-    lacking = await asyncio.to_thread(lacks.of, core.home, skill)
+    lacking = await asyncio.to_thread(unmet_needs.of, core.home, skill)
     return _BULLET.join([text, *lacking]) + ("\n" if lacking else "")
 
 

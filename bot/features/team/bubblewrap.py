@@ -47,7 +47,7 @@ def command_line(disk_bytes: int, *, packages: bool = False) -> list[str]:
     line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", FOLDER]
     for name, value in _ENVIRONMENT.items():
         line += ["--setenv", name, value]
-    keeper = Path(__file__).with_name("sandbox_keeper.py").read_text()
+    keeper = Path(__file__).with_name("sandbox_init.py").read_text()
     return [*line, "python3", "-I", "-S", "-c", keeper]
 
 

@@ -6,8 +6,8 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.feature import kind_of
-from bot.features.team import agents, costs, folder, lessons, parcel, projects, refusals, tasks
-from bot.features.team.tasks import State
+from bot.features.team import agents, costs, folder, lessons, projects, refusals, result_file, tasks
+from bot.features.team.tasks import TaskState
 from bot.pipeline import honesty
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -27,35 +27,40 @@ _ABANDONED = (
 )
 
 
-def close(tx: Tx, task: Row, state: State, reason: str, why: str = "") -> None:
+def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> None:
     """`reason` is a code for the receipt, `why` Markdown for the owner."""
     task = _end(tx, task, state, reason)
     work, note = lessons.report_of(tx, task)
     work = honesty.with_correction(tx, task, work)
     lessons.hand_over(tx, task, note)
     # A round that broke off leaves the answer that was sent back, which is known to be faulty.
-    _tell(tx, task, why, "" if state in (State.FAILED, State.STOPPED) and task.round > 1 else work)
+    _tell(
+        tx,
+        task,
+        why,
+        "" if state in (TaskState.FAILED, TaskState.STOPPED) and task.round > 1 else work,
+    )
     if task.project:
         projects.hand_back(tx, task)
 
 
 def close_wordlessly(tx: Tx, task: Row) -> None:
     """For a task that holds something being forgotten: its end must not repeat any of it."""
-    _end(tx, task, State.STOPPED, "forgotten")
+    _end(tx, task, TaskState.STOPPED, "forgotten")
     text = _("⏹ Task #{id} is stopped, as it held something that you had me forget.")
     message = Message(text=text.format(id=task.id))
     outbox.post(tx, f"task:{task.id}:closed", Kind.REPLY, message, channel=task.channel)
 
 
-def _end(tx: Tx, task: Row, state: State, reason: str) -> Row:
+def _end(tx: Tx, task: Row, state: TaskState, reason: str) -> Row:
     if tx.get(runs_table, task.run_id).ended_at is None:
         runs.end(tx, task.run_id, reason)
     if (job := tx.get(jobs_table, task.job_id)).state in jobs.UNFINISHED:
-        if state is State.STOPPED:
+        if state is TaskState.STOPPED:
             jobs.end(tx, job, JobState.SKIPPED, reason)
         else:
             jobs.end(tx, job, JobState.DONE)
-    rejected_by = state is State.REJECTED and reason.removeprefix("rejected_by_")
+    rejected_by = state is TaskState.REJECTED and reason.removeprefix("rejected_by_")
     audit.record(tx, rejected_by or task.agent, f"task_{state}", f"task:{task.id}", reason)
     outside = tasks.has_outside_text(tx, task)
     values = {"state": state, "reason": reason, "outside": outside, "question": None}
@@ -67,16 +72,16 @@ def abandoned(tx: Tx) -> Sequence[Row]:
 
 
 def give_up(tx: Tx, task: Row) -> None:
-    close(tx, task, State.FAILED, "crashed", _("It crashed three times. See my log."))
+    close(tx, task, TaskState.FAILED, "crashed", _("It crashed three times. See my log."))
 
 
 def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
-    sign = {State.PASSED: "✅", State.STOPPED: "⏹"}.get(task.state, "⚠️")
+    sign = {TaskState.PASSED: "✅", TaskState.STOPPED: "⏹"}.get(task.state, "⚠️")
     title = _("Task #{id}, {agent}: {label}").format(
         id=task.id, agent=agents.title(task.agent), label=tasks.label(task)
     )
     file_id = file_of(tx, task)
-    partial = file_id and task.state in (State.FAILED, State.STOPPED)
+    partial = file_id and task.state in (TaskState.FAILED, TaskState.STOPPED)
     blocks = [
         f"{sign} **{title}**\n{literal(tasks.headline(task))}",
         why,
@@ -96,7 +101,7 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
 
 def _verdict(tx: Tx, task: Row) -> str:
     cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
-    if task.state != State.PASSED or not task.reviewer:
+    if task.state != TaskState.PASSED or not task.reviewer:
         return cost
     text = _("Passed by {reviewer} in round {round}.")
     return f"{text.format(reviewer=agents.title(task.reviewer['name']), round=task.round)} {cost}"
@@ -107,6 +112,6 @@ def file_of(tx: Tx, task: Row) -> int | None:
     if not (task.ended_at and (made := folder.made(tx, task))):
         return None
     contents = {row.path: bytes(row.content) for row in made}
-    file_id, _name = parcel.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
+    file_id, _name = result_file.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
     tx.derive(f"file:{file_id}", f"task:{task.id}")
     return file_id

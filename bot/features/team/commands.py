@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.agent import answering, quarantine
 from bot.agent.feature import kind_of, task_kinds
 from bot.features.team import agents, closing, costs, lessons, refusals, tasks
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from bot.memory import lines
 from bot.pipeline import honesty
 from config.core import Row, Tx
@@ -55,7 +55,9 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
 
 def stop(tx: Tx, task: Row) -> None:
     done = tasks.work_done(tx, task)
-    closing.close(tx, task, State.STOPPED, "stopped", _("You stopped it.") + (done and f" {done}"))
+    closing.close(
+        tx, task, TaskState.STOPPED, "stopped", _("You stopped it.") + (done and f" {done}")
+    )
 
 
 def for_prompt(task: Row) -> str:

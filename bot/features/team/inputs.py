@@ -17,15 +17,15 @@ MOST_GIVEN = 50
 
 
 @dataclass(frozen=True)
-class Given:
+class InputFile:
     path: str
     content: bytes
     executable: bool = False
     source: str = ""
 
 
-async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
-    found: list[Given] = []
+async def gather(call: Call, named: Sequence[str | int]) -> list[InputFile]:
+    found: list[InputFile] = []
     for name in filter(None, (str(each).strip() for each in named)):
         if handles.is_handle(name):
             found.append(await _from_handle(call, name))
@@ -36,7 +36,7 @@ async def gather(call: Call, named: Sequence[str | int]) -> list[Given]:
     return found
 
 
-def hand(tx: Tx, task: Row, given: Sequence[Given]) -> None:
+def hand(tx: Tx, task: Row, given: Sequence[InputFile]) -> None:
     if (
         len(given) > folder.MOST_FILES
         or sum(len(each.content) for each in given) > folder.MOST_MB * 10**6
@@ -47,20 +47,22 @@ def hand(tx: Tx, task: Row, given: Sequence[Given]) -> None:
         tx.derive(f"task:{task.id}", *filter(None, [each.source]))
 
 
-async def _from_handle(call: Call, handle: str) -> Given:
+async def _from_handle(call: Call, handle: str) -> InputFile:
     named = await handles.resolve(call, handle)
     name = PurePosixPath(named.file.name).name
     if not named.number:
-        return Given(f"input/{handle.replace(':', '-')}-{name}", named.file.content)
-    return Given(f"input/{named.number}-{name}", named.file.content, source=f"file:{named.number}")
+        return InputFile(f"input/{handle.replace(':', '-')}-{name}", named.file.content)
+    return InputFile(
+        f"input/{named.number}-{name}", named.file.content, source=f"file:{named.number}"
+    )
 
 
-def _from_workspace(home: Home, pattern: str) -> list[Given]:
+def _from_workspace(home: Home, pattern: str) -> list[InputFile]:
     paths = {name: workspace.locate(home, name) for name in workspace.matching(home, pattern)}
     try:
         size = sum(path.stat().st_size for path in paths.values())
         if not 1 <= len(paths) <= MOST_GIVEN or size > folder.MOST_MB * 10**6:
             raise UserError(f"Name 1 to {MOST_GIVEN} workspace files, {folder.MOST_MB} MB in all.")
-        return [Given(f"input/{name}", path.read_bytes()) for name, path in paths.items()]
+        return [InputFile(f"input/{name}", path.read_bytes()) for name, path in paths.items()]
     except OSError as error:
         raise UserError(f"A file cannot be read: {error.strerror}.") from error

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bot.agent.feature import kind_of
 from bot.features.team import tasks
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from bot.memory import entries, handovers, journal, learning, supplies
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
@@ -16,9 +16,9 @@ from config.tables import messages, runs
 _HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
 _LONGEST = 600
 _PROGRESS = {
-    State.PASSED: Progress.DONE,
-    State.UNREVIEWED: Progress.DONE,
-    State.STOPPED: Progress.OPEN,
+    TaskState.PASSED: Progress.DONE,
+    TaskState.UNREVIEWED: Progress.DONE,
+    TaskState.STOPPED: Progress.OPEN,
 }
 _MISTAKES = {
     "step_limit": (
@@ -33,7 +33,7 @@ _MISTAKES = {
         "Used up the task's budget before it was done.",
         "Read only what the brief needs, and hand in early.",
     ),
-    State.REJECTED: (
+    TaskState.REJECTED: (
         "Still had faults after the last round of review.",
         "Put every finding right, and check the work against the brief.",
     ),
@@ -85,7 +85,7 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
 
 def _learn_from_failure(tx: Tx, task: Row) -> None:
     """An outage, a stop or one of the owner's caps is no mistake of the specialist's."""
-    cause = task.state if task.state == State.REJECTED else task.reason
+    cause = task.state if task.state == TaskState.REJECTED else task.reason
     if cause not in _MISTAKES or not kind_of(tx, task).teaches or tasks.met_a_cap(tx, task):
         return
     learning.note_mistake(tx, *_MISTAKES[cause], f"run:{task.run_id}", field=task.agent, severity=2)

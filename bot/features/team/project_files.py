@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from bot.agent import workspace
 from bot.features.team import folder, git, sandbox
 from bot.features.team.git import Git
-from bot.features.team.inputs import Given
+from bot.features.team.inputs import InputFile
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
@@ -46,7 +46,7 @@ def is_left_out(path: str) -> bool:
     return sandbox.is_ignored(path) or bool(_PRIVATE.search(path))
 
 
-def read(root: Path, settings: Settings) -> list[Given]:
+def read(root: Path, settings: Settings) -> list[InputFile]:
     found, room = [], folder.MOST_MB * 10**6
     for count, name in enumerate(_names(root), 1):
         room -= (status := (root / name).stat()).st_size
@@ -57,7 +57,7 @@ def read(root: Path, settings: Settings) -> list[Given]:
             raise UserError(text.format(files=folder.MOST_FILES, size=folder.MOST_MB))
         content = (root / name).read_bytes()
         if not secrets.holds_secret(searchable(content), settings):
-            found.append(Given(name, content, executable=bool(status.st_mode & 0o100)))
+            found.append(InputFile(name, content, executable=bool(status.st_mode & 0o100)))
     return found
 
 

@@ -15,8 +15,8 @@ from bot.agent import workspace
 from bot.agent.cards import board, changes
 from bot.features.team import folder, project_files, tasks
 from bot.features.team.folder import digest
-from bot.features.team.inputs import Given
-from bot.features.team.tasks import State
+from bot.features.team.inputs import InputFile
+from bot.features.team.tasks import TaskState
 from bot.features.team.writes import AddToProject, ChangeProject, FileChange
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -34,7 +34,7 @@ _LARGEST_TO_COMPARE = 100_000  # Comparing can take quadratic time, and a transa
 @dataclass(frozen=True)
 class Project:
     name: str
-    files: Sequence[Given]
+    files: Sequence[InputFile]
 
 
 async def read(core: Core, name: str) -> Project:
@@ -48,7 +48,7 @@ async def read(core: Core, name: str) -> Project:
 
 def hand_back(tx: Tx, task: Row) -> None:
     """Called once, in the transaction that closes the task, whatever its state."""
-    if task.state not in (State.PASSED, State.UNREVIEWED) or not (rows := _work(tx, task)):
+    if task.state not in (TaskState.PASSED, TaskState.UNREVIEWED) or not (rows := _work(tx, task)):
         return
     files = tuple(
         FileChange(
@@ -68,7 +68,7 @@ def hand_back(tx: Tx, task: Row) -> None:
     }
     # A hidden file can be a setting that makes an editor or a shell run something.
     harmless = not any(each.before or "/." in f"/{each.path}" for each in files)
-    (_add if harmless and task.state == State.PASSED else _ask)(tx, task, rows, commit)
+    (_add if harmless and task.state == TaskState.PASSED else _ask)(tx, task, rows, commit)
 
 
 def _work(tx: Tx, task: Row) -> list[Row]:
@@ -111,7 +111,7 @@ def _ask(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None
         if len(shown := f"{shown}{line}\n") > _LONGEST_DIFF:
             break
     blocks = [
-        _("Nobody has reviewed this work.") if task.state == State.UNREVIEWED else "",
+        _("Nobody has reviewed this work.") if task.state == TaskState.UNREVIEWED else "",
         _summary(tx, task, rows),
         verbatim(shown[:_LONGEST_DIFF].rstrip()) if shown else "",
     ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bot.features.team import git
 from bot.features.team.git import Git
-from bot.features.team.sandbox import File
+from bot.features.team.sandbox import FileData
 
 _UNDER_WAY = ("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
 
@@ -57,7 +57,7 @@ class Repository:
             found[path] = stream.read(int(size) + 1)[:-1] if size.isdigit() else b""
         return found
 
-    def commit(self, files: Mapping[str, File | None], message: str) -> None:
+    def commit(self, files: Mapping[str, FileData | None], message: str) -> None:
         """On top of HEAD, whatever the owner has staged."""
         contents = (file.content for file in files.values() if file)
         blobs = b"".join(b"blob\ndata %d\n%b\n" % (len(each), each) for each in contents)
@@ -77,7 +77,7 @@ class Repository:
         committed = self.committed()
         self._put(self._git, {path: committed.get(path) for path in paths})
 
-    def _entry(self, file: File) -> Entry:
+    def _entry(self, file: FileData) -> Entry:
         blob = hashlib.new(self._algorithm, b"blob %d\0%b" % (len(file.content), file.content))
         return Entry("100755" if file.executable else "100644", blob.hexdigest())
 

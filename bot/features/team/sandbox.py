@@ -44,17 +44,17 @@ with open("python.json", "w") as file:
 
 
 @dataclass(frozen=True)
-class File:
+class FileData:
     content: bytes
     executable: bool = False
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     status: int
     output: str
     """Both streams, bounded; it says so if a limit ended the command."""
-    files: Mapping[str, File]
+    files: Mapping[str, FileData]
     """The folder afterwards."""
 
 
@@ -142,11 +142,11 @@ def is_ignored(path: str) -> bool:
 
 async def run(
     command: Sequence[str],
-    files: Mapping[str, File],
+    files: Mapping[str, FileData],
     limits: Limits = LIMITS,
     *,
     wheels: Sequence[Path] = (),
-) -> Ran:
+) -> CommandResult:
     """Run in a folder that holds `files`, with `wheels` installed. May raise UserError."""
     if advice := missing():
         raise UserError(advice)
@@ -159,18 +159,21 @@ async def run(
             order = _order(command, files, limits, opened)
             status, report = await _supervise(order, opened, printed, limits)
     except _Exceeded as limit:
-        return Ran(
+        return CommandResult(
             _KILLED, f"{_shown(printed)}\n[Ended at the limit of {limit}. {_UNCHANGED}]", files
         )
     try:
         unseen = {path: file for path, file in files.items() if is_ignored(path)}
-        return Ran(status, _shown(printed), unseen | _returned(report))
+        return CommandResult(status, _shown(printed), unseen | _returned(report))
     except UserError as problem:
-        return Ran(status, f"{_shown(printed)}\n[{problem} {_UNCHANGED}]", files)
+        return CommandResult(status, f"{_shown(printed)}\n[{problem} {_UNCHANGED}]", files)
 
 
 def _order(
-    command: Sequence[str], files: Mapping[str, File], limits: Limits, wheels: Sequence[int] = ()
+    command: Sequence[str],
+    files: Mapping[str, FileData],
+    limits: Limits,
+    wheels: Sequence[int] = (),
 ) -> bytes:
     order = {
         "command": list(command),
@@ -284,7 +287,7 @@ def _shown(printed: bytearray) -> str:
     return storable(printed.decode(errors="replace"))
 
 
-def _returned(report: bytearray) -> dict[str, File]:
+def _returned(report: bytearray) -> dict[str, FileData]:
     """The command could have tampered with the keeper, so nothing in its report is trusted."""
     shape = TypeAdapter[dict[str, tuple[bytes, bool]] | None](
         dict[str, tuple[Base64Bytes, bool]] | None
@@ -301,4 +304,4 @@ def _returned(report: bytearray) -> dict[str, File]:
         raise UserError(
             f"Your folder holds at most {folder.MOST_FILES} files and {folder.MOST_MB} MB."
         )
-    return {folder.checked(path): File(*file) for path, file in found.items()}
+    return {folder.checked(path): FileData(*file) for path, file in found.items()}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Call, CallOutcome, Risk, tool
 from bot.features.team import folder, sandbox, tasks
-from bot.features.team.sandbox import File
+from bot.features.team.sandbox import FileData
 from config.core import Row, Tx
 from config.errors import UserError
 from config.text import storable
@@ -18,7 +18,9 @@ async def run_command(call: Call, command: str) -> None:
         raise UserError("Give a command.")
     with call.run.core.read() as tx:
         task = tasks.of_run(tx, call.run.id)
-        before = {row.path: File(row.content, row.executable) for row in folder.present(tx, task)}
+        before = {
+            row.path: FileData(row.content, row.executable) for row in folder.present(tx, task)
+        }
     ran = await sandbox.run(["sh", "-c", command], before)
     output = as_outside(ran.output) if task.outside and ran.output else ran.output
     with call.run.write() as tx:
@@ -26,7 +28,9 @@ async def run_command(call: Call, command: str) -> None:
         call.record(tx, CallOutcome.CHANGED, f"exit {ran.status}\n{output}", outside=task.outside)
 
 
-def _store(tx: Tx, task: Row, before: Mapping[str, File], after: Mapping[str, File]) -> None:
+def _store(
+    tx: Tx, task: Row, before: Mapping[str, FileData], after: Mapping[str, FileData]
+) -> None:
     changed = {path: file for path, file in after.items() if before.get(path) != file}
     # Room first, so that the folder is never over its limits on the way.
     for path in before.keys() - (after.keys() - changed.keys()):

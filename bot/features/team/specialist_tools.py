@@ -12,7 +12,7 @@ from bot.features.files.sums import sum_file
 from bot.features.mail import tools as mail
 from bot.features.team import agents, folder, picture_tools, sandbox_tool, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from bot.features.web import tools
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
@@ -95,7 +95,7 @@ async def ask_owner(call: Call, question: str) -> None:
         runs.end(tx, call.run.id, tasks.ASKED)
         jobs.end(tx, tx.get(jobs_table, task.job_id), JobState.DONE, "asked")
         outside = task.outside or call.tainted
-        tasks.change(tx, task, state=State.WAITING, question=question, outside=outside)
+        tasks.change(tx, task, state=TaskState.WAITING, question=question, outside=outside)
         text = _(
             "❓ {agent} asks about task #{id}: {question}\n\nJust answer me, and I pass it on."
         )

@@ -33,7 +33,7 @@ NO_REVIEW: dict[str, object] = {}
 """In place of a task's reviewer if none was wanted. None means that one was missing."""
 
 
-class State(StrEnum):
+class TaskState(StrEnum):
     PROPOSED = "proposed"
     """A base agent's finding. Nothing runs unless the owner accepts it."""
     ACCEPTED = "accepted"
@@ -73,7 +73,7 @@ class Order:
 
 _OPEN = (
     select(tasks)
-    .where(tasks.c.ended_at.is_(None), tasks.c.state != State.PROPOSED)
+    .where(tasks.c.ended_at.is_(None), tasks.c.state != TaskState.PROPOSED)
     .order_by(tasks.c.id)
 )
 
@@ -98,7 +98,7 @@ def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
         outside=order.outside,
         channel=order.channel,
         budget=order.budget,
-        state=State.WORKING,
+        state=TaskState.WORKING,
         created_at=tx.now,
         changed_at=tx.now,
     )
@@ -115,7 +115,7 @@ def reviewer_of(tx: Tx) -> Profile | None:
 
 
 def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
-    if task.state != State.WAITING:
+    if task.state != TaskState.WAITING:
         raise UserError(_("Task #{id} is not waiting for an answer.").format(id=task.id))
     tx.derive(f"task:{task.id}", source)
     _queue(tx, task, f"# The owner's answer\n{text}", outside=outside)
@@ -124,10 +124,12 @@ def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
 def _queue(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
     job = jobs.add(tx, f"task:{task.id}:{task.run_id or 0}", jobs.TASK, task=task.id)
     task = change(tx, task, job_id=job.id, question=None)
-    start_run(tx, task, Profile(**task.specialist), State.WORKING, text, outside=outside)
+    start_run(tx, task, Profile(**task.specialist), TaskState.WORKING, text, outside=outside)
 
 
-def start_run(tx: Tx, task: Row, who: Profile, state: State, text: str, *, outside: bool) -> None:
+def start_run(
+    tx: Tx, task: Row, who: Profile, state: TaskState, text: str, *, outside: bool
+) -> None:
     """The specialist's next round, or a review."""
     run_id = runs.start(tx, who.name, job_id=task.job_id)
     allowance = costs.left_for(tx, task, who)
@@ -146,7 +148,7 @@ def add_material(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
 
 def post_closing(tx: Tx, task: Row, message: Message, kind: Kind = Kind.RESULT) -> None:
     """A task has one key for this, whoever posts it. Whoever stopped it is waiting for a reply."""
-    key, kind = f"task:{task.id}:closed", Kind.REPLY if task.state == State.STOPPED else kind
+    key, kind = f"task:{task.id}:closed", Kind.REPLY if task.state == TaskState.STOPPED else kind
     outbox.post(tx, key, kind, message, channel=task.channel, sources=sources(task))
 
 
@@ -176,7 +178,7 @@ def open_ones(tx: Tx) -> Sequence[Row]:
 
 def proposed(tx: Tx) -> Sequence[Row]:
     """Return the tasks that wait for the owner to accept or dismiss them."""
-    return tx.rows(select(tasks).filter_by(state=State.PROPOSED).order_by(tasks.c.id))
+    return tx.rows(select(tasks).filter_by(state=TaskState.PROPOSED).order_by(tasks.c.id))
 
 
 def by_id(tx: Tx, task_id: int) -> Row:
@@ -217,17 +219,17 @@ def instructions(tx: Tx, task: Row) -> list[transcript.Block]:
 
 def label(task: Row) -> str:
     return {
-        State.PROPOSED: _("proposed"),
-        State.ACCEPTED: _("accepted"),
-        State.DISMISSED: _("dismissed"),
-        State.WORKING: _("being worked on"),
-        State.WAITING: _("waiting for your answer"),
-        State.REVIEWING: _("in review"),
-        State.PASSED: _("passed review") if task.reviewer else _("done"),
-        State.UNREVIEWED: _("unreviewed"),
-        State.REJECTED: _("did not pass review"),
-        State.FAILED: _("failed"),
-        State.STOPPED: _("stopped"),
+        TaskState.PROPOSED: _("proposed"),
+        TaskState.ACCEPTED: _("accepted"),
+        TaskState.DISMISSED: _("dismissed"),
+        TaskState.WORKING: _("being worked on"),
+        TaskState.WAITING: _("waiting for your answer"),
+        TaskState.REVIEWING: _("in review"),
+        TaskState.PASSED: _("passed review") if task.reviewer else _("done"),
+        TaskState.UNREVIEWED: _("unreviewed"),
+        TaskState.REJECTED: _("did not pass review"),
+        TaskState.FAILED: _("failed"),
+        TaskState.STOPPED: _("stopped"),
     }[task.state]
 
 

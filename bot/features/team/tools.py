@@ -7,7 +7,7 @@ from bot.agent.feature import task_kinds
 from bot.agent.tool import Call, NeedsTap, Risk, tool
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.inputs import Given
+from bot.features.team.inputs import InputFile
 from bot.features.team.tasks import Order
 from config.core import Tx
 from config.errors import UserError
@@ -103,7 +103,7 @@ def _question(tx: Tx, profile: Profile) -> str:
     )
 
 
-def _details(brief: str, given: Sequence[Given], project: str) -> str:
+def _details(brief: str, given: Sequence[InputFile], project: str) -> str:
     names = [each.path.removeprefix("input/") for each in given]
     names += [f"{project.strip()}/"] if project.strip() else []
     attached = _("With these files: {names}").format(names=", ".join(map(literal, names)))

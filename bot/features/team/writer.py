@@ -14,7 +14,7 @@ from bot.features.team import project_files
 from bot.features.team.folder import digest
 from bot.features.team.git import Git
 from bot.features.team.repository import Repository
-from bot.features.team.sandbox import File
+from bot.features.team.sandbox import FileData
 from bot.features.team.writes import Commit, FileChange
 from config import disk
 from config.core import Core
@@ -57,16 +57,16 @@ class ProjectWriter:
         repository.stage_as_committed(work)
         return Accepted()
 
-    def _work(self, write: Commit) -> dict[str, File | None] | None:
+    def _work(self, write: Commit) -> dict[str, FileData | None] | None:
         """Exactly the contents that the write names, or None."""
-        work: dict[str, File | None] = {}
+        work: dict[str, FileData | None] = {}
         with self._core.read() as tx:
             for each in write.files:
                 row = tx.find(task_files, task_id=write.task_id, path=each.path)
                 content = row.content if row and each.after else None
                 if digest(content) != each.after:
                     return None
-                work[each.path] = None if content is None else File(content, each.executable)
+                work[each.path] = None if content is None else FileData(content, each.executable)
         return work
 
     def _repository(self, root: Path) -> Repository:
@@ -77,14 +77,14 @@ class ProjectWriter:
             earlier = project_files.read(root, self._core.settings)
             draft.mkdir(parents=True)
             new = Repository(Git(draft).init())
-            if files := {each.path: File(each.content, each.executable) for each in earlier}:
+            if files := {each.path: FileData(each.content, each.executable) for each in earlier}:
                 new.commit(files, "The folder as it was\n")
                 new.stage_as_committed(files)
             draft.rename(root / ".git")
         return Repository(Git(root / ".git"))
 
 
-def _is_expected(root: Path, change: FileChange, work: Mapping[str, File | None]) -> bool:
+def _is_expected(root: Path, change: FileChange, work: Mapping[str, FileData | None]) -> bool:
     path = root / change.path
     if path.is_file():
         return digest(path.read_bytes()) in (change.before, change.after)
@@ -94,8 +94,8 @@ def _is_expected(root: Path, change: FileChange, work: Mapping[str, File | None]
 
 
 def _for_git(
-    repository: Repository, files: Sequence[FileChange], work: Mapping[str, File | None]
-) -> dict[str, File | None]:
+    repository: Repository, files: Sequence[FileChange], work: Mapping[str, FileData | None]
+) -> dict[str, FileData | None]:
     """What to commit. A task that began from uncommitted changes would take them along."""
     committed, staged = repository.committed(), repository.staged()
     contents = repository.contents({path: committed[path] for path in work if path in committed})
@@ -105,7 +105,7 @@ def _for_git(
         if content and digest(content.replace(b"\n", b"\r\n")) == each.before != digest(content):
             # git was told to store this file with other line ends than it has on disk.
             content = content.replace(b"\n", b"\r\n")
-            file = file and File(file.content.replace(b"\r\n", b"\n"), file.executable)
+            file = file and FileData(file.content.replace(b"\r\n", b"\n"), file.executable)
         if staged.get(each.path) != committed.get(each.path):
             uncommitted.append(each.path)
         elif digest(content) == each.before:
@@ -122,7 +122,7 @@ def _listed(paths: Sequence[str]) -> str:
     return ", ".join([*map(literal, paths[:5]), *["…"] * (len(paths) > 5)])
 
 
-def _put(root: Path, name: str, file: File | None) -> None:
+def _put(root: Path, name: str, file: FileData | None) -> None:
     path = root / name
     if file is None:
         if path.is_file():

@@ -12,7 +12,7 @@ import pytest
 from benchmarks.spine import tokens
 from bot.features.mcp import connections, validation
 from bot.features.mcp.client import Connection
-from bot.features.mcp.results import BrokeOff, Unreachable
+from bot.features.mcp.results import NoAnswer, Unreachable
 from config import env_file, mcp_file
 from tests.support.process import TESTS
 from tests.support.team import will_delegate
@@ -245,7 +245,7 @@ async def test_an_unreadable_answer_fails_its_own_call_at_once_and_no_other(home
     connection = Connection(mcp_file.read(home, {}, mcp_file.McpFile()).servers["notes"], home)
     try:
         await connection.tools()
-        with pytest.raises(BrokeOff, match=r"notes could not be read\. Invalid JSON"):
+        with pytest.raises(NoAnswer, match=r"notes could not be read\. Invalid JSON"):
             await connection.call("read_notes", {"text": "HALF"}, 5)
 
         cut = asyncio.create_task(connection.call("read_notes", {"text": "HALF"}, 5))

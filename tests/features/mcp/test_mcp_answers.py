@@ -10,7 +10,7 @@ from aiohttp.test_utils import TestServer
 from mcp import types
 
 from bot.features.mcp import answers, client
-from bot.features.mcp.results import BrokeOff, TooLarge
+from bot.features.mcp.results import NoAnswer, TooLarge
 from config import mcp_file
 from tests.features.mcp.test_mcp import ADD, connect, look_up, notes, result, use  # noqa: F401
 from tests.support.process import TESTS
@@ -113,7 +113,7 @@ async def test_data_alone_is_read_and_a_malformed_answer_is_called_so(home):
         await connection.tools()
         output = await connection.call("echo", {"structuredContent": {"kwh": 42}}, 60)
         assert (output.text, output.is_error) == ('{"kwh": 42}', False)
-        with pytest.raises(BrokeOff, match="echo could not be read"):
+        with pytest.raises(NoAnswer, match="echo could not be read"):
             await connection.call("echo", {"content": "Tea"}, 60)
     finally:
         connection.close()

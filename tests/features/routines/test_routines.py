@@ -248,7 +248,7 @@ async def test_a_routine_waits_for_room_on_the_board_and_never_overlaps_itself(i
         order = tasks.Order(agents.load(home, "pix"), "Wait.", 1, outside=False)
         for number in range(tasks.MOST_OPEN):
             task = tasks.begin(tx, f"test:{number}", order, "test")
-            tasks.change(tx, task, state=tasks.State.WAITING)
+            tasks.change(tx, task, state=tasks.TaskState.WAITING)
             tasks.jobs.end(tx, tx.get(tasks.jobs.jobs, task.job_id), tasks.jobs.JobState.DONE)
 
     await ivy.later(hours=2)

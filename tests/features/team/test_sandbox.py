@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from bot.features.team import bubblewrap, sandbox
-from bot.features.team.sandbox import File, Limits
+from bot.features.team.sandbox import FileData, Limits
 from config.errors import UserError
 from tests.support.site import Site
 from tests.support.team import closing, will_delegate
@@ -23,7 +23,7 @@ def working():
 
 
 async def python(code, **limits):
-    return await sandbox.run(["python3", "-c", code], {"kept": File(b"1")}, Limits(**limits))
+    return await sandbox.run(["python3", "-c", code], {"kept": FileData(b"1")}, Limits(**limits))
 
 
 def sleepers(seconds):
@@ -90,8 +90,11 @@ async def test_only_plain_files_come_back(working):
         mkdir -p .git __pycache__ a/b; touch .git/config __pycache__/x.pyc
         printf '\\377' > a/b/new; chmod 0 a/b/new a; sleep 600 &
     """
-    ran = await sandbox.run(["./go"], {"go": File(script, True), "old": File(b"")})
-    assert (ran.status, ran.files) == (0, {"go": File(script, True), "a/b/new": File(b"\xff")})
+    ran = await sandbox.run(["./go"], {"go": FileData(script, True), "old": FileData(b"")})
+    assert (ran.status, ran.files) == (
+        0,
+        {"go": FileData(script, True), "a/b/new": FileData(b"\xff")},
+    )
 
     for odd in ("'a\\nb'", "b'\\xff'"):
         ran = await python(f"open({odd}, 'w')")

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from bot.admin.console import frame, newest, words
 from bot.agent import quarantine
 from bot.features.oversight import findings
-from bot.features.team import costs, lessons, parcel, tasks
+from bot.features.team import costs, lessons, result_file, tasks
 from bot.pipeline.intake import LONGEST_INPUT
 from config.core import Row, Tx
 from config.errors import UserError
@@ -29,7 +29,7 @@ def _board(tx: Tx, query: frame.Query) -> dict[str, Any]:
         tx, select(tasks_table).where(tasks_table.c.ended_at.is_not(None)), query
     )
     running = tasks.open_ones(tx)
-    asking = [task for task in running if task.state == tasks.State.WAITING]
+    asking = [task for task in running if task.state == tasks.TaskState.WAITING]
     groups = {
         _("Waiting for you"): [*asking, *tasks.proposed(tx)[-newest.PAGE :]],
         _("With the team"): [task for task in running if task not in asking],
@@ -80,7 +80,7 @@ async def _answer(form: frame.Form) -> None:
     """Refuses ahead of the command, so that the form gets its text back."""
     with form.core.read() as tx:
         task = tasks.by_id(tx, frame.number_in(form))
-    if task.state != tasks.State.WAITING:
+    if task.state != tasks.TaskState.WAITING:
         raise UserError(_("Task #{id} is not waiting for an answer.").format(id=task.id))
     if not 0 < len(answer := form["answer"].strip()) <= _LONGEST_ANSWER:
         text = _("The text must have 1 to {count} characters.")
@@ -97,7 +97,7 @@ async def _deliverable(request: web.Request) -> web.Response:
         raise web.HTTPNotFound(text=_("That file is no longer there."))
     name = quote(PurePosixPath(file.path).name, safe="")
     return web.Response(
-        body=parcel.defused(file.path, bytes(file.content)),
+        body=result_file.defused(file.path, bytes(file.content)),
         content_type="application/octet-stream",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )

@@ -35,7 +35,7 @@ class Due(NamedTuple):
 
 def _today(tx: Tx, query: frame.Query) -> dict[str, Any]:
     cards, running = approvals.undecided(tx), tasks.open_ones(tx)
-    asking = [task for task in running if task.state == tasks.State.WAITING]
+    asking = [task for task in running if task.state == tasks.TaskState.WAITING]
     asking += tasks.proposed(tx)
     is_held = outbox.c.settled_at.is_(None) & (outbox.c.state == State.HELD)
     held = tx.rows(outbox_page.ROWS.where(is_held).order_by(outbox.c.id).limit(_MOST))

@@ -2,8 +2,8 @@
 
 from bot.agent.models.prompt import NEEDS_THE_OWNER
 from bot.features.routines.night import items, nights
-from bot.features.routines.night.items import Stage
-from bot.features.routines.night.nights import Night, Stop
+from bot.features.routines.night.items import ItemState
+from bot.features.routines.night.nights import Night, StopReason
 from bot.features.team import tasks
 from config.core import Row, Tx
 from config.i18n import _
@@ -17,7 +17,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     """Called once as the task closes, to deliver its closing message in this purpose's way."""
     if not (item := items.of_task(tx, task)):
         return
-    if item.state == Stage.BLOCKED:  # The owner has taken it up, and expects its result.
+    if item.state == ItemState.BLOCKED:  # The owner has taken it up, and expects its result.
         items.remove(tx, item)
         tasks.post_closing(tx, task, message)
     elif task.reason == "stopped":
@@ -40,8 +40,8 @@ def block(tx: Tx, night: Night, item: Row, cause: str) -> None:
 
 def hold(tx: Tx, night: Night, item: Row) -> str:
     """Returns the words that say so."""
-    items.change(tx, item, state=Stage.BLOCKED, news=True)
-    nights.stop(tx, night, Stop.BLOCKED)
+    items.change(tx, item, state=ItemState.BLOCKED, news=True)
+    nights.stop(tx, night, StopReason.BLOCKED)
     return _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
 
 

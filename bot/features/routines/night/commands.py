@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bot.agent import answering
+from bot.features.routines import unattended
 from bot.features.routines.night import items, nights
-from bot.features.routines.night.items import Stage
-from bot.features.team import agents, closing, unattended
-from bot.features.team.tasks import State
+from bot.features.routines.night.items import ItemState
+from bot.features.team import agents, closing
+from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.home import agent_templates
@@ -82,33 +83,33 @@ def _add(tx: Tx, row: Row, argument: str) -> None:
 
 
 def _drop(tx: Tx, item: Row) -> str:
-    if item.state == Stage.RUNNING:
+    if item.state == ItemState.RUNNING:
         text = _("Item {id} is being worked on. `/stop {task}` ends it, and tonight's shift.")
         raise UserError(text.format(id=item.id, task=item.task_id))
     task = items.open_task_of(tx, item)
     items.remove(tx, item)
     if task:
-        closing.close(tx, task, State.STOPPED, "dropped")
+        closing.close(tx, task, TaskState.STOPPED, "dropped")
     return _("Item {id} is off the list.").format(id=item.id)
 
 
 def _clear(tx: Tx) -> str:
     """What has ended stays, for the report."""
     listed = items.everything(tx)
-    for item in items.at(Stage.WAITING, listed) + items.at(Stage.BLOCKED, listed):
+    for item in items.at(ItemState.WAITING, listed) + items.at(ItemState.BLOCKED, listed):
         _drop(tx, item)
-    if items.at(Stage.RUNNING, listed):
+    if items.at(ItemState.RUNNING, listed):
         return _("The list is cleared, but for the item being worked on. /stop ends that.")
     return _("The list is cleared.")
 
 
 def _retry(tx: Tx, item: Row) -> str:
-    if item.state != Stage.BLOCKED:
+    if item.state != ItemState.BLOCKED:
         raise UserError(_("Item {id} is not blocked.").format(id=item.id))
     if items.open_task_of(tx, item):
         text = _("Item {id} goes on by your answer: `/tasks answer {task} …`.")
         raise UserError(text.format(id=item.id, task=item.task_id))
-    items.change(tx, item, state=Stage.WAITING, task_id=None, news=False, listed_at=tx.now)
+    items.change(tx, item, state=ItemState.WAITING, task_id=None, news=False, listed_at=tx.now)
     return f"{_('Item {id} is waiting again.').format(id=item.id)} {_outlook(tx)}"
 
 

@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
-from bot.features.team import agents, tasks, unattended
+from bot.features.routines import unattended
+from bot.features.team import agents, tasks
 from bot.features.team.agents import Profile
 from config.core import Row, Tx
 from config.errors import UserError
@@ -21,7 +22,7 @@ LONGEST_BRIEF = 12_000
 _ALL = select(night_items).order_by(night_items.c.id)
 
 
-class Stage(StrEnum):
+class ItemState(StrEnum):
     WAITING = "waiting"
     RUNNING = "running"
     BLOCKED = "blocked"
@@ -32,7 +33,7 @@ def everything(tx: Tx) -> Sequence[Row]:
     return tx.rows(_ALL)
 
 
-def at(stage: Stage, listed: Sequence[Row]) -> list[Row]:
+def at(stage: ItemState, listed: Sequence[Row]) -> list[Row]:
     return [item for item in listed if item.state == stage]
 
 
@@ -42,7 +43,7 @@ def check(tx: Tx, specialist: Profile, brief: str) -> None:
     if not 0 < len(brief.strip()) <= LONGEST_BRIEF:
         text = _("An item needs a text of 1 to {count} characters.")
         raise UserError(text.format(count=number(LONGEST_BRIEF)))
-    if sum(item.state != Stage.ENDED for item in everything(tx)) >= MOST_ITEMS:
+    if sum(item.state != ItemState.ENDED for item in everything(tx)) >= MOST_ITEMS:
         text = _("The night's list is full at {count} items. `/tonight drop NUMBER` makes room.")
         raise UserError(text.format(count=MOST_ITEMS))
 
@@ -54,7 +55,7 @@ def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) 
         agent=specialist.name,
         brief=storable(brief.strip()),
         outside=outside,
-        state=Stage.WAITING,
+        state=ItemState.WAITING,
         listed_at=tx.now,
     )
     tx.derive(f"night_item:{item_id}", source)
@@ -95,9 +96,9 @@ def title(item: Row) -> str:
 
 def status(tx: Tx, item: Row) -> str:
     task = task_of(tx, item)
-    if item.state == Stage.WAITING:
+    if item.state == ItemState.WAITING:
         return _("waiting")
-    if item.state == Stage.BLOCKED and not (task and not task.ended_at):
+    if item.state == ItemState.BLOCKED and not (task and not task.ended_at):
         return _("blocked; `/tonight retry {id}` lists it again").format(id=item.id)
     if task and task.question:
         return _("blocked by a question; `/tasks {id}` shows it").format(id=task.id)

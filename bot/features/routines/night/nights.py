@@ -7,14 +7,14 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from bot.features.routines.night import items
-from bot.features.routines.night.items import Stage
+from bot.features.routines.night.items import ItemState
 from bot.scheduler.schedule import wall_time
 from config.core import Tx
 
 _MARK = "night"
 
 
-class Stop(StrEnum):
+class StopReason(StrEnum):
     BLOCKED = "blocked"
     BUDGET = "budget"
     FAILURES = "failures"
@@ -67,8 +67,8 @@ def save(tx: Tx, night: Night) -> None:
     tx.set_mark(_MARK, night.model_dump_json())
 
 
-def stop(tx: Tx, night: Night, why: Stop) -> None:
+def stop(tx: Tx, night: Night, why: StopReason) -> None:
     night.stopped = True
     save(tx, night)
-    for item in items.at(Stage.WAITING, items.everything(tx)):
+    for item in items.at(ItemState.WAITING, items.everything(tx)):
         items.change(tx, item, held_by=why, news=True)

@@ -10,11 +10,12 @@ from functools import partial
 
 from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
+from bot.features.routines import unattended
 from bot.features.routines.night import blockers, items, nights, report
-from bot.features.routines.night.items import Stage
-from bot.features.routines.night.nights import Night, Stop
-from bot.features.team import agents, closing, costs, tasks, unattended
-from bot.features.team.tasks import Order, State
+from bot.features.routines.night.items import ItemState
+from bot.features.routines.night.nights import Night, StopReason
+from bot.features.team import agents, closing, costs, tasks
+from bot.features.team.tasks import Order, TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -41,14 +42,14 @@ def _next_step(tx: Tx) -> Step | None:
     if not (listed := items.everything(tx)):
         return None
     tonight = nights.tonight(tx)
-    for item in items.at(Stage.RUNNING, listed):
+    for item in items.at(ItemState.RUNNING, listed):
         if not (task := items.open_task_of(tx, item)):
             return partial(_settle, tx, item)
         is_over = nights.recorded(tx).day not in (tonight, nights.tonight(as_trusted(tx)))
         if is_over and not _was_paused_past_the_night(tx, task):
-            return partial(closing.close, tx, task, State.STOPPED, "night_over")
+            return partial(closing.close, tx, task, TaskState.STOPPED, "night_over")
         return None
-    if step := _for_the_waiting(tx, items.at(Stage.WAITING, listed)):
+    if step := _for_the_waiting(tx, items.at(ItemState.WAITING, listed)):
         return step
     if not (tonight or tx.settings.briefing_morning) and any(item.news for item in listed):
         return partial(_report_without_briefing, tx)
@@ -69,9 +70,9 @@ def _for_the_waiting(tx: Tx, waiting: Sequence[Row]) -> Step | None:
         return None
     if span.end <= tx.now:
         missed = any(item.listed_at < span.end for item in waiting)
-        return partial(nights.stop, tx, night, Stop.HOURS) if missed else None
+        return partial(nights.stop, tx, night, StopReason.HOURS) if missed else None
     if night.spent and night.spent >= tx.settings.night_budget:
-        return partial(nights.stop, tx, night, Stop.BUDGET)
+        return partial(nights.stop, tx, night, StopReason.BUDGET)
     return partial(_begin, tx, night, waiting[0])
 
 
@@ -86,33 +87,35 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
     except (UserError, OSError) as problem:
         blockers.block(tx, night, item, f"⚠️ {literal(str(problem))}")
     else:
-        items.change(tx, item, state=Stage.RUNNING, task_id=task.id)
+        items.change(tx, item, state=ItemState.RUNNING, task_id=task.id)
 
 
 def _settle(tx: Tx, item: Row) -> None:
     """Count an ended task, and see whether the shift may go on."""
     night, task = nights.recorded(tx), items.task_of(tx, item)
-    items.change(tx, item, state=Stage.ENDED, news=True)
+    items.change(tx, item, state=ItemState.ENDED, news=True)
     if not task:  # It has been forgotten.
         return
     spent = costs.spent(tx, task).worth
     night.spent += spent
-    night.failures = night.failures + 1 if task.state in (State.FAILED, State.REJECTED) else 0
+    night.failures = (
+        night.failures + 1 if task.state in (TaskState.FAILED, TaskState.REJECTED) else 0
+    )
     nights.save(tx, night)
     if task.reason == "stopped":
-        nights.stop(tx, night, Stop.OWNER)
+        nights.stop(tx, night, StopReason.OWNER)
     elif task.reason == "night_over":
-        nights.stop(tx, night, Stop.HOURS)
+        nights.stop(tx, night, StopReason.HOURS)
     elif _met_the_nights_budget(tx, night, task):
         if not night.spent:
             text = _("⚠️ The night's budget does not cover one step. Raise `IVY_NIGHT_BUDGET`.")
             blockers.block(tx, night, item, text)
             return
         if not spent:  # It had not begun, so nothing is done twice.
-            items.change(tx, item, state=Stage.WAITING, task_id=None)
-        nights.stop(tx, night, Stop.BUDGET)
+            items.change(tx, item, state=ItemState.WAITING, task_id=None)
+        nights.stop(tx, night, StopReason.BUDGET)
     elif night.failures >= _MOST_FAILURES:
-        nights.stop(tx, night, Stop.FAILURES)
+        nights.stop(tx, night, StopReason.FAILURES)
 
 
 def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
@@ -124,7 +127,7 @@ def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
 
 def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question. It stops the shift, and the message says so."""
-    if (item := items.of_task(tx, task)) and item.state == Stage.RUNNING:
+    if (item := items.of_task(tx, task)) and item.state == ItemState.RUNNING:
         lead = blockers.hold(tx, nights.recorded(tx), item)
         question = question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
     outbox.post(tx, key, Kind.RESULT, question, sources=sources)
@@ -143,10 +146,10 @@ def _report_without_briefing(tx: Tx) -> None:
 
 def call_off(tx: Tx) -> bool:
     """For /stop, which may come between two items. True if tonight had more to do."""
-    if not ((day := nights.tonight(tx)) and items.at(Stage.WAITING, items.everything(tx))):
+    if not ((day := nights.tonight(tx)) and items.at(ItemState.WAITING, items.everything(tx))):
         return False
     if going := not (night := nights.of_day(tx, day)).stopped:
-        nights.stop(tx, night, Stop.OWNER)
+        nights.stop(tx, night, StopReason.OWNER)
     return going
 
 

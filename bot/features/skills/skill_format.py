@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from bot.features.team.sandbox import File
+from bot.features.team.sandbox import FileData
 from bot.readers import front_matter
 from config.errors import UserError
 from config.i18n import _, number
@@ -32,7 +32,7 @@ class Skill:
     name: str
     description: str
     instructions: str
-    files: Mapping[str, File]
+    files: Mapping[str, FileData]
     fields: Mapping[str, Any]
     """Its front matter."""
 
@@ -79,7 +79,7 @@ def check_size(count: int, size: int, where: str) -> None:
         raise UserError(text.format(path=where, count=MOST_FILES, size=MOST_MB))
 
 
-def parse(files: Mapping[str, File], where: str, name: str = "") -> Skill:
+def parse(files: Mapping[str, FileData], where: str, name: str = "") -> Skill:
     """Unless it is given a `name`, a skill has the one in its SKILL.md, or else its folder's."""
     check_size(len(files), sum(len(file.content) for file in files.values()), where)
     if not (manifest := next(filter(is_manifest, sorted(files)), None)):

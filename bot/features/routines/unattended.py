@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from bot.features.team import agents, costs, lessons, refusals, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from bot.pipeline import honesty
 from config.core import Row, Tx
 from config.errors import UserError
@@ -45,7 +45,7 @@ def verdict(tx: Tx, task: Row) -> str:
         "cap_reached": _("budget or cap"),
         "crashed": _("it kept crashing"),
         "night_over": _("the night was over"),
-    }.get(task.reason, _("the model failed") if task.state == State.FAILED else "")
+    }.get(task.reason, _("the model failed") if task.state == TaskState.FAILED else "")
     cost = costs.in_words(costs.spent(tx, task))
     return f"{tasks.label(task)} ({', '.join(filter(None, (cause, cost)))})"
 

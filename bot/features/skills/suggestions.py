@@ -9,7 +9,7 @@ from bot.agent.cards import board
 from bot.features.skills import building, store
 from bot.features.skills.writes import BuildSkill
 from bot.features.team import costs, tasks
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, dollars
@@ -71,7 +71,7 @@ def is_due(tx: Tx, gap: Row) -> bool:
     if gap.skill and store.named(tx, gap.skill):
         return False
     build = gap.task_id and tx.find(tasks_table, id=gap.task_id)
-    broke_down = build and build.state in (State.FAILED, State.UNREVIEWED)
+    broke_down = build and build.state in (TaskState.FAILED, TaskState.UNREVIEWED)
     return bool(broke_down or not gap.offered_at or tx.now - gap.offered_at >= QUIET_FOR)
 
 

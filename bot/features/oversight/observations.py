@@ -10,7 +10,7 @@ from sqlalchemy import Select, case, func, select
 from bot.agent.tool import CallOutcome
 from bot.features.oversight import staffing
 from bot.features.routines import orders
-from bot.features.team.tasks import State
+from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.tables import charges, messages, runs, tool_calls
 from config.tables.team import reviews, tasks
@@ -28,7 +28,7 @@ _LONGEST = 300
 _PARTICULARS = re.compile(r"[`\"“„][^`\"“”]*[`\"“”]|\S*(?:\d|[./@]\w)\S*")
 
 
-class Sign(NamedTuple):
+class Observation(NamedTuple):
     subject: str
     """Codes and hashes. Signs that share it are about the same thing."""
     at: datetime
@@ -44,12 +44,12 @@ class Sign(NamedTuple):
     """Dollars, model calls and seconds."""
 
 
-def step_limits(tx: Tx) -> Iterator[Sign]:
+def step_limits(tx: Tx) -> Iterator[Observation]:
     for task in tx.rows(_ended_tasks(tx, MONTH).where(tasks.c.reason == "step_limit")):
         yield _of_task(task, task.agent, task.ended_at, "")
 
 
-def tool_errors(tx: Tx) -> Iterator[Sign]:
+def tool_errors(tx: Tx) -> Iterator[Observation]:
     failed = (
         select(tool_calls, runs.c.agent, runs.c.task_id, runs.c.ended_at, messages.c.outside)
         .add_columns(func.substr(messages.c.text, 1, _LONGEST).label("text"))
@@ -61,12 +61,12 @@ def tool_errors(tx: Tx) -> Iterator[Sign]:
     for row in tx.rows(failed.order_by(runs.c.ended_at.desc()).limit(MOST_ROWS)):
         subject, source = f"{row.tool}-{_likeness(row.text)}", f"message:{row.result_id}"
         where = row.agent, row.run_id, row.task_id
-        yield Sign(subject, row.ended_at, *where, row.text, source, row.outside, row.tool)
+        yield Observation(subject, row.ended_at, *where, row.text, source, row.outside, row.tool)
 
 
-def findings(tx: Tx) -> Iterator[Sign]:
+def findings(tx: Tx) -> Iterator[Observation]:
     filed = select(tasks).where(
-        tasks.c.state.in_((State.PROPOSED, State.ACCEPTED, State.DISMISSED)),
+        tasks.c.state.in_((TaskState.PROPOSED, TaskState.ACCEPTED, TaskState.DISMISSED)),
         tasks.c.created_at >= tx.now - MONTH,
     )
     for task in tx.rows(filed.order_by(tasks.c.id.desc()).limit(MOST_ROWS)):
@@ -74,7 +74,7 @@ def findings(tx: Tx) -> Iterator[Sign]:
             yield _of_task(task, "-".join(key[1:3]), task.created_at, task.brief.partition("\n")[0])
 
 
-def review_findings(tx: Tx) -> Iterator[Sign]:
+def review_findings(tx: Tx) -> Iterator[Observation]:
     failed = (
         _ended_tasks(tx, MONTH)
         .add_columns(reviews.c.findings)
@@ -86,9 +86,11 @@ def review_findings(tx: Tx) -> Iterator[Sign]:
             yield _of_task(task, f"{task.agent}-{_likeness(line)}", task.ended_at, line)
 
 
-def efforts(tx: Tx) -> Iterator[Sign]:
+def efforts(tx: Tx) -> Iterator[Observation]:
     """What each finished task took. A failed one was cut short, and says nothing of that."""
-    done = _ended_tasks(tx, 2 * MONTH).where(tasks.c.state.in_((State.PASSED, State.UNREVIEWED)))
+    done = _ended_tasks(tx, 2 * MONTH).where(
+        tasks.c.state.in_((TaskState.PASSED, TaskState.UNREVIEWED))
+    )
     if not (finished := {task.id: task for task in tx.rows(done)}):
         return
     # As for a task's budget, a million tokens without a price count as a dollar.
@@ -112,8 +114,8 @@ def efforts(tx: Tx) -> Iterator[Sign]:
         yield _of_task(task, subject, task.ended_at, task.brief)._replace(effort=effort)
 
 
-def waits(tx: Tx) -> Iterator[Sign]:
-    waiting = select(tasks).filter_by(state=State.WAITING)
+def waits(tx: Tx) -> Iterator[Observation]:
+    waiting = select(tasks).filter_by(state=TaskState.WAITING)
     for task in tx.rows(waiting.where(tasks.c.changed_at <= tx.now - WAITED)):
         yield _of_task(task, f"task-{task.id}", task.changed_at, task.question or "")
 
@@ -127,9 +129,9 @@ def _ended_tasks(tx: Tx, within: timedelta) -> Select[Any]:
     return ended.order_by(tasks.c.ended_at.desc()).limit(MOST_ROWS)
 
 
-def _of_task(task: Row, subject: str, at: datetime, text: str) -> Sign:
+def _of_task(task: Row, subject: str, at: datetime, text: str) -> Observation:
     where = task.agent, task.run_id, task.id
-    return Sign(subject, at, *where, text[:_LONGEST], f"task:{task.id}", task.outside)
+    return Observation(subject, at, *where, text[:_LONGEST], f"task:{task.id}", task.outside)
 
 
 def _likeness(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from bot.features.skills import needs, packages
 from bot.features.skills.needs import Needs
-from bot.features.skills.package import Skill
+from bot.features.skills.skill_format import Skill
 from bot.features.team import bubblewrap, sandbox
 from config.home import Home
 from config.i18n import _
