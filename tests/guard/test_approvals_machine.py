@@ -9,7 +9,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from bot.agent.cards import board
 from bot.agent.incoming import Account, InputKind
-from bot.features.mail.writes import Email, SendMail
+from bot.features.mail.outgoing import Email
+from bot.features.mail.writes import SendMail
 from config import tables
 from guard import outbox
 from guard.approvals import UNDECIDED, Stage

@@ -14,8 +14,7 @@ from yarl import URL
 
 from bot.features.calendar import http, ical_edits
 from bot.features.calendar.series import Series
-from bot.features.calendar.writes import Wish
-from bot.readers.calendar.events import DAY, Edit, Event, Found, Span, Stored, unintelligible
+from bot.readers.calendar.events import DAY, Edit, Event, Found, Span, Stored, Wish, unintelligible
 from bot.readers.calendar.ical import Reader, address
 from config.errors import UserError
 from config.i18n import _

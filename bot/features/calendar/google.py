@@ -11,7 +11,6 @@ from yarl import URL
 from bot.features.calendar import google_edits, http
 from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
 from bot.features.calendar.series import Series
-from bot.features.calendar.writes import Wish
 from bot.readers.calendar.events import (
     Answer,
     Edit,
@@ -21,6 +20,7 @@ from bot.readers.calendar.events import (
     Span,
     Stored,
     Unreachable,
+    Wish,
     local,
     unintelligible,
     worded,

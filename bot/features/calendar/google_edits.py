@@ -6,8 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.features.calendar.series import Series, Single, only_rule
-from bot.features.calendar.writes import Wish
-from bot.readers.calendar.events import Edit, local
+from bot.readers.calendar.events import Edit, Wish, local
 from config import zones
 from config.errors import UserError
 

@@ -9,9 +9,8 @@ from zoneinfo import ZoneInfo
 import icalendar
 
 from bot.features.calendar.series import Series, Single, only_rule
-from bot.features.calendar.writes import Wish
 from bot.readers.calendar import ical_blocks, ical_parts
-from bot.readers.calendar.events import Edit, Event, Span, local
+from bot.readers.calendar.events import Edit, Event, Span, Wish, local
 from bot.readers.calendar.ical import (
     Reader,
     address,

@@ -11,8 +11,7 @@ from zoneinfo import ZoneInfo
 import icalendar
 
 from bot.features.calendar import ical_edits
-from bot.features.calendar.writes import Wish
-from bot.readers.calendar.events import Edit, local
+from bot.readers.calendar.events import Edit, Wish, local
 from bot.readers.calendar.ical import address, is_on, original_start
 from bot.readers.calendar.ical_parts import values
 from config.addresses import one_address

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from bot.features.calendar import wording
 from bot.features.calendar.writes import SendInvitation
-from bot.features.mail.writes import Email
+from bot.features.mail.outgoing import Email
 from bot.readers.calendar.events import Event
 from config.addresses import bare
 from config.i18n import _

@@ -12,9 +12,8 @@ from itertools import chain, groupby, takewhile
 from typing import Any, NamedTuple
 
 from bot.features.calendar import repeats
-from bot.features.calendar.writes import Wish
 from bot.readers.calendar import expansion
-from bot.readers.calendar.events import DAY, Span, local
+from bot.readers.calendar.events import DAY, Span, Wish, local
 from config.errors import UserError
 
 

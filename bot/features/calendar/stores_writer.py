@@ -7,8 +7,7 @@ from yarl import URL
 
 from bot.features.calendar import google_edits
 from bot.features.calendar.google_edits import EXCEPTIONS, is_on
-from bot.features.calendar.writes import Wish
-from bot.readers.calendar.events import Editable, Stored
+from bot.readers.calendar.events import Editable, Stored, Wish
 from config.settings import Settings
 
 if TYPE_CHECKING:

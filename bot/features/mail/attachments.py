@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.features.mail.connection import look
-from bot.features.mail.writes import Attachment, Email
+from bot.features.mail.outgoing import Attachment, Email
 from bot.readers import reading
 from bot.readers.contents import is_whole
 from bot.readers.mail.letter import File, Letter

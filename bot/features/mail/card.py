@@ -8,7 +8,8 @@ from bot.agent.cards import traces
 from bot.agent.cards.view import Choice
 from bot.features.mail import attachments
 from bot.features.mail.compose import as_file
-from bot.features.mail.writes import Attachment, Email, FileAsSent, RemoveDraft, SaveDraft, SendMail
+from bot.features.mail.outgoing import Attachment, Email
+from bot.features.mail.writes import FileAsSent, RemoveDraft, SaveDraft, SendMail
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment, number

@@ -6,7 +6,7 @@ from datetime import datetime
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from bot.features.mail.writes import Email
+from bot.features.mail.outgoing import Email
 from bot.readers.mail.letter import File
 
 # Folding at the usual 78 characters would encode a long Message-ID, and break the thread.

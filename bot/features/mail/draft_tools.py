@@ -15,7 +15,8 @@ from bot.features.files.handles import Handle
 from bot.features.mail import attachments, drafting, recipients, search, wording
 from bot.features.mail.account import HEADERS
 from bot.features.mail.connection import look
-from bot.features.mail.writes import Email, SendMail
+from bot.features.mail.outgoing import Email
+from bot.features.mail.writes import SendMail
 from bot.readers.mail.letter import Letter
 from config.addresses import bare
 from config.core import Row, Tx

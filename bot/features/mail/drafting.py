@@ -3,7 +3,7 @@
 import uuid
 
 from bot.features.mail.drafts import LONGEST_TEXT
-from bot.features.mail.writes import Email
+from bot.features.mail.outgoing import Email
 from config.addresses import bare, parse_addresses
 from config.errors import UserError
 from config.i18n import _

@@ -9,7 +9,8 @@ from email.utils import quote
 from bot.features.mail import query, search
 from bot.features.mail.account import HEADERS, WHOLE, Account, Stored, Use
 from bot.features.mail.attachments import digest
-from bot.features.mail.writes import Email, SendMail
+from bot.features.mail.outgoing import Email
+from bot.features.mail.writes import SendMail
 from bot.readers.mail.letter import Letter
 from config.addresses import bare, one_address
 from config.i18n import _

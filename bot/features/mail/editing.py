@@ -4,7 +4,8 @@ from sqlalchemy import select
 
 from bot.agent.cards import board, traces
 from bot.features.mail import drafting, recipients
-from bot.features.mail.writes import Email, SendMail
+from bot.features.mail.outgoing import Email
+from bot.features.mail.writes import SendMail
 from config.core import Core, Row, Tx
 from config.errors import UserError
 from config.i18n import _

@@ -8,7 +8,8 @@ from imap_tools.utils import encode_folder
 
 from bot.features.mail import drafts, places
 from bot.features.mail.account import INBOX, WHOLE, Account, Stored, Use
-from bot.features.mail.writes import Email, Place
+from bot.features.mail.outgoing import Email
+from bot.features.mail.writes import Place
 from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.errors import UserError
 from config.i18n import _

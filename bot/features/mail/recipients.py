@@ -7,7 +7,7 @@ from contextlib import suppress
 from bot.features.mail import search
 from bot.features.mail.account import HEADERS, Account
 from bot.features.mail.connection import look
-from bot.features.mail.writes import Email
+from bot.features.mail.outgoing import Email
 from bot.memory.search.words import asked, split
 from bot.readers.mail.letter import Letter
 from config.addresses import bare

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from bot.features.mail.connection import TIMEOUT_SECONDS, Server
-from bot.features.mail.writes import Email
+from bot.features.mail.outgoing import Email
 from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings

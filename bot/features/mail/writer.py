@@ -13,10 +13,10 @@ from bot.features.mail.account import Account, Use
 from bot.features.mail.card import why_not_sent
 from bot.features.mail.compose import compose
 from bot.features.mail.connection import Service, connected
+from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import (
     ArchiveMail,
     DeleteMail,
-    Email,
     FileAsSent,
     FlagMail,
     RemoveDraft,

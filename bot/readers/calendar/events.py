@@ -6,10 +6,9 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-from bot.features.calendar.writes import Wish
 from config.errors import UserError
 from config.i18n import _
-from guard.payloads import fingerprint
+from guard.payloads import Value, fingerprint
 
 if TYPE_CHECKING:
     from bot.features.calendar.series import Series
@@ -146,6 +145,35 @@ class Edit(NamedTuple):
     """Empty if the event is to go."""
     rest: str = ""
     """A new series with the following occurrences, if the old one is split."""
+
+
+class Wish(Value):
+    """What is to become of one event. Whatever is empty stays as it is."""
+
+    source: str
+    ref: str
+    zone: str
+    new_uid: str = ""
+    occurrence: datetime | None = None
+    """Where the series' rule puts the occurrence that was picked."""
+    series: bool = False
+    """The picked occurrence and those that follow. Without `as_of`, the whole series."""
+    as_of: datetime | None = None
+    """For a series: occurrences that were over at this time stay as they are."""
+    rest_uid: str = ""
+    """For a series: the UID that the following occurrences get if it has to be split."""
+    cancel: bool = False
+    as_guest: bool = False
+    """Somebody else organises it, and only they may count its versions."""
+    title: str = ""
+    place: str = ""
+    notes: str = ""
+    start: datetime | None = None
+    end: datetime | None = None
+    all_day: bool = False
+    repeat: str = ""
+    invite: tuple[str, ...] = ()
+    organizer: str = ""
 
 
 class Source(Protocol):

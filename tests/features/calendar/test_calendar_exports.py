@@ -6,7 +6,7 @@ import pytest
 
 from bot.features.calendar import as_text, ical_edits, listing
 from bot.features.calendar.agenda import Agenda
-from bot.features.calendar.writes import Wish
+from bot.readers.calendar.events import Wish
 from bot.readers.calendar.ical import Reader
 from tests.features.calendar.test_calendar_feeds import BERLIN, FEBRUARY, GOOD, event, starts
 from tests.support.agenda import Owner

@@ -6,7 +6,8 @@ import email.policy
 import pytest
 from imap_tools.utils import encode_folder
 
-from bot.features.mail.writes import Email, SendMail
+from bot.features.mail.outgoing import Email
+from bot.features.mail.writes import SendMail
 from guard import outbox
 from tests.support.clock import pass_days
 from tests.support.mail import DRAFTS, letter
