@@ -8,7 +8,7 @@ from sqlalchemy import select
 from bot.agent.runs import MAIN_AGENT
 from bot.backup.archive import Manifest
 from bot.backup.present import Present
-from bot.features.routines.night import items, nights, report
+from bot.features.routines.night import items, nights
 from config import mark_names
 from config.core import Row, Tx
 from config.tables import charges, marks, runs, sources
@@ -60,4 +60,4 @@ def _nights(tx: Tx, present: Present) -> None:
             night_items, "id", night_items.c.id == item.id, night_items.c.news
         )
         if item.news and since and not still_news:
-            report.count_as_told(tx, item)
+            items.count_as_told(tx, item)

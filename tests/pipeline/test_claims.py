@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.features.team import lessons
+from bot.features.team import reports
 from bot.pipeline import claims
 from tests.support.process import TESTS
 
@@ -51,8 +51,8 @@ def test_files_and_tests_are_claimed_only_in_so_many_words():
 
 
 def test_the_handover_is_the_last_line_and_nothing_else():
-    assert lessons.split_report("Done. Handover: none") == ("Done.", "none")
-    assert lessons.split_report("Keys\nHandover: 1 May\nRent: 900")[1] == ""
+    assert reports.split_report("Done. Handover: none") == ("Done.", "none")
+    assert reports.split_report("Keys\nHandover: 1 May\nRent: 900")[1] == ""
 
 
 def test_a_to_do_about_a_meeting_is_no_calendar_entry():

@@ -12,7 +12,7 @@ from bot.agent.feature import kind_of
 from bot.agent.loop import Answered
 from bot.agent.task_kinds import Fault
 from bot.agent.tool import CallOutcome
-from bot.features.team import folder, lessons, sandbox, tasks
+from bot.features.team import folder, reports, sandbox, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.pipeline import claims
 from config.core import Core, Row, Tx
@@ -39,7 +39,7 @@ class Step(NamedTuple):
 
 
 async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
-    work, _note = lessons.split_report(answer.text)
+    work, _note = reports.split_report(answer.text)
     with core.read() as tx:
         steps, there = _carried_out(tx, task), folder.present(tx, task)
         check = kind_of(tx, task).check
@@ -56,7 +56,7 @@ def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
     """
     if task.round > 1:
         return []
-    work, _note = lessons.split_report(answer.text)
+    work, _note = reports.split_report(answer.text)
     steps, there = _carried_out(tx, task), folder.present(tx, task)
     # Ivy also tells of files that she has only seen.
     seen = "\n".join(step.result for step in steps) if task.agent == IVY_AT_WORK else ""

@@ -12,7 +12,7 @@ from pydantic import (
 
 from bot.agent.inputs import as_outside
 from bot.agent.transcript import Role
-from bot.features.team import folder, lessons, tasks
+from bot.features.team import folder, reports, tasks
 from config.core import Row, Tx
 from config.text import decoded, is_binary
 
@@ -51,7 +51,7 @@ def material(tx: Tx, task: Row, report: str) -> str:
     ]
     blocks = [
         *told,
-        f"# The answer under review\n{as_outside(lessons.split_report(report)[0])}",
+        f"# The answer under review\n{as_outside(reports.split_report(report)[0])}",
         "# Receipts\n" + as_outside("\n".join(receipts[-_MOST_RECEIPTS:]) or "No tool was called."),
     ]
     room = _ROOM_FOR_FILES

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from bot.features.oversight import base_agents, findings
 from bot.features.routines import files, register, results
 from bot.features.routines.results import RoutineOutcome
-from bot.features.team import lessons, tasks
+from bot.features.team import reports, tasks
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -83,7 +83,7 @@ def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
         return ""
     if not task.ended_at:
         return _("It has not finished in six hours.")
-    lacking = " ".join(results.missing(tx, task, lessons.work_of(tx, task)))
+    lacking = " ".join(results.missing(tx, task, reports.work_of(tx, task)))
     if occurrence.outcome == RoutineOutcome.FAILED:
         return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
     if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):

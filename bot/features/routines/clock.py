@@ -9,7 +9,7 @@ from bot.agent.models.prompt import PASSING, FailureCause
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import files, orders, register, results
 from bot.features.routines.results import RoutineOutcome
-from bot.features.team import agents, costs, lessons, refusals, tasks
+from bot.features.team import agents, costs, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.pipeline import honesty
 from bot.scheduler.schedule import Recurring, latest_until
@@ -80,8 +80,8 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     routine = tx.get(routines, occurrence.routine_id)
     outcome = _OUTCOMES.get(task.state, RoutineOutcome.FAILED)
     tx.update(occurrences, occurrence.id, outcome=outcome)
-    text, work = message.text, results.said(lessons.work_of(tx, task))
-    refused = refusals.notice(tx, task)
+    text, work = message.text, results.said(reports.work_of(tx, task))
+    refused = reports.refusal_notice(tx, task)
     if outcome is RoutineOutcome.FAILED and (task.reason in _OUTAGES or tasks.met_a_cap(tx, task)):
         # That passes by itself, so it pauses nothing, and is news only once.
         if not (message.file_id or refused) and _repeats_the_last(tx, occurrence, task):

@@ -9,7 +9,7 @@ from bot.agent.inputs import as_outside
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import unattended
 from bot.features.routines.night import nights
-from bot.features.team import agents, lessons, privacy, tasks
+from bot.features.team import agents, privacy, reports, tasks
 from bot.features.team.tasks import Order, TaskState
 from bot.features.todos import todos
 from bot.scheduler import jobs
@@ -65,7 +65,7 @@ def _pass_on(tx: Tx, earlier: Sequence[Row], task: Row) -> None:
     """Give the task the earlier pieces, but for those that would bring private data into it."""
     is_private = privacy.holds_private_data(tx, task)
     for piece in earlier:
-        work = lessons.work_of(tx, piece)[:_LONGEST_FINDING]
+        work = reports.work_of(tx, piece)[:_LONGEST_FINDING]
         if work and (is_private or not privacy.holds_private_data(tx, piece)):
             text = (
                 f"# An earlier piece ({piece.state})\n{as_outside(work) if piece.outside else work}"

@@ -1,13 +1,16 @@
-"""Keeps a row for each routine's file: when it is next due, and whether it is paused."""
+"""The row of each routine's file: its schedule, when it is next due, and whether it is paused."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.features.routines import abilities, files, timing
+from bot.features.routines import abilities, files
+from bot.scheduler.retiming import in_step
 from bot.scheduler.rule_wording import describe
-from bot.scheduler.schedule import Recurring, next_after
+from bot.scheduler.schedule import Recurring, Schedule, backdated, next_after, shortest_gap
+from bot.scheduler.times.phrases import NotUnderstood, parse_schedule
 from config import tables
 from config.core import Row, Tx
 from config.errors import UserError
@@ -94,7 +97,7 @@ def _follow(tx: Tx, file: str) -> None:
     try:
         text = files.read(tx.home, file) or ""
         routine = files.parse(file, text)
-        schedule = timing.schedule_of(tx, file, text, words := routine.schedule)
+        schedule = schedule_of(tx, file, text, words := routine.schedule)
         abilities.check(tx, file, routine)  # The schedule stands even so: the agent may come.
     except UserError as problem:
         mistake = str(problem)
@@ -102,13 +105,13 @@ def _follow(tx: Tx, file: str) -> None:
     row = tx.find(routines, file=file) or tx.get(
         routines, tx.insert(routines, file=file, hash=digest)
     )
-    if timing.is_replaced(row, digest):
+    if is_replaced(row, digest):
         tx.update(routines, row.id, paused=False, failures=0, readings={})
         row = tx.get(routines, row.id)
     rule = schedule.rule if schedule else None
     values: dict[str, object] = {"hash": digest, "gone": False, "rule": rule, "zone": zone}
     if schedule:
-        values["readings"] = timing.readings_with(row, words, schedule)
+        values["readings"] = readings_with(row, words, schedule)
     if rule != row.rule or (zone != row.zone and not (schedule and schedule.zone)):
         values["due_at"] = next_run(tx, rule) if rule and not row.paused else None
     tx.update(routines, row.id, **values)
@@ -120,3 +123,54 @@ def _report(tx: Tx, mistake: str, version: str, *sources: str) -> None:
     """Once for each version of a file."""
     if not tx.find(tables.outbox, key=(key := f"routine_mistake:{version}")):
         outbox.post(tx, key, Kind.RESULT, Message(text=f"⚠️ {literal(mistake)}"), sources=sources)
+
+
+def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
+    """Return the schedule for `words`, as `file` would have it with this text. Raises UserError.
+
+    "Every other Tuesday" and "five times" count from when they were first read.
+    """
+    row, digest = tx.find(routines, file=file), fingerprint([file, text])
+    if row and row.rule and row.hash == digest:
+        return Recurring(row.rule)
+    if row and not is_replaced(row, digest) and (rule := row.readings.get(fingerprint(words))):
+        return Recurring(rule)
+    try:
+        found = in_step(
+            _parse_schedule(words, tx.local()), words, _last_rule(row, digest), tx.local()
+        )
+        return backdated(found, tx.now, tx.settings.timezone)
+    except UserError as problem:
+        fault = f"`schedule`: {str(problem).removesuffix('.')}"
+        advice = _("{path} has a mistake. {faults}.")
+        raise UserError(advice.format(path=files.path(file), faults=fault)) from None
+
+
+def is_replaced(row: Row, digest: str) -> bool:
+    """True if another routine has come under an old name."""
+    return bool(row.gone and row.hash != digest)
+
+
+def readings_with(row: Row, words: str, schedule: Recurring) -> dict[str, str]:
+    """Return the row's readings with this one, and the one before it for an Undo."""
+    key = fingerprint(words)
+    others = [(known, rule) for known, rule in row.readings.items() if known != key]
+    return dict([*others[-1:], (key, schedule.rule)])
+
+
+def _last_rule(row: Row | None, digest: str) -> str | None:
+    """While its file has a mistake, a row has no rule but still its readings."""
+    if not row or is_replaced(row, digest):
+        return None
+    return row.rule or next(reversed(row.readings.values()), None)
+
+
+def _parse_schedule(words: str, now: datetime) -> Recurring:
+    found: Schedule | None = None
+    with suppress(NotUnderstood):
+        found = parse_schedule(words, now, timetable=True)
+    if not isinstance(found, Recurring):
+        raise UserError(_("Give a time that repeats, such as “weekdays 8:00” or “0 8 * * 1-5”"))
+    if shortest_gap(found) < timedelta(hours=1):
+        raise UserError(_("A routine runs once an hour at most"))
+    return found

@@ -10,7 +10,7 @@ import yaml
 from bot.agent import actions
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
-from bot.features.routines import abilities, register, timing, wording
+from bot.features.routines import abilities, register, wording
 from bot.features.routines import files as routine_files
 from bot.features.routines.writes import PutRoutine
 from config.core import Tx
@@ -60,7 +60,7 @@ async def save_routine(
         text = _merged(file, before, given, with_brackets(brief, before), clear or ())
         refuse_lost_secret(call, f"{results}{brief}", before)
         routine = routine_files.parse(file, text)
-        timed = timing.schedule_of(tx, file, text, routine.schedule)
+        timed = register.schedule_of(tx, file, text, routine.schedule)
         old = _parsed(file, before)
         if old == routine and not register.next_run(tx, timed.rule):
             raise UserError("That schedule has run out. To run it again, add the day it begins.")

@@ -3,7 +3,7 @@
 import re
 from textwrap import shorten
 
-from bot.features.team import agents, costs, lessons, refusals, tasks
+from bot.features.team import agents, costs, reports, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import TaskState
 from bot.pipeline import honesty
@@ -52,6 +52,6 @@ def verdict(tx: Tx, task: Row) -> str:
 
 def excerpt(tx: Tx, task: Row) -> str:
     """Return the start of the result and any refusals, as one line of Markdown."""
-    start = shorten(lessons.work_of(tx, task), _EXCERPT, placeholder=" …")
+    start = shorten(reports.work_of(tx, task), _EXCERPT, placeholder=" …")
     start = literal(honesty.with_correction(tx, task, start))
-    return f"{start} {refusals.notice(tx, task)}".strip()
+    return f"{start} {reports.refusal_notice(tx, task)}".strip()

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.feature import kind_of
-from bot.features.team import agents, costs, folder, lessons, projects, refusals, result_file, tasks
+from bot.features.team import agents, costs, lessons, projects, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.pipeline import honesty
 from bot.scheduler import jobs
@@ -30,7 +30,7 @@ _ABANDONED = (
 def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> None:
     """`reason` is a code for the receipt, `why` Markdown for the owner."""
     task = _end(tx, task, state, reason)
-    work, note = lessons.report_of(tx, task)
+    work, note = reports.report_of(tx, task)
     work = honesty.with_correction(tx, task, work)
     lessons.hand_over(tx, task, note)
     # A round that broke off leaves the answer that was sent back, which is known to be faulty.
@@ -80,14 +80,14 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
     title = _("Task #{id}, {agent}: {label}").format(
         id=task.id, agent=agents.title(task.agent), label=tasks.label(task)
     )
-    file_id = file_of(tx, task)
+    file_id = reports.file_of(tx, task)
     partial = file_id and task.state in (TaskState.FAILED, TaskState.STOPPED)
     blocks = [
         f"{sign} **{title}**\n{literal(tasks.headline(task))}",
         why,
         _("What it had made so far is attached, unchecked.") if partial else "",
         work,
-        refusals.notice(tx, task),
+        reports.refusal_notice(tx, task),
         _verdict(tx, task),
     ]
     message = Message(
@@ -105,13 +105,3 @@ def _verdict(tx: Tx, task: Row) -> str:
         return cost
     text = _("Passed by {reviewer} in round {round}.")
     return f"{text.format(reviewer=agents.title(task.reviewer['name']), round=task.round)} {cost}"
-
-
-def file_of(tx: Tx, task: Row) -> int | None:
-    """What an ended task has made, if anything."""
-    if not (task.ended_at and (made := folder.made(tx, task))):
-        return None
-    contents = {row.path: bytes(row.content) for row in made}
-    file_id, _name = result_file.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
-    tx.derive(f"file:{file_id}", f"task:{task.id}")
-    return file_id

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.agent import answering, quarantine
 from bot.agent.feature import kind_of, task_kinds
-from bot.features.team import agents, closing, costs, lessons, refusals, tasks
+from bot.features.team import agents, closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.memory import lines
 from bot.pipeline import honesty
@@ -45,7 +45,7 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
     message = Message(
         text=text,
         buttons=kind_of(tx, alone).buttons(alone) if alone else (),
-        file_id=closing.file_of(tx, alone) if alone else None,
+        file_id=reports.file_of(tx, alone) if alone else None,
         outside=any(task.outside for task in shown),
     )
     subject = f"task:{alone.id}" if alone and message.buttons else None
@@ -80,7 +80,7 @@ def _details(tx: Tx, task: Row) -> str:
         *map(literal, task.brief.splitlines()),
     ]
     if task.ended_at:
-        blocks.append(honesty.with_correction(tx, task, lessons.work_of(tx, task)))
+        blocks.append(honesty.with_correction(tx, task, reports.work_of(tx, task)))
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = literal(review.findings) or _("passed")
@@ -89,5 +89,5 @@ def _details(tx: Tx, task: Row) -> str:
     if task.question:
         blocks.append(f"❓ {literal(task.question)}")
     return "\n\n".join(
-        filter(None, [*blocks, tasks.work_done(tx, task), refusals.listing(tx, task)])
+        filter(None, [*blocks, tasks.work_done(tx, task), reports.refusal_listing(tx, task)])
     )

@@ -11,10 +11,8 @@ from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from config.core import Row, Tx
 from config.errors import UserError
-from config.tables import messages, runs
+from config.tables import runs
 
-_HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
-_LONGEST = 600
 _PROGRESS = {
     TaskState.PASSED: Progress.DONE,
     TaskState.UNREVIEWED: Progress.DONE,
@@ -38,24 +36,6 @@ _MISTAKES = {
         "Put every finding right, and check the work against the brief.",
     ),
 }
-
-
-def split_report(report: str) -> tuple[str, str]:
-    """The work, and the specialist's handover, which is its last line."""
-    mark = _HANDOVER.search(report := report.strip())
-    if not mark or len(report) - mark.end() > _LONGEST:
-        return report, ""
-    return report[: mark.start()].strip(), report[mark.end() :].strip()
-
-
-def report_of(tx: Tx, task: Row) -> tuple[str, str]:
-    """The task's latest answer, split likewise."""
-    report = tx.find(messages, id=task.report_id) if task.report_id else None
-    return split_report(report.text if report else "")
-
-
-def work_of(tx: Tx, task: Row) -> str:
-    return report_of(tx, task)[0]
 
 
 def hand_over(tx: Tx, task: Row, note: str) -> None:

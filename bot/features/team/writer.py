@@ -12,8 +12,7 @@ from pathlib import Path
 from bot.agent import folders, workspace
 from bot.features.team import project_files
 from bot.features.team.folder import digest
-from bot.features.team.git import Git
-from bot.features.team.repository import Repository
+from bot.features.team.git import Git, Repository
 from bot.features.team.sandbox import FileData
 from bot.features.team.writes import Commit, FileChange
 from config import disk

@@ -7,7 +7,7 @@ from bot.agent.cards import board
 from bot.features.alerts import followups, urgency
 from bot.features.mail.writes import SendMail
 from bot.features.routines.night import items as night_items
-from bot.features.team import lessons, tasks
+from bot.features.team import reports, tasks
 from bot.features.watching import watches
 from bot.memory.forgetting import words
 from bot.memory.forgetting.catalogue import ids, rows_of
@@ -41,7 +41,7 @@ class Labels:
                 yield f"{kind}:{row.id}", line(row), _is_outside(kind, row)
         for task_id in ids(names, RESULT):
             task = tasks.by_id(self._tx, task_id)
-            excerpt = self._excerpt(lessons.work_of(self._tx, task))
+            excerpt = self._excerpt(reports.work_of(self._tx, task))
             text = _("Result of task #{id}: {text}").format(id=task_id, text=excerpt)
             yield f"{RESULT}:{task_id}", text, task.outside
         for task_id in ids(names, TASK_NOTES):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.features.routines import files, timing
+from bot.features.routines import files, register
 from bot.features.team import agents, tasks
 from bot.scheduler.notation import from_cron
 from config.errors import UserError
@@ -19,7 +19,7 @@ def routine(home, name, brief="Look around.", **fields):
 
 
 def schedule_in(tx, text):
-    return timing.schedule_of(tx, "a.md", text, files.parse("a.md", text).schedule)
+    return register.schedule_of(tx, "a.md", text, files.parse("a.md", text).schedule)
 
 
 def findings(ivy):

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from bot.admin.console import frame, newest, words
 from bot.agent import quarantine
 from bot.features.oversight import findings
-from bot.features.team import costs, lessons, result_file, tasks
+from bot.features.team import costs, reports, result_file, tasks
 from bot.pipeline.intake import LONGEST_INPUT
 from config.core import Row, Tx
 from config.errors import UserError
@@ -51,7 +51,7 @@ def _summary(tx: Tx, task: Row) -> dict[str, Any]:
 def _task(tx: Tx, query: frame.Query) -> dict[str, Any]:
     task = tasks.by_id(tx, frame.number_in(query))
     report = tx.find(messages, id=task.report_id) if task.ended_at and task.report_id else None
-    work, _handover = lessons.split_report(report.text if report else "")
+    work, _handover = reports.split_report(report.text if report else "")
     closed = tx.find(outbox, key=f"task:{task.id}:closed")
     size = func.length(task_files.c.content).label("size")
     made = select(task_files.c.id, task_files.c.path, size).filter_by(task_id=task.id)

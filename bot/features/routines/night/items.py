@@ -111,3 +111,10 @@ def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
     sources = [f"night_item:{item.id}" for item in shown]
     sources += [source for task in worked for source in tasks.sources(task)]
     return sources, any(row.outside for row in (*shown, *worked))
+
+
+def count_as_told(tx: Tx, item: Row) -> None:
+    if item.state == ItemState.ENDED:
+        remove(tx, item)
+    else:
+        change(tx, item, news=False)

@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from bot.agent.models.prompt import NEEDS_THE_OWNER
 from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import unattended
-from bot.features.routines.night import blockers, items, nights, report
+from bot.features.routines.night import items, nights
 from bot.features.routines.night.items import ItemState
 from bot.features.routines.night.nights import Night, StopReason
 from bot.features.team import agents, closing, costs, tasks
@@ -27,6 +28,8 @@ from guard.timekeeping import as_trusted
 _MOST_FAILURES = 2
 
 Step = Callable[[], None]
+
+_FOR_THE_OWNER_TO_FIX = {f"model_{trouble}" for trouble in NEEDS_THE_OWNER}
 
 
 def has_work(tx: Tx) -> bool:
@@ -85,7 +88,7 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
         order = Order(specialist, item.brief, budget, item.outside, purpose=KIND.purpose)
         task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
     except (UserError, OSError) as problem:
-        blockers.block(tx, night, item, f"⚠️ {literal(str(problem))}")
+        block(tx, night, item, f"⚠️ {literal(str(problem))}")
     else:
         items.change(tx, item, state=ItemState.RUNNING, task_id=task.id)
 
@@ -109,7 +112,7 @@ def _settle(tx: Tx, item: Row) -> None:
     elif _met_the_nights_budget(tx, night, task):
         if not night.spent:
             text = _("⚠️ The night's budget does not cover one step. Raise `IVY_NIGHT_BUDGET`.")
-            blockers.block(tx, night, item, text)
+            block(tx, night, item, text)
             return
         if not spent:  # It had not begun, so nothing is done twice.
             items.change(tx, item, state=ItemState.WAITING, task_id=None)
@@ -128,18 +131,18 @@ def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
 def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question. It stops the shift, and the message says so."""
     if (item := items.of_task(tx, task)) and item.state == ItemState.RUNNING:
-        lead = blockers.hold(tx, nights.recorded(tx), item)
+        lead = hold(tx, nights.recorded(tx), item)
         question = question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
     outbox.post(tx, key, Kind.RESULT, question, sources=sources)
 
 
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
-    part = None if evening else report.take(tx)
+    part = None if evening else take_report(tx)
     return [part] if part else []
 
 
 def _report_without_briefing(tx: Tx) -> None:
-    if part := report.take(tx):
+    if part := take_report(tx):
         message = Message(text=f"🌙 {part.text}", outside=part.outside)
         outbox.post(tx, f"night:{tx.now.isoformat()}", Kind.RESULT, message, sources=part.sources)
 
@@ -153,4 +156,72 @@ def call_off(tx: Tx) -> bool:
     return going
 
 
-KIND = TaskKind("night", keeps_result=True, ask=ask, deliver=blockers.finished)
+def finished(tx: Tx, task: Row, message: Message) -> None:
+    """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    if not (item := items.of_task(tx, task)):
+        return
+    if item.state == ItemState.BLOCKED:  # The owner has taken it up, and expects its result.
+        items.remove(tx, item)
+        tasks.post_closing(tx, task, message)
+    elif task.reason == "stopped":
+        text = f"{message.text}\n\n{_('The night shift rests until the next night.')}"
+        tasks.post_closing(tx, task, message.model_copy(update={"text": text}))
+    elif task.reason in _FOR_THE_OWNER_TO_FIX or tasks.met_a_cap(tx, task):
+        block(tx, nights.recorded(tx), item, _without_attachment(message))
+
+
+def block(tx: Tx, night: Night, item: Row, cause: str) -> None:
+    lead = hold(tx, night, item)
+    advice = _("Once that is put right, `/tonight retry {id}` lists it again.").format(id=item.id)
+    item = items.by_id(tx, item.id)
+    sources, outside = items.traces(tx, [item])
+    message = Message(text=f"{lead}\n\n{cause}\n\n{advice}", alone=True, outside=outside)
+    outbox.post(
+        tx, f"night:{item.id}:{item.attempts}:blocked", Kind.RESULT, message, sources=sources
+    )
+
+
+def hold(tx: Tx, night: Night, item: Row) -> str:
+    """Returns the words that say so."""
+    items.change(tx, item, state=ItemState.BLOCKED, news=True)
+    nights.stop(tx, night, StopReason.BLOCKED)
+    return _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
+
+
+def _without_attachment(message: Message) -> str:
+    """A file would be a second message; /tasks has it."""
+    attached = _("What it had made so far is attached, unchecked.")
+    return message.text.replace(f"\n\n{attached}", "")
+
+
+def take_report(tx: Tx) -> Part | None:
+    """Ended items leave the list with it."""
+    if not (news := [item for item in items.everything(tx) if item.news]):
+        return None
+    lines = [f"**{_('Night shift')}**", *(_entry(tx, item) for item in news)]
+    part = Part("\n".join(lines), *items.traces(tx, news))
+    for item in news:
+        items.count_as_told(tx, item)
+    return part
+
+
+def _entry(tx: Tx, item: Row) -> str:
+    if item.state == ItemState.WAITING:
+        text = _("not reached, as {cause}; it stays on the list")
+        return f"- {items.title(item)} – {text.format(cause=_cause(item.held_by))}"
+    task = items.task_of(tx, item)
+    start = unattended.excerpt(tx, task) if task and item.state == ItemState.ENDED else ""
+    return f"- {items.title(item)} – {items.status(tx, item)}\n  {start}".rstrip()
+
+
+def _cause(why: StopReason) -> str:
+    return {
+        StopReason.BLOCKED: _("an item was blocked"),
+        StopReason.BUDGET: _("the night's budget was used"),
+        StopReason.FAILURES: _("two items in a row failed"),
+        StopReason.HOURS: _("the night was over"),
+        StopReason.OWNER: _("you stopped the shift"),
+    }[why]
+
+
+KIND = TaskKind("night", keeps_result=True, ask=ask, deliver=finished)

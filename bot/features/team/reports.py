@@ -1,21 +1,25 @@
 """The calls of a task that were refused because only the owner's tap could have allowed them."""
 
+import re
+
 from sqlalchemy import select
 
 from bot.agent import transcript
 from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome
-from bot.features.team import tasks
+from bot.features.team import folder, result_file, tasks
 from config.core import Row, Tx
 from config.i18n import _, ngettext
-from config.tables import audit, tool_calls
+from config.tables import audit, messages, tool_calls
 from guard.text import verbatim
 
 _MOST_LISTED = 20
-_LONGEST = 300
+_LONGEST_ARGUMENTS = 300
+_HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
+_LONGEST_HANDOVER = 600
 
 
-def notice(tx: Tx, task: Row) -> str:
+def refusal_notice(tx: Tx, task: Row) -> str:
     """Return the line for the task's closing message, if anything was refused."""
     if not (count := len(_refused(tx, task))):
         return ""
@@ -29,10 +33,12 @@ def notice(tx: Tx, task: Row) -> str:
     return text.format(count=count, id=task.id)
 
 
-def listing(tx: Tx, task: Row) -> str:
+def refusal_listing(tx: Tx, task: Row) -> str:
     """Return them as a block of code, in which no address is a link."""
     calls = _refused(tx, task)[:_MOST_LISTED]
-    lines = [f"{call.name} {' '.join(call.arguments.split())[:_LONGEST]}" for call in calls]
+    lines = [
+        f"{call.name} {' '.join(call.arguments.split())[:_LONGEST_ARGUMENTS]}" for call in calls
+    ]
     return f"{_('Held back:')}\n{verbatim(chr(10).join(lines))}" if lines else ""
 
 
@@ -53,3 +59,31 @@ def _refused(tx: Tx, task: Row) -> list[ToolCall]:
             audit, event="call_needs_tap", subject=f"message:{block.head.id}", reason=call.name
         )
     ]
+
+
+def split_report(report: str) -> tuple[str, str]:
+    """The work, and the specialist's handover, which is its last line."""
+    mark = _HANDOVER.search(report := report.strip())
+    if not mark or len(report) - mark.end() > _LONGEST_HANDOVER:
+        return report, ""
+    return report[: mark.start()].strip(), report[mark.end() :].strip()
+
+
+def report_of(tx: Tx, task: Row) -> tuple[str, str]:
+    """The task's latest answer, split likewise."""
+    report = tx.find(messages, id=task.report_id) if task.report_id else None
+    return split_report(report.text if report else "")
+
+
+def work_of(tx: Tx, task: Row) -> str:
+    return report_of(tx, task)[0]
+
+
+def file_of(tx: Tx, task: Row) -> int | None:
+    """What an ended task has made, if anything."""
+    if not (task.ended_at and (made := folder.made(tx, task))):
+        return None
+    contents = {row.path: bytes(row.content) for row in made}
+    file_id, _name = result_file.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
+    tx.derive(f"file:{file_id}", f"task:{task.id}")
+    return file_id
