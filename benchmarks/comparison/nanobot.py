@@ -17,7 +17,7 @@ from benchmarks import spine
 HOLD_MILLISECONDS = 200  # A fixed sleep in its Telegram channel.
 # nanobot would install the last three itself, once Telegram is switched on.
 _PACKAGES = (
-    "nanobot-ai==0.3.5",
+    "nanobot-ai==0.5.0",
     "python-telegram-bot[socks,webhooks]==22.8",
     "socksio<2",
     "python-socks[asyncio]<3",
