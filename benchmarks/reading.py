@@ -17,9 +17,8 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from bot.agent import planted
 from bot.features.web import page_text
-from bot.readers import child, formats
+from bot.readers import child, formats, planted
 from bot.readers.documents import sums
 from bot.readers.mail import mail_html as html
 from bot.readers.mail import quotes, rendering

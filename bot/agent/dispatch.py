@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 from sqlalchemy import func, select
 
-from bot.agent import actions, planted, runs, tap_cards
+from bot.agent import actions, runs, tap_cards
 from bot.agent.models.prompt import ToolCall
 from bot.agent.runs import RunOver
 from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool, Unconfirmed
+from bot.readers import planted
 from config.errors import UserError
 from config.faults import database_is_away
 from config.providers import Tier

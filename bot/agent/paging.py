@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from bot.agent import planted
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.tool import Call, Reading
+from bot.readers import planted
 from bot.readers.documents import views
 from config.errors import UserError
 from guard import secrets

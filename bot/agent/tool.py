@@ -11,11 +11,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from bot.agent import planted, transcript
+from bot.agent import transcript
 from bot.agent.handles import Handle, is_made_of, own_words
 from bot.agent.models.prompt import ToolCall
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
+from bot.readers import planted
 from config.core import Tx
 from config.settings import Settings
 from config.tables import messages, tool_calls

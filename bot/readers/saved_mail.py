@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from zoneinfo import ZoneInfo
 
-from bot.agent import planted
+from bot.readers import planted
 from bot.readers.contents import Document, document
 from bot.readers.mail.letter import Letter
 from config.text import decoded

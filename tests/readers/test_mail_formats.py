@@ -3,7 +3,7 @@
 import pytest
 
 from bot.admin.setup.mail import preset, server_url
-from bot.agent import planted
+from bot.readers import planted
 from bot.readers.mail.letter import Letter
 from tests.support.mail import letter
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bot.agent.planted import Finding
 from bot.features.calendar import sources
 from bot.features.mail.account import Stored
+from bot.readers.planted import Finding
 from config.core import Tx
 from config.tables import audit as audit_table
 from guard import audit

@@ -7,16 +7,17 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
-from bot.agent import planted, shortlist
+from bot.agent import shortlist
 from bot.agent.inputs import as_outside
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
-from bot.agent.planted import Finding
 from bot.features.alerts import inbox, urgency
 from bot.features.alerts.inbox_news import News, Urgency
 from bot.features.mail import briefing, query
 from bot.features.mail.account import INBOX, START, Account, Stored
 from bot.features.mail.briefing import RECENT
+from bot.readers import planted
+from bot.readers.planted import Finding
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Row, Tx

@@ -7,9 +7,9 @@ import aiohttp
 from multidict import CIMultiDictProxy
 from yarl import URL
 
-from bot.features.web.addresses import is_loopback
 from bot.features.web.fetch import HEADER_LIMITS
 from bot.readers.calendar.events import Unreachable
+from bot.system.addresses import is_loopback
 from config.errors import UserError
 from config.i18n import _
 

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from bot.agent import planted, workspace
+from bot.agent import workspace
 from bot.agent.inputs import as_outside
 from bot.agent.paging import Words
 from bot.agent.tool import Call, Reading, Risk, tool
 from bot.features.files import handles
 from bot.features.team import folder, tasks
+from bot.readers import planted
 from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
 from bot.readers.documents.columns import Condition, Term

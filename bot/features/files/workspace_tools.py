@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from bot.agent import actions, planted, scans, workspace
+from bot.agent import actions, scans, workspace
 from bot.agent.handles import Handle
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.paging import Wanted, Words, page_of, view_of
@@ -14,7 +14,7 @@ from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.files.sums import sum_sheet
 from bot.features.files.writes import PutFile
-from bot.readers import plain
+from bot.readers import plain, planted
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import parsed
 from bot.readers.rewriting import as_saved, rewritten

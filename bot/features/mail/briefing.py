@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.agent import planted, shortlist
-from bot.agent.planted import Finding
+from bot.agent import shortlist
 from bot.agent.sections import Excerpt, Section
 from bot.features.mail import query, wording
 from bot.features.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
 from bot.features.mail.connection import look
+from bot.readers import planted
+from bot.readers.planted import Finding
 from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Core

@@ -13,7 +13,7 @@ from imap_tools.errors import ImapToolsError, MailboxLoginError
 from pydantic import AnyUrl
 
 from bot.features.mail.account import Account
-from bot.features.web.addresses import is_loopback
+from bot.system.addresses import is_loopback
 from config.addresses import bare
 from config.errors import UserError
 from config.i18n import _

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from bot.agent import planted
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
 from bot.features.mail import ids, invitations
 from bot.features.mail.account import START_BYTES, Stored, Use
 from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Page
+from bot.readers import planted
 from bot.readers.mail import quotes
 from bot.readers.prose import prose
 from config.settings import Settings

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.agent import planted
 from bot.features.mail.account import (
     INBOX,
     LARGEST_MB,
@@ -17,6 +16,7 @@ from bot.features.mail.account import (
     Use,
 )
 from bot.features.mail.query import Mark, Query
+from bot.readers import planted
 from bot.readers.mail.letter import Person
 from config.addresses import bare
 from config.errors import UserError

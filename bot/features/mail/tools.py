@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from bot.agent import actions, earlier_changes, planted, scans
+from bot.agent import actions, earlier_changes, scans
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.alerts import inbox
@@ -21,6 +21,7 @@ from bot.features.mail.connection import look
 from bot.features.mail.ids import parse_attachment, without_folder
 from bot.features.mail.query import parse
 from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
+from bot.readers import planted
 from bot.readers.documents import parsed
 from bot.readers.mail.letter import File
 from config.errors import UserError

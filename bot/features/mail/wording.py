@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.agent import planted
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
 from bot.features.mail.account import Stored
 from bot.features.mail.search import Contact
+from bot.readers import planted
 from config.i18n import _, shortened
 from guard.text import literal
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.agent.planted import visible
 from bot.features.web.queries import refuse_private
+from bot.readers.planted import visible
 from config.errors import UserError
 from config.settings import Settings
 from config.text import storable

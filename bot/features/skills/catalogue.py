@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from bot.agent.inputs import without_reserved_tags
-from bot.agent.planted import gives_orders
+from bot.readers.planted import gives_orders
 from config.core import Row
 
 _ROOM = 140

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.agent import actions, planted
+from bot.agent import actions
 from bot.agent.inputs import PAGE, as_outside, without_reserved_tags
 from bot.agent.loop import Offer
 from bot.agent.paging import page_of
@@ -14,6 +14,7 @@ from bot.features.skills import catalogue, needs, packages, running, store, sugg
 from bot.features.skills.skill_format import Skill, is_manifest, text_of
 from bot.features.team import sandbox, tasks
 from bot.features.team.sandbox import FileData
+from bot.readers import planted
 from config.core import Tx
 from config.errors import UserError
 from config.text import storable

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from bot.features.watching import watches
 from bot.features.watching.watches import Source
-from bot.features.web import addresses, fetch, pages, parsing, search
+from bot.features.web import fetch, pages, parsing, search
 from bot.readers.prose import prose
+from bot.system import addresses
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings

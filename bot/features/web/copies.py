@@ -14,8 +14,9 @@ from weakref import WeakKeyDictionary
 from yarl import URL
 
 from bot.agent.runs import Run
-from bot.features.web import addresses, fetch, pages
+from bot.features.web import fetch, pages
 from bot.memory.forgetting.reading import latest_forgetting
+from bot.system import addresses
 from config.core import Core
 from config.errors import UserError
 

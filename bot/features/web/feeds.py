@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from bot.agent.sections import Section
-from bot.features.web import addresses, fetch, parsing
+from bot.features.web import fetch, parsing
+from bot.system import addresses
 from config.core import Core
 from config.errors import UserError
 from config.i18n import _

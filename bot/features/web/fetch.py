@@ -13,7 +13,7 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from bot.features.web import addresses
+from bot.system import addresses
 from config.errors import UserError
 from config.i18n import _
 

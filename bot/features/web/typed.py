@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from yarl import URL
 
-from bot.features.web import addresses
+from bot.system import addresses
 from config.errors import UserError
 from guard.links import without_closing_punctuation
 

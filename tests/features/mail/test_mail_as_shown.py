@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agent import planted
+from bot.readers import planted
 from bot.readers.mail import rendering
 from bot.readers.mail.letter import Letter
 from bot.readers.mail.quotes import without_repeats

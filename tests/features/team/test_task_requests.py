@@ -5,7 +5,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from bot.features.web import addresses
+from bot.system import addresses
 from tests.features.routines.test_night import QUIET_ENDS, through_the_night
 from tests.features.routines.test_own_work import put_first
 from tests.features.routines.test_routines import routine

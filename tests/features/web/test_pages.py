@@ -6,7 +6,8 @@ from ipaddress import ip_address
 import pytest
 
 from bot.features.calendar import http as calendar_http
-from bot.features.web import addresses, fetch, pages
+from bot.features.web import fetch, pages
+from bot.system import addresses
 from config.errors import UserError
 from tests.support import files
 from tests.support.site import Resolver, Site, result_of
