@@ -37,7 +37,7 @@ def parse(
         inner = partial(_read_inner, zone=zone, depth=depth + 1)
         match kind := kind_of(name, media_type, content):
             case "calendar" if zone:
-                from bot.features.calendar import as_text
+                from bot.readers.calendar import as_text
 
                 return document(f"{each}\n" for each in as_text.paragraphs(zone, content))
             case "docx" | "pptx" | "odt" | "rtf":

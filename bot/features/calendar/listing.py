@@ -7,8 +7,7 @@ from bot.agent.handles import Handle
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.tool import Reading
 from bot.features.calendar.agenda import Agenda
-from bot.features.calendar.wording import exact_span, exact_times
-from bot.readers.calendar.events import Answer, Event, Span
+from bot.readers.calendar.events import Answer, Event, Span, exact_span, exact_times
 
 _MOST_EVENTS = 100
 _MOST_SLOTS = 40

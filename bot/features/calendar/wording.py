@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.readers.calendar.events import DAY, Event, Span
+from bot.readers.calendar.events import DAY, Event
 from config.i18n import _, day, moment
 from guard.text import literal
 
@@ -29,19 +29,3 @@ def clash(others: Sequence[Event]) -> str:
     named = [f"{title(each)} ({each.start:%H:%M}–{each.end:%H:%M})" for each in others]
     events = ", ".join(named[:_MOST_CLASHES]) + (" …" if named[_MOST_CLASHES:] else "")
     return _("⚠️ Overlaps with {events}").format(events=events) if others else ""
-
-
-def exact_span(span: Span) -> str:
-    """Return `Tue 2027-01-12 17:00-18:00`, for a model."""
-    start, end = span
-    until = f"-{end:%H:%M}" if end.date() == start.date() else f" to {end:%a %Y-%m-%d %H:%M}"
-    return f"{start:%a %Y-%m-%d %H:%M}{until if end > start else ''}"
-
-
-def exact_times(event: Event) -> str:
-    """Return when an event is, for a model."""
-    if not event.all_day:
-        return exact_span(Span(event.start, event.end))
-    last = event.end - DAY
-    until = f" to {last:%a %Y-%m-%d}" if last > event.start else ""
-    return f"{event.start:%a %Y-%m-%d}{until} all day"

@@ -14,7 +14,7 @@ def events(letter: Letter, zone: ZoneInfo) -> list[str]:
     """Return a paragraph for each. Programs send an invitation twice, inline and as a file."""
     if not letter.calendars:
         return []
-    from bot.features.calendar import as_text  # Its libraries take a while to load.
+    from bot.readers.calendar import as_text  # Its libraries take a while to load.
 
     found = (each for part in letter.calendars for each in as_text.paragraphs(zone, *part))
     read = list(islice(found, 2 * _MOST_EVENTS + 1))

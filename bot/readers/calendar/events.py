@@ -221,3 +221,19 @@ def local(when: date, zone: tzinfo) -> datetime:
     if not isinstance(when, datetime):
         return datetime.combine(when, time(), zone)
     return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
+
+
+def exact_span(span: Span) -> str:
+    """Return `Tue 2027-01-12 17:00-18:00`, for a model."""
+    start, end = span
+    until = f"-{end:%H:%M}" if end.date() == start.date() else f" to {end:%a %Y-%m-%d %H:%M}"
+    return f"{start:%a %Y-%m-%d %H:%M}{until if end > start else ''}"
+
+
+def exact_times(event: Event) -> str:
+    """Return when an event is, for a model."""
+    if not event.all_day:
+        return exact_span(Span(event.start, event.end))
+    last = event.end - DAY
+    until = f" to {last:%a %Y-%m-%d}" if last > event.start else ""
+    return f"{event.start:%a %Y-%m-%d}{until} all day"

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.features.calendar import as_text
 from bot.features.mail import invitations
 from bot.readers import planted
+from bot.readers.calendar import as_text
 from bot.readers.formats import parse
 from bot.readers.mail.letter import Letter
 from tests.support.agenda import Owner

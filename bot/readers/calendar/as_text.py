@@ -8,9 +8,8 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.features.calendar import wording
 from bot.readers.calendar import ical, ical_blocks, ical_parts
-from bot.readers.calendar.events import Event, Span, local
+from bot.readers.calendar.events import Event, Span, exact_times, local
 from bot.readers.calendar.ical import Entry, Reader, text_of
 from bot.readers.calendar.ical_occurrences import occurrences
 from bot.readers.calendar.ical_parts import values
@@ -53,7 +52,7 @@ def _paragraph(reader: Reader, entry: Entry, method: str) -> str:
     # An answer or a cancellation need not repeat the time.
     event = _first(reader, entry, part) if "DTSTART" in part else None
     fields = {
-        "When": event and f"{wording.exact_times(event)} ({reader.zone.key})",
+        "When": event and f"{exact_times(event)} ({reader.zone.key})",
         **_series(reader, part),
         "Place": text_of(part, "LOCATION"),
         "Status": "tentative" * (text_of(part, "STATUS").upper() == "TENTATIVE"),
