@@ -22,7 +22,7 @@ from bot.readers import child, formats, planted
 from bot.readers.documents import sums
 from bot.readers.mail import mail_html as html
 from bot.readers.mail import quotes, rendering
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.text import decoded
 from tests.support import files, pdfs
 from tests.support.mail import letter
@@ -111,7 +111,7 @@ def repeating(name, member, part):
 
 
 def read_mail(content):
-    mail = Letter(content)
+    mail = MailMessage(content)
     return planted.warning(mail) + mail.text
 
 

@@ -129,7 +129,7 @@ def _deliver(mail, letters):
         for folder in (INBOX, SENT):
             account.open(folder)
             found = account.fetch(account.search("ALL"), HEADERS)
-            ids |= {each.letter.message_id: each.id for each in found}
+            ids |= {each.message.message_id: each.id for each in found}
     return {name: ids[message_id(name)] for name in letters}
 
 

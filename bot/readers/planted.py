@@ -6,7 +6,7 @@ from collections.abc import Collection
 from enum import Enum
 
 from bot.readers.calendar import ical_blocks
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.i18n import _
 
 _LONGEST = 200_000
@@ -40,16 +40,18 @@ class Finding(Enum):
     HIDDEN_TEXT = "hidden_text"
 
 
-def findings(letter: Letter) -> list[Finding]:
+def findings(message: MailMessage) -> list[Finding]:
     """What is odd about this mail, the gravest first.
 
     Hiding text is not odd in itself: most templates do it, and it is kept from the model anyway.
     """
-    events = (ical_blocks.unfolded(file[:_LONGEST], charset) for file, charset in letter.calendars)
-    shown = " ".join([letter.subject, letter.sender, letter.text[:_LONGEST]])
-    hidden = {letter.hidden_text, *(each.hidden for each in letter.html)}
+    events = (ical_blocks.unfolded(file[:_LONGEST], charset) for file, charset in message.calendars)
+    shown = " ".join([message.subject, message.sender, message.text[:_LONGEST]])
+    hidden = {message.hidden_text, *(each.hidden for each in message.html)}
     hides_orders = any(map(gives_orders, hidden))
-    shows_orders = any(map(gives_orders, [shown, *events, *(each.visible for each in letter.html)]))
+    shows_orders = any(
+        map(gives_orders, [shown, *events, *(each.visible for each in message.html)])
+    )
     found = {
         Finding.ORDERS: hides_orders or shows_orders,
         Finding.HIDDEN_TEXT: hides_orders or _SMUGGLED.search(shown),
@@ -66,8 +68,8 @@ def describe(found: Collection[Finding]) -> str:
     return ", ".join(words[finding] for finding in found)
 
 
-def warning(letter: Letter) -> str:
-    return describe(findings(letter))
+def warning(message: MailMessage) -> str:
+    return describe(findings(message))
 
 
 def visible(text: str) -> str:

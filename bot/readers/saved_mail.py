@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from bot.readers import planted
 from bot.readers.contents import Document, document
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.text import decoded
 
 _MOST_READ = 30
@@ -24,24 +24,26 @@ def read(content: bytes, zone: ZoneInfo | None, text_of: TextOf) -> Document:
     if length := re.match(rb"(\d{1,10}) *\n", content):  # Apple Mail's own notes follow the mail.
         content = content[length.end() :][: int(length[1])]
     mails = _SEPARATOR.split(content) if content.startswith(b"From ") else [content]
-    return document(line for mail in mails if mail for line in _lines(Letter(mail), zone, text_of))
+    return document(
+        line for mail in mails if mail for line in _lines(MailMessage(mail), zone, text_of)
+    )
 
 
-def _lines(letter: Letter, zone: ZoneInfo | None, text_of: TextOf) -> Iterator[str]:
-    sent = letter.date and zone and f"{letter.date.astimezone(zone):%a %Y-%m-%d %H:%M}"
+def _lines(message: MailMessage, zone: ZoneInfo | None, text_of: TextOf) -> Iterator[str]:
+    sent = message.date and zone and f"{message.date.astimezone(zone):%a %Y-%m-%d %H:%M}"
     fields = {
-        "Date": sent or letter.header("Date"),
-        "From": letter.sender,
-        **{name: letter.header(name) for name in ("Reply-To", "To", "Cc", "Bcc")},
-        "Subject": letter.subject,
-        "Attachments": "; ".join(file.name for file in letter.files),
-        "WARNING, suspicious": planted.warning(letter),
+        "Date": sent or message.header("Date"),
+        "From": message.sender,
+        **{name: message.header(name) for name in ("Reply-To", "To", "Cc", "Bcc")},
+        "Subject": message.subject,
+        "Attachments": "; ".join(file.name for file in message.files),
+        "WARNING, suspicious": planted.warning(message),
     }
     head = "\n".join(f"{name}: {value}" for name, value in fields.items() if value)
-    yield planted.visible(f"{head}\n\n{letter.text or '[It shows no text.]'}\n")
-    if letter.hidden_text not in letter.text:
+    yield planted.visible(f"{head}\n\n{message.text or '[It shows no text.]'}\n")
+    if message.hidden_text not in message.text:
         yield "[Left out: text that a mail program does not show, such as a preview line.]\n"
-    for file in letter.files[:_MOST_READ]:
+    for file in message.files[:_MOST_READ]:
         yield f"[Attachment: {file.name}]\n{text_of(*file)}\n"
-    if unread := letter.files[_MOST_READ:]:
+    if unread := message.files[_MOST_READ:]:
         yield f"[Not read: the last {len(unread)} attachments.]\n"

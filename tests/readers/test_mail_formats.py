@@ -4,14 +4,14 @@ import pytest
 
 from bot.admin.setup.mail import preset, server_url
 from bot.readers import planted
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from tests.support.mail import letter
 
 WORDS = "some words that nobody sees"
 
 
 def read(**fields):
-    return Letter(letter(**fields).as_bytes())
+    return MailMessage(letter(**fields).as_bytes())
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def read(**fields):
     ],
 )
 def test_text_is_read_whatever_its_label(content, text):
-    assert Letter(content).text == text
+    assert MailMessage(content).text == text
 
 
 def with_parts(kind, *parts):
@@ -49,7 +49,7 @@ PLAIN, HTML = ("text/plain", WORDS), ("text/html", "<p>Hello</p>")
     ],
 )
 def test_only_the_parts_that_a_mail_program_shows_are_read(part, text):
-    assert Letter("Content-Type: {}\n\n{}".format(*part).encode()).text == text
+    assert MailMessage("Content-Type: {}\n\n{}".format(*part).encode()).text == text
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_only_the_parts_that_a_mail_program_shows_are_read(part, text):
     ],
 )
 def test_senders_are_read_whatever_their_spelling(header, sender):
-    assert Letter(f"From: {header}\n\nHi".encode()).sender == sender
+    assert MailMessage(f"From: {header}\n\nHi".encode()).sender == sender
 
 
 @pytest.mark.parametrize(

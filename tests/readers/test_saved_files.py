@@ -12,7 +12,7 @@ import pytest
 
 from bot.features.mail import attachments
 from bot.readers.formats import parse
-from bot.readers.mail.letter import File
+from bot.readers.mail.message import LoadedFile
 from config.errors import UserError
 from tests.features.mail.test_mail import result
 from tests.readers.test_office import INPUTS
@@ -116,7 +116,7 @@ async def test_an_outlook_file_is_read_from_a_mail_and_from_the_workspace(ivy, m
 async def test_an_outlook_file_counts_as_screened_only_if_all_of_it_was_read(ivy):
     with_binary = OUTLOOK.replace(b"Stand: 4711", bytes(11))
     for content, complete in ((OUTLOOK, True), (with_binary, False)):
-        found = await attachments.screen(File("a.msg", "", content), ivy.core.settings)
+        found = await attachments.screen(LoadedFile("a.msg", "", content), ivy.core.settings)
         assert found.complete is complete
 
 

@@ -7,9 +7,9 @@ from bot.agent.job import Job
 from bot.features.alerts import followups, matching
 from bot.features.alerts.followups import State
 from bot.features.mail import query, wording
-from bot.features.mail.account import HEADERS, Account, Stored, Use
+from bot.features.mail.account import HEADERS, Account, Mail, Role
 from bot.features.mail.connection import look
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Row, Tx
@@ -38,19 +38,19 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE)
 
 
-async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Stored] | UserError]:
+async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Mail] | UserError]:
     try:
         return await look(job.core.settings, lambda box: [_written(box, each) for each in due])
     except UserError as problem:
         return [problem] * len(due)
 
 
-def _written(account: Account, followup: Row) -> list[Stored]:
+def _written(account: Account, followup: Row) -> list[Mail]:
     """What that person has written since, wherever the owner has put it."""
     terms = [("FROM", term) for term in matching.search_terms(followup.who)]
     found = []
-    for folder in {*account.everyday_folders(), account.folder(Use.TRASH)}:
-        if folder and folder != account.folder(Use.SENT):
+    for folder in {*account.everyday_folders(), account.folder(Role.TRASH)}:
+        if folder and folder != account.folder(Role.SENT):
             account.open(folder)
             uids = account.search(query.since(followup.created_at), terms)
             found += account.fetch(uids[-_MOST_PER_FOLDER:], HEADERS)
@@ -58,36 +58,36 @@ def _written(account: Account, followup: Row) -> list[Stored]:
         mail
         for mail in found
         if mail.received >= followup.created_at.replace(microsecond=0)
-        and matching.is_from(followup.who, mail.letter.people("From"))
-        and not _is_automatic(mail.letter)
+        and matching.is_from(followup.who, mail.message.people("From"))
+        and not _is_automatic(mail.message)
     ]
 
 
-def _is_automatic(letter: Letter) -> bool:
+def _is_automatic(message: MailMessage) -> bool:
     return bool(
-        letter.header("Auto-Submitted").lower() not in ("", "no")
-        or letter.header("Precedence").lower() in ("auto_reply", "bulk", "junk")
-        or letter.header("X-Autoreply")
-        or letter.header("X-Autorespond")
-        or _AUTOMATIC_SUBJECT.match(letter.subject)
+        message.header("Auto-Submitted").lower() not in ("", "no")
+        or message.header("Precedence").lower() in ("auto_reply", "bulk", "junk")
+        or message.header("X-Autoreply")
+        or message.header("X-Autorespond")
+        or _AUTOMATIC_SUBJECT.match(message.subject)
     )
 
 
-def _answers(letter: Letter, followup: Row) -> bool:
-    if followup.thread in letter.ids("In-Reply-To", "References"):
+def _answers(message: MailMessage, followup: Row) -> bool:
+    if followup.thread in message.ids("In-Reply-To", "References"):
         return True
     if subject := _REPLY_PREFIXES.sub("", followup.subject):
-        return matching.says(subject, letter.subject)
-    return not (followup.thread or letter.header("List-Unsubscribe"))  # A newsletter is no answer.
+        return matching.says(subject, message.subject)
+    return not (followup.thread or message.header("List-Unsubscribe"))  # A newsletter is no answer.
 
 
-def _settle(tx: Tx, followup: Row, mails: Sequence[Stored] | UserError) -> None:
+def _settle(tx: Tx, followup: Row, mails: Sequence[Mail] | UserError) -> None:
     who = followups.whose(followup)
     if isinstance(mails, UserError):
         state, outside = State.UNCHECKED, followup.outside
         text = _("⏳ I could not check whether {who} has answered, so please look yourself. {why}")
         text = text.format(who=who, why=mails)
-    elif any(_answers(mail.letter, followup) for mail in mails):
+    elif any(_answers(mail.message, followup) for mail in mails):
         followups.close(tx, followup.id, State.ANSWERED)
         return
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.features.calendar import sources
-from bot.features.mail.account import Stored
+from bot.features.mail.account import Mail
 from bot.readers.planted import Finding
 from config.core import Tx
 from config.tables import audit as audit_table
@@ -15,17 +15,17 @@ def has_work(tx: Tx) -> bool:
     return bool(tx.settings.mail_imap_url) or sources.has_any(tx.settings)
 
 
-def record_once(tx: Tx, actor: str, event: str, mail: Stored, reason: str | None = None) -> bool:
+def record_once(tx: Tx, actor: str, event: str, mail: Mail, reason: str | None = None) -> bool:
     """True the first time. A mail keeps its code in whichever folder it lies."""
-    letter = mail.letter
-    identity = [letter.message_id or str(mail.received), letter.subject, mail.size]
+    message = mail.message
+    identity = [message.message_id or str(mail.received), message.subject, mail.size]
     code = f"mail:{fingerprint(identity)[:16]}"
     if first := not tx.find(audit_table, subject=code, event=event):
         audit.record(tx, actor, event, code, reason)
     return first
 
 
-def record_findings(tx: Tx, mail: Stored, found: Sequence[Finding]) -> None:
+def record_findings(tx: Tx, mail: Mail, found: Sequence[Finding]) -> None:
     """Record the gravest finding, if any, for the security agent."""
     if found:
         record_once(tx, "guard", "planted_instruction", mail, found[0].value)

@@ -12,7 +12,7 @@ from bot.features.briefings.briefings import Slot
 from bot.features.calendar import agenda, sources, wording
 from bot.features.calendar.agenda import Agenda
 from bot.readers.calendar.events import DAY, Event, Span, local
-from bot.readers.mail.letter import Person
+from bot.readers.mail.message import Person
 from config.core import Core, Row, Tx
 from config.i18n import _, day, moment
 from config.mark_names import CALENDAR_HORIZON

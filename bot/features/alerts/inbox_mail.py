@@ -14,7 +14,7 @@ from bot.agent.json_replies import parsed
 from bot.features.alerts import inbox, urgency
 from bot.features.alerts.inbox_news import News, Urgency
 from bot.features.mail import briefing, query
-from bot.features.mail.account import INBOX, START, Account, Stored
+from bot.features.mail.account import INBOX, START, Account, Mail
 from bot.features.mail.briefing import RECENT
 from bot.readers import planted
 from bot.readers.planted import Finding
@@ -47,7 +47,7 @@ class _Verdict(BaseModel):
 
 @dataclass
 class Arrival:
-    mail: Stored
+    mail: Mail
     """Only its start, since there may be hundreds."""
     opening: str
     """The start of its text."""
@@ -87,15 +87,15 @@ def fetch(
     return cursor, [_arrival(account, mail, rules) for mail in account.fetch(uids, START)]
 
 
-def _arrival(account: Account, mail: Stored, rules: Sequence[Row]) -> Arrival:
-    letter = account.whole(mail).letter
-    words = prose(letter.text)
+def _arrival(account: Account, mail: Mail, rules: Sequence[Row]) -> Arrival:
+    message = account.whole(mail).message
+    words = prose(message.text)
     # A rule may name a site. The rest of a link's address is no word of the mail.
-    text = "\n".join([letter.subject, words, *_HOST.findall(letter.text)])
-    fitting = [] if _is_read(mail) else urgency.fitting(rules, letter.people("From"), text)
+    text = "\n".join([message.subject, words, *_HOST.findall(message.text)])
+    fitting = [] if _is_read(mail) else urgency.fitting(rules, message.people("From"), text)
     certain = [rule for rule in fitting if not rule.about]
     undecided = [r for r in fitting if r.about and Urgency.by([r]) > Urgency.by(certain)]
-    return Arrival(mail, words[:_LONGEST_TEXT], planted.findings(letter), certain, undecided)
+    return Arrival(mail, words[:_LONGEST_TEXT], planted.findings(message), certain, undecided)
 
 
 async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
@@ -107,7 +107,7 @@ async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
     wanted = [each for each in arrivals if each.undecided and Finding.ORDERS not in each.findings]
     in_turns = shortlist.in_turns(wanted, lambda each: briefing.sender(each.mail))
     settings = job.core.settings
-    for each in sorted(in_turns, key=lambda each: each.mail.letter.is_bulk)[:_MOST_JUDGED]:
+    for each in sorted(in_turns, key=lambda each: each.mail.message.is_bulk)[:_MOST_JUDGED]:
         topics = "\n".join(f"Topic {rule.id}: {rule.about}" for rule in each.undecided)
         answer = await job.ask(
             _INSTRUCTIONS.format(topics=topics),
@@ -157,20 +157,20 @@ def news(tx: Tx, arrivals: Sequence[Arrival]) -> list[News]:
     return found
 
 
-def _escapes_the_briefing(mail: Stored, owner: str) -> bool:
+def _escapes_the_briefing(mail: Mail, owner: str) -> bool:
     """A bounce, or a person's mail that "Mail to answer" leaves out as not addressed to them."""
-    letter, senders = mail.letter, mail.letter.addresses("From")
+    message, senders = mail.message, mail.message.addresses("From")
     bounced = any(each.startswith(("mailer-daemon@", "postmaster@")) for each in senders)
-    copied = not letter.is_bulk and owner not in letter.addresses("To") | senders
+    copied = not message.is_bulk and owner not in message.addresses("To") | senders
     return (bounced or copied) and not _is_read(mail)
 
 
-def _is_read(mail: Stored) -> bool:
+def _is_read(mail: Mail) -> bool:
     return "seen" in mail.flags
 
 
 def _excerpt(arrival: Arrival, settings: Settings) -> str:
-    letter = arrival.mail.letter
+    message = arrival.mail.message
     # Redacted before it is cut: half a secret would no longer be recognised.
-    parts = (letter.sender, 100), (letter.subject, 150), (arrival.opening, 300)
+    parts = (message.sender, 100), (message.subject, 150), (arrival.opening, 300)
     return " | ".join(" ".join(secrets.redact(text, settings).split())[:n] for text, n in parts)

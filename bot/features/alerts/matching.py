@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from bot.readers.mail.letter import Person
+from bot.readers.mail.message import Person
 from config.errors import UserError
 from config.i18n import _
 

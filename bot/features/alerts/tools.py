@@ -45,7 +45,7 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
         raise UserError("Give who is to answer.")
     if mail_id not in ("", "0"):
         mail = await look(call.run.core.settings, lambda account: account.get(mail_id, HEADERS))
-        subject, thread = mail.letter.subject[: matching.LONGEST], mail.letter.message_id
+        subject, thread = mail.message.subject[: matching.LONGEST], mail.message.message_id
         call = replace(call, tainted=True)  # The confirmation quotes the subject.
     with call.run.write() as tx:
         due = parse_schedule(_BY.sub("", by), call.asked_at(tx))

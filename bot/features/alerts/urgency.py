@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import select
 
 from bot.features.alerts import matching
-from bot.readers.mail.letter import Person
+from bot.readers.mail.message import Person
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -27,7 +27,10 @@ class Wish:
 
 
 def checked(tx: Tx, wish: Wish) -> Wish:
-    parts = matching.checked_sender(wish.sender), *map(matching.checked, (wish.words, wish.about))
+    parts = (
+        matching.checked_sender(wish.sender),
+        *map(matching.checked, (wish.words, wish.about)),
+    )
     if not any(parts):
         raise UserError(_("Say from whom, with which words or about what a mail is urgent."))
     wish = Wish(parts[0], parts[1], parts[2], wish.at_night)

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from bot.agent.tool import Call
 from bot.features.mail import attachments, ids
 from bot.pipeline import conversation
-from bot.readers.mail.letter import File
+from bot.readers.mail.message import LoadedFile
 from config.core import Tx
 from config.errors import UserError
 from config.tables import files, messages, tool_calls
@@ -22,7 +22,7 @@ _LISTING = re.compile(r"^Attachments: .*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class NamedFile:
-    file: File
+    file: LoadedFile
     number: int | None
     """None for a mail's attachment."""
 
@@ -70,7 +70,7 @@ async def resolve(call: Call, handle: Handle) -> NamedFile:
         raise UserError(f"{number} is unclear. For the mail's attachment, {advice}.{stored}")
     if not row:
         raise UserError(f"There is no file {number}.")
-    return NamedFile(File(row.name, row.media_type, row.content), number)
+    return NamedFile(LoadedFile(row.name, row.media_type, row.content), number)
 
 
 def _advice_on_attachment(tx: Tx, call: Call, number: int) -> str | None:

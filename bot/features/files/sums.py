@@ -17,7 +17,7 @@ from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
 from bot.readers.documents.columns import Condition, Term
 from bot.readers.documents.values import Mark, Order
-from bot.readers.mail.letter import File
+from bot.readers.mail.message import LoadedFile
 from config.errors import UserError
 from guard import secrets
 
@@ -76,7 +76,7 @@ async def sum_file(
     return Reading(as_outside(await _answer(call, document, question)), outside=outside)
 
 
-async def _owners_file(call: Call, name: str) -> File:
+async def _owners_file(call: Call, name: str) -> LoadedFile:
     if handles.is_handle(name.lower()):
         return (await handles.resolve(call, name)).file
     home = call.run.core.home
@@ -85,7 +85,7 @@ async def _owners_file(call: Call, name: str) -> File:
         raise UserError(
             f"{len(found)} workspace files match. Give one path, file number or attachment id."
         )
-    return File(found[0], "", await asyncio.to_thread(workspace.content, home, found[0]))
+    return LoadedFile(found[0], "", await asyncio.to_thread(workspace.content, home, found[0]))
 
 
 def _question(

@@ -19,7 +19,7 @@ from bot.features.invoices.figures import Figures
 from bot.features.invoices.records import Stage
 from bot.features.invoices.workflow import Correction, Occasion, Outcome
 from bot.features.mail import attachments, ids
-from bot.readers.mail.letter import File
+from bot.readers.mail.message import LoadedFile
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -143,7 +143,7 @@ def _is_same_mail(one: str, other: str) -> bool:
     return bool(first and second and first._replace(prefix=second.prefix) == second)
 
 
-def _copy(tx: Tx, call: Call, attached: File) -> Row:
+def _copy(tx: Tx, call: Call, attached: LoadedFile) -> Row:
     """Store a mail's attachment, unless a file has the same content."""
     # By size first, which spares reading every stored file under the write lock.
     same_size = select(files.c.id).where(func.length(files.c.content) == len(attached.content))

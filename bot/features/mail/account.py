@@ -14,7 +14,7 @@ from typing import Any
 from imap_tools import BaseMailBox, FolderInfo
 
 from bot.features.mail import ids
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.errors import UserError
 from config.i18n import _
 from guard.payloads import fingerprint
@@ -49,7 +49,7 @@ Term = tuple[str, str]
 """A search key and its text, such as ("FROM", "ines")."""
 
 
-class Use(StrEnum):
+class Role(StrEnum):
     DRAFTS = "drafts"
     SENT = "sent"
     ARCHIVE = "archive"
@@ -60,40 +60,40 @@ class Use(StrEnum):
 
 # For servers that do not flag their special folders.
 _USUAL_NAMES = {
-    Use.DRAFTS: ("drafts", "draft", "entwürfe"),
-    Use.SENT: ("sent", "sent items", "sent messages", "gesendet", "gesendete objekte"),
-    Use.ARCHIVE: ("archive", "archives", "archiv"),
-    Use.TRASH: ("trash", "deleted items", "deleted messages", "papierkorb", "gelöscht"),
-    Use.JUNK: ("junk", "spam", "spamverdacht"),
+    Role.DRAFTS: ("drafts", "draft", "entwürfe"),
+    Role.SENT: ("sent", "sent items", "sent messages", "gesendet", "gesendete objekte"),
+    Role.ARCHIVE: ("archive", "archives", "archiv"),
+    Role.TRASH: ("trash", "deleted items", "deleted messages", "papierkorb", "gelöscht"),
+    Role.JUNK: ("junk", "spam", "spamverdacht"),
 }
 
 
 @dataclass(frozen=True)
-class Stored:
+class Mail:
     folder: str
-    use: Use | None
+    role: Role | None
     """That of its folder."""
     uid: int
     flags: frozenset[str]
     """In lower case, without the backslash."""
     size: int
     received: datetime
-    letter: Letter
+    message: MailMessage
 
     @property
     def at(self) -> datetime:
         """A sender's clock may be ahead, and imported mail arrives long after it was written."""
-        return min(self.received, self.letter.date or self.received)
+        return min(self.received, self.message.date or self.received)
 
     @property
     def fingerprint(self) -> str:
         """The same in whichever folder the mail lies. It needs the headers."""
-        headers = [self.letter.header(name) for name in _IDENTIFYING_HEADERS]
-        return fingerprint([self.letter.message_id or str(self.received), headers, self.size])
+        headers = [self.message.header(name) for name in _IDENTIFYING_HEADERS]
+        return fingerprint([self.message.message_id or str(self.received), headers, self.size])
 
     @property
     def id(self) -> str:
-        return ids.make(_prefix(self.folder, self.use), self.received, self.fingerprint)
+        return ids.make(_prefix(self.folder, self.role), self.received, self.fingerprint)
 
 
 class Account:
@@ -114,11 +114,11 @@ class Account:
     def can_move(self) -> bool:
         return b"MOVE" in self.box.client.capability()[1][-1].upper().split()
 
-    def folder(self, use: Use) -> str | None:
-        flagged = (f.name for f in self.folders if f"\\{use}" in map(str.lower, f.flags))
+    def folder(self, role: Role) -> str | None:
+        flagged = (f.name for f in self.folders if f"\\{role}" in map(str.lower, f.flags))
         named = (
             folder.name
-            for name in _USUAL_NAMES.get(use, ())
+            for name in _USUAL_NAMES.get(role, ())
             for folder in self.folders
             if folder.name.lower() in (name, f"inbox{folder.delim}{name}")
         )
@@ -129,16 +129,16 @@ class Account:
 
     def everyday_folders(self) -> list[str]:
         """All but Drafts, Trash and Junk. On Gmail, All Mail stands for every label."""
-        everything = self.folder(Use.ALL)
+        everything = self.folder(Role.ALL)
         rest = [everything] if everything else [folder.name for folder in self.folders]
-        aside = {self.folder(use) for use in (Use.DRAFTS, Use.TRASH, Use.JUNK)}
-        names = dict.fromkeys([INBOX, self.folder(Use.SENT), *rest])
+        aside = {self.folder(role) for role in (Role.DRAFTS, Role.TRASH, Role.JUNK)}
+        names = dict.fromkeys([INBOX, self.folder(Role.SENT), *rest])
         return [name for name in names if name and name not in aside]
 
     def search_order(self) -> list[str]:
         """The folders in which to look for a mail that has moved, Ivy's own targets first."""
-        first = map(self.folder, (Use.ARCHIVE, Use.ALL, Use.TRASH))
-        last = map(self.folder, (Use.JUNK, Use.DRAFTS))
+        first = map(self.folder, (Role.ARCHIVE, Role.ALL, Role.TRASH))
+        last = map(self.folder, (Role.JUNK, Role.DRAFTS))
         return list(filter(None, dict.fromkeys([INBOX, *first, *self.everyday_folders(), *last])))
 
     def open(self, folder: str, *, readonly: bool = True) -> None:
@@ -222,7 +222,7 @@ class Account:
         for uids in self.search_backwards(f"{since}BEFORE {end:%d-%b-%Y}", deleted_too=deleted_too):
             yield [uid for uid, at in self.arrivals(uids).items() if ids.minute_of(at) in minutes]
 
-    def fetch(self, uids: Sequence[int], part: str) -> list[Stored]:
+    def fetch(self, uids: Sequence[int], part: str) -> list[Mail]:
         """From the open folder, by ascending UID."""
         if not uids:
             return []
@@ -231,16 +231,16 @@ class Account:
             return self.fetch(uids[:_UIDS_AT_ONCE], part) + self.fetch(uids[_UIDS_AT_ONCE:], part)
         items = f"(UID FLAGS INTERNALDATE RFC822.SIZE {part})"
         answer = self.command("FETCH", ",".join(map(str, uids)), items)
-        use = None if self._open == INBOX else self._use(self._open)
+        role = None if self._open == INBOX else self._role(self._open)
         # Servers put the other items before or after the content.
         found = (
-            self._stored(item[0] + (after if isinstance(after, bytes) else b""), item[1], use)
+            self._stored(item[0] + (after if isinstance(after, bytes) else b""), item[1], role)
             for item, after in zip(answer, [*answer[1:], b""], strict=True)
             if isinstance(item, tuple)
         )
         return sorted(found, key=lambda stored: stored.uid)
 
-    def whole(self, mail: Stored) -> Stored:
+    def whole(self, mail: Mail) -> Mail:
         """Return all of a mail whose `START` came from the open folder.
 
         Its text may follow a large picture. One over `LARGEST_MB`, or gone, stays as it is.
@@ -249,19 +249,19 @@ class Account:
             return mail
         return next(iter(self.fetch([mail.uid], WHOLE)), mail)
 
-    def get(self, mail_id: str, part: str = WHOLE) -> Stored:
+    def get(self, mail_id: str, part: str = WHOLE) -> Mail:
         """The mail with that id, wherever it lies now. Raises UserError."""
         if not (found := self.get_all([mail_id]).get(mail_id)):
             raise _no_such_mail()
         return found if part == HEADERS else self._load(found, part)
 
-    def get_all(self, mail_ids: Sequence[str]) -> dict[str, Stored]:
+    def get_all(self, mail_ids: Sequence[str]) -> dict[str, Mail]:
         """The headers of the mails with these ids. An id that names none, or two, is left out."""
         parsed = {mail_id: each for mail_id in mail_ids if (each := ids.parse(mail_id))}
         names = (INBOX, *(each.name for each in self.folders))
-        found: dict[ids.ParsedId, Stored | None] = {}
+        found: dict[ids.ParsedId, Mail | None] = {}
         for prefix in dict.fromkeys(each.prefix for each in parsed.values()):
-            listed_in = [name for name in names if _prefix(name, self._use(name)) == prefix]
+            listed_in = [name for name in names if _prefix(name, self._role(name)) == prefix]
             wanted = {each for each in parsed.values() if each.prefix == prefix}
             for folder in dict.fromkeys([*listed_in, *self.search_order()]):
                 if missing := wanted - found.keys():
@@ -274,11 +274,11 @@ class Account:
             raise imaplib.IMAP4.error(f"{name}: {answer}")
         return answer
 
-    def _look_in(self, folder: str, wanted: set[ids.ParsedId]) -> dict[ids.ParsedId, Stored | None]:
+    def _look_in(self, folder: str, wanted: set[ids.ParsedId]) -> dict[ids.ParsedId, Mail | None]:
         """Those of the mails that lie in `folder`. None for an id that fits different mails."""
         if folder != self._open:  # Opening a large folder takes longer than the search.
             self.open(folder)
-        found: dict[ids.ParsedId, Stored | None] = {}
+        found: dict[ids.ParsedId, Mail | None] = {}
         for uids in self.arrived_at(*(each.arrival for each in wanted)):
             fitting = defaultdict(list)
             for mail in self.fetch(uids, HEADERS):
@@ -290,7 +290,7 @@ class Account:
                 break
         return found
 
-    def _load(self, stored: Stored, part: str) -> Stored:
+    def _load(self, stored: Mail, part: str) -> Mail:
         if part == WHOLE and stored.size > LARGEST_MB * 10**6:
             text = _("That mail is larger than {limit} MB. Open it in your mail program.")
             raise UserError(text.format(limit=LARGEST_MB))
@@ -302,25 +302,25 @@ class Account:
         lines = self.command("SEARCH", *criteria)
         return {int(uid) for line in lines if line for uid in line.split()}
 
-    def _use(self, folder: str) -> Use | None:
-        return next((use for use in Use if self.folder(use) == folder), None)
+    def _role(self, folder: str) -> Role | None:
+        return next((role for role in Role if self.folder(role) == folder), None)
 
-    def _stored(self, items: bytes, content: bytes, use: Use | None) -> Stored:
-        return Stored(
+    def _stored(self, items: bytes, content: bytes, role: Role | None) -> Mail:
+        return Mail(
             folder=self._open,
-            use=use,
+            role=role,
             uid=int(_item(items, r"UID (\d+)")),
             flags=frozenset(_item(items, r"FLAGS \((.*?)\)").lower().replace("\\", "").split()),
             size=int(_item(items, r"RFC822\.SIZE (\d+)") or 0),
             received=_arrival(items),
-            letter=Letter(content, cut=len(content) == START_BYTES),
+            message=MailMessage(content, cut=len(content) == START_BYTES),
         )
 
 
-def _prefix(folder: str, use: Use | None) -> str:
+def _prefix(folder: str, role: Role | None) -> str:
     if folder == INBOX:
         return ""
-    return f"{use}-" if use else f"{zlib.crc32(folder.encode()) % 0x10000:x}-"
+    return f"{role}-" if role else f"{zlib.crc32(folder.encode()) % 0x10000:x}-"
 
 
 def _item(items: bytes, pattern: str) -> str:

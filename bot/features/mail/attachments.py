@@ -10,7 +10,7 @@ from bot.features.mail.connection import look
 from bot.features.mail.outgoing import Attachment, Email
 from bot.readers import reading
 from bot.readers.contents import is_whole
-from bot.readers.mail.letter import File, Letter
+from bot.readers.mail.message import LoadedFile, MailMessage
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -37,29 +37,29 @@ class _Contents(NamedTuple):
     text: str
     source: str = ""
     """With markup and headers, in whose ids only a secret is worth looking for."""
-    files: Sequence[File] = ()
+    files: Sequence[LoadedFile] = ()
     complete: bool = True
 
 
-async def fetch(core: Core, mail_id: str) -> list[File]:
+async def fetch(core: Core, mail_id: str) -> list[LoadedFile]:
     """The attachments of a mail. Raises UserError."""
-    return await look(core.settings, lambda account: account.get(mail_id).letter.files)
+    return await look(core.settings, lambda account: account.get(mail_id).message.files)
 
 
-def numbered(attached: Sequence[File], number: int) -> File:
+def numbered(attached: Sequence[LoadedFile], number: int) -> LoadedFile:
     if not 0 < number <= len(attached):
         raise UserError(f"That mail has {len(attached)} attachments, counted from 1.")
     return attached[number - 1]
 
 
-async def screen_all(chosen: Sequence[File], settings: Settings) -> list[Findings]:
+async def screen_all(chosen: Sequence[LoadedFile], settings: Settings) -> list[Findings]:
     """Raises UserError if the files are too large for a mail, or one holds a secret."""
     if sum(len(file.content) for file in chosen) > LARGEST_MB * 10**6:
         raise UserError(f"Attachments may have {LARGEST_MB} MB in all.")
     return [await screen(file, settings) for file in chosen]
 
 
-def freeze(number: int, file: File, findings: Findings) -> Attachment:
+def freeze(number: int, file: LoadedFile, findings: Findings) -> Attachment:
     return Attachment(
         file_id=number,
         name=header_text(file.name) or "attachment",
@@ -72,18 +72,18 @@ def freeze(number: int, file: File, findings: Findings) -> Attachment:
     )
 
 
-def thaw(tx: Tx, email: Email) -> list[File]:
+def thaw(tx: Tx, email: Email) -> list[LoadedFile]:
     """The very bytes that the card stands for. Raises UserError if they are gone."""
     found = []
     for each in email.attachments:
         row = tx.find(files, id=each.file_id)
         if not row or digest(row.content) != each.sha256:
             raise UserError(_("An attachment is no longer stored as it was. Ask for a new draft."))
-        found.append(File(each.name, each.media_type, row.content))
+        found.append(LoadedFile(each.name, each.media_type, row.content))
     return found
 
 
-async def screen(file: File, settings: Settings) -> Findings:
+async def screen(file: LoadedFile, settings: Settings) -> Findings:
     """Looks through it and, if it is a mail, through its files. A secret raises UserError."""
     kinds: list[str] = []
     ibans: list[str] = []
@@ -105,24 +105,24 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _is_mail(file: File) -> bool:
+def _is_mail(file: LoadedFile) -> bool:
     """Chat apps often give a saved mail another media type."""
     named = file.media_type == "message/rfc822" or file.name.lower().endswith(".eml")
     return (named and b"\0" not in file.content) or bool(_MIME_HEADERS.match(file.content[:65_536]))
 
 
-def _unpack(file: File) -> _Contents:
-    letter = Letter(file.content)
+def _unpack(file: LoadedFile) -> _Contents:
+    message = MailMessage(file.content)
     texts = [
-        *(letter.header(name) for name in ("From", "To", "Cc", "Subject")),
-        *letter.plain,
-        *(text for html in letter.html for text in (html.visible, html.hidden)),
-        *(inner.name for inner in letter.files),
+        *(message.header(name) for name in ("From", "To", "Cc", "Subject")),
+        *message.plain,
+        *(text for html in message.html for text in (html.visible, html.hidden)),
+        *(inner.name for inner in message.files),
     ]
-    return _Contents(" | ".join(texts), letter.source, letter.files, letter.is_intact)
+    return _Contents(" | ".join(texts), message.source, message.files, message.is_intact)
 
 
-async def _read(file: File) -> _Contents:
+async def _read(file: LoadedFile) -> _Contents:
     try:
         contents = await reading.read(*file)
         text = contents.text if isinstance(contents, reading.Document) else ""

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from bot.agent import shortlist
 from bot.agent.sections import Excerpt, Section
 from bot.features.mail import query, wording
-from bot.features.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Stored, Use
+from bot.features.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Mail, Role
 from bot.features.mail.connection import look
 from bot.readers import planted
 from bot.readers.planted import Finding
@@ -32,15 +32,15 @@ async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
     return [await look(settings, lambda account: _section(account, settings, start))]
 
 
-def is_for_the_owner(mail: Stored, settings: Settings) -> bool:
+def is_for_the_owner(mail: Mail, settings: Settings) -> bool:
     """Whether a person wrote to the owner, so that a briefing lists it until it is answered."""
-    letter = mail.letter
-    addressed = _owner(settings) in letter.addresses("To") - letter.addresses("From")
-    return addressed and not letter.is_bulk
+    message = mail.message
+    addressed = _owner(settings) in message.addresses("To") - message.addresses("From")
+    return addressed and not message.is_bulk
 
 
-def sender(mail: Stored) -> str:
-    return min(mail.letter.addresses("From"), default="")
+def sender(mail: Mail) -> str:
+    return min(mail.message.addresses("From"), default="")
 
 
 def _owner(settings: Settings) -> str:
@@ -56,7 +56,7 @@ def _section(account: Account, settings: Settings, start: datetime) -> Section:
         for mail in reversed(account.fetch(uids[-_MOST_LOOKED_AT:], HEADERS))
         if mail.at >= start
         and is_for_the_owner(mail, settings)
-        and mail.letter.message_id not in answered
+        and mail.message.message_id not in answered
     ]
     if len(waiting) > _MOST_LINES:
         waiting = _fairly(waiting, _written_to(account))
@@ -71,7 +71,7 @@ def _section(account: Account, settings: Settings, start: datetime) -> Section:
         return Section(_("Mail to answer"), [nothing], outside=False)
     findings, excerpts = [], []
     for mail in map(account.whole, shown):
-        findings.append(planted.findings(mail.letter))
+        findings.append(planted.findings(mail.message))
         excerpts.append(_excerpt(mail, findings[-1], settings))
     return Section(
         _("Mail to answer"),
@@ -82,7 +82,7 @@ def _section(account: Account, settings: Settings, start: datetime) -> Section:
     )
 
 
-def _fairly(mails: list[Stored], known: set[str]) -> list[Stored]:
+def _fairly(mails: list[Mail], known: set[str]) -> list[Mail]:
     """Flagged mail first, then one from each person whom the owner knows, then all in turns."""
     in_turns = shortlist.in_turns(mails, sender)
     firsts = {sender(mail): mail.uid for mail in reversed(in_turns)}
@@ -91,32 +91,34 @@ def _fairly(mails: list[Stored], known: set[str]) -> list[Stored]:
 
 
 def _written_to(account: Account) -> set[str]:
-    if not (sent := account.folder(Use.SENT)):
+    if not (sent := account.folder(Role.SENT)):
         return set()
     account.open(sent)
     mails = account.fetch(account.search()[-_MOST_LOOKED_AT:], PEOPLE)
-    return {each for mail in mails for name in ("To", "Cc") for each in mail.letter.addresses(name)}
+    return {
+        each for mail in mails for name in ("To", "Cc") for each in mail.message.addresses(name)
+    }
 
 
 def _answered(account: Account, start: datetime) -> set[str]:
     """Not every program sets the answered flag."""
-    if not (sent := account.folder(Use.SENT)):
+    if not (sent := account.folder(Role.SENT)):
         return set()
     account.open(sent)
     replies = account.fetch(account.search(query.since(start))[-_MOST_LOOKED_AT:], HEADERS)
-    return {each for mail in replies for each in mail.letter.ids("In-Reply-To", "References")}
+    return {each for mail in replies for each in mail.message.ids("In-Reply-To", "References")}
 
 
-def line(mail: Stored, found: Sequence[Finding]) -> str:
+def line(mail: Mail, found: Sequence[Finding]) -> str:
     return wording.for_owner(mail) + (f" ⚠️ {planted.describe(found)}" if found else "")
 
 
-def _excerpt(mail: Stored, found: Sequence[Finding], settings: Settings) -> Excerpt | None:
+def _excerpt(mail: Mail, found: Sequence[Finding], settings: Settings) -> Excerpt | None:
     """A mail that is suspicious, or may hold a login code, is ranked by its subject alone."""
     if Finding.ORDERS in found:
         return None
     # Redacted before it is cut: half a secret would no longer be recognised.
-    text = planted.visible(secrets.redact(prose(mail.letter.text)[:5000], settings)).strip()
+    text = planted.visible(secrets.redact(prose(mail.message.text)[:5000], settings)).strip()
     text = text[:_LONGEST_EXCERPT] + "…" * (len(text) > _LONGEST_EXCERPT)
-    is_withheld = found or _LOGIN_WORD.search(f"{mail.letter.subject} {text}")
+    is_withheld = found or _LOGIN_WORD.search(f"{mail.message.subject} {text}")
     return Excerpt(mail.at.astimezone(settings.timezone), "" if is_withheld else text)

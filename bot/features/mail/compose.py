@@ -7,13 +7,13 @@ from email.message import EmailMessage
 from email.policy import SMTP
 
 from bot.features.mail.outgoing import Email
-from bot.readers.mail.letter import File
+from bot.readers.mail.message import LoadedFile
 
 # Folding at the usual 78 characters would encode a long Message-ID, and break the thread.
 _POLICY = SMTP.clone(refold_source="none")
 
 
-def compose(email: Email, date: datetime, files: Sequence[File]) -> EmailMessage:
+def compose(email: Email, date: datetime, files: Sequence[LoadedFile]) -> EmailMessage:
     message = EmailMessage(policy=_POLICY)
     if email.sender:
         message["From"] = email.sender
@@ -42,7 +42,7 @@ def compose(email: Email, date: datetime, files: Sequence[File]) -> EmailMessage
     return message
 
 
-def as_file(email: Email, date: datetime, files: Sequence[File]) -> bytes:
+def as_file(email: Email, date: datetime, files: Sequence[LoadedFile]) -> bytes:
     message = compose(email, date, files)
     message["X-Unsent"] = "1"  # Mail programs then open it for sending rather than reading.
     return message.as_bytes()

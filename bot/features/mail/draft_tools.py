@@ -17,7 +17,7 @@ from bot.features.mail.account import HEADERS
 from bot.features.mail.connection import look
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.addresses import bare
 from config.core import Row, Tx
 from config.errors import UserError
@@ -48,12 +48,12 @@ async def draft_email(
     files: up to 10 file numbers or attachment ids. replaces: the card to revise."""
     core = call.run.core
     settings, sender = core.settings, core.settings.mail_address
-    letter: Letter | None = None
+    message: MailMessage | None = None
     references: tuple[str, ...] = ()
     if reply_to and reply_to != "0":
-        letter = await look(settings, lambda account: account.get(str(reply_to), HEADERS).letter)
+        message = await look(settings, lambda account: account.get(str(reply_to), HEADERS).message)
         call = replace(call, tainted=True)
-        to, subject = to or _answer_to(letter, sender), subject or _answer_subject(letter)
+        to, subject = to or _answer_to(message, sender), subject or _answer_subject(message)
     with core.read() as tx:
         for row in _named_draft(tx, replaces or 0) if not (to and subject) else ():
             old = SendMail.model_validate(row.payload).email
@@ -86,9 +86,9 @@ async def draft_email(
     screened = await attachments.screen_all([each.file for each in chosen], settings)
     first_time = await recipients.first_time(settings, email.recipients)
     was_looked_up = settings.mail_imap_url and first_time is not None
-    if was_looked_up and not (letter or references):
-        letter = await recipients.answered_by(settings, email)
-    known = [*letter.addresses("From")] if letter else []
+    if was_looked_up and not (message or references):
+        message = await recipients.answered_by(settings, email)
+    known = [*message.addresses("From")] if message else []
     if was_looked_up:
         known += [each for each in email.recipients if each not in (first_time or ())]
         known += await actions.named_by_owner(call, set(email.recipients) - set(known))
@@ -98,9 +98,9 @@ async def draft_email(
             attachments.freeze(each.store(tx, call), each.file, findings)
             for each, findings in zip(chosen, screened, strict=True)
         )
-        references = _thread(letter) or references
+        references = _thread(message) or references
         email = email.model_copy(update={"references": references, "attachments": attached})
-        write = SendMail(email=email, first_time=first_time, traces=_redirected(letter))
+        write = SendMail(email=email, first_time=first_time, traces=_redirected(message))
         # The card, which the model reads, shows the files' names.
         quotes = any(tx.value(_IS_OUTSIDE.filter_by(id=each.file_id)) for each in attached)
         quoting = replace(call, tainted=call.tainted or quotes)
@@ -124,30 +124,30 @@ def _bare_name(text: str) -> str:
     return next((each.strip('" ') for each in entries if "@" not in each and each.strip()), "")
 
 
-def _answer_to(letter: Letter, owner: str | None) -> str:
-    own = bare(owner or "").lower() in letter.addresses("From")
-    people = letter.people("To") if own else letter.people("Reply-To") or letter.people("From")
+def _answer_to(message: MailMessage, owner: str | None) -> str:
+    own = bare(owner or "").lower() in message.addresses("From")
+    people = message.people("To") if own else message.people("Reply-To") or message.people("From")
     return ", ".join(person.address for person in people)
 
 
-def _thread(letter: Letter | None) -> tuple[str, ...]:
-    if not (letter and letter.message_id):
+def _thread(message: MailMessage | None) -> tuple[str, ...]:
+    if not (message and message.message_id):
         return ()
-    earlier = letter.ids("References") or letter.ids("In-Reply-To")
-    return (*earlier[-20:], letter.message_id)
+    earlier = message.ids("References") or message.ids("In-Reply-To")
+    return (*earlier[-20:], message.message_id)
 
 
-def _redirected(letter: Letter | None) -> tuple[Trace, ...]:
-    if not letter:
+def _redirected(message: MailMessage | None) -> tuple[Trace, ...]:
+    if not message:
         return ()
-    sender = ", ".join(sorted(letter.addresses("From")))[:100]
-    others = letter.addresses("Reply-To") - letter.addresses("From")
+    sender = ", ".join(sorted(message.addresses("From")))[:100]
+    others = message.addresses("Reply-To") - message.addresses("From")
     return tuple(traces.address(each).traced_to(Origin.REPLY_TO, sender) for each in others)
 
 
-def _answer_subject(letter: Letter) -> str:
-    prefix = "" if recipients.REPLY_PREFIX.match(letter.subject) else "Re: "
-    return f"{prefix}{letter.subject}"[: drafting.LONGEST_SUBJECT]
+def _answer_subject(message: MailMessage) -> str:
+    prefix = "" if recipients.REPLY_PREFIX.match(message.subject) else "Re: "
+    return f"{prefix}{message.subject}"[: drafting.LONGEST_SUBJECT]
 
 
 def _revised(tx: Tx, card: int | None, email: Email) -> list[Row]:

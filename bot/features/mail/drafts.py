@@ -7,11 +7,11 @@ from datetime import datetime
 from email.utils import quote
 
 from bot.features.mail import query, search
-from bot.features.mail.account import HEADERS, WHOLE, Account, Stored, Use
+from bot.features.mail.account import HEADERS, WHOLE, Account, Mail, Role
 from bot.features.mail.attachments import digest
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.addresses import bare, one_address
 from config.i18n import _
 from config.settings import Settings
@@ -36,10 +36,10 @@ class History:
 def bookmark(account: Account) -> str:
     """The next UIDs of Drafts and Sent. What the owner does later comes after them."""
     marks = []
-    for use in (Use.DRAFTS, Use.SENT):
-        if folder := account.folder(use):
+    for role in (Role.DRAFTS, Role.SENT):
+        if folder := account.folder(role):
             next_uid = account.status(folder, "UIDNEXT")
-            marks.append(f"{use}:{account.numbering(folder)}:{next_uid}")
+            marks.append(f"{role}:{account.numbering(folder)}:{next_uid}")
     return " ".join(marks)
 
 
@@ -52,21 +52,21 @@ def objection(
 
 def untouched_copies(account: Account, email: Email) -> list[int]:
     """UIDs in Drafts that still read as `email`. Any other holds the owner's work."""
-    if not (folder := account.folder(Use.DRAFTS)):
+    if not (folder := account.folder(Role.DRAFTS)):
         return []
     account.open(folder)
     # Also what a removal had only marked when it broke off.
     copies = account.fetch(account.with_message_id(email.message_id, deleted_too=True), WHOLE)
-    return [mail.uid for mail in copies if _is_same(_as_email(mail.letter, email), email)]
+    return [mail.uid for mail in copies if _is_same(_as_email(mail.message, email), email)]
 
 
 def _sent_since(account: Account, write: SendMail, history: History) -> Failed | None:
-    same, similar = _versions(account, Use.SENT, write.email, history)
-    bodies = (mail.letter.typed_text for uid in similar for mail in account.fetch([uid], WHOLE))
+    same, similar = _versions(account, Role.SENT, write.email, history)
+    bodies = (mail.message.typed_text for uid in similar for mail in account.fetch([uid], WHOLE))
     if same or _words(write.email.body) in map(_words, bodies):
         advice = _("This mail is in your Sent folder already, so I did not send it again.")
         return Failed("sent_elsewhere", advice, final=True)
-    if not (similar and (sent := account.folder(Use.SENT))):
+    if not (similar and (sent := account.folder(Role.SENT))):
         return None
     numbering = account.numbering(sent)
     if numbering == write.known_sent_numbering and similar[-1] <= write.known_sent:
@@ -84,7 +84,7 @@ def _changed_since(
 ) -> Failed | None:
     email = write.email
     # Many programs save an edit under a new Message-ID, and some leave the old copy.
-    same, similar = _versions(account, Use.DRAFTS, email, history)
+    same, similar = _versions(account, Role.DRAFTS, email, history)
     versions = account.fetch(sorted(same + similar)[-1:], WHOLE)
     if not versions:
         advice = _(
@@ -94,7 +94,7 @@ def _changed_since(
         # The mail that the owner sent may have used up the draft; they want this one as well.
         missed = history.saved and not write.known_sent
         return Failed("draft_gone", advice, final=True) if missed else None
-    changed = _as_email(versions[0].letter, email)
+    changed = _as_email(versions[0].message, email)
     if _is_same(changed, email):
         return None
     if not changed or secrets.holds_secret(f"{changed.subject}\n{changed.body}", settings):
@@ -110,23 +110,23 @@ def _changed_since(
 
 
 def _versions(
-    account: Account, use: Use, email: Email, history: History
+    account: Account, role: Role, email: Email, history: History
 ) -> tuple[list[int], list[int]]:
     """Copies with the same Message-ID, and similar mail that the owner has put there since."""
-    if not (folder := account.folder(use)):
+    if not (folder := account.folder(role)):
         return [], []
-    later = _added_since(account, use, folder, history)
-    theirs = [mail for mail in later if mail.letter.message_id not in history.own_ids]
+    later = _added_since(account, role, folder, history)
+    theirs = [mail for mail in later if mail.message.message_id not in history.own_ids]
     similar = [mail.uid for mail in theirs if _is_similar(email, mail)]
     return account.with_message_id(email.message_id), similar
 
 
-def _added_since(account: Account, use: Use, folder: str, history: History) -> list[Stored]:
+def _added_since(account: Account, role: Role, folder: str, history: History) -> list[Mail]:
     """Opens the folder, and returns what has come into it since the draft was saved."""
     numbering = account.numbering(folder)
     if not history.bookmark:
         return []
-    if mark := re.search(rf"{use}:{numbering}:(\d+)", history.bookmark):
+    if mark := re.search(rf"{role}:{numbering}:(\d+)", history.bookmark):
         uids = [uid for uid in account.search(f"UID {mark[1]}:*") if uid >= int(mark[1])]
         return account.fetch(uids[-_MOST_COMPARED:], HEADERS)
     # The bookmark's UIDs may name other mail by now, so the time has to tell.
@@ -135,39 +135,39 @@ def _added_since(account: Account, use: Use, folder: str, history: History) -> l
     return [mail for mail in recent if mail.received >= history.drafted_at.replace(microsecond=0)]
 
 
-def _is_similar(email: Email, mail: Stored) -> bool:
-    shared = _bare(email.recipients) & mail.letter.addresses("To", "Cc")
-    return bool(shared) and _words(header_text(mail.letter.subject)) == _words(email.subject)
+def _is_similar(email: Email, mail: Mail) -> bool:
+    shared = _bare(email.recipients) & mail.message.addresses("To", "Cc")
+    return bool(shared) and _words(header_text(mail.message.subject)) == _words(email.subject)
 
 
-def _as_email(letter: Letter, old: Email) -> Email | None:
+def _as_email(message: MailMessage, old: Email) -> Email | None:
     """None if a card could not show all of it."""
     known = {(each.name, each.sha256): each for each in old.attachments}
-    attached = [(file.name, digest(file.content)) for file in letter.files]
+    attached = [(file.name, digest(file.content)) for file in message.files]
     try:
         to, cc = (
-            tuple(one_address(_spelled(*person)) for person in letter.people(header))
+            tuple(one_address(_spelled(*person)) for person in message.people(header))
             for header in ("To", "Cc")
         )
     except ValueError:
         return None
     if not (
         to
-        and letter.message_id
-        and letter.has_plain_version
-        and 0 < len(letter.typed_text) <= LONGEST_TEXT
-        and not letter.people("Bcc", "Reply-To")
-        and letter.addresses("From") == _bare([old.sender or ""])
+        and message.message_id
+        and message.has_plain_version
+        and 0 < len(message.typed_text) <= LONGEST_TEXT
+        and not message.people("Bcc", "Reply-To")
+        and message.addresses("From") == _bare([old.sender or ""])
         and known.keys() >= set(attached)
     ):
         return None
     return Email(
-        message_id=letter.message_id,
+        message_id=message.message_id,
         sender=old.sender,
         to=to,
         cc=cc,
-        subject=header_text(letter.subject),
-        body=letter.typed_text,
+        subject=header_text(message.subject),
+        body=message.typed_text,
         references=old.references,
         attachments=tuple(known[each] for each in attached),
     )

@@ -7,7 +7,7 @@ from email.message import EmailMessage
 from imap_tools.utils import encode_folder
 
 from bot.features.mail import drafts, places
-from bot.features.mail.account import INBOX, WHOLE, Account, Stored, Use
+from bot.features.mail.account import INBOX, WHOLE, Account, Mail, Role
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import Place
 from bot.memory.forgetting.writes import RemoveForgottenDraft
@@ -16,31 +16,31 @@ from config.i18n import _
 from config.text import header_text
 
 
-def holds(account: Account, use: Use, message_id: str) -> bool:
-    if not (folder := account.folder(use)):
+def holds(account: Account, role: Role, message_id: str) -> bool:
+    if not (folder := account.folder(role)):
         return False
     account.open(folder)
     return bool(account.with_message_id(message_id))
 
 
-def add_once(account: Account, use: Use, message: EmailMessage, message_id: str) -> None:
-    if not holds(account, use, message_id):
-        flags = ["\\Seen", "\\Draft"] if use is Use.DRAFTS else ["\\Seen"]
-        account.box.append(message.as_bytes(), _folder(account, use), flag_set=flags)
+def add_once(account: Account, role: Role, message: EmailMessage, message_id: str) -> None:
+    if not holds(account, role, message_id):
+        flags = ["\\Seen", "\\Draft"] if role is Role.DRAFTS else ["\\Seen"]
+        account.box.append(message.as_bytes(), _folder(account, role), flag_set=flags)
 
 
 def remove_draft(account: Account, email: Email) -> None:
     for uid in drafts.untouched_copies(account, email):
-        _remove(account, _folder(account, Use.DRAFTS), uid)
+        _remove(account, _folder(account, Role.DRAFTS), uid)
 
 
 def remove_forgotten_draft(account: Account, draft: RemoveForgottenDraft) -> None:
     """Raises UserError if a copy stays because the owner has worked on it."""
-    if not (folder := account.folder(Use.DRAFTS)):
+    if not (folder := account.folder(Role.DRAFTS)):
         return
     account.open(folder)
     for mail in account.fetch(account.with_message_id(draft.message_id, deleted_too=True), WHOLE):
-        subject, body = header_text(mail.letter.subject), mail.letter.typed_text
+        subject, body = header_text(mail.message.subject), mail.message.typed_text
         if draft.wording_of(draft.message_id, subject, body) == draft.wording:
             _remove(account, folder, mail.uid)
     if account.with_message_id(draft.message_id):
@@ -78,8 +78,8 @@ def unarchive(account: Account, mails: Sequence[Place]) -> None:
     """Move mails back to the inbox, the only folder that Ivy archives from."""
     source = _archive(account)
     archived, back = (places.by_arrival(account, mails, folder) for folder in (source, INBOX))
-    going: list[Stored] = []
-    left_over: list[Stored] = []
+    going: list[Mail] = []
+    left_over: list[Mail] = []
     for place in mails:
         if place in archived and place not in back:
             going.append(archived[place])
@@ -89,7 +89,7 @@ def unarchive(account: Account, mails: Sequence[Place]) -> None:
         if not (is_back or copies):
             raise _moved()
         (left_over if is_back else going).extend(copies[-1:])
-    if source == account.folder(Use.ALL):  # Nothing leaves Gmail's All Mail.
+    if source == account.folder(Role.ALL):  # Nothing leaves Gmail's All Mail.
         _for_all(account, going, "COPY", INBOX)
         return
     _move(account, going, INBOX, copied=left_over)
@@ -112,8 +112,8 @@ def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
 def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
     """Moves none unless each is where it was, or at the target by an earlier try or the owner."""
     untouched = places.untouched(account, mails)
-    going: list[Stored] = []
-    left_over: list[Stored] = []
+    going: list[Mail] = []
+    left_over: list[Mail] = []
     for place in mails:
         mail = untouched.get(place) or places.in_its_folder(account, place)
         copied = not (mail and account.can_move) and bool(places.copies(account, place, target))
@@ -127,7 +127,7 @@ def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
     _move(account, going, target, copied=left_over)
 
 
-def _for_all(account: Account, mails: Sequence[Stored], command: str, *arguments: str) -> None:
+def _for_all(account: Account, mails: Sequence[Mail], command: str, *arguments: str) -> None:
     """Send one command for all the mails of each folder."""
     for folder in dict.fromkeys(mail.folder for mail in mails):
         account.open(folder, readonly=False)
@@ -135,7 +135,7 @@ def _for_all(account: Account, mails: Sequence[Stored], command: str, *arguments
         account.command(command, uids, *arguments)
 
 
-def _move(account: Account, mails: list[Stored], folder: str, *, copied: Sequence[Stored]) -> None:
+def _move(account: Account, mails: list[Mail], folder: str, *, copied: Sequence[Mail]) -> None:
     """`copied` are originals that an earlier try without MOVE has left behind."""
     command = "MOVE" if account.can_move else "COPY"
     _for_all(account, mails, command, encode_folder(folder).decode())
@@ -164,15 +164,17 @@ def _expunge(account: Account, uid: int) -> None:
 
 
 def _archive(account: Account) -> str:
-    return account.folder(Use.ARCHIVE) or account.folder(Use.ALL) or _folder(account, Use.ARCHIVE)
+    return (
+        account.folder(Role.ARCHIVE) or account.folder(Role.ALL) or _folder(account, Role.ARCHIVE)
+    )
 
 
-def _folder(account: Account, use: Use) -> str:
-    if folder := account.folder(use):
+def _folder(account: Account, role: Role) -> str:
+    if folder := account.folder(role):
         return folder
-    account.box.folder.create(use.title())
+    account.box.folder.create(role.title())
     del account.folders
-    return use.title()
+    return role.title()
 
 
 def _moved() -> UserError:

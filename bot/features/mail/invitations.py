@@ -4,22 +4,22 @@ import re
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 
 _MOST_EVENTS = 10
 _WORD = re.compile(r"\w+")
 
 
-def events(letter: Letter, zone: ZoneInfo) -> list[str]:
+def events(message: MailMessage, zone: ZoneInfo) -> list[str]:
     """Return a paragraph for each. Programs send an invitation twice, inline and as a file."""
-    if not letter.calendars:
+    if not message.calendars:
         return []
     from bot.readers.calendar import as_text  # Its libraries take a while to load.
 
-    found = (each for part in letter.calendars for each in as_text.paragraphs(zone, *part))
+    found = (each for part in message.calendars for each in as_text.paragraphs(zone, *part))
     read = list(islice(found, 2 * _MOST_EVENTS + 1))
     distinct = list(dict.fromkeys(read))
-    said = _WORD.findall(letter.text)
+    said = _WORD.findall(message.text)
     shown = [_without_repeated_notes(each, said) for each in distinct[:_MOST_EVENTS]]
     if len(distinct) > _MOST_EVENTS or len(read) > 2 * _MOST_EVENTS:
         shown.append("[More events follow. Read the calendar attachment for all.]")

@@ -6,7 +6,7 @@ from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
 from bot.features.mail import ids, invitations
-from bot.features.mail.account import START_BYTES, Stored, Use
+from bot.features.mail.account import START_BYTES, Mail, Role
 from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Page
 from bot.readers import planted
 from bot.readers.mail import quotes
@@ -44,15 +44,15 @@ def results(found: Page, page: int, size: int, settings: Settings) -> Reading:
     return Reading(text, outside=True, handles=handles)
 
 
-def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
+def in_full(thread: Sequence[Mail], settings: Settings) -> list[str]:
     """Return each mail's head and text, without what it quotes of those before it."""
     texts = []
     for position, mail in enumerate(thread):
-        earlier = [each.letter.text for each in thread[:position]]
-        text = quotes.without_repeats(mail.letter.text, earlier) if earlier else mail.letter.text
-        events = invitations.events(mail.letter, settings.timezone)
+        earlier = [each.message.text for each in thread[:position]]
+        text = quotes.without_repeats(mail.message.text, earlier) if earlier else mail.message.text
+        events = invitations.events(mail.message, settings.timezone)
         notes = [*events, *filter(None, [text])] or ["[It shows no text.]"]
-        if mail.letter.is_cut:
+        if mail.message.is_cut:
             notes.append("[Its text or attachments may be cut short here. Read it alone for all.]")
         if unshown(mail):
             notes.append(
@@ -63,61 +63,61 @@ def in_full(thread: Sequence[Stored], settings: Settings) -> list[str]:
     return texts
 
 
-def unshown(mail: Stored) -> str:
+def unshown(mail: Mail) -> str:
     """Return what a mail does not show, in case that text was wrongly taken for hidden.
 
     That is its hidden text and, if its HTML gives no words or not all, its plain version. Nothing
     is given of a mail that looks aimed at an assistant.
     """
-    letter = mail.letter
-    plain = letter.plain if not (prose(letter.text) and letter.is_intact) else []
-    texts = (each for each in (letter.hidden_text, *plain) if each.strip() not in letter.text)
+    message = mail.message
+    plain = message.plain if not (prose(message.text) and message.is_intact) else []
+    texts = (each for each in (message.hidden_text, *plain) if each.strip() not in message.text)
     text = "\n\n".join(texts).strip()
-    return "" if not text or planted.findings(letter) or planted.gives_orders(text) else text
+    return "" if not text or planted.findings(message) or planted.gives_orders(text) else text
 
 
-def handles(mail: Stored, settings: Settings) -> list[Handle]:
+def handles(mail: Mail, settings: Settings) -> list[Handle]:
     """Return the handles of a mail and its attachments."""
     files = (Handle(f"attachment {file_id}", name) for file_id, name in _attachments(mail).items())
     return [_handle(mail, settings), *files]
 
 
-def _head(mail: Stored, settings: Settings) -> str:
-    letter = mail.letter
+def _head(mail: Mail, settings: Settings) -> str:
+    message = mail.message
     fields = {
         "id": mail.id,
         "Date": _when(mail, settings),
-        "From": letter.sender,
-        **{name: ", ".join(map(str, letter.people(name))) for name in ("Reply-To", "To", "Cc")},
-        "Subject": letter.subject,
+        "From": message.sender,
+        **{name: ", ".join(map(str, message.people(name))) for name in ("Reply-To", "To", "Cc")},
+        "Subject": message.subject,
     }
     lines = [f"{name}: {value[:1000]}" for name, value in fields.items() if value]
     if files := [f"{file_id} {name}" for file_id, name in _attachments(mail).items()]:
-        if more := len(letter.files) - len(files):
+        if more := len(message.files) - len(files):
             files.append(f"{more} more")
         lines.append(f"Attachments: {'; '.join(files)}")
     return "\n".join(lines)
 
 
-def _handle(mail: Stored, settings: Settings) -> Handle:
+def _handle(mail: Mail, settings: Settings) -> Handle:
     known = ", ".join([f"mail id {mail.id}", _when(mail, settings), *_marks(mail)])
-    return Handle(known, f"{_who(mail)} {mail.letter.subject}")
+    return Handle(known, f"{_who(mail)} {mail.message.subject}")
 
 
-def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
-    letter = mail.letter
+def _line(mail: Mail, settings: Settings, *, with_start: bool) -> str:
+    message = mail.message
     # Redacted before it is cut: half a secret would no longer be recognised.
-    text = " ".join(secrets.redact(prose(letter.text)[:2000], settings).split())
+    text = " ".join(secrets.redact(prose(message.text)[:2000], settings).split())
     start = text if len(text) <= _PREVIEW else f"{text[: _PREVIEW + 1].rsplit(' ', 1)[0]} …"
     files = [f"{file_id} {name}" for file_id, name in _attachments(mail).items()]
     if files[_LISTED_ATTACHMENTS:] or (files and mail.size > START_BYTES):  # It may have more.
         files[_LISTED_ATTACHMENTS:] = ["…"]
-    warning = planted.warning(letter)
+    warning = planted.warning(message)
     fields = (
         f"id {mail.id}",
         _when(mail, settings),
         _who(mail),
-        letter.subject[:150],
+        message.subject[:150],
         ", ".join(_marks(mail)),
         "; ".join(files) * with_start,
         f"WARNING, suspicious: {warning}" if warning else start * with_start,
@@ -125,33 +125,33 @@ def _line(mail: Stored, settings: Settings, *, with_start: bool) -> str:
     return " | ".join(filter(None, fields))
 
 
-def _marks(mail: Stored) -> list[str]:
+def _marks(mail: Mail) -> list[str]:
     """A query takes each of these after is: or has:."""
     marks = {
         "unread": "seen" not in mail.flags and not _is_owners(mail),
         "flagged": "flagged" in mail.flags,
         "answered": "answered" in mail.flags,
-        "bulk": mail.letter.is_bulk,
-        "attachments": bool(mail.letter.files),
+        "bulk": mail.message.is_bulk,
+        "attachments": bool(mail.message.files),
     }
     return [mark for mark, applies in marks.items() if applies]
 
 
-def _attachments(mail: Stored) -> dict[str, str]:
+def _attachments(mail: Mail) -> dict[str, str]:
     """Return their names by their ids."""
-    shown = enumerate(mail.letter.files[:_MOST_ATTACHMENTS], 1)
+    shown = enumerate(mail.message.files[:_MOST_ATTACHMENTS], 1)
     return {ids.of_attachment(mail.id, number): file.name[-80:] for number, file in shown}
 
 
-def _is_owners(mail: Stored) -> bool:
-    return mail.use in (Use.SENT, Use.DRAFTS)
+def _is_owners(mail: Mail) -> bool:
+    return mail.role in (Role.SENT, Role.DRAFTS)
 
 
-def _who(mail: Stored) -> str:
+def _who(mail: Mail) -> str:
     if _is_owners(mail):
-        return f"to {', '.join(map(str, mail.letter.people('To')))[:100]}"
-    return mail.letter.sender[:100]
+        return f"to {', '.join(map(str, mail.message.people('To')))[:100]}"
+    return mail.message.sender[:100]
 
 
-def _when(mail: Stored, settings: Settings) -> str:
+def _when(mail: Mail, settings: Settings) -> str:
     return f"{mail.at.astimezone(settings.timezone):%a %Y-%m-%d %H:%M}"

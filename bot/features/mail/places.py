@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from bot.features.mail.account import HEADERS, Account, Stored
+from bot.features.mail.account import HEADERS, Account, Mail
 from bot.features.mail.writes import Place
 from config.errors import UserError
 from config.i18n import _
 
 
-def of(account: Account, mail: Stored) -> Place:
+def of(account: Account, mail: Mail) -> Place:
     return Place(
         folder=mail.folder,
         validity=account.validities[mail.folder],
         uid=mail.uid,
-        message_id=mail.letter.message_id,
+        message_id=mail.message.message_id,
         size=mail.size,
         account=account.name,
         received=mail.received,
@@ -21,7 +21,7 @@ def of(account: Account, mail: Stored) -> Place:
     )
 
 
-def untouched(account: Account, places: Sequence[Place]) -> dict[Place, Stored]:
+def untouched(account: Account, places: Sequence[Place]) -> dict[Place, Mail]:
     """Return those of the mails that still have their folder and UID, with one fetch a folder."""
     found = {}
     for folder in {place.folder for place in places}:
@@ -35,17 +35,17 @@ def untouched(account: Account, places: Sequence[Place]) -> dict[Place, Stored]:
     return found
 
 
-def by_arrival(account: Account, places: Sequence[Place], folder: str) -> dict[Place, Stored]:
+def by_arrival(account: Account, places: Sequence[Place], folder: str) -> dict[Place, Mail]:
     """Return the newest copy in `folder` of each mail that one search by arrival finds."""
     arrivals = [place.received for place in places if place.received]
-    found: dict[str, Stored] = {}
+    found: dict[str, Mail] = {}
     if arrivals and _open(account, places[0], folder):
         for uids in account.arrived_at(*arrivals):
             found = {mail.fingerprint: mail for mail in account.fetch(uids, HEADERS)} | found
     return {place: found[place.fingerprint] for place in places if place.fingerprint in found}
 
 
-def in_its_folder(account: Account, place: Place, *, deleted_too: bool = False) -> Stored | None:
+def in_its_folder(account: Account, place: Place, *, deleted_too: bool = False) -> Mail | None:
     """The mail if it is where it was, also after renumbering, or after it left and came back."""
     if not _open(account, place, place.folder):
         return None
@@ -59,15 +59,13 @@ def in_its_folder(account: Account, place: Place, *, deleted_too: bool = False) 
     return next((mail for mail in found if mail.uid >= first_uid), None)
 
 
-def anywhere(account: Account, place: Place) -> Stored | None:
+def anywhere(account: Account, place: Place) -> Mail | None:
     others = (folder for folder in account.search_order() if folder != place.folder)
     moved = (mail for folder in others for mail in reversed(copies(account, place, folder)))
     return in_its_folder(account, place) or next(moved, None)
 
 
-def copies(
-    account: Account, place: Place, folder: str, *, deleted_too: bool = False
-) -> list[Stored]:
+def copies(account: Account, place: Place, folder: str, *, deleted_too: bool = False) -> list[Mail]:
     """The newest copies of the mail in `folder`, by UID."""
     if not _open(account, place, folder):
         return []
@@ -92,8 +90,8 @@ def _open(account: Account, place: Place, folder: str) -> bool:
     return exists
 
 
-def _matching(account: Account, place: Place, uids: list[int]) -> list[Stored]:
+def _matching(account: Account, place: Place, uids: list[int]) -> list[Mail]:
     mails = account.fetch(uids, HEADERS)
     if place.fingerprint:
         return [mail for mail in mails if mail.fingerprint == place.fingerprint]
-    return [m for m in mails if (m.letter.message_id, m.size) == (place.message_id, place.size)]
+    return [m for m in mails if (m.message.message_id, m.size) == (place.message_id, place.size)]

@@ -9,7 +9,7 @@ from bot.features.mail.account import HEADERS, Account
 from bot.features.mail.connection import look
 from bot.features.mail.outgoing import Email
 from bot.memory.search.words import asked, split
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from config.addresses import bare
 from config.errors import UserError
 from config.settings import Settings
@@ -42,13 +42,13 @@ async def named(settings: Settings, addresses: Collection[str], words: str) -> l
     return []
 
 
-async def answered_by(settings: Settings, email: Email) -> Letter | None:
+async def answered_by(settings: Settings, email: Email) -> MailMessage | None:
     """Return the mail that a draft answers, going by its subject and its first recipient."""
 
-    def load(account: Account) -> Letter | None:
+    def load(account: Account) -> MailMessage | None:
         mails = search.sent_by(account, bare(email.to[0]).lower())
-        same = [mail for mail in mails if _topic(mail.letter.subject) == _topic(email.subject)]
-        return account.get(same[-1].id, HEADERS).letter if same else None
+        same = [mail for mail in mails if _topic(mail.message.subject) == _topic(email.subject)]
+        return account.get(same[-1].id, HEADERS).message if same else None
 
     with suppress(UserError):
         if REPLY_PREFIX.match(email.subject):
@@ -63,7 +63,7 @@ def _topic(subject: str) -> list[str]:
 def _is_named(account: Account, address: str, owners_words: str) -> bool:
     """True if the words hold this sender's name. Anyone can take a name, so it must be unique."""
     mails = search.sent_by(account, bare(address).lower())
-    names = " ".join(person.name for mail in mails for person in mail.letter.people("From"))
+    names = " ".join(person.name for mail in mails for person in mail.message.people("From"))
     meaningful = asked(owners_words)
     used = {name for name in re.findall(r"\w+", names) if meaningful.keys() & split(name)}
     return bool(used) and all(_bearers(account, name) == 1 for name in used)

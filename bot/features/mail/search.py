@@ -11,13 +11,13 @@ from bot.features.mail.account import (
     START,
     SUMMARY,
     Account,
-    Stored,
+    Mail,
+    Role,
     Term,
-    Use,
 )
 from bot.features.mail.query import Mark, Query
 from bot.readers import planted
-from bot.readers.mail.letter import Person
+from bot.readers.mail.message import Person
 from config.addresses import bare
 from config.errors import UserError
 
@@ -35,7 +35,7 @@ class Contact:
 
 @dataclass(frozen=True)
 class Page:
-    mails: list[Stored]
+    mails: list[Mail]
     """Newest first."""
     total: int
     """The matches on all pages, as far as they were counted."""
@@ -46,7 +46,7 @@ def find(account: Account, query: Query, page: int = 1, size: int = USUALLY_LIST
     folders, end = _folders(account, query), page * size
     # Otherwise a hit may be a copy of another, or fail a check that the server cannot make.
     each_hit_counts = len(folders) == 1 and not (query.marks or query.since)
-    found: list[Stored] = []
+    found: list[Mail] = []
     unseen, searched_all = 0, True
     for folder in folders:
         account.open(folder)
@@ -60,9 +60,9 @@ def find(account: Account, query: Query, page: int = 1, size: int = USUALLY_LIST
     )
 
 
-def thread(account: Account, mail: Stored) -> list[Stored]:
+def thread(account: Account, mail: Mail) -> list[Mail]:
     """Oldest first. The last ones are loaded whole, up to `LARGEST_MB` together."""
-    known = mail.letter.ids("References", "In-Reply-To", "Message-ID")
+    known = mail.message.ids("References", "In-Reply-To", "Message-ID")
     quotable = [each for each in known if not {'"', "\\"} & set(each)]
     keys = [
         f'HEADER {header} "{message_id}"'
@@ -76,7 +76,7 @@ def thread(account: Account, mail: Stored) -> list[Stored]:
         found += account.fetch(uids[-LONGEST_THREAD - 1 :], START)
     found, room = sorted(_once(found), key=lambda each: each.at), LARGEST_MB * 10**6
     for position, each in reversed(list(enumerate(found))[-LONGEST_THREAD:]):
-        if each.letter.is_cut and each.size <= room:
+        if each.message.is_cut and each.size <= room:
             account.open(each.folder)
             found[position], room = account.whole(each), room - each.size
     return found
@@ -84,14 +84,16 @@ def thread(account: Account, mail: Stored) -> list[Stored]:
 
 def contacts(account: Account, name: str) -> list[Contact]:
     """People whose name or address has every word of `name`, those written to first."""
-    words, sent = name.lower().replace(",", " ").split()[:5], account.folder(Use.SENT)
+    words, sent = name.lower().replace(",", " ").split()[:5], account.folder(Role.SENT)
     written: Counter[str] = Counter()
     heard: Counter[str] = Counter()
     people: dict[str, Person] = {}
     for folder in account.everyday_folders():
         for header in ("To", "Cc") if folder == sent else ("From",):
             uids = _newest(account, folder, [(header.upper(), word) for word in words], 200)
-            for person in (p for m in account.fetch(uids, PEOPLE) for p in m.letter.people(header)):
+            for person in (
+                p for m in account.fetch(uids, PEOPLE) for p in m.message.people(header)
+            ):
                 if all(word in str(person).lower() for word in words):
                     address = person.address.lower()
                     (written if folder == sent else heard)[address] += 1
@@ -101,24 +103,24 @@ def contacts(account: Account, name: str) -> list[Contact]:
     return [Contact(people[address], written[address], heard[address]) for address in ranked]
 
 
-def sent_by(account: Account, address: str) -> list[Stored]:
+def sent_by(account: Account, address: str) -> list[Mail]:
     """The latest mails from this address, oldest first, with the headers of a `SUMMARY`."""
-    found: list[Stored] = []
+    found: list[Mail] = []
     for folder in account.everyday_folders():
         found += account.fetch(_newest(account, folder, [("FROM", address)], 30), SUMMARY)
-    theirs = (mail for mail in found if address in mail.letter.addresses("From"))
+    theirs = (mail for mail in found if address in mail.message.addresses("From"))
     return sorted(theirs, key=lambda mail: mail.at)
 
 
 def never_written_to(account: Account, recipients: Sequence[str]) -> tuple[str, ...]:
-    if not (sent := account.folder(Use.SENT)):
+    if not (sent := account.folder(Role.SENT)):
         return tuple(recipients)
     account.open(sent)
 
     def is_known(address: str) -> bool:
         # The server matches parts of addresses and names too, so each hit is checked.
         return any(
-            address in mail.letter.addresses(header)
+            address in mail.message.addresses(header)
             for header in ("To", "Cc", "Bcc")
             for mail in account.fetch(account.search(terms=[(header, address)])[-30:], PEOPLE)
         )
@@ -126,14 +128,14 @@ def never_written_to(account: Account, recipients: Sequence[str]) -> tuple[str, 
     return tuple(each for each in recipients if not is_known(bare(each).lower()))
 
 
-def _scan(account: Account, query: Query, needed: int) -> tuple[list[Stored], int, bool]:
+def _scan(account: Account, query: Query, needed: int) -> tuple[list[Mail], int, bool]:
     """Look at the open folder's newest hits until more than `needed` match.
 
     Returns the matches, the number of hits left, and whether the whole folder was searched.
     """
     stretches = list(account.stretches()) if query.terms else ["ALL"]
     most = _BATCH if "suspicious" in query.marks else needed + _MOST_CHECKED  # It loads each mail.
-    found: list[Stored] = []
+    found: list[Mail] = []
     hits: list[int] = []
     while (hits or stretches) and len(found) <= needed and most > 0:
         hits = hits or account.search(" ".join([stretches.pop(0), *query.keys]), query.terms)
@@ -147,21 +149,23 @@ def _scan(account: Account, query: Query, needed: int) -> tuple[list[Stored], in
     return found, len(hits), not stretches
 
 
-def _marked(account: Account, mails: Sequence[Stored], mark: Mark) -> set[int]:
+def _marked(account: Account, mails: Sequence[Mail], mark: Mark) -> set[int]:
     """The UIDs of those of these mails in the open folder that have the mark."""
     uids = [mail.uid for mail in mails]
     match mark:
         case "bulk":
-            return {mail.uid for mail in mails if mail.letter.is_bulk}
+            return {mail.uid for mail in mails if mail.message.is_bulk}
         case "attachments":
             return account.with_files(uids)
         case "suspicious":
-            return {mail.uid for mail in account.fetch(uids, START) if planted.warning(mail.letter)}
+            return {
+                mail.uid for mail in account.fetch(uids, START) if planted.warning(mail.message)
+            }
 
 
-def _with_text(account: Account, mails: Sequence[Stored]) -> list[Stored]:
+def _with_text(account: Account, mails: Sequence[Mail]) -> list[Mail]:
     """The same mails with the start of their text, but for any that have gone meanwhile."""
-    loaded: dict[tuple[str, int], Stored] = {}
+    loaded: dict[tuple[str, int], Mail] = {}
     for folder in {mail.folder for mail in mails}:
         account.open(folder)
         uids = [mail.uid for mail in mails if mail.folder == folder]
@@ -185,16 +189,16 @@ def _folders(account: Account, query: Query) -> list[str]:
         return account.everyday_folders()
     if name in ("", "inbox"):
         return [INBOX]
-    special = (account.folder(use) for use in Use if use == name.replace("spam", "junk"))
+    special = (account.folder(role) for role in Role if role == name.replace("spam", "junk"))
     named = (each.name for each in account.folders if each.name.lower() == name)
     if folder := next(special, None) or next(named, None):
         return [folder]
     raise UserError("There is no such folder. Leave out in: to search all of them.")
 
 
-def _once(mails: Iterable[Stored]) -> list[Stored]:
+def _once(mails: Iterable[Mail]) -> list[Mail]:
     """Gmail shows one mail in several folders."""
-    first: dict[str, Stored] = {}
+    first: dict[str, Mail] = {}
     for mail in mails:
         first.setdefault(mail.fingerprint, mail)
     return list(first.values())

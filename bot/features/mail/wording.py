@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
-from bot.features.mail.account import Stored
+from bot.features.mail.account import Mail
 from bot.features.mail.search import Contact
 from bot.readers import planted
 from config.i18n import _, shortened
@@ -17,22 +17,22 @@ _MOST_SUBJECTS = 3
 _MOST_BULK_SENDERS = 15
 
 
-def for_owner(mail: Stored) -> str:
+def for_owner(mail: Mail) -> str:
     """One line of Markdown."""
-    return f"{literal(mail.letter.sender[:150])}: {_subject(mail, 150)}"
+    return f"{literal(mail.message.sender[:150])}: {_subject(mail, 150)}"
 
 
-def one_by_one(mails: Sequence[Stored]) -> str:
+def one_by_one(mails: Sequence[Mail]) -> str:
     return "\n".join(f"- {for_owner(mail)}" for mail in mails)
 
 
-def by_sender(mails: Sequence[Stored]) -> str:
+def by_sender(mails: Sequence[Mail]) -> str:
     """Return one line of Markdown. People come first, so that bulk mail cannot hide one."""
-    personal = [mail for mail in mails if not mail.letter.is_bulk]
+    personal = [mail for mail in mails if not mail.message.is_bulk]
     people = _senders(personal)
     if len(personal) <= _MOST_SUBJECTS:
         people = [f"{_name(mail)} ({_subject(mail, 60)})" for mail in personal]
-    bulk = _senders([mail for mail in mails if mail.letter.is_bulk])
+    bulk = _senders([mail for mail in mails if mail.message.is_bulk])
     return ", ".join([*people, *shortened(bulk, _MOST_BULK_SENDERS)])
 
 
@@ -50,16 +50,16 @@ def candidates(contacts: Sequence[Contact]) -> Reading:
     return Reading(f"{lead}\n{as_outside(planted.visible(lines))}", outside=True, handles=handles)
 
 
-def _senders(mails: Sequence[Stored]) -> list[str]:
+def _senders(mails: Sequence[Mail]) -> list[str]:
     """Return each sender with the number of their mails, the most frequent first."""
     ranked = Counter(map(_name, mails)).most_common()
     return [f"{name} ({count})" if count > 1 else name for name, count in ranked]
 
 
-def _name(mail: Stored) -> str:
-    names = (person.name or person.address for person in mail.letter.people("From"))
-    return literal(next(names, mail.letter.sender)[:40]) or "?"
+def _name(mail: Mail) -> str:
+    names = (person.name or person.address for person in mail.message.people("From"))
+    return literal(next(names, mail.message.sender)[:40]) or "?"
 
 
-def _subject(mail: Stored, longest: int) -> str:
-    return f"“{literal(mail.letter.subject[:longest] or _('(no subject)'))}”"
+def _subject(mail: Mail, longest: int) -> str:
+    return f"“{literal(mail.message.subject[:longest] or _('(no subject)'))}”"

@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.features.mail import attachments, connection, drafts, imap_writer, smtp_writer
-from bot.features.mail.account import Account, Use
+from bot.features.mail.account import Account, Role
 from bot.features.mail.card import why_not_sent
 from bot.features.mail.compose import compose
 from bot.features.mail.connection import Service, connected
@@ -55,7 +55,7 @@ class MailWriter:
             return False
 
         def look(account: Account) -> Attempt:
-            found = imap_writer.holds(account, Use.SENT, write.email.message_id)
+            found = imap_writer.holds(account, Role.SENT, write.email.message_id)
             return Accepted() if found else TryLater("not_in_sent")
 
         return isinstance(await self._in_mailbox(look), Accepted)
@@ -93,10 +93,10 @@ class MailWriter:
     def _change(self, account: Account, write: Write) -> Attempt:
         match write:
             case SaveDraft(email=email):
-                self._add(account, Use.DRAFTS, email)
+                self._add(account, Role.DRAFTS, email)
                 return Accepted(drafts.bookmark(account))
             case FileAsSent(email=email):
-                self._add(account, Use.SENT, email)
+                self._add(account, Role.SENT, email)
                 if email.references:
                     imap_writer.mark_answered(account, email.references[-1])
             case RemoveDraft(email=Email() as email):
@@ -113,10 +113,10 @@ class MailWriter:
                 imap_writer.delete(account, write.mails, write.trash)
         return Accepted()
 
-    def _add(self, account: Account, use: Use, email: Email) -> None:
+    def _add(self, account: Account, role: Role, email: Email) -> None:
         with self._core.read() as tx:
             files = attachments.thaw(tx, email)
-        imap_writer.add_once(account, use, compose(email, self._now(), files), email.message_id)
+        imap_writer.add_once(account, role, compose(email, self._now(), files), email.message_id)
 
     def _now(self) -> datetime:
         return self._core.clock.now().astimezone(self._core.settings.timezone)

@@ -7,7 +7,7 @@ import pytest
 
 from bot.readers import planted
 from bot.readers.mail import rendering
-from bot.readers.mail.letter import Letter
+from bot.readers.mail.message import MailMessage
 from bot.readers.mail.quotes import without_repeats
 from tests.features.mail.test_drafts import draft
 from tests.features.mail.test_mail import result, use
@@ -25,7 +25,7 @@ def saved(name):
 
 
 def read(**fields):
-    return Letter(letter(**fields).as_bytes())
+    return MailMessage(letter(**fields).as_bytes())
 
 
 async def test_mails_keep_their_meaning(ivy, model, mail):
@@ -184,7 +184,7 @@ def test_an_indent_is_no_quote():
 def test_flowed_text_is_joined_within_each_level_of_quoting():
     body = ">> a \n>> b\n> c \n> d \ne \n From f\n-- \nSam"
 
-    text = Letter(f"Content-Type: text/plain; format=flowed\n\n{body}".encode()).text
+    text = MailMessage(f"Content-Type: text/plain; format=flowed\n\n{body}".encode()).text
 
     assert text == ">> a b\n> c d \ne From f\n-- \nSam"
 
@@ -216,7 +216,7 @@ def test_an_attached_mail_that_is_shown_inline_reads_as_a_quote():
     outer = letter(body="See below")
     outer.add_attachment(letter("Keys", html="At noon<p hidden>Unseen"), disposition="inline")
 
-    mail = Letter(outer.as_bytes())
+    mail = MailMessage(outer.as_bytes())
 
     assert mail.text.startswith("See below\n\n[Attached mail:]\n> From: Ines Roth")
     assert mail.text.endswith("> Subject: Keys\n>\n> At noon")
@@ -238,11 +238,11 @@ def test_an_attached_mail_that_is_shown_inline_reads_as_a_quote():
     ],
 )
 def test_the_body_is_found_however_it_is_packed(content):
-    assert Letter(content).text == "5 €"
+    assert MailMessage(content).text == "5 €"
 
 
 def test_the_start_of_a_mail_may_end_within_a_character():
-    assert Letter("\nGrüße aus Kö".encode()[:-1], cut=True).text == "Grüße aus"
+    assert MailMessage("\nGrüße aus Kö".encode()[:-1], cut=True).text == "Grüße aus"
 
 
 async def test_html_that_overwhelms_the_parser_spoils_only_itself(ivy, model, mail, monkeypatch):
@@ -256,7 +256,7 @@ async def test_html_that_overwhelms_the_parser_spoils_only_itself(ivy, model, ma
 
 
 def test_a_mail_with_too_many_tags_says_that_it_is_cut():
-    mail = Letter(b"Content-Type: text/html\n\nStart" + b"</i>" * 200_001 + b"End")
+    mail = MailMessage(b"Content-Type: text/html\n\nStart" + b"</i>" * 200_001 + b"End")
 
     assert mail.text == "Start\n\n[The rest of this text is cut off: the mail is too long.]"
     assert not mail.is_intact
@@ -266,6 +266,6 @@ def test_a_version_for_gmail_or_a_watch_is_no_attachment():
     message = letter(html="<p>Room 204")
     message.add_alternative("<p>Other", subtype="x-amp-html")
 
-    mail = Letter(message.as_bytes())
+    mail = MailMessage(message.as_bytes())
 
     assert (mail.text, mail.files) == ("Room 204", [])

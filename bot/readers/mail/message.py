@@ -43,7 +43,7 @@ class Person(NamedTuple):
         return f"{self.name} <{self.address}>" if self.name else self.address
 
 
-class File(NamedTuple):
+class LoadedFile(NamedTuple):
     name: str
     media_type: str
     content: bytes
@@ -65,9 +65,9 @@ class _Lenient(Compat32):
         return " ".join(line.strip() for line in text.split("\n")).strip()
 
 
-class Letter:
+class MailMessage:
     def __init__(
-        self, content: bytes, *, cut: bool = False, within: "Letter | None" = None
+        self, content: bytes, *, cut: bool = False, within: "MailMessage | None" = None
     ) -> None:
         """`cut`: `content` is only the start of the message. `within`: the mail that carries it."""
         self.is_cut = cut
@@ -168,9 +168,9 @@ class Letter:
         return is_whole and all(part.get_content_maintype() != "multipart" for part in self._parts)
 
     @cached_property
-    def files(self) -> list[File]:
+    def files(self) -> list[LoadedFile]:
         return [
-            File(_name(part), part.get_content_type(), _content(part))
+            LoadedFile(_name(part), part.get_content_type(), _content(part))
             for part in self._parts
             if not _is_body(part) and part.get_content_subtype() not in _SIGNATURES
         ]
@@ -203,7 +203,7 @@ class Letter:
             return self._text(part), ""
         if self._depth >= _DEEPEST:
             return "[A further attached mail is left out.]", ""
-        inner = Letter(_content(part), cut=self.is_cut, within=self)
+        inner = MailMessage(_content(part), cut=self.is_cut, within=self)
         fields = ((name, inner.header(name)) for name in ("From", "Date", "To", "Subject"))
         head = "\n".join(f"{name}: {value[:1000]}" for name, value in fields if value)
         lines = f"{head}\n\n{inner.text}".strip().split("\n")
