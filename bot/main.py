@@ -57,7 +57,8 @@ from bot.memory.search import index
 from bot.memory.writer import MemoryWriter
 from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
-from bot.scheduler import jobs, worker_pool
+from bot.scheduler import worker_pool
+from bot.scheduler.job_type import Lane
 from bot.scheduler.ticker import Ticker
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers
@@ -245,7 +246,7 @@ async def _service(core: Core, run: Service, pulse: Pulse | None = None) -> Asyn
 
 def _local_workers(core: Core) -> worker_pool.Worker:
     """All are forks of one process, which runs while any of them is wanted."""
-    command = [sys.executable, "-P", "-m", "workers", *jobs.Lane]
+    command = [sys.executable, "-P", "-m", "workers", *Lane]
     pool = SharedChild(Child(core.home, "worker-pool", command, {"IVY_HOME": str(core.home.path)}))
     return lambda lane, number: pool.keep_running()
 

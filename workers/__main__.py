@@ -14,7 +14,7 @@ from multiprocessing.process import BaseProcess
 from bot.admin.monitoring import sentry
 from bot.agent.models import gateway
 from bot.backup import schema
-from bot.scheduler.jobs import Lane
+from bot.scheduler.job_type import Lane
 from bot.startup import attach_core
 from bot.system import logs
 from config.clock import SystemClock

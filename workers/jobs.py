@@ -12,14 +12,8 @@ from bot.agent.job import Job
 from bot.agent.models import gateway
 from bot.agent.outages import Postponed
 from bot.agent.runs import RunOver
-from bot.features.alerts import followup_job, inbox_job
-from bot.features.briefings import job as briefing
-from bot.features.invoices import job as invoice
-from bot.features.oversight import security_job, staffing_job, supervisor_job
-from bot.features.watching import job as watch
-from bot.memory.upkeep import handover, job
-from bot.pipeline import summary
 from bot.scheduler import jobs
+from bot.scheduler.job_type import job_types
 from config import faults
 from config.core import Core
 from config.errors import UserError
@@ -32,21 +26,6 @@ log = logging.getLogger(__name__)
 _TICKS_BEFORE_ANOTHER_TRY = 30
 
 CORE: ContextVar[Core] = ContextVar("core")
-
-_HANDLERS = {
-    "briefing": briefing.make,
-    "handover": handover.make,
-    "invoice": invoice.make,
-    "summary": summary.make,
-    "task": task.make,
-    "inbox": inbox_job.make,
-    "watch": watch.make,
-    "followups": followup_job.make,
-    "supervisor": supervisor_job.make,
-    "security": security_job.make,
-    "staffing": staffing_job.make,
-    "upkeep": job.make,
-}
 
 
 def perform(job_id: int, attempt: int) -> None:
@@ -75,7 +54,8 @@ async def _attempt(core: Core, job_id: int, attempt: int) -> None:
         return
     try:
         with suppress(RunOver):
-            await _HANDLERS[row.name](Job(core, row))
+            handle = job_types(core)[row.name].handler or task.make
+            await handle(Job(core, row))
     except Postponed:
         await storage.commit_with_retry(core, lambda tx: jobs.postpone(tx, row))
     except Exception as error:

@@ -14,7 +14,7 @@ from bot.admin.monitoring import sentry
 from bot.features import registry
 from bot.features.team import shared_settings
 from bot.features.team.shared_settings import SharedSettings
-from bot.scheduler.jobs import Lane
+from bot.scheduler.job_type import Lane
 from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core

@@ -9,12 +9,13 @@ from rq import Worker
 from rq.serializers import JSONSerializer
 
 from bot.scheduler import jobs
+from bot.scheduler.job_type import Lane
 from bot.system.redis_server import redis_url
 from config.core import Core
 from workers.jobs import CORE
 
 
-def serve(core: Core, lanes: Sequence[jobs.Lane]) -> None:
+def serve(core: Core, lanes: Sequence[Lane]) -> None:
     redis = Redis.from_url(redis_url(core.home, core.settings))
     _wait_for(redis)
     queues = [jobs.queue(core, redis, lane) for lane in lanes]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.task_kinds import TaskKind
+from bot.scheduler.job_type import JobType
 from config.core import Core, Row, Tx
 
 
@@ -23,6 +24,8 @@ class Command:
 @dataclass(frozen=True)
 class Feature:
     commands: Sequence[Command] = ()
+    jobs: Sequence[JobType] = ()
+    """The kinds of background job that it queues for a worker."""
     task_kinds: Sequence[TaskKind] = ()
     """The kinds of background task that it starts."""
 

@@ -2,7 +2,10 @@
 
 from importlib import import_module
 
+from bot.agent import builtin
 from bot.agent.feature import Feature
+from bot.memory import feature as memory
+from bot.pipeline import feature as pipeline
 
 NAMES = (
     "reminders",
@@ -25,4 +28,6 @@ NAMES = (
 
 
 def load() -> list[Feature]:
-    return [import_module(f"bot.features.{name}.feature").FEATURE for name in NAMES]
+    """Return what the core's packages declare, and then the features."""
+    modules = [import_module(f"bot.features.{name}.feature") for name in NAMES]
+    return [module.FEATURE for module in (builtin, pipeline, memory, *modules)]

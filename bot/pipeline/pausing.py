@@ -1,12 +1,11 @@
 """/pause and /resume."""
 
 from bot.scheduler import jobs
+from bot.scheduler.job_type import job_types
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox as outbox_table
 from guard import outbox, pause
-
-_AWAITED = ("briefing", "invoice", jobs.TASK)
 
 
 def begin(tx: Tx, row: Row, argument: str) -> str:
@@ -30,8 +29,9 @@ def end(tx: Tx, row: Row, argument: str) -> str:
 def needs_mention(tx: Tx) -> bool:
     """A pause that the owner has forgotten must not swallow their briefings in silence."""
     began = pause.since(tx)
+    awaited = [name for name, each in job_types(tx).items() if each.awaited]
     waits = began and any(
-        job.name in _AWAITED and job.created_at >= began for job in jobs.unfinished(tx)
+        job.name in awaited and job.created_at >= began for job in jobs.unfinished(tx)
     )
     return bool(waits and not tx.find(outbox_table, key=outbox.alert_key(tx, "paused")))
 

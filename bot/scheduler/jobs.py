@@ -16,13 +16,13 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import func, select
 
 from bot.agent import outages
+from bot.scheduler.job_type import Lane, job_types
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import jobs, runs
 from guard import audit, outbox, pause
 
-TASK = "task"
 MOST_ATTEMPTS = 3
 HEARTBEAT_SECONDS = 5
 _LONGEST_SILENCE = 6 * HEARTBEAT_SECONDS
@@ -34,13 +34,6 @@ class JobState(StrEnum):
     DONE = "done"
     SKIPPED = "skipped"
     FAILED = "failed"
-
-
-class Lane(StrEnum):
-    """Tasks have a queue and workers of their own, so that they never hold up a briefing."""
-
-    CHORES = "chores"
-    TASKS = "tasks"
 
 
 class WorkerLoss(Enum):
@@ -66,8 +59,9 @@ def add(tx: Tx, key: str, name: str, **arguments: object) -> Row:
     return tx.get(jobs, job.id)
 
 
-def lane(job: Row) -> Lane:
-    return Lane.TASKS if job.name == TASK else Lane.CHORES
+def lane(holder: Core | Tx, job: Row) -> Lane:
+    declared = job_types(holder).get(job.name)
+    return declared.lane if declared else Lane.CHORES
 
 
 def unfinished(tx: Tx) -> Sequence[Row]:
@@ -109,7 +103,7 @@ def give_back(tx: Tx, job: Row, *, crashed: bool) -> None:
     crashes = select(func.count()).where(audit_table.c.subject == f"job:{job.id}")
     if crashed and tx.value(crashes.where(audit_table.c.event == "job_crashed")) >= MOST_ATTEMPTS:
         end(tx, job, JobState.FAILED, "crashed")
-        if job.name != TASK:  # Its closing message says so.
+        if lane(tx, job) is not Lane.TASKS:  # Its closing message says so.
             text = _("⚠️ My background job `{job}` keeps crashing, so I gave up on it. See my log.")
             outbox.alert(tx, f"job:{job.name}", text.format(job=job.key))
     else:
@@ -123,7 +117,7 @@ def postpone(tx: Tx, job: Row) -> None:
 
 
 def _interrupt_runs(tx: Tx, job: Row) -> None:
-    if job.name != TASK:  # A task's run goes on from its last step.
+    if lane(tx, job) is not Lane.TASKS:  # A task's run goes on from its last step.
         left_open = runs.update().where(runs.c.job_id == job.id, runs.c.ended_at.is_(None))
         tx.change(left_open.values(ended_at=tx.now, outcome="interrupted"))
 

@@ -21,6 +21,7 @@ from bot.pipeline import pausing
 from bot.scheduler import clock_jumps, jobs
 from bot.scheduler.duty import Duty
 from bot.scheduler.heartbeat import Heartbeat
+from bot.scheduler.job_type import Lane
 from config.core import Core, Row, Tx
 from config.mark_names import BRIEFED_UNTIL
 from config.tables import commitments
@@ -45,7 +46,7 @@ class Ticker:
         self._core = core
         self.pulse = Pulse(core.clock)
         self._heartbeat, self._rounds = Heartbeat(), Rounds()
-        self._queues = {lane: jobs.queue(core, redis, lane) for lane in jobs.Lane}
+        self._queues = {lane: jobs.queue(core, redis, lane) for lane in Lane}
         self._do(_CLOCK)  # Before any other loop acts on the time.
         with core.write() as tx:
             if not (mark := tx.mark(BRIEFED_UNTIL)):  # A new Ivy has missed nothing.
@@ -84,7 +85,7 @@ class Ticker:
                 unfinished = jobs.wanted_now(tx)
             try:
                 for job in unfinished:
-                    queue = self._queues[jobs.lane(job)]
+                    queue = self._queues[jobs.lane(self._core, job)]
                     with isolation.contained(self._core, jobs.__name__):
                         if loss := await asyncio.to_thread(jobs.keep_on_queue, queue, job):
                             self._take_back(job, loss)

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.features.team import shared_settings
 from bot.scheduler import jobs
-from bot.scheduler.jobs import Lane
+from bot.scheduler.job_type import Lane
 from config.core import Core
 from config.tables import jobs as jobs_table
 
@@ -24,7 +24,7 @@ async def keep_one_for_chores(core: Core, worker: Worker) -> None:
     try:
         async for _change in core.watch(jobs_table):
             with core.read() as tx:
-                needed = any(jobs.lane(job) is Lane.CHORES for job in jobs.wanted_now(tx))
+                needed = any(jobs.lane(tx, job) is Lane.CHORES for job in jobs.wanted_now(tx))
             if needed:
                 needed_at = time.monotonic()
                 _hire(crew, worker, Lane.CHORES, 1)
@@ -43,7 +43,7 @@ async def keep_staffed(core: Core, worker: Worker) -> None:
                 shared_settings.publish(core)
                 told = core.settings
             with core.read() as tx:
-                wanted = sum(jobs.lane(job) is Lane.TASKS for job in jobs.wanted_now(tx))
+                wanted = sum(jobs.lane(tx, job) is Lane.TASKS for job in jobs.wanted_now(tx))
             _hire(crew, worker, Lane.TASKS, min(wanted, core.settings.task_workers))
             if not wanted:
                 await _dismiss(crew)

@@ -282,7 +282,7 @@ async def test_a_webhook_a_spent_budget_and_a_silent_server(
 async def test_redis_workers_stuck_messages_and_backups(redis_installed, home, clock, tmp_path):
     with closing(open_core(home, clock)) as core, core.write() as tx:
         outbox.post(tx, "test", Kind.RESULT, Message(text="Hello"))
-        jobs.add(tx, "task:1", jobs.TASK)
+        jobs.add(tx, "task:1", "task")
     (home.workspace / "link").symlink_to(tmp_path)
     back_up(home, clock, home.path / "backups/nightly-1.zip")
     clock.advance(days=3)

@@ -186,7 +186,7 @@ async def test_a_job_that_nobody_takes_shows_in_health_and_metrics(ivy, monkeypa
     await ivy.configure(task_workers="0", model="openai/gpt-5.4-mini")
     await ivy.say("Hello")
     with ivy.core.write() as tx:
-        jobs.add(tx, "task:1", jobs.TASK, task_id=1)
+        jobs.add(tx, "task:1", "task", task_id=1)
     await rounds(ivy, 5)
     assert await failing(ivy.address) == []
     monkeypatch.setattr(health, "SECONDS_FOR_A_WORKER", 0.1)

@@ -156,7 +156,7 @@ class Ivy:
         """Started once there is a job, which most tests never have."""
         async for _change in self.core.watch(tables.jobs):
             with self.core.read() as tx:
-                if any(jobs.lane(job) is lane for job in jobs.unfinished(tx)):
+                if any(jobs.lane(tx, job) is lane for job in jobs.unfinished(tx)):
                     break
         if not self._forks_workers:
             return await in_process.work(self.home, self.clock, lane)

@@ -20,7 +20,7 @@ from bot.admin.doctor.installation import Installation
 from bot.backup import contents, making
 from bot.pipeline import queue
 from bot.scheduler import jobs
-from bot.scheduler.jobs import Lane
+from bot.scheduler.job_type import Lane
 from bot.startup import attach_core
 from bot.system.redis_server import redis_url
 from config.i18n import _, moment
@@ -105,7 +105,7 @@ def check_workers(patient: Installation) -> Iterator[Finding]:
 def _staffing(patient: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
     """The living workers of each lane, and the jobs of each lane that lacks one."""
     with patient.read() as tx:
-        waiting = Counter(map(jobs.lane, jobs.wanted_now(tx)))
+        waiting = Counter(jobs.lane(tx, job) for job in jobs.wanted_now(tx))
     core = attach_core(patient.home, patient.clock)
     with _redis(patient) as redis:
         alive = {lane: _living(jobs.queue(core, redis, lane)) for lane in Lane}

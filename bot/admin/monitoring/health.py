@@ -75,8 +75,8 @@ class Health:
         """Those that do not merely wait behind another."""
         with self._core.read() as tx:
             wanted = jobs.wanted_now(tx)
-        busy = {jobs.lane(job) for job in wanted if job.state == JobState.RUNNING}
-        firsts = {jobs.lane(job): job for job in reversed(wanted)}
+        busy = {jobs.lane(self._core, job) for job in wanted if job.state == JobState.RUNNING}
+        firsts = {jobs.lane(self._core, job): job for job in reversed(wanted)}
         return [(job.id, job.attempt) for lane, job in firsts.items() if lane not in busy]
 
     def _note_error(self, context: ExceptionContext) -> None:

@@ -26,6 +26,7 @@ from guard.payloads import Kind, Message
 WORK = TaskKind("work", awaited=True, keeps_result=True)
 """What Ivy delegates."""
 MOST_ROUNDS = 3
+JOB = "task"
 MOST_OPEN = 10
 ASKED = "asked"
 """The outcome of a run that ended with a question for the owner."""
@@ -122,7 +123,7 @@ def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
 
 
 def _queue(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
-    job = jobs.add(tx, f"task:{task.id}:{task.run_id or 0}", jobs.TASK, task=task.id)
+    job = jobs.add(tx, f"task:{task.id}:{task.run_id or 0}", JOB, task=task.id)
     task = change(tx, task, job_id=job.id, question=None)
     start_run(tx, task, Profile(**task.specialist), TaskState.WORKING, text, outside=outside)
 

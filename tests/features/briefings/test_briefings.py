@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from bot.scheduler import jobs
+from bot.scheduler.job_type import Lane
 from guard.payloads import Kind
 from tests.support.waiting import until
 
@@ -95,7 +96,7 @@ async def test_a_worker_is_lost_by_its_silence_and_not_by_its_clock(ivy, model, 
     ivy.clock.set("2026-10-24T09:00+02:00")
     await until(lambda: thinking.reached)
     [job] = ivy.rows("jobs", state="running")
-    rq = jobs.queue(ivy.core, ivy.redis(), jobs.Lane.CHORES)
+    rq = jobs.queue(ivy.core, ivy.redis(), Lane.CHORES)
     [key] = ivy.redis().keys(f"rq:job:{rq.name}-{job.id}-1")
 
     ivy.redis().hset(key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")

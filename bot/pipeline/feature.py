@@ -1,0 +1,10 @@
+"""What this package adds to Ivy."""
+
+from bot.agent.feature import Feature
+from bot.pipeline import summary
+from bot.scheduler.job_type import JobType
+from config.i18n import _
+
+FEATURE = Feature(
+    jobs=[JobType("summary", summary.make, lambda: _("summaries"))],
+)

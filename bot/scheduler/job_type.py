@@ -1,0 +1,35 @@
+"""A kind of background job, as a feature declares it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from config.core import Core, Tx
+
+
+class Lane(StrEnum):
+    """A queue with workers of its own, so that long jobs never hold up short ones."""
+
+    CHORES = "chores"
+    """One job at a time, on Ivy's machine. An interrupted one starts over."""
+    TASKS = "tasks"
+    """Several at a time, on any machine. They resume, and report their own failure."""
+
+
+@dataclass(frozen=True)
+class JobType:
+    name: str
+    """Stored with each job, and the default agent of its runs."""
+    handler: Callable[[Any], Awaitable[None]] | None
+    """Takes a `bot.agent.job.Job`, and is safe to repeat. None if `workers` supplies it."""
+    label: Callable[[], str] | None = None
+    """Returns what /cost calls its runs, in the owner's language."""
+    lane: Lane = Lane.CHORES
+    awaited: bool = False
+    """The owner expects its result, and is told if it waits for the end of a pause."""
+
+
+def job_types(holder: Core | Tx) -> dict[str, JobType]:
+    """Return the declared job types by name."""
+    return {each.name: each for feature in holder.features for each in feature.jobs}
