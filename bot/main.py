@@ -21,6 +21,7 @@ from bot.admin.monitoring import endpoints, full_disk, sentry
 from bot.admin.monitoring.health import Health, Part, answers
 from bot.admin.setup.talk import Platforms
 from bot.agent.cards import board
+from bot.agent.feature import features
 from bot.agent.models import gateway
 from bot.backup import cleaning, nightly
 from bot.channels import markup
@@ -58,8 +59,9 @@ from bot.memory.writer import MemoryWriter
 from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import worker_pool
+from bot.scheduler.feeding import Feeder
 from bot.scheduler.job_type import Lane
-from bot.scheduler.ticker import Ticker
+from bot.scheduler.scheduler import Scheduler
 from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers
 from bot.system.instance import Address, AlreadyRunning
@@ -112,7 +114,10 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             await start(_service(core, (await private_redis(core.home)).keep_running))
         url = redis_url(core.home, core.settings)
         coordination = await start(redis.asyncio.Redis.from_url(url))
-        ticker = Ticker(core, stack.enter_context(redis.Redis.from_url(url)))
+        duties = [duty for feature in features(core) for duty in feature.duties]
+        scheduler = Scheduler(core, [*duties, nightly.DUTY])
+        stack.push_async_callback(scheduler.stop)
+        feeder = Feeder(core, stack.enter_context(redis.Redis.from_url(url)))
         await _wait_for(coordination)
         by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
         by_whatsapp = WhatsAppChannel(core)
@@ -167,7 +172,7 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             (Part.POLLING, by_telegram.run),
             (Part.DISPATCHER, by_whatsapp.run),
             (Part.DISPATCHER, dispatcher.run),
-            (Part.CLOCK, ticker.run),
+            (Part.CLOCK, scheduler.run),
             (Part.TURNS, lambda: attachments.read_them(core, fetchers)),
             (Part.TURNS, lambda: slow_commands.answer_them(core)),
             (Part.TURNS, lambda: turns.take_turns(core)),
@@ -176,7 +181,6 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             (Part.BACKGROUND, lambda: folder.watch(core)),
             (Part.BACKGROUND, lambda: index.keep_up(core)),
             (Part.BACKGROUND, lambda: retention.keep_pruning(core)),
-            (Part.BACKGROUND, lambda: nightly.keep_backing_up(core)),
             (Part.BACKGROUND, lambda: cleaning.keep_cleaning(core)),
             (Part.BACKGROUND, lambda: watching.keep_up(core)),
             (Part.BACKGROUND, lambda: servers.keep_up(core)),
@@ -184,11 +188,11 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             (Part.WORKERS, lambda: worker_pool.keep_one_for_chores(core, workers)),
             (Part.WORKERS, lambda: worker_pool.keep_staffed(core, workers)),
             # These stop before the workers, or they would take a clean stop for a crash.
-            (Part.WORKERS, ticker.feed_workers),
+            (Part.WORKERS, feeder.feed_workers),
             (Part.WORKERS, health.watch_workers),
         ]
         health.follow(Part.DISPATCHER, dispatcher.pulse)
-        health.follow(Part.CLOCK, ticker.pulse)
+        health.follow(Part.CLOCK, scheduler.pulse)
         for part, service in services:
             await start(_service(core, service, health.follow(part)))
         yield address

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.task_kinds import TaskKind
+from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
 from config.core import Core, Row, Tx
 
@@ -24,6 +25,8 @@ class Command:
 @dataclass(frozen=True)
 class Feature:
     commands: Sequence[Command] = ()
+    duties: Sequence[Duty | CatchUp] = ()
+    """Its recurring work, which the scheduler checks in this order."""
     jobs: Sequence[JobType] = ()
     """The kinds of background job that it queues for a worker."""
     task_kinds: Sequence[TaskKind] = ()

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from datetime import date, datetime, timedelta
+from datetime import date
 
-from bot.scheduler.schedule import wall_time
+from bot.scheduler.duty import Duty, latest_day
 from bot.system import lazy
 from config.core import Core, Tx
 from config.errors import UserError
@@ -16,35 +16,16 @@ log = logging.getLogger(__name__)
 
 _DONE_FOR = "backed_up_for"
 FAILING = "backup_failing"
-_AGAIN_AFTER = timedelta(hours=1)
 
 
-async def keep_backing_up(core: Core) -> None:
-    tried_at: datetime | None = None
-    async for _tick in core.watch():
-        has_just_tried = tried_at and abs(core.clock.now() - tried_at) < _AGAIN_AFTER
-        if not core.settings.backup_time or has_just_tried:
-            continue
-        with core.read() as tx:
-            night, done_for = _latest_night(tx).isoformat(), tx.mark(_DONE_FOR)
-        if done_for and night <= done_for <= tx.local().date().isoformat():
-            continue
-        if done_for:  # A new home has missed nothing.
-            tried_at = tx.now
-            if not await _back_up(core):
-                continue
-        with core.write() as tx:
-            tx.set_mark(_DONE_FOR, night)
-
-
-def _latest_night(tx: Tx) -> date:
-    assert tx.settings.backup_time
-    today = tx.local().date()
-    due_at = wall_time(datetime.combine(today, tx.settings.backup_time), tx.settings.timezone)
-    return today if due_at <= tx.now else today - timedelta(days=1)
+def _last_night(tx: Tx) -> date | None:
+    return latest_day(tx, tx.settings.backup_time) if tx.settings.backup_time else None
 
 
 async def _back_up(core: Core) -> bool:
+    with core.read() as tx:
+        if not tx.mark(_DONE_FOR):  # A new home has missed nothing.
+            return True
     await lazy.load("bot.backup.making")
     try:
         await asyncio.to_thread(_make_and_rotate, core)
@@ -77,3 +58,8 @@ def _make_and_rotate(core: Core) -> None:
     ahead = [path for path, its in nightly if its.made_at > tx.now]
     for path in [*earlier, *ahead][settings.backup_keep - (now <= trusted) :]:
         path.unlink()
+
+
+DUTY = Duty(
+    lambda tx: True, in_background=_back_up, when=_last_night, mark=_DONE_FOR, while_paused=True
+)

@@ -1,7 +1,9 @@
 """What this package adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.memory import handovers
 from bot.memory.upkeep import handover, job, timing
+from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType
 from config.i18n import _
 
@@ -9,5 +11,14 @@ FEATURE = Feature(
     jobs=[
         JobType("handover", handover.make, lambda: _("handovers")),
         JobType(timing.NAME, job.make, lambda: _("upkeep of memory")),
+    ],
+    duties=[
+        Duty(
+            handovers.background_runs_without,
+            for_each(handovers.background_runs_without, handovers.from_receipt),
+            while_paused=True,
+        ),
+        Duty(handovers.has_gone_quiet, handovers.close_conversation),
+        Duty(timing.is_due, timing.request, when=timing.last_night),
     ],
 )

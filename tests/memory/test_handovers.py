@@ -6,8 +6,8 @@ import pytest
 
 from bot.memory import kinds
 from bot.memory.handovers import close_conversation
-from bot.scheduler import ticker
 from bot.scheduler.duty import Duty
+from bot.scheduler.scheduler import Scheduler
 from guard.payloads import Kind
 from tests.support.upkeep import keep
 
@@ -25,12 +25,11 @@ def handovers(ivy):
     return [(r.agent, r.author, r.progress) for r in ivy.rows("journal", kind="handover")]
 
 
-async def test_a_conversation_that_a_worker_has_just_handed_over_is_left_alone(ivy, monkeypatch):
+async def test_a_conversation_that_a_worker_has_just_handed_over_is_left_alone(ivy):
     looks_due = [True]  # At the first look only.
     duty = Duty(lambda _tx: looks_due and looks_due.pop(), close_conversation)
-    monkeypatch.setattr(ticker, "_EVERY_TICK", (duty,))
 
-    await ivy.later(minutes=1)
+    await ivy.after(Scheduler(ivy.core, [duty]).run_round)
 
     assert (looks_due, ivy.rows("outbox")) == ([], [])
 

@@ -48,7 +48,7 @@ def lessons(*found):
 
 
 async def night(core, days=1):
-    """Let days pass, and do what the ticker and a worker would. True if there was a job."""
+    """Let days pass, and do what the scheduler and a worker would. True if there was a job."""
     core.clock.advance(days=days)
     with core.write() as tx:
         if timing.is_due(tx):

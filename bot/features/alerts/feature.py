@@ -1,7 +1,9 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.alerts import followup_job, inbox_job
+from bot.features.alerts import followup_job, inbox, inbox_job, overdue
+from bot.scheduler import passes
+from bot.scheduler.duty import Duty, every, heartbeat
 from bot.scheduler.job_type import JobType
 from config.i18n import _
 
@@ -9,5 +11,9 @@ FEATURE = Feature(
     jobs=[
         JobType("inbox", inbox_job.make, lambda: _("Mail check")),
         JobType("followups", followup_job.make, lambda: _("Follow-ups")),
+    ],
+    duties=[
+        Duty(overdue.has_work, overdue.carry_out, when=every(minutes=30)),
+        Duty(inbox.has_work, lambda tx: passes.queue(tx, "inbox"), when=heartbeat(offset=0)),
     ],
 )

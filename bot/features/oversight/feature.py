@@ -1,8 +1,22 @@
 """What this feature adds to Ivy."""
 
+from datetime import time
+
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
-from bot.features.oversight import findings, security_job, staffing, staffing_job, supervisor_job
+from bot.features.oversight import (
+    failures,
+    findings,
+    maintenance,
+    operations,
+    security,
+    security_job,
+    staffing,
+    staffing_job,
+    supervisor,
+    supervisor_job,
+)
+from bot.scheduler.duty import Duty, daily, every, heartbeat
 from bot.scheduler.job_type import JobType
 
 FEATURE = Feature(
@@ -11,5 +25,14 @@ FEATURE = Feature(
         JobType("supervisor", supervisor_job.make),
         JobType("security", security_job.make),
         JobType("staffing", staffing_job.make),
+    ],
+    duties=[
+        Duty(maintenance.has_work, maintenance.carry_out, when=heartbeat(offset=1 / 2)),
+        Duty(operations.has_work, operations.carry_out, when=every(minutes=60)),
+        Duty(security.has_work, security.carry_out, when=every(minutes=60)),
+        Duty(failures.has_work, failures.carry_out, when=every(minutes=60)),
+        Duty(findings.has_work, findings.carry_out, when=every(minutes=60)),
+        # Before the morning briefing, which names the findings.
+        Duty(supervisor.has_work, supervisor.carry_out, when=daily(time(5))),
     ],
 )

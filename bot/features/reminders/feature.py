@@ -1,5 +1,16 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.features.reminders import firing, reminders
+from bot.scheduler.duty import Duty, for_each
 
-FEATURE = Feature()
+FEATURE = Feature(
+    duties=[
+        Duty(
+            firing.in_other_zones,
+            for_each(firing.in_other_zones, firing.follow_owner),
+            while_paused=True,
+        ),
+        Duty(reminders.due, for_each(reminders.due, firing.fire), while_paused=True),
+    ],
+)

@@ -111,6 +111,10 @@ def upcoming(tx: Tx, *, until: datetime | None = None, limit: int | None = None)
     return tx.rows(_UPCOMING, until=until or _END_OF_TIME, most=limit or _ALL)
 
 
+def due(tx: Tx) -> Sequence[Row]:
+    return upcoming(tx, until=tx.now)
+
+
 def when(tx: Tx, reminder: Row) -> str:
     due = moment(tx.local(reminder.due_at))
     if not reminder.rule:

@@ -3,7 +3,13 @@
 from bot.agent.feature import Feature
 from bot.features.routines import clock, own_work
 from bot.features.routines.night import shift
+from bot.scheduler.duty import Duty, heartbeat
 
 FEATURE = Feature(
     task_kinds=[clock.KIND, shift.KIND, own_work.KIND],
+    duties=[
+        Duty(clock.has_work, clock.carry_out),
+        Duty(shift.has_work, shift.carry_out),
+        Duty(own_work.has_work, own_work.carry_out, when=heartbeat(offset=3 / 4)),
+    ],
 )

@@ -1,10 +1,13 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.watching import job
+from bot.features.watching import job, watches
+from bot.scheduler import passes
+from bot.scheduler.duty import Duty, heartbeat
 from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
     jobs=[JobType("watch", job.make, lambda: _("Watching"))],
+    duties=[Duty(watches.due, lambda tx: passes.queue(tx, "watch"), when=heartbeat(offset=1 / 4))],
 )

@@ -40,10 +40,6 @@ class Wish:
     hours: int
 
 
-def has_work(tx: Tx) -> bool:
-    return bool(due(tx))
-
-
 def followed(tx: Tx) -> Sequence[Row]:
     return tx.rows(_FOLLOWED)
 

@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, time
 
 from sqlalchemy import func, select
 
 from bot.memory.journal import ENGINE, Line
 from bot.memory.upkeep import fading
 from bot.scheduler import jobs
+from bot.scheduler.duty import daily, latest_day
 from bot.scheduler.schedule import wall_time
 from config.core import Tx
 from config.tables import jobs as jobs_table
@@ -19,19 +20,15 @@ NAME = "upkeep"
 
 _AT = time(3)
 _SEEN = "upkeep_seen"
-_SETTLED = "upkeep_settled"
+
+last_night = daily(_AT)
 
 
 def is_due(tx: Tx) -> bool:
-    """Asked on every tick of the clock, in a reading transaction."""
     night = _as_of_last_night(tx)
-    # Noted on the pooled connection: further ticks run no SQL, and an idle night writes nothing.
-    if tx.connection.info.get(_SETTLED) == night.now:
+    if tx.find(jobs_table, key=_key(night)):
         return False
-    if not tx.find(jobs_table, key=_key(night)) and (_has_work(night) or fading.to_list(night)):
-        return True
-    tx.connection.info[_SETTLED] = night.now
-    return False
+    return bool(_has_work(night) or fading.to_list(night))
 
 
 def request(tx: Tx) -> None:
@@ -52,10 +49,8 @@ def note_seen(tx: Tx, ids: list[int]) -> None:
 
 def _as_of_last_night(tx: Tx) -> Tx:
     """What came later waits for the next night, however often Ivy restarts."""
-    today, zone = tx.local().date(), tx.settings.timezone
-    days = (today, today - timedelta(days=1))
-    nights = (wall_time(datetime.combine(day, _AT), zone).astimezone(UTC) for day in days)
-    return replace(tx, now=next(night for night in nights if night <= tx.now))
+    start = datetime.combine(latest_day(tx, _AT), _AT)
+    return replace(tx, now=wall_time(start, tx.settings.timezone).astimezone(UTC))
 
 
 def _key(night: Tx) -> str:

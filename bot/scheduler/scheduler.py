@@ -1,0 +1,130 @@
+"""The one scheduler: it carries out the duties that features declare. It calls no model.
+
+A round checks the duties when anything is stored, at each full minute, and at a `next_due`.
+"""
+
+import asyncio
+import logging
+from collections.abc import Hashable, Sequence
+from datetime import datetime, timedelta
+
+from bot.scheduler import clock_jumps
+from bot.scheduler.duty import CatchUp, Duty
+from config.core import Core, Tx
+from config.tables import commitments, jobs
+from guard import isolation, pause
+from guard.pulse import Pulse
+
+log = logging.getLogger(__name__)
+
+_CLOCK = Duty(clock_jumps.has_work, clock_jumps.carry_out, while_paused=True)
+_CATCHES_UP_FOR = timedelta(days=7)  # What is older has long been overtaken.
+_RETRY_AFTER = timedelta(hours=1)
+
+
+class Scheduler:
+    """A restart checks every duty once more, so `has_work` must know what is done already."""
+
+    def __init__(self, core: Core, duties: Sequence[Duty | CatchUp]) -> None:
+        self._core = core
+        self._duties = [_CLOCK, *sorted(duties, key=_waits_in_a_pause)]
+        self._checked: dict[Duty, Hashable] = {}
+        self._caught_up: dict[CatchUp, datetime] = {}
+        self._running: dict[Duty, asyncio.Task[None]] = {}
+        self._failed_at: dict[Duty, datetime] = {}
+        self.pulse = Pulse(core.clock)
+        self._check(_CLOCK)  # Before any other loop acts on the time.
+        with core.write() as tx:
+            for duty in duties:
+                if isinstance(duty, CatchUp):
+                    if not (mark := tx.mark(duty.mark)):  # A new Ivy has missed nothing.
+                        tx.set_mark(duty.mark, mark := tx.now.isoformat())
+                    self._caught_up[duty] = datetime.fromisoformat(mark)
+
+    async def run(self) -> None:
+        async for _change in self._core.watch(commitments, jobs):
+            self.run_round()
+            self.pulse.beat()
+
+    async def stop(self) -> None:
+        """Cancel the duties that run in the background. They outlast a failed round."""
+        for task in self._running.values():
+            task.cancel()
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
+
+    def run_round(self) -> None:
+        with self._core.read() as tx:
+            paused = pause.since(tx)
+        for duty in self._duties:
+            if isinstance(duty, CatchUp):
+                with isolation.contained(self._core, duty.due_between.__module__):
+                    self._catch_up(duty)
+            elif duty.while_paused or not paused:
+                self._check(duty)
+
+    def _check(self, duty: Duty) -> None:
+        if duty in self._running:
+            return
+        period = None
+        with isolation.contained(self._core, duty.has_work.__module__):
+            with self._core.read() as tx:
+                period = duty.when and duty.when(tx)
+                has_work = self._is_due(tx, duty, period) and duty.has_work(tx)
+            if has_work and duty.in_background:
+                self._running[duty] = asyncio.create_task(self._run_in_background(duty, period))
+                return
+            if has_work and duty.carry_out:
+                with self._core.write() as tx:
+                    if duty.has_work(tx):  # A worker may have done it meanwhile.
+                        duty.carry_out(tx)
+                        _mark_done(tx, duty, period)
+        if period is not None and duty not in self._failed_at:
+            self._checked[duty] = period
+
+    def _is_due(self, tx: Tx, duty: Duty, period: Hashable) -> bool:
+        if duty in self._failed_at and abs(tx.now - self._failed_at[duty]) < _RETRY_AFTER:
+            return False
+        if not duty.when:
+            return True
+        if period is None:
+            return False
+        if duty.mark:  # A day that is yet to come was stored by a wrong clock.
+            return not str(period) <= (tx.mark(duty.mark) or "") <= str(tx.local().date())
+        return period != self._checked.get(duty)
+
+    async def _run_in_background(self, duty: Duty, period: Hashable) -> None:
+        assert duty.in_background
+        self._failed_at[duty] = self._core.clock.now()  # Until it has succeeded.
+        try:
+            with isolation.contained(self._core, duty.has_work.__module__):
+                if await duty.in_background(self._core) is not False:
+                    if duty.mark:
+                        with self._core.write() as tx:
+                            _mark_done(tx, duty, period)
+                    self._checked[duty] = period
+                    del self._failed_at[duty]
+        except Exception:  # The disk is full, or the database away.
+            log.exception("%s broke off", duty.has_work.__module__)
+        finally:
+            del self._running[duty]
+
+    def _catch_up(self, duty: CatchUp) -> None:
+        with self._core.read() as tx:
+            now = tx.now
+            after = max(self._caught_up[duty], now - _CATCHES_UP_FOR)
+            due = list(duty.due_between(tx, after, now))
+        if due:
+            with self._core.write() as tx:
+                for each in due:
+                    duty.carry_out(tx, each)
+                tx.set_mark(duty.mark, now.isoformat())
+        self._caught_up[duty] = now
+
+
+def _waits_in_a_pause(duty: Duty | CatchUp) -> bool:
+    return isinstance(duty, Duty) and not duty.while_paused
+
+
+def _mark_done(tx: Tx, duty: Duty, period: Hashable) -> None:
+    if duty.mark:
+        tx.set_mark(duty.mark, str(period))
