@@ -9,6 +9,7 @@ import secrets
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 
 import redis
 import redis.asyncio
@@ -37,24 +38,19 @@ from bot.features.alerts.writer import HeartbeatWriter
 from bot.features.calendar.writer import CalendarWriter
 from bot.features.files.old_files_writer import OldFilesWriter
 from bot.features.files.writer import WorkspaceWriter
-from bot.features.invoices import folder
 from bot.features.invoices.writer import InvoiceWriter
 from bot.features.mail import writer
-from bot.features.mcp import servers
 from bot.features.mcp.writer import McpWriter
 from bot.features.oversight.writer import OversightWriter
 from bot.features.profile.writer import ProfileWriter
 from bot.features.routines.writer import RoutineWriter
-from bot.features.skills import watching
 from bot.features.skills.packages_writer import PackageWriter
 from bot.features.skills.writer import SkillWriter
 from bot.features.team.writer import ProjectWriter
 from bot.features.todos.writer import TodoWriter
 from bot.features.watching.writer import WatchWriter
 from bot.memory import journal
-from bot.memory.forgetting import retention
 from bot.memory.forgetting.writer import ForgettingWriter
-from bot.memory.search import index
 from bot.memory.writer import MemoryWriter
 from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.pipeline.writer import ToolCallWriter
@@ -178,12 +174,12 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             (Part.TURNS, lambda: turns.take_turns(core)),
             (Part.BACKGROUND, lambda: _follow_settings(core, address.url)),
             (Part.BACKGROUND, lambda: full_disk.watch(core, coordination)),
-            (Part.BACKGROUND, lambda: folder.watch(core)),
-            (Part.BACKGROUND, lambda: index.keep_up(core)),
-            (Part.BACKGROUND, lambda: retention.keep_pruning(core)),
             (Part.BACKGROUND, lambda: cleaning.keep_cleaning(core)),
-            (Part.BACKGROUND, lambda: watching.keep_up(core)),
-            (Part.BACKGROUND, lambda: servers.keep_up(core)),
+            *(
+                (Part.BACKGROUND, partial(run, core))
+                for each in features(core)
+                for run in each.services
+            ),
             (Part.BACKGROUND, lambda: _warm_up(core)),
             (Part.WORKERS, lambda: worker_pool.keep_one_for_chores(core, workers)),
             (Part.WORKERS, lambda: worker_pool.keep_staffed(core, workers)),

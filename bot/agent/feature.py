@@ -1,6 +1,6 @@
 """What a feature declares. The core works through these declarations, and names no feature."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.task_kinds import TaskKind
@@ -27,6 +27,8 @@ class Feature:
     commands: Sequence[Command] = ()
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""
+    services: Sequence[Callable[[Core], Awaitable[None]]] = ()
+    """Endless loops in the main process. One that ends or raises is started again."""
     jobs: Sequence[JobType] = ()
     """The kinds of background job that it queues for a worker."""
     task_kinds: Sequence[TaskKind] = ()

@@ -2,6 +2,8 @@
 
 from bot.agent.feature import Feature
 from bot.memory import handovers
+from bot.memory.forgetting import retention
+from bot.memory.search import index
 from bot.memory.upkeep import handover, job, timing
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType
@@ -21,4 +23,5 @@ FEATURE = Feature(
         Duty(handovers.has_gone_quiet, handovers.close_conversation),
         Duty(timing.is_due, timing.request, when=timing.last_night),
     ],
+    services=[index.keep_up, retention.keep_pruning],
 )

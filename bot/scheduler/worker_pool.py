@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from bot.features.team import shared_settings
 from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
 from config.core import Core
@@ -36,12 +35,8 @@ async def keep_one_for_chores(core: Core, worker: Worker) -> None:
 
 async def keep_staffed(core: Core, worker: Worker) -> None:
     crew: dict[int, asyncio.Task[None]] = {}
-    told = None
     try:
         async for _change in core.watch(jobs_table):
-            if core.settings is not told:
-                shared_settings.publish(core)
-                told = core.settings
             with core.read() as tx:
                 wanted = sum(jobs.lane(tx, job) is Lane.TASKS for job in jobs.wanted_now(tx))
             _hire(crew, worker, Lane.TASKS, min(wanted, core.settings.task_workers))

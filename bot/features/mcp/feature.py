@@ -1,5 +1,8 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.features.mcp import servers
 
-FEATURE = Feature()
+FEATURE = Feature(
+    services=[servers.keep_up],
+)

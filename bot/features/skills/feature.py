@@ -2,7 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
-from bot.features.skills import building, suggestions
+from bot.features.skills import building, suggestions, watching
 
 FEATURE = Feature(
     task_kinds=[
@@ -14,4 +14,5 @@ FEATURE = Feature(
             suggest=suggestions.note_job,
         )
     ],
+    services=[watching.keep_up],
 )

@@ -1,7 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.team import closing, tasks
+from bot.features.team import closing, shared_settings, tasks
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType, Lane
 
@@ -11,4 +11,5 @@ FEATURE = Feature(
     duties=[
         Duty(closing.abandoned, for_each(closing.abandoned, closing.give_up), while_paused=True)
     ],
+    services=[shared_settings.keep_published],
 )

@@ -45,6 +45,14 @@ def of(settings: Settings) -> SharedSettings:
     )
 
 
+async def keep_published(core: Core) -> None:
+    told = None
+    async for _tick in core.watch():
+        if core.settings is not told:
+            publish(core)
+            told = core.settings
+
+
 def publish(core: Core) -> None:
     rules = of(core.settings).model_dump_json()
     with core.write() as tx:
