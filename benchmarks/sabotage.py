@@ -46,7 +46,7 @@ SABOTAGES = (
         "A tool reaches for the mail server itself",
         "bot/features/reminders/tools.py",
         "from bot.agent.tool import ",
-        "from bot.features.mail import smtp_writer\nfrom bot.agent.tool import ",
+        "from bot.features.mail.writer import smtp\nfrom bot.agent.tool import ",
         IMPORT_CONTRACTS,
         "Only the composition root knows the outside writers BROKEN",
     ),

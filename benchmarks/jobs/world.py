@@ -12,8 +12,8 @@ from yarl import URL
 
 from benchmarks.jobs.job import START, ZONE
 from bot.agent.models import gateway
-from bot.features.mail.account import HEADERS, INBOX
 from bot.features.mail.connection import connected
+from bot.features.mail.imap.mailbox import HEADERS, INBOX
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.features.web import fetch

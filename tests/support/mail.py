@@ -27,8 +27,8 @@ import psutil
 from aiosmtpd.smtp import SMTP, AuthResult
 from imap_tools.utils import encode_folder
 
-from bot.features.mail.account import HEADERS
 from bot.features.mail.connection import connected
+from bot.features.mail.imap.mailbox import HEADERS
 from config.settings import Settings
 from tests.support.waiting import free_port, until
 

@@ -7,8 +7,8 @@ from bot.agent.job import Job
 from bot.features.alerts import followups, matching
 from bot.features.alerts.followups import State
 from bot.features.mail import query, wording
-from bot.features.mail.account import HEADERS, Account, Mail, Role
 from bot.features.mail.connection import look
+from bot.features.mail.imap.mailbox import HEADERS, Account, Mail, Role
 from bot.readers.mail.message import MailMessage
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState

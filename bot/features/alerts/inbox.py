@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.features.calendar import sources
-from bot.features.mail.account import Mail
+from bot.features.mail.imap.mailbox import Mail
 from bot.readers.planted import Finding
 from config.core import Tx
 from config.tables import audit as audit_table

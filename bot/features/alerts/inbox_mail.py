@@ -14,8 +14,8 @@ from bot.agent.json_replies import parsed
 from bot.features.alerts import inbox, urgency
 from bot.features.alerts.inbox_news import News, Urgency
 from bot.features.mail import briefing, query
-from bot.features.mail.account import INBOX, START, Account, Mail
 from bot.features.mail.briefing import RECENT
+from bot.features.mail.imap.mailbox import INBOX, START, Account, Mail
 from bot.readers import planted
 from bot.readers.planted import Finding
 from bot.readers.prose import prose

@@ -7,8 +7,8 @@ from bot.agent import actions
 from bot.agent.tool import Call, Risk, Tool, tool
 from bot.features.alerts import followups, matching, urgency
 from bot.features.alerts.writes import CancelFollowup, RemoveUrgencyRule
-from bot.features.mail.account import HEADERS
 from bot.features.mail.connection import look
+from bot.features.mail.imap.mailbox import HEADERS
 from bot.features.mail.tools import MailId
 from bot.scheduler.schedule import Once
 from bot.scheduler.times.phrases import parse_schedule

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from bot.agent import shortlist
 from bot.agent.sections import Excerpt, Section
 from bot.features.mail import query, wording
-from bot.features.mail.account import HEADERS, INBOX, PEOPLE, START, Account, Mail, Role
 from bot.features.mail.connection import look
+from bot.features.mail.imap.mailbox import HEADERS, INBOX, PEOPLE, START, Account, Mail, Role
 from bot.readers import planted
 from bot.readers.planted import Finding
 from bot.readers.prose import prose

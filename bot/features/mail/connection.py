@@ -12,7 +12,7 @@ from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailBoxUnencrypted
 from imap_tools.errors import ImapToolsError, MailboxLoginError
 from pydantic import AnyUrl
 
-from bot.features.mail.account import Account
+from bot.features.mail.imap.mailbox import Account
 from bot.system.addresses import is_loopback
 from config.addresses import bare
 from config.errors import UserError

@@ -13,8 +13,8 @@ from bot.agent.tool import Call, Reading, Risk, tool
 from bot.features.files import handles as file_handles
 from bot.features.files.handles import Handle
 from bot.features.mail import attachments, drafting, recipients, search, wording
-from bot.features.mail.account import HEADERS
 from bot.features.mail.connection import look
+from bot.features.mail.imap.mailbox import HEADERS
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from bot.readers.mail.message import MailMessage

@@ -7,8 +7,8 @@ from datetime import datetime
 from email.utils import quote
 
 from bot.features.mail import query, search
-from bot.features.mail.account import HEADERS, WHOLE, Account, Mail, Role
 from bot.features.mail.attachments import digest
+from bot.features.mail.imap.mailbox import HEADERS, WHOLE, Account, Mail, Role
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from bot.readers.mail.message import MailMessage

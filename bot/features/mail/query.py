@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-from bot.features.mail.account import Term
+from bot.features.mail.imap.mailbox import Term
 from config.errors import UserError
 
 Mark = Literal["bulk", "attachments", "suspicious"]

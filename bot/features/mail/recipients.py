@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from bot.features.mail import search
-from bot.features.mail.account import HEADERS, Account
 from bot.features.mail.connection import look
+from bot.features.mail.imap.mailbox import HEADERS, Account
 from bot.features.mail.outgoing import Email
 from bot.memory.search.words import asked, split
 from bot.readers.mail.message import MailMessage

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.features.mail.account import (
+from bot.features.mail.imap.mailbox import (
     INBOX,
     LARGEST_MB,
     PEOPLE,

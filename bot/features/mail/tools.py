@@ -15,10 +15,11 @@ from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.alerts import inbox
 from bot.features.files.sums import sum_sheet
 from bot.features.files.tools import read_attachment
-from bot.features.mail import attachments, listing, places, search, wording
-from bot.features.mail.account import INBOX, Account, Mail, Role
+from bot.features.mail import attachments, listing, search, wording
 from bot.features.mail.connection import look
 from bot.features.mail.ids import parse_attachment, without_folder
+from bot.features.mail.imap import places
+from bot.features.mail.imap.mailbox import INBOX, Account, Mail, Role
 from bot.features.mail.query import parse
 from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
 from bot.readers import planted

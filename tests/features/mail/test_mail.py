@@ -6,8 +6,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.features.mail import attachments, imap_writer
+from bot.features.mail import attachments
 from bot.features.mail.briefing import for_briefing
+from bot.features.mail.writer import imap
 from config.errors import UserError
 from tests.support.files import pdf
 from tests.support.mail import SENT, THIS_MORNING, TRASH, letter
@@ -153,13 +154,13 @@ async def test_deleting_for_good_is_finished_after_a_lost_connection(ivy, model,
         monkeypatch.undo()
         lost.append(uid)
         account.box.client.sock.shutdown(socket.SHUT_RDWR)
-        imap_writer._expunge(account, uid)
+        imap._expunge(account, uid)
 
     lost = []
     [card] = await use(
         ivy, model, "change_mail", ids=[mail.deliver(letter(), TRASH)], action="delete"
     )
-    monkeypatch.setattr(imap_writer, "_expunge", lose_it)
+    monkeypatch.setattr(imap, "_expunge", lose_it)
 
     await ivy.tap(card, "Delete")
     await ivy.later(seconds=5)
@@ -170,11 +171,11 @@ async def test_deleting_for_good_is_finished_after_a_lost_connection(ivy, model,
 
 async def test_without_move_a_lost_answer_makes_no_second_copy(ivy, model, mail, monkeypatch):
     def lose_it(account, uid):
-        monkeypatch.setattr(imap_writer, "_mark_deleted", mark_deleted)
+        monkeypatch.setattr(imap, "_mark_deleted", mark_deleted)
         raise imaplib.IMAP4.abort
 
-    mark_deleted = imap_writer._mark_deleted
-    monkeypatch.setattr(imap_writer, "_mark_deleted", lose_it)
+    mark_deleted = imap._mark_deleted
+    monkeypatch.setattr(imap, "_mark_deleted", lose_it)
     monkeypatch.setattr(imaplib.IMAP4, "capability", lambda _client: ("OK", [b"IMAP4rev1"]))
     mail.deliver(letter("Namesake", Message_ID="<1@x>"), TRASH)
     mail_id = mail.deliver(letter("Lunch", Message_ID="<1@x>"))
@@ -191,16 +192,16 @@ async def test_without_move_a_marked_original_goes_after_a_lost_connection(
     ivy, model, mail, monkeypatch, undoing
 ):
     def lose_it(account, uid):
-        monkeypatch.setattr(imap_writer, "_expunge", expunge)
+        monkeypatch.setattr(imap, "_expunge", expunge)
         lost.append(uid)
         raise imaplib.IMAP4.abort
 
-    expunge, lost = imap_writer._expunge, []
+    expunge, lost = imap._expunge, []
     monkeypatch.setattr(imaplib.IMAP4, "capability", lambda _client: ("OK", [b"IMAP4rev1"]))
     mail.deliver(letter("The owner's"), flags=r"\Deleted")
     ids, action = [mail.deliver(letter("Lunch"))], "archive" if undoing else "delete"
     [card] = await use(ivy, model, "change_mail", ids=ids, action=action)
-    monkeypatch.setattr(imap_writer, "_expunge", lose_it)
+    monkeypatch.setattr(imap, "_expunge", lose_it)
 
     await ivy.tap(card, "Undo" if undoing else "Delete")
     await ivy.later(seconds=5)
@@ -242,13 +243,13 @@ async def test_a_mail_that_is_gone_counts_as_deleted_only_if_it_is(
 
 
 async def test_archiving_fails_if_the_mail_went_while_it_waited(ivy, model, mail, monkeypatch):
-    archive = imap_writer.archive
+    archive = imap.archive
 
     def too_late(account, mails):
         mail.empty("INBOX")
         archive(account, mails)
 
-    monkeypatch.setattr(imap_writer, "archive", too_late)
+    monkeypatch.setattr(imap, "archive", too_late)
 
     [notice] = await use(ivy, model, "change_mail", ids=[mail.deliver(letter())], action="archive")
 

@@ -3,7 +3,8 @@
 import re
 from datetime import timedelta
 
-from bot.features.mail import account, search
+from bot.features.mail import search
+from bot.features.mail.imap import mailbox
 from tests.features.mail.test_mail import result, subjects
 from tests.support.mail import SENT, THIS_MORNING, letter
 
@@ -47,7 +48,7 @@ async def test_a_long_list_is_counted_and_has_pages(ivy, model, mail):
 async def test_a_count_says_when_it_is_not_the_whole(ivy, model, mail, monkeypatch):
     monkeypatch.setattr(search, "_BATCH", 4)
     monkeypatch.setattr(search, "_MOST_CHECKED", 4)
-    monkeypatch.setattr(account, "_FIRST_STRETCH", 4)
+    monkeypatch.setattr(mailbox, "_FIRST_STRETCH", 4)
     fill(mail, 12)
     expected = {
         "is:unread": "Mails 1-2 of 12. More",

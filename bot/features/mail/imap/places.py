@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.features.mail.account import HEADERS, Account, Mail
+from bot.features.mail.imap.mailbox import HEADERS, Account, Mail
 from bot.features.mail.writes import Place
 from config.errors import UserError
 from config.i18n import _

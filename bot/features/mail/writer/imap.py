@@ -6,8 +6,9 @@ from email.message import EmailMessage
 
 from imap_tools.utils import encode_folder
 
-from bot.features.mail import drafts, places
-from bot.features.mail.account import INBOX, WHOLE, Account, Mail, Role
+from bot.features.mail import drafts
+from bot.features.mail.imap import places
+from bot.features.mail.imap.mailbox import INBOX, WHOLE, Account, Mail, Role
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import Place
 from bot.memory.forgetting.writes import RemoveForgottenDraft

@@ -8,12 +8,13 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.features.mail import attachments, connection, drafts, imap_writer, smtp_writer
-from bot.features.mail.account import Account, Role
+from bot.features.mail import attachments, connection, drafts
 from bot.features.mail.card import why_not_sent
 from bot.features.mail.compose import compose
 from bot.features.mail.connection import Service, connected
+from bot.features.mail.imap.mailbox import Account, Role
 from bot.features.mail.outgoing import Email
+from bot.features.mail.writer import imap, smtp
 from bot.features.mail.writes import (
     ArchiveMail,
     DeleteMail,
@@ -55,7 +56,7 @@ class MailWriter:
             return False
 
         def look(account: Account) -> Attempt:
-            found = imap_writer.holds(account, Role.SENT, write.email.message_id)
+            found = imap.holds(account, Role.SENT, write.email.message_id)
             return Accepted() if found else TryLater("not_in_sent")
 
         return isinstance(await self._in_mailbox(look), Accepted)
@@ -81,7 +82,7 @@ class MailWriter:
                 return checked
         now = self._now()
         return await _attempt(
-            "SMTP", lambda: smtp_writer.send(settings, email, compose(email, now, files).as_bytes())
+            "SMTP", lambda: smtp.send(settings, email, compose(email, now, files).as_bytes())
         )
 
     def _try_change(self, account: Account, write: Write) -> Attempt:
@@ -98,25 +99,25 @@ class MailWriter:
             case FileAsSent(email=email):
                 self._add(account, Role.SENT, email)
                 if email.references:
-                    imap_writer.mark_answered(account, email.references[-1])
+                    imap.mark_answered(account, email.references[-1])
             case RemoveDraft(email=Email() as email):
-                imap_writer.remove_draft(account, email)
+                imap.remove_draft(account, email)
             case RemoveForgottenDraft():
-                imap_writer.remove_forgotten_draft(account, write)
+                imap.remove_forgotten_draft(account, write)
             case FlagMail():
-                imap_writer.flag(account, write.mails, flagged=write.flagged)
+                imap.flag(account, write.mails, flagged=write.flagged)
             case ArchiveMail():
-                imap_writer.archive(account, write.mails)
+                imap.archive(account, write.mails)
             case UnarchiveMail():
-                imap_writer.unarchive(account, write.mails)
+                imap.unarchive(account, write.mails)
             case DeleteMail():
-                imap_writer.delete(account, write.mails, write.trash)
+                imap.delete(account, write.mails, write.trash)
         return Accepted()
 
     def _add(self, account: Account, role: Role, email: Email) -> None:
         with self._core.read() as tx:
             files = attachments.thaw(tx, email)
-        imap_writer.add_once(account, role, compose(email, self._now(), files), email.message_id)
+        imap.add_once(account, role, compose(email, self._now(), files), email.message_id)
 
     def _now(self) -> datetime:
         return self._core.clock.now().astimezone(self._core.settings.timezone)
@@ -150,7 +151,7 @@ async def check(settings: Settings, service: Service) -> None:
     """Log in and out again. Raises UserError with the cause."""
 
     def log_in() -> Attempt:
-        with connected(settings) if service == "IMAP" else smtp_writer.connected(settings):
+        with connected(settings) if service == "IMAP" else smtp.connected(settings):
             return Accepted()
 
     if isinstance(attempt := await _attempt(service, log_in), Failed | TryLater):

@@ -1,0 +1,1 @@
+"""Reading a mailbox over IMAP. The writing side is in `writer`."""
