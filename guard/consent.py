@@ -1,6 +1,5 @@
 """The owner's yes. import-linter keeps tools, the agent and workers from reaching this module."""
 
-from bot.features.calendar.writes import ChangeSharedEvent
 from config.core import Row, Tx
 from config.tables import approvals as approvals_table
 from guard import approvals, outbox
@@ -22,15 +21,15 @@ def approve(tx: Tx, approval: Row) -> bool:
     return True
 
 
-def approve_mails(tx: Tx, row: Row) -> None:
-    """Queue the mails that a tapped calendar card froze, now that its change is saved.
+def approve_follow_ups(tx: Tx, row: Row) -> None:
+    """Queue the further writes that a tapped card froze, now that its own is carried out.
 
     Each gets an approval of its own, so that a doubt or a failure is put to the owner for it alone.
     """
-    if row.action != ChangeSharedEvent.action or not approvals.covers(tx, row):
+    if not (row.approval_id and approvals.covers(tx, row)):
         return
     card = tx.get(approvals_table, row.approval_id)
     origin = f"approval:{card.id}"
-    for mail in ChangeSharedEvent.model_validate(card.payload).mails:
-        if not tx.find(approvals_table, key=mail.key):
-            approve(tx, approvals.propose(tx, mail.key, mail, source=origin, outside=card.outside))
+    for key, write in approvals.write_of(card).follow_ups().items():
+        if not tx.find(approvals_table, key=key):
+            approve(tx, approvals.propose(tx, key, write, source=origin, outside=card.outside))

@@ -27,7 +27,7 @@ from guard.outcomes import (
     Uncertain,
 )
 from guard.parts import Progress
-from guard.payloads import Aside, Kind, Message, Revision, Write, message_of
+from guard.payloads import CALL_SECONDS, Aside, Kind, Message, Revision, Write, message_of
 from guard.text import literal
 
 log = logging.getLogger(__name__)
@@ -37,10 +37,6 @@ _Step = tuple[int, Text | File] | Result | None
 
 LATE_AFTER = timedelta(minutes=5)
 WAIT_FOR_REPORT = timedelta(minutes=1)
-_CALL_SECONDS = 120
-# Mail goes from a thread, which would go on beside the next try. Its sockets end a silence.
-# A download of packages has a longer limit of its own.
-_NEVER_CUT_OFF = ("imap", "smtp", "packages")
 _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
@@ -75,7 +71,7 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
             part_id, part = step
             # Twice, as a picture that is refused goes again as a document.
             uploading = 2 * part.upload_seconds if isinstance(part, File) else 0
-            attempt = await _call(channel.send(part), _CALL_SECONDS + uploading)
+            attempt = await _call(channel.send(part), CALL_SECONDS + uploading)
             step = await storage.commit_with_retry(core, partial(after, part_id, attempt))
         else:
             await asyncio.sleep(core.clock.tick / 10)
@@ -155,8 +151,7 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
         )
     attempt: Attempt = Uncertain("interrupted")
     if write.repeatable or not unanswered:
-        seconds = None if write.target in _NEVER_CUT_OFF else _CALL_SECONDS
-        attempt = await _call(writer.perform(write), seconds)
+        attempt = await _call(writer.perform(write), write.time_limit)
     if not isinstance(attempt, Failed):  # A crash before the row is settled must not free it.
         await storage.commit_with_retry(core, lambda tx: parts.note(tx, call.id, attempt))
     match attempt:
@@ -193,7 +188,7 @@ def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
     return Text(ticket, piece.body, above, message.status, message.buttons)
 
 
-async def _call(call: Awaitable[Attempt], seconds: float | None = _CALL_SECONDS) -> Attempt:
+async def _call(call: Awaitable[Attempt], seconds: float | None = CALL_SECONDS) -> Attempt:
     try:
         async with asyncio.timeout(seconds):
             return await call

@@ -207,7 +207,7 @@ class Dispatcher:
             result = setbacks.resolve(tx, row, result, self._channels())
         ledger.settle(tx, row, result)
         if isinstance(result, Delivered):
-            consent.approve_mails(tx, row)
+            consent.approve_follow_ups(tx, row)
         if not isinstance(result, Held):
             told = False
             with isolation.isolated(tx, self._listener.__module__):
@@ -263,7 +263,7 @@ def _if_stale(tx: Tx, row: Row, payload: Payload, *, held: bool) -> Skipped | Un
         return Skipped("stale")
     if isinstance(payload, Write) and payload.must_finish:
         return None
-    if isinstance(payload, Write) and pause.reaches_out(payload) and (held or payload.repeatable):
+    if isinstance(payload, Write) and payload.reaches_out and (held or payload.repeatable):
         return Uncertain("no_answer")
     return Skipped("stale") if held else None
 

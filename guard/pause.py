@@ -12,13 +12,6 @@ from guard.payloads import Kind, Payload, Write
 
 _MARK = "paused_since"
 _ENDED = "pause_ended_at"
-# Named one by one, so that a new writer is paused until somebody decides otherwise.
-_STAY_AT_HOME = frozenset(
-    (
-        *("forgetting", "heartbeat", "home", "invoices", "memory", "oversight", "pipeline"),
-        *("retention", "routines", "skills", "todos", "watching", "workspace"),
-    )
-)
 
 
 def since(tx: Tx) -> datetime | None:
@@ -62,12 +55,8 @@ def _extend_deadlines(tx: Tx, began: datetime) -> None:
         tx.update(rows, row.id, failing_since=tx.now)
 
 
-def reaches_out(payload: Payload) -> bool:
-    return isinstance(payload, Write) and payload.target not in _STAY_AT_HOME
-
-
 def stops(tx: Tx, payload: Payload) -> bool:
-    return reaches_out(payload) and bool(since(tx))
+    return isinstance(payload, Write) and payload.reaches_out and bool(since(tx))
 
 
 def hold(tx: Tx, row: Row, payload: Payload) -> Held | None:

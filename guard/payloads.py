@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from config.core import Row
+from config.core import Row, Tx
+from config.i18n import _
 
 
 class Kind(StrEnum):
@@ -28,6 +30,8 @@ class Aside(StrEnum):
     KNOCK = "knock"
     ECHO = "echo"
 
+
+CALL_SECONDS = 120
 
 _TYPES: dict[str, type["Payload"]] = {}
 
@@ -53,6 +57,9 @@ class Trace(Value):
 
 class Payload(Value):
     action: ClassVar[str]
+    """Its type's name in stored rows."""
+    label: ClassVar[Callable[[], str]] = str
+    """Returns what it does, for the control room. A write with a title needs none."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -97,6 +104,7 @@ class Revision(Payload):
     """Bring a sent message's status line and buttons up to date."""
 
     action = "revision"
+    label = staticmethod(lambda: _("Update the buttons of a message"))
 
     message_id: int
     worth_a_message: bool = False
@@ -104,12 +112,21 @@ class Revision(Payload):
 
 
 class Write(Payload):
-    """A change to something outside the database."""
+    """A change to something outside the database. Its type declares how the guard treats it."""
 
     target: ClassVar[str]
+    """Names the writer that carries it out."""
     needs_approval: ClassVar[bool]
     repeatable: ClassVar[bool]
     """Doing it twice is the same as doing it once."""
+    reaches_out: ClassVar[bool] = True
+    """It goes beyond Ivy's home folder, so it waits in a pause, and only an hour for a server."""
+    target_label: ClassVar[Callable[[], str]] = str
+    """Returns the outside system's name, for the control room."""
+    time_limit: ClassVar[float | None] = CALL_SECONDS
+    """Seconds after which an attempt is cut off. None if the writer has to end it itself."""
+    doubt_matters: ClassVar[bool] = True
+    """A failure counts as uncertain if an earlier attempt went unanswered."""
 
     traces: tuple[Trace, ...] = ()
 
@@ -117,6 +134,13 @@ class Write(Payload):
     def must_finish(self) -> bool:
         """True if it takes several calls, so that stopping after the first would do harm."""
         return False
+
+    def follow_ups(self) -> Mapping[str, "Write"]:
+        """Return what the same tap approves, to go out after this, each by its approval's key."""
+        return {}
+
+    def on_failure(self, tx: Tx, row: Row) -> None:
+        """React to the failure of this outbox row, in the transaction that stores it."""
 
 
 class Described(Write):
@@ -133,6 +157,7 @@ class RunTool(Described):
     """A tool call that needed the owner's tap."""
 
     action, target, needs_approval, repeatable = "run_tool", "pipeline", True, True
+    reaches_out = False
 
     key: str
     channel: str
@@ -145,6 +170,8 @@ class RunTool(Described):
 
 class SaveProfile(Write):
     action, target, needs_approval, repeatable = "save_profile", "home", True, True
+    label = staticmethod(lambda: _("Save USER.md"))
+    reaches_out = False
 
     text: str
     replaces: str
@@ -158,6 +185,17 @@ def payload_of(row: Row) -> Payload:
 
 def payload_from(action: str, stored: object) -> Payload:
     return _TYPES[action].model_validate(stored)
+
+
+def label_of(action: str) -> str:
+    """Return what a stored action does, or else its name."""
+    return (action in _TYPES and _TYPES[action].label()) or action
+
+
+def target_label_of(target: str | None) -> str:
+    """Return the name of an outside system, or "" for any other target."""
+    writes = (each for each in _TYPES.values() if issubclass(each, Write) and each.target == target)
+    return next(filter(None, (each.target_label() for each in writes)), "")
 
 
 def message_of(row: Row) -> Message:

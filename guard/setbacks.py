@@ -4,15 +4,14 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 
-from bot.features.mail.writes import SaveDraft
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox
-from guard import audit, parts, pause, routing, timekeeping, windows
+from guard import audit, parts, routing, timekeeping, windows
 from guard.exits import Channel
 from guard.outbox import alert
 from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater, Uncertain
-from guard.payloads import Aside, payload_of
+from guard.payloads import Aside, Write, payload_of
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +50,10 @@ def resolve(
 
 def _may_be_done(tx: Tx, row: Row) -> bool:
     """Whether an earlier try of an outward write went unanswered."""
-    if row.action == SaveDraft.action:  # Its failure hands the owner the draft as a file.
+    if not any(call.doubts for call in parts.of(tx, row.id)):
         return False
-    return any(call.doubts for call in parts.of(tx, row.id)) and pause.reaches_out(payload_of(row))
+    write = payload_of(row)
+    return isinstance(write, Write) and write.reaches_out and write.doubt_matters
 
 
 def _back_off(tx: Tx, row: Row, setback: TryLater, *, at_once: bool) -> Held:

@@ -7,7 +7,7 @@ from bot.pipeline import reports
 from config.i18n import _, channel_name
 from guard.approvals import Stage
 from guard.outcomes import Hold, State
-from guard.payloads import Kind
+from guard.payloads import Kind, target_label_of
 
 _TONES = {
     "good": ("delivered", "done", "answered", "passed", "tested", "accepted", "changed"),
@@ -82,38 +82,9 @@ def kind(code: str) -> str:
 
 def target(code: str | None) -> str:
     """A channel or an outside system. Nothing for what stays at home."""
-    systems = {"smtp": _("Mail"), "imap": _("Mailbox"), "calendar": _("Calendar"), "mcp": "MCP"}
     if code in ("telegram", "whatsapp", "web", "terminal"):
         return channel_name(code)
-    return systems.get(code or "", "")
-
-
-def action(code: str) -> str:
-    """What a write does."""
-    return {
-        "revision": _("Update the buttons of a message"),
-        "send_mail": _("Send a mail"),
-        "save_draft": _("Put a draft in Drafts"),
-        "remove_draft": _("Take a draft out of Drafts"),
-        "file_as_sent": _("Put a copy in Sent"),
-        "flag_mail": _("Change the flag of a mail"),
-        "archive_mail": _("Archive mail"),
-        "unarchive_mail": _("Bring mail back from the archive"),
-        "change_own_event": _("Change the calendar"),
-        "file_invoice": _("File an invoice"),
-        "unfile_invoice": _("Take back the filing of an invoice"),
-        "put_workspace_file": _("Change a file in the workspace"),
-        "put_routine": _("Change a routine"),
-        "delete_old_files": _("Delete old files"),
-        "save_profile": _("Save USER.md"),
-        "switch_skill": _("Switch a skill"),
-        "restore_todos": _("Undo a change to the to-dos"),
-        "restore_memories": _("Undo a change to memory"),
-        "restore_watch": _("Undo a change to a watch"),
-        "restore_prediction": _("Undo a change to a prediction"),
-        "remove_urgency_rule": _("Remove a rule on what is urgent"),
-        "cancel_followup": _("Cancel a follow-up"),
-    }.get(code, code)
+    return target_label_of(code)
 
 
 def reason(code: str | None) -> str:

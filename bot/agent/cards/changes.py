@@ -12,7 +12,7 @@ from config.core import Row, Tx
 from config.i18n import _
 from config.tables import changes, messages
 from config.tables import outbox as outbox_table
-from guard import audit, outbox, pause
+from guard import audit, outbox
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
 from guard.payloads import Button, Kind, Message, Write, payload_from, payload_of
 
@@ -114,7 +114,7 @@ def _try_again(tx: Tx, change_id: int) -> bool:
         return False
     write, step = payload_of(last), last.key.split(":")[2]
     assert isinstance(write, Write)
-    if not pause.reaches_out(write):  # It has been forgotten since.
+    if not write.reaches_out:  # It has been forgotten since.
         return False
     tx.update(changes, change.id, state="pending" if step == "do" else "undoing")
     audit.record(tx, "owner", "retried", subject)
@@ -200,6 +200,6 @@ def _undo_buttons(subject: str) -> tuple[Button, ...]:
 
 def _queue(tx: Tx, change: Row, step: str, write: Write) -> None:
     # What needs no server waits as long as it has to.
-    expires_at = tx.now + _WORTH_DOING_FOR if pause.reaches_out(write) else None
+    expires_at = tx.now + _WORTH_DOING_FOR if write.reaches_out else None
     source = f"change:{change.id}"
     outbox.write(tx, f"{source}:{step}", write, source=source, expires_at=expires_at)

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from bot.features.mail.writes import SendMail
 from bot.readers.calendar.events import Wish
+from config.i18n import _
 from guard.payloads import Described, Write
 
 
@@ -19,6 +20,7 @@ class EventChange(Write):
     """`before` and `after` are fingerprints of the event, empty where it does not exist."""
 
     target, repeatable = "calendar", True
+    target_label = staticmethod(lambda: _("Calendar"))
 
     wish: Wish
     before: str
@@ -39,6 +41,7 @@ class ChangeOwnEvent(EventChange):
     """A change of which nobody is told."""
 
     action, needs_approval = "change_own_event", False
+    label = staticmethod(lambda: _("Change the calendar"))
 
     restore: str | None = None
     """For Undo: the document to put back instead of fulfilling the wish."""
@@ -64,3 +67,6 @@ class ChangeSharedEvent(EventChange, Described):
     announcement: str = ""
     undo: ChangeOwnEvent | None = None
     """Offered with `announcement` if nobody is told."""
+
+    def follow_ups(self) -> dict[str, Write]:
+        return {mail.key: mail for mail in self.mails}

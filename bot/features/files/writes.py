@@ -1,10 +1,13 @@
 """Writes to the workspace folder."""
 
+from config.i18n import _
 from guard.payloads import Write
 
 
 class PutFile(Write):
     action, target, needs_approval, repeatable = "put_workspace_file", "workspace", False, True
+    label = staticmethod(lambda: _("Change a file in the workspace"))
+    reaches_out = False
 
     path: str
     text: str | None

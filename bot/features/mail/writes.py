@@ -3,11 +3,16 @@
 from datetime import datetime
 
 from bot.features.mail.outgoing import Email
+from config.i18n import _
 from guard.payloads import Described, Value, Write
 
 
 class SendMail(Write):
     action, target, needs_approval, repeatable = "send_mail", "smtp", True, False
+    label = staticmethod(lambda: _("Send a mail"))
+    target_label = staticmethod(lambda: _("Mail"))
+    # It goes from a thread, which would go on beside the next try. Its sockets end a silence.
+    time_limit = None
 
     email: Email
     first_time: tuple[str, ...] | None = ()
@@ -20,8 +25,15 @@ class SendMail(Write):
     """The account and UIDVALIDITY in which `known_sent` holds."""
 
 
-class SaveDraft(Write):
-    action, target, needs_approval, repeatable = "save_draft", "imap", False, True
+class MailboxWrite(Write):
+    target, time_limit = "imap", None  # As for `SendMail`.
+    target_label = staticmethod(lambda: _("Mailbox"))
+
+
+class SaveDraft(MailboxWrite):
+    action, needs_approval, repeatable = "save_draft", False, True
+    label = staticmethod(lambda: _("Put a draft in Drafts"))
+    doubt_matters = False  # Its failure hands the owner the draft as a file.
 
     email: Email
 
@@ -30,17 +42,19 @@ class SaveDraft(Write):
         return f"draft:save:{message_id}"
 
 
-class RemoveDraft(Write):
-    action, target, needs_approval, repeatable = "remove_draft", "imap", False, True
+class RemoveDraft(MailboxWrite):
+    action, needs_approval, repeatable = "remove_draft", False, True
+    label = staticmethod(lambda: _("Take a draft out of Drafts"))
 
     email: Email | None = None
     """Only a copy that still reads like this is removed."""
 
 
-class FileAsSent(Write):
+class FileAsSent(MailboxWrite):
     """A copy goes to Sent, and the mail that it answers is marked."""
 
-    action, target, needs_approval, repeatable = "file_as_sent", "imap", False, True
+    action, needs_approval, repeatable = "file_as_sent", False, True
+    label = staticmethod(lambda: _("Put a copy in Sent"))
 
     email: Email
 
@@ -59,27 +73,30 @@ class Place(Value):
     fingerprint: str = ""
 
 
-class FlagMail(Write):
-    action, target, needs_approval, repeatable = "flag_mail", "imap", False, True
+class FlagMail(MailboxWrite):
+    action, needs_approval, repeatable = "flag_mail", False, True
+    label = staticmethod(lambda: _("Change the flag of a mail"))
 
     mails: tuple[Place, ...]
     flagged: bool
 
 
-class ArchiveMail(Write):
-    action, target, needs_approval, repeatable = "archive_mail", "imap", False, True
+class ArchiveMail(MailboxWrite):
+    action, needs_approval, repeatable = "archive_mail", False, True
+    label = staticmethod(lambda: _("Archive mail"))
 
     mails: tuple[Place, ...]
 
 
-class UnarchiveMail(Write):
-    action, target, needs_approval, repeatable = "unarchive_mail", "imap", False, True
+class UnarchiveMail(MailboxWrite):
+    action, needs_approval, repeatable = "unarchive_mail", False, True
+    label = staticmethod(lambda: _("Bring mail back from the archive"))
 
     mails: tuple[Place, ...]
 
 
-class DeleteMail(Described):
-    action, target, needs_approval, repeatable = "delete_mail", "imap", True, True
+class DeleteMail(MailboxWrite, Described):
+    action, needs_approval, repeatable = "delete_mail", True, True
 
     mails: tuple[Place, ...]
     trash: str | None

@@ -5,6 +5,7 @@ from guard.payloads import Described
 
 class CallMcpTool(Described):
     action, target, needs_approval, repeatable = "call_mcp_tool", "mcp", True, False
+    target_label = staticmethod(lambda: "MCP")
 
     key: str
     """Tells it from another card for the same call."""

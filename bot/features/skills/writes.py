@@ -1,10 +1,12 @@
 """Changes to the skills folder, and the start of a build."""
 
+from config.i18n import _
 from guard.payloads import Described, Write
 
 
 class InstallSkill(Described):
     action, target, needs_approval, repeatable = "install_skill", "skills", True, True
+    reaches_out = False
 
     name: str
     hash: str
@@ -15,6 +17,7 @@ class InstallPackages(Described):
     """It has a target of its own, so that a download holds up no other change to skills."""
 
     action, target, needs_approval, repeatable = "install_packages", "packages", True, True
+    time_limit = None  # The download has a longer one of its own.
 
     key: str
     name: str
@@ -26,6 +29,8 @@ class SwitchSkill(Write):
     """To a version that has been accepted before or, without one, to none."""
 
     action, target, needs_approval, repeatable = "switch_skill", "skills", False, True
+    label = staticmethod(lambda: _("Switch a skill"))
+    reaches_out = False
 
     name: str
     version_id: int | None = None
@@ -35,6 +40,7 @@ class SwitchSkill(Write):
 
 class BuildSkill(Described):
     action, target, needs_approval, repeatable = "build_skill", "skills", True, True
+    reaches_out = False
 
     key: str
     gap_id: int

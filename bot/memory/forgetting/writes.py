@@ -23,6 +23,7 @@ class Forget(Described):
     """With nothing but the title GONE, it is what remains of any forgotten write."""
 
     action, target, needs_approval, repeatable = "forget", "forgetting", True, True
+    reaches_out = False
 
     query: str = ""
     refs: tuple[str, ...] = ()
@@ -43,6 +44,7 @@ class RemoveForgottenDraft(Write):
     """Takes a draft of Ivy's out of Drafts. It may wait long, so it holds none of the text."""
 
     action, target, needs_approval, repeatable = "remove_forgotten_draft", "imap", False, True
+    time_limit = None
 
     message_id: str
     wording: str

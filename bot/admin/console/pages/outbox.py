@@ -10,7 +10,7 @@ from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, outbox
 from guard.outcomes import State
-from guard.payloads import Message, message_of
+from guard.payloads import Message, label_of, message_of
 from guard.text import literal
 
 ROWS = select(outbox, approvals.c.outside).outerjoin(approvals)
@@ -40,7 +40,7 @@ def line(tx: Tx, row: Row) -> Line:
 
 
 def _action(row: Row) -> str:
-    what = row.payload.get("title") or words.action(row.action)
+    what = row.payload.get("title") or label_of(row.action)
     if email := row.payload.get("email"):
         what += f": {literal(email['subject'])} → {literal(', '.join(email['to']))}"
     return str(what)

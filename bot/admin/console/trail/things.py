@@ -15,7 +15,7 @@ from config import tables
 from config.core import Row, Tx
 from config.i18n import _, channel_name
 from config.tables import memory, routines, skills
-from guard.payloads import Message, message_of
+from guard.payloads import Message, label_of, message_of
 
 TABLES: dict[str, Table] = {
     **{kind: holder.table for kind, holder in BY_KIND.items()},
@@ -119,11 +119,11 @@ def _in_particular(tx: Tx, thing: Thing, kind: str, row: Row) -> Thing:
             return replace(thing, text=GONE)
         case "outbox" if mail := row.payload.get("email"):
             text = f"{', '.join(mail['to'])}: {mail['subject']}"
-            return replace(thing, name=words.action(row.action), text=text)
+            return replace(thing, name=label_of(row.action), text=text)
         case "outbox" if title := row.payload.get("title"):
             return replace(thing, name=_("Action"), text=title, is_markdown=True)
         case "outbox":
-            return replace(thing, name=words.action(row.action))
+            return replace(thing, name=label_of(row.action))
     return thing
 
 
