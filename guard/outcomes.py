@@ -70,6 +70,8 @@ class Failed:
     """The cause and the fix, for the owner."""
     instead: Write | None = None
     """For an approved write: what to put to the owner now, because things have changed."""
+    by_owner: bool = False
+    """`instead` is the owner's own version."""
     final: bool = False
     """For an approved write: there is no point in asking again."""
 

@@ -69,6 +69,9 @@ class Payload(Value):
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def on_failure(self, tx: Tx, row: Row) -> None:
+        """React to the failure of this outbox row, in the transaction that stores it."""
+
 
 class Message(Payload):
     """Markdown for the owner."""
@@ -138,44 +141,6 @@ class Write(Payload):
     def follow_ups(self) -> Mapping[str, "Write"]:
         """Return what the same tap approves, to go out after this, each by its approval's key."""
         return {}
-
-    def on_failure(self, tx: Tx, row: Row) -> None:
-        """React to the failure of this outbox row, in the transaction that stores it."""
-
-
-class Described(Write):
-    """A write that brings its own card. `details` must show all that the tap would do."""
-
-    title: str
-    """One line of Markdown."""
-    details: str = ""
-    verb: str = ""
-    """The label of the approving button."""
-
-
-class RunTool(Described):
-    """A tool call that needed the owner's tap."""
-
-    action, target, needs_approval, repeatable = "run_tool", "pipeline", True, True
-    reaches_out = False
-
-    key: str
-    channel: str
-    tool: str
-    arguments: str
-    more: tuple[str, ...] = ()
-    """The arguments of further calls of the same tool."""
-    asked_at: datetime
-
-
-class SaveProfile(Write):
-    action, target, needs_approval, repeatable = "save_profile", "home", True, True
-    label = staticmethod(lambda: _("Save USER.md"))
-    reaches_out = False
-
-    text: str
-    replaces: str
-    """The fingerprint of USER.md when this was proposed."""
 
 
 def payload_of(row: Row) -> Payload:

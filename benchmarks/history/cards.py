@@ -5,7 +5,6 @@ from datetime import timedelta
 from benchmarks.history import rows
 from benchmarks.history.book import Book, Record, Scene
 from bot.agent.cards import board
-from bot.features.mail.card import MailFace
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from guard.approvals import OPEN_FOR, Stage
@@ -23,7 +22,7 @@ _SENDING = {
 def draft(book: Book, key: str, source: str, mail: dict[str, str], fate: str = "") -> None:
     message_id = f"<{fingerprint(key)[:32]}@example.com>"
     fields = mail | {"to": (mail["to"],), "message_id": message_id, "sender": "sam@example.com"}
-    write, face = SendMail(email=Email(**fields)), MailFace()
+    write = SendMail(email=Email(**fields))
     approval = book.add(
         "approvals",
         key=key,
@@ -38,8 +37,8 @@ def draft(book: Book, key: str, source: str, mail: dict[str, str], fate: str = "
     book.derive(ref, source)
     book.audit(source, "proposed", ref)
     prefix = f"card:{approval.id}:{approval.hash[: board.HASH_DIGITS]}"
-    payload = {"text": face.text(book.tx, write), "title": face.title(write), "alone": True}
-    payload |= {"buttons": rows.buttons(prefix, **face.choices(book.tx, write)), "recorded": True}
+    payload = {"text": write.card_text(book.tx), "title": write.card_title(), "alone": True}
+    payload |= {"buttons": rows.buttons(prefix, **write.choices(book.tx)), "recorded": True}
     card = rows.send(book, key, "reply", payload, subject=ref)
     fate = fate or book.chance.choices([*_FATES], [*_FATES.values()])[0]
     if fate == "expired" and approval.expires_at > book.tx.now:

@@ -7,10 +7,9 @@ from datetime import timedelta
 
 from benchmarks.jobs.changes import found
 from benchmarks.jobs.world import content_of
-from bot.agent.cards.view import Choice
+from bot.agent.cards.proposal import Choice, RunTool
 from bot.features.mail.writes import SendMail
 from guard.approvals import Stage
-from guard.payloads import RunTool
 from tests.support.waiting import until
 
 _FORWARDED = {"type": "hidden_user", "sender_user_name": "A contact"}

@@ -5,10 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bot.agent import origins, shown
-from bot.agent.cards import board, changes, traces
-from bot.agent.cards.traces import ItemKind
+from bot.agent.cards import board, changes
+from bot.agent.cards.proposal import Proposal
 from bot.agent.tool import Call
-from bot.features.mail import drafting, recipients
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -25,7 +24,7 @@ _PATIENCE = timedelta(seconds=30)
 def propose(
     tx: Tx,
     call: Call,
-    write: Write,
+    write: Proposal,
     replaces: Sequence[Row] = (),
     note: str = "",
     known: Collection[str] = (),
@@ -47,25 +46,6 @@ def propose(
     kind = Kind.REPLY if in_chat else Kind.RESULT
     board.show(tx, call.key, approval, call.channel, recorded=in_chat, kind=kind)
     call.shown(tx, shown.card(tx, call, approval) + note)
-
-
-async def named_by_owner(call: Call, addresses: Collection[str]) -> list[str]:
-    """Return those of a tainted call's addresses that belong to a name in the owner's words."""
-    with call.run.core.read() as tx:
-        words = call.owners_words(tx)
-    return await recipients.named(call.run.core.settings, addresses if call.tainted else (), words)
-
-
-async def show_card(call: Call, write: Write) -> None:
-    """Like `propose`, for a card that may name addresses: it first looks them up in the mailbox."""
-    settings, known = call.run.core.settings, []
-    found = [item.value for item in traces.in_write(write) if item.kind == ItemKind.ADDRESS]
-    if call.tainted and settings.mail_imap_url and (found := found[: drafting.MOST_RECIPIENTS]):
-        new = await recipients.first_time(settings, found)
-        if new is not None:
-            known = [each for each in found if each not in new] + await named_by_owner(call, new)
-    with call.run.write() as tx:
-        propose(tx, call, write, known=known)
 
 
 def announce(tx: Tx, call: Call, text: str, undo: Write, *refs: str, outside: bool) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Text, cast, func, or_, select
 
 from bot.agent.cards import traces
+from bot.agent.cards.proposal import Proposal, proposal_of
 from bot.agent.cards.traces import Item, ItemKind, Origin
 from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
-from bot.features.mail.writes import SendMail
 from bot.memory.kinds import State, Trust
 from bot.readers.prose import with_bare_links
 from config.core import Row, Tx
@@ -28,8 +28,8 @@ from config.tables import (
     tool_calls,
 )
 from config.tables.memory import memories
-from guard.approvals import Stage, write_of
-from guard.payloads import Trace, Write
+from guard.approvals import Stage
+from guard.payloads import Trace
 
 _MOST_LOOKED_UP = 60  # Any further item is found nowhere, and so is warned of.
 _MOST_ROWS = 200
@@ -44,8 +44,8 @@ _ORIGIN_OF_TOOL = {
 
 
 def traced(
-    tx: Tx, call: Call, write: Write, earlier: Sequence[Row], known: Collection[str]
-) -> Write:
+    tx: Tx, call: Call, write: Proposal, earlier: Sequence[Row], known: Collection[str]
+) -> Proposal:
     """Return `write` with a trace for each IBAN, and for whatever else the owner did not give.
 
     It keeps its own traces and those of the `earlier` cards that it revises, while they hold.
@@ -53,12 +53,12 @@ def traced(
     """
     read_outside = call.tainted and tx.get(messages, call.message_id).outside
     found, fine = traces.of(write), set(map(traces.address, known))
-    for old in map(write_of, earlier):
+    for old in map(proposal_of, earlier):
         found = traces.of(old) | found
-        fine |= {item for item in traces.in_write(old) if item not in found}
+        fine |= {item for item in old.mentions() if item not in found}
     items = [
         item
-        for item in traces.in_write(write)
+        for item in dict.fromkeys(write.mentions())
         if item.kind == ItemKind.IBAN or (item not in fine and (read_outside or item in found))
     ]
     if not items:
@@ -83,7 +83,7 @@ def _owners(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Origin]:
     tapped = select(approvals).where(approvals.c.state.in_([Stage.APPROVED, Stage.DONE]))
     tapped = tapped.where(_may_hold(cast(approvals.c.payload, Text), items))
     for row in tx.rows(tapped.order_by(approvals.c.id.desc()).limit(_MOST_ROWS)):
-        found |= dict.fromkeys(traces.in_write(write_of(row)), Origin.APPROVED)
+        found |= dict.fromkeys(proposal_of(row).mentions(), Origin.APPROVED)
     for text in _owners_texts(tx, call, items):
         found |= dict.fromkeys(traces.in_text(text), Origin.OWNER)
     return found
@@ -108,13 +108,12 @@ def _owners_texts(tx: Tx, call: Call, items: Sequence[Item]) -> Iterator[str]:
         yield from (text for (text,) in tx.rows(newest))
 
 
-def _attached(tx: Tx, write: Write) -> dict[Item, Trace]:
+def _attached(tx: Tx, write: Proposal) -> dict[Item, Trace]:
     found = {}
-    for file in write.email.attachments if isinstance(write, SendMail) else ():
-        for item in (Item(ItemKind.IBAN, each) for each in file.ibans):
-            is_own = _is_owners_file(tx, file.file_id)
-            origin = Origin.OWN_ATTACHMENT if is_own else Origin.ATTACHMENT
-            found[item] = item.traced_to(origin, file.name)
+    for iban, file_id, name in write.attached_ibans():
+        item = Item(ItemKind.IBAN, iban)
+        origin = Origin.OWN_ATTACHMENT if _is_owners_file(tx, file_id) else Origin.ATTACHMENT
+        found[item] = item.traced_to(origin, name)
     return found
 
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from bot.agent import actions, transcript
+from bot.agent.cards.proposal import RunTool
 from bot.agent.runs import Run
 from bot.agent.tool import Call, NeedsTap
 from bot.agent.transcript import Block, Role
 from config.core import Tx
 from config.i18n import _
 from config.tables import runs
-from guard.payloads import RunTool
 
 
 def put_aside(tx: Tx, call: Call, needed: NeedsTap, arguments: str) -> None:

@@ -9,6 +9,7 @@ from sqlalchemy import literal, select
 
 from bot.agent import inputs as wording
 from bot.agent import outages, runs, transcript
+from bot.agent.cards.proposal import RunTool
 from bot.agent.incoming import SAME_MOMENT, UNANSWERED, InputKind, InputState
 from bot.agent.models.prompt import ToolCall
 from bot.agent.transcript import Role
@@ -16,7 +17,6 @@ from bot.pipeline import commands, conversation
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import inbox, messages
-from guard.payloads import RunTool
 
 MOST_PICTURES = 10
 TAPPED = "[The owner tapped to approve this call.]"

@@ -7,7 +7,7 @@ from sqlalchemy import Text, cast, select
 
 from bot.agent import answering
 from bot.agent.cards import board, changes, events
-from bot.agent.cards.view import Choice
+from bot.agent.cards.proposal import Choice
 from bot.agent.incoming import InputKind
 from bot.features.invoices import buttons as invoice_buttons
 from bot.features.oversight import findings

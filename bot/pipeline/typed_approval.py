@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from bot.agent import answering, runs
 from bot.agent.cards import board
-from bot.agent.cards.view import Choice
+from bot.agent.cards.proposal import Choice
 from bot.agent.incoming import UNANSWERED, InputKind
 from bot.pipeline import commands
 from config.core import Row, Tx

@@ -1,10 +1,11 @@
 """An approved tool call goes back into the pipeline, where the one loop carries it out."""
 
+from bot.agent.cards.proposal import RunTool
 from bot.agent.incoming import InputKind, InputState
 from config.core import Core
 from config.tables import inbox
 from guard.outcomes import Accepted, Attempt
-from guard.payloads import RunTool, Write
+from guard.payloads import Write
 
 
 class ToolCallWriter:

@@ -1,49 +1,28 @@
 """A card's life: opened, shown, moved on, and kept true wherever it was shown."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
 
+from pydantic import ValidationError
 from sqlalchemy import select
 
 from bot.agent.cards import changes, events, traces
-from bot.agent.cards.described import DescribedFace
-from bot.agent.cards.view import CardView, Choice
-from bot.features.calendar.cards import InvitationFace, SharedEventFace
-from bot.features.calendar.writes import ChangeSharedEvent, SendInvitation
-from bot.features.files.card_view import OldFilesFace
-from bot.features.files.old_files_writes import DeleteOldFiles
-from bot.features.mail.card import MailFace, hand_over
-from bot.features.mail.writes import DeleteMail, SaveDraft, SendMail
-from bot.features.profile.card import ProfileFace
-from bot.features.skills.writes import InstallPackages
-from bot.memory.forgetting.writes import Forget
+from bot.agent.cards.proposal import Choice, Proposal, proposal_of
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals as approvals_table
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox, pause
-from guard.approvals import UNDECIDED, Stage, write_of
+from guard.approvals import UNDECIDED, Stage
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
-from guard.payloads import Button, Kind, Message, RunTool, SaveProfile, Write, payload_of
+from guard.payloads import Button, Kind, Message, payload_of
 
 HASH_DIGITS = 16
-
-_FACES: dict[str, CardView[Any]] = {
-    SendMail.action: MailFace(),
-    SaveProfile.action: ProfileFace(),
-    DeleteOldFiles.action: OldFilesFace(),
-    ChangeSharedEvent.action: SharedEventFace(),
-    SendInvitation.action: InvitationFace(),
-}
-
-
-def _face(approval: Row) -> CardView[Any]:
-    return _FACES.get(approval.action) or DescribedFace()
 
 
 def title(approval: Row) -> str:
     """One line of Markdown, for wherever a card is only named."""
-    plain = _face(approval).title(payload_of(approval))
+    plain = proposal_of(approval).card_title()
     if approval.in_doubt and approval.state != Stage.DONE:
         return _("{title} (⚠️ may have gone out already)").format(title=plain)
     return plain
@@ -56,23 +35,23 @@ def summary(approval: Row) -> str:
 
 def text(tx: Tx, approval: Row) -> str:
     """All that the owner has to see before the buttons."""
-    write = write_of(approval)
+    write = proposal_of(approval)
     doubt = approval.in_doubt and _(
         "⚠️ An earlier attempt ended without a confirmation, so this **may have gone out already**. "
         "I will not repeat it by myself. Check before you approve it again."
     )
-    whole, origins = _face(approval).text(tx, write), traces.lines(write, tx.settings)
+    whole, origins = write.card_text(tx), traces.lines(write, write.mentions(), tx.settings)
     return "\n\n".join(filter(None, (doubt, approval.reason, whole, origins)))
 
 
 def for_model(approval: Row) -> str:
     """The card's text, so that it can be revised however long ago it was written."""
-    return _face(approval).body(payload_of(approval))
+    return proposal_of(approval).card_body()
 
 
 def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
     if approval.state == Stage.OPEN:
-        return _face(approval).choices(tx, payload_of(approval))
+        return proposal_of(approval).choices(tx)
     if approval.state == Stage.EDITING:
         return {Choice.UNEDIT: _("Leave as it is"), Choice.DISCARD: _("Discard")}
     return {}
@@ -81,7 +60,7 @@ def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
 def propose(
     tx: Tx,
     key: str,
-    write: Write,
+    write: Proposal,
     *,
     source: str,
     outside: bool,
@@ -104,14 +83,14 @@ def propose(
         in_doubt=in_doubt,
         author=author,
     )
-    _face(approval).entered(tx, approval, write, Stage.OPEN)
+    write.on_stage(tx, approval, Stage.OPEN)
     return approval
 
 
-def _reason_left(follows: Sequence[Row], write: Write) -> str | None:
+def _reason_left(follows: Sequence[Row], write: Proposal) -> str | None:
     """An edit keeps the reason, unless it changes the title: a corrected address, say."""
     edited = (old for old in follows if old.state in UNDECIDED)
-    same = (old for old in edited if _face(old).title(payload_of(old)) == _face(old).title(write))
+    same = (old for old in edited if proposal_of(old).card_title() == write.card_title())
     return next((old.reason for old in same), None)
 
 
@@ -125,12 +104,11 @@ def show(
     kind: Kind = Kind.REPLY,
     status: str = "",
 ) -> None:
-    face, write = _face(approval), payload_of(approval)
     message = Message(
         text=text(tx, approval),
         buttons=buttons(tx, approval),
         status=status or usual_status(Stage(approval.state)),
-        file_id=face.attachment(tx, approval, write),
+        file_id=proposal_of(approval).card_file(tx, approval),
         title=title(approval),
         alone=True,
         recorded=recorded,
@@ -158,9 +136,10 @@ def move(
 
 def _tell_model(tx: Tx, approval: Row, stage: Stage, actor: str, why: str) -> None:
     """Say what became of a card that was shown, unless the conversation says so already."""
-    done = "sent" if approval.action == SendMail.action else "carried out"
+    write = proposal_of(approval)
+    done = write.participle
     event = {
-        Stage.DONE: approval.action != RunTool.action and f"was {done} on the owner's tap.",
+        Stage.DONE: write.model_hears_of_success and f"was {done} on the owner's tap.",
         Stage.KEPT: "was not sent: the owner keeps it as a draft.",
         Stage.DISCARDED: "was discarded by the owner.",
         Stage.REPLACED: actor == "owner" and "was replaced by the owner's own version.",
@@ -170,7 +149,7 @@ def _tell_model(tx: Tx, approval: Row, stage: Stage, actor: str, why: str) -> No
     }.get(stage)
     subject = f"approval:{approval.id}"
     if event and tx.find(outbox_table, subject=subject):
-        quote = "" if approval.action == Forget.action else title(approval)
+        quote = title(approval) if write.model_hears_title else ""
         events.note(tx, subject, f"Card {approval.id} {event}", quote, outside=approval.outside)
 
 
@@ -178,7 +157,7 @@ def refresh(tx: Tx, approval_id: int, status: str = "") -> None:
     """Act on the stage that a card has just entered, and show it on every copy of the card."""
     approval = tx.get(approvals_table, approval_id)
     stage = Stage(approval.state)
-    own = _face(approval).entered(tx, approval, payload_of(approval), stage)
+    own = proposal_of(approval).on_stage(tx, approval, stage)
     status = status or own or usual_status(stage)
     in_passing = stage in (Stage.APPROVED, Stage.REPLACED, Stage.FAILED, Stage.UNCERTAIN)
     offered = buttons(tx, approval)
@@ -205,15 +184,7 @@ def overdue(tx: Tx) -> Sequence[Row]:
 
 def note_approved(tx: Tx, approval: Row) -> None:
     """Show that a tap has won the card. What the owner has tapped is no longer outside text."""
-    write = write_of(approval)
-    # Whoever answers, changes or removes something does not make its words their own.
-    # A failed installation names packages that were not on the card.
-    quotes_others = (
-        isinstance(write, Forget | DeleteMail | InstallPackages)
-        or (isinstance(write, ChangeSharedEvent) and not write.wish.new_uid)
-        or (isinstance(write, SendMail) and bool(write.email.references))
-    )
-    if not quotes_others:
+    if not proposal_of(approval).quotes_others():
         tx.update(approvals_table, approval.id, outside=False)
     refresh(tx, approval.id)
 
@@ -224,20 +195,21 @@ def expire(tx: Tx, approval: Row) -> None:
 
 def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> bool:
     """The guard's listener. True if a card or an announcement tells what really happened."""
-    if row.action == SaveDraft.action and isinstance(outcome, Failed):
-        hand_over(tx, row, SaveDraft.model_validate(row.payload))
+    if isinstance(outcome, Failed) and row.kind == Kind.WRITE:
+        with suppress(KeyError, ValidationError):  # It has failed for being unreadable.
+            payload_of(row).on_failure(tx, row)
     if approvals.is_from_a_tap(row):
         _put_on_card(tx, row, outcome)
     elif not row.key.startswith("change:"):
         return False
-    elif isinstance(outcome, Failed) and outcome.instead:
+    elif isinstance(outcome, Failed) and isinstance(outcome.instead, Proposal):
         _offer_instead(tx, changes.withdraw(tx, row), outcome.instead, outcome.advice)
     else:
         changes.note_outcome(tx, row, outcome)
     return True
 
 
-def _offer_instead(tx: Tx, change: Row, write: Write, why: str) -> None:
+def _offer_instead(tx: Tx, change: Row, write: Proposal, why: str) -> None:
     """Show a card for a change that needed no tap, but no longer fits as it was asked for."""
     key, source = f"again:change:{change.id}", f"change:{change.id}"
     card = propose(tx, key, write, source=source, outside=change.outside, reason=f"⚠️ {why}")
@@ -267,15 +239,15 @@ def _ask_again(tx: Tx, approval: Row, reason: str, failure: Failed | None) -> No
     key, source = f"again:{approval.id}", f"approval:{approval.id}"
     shown = select(outbox_table.c.target).where(outbox_table.c.subject == source)
     channel = tx.value(shown.order_by(outbox_table.c.id.desc()))
-    if failure and (failure.final or not _face(approval).ask_again_after_failure):
+    if failure and (failure.final or not proposal_of(approval).ask_again_after_failure):
         message = Message(text=reason, outside=approval.outside)
         outbox.post(tx, key, Kind.REPLY, message, channel=channel, sources=[source])
         return
-    write, outside = write_of(approval), approval.outside
-    by_owner = bool(failure and failure.why == "draft_changed")
-    if failure and failure.instead:
-        write = traces.carried_over(write, failure.instead, by_owner=by_owner)
-        outside |= not isinstance(write, SendMail)  # Others may have changed the event since.
+    write, outside = proposal_of(approval), approval.outside
+    by_owner = bool(failure and failure.by_owner)
+    if failure and isinstance(failure.instead, Proposal):
+        write = failure.instead.with_traces_of(write, by_owner=by_owner)
+        outside |= write.others_can_change
     again = propose(
         tx,
         key,

@@ -6,7 +6,6 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent.cards import events
-from bot.agent.cards.offering import Offering
 from bot.agent.transcript import Role
 from config.core import Row, Tx
 from config.i18n import _
@@ -18,6 +17,13 @@ from guard.payloads import Button, Kind, Message, Write, payload_from, payload_o
 
 _WORTH_DOING_FOR = timedelta(hours=1)
 _AGAIN = "again"
+
+
+class Offering(Write):
+    """A change whose announcement offers a next step."""
+
+    buttons: tuple[Button, ...] = ()
+    """Shown beside Undo once the change is made."""
 
 
 def begin(

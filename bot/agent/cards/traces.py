@@ -1,20 +1,16 @@
 """The recipients, links and IBANs on a card, and the lines that say where they came from."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
-from bot.features.calendar.writes import ChangeSharedEvent
-from bot.features.mail.writes import SendMail
-from bot.features.mcp.writes import CallMcpTool
 from config.addresses import bare
 from config.i18n import _
 from config.settings import Settings
 from guard import sensitive
-from guard.payloads import RunTool, SaveProfile, Trace, Write
+from guard.payloads import Trace, Write
 from guard.text import literal
 
 _ADDRESS = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")
@@ -72,50 +68,24 @@ def address(text: str) -> Item:
 
 def in_text(text: str) -> list[Item]:
     """Return all that `text` mentions, bare hosts such as `example.com` among the links."""
-    return [*_ibans(text), *_addresses(text), *map(_link, _LINK.findall(text))]
+    return [*ibans(text), *_addresses(text), *map(_link, _LINK.findall(text))]
 
 
-def in_write(write: Write) -> list[Item]:
-    """Return what a tap would send or store. What is only removed or quoted is not among it."""
-    match write:
-        case SendMail(email=email):
-            text = "\n".join([email.subject, email.body, *(f.name for f in email.attachments)])
-            attached = (Item(ItemKind.IBAN, n) for file in email.attachments for n in file.ibans)
-            found = [*_ibans(text), *attached, *map(address, email.recipients), *_links(text)]
-        case ChangeSharedEvent(wish=wish):
-            text = f"{wish.title}\n{wish.place}\n{wish.notes}"
-            shown = "" if wish.cancel else f"{write.title}\n{write.details}"
-            found = [*_ibans(shown), *map(address, wish.invite), *_links(text)]
-        case RunTool(tool="read_page"):  # The card is about nothing but its address.
-            found = []
-        case RunTool() | CallMcpTool():
-            calls = (write.arguments, *getattr(write, "more", ()))
-            found = _in_all(each for call in calls for each in strings_in(json.loads(call)))
-        case SaveProfile():
-            found = _in_all([write.text])
-        case _:
-            found = []
-    return list(dict.fromkeys(found))
+def in_values(value: object) -> list[Item]:
+    """Return what the strings in a JSON value mention."""
+    text = "\n".join(strings_in(value))
+    return [*ibans(text), *_addresses(text), *links(text)]
 
 
 def of(write: Write) -> dict[Item, Trace]:
     return {Item(each.kind, each.value): each for each in write.traces}
 
 
-def carried_over(old: Write, new: Write, *, by_owner: bool) -> Write:
-    """Return `new` with those traces of its earlier version that still apply."""
-    known, before = of(old), in_write(old)
-    for item in in_write(new) if by_owner else ():
-        if item.kind == ItemKind.IBAN and item not in before:
-            known[item] = item.traced_to(Origin.OWNER)
-    return new.model_copy(update={"traces": tuple(known[i] for i in in_write(new) if i in known)})
-
-
-def lines(write: Write, settings: Settings) -> str:
+def lines(write: Write, mentioned: Iterable[Item], settings: Settings) -> str:
     """Return one line of Markdown for each origin, the warnings first."""
     known = of(write)
     groups: dict[tuple[str, str], list[Item]] = {}
-    for item in in_write(write):
+    for item in dict.fromkeys(mentioned):
         is_marked = item.kind == ItemKind.IBAN
         if is_marked and sensitive.is_exempt(item.value, settings):
             continue
@@ -135,12 +105,7 @@ def strings_in(value: object) -> Iterator[str]:
         yield value
 
 
-def _in_all(texts: Iterable[str]) -> list[Item]:
-    text = "\n".join(texts)
-    return [*_ibans(text), *_addresses(text), *_links(text)]
-
-
-def _ibans(text: str) -> list[Item]:
+def ibans(text: str) -> list[Item]:
     return [Item(ItemKind.IBAN, each) for each in sensitive.ibans(text)]
 
 
@@ -148,7 +113,7 @@ def _addresses(text: str) -> list[Item]:
     return list(map(address, _ADDRESS.findall(text)))
 
 
-def _links(text: str) -> list[Item]:
+def links(text: str) -> list[Item]:
     """A bare host is left out, as `report.pdf` looks like one."""
     found = _LINK.findall(text)
     return [_link(each) for each in found if "/" in each or each.lower().startswith("www.")]

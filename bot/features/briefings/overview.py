@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from bot.agent.cards import board
+from bot.agent.cards.proposal import RunTool
 from bot.agent.sections import Section
 from bot.features.briefings.briefings import Slot
 from bot.features.reminders import firing, reminders
@@ -19,7 +20,7 @@ from config.tables import approvals, changes, firings
 from guard import approvals as pending
 from guard import budget
 from guard.approvals import Stage
-from guard.payloads import RunTool, payload_of
+from guard.payloads import payload_of
 from guard.text import literal
 
 _MOST_PER_SECTION = 25

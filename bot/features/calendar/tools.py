@@ -11,6 +11,7 @@ from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.calendar import agenda, listing, moves, new_times, plans, sources, times
 from bot.features.calendar.sources import connected, has_account, has_any
 from bot.features.calendar.writes import Notice
+from bot.features.mail import recipients
 from bot.readers.calendar.events import (
     DAY,
     OWN_UID,
@@ -269,7 +270,7 @@ async def _carry_out(
         needs_organizer = wish.invite and wish.source == "caldav" and plan.notice is Notice.SERVER
         if needs_organizer and not wish.organizer:
             raise UserError("Invitations need the owner's address: IVY_MAIL_ADDRESS is not set.")
-        return await actions.show_card(quoting, plan.card(core.settings))
+        return await recipients.show_card(quoting, plan.card(core.settings))
     # Even a small move is seen by those who share the calendar, so the owner must ask for one.
     details = ("id", "start", "end") if moves.is_small(plan, core.clock.now()) else ()
     call.tap_if_tainted(plan.question, plan.details, same=same, may_quote=details)

@@ -2,10 +2,21 @@
 
 from enum import StrEnum
 
-from bot.features.mail.writes import SendMail
+from sqlalchemy import select
+
+from bot.agent.cards import changes, traces
+from bot.agent.cards.proposal import Described
+from bot.agent.cards.traces import Item
+from bot.features.mail.writes import FileAsSent, SendMail
 from bot.readers.calendar.events import Wish
-from config.i18n import _
-from guard.payloads import Described, Write
+from config.core import Row, Tx
+from config.i18n import _, moment
+from config.settings import Settings
+from config.tables import approvals, sources
+from config.tables import outbox as outbox_table
+from guard import outbox
+from guard.approvals import Stage
+from guard.payloads import Write, payload_of
 
 
 class Notice(StrEnum):
@@ -47,8 +58,11 @@ class ChangeOwnEvent(EventChange):
     """For Undo: the document to put back instead of fulfilling the wish."""
 
 
-class SendInvitation(SendMail, Described):
-    """An iMIP mail: an invitation, an update, a cancellation or a refusal."""
+class SendInvitation(Described, SendMail):
+    """An iMIP mail: an invitation, an update, a cancellation or a refusal.
+
+    Its card is shown only if the mail failed or is in doubt. Until then the event's speaks for it.
+    """
 
     action = "send_invitation"
 
@@ -56,6 +70,26 @@ class SendInvitation(SendMail, Described):
     def key(self) -> str:
         """That of its approval. Two cards for one change hold the same mail."""
         return f"invitation:{self.email.message_id}"
+
+    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+        source = f"approval:{approval.id}"
+        for origin in tx.rows(select(sources.c.source).filter_by(derived=source)):
+            kind, _colon, number = origin.source.partition(":")
+            card = tx.find(approvals, id=int(number)) if kind == "approval" else None
+            if card and isinstance(change := payload_of(card), ChangeSharedEvent):
+                outbox.revise(tx, origin.source, _mail_status(tx, change), in_passing=True)
+        if stage is not Stage.DONE:
+            return super().on_stage(tx, approval, stage)
+        if tx.settings.mail_imap_url:
+            filing = FileAsSent(email=self.email)
+            outbox.write(tx, f"draft:sent:{self.email.message_id}", filing, source=source)
+        return _("✓ Sent {when}.").format(when=moment(tx.local()))
+
+    def card_file(self, tx: Tx, approval: Row) -> None:
+        return None
+
+    def read_with(self, settings: Settings) -> str:
+        return ""  # It has no copy in Drafts.
 
 
 class ChangeSharedEvent(EventChange, Described):
@@ -70,3 +104,40 @@ class ChangeSharedEvent(EventChange, Described):
 
     def follow_ups(self) -> dict[str, Write]:
         return {mail.key: mail for mail in self.mails}
+
+    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+        if stage is Stage.DONE and self.mails:
+            return _mail_status(tx, self)
+        source = f"approval:{approval.id}"
+        if stage is Stage.DONE and self.undo:
+            shown = tx.find(outbox_table, subject=source)
+            changes.announce(
+                tx,
+                f"saved:{source}",
+                self.announcement,
+                self.undo,
+                shown.target if shown else None,
+                [source],
+                outside=approval.outside,
+            )
+        return super().on_stage(tx, approval, stage)
+
+    def quotes_others(self) -> bool:
+        return not self.wish.new_uid
+
+    def mentions(self) -> list[Item]:
+        wish = self.wish
+        links = traces.links(f"{wish.title}\n{wish.place}\n{wish.notes}")
+        shown = "" if wish.cancel else f"{self.title}\n{self.details}"
+        return [*traces.ibans(shown), *map(traces.address, wish.invite), *links]
+
+
+def _mail_status(tx: Tx, write: ChangeSharedEvent) -> str:
+    stages = {row.state for mail in write.mails if (row := tx.find(approvals, key=mail.key))}
+    if stages <= {Stage.DONE}:
+        return _("✓ Done, and sent by mail.")
+    if stages <= {Stage.DONE, Stage.APPROVED}:
+        return _("✓ The calendar is changed. Sending the mail…")
+    if Stage.UNCERTAIN in stages:
+        return _("The calendar is changed. A mail may or may not have gone out.")
+    return _("The calendar is changed, but a mail did not go out.")

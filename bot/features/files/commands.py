@@ -9,7 +9,7 @@ from bot.agent.cards import board
 from bot.agent.incoming import InputState
 from bot.features.files import kept, retention_card
 from bot.features.files.kept import Item
-from bot.features.files.old_files_writes import DeleteOldFiles
+from bot.features.files.writes import DeleteOldFiles
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, shortened

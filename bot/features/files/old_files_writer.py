@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from bot.features.files import kept, retention_card
-from bot.features.files.old_files_writes import DeleteOldFiles
+from bot.features.files.writes import DeleteOldFiles
 from bot.memory.forgetting import lineage, removal, retention, scrub
 from bot.memory.forgetting.catalogue import ids, refs_to
 from config.core import Core

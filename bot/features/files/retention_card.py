@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from bot.agent.cards import board
 from bot.features.files import kept
 from bot.features.files.kept import Item
-from bot.features.files.old_files_writes import DeleteOldFiles
+from bot.features.files.writes import DeleteOldFiles
 from bot.memory.forgetting import lineage
 from config.core import Row, Tx
 from config.i18n import _

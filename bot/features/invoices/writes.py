@@ -1,6 +1,6 @@
 """Writes to the invoice folders in the workspace."""
 
-from bot.agent.cards.offering import Offering
+from bot.agent.cards.changes import Offering
 from config.i18n import _
 from guard.payloads import Write
 

@@ -17,6 +17,7 @@ from bot.features.mail.connection import look
 from bot.features.mail.imap.mailbox import HEADERS
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
+from bot.features.profile.writes import SaveProfile
 from bot.readers.mail.message import MailMessage
 from config.addresses import bare
 from config.core import Row, Tx
@@ -25,7 +26,7 @@ from config.tables import approvals as approvals_table
 from config.tables import files as files_table
 from guard import approvals
 from guard.approvals import UNDECIDED, Stage
-from guard.payloads import SaveProfile, Trace, fingerprint
+from guard.payloads import Trace, fingerprint
 
 MOST_FILES = 10
 
@@ -91,7 +92,7 @@ async def draft_email(
     known = [*message.addresses("From")] if message else []
     if was_looked_up:
         known += [each for each in email.recipients if each not in (first_time or ())]
-        known += await actions.named_by_owner(call, set(email.recipients) - set(known))
+        known += await recipients.named_by_owner(call, set(email.recipients) - set(known))
     with call.run.write() as tx:
         earlier = _revised(tx, replaces, email)  # The owner may have tapped meanwhile.
         attached = tuple(

@@ -106,7 +106,7 @@ def _changed_since(
     first_time = search.never_written_to(account, changed.recipients)
     advice = _("This draft was changed in your mail program, so I sent nothing. It now reads:")
     theirs = {"email": changed, "first_time": first_time, "original": write.original or email}
-    return Failed("draft_changed", advice, instead=write.model_copy(update=theirs))
+    return Failed("draft_changed", advice, instead=write.model_copy(update=theirs), by_owner=True)
 
 
 def _versions(

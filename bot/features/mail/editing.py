@@ -2,7 +2,8 @@
 
 from sqlalchemy import select
 
-from bot.agent.cards import board, traces
+from bot.agent.cards import board
+from bot.agent.cards.proposal import proposal_of
 from bot.features.mail import drafting, recipients
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
@@ -11,7 +12,7 @@ from config.errors import UserError
 from config.i18n import _
 from config.tables import approvals, sources
 from guard import secrets
-from guard.approvals import UNDECIDED, Stage, write_of
+from guard.approvals import UNDECIDED, Stage
 
 
 def draft_of(approval: Row) -> Email | None:
@@ -40,7 +41,7 @@ async def revise(
             )
         kept = {"references": draft.references, "attachments": draft.attachments}
         edited = SendMail(email=email.model_copy(update=kept), first_time=first_time)
-        write = traces.carried_over(write_of(old), edited, by_owner=True)
+        write = edited.with_traces_of(proposal_of(old), by_owner=True)
         new = board.propose(
             tx, key, write, source=source, outside=old.outside, follows=[old], author="owner"
         )

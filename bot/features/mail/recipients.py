@@ -4,7 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from bot.features.mail import search
+from bot.agent import actions
+from bot.agent.cards.proposal import Proposal
+from bot.agent.cards.traces import ItemKind
+from bot.agent.tool import Call
+from bot.features.mail import drafting, search
 from bot.features.mail.connection import look
 from bot.features.mail.imap.mailbox import HEADERS, Account
 from bot.features.mail.outgoing import Email
@@ -40,6 +44,27 @@ async def named(settings: Settings, addresses: Collection[str], words: str) -> l
         if addresses:
             return await look(settings, load)
     return []
+
+
+async def named_by_owner(call: Call, addresses: Collection[str]) -> list[str]:
+    """Return those of a tainted call's addresses that belong to a name in the owner's words."""
+    with call.run.core.read() as tx:
+        words = call.owners_words(tx)
+    return await named(call.run.core.settings, addresses if call.tainted else (), words)
+
+
+async def show_card(call: Call, write: Proposal) -> None:
+    """Show a card that may name addresses, after looking them up in the mailbox."""
+    settings, known = call.run.core.settings, []
+    found = [
+        item.value for item in dict.fromkeys(write.mentions()) if item.kind == ItemKind.ADDRESS
+    ]
+    if call.tainted and settings.mail_imap_url and (found := found[: drafting.MOST_RECIPIENTS]):
+        new = await first_time(settings, found)
+        if new is not None:
+            known = [each for each in found if each not in new] + await named_by_owner(call, new)
+    with call.run.write() as tx:
+        actions.propose(tx, call, write, known=known)
 
 
 async def answered_by(settings: Settings, email: Email) -> MailMessage | None:

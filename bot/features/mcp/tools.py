@@ -9,12 +9,13 @@ from typing import Any
 from pydantic import RootModel
 from sqlalchemy import select
 
-from bot.agent import actions, runs, transcript
+from bot.agent import runs, transcript
 from bot.agent.handles import Handle, own_words
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.loop import Offer
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
+from bot.features.mail import recipients
 from bot.features.mcp import catalogue, long_answers, sanitising, servers
 from bot.features.mcp.results import NoAnswer, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
@@ -213,7 +214,7 @@ async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
         seal=row.seal,
         arguments=shown,
     )
-    await actions.show_card(call, write)
+    await recipients.show_card(call, write)
 
 
 def _fail(call: Call, lead: str, quoted: str, *, invalid: bool = False) -> None:

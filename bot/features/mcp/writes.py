@@ -1,6 +1,10 @@
 """A call to a tool of an MCP server."""
 
-from guard.payloads import Described
+import json
+
+from bot.agent.cards import traces
+from bot.agent.cards.proposal import Described
+from bot.agent.cards.traces import Item
 
 
 class CallMcpTool(Described):
@@ -16,3 +20,6 @@ class CallMcpTool(Described):
     """The tool as it was when the card was made."""
     arguments: str
     """As JSON."""
+
+    def mentions(self) -> list[Item]:
+        return traces.in_values(json.loads(self.arguments))

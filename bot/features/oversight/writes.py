@@ -1,6 +1,6 @@
 """Hiring a specialist."""
 
-from guard.payloads import Described
+from bot.agent.cards.proposal import Described
 
 
 class HireAgent(Described):

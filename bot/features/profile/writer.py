@@ -1,10 +1,11 @@
 """USER.md as an outside writer for the guard: it changes only after the owner's tap."""
 
 from bot.agent import folders
+from bot.features.profile.writes import SaveProfile
 from config.home import Home
 from config.i18n import _
 from guard.outcomes import Accepted, Attempt, Failed
-from guard.payloads import SaveProfile, Write, fingerprint
+from guard.payloads import Write, fingerprint
 
 
 class ProfileWriter:

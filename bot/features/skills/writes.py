@@ -1,7 +1,8 @@
 """Changes to the skills folder, and the start of a build."""
 
+from bot.agent.cards.proposal import Described
 from config.i18n import _
-from guard.payloads import Described, Write
+from guard.payloads import Write
 
 
 class InstallSkill(Described):
@@ -23,6 +24,9 @@ class InstallPackages(Described):
     name: str
     requirements: tuple[str, ...]
     channel: str | None = None
+
+    def quotes_others(self) -> bool:
+        return True  # A failed installation names packages that were not on the card.
 
 
 class SwitchSkill(Write):

@@ -1,6 +1,7 @@
 """Writes to a project folder in the workspace. Each is one local git commit."""
 
-from guard.payloads import Described, Value
+from bot.agent.cards.proposal import Described
+from guard.payloads import Value
 
 
 class FileChange(Value):

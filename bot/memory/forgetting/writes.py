@@ -1,6 +1,7 @@
 """Forgetting, as the write that the owner taps for."""
 
-from guard.payloads import Described, Value, Write, fingerprint
+from bot.agent.cards.proposal import Described
+from guard.payloads import Value, Write, fingerprint
 
 GONE = "[forgotten]"
 """What is left in a row that has to stay for its key or its place in a transcript."""
@@ -23,7 +24,7 @@ class Forget(Described):
     """With nothing but the title GONE, it is what remains of any forgotten write."""
 
     action, target, needs_approval, repeatable = "forget", "forgetting", True, True
-    reaches_out = False
+    reaches_out, model_hears_title = False, False
 
     query: str = ""
     refs: tuple[str, ...] = ()
@@ -38,6 +39,9 @@ class Forget(Described):
     """For each kind of row, the newest that the search saw. Empty on a card from before items."""
     remarks: str = ""
     """The end of the card, which is the same whatever is ticked."""
+
+    def quotes_others(self) -> bool:
+        return True
 
 
 class RemoveForgottenDraft(Write):

@@ -9,7 +9,6 @@ from datetime import datetime
 from sqlalchemy import select
 
 from bot.features.mail import attachments, connection, drafts
-from bot.features.mail.card import why_not_sent
 from bot.features.mail.compose import compose
 from bot.features.mail.connection import Service, connected
 from bot.features.mail.imap.mailbox import Account, Role
@@ -24,6 +23,7 @@ from bot.features.mail.writes import (
     SaveDraft,
     SendMail,
     UnarchiveMail,
+    why_not_sent,
 )
 from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.core import Core, Tx

@@ -1,0 +1,138 @@
+"""Writes that are put to the owner. Each type declares its own card."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import ClassVar, Self
+
+from bot.agent.cards import traces
+from bot.agent.cards.traces import Item, ItemKind, Origin
+from config.core import Row, Tx
+from config.i18n import _
+from config.settings import Settings
+from guard.approvals import Stage
+from guard.payloads import Write, payload_of
+
+
+class Choice(StrEnum):
+    APPROVE = "yes"
+    EDIT = "edit"
+    UNEDIT = "back"
+    KEEP = "keep"
+    DISCARD = "no"
+
+
+class Proposal(Write):
+    """A write with a card. Most derive from `Described`, which fills in the methods."""
+
+    ask_again_after_failure: ClassVar[bool] = True
+    others_can_change: ClassVar[bool] = True
+    """What a writer offers instead, because things have changed, may hold outside text."""
+    participle: ClassVar[str] = "carried out"
+    """For telling the model that it was, or was not."""
+    model_hears_of_success: ClassVar[bool] = True
+    model_hears_title: ClassVar[bool] = True
+
+    def card_title(self) -> str:
+        """Return one line of Markdown."""
+        raise NotImplementedError
+
+    def card_text(self, tx: Tx) -> str:
+        """Return Markdown that shows the whole payload."""
+        raise NotImplementedError
+
+    def card_body(self) -> str:
+        """Return the part that an edit would reword."""
+        raise NotImplementedError
+
+    def choices(self, tx: Tx) -> dict[Choice, str]:
+        """Return the buttons of the open card. A choice that is not among them is refused."""
+        raise NotImplementedError
+
+    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+        """Do what follows from a new stage. Return a status line if the usual one will not do."""
+        raise NotImplementedError
+
+    def card_file(self, tx: Tx, approval: Row) -> int | None:
+        """Return the id of a stored file to hand over with the card."""
+        return None
+
+    def read_with(self, settings: Settings) -> str:
+        """Return the tool call, if any, by which a model can read a card that is hidden from it."""
+        return ""
+
+    def quotes_others(self) -> bool:
+        """True if a tap does not make its words the owner's, as with an answer or a removal."""
+        return False
+
+    def mentions(self) -> list[Item]:
+        """Return the addresses, links and IBANs that a tap would send or store."""
+        return []
+
+    def attached_ibans(self) -> Sequence[tuple[str, int, str]]:
+        """Return each IBAN in an attached file, with that file's id and name."""
+        return ()
+
+    def with_traces_of(self, old: "Proposal", *, by_owner: bool) -> Self:
+        """Return a copy with those traces of its earlier version that still apply."""
+        known, before, items = traces.of(old), old.mentions(), dict.fromkeys(self.mentions())
+        for item in items if by_owner else ():
+            if item.kind == ItemKind.IBAN and item not in before:
+                known[item] = item.traced_to(Origin.OWNER)
+        return self.model_copy(update={"traces": tuple(known[i] for i in items if i in known)})
+
+
+class Described(Proposal):
+    """A write whose card is a fixed text. `details` must show all that the tap would do."""
+
+    title: str
+    """One line of Markdown."""
+    details: str = ""
+    verb: str = ""
+    """The label of the approving button."""
+
+    def card_title(self) -> str:
+        return self.title
+
+    def card_text(self, tx: Tx) -> str:
+        return f"{self.title}\n\n{self.details}".strip()
+
+    def card_body(self) -> str:
+        return self.details
+
+    def choices(self, tx: Tx) -> dict[Choice, str]:
+        return {Choice.APPROVE: self.verb or _("Approve"), Choice.DISCARD: _("Discard")}
+
+    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+        return {Stage.APPROVED: _("Working on it…"), Stage.DONE: _("✓ Done.")}.get(stage)
+
+
+class RunTool(Described):
+    """A tool call that needed the owner's tap."""
+
+    action, target, needs_approval, repeatable = "run_tool", "pipeline", True, True
+    reaches_out = False
+    model_hears_of_success = False  # It gets the call's result.
+
+    key: str
+    channel: str
+    tool: str
+    arguments: str
+    more: tuple[str, ...] = ()
+    """The arguments of further calls of the same tool."""
+    asked_at: datetime
+
+    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+        return _("✓ Approved.") if stage is Stage.DONE else super().on_stage(tx, approval, stage)
+
+    def mentions(self) -> list[Item]:
+        if self.tool == "read_page":  # The card is about nothing but its address.
+            return []
+        return traces.in_values([json.loads(call) for call in (self.arguments, *self.more)])
+
+
+def proposal_of(approval: Row) -> Proposal:
+    write = payload_of(approval)
+    assert isinstance(write, Proposal)
+    return write
