@@ -25,7 +25,7 @@ from guard.text import literal
 MOST_MB = 200
 _SECONDS = 600
 _PASSED_ON = ("PIP_", "SSL_", "XDG_", "HOME", "PATH", "LANG", "NETRC", "REQUESTS_CA_BUNDLE")
-_PIP = Path(__file__).with_name("confined_pip.py")
+_PIP = Path(__file__).parent.with_name("confined_pip.py")
 _OPTIONS = ("--only-binary=:all:", "--no-cache-dir", "--no-input", "--disable-pip-version-check")
 
 
