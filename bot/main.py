@@ -10,6 +10,9 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
 import redis
 import redis.asyncio
@@ -34,26 +37,10 @@ from bot.channels.whatsapp import channel as whatsapp
 from bot.channels.whatsapp import inputs
 from bot.channels.whatsapp.channel import WhatsAppChannel
 from bot.channels.whatsapp.webhook import Webhooks
-from bot.features.alerts.writer import HeartbeatWriter
-from bot.features.calendar.writer import CalendarWriter
-from bot.features.files.writer import WorkspaceWriter
-from bot.features.files.writer.old_files import OldFilesWriter
-from bot.features.invoices.writer import InvoiceWriter
+from bot.features import registry
 from bot.features.mail import writer
-from bot.features.mcp.writer import McpWriter
-from bot.features.oversight.writer import OversightWriter
-from bot.features.profile.writer import ProfileWriter
-from bot.features.routines.writer import RoutineWriter
-from bot.features.skills.writer import SkillWriter
-from bot.features.skills.writer.downloads import PackageWriter
-from bot.features.team.writer import ProjectWriter
-from bot.features.todos.writer import TodoWriter
-from bot.features.watching.writer import WatchWriter
 from bot.memory import journal
-from bot.memory.forgetting.writer import ForgettingWriter
-from bot.memory.writer import MemoryWriter
 from bot.pipeline import attachments, auth, slow_commands, turns
-from bot.pipeline.writer import ToolCallWriter
 from bot.scheduler import worker_pool
 from bot.scheduler.feeding import Feeder
 from bot.scheduler.job_type import Lane
@@ -137,31 +124,9 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             by_telegram.name: by_telegram.fetch,
             by_whatsapp.name: lambda url: inputs.fetch(core.settings, url),
         }
-        post = writer.MailWriter(core)
-        writers: dict[str, Writer] = {
-            "smtp": post,
-            "imap": post,
-            "home": ProfileWriter(core.home),
-            "calendar": CalendarWriter(core),
-            "workspace": WorkspaceWriter(core),
-            "invoices": InvoiceWriter(core),
-            "todos": TodoWriter(core),
-            "memory": MemoryWriter(core),
-            "forgetting": ForgettingWriter(core),
-            "retention": OldFilesWriter(core),
-            "skills": SkillWriter(core),
-            "packages": PackageWriter(core),
-            "mcp": McpWriter(core),
-            "projects": ProjectWriter(core),
-            "routines": RoutineWriter(core),
-            "oversight": OversightWriter(core),
-            "heartbeat": HeartbeatWriter(core),
-            "watching": WatchWriter(core),
-            "pipeline": ToolCallWriter(core),
-        }
         gate = Gate(core, coordination)
         dispatcher = Dispatcher(
-            core, gate, lambda: _connected(core, every), writers, board.note_outcome
+            core, gate, lambda: _connected(core, every), _writers(core), board.note_outcome
         )
         workers = worker or _local_workers(core)
         services: list[tuple[Part, Service]] = [
@@ -208,6 +173,21 @@ async def listening_for_pairing(core: Core, channel: str) -> AsyncIterator[None]
                 app.add_routes(Webhooks(core, WhatsAppChannel(core)).routes())
                 await stack.enter_async_context(_serving(core, app))
         yield
+
+
+def _writing_sides() -> list[ModuleType]:
+    """Return the module `writer` of each package that has one. Nothing else imports these."""
+    packages = ["pipeline", "memory", "memory.forgetting"]
+    packages += [f"features.{name}" for name in registry.NAMES]
+    names = (f"bot.{package}.writer" for package in packages)
+    return [import_module(name) for name in names if find_spec(name)]
+
+
+def _writers(core: Core) -> dict[str, Writer]:
+    """Return the writer of each target, as each `WRITERS` maps a target to its class."""
+    return {
+        target: make(core) for side in _writing_sides() for target, make in side.WRITERS.items()
+    }
 
 
 def _connected(core: Core, channels: list[Channel]) -> list[Channel]:

@@ -27,3 +27,6 @@ class MemoryWriter:
                     if row.state == State.FADED:  # Or it would fade again tonight.
                         tx.update(memories, row.id, confirmed_at=tx.now)
         return Accepted()
+
+
+WRITERS = {"memory": MemoryWriter}

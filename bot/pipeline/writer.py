@@ -27,3 +27,6 @@ class ToolCallWriter:
                     state=InputState.WAITING,
                 )
         return Accepted()
+
+
+WRITERS = {"pipeline": ToolCallWriter}

@@ -19,3 +19,6 @@ class HeartbeatWriter:
                 assert isinstance(write, CancelFollowup)
                 followups.close(tx, write.followup_id, followups.State.CANCELLED)
         return Accepted()
+
+
+WRITERS = {"heartbeat": HeartbeatWriter}

@@ -98,3 +98,6 @@ def _holds(path: Path, content: bytes) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     return path.stat().st_size == len(content) and path.read_bytes() == content
+
+
+WRITERS = {"invoices": InvoiceWriter}

@@ -110,3 +110,6 @@ def _pass_on(tx: Tx, write: CallMcpTool, approval: int, output: Output) -> None:
         channel=write.channel,
         sources=sources,
     )
+
+
+WRITERS = {"mcp": McpWriter}

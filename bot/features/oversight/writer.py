@@ -25,3 +25,6 @@ class OversightWriter:
         self._home.agents.mkdir(mode=0o700, exist_ok=True)
         self._home.write(f"agents/{write.name}.md", write.text)
         return Accepted()
+
+
+WRITERS = {"oversight": OversightWriter}

@@ -2,15 +2,15 @@
 
 from bot.agent import folders
 from bot.features.profile.writes import SaveProfile
-from config.home import Home
+from config.core import Core
 from config.i18n import _
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Write, fingerprint
 
 
 class ProfileWriter:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, core: Core) -> None:
+        self._home = core.home
 
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, SaveProfile)
@@ -27,3 +27,6 @@ class ProfileWriter:
             self._home.write("USER.previous.md", present)
         self._home.write("USER.md", wanted)
         return Accepted()
+
+
+WRITERS = {"home": ProfileWriter}

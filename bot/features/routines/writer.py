@@ -32,3 +32,6 @@ class RoutineWriter:
             (home.path / files.FOLDER).mkdir(mode=0o700, exist_ok=True)
             home.write(path, write.text)
         return Accepted()
+
+
+WRITERS = {"routines": RoutineWriter}

@@ -138,3 +138,6 @@ def _put(root: Path, name: str, file: FileData | None) -> None:
     with disk.drafted(draft, file.content, mode):
         draft.replace(path)
     draft.parent.rmdir()
+
+
+WRITERS = {"projects": ProjectWriter}

@@ -22,3 +22,6 @@ class TodoWriter:
             for todo_id, state, rank in write.before:
                 tx.update(todos, todo_id, state=state, rank=rank, done_at=None)
         return Accepted()
+
+
+WRITERS = {"todos": TodoWriter}

@@ -32,3 +32,6 @@ def _restore(tx: Tx, write: Write) -> None:
     assert isinstance(write, RestorePrediction)
     row = predictions.by_id(tx, write.id, even_removed=True)
     (predictions.resume if write.standing else predictions.remove)(tx, row, actor="owner")
+
+
+WRITERS = {"watching": WatchWriter}

@@ -149,3 +149,6 @@ def _end_turn(tx: Tx) -> str:
     conversation.note_stopped(tx, turn.id)
     text = _("I stopped the answer I was working on. Ask again if you still need it.")
     return f"{text} {reports.already_done(tx, turn.id)}"
+
+
+WRITERS = {"forgetting": ForgettingWriter}

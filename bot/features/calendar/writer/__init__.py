@@ -169,3 +169,6 @@ class _Try:
         with self._core.write() as tx:
             key = f"untold:{fingerprint(write.stored())[:32]}"
             outbox.post(tx, key, Kind.REPLY, Message(text=text, outside=True))
+
+
+WRITERS = {"calendar": CalendarWriter}

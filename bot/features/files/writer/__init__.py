@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bot.agent import folders, workspace
+from bot.features.files.writer.old_files import OldFilesWriter
 from bot.features.files.writes import PutFile
 from config import disk
 from config.core import Core
@@ -37,3 +38,6 @@ def _replace(path: Path, content: bytes) -> None:
     mode = path.stat().st_mode & 0o666 if path.exists() else disk.PRIVATE
     with disk.drafted(path.with_name(f".{path.name}.draft"), content, mode) as draft:
         draft.replace(path)
+
+
+WRITERS = {"workspace": WorkspaceWriter, "retention": OldFilesWriter}

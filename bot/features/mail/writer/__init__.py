@@ -167,3 +167,6 @@ async def _attempt(service: Service, work: Callable[[], Attempt]) -> Attempt:
         if isinstance(error, smtplib.SMTPAuthenticationError) and error.smtp_code >= 500:
             return connection.refused_login(service)
         return connection.classify(service, error)
+
+
+WRITERS = {"smtp": MailWriter, "imap": MailWriter}

@@ -1,6 +1,7 @@
 """Installs and removes skills, and starts builds."""
 
 from bot.features.skills import building, switching
+from bot.features.skills.writer.downloads import PackageWriter
 from bot.features.skills.writes import BuildSkill, InstallSkill, SwitchSkill
 from bot.features.team import tasks
 from bot.features.team.tasks import Order
@@ -52,3 +53,6 @@ def _build(tx: Tx, write: BuildSkill) -> None:
     text = _("🛠 Task #{id}: {agent} is building the skill. `/stop {id}` ends it.")
     message = Message(text=text.format(id=task.id, agent=builder.title))
     outbox.post(tx, f"task:{task.id}:begun", Kind.REPLY, message, channel=write.channel)
+
+
+WRITERS = {"skills": SkillWriter, "packages": PackageWriter}
