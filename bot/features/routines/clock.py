@@ -7,25 +7,24 @@ from sqlalchemy import bindparam, select
 
 from bot.agent.models.prompt import PASSING, FailureCause
 from bot.agent.task_kinds import TaskKind
-from bot.features.routines import files, orders, register, results
+from bot.features.routines import files, orders, register, results, unattended
 from bot.features.routines.results import RoutineOutcome
-from bot.features.team import agents, costs, reports, tasks
+from bot.features.team import agents, reports, tasks
 from bot.features.team.tasks import TaskState
-from bot.pipeline import honesty
 from bot.scheduler.schedule import Recurring, latest_until
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables.routines import occurrences, routines
 from config.tables.team import tasks as tasks_table
-from guard import audit, isolation, outbox
-from guard.payloads import Kind, Message
+from guard import audit, isolation
+from guard.payloads import Message
 from guard.text import literal
 
 MOST_FAILURES = 3
 _LATE = timedelta(minutes=10)
 
-_OUTAGES = {f"model_{trouble}" for trouble in (*PASSING, FailureCause.QUOTA)}
+_OUTAGES = (*PASSING, FailureCause.QUOTA)
 _DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
 _OUTCOMES = {
     TaskState.PASSED: RoutineOutcome.DONE,
@@ -58,7 +57,7 @@ def carry_out(tx: Tx) -> None:
 
 
 def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
-    """Raises UserError before it has changed anything."""
+    """Begin a run with the budget in its file. Raises UserError before it changes anything."""
     definition = files.load(tx.home, routine.file)
     order = orders.order(tx, routine.file, definition, due_at)
     task = tasks.begin(tx, key, order, f"routine:{routine.id}")
@@ -69,11 +68,12 @@ def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
 
 
 def under_way(tx: Tx, routine: Row) -> Row | None:
+    """Return the routine's open occurrence, if any."""
     return tx.find(occurrences, routine_id=routine.id, outcome=RoutineOutcome.OPEN)
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
-    """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    """Record how a run ended, and post its result unless there is nothing to report."""
     _drop_identity(tx, task)
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
         return tasks.post_closing(tx, task, message)
@@ -82,7 +82,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     tx.update(occurrences, occurrence.id, outcome=outcome)
     text, work = message.text, results.said(reports.work_of(tx, task))
     refused = reports.refusal_notice(tx, task)
-    if outcome is RoutineOutcome.FAILED and (task.reason in _OUTAGES or tasks.met_a_cap(tx, task)):
+    if outcome is RoutineOutcome.FAILED and unattended.was_cut_off(tx, task, _OUTAGES):
         # That passes by itself, so it pauses nothing, and is news only once.
         if not (message.file_id or refused) and _repeats_the_last(tx, occurrence, task):
             return None
@@ -93,9 +93,8 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
         if not (work or message.file_id or refused):
             return audit.record(tx, task.agent, "routine_silent", f"task:{task.id}")
     if task.state == TaskState.PASSED:
-        work = honesty.with_correction(tx, task, work)
-        cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
-        blocks = (f"🔁 {register.title(routine.file)}", work, refused, cost)
+        work = reports.corrected(tx, task, work)
+        blocks = (f"🔁 {register.title(routine.file)}", work, refused, reports.cost_line(tx, task))
         text = "\n\n".join(filter(None, blocks))
     late = task.created_at - occurrence.due_at > _LATE
     changed = {"text": text, "due_at": occurrence.due_at if late else None}
@@ -124,14 +123,13 @@ def _occur(tx: Tx, routine: Row) -> None:
         return
     try:
         start(tx, routine, key, due_at)
-    except (UserError, OSError) as problem:
+    except (UserError, OSError) as error:
         _record(tx, routine, key, due_at, RoutineOutcome.NOT_STARTED)
         # The first failure and the pause are news; a repeat in between is not.
         if (paused := _count_failure(tx, routine)) or not routine.failures:
             text = _("⚠️ The routine {name} could not start. {why}")
-            text = text.format(name=register.title(routine.file), why=literal(str(problem)))
-            sources = [f"routine:{routine.id}"]
-            outbox.post(tx, key, Kind.RESULT, Message(text=text + paused), sources=sources)
+            text = text.format(name=register.title(routine.file), why=literal(str(error)))
+            unattended.report(tx, key, Message(text=text + paused), [f"routine:{routine.id}"])
 
 
 def _key(routine: Row, due_at: datetime) -> str:
@@ -147,7 +145,7 @@ def _record(
 
 
 def _repeats_the_last(tx: Tx, occurrence: Row, task: Row) -> bool:
-    """A run that the owner asked for is always answered."""
+    """True if the run before failed likewise. One that the owner asked for never counts."""
     earlier = select(occurrences.c.task_id).filter_by(routine_id=occurrence.routine_id)
     earlier = earlier.where(occurrences.c.task_id < task.id).order_by(occurrences.c.id.desc())
     last = tx.find(tasks_table, id=tx.value(earlier.limit(1)) or 0, reason=task.reason)
@@ -157,7 +155,7 @@ def _repeats_the_last(tx: Tx, occurrence: Row, task: Row) -> bool:
 
 
 def _count_failure(tx: Tx, routine: Row) -> str:
-    """What to add to the message about it."""
+    """Count a failure, pause after too many, and return what to add to the message."""
     tx.update(routines, routine.id, failures=routine.failures + 1)
     if routine.paused or routine.failures + 1 < MOST_FAILURES:
         return ""
@@ -167,7 +165,7 @@ def _count_failure(tx: Tx, routine: Row) -> str:
 
 
 def _drop_identity(tx: Tx, task: Row) -> None:
-    """The copy was for the worker. Kept, it would outlive what the owner takes out of USER.md."""
+    """Delete the worker's copy of Ivy's identity, which would outlive edits to USER.md."""
     if task.agent == agents.IVY_AT_WORK:
         tx.update(tasks_table, task.id, specialist={**task.specialist, "text": ""})
 

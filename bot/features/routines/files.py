@@ -39,7 +39,7 @@ class Expected(BaseModel):
 
 class Routine(Expected):
     schedule: Annotated[str, AfterValidator(str.strip)]
-    """Words, an RRULE or cron, which `timing` reads."""
+    """Words, an RRULE or cron, which `register` reads."""
     agent: Annotated[str, Lower] = IVY
     budget: Dollars = Field(0.5, gt=0)
     """For one run."""

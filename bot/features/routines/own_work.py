@@ -1,4 +1,4 @@
-"""A bounded piece of the top priority."""
+"""Own work: once a day, a specialist prepares a piece of the owner's top priority."""
 
 from collections.abc import Sequence
 
@@ -17,9 +17,8 @@ from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.mark_names import OWN_WORK_DAY
-from config.tables import outbox as outbox_table
 from config.tables.team import tasks as tasks_table
-from guard import outbox, rules
+from guard import rules
 from guard.payloads import Kind, Message
 from guard.text import literal
 
@@ -45,18 +44,16 @@ def has_work(tx: Tx) -> bool:
 def carry_out(tx: Tx) -> None:
     priority, today = todos.priorities(tx)[0], tx.local().date()
     tx.set_mark(OWN_WORK_DAY, str(today))
-    earlier = _pieces(tx, priority)
+    earlier, key = _pieces(tx, priority), f"own_work:{priority.id}"
+    brief, budget = _BRIEF.format(priority=priority.text), tx.settings.own_work_budget
     try:
         specialist = unattended.fitting(tx.home, priority.text)
-        budget = unattended.budget(tx, specialist, tx.settings.own_work_budget)
-        brief = _BRIEF.format(priority=priority.text)
         order = Order(specialist, brief, budget, priority.outside, purpose=KIND.purpose)
-        task = tasks.begin(tx, f"own_work:{priority.id}:{today}", order, f"todo:{priority.id}")
-    except (UserError, OSError) as problem:
-        if not tx.find(outbox_table, key=(key := f"own_work:{priority.id}:hindered")):
-            text = _("⚠️ I cannot work ahead on your top priority. {cause}")
-            message = Message(text=text.format(cause=literal(str(problem))))
-            outbox.post(tx, key, Kind.UNPROMPTED, message)
+        task = unattended.start(tx, f"{key}:{today}", order, f"todo:{priority.id}")
+    except (UserError, OSError) as error:
+        text = _("⚠️ I cannot work ahead on your top priority. {cause}")
+        message = Message(text=text.format(cause=literal(str(error))))
+        unattended.report(tx, f"{key}:hindered", message, kind=Kind.UNPROMPTED)
     else:
         _pass_on(tx, earlier, task)
 
@@ -76,11 +73,11 @@ def _pass_on(tx: Tx, earlier: Sequence[Row], task: Row) -> None:
 
 def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question as unprompted, since the owner has not asked for the work."""
-    outbox.post(tx, key, Kind.UNPROMPTED, question, sources=sources)
+    unattended.report(tx, key, question, sources, Kind.UNPROMPTED)
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
-    """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    """Post a short note on the piece, as an unprompted message."""
     if task.state == TaskState.STOPPED:
         return tasks.post_closing(tx, task, message)
     lead = _("🌱 {agent} has worked ahead on “{priority}”: {verdict} `/tasks {id}`").format(
@@ -99,7 +96,7 @@ def _is_daytime(tx: Tx) -> bool:
 
 
 def _is_busy(tx: Tx) -> bool:
-    """An earlier piece that still waits for its answer counts too."""
+    """True while a job or turn is open, or an earlier piece waits for its answer."""
     unanswered = any(task.purpose == KIND.purpose for task in tasks.open_ones(tx))
     return bool(unanswered or jobs.unfinished(tx) or runs.open_turn(tx))
 

@@ -6,18 +6,17 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.features.routines import abilities, files
+from bot.features.routines import abilities, files, unattended
 from bot.scheduler.retiming import in_step
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Recurring, Schedule, backdated, next_after, shortest_gap
 from bot.scheduler.times.phrases import NotUnderstood, parse_schedule
-from config import tables
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment
 from config.tables.routines import routines
-from guard import audit, outbox
-from guard.payloads import Kind, Message, fingerprint
+from guard import audit
+from guard.payloads import Message, fingerprint
 from guard.text import literal
 
 MOST_ROUTINES = 20
@@ -35,7 +34,7 @@ def is_stale(tx: Tx) -> bool:
 
 
 def refresh(tx: Tx) -> None:
-    """Follow the folder and the owner's zone."""
+    """Bring the rows in line with the folder and the owner's time zone."""
     if (signature := _signature(tx)) == tx.mark(_SEEN):
         return
     tx.set_mark(_SEEN, signature)
@@ -64,7 +63,7 @@ def pause(tx: Tx, row: Row, actor: str) -> None:
 
 
 def resume(tx: Tx, row: Row) -> None:
-    """What fell into the pause is not made up for."""
+    """End the pause. Runs that fell into it are not made up for."""
     due_at = row.due_at or (row.rule and next_run(tx, row.rule))
     tx.update(routines, row.id, paused=False, failures=0, due_at=due_at)
     audit.record(tx, "owner", "routine_resumed", f"routine:{row.id}")
@@ -120,9 +119,9 @@ def _follow(tx: Tx, file: str) -> None:
 
 
 def _report(tx: Tx, mistake: str, version: str, *sources: str) -> None:
-    """Once for each version of a file."""
-    if not tx.find(tables.outbox, key=(key := f"routine_mistake:{version}")):
-        outbox.post(tx, key, Kind.RESULT, Message(text=f"⚠️ {literal(mistake)}"), sources=sources)
+    """Report a mistake once for each version of a file."""
+    message = Message(text=f"⚠️ {literal(mistake)}")
+    unattended.report(tx, f"routine_mistake:{version}", message, sources)
 
 
 def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:

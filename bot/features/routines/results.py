@@ -27,13 +27,13 @@ class RoutineOutcome(StrEnum):
 
 
 def said(work: str) -> str:
-    """The answer for the owner: empty if there is nothing to report."""
+    """Return the answer for the owner, which is empty if there is nothing to report."""
     text = work.strip()
     return "" if text.strip("*`. ").lower() == NOTHING_TO_ADD else text.removesuffix(NOTHING_TO_ADD)
 
 
 def missing(tx: Tx, task: Row, work: str) -> list[str]:
-    """A sentence for each declared result that the receipts do not show."""
+    """Return a sentence for each declared result that the receipts do not show."""
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
         return []
     expected = Expected(**occurrence.expected)

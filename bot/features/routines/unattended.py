@@ -1,20 +1,28 @@
-"""Tasks that run while nobody waits for them: who gets one, and its result in brief."""
+"""Tasks that nobody waits for: choosing an agent, starting within a budget, reporting once.
+
+Routines, the night shift and own work decide when there is work, and what follows its end.
+"""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from textwrap import shorten
 
+from bot.agent.models.prompt import FailureCause
 from bot.features.team import agents, costs, reports, tasks
 from bot.features.team.agents import Profile
-from bot.features.team.tasks import TaskState
-from bot.pipeline import honesty
+from bot.features.team.tasks import Order, TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
+from config.tables import outbox as outbox_table
+from guard import outbox
+from guard.payloads import Kind, Message
 from guard.text import literal
 
 _EXCERPT = 300
-_TRADES = {
+_KEYWORDS = {
     "scout": r"research|find|compare|look\b|recherch|such|vergleich",
     "cody": r"scripts?\b|code\b|python|automat|skript|programmier",
     "pix": r"write|draft|chart|summar|translat|schreib|entw[iue]rf|diagramm|übersetz",
@@ -22,22 +30,37 @@ _TRADES = {
 
 
 def fitting(home: Home, text: str) -> Profile:
-    """By the words of the job, with no model. Research is the likeliest, so it comes first."""
+    """Choose a specialist by keywords, with no model. Research is the likeliest job."""
     there = [name for name in agents.files(home) if name != agents.REVIEWER]
-    named = [name for name, words in _TRADES.items() if re.search(rf"\b(?:{words})", text, re.I)]
+    named = [name for name, words in _KEYWORDS.items() if re.search(rf"\b(?:{words})", text, re.I)]
     for name in (*named, "scout", "pix", *there):
         if name in there:
             return agents.load(home, name)
     raise UserError(_("There is no specialist. `ivy setup team` adds some."))
 
 
-def budget(tx: Tx, specialist: Profile, most: float) -> float:
-    """Nobody has tapped for it, so the threshold holds too."""
-    usual = costs.most(specialist, tasks.reviewer_of(tx))
-    return min(usual, tx.settings.cost_threshold, most)
+def start(tx: Tx, key: str, order: Order, source: str) -> Row:
+    """Begin a task that nobody has tapped for, so the cost threshold lowers its budget too."""
+    usual = costs.most(order.specialist, tasks.reviewer_of(tx))
+    budget = min(usual, tx.settings.cost_threshold, order.budget)
+    return tasks.begin(tx, key, replace(order, budget=budget), source)
+
+
+def report(
+    tx: Tx, key: str, message: Message, sources: Iterable[str] = (), kind: Kind = Kind.RESULT
+) -> None:
+    """Post a message once. Meeting the same trouble again counts as no stopped duplicate."""
+    if not tx.find(outbox_table, key=key):
+        outbox.post(tx, key, kind, message, sources=sources)
+
+
+def was_cut_off(tx: Tx, task: Row, causes: Iterable[FailureCause]) -> bool:
+    """True if one of the owner's caps ended it, or a failure of the model for these causes."""
+    return task.reason in {f"model_{cause}" for cause in causes} or tasks.met_a_cap(tx, task)
 
 
 def verdict(tx: Tx, task: Row) -> str:
+    """Return how it ended, and what it cost."""
     cause = {
         "step_limit": _("step limit"),
         "time_limit": _("time limit"),
@@ -52,6 +75,6 @@ def verdict(tx: Tx, task: Row) -> str:
 
 def excerpt(tx: Tx, task: Row) -> str:
     """Return the start of the result and any refusals, as one line of Markdown."""
-    start = shorten(reports.work_of(tx, task), _EXCERPT, placeholder=" …")
-    start = literal(honesty.with_correction(tx, task, start))
-    return f"{start} {reports.refusal_notice(tx, task)}".strip()
+    opening = shorten(reports.work_of(tx, task), _EXCERPT, placeholder=" …")
+    opening = literal(reports.corrected(tx, task, opening))
+    return f"{opening} {reports.refusal_notice(tx, task)}".strip()

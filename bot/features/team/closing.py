@@ -6,9 +6,8 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.feature import kind_of
-from bot.features.team import agents, costs, lessons, projects, reports, tasks
+from bot.features.team import agents, lessons, projects, reports, tasks
 from bot.features.team.tasks import TaskState
-from bot.pipeline import honesty
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Row, Tx
@@ -31,7 +30,7 @@ def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> No
     """`reason` is a code for the receipt, `why` Markdown for the owner."""
     task = _end(tx, task, state, reason)
     work, note = reports.report_of(tx, task)
-    work = honesty.with_correction(tx, task, work)
+    work = reports.corrected(tx, task, work)
     lessons.hand_over(tx, task, note)
     # A round that broke off leaves the answer that was sent back, which is known to be faulty.
     _tell(
@@ -100,7 +99,7 @@ def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
 
 
 def _verdict(tx: Tx, task: Row) -> str:
-    cost = _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
+    cost = reports.cost_line(tx, task)
     if task.state != TaskState.PASSED or not task.reviewer:
         return cost
     text = _("Passed by {reviewer} in round {round}.")

@@ -9,7 +9,6 @@ from bot.agent.feature import kind_of, task_kinds
 from bot.features.team import agents, closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.memory import lines
-from bot.pipeline import honesty
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.tables.team import reviews
@@ -80,7 +79,7 @@ def _details(tx: Tx, task: Row) -> str:
         *map(literal, task.brief.splitlines()),
     ]
     if task.ended_at:
-        blocks.append(honesty.with_correction(tx, task, reports.work_of(tx, task)))
+        blocks.append(reports.corrected(tx, task, reports.work_of(tx, task)))
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
         who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = literal(review.findings) or _("passed")

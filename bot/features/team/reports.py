@@ -1,4 +1,4 @@
-"""The calls of a task that were refused because only the owner's tap could have allowed them."""
+"""What a task has to show: its answer, its files, its cost and the calls that were refused."""
 
 import re
 
@@ -7,7 +7,8 @@ from sqlalchemy import select
 from bot.agent import transcript
 from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome
-from bot.features.team import folder, result_file, tasks
+from bot.features.team import costs, folder, result_file, tasks
+from bot.pipeline import honesty
 from config.core import Row, Tx
 from config.i18n import _, ngettext
 from config.tables import audit, messages, tool_calls
@@ -17,6 +18,43 @@ _MOST_LISTED = 20
 _LONGEST_ARGUMENTS = 300
 _HANDOVER = re.compile(r"(?:^[*_# ]*|(?<=[.!] ))Handover[*_]*:[*_]*\s*(?=.*\Z)", re.MULTILINE)
 _LONGEST_HANDOVER = 600
+
+
+def split_report(report: str) -> tuple[str, str]:
+    """Split an answer into the work and the handover, which is its last line."""
+    mark = _HANDOVER.search(report := report.strip())
+    if not mark or len(report) - mark.end() > _LONGEST_HANDOVER:
+        return report, ""
+    return report[: mark.start()].strip(), report[mark.end() :].strip()
+
+
+def report_of(tx: Tx, task: Row) -> tuple[str, str]:
+    """Return the work and the handover of the task's latest answer."""
+    report = tx.find(messages, id=task.report_id) if task.report_id else None
+    return split_report(report.text if report else "")
+
+
+def work_of(tx: Tx, task: Row) -> str:
+    return report_of(tx, task)[0]
+
+
+def file_of(tx: Tx, task: Row) -> int | None:
+    """Store what an ended task has made as one file, and return its id."""
+    if not (task.ended_at and (made := folder.made(tx, task))):
+        return None
+    contents = {row.path: bytes(row.content) for row in made}
+    file_id, _name = result_file.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
+    tx.derive(f"file:{file_id}", f"task:{task.id}")
+    return file_id
+
+
+def corrected(tx: Tx, task: Row, work: str) -> str:
+    """Return the work, with a line under it if it claims more than the task has done."""
+    return honesty.with_correction(tx, task, work)
+
+
+def cost_line(tx: Tx, task: Row) -> str:
+    return _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
 
 
 def refusal_notice(tx: Tx, task: Row) -> str:
@@ -34,7 +72,7 @@ def refusal_notice(tx: Tx, task: Row) -> str:
 
 
 def refusal_listing(tx: Tx, task: Row) -> str:
-    """Return them as a block of code, in which no address is a link."""
+    """Return the refused calls as a block of code, in which no address is a link."""
     calls = _refused(tx, task)[:_MOST_LISTED]
     lines = [
         f"{call.name} {' '.join(call.arguments.split())[:_LONGEST_ARGUMENTS]}" for call in calls
@@ -43,6 +81,7 @@ def refusal_listing(tx: Tx, task: Row) -> str:
 
 
 def _refused(tx: Tx, task: Row) -> list[ToolCall]:
+    """Return the calls that only the owner's tap could have allowed."""
     run_ids = tasks.runs_of(tx, task)
     query = select(tool_calls.c.result_id).where(
         tool_calls.c.run_id.in_(run_ids), tool_calls.c.outcome == CallOutcome.REFUSED
@@ -59,31 +98,3 @@ def _refused(tx: Tx, task: Row) -> list[ToolCall]:
             audit, event="call_needs_tap", subject=f"message:{block.head.id}", reason=call.name
         )
     ]
-
-
-def split_report(report: str) -> tuple[str, str]:
-    """The work, and the specialist's handover, which is its last line."""
-    mark = _HANDOVER.search(report := report.strip())
-    if not mark or len(report) - mark.end() > _LONGEST_HANDOVER:
-        return report, ""
-    return report[: mark.start()].strip(), report[mark.end() :].strip()
-
-
-def report_of(tx: Tx, task: Row) -> tuple[str, str]:
-    """The task's latest answer, split likewise."""
-    report = tx.find(messages, id=task.report_id) if task.report_id else None
-    return split_report(report.text if report else "")
-
-
-def work_of(tx: Tx, task: Row) -> str:
-    return report_of(tx, task)[0]
-
-
-def file_of(tx: Tx, task: Row) -> int | None:
-    """What an ended task has made, if anything."""
-    if not (task.ended_at and (made := folder.made(tx, task))):
-        return None
-    contents = {row.path: bytes(row.content) for row in made}
-    file_id, _name = result_file.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
-    tx.derive(f"file:{file_id}", f"task:{task.id}")
-    return file_id

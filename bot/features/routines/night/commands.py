@@ -94,7 +94,7 @@ def _drop(tx: Tx, item: Row) -> str:
 
 
 def _clear(tx: Tx) -> str:
-    """What has ended stays, for the report."""
+    """Drop the waiting and blocked items. Ended ones stay for the report."""
     listed = items.everything(tx)
     for item in items.at(ItemState.WAITING, listed) + items.at(ItemState.BLOCKED, listed):
         _drop(tx, item)

@@ -106,7 +106,7 @@ def status(tx: Tx, item: Row) -> str:
 
 
 def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
-    """The sources of a message that shows these items, and whether it holds outside text."""
+    """Return the sources of a message that shows these items, and whether any is outside text."""
     worked = [task for item in shown if (task := task_of(tx, item))]
     sources = [f"night_item:{item.id}" for item in shown]
     sources += [source for task in worked for source in tasks.sources(task)]
@@ -114,6 +114,7 @@ def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
 
 
 def count_as_told(tx: Tx, item: Row) -> None:
+    """Mark an item as reported. An ended one leaves the list."""
     if item.state == ItemState.ENDED:
         remove(tx, item)
     else:

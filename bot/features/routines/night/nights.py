@@ -38,7 +38,7 @@ class Night(BaseModel):
 
 
 def latest_span(tx: Tx) -> Span | None:
-    """The night that is on, or else the last one."""
+    """Return the night that is on, or else the last one."""
     if not (hours := tx.settings.night_hours):
         return None
     zone, day = tx.settings.timezone, tx.local().date()
@@ -49,7 +49,7 @@ def latest_span(tx: Tx) -> Span | None:
 
 
 def tonight(tx: Tx) -> date | None:
-    """The day on which the present night began. None outside its hours."""
+    """Return the day on which the present night began, or None outside its hours."""
     span = latest_span(tx)
     return span.day if span and tx.now < span.end else None
 

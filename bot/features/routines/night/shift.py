@@ -20,16 +20,14 @@ from bot.features.team.tasks import Order, TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
-from guard import outbox, pause
-from guard.payloads import Kind, Message
+from guard import pause
+from guard.payloads import Message
 from guard.text import literal
 from guard.timekeeping import as_trusted
 
 _MOST_FAILURES = 2
 
 Step = Callable[[], None]
-
-_FOR_THE_OWNER_TO_FIX = {f"model_{trouble}" for trouble in NEEDS_THE_OWNER}
 
 
 def has_work(tx: Tx) -> bool:
@@ -82,13 +80,13 @@ def _for_the_waiting(tx: Tx, waiting: Sequence[Row]) -> Step | None:
 def _begin(tx: Tx, night: Night, item: Row) -> None:
     nights.save(tx, night)
     items.change(tx, item, attempts=item.attempts + 1, task_id=None, held_by=None, news=False)
+    key, left = f"night:{item.id}:{item.attempts}", tx.settings.night_budget - night.spent
     try:
         specialist = agents.load(tx.home, item.agent)
-        budget = unattended.budget(tx, specialist, tx.settings.night_budget - night.spent)
-        order = Order(specialist, item.brief, budget, item.outside, purpose=KIND.purpose)
-        task = tasks.begin(tx, f"night:{item.id}:{item.attempts}", order, f"night_item:{item.id}")
-    except (UserError, OSError) as problem:
-        block(tx, night, item, f"⚠️ {literal(str(problem))}")
+        order = Order(specialist, item.brief, left, item.outside, purpose=KIND.purpose)
+        task = unattended.start(tx, key, order, f"night_item:{item.id}")
+    except (UserError, OSError) as error:
+        _block(tx, night, item, f"⚠️ {literal(str(error))}")
     else:
         items.change(tx, item, state=ItemState.RUNNING, task_id=task.id)
 
@@ -112,7 +110,7 @@ def _settle(tx: Tx, item: Row) -> None:
     elif _met_the_nights_budget(tx, night, task):
         if not night.spent:
             text = _("⚠️ The night's budget does not cover one step. Raise `IVY_NIGHT_BUDGET`.")
-            block(tx, night, item, text)
+            _block(tx, night, item, text)
             return
         if not spent:  # It had not begun, so nothing is done twice.
             items.change(tx, item, state=ItemState.WAITING, task_id=None)
@@ -122,7 +120,7 @@ def _settle(tx: Tx, item: Row) -> None:
 
 
 def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
-    """Rather than the specialist's own."""
+    """True if the night's budget ended the task, rather than the specialist's own."""
     own = costs.left_for(tx, task, agents.Profile(**task.specialist))
     left = tx.settings.night_budget - night.spent
     return tasks.met_its_allowance(tx, task) and round(left - own, 6) <= 0
@@ -131,24 +129,24 @@ def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
 def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question. It stops the shift, and the message says so."""
     if (item := items.of_task(tx, task)) and item.state == ItemState.RUNNING:
-        lead = hold(tx, nights.recorded(tx), item)
+        lead = _hold(tx, nights.recorded(tx), item)
         question = question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
-    outbox.post(tx, key, Kind.RESULT, question, sources=sources)
+    unattended.report(tx, key, question, sources)
 
 
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
-    part = None if evening else take_report(tx)
+    part = None if evening else _take_report(tx)
     return [part] if part else []
 
 
 def _report_without_briefing(tx: Tx) -> None:
-    if part := take_report(tx):
+    if part := _take_report(tx):
         message = Message(text=f"🌙 {part.text}", outside=part.outside)
-        outbox.post(tx, f"night:{tx.now.isoformat()}", Kind.RESULT, message, sources=part.sources)
+        unattended.report(tx, f"night:{tx.now.isoformat()}", message, part.sources)
 
 
 def call_off(tx: Tx) -> bool:
-    """For /stop, which may come between two items. True if tonight had more to do."""
+    """Stop tonight's shift between two items, for /stop. True if it had more to do."""
     if not ((day := nights.tonight(tx)) and items.at(ItemState.WAITING, items.everything(tx))):
         return False
     if going := not (night := nights.of_day(tx, day)).stopped:
@@ -157,7 +155,7 @@ def call_off(tx: Tx) -> bool:
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
-    """Called once as the task closes, to deliver its closing message in this purpose's way."""
+    """Post a task's end if it needs the owner now. Any other waits for the report."""
     if not (item := items.of_task(tx, task)):
         return
     if item.state == ItemState.BLOCKED:  # The owner has taken it up, and expects its result.
@@ -166,36 +164,35 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     elif task.reason == "stopped":
         text = f"{message.text}\n\n{_('The night shift rests until the next night.')}"
         tasks.post_closing(tx, task, message.model_copy(update={"text": text}))
-    elif task.reason in _FOR_THE_OWNER_TO_FIX or tasks.met_a_cap(tx, task):
-        block(tx, nights.recorded(tx), item, _without_attachment(message))
+    elif unattended.was_cut_off(tx, task, NEEDS_THE_OWNER):
+        _block(tx, nights.recorded(tx), item, _without_attachment(message))
 
 
-def block(tx: Tx, night: Night, item: Row, cause: str) -> None:
-    lead = hold(tx, night, item)
+def _block(tx: Tx, night: Night, item: Row, cause: str) -> None:
+    """Stop the shift at this item, and tell the owner why."""
+    lead = _hold(tx, night, item)
     advice = _("Once that is put right, `/tonight retry {id}` lists it again.").format(id=item.id)
     item = items.by_id(tx, item.id)
     sources, outside = items.traces(tx, [item])
     message = Message(text=f"{lead}\n\n{cause}\n\n{advice}", alone=True, outside=outside)
-    outbox.post(
-        tx, f"night:{item.id}:{item.attempts}:blocked", Kind.RESULT, message, sources=sources
-    )
+    unattended.report(tx, f"night:{item.id}:{item.attempts}:blocked", message, sources)
 
 
-def hold(tx: Tx, night: Night, item: Row) -> str:
-    """Returns the words that say so."""
+def _hold(tx: Tx, night: Night, item: Row) -> str:
+    """Block the item, stop the shift, and return the sentence that says so."""
     items.change(tx, item, state=ItemState.BLOCKED, news=True)
     nights.stop(tx, night, StopReason.BLOCKED)
     return _("🌙 The night shift has stopped at {item}").format(item=items.title(item))
 
 
 def _without_attachment(message: Message) -> str:
-    """A file would be a second message; /tasks has it."""
+    """Return its text without the mention of a file, which would be a second message."""
     attached = _("What it had made so far is attached, unchecked.")
     return message.text.replace(f"\n\n{attached}", "")
 
 
-def take_report(tx: Tx) -> Part | None:
-    """Ended items leave the list with it."""
+def _take_report(tx: Tx) -> Part | None:
+    """Return what is new since the last report. Ended items leave the list with it."""
     if not (news := [item for item in items.everything(tx) if item.news]):
         return None
     lines = [f"**{_('Night shift')}**", *(_entry(tx, item) for item in news)]
