@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from bot.agent.handlers import ButtonHandler
 from bot.agent.task_kinds import TaskKind
 from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
@@ -25,6 +26,7 @@ class Command:
 @dataclass(frozen=True)
 class Feature:
     commands: Sequence[Command] = ()
+    buttons: Sequence[ButtonHandler] = ()
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""
     services: Sequence[Callable[[Core], Awaitable[None]]] = ()

@@ -1,15 +1,20 @@
 """What this package adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.memory import handovers
+from bot.agent.handlers import ButtonHandler
+from bot.memory import handovers, ratings
 from bot.memory.forgetting import retention
 from bot.memory.search import index
-from bot.memory.upkeep import handover, job, timing
+from bot.memory.upkeep import contradictions, handover, job, timing
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    buttons=[
+        ButtonHandler("rate", ratings.tap, noted=False),
+        ButtonHandler("settle", contradictions.tap),
+    ],
     jobs=[
         JobType("handover", handover.make, lambda: _("handovers")),
         JobType(timing.NAME, job.make, lambda: _("upkeep of memory")),

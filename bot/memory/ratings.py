@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from bot.agent.handlers import stale_button
 from bot.memory import journal, owner, wording
 from bot.memory.journal import Line
 from config.core import Row, Tx
@@ -76,7 +77,7 @@ def buttons(journal_id: int) -> tuple[Button, ...]:
 def tap(tx: Tx, journal_id: int, choice: str) -> str | None:
     handover = tx.find(journal_table, id=journal_id, kind=Line.HANDOVER)
     if not handover or choice not in ("good", "bad"):
-        return _("That button no longer applies, so I did nothing.")
+        return stale_button(tx)
     subject, good = f"journal:{journal_id}", choice == "good"
     status = _("👍 You rated this good.") if good else _("👎 You rated this not good.")
     if (before := by_owner(tx, subject)) and before.good == good:

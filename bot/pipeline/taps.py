@@ -6,30 +6,21 @@ from datetime import timedelta
 from sqlalchemy import Text, cast, select
 
 from bot.agent import answering
-from bot.agent.cards import board, changes, events
+from bot.agent.cards import board, events
 from bot.agent.cards.proposal import Choice
+from bot.agent.feature import features
+from bot.agent.handlers import ButtonHandler, stale_button
 from bot.agent.incoming import InputKind
-from bot.features.invoices import buttons as invoice_buttons
-from bot.features.oversight import findings
-from bot.features.reminders import firing, remind, reminders
-from bot.memory import ratings
-from bot.memory.upkeep import contradictions
-from bot.pipeline import codes, commands
+from bot.pipeline import codes
 from config.core import Row, Tx
 from config.i18n import _
-from config.tables import approvals, commitments, inbox
+from config.tables import approvals, inbox
 from config.tables import outbox as outbox_table
-from guard import consent, outbox, pause
+from guard import consent, pause
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Message, message_of, payload_of
-from guard.text import literal
 
-_BUTTON = re.compile(
-    r"(card|firing|undo|change|invoice|rate|settle|task|when):(\d{1,9}):([\w:]+)", re.ASCII
-)
-# The model is told of a card or a change once its outcome is known, and of a rating never.
-# Of a chosen time it reads in the confirmation.
-_NOT_NOTED = ("card", "change", "rate", "when")
+_BUTTON = re.compile(r"([a-z_]+):(\d{1,9}):([\w:]+)", re.ASCII)
 _DOUBLE_TAP = timedelta(seconds=1)
 _MOVES = {
     Choice.EDIT: Stage.EDITING,
@@ -74,31 +65,28 @@ def _by_label(tx: Tx, tap: Row) -> str:
 
 
 def _press(tx: Tx, tap: Row, data: str) -> str | None:
-    if not (button := _BUTTON.fullmatch(data)):
-        return _stale(tx, None)
-    handler = {
-        "card": _card,
-        "firing": _firing,
-        "undo": _undo,
-        "when": _when,
-        "change": _change,
-        "invoice": invoice_buttons.tap,
-        "task": findings.tap,
-        "rate": ratings.tap,
-        "settle": contradictions.tap,
-    }[button[1]]
+    button = _BUTTON.fullmatch(data)
+    if not (button and (handler := _handlers(tx).get(button[1]))):
+        return stale_button(tx)
     shown = _message_with(tx, data)
-    answer = handler(tx, int(button[2]), button[3])
+    answer = handler.handle(tx, int(button[2]), button[3])
     if not shown:
         return answer
     before, after = message_of(shown), message_of(tx.get(outbox_table, shown.id))
     if answer:  # It may quote the message, and then has to be marked and forgotten like it.
         answering.post(tx, tap, Message(text=answer, outside=before.outside), [shown.subject])
-    elif after.revisions > before.revisions and button[1] not in _NOT_NOTED:
+    elif after.revisions > before.revisions and handler.noted:
         label = next(each.label for each in before.buttons if each.data == data)
         event = f"The owner tapped “{label}” under a message of yours. {after.status}".strip()
         events.note(tx, f"outbox:{shown.id}", event, before.heading, outside=before.outside)
     return None
+
+
+def _handlers(tx: Tx) -> dict[str, ButtonHandler]:
+    """Return the handlers by prefix. The card's comes last, so that no feature can replace it."""
+    declared = [handler for feature in features(tx) for handler in feature.buttons]
+    card = ButtonHandler("card", _card, noted=False)  # The model is told of the outcome instead.
+    return {handler.prefix: handler for handler in (*declared, card)}
 
 
 def _message_with(tx: Tx, data: str) -> Row | None:
@@ -112,7 +100,7 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
     digits, _colon, choice = detail.partition(":")
     approval = tx.find(approvals, id=approval_id)
     if not approval or approval.hash[: board.HASH_DIGITS] != digits:
-        return _stale(tx, None)
+        return stale_button(tx)
     if approval.state in UNDECIDED and approval.expires_at <= pause.expiry_time(tx):
         board.expire(tx, approval)
     elif choice not in board.choices(tx, approval):
@@ -128,47 +116,10 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
     elif board.move(tx, approval, UNDECIDED, _MOVES[Choice(choice)], actor="owner"):
         question = _("{title} – what should I change?").format(title=board.title(approval))
         return question if choice == Choice.EDIT else None
-    return _stale(tx, f"approval:{approval.id}")
+    return stale_button(tx, f"approval:{approval.id}")
 
 
 def _if_paused(tx: Tx, approval: Row) -> str | None:
     if not pause.stops(tx, payload_of(approval)):
         return None
     return _("⏸ I am paused. /resume within an hour carries it out; after that I ask again.")
-
-
-def _firing(tx: Tx, firing_id: int, choice: str) -> str | None:
-    return None if firing.answer(tx, firing_id, choice) else _stale(tx, f"firing:{firing_id}")
-
-
-def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
-    subject = f"undo:{reminder_id}:{version}"
-    reminder = tx.find(commitments, id=reminder_id)
-    restored = reminder and version.isdigit() and reminders.undo(tx, reminder, int(version))
-    if not restored:
-        return _stale(tx, subject)
-    outbox.revise(tx, subject, _("↩ Undone."), in_passing=True)
-    if restored.state == reminders.Status.SCHEDULED:
-        firing.show_snooze(tx, restored)
-        return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
-    if restored.state == reminders.Status.CANCELLED and (ring := firing.snoozed_by(tx, restored)):
-        firing.reopen(tx, ring)
-        return _("Undone. **{text}** is not snoozed.").format(text=literal(restored.text))
-    return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))
-
-
-def _when(tx: Tx, input_id: int, choice: str) -> str | None:
-    row = tx.find(inbox, id=input_id)
-    if row and (asked := commands.reminder_in(row)) and remind.tap(tx, row, asked, choice):
-        return None
-    return _stale(tx, f"when:{input_id}")
-
-
-def _change(tx: Tx, change_id: int, choice: str) -> str | None:
-    return None if changes.tap(tx, change_id, choice) else _stale(tx, f"change:{change_id}")
-
-
-def _stale(tx: Tx, subject: str | None) -> str:
-    shown = subject and tx.find(outbox_table, subject=subject)
-    status = literal(message_of(shown).status) if shown else ""
-    return f"{_('That button no longer applies, so I did nothing.')} {status}".strip()

@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.agent.cards import events
+from bot.agent.handlers import stale_button
 from bot.agent.transcript import Role
 from config.core import Row, Tx
 from config.i18n import _
@@ -93,9 +94,10 @@ def report(
     outbox.post(tx, key, Kind.RESULT, message, subject=subject, sources=sources)
 
 
-def tap(tx: Tx, change_id: int, choice: str) -> bool:
-    """False if the button no longer applies."""
-    return _try_again(tx, change_id) if choice == _AGAIN else undo(tx, change_id)
+def tap(tx: Tx, change_id: int, choice: str) -> str | None:
+    """Handle a tap on Undo or Try again."""
+    applied = _try_again(tx, change_id) if choice == _AGAIN else undo(tx, change_id)
+    return None if applied else stale_button(tx, f"change:{change_id}")
 
 
 def undo(tx: Tx, change_id: int) -> bool:

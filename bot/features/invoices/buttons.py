@@ -1,5 +1,6 @@
 """The owner's taps on a question about an invoice, or on the offer of a reminder."""
 
+from bot.agent.handlers import stale_button
 from bot.features.invoices import due, records, workflow
 from bot.features.invoices.records import Stage
 from bot.features.invoices.workflow import Occasion
@@ -19,7 +20,7 @@ def tap(tx: Tx, invoice_id: int, choice: str) -> str | None:
             return None
     except UserError as problem:
         return str(problem)
-    return _("That button no longer applies, so I did nothing.")
+    return stale_button(tx)
 
 
 def _acted(tx: Tx, invoice: Row, choice: str) -> bool:

@@ -3,6 +3,7 @@
 from datetime import time
 
 from bot.agent.feature import Feature
+from bot.agent.handlers import ButtonHandler
 from bot.agent.task_kinds import TaskKind
 from bot.features.oversight import (
     failures,
@@ -20,6 +21,7 @@ from bot.scheduler.duty import Duty, daily, every, heartbeat
 from bot.scheduler.job_type import JobType
 
 FEATURE = Feature(
+    buttons=[ButtonHandler("task", findings.tap)],
     task_kinds=[findings.KIND, TaskKind(staffing.TRIAL, teaches=False, deliver=staffing.finished)],
     jobs=[
         JobType("supervisor", supervisor_job.make),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from bot.agent import quarantine
+from bot.agent.handlers import stale_button
 from bot.agent.incoming import InputKind, InputState
 from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
@@ -91,7 +92,7 @@ def tap(tx: Tx, task_id: int, choice: str) -> str | None:
     shown = tx.find(outbox_table, subject=f"task:{task_id}")
     task = tx.find(tasks_table, id=task_id, state=TaskState.PROPOSED)
     if not (task and shown and choice in (TaskState.ACCEPTED, TaskState.DISMISSED)):
-        return _("That button no longer applies, so I did nothing.")
+        return stale_button(tx)
     decide(tx, task, TaskState(choice), shown.target or "web")
     return None
 

@@ -2,9 +2,11 @@
 
 from bot.agent.feature import Feature
 from bot.features.reminders import firing, reminders
+from bot.features.reminders.buttons import BUTTONS
 from bot.scheduler.duty import Duty, for_each
 
 FEATURE = Feature(
+    buttons=BUTTONS,
     duties=[
         Duty(
             firing.in_other_zones,

@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from sqlalchemy import Text, cast, select
 
+from bot.agent.handlers import stale_button
 from bot.memory import entries, lines, owner, ratings, wording
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, State, Trust
@@ -56,7 +57,7 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
     """`number` is the first entry; `choice` is the second, a colon and the answer."""
     other, _colon, answer = choice.partition(":")
     subject = _subject(number, other)
-    stale = _("That button no longer applies, so I did nothing.")
+    stale = stale_button(tx)
     is_open = _was(tx, _ASKED, subject) and not _was(tx, _SETTLED, subject)
     if not is_open or answer not in ("first", "second", "both"):
         return stale
