@@ -13,7 +13,8 @@ async def test_an_entry_is_found_traced_corrected_rated_and_forgotten(ivy, model
     page, said = room.page, f"My dentist is Okapi {HOSTILE}"
     await room.open("memory")
     assert "no entries yet" in await room.text()
-    assert "The judge does not count: kappa undefined" in await room.text()
+    assert "Rate my work" in await room.text()
+    assert "The judge does not count" not in await room.text()
     model.will_call("remember", text=said)
     await ivy.say(said)
 
@@ -167,7 +168,7 @@ async def test_a_history_needs_no_catching_up_and_its_costs_add_up(ivy, model, r
         assert await page.locator(".days g").count() == 7
 
     await room.open("memory")
-    await page.get_by_text("The judge does not count").click()
+    await page.get_by_text("Rate my work").click()
     await room.press("👍 Good")
     assert "You rated this good" in await page.locator(".handover").first.inner_text()
     for address in ("memory?all=1", "audit"):
