@@ -130,8 +130,8 @@ class Dispatcher:
         return routing.route(tx, row, self._channels())
 
     def _free_to(self, tx: Tx, row: Row) -> str | None:
-        channel = self._route(tx, row).name
-        return None if _hold(tx, row, message_of(row), channel) else channel
+        channel = self._route(tx, row)
+        return None if _hold(tx, row, message_of(row), channel) else channel.name
 
     def _is_open(self, lane: str) -> bool:
         now = self._core.clock.now()
@@ -200,7 +200,7 @@ class Dispatcher:
         if (
             isinstance(result, Held)
             and result.why in _ENDED_BY_THE_OWNER
-            and not _hold(tx, row, payload_of(row), self._route(tx, row).name)
+            and not _hold(tx, row, payload_of(row), self._route(tx, row))
         ):
             result = Held(result.why, tx.now)
         if isinstance(result, TryLater | Shut | Failed):
@@ -217,7 +217,7 @@ class Dispatcher:
                 alert(tx, f"{row.target}:{result.why}", f"⚠️ {result.advice}")
         elif result.why is Hold.WINDOW:
             channel = self._route(tx, row)
-            if channel.traits.can_knock and not windows.is_open(tx, channel.name):
+            if channel.traits.can_knock and not windows.is_open(tx, channel):
                 windows.knock(tx, channel.name)
         return result
 
@@ -234,7 +234,7 @@ class Dispatcher:
                 self._steps_back = steps_back
                 self._gate.distrust_redis()  # Its counts and keys are by the earlier clock.
             channel = self._route(tx, row)
-            held = _hold(tx, row, payload, channel.name)
+            held = _hold(tx, row, payload, channel)
             if ending := _if_stale(tx, row, payload, held=bool(held)):
                 return ending
         if isinstance(held, Skipped):
@@ -249,7 +249,7 @@ class Dispatcher:
         return await delivery.send_message(self._core, row, channel)
 
 
-def _hold(tx: Tx, row: Row, payload: Payload, channel: str) -> Held | Skipped | None:
+def _hold(tx: Tx, row: Row, payload: Payload, channel: Channel) -> Held | Skipped | None:
     if held := pause.hold(tx, row, payload):
         return held
     return rules.hold(tx, row, payload, channel) if isinstance(payload, Message) else None

@@ -1,6 +1,7 @@
 """What the guard needs of a channel or an outside writer. Only the guard calls these."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Protocol, runtime_checkable
 
 from guard.outcomes import Attempt
@@ -41,7 +42,12 @@ class Traits:
     can_edit: bool = True
     reports_back: bool = False
     """The platform says later what became of each attempt."""
+    window: timedelta | None = None
+    """It takes messages only for so long after the owner last wrote there."""
     can_knock: bool = False
+    """While the window is closed, a template can ask the owner to write."""
+    template_advice: str = ""
+    """What the owner is told if the platform rejects that template."""
     fee: float = 0
     knock_fee: float = 0
 

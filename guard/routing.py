@@ -16,7 +16,7 @@ PATIENCE_ONCE_BEGUN = timedelta(minutes=15)
 def route(tx: Tx, row: Row, channels: Sequence[Channel]) -> Channel:
     """Its own channel or the preferred one; if it would wait there, another phone channel."""
     wanted = next((channel for channel in channels if channel.name == row.target), channels[0])
-    if windows.is_open(tx, wanted.name) and not fees.hold(tx, row, wanted.name):
+    if windows.is_open(tx, wanted) and not fees.hold(tx, row, wanted.name):
         return wanted
     return next(iter(_open(tx, _others(row, wanted, channels))), wanted)
 
@@ -57,4 +57,4 @@ def _others(row: Row, channel: Channel, channels: Sequence[Channel]) -> list[Cha
 
 
 def _open(tx: Tx, channels: Sequence[Channel]) -> list[Channel]:
-    return [channel for channel in channels if windows.is_open(tx, channel.name)]
+    return [channel for channel in channels if windows.is_open(tx, channel)]

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from config.core import Row, Tx
 from config.settings import Settings
 from guard import fees, pause, windows
+from guard.exits import Channel
 from guard.outcomes import Held, Hold, Skipped
 from guard.payloads import Aside, Kind, Message
 
@@ -18,13 +19,13 @@ def hourly_limit(kind: Kind, settings: Settings) -> int:
     return limits.get(kind, settings.hourly_limit)
 
 
-def hold(tx: Tx, row: Row, message: Message, channel: str) -> Held | Skipped | None:
+def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped | None:
     window_open = windows.is_open(tx, channel)
     if message.aside:
         wanted = (
             not window_open if message.aside is Aside.KNOCK else window_open and not quiet_until(tx)
         )
-        return None if wanted and channel == row.target else Skipped("not_needed")
+        return None if wanted and channel.name == row.target else Skipped("not_needed")
     if row.kind == Kind.UNPROMPTED and not (message.urgent or message.soon or message.alone):
         until = _next_digest(tx, row.created_at)
         if tx.now < until:
@@ -34,7 +35,7 @@ def hold(tx: Tx, row: Row, message: Message, channel: str) -> Held | Skipped | N
     stays_held = row.reason == Hold.QUIET and bool(pause.since(tx))
     if can_wait and (morning := _end_of_quiet_hours(tx) if stays_held else quiet_until(tx)):
         return Held(Hold.QUIET, morning)
-    return fees.hold(tx, row, channel) if window_open else Held(Hold.WINDOW, row.expires_at)
+    return fees.hold(tx, row, channel.name) if window_open else Held(Hold.WINDOW, row.expires_at)
 
 
 def quiet_until(tx: Tx) -> datetime | None:

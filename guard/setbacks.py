@@ -23,14 +23,14 @@ _LONGEST_BILLABLE_BACKOFF_SECONDS = 3600
 def resolve(
     tx: Tx, row: Row, setback: TryLater | Shut | Failed, channels: Sequence[Channel]
 ) -> Outcome:
+    failing = next((channel for channel in channels if channel.name == row.target), None)
     if isinstance(setback, Shut):
-        return _shut(tx, row, setback)
+        return _shut(tx, row, setback, failing)
     if isinstance(setback, Failed) and row.payload.get("aside") == Aside.KNOCK:
-        return _knock_refused()
+        return _template_rejected(failing)
     if isinstance(setback, Failed) and not setback.instead and _may_be_done(tx, row):
         alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
         return Uncertain(setback.why)
-    failing = next((channel for channel in channels if channel.name == row.target), None)
     other = failing and routing.detour(tx, row, failing, setback, channels)
     if other:
         _reroute(tx, row, other, refused=isinstance(setback, Failed))
@@ -69,12 +69,10 @@ def _back_off(tx: Tx, row: Row, setback: TryLater, *, at_once: bool) -> Held:
     return Held(Hold.RETRY, tx.now + timedelta(seconds=0 if at_once else seconds))
 
 
-def _knock_refused() -> Failed:
-    advice = _(
-        "WhatsApp refused my knock. Check in Twilio's console that the template in "
-        "`IVY_WHATSAPP_TEMPLATE` is approved, and as Utility: Meta withholds marketing templates."
-    )
-    return Failed("knock_refused", advice)
+def _template_rejected(channel: Channel | None) -> Outcome:
+    if not channel:  # It has been disconnected since.
+        return Skipped("not_needed")
+    return Failed("knock_refused", channel.traits.template_advice)
 
 
 def _reroute(tx: Tx, row: Row, channel: Channel, *, refused: bool) -> None:
@@ -84,13 +82,13 @@ def _reroute(tx: Tx, row: Row, channel: Channel, *, refused: bool) -> None:
     audit.record(tx, "guard", "rerouted", f"outbox:{row.id}", channel.name)
 
 
-def _shut(tx: Tx, row: Row, shut: Shut) -> Outcome:
+def _shut(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Outcome:
     """From here on it is like any message that finds the window shut."""
     windows.found_shut(tx, row.target, row.admitted_at or tx.now)
     if shut.advice:
         alert(tx, f"{row.target}:{shut.why}", f"⚠️ {shut.advice}")
     if row.payload.get("aside") == Aside.KNOCK:
-        return Skipped(shut.why) if shut.advice else _knock_refused()
+        return Skipped(shut.why) if shut.advice else _template_rejected(channel)
     if not parts.has_begun(tx, row):
         tx.update(outbox, row.id, admitted_at=None)
     return Held(Hold.WINDOW, tx.now)

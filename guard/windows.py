@@ -9,22 +9,23 @@ from config.i18n import _
 from config.tables import inbox
 from config.tables import outbox as outbox_table
 from guard import outbox
+from guard.exits import Channel
 from guard.payloads import Aside, Kind, Message
 
-LENGTHS = {"whatsapp": timedelta(hours=24)}
 _SLACK = timedelta(minutes=5)
 
 
-def is_open(tx: Tx, channel: str) -> bool:
-    return channel not in LENGTHS or shuts_at(tx, channel) is not None
+def is_open(tx: Tx, channel: Channel) -> bool:
+    length = channel.traits.window
+    return length is None or shuts_at(tx, channel.name, length) is not None
 
 
-def shuts_at(tx: Tx, channel: str) -> datetime | None:
-    """None if it is shut already."""
+def shuts_at(tx: Tx, channel: str, length: timedelta) -> datetime | None:
+    """Return when a window of this length closes, or None if it is closed."""
     heard, refused = last_heard(tx, channel), tx.mark(f"shut:{channel}")
     if not heard or (refused and datetime.fromisoformat(refused) >= heard):
         return None
-    end = heard + LENGTHS[channel]
+    end = heard + length
     return end if tx.now < end else None
 
 

@@ -190,7 +190,7 @@ def _telegram(tx: Tx) -> Connection:
 def _window(tx: Tx) -> Connection:
     if not tx.settings.whatsapp_owner:
         return Connection(_("not paired yet"), False)
-    if shuts_at := windows.shuts_at(tx, "whatsapp"):
+    if shuts_at := windows.shuts_at(tx, "whatsapp", timedelta(hours=24)):
         text = _("window open until {when}").format(when=moment(tx.local(shuts_at)))
         return Connection(text, True)
     held = select(outbox).where(

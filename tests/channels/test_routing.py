@@ -190,7 +190,7 @@ async def test_a_template_that_is_not_approved_is_tried_once_and_reported(ivy, w
     digest, _reply = await ivy.say("hi")
 
     assert "held\n" in digest.text
-    assert "refused my knock" in digest.text
+    assert "rejected the template" in digest.text
 
 
 async def test_a_lapsed_sandbox_holds_messages_and_is_named(ivy, whatsapp):

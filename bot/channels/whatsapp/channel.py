@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 Form = Literal["text", "buttons", "media", "template"]
 
+WINDOW = timedelta(hours=24)
 RETRY_OPTIONS = "#rc=3&rp=ct,rt,5xx"
 """Without this, Twilio retries a webhook once, and only if it could not connect."""
 
@@ -72,7 +73,13 @@ class WhatsAppChannel:
             reaches_phone=True,
             can_edit=False,
             reports_back=True,
+            window=WINDOW,
             can_knock=bool(settings.whatsapp_template),
+            template_advice=_(
+                "WhatsApp rejected the template that asks you to reply. Check in Twilio's console "
+                "that the one in `IVY_WHATSAPP_TEMPLATE` is approved, and as Utility: Meta "
+                "withholds marketing templates."
+            ),
             fee=settings.whatsapp_message_fee,
             knock_fee=settings.whatsapp_template_fee,
         )
