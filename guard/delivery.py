@@ -10,7 +10,7 @@ from config.core import Core, Row, Tx
 from config.i18n import _, moment
 from config.tables import files, outbox
 from config.tables import parts as parts_table
-from guard import approvals, budget, parts, reports, storage
+from guard import approvals, budget, parts, receipts, storage
 from guard.exits import Channel, File, Reconciler, Text, Writer
 from guard.outbox import post
 from guard.outcomes import (
@@ -82,7 +82,7 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
 
 def _next_step(tx: Tx, row: Row, ready: bool) -> _Step:
     """The part to send, now stored as `sending`; the result, if none is left; or None, to wait."""
-    if refusal := reports.take_refusal(tx, row.id):
+    if refusal := receipts.take_refusal(tx, row.id):
         return refusal
     pieces = parts.of(tx, row.id)
     for piece in pieces:
@@ -173,7 +173,7 @@ def late_note(tx: Tx, message: Message, sent_at: datetime) -> str:
 
 def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
     row = tx.get(outbox, piece.outbox_id)  # Afresh: its status and buttons may have changed.
-    message, ticket = message_of(row), reports.ticket(piece)
+    message, ticket = message_of(row), receipts.ticket(piece)
     notes = [
         _("↻ Possible repeat: the first try may have reached you.") if piece.doubts else "",
         late_note(tx, message, row.settled_at or tx.now) if piece.id == pieces[0].id else "",

@@ -21,20 +21,18 @@ from guard import (
     delivery,
     digest,
     isolation,
-    ledger,
     parts,
     pause,
-    reports,
-    routing,
+    receipts,
+    retries,
     rules,
-    setbacks,
     storage,
     timekeeping,
     windows,
 )
 from guard.exits import Channel, Writer
 from guard.gate import Gate
-from guard.outbox import alert
+from guard.outbox import alert, settle
 from guard.outcomes import (
     Delivered,
     Failed,
@@ -127,7 +125,7 @@ class Dispatcher:
         }
 
     def _route(self, tx: Tx, row: Row) -> Channel:
-        return routing.route(tx, row, self._channels())
+        return rules.route(tx, row, self._channels())
 
     def _free_to(self, tx: Tx, row: Row) -> str | None:
         channel = self._route(tx, row)
@@ -204,8 +202,8 @@ class Dispatcher:
         ):
             result = Held(result.why, tx.now)
         if isinstance(result, TryLater | Shut | Failed):
-            result = setbacks.resolve(tx, row, result, self._channels())
-        ledger.settle(tx, row, result)
+            result = retries.resolve(tx, row, result, self._channels())
+        settle(tx, row, result)
         if isinstance(result, Delivered):
             consent.approve_follow_ups(tx, row)
         if not isinstance(result, Held):
@@ -225,7 +223,7 @@ class Dispatcher:
         payload = payload_of(row)
         if row.reason == Hold.REPORT:
             with self._core.write() as tx:
-                if refusal := reports.take_refusal(tx, row.id):
+                if refusal := receipts.take_refusal(tx, row.id):
                     return refusal
                 if all(part.state == Progress.SENT for part in parts.of(tx, row.id)):
                     return Delivered("reconciled")

@@ -13,7 +13,7 @@ class Text:
     """One piece of a message. The lines above and below it are plain text."""
 
     ticket: str
-    """Names this very attempt, for `guard.reports`."""
+    """Names this very attempt, for `guard.receipts`."""
     body: str
     """As `Channel.split` made it."""
     above: str = ""

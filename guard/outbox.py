@@ -1,4 +1,4 @@
-"""Putting things into the outbox. Any process may; only the dispatcher takes them out.
+"""Queuing messages and writes, and storing their outcomes. Only the dispatcher sends them.
 
 A key names one occurrence (`reply:7`, `briefing:morning:2026-12-25`). Posting it again does
 nothing, which is what makes the poster safe to repeat.
@@ -6,13 +6,24 @@ nothing, which is what makes the poster safe to repeat.
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import assert_never
 
 from sqlalchemy import bindparam, select
 
-from config.core import Tx
-from config.tables import outbox, parts
+from config.core import Row, Tx
+from config.tables import messages, outbox, parts
 from guard import audit, credentials, secrets
-from guard.outcomes import WAITING, Hold, State
+from guard.outcomes import (
+    WAITING,
+    Delivered,
+    Failed,
+    Held,
+    Hold,
+    Outcome,
+    Skipped,
+    State,
+    Uncertain,
+)
 from guard.payloads import (
     Button,
     Kind,
@@ -154,3 +165,63 @@ def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> i
         **columns,
     )
     return row_id
+
+
+def settle(tx: Tx, row: Row, outcome: Outcome) -> None:
+    """Store a row's outcome, and that of the messages bundled into it."""
+    _store(tx, row, outcome)
+    match outcome:
+        case Delivered() | Uncertain():
+            _add_to_conversation(tx, row)
+            for carried in _carried_by(tx, row):
+                _store(tx, carried, type(outcome)("carried"))
+        case Skipped():
+            _release_carried(tx, row, to_wait=True)
+        case Failed():
+            _release_carried(tx, row, to_wait=False)
+        case Held():
+            pass
+        case _:
+            assert_never(outcome)
+
+
+def _store(tx: Tx, row: Row, outcome: Outcome) -> None:
+    held = isinstance(outcome, Held)
+    tx.update(
+        outbox,
+        row.id,
+        state=outcome.state,
+        reason=outcome.why,
+        changed_at=tx.now,
+        due_at=outcome.until if isinstance(outcome, Held) else None,
+        settled_at=None if held else tx.now,
+    )
+    if (row.state, row.reason) != (outcome.state, outcome.why):
+        audit.record(tx, "guard", outcome.state, f"outbox:{row.id}", outcome.why)
+
+
+def _add_to_conversation(tx: Tx, row: Row) -> None:
+    if row.action != Message.action or (message := message_of(row)).recorded or message.aside:
+        return
+    # A message that was reported undelivered and sent anew is in it already.
+    if not tx.find(messages, outbox_id=row.id, role="sent"):
+        tx.insert(
+            messages,
+            at=tx.now,
+            role="sent",
+            text=message.text,
+            in_chat=True,
+            outside=message.outside,
+            outbox_id=row.id,
+        )
+
+
+def _carried_by(tx: Tx, row: Row) -> list[Row]:
+    return list(tx.rows(select(outbox).filter_by(carrier_id=row.id).order_by(outbox.c.id)))
+
+
+def _release_carried(tx: Tx, row: Row, *, to_wait: bool) -> None:
+    """Requeue the messages bundled into it. After a failure singly, as one may be the cause."""
+    for carried in _carried_by(tx, row):
+        reason = carried.reason if to_wait else Hold.RETRY
+        tx.update(outbox, carried.id, carrier_id=None, due_at=tx.now, reason=reason)

@@ -1,10 +1,11 @@
-"""When a message has to wait: for a briefing, for quiet hours to end, for a window to open."""
+"""Which channel a message takes, and whether it waits: for a briefing, the morning, a window."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 
 from config.core import Row, Tx
 from config.settings import Settings
-from guard import fees, pause, windows
+from guard import budget, pause, windows
 from guard.exits import Channel
 from guard.outcomes import Held, Hold, Skipped
 from guard.payloads import Aside, Kind, Message
@@ -17,6 +18,29 @@ _TIME_FOR_A_BRIEFING = timedelta(hours=1)
 def hourly_limit(kind: Kind, settings: Settings) -> int:
     limits = {Kind.REPLY: 600, Kind.TIMED: 60, Kind.RESULT: 12, Kind.WRITE: 600}
     return limits.get(kind, settings.hourly_limit)
+
+
+def route(tx: Tx, row: Row, channels: Sequence[Channel]) -> Channel:
+    """Return the row's own or the preferred channel or, if it would wait there, another.
+
+    `channels` are those connected, the preferred one first.
+    """
+    wanted = next((channel for channel in channels if channel.name == row.target), channels[0])
+    if windows.is_open(tx, wanted) and not _fee_hold(tx, row, wanted.name):
+        return wanted
+    return next(iter(with_open_window(tx, alternatives(row, wanted, channels))), wanted)
+
+
+def alternatives(row: Row, channel: Channel, channels: Sequence[Channel]) -> list[Channel]:
+    """Return the other phone channels that have not refused this message."""
+    if row.action != Message.action or row.payload.get("aside") or not channel.traits.reaches_phone:
+        return []
+    ruled_out = (channel.name, *(row.refused_by or ()))
+    return [each for each in channels if each.traits.reaches_phone and each.name not in ruled_out]
+
+
+def with_open_window(tx: Tx, channels: Sequence[Channel]) -> list[Channel]:
+    return [channel for channel in channels if windows.is_open(tx, channel)]
 
 
 def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped | None:
@@ -35,7 +59,7 @@ def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped
     stays_held = row.reason == Hold.QUIET and bool(pause.since(tx))
     if can_wait and (morning := _end_of_quiet_hours(tx) if stays_held else quiet_until(tx)):
         return Held(Hold.QUIET, morning)
-    return fees.hold(tx, row, channel.name) if window_open else Held(Hold.WINDOW, row.expires_at)
+    return _fee_hold(tx, row, channel.name) if window_open else Held(Hold.WINDOW, row.expires_at)
 
 
 def quiet_until(tx: Tx) -> datetime | None:
@@ -70,3 +94,11 @@ def _next(tx: Tx, at: time, after: datetime) -> datetime:
         for days in range(3)
     )
     return next(instant for instant in instants if instant > after)
+
+
+def _fee_hold(tx: Tx, row: Row, channel: str) -> Held | None:
+    """Hold what Ivy sends by herself once a channel's fees have reached their ceiling."""
+    can_wait = row.kind in (Kind.RESULT, Kind.UNPROMPTED) and not row.payload.get("urgent")
+    if can_wait and budget.fees_used_up(tx, channel):
+        return Held(Hold.FEES, budget.bounds(tx, "daily")[1])
+    return None

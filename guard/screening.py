@@ -1,8 +1,7 @@
 """The one filter between a model's words and every channel."""
 
 import re
-
-from guard.json_shapes import shape_at
+from dataclasses import dataclass
 
 _REASONING = "think|thinking|reasoning|thought"
 _CALLS = "tool_calls?|tool_use|function_calls?|function(?==)|invoke(?= name=)"
@@ -34,10 +33,10 @@ _BLANK_LINES = re.compile(r"(?:[ \t\r]*+\n)*+")
 
 
 def presentable(text: str) -> str:
-    """`text` without reasoning, tool calls, special tokens or a provider's error; maybe ""."""
+    """Return `text` without reasoning, tool calls, special tokens or a provider's error."""
     storable = text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     answer = _trimmed(_without_leaks(storable.rstrip()))
-    shape = shape_at(answer)
+    shape = _shape_at(answer)
     return "" if shape.is_error and shape.end == len(answer) else answer
 
 
@@ -72,7 +71,7 @@ def _read(text: str, landmark: re.Match[str]) -> tuple[int, bool]:
     if landmark["aside"]:
         return _end_of(_ASIDE_END, text, after), True
     if landmark["call_marker"] or landmark["json"]:
-        shape = shape_at(text, after if landmark["call_marker"] else landmark.start())
+        shape = _shape_at(text, after if landmark["call_marker"] else landmark.start())
         is_call = bool(landmark["call_marker"]) or shape.is_tool_call
         if shape.closed:
             return shape.end, is_call
@@ -92,7 +91,7 @@ def _fence_end(text: str, opening: re.Match[str]) -> tuple[int, int]:
 
 
 def _is_call(code: str) -> bool:
-    return shape_at(code.strip()).is_tool_call
+    return _shape_at(code.strip()).is_tool_call
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
@@ -103,3 +102,76 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
 def _trimmed(text: str) -> str:
     text = _BLANK_LINES.sub("", text, count=1).rstrip()
     return text if text.startswith(("    ", "\t")) else text.lstrip()  # Indentation marks code.
+
+
+_TOKEN = re.compile(
+    r"""\s*+(?:
+        "(?P<string>(?:[^"\\]|\\.?)*+)"?(?P<colon>\s*+:)?
+      | (?P<open>[{\[]) | (?P<close>[}\]])
+      | , | true | false | null | -?[0-9][0-9.eE+-]*+
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_TOOL_NAME = re.compile(r"[\w.:/-]+")
+_WRAPPER_KEYS = {"function", "function_call"}
+_ARGUMENT_KEYS = {"arguments", "parameters"}
+_CALL_KEYS = {"name", "id", "call_id", "type", "index"} | _ARGUMENT_KEYS | _WRAPPER_KEYS
+_ERROR_KEYS = {"error", "type", "code", "status", "message", "request_id", "user_id"}
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """The outline of a JSON object, or of a list, which is judged by its first object."""
+
+    fields: dict[str, str]  # Each key, with its value if that is a string.
+    end: int  # Where the value ends or stops being JSON.
+    last_string: int  # Where the last string read starts.
+    closed: bool
+    cut_short: bool  # The text ends inside the first object.
+
+    @property
+    def is_tool_call(self) -> bool:
+        if "tool_calls" in self.fields:
+            return True
+        # Any other key, such as a schema's "description", makes it data that was asked for.
+        return (
+            self.fields.keys() <= _CALL_KEYS
+            and bool(_TOOL_NAME.fullmatch(self.fields.get("name", "")))
+            and (self.cut_short or not _ARGUMENT_KEYS.isdisjoint(self.fields))
+        )
+
+    @property
+    def is_error(self) -> bool:
+        return "error" in self.fields and self.fields.keys() <= _ERROR_KEYS
+
+
+def _shape_at(text: str, start: int = 0) -> _Shape:
+    """Read the object or list at `start` as far as it is JSON; anything else has no fields."""
+    fields: dict[str, str] = {}
+    outermost: list[bool] = []  # For each open bracket: are the keys inside it fields?
+    key: str | None = None
+    in_first_object = True
+    position = last_string = start
+    while token := _TOKEN.match(text, position):
+        if not outermost and not token["open"]:
+            break
+        position = token.end()
+        collecting = in_first_object and (not outermost or outermost[-1])
+        if token["open"]:
+            outermost.append(collecting and (not fields or key in _WRAPPER_KEYS))
+        elif token["close"]:
+            if outermost.pop() and fields:
+                in_first_object = False
+            if not outermost:
+                return _Shape(fields, position, last_string, closed=True, cut_short=False)
+        elif token["string"] is not None:
+            last_string = token.start("string")
+            if collecting and token["colon"]:
+                key = token["string"]
+                fields[key] = ""
+                continue
+            if collecting and key is not None:
+                fields[key] = token["string"]
+        key = None
+    cut_short = in_first_object and position == len(text)
+    return _Shape(fields, position, last_string, closed=False, cut_short=cut_short)

@@ -23,8 +23,9 @@ from config.i18n import _, moment, shortened
 from config.tables import changes, inbox, marks
 from config.tables.routines import routines
 from config.tables.watching import watches
-from guard import approvals, ledger, outbox, timekeeping
+from guard import approvals, outbox, timekeeping
 from guard.approvals import UNDECIDED, Stage
+from guard.outbox import settle
 from guard.outcomes import Skipped
 from guard.text import literal
 
@@ -113,7 +114,7 @@ def _close_outbox(tx: Tx) -> None:
     unsettled = tables.outbox.c.settled_at.is_(None)
     tx.change(tables.outbox.update().where(unsettled).values(carrier_id=None))
     for row in _unsettled(tx):
-        ledger.settle(tx, row, Skipped(_REASON))
+        settle(tx, row, Skipped(_REASON))
 
 
 def _unsettled(tx: Tx) -> Sequence[Row]:

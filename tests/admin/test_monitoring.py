@@ -25,7 +25,7 @@ from bot.scheduler import jobs
 from bot.startup import open_core
 from bot.system import instance
 from config import env_file, faults
-from guard import routing
+from guard import rules
 from guard.payloads import Kind
 from tests.features.mcp.test_mcp import connect, notes, use  # noqa: F401 (a fixture)
 from tests.support.google import Google
@@ -169,7 +169,7 @@ async def test_health_names_the_part_that_is_stuck_until_it_recovers(ivy, telegr
 
     with monkeypatch.context() as broken:
         broken.setattr(firing, "in_other_zones", None)
-        broken.setattr(routing, "route", None)
+        broken.setattr(rules, "route", None)
         telegram.write("/help")
         await until_failing(ivy.address, "dispatcher", "clock")
     await until_failing(ivy.address)

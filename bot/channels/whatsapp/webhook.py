@@ -16,9 +16,9 @@ from bot.pipeline import intake
 from config.core import Core
 from config.phones import same_phone
 from config.settings import secret
-from guard import reports
+from guard import receipts
 from guard.outcomes import Failed, TryLater
-from guard.reports import Receipt, Refusal
+from guard.receipts import Receipt, Refusal
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class Webhooks:
             if report != "accepted":
                 self._channel.confirmed(ticket)
             with self._core.write() as tx:
-                reports.note(tx, ticket, form["MessageSid"], report)
+                receipts.note(tx, ticket, form["MessageSid"], report)
         return _empty_answer()
 
     async def _verified(self, request: web.Request) -> Mapping[str, str]:

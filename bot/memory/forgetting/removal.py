@@ -23,8 +23,9 @@ from config.i18n import _
 from config.tables import inbox, messages, outbox, parts, sources
 from config.tables.base import metadata
 from config.tables.memory import journal, memories, ratings, supplies
-from guard import approvals, ledger
+from guard import approvals
 from guard.approvals import UNDECIDED, Stage
+from guard.outbox import settle
 from guard.outcomes import Skipped
 from guard.payloads import Message, Revision, message_of
 
@@ -86,7 +87,7 @@ def _call_off(tx: Tx, refs: Collection[str]) -> None:
         approvals.move(tx, row, (*UNDECIDED, Stage.APPROVED), Stage.DISCARDED, actor="forgetting")
     for row in rows_of(tx, refs, "outbox"):
         if not row.settled_at:
-            ledger.settle(tx, row, Skipped("forgotten"))
+            settle(tx, row, Skipped("forgotten"))
             tx.update(outbox, row.id, carrier_id=None, expires_at=tx.now)
 
 

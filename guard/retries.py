@@ -7,36 +7,39 @@ from datetime import timedelta
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox
-from guard import audit, parts, routing, timekeeping, windows
+from guard import audit, parts, rules, timekeeping, windows
 from guard.exits import Channel
 from guard.outbox import alert
 from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater, Uncertain
-from guard.payloads import Aside, Write, payload_of
+from guard.payloads import Aside, Kind, Write, payload_of
 
 log = logging.getLogger(__name__)
 
+PATIENCE = timedelta(minutes=2)
+PATIENCE_ONCE_BEGUN = timedelta(minutes=15)
 GIVE_UP_AFTER = timedelta(days=3)
 _LONGEST_BACKOFF_SECONDS = 60
 _LONGEST_BILLABLE_BACKOFF_SECONDS = 3600
 
 
 def resolve(
-    tx: Tx, row: Row, setback: TryLater | Shut | Failed, channels: Sequence[Channel]
+    tx: Tx, row: Row, failure: TryLater | Shut | Failed, channels: Sequence[Channel]
 ) -> Outcome:
+    """Return the outcome of a row after this failed attempt."""
     failing = next((channel for channel in channels if channel.name == row.target), None)
-    if isinstance(setback, Shut):
-        return _shut(tx, row, setback, failing)
-    if isinstance(setback, Failed) and row.payload.get("aside") == Aside.KNOCK:
+    if isinstance(failure, Shut):
+        return _shut(tx, row, failure, failing)
+    if isinstance(failure, Failed) and row.payload.get("aside") == Aside.KNOCK:
         return _template_rejected(failing)
-    if isinstance(setback, Failed) and not setback.instead and _may_be_done(tx, row):
-        alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
-        return Uncertain(setback.why)
-    other = failing and routing.detour(tx, row, failing, setback, channels)
+    if isinstance(failure, Failed) and not failure.instead and _may_be_done(tx, row):
+        alert(tx, f"{row.target}:{failure.why}", f"⚠️ {failure.advice}")
+        return Uncertain(failure.why)
+    other = failing and _detour(tx, row, failing, failure, channels)
     if other:
-        _reroute(tx, row, other, refused=isinstance(setback, Failed))
-    if isinstance(setback, Failed):
-        return Held(Hold.RETRY, tx.now) if other else setback
-    shut = failing and not other and routing.behind_shut_window(tx, row, failing, setback, channels)
+        _reroute(tx, row, other, refused=isinstance(failure, Failed))
+    if isinstance(failure, Failed):
+        return Held(Hold.RETRY, tx.now) if other else failure
+    shut = failing and not other and _behind_closed_window(tx, row, failing, failure, channels)
     if shut and shut.traits.can_knock:
         windows.knock(tx, shut.name)
     # What has the owner's return to wait for is never given up on.
@@ -45,7 +48,7 @@ def resolve(
         advice = _("I could not reach {target} for three days, and gave up on what was waiting.")
         return Failed("unreachable", advice.format(target=row.target))
     # Only the first detour is at once, or two outages would spin.
-    return _back_off(tx, row, setback, at_once=bool(other) and not row.rerouted)
+    return _back_off(tx, row, failure, at_once=bool(other) and not row.rerouted)
 
 
 def _may_be_done(tx: Tx, row: Row) -> bool:
@@ -56,16 +59,16 @@ def _may_be_done(tx: Tx, row: Row) -> bool:
     return isinstance(write, Write) and write.reaches_out and write.doubt_matters
 
 
-def _back_off(tx: Tx, row: Row, setback: TryLater, *, at_once: bool) -> Held:
-    level, facts = logging.DEBUG if row.attempts else logging.WARNING, {"why": setback.why}
+def _back_off(tx: Tx, row: Row, failure: TryLater, *, at_once: bool) -> Held:
+    level, facts = logging.DEBUG if row.attempts else logging.WARNING, {"why": failure.why}
     log.log(level, "%s is tried again later", row.target, extra={"facts": facts})
-    if setback.advice:
-        alert(tx, f"{row.target}:{setback.why}", f"⚠️ {setback.advice}")
+    if failure.advice:
+        alert(tx, f"{row.target}:{failure.why}", f"⚠️ {failure.advice}")
     tx.update(outbox, row.id, attempts=row.attempts + 1, failing_since=row.failing_since or tx.now)
     longest = (
-        _LONGEST_BILLABLE_BACKOFF_SECONDS if setback.was_accepted else _LONGEST_BACKOFF_SECONDS
+        _LONGEST_BILLABLE_BACKOFF_SECONDS if failure.was_accepted else _LONGEST_BACKOFF_SECONDS
     )
-    seconds = setback.pause or min(2 ** min(row.attempts, 12), longest)
+    seconds = failure.pause or min(2 ** min(row.attempts, 12), longest)
     return Held(Hold.RETRY, tx.now + timedelta(seconds=0 if at_once else seconds))
 
 
@@ -92,3 +95,35 @@ def _shut(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Outcome:
     if not parts.has_begun(tx, row):
         tx.update(outbox, row.id, admitted_at=None)
     return Held(Hold.WINDOW, tx.now)
+
+
+def _detour(
+    tx: Tx, row: Row, failing: Channel, failure: TryLater | Failed, channels: Sequence[Channel]
+) -> Channel | None:
+    """Return the next channel that works, once it is clear that this one does not."""
+    others = rules.alternatives(row, failing, channels)
+    if isinstance(failure, Failed):
+        return next(iter(rules.with_open_window(tx, others) or others), None)
+    return (
+        next(iter(rules.with_open_window(tx, others)), None)
+        if _should_leave(tx, row, failure)
+        else None
+    )
+
+
+def _behind_closed_window(
+    tx: Tx, row: Row, failing: Channel, failure: TryLater, channels: Sequence[Channel]
+) -> Channel | None:
+    """Return the channel that it would take instead, if only the owner wrote there."""
+    others = rules.alternatives(row, failing, channels)
+    return others[0] if others and _should_leave(tx, row, failure) else None
+
+
+def _should_leave(tx: Tx, row: Row, failure: TryLater) -> bool:
+    failing_for = tx.now - (row.failing_since or tx.now)
+    # Starting over repeats what is out already, so that happens late, and once at most.
+    if parts.has_begun(tx, row) and (row.rerouted or failing_for < PATIENCE_ONCE_BEGUN):
+        return False
+    # An answer is awaited where the question was asked, so it sits out a mere outage.
+    lasting = row.kind != Kind.REPLY and failing_for >= PATIENCE
+    return lasting or bool(failure.advice)
