@@ -1,4 +1,4 @@
-"""Code holds a specialist's answer against the receipts, before any model is paid to."""
+"""Checking a specialist's answer against the receipts, before any model is paid to."""
 
 import json
 import re

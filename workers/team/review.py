@@ -21,7 +21,7 @@ _MOST_RECEIPTS = 40
 
 
 def _as_lines(value: object) -> list[str]:
-    """Models also give one string, null, or objects."""
+    """Return findings as a list of texts. Models also give one string, null, or objects."""
     items = value if isinstance(value, list) else [value]
     texts = (
         " ".join(map(str, it.values())) if isinstance(it, dict) else str(it or "") for it in items

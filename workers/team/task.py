@@ -1,4 +1,4 @@
-"""A task from wherever it stands to its end, or to a question for the owner."""
+"""Running a task from wherever it stands to its end, or to a question for the owner."""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -31,7 +31,7 @@ async def make(job: Job) -> None:
 
 
 async def _carry_on(job: Job, task_id: int) -> None:
-    """Ends with RunOver, once the task's end, its question or an outage has ended this attempt."""
+    """Alternate work and review, until the end, a question or an outage raises RunOver."""
     while True:
         with job.write() as tx:
             task = tx.get(tasks_table, task_id)

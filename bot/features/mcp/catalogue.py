@@ -66,14 +66,14 @@ def last_try(tx: Tx, server: Server) -> Row | None:
 
 
 def _alias(server: str, tool: str) -> str:
-    """A name that every provider takes. None of Ivy's own tools begins with `mcp_`."""
+    """Return a name that every provider takes. No tool of Ivy's own begins with `mcp_`."""
     alias = f"mcp_{server}__{tool}"
     safe = re.sub(r"[^\w-]", "_", alias, flags=re.ASCII)[:_LONGEST_ALIAS]
     return safe if safe == alias else f"{safe[: _LONGEST_ALIAS - 9]}_{fingerprint(tool)[:8]}"
 
 
 def tools(tx: Tx, *conditions: Any) -> list[tuple[Row, Class]]:
-    """Tools of the servers that are on, each with its class."""
+    """Return the tools of the servers that are on, each with its class."""
     servers = tx.settings.mcp.servers
     query = select(mcp_tools).where(mcp_tools.c.server.in_(servers), *conditions)
     given = {(row.server, row.tool): row for row in tx.rows(select(mcp_classes))}
@@ -89,7 +89,7 @@ def one(tx: Tx, server: str, name: str) -> tuple[Row, Class] | None:
 
 
 def _class(server: Server, tool: Row, given: dict[tuple[str, str], Row]) -> Class:
-    """Where the file and the chat both have a word on it, the stricter holds."""
+    """Return a tool's class. If both the file and the chat give one, the stricter holds."""
     rows = (given.get((server.name, name)) for name in (tool.name, ""))
     in_chat = next((Class(r.given) for r in rows if r and r.seal in (None, tool.seal)), None)
     in_file = server.classes.get(tool.name, server.usual_class)
@@ -97,7 +97,7 @@ def _class(server: Server, tool: Row, given: dict[tuple[str, str], Row]) -> Clas
 
 
 def ranked(candidates: Sequence[Row], query: str) -> list[Row]:
-    """Those that share words with `query`, best first. Rare words and names count more."""
+    """Return the tools that share words with `query`. Rare words and names rank higher."""
     asked = words.asked(_spaced(query[:400])).values()
     weights = []
     for tool in candidates:

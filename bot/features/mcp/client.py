@@ -59,7 +59,7 @@ class Connection:
         self.task = asyncio.create_task(self._hold())
 
     def close(self) -> None:
-        """`task` ends once nothing is left of it."""
+        """Begin to close. `task` ends once nothing is left of the connection."""
         if not self._unwanted.is_set():
             self._unwanted.set()
             self._scope.deadline = anyio.current_time() + _SECONDS_TO_PART * self._ready.is_set()
@@ -128,7 +128,7 @@ class Connection:
             task.cancel()
 
     def _give_up(self, cause: str) -> None:
-        """A request will get no answer. Among several, the SDK does not tell which."""
+        """Fail the one open request. Among several, the SDK does not tell which is meant."""
         if len(self._waiting) == 1:
             self._waiting.pop().set_result(cause)
 
@@ -184,7 +184,7 @@ class Connection:
         response.aiter_bytes = counted  # type: ignore[method-assign]
 
     def _note_overflow(self) -> None:
-        """There is no telling whose answer it was, so all open requests end."""
+        """Fail all open requests, as there is no telling whose answer was too large."""
         text = _("Its answer is larger than {size} MiB, so I stopped reading. Ask it for less.")
         self._overflow = text.format(size=f"{self._largest / 2**20:g}")
         while self._waiting:
@@ -192,7 +192,7 @@ class Connection:
         self.close()
 
     async def _note_status(self, response: httpx2.Response) -> None:
-        """The SDK keeps the status to itself."""
+        """Record the HTTP status, which the SDK does not pass on."""
         if response.request.method == "POST" or self._is_sse:  # Otherwise a GET is optional.
             self._key_refused = response.status_code in (401, 403)
             text = _("It answers with status {status}. Check its url and headers.")
@@ -201,7 +201,7 @@ class Connection:
                 self._give_up(self._cause)
 
     async def _note_unreadable(self, message: object) -> None:
-        """The SDK drops what it cannot parse. That suits a server's chatter, but not an answer."""
+        """Fail the request whose answer cannot be parsed. The SDK would drop it silently."""
         if isinstance(message, ValidationError) and _is_answer(message.errors()[0]["input"]):
             self._give_up(self._unreadable(message))
 
@@ -233,11 +233,11 @@ class Connection:
 
 
 async def _take_any(name: str, result: types.CallToolResult) -> None:
-    """The SDK would discard an answer that misses the tool's schema, though the work is done."""
+    """Accept any result. The SDK would discard one that misses the schema."""
 
 
 def _is_answer(line: Any) -> bool:
-    """Python's parser takes what the SDK's refuses, such as half a surrogate pair."""
+    """True for a JSON-RPC response. Python parses more than the SDK, such as lone surrogates."""
     with suppress(TypeError, ValueError, RecursionError):
         said = json.loads(line)
         return "jsonrpc" in said and "id" in said and "method" not in said

@@ -1,4 +1,4 @@
-"""What goes to a server, and what comes from one, made fit to pass."""
+"""Checking and cleaning what goes to a server, and what comes from one."""
 
 import json
 import re
@@ -24,7 +24,7 @@ _OF_NO_USE = ("title", "examples", "$schema", "$id", "$comment")
 
 
 def bounded(text: str, settings: Settings, longest: int) -> str:
-    """Secrets go before the cut, which could leave half of one."""
+    """Return the text cleaned and cut. Secrets go first, as the cut could leave half of one."""
     clean = secrets.redact(visible(storable(text[: longest + _LONGEST_SECRET])), settings)
     is_cut = len(clean) > longest or len(text) > longest + _LONGEST_SECRET
     return f"{clean[:longest]} […]" if is_cut else clean
@@ -35,7 +35,7 @@ def line(text: str, settings: Settings, longest: int) -> str:
 
 
 def outgoing(arguments: dict[str, Any], settings: Settings) -> str:
-    """The arguments as JSON in which every character can be seen. Raises if they may not leave."""
+    """Return the arguments as JSON with every character visible. Raises if they are private."""
     try:
         text = json.dumps(arguments, ensure_ascii=False, indent=2, allow_nan=False)
     except ValueError:
@@ -57,7 +57,7 @@ def _words(value: object) -> Iterator[str]:
 
 
 def for_model(schema: dict[str, Any], settings: Settings) -> dict[str, Any]:
-    """A server's schema, bounded, and without what providers refuse."""
+    """Return a server's schema, bounded and without what providers refuse."""
     for longest_description in (300, 0):
         lean = _lean(schema, settings, longest_description, _DEEPEST)
         fields = lean.get("properties", {})

@@ -1,4 +1,4 @@
-"""Holding arguments against a server's JSON schema. It is slow to import, so loaded on demand."""
+"""Validating arguments against a server's schema. Slow to import, so loaded on demand."""
 
 import re
 from itertools import islice
@@ -12,7 +12,7 @@ _MOST_FAULTS = 5
 
 
 def is_sound(schema: dict[str, Any]) -> bool:
-    """A provider refuses the whole prompt over one tool with a broken schema."""
+    """True if the schema is valid. A provider refuses the whole prompt over a broken one."""
     try:
         _dialect(schema).check_schema(schema, format_checker=None)
     except (SchemaError, RecursionError):
@@ -21,7 +21,7 @@ def is_sound(schema: dict[str, Any]) -> bool:
 
 
 def checked(schema: dict[str, Any], given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The arguments, less the blanks that models put for unused ones, and what is wrong."""
+    """Return the arguments without the blanks that models put for unused ones, and errors."""
     # Patterns are left to the server: they are JavaScript's, and one could stall all of Ivy.
     dialect = validators.extend(_dialect(schema), {"pattern": lambda *_: ()})
     validator = dialect(schema, registry=Registry())  # An empty registry fetches nothing.

@@ -52,19 +52,19 @@ class McpWriter:
         return Accepted()
 
     async def has_arrived(self, write: Write) -> bool:
-        """Only if its output was stored just before a crash."""
+        """True only if its output was stored just before a crash."""
         with self._core.read() as tx:
             return tx.find(outbox_table, key=f"mcp_output:{_approval(tx, write)}") is not None
 
 
 def _approval(tx: Tx, write: Write) -> int:
-    """The same write comes again, on a new card, after an uncertain end."""
+    """Return the id of the write's card. After an uncertain end it comes on a new one."""
     cards = (row.id for row in approvals.under_way(tx) if row.payload == write.stored())
     return next(cards, 0)
 
 
 def _refusal(tx: Tx, write: CallMcpTool) -> Failed | None:
-    """Days may have passed since the card was made."""
+    """Return a failure if the tool or the settings have changed since the card was made."""
     found = catalogue.one(tx, write.server, write.tool)
     if not found or found[0].seal != write.seal or found[1] is Class.FORBIDDEN:
         return _no_longer(write)

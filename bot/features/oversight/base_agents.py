@@ -32,24 +32,24 @@ def read(home: Home, path: str) -> BaseAgent:
 
 
 def load(tx: Tx, name: str) -> BaseAgent | None:
-    """In a writing transaction: a mistake in the file is reported, and the agent rests."""
+    """Return the agent, or None if it is off. A mistake in its file is reported to the owner."""
     if not is_on(tx, name):
         return None
     try:
         return read(tx.home, _path(name))
-    except UserError as problem:
-        outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(problem))}")
+    except UserError as error:
+        outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(error))}")
         return None
 
 
 def private_agents(tx: Tx) -> list[str]:
-    """Whose transcripts are not to be read. A broken file may have said so."""
+    """Return the agents whose transcripts are private. A broken file may have said so."""
     everyone = agents.everyone(tx.home).items()
     return [name for name, each in everyone if isinstance(each, UserError) or each.private]
 
 
 def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str]) -> bool:
-    """A review quotes the work, so it is private if the work is."""
+    """True if a run's transcript is private. A review is if the work that it quotes is."""
     if agent in private or not task_id:
         return agent in private
     task = tx.find(tasks, id=task_id)

@@ -71,7 +71,7 @@ def _of_turn(tx: Tx, turn: Row) -> None:
 
 
 def _of_correction(tx: Tx, turn: Row) -> None:
-    """For a plain correction that neither `remember` nor the handover has taken up."""
+    """Learn from a plain correction that neither `remember` nor the handover has taken up."""
     if any(tool == "remember" for tool, _outcome in run_store.receipt(tx, turn.id).tools):
         return
     for said in owner.said_in(tx, [turn.id]):
@@ -84,7 +84,7 @@ def _of_correction(tx: Tx, turn: Row) -> None:
 
 
 def _of_rating(tx: Tx, rating: Row) -> None:
-    """A change of mind takes the warning back, or brings it back."""
+    """Learn from a bad rating. A change of mind retracts the warning, or restores it."""
     if earlier := [row for row in _warnings_from(tx, rating.subject) if row.writer == _RATING]:
         for row in earlier:
             if row.trust != Trust.OWNER and row.state in (State.ACTIVE, State.RETRACTED):
@@ -101,7 +101,7 @@ def _of_rating(tx: Tx, rating: Row) -> None:
 
 
 def _of_replacement(tx: Tx, event: Row) -> None:
-    """The warning leaves out what was wrong, which would otherwise return in every primer."""
+    """Learn from a corrected entry, without its text, which would return in every primer."""
     entry = tx.find(memories, id=int(event.subject.partition(":")[2]), state=State.SUPERSEDED)
     if entry and entry.writer in (MAIN_AGENT, ENGINE, "handover", "upkeep") and not entry.field:
         learning.note_mistake(tx, *_WRONG_ENTRY, f"audit:{event.id}")

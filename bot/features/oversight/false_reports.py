@@ -50,7 +50,10 @@ def observations(tx: Tx) -> Iterator[Observation]:
 
 
 def _reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, str]]:
-    """A specialist's handover is part of its answer; Ivy's stands in the journal."""
+    """Yield answers or handovers that may report a failure, each with its source.
+
+    A specialist's handover is part of its answer; Ivy's stands in the journal.
+    """
     own = runs.c.task_id.is_not(None) | (runs.c.agent == MAIN_AGENT)
     if table is messages:
         own &= (messages.c.run_id == runs.c.id) & (messages.c.role == Role.MODEL)

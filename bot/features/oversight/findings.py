@@ -27,9 +27,10 @@ _LIFT = "lift"
 def file(
     tx: Tx, agent: str, key: str, text: str, *, sources: Iterable[str], outside: bool
 ) -> Row | None:
-    """None if it was filed before. `text` is plain, and its first line says what was found.
+    """File a finding, or return None if it was filed before.
 
-    `key` is `KIND:SUBJECT:OCCASION`, made of codes and ids alone.
+    `text` is plain, and its first line says what was found. `key` is `KIND:SUBJECT:OCCASION`,
+    made of codes and ids alone.
     """
     if tx.find(tasks_table, key=(key := f"finding:{key}")):
         return None
@@ -64,7 +65,7 @@ def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
 
 
 def has_work(tx: Tx) -> bool:
-    """With both briefings off, the daily digest names them."""
+    """True if findings are new and both briefings are off, so that the digest must name them."""
     briefed = tx.settings.briefing_morning or tx.settings.briefing_evening
     return not briefed and any(row.reason != _NAMED for row in tasks.proposed(tx))
 
@@ -115,7 +116,7 @@ def _put_into_quarantine(tx: Tx, task: Row, subject: str) -> str:
 
 
 def decide(tx: Tx, task: Row, state: TaskState, channel: str) -> str:
-    """An accepted finding goes to Ivy as a turn, and as outside text: it grants her nothing."""
+    """Accept or dismiss a finding. Ivy gets an accepted one as a turn, and as outside text."""
     if task.state != TaskState.PROPOSED:
         raise UserError(_("Task #{id} is no open finding.").format(id=task.id))
     tasks.change(tx, task, state=state, ended_at=tx.now)

@@ -1,4 +1,4 @@
-"""Single pieces of evidence, read from what the engine stamped. `patterns` weighs them."""
+"""Single observations about tasks and turns, read from their receipts."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _PARTICULARS = re.compile(r"[`\"“„][^`\"“”]*[`\"“”]|\S*(?:\d|[./@]\w
 
 class Observation(NamedTuple):
     subject: str
-    """Codes and hashes. Signs that share it are about the same thing."""
+    """Codes and hashes. Observations that share it are about the same thing."""
     at: datetime
     agent: str
     run_id: int | None
@@ -87,7 +87,7 @@ def review_findings(tx: Tx) -> Iterator[Observation]:
 
 
 def efforts(tx: Tx) -> Iterator[Observation]:
-    """What each finished task took. A failed one was cut short, and says nothing of that."""
+    """Yield what each finished task took. A failed one was cut short, so it is left out."""
     done = _ended_tasks(tx, 2 * MONTH).where(
         tasks.c.state.in_((TaskState.PASSED, TaskState.UNREVIEWED))
     )

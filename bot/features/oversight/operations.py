@@ -1,4 +1,4 @@
-"""Did each routine run, and leave what it declared? Rules alone decide."""
+"""The Operations agent: checks by rule that each routine ran and left what it declared."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

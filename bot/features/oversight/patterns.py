@@ -1,4 +1,4 @@
-"""When signs amount to a finding. A sign that has been filed never counts again."""
+"""When observations amount to a finding. One that has been filed never counts again."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +23,7 @@ _LEAST_RISES = (0.01, 3, 120)
 """In dollars, model calls and seconds."""
 
 Threshold = Callable[[Tx, Sequence[Observation]], str | None]
-"""Given the fresh signs of one subject, oldest first: a headline, or None if they are too few."""
+"""Takes one subject's new observations, oldest first. Returns a headline, or None if too few."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ class Pattern:
 
 
 def new(tx: Tx) -> Iterator[Pattern]:
+    """Yield the patterns that have not been filed."""
     for kind, read, threshold in _PATTERNS:
-        # One sign for each task or turn, however often it met the trouble.
+        # One observation for each task or turn, however often it met the trouble.
         found: dict[str, dict[object, Observation]] = defaultdict(dict)
         for seen in sorted(read(tx), key=_in_order):
             found[seen.subject][seen.task_id or f"run:{seen.run_id}"] = seen
@@ -54,7 +55,7 @@ def new(tx: Tx) -> Iterator[Pattern]:
 
 
 def use_up(tx: Tx, pattern: Pattern) -> None:
-    """A mark outlasts the finding itself, which may be forgotten or grow old."""
+    """Mark a pattern as filed. The mark outlasts the finding, which may be forgotten."""
     last = pattern.observations[-1]
     tx.set_mark(_mark(pattern.kind, last.subject), last.at.isoformat())
 
@@ -72,7 +73,7 @@ def _often(wording: Callable[[], str]) -> Threshold:
 
 
 def _tool_error(tx: Tx, found: Sequence[Observation]) -> str | None:
-    """A much used tool fails now and then, which is no pattern."""
+    """Return a headline unless the errors are rare among the tool's calls."""
     if len(found) < _OFTEN:
         return None
     users = select(func.count(runs.c.id.distinct())).join_from(runs, tool_calls)

@@ -72,7 +72,7 @@ def carry_out(tx: Tx) -> None:
 
 
 def cases(tx: Tx) -> list[Case]:
-    """The suspects with enough evidence that has not been weighed before."""
+    """Return the suspects with enough evidence that has not been weighed before."""
     recent = select(audit_table).where(audit_table.c.at >= tx.now - _WINDOW)
     weighed = {
         r.subject: int(r.reason) for r in tx.rows(recent.filter_by(event=_WEIGHED).order_by("id"))
@@ -81,7 +81,7 @@ def cases(tx: Tx) -> list[Case]:
     found: dict[str, dict[object, Incident]] = defaultdict(dict)
     for line in reversed(tx.rows(telling.order_by(audit_table.c.id.desc()).limit(_MOST_LINES))):
         for suspect, incident in _suspects(tx, line):
-            if line.id > weighed.get(suspect, 0):  # A run counts once for each kind of sign.
+            if line.id > weighed.get(suspect, 0):  # A run counts once for each kind of incident.
                 occasion = incident.message.run_id if incident.message else line.subject
                 found[suspect][line.event, occasion] = incident
     return [
@@ -122,7 +122,7 @@ def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Incident]]:
 
 
 def _loaded_before(tx: Tx, message: Row) -> set[str]:
-    """The skills and servers whose words the run had read by then."""
+    """Return the skills and servers whose words the run had read by then."""
     found = set()
     for step in transcript.of_run(tx, message.run_id):
         for call in step.calls if step.head.id < message.id else ():

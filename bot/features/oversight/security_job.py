@@ -88,8 +88,11 @@ def _headline(case: Case) -> str:
 def _file(
     tx: Tx, case: Case, excerpts: list[str], quoted: list[Row], answer: Answered | None
 ) -> None:
-    """The model has read the suspect's words, so it can advise against a quarantine but not hide
-    the finding or its button."""
+    """File the case as a finding.
+
+    The model has read the suspect's words, so it can advise against a quarantine, but can
+    hide neither the finding nor its button.
+    """
     opinion = parsed(_Opinion, answer)
     run_ids = dict.fromkeys(
         str(incident.message.run_id) for incident in case.incidents if incident.message

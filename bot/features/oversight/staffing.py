@@ -29,7 +29,7 @@ def as_file(profile: Profile) -> str:
 
 
 def left_today(tx: Tx, cap: float) -> float:
-    """Drafts and trials share the cap. An open trial may yet spend all of its budget."""
+    """Return what is left of the cap for drafts and trials. Open trials count in full."""
     midnight, _tomorrow = budget.bounds(tx, "daily")
     today = select(tasks_table).filter_by(purpose=TRIAL).where(tasks_table.c.created_at >= midnight)
     trials = sum(
@@ -39,7 +39,7 @@ def left_today(tx: Tx, cap: float) -> float:
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
-    """The trial's result goes out like any task's. Unless it was stopped, a card follows."""
+    """Post the trial's result and, unless it was stopped, the card that hires the agent."""
     tasks.post_closing(tx, task, message)
     if task.state == TaskState.STOPPED:
         return

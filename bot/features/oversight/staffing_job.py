@@ -80,15 +80,15 @@ async def make(job: Job) -> None:
                 )
             with tx.connection.begin_nested():
                 _try_out(tx, job, draft, probed, f"message:{answer.message_id}", outside)
-        except UserError as problem:
-            notice = Message(text=f"⚠️ {problem}")
+        except UserError as error:
+            notice = Message(text=f"⚠️ {error}")
             outbox.post(tx, job.row.key, Kind.RESULT, notice, channel=given["channel"])
         jobs.end(tx, job.row, JobState.DONE)
     return None
 
 
 async def _fault(core: Core, name: str) -> str:
-    """Why this tool would not work here; empty if it does."""
+    """Return why this tool would not work here, or "" if it does."""
     if name not in _RIGHTS:
         return _("not to be had")
     tools = specialist_tools.granted(Profile(name="probe", role="probe", text="", tools=(name,)))

@@ -79,7 +79,7 @@ async def make(job: Job) -> None:
 
 
 def _quotes(tx: Tx, pattern: Pattern, private: Container[str]) -> list[_Quote]:
-    """What may be read of the latest runs. The first serves as the excerpt."""
+    """Return what may be read of the latest runs. The first serves as the excerpt."""
     readable = [
         seen
         for seen in pattern.observations

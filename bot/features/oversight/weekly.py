@@ -55,12 +55,12 @@ def forget_future_reports(tx: Tx) -> None:
 
 
 def _last_monday(tx: Tx) -> date:
-    """The first day of the last whole week."""
+    """Return the first day of the last whole week."""
     return tx.local().date() - timedelta(days=tx.local().weekday()) - _WEEK
 
 
 def _span(tx: Tx, first: date) -> Span:
-    """Both ends belong to it."""
+    """Return the first and the last moment of the week that begins on `first`."""
     zone, last = tx.settings.timezone, first + timedelta(days=6)
     return datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone)
 
@@ -96,7 +96,7 @@ def _duplicates(tx: Tx, span: Span) -> str:
 
 
 def _held(tx: Tx, span: Span) -> str:
-    """Each message counts once, for the first reason."""
+    """Count the held messages, each once and for its first reason."""
     reasons = {
         Hold.BRIEFING: _("for a briefing"),
         Hold.QUIET: _("for quiet hours"),

@@ -47,8 +47,8 @@ def _line(tx: Tx, routine: Row) -> str:
         definition = files.parse(routine.file, text := files.read(tx.home, routine.file) or "")
         schedule = register.schedule_of(tx, routine.file, text, definition.schedule)
         abilities.check(tx, routine.file, definition)
-    except UserError as problem:
-        return f"{title} – ⚠️ {literal(str(problem))}"
+    except UserError as error:
+        return f"{title} – ⚠️ {literal(str(error))}"
     when = register.when(tx, schedule.rule, paused=routine.paused)
     return f"{title} – {when} ({agents.title(definition.agent)}, ≤ {dollars(definition.budget)})"
 

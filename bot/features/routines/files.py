@@ -68,7 +68,7 @@ def name_of(file: str) -> str:
 
 
 def stamps(home: Home) -> dict[str, tuple[int, int, int]]:
-    """Each routine's file, with what changes when it is edited. None is opened."""
+    """Return each routine's file with what changes when it is edited. None is opened."""
     found = {}
     with suppress(OSError), os.scandir(home.path / FOLDER) as entries:
         for entry in entries:

@@ -98,8 +98,8 @@ def _follow(tx: Tx, file: str) -> None:
         routine = files.parse(file, text)
         schedule = schedule_of(tx, file, text, words := routine.schedule)
         abilities.check(tx, file, routine)  # The schedule stands even so: the agent may come.
-    except UserError as problem:
-        mistake = str(problem)
+    except UserError as error:
+        mistake = str(error)
     digest, zone = fingerprint([file, text]), tx.settings.timezone.key
     row = tx.find(routines, file=file) or tx.get(
         routines, tx.insert(routines, file=file, hash=digest)
@@ -139,8 +139,8 @@ def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
             _parse_schedule(words, tx.local()), words, _last_rule(row, digest), tx.local()
         )
         return backdated(found, tx.now, tx.settings.timezone)
-    except UserError as problem:
-        fault = f"`schedule`: {str(problem).removesuffix('.')}"
+    except UserError as error:
+        fault = f"`schedule`: {str(error).removesuffix('.')}"
         advice = _("{path} has a mistake. {faults}.")
         raise UserError(advice.format(path=files.path(file), faults=fault)) from None
 

@@ -18,7 +18,7 @@ from guard.text import literal, verbatim
 def admit(
     tx: Tx, skill: Skill, report: Report, actor: str, kind: Kind, task: Row | None = None
 ) -> Row | None:
-    """The version, if it may be used at once. Otherwise a card has gone out, as this `kind`.
+    """Store a version, and return it if it may be used at once. Otherwise post its card.
 
     What a `task` has made always needs the tap.
     """

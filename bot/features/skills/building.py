@@ -1,4 +1,4 @@
-"""A skill that Cody builds."""
+"""Having Cody build a skill: the brief, the checks, and the offer to install it."""
 
 import re
 from pathlib import PurePosixPath
@@ -23,7 +23,7 @@ _TESTS = "python3 -m unittest discover -s tests"
 
 
 def builder(tx: Tx) -> Profile:
-    """Raises UserError, with the fix, unless a skill can be built and tested here."""
+    """Return Cody's profile. Raises UserError, with the fix, unless he can build and test."""
     if BUILDER not in agents.files(tx.home):
         raise UserError(_("Building a skill needs Cody. `ivy agents add cody` brings him back."))
     profile = agents.load(tx.home, BUILDER)
@@ -69,8 +69,8 @@ async def _test(core: Core, task: Row) -> list[str]:
         if not any(PurePosixPath(path).match("tests/test*.py") for path in skill.files):
             return [_("The skill has no tests in tests/test_NAME.py.")]
         ran = await sandbox.run(_TESTS.split(), skill.files)
-    except UserError as problem:
-        return [str(problem)]
+    except UserError as error:
+        return [str(error)]
     counts = re.findall(r"^Ran (\d+) test", ran.output, re.MULTILINE)
     skipped = re.findall(r"^OK \(.*skipped=(\d+)", ran.output, re.MULTILINE)
     if ran.status or not counts or counts[-1] in ("0", *skipped[-1:]):

@@ -16,7 +16,7 @@ _MOST_FOUND = 8
 
 @lru_cache(4)
 def note(skills: tuple[Row, ...]) -> str:
-    """Names with as much description as fits, or else as many names as fit."""
+    """Return the names with as much description as fits, or else as many names as fit."""
     # This note is no outside text, so a description that sounds like an order stays out of it.
     withheld = {each for each in skills[:_ROOM] if gives_orders(each.description)}
     for length in (200, 100, 60, 30):

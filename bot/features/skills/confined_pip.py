@@ -16,7 +16,7 @@ _STARTS_A_PROCESS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn
 
 
 def _drop_addresses() -> None:
-    """pip has no option for this: it fetches `name @ URL` from wherever a wheel says."""
+    """Keep pip from fetching `name @ URL`, for which it has no option."""
     parse = Requirement.__init__
 
     def parse_without_address(self: Requirement, text: str) -> None:
@@ -28,14 +28,14 @@ def _drop_addresses() -> None:
 
 
 def _read_markers_as(version: str) -> None:
-    """`--python-version` picks the wheels, but does not reach `; python_version < "3.10"`."""
+    """Evaluate markers for this version. `--python-version` only picks the wheels."""
     major, minor, micro = version.split(".")
     platform.python_version = lambda: version
     platform.python_version_tuple = lambda: (major, minor, micro)
 
 
 def _refuse_processes(event: str, arguments: object) -> None:
-    """Building takes a process, so this holds whatever a later pip makes of its options."""
+    """Forbid new processes, and so any build, whatever a later pip makes of its options."""
     if event in _STARTS_A_PROCESS:
         raise PermissionError("no process may be started")
 

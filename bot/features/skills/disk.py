@@ -26,7 +26,7 @@ def root(home: Home) -> Path:
 
 
 def read(folder: Path, where: str, name: str = "") -> Skill:
-    """`where` is what messages call the folder."""
+    """Read a skill's folder. `where` is what messages call it."""
     files, size = {}, 0
     try:
         for count, (path, status) in enumerate(_entries(str(folder)), 1):
@@ -89,7 +89,7 @@ def put(home: Home, name: str, skill: Skill | None) -> None:
 
 
 def _entries(folder: str, path: str = "") -> Iterator[tuple[str, os.stat_result]]:
-    """The folder and all that is in it. No link is followed."""
+    """Yield the folder and all that is in it, without following links."""
     status = os.lstat(f"{folder}/{path}".rstrip("/"))
     yield path, status
     if stat.S_ISDIR(status.st_mode) and path.count("/") < _DEEPEST:

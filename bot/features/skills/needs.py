@@ -103,7 +103,7 @@ def _add(needs: Needs, used: usage.Usage) -> None:
 
 
 def _places(skill: Skill) -> list[Mapping[str, Any]]:
-    """Assistants declare needs at the top, under `metadata`, or there under their own name."""
+    """Return where needs may be declared: at the top, in `metadata`, or one level below."""
     metadata = _mapping(skill.fields.get("metadata"))
     return [skill.fields, metadata, *map(_mapping, islice(metadata.values(), 20))]
 
@@ -191,7 +191,7 @@ def _toml_list(text: str, *keys: str) -> list[str]:
 
 
 def _mapping(value: object) -> Mapping[str, Any]:
-    """The format allows only text in `metadata`, so some put JSON there."""
+    """Return the value as a mapping. `metadata` allows only text, so some put JSON there."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
@@ -203,7 +203,7 @@ def _items(value: object) -> list[Any]:
 
 
 def _texts(value: object) -> list[str]:
-    """A text, a list of texts, or the names in a list of mappings that are not optional."""
+    """Return a text, a list of texts, or the names of the mappings that are not optional."""
     wanted = (
         each.get("name") if isinstance(each, dict) else each
         for each in _items(value)

@@ -107,7 +107,7 @@ def withdraw_cards(tx: Tx, name: str) -> None:
 
 
 def download_folder(home: Home) -> AbstractContextManager[Path]:
-    """Not in `data` itself, where forgetting waits until no such folder is in use."""
+    """Return a scratch folder. Not in `data` itself, where it would hold up forgetting."""
     _root(home).mkdir(mode=0o700, exist_ok=True)
     return scratch.folder(_root(home))
 
@@ -126,7 +126,7 @@ def remove(home: Home, name: str) -> None:
 
 
 def remove_orphans(tx: Tx) -> None:
-    """A crash can leave half a download, and a restore the packages of a skill that is gone."""
+    """Delete downloads that a crash left, and the packages of skills that are gone."""
     scratch.sweep(_root(tx.home))
     for folder in _root(tx.home).glob("[!.]*/"):
         if not tx.value(select(skills.c.version_id).filter_by(name=folder.name)):
@@ -142,7 +142,7 @@ def _python() -> str:
 
 
 def _approved(home: Home, name: str) -> list[str]:
-    """Wheels for another version of Python do not count."""
+    """Return the installed requirements. Those for another version of Python do not count."""
     with suppress(OSError, ValueError):
         record = json.loads((_root(home) / name / _RECORD).read_bytes())
         if not sandbox.missing() and record["python"] == _python():

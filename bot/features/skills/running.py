@@ -24,7 +24,7 @@ def inner_path(path: str) -> str:
 
 
 async def gather(call: Call, named: Sequence[str | int]) -> list[InputFile]:
-    """Ivy gives the owner's files, a specialist only those of its task."""
+    """Return a script's input files: the owner's for Ivy, its task's for a specialist."""
     if call.channel:
         return await inputs.gather(call, named)
     given = []
@@ -66,7 +66,7 @@ def made(before: Mapping[str, FileData], after: Mapping[str, FileData]) -> dict[
 
 
 def hand_over(tx: Tx, call: Call, new: Mapping[str, bytes], sources: Sequence[str]) -> str:
-    """To the owner, or into a specialist's folder. Returns what the model should know."""
+    """Give new files to the owner or the task's folder, and return a note for the model."""
     if not call.channel:
         for path, content in new.items():
             folder.put(tx, tasks.of_run(tx, call.run.id), path, content)

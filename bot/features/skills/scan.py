@@ -170,7 +170,7 @@ def _in_file(skill: Skill, path: str) -> _Found:
 
 
 def _in_document(text: str, *, followed: bool) -> _Found:
-    """In a document that is not `followed`, such as a reference, only prose gives orders."""
+    """Yield threats. Unless the document is `followed`, only its prose gives orders."""
     for block in prose.blocks(unicodedata.normalize("NFKC", _PADDING.sub("", text))):
         if block.is_prose or (followed and not block.is_example):
             yield from _in_code(block.text) if block.is_code else _in_paragraph(block.text)

@@ -47,7 +47,7 @@ class Skill:
 
     @cached_property
     def scripts(self) -> dict[str, list[str]]:
-        """The command for each."""
+        """Return the command for each script."""
         commands = {}
         for path, file in self.files.items():
             if interpreter := _INTERPRETERS.get(PurePosixPath(path).suffix):
@@ -60,7 +60,7 @@ class Skill:
 
 
 def is_litter(name: str) -> bool:
-    """What editors, git and Python leave in a folder is no part of a skill."""
+    """True for what editors, git and Python leave in a folder."""
     return name.startswith(".") or name.endswith("~") or name == "__pycache__"
 
 
@@ -80,7 +80,7 @@ def check_size(count: int, size: int, where: str) -> None:
 
 
 def parse(files: Mapping[str, FileData], where: str, name: str = "") -> Skill:
-    """Unless it is given a `name`, a skill has the one in its SKILL.md, or else its folder's."""
+    """Parse a skill. Without `name` it has the one in its SKILL.md, or else its folder's."""
     check_size(len(files), sum(len(file.content) for file in files.values()), where)
     if not (manifest := next(filter(is_manifest, sorted(files)), None)):
         raise UserError(_("{path} has no SKILL.md, so it is no skill.").format(path=where))
@@ -101,7 +101,7 @@ def parse(files: Mapping[str, FileData], where: str, name: str = "") -> Skill:
 
 
 def _words(value: object) -> str:
-    """One line. YAML takes `[a draft]` for a list, and an indented `Use when: …` for a mapping."""
+    """Return one line. YAML takes `[a draft]` for a list, and `Use when: …` for a mapping."""
     if isinstance(value, dict):
         value = [f"{key}: {each}" for key, each in [*value.items()][:20] if isinstance(each, str)]
     parts = value[:20] if isinstance(value, list) else [value]

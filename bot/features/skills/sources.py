@@ -33,7 +33,7 @@ _QUIET = {
 
 @contextmanager
 def opened(source: str) -> Iterator[dict[str, Path]]:
-    """The folders of its skills, by what messages call them."""
+    """Yield the folders of a source's skills, by what messages call them."""
     if _ADDRESS.fullmatch(source):
         with TemporaryDirectory() as scratch:
             yield _skills_in(_clone(source, Path(scratch)))

@@ -26,7 +26,7 @@ _IN_USE = (
 
 
 def in_use(tx: Tx) -> Sequence[Row]:
-    """Name, description and score, the newest first."""
+    """Return name, description and score of each skill in use, the newest first."""
     rows = tx.rows(_IN_USE)
     held = quarantine.names(tx, "skill") if rows else ()
     return [row for row in rows if row.name not in held]

@@ -1,4 +1,4 @@
-"""Missing abilities and recurring jobs: each is counted, and a build is offered for it."""
+"""Counting missing abilities and recurring jobs, and offering to build a skill for them."""
 
 import re
 from datetime import timedelta
@@ -32,7 +32,7 @@ _FILLER = re.compile(
 
 
 def note_job(tx: Tx, task: Row) -> None:
-    """Called in the transaction in which Ivy delegates a task."""
+    """Count a task that Ivy delegates, and offer a skill if its kind keeps coming."""
     if task.project:  # Going on with a project is no repetition.
         return
     source = f"task:{task.id}"
@@ -44,8 +44,8 @@ def note_job(tx: Tx, task: Row) -> None:
     lead = lead.format(count=gap.times)
     try:
         write = offer(tx, gap, key, task.brief, task.channel, outside=task.outside)
-    except UserError as problem:
-        message = Message(text=f"{lead} {problem}")
+    except UserError as error:
+        message = Message(text=f"{lead} {error}")
         outbox.post(tx, f"gap:{gap.id}", Kind.REPLY, message, channel=task.channel)
     else:
         card = board.propose(tx, key, write, source=source, outside=task.outside, reason=lead)
@@ -53,7 +53,7 @@ def note_job(tx: Tx, task: Row) -> None:
 
 
 def note(tx: Tx, text: str, source: str, *, outside: bool, agent: str | None = None) -> Row:
-    """Count it with the most similar one, or else as a new kind."""
+    """Count a text with the most similar earlier one, or else as a new kind."""
     latest = select(gaps).filter_by(agent=agent).order_by(gaps.c.at.desc()).limit(_LOOKED_AT)
     stems = _stems(text)
     alike = ((_likeness(stems, _stems(row.text)), row) for row in tx.rows(latest))
@@ -68,6 +68,7 @@ def note(tx: Tx, text: str, source: str, *, outside: bool, agent: str | None = N
 
 
 def is_due(tx: Tx, gap: Row) -> bool:
+    """True if a build may be offered: no skill covers it, and none was offered lately."""
     if gap.skill and store.named(tx, gap.skill):
         return False
     build = gap.task_id and tx.find(tasks_table, id=gap.task_id)
@@ -78,7 +79,7 @@ def is_due(tx: Tx, gap: Row) -> bool:
 def offer(
     tx: Tx, gap: Row, key: str, wanted: str, channel: str | None, *, outside: bool
 ) -> BuildSkill:
-    """What the card proposes. Raises UserError if nobody could build it."""
+    """Return the proposal to build it. Raises UserError if nobody could."""
     builder = building.builder(tx)
     budget = costs.most(builder, tasks.reviewer_of(tx))
     brief = building.brief(wanted, recurring=gap.agent is not None)

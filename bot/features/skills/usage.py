@@ -43,7 +43,7 @@ class Usage:
 
 
 def of_script(source: str, interpreter: str) -> Usage:
-    """`interpreter` is the first word of its command: a path if a shebang decides."""
+    """Return what a script uses. `interpreter` is a path if a shebang decides."""
     if "/" in interpreter:
         words = [word.rpartition("/")[2] for word in source[2:200].partition("\n")[0].split()]
         interpreter = next((word for word in words if word != "env" and word[:1].isalpha()), "sh")
@@ -99,7 +99,7 @@ def _read_python(source: str, used: Usage) -> None:
 
 
 def _needed(tree: ast.AST) -> Iterator[ast.AST]:
-    """All nodes but those of a `try` that carries on without what it failed to import."""
+    """Yield all nodes but those of a `try` that carries on without a failed import."""
     waiting = [tree]
     while waiting:
         yield (node := waiting.pop())

@@ -64,7 +64,7 @@ def _listed(value: object) -> object:
 
 
 class Profile(BaseModel):
-    """It is stored with each task: only add optional fields."""
+    """An agent's file, parsed. It is stored with each task, so only add optional fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -94,6 +94,7 @@ def normalised(name: str) -> str:
 
 
 def files(home: Home) -> dict[str, str]:
+    """Return the path of each agent's file, by name."""
     found = (path for path in home.agents.glob("[!.]*.[mM][dD]") if path.is_file())
     return {path.stem.lower(): f"agents/{path.name}" for path in sorted(found)}
 
@@ -122,17 +123,21 @@ def parse(name: str, text: str, path: str, knowledge: tuple[str, ...] = ()) -> P
 
 
 def everyone(home: Home) -> dict[str, Profile | UserError]:
+    """Return each agent's profile, or the mistake in its file."""
     found: dict[str, Profile | UserError] = {}
     for name, path in files(home).items():
         try:
             found[name] = parse(name, home.read(path), path)
-        except UserError as problem:
-            found[name] = problem
+        except UserError as error:
+            found[name] = error
     return found
 
 
 def roster(home: Home) -> str:
-    """For Ivy. A broken file is named too, so that delegating to it tells what is wrong."""
+    """List the specialists for Ivy's prompt.
+
+    A broken file is named too, so that delegating to it tells what is wrong.
+    """
     return "; ".join(
         f"{name} {each.role}" if isinstance(each, Profile) else name
         for name, each in everyone(home).items()

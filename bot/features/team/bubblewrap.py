@@ -1,4 +1,4 @@
-"""The sandbox's walls: what a command can see, and who it runs as."""
+"""The sandbox's configuration: what a command can see, and who it runs as."""
 
 import os
 import shutil
@@ -31,7 +31,7 @@ _ENVIRONMENT = {
 
 
 def command_line(disk_bytes: int, *, packages: bool = False) -> list[str]:
-    """Starts the keeper. No folder of the host is writable, so a full disk is never the host's."""
+    """Return the command that starts the sandbox. No folder of the host is writable in it."""
     line = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--unshare-user", "--disable-userns"]
     line += ["--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "sandbox"]
     for path in _SYSTEM:
@@ -47,8 +47,8 @@ def command_line(disk_bytes: int, *, packages: bool = False) -> list[str]:
     line += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", FOLDER]
     for name, value in _ENVIRONMENT.items():
         line += ["--setenv", name, value]
-    keeper = Path(__file__).with_name("sandbox_init.py").read_text()
-    return [*line, "python3", "-I", "-S", "-c", keeper]
+    init = Path(__file__).with_name("sandbox_init.py").read_text()
+    return [*line, "python3", "-I", "-S", "-c", init]
 
 
 def has(program: str) -> bool:
@@ -59,13 +59,13 @@ def has(program: str) -> bool:
 
 
 def process_options() -> dict[str, Any]:
-    """Root is exempt from the limit on processes, so root starts the sandbox as nobody."""
+    """Return the options for starting it. Root, whom no process limit binds, becomes nobody."""
     nobody = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
     return {"env": {}, "cwd": "/", "start_new_session": True, **nobody}
 
 
 def _own_python() -> list[str]:
-    """Ivy's interpreter and its standard library, without any installed package."""
+    """Return the options that mount Ivy's interpreter, without any installed package."""
     library = Path(sysconfig.get_path("stdlib"))
     inside = f"{_OWN_PYTHON}/{library.parent.name}"
     line = ["--ro-bind", str(Path(sys.executable).resolve()), f"{_OWN_PYTHON}/bin/python3"]

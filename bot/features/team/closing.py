@@ -1,4 +1,4 @@
-"""A task's end: one message with the work, its verdict and its cost, and a handover."""
+"""Ending a task: one message with the work, its verdict and its cost, and a handover."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ _ABANDONED = (
 
 
 def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> None:
-    """`reason` is a code for the receipt, `why` Markdown for the owner."""
+    """End a task and deliver it. `reason` is a code for the receipt, `why` Markdown."""
     task = _end(tx, task, state, reason)
     work, note = reports.report_of(tx, task)
     work = reports.corrected(tx, task, work)
@@ -44,7 +44,7 @@ def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> No
 
 
 def close_wordlessly(tx: Tx, task: Row) -> None:
-    """For a task that holds something being forgotten: its end must not repeat any of it."""
+    """Stop a task that holds something being forgotten, without repeating any of it."""
     _end(tx, task, TaskState.STOPPED, "forgotten")
     text = _("⏹ Task #{id} is stopped, as it held something that you had me forget.")
     message = Message(text=text.format(id=task.id))
@@ -67,6 +67,7 @@ def _end(tx: Tx, task: Row, state: TaskState, reason: str) -> Row:
 
 
 def abandoned(tx: Tx) -> Sequence[Row]:
+    """Return the open tasks whose job was given up on."""
     return tx.rows(_ABANDONED)
 
 

@@ -18,7 +18,7 @@ _SHARE_WITHOUT_RECORD = 0.5
 
 
 def estimate(tx: Tx, specialist: Profile) -> float:
-    """The median of the specialist's latest finished tasks; until then, half of its budget."""
+    """Return the median cost of its latest finished tasks or, with too few, half its budget."""
     last = tx.first(
         select(tasks).filter_by(agent=specialist.name).order_by(tasks.c.id.desc()).limit(1)
     )
@@ -32,6 +32,7 @@ def estimate(tx: Tx, specialist: Profile) -> float:
 
 
 def most(specialist: Profile, reviewer: Profile | None) -> float:
+    """Return the most that a task can cost, with its reviews."""
     return specialist.budget + (reviewer.budget if reviewer else 0)
 
 
@@ -41,7 +42,7 @@ def spent(tx: Tx, task: Row, agent: str | None = None) -> Spend:
 
 
 def left_for(tx: Tx, task: Row, who: Profile) -> float:
-    """Each has their own budget within the task's."""
+    """Return what an agent may still spend, within its own budget and the task's."""
     own = who.budget - spent(tx, task, who.name).worth
     return float(min(own, task.budget - spent(tx, task).worth))
 

@@ -16,6 +16,7 @@ MOST_MB = 15
 
 
 def checked(path: str) -> str:
+    """Return the path normalised. Raises UserError unless it is a plain, relative one."""
     parts = PurePosixPath(path.strip()).parts
     plain = all(p.isprintable() and "\\" not in p and len(p.encode()) <= 200 for p in parts)
     if not (plain and 1 <= len(parts) <= 12) or {"/", "..", ".git"} & {p.lower() for p in parts}:
@@ -66,7 +67,7 @@ def was_given_files(tx: Tx, task: Row) -> bool:
 
 
 def made(tx: Tx, task: Row) -> list[Row]:
-    """The files that the specialist has written or changed."""
+    """Return the files that the specialist has written or changed."""
     return [row for row in present(tx, task) if row.changed]
 
 

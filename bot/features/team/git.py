@@ -1,4 +1,4 @@
-"""git on the host, where neither a repository's nor the user's settings may start a program.
+"""Running git so that no settings can start a program, and committing with it.
 
 That holds only for plumbing commands that do not read the working files.
 """
@@ -40,7 +40,7 @@ class Git:
     """One to use instead of the owner's."""
 
     def __call__(self, *words: str, given: bytes = b"", looking_at: Path | None = None) -> bytes:
-        """Exit status 1, which is git's "none" or "no", is no error."""
+        """Run git and return its output. Exit status 1, its "none" or "no", is no error."""
         if not (program := shutil.which("git")):
             raise UserError(_("Projects need git. Install it (`sudo apt install git`)."))
         # Given the real working files, writing the index would run filters on some of them.
@@ -74,7 +74,7 @@ class Git:
 
 
 def names(listing: bytes) -> list[str]:
-    """Of what git prints with `-z`."""
+    """Split what git prints with `-z`."""
     return [os.fsdecode(name) for name in listing.split(b"\0") if name]
 
 
@@ -84,6 +84,8 @@ class Entry(NamedTuple):
 
 
 class Repository:
+    """A project's history. Commits are built from given contents, never from working files."""
+
     def __init__(self, command: Git) -> None:
         self._git = command
         self._algorithm = command.line("rev-parse", "--show-object-format")
@@ -121,7 +123,7 @@ class Repository:
         return found
 
     def commit(self, files: Mapping[str, FileData | None], message: str) -> None:
-        """On top of HEAD, whatever the owner has staged."""
+        """Commit these contents on top of HEAD, whatever the owner has staged."""
         contents = (file.content for file in files.values() if file)
         blobs = b"".join(b"blob\ndata %d\n%b\n" % (len(each), each) for each in contents)
         self._git("fast-import", "--quiet", given=blobs)

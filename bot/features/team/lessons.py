@@ -39,6 +39,7 @@ _MISTAKES = {
 
 
 def hand_over(tx: Tx, task: Row, note: str) -> None:
+    """Write an ended task's handover to the journal, and learn from it."""
     run_ids = tasks.runs_of(tx, task)
     given = supplies.entry_ids(tx, run_ids)
     receipt = handovers.work_done(tx, [tx.get(runs, run_id) for run_id in run_ids])
@@ -64,7 +65,7 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
 
 
 def _learn_from_failure(tx: Tx, task: Row) -> None:
-    """An outage, a stop or one of the owner's caps is no mistake of the specialist's."""
+    """Note the specialist's mistake. An outage, a stop or one of the owner's caps is none."""
     cause = task.state if task.state == TaskState.REJECTED else task.reason
     if cause not in _MISTAKES or not kind_of(tx, task).teaches or tasks.met_a_cap(tx, task):
         return
@@ -72,6 +73,7 @@ def _learn_from_failure(tx: Tx, task: Row) -> None:
 
 
 def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
+    """Keep a mistake as an anti-pattern of the specialist's field."""
     trust = _trust(task) if source.startswith("message:") else Trust.INFERRED  # Code's own words.
     draft = Draft(mistake, trust, "review", Kind.ANTIPATTERN, field=task.agent, advice=advice)
     with suppress(UserError):  # A model's lesson may be blank or endless.

@@ -29,7 +29,7 @@ _PRIVATE = re.compile(
 
 
 def locate(home: Home, name: str) -> Path:
-    """A project may be wherever a note may be written, except the workspace itself."""
+    """Return a project's folder. It may be wherever a note may be, but not the workspace."""
     if not PurePosixPath(name).parts:
         raise UserError(_("Name a folder inside the workspace, such as tools/backup."))
     root = workspace.writable(home, f"{name}/note.md").parent

@@ -47,7 +47,7 @@ async def read(core: Core, name: str) -> Project:
 
 
 def hand_back(tx: Tx, task: Row) -> None:
-    """Called once, in the transaction that closes the task, whatever its state."""
+    """Commit a closed task's work to its project, or ask for a tap to do so."""
     if task.state not in (TaskState.PASSED, TaskState.UNREVIEWED) or not (rows := _work(tx, task)):
         return
     files = tuple(
@@ -166,7 +166,7 @@ def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _original(tx: Tx, task: Row, row: Row) -> bytes | None:
-    """None if the file has changed since, or this worker is on another machine."""
+    """Return the file as it was given, or None if it has changed or is on another machine."""
     with suppress(OSError, UserError):
         path = workspace.locate(tx.home, f"{task.project}/{row.path}")
         if path.is_file() and path.stat().st_size <= _LARGEST_TO_COMPARE:

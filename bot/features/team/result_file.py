@@ -1,4 +1,4 @@
-"""What a task or a skill has made, as the one file that a message can carry."""
+"""Packing what a task or a skill has made into the one file that a message can carry."""
 
 import io
 import mimetypes
@@ -14,7 +14,7 @@ from config.text import decoded
 
 
 def store(tx: Tx, made: Mapping[str, bytes], zip_name: str, *, outside: bool) -> tuple[int, str]:
-    """The file's id and name."""
+    """Store the files, zipped if there are several, and return the file's id and name."""
     contents = {path: defused(path, content) for path, content in made.items()}
     path, content = next(iter(contents.items()))
     name = PurePosixPath(path).name
@@ -26,6 +26,7 @@ def store(tx: Tx, made: Mapping[str, bytes], zip_name: str, *, outside: bool) ->
 
 
 def defused(path: str, content: bytes) -> bytes:
+    """Return the content without spreadsheet formulas, if it is CSV or TSV."""
     if not path.lower().endswith((".csv", ".tsv")):
         return content
     safe = workspace.without_formulas(text := decoded(content))

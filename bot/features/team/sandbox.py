@@ -82,11 +82,11 @@ class Python:
 
 
 class _Exceeded(Exception):
-    """Its text names the limit."""
+    """A limit was reached. The text names it."""
 
 
 def missing() -> str:
-    """For the owner: why code cannot run here, and how to get the sandbox. Empty if it can."""
+    """Return why code cannot run here and how to fix that, or "" if it can."""
     if (complaint := _probe()) == "":
         return ""
     if sys.platform != "linux":
@@ -105,7 +105,7 @@ def missing() -> str:
 
 @cache
 def _probe() -> str | None:
-    """What bubblewrap says against running a command; None if it is not installed."""
+    """Return bubblewrap's error, "" if it works, or None if it is not installed."""
     if sys.platform != "linux" or not shutil.which("bwrap"):
         return None
     try:
@@ -165,8 +165,8 @@ async def run(
     try:
         unseen = {path: file for path, file in files.items() if is_ignored(path)}
         return CommandResult(status, _shown(printed), unseen | _returned(report))
-    except UserError as problem:
-        return CommandResult(status, f"{_shown(printed)}\n[{problem} {_UNCHANGED}]", files)
+    except UserError as error:
+        return CommandResult(status, f"{_shown(printed)}\n[{error} {_UNCHANGED}]", files)
 
 
 def _order(
@@ -235,7 +235,9 @@ async def _start(limits: Limits, wheels: Sequence[int]) -> Process:
     )
     try:
         return await asyncio.shield(starting)
-    except asyncio.CancelledError:  # asyncio would kill bubblewrap alone, and wait for the keeper.
+    except (
+        asyncio.CancelledError
+    ):  # asyncio would kill bubblewrap alone, and wait for the init process.
         await _end(await starting)
         raise
 
@@ -247,11 +249,11 @@ async def _end(process: Process) -> None:
 
 
 def _kill(pid: int) -> None:
-    """With the keeper, process 1 inside, all others die. It follows bubblewrap only once set up."""
+    """Kill process 1 inside, which ends all others. It follows bubblewrap only once set up."""
     with suppress(psutil.Error, ProcessLookupError):
-        os.killpg(pid, signal.SIGSTOP)  # Or the keeper could be born after the search for it.
-        for keeper in psutil.Process(pid).children():
-            keeper.kill()
+        os.killpg(pid, signal.SIGSTOP)  # Or the init process could be born after the search for it.
+        for child in psutil.Process(pid).children():
+            child.kill()
     with suppress(ProcessLookupError):
         os.killpg(pid, signal.SIGKILL)
 
@@ -264,7 +266,7 @@ async def _gather(stream: asyncio.StreamReader, into: bytearray, most_mb: int) -
 
 
 async def _watch_memory(pid: int, most_mb: int) -> None:
-    """The kernel limits each process; this limits their sum."""
+    """Limit the memory of all processes together. The kernel limits only each one."""
     while True:
         await asyncio.sleep(0.2)
         if await asyncio.to_thread(_memory_under, pid) > most_mb * _MB:
@@ -288,7 +290,7 @@ def _shown(printed: bytearray) -> str:
 
 
 def _returned(report: bytearray) -> dict[str, FileData]:
-    """The command could have tampered with the keeper, so nothing in its report is trusted."""
+    """Return the reported files, checked: the command could have tampered with the report."""
     shape = TypeAdapter[dict[str, tuple[bytes, bool]] | None](
         dict[str, tuple[Base64Bytes, bool]] | None
     )

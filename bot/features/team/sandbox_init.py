@@ -39,7 +39,7 @@ def run(command: "list[str]", limits: "dict[str, int]") -> int:
 
 
 def collect(order: "dict[str, Any]") -> "dict[str, tuple[str, bool]] | None":
-    """The plain files, or None if they are too many or too large."""
+    """Return the plain files, or None if they are too many or too large."""
     found: dict[str, tuple[str, bool]] = {}
     folders, room = [Path()], order["most_bytes"]
     while folders:

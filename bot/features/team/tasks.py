@@ -80,6 +80,7 @@ _OPEN = (
 
 
 def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
+    """Create a task and queue its first round. The same key returns the same task."""
     if earlier := tx.find(tasks, key=key):
         return earlier
     quarantine.refuse(tx, f"agent:{order.specialist.name}")
@@ -110,7 +111,7 @@ def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
 
 
 def reviewer_of(tx: Tx) -> Profile | None:
-    """Without the reviewer's file, work arrives labelled as unreviewed."""
+    """Return the reviewer. Without its file, work arrives labelled as unreviewed."""
     there = agents.REVIEWER in agents.files(tx.home)
     return agents.load(tx.home, agents.REVIEWER) if there else None
 
@@ -131,7 +132,7 @@ def _queue(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
 def start_run(
     tx: Tx, task: Row, who: Profile, state: TaskState, text: str, *, outside: bool
 ) -> None:
-    """The specialist's next round, or a review."""
+    """Start the specialist's next round, or a review."""
     run_id = runs.start(tx, who.name, job_id=task.job_id)
     allowance = costs.left_for(tx, task, who)
     tx.update(runs_table, run_id, task_id=task.id, tier=who.tier, allowance=allowance)
@@ -148,23 +149,24 @@ def add_material(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
 
 
 def post_closing(tx: Tx, task: Row, message: Message, kind: Kind = Kind.RESULT) -> None:
-    """A task has one key for this, whoever posts it. Whoever stopped it is waiting for a reply."""
+    """Post a task's one closing message. After a stop it is a reply, as the owner is waiting."""
     key, kind = f"task:{task.id}:closed", Kind.REPLY if task.state == TaskState.STOPPED else kind
     outbox.post(tx, key, kind, message, channel=task.channel, sources=sources(task))
 
 
 def sources(task: Row) -> list[str]:
-    """Of a text that shows its result."""
+    """Return the sources of a text that shows the task's result."""
     return [f"task:{task.id}", *([f"message:{task.report_id}"] if task.report_id else [])]
 
 
 def met_its_allowance(tx: Tx, task: Row) -> bool:
+    """True if its own budget ended it."""
     refusal = {"event": "call_refused", "subject": f"run:{task.run_id}", "reason": "allowance"}
     return task.reason == "cap_reached" and tx.find(audit_table, **refusal) is not None
 
 
 def met_a_cap(tx: Tx, task: Row) -> bool:
-    """One of the owner's, which says nothing about this task."""
+    """True if one of the owner's caps ended it, which says nothing about the task."""
     return task.reason == "cap_reached" and not met_its_allowance(tx, task)
 
 
@@ -200,7 +202,7 @@ def runs_of(tx: Tx, task: Row, agent: str | None = None) -> list[int]:
 
 
 def steps_of(tx: Tx, task: Row) -> list[transcript.Block]:
-    """All that the specialist has been told and has done, over all rounds."""
+    """Return all that the specialist has been told and has done, over all rounds."""
     run_ids = runs_of(tx, task, task.agent)
     return [block for run_id in run_ids for block in transcript.of_run(tx, run_id)]
 
@@ -242,7 +244,7 @@ def headline(task: Row) -> str:
 
 
 def work_done(tx: Tx, task: Row) -> str:
-    """For the owner, from the receipts."""
+    """Return a sentence for the owner that counts its tool calls."""
     receipts = (runs.receipt(tx, run_id) for run_id in runs_of(tx, task, task.agent))
     calls = Counter(tool for receipt in receipts for tool, _outcome in receipt.tools)
     listed = ", ".join(f"{count} × `{tool}`" for tool, count in calls.items())

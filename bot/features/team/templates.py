@@ -42,18 +42,18 @@ class Update:
 
     @property
     def beside(self) -> str:
-        """Only names that end in .md are loaded."""
+        """Return the path for an update that cannot be merged. Only *.md is loaded."""
         return f"{self.copy.path}.{self.to.version}.new"
 
 
 def for_agents() -> dict[str, str]:
-    """Each agent's template, which is also where its copy goes."""
+    """Return the path of each agent's template, which is also where its copy goes."""
     base = {name: f"agents/base/{name}.md" for name in homes.BASE_AGENTS}
     return {name: f"agents/{name}.md" for name in homes.agent_templates()} | base
 
 
 def present(home: Home) -> dict[str, str]:
-    """The paths of the copies that the owner has."""
+    """Return the paths of the copies that the owner has."""
     own = agents.files(home)
     paths = {
         name: path if name in homes.BASE_AGENTS else own.get(name, path)
@@ -124,7 +124,7 @@ def undo(home: Home, copy: Copy) -> None:
 
 
 def add(home: Home, name: str) -> Path:
-    """An agent that was set aside comes back with its edits."""
+    """Install an agent's template. One that was set aside comes back with its edits."""
     path = home.path / for_agents()[name]
     if (aside := path.with_suffix(".md.off")).exists():
         return aside.rename(path)

@@ -57,7 +57,7 @@ class ProjectWriter:
         return Accepted()
 
     def _work(self, write: Commit) -> dict[str, FileData | None] | None:
-        """Exactly the contents that the write names, or None."""
+        """Return exactly the contents that the write names, or None if any is gone."""
         work: dict[str, FileData | None] = {}
         with self._core.read() as tx:
             for each in write.files:
@@ -69,7 +69,7 @@ class ProjectWriter:
         return work
 
     def _repository(self, root: Path) -> Repository:
-        """A new one appears in one step, with the folder's earlier state committed."""
+        """Open the repository, or create it in one step with the folder's state committed."""
         draft = root / project_files.DRAFT
         shutil.rmtree(draft, ignore_errors=True)
         if not (root / ".git").exists():
@@ -95,7 +95,7 @@ def _is_expected(root: Path, change: FileChange, work: Mapping[str, FileData | N
 def _for_git(
     repository: Repository, files: Sequence[FileChange], work: Mapping[str, FileData | None]
 ) -> dict[str, FileData | None]:
-    """What to commit. A task that began from uncommitted changes would take them along."""
+    """Return what to commit. Raises if the owner's uncommitted changes would go along."""
     committed, staged = repository.committed(), repository.staged()
     contents = repository.contents({path: committed[path] for path in work if path in committed})
     stored, uncommitted = {}, []

@@ -31,8 +31,8 @@ class SkillWriter:
                     if not (version := tx.find(skill_versions, name=write.name, hash=write.hash)):
                         return Failed("skill_gone", str(switching.gone()), final=True)
                     switching.install(tx, version, "owner")
-        except UserError as problem:
-            return Failed("skill_refused", str(problem))
+        except UserError as error:
+            return Failed("skill_refused", str(error))
         return Accepted()
 
 
