@@ -25,10 +25,10 @@ from pathlib import Path
 
 import psutil
 from aiosmtpd.smtp import SMTP, AuthResult
-from imap_tools.utils import encode_folder
 
 from bot.features.mail.connection import connected
 from bot.features.mail.imap.mailbox import HEADERS
+from bot.features.mail.imap.replies import encoded_folder
 from config.settings import Settings
 from tests.support.waiting import free_port, until
 
@@ -180,7 +180,7 @@ class Mail:
         """Takes a `letter` or bytes. Returns the id by which Ivy's tools know it."""
         content = message if isinstance(message, bytes) else message.as_bytes()
         with self.program() as client:
-            _ok, [answer] = client.append(encode_folder(folder), flags or None, at, content)
+            _ok, [answer] = client.append(encoded_folder(folder), flags or None, at, content)
         uid = int(re.search(rb"APPENDUID \d+ (\d+)", answer)[1])
         directly = {"IVY_MAIL_IMAP_URL": f"imap://127.0.0.1:{self._imap_port}"}
         with connected(Settings.of(self.settings | directly)) as account:
@@ -189,16 +189,16 @@ class Mail:
 
     def empty(self, folder):
         with self.program() as client:
-            client.select(encode_folder(folder))
+            client.select(encoded_folder(folder))
             client.store("1:*", "+FLAGS", "\\Deleted")
             client.expunge()
 
     def move(self, number, source, target):
         """`number` is the mail's position in its folder, from 1."""
         with self.program() as client:
-            client.create(encode_folder(target))
-            client.select(encode_folder(source))
-            client.copy(str(number), encode_folder(target))
+            client.create(encoded_folder(target))
+            client.select(encoded_folder(source))
+            client.copy(str(number), encoded_folder(target))
             client.store(str(number), "+FLAGS", "\\Deleted")
             client.expunge()
 

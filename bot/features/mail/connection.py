@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeVar
 
-from imap_tools import BaseMailBox, MailBox, MailBoxStartTls, MailBoxUnencrypted
-from imap_tools.errors import ImapToolsError, MailboxLoginError
+from imapclient.exceptions import LoginError
 from pydantic import AnyUrl
 
 from bot.features.mail.imap.mailbox import Account
+from bot.features.mail.imap.replies import quoted
 from bot.system.addresses import is_loopback
 from config.addresses import bare
 from config.errors import UserError
@@ -23,9 +23,12 @@ from guard.outcomes import Failed, TryLater
 from guard.payloads import fingerprint
 
 TIMEOUT_SECONDS = 30
-FAULTS = (OSError, imaplib.IMAP4.error, ImapToolsError)
+FAULTS = (OSError, imaplib.IMAP4.error)
 _TLS_PORTS = (465, 993)  # Nothing else is spoken there, whatever the address says.
 _BUSY = ("* BYE", "[UNAVAILABLE]", "[INUSE]", "Too many simultaneous connections")
+
+# A search answers in one line, and the usual limit ends at 140,000 mails.
+imaplib._MAXLINE = 20 * 2**20  # type: ignore[attr-defined]
 
 Service = Literal["IMAP", "SMTP"]
 T = TypeVar("T")
@@ -62,29 +65,32 @@ class Server:
 def connected(settings: Settings) -> Iterator[Account]:
     """Blocking: call it from a thread."""
     server = Server.of(settings, settings.mail_imap_url)
-    box: BaseMailBox
-    if not (server.implicit_tls or server.starts_tls):
-        box = MailBoxUnencrypted(server.host, server.port or 143, TIMEOUT_SECONDS)
-    else:
-        kind, port = (MailBox, 993) if server.implicit_tls else (MailBoxStartTls, 143)
-        tls = ssl.create_default_context()  # The library's default verifies nothing.
-        box = kind(server.host, server.port or port, TIMEOUT_SECONDS, ssl_context=tls)
+    tls = ssl.create_default_context()  # The library's default verifies nothing.
+    client = (
+        imaplib.IMAP4_SSL(server.host, server.port or 993, ssl_context=tls, timeout=TIMEOUT_SECONDS)
+        if server.implicit_tls
+        else imaplib.IMAP4(server.host, server.port or 143, TIMEOUT_SECONDS)
+    )
     try:
-        _log_in(box, server)
-        yield Account(box, fingerprint([server.host, server.port, server.user.lower()])[:16])
+        if server.starts_tls:
+            client.starttls(tls)
+        _log_in(client, server)
+        yield Account(client, fingerprint([server.host, server.port, server.user.lower()])[:16])
     finally:
         with suppress(*FAULTS):
-            box.logout()
+            client.logout()
 
 
-def _log_in(box: BaseMailBox, server: Server) -> None:
-    login = box.login if server.has_ascii_login else box.login_utf8
+def _log_in(client: imaplib.IMAP4, server: Server) -> None:
     try:
-        login(server.user, server.password, None)
+        if server.has_ascii_login:
+            client.login(quoted(server.user), server.password)  # It quotes only the password.
+        else:
+            client.authenticate("PLAIN", lambda _: f"\0{server.user}\0{server.password}".encode())
     except imaplib.IMAP4.abort:
         raise
-    except imaplib.IMAP4.error as error:  # How `login_utf8`, and any BAD, report a refusal.
-        raise MailboxLoginError(("NO", error.args), "OK") from error
+    except imaplib.IMAP4.error as error:
+        raise LoginError(*error.args) from error
 
 
 async def look(settings: Settings, work: Callable[[Account], T]) -> T:
@@ -117,7 +123,7 @@ def classify(service: Service, error: Exception) -> TryLater | Failed:
     busy = any(sign in str(error) for sign in _BUSY)
     if isinstance(error, imaplib.IMAP4.abort) or code < 500 or busy:
         return TryLater(type(error).__name__)
-    if isinstance(error, MailboxLoginError):
+    if isinstance(error, LoginError):
         # After login a limit may be for good, such as that on a mail's size.
         return TryLater("limit") if "[LIMIT]" in str(error) else refused_login(service)
     if isinstance(error, OSError):

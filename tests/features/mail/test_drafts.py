@@ -4,8 +4,8 @@ import email
 import email.policy
 
 import pytest
-from imap_tools.utils import encode_folder
 
+from bot.features.mail.imap.replies import encoded_folder
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from guard import outbox
@@ -167,7 +167,7 @@ async def test_a_draft_that_a_broken_try_only_marked_deleted_is_removed(ivy, mod
     card = await draft(ivy, model)
     mail.deliver(letter("The owner's"), DRAFTS)
     with mail.program() as client:
-        client.select(encode_folder(DRAFTS))
+        client.select(encoded_folder(DRAFTS))
         client.store("1:*", "+FLAGS", "\\Deleted")
 
     await ivy.tap(card, "Discard")

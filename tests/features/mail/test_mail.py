@@ -153,7 +153,7 @@ async def test_deleting_for_good_is_finished_after_a_lost_connection(ivy, model,
     def lose_it(account, uid):
         monkeypatch.undo()
         lost.append(uid)
-        account.box.client.sock.shutdown(socket.SHUT_RDWR)
+        account.client.sock.shutdown(socket.SHUT_RDWR)
         imap._expunge(account, uid)
 
     lost = []

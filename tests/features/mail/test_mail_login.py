@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from imap_tools.errors import MailboxAppendError, MailboxLoginError
+from imapclient.exceptions import IMAPClientError, LoginError
 
 from bot.features.mail.connection import Server, classify
 from bot.features.mail.writer import check
@@ -56,11 +56,9 @@ async def test_a_busy_server_is_worth_another_try():
             await check(settings_for("IMAP", url), "IMAP")
 
 
-@pytest.mark.parametrize(
-    ("error", "setback"), [(MailboxLoginError, TryLater), (MailboxAppendError, Failed)]
-)
+@pytest.mark.parametrize(("error", "setback"), [(LoginError, TryLater), (IMAPClientError, Failed)])
 def test_a_limit_passes_only_if_it_is_met_at_login(error, setback):
-    assert isinstance(classify("IMAP", error(("NO", [b"[LIMIT] Too much"]), "OK")), setback)
+    assert isinstance(classify("IMAP", error(b"[LIMIT] Too much")), setback)
 
 
 @pytest.mark.parametrize(

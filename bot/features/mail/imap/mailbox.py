@@ -1,19 +1,18 @@
 """Folders and messages on the IMAP server. Blocking, and nothing here changes or marks mail."""
 
 import imaplib
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from imap_tools import BaseMailBox, FolderInfo
-
 from bot.features.mail import ids
+from bot.features.mail.imap import replies
+from bot.features.mail.imap.replies import encoded_folder, quoted
 from bot.readers.mail.message import MailMessage
 from config.errors import UserError
 from config.i18n import _
@@ -36,14 +35,6 @@ _IDENTIFYING_HEADERS = ("Received", "From", "To", "Subject", "Date")
 _BULK_HEADERS = ("List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
 SUMMARY = f"BODY.PEEK[HEADER.FIELDS (Message-ID {' '.join(_IDENTIFYING_HEADERS + _BULK_HEADERS)})]"
 """Enough for a mail's id, time and `is_bulk`."""
-
-# In a BODYSTRUCTURE: a named or attached part, or one that is neither text nor a signature.
-_SIGNATURE = re.compile(rb'\("application" "[\w-]+-signature" .*', re.IGNORECASE)
-_FILE = re.compile(
-    rb'\("attachment" |"(?:file)?name[*\d]*" '
-    rb'|\("(?!text" "(?:plain|html)")\w+" "[\w.+-]+" (?:\(|NIL)',
-    re.IGNORECASE,
-)
 
 Term = tuple[str, str]
 """A search key and its text, such as ("FROM", "ines")."""
@@ -97,8 +88,8 @@ class Mail:
 
 
 class Account:
-    def __init__(self, box: BaseMailBox, name: str) -> None:
-        self.box = box
+    def __init__(self, client: imaplib.IMAP4, name: str) -> None:
+        self.client = client
         self.name = name
         """A hash of server and user."""
         self.validities: dict[str, int] = {}
@@ -106,21 +97,21 @@ class Account:
         self._open, self._count = "", 0
 
     @cached_property
-    def folders(self) -> list[FolderInfo]:
-        unusable = {"\\noselect", "\\nonexistent"}
-        return [f for f in self.box.folder.list() if unusable.isdisjoint(map(str.lower, f.flags))]
+    def folders(self) -> list[replies.Folder]:
+        listed = replies.folders(checked(self.client.list('""', "*")))
+        return [each for each in listed if not each.attributes & {"noselect", "nonexistent"}]
 
     @cached_property
     def can_move(self) -> bool:
-        return b"MOVE" in self.box.client.capability()[1][-1].upper().split()
+        return b"MOVE" in self.client.capability()[1][-1].upper().split()
 
     def folder(self, role: Role) -> str | None:
-        flagged = (f.name for f in self.folders if f"\\{role}" in map(str.lower, f.flags))
+        flagged = (each.name for each in self.folders if role in each.attributes)
         named = (
             folder.name
             for name in _USUAL_NAMES.get(role, ())
             for folder in self.folders
-            if folder.name.lower() in (name, f"inbox{folder.delim}{name}")
+            if folder.name.lower() in (name, f"inbox{folder.delimiter}{name}")
         )
         return next(flagged, None) or next(named, None)
 
@@ -142,8 +133,8 @@ class Account:
         return list(filter(None, dict.fromkeys([INBOX, *first, *self.everyday_folders(), *last])))
 
     def open(self, folder: str, *, readonly: bool = True) -> None:
-        _status, [*_earlier, count] = self.box.folder.set(folder, readonly)
-        _code, [*_earlier, validity] = self.box.client.response("UIDVALIDITY")
+        *_earlier, count = checked(self.client.select(encoded_folder(folder), readonly))
+        _code, [*_earlier, validity] = self.client.response("UIDVALIDITY")
         if self.validities.setdefault(folder, int(validity or 0)) != int(validity or 0):
             raise imaplib.IMAP4.abort("renumbered")  # The UIDs found so far name other mail.
         self._open, self._count = folder, int(count)
@@ -154,7 +145,8 @@ class Account:
         return f"{self.name}-{self.validities[folder]}"
 
     def status(self, folder: str, item: str) -> int:
-        return self.box.folder.status(folder, [item])[item]
+        lines = checked(self.client.status(encoded_folder(folder), f"({item})"))
+        return int(replies.status(lines)[item.encode()])
 
     def search(
         self, keys: str = "ALL", terms: Iterable[Term] = (), *, deleted_too: bool = False
@@ -163,15 +155,14 @@ class Account:
         plain, others = [keys] if deleted_too else [keys, "UNDELETED"], []
         for key, text in terms:
             if text.isascii() and text.isprintable():
-                escaped = re.sub(r'["\\]', r"\\\g<0>", text)
-                plain.append(f'{key} "{escaped}"')
+                plain.append(f"{key} {quoted(text)}")
             else:
                 others.append((key, text))
         if not others:
             return sorted(self._uids(*plain))
         found = []
         for key, text in others:  # These need a literal, and imaplib sends one per command.
-            self.box.client.literal = text.encode(errors="replace")  # type: ignore[assignment]
+            self.client.literal = text.encode(errors="replace")  # type: ignore[assignment]
             found.append(self._uids("CHARSET", "UTF-8", *plain, key))
         return sorted(set.intersection(*found))
 
@@ -194,24 +185,15 @@ class Account:
             last, length = first - 1, length * 3
 
     def with_files(self, uids: Sequence[int]) -> set[int]:
-        """Those of these mails in the open folder that have attachments, without loading any."""
-        answer = self.command("FETCH", ",".join(map(str, uids)), "(UID BODYSTRUCTURE)")
-        # A file's name may come as a literal, after which the line goes on.
-        text = b"".join(
-            each[0] if isinstance(each, tuple) else each + b"\n" for each in answer if each
-        )
-        lines = (line for line in text.splitlines() if _FILE.search(_SIGNATURE.sub(b"", line)))
-        return {int(_item(line, r"UID (\d+)")) for line in lines}
+        """Return those of these mails in the open folder that have attachments, loading none."""
+        found = self._fetch(uids, "BODYSTRUCTURE").items()
+        structures = {uid: items.get(b"BODYSTRUCTURE") for uid, items in found}
+        return {uid for uid, each in structures.items() if each and replies.has_attachment(each)}
 
     def arrivals(self, uids: Sequence[int]) -> dict[int, datetime]:
-        """When each of these mails in the open folder arrived."""
-        found = {}
-        for first in range(0, len(uids), _UIDS_AT_ONCE):
-            some = ",".join(map(str, uids[first : first + _UIDS_AT_ONCE]))
-            for items in self.command("FETCH", some, "(UID INTERNALDATE)"):
-                if isinstance(items, bytes) and b"INTERNALDATE" in items:
-                    found[int(_item(items, r"UID (\d+)"))] = _arrival(items)
-        return found
+        """Return when each of these mails in the open folder arrived."""
+        found = self._fetch(uids, "INTERNALDATE").items()
+        return {uid: replies.arrival(items) for uid, items in found if b"INTERNALDATE" in items}
 
     def arrived_at(self, *moments: datetime, deleted_too: bool = False) -> Iterator[list[int]]:
         """UIDs in the open folder of the mail that arrived in these minutes, by stretches."""
@@ -224,21 +206,21 @@ class Account:
 
     def fetch(self, uids: Sequence[int], part: str) -> list[Mail]:
         """From the open folder, by ascending UID."""
-        if not uids:
-            return []
-        if len(uids) > _UIDS_AT_ONCE:
-            uids = sorted(uids)
-            return self.fetch(uids[:_UIDS_AT_ONCE], part) + self.fetch(uids[_UIDS_AT_ONCE:], part)
-        items = f"(UID FLAGS INTERNALDATE RFC822.SIZE {part})"
-        answer = self.command("FETCH", ",".join(map(str, uids)), items)
         role = None if self._open == INBOX else self._role(self._open)
-        # Servers put the other items before or after the content.
-        found = (
-            self._stored(item[0] + (after if isinstance(after, bytes) else b""), item[1], role)
-            for item, after in zip(answer, [*answer[1:], b""], strict=True)
-            if isinstance(item, tuple)
-        )
-        return sorted(found, key=lambda stored: stored.uid)
+        found = self._fetch(uids, f"FLAGS INTERNALDATE RFC822.SIZE {part}")
+        return [
+            Mail(
+                folder=self._open,
+                role=role,
+                uid=uid,
+                flags=replies.flags(items.get(b"FLAGS", ())),
+                size=items.get(b"RFC822.SIZE", 0),
+                received=replies.arrival(items),
+                message=MailMessage(content, cut=len(content) == START_BYTES),
+            )
+            for uid, items in sorted(found.items())
+            if (content := replies.content(items)) is not None
+        ]
 
     def whole(self, mail: Mail) -> Mail:
         """Return all of a mail whose `START` came from the open folder.
@@ -269,10 +251,14 @@ class Account:
         return {mail_id: mail for mail_id, each in parsed.items() if (mail := found.get(each))}
 
     def command(self, name: str, *arguments: str) -> list[Any]:
-        status, answer = self.box.client.uid(name, *arguments)
-        if status != "OK":
-            raise imaplib.IMAP4.error(f"{name}: {answer}")
-        return answer
+        return checked(self.client.uid(name, *arguments))
+
+    def _fetch(self, uids: Sequence[int], items: str) -> dict[int, replies.Items]:
+        found = {}
+        for first in range(0, len(uids), _UIDS_AT_ONCE):
+            some = ",".join(map(str, uids[first : first + _UIDS_AT_ONCE]))
+            found |= replies.fetched(self.command("FETCH", some, f"(UID {items})"))
+        return {uid: found[uid] for uid in uids if uid in found}
 
     def _look_in(self, folder: str, wanted: set[ids.ParsedId]) -> dict[ids.ParsedId, Mail | None]:
         """Those of the mails that lie in `folder`. None for an id that fits different mails."""
@@ -305,32 +291,19 @@ class Account:
     def _role(self, folder: str) -> Role | None:
         return next((role for role in Role if self.folder(role) == folder), None)
 
-    def _stored(self, items: bytes, content: bytes, role: Role | None) -> Mail:
-        return Mail(
-            folder=self._open,
-            role=role,
-            uid=int(_item(items, r"UID (\d+)")),
-            flags=frozenset(_item(items, r"FLAGS \((.*?)\)").lower().replace("\\", "").split()),
-            size=int(_item(items, r"RFC822\.SIZE (\d+)") or 0),
-            received=_arrival(items),
-            message=MailMessage(content, cut=len(content) == START_BYTES),
-        )
+
+def checked(answer: tuple[str, list[Any]]) -> list[Any]:
+    """Return the lines of a command's answer. Raises if the server refused the command."""
+    status, lines = answer
+    if status != "OK":
+        raise imaplib.IMAP4.error(str(lines))
+    return lines
 
 
 def _prefix(folder: str, role: Role | None) -> str:
     if folder == INBOX:
         return ""
     return f"{role}-" if role else f"{zlib.crc32(folder.encode()) % 0x10000:x}-"
-
-
-def _item(items: bytes, pattern: str) -> str:
-    found = re.search(pattern, items.decode(errors="replace"))
-    return found[1].strip() if found else ""
-
-
-def _arrival(items: bytes) -> datetime:
-    text = _item(items, r'INTERNALDATE "(.*?)"')
-    return datetime.strptime(text, "%d-%b-%Y %H:%M:%S %z").astimezone(UTC)
 
 
 def _no_such_mail() -> UserError:

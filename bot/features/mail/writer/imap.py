@@ -4,11 +4,10 @@ import imaplib
 from collections.abc import Sequence
 from email.message import EmailMessage
 
-from imap_tools.utils import encode_folder
-
 from bot.features.mail import drafts
 from bot.features.mail.imap import places
-from bot.features.mail.imap.mailbox import INBOX, WHOLE, Account, Mail, Role
+from bot.features.mail.imap.mailbox import INBOX, WHOLE, Account, Mail, Role, checked
+from bot.features.mail.imap.replies import encoded_folder
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import Place
 from bot.memory.forgetting.writes import RemoveForgottenDraft
@@ -26,8 +25,9 @@ def holds(account: Account, role: Role, message_id: str) -> bool:
 
 def add_once(account: Account, role: Role, message: EmailMessage, message_id: str) -> None:
     if not holds(account, role, message_id):
-        flags = ["\\Seen", "\\Draft"] if role is Role.DRAFTS else ["\\Seen"]
-        account.box.append(message.as_bytes(), _folder(account, role), flag_set=flags)
+        flags = r"(\Seen \Draft)" if role is Role.DRAFTS else r"(\Seen)"
+        folder = encoded_folder(_folder(account, role))
+        checked(account.client.append(folder, flags, "", message.as_bytes()))
 
 
 def remove_draft(account: Account, email: Email) -> None:
@@ -139,7 +139,7 @@ def _for_all(account: Account, mails: Sequence[Mail], command: str, *arguments: 
 def _move(account: Account, mails: list[Mail], folder: str, *, copied: Sequence[Mail]) -> None:
     """`copied` are originals that an earlier try without MOVE has left behind."""
     command = "MOVE" if account.can_move else "COPY"
-    _for_all(account, mails, command, encode_folder(folder).decode())
+    _for_all(account, mails, command, encoded_folder(folder))
     for mail in () if account.can_move else (*mails, *copied):
         _remove(account, mail.folder, mail.uid)
 
@@ -173,7 +173,7 @@ def _archive(account: Account) -> str:
 def _folder(account: Account, role: Role) -> str:
     if folder := account.folder(role):
         return folder
-    account.box.folder.create(role.title())
+    checked(account.client.create(role.title()))
     del account.folders
     return role.title()
 
