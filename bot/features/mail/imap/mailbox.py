@@ -254,7 +254,7 @@ class Account:
         return checked(self.client.uid(name, *arguments))
 
     def _fetch(self, uids: Sequence[int], items: str) -> dict[int, replies.Items]:
-        found = {}
+        found: dict[int, replies.Items] = {}
         for first in range(0, len(uids), _UIDS_AT_ONCE):
             some = ",".join(map(str, uids[first : first + _UIDS_AT_ONCE]))
             found |= replies.fetched(self.command("FETCH", some, f"(UID {items})"))
