@@ -5,17 +5,17 @@ from bot.memory.importing import messages
 from bot.memory.search import finding
 from config.core import Core, Tx
 
-Record = dict[str, str | int | float | bool]
+Result = dict[str, str | int | float | bool]
 
 
-async def search(core: Core, text: str, limit: int) -> list[Record]:
+async def search(core: Core, text: str, limit: int) -> list[Result]:
     hits = await finding.find(core, finding.Query(text, limit)) if text.strip() else []
     with core.read() as tx:
-        return [_record(tx, hit) for hit in hits]
+        return [_result(tx, hit) for hit in hits]
 
 
-def _record(tx: Tx, hit: finding.Hit) -> Record:
-    record: Record = {
+def _result(tx: Tx, hit: finding.Hit) -> Result:
+    result: Result = {
         "id": hit.ref if hit.imported_id is None else messages.as_given(hit.imported_id),
         "at": tx.local(hit.at).isoformat(timespec="seconds"),
         "speaker": hit.speaker,
@@ -24,5 +24,5 @@ def _record(tx: Tx, hit: finding.Hit) -> Record:
         "outside": hit.outside,
     }
     if entry := wording.entry_of(tx, hit):
-        record |= {"kind": entry.kind, "state": entry.state, "trust": entry.trust}
-    return record
+        result |= {"kind": entry.kind, "state": entry.state, "trust": entry.trust}
+    return result
