@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.handlers import ButtonHandler
+from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
 from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
@@ -35,6 +36,8 @@ class Feature:
     """The kinds of background job that it queues for a worker."""
     task_kinds: Sequence[TaskKind] = ()
     """The kinds of background task that it starts."""
+    records: Sequence[Record] = ()
+    """Its tables, as forgetting, retention, backups and the audit trail must treat them."""
 
 
 def features(holder: Core | Tx) -> Sequence[Feature]:

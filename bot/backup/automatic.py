@@ -9,11 +9,12 @@ from threading import Event
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from bot.backup import contents, damaged, making, rewriting
+from bot.backup import making, rewriting
 from bot.backup.archive import DATABASE, Manifest
 from bot.backup.loading import Place
 from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes, Matcher
+from bot.system import backup_folder
 from config.errors import UserError
 from guard.payloads import fingerprint
 
@@ -78,7 +79,7 @@ def clean_all(place: Place, instance: str | None, stop: Event) -> Outcome:
             if file.exists():
                 outcome.failed[file] = str(error)
     if times := [each.at for each in hashes.forgettings if each.instance == instance]:
-        for folder in damaged.kept(home, place.settings, until=times[-1]):
+        for folder in backup_folder.damaged(home, place.settings, until=times[-1]):
             try:
                 shutil.rmtree(folder)
             except OSError as error:
@@ -88,7 +89,7 @@ def clean_all(place: Place, instance: str | None, stop: Event) -> Outcome:
 
 def _automatic(place: Place, instance: str | None) -> Iterator[tuple[Path, Manifest]]:
     """One made without a database names no instance, and in a shared folder may be another's."""
-    private = contents.folder(place.home, place.settings).is_relative_to(place.home.path)
+    private = backup_folder.path(place.home, place.settings).is_relative_to(place.home.path)
     for occasion in _OCCASIONS:
         for file, manifest in making.existing(place.home, place.settings, None, occasion):
             if manifest.instance == instance or (private and not manifest.instance):

@@ -7,10 +7,10 @@ from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
-from bot.backup import contents, damaged
 from bot.memory import forgotten
+from bot.memory.forgetting import backups
 from bot.memory.forgetting.reading import latest_forgetting
-from bot.system import lazy, scratch
+from bot.system import backup_folder, lazy, scratch
 from config.core import Core, Tx
 from config.errors import UserError
 from config.home import Home
@@ -20,25 +20,8 @@ from guard import outbox
 from guard.payloads import Message, fingerprint
 from guard.text import literal
 
-_DONE_UP_TO = "backups_cleaned_up_to"
 _AGAIN_AFTER = timedelta(hours=1)
 _LOOK_AGAIN_SECONDS = 0.2
-
-
-def is_due(tx: Tx) -> bool:
-    return _latest(tx) != tx.mark(_DONE_UP_TO)
-
-
-def warning(tx: Tx) -> str:
-    """Return, for the card, what goes in backups although no item can show it."""
-    saved = any(contents.folder(tx.home, tx.settings).glob("*.zip"))
-    cleaned = _("My automatic backups lose it too, and mentions that only they still hold.")
-    names = ", ".join(literal(it.name) for it in damaged.kept(tx.home, tx.settings, tx.now))
-    text = _(
-        "I also delete the damaged database that a restore set aside, unless you first move it "
-        "out of the backups' folder: {names}"
-    )
-    return " ".join(filter(None, (cleaned * saved, names and text.format(names=names))))
 
 
 async def keep_cleaning(core: Core) -> None:
@@ -55,7 +38,7 @@ async def keep_cleaning(core: Core) -> None:
         seen, again_at = state, tx.now + _AGAIN_AFTER if failed else None
         if latest:
             with core.write() as tx:
-                tx.set_mark(_DONE_UP_TO, latest)
+                tx.set_mark(backups.CLEANED_UP_TO, latest)
                 _tell(tx, latest, failed)
 
 
@@ -63,7 +46,7 @@ async def _in_thread(
     core: Core, instance: str | None, *, anything_forgotten: bool
 ) -> tuple[set[str], dict[Path, str]]:
     home, settings, stop = core.home, core.settings, Event()
-    folder = contents.folder(home, settings)
+    folder = backup_folder.path(home, settings)
 
     def work() -> tuple[set[str], dict[Path, str]]:
         scratch.sweep(folder)

@@ -11,7 +11,7 @@ from typing import get_args
 from pydantic import SecretStr
 
 from bot.backup import archive
-from bot.system import scratch
+from bot.system import backup_folder, scratch
 from config import env_file, i18n, mcp_file
 from config.errors import UserError
 from config.home import Home
@@ -44,10 +44,6 @@ def settings_of(home: Home) -> Settings:
     return settings
 
 
-def folder(home: Home, settings: Settings) -> Path:
-    return (home.path / Path(settings.backup_folder).expanduser()).resolve()
-
-
 def belongs(name: str) -> bool:
     """Of `data/` only the templates' records do. The database is saved in its own way."""
     top, _slash, rest = name.partition("/")
@@ -57,7 +53,7 @@ def belongs(name: str) -> bool:
 def walk(home: Home, settings: Settings, skip: Callable[[Path], None]) -> Iterator[Path]:
     """Plain files and folders, each folder before what is in it. All else goes to `skip`."""
     apart = {Path(os.environ[name]).resolve() for name in _CACHES if os.environ.get(name)}
-    apart.add(folder(home, settings))
+    apart.add(backup_folder.path(home, settings))
 
     def below(paths: list[Path]) -> Iterator[Path]:
         for path in paths:

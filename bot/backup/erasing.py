@@ -28,7 +28,7 @@ _ON_THE_CARD = (*IDENTITY_FILES, "context/", "workspace/")
 _PROSE = (".md", ".markdown", ".txt")
 _LARGEST_FILE = 1_000_000
 # A file goes only if the owner ticks it, not for mentioning a word.
-_FILES = ("content", "file", "attachment", "task_file")
+_FILES = ("content", "file", "attachment")
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,14 @@ def _only_in_backup(tx: Tx, matcher: Matcher, present: Present) -> Iterator[str]
     """Rows with the words that no card could show, as they had been removed or reworded by then."""
 
     def holding(kind: str, among: Collection[str] | None, tx: Tx) -> set[str]:
-        key = catalogue.BY_KIND[kind].table.c.id
+        key = catalogue.table_of(tx, kind).c.id
         batches = catalogue.batches(catalogue.ids(among or (), kind))
         wheres = [[key.in_(some)] for some in batches] if among else [[]]
         texts = (each for where in wheres for each in catalogue.texts(tx, kind, *where))
         return {ref for ref, text in texts if matcher.has_phrase(text)}
 
-    for kind in catalogue.BY_KIND.keys() - _FILES:
-        if found := holding(kind, None, tx):
+    for kind, record in catalogue.forgettable(tx).items():
+        if kind not in _FILES and not record.file and (found := holding(kind, None, tx)):
             staying = present.read(partial(holding, kind, found))
             yield from () if staying is None else found - staying
 

@@ -14,6 +14,7 @@ from bot.backup import archive, contents, making, rows
 from bot.backup.archive import DATABASE, Manifest
 from bot.features import registry
 from bot.memory import owner
+from bot.system import backup_folder
 from config import database
 from config.core import Tx
 from config.errors import UserError
@@ -44,7 +45,7 @@ class Place:
         return Tx(connection, self.now, self.settings, self.home, registry.load())
 
     def back_up(self, occasion: str) -> tuple[Path, Manifest]:
-        file = making.new_file(self.home, self.settings, occasion, self.now)
+        file = backup_folder.new_file(self.home, self.settings, occasion, self.now)
         return file, making.make(self.home, self.settings, file, self.now)
 
 

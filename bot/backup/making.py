@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +15,7 @@ from sqlalchemy.exc import DatabaseError
 
 from bot.backup import archive, contents, rows
 from bot.backup.archive import DATABASE, HOME, Listing, Manifest
-from bot.system import ownership, scratch, versions
+from bot.system import backup_folder, ownership, scratch, versions
 from config import database, env_file, mark_names
 from config.errors import UserError
 from config.home import Home
@@ -34,13 +33,6 @@ class DamagedDatabase(UserError):
     pass
 
 
-def new_file(home: Home, settings: Settings, occasion: str, now: datetime) -> Path:
-    stem = f"{occasion}-{now.astimezone(settings.timezone):%Y-%m-%d-%H%M%S}"
-    names = (f"{stem}_{number}.zip" if number > 1 else f"{stem}.zip" for number in count(1))
-    paths = (contents.folder(home, settings) / name for name in names)
-    return next(path for path in paths if not os.path.lexists(path))
-
-
 def instance_of(connection: Connection) -> str | None:
     instance: str | None = connection.scalar(select(marks.c.value).filter_by(name="instance"))
     return instance
@@ -50,7 +42,7 @@ def existing(
     home: Home, settings: Settings, instance: str | None, occasion: str = "*"
 ) -> list[tuple[Path, Manifest]]:
     """Newest first. Two instances may share a folder, so only those of one, if it is known."""
-    paths = sorted(contents.folder(home, settings).glob(f"{occasion}-*.zip"), reverse=True)
+    paths = sorted(backup_folder.path(home, settings).glob(f"{occasion}-*.zip"), reverse=True)
     found = [(path, manifest) for path in paths if (manifest := archive.peek(path))]
     own = [(path, its) for path, its in found if instance in (None, its.instance)]
     return sorted(own, key=lambda each: each[1].made_at, reverse=True)

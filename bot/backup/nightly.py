@@ -5,7 +5,7 @@ import logging
 from datetime import date
 
 from bot.scheduler.duty import Duty, latest_day
-from bot.system import lazy
+from bot.system import backup_folder, lazy
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -48,7 +48,7 @@ def _make_and_rotate(core: Core) -> None:
     from bot.backup import making
 
     home, settings, now = core.home, core.settings, core.clock.now()
-    file = making.new_file(home, settings, "nightly", now)
+    file = backup_folder.new_file(home, settings, "nightly", now)
     instance = making.make(home, settings, file, now).instance
     nightly = making.existing(home, settings, instance, "nightly")
     with core.read() as tx:

@@ -12,7 +12,6 @@ from sqlalchemy import select
 from bot.backup import (
     archive,
     carrying,
-    damaged,
     erasing,
     home_files,
     loading,
@@ -28,7 +27,7 @@ from bot.backup.loading import Place
 from bot.backup.present import Present
 from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes
-from bot.system import instance, scratch
+from bot.system import backup_folder, instance, scratch
 from bot.system.children import end_leftovers
 from config import database
 from config.core import Tx
@@ -153,7 +152,7 @@ def _save_present(place: Place) -> tuple[Path, Manifest]:
     try:
         saved, present = place.back_up("before-restore")
     except making.DamagedDatabase:
-        damaged.set_aside(place.home, place.settings, place.now)
+        backup_folder.set_aside_damaged(place.home, place.settings, place.now)
         return place.back_up("before-restore")
     if present.instance and "forgettings" in present.rows:
         with database.connected(place.home, place.settings) as engine, engine.connect() as live:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine
 
-from bot.system import instance
+from bot.system import backup_folder, instance
 from config import database
 from config.errors import UserError
 from config.home import Home
@@ -35,7 +35,7 @@ def _back_up(home: Home, settings: Settings, now: datetime) -> None:
     from bot.backup import making
 
     occasion = "before-migration"
-    file = making.new_file(home, settings, occasion, now)
+    file = backup_folder.new_file(home, settings, occasion, now)
     made = making.make(home, settings, file, now)
     for path, its in making.existing(home, settings, made.instance, occasion):
         if path != file and its.checksums == made.checksums:

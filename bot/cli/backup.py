@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from bot.backup import contents, making, schema
+from bot.system import backup_folder
 from config.clock import SystemClock
 from config.errors import UserError
 from config.home import Home
@@ -19,7 +20,7 @@ def main(options: Namespace) -> None:
         text = _("There is no Ivy in {path} yet. Check IVY_HOME.")
         raise UserError(text.format(path=home.path))
     schema.refuse_half_restored(home)
-    file = making.new_file(home, settings, "manual", now)
+    file = backup_folder.new_file(home, settings, "manual", now)
     if options.file:
         named = Path(os.path.realpath(options.file))
         file = named / file.name if os.path.isdir(named) else named  # noqa: PTH112 (never raises)

@@ -4,6 +4,7 @@ from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
 from bot.memory import handovers, ratings
 from bot.memory.forgetting import retention
+from bot.memory.records import RECORDS
 from bot.memory.search import index
 from bot.memory.upkeep import contradictions, handover, job, timing
 from bot.scheduler.duty import Duty, for_each
@@ -29,4 +30,5 @@ FEATURE = Feature(
         Duty(timing.is_due, timing.request, when=timing.last_night),
     ],
     services=[index.keep_up, retention.keep_pruning],
+    records=RECORDS,
 )

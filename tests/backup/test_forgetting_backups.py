@@ -8,9 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from bot.backup import archive, contents, making
+from bot.backup import archive, contents
 from bot.memory import export
 from bot.memory.importing import files
+from bot.system import backup_folder
 from config import database, tables
 from tests.backup.test_backup import back_up, go_back
 from tests.memory.test_forgetting import chat, known, live_in_leeds, number_of
@@ -24,7 +25,7 @@ EDITED = "The owner is called Sam. Sam has a dog.\n"
 
 
 async def save(ivy, occasion):
-    file = making.new_file(ivy.home, ivy.core.settings, occasion, ivy.clock.now())
+    file = backup_folder.new_file(ivy.home, ivy.core.settings, occasion, ivy.clock.now())
     return await asyncio.to_thread(back_up, ivy.home, ivy.clock, file)
 
 

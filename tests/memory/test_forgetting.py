@@ -8,12 +8,13 @@ from datetime import timedelta
 
 from sqlalchemy import JSON, LargeBinary, String
 
+from bot.features import registry
 from bot.features.alerts import followups, urgency
 from bot.features.oversight import findings
 from bot.features.skills import suggestions
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
-from bot.memory.forgetting import catalogue, erasure, scrub
+from bot.memory.forgetting import erasure, scrub
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.search import index
 from bot.startup import open_core
@@ -55,16 +56,19 @@ def known(ivy):
 
 
 def test_every_column_that_could_hold_text_is_declared():
-    declared = {(h.table.name, name) for h in catalogue.HOLDERS for name in h.columns.split()}
-    for listing in (catalogue.TEXT_FREE, catalogue.INDEXED):
-        declared |= {(table, name) for table, names in listing.items() for name in names.split()}
+    declared = {
+        (record.table.name, name)
+        for feature in registry.load()
+        for record in feature.records
+        for name in f"{record.text or ''} {record.plain}".split()
+    }
 
     assert declared == {
         (table.name, column.name)
         for table in tables.metadata.tables.values()
         for column in table.columns
         if isinstance(getattr(column.type, "impl", column.type), String | JSON | LargeBinary)
-    }, "Declare it in bot/memory/forgetting/catalogue.py"
+    }, "Declare it in a Record, in its feature's records.py"
 
 
 async def test_a_fact_is_in_no_byte_afterwards_and_the_rest_stays(ivy, model, telegram):

@@ -17,11 +17,12 @@ from sqlalchemy.exc import DBAPIError
 from bot.admin.doctor.connections import start_her
 from bot.admin.doctor.findings import Finding, Skip, failed, ok, warning
 from bot.admin.doctor.installation import Installation
-from bot.backup import contents, making
+from bot.backup import making
 from bot.pipeline import queue
 from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
 from bot.startup import attach_core
+from bot.system import backup_folder
 from bot.system.redis_server import redis_url
 from config.i18n import _, moment
 from config.tables import outbox
@@ -175,7 +176,7 @@ def check_backup(patient: Installation) -> Iterator[Finding]:
             instance = making.instance_of(tx.connection)
     if not (backups := making.existing(home, settings, instance)):
         found = _("There is no backup in {path}.")
-        yield warning(found.format(path=contents.folder(home, settings)), fix)
+        yield warning(found.format(path=backup_folder.path(home, settings)), fix)
         return
     _file, newest = backups[0]
     last = newest.made_at.astimezone(settings.timezone)

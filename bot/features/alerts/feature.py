@@ -2,6 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.features.alerts import followup_job, inbox, inbox_job, overdue
+from bot.features.alerts.records import RECORDS
 from bot.scheduler import passes
 from bot.scheduler.duty import Duty, every, heartbeat
 from bot.scheduler.job_type import JobType
@@ -16,4 +17,5 @@ FEATURE = Feature(
         Duty(overdue.has_work, overdue.carry_out, when=every(minutes=30)),
         Duty(inbox.has_work, lambda tx: passes.queue(tx, "inbox"), when=heartbeat(offset=0)),
     ],
+    records=RECORDS,
 )

@@ -7,8 +7,8 @@ from functools import partial
 from bot.agent import answering
 from bot.agent.cards import board
 from bot.agent.incoming import InputState
-from bot.features.files import kept, retention_card
-from bot.features.files.kept import Item
+from bot.agent.record import StoredItem
+from bot.features.files import retention_card, stored
 from bot.features.files.writes import DeleteOldFiles
 from config.core import Row, Tx
 from config.errors import UserError
@@ -36,20 +36,20 @@ def look(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
     argument = argument.casefold()
     if argument in ("old", "alt"):
         return partial(_offer_to_delete, retention_card.old(tx))
-    stored = kept.every(tx)
-    if argument.isdecimal() and any(item.handle == argument for item in stored):
+    items = stored.every(tx)
+    if argument.isdecimal() and any(stored.handle(item) == argument for item in items):
         return partial(_send, int(argument))
     found = [
         item
-        for item in reversed(stored)
-        if all(word in f"{item.handle} {item.name}".casefold() for word in argument.split())
+        for item in reversed(items)
+        if all(word in f"{stored.handle(item)} {item.name}".casefold() for word in argument.split())
     ]
     if not found:
-        return lambda tx, row: _("I have no such file.") if stored else _("I have no files yet.")
+        return lambda tx, row: _("I have no such file.") if items else _("I have no files yet.")
     return partial(_list, found)
 
 
-def _offer_to_delete(old: Sequence[Item], tx: Tx, row: Row) -> str | None:
+def _offer_to_delete(old: Sequence[StoredItem], tx: Tx, row: Row) -> str | None:
     if not old:
         return _("No file is old enough for me to offer deleting it.")
     retention_card.ask(tx, old, Kind.REPLY, row.channel)
@@ -64,9 +64,11 @@ def _send(file_id: int, tx: Tx, row: Row) -> str | None:
     return None
 
 
-def _list(found: Sequence[Item], tx: Tx, row: Row) -> None:
+def _list(found: Sequence[StoredItem], tx: Tx, row: Row) -> None:
     usage = _("`/files 3` sends a file, `/tasks 3` shows a result, `/files lease` looks by name.")
-    text = "\n".join([*shortened([item.line(tx) for item in found], _MOST_LISTED), "", usage])
+    text = "\n".join(
+        [*shortened([stored.line(tx, item) for item in found], _MOST_LISTED), "", usage]
+    )
     shown = found[:_MOST_LISTED]
     message = Message(text=text, outside=any(item.outside for item in shown))
     answering.post(tx, row, message, (item.ref for item in shown))
@@ -82,7 +84,7 @@ def _keep(tx: Tx, row: Row, spared: set[str]) -> str | None:
     write = DeleteOldFiles.model_validate(asking.payload)
     if not spared <= set(write.refs):
         raise UserError(_("Not all of those are on the card, so I left it as it is."))
-    if rest := kept.named(tx, {*write.refs} - spared):
+    if rest := stored.named(tx, {*write.refs} - spared):
         retention_card.show(tx, rest, Kind.REPLY, row.channel, more=write.more)
         return None
     board.move(tx, asking, UNDECIDED, Stage.DISCARDED, actor="owner")

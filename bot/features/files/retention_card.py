@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from bot.agent.cards import board
-from bot.features.files import kept
-from bot.features.files.kept import Item
+from bot.agent.record import StoredItem
+from bot.features.files import stored
 from bot.features.files.writes import DeleteOldFiles
-from bot.memory.forgetting import lineage
 from config.core import Row, Tx
 from config.i18n import _
 from guard import approvals, timekeeping
@@ -20,9 +19,9 @@ _ASKED_AT = "old_files_asked_at"
 _ASKED_UP_TO = "old_files_asked_up_to"
 
 
-def old(tx: Tx) -> list[Item]:
+def old(tx: Tx) -> list[StoredItem]:
     cutoff = timekeeping.trusted_now(tx) - timedelta(days=tx.settings.retention_days)
-    return kept.unused_since(tx, cutoff, [file for _card, file in lineage.attached_to_drafts(tx)])
+    return stored.unused_since(tx, cutoff)
 
 
 def ask_if_due(tx: Tx) -> None:
@@ -37,7 +36,7 @@ def ask_about_new(tx: Tx, kind: Kind) -> None:
         ask(tx, new, kind)
 
 
-def ask(tx: Tx, about: Sequence[Item], kind: Kind, channel: str | None = None) -> None:
+def ask(tx: Tx, about: Sequence[StoredItem], kind: Kind, channel: str | None = None) -> None:
     """Start with the oldest. Deleting them brings up the next card."""
     listed = about[:_MOST_LISTED]
     tx.set_mark(_ASKED_AT, tx.now.isoformat())
@@ -50,7 +49,9 @@ def open_card(tx: Tx) -> Row | None:
     return next(cards, None)
 
 
-def show(tx: Tx, listed: Sequence[Item], kind: Kind, channel: str | None, *, more: bool) -> None:
+def show(
+    tx: Tx, listed: Sequence[StoredItem], kind: Kind, channel: str | None, *, more: bool
+) -> None:
     if earlier := open_card(tx):
         board.move(tx, earlier, UNDECIDED, Stage.REPLACED, actor="clock")
     hint = _("They stay unless you tap Delete. `/files keep {handle}` takes one off this card.")
@@ -59,7 +60,11 @@ def show(tx: Tx, listed: Sequence[Item], kind: Kind, channel: str | None, *, mor
             days=tx.settings.retention_days
         ),
         details="\n".join(
-            [*(item.line(tx) for item in listed), "", hint.format(handle=listed[0].handle)]
+            [
+                *(stored.line(tx, item) for item in listed),
+                "",
+                hint.format(handle=stored.handle(listed[0])),
+            ]
         ),
         refs=tuple(item.ref for item in listed),
         more=more,

@@ -3,6 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
 from bot.features.invoices import buttons, folder, job
+from bot.features.invoices.records import RECORDS
 from bot.scheduler.job_type import JobType
 from config.i18n import _
 
@@ -10,4 +11,5 @@ FEATURE = Feature(
     buttons=[ButtonHandler("invoice", buttons.tap)],
     jobs=[JobType("invoice", job.make, lambda: _("invoices"), awaited=True)],
     services=[folder.watch],
+    records=RECORDS,
 )

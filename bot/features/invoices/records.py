@@ -9,9 +9,12 @@ from itertools import count
 
 from sqlalchemy import func, select
 
+from bot.agent.record import Record
 from bot.features.invoices.figures import Figures
 from config.core import Row, Tx
+from config.i18n import _
 from config.tables import invoices
+from guard.text import literal
 
 INBOX = "invoices/inbox"
 RETURNED = "invoices/returned"
@@ -72,3 +75,21 @@ def free_path(tx: Tx, figures: Figures, extension: str) -> str:
 def safe(text: str) -> str:
     words = re.sub(r"[\W_]+", "-", text).strip("-")
     return words.encode()[:_BYTES_PER_PART].decode(errors="ignore").rstrip("-") or "x"
+
+
+RECORDS = (
+    Record(
+        "invoice",
+        invoices,
+        "reading identity path",
+        "key hash extension state",
+        noun=lambda: _("Invoice"),
+        known_by="identity path",
+        line=lambda tx, row, excerpt: _("My record of an invoice: {text}").format(
+            text=literal(row.path or f"#{row.id}")
+        ),
+        outside=lambda row: True,
+        own=True,
+        keeps=lambda tx: {"file": select(invoices.c.file_id)},
+    ),
+)

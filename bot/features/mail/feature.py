@@ -1,5 +1,6 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.features.mail.records import RECORDS
 
-FEATURE = Feature()
+FEATURE = Feature(records=RECORDS)

@@ -2,7 +2,9 @@
 
 from bot.agent.feature import Feature
 from bot.features.mcp import servers
+from bot.features.mcp.records import RECORDS
 
 FEATURE = Feature(
     services=[servers.keep_up],
+    records=RECORDS,
 )

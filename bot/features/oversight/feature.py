@@ -17,6 +17,7 @@ from bot.features.oversight import (
     supervisor,
     supervisor_job,
 )
+from bot.features.oversight.records import RECORDS
 from bot.scheduler.duty import Duty, daily, every, heartbeat
 from bot.scheduler.job_type import JobType
 
@@ -37,4 +38,5 @@ FEATURE = Feature(
         # Before the morning briefing, which names the findings.
         Duty(supervisor.has_work, supervisor.carry_out, when=daily(time(5))),
     ],
+    records=RECORDS,
 )

@@ -3,6 +3,7 @@
 from bot.agent.feature import Feature
 from bot.features.reminders import firing, reminders
 from bot.features.reminders.buttons import BUTTONS
+from bot.features.reminders.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
 
 FEATURE = Feature(
@@ -15,4 +16,5 @@ FEATURE = Feature(
         ),
         Duty(reminders.due, for_each(reminders.due, firing.fire), while_paused=True),
     ],
+    records=RECORDS,
 )

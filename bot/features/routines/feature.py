@@ -3,6 +3,7 @@
 from bot.agent.feature import Feature
 from bot.features.routines import clock, own_work
 from bot.features.routines.night import shift
+from bot.features.routines.records import RECORDS
 from bot.scheduler.duty import Duty, heartbeat
 
 FEATURE = Feature(
@@ -12,4 +13,5 @@ FEATURE = Feature(
         Duty(shift.has_work, shift.carry_out),
         Duty(own_work.has_work, own_work.carry_out, when=heartbeat(offset=3 / 4)),
     ],
+    records=RECORDS,
 )

@@ -3,6 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
 from bot.features.skills import building, suggestions, watching
+from bot.features.skills.records import RECORDS
 
 FEATURE = Feature(
     task_kinds=[
@@ -15,4 +16,5 @@ FEATURE = Feature(
         )
     ],
     services=[watching.keep_up],
+    records=RECORDS,
 )

@@ -2,6 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.features.team import closing, shared_settings, tasks
+from bot.features.team.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType, Lane
 
@@ -12,4 +13,5 @@ FEATURE = Feature(
         Duty(closing.abandoned, for_each(closing.abandoned, closing.give_up), while_paused=True)
     ],
     services=[shared_settings.keep_published],
+    records=RECORDS,
 )

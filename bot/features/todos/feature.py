@@ -2,6 +2,7 @@
 
 from bot.agent.feature import Command, Feature
 from bot.features.todos import todos
+from bot.features.todos.records import RECORDS
 from config.i18n import _
 
 FEATURE = Feature(
@@ -14,4 +15,5 @@ FEATURE = Feature(
             takes_words=False,
         )
     ],
+    records=RECORDS,
 )

@@ -2,6 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.features.watching import job, watches
+from bot.features.watching.records import RECORDS
 from bot.scheduler import passes
 from bot.scheduler.duty import Duty, heartbeat
 from bot.scheduler.job_type import JobType
@@ -10,4 +11,5 @@ from config.i18n import _
 FEATURE = Feature(
     jobs=[JobType("watch", job.make, lambda: _("Watching"))],
     duties=[Duty(watches.due, lambda tx: passes.queue(tx, "watch"), when=heartbeat(offset=1 / 4))],
+    records=RECORDS,
 )

@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from bot.backup import cleaning
-from bot.memory.forgetting import words
+from bot.memory.forgetting import backups, catalogue, words
 from bot.memory.forgetting.catalogue import kind_of
-from bot.memory.forgetting.grouping import RESULT
 from bot.memory.forgetting.selection import Selection
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget, Item
@@ -19,21 +17,21 @@ _MOST_LINES = 8
 _MOST_TICKED = 20
 _LARGEST_FILE = 1_000_000
 _MOST_FILES = 2000
-_DOCUMENTS = ("file", "task_file", RESULT)
 
 Numbered = Sequence[tuple[int, Item]]
 
 
-def with_items(write: Forget, selection: Selection) -> tuple[Forget, bool]:
+def with_items(tx: Tx, write: Forget, selection: Selection) -> tuple[Forget, bool]:
     """Return the card with this selection, and whether it quotes outside text."""
     numbered = list(enumerate(selection.items, 1))
     ticked = [(number, item) for number, item in numbered if item.ticked]
     others = [(number, item) for number, item in numbered if not item.ticked]
     just_spared = {item.name for item in write.items if item.ticked}
+    documents = ["file", *catalogue.kinds(tx, lambda record: record.file or record.results)]
     notable = [
         (number, item)
         for number, item in others
-        if not ticked or item.name in just_spared or kind_of(item.name) in _DOCUMENTS
+        if not ticked or item.name in just_spared or kind_of(item.name) in documents
     ]
     going, staying = ticked[:_MOST_TICKED], notable[:_MOST_LINES]
     counted = _("Not shown here: {going} more that go, and {staying} that stay unless ticked.")
@@ -76,7 +74,7 @@ def remarks(tx: Tx, phrases: Collection[Phrase], shared: Collection[Phrase]) -> 
     blocks = (
         _("This request goes too, as do search data, later copies and cards that quote any of it."),
         _shared(shared),
-        cleaning.warning(tx),
+        backups.warning(tx),
         out_of_reach(tx),
         in_own_files(tx.home, phrases),
         _("This cannot be undone."),

@@ -1,23 +1,17 @@
-"""Where text is kept. Every text, JSON or binary column is declared here, or a test fails.
-
-A new table takes one line: `Holder("task", tasks, "title brief", own=True)` has its rows searched,
-followed along `sources` and foreign keys as `task:N`, and deleted. Columns that never hold
-anyone's words go into TEXT_FREE.
-"""
+"""The records that are declared, and reading their rows by references such as `inbox:12`."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
-from sqlalchemy import Column, ColumnElement, Table, or_, select
+from sqlalchemy import Column, ColumnElement, Table, select
 
+from bot.agent.feature import features
+from bot.agent.record import Record
 from bot.memory.forgetting import words
-from bot.memory.forgetting.writes import GONE, Forget
-from config import tables
+from bot.memory.forgetting.writes import GONE
 from config.core import Row, Tx
-from config.tables import heartbeat, memory, night, search, skills, team, watching
 
 T = TypeVar("T")
 
@@ -26,126 +20,49 @@ _AT_ONCE = 500
 _NOBODYS = re.compile(
     rf"{re.escape(GONE)}|\[vergessen]|/forget (my old address|meine alte Adresse)\b"
 )
-_NO_WRITE = {"action": Forget.action, "payload": Forget(title=GONE).stored()}
-_TYPE = tables.files.c.media_type
 
 
-@dataclass(frozen=True, eq=False)
-class Holder:
-    kind: str
-    """What its references begin with."""
-    table: Table
-    columns: str
-    own: bool = False
-    """One of the owner's things: it does not go merely for coming from the same message."""
-    blank: Mapping[str, object] | None = None
-    """The row stays, with these values, because its key or its place is still needed."""
-    searched: ColumnElement[bool] | bool = True
-    """Which rows are read. The others go only with what they belong to."""
+def records(tx: Tx) -> list[Record]:
+    return [record for feature in features(tx) for record in feature.records]
 
 
-HOLDERS = (
-    Holder("memory", memory.memories, "text reason alternatives advice topic", own=True),
-    Holder("mention", memory.mentions, "name"),
-    Holder("journal", memory.journal, "text"),
-    Holder(
-        "passage", search.passages, "text speaker", searched=search.passages.c.ref.like("passage:%")
-    ),
-    Holder("inbox", tables.inbox, "text quote", blank={"text": GONE, "quote": None}),
-    Holder("message", tables.messages, "text data", blank={"text": GONE, "data": None}),
-    Holder("summary", tables.summaries, ""),
-    Holder("outbox", tables.outbox, "payload", blank={"content_hash": None}),
-    Holder("part", tables.parts, "body refusal", searched=False),
-    Holder(
-        "approval",
-        tables.approvals,
-        "payload reason",
-        own=True,
-        blank={**_NO_WRITE, "hash": "", "reason": None},
-    ),
-    Holder("change", tables.changes, "text undo", own=True, blank={"text": GONE, "undo": None}),
-    Holder("attachment", tables.attachments, "name text locator"),
-    Holder("file", tables.files, "name"),
-    Holder(
-        "content",
-        tables.files,
-        "content",
-        searched=or_(*map(_TYPE.like, ("text/%", "message/%", "%json", "%/xml", "%/zip"))),
-    ),
-    Holder("todo", tables.todos, "text", own=True),
-    Holder("commitment", tables.commitments, "text", own=True),
-    Holder(
-        "earlier_wording",
-        tables.commitments,
-        "previous",
-        blank={"previous": None, "version": tables.commitments.c.version + 1},  # No more Undo.
-    ),
-    Holder("firing", tables.firings, ""),
-    Holder("invoice", tables.invoices, "reading identity path", own=True),
-    Holder("task", team.tasks, "brief question project", own=True),
-    Holder("task_file", team.task_files, "path content"),
-    Holder("review", team.reviews, "findings"),
-    Holder("gap", skills.gaps, "text", own=True),
-    Holder("night_item", night.night_items, "brief", own=True),
-    Holder("watch", watching.watches, "target", own=True),
-    Holder("prediction", watching.predictions, "statement reason", own=True),
-    Holder("urgency_rule", heartbeat.urgency_rules, "sender words about", own=True),
-    Holder("followup", heartbeat.followups, "who subject thread", own=True),
-    Holder(
-        "seen_event", heartbeat.seen_events, "title organizer", blank={"title": "", "organizer": ""}
-    ),
-)
-BY_KIND = {holder.kind: holder for holder in HOLDERS}
+def by_kind(tx: Tx) -> dict[str, Record]:
+    """Return the first record of each kind."""
+    found: dict[str, Record] = {}
+    for record in records(tx):
+        found.setdefault(record.kind, record)
+    return found
 
-TEXT_FREE = {
-    "approvals": "key action hash state",
-    "attachments": "media_type",
-    "audit": "actor event subject reason",
-    "changes": "key channel state",
-    "charges": "item tier state",
-    "commitments": "key kind rule zone state",
-    "files": "media_type",
-    "firings": "state",
-    "followups": "state",
-    "forgettings": "refs",
-    "gaps": "agent skill",
-    "inbox": "channel external_id sender platform_id kind state tier",
-    "invoices": "key hash extension state",
-    "jobs": "key name arguments state",
-    "journal": "kind agent author progress used",
-    "marks": "name value",
-    "mcp_classes": "server tool given seal",
-    "mcp_servers": "name identity trouble",
-    "mcp_tools": "server name alias description parameters seal",
-    "memories": "kind progress field lifetime trust writer state gist quote_hash",
-    "messages": "role",
-    "night_items": "agent state held_by",
-    "outbox": "key kind action target subject state reason refused_by content_hash",
-    "parts": "state receipt external_id",
-    "passages": "ref field stream imported_id",
-    "predictions": "history",
-    "quarantines": "subject",
-    "ratings": "subject rater",
-    "reviews": "reviewer",
-    "runs": "agent channel tier outcome",
-    "seen_events": "source key",
-    "sightings": "hash",
-    "sources": "derived source",
-    "supplies": "ref how",
-    "task_files": "given_hash",
-    "tasks": "key agent specialist reviewer purpose channel state reason",
-    "todos": "state",
-    "tool_calls": "key tool outcome",
-    "watches": "kind",
-    # From files that the owner edits, which forgetting leaves alone.
-    "occurrences": "key expected outcome",
-    "routines": "file hash rule readings zone",
-    "skill_files": "path content",
-    "skill_versions": "name hash description",
-    "skills": "name earlier seen",
-}
-INDEXED = {"passages": "terms", "vectors": "model vector"}
-"""Copies, which `index.remove` takes out."""
+
+def forgettable(tx: Tx) -> dict[str, Record]:
+    return {record.kind: record for record in records(tx) if record.text is not None}
+
+
+def kinds(tx: Tx, wanted: Callable[[Record], object]) -> list[str]:
+    return [kind for kind, record in by_kind(tx).items() if wanted(record)]
+
+
+def own_kinds(tx: Tx) -> list[str]:
+    return kinds(tx, lambda record: record.own)
+
+
+def is_item(record: Record) -> bool:
+    """True if a row can have a line of its own on a forgetting's card."""
+    return bool(record.line or record.own)
+
+
+def table_of(tx: Tx, kind: str) -> Table:
+    return next(record.table for record in records(tx) if record.kind == kind)
+
+
+def kind_named_by(tx: Tx, column: Column[Any]) -> str | None:
+    """Return the kind of row whose id `column` holds, if forgetting removes such rows."""
+    table = next((key.column.table for key in column.foreign_keys), column.table)
+    return next((kind for kind, record in forgettable(tx).items() if record.table is table), None)
+
+
+def needs(tx: Tx) -> list[tuple[str, str]]:
+    return [pair for record in records(tx) if record.needs for pair in record.needs(tx)]
 
 
 def kind_of(ref: str) -> str:
@@ -162,30 +79,30 @@ def refs_to(kind: str, row_ids: Iterable[int | None]) -> set[str]:
 
 
 def batches(values: Iterable[T]) -> Iterator[Sequence[T]]:
-    """A statement takes only so many parameters."""
+    """Split `values`, since a statement takes only so many parameters."""
     listed = list(values)
     return (listed[start : start + _AT_ONCE] for start in range(0, len(listed), _AT_ONCE))
 
 
 def having(tx: Tx, column: Column[Any], values: Iterable[object], *wanted: str) -> list[Row]:
-    """The rows whose `column` is one of `values`: whole, or the `wanted` columns."""
+    """Return the rows whose `column` is one of `values`: whole, or the `wanted` columns."""
     table = column.table
     query = select(*(table.c[name] for name in wanted)) if wanted else select(table)
     return [row for some in batches(values) for row in tx.rows(query.where(column.in_(some)))]
 
 
 def rows_of(tx: Tx, refs: Iterable[str], kind: str, *wanted: str) -> list[Row]:
-    return having(tx, BY_KIND[kind].table.c.id, ids(refs, kind), *wanted)
+    return having(tx, table_of(tx, kind).c.id, ids(refs, kind), *wanted)
 
 
 def texts(tx: Tx, kind: str, *where: ColumnElement[bool]) -> Iterator[tuple[str, str]]:
-    """The reference and the folded text of each row, read from the table and not the index."""
-    holder = BY_KIND[kind]
-    if holder.searched is False or not holder.columns:
+    """Yield each row's reference and folded text, read from the table and not the index."""
+    record = by_kind(tx)[kind]
+    if record.searched is False or not record.text:
         return
-    query = select(*(holder.table.c[name] for name in ("id", *holder.columns.split())))
-    if not isinstance(holder.searched, bool):
-        query = query.where(holder.searched)
+    query = select(*(record.table.c[name] for name in ("id", *record.text.split())))
+    if not isinstance(record.searched, bool):
+        query = query.where(record.searched)
     prefix = "file" if kind == "content" else kind
     with tx.connection.execute(query.where(*where)) as found:
         for row_id, *values in chain.from_iterable(found.partitions(50)):
@@ -201,11 +118,6 @@ def without_reasoning(data: Any) -> Any:
 
 
 def texts_of(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
-    for kind, holder in BY_KIND.items():
+    for kind, record in forgettable(tx).items():
         for some in batches(ids(refs, kind)):
-            yield from texts(tx, kind, holder.table.c.id.in_(some))
-
-
-def is_own(ref: str) -> bool:
-    holder = BY_KIND.get(kind_of(ref))
-    return bool(holder and holder.own)
+            yield from texts(tx, kind, record.table.c.id.in_(some))

@@ -96,7 +96,7 @@ def _replace(tx: Tx, row: Row, old: Row, write: Forget, ticked: set[int]) -> Non
     key, request = f"answer:{row.id}", [f"inbox:{row.id}", f"approval:{old.id}"]
     chosen = selection.change(tx, write, ticked, request)
     write = write.model_copy(update={"card": key, "channel": row.channel})
-    write, outside = card.with_items(write, chosen)
+    write, outside = card.with_items(tx, write, chosen)
     if not board.move(tx, old, [Stage.OPEN], Stage.REPLACED, actor="owner"):
         raise UserError(board.usual_status(Stage.EXPIRED))
     new = board.propose(tx, key, write, source=request[0], outside=outside or old.outside)

@@ -6,9 +6,7 @@ from pathlib import PurePosixPath
 from sqlalchemy import func, select
 
 from bot.agent.transcript import Role
-from bot.features.files import kept
-from bot.features.mcp import long_answers
-from bot.memory.forgetting import lineage, words
+from bot.memory.forgetting import catalogue, kept, lineage, words
 from bot.memory.forgetting.catalogue import batches, having, ids, kind_of, refs_to, rows_of
 from bot.memory.forgetting.words import Phrase
 from config.core import Tx
@@ -28,7 +26,7 @@ def among(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> set[str
     file_ids -= {None, *(row.file_id for row in attached if row.spoken)}
     about = select(files.c.id, files.c.name, files.c.media_type, func.length(files.c.content))
     # The rest of a tool's result is a working note, unless the owner was handed it.
-    about = about.where((files.c.name != long_answers.NAME) | files.c.id.in_(kept.FILES))
+    about = about.where((files.c.name != kept.TOOL_RESULT) | kept.is_owners_file(tx))
     found = {
         file_id
         for some in batches(file_ids)
@@ -42,7 +40,7 @@ def among(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> set[str
 
 
 def long_texts(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> set[str]:
-    """Return the pasted or imported texts among `refs`, and tasks' long results and files."""
+    """Return the pasted or imported texts among `refs`, and long results and their files."""
     reports = long_results(tx, refs)
     deliveries = {ref for ref in lineage.derived(tx, reports) if kind_of(ref) == "outbox"}
     pasted = {
@@ -51,11 +49,14 @@ def long_texts(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> se
         for row in rows_of(tx, refs, kind, "id", "text")
         if len(row.text) > _LONG_MESSAGE
     }
-    return {*pasted, *reports, *deliveries.intersection(refs)} | {
-        f"task_file:{row.id}"
-        for row in rows_of(tx, refs, "task_file")
-        if len(row.content or b"") > EXCERPT and not _is_named(row.path, phrases)
+    long_files = {
+        f"{kind}:{row_id}"
+        for kind, record in catalogue.forgettable(tx).items()
+        if record.file
+        for row_id, name, content in rows_of(tx, refs, kind, "id", *record.file)
+        if len(content or b"") > EXCERPT and not _is_named(name, phrases)
     }
+    return {*pasted, *reports, *deliveries.intersection(refs), *long_files}
 
 
 def long_results(tx: Tx, refs: Collection[str]) -> set[str]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 
-from bot.features.team import closing, tasks
 from bot.memory import export
-from bot.memory.forgetting import ledger, lineage, removal, scrub
+from bot.memory.forgetting import catalogue, ledger, lineage, removal, scrub
 from bot.memory.forgetting.catalogue import ids
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -24,10 +23,9 @@ def forget(tx: Tx, refs: Collection[str]) -> None:
     for job in jobs.unfinished(tx):
         if job.state == JobState.RUNNING:  # It may have read the text, so it starts over.
             jobs.give_back(tx, job, crashed=False)
-    for task in tasks.open_ones(tx):
-        steps = (f"message:{step.head.id}" for step in tasks.steps_of(tx, task))
-        if any(ref in refs for ref in (f"task:{task.id}", *steps)):
-            closing.close_wordlessly(tx, task)
+    for record in catalogue.records(tx):
+        if record.on_forget:
+            record.on_forget(tx, refs)
     removal.erase(tx, refs)
     removal.drop_reasoning(tx)
     forgetting_id = tx.insert(forgettings, at=tx.now, refs=sorted(refs))

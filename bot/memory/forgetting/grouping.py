@@ -1,50 +1,38 @@
-"""Rows as the things that the owner knows: a message with its copies, a task with its files."""
+"""Rows as the things that the owner knows: a message with its copies, a card with its file."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from bot.agent.incoming import InputKind
 from bot.agent.transcript import Role
-from bot.features.team.tasks import Purpose
-from bot.memory.forgetting import lineage
-from bot.memory.forgetting.catalogue import having, ids, is_own, kind_of, rows_of
+from bot.memory.forgetting import catalogue, lineage
+from bot.memory.forgetting.catalogue import having, ids, kind_of, rows_of
 from config.core import Tx
-from config.tables import attachments, runs, sources
-from config.tables.team import tasks
+from config.tables import attachments, sources
 from guard.payloads import Message
 
 NOTES = "notes"
 """Steps of transcripts, summaries and the like, which make one item together."""
-TASK_NOTES = "task_notes"
-"""The steps of a task that is under way, and cannot go on without them."""
-RESULT = "result"
-"""What a task has delivered, with the message that brought it."""
 REQUEST = "request"
 
-_PARTS = {
-    "part": ("outbox", "outbox_id"),
-    "mention": ("memory", "memory_id"),
-    "firing": ("commitment", "commitment_id"),
-    "earlier_wording": ("commitment", "id"),
-    "review": ("task", "task_id"),
-    "task_file": ("task", "task_id"),
-}
-_NEVER_ALONE = ("message", "run", "summary", "part", "mention", "firing", "review", "job")
 _NO_WORDS = (InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL, InputKind.ACCEPTED_FINDING)
 
 
 def group(tx: Tx, refs: Collection[str], request: Collection[str] = ()) -> dict[str, set[str]]:
     """Return `refs` under the reference of the thing that each is part of."""
+    without_rows = [NOTES, *catalogue.kinds(tx, lambda it: it.text is None and it.line)]
+    parts = catalogue.kinds(tx, lambda it: it.text is not None and not catalogue.is_item(it))
+    never_alone = ["run", "job", *parts]
     parents = dict.fromkeys(_requests(tx, refs, request), REQUEST)
     for ref, parent in _candidates(tx, refs):
-        if parent in refs or kind_of(parent) in (NOTES, TASK_NOTES, RESULT):
+        if parent in refs or kind_of(parent) in without_rows:
             parents.setdefault(ref, parent)
     groups = defaultdict(set)
     for ref in refs:
         chain = [ref]
         while chain[-1] in parents and parents[chain[-1]] not in chain:
             chain.append(parents[chain[-1]])
-        groups[NOTES if kind_of(chain[-1]) in _NEVER_ALONE else chain[-1]].add(ref)
+        groups[NOTES if kind_of(chain[-1]) in never_alone else chain[-1]].add(ref)
     return groups
 
 
@@ -57,11 +45,14 @@ def _requests(tx: Tx, refs: Collection[str], request: Collection[str]) -> set[st
 
 def _candidates(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
     """Rows with what they may be part of, the closest first."""
-    for kind, (whole, column) in _PARTS.items():
-        for row in rows_of(tx, refs, kind, *{"id", column}):
-            yield f"{kind}:{row.id}", f"{whole}:{getattr(row, column)}"
+    for kind, record in catalogue.by_kind(tx).items():
+        if (column := record.part_of) is not None:
+            whole = catalogue.kind_named_by(tx, column)
+            for row in rows_of(tx, refs, kind, *{"id", column.name}):
+                yield f"{kind}:{row.id}", f"{whole}:{getattr(row, column.name)}"
     yield from _of_steps(tx, refs)
-    yield from _of_results(tx, refs)
+    for record in catalogue.records(tx):
+        yield from record.groups(tx, refs) if record.groups else ()
     yield from _of_attachments(tx, refs)
     yield from _of_pages(tx, refs)
     yield from _of_output(tx, refs)
@@ -72,29 +63,10 @@ def _candidates(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
 
 def _of_steps(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
     yield from lineage.answers(tx, refs).items()
-    steps = rows_of(tx, refs, "message", "id", "role", "run_id", "inbox_id", "outbox_id")
-    its_runs = having(tx, runs.c.id, {row.run_id for row in steps if row.run_id}, "id", "task_id")
-    task_of = {run.id: run.task_id for run in its_runs if run.task_id}
-    its_tasks = having(tx, tasks.c.id, set(task_of.values()), "id", "ended_at")
-    under_way = {task.id for task in its_tasks if not task.ended_at}
+    steps = rows_of(tx, refs, "message", "id", "role", "inbox_id", "outbox_id")
     for row in steps:
         ref = f"message:{row.id}"
         yield ref, f"outbox:{row.outbox_id}" if row.role == Role.SENT else f"inbox:{row.inbox_id}"
-        if task_id := task_of.get(row.run_id):
-            yield ref, f"task:{task_id}"
-            if task_id in under_way:
-                yield ref, f"{TASK_NOTES}:{task_id}"
-
-
-def _of_results(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
-    """A routine's result is shown as the message that it became."""
-    results = lineage.results(tx, refs)
-    sent = {row.key: row.id for row in rows_of(tx, refs, "outbox", "id", "key")}
-    for report, task in results.items():
-        if task.purpose != Purpose.ROUTINE:
-            yield report, f"{RESULT}:{task.id}"
-            if closing := sent.get(f"task:{task.id}:closed"):
-                yield f"outbox:{closing}", report
 
 
 def _of_attachments(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -126,9 +98,10 @@ def _of_output(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
     writes = {f"outbox:{row.id}" for row in rows if row.action != Message.action}
     asides = {f"outbox:{row.id}" for row in rows if row.payload.get("aside")}
     about_one = {f"outbox:{row.id}" for row in rows if row.subject}
+    own = catalogue.own_kinds(tx)
     changes = {ref for ref in refs if kind_of(ref) == "change"}
     for row in having(tx, sources.c.derived, writes | asides | about_one | changes):
-        if is_own(row.source) or row.derived in asides:
+        if kind_of(row.source) in own or row.derived in asides:
             yield row.derived, row.source
     for row in having(tx, sources.c.derived, {ref for ref in refs if kind_of(ref) == "file"}):
         if kind_of(row.source) == "approval":

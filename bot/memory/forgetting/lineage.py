@@ -6,33 +6,19 @@ from itertools import chain
 from sqlalchemy import select
 
 from bot.agent.transcript import Role
-from bot.features.mail.writes import SendMail
+from bot.memory.forgetting import catalogue
 from bot.memory.forgetting.catalogue import (
-    HOLDERS,
     batches,
     having,
     ids,
-    is_own,
     kind_of,
     refs_to,
     rows_of,
 )
 from bot.memory.forgetting.writes import Forget
 from bot.memory.kinds import Kind, Trust
-from config.core import Row, Tx
-from config.tables import approvals, memory, messages, outbox, sources
-from config.tables.team import tasks
-from guard.payloads import payload_of
-
-_KIND_OF_TABLE = {holder.table: holder.kind for holder in reversed(HOLDERS)}
-# A held message is not part of the digest that carries it.
-_BELONGING = [
-    (kind, key.parent, _KIND_OF_TABLE[key.column.table])
-    for table, kind in _KIND_OF_TABLE.items()
-    for key in table.foreign_keys
-    if key.column.table in _KIND_OF_TABLE and key.parent is not outbox.c.carrier_id
-]
-
+from config.core import Tx
+from config.tables import memory, messages, outbox, sources
 
 Staying = Callable[[set[str], set[str]], Collection[str]]
 """Given the rows that were just reached and those that go already, it picks where to stop."""
@@ -50,8 +36,15 @@ def close(tx: Tx, start: Collection[str], staying: Staying = lambda new, found: 
 
 
 def parts_of(tx: Tx, refs: Collection[str]) -> Iterator[str]:
-    for kind, column, parent in _BELONGING:
-        yield from refs_to(kind, (row.id for row in having(tx, column, ids(refs, parent), "id")))
+    """Yield the rows that point to one of `refs` by a foreign key."""
+    records = catalogue.forgettable(tx).values()
+    kinds = {record.table: record.kind for record in reversed(records)}
+    for table, kind in kinds.items():
+        for key in table.foreign_keys:
+            # A held message is not part of the digest that carries it.
+            if key.column.table in kinds and key.parent is not outbox.c.carrier_id:
+                rows = having(tx, key.parent, ids(refs, kinds[key.column.table]), "id")
+                yield from refs_to(kind, (row.id for row in rows))
 
 
 def origins(tx: Tx, refs: Collection[str]) -> set[str]:
@@ -102,24 +95,16 @@ def answers(tx: Tx, refs: Collection[str]) -> dict[str, str]:
     }
 
 
-def results(tx: Tx, refs: Collection[str]) -> dict[str, Row]:
-    """Return the steps among `refs` that are an ended task's result, each with its task."""
-    wanted = "id", "report_id", "purpose", "ended_at"
-    found = having(tx, tasks.c.report_id, ids(refs, "message"), *wanted)
-    return {f"message:{task.report_id}": task for task in found if task.ended_at}
+def results(tx: Tx, refs: Collection[str]) -> dict[str, str]:
+    """Return the steps among `refs` that are a finished result, each with the row it is of."""
+    found = (record.results(tx, refs) for record in catalogue.records(tx) if record.results)
+    return {step: whole for each in found for step, whole in each.items()}
 
 
 def requests(tx: Tx, refs: Collection[str]) -> set[str]:
     """Return what asked for the forgetting cards among `refs`."""
     asking = origins(tx, forget_cards(tx, refs))
     return asking | prompting(tx, asking)
-
-
-def attached_to_drafts(tx: Tx) -> Iterator[tuple[int, int]]:
-    """Each unsettled approval of a mail, with a file that it would send."""
-    for row in tx.rows(select(approvals).where(approvals.c.settled_at.is_(None))):
-        if isinstance(write := payload_of(row), SendMail):
-            yield from ((row.id, each.file_id) for each in write.email.attachments)
 
 
 def forget_cards(tx: Tx, refs: Collection[str]) -> set[str]:
@@ -136,13 +121,9 @@ def _copies(tx: Tx, refs: Collection[str]) -> Iterator[str]:
     yield from refs_to("memory", (row.memory_id for row in rows_of(tx, refs, "mention")))
     yield from requests(tx, refs)
     yield from answers(tx, refs)
-    made = (
-        row.task_id for row in rows_of(tx, refs, "task_file", "task_id", "changed") if row.changed
-    )
-    yield from (ref for ref in derived(tx, refs_to("task", made)) if kind_of(ref) == "file")
-    if file_ids := set(ids(refs, "file")):
-        attached = attached_to_drafts(tx)
-        yield from refs_to("approval", (card for card, file in attached if file in file_ids))
+    for record in catalogue.records(tx):
+        yield from record.copies(tx, refs) if record.copies else ()
+    yield from (ref for ref, needed in catalogue.needs(tx) if needed in refs)
     for some in batches(ids(refs, "file")):
         carrying = select(outbox.c.id).where(outbox.c.payload["file_id"].as_integer().in_(some))
         yield from refs_to("outbox", (row.id for row in tx.rows(carrying)))
@@ -162,12 +143,12 @@ def _later(tx: Tx, refs: Collection[str]) -> Iterator[str]:
 
 def _made(tx: Tx, refs: Collection[str]) -> Iterator[str]:
     yield from forget_cards(tx, derived(tx, refs))
-    from_handovers = set()
+    from_handovers, own = set(), catalogue.own_kinds(tx)
     for row in having(tx, sources.c.source, refs):
         if kind_of(row.derived) == "memory":
             if kind_of(row.source) == "journal":
                 from_handovers.add(row.derived)
-        elif not is_own(row.derived) or is_own(row.source) or kind_of(row.source) == "file":
+        elif kind_of(row.derived) not in own or kind_of(row.source) in (*own, "file"):
             yield row.derived
     entries = rows_of(tx, from_handovers, "memory", "id", "kind", "writer")
     # Upkeep's threads quote the handover. What a handover picked out is an entry in its own right.

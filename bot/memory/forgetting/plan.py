@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from sqlalchemy import ColumnElement, select
 
 from bot.agent.transcript import Role
-from bot.memory.forgetting import documents, lineage, selection, words
+from bot.memory.forgetting import catalogue, documents, lineage, selection, words
 from bot.memory.forgetting.catalogue import (
-    BY_KIND,
     ids,
     kind_of,
     refs_to,
@@ -89,13 +88,13 @@ def matches(tx: Tx, phrases: Collection[Phrase]) -> Matches:
     loose = [replace(phrase, in_compounds=True) for phrase in phrases]
     exact: set[str] = set()
     near: set[str] = set()
-    for kind in BY_KIND:
+    for kind in catalogue.forgettable(tx):
         for ref, text in texts(tx, kind):
             if words.any_in(loose, text):
                 (exact if words.any_in(phrases, text) else near).add(ref)
     long = documents.among(tx, exact, phrases) | documents.long_texts(tx, exact, phrases)
     exact -= long | documents.shown_in(tx, exact, long)
-    return Matches(exact, long | _newest(near - exact))
+    return Matches(exact, long | _newest(tx, near - exact))
 
 
 def make(
@@ -120,14 +119,18 @@ def make(
 
     # These may say it in other words, which only the owner can tell.
     given = lineage.answers(tx, lineage.answers_given(tx, about, How.PRIMED, How.RECALLED))
-    offered = found.possible | _newest(given.values())
+    offered = found.possible | _newest(tx, given.values())
     phrases |= telling - shared
     sparing = Sparing(tx, phrases, hints=rare)
     return Plan(selection.make(tx, refs, sparing, request, offered), phrases, shared)
 
 
-def _newest(refs: Collection[str]) -> set[str]:
-    return {ref for kind in BY_KIND for ref in refs_to(kind, ids(refs, kind)[-_MOST_OFFERED:])}
+def _newest(tx: Tx, refs: Collection[str]) -> set[str]:
+    return {
+        ref
+        for kind in catalogue.forgettable(tx)
+        for ref in refs_to(kind, ids(refs, kind)[-_MOST_OFFERED:])
+    }
 
 
 def _showing(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> Iterator[str]:
@@ -175,8 +178,7 @@ def _other_uses(tx: Tx, telling: set[Phrase], going: Collection[str]) -> Counter
     for source in (
         texts(tx, "memory", ~RETOLD),
         texts(tx, "inbox"),
-        texts(tx, "commitment"),
-        texts(tx, "todo"),
+        *(texts(tx, kind) for kind in catalogue.kinds(tx, lambda record: record.rewordable)),
     ):
         for ref, text in source:
             if words.any_in(telling, text) and ref not in going:

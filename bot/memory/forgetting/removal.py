@@ -6,8 +6,8 @@ from sqlalchemy import Table, Text, cast, or_, select
 
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.memory import owner
+from bot.memory.forgetting import catalogue
 from bot.memory.forgetting.catalogue import (
-    HOLDERS,
     batches,
     having,
     ids,
@@ -40,13 +40,13 @@ def erase(tx: Tx, refs: Collection[str]) -> None:
         _unlink_entries(tx, ids(refs, "memory"))
         _unlink_files(tx, set(ids(refs, "file")))
         _blank_outbox(tx, refs)
-        for holder in HOLDERS:
-            table, row_ids = holder.table, ids(refs, holder.kind)
-            if holder.blank is None:
+        for record in catalogue.forgettable(tx).values():
+            table, row_ids = record.table, ids(refs, record.kind)
+            if record.blank is None:
                 drop(tx, table, row_ids)
                 continue
             for some in batches(row_ids):
-                tx.change(table.update().where(table.c.id.in_(some)).values(**holder.blank))
+                tx.change(table.update().where(table.c.id.in_(some)).values(**record.blank))
         _leave_conversation(tx, ids(refs, "message"))
         for column in _NAMING:
             for names in batches(refs):

@@ -92,7 +92,7 @@ def prepare(
         last_ids=last_ids,
         remarks=card.remarks(tx, made.phrases, made.shared),
     )
-    return card.with_items(write, made.selection)
+    return card.with_items(tx, write, made.selection)
 
 
 def itemized(tx: Tx, old: Forget) -> Forget:

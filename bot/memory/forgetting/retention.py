@@ -1,5 +1,4 @@
-"""Old messages and transcripts go. Entries, live reminders and to-dos, invoices, imported
-messages, receipts and the audit log stay, and so does what is listed by /files."""
+"""Removing the rows that their records declare expired, unless they are kept."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,19 +8,14 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from bot.agent import runs
-from bot.agent.incoming import UNANSWERED
-from bot.features.files import kept, retention_card
+from bot.features.files import retention_card
 from bot.memory import export
-from bot.memory.forgetting import lineage, removal, scrub
-from bot.memory.forgetting.catalogue import BY_KIND, ids, refs_to
+from bot.memory.forgetting import catalogue, kept, lineage, removal, scrub
+from bot.memory.forgetting.catalogue import ids, refs_to, table_of
 from bot.memory.forgetting.writes import GONE
-from config import tables
 from config.core import Core, Tx
-from config.tables import approvals, changes, files, inbox, invoices, messages, outbox
-from config.tables.heartbeat import followups
-from config.tables.memory import forgettings, journal, supplies
-from config.tables.skills import gaps
-from config.tables.team import tasks
+from config.tables import inbox, messages, outbox
+from config.tables.memory import forgettings
 from guard import isolation, pause, timekeeping
 from guard.payloads import Revision
 
@@ -29,7 +23,6 @@ _BATCH = 100
 _PAUSE_SECONDS = 0.01
 # Keys of the inbox and outbox stop doubles. The longest-lived is that of a month's notice.
 _KEYS_MATTER_FOR = timedelta(days=40)
-_SUPPLY = "supply"
 _KEPT_MESSAGE = "kept_message"  # It leaves the conversation, and can still be found.
 _KEYED = ("inbox", "outbox")
 
@@ -71,11 +64,11 @@ async def prune(core: Core) -> None:
 
 
 def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:
-    if kind == _SUPPLY:
-        removal.drop(tx, supplies, row_ids)
-        return
     if kind == _KEPT_MESSAGE:
         tx.change(messages.update().where(messages.c.id.in_(row_ids)).values(in_chat=False))
+        return
+    if kind not in catalogue.forgettable(tx):
+        removal.drop(tx, table_of(tx, kind), row_ids)
         return
     refs = refs_to(kind, row_ids)
     # A call's results go with it, but what merely quotes an old message has an age of its own.
@@ -84,7 +77,7 @@ def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:
         refs |= refs_to(part, ids(belonging, part))
     removal.erase(tx, refs)
     if not keep_keys:
-        removal.drop(tx, BY_KIND[kind].table, ids(refs, kind))
+        removal.drop(tx, table_of(tx, kind), ids(refs, kind))
 
 
 def _overdue(tx: Tx) -> Iterator[tuple[str, list[int], bool]]:
@@ -105,45 +98,13 @@ def _overdue(tx: Tx) -> Iterator[tuple[str, list[int], bool]]:
 
 
 def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
-    """What is older than `cutoff` and no longer in use."""
-    open_tasks = select(tasks.c.id).where(tasks.c.ended_at.is_(None))
-    in_use = tables.runs.c.ended_at.is_(None) | tables.runs.c.task_id.in_(open_tasks)
-    open_runs = select(tables.runs.c.id).where(in_use)
-    old_runs = select(tables.runs.c.id).where(tables.runs.c.ended_at < cutoff)
-    settled_at = approvals.c.settled_at
-    live_cards = select(approvals.c.key).where(settled_at.is_(None) | (settled_at >= cutoff))
-    still_offered = select(kept.CARRIED_FILE).where(kept.CARRIED_FILE.is_not(None))
-    old_messages = select(messages.c.id).where(
-        messages.c.at < cutoff, messages.c.run_id.is_(None) | messages.c.run_id.not_in(open_runs)
-    )
-    return {
-        "inbox": select(inbox.c.id).where(
-            inbox.c.received_at < cutoff,
-            inbox.c.state.not_in(UNANSWERED),
-            inbox.c.id.not_in(kept.INBOX),
-        ),
-        "outbox": select(outbox.c.id).where(
-            outbox.c.settled_at < cutoff,
-            outbox.c.key.not_in(live_cards),
-            outbox.c.id.not_in(kept.OUTBOX),
-        ),
-        "message": old_messages.where(messages.c.id.not_in(kept.MESSAGES)),
-        _KEPT_MESSAGE: old_messages.where(messages.c.in_chat),
-        "approval": select(approvals.c.id).where(approvals.c.settled_at < cutoff),
-        "change": select(changes.c.id).where(
-            changes.c.at < cutoff, changes.c.state.not_in(("pending", "undoing"))
-        ),
-        "file": select(files.c.id).where(
-            files.c.at < cutoff,
-            files.c.id.not_in(kept.FILES),
-            files.c.id.not_in(kept.PICTURES),
-            files.c.id.not_in(select(invoices.c.file_id)),
-            files.c.id.not_in(still_offered),
-            files.c.id.not_in([file for _card, file in lineage.attached_to_drafts(tx)]),
-        ),
-        "task": select(tasks.c.id).where(tasks.c.ended_at < cutoff, tasks.c.id.not_in(kept.TASKS)),
-        "followup": select(followups.c.id).where(followups.c.settled_at < cutoff),
-        "gap": select(gaps.c.id).where(gaps.c.at < cutoff),
-        "journal": select(journal.c.id).where(journal.c.at < cutoff),
-        _SUPPLY: select(supplies.c.id).where(supplies.c.run_id.in_(old_runs)),
-    }
+    """Return, by kind, the ids of what is older than `cutoff` and not in use."""
+    found = {}
+    for record in catalogue.records(tx):
+        if record.expired:
+            key = record.table.c.id
+            old = select(key).where(record.expired(tx, cutoff))
+            found[record.kind] = old.where(key.not_in(kept.ids(tx, record.kind)))
+            if record.table is messages:
+                found[_KEPT_MESSAGE] = old.where(messages.c.in_chat)
+    return found

@@ -3,25 +3,16 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.memory.forgetting import documents, grouping, lineage, words
+from bot.memory.forgetting import catalogue, documents, grouping, labels, lineage, words
 from bot.memory.forgetting.catalogue import (
     having,
-    is_own,
     rows_of,
     texts_of,
 )
-from bot.memory.forgetting.labels import Labels
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget, Item
 from config.core import Tx
 from config.tables import sources
-
-# Such a row is deleted with the one that it points to.
-_DEPENDENT = {
-    "prediction": ("watch", "watch_id"),
-    "invoice": ("file", "file_id"),
-    "task_file": ("task", "task_id"),
-}
 
 
 @dataclass(frozen=True)
@@ -59,18 +50,19 @@ class Sparing:
                 yield from pair
 
     def _results(self, refs: set[str], going: Collection[str]) -> set[str]:
-        """Of tasks that stay. A short one counts as an answer, and a long one as a document."""
+        """Of rows that stay. A short one counts as an answer, and a long one as a document."""
         results = lineage.results(self.tx, refs).items()
-        found = {ref for ref, task in results if f"task:{task.id}" not in going}
+        found = {ref for ref, whole in results if whole not in going}
         return (found - self._holding(found)) | documents.long_results(self.tx, found)
 
     def _documents(self, refs: set[str]) -> Iterator[str]:
-        """With the messages that handed them over. One made for a task or card goes with that."""
+        """With the messages that handed them over. One made for an own thing goes with that."""
         rows = rows_of(self.tx, refs, "outbox", "id", "payload")
         carried = {f"outbox:{row.id}": f"file:{row.payload.get('file_id')}" for row in rows}
         found = documents.among(self.tx, {*refs, *carried.values()}, self.phrases)
         origins = having(self.tx, sources.c.derived, found)
-        found -= {row.derived for row in origins if is_own(row.source)}
+        own = catalogue.own_kinds(self.tx)
+        found -= {row.derived for row in origins if catalogue.kind_of(row.source) in own}
         carriers = {ref for ref, file in carried.items() if file in found}
         yield from found | (carriers - self._holding(carriers))
 
@@ -101,8 +93,8 @@ def make(
     others = grouping.group(tx, {*sparing.kept, *offered} - going - taken)
     for name in (grouping.NOTES, *(item.name for item in items)):
         others.pop(name, None)
-    labels = Labels(tx, sparing.phrases)
-    items += [*labels.items(new, ticked=True), *labels.items(others, ticked=False)]
+    items += labels.items(tx, new, sparing.phrases, ticked=True)
+    items += labels.items(tx, others, sparing.phrases, ticked=False)
     return Selection(tuple(items), going)
 
 
@@ -128,9 +120,11 @@ def phrases_of(write: Forget) -> set[Phrase]:
 
 
 def _dependencies(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
-    for kind, (needed, column) in _DEPENDENT.items():
-        for row in rows_of(tx, refs, kind, "id", column):
-            yield f"{kind}:{row.id}", f"{needed}:{getattr(row, column)}"
-    for card, file in lineage.attached_to_drafts(tx):
-        if f"approval:{card}" in refs:
-            yield f"approval:{card}", f"file:{file}"
+    """Yield the items among `refs` that cannot stay without another row, each with that row."""
+    for kind, record in catalogue.forgettable(tx).items():
+        for key in record.table.foreign_keys if catalogue.is_item(record) else ():
+            if not key.parent.nullable:
+                whole = catalogue.kind_named_by(tx, key.parent)
+                for row_id, its_id in rows_of(tx, refs, kind, "id", key.parent.name):
+                    yield f"{kind}:{row_id}", f"{whole}:{its_id}"
+    yield from (pair for pair in catalogue.needs(tx) if pair[0] in refs)

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 
 from bot.agent.transcript import Role
-from bot.memory.forgetting import lineage, selection, words
+from bot.memory.forgetting import catalogue, labels, lineage, selection, words
 from bot.memory.forgetting.catalogue import (
-    BY_KIND,
     ids,
     kind_of,
     refs_to,
     rows_of,
+    table_of,
     texts,
     texts_of,
 )
-from bot.memory.forgetting.labels import Labels
 from bot.memory.forgetting.plan import RETOLD
 from bot.memory.forgetting.selection import Sparing
 from bot.memory.forgetting.words import Phrase
@@ -26,12 +25,6 @@ from config.tables import approvals, messages, outbox
 from config.tables.memory import memories
 from guard.payloads import Message
 
-_REWORDABLE = ("commitment", "todo")
-_SAID = ("memory", "inbox", *_REWORDABLE)
-_OWNERS = (*_SAID, "attachment", "approval", "task", "night_item", "passage")
-_KINDS = (*_OWNERS, "message", "outbox", "journal")
-# Made from an item, these may still say something else.
-_MAY_DIFFER = ("approval", "task", "commitment")
 _ADDS_NOTHING = frozenset(("really", "still", "again", "wirklich", "noch", "immer"))
 
 
@@ -47,7 +40,21 @@ class Outcome:
 
 
 def last_ids(tx: Tx) -> dict[str, int]:
-    return {kind: tx.value(select(func.max(BY_KIND[kind].table.c.id))) or 0 for kind in _KINDS}
+    kinds = (*_dictated(tx), "message", "outbox", "journal")
+    return {kind: tx.value(select(func.max(table_of(tx, kind).c.id))) or 0 for kind in kinds}
+
+
+def _dictated(tx: Tx) -> list[str]:
+    return catalogue.kinds(tx, lambda record: record.dictated)
+
+
+def _rewordable(tx: Tx) -> list[str]:
+    return catalogue.kinds(tx, lambda record: record.rewordable)
+
+
+def _said(tx: Tx) -> list[str]:
+    """Return the kinds whose `text` is a whole saying of the owner's."""
+    return ["memory", "inbox", *_rewordable(tx)]
 
 
 def work_out(tx: Tx, write: Forget, card: str) -> Outcome:
@@ -56,14 +63,20 @@ def work_out(tx: Tx, write: Forget, card: str) -> Outcome:
     reworded = _reworded(tx, write)
     spared = {ref for item in write.items if not item.ticked for ref in item.refs}
     sparing = Sparing(tx, phrases, kept=spared | reworded)
+    may_differ = catalogue.kinds(tx, lambda record: record.may_differ)
 
     def staying(new: set[str], found: set[str]) -> set[str]:
-        made = {ref for ref in new if kind_of(ref) in _MAY_DIFFER}
+        made = {ref for ref in new if kind_of(ref) in may_differ}
         made -= lineage.forget_cards(tx, made)
         sparing.kept |= made - _holding(texts_of(tx, made), phrases).keys()
         return sparing(new, found)
 
-    earlier = {ref.replace("commitment:", "earlier_wording:") for ref in reworded} - reworded
+    earlier = {  # The wording that the card showed may be kept in another column, for Undo.
+        ref
+        for kind, record in catalogue.forgettable(tx).items()
+        if record.part_of is record.table.c.id
+        for ref in refs_to(kind, ids(reworded, catalogue.kind_named_by(tx, record.part_of) or ""))
+    }
     start = {*write.refs, *earlier, card, *_quoting_cards(tx, write.refs)} - reworded
     going: set[str] = set()
     while start:  # A copy can have copies.
@@ -71,7 +84,7 @@ def work_out(tx: Tx, write: Forget, card: str) -> Outcome:
         copies, others = _newer(tx, write, going)
         start = copies - sparing.kept
     others |= _holding(texts_of(tx, reworded), phrases).keys() - going
-    said = {ref for ref in spared if kind_of(ref) in _SAID}
+    said = {ref for kind in _said(tx) for ref in refs_to(kind, ids(spared, kind))}
     left = [text for _ref, text in texts_of(tx, others | said)]
     if (telling := _exclusive(phrases, left)) != phrases:
         telling |= _sayings(tx, write)
@@ -81,7 +94,7 @@ def work_out(tx: Tx, write: Forget, card: str) -> Outcome:
 def _sayings(tx: Tx, write: Forget) -> set[Phrase]:
     """The whole wording of each ticked item that holds the words."""
     phrases = selection.phrases_of(write)
-    said = (row.text for kind in _SAID for row in rows_of(tx, write.refs, kind, "text"))
+    said = (row.text for kind in _said(tx) for row in rows_of(tx, write.refs, kind, "text"))
     sayings = (Phrase.of(text) for text in said if words.any_in(phrases, words.fold(text)))
     return {saying for saying in sayings if len(saying.words) > 1}
 
@@ -91,13 +104,14 @@ def _exclusive(phrases: Collection[Phrase], staying: Collection[str]) -> set[Phr
 
 
 def _reworded(tx: Tx, write: Forget) -> set[str]:
-    """Reminders and to-dos that no longer say what the card showed."""
+    """Return the ticked items that no longer say what the card showed."""
+    rewordable = _rewordable(tx)
     shown = {
         item.name: item.text
         for item in write.items
-        if item.ticked and kind_of(item.name) in _REWORDABLE
+        if item.ticked and kind_of(item.name) in rewordable
     }
-    present = Labels(tx, ()).items(dict.fromkeys(shown, ()), ticked=True)
+    present = labels.items(tx, dict.fromkeys(shown, ()), (), ticked=True)
     return {item.name for item in present if item.text != shown[item.name]}
 
 
@@ -115,7 +129,7 @@ def _newer(tx: Tx, write: Forget, going: set[str]) -> tuple[set[str], set[str]]:
     phrases, sayings = selection.phrases_of(write), _sayings(tx, write)
 
     def newer(kind: str, *where: ColumnElement[bool]) -> dict[str, str]:
-        found = texts(tx, kind, BY_KIND[kind].table.c.id > write.last_ids[kind], *where)
+        found = texts(tx, kind, table_of(tx, kind).c.id > write.last_ids.get(kind, 0), *where)
         return {ref: text for ref, text in _holding(found, phrases).items() if ref not in going}
 
     mine = {
@@ -125,7 +139,9 @@ def _newer(tx: Tx, write: Forget, going: set[str]) -> tuple[set[str], set[str]]:
         **newer("memory", RETOLD | memories.c.id.in_(ids(lineage.derived(tx, going), "memory"))),
     }
     read = newer("message", messages.c.role == Role.RESULT)
-    theirs = {ref: text for kind in _OWNERS for ref, text in newer(kind).items() if ref not in mine}
+    theirs = {
+        ref: text for kind in _dictated(tx) for ref, text in newer(kind).items() if ref not in mine
+    }
     copies = {*_holding((mine | read).items(), sayings), *_repetitions(tx, theirs, sayings)}
 
     # Ivy can have a word only from the items if nothing that stays has it.

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import partial
 
 from bot.agent import runs
-from bot.backup import cleaning
 from bot.memory import forgotten
 from bot.memory.forgetting import (
+    backups,
     card,
-    drafts,
+    catalogue,
     erasure,
     lineage,
     reading,
@@ -26,7 +26,7 @@ from config.i18n import _
 from config.tables import approvals as approvals_table
 from config.tables import marks, parts
 from config.tables import outbox as outbox_table
-from guard import approvals, outbox, pause
+from guard import approvals, outbox
 from guard import parts as stored_parts
 from guard.outcomes import Accepted, Attempt
 from guard.payloads import Kind, Message, Write
@@ -52,7 +52,7 @@ class ForgettingWriter:
             blocks = (
                 write.details,
                 busy if scrub.is_due(tx) else "",
-                _("I am still taking it out of my automatic backups.") * cleaning.is_due(tx),
+                _("I am still taking it out of my automatic backups.") * backups.are_behind(tx),
             )
             message = Message(text="\n\n".join(filter(None, blocks)))
             key = f"forgotten:{_approval(tx, write).id}"
@@ -64,7 +64,7 @@ class ForgettingWriter:
             async with asyncio.timeout(_SECONDS_FOR_SCRUBBING):
                 async for _change in self._core.watch(marks):
                     with self._core.read() as tx:
-                        if not (scrub.is_due(tx) or cleaning.is_due(tx)):
+                        if not (scrub.is_due(tx) or backups.are_behind(tx)):
                             return
 
 
@@ -101,7 +101,7 @@ def _carry_out(tx: Tx, write: Forget, in_files: str) -> Forget:
         f"{_('Forgotten.')} {card.counts(refs)}",
         unlisted if outcome.unlisted else "",
         _withdrawn(tx, cards - {subject}, write),
-        _drafts_go(tx) if drafts.remove(tx, refs) else "",
+        *(it.forget_elsewhere(tx, refs) for it in catalogue.records(tx) if it.forget_elsewhere),
     ]
 
     recorded = refs | {erasure.KEPT + ref for ref in outcome.kept}
@@ -115,12 +115,6 @@ def _carry_out(tx: Tx, write: Forget, in_files: str) -> Forget:
     tx.update(approvals_table, approval.id, payload=left.stored(), hash="", outside=False)
     tx.update(outbox_table, own.id, payload=left.stored())
     return left
-
-
-def _drafts_go(tx: Tx) -> str:
-    if pause.since(tx):
-        return _("After /resume I remove my drafts of it from your Drafts folder.")
-    return _("I am removing my drafts of it from your Drafts folder.")
 
 
 def _withdrawn(tx: Tx, cards: set[str], write: Forget) -> str:

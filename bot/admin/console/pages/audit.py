@@ -44,7 +44,7 @@ def _conditions(tx: Tx, query: Query) -> Iterator[ColumnElement[bool]]:
     text, event, actor = asked.search_in(query), query.get("event"), query.get("actor", "")
     if event:
         yield audit.c.event == storable(event)
-    elif not (query.get("all") or things.split(text)[0]):
+    elif not (query.get("all") or things.split(tx, text)[0]):
         yield ~_HOUSEKEEPING
     if actor == _OTHERS:
         yield actors.WHO.not_in(list(actors.main_ones()))

@@ -12,7 +12,7 @@ from sqlalchemy import Column, select
 
 from bot.admin.console.trail import things
 from bot.agent.transcript import Role
-from bot.memory.forgetting import lineage
+from bot.memory.forgetting import catalogue, lineage
 from bot.memory.forgetting.catalogue import kind_of, refs_to
 from config.core import Row, Tx
 from config.tables import audit, inbox, jobs, messages, runs, sources, tool_calls
@@ -42,7 +42,7 @@ def effects(tx: Tx, ref: str) -> list[str]:
 
 def chapter_of(tx: Tx, ref: str) -> str:
     """A message is told as part of its run, or as the input or the outbox row that it copies."""
-    kind, row_id = things.split(ref)
+    kind, row_id = things.split(tx, ref)
     if kind != "message":
         return ref
     if row := tx.find(messages, id=row_id):
@@ -62,7 +62,7 @@ def _walk(tx: Tx, start: str, step: Callable[[Tx, str], Iterable[str]]) -> list[
     found = [start]
     for ref in found:
         for linked in step(tx, ref):
-            if things.split(linked)[0] and (chapter := chapter_of(tx, linked)) not in found:
+            if things.split(tx, linked)[0] and (chapter := chapter_of(tx, linked)) not in found:
                 found.append(chapter)
             if len(found) > MOST + 1:
                 return found[1:]
@@ -70,7 +70,7 @@ def _walk(tx: Tx, start: str, step: Callable[[Tx, str], Iterable[str]]) -> list[
 
 
 def _before(tx: Tx, ref: str) -> Iterator[str]:
-    kind, row_id = things.split(ref)
+    kind, row_id = things.split(tx, ref)
     yield from _column(tx, sources.c.source, sources.c.derived, ref)
     actors = select(audit.c.actor).where(audit.c.subject == ref, audit.c.actor.contains(":"))
     yield from (row.actor for row in tx.rows(actors.order_by(audit.c.id).limit(MOST)))
@@ -83,8 +83,8 @@ def _before(tx: Tx, ref: str) -> Iterator[str]:
     elif kind == "job":
         yield from refs_to("task", [row.arguments.get("task")])
         yield from refs_to("file", [row.arguments.get("file_id")])
-    elif kind == "firing":
-        yield f"commitment:{row.commitment_id}"
+    elif (column := things.known(tx)[kind].part_of) is not None:
+        yield f"{catalogue.kind_named_by(tx, column)}:{getattr(row, column.name)}"
     elif "key" in row._fields:
         yield from _by_key(tx, row)
 
@@ -106,7 +106,7 @@ def _look_that_raised(tx: Tx, ref: str) -> list[str]:
 
 
 def _after(tx: Tx, ref: str) -> Iterator[str]:
-    kind, row_id = things.split(ref)
+    kind, row_id = things.split(tx, ref)
     made_by = {ref}
     if kind == "run":
         made_by |= lineage.steps(tx, [row_id], Role.MODEL)

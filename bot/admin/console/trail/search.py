@@ -22,18 +22,19 @@ from sqlalchemy import (
 
 from bot.admin.console.trail import things
 from bot.agent.transcript import Role
+from bot.memory.forgetting import catalogue
 from config.core import Tx
 from config.tables import approvals, audit, inbox, messages, outbox, sources
 from guard.payloads import Message, Revision
 
 # No event is about these, or they are reached through the owner's words.
-_NOT_SEARCHED = ("inbox", "message", "passage", "file", "todo", "gap", "night_item")
+_NOT_SEARCHED = ("inbox", "message", "passage", "file")
 _FIRST_LOOK = 300
 
 
 def narrow(tx: Tx, rows: Select[Any], text: str, enough: int) -> Select[Any]:
     """Those of the audit `rows` that match, or at least `enough` of the newest that do."""
-    if things.split(text)[0]:
+    if things.split(tx, text)[0]:
         return rows.where((audit.c.subject == text) | (audit.c.actor == text))
     # A common word is in most of a year's rows, and it takes long to list them all.
     latest = tx.rows(rows.order_by(audit.c.id.desc()).limit(_FIRST_LOOK))
@@ -49,11 +50,11 @@ def narrow(tx: Tx, rows: Select[Any], text: str, enough: int) -> Select[Any]:
 def _subjects(tx: Tx, text: str, among: set[str] | None) -> CompoundSelect[Any]:
     """Rows that hold all the words, or that came of a message of the owner's that does."""
     holds = partial(_holds, tx, text.split())
-    refs = partial(_refs, None if among is None else [*map(things.split, among)])
+    refs = partial(_refs, tx, among)
     own_text = [
-        refs(kind).where(holds(*(things.TABLES[kind].c[name] for name in columns)))
-        for kind, columns in things.TEXTS.items()
-        if kind not in _NOT_SEARCHED
+        refs(kind).where(holds(*(record.table.c[name] for name in record.naming_columns)))
+        for kind, record in things.known(tx).items()
+        if record.naming_columns and kind not in _NOT_SEARCHED
     ]
     # The raw JSON is quick to read, but its keys and buttons would match too.
     shown = (outbox.c.action != Message.action) | holds(outbox.c.payload["text"].as_string())
@@ -69,12 +70,12 @@ def _subjects(tx: Tx, text: str, among: set[str] | None) -> CompoundSelect[Any]:
     )
 
 
-def _refs(among: Sequence[tuple[str, int]] | None, kind: str) -> Select[Any]:
-    row_id = things.TABLES[kind].c.id
+def _refs(tx: Tx, among: set[str] | None, kind: str) -> Select[Any]:
+    row_id = catalogue.table_of(tx, kind).c.id
     every = select(f"{kind}:" + cast(row_id, Text))
     if among is None:
         return every
-    return every.where(row_id.in_([number for its_kind, number in among if its_kind == kind]))
+    return every.where(row_id.in_(catalogue.ids(among, kind)))
 
 
 def _holds(tx: Tx, wanted: Sequence[str], *columns: ColumnElement[Any]) -> ColumnElement[bool]:

@@ -66,7 +66,7 @@ def of(tx: Tx, asked: str) -> Story:
 
 
 def _chapter(tx: Tx, ref: str) -> Chapter:
-    thing, kind = things.describe(tx, ref), things.split(ref)[0]
+    thing, kind = things.describe(tx, ref), things.split(tx, ref)[0]
     run = things.row_of(tx, ref) if kind == "run" else None
     about = actors.EVENTS.where(audit.c.subject.in_([ref, *(_steps(tx, run) if run else ())]))
     rows = tx.rows(about.order_by(audit.c.id.desc()).limit(_MOST_EVENTS))[::-1]
@@ -88,7 +88,7 @@ def _with_tap(tx: Tx, row: Row, card: Thing) -> Event:
         return event
     taps = select(inbox.c.channel).where(
         inbox.c.received_at.between(card.at, row.at),
-        inbox.c.text.startswith(f"card:{things.split(card.ref)[1]}:"),
+        inbox.c.text.startswith(f"card:{things.split(tx, card.ref)[1]}:"),
     )
     if not (channel := tx.value(taps.order_by(inbox.c.received_at.desc()).limit(1))):
         return event
@@ -103,6 +103,6 @@ def _work(tx: Tx, run: Row) -> Work:
         words.run_outcome(run.outcome),
         [(tool, words.call_outcome(outcome)) for tool, outcome in tools],
         [things.describe(tx, f"memory:{entry_id}") for entry_id in entries],
-        [things.describe(tx, ref) for ref in material if things.split(ref)[0]],
+        [things.describe(tx, ref) for ref in material if things.split(tx, ref)[0]],
         bool(run.channel) and not lineage.steps(tx, [run.id], Role.INPUT),
     )

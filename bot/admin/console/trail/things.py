@@ -4,41 +4,14 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Table
-
 from bot.admin.console import words
 from bot.agent.cards import board
-from bot.memory.forgetting.catalogue import BY_KIND
+from bot.agent.record import Record
+from bot.memory.forgetting import catalogue
 from bot.memory.forgetting.writes import GONE
-from bot.memory.kinds import Trust
-from config import tables
 from config.core import Row, Tx
 from config.i18n import _, channel_name
-from config.tables import memory, routines, skills
 from guard.payloads import Message, label_of, message_of
-
-TABLES: dict[str, Table] = {
-    **{kind: holder.table for kind, holder in BY_KIND.items()},
-    "run": tables.runs,
-    "job": tables.jobs,
-    "routine": routines.routines,
-    "skill": skills.skills,
-    "skill_version": skills.skill_versions,
-    "forgetting": memory.forgettings,
-}
-TEXTS = {
-    **dict.fromkeys(("memory", "commitment", "todo", "change", "gap"), ("text",)),
-    **dict.fromkeys(("inbox", "message", "journal", "passage"), ("text",)),
-    **dict.fromkeys(("task", "night_item"), ("brief",)),
-    **dict.fromkeys(("file", "skill", "skill_version"), ("name",)),
-    "routine": ("file",),
-    "invoice": ("identity", "path"),
-    "watch": ("target",),
-    "prediction": ("statement",),
-    "urgency_rule": ("sender", "words", "about"),
-    "followup": ("who", "subject"),
-}
-"""The columns by which the owner knows a row."""
 
 _REF = re.compile(r"([a-z_]+):([0-9]{1,9})")
 _PAGES = {"memory": "entry", "run": "run", "task": "task"}
@@ -60,36 +33,48 @@ class Thing:
     """Stands for a long text in a list."""
 
 
-def split(ref: str) -> tuple[str, int]:
-    """The kind and the id. No kind unless the reference is that of a row."""
+def known(tx: Tx) -> dict[str, Record]:
+    """Return, by kind, the records whose rows the trail can show."""
+    return {
+        kind: it for kind, it in catalogue.by_kind(tx).items() if it.noun or it.text is not None
+    }
+
+
+def split(tx: Tx, ref: str) -> tuple[str, int]:
+    """Return the kind and the id. There is no kind unless the reference is that of a row."""
     found = _REF.fullmatch(ref)
-    return (found[1], int(found[2])) if found and found[1] in TABLES else ("", 0)
+    return (found[1], int(found[2])) if found and found[1] in known(tx) else ("", 0)
 
 
 def row_of(tx: Tx, ref: str) -> Row | None:
-    kind, row_id = split(ref)
-    return tx.find(TABLES[kind], id=row_id) if kind else None
+    kind, row_id = split(tx, ref)
+    return tx.find(catalogue.table_of(tx, kind), id=row_id) if kind else None
 
 
 def card_shown_by(tx: Tx, message: Row) -> Row | None:
     """The card that a row of the outbox puts to the owner, if it does."""
-    return row_of(tx, message.subject) if split(message.subject or "")[0] == "approval" else None
+    return (
+        row_of(tx, message.subject)
+        if catalogue.kind_of(message.subject or "") == "approval"
+        else None
+    )
 
 
 def describe(tx: Tx, ref: str) -> Thing:
-    kind, row_id = split(ref)
+    kind, row_id = split(tx, ref)
     if not kind:
         return Thing(ref, _without_row(ref))
-    name = f"{_noun(kind)} #{row_id}"
+    record = known(tx)[kind]
+    name = f"{record.noun() if record.noun else kind} #{row_id}"
     if not (row := row_of(tx, ref)):
         return Thing(ref, name, gone=True)
     values = row._mapping
     thing = Thing(
         ref,
         name,
-        " · ".join(filter(None, (values[column] for column in TEXTS.get(kind, ())))),
+        record.name_of(row),
         at=next((values[column] for column in _TIMES if column in values), None),
-        outside=bool(values.get("outside")) or values.get("trust") == Trust.OUTSIDE,
+        outside=bool(record.outside(row)),
         page=f"{_PAGES[kind]}?id={row_id}" if kind in _PAGES else "",
     )
     thing = _in_particular(tx, thing, kind, row)
@@ -139,34 +124,3 @@ def _without_row(ref: str) -> str:
         "settle": _("Two entries of memory"),
     }
     return named.get(kind, ref)
-
-
-def _noun(kind: str) -> str:
-    return {
-        "inbox": _("Input"),
-        "message": _("Message"),
-        "passage": _("Imported message"),
-        "outbox": _("Message or action"),
-        "approval": _("Card"),
-        "change": _("Change made"),
-        "run": _("Run"),
-        "job": _("Background job"),
-        "task": _("Task"),
-        "night_item": _("Night work"),
-        "routine": _("Routine"),
-        "commitment": _("Reminder"),
-        "firing": _("Reminder due"),
-        "todo": _("To-do"),
-        "memory": _("Entry"),
-        "journal": _("Line of the log"),
-        "forgetting": _("Forgetting"),
-        "file": _("File"),
-        "invoice": _("Invoice"),
-        "skill": _("Skill"),
-        "skill_version": _("Version of a skill"),
-        "gap": _("Missing ability"),
-        "watch": _("Watch"),
-        "prediction": _("Prediction"),
-        "urgency_rule": _("Rule on what is urgent"),
-        "followup": _("Follow-up"),
-    }.get(kind, kind)

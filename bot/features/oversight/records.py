@@ -1,0 +1,6 @@
+"""The records of oversight."""
+
+from bot.agent.record import Record
+from config.tables.oversight import quarantines
+
+RECORDS = (Record("quarantine", quarantines, plain="subject"),)
