@@ -18,6 +18,9 @@ from yarl import URL
 
 from config import env_file
 from config.home import Home
+from tests.support import idle
+from tests.support.clock import SettableClock
+from tests.support.ivy import Ivy
 from tests.support.model import Model
 from tests.support.process import IvyProcess
 from tests.support.telegram import Telegram
@@ -123,6 +126,22 @@ async def hi_with_everything(home, telegram, model):
     return model.requests[-1]
 
 
+async def idle_statements(home, seconds=1800):
+    """SQL statements a second, with default settings, on a clock that is moved on tick by tick."""
+    clock = SettableClock("2026-10-23T12:00Z")
+    async with Telegram(now=clock.now) as telegram, Model() as model:
+        prepare(home, telegram, model)
+        env_file.update(home, {"IVY_BRIEFING_MORNING": None, "IVY_BRIEFING_EVENING": None})
+        ivy = Ivy(home, clock, telegram)
+        await ivy.start()
+        try:
+            await until(lambda: telegram.polls)
+            statements = await idle.statements(ivy, seconds)
+        finally:
+            await ivy.stop()
+    print(f"idle               {len(statements) / seconds:.2f} SQL statements a second")
+
+
 async def measure(home):
     async with (
         Telegram() as telegram,
@@ -159,3 +178,4 @@ async def measure(home):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(measure(Home(Path(folder, "home"))))
+        asyncio.run(idle_statements(Home(Path(folder, "idle"))))

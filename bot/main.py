@@ -41,8 +41,7 @@ from bot.features import registry
 from bot.features.mail import writer
 from bot.memory import journal
 from bot.pipeline import attachments, auth, slow_commands, turns
-from bot.scheduler import worker_pool
-from bot.scheduler.feeding import Feeder
+from bot.scheduler import jobs, worker_pool
 from bot.scheduler.job_type import Lane
 from bot.scheduler.scheduler import Scheduler
 from bot.system import instance
@@ -100,7 +99,9 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
         duties = [duty for feature in features(core) for duty in feature.duties]
         scheduler = Scheduler(core, [*duties, nightly.DUTY])
         stack.push_async_callback(scheduler.stop)
-        feeder = Feeder(core, stack.enter_context(redis.Redis.from_url(url)))
+        with core.write() as tx:
+            jobs.give_back_all(tx)
+        queues = stack.enter_context(redis.Redis.from_url(url))
         await _wait_for(coordination)
         by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
         by_whatsapp = WhatsAppChannel(core)
@@ -146,10 +147,10 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
                 for run in each.services
             ),
             (Part.BACKGROUND, lambda: _warm_up(core)),
-            (Part.WORKERS, lambda: worker_pool.keep_one_for_chores(core, workers)),
-            (Part.WORKERS, lambda: worker_pool.keep_staffed(core, workers)),
+            (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.CHORES)),
+            (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.TASKS)),
             # These stop before the workers, or they would take a clean stop for a crash.
-            (Part.WORKERS, feeder.feed_workers),
+            (Part.WORKERS, lambda: worker_pool.keep_queued(core, queues)),
             (Part.WORKERS, health.watch_workers),
         ]
         health.follow(Part.DISPATCHER, dispatcher.pulse)
@@ -278,7 +279,7 @@ def _offer_pairing(core: Core, username: str) -> None:
 async def _follow_settings(core: Core, url: str) -> None:
     """Edits to `.env`, by hand or by `ivy setup`, take effect without a restart."""
     applied = None
-    async for _tick in core.watch():
+    async for _tick in core.ticks():
         try:
             core.reload_settings()
             _ensure_web_token(core)
@@ -297,6 +298,6 @@ async def _follow_settings(core: Core, url: str) -> None:
 
 async def _warm_up(core: Core) -> None:
     """Spare the first message the seconds that litellm takes to load."""
-    async for _tick in core.watch():
+    async for _tick in core.ticks():
         if core.settings.tiers():
             await gateway.warm_up()

@@ -21,6 +21,7 @@ from config.clock import Clock
 from config.home import Home
 from config.settings import Settings
 from config.tables import marks, sources
+from config.wakeups import Alarm, Wakeups
 
 Row = TypedRow[*tuple[Any, ...]]
 
@@ -120,13 +121,15 @@ class Core:
         self.clock = clock
         self._stamps: list[tuple[int, int] | None] = []
         self._mcp = mcp_file.McpFile()
-        self._watchers: dict[asyncio.Event, tuple[Table, ...]] = {}
+        self._wakeups = Wakeups(clock, lambda: self._version.read())
         self._writes_begun = 0
         self._load_settings()
         self.engine = database.connect(home, self.settings)
+        self._version = database.DataVersion(self.engine)
 
     def close(self) -> None:
         """Drop the pooled connections; later use opens new ones."""
+        self._version.close()
         self.engine.dispose()
 
     def rewrite_database(self, *, give_way: bool = False) -> bool:
@@ -184,6 +187,7 @@ class Core:
         i18n.use(settings.language)  # First, since a mistake in mcp.json is told in it.
         self._mcp = mcp_file.read(self.home, values, last_good=self._mcp)
         self.settings = settings.with_mcp(self._mcp)
+        self._wakeups.wake_all_next_tick()
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
@@ -196,9 +200,15 @@ class Core:
         with database.writing(self.engine) as connection:
             tx = Tx(connection, self.clock.now(), self.settings, self.home, self.features)
             yield tx
-        for event, tables in self._watchers.items():
-            if not tx.touched.isdisjoint(tables):
-                event.set()
+        self._wakeups.note_commit(tx.touched)
+
+    @contextmanager
+    def write_quietly(self) -> Iterator[Tx]:
+        """For bookkeeping in idle time: it wakes only the loops that name a table it changes."""
+        with self.write() as tx:
+            self._wakeups.check_for_commits()  # Under the write lock, so these are all the others.
+            yield tx
+        self._wakeups.check_for_commits(ignore=True)
 
     async def unless(
         self, work: Coroutine[Any, Any, None], table: Table, called_off: Callable[[Tx], object]
@@ -206,7 +216,8 @@ class Core:
         """Do `work`, but cancel it as soon as a change to `table` calls it off."""
 
         async def until_called_off() -> None:
-            async for _change in self.watch(table):
+            async for alarm in self.watch(table):
+                alarm.set_next_tick()  # Another process may call it off.
                 with self.read() as tx:
                     if called_off(tx):
                         return
@@ -221,18 +232,20 @@ class Core:
                 task.cancel()
             await asyncio.wait(tasks)
 
-    async def watch(self, *tables: Table) -> AsyncIterator[None]:
-        """Yield now, when this process changes one of `tables`, and on every tick of the clock.
+    def watch(self, *tables: Table) -> AsyncIterator[Alarm]:
+        """Yield now, and then whenever a loop that reads the database may have work.
 
-        The tick is how other processes' writes and the passing of time are noticed.
+        That is at once when this process changes one of `tables`, within a few ticks of any other
+        commit or a change of settings, at each full minute, and when the alarm is set for.
         """
-        changed = asyncio.Event()
-        self._watchers[changed] = tables
-        try:
-            while True:
-                changed.clear()
-                yield
-                await asyncio.sleep(0)
-                await self.clock.next_tick(changed)
-        finally:
-            del self._watchers[changed]
+        return self._wakeups.watch(tables)
+
+    def wake(self) -> None:
+        """Have every `watch` yield, because something outside the database has changed."""
+        self._wakeups.wake_all()
+
+    async def ticks(self) -> AsyncIterator[None]:
+        """Yield now and on every tick of the clock. For loops that run no SQL while idle."""
+        while True:
+            yield
+            await self.clock.next_tick(asyncio.Event())

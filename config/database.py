@@ -1,7 +1,7 @@
 """The SQL engine and its migrations."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -18,7 +18,7 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError, SQLAlchemyError
 
 from config.errors import UserError
 from config.home import Home
@@ -77,6 +77,33 @@ def writing(engine: Engine) -> Iterator[Connection]:
     with engine.begin() as connection:
         lock_for_writing(connection)
         yield connection
+
+
+class DataVersion:
+    """Tells with one statement that reads no table whether any process has committed."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._connection: Connection | None = None
+
+    def read(self) -> object:
+        """Return a value that differs after each commit, and after each error."""
+        is_sqlite = self._engine.dialect.name == "sqlite"
+        query = "PRAGMA data_version" if is_sqlite else "SELECT txid_current_snapshot()::text"
+        try:
+            if not self._connection:  # SQLite counts per connection, and only the others' commits.
+                self._connection = self._engine.connect()
+                self._connection.execution_options(isolation_level="AUTOCOMMIT").detach()
+            return self._connection, self._connection.exec_driver_sql(query).scalar()
+        except Exception:  # The loops meet it too, and report it.
+            self.close()
+            return object()
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            with suppress(SQLAlchemyError):
+                connection.close()
 
 
 def _configure_sqlite(connection: Any, record: Any) -> None:

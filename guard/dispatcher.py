@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from redis.exceptions import RedisError
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 from structlog.contextvars import bound_contextvars
 
 from config import faults
@@ -56,6 +56,7 @@ Listener = Callable[[Tx, Row, Outcome], bool]
 _SHUTDOWN_SECONDS = 3
 _ENDED_BY_THE_OWNER = (Hold.PAUSED, Hold.QUIET, Hold.WINDOW, Hold.FEES)
 _DUE = select(outbox).where(outbox.c.due_at <= bindparam("now"))
+_NEXT_DUE = select(func.min(outbox.c.due_at))
 _FAILING = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
 
 
@@ -84,10 +85,14 @@ class Dispatcher:
     async def run(self) -> None:
         self._stopping = False
         try:
-            async for _change in self._core.watch(outbox):
+            async for alarm in self._core.watch(outbox):
                 try:
-                    self._open_lanes()
+                    with self._core.read() as tx:
+                        alarm.set(due_at := tx.value(_NEXT_DUE))
+                    if due_at and due_at <= tx.now:
+                        self._open_lanes()
                 except Exception:  # Starting afresh would cut off the calls under way.
+                    alarm.set_next_tick()
                     self.pulse.fail()
                     log.exception("the outbox could not be read")
                 self.pulse.beat()

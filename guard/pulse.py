@@ -5,7 +5,7 @@ import time
 from config.clock import Clock
 
 _MOST_FAILURES = 3
-_LONGEST_SILENCE = 60
+_LONGEST_SILENCE = 120  # An idle loop wakes once a minute.
 
 
 class Pulse:

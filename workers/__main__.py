@@ -33,9 +33,8 @@ def _keep_forking(core: Core, lanes: Sequence[Lane]) -> None:
     while True:
         with suppress(UserError):  # `ivy` tells the owner of a bad edit.
             core.reload_settings()
-        sizes = {Lane.CHORES: 1, Lane.TASKS: core.settings.task_workers}
         for lane in lanes:
-            for number in range(sizes[lane]):
+            for number in range(lane.most_workers(core.settings)):
                 if not ((worker := workers.get((lane, number))) and worker.is_alive()):
                     workers[lane, number] = forks.Process(target=serve, args=(core, [lane]))
                     workers[lane, number].start()

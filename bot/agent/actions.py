@@ -94,7 +94,8 @@ async def perform(call: Call, write: Write, *, done: str, undo: Write | None) ->
 
 async def _await_outcome(call: Call, key: str, done: str) -> None:
     deadline = call.run.core.clock.now() + _PATIENCE
-    async for _change in call.run.core.watch(outbox_table):
+    async for alarm in call.run.core.watch(outbox_table):
+        alarm.set(deadline)
         with call.run.core.read() as tx:
             row = tx.find(outbox_table, key=key)
         if row and (row.state != State.PENDING or tx.now > deadline):

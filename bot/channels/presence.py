@@ -20,7 +20,7 @@ async def until_changed(
     before = connection(settings)
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(each) for each in work]
-        async for _tick in core.watch():
+        async for _tick in core.ticks():
             if connection(core.settings) != before:
                 break
         for task in tasks:
@@ -30,10 +30,12 @@ async def until_changed(
 async def typing_due(core: Core, channel: str, lasts: timedelta) -> AsyncIterator[None]:
     """Yields whenever the typing indicator has to be shown or renewed."""
     shown_for, shown_at = None, core.clock.now()
-    async for _change in core.watch(runs, attachments):
+    async for alarm in core.watch(runs, attachments):
         await asyncio.sleep(core.clock.tick / 4)  # A quick answer needs none.
         with core.read() as tx:
             work = queue.work_for(tx, channel)
+        if work:
+            alarm.set_next_tick()
         if work and (work != shown_for or abs(tx.now - shown_at) > lasts):
             shown_for, shown_at = work, tx.now
             yield

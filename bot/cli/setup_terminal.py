@@ -71,7 +71,7 @@ class TerminalTalk(Talk):
             text = _("Open this link on your phone and start the chat. It works once, for an hour:")
             print(f"{text}\n  {link}")
             print(_("Waiting for that… (Ctrl-C goes on without waiting)"), flush=True)
-            async for _tick in self.core.watch():
+            async for _tick in self.core.ticks():
                 with self.core.read() as tx:
                     if not auth.awaits_pairing(tx, channel):
                         if auth.was_never_used(tx, channel):

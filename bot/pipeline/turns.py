@@ -22,6 +22,7 @@ from config.settings import Settings
 from config.tables import inbox
 from config.tables import outbox as outbox_table
 from config.tables import runs as runs_table
+from config.wakeups import Alarm
 from guard import audit, budget, credentials, outbox, storage
 from guard.budget import CapReached
 from guard.payloads import Kind, Message
@@ -40,8 +41,8 @@ _LAST_STEP = (
 async def take_turns(core: Core) -> None:
     """One turn at a time, beginning with any that was interrupted."""
     tried_with = None
-    async for _change in core.watch(inbox):
-        while run := _next_turn(core, tried_with):
+    async for alarm in core.watch(inbox):
+        while run := _next_turn(core, tried_with, alarm):
             with core.read() as tx:
                 tried_with = _circumstances(tx)
             with bound_contextvars(turn=run.id, run=run.id):
@@ -107,9 +108,14 @@ def _is_due(tx: Tx, turn: Row, tried_with: tuple[Settings, set[int]] | None) -> 
     return settings is not tried_with[0] or not inputs <= tried_with[1]
 
 
-def _next_turn(core: Core, tried_with: tuple[Settings, set[int]] | None) -> Run | None:
+def _next_turn(
+    core: Core, tried_with: tuple[Settings, set[int]] | None, alarm: Alarm
+) -> Run | None:
     with core.read() as tx:
         turn = runs.open_turn(tx)
+        if not (turn or queue.waiting(tx)):
+            return None
+        alarm.set_next_tick()  # It may wait for its model, or for the rest of an album.
         if not (_is_due(tx, turn, tried_with) if turn else queue.ready(tx)):
             return None
     with core.write() as tx:

@@ -28,6 +28,10 @@ def has_work(tx: Tx) -> bool:
     return not seen or abs(tx.now - seen) >= _RESOLUTION
 
 
+def next_due(tx: Tx) -> datetime:
+    return (timekeeping.load(tx).seen or tx.now) + _RESOLUTION
+
+
 def carry_out(tx: Tx) -> None:
     record = timekeeping.load(tx)
     seen = record.seen or tx.value(select(func.max(tables.audit.c.at))) or tx.now

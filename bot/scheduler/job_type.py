@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from config.core import Core, Tx
+from config.settings import Settings
 
 
 class Lane(StrEnum):
@@ -15,6 +16,9 @@ class Lane(StrEnum):
     """One job at a time, on Ivy's machine. An interrupted one starts over."""
     TASKS = "tasks"
     """Several at a time, on any machine. They resume, and report their own failure."""
+
+    def most_workers(self, settings: Settings) -> int:
+        return settings.task_workers if self is Lane.TASKS else 1
 
 
 @dataclass(frozen=True)

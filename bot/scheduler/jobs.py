@@ -2,7 +2,7 @@
 
 import socket
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from enum import Enum, StrEnum, auto
 from functools import lru_cache
@@ -21,6 +21,7 @@ from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import jobs, runs
+from config.wakeups import Alarm
 from guard import audit, outbox, pause
 
 MOST_ATTEMPTS = 3
@@ -69,9 +70,28 @@ def unfinished(tx: Tx) -> Sequence[Row]:
 
 
 def wanted_now(tx: Tx) -> Sequence[Row]:
-    if not (found := unfinished(tx)) or pause.since(tx):
-        return ()
-    waiting = {run.job_id for run in tx.rows(_POSTPONED) if outages.is_waiting(tx, run)}
+    """Return the jobs that are running or may start."""
+    return _without_postponed(tx, _unless_paused(tx))
+
+
+async def watch_wanted(core: Core) -> AsyncIterator[tuple[Sequence[Row], Alarm]]:
+    """Yield `wanted_now` when it may have changed, and on every tick while jobs are under way."""
+    async for alarm in core.watch(jobs):
+        with core.read() as tx:
+            if found := _unless_paused(tx):
+                alarm.set_next_tick()
+            wanted = _without_postponed(tx, found)
+        yield wanted, alarm
+
+
+def _unless_paused(tx: Tx) -> Sequence[Row]:
+    found = unfinished(tx)
+    return () if found and pause.since(tx) else found
+
+
+def _without_postponed(tx: Tx, found: Sequence[Row]) -> Sequence[Row]:
+    postponed = tx.rows(_POSTPONED) if found else ()
+    waiting = {run.job_id for run in postponed if outages.is_waiting(tx, run)}
     return [job for job in found if job.state == JobState.RUNNING or job.id not in waiting]
 
 
@@ -108,6 +128,12 @@ def give_back(tx: Tx, job: Row, *, crashed: bool) -> None:
             outbox.alert(tx, f"job:{job.name}", text.format(job=job.key))
     else:
         tx.update(jobs, job.id, state=JobState.QUEUED)
+
+
+def give_back_all(tx: Tx) -> None:
+    """Queue every running job again, which fences out its worker."""
+    for job in unfinished(tx):
+        give_back(tx, job, crashed=False)
 
 
 def postpone(tx: Tx, job: Row) -> None:

@@ -11,13 +11,15 @@ from datetime import datetime, timedelta
 from bot.scheduler import clock_jumps
 from bot.scheduler.duty import CatchUp, Duty
 from config.core import Core, Tx
-from config.tables import commitments, jobs
+from config.tables import jobs
 from guard import isolation, pause
 from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
-_CLOCK = Duty(clock_jumps.has_work, clock_jumps.carry_out, while_paused=True)
+_CLOCK = Duty(
+    clock_jumps.has_work, clock_jumps.carry_out, next_due=clock_jumps.next_due, while_paused=True
+)
 _CATCHES_UP_FOR = timedelta(days=7)  # What is older has long been overtaken.
 _RETRY_AFTER = timedelta(hours=1)
 
@@ -42,8 +44,15 @@ class Scheduler:
                     self._caught_up[duty] = datetime.fromisoformat(mark)
 
     async def run(self) -> None:
-        async for _change in self._core.watch(commitments, jobs):
+        async for alarm in self._core.watch(jobs):
             self.run_round()
+            for duty in self._duties:
+                if isinstance(duty, Duty) and duty.next_due:
+                    with (
+                        isolation.contained(self._core, duty.next_due.__module__),
+                        self._core.read() as tx,
+                    ):
+                        alarm.set(duty.next_due(tx))
             self.pulse.beat()
 
     async def stop(self) -> None:

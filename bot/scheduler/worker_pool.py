@@ -1,59 +1,73 @@
-"""Workers run only while there are jobs, so an idle Ivy stays small."""
+"""Getting jobs to workers, which run only while there are jobs, so that an idle Ivy stays small."""
 
 import asyncio
+import logging
 import math
 import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from redis import Redis
+from redis.exceptions import RedisError
+
 from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
-from config.core import Core
+from config.core import Core, Row
 from config.tables import jobs as jobs_table
+from guard import isolation
+
+log = logging.getLogger(__name__)
 
 Worker = Callable[[Lane, int], Coroutine[Any, Any, None]]
 """Keeps the worker with this number running until it is cancelled."""
 
-SECONDS_FOR_MORE_CHORES = 20  # One often leads to the next.
+_IDLE_SECONDS = {Lane.CHORES: 20, Lane.TASKS: 0}  # One short job often leads to the next.
 
 
-async def keep_one_for_chores(core: Core, worker: Worker) -> None:
-    crew: dict[int, asyncio.Task[None]] = {}
+async def keep_workers(core: Core, worker: Worker, lane: Lane) -> None:
+    """Run as many workers as the lane has jobs for, up to its limit."""
+    running: dict[int, asyncio.Task[None]] = {}
     needed_at = -math.inf
     try:
-        async for _change in core.watch(jobs_table):
-            with core.read() as tx:
-                needed = any(jobs.lane(tx, job) is Lane.CHORES for job in jobs.wanted_now(tx))
-            if needed:
+        async for wanted, alarm in jobs.watch_wanted(core):
+            count = sum(jobs.lane(core, job) is lane for job in wanted)
+            for number in range(min(count, lane.most_workers(core.settings))):
+                if number not in running or running[number].done():
+                    running[number] = asyncio.create_task(worker(lane, number))
+            if count:
                 needed_at = time.monotonic()
-                _hire(crew, worker, Lane.CHORES, 1)
-            elif time.monotonic() - needed_at > SECONDS_FOR_MORE_CHORES:
-                await _dismiss(crew)
+            elif time.monotonic() - needed_at >= _IDLE_SECONDS[lane]:
+                await _stop(running)
+            if running:
+                alarm.set_next_tick()
     finally:
-        await _dismiss(crew)
+        await _stop(running)
 
 
-async def keep_staffed(core: Core, worker: Worker) -> None:
-    crew: dict[int, asyncio.Task[None]] = {}
-    try:
-        async for _change in core.watch(jobs_table):
-            with core.read() as tx:
-                wanted = sum(jobs.lane(tx, job) is Lane.TASKS for job in jobs.wanted_now(tx))
-            _hire(crew, worker, Lane.TASKS, min(wanted, core.settings.task_workers))
-            if not wanted:
-                await _dismiss(crew)
-    finally:
-        await _dismiss(crew)
-
-
-def _hire(crew: dict[int, asyncio.Task[None]], worker: Worker, lane: Lane, size: int) -> None:
-    for number in range(size):
-        if number not in crew or crew[number].done():
-            crew[number] = asyncio.create_task(worker(lane, number))
-
-
-async def _dismiss(crew: dict[int, asyncio.Task[None]]) -> None:
-    for each in crew.values():
+async def _stop(running: dict[int, asyncio.Task[None]]) -> None:
+    for each in running.values():
         each.cancel()
-    await asyncio.gather(*crew.values(), return_exceptions=True)
-    crew.clear()
+    await asyncio.gather(*running.values(), return_exceptions=True)
+    running.clear()
+
+
+async def keep_queued(core: Core, redis: Redis) -> None:
+    """Keep RQ's queues in step with SQL, and requeue the jobs that have lost their worker."""
+    queues = {lane: jobs.queue(core, redis, lane) for lane in Lane}
+    async for wanted, _alarm in jobs.watch_wanted(core):
+        try:
+            for job in wanted:
+                queue = queues[jobs.lane(core, job)]
+                with isolation.contained(core, jobs.__name__):
+                    if loss := await asyncio.to_thread(jobs.keep_on_queue, queue, job):
+                        _take_back(core, job, loss)
+        except RedisError:
+            log.debug("Redis is away; jobs wait in SQL")
+
+
+def _take_back(core: Core, job: Row, loss: jobs.WorkerLoss) -> None:
+    with core.write() as tx:
+        jobs.give_back(tx, job, crashed=loss is jobs.WorkerLoss.CRASH)
+        given_up = tx.find(jobs_table, id=job.id, state=jobs.JobState.FAILED)
+    if given_up:
+        log.error("job given up", extra={"facts": {"job": job.id, "name": job.name}})

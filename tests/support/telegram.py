@@ -259,6 +259,10 @@ class Telegram(StandIn):
                 raise Refusal(404, "Not Found")
         return True
 
+    def end_poll(self):
+        """Answer the waiting poll, as if its time were up."""
+        self._poll.set()
+
     async def _get_updates(self, params):
         if self.webhook:
             raise Refusal(409, "Conflict: can't use getUpdates method while webhook is active")

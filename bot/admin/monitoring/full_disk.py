@@ -28,7 +28,7 @@ _SECONDS_FOR_REDIS = 3
 
 async def watch(core: Core, redis: Redis) -> None:
     recovered = False
-    async for _tick in core.watch():
+    async for _tick in core.ticks():
         if reserve.disk_is_full(core.home):
             recovered = False
             await _set_redis_log(core, redis, "no")

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from enum import StrEnum
 
 from redis.asyncio import Redis
@@ -14,12 +14,11 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config import faults, reserve
-from config.core import Core
+from config.core import Core, Row
 from guard.pulse import Pulse
 
 SECONDS_FOR_A_WORKER = 60
 _SECONDS_FOR_REDIS = 3
-_TICKS_BETWEEN_LOOKS = 5
 
 
 class Part(StrEnum):
@@ -65,16 +64,13 @@ class Health:
         ]
 
     async def watch_workers(self) -> None:
-        while True:
-            lacking = self._untaken_jobs()
+        async for wanted, _alarm in jobs.watch_wanted(self._core):
+            lacking = self._untaken_jobs(wanted)
             now = time.monotonic()
             self._lacking_since = {each: self._lacking_since.get(each, now) for each in lacking}
-            await asyncio.sleep(_TICKS_BETWEEN_LOOKS * self._core.clock.tick)
 
-    def _untaken_jobs(self) -> list[Hashable]:
+    def _untaken_jobs(self, wanted: Sequence[Row]) -> list[Hashable]:
         """Those that do not merely wait behind another."""
-        with self._core.read() as tx:
-            wanted = jobs.wanted_now(tx)
         busy = {jobs.lane(self._core, job) for job in wanted if job.state == JobState.RUNNING}
         firsts = {jobs.lane(self._core, job): job for job in reversed(wanted)}
         return [(job.id, job.attempt) for lane, job in firsts.items() if lane not in busy]

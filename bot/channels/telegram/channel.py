@@ -81,7 +81,7 @@ class TelegramChannel:
         return await self._api.edit_text(owner, int(external_id), _with_notes(part), part.buttons)
 
     async def fetch(self, file_id: str) -> Download:
-        async for _tick in self._core.watch():  # Right after a start, aiogram is still loading.
+        async for _tick in self._core.ticks():  # Right after a start, aiogram is still loading.
             if self._api or not self._core.settings.telegram_token:
                 break
         if not self._api:
@@ -90,7 +90,7 @@ class TelegramChannel:
 
     async def run(self) -> None:
         """Listen whenever there is a token, and afresh when the settings change."""
-        async for _tick in self._core.watch():
+        async for _tick in self._core.ticks():
             if (settings := self._core.settings).telegram_token:
                 async with connected(settings) as api:
                     self._api, work = api, (self._listen(api), self._menu(api), self._typing(api))
@@ -102,7 +102,7 @@ class TelegramChannel:
 
     async def _menu(self, api: "BotApi") -> None:
         language = self._core.settings.language
-        async for _tick in self._core.watch():
+        async for _tick in self._core.ticks():
             if language != (language := self._core.settings.language):
                 await api.set_menu(commands.menu())
 

@@ -111,7 +111,7 @@ class WebChat:
         render, since, written = _renderer(request), None, self._core.clock.now()
         known: list[timeline.Entry] = []
         last_activity, token = None, self._core.settings.web_token
-        async for _change in self._core.watch(inbox, outbox, runs, forgettings):
+        async for alarm in self._core.watch(inbox, outbox, runs, forgettings):
             if self._core.settings.web_token != token:
                 break
             with self._core.read() as tx:
@@ -131,6 +131,7 @@ class WebChat:
                 except ConnectionError:
                     break
                 written = tx.now
+            alarm.set(written + _KEEP_ALIVE)
             since, known, last_activity = tx.now - _OVERLAP, entries, activity
         return response
 

@@ -137,7 +137,7 @@ class WhatsAppChannel:
     async def run(self) -> None:
         """Keep a connection whenever WhatsApp is set up, and afresh when the settings change."""
         was_set_up = True
-        async for _tick in self._core.watch():
+        async for _tick in self._core.ticks():
             if (settings := self._core.settings).whatsapp_from:
                 async with connected(settings) as self._api:
                     work = self._typing(), self.catch_up.run(self._api)

@@ -49,7 +49,7 @@ async def _watch_inbox(core: Core) -> None:
     with core.read() as tx:
         taken = set(json.loads(tx.mark(_TAKEN) or "[]"))
     since: dict[str, datetime] = {}
-    async for _tick in core.watch():
+    async for _tick in core.ticks():
         try:
             present = await asyncio.to_thread(_look, inbox)
         except OSError as error:

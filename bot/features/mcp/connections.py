@@ -61,7 +61,8 @@ async def allowed(core: Core) -> AsyncIterator[None]:
             await asyncio.wait([link.connection.task for link in links])
 
 
-def close_unused(core: Core) -> None:
+def close_unused(core: Core) -> bool:
+    """Close the connections that are idle or outdated. True if any have not ended yet."""
     for link in (links := _links[core])[:]:
         outdated = core.settings.mcp.servers.get(link.server.name) != link.server
         idle = abs(core.clock.now() - link.used_at) > IDLE_AFTER
@@ -70,6 +71,7 @@ def close_unused(core: Core) -> None:
         elif not link.users and (link.retired or outdated or idle):
             link.retired = True
             link.connection.close()
+    return bool(links)
 
 
 @asynccontextmanager

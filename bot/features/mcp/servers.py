@@ -32,13 +32,14 @@ async def keep_up(core: Core) -> None:
         await asyncio.to_thread(end_leftovers, core.home, "mcp-*")
         listings = _listings[core] = {}
         try:
-            async for _change in core.watch(mcp_servers):
+            async for alarm in core.watch(mcp_servers):
                 if (file := core.settings.mcp) != applied:
                     _follow(core, file, applied.servers if applied else file.servers)
                     applied = file
                 if file.servers:
                     _list_the_unknown(core)
-                connections.close_unused(core)
+                if connections.close_unused(core):
+                    alarm.set_next_tick()
         finally:
             del _listings[core]
             for _server, task in listings.values():

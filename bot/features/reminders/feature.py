@@ -14,7 +14,12 @@ FEATURE = Feature(
             for_each(firing.in_other_zones, firing.follow_owner),
             while_paused=True,
         ),
-        Duty(reminders.due, for_each(reminders.due, firing.fire), while_paused=True),
+        Duty(
+            reminders.due,
+            for_each(reminders.due, firing.fire),
+            next_due=reminders.next_due,
+            while_paused=True,
+        ),
     ],
     records=RECORDS,
 )

@@ -115,6 +115,10 @@ def due(tx: Tx) -> Sequence[Row]:
     return upcoming(tx, until=tx.now)
 
 
+def next_due(tx: Tx) -> datetime | None:
+    return next((row.due_at for row in upcoming(tx, limit=1)), None)
+
+
 def when(tx: Tx, reminder: Row) -> str:
     due = moment(tx.local(reminder.due_at))
     if not reminder.rule:

@@ -25,7 +25,7 @@ async def keep_up(core: Core) -> None:
         there_before = tx.rows(select(skills.c.name).where(skills.c.seen.is_not(None)))
     handled: dict[str, Stamp | None] = {name: None for (name,) in there_before}
     previous, pause = disk.stamps(core.home), 0
-    async for _tick in core.watch():
+    async for _tick in core.ticks():
         if (pause := pause - 1) >= 0:
             continue
         now = disk.stamps(core.home)

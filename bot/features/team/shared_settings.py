@@ -47,7 +47,7 @@ def of(settings: Settings) -> SharedSettings:
 
 async def keep_published(core: Core) -> None:
     told = None
-    async for _tick in core.watch():
+    async for _tick in core.ticks():
         if core.settings is not told:
             publish(core)
             told = core.settings

@@ -132,7 +132,7 @@ async def keep_up(core: Core) -> None:
     """Index new messages, and embed whatever has no vector of the present model."""
     async with asyncio.TaskGroup() as group:
         group.create_task(meaning.keep_up(core))
-        async for _tick in core.watch():
+        async for _change in core.watch():
             with core.read() as tx:
                 behind = bool(_unindexed(tx))
             if behind:

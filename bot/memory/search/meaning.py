@@ -80,7 +80,7 @@ async def keep_up(core: Core) -> None:
     _serving.add(core)
     present, after = None, 0
     try:
-        async for _tick in core.watch():
+        async for _change in core.watch():
             if (endpoint := core.settings.embedder()) != present:
                 present, after = endpoint, 0
                 _warm.discard(core)

@@ -71,7 +71,7 @@ async def _waited(run: Run, row: Row, failure: ModelFailure) -> bool:
         if not outages.postpone(tx, run.id, failure):
             return False
         outages.tell_in_chat(tx, run.id, f"waiting:inbox:{row.id}", failure, row.channel)
-    async for _tick in run.core.watch():
+    async for _tick in run.core.ticks():
         with run.core.read() as tx:
             if not outages.is_waiting(tx, tx.get(runs_table, run.id)):
                 break
