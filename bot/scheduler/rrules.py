@@ -50,6 +50,21 @@ _PADDING = re.compile(r"(?<![^,-])\+?0*(?=\d)")
 Parts = Mapping[str, str]
 
 
+def split(rule: str) -> dict[str, str]:
+    """Return a rule's parts unchecked, as a calendar from elsewhere may hold any."""
+    pairs = (part.partition("=") for part in rule.upper().strip().removeprefix("RRULE:").split(";"))
+    return {name: value for name, _equals, value in pairs if name}
+
+
+def joined(parts: Mapping[str, str]) -> str:
+    return ";".join(f"{name}={value}" for name, value in parts.items())
+
+
+def amended(rule: str, **parts: str) -> str:
+    """Return the rule with these parts, of which empty ones are taken out."""
+    return joined({name: value for name, value in (split(rule) | parts).items() if value})
+
+
 def parts_of(rrule: str) -> dict[str, str]:
     """Split a rule into its parts. Raises ValueError, with the part that is wrong."""
     parts: dict[str, str] = {}

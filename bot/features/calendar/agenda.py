@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from bot.readers.calendar.events import DAY, Event, Found, Source, Span, unintelligible
+from bot.features.calendar.protocols import Source, unintelligible
+from bot.readers.calendar.events import DAY, Event, Found, Span
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Hours

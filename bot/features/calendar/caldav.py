@@ -13,8 +13,10 @@ from lxml import etree
 from yarl import URL
 
 from bot.features.calendar import http, ical_edits
+from bot.features.calendar.protocols import Edit, Stored, unintelligible
 from bot.features.calendar.series import Series
-from bot.readers.calendar.events import DAY, Edit, Event, Found, Span, Stored, Wish, unintelligible
+from bot.features.calendar.wish import Wish
+from bot.readers.calendar.events import DAY, Event, Found, Span
 from bot.readers.calendar.ical import Reader, address
 from config.errors import UserError
 from config.i18n import _

@@ -10,21 +10,10 @@ from yarl import URL
 
 from bot.features.calendar import google_edits, http
 from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
+from bot.features.calendar.protocols import Edit, Stored, unintelligible
 from bot.features.calendar.series import Series
-from bot.readers.calendar.events import (
-    Answer,
-    Edit,
-    Event,
-    Found,
-    Gap,
-    Span,
-    Stored,
-    Unreachable,
-    Wish,
-    local,
-    unintelligible,
-    worded,
-)
+from bot.features.calendar.wish import Wish
+from bot.readers.calendar.events import Answer, Event, Found, Gap, Span, Unreachable, local, worded
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret

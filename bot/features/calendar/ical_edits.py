@@ -8,9 +8,11 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
+from bot.features.calendar.protocols import Edit
 from bot.features.calendar.series import Series, Single, only_rule
+from bot.features.calendar.wish import Wish
 from bot.readers.calendar import ical_blocks, ical_parts
-from bot.readers.calendar.events import Edit, Event, Span, Wish, local
+from bot.readers.calendar.events import Event, Span, local
 from bot.readers.calendar.ical import (
     Reader,
     address,

@@ -11,7 +11,9 @@ from zoneinfo import ZoneInfo
 import icalendar
 
 from bot.features.calendar import ical_edits
-from bot.readers.calendar.events import Edit, Wish, local
+from bot.features.calendar.protocols import Edit
+from bot.features.calendar.wish import Wish
+from bot.readers.calendar.events import local
 from bot.readers.calendar.ical import address, is_on, original_start
 from bot.readers.calendar.ical_parts import values
 from config.addresses import one_address

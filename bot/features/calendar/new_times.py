@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from bot.features.calendar import repeats, times
 from bot.readers.calendar.events import DAY, Span, local
+from bot.scheduler.times import zones as time_zones
 from config.errors import UserError
 
 
@@ -21,7 +22,7 @@ class When(NamedTuple):
 def read(start: str, end: str, repeat: str, zone: str, now: datetime) -> When:
     """`now` is in the owner's zone. Raises UserError."""
     assert isinstance(now.tzinfo, ZoneInfo)
-    given = times.known_zone(zone) if zone.strip() else times.zone_in(repeat)
+    given = time_zones.known(zone) if zone.strip() else times.zone_in(repeat)
     if zone.strip() and not given:
         raise UserError("zone must be a name such as America/New_York.")
     own_zone = times.zone_in(start) or given or now.tzinfo

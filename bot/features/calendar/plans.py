@@ -6,18 +6,10 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.features.calendar import agenda, invitations, sources, wording
+from bot.features.calendar.protocols import Edit, Editable, Source, Stored
+from bot.features.calendar.wish import Wish
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, Notice, SendInvitation
-from bot.readers.calendar.events import (
-    OWN_UID,
-    Edit,
-    Editable,
-    Event,
-    Source,
-    Span,
-    Stored,
-    Wish,
-    local,
-)
+from bot.readers.calendar.events import OWN_UID, Event, Span, local
 from bot.scheduler import rule_wording
 from config.errors import UserError
 from config.i18n import _, day, moment

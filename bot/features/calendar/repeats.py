@@ -25,10 +25,10 @@ def read(text: str, start: datetime, *, all_day: bool) -> tuple[datetime, str]:
         raise UserError(_FORMS) from None
     if not all_day and first.time() != start.time():
         raise UserError("start and repeat name different times of day. Give it in start only.")
-    parts = parts_of(rule)
+    parts = rrules.split(rule)
     implied = [name for name in _TIMES_OF_DAY if "," not in parts.get(name, "")]
     implied += ["INTERVAL"] if parts.get("INTERVAL") == "1" else []
-    return first, amended(rule, **dict.fromkeys(implied, ""))
+    return first, rrules.amended(rule, **dict.fromkeys(implied, ""))
 
 
 def checked(rule: str, start: datetime, *, all_day: bool) -> str:
@@ -60,7 +60,7 @@ def checked(rule: str, start: datetime, *, all_day: bool) -> str:
             raise UserError("UNTIL lies before start.")
         closing = datetime.combine(day, END_OF_DAY, start.tzinfo).astimezone(UTC)
         parts["UNTIL"] = f"{day:%Y%m%d}" if all_day else f"{closing:%Y%m%dT%H%M%SZ}"
-    return _joined({"FREQ": parts["FREQ"]} | parts | _in_short_months(repeating))
+    return rrules.joined({"FREQ": parts["FREQ"]} | parts | _in_short_months(repeating))
 
 
 def _in_short_months(rule: rrules.Rule) -> dict[str, str]:
@@ -79,13 +79,13 @@ def _in_short_months(rule: rrules.Rule) -> dict[str, str]:
 
 def moved(rule: str, first: datetime, new: datetime) -> str:
     """The rule for a series whose first occurrence moves to `new`. Its end is left as it is."""
-    parts = parts_of(rule)
+    parts = rrules.split(rule)
     pinned = {name: value for name, value in parts.items() if name.startswith("BY")}
     if new == first or (new.date() == first.date() and not pinned.keys() & _TIMES_OF_DAY):
         return rule
     if parts.get("BYMONTHDAY") in ("28,29", "28,29,30") and parts.get("BYSETPOS") == "-1":
-        plain = parts_of(amended(rule, BYMONTHDAY=str(new.day), BYSETPOS=""))
-        return _joined(plain | _in_short_months(rrules.Rule.of(new, plain)))
+        plain = rrules.split(rrules.amended(rule, BYMONTHDAY=str(new.day), BYSETPOS=""))
+        return rrules.joined(plain | _in_short_months(rrules.Rule.of(new, plain)))
     day, position = pinned.get("BYDAY", ""), pinned.get("BYSETPOS", "")
     counted = position or day[:-2]
     is_plain = (
@@ -109,18 +109,4 @@ def moved(rule: str, first: datetime, new: datetime) -> str:
         "BYMONTHDAY": "-1" if at_end else str(new.day),
         "BYMONTH": str(new.month),
     }
-    return amended(rule, **{name: fitting[name] for name in pinned})
-
-
-def amended(rule: str, **parts: str) -> str:
-    """The rule with these parts, of which empty ones are taken out."""
-    return _joined({name: value for name, value in (parts_of(rule) | parts).items() if value})
-
-
-def parts_of(rule: str) -> dict[str, str]:
-    pairs = (part.partition("=") for part in rule.upper().strip().removeprefix("RRULE:").split(";"))
-    return {name: value for name, _equals, value in pairs if name}
-
-
-def _joined(parts: dict[str, str]) -> str:
-    return ";".join(f"{name}={value}" for name, value in parts.items())
+    return rrules.amended(rule, **{name: fitting[name] for name in pinned})

@@ -12,8 +12,10 @@ from itertools import chain, groupby, takewhile
 from typing import Any, NamedTuple
 
 from bot.features.calendar import repeats
+from bot.features.calendar.wish import Wish
 from bot.readers.calendar import expansion
-from bot.readers.calendar.events import DAY, Span, Wish, local
+from bot.readers.calendar.events import DAY, Span, local
+from bot.scheduler import rrules
 from config.errors import UserError
 
 
@@ -147,7 +149,7 @@ class Series:
                 self.stored(min(slots)), self.length, self.zone, "", slots, singles=singles
             )
         given = frozenset((self._first, *ruled))
-        rule = repeats.amended(self.rule, COUNT="", UNTIL=self._as_until(ruled[-1]))
+        rule = rrules.amended(self.rule, COUNT="", UNTIL=self._as_until(ruled[-1]))
         return replace(self, rule=rule, added=slots - given, skipped=given - slots, singles=singles)
 
     def _since(self, cut: datetime, staying: frozenset[datetime]) -> "Series":
@@ -159,8 +161,8 @@ class Series:
         if first is None:
             added |= {cut, *singles}
             return Series(self.stored(cut), self.length, self.zone, "", added, singles=singles)
-        count = repeats.parts_of(self.rule).get("COUNT", "")
-        rule = repeats.amended(self.rule, COUNT=count and str(int(count) - passed))
+        count = rrules.split(self.rule).get("COUNT", "")
+        rule = rrules.amended(self.rule, COUNT=count and str(int(count) - passed))
         added |= {cut} - {first}
         return Series(self.stored(first), self.length, self.zone, rule, added, skipped, singles)
 
@@ -177,14 +179,14 @@ class Series:
         rule = self.rule and repeats.moved(self.rule, self._first, first)
         moved = Series(self.stored(first), length, self.zone, rule)
         # A month's days do not all move by as much: its second Wednesday may precede its Tuesday.
-        uneven = bool(days) and repeats.parts_of(rule).get("FREQ") in ("MONTHLY", "YEARLY")
-        if until := repeats.parts_of(rule).get("UNTIL"):
+        uneven = bool(days) and rrules.split(rule).get("FREQ") in ("MONTHLY", "YEARLY")
+        if until := rrules.split(rule).get("UNTIL"):
             if uneven:
-                rule = repeats.amended(rule, UNTIL="", COUNT=str(len(list(self._by_rule()))))
+                rule = rrules.amended(rule, UNTIL="", COUNT=str(len(list(self._by_rule()))))
             elif "T" in until:
-                rule = repeats.amended(rule, UNTIL=self._as_until(self._until + by))
+                rule = rrules.amended(rule, UNTIL=self._as_until(self._until + by))
             else:
-                rule = repeats.amended(rule, UNTIL=f"{self._until + days:%Y%m%d}")
+                rule = rrules.amended(rule, UNTIL=f"{self._until + days:%Y%m%d}")
             moved = replace(moved, rule=rule)
         later = self._counterparts(moved, by) if uneven else lambda slot: slot + by
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
-from bot.readers.calendar.events import Editable, Source
+from bot.features.calendar.protocols import Editable, Source
 from bot.system import lazy
 from config.addresses import bare
 from config.errors import UserError

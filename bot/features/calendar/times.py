@@ -9,11 +9,8 @@ from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.scheduler.schedule import Once, ScheduleError
 from bot.scheduler.times import days as time_days
 from bot.scheduler.times import meaning, phrases
-from bot.scheduler.times import zones as time_zones
 from bot.scheduler.times.clocks import NAMES_A_CLOCK, clocks
 from bot.scheduler.times.days import NAMES_A_DAY, Fields, Period
-from bot.scheduler.times.words import plain
-from config import zones
 from config.errors import UserError
 
 _LONGEST_SPAN = timedelta(days=370)
@@ -34,16 +31,6 @@ _FORMS = (
     'Give times like "friday 15:00", "3 March", 2026-03-03 or 2026-03-03T15:00, '
     "one as start and one as end."
 )
-
-
-def known_zone(name: str) -> ZoneInfo | None:
-    """Return the zone with this name, as programs or people spell it."""
-    zone = zones.named(name)
-    # Whoever says "EST" in July means New York, not the fixed zone of that name.
-    if zone and (not name.isalpha() or name == "UTC"):
-        return zone
-    found = time_zones.named(plain(name.strip()))
-    return found[0] if len(found) == 1 else zone
 
 
 def zone_in(text: str) -> ZoneInfo | None:

@@ -9,20 +9,12 @@ from typing import Any
 from bot.agent import actions
 from bot.agent.tool import Call, Reading, Risk, Tool, tool
 from bot.features.calendar import agenda, listing, moves, new_times, plans, sources, times
+from bot.features.calendar.protocols import Editable, Source
 from bot.features.calendar.sources import connected, has_account, has_any
+from bot.features.calendar.wish import Wish
 from bot.features.calendar.writes import Notice
 from bot.features.mail import recipients
-from bot.readers.calendar.events import (
-    DAY,
-    OWN_UID,
-    TEXTS,
-    Editable,
-    Event,
-    Source,
-    Span,
-    Wish,
-    local,
-)
+from bot.readers.calendar.events import DAY, OWN_UID, TEXTS, Event, Span, local
 from config.addresses import parse_addresses
 from config.errors import UserError
 from config.i18n import _

@@ -7,8 +7,8 @@ from sqlalchemy import select
 from bot.agent.cards import changes, traces
 from bot.agent.cards.proposal import Described
 from bot.agent.cards.traces import Item
+from bot.features.calendar.wish import Wish
 from bot.features.mail.writes import FileAsSent, SendMail
-from bot.readers.calendar.events import Wish
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.settings import Settings

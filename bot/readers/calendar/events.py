@@ -1,17 +1,14 @@
-"""What all kinds of calendar have in common."""
+"""An event, whatever calendar or file it comes from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum, StrEnum, auto
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 from config.errors import UserError
 from config.i18n import _
-from guard.payloads import Value, fingerprint
-
-if TYPE_CHECKING:
-    from bot.features.calendar.series import Series
+from guard.payloads import fingerprint
 
 DAY = timedelta(days=1)
 TEXTS = ("title", "place", "notes")
@@ -22,11 +19,6 @@ OWN_UID = "0171c0de"
 
 class Unreachable(UserError):
     """It may pass by itself."""
-
-
-def unintelligible() -> UserError:
-    """Such as the login page of a proxy."""
-    return UserError(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
 
 
 class Span(NamedTuple):
@@ -129,91 +121,6 @@ class Found:
     events: list[Event] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     """What could not be read, each with its fix. Never in anyone else's words."""
-
-
-@dataclass(frozen=True)
-class Stored:
-    document: str = ""
-    """Empty if there is no such event."""
-    version: str = ""
-    guests: Sequence[str] = ()
-    """Everyone whom any occurrence reaches."""
-
-
-class Edit(NamedTuple):
-    document: str
-    """Empty if the event is to go."""
-    rest: str = ""
-    """A new series with the following occurrences, if the old one is split."""
-
-
-class Wish(Value):
-    """What is to become of one event. Whatever is empty stays as it is."""
-
-    source: str
-    ref: str
-    zone: str
-    new_uid: str = ""
-    occurrence: datetime | None = None
-    """Where the series' rule puts the occurrence that was picked."""
-    series: bool = False
-    """The picked occurrence and those that follow. Without `as_of`, the whole series."""
-    as_of: datetime | None = None
-    """For a series: occurrences that were over at this time stay as they are."""
-    rest_uid: str = ""
-    """For a series: the UID that the following occurrences get if it has to be split."""
-    cancel: bool = False
-    as_guest: bool = False
-    """Somebody else organises it, and only they may count its versions."""
-    title: str = ""
-    place: str = ""
-    notes: str = ""
-    start: datetime | None = None
-    end: datetime | None = None
-    all_day: bool = False
-    repeat: str = ""
-    invite: tuple[str, ...] = ()
-    organizer: str = ""
-
-
-class Source(Protocol):
-    key: str
-    name: str
-
-    async def events(self, span: Span) -> Found: ...
-
-
-@runtime_checkable
-class Editable(Source, Protocol):
-    """A calendar whose events can be changed. Nothing here changes them."""
-
-    async def place_for(self, uid: str) -> tuple[str, str] | None:
-        """Where a new event goes, and the owner's address there."""
-
-    async def fetch(self, ref: str) -> Stored: ...
-
-    def picked(self, document: str, wish: Wish) -> Event | None:
-        """The event that `wish` is about, as it is now."""
-
-    def series(self, document: str) -> "Series | None":
-        """None for a single event, and for occurrences that were sent without their series."""
-
-    def edited(self, document: str, wish: Wish, now: datetime) -> Edit: ...
-
-    def rest_ref(self, wish: Wish) -> str:
-        """Where the new series of a split goes."""
-
-    def state(self, document: str, wish: Wish) -> str:
-        """A fingerprint that survives the server's reformatting and guests' replies.
-
-        Stored writes hold these, so what goes into them may change only for new kinds of wish.
-        """
-
-    async def notifies(self, ref: str) -> bool:
-        """Whether the server tells an event's guests of a change."""
-
-    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
-        """The guests whom even a server that notifies does not tell."""
 
 
 def local(when: date, zone: tzinfo) -> datetime:

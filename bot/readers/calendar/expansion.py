@@ -7,8 +7,8 @@ from typing import Self
 
 from dateutil.rrule import rrulestr
 
-from bot.features.calendar import repeats
 from bot.readers.calendar.events import DAY, local
+from bot.scheduler import rrules
 from config.errors import UserError
 
 MOST_IN_A_DAY = 50
@@ -49,7 +49,7 @@ def slots(rule: str, first: datetime) -> Iterator[datetime]:
 
     Raises Unbounded if they come too thick or not at all, and ValueError if it is no rule.
     """
-    parts = repeats.parts_of(rule)
+    parts = rrules.split(rule)
     passes = parts.get("BYSETPOS", "").count(",") + 1
     steps = searched = 0
 
@@ -63,7 +63,7 @@ def slots(rule: str, first: datetime) -> Iterator[datetime]:
     idle = {name: "" for name, value in parts.items() if _means_nothing(name, value)}
     interval = _Interval(max(1, int(parts.get("INTERVAL") or 1))).reporting(step)
     try:
-        parsed = rrulestr(repeats.amended(rule, UNTIL="", **idle), dtstart=first)
+        parsed = rrulestr(rrules.amended(rule, UNTIL="", **idle), dtstart=first)
     except TypeError:
         raise ValueError("The rule has no FREQ.") from None
     recent: deque[datetime] = deque(maxlen=MOST_IN_A_DAY)
@@ -82,7 +82,7 @@ def until(rule: str, start: date, zone: tzinfo) -> datetime:
 
     Programs also end a timed series in local time or on a date, and an all-day one at a time.
     """
-    text = repeats.parts_of(rule).get("UNTIL", "")
+    text = rrules.split(rule).get("UNTIL", "")
     if not text or text.startswith("9999"):
         return datetime.combine(date.max - DAY, time())
     if "T" not in text:

@@ -14,9 +14,9 @@ from itertools import islice, takewhile
 
 from dateutil.tz import tzical
 
-from bot.features.calendar import times
 from bot.readers.calendar import expansion
 from bot.readers.calendar.ical_blocks import separate, value_in
+from bot.scheduler.times import zones as time_zones
 from config import zones
 
 _YEARS = range(1970, 2100)
@@ -39,7 +39,7 @@ def _zone(name: str, definition: str) -> tzinfo | None:
         return known
     with suppress(ValueError, OverflowError, expansion.Unbounded):
         return _defined(definition)
-    return times.known_zone(name) or zones.guessed(name)
+    return time_zones.known(name) or zones.guessed(name)
 
 
 def _defined(definition: str) -> tzinfo:

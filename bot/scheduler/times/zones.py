@@ -49,6 +49,16 @@ def named(name: str) -> list[ZoneInfo]:
     return list(distinct.values())
 
 
+def known(name: str) -> ZoneInfo | None:
+    """Return the zone with this name, as programs or people spell it."""
+    zone = zones.named(name)
+    # Whoever says "EST" in July means New York, not the fixed zone of that name.
+    if zone and (not name.isalpha() or name == "UTC"):
+        return zone
+    found = named(plain(name.strip()))
+    return found[0] if len(found) == 1 else zone
+
+
 @cache
 def names() -> dict[str, list[str]]:
     """Return what can only be a zone: "Pacific time", "PST", "New Yorker Zeit"."""

@@ -8,6 +8,7 @@ import pytest
 from aiohttp import web
 
 from bot.features.calendar import agenda, http, repeats, sources, times
+from bot.scheduler.times import zones as time_zones
 from config.errors import UserError
 from config.settings import Settings
 from tests.support.caldav import vcalendar, vevent
@@ -172,7 +173,7 @@ async def test_a_login_page_in_place_of_an_answer_is_named(home, variables):
 
 
 def test_a_zone_is_known_in_any_case():
-    assert times.known_zone(" america/new york").key == "America/New_York"
+    assert time_zones.known(" america/new york").key == "America/New_York"
 
 
 @pytest.mark.parametrize(

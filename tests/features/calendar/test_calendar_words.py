@@ -7,6 +7,7 @@ import pytest
 
 from bot.features.calendar import new_times, repeats, times
 from bot.readers.calendar.events import Event
+from bot.scheduler import rrules
 from config.errors import UserError
 from tests.support.agenda import Owner
 from tests.support.caldav import Radicale
@@ -63,7 +64,7 @@ def test_a_zone_changes_its_clocks_as_its_speaker_expects(zone, key):
 def test_a_repeat_begins_with_its_first_occurrence(start, repeat, first, rule):
     when = new_times.read(start, "", repeat, "", NOW)
     assert (f"{when.span.start:%m-%d %H:%M}", when.all_day) == (first, first.endswith("00:00"))
-    assert repeats.parts_of(when.rule) == repeats.parts_of(rule)
+    assert rrules.split(when.rule) == rrules.split(rule)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ one, and Undo restores the old one before it deletes the new, so a break never l
 from collections.abc import Sequence
 
 from bot.features.calendar import plans, sources
+from bot.features.calendar.protocols import Source, Stored
 from bot.features.calendar.writer.stores import Raced, store_for
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, EventChange, Notice
-from bot.readers.calendar.events import Source, Stored, Unreachable
+from bot.readers.calendar.events import Unreachable
 from config.core import Core
 from config.errors import UserError
 from config.i18n import _

@@ -7,7 +7,8 @@ from yarl import URL
 
 from bot.features.calendar import google_edits
 from bot.features.calendar.google_edits import EXCEPTIONS, is_on
-from bot.readers.calendar.events import Editable, Stored, Wish
+from bot.features.calendar.protocols import Editable, Stored
+from bot.features.calendar.wish import Wish
 from config.settings import Settings
 
 if TYPE_CHECKING:

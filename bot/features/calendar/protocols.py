@@ -1,0 +1,73 @@
+"""What a kind of calendar offers for reading. `writer/stores.py` has its writing side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from bot.features.calendar.series import Series
+from bot.features.calendar.wish import Wish
+from bot.readers.calendar.events import Event, Found, Span
+from config.errors import UserError
+from config.i18n import _
+
+
+def unintelligible() -> UserError:
+    """Such as the login page of a proxy."""
+    return UserError(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
+
+
+@dataclass(frozen=True)
+class Stored:
+    document: str = ""
+    """Empty if there is no such event."""
+    version: str = ""
+    guests: Sequence[str] = ()
+    """Everyone whom any occurrence reaches."""
+
+
+class Edit(NamedTuple):
+    document: str
+    """Empty if the event is to go."""
+    rest: str = ""
+    """A new series with the following occurrences, if the old one is split."""
+
+
+class Source(Protocol):
+    key: str
+    name: str
+
+    async def events(self, span: Span) -> Found: ...
+
+
+@runtime_checkable
+class Editable(Source, Protocol):
+    """A calendar whose events can be changed. Nothing here changes them."""
+
+    async def place_for(self, uid: str) -> tuple[str, str] | None:
+        """Where a new event goes, and the owner's address there."""
+
+    async def fetch(self, ref: str) -> Stored: ...
+
+    def picked(self, document: str, wish: Wish) -> Event | None:
+        """The event that `wish` is about, as it is now."""
+
+    def series(self, document: str) -> Series | None:
+        """None for a single event, and for occurrences that were sent without their series."""
+
+    def edited(self, document: str, wish: Wish, now: datetime) -> Edit: ...
+
+    def rest_ref(self, wish: Wish) -> str:
+        """Where the new series of a split goes."""
+
+    def state(self, document: str, wish: Wish) -> str:
+        """A fingerprint that survives the server's reformatting and guests' replies.
+
+        Stored writes hold these, so what goes into them may change only for new kinds of wish.
+        """
+
+    async def notifies(self, ref: str) -> bool:
+        """Whether the server tells an event's guests of a change."""
+
+    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
+        """The guests whom even a server that notifies does not tell."""
