@@ -12,7 +12,8 @@ from yarl import URL
 from bot.admin.setup import calendar
 from bot.admin.setup.talk import Talk
 from bot.cli.dialogue import ask, ask_secret
-from bot.features.calendar import google, http
+from bot.features.calendar import google
+from bot.system import http
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings

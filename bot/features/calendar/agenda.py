@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from bot.features.calendar.protocols import Source, unintelligible
+from bot.features.calendar.protocols import Source
+from bot.features.calendar.transport import unintelligible
 from bot.readers.calendar.events import DAY, Event, Found, Span
 from config.errors import UserError
 from config.i18n import _

@@ -12,12 +12,13 @@ import aiohttp
 from lxml import etree
 from yarl import URL
 
-from bot.features.calendar import http, ical_edits
-from bot.features.calendar.protocols import Edit, Stored, unintelligible
+from bot.features.calendar import ical_edits, transport
+from bot.features.calendar.protocols import Edit, Stored
 from bot.features.calendar.series import Series
 from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import DAY, Event, Found, Span
 from bot.readers.calendar.ical import Reader, address
+from bot.system import http
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
@@ -85,7 +86,7 @@ class CalDav:
         async def read(collection: Collection) -> Found:
             answer = await self._xml("REPORT", collection.url, query, depth=1)
             if answer.status != 207:
-                return Found(gaps=[str(answer.refusal())])
+                return Found(gaps=[str(transport.refusal(answer))])
             texts = ((str(r.url), r.text("c:calendar-data")) for r in _resources(answer))
             documents = [(ref, text.encode()) for ref, text in texts if text]
             return await asyncio.to_thread(
@@ -106,12 +107,12 @@ class CalDav:
         if answer.status in (404, 410):
             return Stored()
         if not answer.ok:
-            raise answer.refusal()
-        document = decoded(answer.body)
+            raise transport.refusal(answer)
+        document = decoded(answer.content)
         try:
             guests = ical_edits.guests(document)
         except ValueError:
-            raise unintelligible() from None
+            raise transport.unintelligible() from None
         version = answer.headers.get("ETag", "")
         return Stored(document, "" if version.startswith("W/") else version, guests)
 
@@ -144,11 +145,11 @@ class CalDav:
 
     async def request(
         self, method: str, url: URL, headers: dict[str, str], body: str = ""
-    ) -> http.Answer:
+    ) -> http.Response:
         headers = headers | {"Authorization": self._authorization}
         for _hop in range(http.MOST_REDIRECTS):
             self._check_trust(url)
-            answer = await http.exchange(
+            answer = await transport.send(
                 self._client, method, url, headers=headers, data=body.encode() or None
             )
             if not answer.redirect:
@@ -160,7 +161,7 @@ class CalDav:
         return answer
 
     def _check_trust(self, url: URL) -> None:
-        http.require_confidential(url)
+        http.require_https(url)
         own, other = self._url.host or "", url.host or ""
         site = next(filter(own.endswith, _SPREAD_OVER_HOSTS), f".{own}")
         same_site = url.scheme == "https" and (other == own or other.endswith(site))
@@ -168,7 +169,7 @@ class CalDav:
             text = _("The server points to another site. If you trust it, use that site's address.")
             raise UserError(text)
 
-    async def _xml(self, method: str, url: URL, body: str, *, depth: int) -> http.Answer:
+    async def _xml(self, method: str, url: URL, body: str, *, depth: int) -> http.Response:
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
         return await self.request(method, url, headers, body)
 
@@ -208,12 +209,12 @@ def _precedence(collection: Collection) -> tuple[bool, bool, str]:
     return not collection.writable, name not in ("personal", "home", "default"), name
 
 
-def _resources(answer: http.Answer) -> list[_Resource]:
+def _resources(answer: http.Response) -> list[_Resource]:
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
     try:
-        root = etree.fromstring(answer.body, parser)
+        root = etree.fromstring(answer.content, parser)
     except etree.XMLSyntaxError:
-        raise unintelligible() from None
+        raise transport.unintelligible() from None
     return [
         _Resource(answer.url.join(URL(each.findtext("d:href", "", _NAMES), encoded=True)), each)
         for each in root.findall("d:response", _NAMES)

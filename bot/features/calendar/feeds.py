@@ -7,9 +7,10 @@ from pathlib import Path
 import aiohttp
 from yarl import URL
 
-from bot.features.calendar import http
+from bot.features.calendar import transport
 from bot.readers.calendar.events import Found, Span
 from bot.readers.calendar.ical import Reader
+from bot.system import http
 from config.errors import UserError
 from config.i18n import _
 
@@ -31,11 +32,11 @@ class Feed:
     def _file(self) -> bytes:
         try:
             with (self._home / Path(self._place).expanduser()).open("rb") as file:
-                content = file.read(http.LARGEST + 1)
+                content = file.read(transport.LARGEST + 1)
         except OSError:
             raise UserError(_("The file cannot be opened. Check its path.")) from None
-        if len(content) > http.LARGEST:
-            raise http.too_large()
+        if len(content) > transport.LARGEST:
+            raise transport.too_large()
         return content
 
     async def _download(self) -> bytes:
@@ -44,9 +45,9 @@ class Feed:
         except ValueError:
             raise UserError(_("That is no address. Copy it again from the calendar.")) from None
         for _hop in range(http.MOST_REDIRECTS):
-            answer = await http.exchange(self._client, "GET", url)
+            answer = await transport.send(self._client, "GET", url)
             if answer.ok:
-                return answer.body
+                return answer.content
             onward = answer.redirect
             # A feed must not steer Ivy to the plain services of the owner's own network.
             if not (onward and (onward.scheme == "https" or onward.origin() == url.origin())):

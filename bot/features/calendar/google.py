@@ -8,12 +8,14 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
-from bot.features.calendar import google_edits, http
+from bot.features.calendar import google_edits, transport
 from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
-from bot.features.calendar.protocols import Edit, Stored, unintelligible
+from bot.features.calendar.protocols import Edit, Stored
 from bot.features.calendar.series import Series
 from bot.features.calendar.wish import Wish
-from bot.readers.calendar.events import Answer, Event, Found, Gap, Span, Unreachable, local, worded
+from bot.readers.calendar.events import Answer, Event, Found, Gap, Span, local, worded
+from bot.system import http
+from bot.system.http import Unreachable
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
@@ -35,7 +37,7 @@ async def tokens(client: aiohttp.ClientSession, settings: Settings, **grant: str
         "client_secret": secret(settings.google_client_secret),
     }
     url = _host(settings, "https://oauth2.googleapis.com") / "token"
-    answer = await http.exchange(client, "POST", url, data=form | grant)
+    answer = await transport.send(client, "POST", url, data=form | grant)
     if not answer.ok:
         raise _signed_out()
     return _resource(answer)
@@ -145,7 +147,7 @@ class Google:
 
     async def request(
         self, method: str, ref: str, version: str = "", **options: Any
-    ) -> http.Answer:
+    ) -> http.Response:
         settings = self._settings
         if not self._token:
             grant = {"refresh_token": secret(settings.google_refresh_token)}
@@ -155,12 +157,12 @@ class Google:
         url = api / "calendar/v3/calendars" / settings.google_calendar / "events"
         headers = {"Authorization": f"Bearer {self._token}"}
         headers |= {"If-Match": version} if version else {}
-        answer = await http.exchange(
+        answer = await transport.send(
             self._client, method, url / ref if ref else url, headers=headers, **options
         )
         if answer.status == 401:
             raise _signed_out()
-        if answer.status == 403 and b"ratelimitexceeded" in answer.body.lower():
+        if answer.status == 403 and b"ratelimitexceeded" in answer.content.lower():
             raise Unreachable(_("Google asks me to slow down. Try again later."))
         if answer.status == 403:
             text = _("Google denies access. Enable the Calendar API and check your rights.")
@@ -214,7 +216,7 @@ class Google:
 
 def _host(settings: Settings, usual: str) -> URL:
     url = URL(str(settings.google_api_url or usual))
-    http.require_confidential(url)
+    http.require_https(url)
     return url
 
 
@@ -228,13 +230,13 @@ def _signed_out() -> UserError:
     )
 
 
-def _resource(answer: http.Answer) -> Resource:
+def _resource(answer: http.Response) -> Resource:
     if not answer.ok:
-        raise answer.refusal()
+        raise transport.refusal(answer)
     try:
-        return dict(json.loads(answer.body))
+        return dict(json.loads(answer.content))
     except (ValueError, TypeError):
-        raise unintelligible() from None
+        raise transport.unintelligible() from None
 
 
 def _is_writable(page: Resource) -> bool:

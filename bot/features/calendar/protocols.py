@@ -8,13 +8,6 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from bot.features.calendar.series import Series
 from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import Event, Found, Span
-from config.errors import UserError
-from config.i18n import _
-
-
-def unintelligible() -> UserError:
-    """Such as the login page of a proxy."""
-    return UserError(_("Its answer makes no sense to me. Check it with `ivy setup calendar`."))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from bot.features.calendar.protocols import Editable, Source
-from bot.system import lazy
+from bot.system import http, lazy
 from config.addresses import bare
 from config.errors import UserError
 from config.home import Home
@@ -29,7 +29,7 @@ def own_addresses(settings: Settings) -> list[str]:
 async def connected(settings: Settings, home: Home) -> AsyncIterator[list[Source]]:
     for name in ("caldav", "feeds", "google"):
         await lazy.load(f"bot.features.calendar.{name}")
-    from bot.features.calendar import caldav, feeds, google, http
+    from bot.features.calendar import caldav, feeds, google
     from bot.readers.calendar import ical
 
     own = own_addresses(settings)

@@ -9,7 +9,7 @@ from bot.features.watching import watches
 from bot.features.watching.watches import Source
 from bot.features.web import fetch, pages, parsing, search
 from bot.readers.prose import prose
-from bot.system import addresses
+from bot.system import addresses, http
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
@@ -73,7 +73,7 @@ async def _results(query: str, settings: Settings) -> list[Item]:
     ]
 
 
-async def _entries(answer: fetch.Answer) -> list[Item]:
+async def _entries(answer: http.Response) -> list[Item]:
     try:
         entries = (await parsing.parse("feed", answer))["items"][:MOST_ITEMS]
     except UserError:

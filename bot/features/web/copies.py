@@ -16,7 +16,7 @@ from yarl import URL
 from bot.agent.runs import Run
 from bot.features.web import fetch, pages
 from bot.memory.forgetting.reading import latest_forgetting
-from bot.system import addresses
+from bot.system import addresses, http
 from config.core import Core
 from config.errors import UserError
 
@@ -29,7 +29,7 @@ _MOST_BYTES = 40 * 10**6
 class Copy:
     at: datetime
     run_id: int
-    answer: fetch.Answer | None
+    answer: http.Response | None
     """None if the request failed."""
     failure: str = ""
     is_search_result: bool = False
@@ -58,7 +58,7 @@ async def fetch_page(run: Run, address: URL, *, or_http: bool) -> Copy:
     try:
         try:
             copy.answer = await fetch.get(address, allowed)
-        except fetch.NoConnection:
+        except (http.NoConnection, http.NoTls):
             if not or_http:
                 raise
             copy.answer = await fetch.get(address.with_scheme("http"), allowed)

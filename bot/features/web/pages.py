@@ -7,6 +7,7 @@ from yarl import URL
 
 from bot.features.web import fetch, parsing
 from bot.readers import reading
+from bot.system import http
 from config.errors import UserError
 from config.text import decoded, is_binary
 
@@ -18,7 +19,7 @@ async def read(url: URL, allowed: Sequence[str]) -> str:
     return await text_of(await fetch.get(url, allowed))
 
 
-async def text_of(answer: fetch.Answer) -> str:
+async def text_of(answer: http.Response) -> str:
     content = answer.content
     is_html = answer.media_type in _HTML or _LOOKS_LIKE_HTML.match(content)
     if not content.startswith(b"%PDF-"):

@@ -2,13 +2,13 @@
 
 from typing import Any, Literal
 
-from bot.features.web.fetch import Answer
 from bot.readers import child, reading
+from bot.system.http import Response
 
 _SECONDS = 30
 
 
-async def parse(kind: Literal["page", "feed", "duckduckgo"], answer: Answer) -> Any:
+async def parse(kind: Literal["page", "feed", "duckduckgo"], answer: Response) -> Any:
     arguments = [kind, str(answer.url), answer.charset]
     return await child.run(
         "bot.features.web.parsers",

@@ -9,6 +9,7 @@ from typing import Any
 from yarl import URL
 
 from bot.features.web import fetch, parsing, queries
+from bot.system import http
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
@@ -88,12 +89,12 @@ async def _brave(query: str, settings: Settings) -> list[Result]:
 
 async def _ask(
     url: URL, headers: Mapping[str, str], form: Mapping[str, str] | None = None
-) -> fetch.Answer:
+) -> http.Response:
     """The owner chose this host, so it may be private. Query and key follow no redirect."""
     return await fetch.request(url, [str(url.origin())], headers=headers, form=form)
 
 
-def _successful(answer: fetch.Answer) -> fetch.Answer:
+def _successful(answer: http.Response) -> http.Response:
     if answer.status == 429:
         raise UserError(_("The search provider limits my requests. Try again later."))
     if answer.status != 200:

@@ -6,7 +6,6 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from config.errors import UserError
 from config.i18n import _
 from guard.payloads import fingerprint
 
@@ -15,10 +14,6 @@ TEXTS = ("title", "place", "notes")
 """The fields of an event that hold free text."""
 OWN_UID = "0171c0de"
 """Starts the UID of each event that Ivy makes. Google allows only digits and a to v."""
-
-
-class Unreachable(UserError):
-    """It may pass by itself."""
 
 
 class Span(NamedTuple):

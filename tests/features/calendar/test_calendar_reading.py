@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from aiohttp import web
 
-from bot.features.calendar import agenda, http, repeats, sources, times
+from bot.features.calendar import agenda, repeats, sources, times
 from bot.scheduler.times import zones as time_zones
+from bot.system import http
 from config.errors import UserError
 from config.settings import Settings
 from tests.support.caldav import vcalendar, vevent
@@ -109,7 +110,7 @@ async def test_a_feed_is_downloaded(home):
     ids=["caldav", "google"],
 )
 async def test_credentials_never_go_over_plain_http(home, monkeypatch, account):
-    monkeypatch.setattr(http, "exchange", exchange := AsyncMock())
+    monkeypatch.setattr(http, "send", exchange := AsyncMock())
     _events, [gap] = await read(home, **account)
     assert "only over HTTPS" in gap
     exchange.assert_not_called()

@@ -5,9 +5,9 @@ from ipaddress import ip_address
 
 import pytest
 
-from bot.features.calendar import http as calendar_http
+from bot.features.calendar import transport
 from bot.features.web import fetch, pages
-from bot.system import addresses
+from bot.system import addresses, http
 from config.errors import UserError
 from tests.support import files
 from tests.support.site import Resolver, Site, result_of
@@ -169,8 +169,8 @@ async def test_large_headers_keep_neither_a_page_nor_a_calendar_from_being_read(
     url = site.serve("/", "Hello", "text/plain", headers=headers)
 
     assert (await read(url, "127.0.0.1")) == "Hello"
-    async with calendar_http.session() as client:
-        assert (await calendar_http.exchange(client, "GET", addresses.parse(url))).body == b"Hello"
+    async with http.session() as client:
+        assert (await transport.send(client, "GET", addresses.parse(url))).content == b"Hello"
 
 
 async def test_size_time_and_redirects_are_limited(site, monkeypatch):

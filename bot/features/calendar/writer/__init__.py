@@ -10,7 +10,7 @@ from bot.features.calendar import plans, sources
 from bot.features.calendar.protocols import Source, Stored
 from bot.features.calendar.writer.stores import Raced, store_for
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, EventChange, Notice
-from bot.readers.calendar.events import Unreachable
+from bot.system.http import Unreachable
 from config.core import Core
 from config.errors import UserError
 from config.i18n import _

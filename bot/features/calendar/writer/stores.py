@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, cast
 
 from yarl import URL
 
-from bot.features.calendar import google_edits
+from bot.features.calendar import google_edits, transport
 from bot.features.calendar.google_edits import EXCEPTIONS, is_on
 from bot.features.calendar.protocols import Editable, Stored
 from bot.features.calendar.wish import Wish
+from bot.system.http import Response
 from config.settings import Settings
 
 if TYPE_CHECKING:
     from bot.features.calendar.caldav import CalDav
     from bot.features.calendar.google import Google
-    from bot.features.calendar.http import Answer
 
 
 class Raced(Exception):
@@ -91,9 +91,9 @@ def store_for(source: Editable, wish: Wish, settings: Settings, *, notify: bool)
     return CalDavStore(cast("CalDav", source))
 
 
-def _check(answer: "Answer", method: str) -> None:
+def _check(answer: Response, method: str) -> None:
     # aiohttp repeats a DELETE whose connection broke, and then nothing is left to delete.
     if answer.status == 412 or (method == "DELETE" and answer.status in (404, 410)):
         raise Raced
     if not answer.ok:
-        raise answer.refusal()
+        raise transport.refusal(answer)
