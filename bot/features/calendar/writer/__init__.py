@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from bot.features.calendar import plans, sources
 from bot.features.calendar.protocols import Source, Stored
-from bot.features.calendar.writer.stores import Raced, store_for
+from bot.features.calendar.writer.stores import STORES, Raced
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, EventChange, Notice
 from bot.system.http import Unreachable
 from config.core import Core
@@ -39,7 +39,9 @@ class _Try:
         self._source = sources.editable(calendars, write.wish.source)
         self._notice = write.notice if isinstance(write, ChangeSharedEvent) else Notice.NONE
         notify = self._notice is Notice.SERVER
-        self._store = store_for(self._source, write.wish, core.settings, notify=notify)
+        self._store = STORES[self._source.key](
+            self._source, write.wish, core.settings.timezone, notify
+        )
         self._rest_ref = self._source.rest_ref(write.wish)
         self._has_written = False
 

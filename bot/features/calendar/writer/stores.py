@@ -1,7 +1,10 @@
-"""The requests that make a calendar hold a document. Each is safe to repeat."""
+"""The writing side of each kind of calendar. Every request is safe to repeat."""
 
 import json
-from typing import TYPE_CHECKING, cast
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from zoneinfo import ZoneInfo
 
 from yarl import URL
 
@@ -10,85 +13,90 @@ from bot.features.calendar.google_edits import EXCEPTIONS, is_on
 from bot.features.calendar.protocols import Editable, Stored
 from bot.features.calendar.wish import Wish
 from bot.system.http import Response
-from config.settings import Settings
 
 if TYPE_CHECKING:
-    from bot.features.calendar.caldav import CalDav
-    from bot.features.calendar.google import Google
+    from bot.features.calendar.caldav import CalDav  # noqa: F401
+    from bot.features.calendar.google import Google  # noqa: F401
+
+
+Calendar = TypeVar("Calendar", bound=Editable)
 
 
 class Raced(Exception):
     """The event changed between reading and writing it."""
 
 
-class CalDavStore:
-    def __init__(self, server: "CalDav") -> None:
-        self._server = server
+@dataclass
+class Store(ABC, Generic[Calendar]):
+    """Writes to one calendar, for one wish.
 
+    The defaults suit a calendar that stores a series and its exceptions in one request.
+    """
+
+    calendar: Calendar
+    wish: Wish
+    zone: ZoneInfo
+    notify: bool
+    """Whether the server is to tell the guests, if it offers the choice."""
+
+    @abstractmethod
     async def put(self, ref: str, stored: Stored, document: str) -> None:
-        """An empty document deletes the event."""
+        """Replace `stored` with `document`, or delete it if that is empty. Raises Raced."""
+
+    async def complete(self, document: str) -> None:
+        """Store the exceptions of a series that has been put."""
+
+    async def remove_left_over(self, ref: str) -> None:
+        """Delete the exceptions that lie beyond the new end of a series."""
+
+    def is_partly(self, stored: Stored, document: str) -> bool:
+        """Return True if `document` has been put, though perhaps not completed."""
+        return False
+
+
+class CalDavStore(Store["CalDav"]):
+    async def put(self, ref: str, stored: Stored, document: str) -> None:
         headers = {"If-Match": stored.version or "*"} if stored.document else {"If-None-Match": "*"}
         headers["Content-Type"] = "text/calendar; charset=utf-8"
         method = "PUT" if document else "DELETE"
         _check(
-            await self._server.request(method, URL(ref, encoded=True), headers, document), method
+            await self.calendar.request(method, URL(ref, encoded=True), headers, document), method
         )
 
-    async def complete(self, document: str) -> None:
-        """Nothing to do: one request stores a series with its exceptions."""
 
-    async def remove_left_over(self, ref: str) -> None:
-        """Nothing to do, as for `complete`."""
-
-    def is_partly(self, stored: Stored, document: str) -> bool:
-        return False
-
-
-class GoogleStore:
-    def __init__(self, api: "Google", wish: Wish, settings: Settings, *, notify: bool) -> None:
-        self._api, self._wish, self._zone, self._notify = api, wish, settings.timezone, notify
-
+class GoogleStore(Store["Google"]):
     async def put(self, ref: str, stored: Stored, document: str) -> None:
-        """Store an event without its exceptions. An empty document deletes it."""
-        params = {"sendUpdates": "all" if self._notify else "none"}
+        params = {"sendUpdates": "all" if self.notify else "none"}
         if not document:
-            answer = await self._api.request("DELETE", ref, stored.version, params=params)
+            answer = await self.calendar.request("DELETE", ref, stored.version, params=params)
             return _check(answer, "DELETE")
-        item = self._api.body(document)
+        item = self.calendar.body(document)
         # Otherwise a copy would lose its meeting link and files.
         params |= {"conferenceDataVersion": "1"} if "conferenceData" in item else {}
         params |= {"supportsAttachments": "true"} if "attachments" in item else {}
         # Google keeps a deleted event as cancelled, so Undo is an update too.
         method, path = ("PUT", ref) if stored.version else ("POST", "")
-        answer = await self._api.request(method, path, stored.version, params=params, json=item)
+        answer = await self.calendar.request(method, path, stored.version, params=params, json=item)
         return _check(answer, method)
 
     async def complete(self, document: str) -> None:
-        """Store the exceptions of a series that has been put."""
         for each in json.loads(document).get(EXCEPTIONS, ()):
             wanted = json.dumps(each) if is_on(each) else ""
-            stored = await self._api.fetch(each["id"])
-            if not self._api.is_alike(stored.document, wanted, self._wish):
+            stored = await self.calendar.fetch(each["id"])
+            if not self.calendar.is_alike(stored.document, wanted, self.wish):
                 await self.put(each["id"], stored, wanted)
 
     async def remove_left_over(self, ref: str) -> None:
-        """Delete the exceptions that lie beyond the new end of a series."""
-        document = (await self._api.fetch(ref)).document
-        for each in google_edits.left_over(document, self._wish, self._zone):
+        document = (await self.calendar.fetch(ref)).document
+        for each in google_edits.left_over(document, self.wish, self.zone):
             await self.put(each["id"], Stored(version=each["etag"]), "")
 
     def is_partly(self, stored: Stored, document: str) -> bool:
-        """Whether `document` has been put, though perhaps not completed."""
-        return self._api.is_alike(stored.document, document, self._wish)
+        return self.calendar.is_alike(stored.document, document, self.wish)
 
 
-Store = CalDavStore | GoogleStore
-
-
-def store_for(source: Editable, wish: Wish, settings: Settings, *, notify: bool) -> Store:
-    if source.key == "google":
-        return GoogleStore(cast("Google", source), wish, settings, notify=notify)
-    return CalDavStore(cast("CalDav", source))
+STORES: dict[str, type[Store[Any]]] = {"caldav": CalDavStore, "google": GoogleStore}
+"""By the key of their reading side."""
 
 
 def _check(answer: Response, method: str) -> None:
