@@ -55,7 +55,7 @@ async def ask(
     run = Run(core, run_id)
     outcome: str | None = "interrupted"
     try:
-        one_step = Agent(context=lambda tx, run, share: context, tools=(), step_limit=1)
+        one_step = Agent(context=lambda tx, run, share: context, step_limit=1)
         ending = await loop.work(run, one_step)
         if can_wait and isinstance(ending, ModelFailure):
             with run.write() as tx:

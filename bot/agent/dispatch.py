@@ -76,6 +76,7 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
                 outside=reading.outside,
                 handles=reading.handles,
                 pictures=reading.pictures,
+                scan_for_orders=tool.scan_for_orders,
             )
     return None
 

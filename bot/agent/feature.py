@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.handlers import ButtonHandler
+from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
+from bot.agent.tool import FoundTools, Tool
 from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
 from config.core import Core, Row, Tx
@@ -26,6 +28,12 @@ class Command:
 
 @dataclass(frozen=True)
 class Feature:
+    tools: Sequence[Tool] = ()
+    """Each says when it is offered, and to which agents."""
+    found_tools: FoundTools | None = None
+    """Tools that are known only at run time."""
+    prompt: Callable[[PromptState], PromptPart] | None = None
+    """Returns what it adds to the prompt of each step of a turn."""
     commands: Sequence[Command] = ()
     buttons: Sequence[ButtonHandler] = ()
     duties: Sequence[Duty | CatchUp] = ()

@@ -28,29 +28,19 @@ from guard.screening import presentable
 class Context:
     entries: Sequence[Entry]
     tainted: bool
-    more_tools: Sequence[Tool] = ()
-    """Those of the agent's tools on demand that the model is told of in this step."""
+    tools: Sequence[Tool] = ()
+    """Those of the agent's tools that the model is told of in this step."""
     private: bool = True
     """It holds something of the owner's, which outside text could have the model give away."""
-
-
-@dataclass(frozen=True)
-class Offer:
-    """What a source of tools on demand adds to a prompt."""
-
-    tools: Sequence[Tool] = ()
-    note: str = ""
-    """For the system prompt, so it should seldom change."""
 
 
 @dataclass(frozen=True)
 class Agent:
     context: Callable[[Tx, Row, float], Context]
     """Builds a run's prompt, using the given share of the usual room for history."""
-    tools: Sequence[Tool]
     step_limit: int
-    on_demand: Callable[[Tx], Sequence[Tool]] = lambda tx: ()
-    """They work at any time, but are described to the model only once it may want them."""
+    tools: Callable[[Tx], Sequence[Tool]] = lambda tx: ()
+    """Returns all that it may call."""
     before_step: Callable[[Tx, Row], object] = lambda tx, run: None
     drop_history: Callable[[Tx, Row], object] = lambda tx, run: None
     """Called when the provider accepts a run only without what came before it."""
@@ -147,11 +137,11 @@ def _summing_up(agent: Agent) -> Agent:
 
 async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) -> Ending | None:
     with run.core.read() as tx:
-        tools = (*agent.tools, *agent.on_demand(tx))
+        tools = agent.tools(tx)
     clean_step = None
     if agent.clean_context:
         # New input waits for the next ordinary step, and the history is not this step's to drop.
-        clean = Agent(agent.clean_context, agent.tools, agent.step_limit)
+        clean = Agent(agent.clean_context, agent.step_limit)
         clean_step = partial(_decide, run, clean, clean=True)
     ending = await acting.next_call(run, steps, tools, deadline, clean_step)
     return Halted.REPEAT if isinstance(ending, acting.GoesInCircles) else ending
@@ -172,7 +162,7 @@ async def _decide(
         prompt = form.of(context.entries)
         shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
         if shape != refused:  # Or there was no history to leave out.
-            result = await _complete(run, agent, row, context, form)
+            result = await _complete(run, row, context, form)
         if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):
             break
         form, refused = simpler, shape
@@ -187,7 +177,7 @@ async def _decide(
     if form.history_rejected:  # The provider may only have recovered. A rejection costs nothing.
         with run.write() as tx:
             whole = agent.context(tx, row, 1)
-        again = await _complete(run, agent, row, whole, form)
+        again = await _complete(run, row, whole, form)
         if isinstance(again, Completion):
             result, context = again, whole
         drops_history = _is_rejected(again)
@@ -211,11 +201,9 @@ async def _decide(
     return None
 
 
-async def _complete(
-    run: Run, agent: Agent, row: Row, context: Context, form: Form
-) -> gateway.Result:
-    settings, offered = run.core.settings, (*agent.tools, *context.more_tools)
-    schemas = [tool.schema for tool in offered if tool.needs(settings)]
+async def _complete(run: Run, row: Row, context: Context, form: Form) -> gateway.Result:
+    settings = run.core.settings
+    schemas = [tool.schema for tool in context.tools if tool.needs(settings)]
     return await gateway.complete(run, settings, Tier(row.tier), form.of(context.entries), schemas)
 
 

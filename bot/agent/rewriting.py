@@ -5,9 +5,20 @@ import re
 from bot.agent.inputs import is_reserved_tag
 from bot.agent.tool import Call
 from config.errors import UserError
+from config.i18n import _
+from config.text import storable
 from guard import secrets
 
+LONGEST_TEXT = 50_000
 _SWAPPED = re.compile("‹(?=([^<>‹›]*+)(?!›))")
+
+
+def checked_text(text: str) -> str:
+    """Return a card's text with plain line ends. Raises UserError if it is empty or too long."""
+    text = storable(text).strip()
+    if not 0 < len(text) <= LONGEST_TEXT:
+        raise UserError(_("The text must have 1 to {count} characters.").format(count=LONGEST_TEXT))
+    return "\n".join(text.splitlines())
 
 
 def with_brackets(text: str, before: str | None) -> str:

@@ -3,10 +3,11 @@
 import inspect
 import json
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from enum import Enum, StrEnum, auto
+from enum import Enum, Flag, StrEnum, auto
+from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, create_model
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 from bot.agent import transcript
 from bot.agent.handles import Handle, is_made_of, own_words
 from bot.agent.models.prompt import ToolCall
+from bot.agent.prompt_hook import PromptState
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
 from bot.readers import planted
@@ -83,7 +85,7 @@ def call_key(message_id: int, index: int) -> str:
     return f"call:{message_id}:{index}"
 
 
-def _any_call(other: object) -> bool:
+def always(anything: object) -> bool:
     return True
 
 
@@ -117,7 +119,7 @@ class Call:
         title: str,
         details: str = "",
         *,
-        same: Callable[[Any], object] = _any_call,
+        same: Callable[[Any], object] = always,
         keep: Sequence[str] = (),
         may_quote: Sequence[str] = (),
     ) -> None:
@@ -135,7 +137,7 @@ class Call:
         if self.tainted and self.private and not self.stands_for:
             raise Unconfirmed(NeedsTap(title, details), same, keep, may_quote)
 
-    def prefer_clean(self, *, same: Callable[[Any], object] = _any_call) -> None:
+    def prefer_clean(self, *, same: Callable[[Any], object] = always) -> None:
         """Take the symmetry test. A call that fails it goes on, tainted, without a card."""
         if self.tainted and not (self.tested or self.stands_for):
             raise Unconfirmed(None, same)
@@ -210,13 +212,13 @@ class Call:
         outside: bool = False,
         handles: Sequence[Handle] = (),
         pictures: Sequence[int] = (),
+        scan_for_orders: bool = True,
     ) -> None:
+        """Store what the model is told, with a receipt."""
         result_id = self.add_result(tx, text, outside=outside, handles=handles, pictures=pictures)
         for picture in pictures:
             tx.derive(f"file:{picture}", f"message:{result_id}")
-        # Mail is looked at more closely elsewhere, and a skill is meant to give instructions.
-        looked_at = self.tool in ("read_mail", "search_mail", "use_skill", "recall")
-        if outside and not looked_at and planted.gives_orders(_FENCE.sub("", text)):
+        if outside and scan_for_orders and planted.gives_orders(_FENCE.sub("", text)):
             audit.record(tx, "guard", "planted_instruction", f"message:{result_id}", self.tool)
         tx.insert(
             tool_calls,
@@ -236,19 +238,65 @@ A UserError that it raises goes back to the model as an error.
 """
 
 
-@dataclass(frozen=True)
-class Tool:
-    name: str
+class Agents(Flag):
+    """Who may call a tool."""
+
+    CHAT = auto()
+    """Ivy in a turn."""
+    ROUTINE = auto()
+    """Ivy on a routine, with the owner away."""
+    SPECIALIST = auto()
+    """An agent on a task, if it has the right of that name."""
+    ALL = CHAT | ROUTINE | SPECIALIST
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolOptions:
+    """The arguments of `@tool`."""
+
     risk: Risk
+    agents: Agents = Agents.CHAT
+    needs: Callable[[Settings], object] = always
+    """Without these settings the tool is neither described nor callable."""
+    offered: Callable[[PromptState], object] = always
+    """When a prompt describes it. It can be called at any time."""
+    topic: str = ""
+    """It is rarely needed: `more_tools` lists it under these words, and loads it."""
+    reads_file: Callable[[Mapping[str, Any]], object] = lambda arguments: False
+    """A call with these arguments lists or reads a file."""
+    reruns: bool = False
+    """The same call may make sense again after any other, as running tests does."""
+    fades: bool = True
+    """A long, old result may be left out of the prompt, since calling again does no harm."""
+    scan_for_orders: bool = True
+    """Orders in its results are audited. Off if it checks them itself, or is meant to instruct."""
+
+    def __call__(self, function: Function) -> "Tool":
+        _call, *parameters = inspect.signature(function).parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default)
+            for each in parameters
+        }
+        name, config = function.__name__, ConfigDict(extra="forbid", allow_inf_nan=False)
+        arguments = create_model(name, __config__=config, **fields)
+        described = {
+            "name": name,
+            "description": " ".join((function.__doc__ or "").split()),
+            "parameters": _lean(arguments.model_json_schema()),
+        }
+        schema = {"type": "function", "function": described}
+        return Tool(name, function, arguments, schema, **vars(self))
+
+
+tool = ToolOptions
+
+
+@dataclass(frozen=True)
+class Tool(ToolOptions):
+    name: str
     function: Function
     arguments: type[BaseModel]
     schema: dict[str, Any]
-    needs: Callable[[Settings], object]
-    """Only connected tools are offered."""
-    reruns: bool = False
-    """The same call may make sense again after any other, as running tests does."""
-    outside: bool = False
-    """Its description is outside text, so no clean step is told of it."""
 
     def parse(self, request: ToolCall) -> BaseModel:
         """Validate the arguments. Null in an optional one means that it is left out."""
@@ -260,26 +308,22 @@ class Tool:
         return self.arguments.model_validate_json(text)
 
 
-def tool(
-    *, risk: Risk, needs: Callable[[Settings], object] = lambda settings: True, reruns: bool = False
-) -> Callable[[Function], Tool]:
-    def declare(function: Function) -> Tool:
-        _call, *parameters = inspect.signature(function).parameters.values()
-        fields: dict[str, Any] = {
-            each.name: (each.annotation, ... if each.default is each.empty else each.default)
-            for each in parameters
-        }
-        config = ConfigDict(extra="forbid", allow_inf_nan=False)
-        arguments = create_model(function.__name__, __config__=config, **fields)
-        schema = {
-            "name": function.__name__,
-            "description": " ".join((function.__doc__ or "").split()),
-            "parameters": _lean(arguments.model_json_schema()),
-        }
-        wrapped = {"type": "function", "function": schema}
-        return Tool(function.__name__, risk, function, arguments, wrapped, needs, reruns)
+@dataclass(frozen=True)
+class FoundTools:
+    """Tools for the chat that are known only at run time, such as those of a server."""
 
-    return declare
+    usable: Callable[[Tx], Sequence[Tool]]
+    described: Callable[[PromptState], Sequence[Tool]]
+
+
+def tools_in(*modules: ModuleType) -> list[Tool]:
+    """Return the tools that these modules define."""
+    return [
+        each
+        for module in modules
+        for each in vars(module).values()
+        if isinstance(each, Tool) and each.function.__module__ == module.__name__
+    ]
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,10 @@
 
 from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
-from bot.memory import handovers, ratings
+from bot.agent.tool import tools_in
+from bot.memory import handovers, ratings, tools
 from bot.memory.forgetting import retention
+from bot.memory.forgetting import tools as forgetting_tools
 from bot.memory.records import RECORDS
 from bot.memory.search import index
 from bot.memory.upkeep import contradictions, handover, job, timing
@@ -12,6 +14,7 @@ from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    tools=tools_in(tools, forgetting_tools),
     buttons=[
         ButtonHandler("rate", ratings.tap, noted=False),
         ButtonHandler("settle", contradictions.tap),

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from bot.agent.cards import changes
 from bot.agent.handles import Handle
 from bot.agent.runs import MAIN_AGENT
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.memory import entries, learning, likeness, lines, owner, supplies
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import Kind, Lifetime, State, Trust
@@ -89,7 +89,7 @@ async def remember(
     return None
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, agents=Agents.CHAT | Agents.ROUTINE, scan_for_orders=False)
 async def recall(call: Call, query: str) -> Reading:
     """Search memory and past conversation, or read entries: "#12 #15"."""
     with call.run.core.read() as tx:
@@ -187,6 +187,3 @@ def _announce(tx: Tx, call: Call, kept: Kept) -> None:
     undo = RestoreMemories(before=tuple(before), after=after)
     changes.announce(tx, call.key, text, undo, call.channel, sources, outside=outside)
     call.shown(tx, lines.entry(tx, entry))
-
-
-TOOLS = (remember, recall)

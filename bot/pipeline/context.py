@@ -4,11 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.agent import clean_view, pictures, transcript
+from bot.agent import clean_view, pictures, toolbox, transcript
+from bot.agent.feature import features
 from bot.agent.handles import own_words
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.loop import Context
 from bot.agent.models.prompt import Entry
+from bot.agent.prompt_hook import PromptState
 from bot.agent.runs import Run
 from bot.agent.transcript import Block, Role
 from bot.features.team import tasks
@@ -16,7 +18,7 @@ from bot.memory import primer, supplies
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, fading, finished, queue, situation, toolbox
+from bot.pipeline import conversation, fading, finished, queue, situation
 from config.core import Row, Tx
 from config.errors import UserError
 from config.home import IDENTITY_FILES
@@ -78,12 +80,14 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     in_memory = recent.before.outside or recent.since.outside or fitting.outside
     tainted = any(block.outside for block in in_view) or summary_is_outside or in_memory
     state = situation.describe(tx, earlier, own, open_tasks, recent.handed_over, tainted=tainted)
-    offer = toolbox.offer(tx, in_view, open_tasks)
+    given = PromptState(tx, earlier, own)
 
-    entries = [Entry("system", _system(tx, offer.note, standing.text), ends_prefix=True)]
+    entries = [Entry("system", _system(given, standing.text), ends_prefix=True)]
     if settled := _lines(summary, _as_memory(recent.before.text, state.settled)):
         entries.append(Entry("user", settled))
-    entries += _entries(tx, fading.faded(earlier, own[0]), run.id, None, _still_in_view(tx, latest))
+    entries += _entries(
+        tx, fading.faded(tx, earlier, own[0]), run.id, None, _still_in_view(tx, latest)
+    )
     if entries[1:] and entries[1].role != "user":  # Some providers want the owner to speak first.
         entries.insert(1, Entry("user", "[Earlier messages are left out.]"))
     entries[-1] = replace(entries[-1], ends_prefix=True)
@@ -92,7 +96,7 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     memory = _as_memory(recent.since.text, fitting.text)
     entries += [replace(first, text=_lines(memory, state.now, first.text)), *rest]
 
-    return Context(entries, tainted, offer.tools)
+    return Context(entries, tainted, toolbox.described_in_chat(given))
 
 
 def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
@@ -104,13 +108,13 @@ def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Contex
         searched = Searched(finding.by_words(tx, query), own[-1].head.id)
     standing, recent, fitting = _primers(tx, run, own, searched)
     state = situation.without_outside_text(tx, earlier, own, open_tasks)
-    offer = toolbox.offer(tx, (*earlier, *own), open_tasks)
+    given = PromptState(tx, earlier, own, clean=True)
     summary, summary_is_outside = _summary(tx)
     known = (part.text for part in (recent.before, recent.since, fitting) if not part.outside)
     lead = _lines("" if summary_is_outside else summary, _as_memory(*known), state)
-    system = Entry("system", _system(tx, offer.note, standing.text), ends_prefix=True)
+    system = Entry("system", _system(given, standing.text), ends_prefix=True)
     entries = [system, *clean_view.entries(tx, earlier, own, lead)]
-    return Context(entries, False, toolbox.for_clean_step(tx, offer, own))
+    return Context(entries, False, toolbox.described_in_chat(given))
 
 
 def _in_view(tx: Tx, run: Row, share: float) -> tuple[Sequence[Block], Sequence[Block]]:
@@ -119,7 +123,10 @@ def _in_view(tx: Tx, run: Row, share: float) -> tuple[Sequence[Block], Sequence[
     return transcript.newest(others, int(conversation.ROOM * share)), transcript.of_run(tx, run.id)
 
 
-def _system(tx: Tx, note: str, standing: str) -> str:
+def _system(state: PromptState, standing: str) -> str:
+    tx = state.tx
+    parts = (each.prompt(state) for each in features(tx) if each.prompt)
+    note = "".join(f"\n{part.rule}" for part in parts if part.rule)
     who = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
     text = f"{who}\n\n{_RULES.format(language=owners_language(tx))}{note}"
     if standing:

@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, select
 from bot.agent.cards import board
 from bot.agent.tool import SHOWN, CallOutcome
 from bot.memory import lines
+from bot.memory.tools import remember
 from config.core import Row, Tx
 from config.tables import approvals, messages, summaries, tool_calls
 from guard.approvals import Stage
@@ -23,7 +24,7 @@ _START = select(func.max(summaries.c.up_to)).where(
 _CHANGES = (
     select(tool_calls.c.key, messages.c.at, messages.c.text, messages.c.outside)
     .join_from(tool_calls, messages)
-    .where(tool_calls.c.outcome == CallOutcome.CHANGED, tool_calls.c.tool != "remember")
+    .where(tool_calls.c.outcome == CallOutcome.CHANGED, tool_calls.c.tool != remember.name)
     .where(messages.c.parent_id.between(bindparam("start"), bindparam("end")))
     .where(tool_calls.c.at > bindparam("since"), messages.c.in_chat.is_(True))
     .order_by(messages.c.parent_id.desc(), messages.c.id.desc())

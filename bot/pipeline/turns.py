@@ -8,12 +8,12 @@ from functools import partial
 from sqlalchemy import select
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import loop, outages, runs
+from bot.agent import loop, outages, runs, toolbox
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
 from bot.features.reminders import remind
-from bot.pipeline import commands, context, conversation, honesty, queue, replies, reports, toolbox
+from bot.pipeline import commands, context, conversation, honesty, queue, replies, reports
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -54,8 +54,7 @@ async def _turn(run: Run) -> None:
     ivy = Agent(
         context=partial(context.for_turn, searched),
         clean_context=partial(context.for_clean_step, searched),
-        tools=toolbox.TOOLS,
-        on_demand=toolbox.on_demand,
+        tools=toolbox.callable_in_chat,
         step_limit=STEP_LIMIT,
         most_dollars=run.core.settings.budget_daily * _SHARE_OF_A_DAY,
         last_step=_LAST_STEP,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from bot.agent.feature import Feature
 from bot.agent.tool import Reading, Risk, tool
-from bot.pipeline import toolbox
 from tests.support import files, invoices
 from tests.support.caldav import Radicale, vevent
 from tests.support.mail import letter
@@ -374,7 +374,7 @@ async def test_dispatch_holds_an_outward_tool_for_a_tap_and_refuses_a_forbidden_
         ran.append("paid")
 
     tools = tool(risk=Risk.OUTWARD)(publish), tool(risk=Risk.FORBIDDEN)(pay)
-    monkeypatch.setattr(toolbox, "TOOLS", tools)
+    monkeypatch.setattr(ivy.core, "features", [*ivy.core.features, Feature(tools=tools)])
     model.will_call_all(("publish", {"text": "Hello"}), ("pay", {}))
 
     card, _reply = await ivy.say("go")

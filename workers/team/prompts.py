@@ -4,18 +4,18 @@ None of them is given the identity files, the conversation or personal memory. O
 routine, has her identity and her memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.agent import clean_view, pictures, transcript
+from bot.agent import clean_view, pictures, toolbox, transcript
 from bot.agent.inputs import as_outside
-from bot.agent.loop import Agent, Context, Offer
+from bot.agent.loop import Agent, Context
 from bot.agent.models.prompt import Entry
+from bot.agent.prompt_hook import PromptState
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
-from bot.features.files import sums
 from bot.features.skills import tools as skills
-from bot.features.team import folder, privacy, sandbox, specialist_tools, tasks
+from bot.features.team import folder, privacy, sandbox, tasks
 from bot.features.team.agents import IVY_AT_WORK, Profile
 from bot.memory import primer, supplies
 from bot.memory.supplies import How
@@ -47,20 +47,27 @@ files given to you, only the requests that the brief itself asks for are made.""
 
 def specialist(task: Row) -> Agent:
     profile = Profile(**task.specialist)
-    tools = [*specialist_tools.granted(profile), specialist_tools.ask_owner]
-    rules = _SPECIALIST
-    if task.agent == IVY_AT_WORK:
-        tools, rules = [*specialist_tools.granted(profile), *ivy.tools()], ivy.RULES
-    if "run_command" in profile.tools and sandbox.missing():
-        tools = [tool for tool in tools if tool.name != "run_command"]
+    is_ivy = task.agent == IVY_AT_WORK
+    rules = ivy.RULES if is_ivy else _SPECIALIST
+    rights = {*profile.tools, *([] if is_ivy else ["ask_owner"])} - {"use_skill"}
+    if "run_command" in rights and sandbox.missing():
+        rights.remove("run_command")
         rules += "\n- You cannot run code here. Say that your code is untested."
-    return _Prompts(task, profile, rules).agent(tools)
+
+    def tools(tx: Tx) -> list[Tool]:
+        return [*toolbox.granted(tx, rights), *(ivy.tools(tx) if is_ivy else ())]
+
+    return _Prompts(task, profile, rules, tools).agent()
 
 
 def reviewer(task: Row) -> Agent:
     profile = Profile(**task.reviewer)
-    reading = [t for t in specialist_tools.granted(profile) if t.risk is Risk.READ]
-    return _Prompts(task, profile, _REVIEWER).agent(reading)
+
+    def tools(tx: Tx) -> list[Tool]:
+        granted = toolbox.granted(tx, set(profile.tools) - {"use_skill"})
+        return [each for each in granted if each.risk is Risk.READ]
+
+    return _Prompts(task, profile, _REVIEWER, tools).agent()
 
 
 @dataclass(frozen=True)
@@ -68,22 +75,26 @@ class _Prompts:
     task: Row
     profile: Profile
     rules: str
+    tools: Callable[[Tx], Sequence[Tool]]
+    """Returns those that every step is told of."""
 
-    def agent(self, tools: Sequence[Tool]) -> Agent:
-        agent = Agent(self._context, tools, self.profile.steps, clean_context=self._clean_context)
-        return replace(agent, on_demand=self._on_demand)
+    def agent(self) -> Agent:
+        return Agent(
+            self._context,
+            self.profile.steps,
+            tools=lambda tx: [*self.tools(tx), *self._on_demand(tx)],
+            clean_context=self._clean_context,
+        )
 
     @property
     def _is_skilled(self) -> bool:
         return "use_skill" in self.profile.tools and self.profile.name == self.task.agent
 
     def _on_demand(self, tx: Tx) -> list[Tool]:
-        return [*(skills.every_tool(tx) if self._is_skilled else ()), *self._for_given_files(tx)]
-
-    def _for_given_files(self, tx: Tx) -> list[Tool]:
-        """Whoever may read files may make sums over them."""
-        can_read = "read_file" in self.profile.tools and folder.was_given_files(tx, self.task)
-        return [sums.sum_file] if can_read else []
+        rights = ["use_skill", "run_skill"] if self._is_skilled else []
+        if "read_file" in self.profile.tools and folder.was_given_files(tx, self.task):
+            rights.append("sum_file")
+        return toolbox.granted(tx, rights)
 
     def _context(self, tx: Tx, run: Row, share: float) -> Context:
         task, profile = self.task, self.profile
@@ -91,8 +102,9 @@ class _Prompts:
         blocks = transcript.of_run(tx, run.id) if is_review else tasks.steps_of(tx, task)
         lessons = self._lessons(tx)
         supplies.record(tx, run.id, lessons.refs, How.PRIMED)
-        offer = skills.offer(tx, blocks) if self._is_skilled else Offer()
-        entries = [self._system(tx, offer.note, lessons.text, self._files(tx))]
+        state = PromptState(tx, (), blocks)
+        on_skills = skills.prompt(state).rule if self._is_skilled else ""
+        entries = [self._system(tx, on_skills, lessons.text, self._files(tx))]
         # The brief, the findings and the latest step always stay in view.
         newest = {b.head.id for b in (*transcript.newest(blocks, int(_ROOM * share)), blocks[-1])}
         in_view = pictures.newest(blocks, pictures.MOST_IN_A_RUN)
@@ -101,7 +113,7 @@ class _Prompts:
                 entries += pictures.added(tx, block.entries(run.id), block, run.id, in_view)
         entries[-1] = replace(entries[-1], ends_prefix=True)
         tainted = task.outside or lessons.outside or any(block.outside for block in blocks)
-        tools = [*offer.tools, *self._for_given_files(tx)]
+        tools = [*self.tools(tx), *toolbox.described(state, self._on_demand(tx))]
         return Context(entries, tainted, tools, privacy.holds_private_data(tx, task))
 
     def _clean_context(self, tx: Tx, run: Row, share: float) -> Context:
@@ -115,7 +127,8 @@ class _Prompts:
         steps = [block for block in own if block.calls and not block.head.outside]
         lessons = self._lessons(tx)
         system = self._system(tx, "" if lessons.outside else lessons.text)
-        return Context([system, *clean_view.entries(tx, (), [request, *steps])], tainted=False)
+        entries = [system, *clean_view.entries(tx, (), [request, *steps])]
+        return Context(entries, False, self.tools(tx))
 
     def _system(self, tx: Tx, *notes: str) -> Entry:
         rules = self.rules.format(steps=self.profile.steps)

@@ -1,7 +1,8 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.alerts import followup_job, inbox, inbox_job, overdue
+from bot.agent.tool import tools_in
+from bot.features.alerts import followup_job, inbox, inbox_job, overdue, tools
 from bot.features.alerts.records import RECORDS
 from bot.scheduler import passes
 from bot.scheduler.duty import Duty, every, heartbeat
@@ -9,6 +10,7 @@ from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    tools=tools_in(tools),
     jobs=[
         JobType("inbox", inbox_job.make, lambda: _("Mail check")),
         JobType("followups", followup_job.make, lambda: _("Follow-ups")),

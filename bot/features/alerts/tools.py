@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.agent import actions
-from bot.agent.tool import Call, Risk, Tool, tool
+from bot.agent.tool import Call, Risk, tool
 from bot.features.alerts import followups, matching, urgency
 from bot.features.alerts.writes import CancelFollowup, RemoveUrgencyRule
 from bot.features.mail.connection import look
@@ -18,7 +18,7 @@ from config.i18n import _, moment
 _BY = re.compile(r"^\s*(?:by|until|bis(?: zum)?) ", re.IGNORECASE)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="urgency rules")
 async def set_urgency_rule(
     call: Call, sender: str = "", words: str = "", about: str = "", at_night: bool = False
 ) -> None:
@@ -36,7 +36,7 @@ async def set_urgency_rule(
         actions.announce(tx, call, text.strip(), undo, ref, outside=rule.outside)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="follow-ups")
 async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: MailId = "") -> None:
     """Tell the owner if no mail from who (address or name) has come by then (as set_reminder's
     at). To await one answer only: mail_id of the mail to be answered, or its subject."""
@@ -67,6 +67,3 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
             text += "\n" + _("No mailbox is connected, so I can only remind you to look yourself.")
         undo = CancelFollowup(followup_id=made.id)
         actions.announce(tx, call, text, undo, f"followup:{made.id}", outside=made.outside)
-
-
-RARE_TOOLS: tuple[Tool, ...] = (set_urgency_rule, follow_up)

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from bot.agent import actions
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.calendar import agenda, listing, moves, new_times, plans, sources, times
 from bot.features.calendar.protocols import Editable, Source
 from bot.features.calendar.sources import connected, has_account, has_any
@@ -27,7 +27,7 @@ from guard.payloads import Message, fingerprint
 _LONGEST_LINE, _LONGEST_NOTES, _MOST_GUESTS = 200, 4000, 50
 
 
-@tool(risk=Risk.READ, needs=has_any)
+@tool(risk=Risk.READ, needs=has_any, agents=Agents.ALL)
 async def list_events(call: Call, start: str = "", end: str = "") -> Reading:
     """The agenda, up to 100 events. Times: ISO or words ("friday 15:00", "next week"); do no date
     arithmetic. An end day is included."""
@@ -35,7 +35,7 @@ async def list_events(call: Call, start: str = "", end: str = "") -> Reading:
     return listing.events(await _read(call, span), span)
 
 
-@tool(risk=Risk.READ, needs=has_any)
+@tool(risk=Risk.READ, needs=has_any, agents=Agents.CHAT | Agents.ROUTINE)
 async def free_slots(call: Call, start: str = "", end: str = "", minutes: int = 30) -> Reading:
     """Free gaps of at least `minutes`, in working hours unless times are given."""
     now, hours = _now(call), call.run.core.settings.working_hours
@@ -285,6 +285,3 @@ def _hand_over(call: Call, plan: plans.Plan) -> None:
         message = Message(text=text, file_id=file_id, recorded=True, outside=outside)
         call.tell(tx, message, f"file:{file_id}")
         replace(call, tainted=outside).shown(tx, f"Handed over as an .ics file, not added: {text}")
-
-
-TOOLS: tuple[Tool, ...] = (list_events, free_slots, create_event, change_event, cancel_event)

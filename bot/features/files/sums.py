@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from bot.agent import workspace
+from bot.agent import toolbox, workspace
 from bot.agent.inputs import as_outside
 from bot.agent.paging import Words
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.features.files import handles
 from bot.features.team import folder, tasks
 from bot.readers import planted
@@ -35,7 +35,12 @@ def _described(function: Any) -> Any:
     return function
 
 
-@tool(risk=Risk.READ)
+@tool(
+    risk=Risk.READ,
+    offered=toolbox.with_a_file,
+    agents=Agents.CHAT | Agents.ROUTINE,
+    reads_file=always,
+)
 @_described
 async def sum_sheet(
     call: Call,
@@ -53,7 +58,7 @@ async def sum_sheet(
     return Reading(as_outside(await _answer(call, document, question)), outside=True)
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, agents=Agents.SPECIALIST)
 @_described
 async def sum_file(
     call: Call,

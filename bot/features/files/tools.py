@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from bot.agent import scans
+from bot.agent import scans, toolbox
 from bot.agent.paging import Wanted, Words, view_of
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Call, Reading, Risk, always, tool
 from bot.features.files import handles
 from bot.features.files.handles import Handle
 from bot.features.files.sums import sum_sheet
@@ -19,7 +19,7 @@ from guard.text import literal
 _TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, topic="files", offered=toolbox.with_a_file, reads_file=always)
 async def read_attachment(
     call: Call, file: Handle, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
@@ -36,7 +36,7 @@ async def read_attachment(
     return await scans.with_pictures(call, reading, named.file.content, stored=named.number)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="files")
 async def give_file(
     call: Call, file: Handle | None = None, name: str | None = None, text: str | None = None
 ) -> None:

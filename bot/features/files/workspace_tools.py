@@ -11,7 +11,7 @@ from bot.agent.handles import Handle
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.paging import Wanted, Words, page_of, view_of
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.features.files.sums import sum_sheet
 from bot.features.files.writes import PutFile
 from bot.readers import plain, planted
@@ -29,7 +29,7 @@ MOST_READ = 50
 LONGEST_TEXT = 100_000
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, topic="files", reads_file=always)
 async def list_files(call: Call, glob: str = "") -> Reading:
     """List workspace files."""
     names = await asyncio.to_thread(workspace.matching, call.run.core.home, glob)
@@ -40,7 +40,7 @@ async def list_files(call: Call, glob: str = "") -> Reading:
     return Reading(as_outside(storable("\n".join(names[:MOST_LISTED]))) + note, outside=True)
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, topic="files", agents=Agents.CHAT | Agents.ROUTINE, reads_file=always)
 async def read_files(
     call: Call, paths: list[str], page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
@@ -125,7 +125,7 @@ def _in_view(
     ]
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="files")
 async def write_file(call: Call, path: str, text: str) -> Reading | None:
     """Save a workspace text file, whole."""
     target = workspace.writable(call.run.core.home, path)
@@ -173,6 +173,3 @@ def _guard_rewriting(call: Call, path: str, text: str) -> None:
         keep=kept,
         may_quote=kept,
     )
-
-
-TOOLS: tuple[Tool, ...] = (list_files, read_files, write_file)

@@ -11,7 +11,7 @@ from bot.agent import handles
 from bot.agent.ask import ask
 from bot.agent.inputs import as_outside
 from bot.agent.loop import Answered
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.files import handles as file_handles
 from bot.features.files.handles import Handle
 from bot.features.invoices import export, folder, records, workflow
@@ -33,7 +33,7 @@ _MOST_LISTED = 50
 _PICTURES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".heic", ".heif", ".avif", ".webp")
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="invoices")
 async def file_invoice(
     call: Call,
     file: Handle | None = None,
@@ -89,7 +89,7 @@ async def file_invoice(
         return replace(call, tainted=True).shown(tx, report)  # It quotes the invoices.
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="invoices", agents=Agents.CHAT | Agents.ROUTINE)
 async def list_invoices(call: Call, year: int | None = None, csv: bool = False) -> Reading | None:
     """List filed invoices (the latest 50, with totals of all), or hand all over as CSV."""
     with call.run.write() as tx:
@@ -105,9 +105,6 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
         call.tell(tx, message, f"file:{file_id}")
         call.shown(tx, f"Handed over {name} (file {file_id}) with {len(rows)} invoices.")
     return None
-
-
-TOOLS: tuple[Tool, ...] = (file_invoice, list_invoices)
 
 
 async def _attached(call: Call, mail: str) -> list[Row]:

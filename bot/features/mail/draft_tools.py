@@ -1,4 +1,4 @@
-"""Tools that propose. None of them sends or saves: that takes the owner's tap."""
+"""The tool that drafts a mail. Only the owner's tap sends it."""
 
 import re
 from dataclasses import replace
@@ -8,8 +8,7 @@ from sqlalchemy import select
 from bot.agent import actions
 from bot.agent.cards import traces
 from bot.agent.cards.traces import Origin
-from bot.agent.rewriting import refuse_lost_secret
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.files import handles as file_handles
 from bot.features.files.handles import Handle
 from bot.features.mail import attachments, drafting, recipients, search, wording
@@ -17,7 +16,6 @@ from bot.features.mail.connection import look
 from bot.features.mail.imap.mailbox import HEADERS
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
-from bot.features.profile.writes import SaveProfile
 from bot.readers.mail.message import MailMessage
 from config.addresses import bare
 from config.core import Row, Tx
@@ -26,14 +24,14 @@ from config.tables import approvals as approvals_table
 from config.tables import files as files_table
 from guard import approvals
 from guard.approvals import UNDECIDED, Stage
-from guard.payloads import Trace, fingerprint
+from guard.payloads import Trace
 
 MOST_FILES = 10
 
 _IS_OUTSIDE = select(files_table.c.outside)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE)
 async def draft_email(
     call: Call,
     body: str,
@@ -107,17 +105,6 @@ async def draft_email(
         quoting = replace(call, tainted=call.tainted or quotes)
         actions.propose(tx, quoting, write, earlier, note, known)
     return None
-
-
-@tool(risk=Risk.LOCAL)
-async def propose_profile(call: Call, text: str) -> None:
-    """Offer a new USER.md (lasting facts the owner told you about themselves). Give the whole
-    file, keeping what still holds; their tap saves it."""
-    with call.run.write() as tx:
-        refuse_lost_secret(call, text, before := tx.home.read("USER.md"))
-        write = SaveProfile(text=drafting.checked_text(text), replaces=fingerprint(before))
-        earlier = [row for row in approvals.undecided(tx) if row.action == write.action]
-        actions.propose(tx, call, write, earlier)
 
 
 def _bare_name(text: str) -> str:

@@ -2,13 +2,13 @@
 
 import uuid
 
-from bot.features.mail.drafts import LONGEST_TEXT
+from bot.agent.rewriting import checked_text
 from bot.features.mail.outgoing import Email
 from config.addresses import bare, parse_addresses
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
-from config.text import header_text, storable
+from config.text import header_text
 
 MOST_RECIPIENTS = 50
 LONGEST_SUBJECT = 300
@@ -40,13 +40,6 @@ def new_email(settings: Settings, to: str, cc: str, subject: str, body: str) -> 
         subject=header_text(subject),
         body=checked_text(body),
     )
-
-
-def checked_text(text: str) -> str:
-    text = storable(text).strip()
-    if not 0 < len(text) <= LONGEST_TEXT:
-        raise UserError(_("The text must have 1 to {count} characters.").format(count=LONGEST_TEXT))
-    return "\n".join(text.splitlines())
 
 
 def _addresses(text: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from email.utils import quote
 
+from bot.agent.rewriting import LONGEST_TEXT
 from bot.features.mail import query, search
 from bot.features.mail.attachments import digest
 from bot.features.mail.imap.mailbox import HEADERS, WHOLE, Account, Mail, Role
@@ -19,7 +20,6 @@ from config.text import header_text
 from guard import secrets
 from guard.outcomes import Failed
 
-LONGEST_TEXT = 50_000
 _MOST_COMPARED = 500
 
 

@@ -1,6 +1,8 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.tool import tools_in
+from bot.features.mail import draft_tools, tools
 from bot.features.mail.records import RECORDS
 
-FEATURE = Feature(records=RECORDS)
+FEATURE = Feature(tools=tools_in(tools, draft_tools), records=RECORDS)

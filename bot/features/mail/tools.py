@@ -11,7 +11,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from bot.agent import actions, earlier_changes, scans
 from bot.agent.paging import Wanted, Words, view_of
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.alerts import inbox
 from bot.features.files.sums import sum_sheet
 from bot.features.files.tools import read_attachment
@@ -43,7 +43,12 @@ def _connected(settings: Settings) -> object:
     return settings.mail_imap_url
 
 
-@tool(risk=Risk.READ, needs=_connected)
+def _names_attachment(arguments: Mapping[str, Any]) -> bool:
+    """True if these arguments of `read_mail` ask for an attachment."""
+    return bool(arguments.get("attachment") or parse_attachment(str(arguments.get("id"))))
+
+
+@tool(risk=Risk.READ, needs=_connected, agents=Agents.ALL, scan_for_orders=False)
 async def search_mail(
     call: Call, query: str = "", page: int = 1, limit: int = search.USUALLY_LISTED
 ) -> Reading:
@@ -61,7 +66,13 @@ async def search_mail(
     return await look(core.settings, load)
 
 
-@tool(risk=Risk.READ, needs=_connected)
+@tool(
+    risk=Risk.READ,
+    needs=_connected,
+    agents=Agents.ALL,
+    scan_for_orders=False,
+    reads_file=_names_attachment,
+)
 async def read_mail(
     call: Call,
     id: MailId,  # noqa: A002
@@ -105,11 +116,6 @@ async def read_mail(
     )
 
 
-def names_attachment(arguments: Mapping[str, Any]) -> bool:
-    """True if these arguments of `read_mail` ask for an attachment."""
-    return bool(arguments.get("attachment") or parse_attachment(str(arguments.get("id"))))
-
-
 async def _attached(call: Call, file: LoadedFile, wanted: Wanted) -> Reading:
     text = (await parsed.document(call.run.core, *file)).text
     title = f"File: {header_text(file.name)[-80:]}\n\n"
@@ -119,7 +125,7 @@ async def _attached(call: Call, file: LoadedFile, wanted: Wanted) -> Reading:
     return await scans.with_pictures(call, reading, file.content)
 
 
-@tool(risk=Risk.READ, needs=_connected)
+@tool(risk=Risk.READ, needs=_connected, agents=Agents.CHAT | Agents.ROUTINE)
 async def find_address(call: Call, name: str) -> Reading:
     """A person's mail address, from past mail."""
     if not re.search(r"\w", name):
@@ -128,7 +134,7 @@ async def find_address(call: Call, name: str) -> Reading:
     return wording.candidates(found)
 
 
-@tool(risk=Risk.LOCAL, needs=_connected)
+@tool(risk=Risk.LOCAL, needs=_connected, agents=Agents.CHAT | Agents.ROUTINE)
 async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
     """Tidy up to 100 mails in one call. Deleting waits for the owner's tap."""
     if not 0 < len(ids) <= search.MOST_LISTED:
@@ -224,6 +230,3 @@ def _would_change(mail: Mail, action: str) -> bool:
     flagged = "flagged" in mail.flags
     changes = {"archive": mail.folder == INBOX, "flag": not flagged, "unflag": flagged}
     return changes.get(action, True)
-
-
-TOOLS: tuple[Tool, ...] = (search_mail, read_mail, find_address, change_mail)

@@ -1,10 +1,14 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.mcp import servers
+from bot.agent.tool import FoundTools, tools_in
+from bot.features.mcp import servers, tools
 from bot.features.mcp.records import RECORDS
 
 FEATURE = Feature(
+    tools=tools_in(tools),
+    found_tools=FoundTools(tools.usable, tools.described),
+    prompt=tools.prompt,
     services=[servers.keep_up],
     records=RECORDS,
 )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,7 @@ from sqlalchemy import select
 from bot.agent import runs, transcript
 from bot.agent.handles import Handle, own_words
 from bot.agent.inputs import PAGE, as_outside
-from bot.agent.loop import Offer
+from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
 from bot.features.mail import recipients
@@ -40,7 +39,7 @@ class Arguments(RootModel[dict[str, Any]]):
     """Any object. It is held against the server's schema when the tool is called."""
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, needs=lambda settings: settings.mcp.servers)
 async def find_mcp_tools(call: Call, query: str) -> None:
     """Load tools of the MCP servers, by English keywords."""
     core = call.run.core
@@ -73,25 +72,28 @@ async def find_mcp_tools(call: Call, query: str) -> None:
         call.record(tx, CallOutcome.READ, text, outside=bool(lines), handles=handles)
 
 
-def offer(tx: Tx, history: Sequence[Block]) -> Offer:
-    """`history` is what is in view."""
-    if not (configured := tx.settings.mcp.servers):
-        return Offer()
-    names = ", ".join(configured)
+def prompt(state: PromptState) -> PromptPart:
+    names = ", ".join(state.tx.settings.mcp.servers)
     if len(names) > _LONGEST_NOTE:
         names = f"{names[:_LONGEST_NOTE].rpartition(', ')[0]} and more"
-    aliases = _aliases(history)[-_OFFERED_AT_ONCE:]
+    return PromptPart(names and f"- MCP servers: {names}.")
+
+
+def described(state: PromptState) -> list[Tool]:
+    """Return the tools that the searches in view have found."""
+    tx = state.tx
+    if state.clean:  # A description is outside text.
+        return _for_clean_step(tx, state.own)
+    aliases = _aliases(state.blocks)[-_OFFERED_AT_ONCE:] if tx.settings.mcp.servers else []
     wanted = mcp_tools.c.found.is_(True), mcp_tools.c.alias.in_(aliases)
-    found = catalogue.tools(tx, *wanted) if aliases else []
-    offered = [
-        replace(_tool(row, its, sanitising.for_model(row.parameters, tx.settings)), outside=True)
-        for row, its in found
+    return [
+        _tool(row, its, sanitising.for_model(row.parameters, tx.settings))
+        for row, its in (catalogue.tools(tx, *wanted) if aliases else ())
         if its is not Class.FORBIDDEN
     ]
-    return Offer([find_mcp_tools, *offered], f"- MCP servers: {names}.")
 
 
-def for_clean_step(tx: Tx, own: Sequence[Block]) -> list[Tool]:
+def _for_clean_step(tx: Tx, own: Sequence[Block]) -> list[Tool]:
     """Return read tools by their names alone. No tainted search has a say in which.
 
     The owner has vetted a tool by classing it as read, but may never have seen its description.
@@ -108,12 +110,12 @@ def for_clean_step(tx: Tx, own: Sequence[Block]) -> list[Tool]:
     return offered
 
 
-def every_tool(tx: Tx) -> Sequence[Tool]:
-    """Whatever `offer` or `for_clean_step` might offer."""
+def usable(tx: Tx) -> Sequence[Tool]:
+    """Return whatever `described` might return."""
     if not tx.settings.mcp.servers:
         return ()
-    usable = ((row, its) for row, its in catalogue.tools(tx) if row.found or its is Class.READ)
-    return (find_mcp_tools, *(_tool(row, its, row.parameters) for row, its in usable))
+    known = ((row, its) for row, its in catalogue.tools(tx) if row.found or its is Class.READ)
+    return [_tool(row, its, row.parameters) for row, its in known]
 
 
 def _readers(tx: Tx) -> list[Row]:
@@ -137,7 +139,7 @@ def _tool(row: Row, its: Class, parameters: dict[str, Any], description: str = "
     # Like a draft, an outward call only makes a card here. The guard carries it out.
     risk = Risk.READ if its is Class.READ else Risk.LOCAL
     schema = {"type": "function", "function": function}
-    return Tool(row.alias, risk, partial(_use, row, its), Arguments, schema, lambda settings: True)
+    return Tool(row.alias, partial(_use, row, its), Arguments, schema, risk=risk)
 
 
 async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Reading | None:

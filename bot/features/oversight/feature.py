@@ -5,6 +5,7 @@ from datetime import time
 from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
 from bot.agent.task_kinds import TaskKind
+from bot.agent.tool import tools_in
 from bot.features.oversight import (
     failures,
     findings,
@@ -16,12 +17,14 @@ from bot.features.oversight import (
     staffing_job,
     supervisor,
     supervisor_job,
+    tools,
 )
 from bot.features.oversight.records import RECORDS
 from bot.scheduler.duty import Duty, daily, every, heartbeat
 from bot.scheduler.job_type import JobType
 
 FEATURE = Feature(
+    tools=tools_in(tools),
     buttons=[ButtonHandler("task", findings.tap)],
     task_kinds=[findings.KIND, TaskKind(staffing.TRIAL, teaches=False, deliver=staffing.finished)],
     jobs=[

@@ -5,10 +5,11 @@ from typing import get_args
 
 from pydantic import BaseModel, Field
 
+from bot.agent import toolbox
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.features.oversight import staffing
-from bot.features.team import agents, sandbox, specialist_tools, tasks
+from bot.features.team import agents, sandbox, tasks
 from bot.features.team.agents import Profile, Right
 from bot.features.team.tasks import Order
 from bot.features.web import search
@@ -91,7 +92,7 @@ async def _fault(core: Core, name: str) -> str:
     """Return why this tool would not work here, or "" if it does."""
     if name not in _RIGHTS:
         return _("not to be had")
-    tools = specialist_tools.granted(Profile(name="probe", role="probe", text="", tools=(name,)))
+    tools = toolbox.granted(core, [name])
     if not all(tool.needs(core.settings) for tool in tools):
         return _("not connected")
     try:

@@ -1,6 +1,6 @@
 """The tool that asks the Staffing agent for a new specialist."""
 
-from bot.agent.tool import Call, Risk, Tool, tool
+from bot.agent.tool import Call, Risk, tool
 from bot.features.oversight import base_agents, staffing
 from bot.features.team import agents
 from bot.scheduler import jobs
@@ -12,7 +12,7 @@ from guard.text import verbatim
 _LONGEST = 3000
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="hiring")
 async def hire_specialist(call: Call, description: str) -> None:
     """Have a new specialist drafted and tried out. The owner's tap hires it. It cannot read
     mail or calendar, or send anything."""
@@ -42,6 +42,3 @@ async def hire_specialist(call: Call, description: str) -> None:
         message = Message(text=text.format(amount=amount), recorded=True)
         call.tell(tx, message)
         call.shown(tx, f"{message.text} The result reaches the owner as a card.")
-
-
-RARE_TOOLS: tuple[Tool, ...] = (hire_specialist,)

@@ -1,12 +1,14 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.reminders import firing, reminders
+from bot.agent.tool import tools_in
+from bot.features.reminders import firing, reminders, tools
 from bot.features.reminders.buttons import BUTTONS
 from bot.features.reminders.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
 
 FEATURE = Feature(
+    tools=tools_in(tools),
     buttons=BUTTONS,
     duties=[
         Duty(

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from bot.agent import earlier_changes
+from bot.agent import earlier_changes, toolbox
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.reminders import reminders, snoozing
 from bot.scheduler import notation, retiming
 from bot.scheduler.rule_wording import describe
@@ -17,6 +17,7 @@ from bot.scheduler.times.phrases import NotUnderstood, Unclear, parse_move, pars
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment
+from config.tables import commitments
 from guard import rules
 from guard.text import literal
 
@@ -28,7 +29,7 @@ _FAR = timedelta(days=14)
 _TEN_YEARS_IN_MINUTES = 10 * 366 * 24 * 60
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE)
 async def set_reminder(
     call: Call,
     text: str,
@@ -61,7 +62,7 @@ async def set_reminder(
         _announce(tx, call, "Set", made, timed=True)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(commitments))
 async def change_reminder(
     call: Call,
     id: int,  # noqa: A002
@@ -110,7 +111,7 @@ async def change_reminder(
         _announce(tx, call, verb, changed, timed=schedule is not None)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(commitments))
 async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     """Cancel a reminder."""
     with call.run.write() as tx:
@@ -121,7 +122,9 @@ async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
         _announce(tx, call, "Cancelled", cancelled)
 
 
-@tool(risk=Risk.READ)
+@tool(
+    risk=Risk.READ, offered=toolbox.once_there_are(commitments), agents=Agents.CHAT | Agents.ROUTINE
+)
 async def list_reminders(call: Call) -> Reading:
     """List all coming reminders."""
     with call.run.core.read() as tx:

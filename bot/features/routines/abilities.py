@@ -1,10 +1,12 @@
 """Checks that a routine's agent has the tools that the routine needs."""
 
 import re
+from typing import get_args
 
-from bot.agent.tool import Tool
+from bot.agent import toolbox
 from bot.features.routines import files, orders
 from bot.features.routines.files import Routine
+from bot.features.team.agents import Right
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
@@ -16,7 +18,9 @@ _WRITING = {"write_file", "run_command", "make_chart", "make_image"}
 
 def check(tx: Tx, file: str, routine: Routine) -> None:
     """Raise UserError if a tool that the routine declares or names is lacking or not connected."""
-    own, known = orders.tools_of(orders.agent_for(tx.home, file, routine)), _every_tool(tx)
+    own = orders.tools_of(tx, orders.agent_for(tx, file, routine))
+    every = (*toolbox.callable_in_chat(tx), *toolbox.granted(tx, get_args(Right)))
+    known = {tool.name: tool for tool in every}
     named = _TOOL_NAME.findall(f"{routine.brief}\n{routine.results}")
     needed = [name for name in (*routine.calls, *named) if name in known]
     if routine.files and _WRITING.isdisjoint(own):
@@ -30,12 +34,3 @@ def check(tx: Tx, file: str, routine: Routine) -> None:
             continue
         names = ", ".join(own) or _("none")
         raise UserError(advice.format(path=files.path(file), tool=name, names=names))
-
-
-def _every_tool(tx: Tx) -> dict[str, Tool]:
-    # Imported late, since the tool that saves a routine is among them.
-    from bot.features.team import specialist_tools
-    from bot.pipeline import toolbox
-
-    tools = (*toolbox.TOOLS, *toolbox.on_demand(tx), *specialist_tools.GRANTABLE)
-    return {tool.name: tool for tool in tools}

@@ -1,12 +1,15 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.routines import clock, own_work
+from bot.agent.tool import tools_in
+from bot.features.routines import clock, own_work, tools
 from bot.features.routines.night import shift
+from bot.features.routines.night import tools as night_tools
 from bot.features.routines.records import RECORDS
 from bot.scheduler.duty import Duty, heartbeat
 
 FEATURE = Feature(
+    tools=tools_in(tools, night_tools),
     task_kinds=[clock.KIND, shift.KIND, own_work.KIND],
     duties=[
         Duty(clock.has_work, clock.carry_out),

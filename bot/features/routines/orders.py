@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from bot.agent.tool import NOTHING_TO_ADD
+from bot.agent import toolbox
+from bot.agent.tool import NOTHING_TO_ADD, Agents
 from bot.features.routines import files
 from bot.features.routines.files import Routine
 from bot.features.team import agents
@@ -16,26 +17,6 @@ from config.providers import Tier
 
 PURPOSE = "routine"
 
-IVYS_OWN_TOOLS = (
-    "recall",
-    "list_reminders",
-    "list_todos",
-    "list_watches",
-    "list_invoices",
-    "read_files",
-    "sum_sheet",
-    "set_reminder",
-    "add_todo",
-    "draft_email",
-    "search_mail",
-    "read_mail",
-    "change_mail",
-    "find_address",
-    "list_events",
-    "free_slots",
-    "read_page",
-    "search_web",
-)
 _IVY = Profile(
     name=IVY_AT_WORK,
     role="carries out a routine",
@@ -45,14 +26,14 @@ _IVY = Profile(
 )
 
 
-def agent_for(home: Home, file: str, routine: Routine) -> Profile:
+def agent_for(tx: Tx, file: str, routine: Routine) -> Profile:
     """Raises UserError unless the agent exists and can do what the routine declares."""
-    known = [files.IVY, *(name for name in agents.files(home) if name != agents.REVIEWER)]
+    known = [files.IVY, *(name for name in agents.files(tx.home) if name != agents.REVIEWER)]
     if routine.agent not in known:
         advice = _("{path} names an agent that does not exist. Choose from: {names}.")
         raise UserError(advice.format(path=files.path(file), names=", ".join(known)))
-    profile = _IVY if routine.agent == files.IVY else agents.load(home, routine.agent)
-    tools = tools_of(profile)
+    profile = _IVY if routine.agent == files.IVY else agents.load(tx.home, routine.agent)
+    tools = tools_of(tx, profile)
     if lacking := [name for name in routine.calls if name not in tools]:
         advice = _("{path} needs {tool}, but its agent has only these: {names}.")
         names = ", ".join(tools) or _("none")
@@ -60,18 +41,19 @@ def agent_for(home: Home, file: str, routine: Routine) -> Profile:
     return profile
 
 
-def tools_of(profile: Profile) -> tuple[str, ...]:
+def tools_of(tx: Tx, profile: Profile) -> tuple[str, ...]:
     """Return the names of the tools that this agent has on a routine."""
+    ivys_own = (each.name for each in toolbox.declared(tx, Agents.ROUTINE))
     runs_skills = {"use_skill", "run_command"} <= set(profile.tools)
     return (
         *profile.tools,
-        *(IVYS_OWN_TOOLS if profile is _IVY else ("ask_owner",)),
+        *(ivys_own if profile is _IVY else ("ask_owner",)),
         *(["run_skill"] if runs_skills else []),
     )
 
 
 def order(tx: Tx, file: str, routine: Routine, due_at: datetime) -> Order:
-    profile = agent_for(tx.home, file, routine)
+    profile = agent_for(tx, file, routine)
     is_ivy = profile is _IVY
     own = {
         "budget": routine.budget,

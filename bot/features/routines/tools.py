@@ -9,7 +9,7 @@ import yaml
 
 from bot.agent import actions
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
-from bot.agent.tool import Call, NeedsTap, Reading, Risk, Tool, tool
+from bot.agent.tool import Call, NeedsTap, Reading, Risk, tool
 from bot.features.routines import abilities, register, wording
 from bot.features.routines import files as routine_files
 from bot.features.routines.writes import PutRoutine
@@ -23,7 +23,7 @@ from guard.payloads import fingerprint
 _LONGEST_NAME = 60
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="routines")
 async def save_routine(
     call: Call,
     name: str,
@@ -94,7 +94,7 @@ async def save_routine(
     return None
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, topic="routines")
 async def list_routines(call: Call, name: str = "") -> Reading:
     """List routines, or show one. The owner pauses, runs or removes them with /routines."""
     with call.run.core.read() as tx:
@@ -143,6 +143,3 @@ def _merged(
     settings = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)
     body = "\n".join((brief.strip() or earlier).splitlines())
     return storable(f"---\n{settings}---\n{body}\n")
-
-
-RARE_TOOLS: tuple[Tool, ...] = (save_routine, list_routines)

@@ -2,10 +2,13 @@
 
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
-from bot.features.skills import building, suggestions, watching
+from bot.agent.tool import tools_in
+from bot.features.skills import building, suggestions, tools, watching
 from bot.features.skills.records import RECORDS
 
 FEATURE = Feature(
+    tools=tools_in(tools),
+    prompt=tools.prompt,
     task_kinds=[
         TaskKind(
             building.PURPOSE,

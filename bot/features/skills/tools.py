@@ -6,16 +6,15 @@ from dataclasses import replace
 
 from bot.agent import actions
 from bot.agent.inputs import PAGE, as_outside, without_reserved_tags
-from bot.agent.loop import Offer
 from bot.agent.paging import page_of
-from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
-from bot.agent.transcript import Block
+from bot.agent.prompt_hook import PromptPart, PromptState
+from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.skills import catalogue, needs, packages, running, store, suggestions, unmet_needs
 from bot.features.skills.skill_format import Skill, is_manifest, text_of
 from bot.features.team import sandbox, tasks
 from bot.features.team.sandbox import FileData
 from bot.readers import planted
-from config.core import Tx
+from config.core import Row, Tx
 from config.errors import UserError
 from config.text import storable
 from guard import audit, secrets
@@ -26,7 +25,21 @@ _MOST_NAMED = 60
 _LONGEST_WISH = 2000
 
 
-@tool(risk=Risk.READ)
+def _in_use(state: PromptState) -> Sequence[Row]:
+    return state.once(store.in_use)
+
+
+def _has_loaded_scripts(state: PromptState) -> bool:
+    return bool(_in_use(state)) and any(
+        call.name == use_skill.name and result.text.startswith(_RUNNABLE)
+        for block in state.blocks
+        for call, result in zip(block.calls, block.results, strict=False)
+    )
+
+
+@tool(
+    risk=Risk.READ, offered=_in_use, agents=Agents.CHAT | Agents.SPECIALIST, scan_for_orders=False
+)
 async def use_skill(call: Call, name: str, file: str = "", page: int = 1) -> Reading:
     """Load a skill by name, or search them by words."""
     with call.run.core.read() as tx:
@@ -48,7 +61,12 @@ async def use_skill(call: Call, name: str, file: str = "", page: int = 1) -> Rea
     return replace(reading, text=f"{without_reserved_tags(lead)}\n\n{reading.text}")
 
 
-@tool(risk=Risk.LOCAL)
+@tool(
+    risk=Risk.LOCAL,
+    offered=_has_loaded_scripts,
+    agents=Agents.CHAT | Agents.SPECIALIST,
+    fades=False,
+)
 async def run_skill(
     call: Call,
     name: str,
@@ -82,7 +100,7 @@ async def run_skill(
         call.record(tx, CallOutcome.CHANGED if new else CallOutcome.READ, text, outside=True)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="an ability you lack")
 async def propose_skill(call: Call, ability: str, details: str = "") -> None:
     """Record an ability that you lack or a job that keeps coming, and offer to have an offline
     script built. ability: a few general words, verb first. details: input, output, an example."""
@@ -106,21 +124,10 @@ async def propose_skill(call: Call, ability: str, details: str = "") -> None:
             actions.propose(tx, call, write)
 
 
-def offer(tx: Tx, history: Sequence[Block]) -> Offer:
-    """For Ivy and for a specialist with the right `use_skill`. `history` is what is in view."""
-    if not (skills := store.in_use(tx)):
-        return Offer()
-    runnable = any(
-        call.name == use_skill.name and result.text.startswith(_RUNNABLE)
-        for block in history
-        for call, result in zip(block.calls, block.results, strict=False)
-    )
-    return Offer([use_skill, run_skill] if runnable else [use_skill], catalogue.note(tuple(skills)))
-
-
-def every_tool(tx: Tx) -> Sequence[Tool]:
-    """Whatever `offer` might offer."""
-    return (use_skill, run_skill)
+def prompt(state: PromptState) -> PromptPart:
+    """Name the skills, to Ivy and to a specialist with the right `use_skill`."""
+    skills = _in_use(state)
+    return PromptPart(catalogue.note(tuple(skills)) if skills else "")
 
 
 def _may_run(tx: Tx, call: Call) -> bool:
@@ -143,7 +150,3 @@ async def _lacking(call: Call, skill: Skill) -> str:
     if not call.channel and packages.missing(home, skill.name, needs.of(skill)):
         lines.append("A worker on another machine than Ivy's never has a skill's packages.")
     return without_reserved_tags(f"\nIf this stops the job, tell the owner: {' '.join(lines)}")
-
-
-RARE_TOOLS: tuple[Tool, ...] = (propose_skill,)
-"""Ivy's alone, described once she has called `more_tools`."""

@@ -1,12 +1,24 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.team import closing, shared_settings, tasks
+from bot.agent.tool import tools_in
+from bot.features.team import (
+    closing,
+    picture_tools,
+    prompt,
+    sandbox_tool,
+    shared_settings,
+    specialist_tools,
+    tasks,
+    tools,
+)
 from bot.features.team.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType, Lane
 
 FEATURE = Feature(
+    tools=tools_in(tools, picture_tools, specialist_tools, sandbox_tool),
+    prompt=prompt.part,
     task_kinds=[tasks.WORK],
     jobs=[JobType(tasks.JOB, handler=None, lane=Lane.TASKS, awaited=True)],
     duties=[

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.agent.models import gateway
 from bot.agent.models.prompt import FailureCause, ModelFailure
-from bot.agent.tool import Call, CallOutcome, Risk, tool
+from bot.agent.tool import Agents, Call, CallOutcome, Risk, tool
 from bot.features.team import folder, tasks
 from bot.system import lazy
 from config.errors import UserError
@@ -17,7 +17,7 @@ LONGEST_PROMPT = 4000
 _SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"RIFF": ".webp"}
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, agents=Agents.SPECIALIST)
 async def make_chart(
     call: Call,
     path: str,
@@ -38,7 +38,7 @@ async def make_chart(
     _keep(call, path, png, "" if legible else " The font lacks some letters; they show as boxes.")
 
 
-@tool(risk=Risk.LOCAL, needs=lambda settings: settings.image_model)
+@tool(risk=Risk.LOCAL, needs=lambda settings: settings.image_model, agents=Agents.SPECIALIST)
 async def make_image(call: Call, path: str, prompt: str) -> None:
     """Have a picture made from text alone; you cannot see it. Each one costs money."""
     path, endpoint = folder.checked(path), call.run.core.settings.painter()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bot.agent.inputs import as_outside
-from bot.agent.tool import Call, CallOutcome, Risk, tool
+from bot.agent.tool import Agents, Call, CallOutcome, Risk, tool
 from bot.features.team import folder, sandbox, tasks
 from bot.features.team.sandbox import FileData
 from config.core import Row, Tx
@@ -11,7 +11,7 @@ from config.errors import UserError
 from config.text import storable
 
 
-@tool(risk=Risk.LOCAL, reruns=True)
+@tool(risk=Risk.LOCAL, reruns=True, agents=Agents.SPECIALIST)
 async def run_command(call: Call, command: str) -> None:
     """Run a shell command in your folder. No network; at most 2 minutes."""
     if not (command := storable(command).strip()):

@@ -6,14 +6,10 @@ from bot.agent import runs, scans
 from bot.agent.feature import kind_of
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.rewriting import refuse_lost_secret
-from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
-from bot.features.calendar import tools as calendar
+from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.files.sums import sum_file
-from bot.features.mail import tools as mail
-from bot.features.team import agents, folder, picture_tools, sandbox_tool, tasks
-from bot.features.team.agents import Profile
+from bot.features.team import agents, folder, tasks
 from bot.features.team.tasks import TaskState
-from bot.features.web import tools
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs
@@ -32,7 +28,7 @@ _MOST_LISTED = 200
 _PARSED = (".pdf", ".xls", ".doc", ".rtf", ".eml", ".mbox", ".mht", ".mhtml")
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, agents=Agents.SPECIALIST)
 async def list_files(call: Call) -> Reading:
     """List the files in your folder."""
     with call.run.core.read() as tx:
@@ -43,7 +39,7 @@ async def list_files(call: Call) -> Reading:
     return Reading(text, outside=outside)
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, agents=Agents.SPECIALIST)
 async def read_file(
     call: Call, path: str, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
@@ -62,7 +58,7 @@ async def read_file(
     return await scans.with_pictures(call, reading, content)
 
 
-@tool(risk=Risk.LOCAL, reruns=True)
+@tool(risk=Risk.LOCAL, reruns=True, agents=Agents.SPECIALIST)
 async def write_file(call: Call, path: str, text: str, append: bool = False) -> None:
     """Write a text file in your folder. Write a long one in parts, with append."""
     with call.run.write() as tx:
@@ -79,7 +75,7 @@ async def write_file(call: Call, path: str, text: str, append: bool = False) -> 
         call.record(tx, CallOutcome.CHANGED, f"Written, {len(content)} bytes.")
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, agents=Agents.SPECIALIST)
 async def ask_owner(call: Call, question: str) -> None:
     """Have Ivy ask the owner, and wait. Only where a wrong guess would waste the work, and three
     times at most."""
@@ -106,22 +102,3 @@ async def ask_owner(call: Call, question: str) -> None:
             ask(tx, task, call.key, message, sources)
         else:
             outbox.post(tx, call.key, Kind.RESULT, message, channel=task.channel, sources=sources)
-
-
-GRANTABLE = (
-    list_files,
-    read_file,
-    write_file,
-    sandbox_tool.run_command,
-    picture_tools.make_chart,
-    picture_tools.make_image,
-    tools.search_web,
-    tools.read_page,
-    mail.search_mail,
-    mail.read_mail,
-    calendar.list_events,
-)
-
-
-def granted(profile: Profile) -> list[Tool]:
-    return [each for each in GRANTABLE if each.name in profile.tools]

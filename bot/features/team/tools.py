@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.agent.feature import task_kinds
+from bot.agent.prompt_hook import PromptState
 from bot.agent.tool import Call, NeedsTap, Risk, tool
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
 from bot.features.team.agents import Profile
@@ -18,6 +19,10 @@ from guard.text import literal, verbatim
 
 LONGEST_BRIEF = 12_000
 _CLAUSE_END = re.compile(r"[.;!?]\s|\n|\b(?:deliver|done\b|liefer|ergebnis|fertig)", re.IGNORECASE)
+
+
+def _a_task_asks(state: PromptState) -> bool:
+    return any(task.question for task in state.once(tasks.open_ones))
 
 
 @tool(risk=Risk.LOCAL)
@@ -74,7 +79,7 @@ async def delegate(
                 kind.suggest(tx, task)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, offered=_a_task_asks)
 async def answer_task(call: Call, id: int, answer: str) -> None:  # noqa: A002
     """Pass the owner's answer to a task that asked."""
     with call.run.write() as tx:

@@ -1,11 +1,13 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Command, Feature
-from bot.features.todos import todos
+from bot.agent.tool import tools_in
+from bot.features.todos import todos, tools
 from bot.features.todos.records import RECORDS
 from config.i18n import _
 
 FEATURE = Feature(
+    tools=tools_in(tools),
     commands=[
         Command(
             "todos",

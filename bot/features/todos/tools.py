@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from bot.agent import actions, earlier_changes
+from bot.agent import actions, earlier_changes, toolbox
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
-from bot.agent.tool import Call, Reading, Risk, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.todos import todos
 from bot.features.todos.todos import Status
 from bot.features.todos.writes import RestoreTodos
@@ -17,7 +17,7 @@ from config.tables import todos as todos_table
 from guard.text import literal
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE)
 async def add_todo(call: Call, text: str) -> None:
     """Note an undated to-do."""
     with call.run.write() as tx:
@@ -26,7 +26,7 @@ async def add_todo(call: Call, text: str) -> None:
         _announce(tx, call, text, [], [todo], outside=todo.outside)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(todos_table))
 async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: A002
     """Tick a to-do off, or drop it undone. id: the number after #."""
     with call.run.write() as tx:
@@ -67,7 +67,9 @@ async def set_priorities(call: Call, items: list[str]) -> None:
         _announce(tx, call, text, [*before, *existing], added, outside=outside)
 
 
-@tool(risk=Risk.READ)
+@tool(
+    risk=Risk.READ, offered=toolbox.once_there_are(todos_table), agents=Agents.CHAT | Agents.ROUTINE
+)
 async def list_todos(call: Call) -> Reading:
     """List all open to-dos."""
     with call.run.core.read() as tx:

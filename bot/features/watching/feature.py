@@ -1,7 +1,8 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.features.watching import job, watches
+from bot.agent.tool import tools_in
+from bot.features.watching import job, tools, watches
 from bot.features.watching.records import RECORDS
 from bot.scheduler import passes
 from bot.scheduler.duty import Duty, heartbeat
@@ -9,6 +10,7 @@ from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    tools=tools_in(tools),
     jobs=[JobType("watch", job.make, lambda: _("Watching"))],
     duties=[Duty(watches.due, lambda tx: passes.queue(tx, "watch"), when=heartbeat(offset=1 / 4))],
     records=RECORDS,

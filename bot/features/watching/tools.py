@@ -5,7 +5,7 @@ from typing import Any
 from bot.agent import actions
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.watching import commands, predictions
 from bot.features.watching import watches as watch
 from bot.features.watching.writes import RestorePrediction, RestoreWatch
@@ -16,7 +16,7 @@ from guard.payloads import Write
 from guard.text import verbatim
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="watching")
 async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> None:
     """Follow a feed or page (hourly at most) or a search topic (6 h); news comes with briefings."""
 
@@ -37,7 +37,7 @@ async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> 
         actions.announce(tx, call, text, undo, f"watch:{row.id}", outside=row.outside)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="watching")
 async def add_prediction(call: Call, watch_id: int, statement: str, percent: int = 0) -> None:
     """Attach the owner's statement to a watch, whose news then moves its probability."""
     call.prefer_clean(same=lambda other: other.watch_id == watch_id)
@@ -49,7 +49,7 @@ async def add_prediction(call: Call, watch_id: int, statement: str, percent: int
         actions.announce(tx, call, text, undo, f"prediction:{row.id}", outside=row.outside)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="watching")
 async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) -> None:
     """Stop following, or drop only a prediction."""
     undo: Write
@@ -74,7 +74,7 @@ async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) ->
         actions.announce(tx, call, text, undo, ref, outside=row.outside)
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, topic="watching", agents=Agents.CHAT | Agents.ROUTINE)
 async def list_watches(call: Call) -> Reading:
     """List watches and predictions."""
     with call.run.core.read() as tx:
@@ -88,6 +88,3 @@ async def list_watches(call: Call) -> Reading:
             ]
     text = as_outside(listed.text) if listed.outside else listed.text
     return Reading(text, listed.outside, handles=handles)
-
-
-RARE_TOOLS: tuple[Tool, ...] = (add_watch, add_prediction, remove_watch, list_watches)

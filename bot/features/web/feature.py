@@ -1,5 +1,9 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.tool import tools_in
+from bot.features.web import tools
 
-FEATURE = Feature()
+FEATURE = Feature(
+    tools=tools_in(tools),
+)

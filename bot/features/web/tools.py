@@ -7,7 +7,7 @@ from bot.agent import scans, symmetry, transcript
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.paging import Wanted, Words, view_of
-from bot.agent.tool import Call, Reading, Risk, Tool, tool
+from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.web import copies, queries, search, typed
 from bot.features.web.copies import Copy
 from config.i18n import _
@@ -27,7 +27,7 @@ _SEARCHED_ALREADY = (
 )
 
 
-@tool(risk=Risk.READ)
+@tool(risk=Risk.READ, agents=Agents.ALL)
 async def read_page(
     call: Call, url: str, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
@@ -79,7 +79,7 @@ async def _copy_of(call: Call, url: str, wanted: Wanted) -> Copy:
     return await copies.fetch_page(call.run, address, or_http=not typed.has_scheme(url))
 
 
-@tool(risk=Risk.READ, needs=lambda settings: settings.search_provider != "off")
+@tool(risk=Risk.READ, needs=lambda settings: settings.search_provider != "off", agents=Agents.ALL)
 async def search_web(call: Call, query: str) -> Reading:
     """Search the web: 8 results. Make all searches in one step."""
     settings = call.run.core.settings
@@ -111,6 +111,3 @@ def _is_another_wording(call: Call) -> bool:
         return False
     marks = (result.data or {} for result in steps[-1].results)
     return any(each.get("stands_for") and each.get("tool") == call.tool for each in marks)
-
-
-TOOLS: tuple[Tool, ...] = (read_page, search_web)

@@ -9,7 +9,7 @@ from bot.memory.forgetting.writes import Forget
 from config.core import Tx
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="forgetting")
 async def forget(call: Call, query: str) -> None:
     """Erase something from memory and history, after the owner's tap. query: an entry as "#12",
     or the few words that all stand in it."""

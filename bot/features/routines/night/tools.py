@@ -1,6 +1,6 @@
 """Ivy's tool for the night shift."""
 
-from bot.agent.tool import Call, Risk, Tool, tool
+from bot.agent.tool import Call, Risk, tool
 from bot.features.routines.night import commands, items
 from bot.features.team import agents, privacy
 from config.i18n import _
@@ -8,7 +8,7 @@ from guard.payloads import Message
 from guard.text import verbatim
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, topic="night work")
 async def add_to_night(call: Call, specialist: str, brief: str) -> None:
     """List a task for the night shift, once, without files. They see only the brief: "Goal: …
     Deliverable: … Done when: …". A question stops the shift, so settle doubts now."""
@@ -27,6 +27,3 @@ async def add_to_night(call: Call, specialist: str, brief: str) -> None:
         message = Message(text=text, recorded=True, outside=call.tainted)
         call.tell(tx, message, f"night_item:{item.id}")
         call.shown(tx, text)
-
-
-RARE_TOOLS: tuple[Tool, ...] = (add_to_night,)
