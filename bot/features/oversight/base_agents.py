@@ -1,7 +1,5 @@
 """A base agent is a file in `agents/base/`. Without the file it is off. It has no tools."""
 
-from collections.abc import Container
-
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.features.team import agents
@@ -9,7 +7,6 @@ from bot.readers import front_matter
 from config.core import Tx
 from config.errors import UserError
 from config.home import Home
-from config.tables.team import tasks
 from guard import outbox
 from guard.text import literal
 
@@ -40,20 +37,6 @@ def load(tx: Tx, name: str) -> BaseAgent | None:
     except UserError as error:
         outbox.alert(tx, f"base:{name}", f"⚠️ {literal(str(error))}")
         return None
-
-
-def private_agents(tx: Tx) -> list[str]:
-    """Return the agents whose transcripts are private. A broken file may have said so."""
-    everyone = agents.everyone(tx.home).items()
-    return [name for name, each in everyone if isinstance(each, UserError) or each.private]
-
-
-def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str]) -> bool:
-    """True if a run's transcript is private. A review is if the work that it quotes is."""
-    if agent in private or not task_id:
-        return agent in private
-    task = tx.find(tasks, id=task_id)
-    return not task or task.agent in private or bool(task.specialist.get("private"))
 
 
 def _path(name: str) -> str:

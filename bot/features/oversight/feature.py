@@ -12,11 +12,8 @@ from bot.features.oversight import (
     maintenance,
     operations,
     security,
-    security_job,
     staffing,
-    staffing_job,
     supervisor,
-    supervisor_job,
     tools,
 )
 from bot.features.oversight.records import RECORDS
@@ -28,9 +25,9 @@ FEATURE = Feature(
     buttons=[ButtonHandler("task", findings.tap)],
     task_kinds=[findings.KIND, TaskKind(staffing.TRIAL, teaches=False, deliver=staffing.finished)],
     jobs=[
-        JobType("supervisor", supervisor_job.make),
-        JobType("security", security_job.make),
-        JobType("staffing", staffing_job.make),
+        JobType("supervisor", supervisor.interpret),
+        JobType("security", security.weigh),
+        JobType("staffing", staffing.draft_specialist),
     ],
     duties=[
         Duty(maintenance.has_work, maintenance.carry_out, when=heartbeat(offset=1 / 2)),

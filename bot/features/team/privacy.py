@@ -3,15 +3,17 @@
 It is worked out from the task's transcripts, so it holds across rounds, reviews and restarts.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 from bot.agent import transcript
 from bot.agent.transcript import Stored
-from bot.features.team import folder, tasks
+from bot.features.team import agents, folder, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.features.web.tools import PRIVATE_PAGE
 from config.core import Row, Tx
+from config.errors import UserError
 from config.settings import Settings
+from config.tables.team import tasks as tasks_table
 
 _WEB_TOOLS = {"search_web", "read_page"}
 _FOLDER_TOOLS = {
@@ -65,3 +67,17 @@ def _is_private_page(result: Stored) -> bool:
 
 def _rights(task: Row) -> set[str]:
     return {*task.specialist["tools"], *(task.reviewer or {}).get("tools", ())}
+
+
+def private_agents(tx: Tx) -> list[str]:
+    """Return the agents whose transcripts are private. A broken file may have said so."""
+    everyone = agents.everyone(tx.home).items()
+    return [name for name, each in everyone if isinstance(each, UserError) or each.private]
+
+
+def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str]) -> bool:
+    """True if a run's transcript is private. A review is if the work that it quotes is."""
+    if agent in private or not task_id:
+        return agent in private
+    task = tx.find(tasks_table, id=task_id)
+    return not task or task.agent in private or bool(task.specialist.get("private"))

@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import exists, select
 
 from bot.agent.job import Job
-from bot.features.oversight import base_agents
+from bot.features.team import privacy
 from bot.memory import ratings
 from bot.memory.journal import MODEL, Line
 from bot.memory.upkeep import judge_material, questions
@@ -47,7 +47,7 @@ async def rate_handovers(job: Job) -> None:
 
 def _questions(tx: Tx) -> Iterator[Question[Verdicts]]:
     """Work that holds outside text is judged apart, so that the text sways no other verdict."""
-    private, room = base_agents.private_agents(tx), _ROOM
+    private, room = privacy.private_agents(tx), _ROOM
     groups: dict[bool, list[tuple[Row, list[Event]]]] = {}
     for handover in _unjudged(tx):
         events = judge_material.of_handover(tx, handover, private)

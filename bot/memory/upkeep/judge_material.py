@@ -10,7 +10,7 @@ from bot.agent import transcript
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome, call_key
 from bot.agent.transcript import Block, Role, Stored
-from bot.features.oversight import base_agents
+from bot.features.team import privacy
 from bot.memory import lines, owner
 from config.core import Row, Tx
 from config.tables import approvals, audit, changes, outbox, runs, tool_calls
@@ -49,9 +49,7 @@ def of_handover(tx: Tx, handover: Row, private: Container[str]) -> list[Event]:
     for run in covered:
         # A review is left out, so that the judge does not just repeat it.
         if run.agent == handover.agent:
-            hidden = bool(run.task_id) and base_agents.is_private(
-                tx, run.agent, run.task_id, private
-            )
+            hidden = bool(run.task_id) and privacy.is_private(tx, run.agent, run.task_id, private)
             events += _of_private_run(tx, run) if hidden else _of_run(tx, run)
             if run.outcome != "answered":
                 events.append(Event(f"The run broke off: {run.outcome}.", decisive=True))
