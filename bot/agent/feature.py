@@ -46,6 +46,8 @@ class Feature:
     """The kinds of background task that it starts."""
     records: Sequence[Record] = ()
     """Its tables, as forgetting, retention, backups and the audit trail must treat them."""
+    hides_run: Callable[[Tx, Row], bool] = lambda tx, run: False
+    """True for a run of which the judge may read the receipts, but not the text."""
 
 
 def features(holder: Core | Tx) -> Sequence[Feature]:

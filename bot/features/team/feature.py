@@ -5,6 +5,7 @@ from bot.agent.tool import tools_in
 from bot.features.team import (
     closing,
     picture_tools,
+    privacy,
     prompt,
     sandbox_tool,
     shared_settings,
@@ -24,6 +25,7 @@ FEATURE = Feature(
     duties=[
         Duty(closing.abandoned, for_each(closing.abandoned, closing.give_up), while_paused=True)
     ],
+    hides_run=privacy.hides_run,
     services=[shared_settings.keep_published],
     records=RECORDS,
 )

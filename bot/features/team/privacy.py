@@ -81,3 +81,8 @@ def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str])
         return agent in private
     task = tx.find(tasks_table, id=task_id)
     return not task or task.agent in private or bool(task.specialist.get("private"))
+
+
+def hides_run(tx: Tx, run: Row) -> bool:
+    """True for a task's run that is private, going by the agents' files as they are now."""
+    return bool(run.task_id) and is_private(tx, run.agent, run.task_id, private_agents(tx))

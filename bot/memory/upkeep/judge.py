@@ -7,7 +7,6 @@ from functools import partial
 from sqlalchemy import exists, select
 
 from bot.agent.job import Job
-from bot.features.team import privacy
 from bot.memory import ratings
 from bot.memory.journal import MODEL, Line
 from bot.memory.upkeep import judge_material, questions
@@ -47,10 +46,10 @@ async def rate_handovers(job: Job) -> None:
 
 def _questions(tx: Tx) -> Iterator[Question[Verdicts]]:
     """Work that holds outside text is judged apart, so that the text sways no other verdict."""
-    private, room = privacy.private_agents(tx), _ROOM
+    room = _ROOM
     groups: dict[bool, list[tuple[Row, list[Event]]]] = {}
     for handover in _unjudged(tx):
-        events = judge_material.of_handover(tx, handover, private)
+        events = judge_material.of_handover(tx, handover)
         if (room := room - sum(len(event.text) for event in events)) < 0:
             break
         groups.setdefault(any(event.outside for event in events), []).append((handover, events))

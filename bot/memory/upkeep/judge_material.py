@@ -1,16 +1,16 @@
 """What happened in the runs behind a handover, as the judge reads it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from sqlalchemy import select
 
 from bot.agent import transcript
+from bot.agent.feature import features
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome, call_key
 from bot.agent.transcript import Block, Role, Stored
-from bot.features.team import privacy
 from bot.memory import lines, owner
 from config.core import Row, Tx
 from config.tables import approvals, audit, changes, outbox, runs, tool_calls
@@ -42,14 +42,14 @@ class Event:
     """It shows how the work went, so it is the last to be left out."""
 
 
-def of_handover(tx: Tx, handover: Row, private: Container[str]) -> list[Event]:
-    """Return the account and its events. Those of `private` agents hold no text."""
+def of_handover(tx: Tx, handover: Row) -> list[Event]:
+    """Return the account and its events. Those of private runs hold no text."""
     covered = tx.rows(select(runs).filter_by(handover_id=handover.id).order_by(runs.c.id))
     events: list[Event] = []
     for run in covered:
         # A review is left out, so that the judge does not just repeat it.
         if run.agent == handover.agent:
-            hidden = bool(run.task_id) and privacy.is_private(tx, run.agent, run.task_id, private)
+            hidden = any(feature.hides_run(tx, run) for feature in features(tx))
             events += _of_private_run(tx, run) if hidden else _of_run(tx, run)
             if run.outcome != "answered":
                 events.append(Event(f"The run broke off: {run.outcome}.", decisive=True))
