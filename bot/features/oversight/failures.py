@@ -17,6 +17,7 @@ from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
 from bot.memory.kinds import Kind, State, Trust
 from config.core import Row, Tx
+from config.refs import parse_ref
 from config.tables import audit, inbox, messages, runs
 from config.tables.memory import journal, memories, ratings
 
@@ -89,7 +90,7 @@ def _of_rating(tx: Tx, rating: Row) -> None:
         for row in earlier:
             if row.trust != Trust.OWNER and row.state in (State.ACTIVE, State.RETRACTED):
                 entries.move(tx, row, State.RETRACTED if rating.good else State.ACTIVE, _RATING)
-    elif not rating.good and (line := tx.find(journal, id=int(rating.subject.partition(":")[2]))):
+    elif not rating.good and (line := tx.find(journal, id=parse_ref(rating.subject).id)):
         draft = Draft(
             f"The owner rated this as not good: {lines.marked(line.text, False, _LONGEST_QUOTED)}",
             Trust.OUTSIDE if line.outside else Trust.INFERRED,
@@ -102,7 +103,7 @@ def _of_rating(tx: Tx, rating: Row) -> None:
 
 def _of_replacement(tx: Tx, event: Row) -> None:
     """Learn from a corrected entry, without its text, which would return in every primer."""
-    entry = tx.find(memories, id=int(event.subject.partition(":")[2]), state=State.SUPERSEDED)
+    entry = tx.find(memories, id=parse_ref(event.subject).id, state=State.SUPERSEDED)
     if entry and entry.writer in (MAIN_AGENT, ENGINE, "handover", "upkeep") and not entry.field:
         learning.note_mistake(tx, *_WRONG_ENTRY, f"audit:{event.id}")
 

@@ -71,9 +71,7 @@ def _reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, str]]:
 
 def _is_contradicted(tx: Tx, report: Row, tool: str, *, absent: bool) -> bool:
     lately = runs.c.ended_at.between(report.ended_at - timedelta(days=1), report.ended_at)
-    if (
-        report.agent == MAIN_AGENT
-    ):  # She may well be speaking of an earlier turn, or of a specialist.
+    if report.agent == MAIN_AGENT:  # She may be speaking of an earlier turn, or of a specialist.
         if not tx.find(tool_calls, run_id=report.run_id, tool=tool):
             return False
         return not any(map(_went_wrong, _calls(tx, tool, lately)))

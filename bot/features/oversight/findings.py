@@ -12,6 +12,7 @@ from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
+from config.refs import parse_ref
 from config.tables import inbox
 from config.tables import outbox as outbox_table
 from config.tables.team import tasks as tasks_table
@@ -32,11 +33,11 @@ def file(
     `text` is plain, and its first line says what was found. `key` is `KIND:SUBJECT:OCCASION`,
     made of codes and ids alone.
     """
-    if tx.find(tasks_table, key=(key := f"finding:{key}")):
+    if is_filed(tx, key):
         return None
     task_id = tx.insert(
         tasks_table,
-        key=key,
+        key=f"finding:{key}",
         agent=agent,
         specialist={},
         purpose=KIND.purpose,
@@ -48,12 +49,16 @@ def file(
         changed_at=tx.now,
     )
     tx.derive(f"task:{task_id}", *sources)
-    audit.record(tx, agent, "finding_filed", f"task:{task_id}", key.split(":")[1])
+    audit.record(tx, agent, "finding_filed", f"task:{task_id}", parse_ref(key).kind)
     return tx.get(tasks_table, task_id)
 
 
+def is_filed(tx: Tx, key: str) -> bool:
+    return tx.find(tasks_table, key=f"finding:{key}") is not None
+
+
 def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
-    """Each is named once; /tasks keeps it in view."""
+    """Return the new findings. Each is named once, and /tasks keeps it in view."""
     new = [row for row in tasks.proposed(tx) if row.reason != _NAMED][:_MOST_NAMED]
     lines = [f"**{_('Findings for you')}**"]
     for row in new:

@@ -76,7 +76,7 @@ def _disk(tx: Tx) -> Iterator[Notice]:
 
 
 def _stuck(tx: Tx) -> Iterator[Notice]:
-    """What waits for a briefing, the morning or the owner's next word is not stuck."""
+    """Yield a notice if sends keep failing. Those held for other reasons are not stuck."""
     failing = select(func.count(), func.min(outbox_table.c.failing_since)).where(
         outbox_table.c.settled_at.is_(None),
         outbox_table.c.reason == Hold.RETRY,

@@ -9,10 +9,10 @@ from sqlalchemy import Select, case, func, select
 
 from bot.agent.tool import CallOutcome
 from bot.features.oversight import staffing
-from bot.features.routines import orders
 from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.tables import charges, messages, runs, tool_calls
+from config.tables.routines import occurrences
 from config.tables.team import reviews, tasks
 from guard.payloads import fingerprint
 
@@ -107,9 +107,12 @@ def efforts(tx: Tx) -> Iterator[Observation]:
     for task_id, started_at, ended_at, microdollars, calls in tx.rows(spent):
         own = int(microdollars) / 1e6, calls, (ended_at - started_at).total_seconds()
         sums[task_id] = tuple(a + b for a, b in zip(sums.get(task_id, (0, 0, 0)), own, strict=True))
+    of_routines = select(occurrences).where(occurrences.c.task_id.in_(finished))
+    routines = {row.task_id: row.routine_id for row in tx.rows(of_routines)}
     for task_id, effort in sums.items():
         task = finished[task_id]
-        same = task.key.split(":")[:2] if task.purpose == orders.PURPOSE else task.brief.split()
+        # A routine's brief names the time, so its runs are matched by the routine.
+        same = ["routine", str(routines[task_id])] if task_id in routines else task.brief.split()
         subject = f"{task.agent}-{fingerprint(same)[:8]}"
         yield _of_task(task, subject, task.ended_at, task.brief)._replace(effort=effort)
 

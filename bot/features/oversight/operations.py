@@ -55,7 +55,7 @@ def _new_misses(tx: Tx) -> Iterator[tuple[Row, str, Miss]]:
             continue
         if miss := _miss(tx, routine):
             key = f"{subject}{miss.due_at:%Y%m%dT%H%M%S}"
-            if not tx.find(tasks_table, key=f"finding:{key}"):
+            if not findings.is_filed(tx, key):
                 yield routine, key, miss
 
 

@@ -8,8 +8,7 @@ from statistics import median
 
 from sqlalchemy import func, select
 
-from bot.features.oversight import false_reports
-from bot.features.oversight import observations as observations
+from bot.features.oversight import false_reports, observations
 from bot.features.oversight.observations import Observation
 from bot.features.team import agents
 from config.core import Tx

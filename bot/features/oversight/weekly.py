@@ -126,7 +126,7 @@ def _drafts(tx: Tx, span: Span) -> str:
 
 
 def _is_a_revision(tx: Tx, card: str) -> bool:
-    """Whether the call that proposed this card had just replaced another with it."""
+    """True if the call that proposed this card had just replaced another with it."""
     if not (proposed := tx.find(audit, subject=card, event="proposed")):
         return False
     if proposed.actor == "owner":  # Rewritten by hand.
