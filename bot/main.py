@@ -23,7 +23,6 @@ from bot.admin.console import room
 from bot.admin.console.pages import setup
 from bot.admin.monitoring import endpoints, full_disk, sentry
 from bot.admin.monitoring.health import Health, Part, answers
-from bot.admin.setup.talk import Platforms
 from bot.agent.cards import board
 from bot.agent.feature import features
 from bot.agent.models import gateway
@@ -48,6 +47,7 @@ from bot.system import instance
 from bot.system.children import Child, SharedChild, end_leftovers
 from bot.system.instance import Address, AlreadyRunning
 from bot.system.redis_server import private_redis, redis_url
+from bot.system.setup import Platforms
 from config import env_file
 from config.core import Core
 from config.errors import UserError

@@ -33,8 +33,8 @@ def main() -> None:
             versions.switch(Home.locate(), sys.argv[1:])
         options = _parser().parse_args()
         import_module(f"bot.cli.{options.command or 'serve'}").main(options)
-    except UserError as problem:
-        sys.exit(str(problem))
+    except UserError as error:
+        sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

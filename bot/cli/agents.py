@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from bot.cli.dialogue import confirm
 from bot.features.team import agents, templates
 from bot.features.team.templates import Copy, Update
 from bot.startup import open_core
+from bot.system.terminal import confirm
 from config.clock import SystemClock
 from config.errors import UserError
 from config.home import Home
@@ -44,8 +44,8 @@ def _list(home: Home) -> None:
     for name in agents.files(home):
         try:
             each = agents.load(home, name)
-        except UserError as problem:
-            faults.append(str(problem))
+        except UserError as error:
+            faults.append(str(error))
             continue
         limits = _("{tier} model, {steps} steps, {budget} a task")
         print(f"{name}: {each.role}")
@@ -67,8 +67,8 @@ def _copies(home: Home, faults: list[str]) -> list[Copy]:
     for name in templates.present(home):
         try:
             found.append(templates.copy_of(home, name))
-        except UserError as problem:
-            faults.append(str(problem))
+        except UserError as error:
+            faults.append(str(error))
     return found
 
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from bot.admin.doctor import offline
-from bot.admin.doctor.findings import Result, Status
 from bot.admin.doctor.installation import Installation
+from bot.system.checks import CheckResult, Severity
 from config.clock import SystemClock
 from config.home import Home
 from config.i18n import _
@@ -27,17 +27,17 @@ def main(options: Namespace) -> None:
     asyncio.run(_examine(Installation(Home.locate(), SystemClock()), options))
 
 
-async def _examine(patient: Installation, options: Namespace) -> None:
-    results = offline.examine(patient)
+async def _examine(installation: Installation, options: Namespace) -> None:
+    results = offline.examine(installation)
     if not options.json:
         _show(*results)
     if not options.offline:
         from bot.admin.doctor import online  # It imports all of Ivy.
 
-        results += (more := await online.examine(patient))
+        results += (more := await online.examine(installation))
         if not options.json:
             _show(*more)
-    healthy = all(each.status is not Status.FAILED for each in results)
+    healthy = all(each.status is not Severity.FAILED for each in results)
     report = json.dumps({"ok": healthy, "checks": [*map(asdict, results)]}, indent=2)
     _show(report if options.json else f"\n{_summary(results)}")
     os._exit(0 if healthy else 1)  # A thread may still be waiting on a server that is silent.
@@ -48,9 +48,9 @@ def _show(*lines: object) -> None:
         print(*lines, sep="\n", flush=True)
 
 
-def _summary(results: list[Result]) -> str:
+def _summary(results: list[CheckResult]) -> str:
     counts = Counter(each.status for each in results)
     if not any(each.is_wrong for each in results):
         return _("All is well.")
     text = _("Failed: {failed}. Warnings: {warnings}.")
-    return text.format(failed=counts[Status.FAILED], warnings=counts[Status.WARNING])
+    return text.format(failed=counts[Severity.FAILED], warnings=counts[Severity.WARNING])

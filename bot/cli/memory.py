@@ -40,8 +40,8 @@ def main(options: Namespace) -> None:
 def _import(core: Core, path: Path) -> None:
     try:
         count = files.take_in(core, path, _progress(_("Stored {done} of {total}")))
-    except UserError as problem:
-        raise UserError(f"{path}: {problem}") from problem
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
     asyncio.run(_answer(core, (), 0, as_json=False))
     text = _("Imported: {new} new, {known} known already.")
     known = count.found - count.new - count.forgotten
@@ -70,8 +70,8 @@ async def _answer(core: Core, queries: Iterable[str], limit: int, *, as_json: bo
     try:
         try:
             await index.embed_missing(core, _progress(_("Embedded {done} of {total}")))
-        except UserError as problem:  # Keywords still work.
-            print(problem, file=sys.stderr)
+        except UserError as error:  # Keywords still work.
+            print(error, file=sys.stderr)
         with core.read() as tx:
             if shortfall := finding.shortfall(tx):
                 print(shortfall, file=sys.stderr)

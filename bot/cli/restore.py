@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.backup import restoring, schema
-from bot.cli import dialogue
+from bot.system import terminal
 from config.clock import SystemClock
 from config.errors import UserError
 from config.home import Home
@@ -34,7 +34,7 @@ def ask(options: Namespace, preview: str) -> None:
     if options.yes or not (sys.stdin and sys.stdin.isatty()):
         return
     try:
-        agreed = dialogue.confirm(_("Go back? I save the present state first."), default=False)
+        agreed = terminal.confirm(_("Go back? I save the present state first."), default=False)
     except EOFError:
         agreed = False
     if not agreed:

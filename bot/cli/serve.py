@@ -8,12 +8,12 @@ import sys
 from argparse import Namespace
 
 from bot.admin.doctor import offline
-from bot.admin.doctor.findings import Result
 from bot.admin.doctor.installation import Installation
 from bot.admin.monitoring import sentry
 from bot.main import running
 from bot.startup import open_core
 from bot.system import logs, ownership
+from bot.system.checks import CheckResult
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import UserError
@@ -38,7 +38,7 @@ def main(options: Namespace) -> None:
     asyncio.run(_serve(core))
 
 
-def _tell(results: list[Result]) -> None:
+def _tell(results: list[CheckResult]) -> None:
     for each in results:
         if each.is_wrong:
             print(each, file=sys.stderr)

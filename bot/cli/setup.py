@@ -8,10 +8,10 @@ from argparse import Namespace
 from bot import main as root
 from bot.admin.setup import basics, steps
 from bot.cli import SETUP_STEPS, setup_team
-from bot.cli.dialogue import confirm
-from bot.cli.setup_terminal import TerminalTalk
+from bot.cli.setup_terminal import TerminalDialog
 from bot.startup import open_core
 from bot.system import instance
+from bot.system.terminal import confirm
 from config.clock import SystemClock
 from config.core import Core
 from config.errors import UserError
@@ -75,8 +75,8 @@ def _until_it_works(core: Core, name: str) -> None:
     while True:
         try:
             return _run(core, name)
-        except UserError as problem:
-            print(f"✗ {problem}")
+        except UserError as error:
+            print(f"✗ {error}")
         if not confirm(_("Try again?"), default=True):
             return None
 
@@ -87,7 +87,7 @@ def _run(core: Core, name: str) -> None:
         return
     for part in _parts(name):
         step = steps.by_name(core.settings, core.home)[part]
-        asyncio.run(TerminalTalk(core, root.PLATFORMS, step).run())
+        asyncio.run(TerminalDialog(core, root.PLATFORMS, step).run())
 
 
 def _parts(name: str) -> list[str]:

@@ -6,29 +6,29 @@ import textwrap
 from collections.abc import Mapping
 
 from bot import main as root
-from bot.admin.setup.calendar import NeedsTerminal
-from bot.admin.setup.talk import Talk
 from bot.agent.models import gateway
-from bot.cli import dialogue
+from bot.features.calendar.setup import NeedsTerminal
 from bot.pipeline import auth
+from bot.system import terminal
+from bot.system.setup import Dialog
 from config.errors import UserError
 from config.i18n import _
 
 
-class TerminalTalk(Talk):
+class TerminalDialog(Dialog):
     async def run(self) -> None:
         # asyncio's own handler would let a waiting question swallow Ctrl-C.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         if self.step.intro:
             self.say(self.step.intro)
-        if self.step.consent and not dialogue.confirm(self.step.consent, default=False):
+        if self.step.consent and not terminal.confirm(self.step.consent, default=False):
             return
         try:
             await self.step.run(self)
         except NeedsTerminal:
-            from bot.cli import setup_google
+            from bot.features.calendar import google_sign_in
 
-            await setup_google.connect(self)
+            await google_sign_in.connect(self)
         finally:
             await gateway.close()
 
@@ -36,20 +36,20 @@ class TerminalTalk(Talk):
         field = self.fields[name]
         if field.options:
             return self.pick(name, field.options)
-        return dialogue.ask(field.label, usual if afresh else field.text or usual)
+        return terminal.ask(field.label, usual if afresh else field.text or usual)
 
     def ask_secret(self, name: str) -> str:
         field = self.fields[name]
         keeping = _("{question}, or Enter to keep the present one").format(question=field.label)
-        return dialogue.ask_secret(keeping if field.present else field.label)
+        return terminal.ask_secret(keeping if field.present else field.label)
 
     def confirm(self, name: str) -> bool:
-        return dialogue.confirm(self.fields[name].label, default=bool(self.fields[name].present))
+        return terminal.confirm(self.fields[name].label, default=bool(self.fields[name].present))
 
     def pick(self, name: str, found: Mapping[str, str]) -> str:
         field, keys = self.fields[name], list(found)
         default = keys.index(field.text) if field.text in keys else 0
-        return keys[dialogue.choose(field.label, list(found.values()), default)]
+        return keys[terminal.choose(field.label, list(found.values()), default)]
 
     def say(self, text: str) -> None:
         print(textwrap.fill(text, 88, break_long_words=False, break_on_hyphens=False))

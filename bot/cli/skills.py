@@ -39,8 +39,8 @@ def _add_all(core: Core, source: str) -> None:
                     raise UserError(text.format(path=where))
                 names.add(skill.name)
                 _add(core, skill)
-            except UserError as problem:
-                faults.append(str(problem))
+            except UserError as error:
+                faults.append(str(error))
     if faults:
         raise UserError("\n".join(faults))
 

@@ -43,8 +43,8 @@ def examine_offline(home, clock):
 
 
 async def examine(home, clock):
-    patient = Installation(home, clock)
-    return Report([*offline.examine(patient), *await online.examine(patient)])
+    installation = Installation(home, clock)
+    return Report([*offline.examine(installation), *await online.examine(installation)])
 
 
 def in_database(home, statement):

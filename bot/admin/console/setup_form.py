@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from bot.admin.console.frame import Form
-from bot.admin.setup.talk import Platforms, Step, Talk
+from bot.system.setup import Dialog, Platforms, Step
 from config.errors import UserError
 from config.i18n import _, number
 from config.settings import Settings
@@ -19,7 +19,7 @@ def masked(text: str, settings: Settings) -> str:
     return secrets.redact(_PASSWORD_IN_ADDRESS.sub(r"\1…@", text), settings)
 
 
-class FormTalk(Talk):
+class FormDialog(Dialog):
     def __init__(self, form: Form, platforms: Platforms, step: Step) -> None:
         super().__init__(form.core, platforms, step)
         self._form = form
@@ -56,14 +56,14 @@ class FormTalk(Talk):
         text = _("Open this link on your phone and start the chat. It works once, for an hour:")
         self.said.append(f"{text} [{literal(link)}]({link})")
 
-    def explained(self, problem: UserError) -> str:
+    def explained(self, error: UserError) -> str:
         """Markdown in the page's terms: labels for variables, and this form for the command."""
-        lines = masked(str(problem), self.core.settings).splitlines()
+        lines = masked(str(error), self.core.settings).splitlines()
         for index, line in enumerate(lines):
             name, _space, rest = line.partition(" ")
             if name in self.fields:  # The rest may quote what was typed.
                 lines[index] = f"*{literal(self.fields[name].label)}* {literal(rest)}"
-        if "`ivy setup" in str(problem):
+        if "`ivy setup" in str(error):
             lines.append(_("You need no terminal for that: the form below does the same."))
         return "\n\n".join(lines)
 

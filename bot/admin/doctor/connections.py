@@ -8,12 +8,12 @@ from datetime import datetime, timedelta
 import aiohttp
 
 from bot import main as root
-from bot.admin.doctor.findings import Finding, Skip, failed, not_connected, ok, run_it, warning
 from bot.admin.doctor.installation import Installation
 from bot.admin.setup.phones import trial_warning
 from bot.features.calendar import agenda, sources
 from bot.features.team import sandbox
 from bot.readers.calendar.events import DAY, Span
+from bot.system.checks import Finding, Skip, advise_running, failed, not_connected, ok, warning
 from config import mark_names
 from config.i18n import _, moment
 from config.settings import Settings, secret
@@ -21,9 +21,9 @@ from config.settings import Settings, secret
 _DEAF_AFTER = timedelta(minutes=3)
 
 
-async def check_web(patient: Installation) -> AsyncIterator[Finding]:
-    if not (address := patient.address):
-        yield _why_not_running(patient.settings)
+async def check_web(installation: Installation) -> AsyncIterator[Finding]:
+    if not (address := installation.address):
+        yield _why_not_running(installation.settings)
         return
     fix = _("The other findings or my log say why. If not, restart Ivy.")
     try:
@@ -47,16 +47,16 @@ def _why_not_running(settings: Settings) -> Finding:
         text = _("I cannot listen on {host}:{port} ({cause}). Set another IVY_WEB_PORT.")
         fix = text.format(host=host, port=port, cause=error.strerror)
         return failed(_("Ivy is not running."), fix)
-    return warning(_("Ivy is not running."), start_her())
+    return warning(_("Ivy is not running."), advise_starting())
 
 
-def start_her() -> str:
+def advise_starting() -> str:
     return _("Start her with `ivy`, or for good with `ivy service install`.")
 
 
-async def check_telegram(patient: Installation) -> AsyncIterator[Finding]:
+async def check_telegram(installation: Installation) -> AsyncIterator[Finding]:
     """It never asks for updates, which would take them from the running Ivy."""
-    settings = patient.settings
+    settings = installation.settings
     if not settings.telegram_token:
         yield not_connected("telegram")
         return
@@ -64,11 +64,11 @@ async def check_telegram(patient: Installation) -> AsyncIterator[Finding]:
     if not settings.telegram_owner:
         yield _unpaired("telegram")
     elif await _has_webhook(settings):
-        yield (failed if patient.address else warning)(
+        yield (failed if installation.address else warning)(
             _("@{name} has a webhook, which blocks polling.").format(name=name),
             _("A running Ivy removes it. If it returns, give the other program its own bot."),
         )
-    elif since := _deaf_since(patient):
+    elif since := _deaf_since(installation):
         yield warning(
             _("Polling has not worked since {time}.").format(time=moment(since)),
             _("Another Ivy may be running with this token. Stop it, or give it its own bot."),
@@ -84,17 +84,17 @@ async def _has_webhook(settings: Settings) -> bool:
         return response.ok and bool((await response.json())["result"]["url"])
 
 
-def _deaf_since(patient: Installation) -> datetime | None:
-    if not (patient.address and patient.is_readable):
+def _deaf_since(installation: Installation) -> datetime | None:
+    if not (installation.address and installation.is_readable):
         return None
-    with patient.read() as tx:
+    with installation.read() as tx:
         mark = tx.mark(f"{mark_names.LISTENING}telegram")
     heard = datetime.fromisoformat(mark) if mark else tx.now
     return tx.local(heard) if tx.now - heard > _DEAF_AFTER else None
 
 
-async def check_whatsapp(patient: Installation) -> AsyncIterator[Finding]:
-    settings = patient.settings
+async def check_whatsapp(installation: Installation) -> AsyncIterator[Finding]:
+    settings = installation.settings
     if not settings.whatsapp_from:
         yield not_connected("whatsapp")
         return
@@ -105,42 +105,42 @@ async def check_whatsapp(patient: Installation) -> AsyncIterator[Finding]:
     elif not settings.whatsapp_template:
         yield warning(
             _("Without a template I can write only for 24 hours after your last message."),
-            run_it("ivy setup whatsapp"),
+            advise_running("ivy setup whatsapp"),
         )
     elif not is_trial:
         yield ok(_("Twilio accepts my login, and your number is paired."))
 
 
 def _unpaired(channel: str) -> Finding:
-    fix = run_it(f"ivy setup {channel}")
+    fix = advise_running(f"ivy setup {channel}")
     return failed(_("The login works, but you are not paired yet."), fix)
 
 
-async def check_imap(patient: Installation) -> AsyncIterator[Finding]:
-    if patient.settings.mail_imap_url:
-        await root.check_mail(patient.settings, "IMAP")
+async def check_imap(installation: Installation) -> AsyncIterator[Finding]:
+    if installation.settings.mail_imap_url:
+        await root.check_mail(installation.settings, "IMAP")
         yield ok(_("The server accepts my login."))
     else:
         yield not_connected("mail")
 
 
-async def check_smtp(patient: Installation) -> AsyncIterator[Finding]:
-    if not patient.settings.mail_send:
+async def check_smtp(installation: Installation) -> AsyncIterator[Finding]:
+    if not installation.settings.mail_send:
         raise Skip(_("IVY_MAIL_SEND is off."))
-    if patient.settings.mail_smtp_url:
-        await root.check_mail(patient.settings, "SMTP")
+    if installation.settings.mail_smtp_url:
+        await root.check_mail(installation.settings, "SMTP")
         yield ok(_("The server accepts my login."))
     else:
         yield not_connected("mail")
 
 
-async def check_calendars(patient: Installation) -> AsyncIterator[Finding]:
-    settings = patient.settings
+async def check_calendars(installation: Installation) -> AsyncIterator[Finding]:
+    settings = installation.settings
     if not sources.has_any(settings):
         yield not_connected("calendar")
         return
-    now = patient.clock.now().astimezone(settings.timezone)
-    async with sources.connected(settings, patient.home) as calendars:
+    now = installation.clock.now().astimezone(settings.timezone)
+    async with sources.connected(settings, installation.home) as calendars:
         weeks = [agenda.read([each], Span(now, now + 7 * DAY)) for each in calendars]
         answers = await asyncio.gather(*weeks)
     fix = _("Check it with `ivy setup calendar`.")
@@ -152,7 +152,7 @@ async def check_calendars(patient: Installation) -> AsyncIterator[Finding]:
             yield ok(text.format(name=calendar.name, count=len(week.events)))
 
 
-async def check_sandbox(patient: Installation) -> AsyncIterator[Finding]:
+async def check_sandbox(installation: Installation) -> AsyncIterator[Finding]:
     if advice := await asyncio.to_thread(sandbox.missing):
         yield warning(_("There is no sandbox."), advice)
         return

@@ -6,8 +6,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bot.admin.doctor.findings import Finding, failed, ok, run_it, warning
 from bot.admin.doctor.installation import Installation
+from bot.system.checks import Finding, advise_running, failed, ok, warning
 from config import disk, mcp_file
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
@@ -16,8 +16,8 @@ _TOO_LITTLE_MB = 50
 _INSTRUCTIONS = (*IDENTITY_FILES, mcp_file.NAME, "agents", "context", "routines", "skills")
 
 
-def check_permissions(patient: Installation) -> Iterable[Finding]:
-    home = patient.home
+def check_permissions(installation: Installation) -> Iterable[Finding]:
+    home = installation.home
     nearest = _nearest(home.path)
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
         found = _("{path} is not a folder that I may write to.").format(path=nearest)
@@ -25,12 +25,12 @@ def check_permissions(patient: Installation) -> Iterable[Finding]:
     if nearest != home.path:
         found = _("There is no home folder at {path} yet.").format(path=home.path)
         return [warning(found, _("Run `ivy setup` or `ivy` to make it, or correct IVY_HOME."))]
-    wrong = [*_out_of_reach(patient), *_open_to_others(patient)]
+    wrong = [*_out_of_reach(installation), *_open_to_others(installation)]
     return wrong or [ok(_("Only you can open {path}.").format(path=home.path))]
 
 
-def _out_of_reach(patient: Installation) -> Iterator[Finding]:
-    home = patient.home
+def _out_of_reach(installation: Installation) -> Iterator[Finding]:
+    home = installation.home
     needs = dict.fromkeys((home.data, home.run, home.workspace), os.R_OK | os.W_OK | os.X_OK)
     needs |= dict.fromkeys(home.data.glob("ivy.db*"), os.R_OK | os.W_OK)
     needs |= {home.path / name: os.R_OK for name in (".env", *_INSTRUCTIONS)}
@@ -39,12 +39,12 @@ def _out_of_reach(patient: Installation) -> Iterator[Finding]:
             quoted = shlex.quote(str(path))
             yield failed(
                 _("I may not use {path}.").format(path=path),
-                run_it(f"sudo chown -R {os.getuid()} {quoted} && chmod -R u+rwX {quoted}"),
+                advise_running(f"sudo chown -R {os.getuid()} {quoted} && chmod -R u+rwX {quoted}"),
             )
 
 
-def _open_to_others(patient: Installation) -> Iterator[Finding]:
-    home, settings = patient.home, patient.valid_settings
+def _open_to_others(installation: Installation) -> Iterator[Finding]:
+    home, settings = installation.home, installation.valid_settings
     private = [home.path, home.env_file, home.data, home.run]
     if settings and settings.mcp.secrets:
         private.append(home.path / mcp_file.NAME)
@@ -55,18 +55,18 @@ def _open_to_others(patient: Installation) -> Iterator[Finding]:
             found = _("{path} is open to other users (mode {mode}).")
             yield report(
                 found.format(path=path, mode=f"{mode:o}"),
-                run_it(f"chmod {700 if path.is_dir() else 600} {shlex.quote(str(path))}"),
+                advise_running(f"chmod {700 if path.is_dir() else 600} {shlex.quote(str(path))}"),
             )
     for path in (*(home.path / name for name in _INSTRUCTIONS), *home.agents.glob("*")):
         if path not in private and (_mode(path) or 0) & stat.S_IWOTH:
             yield warning(
                 _("Any user may change {path}, and with it what I do.").format(path=path),
-                run_it(f"chmod -R go-w {shlex.quote(str(path))}"),
+                advise_running(f"chmod -R go-w {shlex.quote(str(path))}"),
             )
 
 
-def check_disk(patient: Installation) -> Iterator[Finding]:
-    path = _nearest(patient.home.data)
+def check_disk(installation: Installation) -> Iterator[Finding]:
+    path = _nearest(installation.home.data)
     free = disk.free_mb(path)
     found = _("{size} MB are free.").format(size=number(free))
     if free >= disk.LITTLE_MB:

@@ -8,10 +8,10 @@ from pathlib import Path
 from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from bot.admin.doctor.findings import Finding, Skip, failed, ok
 from bot.backup import schema
 from bot.features import registry
 from bot.system import instance
+from bot.system.checks import Finding, Skip, failed, ok
 from config import database, env_file, i18n, mcp_file
 from config.clock import Clock
 from config.core import Tx
@@ -29,8 +29,8 @@ class Installation:
         try:
             values = env_file.read(home)
             settings = Settings.of(values)
-        except UserError as problem:
-            self.mistake = str(problem)
+        except UserError as error:
+            self.mistake = str(error)
         else:
             i18n.use(settings.language)
             self.valid_settings = settings.with_mcp(mcp_file.read(home, values, mcp_file.McpFile()))
@@ -65,8 +65,8 @@ class Installation:
                 return None
             with self.engine.connect() as connection:
                 return schema.known_revision(connection, self.home, self.settings)
-        except UserError as problem:
-            return failed(_("I cannot open the database."), problem)
+        except UserError as error:
+            return failed(_("I cannot open the database."), error)
         except DBAPIError as error:
             fix = _("Check its permissions. If it is damaged, go back with `ivy restore FILE`.")
             if self.settings.database_url:
@@ -86,13 +86,13 @@ class Installation:
             yield Tx(connection, self.clock.now(), self.settings, self.home, registry.load())
 
 
-def check_database(patient: Installation) -> Iterator[Finding]:
-    revision = patient.revision
+def check_database(installation: Installation) -> Iterator[Finding]:
+    revision = installation.revision
     if isinstance(revision, Finding):
         yield revision
     elif revision is None:
         yield ok(_("There is none yet. The first start makes it."))
-    elif not patient.is_readable:
+    elif not installation.is_readable:
         yield ok(_("It is from an older Ivy. The next start backs it up and migrates it."))
     else:
-        yield ok(_("{kind}, up to date.").format(kind=patient.engine.dialect.name))
+        yield ok(_("{kind}, up to date.").format(kind=installation.engine.dialect.name))

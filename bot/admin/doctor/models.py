@@ -11,7 +11,6 @@ from typing import Self
 
 from pydantic import SecretStr
 
-from bot.admin.doctor.findings import Finding, Skip, failed, not_connected, ok, warning
 from bot.admin.doctor.installation import Installation
 from bot.agent import runs
 from bot.agent.models import gateway
@@ -20,6 +19,7 @@ from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
 from bot.memory.search import embedding
 from bot.startup import attach_core, open_core
+from bot.system.checks import Finding, Skip, failed, not_connected, ok, warning
 from config.core import Core
 from config.home import Home
 from config.i18n import _
@@ -34,32 +34,32 @@ _REQUEST = "Use your tool to remind me in 5 minutes to stretch."
 class Trials:
     """One call for each distinct model, however many tiers it serves."""
 
-    def __init__(self, patient: Installation, cleanup: ExitStack) -> None:
-        self._patient, self._cleanup = patient, cleanup
+    def __init__(self, installation: Installation, cleanup: ExitStack) -> None:
+        self._installation, self._cleanup = installation, cleanup
         self._calls: dict[Endpoint, asyncio.Task[Finding]] = {}
 
     @classmethod
     @asynccontextmanager
-    async def of(cls, patient: Installation) -> AsyncIterator[Self]:
+    async def of(cls, installation: Installation) -> AsyncIterator[Self]:
         with ExitStack() as cleanup:
             try:
-                yield cls(patient, cleanup)
+                yield cls(installation, cleanup)
             finally:
                 await gateway.close()
 
     async def check_tier(self, tier: Tier) -> AsyncIterator[Finding]:
-        if endpoint := self._patient.settings.tiers().get(tier):
+        if endpoint := self._installation.settings.tiers().get(tier):
             yield await self._once(endpoint, tier)
         else:
             yield failed(_("Not connected."), ModelFailure(FailureCause.NO_MODEL).advice())
 
     async def check_fallback(self) -> AsyncIterator[Finding]:
-        if not (endpoint := self._patient.settings.fallback()):
+        if not (endpoint := self._installation.settings.fallback()):
             raise Skip(_("Not connected."))
         yield await self._once(endpoint, Tier.STANDARD)
 
     async def check_embeddings(self) -> AsyncIterator[Finding]:
-        if not (endpoint := self._patient.settings.embedder()):
+        if not (endpoint := self._installation.settings.embedder()):
             yield not_connected("memory")
             return
         with self._run(Tier.FAST) as run:
@@ -73,7 +73,7 @@ class Trials:
         return await self._calls[endpoint]
 
     async def _call(self, endpoint: Endpoint, tier: Tier) -> Finding:
-        settings, model = _with_only(endpoint, self._patient.settings), endpoint.model
+        settings, model = _with_only(endpoint, self._installation.settings), endpoint.model
         with self._run(tier) as run:
             prompt = [Entry("user", _REQUEST)]
             result = await gateway.complete(run, settings, tier, prompt, [set_reminder.schema])
@@ -104,14 +104,14 @@ class Trials:
 
     @cached_property
     def _core(self) -> Core:
-        patient = self._patient
-        if patient.is_readable:
-            core = attach_core(patient.home, patient.clock)
-        elif patient.revision is None and not patient.settings.database_url:
+        installation = self._installation
+        if installation.is_readable:
+            core = attach_core(installation.home, installation.clock)
+        elif installation.revision is None and not installation.settings.database_url:
             # Nothing is spent before the first start, so an empty ledger holds the same caps.
             scratch = self._cleanup.enter_context(TemporaryDirectory())
-            core = open_core(Home(Path(scratch)), patient.clock)
-            core.settings = patient.settings
+            core = open_core(Home(Path(scratch)), installation.clock)
+            core.settings = installation.settings
         else:
             raise Skip(_("This needs a database that is up to date."))
         self._cleanup.callback(core.close)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from redis import Redis
 
 from bot.admin.doctor import folder, spelling, team
-from bot.admin.doctor.findings import Finding, Result, broken_off, failed, ok, results, warning
 from bot.admin.doctor.installation import Installation, check_database
+from bot.system.checks import CheckResult, Finding, failed, from_error, ok, results, warning
 from config.i18n import _, moment
 from config.settings import secret
 from guard import pause
@@ -14,22 +14,22 @@ from guard import pause
 Check = Callable[[Installation], Iterable[Finding]]
 
 
-def _check_settings(patient: Installation) -> Iterator[Finding]:
-    mistakes = patient.mistake.splitlines()
-    if patient.valid_settings and (url := secret(patient.settings.redis_url)):
+def _check_settings(installation: Installation) -> Iterator[Finding]:
+    mistakes = installation.mistake.splitlines()
+    if installation.valid_settings and (url := secret(installation.settings.redis_url)):
         try:
             Redis.from_url(url).close()  # This does not connect.
         except ValueError:
             mistakes.append(_("IVY_REDIS_URL must be an address such as redis://host:6379."))
     fix = _("Correct it in {path} or in the environment; see docs/settings.md.")
     for mistake in mistakes:
-        yield failed(mistake, fix.format(path=patient.home.env_file))
+        yield failed(mistake, fix.format(path=installation.home.env_file))
     if not mistakes:
         yield ok(_("All values are valid."))
 
 
-def _check_pause(patient: Installation) -> Iterator[Finding]:
-    with patient.read() as tx:
+def _check_pause(installation: Installation) -> Iterator[Finding]:
+    with installation.read() as tx:
         if since := pause.since(tx):
             found = _("Paused since {time}: background work and outward actions wait.")
             yield warning(found.format(time=moment(tx.local(since))), _("Send me /resume."))
@@ -50,14 +50,14 @@ CHECKS: dict[str, Check] = {
 }
 
 
-def examine(patient: Installation) -> list[Result]:
-    return [result for name in CHECKS for result in run(patient, name)]
+def examine(installation: Installation) -> list[CheckResult]:
+    return [result for name in CHECKS for result in run(installation, name)]
 
 
-def run(patient: Installation, name: str) -> list[Result]:
+def run(installation: Installation, name: str) -> list[CheckResult]:
     findings: list[Finding] = []
     try:
-        findings.extend(CHECKS[name](patient))
+        findings.extend(CHECKS[name](installation))
     except Exception as error:  # One broken check must not hide what the others find.
-        findings.append(broken_off(error))
-    return results(name, findings, patient.valid_settings)
+        findings.append(from_error(error))
+    return results(name, findings, installation.valid_settings)

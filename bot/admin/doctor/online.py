@@ -4,47 +4,47 @@ import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
 
-from bot.admin.doctor import connections, machinery, offline
-from bot.admin.doctor.findings import Finding, Result, broken_off, failed, results
+from bot.admin.doctor import connections, offline, services
 from bot.admin.doctor.installation import Installation
 from bot.admin.doctor.models import Trials
+from bot.system.checks import CheckResult, Finding, failed, from_error, results
 from config.i18n import _
 from config.providers import Tier
 
 SECONDS = 90  # A local model may have to load first.
 
 
-async def examine(patient: Installation) -> list[Result]:
-    in_thread = partial(_in_thread, patient)
-    async with Trials.of(patient) as trials:
+async def examine(installation: Installation) -> list[CheckResult]:
+    in_thread = partial(_in_thread, installation)
+    async with Trials.of(installation) as trials:
         checks = {
-            "database.integrity": in_thread(machinery.check_integrity),
-            "backup": in_thread(machinery.check_backup),
-            "redis": in_thread(machinery.check_redis),
-            "workers": in_thread(machinery.check_workers),
-            "messages": in_thread(machinery.check_messages),
-            "web": connections.check_web(patient),
-            "telegram": connections.check_telegram(patient),
-            "whatsapp": connections.check_whatsapp(patient),
+            "database.integrity": in_thread(services.check_integrity),
+            "backup": in_thread(services.check_backup),
+            "redis": in_thread(services.check_redis),
+            "workers": in_thread(services.check_workers),
+            "messages": in_thread(services.check_messages),
+            "web": connections.check_web(installation),
+            "telegram": connections.check_telegram(installation),
+            "whatsapp": connections.check_whatsapp(installation),
             **{f"model.{tier}": trials.check_tier(tier) for tier in Tier},
             "model.fallback": trials.check_fallback(),
             "embeddings": trials.check_embeddings(),
-            "mail.imap": connections.check_imap(patient),
-            "mail.smtp": connections.check_smtp(patient),
-            "calendar": connections.check_calendars(patient),
-            "sandbox": connections.check_sandbox(patient),
+            "mail.imap": connections.check_imap(installation),
+            "mail.smtp": connections.check_smtp(installation),
+            "calendar": connections.check_calendars(installation),
+            "sandbox": connections.check_sandbox(installation),
         }
         deadline = asyncio.get_running_loop().time() + SECONDS
         groups = await asyncio.gather(*(_until(deadline, check) for check in checks.values()))
     return [
         result
         for name, findings in zip(checks, groups, strict=True)
-        for result in results(name, findings, patient.valid_settings)
+        for result in results(name, findings, installation.valid_settings)
     ]
 
 
-async def _in_thread(patient: Installation, check: offline.Check) -> AsyncIterator[Finding]:
-    for finding in await asyncio.to_thread(lambda: list(check(patient))):
+async def _in_thread(installation: Installation, check: offline.Check) -> AsyncIterator[Finding]:
+    for finding in await asyncio.to_thread(lambda: list(check(installation))):
         yield finding
 
 
@@ -56,4 +56,4 @@ async def _until(deadline: float, check: AsyncIterator[Finding]) -> list[Finding
         fix = _("Check that its server runs and that this machine reaches it, then try again.")
         return [failed(_("No answer in time."), fix)]
     except Exception as error:  # One broken check must not hide what the others find.
-        return [broken_off(error)]
+        return [from_error(error)]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 
-from bot.admin.doctor.findings import Finding, failed, ok, warning
 from bot.admin.doctor.installation import Installation
+from bot.system.checks import Finding, failed, ok, warning
 from config import env_file, mcp_file
 from config.errors import UserError
 from config.home import Home
@@ -25,11 +25,11 @@ _ALIKE = 0.75
 _ALIKE_AMONG_STRANGERS = 0.88
 
 
-def check(patient: Installation) -> Iterable[Finding]:
+def check(installation: Installation) -> Iterable[Finding]:
     lines = []
     with suppress(UserError):  # The check of the settings tells of an unreadable file.
-        lines = list(env_file.lines(patient.home))
-    spare = _used_by_mcp(patient.home)
+        lines = list(env_file.lines(installation.home))
+    spare = _used_by_mcp(installation.home)
     in_effect = {line.name for line in lines} | set(os.environ)
     found = [*_in_file(lines, spare, in_effect), *_in_environment(spare, in_effect)]
     return found or [ok(_("I know every name."))]

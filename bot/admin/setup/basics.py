@@ -4,8 +4,8 @@ import asyncio
 from datetime import time
 from zoneinfo import available_timezones
 
-from bot.admin.setup.changes import overridden
-from bot.admin.setup.talk import Field, Step, Talk
+from bot.system.setting_changes import overridden
+from bot.system.setup import Dialog, Field, Step
 from config.i18n import _, dollars, moment
 from config.settings import Settings
 
@@ -52,16 +52,18 @@ def _clock(at: time | None) -> str:
     return "off" if at is None else f"{at:%H:%M}"
 
 
-async def _save_all(talk: Talk) -> None:
-    talk.save({name: talk.ask(name) or None for name in talk.fields})
+async def _save_all(dialog: Dialog) -> None:
+    dialog.save({name: dialog.ask(name) or None for name in dialog.fields})
 
 
-async def _save_zone(talk: Talk) -> None:
+async def _save_zone(dialog: Dialog) -> None:
     # A name that is not spelled exactly is looked for among hundreds of files.
-    typed = {"IVY_TIMEZONE": await asyncio.to_thread(_zone_of, talk.ask("IVY_TIMEZONE")) or None}
-    zone = (await asyncio.to_thread(talk.candidate, typed)).timezone
-    talk.save(typed if overridden(typed) else {"IVY_TIMEZONE": zone.key})
-    talk.say(_("✓ There it is {when}.").format(when=moment(talk.core.clock.now().astimezone(zone))))
+    typed = {"IVY_TIMEZONE": await asyncio.to_thread(_zone_of, dialog.ask("IVY_TIMEZONE")) or None}
+    zone = (await asyncio.to_thread(dialog.candidate, typed)).timezone
+    dialog.save(typed if overridden(typed) else {"IVY_TIMEZONE": zone.key})
+    dialog.say(
+        _("✓ There it is {when}.").format(when=moment(dialog.core.clock.now().astimezone(zone)))
+    )
 
 
 def _zone_of(typed: str) -> str:

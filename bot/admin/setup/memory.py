@@ -1,8 +1,8 @@
 """Connecting an embedding model."""
 
-from bot.admin.setup.changes import Changes, removing
-from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.memory.search import embedding
+from bot.system.setting_changes import Changes, removing
+from bot.system.setup import Connection, Dialog, Field, Step
 from config.errors import UserError
 from config.i18n import _
 from config.settings import LOCAL, Settings
@@ -44,22 +44,22 @@ def step(settings: Settings) -> Step:
     )
 
 
-async def _connect(talk: Talk) -> None:
-    place, present = talk.ask("place"), talk.core.settings.embedder()
+async def _connect(dialog: Dialog) -> None:
+    place, present = dialog.ask("place"), dialog.core.settings.embedder()
     wanted: Changes = {_MODEL: place, **removing(_ADDRESS, _KEY)}
     if place == "hosted":
-        wanted = _hosted(talk)
+        wanted = _hosted(dialog)
     elif place == "local" and present and present.model.startswith(LOCAL):
-        wanted = {**wanted, _MODEL: talk.core.settings.embedding_model}
-    if endpoint := talk.candidate(wanted).embedder():
-        talk.progress(_("Trying {model} …").format(model=endpoint.model))
-        await embedding.embed(talk.core, endpoint, ["Hello"], is_query=False)
-        talk.say(_("✓ Search by meaning works."))
-    talk.save(wanted)
+        wanted = {**wanted, _MODEL: dialog.core.settings.embedding_model}
+    if endpoint := dialog.candidate(wanted).embedder():
+        dialog.progress(_("Trying {model} …").format(model=endpoint.model))
+        await embedding.embed(dialog.core, endpoint, ["Hello"], is_query=False)
+        dialog.say(_("✓ Search by meaning works."))
+    dialog.save(wanted)
 
 
-def _hosted(talk: Talk) -> Changes:
-    if not (name := talk.ask(_MODEL)):
+def _hosted(dialog: Dialog) -> Changes:
+    if not (name := dialog.ask(_MODEL)):
         raise UserError(_("An embedding model needs a name."))
-    address = talk.setting(_ADDRESS, afresh=name != talk.fields[_MODEL].text)
-    return {_MODEL: name, **address, **talk.secret(_KEY)}
+    address = dialog.setting(_ADDRESS, afresh=name != dialog.fields[_MODEL].text)
+    return {_MODEL: name, **address, **dialog.secret(_KEY)}

@@ -2,13 +2,13 @@
 
 import aiohttp
 
-from bot.admin.setup.changes import Changes, removing
-from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.agent import runs
 from bot.agent.models import gateway
 from bot.agent.models.prompt import Entry, ModelFailure
 from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
+from bot.system.setting_changes import Changes, removing
+from bot.system.setup import Connection, Dialog, Field, Step
 from config.errors import UserError
 from config.i18n import _
 from config.providers import PRESETS, Tier, key_variable, preset
@@ -92,46 +92,46 @@ def _present_place(settings: Settings) -> str:
     return provider if provider in PRESETS and model in preset(provider).values() else "named"
 
 
-async def _connect(talk: Talk) -> None:
-    place = talk.ask("place")
+async def _connect(dialog: Dialog) -> None:
+    place = dialog.ask("place")
     if place in PRESETS:
-        chosen = _provider(talk, place)
+        chosen = _provider(dialog, place)
     elif place == "named":
-        chosen = {**talk.setting("IVY_MODEL"), **talk.secret(_KEY)}
+        chosen = {**dialog.setting("IVY_MODEL"), **dialog.secret(_KEY)}
         if not chosen["IVY_MODEL"]:
             raise UserError(_("Enter the model's name."))
     else:
-        chosen = await (_ollama(talk) if place == "ollama" else _compatible(talk))
+        chosen = await (_ollama(dialog) if place == "ollama" else _compatible(dialog))
     wanted = {**_CLEAN_SLATE, **chosen}
-    talk.progress(_("Trying it out…"))
-    await _try_out(talk, talk.candidate({**wanted, "IVY_MODEL_FALLBACK": None}))
-    talk.save(wanted)
+    dialog.progress(_("Trying it out…"))
+    await _try_out(dialog, dialog.candidate({**wanted, "IVY_MODEL_FALLBACK": None}))
+    dialog.save(wanted)
 
 
-def _provider(talk: Talk, name: str) -> Changes:
-    key, models = {_KEY: None, **talk.secret(key_variable(name))}, preset(name)
+def _provider(dialog: Dialog, name: str) -> Changes:
+    key, models = {_KEY: None, **dialog.secret(key_variable(name))}, preset(name)
     named = dict(
         zip(("IVY_MODEL_FAST", "IVY_MODEL", "IVY_MODEL_DEEP"), models.values(), strict=True)
     )
-    if not talk.candidate({**_CLEAN_SLATE, **named, **key}).tiers()[Tier.FAST].api_key:
+    if not dialog.candidate({**_CLEAN_SLATE, **named, **key}).tiers()[Tier.FAST].api_key:
         raise UserError(_("That needs a key, which you get from the provider's website."))
-    unnamed = talk.candidate({**_CLEAN_SLATE, **key}).tiers()
+    unnamed = dialog.candidate({**_CLEAN_SLATE, **key}).tiers()
     # Another provider's key may be there too, and be preferred.
     return key if unnamed and unnamed[Tier.FAST].model == models[Tier.FAST] else key | named
 
 
-async def _ollama(talk: Talk) -> Changes:
-    address = _address(talk.ask("ollama", _OLLAMA)).removesuffix("/v1")
-    name = await _pick(talk, f"{address}/v1", "")
+async def _ollama(dialog: Dialog) -> Changes:
+    address = _address(dialog.ask("ollama", _OLLAMA)).removesuffix("/v1")
+    name = await _pick(dialog, f"{address}/v1", "")
     return {"IVY_MODEL": f"ollama_chat/{name}", "IVY_MODEL_API_BASE": address, _KEY: None}
 
 
-async def _compatible(talk: Talk) -> Changes:
-    address = _address(talk.ask("IVY_MODEL_API_BASE"))
-    wanted = {"IVY_MODEL_API_BASE": address, **talk.secret(_KEY)}
-    settings = talk.candidate({**wanted, "IVY_MODEL": "openai/"})
+async def _compatible(dialog: Dialog) -> Changes:
+    address = _address(dialog.ask("IVY_MODEL_API_BASE"))
+    wanted = {"IVY_MODEL_API_BASE": address, **dialog.secret(_KEY)}
+    settings = dialog.candidate({**wanted, "IVY_MODEL": "openai/"})
     address = str(settings.model_api_base).rstrip("/")  # The environment's, if it has one.
-    name = await _pick(talk, address, secret(settings.model_api_key))
+    name = await _pick(dialog, address, secret(settings.model_api_key))
     return {**wanted, "IVY_MODEL": f"openai/{name}"}
 
 
@@ -141,11 +141,11 @@ def _address(typed: str) -> str:
     return typed.rstrip("/")
 
 
-async def _pick(talk: Talk, address: str, key: str) -> str:
+async def _pick(dialog: Dialog, address: str, key: str) -> str:
     if offered := await _offered(address, key):
-        talk.say(_("It offers: {models}").format(models=", ".join(offered[:20])))
-    is_new = bool(offered) and talk.fields["name"].text not in offered
-    if not (name := talk.ask("name", offered[0] if offered else "", afresh=is_new)):
+        dialog.say(_("It offers: {models}").format(models=", ".join(offered[:20])))
+    is_new = bool(offered) and dialog.fields["name"].text not in offered
+    if not (name := dialog.ask("name", offered[0] if offered else "", afresh=is_new)):
         raise UserError(_("That server lists no models. Check address and key, or name the model."))
     return name
 
@@ -162,8 +162,8 @@ async def _offered(address: str, key: str) -> list[str]:
         return []
 
 
-async def _try_out(talk: Talk, settings: Settings) -> None:
-    core = talk.core
+async def _try_out(dialog: Dialog, settings: Settings) -> None:
+    core = dialog.core
     with core.write() as tx:
         run = Run(core, runs.start(tx, "setup"))
     prompt = [Entry("user", "Remind me in 5 minutes to stretch.")]
@@ -177,6 +177,8 @@ async def _try_out(talk: Talk, settings: Settings) -> None:
             raise UserError(budget.notice(tx, result))
     if isinstance(result, ModelFailure):
         raise UserError(result.advice())
-    talk.say(_("✓ {model} answers.").format(model=settings.tiers()[Tier.FAST].model))
+    dialog.say(_("✓ {model} answers.").format(model=settings.tiers()[Tier.FAST].model))
     if not result.calls:
-        talk.say(_("It did not use the tool I offered, so reminders and drafts may be unreliable."))
+        dialog.say(
+            _("It did not use the tool I offered, so reminders and drafts may be unreliable.")
+        )

@@ -2,8 +2,8 @@
 
 from urllib.parse import quote, urlencode
 
-from bot.admin.setup.changes import removing
-from bot.admin.setup.talk import Connection, Field, Step, Talk
+from bot.system.setting_changes import removing
+from bot.system.setup import Connection, Dialog, Field, Step
 from config.errors import UserError
 from config.i18n import _
 from config.phones import TWILIO_SANDBOX
@@ -26,13 +26,13 @@ def telegram(settings: Settings) -> Step:
     )
 
 
-async def _connect_telegram(talk: Talk) -> None:
-    wanted = talk.secret("IVY_TELEGRAM_TOKEN")
-    if not (settings := talk.candidate(wanted)).telegram_token:
+async def _connect_telegram(dialog: Dialog) -> None:
+    wanted = dialog.secret("IVY_TELEGRAM_TOKEN")
+    if not (settings := dialog.candidate(wanted)).telegram_token:
         raise UserError(_("Telegram needs a token."))
-    username = await talk.platforms.check_telegram(settings)
-    talk.save(wanted)
-    await talk.pair("telegram", lambda code: talk.platforms.telegram_link(username, code))
+    username = await dialog.platforms.check_telegram(settings)
+    dialog.save(wanted)
+    await dialog.pair("telegram", lambda code: dialog.platforms.telegram_link(username, code))
 
 
 def whatsapp(settings: Settings) -> Step:
@@ -93,47 +93,51 @@ def _knocking() -> str:
     ).format(text=windows.knock_text())
 
 
-async def _connect_whatsapp(talk: Talk) -> None:
-    await _account(talk)
-    settings = talk.core.settings
+async def _connect_whatsapp(dialog: Dialog) -> None:
+    await _account(dialog)
+    settings = dialog.core.settings
     in_sandbox = settings.whatsapp_from == TWILIO_SANDBOX
-    talk.say(_("In Twilio's console, set “When a message comes in” for this sender to (POST):"))
-    talk.say(talk.platforms.whatsapp_webhook(settings))
+    dialog.say(_("In Twilio's console, set “When a message comes in” for this sender to (POST):"))
+    dialog.say(dialog.platforms.whatsapp_webhook(settings))
     if in_sandbox:
-        talk.say(
+        dialog.say(
             _(
                 "Then join the sandbox from your phone with its `join` code. Membership lapses "
                 "after three days, and I cannot write to you until you join again."
             )
         )
-    talk.say(_("The next step tests that address: if it never ends, Twilio cannot reach me there."))
+    dialog.say(
+        _("The next step tests that address: if it never ends, Twilio cannot reach me there.")
+    )
     number = (settings.whatsapp_from or "").removeprefix("whatsapp:+")
-    await talk.pair("whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
+    await dialog.pair("whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
     if in_sandbox:
-        talk.say(
+        dialog.say(
             _("The sandbox takes no templates of your own, so after 24 silent hours I must wait.")
         )
     else:
-        await _knock(talk)
-    if "first" in talk.fields:
-        talk.save({"IVY_PREFERRED_CHANNEL": "whatsapp" if talk.confirm("first") else "telegram"})
+        await _knock(dialog)
+    if "first" in dialog.fields:
+        dialog.save(
+            {"IVY_PREFERRED_CHANNEL": "whatsapp" if dialog.confirm("first") else "telegram"}
+        )
 
 
-async def _account(talk: Talk) -> None:
+async def _account(dialog: Dialog) -> None:
     wanted = {
-        **talk.setting("IVY_TWILIO_ACCOUNT_SID"),
-        **talk.secret("IVY_TWILIO_AUTH_TOKEN"),
-        **talk.setting("IVY_WHATSAPP_FROM", TWILIO_SANDBOX),
+        **dialog.setting("IVY_TWILIO_ACCOUNT_SID"),
+        **dialog.secret("IVY_TWILIO_AUTH_TOKEN"),
+        **dialog.setting("IVY_WHATSAPP_FROM", TWILIO_SANDBOX),
     }
-    talk.progress(_reach(talk.core.settings))
-    wanted |= talk.setting("IVY_PUBLIC_URL")
+    dialog.progress(_reach(dialog.core.settings))
+    wanted |= dialog.setting("IVY_PUBLIC_URL")
     if not (wanted["IVY_PUBLIC_URL"] or "").startswith("https://"):
         raise UserError(_("The public address has to start with https://."))
-    is_trial = await talk.platforms.check_whatsapp(talk.candidate(wanted))
-    talk.say(_("✓ Twilio accepts the account."))
+    is_trial = await dialog.platforms.check_whatsapp(dialog.candidate(wanted))
+    dialog.say(_("✓ Twilio accepts the account."))
     if is_trial:
-        talk.say(f"⚠️ {' '.join(trial_warning())}")
-    talk.save(wanted)
+        dialog.say(f"⚠️ {' '.join(trial_warning())}")
+    dialog.save(wanted)
 
 
 def trial_warning() -> tuple[str, str]:
@@ -144,13 +148,13 @@ def trial_warning() -> tuple[str, str]:
     )
 
 
-async def _knock(talk: Talk) -> None:
-    talk.progress(_knocking())
-    if talk.confirm("knock"):
-        template = await talk.platforms.submit_knock(talk.core.settings)
-        talk.save({"IVY_WHATSAPP_TEMPLATE": template})
+async def _knock(dialog: Dialog) -> None:
+    dialog.progress(_knocking())
+    if dialog.confirm("knock"):
+        template = await dialog.platforms.submit_knock(dialog.core.settings)
+        dialog.save({"IVY_WHATSAPP_TEMPLATE": template})
         text = _("✓ Submitted as {sid}. Twilio's console shows when it is approved.")
-        talk.say(text.format(sid=template))
+        dialog.say(text.format(sid=template))
 
 
 def _prefilled(code: str) -> str:

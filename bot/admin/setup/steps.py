@@ -1,7 +1,11 @@
 """Every step, as it stands with the present settings."""
 
-from bot.admin.setup import basics, calendar, mail, memory, model, phones, team, web
-from bot.admin.setup.talk import Step
+from bot.admin.setup import basics, memory, model, phones
+from bot.features.calendar import setup as calendar
+from bot.features.mail import setup as mail
+from bot.features.team import setup as team
+from bot.features.web import setup as web
+from bot.system.setup import Step
 from config.home import Home
 from config.settings import Settings
 

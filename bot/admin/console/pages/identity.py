@@ -10,8 +10,7 @@ from yarl import URL
 
 from bot.admin.console import frame
 from bot.admin.console.frame import Form, Query
-from bot.admin.setup import team
-from bot.features.team import templates
+from bot.features.team import setup, templates
 from bot.pipeline.context import LONGEST_IDENTITY
 from config.core import Tx
 from config.errors import UserError
@@ -41,7 +40,7 @@ class File:
 def _view(tx: Tx, query: Query) -> dict[str, Any]:
     home, files, stance = tx.home, _files(tx.home), None
     with suppress(UserError):  # SOUL.md is gone or unreadable, which its own row says.
-        stance = team.present_stance(home)
+        stance = setup.present_stance(home)
     name = _checked(home, query["file"]) if "file" in query else None
     return {
         "file": name and File(name, home.read(name)),
@@ -49,7 +48,7 @@ def _view(tx: Tx, query: Query) -> dict[str, Any]:
         "used": _length(files),
         "limit": LONGEST_IDENTITY,
         "stance": stance,
-        "stances": [(key, label, template(STANCES[key])) for key, label in team.stances().items()],
+        "stances": [(key, label, template(STANCES[key])) for key, label in setup.stances().items()],
     }
 
 
@@ -125,7 +124,7 @@ async def _take_stance(form: Form) -> str:
     home, name = form.core.home, form["stance"]
     if name not in STANCES:
         raise UserError(_("This page is out of date. Reload it and try again."))
-    update = await asyncio.to_thread(team.plan_stance, home, name)  # Git joins it with edits.
+    update = await asyncio.to_thread(setup.plan_stance, home, name)  # Git joins it with edits.
     if update.merged is None:
         raise UserError(
             _(

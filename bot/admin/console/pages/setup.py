@@ -8,9 +8,9 @@ from aiohttp import web
 
 from bot.admin.console import frame
 from bot.admin.console.frame import Form, Notice, Query
-from bot.admin.console.setup_form import FormTalk, masked
+from bot.admin.console.setup_form import FormDialog, masked
 from bot.admin.setup import steps
-from bot.admin.setup.talk import Connection, Platforms, Step
+from bot.system.setup import Connection, Platforms, Step
 from config.core import Tx
 from config.errors import UserError
 from config.home import Home
@@ -48,29 +48,29 @@ def _overridden(step: Step) -> list[str]:
     return [name for name in dict.fromkeys(names) if os.environ.get(name)]
 
 
-def _talk(platforms: Platforms, form: Form) -> FormTalk:
-    return FormTalk(form, platforms, _step(form.core.settings, form.core.home, form["step"]))
+def _dialog(platforms: Platforms, form: Form) -> FormDialog:
+    return FormDialog(form, platforms, _step(form.core.settings, form.core.home, form["step"]))
 
 
 async def _save(platforms: Platforms, form: Form) -> str:
-    talk = _talk(platforms, form)
+    dialog = _dialog(platforms, form)
     try:
-        await talk.step.run(talk)
-    except UserError as problem:
-        shown = (field.name for field in talk.step.fields if field.kind != "secret")
+        await dialog.step.run(dialog)
+    except UserError as error:
+        shown = (field.name for field in dialog.step.fields if field.kind != "secret")
         typed = {name: form[name] for name in ("step", *shown)}
         form.notice, form.back = Notice(is_problem=True, typed=typed), f"setup?step={form['step']}"
-        return "\n\n".join([*talk.said, talk.explained(problem)])
+        return "\n\n".join([*dialog.said, dialog.explained(error)])
     form.back = "setup"
-    return "\n\n".join([*talk.said, _("Saved. It applies from now on.")])
+    return "\n\n".join([*dialog.said, _("Saved. It applies from now on.")])
 
 
 async def _disconnect(platforms: Platforms, form: Form) -> str:
-    talk = _talk(platforms, form)
-    for connection in talk.step.connections:
+    dialog = _dialog(platforms, form)
+    for connection in dialog.step.connections:
         if _handle(connection) == form["connection"]:
-            talk.save(connection.removal, "disconnected")
-            return "\n\n".join(talk.said or [_("Disconnected.")])
+            dialog.save(connection.removal, "disconnected")
+            return "\n\n".join(dialog.said or [_("Disconnected.")])
     raise UserError(_("That connection has changed meanwhile, so I left it alone."))
 
 

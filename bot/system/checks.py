@@ -10,19 +10,19 @@ from config.settings import Settings
 from guard import secrets
 
 
-class Status(StrEnum):
+class Severity(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAILED = "failed"
     SKIPPED = "skipped"
 
 
-_SYMBOLS = {Status.OK: "✓", Status.WARNING: "!", Status.FAILED: "✗", Status.SKIPPED: "-"}
+_SYMBOLS = {Severity.OK: "✓", Severity.WARNING: "!", Severity.FAILED: "✗", Severity.SKIPPED: "-"}
 
 
 @dataclass(frozen=True)
 class Finding:
-    status: Status
+    status: Severity
     found: str
     fix: str = ""
 
@@ -32,17 +32,17 @@ class Skip(Exception):
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     """Its fields are the keys that `ivy doctor --json` prints."""
 
     name: str
-    status: Status
+    status: Severity
     found: str
     fix: str
 
     @property
     def is_wrong(self) -> bool:
-        return self.status in (Status.WARNING, Status.FAILED)
+        return self.status in (Severity.WARNING, Severity.FAILED)
 
     def __str__(self) -> str:
         text = f"{_SYMBOLS[self.status]} {self.name:<19}{self.found}"
@@ -50,29 +50,29 @@ class Result:
 
 
 def ok(found: str) -> Finding:
-    return Finding(Status.OK, found)
+    return Finding(Severity.OK, found)
 
 
 def warning(found: str, fix: str) -> Finding:
-    return Finding(Status.WARNING, found, fix)
+    return Finding(Severity.WARNING, found, fix)
 
 
 def failed(found: str, fix: str | UserError) -> Finding:
-    return Finding(Status.FAILED, found, str(fix))
+    return Finding(Severity.FAILED, found, str(fix))
 
 
-def run_it(command: str) -> str:
+def advise_running(command: str) -> str:
     return _("Run `{command}`.").format(command=command)
 
 
 def not_connected(step: str) -> Finding:
     fix = _("If you want it, run `ivy setup {step}`.").format(step=step)
-    return Finding(Status.SKIPPED, _("Not connected."), fix)
+    return Finding(Severity.SKIPPED, _("Not connected."), fix)
 
 
-def broken_off(error: Exception) -> Finding:
+def from_error(error: Exception) -> Finding:
     if isinstance(error, Skip):
-        return Finding(Status.SKIPPED, str(error))
+        return Finding(Severity.SKIPPED, str(error))
     if isinstance(error, UserError):
         return failed(_("It does not work."), error)
     # Only the kind of error: a library's own words may quote an address with its password.
@@ -83,9 +83,9 @@ def broken_off(error: Exception) -> Finding:
     )
 
 
-def results(name: str, findings: Iterable[Finding], settings: Settings | None) -> list[Result]:
+def results(name: str, findings: Iterable[Finding], settings: Settings | None) -> list[CheckResult]:
     def shown(text: str) -> str:
         text = secrets.redact(text, settings or Settings.model_construct())
         return "".join(each if each.isprintable() else " " for each in text)
 
-    return [Result(name, each.status, shown(each.found), shown(each.fix)) for each in findings]
+    return [CheckResult(name, each.status, shown(each.found), shown(each.fix)) for each in findings]

@@ -9,11 +9,10 @@ import sys
 from aiohttp import web
 from yarl import URL
 
-from bot.admin.setup import calendar
-from bot.admin.setup.talk import Talk
-from bot.cli.dialogue import ask, ask_secret
-from bot.features.calendar import google
+from bot.features.calendar import google, setup
 from bot.system import http
+from bot.system.setup import Dialog
+from bot.system.terminal import ask, ask_secret
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
@@ -22,8 +21,8 @@ _CONSENT = URL("https://accounts.google.com/o/oauth2/v2/auth")
 _SCOPE = "https://www.googleapis.com/auth/calendar.events"
 
 
-async def connect(talk: Talk) -> None:
-    present = talk.core.settings
+async def connect(dialog: Dialog) -> None:
+    present = dialog.core.settings
     print(
         _(
             "At https://console.cloud.google.com create a project, enable the Google Calendar "
@@ -39,9 +38,9 @@ async def connect(talk: Talk) -> None:
     }
     if not all(changes.values()):
         raise UserError(_("Google needs the client's ID and secret."))
-    changes["IVY_GOOGLE_REFRESH_TOKEN"] = await _consent(talk.candidate(changes))
-    await calendar.check(talk, talk.candidate(changes), "google")
-    talk.save(changes)
+    changes["IVY_GOOGLE_REFRESH_TOKEN"] = await _consent(dialog.candidate(changes))
+    await setup.check(dialog, dialog.candidate(changes), "google")
+    dialog.save(changes)
 
 
 async def _consent(settings: Settings) -> str:

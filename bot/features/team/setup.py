@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from bot.admin.setup.talk import Field, Step, Talk
 from bot.features.team import templates
 from bot.features.team.templates import Update
 from bot.readers import front_matter
+from bot.system.setup import Dialog, Field, Step
 from config.errors import UserError
 from config.home import STANCES, Home, Origin, template
 from config.i18n import _
@@ -57,8 +57,8 @@ def step(home: Home) -> Step:
     return Step("team", _("Team"), _choose, fields, summary, intro=intro)
 
 
-async def _choose(talk: Talk) -> None:
-    for field in talk.step.fields:
-        if talk.confirm(field.name) != field.present:
-            talk.say(switch(talk.core.home, field.label))
-            talk.record()
+async def _choose(dialog: Dialog) -> None:
+    for field in dialog.step.fields:
+        if dialog.confirm(field.name) != field.present:
+            dialog.say(switch(dialog.core.home, field.label))
+            dialog.record()

@@ -3,10 +3,10 @@
 import re
 from pathlib import PurePath
 
-from bot.admin.setup.changes import Changes, removing
-from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.features.calendar import agenda, sources
 from bot.readers.calendar.events import DAY, Span
+from bot.system.setting_changes import Changes, removing
+from bot.system.setup import Connection, Dialog, Field, Step
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
@@ -78,52 +78,52 @@ def _connections(settings: Settings) -> list[Connection]:
     return found
 
 
-async def _connect(talk: Talk) -> None:
-    kind = talk.ask("kind")
+async def _connect(dialog: Dialog) -> None:
+    kind = dialog.ask("kind")
     if kind == "google":
         raise NeedsTerminal(_google_advice())
-    talk.save(await (_feed(talk) if kind == "ics" else _caldav(talk, _PRESETS.get(kind))))
-    talk.progress(_("To add another calendar, run `ivy setup calendar` again."))
+    dialog.save(await (_feed(dialog) if kind == "ics" else _caldav(dialog, _PRESETS.get(kind))))
+    dialog.progress(_("To add another calendar, run `ivy setup calendar` again."))
 
 
-async def _caldav(talk: Talk, preset: str | None) -> Changes:
-    url = preset or talk.ask("IVY_CALDAV_URL")
+async def _caldav(dialog: Dialog, preset: str | None) -> Changes:
+    url = preset or dialog.ask("IVY_CALDAV_URL")
     wanted = {
         "IVY_CALDAV_URL": url if "://" in url else f"https://{url}",
-        **talk.setting("IVY_CALDAV_USER"),
-        **talk.secret("IVY_CALDAV_PASSWORD"),
+        **dialog.setting("IVY_CALDAV_USER"),
+        **dialog.secret("IVY_CALDAV_PASSWORD"),
     }
-    settings = talk.candidate(wanted)
-    await check(talk, settings, "caldav")
-    async with sources.connected(settings, talk.core.home) as (server, *_others):
+    settings = dialog.candidate(wanted)
+    await check(dialog, settings, "caldav")
+    async with sources.connected(settings, dialog.core.home) as (server, *_others):
         from bot.features.calendar.caldav import CalDav  # Loaded by now, off the event loop.
 
         assert isinstance(server, CalDav)
         writable = {str(it.url): it.name for it in await server.collections() if it.writable}
     if len(writable) > 1:
-        wanted["IVY_CALDAV_URL"] = chosen = talk.pick("new_events", writable)
-        talk.say(_("New events go to {calendar}.").format(calendar=writable[chosen]))
+        wanted["IVY_CALDAV_URL"] = chosen = dialog.pick("new_events", writable)
+        dialog.say(_("New events go to {calendar}.").format(calendar=writable[chosen]))
     return wanted
 
 
-async def _feed(talk: Talk) -> Changes:
-    place = talk.ask_secret("ics")
+async def _feed(dialog: Dialog) -> Changes:
+    place = dialog.ask_secret("ics")
     if not place or ("," in place and "://" not in place):
         raise UserError(_("Give an address, or a path without a comma."))
     place = place.replace(",", "%2C")
-    places = list(dict.fromkeys([*talk.core.settings.ics_urls, place]))
+    places = list(dict.fromkeys([*dialog.core.settings.ics_urls, place]))
     wanted = {"IVY_ICS_URLS": ",".join(places)}
-    settings = talk.candidate(wanted)
+    settings = dialog.candidate(wanted)
     if place in settings.ics_urls:  # Not if the environment has a list of its own.
-        await check(talk, settings, f"ics{places.index(place) + 1}")
+        await check(dialog, settings, f"ics{places.index(place) + 1}")
     return wanted
 
 
-async def check(talk: Talk, settings: Settings, key: str) -> None:
-    now = talk.core.clock.now().astimezone(settings.timezone)
-    async with sources.connected(settings, talk.core.home) as calendars:
+async def check(dialog: Dialog, settings: Settings, key: str) -> None:
+    now = dialog.core.clock.now().astimezone(settings.timezone)
+    async with sources.connected(settings, dialog.core.home) as calendars:
         found = await agenda.read([c for c in calendars if c.key == key], Span(now, now + 7 * DAY))
     found.require_an_answer()
     text = _("✓ I can read it. Events in the next seven days: {count}")
     for line in (text.format(count=len(found.events)), *found.gaps):
-        talk.say(line)
+        dialog.say(line)

@@ -1,8 +1,8 @@
 """Connecting web search and feeds."""
 
-from bot.admin.setup.changes import removing
-from bot.admin.setup.talk import Connection, Field, Step, Talk
 from bot.features.web import feeds, search
+from bot.system.setting_changes import removing
+from bot.system.setup import Connection, Dialog, Field, Step
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
@@ -34,21 +34,21 @@ def search_step(settings: Settings) -> Step:
     return Step("search", _("Web search"), _connect_search, fields, summary, connections)
 
 
-async def _connect_search(talk: Talk) -> None:
-    provider = talk.ask("IVY_SEARCH_PROVIDER")
+async def _connect_search(dialog: Dialog) -> None:
+    provider = dialog.ask("IVY_SEARCH_PROVIDER")
     wanted: dict[str, str | None] = {"IVY_SEARCH_PROVIDER": provider}
-    if provider != talk.core.settings.search_provider:
+    if provider != dialog.core.settings.search_provider:
         wanted |= removing("IVY_SEARCH_URL", "IVY_SEARCH_KEY")
     if provider == "searxng":
-        wanted |= talk.setting("IVY_SEARCH_URL")
+        wanted |= dialog.setting("IVY_SEARCH_URL")
     if provider == "brave":
-        wanted |= talk.secret("IVY_SEARCH_KEY")
-    settings = talk.candidate(wanted)
+        wanted |= dialog.secret("IVY_SEARCH_KEY")
+    settings = dialog.candidate(wanted)
     if provider != "off" and settings.search_provider != "off":
         if not await search.search("weather", settings):
             raise UserError(_("A test search found nothing. Check the provider's settings."))
-        talk.say(_("✓ A test search works."))
-    talk.save(wanted)
+        dialog.say(_("✓ A test search works."))
+    dialog.save(wanted)
 
 
 def feeds_step(settings: Settings) -> Step:
@@ -62,14 +62,14 @@ def feeds_step(settings: Settings) -> Step:
     return Step("feeds", _("Feeds"), _connect_feeds, [field], summary, connections)
 
 
-async def _connect_feeds(talk: Talk) -> None:
-    typed = talk.ask("IVY_FEEDS", "off")
+async def _connect_feeds(dialog: Dialog) -> None:
+    typed = dialog.ask("IVY_FEEDS", "off")
     wanted = {"IVY_FEEDS": None if typed.lower() == "off" else typed}
-    settings = talk.candidate(wanted)
+    settings = dialog.candidate(wanted)
     for url in settings.feeds:
         try:
             await feeds.read(url, settings.allowed_hosts)
-        except UserError as problem:
-            raise UserError(f"{literal(url)}: {problem}") from None
-        talk.say(f"✓ {url}")
-    talk.save(wanted)
+        except UserError as error:
+            raise UserError(f"{literal(url)}: {error}") from None
+        dialog.say(f"✓ {url}")
+    dialog.save(wanted)

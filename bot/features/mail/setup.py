@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from bot.admin.setup.changes import removing
-from bot.admin.setup.talk import Connection, Field, Step, Talk
+from bot.system.setting_changes import removing
+from bot.system.setup import Connection, Dialog, Field, Step
 from config.addresses import bare
 from config.errors import UserError
 from config.i18n import _
@@ -73,28 +73,28 @@ def step(settings: Settings) -> Step:
     return Step("mail", _("Mail"), _connect, fields, summary, connections)
 
 
-async def _connect(talk: Talk) -> None:
-    wanted = dict(talk.setting("IVY_MAIL_ADDRESS"))
+async def _connect(dialog: Dialog) -> None:
+    wanted = dict(dialog.setting("IVY_MAIL_ADDRESS"))
     if not wanted["IVY_MAIL_ADDRESS"]:
         raise UserError(_("Mail needs your address."))
-    address = talk.candidate(wanted).mail_address or ""
-    is_new = address != talk.core.settings.mail_address
+    address = dialog.candidate(wanted).mail_address or ""
+    is_new = address != dialog.core.settings.mail_address
     usual = preset(bare(address).rpartition("@")[2])
     if usual.hint:
-        talk.say(usual.hint)
-    wanted |= talk.setting("IVY_MAIL_USER", bare(address), afresh=is_new)
-    wanted |= talk.secret("IVY_MAIL_PASSWORD")
+        dialog.say(usual.hint)
+    wanted |= dialog.setting("IVY_MAIL_USER", bare(address), afresh=is_new)
+    wanted |= dialog.secret("IVY_MAIL_PASSWORD")
     wanted["IVY_MAIL_IMAP_URL"] = server_url(
-        talk.ask("IVY_MAIL_IMAP_URL", usual.imap, afresh=is_new), "imap"
+        dialog.ask("IVY_MAIL_IMAP_URL", usual.imap, afresh=is_new), "imap"
     )
-    await talk.platforms.check_mail(talk.candidate(wanted), "IMAP")
-    talk.say(_("✓ I can put drafts in your mailbox."))
-    sending = talk.confirm("IVY_MAIL_SEND")
+    await dialog.platforms.check_mail(dialog.candidate(wanted), "IMAP")
+    dialog.say(_("✓ I can put drafts in your mailbox."))
+    sending = dialog.confirm("IVY_MAIL_SEND")
     wanted["IVY_MAIL_SEND"] = "on" if sending else "off"
     if sending:
         wanted["IVY_MAIL_SMTP_URL"] = server_url(
-            talk.ask("IVY_MAIL_SMTP_URL", usual.smtp, afresh=is_new), "smtp"
+            dialog.ask("IVY_MAIL_SMTP_URL", usual.smtp, afresh=is_new), "smtp"
         )
-        await talk.platforms.check_mail(talk.candidate(wanted), "SMTP")
-        talk.say(_("✓ The server accepts my login. I sent nothing."))
-    talk.save(wanted)
+        await dialog.platforms.check_mail(dialog.candidate(wanted), "SMTP")
+        dialog.say(_("✓ The server accepts my login. I sent nothing."))
+    dialog.save(wanted)

@@ -14,8 +14,7 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from bot.admin.doctor.connections import start_her
-from bot.admin.doctor.findings import Finding, Skip, failed, ok, warning
+from bot.admin.doctor.connections import advise_starting
 from bot.admin.doctor.installation import Installation
 from bot.backup import making
 from bot.pipeline import queue
@@ -23,6 +22,7 @@ from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
 from bot.startup import attach_core
 from bot.system import backup_folder
+from bot.system.checks import Finding, Skip, failed, ok, warning
 from bot.system.redis_server import redis_url
 from config.i18n import _, moment
 from config.tables import outbox
@@ -35,23 +35,23 @@ _RECENT = timedelta(days=1)
 _TICKS_FOR_A_WORKER_TO_START = 20
 
 
-def _redis(patient: Installation) -> Redis:
-    if not (patient.settings.redis_url or patient.address):
+def _redis(installation: Installation) -> Redis:
+    if not (installation.settings.redis_url or installation.address):
         raise Skip(_("Ivy is not running."))
-    url = redis_url(patient.home, patient.settings)
+    url = redis_url(installation.home, installation.settings)
     return Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5, retry=None)
 
 
-def check_redis(patient: Installation) -> Iterator[Finding]:
+def check_redis(installation: Installation) -> Iterator[Finding]:
     try:
-        with _redis(patient) as redis:
+        with _redis(installation) as redis:
             redis.ping()
             yield from _durability(redis)
     except AuthenticationError:
         yield failed(_("Redis refuses my login."), _("Correct the password in IVY_REDIS_URL."))
     except (RedisError, ValueError):
         fix = _("Restart Ivy, and read data/redis/redis.log if that does not help.")
-        if patient.settings.redis_url:
+        if installation.settings.redis_url:
             fix = _("Start it, or correct IVY_REDIS_URL.")
         yield failed(_("Redis does not answer, so nothing is sent."), fix)
 
@@ -85,13 +85,13 @@ def _durability(redis: Redis) -> Iterator[Finding]:
     yield from wrong or [ok(_("It keeps an append-only file (AOF) and drops no keys."))]
 
 
-def check_workers(patient: Installation) -> Iterator[Finding]:
+def check_workers(installation: Installation) -> Iterator[Finding]:
     try:
         for _tick in range(_TICKS_FOR_A_WORKER_TO_START):
-            alive, unserved = _staffing(patient)
+            alive, unserved = _staffing(installation)
             if not unserved:
                 break
-            time.sleep(patient.clock.tick)
+            time.sleep(installation.clock.tick)
     except (RedisError, ValueError):
         raise Skip(_("This needs Redis.")) from None
     fix = _("Restart Ivy, or for tasks run `ivy worker`. My log says why a worker ended.")
@@ -103,12 +103,12 @@ def check_workers(patient: Installation) -> Iterator[Finding]:
         yield ok(_("Workers by lane: {counts}").format(counts=counts))
 
 
-def _staffing(patient: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
+def _staffing(installation: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
     """The living workers of each lane, and the jobs of each lane that lacks one."""
-    with patient.read() as tx:
+    with installation.read() as tx:
         waiting = Counter(jobs.lane(tx, job) for job in jobs.wanted_now(tx))
-    core = attach_core(patient.home, patient.clock)
-    with _redis(patient) as redis:
+    core = attach_core(installation.home, installation.clock)
+    with _redis(installation) as redis:
         alive = {lane: _living(jobs.queue(core, redis, lane)) for lane in Lane}
     core.close()
     return alive, {lane: waiting[lane] for lane in Lane if waiting[lane] and not alive[lane]}
@@ -122,8 +122,8 @@ def _living(lane: Queue) -> int:
     )
 
 
-def check_messages(patient: Installation) -> Iterator[Finding]:
-    with patient.read() as tx:
+def check_messages(installation: Installation) -> Iterator[Finding]:
+    with installation.read() as tx:
         long_ago = tx.now - _STUCK_AFTER
         rows = select(outbox.c.created_at)
         failing = (outbox.c.reason == Hold.RETRY) & (outbox.c.failing_since < long_ago)
@@ -137,15 +137,15 @@ def check_messages(patient: Installation) -> Iterator[Finding]:
         text = _("{what}: {count}, the oldest from {time}.")
         return text.format(what=what, count=len(times), time=moment(tx.local(min(times))))
 
-    stuck = failed if patient.address else warning
+    stuck = failed if installation.address else warning
     see_outbox = _("The control room's outbox gives the reason for each.")
     if unsent:
         found = counted(_("Stuck on the way out"), [row.created_at for row in unsent])
-        yield stuck(found, see_outbox if patient.address else start_her())
+        yield stuck(found, see_outbox if installation.address else advise_starting())
     if unanswered:
         fix = _("Send me /stop. If that does not help, restart Ivy; nothing is lost.")
         found = counted(_("Messages of yours without an answer"), unanswered)
-        yield stuck(found, fix if patient.address else start_her())
+        yield stuck(found, fix if installation.address else advise_starting())
     if lost:
         found = counted(_("Failed or uncertain within a day"), [row.created_at for row in lost])
         yield warning(found, see_outbox)
@@ -153,8 +153,8 @@ def check_messages(patient: Installation) -> Iterator[Finding]:
         yield ok(_("Nothing is stuck."))
 
 
-def check_integrity(patient: Installation) -> Iterator[Finding]:
-    with patient.read() as tx:
+def check_integrity(installation: Installation) -> Iterator[Finding]:
+    with installation.read() as tx:
         if tx.connection.dialect.name != "sqlite":
             raise Skip(_("PostgreSQL sees to that itself."))
         try:
@@ -167,12 +167,12 @@ def check_integrity(patient: Installation) -> Iterator[Finding]:
         yield failed(_("The file is damaged."), _("Stop Ivy, and run `ivy restore FILE`."))
 
 
-def check_backup(patient: Installation) -> Iterator[Finding]:
-    home, settings = patient.home, patient.settings
+def check_backup(installation: Installation) -> Iterator[Finding]:
+    home, settings = installation.home, installation.settings
     fix = _("Run `ivy backup`. The nightly one needs IVY_BACKUP_TIME, and Ivy running.")
     instance = None
-    if patient.is_readable:
-        with patient.read() as tx:
+    if installation.is_readable:
+        with installation.read() as tx:
             instance = making.instance_of(tx.connection)
     if not (backups := making.existing(home, settings, instance)):
         found = _("There is no backup in {path}.")
@@ -184,4 +184,4 @@ def check_backup(patient: Installation) -> Iterator[Finding]:
     if newest.skipped:  # Nobody reads what the nightly one leaves out.
         text = _("Left out, as unreadable, no plain files or for their names: {names}")
         found += f" {text.format(names=', '.join(newest.skipped[:_MOST_NAMES]))}"
-    yield ok(found) if patient.clock.now() - last < _BACKUP_IS_OLD else warning(found, fix)
+    yield ok(found) if installation.clock.now() - last < _BACKUP_IS_OLD else warning(found, fix)

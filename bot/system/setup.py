@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.admin.setup import changes
-from bot.admin.setup.changes import Changes
 from bot.pipeline import auth
+from bot.system import setting_changes
+from bot.system.setting_changes import Changes
 from config.core import Core
 from config.i18n import _
 from config.settings import Settings
@@ -61,7 +61,7 @@ class Connection:
 class Step:
     name: str
     title: str
-    run: Callable[["Talk"], Awaitable[None]]
+    run: Callable[["Dialog"], Awaitable[None]]
     fields: Sequence[Field]
     summary: str
     """The present values, or what connecting is good for."""
@@ -71,7 +71,7 @@ class Step:
     """If the intro is a warning: the question whether to go on."""
 
 
-class Talk(ABC):
+class Dialog(ABC):
     def __init__(self, core: Core, platforms: Platforms, step: Step) -> None:
         self.core, self.platforms, self.step = core, platforms, step
         self.fields = {each.name: each for each in step.fields}
@@ -108,12 +108,12 @@ class Talk(ABC):
         return {name: typed} if (typed := self.ask_secret(name)) else {}
 
     def candidate(self, wanted: Changes) -> Settings:
-        return changes.candidate(self.core, wanted)
+        return setting_changes.candidate(self.core, wanted)
 
     def save(self, wanted: Changes, event: str = "configured") -> None:
-        changes.save(self.core, wanted)
+        setting_changes.save(self.core, wanted)
         self.record(event)
-        for name in changes.overridden(wanted):
+        for name in setting_changes.overridden(wanted):
             text = _("Note: {name} is set in your environment, which wins over what I saved.")
             self.say(text.format(name=name))
 
