@@ -32,27 +32,25 @@ from bot.channels.telegram import channel as telegram
 from bot.channels.telegram.channel import TelegramChannel
 from bot.channels.web.chat import WebChat
 from bot.channels.web.timeline import ReadFromSql
-from bot.channels.whatsapp import channel as whatsapp
 from bot.channels.whatsapp import inputs
 from bot.channels.whatsapp.channel import WhatsAppChannel
 from bot.channels.whatsapp.webhook import Webhooks
 from bot.features import registry
-from bot.features.mail import writer
 from bot.memory import journal
 from bot.pipeline import attachments, auth, slow_commands, turns
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.job_type import Lane
 from bot.scheduler.scheduler import Scheduler
 from bot.system import instance
+from bot.system.checks import SetupCalls
 from bot.system.children import Child, SharedChild, end_leftovers
 from bot.system.instance import Address, AlreadyRunning
 from bot.system.redis_server import private_redis, redis_url
-from bot.system.setup import Platforms
 from config import env_file
 from config.core import Core
 from config.errors import UserError
 from config.i18n import _
-from config.settings import Settings, secret
+from config.settings import secret
 from guard import outbox
 from guard.dispatcher import Dispatcher
 from guard.exits import Channel, Writer
@@ -65,22 +63,6 @@ from guard.text import verbatim
 log = logging.getLogger(__name__)
 
 Service = Callable[[], Awaitable[None]]
-
-# For `ivy setup`. None of these sends a message.
-check_mail = writer.check
-check_telegram = telegram.check
-pairing_link = telegram.pairing_link
-check_whatsapp = whatsapp.check
-submit_knock = whatsapp.submit_knock
-
-
-def whatsapp_webhook(settings: Settings) -> str:
-    return settings.public(inputs.WEBHOOK + whatsapp.RETRY_OPTIONS)
-
-
-PLATFORMS = Platforms(
-    check_mail, check_telegram, pairing_link, check_whatsapp, whatsapp_webhook, submit_knock
-)
 
 
 @asynccontextmanager
@@ -109,7 +91,7 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
         routes = [
             *WebChat(core).routes(),
             *Webhooks(core, by_whatsapp).routes(),
-            *setup.actions(PLATFORMS),
+            *setup.actions(setup_calls()),
             *endpoints.routes(core, health),
         ]
         app = room.application(core, markup.to_html, routes)
@@ -174,6 +156,12 @@ async def listening_for_pairing(core: Core, channel: str) -> AsyncIterator[None]
                 app.add_routes(Webhooks(core, WhatsAppChannel(core)).routes())
                 await stack.enter_async_context(_serving(core, app))
         yield
+
+
+def setup_calls() -> SetupCalls:
+    """Return what the sending sides offer to set-up and the doctor."""
+    offered = (getattr(side, "SETUP_CALLS", {}) for side in _writing_sides())
+    return {name: call for calls in offered for name, call in calls.items()}
 
 
 def _writing_sides() -> list[ModuleType]:
@@ -272,7 +260,7 @@ def _offer_pairing(core: Core, username: str) -> None:
         if auth.awaits_pairing(tx, "telegram"):  # `ivy setup` may be showing a link right now.
             print(_("Telegram is not paired yet. `ivy setup telegram` gives a link."), flush=True)
             return
-        link = pairing_link(username, auth.new_pairing_code(tx, "telegram"))
+        link = telegram.pairing_link(username, auth.new_pairing_code(tx, "telegram"))
     print(_("To pair Telegram, open this within an hour: {link}").format(link=link), flush=True)
 
 

@@ -10,6 +10,8 @@ from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import FoundTools, Tool
 from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
+from bot.system.checks import OfflineCheck, OnlineCheck
+from bot.system.setup import Step
 from config.core import Core, Row, Tx
 
 
@@ -48,6 +50,10 @@ class Feature:
     """Its tables, as forgetting, retention, backups and the audit trail must treat them."""
     hides_run: Callable[[Tx, Row], bool] = lambda tx, run: False
     """True for a run of which the judge may read the receipts, but not the text."""
+    setup: Sequence[Callable[[Tx], Step]] = ()
+    """Its steps in `ivy setup` and on the Set-up page."""
+    checks: Sequence[OfflineCheck | OnlineCheck] = ()
+    """What `ivy doctor` examines."""
 
 
 def features(holder: Core | Tx) -> Sequence[Feature]:

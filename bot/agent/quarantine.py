@@ -1,9 +1,10 @@
 """A skill, server or agent in quarantine cannot be used. Only the owner applies or lifts one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import select
 
+from bot.system.checks import Finding, Installation, warning
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -58,3 +59,17 @@ def in_words(subject: str) -> str:
     kind, _colon, name = subject.partition(":")
     kinds = {"agent": _("Agent {name}"), "skill": _("Skill {name}"), "server": _("Server {name}")}
     return kinds[kind].format(name=name)
+
+
+def findings(installation: Installation, kind: str) -> Iterator[Finding]:
+    """Yield a warning for `ivy doctor` for each thing of this kind that is in quarantine."""
+    if not installation.is_readable:
+        return
+    with installation.read() as tx:
+        rows = every(tx)
+    for row in rows:
+        if row.subject.startswith(f"{kind}:"):
+            yield warning(
+                _("{subject} is in quarantine.").format(subject=in_words(row.subject)),
+                _("If you trust it again, send me `/tasks lift {id}`.").format(id=row.task_id),
+            )

@@ -9,19 +9,6 @@ from bot.system import ownership, versions
 from config.errors import UserError
 from config.home import Home
 
-SETUP_STEPS = (
-    "language",
-    "timezone",
-    "model",
-    "telegram",
-    "whatsapp",
-    "mail",
-    "calendar",
-    "web",
-    "memory",
-    "team",
-)
-
 
 def main() -> None:
     os.umask(0o077)
@@ -51,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     setup = commands.add_parser(
         "setup", help="connect a model, channels, mail, calendar and search"
     )
-    setup.add_argument("step", nargs="?", choices=SETUP_STEPS, help="only this step")
+    setup.add_argument("step", nargs="?", help="only this step, such as model or mail")
     commands.add_parser("chat", help="chat in this terminal")
     brief = commands.add_parser("brief", help="send today's briefing now, unless it has been sent")
     brief.add_argument("slot", choices=("morning", "evening"))

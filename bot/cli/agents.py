@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from bot.features.team import agents, templates
-from bot.features.team.templates import Copy, Update
+from bot.features.team.setup import offer
+from bot.features.team.templates import Copy
 from bot.startup import open_core
-from bot.system.terminal import confirm
 from config.clock import SystemClock
 from config.errors import UserError
 from config.home import Home
@@ -105,28 +105,6 @@ def _update(home: Home, name: str | None) -> None:
         offer(home, templates.plan(copy, copy.latest))
     if faults:
         raise UserError("\n".join(faults))
-
-
-def offer(home: Home, update: Update) -> None:
-    copy = update.copy
-    names = copy.path, update.to.version
-    print(f"\n{templates.difference(copy.text, update.merged or update.to.text, names)}")
-    question = _("Update {path}?")
-    if update.merged is None:
-        question = _("I cannot join this with your edits to {path}. Put the new version beside it?")
-    elif copy.edited:
-        question = _("Update {path}, keeping your edits?")
-    if confirm(question.format(path=copy.path), default=False):
-        take(home, update)
-
-
-def take(home: Home, update: Update) -> None:
-    templates.apply(home, update)
-    if update.merged is None:
-        text = _("Your file is as it was. Take what you like from {path}, then delete that.")
-        print(text.format(path=home.path / update.beside))
-    else:
-        print(_("✓ Updated. `ivy agents undo {name}` goes back.").format(name=update.copy.name))
 
 
 def _undo(home: Home, name: str) -> None:

@@ -12,9 +12,9 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from bot.admin.doctor import offline
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor.installation import LocalInstallation
 from bot.system.checks import CheckResult, Severity
-from config.clock import SystemClock
+from config.clock import Clock, SystemClock
 from config.home import Home
 from config.i18n import _
 
@@ -24,17 +24,18 @@ def main(options: Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs.
     os.environ.setdefault("PGCONNECT_TIMEOUT", "10")
-    asyncio.run(_examine(Installation(Home.locate(), SystemClock()), options))
+    asyncio.run(_examine(Home.locate(), SystemClock(), options))
 
 
-async def _examine(installation: Installation, options: Namespace) -> None:
-    results = offline.examine(installation)
+async def _examine(home: Home, clock: Clock, options: Namespace) -> None:
+    results = offline.examine(LocalInstallation(home, clock))
     if not options.json:
         _show(*results)
     if not options.offline:
-        from bot.admin.doctor import online  # It imports all of Ivy.
+        from bot.admin.doctor import online  # These import all of Ivy.
+        from bot.main import setup_calls
 
-        results += (more := await online.examine(installation))
+        results += (more := await online.examine(LocalInstallation(home, clock, setup_calls())))
         if not options.json:
             _show(*more)
     healthy = all(each.status is not Severity.FAILED for each in results)

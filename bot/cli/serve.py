@@ -7,8 +7,8 @@ import signal
 import sys
 from argparse import Namespace
 
-from bot.admin.doctor import offline
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor import offline, spelling
+from bot.admin.doctor.installation import LocalInstallation
 from bot.admin.monitoring import sentry
 from bot.main import running
 from bot.startup import open_core
@@ -28,11 +28,11 @@ def main(options: Namespace) -> None:
     try:
         core = open_core(home, clock)
     except UserError:  # A mistyped name is often behind it.
-        _tell(offline.run(Installation(home, clock), "settings.names"))
+        _tell(offline.run(LocalInstallation(home, clock), "settings.names", spelling.check))
         raise
     logs.configure(core.settings)
     sentry.start(core.settings)
-    _tell(results := offline.examine(Installation(home, clock)))
+    _tell(results := offline.examine(LocalInstallation(home, clock)))
     if any(each.name == "settings" and each.is_wrong for each in results):
         raise UserError(_("I cannot start with these settings."))
     asyncio.run(_serve(core))

@@ -7,10 +7,10 @@ from argparse import Namespace
 
 from bot import main as root
 from bot.admin.setup import basics, steps
-from bot.cli import SETUP_STEPS, setup_team
 from bot.cli.setup_terminal import TerminalDialog
 from bot.startup import open_core
 from bot.system import instance
+from bot.system.setup import Step
 from bot.system.terminal import confirm
 from config.clock import SystemClock
 from config.core import Core
@@ -22,13 +22,18 @@ from config.i18n import _
 def main(options: Namespace) -> None:
     logging.disable(logging.WARNING)  # Each step reports its own trouble, in plain words.
     core = open_core(Home.locate(), SystemClock())
+    names = list(groups_of(core))
+    if options.step not in (None, *names):
+        raise UserError(
+            _("There is no such step. Choose from: {names}").format(names=", ".join(names))
+        )
     if not sys.stdin.isatty():
         text = _("`ivy setup` asks questions and needs a terminal. Without one, edit {path}.")
         raise UserError(text.format(path=core.home.env_file))
     try:
-        for name in [options.step] if options.step else SETUP_STEPS:
+        for name in [options.step] if options.step else names:
             print()
-            if options.step or _is_wanted(core, name):
+            if options.step or _is_wanted(groups_of(core)[name][0]):
                 _until_it_works(core, name)
     except EOFError:
         raise UserError(_("\nStopped. The steps you finished are saved.")) from None
@@ -45,50 +50,39 @@ def main(options: Namespace) -> None:
 def _show_defaults(core: Core) -> None:
     """Nobody should learn of the cap or the briefings only by meeting them."""
     print(f"\n{_('You can change these in the web chat, under Set-up:')}")
-    for step in (basics.budget, basics.times):
-        print(f"  {step(core.settings).summary}")
+    with core.read() as tx:
+        for step in (basics.budget, basics.times):
+            print(f"  {step(tx).summary}")
 
 
-def _is_wanted(core: Core, name: str) -> bool:
-    optional = {
-        "model": _("Connect a model?"),
-        "telegram": _("Connect Telegram?"),
-        "whatsapp": _("Connect WhatsApp?"),
-        "mail": _("Connect a mailbox?"),
-        "calendar": _("Connect a calendar?"),
-        "web": _("Set up web search and feeds?"),
-        "memory": _("Search memory by meaning?"),
-    }
-    if name == "team":
-        return confirm(_("Choose Ivy's stance and her team?"), default=False)
-    if name not in optional:
+def groups_of(core: Core) -> dict[str, list[Step]]:
+    """Return the steps by the name that `ivy setup` takes, in the order in which it asks."""
+    with core.read() as tx:
+        offered = [step for step in steps.every(tx) if step.question or step.part_of]
+        groups: dict[str, list[Step]] = {}
+        for step in (basics.language(tx), basics.timezone(tx), *offered):
+            groups.setdefault(step.part_of or step.name, []).append(step)
+    return groups
+
+
+def _is_wanted(step: Step) -> bool:
+    if not step.question:
         return True
-    step = steps.by_name(core.settings, core.home)[_parts(name)[0]]
     connected = any(not each.is_unpaired for each in step.connections)
-    note = (
-        f" {_('This replaces the present connection.')}" if connected and name != "calendar" else ""
+    replaces = connected and not step.keeps_others
+    note = f" {_('This replaces the present connection.')}" if replaces else ""
+    return confirm(
+        step.question + note, default=not (connected or step.consent or step.is_preference)
     )
-    return confirm(optional[name] + note, default=not connected and name != "whatsapp")
 
 
 def _until_it_works(core: Core, name: str) -> None:
     while True:
         try:
-            return _run(core, name)
+            for step in groups_of(core)[name]:
+                asyncio.run(TerminalDialog(core, root.setup_calls(), step).run())
+            return
         except UserError as error:
             print(f"✗ {error}")
         if not confirm(_("Try again?"), default=True):
-            return None
-
-
-def _run(core: Core, name: str) -> None:
-    if name == "team":  # One question for all agents, where the page has a switch for each.
-        setup_team.connect(core.home)
-        return
-    for part in _parts(name):
-        step = steps.by_name(core.settings, core.home)[part]
-        asyncio.run(TerminalDialog(core, root.PLATFORMS, step).run())
-
-
-def _parts(name: str) -> list[str]:
-    return ["search", "feeds"] if name == "web" else [name]
+            return

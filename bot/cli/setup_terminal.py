@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 from bot import main as root
 from bot.agent.models import gateway
-from bot.features.calendar.setup import NeedsTerminal
 from bot.pipeline import auth
 from bot.system import terminal
 from bot.system.setup import Dialog
@@ -16,6 +15,8 @@ from config.i18n import _
 
 
 class TerminalDialog(Dialog):
+    is_terminal = True
+
     async def run(self) -> None:
         # asyncio's own handler would let a waiting question swallow Ctrl-C.
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -25,10 +26,6 @@ class TerminalDialog(Dialog):
             return
         try:
             await self.step.run(self)
-        except NeedsTerminal:
-            from bot.features.calendar import google_sign_in
-
-            await google_sign_in.connect(self)
         finally:
             await gateway.close()
 

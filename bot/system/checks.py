@@ -1,13 +1,25 @@
-"""What a check finds, and how it is shown."""
+"""A check of `ivy doctor`: what it examines, what it finds, and how that is shown."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Protocol
 
+from bot.system.instance import Address
+from config.clock import Clock
+from config.core import Tx
 from config.errors import UserError
+from config.home import Home
 from config.i18n import _
 from config.settings import Settings
 from guard import secrets
+
+SetupCalls = Mapping[str, Callable[[Settings], Awaitable[str | None]]]
+"""Requests, such as a login, that set-up and the doctor may have a writer or a channel make.
+
+None sends a message. Only `bot.main` imports the sending sides, so it hands these in.
+"""
 
 
 class Severity(StrEnum):
@@ -29,6 +41,46 @@ class Finding:
 
 class Skip(Exception):
     """The check cannot be made. The text says why."""
+
+
+class Installation(Protocol):
+    """The Ivy that a check examines. She may be stopped, or too broken to start."""
+
+    home: Home
+    clock: Clock
+
+    @property
+    def settings(self) -> Settings:
+        """Raises Skip if they are not valid."""
+
+    @property
+    def address(self) -> Address | None:
+        """Where she listens, if she runs on this machine."""
+
+    @property
+    def is_readable(self) -> bool: ...
+
+    def read(self) -> AbstractContextManager[Tx]:
+        """Raises Skip if the database is not readable."""
+
+    async def call(self, name: str) -> str:
+        """Make one of the `SetupCalls` and return its answer. Raises UserError with the cause."""
+
+
+@dataclass(frozen=True)
+class OfflineCheck:
+    """Reads only the home folder and the database. Every start runs it too."""
+
+    name: str
+    run: Callable[[Installation], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class OnlineCheck:
+    """May contact a service, but sends no message."""
+
+    name: str
+    run: Callable[[Installation], AsyncIterator[Finding]]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a step is, and how it talks to the owner.
+"""A step of set-up, and the dialog through which it asks the owner.
 
 A step declares its fields and reads each when it needs it. The terminal asks at that moment; a
 page shows them all beforehand, and answers from the form that came back.
@@ -9,26 +9,13 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.pipeline import auth
 from bot.system import setting_changes
+from bot.system.checks import SetupCalls
 from bot.system.setting_changes import Changes
 from config.core import Core
 from config.i18n import _
 from config.settings import Settings
 from guard import audit
-
-
-@dataclass(frozen=True)
-class Platforms:
-    """What only `bot.main` can reach. None of these sends a message."""
-
-    check_mail: Callable[[Settings, Literal["IMAP", "SMTP"]], Awaitable[None]]
-    check_telegram: Callable[[Settings], Awaitable[str]]
-    telegram_link: Callable[[str, str], str]
-    check_whatsapp: Callable[[Settings], Awaitable[bool]]
-    """True for a trial account."""
-    whatsapp_webhook: Callable[[Settings], str]
-    submit_knock: Callable[[Settings], Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -69,16 +56,27 @@ class Step:
     intro: str = ""
     consent: str = ""
     """If the intro is a warning: the question whether to go on."""
+    question: str = ""
+    """Whether to take this step, for a terminal that goes through all of them."""
+    part_of: str = ""
+    """The name under which `ivy setup` runs it together with others."""
+    is_preference: bool = False
+    """It connects nothing, so there is nothing to try out."""
+    keeps_others: bool = False
+    """A new connection does not replace the present ones."""
 
 
 class Dialog(ABC):
-    def __init__(self, core: Core, platforms: Platforms, step: Step) -> None:
-        self.core, self.platforms, self.step = core, platforms, step
+    is_terminal = False
+    """If so, a step may also use `bot.system.terminal`."""
+
+    def __init__(self, core: Core, calls: SetupCalls, step: Step) -> None:
+        self.core, self.step, self._calls = core, step, calls
         self.fields = {each.name: each for each in step.fields}
 
     @abstractmethod
     def ask(self, name: str, usual: str = "", *, afresh: bool = False) -> str:
-        """`usual` stands for no answer. `afresh`: earlier answers made the present value stale."""
+        """Return the answer, or `usual`. `afresh`: earlier answers made the old value stale."""
 
     @abstractmethod
     def ask_secret(self, name: str) -> str: ...
@@ -88,23 +86,23 @@ class Dialog(ABC):
 
     @abstractmethod
     def pick(self, name: str, found: Mapping[str, str]) -> str:
-        """The key of one of these labels, which were not known beforehand."""
+        """Return the key of one of these labels, which were not known beforehand."""
 
     @abstractmethod
     def say(self, text: str) -> None:
-        """Plain text."""
+        """Show plain text."""
 
     @abstractmethod
     async def show_pairing(self, channel: str, link: str) -> None: ...
 
     def progress(self, text: str) -> None:  # noqa: B027
-        """Of use only to somebody who is watching."""
+        """Show text that is of use only while the step runs."""
 
     def setting(self, name: str, usual: str = "", *, afresh: bool = False) -> Changes:
         return {name: self.ask(name, usual, afresh=afresh) or None}
 
     def secret(self, name: str) -> Changes:
-        """No answer keeps the stored one."""
+        """Ask for a secret. No answer keeps the stored one."""
         return {name: typed} if (typed := self.ask_secret(name)) else {}
 
     def candidate(self, wanted: Changes) -> Settings:
@@ -121,7 +119,6 @@ class Dialog(ABC):
         with self.core.write() as tx:
             audit.record(tx, "owner", event, f"setup:{self.step.name}")
 
-    async def pair(self, channel: str, link_for: Callable[[str], str]) -> None:
-        with self.core.write() as tx:
-            link = link_for(auth.new_pairing_code(tx, channel))
-        await self.show_pairing(channel, link)
+    async def call(self, name: str, settings: Settings) -> str:
+        """Make one of the `SetupCalls` and return its answer. Raises UserError with the cause."""
+        return await self._calls[name](settings) or ""

@@ -11,8 +11,9 @@ import pytest
 import redis
 
 from bot.admin.doctor import offline, online
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor.installation import LocalInstallation
 from bot.features.team import sandbox
+from bot.main import setup_calls
 from bot.scheduler import jobs
 from bot.startup import open_core
 from config import env_file
@@ -39,11 +40,11 @@ class Report:
 
 
 def examine_offline(home, clock):
-    return Report(offline.examine(Installation(home, clock)))
+    return Report(offline.examine(LocalInstallation(home, clock)))
 
 
 async def examine(home, clock):
-    installation = Installation(home, clock)
+    installation = LocalInstallation(home, clock, setup_calls())
     return Report([*offline.examine(installation), *await online.examine(installation)])
 
 

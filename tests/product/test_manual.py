@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bot import cli
+from bot.cli.setup import groups_of
 from bot.pipeline import commands
 from config.setting_fields import Group
 from config.settings import Settings
@@ -87,6 +88,12 @@ def test_every_ivy_command_in_the_manual_is_understood(capsys):
         assert set(flags) <= set(re.findall(r"--\w+", help_for(*words)))
     subcommands = set(re.findall(r"(?m)^    (\w+) ", help_for()))
     assert subcommands == set(re.findall(r"`ivy ([a-z]+)", text_of(USING)))
+
+
+def test_every_setup_step_in_the_manual_exists(core):
+    assert set(re.findall(r"(?m)(?:`|^)ivy setup ([a-z]+)", text_of(*PAGES))) <= set(
+        groups_of(core)
+    )
 
 
 def test_every_source_file_and_page_that_is_named_exists():

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 from bot.admin.console.frame import Form
-from bot.system.setup import Dialog, Platforms, Step
+from bot.system.checks import SetupCalls
+from bot.system.setup import Dialog, Step
 from config.errors import UserError
 from config.i18n import _, number
 from config.settings import Settings
@@ -20,8 +21,8 @@ def masked(text: str, settings: Settings) -> str:
 
 
 class FormDialog(Dialog):
-    def __init__(self, form: Form, platforms: Platforms, step: Step) -> None:
-        super().__init__(form.core, platforms, step)
+    def __init__(self, form: Form, calls: SetupCalls, step: Step) -> None:
+        super().__init__(form.core, calls, step)
         self._form = form
         self.said: list[str] = []
         """Markdown."""

@@ -1,19 +1,23 @@
 """Channels, mail, calendars and the sandbox. Each is tried for real, and no message is sent."""
 
-import asyncio
 import socket
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 
 import aiohttp
 
-from bot import main as root
-from bot.admin.doctor.installation import Installation
 from bot.admin.setup.phones import trial_warning
-from bot.features.calendar import agenda, sources
-from bot.features.team import sandbox
-from bot.readers.calendar.events import DAY, Span
-from bot.system.checks import Finding, Skip, advise_running, failed, not_connected, ok, warning
+from bot.channels.telegram import channel as telegram_channel
+from bot.channels.whatsapp import channel as whatsapp_channel
+from bot.system.checks import (
+    Finding,
+    Installation,
+    advise_running,
+    failed,
+    not_connected,
+    ok,
+    warning,
+)
 from config import mark_names
 from config.i18n import _, moment
 from config.settings import Settings, secret
@@ -60,7 +64,7 @@ async def check_telegram(installation: Installation) -> AsyncIterator[Finding]:
     if not settings.telegram_token:
         yield not_connected("telegram")
         return
-    name = await root.check_telegram(settings)
+    name = await telegram_channel.check(settings)
     if not settings.telegram_owner:
         yield _unpaired("telegram")
     elif await _has_webhook(settings):
@@ -98,7 +102,7 @@ async def check_whatsapp(installation: Installation) -> AsyncIterator[Finding]:
     if not settings.whatsapp_from:
         yield not_connected("whatsapp")
         return
-    if is_trial := await root.check_whatsapp(settings):
+    if is_trial := await whatsapp_channel.check(settings):
         yield warning(*trial_warning())
     if not settings.whatsapp_owner:
         yield _unpaired("whatsapp")
@@ -114,51 +118,3 @@ async def check_whatsapp(installation: Installation) -> AsyncIterator[Finding]:
 def _unpaired(channel: str) -> Finding:
     fix = advise_running(f"ivy setup {channel}")
     return failed(_("The login works, but you are not paired yet."), fix)
-
-
-async def check_imap(installation: Installation) -> AsyncIterator[Finding]:
-    if installation.settings.mail_imap_url:
-        await root.check_mail(installation.settings, "IMAP")
-        yield ok(_("The server accepts my login."))
-    else:
-        yield not_connected("mail")
-
-
-async def check_smtp(installation: Installation) -> AsyncIterator[Finding]:
-    if not installation.settings.mail_send:
-        raise Skip(_("IVY_MAIL_SEND is off."))
-    if installation.settings.mail_smtp_url:
-        await root.check_mail(installation.settings, "SMTP")
-        yield ok(_("The server accepts my login."))
-    else:
-        yield not_connected("mail")
-
-
-async def check_calendars(installation: Installation) -> AsyncIterator[Finding]:
-    settings = installation.settings
-    if not sources.has_any(settings):
-        yield not_connected("calendar")
-        return
-    now = installation.clock.now().astimezone(settings.timezone)
-    async with sources.connected(settings, installation.home) as calendars:
-        weeks = [agenda.read([each], Span(now, now + 7 * DAY)) for each in calendars]
-        answers = await asyncio.gather(*weeks)
-    fix = _("Check it with `ivy setup calendar`.")
-    for calendar, week in zip(calendars, answers, strict=True):
-        if week.gaps:
-            yield (warning if week.answered else failed)(" ".join(week.gaps), fix)
-        else:
-            text = _("{name} answers. Events in the next seven days: {count}")
-            yield ok(text.format(name=calendar.name, count=len(week.events)))
-
-
-async def check_sandbox(installation: Installation) -> AsyncIterator[Finding]:
-    if advice := await asyncio.to_thread(sandbox.missing):
-        yield warning(_("There is no sandbox."), advice)
-        return
-    ran = await sandbox.run(["python3", "-c", "open('proof', 'w').write('ran')"], {})
-    if ran.files.get("proof") == sandbox.FileData(b"ran"):
-        yield ok(_("A script ran in it and returned a file."))
-    else:
-        found = _("A script failed in it: {output}").format(output=ran.output[-200:])
-        yield failed(found, _("Compare this machine with docs/sandbox.md."))

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor.installation import LocalInstallation
 from bot.system.checks import Finding, advise_running, failed, ok, warning
 from config import disk, mcp_file
 from config.home import IDENTITY_FILES
@@ -16,7 +16,7 @@ _TOO_LITTLE_MB = 50
 _INSTRUCTIONS = (*IDENTITY_FILES, mcp_file.NAME, "agents", "context", "routines", "skills")
 
 
-def check_permissions(installation: Installation) -> Iterable[Finding]:
+def check_permissions(installation: LocalInstallation) -> Iterable[Finding]:
     home = installation.home
     nearest = _nearest(home.path)
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
@@ -29,7 +29,7 @@ def check_permissions(installation: Installation) -> Iterable[Finding]:
     return wrong or [ok(_("Only you can open {path}.").format(path=home.path))]
 
 
-def _out_of_reach(installation: Installation) -> Iterator[Finding]:
+def _out_of_reach(installation: LocalInstallation) -> Iterator[Finding]:
     home = installation.home
     needs = dict.fromkeys((home.data, home.run, home.workspace), os.R_OK | os.W_OK | os.X_OK)
     needs |= dict.fromkeys(home.data.glob("ivy.db*"), os.R_OK | os.W_OK)
@@ -43,7 +43,7 @@ def _out_of_reach(installation: Installation) -> Iterator[Finding]:
             )
 
 
-def _open_to_others(installation: Installation) -> Iterator[Finding]:
+def _open_to_others(installation: LocalInstallation) -> Iterator[Finding]:
     home, settings = installation.home, installation.valid_settings
     private = [home.path, home.env_file, home.data, home.run]
     if settings and settings.mcp.secrets:
@@ -65,7 +65,7 @@ def _open_to_others(installation: Installation) -> Iterator[Finding]:
             )
 
 
-def check_disk(installation: Installation) -> Iterator[Finding]:
+def check_disk(installation: LocalInstallation) -> Iterator[Finding]:
     path = _nearest(installation.home.data)
     free = disk.free_mb(path)
     found = _("{size} MB are free.").format(size=number(free))

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from bot.backup import schema
 from bot.features import registry
 from bot.system import instance
-from bot.system.checks import Finding, Skip, failed, ok
+from bot.system.checks import Finding, SetupCalls, Skip, failed, ok
 from config import database, env_file, i18n, mcp_file
 from config.clock import Clock
 from config.core import Tx
@@ -21,9 +21,11 @@ from config.i18n import _
 from config.settings import Settings
 
 
-class Installation:
-    def __init__(self, home: Home, clock: Clock) -> None:
-        self.home, self.clock = home, clock
+class LocalInstallation:
+    def __init__(self, home: Home, clock: Clock, calls: SetupCalls | None = None) -> None:
+        """Only the online checks need `calls`."""
+        self.home, self.clock, self._calls = home, clock, calls or {}
+        self.features = registry.load()
         self.valid_settings: Settings | None = None
         self.mistake = ""
         try:
@@ -83,10 +85,13 @@ class Installation:
         if not self.is_readable:
             raise Skip(_("This needs a database that is up to date."))
         with self.engine.connect() as connection:
-            yield Tx(connection, self.clock.now(), self.settings, self.home, registry.load())
+            yield Tx(connection, self.clock.now(), self.settings, self.home, self.features)
+
+    async def call(self, name: str) -> str:
+        return await self._calls[name](self.settings) or ""
 
 
-def check_database(installation: Installation) -> Iterator[Finding]:
+def check_database(installation: LocalInstallation) -> Iterator[Finding]:
     revision = installation.revision
     if isinstance(revision, Finding):
         yield revision

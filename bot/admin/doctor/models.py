@@ -11,7 +11,7 @@ from typing import Self
 
 from pydantic import SecretStr
 
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor.installation import LocalInstallation
 from bot.agent import runs
 from bot.agent.models import gateway
 from bot.agent.models.prompt import Completion, Entry, FailureCause, ModelFailure, ToolCall
@@ -34,13 +34,13 @@ _REQUEST = "Use your tool to remind me in 5 minutes to stretch."
 class Trials:
     """One call for each distinct model, however many tiers it serves."""
 
-    def __init__(self, installation: Installation, cleanup: ExitStack) -> None:
+    def __init__(self, installation: LocalInstallation, cleanup: ExitStack) -> None:
         self._installation, self._cleanup = installation, cleanup
         self._calls: dict[Endpoint, asyncio.Task[Finding]] = {}
 
     @classmethod
     @asynccontextmanager
-    async def of(cls, installation: Installation) -> AsyncIterator[Self]:
+    async def of(cls, installation: LocalInstallation) -> AsyncIterator[Self]:
         with ExitStack() as cleanup:
             try:
                 yield cls(installation, cleanup)

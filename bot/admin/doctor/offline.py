@@ -4,17 +4,26 @@ from collections.abc import Callable, Iterable, Iterator
 
 from redis import Redis
 
-from bot.admin.doctor import folder, spelling, team
-from bot.admin.doctor.installation import Installation, check_database
-from bot.system.checks import CheckResult, Finding, failed, from_error, ok, results, warning
+from bot.admin.doctor import folder, spelling
+from bot.admin.doctor.installation import LocalInstallation, check_database
+from bot.system.checks import (
+    CheckResult,
+    Finding,
+    OfflineCheck,
+    failed,
+    from_error,
+    ok,
+    results,
+    warning,
+)
 from config.i18n import _, moment
 from config.settings import secret
 from guard import pause
 
-Check = Callable[[Installation], Iterable[Finding]]
+Run = Callable[[LocalInstallation], Iterable[Finding]]
 
 
-def _check_settings(installation: Installation) -> Iterator[Finding]:
+def _check_settings(installation: LocalInstallation) -> Iterator[Finding]:
     mistakes = installation.mistake.splitlines()
     if installation.valid_settings and (url := secret(installation.settings.redis_url)):
         try:
@@ -28,7 +37,7 @@ def _check_settings(installation: Installation) -> Iterator[Finding]:
         yield ok(_("All values are valid."))
 
 
-def _check_pause(installation: Installation) -> Iterator[Finding]:
+def _check_pause(installation: LocalInstallation) -> Iterator[Finding]:
     with installation.read() as tx:
         if since := pause.since(tx):
             found = _("Paused since {time}: background work and outward actions wait.")
@@ -37,27 +46,24 @@ def _check_pause(installation: Installation) -> Iterator[Finding]:
             yield ok(_("Not paused."))
 
 
-CHECKS: dict[str, Check] = {
-    "settings": _check_settings,
-    "settings.names": spelling.check,
-    "permissions": folder.check_permissions,
-    "disk": folder.check_disk,
-    "database": check_database,
-    "agents": team.check_agents,
-    "skills": team.check_skills,
-    "mcp": team.check_mcp,
-    "pause": _check_pause,
-}
+def examine(installation: LocalInstallation) -> list[CheckResult]:
+    declared = (check for feature in installation.features for check in feature.checks)
+    checks: list[tuple[str, Run]] = [
+        ("settings", _check_settings),
+        ("settings.names", spelling.check),
+        ("permissions", folder.check_permissions),
+        ("disk", folder.check_disk),
+        ("database", check_database),
+        *((check.name, check.run) for check in declared if isinstance(check, OfflineCheck)),
+        ("pause", _check_pause),
+    ]
+    return [result for name, check in checks for result in run(installation, name, check)]
 
 
-def examine(installation: Installation) -> list[CheckResult]:
-    return [result for name in CHECKS for result in run(installation, name)]
-
-
-def run(installation: Installation, name: str) -> list[CheckResult]:
+def run(installation: LocalInstallation, name: str, check: Run) -> list[CheckResult]:
     findings: list[Finding] = []
     try:
-        findings.extend(CHECKS[name](installation))
+        findings.extend(check(installation))
     except Exception as error:  # One broken check must not hide what the others find.
         findings.append(from_error(error))
     return results(name, findings, installation.valid_settings)

@@ -5,17 +5,18 @@ from collections.abc import AsyncIterator
 from functools import partial
 
 from bot.admin.doctor import connections, offline, services
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor.installation import LocalInstallation
 from bot.admin.doctor.models import Trials
-from bot.system.checks import CheckResult, Finding, failed, from_error, results
+from bot.system.checks import CheckResult, Finding, OnlineCheck, failed, from_error, results
 from config.i18n import _
 from config.providers import Tier
 
 SECONDS = 90  # A local model may have to load first.
 
 
-async def examine(installation: Installation) -> list[CheckResult]:
+async def examine(installation: LocalInstallation) -> list[CheckResult]:
     in_thread = partial(_in_thread, installation)
+    declared = (check for feature in installation.features for check in feature.checks)
     async with Trials.of(installation) as trials:
         checks = {
             "database.integrity": in_thread(services.check_integrity),
@@ -29,10 +30,7 @@ async def examine(installation: Installation) -> list[CheckResult]:
             **{f"model.{tier}": trials.check_tier(tier) for tier in Tier},
             "model.fallback": trials.check_fallback(),
             "embeddings": trials.check_embeddings(),
-            "mail.imap": connections.check_imap(installation),
-            "mail.smtp": connections.check_smtp(installation),
-            "calendar": connections.check_calendars(installation),
-            "sandbox": connections.check_sandbox(installation),
+            **{it.name: it.run(installation) for it in declared if isinstance(it, OnlineCheck)},
         }
         deadline = asyncio.get_running_loop().time() + SECONDS
         groups = await asyncio.gather(*(_until(deadline, check) for check in checks.values()))
@@ -43,7 +41,7 @@ async def examine(installation: Installation) -> list[CheckResult]:
     ]
 
 
-async def _in_thread(installation: Installation, check: offline.Check) -> AsyncIterator[Finding]:
+async def _in_thread(installation: LocalInstallation, check: offline.Run) -> AsyncIterator[Finding]:
     for finding in await asyncio.to_thread(lambda: list(check(installation))):
         yield finding
 

@@ -15,14 +15,13 @@ from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from bot.admin.doctor.connections import advise_starting
-from bot.admin.doctor.installation import Installation
 from bot.backup import making
 from bot.pipeline import queue
 from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
 from bot.startup import attach_core
 from bot.system import backup_folder
-from bot.system.checks import Finding, Skip, failed, ok, warning
+from bot.system.checks import Finding, Installation, Skip, failed, ok, warning
 from bot.system.redis_server import redis_url
 from config.i18n import _, moment
 from config.tables import outbox

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 
-from bot.admin.doctor.installation import Installation
+from bot.admin.doctor.installation import LocalInstallation
 from bot.system.checks import Finding, failed, ok, warning
 from config import env_file, mcp_file
 from config.errors import UserError
@@ -25,7 +25,7 @@ _ALIKE = 0.75
 _ALIKE_AMONG_STRANGERS = 0.88
 
 
-def check(installation: Installation) -> Iterable[Finding]:
+def check(installation: LocalInstallation) -> Iterable[Finding]:
     lines = []
     with suppress(UserError):  # The check of the settings tells of an unreadable file.
         lines = list(env_file.lines(installation.home))

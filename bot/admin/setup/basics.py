@@ -6,24 +6,34 @@ from zoneinfo import available_timezones
 
 from bot.system.setting_changes import overridden
 from bot.system.setup import Dialog, Field, Step
+from config.core import Tx
 from config.i18n import _, dollars, moment
-from config.settings import Settings
 
 _LANGUAGES = {"en": "English", "de": "Deutsch"}
 
 
-def language(settings: Settings) -> Step:
+def language(tx: Tx) -> Step:
+    settings = tx.settings
     field = Field("IVY_LANGUAGE", "Language / Sprache", settings.language, options=_LANGUAGES)
-    return Step("language", field.label, _save_all, [field], _LANGUAGES[settings.language])
+    return Step(
+        "language",
+        field.label,
+        _save_all,
+        [field],
+        _LANGUAGES[settings.language],
+        is_preference=True,
+    )
 
 
-def timezone(settings: Settings) -> Step:
+def timezone(tx: Tx) -> Step:
+    settings = tx.settings
     zone, hint = settings.timezone.key, _("Such as Europe/Berlin or America/New_York.")
     field = Field("IVY_TIMEZONE", _("Your time zone"), zone, hint=hint)
-    return Step("timezone", _("Time zone"), _save_zone, [field], zone)
+    return Step("timezone", _("Time zone"), _save_zone, [field], zone, is_preference=True)
 
 
-def budget(settings: Settings) -> Step:
+def budget(tx: Tx) -> Step:
+    settings = tx.settings
     daily, monthly = settings.budget_daily, settings.budget_monthly
     fields = [
         Field("IVY_BUDGET_DAILY", _("Dollars a day"), f"{daily:.15g}"),
@@ -32,10 +42,11 @@ def budget(settings: Settings) -> Step:
     summary = _("At most {daily} a day and {monthly} a month")
     summary = summary.format(daily=dollars(daily), monthly=dollars(monthly))
     intro = _("I check these caps before every model call. Commands and reminders always work.")
-    return Step("budget", _("Budget"), _save_all, fields, summary, intro=intro)
+    return Step("budget", _("Budget"), _save_all, fields, summary, intro=intro, is_preference=True)
 
 
-def times(settings: Settings) -> Step:
+def times(tx: Tx) -> Step:
+    settings = tx.settings
     quiet = "-".join(map(_clock, settings.quiet_hours or [None]))
     morning, evening = _clock(settings.briefing_morning), _clock(settings.briefing_evening)
     span, point = _("Such as 22:00-07:00, or off."), _("Such as 07:30, or off.")
@@ -45,7 +56,9 @@ def times(settings: Settings) -> Step:
         Field("IVY_BRIEFING_EVENING", _("Evening briefing"), evening, hint=point),
     ]
     summary = " · ".join(f"{each.label}: {each.text}" for each in fields)
-    return Step("times", _("Quiet hours and briefings"), _save_all, fields, summary)
+    return Step(
+        "times", _("Quiet hours and briefings"), _save_all, fields, summary, is_preference=True
+    )
 
 
 def _clock(at: time | None) -> str:

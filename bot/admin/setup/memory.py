@@ -3,14 +3,16 @@
 from bot.memory.search import embedding
 from bot.system.setting_changes import Changes, removing
 from bot.system.setup import Connection, Dialog, Field, Step
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.settings import LOCAL, Settings
+from config.settings import LOCAL
 
 _MODEL, _ADDRESS, _KEY = "IVY_EMBEDDING_MODEL", "IVY_EMBEDDING_API_BASE", "IVY_EMBEDDING_API_KEY"
 
 
-def step(settings: Settings) -> Step:
+def step(tx: Tx) -> Step:
+    settings = tx.settings
     places = {
         "local": _("On this machine (recommended: private, free, a download of about 220 MB)"),
         "hosted": _("At a provider, which then receives everything I remember"),
@@ -41,6 +43,7 @@ def step(settings: Settings) -> Step:
         _("Find memories that use other words"),
         [Connection(present.model, removing(_MODEL, _ADDRESS, _KEY))] if present else [],
         _("With an embedding model I find memories by meaning, not only by their words."),
+        question=_("Search memory by meaning?"),
     )
 
 

@@ -9,6 +9,7 @@ from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
 from bot.system.setting_changes import Changes, removing
 from bot.system.setup import Connection, Dialog, Field, Step
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.providers import PRESETS, Tier, key_variable, preset
@@ -22,7 +23,8 @@ _CLEAN_SLATE = removing("IVY_MODEL", "IVY_MODEL_FAST", "IVY_MODEL_DEEP", "IVY_MO
 _OLLAMA = "http://127.0.0.1:11434"
 
 
-def step(settings: Settings) -> Step:
+def step(tx: Tx) -> Step:
+    settings = tx.settings
     places = {name: _NAMES.get(name, name.title()) for name in PRESETS} | {
         "ollama": "Ollama",
         "compatible": _("An OpenAI-compatible address"),
@@ -79,7 +81,15 @@ def step(settings: Settings) -> Step:
     removal = removing(*_CLEAN_SLATE, _KEY, "IVY_MODEL_FALLBACK", *map(key_variable, PRESETS))
     models = ", ".join(dict.fromkeys(each.model for each in tiers.values()))
     connections = [Connection(models, removal)] if tiers else []
-    return Step("model", _("Model"), _connect, fields, _("What Ivy thinks with"), connections)
+    return Step(
+        "model",
+        _("Model"),
+        _connect,
+        fields,
+        _("What Ivy thinks with"),
+        connections,
+        question=_("Connect a model?"),
+    )
 
 
 def _present_place(settings: Settings) -> str:

@@ -1,9 +1,15 @@
 """Connecting Telegram and WhatsApp."""
 
+from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
+from bot.channels.telegram import channel as telegram_channel
+from bot.channels.whatsapp import channel as whatsapp_channel
+from bot.channels.whatsapp import inputs
+from bot.pipeline import auth
 from bot.system.setting_changes import removing
 from bot.system.setup import Connection, Dialog, Field, Step
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.phones import TWILIO_SANDBOX
@@ -11,7 +17,8 @@ from config.settings import Settings
 from guard import windows
 
 
-def telegram(settings: Settings) -> Step:
+def telegram(tx: Tx) -> Step:
+    settings = tx.settings
     token = Field("IVY_TELEGRAM_TOKEN", _("Token"), settings.telegram_token, "secret")
     removal = removing(token.name, "IVY_TELEGRAM_OWNER")
     connection = Connection(_("Your Telegram bot"), removal, not settings.telegram_owner)
@@ -23,6 +30,7 @@ def telegram(settings: Settings) -> Step:
         _("Chat, reminders and briefings on your phone"),
         [connection] if settings.telegram_token else [],
         _("In Telegram, send /newbot to @BotFather; it answers with a token."),
+        question=_("Connect Telegram?"),
     )
 
 
@@ -30,12 +38,13 @@ async def _connect_telegram(dialog: Dialog) -> None:
     wanted = dialog.secret("IVY_TELEGRAM_TOKEN")
     if not (settings := dialog.candidate(wanted)).telegram_token:
         raise UserError(_("Telegram needs a token."))
-    username = await dialog.platforms.check_telegram(settings)
+    username = await telegram_channel.check(settings)
     dialog.save(wanted)
-    await dialog.pair("telegram", lambda code: dialog.platforms.telegram_link(username, code))
+    await _pair(dialog, "telegram", lambda code: telegram_channel.pairing_link(username, code))
 
 
-def whatsapp(settings: Settings) -> Step:
+def whatsapp(tx: Tx) -> Step:
+    settings = tx.settings
     number = (settings.whatsapp_from or TWILIO_SANDBOX).removeprefix("whatsapp:")
     fields = [
         Field("IVY_TWILIO_ACCOUNT_SID", _("Twilio account SID"), settings.twilio_account_sid),
@@ -76,6 +85,7 @@ def whatsapp(settings: Settings) -> Step:
             "drawback."
         ),
         _("Go on with WhatsApp?"),
+        question=_("Connect WhatsApp?"),
     )
 
 
@@ -98,7 +108,7 @@ async def _connect_whatsapp(dialog: Dialog) -> None:
     settings = dialog.core.settings
     in_sandbox = settings.whatsapp_from == TWILIO_SANDBOX
     dialog.say(_("In Twilio's console, set “When a message comes in” for this sender to (POST):"))
-    dialog.say(dialog.platforms.whatsapp_webhook(settings))
+    dialog.say(settings.public(inputs.WEBHOOK + whatsapp_channel.RETRY_OPTIONS))
     if in_sandbox:
         dialog.say(
             _(
@@ -110,7 +120,7 @@ async def _connect_whatsapp(dialog: Dialog) -> None:
         _("The next step tests that address: if it never ends, Twilio cannot reach me there.")
     )
     number = (settings.whatsapp_from or "").removeprefix("whatsapp:+")
-    await dialog.pair("whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
+    await _pair(dialog, "whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
     if in_sandbox:
         dialog.say(
             _("The sandbox takes no templates of your own, so after 24 silent hours I must wait.")
@@ -133,7 +143,7 @@ async def _account(dialog: Dialog) -> None:
     wanted |= dialog.setting("IVY_PUBLIC_URL")
     if not (wanted["IVY_PUBLIC_URL"] or "").startswith("https://"):
         raise UserError(_("The public address has to start with https://."))
-    is_trial = await dialog.platforms.check_whatsapp(dialog.candidate(wanted))
+    is_trial = await whatsapp_channel.check(dialog.candidate(wanted))
     dialog.say(_("✓ Twilio accepts the account."))
     if is_trial:
         dialog.say(f"⚠️ {' '.join(trial_warning())}")
@@ -151,7 +161,7 @@ def trial_warning() -> tuple[str, str]:
 async def _knock(dialog: Dialog) -> None:
     dialog.progress(_knocking())
     if dialog.confirm("knock"):
-        template = await dialog.platforms.submit_knock(dialog.core.settings)
+        template = await whatsapp_channel.submit_knock(dialog.core.settings)
         dialog.save({"IVY_WHATSAPP_TEMPLATE": template})
         text = _("✓ Submitted as {sid}. Twilio's console shows when it is approved.")
         dialog.say(text.format(sid=template))
@@ -159,3 +169,9 @@ async def _knock(dialog: Dialog) -> None:
 
 def _prefilled(code: str) -> str:
     return urlencode({"text": f"/start {code}"}, quote_via=quote)
+
+
+async def _pair(dialog: Dialog, channel: str, link_for: Callable[[str], str]) -> None:
+    with dialog.core.write() as tx:
+        link = link_for(auth.new_pairing_code(tx, channel))
+    await dialog.show_pairing(channel, link)

@@ -1,34 +1,14 @@
-"""Every step, as it stands with the present settings."""
+"""Every step of set-up, as it stands with the present settings."""
 
 from bot.admin.setup import basics, memory, model, phones
-from bot.features.calendar import setup as calendar
-from bot.features.mail import setup as mail
-from bot.features.team import setup as team
-from bot.features.web import setup as web
+from bot.agent.feature import features
 from bot.system.setup import Step
-from config.home import Home
-from config.settings import Settings
-
-_CONNECTING = (
-    model.step,
-    phones.telegram,
-    mail.step,
-    calendar.step,
-    web.search_step,
-    web.feeds_step,
-    memory.step,
-    phones.whatsapp,
-)
+from config.core import Tx
 
 
-def connecting(settings: Settings) -> list[Step]:
-    return [step(settings) for step in _CONNECTING]
-
-
-def preferences(settings: Settings, home: Home) -> list[Step]:
-    plain = (basics.language, basics.timezone, basics.budget, basics.times)
-    return [*(step(settings) for step in plain), team.step(home)]
-
-
-def by_name(settings: Settings, home: Home) -> dict[str, Step]:
-    return {step.name: step for step in (*connecting(settings), *preferences(settings, home))}
+def every(tx: Tx) -> list[Step]:
+    """Return the connections in the order in which to make them, and then the preferences."""
+    plain = basics.language, basics.timezone, basics.budget, basics.times
+    declared = (step for feature in features(tx) for step in feature.setup)
+    makers = (*plain, model.step, phones.telegram, phones.whatsapp, *declared, memory.step)
+    return sorted((make(tx) for make in makers), key=lambda step: step.is_preference)

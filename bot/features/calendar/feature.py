@@ -2,8 +2,10 @@
 
 from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
-from bot.features.calendar import tools
+from bot.features.calendar import setup, tools
 
 FEATURE = Feature(
     tools=tools_in(tools),
+    setup=[setup.step],
+    checks=setup.CHECKS,
 )

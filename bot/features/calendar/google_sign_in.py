@@ -9,8 +9,9 @@ import sys
 from aiohttp import web
 from yarl import URL
 
-from bot.features.calendar import google, setup
+from bot.features.calendar import google
 from bot.system import http
+from bot.system.setting_changes import Changes
 from bot.system.setup import Dialog
 from bot.system.terminal import ask, ask_secret
 from config.errors import UserError
@@ -21,7 +22,7 @@ _CONSENT = URL("https://accounts.google.com/o/oauth2/v2/auth")
 _SCOPE = "https://www.googleapis.com/auth/calendar.events"
 
 
-async def connect(dialog: Dialog) -> None:
+async def sign_in(dialog: Dialog) -> Changes:
     present = dialog.core.settings
     print(
         _(
@@ -39,8 +40,7 @@ async def connect(dialog: Dialog) -> None:
     if not all(changes.values()):
         raise UserError(_("Google needs the client's ID and secret."))
     changes["IVY_GOOGLE_REFRESH_TOKEN"] = await _consent(dialog.candidate(changes))
-    await setup.check(dialog, dialog.candidate(changes), "google")
-    dialog.save(changes)
+    return changes
 
 
 async def _consent(settings: Settings) -> str:

@@ -1,12 +1,16 @@
-"""Connecting calendars."""
+"""Connecting calendars, and checking them."""
 
+import asyncio
 import re
+from collections.abc import AsyncIterator
 from pathlib import PurePath
 
-from bot.features.calendar import agenda, sources
+from bot.features.calendar import agenda, google_sign_in, sources
 from bot.readers.calendar.events import DAY, Span
+from bot.system.checks import Finding, Installation, OnlineCheck, failed, not_connected, ok, warning
 from bot.system.setting_changes import Changes, removing
 from bot.system.setup import Connection, Dialog, Field, Step
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
@@ -18,11 +22,8 @@ _PRESETS = {
 }
 
 
-class NeedsTerminal(UserError):
-    """Google returns the browser to a port of its own, which no tunnel to the page carries."""
-
-
-def step(settings: Settings) -> Step:
+def step(tx: Tx) -> Step:
+    settings = tx.settings
     kinds = {name: name for name in _PRESETS} | {
         "caldav": _("Nextcloud, Radicale or another CalDAV server"),
         "google": "Google",
@@ -52,7 +53,16 @@ def step(settings: Settings) -> Step:
         Field("ics", _("ICS address or the file's full path"), None, "secret", only_for=["ics"]),
     ]
     summary = _("Know your day and enter events")
-    return Step("calendar", _("Calendar"), _connect, fields, summary, _connections(settings))
+    return Step(
+        "calendar",
+        _("Calendar"),
+        _connect,
+        fields,
+        summary,
+        _connections(settings),
+        question=_("Connect a calendar?"),
+        keeps_others=True,
+    )
 
 
 def _google_advice() -> str:
@@ -81,9 +91,18 @@ def _connections(settings: Settings) -> list[Connection]:
 async def _connect(dialog: Dialog) -> None:
     kind = dialog.ask("kind")
     if kind == "google":
-        raise NeedsTerminal(_google_advice())
-    dialog.save(await (_feed(dialog) if kind == "ics" else _caldav(dialog, _PRESETS.get(kind))))
+        dialog.save(await _google(dialog))
+    else:
+        dialog.save(await (_feed(dialog) if kind == "ics" else _caldav(dialog, _PRESETS.get(kind))))
     dialog.progress(_("To add another calendar, run `ivy setup calendar` again."))
+
+
+async def _google(dialog: Dialog) -> Changes:
+    if not dialog.is_terminal:  # Google returns to a port that no tunnel to the page carries.
+        raise UserError(_google_advice())
+    wanted = await google_sign_in.sign_in(dialog)
+    await _read_week(dialog, dialog.candidate(wanted), "google")
+    return wanted
 
 
 async def _caldav(dialog: Dialog, preset: str | None) -> Changes:
@@ -94,7 +113,7 @@ async def _caldav(dialog: Dialog, preset: str | None) -> Changes:
         **dialog.secret("IVY_CALDAV_PASSWORD"),
     }
     settings = dialog.candidate(wanted)
-    await check(dialog, settings, "caldav")
+    await _read_week(dialog, settings, "caldav")
     async with sources.connected(settings, dialog.core.home) as (server, *_others):
         from bot.features.calendar.caldav import CalDav  # Loaded by now, off the event loop.
 
@@ -115,11 +134,11 @@ async def _feed(dialog: Dialog) -> Changes:
     wanted = {"IVY_ICS_URLS": ",".join(places)}
     settings = dialog.candidate(wanted)
     if place in settings.ics_urls:  # Not if the environment has a list of its own.
-        await check(dialog, settings, f"ics{places.index(place) + 1}")
+        await _read_week(dialog, settings, f"ics{places.index(place) + 1}")
     return wanted
 
 
-async def check(dialog: Dialog, settings: Settings, key: str) -> None:
+async def _read_week(dialog: Dialog, settings: Settings, key: str) -> None:
     now = dialog.core.clock.now().astimezone(settings.timezone)
     async with sources.connected(settings, dialog.core.home) as calendars:
         found = await agenda.read([c for c in calendars if c.key == key], Span(now, now + 7 * DAY))
@@ -127,3 +146,24 @@ async def check(dialog: Dialog, settings: Settings, key: str) -> None:
     text = _("✓ I can read it. Events in the next seven days: {count}")
     for line in (text.format(count=len(found.events)), *found.gaps):
         dialog.say(line)
+
+
+async def check_calendars(installation: Installation) -> AsyncIterator[Finding]:
+    settings = installation.settings
+    if not sources.has_any(settings):
+        yield not_connected("calendar")
+        return
+    now = installation.clock.now().astimezone(settings.timezone)
+    async with sources.connected(settings, installation.home) as calendars:
+        weeks = [agenda.read([each], Span(now, now + 7 * DAY)) for each in calendars]
+        answers = await asyncio.gather(*weeks)
+    fix = _("Check it with `ivy setup calendar`.")
+    for calendar, week in zip(calendars, answers, strict=True):
+        if week.gaps:
+            yield (warning if week.answered else failed)(" ".join(week.gaps), fix)
+        else:
+            text = _("{name} answers. Events in the next seven days: {count}")
+            yield ok(text.format(name=calendar.name, count=len(week.events)))
+
+
+CHECKS = [OnlineCheck("calendar", check_calendars)]

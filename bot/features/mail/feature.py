@@ -2,7 +2,12 @@
 
 from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
-from bot.features.mail import draft_tools, tools
+from bot.features.mail import draft_tools, setup, tools
 from bot.features.mail.records import RECORDS
 
-FEATURE = Feature(tools=tools_in(tools, draft_tools), records=RECORDS)
+FEATURE = Feature(
+    tools=tools_in(tools, draft_tools),
+    records=RECORDS,
+    setup=[setup.step],
+    checks=setup.CHECKS,
+)

@@ -1,13 +1,15 @@
-"""Connecting a mailbox."""
+"""Connecting a mailbox, and checking it."""
 
+from collections.abc import AsyncIterator
 from typing import Literal, NamedTuple
 
+from bot.system.checks import Finding, Installation, OnlineCheck, Skip, not_connected, ok
 from bot.system.setting_changes import removing
 from bot.system.setup import Connection, Dialog, Field, Step
 from config.addresses import bare
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.settings import Settings
 
 
 class Preset(NamedTuple):
@@ -50,7 +52,8 @@ def server_url(typed: str, protocol: Literal["imap", "smtp"]) -> str:
     return f"{protocol}{'s' * (port in ('993', '465'))}://{host}:{port}"
 
 
-def step(settings: Settings) -> Step:
+def step(tx: Tx) -> Step:
+    settings = tx.settings
     usual = _("Leave it empty for your provider's usual one.")
     password = _("Password; many providers need an app password")
     known = _("I know the servers of Gmail, iCloud, Fastmail, GMX and mailbox.org.")
@@ -70,7 +73,9 @@ def step(settings: Settings) -> Step:
     connection = Connection(settings.mail_address or "", removing(*(it.name for it in fields)))
     connections = [connection] if settings.mail_imap_url or settings.mail_smtp_url else []
     summary = _("Read your mail and write drafts")
-    return Step("mail", _("Mail"), _connect, fields, summary, connections)
+    return Step(
+        "mail", _("Mail"), _connect, fields, summary, connections, question=_("Connect a mailbox?")
+    )
 
 
 async def _connect(dialog: Dialog) -> None:
@@ -87,7 +92,7 @@ async def _connect(dialog: Dialog) -> None:
     wanted["IVY_MAIL_IMAP_URL"] = server_url(
         dialog.ask("IVY_MAIL_IMAP_URL", usual.imap, afresh=is_new), "imap"
     )
-    await dialog.platforms.check_mail(dialog.candidate(wanted), "IMAP")
+    await dialog.call("imap.login", dialog.candidate(wanted))
     dialog.say(_("✓ I can put drafts in your mailbox."))
     sending = dialog.confirm("IVY_MAIL_SEND")
     wanted["IVY_MAIL_SEND"] = "on" if sending else "off"
@@ -95,6 +100,27 @@ async def _connect(dialog: Dialog) -> None:
         wanted["IVY_MAIL_SMTP_URL"] = server_url(
             dialog.ask("IVY_MAIL_SMTP_URL", usual.smtp, afresh=is_new), "smtp"
         )
-        await dialog.platforms.check_mail(dialog.candidate(wanted), "SMTP")
+        await dialog.call("smtp.login", dialog.candidate(wanted))
         dialog.say(_("✓ The server accepts my login. I sent nothing."))
     dialog.save(wanted)
+
+
+async def check_imap(installation: Installation) -> AsyncIterator[Finding]:
+    if installation.settings.mail_imap_url:
+        await installation.call("imap.login")
+        yield ok(_("The server accepts my login."))
+    else:
+        yield not_connected("mail")
+
+
+async def check_smtp(installation: Installation) -> AsyncIterator[Finding]:
+    if not installation.settings.mail_send:
+        raise Skip(_("IVY_MAIL_SEND is off."))
+    if installation.settings.mail_smtp_url:
+        await installation.call("smtp.login")
+        yield ok(_("The server accepts my login."))
+    else:
+        yield not_connected("mail")
+
+
+CHECKS = [OnlineCheck("mail.imap", check_imap), OnlineCheck("mail.smtp", check_smtp)]

@@ -2,7 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.agent.tool import FoundTools, tools_in
-from bot.features.mcp import servers, tools
+from bot.features.mcp import doctor, servers, tools
 from bot.features.mcp.records import RECORDS
 
 FEATURE = Feature(
@@ -11,4 +11,5 @@ FEATURE = Feature(
     prompt=tools.prompt,
     services=[servers.keep_up],
     records=RECORDS,
+    checks=doctor.CHECKS,
 )

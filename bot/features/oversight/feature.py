@@ -7,6 +7,7 @@ from bot.agent.handlers import ButtonHandler
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import tools_in
 from bot.features.oversight import (
+    doctor,
     failures,
     findings,
     maintenance,
@@ -39,4 +40,5 @@ FEATURE = Feature(
         Duty(supervisor.has_work, supervisor.carry_out, when=daily(time(5))),
     ],
     records=RECORDS,
+    checks=doctor.CHECKS,
 )

@@ -3,7 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import tools_in
-from bot.features.skills import building, suggestions, tools, watching
+from bot.features.skills import building, doctor, suggestions, tools, watching
 from bot.features.skills.records import RECORDS
 
 FEATURE = Feature(
@@ -20,4 +20,5 @@ FEATURE = Feature(
     ],
     services=[watching.keep_up],
     records=RECORDS,
+    checks=doctor.CHECKS,
 )

@@ -4,10 +4,12 @@ from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
 from bot.features.team import (
     closing,
+    doctor,
     picture_tools,
     privacy,
     prompt,
     sandbox_tool,
+    setup,
     shared_settings,
     specialist_tools,
     tasks,
@@ -28,4 +30,6 @@ FEATURE = Feature(
     hides_run=privacy.hides_run,
     services=[shared_settings.keep_published],
     records=RECORDS,
+    setup=[setup.step],
+    checks=doctor.CHECKS,
 )

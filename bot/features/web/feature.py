@@ -2,8 +2,9 @@
 
 from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
-from bot.features.web import tools
+from bot.features.web import setup, tools
 
 FEATURE = Feature(
     tools=tools_in(tools),
+    setup=[setup.search_step, setup.feeds_step],
 )

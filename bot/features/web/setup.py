@@ -3,13 +3,14 @@
 from bot.features.web import feeds, search
 from bot.system.setting_changes import removing
 from bot.system.setup import Connection, Dialog, Field, Step
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.settings import Settings
 from guard.text import literal
 
 
-def search_step(settings: Settings) -> Step:
+def search_step(tx: Tx) -> Step:
+    settings = tx.settings
     labels = {
         "duckduckgo": _("DuckDuckGo (no key; it may block servers)"),
         "searxng": _("SearXNG (your own instance)"),
@@ -31,7 +32,16 @@ def search_step(settings: Settings) -> Step:
     connection = Connection(labels[present], removing(*(each.name for each in fields)))
     connections = [] if present == "off" else [connection]
     summary = _("Look things up on the web")
-    return Step("search", _("Web search"), _connect_search, fields, summary, connections)
+    return Step(
+        "search",
+        _("Web search"),
+        _connect_search,
+        fields,
+        summary,
+        connections,
+        question=_("Set up web search and feeds?"),
+        part_of="web",
+    )
 
 
 async def _connect_search(dialog: Dialog) -> None:
@@ -51,7 +61,8 @@ async def _connect_search(dialog: Dialog) -> None:
     dialog.save(wanted)
 
 
-def feeds_step(settings: Settings) -> Step:
+def feeds_step(tx: Tx) -> Step:
+    settings = tx.settings
     question = _("Feeds for the morning briefing (addresses with commas between, or off)")
     field = Field("IVY_FEEDS", question, ", ".join(settings.feeds) or None)
     connections = [
@@ -59,7 +70,7 @@ def feeds_step(settings: Settings) -> Step:
         for url in settings.feeds
     ]
     summary = _("News in the morning briefing")
-    return Step("feeds", _("Feeds"), _connect_feeds, [field], summary, connections)
+    return Step("feeds", _("Feeds"), _connect_feeds, [field], summary, connections, part_of="web")
 
 
 async def _connect_feeds(dialog: Dialog) -> None:

@@ -10,29 +10,29 @@ from bot.admin.console import frame
 from bot.admin.console.frame import Form, Notice, Query
 from bot.admin.console.setup_form import FormDialog, masked
 from bot.admin.setup import steps
-from bot.system.setup import Connection, Platforms, Step
+from bot.system.checks import SetupCalls
+from bot.system.setup import Connection, Step
 from config.core import Tx
 from config.errors import UserError
-from config.home import Home
 from config.i18n import _
-from config.settings import Settings
 from guard.payloads import fingerprint
 
 
 def _view(tx: Tx, query: Query) -> dict[str, Any]:
-    name = query.get("step")
+    name, every = query.get("step"), steps.every(tx)
+    connecting = [step for step in every if not step.is_preference]
     return {
-        "step": _step(tx.settings, tx.home, name) if name else None,
-        "connecting": steps.connecting(tx.settings),
-        "preferences": steps.preferences(tx.settings, tx.home),
+        "step": _step(tx, name) if name else None,
+        "connecting": sorted(connecting, key=lambda step: bool(step.consent)),
+        "preferences": [step for step in every if step.is_preference],
         "masked": partial(masked, settings=tx.settings),
         "handle": _handle,
         "overridden": _overridden,
     }
 
 
-def _step(settings: Settings, home: Home, name: str) -> Step:
-    if not (step := steps.by_name(settings, home).get(name)):
+def _step(tx: Tx, name: str) -> Step:
+    if not (step := next((each for each in steps.every(tx) if each.name == name), None)):
         raise UserError(_("There is no such step. Set-up, in the menu, lists them all."))
     return step
 
@@ -48,12 +48,13 @@ def _overridden(step: Step) -> list[str]:
     return [name for name in dict.fromkeys(names) if os.environ.get(name)]
 
 
-def _dialog(platforms: Platforms, form: Form) -> FormDialog:
-    return FormDialog(form, platforms, _step(form.core.settings, form.core.home, form["step"]))
+def _dialog(calls: SetupCalls, form: Form) -> FormDialog:
+    with form.core.read() as tx:
+        return FormDialog(form, calls, _step(tx, form["step"]))
 
 
-async def _save(platforms: Platforms, form: Form) -> str:
-    dialog = _dialog(platforms, form)
+async def _save(calls: SetupCalls, form: Form) -> str:
+    dialog = _dialog(calls, form)
     try:
         await dialog.step.run(dialog)
     except UserError as error:
@@ -65,8 +66,8 @@ async def _save(platforms: Platforms, form: Form) -> str:
     return "\n\n".join([*dialog.said, _("Saved. It applies from now on.")])
 
 
-async def _disconnect(platforms: Platforms, form: Form) -> str:
-    dialog = _dialog(platforms, form)
+async def _disconnect(calls: SetupCalls, form: Form) -> str:
+    dialog = _dialog(calls, form)
     for connection in dialog.step.connections:
         if _handle(connection) == form["connection"]:
             dialog.save(connection.removal, "disconnected")
@@ -74,10 +75,10 @@ async def _disconnect(platforms: Platforms, form: Form) -> str:
     raise UserError(_("That connection has changed meanwhile, so I left it alone."))
 
 
-def actions(platforms: Platforms) -> list[web.RouteDef]:
+def actions(calls: SetupCalls) -> list[web.RouteDef]:
     return [
-        frame.action("setup", partial(_save, platforms)),
-        frame.action("disconnect", partial(_disconnect, platforms)),
+        frame.action("setup", partial(_save, calls)),
+        frame.action("disconnect", partial(_disconnect, calls)),
     ]
 
 

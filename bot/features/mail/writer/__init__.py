@@ -5,6 +5,7 @@ import imaplib
 import smtplib
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import select
 
@@ -170,3 +171,7 @@ async def _attempt(service: Service, work: Callable[[], Attempt]) -> Attempt:
 
 
 WRITERS = {"smtp": MailWriter, "imap": MailWriter}
+SETUP_CALLS = {
+    "imap.login": partial(check, service="IMAP"),
+    "smtp.login": partial(check, service="SMTP"),
+}
