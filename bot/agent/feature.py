@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from bot.agent.handlers import ButtonHandler
+from bot.agent.handlers import ButtonHandler, Command, Stopped, split_command
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
@@ -16,19 +16,6 @@ from config.core import Core, Row, Tx
 
 
 @dataclass(frozen=True)
-class Command:
-    """A chat command. It runs in the transaction that stores it, and needs no model."""
-
-    name: str
-    handle: Callable[[Tx, Row, str], str | None]
-    """Takes the input's row and the words after the name, and returns the answer in Markdown."""
-    help: Callable[[], str]
-    """Returns its line in the menu, in the owner's language."""
-    aliases: Sequence[str] = ()
-    takes_words: bool = True
-
-
-@dataclass(frozen=True)
 class Feature:
     tools: Sequence[Tool] = ()
     """Each says when it is offered, and to which agents."""
@@ -38,6 +25,8 @@ class Feature:
     """Returns what it adds to the prompt of each step of a turn."""
     commands: Sequence[Command] = ()
     buttons: Sequence[ButtonHandler] = ()
+    stop: Callable[[Tx, str], Stopped | None] | None = None
+    """Takes the words after /stop, and stops its work. Only the first that has any is stopped."""
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""
     services: Sequence[Callable[[Core], Awaitable[None]]] = ()
@@ -69,3 +58,24 @@ def kind_of(tx: Tx, task: Row) -> TaskKind:
     """Return a task's kind, or a plain one if no feature declares it."""
     declared = (kind for kind in task_kinds(tx) if kind.purpose == task.purpose)
     return next(declared, TaskKind(task.purpose))
+
+
+def _commands(holder: Core | Tx) -> list[Command]:
+    """Private, since only `bot.pipeline.commands` may get at a command's handler."""
+    return [command for feature in features(holder) for command in feature.commands]
+
+
+def menu(holder: Core | Tx, only: str = "") -> dict[str, str]:
+    """Return the help line of each listed command by name, or of the one that `only` names."""
+    ordered = sorted(_commands(holder), key=lambda command: command.group)
+    chosen = [command for command in ordered if not only or only in command.names]
+    return {command.name: command.help() for command in chosen if command.help}
+
+
+def fallback_for(tx: Tx, row: Row) -> Callable[[Tx], None] | None:
+    """Return what answers this input without a model, if it is a command with a fallback."""
+    name, words = split_command(row.text)
+    fallback = next((each.fallback for each in _commands(tx) if name in each.names), None)
+    if not (fallback and words) or row.outside or row.edit_of:
+        return None
+    return lambda tx: fallback(tx, row, words)

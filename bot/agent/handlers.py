@@ -6,16 +6,62 @@ what the handler did, and becomes the answer.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
 
-from config.core import Tx
+from bot.agent.incoming import InputState
+from config.core import Row, Tx
 from config.i18n import _
-from config.tables import outbox
+from config.tables import inbox, outbox
 from guard.payloads import message_of
 from guard.text import literal
 
 _COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?[.,:!?]?(?:\s+(.*))?", re.DOTALL)
+
+InputHandler = Callable[[Tx, Row], str | None]
+"""Acts on a row of the inbox under the write lock, and returns the answer."""
+
+
+class MenuGroup(IntEnum):
+    """The parts of the menu. Within each, commands follow the list of features."""
+
+    EVERYDAY = auto()
+    OTHER = auto()
+    MEMORY = auto()
+    CONTROL = auto()
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    handle: Callable[[Tx, Row, str], str | None]
+    """Takes the input's row and the words after the name."""
+    help: Callable[[], str] | None
+    """Returns its line in the menu, in the owner's language. None leaves it out."""
+    aliases: Sequence[str] = ()
+    group: MenuGroup = MenuGroup.OTHER
+    takes_words: bool = True
+    harmless: bool = False
+    """It only shows, halts or can be undone, so it runs even if it may have been forwarded."""
+    prepare: Callable[[Tx, Row, str], InputHandler] | None = None
+    """After `defer`: reads in a thread, must not write, and returns what answers the input."""
+    fallback: Callable[[Tx, Row, str], None] | None = None
+    """After `pass_to_model`: posts an answer if the turn has failed or changed nothing."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+
+class Stopped(Enum):
+    """What a feature did about a /stop."""
+
+    NAMED = auto()
+    """It stopped what the words named, and said so. Everything else goes on."""
+    ANNOUNCED = auto()
+    """It stopped all its work, and said so."""
+    SILENTLY = auto()
 
 
 @dataclass(frozen=True)
@@ -33,6 +79,16 @@ def split_command(text: str) -> tuple[str, str]:
     """Return a command's name in lower case and the words after it. Both are "" for other text."""
     command = _COMMAND.fullmatch(text)
     return (command[1].lower(), (command[2] or "").strip()) if command else ("", "")
+
+
+def defer(tx: Tx, row: Row) -> None:
+    """Leave a command to its `prepare`, because it has too much to read under the write lock."""
+    tx.update(inbox, row.id, state=InputState.PREPARING)
+
+
+def pass_to_model(tx: Tx, row: Row) -> None:
+    """Leave an input to a turn, like a plain message."""
+    tx.update(inbox, row.id, state=InputState.WAITING)
 
 
 def stale_button(tx: Tx, subject: str | None = None) -> str:

@@ -1,8 +1,10 @@
-"""`/memory` and `/why`."""
+"""`/memory`, `/why` and `/forget`."""
 
 import re
 
+from bot.agent.handlers import Command, MenuGroup, defer
 from bot.memory import corrections, entries, grounds, views
+from bot.memory.forgetting import choosing, request
 from bot.memory.kinds import Kind
 from bot.memory.wording import Answer
 from config.core import Row, Tx
@@ -68,6 +70,13 @@ def why(tx: Tx, row: Row, argument: str) -> str | None:
     return None
 
 
+def forget(tx: Tx, row: Row, argument: str) -> None:
+    if choosing.is_choice(argument):  # At once, so that no tap on the old card can come between.
+        choosing.handle(tx, row, argument)
+    else:
+        defer(tx, row)
+
+
 def _entry_named(tx: Tx, argument: str) -> Row | None:
     """A bare number that names no entry may be a year or a postcode to search for."""
     if not (found := _NUMBER.fullmatch(argument)):
@@ -100,3 +109,29 @@ def _usage() -> str:
         "`/memory drop 12`, `/memory restore 12`, `/memory good 12`, `/memory bad 12`. "
         "/forget erases for good."
     )
+
+
+COMMANDS = [
+    Command(
+        "memory",
+        memory,
+        lambda: _("Show, search or correct what I remember"),
+        group=MenuGroup.MEMORY,
+    ),
+    Command(
+        "why",
+        why,
+        lambda: _("What my last answer rested on"),
+        group=MenuGroup.MEMORY,
+        harmless=True,
+    ),
+    Command(
+        "forget",
+        forget,
+        lambda: _("Erase something for good: /forget my old address"),
+        aliases=["vergiss"],
+        group=MenuGroup.MEMORY,
+        harmless=True,
+        prepare=request.search,
+    ),
+]

@@ -4,6 +4,7 @@ from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
 from bot.agent.tool import tools_in
 from bot.memory import handovers, ratings, tools
+from bot.memory.commands import COMMANDS
 from bot.memory.forgetting import retention
 from bot.memory.forgetting import tools as forgetting_tools
 from bot.memory.records import RECORDS
@@ -14,6 +15,7 @@ from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    commands=COMMANDS,
     tools=tools_in(tools, forgetting_tools),
     buttons=[
         ButtonHandler("rate", ratings.tap, noted=False),

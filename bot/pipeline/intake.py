@@ -7,6 +7,7 @@ once and never wait behind a turn. One that has much to read goes on in `slow_co
 import logging
 
 from bot.agent import answering
+from bot.agent.handlers import InputHandler
 from bot.agent.incoming import LARGEST_FILE, Incoming, InputKind, InputState, too_large
 from bot.pipeline import (
     attachments,
@@ -49,7 +50,7 @@ def receive(core: Core, incoming: Incoming, *, fee: float = 0) -> bool:
     return True
 
 
-def answer(tx: Tx, row: Row, handler: commands.Finish) -> None:
+def answer(tx: Tx, row: Row, handler: InputHandler) -> None:
     """Mark an input as handled, and post what its handler says or why it failed."""
     tx.update(inbox, row.id, state=InputState.HANDLED)
     watched = answering.WatchedTx(
@@ -68,7 +69,7 @@ async def answered(core: Core, channel: str, external_id: str) -> None:
             return
 
 
-def _handler(tx: Tx, row: Row, incoming: Incoming) -> commands.Finish | None:
+def _handler(tx: Tx, row: Row, incoming: Incoming) -> InputHandler | None:
     """None for input that is left waiting for a turn."""
     if len(row.text) > LONGEST_INPUT:
         return _too_long
@@ -87,7 +88,7 @@ def _handler(tx: Tx, row: Row, incoming: Incoming) -> commands.Finish | None:
     return commands.handle if commands.is_command(tx, row) else typed_approval.handler(tx, row)
 
 
-def _outcome(tx: Tx, row: Row, handler: commands.Finish) -> str | None:
+def _outcome(tx: Tx, row: Row, handler: InputHandler) -> str | None:
     try:
         with tx.connection.begin_nested():
             return handler(tx, row)

@@ -10,10 +10,11 @@ from sqlalchemy import literal, select
 from bot.agent import inputs as wording
 from bot.agent import outages, runs, transcript
 from bot.agent.cards.proposal import RunTool
+from bot.agent.handlers import split_command
 from bot.agent.incoming import SAME_MOMENT, UNANSWERED, InputKind, InputState
 from bot.agent.models.prompt import ToolCall
 from bot.agent.transcript import Role
-from bot.pipeline import commands, conversation
+from bot.pipeline import conversation
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import inbox, messages
@@ -66,7 +67,8 @@ def join(tx: Tx, run: Row) -> None:
         if written and not _same_moment(tx, written, row.sent_at):
             return
         written = written or row.sent_at
-        worded = wording.word(tx, row, commands.question_in(row))
+        after_deep = split_command(row.text)[1] if row.tier else ""
+        worded = wording.word(tx, row, after_deep or row.text)
         fits = size + len(worded.text) <= conversation.ROOM
         if size and not (fits and pictures + len(worded.pictures) <= MOST_PICTURES):
             return

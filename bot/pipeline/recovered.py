@@ -4,10 +4,9 @@ The history keeps the words, but not which button was tapped or whether they wer
 recovered message is outside text, never a tap, and runs only commands that can do no harm.
 """
 
-from collections.abc import Callable
-
 from sqlalchemy import select
 
+from bot.agent.handlers import InputHandler, split_command
 from bot.pipeline import codes, commands
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -15,22 +14,17 @@ from config.tables import outbox
 from guard.payloads import message_of
 from guard.text import verbatim
 
-# These show something, halt something, or make a change that comes with Undo or as a card.
-_HARMLESS = {
-    *("todos", "approvals", "brief", "why", "status", "cost", "help", "deep"),
-    *("stop", "pause", "remind", "reminders", "forget"),
-}
 _RECENT_WITH_BUTTONS = 100
 
 
-def handler(tx: Tx, row: Row) -> Callable[[Tx, Row], str | None] | None:
+def handler(tx: Tx, row: Row) -> InputHandler | None:
     """Return what handles the input at once, or None if it waits for a turn."""
     if not row.text.strip():
         return _ask_for_content
     if codes.is_code(tx, row) or _is_label(tx, row):
         return _ask_for_tap
-    if name := commands.name_in(row.text):
-        return commands.handle if name in _HARMLESS else _ask_for_command
+    if command := commands.by_name(tx).get(split_command(row.text)[0]):
+        return commands.handle if command.harmless else _ask_for_command
     return None
 
 

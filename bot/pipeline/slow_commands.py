@@ -7,6 +7,7 @@ After three crashes it is given up.
 import asyncio
 from functools import partial
 
+from bot.agent.handlers import InputHandler
 from bot.agent.incoming import InputState
 from bot.memory.forgetting import reading
 from bot.pipeline import commands, intake
@@ -37,7 +38,7 @@ def _oldest(core: Core) -> Row | None:
         return tx.first(_WAITING)
 
 
-async def _attempt(core: Core, row: Row) -> commands.Finish:
+async def _attempt(core: Core, row: Row) -> InputHandler:
     mark = _attempts_mark(row)
     with core.write() as tx:
         before = tx.mark(mark)
@@ -59,7 +60,7 @@ def _attempts_mark(row: Row) -> str:
     return f"attempts:inbox:{row.id}"
 
 
-def _prepare(row: Row, tx: Tx) -> commands.Finish:
+def _prepare(row: Row, tx: Tx) -> InputHandler:
     """A failure is put off until `intake.answer`, which tells the owner of it."""
     try:
         return commands.prepare(tx, row)

@@ -2,18 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from sqlalchemy import select
 from structlog.contextvars import bound_contextvars
 
 from bot.agent import loop, outages, runs, toolbox
+from bot.agent.feature import fallback_for
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
-from bot.features.reminders import remind
-from bot.pipeline import commands, context, conversation, honesty, queue, replies, reports
+from bot.pipeline import context, conversation, honesty, queue, replies, reports
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -65,7 +65,7 @@ async def _turn(run: Run) -> None:
         ending = await loop.work(run, ivy)
         with run.write() as tx:
             ending = honesty.unless_repairing(tx, run.id, ending)
-            if isinstance(ending, ModelFailure | CapReached) and _is_only_remind(tx, run.id):
+            if isinstance(ending, ModelFailure | CapReached) and _can_do_without_model(tx, run.id):
                 conversation.leave_out(tx, run.id)  # Buttons are quicker than waiting.
                 _close(tx, run.id, loop.outcome(ending), Message(text=""))
                 return
@@ -199,19 +199,19 @@ def _close(
         key, sources = key or f"reply:{run_id}", [f"run:{run_id}", source]
         outbox.post(tx, key, Kind.REPLY, reply, channel=channel, sources=sources)
     if not (reply.recorded and "?" in reply.text):  # Unless the model asks back.
-        for row in _unmet_reminds(tx, run_id):
-            remind.without_model(tx, row, commands.reminder_in(row))
+        for fallback in _fallbacks(tx, run_id):
+            fallback(tx)
 
 
 def _inputs(tx: Tx, run_id: int) -> Sequence[Row]:
     return tx.rows(select(inbox).where(inbox.c.run_id == run_id).order_by(inbox.c.id))
 
 
-def _unmet_reminds(tx: Tx, run_id: int) -> list[Row]:
-    """Return each `/remind` that was handed to this turn, if the turn has changed nothing."""
-    handed = [row for row in _inputs(tx, run_id) if commands.reminder_in(row)]
+def _fallbacks(tx: Tx, run_id: int) -> list[Callable[[Tx], None]]:
+    """Return the fallbacks of the commands passed to this turn, if it has changed nothing."""
+    handed = [each for row in _inputs(tx, run_id) if (each := fallback_for(tx, row))]
     return handed if handed and not replies.changed_something(tx, run_id) else []
 
 
-def _is_only_remind(tx: Tx, run_id: int) -> bool:
-    return len(_unmet_reminds(tx, run_id)) == len(_inputs(tx, run_id)) > 0
+def _can_do_without_model(tx: Tx, run_id: int) -> bool:
+    return len(_fallbacks(tx, run_id)) == len(_inputs(tx, run_id)) > 0

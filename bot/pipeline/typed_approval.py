@@ -10,8 +10,8 @@ from sqlalchemy import select
 from bot.agent import answering, runs
 from bot.agent.cards import board
 from bot.agent.cards.proposal import Choice
+from bot.agent.handlers import InputHandler
 from bot.agent.incoming import UNANSWERED, InputKind
-from bot.pipeline import commands
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals, inbox, messages, outbox
@@ -45,7 +45,7 @@ _LATEST = (
 )
 
 
-def handler(tx: Tx, row: Row) -> commands.Finish | None:
+def handler(tx: Tx, row: Row) -> InputHandler | None:
     """Return what answers the input, if it only says yes to open cards."""
     if row.kind != InputKind.TEXT or row.outside or len(row.text) > _LONGEST:
         return None

@@ -1,7 +1,7 @@
 """Outside text keeps its mark in whatever Ivy's code says about it."""
 # ruff: noqa: F811
 
-from bot.pipeline import commands
+from bot.agent.feature import menu
 from tests.agent.test_symmetry import ASKED, FORWARDED, PLANTED, WEEKLY, tainted  # noqa: F401
 from tests.features.team.test_task_requests import site  # noqa: F401
 from tests.support.mail import letter
@@ -19,7 +19,7 @@ async def test_no_unmarked_message_holds_outside_text(ivy, model, mail, tainted)
         ("set_reminder", {"text": PLANTED, "cron": "0 9 * * *"}),
     )
     sent = await ivy.say("What is new?")
-    for command in [name for name in commands.menu() if name not in ("new", "pause", "stop")]:
+    for command in [name for name in menu(ivy.core) if name not in ("new", "pause", "stop")]:
         await ivy.say(f"/{command}")
     await ivy.say("send it")
     await ivy.at("2026-10-23T17:00:00+02:00")

@@ -1,5 +1,10 @@
 """Commands as people really type them, and answers that leave nothing unsaid."""
 
+import ast
+from pathlib import Path
+
+from bot.agent.feature import menu
+from bot.features import registry
 from tests.support.caldav import vcalendar
 
 FORWARDED = {"type": "hidden_user", "sender_user_name": "Someone", "date": 1}
@@ -53,3 +58,32 @@ async def test_what_is_left_of_a_forgotten_card_is_in_the_owners_language(ivy):
     await ivy.tap(card, "Vergessen")
 
     assert card.text == "[vergessen]"
+
+
+async def test_the_menu_opens_with_everyday_commands_and_ends_with_the_controls(core):
+    names = list(menu(core))
+
+    assert names[:3] == ["remind", "reminders", "todos"]
+    assert names[-8:] == ["stop", "pause", "resume", "new", "deep", "status", "cost", "help"]
+
+
+def test_no_two_commands_share_a_name():
+    declared = [command for feature in registry.load() for command in feature.commands]
+    names = [name for command in declared for name in command.names]
+
+    assert len(names) == len(set(names))
+
+
+def test_only_the_pipeline_looks_up_commands():
+    """Every tool can see the features, so the import contracts alone do not keep it from /mcp."""
+    root = Path(__file__).parents[2]
+    readers = {
+        path.relative_to(root).as_posix()
+        for package in ("bot", "workers")
+        for path in (root / package).rglob("*.py")
+        if ".commands" in (source := path.read_text())
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Attribute) and node.attr == "commands"
+    }
+
+    assert readers == {"bot/pipeline/commands.py", "bot/agent/feature.py"}

@@ -8,8 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bot import cli
+from bot.agent.feature import menu
 from bot.cli.setup import groups_of
-from bot.pipeline import commands
 from config.setting_fields import Group
 from config.settings import Settings
 from scripts import settings_page
@@ -68,11 +68,11 @@ def test_every_variable_in_the_manual_exists():
     assert set(re.findall(r"\bIVY_[A-Z_]+", text_of(*PAGES))) - known == mistyped_on_purpose
 
 
-def test_the_manual_lists_exactly_the_chat_commands():
+def test_the_manual_lists_exactly_the_chat_commands(core):
     table = text_of(USING).partition("## Commands")[2].partition("##")[0]
     first_column = " ".join(re.findall(r"(?m)^\| (`.*?) \| ", table))
 
-    assert set(re.findall(r"`/(\w+)", first_column)) == set(commands.menu())
+    assert set(re.findall(r"`/(\w+)", first_column)) == set(menu(core))
 
 
 def test_every_ivy_command_in_the_manual_is_understood(capsys):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter
 from sqlalchemy.exc import OperationalError
 
+from bot.agent.feature import menu
 from bot.agent.incoming import Download, InputKind, NotFetched
 from bot.channels import presence
 from bot.channels.markup import render
@@ -19,7 +20,7 @@ from bot.channels.splitting import split
 from bot.channels.styled import Span, Styled
 from bot.channels.telegram import gaps as telegram_gaps
 from bot.channels.telegram.updates import NAME, translate
-from bot.pipeline import commands, intake
+from bot.pipeline import intake
 from bot.system import lazy
 from config.core import Core
 from config.errors import UserError
@@ -104,13 +105,13 @@ class TelegramChannel:
         language = self._core.settings.language
         async for _tick in self._core.ticks():
             if language != (language := self._core.settings.language):
-                await api.set_menu(commands.menu())
+                await api.set_menu(menu(self._core))
 
     async def _listen(self, api: "BotApi") -> None:
         failures = 0
         while not isinstance(name := await api.username(), str):
             await self._back_off(name, failures := failures + 1)
-        await api.set_menu(commands.menu())
+        await api.set_menu(menu(self._core))
         if not self._core.settings.telegram_owner:
             self._on_unpaired(name)
         gaps = telegram_gaps.Gaps(self._core, api.id)

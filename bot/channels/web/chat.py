@@ -9,11 +9,12 @@ from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
 from bot.admin.console import frame
+from bot.agent.feature import menu
 from bot.agent.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from bot.channels import markup
 from bot.channels.web import timeline
 from bot.channels.whatsapp import media_links
-from bot.pipeline import commands, intake
+from bot.pipeline import intake
 from config.core import Core, Tx
 from config.tables import files, inbox, outbox, runs
 from config.tables.memory import forgettings
@@ -156,4 +157,4 @@ def _renderer(request: web.Request) -> timeline.Renderer:
 
 def _page(tx: Tx, query: frame.Query) -> dict[str, object]:
     has_model = bool(tx.settings.tiers())
-    return {"menu": commands.menu(), "largest_file": LARGEST_FILE, "has_model": has_model}
+    return {"menu": menu(tx), "largest_file": LARGEST_FILE, "has_model": has_model}

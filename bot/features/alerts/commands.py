@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.agent import answering
+from bot.agent.handlers import Command
 from bot.features.alerts import followups as awaited
 from bot.features.alerts import urgency
 from config.core import Row, Tx
@@ -54,3 +55,9 @@ def _number(argument: str, usage: str) -> int:
 def _answer(tx: Tx, row: Row, lines: Sequence[str], kind: str, shown: Sequence[Row]) -> None:
     message = Message(text="\n".join(lines).strip(), outside=any(each.outside for each in shown))
     answering.post(tx, row, message, (f"{kind}:{each.id}" for each in shown))
+
+
+COMMANDS = [
+    Command("followups", followups, lambda: _("What I am waiting for on your behalf")),
+    Command("urgent", urgent, lambda: _("What may interrupt you")),
+]

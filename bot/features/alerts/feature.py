@@ -3,6 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
 from bot.features.alerts import followup_job, inbox, inbox_job, overdue, tools
+from bot.features.alerts.commands import COMMANDS
 from bot.features.alerts.records import RECORDS
 from bot.scheduler import passes
 from bot.scheduler.duty import Duty, every, heartbeat
@@ -10,6 +11,7 @@ from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    commands=COMMANDS,
     tools=tools_in(tools),
     jobs=[
         JobType("inbox", inbox_job.make, lambda: _("Mail check")),

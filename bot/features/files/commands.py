@@ -1,19 +1,19 @@
 """/files: finding and fetching stored files, and choosing which of the old ones stay."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from bot.agent import answering
 from bot.agent.cards import board
-from bot.agent.incoming import InputState
+from bot.agent.handlers import Command, InputHandler, MenuGroup, defer
 from bot.agent.record import StoredItem
 from bot.features.files import retention_card, stored
 from bot.features.files.writes import DeleteOldFiles
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, shortened
-from config.tables import files, inbox
+from config.tables import files
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Kind, Message
 from guard.text import literal
@@ -27,11 +27,11 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     """Files are spared at once, so that no tap on the old card can come between."""
     if keep := _KEEP.fullmatch(argument.casefold()):
         return _keep(tx, row, {_ref(each) for each in _HANDLE.finditer(keep[1])})
-    tx.update(inbox, row.id, state=InputState.PREPARING)
+    defer(tx, row)
     return None
 
 
-def look(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
+def look(tx: Tx, row: Row, argument: str) -> InputHandler:
     """Do the reading for any other `/files`, and return what answers it."""
     argument = argument.casefold()
     if argument in ("old", "alt"):
@@ -89,3 +89,15 @@ def _keep(tx: Tx, row: Row, spared: set[str]) -> str | None:
         return None
     board.move(tx, asking, UNDECIDED, Stage.DISCARDED, actor="owner")
     return _("They stay.")
+
+
+COMMANDS = [
+    Command(
+        "files",
+        handle,
+        lambda: _("Find and fetch the files that I keep"),
+        aliases=["dateien"],
+        group=MenuGroup.EVERYDAY,
+        prepare=look,
+    )
+]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from bot.agent.handlers import Command
 from bot.features.mcp import catalogue
 from config.core import Row, Tx
 from config.errors import UserError
@@ -115,3 +116,6 @@ def _give(tx: Tx, given: Class, server: Server, names: Sequence[str], source: st
     if any(its is not given for tool, its in _tools(tx, server) if tool.name in (names or known)):
         answer += " " + _("What mcp.json classes more strictly, or you forbade by name, stays so.")
     return answer
+
+
+COMMANDS = [Command("mcp", handle, lambda: _("List MCP servers, and say which tools need no tap"))]

@@ -3,7 +3,7 @@
 from datetime import time
 
 from bot.agent.feature import Feature
-from bot.agent.handlers import ButtonHandler
+from bot.agent.handlers import ButtonHandler, Command
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import tools_in
 from bot.features.oversight import (
@@ -16,12 +16,15 @@ from bot.features.oversight import (
     staffing,
     supervisor,
     tools,
+    weekly,
 )
 from bot.features.oversight.records import RECORDS
 from bot.scheduler.duty import Duty, daily, every, heartbeat
 from bot.scheduler.job_type import JobType
+from config.i18n import _
 
 FEATURE = Feature(
+    commands=[Command("week", weekly.handle, lambda: _("What the controls did this week"))],
     tools=tools_in(tools),
     buttons=[ButtonHandler("task", findings.tap)],
     task_kinds=[findings.KIND, TaskKind(staffing.TRIAL, teaches=False, deliver=staffing.finished)],

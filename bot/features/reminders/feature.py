@@ -4,10 +4,12 @@ from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
 from bot.features.reminders import firing, reminders, tools
 from bot.features.reminders.buttons import BUTTONS
+from bot.features.reminders.commands import COMMANDS
 from bot.features.reminders.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
 
 FEATURE = Feature(
+    commands=COMMANDS,
     tools=tools_in(tools),
     buttons=BUTTONS,
     duties=[

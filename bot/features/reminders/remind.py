@@ -3,7 +3,7 @@
 from datetime import datetime, time, timedelta
 
 from bot.agent import answering, outages, runs
-from bot.agent.incoming import InputState
+from bot.agent.handlers import pass_to_model
 from bot.features.reminders import reminders
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Schedule, next_after, wall_time
@@ -12,7 +12,6 @@ from bot.scheduler.times.phrases import NotUnderstood, Reading, Unclear
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables import inbox
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.payloads import Button, Message, fingerprint, message_of
@@ -27,7 +26,7 @@ def handle(tx: Tx, row: Row, argument: str, *, may_use_model: bool = True) -> No
     except Unclear as unclear:
         # Between two full readings only the owner can choose, and a tap costs no model call.
         if isinstance(unclear, NotUnderstood) and may_use_model and _has_model(tx):
-            tx.update(inbox, row.id, state=InputState.WAITING)
+            pass_to_model(tx, row)
         else:
             _ask(tx, row, unclear)
     else:

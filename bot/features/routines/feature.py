@@ -1,14 +1,23 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.handlers import Command
 from bot.agent.tool import tools_in
-from bot.features.routines import clock, own_work, tools
+from bot.features.routines import clock, commands, own_work, tools
+from bot.features.routines.night import commands as night_commands
 from bot.features.routines.night import shift
 from bot.features.routines.night import tools as night_tools
 from bot.features.routines.records import RECORDS
 from bot.scheduler.duty import Duty, heartbeat
+from config.i18n import _
 
 FEATURE = Feature(
+    commands=[
+        Command("routines", commands.handle, lambda: _("List, pause or run routines")),
+        Command(
+            "tonight", night_commands.handle, lambda: _("Show or add to the night shift's list")
+        ),
+    ],
     tools=tools_in(tools, night_tools),
     task_kinds=[clock.KIND, shift.KIND, own_work.KIND],
     duties=[
@@ -17,4 +26,5 @@ FEATURE = Feature(
         Duty(own_work.has_work, own_work.carry_out, when=heartbeat(offset=3 / 4)),
     ],
     records=RECORDS,
+    stop=shift.on_stop,
 )

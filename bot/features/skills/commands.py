@@ -1,17 +1,14 @@
 """`/skills`."""
 
-from collections.abc import Callable
-
 from sqlalchemy import select
 
 from bot.agent import answering
 from bot.agent.cards import changes
-from bot.agent.incoming import InputState
+from bot.agent.handlers import Command, InputHandler, defer
 from bot.features.skills import store, switching, unmet_needs
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import inbox
 from config.tables.skills import skill_versions, skills
 from guard.payloads import Message
 from guard.text import literal
@@ -21,7 +18,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
     key, source = f"answer:{row.id}", f"inbox:{row.id}"
     match argument.lower().split():
         case [] | ["list"]:
-            tx.update(inbox, row.id, state=InputState.PREPARING)
+            defer(tx, row)
             return
         case ["packages" | "pakete", name]:
             switching.offer_packages(tx, name, row.channel)
@@ -38,7 +35,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
     )
 
 
-def look(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], None]:
+def look(tx: Tx, row: Row, argument: str) -> InputHandler:
     """Do the reading for the list, which goes through every skill's scripts."""
     lines = ["\n  - ".join([f"- {literal(line)}", *lacking]) for line, lacking in listing(tx)]
     text = "\n".join([*lines, "", _usage()]) if lines else none_yet()
@@ -70,3 +67,6 @@ def _usage() -> str:
 
 def none_yet() -> str:
     return _("There are no skills yet. `ivy skills add FOLDER_OR_GIT_URL` adds one.")
+
+
+COMMANDS = [Command("skills", handle, lambda: _("List, remove or roll back skills"), prepare=look)]

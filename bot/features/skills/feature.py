@@ -4,9 +4,11 @@ from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import tools_in
 from bot.features.skills import building, doctor, suggestions, tools, watching
+from bot.features.skills.commands import COMMANDS
 from bot.features.skills.records import RECORDS
 
 FEATURE = Feature(
+    commands=COMMANDS,
     tools=tools_in(tools),
     prompt=tools.prompt,
     task_kinds=[

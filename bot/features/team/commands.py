@@ -6,10 +6,12 @@ from sqlalchemy import select
 
 from bot.agent import answering, quarantine
 from bot.agent.feature import kind_of, task_kinds
+from bot.agent.handlers import Command, MenuGroup, Stopped
 from bot.features.team import agents, closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.memory import lines
 from config.core import Row, Tx
+from config.errors import UserError
 from config.i18n import _, moment
 from config.tables.team import reviews
 from config.tables.team import tasks as tasks_table
@@ -52,6 +54,23 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
     return None
 
 
+def on_stop(tx: Tx, words: str) -> Stopped | None:
+    """Stop the task that the words after /stop name, or else all."""
+    running = tasks.open_ones(tx)
+    if named := re.fullmatch(r"(?:task |auftrag )?#?(\d+)\.?", words, re.IGNORECASE):
+        if (task := tasks.by_id(tx, int(named[1][:10]))) not in running:
+            raise UserError(_("Task #{id} is not running.").format(id=task.id))
+        stop(tx, task)
+        return Stopped.NAMED
+    if running and words.lower() not in ("", "all", "alle", "alles"):
+        raise UserError(
+            _("I stopped nothing. Use `/stop 3` for one task, or /stop for everything.")
+        )
+    for task in running:
+        stop(tx, task)
+    return Stopped.ANNOUNCED if running else None
+
+
 def stop(tx: Tx, task: Row) -> None:
     done = tasks.work_done(tx, task)
     closing.close(
@@ -90,3 +109,8 @@ def _details(tx: Tx, task: Row) -> str:
     return "\n\n".join(
         filter(None, [*blocks, tasks.work_done(tx, task), reports.refusal_listing(tx, task)])
     )
+
+
+COMMANDS = [
+    Command("tasks", board, lambda: _("Show the team's task board"), group=MenuGroup.EVERYDAY)
+]

@@ -15,11 +15,13 @@ from bot.features.team import (
     tasks,
     tools,
 )
+from bot.features.team.commands import COMMANDS, on_stop
 from bot.features.team.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType, Lane
 
 FEATURE = Feature(
+    commands=COMMANDS,
     tools=tools_in(tools, picture_tools, specialist_tools, sandbox_tool),
     prompt=prompt.part,
     task_kinds=[tasks.WORK],
@@ -32,4 +34,5 @@ FEATURE = Feature(
     records=RECORDS,
     setup=[setup.step],
     checks=doctor.CHECKS,
+    stop=on_stop,
 )

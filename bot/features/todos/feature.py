@@ -1,6 +1,7 @@
 """What this feature adds to Ivy."""
 
-from bot.agent.feature import Command, Feature
+from bot.agent.feature import Feature
+from bot.agent.handlers import Command, MenuGroup
 from bot.agent.tool import tools_in
 from bot.features.todos import todos, tools
 from bot.features.todos.records import RECORDS
@@ -14,7 +15,9 @@ FEATURE = Feature(
             lambda tx, row, words: todos.listing(tx),
             lambda: _("Show priorities and to-dos"),
             aliases=["todo"],
+            group=MenuGroup.EVERYDAY,
             takes_words=False,
+            harmless=True,
         )
     ],
     records=RECORDS,

@@ -3,6 +3,7 @@
 import re
 
 from bot.agent import answering
+from bot.agent.handlers import Command
 from bot.agent.sections import Part
 from bot.features.watching import predictions, watches
 from config.core import Row, Tx
@@ -95,3 +96,6 @@ def _predict(tx: Tx, rest: str, source: str) -> Part:
     percent = int(asked[2] or predictions.EVEN_ODDS)
     row = predictions.add(tx, int(asked[1]), asked[3], percent, source=source, outside=False)
     return Part(predictions.confirmation(tx, row), [f"prediction:{row.id}"])
+
+
+COMMANDS = [Command("watch", handle, lambda: _("The feeds, pages and topics that I follow"))]

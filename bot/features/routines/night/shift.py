@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from bot.agent.handlers import Stopped
 from bot.agent.models.prompt import NEEDS_THE_OWNER
 from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
@@ -145,13 +146,14 @@ def _report_without_briefing(tx: Tx) -> None:
         unattended.report(tx, f"night:{tx.now.isoformat()}", message, part.sources)
 
 
-def call_off(tx: Tx) -> bool:
-    """Stop tonight's shift between two items, for /stop. True if it had more to do."""
+def on_stop(tx: Tx, words: str) -> Stopped | None:
+    """Stop tonight's shift between two items, if it has more to do."""
     if not ((day := nights.tonight(tx)) and items.at(ItemState.WAITING, items.everything(tx))):
-        return False
-    if going := not (night := nights.of_day(tx, day)).stopped:
-        nights.stop(tx, night, StopReason.OWNER)
-    return going
+        return None
+    if (night := nights.of_day(tx, day)).stopped:
+        return None
+    nights.stop(tx, night, StopReason.OWNER)
+    return Stopped.SILENTLY
 
 
 def finished(tx: Tx, task: Row, message: Message) -> None:

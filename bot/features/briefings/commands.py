@@ -1,0 +1,43 @@
+"""`/brief`."""
+
+from bot.agent.handlers import Command
+from bot.features.briefings import briefings, overview
+from bot.features.briefings.briefings import Slot
+from bot.features.calendar import sources as calendars
+from config.core import Row, Tx
+from config.i18n import _
+from guard import pause
+
+_NIGHT_ENDS = 5
+_SLOTS = {
+    **dict.fromkeys(("morning", "morgen", "morgens"), Slot.MORNING),
+    **dict.fromkeys(("evening", "abend", "abends"), Slot.EVENING),
+}
+
+
+def _brief(tx: Tx, row: Row, argument: str) -> str:
+    if argument and argument.lower() not in _SLOTS:
+        return _("Use /brief, `/brief morning` or `/brief evening`.")
+    slot = _SLOTS[argument.lower()] if argument else briefings.current_slot(tx)
+    too_early = not argument and tx.local().hour < _NIGHT_ENDS  # To use up the morning's.
+    if too_early or pause.since(tx):
+        return _as_things_stand(tx, slot)
+    coming, words = briefings.request_now(tx, slot, row.channel)
+    if coming:
+        return words
+    return f"{words} {_('This is how things stand now:')}\n\n{_as_things_stand(tx, slot)}"
+
+
+def _as_things_stand(tx: Tx, slot: Slot) -> str:
+    """Return what is stored, and say what is missing: a command cannot wait for a server."""
+    text = overview.gather(tx, slot).text
+    if tx.settings.mail_imap_url or calendars.has_any(tx.settings):
+        text += f"\n\n{_('This leaves out calendar and mail. Ask me, and I will look.')}"
+    return text
+
+
+COMMANDS = [
+    Command(
+        "brief", _brief, lambda: _("Get today's briefing now"), aliases=["briefing"], harmless=True
+    )
+]

@@ -1,0 +1,70 @@
+"""`/remind` and `/reminders`."""
+
+import re
+
+from bot.agent.handlers import Command, MenuGroup
+from bot.features.reminders import remind, reminders, snoozing
+from bot.scheduler import retiming
+from bot.scheduler.schedule import Recurring
+from bot.scheduler.times.phrases import parse_move
+from config.core import Row, Tx
+from config.errors import UserError
+from config.i18n import _
+
+_CHANGE = re.compile(
+    r"(?:cancel|delete|remove|lösch(?:en?)?) #?(?P<cancel>\d+)\.?"
+    r"|(?:move|verschieb(?:en?)?) #?(?P<move>\d+) (?:to |auf )?(?P<when>.+)"
+)
+
+
+def _remind_help() -> str:
+    return _("Set a reminder: /remind tomorrow 9:00 call the dentist")
+
+
+def _remind(tx: Tx, row: Row, argument: str) -> None:
+    if not argument:
+        raise UserError(_remind_help())
+    remind.handle(tx, row, argument)
+
+
+def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
+    usage = _("To change one: `/reminders move 3 friday 9:00` or `/reminders cancel 3`.")
+    if not argument:
+        lines = [f"- {reminders.line(tx, each)}" for each in reminders.upcoming(tx)]
+        return "\n".join([*lines, "", usage]) if lines else _("No reminders are coming up.")
+    if not (asked := _CHANGE.fullmatch(" ".join(argument.lower().split()))):
+        return f"{_('I changed nothing.')} {usage}"
+    key, source = f"answer:{row.id}", f"inbox:{row.id}"
+    reminder = snoozing.resolve_reminder(tx, int((asked["cancel"] or asked["move"])[:10]))
+    if asked["cancel"]:
+        changed = snoozing.cancel(tx, reminder, key, row.channel, source=source)
+    else:
+        was = snoozing.time_in_mind(tx, reminder)
+        schedule = parse_move(asked["when"], now := tx.local(row.sent_at), was)
+        if isinstance(schedule, Recurring):
+            schedule = retiming.in_step(schedule, asked["when"], reminder.rule, now)
+        changed = snoozing.change(tx, reminder, None, schedule, source=source)
+    asked_at = row.sent_at if asked["move"] else None
+    reminders.confirm(tx, key, changed, row.channel, recorded=False, asked_at=asked_at)
+    return None
+
+
+COMMANDS = [
+    Command(
+        "remind",
+        _remind,
+        _remind_help,
+        aliases=["remindme", "erinnere", "erinner"],
+        group=MenuGroup.EVERYDAY,
+        harmless=True,
+        fallback=remind.without_model,
+    ),
+    Command(
+        "reminders",
+        _reminders,
+        lambda: _("List, move or cancel reminders"),
+        aliases=["erinnerungen"],
+        group=MenuGroup.EVERYDAY,
+        harmless=True,
+    ),
+]
