@@ -166,7 +166,7 @@ def setup_calls() -> SetupCalls:
 
 def _writing_sides() -> list[ModuleType]:
     """Return the module `writer` of each package that has one. Nothing else imports these."""
-    packages = ["pipeline", "memory", "memory.forgetting"]
+    packages = ["memory.forgetting"]
     packages += [f"features.{name}" for name in registry.NAMES]
     names = (f"bot.{package}.writer" for package in packages)
     return [import_module(name) for name in names if find_spec(name)]

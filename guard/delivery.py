@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from config.core import Core, Row, Tx
+from config.errors import UserError
 from config.i18n import _, moment
 from config.tables import files, outbox
 from config.tables import parts as parts_table
@@ -27,7 +28,16 @@ from guard.outcomes import (
     Uncertain,
 )
 from guard.parts import Progress
-from guard.payloads import CALL_SECONDS, Aside, Kind, Message, Revision, Write, message_of
+from guard.payloads import (
+    CALL_SECONDS,
+    Aside,
+    Kind,
+    Message,
+    Revision,
+    TableWrite,
+    Write,
+    message_of,
+)
 from guard.text import literal
 
 log = logging.getLogger(__name__)
@@ -134,6 +144,22 @@ def _echo(tx: Tx, original: Row) -> Skipped:
     if message.status and not tx.find(outbox, key=key):
         post(tx, key, Kind.REPLY, echo, channel=original.target, sources=[f"outbox:{original.id}"])
     return Skipped("echoed")
+
+
+class TableWriter:
+    """The writer of every `TableWrite` that is in the outbox, as after a tap on its card."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def perform(self, write: Write) -> Attempt:
+        assert isinstance(write, TableWrite)
+        try:
+            with self._core.write() as tx:
+                write.apply(tx)
+        except UserError as problem:
+            return Failed("changed_meanwhile", str(problem))
+        return Accepted()
 
 
 async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> Result:

@@ -45,7 +45,7 @@ from guard.outcomes import (
     Uncertain,
 )
 from guard.parts import Progress
-from guard.payloads import Message, Payload, Revision, Write, message_of, payload_of
+from guard.payloads import Message, Payload, Revision, TableWrite, Write, message_of, payload_of
 from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
@@ -55,6 +55,7 @@ Listener = Callable[[Tx, Row, Outcome], bool]
 
 _SHUTDOWN_SECONDS = 3
 _ENDED_BY_THE_OWNER = (Hold.PAUSED, Hold.QUIET, Hold.WINDOW, Hold.FEES)
+_TO_A_CHANNEL = (Message.action, Revision.action)
 _DUE = select(outbox).where(outbox.c.due_at <= bindparam("now"))
 _NEXT_DUE = select(func.min(outbox.c.due_at))
 _FAILING = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
@@ -125,7 +126,7 @@ class Dispatcher:
 
     def _lanes_of(self, tx: Tx, rows: Sequence[Row]) -> dict[int, str]:
         return {
-            row.id: row.target if row.target in self._writers else self._route(tx, row).name
+            row.id: self._route(tx, row).name if row.action in _TO_A_CHANNEL else row.target
             for row in sorted(rows, key=lambda row: (row.created_at, row.id))
         }
 
@@ -245,7 +246,8 @@ class Dispatcher:
         if verdict := await self._gate.judge(row, held):
             return verdict
         if isinstance(payload, Write):
-            writer = self._writers[payload.target]
+            is_own = isinstance(payload, TableWrite)
+            writer = delivery.TableWriter(self._core) if is_own else self._writers[payload.target]
             return await delivery.perform_write(self._core, row, payload, writer)
         if isinstance(payload, Revision):
             return await delivery.send_revision(self._core, payload, channel)

@@ -115,7 +115,7 @@ class Revision(Payload):
 
 
 class Write(Payload):
-    """A change to something outside the database. Its type declares how the guard treats it."""
+    """A change that a writer carries out. Its type declares how the guard treats it."""
 
     target: ClassVar[str]
     """Names the writer that carries it out."""
@@ -141,6 +141,16 @@ class Write(Payload):
     def follow_ups(self) -> Mapping[str, "Write"]:
         """Return what the same tap approves, to go out after this, each by its approval's key."""
         return {}
+
+
+class TableWrite(Write):
+    """A change to Ivy's own tables. It applies itself, and needs no writer."""
+
+    target, repeatable, reaches_out = "tables", True, False
+
+    def apply(self, tx: Tx) -> None:
+        """Make the change, unless it is made already. Raises UserError if it no longer fits."""
+        raise NotImplementedError
 
 
 def payload_of(row: Row) -> Payload:

@@ -6,8 +6,8 @@ from bot.agent.cards import changes
 from bot.memory import entries, owner, ratings
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.undo import RestoreMemories, Standing
 from bot.memory.wording import Answer, label
-from bot.memory.writes import RestoreMemories, Standing
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _

@@ -15,7 +15,7 @@ from bot.memory.primer import Item
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from bot.memory.supplies import How
-from bot.memory.writes import RestoreMemories
+from bot.memory.undo import RestoreMemories
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _

@@ -5,7 +5,7 @@ from datetime import timedelta
 import psutil
 import pytest
 
-from guard import outbox
+from guard import gate, outbox
 from guard.payloads import Kind, Message
 from tests.support.clock import pass_days
 from tests.support.mail import letter
@@ -106,6 +106,19 @@ async def test_a_change_that_expires_untried_blames_no_server(ivy, model, telegr
     await ivy.after(lambda: redis.execute_command("ACL", "SETUSER", "default", "+evalsha"))
 
     assert telegram.texts[-1].endswith("I did not get to it in time.")
+
+
+async def test_an_undo_that_the_hourly_limit_holds_is_not_dropped(ivy, model, home, monkeypatch):
+    monkeypatch.setattr(gate, "hourly_limit", lambda kind, _: 1 if kind is Kind.WRITE else 600)
+    model.will_call("write_file", path="plan.md", text="Sell piano")
+    saved, *_answer = await ivy.say("Save my plan")
+    await ivy.tap(saved, "Undo")
+    assert ivy.rows("outbox", action="put_file", reason="hourly_limit")
+
+    for _write in range(3):  # The Undo also edits its message twice.
+        await ivy.later(minutes=70)
+
+    assert not (home.workspace / "plan.md").exists()
 
 
 async def test_redis_holds_no_text(ivy):

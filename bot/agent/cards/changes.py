@@ -1,7 +1,11 @@
-"""Changes to the owner's own things outside the database: announced once done, with Undo."""
+"""Changes to the owner's own things: announced once they are made, with an Undo button.
+
+An `Undo` of Ivy's own tables runs in the tap's transaction. Any other write goes to the outbox.
+"""
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import NamedTuple, Self
 
 from sqlalchemy import select
 
@@ -9,15 +13,23 @@ from bot.agent.cards import events
 from bot.agent.handlers import stale_button
 from bot.agent.transcript import Role
 from config.core import Row, Tx
+from config.errors import UserError
 from config.i18n import _
 from config.tables import changes, messages
 from config.tables import outbox as outbox_table
 from guard import audit, outbox
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
-from guard.payloads import Button, Kind, Message, Write, payload_from, payload_of
+from guard.payloads import Button, Kind, Message, TableWrite, Write, payload_from, payload_of
 
 _WORTH_DOING_FOR = timedelta(hours=1)
 _AGAIN = "again"
+
+
+class Undo(TableWrite):
+    """Takes back a change to Ivy's own tables. A subclass has an `action`, fields and `apply`."""
+
+    needs_approval = False
+    label = staticmethod(lambda: _("Undo a change"))
 
 
 class Offering(Write):
@@ -25,6 +37,19 @@ class Offering(Write):
 
     buttons: tuple[Button, ...] = ()
     """Shown beside Undo once the change is made."""
+
+
+class _Step(NamedTuple):
+    """What an outbox row does for a change, by its key: `change:ID:do|undo[:EARLIER_ROW]`."""
+
+    change_id: int
+    name: str
+    is_retry: bool
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        _change, number, name, *earlier = row.key.split(":")
+        return cls(int(number), name, bool(earlier))
 
 
 def begin(
@@ -96,21 +121,35 @@ def report(
 
 def tap(tx: Tx, change_id: int, choice: str) -> str | None:
     """Handle a tap on Undo or Try again."""
-    applied = _try_again(tx, change_id) if choice == _AGAIN else undo(tx, change_id)
+    applied = _try_again(tx, change_id) if choice == _AGAIN else _undo(tx, change_id)
     return None if applied else stale_button(tx, f"change:{change_id}")
 
 
-def undo(tx: Tx, change_id: int) -> bool:
+def _undo(tx: Tx, change_id: int) -> bool:
     change = tx.find(changes, id=change_id, state="done")
     if not (change and change.undo):
         return False
     write = payload_from(change.undo["action"], change.undo["payload"])
     assert isinstance(write, Write)
-    tx.update(changes, change.id, state="undoing")
-    audit.record(tx, "owner", "undo", f"change:{change.id}")
-    _queue(tx, change, "undo", write)
-    outbox.revise(tx, f"change:{change.id}", _("Undoing…"), in_passing=True)
+    subject = f"change:{change.id}"
+    audit.record(tx, "owner", "undo", subject)
+    if isinstance(write, Undo):
+        _undo_now(tx, change, write)
+    else:
+        tx.update(changes, change.id, state="undoing")
+        _queue(tx, change, "undo", write)
+        outbox.revise(tx, subject, _("Undoing…"), in_passing=True)
     return True
+
+
+def _undo_now(tx: Tx, change: Row, undo: Undo) -> None:
+    try:
+        with tx.connection.begin_nested():
+            undo.apply(tx)
+    except UserError as problem:
+        _report_failure(tx, change, "undo", f"outcome:change:{change.id}:undo", str(problem))
+    else:
+        _report_undone(tx, change)
 
 
 def _try_again(tx: Tx, change_id: int) -> bool:
@@ -120,7 +159,7 @@ def _try_again(tx: Tx, change_id: int) -> bool:
     last = tx.first(tries.order_by(outbox_table.c.id.desc()))
     if not (change and last):
         return False
-    write, step = payload_of(last), last.key.split(":")[2]
+    write, step = payload_of(last), _Step.of(last).name
     assert isinstance(write, Write)
     if not write.reaches_out:  # It has been forgotten since.
         return False
@@ -132,45 +171,65 @@ def _try_again(tx: Tx, change_id: int) -> bool:
 
 
 def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
-    _change, number, step, *again = row.key.split(":")
-    change, subject = tx.get(changes, int(number)), f"change:{number}"
-    worked = isinstance(outcome, Delivered)
-    tx.update(
-        changes, change.id, state=("done" if step == "do" else "undone") if worked else "failed"
-    )
-    unknown = isinstance(outcome, Uncertain)
-    if step == "undo":
-        setback = _("? It may or may not be undone.") if unknown else _("✗ Not undone.")
-        outbox.revise(tx, subject, _("↩ Undone.") if worked else setback, in_passing=not worked)
-        if worked:
-            event = "The owner tapped Undo, so a change of yours has been taken back."
-            events.note(tx, subject, event, change.text, outside=change.outside)
-            return
-    elif again:  # The message that follows tells how it went.
+    """Store and tell the owner how the outbox row of a change, or of its Undo, has ended."""
+    step = _Step.of(row)
+    change, subject = tx.get(changes, step.change_id), f"change:{step.change_id}"
+    key = change.key if step.name == "do" and not step.is_retry else f"outcome:{row.key}"
+    if step.name == "do" and step.is_retry:  # The message that follows tells how it went.
         outbox.revise(tx, subject, _("Tried again."), in_passing=True)
-    text, buttons = change.text, _undo_buttons(subject) if change.undo else ()
-    if worked and isinstance(write := payload_of(row), Offering):
-        buttons = (*write.buttons, *buttons)
-    if not worked:
-        text = f"{_lead(step, unknown=unknown)} {change.text}\n\n{_cause(row, outcome)}"
-        retry = Button(label=_("Try again"), data=f"{subject}:{_AGAIN}")
-        buttons = (retry,) if _ran_out_of_time(row, outcome) else ()
+    if not isinstance(outcome, Delivered):
+        unknown, cause = isinstance(outcome, Uncertain), _cause(row, outcome)
+        retry = bool(row.expires_at) and (unknown or outcome == Skipped("stale"))
+        _report_failure(tx, change, step.name, key, cause, unknown=unknown, retry=retry)
+    elif step.name == "undo":
+        _report_undone(tx, change)
+    else:
+        tx.update(changes, change.id, state="done")
+        buttons = _undo_buttons(subject) if change.undo else ()
+        if isinstance(write := payload_of(row), Offering):
+            buttons = (*write.buttons, *buttons)
+        message = Message(
+            text=change.text, buttons=buttons, outside=change.outside, alone=bool(buttons)
+        )
+        kind = Kind.REPLY if change.channel else Kind.RESULT
+        outbox.post(tx, key, kind, message, channel=change.channel, subject=subject)
+
+
+def _report_undone(tx: Tx, change: Row) -> None:
+    subject = f"change:{change.id}"
+    tx.update(changes, change.id, state="undone")
+    outbox.revise(tx, subject, _("↩ Undone."))
+    event = "The owner tapped Undo, so a change of yours has been taken back."
+    events.note(tx, subject, event, change.text, outside=change.outside)
+
+
+def _report_failure(
+    tx: Tx,
+    change: Row,
+    step: str,
+    key: str,
+    why: str,
+    *,
+    unknown: bool = False,
+    retry: bool = False,
+) -> None:
+    subject = f"change:{change.id}"
+    tx.update(changes, change.id, state="failed")
+    if step == "undo":
+        status = _("? It may or may not be undone.") if unknown else _("✗ Not undone.")
+        outbox.revise(tx, subject, status, in_passing=True)
+    text = f"{_lead(step, unknown=unknown)} {change.text}\n\n{why}"
+    buttons = (Button(label=_("Try again"), data=f"{subject}:{_AGAIN}"),) if retry else ()
+    message = Message(text=text, buttons=buttons, outside=change.outside, alone=retry)
     kind = Kind.REPLY if change.channel or step == "undo" else Kind.RESULT
-    message = Message(text=text, buttons=buttons, outside=change.outside, alone=bool(buttons))
-    key = change.key if step == "do" and not again else f"outcome:{row.key}"
-    about = subject if worked or buttons else None
-    outbox.post(tx, key, kind, message, channel=change.channel, subject=about)
+    outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if retry else None)
 
 
 def withdraw(tx: Tx, row: Row) -> Row:
     """Mark the row's change as failed without a message, and return it."""
-    change = tx.get(changes, int(row.key.split(":")[1]))
+    change = tx.get(changes, _Step.of(row).change_id)
     tx.update(changes, change.id, state="failed")
     return change
-
-
-def _ran_out_of_time(row: Row, outcome: Outcome) -> bool:
-    return bool(row.expires_at) and (isinstance(outcome, Uncertain) or outcome == Skipped("stale"))
 
 
 def _lead(step: str, *, unknown: bool) -> str:

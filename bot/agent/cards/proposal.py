@@ -8,11 +8,13 @@ from typing import ClassVar, Self
 
 from bot.agent.cards import traces
 from bot.agent.cards.traces import Item, ItemKind, Origin
+from bot.agent.incoming import InputKind, InputState
 from config.core import Row, Tx
 from config.i18n import _
 from config.settings import Settings
+from config.tables import inbox
 from guard.approvals import Stage
-from guard.payloads import Write, payload_of
+from guard.payloads import TableWrite, Write, payload_of
 
 
 class Choice(StrEnum):
@@ -108,11 +110,10 @@ class Described(Proposal):
         return {Stage.APPROVED: _("Working on it…"), Stage.DONE: _("✓ Done.")}.get(stage)
 
 
-class RunTool(Described):
+class RunTool(Described, TableWrite):
     """A tool call that needed the owner's tap."""
 
-    action, target, needs_approval, repeatable = "run_tool", "pipeline", True, True
-    reaches_out = False
+    action, target, needs_approval = "run_tool", "pipeline", True
     model_hears_of_success = False  # It gets the call's result.
 
     key: str
@@ -122,6 +123,20 @@ class RunTool(Described):
     more: tuple[str, ...] = ()
     """The arguments of further calls of the same tool."""
     asked_at: datetime
+
+    def apply(self, tx: Tx) -> None:
+        """Put the call into the inbox, so that the agent's loop carries it out."""
+        if not tx.find(inbox, channel=self.channel, external_id=self.key):
+            tx.insert(
+                inbox,
+                channel=self.channel,
+                external_id=self.key,
+                kind=InputKind.APPROVED_CALL,
+                text=self.model_dump_json(),
+                sent_at=self.asked_at,
+                received_at=self.asked_at,  # No sign of life, so it must open no window.
+                state=InputState.WAITING,
+            )
 
     def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
         return _("✓ Approved.") if stage is Stage.DONE else super().on_stage(tx, approval, stage)

@@ -4,18 +4,37 @@ import re
 from dataclasses import replace
 
 from bot.agent import actions
+from bot.agent.cards.changes import Undo
 from bot.agent.tool import Call, Risk, tool
 from bot.features.alerts import followups, matching, urgency
-from bot.features.alerts.writes import CancelFollowup, RemoveUrgencyRule
 from bot.features.mail.connection import look
 from bot.features.mail.imap.mailbox import HEADERS
 from bot.features.mail.tools import MailId
 from bot.scheduler.schedule import Once
 from bot.scheduler.times.phrases import parse_schedule
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
 
 _BY = re.compile(r"^\s*(?:by|until|bis(?: zum)?) ", re.IGNORECASE)
+
+
+class RemoveUrgencyRule(Undo):
+    action = "remove_urgency_rule"
+
+    rule_id: int
+
+    def apply(self, tx: Tx) -> None:
+        urgency.remove(tx, self.rule_id)
+
+
+class CancelFollowup(Undo):
+    action = "cancel_followup"
+
+    followup_id: int
+
+    def apply(self, tx: Tx) -> None:
+        followups.close(tx, self.followup_id, followups.State.CANCELLED)
 
 
 @tool(risk=Risk.LOCAL, topic="urgency rules")

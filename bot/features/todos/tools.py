@@ -4,17 +4,33 @@ import re
 from collections.abc import Sequence
 
 from bot.agent import actions, earlier_changes, toolbox
+from bot.agent.cards.changes import Undo
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.todos import todos
 from bot.features.todos.todos import Status
-from bot.features.todos.writes import RestoreTodos
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables import todos as todos_table
 from guard.text import literal
+
+
+class RestoreTodos(Undo):
+    action = "restore_todos"
+
+    before: tuple[tuple[int, str, int | None], ...]
+    """Each to-do's id, state and rank."""
+    after: tuple[tuple[int, str, int | None], ...]
+
+    def apply(self, tx: Tx) -> None:
+        rows = (tx.find(todos_table, id=todo_id) for todo_id, _state, _rank in self.after)
+        now = tuple((row.id, row.state, row.rank) for row in rows if row)
+        if now not in (self.after, self.before):
+            raise UserError(_("Your to-dos have changed since."))
+        for todo_id, state, rank in self.before:
+            tx.update(todos_table, todo_id, state=state, rank=rank, done_at=None)
 
 
 @tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE)

@@ -3,17 +3,43 @@
 from typing import Any
 
 from bot.agent import actions
+from bot.agent.cards.changes import Undo
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.watching import commands, predictions
 from bot.features.watching import watches as watch
-from bot.features.watching.writes import RestorePrediction, RestoreWatch
 from bot.features.web import typed
+from config.core import Tx
 from config.i18n import _
 from config.tables.watching import watches
-from guard.payloads import Write
 from guard.text import verbatim
+
+
+class RestoreWatch(Undo):
+    action = "restore_watch"
+
+    id: int
+    hours: int | None
+    """None: it was not followed."""
+
+    def apply(self, tx: Tx) -> None:
+        row = watch.by_id(tx, self.id, even_removed=True)
+        if self.hours:
+            watch.resume(tx, row, self.hours, actor="owner")
+        else:
+            watch.remove(tx, row, actor="owner")
+
+
+class RestorePrediction(Undo):
+    action = "restore_prediction"
+
+    id: int
+    standing: bool
+
+    def apply(self, tx: Tx) -> None:
+        row = predictions.by_id(tx, self.id, even_removed=True)
+        (predictions.resume if self.standing else predictions.remove)(tx, row, actor="owner")
 
 
 @tool(risk=Risk.LOCAL, topic="watching")
@@ -52,7 +78,7 @@ async def add_prediction(call: Call, watch_id: int, statement: str, percent: int
 @tool(risk=Risk.LOCAL, topic="watching")
 async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) -> None:
     """Stop following, or drop only a prediction."""
-    undo: Write
+    undo: Undo
 
     def same(other: Any) -> bool:
         is_same_watch = prediction_id or other.watch_id == watch_id

@@ -8,7 +8,7 @@ from sqlalchemy import or_, select
 from bot.agent.cards import changes
 from bot.memory import lines, ratings, scores, wording
 from bot.memory.kinds import Kind, Lifetime, State, Trust
-from bot.memory.writes import RestoreMemories
+from bot.memory.undo import RestoreMemories
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables.memory import memories

@@ -66,15 +66,12 @@ async def test_each_change_can_be_undone_once(ivy, model, tool, arguments):
     assert stale.text.endswith("I did nothing. ↩ Undone.")
 
 
-async def test_an_undo_that_the_hourly_limit_holds_is_not_dropped(ivy, model, monkeypatch):
+async def test_an_undo_takes_effect_with_the_tap_whatever_the_hourly_limit(ivy, model, monkeypatch):
     monkeypatch.setattr(gate, "hourly_limit", lambda kind, _: 1 if kind is Kind.WRITE else 600)
     for text in ("Sell piano", "Learn Dutch"):
         await ivy.tap(await call(ivy, model, "add_todo", text=text), "Undo")
-    assert ivy.rows("outbox", action="restore_todos", reason="hourly_limit")
 
-    for _write in range(6):  # Each Undo also edits its message twice.
-        await ivy.later(minutes=70)
-
+    assert not ivy.rows("outbox", action="restore_todos")
     assert [row.state for row in ivy.rows("todos")] == ["dropped", "dropped"]
 
 
