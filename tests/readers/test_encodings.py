@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.features.team import result_file
+from bot.features.team import reports
 from bot.memory.forgetting import words
 from bot.readers.rewriting import rewritten
 from config import env_file
@@ -32,7 +32,7 @@ def test_forgetting_and_the_formula_guard_see_through_the_encoding(encoding):
     content = "Süß;=CMD(1)\n".encode(encoding)
 
     assert "Süß" in words.within(content)
-    assert result_file.defused("a.csv", content) == "Süß;'=CMD(1)\n".encode(encoding)
+    assert reports.defused("a.csv", content) == "Süß;'=CMD(1)\n".encode(encoding)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from bot.agent.tool import Call
 from bot.features.skills import skill_format
 from bot.features.skills.skill_format import Skill
-from bot.features.team import folder, inputs, result_file, tasks
+from bot.features.team import folder, inputs, reports, tasks
 from bot.features.team.inputs import InputFile
 from bot.features.team.sandbox import FileData
 from config.core import Tx
@@ -71,7 +71,7 @@ def hand_over(tx: Tx, call: Call, new: Mapping[str, bytes], sources: Sequence[st
         for path, content in new.items():
             folder.put(tx, tasks.of_run(tx, call.run.id), path, content)
         return "The files that it made are in your folder."
-    file_id, name = result_file.store(tx, new, "files.zip", outside=True)
+    file_id, name = reports.store_as_one_file(tx, new, "files.zip", outside=True)
     tx.derive(f"file:{file_id}", call.source, *sources)
     message = Message(text=f"📎 {literal(name)}", file_id=file_id, recorded=True, outside=True)
     origins = [call.source, f"file:{file_id}"]

@@ -5,10 +5,8 @@ from bot.agent.tool import tools_in
 from bot.features.team import (
     closing,
     doctor,
-    picture_tools,
     privacy,
     prompt,
-    sandbox_tool,
     setup,
     shared_settings,
     specialist_tools,
@@ -22,7 +20,7 @@ from bot.scheduler.job_type import JobType, Lane
 
 FEATURE = Feature(
     commands=COMMANDS,
-    tools=tools_in(tools, picture_tools, specialist_tools, sandbox_tool),
+    tools=tools_in(tools, specialist_tools),
     prompt=prompt.part,
     task_kinds=[tasks.WORK],
     jobs=[JobType(tasks.JOB, handler=None, lane=Lane.TASKS, awaited=True)],

@@ -1,17 +1,24 @@
 """What a task has to show: its answer, its files, its cost and the calls that were refused."""
 
+import io
+import mimetypes
 import re
+import zipfile
+from collections.abc import Mapping
+from pathlib import PurePosixPath
 
 from sqlalchemy import select
 
-from bot.agent import transcript
+from bot.agent import transcript, workspace
 from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome
-from bot.features.team import costs, folder, result_file, tasks
+from bot.features.team import costs, folder, tasks
 from bot.pipeline import honesty
+from bot.readers.rewriting import rewritten
 from config.core import Row, Tx
 from config.i18n import _, ngettext
-from config.tables import audit, messages, tool_calls
+from config.tables import audit, files, messages, tool_calls
+from config.text import decoded
 from guard.text import verbatim
 
 _MOST_LISTED = 20
@@ -43,7 +50,7 @@ def file_of(tx: Tx, task: Row) -> int | None:
     if not (task.ended_at and (made := folder.made(tx, task))):
         return None
     contents = {row.path: bytes(row.content) for row in made}
-    file_id, _name = result_file.store(tx, contents, f"task-{task.id}.zip", outside=task.outside)
+    file_id, _name = store_as_one_file(tx, contents, f"task-{task.id}.zip", outside=task.outside)
     tx.derive(f"file:{file_id}", f"task:{task.id}")
     return file_id
 
@@ -98,3 +105,33 @@ def _refused(tx: Tx, task: Row) -> list[ToolCall]:
             audit, event="call_needs_tap", subject=f"message:{block.head.id}", reason=call.name
         )
     ]
+
+
+def store_as_one_file(
+    tx: Tx, made: Mapping[str, bytes], zip_name: str, *, outside: bool
+) -> tuple[int, str]:
+    """Store the files, zipped if there are several, and return the file's id and name."""
+    contents = {path: defused(path, content) for path, content in made.items()}
+    path, content = next(iter(contents.items()))
+    name = PurePosixPath(path).name
+    if len(contents) > 1 or not content:  # Platforms refuse an empty file.
+        name, content = zip_name, _zipped(contents)
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    values = {"name": name, "media_type": media_type, "content": content, "outside": outside}
+    return tx.insert(files, at=tx.now, **values), name
+
+
+def defused(path: str, content: bytes) -> bytes:
+    """Return the content without spreadsheet formulas, if it is CSV or TSV."""
+    if not path.lower().endswith((".csv", ".tsv")):
+        return content
+    safe = workspace.without_formulas(text := decoded(content))
+    return content if safe == text else rewritten(safe, content)
+
+
+def _zipped(contents: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in contents.items():
+            archive.writestr(path, content)
+    return packed.getvalue()

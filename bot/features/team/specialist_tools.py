@@ -1,24 +1,34 @@
-"""What specialists can do. Their files say which of it each may."""
+"""The tools that work on a task's folder, and `ask_owner`. An agent's file says which it has."""
 
 import asyncio
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Literal
 
 from bot.agent import runs, scans
 from bot.agent.feature import kind_of
+from bot.agent.inputs import as_outside
+from bot.agent.models import gateway
+from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.files.sums import sum_file
-from bot.features.team import agents, folder, tasks
+from bot.features.team import agents, folder, sandbox, tasks
+from bot.features.team.sandbox import FileData
 from bot.features.team.tasks import TaskState
 from bot.readers.documents import parsed
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
+from bot.system import lazy
+from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables import jobs as jobs_table
 from config.text import decoded, is_binary, storable
 from guard import outbox
+from guard.budget import CapReached
 from guard.payloads import Kind, Message
 from guard.text import literal
 
@@ -26,6 +36,8 @@ MOST_QUESTIONS = 3
 _MOST_LISTED = 200
 # Besides binary files.
 _PARSED = (".pdf", ".xls", ".doc", ".rtf", ".eml", ".mbox", ".mht", ".mhtml")
+LONGEST_PROMPT = 4000
+_SUFFIXES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg", b"RIFF": ".webp"}
 
 
 @tool(risk=Risk.READ, agents=Agents.SPECIALIST)
@@ -102,3 +114,82 @@ async def ask_owner(call: Call, question: str) -> None:
             ask(tx, task, call.key, message, sources)
         else:
             outbox.post(tx, call.key, Kind.RESULT, message, channel=task.channel, sources=sources)
+
+
+@tool(risk=Risk.LOCAL, reruns=True, agents=Agents.SPECIALIST)
+async def run_command(call: Call, command: str) -> None:
+    """Run a shell command in your folder. No network; at most 2 minutes."""
+    if not (command := storable(command).strip()):
+        raise UserError("Give a command.")
+    with call.run.core.read() as tx:
+        task = tasks.of_run(tx, call.run.id)
+        before = {
+            row.path: FileData(row.content, row.executable) for row in folder.present(tx, task)
+        }
+    ran = await sandbox.run(["sh", "-c", command], before)
+    output = as_outside(ran.output) if task.outside and ran.output else ran.output
+    with call.run.write() as tx:
+        _store_changes(tx, task, before, ran.files)
+        call.record(tx, CallOutcome.CHANGED, f"exit {ran.status}\n{output}", outside=task.outside)
+
+
+def _store_changes(
+    tx: Tx, task: Row, before: Mapping[str, FileData], after: Mapping[str, FileData]
+) -> None:
+    changed = {path: file for path, file in after.items() if before.get(path) != file}
+    # Room first, so that the folder is never over its limits on the way.
+    for path in before.keys() - (after.keys() - changed.keys()):
+        folder.put(tx, task, path, None)
+    for path, file in changed.items():
+        folder.put(tx, task, path, file.content, executable=file.executable)
+
+
+@tool(risk=Risk.LOCAL, agents=Agents.SPECIALIST)
+async def make_chart(
+    call: Call,
+    path: str,
+    kind: Literal["bar", "line", "pie", "scatter"],
+    title: str,
+    labels: list[str | int | float],
+    series: list[list[float]],
+    names: list[str] | None = None,
+) -> None:
+    """Draw a PNG. series: lists, a value per label (scatter: labels are x). names: of series."""
+    path, names = folder.checked(path), [storable(name) for name in names or [] if name.strip()]
+    if len(series) > 1 and not len(series) == len(names) == len(set(names)):
+        raise UserError("Give each series a name of its own.")
+    named = dict(zip(names or [""], series, strict=False))
+    charts = await lazy.load("bot.features.team.charts")
+    texts = [storable(str(label)) for label in labels]
+    png, legible = await asyncio.to_thread(charts.draw, kind, storable(title), texts, named)
+    _store_picture(
+        call, path, png, "" if legible else " The font lacks some letters; they show as boxes."
+    )
+
+
+@tool(risk=Risk.LOCAL, needs=lambda settings: settings.image_model, agents=Agents.SPECIALIST)
+async def make_image(call: Call, path: str, prompt: str) -> None:
+    """Have a picture made from text alone; you cannot see it. Each one costs money."""
+    path, endpoint = folder.checked(path), call.run.core.settings.painter()
+    if not (endpoint and 0 < len(prompt := storable(prompt).strip()) <= LONGEST_PROMPT):
+        raise UserError(f"Describe the picture in at most {LONGEST_PROMPT} characters.")
+    call.tap_if_tainted(path, prompt)  # The provider reads the prompt. In a task there is no card.
+    match await gateway.paint(call.run, endpoint, prompt):
+        case CapReached():
+            raise UserError("A picture could go over the budget. Do without, and say so.")
+        case ModelFailure(FailureCause.DECLINED):
+            raise UserError("The provider declined this picture.")
+        case ModelFailure(trouble):
+            raise UserError(f"The model in IVY_IMAGE_MODEL failed ({trouble}). Say so.")
+        case bytes(content):
+            _store_picture(call, path, content)
+
+
+def _store_picture(call: Call, path: str, content: bytes, note: str = "") -> None:
+    suffix = next((name for start, name in _SUFFIXES.items() if content.startswith(start)), None)
+    if suffix is None:
+        raise UserError("The model in IVY_IMAGE_MODEL sent no PNG, JPEG or WebP file. Say so.")
+    path = PurePosixPath(path).with_suffix(suffix).as_posix()
+    with call.run.write() as tx:
+        folder.put(tx, tasks.of_run(tx, call.run.id), path, content)
+        call.record(tx, CallOutcome.CHANGED, f"Saved as {path}.{note}")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.agent import folders, workspace
-from bot.features.team import project_files
+from bot.features.team import projects
 from bot.features.team.folder import digest
 from bot.features.team.git import Git, Repository
 from bot.features.team.sandbox import FileData
@@ -34,7 +34,7 @@ class ProjectWriter:
         return await folders.attempt(lambda: self._commit(write), refused="refused_project")
 
     def _commit(self, write: Commit) -> Attempt:
-        root = project_files.locate(self._core.home, write.project)
+        root = projects.locate(self._core.home, write.project)
         if (work := self._work(write)) is None:
             return Failed("forgotten", _("I no longer have this task's files."), final=True)
         for path in work:
@@ -70,10 +70,10 @@ class ProjectWriter:
 
     def _repository(self, root: Path) -> Repository:
         """Open the repository, or create it in one step with the folder's state committed."""
-        draft = root / project_files.DRAFT
+        draft = root / projects.DRAFT
         shutil.rmtree(draft, ignore_errors=True)
         if not (root / ".git").exists():
-            earlier = project_files.read(root, self._core.settings)
+            earlier = projects.files_in(root, self._core.settings)
             draft.mkdir(parents=True)
             new = Repository(Git(draft).init())
             if files := {each.path: FileData(each.content, each.executable) for each in earlier}:
@@ -131,7 +131,7 @@ def _put(root: Path, name: str, file: FileData | None) -> None:
                 parent.rmdir()
         return
     mode = path.stat().st_mode & 0o666 if path.is_file() else 0o644
-    draft = root / project_files.DRAFT / "file"
+    draft = root / projects.DRAFT / "file"
     for each in (draft.parent, path.parent):
         each.mkdir(parents=True, exist_ok=True)
     mode |= (mode & 0o444) >> 2 if file.executable else 0

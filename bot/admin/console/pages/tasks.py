@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from bot.admin.console import frame, newest, words
 from bot.agent import quarantine
 from bot.features.oversight import findings
-from bot.features.team import costs, reports, result_file, tasks
+from bot.features.team import costs, reports, tasks
 from bot.pipeline.intake import LONGEST_INPUT
 from config.core import Row, Tx
 from config.errors import UserError
@@ -97,7 +97,7 @@ async def _deliverable(request: web.Request) -> web.Response:
         raise web.HTTPNotFound(text=_("That file is no longer there."))
     name = quote(PurePosixPath(file.path).name, safe="")
     return web.Response(
-        body=result_file.defused(file.path, bytes(file.content)),
+        body=reports.defused(file.path, bytes(file.content)),
         content_type="application/octet-stream",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
     )
