@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from bot.features.skills import admission, commands, disk, scan, sources, switching, unmet_needs
+from bot.features.skills import commands, disk, scan, sources, switching, unmet_needs
 from bot.features.skills.skill_format import Skill
 from bot.startup import open_core
 from config.clock import SystemClock
@@ -51,7 +51,7 @@ def _add(core: Core, skill: Skill) -> None:
     for finding in report.findings or [_("No findings.")]:
         print(f"  {finding}")
     with core.write() as tx:
-        if version := admission.admit(tx, skill, report, "owner", Kind.REPLY):
+        if version := switching.admit(tx, skill, report, "owner", Kind.REPLY):
             switching.install(tx, version, "owner")
     waits = _("Not installed: it needs your tap. Ivy sends you its card as soon as she runs.")
     lacking = unmet_needs.of(core.home, skill)

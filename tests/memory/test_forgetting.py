@@ -11,7 +11,7 @@ from sqlalchemy import JSON, LargeBinary, String
 from bot.features import registry
 from bot.features.alerts import followups, urgency
 from bot.features.oversight import findings
-from bot.features.skills import suggestions
+from bot.features.skills import building
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
 from bot.memory.forgetting import erasure, scrub
@@ -162,7 +162,7 @@ async def test_what_background_work_kept_of_it_goes_and_the_work_goes_on(ivy, mo
         urgency.add(tx, urgency.Wish("", "Quokka", "", False), source="test", outside=False)
         due_at = tx.now + timedelta(days=9)
         followups.add(tx, "Ines", "Quokka", "", due_at, source="test", outside=False)
-        suggestions.note(tx, "Count each Quokka", "test", outside=False)
+        building.count_gap(tx, "Count each Quokka", "test", outside=False)
         key, text = "quarantine:agent:scout:1", "Scout misbehaves.\nExcerpt: Quokka"
         finding = findings.file(tx, "security", key, text, sources=[], outside=True)
     await ivy.say(f"/tasks accept {finding.id}")

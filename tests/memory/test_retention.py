@@ -3,7 +3,7 @@
 import pytest
 
 from bot.channels.web import timeline
-from bot.features.skills import suggestions
+from bot.features.skills import building
 from tests.memory.test_forgetting import call, chat, fact, known
 from tests.pipeline.test_media import document
 from tests.support.clock import pass_days
@@ -22,7 +22,9 @@ async def test_after_a_year_the_talk_is_gone_and_the_allergy_known(ivy, model):
     )
     await chat(ivy, model, "Which animal smiles?", "A quokka.")
     with ivy.core.write() as tx:
-        suggestions.note(tx, "Goal: find flights to Zanzibar", "test", outside=False, agent="scout")
+        building.count_gap(
+            tx, "Goal: find flights to Zanzibar", "test", outside=False, agent="scout"
+        )
     await pass_days(ivy, 300)
     await chat(ivy, model, "Still recent")
     receipts, audit = len(ivy.rows("runs")), ivy.rows("audit")

@@ -3,7 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import tools_in
-from bot.features.skills import building, doctor, suggestions, tools, watching
+from bot.features.skills import building, doctor, tools, watching
 from bot.features.skills.commands import COMMANDS
 from bot.features.skills.records import RECORDS
 
@@ -17,7 +17,7 @@ FEATURE = Feature(
             awaited=True,
             check=building.faults,
             deliver=building.finished,
-            suggest=suggestions.note_job,
+            suggest=building.note_job,
         )
     ],
     services=[watching.keep_up],

@@ -4,7 +4,7 @@ import asyncio
 
 from sqlalchemy import select
 
-from bot.features.skills import admission, disk, packages, scan, store, unmet_needs
+from bot.features.skills import disk, packages, scan, store, switching, unmet_needs
 from bot.features.skills.disk import Stamp
 from config.core import Core, Tx
 from config.errors import UserError
@@ -77,7 +77,7 @@ async def _follow(core: Core, name: str, stamp: Stamp) -> str:
         if (entry := store.entry(tx, name)).seen == skill.hash:
             return ""
         tx.update(skills, entry.id, seen=skill.hash)
-        if not (version := admission.admit(tx, skill, report, "folder", Kind.RESULT)):
+        if not (version := switching.admit(tx, skill, report, "folder", Kind.RESULT)):
             return ""
         store.switch(tx, name, version, "folder")
     text = _("🧩 The skill `{name}` is in use.").format(name=name) + f" {report.verdict}"

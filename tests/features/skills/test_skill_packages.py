@@ -12,8 +12,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from bot.features.skills import disk, packages
-from bot.features.skills.writer import downloads as writer
+from bot.features.skills import disk, packages, writer
 from bot.features.team import sandbox
 from tests.backup.test_backup import back_up, go_back
 from tests.support.process import IvyProcess

@@ -1,4 +1,4 @@
-"""Downloads the Python packages that the owner has tapped for, as wheels."""
+"""Installs and removes skills, starts builds, and downloads the packages that were tapped for."""
 
 import asyncio
 import os
@@ -10,12 +10,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from bot.features.skills import needs, packages, store
-from bot.features.skills.writes import InstallPackages
-from bot.features.team import bubblewrap, sandbox
+from bot.features.skills import building, needs, packages, store, switching
+from bot.features.skills.writes import BuildSkill, InstallPackages, InstallSkill, SwitchSkill
+from bot.features.team import bubblewrap, sandbox, tasks
+from bot.features.team.tasks import Order
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables import approvals
+from config.tables.skills import gaps, skill_versions
 from config.text import decoded
 from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed
@@ -25,7 +28,7 @@ from guard.text import literal
 MOST_MB = 200
 _SECONDS = 600
 _PASSED_ON = ("PIP_", "SSL_", "XDG_", "HOME", "PATH", "LANG", "NETRC", "REQUESTS_CA_BUNDLE")
-_PIP = Path(__file__).parent.with_name("confined_pip.py")
+_PIP = Path(__file__).with_name("confined_pip.py")
 _OPTIONS = ("--only-binary=:all:", "--no-cache-dir", "--no-input", "--disable-pip-version-check")
 
 
@@ -155,3 +158,46 @@ def _size(folder: Path) -> int:
 def _too_large() -> UserError:
     text = _("They are larger than {size} MB, or {unpacked} MB unpacked.")
     return UserError(text.format(size=MOST_MB, unpacked=bubblewrap.PACKAGES_MB))
+
+
+class SkillWriter:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    async def perform(self, write: Write) -> Attempt:
+        try:
+            with self._core.write() as tx:
+                if isinstance(write, BuildSkill):
+                    _build(tx, write)
+                elif isinstance(write, SwitchSkill):
+                    switching.perform(tx, write)
+                else:
+                    assert isinstance(write, InstallSkill)
+                    if not (version := tx.find(skill_versions, name=write.name, hash=write.hash)):
+                        return Failed("skill_gone", str(switching.gone()), final=True)
+                    switching.install(tx, version, "owner")
+        except UserError as error:
+            return Failed("skill_refused", str(error))
+        return Accepted()
+
+
+def _build(tx: Tx, write: BuildSkill) -> None:
+    builder = building.builder(tx)
+    # The owner has tapped for the whole brief, so it is no longer outside text.
+    order = Order(
+        builder,
+        write.brief,
+        write.budget,
+        outside=False,
+        channel=write.channel,
+        purpose=building.PURPOSE,
+    )
+    card = tx.find(approvals, key=write.key)
+    task = tasks.begin(tx, write.key, order, f"approval:{card.id}" if card else "owner")
+    tx.update(gaps, write.gap_id, task_id=task.id)
+    text = _("🛠 Task #{id}: {agent} is building the skill. `/stop {id}` ends it.")
+    message = Message(text=text.format(id=task.id, agent=builder.title))
+    outbox.post(tx, f"task:{task.id}:begun", Kind.REPLY, message, channel=write.channel)
+
+
+WRITERS = {"skills": SkillWriter, "packages": PackageWriter}
