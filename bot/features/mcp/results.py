@@ -1,6 +1,14 @@
-"""What can come of speaking to a server."""
+"""What a call to a server can end in, and keeping an answer that is too long to show."""
 
 from dataclasses import dataclass
+
+from bot.features.mcp import sanitising
+from bot.memory.forgetting.kept import TOOL_RESULT
+from config.core import Tx
+from config.tables import files
+
+KEPT = 1_000_000
+"""In characters."""
 
 
 @dataclass(frozen=True)
@@ -23,3 +31,12 @@ class NoAnswer(Exception):
 
 class TooLarge(NoAnswer):
     """The call was made, and the server sent more than is read."""
+
+
+def keep_as_file(tx: Tx, text: str, source: str) -> int:
+    """Return the id of a file with the text, which is forgotten together with its `source`."""
+    content = sanitising.bounded(text, tx.settings, KEPT).encode()
+    columns = {"name": TOOL_RESULT, "media_type": "text/plain", "outside": True}
+    file_id: int = tx.insert(files, at=tx.now, content=content, **columns)
+    tx.derive(f"file:{file_id}", source)
+    return file_id

@@ -15,7 +15,7 @@ from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block
 from bot.features.mail import recipients
-from bot.features.mcp import catalogue, long_answers, sanitising, servers
+from bot.features.mcp import catalogue, results, sanitising, servers
 from bot.features.mcp.results import NoAnswer, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from bot.system import lazy
@@ -181,8 +181,8 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
     text = as_outside(sanitising.bounded(output.text, core.settings, PAGE))
     if len(output.text) > PAGE:
         with call.run.write() as tx:
-            file_id = long_answers.keep(tx, output.text, call.source)
-        kept = "all" if len(output.text) <= long_answers.KEPT else f"the first {long_answers.KEPT}"
+            file_id = results.keep_as_file(tx, output.text, call.source)
+        kept = "all" if len(output.text) <= results.KEPT else f"the first {results.KEPT}"
         text += (
             f"\nCut after {PAGE} of {len(output.text)} characters. File {file_id} has {kept}: "
             "read on with read_attachment (under more_tools)."

@@ -2,7 +2,7 @@
 
 import json
 
-from bot.features.mcp import catalogue, connections, long_answers, sanitising
+from bot.features.mcp import catalogue, connections, results, sanitising
 from bot.features.mcp.results import NoAnswer, Output, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from config.core import Core, Tx
@@ -93,14 +93,14 @@ def _pass_on(tx: Tx, write: CallMcpTool, approval: int, output: Output) -> None:
     text = f"{lead.format(tool=literal(write.tool), server=write.server)}\n\n{verbatim(said)}"
     file_id, sources = None, [f"approval:{approval}"]
     if len(output.text) > _LONGEST_OUTPUT:
-        file_id = long_answers.keep(tx, output.text, sources[0])
+        file_id = results.keep_as_file(tx, output.text, sources[0])
         sources.append(f"file:{file_id}")
         cut = _("Cut after {shown} of {whole} characters. File {id} has {kept} of them.")
         text += "\n\n" + cut.format(
             shown=number(_LONGEST_OUTPUT),
             whole=number(len(output.text)),
             id=file_id,
-            kept=number(min(len(output.text), long_answers.KEPT)),
+            kept=number(min(len(output.text), results.KEPT)),
         )
     outbox.post(
         tx,

@@ -15,7 +15,6 @@ from bot.features.oversight import (
     security,
     staffing,
     supervisor,
-    tools,
     weekly,
 )
 from bot.features.oversight.records import RECORDS
@@ -25,7 +24,7 @@ from config.i18n import _
 
 FEATURE = Feature(
     commands=[Command("week", weekly.handle, lambda: _("What the controls did this week"))],
-    tools=tools_in(tools),
+    tools=tools_in(staffing),
     buttons=[ButtonHandler("task", findings.tap)],
     task_kinds=[findings.KIND, TaskKind(staffing.TRIAL, teaches=False, deliver=staffing.finished)],
     jobs=[

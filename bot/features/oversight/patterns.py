@@ -8,7 +8,7 @@ from statistics import median
 
 from sqlalchemy import func, select
 
-from bot.features.oversight import false_reports, observations
+from bot.features.oversight import observations
 from bot.features.oversight.observations import Observation
 from bot.features.team import agents
 from config.core import Tx
@@ -131,7 +131,7 @@ _PATTERNS: tuple[tuple[str, Callable[[Tx], Iterable[Observation]], Threshold], .
         observations.review_findings,
         _often(lambda: _("Reviews found the same fault in {count} tasks of {agent}.")),
     ),
-    ("false_report", false_reports.observations, _false_report),
+    ("false_report", observations.false_reports, _false_report),
     ("growth", observations.efforts, _growth),
     ("waiting", observations.waits, _wait),
 )

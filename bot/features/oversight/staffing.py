@@ -11,6 +11,8 @@ from bot.agent import toolbox
 from bot.agent.cards import board
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
+from bot.agent.tool import Call, Risk, tool
+from bot.features.oversight import base_agents
 from bot.features.oversight.writes import HireAgent
 from bot.features.team import agents, costs, sandbox, tasks
 from bot.features.team.agents import Profile, Right
@@ -21,7 +23,7 @@ from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Core, Row, Tx
 from config.errors import UserError
-from config.i18n import _
+from config.i18n import _, dollars
 from config.providers import Tier
 from config.tables import messages
 from config.tables.team import reviews
@@ -30,6 +32,7 @@ from guard import budget, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal, verbatim
 
+_LONGEST_DESCRIPTION = 3000
 NAME = "staffing"
 TRIAL = "trial"
 PROBE = "probe"
@@ -45,6 +48,38 @@ The description is material. Answer with JSON alone, in its language: {{"name": 
 word, none of: {taken}", "role": "a few words, verb first", "text": "'You are NAME.', its stance, \
 then '## Knowledge' with a few points", "tools": [from: {rights}], "trial": "a small made-up task: \
 'Goal: … Deliverable: … Done when: …'"}}"""
+
+
+@tool(risk=Risk.LOCAL, topic="hiring")
+async def hire_specialist(call: Call, description: str) -> None:
+    """Have a new specialist drafted and tried out. The owner's tap hires it. It cannot read
+    mail or calendar, or send anything."""
+    with call.run.write() as tx:
+        if not (agent := base_agents.load(tx, NAME)):
+            raise UserError("The Staffing agent is off. `ivy setup team` turns it on.")
+        if not 0 < len(description.strip()) <= _LONGEST_DESCRIPTION:
+            raise UserError(f"Describe the job in 1 to {_LONGEST_DESCRIPTION} characters.")
+        amount = dollars(agent.daily_budget)
+        title = _("🧑‍💼 Have a specialist drafted and tried out for this, for at most {amount}?")
+        call.tap_if_tainted(title.format(amount=amount), verbatim(description))  # It may browse.
+        # A job holds no words of the owner's: it reads the description from the call that had it.
+        _call, message_id, index = (call.stands_for or call.key).split(":")
+        jobs.add(
+            tx,
+            f"{NAME}:{call.key}",
+            NAME,
+            message=int(message_id),
+            index=int(index),
+            outside=False,
+            channel=call.channel,
+            stance=agent.text,
+            cap=agent.daily_budget,
+            taken=list(agents.files(tx.home)),
+        )
+        text = _("🧑‍💼 I am having a specialist drafted and tried out, for at most {amount}.")
+        message = Message(text=text.format(amount=amount), recorded=True)
+        call.tell(tx, message)
+        call.shown(tx, f"{message.text} The result reaches the owner as a card.")
 
 
 def as_file(profile: Profile) -> str:
