@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from bot.features.oversight import base_agents, findings
-from bot.features.routines import files, register, results
-from bot.features.routines.results import RoutineOutcome
+from bot.features.routines import clock, files, register
+from bot.features.routines.clock import RoutineOutcome
 from bot.features.team import reports, tasks
 from config import tables
 from config.core import Row, Tx
@@ -83,7 +83,7 @@ def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
         return ""
     if not task.ended_at:
         return _("It has not finished in six hours.")
-    lacking = " ".join(results.missing(tx, task, reports.work_of(tx, task)))
+    lacking = " ".join(clock.missing(tx, task, reports.work_of(tx, task)))
     if occurrence.outcome == RoutineOutcome.FAILED:
         return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
     if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):

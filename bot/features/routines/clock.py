@@ -1,18 +1,22 @@
-"""Starting routines when they are due, and delivering what comes of them."""
+"""The runs of routines: starting them when due, checking their results, and delivering them."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from enum import StrEnum
+from fnmatch import fnmatchcase
 
 from sqlalchemy import bindparam, select
 
+from bot.agent import runs
 from bot.agent.models.prompt import PASSING, FailureCause
-from bot.agent.task_kinds import TaskKind
-from bot.features.routines import files, orders, register, results, unattended
-from bot.features.routines.results import RoutineOutcome
-from bot.features.team import agents, reports, tasks
+from bot.agent.task_kinds import Fault, TaskKind
+from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
+from bot.features.routines import files, orders, register, unattended
+from bot.features.routines.files import Expected
+from bot.features.team import agents, folder, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.scheduler.schedule import Recurring, latest_until
-from config.core import Row, Tx
+from config.core import Core, Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables.routines import occurrences, routines
@@ -23,6 +27,20 @@ from guard.text import literal
 
 MOST_FAILURES = 3
 _LATE = timedelta(minutes=10)
+
+
+class RoutineOutcome(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    FAILED = "failed"
+    STOPPED = "stopped"
+    NOT_STARTED = "not_started"
+    """Its file or its agent could not be used."""
+    BUSY = "busy"
+    """Skipped, since the run before it was still open."""
+    OVERTAKEN = "overtaken"
+    """Skipped, with any that followed it, since a later one was due already."""
+
 
 _OUTAGES = (*PASSING, FailureCause.QUOTA)
 _DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
@@ -38,6 +56,47 @@ _CUT_SHORT = (
     .where(occurrences.c.outcome == RoutineOutcome.OPEN)
     .where(tasks_table.c.id.is_(None) | tasks_table.c.ended_at.is_not(None))
 )
+
+
+def said(work: str) -> str:
+    """Return the answer for the owner, which is empty if there is nothing to report."""
+    text = work.strip()
+    return "" if text.strip("*`. ").lower() == NOTHING_TO_ADD else text.removesuffix(NOTHING_TO_ADD)
+
+
+def missing(tx: Tx, task: Row, work: str) -> list[str]:
+    """Return a sentence for each declared result that the receipts do not show."""
+    if not (occurrence := tx.find(occurrences, task_id=task.id)):
+        return []
+    expected = Expected(**occurrence.expected)
+    made = [row.path.lower() for row in folder.made(tx, task) if row.content]
+    called = {
+        tool
+        for run_id in tasks.runs_of(tx, task, task.agent)
+        for tool, outcome in runs.receipt(tx, run_id).tools
+        if outcome in (CallOutcome.READ, CallOutcome.CHANGED)
+    }
+    silent = expected.message == "always" and not said(work)
+    return [
+        *([_("The routine left no message.")] if silent else []),
+        *(
+            _("The file {name} does not exist.").format(name=name)
+            for name in expected.files
+            if not any(path == name.lower() or fnmatchcase(path, name.lower()) for path in made)
+        ),
+        *(
+            _("No call of {tool} succeeded.").format(tool=tool)
+            for tool in expected.calls
+            if tool not in called
+        ),
+    ]
+
+
+async def faults(core: Core, task: Row, work: str) -> list[Fault]:
+    with core.read() as tx:
+        texts = missing(tx, task, work)
+    mistake = "Left out a result that the routine declares"
+    return [Fault(text, mistake, "Follow the whole brief.") for text in texts]
 
 
 def has_work(tx: Tx) -> bool:
@@ -80,7 +139,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     routine = tx.get(routines, occurrence.routine_id)
     outcome = _OUTCOMES.get(task.state, RoutineOutcome.FAILED)
     tx.update(occurrences, occurrence.id, outcome=outcome)
-    text, work = message.text, results.said(reports.work_of(tx, task))
+    text, work = message.text, said(reports.work_of(tx, task))
     refused = reports.refusal_notice(tx, task)
     if outcome is RoutineOutcome.FAILED and unattended.was_cut_off(tx, task, _OUTAGES):
         # That passes by itself, so it pauses nothing, and is news only once.
@@ -174,6 +233,6 @@ KIND = TaskKind(
     orders.PURPOSE,
     is_message=True,
     over_budget=lambda: _("The next step could have gone over the `budget` in the routine's file."),
-    check=results.faults,
+    check=faults,
     deliver=finished,
 )

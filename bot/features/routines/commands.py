@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from bot.agent import answering
 from bot.agent.cards import changes
-from bot.features.routines import abilities, clock, files, register
+from bot.features.routines import clock, files, orders, register
 from bot.features.routines.writes import PutRoutine
 from bot.features.team import agents
 from config.core import Row, Tx
@@ -46,7 +46,7 @@ def _line(tx: Tx, routine: Row) -> str:
     try:
         definition = files.parse(routine.file, text := files.read(tx.home, routine.file) or "")
         schedule = register.schedule_of(tx, routine.file, text, definition.schedule)
-        abilities.check(tx, routine.file, definition)
+        orders.check_tools(tx, routine.file, definition)
     except UserError as error:
         return f"{title} – ⚠️ {literal(str(error))}"
     when = register.when(tx, schedule.rule, paused=routine.paused)

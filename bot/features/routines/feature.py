@@ -6,7 +6,6 @@ from bot.agent.tool import tools_in
 from bot.features.routines import clock, commands, own_work, tools
 from bot.features.routines.night import commands as night_commands
 from bot.features.routines.night import shift
-from bot.features.routines.night import tools as night_tools
 from bot.features.routines.records import RECORDS
 from bot.scheduler.duty import Duty, heartbeat
 from config.i18n import _
@@ -18,7 +17,7 @@ FEATURE = Feature(
             "tonight", night_commands.handle, lambda: _("Show or add to the night shift's list")
         ),
     ],
-    tools=tools_in(tools, night_tools),
+    tools=tools_in(tools, night_commands),
     task_kinds=[clock.KIND, shift.KIND, own_work.KIND],
     duties=[
         Duty(clock.has_work, clock.carry_out),

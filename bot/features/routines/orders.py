@@ -1,13 +1,15 @@
-"""From a routine to the order for one task: who does it, and what they are told."""
+"""From a routine to the order for one task: who does it, with which tools and which brief."""
 
+import re
 from datetime import datetime
+from typing import get_args
 
 from bot.agent import toolbox
 from bot.agent.tool import NOTHING_TO_ADD, Agents
 from bot.features.routines import files
 from bot.features.routines.files import Routine
 from bot.features.team import agents
-from bot.features.team.agents import IVY_AT_WORK, Profile
+from bot.features.team.agents import IVY_AT_WORK, Profile, Right
 from bot.features.team.tasks import Order
 from config.core import Tx
 from config.errors import UserError
@@ -24,6 +26,9 @@ _IVY = Profile(
     tier=Tier.FAST,
     text="",
 )
+# "remember" and "forget" are ordinary words too, so alone they count only if written as code.
+_TOOL_NAME = re.compile(r"(?<![\w./=-])\w+_\w+(?![\w/-]|\.\w)|(?<=`)\w+(?=`)|\w+(?=\()")
+_WRITING = {"write_file", "run_command", "make_chart", "make_image"}
 
 
 def agent_for(tx: Tx, file: str, routine: Routine) -> Profile:
@@ -88,3 +93,23 @@ def _brief(tx: Tx, file: str, routine: Routine, due_at: datetime) -> str:
         f"{tx.settings.timezone.key}.",
     ]
     return "\n\n".join(part for part in parts if part)
+
+
+def check_tools(tx: Tx, file: str, routine: Routine) -> None:
+    """Raise UserError if a tool that the routine declares or names is lacking or not connected."""
+    own = tools_of(tx, agent_for(tx, file, routine))
+    every = (*toolbox.callable_in_chat(tx), *toolbox.granted(tx, get_args(Right)))
+    known = {tool.name: tool for tool in every}
+    named = _TOOL_NAME.findall(f"{routine.brief}\n{routine.results}")
+    needed = [name for name in (*routine.calls, *named) if name in known]
+    if routine.files and _WRITING.isdisjoint(own):
+        needed.append("write_file")
+    for name in needed:
+        if name not in own:
+            advice = _("{path} needs {tool}, but its agent has only these: {names}.")
+        elif not known[name].needs(tx.settings):
+            advice = _("{path} needs {tool}, which is not connected. Run `ivy setup`.")
+        else:
+            continue
+        names = ", ".join(own) or _("none")
+        raise UserError(advice.format(path=files.path(file), tool=name, names=names))

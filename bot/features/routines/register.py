@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.features.routines import abilities, files, unattended
+from bot.features.routines import files, orders, unattended
 from bot.scheduler.retiming import in_step
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Recurring, Schedule, backdated, next_after, shortest_gap
@@ -97,7 +97,7 @@ def _follow(tx: Tx, file: str) -> None:
         text = files.read(tx.home, file) or ""
         routine = files.parse(file, text)
         schedule = schedule_of(tx, file, text, words := routine.schedule)
-        abilities.check(tx, file, routine)  # The schedule stands even so: the agent may come.
+        orders.check_tools(tx, file, routine)  # The schedule stands even so: the agent may come.
     except UserError as error:
         mistake = str(error)
     digest, zone = fingerprint([file, text]), tx.settings.timezone.key

@@ -1,4 +1,4 @@
-"""Tools for routines."""
+"""Tools that save and list routines, and a routine in plain sentences for its card."""
 
 import re
 from collections.abc import Sequence
@@ -10,15 +10,20 @@ import yaml
 from bot.agent import actions
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, tool
-from bot.features.routines import abilities, register, wording
 from bot.features.routines import files as routine_files
+from bot.features.routines import orders, register
+from bot.features.routines.files import Routine
 from bot.features.routines.writes import PutRoutine
+from bot.features.team import agents
+from bot.scheduler.schedule import Recurring
 from config.core import Tx
 from config.errors import UserError
 from config.home import Home
-from config.i18n import _
+from config.i18n import _, dollars
+from config.tables.routines import routines
 from config.text import storable
 from guard.payloads import fingerprint
+from guard.text import literal, verbatim
 
 _LONGEST_NAME = 60
 
@@ -67,10 +72,10 @@ async def save_routine(
         if old == routine:
             return Reading("It is so already. To remove a setting, name it in clear.", False)
         try:
-            abilities.check(tx, file, routine)
+            orders.check_tools(tx, file, routine)
         except UserError as problem:
             raise UserError(f"{problem} Tell the owner what a routine cannot do.") from None
-        summary, details = wording.summary(tx, file, routine, timed), wording.details(routine)
+        summary, details = _summary(tx, file, routine, timed), _details(routine)
     question = _("🔁 Change this routine?") if before else _("🔁 Set up this routine?")
     if routine.budget > tx.settings.cost_threshold and not call.approved:
         raise NeedsTap(question, f"{summary}\n\n{details}")
@@ -81,10 +86,10 @@ async def save_routine(
         same=lambda other: _existing(tx.home, other.name) == _existing(tx.home, name),
     )
     done = _("🔁 Routine changed: {routine}") if before else _("🔁 Routine set: {routine}")
-    if not (call.approved or (old and wording.details(old) == details)):
+    if not (call.approved or (old and _details(old) == details)):
         # Tools' names mean little to an owner who has not asked to change them.
         plain = routine if old else routine.model_copy(update={"calls": ()})
-        summary += f"\n\n{wording.details(plain)}"
+        summary += f"\n\n{_details(plain)}"
     await actions.perform(
         call,
         PutRoutine(file=file, text=text, replaces=fingerprint(before)),
@@ -143,3 +148,33 @@ def _merged(
     settings = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)
     body = "\n".join((brief.strip() or earlier).splitlines())
     return storable(f"---\n{settings}---\n{body}\n")
+
+
+def _summary(tx: Tx, file: str, routine: Routine, schedule: Recurring) -> str:
+    """Return its name, schedule, next run, agent and budget."""
+    row = tx.find(routines, file=file, gone=False)
+    return _("{name} – {when}. By {agent}, for at most {budget} a run.").format(
+        name=register.title(file),
+        when=register.when(tx, schedule.rule, paused=bool(row and row.paused)),
+        agent=agents.title(routine.agent),
+        budget=dollars(routine.budget),
+    )
+
+
+def _details(routine: Routine) -> str:
+    """Return all that `summary` leaves out."""
+    sentences = [
+        routine.results and _("Done when: {results}").format(results=literal(routine.results)),
+        routine.files and _("Each run must write {files}.").format(files=_listed(routine.files)),
+        routine.calls and _("Each run must use {tools}.").format(tools=_listed(routine.calls)),
+        _("You get a message after each run.")
+        if routine.message == "always"
+        else _("You get a message only if there is something to report."),
+        routine.is_reviewed and _("Each run is reviewed."),
+        routine.tier and _("It uses the {tier} model.").format(tier=routine.tier),
+    ]
+    return "\n".join([verbatim(routine.brief), *(each for each in sentences if each)])
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(literal, names))

@@ -1,19 +1,21 @@
-"""`/tonight`."""
+"""`/tonight`, and the tool with which Ivy adds to the night's list."""
 
 import re
 from collections.abc import Sequence
 
 from bot.agent import answering
+from bot.agent.tool import Call, Risk, tool
 from bot.features.routines import unattended
 from bot.features.routines.night import items, nights
 from bot.features.routines.night.items import ItemState
-from bot.features.team import agents, closing
+from bot.features.team import agents, closing, privacy
 from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.home import agent_templates
 from config.i18n import _, dollars
 from guard.payloads import Message
+from guard.text import verbatim
 
 _DROP = ("drop", "remove", "delete", "löschen", "lösche", "streichen", "streiche")
 _RETRY = ("retry", "nochmal", "wiederholen")
@@ -116,3 +118,24 @@ def _retry(tx: Tx, item: Row) -> str:
 def _answer(tx: Tx, row: Row, text: str, shown: Sequence[Row]) -> None:
     sources, outside = items.traces(tx, shown)
     answering.post(tx, row, Message(text=text, outside=outside), sources)
+
+
+@tool(risk=Risk.LOCAL, topic="night work")
+async def add_to_night(call: Call, specialist: str, brief: str) -> None:
+    """List a task for the night shift, once, without files. They see only the brief: "Goal: …
+    Deliverable: … Done when: …". A question stops the shift, so settle doubts now."""
+    profile = agents.load(call.run.core.home, specialist)
+    with call.run.write() as tx:
+        items.check(tx, profile, brief)
+        title = _("🌙 Give this to {agent} for the night?").format(agent=profile.title)
+        if privacy.can_make_requests(profile.tools, tx.settings):
+            call.tap_if_tainted(
+                title,
+                verbatim(brief),
+                same=lambda other: agents.normalised(other.specialist) == profile.name,
+            )
+        item = items.add(tx, profile, brief, source=call.source, outside=call.tainted)
+        text = confirmation(tx, item)
+        message = Message(text=text, recorded=True, outside=call.tainted)
+        call.tell(tx, message, f"night_item:{item.id}")
+        call.shown(tx, text)
