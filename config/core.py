@@ -85,6 +85,17 @@ class Tx:
         row = self.find(marks, name=name)
         return row.value if row else None
 
+    @contextmanager
+    def as_owner(self) -> Iterator[None]:
+        """Allow changes to the owner's own words, which the database's triggers otherwise refuse.
+
+        Use it for what the owner's tap, command or words bring about. No other writer is affected.
+        """
+        before = self.mark("owner_acts")
+        self.set_mark("owner_acts", "yes")
+        yield  # After an error the mark goes with the rollback.
+        self.set_mark("owner_acts", before)
+
     def set_mark(self, name: str, value: str | None) -> None:
         self.change(marks.delete().where(marks.c.name == name))
         if value is not None:

@@ -15,6 +15,8 @@ MARK = "clock"
 LONGEST_STEP = timedelta(hours=25)
 """A gap up to this length is believed at once."""
 LONGEST_DOUBT = timedelta(days=30)
+LONGEST_WAIT = timedelta(minutes=15)
+"""The longest that a run waits for its next try."""
 
 
 class Gap(BaseModel):
@@ -78,6 +80,11 @@ def trusted_now(tx: Tx) -> datetime:
     record = load(tx)
     now = record.seen if record.seen and tx.now - record.seen > LONGEST_STEP else tx.now
     return now - sum((gap.length for gap in record.gaps if gap.is_doubted), timedelta())
+
+
+def is_ahead(tx: Tx, retry_at: datetime | None) -> bool:
+    """True if a wait is not over. One beyond `LONGEST_WAIT` comes from a clock that was wrong."""
+    return retry_at is not None and tx.now < retry_at <= tx.now + LONGEST_WAIT
 
 
 def as_trusted(tx: Tx) -> Tx:

@@ -6,7 +6,7 @@ from benchmarks.history import background, chat, rows
 from benchmarks.history.book import Book
 from benchmarks.history.copies import Stretch
 from bot.features.oversight import failures, patterns
-from bot.memory import owner, ratings
+from bot.memory import ratings
 from bot.memory.upkeep import timing
 from bot.pipeline import conversation
 from config.core import Core
@@ -23,7 +23,7 @@ def fill(core: Core, days: int) -> None:
     Call it once for a database. Beyond a year, raise IVY_RETENTION_DAYS, or Ivy prunes the rest.
     From three months on, all but the last are copies of one, and the database has to be SQLite.
     """
-    with core.write() as tx, owner.acts(tx):
+    with core.write() as tx, tx.as_owner():
         book = Book(tx)
         if (months := days // _MONTH - 1) > 1:
             days = _repeat_a_month(book, days, months)

@@ -7,10 +7,10 @@ from config.core import Row, Tx
 from config.i18n import _
 from config.tables import outbox as outbox_table
 from config.tables import runs
-from guard import outbox
+from guard import outbox, timekeeping
 from guard.payloads import Kind, Message
 
-PATIENCE = timedelta(minutes=15)
+PATIENCE = timekeeping.LONGEST_WAIT
 _LONGER_THAN_ANY_WAIT = timedelta(hours=1)
 _SHORTEST_WAIT = timedelta(seconds=5)
 _LONGEST_WAIT = timedelta(minutes=1)
@@ -30,7 +30,7 @@ def leave_alone(tx: Tx, model: str, seconds: float) -> None:
 
 def left_alone_until(tx: Tx, model: str) -> datetime | None:
     until = _moment(tx, f"retry_after:{model}")
-    return until if _is_ahead(tx, until) else None
+    return until if timekeeping.is_ahead(tx, until) else None
 
 
 def postpone(tx: Tx, run_id: int, failure: ModelFailure) -> bool:
@@ -52,7 +52,7 @@ def postpone(tx: Tx, run_id: int, failure: ModelFailure) -> bool:
 
 
 def is_waiting(tx: Tx, run: Row) -> bool:
-    return _is_ahead(tx, run.retry_at)
+    return timekeeping.is_ahead(tx, run.retry_at)
 
 
 def tell(tx: Tx, run_id: int, key: str, kind: Kind, text: str, channel: str | None) -> None:
@@ -80,8 +80,3 @@ def tell_in_chat(tx: Tx, run_id: int, key: str, failure: ModelFailure, channel: 
 
 def _moment(tx: Tx, name: str) -> datetime | None:
     return datetime.fromisoformat(mark) if (mark := tx.mark(name)) else None
-
-
-def _is_ahead(tx: Tx, moment: datetime | None) -> bool:
-    """No wait is longer than PATIENCE, so a later moment comes from a clock that was wrong."""
-    return moment is not None and tx.now < moment <= tx.now + PATIENCE

@@ -13,7 +13,6 @@ from sqlalchemy import Connection, Engine, bindparam, text
 from bot.backup import archive, contents, making, rows
 from bot.backup.archive import DATABASE, Manifest
 from bot.features import registry
-from bot.memory import owner
 from bot.system import backup_folder
 from config import database
 from config.core import Tx
@@ -89,7 +88,7 @@ def install(staged: Path, engine: Engine, place: Place) -> None:
 
 def _fill(tx: Tx, file: Path) -> None:
     with database.sqlite_file(file) as engine, engine.connect() as source:
-        with owner.acts(tx):
+        with tx.as_owner():
             for table in rows.tables_of(tx.connection):
                 rows.copy(table, source, tx.connection)
         if rows.counts(source) != rows.counts(tx.connection):

@@ -13,7 +13,6 @@ from bot.backup.archive import DATABASE, Manifest
 from bot.backup.backup_files import BackupFiles
 from bot.backup.loading import Place
 from bot.backup.present import Present
-from bot.memory import owner
 from bot.memory.forgotten import Hashes, Matcher
 from bot.system import scratch
 from config import database, tables
@@ -81,7 +80,7 @@ def _erase_rows(place: Place, files: BackupFiles, later: erasing.Later, saved: P
             copy.exec_driver_sql("PRAGMA foreign_keys=OFF")  # The copy has followed them.
             for name, path in (("old", before), ("new", after)):
                 copy.exec_driver_sql(f"ATTACH ? AS {name}_rows", (str(path),))
-            with owner.acts(place.tx(copy)):
+            with place.tx(copy).as_owner():
                 count = _repeat_differences(copy)
             for name in ("old", "new"):
                 copy.exec_driver_sql(f"DETACH {name}_rows")

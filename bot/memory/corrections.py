@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.agent.cards import changes
-from bot.memory import entries, owner, ratings
+from bot.memory import entries, ratings
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.undo import RestoreMemories, Standing
@@ -31,7 +31,7 @@ def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
         severity=entry.severity,
         progress=entry.progress and Progress(entry.progress),
     )
-    with owner.acts(tx):
+    with tx.as_owner():
         # Out of the way first, or a small change of wording would merely confirm it.
         tx.update(memories, entry.id, state=State.SUPERSEDED, changed_at=tx.now)
         twin = entries.twin(tx, draft)
@@ -51,7 +51,7 @@ def drop(tx: Tx, command: Row, entry: Row) -> None:
     if entry.state not in (State.ACTIVE, State.FADED):
         raise _already(entry)
     is_thread = entry.kind == Kind.THREAD
-    with owner.acts(tx):
+    with tx.as_owner():
         entries.move(tx, entry, State.CLOSED if is_thread else State.RETRACTED, _OWNER)
     answer = Answer(tx)
     words = _("Closed: {entry}") if is_thread else _("Dropped: {entry}")
@@ -65,7 +65,7 @@ def restore(tx: Tx, command: Row, entry: Row) -> None:
         raise _already(entry)
     newest = entries.current(tx, entry)
     displaced = [newest] if (entry.state, newest.state) == (State.SUPERSEDED, State.ACTIVE) else []
-    with owner.acts(tx):
+    with tx.as_owner():
         entries.move(tx, entry, State.ACTIVE, _OWNER)
         tx.update(memories, entry.id, confirmed_at=tx.now)
         for row in displaced:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import or_, select
 
-from bot.memory import journal, likeness, owner
+from bot.memory import journal, likeness
 from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust, usual_lifetime
 from bot.memory.search import index
 from config.core import Row, Tx
@@ -61,7 +61,7 @@ class Kept:
 def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
     """The only way into memory. Whoever passes `Trust.OWNER` has checked that it is."""
     values = _values(tx, draft)
-    with owner.acts(tx) if draft.trust is Trust.OWNER else nullcontext():
+    with tx.as_owner() if draft.trust is Trust.OWNER else nullcontext():
         if same := twin(tx, draft):
             kept = _confirm(tx, same, draft, values)
         else:
@@ -102,7 +102,7 @@ def rivals(tx: Tx, draft: Draft) -> list[Row]:
 
 
 def move(tx: Tx, entry: Row, state: State, actor: str, replaced_by: int | None = None) -> None:
-    """For the owner's word, the database refuses this outside `owner.acts`."""
+    """For the owner's word, the database refuses this outside `Tx.as_owner`."""
     tx.update(memories, entry.id, state=state, replaced_by=replaced_by, changed_at=tx.now)
     audit.record(tx, actor, f"memory_{state}", f"memory:{entry.id}")
 

@@ -1,8 +1,7 @@
-"""What counts as the owner's word, and the mark without which the database protects it."""
+"""What counts as the owner's word."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,7 +11,6 @@ from bot.agent.transcript import Role
 from config.core import Tx
 from config.tables import attachments, inbox, messages
 
-_MARK = "owner_acts"
 _APPROVED_CALL = "approved_call"
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)\s+|\n+")
 _SHORTEST_QUOTE = 6
@@ -33,15 +31,6 @@ class Said:
     @property
     def sentences(self) -> list[str]:
         return [*filter(None, map(str.strip, _SENTENCE_END.split(self.text)))]
-
-
-@contextmanager
-def acts(tx: Tx) -> Iterator[None]:
-    """For what the owner's tap, command or words bring about. No other writer sees the mark."""
-    before = tx.mark(_MARK)
-    tx.set_mark(_MARK, "yes")
-    yield  # After an error the mark goes with the rollback.
-    tx.set_mark(_MARK, before)
 
 
 def said_in(tx: Tx, run_ids: Sequence[int]) -> list[Said]:

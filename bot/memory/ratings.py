@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from bot.agent.handlers import stale_button
-from bot.memory import journal, owner, wording
+from bot.memory import journal, wording
 from bot.memory.journal import Line
 from config.core import Row, Tx
 from config.i18n import _
@@ -41,7 +41,7 @@ def rate(tx: Tx, subject: str, *, good: bool) -> None:
 
 
 def record(tx: Tx, subject: str, rater: str, *, good: bool) -> None:
-    with owner.acts(tx) if rater == OWNER else nullcontext():
+    with tx.as_owner() if rater == OWNER else nullcontext():
         tx.change(ratings.delete().filter_by(subject=subject, rater=rater))
         tx.insert(ratings, at=tx.now, subject=subject, rater=rater, good=good)
     audit.record(tx, rater, "rated", subject, "good" if good else "bad")

@@ -1,7 +1,7 @@
 """Undo for a change to memory."""
 
 from bot.agent.cards.changes import Undo
-from bot.memory import entries, owner
+from bot.memory import entries
 from bot.memory.kinds import State
 from config.core import Tx
 from config.errors import UserError
@@ -23,7 +23,7 @@ class RestoreMemories(Undo):
         now = {(row.id, row.state, row.replaced_by) for row in rows.values() if row}
         if not now <= {*self.before, *self.after}:
             raise UserError(_("That entry has changed since."))
-        with owner.acts(tx):
+        with tx.as_owner():
             for entry_id, state, replaced_by in self.before:
                 if row := rows[entry_id]:
                     entries.move(tx, row, State(state), "owner", replaced_by)

@@ -15,14 +15,13 @@ from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 from sqlalchemy import func, select
 
-from bot.agent import outages
 from bot.scheduler.job_type import Lane, job_types
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import jobs, runs
 from config.wakeups import Alarm
-from guard import audit, outbox, pause
+from guard import audit, outbox, pause, timekeeping
 
 MOST_ATTEMPTS = 3
 HEARTBEAT_SECONDS = 5
@@ -91,7 +90,7 @@ def _unless_paused(tx: Tx) -> Sequence[Row]:
 
 def _without_postponed(tx: Tx, found: Sequence[Row]) -> Sequence[Row]:
     postponed = tx.rows(_POSTPONED) if found else ()
-    waiting = {run.job_id for run in postponed if outages.is_waiting(tx, run)}
+    waiting = {run.job_id for run in postponed if timekeeping.is_ahead(tx, run.retry_at)}
     return [job for job in found if job.state == JobState.RUNNING or job.id not in waiting]
 
 

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Column, ColumnElement, func, select
 
-from bot.memory import owner
 from config.core import Tx
 from config.tables import marks
 from config.tables.base import Instant, metadata
@@ -21,7 +20,7 @@ _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)")
 
 def move_back(tx: Tx, ahead: Span, by: timedelta) -> None:
     """Redate whatever seems to have happened in the future."""
-    with owner.acts(tx):
+    with tx.as_owner():
         for column in _stamps():
             shift(tx, column, -by, within(column, ahead), latest=tx.now)
 
@@ -41,7 +40,7 @@ def last_ids(tx: Tx) -> dict[str, int]:
 
 def move_forward(tx: Tx, behind: Span, by: timedelta, *, after_ids: Mapping[str, int]) -> None:
     """Redate what happened while the clock was behind, so that it does not seem old."""
-    with owner.acts(tx):
+    with tx.as_owner():
         for column in _stamps():
             wrong = within(column, behind)
             if not column.nullable:  # It is set with the row, so an earlier row is rightly old.

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from bot.memory import entries, export, journal, owner
+from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
 from bot.memory.importing import files
 from bot.memory.kinds import Kind, Progress, State, Trust
@@ -153,7 +153,7 @@ def test_notes_become_the_owners_entries_under_their_headings(core):
     assert {(row.trust, row.state) for row in kept(core)} == {("owner", "active")}
     assert kept(core)[5].kind == "thread"
 
-    with core.write() as tx, owner.acts(tx):
+    with core.write() as tx, tx.as_owner():
         entries.move(tx, entries.by_id(tx, 1), State.RETRACTED, "owner")
     before = kept(core)
     assert take_in(core, "notes.md", NOTES) == 0

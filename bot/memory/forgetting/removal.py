@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Table, Text, cast, or_, select
 
 from bot.agent.incoming import UNANSWERED, InputState
-from bot.memory import owner
 from bot.memory.forgetting import catalogue
 from bot.memory.forgetting.catalogue import (
     batches,
@@ -34,7 +33,7 @@ _NAMING = (sources.c.derived, sources.c.source, supplies.c.ref, ratings.c.subjec
 
 def erase(tx: Tx, refs: Collection[str]) -> None:
     """Leave none of the text of these rows. Rows that are gone already do no harm."""
-    with owner.acts(tx):
+    with tx.as_owner():
         index.remove(tx, refs)
         _call_off(tx, refs)
         _unlink_entries(tx, ids(refs, "memory"))

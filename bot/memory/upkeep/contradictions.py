@@ -6,7 +6,7 @@ from itertools import zip_longest
 from sqlalchemy import Text, cast, select
 
 from bot.agent.handlers import stale_button
-from bot.memory import entries, lines, owner, ratings, wording
+from bot.memory import entries, lines, ratings, wording
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, State, Trust
 from bot.memory.search import similar
@@ -72,7 +72,7 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
         if lines.is_outside(winner):  # The owner has read its text, and nothing else of it is kept.
             kind = Kind.RULE if loser.kind == Kind.RULE else Kind(winner.kind)
             entries.keep(tx, Draft(winner.text, Trust.OWNER, "owner", kind, field=winner.field), ())
-        with owner.acts(tx):
+        with tx.as_owner():
             entries.move(tx, loser, State.SUPERSEDED, "owner", winner.id)
         ratings.rate(tx, f"memory:{winner.id}", good=True)  # What the owner chose must not fade.
         status = _("✓ #{winner} replaces #{loser}.").format(winner=winner.id, loser=loser.id)
