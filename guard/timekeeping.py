@@ -37,7 +37,7 @@ class Gap(BaseModel):
 
 
 class Occurrence(BaseModel):
-    """When a repeating reminder was to ring next."""
+    """When a repeating commitment was due next."""
 
     version: int
     due_at: datetime
@@ -62,7 +62,7 @@ class Record(BaseModel):
     behind: StepBack | None = None
     steps_back: int = 0
     moves: dict[int, Occurrence] = {}
-    """Each reminder's last moved occurrence that came due, since ringing leaves no trace of it."""
+    """Each commitment's last moved occurrence that came due, since firing leaves no trace of it."""
     notice: str = ""
     """The outbox key of the notice about a jump that has not been undone."""
 

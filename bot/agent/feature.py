@@ -8,6 +8,7 @@ from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import FoundTools, Tool
+from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
 from bot.system.checks import OfflineCheck, OnlineCheck
@@ -29,6 +30,8 @@ class Feature:
     """Takes the words after /stop, and stops its work. Only the first that has any is stopped."""
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""
+    clock_repair: ClockRepair | None = None
+    """What it puts right after the clock has jumped."""
     services: Sequence[Callable[[Core], Awaitable[None]]] = ()
     """Endless loops in the main process. One that ends or raises is started again."""
     jobs: Sequence[JobType] = ()

@@ -1,4 +1,4 @@
-"""Noticing that the clock has jumped, having it made good, and telling the owner."""
+"""Noticing that the clock has jumped, repairing what followed from it, and telling the owner."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
-from bot.features.reminders import reminders
 from bot.scheduler import clock_repair, stamps
+from bot.scheduler.clock_repair import Affected
 from config import tables
-from config.core import Row, Tx
-from config.i18n import _, moment, shortened
+from config.core import Tx
+from config.i18n import _, moment
 from guard import audit, outbox, timekeeping
 from guard.outcomes import State
 from guard.payloads import Kind, Message
@@ -20,7 +20,6 @@ _RESOLUTION = timedelta(minutes=5)
 _SLACK = timedelta(minutes=1)
 _FAR = timedelta(days=60)
 """Too long for an ordinary suspend or downtime."""
-_MOST_LISTED = 10
 
 
 def has_work(tx: Tx) -> bool:
@@ -52,8 +51,9 @@ def _went_on(tx: Tx, record: Record, seen: datetime) -> None:
             _follow(replace(tx, now=seen), record, behind)
         if tx.now >= behind.left_at:
             record.behind = None
-    due = reminders.upcoming(tx, until=tx.now)
-    record.moves |= clock_repair.occurrences_of(row for row in due if row.moved_from)
+    for key, occurrence in clock_repair.occurrences(tx).items():
+        if occurrence.moved_from and occurrence.due_at <= tx.now:
+            record.moves[key] = occurrence
     step = tx.now - seen
     for gap in record.gaps:
         gap.age += min(step, LONGEST_STEP)
@@ -74,12 +74,12 @@ def _went_back(tx: Tx, record: Record, seen: datetime) -> None:
     audit.record(tx, "clock", "clock_set_back", "ivy")
     if seen - tx.now <= sum((gap.length for gap in record.gaps), _SLACK):
         _undo_leap(tx, record, seen)
-    else:  # It may be wrong just now, as at a start, so schedules wait for the next look.
+    else:  # It may be wrong just now, as at a start, so schedules wait for the next check.
         record.behind = record.behind or StepBack(
             left_at=seen,
             number=record.steps_back,
             last_ids=stamps.last_ids(tx),
-            occurrences=clock_repair.occurrences_of(reminders.upcoming(tx)),
+            occurrences=clock_repair.occurrences(tx),
         )
         record.behind.length += seen - tx.now
     clock_repair.end_waits(tx)
@@ -90,14 +90,14 @@ def _undo_leap(tx: Tx, record: Record, seen: datetime) -> None:
     # Anything dated later still is from before an earlier step back.
     ahead = tx.now, seen + (_RESOLUTION if record.behind else LONGEST_STEP)
     clock_repair.free_keys(tx, ahead, record.steps_back)
-    early, doubtful = clock_repair.undo_leap(tx, ahead, step)
+    affected = clock_repair.undo_leap(tx, ahead, step)
     clock_repair.restore(tx, {key: was for key, was in record.moves.items() if was.due_at > tx.now})
     stamps.move_marks_back(tx, step)
     clock_repair.reschedule(tx)
     _shorten_gaps(record, step)
     was_warned = step > _FAR and _retract_warning(tx, record)
-    if doubtful or not was_warned:
-        _tell_of_step_back(tx, seen, early, doubtful)
+    if not was_warned or any(each.needs_check for each in affected):
+        _tell_of_step_back(tx, seen, affected)
 
 
 def _follow(tx: Tx, record: Record, behind: StepBack) -> None:
@@ -107,11 +107,11 @@ def _follow(tx: Tx, record: Record, behind: StepBack) -> None:
         clock_repair.free_keys(tx, (tx.now, tx.now + step + _RESOLUTION), behind.number)
     stamps.move_marks_back(tx, step)
     clock_repair.reschedule(tx)
-    record.notice = _tell_of_step_back(tx, tx.now + step, (), ())
+    record.notice = _tell_of_step_back(tx, tx.now + step)
 
 
 def _came_back(tx: Tx, record: Record, behind: StepBack, seen: datetime) -> None:
-    """It was the step back that was wrong."""
+    """Undo the repairs for a step back, since it was the step that was wrong."""
     span = behind.left_at - behind.length - _SLACK, seen + _RESOLUTION + _SLACK
     clock_repair.undo_step_back(tx, behind, span)
     if behind.followed:
@@ -120,7 +120,7 @@ def _came_back(tx: Tx, record: Record, behind: StepBack, seen: datetime) -> None
 
 
 def _shorten_gaps(record: Record, by: timedelta) -> None:
-    """The gap that is most like the step back is the one that it undoes."""
+    """Take a step back off the gaps, beginning with the one nearest to it in length."""
     for gap in sorted(record.gaps, key=lambda gap: abs(gap.length - by)):
         undone = min(gap.length, by)
         gap.length, by = gap.length - undone, by - undone
@@ -128,7 +128,7 @@ def _shorten_gaps(record: Record, by: timedelta) -> None:
 
 
 def _retract_warning(tx: Tx, record: Record) -> bool:
-    """True if the owner has had the warning about the leap."""
+    """Withdraw or revise the warning about a leap. True if it had been delivered."""
     key, record.notice = record.notice, ""
     if not (key and (warning := tx.find(tables.outbox, key=key))):
         return False
@@ -138,34 +138,21 @@ def _retract_warning(tx: Tx, record: Record) -> bool:
     return bool(warning.state == State.DELIVERED)
 
 
-def _tell_of_step_back(
-    tx: Tx, seen: datetime, early: Sequence[Row], doubtful: Sequence[Row]
-) -> str:
+def _tell_of_step_back(tx: Tx, seen: datetime, affected: Sequence[Affected] = ()) -> str:
     text = _(
         "🕰 My clock has gone back from {before} to {now}. Reminders, routines, briefings and "
         "backups follow the new time."
     )
-    lists = (
-        (_("These rang too early, and will ring again:"), early),
-        (_("These were set while the clock was wrong, so check their times:"), doubtful),
-    )
-    return _tell(tx, text, seen, [(heading, rows) for heading, rows in lists if rows])
+    return _tell(tx, text, seen, affected)
 
 
 def _tell(
-    tx: Tx,
-    text: str,
-    seen: datetime,
-    lists: Sequence[tuple[str, Sequence[Row]]] = (),
-    **values: object,
+    tx: Tx, text: str, seen: datetime, affected: Sequence[Affected] = (), **values: object
 ) -> str:
-    blocks = [text.format(before=moment(tx.local(seen)), now=moment(tx.local()), **values)]
-    for heading, rows in lists:
-        lines = shortened([reminders.line(tx, row) for row in rows], _MOST_LISTED)
-        blocks.append("\n".join([heading, *(f"- {line}" for line in lines)]))
-    named = [row for _heading, rows in lists for row in rows]
-    outside = any(row.outside for row in named)
-    message = Message(text="\n\n".join(blocks), alone=True, outside=outside)
-    key, sources = f"clock:{tx.now.timestamp()}", [f"commitment:{row.id}" for row in named]
+    """Post a notice about the clock, and return its key."""
+    lead = text.format(before=moment(tx.local(seen)), now=moment(tx.local()), **values)
+    whole = "\n\n".join([lead, *(each.text for each in affected)])
+    message = Message(text=whole, alone=True, outside=any(each.outside for each in affected))
+    key, sources = f"clock:{tx.now.timestamp()}", [ref for each in affected for ref in each.sources]
     outbox.post(tx, key, Kind.RESULT, message, subject=key, sources=sources)
     return key

@@ -32,6 +32,8 @@ class JobType:
     lane: Lane = Lane.CHORES
     awaited: bool = False
     """The owner expects its result, and is told if it waits for the end of a pause."""
+    polls: bool = False
+    """It checks for news on a timer, so a finished one that called no model is pruned early."""
 
 
 def job_types(holder: Core | Tx) -> dict[str, JobType]:

@@ -13,7 +13,7 @@ from redis import Redis
 from rq import Queue, Worker
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from bot.scheduler.job_type import Lane, job_types
 from config.core import Core, Row, Tx
@@ -57,6 +57,18 @@ def add(tx: Tx, key: str, name: str, **arguments: object) -> Row:
     if job.state in (JobState.SKIPPED, JobState.FAILED):
         tx.update(jobs, job.id, **values)
     return tx.get(jobs, job.id)
+
+
+def add_poll(tx: Tx, name: str) -> None:
+    """Queue a job of a type that `polls`, unless one is unfinished."""
+    if all(job.name != name for job in unfinished(tx)):
+        add(tx, f"{name}:{tx.now:%Y-%m-%dT%H:%M:%S}", name)
+
+
+def is_poll(tx: Tx) -> ColumnElement[bool]:
+    """Return the condition that selects the jobs from `add_poll`."""
+    names = [name for name, declared in job_types(tx).items() if declared.polls]
+    return jobs.c.name.in_(names) & jobs.c.key.like("%:____-__-__T%")
 
 
 def lane(holder: Core | Tx, job: Row) -> Lane:

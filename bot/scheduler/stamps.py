@@ -8,13 +8,11 @@ from sqlalchemy import Column, ColumnElement, func, select
 
 from config.core import Tx
 from config.tables import marks
-from config.tables.base import Instant, metadata
+from config.tables.base import PLANNED, Instant, metadata
 from guard import timekeeping
 
 Span = tuple[datetime, datetime]
 
-PLANNED = ("due_at", "expires_at", "moved_from", "retry_at", "starts_at", "wait_until")
-"""Times that may rightly lie ahead. Every other column says when something happened."""
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)")
 
 
@@ -65,9 +63,10 @@ def shift(
 
 
 def _stamps() -> Iterator[Column[datetime]]:
+    """Yield the columns that say when something happened."""
     for table in metadata.tables.values():
         for column in table.columns:
-            if isinstance(column.type, Instant) and column.name not in PLANNED and "id" in table.c:
+            if isinstance(column.type, Instant) and column.info != PLANNED and "id" in table.c:
                 yield column
 
 

@@ -31,7 +31,7 @@ from config.tables import (  # noqa: F401
     team,
     watching,
 )
-from config.tables.base import Instant, link, metadata, required, table
+from config.tables.base import PLANNED, Instant, link, metadata, required, table
 
 # Single values: the instance's id, the pairing code's hash, when a channel last listened.
 marks = Table("marks", metadata, Column("name", Text, primary_key=True), required("value", Text))
@@ -68,7 +68,7 @@ runs = table(
     Column("outcome", Text),
     Column("handover_id", Integer, index=True),  # No foreign key: it outlives a forgotten handover.
     Column("failing_since", Instant),  # Since when its model has been away.
-    Column("retry_at", Instant),  # Set while it waits for its model.
+    Column("retry_at", Instant, info=PLANNED),  # Set while it waits for its model.
 )
 
 inbox = table(
@@ -81,7 +81,7 @@ inbox = table(
     required("text", Text),
     required("outside", Boolean, default=False),
     link("edit_of", "inbox"),
-    Column("wait_until", Instant),  # For the rest of an album or a split paste.
+    Column("wait_until", Instant, info=PLANNED),  # For the rest of an album or a split paste.
     Column("quote", Text),
     link("quoted_id", "outbox"),
     link("quoted_input_id", "inbox"),
@@ -153,7 +153,7 @@ approvals = table(
     required("state", Text, index=True),
     required("outside", Boolean, default=False),
     required("created_at", Instant),
-    required("expires_at", Instant),
+    required("expires_at", Instant, info=PLANNED),
     Column("settled_at", Instant, index=True),
     Column("reason", Text),  # Markdown: why it is offered, or asked again.
     required("in_doubt", Boolean, default=False),  # An earlier attempt may have gone out.
@@ -178,8 +178,8 @@ outbox = table(
     link("carrier_id", "outbox"),
     required("created_at", Instant),
     required("changed_at", Instant, index=True),
-    Column("due_at", Instant, index=True),
-    Column("expires_at", Instant),
+    Column("due_at", Instant, index=True, info=PLANNED),
+    Column("expires_at", Instant, info=PLANNED),
     Column("admitted_at", Instant, index=True),
     Column("failing_since", Instant),
     Column("settled_at", Instant, index=True),
@@ -254,8 +254,8 @@ commitments = table(
     Column("wall_time", DateTime),
     Column("rule", Text),  # As `schedule.Recurring` holds it, if it repeats.
     required("zone", Text),
-    required("due_at", Instant),
-    Column("moved_from", Instant),  # When this occurrence was first due.
+    required("due_at", Instant, info=PLANNED),
+    Column("moved_from", Instant, info=PLANNED),  # When this occurrence was first due.
     required("state", Text),
     required("version", Integer, default=1),
     Column("previous", JSON(none_as_null=True)),
@@ -266,7 +266,7 @@ commitments = table(
 firings = table(
     "firings",
     link("commitment_id", "commitments", nullable=False),
-    required("due_at", Instant, index=True),
+    required("due_at", Instant, index=True, info=PLANNED),
     required("state", Text),
     Column("settled_at", Instant, index=True),
 )

@@ -20,6 +20,9 @@ from sqlalchemy.schema import SchemaItem
 
 from config.text import storable
 
+PLANNED = {"planned": True}
+"""The `info` of a time that may lie ahead. All others are redated after a jump of the clock."""
+
 
 class Instant(TypeDecorator[datetime]):
     """An aware time, stored as UTC."""

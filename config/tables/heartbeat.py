@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Text, UniqueConstraint
 
-from config.tables.base import Instant, required, table
+from config.tables.base import PLANNED, Instant, required, table
 
 # All parts that are not empty have to apply. Only `about` takes a model.
 urgency_rules = table(
@@ -23,7 +23,7 @@ followups = table(
     required("outside", Boolean),
     required("state", Text, index=True),
     required("created_at", Instant),
-    required("due_at", Instant),
+    required("due_at", Instant, info=PLANNED),
     Column("settled_at", Instant),
 )
 
@@ -34,7 +34,7 @@ seen_events = table(
     required("key", Text),
     required("title", Text),
     required("organizer", Text),
-    required("starts_at", Instant),
+    required("starts_at", Instant, info=PLANNED),
     required("all_day", Boolean),
     UniqueConstraint("source", "key"),
 )

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Integer, Text
 
-from config.tables.base import Instant, link, required, table
+from config.tables.base import PLANNED, Instant, link, required, table
 
 routines = table(
     "routines",
@@ -12,7 +12,7 @@ routines = table(
     Column("rule", Text),  # None while the file is gone or cannot be used.
     required("readings", JSON, default={}),  # Rules, by the hash of the words that they came from.
     Column("zone", Text),
-    Column("due_at", Instant),  # None unless it is active.
+    Column("due_at", Instant, info=PLANNED),  # None unless it is active.
     required("paused", Boolean, default=False),
     required("failures", Integer, default=0),  # In a row.
 )
@@ -21,7 +21,7 @@ occurrences = table(
     "occurrences",
     required("key", Text, unique=True),
     link("routine_id", "routines", nullable=False),
-    required("due_at", Instant),
+    required("due_at", Instant, info=PLANNED),
     Column("task_id", Integer, index=True),  # No foreign key: a task may be forgotten.
     required("expected", JSON),
     required("outcome", Text, index=True),

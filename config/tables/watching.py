@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Integer, Text, UniqueConstraint
 
-from config.tables.base import Instant, link, required, table
+from config.tables.base import PLANNED, Instant, link, required, table
 
 watches = table(
     "watches",
@@ -10,7 +10,7 @@ watches = table(
     required("target", Text),  # An address or a query.
     required("hours", Integer),
     required("outside", Boolean),
-    required("due_at", Instant),
+    required("due_at", Instant, info=PLANNED),
     Column("read_at", Instant),  # None until a look has set the baseline.
     required("failures", Integer, default=0),  # In a row.
     Column("removed_at", Instant),

@@ -2,10 +2,11 @@
 
 from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
-from bot.features.alerts import followup_job, inbox, inbox_job, overdue, tools
+from bot.features.alerts import followup_job, followups, inbox, inbox_job, overdue, tools
 from bot.features.alerts.commands import COMMANDS
 from bot.features.alerts.records import RECORDS
-from bot.scheduler import passes
+from bot.scheduler import jobs
+from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import Duty, every, heartbeat
 from bot.scheduler.job_type import JobType
 from config.i18n import _
@@ -14,12 +15,13 @@ FEATURE = Feature(
     commands=COMMANDS,
     tools=tools_in(tools),
     jobs=[
-        JobType("inbox", inbox_job.make, lambda: _("Mail check")),
-        JobType("followups", followup_job.make, lambda: _("Follow-ups")),
+        JobType("inbox", inbox_job.make, lambda: _("Mail check"), polls=True),
+        JobType("followups", followup_job.make, lambda: _("Follow-ups"), polls=True),
     ],
     duties=[
         Duty(overdue.has_work, overdue.carry_out, when=every(minutes=30)),
-        Duty(inbox.has_work, lambda tx: passes.queue(tx, "inbox"), when=heartbeat(offset=0)),
+        Duty(inbox.has_work, lambda tx: jobs.add_poll(tx, "inbox"), when=heartbeat(offset=0)),
     ],
     records=RECORDS,
+    clock_repair=ClockRepair(undo_leap=followups.reopen_early),
 )

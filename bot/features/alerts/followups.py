@@ -1,16 +1,18 @@
 """Answers that the owner is waiting for."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import select
 
+from bot.scheduler.stamps import Span, within
+from config import tables
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment
 from config.tables.heartbeat import followups
-from guard import audit
+from guard import audit, outbox
 from guard.text import literal
 
 MOST_WAITING = 100
@@ -71,3 +73,13 @@ def whose(followup: Row) -> str:
 
 def line(tx: Tx, followup: Row) -> str:
     return f"#{followup.id} {whose(followup)} – {moment(tx.local(followup.due_at))}"
+
+
+def reopen_early(tx: Tx, ahead: Span, _length: timedelta) -> None:
+    """Wait again for the answers that were given up on while the clock was ahead."""
+    given_up = followups.c.state.in_((State.UNANSWERED, State.UNCHECKED))
+    for row in tx.rows(select(followups).where(given_up, within(followups.c.due_at, ahead))):
+        tx.update(followups, row.id, state=State.WAITING, settled_at=None)
+        outbox.withdraw(tx, key := f"followup:{row.id}")
+        told = tables.outbox.update().filter_by(key=key)
+        tx.change(told.values(key=f"{key}:{tx.now.timestamp()}"))

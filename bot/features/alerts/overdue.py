@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from bot.features.alerts import followups
 from bot.features.reminders.reminders import Status
-from bot.scheduler import passes
+from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.mark_names import OVERDUE_JUDGED_UP_TO
@@ -28,7 +28,7 @@ def has_work(tx: Tx) -> bool:
 
 def carry_out(tx: Tx) -> None:
     if followups.due(tx):
-        passes.queue(tx, "followups")
+        jobs.add_poll(tx, "followups")
     if not tx.settings.heartbeat:
         tx.set_mark(OVERDUE_JUDGED_UP_TO, None)
     elif not tx.mark(OVERDUE_JUDGED_UP_TO):  # What went off before the first look is left alone.

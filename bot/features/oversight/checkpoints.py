@@ -8,8 +8,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Table, exists, select
 
 from bot.memory.forgetting import removal
-from bot.scheduler import passes
-from bot.scheduler.jobs import JobState
+from bot.scheduler.jobs import JobState, is_poll
 from config.core import Tx
 from config.tables import audit, jobs, messages, runs
 from config.tables.watching import predictions, watches
@@ -56,7 +55,7 @@ def _idle_jobs(tx: Tx) -> list[int]:
     old = select(jobs.c.id).where(
         jobs.c.state.in_((JobState.DONE, JobState.SKIPPED)),
         jobs.c.ended_at < _cutoff(tx),
-        passes.IS_ONE,
+        is_poll(tx),
         ~exists().where(runs.c.job_id == jobs.c.id),
     )
     return [row.id for row in tx.rows(old.limit(BATCH))]

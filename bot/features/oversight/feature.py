@@ -18,6 +18,7 @@ from bot.features.oversight import (
     weekly,
 )
 from bot.features.oversight.records import RECORDS
+from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import Duty, daily, every, heartbeat
 from bot.scheduler.job_type import JobType
 from config.i18n import _
@@ -43,4 +44,5 @@ FEATURE = Feature(
     ],
     records=RECORDS,
     checks=doctor.CHECKS,
+    clock_repair=ClockRepair(reschedule=weekly.forget_future_reports),
 )

@@ -4,6 +4,7 @@ from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
 from bot.features.reminders import firing, reminders, tools
 from bot.features.reminders.buttons import BUTTONS
+from bot.features.reminders.clock_repair import CLOCK_REPAIR
 from bot.features.reminders.commands import COMMANDS
 from bot.features.reminders.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
@@ -26,4 +27,5 @@ FEATURE = Feature(
         ),
     ],
     records=RECORDS,
+    clock_repair=CLOCK_REPAIR,
 )

@@ -4,6 +4,7 @@ from bot.agent.feature import Feature
 from bot.agent.handlers import Command
 from bot.agent.tool import tools_in
 from bot.features.routines import clock, commands, own_work, tools
+from bot.features.routines.clock_repair import CLOCK_REPAIR
 from bot.features.routines.night import commands as night_commands
 from bot.features.routines.night import shift
 from bot.features.routines.records import RECORDS
@@ -26,4 +27,5 @@ FEATURE = Feature(
     ],
     records=RECORDS,
     stop=shift.on_stop,
+    clock_repair=CLOCK_REPAIR,
 )

@@ -15,8 +15,10 @@ from bot.features.team import (
 )
 from bot.features.team.commands import COMMANDS, on_stop
 from bot.features.team.records import RECORDS
+from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType, Lane
+from config.tables.team import tasks as tasks_table
 
 FEATURE = Feature(
     commands=COMMANDS,
@@ -33,4 +35,5 @@ FEATURE = Feature(
     setup=[setup.step],
     checks=doctor.CHECKS,
     stop=on_stop,
+    clock_repair=ClockRepair(keyed_by_day=[tasks_table.c.created_at]),
 )
