@@ -3,6 +3,8 @@
 The docstrings are the manual's: run `python -m scripts.settings_page` after changing anything here.
 """
 
+from datetime import time
+
 from pydantic import Field, HttpUrl, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -34,6 +36,11 @@ class Basics(Group):
     """When results and unprompted messages [wait](guard.md#limits-and-quiet-hours), or `off`"""
     hourly_limit: int = Field(4, ge=1)
     """Messages an hour on Ivy's own initiative"""
+
+    @property
+    def digest_times(self) -> list[time]:
+        """The times of the scheduled messages that include whatever has been held."""
+        return [at for at in (self.briefing_morning, self.briefing_evening) if at]
 
 
 class Models(Group):

@@ -8,7 +8,7 @@ ACTOR_BY_REASON = {
     "night_over": "clock",
     "restored": "restore",
 }
-"""Who has ended a task, a job or a message for this reason, whichever code carried that out."""
+"""Who counts as the actor of an event with this reason, whichever code records it."""
 
 
 def record(tx: Tx, actor: str, event: str, subject: str, reason: str | None = None) -> None:

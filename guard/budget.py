@@ -148,9 +148,9 @@ def charge_fee(tx: Tx, channel: str, fee: float) -> int:
     key = f"alert:IVY_BUDGET_DAILY_FEES:{tx.local().date()}"
     if fees_used_up(tx, channel) and not tx.find(outbox_table, key=key):
         text = _(
-            "Today's fees on {channel} have reached your ceiling of {amount}. Answers, reminders "
-            "and what is urgent still come here; the rest takes another channel or waits for "
-            "tomorrow. To change that, raise `IVY_BUDGET_DAILY_FEES`."
+            "Today's fees on {channel} have reached your ceiling of {amount}. Answers, what you "
+            "have scheduled and what is urgent still come here; the rest takes another channel or "
+            "waits for tomorrow. To change that, raise `IVY_BUDGET_DAILY_FEES`."
         ).format(channel=channel_name(channel), amount=dollars(tx.settings.budget_daily_fees))
         outbox.post(tx, key, Kind.REPLY, Message(text=text), channel=channel)
     return charge_id
@@ -234,7 +234,7 @@ def notice(tx: Tx, reached: CapReached) -> str:
         amount = _("{count} tokens").format(count=number(limit.unpriced_tokens))
     text = _(
         "The next model call could go over your cap of {amount}, so I make none until {when}. "
-        "Commands, reminders, buttons and plain briefings keep working. "
+        "Commands, buttons and scheduled messages that need no model keep working. "
         "To go on now, raise `{setting}`."
     )
     if reached.background_only:

@@ -1,4 +1,4 @@
-"""Held messages travel inside a carrier, a digest or a briefing, and share its fate."""
+"""Bundling held messages into one digest. Its row is their `carrier`, whose outcome they share."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

@@ -1,6 +1,6 @@
 """Queuing messages and writes, and storing their outcomes. Only the dispatcher sends them.
 
-A key names one occurrence (`reply:7`, `briefing:morning:2026-12-25`). Posting it again does
+A key names one occurrence (`reply:7`, `alert:disk:2026-12-25`). Posting it again does
 nothing, which is what makes the poster safe to repeat.
 """
 

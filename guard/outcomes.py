@@ -21,7 +21,7 @@ WAITING = (State.PENDING, State.HELD)
 
 
 class Hold(StrEnum):
-    BRIEFING = "briefing"
+    DIGEST = "briefing"  # As stored rows have it.
     QUIET = "quiet_hours"
     LIMIT = "hourly_limit"
     FEES = "fees"

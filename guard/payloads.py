@@ -88,9 +88,9 @@ class Message(Payload):
     """When the owner expects it; much later than that, it is marked late."""
     urgent: bool = False
     soon: bool = False
-    """It waits for no briefing but, unlike an urgent one, for the end of quiet hours."""
+    """It waits for no digest but, unlike an urgent one, for the end of quiet hours."""
     alone: bool = False
-    """Never fold this into a digest or briefing."""
+    """Never bundle this into a digest."""
     recorded: bool = False
     """The conversation holds it already."""
     outside: bool = False

@@ -1,4 +1,4 @@
-"""Which channel a message takes, and whether it waits: for a briefing, the morning, a window."""
+"""Which channel a message takes, and whether it has to wait."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
@@ -12,7 +12,7 @@ from guard.payloads import Aside, Kind, Message
 
 AWAKE_FOR = timedelta(minutes=30)
 DAILY_DIGEST = time(12)
-_TIME_FOR_A_BRIEFING = timedelta(hours=1)
+_GRACE = timedelta(hours=1)
 
 
 def hourly_limit(kind: Kind, settings: Settings) -> int:
@@ -53,7 +53,7 @@ def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped
     if row.kind == Kind.UNPROMPTED and not (message.urgent or message.soon or message.alone):
         until = _next_digest(tx, row.created_at)
         if tx.now < until:
-            return Held(Hold.BRIEFING, until)
+            return Held(Hold.DIGEST, until)
     can_wait = row.kind in (Kind.RESULT, Kind.UNPROMPTED) and not message.urgent
     # Pausing is a sign that the owner is awake, but no wish to hear what was held.
     stays_held = row.reason == Hold.QUIET and bool(pause.since(tx))
@@ -81,10 +81,9 @@ def is_quiet_at(tx: Tx, at: datetime) -> bool:
 
 
 def _next_digest(tx: Tx, after: datetime) -> datetime:
-    """When to stop waiting for a briefing to take a message along."""
-    times = filter(None, (tx.settings.briefing_morning, tx.settings.briefing_evening))
-    briefings = [_next(tx, at, after) + _TIME_FOR_A_BRIEFING for at in times]
-    return min(briefings, default=_next(tx, DAILY_DIGEST, after))
+    """Return when a held message goes out if no scheduled digest has included it by then."""
+    deadlines = [_next(tx, at, after) + _GRACE for at in tx.settings.digest_times]
+    return min(deadlines, default=_next(tx, DAILY_DIGEST, after))
 
 
 def _next(tx: Tx, at: time, after: datetime) -> datetime:

@@ -91,7 +91,7 @@ class Victim(IvyProcess):
             work += [f"task {task.id}" for task in tx.rows(ordered)]
         work += [f"reminder {row.text}" for row in coming] + ["a turn"] * self.is_answering()
         # What Ivy raises by herself rightly waits for the daily digest, and then for the owner.
-        waiting = [row for row in waiting if row.reason != Hold.BRIEFING]
+        waiting = [row for row in waiting if row.reason != Hold.DIGEST]
         held = [row for row in waiting if row.reason == Hold.LIMIT and row.due_at > tx.now]
         work += [f"outbox {row.key}" for row in waiting if row not in held]
         return work, [f"outbox {row.key}" for row in held]

@@ -221,7 +221,7 @@ def activity(tx: Tx) -> str:
 
 def outbox_summary(tx: Tx) -> str:
     labels = {
-        Hold.BRIEFING: _("held for the next briefing"),
+        Hold.DIGEST: _("held for the next briefing"),
         Hold.QUIET: _("held for quiet hours"),
         Hold.LIMIT: _("held by the hourly limit"),
         Hold.FEES: _("held by the ceiling on fees"),

@@ -93,7 +93,7 @@ def reason(code: str | None) -> str:
         return _("The mail server refused it with code {code}.").format(code=code[5:])
     known: dict[str | None, str] = {
         None: "",
-        Hold.BRIEFING: _("It is not urgent, so it waits for the next briefing."),
+        Hold.DIGEST: _("It is not urgent, so it waits for the next briefing."),
         Hold.QUIET: _("It waits for the end of quiet hours."),
         Hold.FEES: _("The day's fees have reached their ceiling, so it waits for tomorrow."),
         Hold.LIMIT: _("The hourly limit is reached, so it comes later in a digest."),

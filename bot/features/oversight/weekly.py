@@ -98,7 +98,7 @@ def _duplicates(tx: Tx, span: Span) -> str:
 def _held(tx: Tx, span: Span) -> str:
     """Count the held messages, each once and for its first reason."""
     reasons = {
-        Hold.BRIEFING: _("for a briefing"),
+        Hold.DIGEST: _("for a briefing"),
         Hold.QUIET: _("for quiet hours"),
         Hold.LIMIT: _("by the hourly limit"),
         Hold.FEES: _("by the ceiling on fees"),
