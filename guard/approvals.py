@@ -65,7 +65,7 @@ def propose(
 
 
 def move(tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor: str) -> bool:
-    """The one conditional update in which taps, edits and expiry compete. True for the winner."""
+    """Change a card's stage, and return True if this call did. Taps, edits and expiry compete."""
     candidate = approvals.update().where(
         approvals.c.id == approval.id,
         approvals.c.hash == approval.hash,
@@ -95,7 +95,7 @@ def under_way(tx: Tx) -> Sequence[Row]:
 
 
 def covers(tx: Tx, row: Row) -> bool:
-    """Whether the owner approved exactly this outbox row."""
+    """True if the owner approved exactly this outbox row."""
     approval = tx.find(approvals, id=row.approval_id, state=Stage.APPROVED)
     return (
         approval is not None
@@ -105,7 +105,7 @@ def covers(tx: Tx, row: Row) -> bool:
 
 
 def is_from_a_tap(row: Row) -> bool:
-    """Any outbox row can name a card, but only one has the card's key."""
+    """True if the row has its card's key. Any row can name a card, but only one has that."""
     return bool(row.key == _KEY.format(row.approval_id))
 
 

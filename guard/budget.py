@@ -62,7 +62,7 @@ class CapReached:
 
 
 def would_break(tx: Tx, run: Row, worst: Usage) -> CapReached | None:
-    """The cap or allowance that a call of this size could break."""
+    """Return the cap or allowance that a call of this size could break."""
     for period in PERIODS:
         start, end = bounds(tx, period)
         limit = cap(tx, period)
@@ -82,7 +82,7 @@ def would_break(tx: Tx, run: Row, worst: Usage) -> CapReached | None:
 
 
 def reserve(tx: Tx, run: Row, model: str, worst: Usage) -> int | CapReached:
-    """The id of the new charge, or the cap that it would break."""
+    """Return the id of the new charge, or the cap that it would break."""
     if reached := would_break(tx, run, worst):
         reason = "allowance" if reached.by_allowance else reached.period
         audit.record(tx, "guard", "call_refused", f"run:{run.id}", reason)
@@ -105,12 +105,12 @@ def settle(tx: Tx, charge_id: int, usage: Usage) -> None:
 
 
 def release(tx: Tx, charge_id: int) -> None:
-    """For a call that the provider certainly did not carry out."""
+    """Cancel the charge of a call that the provider certainly did not carry out."""
     tx.update(charges, charge_id, state="released", **_columns(Usage(0, 0, 0)))
 
 
 def settle_unanswered(tx: Tx, charge_id: int) -> None:
-    """For a call whose connection broke or fell silent, which may or may not be billed.
+    """Settle a call whose connection broke or timed out, which may or may not be billed.
 
     It counts at its reservation, until such calls have taken their share of a cap or allowance.
     """
@@ -164,7 +164,7 @@ def fees_today(tx: Tx, channel: str | None = None) -> float:
 
 
 def fees_used_up(tx: Tx, channel: str) -> bool:
-    """Never true of a channel that is free."""
+    """True if today's fees have reached their ceiling. Never for a free channel."""
     fees = fees_today(tx, channel)
     return fees > 0 and fees >= tx.settings.budget_daily_fees
 
@@ -177,7 +177,7 @@ def cap(tx: Tx, period: Period) -> Spend:
 
 
 def bounds(tx: Tx, period: Period) -> tuple[datetime, datetime]:
-    """The owner's current day or month."""
+    """Return the start and end of the owner's current day or month."""
     first = tx.local().date()
     following = first + timedelta(days=1)
     if period == "monthly":
@@ -206,7 +206,7 @@ _SUMS = (
 
 
 def spent(tx: Tx, since: datetime) -> tuple[Spend, Spend]:
-    """On models: in all, and in the background alone."""
+    """Return what was spent on models: in all, and in the background alone."""
     # After the clock has gone back, later days' spending must not use up today's cap.
     rows = tx.rows(_SUMS, since=since, until=bounds(tx, "daily")[1])
 
@@ -247,7 +247,7 @@ def notice(tx: Tx, reached: CapReached) -> str:
 
 
 def notice_key(reached: CapReached) -> str:
-    """One notice per cap and period. Two midnights in London can share a date in UTC."""
+    """Return one key per cap and period. Two midnights in London can share a date in UTC."""
     share = ":background" if reached.background_only else ""
     return f"alert:{reached.setting}:{reached.resets_at:%Y-%m-%dT%H}{share}"
 
@@ -260,7 +260,7 @@ def _exceeds(used: Spend, worst: Usage, limit: Spend, share: float) -> bool:
 
 
 def _is_over(amount: float, limit: float) -> bool:
-    """An exact fit is not, though in floats 0.1 + 0.2 is more than 0.3."""
+    """True if over the limit by more than rounding: in floats 0.1 + 0.2 is more than 0.3."""
     return amount > limit and not math.isclose(amount, limit, rel_tol=1e-12)
 
 

@@ -1,4 +1,4 @@
-"""The owner's yes. import-linter keeps tools, the agent and workers from reaching this module."""
+"""Approving a card. import-linter keeps tools, the agent and workers from reaching this module."""
 
 from config.core import Row, Tx
 from config.tables import approvals as approvals_table

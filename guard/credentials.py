@@ -1,4 +1,4 @@
-"""A key or password that a service refuses is told once, however often it is tried."""
+"""Tracks rejected keys and passwords, so that the owner is told of each only once."""
 
 from datetime import datetime, timedelta
 
@@ -18,7 +18,7 @@ class Refused(UserError):
         self.service = service
 
 
-def is_about_one(cause: str) -> bool:
+def is_refusal(cause: str) -> bool:
     return cause.endswith(_CAUSES)
 
 
@@ -27,12 +27,12 @@ def is_known(tx: Tx, cause: str) -> bool:
 
 
 def note_refusal(tx: Tx, cause: str) -> bool:
-    """True if this is news: the first since the secrets changed, or for a week."""
+    """Record a refusal. True if it is the first since the secrets changed, or for a week."""
     before, _space, last = (tx.mark(f"refused:{cause}") or "").partition(" ")
-    tx.set_mark(f"refused:{cause}", f"{edition(tx)} {tx.now.isoformat()}")
-    return before != edition(tx) or tx.now - datetime.fromisoformat(last) > _OVER_AFTER
+    tx.set_mark(f"refused:{cause}", f"{version(tx)} {tx.now.isoformat()}")
+    return before != version(tx) or tx.now - datetime.fromisoformat(last) > _OVER_AFTER
 
 
-def edition(tx: Tx) -> str:
-    """Of all secrets together, the random web token among them, so it gives none away."""
+def version(tx: Tx) -> str:
+    """Return a hash of all secrets. One of them is random, so it reveals none."""
     return fingerprint(sorted(tx.settings.secrets))[:8]

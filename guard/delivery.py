@@ -54,15 +54,15 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
     is_knock = message_of(row).aside is Aside.KNOCK
     fee = channel.traits.knock_fee if is_knock else channel.traits.fee
     with core.write() as tx:
-        if (row := tx.get(outbox, row.id)).settled_at:  # While it was being judged.
+        if (row := tx.get(outbox, row.id)).settled_at:  # While it waited for the gate.
             return Skipped("forgotten")
-        parts.lay_out(tx, row, channel)
+        parts.split(tx, row, channel)
         step = _next_step(tx, row, channel.ready)
 
     def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step:
         if not tx.find(parts_table, id=part_id):
             return Skipped("forgotten")
-        parts.note(tx, part_id, attempt)
+        parts.record_attempt(tx, part_id, attempt)
         if fee and isinstance(attempt, Accepted | Uncertain):
             tx.update(parts_table, part_id, charge_id=budget.charge_fee(tx, channel.name, fee))
         if isinstance(attempt, TryLater | Shut | Failed):
@@ -91,7 +91,7 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
 
 
 def _next_step(tx: Tx, row: Row, ready: bool) -> _Step:
-    """The part to send, now stored as `sending`; the result, if none is left; or None, to wait."""
+    """Mark the next part as `sending` and return it; else the result, or None to wait."""
     if refusal := receipts.take_refusal(tx, row.id):
         return refusal
     pieces = parts.of(tx, row.id)
@@ -107,6 +107,40 @@ def _next_step(tx: Tx, row: Row, ready: bool) -> _Step:
         return piece.id, _part(tx, tx.get(parts_table, piece.id), pieces)
     sent = all(piece.state == Progress.SENT for piece in pieces)
     return Delivered() if sent else Uncertain("no_answer")
+
+
+def late_note(tx: Tx, message: Message, sent_at: datetime) -> str:
+    if message.due_at and sent_at - message.due_at > LATE_AFTER:
+        return _("Late: this was due {when}.").format(when=moment(tx.local(message.due_at)))
+    return ""
+
+
+def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
+    row = tx.get(outbox, piece.outbox_id)  # Afresh: its status and buttons may have changed.
+    message, ticket = message_of(row), receipts.ticket(piece)
+    notes = [
+        _("↻ Possible repeat: the first try may have reached you.") if piece.doubts else "",
+        late_note(tx, message, row.settled_at or tx.now) if piece.id == pieces[0].id else "",
+    ]
+    above = "\n".join(filter(None, notes))
+    if piece.body is None:
+        assert message.file_id
+        file = tx.get(files, message.file_id)
+        return File(ticket, file.id, file.name, file.media_type, file.content, above)
+    if piece.id != pieces[-1].id:
+        return Text(ticket, piece.body, above)
+    return Text(ticket, piece.body, above, message.status, message.buttons)
+
+
+async def _call(call: Awaitable[Attempt], seconds: float | None = CALL_SECONDS) -> Attempt:
+    try:
+        async with asyncio.timeout(seconds):
+            return await call
+    except TimeoutError:
+        return Uncertain("timeout")
+    except Exception:
+        log.exception("a send broke off")
+        return Uncertain("internal")
 
 
 async def send_revision(core: Core, revision: Revision, channel: Channel) -> Result:
@@ -133,7 +167,7 @@ async def send_revision(core: Core, revision: Revision, channel: Channel) -> Res
 
 
 def _echo(tx: Tx, original: Row) -> Skipped:
-    """Where a message cannot be edited, its new status follows as a message of its own."""
+    """Post a message's new status as a message of its own, where it cannot be edited."""
     message = message_of(original)
     echo = Message(
         text=f"{message.heading} – {literal(message.status)}",
@@ -179,7 +213,7 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
     if write.repeatable or not unanswered:
         attempt = await _call(writer.perform(write), write.time_limit)
     if not isinstance(attempt, Failed):  # A crash before the row is settled must not free it.
-        await storage.commit_with_retry(core, lambda tx: parts.note(tx, call.id, attempt))
+        await storage.commit_with_retry(core, lambda tx: parts.record_attempt(tx, call.id, attempt))
     match attempt:
         case Accepted():
             return Delivered()
@@ -189,37 +223,3 @@ async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> R
             return Delivered("reconciled")
         case _:
             return attempt
-
-
-def late_note(tx: Tx, message: Message, sent_at: datetime) -> str:
-    if message.due_at and sent_at - message.due_at > LATE_AFTER:
-        return _("Late: this was due {when}.").format(when=moment(tx.local(message.due_at)))
-    return ""
-
-
-def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
-    row = tx.get(outbox, piece.outbox_id)  # Afresh: its status and buttons may have changed.
-    message, ticket = message_of(row), receipts.ticket(piece)
-    notes = [
-        _("↻ Possible repeat: the first try may have reached you.") if piece.doubts else "",
-        late_note(tx, message, row.settled_at or tx.now) if piece.id == pieces[0].id else "",
-    ]
-    above = "\n".join(filter(None, notes))
-    if piece.body is None:
-        assert message.file_id
-        file = tx.get(files, message.file_id)
-        return File(ticket, file.id, file.name, file.media_type, file.content, above)
-    if piece.id != pieces[-1].id:
-        return Text(ticket, piece.body, above)
-    return Text(ticket, piece.body, above, message.status, message.buttons)
-
-
-async def _call(call: Awaitable[Attempt], seconds: float | None = CALL_SECONDS) -> Attempt:
-    try:
-        async with asyncio.timeout(seconds):
-            return await call
-    except TimeoutError:
-        return Uncertain("timeout")
-    except Exception:
-        log.exception("a send broke off")
-        return Uncertain("internal")

@@ -16,12 +16,12 @@ from guard.payloads import Kind, Message, message_of
 
 
 def held_back(tx: Tx) -> list[Row]:
-    """The held messages that a carrier may take along, oldest first."""
+    """Return the held messages that a digest may include, oldest first."""
     held = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.carrier_id.is_(None))
-    return [row for row in tx.rows(held.order_by(outbox.c.id)) if can_be_carried(tx, row)]
+    return [row for row in tx.rows(held.order_by(outbox.c.id)) if can_be_bundled(tx, row)]
 
 
-def can_be_carried(tx: Tx, row: Row) -> bool:
+def can_be_bundled(tx: Tx, row: Row) -> bool:
     if (
         row.state != State.HELD
         or row.reason in (Hold.RETRY, Hold.REPORT)
@@ -44,31 +44,32 @@ def listing(tx: Tx, rows: Sequence[Row]) -> str:
 
     by_time = groupby(rows, when)
     return "\n\n".join(
-        f"**{time}**\n" + "\n\n".join(_self_contained(message_of(row).text) for row in group)
+        f"**{time}**\n" + "\n\n".join(_close_fence(message_of(row).text) for row in group)
         for time, group in by_time
     )
 
 
-def _self_contained(markdown: str) -> str:
+def _close_fence(markdown: str) -> str:
     """Close a fence left open, which would swallow the entries after it."""
     fences = sum(line.startswith("```") for line in markdown.splitlines())
     return f"{markdown}\n```" if fences % 2 else markdown
 
 
-def load(tx: Tx, carrier_id: int, rows: Sequence[Row]) -> None:
+def attach(tx: Tx, carrier_id: int, rows: Sequence[Row]) -> None:
+    """Make these rows share the outcome of the message that includes their text."""
     for row in rows:
         tx.update(outbox, row.id, carrier_id=carrier_id, due_at=None)
     tx.derive(f"outbox:{carrier_id}", *(f"outbox:{row.id}" for row in rows))
 
 
-def fold_released(tx: Tx, free_to: Callable[[Tx, Row], str | None]) -> None:
-    """Where several held messages come free together, send one digest instead.
+def bundle_released(tx: Tx, channel_if_free: Callable[[Tx, Row], str | None]) -> None:
+    """Replace held messages that are released together by one digest.
 
-    `free_to` names the channel that a row would take now, if nothing holds it.
+    `channel_if_free` names the channel that a row would take now, if nothing holds it.
     """
     groups = defaultdict(list)
     for row in held_back(tx):
-        if row.due_at and row.due_at <= tx.now and (channel := free_to(tx, row)):
+        if row.due_at and row.due_at <= tx.now and (channel := channel_if_free(tx, row)):
             groups[channel].append(row)
     for target, rows in groups.items():
         if len(rows) < 2:
@@ -84,5 +85,5 @@ def fold_released(tx: Tx, free_to: Callable[[Tx, Row], str | None]) -> None:
         )
         key = f"digest:{rows[0].id}:{int(tx.now.timestamp())}"
         if carrier_id := posting.post(tx, key, kind, digest, channel=target):
-            load(tx, carrier_id, rows)
+            attach(tx, carrier_id, rows)
             tx.update(outbox, carrier_id, created_at=rows[0].created_at)  # Their place in line.

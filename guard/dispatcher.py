@@ -1,4 +1,4 @@
-"""The one exit: takes due rows from the outbox, has them judged, and carries them out.
+"""Takes due rows from the outbox, checks each with `rules` and `gate`, and has it delivered.
 
 Each channel and outside system has a lane of its own, so a slow one holds up no other.
 """
@@ -51,7 +51,7 @@ from guard.pulse import Pulse
 log = logging.getLogger(__name__)
 
 Listener = Callable[[Tx, Row, Outcome], bool]
-"""Hears of each final outcome in the transaction that stores it. True if it tells the owner."""
+"""Called with each final outcome, in the transaction that stores it. True if it told the owner."""
 
 _SHUTDOWN_SECONDS = 3
 _ENDED_BY_THE_OWNER = (Hold.PAUSED, Hold.QUIET, Hold.WINDOW, Hold.FEES)
@@ -103,7 +103,7 @@ class Dispatcher:
     def _open_lanes(self) -> None:
         for lane in set(self._due().values()):
             if lane not in self._lanes or self._lanes[lane].done():
-                self._lanes[lane] = asyncio.create_task(self._drain(lane))
+                self._lanes[lane] = asyncio.create_task(self._send_due(lane))
 
     async def _stop(self) -> None:
         """Let calls under way finish if they can: cutting one off makes it uncertain."""
@@ -115,13 +115,13 @@ class Dispatcher:
             await asyncio.wait(lanes)
 
     def _due(self) -> dict[int, str]:
-        """The lane of each due row, oldest first."""
+        """Return the lane of each due row, oldest first."""
         with self._core.read() as tx:
             rows = tx.rows(_DUE, now=tx.now)
-            if sum(digest.can_be_carried(tx, row) for row in rows) < 2:
+            if sum(digest.can_be_bundled(tx, row) for row in rows) < 2:
                 return self._lanes_of(tx, rows)
         with self._core.write() as tx:
-            digest.fold_released(tx, self._free_to)
+            digest.bundle_released(tx, self._channel_if_free)
             return self._lanes_of(tx, tx.rows(_DUE, now=tx.now))
 
     def _lanes_of(self, tx: Tx, rows: Sequence[Row]) -> dict[int, str]:
@@ -133,7 +133,7 @@ class Dispatcher:
     def _route(self, tx: Tx, row: Row) -> Channel:
         return rules.route(tx, row, self._channels())
 
-    def _free_to(self, tx: Tx, row: Row) -> str | None:
+    def _channel_if_free(self, tx: Tx, row: Row) -> str | None:
         channel = self._route(tx, row)
         return None if _hold(tx, row, message_of(row), channel) else channel.name
 
@@ -143,7 +143,7 @@ class Dispatcher:
         start, end = self._paused.get(lane, (now, now))
         return ready and not self._stopping and not start <= now < end
 
-    async def _drain(self, lane: str) -> None:
+    async def _send_due(self, lane: str) -> None:
         try:
             while self._is_open(lane) and (due := self._due_in(lane)):
                 # What has failed longest goes first, and if it gets through, so do the rest:
@@ -171,6 +171,7 @@ class Dispatcher:
         return [row_id for row_id, its in failing.items() if its == lane]
 
     async def _handle(self, row_id: int, lane: str) -> Outcome | None:
+        """Send one row and store its outcome. Returns None if it is no longer this lane's."""
         with self._core.read() as tx:
             row = tx.get(outbox, row_id)
             moved = self._lanes_of(tx, [row])[row_id] != lane
@@ -179,25 +180,54 @@ class Dispatcher:
         self._under_way.add(row_id)
         try:
             with bound_contextvars(outbox=row_id):
-                result = await self._try(row)
+                result = await self._attempt(row)
                 outcome = await storage.commit_with_retry(
-                    self._core, lambda tx: self._conclude(tx, tx.get(outbox, row_id), lane, result)
+                    self._core,
+                    lambda tx: self._store_outcome(tx, tx.get(outbox, row_id), lane, result),
                 )
                 _log(row, lane, outcome)
                 return outcome
         finally:
             self._under_way.remove(row_id)
 
-    async def _try(self, row: Row) -> delivery.Result:
+    async def _attempt(self, row: Row) -> delivery.Result:
         try:
-            return await self._judge_and_send(row)
+            return await self._admit_and_send(row)
         except Exception as error:
             if isinstance(error, RedisError) or faults.storage_trouble(error):
                 raise  # No fault of this row's.
             log.exception("an outbox row is set aside")
             return Failed("internal", _("I set a message aside because of a fault of my own."))
 
-    def _conclude(self, tx: Tx, row: Row, lane: str, result: delivery.Result) -> Outcome:
+    async def _admit_and_send(self, row: Row) -> delivery.Result:
+        payload = payload_of(row)
+        if row.reason == Hold.REPORT:
+            with self._core.write() as tx:
+                if refusal := receipts.take_refusal(tx, row.id):
+                    return refusal
+                if all(part.state == Progress.SENT for part in parts.of(tx, row.id)):
+                    return Delivered("reconciled")
+        with self._core.read() as tx:
+            if (steps_back := timekeeping.load(tx).steps_back) != self._steps_back:
+                self._steps_back = steps_back
+                self._gate.distrust_redis()  # Its counts and keys are by the earlier clock.
+            channel = self._route(tx, row)
+            held = _hold(tx, row, payload, channel)
+            if ending := _outcome_if_expired(tx, row, payload, held=bool(held)):
+                return ending
+        if isinstance(held, Skipped):
+            return held
+        if verdict := await self._gate.admit(row, held):
+            return verdict
+        if isinstance(payload, Write):
+            is_own = isinstance(payload, TableWrite)
+            writer = delivery.TableWriter(self._core) if is_own else self._writers[payload.target]
+            return await delivery.perform_write(self._core, row, payload, writer)
+        if isinstance(payload, Revision):
+            return await delivery.send_revision(self._core, payload, channel)
+        return await delivery.send_message(self._core, row, channel)
+
+    def _store_outcome(self, tx: Tx, row: Row, lane: str, result: delivery.Result) -> Outcome:
         if isinstance(result, TryLater) and result.pause:
             self._paused[lane] = tx.now, tx.now + timedelta(seconds=result.pause)
         # The owner may have resumed or written while Redis was asked, and woken nothing.
@@ -225,34 +255,6 @@ class Dispatcher:
                 windows.knock(tx, channel.name)
         return result
 
-    async def _judge_and_send(self, row: Row) -> delivery.Result:
-        payload = payload_of(row)
-        if row.reason == Hold.REPORT:
-            with self._core.write() as tx:
-                if refusal := receipts.take_refusal(tx, row.id):
-                    return refusal
-                if all(part.state == Progress.SENT for part in parts.of(tx, row.id)):
-                    return Delivered("reconciled")
-        with self._core.read() as tx:
-            if (steps_back := timekeeping.load(tx).steps_back) != self._steps_back:
-                self._steps_back = steps_back
-                self._gate.distrust_redis()  # Its counts and keys are by the earlier clock.
-            channel = self._route(tx, row)
-            held = _hold(tx, row, payload, channel)
-            if ending := _if_stale(tx, row, payload, held=bool(held)):
-                return ending
-        if isinstance(held, Skipped):
-            return held
-        if verdict := await self._gate.judge(row, held):
-            return verdict
-        if isinstance(payload, Write):
-            is_own = isinstance(payload, TableWrite)
-            writer = delivery.TableWriter(self._core) if is_own else self._writers[payload.target]
-            return await delivery.perform_write(self._core, row, payload, writer)
-        if isinstance(payload, Revision):
-            return await delivery.send_revision(self._core, payload, channel)
-        return await delivery.send_message(self._core, row, channel)
-
 
 def _hold(tx: Tx, row: Row, payload: Payload, channel: Channel) -> Held | Skipped | None:
     if held := pause.hold(tx, row, payload):
@@ -260,8 +262,10 @@ def _hold(tx: Tx, row: Row, payload: Payload, channel: Channel) -> Held | Skippe
     return rules.hold(tx, row, payload, channel) if isinstance(payload, Message) else None
 
 
-def _if_stale(tx: Tx, row: Row, payload: Payload, *, held: bool) -> Skipped | Uncertain | None:
-    """What has begun is finished or looked into, but nothing is done outside after its time."""
+def _outcome_if_expired(
+    tx: Tx, row: Row, payload: Payload, *, held: bool
+) -> Skipped | Uncertain | None:
+    """Return the outcome of an expired row, or None if it is to be sent or finished anyway."""
     if not (row.expires_at and row.expires_at <= tx.now):
         return None
     if not parts.has_begun(tx, row):

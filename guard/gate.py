@@ -64,8 +64,8 @@ class Gate:
         """Have the next decision start from SQL."""
         self._distrusted = True
 
-    async def judge(self, row: Row, held: Held | None) -> Held | Skipped | None:
-        """None admits the row. A row already `held` is only checked for being a duplicate.
+    async def admit(self, row: Row, held: Held | None) -> Held | Skipped | None:
+        """Admit the row and return None, or return why not. One `held` is only deduplicated.
 
         Raises RedisError while Redis is away: then nothing is admitted.
         """

@@ -30,7 +30,7 @@ def isolated(tx: Tx, name: str) -> Iterator[None]:
 
 @contextmanager
 def contained(core: Core, name: str) -> Iterator[None]:
-    """The same for a block that opens its own transactions."""
+    """Like `isolated`, for a block that opens its own transactions."""
     try:
         yield
     except Exception as error:

@@ -1,5 +1,8 @@
 """Queuing messages and writes, and storing their outcomes. Only the dispatcher sends them.
 
+A message goes from here to `dispatcher` (is it due, must it wait?), `gate` (is it a duplicate, is
+there room in this hour?) and `delivery` (the network calls), and comes back to `settle`.
+
 A key names one occurrence (`reply:7`, `alert:disk:2026-12-25`). Posting it again does
 nothing, which is what makes the poster safe to repeat.
 """
@@ -85,25 +88,26 @@ def write(
     approval_id: int | None = None,
     expires_at: datetime | None = None,
 ) -> None:
+    """Queue a write, unless the key was used before."""
     columns = {"target": change.target, "approval_id": approval_id, "expires_at": expires_at}
     if row_id := _add(tx, key, Kind.WRITE, change, **columns):
         _note_causes(tx, row_id, source)
 
 
 def alert(tx: Tx, cause: str, text: str) -> bool:
-    """Tell the owner of a failure, once per cause and day. True if this was the once.
+    """Tell the owner of a failure, once per cause and day. True if a message was queued.
 
     A refused credential is not told again on the following days.
     """
-    if credentials.is_about_one(cause):
+    if credentials.is_refusal(cause):
         if not credentials.note_refusal(tx, cause):
             return False
-        cause = f"{cause}:{credentials.edition(tx)}"
+        cause = f"{cause}:{credentials.version(tx)}"
     return notify(tx, alert_key(tx, cause), Message(text=text))
 
 
 def notify(tx: Tx, key: str, message: Message) -> bool:
-    """For trouble that may well be met again, so that this counts as no stopped duplicate."""
+    """Queue a notice unless its key exists, without recording a duplicate. True if queued."""
     return not tx.find(outbox, key=key) and post(tx, key, Kind.RESULT, message) is not None
 
 

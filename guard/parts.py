@@ -35,11 +35,11 @@ def add(tx: Tx, row: Row, body: str | None, *, doubts: int = 0) -> int:
 
 
 def has_begun(tx: Tx, row: Row) -> bool:
-    """Whether some of it may be out already."""
+    """True if some of the row may have been sent already."""
     return any(part.state != Progress.PENDING or part.doubts for part in of(tx, row.id))
 
 
-def lay_out(tx: Tx, row: Row, channel: Channel) -> None:
+def split(tx: Tx, row: Row, channel: Channel) -> None:
     """Split a message for its channel, once, so that it resumes where it stopped."""
     if row.target != channel.name:
         move(tx, row, channel.name)
@@ -60,7 +60,7 @@ def move(tx: Tx, row: Row, channel: str) -> None:
     tx.update(outbox, row.id, target=channel, begun_elsewhere=begun)
 
 
-def note(tx: Tx, part_id: int, attempt: Attempt) -> None:
+def record_attempt(tx: Tx, part_id: int, attempt: Attempt) -> None:
     if isinstance(attempt, Accepted):
         tx.update(parts, part_id, state=Progress.SENT, external_id=attempt.external_id)
     # A report may have overtaken the answer, and knows better.

@@ -1,4 +1,4 @@
-"""The owner's one switch. While it is on, Ivy answers and reminds, and all else waits."""
+"""The pause: outside writes and unprompted messages wait until the owner resumes."""
 
 from datetime import datetime, timedelta
 
@@ -25,7 +25,7 @@ def last_ended(tx: Tx) -> datetime | None:
 
 
 def expiry_time(tx: Tx) -> datetime:
-    """The time by which cards expire. It stands still in a pause, and follows no clock jump."""
+    """Return the time by which cards expire. It stops in a pause, and ignores clock jumps."""
     return min(timekeeping.trusted_now(tx), since(tx) or tx.now)
 
 

@@ -28,7 +28,9 @@ class Aside(StrEnum):
     conversation, stays on its channel, and is dropped rather than held."""
 
     KNOCK = "knock"
+    """The template that asks the owner to write, which reopens a window."""
     ECHO = "echo"
+    """A message's new status, where the message cannot be edited."""
 
 
 CALL_SECONDS = 120
@@ -154,7 +156,7 @@ class TableWrite(Write):
 
 
 def payload_of(row: Row) -> Payload:
-    """The payload of an outbox or approvals row."""
+    """Return the payload of an outbox or approvals row."""
     return payload_from(row.action, row.payload)
 
 

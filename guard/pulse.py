@@ -1,4 +1,4 @@
-"""Whether a loop is doing its rounds. In the system's own seconds: Ivy's clock may be set."""
+"""Tracks whether a loop is healthy, in monotonic time, since Ivy's clock can jump."""
 
 import time
 

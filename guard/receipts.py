@@ -1,6 +1,6 @@
-"""What a platform says later about an attempt. Reports come late, twice or out of order.
+"""Delivery reports from a platform, which can come late, twice or out of order.
 
-A report is only noted here, and its row made due: the dispatcher draws the consequences.
+A report is only noted here, and its row made due: the dispatcher decides what follows.
 """
 
 import re
@@ -41,16 +41,16 @@ def note(tx: Tx, ticket: str, external_id: str, report: Receipt | Refusal) -> No
             audit.record(tx, row.target, f"reported_{report}", f"outbox:{row.id}")
             tx.update(outbox, row.id, changed_at=tx.now)
             if part.state != Progress.SENT:
-                _look_again(tx, row)
+                _reopen(tx, row)
     elif part.receipt in (None, "accepted"):  # What has reached the phone cannot fail any more.
         [kind] = (name for name, refusal in _REFUSALS.items() if isinstance(report, refusal))
         tx.update(parts, part.id, refusal={"kind": kind, **asdict(report)})
         audit.record(tx, row.target, "reported_failure", f"outbox:{row.id}", report.why)
-        _look_again(tx, row)
+        _reopen(tx, row)
 
 
 def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
-    """Mark refused parts as unsent, and say why. Further reports on those attempts are void."""
+    """Mark refused parts as unsent and return why. Later reports on them are ignored."""
     refused = [part for part in stored.of(tx, outbox_id) if part.refusal]
     for part in refused:
         if part.charge_id:  # The fee is for delivery.
@@ -63,7 +63,7 @@ def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
     return _REFUSALS[details.pop("kind")](**details)
 
 
-def _look_again(tx: Tx, row: Row) -> None:
+def _reopen(tx: Tx, row: Row) -> None:
     unsettled = {"state": State.HELD, "settled_at": None, "changed_at": tx.now}
     tx.update(outbox, row.id, reason=Hold.REPORT, due_at=tx.now, **unsettled)
     for carried in tx.rows(select(outbox).where(outbox.c.carrier_id == row.id)):

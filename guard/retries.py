@@ -28,13 +28,13 @@ def resolve(
     """Return the outcome of a row after this failed attempt."""
     failing = next((channel for channel in channels if channel.name == row.target), None)
     if isinstance(failure, Shut):
-        return _shut(tx, row, failure, failing)
+        return _window_closed(tx, row, failure, failing)
     if isinstance(failure, Failed) and row.payload.get("aside") == Aside.KNOCK:
         return _template_rejected(failing)
     if isinstance(failure, Failed) and not failure.instead and _may_be_done(tx, row):
         alert(tx, f"{row.target}:{failure.why}", f"⚠️ {failure.advice}")
         return Uncertain(failure.why)
-    other = failing and _detour(tx, row, failing, failure, channels)
+    other = failing and _fallback_channel(tx, row, failing, failure, channels)
     if other:
         _reroute(tx, row, other, refused=isinstance(failure, Failed))
     if isinstance(failure, Failed):
@@ -42,17 +42,17 @@ def resolve(
     shut = failing and not other and _behind_closed_window(tx, row, failing, failure, channels)
     if shut and shut.traits.can_knock:
         windows.knock(tx, shut.name)
-    # What has the owner's return to wait for is never given up on.
+    # A message that waits for the owner to write is never given up on.
     waited = timekeeping.trusted_now(tx) - (row.failing_since or tx.now)
     if waited >= GIVE_UP_AFTER and not (shut or (other and not row.rerouted)):
         advice = _("I could not reach {target} for three days, and gave up on what was waiting.")
         return Failed("unreachable", advice.format(target=row.target))
-    # Only the first detour is at once, or two outages would spin.
+    # Only the first change of channel is at once, or two outages would spin.
     return _back_off(tx, row, failure, at_once=bool(other) and not row.rerouted)
 
 
 def _may_be_done(tx: Tx, row: Row) -> bool:
-    """Whether an earlier try of an outward write went unanswered."""
+    """True if an earlier attempt of an outward write went unanswered."""
     if not any(call.doubts for call in parts.of(tx, row.id)):
         return False
     write = payload_of(row)
@@ -85,9 +85,9 @@ def _reroute(tx: Tx, row: Row, channel: Channel, *, refused: bool) -> None:
     audit.record(tx, "guard", "rerouted", f"outbox:{row.id}", channel.name)
 
 
-def _shut(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Outcome:
-    """From here on it is like any message that finds the window shut."""
-    windows.found_shut(tx, row.target, row.admitted_at or tx.now)
+def _window_closed(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Outcome:
+    """Hold the row like any message that finds its channel's window closed."""
+    windows.mark_closed(tx, row.target, row.admitted_at or tx.now)
     if shut.advice:
         alert(tx, f"{row.target}:{shut.why}", f"⚠️ {shut.advice}")
     if row.payload.get("aside") == Aside.KNOCK:
@@ -97,7 +97,7 @@ def _shut(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Outcome:
     return Held(Hold.WINDOW, tx.now)
 
 
-def _detour(
+def _fallback_channel(
     tx: Tx, row: Row, failing: Channel, failure: TryLater | Failed, channels: Sequence[Channel]
 ) -> Channel | None:
     """Return the next channel that works, once it is clear that this one does not."""

@@ -63,7 +63,7 @@ def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped
 
 
 def quiet_until(tx: Tx) -> datetime | None:
-    """The end of quiet hours, if they are in force now."""
+    """Return the end of quiet hours, if they are in force now."""
     if not (end := _end_of_quiet_hours(tx)):
         return None
     heard = windows.last_heard(tx)

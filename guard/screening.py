@@ -1,4 +1,4 @@
-"""The one filter between a model's words and every channel."""
+"""Removes leaked reasoning, tool calls and special tokens from a model's answer."""
 
 import re
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ def _without_leaks(text: str) -> str:
 
 
 def _read(text: str, landmark: re.Match[str]) -> tuple[int, bool]:
-    """Where the thing that starts at `landmark` ends, and whether it must go."""
+    """Return where the thing that starts at `landmark` ends, and whether it must be removed."""
     after = landmark.end()
     if landmark["fence"]:
         body_end, end = _fence_end(text, landmark)
@@ -82,7 +82,7 @@ def _read(text: str, landmark: re.Match[str]) -> tuple[int, bool]:
 
 
 def _fence_end(text: str, opening: re.Match[str]) -> tuple[int, int]:
-    """Where a fence's body ends, and where its closing line does."""
+    """Return where a fence's body ends, and where its closing line does."""
     mark = _FENCE_MARK.findall(opening[0])[0]
     for closing in _FENCE_END.finditer(text, opening.end()):
         if closing[1].startswith(mark):

@@ -1,4 +1,4 @@
-"""Writing down what has happened already, and so must not be dropped or done again."""
+"""Storing the result of something that has happened, and so must not be lost or repeated."""
 
 import asyncio
 import logging

@@ -20,13 +20,13 @@ _LIST_NUMBER = re.compile(r"^([0-9]{1,9})(?=[.)](?: |$))")
 
 
 def literal(text: str) -> str:
-    """`text` on one line, for use anywhere in a line of Markdown except inside backticks."""
+    """Escape `text` and put it on one line, for use anywhere in Markdown but inside backticks."""
     escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
     return _LIST_NUMBER.sub(r"\1\\", escaped)
 
 
 def verbatim(text: str) -> str:
-    """A fenced block that shows `text` exactly. Give it lines of its own, unindented."""
+    """Return a fenced block that shows `text` exactly. Give it lines of its own, unindented."""
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return f"{fence}text\n{text}\n{fence}"

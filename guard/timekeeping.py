@@ -1,7 +1,7 @@
-"""What Ivy has seen of the clock, and how far she believes it.
+"""The record of clock jumps, and the time that is safe to expire things by.
 
 A clock that leaps ahead looks just like a suspend or downtime. So schedules follow the clock at
-once, but whatever destroys counts a gap only after the clock has stood by it for a while.
+once, but deletion and expiry count a gap only once it has stayed uncorrected for a while.
 """
 
 from dataclasses import replace
@@ -32,7 +32,7 @@ class Gap(BaseModel):
 
     @property
     def may_be_undone(self) -> bool:
-        """Whether a step back would still count as its correction."""
+        """True if a step back would still count as its correction."""
         return self.age < (LONGEST_DOUBT if self.length > LONGEST_STEP else 2 * LONGEST_STEP)
 
 
@@ -45,7 +45,7 @@ class Occurrence(BaseModel):
 
 
 class StepBack(BaseModel):
-    """One that undid no known gap, so it may be the present time that is wrong."""
+    """A backward jump that corrects no known gap, so the present time may be the wrong one."""
 
     left_at: datetime
     length: timedelta = timedelta()
@@ -76,7 +76,7 @@ def save(tx: Tx, record: Record) -> None:
 
 
 def trusted_now(tx: Tx) -> datetime:
-    """The present time less every gap that is still in doubt."""
+    """Return the present time less every gap that is still in doubt."""
     record = load(tx)
     now = record.seen if record.seen and tx.now - record.seen > LONGEST_STEP else tx.now
     return now - sum((gap.length for gap in record.gaps if gap.is_doubted), timedelta())
@@ -88,5 +88,5 @@ def is_ahead(tx: Tx, retry_at: datetime | None) -> bool:
 
 
 def as_trusted(tx: Tx) -> Tx:
-    """The same transaction at the trusted time, for judging what is old."""
+    """Return the same transaction at the trusted time, for deciding what is old."""
     return replace(tx, now=trusted_now(tx))

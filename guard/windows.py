@@ -29,8 +29,8 @@ def shuts_at(tx: Tx, channel: str, length: timedelta) -> datetime | None:
     return end if tx.now < end else None
 
 
-def found_shut(tx: Tx, channel: str, at: datetime) -> None:
-    """The platform's word counts over Ivy's own reckoning, until the owner writes again."""
+def mark_closed(tx: Tx, channel: str, at: datetime) -> None:
+    """Treat the window as closed, as the platform says, until the owner writes again."""
     earlier = tx.mark(f"shut:{channel}")
     if not earlier or datetime.fromisoformat(earlier) < at:
         tx.set_mark(f"shut:{channel}", at.isoformat())

@@ -30,7 +30,7 @@ async def test_a_tapped_mail_waits_for_the_end_of_the_pause_or_is_asked_again(iv
 async def test_resuming_while_a_mail_is_being_held_releases_it(ivy, model, mail, monkeypatch):
     card = await draft(ivy, model)
     await ivy.say("/pause")
-    judge = Gate.judge
+    judge = Gate.admit
 
     async def resume_meanwhile(gate, row, held):
         if held:
@@ -38,7 +38,7 @@ async def test_resuming_while_a_mail_is_being_held_releases_it(ivy, model, mail,
             await until(lambda: ivy.rows("audit", event="resumed"))
         return await judge(gate, row, held)
 
-    monkeypatch.setattr(Gate, "judge", resume_meanwhile)
+    monkeypatch.setattr(Gate, "admit", resume_meanwhile)
     ivy.telegram.tap(card, "Send")
 
     await until(lambda: mail.sent)

@@ -1,4 +1,4 @@
-"""A card's life: opened, shown, moved on, and kept true wherever it was shown."""
+"""Opening and showing cards, changing their stage, and updating every message that shows one."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +21,7 @@ HASH_DIGITS = 16
 
 
 def title(approval: Row) -> str:
-    """One line of Markdown, for wherever a card is only named."""
+    """Return one line of Markdown, for wherever a card is only named."""
     plain = proposal_of(approval).card_title()
     if approval.in_doubt and approval.state != Stage.DONE:
         return _("{title} (⚠️ may have gone out already)").format(title=plain)
@@ -29,12 +29,12 @@ def title(approval: Row) -> str:
 
 
 def summary(approval: Row) -> str:
-    """The title, and why the owner is asked. For lists of open cards."""
+    """Return the title and why the owner is asked, for lists of open cards."""
     return f"{title(approval)} – {approval.reason}" if approval.reason else title(approval)
 
 
 def text(tx: Tx, approval: Row) -> str:
-    """All that the owner has to see before the buttons."""
+    """Return all that the owner has to see before the buttons."""
     write = proposal_of(approval)
     doubt = approval.in_doubt and _(
         "⚠️ An earlier attempt ended without a confirmation, so this **may have gone out already**. "
@@ -45,7 +45,7 @@ def text(tx: Tx, approval: Row) -> str:
 
 
 def for_model(approval: Row) -> str:
-    """The card's text, so that it can be revised however long ago it was written."""
+    """Return the card's text, so that a model can revise it however old it is."""
     return proposal_of(approval).card_body()
 
 
@@ -79,7 +79,7 @@ def propose(
         write,
         source=source,
         outside=outside,
-        reason=reason or _reason_left(follows, write),
+        reason=reason or _inherited_reason(follows, write),
         in_doubt=in_doubt,
         author=author,
     )
@@ -87,8 +87,8 @@ def propose(
     return approval
 
 
-def _reason_left(follows: Sequence[Row], write: Proposal) -> str | None:
-    """An edit keeps the reason, unless it changes the title: a corrected address, say."""
+def _inherited_reason(follows: Sequence[Row], write: Proposal) -> str | None:
+    """Return the earlier version's reason, unless the edit changed the title (an address, say)."""
     edited = (old for old in follows if old.state in UNDECIDED)
     same = (old for old in edited if proposal_of(old).card_title() == write.card_title())
     return next((old.reason for old in same), None)
@@ -127,7 +127,7 @@ def move(
     status: str = "",
     why: str = "",
 ) -> bool:
-    """True if this move won the card. `why` is what the owner is told of a failure."""
+    """Change a card's stage; True if this call did. `why` explains a failure to the owner."""
     if won := approvals.move(tx, approval, before, after, actor=actor):
         refresh(tx, approval.id, status)
         _tell_model(tx, approval, after, actor, why)
@@ -194,12 +194,12 @@ def expire(tx: Tx, approval: Row) -> None:
 
 
 def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> bool:
-    """The guard's listener. True if a card or an announcement tells what really happened."""
+    """Report an outbox row's outcome on its card or announcement. False if it has neither."""
     if isinstance(outcome, Failed) and row.kind == Kind.WRITE:
         with suppress(KeyError, ValidationError):  # It has failed for being unreadable.
             payload_of(row).on_failure(tx, row)
     if approvals.is_from_a_tap(row):
-        _put_on_card(tx, row, outcome)
+        _show_outcome(tx, row, outcome)
     elif not row.key.startswith("change:"):
         return False
     elif isinstance(outcome, Failed) and isinstance(outcome.instead, Proposal):
@@ -216,7 +216,7 @@ def _offer_instead(tx: Tx, change: Row, write: Proposal, why: str) -> None:
     show(tx, key, card, change.channel, kind=Kind.REPLY if change.channel else Kind.RESULT)
 
 
-def _put_on_card(tx: Tx, row: Row, outcome: Outcome) -> None:
+def _show_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
     approval = tx.get(approvals_table, row.approval_id)
     if isinstance(outcome, Delivered):
         move(tx, approval, [Stage.APPROVED], Stage.DONE, actor="guard")

@@ -99,7 +99,7 @@ def announce(
     *,
     outside: bool,
 ) -> None:
-    """For a change made in this very transaction, which the caller records in the conversation."""
+    """Announce a change made in this transaction. The caller records it in the conversation."""
     change = _record(tx, key, "done", text, undo, channel, outside=outside)
     subject = f"change:{change.id}"
     tx.derive(subject, *sources)
@@ -112,7 +112,7 @@ def announce(
 def report(
     tx: Tx, key: str, text: str, undo: Write, sources: Sequence[str], *, outside: bool
 ) -> None:
-    """For a change that background work has made already."""
+    """Announce a change that background work has made, in a message of its own."""
     subject = f"change:{_record(tx, key, 'done', text, undo, None, outside=outside).id}"
     tx.derive(subject, *sources)
     message = Message(text=text, buttons=_undo_buttons(subject), alone=True, outside=outside)

@@ -1,4 +1,4 @@
-"""Notes in the conversation that tell the model what became of a card, a change or a reminder."""
+"""Notes in the conversation that tell the model what became of a card or a change."""
 
 from sqlalchemy import select
 

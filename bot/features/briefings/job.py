@@ -80,7 +80,7 @@ async def make(job: Job) -> None:
             expires_at=stale_at,
         )
         if carrier_id:
-            digest.load(tx, carrier_id, [*_as_passengers(tx, job, parts), *held])
+            digest.attach(tx, carrier_id, [*_as_passengers(tx, job, parts), *held])
             _note_ids(tx, carrier_id, sections)
         jobs.end(tx, job.row, JobState.DONE, "worded" if chosen else "plain")
 
