@@ -16,6 +16,7 @@ from bot.memory.kinds import State, Trust
 from bot.readers.prose import with_bare_links
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES
+from config.refs import ids
 from config.tables import (
     approvals,
     attachments,
@@ -120,7 +121,7 @@ def _attached(tx: Tx, write: Proposal) -> dict[Item, Trace]:
 def _is_owners_file(tx: Tx, file_id: int) -> bool:
     """True if the owner uploaded it, or it was made without outside text."""
     origins = tx.rows(select(sources.c.source).filter_by(derived=f"file:{file_id}"))
-    inputs = (int(ref.partition(":")[2]) for (ref,) in origins if ref.startswith("inbox:"))
+    inputs = ids((ref for (ref,) in origins), "inbox")
     uploaded = any(tx.find(inbox, id=each, outside=False) for each in inputs)
     return uploaded or not tx.value(select(files.c.outside).filter_by(id=file_id))
 

@@ -9,6 +9,7 @@ from bot.agent.models.prompt import Entry, FailureCause, ModelFailure
 from bot.agent.transcript import Block, Role
 from config.core import Row, Tx
 from config.i18n import _
+from config.refs import ids
 from config.tables import files, sources
 from config.tables import outbox as outbox_table
 from guard import outbox
@@ -35,11 +36,9 @@ def pages_sent(tx: Tx, inbox_id: int, file_id: int) -> dict[int, int]:
     """Return the stored pictures that came of a file in the chat, by page number."""
     of_input = select(sources.c.derived).where(sources.c.source == f"inbox:{inbox_id}")
     of_both = select(sources.c.derived).where(
-        sources.c.source == f"file:{file_id}",
-        sources.c.derived.in_(of_input),
-        sources.c.derived.like("file:%"),
+        sources.c.source == f"file:{file_id}", sources.c.derived.in_(of_input)
     )
-    stored = [int(ref.removeprefix("file:")) for (ref,) in tx.rows(of_both)]
+    stored = ids((ref for (ref,) in tx.rows(of_both)), "file")
     rows = tx.rows(select(files.c.id, files.c.name).where(files.c.id.in_(stored)))
     return dict(sorted((int(row.name.removesuffix(".jpg")), row.id) for row in rows))
 

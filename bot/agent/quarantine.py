@@ -8,6 +8,7 @@ from bot.system.checks import Finding, Installation, warning
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
+from config.refs import parse_ref
 from config.tables.oversight import quarantines
 from guard import audit
 from guard.text import literal
@@ -23,8 +24,8 @@ def every(tx: Tx) -> Sequence[Row]:
 
 
 def names(tx: Tx, kind: str) -> set[str]:
-    subjects = (row.subject.partition(":") for row in every(tx))
-    return {name for its, _colon, name in subjects if its == kind}
+    subjects = (parse_ref(row.subject) for row in every(tx))
+    return {subject.name for subject in subjects if subject.kind == kind}
 
 
 def refuse(tx: Tx, subject: str) -> None:
@@ -56,7 +57,7 @@ def line(row: Row) -> str:
 
 
 def in_words(subject: str) -> str:
-    kind, _colon, name = subject.partition(":")
+    kind, name = parse_ref(subject)
     kinds = {"agent": _("Agent {name}"), "skill": _("Skill {name}"), "server": _("Server {name}")}
     return kinds[kind].format(name=name)
 
@@ -68,7 +69,7 @@ def findings(installation: Installation, kind: str) -> Iterator[Finding]:
     with installation.read() as tx:
         rows = every(tx)
     for row in rows:
-        if row.subject.startswith(f"{kind}:"):
+        if parse_ref(row.subject).kind == kind:
             yield warning(
                 _("{subject} is in quarantine.").format(subject=in_words(row.subject)),
                 _("If you trust it again, send me `/tasks lift {id}`.").format(id=row.task_id),

@@ -85,6 +85,12 @@ def call_key(message_id: int, index: int) -> str:
     return f"call:{message_id}:{index}"
 
 
+def parse_call_key(key: str) -> tuple[int, int] | None:
+    """Return the message id and index in a call's key, or None for any other key."""
+    found = re.match(r"call:(\d+):(\d+)", key)
+    return (int(found[1]), int(found[2])) if found else None
+
+
 def always(anything: object) -> bool:
     return True
 

@@ -13,6 +13,7 @@ from bot.memory.search import index
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, number
+from config.refs import ids
 from config.tables import sources as sources_table
 from config.tables.memory import memories, mentions
 from config.text import storable
@@ -133,8 +134,7 @@ def history(tx: Tx, entry: Row) -> Sequence[Row]:
 
 def made_from(tx: Tx, refs: Sequence[str]) -> set[int]:
     derived = select(sources_table.c.derived).where(sources_table.c.source.in_(refs))
-    found = (ref.partition(":") for (ref,) in tx.rows(derived))
-    return {int(number) for name, _colon, number in found if name == "memory"}
+    return set(ids((ref for (ref,) in tx.rows(derived)), "memory"))
 
 
 def names(tx: Tx, entry: Row) -> list[str]:

@@ -10,6 +10,7 @@ from bot.memory.supplies import How
 from bot.memory.wording import Answer
 from config.core import Tx
 from config.i18n import _, dollars, moment, number
+from config.refs import parse_ref
 from config.tables import charges, messages, runs, summaries
 from config.tables.memory import journal, memories
 from config.tables.search import passages
@@ -52,7 +53,7 @@ def _supplied(answer: Answer, run_id: int) -> None:
 
 
 def _line(answer: Answer, ref: str) -> str:
-    name, _colon, row_id = ref.partition(":")
+    name, row_id = parse_ref(ref)
     tables = {"memory": memories, "journal": journal, "message": messages, "passage": passages}
     if not (name in tables and (row := answer.tx.find(tables[name], id=int(row_id))) and row.text):
         return _("something that I no longer keep")

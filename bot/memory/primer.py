@@ -17,6 +17,7 @@ from bot.memory.kinds import Kind, Lifetime, State, Trust
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from config.core import Core, Row, Tx
+from config.refs import parse_ref
 from config.tables.memory import journal as journal_table
 from config.tables.memory import memories
 
@@ -173,7 +174,7 @@ def fitting(
     found: dict[int, Row] = {}
     said = []
     for hit in (hit for hit in hits if hit.close):
-        name, _colon, number = hit.ref.partition(":")
+        name, number = parse_ref(hit.ref)
         if name != "memory":
             # An old answer about a mail is seldom worth reading again.
             if not (hit.outside and name == "message"):
@@ -223,7 +224,7 @@ def for_chore(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
     if agent == "handover":  # Its material lists what the conversation has touched on.
         return joined(standing(tx), _habits(tx)), Primer.of([])
     rules, hits = standing(tx), finding.by_words(tx, query(material))
-    own = (hit for hit in hits if hit.ref.startswith("memory:") and not hit.outside)
+    own = (hit for hit in hits if parse_ref(hit.ref).kind == "memory" and not hit.outside)
     return rules, fitting(tx, own, rules.refs)
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from sqlalchemy import bindparam, select
 
 from config.core import Row, Tx
+from config.refs import ids
 from config.tables.memory import supplies
 
 
@@ -37,5 +38,4 @@ def of_runs(tx: Tx, run_ids: Sequence[int]) -> Sequence[Row]:
 
 def entry_ids(tx: Tx, run_ids: Sequence[int], *, found_only: bool = False) -> set[int]:
     rows = (row for row in of_runs(tx, run_ids) if not (found_only and row.how == How.STANDING))
-    refs = (row.ref.partition(":") for row in rows)
-    return {int(number) for name, _colon, number in refs if name == "memory"}
+    return set(ids((row.ref for row in rows), "memory"))

@@ -19,6 +19,7 @@ from bot.memory.undo import RestoreMemories
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
+from config.refs import parse_ref
 from config.tables.memory import memories
 from guard.text import literal
 
@@ -104,7 +105,7 @@ async def recall(call: Call, query: str) -> Reading:
     found: dict[str, Item] = {}
     with call.run.write() as tx:
         for ref in (*refs, *hits):
-            name, _colon, number = ref.partition(":")
+            name, number = parse_ref(ref)
             if name != "memory":
                 found[ref] = Item(ref, lines.passage(tx, hits[ref], 700), hits[ref].outside)
             elif row := tx.find(memories, id=int(number)):
@@ -125,7 +126,7 @@ def _handle(call: Call, item: Item) -> Handle:
     """A clean step may read the owner's own entries, unless outside text has picked them."""
     if not (call.tainted or item.outside):
         return Handle(item.line)
-    name, _colon, number = item.ref.partition(":")
+    name, number = parse_ref(item.ref)
     return Handle(f"entry #{number}" if name == "memory" else "an earlier message", item.line)
 
 

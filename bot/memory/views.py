@@ -10,6 +10,7 @@ from bot.memory.search import finding
 from bot.memory.wording import Answer, details, heading, label
 from config.core import Row, Tx
 from config.i18n import _, day, moment, number
+from config.refs import ids, parse_ref
 from config.tables import sources
 from config.tables.memory import memories, mentions
 from guard.text import literal
@@ -55,9 +56,9 @@ def log(answer: Answer) -> None:
 
 def search(answer: Answer, words: str) -> None:
     hits = finding.by_words(answer.tx, finding.Query(words, limit=_FEW * 2, apart=True))
-    kept = [hit for hit in hits if hit.ref.startswith("memory:")]
+    kept = [hit for hit in hits if parse_ref(hit.ref).kind == "memory"]
     # Ivy's own messages include her answers to this very command.
-    own = [hit for hit in hits if hit.ref.startswith("message:") and hit.speaker != "owner"]
+    own = [hit for hit in hits if parse_ref(hit.ref).kind == "message" and hit.speaker != "owner"]
     said = [hit for hit in hits if hit not in (*kept, *own)]
     answer.section(_("Entries"), [*map(answer.hit, kept)])
     answer.section(_("Messages"), [*map(answer.hit, said[:_FEW])])
@@ -112,7 +113,7 @@ def _source(tx: Tx, entry: Row) -> str:
         "journal": _("a handover"),
         "memory": _("earlier entries"),
     }
-    origins = (ref.partition(":")[0] for ref in _origins(tx, entry))
+    origins = (parse_ref(ref).kind for ref in _origins(tx, entry))
     named = dict.fromkeys(words[origin] for origin in origins if origin in words)
     return ", ".join([*named, _("written by {writer}").format(writer=literal(entry.writer))])
 
@@ -123,8 +124,7 @@ def _origins(tx: Tx, entry: Row) -> list[str]:
 
 def linked(tx: Tx, entry: Row) -> list[Row]:
     """What it was made from, and what concerns the same people or projects."""
-    refs = (ref.partition(":") for ref in _origins(tx, entry))
-    made_from = [int(row_id) for name, _colon, row_id in refs if name == "memory"]
+    made_from = ids(_origins(tx, entry), "memory")
     alike = select(mentions.c.memory_id).where(mentions.c.name.in_(entries.names(tx, entry)))
     related = memories.c.id.in_(made_from) | (_ACTIVE & memories.c.id.in_(alike))
     query = select(memories).where(related, memories.c.id != entry.id)

@@ -8,6 +8,7 @@ from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
 from bot.memory.search import finding
 from config.core import Row, Tx
 from config.i18n import _, day, moment, number
+from config.refs import parse_ref
 from config.tables.memory import memories
 from guard.payloads import Message
 from guard.text import literal
@@ -133,5 +134,5 @@ class Answer:
 
 
 def entry_of(tx: Tx, hit: finding.Hit) -> Row | None:
-    name, _colon, row_id = hit.ref.partition(":")
+    name, row_id = parse_ref(hit.ref)
     return tx.find(memories, id=int(row_id)) if name == "memory" else None

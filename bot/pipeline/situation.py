@@ -22,6 +22,7 @@ from bot.features.team import commands as team
 from bot.features.todos import todos
 from bot.memory.lines import marked
 from config.core import Row, Tx
+from config.refs import ids
 from config.tables import commitments, sources
 from guard import approvals, pause
 from guard.approvals import Stage
@@ -185,6 +186,6 @@ def _named_in(tx: Tx, recent: Sequence[Block]) -> Sequence[Row]:
     if not sent:
         return []
     named = tx.rows(select(sources.c.source).where(sources.c.derived.in_(sent)))
-    ids = [int(ref.partition(":")[2]) for (ref,) in named if ref.startswith("commitment:")]
-    query = select(commitments).where(commitments.c.id.in_(ids))
+    named_ids = ids((ref for (ref,) in named), "commitment")
+    query = select(commitments).where(commitments.c.id.in_(named_ids))
     return tx.rows(query.order_by(commitments.c.due_at))

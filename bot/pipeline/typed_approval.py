@@ -14,6 +14,7 @@ from bot.agent.handlers import InputHandler
 from bot.agent.incoming import UNANSWERED, InputKind
 from config.core import Row, Tx
 from config.i18n import _
+from config.refs import parse_ref
 from config.tables import approvals, inbox, messages, outbox
 from guard.approvals import Stage
 from guard.outcomes import State
@@ -91,7 +92,7 @@ def _occasion(tx: Tx, sent: Row) -> str:
 
 
 def _open_card(tx: Tx, sent: Row) -> Row | None:
-    kind, _colon, number = (sent.subject or "").partition(":")
+    kind, number = parse_ref(sent.subject or "")
     card = tx.find(approvals, id=int(number), state=Stage.OPEN) if kind == "approval" else None
     return card if card and Choice.APPROVE in board.choices(tx, card) else None
 

@@ -10,6 +10,7 @@ from bot.agent.cards import changes, events, traces
 from bot.agent.cards.proposal import Choice, Proposal, proposal_of
 from config.core import Row, Tx
 from config.i18n import _
+from config.refs import parse_ref
 from config.tables import approvals as approvals_table
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox, pause
@@ -200,7 +201,7 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> bool:
             payload_of(row).on_failure(tx, row)
     if approvals.is_from_a_tap(row):
         _show_outcome(tx, row, outcome)
-    elif not row.key.startswith("change:"):
+    elif parse_ref(row.key).kind != "change":
         return False
     elif isinstance(outcome, Failed) and isinstance(outcome.instead, Proposal):
         _offer_instead(tx, changes.withdraw(tx, row), outcome.instead, outcome.advice)

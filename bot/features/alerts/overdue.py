@@ -11,6 +11,7 @@ from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _, moment
 from config.mark_names import OVERDUE_JUDGED_UP_TO
+from config.refs import parse_ref
 from config.tables import commitments, firings
 from config.tables import outbox as outbox_table
 from guard import isolation, outbox
@@ -82,5 +83,5 @@ def _outdated_notices(tx: Tx) -> list[str]:
     return [
         row.key
         for row in tx.rows(waiting.where(columns.key.startswith(_KEY)))
-        if not tx.find(firings, id=int(row.key.removeprefix(_KEY)), state="open")
+        if not tx.find(firings, id=parse_ref(row.key).id, state="open")
     ]

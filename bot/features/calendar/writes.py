@@ -11,6 +11,7 @@ from bot.features.calendar.wish import Wish
 from bot.features.mail.writes import FileAsSent, SendMail
 from config.core import Row, Tx
 from config.i18n import _, moment
+from config.refs import parse_ref
 from config.settings import Settings
 from config.tables import approvals, sources
 from config.tables import outbox as outbox_table
@@ -74,7 +75,7 @@ class SendInvitation(Described, SendMail):
     def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
         source = f"approval:{approval.id}"
         for origin in tx.rows(select(sources.c.source).filter_by(derived=source)):
-            kind, _colon, number = origin.source.partition(":")
+            kind, number = parse_ref(origin.source)
             card = tx.find(approvals, id=int(number)) if kind == "approval" else None
             if card and isinstance(change := payload_of(card), ChangeSharedEvent):
                 outbox.revise(tx, origin.source, _mail_status(tx, change), in_passing=True)

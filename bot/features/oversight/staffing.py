@@ -11,7 +11,7 @@ from bot.agent import toolbox
 from bot.agent.cards import board
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
-from bot.agent.tool import Call, Risk, tool
+from bot.agent.tool import Call, Risk, parse_call_key, tool
 from bot.features.oversight import base_agents
 from bot.features.oversight.writes import HireAgent
 from bot.features.team import agents, costs, sandbox, tasks
@@ -63,13 +63,13 @@ async def hire_specialist(call: Call, description: str) -> None:
         title = _("🧑‍💼 Have a specialist drafted and tried out for this, for at most {amount}?")
         call.tap_if_tainted(title.format(amount=amount), verbatim(description))  # It may browse.
         # A job holds no words of the owner's: it reads the description from the call that had it.
-        _call, message_id, index = (call.stands_for or call.key).split(":")
+        message_id, index = parse_call_key(call.stands_for or "") or (call.message_id, call.index)
         jobs.add(
             tx,
             f"{NAME}:{call.key}",
             NAME,
-            message=int(message_id),
-            index=int(index),
+            message=message_id,
+            index=index,
             outside=False,
             channel=call.channel,
             stance=agent.text,

@@ -14,6 +14,7 @@ from bot.pipeline.reports import spender
 from config.core import Row, Tx
 from config.i18n import _, channel_name, day, dollars, number
 from config.providers import Tier
+from config.refs import parse_ref
 from config.tables import approvals, audit, charges, firings, outbox, runs
 from config.tables import todos as todos_table
 from guard.approvals import Stage
@@ -131,7 +132,7 @@ def _is_a_revision(tx: Tx, card: str) -> bool:
         return False
     if proposed.actor == "owner":  # Rewritten by hand.
         return True
-    if proposed.actor.startswith("approval:"):  # Put to the owner again after a failure.
+    if parse_ref(proposed.actor).kind == "approval":  # Put to the owner again after a failure.
         return _is_a_revision(tx, proposed.actor)
     before = select(audit.c.event).filter_by(at=proposed.at, actor=proposed.actor)
     last = tx.value(before.where(audit.c.id < proposed.id).order_by(audit.c.id.desc()).limit(1))

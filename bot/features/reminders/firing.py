@@ -11,6 +11,7 @@ from bot.features.reminders.reminders import Status
 from bot.scheduler.schedule import Once, Recurring, Schedule, next_after, wall_time
 from config.core import Row, Tx
 from config.i18n import _, moment
+from config.refs import parse_ref
 from config.tables import commitments, firings
 from guard import outbox
 from guard.payloads import Button, Kind, Message
@@ -89,7 +90,7 @@ def is_snooze(reminder: Row) -> bool:
 def snoozed_by(tx: Tx, reminder: Row) -> Row | None:
     if not is_snooze(reminder):
         return None
-    return tx.find(firings, id=int(reminder.key.removeprefix(_SNOOZE_OF)))
+    return tx.find(firings, id=parse_ref(reminder.key).id)
 
 
 def show_snooze(tx: Tx, reminder: Row) -> None:

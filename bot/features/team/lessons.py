@@ -11,6 +11,7 @@ from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from config.core import Row, Tx
 from config.errors import UserError
+from config.refs import parse_ref
 from config.tables import runs
 
 _PROGRESS = {
@@ -74,7 +75,9 @@ def _learn_from_failure(tx: Tx, task: Row) -> None:
 
 def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
     """Keep a mistake as an anti-pattern of the specialist's field."""
-    trust = _trust(task) if source.startswith("message:") else Trust.INFERRED  # Code's own words.
+    trust = (
+        _trust(task) if parse_ref(source).kind == "message" else Trust.INFERRED
+    )  # Code's own words.
     draft = Draft(mistake, trust, "review", Kind.ANTIPATTERN, field=task.agent, advice=advice)
     with suppress(UserError):  # A model's lesson may be blank or endless.
         entries.keep(tx, draft, [source])

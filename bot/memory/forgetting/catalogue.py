@@ -12,6 +12,7 @@ from bot.agent.record import Record
 from bot.memory.forgetting import words
 from bot.memory.forgetting.writes import GONE
 from config.core import Row, Tx
+from config.refs import parse_ref
 
 T = TypeVar("T")
 
@@ -66,12 +67,13 @@ def needs(tx: Tx) -> list[tuple[str, str]]:
 
 
 def kind_of(ref: str) -> str:
-    return ref.partition(":")[0]
+    return parse_ref(ref).kind
 
 
 def ids(refs: Iterable[str], kind: str) -> list[int]:
-    split = (ref.partition(":") for ref in refs)
-    return sorted(int(id_) for its, _colon, id_ in split if its == kind and id_.isdecimal())
+    return sorted(
+        ref.id for ref in map(parse_ref, refs) if ref.kind == kind and ref.name.isdecimal()
+    )
 
 
 def refs_to(kind: str, row_ids: Iterable[int | None]) -> set[str]:

@@ -18,6 +18,7 @@ from bot.memory.forgetting.catalogue import (
 from bot.memory.forgetting.writes import Forget
 from bot.memory.kinds import Kind, Trust
 from config.core import Tx
+from config.refs import parse_ref
 from config.tables import memory, messages, outbox, sources
 
 Staying = Callable[[set[str], set[str]], Collection[str]]
@@ -83,8 +84,8 @@ def answers_given(tx: Tx, refs: Collection[str], *hows: str) -> set[str]:
 
 def answers(tx: Tx, refs: Collection[str]) -> dict[str, str]:
     """Return the turns' answers among `refs`: for the last step, the reply that was made of it."""
-    keys = (row.key.partition(":") for row in rows_of(tx, refs, "outbox", "key"))
-    run_ids = {int(run) for name, _colon, run in keys if name == "reply" and run.isdecimal()}
+    keys = (parse_ref(row.key) for row in rows_of(tx, refs, "outbox", "key"))
+    run_ids = {int(run) for name, run in keys if name == "reply" and run.isdecimal()}
     run_ids |= {row.run_id for row in rows_of(tx, refs, "message", "run_id") if row.run_id}
     sent = having(tx, outbox.c.key, (f"reply:{run_id}" for run_id in run_ids), "id")
     pairs = having(tx, sources.c.derived, refs_to("outbox", (row.id for row in sent)))

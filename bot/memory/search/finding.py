@@ -15,6 +15,7 @@ from bot.memory.search.full_text import Shelf
 from bot.memory.search.question import Question
 from bot.memory.search.ranking import Passage, Ranking
 from config.core import Core, Tx
+from config.refs import parse_ref
 from config.tables.search import passages
 from guard import secrets
 
@@ -119,7 +120,7 @@ def _search(tx: Tx, query: Query, question: Question, meaning: "Meaning | None")
 
 
 def _is_wanted(query: Query, passage: Passage) -> bool:
-    kind, _colon, number = passage.ref.partition(":")
+    kind, number = parse_ref(passage.ref)
     return kind != "message" or query.before_message is None or int(number) < query.before_message
 
 

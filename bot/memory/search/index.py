@@ -16,6 +16,7 @@ from bot.memory.kinds import Trust
 from bot.memory.search import full_text, meaning, words
 from bot.memory.search.full_text import Shelf
 from config.core import Core, Row, Tx
+from config.refs import parse_ref
 from config.tables import messages, outbox
 from config.tables.memory import mentions
 from config.tables.search import passages
@@ -158,7 +159,7 @@ def _was_said(tx: Tx, row: Row) -> bool:
     if (
         row.role == Role.SENT and row.outbox_id
     ):  # A command's answer is recalled text, or a listing.
-        return not tx.get(outbox, row.outbox_id).key.startswith("answer:")
+        return parse_ref(tx.get(outbox, row.outbox_id).key).kind != "answer"
     if row.role != Role.MODEL:
         return row.role == Role.INPUT and not owner.is_tap(tx, row.id)
     [(last,)] = tx.rows(_LAST_ANSWER, run=row.run_id)

@@ -13,6 +13,7 @@ from bot.memory.forgetting import catalogue
 from bot.memory.kinds import Kind, State
 from bot.memory.search import finding
 from config.core import Row, Tx
+from config.refs import parse_ref
 from config.tables import runs
 from config.tables.memory import journal as journal_table
 from config.tables.memory import memories, supplies
@@ -38,7 +39,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
     counts = views.per_kind(tx)
     return {
         "entries": rows,
-        "said": [hit for hit in hits if not hit.ref.startswith("memory:")][: 2 * _FEW],
+        "said": [hit for hit in hits if parse_ref(hit.ref).kind != "memory"][: 2 * _FEW],
         "before": before,
         "kinds": [(each.value, wording.heading(each), counts.get(each, 0)) for each in Kind],
         "label": wording.label,

@@ -9,6 +9,7 @@ from bot.memory.kinds import Trust
 from bot.memory.wording import label
 from config.core import Row
 from config.i18n import _
+from config.refs import parse_ref
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def tell(row: Row) -> Event:
 def _reason(row: Row) -> str:
     if not row.reason or row.event.endswith(row.reason) or row.reason.startswith("rejected_by_"):
         return ""
-    if row.subject.startswith("outbox:"):
+    if parse_ref(row.subject).kind == "outbox":
         return words.target(row.reason) or words.reason(row.reason)
     if row.event == "delegated":
         return words.agent(row.reason)

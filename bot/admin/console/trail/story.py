@@ -11,6 +11,7 @@ from bot.admin.console.trail import actors, events, links, things
 from bot.admin.console.trail.events import Event
 from bot.admin.console.trail.things import Thing
 from bot.agent import runs
+from bot.agent.tool import parse_call_key
 from bot.agent.transcript import Role
 from bot.memory import supplies
 from bot.memory.forgetting import lineage
@@ -78,7 +79,7 @@ def _chapter(tx: Tx, ref: str) -> Chapter:
 def _steps(tx: Tx, run: Row) -> set[str]:
     """The guard's decisions on a tool call name the call or its result."""
     calls = tx.rows(select(tool_calls.c.key, tool_calls.c.result_id).filter_by(run_id=run.id))
-    asking = {f"message:{call.key.split(':')[1]}" for call in calls if ":" in call.key}
+    asking = {f"message:{place[0]}" for call in calls if (place := parse_call_key(call.key))}
     return asking | refs_to("message", (call.result_id for call in calls))
 
 

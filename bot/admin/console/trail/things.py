@@ -11,6 +11,7 @@ from bot.memory.forgetting import catalogue
 from bot.memory.forgetting.writes import GONE
 from config.core import Row, Tx
 from config.i18n import _, channel_name
+from config.refs import parse_ref
 from guard.payloads import Message, label_of, message_of
 
 _REF = re.compile(r"([a-z_]+):([0-9]{1,9})")
@@ -113,7 +114,7 @@ def _in_particular(tx: Tx, thing: Thing, kind: str, row: Row) -> Thing:
 
 
 def _without_row(ref: str) -> str:
-    kind, _colon, rest = ref.partition(":")
+    kind, rest = parse_ref(ref)
     named = {
         "ivy": "Ivy",
         "setup": f"{_('Set-up')}: {rest}",
