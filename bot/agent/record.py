@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Select, Table
@@ -13,6 +13,9 @@ Refs = Collection[str]
 """References to rows, such as `inbox:12`."""
 Excerpt = Callable[[str], str]
 """Returns, as quoted Markdown, the part of a text in which the words to forget stand."""
+
+BRIEFLY = timedelta(days=14)
+"""How long retention keeps what was only needed to resume, or to tell old from new."""
 
 
 class StoredItem(NamedTuple):

@@ -2,15 +2,17 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, and_, exists, or_, select
 
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED
-from bot.agent.record import Excerpt, Record
+from bot.agent.record import BRIEFLY, Excerpt, Record
 from bot.memory.forgetting import kept, words
 from bot.memory.forgetting.labels import dated
 from bot.memory.forgetting.writes import GONE, Forget
 from bot.memory.kinds import Trust
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config import tables
 from config.core import Row, Tx
 from config.i18n import _
@@ -58,6 +60,16 @@ def _expired_steps(tx: Tx, cutoff: datetime) -> ColumnElement[bool]:
     in_use = select(runs.c.id).where(runs.c.ended_at.is_(None) | kept.is_kept(tx, "run"))
     of_ended_run = messages.c.run_id.is_(None) | messages.c.run_id.not_in(in_use)
     return (messages.c.at < cutoff) & of_ended_run
+
+
+def _expired_jobs(tx: Tx, cutoff: datetime) -> ColumnElement[bool]:
+    """Return the passes that woke no model. A key that names a moment is never asked for again."""
+    return and_(
+        tables.jobs.c.state.in_((JobState.DONE, JobState.SKIPPED)),
+        tables.jobs.c.ended_at < tx.now - BRIEFLY,
+        jobs.is_poll(tx),
+        ~exists().where(runs.c.job_id == tables.jobs.c.id),
+    )
 
 
 RECORDS = (
@@ -187,7 +199,13 @@ RECORDS = (
         ),
     ),
     Record("run", runs, plain="agent channel tier outcome", noun=lambda: _("Run")),
-    Record("job", tables.jobs, plain="key name arguments state", noun=lambda: _("Background job")),
+    Record(
+        "job",
+        tables.jobs,
+        plain="key name arguments state",
+        noun=lambda: _("Background job"),
+        expired=_expired_jobs,
+    ),
     Record("forgetting", forgettings, plain="refs", noun=lambda: _("Forgetting")),
     Record("audit", tables.audit, plain="actor event subject reason"),
     Record("charge", tables.charges, plain="item tier state"),

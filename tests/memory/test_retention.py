@@ -1,9 +1,15 @@
 """Old messages go, and what lasts stays."""
 
+import os
+
 import pytest
 
+from bot.agent import runs, transcript
+from bot.agent.transcript import Role
 from bot.channels.web import timeline
 from bot.features.skills import building
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from tests.memory.test_forgetting import call, chat, fact, known
 from tests.pipeline.test_media import document
 from tests.support.clock import pass_days
@@ -122,3 +128,39 @@ async def test_the_owner_is_asked_rarely_and_about_each_file_once(ivy, model, te
     await until(lambda: any("bill.txt" in text for text in telegram.texts))
     [later] = [text for text in telegram.texts if "bill.txt" in text]
     assert "lease.txt" not in later
+
+
+async def test_old_passes_and_reasoning_go_and_what_is_relied_on_stays(ivy):
+    def ended(tx, key):
+        job = jobs.add(tx, key, key.partition(":")[0])
+        jobs.end(tx, job, JobState.DONE)
+        return job
+
+    with ivy.core.write() as tx:
+        for second in range(210):
+            ended(tx, f"watch:2026-10-23T10:00:{second}")
+        kept = [ended(tx, key) for key in ("inbox:2026-10-23T10:00", "briefing:morning:2026-10-23")]
+        run_id = runs.start(tx, "inbox", job_id=kept[0].id)
+        data = {"reasoning": {"model": {"reasoning_content": "Hm"}}, "truncated": True}
+        transcript.add(tx, run_id, Role.MODEL, "Said", data=data)
+        runs.end(tx, run_id, "answered")
+    await ivy.say("/watch news.test")
+    await ivy.say("/watch predict 1 It rains")
+    await ivy.say("/watch remove 1")
+    leftover, other = ivy.home.run / ".address.json.123", ivy.home.run / "notes"
+    for path in (leftover, other):
+        path.touch()
+        os.utime(path, (ivy.clock.now().timestamp(),) * 2)
+
+    await pass_days(ivy, 13)
+    assert len(ivy.rows("jobs", name="watch")) == 210
+    assert leftover.exists()
+    await pass_days(ivy, 2)
+    await until(lambda: not any("reasoning" in (row.data or ()) for row in ivy.rows("messages")))
+
+    assert ivy.rows("jobs", name="watch") == ivy.rows("watches") == ivy.rows("predictions") == []
+    trail = {row.subject for row in ivy.rows("audit", event="job_done")}
+    present = {f"job:{row.id}" for row in ivy.rows("jobs")}
+    assert {f"job:{job.id}" for job in kept} <= trail <= present
+    assert [row.data for row in ivy.rows("messages", run_id=run_id)] == [{"truncated": True}]
+    assert (leftover.exists(), other.exists()) == (False, True)

@@ -24,13 +24,12 @@ def old(tx: Tx) -> list[StoredItem]:
     return stored.unused_since(tx, cutoff)
 
 
-def ask_if_due(tx: Tx) -> None:
+def may_ask(tx: Tx) -> bool:
     last = tx.mark(_ASKED_AT)
-    if not last or timekeeping.trusted_now(tx) - datetime.fromisoformat(last) >= _ASK_EVERY:
-        ask_about_new(tx, Kind.UNPROMPTED)
+    return not last or timekeeping.trusted_now(tx) - datetime.fromisoformat(last) >= _ASK_EVERY
 
 
-def ask_about_new(tx: Tx, kind: Kind) -> None:
+def ask_about_new(tx: Tx, kind: Kind = Kind.UNPROMPTED) -> None:
     up_to = tx.mark(_ASKED_UP_TO)
     if new := [item for item in old(tx) if not up_to or item.at > datetime.fromisoformat(up_to)]:
         ask(tx, new, kind)

@@ -1,4 +1,4 @@
-"""Usage against thresholds, and old checkpoints. No model is involved."""
+"""Notices about spending, disk space and a stuck outbox. No model is involved."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from bot.features.oversight import checkpoints
 from config import disk, reserve
 from config.core import Tx
 from config.i18n import _, dollars, moment, number
@@ -24,13 +23,12 @@ Notice = tuple[str, Kind, str]
 
 
 def has_work(tx: Tx) -> bool:
-    return bool(_untold(tx)) or checkpoints.are_due(tx)
+    return bool(_untold(tx))
 
 
 def carry_out(tx: Tx) -> None:
     for key, kind, text in _untold(tx):
         outbox.post(tx, key, kind, Message(text=text))
-    checkpoints.prune(tx)
 
 
 def _untold(tx: Tx) -> list[Notice]:

@@ -1,6 +1,6 @@
 """The records of watches and predictions."""
 
-from bot.agent.record import Record
+from bot.agent.record import BRIEFLY, Record
 from bot.features.watching import watches
 from config.i18n import _
 from config.tables import watching
@@ -15,6 +15,7 @@ RECORDS = (
         noun=lambda: _("Watch"),
         line=lambda tx, row, excerpt: f"👁 {watches.line(row)}",
         own=True,
+        expired=lambda tx, cutoff: watching.watches.c.removed_at < tx.now - BRIEFLY,
     ),
     Record(
         "prediction",
@@ -24,6 +25,7 @@ RECORDS = (
         noun=lambda: _("Prediction"),
         line=lambda tx, row, excerpt: f"🔮 P{row.id} {literal(row.statement)}",
         own=True,
+        expired=lambda tx, cutoff: watching.predictions.c.removed_at < tx.now - BRIEFLY,
     ),
     Record("sighting", watching.sightings, plain="hash"),
 )

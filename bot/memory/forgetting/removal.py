@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Table, Text, cast, or_, select
+from sqlalchemy import ColumnElement, Table, Text, cast, or_, select
 
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.memory.forgetting import catalogue
@@ -70,10 +70,10 @@ def drop(tx: Tx, table: Table, row_ids: Sequence[int]) -> None:
         tx.change(table.delete().where(table.c.id.in_(some)))
 
 
-def drop_reasoning(tx: Tx) -> None:
-    """Remove all that models have thought. No card shows it, and it may retell anything."""
+def drop_reasoning(tx: Tx, *where: ColumnElement[bool]) -> None:
+    """Remove what models have thought. No card shows it, and it may retell anything."""
     thinking = cast(messages.c.data, Text).contains('"reasoning"')
-    for row in tx.rows(select(messages.c.id, messages.c.data).where(thinking)):
+    for row in tx.rows(select(messages.c.id, messages.c.data).where(thinking, *where)):
         tx.update(messages, row.id, data=without_reasoning(row.data))
 
 

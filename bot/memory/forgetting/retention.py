@@ -1,20 +1,23 @@
-"""Removing the rows that their records declare expired, unless they are kept."""
+"""Daily pruning: rows that their records declare expired, old reasoning and leftover files."""
 
 import asyncio
+import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Select, select
 
 from bot.agent import runs
-from bot.features.files import retention_card
+from bot.agent.record import BRIEFLY
 from bot.memory import export
 from bot.memory.forgetting import catalogue, kept, lineage, removal, scrub
 from bot.memory.forgetting.catalogue import ids, refs_to, table_of
 from bot.memory.forgetting.writes import GONE
 from config.core import Core, Tx
-from config.tables import inbox, messages, outbox
+from config.tables import audit, inbox, messages, outbox
+from config.tables import runs as runs_table
 from config.tables.memory import forgettings
 from guard import isolation, pause, timekeeping
 from guard.payloads import Revision
@@ -24,26 +27,33 @@ _PAUSE_SECONDS = 0.01
 # Keys of the inbox and outbox stop doubles. The longest-lived is that of a month's notice.
 _KEYS_MATTER_FOR = timedelta(days=40)
 _KEPT_MESSAGE = "kept_message"  # It leaves the conversation, and can still be found.
+_REASONING = "reasoning"  # Providers want it back only while its run goes on.
 _KEYED = ("inbox", "outbox")
+_HALF_WRITTEN = re.compile(r"\..+\.\d+")  # What `Home.write` leaves if it is killed.
+
+
+def period(tx: Tx) -> tuple[date, int] | None:
+    """Return a value that changes with the day and the retention time, or None during a turn."""
+    today = tx.local(timekeeping.trusted_now(tx)).date()
+    return None if runs.open_turn(tx) else (today, tx.settings.retention_days)
 
 
 async def keep_pruning(core: Core) -> None:
-    """Also wipes the bytes of whatever has been forgotten."""
+    """Prune once a day, and wipe the bytes of whatever has been forgotten."""
     done = None
     async for _change in core.watch(forgettings):
         await scrub.attempt(core)
         with core.read() as tx:
-            today = (tx.local(timekeeping.trusted_now(tx)).date(), tx.settings.retention_days)
-            if today == done or runs.open_turn(tx) or pause.since(tx):
+            if (today := period(tx)) in (None, done) or pause.since(tx):
                 continue
+            _remove_leftovers(timekeeping.as_trusted(tx))
         await prune(core)
-        with core.write() as tx, isolation.isolated(tx, retention_card.__name__):
-            retention_card.ask_if_due(tx)
         done = today
 
 
 async def prune(core: Core) -> None:
-    pruned = False
+    """Remove all that is overdue, in batches. A kind that fails does not stop the others."""
+    text_went = False
     broken: set[str] = set()
     while True:
         with core.read() as tx:
@@ -54,9 +64,9 @@ async def prune(core: Core) -> None:
         with core.write() as tx, isolation.isolated(tx, __name__):
             _remove(tx, *batch)
             broken.remove(batch[0])
-        pruned = True
+        text_went |= batch[0] in catalogue.forgettable(tx)
         await asyncio.sleep(_PAUSE_SECONDS)
-    if pruned:
+    if text_went:
         with core.write() as tx:
             export.refresh(tx)
             scrub.request(tx)
@@ -67,6 +77,12 @@ def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:
     if kind == _KEPT_MESSAGE:
         tx.change(messages.update().where(messages.c.id.in_(row_ids)).values(in_chat=False))
         return
+    if kind == _REASONING:
+        removal.drop_reasoning(tx, messages.c.id.in_(row_ids))
+        return
+    if kind == "job":
+        about_them = audit.c.subject.in_(refs_to(kind, row_ids))
+        tx.change(audit.delete().where(about_them, audit.c.event.like("job_%")))
     if kind not in catalogue.forgettable(tx):
         removal.drop(tx, table_of(tx, kind), row_ids)
         return
@@ -80,7 +96,16 @@ def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:
         removal.drop(tx, table_of(tx, kind), ids(refs, kind))
 
 
+def _remove_leftovers(tx: Tx) -> None:
+    for path in tx.home.run.glob(".*"):
+        with suppress(OSError):
+            is_old = path.stat().st_mtime < (tx.now - BRIEFLY).timestamp()
+            if is_old and _HALF_WRITTEN.fullmatch(path.name):
+                path.unlink()
+
+
 def _overdue(tx: Tx) -> Iterator[tuple[str, list[int], bool]]:
+    """Yield one batch of each kind: the kind, the ids, and whether their keys must stay."""
     kept_for = timedelta(days=tx.settings.retention_days)
     cutoff = tx.now - kept_for
     with_text = {
@@ -107,4 +132,7 @@ def _older(tx: Tx, cutoff: datetime) -> dict[str, Select[Any]]:
             found[record.kind] = old.where(key.not_in(kept.ids(tx, record.kind)))
             if record.table is messages:
                 found[_KEPT_MESSAGE] = old.where(messages.c.in_chat)
+    ended = select(runs_table.c.id).where(runs_table.c.ended_at < tx.now - BRIEFLY)
+    thinking = messages.c.data["reasoning"].as_string().is_not(None)
+    found[_REASONING] = select(messages.c.id).where(messages.c.run_id.in_(ended), thinking)
     return found
