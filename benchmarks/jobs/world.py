@@ -12,8 +12,9 @@ from yarl import URL
 
 from benchmarks.jobs.job import START, ZONE
 from bot.agent.models import gateway
-from bot.features.mail.connection import connected
-from bot.features.mail.imap.mailbox import HEADERS, INBOX
+from bot.features.mail.imap.connection import connected
+from bot.features.mail.imap.mailbox import INBOX
+from bot.features.mail.mailbox import Part
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.features.web import fetch
@@ -127,8 +128,7 @@ def _deliver(mail, letters):
     ids = {}
     with connected(Settings.of(mail.settings)) as account:
         for folder in (INBOX, SENT):
-            account.open(folder)
-            found = account.fetch(account.search("ALL"), HEADERS)
+            found = account.fetch(folder, account.search(folder), Part.HEADERS)
             ids |= {each.message.message_id: each.id for each in found}
     return {name: ids[message_id(name)] for name in letters}
 

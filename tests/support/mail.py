@@ -26,9 +26,9 @@ from pathlib import Path
 import psutil
 from aiosmtpd.smtp import SMTP, AuthResult
 
-from bot.features.mail.connection import connected
-from bot.features.mail.imap.mailbox import HEADERS
+from bot.features.mail.imap.connection import connected
 from bot.features.mail.imap.replies import encoded_folder
+from bot.features.mail.mailbox import Part
 from config.settings import Settings
 from tests.support.waiting import free_port, until
 
@@ -181,11 +181,10 @@ class Mail:
         content = message if isinstance(message, bytes) else message.as_bytes()
         with self.program() as client:
             _ok, [answer] = client.append(encoded_folder(folder), flags or None, at, content)
-        uid = int(re.search(rb"APPENDUID \d+ (\d+)", answer)[1])
+        uid = re.search(r"APPENDUID \d+ (\d+)", answer.decode())[1]
         directly = {"IVY_MAIL_IMAP_URL": f"imap://127.0.0.1:{self._imap_port}"}
-        with connected(Settings.of(self.settings | directly)) as account:
-            account.open(folder)
-            return account.fetch([uid], HEADERS)[0].id
+        with connected(Settings.of(self.settings | directly)) as mailbox:
+            return mailbox.fetch(folder, [uid], Part.HEADERS)[0].id
 
     def empty(self, folder):
         with self.program() as client:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from bot.agent.job import Job
 from bot.features.alerts import followups, matching
 from bot.features.alerts.followups import State
-from bot.features.mail import query, wording
+from bot.features.mail import wording
 from bot.features.mail.connection import look
-from bot.features.mail.imap.mailbox import HEADERS, Account, Mail, Role
+from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
 from bot.readers.mail.message import MailMessage
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -45,15 +45,14 @@ async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Mail] | U
         return [problem] * len(due)
 
 
-def _written(account: Account, followup: Row) -> list[Mail]:
+def _written(mailbox: Mailbox, followup: Row) -> list[Mail]:
     """What that person has written since, wherever the owner has put it."""
-    terms = [("FROM", term) for term in matching.search_terms(followup.who)]
+    terms = [Contains("from", term) for term in matching.search_terms(followup.who)]
     found = []
-    for folder in {*account.everyday_folders(), account.folder(Role.TRASH)}:
-        if folder and folder != account.folder(Role.SENT):
-            account.open(folder)
-            uids = account.search(query.since(followup.created_at), terms)
-            found += account.fetch(uids[-_MOST_PER_FOLDER:], HEADERS)
+    for folder in {*mailbox.everyday_folders(), mailbox.folder(Role.TRASH)}:
+        if folder and folder != mailbox.folder(Role.SENT):
+            keys = mailbox.search(folder, since(followup.created_at), *terms)
+            found += mailbox.fetch(folder, keys[-_MOST_PER_FOLDER:], Part.HEADERS)
     return [
         mail
         for mail in found
@@ -92,8 +91,8 @@ def _settle(tx: Tx, followup: Row, mails: Sequence[Mail] | UserError) -> None:
         return
     else:
         state, outside = State.UNANSWERED, followup.outside or bool(mails)
-        since = moment(tx.local(followup.created_at))
-        text = _("⏳ No answer from {who} by mail since {when}.").format(who=who, when=since)
+        when = moment(tx.local(followup.created_at))
+        text = _("⏳ No answer from {who} by mail since {when}.").format(who=who, when=when)
         if mails:
             other = wording.for_owner(max(mails, key=lambda mail: mail.received))
             text += "\n" + _("There is other mail, though: {mail}").format(mail=other)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from bot.features.calendar import sources
-from bot.features.mail.imap.mailbox import Mail
+from bot.features.mail.connection import has_mailbox
+from bot.features.mail.mailbox import Mail
 from bot.readers.planted import Finding
 from config.core import Tx
 from config.tables import audit as audit_table
@@ -12,7 +13,7 @@ from guard.payloads import fingerprint
 
 
 def has_work(tx: Tx) -> bool:
-    return bool(tx.settings.mail_imap_url) or sources.has_any(tx.settings)
+    return has_mailbox(tx.settings) or sources.has_any(tx.settings)
 
 
 def record_once(tx: Tx, actor: str, event: str, mail: Mail, reason: str | None = None) -> bool:

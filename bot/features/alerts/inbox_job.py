@@ -3,7 +3,7 @@
 from bot.agent.job import Job
 from bot.agent.outages import Postponed
 from bot.features.alerts import inbox_events, inbox_mail, inbox_news, urgency
-from bot.features.mail.connection import look
+from bot.features.mail.connection import has_mailbox, look
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx
@@ -18,10 +18,10 @@ async def make(job: Job) -> None:
     calendars = await inbox_events.read(job.core, now)
     arrivals: list[inbox_mail.Arrival] = []
     mail_trouble = ""
-    if settings.mail_imap_url:
+    if has_mailbox(settings):
         try:
             cursor, arrivals = await look(
-                settings, lambda account: inbox_mail.fetch(account, settings, cursor, rules, now)
+                settings, lambda mailbox: inbox_mail.fetch(mailbox, cursor, rules, now)
             )
         except UserError as problem:
             mail_trouble = str(problem)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from pydantic import BaseModel
 
@@ -13,9 +13,9 @@ from bot.agent.job import Job
 from bot.agent.json_replies import parsed
 from bot.features.alerts import inbox, urgency
 from bot.features.alerts.inbox_news import News, Urgency
-from bot.features.mail import briefing, query
+from bot.features.mail import briefing
 from bot.features.mail.briefing import RECENT
-from bot.features.mail.imap.mailbox import INBOX, START, Account, Mail
+from bot.features.mail.mailbox import Mail, Mailbox, Part
 from bot.readers import planted
 from bot.readers.planted import Finding
 from bot.readers.prose import prose
@@ -25,10 +25,9 @@ from config.i18n import _, moment
 from config.settings import Settings
 from config.tables import outbox as outbox_table
 from guard import outbox, secrets
-from guard.payloads import Kind, Message, fingerprint
+from guard.payloads import Kind, Message
 
 _MOST_PER_LOOK = 300
-_CLOCKS_DIFFER_BY = timedelta(minutes=10)
 _MOST_JUDGED = 50
 _LONGEST_TEXT = 5000
 _HOST = re.compile(r"https?://([\w.-]+)")
@@ -59,36 +58,16 @@ class Arrival:
 
 
 def fetch(
-    account: Account, settings: Settings, cursor: str | None, rules: Sequence[Row], now: datetime
+    mailbox: Mailbox, cursor: str | None, rules: Sequence[Row], now: datetime
 ) -> tuple[str, list[Arrival]]:
-    """The new cursor and the mail up to it. A first look gives none.
-
-    A cursor reads `login-UIDVALIDITY:UID:time`, with the time of the last look that left no mail
-    behind. After a renumbering only that time still holds.
-    """
-    login = fingerprint([str(settings.mail_imap_url), settings.mail_user, settings.mail_address])
-    numbering = f"{login[:16]}-{account.status(INBOX, 'UIDVALIDITY')}"
-    newest, uids = account.status(INBOX, "UIDNEXT") - 1, []
-    known, seen, looked_at, *_rest = f"{cursor}::".split(":")
-    last_look = min(datetime.fromtimestamp(int(looked_at), UTC), now) if looked_at else now
-    if known == numbering and newest > int(seen):
-        account.open(INBOX)
-        # Old mail that is imported or moved here gets a new UID too.
-        uids = account.search(f"UID {int(seen) + 1}:{newest} {query.since(last_look - RECENT)}")
-    elif known != numbering and known.startswith(login[:16]) and looked_at:
-        since = last_look - _CLOCKS_DIFFER_BY
-        account.open(INBOX)
-        arrivals = account.arrivals(account.search(query.since(since)))
-        uids = sorted(uid for uid, at in arrivals.items() if at >= since and uid <= newest)
-    if len(uids) > _MOST_PER_LOOK:  # The next look goes on from here.
-        uids = uids[:_MOST_PER_LOOK]
-        newest, now = uids[-1], last_look
-    cursor = f"{numbering}:{newest}:{now.timestamp():.0f}"
-    return cursor, [_arrival(account, mail, rules) for mail in account.fetch(uids, START)]
+    """Return the new cursor and the mail up to it. A first look gives none."""
+    cursor, keys = mailbox.new_mail(cursor, now, within=RECENT, most=_MOST_PER_LOOK)
+    mails = mailbox.fetch(mailbox.inbox, keys, Part.START)
+    return cursor, [_arrival(mailbox, mail, rules) for mail in mails]
 
 
-def _arrival(account: Account, mail: Mail, rules: Sequence[Row]) -> Arrival:
-    message = account.whole(mail).message
+def _arrival(mailbox: Mailbox, mail: Mail, rules: Sequence[Row]) -> Arrival:
+    message = mailbox.whole(mail).message
     words = prose(message.text)
     # A rule may name a site. The rest of a link's address is no word of the mail.
     text = "\n".join([message.subject, words, *_HOST.findall(message.text)])
@@ -144,7 +123,7 @@ def news(tx: Tx, arrivals: Sequence[Arrival]) -> list[News]:
         # It may be urgent, and no briefing would list it.
         unjudged = each.undecided and not (level or briefing.is_for_the_owner(mail, tx.settings))
         matters = level or unjudged or _escapes_the_briefing(mail, owner)
-        # A mail that is moved back into the inbox gets a new UID.
+        # A mail that is moved back into the inbox counts as new.
         rule = max(each.fitting, key=lambda rule: rule.at_night, default=None)
         actor = f"urgency_rule:{rule.id}" if rule else "heartbeat"
         if matters and inbox.record_once(tx, actor, "mail_raised", mail):

@@ -7,8 +7,8 @@ from bot.agent import actions
 from bot.agent.cards.changes import Undo
 from bot.agent.tool import Call, Risk, tool
 from bot.features.alerts import followups, matching, urgency
-from bot.features.mail.connection import look
-from bot.features.mail.imap.mailbox import HEADERS
+from bot.features.mail.connection import has_mailbox, look
+from bot.features.mail.mailbox import Part
 from bot.features.mail.tools import MailId
 from bot.scheduler.schedule import Once
 from bot.scheduler.times.phrases import parse_schedule
@@ -63,7 +63,9 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
     if not who:
         raise UserError("Give who is to answer.")
     if mail_id not in ("", "0"):
-        mail = await look(call.run.core.settings, lambda account: account.get(mail_id, HEADERS))
+        mail = await look(
+            call.run.core.settings, lambda mailbox: mailbox.get(mail_id, Part.HEADERS)
+        )
         subject, thread = mail.message.subject[: matching.LONGEST], mail.message.message_id
         call = replace(call, tainted=True)  # The confirmation quotes the subject.
     with call.run.write() as tx:
@@ -82,7 +84,7 @@ async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: M
         text = _("⏳ Follow-up set: I will tell you if {who} has not answered by {when}.").format(
             who=followups.whose(made), when=moment(tx.local(made.due_at))
         )
-        if not tx.settings.mail_imap_url:
+        if not has_mailbox(tx.settings):
             text += "\n" + _("No mailbox is connected, so I can only remind you to look yourself.")
         undo = CancelFollowup(followup_id=made.id)
         actions.announce(tx, call, text, undo, f"followup:{made.id}", outside=made.outside)

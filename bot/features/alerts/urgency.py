@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import select
 
 from bot.features.alerts import matching
+from bot.features.mail.connection import has_mailbox
 from bot.readers.mail.message import Person
 from config.core import Row, Tx
 from config.errors import UserError
@@ -83,7 +84,7 @@ def describe(rule: Row | Wish) -> str:
 def caveat(tx: Tx) -> str:
     if not tx.settings.heartbeat:
         return _("⚠️ I am not looking for anything urgent until you set `IVY_HEARTBEAT=30`.")
-    if not tx.settings.mail_imap_url:
+    if not has_mailbox(tx.settings):
         return _("No mailbox is connected. Run `ivy setup mail`.")
     return ""
 

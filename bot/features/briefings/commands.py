@@ -4,6 +4,7 @@ from bot.agent.handlers import Command
 from bot.features.briefings import briefings, overview
 from bot.features.briefings.briefings import Slot
 from bot.features.calendar import sources as calendars
+from bot.features.mail.connection import has_mailbox
 from config.core import Row, Tx
 from config.i18n import _
 from guard import pause
@@ -31,7 +32,7 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
 def _as_things_stand(tx: Tx, slot: Slot) -> str:
     """Return what is stored, and say what is missing: a command cannot wait for a server."""
     text = overview.gather(tx, slot).text
-    if tx.settings.mail_imap_url or calendars.has_any(tx.settings):
+    if has_mailbox(tx.settings) or calendars.has_any(tx.settings):
         text += f"\n\n{_('This leaves out calendar and mail. Ask me, and I will look.')}"
     return text
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from bot.features.calendar import wording
 from bot.features.calendar.writes import SendInvitation
+from bot.features.mail.connection import sending_kind
 from bot.features.mail.outgoing import Email
 from bot.readers.calendar.events import Event
 from config.addresses import bare
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def sender(settings: Settings) -> str:
     """The owner's bare address, or nothing if Ivy cannot send mail."""
-    can_send = settings.mail_smtp_url and settings.mail_send
+    can_send = sending_kind(settings)
     return bare(settings.mail_address or "").lower() if can_send else ""
 
 

@@ -8,6 +8,7 @@ from bot.agent.cards import changes, traces
 from bot.agent.cards.proposal import Described
 from bot.agent.cards.traces import Item
 from bot.features.calendar.wish import Wish
+from bot.features.mail.connection import has_mailbox
 from bot.features.mail.writes import FileAsSent, SendMail
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -81,7 +82,7 @@ class SendInvitation(Described, SendMail):
                 outbox.revise(tx, origin.source, _mail_status(tx, change), in_passing=True)
         if stage is not Stage.DONE:
             return super().on_stage(tx, approval, stage)
-        if tx.settings.mail_imap_url:
+        if has_mailbox(tx.settings):
             filing = FileAsSent(email=self.email)
             outbox.write(tx, f"draft:sent:{self.email.message_id}", filing, source=source)
         return _("✓ Sent {when}.").format(when=moment(tx.local()))

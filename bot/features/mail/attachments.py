@@ -43,7 +43,7 @@ class _Contents(NamedTuple):
 
 async def fetch(core: Core, mail_id: str) -> list[LoadedFile]:
     """The attachments of a mail. Raises UserError."""
-    return await look(core.settings, lambda account: account.get(mail_id).message.files)
+    return await look(core.settings, lambda mailbox: mailbox.get(mail_id).message.files)
 
 
 def numbered(attached: Sequence[LoadedFile], number: int) -> LoadedFile:

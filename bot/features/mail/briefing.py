@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from bot.agent import shortlist
 from bot.agent.sections import Excerpt, Section
-from bot.features.mail import query, wording
-from bot.features.mail.connection import look
-from bot.features.mail.imap.mailbox import HEADERS, INBOX, PEOPLE, START, Account, Mail, Role
+from bot.features.mail import search, wording
+from bot.features.mail.connection import has_mailbox, look
+from bot.features.mail.mailbox import Contains, HasFlag, Mail, Mailbox, Part, Role, since
 from bot.readers import planted
 from bot.readers.planted import Finding
 from bot.readers.prose import prose
@@ -26,10 +26,10 @@ _LOGIN_WORD = re.compile(r"code\b|\b(?:pin|tan|otp)\b|passwor", re.IGNORECASE)
 
 
 async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
-    if not core.settings.mail_imap_url:
+    if not has_mailbox(core.settings):
         return []
     settings, start = core.settings, core.clock.now() - RECENT
-    return [await look(settings, lambda account: _section(account, settings, start))]
+    return [await look(settings, lambda mailbox: _section(mailbox, settings, start))]
 
 
 def is_for_the_owner(mail: Mail, settings: Settings) -> bool:
@@ -47,30 +47,31 @@ def _owner(settings: Settings) -> str:
     return bare(settings.mail_address or "").lower()
 
 
-def _section(account: Account, settings: Settings, start: datetime) -> Section:
-    answered = _answered(account, start)
-    account.open(INBOX)
-    uids = account.search(f"UNANSWERED {query.since(start)}", [("TO", _owner(settings))])
+def _section(mailbox: Mailbox, settings: Settings, start: datetime) -> Section:
+    # Not every program sets the answered flag.
+    sent = search.latest(mailbox, Role.SENT, _MOST_LOOKED_AT, Part.HEADERS, since(start))
+    answered = {each for mail in sent for each in mail.message.ids("In-Reply-To", "References")}
+    inbox, unanswered = mailbox.inbox, HasFlag("answered", wanted=False)
+    keys = mailbox.search(inbox, unanswered, since(start), Contains("to", _owner(settings)))
     waiting = [
         mail
-        for mail in reversed(account.fetch(uids[-_MOST_LOOKED_AT:], HEADERS))
+        for mail in reversed(mailbox.fetch(inbox, keys[-_MOST_LOOKED_AT:], Part.HEADERS))
         if mail.at >= start
         and is_for_the_owner(mail, settings)
         and mail.message.message_id not in answered
     ]
     if len(waiting) > _MOST_LINES:
-        waiting = _fairly(waiting, _written_to(account))
-        account.open(INBOX)
-    shown = account.fetch([mail.uid for mail in waiting[:_MOST_LINES]], START)[::-1]
+        waiting = _fairly(waiting, _written_to(mailbox))
+    shown = mailbox.fetch(inbox, [mail.key for mail in waiting[:_MOST_LINES]], Part.START)[::-1]
     more = shortlist.left_out([sender(mail) for mail in waiting[_MOST_LINES:]])
-    if unseen := len(uids[:-_MOST_LOOKED_AT]):
+    if unseen := len(keys[:-_MOST_LOOKED_AT]):
         text = _("⚠️ So much mail has come that I did not look at the {count} oldest.")
         more = f"{more} {text.format(count=unseen)}".strip()
     if not (shown or more):
         nothing = _("No recent mail is waiting for an answer.")
         return Section(_("Mail to answer"), [nothing], outside=False)
     findings, excerpts = [], []
-    for mail in map(account.whole, shown):
+    for mail in map(mailbox.whole, shown):
         findings.append(planted.findings(mail.message))
         excerpts.append(_excerpt(mail, findings[-1], settings))
     return Section(
@@ -85,28 +86,14 @@ def _section(account: Account, settings: Settings, start: datetime) -> Section:
 def _fairly(mails: list[Mail], known: set[str]) -> list[Mail]:
     """Flagged mail first, then one from each person whom the owner knows, then all in turns."""
     in_turns = shortlist.in_turns(mails, sender)
-    firsts = {sender(mail): mail.uid for mail in reversed(in_turns)}
-    favoured = {uid for address, uid in firsts.items() if address in known}
-    return sorted(in_turns, key=lambda m: ("flagged" not in m.flags, m.uid not in favoured))
+    firsts = {sender(mail): mail.key for mail in reversed(in_turns)}
+    favoured = {key for address, key in firsts.items() if address in known}
+    return sorted(in_turns, key=lambda m: ("flagged" not in m.flags, m.key not in favoured))
 
 
-def _written_to(account: Account) -> set[str]:
-    if not (sent := account.folder(Role.SENT)):
-        return set()
-    account.open(sent)
-    mails = account.fetch(account.search()[-_MOST_LOOKED_AT:], PEOPLE)
-    return {
-        each for mail in mails for name in ("To", "Cc") for each in mail.message.addresses(name)
-    }
-
-
-def _answered(account: Account, start: datetime) -> set[str]:
-    """Not every program sets the answered flag."""
-    if not (sent := account.folder(Role.SENT)):
-        return set()
-    account.open(sent)
-    replies = account.fetch(account.search(query.since(start))[-_MOST_LOOKED_AT:], HEADERS)
-    return {each for mail in replies for each in mail.message.ids("In-Reply-To", "References")}
+def _written_to(mailbox: Mailbox) -> set[str]:
+    sent = search.latest(mailbox, Role.SENT, _MOST_LOOKED_AT, Part.PEOPLE)
+    return {each for mail in sent for each in mail.message.addresses("To", "Cc")}
 
 
 def line(mail: Mail, found: Sequence[Finding]) -> str:

@@ -12,8 +12,8 @@ from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.files import handles as file_handles
 from bot.features.files.handles import Handle
 from bot.features.mail import attachments, drafting, recipients, search, wording
-from bot.features.mail.connection import look
-from bot.features.mail.imap.mailbox import HEADERS
+from bot.features.mail.connection import has_mailbox, look
+from bot.features.mail.mailbox import Part
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from bot.readers.mail.message import MailMessage
@@ -50,7 +50,9 @@ async def draft_email(
     message: MailMessage | None = None
     references: tuple[str, ...] = ()
     if reply_to and reply_to != "0":
-        message = await look(settings, lambda account: account.get(str(reply_to), HEADERS).message)
+        message = await look(
+            settings, lambda mailbox: mailbox.get(str(reply_to), Part.HEADERS).message
+        )
         call = replace(call, tainted=True)
         to, subject = to or _answer_to(message, sender), subject or _answer_subject(message)
     with core.read() as tx:
@@ -58,7 +60,7 @@ async def draft_email(
             old = SendMail.model_validate(row.payload).email
             to, subject = to or ", ".join(old.to), subject or old.subject
             call = replace(call, tainted=call.tainted or row.outside)
-    if settings.mail_imap_url and (name := _bare_name(to) or _bare_name(cc or "")):
+    if has_mailbox(settings) and (name := _bare_name(to) or _bare_name(cc or "")):
         found = wording.candidates(await look(settings, lambda box: search.contacts(box, name)))
         return replace(found, text=f"No draft yet: a name is not a mail address. {found.text}")
     try:
@@ -84,7 +86,7 @@ async def draft_email(
     chosen = list(dict.fromkeys([await file_handles.resolve(call, each) for each in handles]))
     screened = await attachments.screen_all([each.file for each in chosen], settings)
     first_time = await recipients.first_time(settings, email.recipients)
-    was_looked_up = settings.mail_imap_url and first_time is not None
+    was_looked_up = has_mailbox(settings) and first_time is not None
     if was_looked_up and not (message or references):
         message = await recipients.answered_by(settings, email)
     known = [*message.addresses("From")] if message else []

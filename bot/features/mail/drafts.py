@@ -1,15 +1,14 @@
 """What the owner has done to a draft in their own mail program. Blocking."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from email.utils import quote
 
 from bot.agent.rewriting import LONGEST_TEXT
-from bot.features.mail import query, search
+from bot.features.mail import search
 from bot.features.mail.attachments import digest
-from bot.features.mail.imap.mailbox import HEADERS, WHOLE, Account, Mail, Role
+from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from bot.readers.mail.message import MailMessage
@@ -33,59 +32,45 @@ class History:
     """Of all Ivy's drafts, none of which is a new version of another."""
 
 
-def bookmark(account: Account) -> str:
-    """The next UIDs of Drafts and Sent. What the owner does later comes after them."""
-    marks = []
-    for role in (Role.DRAFTS, Role.SENT):
-        if folder := account.folder(role):
-            next_uid = account.status(folder, "UIDNEXT")
-            marks.append(f"{role}:{account.numbering(folder)}:{next_uid}")
-    return " ".join(marks)
-
-
 def objection(
-    account: Account, write: SendMail, history: History, settings: Settings
+    mailbox: Mailbox, write: SendMail, history: History, settings: Settings
 ) -> Failed | None:
-    """Why the mail must not go out as approved, if there is a reason."""
-    return _sent_since(account, write, history) or _changed_since(account, write, history, settings)
+    """Return why the mail must not go out as approved, if there is a reason."""
+    return _sent_since(mailbox, write, history) or _changed_since(mailbox, write, history, settings)
 
 
-def untouched_copies(account: Account, email: Email) -> list[int]:
-    """UIDs in Drafts that still read as `email`. Any other holds the owner's work."""
-    if not (folder := account.folder(Role.DRAFTS)):
-        return []
-    account.open(folder)
-    # Also what a removal had only marked when it broke off.
-    copies = account.fetch(account.with_message_id(email.message_id, deleted_too=True), WHOLE)
-    return [mail.uid for mail in copies if _is_same(_as_email(mail.message, email), email)]
+def reads_as(copy: MailMessage, email: Email) -> bool:
+    """True if a copy in Drafts holds no work of the owner's."""
+    return _is_same(_as_email(copy, email), email)
 
 
-def _sent_since(account: Account, write: SendMail, history: History) -> Failed | None:
-    same, similar = _versions(account, Role.SENT, write.email, history)
-    bodies = (mail.message.typed_text for uid in similar for mail in account.fetch([uid], WHOLE))
-    if same or _words(write.email.body) in map(_words, bodies):
+def _sent_since(mailbox: Mailbox, write: SendMail, history: History) -> Failed | None:
+    same, similar = _versions(mailbox, Role.SENT, write.email, history)
+    loaded = (each for mail in similar for each in _load(mailbox, mail))
+    if same or any(_words(write.email.body) == _words(each.message.typed_text) for each in loaded):
         advice = _("This mail is in your Sent folder already, so I did not send it again.")
         return Failed("sent_elsewhere", advice, final=True)
-    if not (similar and (sent := account.folder(Role.SENT))):
+    if not similar:
         return None
-    numbering = account.numbering(sent)
-    if numbering == write.known_sent_numbering and similar[-1] <= write.known_sent:
+    series, number = similar[-1].position
+    if series == write.known_sent_numbering and number <= write.known_sent:
         return None
     advice = _(
         "You have written to them since, with the same subject and another text, so I sent "
         "nothing. Send this one as well?"
     )
-    again = write.model_copy(update={"known_sent": similar[-1], "known_sent_numbering": numbering})
+    again = write.model_copy(update={"known_sent": number, "known_sent_numbering": series})
     return Failed("written_since", advice, instead=again)
 
 
 def _changed_since(
-    account: Account, write: SendMail, history: History, settings: Settings
+    mailbox: Mailbox, write: SendMail, history: History, settings: Settings
 ) -> Failed | None:
     email = write.email
     # Many programs save an edit under a new Message-ID, and some leave the old copy.
-    same, similar = _versions(account, Role.DRAFTS, email, history)
-    versions = account.fetch(sorted(same + similar)[-1:], WHOLE)
+    same, similar = _versions(mailbox, Role.DRAFTS, email, history)
+    newest = max(same + similar, key=lambda mail: mail.position, default=None)
+    versions = _load(mailbox, newest) if newest else []
     if not versions:
         advice = _(
             "This draft is no longer in your Drafts folder, so I sent nothing. It was deleted, "
@@ -103,36 +88,34 @@ def _changed_since(
             "so I sent nothing. Send it from there."
         )
         return Failed("draft_changed", advice, final=True)
-    first_time = search.never_written_to(account, changed.recipients)
+    first_time = search.never_written_to(mailbox, changed.recipients)
     advice = _("This draft was changed in your mail program, so I sent nothing. It now reads:")
     theirs = {"email": changed, "first_time": first_time, "original": write.original or email}
     return Failed("draft_changed", advice, instead=write.model_copy(update=theirs), by_owner=True)
 
 
 def _versions(
-    account: Account, role: Role, email: Email, history: History
-) -> tuple[list[int], list[int]]:
-    """Copies with the same Message-ID, and similar mail that the owner has put there since."""
-    if not (folder := account.folder(role)):
-        return [], []
-    later = _added_since(account, role, folder, history)
+    mailbox: Mailbox, role: Role, email: Email, history: History
+) -> tuple[list[Mail], list[Mail]]:
+    """Return copies with the same Message-ID, and similar mail that the owner has added since."""
+    later = _added_since(mailbox, role, history) if history.bookmark else []
     theirs = [mail for mail in later if mail.message.message_id not in history.own_ids]
-    similar = [mail.uid for mail in theirs if _is_similar(email, mail)]
-    return account.with_message_id(email.message_id), similar
+    same = Contains("message-id", email.message_id)
+    copies = search.latest(mailbox, role, _MOST_COMPARED, Part.SUMMARY, same)
+    return copies, [mail for mail in theirs if _is_similar(email, mail)]
 
 
-def _added_since(account: Account, role: Role, folder: str, history: History) -> list[Mail]:
-    """Opens the folder, and returns what has come into it since the draft was saved."""
-    numbering = account.numbering(folder)
-    if not history.bookmark:
-        return []
-    if mark := re.search(rf"{role}:{numbering}:(\d+)", history.bookmark):
-        uids = [uid for uid in account.search(f"UID {mark[1]}:*") if uid >= int(mark[1])]
-        return account.fetch(uids[-_MOST_COMPARED:], HEADERS)
-    # The bookmark's UIDs may name other mail by now, so the time has to tell.
-    uids = account.search(query.since(history.drafted_at))
-    recent = account.fetch(uids[-_MOST_COMPARED:], HEADERS)
+def _added_since(mailbox: Mailbox, role: Role, history: History) -> list[Mail]:
+    """Return what has come into the folder since the draft was saved."""
+    folder = mailbox.folder(role)
+    if folder and (keys := mailbox.added_since(role, history.bookmark)) is not None:
+        return mailbox.fetch(folder, keys[-_MOST_COMPARED:], Part.HEADERS)
+    recent = search.latest(mailbox, role, _MOST_COMPARED, Part.HEADERS, since(history.drafted_at))
     return [mail for mail in recent if mail.received >= history.drafted_at.replace(microsecond=0)]
+
+
+def _load(mailbox: Mailbox, mail: Mail) -> list[Mail]:
+    return mailbox.fetch(mail.folder, [mail.key], Part.WHOLE)
 
 
 def _is_similar(email: Email, mail: Mail) -> bool:
@@ -141,7 +124,7 @@ def _is_similar(email: Email, mail: Mail) -> bool:
 
 
 def _as_email(message: MailMessage, old: Email) -> Email | None:
-    """None if a card could not show all of it."""
+    """Return the owner's version of a draft, or None if a card could not show all of it."""
     known = {(each.name, each.sha256): each for each in old.attachments}
     attached = [(file.name, digest(file.content)) for file in message.files]
     try:
@@ -186,7 +169,7 @@ def _words(text: str) -> list[str]:
 
 
 def _essence(email: Email) -> object:
-    """Programs rewrap lines and respell names without the owner changing anything."""
+    """Return what is left to compare after a program has rewrapped lines and respelled names."""
     words = _words(email.subject), _words(email.body)
     files = [each.sha256 for each in email.attachments]
     return email.message_id, _bare(email.to), _bare(email.cc), words, files

@@ -1,11 +1,12 @@
 """The ids under which a model is shown mail, such as `sent-cnkqzwdhrup` and its attachment `…:1`.
 
-An id is made from the mail itself, because a UID changes with each move and can later name other
-mail. Six letters give the minute of arrival, by which a server can search, and five come from the
-mail's fingerprint. The folder in front only says where to look first.
+An id is made from the mail itself, because a server's key may change with each move and later name
+other mail. Six letters give the minute of arrival, by which a server can search, and five come from
+the mail's fingerprint. The folder in front only says where to look first.
 """
 
 import re
+import zlib
 from datetime import UTC, datetime, timedelta
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -21,6 +22,12 @@ class ParsedId(NamedTuple):
     prefix: str
     arrival: datetime
     checksum: str
+
+
+def prefix(folder: str, role: str | None) -> str:
+    if role == "inbox":
+        return ""
+    return f"{role}-" if role else f"{zlib.crc32(folder.encode()) % 0x10000:x}-"
 
 
 def make(prefix: str, received: datetime, fingerprint: str) -> str:

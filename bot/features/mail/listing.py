@@ -6,7 +6,7 @@ from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
 from bot.features.mail import ids, invitations
-from bot.features.mail.imap.mailbox import START_BYTES, Mail, Role
+from bot.features.mail.mailbox import START_BYTES, Mail, Role
 from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Page
 from bot.readers import planted
 from bot.readers.mail import quotes

@@ -1,4 +1,4 @@
-"""Gmail's search words, as IMAP criteria."""
+"""Parsing a search in Gmail's syntax into conditions for any mailbox."""
 
 import re
 import unicodedata
@@ -7,21 +7,20 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-from bot.features.mail.imap.mailbox import Term
+from bot.features.mail.mailbox import ArrivedSince, Condition, Contains, HasFlag, since
 from config.errors import UserError
 
 Mark = Literal["bulk", "attachments", "suspicious"]
 """What a listing says of a mail, but a server cannot search for."""
 
 _TOKEN = re.compile(r'(-?)(?:([a-z_]+):(?!//)\s*)?(?:"([^"]*)"|(\S+))', re.IGNORECASE)
-_FIELDS = ("from", "to", "cc", "subject")
 _STATES = {
-    "is:unread": "UNSEEN",
-    "is:read": "SEEN",
-    "is:flagged": "FLAGGED",
-    "is:starred": "FLAGGED",
-    "is:answered": "ANSWERED",
-    "is:unanswered": "UNANSWERED",
+    "is:unread": HasFlag("seen", wanted=False),
+    "is:read": HasFlag("seen"),
+    "is:flagged": HasFlag("flagged"),
+    "is:starred": HasFlag("flagged"),
+    "is:answered": HasFlag("answered"),
+    "is:unanswered": HasFlag("answered", wanted=False),
 }
 _MARKS: dict[str, Mark] = {
     "is:bulk": "bulk",
@@ -39,11 +38,10 @@ _HELP = (
 
 @dataclass
 class Query:
-    keys: list[str] = field(default_factory=list)
-    terms: list[Term] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
     folder: str = ""
     since: datetime | None = None
-    """IMAP compares only days."""
+    """The exact time, as a condition compares only days."""
     marks: dict[Mark, bool] = field(default_factory=dict)
     """Whether a mail must have each of these, or lack it."""
 
@@ -51,39 +49,29 @@ class Query:
 def parse(text: str, now: datetime) -> Query:
     query = Query()
     for minus, key, phrase, word in _TOKEN.findall(unicodedata.normalize("NFC", text[:500])):
-        key, value, negation = key.lower(), phrase or word, "NOT " if minus else ""
+        key, value, wanted = key.lower(), phrase or word, not minus
         if word == "OR" or (minus and key in ("in", "label", "newer_than")):
             raise UserError(_HELP)
-        if key in _FIELDS:
-            query.terms.append((f"{negation}{key.upper()}", value))
+        if key in ("from", "to", "cc", "subject"):
+            query.conditions.append(Contains(key, value, wanted))
         elif state := _STATES.get(f"{key}:{value.lower()}"):
-            query.keys.append(f"{negation}{state}")
+            query.conditions.append(HasFlag(state.flag, state.wanted == wanted))
         elif mark := _MARKS.get(f"{key}:{value.lower()}"):
-            query.marks[mark] = not minus
+            query.marks[mark] = wanted
         elif key in ("in", "label"):
             query.folder = value
         elif key == "newer_than":
             query.since = now - _span(value)
-            query.keys.append(since(query.since))
+            query.conditions.append(since(query.since))
         elif key == "older_than":
-            query.keys.append(f"{negation}BEFORE {_day(now - _span(value))}")
+            query.conditions.append(ArrivedSince((now - _span(value)).date(), not wanted))
         elif key in ("after", "before"):
-            side = "SINCE" if key == "after" else "BEFORE"
-            query.keys.append(f"{negation}{side} {_day(_date(value))}")
+            query.conditions.append(ArrivedSince(_date(value), (key == "after") == wanted))
         elif key not in ("", "re", "aw", "fwd", "wg"):
             raise UserError(_HELP)
         elif value not in ("", "*", "AND"):
-            query.terms.append((f"{negation}TEXT", value))
+            query.conditions.append(Contains("text", value, wanted))
     return query
-
-
-def since(moment: datetime) -> str:
-    """A day earlier, as the server's zone is unknown."""
-    return f"SINCE {_day(moment - timedelta(days=1))}"
-
-
-def _day(day: date) -> str:
-    return f"{day:%d-%b-%Y}"
 
 
 def _span(text: str) -> timedelta:

@@ -9,8 +9,8 @@ from bot.agent.cards.proposal import Proposal
 from bot.agent.cards.traces import ItemKind
 from bot.agent.tool import Call
 from bot.features.mail import drafting, search
-from bot.features.mail.connection import look
-from bot.features.mail.imap.mailbox import HEADERS, Account
+from bot.features.mail.connection import has_mailbox, look
+from bot.features.mail.mailbox import Mailbox, Part
 from bot.features.mail.outgoing import Email
 from bot.memory.search.words import asked, split
 from bot.readers.mail.message import MailMessage
@@ -25,10 +25,10 @@ _MOST_LOOKED_UP = 10
 
 async def first_time(settings: Settings, addresses: Sequence[str]) -> tuple[str, ...] | None:
     """Those whom the owner has never written to. None if the mailbox does not answer."""
-    if not settings.mail_imap_url:
+    if not has_mailbox(settings):
         return ()
     try:
-        return await look(settings, lambda account: search.never_written_to(account, addresses))
+        return await look(settings, lambda mailbox: search.never_written_to(mailbox, addresses))
     except UserError:
         return None
 
@@ -36,9 +36,9 @@ async def first_time(settings: Settings, addresses: Sequence[str]) -> tuple[str,
 async def named(settings: Settings, addresses: Collection[str], words: str) -> list[str]:
     """Return the addresses of those senders whom the owner's `words` call by name."""
 
-    def load(account: Account) -> list[str]:
+    def load(mailbox: Mailbox) -> list[str]:
         looked_up = sorted(addresses)[:_MOST_LOOKED_UP]
-        return [each for each in looked_up if _is_named(account, each, words)]
+        return [each for each in looked_up if _is_named(mailbox, each, words)]
 
     with suppress(UserError):
         if addresses:
@@ -59,7 +59,7 @@ async def show_card(call: Call, write: Proposal) -> None:
     found = [
         item.value for item in dict.fromkeys(write.mentions()) if item.kind == ItemKind.ADDRESS
     ]
-    if call.tainted and settings.mail_imap_url and (found := found[: drafting.MOST_RECIPIENTS]):
+    if call.tainted and has_mailbox(settings) and (found := found[: drafting.MOST_RECIPIENTS]):
         new = await first_time(settings, found)
         if new is not None:
             known = [each for each in found if each not in new] + await named_by_owner(call, new)
@@ -70,10 +70,10 @@ async def show_card(call: Call, write: Proposal) -> None:
 async def answered_by(settings: Settings, email: Email) -> MailMessage | None:
     """Return the mail that a draft answers, going by its subject and its first recipient."""
 
-    def load(account: Account) -> MailMessage | None:
-        mails = search.sent_by(account, bare(email.to[0]).lower())
+    def load(mailbox: Mailbox) -> MailMessage | None:
+        mails = search.sent_by(mailbox, bare(email.to[0]).lower())
         same = [mail for mail in mails if _topic(mail.message.subject) == _topic(email.subject)]
-        return account.get(same[-1].id, HEADERS).message if same else None
+        return mailbox.get(same[-1].id, Part.HEADERS).message if same else None
 
     with suppress(UserError):
         if REPLY_PREFIX.match(email.subject):
@@ -85,15 +85,15 @@ def _topic(subject: str) -> list[str]:
     return split(REPLY_PREFIX.sub("", subject))
 
 
-def _is_named(account: Account, address: str, owners_words: str) -> bool:
+def _is_named(mailbox: Mailbox, address: str, owners_words: str) -> bool:
     """True if the words hold this sender's name. Anyone can take a name, so it must be unique."""
-    mails = search.sent_by(account, bare(address).lower())
+    mails = search.sent_by(mailbox, bare(address).lower())
     names = " ".join(person.name for mail in mails for person in mail.message.people("From"))
     meaningful = asked(owners_words)
     used = {name for name in re.findall(r"\w+", names) if meaningful.keys() & split(name)}
-    return bool(used) and all(_bearers(account, name) == 1 for name in used)
+    return bool(used) and all(_bearers(mailbox, name) == 1 for name in used)
 
 
-def _bearers(account: Account, name: str) -> int:
-    people = (split(str(each.person)) for each in search.contacts(account, name))
+def _bearers(mailbox: Mailbox, name: str) -> int:
+    people = (split(str(each.person)) for each in search.contacts(mailbox, name))
     return sum(set(split(name)) <= set(words) for words in people)

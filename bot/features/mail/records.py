@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from bot.agent.cards import board
 from bot.agent.record import Excerpt, Record, Refs
+from bot.features.mail.connection import has_mailbox
 from bot.features.mail.writes import SaveDraft, SendMail
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import RemoveForgottenDraft
@@ -31,7 +32,7 @@ def _attachments(tx: Tx) -> Iterator[tuple[str, str]]:
 
 def _remove_from_drafts(tx: Tx, refs: Refs) -> str:
     """Queue the removal of each draft among `refs` that may have reached the mailbox."""
-    rows = rows_of(tx, refs, "outbox") if tx.settings.mail_imap_url else []
+    rows = rows_of(tx, refs, "outbox") if has_mailbox(tx.settings) else []
     saved = [row for row in rows if row.action == SaveDraft.action and parts.has_begun(tx, row)]
     for row in saved:
         email = SaveDraft.model_validate(row.payload).email

@@ -16,18 +16,16 @@ from bot.features.alerts import inbox
 from bot.features.files.sums import sum_sheet
 from bot.features.files.tools import read_attachment
 from bot.features.mail import attachments, listing, search, wording
-from bot.features.mail.connection import look
+from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.ids import parse_attachment, without_folder
-from bot.features.mail.imap import places
-from bot.features.mail.imap.mailbox import INBOX, Account, Mail, Role
+from bot.features.mail.mailbox import Folder, Locator, Mail, Mailbox, Role
 from bot.features.mail.query import parse
-from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, Place, UnarchiveMail
+from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, UnarchiveMail
 from bot.readers import planted
 from bot.readers.documents import parsed
 from bot.readers.mail.message import LoadedFile
 from config.errors import UserError
 from config.i18n import _
-from config.settings import Settings
 from config.tables import outbox as outbox_table
 from config.text import header_text
 from guard import outbox
@@ -39,16 +37,12 @@ Action = Literal["archive", "flag", "unflag", "delete"]
 MailId = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-def _connected(settings: Settings) -> object:
-    return settings.mail_imap_url
-
-
 def _names_attachment(arguments: Mapping[str, Any]) -> bool:
     """True if these arguments of `read_mail` ask for an attachment."""
     return bool(arguments.get("attachment") or parse_attachment(str(arguments.get("id"))))
 
 
-@tool(risk=Risk.READ, needs=_connected, agents=Agents.ALL, scan_for_orders=False)
+@tool(risk=Risk.READ, needs=has_mailbox, agents=Agents.ALL, scan_for_orders=False)
 async def search_mail(
     call: Call, query: str = "", page: int = 1, limit: int = search.USUALLY_LISTED
 ) -> Reading:
@@ -60,15 +54,15 @@ async def search_mail(
     page = max(page, 1)
     size = min(limit, search.MOST_LISTED) if limit > 0 else search.USUALLY_LISTED
 
-    def load(account: Account) -> Reading:
-        return listing.results(search.find(account, wanted, page, size), page, size, core.settings)
+    def load(mailbox: Mailbox) -> Reading:
+        return listing.results(search.find(mailbox, wanted, page, size), page, size, core.settings)
 
     return await look(core.settings, load)
 
 
 @tool(
     risk=Risk.READ,
-    needs=_connected,
+    needs=has_mailbox,
     agents=Agents.ALL,
     scan_for_orders=False,
     reads_file=_names_attachment,
@@ -87,9 +81,9 @@ async def read_mail(
     wants_unshown = id.endswith(listing.UNSHOWN)
     mail_id, attachment = parse_attachment(id) or (id.removesuffix(listing.UNSHOWN), attachment)
 
-    def load(account: Account) -> list[Mail]:
-        mail = account.get(mail_id)
-        return search.thread(account, mail) if thread and not attachment else [mail]
+    def load(mailbox: Mailbox) -> list[Mail]:
+        mail = mailbox.get(mail_id)
+        return search.thread(mailbox, mail) if thread and not attachment else [mail]
 
     found = await look(settings, load)
     mails = found[-search.LONGEST_THREAD :]
@@ -125,35 +119,35 @@ async def _attached(call: Call, file: LoadedFile, wanted: Wanted) -> Reading:
     return await scans.with_pictures(call, reading, file.content)
 
 
-@tool(risk=Risk.READ, needs=_connected, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.READ, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)
 async def find_address(call: Call, name: str) -> Reading:
     """A person's mail address, from past mail."""
     if not re.search(r"\w", name):
         raise UserError("Give a name.")
-    found = await look(call.run.core.settings, lambda account: search.contacts(account, name))
+    found = await look(call.run.core.settings, lambda mailbox: search.contacts(mailbox, name))
     return wording.candidates(found)
 
 
-@tool(risk=Risk.LOCAL, needs=_connected, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.LOCAL, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)
 async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
     """Tidy up to 100 mails in one call. Deleting waits for the owner's tap."""
     if not 0 < len(ids) <= search.MOST_LISTED:
         raise UserError(f"Give 1 to {search.MOST_LISTED} ids, and the rest in further calls.")
 
-    def load(account: Account) -> tuple[dict[Place, Mail], str | None]:
-        mails = account.get_all(ids)
+    def load(mailbox: Mailbox) -> tuple[list[Mail], tuple[Locator, ...], Folder | None]:
+        mails = mailbox.get_all(ids)
         if unknown := ", ".join(each[:40] for each in ids if each not in mails):
             raise UserError(f"There is no mail with that id: {unknown}. Search for it again.")
-        changing = (mail for mail in mails.values() if _would_change(mail, action))
-        return {places.of(account, mail): mail for mail in changing}, account.folder(Role.TRASH)
+        distinct = {(mail.folder, mail.key): mail for mail in mails.values()}
+        changing = [mail for mail in distinct.values() if _would_change(mail, action)]
+        return changing, tuple(map(mailbox.locator, changing)), mailbox.folder(Role.TRASH)
 
-    found, trash = await look(call.run.core.settings, load)
-    if not found:
+    mails, chosen, trash = await look(call.run.core.settings, load)
+    if not mails:
         raise UserError("Nothing to do: they are so already. Only mail in the inbox is archived.")
-    chosen, mails = tuple(found), list(found.values())
     quoting = replace(call, tainted=True)  # What is shown quotes senders and subjects.
     if action == "delete":
-        trash = None if all(place.folder == trash for place in chosen) else trash
+        trash = None if all(mail.folder == trash for mail in mails) else trash
         title = _("🗑 **Move to Trash**") if trash else _("🗑 **Delete for good**")
         lines = wording.one_by_one(mails)
         card = DeleteMail(title=title, details=lines, verb=_("Delete"), mails=chosen, trash=trash)
@@ -228,5 +222,5 @@ def _tell_once(call: Call, topic: str, mail: Mail, text: str) -> None:
 def _would_change(mail: Mail, action: str) -> bool:
     """Undo must not touch what was so before."""
     flagged = "flagged" in mail.flags
-    changes = {"archive": mail.folder == INBOX, "flag": not flagged, "unflag": flagged}
+    changes = {"archive": mail.role is Role.INBOX, "flag": not flagged, "unflag": flagged}
     return changes.get(action, True)

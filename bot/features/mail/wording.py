@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
-from bot.features.mail.imap.mailbox import Mail
+from bot.features.mail.mailbox import Mail
 from bot.features.mail.search import Contact
 from bot.readers import planted
 from config.i18n import _, shortened

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Choice, Described, Proposal
 from bot.agent.cards.traces import Item, ItemKind
 from bot.features.mail import attachments
 from bot.features.mail.compose import as_file
+from bot.features.mail.connection import has_mailbox, sending_kind
+from bot.features.mail.mailbox import Folder, Locator
 from bot.features.mail.outgoing import Attachment, Email
 from config.core import Row, Tx
 from config.errors import UserError
@@ -20,7 +21,7 @@ from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import Stage
 from guard.outcomes import WAITING, State
-from guard.payloads import Kind, Message, Value, Write
+from guard.payloads import Kind, Message, Write
 from guard.text import literal, verbatim
 
 
@@ -38,9 +39,9 @@ class SendMail(Proposal):
     original: Email | None = None
     """What Ivy wrote, if `email` is the owner's own version from their mail program."""
     known_sent: int = 0
-    """The UID of the last similar mail in Sent that the owner has been told of."""
+    """The `Position.number` of the last similar mail in Sent that the owner has been told of."""
     known_sent_numbering: str = ""
-    """The account and UIDVALIDITY in which `known_sent` holds."""
+    """Its `Position.series`."""
 
     def card_title(self) -> str:
         return _("Mail to {to}: “{subject}”").format(
@@ -109,7 +110,7 @@ class SendMail(Proposal):
         return None
 
     def read_with(self, settings: Settings) -> str:
-        return "search_mail in:drafts" if settings.mail_imap_url else ""
+        return "search_mail in:drafts" if has_mailbox(settings) else ""
 
     def quotes_others(self) -> bool:
         return bool(self.email.references)
@@ -174,25 +175,11 @@ class FileAsSent(MailboxWrite):
     email: Email
 
 
-class Place(Value):
-    """Where a mail is, and how to know it again once it has moved."""
-
-    folder: str
-    validity: int
-    uid: int
-    message_id: str
-    size: int
-    # The first release stored none of these.
-    account: str = ""
-    received: datetime | None = None
-    fingerprint: str = ""
-
-
 class FlagMail(MailboxWrite):
     action, needs_approval, repeatable = "flag_mail", False, True
     label = staticmethod(lambda: _("Change the flag of a mail"))
 
-    mails: tuple[Place, ...]
+    mails: tuple[Locator, ...]
     flagged: bool
 
 
@@ -200,21 +187,21 @@ class ArchiveMail(MailboxWrite):
     action, needs_approval, repeatable = "archive_mail", False, True
     label = staticmethod(lambda: _("Archive mail"))
 
-    mails: tuple[Place, ...]
+    mails: tuple[Locator, ...]
 
 
 class UnarchiveMail(MailboxWrite):
     action, needs_approval, repeatable = "unarchive_mail", False, True
     label = staticmethod(lambda: _("Bring mail back from the archive"))
 
-    mails: tuple[Place, ...]
+    mails: tuple[Locator, ...]
 
 
 class DeleteMail(MailboxWrite, Described):
     action, needs_approval, repeatable = "delete_mail", True, True
 
-    mails: tuple[Place, ...]
-    trash: str | None
+    mails: tuple[Locator, ...]
+    trash: Folder | None
     """None: for good."""
 
     def quotes_others(self) -> bool:
@@ -236,12 +223,12 @@ def _described(attachment: Attachment) -> str:
 
 
 def _can_send(tx: Tx, email: Email) -> bool:
-    connected = email.sender and tx.settings.mail_smtp_url and tx.settings.mail_send
+    connected = email.sender and sending_kind(tx.settings)
     return bool(connected) and not email.sensitive(tx.settings)
 
 
 def _has_drafts(tx: Tx, email: Email) -> bool:
-    return bool(email.sender and tx.settings.mail_imap_url)
+    return bool(email.sender and has_mailbox(tx.settings))
 
 
 def _only_as_file(tx: Tx, email: Email) -> bool:

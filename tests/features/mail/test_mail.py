@@ -243,13 +243,13 @@ async def test_a_mail_that_is_gone_counts_as_deleted_only_if_it_is(
 
 
 async def test_archiving_fails_if_the_mail_went_while_it_waited(ivy, model, mail, monkeypatch):
-    archive = imap.archive
+    archive = imap.Writer.archive
 
-    def too_late(account, mails):
+    def too_late(writer, mails):
         mail.empty("INBOX")
-        archive(account, mails)
+        archive(writer, mails)
 
-    monkeypatch.setattr(imap, "archive", too_late)
+    monkeypatch.setattr(imap.Writer, "archive", too_late)
 
     [notice] = await use(ivy, model, "change_mail", ids=[mail.deliver(letter())], action="archive")
 

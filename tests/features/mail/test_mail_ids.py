@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.features.mail.imap import places
+from bot.features.mail.imap.mailbox import ImapMailbox
 from bot.features.mail.writer import imap
 from config.tables import changes, parts
 from tests.features.mail.test_drafts import draft
@@ -184,13 +184,12 @@ async def test_an_undo_from_the_first_release_hits_its_mail_or_fails(
 async def test_a_card_from_the_first_release_fails_if_it_cannot_know_its_mail(
     ivy, model, mail, monkeypatch
 ):
-    def as_first_stored(account, found):
-        return place_of(account, found).model_copy(
-            update={"account": "", "received": None, "fingerprint": ""}
-        )
+    def as_first_stored(mailbox, found):
+        stored = locator(mailbox, found)
+        return {name: stored[name] for name in ("folder", "validity", "uid", "message_id", "size")}
 
-    place_of = places.of
-    monkeypatch.setattr(places, "of", as_first_stored)
+    locator = ImapMailbox.locator
+    monkeypatch.setattr(ImapMailbox, "locator", as_first_stored)
     ids = [mail.deliver(letter(Message_ID=None), TRASH)]
     [card] = await use(ivy, model, "change_mail", ids=ids, action="delete")
     mail.renumber()

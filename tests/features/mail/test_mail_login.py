@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from imapclient.exceptions import IMAPClientError, LoginError
 
-from bot.features.mail.connection import Server, classify
-from bot.features.mail.writer import check
+from bot.features.mail.imap.connection import Server, classify
+from bot.features.mail.writer.imap import check
 from config.errors import UserError
 from config.settings import Settings
 from guard.credentials import Refused

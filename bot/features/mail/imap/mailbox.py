@@ -1,53 +1,51 @@
-"""Folders and messages on the IMAP server. Blocking, and nothing here changes or marks mail."""
+"""`Mailbox` over IMAP. A folder's id is its name, and a mail's key is its UID."""
 
 import imaplib
-import zlib
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from enum import StrEnum
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, assert_never
 
 from bot.features.mail import ids
 from bot.features.mail.imap import replies
 from bot.features.mail.imap.replies import encoded_folder, quoted
+from bot.features.mail.mailbox import (
+    IDENTIFYING_HEADERS,
+    START_BYTES,
+    ArrivedSince,
+    Condition,
+    Contains,
+    HasFlag,
+    Hits,
+    InThread,
+    Key,
+    Locator,
+    Mail,
+    Mailbox,
+    Part,
+    Position,
+    Role,
+    since,
+)
 from bot.readers.mail.message import MailMessage
-from config.errors import UserError
-from config.i18n import _
-from guard.payloads import fingerprint
+from guard.payloads import Value
 
 INBOX = "INBOX"
-LARGEST_MB = 50
-START_BYTES = 65_536
 _UIDS_AT_ONCE = 500  # Servers limit the length of a command.
 _FIRST_STRETCH = 1000
+_CLOCKS_DIFFER_BY = timedelta(minutes=10)
 
-# What to fetch of a message. PEEK leaves it unread.
-WHOLE = "BODY.PEEK[]"
-START = f"BODY.PEEK[]<0.{START_BYTES}>"
-HEADERS = "BODY.PEEK[HEADER]"
-PEOPLE = "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC)]"
-
-# The first Received is from the owner's own server, so a sender cannot repeat it.
-_IDENTIFYING_HEADERS = ("Received", "From", "To", "Subject", "Date")
 _BULK_HEADERS = ("List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
-SUMMARY = f"BODY.PEEK[HEADER.FIELDS (Message-ID {' '.join(_IDENTIFYING_HEADERS + _BULK_HEADERS)})]"
-"""Enough for a mail's id, time and `is_bulk`."""
-
-Term = tuple[str, str]
-"""A search key and its text, such as ("FROM", "ines")."""
-
-
-class Role(StrEnum):
-    DRAFTS = "drafts"
-    SENT = "sent"
-    ARCHIVE = "archive"
-    TRASH = "trash"
-    JUNK = "junk"
-    ALL = "all"
-
+_SUMMARY_HEADERS = " ".join(("Message-ID", *IDENTIFYING_HEADERS, *_BULK_HEADERS))
+_SECTIONS = {  # PEEK leaves a mail unread.
+    Part.PEOPLE: "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC)]",
+    Part.SUMMARY: f"BODY.PEEK[HEADER.FIELDS ({_SUMMARY_HEADERS})]",
+    Part.HEADERS: "BODY.PEEK[HEADER]",
+    Part.START: f"BODY.PEEK[]<0.{START_BYTES}>",
+    Part.WHOLE: "BODY.PEEK[]",
+}
 
 # For servers that do not flag their special folders.
 _USUAL_NAMES = {
@@ -59,39 +57,27 @@ _USUAL_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Mail:
+class Place(Value):
+    """The fields of a `Locator`: where a mail was, and how to recognise it once it has moved."""
+
     folder: str
-    role: Role | None
-    """That of its folder."""
+    validity: int
     uid: int
-    flags: frozenset[str]
-    """In lower case, without the backslash."""
+    message_id: str
     size: int
-    received: datetime
-    message: MailMessage
-
-    @property
-    def at(self) -> datetime:
-        """A sender's clock may be ahead, and imported mail arrives long after it was written."""
-        return min(self.received, self.message.date or self.received)
-
-    @property
-    def fingerprint(self) -> str:
-        """The same in whichever folder the mail lies. It needs the headers."""
-        headers = [self.message.header(name) for name in _IDENTIFYING_HEADERS]
-        return fingerprint([self.message.message_id or str(self.received), headers, self.size])
-
-    @property
-    def id(self) -> str:
-        return ids.make(_prefix(self.folder, self.role), self.received, self.fingerprint)
+    # The first release stored none of these.
+    account: str = ""
+    received: datetime | None = None
+    fingerprint: str = ""
 
 
-class Account:
-    def __init__(self, client: imaplib.IMAP4, name: str) -> None:
+class ImapMailbox(Mailbox):
+    def __init__(self, client: imaplib.IMAP4, account: str, login: str) -> None:
         self.client = client
-        self.name = name
-        """A hash of server and user."""
+        self.account = account
+        """A hash of server and user, as locators and bookmarks have it."""
+        self._login = login
+        """Another such hash, as cursors have it."""
         self.validities: dict[str, int] = {}
         """The UIDVALIDITY of each folder that has been opened."""
         self._open, self._count = "", 0
@@ -106,6 +92,8 @@ class Account:
         return b"MOVE" in self.client.capability()[1][-1].upper().split()
 
     def folder(self, role: Role) -> str | None:
+        if role is Role.INBOX:
+            return INBOX
         flagged = (each.name for each in self.folders if role in each.attributes)
         named = (
             folder.name
@@ -115,19 +103,21 @@ class Account:
         )
         return next(flagged, None) or next(named, None)
 
+    def folder_named(self, name: str) -> str | None:
+        return next((each.name for each in self.folders if each.name.lower() == name.lower()), None)
+
     def has(self, folder: str) -> bool:
         return folder == INBOX or any(each.name == folder for each in self.folders)
 
     def everyday_folders(self) -> list[str]:
-        """All but Drafts, Trash and Junk. On Gmail, All Mail stands for every label."""
-        everything = self.folder(Role.ALL)
+        everything = self.folder(Role.ALL)  # On Gmail it stands for every label.
         rest = [everything] if everything else [folder.name for folder in self.folders]
         aside = {self.folder(role) for role in (Role.DRAFTS, Role.TRASH, Role.JUNK)}
         names = dict.fromkeys([INBOX, self.folder(Role.SENT), *rest])
         return [name for name in names if name and name not in aside]
 
     def search_order(self) -> list[str]:
-        """The folders in which to look for a mail that has moved, Ivy's own targets first."""
+        """Return where to look for a mail that has moved, Ivy's own targets first."""
         first = map(self.folder, (Role.ARCHIVE, Role.ALL, Role.TRASH))
         last = map(self.folder, (Role.JUNK, Role.DRAFTS))
         return list(filter(None, dict.fromkeys([INBOX, *first, *self.everyday_folders(), *last])))
@@ -139,135 +129,177 @@ class Account:
             raise imaplib.IMAP4.abort("renumbered")  # The UIDs found so far name other mail.
         self._open, self._count = folder, int(count)
 
-    def numbering(self, folder: str) -> str:
-        """Opens the folder. Its UIDs keep their meaning for as long as this stays the same."""
-        self.open(folder)
-        return f"{self.name}-{self.validities[folder]}"
+    def search(self, folder: str, *conditions: Condition, deleted_too: bool = False) -> list[Key]:
+        return self._search(folder, "ALL", conditions, deleted_too=deleted_too)
 
-    def status(self, folder: str, item: str) -> int:
-        lines = checked(self.client.status(encoded_folder(folder), f"({item})"))
-        return int(replies.status(lines)[item.encode()])
+    def search_backwards(self, folder: str, *conditions: Condition) -> Iterator[Hits]:
+        is_slow = any(isinstance(each, Contains) for each in conditions)
+        stretches = list(self._stretches(folder)) if is_slow else ["ALL"]
+        for stretch in stretches:
+            yield Hits(self._search(folder, stretch, conditions), stretch == stretches[-1])
 
-    def search(
-        self, keys: str = "ALL", terms: Iterable[Term] = (), *, deleted_too: bool = False
-    ) -> list[int]:
-        """UIDs in the open folder, ascending."""
-        plain, others = [keys] if deleted_too else [keys, "UNDELETED"], []
-        for key, text in terms:
-            if text.isascii() and text.isprintable():
-                plain.append(f"{key} {quoted(text)}")
-            else:
-                others.append((key, text))
-        if not others:
-            return sorted(self._uids(*plain))
-        found = []
-        for key, text in others:  # These need a literal, and imaplib sends one per command.
-            self.client.literal = text.encode(errors="replace")  # type: ignore[assignment]
-            found.append(self._uids("CHARSET", "UTF-8", *plain, key))
-        return sorted(set.intersection(*found))
-
-    def with_message_id(self, message_id: str, *, deleted_too: bool = False) -> list[int]:
-        return self.search(terms=[("HEADER Message-ID", message_id)], deleted_too=deleted_too)
-
-    def search_backwards(
-        self, keys: str, terms: Sequence[Term] = (), *, deleted_too: bool = False
-    ) -> Iterator[list[int]]:
-        """`search` in each of the `stretches`."""
-        for stretch in self.stretches():
-            yield self.search(f"{stretch} {keys}".strip(), terms, deleted_too=deleted_too)
-
-    def stretches(self) -> Iterator[str]:
-        """The open folder in growing ranges, newest first: a server may read every mail in one."""
-        last, length = self._count, _FIRST_STRETCH
-        while last > 0:
-            first = max(1, last - length + 1)
-            yield f"{first}:{last}"
-            last, length = first - 1, length * 3
-
-    def with_files(self, uids: Sequence[int]) -> set[int]:
-        """Return those of these mails in the open folder that have attachments, loading none."""
-        found = self._fetch(uids, "BODYSTRUCTURE").items()
-        structures = {uid: items.get(b"BODYSTRUCTURE") for uid, items in found}
-        return {uid for uid, each in structures.items() if each and replies.has_attachment(each)}
-
-    def arrivals(self, uids: Sequence[int]) -> dict[int, datetime]:
-        """Return when each of these mails in the open folder arrived."""
-        found = self._fetch(uids, "INTERNALDATE").items()
-        return {uid: replies.arrival(items) for uid, items in found if b"INTERNALDATE" in items}
-
-    def arrived_at(self, *moments: datetime, deleted_too: bool = False) -> Iterator[list[int]]:
-        """UIDs in the open folder of the mail that arrived in these minutes, by stretches."""
+    def arrived_at(
+        self, folder: str, *moments: datetime, deleted_too: bool = False
+    ) -> Iterator[list[Key]]:
+        """Yield the mails that arrived in these minutes, in batches, the newest first."""
         # A server searches by the day, in a zone of its own.
-        start, end = min(moments) - timedelta(days=1), max(moments) + timedelta(days=2)
-        since = f"SINCE {start:%d-%b-%Y} " if start > ids.EPOCH else ""
+        days = [ArrivedSince((max(moments) + timedelta(days=2)).date(), wanted=False)]
+        if min(moments) - timedelta(days=1) > ids.EPOCH:
+            days.append(since(min(moments)))
         minutes = set(map(ids.minute_of, moments))
-        for uids in self.search_backwards(f"{since}BEFORE {end:%d-%b-%Y}", deleted_too=deleted_too):
-            yield [uid for uid, at in self.arrivals(uids).items() if ids.minute_of(at) in minutes]
+        for stretch in self._stretches(folder):
+            uids = self._search(folder, stretch, days, deleted_too=deleted_too)
+            arrivals = self._arrivals(folder, uids).items()
+            yield [uid for uid, at in arrivals if ids.minute_of(at) in minutes]
 
-    def fetch(self, uids: Sequence[int], part: str) -> list[Mail]:
-        """From the open folder, by ascending UID."""
-        role = None if self._open == INBOX else self._role(self._open)
-        found = self._fetch(uids, f"FLAGS INTERNALDATE RFC822.SIZE {part}")
+    def fetch(self, folder: str, keys: Sequence[Key], part: Part) -> list[Mail]:
+        found = self._fetch(folder, keys, f"FLAGS INTERNALDATE RFC822.SIZE {_SECTIONS[part]}")
+        role = self._role(folder)
         return [
             Mail(
-                folder=self._open,
+                folder=folder,
                 role=role,
-                uid=uid,
+                key=uid,
+                position=Position(self._series(folder), int(uid)),
                 flags=replies.flags(items.get(b"FLAGS", ())),
                 size=items.get(b"RFC822.SIZE", 0),
                 received=replies.arrival(items),
                 message=MailMessage(content, cut=len(content) == START_BYTES),
             )
-            for uid, items in sorted(found.items())
+            for uid, items in found.items()
             if (content := replies.content(items)) is not None
         ]
 
-    def whole(self, mail: Mail) -> Mail:
-        """Return all of a mail whose `START` came from the open folder.
-
-        Its text may follow a large picture. One over `LARGEST_MB`, or gone, stays as it is.
-        """
-        if not START_BYTES < mail.size <= LARGEST_MB * 10**6:
-            return mail
-        return next(iter(self.fetch([mail.uid], WHOLE)), mail)
-
-    def get(self, mail_id: str, part: str = WHOLE) -> Mail:
-        """The mail with that id, wherever it lies now. Raises UserError."""
-        if not (found := self.get_all([mail_id]).get(mail_id)):
-            raise _no_such_mail()
-        return found if part == HEADERS else self._load(found, part)
+    def with_attachments(self, folder: str, keys: Sequence[Key]) -> set[Key]:
+        found = self._fetch(folder, keys, "BODYSTRUCTURE").items()
+        structures = {uid: items.get(b"BODYSTRUCTURE") for uid, items in found}
+        return {uid for uid, each in structures.items() if each and replies.has_attachment(each)}
 
     def get_all(self, mail_ids: Sequence[str]) -> dict[str, Mail]:
-        """The headers of the mails with these ids. An id that names none, or two, is left out."""
         parsed = {mail_id: each for mail_id in mail_ids if (each := ids.parse(mail_id))}
         names = (INBOX, *(each.name for each in self.folders))
         found: dict[ids.ParsedId, Mail | None] = {}
         for prefix in dict.fromkeys(each.prefix for each in parsed.values()):
-            listed_in = [name for name in names if _prefix(name, self._role(name)) == prefix]
+            listed_in = [name for name in names if ids.prefix(name, self._role(name)) == prefix]
             wanted = {each for each in parsed.values() if each.prefix == prefix}
             for folder in dict.fromkeys([*listed_in, *self.search_order()]):
                 if missing := wanted - found.keys():
                     found |= self._look_in(folder, missing)
         return {mail_id: mail for mail_id, each in parsed.items() if (mail := found.get(each))}
 
+    def locator(self, mail: Mail) -> Locator:
+        return self.place(mail).model_dump(mode="json", exclude_defaults=True)
+
+    def place(self, mail: Mail) -> Place:
+        return Place(
+            folder=mail.folder,
+            validity=self.validities[mail.folder],
+            uid=int(mail.key),
+            message_id=mail.message.message_id,
+            size=mail.size,
+            account=self.account,
+            received=mail.received,
+            fingerprint=mail.fingerprint,
+        )
+
+    def new_mail(
+        self, cursor: str | None, now: datetime, *, within: timedelta, most: int
+    ) -> tuple[str, list[Key]]:
+        # A cursor reads `login-UIDVALIDITY:UID:time`, with the time of the last look that left no
+        # mail behind. After a renumbering only that time still holds.
+        series = f"{self._login}-{self._status(INBOX, 'UIDVALIDITY')}"
+        newest, uids = self._status(INBOX, "UIDNEXT") - 1, []
+        known, seen, looked_at, *_rest = f"{cursor}::".split(":")
+        last_look = min(datetime.fromtimestamp(int(looked_at), UTC), now) if looked_at else now
+        if known == series and newest > int(seen):
+            # Old mail that is imported or moved here gets a new UID too.
+            uids = self._search(INBOX, f"UID {int(seen) + 1}:{newest}", [since(last_look - within)])
+        elif known != series and known.startswith(self._login) and looked_at:
+            start = last_look - _CLOCKS_DIFFER_BY
+            arrivals = self._arrivals(INBOX, self.search(INBOX, since(start)))
+            uids = [uid for uid, at in arrivals.items() if at >= start and int(uid) <= newest]
+        if len(uids) > most:  # The next look goes on from here.
+            newest, now = int(uids[most - 1]), last_look
+        return f"{series}:{newest}:{now.timestamp():.0f}", uids[:most]
+
+    def bookmark(self) -> str:
+        """Return the next UIDs of Drafts and Sent. What the owner does later comes after them."""
+        marks = []
+        for role in (Role.DRAFTS, Role.SENT):
+            if folder := self.folder(role):
+                next_uid = self._status(folder, "UIDNEXT")
+                marks.append(f"{role}:{self._series(folder)}:{next_uid}")
+        return " ".join(marks)
+
+    def added_since(self, role: Role, bookmark: str) -> list[Key] | None:
+        folder = self.folder(role)
+        if not (folder and (mark := re.search(rf"{role}:{self._series(folder)}:(\d+)", bookmark))):
+            return None
+        uids = self._search(folder, f"UID {mark[1]}:*", ())  # `*` always takes in the last mail.
+        return [uid for uid in uids if int(uid) >= int(mark[1])]
+
     def command(self, name: str, *arguments: str) -> list[Any]:
         return checked(self.client.uid(name, *arguments))
 
-    def _fetch(self, uids: Sequence[int], items: str) -> dict[int, replies.Items]:
+    def _select(self, folder: str) -> None:
+        if folder != self._open:  # Opening a large folder takes longer than a search.
+            self.open(folder)
+
+    def _series(self, folder: str) -> str:
+        """Return a text that stays the same for as long as the folder's UIDs keep their meaning."""
+        self._select(folder)
+        return f"{self.account}-{self.validities[folder]}"
+
+    def _status(self, folder: str, item: str) -> int:
+        lines = checked(self.client.status(encoded_folder(folder), f"({item})"))
+        return int(replies.status(lines)[item.encode()])
+
+    def _stretches(self, folder: str) -> Iterator[str]:
+        """Yield growing ranges of the folder, newest first: a server may read every mail in one."""
+        self._select(folder)
+        last, length = self._count, _FIRST_STRETCH
+        while last > 0:
+            first = max(1, last - length + 1)
+            yield f"{first}:{last}"
+            last, length = first - 1, length * 3
+
+    def _search(
+        self, folder: str, among: str, conditions: Sequence[Condition], *, deleted_too: bool = False
+    ) -> list[Key]:
+        self._select(folder)
+        plain, others = [among] if deleted_too else [among, "UNDELETED"], []
+        for key, text in map(_search_key, conditions):
+            if text is None:
+                plain.append(key)
+            elif text.isascii() and text.isprintable():
+                plain.append(f"{key} {quoted(text)}")
+            else:
+                others.append((key, text))
+        found = [] if others else [self._uids(*plain)]
+        for key, text in others:  # These need a literal, and imaplib sends one per command.
+            self.client.literal = text.encode(errors="replace")  # type: ignore[assignment]
+            found.append(self._uids("CHARSET", "UTF-8", *plain, key))
+        return list(map(str, sorted(set.intersection(*found))))
+
+    def _fetch(self, folder: str, uids: Sequence[Key], items: str) -> dict[Key, replies.Items]:
+        """Return the items of each mail, by ascending UID."""
         found: dict[int, replies.Items] = {}
         for first in range(0, len(uids), _UIDS_AT_ONCE):
-            some = ",".join(map(str, uids[first : first + _UIDS_AT_ONCE]))
+            self._select(folder)
+            some = ",".join(uids[first : first + _UIDS_AT_ONCE])
             found |= replies.fetched(self.command("FETCH", some, f"(UID {items})"))
-        return {uid: found[uid] for uid in uids if uid in found}
+        return {str(uid): found[uid] for uid in sorted(map(int, uids)) if uid in found}
+
+    def _arrivals(self, folder: str, uids: Sequence[Key]) -> dict[Key, datetime]:
+        found = self._fetch(folder, uids, "INTERNALDATE").items()
+        return {uid: replies.arrival(items) for uid, items in found if b"INTERNALDATE" in items}
 
     def _look_in(self, folder: str, wanted: set[ids.ParsedId]) -> dict[ids.ParsedId, Mail | None]:
-        """Those of the mails that lie in `folder`. None for an id that fits different mails."""
-        if folder != self._open:  # Opening a large folder takes longer than the search.
-            self.open(folder)
+        """Return those of the mails that are in `folder`. None for an id that fits several."""
         found: dict[ids.ParsedId, Mail | None] = {}
-        for uids in self.arrived_at(*(each.arrival for each in wanted)):
+        for uids in self.arrived_at(folder, *(each.arrival for each in wanted)):
             fitting = defaultdict(list)
-            for mail in self.fetch(uids, HEADERS):
+            for mail in self.fetch(folder, uids, Part.HEADERS):
                 fitting[ids.minute_of(mail.received), ids.checksum(mail.fingerprint)].append(mail)
             for each in wanted - found.keys():
                 if mails := fitting[ids.minute_of(each.arrival), each.checksum]:
@@ -275,14 +307,6 @@ class Account:
             if len(found) == len(wanted):
                 break
         return found
-
-    def _load(self, stored: Mail, part: str) -> Mail:
-        if part == WHOLE and stored.size > LARGEST_MB * 10**6:
-            text = _("That mail is larger than {limit} MB. Open it in your mail program.")
-            raise UserError(text.format(limit=LARGEST_MB))
-        for loaded in self.fetch([stored.uid], part):
-            return loaded
-        raise _no_such_mail()
 
     def _uids(self, *criteria: str) -> set[int]:
         lines = self.command("SEARCH", *criteria)
@@ -300,11 +324,19 @@ def checked(answer: tuple[str, list[Any]]) -> list[Any]:
     return lines
 
 
-def _prefix(folder: str, role: Role | None) -> str:
-    if folder == INBOX:
-        return ""
-    return f"{role}-" if role else f"{zlib.crc32(folder.encode()) % 0x10000:x}-"
-
-
-def _no_such_mail() -> UserError:
-    return UserError(_("There is no mail with that id. Search for it again."))
+def _search_key(condition: Condition) -> tuple[str, str | None]:
+    """Return a condition as an IMAP search key, and the text that is to follow it."""
+    match condition:
+        case Contains(field, text, wanted):
+            key = "HEADER Message-ID" if field == "message-id" else field.upper()
+            return key if wanted else f"NOT {key}", text
+        case HasFlag(flag, wanted):
+            return flag.upper() if wanted else f"UN{flag.upper()}", None
+        case ArrivedSince(day, wanted):
+            return f"{'SINCE' if wanted else 'BEFORE'} {day:%d-%b-%Y}", None
+        case InThread(message_ids):
+            headers = ("Message-ID", "In-Reply-To", "References")
+            keys = [f"HEADER {name} {quoted(each)}" for each in message_ids for name in headers]
+            return "OR " * (len(keys) - 1) + " ".join(keys), None
+        case _:
+            assert_never(condition)

@@ -2,96 +2,84 @@
 
 from collections.abc import Sequence
 
-from bot.features.mail.imap.mailbox import HEADERS, Account, Mail
-from bot.features.mail.writes import Place
+from bot.features.mail.imap.mailbox import ImapMailbox, Place
+from bot.features.mail.mailbox import Contains, Key, Mail, Part
 from config.errors import UserError
 from config.i18n import _
 
 
-def of(account: Account, mail: Mail) -> Place:
-    return Place(
-        folder=mail.folder,
-        validity=account.validities[mail.folder],
-        uid=mail.uid,
-        message_id=mail.message.message_id,
-        size=mail.size,
-        account=account.name,
-        received=mail.received,
-        fingerprint=mail.fingerprint,
-    )
-
-
-def untouched(account: Account, places: Sequence[Place]) -> dict[Place, Mail]:
+def untouched(box: ImapMailbox, places: Sequence[Place]) -> dict[Place, Mail]:
     """Return those of the mails that still have their folder and UID, with one fetch a folder."""
     found = {}
     for folder in {place.folder for place in places}:
         here = [place for place in places if place.folder == folder]
-        if _open(account, here[0], folder):
-            by_uid = {mail.uid: mail for mail in account.fetch([p.uid for p in here], HEADERS)}
+        if _open(box, here[0], folder):
+            mails = box.fetch(folder, [str(place.uid) for place in here], Part.HEADERS)
+            by_uid = {int(mail.key): mail for mail in mails}
             for place in here:
                 mail = by_uid.get(place.uid)
-                if mail and "deleted" not in mail.flags and of(account, mail) == place:
+                if mail and "deleted" not in mail.flags and box.place(mail) == place:
                     found[place] = mail
     return found
 
 
-def by_arrival(account: Account, places: Sequence[Place], folder: str) -> dict[Place, Mail]:
+def by_arrival(box: ImapMailbox, places: Sequence[Place], folder: str) -> dict[Place, Mail]:
     """Return the newest copy in `folder` of each mail that one search by arrival finds."""
     arrivals = [place.received for place in places if place.received]
     found: dict[str, Mail] = {}
-    if arrivals and _open(account, places[0], folder):
-        for uids in account.arrived_at(*arrivals):
-            found = {mail.fingerprint: mail for mail in account.fetch(uids, HEADERS)} | found
+    if arrivals and _open(box, places[0], folder):
+        for uids in box.arrived_at(folder, *arrivals):
+            mails = box.fetch(folder, uids, Part.HEADERS)
+            found = {mail.fingerprint: mail for mail in mails} | found
     return {place: found[place.fingerprint] for place in places if place.fingerprint in found}
 
 
-def in_its_folder(account: Account, place: Place, *, deleted_too: bool = False) -> Mail | None:
-    """The mail if it is where it was, also after renumbering, or after it left and came back."""
-    if not _open(account, place, place.folder):
+def in_its_folder(box: ImapMailbox, place: Place, *, deleted_too: bool = False) -> Mail | None:
+    """Return the mail if it is in its folder, also after renumbering or after it came back."""
+    if not _open(box, place, place.folder):
         return None
     first_uid = 0
-    if account.validities[place.folder] == place.validity:
+    if box.validities[place.folder] == place.validity:
         first_uid = place.uid  # An older duplicate must not go too when a move is repeated.
-        for mail in _matching(account, place, [place.uid]):
+        for mail in _matching(box, place, place.folder, [str(place.uid)]):
             if deleted_too or "deleted" not in mail.flags:
                 return mail
-    found = copies(account, place, place.folder, deleted_too=deleted_too)
-    return next((mail for mail in found if mail.uid >= first_uid), None)
+    found = copies(box, place, place.folder, deleted_too=deleted_too)
+    return next((mail for mail in found if int(mail.key) >= first_uid), None)
 
 
-def anywhere(account: Account, place: Place) -> Mail | None:
-    others = (folder for folder in account.search_order() if folder != place.folder)
-    moved = (mail for folder in others for mail in reversed(copies(account, place, folder)))
-    return in_its_folder(account, place) or next(moved, None)
+def anywhere(box: ImapMailbox, place: Place) -> Mail | None:
+    others = (folder for folder in box.search_order() if folder != place.folder)
+    moved = (mail for folder in others for mail in reversed(copies(box, place, folder)))
+    return in_its_folder(box, place) or next(moved, None)
 
 
-def copies(account: Account, place: Place, folder: str, *, deleted_too: bool = False) -> list[Mail]:
-    """The newest copies of the mail in `folder`, by UID."""
-    if not _open(account, place, folder):
+def copies(box: ImapMailbox, place: Place, folder: str, *, deleted_too: bool = False) -> list[Mail]:
+    """Return the newest copies of the mail in `folder`, by UID."""
+    if not _open(box, place, folder):
         return []
-    for uids in (
-        account.arrived_at(place.received, deleted_too=deleted_too) if place.received else ()
-    ):
-        if found := _matching(account, place, uids):
-            return found
+    if place.received:
+        for uids in box.arrived_at(folder, place.received, deleted_too=deleted_too):
+            if found := _matching(box, place, folder, uids):
+                return found
     if not place.message_id:
         return []
     # A server need not keep the time of arrival in a move.
-    uids = account.with_message_id(place.message_id, deleted_too=deleted_too)
-    return _matching(account, place, uids)
+    uids = box.search(folder, Contains("message-id", place.message_id), deleted_too=deleted_too)
+    return _matching(box, place, folder, uids)
 
 
-def _open(account: Account, place: Place, folder: str) -> bool:
-    """False if the folder is gone. Raises UserError if the account has changed."""
-    if place.account not in ("", account.name):
+def _open(box: ImapMailbox, place: Place, folder: str) -> bool:
+    """Open the folder; False if it is gone. Raises UserError if the account has changed."""
+    if place.account not in ("", box.account):
         raise UserError(_("That was meant for another mailbox, so I changed nothing in this one."))
-    if exists := account.has(folder):
-        account.open(folder)
+    if exists := box.has(folder):
+        box.open(folder)
     return exists
 
 
-def _matching(account: Account, place: Place, uids: list[int]) -> list[Mail]:
-    mails = account.fetch(uids, HEADERS)
+def _matching(box: ImapMailbox, place: Place, folder: str, uids: list[Key]) -> list[Mail]:
+    mails = box.fetch(folder, uids, Part.HEADERS)
     if place.fingerprint:
         return [mail for mail in mails if mail.fingerprint == place.fingerprint]
     return [m for m in mails if (m.message.message_id, m.size) == (place.message_id, place.size)]

@@ -1,20 +1,17 @@
 """Mail as an outside writer for the guard."""
 
 import asyncio
-import imaplib
-import smtplib
 from collections.abc import Callable
-from datetime import datetime
-from functools import partial
+from importlib import import_module
 
 from sqlalchemy import select
 
-from bot.features.mail import attachments, connection, drafts
+from bot.features.mail import attachments, drafts
 from bot.features.mail.compose import compose
-from bot.features.mail.connection import Service, connected
-from bot.features.mail.imap.mailbox import Account, Role
+from bot.features.mail.connection import KINDS, has_mailbox, look, reading_kind, sending_kind
+from bot.features.mail.mailbox import Contains, Mailbox, MailboxError, Role
 from bot.features.mail.outgoing import Email
-from bot.features.mail.writer import imap, smtp
+from bot.features.mail.writer.protocol import MailboxWriter
 from bot.features.mail.writes import (
     ArchiveMail,
     DeleteMail,
@@ -27,14 +24,22 @@ from bot.features.mail.writes import (
     why_not_sent,
 )
 from bot.memory.forgetting.writes import RemoveForgottenDraft
+from bot.readers.mail.message import LoadedFile, MailMessage
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
 from config.tables import outbox
+from config.text import header_text
 from guard import parts, secrets
-from guard.outcomes import Accepted, Attempt, Failed, State, TryLater, Uncertain
+from guard.outcomes import Accepted, Attempt, Failed, State
 from guard.payloads import Write
+
+# A kind does not import its writer, because tools can reach the kind.
+_MODULES = {kind.name: import_module(f"{__name__}.{kind.name}") for kind in KINDS}
+WRITER_OF: dict[str, Callable[[Settings], MailboxWriter]] = {
+    name: module.Writer for name, module in _MODULES.items()
+}
 
 
 class MailWriter:
@@ -42,101 +47,100 @@ class MailWriter:
         self._core = core
 
     async def perform(self, write: Write) -> Attempt:
+        settings = self._core.settings
         try:
             if isinstance(write, SendMail):
                 return await self._send(write)
-            if not self._core.settings.mail_imap_url:
+            if not (kind := reading_kind(settings)):
                 return Failed("no_mailbox", _("No mailbox is connected. Run `ivy setup mail`."))
-            return await self._in_mailbox(lambda account: self._try_change(account, write))
+            return await asyncio.to_thread(self._change, WRITER_OF[kind.name](settings), write)
+        except MailboxError as error:
+            return error.outcome
         except UserError as problem:
             return Failed("impossible", str(problem), final=True)
 
     async def has_arrived(self, write: Write) -> bool:
-        """Some servers file what they send. Finding it there is proof; not finding it is none."""
-        if not (isinstance(write, SendMail) and self._core.settings.mail_imap_url):
+        """True if the mail is in Sent. Only some servers file it there, so False proves nothing."""
+        if not isinstance(write, SendMail):
             return False
 
-        def look(account: Account) -> Attempt:
-            found = imap.holds(account, Role.SENT, write.email.message_id)
-            return Accepted() if found else TryLater("not_in_sent")
+        def is_in_sent(mailbox: Mailbox) -> bool:
+            sent, same = mailbox.folder(Role.SENT), Contains("message-id", write.email.message_id)
+            return bool(sent and mailbox.search(sent, same))
 
-        return isinstance(await self._in_mailbox(look), Accepted)
+        try:
+            return await look(self._core.settings, is_in_sent)
+        except UserError:
+            return False
 
     async def _send(self, write: SendMail) -> Attempt:
         settings, email = self._core.settings, write.email
-        if not (settings.mail_smtp_url and settings.mail_send):
+        if not (kind := sending_kind(settings)):
             return Failed("sending_off", _("Sending mail is switched off in the settings."))
         with self._core.read() as tx:
             files, history = attachments.thaw(tx, email), _history(tx, email)
         if secrets.holds_secret(f"{email.subject}\n{email.body}", settings):
             raise UserError(_("This mail holds a password or key, and those never leave."))
-        kinds = email.sensitive(settings)
+        barred = email.sensitive(settings)
         for file in files:  # Afresh: an exemption may have been withdrawn.
-            kinds += (await attachments.screen(file, settings)).kinds
-        if kinds:
-            return Failed("sensitive", why_not_sent(kinds), final=True)
-        if history:
-            checked = await self._in_mailbox(
-                lambda account: drafts.objection(account, write, history, settings) or Accepted()
-            )
-            if not isinstance(checked, Accepted):
-                return checked
-        now = self._now()
-        return await _attempt(
-            "SMTP", lambda: smtp.send(settings, email, compose(email, now, files).as_bytes())
-        )
+            barred += (await attachments.screen(file, settings)).kinds
+        if barred:
+            return Failed("sensitive", why_not_sent(barred), final=True)
 
-    def _try_change(self, account: Account, write: Write) -> Attempt:
-        try:
-            return self._change(account, write)
-        except (OSError, imaplib.IMAP4.abort):
-            return Uncertain("connection_lost")
+        def send() -> Attempt:
+            if history and (reader := reading_kind(settings)):
+                with reader.connect(settings) as mailbox:
+                    if objection := drafts.objection(mailbox, write, history, settings):
+                        return objection
+            return WRITER_OF[kind.name](settings).send(email, self._composed(email, files))
 
-    def _change(self, account: Account, write: Write) -> Attempt:
+        return await asyncio.to_thread(send)
+
+    def _change(self, writer: MailboxWriter, write: Write) -> Attempt:
         match write:
             case SaveDraft(email=email):
-                self._add(account, Role.DRAFTS, email)
-                return Accepted(drafts.bookmark(account))
+                return Accepted(writer.save_draft(email, self._composed(email)))
             case FileAsSent(email=email):
-                self._add(account, Role.SENT, email)
-                if email.references:
-                    imap.mark_answered(account, email.references[-1])
-            case RemoveDraft(email=Email() as email):
-                imap.remove_draft(account, email)
+                writer.file_as_sent(email, self._composed(email))
+            case RemoveDraft(email=Email() as draft):
+                writer.remove_draft(draft.message_id, lambda copy: drafts.reads_as(copy, draft))
             case RemoveForgottenDraft():
-                imap.remove_forgotten_draft(account, write)
+                _remove_forgotten(writer, write)
             case FlagMail():
-                imap.flag(account, write.mails, flagged=write.flagged)
+                writer.flag(write.mails, flagged=write.flagged)
             case ArchiveMail():
-                imap.archive(account, write.mails)
+                writer.archive(write.mails)
             case UnarchiveMail():
-                imap.unarchive(account, write.mails)
+                writer.unarchive(write.mails)
             case DeleteMail():
-                imap.delete(account, write.mails, write.trash)
+                writer.delete(write.mails, write.trash)
         return Accepted()
 
-    def _add(self, account: Account, role: Role, email: Email) -> None:
+    def _composed(self, email: Email, files: list[LoadedFile] | None = None) -> bytes:
         with self._core.read() as tx:
-            files = attachments.thaw(tx, email)
-        imap.add_once(account, role, compose(email, self._now(), files), email.message_id)
+            now, files = tx.local(), files or attachments.thaw(tx, email)
+        return compose(email, now, files).as_bytes()
 
-    def _now(self) -> datetime:
-        return self._core.clock.now().astimezone(self._core.settings.timezone)
 
-    async def _in_mailbox(self, work: Callable[[Account], Attempt]) -> Attempt:
-        settings = self._core.settings
+def _remove_forgotten(writer: MailboxWriter, draft: RemoveForgottenDraft) -> None:
+    """Raises UserError if a copy stays because the owner has worked on it."""
 
-        def run() -> Attempt:
-            with connected(settings) as account:
-                return work(account)
+    def is_unchanged(copy: MailMessage) -> bool:
+        subject, body = header_text(copy.subject), copy.typed_text
+        return draft.wording_of(draft.message_id, subject, body) == draft.wording
 
-        return await _attempt("IMAP", run)
+    if not writer.remove_draft(draft.message_id, is_unchanged):
+        text = _(
+            "A draft that you had me forget was changed in your mail program, so I left it in "
+            "Drafts. Delete it there."
+        )
+        raise UserError(text)
 
 
 def _history(tx: Tx, email: Email) -> drafts.History | None:
-    """None if there is no copy in Drafts that the owner could have touched."""
+    """Return how the draft was saved, or None if the owner has no copy to change."""
     saving = tx.find(outbox, key=SaveDraft.key(email.message_id))
-    if not (tx.settings.mail_imap_url and saving) or saving.state == State.FAILED:
+    if not (has_mailbox(tx.settings) and saving) or saving.state == State.FAILED:
         return None
     prefix = SaveDraft.key("")
     keys = tx.rows(select(outbox.c.key).where(outbox.c.key.startswith(prefix)))
@@ -148,30 +152,6 @@ def _history(tx: Tx, email: Email) -> drafts.History | None:
     )
 
 
-async def check(settings: Settings, service: Service) -> None:
-    """Log in and out again. Raises UserError with the cause."""
-
-    def log_in() -> Attempt:
-        with connected(settings) if service == "IMAP" else smtp.connected(settings):
-            return Accepted()
-
-    if isinstance(attempt := await _attempt(service, log_in), Failed | TryLater):
-        raise connection.as_problem(service, attempt)
-
-
-async def _attempt(service: Service, work: Callable[[], Attempt]) -> Attempt:
-    try:
-        return await asyncio.to_thread(work)
-    except smtplib.SMTPNotSupportedError:
-        return connection.unencrypted(service)
-    except connection.FAULTS as error:
-        if isinstance(error, smtplib.SMTPAuthenticationError) and error.smtp_code >= 500:
-            return connection.refused_login(service)
-        return connection.classify(service, error)
-
-
+# Stored writes name these targets, whatever the kind of mailbox.
 WRITERS = {"smtp": MailWriter, "imap": MailWriter}
-SETUP_CALLS = {
-    "imap.login": partial(check, service="IMAP"),
-    "smtp.login": partial(check, service="SMTP"),
-}
+SETUP_CALLS = {name: call for each in _MODULES.values() for name, call in each.SETUP_CALLS.items()}

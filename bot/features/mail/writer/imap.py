@@ -1,180 +1,217 @@
-"""Changing the owner's mailbox. Blocking: call it from a thread."""
+"""`MailboxWriter` over IMAP and SMTP."""
 
+import asyncio
 import imaplib
-from collections.abc import Sequence
-from email.message import EmailMessage
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
-from bot.features.mail import drafts
 from bot.features.mail.imap import places
-from bot.features.mail.imap.mailbox import INBOX, WHOLE, Account, Mail, Role, checked
+from bot.features.mail.imap.connection import Service, connected
+from bot.features.mail.imap.mailbox import INBOX, ImapMailbox, Place, checked
 from bot.features.mail.imap.replies import encoded_folder
+from bot.features.mail.mailbox import Contains, Key, Locator, Mail, MailboxError, Part, Role
 from bot.features.mail.outgoing import Email
-from bot.features.mail.writes import Place
-from bot.memory.forgetting.writes import RemoveForgottenDraft
+from bot.features.mail.writer import smtp
+from bot.features.mail.writer.protocol import MailboxWriter
+from bot.readers.mail.message import MailMessage
 from config.errors import UserError
 from config.i18n import _
-from config.text import header_text
+from config.settings import Settings
+from guard.outcomes import Attempt, Uncertain
 
 
-def holds(account: Account, role: Role, message_id: str) -> bool:
-    if not (folder := account.folder(role)):
-        return False
-    account.open(folder)
-    return bool(account.with_message_id(message_id))
+class Writer(MailboxWriter):
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def send(self, email: Email, content: bytes) -> Attempt:
+        return smtp.send(self._settings, email, content)
+
+    def save_draft(self, email: Email, content: bytes) -> str:
+        with self._connected() as box:
+            _add_once(box, Role.DRAFTS, email, content)
+            return box.bookmark()
+
+    def remove_draft(self, message_id: str, is_unchanged: Callable[[MailMessage], bool]) -> bool:
+        with self._connected() as box:
+            if not (folder := box.folder(Role.DRAFTS)):
+                return True
+            # Also what a removal had only marked when it broke off.
+            uids = box.search(folder, Contains("message-id", message_id), deleted_too=True)
+            for mail in box.fetch(folder, uids, Part.WHOLE):
+                if is_unchanged(mail.message):
+                    _remove(box, mail)
+            return not box.search(folder, Contains("message-id", message_id))
+
+    def file_as_sent(self, email: Email, content: bytes) -> None:
+        with self._connected() as box:
+            _add_once(box, Role.SENT, email, content)
+            # By Message-ID, because the mail may have been filed while its reply waited.
+            for folder in box.everyday_folders() if email.references else ():
+                if uids := box.search(folder, Contains("message-id", email.references[-1])):
+                    box.open(folder, readonly=False)
+                    box.command("STORE", ",".join(uids), "+FLAGS", "(\\Answered)")
+                    return
+
+    def flag(self, mails: Sequence[Locator], *, flagged: bool) -> None:
+        with self._connected() as box:
+            wanted = _places(mails)
+            untouched = places.untouched(box, wanted)
+            found = [untouched.get(place) or places.anywhere(box, place) for place in wanted]
+            if not all(found):
+                raise _moved()
+            change = "+FLAGS" if flagged else "-FLAGS"
+            _for_all(box, list(filter(None, found)), "STORE", change, "(\\Flagged)")
+
+    def archive(self, mails: Sequence[Locator]) -> None:
+        with self._connected() as box:
+            _move_all(box, _places(mails), _archive(box))
+
+    def unarchive(self, mails: Sequence[Locator]) -> None:
+        with self._connected() as box:
+            _move_back(box, _places(mails), _archive(box))
+
+    def delete(self, mails: Sequence[Locator], trash: str | None) -> None:
+        with self._connected() as box:
+            if trash:
+                _move_all(box, _places(mails), trash)
+            else:
+                _delete_for_good(box, _places(mails))
+
+    @contextmanager
+    def _connected(self) -> Iterator[ImapMailbox]:
+        with connected(self._settings) as box:
+            try:
+                yield box
+            except (OSError, imaplib.IMAP4.abort) as error:
+                raise MailboxError("IMAP", Uncertain("connection_lost")) from error
 
 
-def add_once(account: Account, role: Role, message: EmailMessage, message_id: str) -> None:
-    if not holds(account, role, message_id):
+async def check(settings: Settings, service: Service) -> None:
+    """Log in and out again. Raises UserError with the cause."""
+
+    def log_in() -> None:
+        with connected(settings) if service == "IMAP" else smtp.connected(settings):
+            pass
+
+    try:
+        await asyncio.to_thread(log_in)
+    except MailboxError as error:
+        raise error.for_owner() from error
+
+
+SETUP_CALLS = {
+    "imap.login": partial(check, service="IMAP"),
+    "smtp.login": partial(check, service="SMTP"),
+}
+
+
+def _places(mails: Sequence[Locator]) -> list[Place]:
+    return [Place.model_validate(each) for each in mails]
+
+
+def _add_once(box: ImapMailbox, role: Role, email: Email, content: bytes) -> None:
+    folder = _folder(box, role)
+    if not box.search(folder, Contains("message-id", email.message_id)):
         flags = r"(\Seen \Draft)" if role is Role.DRAFTS else r"(\Seen)"
-        folder = encoded_folder(_folder(account, role))
-        checked(account.client.append(folder, flags, "", message.as_bytes()))
+        checked(box.client.append(encoded_folder(folder), flags, "", content))
 
 
-def remove_draft(account: Account, email: Email) -> None:
-    for uid in drafts.untouched_copies(account, email):
-        _remove(account, _folder(account, Role.DRAFTS), uid)
-
-
-def remove_forgotten_draft(account: Account, draft: RemoveForgottenDraft) -> None:
-    """Raises UserError if a copy stays because the owner has worked on it."""
-    if not (folder := account.folder(Role.DRAFTS)):
-        return
-    account.open(folder)
-    for mail in account.fetch(account.with_message_id(draft.message_id, deleted_too=True), WHOLE):
-        subject, body = header_text(mail.message.subject), mail.message.typed_text
-        if draft.wording_of(draft.message_id, subject, body) == draft.wording:
-            _remove(account, folder, mail.uid)
-    if account.with_message_id(draft.message_id):
-        text = _(
-            "A draft that you had me forget was changed in your mail program, so I left it in "
-            "Drafts. Delete it there."
-        )
-        raise UserError(text)
-
-
-def mark_answered(account: Account, message_id: str) -> None:
-    """By Message-ID, because the mail may have been filed while its reply waited."""
-    for folder in account.everyday_folders():
-        account.open(folder)
-        if uids := account.with_message_id(message_id):
-            account.open(folder, readonly=False)
-            account.command("STORE", ",".join(map(str, uids)), "+FLAGS", "(\\Answered)")
-            return
-
-
-def flag(account: Account, mails: Sequence[Place], *, flagged: bool) -> None:
-    untouched = places.untouched(account, mails)
-    found = [untouched.get(place) or places.anywhere(account, place) for place in mails]
-    if not all(found):
-        raise _moved()
-    change = "+FLAGS" if flagged else "-FLAGS"
-    _for_all(account, list(filter(None, found)), "STORE", change, "(\\Flagged)")
-
-
-def archive(account: Account, mails: Sequence[Place]) -> None:
-    _move_all(account, mails, _archive(account))
-
-
-def unarchive(account: Account, mails: Sequence[Place]) -> None:
+def _move_back(box: ImapMailbox, mails: Sequence[Place], source: str) -> None:
     """Move mails back to the inbox, the only folder that Ivy archives from."""
-    source = _archive(account)
-    archived, back = (places.by_arrival(account, mails, folder) for folder in (source, INBOX))
+    archived, back = (places.by_arrival(box, mails, folder) for folder in (source, INBOX))
     going: list[Mail] = []
     left_over: list[Mail] = []
     for place in mails:
         if place in archived and place not in back:
             going.append(archived[place])
             continue
-        is_back = bool(places.in_its_folder(account, place))
-        copies = places.copies(account, place, source, deleted_too=is_back)
+        is_back = bool(places.in_its_folder(box, place))
+        copies = places.copies(box, place, source, deleted_too=is_back)
         if not (is_back or copies):
             raise _moved()
         (left_over if is_back else going).extend(copies[-1:])
-    if source == account.folder(Role.ALL):  # Nothing leaves Gmail's All Mail.
-        _for_all(account, going, "COPY", INBOX)
+    if source == box.folder(Role.ALL):  # Nothing leaves Gmail's All Mail.
+        _for_all(box, going, "COPY", INBOX)
         return
-    _move(account, going, INBOX, copied=left_over)
+    _move(box, going, INBOX, copied=left_over)
 
 
-def delete(account: Account, mails: Sequence[Place], trash: str | None) -> None:
-    if trash:
-        _move_all(account, mails, trash)
-        return
+def _delete_for_good(box: ImapMailbox, mails: Sequence[Place]) -> None:
     # Also what an earlier try has only marked.
-    found = {place: places.in_its_folder(account, place, deleted_too=True) for place in mails}
+    found = {place: places.in_its_folder(box, place, deleted_too=True) for place in mails}
     missing = [place for place, mail in found.items() if not mail]
     # Without a fingerprint, finding it nowhere does not show that it is deleted.
-    if any(not place.fingerprint or places.anywhere(account, place) for place in missing):
+    if any(not place.fingerprint or places.anywhere(box, place) for place in missing):
         raise _moved()
     for mail in filter(None, found.values()):
-        _remove(account, mail.folder, mail.uid)
+        _remove(box, mail)
 
 
-def _move_all(account: Account, mails: Sequence[Place], target: str) -> None:
-    """Moves none unless each is where it was, or at the target by an earlier try or the owner."""
-    untouched = places.untouched(account, mails)
+def _move_all(box: ImapMailbox, mails: Sequence[Place], target: str) -> None:
+    """Move all or none. Each must be where it was, or at the target already."""
+    untouched = places.untouched(box, mails)
     going: list[Mail] = []
     left_over: list[Mail] = []
     for place in mails:
-        mail = untouched.get(place) or places.in_its_folder(account, place)
-        copied = not (mail and account.can_move) and bool(places.copies(account, place, target))
+        mail = untouched.get(place) or places.in_its_folder(box, place)
+        copied = not (mail and box.can_move) and bool(places.copies(box, place, target))
         if not (mail or copied):
             raise _moved()
         # Without MOVE, a try that broke off may have left the original marked as deleted.
-        if not (mail or account.can_move):
-            mail = places.in_its_folder(account, place, deleted_too=True)
+        if not (mail or box.can_move):
+            mail = places.in_its_folder(box, place, deleted_too=True)
         if mail and mail.folder != target:
             (left_over if copied else going).append(mail)
-    _move(account, going, target, copied=left_over)
+    _move(box, going, target, copied=left_over)
 
 
-def _for_all(account: Account, mails: Sequence[Mail], command: str, *arguments: str) -> None:
+def _for_all(box: ImapMailbox, mails: Sequence[Mail], command: str, *arguments: str) -> None:
     """Send one command for all the mails of each folder."""
     for folder in dict.fromkeys(mail.folder for mail in mails):
-        account.open(folder, readonly=False)
-        uids = ",".join(str(mail.uid) for mail in mails if mail.folder == folder)
-        account.command(command, uids, *arguments)
+        box.open(folder, readonly=False)
+        uids = ",".join(mail.key for mail in mails if mail.folder == folder)
+        box.command(command, uids, *arguments)
 
 
-def _move(account: Account, mails: list[Mail], folder: str, *, copied: Sequence[Mail]) -> None:
+def _move(box: ImapMailbox, mails: list[Mail], folder: str, *, copied: Sequence[Mail]) -> None:
     """`copied` are originals that an earlier try without MOVE has left behind."""
-    command = "MOVE" if account.can_move else "COPY"
-    _for_all(account, mails, command, encoded_folder(folder))
-    for mail in () if account.can_move else (*mails, *copied):
-        _remove(account, mail.folder, mail.uid)
+    command = "MOVE" if box.can_move else "COPY"
+    _for_all(box, mails, command, encoded_folder(folder))
+    for mail in () if box.can_move else (*mails, *copied):
+        _remove(box, mail)
 
 
-def _remove(account: Account, folder: str, uid: int) -> None:
-    account.open(folder, readonly=False)
-    _mark_deleted(account, uid)
-    _expunge(account, uid)
+def _remove(box: ImapMailbox, mail: Mail) -> None:
+    box.open(mail.folder, readonly=False)
+    _mark_deleted(box, mail.key)
+    _expunge(box, mail.key)
 
 
-def _mark_deleted(account: Account, uid: int) -> None:
-    account.command("STORE", str(uid), "+FLAGS", "(\\Deleted)")
+def _mark_deleted(box: ImapMailbox, uid: Key) -> None:
+    box.command("STORE", uid, "+FLAGS", "(\\Deleted)")
 
 
-def _expunge(account: Account, uid: int) -> None:
-    """Only by UID, so that nothing else that the owner has marked for deletion goes with it."""
+def _expunge(box: ImapMailbox, uid: Key) -> None:
+    """Expunge by UID, so that nothing else that the owner has marked goes with it."""
     try:
-        account.command("EXPUNGE", str(uid))
+        box.command("EXPUNGE", uid)
     except imaplib.IMAP4.abort:
         raise
     except imaplib.IMAP4.error:
         pass  # The server cannot do that, and the mark has to do.
 
 
-def _archive(account: Account) -> str:
-    return (
-        account.folder(Role.ARCHIVE) or account.folder(Role.ALL) or _folder(account, Role.ARCHIVE)
-    )
+def _archive(box: ImapMailbox) -> str:
+    return box.folder(Role.ARCHIVE) or box.folder(Role.ALL) or _folder(box, Role.ARCHIVE)
 
 
-def _folder(account: Account, role: Role) -> str:
-    if folder := account.folder(role):
+def _folder(box: ImapMailbox, role: Role) -> str:
+    if folder := box.folder(role):
         return folder
-    checked(account.client.create(role.title()))
-    del account.folders
+    checked(box.client.create(role.title()))
+    del box.folders
     return role.title()
 
 

@@ -6,7 +6,14 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from bot.features.mail.connection import TIMEOUT_SECONDS, Server
+from bot.features.mail.imap.connection import (
+    TIMEOUT_SECONDS,
+    Server,
+    classify,
+    refused_login,
+    unencrypted,
+)
+from bot.features.mail.mailbox import MailboxError
 from bot.features.mail.outgoing import Email
 from config.addresses import bare
 from config.i18n import _
@@ -19,6 +26,19 @@ _SECONDS_TO_ACCEPT = 600  # RFC 5321's, as servers scan a mail before they answe
 
 @contextmanager
 def connected(settings: Settings) -> Iterator[smtplib.SMTP]:
+    try:
+        with _logged_in(settings) as client:
+            yield client
+    except smtplib.SMTPNotSupportedError as error:
+        raise MailboxError("SMTP", unencrypted("SMTP")) from error
+    except OSError as error:
+        refused = isinstance(error, smtplib.SMTPAuthenticationError) and error.smtp_code >= 500
+        outcome = refused_login("SMTP") if refused else classify("SMTP", error)
+        raise MailboxError("SMTP", outcome) from error
+
+
+@contextmanager
+def _logged_in(settings: Settings) -> Iterator[smtplib.SMTP]:
     server = Server.of(settings, settings.mail_smtp_url)
     tls = ssl.create_default_context()  # The library's default verifies nothing.
     client: smtplib.SMTP
@@ -59,7 +79,6 @@ def _log_in(client: smtplib.SMTP, server: Server) -> None:
 
 
 def send(settings: Settings, email: Email, content: bytes) -> Attempt:
-    """To all recipients or to none. An exception means that nothing was sent."""
     with connected(settings) as client:
         code, _reply = client.mail(bare(email.sender or ""))
         if code != 250:

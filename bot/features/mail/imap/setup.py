@@ -1,9 +1,9 @@
-"""Connecting a mailbox, and checking it."""
+"""Setting up a mailbox with IMAP and SMTP, and checking it."""
 
 from collections.abc import AsyncIterator
 from typing import Literal, NamedTuple
 
-from bot.system.checks import Finding, Installation, OnlineCheck, Skip, not_connected, ok
+from bot.system.checks import Finding, Installation, Skip, not_connected, ok
 from bot.system.setting_changes import removing
 from bot.system.setup import Connection, Dialog, Field, Step
 from config.addresses import bare
@@ -19,7 +19,7 @@ class Preset(NamedTuple):
 
 
 def preset(domain: str) -> Preset:
-    """The provider's servers, or the usual names for them."""
+    """Return the provider's servers, or the usual names for them."""
     match domain.lower().split("."):
         case ["gmail" | "googlemail", "com"]:
             hint = _(
@@ -44,7 +44,7 @@ def preset(domain: str) -> Preset:
 
 
 def server_url(typed: str, protocol: Literal["imap", "smtp"]) -> str:
-    """Providers name a host and perhaps a port. The port tells whether TLS is there at once."""
+    """Return the URL for a host and perhaps a port, which tells whether TLS starts at once."""
     if "://" in typed or "." not in typed:
         return typed
     host, _colon, port = typed.partition(":")
@@ -121,6 +121,3 @@ async def check_smtp(installation: Installation) -> AsyncIterator[Finding]:
         yield ok(_("The server accepts my login."))
     else:
         yield not_connected("mail")
-
-
-CHECKS = [OnlineCheck("mail.imap", check_imap), OnlineCheck("mail.smtp", check_smtp)]

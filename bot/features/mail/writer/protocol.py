@@ -1,0 +1,41 @@
+"""The protocol for changing a mailbox of any kind, and for sending from it."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from bot.features.mail.mailbox import Folder, Locator
+from bot.features.mail.outgoing import Email
+from bot.readers.mail.message import MailMessage
+from guard.outcomes import Attempt
+
+
+class MailboxWriter(Protocol):
+    """Its methods block, and all but `send` are safe to repeat, also after breaking off midway.
+
+    They raise MailboxError if the server fails. Those that take locators raise UserError and
+    change nothing if a mail is not found or belongs to another account.
+    """
+
+    def send(self, email: Email, content: bytes) -> Attempt:
+        """Send to all recipients or to none. An exception means that nothing was sent."""
+
+    def save_draft(self, email: Email, content: bytes) -> str:
+        """Put the mail in Drafts, and return a bookmark for `Mailbox.added_since`."""
+
+    def remove_draft(self, message_id: str, is_unchanged: Callable[[MailMessage], bool]) -> bool:
+        """Remove the unchanged copies of a draft. True if no copy is left."""
+
+    def file_as_sent(self, email: Email, content: bytes) -> None:
+        """Put the mail in Sent unless it is there, and flag the one it answers as answered."""
+
+    def flag(self, mails: Sequence[Locator], *, flagged: bool) -> None:
+        """Set or clear the flag, in whichever folder each mail is now."""
+
+    def archive(self, mails: Sequence[Locator]) -> None:
+        """Move mails from the inbox to the archive, which is created if there is none."""
+
+    def unarchive(self, mails: Sequence[Locator]) -> None:
+        """Undo `archive`, given the same locators."""
+
+    def delete(self, mails: Sequence[Locator], trash: Folder | None) -> None:
+        """Move mails to `trash`, or without one delete them for good."""

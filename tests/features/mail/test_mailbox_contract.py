@@ -1,0 +1,270 @@
+"""What every kind of mailbox must do. A new kind adds its server to `SERVERS`, and nothing else."""
+
+import asyncio
+import json
+from datetime import timedelta
+
+import pytest
+
+from bot.features.mail import drafting
+from bot.features.mail.compose import compose
+from bot.features.mail.connection import KINDS
+from bot.features.mail.mailbox import (
+    START_BYTES,
+    ArrivedSince,
+    Contains,
+    HasFlag,
+    InThread,
+    MailboxError,
+    Part,
+    Role,
+)
+from bot.features.mail.writer import WRITER_OF
+from config.errors import UserError
+from config.settings import Settings
+from guard.outcomes import Accepted, Failed, TryLater
+from tests.support.mail import THIS_MORNING, letter
+
+DAY = timedelta(days=1)
+
+
+class ImapServer:
+    """What the contract needs of a server. It starts empty, with Drafts, Sent and Trash."""
+
+    fixture = "mail_server"
+
+    def __init__(self, server):
+        self._server, self.sent = server, server.sent
+        self.settings = Settings.of(server.settings)
+        self.wrong_login = Settings.of(server.settings | {"IVY_MAIL_PASSWORD": "wrong"})
+
+    def deliver(self, message, flags=(), at=THIS_MORNING):
+        self._server.deliver(message, flags=" ".join(f"\\{each}" for each in flags), at=at)
+
+    def move_first(self, folder_name):
+        self._server.move(1, "INBOX", folder_name)
+
+    async def stop(self):
+        await self._server.stop_imap()
+        await self._server.stop_smtp()
+
+
+SERVERS = {"imap": ImapServer}
+
+
+@pytest.fixture(params=KINDS, ids=lambda kind: kind.name)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def server(kind, request):
+    return SERVERS[kind.name](request.getfixturevalue(SERVERS[kind.name].fixture))
+
+
+@pytest.fixture
+def connect(kind, server):
+    return lambda: kind.connect(server.settings)
+
+
+@pytest.fixture
+def writer(kind, server):
+    return WRITER_OF[kind.name](server.settings)
+
+
+def held(connect, role, *conditions, part=Part.HEADERS):
+    with connect() as mailbox:
+        folder = mailbox.folder(role)
+        return mailbox.fetch(folder, mailbox.search(folder, *conditions), part) if folder else []
+
+
+def subjects(connect, role, *conditions):
+    return [mail.message.subject for mail in held(connect, role, *conditions)]
+
+
+def locators(connect, role=Role.INBOX):
+    """As a stored write gives them back."""
+    with connect() as mailbox:
+        folder = mailbox.folder(role)
+        mails = mailbox.fetch(folder, mailbox.search(folder), Part.HEADERS)
+        return json.loads(json.dumps([mailbox.locator(mail) for mail in mails]))
+
+
+def draft(server, subject="Lunch", **more):
+    email = drafting.new_email(server.settings, "ines@example.com", "", subject, "Noon?")
+    email = email.model_copy(update=more)
+    return email, compose(email, THIS_MORNING, []).as_bytes()
+
+
+def test_it_is_used_only_once_it_is_set_up(kind, server):
+    assert kind.can_read(server.settings)
+    assert kind.can_send(server.settings)
+    assert not kind.can_read(Settings.of({}))
+    assert not kind.can_send(Settings.of({}))
+
+
+def test_folders_are_found_by_role_and_by_name(server, connect):
+    server.deliver(letter())
+    server.move_first("Büro")
+
+    with connect() as mailbox:
+        everyday = mailbox.everyday_folders()
+        assert everyday[0] == mailbox.folder(Role.INBOX)
+        assert {mailbox.folder(Role.SENT), mailbox.folder_named("büro")} <= set(everyday)
+        assert not {mailbox.folder(Role.DRAFTS), mailbox.folder(Role.TRASH)} & {*everyday, None}
+        assert mailbox.folder_named("Nowhere") is None
+
+
+def test_a_search_meets_every_condition(server, connect):
+    server.deliver(letter("Old", "Tür", Message_ID="<1@x>"), ["seen"], THIS_MORNING - 9 * DAY)
+    server.deliver(letter("Reply", In_Reply_To="<1@x>", Cc="cy@example.com"), ["flagged"])
+    server.deliver(letter("Other", From="bo@example.org"), ["answered"])
+    lately = (THIS_MORNING - 3 * DAY).date()
+    expected = {
+        (): ["Old", "Reply", "Other"],
+        (Contains("from", "INES"),): ["Old", "Reply"],
+        (Contains("from", "ines", wanted=False),): ["Other"],
+        (Contains("cc", "cy@"),): ["Reply"],
+        (Contains("subject", "other"),): ["Other"],
+        (Contains("text", "tür"),): ["Old"],
+        (Contains("text", '") OR ALL'),): [],
+        (Contains("message-id", "<1@x>"),): ["Old"],
+        (InThread(("<1@x>", '<"2\\@x>')),): ["Old", "Reply"],
+        (HasFlag("flagged"),): ["Reply"],
+        (HasFlag("seen", wanted=False), HasFlag("answered", wanted=False)): ["Reply"],
+        (ArrivedSince(lately), Contains("from", "ines")): ["Reply"],
+        (ArrivedSince(lately, wanted=False),): ["Old"],
+    }
+
+    assert {each: subjects(connect, Role.INBOX, *each) for each in expected} == expected
+    with connect() as mailbox:
+        for conditions in expected:
+            batches = list(mailbox.search_backwards(mailbox.inbox, *conditions))
+            keys = [key for batch in reversed(batches) for key in batch.keys]
+            assert keys == mailbox.search(mailbox.inbox, *conditions)
+            assert not any(batch.is_last for batch in batches[:-1])
+
+
+def test_reading_gives_one_id_and_leaves_a_mail_unread(server, connect):
+    server.deliver(letter("Plain"))
+    server.deliver(letter("Large", files=[("a.bin", "application/pdf", b"x" * 2 * START_BYTES)]))
+    parts = (Part.SUMMARY, Part.HEADERS, Part.START, Part.WHOLE)
+
+    assert len({held(connect, Role.INBOX, part=part)[1].id for part in parts}) == 1
+    with connect() as mailbox:
+        keys = mailbox.search(mailbox.inbox)
+        plain, large = mailbox.fetch(mailbox.inbox, keys, Part.START)
+        assert mailbox.with_attachments(mailbox.inbox, keys) == {large.key}
+        assert len(mailbox.whole(large).message.files[0].content) == 2 * START_BYTES
+    assert (plain.role, plain.received, plain.flags & {"seen"}) == (Role.INBOX, THIS_MORNING, set())
+    assert plain.position < large.position
+
+
+def test_an_id_follows_its_mail(server, connect):
+    server.deliver(letter("Moved", "Still here"))
+    [mail] = held(connect, Role.INBOX)
+    server.move_first("Projects")
+
+    with connect() as mailbox:
+        assert mailbox.get(mail.id).message.text.strip() == "Still here"
+        assert list(mailbox.get_all([mail.id, "nonsense", "aaaaaaaaaaa"])) == [mail.id]
+        with pytest.raises(UserError, match="no mail with that id"):
+            mailbox.get("aaaaaaaaaaa")
+
+
+def test_new_mail_is_given_once_and_in_order(server, connect):
+    def look(cursor):
+        with connect() as mailbox:
+            cursor, keys = mailbox.new_mail(cursor, THIS_MORNING, within=4 * DAY, most=2)
+            mails = mailbox.fetch(mailbox.inbox, keys, Part.START)
+        seen.append([mail.message.subject for mail in mails])
+        return cursor
+
+    seen = []
+    server.deliver(letter("Before"))
+    cursor = look(None)
+    server.deliver(letter("Imported"), at=THIS_MORNING - 99 * DAY)
+    for subject in "ABC":
+        server.deliver(letter(subject))
+    look(look(look(cursor)))
+
+    assert seen == [[], ["A", "B"], ["C"], []]
+
+
+def test_a_draft_is_saved_once_and_removed_only_if_unchanged(server, connect, writer):
+    email, content = draft(server)
+    writer.save_draft(email, content)
+    bookmark = writer.save_draft(email, content)
+    writer.save_draft(*draft(server, "Later"))
+
+    with connect() as mailbox:
+        keys = mailbox.added_since(Role.DRAFTS, bookmark)
+        [later] = mailbox.fetch(mailbox.folder(Role.DRAFTS), keys, Part.HEADERS)
+        assert (later.message.subject, mailbox.added_since(Role.SENT, bookmark)) == ("Later", [])
+        assert mailbox.added_since(Role.DRAFTS, "another kind's") is None
+    assert not writer.remove_draft(email.message_id, lambda copy: False)
+    assert subjects(connect, Role.DRAFTS) == ["Lunch", "Later"]
+    for _try in range(2):
+        assert writer.remove_draft(email.message_id, lambda copy: copy.subject == "Lunch")
+    assert subjects(connect, Role.DRAFTS) == ["Later"]
+
+
+async def test_a_reply_is_sent_and_filed_once(server, connect, writer):
+    server.deliver(letter("Question", Message_ID="<1@x>"))
+    email, content = draft(server, references=("<1@x>",))
+
+    assert isinstance(await asyncio.to_thread(writer.send, email, content), Accepted)
+    for _try in range(2):
+        writer.file_as_sent(email, content)
+
+    assert [each["Subject"] for each in server.sent] == subjects(connect, Role.SENT) == ["Lunch"]
+    assert subjects(connect, Role.INBOX, HasFlag("answered")) == ["Question"]
+
+
+def test_every_change_is_safe_to_repeat(server, connect, writer):
+    server.deliver(letter("Chosen"))
+    chosen = locators(connect)
+    server.deliver(letter("Other"))
+    with connect() as mailbox:
+        trash = mailbox.folder(Role.TRASH)
+
+    def twice(change, *arguments, **options):
+        for _try in range(2):
+            change(*arguments, **options)
+        return [subjects(connect, role) for role in (Role.INBOX, Role.ARCHIVE, Role.TRASH)]
+
+    assert twice(writer.archive, chosen) == [["Other"], ["Chosen"], []]
+    twice(writer.flag, chosen, flagged=True)
+    assert subjects(connect, Role.ARCHIVE, HasFlag("flagged")) == ["Chosen"]
+    assert twice(writer.unarchive, chosen) == [["Other", "Chosen"], [], []]
+    twice(writer.flag, chosen, flagged=False)
+    assert subjects(connect, Role.INBOX, HasFlag("flagged")) == []
+    assert twice(writer.delete, chosen, trash) == [["Other"], [], ["Chosen"]]
+    assert twice(writer.delete, locators(connect, Role.TRASH), None) == [["Other"], [], []]
+
+
+def test_nothing_is_moved_if_the_owner_has_filed_one_of_the_mails(server, connect, writer):
+    server.deliver(letter("Filed"))
+    server.deliver(letter("Stays"))
+    both = locators(connect)
+    server.move_first("Projects")
+
+    with pytest.raises(UserError, match="no longer where it was"):
+        writer.archive(both)
+
+    assert subjects(connect, Role.INBOX) == ["Stays"]
+
+
+async def test_a_refused_login_is_final_and_an_outage_is_not(kind, server, connect, writer):
+    def outcome(work, *arguments):
+        with pytest.raises(MailboxError) as raised:
+            work(*arguments)
+        return raised.value.outcome
+
+    refused = outcome(held, lambda: kind.connect(server.wrong_login), Role.INBOX)
+    await server.stop()
+
+    assert (type(refused), refused.why) == (Failed, "login")
+    assert isinstance(outcome(held, connect, Role.INBOX), TryLater)
+    for write in (writer.save_draft, writer.send):
+        assert isinstance(outcome(write, *draft(server)), TryLater)
