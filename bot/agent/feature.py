@@ -1,9 +1,11 @@
 """What a feature declares. The core works through these declarations, and names no feature."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from bot.agent.handlers import ButtonHandler, Command, Stopped, split_command
+from bot.agent.promises import Promise, UnmetRequest
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
@@ -24,6 +26,10 @@ class Feature:
     """Tools that are known only at run time."""
     prompt: Callable[[PromptState], PromptPart] | None = None
     """Returns what it adds to the prompt of each step of a turn."""
+    promises: Callable[[Tx], Iterable[Promise]] = lambda tx: ()
+    """Returns what it has set up that backs an answer like "I will let you know"."""
+    unmet_request: Callable[[Tx, str, datetime], UnmetRequest | None] = lambda tx, said, at: None
+    """Takes the owner's words in a turn, and returns what they ask for in vain."""
     commands: Sequence[Command] = ()
     buttons: Sequence[ButtonHandler] = ()
     stop: Callable[[Tx, str], Stopped | None] | None = None

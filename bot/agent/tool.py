@@ -3,7 +3,7 @@
 import inspect
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, Flag, StrEnum, auto
@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 from bot.agent import transcript
 from bot.agent.handles import Handle, is_made_of, own_words
 from bot.agent.models.prompt import ToolCall
+from bot.agent.promises import ClaimKind
 from bot.agent.prompt_hook import PromptState
 from bot.agent.runs import Run
 from bot.agent.transcript import Role
@@ -270,6 +271,8 @@ class ToolOptions:
     """It is rarely needed: `more_tools` lists it under these words, and loads it."""
     reads_file: Callable[[Mapping[str, Any]], object] = lambda arguments: False
     """A call with these arguments lists or reads a file."""
+    proves: Collection[ClaimKind] = ()
+    """What an answer may claim once the tool has changed something."""
     reruns: bool = False
     """The same call may make sense again after any other, as running tests does."""
     fades: bool = True

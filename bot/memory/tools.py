@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from bot.agent.cards import changes
 from bot.agent.handles import Handle
+from bot.agent.promises import ClaimKind
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.memory import entries, learning, likeness, lines, owner, supplies
@@ -27,7 +28,7 @@ _HITS = 6
 _ENTRY_ID = re.compile(r"#(\d{1,9})\b")
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, proves=[ClaimKind.MEMORY])
 async def remember(
     call: Call,
     text: str,

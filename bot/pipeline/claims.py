@@ -6,23 +6,14 @@ model's words alone, say only what is true either way, and learn nothing from it
 
 import re
 from collections.abc import Iterator
-from enum import StrEnum, auto
 from functools import partial
 from typing import NamedTuple
 
-
-class Kind(StrEnum):
-    REMINDER = auto()
-    FOLLOW_UP = auto()
-    CALENDAR = auto()
-    TODO = auto()
-    MEMORY = auto()
-    MAIL = auto()
-    BOOKING = auto()
+from bot.agent.promises import ClaimKind
 
 
 class Claim(NamedTuple):
-    kind: Kind
+    kind: ClaimKind
     about: str
     """The rest of its sentence, without the words that make it a claim."""
     alters: bool
@@ -33,9 +24,9 @@ _pattern = partial(re.compile, flags=re.IGNORECASE | re.MULTILINE)
 
 _WILL = r"\bi(?:'ll| will) (?:\S+ ){0,6}?"
 _PROMISES = {
-    Kind.REMINDER: rf"{_WILL}(?:remind|ping|nudge) you|\bich erinnere dich|\berinnere ich dich"
+    ClaimKind.REMINDER: rf"{_WILL}(?:remind|ping|nudge) you|\bich erinnere dich|\berinnere ich dich"
     r"|\bich werde dich(?=.* erinnern)|\byou(?:'ll| will) get a reminder",
-    Kind.FOLLOW_UP: rf"{_WILL}(?:(?:get|report|check) back|let you know|follow up|keep an eye"
+    ClaimKind.FOLLOW_UP: rf"{_WILL}(?:(?:get|report|check) back|let you know|follow up|keep an eye"
     r"|(?:notify|alert) you|keep you posted)|\bich melde mich|\bmelde ich mich"
     r"|\b(?:ich (?:sage?|gebe)|(?:sage?|gebe) ich) dir(?=.* bescheid)",
 }
@@ -49,21 +40,21 @@ _STORED = (
 )
 # Past participles and the nouns that go with them. The first kind that fits a clause counts.
 _DEEDS = {
-    Kind.REMINDER: (_STORED, "reminder|erinnerung"),
-    Kind.TODO: (_STORED, r"to-?do|your (?:\w+ )?list|aufgabe|deiner? \w*liste"),
-    Kind.MEMORY: (_STORED, "(?:to|my) memory|gedächtnis"),
-    Kind.CALENDAR: (_STORED, "[ck]alend[ae]r|event|appointment|meeting|termin"),
-    Kind.MAIL: (
+    ClaimKind.REMINDER: (_STORED, "reminder|erinnerung"),
+    ClaimKind.TODO: (_STORED, r"to-?do|your (?:\w+ )?list|aufgabe|deiner? \w*liste"),
+    ClaimKind.MEMORY: (_STORED, "(?:to|my) memory|gedächtnis"),
+    ClaimKind.CALENDAR: (_STORED, "[ck]alend[ae]r|event|appointment|meeting|termin"),
+    ClaimKind.MAIL: (
         "sent(?! you)|e-?mailed|forwarded|replied|(?:abge|ge|ver)(?:schickt|sendet)|weitergeleitet",
         "(?:e-?)?mail|reply|antwort",
     ),
-    Kind.BOOKING: (
+    ClaimKind.BOOKING: (
         "booked(?! solid)|reserved|ordered(?!.* by )|paid|gebucht|reserviert|bestellt|bezahlt",
         "table|room|flight|hotel|ticket|tisch|zimmer|flug",
     ),
 }
 _EDITS_TEXT = _pattern(r"\b(?:(?:in|to) the draft|i[mn] (?:den )?entwurf)\b")
-_NEEDS_NO_NOUN = (Kind.MAIL, Kind.BOOKING)
+_NEEDS_NO_NOUN = (ClaimKind.MAIL, ClaimKind.BOOKING)
 _OWN = (
     r"(?:\bi(?:'ve| have)? (?:.* and )?(?:just |also |now )?|(?:\bich |^)habe? .*|\bhabe? ich .*)"
     r"\b(?:{verbs})\b|^(?:(?:{nouns}) )?(?:{verbs})(?:\W*$| (?:to|for|in)\b)"

@@ -1,29 +1,35 @@
 """What the model is given for a turn, from stable to volatile so that providers can cache it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from bot.agent import clean_view, pictures, toolbox, transcript
+from bot.agent.cards import board
+from bot.agent.cards.proposal import proposal_of
 from bot.agent.feature import features
 from bot.agent.handles import own_words
+from bot.agent.incoming import SAME_MOMENT
 from bot.agent.inputs import as_outside, stamp
 from bot.agent.loop import Context
 from bot.agent.models.prompt import Entry
-from bot.agent.prompt_hook import PromptState
+from bot.agent.prompt_hook import MOST_LISTED, PromptPart, PromptState
 from bot.agent.runs import Run
+from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block, Role
-from bot.features.team import tasks
 from bot.memory import primer, supplies
+from bot.memory.lines import marked
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, fading, finished, queue, situation
+from bot.pipeline import conversation, fading, finished, queue
 from config.core import Row, Tx
 from config.errors import UserError
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
 from config.tables import runs
+from guard import approvals, pause
+from guard.approvals import Stage
 
 LONGEST_IDENTITY = 60_000
 _RECENT_BLOCKS = 8
@@ -74,16 +80,16 @@ async def search(run: Run) -> Searched:
 
 def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     earlier, own = _in_view(tx, run, share)
-    latest, in_view, open_tasks = earlier[-_RECENT_BLOCKS:], (*earlier, *own), tasks.open_ones(tx)
+    latest, in_view = earlier[-_RECENT_BLOCKS:], (*earlier, *own)
     summary, summary_is_outside = _summary(tx)
     standing, recent, fitting = _primers(tx, run, own, searched)
     in_memory = recent.before.outside or recent.since.outside or fitting.outside
     tainted = any(block.outside for block in in_view) or summary_is_outside or in_memory
-    state = situation.describe(tx, earlier, own, open_tasks, recent.handed_over, tainted=tainted)
-    given = PromptState(tx, earlier, own)
+    state = PromptState(tx, earlier, own, tainted=tainted, handed_over=recent.handed_over)
+    added = _from_features(state)
 
-    entries = [Entry("system", _system(given, standing.text), ends_prefix=True)]
-    if settled := _lines(summary, _as_memory(recent.before.text, state.settled)):
+    entries = [_system(tx, added, standing.text)]
+    if settled := _lines(summary, _as_memory(recent.before.text, _settled(added))):
         entries.append(Entry("user", settled))
     entries += _entries(
         tx, fading.faded(tx, earlier, own[0]), run.id, None, _still_in_view(tx, latest)
@@ -94,27 +100,25 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
 
     first, *rest = _entries(tx, own, run.id, tx.now, pictures.newest(own, pictures.MOST_IN_A_RUN))
     memory = _as_memory(recent.since.text, fitting.text)
-    entries += [replace(first, text=_lines(memory, state.now, first.text)), *rest]
+    entries += [replace(first, text=_lines(memory, _now(state, added), first.text)), *rest]
 
-    return Context(entries, tainted, toolbox.described_in_chat(given))
+    return Context(entries, tainted, toolbox.described_in_chat(state))
 
 
 def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     """Return the turn's prompt without any outside text, for the symmetry test."""
     earlier, own = _in_view(tx, run, share)
-    open_tasks = tasks.open_ones(tx)
     if any(block.head.outside for block in own if block.head.role == Role.INPUT):
         query = replace(_query(tx, own), text=own_words(own))  # Or a forward picks the memories.
         searched = Searched(finding.by_words(tx, query), own[-1].head.id)
     standing, recent, fitting = _primers(tx, run, own, searched)
-    state = situation.without_outside_text(tx, earlier, own, open_tasks)
-    given = PromptState(tx, earlier, own, clean=True)
+    state = PromptState(tx, earlier, own, clean=True)
+    added = _from_features(state)
     summary, summary_is_outside = _summary(tx)
     known = (part.text for part in (recent.before, recent.since, fitting) if not part.outside)
-    lead = _lines("" if summary_is_outside else summary, _as_memory(*known), state)
-    system = Entry("system", _system(given, standing.text), ends_prefix=True)
-    entries = [system, *clean_view.entries(tx, earlier, own, lead)]
-    return Context(entries, False, toolbox.described_in_chat(given))
+    lead = _lines("" if summary_is_outside else summary, _as_memory(*known), _now(state, added))
+    entries = [_system(tx, added, standing.text), *clean_view.entries(tx, earlier, own, lead)]
+    return Context(entries, False, toolbox.described_in_chat(state))
 
 
 def _in_view(tx: Tx, run: Row, share: float) -> tuple[Sequence[Block], Sequence[Block]]:
@@ -123,15 +127,61 @@ def _in_view(tx: Tx, run: Row, share: float) -> tuple[Sequence[Block], Sequence[
     return transcript.newest(others, int(conversation.ROOM * share)), transcript.of_run(tx, run.id)
 
 
-def _system(state: PromptState, standing: str) -> str:
-    tx = state.tx
-    parts = (each.prompt(state) for each in features(tx) if each.prompt)
-    note = "".join(f"\n{part.rule}" for part in parts if part.rule)
+def _from_features(state: PromptState) -> list[PromptPart]:
+    return [each.prompt(state) for each in features(state.tx) if each.prompt]
+
+
+def _system(tx: Tx, added: Sequence[PromptPart], standing: str) -> Entry:
+    note = "".join(f"\n{part.rule}" for part in added if part.rule)
     who = identity(tx, [*IDENTITY_FILES, *tx.home.context_files()])
     text = f"{who}\n\n{_RULES.format(language=owners_language(tx))}{note}"
     if standing:
         text += f"\n\n# The owner's standing rules and permanent facts\n{standing}"
-    return text
+    return Entry("system", text, ends_prefix=True)
+
+
+def _settled(added: Sequence[PromptPart]) -> str:
+    lines = [line for part in added for line in part.settled]
+    return _lines("Open since then, unless <now> says otherwise:", *lines) if lines else ""
+
+
+def _now(state: PromptState, added: Sequence[PromptPart]) -> str:
+    """Return the time, and the open things that the cached part lacks."""
+    tx, own = state.tx, state.own
+    lines = [line for part in added for line in part.now]
+    lines += [_card(state, card) for card in approvals.undecided(tx)[-MOST_LISTED:]]
+    under_way = approvals.under_way(tx)
+    lines += [f"Card {card.id} is approved, but not carried out yet." for card in under_way]
+    if lines and any(result.text.endswith(SHOWN) for step in own for result in step.results):
+        lines.insert(0, "As things stand after your calls below:")
+    return _lines("<now>", *_moment(tx, own[0].head.at), *lines, "</now>")
+
+
+def _card(state: PromptState, card: Row) -> str:
+    if state.hides(card):
+        tool = proposal_of(card).read_with(state.tx.settings)
+        return state.handle(f"Open card {card.id}: {card.action}", board.title(card), tool)
+    line = f"Open card {card.id}: {marked(board.summary(card), card.outside)}"
+    if card.state != Stage.EDITING:
+        return line
+    text = as_outside(board.for_model(card)) if card.outside else board.for_model(card)
+    return f"{line}\nThe owner wants to change its text:\n{text}"
+
+
+def _moment(tx: Tx, asked_at: datetime) -> Iterator[str]:
+    """Yield the time, and what the model must know of a late message or a pause."""
+    yield f"{tx.local():%A %Y-%m-%d %H:%M}, {tx.settings.timezone.key}"
+    if tx.now - asked_at > SAME_MOMENT:
+        yield (
+            f"The message below was written on {stamp(tx, asked_at)}. Its time words count from "
+            "then, in tools too, so pass them on unchanged. Set a reminder even if its time has "
+            "passed: the tool tells the owner. For anything else that is too late, say so."
+        )
+    if pause.since(tx):
+        yield (
+            "You are paused: background work, sending and changes to mail and calendar wait for "
+            "the owner's /resume."
+        )
 
 
 def _lines(*parts: str) -> str:

@@ -1,38 +1,26 @@
 """Holds a claim against what is stored: the receipts, the cards, and what is set up."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import select
 
+from bot.agent import toolbox
 from bot.agent.cards import board
+from bot.agent.cards.proposal import proposal_of
+from bot.agent.feature import features
+from bot.agent.promises import REPORTS_BACK, ClaimKind
 from bot.agent.tool import CallOutcome
-from bot.features.alerts import followups, urgency
-from bot.features.reminders import reminders
-from bot.features.routines import register
-from bot.features.team import tasks
-from bot.features.watching import watches
 from bot.memory.search import periods, words
-from bot.pipeline.claims import Claim, Kind
+from bot.pipeline.claims import Claim
 from bot.scheduler.times import words as time_words
-from config.core import Tx
+from config.core import Row, Tx
 from config.tables import approvals, changes, tool_calls
 from guard.approvals import UNDECIDED, Stage
 
 _MOST_ROWS = 50
-_REPORTING = "follow_up set_urgency_rule add_watch save_routine add_to_night"
-# The tools and the cards' actions that bring each kind about.
-_MADE_BY = {
-    Kind.REMINDER: f"set_reminder change_reminder cancel_reminder {_REPORTING}",
-    Kind.FOLLOW_UP: f"set_reminder change_reminder delegate {_REPORTING}",
-    Kind.CALENDAR: "create_event change_event cancel_event change_shared_event send_invitation",
-    Kind.TODO: "add_todo close_todo set_priorities write_file give_file",
-    Kind.MEMORY: "remember forget save_profile",
-    Kind.MAIL: "send_mail send_invitation give_file",
-    Kind.BOOKING: "create_event",
-}
 _HOURS = time_words.spellings(map(str, range(1, 13)))
 _WEEKDAYS = time_words.spellings(time_words.WEEKDAYS)
 _CLOCK = re.compile(
@@ -45,15 +33,14 @@ _NO_TOPIC.update(
 )
 
 
-class Record(NamedTuple):
+class _Fact(NamedTuple):
     """A change, a card, or something that is set up."""
 
     text: str
     done: bool = True
     fresh: bool = False
     """The runs in question made it."""
-    by: str = ""
-    """The tool, or the card's action."""
+    proves: Collection[ClaimKind] = ()
     due: datetime | None = None
 
 
@@ -64,14 +51,17 @@ class Evidence:
         self._tx = tx
         calls = select(tool_calls.c.key).where(tool_calls.c.run_id.in_(run_ids))
         self._keys = {call.key for call in tx.rows(calls)}
+        self._proves = {tool.name: tool.proves for tool in toolbox.declared(tx) if tool.proves}
         self._history = [*self._cards(), *self._changes()]
 
     def backs(self, claim: Claim, question: str = "") -> bool:
         """True if the runs did this, or if it remarks on something that was done before."""
         about, records = claim.about.lower(), self._made(claim.kind)
-        if claim.kind in (Kind.REMINDER, Kind.FOLLOW_UP) and not claim.alters:
+        if claim.kind in REPORTS_BACK and not claim.alters:
             # Only what is still set up keeps a promise, and a reminder does so at its own time.
-            records = [each for each in records if each.fresh and "reminder" not in each.by]
+            records = [
+                each for each in records if each.fresh and ClaimKind.FOLLOW_UP in each.proves
+            ]
             records += self._set_up(claim.kind, about)
         if any(each.fresh and each.done for each in records):
             return True
@@ -82,29 +72,28 @@ class Evidence:
         # Only the latest counts: last week's mail to Ines does not back today's.
         return bool(records and records[0].done and (question or not claim.alters))
 
-    def did_some(self, kind: Kind) -> bool:
+    def did_some(self, kind: ClaimKind) -> bool:
         return any(record.fresh and record.done for record in self._made(kind))
 
-    def has_card_for(self, kind: Kind) -> bool:
+    def has_card_for(self, kind: ClaimKind) -> bool:
         """True if the runs made a card, or an earlier one of this kind still waits."""
         waiting = self._tx.rows(select(approvals).where(approvals.c.state.in_(UNDECIDED)))
-        return any(
-            card.key in self._keys
-            or card.payload.get("tool", card.action) in _MADE_BY[kind].split()
-            for card in waiting
-        )
+        return any(card.key in self._keys or _fits(kind, self._if_tapped(card)) for card in waiting)
 
-    def _made(self, kind: Kind) -> list[Record]:
-        makers = (*_MADE_BY[kind].split(), "call_mcp_tool")
-        return [record for record in self._history if record.by in makers]
+    def _if_tapped(self, card: Row) -> Collection[ClaimKind]:
+        tool = card.payload.get("tool")
+        return self._proves.get(tool, ()) if tool else proposal_of(card).proves
 
-    def _cards(self) -> Iterator[Record]:
+    def _made(self, kind: ClaimKind) -> list[_Fact]:
+        return [record for record in self._history if _fits(kind, record.proves)]
+
+    def _cards(self) -> Iterator[_Fact]:
         latest = select(approvals).where(approvals.c.state != Stage.REPLACED)
         for card in self._tx.rows(latest.order_by(approvals.c.id.desc()).limit(_MOST_ROWS)):
             done = card.state in (Stage.APPROVED, Stage.DONE)
-            yield Record(board.title(card), done, card.key in self._keys, card.action)
+            yield _Fact(board.title(card), done, card.key in self._keys, proposal_of(card).proves)
 
-    def _changes(self) -> Iterator[Record]:
+    def _changes(self) -> Iterator[_Fact]:
         """A call also counts as a change on a receipt if it only made a card."""
         rows = self._tx.rows(
             select(tool_calls, changes.c.state, changes.c.text)
@@ -115,21 +104,26 @@ class Evidence:
             .limit(_MOST_ROWS)
         )
         for row in rows:
+            proves = self._proves.get(row.tool, ())
             # An event without a row in `changes` was only handed over as a file.
-            done = row.state == "done" if row.state else row.tool != "create_event"
-            yield Record(row.text or "", done, row.key in self._keys, row.tool)
+            done = row.state == "done" if row.state else ClaimKind.CALENDAR not in proves
+            yield _Fact(row.text or "", done, row.key in self._keys, proves)
 
-    def _set_up(self, kind: Kind, about: str) -> Iterator[Record]:
-        tx, fresh = self._tx, self.did_some(Kind.REMINDER)
-        for row in reminders.upcoming(tx):
-            if row.rule or _is_on_time(about, tx.local(row.due_at)):
-                yield Record(row.text, fresh=fresh, due=row.due_at)
-        yield from (Record(f"{row.who} {row.subject}") for row in followups.waiting(tx))
-        yield from (Record(row.file) for row in register.present(tx))
-        yield from (Record(row.target) for row in watches.followed(tx))
-        yield from (Record(urgency.describe(row)) for row in urgency.in_force(tx))
-        if kind is Kind.FOLLOW_UP and tasks.open_ones(tx) and not _CLOCK.search(about):
-            yield Record("", fresh=True)  # A task's closing message comes, but at no set time.
+    def _set_up(self, kind: ClaimKind, about: str) -> Iterator[_Fact]:
+        tx, fresh = self._tx, self.did_some(ClaimKind.REMINDER)
+        for promise in (each for feature in features(tx) for each in feature.promises(tx)):
+            if promise.is_task:
+                if kind is ClaimKind.FOLLOW_UP and not _CLOCK.search(about):
+                    yield _Fact("", fresh=True)
+            elif not promise.due:
+                yield _Fact(promise.text)
+            elif promise.repeats or _is_on_time(about, tx.local(promise.due)):
+                yield _Fact(promise.text, fresh=fresh, due=promise.due)
+
+
+def _fits(kind: ClaimKind, proved: Collection[ClaimKind]) -> bool:
+    """True if `kind` is proved. A reminder is one way to follow up."""
+    return kind in proved or (kind is ClaimKind.FOLLOW_UP and ClaimKind.REMINDER in proved)
 
 
 def _is_on_time(about: str, due: datetime) -> bool:

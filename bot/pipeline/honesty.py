@@ -9,30 +9,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.agent import transcript
+from bot.agent.feature import features
 from bot.agent.loop import Answered, Ending
+from bot.agent.promises import ClaimKind, UnmetRequest
 from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
-from bot.features.reminders import reminders
-from bot.features.team import tasks
-from bot.features.team.agents import IVY_AT_WORK
 from bot.memory import owner
 from bot.pipeline import claims
-from bot.pipeline.claims import Kind
 from bot.pipeline.evidence import Evidence
-from bot.scheduler.schedule import Once, Recurring, ScheduleError, next_after
-from bot.scheduler.times.phrases import parse_reminder
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.tables import messages
-from guard.text import verbatim
 
 _REPAIR = (
     "[The owner gets your last answer as it stands, so do not repeat it. But no call has stored "
     "what it may claim or was asked for: {kinds}. If you meant to, make the call now. "
     f"If it was a translation, a quotation or done earlier, answer {NOTHING_TO_ADD}]"
-)
-_ASKS_FOR_REMINDER = re.compile(
-    r"^(?:please |bitte )?(?:remind|erinnere?) (?=(?:me|mich) .*\Z)", re.I | re.M
 )
 _ASKS_FOR_WORDING = re.compile(
     r"(?:\w+ ){0,2}(?:translate|rephrase|proofread|übersetze?|formuliere?|how do \w+ say)\b", re.I
@@ -41,10 +33,9 @@ _REQUEST = re.compile(r"\b(?:(?:can|could|would) you|please|kannst|könntest|wü
 
 
 class _Gap(NamedTuple):
-    kinds: list[Kind]
+    kinds: list[ClaimKind]
     evidence: Evidence
-    request: str | None
-    """The rest of a plain "remind me …" that no reminder came of."""
+    request: UnmetRequest | None
 
     @property
     def has_card(self) -> bool:
@@ -54,7 +45,7 @@ class _Gap(NamedTuple):
 def ask_for_repair(tx: Tx, run_id: int, text: str) -> bool:
     """Give the model one chance to back its words. True if it now has that chance."""
     gap = _in_turn(tx, run_id, text)
-    if not gap or gap.has_card or gap.kinds == [Kind.BOOKING] or _sent_back(tx, run_id):
+    if not gap or gap.has_card or gap.kinds == [ClaimKind.BOOKING] or _sent_back(tx, run_id):
         return False
     note = _REPAIR.format(kinds=", ".join(gap.kinds))
     # An answer written after outside text must not steer a clean step by way of this note.
@@ -75,22 +66,15 @@ def correction(tx: Tx, run_id: int, text: str) -> str:
     line = _("ℹ️ Just now: {facts}.").format(facts=_facts(gap.kinds, gap.evidence))
     if gap.has_card:
         return f"{line} {_('A card still waits for your tap.')}"
-    if gap.request:
-        command = verbatim(f"/remind {gap.request}")
-        return f"{line} {_('To be reminded, send me this:')}\n{command}"
-    return line
+    return f"{line} {gap.request.advice}" if gap.request else line
 
 
-def with_correction(tx: Tx, task: Row, work: str) -> str:
-    """Return a task's work, with a line under it if it needs one."""
-    # In a routine, Ivy tells of other people's mail and bookings.
-    if not (found := claims.find(work, passive=task.agent != IVY_AT_WORK)):
-        return work
-    evidence = Evidence(tx, tasks.runs_of(tx, task, task.agent))
-    if not (kinds := [claim.kind for claim in found if not evidence.backs(claim)]):
-        return work
-    line = _("ℹ️ In this task: {facts}.").format(facts=_facts(kinds, evidence))
-    return f"{work}\n\n{line}"
+def missing_from(tx: Tx, run_ids: Sequence[int], text: str, *, passive: bool) -> str:
+    """Say what the runs have not done although `text` claims it. Empty if there is nothing."""
+    if not (found := claims.find(text, passive=passive)):
+        return ""
+    evidence = Evidence(tx, run_ids)
+    return _facts([claim.kind for claim in found if not evidence.backs(claim)], evidence)
 
 
 def _in_turn(tx: Tx, run_id: int, text: str) -> _Gap | None:
@@ -105,22 +89,22 @@ def _in_turn(tx: Tx, run_id: int, text: str) -> _Gap | None:
     evidence = Evidence(tx, [run_id])
     question = asked if "?" in asked and not _REQUEST.search(asked) else ""
     kinds = [claim.kind for claim in found if not evidence.backs(claim, question)]
-    if evidence.did_some(Kind.REMINDER) or evidence.has_card_for(Kind.REMINDER):
+    if request and (evidence.did_some(request.kind) or evidence.has_card_for(request.kind)):
         request = None
-    kinds += [Kind.REMINDER] * bool(request)
+    kinds += [request.kind] if request else []
     return _Gap(list(dict.fromkeys(kinds)), evidence, request) if kinds else None
 
 
-def _facts(kinds: Sequence[Kind], evidence: Evidence) -> str:
+def _facts(kinds: Sequence[ClaimKind], evidence: Evidence) -> str:
     no_reminder = _("no reminder or follow-up stored or changed")
     words = {
-        Kind.REMINDER: no_reminder,
-        Kind.FOLLOW_UP: no_reminder,
-        Kind.CALENDAR: _("nothing changed in your calendar"),
-        Kind.TODO: _("no to-do stored or changed"),
-        Kind.MEMORY: _("nothing changed in my memory"),
-        Kind.MAIL: _("no mail sent"),
-        Kind.BOOKING: _("nothing booked, bought or published"),
+        ClaimKind.REMINDER: no_reminder,
+        ClaimKind.FOLLOW_UP: no_reminder,
+        ClaimKind.CALENDAR: _("nothing changed in your calendar"),
+        ClaimKind.TODO: _("no to-do stored or changed"),
+        ClaimKind.MEMORY: _("nothing changed in my memory"),
+        ClaimKind.MAIL: _("no mail sent"),
+        ClaimKind.BOOKING: _("nothing booked, bought or published"),
     }
     facts = "; ".join(dict.fromkeys(words[kind] for kind in kinds))
     if any(map(evidence.did_some, kinds)):
@@ -142,23 +126,8 @@ def _sent_back(tx: Tx, run_id: int, *, last: bool = False) -> Answered | None:
     return found
 
 
-def _unmet_request(tx: Tx, said: Sequence[owner.Said]) -> str | None:
-    """Whatever the model's words: a plain "remind me …" ends in a reminder or a question."""
-    for each in said:
-        if "?" in each.text or not (asks := _ASKS_FOR_REMINDER.search(each.text)):
-            continue
-        request = each.text[asks.end() :]
-        try:
-            schedule, _subject = parse_reminder(request, tx.local(each.at))
-        except ScheduleError:
-            continue
-        rows = reminders.upcoming(tx)
-        if isinstance(schedule, Once):
-            return (
-                None if any(row.due_at == schedule.at for row in rows if not row.rule) else request
-            )
-        # A series can be spelled in many ways, so it is known by its next ring.
-        zone = tx.settings.timezone
-        known = (next_after(Recurring(row.rule), tx.now, zone) for row in rows if row.rule)
-        return None if next_after(schedule, tx.now, zone) in known else request
-    return None
+def _unmet_request(tx: Tx, said: Sequence[owner.Said]) -> UnmetRequest | None:
+    """Return a plain request that must end in a change or a question, whatever the model says."""
+    plain = (each for each in said if "?" not in each.text)
+    found = (it.unmet_request(tx, each.text, each.at) for each in plain for it in features(tx))
+    return next(filter(None, found), None)

@@ -1,7 +1,7 @@
 """Writes that are put to the owner. Each type declares its own card."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar, Self
@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 from bot.agent.cards import traces
 from bot.agent.cards.traces import Item, ItemKind, Origin
 from bot.agent.incoming import InputKind, InputState
+from bot.agent.promises import ClaimKind
 from config.core import Row, Tx
 from config.i18n import _
 from config.settings import Settings
@@ -35,6 +36,8 @@ class Proposal(Write):
     """For telling the model that it was, or was not."""
     model_hears_of_success: ClassVar[bool] = True
     model_hears_title: ClassVar[bool] = True
+    proves: ClassVar[Collection[ClaimKind]] = ()
+    """What an answer may claim once the card is approved."""
 
     def card_title(self) -> str:
         """Return one line of Markdown."""

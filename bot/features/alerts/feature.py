@@ -1,8 +1,9 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.promises import Promise
 from bot.agent.tool import tools_in
-from bot.features.alerts import followup_job, followups, inbox, inbox_job, overdue, tools
+from bot.features.alerts import followup_job, followups, inbox, inbox_job, overdue, tools, urgency
 from bot.features.alerts.commands import COMMANDS
 from bot.features.alerts.records import RECORDS
 from bot.scheduler import jobs
@@ -12,6 +13,10 @@ from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
+    promises=lambda tx: [
+        *(Promise(f"{row.who} {row.subject}") for row in followups.waiting(tx)),
+        *(Promise(urgency.describe(row)) for row in urgency.in_force(tx)),
+    ],
     commands=COMMANDS,
     tools=tools_in(tools),
     jobs=[

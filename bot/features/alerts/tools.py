@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.agent import actions
 from bot.agent.cards.changes import Undo
+from bot.agent.promises import REPORTS_BACK
 from bot.agent.tool import Call, Risk, tool
 from bot.features.alerts import followups, matching, urgency
 from bot.features.mail.connection import has_mailbox, look
@@ -37,7 +38,7 @@ class CancelFollowup(Undo):
         followups.close(tx, self.followup_id, followups.State.CANCELLED)
 
 
-@tool(risk=Risk.LOCAL, topic="urgency rules")
+@tool(risk=Risk.LOCAL, topic="urgency rules", proves=REPORTS_BACK)
 async def set_urgency_rule(
     call: Call, sender: str = "", words: str = "", about: str = "", at_night: bool = False
 ) -> None:
@@ -55,7 +56,7 @@ async def set_urgency_rule(
         actions.announce(tx, call, text.strip(), undo, ref, outside=rule.outside)
 
 
-@tool(risk=Risk.LOCAL, topic="follow-ups")
+@tool(risk=Risk.LOCAL, topic="follow-ups", proves=REPORTS_BACK)
 async def follow_up(call: Call, who: str, by: str, subject: str = "", mail_id: MailId = "") -> None:
     """Tell the owner if no mail from who (address or name) has come by then (as set_reminder's
     at). To await one answer only: mail_id of the mail to be answered, or its subject."""

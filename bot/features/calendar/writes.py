@@ -7,6 +7,7 @@ from sqlalchemy import select
 from bot.agent.cards import changes, traces
 from bot.agent.cards.proposal import Described
 from bot.agent.cards.traces import Item
+from bot.agent.promises import ClaimKind
 from bot.features.calendar.wish import Wish
 from bot.features.mail.connection import has_mailbox
 from bot.features.mail.writes import FileAsSent, SendMail
@@ -67,6 +68,7 @@ class SendInvitation(Described, SendMail):
     """
 
     action = "send_invitation"
+    proves = frozenset({ClaimKind.CALENDAR, ClaimKind.MAIL})
 
     @property
     def key(self) -> str:
@@ -96,6 +98,7 @@ class SendInvitation(Described, SendMail):
 
 class ChangeSharedEvent(EventChange, Described):
     action, needs_approval = "change_shared_event", True
+    proves = (ClaimKind.CALENDAR,)
 
     notice: Notice = Notice.SERVER
     mails: tuple[SendInvitation, ...] = ()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.agent import scans, toolbox
 from bot.agent.paging import Wanted, Words, view_of
+from bot.agent.promises import ClaimKind
 from bot.agent.tool import Call, Reading, Risk, always, tool
 from bot.features.files import handles
 from bot.features.files.handles import Handle
@@ -36,7 +37,7 @@ async def read_attachment(
     return await scans.with_pictures(call, reading, named.file.content, stored=named.number)
 
 
-@tool(risk=Risk.LOCAL, topic="files")
+@tool(risk=Risk.LOCAL, topic="files", proves=[ClaimKind.TODO, ClaimKind.MAIL])
 async def give_file(
     call: Call, file: Handle | None = None, name: str | None = None, text: str | None = None
 ) -> None:

@@ -10,6 +10,7 @@ from bot.agent import actions, scans, workspace
 from bot.agent.handles import Handle
 from bot.agent.inputs import PAGE, as_outside
 from bot.agent.paging import Wanted, Words, page_of, view_of
+from bot.agent.promises import ClaimKind
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.features.files.sums import sum_sheet
@@ -125,7 +126,7 @@ def _in_view(
     ]
 
 
-@tool(risk=Risk.LOCAL, topic="files")
+@tool(risk=Risk.LOCAL, topic="files", proves=[ClaimKind.TODO])
 async def write_file(call: Call, path: str, text: str) -> Reading | None:
     """Save a workspace text file, whole."""
     target = workspace.writable(call.run.core.home, path)

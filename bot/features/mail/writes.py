@@ -7,6 +7,7 @@ from contextlib import suppress
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Choice, Described, Proposal
 from bot.agent.cards.traces import Item, ItemKind
+from bot.agent.promises import ClaimKind
 from bot.features.mail import attachments
 from bot.features.mail.compose import as_file
 from bot.features.mail.connection import has_mailbox, sending_kind
@@ -27,6 +28,7 @@ from guard.text import literal, verbatim
 
 class SendMail(Proposal):
     action, target, needs_approval, repeatable = "send_mail", "smtp", True, False
+    proves = frozenset({ClaimKind.MAIL})
     label = staticmethod(lambda: _("Send a mail"))
     target_label = staticmethod(lambda: _("Mail"))
     # It goes from a thread, which would go on beside the next try. Its sockets end a silence.

@@ -5,10 +5,12 @@ import json
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Described
 from bot.agent.cards.traces import Item
+from bot.agent.promises import ClaimKind
 
 
 class CallMcpTool(Described):
     action, target, needs_approval, repeatable = "call_mcp_tool", "mcp", True, False
+    proves = tuple(ClaimKind)
     target_label = staticmethod(lambda: "MCP")
 
     key: str

@@ -3,6 +3,7 @@
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Choice, Proposal
 from bot.agent.cards.traces import Item
+from bot.agent.promises import ClaimKind
 from config.core import Row, Tx
 from config.i18n import _
 from guard.approvals import Stage
@@ -11,6 +12,7 @@ from guard.text import verbatim
 
 class SaveProfile(Proposal):
     action, target, needs_approval, repeatable = "save_profile", "home", True, True
+    proves = (ClaimKind.MEMORY,)
     label = staticmethod(lambda: _("Save USER.md"))
     reaches_out, ask_again_after_failure = False, False
 

@@ -2,7 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.agent.tool import tools_in
-from bot.features.reminders import firing, reminders, tools
+from bot.features.reminders import firing, prompt, reminders, tools
 from bot.features.reminders.buttons import BUTTONS
 from bot.features.reminders.clock_repair import CLOCK_REPAIR
 from bot.features.reminders.commands import COMMANDS
@@ -12,6 +12,9 @@ from bot.scheduler.duty import Duty, for_each
 FEATURE = Feature(
     commands=COMMANDS,
     tools=tools_in(tools),
+    prompt=prompt.part,
+    promises=prompt.promises,
+    unmet_request=prompt.unmet_request,
     buttons=BUTTONS,
     duties=[
         Duty(

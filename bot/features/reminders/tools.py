@@ -7,6 +7,7 @@ from itertools import islice
 from bot.agent import earlier_changes, toolbox
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
+from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.reminders import reminders, snoozing
 from bot.scheduler import notation, retiming
@@ -29,7 +30,7 @@ _FAR = timedelta(days=14)
 _TEN_YEARS_IN_MINUTES = 10 * 366 * 24 * 60
 
 
-@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE, proves=[ClaimKind.REMINDER])
 async def set_reminder(
     call: Call,
     text: str,
@@ -62,7 +63,7 @@ async def set_reminder(
         _announce(tx, call, "Set", made, timed=True)
 
 
-@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(commitments))
+@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(commitments), proves=[ClaimKind.REMINDER])
 async def change_reminder(
     call: Call,
     id: int,  # noqa: A002
@@ -111,7 +112,7 @@ async def change_reminder(
         _announce(tx, call, verb, changed, timed=schedule is not None)
 
 
-@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(commitments))
+@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(commitments), proves=[ClaimKind.REMINDER])
 async def cancel_reminder(call: Call, id: int) -> None:  # noqa: A002
     """Cancel a reminder."""
     with call.run.write() as tx:

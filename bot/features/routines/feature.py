@@ -2,8 +2,9 @@
 
 from bot.agent.feature import Feature
 from bot.agent.handlers import Command
+from bot.agent.promises import Promise
 from bot.agent.tool import tools_in
-from bot.features.routines import clock, commands, own_work, tools
+from bot.features.routines import clock, commands, own_work, register, tools
 from bot.features.routines.clock_repair import CLOCK_REPAIR
 from bot.features.routines.night import commands as night_commands
 from bot.features.routines.night import shift
@@ -12,6 +13,7 @@ from bot.scheduler.duty import Duty, heartbeat
 from config.i18n import _
 
 FEATURE = Feature(
+    promises=lambda tx: [Promise(row.file) for row in register.present(tx)],
     commands=[
         Command("routines", commands.handle, lambda: _("List, pause or run routines")),
         Command(

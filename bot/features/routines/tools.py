@@ -8,6 +8,7 @@ from typing import Any, Literal
 import yaml
 
 from bot.agent import actions
+from bot.agent.promises import REPORTS_BACK
 from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, tool
 from bot.features.routines import files as routine_files
@@ -28,7 +29,7 @@ from guard.text import literal, verbatim
 _LONGEST_NAME = 60
 
 
-@tool(risk=Risk.LOCAL, topic="routines")
+@tool(risk=Risk.LOCAL, topic="routines", proves=REPORTS_BACK)
 async def save_routine(
     call: Call,
     name: str,

@@ -9,7 +9,6 @@ from bot.agent.feature import kind_of, task_kinds
 from bot.agent.handlers import Command, MenuGroup, Stopped
 from bot.features.team import agents, closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
-from bot.memory import lines
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment
@@ -76,13 +75,6 @@ def stop(tx: Tx, task: Row) -> None:
     closing.close(
         tx, task, TaskState.STOPPED, "stopped", _("You stopped it.") + (done and f" {done}")
     )
-
-
-def for_prompt(task: Row) -> str:
-    text = f"Task #{task.id} ({task.agent}, {task.state}): {tasks.headline(task)}"
-    if task.question:
-        text += f"\nIt asks, for answer_task: {lines.marked(task.question, task.outside)}"
-    return text
 
 
 def line(tx: Tx, task: Row) -> str:

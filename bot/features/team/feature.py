@@ -24,6 +24,7 @@ FEATURE = Feature(
     commands=COMMANDS,
     tools=tools_in(tools, specialist_tools),
     prompt=prompt.part,
+    promises=prompt.promises,
     task_kinds=[tasks.WORK],
     jobs=[JobType(tasks.JOB, handler=None, lane=Lane.TASKS, awaited=True)],
     duties=[

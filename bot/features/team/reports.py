@@ -13,6 +13,7 @@ from bot.agent import transcript, workspace
 from bot.agent.models.prompt import ToolCall
 from bot.agent.tool import CallOutcome
 from bot.features.team import costs, folder, tasks
+from bot.features.team.agents import IVY_AT_WORK
 from bot.pipeline import honesty
 from bot.readers.rewriting import rewritten
 from config.core import Row, Tx
@@ -57,7 +58,9 @@ def file_of(tx: Tx, task: Row) -> int | None:
 
 def corrected(tx: Tx, task: Row, work: str) -> str:
     """Return the work, with a line under it if it claims more than the task has done."""
-    return honesty.with_correction(tx, task, work)
+    passive = task.agent != IVY_AT_WORK  # In a routine, Ivy tells of others' mail and bookings.
+    facts = honesty.missing_from(tx, tasks.runs_of(tx, task, task.agent), work, passive=passive)
+    return f"{work}\n\n{_('ℹ️ In this task: {facts}.').format(facts=facts)}" if facts else work
 
 
 def cost_line(tx: Tx, task: Row) -> str:

@@ -11,6 +11,7 @@ from bot.agent.inputs import as_outside
 from bot.agent.models import gateway
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.paging import Wanted, Words, view_of
+from bot.agent.promises import ClaimKind
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.files.sums import sum_file
@@ -70,7 +71,7 @@ async def read_file(
     return await scans.with_pictures(call, reading, content)
 
 
-@tool(risk=Risk.LOCAL, reruns=True, agents=Agents.SPECIALIST)
+@tool(risk=Risk.LOCAL, reruns=True, agents=Agents.SPECIALIST, proves=[ClaimKind.TODO])
 async def write_file(call: Call, path: str, text: str, append: bool = False) -> None:
     """Write a text file in your folder. Write a long one in parts, with append."""
     with call.run.write() as tx:

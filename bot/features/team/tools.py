@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.agent.feature import task_kinds
+from bot.agent.promises import ClaimKind
 from bot.agent.prompt_hook import PromptState
 from bot.agent.tool import Call, NeedsTap, Risk, tool
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
@@ -25,7 +26,7 @@ def _a_task_asks(state: PromptState) -> bool:
     return any(task.question for task in state.once(tasks.open_ones))
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, proves=[ClaimKind.FOLLOW_UP])
 async def delegate(
     call: Call, specialist: str, brief: str, files: list[str | int] | None = None, project: str = ""
 ) -> None:

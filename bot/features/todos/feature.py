@@ -3,12 +3,13 @@
 from bot.agent.feature import Feature
 from bot.agent.handlers import Command, MenuGroup
 from bot.agent.tool import tools_in
-from bot.features.todos import todos, tools
+from bot.features.todos import prompt, todos, tools
 from bot.features.todos.records import RECORDS
 from config.i18n import _
 
 FEATURE = Feature(
     tools=tools_in(tools),
+    prompt=prompt.part,
     commands=[
         Command(
             "todos",

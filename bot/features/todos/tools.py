@@ -7,6 +7,7 @@ from bot.agent import actions, earlier_changes, toolbox
 from bot.agent.cards.changes import Undo
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
+from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.todos import todos
 from bot.features.todos.todos import Status
@@ -33,7 +34,7 @@ class RestoreTodos(Undo):
             tx.update(todos_table, todo_id, state=state, rank=rank, done_at=None)
 
 
-@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.LOCAL, agents=Agents.CHAT | Agents.ROUTINE, proves=[ClaimKind.TODO])
 async def add_todo(call: Call, text: str) -> None:
     """Note an undated to-do."""
     with call.run.write() as tx:
@@ -42,7 +43,7 @@ async def add_todo(call: Call, text: str) -> None:
         _announce(tx, call, text, [], [todo], outside=todo.outside)
 
 
-@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(todos_table))
+@tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(todos_table), proves=[ClaimKind.TODO])
 async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: A002
     """Tick a to-do off, or drop it undone. id: the number after #."""
     with call.run.write() as tx:
@@ -57,7 +58,7 @@ async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: 
         _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [], outside=todo.outside)
 
 
-@tool(risk=Risk.LOCAL)
+@tool(risk=Risk.LOCAL, proves=[ClaimKind.TODO])
 async def set_priorities(call: Call, items: list[str]) -> None:
     """Replace the owner's priorities, first to last. Each is "#id" of a to-do, or new text."""
     if len(items) > todos.MOST_PRIORITIES:

@@ -1,6 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.promises import Promise
 from bot.agent.tool import tools_in
 from bot.features.watching import job, tools, watches
 from bot.features.watching.commands import COMMANDS
@@ -13,6 +14,7 @@ from config.i18n import _
 from config.tables.watching import watches as watches_table
 
 FEATURE = Feature(
+    promises=lambda tx: [Promise(row.target) for row in watches.followed(tx)],
     commands=COMMANDS,
     tools=tools_in(tools),
     jobs=[JobType("watch", job.make, lambda: _("Watching"), polls=True)],

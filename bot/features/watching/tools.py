@@ -6,6 +6,7 @@ from bot.agent import actions
 from bot.agent.cards.changes import Undo
 from bot.agent.handles import Handle
 from bot.agent.inputs import as_outside
+from bot.agent.promises import REPORTS_BACK
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.watching import commands, predictions
 from bot.features.watching import watches as watch
@@ -42,7 +43,7 @@ class RestorePrediction(Undo):
         (predictions.resume if self.standing else predictions.remove)(tx, row, actor="owner")
 
 
-@tool(risk=Risk.LOCAL, topic="watching")
+@tool(risk=Risk.LOCAL, topic="watching", proves=REPORTS_BACK)
 async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> None:
     """Follow a feed or page (hourly at most) or a search topic (6 h); news comes with briefings."""
 

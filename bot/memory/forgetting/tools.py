@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from bot.agent import actions
+from bot.agent.promises import ClaimKind
 from bot.agent.tool import Call, Risk, tool
 from bot.memory.forgetting import lineage, reading, request
 from bot.memory.forgetting.writes import Forget
 from config.core import Tx
 
 
-@tool(risk=Risk.LOCAL, topic="forgetting")
+@tool(risk=Risk.LOCAL, topic="forgetting", proves=[ClaimKind.MEMORY])
 async def forget(call: Call, query: str) -> None:
     """Erase something from memory and history, after the owner's tap. query: an entry as "#12",
     or the few words that all stand in it."""

@@ -1,6 +1,7 @@
 """Forgetting, as the write that the owner taps for."""
 
 from bot.agent.cards.proposal import Described
+from bot.agent.promises import ClaimKind
 from guard.payloads import Value, Write, fingerprint
 
 GONE = "[forgotten]"
@@ -24,6 +25,7 @@ class Forget(Described):
     """With nothing but the title GONE, it is what remains of any forgotten write."""
 
     action, target, needs_approval, repeatable = "forget", "forgetting", True, True
+    proves = (ClaimKind.MEMORY,)
     reaches_out, model_hears_title = False, False
 
     query: str = ""

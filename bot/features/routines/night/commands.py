@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.agent import answering
+from bot.agent.promises import REPORTS_BACK
 from bot.agent.tool import Call, Risk, tool
 from bot.features.routines import unattended
 from bot.features.routines.night import items, nights
@@ -120,7 +121,7 @@ def _answer(tx: Tx, row: Row, text: str, shown: Sequence[Row]) -> None:
     answering.post(tx, row, Message(text=text, outside=outside), sources)
 
 
-@tool(risk=Risk.LOCAL, topic="night work")
+@tool(risk=Risk.LOCAL, topic="night work", proves=REPORTS_BACK)
 async def add_to_night(call: Call, specialist: str, brief: str) -> None:
     """List a task for the night shift, once, without files. They see only the brief: "Goal: …
     Deliverable: … Done when: …". A question stops the shift, so settle doubts now."""
