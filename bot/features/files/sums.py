@@ -11,7 +11,6 @@ from bot.agent.inputs import as_outside
 from bot.agent.paging import Words
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.features.files import handles
-from bot.features.team import folder, tasks
 from bot.readers import planted
 from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
@@ -30,7 +29,7 @@ hold: ["Amount < 0", "Payee contains rewe|aldi", "Date >= 2026-03-01", "Date = 2
 as the owner says."""
 
 
-def _described(function: Any) -> Any:
+def with_usage(function: Any) -> Any:
     function.__doc__ = f"{_USAGE} {function.__doc__}"
     return function
 
@@ -41,7 +40,7 @@ def _described(function: Any) -> Any:
     agents=Agents.CHAT | Agents.ROUTINE,
     reads_file=always,
 )
-@_described
+@with_usage
 async def sum_sheet(
     call: Call,
     file: Words,
@@ -53,32 +52,9 @@ async def sum_sheet(
     dates: Order | None = None,
 ) -> Reading:
     """file: its number, attachment id or workspace path."""
-    question = _question(column, where, group_by, part, decimal, dates)
+    question = parse_question(column, where, group_by, part, decimal, dates)
     document = await parsed.document(call.run.core, *await _owners_file(call, file.strip()))
-    return Reading(as_outside(await _answer(call, document, question)), outside=True)
-
-
-@tool(risk=Risk.READ, agents=Agents.SPECIALIST)
-@_described
-async def sum_file(
-    call: Call,
-    path: str,
-    column: Words = "",
-    where: Several | None = None,
-    group_by: Several | None = None,
-    part: Words = "",
-    decimal: Mark | None = None,
-    dates: Order | None = None,
-) -> Reading:
-    """path: in your folder."""
-    with call.run.core.read() as tx:
-        task = tasks.of_run(tx, call.run.id)
-        if (content := folder.get(tx, task, path)) is None:
-            raise UserError("There is no such file. See list_files.")
-        outside = tasks.has_outside_text(tx, task)
-    question = _question(column, where, group_by, part, decimal, dates)
-    document = await parsed.document(call.run.core, path, "", content)
-    return Reading(as_outside(await _answer(call, document, question)), outside=outside)
+    return Reading(await answer(call, document, question), outside=True)
 
 
 async def _owners_file(call: Call, name: str) -> LoadedFile:
@@ -93,7 +69,7 @@ async def _owners_file(call: Call, name: str) -> LoadedFile:
     return LoadedFile(found[0], "", await asyncio.to_thread(workspace.content, home, found[0]))
 
 
-def _question(
+def parse_question(
     column: str,
     where: Sequence[str] | None,
     group_by: Sequence[str] | None,
@@ -108,9 +84,9 @@ def _question(
     return sums.Question(Term.of(column).name, conditions, groups, part, decimal, dates)
 
 
-async def _answer(call: Call, document: Document, question: sums.Question) -> str:
+async def answer(call: Call, document: Document, question: sums.Question) -> str:
     def work() -> str:
         text = planted.visible(document.exact or document.text)
         return sums.answer(secrets.redact(text, call.run.core.settings), question)
 
-    return await asyncio.to_thread(work)
+    return as_outside(await asyncio.to_thread(work))

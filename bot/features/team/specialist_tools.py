@@ -14,11 +14,12 @@ from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.promises import ClaimKind
 from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
-from bot.features.files.sums import sum_file
+from bot.features.files import sums
 from bot.features.team import agents, folder, sandbox, tasks
 from bot.features.team.sandbox import FileData
 from bot.features.team.tasks import TaskState
 from bot.readers.documents import parsed
+from bot.readers.documents.values import Mark, Order
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -57,11 +58,7 @@ async def read_file(
     call: Call, path: str, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
     """Read a file in your folder. find searches it; part reads pages, rows or lines: "20-30"."""
-    with call.run.core.read() as tx:
-        task = tasks.of_run(tx, call.run.id)
-        if (content := folder.get(tx, task, path)) is None:
-            raise UserError("There is no such file. See list_files.")
-        outside = tasks.has_outside_text(tx, task)
+    content, outside = _file(call, path)
     wanted, summing = Wanted(page, find, part), sum_file.name
     if not (path.lower().endswith(_PARSED) or is_binary(content)):  # Source is shown as source.
         text = await asyncio.to_thread(decoded, content)
@@ -69,6 +66,34 @@ async def read_file(
     text = (await parsed.document(call.run.core, path, "", content)).text
     reading = await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
     return await scans.with_pictures(call, reading, content)
+
+
+@tool(risk=Risk.READ, agents=Agents.SPECIALIST)
+@sums.with_usage
+async def sum_file(
+    call: Call,
+    path: str,
+    column: Words = "",
+    where: sums.Several | None = None,
+    group_by: sums.Several | None = None,
+    part: Words = "",
+    decimal: Mark | None = None,
+    dates: Order | None = None,
+) -> Reading:
+    """path: in your folder."""
+    content, outside = _file(call, path)
+    question = sums.parse_question(column, where, group_by, part, decimal, dates)
+    document = await parsed.document(call.run.core, path, "", content)
+    return Reading(await sums.answer(call, document, question), outside=outside)
+
+
+def _file(call: Call, path: str) -> tuple[bytes, bool]:
+    """Return a file of the task's folder, and whether it may hold outside text."""
+    with call.run.core.read() as tx:
+        task = tasks.of_run(tx, call.run.id)
+        if (content := folder.get(tx, task, path)) is None:
+            raise UserError("There is no such file. See list_files.")
+        return content, tasks.has_outside_text(tx, task)
 
 
 @tool(risk=Risk.LOCAL, reruns=True, agents=Agents.SPECIALIST, proves=[ClaimKind.TODO])
