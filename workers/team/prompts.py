@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from bot.agent import clean_view, pictures, toolbox, transcript
+from bot.agent.feature import features
 from bot.agent.inputs import as_outside
 from bot.agent.loop import Agent, Context
 from bot.agent.models.prompt import Entry
 from bot.agent.prompt_hook import PromptState
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
-from bot.features.skills import tools as skills
 from bot.features.team import folder, privacy, sandbox, tasks
 from bot.features.team.agents import IVY_AT_WORK, Profile
 from bot.memory import primer, supplies
@@ -70,6 +70,12 @@ def reviewer(task: Row) -> Agent:
     return _Prompts(task, profile, _REVIEWER, tools).agent()
 
 
+def _on_skills(state: PromptState) -> str:
+    """Return the rule that the feature with `use_skill` adds to a prompt."""
+    having = (it for it in features(state.tx) if any(t.name == "use_skill" for t in it.tools))
+    return "\n".join(feature.prompt(state).rule for feature in having if feature.prompt)
+
+
 @dataclass(frozen=True)
 class _Prompts:
     task: Row
@@ -103,7 +109,7 @@ class _Prompts:
         lessons = self._lessons(tx)
         supplies.record(tx, run.id, lessons.refs, How.PRIMED)
         state = PromptState(tx, (), blocks)
-        on_skills = skills.prompt(state).rule if self._is_skilled else ""
+        on_skills = _on_skills(state) if self._is_skilled else ""
         entries = [self._system(tx, on_skills, lessons.text, self._files(tx))]
         # The brief, the findings and the latest step always stay in view.
         newest = {b.head.id for b in (*transcript.newest(blocks, int(_ROOM * share)), blocks[-1])}
