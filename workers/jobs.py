@@ -54,7 +54,7 @@ async def _attempt(core: Core, job_id: int, attempt: int) -> None:
         return
     try:
         with suppress(RunOver):
-            handle = job_types(core)[row.name].handler or task.make
+            handle = job_types(core)[row.name].handler or task.run
             await handle(Job(core, row))
     except Postponed:
         await storage.commit_with_retry(core, lambda tx: jobs.postpone(tx, row))

@@ -29,7 +29,7 @@ class OtherVersion(UserError):
 
 
 class GuestCore(Core):
-    """Its settings are its own, except for Ivy's house rules."""
+    """Its settings are its own, except for those that Ivy shares."""
 
     def reload_settings(self) -> None:
         """Called in each job's fork, before the job is claimed."""
@@ -42,19 +42,19 @@ class GuestCore(Core):
 
     def follow_ivy(self) -> SharedSettings:
         with self.read() as tx:
-            rules = shared_settings.published(tx)
-        if not rules or rules.tables != shared_settings.of(self.settings).tables:
+            shared = shared_settings.published(tx)
+        if not shared or shared.tables != shared_settings.of(self.settings).tables:
             raise OtherVersion(
                 _("This worker needs the same version as Ivy. Install it, and start Ivy first.")
             )
-        os.environ.update(rules.variables)
+        os.environ.update(shared.variables)
         self._load_settings()
-        return rules
+        return shared
 
 
 def _join(core: GuestCore) -> None:
     try:
-        rules = core.follow_ivy()
+        shared = core.follow_ivy()
     except DBAPIError as error:
         text = _(
             "I cannot read Ivy's database ({cause}). "
@@ -66,7 +66,7 @@ def _join(core: GuestCore) -> None:
     if not core.settings.tiers():
         raise UserError(_("This worker has no model. Give it Ivy's IVY_MODEL or provider's key."))
     own = shared_settings.of(core.settings).connected
-    if lacking := [name for name in rules.connected if name not in own]:
+    if lacking := [name for name in shared.connected if name not in own]:
         text = _("Ivy has {names} and this worker does not, so its tasks lack those tools.")
         print(text.format(names=", ".join(lacking)), flush=True)
     print(_("This worker takes Ivy's tasks."), flush=True)

@@ -60,9 +60,13 @@ def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
     steps, there = _carried_out(tx, task), folder.present(tx, task)
     # Ivy also tells of files that she has only seen.
     seen = "\n".join(step.result for step in steps) if task.agent == IVY_AT_WORK else ""
-    found = list(
-        _missing_files([name for name in claims.of_files(work) if name not in seen], there)
-    )
+    named = [name for name in claims.of_files(work) if name not in seen][:5]
+    names = tuple(PurePosixPath(row.path).name.lower() for row in there)
+    found = [
+        f"The file {name} does not exist."
+        for name in named
+        if not any(each.endswith(PurePosixPath(name).name.lower()) for each in names)
+    ]
     says_passed = task.agent != IVY_AT_WORK and claims.of_passed_tests(work)
     if says_passed and not _ran_well(_test_run(steps)):
         found.append("No tests have run without error since the last change.")
@@ -92,13 +96,6 @@ def _unfinished(work: str, answer: Answered, there: Sequence[Row]) -> Iterator[F
         )
     elif not work and not any(row.changed for row in there):
         yield Fault(_("Nothing was handed in."), "Handed in nothing", "End with the work itself.")
-
-
-def _missing_files(named: Sequence[str], there: Sequence[Row]) -> Iterator[str]:
-    names = {PurePosixPath(row.path).name.lower() for row in there}
-    for name in named[:5]:
-        if not any(each.endswith(PurePosixPath(name).name.lower()) for each in names):
-            yield f"The file {name} does not exist."
 
 
 def _untested(task: Row, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:

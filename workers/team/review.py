@@ -2,13 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
 from bot.agent.inputs import as_outside
 from bot.agent.transcript import Role

@@ -25,12 +25,14 @@ from guard.text import literal
 from workers.team import checks, prompts, review
 
 
-async def make(job: Job) -> None:
+async def run(job: Job) -> None:
     task_id = job.row.arguments["task"]
-    await job.core.unless(_carry_on(job, task_id), tasks_table, lambda tx: not job.is_current(tx))
+    await job.core.unless(
+        _work_and_review(job, task_id), tasks_table, lambda tx: not job.is_current(tx)
+    )
 
 
-async def _carry_on(job: Job, task_id: int) -> None:
+async def _work_and_review(job: Job, task_id: int) -> None:
     """Alternate work and review, until the end, a question or an outage raises RunOver."""
     while True:
         with job.write() as tx:
@@ -38,7 +40,7 @@ async def _carry_on(job: Job, task_id: int) -> None:
         await (_review if task.state == TaskState.REVIEWING else _work)(job, task)
 
 
-async def _run(job: Job, task: Row, agent: Agent) -> Ending:
+async def _run_agent(job: Job, task: Row, agent: Agent) -> Ending:
     """Work on the task's run. While its model is away the job goes back, to free the worker."""
     ending = await loop.work(Run(job.core, task.run_id, job.is_current), agent)
     if not isinstance(ending, ModelFailure):
@@ -55,7 +57,7 @@ async def _run(job: Job, task: Row, agent: Agent) -> Ending:
 
 
 async def _work(job: Job, task: Row) -> None:
-    ending = await _run(job, task, prompts.specialist(task))
+    ending = await _run_agent(job, task, prompts.specialist(task))
     faults = await checks.faults(job.core, task, ending) if isinstance(ending, Answered) else []
     with job.write() as tx:
         runs.end(tx, task.run_id, loop.outcome(ending))
@@ -82,7 +84,7 @@ async def _work(job: Job, task: Row) -> None:
 
 
 async def _review(job: Job, task: Row) -> None:
-    ending = await _run(job, task, prompts.reviewer(task))
+    ending = await _run_agent(job, task, prompts.reviewer(task))
     verdict = parsed(review.Verdict, ending) if isinstance(ending, Answered) else None
     reviewer = task.reviewer["name"]
     with job.write() as tx:
@@ -92,7 +94,7 @@ async def _review(job: Job, task: Row) -> None:
             why = f"{text.format(reviewer=agents.title(reviewer))} {_why(tx, task, ending)}"
             closing.close(tx, task, TaskState.UNREVIEWED, f"review_{loop.outcome(ending)}", why)
         elif verdict.passed:
-            _note(tx, task, reviewer, [])
+            _record_review(tx, task, reviewer, [])
             closing.close(tx, task, TaskState.PASSED, "passed")
         else:
             if verdict.lesson:
@@ -104,7 +106,7 @@ def _send_back(
     tx: Tx, task: Row, reviewer: str, findings: list[str], doubts: Sequence[str] = ()
 ) -> None:
     if findings:
-        _note(tx, task, reviewer, findings)
+        _record_review(tx, task, reviewer, findings)
     if task.round >= MOST_ROUNDS:
         lead = _("After {rounds} rounds these faults remain, so do not rely on it:")
         lines = [lead.format(rounds=MOST_ROUNDS), *(f"- {literal(each)}" for each in findings)]
@@ -118,7 +120,7 @@ def _send_back(
     return tasks.start_run(tx, task, specialist, TaskState.WORKING, text, outside=task.outside)
 
 
-def _note(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:
+def _record_review(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:
     values = {"reviewer": reviewer, "passed": not findings, "findings": "\n".join(findings)}
     tx.insert(reviews, at=tx.now, task_id=task.id, round=task.round, **values)
 

@@ -31,7 +31,7 @@ _KEYWORDS = {
 
 def fitting(home: Home, text: str) -> Profile:
     """Choose a specialist by keywords, with no model. Research is the likeliest job."""
-    there = [name for name in agents.files(home) if name != agents.REVIEWER]
+    there = agents.specialists(home)
     named = [name for name, words in _KEYWORDS.items() if re.search(rf"\b(?:{words})", text, re.I)]
     for name in (*named, "scout", "pix", *there):
         if name in there:
@@ -41,8 +41,7 @@ def fitting(home: Home, text: str) -> Profile:
 
 def start(tx: Tx, key: str, order: Order, source: str) -> Row:
     """Begin a task that nobody has tapped for, so the cost threshold lowers its budget too."""
-    usual = costs.most(order.specialist, tasks.reviewer_of(tx))
-    budget = min(usual, tx.settings.cost_threshold, order.budget)
+    budget = min(tasks.most_cost(tx, order.specialist), tx.settings.cost_threshold, order.budget)
     return tasks.begin(tx, key, replace(order, budget=budget), source)
 
 

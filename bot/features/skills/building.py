@@ -168,7 +168,7 @@ def proposal(
 ) -> BuildSkill:
     """Return the proposal to build it. Raises UserError if nobody could."""
     profile = builder(tx)
-    budget = costs.most(profile, tasks.reviewer_of(tx))
+    budget = tasks.most_cost(tx, profile)
     text = brief(wanted, recurring=gap.agent is not None)
     title = _("🧩 Have {agent} build a skill for this? About {estimate}, at most {budget}.").format(
         agent=profile.title, estimate=dollars(costs.estimate(tx, profile)), budget=dollars(budget)

@@ -99,6 +99,11 @@ def files(home: Home) -> dict[str, str]:
     return {path.stem.lower(): f"agents/{path.name}" for path in sorted(found)}
 
 
+def specialists(home: Home) -> list[str]:
+    """Return the names of the agents that take tasks, which are all but the reviewer."""
+    return [name for name in files(home) if name != REVIEWER]
+
+
 def load(home: Home, name: str) -> Profile:
     known, name = files(home), normalised(name)
     if name not in known:

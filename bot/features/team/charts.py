@@ -21,7 +21,7 @@ _MOST_TICKS = 6
 
 
 def draw(kind: str, title: str, labels: Sequence[str], series: Series) -> tuple[bytes, bool]:
-    """A PNG, and whether the font has all of its letters."""
+    """Return a PNG, and whether the font has all of its letters."""
     _check(kind, labels, series)
     with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -57,7 +57,7 @@ def _check(kind: str, labels: Sequence[str], series: Series) -> None:
 
 
 def _bars(axes: Axes, labels: Sequence[str], series: Series) -> None:
-    """Lying, so that long labels need no tilting."""
+    """Draw horizontal bars, so that long labels need no tilting."""
     height = 0.8 / len(series)
     for index, values in enumerate(series.values()):
         places = [row - 0.4 + height * (index + 0.5) for row in range(len(labels))]

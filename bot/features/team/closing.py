@@ -30,20 +30,16 @@ def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> No
     """End a task and deliver it. `reason` is a code for the receipt, `why` Markdown."""
     task = _end(tx, task, state, reason)
     work, note = reports.report_of(tx, task)
-    work = reports.corrected(tx, task, work)
-    lessons.hand_over(tx, task, note)
     # A round that broke off leaves the answer that was sent back, which is known to be faulty.
-    _tell(
-        tx,
-        task,
-        why,
-        "" if state in (TaskState.FAILED, TaskState.STOPPED) and task.round > 1 else work,
-    )
+    is_faulty = state in (TaskState.FAILED, TaskState.STOPPED) and task.round > 1
+    work = "" if is_faulty else reports.corrected(tx, task, work)
+    lessons.hand_over(tx, task, note)
+    _deliver(tx, task, why, work)
     if task.project:
         projects.hand_back(tx, task)
 
 
-def close_wordlessly(tx: Tx, task: Row) -> None:
+def stop_for_forgetting(tx: Tx, task: Row) -> None:
     """Stop a task that holds something being forgotten, without repeating any of it."""
     _end(tx, task, TaskState.STOPPED, "forgotten")
     text = _("⏹ Task #{id} is stopped, as it held something that you had me forget.")
@@ -75,7 +71,7 @@ def give_up(tx: Tx, task: Row) -> None:
     close(tx, task, TaskState.FAILED, "crashed", _("It crashed three times. See my log."))
 
 
-def _tell(tx: Tx, task: Row, why: str, work: str) -> None:
+def _deliver(tx: Tx, task: Row, why: str, work: str) -> None:
     sign = {TaskState.PASSED: "✅", TaskState.STOPPED: "⏹"}.get(task.state, "⚠️")
     title = _("Task #{id}, {agent}: {label}").format(
         id=task.id, agent=agents.title(task.agent), label=tasks.label(task)

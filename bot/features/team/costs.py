@@ -31,11 +31,6 @@ def estimate(tx: Tx, specialist: Profile) -> float:
     return min(specialist.budget, median(spent(tx, task).worth for task in earlier))
 
 
-def most(specialist: Profile, reviewer: Profile | None) -> float:
-    """Return the most that a task can cost, with its reviews."""
-    return specialist.budget + (reviewer.budget if reviewer else 0)
-
-
 def spent(tx: Tx, task: Row, agent: str | None = None) -> Spend:
     own = select(runs.c.id).filter_by(task_id=task.id, **({"agent": agent} if agent else {}))
     return budget.spent_by(tx, own)

@@ -79,7 +79,7 @@ def _stop_affected(tx: Tx, refs: Refs) -> None:
     for task in tasks.open_ones(tx):
         steps = (f"message:{step.head.id}" for step in tasks.steps_of(tx, task))
         if any(ref in refs for ref in (f"task:{task.id}", *steps)):
-            closing.close_wordlessly(tx, task)
+            closing.stop_for_forgetting(tx, task)
 
 
 def _task_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:

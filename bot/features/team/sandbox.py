@@ -235,9 +235,7 @@ async def _start(limits: Limits, wheels: Sequence[int]) -> Process:
     )
     try:
         return await asyncio.shield(starting)
-    except (
-        asyncio.CancelledError
-    ):  # asyncio would kill bubblewrap alone, and wait for the init process.
+    except asyncio.CancelledError:  # asyncio would kill only bubblewrap, and wait for its child.
         await _end(await starting)
         raise
 

@@ -54,9 +54,8 @@ async def keep_published(core: Core) -> None:
 
 
 def publish(core: Core) -> None:
-    rules = of(core.settings).model_dump_json()
     with core.write() as tx:
-        tx.set_mark(_MARK, rules)
+        tx.set_mark(_MARK, of(core.settings).model_dump_json())
 
 
 def published(tx: Tx) -> SharedSettings | None:

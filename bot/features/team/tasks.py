@@ -28,6 +28,7 @@ WORK = TaskKind("work", awaited=True, keeps_result=True)
 MOST_ROUNDS = 3
 JOB = "task"
 MOST_OPEN = 10
+LONGEST_BRIEF = 12_000
 ASKED = "asked"
 """The outcome of a run that ended with a question for the owner."""
 NO_REVIEW: dict[str, object] = {}
@@ -48,13 +49,6 @@ class TaskState(StrEnum):
     REJECTED = "rejected"
     FAILED = "failed"
     STOPPED = "stopped"
-
-
-class Purpose(StrEnum):
-    WORK = "work"
-    ROUTINE = "routine"
-    NIGHT = "night"
-    OWN_WORK = "own_work"
 
 
 @dataclass(frozen=True)
@@ -114,6 +108,12 @@ def reviewer_of(tx: Tx) -> Profile | None:
     """Return the reviewer. Without its file, work arrives labelled as unreviewed."""
     there = agents.REVIEWER in agents.files(tx.home)
     return agents.load(tx.home, agents.REVIEWER) if there else None
+
+
+def most_cost(tx: Tx, specialist: Profile) -> float:
+    """Return the most that a task of this specialist can cost, with its reviews."""
+    reviewer = reviewer_of(tx)
+    return specialist.budget + (reviewer.budget if reviewer else 0)
 
 
 def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
@@ -237,7 +237,7 @@ def label(task: Row) -> str:
 
 
 def headline(task: Row) -> str:
-    """The start of the goal, as plain text."""
+    """Return the start of the goal, as plain text."""
     first = task.brief.strip().partition("\n")[0].removeprefix("Goal:").removeprefix("Ziel:")
     goal = first.partition(". ")[0].strip()
     return str(goal if len(goal) <= 80 else f"{goal[:79]}…")

@@ -8,9 +8,8 @@ from bot.agent.promises import ClaimKind
 from bot.agent.prompt_hook import PromptState
 from bot.agent.tool import Call, NeedsTap, Risk, tool
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
-from bot.features.team.agents import Profile
 from bot.features.team.inputs import InputFile
-from bot.features.team.tasks import Order
+from bot.features.team.tasks import LONGEST_BRIEF, Order
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, dollars
@@ -18,7 +17,6 @@ from config.text import storable
 from guard.payloads import Message
 from guard.text import literal, verbatim
 
-LONGEST_BRIEF = 12_000
 _CLAUSE_END = re.compile(r"[.;!?]\s|\n|\b(?:deliver|done\b|liefer|ergebnis|fertig)", re.IGNORECASE)
 
 
@@ -45,8 +43,15 @@ async def delegate(
     given = await inputs.gather(call, files or [])
     continued = await projects.read(call.run.core, project) if project.strip() else None
     with call.run.write() as tx:
-        question, details = _question(tx, profile), _details(brief, given, project)
-        estimate, budget = _agreed_cost(tx, call, profile, NeedsTap(question, details))
+        estimate, budget = costs.estimate(tx, profile), tasks.most_cost(tx, profile)
+        question = _("🛠 Give this to {agent}? About {estimate}, at most {budget}.").format(
+            agent=profile.title, estimate=dollars(estimate), budget=dollars(budget)
+        )
+        details = _details(brief, given, project)
+        if not call.approved:  # Without a tap, the threshold is the most that may be spent.
+            if estimate > tx.settings.cost_threshold:
+                raise NeedsTap(question, details)
+            budget = min(budget, tx.settings.cost_threshold)
         if privacy.can_make_requests(profile.tools, tx.settings):
             wanted = _identity(specialist, files, project)
             call.tap_if_tainted(
@@ -101,30 +106,11 @@ def _identity(specialist: str, files: Sequence[str | int] | None, project: str) 
     return agents.normalised(specialist), named, project.strip()
 
 
-def _question(tx: Tx, profile: Profile) -> str:
-    return _("🛠 Give this to {agent}? About {estimate}, at most {budget}.").format(
-        agent=profile.title,
-        estimate=dollars(costs.estimate(tx, profile)),
-        budget=dollars(costs.most(profile, tasks.reviewer_of(tx))),
-    )
-
-
 def _details(brief: str, given: Sequence[InputFile], project: str) -> str:
     names = [each.path.removeprefix("input/") for each in given]
     names += [f"{project.strip()}/"] if project.strip() else []
     attached = _("With these files: {names}").format(names=", ".join(map(literal, names)))
     return f"{verbatim(brief)}\n{attached}" if names else verbatim(brief)
-
-
-def _agreed_cost(tx: Tx, call: Call, profile: Profile, card: NeedsTap) -> tuple[float, float]:
-    """The estimate and the most that may be spent, which without a tap is the threshold."""
-    estimate, threshold = costs.estimate(tx, profile), tx.settings.cost_threshold
-    budget = costs.most(profile, tasks.reviewer_of(tx))
-    if call.approved:
-        return estimate, budget
-    if estimate > threshold:
-        raise card
-    return estimate, min(budget, threshold)
 
 
 def _announce(tx: Tx, call: Call, text: str, task_id: int) -> None:

@@ -78,7 +78,7 @@ def _add(tx: Tx, row: Row, argument: str) -> None:
         specialist, brief, advice = agents.load(tx.home, addressed[1]), addressed[2], ""
     else:
         specialist, brief = unattended.fitting(tx.home, argument), argument
-        names = ", ".join(name for name in agents.files(tx.home) if name != agents.REVIEWER)
+        names = ", ".join(agents.specialists(tx.home))
         advice = _("I chose {agent}. To choose yourself, write `/tonight AGENT: TEXT` ({names}).")
         advice = advice.format(agent=specialist.title, names=names)
     item = items.add(tx, specialist, brief, source=f"inbox:{row.id}", outside=False)

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from bot.features.routines import unattended
 from bot.features.team import agents, tasks
 from bot.features.team.agents import Profile
+from bot.features.team.tasks import LONGEST_BRIEF
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, number
@@ -17,7 +18,6 @@ from config.text import storable
 from guard.text import literal
 
 MOST_ITEMS = 20
-LONGEST_BRIEF = 12_000
 
 _ALL = select(night_items).order_by(night_items.c.id)
 
