@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from bot.agent import answering
 from bot.agent.handlers import Command
 from bot.features.mcp import catalogue
 from config.core import Row, Tx
@@ -10,8 +11,8 @@ from config.errors import UserError
 from config.i18n import _, shortened
 from config.mcp_file import NAME, Class, Server, slug
 from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools
-from guard import audit, outbox
-from guard.payloads import Kind, Message
+from guard import audit
+from guard.payloads import Message
 from guard.text import literal
 
 _MOST_LISTED = 200
@@ -43,9 +44,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
         (last := catalogue.last_try(tx, server)) and last.trouble
         for server in file.servers.values()
     )
-    message = Message(text="\n\n".join(filter(None, blocks)), outside=outside)
-    source = f"inbox:{row.id}"
-    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=[source])
+    answering.post(tx, row, Message(text="\n\n".join(filter(None, blocks)), outside=outside))
     return None
 
 
@@ -104,7 +103,7 @@ def _give(tx: Tx, given: Class, server: Server, names: Sequence[str], source: st
         tx.change(
             of_server.where((mcp_classes.c.given != Class.FORBIDDEN) | (mcp_classes.c.tool == ""))
         )
-    # Leave to read is for tools as they are now, and for none that a server adds later.
+    # Permission to read is for tools as they are now, and for none that a server adds later.
     for name in names or (known if given is Class.READ else [""]):
         if not tx.find(mcp_classes, server=server.name, tool=name):
             seal = known[name].seal if given is Class.READ else None

@@ -49,7 +49,7 @@ _links: dict[Core, list[Link]] = {}
 
 @asynccontextmanager
 async def allowed(core: Core) -> AsyncIterator[None]:
-    """Outside of this nothing connects, so no process is left behind."""
+    """Allow connections, and close them all at the end, so that no process is left behind."""
     links = _links[core] = []
     try:
         yield
@@ -78,7 +78,7 @@ def close_unused(core: Core) -> bool:
 async def to(
     core: Core, server: Server, seconds: float = SECONDS_TO_CONNECT
 ) -> AsyncIterator[Link]:
-    """A link whose server has listed its tools just now. Raises Unreachable.
+    """Yield a link whose server has just listed its tools. Raises Unreachable.
 
     So a call is judged by what the tool is at present, and never goes into a dead connection.
     """

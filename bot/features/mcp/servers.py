@@ -57,7 +57,7 @@ async def read(core: Core, name: str, tool: str, arguments: dict[str, Any]) -> O
 
 
 async def freshen(core: Core) -> None:
-    """Before a search: ask again those whose list is old or missing, but wait only briefly."""
+    """Refresh the lists of tools that are old or missing, and wait for them only briefly."""
     with core.read() as tx:
         for server in tx.settings.mcp.servers.values():
             last = catalogue.last_try(tx, server)

@@ -220,7 +220,7 @@ async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
 
 
 def _fail(call: Call, lead: str, quoted: str, *, invalid: bool = False) -> None:
-    """Not a UserError, because that would not mark the server's words as outside text."""
+    """Record a failure. A UserError would not mark the server's words as outside text."""
     with call.run.write() as tx:
         text = f"Error. {lead}\n{as_outside(sanitising.bounded(quoted, tx.settings, 2000))}"
         call.record(tx, CallOutcome.INVALID if invalid else CallOutcome.REFUSED, text, outside=True)

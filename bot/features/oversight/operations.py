@@ -83,7 +83,7 @@ def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
         return ""
     if not task.ended_at:
         return _("It has not finished in six hours.")
-    lacking = " ".join(clock.missing(tx, task, reports.work_of(tx, task)))
+    lacking = " ".join(clock.missing_results(tx, task, reports.work_of(tx, task)))
     if occurrence.outcome == RoutineOutcome.FAILED:
         return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
     if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):

@@ -1,6 +1,5 @@
 """The runs of routines: starting them when due, checking their results, and delivering them."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -58,13 +57,13 @@ _CUT_SHORT = (
 )
 
 
-def said(work: str) -> str:
+def answer_in(work: str) -> str:
     """Return the answer for the owner, which is empty if there is nothing to report."""
     text = work.strip()
     return "" if text.strip("*`. ").lower() == NOTHING_TO_ADD else text.removesuffix(NOTHING_TO_ADD)
 
 
-def missing(tx: Tx, task: Row, work: str) -> list[str]:
+def missing_results(tx: Tx, task: Row, work: str) -> list[str]:
     """Return a sentence for each declared result that the receipts do not show."""
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
         return []
@@ -76,7 +75,7 @@ def missing(tx: Tx, task: Row, work: str) -> list[str]:
         for tool, outcome in runs.receipt(tx, run_id).tools
         if outcome in (CallOutcome.READ, CallOutcome.CHANGED)
     }
-    silent = expected.message == "always" and not said(work)
+    silent = expected.message == "always" and not answer_in(work)
     return [
         *([_("The routine left no message.")] if silent else []),
         *(
@@ -94,13 +93,17 @@ def missing(tx: Tx, task: Row, work: str) -> list[str]:
 
 async def faults(core: Core, task: Row, work: str) -> list[Fault]:
     with core.read() as tx:
-        texts = missing(tx, task, work)
+        texts = missing_results(tx, task, work)
     mistake = "Left out a result that the routine declares"
     return [Fault(text, mistake, "Follow the whole brief.") for text in texts]
 
 
 def has_work(tx: Tx) -> bool:
-    return bool(register.is_stale(tx) or (_due(tx) and _has_room(tx)) or tx.rows(_CUT_SHORT))
+    return bool(
+        register.is_stale(tx)
+        or (tx.rows(_DUE, now=tx.now) and _has_room(tx))
+        or tx.rows(_CUT_SHORT)
+    )
 
 
 def carry_out(tx: Tx) -> None:
@@ -109,10 +112,10 @@ def carry_out(tx: Tx) -> None:
         tx.update(occurrences, occurrence.id, outcome=RoutineOutcome.STOPPED)
         if task := tx.find(tasks_table, id=occurrence.task_id):
             _drop_identity(tx, task)
-    for routine in _due(tx):
+    for routine in tx.rows(_DUE, now=tx.now):
         if _has_room(tx):  # Otherwise it stays due.
             with isolation.isolated(tx, __name__):
-                _occur(tx, routine)
+                _start_if_free(tx, routine)
 
 
 def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
@@ -139,7 +142,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     routine = tx.get(routines, occurrence.routine_id)
     outcome = _OUTCOMES.get(task.state, RoutineOutcome.FAILED)
     tx.update(occurrences, occurrence.id, outcome=outcome)
-    text, work = message.text, said(reports.work_of(tx, task))
+    text, work = message.text, answer_in(reports.work_of(tx, task))
     refused = reports.refusal_notice(tx, task)
     if outcome is RoutineOutcome.FAILED and unattended.was_cut_off(tx, task, _OUTAGES):
         # That passes by itself, so it pauses nothing, and is news only once.
@@ -160,15 +163,11 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     return tasks.post_closing(tx, task, message.model_copy(update=changed))
 
 
-def _due(tx: Tx) -> Sequence[Row]:
-    return tx.rows(_DUE, now=tx.now)
-
-
 def _has_room(tx: Tx) -> bool:
     return len(tasks.open_ones(tx)) < tasks.MOST_OPEN
 
 
-def _occur(tx: Tx, routine: Row) -> None:
+def _start_if_free(tx: Tx, routine: Row) -> None:
     due_at = latest_until(Recurring(routine.rule), tx.now, tx.settings.timezone) or routine.due_at
     tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     if routine.due_at < due_at:

@@ -24,7 +24,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     if not (file and (routine := tx.find(routines, file=file, gone=False))):
         raise UserError(_("There is no such routine. /routines lists them."))
     if text := action(tx, row, routine):
-        _answer(tx, row, text, [routine])
+        answering.post(tx, row, Message(text=text), [f"routine:{routine.id}"])
     return None
 
 
@@ -33,12 +33,9 @@ def _list(tx: Tx, row: Row) -> str | None:
         return _("There are no routines. Tell me what to do regularly, and when.")
     usage = _("`/routines pause NAME`, and likewise `resume`, `run` and `remove`.")
     lines = [f"- {_line(tx, routine)}" for routine in present]
-    _answer(tx, row, "\n".join([*lines, "", usage]), list(present))
+    message = Message(text="\n".join([*lines, "", usage]))
+    answering.post(tx, row, message, [f"routine:{routine.id}" for routine in present])
     return None
-
-
-def _answer(tx: Tx, row: Row, text: str, about: list[Row]) -> None:
-    answering.post(tx, row, Message(text=text), (f"routine:{routine.id}" for routine in about))
 
 
 def _line(tx: Tx, routine: Row) -> str:

@@ -1,6 +1,7 @@
 """From a routine to the order for one task: who does it, with which tools and which brief."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
@@ -32,18 +33,22 @@ _WRITING = {"write_file", "run_command", "make_chart", "make_image"}
 
 
 def agent_for(tx: Tx, file: str, routine: Routine) -> Profile:
-    """Raises UserError unless the agent exists and can do what the routine declares."""
-    known = [files.IVY, *(name for name in agents.files(tx.home) if name != agents.REVIEWER)]
+    """Return the routine's agent. Raises UserError if it is missing or lacks a declared tool."""
+    known = [files.IVY, *agents.specialists(tx.home)]
     if routine.agent not in known:
         advice = _("{path} names an agent that does not exist. Choose from: {names}.")
         raise UserError(advice.format(path=files.path(file), names=", ".join(known)))
     profile = _IVY if routine.agent == files.IVY else agents.load(tx.home, routine.agent)
     tools = tools_of(tx, profile)
     if lacking := [name for name in routine.calls if name not in tools]:
-        advice = _("{path} needs {tool}, but its agent has only these: {names}.")
-        names = ", ".join(tools) or _("none")
-        raise UserError(advice.format(path=files.path(file), tool=lacking[0][:40], names=names))
+        raise _lacks(file, lacking[0][:40], tools)
     return profile
+
+
+def _lacks(file: str, tool: str, own: Sequence[str]) -> UserError:
+    advice = _("{path} needs {tool}, but its agent has only these: {names}.")
+    names = ", ".join(own) or _("none")
+    return UserError(advice.format(path=files.path(file), tool=tool, names=names))
 
 
 def tools_of(tx: Tx, profile: Profile) -> tuple[str, ...]:
@@ -106,10 +111,7 @@ def check_tools(tx: Tx, file: str, routine: Routine) -> None:
         needed.append("write_file")
     for name in needed:
         if name not in own:
-            advice = _("{path} needs {tool}, but its agent has only these: {names}.")
-        elif not known[name].needs(tx.settings):
+            raise _lacks(file, name, own)
+        if not known[name].needs(tx.settings):
             advice = _("{path} needs {tool}, which is not connected. Run `ivy setup`.")
-        else:
-            continue
-        names = ", ".join(own) or _("none")
-        raise UserError(advice.format(path=files.path(file), tool=name, names=names))
+            raise UserError(advice.format(path=files.path(file), tool=name))

@@ -113,7 +113,7 @@ def _made(tx: Tx, task: Row) -> Skill:
     files = {
         row.path: FileData(bytes(row.content), row.executable)
         for row in folder.present(tx, task)
-        if not any(map(skill_format.is_litter, row.path.split("/")))
+        if not skill_format.is_ignored(row.path)
     }
     return skill_format.parse(files, f"task-{task.id}")
 

@@ -29,7 +29,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
             step = switching.rollback(tx, name)
         case _:
             raise UserError(_usage())
-    done, undo = f"🧩 {switching.outcome(step)}", switching.undoing(tx, step)
+    done, undo = f"🧩 {switching.outcome(step)}", switching.undo_of(tx, step)
     changes.begin(
         tx, key, step, done=done, undo=undo, channel=row.channel, source=source, outside=False
     )

@@ -60,7 +60,7 @@ def stamps(home: Home) -> dict[str, Stamp]:
     try:
         with os.scandir(root(home)) as entries:
             found = [
-                each for each in entries if each.is_dir() and not skill_format.is_litter(each.name)
+                each for each in entries if each.is_dir() and not skill_format.is_ignored(each.name)
             ]
     except (FileNotFoundError, NotADirectoryError):
         return {}
@@ -94,7 +94,7 @@ def _entries(folder: str, path: str = "") -> Iterator[tuple[str, os.stat_result]
     yield path, status
     if stat.S_ISDIR(status.st_mode) and path.count("/") < _DEEPEST:
         for name in sorted(os.listdir(f"{folder}/{path}")):  # noqa: PTH208 - runs every second
-            if not skill_format.is_litter(name):
+            if not skill_format.is_ignored(name):
                 yield from _entries(folder, f"{path}/{name}".lstrip("/"))
 
 

@@ -59,9 +59,10 @@ class Skill:
         return {path: each for path, each in commands.items() if not path.startswith("tests/")}
 
 
-def is_litter(name: str) -> bool:
+def is_ignored(path: str) -> bool:
     """True for what editors, git and Python leave in a folder."""
-    return name.startswith(".") or name.endswith("~") or name == "__pycache__"
+    names = path.split("/")
+    return any(it.startswith(".") or it.endswith("~") or it == "__pycache__" for it in names)
 
 
 def is_manifest(path: str) -> bool:

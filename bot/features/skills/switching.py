@@ -104,7 +104,7 @@ def offer_packages(tx: Tx, name: str, channel: str | None) -> None:
         raise UserError(_("I have no packages to install for it. `/skills` says what it lacks."))
 
 
-def undoing(tx: Tx, step: SwitchSkill) -> SwitchSkill | None:
+def undo_of(tx: Tx, step: SwitchSkill) -> SwitchSkill | None:
     before = _known(tx, step.name).version_id
     return SwitchSkill(name=step.name, version_id=before) if before != step.version_id else None
 

@@ -207,7 +207,7 @@ def _made(before: Mapping[str, FileData], after: Mapping[str, FileData]) -> dict
         path: file.content
         for path, file in after.items()
         if (path not in before or before[path].content != file.content)
-        and not any(map(skill_format.is_litter, path.split("/")))
+        and not skill_format.is_ignored(path)
     }
 
 

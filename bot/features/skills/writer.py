@@ -121,7 +121,7 @@ async def _wait(process: asyncio.subprocess.Process, folder: Path) -> None:
 
 
 def _cause(log: str) -> str:
-    """In Ivy's own words, since pip quotes what a package's author wrote."""
+    """Return why pip failed in Ivy's own words, since pip quotes a package's author."""
     if "Retrying (" in log:
         return _("The package index cannot be reached. Check the network and PIP_INDEX_URL.")
     if "===by-address" in log:

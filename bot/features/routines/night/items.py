@@ -76,10 +76,6 @@ def remove(tx: Tx, item: Row) -> None:
     tx.change(night_items.delete().where(night_items.c.id == item.id))
 
 
-def of_task(tx: Tx, task: Row) -> Row | None:
-    return tx.find(night_items, task_id=task.id)
-
-
 def task_of(tx: Tx, item: Row) -> Row | None:
     return tx.find(tasks_table, id=item.task_id) if item.task_id else None
 

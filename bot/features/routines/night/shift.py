@@ -21,6 +21,7 @@ from bot.features.team.tasks import Order, TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables.night import night_items
 from guard import pause
 from guard.payloads import Message
 from guard.text import literal
@@ -129,7 +130,7 @@ def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
 
 def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question. It stops the shift, and the message says so."""
-    if (item := items.of_task(tx, task)) and item.state == ItemState.RUNNING:
+    if (item := tx.find(night_items, task_id=task.id)) and item.state == ItemState.RUNNING:
         lead = _hold(tx, nights.recorded(tx), item)
         question = question.model_copy(update={"text": f"{lead}\n\n{question.text}", "alone": True})
     unattended.report(tx, key, question, sources)
@@ -158,7 +159,7 @@ def on_stop(tx: Tx, words: str) -> Stopped | None:
 
 def finished(tx: Tx, task: Row, message: Message) -> None:
     """Post a task's end if it needs the owner now. Any other waits for the report."""
-    if not (item := items.of_task(tx, task)):
+    if not (item := tx.find(night_items, task_id=task.id)):
         return
     if item.state == ItemState.BLOCKED:  # The owner has taken it up, and expects its result.
         items.remove(tx, item)
