@@ -8,7 +8,8 @@ from bot.features.registry import NAMES
 
 EVERYDAY_WORDS = {"files", "web", "alerts"}
 FEATURES = [name.removesuffix("s") for name in NAMES if name not in EVERYDAY_WORDS]
-NAMED = re.compile("|".join([*FEATURES, "task", "telegram", "whatsapp", "twilio"]), re.IGNORECASE)
+OTHERS = ["telegram", "whatsapp", "twilio", r"(?<!asyncio\.)\btask"]
+NAMED = re.compile("|".join([*FEATURES, *OTHERS]), re.IGNORECASE)
 
 
 def test_the_guard_names_no_feature_or_platform():
