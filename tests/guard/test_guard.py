@@ -113,7 +113,7 @@ async def test_an_undo_that_the_hourly_limit_holds_is_not_dropped(ivy, model, ho
     model.will_call("write_file", path="plan.md", text="Sell piano")
     saved, *_answer = await ivy.say("Save my plan")
     await ivy.tap(saved, "Undo")
-    assert ivy.rows("outbox", action="put_file", reason="hourly_limit")
+    assert ivy.rows("outbox", action="put_workspace_file", reason="hourly_limit")
 
     for _write in range(3):  # The Undo also edits its message twice.
         await ivy.later(minutes=70)
