@@ -12,6 +12,7 @@ from bot.agent.cards import board
 from bot.agent.cards.proposal import Choice
 from bot.agent.handlers import InputHandler
 from bot.agent.incoming import UNANSWERED, InputKind
+from bot.agent.tool import parse_call_key
 from config.core import Row, Tx
 from config.i18n import _
 from config.refs import parse_ref
@@ -84,11 +85,12 @@ def _answered(tx: Tx, row: Row) -> list[Row]:
 
 def _occasion(tx: Tx, sent: Row) -> str:
     """Return a name that the messages of one turn, or of one command, have in common."""
-    kind, number, *_rest = f"{sent.key}:".split(":")
-    step = tx.find(messages, id=int(number)) if kind == "call" and number.isdecimal() else None
+    place = parse_call_key(sent.key)
+    step = place and tx.find(messages, id=place[0])
     if step and step.in_chat:
         return f"reply:{step.run_id}"
-    return f"{kind}:{number}" if kind == "answer" else str(sent.key)
+    kind, name = parse_ref(sent.key)
+    return f"answer:{parse_ref(name).kind}" if kind == "answer" else str(sent.key)
 
 
 def _open_card(tx: Tx, sent: Row) -> Row | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from sqlalchemy import select
 
@@ -13,6 +12,7 @@ from bot.agent.tool import CallOutcome, call_key
 from bot.agent.transcript import Block, Role, Stored
 from bot.memory import lines, owner
 from config.core import Row, Tx
+from config.refs import parse_ref
 from config.tables import approvals, audit, changes, outbox, runs, tool_calls
 from guard.approvals import Stage
 from guard.payloads import message_of
@@ -95,13 +95,13 @@ def _call(tx: Tx, step: Block, index: int) -> Event | None:
         shown = None
         ending = f"Result ({call.outcome}): {lines.marked(result.text, outside, _LONGEST_DETAIL)}"
     arguments = lines.marked(step.calls[index].arguments, step.head.outside, _LONGEST_DETAIL)
-    fate = _fate(tx, key, shown, f"message:{step.head.id}")
+    fate = _fate(tx, key, shown)
     failed = call.outcome not in (CallOutcome.READ, CallOutcome.CHANGED)
     text = "\n".join(filter(None, (f"Call of {call.tool}: {arguments}", ending, fate)))
     return Event(text, sources, outside or step.head.outside, decisive=bool(fate or failed))
 
 
-def _fate(tx: Tx, key: str, shown: Row | None, source: str) -> str:
+def _fate(tx: Tx, key: str, shown: Row | None) -> str:
     """Say what became of a call's card or change."""
     if card := tx.find(approvals, key=key):
         return _FATES.get(card.state, f"This card is {card.state}.")
@@ -110,11 +110,9 @@ def _fate(tx: Tx, key: str, shown: Row | None, source: str) -> str:
         if tx.find(audit, subject=f"change:{change.id}", event="undo"):
             return undone
         return "This change failed." if change.state == "failed" else ""
-    if shown and (shown.subject or "").startswith("undo:"):  # A reminder has no row in `changes`.
-        subject = f"commitment:{shown.subject.split(':')[1]}"
-        trail = tx.rows(select(audit).filter_by(subject=subject).order_by(audit.c.id))
-        following = (then for made, then in pairwise(trail) if made.actor == source)
-        return undone if any(row.event == "reminder_undone" for row in following) else ""
+    # An Undo button without a row in `changes` gives its message a status once it has worked.
+    if shown and parse_ref(shown.subject or "").kind == "undo" and shown.payload.get("status"):
+        return undone
     return ""
 
 
