@@ -1,4 +1,4 @@
-"""Puts other people's text into Markdown so that it stays text."""
+"""Escaping other people's text for Markdown, and finding web addresses in it."""
 
 import re
 
@@ -16,6 +16,7 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_URL = re.compile(r"https?://[^\s<>\"`‹]+", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"^([0-9]{1,9})(?=[.)](?: |$))")
 
 
@@ -30,3 +31,14 @@ def verbatim(text: str) -> str:
     longest_run = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest_run + 1)
     return f"{fence}text\n{text}\n{fence}"
+
+
+def urls_in(text: str) -> list[str]:
+    return _URL.findall(text)
+
+
+def without_closing_punctuation(candidate: str) -> str:
+    """Return an address found in a sentence, without the marks that belong to the sentence."""
+    url = candidate.rstrip(".,:;!?'’‘”“»«…。，*)]")
+    unclosed = url.count("(") > url.count(")")
+    return url + ")" if unclosed and candidate.startswith(")", len(url)) else url

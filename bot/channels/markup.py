@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from bot.channels.dialect import parser
 from bot.channels.styled import Mark, Style, Styled, Writer
-from guard.links import without_closing_punctuation
+from guard.text import without_closing_punctuation
 
 _PHONE_COLUMNS = 34
 _LONGEST_LABEL = 60  # A label is repeated for every row.

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.token import Token
 
-from guard.links import without_closing_punctuation
+from guard.text import without_closing_punctuation
 
 _WEB = re.compile(r"(https?://)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 # The three noncharacters stand in for ASCII markers while a WhatsApp message is parsed.

@@ -19,7 +19,7 @@ from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import tool_calls
 from config.text import decoded
-from guard import links
+from guard.text import urls_in
 
 _CODE = (".py", ".sh", ".js", ".ts", ".rb", ".pl", ".go", ".rs", ".c")
 _PROSE = (".md", ".txt")
@@ -148,7 +148,7 @@ def _unread(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -
         url
         for line in lines
         if not _NOT_READ.search(line)
-        for url in links.in_text(line.replace("|", " "))
+        for url in urls_in(line.replace("|", " "))
         if "//localhost" not in url
     ]
     for url in [url for url in dict.fromkeys(cited) if _page(url) not in read][:5]:

@@ -7,7 +7,7 @@ from yarl import URL
 
 from bot.system import addresses
 from config.errors import UserError
-from guard.links import without_closing_punctuation
+from guard.text import without_closing_punctuation
 
 _ADDRESS = re.compile(
     r"""
