@@ -9,13 +9,24 @@ from bot.agent.promises import Promise, UnmetRequest
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
-from bot.agent.tool import FoundTools, Tool
+from bot.agent.tool import Call, FoundTools, Tool
+from bot.readers.mail.message import LoadedFile
 from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
 from bot.system.checks import OfflineCheck, OnlineCheck
 from bot.system.setup import Step
 from config.core import Core, Row, Tx
+
+
+@dataclass(frozen=True)
+class FileSource:
+    """Files that are not stored, but that a tool's file argument can name by an id."""
+
+    is_handle: Callable[[str], object]
+    load: Callable[[Core, str], Awaitable[LoadedFile]]
+    advice_on_number: Callable[[Tx, Call, int], str | None]
+    """Returns what to write instead, if the model may mean one of them by this bare number."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,8 @@ class Feature:
     """Returns what it has set up that backs an answer like "I will let you know"."""
     unmet_request: Callable[[Tx, str, datetime], UnmetRequest | None] = lambda tx, said, at: None
     """Takes the owner's words in a turn, and returns what they ask for in vain."""
+    file_source: FileSource | None = None
+    """The file handles that it resolves."""
     commands: Sequence[Command] = ()
     buttons: Sequence[ButtonHandler] = ()
     stop: Callable[[Tx, str], Stopped | None] | None = None

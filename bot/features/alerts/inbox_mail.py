@@ -11,9 +11,9 @@ from bot.agent import shortlist
 from bot.agent.inputs import as_outside
 from bot.agent.job import Job
 from bot.agent.json_replies import parsed
-from bot.features.alerts import inbox, urgency
+from bot.features.alerts import urgency
 from bot.features.alerts.inbox_news import News, Urgency
-from bot.features.mail import briefing
+from bot.features.mail import briefing, notices
 from bot.features.mail.briefing import RECENT
 from bot.features.mail.mailbox import Mail, Mailbox, Part
 from bot.readers import planted
@@ -119,14 +119,14 @@ def news(tx: Tx, arrivals: Sequence[Arrival]) -> list[News]:
     found = []
     for each in arrivals:
         mail, level = each.mail, Urgency.by(each.fitting)
-        inbox.record_findings(tx, mail, each.findings)
+        notices.record_findings(tx, mail, each.findings)
         # It may be urgent, and no briefing would list it.
         unjudged = each.undecided and not (level or briefing.is_for_the_owner(mail, tx.settings))
         matters = level or unjudged or _escapes_the_briefing(mail, owner)
         # A mail that is moved back into the inbox counts as new.
         rule = max(each.fitting, key=lambda rule: rule.at_night, default=None)
         actor = f"urgency_rule:{rule.id}" if rule else "heartbeat"
-        if matters and inbox.record_once(tx, actor, "mail_raised", mail):
+        if matters and notices.record_once(tx, actor, "mail_raised", mail):
             came = tx.local(mail.received)
             when = f"{came:%H:%M}" if came.date() == tx.local().date() else moment(came)
             line = f"✉️ {when} {briefing.line(mail, each.findings)}"

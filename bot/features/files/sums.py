@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from bot.agent import toolbox, workspace
+from bot.agent import file_handles, toolbox, workspace
 from bot.agent.inputs import as_outside
 from bot.agent.paging import Words
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
-from bot.features.files import handles
 from bot.readers import planted
 from bot.readers.contents import Document
 from bot.readers.documents import parsed, sums
@@ -58,8 +57,8 @@ async def sum_sheet(
 
 
 async def _owners_file(call: Call, name: str) -> LoadedFile:
-    if handles.is_handle(name.lower()):
-        return (await handles.resolve(call, name)).file
+    if file_handles.is_handle(call.run.core, name.lower()):
+        return (await file_handles.resolve(call, name)).file
     home = call.run.core.home
     found = await asyncio.to_thread(workspace.matching, home, name)
     if len(found) != 1:

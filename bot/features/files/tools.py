@@ -3,12 +3,11 @@
 import re
 from dataclasses import replace
 
-from bot.agent import scans, toolbox
+from bot.agent import file_handles, scans, toolbox
+from bot.agent.file_handles import Handle
 from bot.agent.paging import Wanted, Words, view_of
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Call, Reading, Risk, always, tool
-from bot.features.files import handles
-from bot.features.files.handles import Handle
 from bot.features.files.sums import sum_sheet
 from bot.readers.documents import parsed
 from config.core import Row, Tx
@@ -26,7 +25,7 @@ async def read_attachment(
 ) -> Reading:
     """Read on in a file or a mail's attachment. find searches it (a|b for either); part reads its
     own pages or rows: "20-30", "3,7", "May!20-60"."""
-    named = await handles.resolve(call, file)
+    named = await file_handles.resolve(call, file)
     with call.run.core.read() as tx:
         attachment = tx.find(attachments, file_id=named.number) if named.number else None
     if not attachment:  # It came by mail or from a folder, and has not been read yet.
@@ -42,7 +41,7 @@ async def give_file(
     call: Call, file: Handle | None = None, name: str | None = None, text: str | None = None
 ) -> None:
     """Hand the owner a file by its number or attachment id, or text as a new .txt or .md file."""
-    named = await handles.resolve(call, file) if file and handles.is_given(file) else None
+    named = await file_handles.resolve(call, file) if file and file_handles.is_given(file) else None
     with call.run.write() as tx:
         if named:
             given = tx.get(files, named.store(tx, call))

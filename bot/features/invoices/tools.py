@@ -7,18 +7,17 @@ from decimal import Decimal
 
 from sqlalchemy import func, select
 
-from bot.agent import handles
+from bot.agent import file_handles, handles
 from bot.agent.ask import ask
+from bot.agent.file_handles import Handle
 from bot.agent.inputs import as_outside
 from bot.agent.loop import Answered
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.features.files import handles as file_handles
-from bot.features.files.handles import Handle
 from bot.features.invoices import export, folder, records, workflow
 from bot.features.invoices.figures import Figures
 from bot.features.invoices.records import Stage
 from bot.features.invoices.workflow import Correction, Occasion, Outcome
-from bot.features.mail import attachments, ids
+from bot.features.mail import ids, received_files
 from bot.readers.mail.message import LoadedFile
 from config.core import Row, Tx
 from config.errors import UserError
@@ -108,7 +107,7 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
 
 
 async def _attached(call: Call, mail: str) -> list[Row]:
-    attached = await attachments.fetch(call.run.core, mail)
+    attached = await received_files.fetch(call.run.core, mail)
     documents = [
         file
         for file in attached

@@ -1,4 +1,4 @@
-"""Files in mail: fetching those that came, and screening those that are to go."""
+"""The attachments of a draft: screening them, and holding them to what the card shows."""
 
 import asyncio
 import hashlib
@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bot.features.mail.connection import look
 from bot.features.mail.outgoing import Attachment, Email
 from bot.readers import reading
 from bot.readers.contents import is_whole
 from bot.readers.mail.message import LoadedFile, MailMessage
-from config.core import Core, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
@@ -41,19 +40,8 @@ class _Contents(NamedTuple):
     complete: bool = True
 
 
-async def fetch(core: Core, mail_id: str) -> list[LoadedFile]:
-    """The attachments of a mail. Raises UserError."""
-    return await look(core.settings, lambda mailbox: mailbox.get(mail_id).message.files)
-
-
-def numbered(attached: Sequence[LoadedFile], number: int) -> LoadedFile:
-    if not 0 < number <= len(attached):
-        raise UserError(f"That mail has {len(attached)} attachments, counted from 1.")
-    return attached[number - 1]
-
-
 async def screen_all(chosen: Sequence[LoadedFile], settings: Settings) -> list[Findings]:
-    """Raises UserError if the files are too large for a mail, or one holds a secret."""
+    """Scan the files. Raises UserError if they are too large, or one holds a secret."""
     if sum(len(file.content) for file in chosen) > LARGEST_MB * 10**6:
         raise UserError(f"Attachments may have {LARGEST_MB} MB in all.")
     return [await screen(file, settings) for file in chosen]
@@ -73,7 +61,7 @@ def freeze(number: int, file: LoadedFile, findings: Findings) -> Attachment:
 
 
 def thaw(tx: Tx, email: Email) -> list[LoadedFile]:
-    """The very bytes that the card stands for. Raises UserError if they are gone."""
+    """Return the exact bytes that the card stands for. Raises UserError if they are gone."""
     found = []
     for each in email.attachments:
         row = tx.find(files, id=each.file_id)
@@ -84,7 +72,7 @@ def thaw(tx: Tx, email: Email) -> list[LoadedFile]:
 
 
 async def screen(file: LoadedFile, settings: Settings) -> Findings:
-    """Looks through it and, if it is a mail, through its files. A secret raises UserError."""
+    """Scan a file and, if it is a mail, its attachments. A secret raises UserError."""
     kinds: list[str] = []
     ibans: list[str] = []
     complete, queue = True, [(file, 0)]
@@ -106,7 +94,7 @@ def digest(content: bytes) -> str:
 
 
 def _is_mail(file: LoadedFile) -> bool:
-    """Chat apps often give a saved mail another media type."""
+    """True for a saved mail, to which chat apps often give another media type."""
     named = file.media_type == "message/rfc822" or file.name.lower().endswith(".eml")
     return (named and b"\0" not in file.content) or bool(_MIME_HEADERS.match(file.content[:65_536]))
 

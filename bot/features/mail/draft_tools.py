@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from bot.agent import actions
+from bot.agent import actions, file_handles
 from bot.agent.cards import traces
 from bot.agent.cards.traces import Origin
+from bot.agent.file_handles import Handle
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.features.files import handles as file_handles
-from bot.features.files.handles import Handle
 from bot.features.mail import attachments, drafting, recipients, search, wording
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.mailbox import Part

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from bot.agent import workspace
+from bot.agent import file_handles, workspace
 from bot.agent.tool import Call
-from bot.features.files import handles
 from bot.features.team import folder
 from config.core import Row, Tx
 from config.errors import UserError
@@ -27,7 +26,7 @@ class InputFile:
 async def gather(call: Call, named: Sequence[str | int]) -> list[InputFile]:
     found: list[InputFile] = []
     for name in filter(None, (str(each).strip() for each in named)):
-        if handles.is_handle(name):
+        if file_handles.is_handle(call.run.core, name):
             found.append(await _from_handle(call, name))
         else:
             found += await asyncio.to_thread(_from_workspace, call.run.core.home, name)
@@ -48,7 +47,7 @@ def hand(tx: Tx, task: Row, given: Sequence[InputFile]) -> None:
 
 
 async def _from_handle(call: Call, handle: str) -> InputFile:
-    named = await handles.resolve(call, handle)
+    named = await file_handles.resolve(call, handle)
     name = PurePosixPath(named.file.name).name
     if not named.number:
         return InputFile(f"input/{handle.replace(':', '-')}-{name}", named.file.content)
