@@ -28,8 +28,8 @@ from bot.agent.feature import features
 from bot.agent.models import gateway
 from bot.backup import cleaning, nightly
 from bot.channels import markup
-from bot.channels.telegram import channel as telegram
-from bot.channels.telegram.channel import TelegramChannel
+from bot.channels.telegram import adapter as telegram
+from bot.channels.telegram.adapter import TelegramChannel
 from bot.channels.web.chat import WebChat
 from bot.channels.web.timeline import ReadFromSql
 from bot.channels.whatsapp import inputs

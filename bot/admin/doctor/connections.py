@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import aiohttp
 
 from bot.admin.setup.phones import trial_warning
-from bot.channels.telegram import channel as telegram_channel
+from bot.channels.telegram import adapter as telegram_channel
 from bot.channels.whatsapp import channel as whatsapp_channel
 from bot.system.checks import (
     Finding,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from urllib.parse import quote, urlencode
 
-from bot.channels.telegram import channel as telegram_channel
+from bot.channels.telegram import adapter as telegram_channel
 from bot.channels.whatsapp import channel as whatsapp_channel
 from bot.channels.whatsapp import inputs
 from bot.pipeline import auth

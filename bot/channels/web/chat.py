@@ -11,9 +11,8 @@ from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationErr
 from bot.admin.console import frame
 from bot.agent.feature import menu
 from bot.agent.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
-from bot.channels import markup
+from bot.channels import markup, media_links
 from bot.channels.web import timeline
-from bot.channels.whatsapp import media_links
 from bot.pipeline import intake
 from config.core import Core, Tx
 from config.tables import files, inbox, outbox, runs

@@ -11,8 +11,7 @@ from urllib.parse import urlencode
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from bot.channels import presence
-from bot.channels.whatsapp import media_links
+from bot.channels import adapter, media_links
 from bot.channels.whatsapp.catch_up import CatchUp
 from bot.channels.whatsapp.formatting import pieces
 from bot.channels.whatsapp.inputs import NAME, WEBHOOK
@@ -142,7 +141,7 @@ class WhatsAppChannel:
                 async with connected(settings) as self._api:
                     work = self._typing(), self.catch_up.run(self._api)
                     try:
-                        await presence.until_changed(self._core, _connection, settings, *work)
+                        await adapter.until_changed(self._core, _connection, settings, *work)
                     finally:
                         self._api = None
             elif was_set_up:
@@ -150,7 +149,7 @@ class WhatsAppChannel:
             was_set_up = bool(settings.whatsapp_from)
 
     async def _typing(self) -> None:
-        async for _due in presence.typing_due(self._core, NAME, timedelta(seconds=20)):
+        async for _due in adapter.typing_due(self._core, NAME, timedelta(seconds=20)):
             latest = select(inbox.c.platform_id).where(inbox.c.channel == NAME)
             with self._core.read() as tx:
                 message_sid = tx.value(latest.order_by(inbox.c.received_at.desc()).limit(1))

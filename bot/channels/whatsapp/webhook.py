@@ -8,7 +8,8 @@ from aiohttp import web
 from multidict import MultiDict
 from yarl import URL
 
-from bot.channels.whatsapp import inputs, media_links
+from bot.channels import media_links
+from bot.channels.whatsapp import inputs
 from bot.channels.whatsapp.channel import WhatsAppChannel
 from bot.channels.whatsapp.errors import refusal
 from bot.channels.whatsapp.inputs import INBOUND_FEE, WEBHOOK

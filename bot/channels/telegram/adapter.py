@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 
 from bot.agent.feature import menu
 from bot.agent.incoming import Download, InputKind, NotFetched
-from bot.channels import presence
+from bot.channels import adapter
 from bot.channels.markup import render
 from bot.channels.splitting import split
 from bot.channels.styled import Span, Styled
@@ -96,7 +96,7 @@ class TelegramChannel:
                 async with connected(settings) as api:
                     self._api, work = api, (self._listen(api), self._menu(api), self._typing(api))
                     try:
-                        await presence.until_changed(self._core, _connection, settings, *work)
+                        await adapter.until_changed(self._core, _connection, settings, *work)
                     finally:
                         self._api = None
             self._heard_at, self._failures = time.monotonic(), 0
@@ -180,7 +180,7 @@ class TelegramChannel:
         await asyncio.sleep((pause or min(failures, 30)) * self._core.clock.tick)
 
     async def _typing(self, api: "BotApi") -> None:
-        async for _due in presence.typing_due(self._core, NAME, _TYPING_LASTS):
+        async for _due in adapter.typing_due(self._core, NAME, _TYPING_LASTS):
             if owner := self._core.settings.telegram_owner:
                 await api.show_typing(owner)
 
