@@ -24,20 +24,13 @@ from bot.admin.console.pages import setup
 from bot.admin.monitoring import endpoints, full_disk, sentry
 from bot.admin.monitoring.health import Health, Part, answers
 from bot.agent.cards import board
-from bot.agent.feature import features
+from bot.agent.feature import channel_spec, features
 from bot.agent.models import gateway
 from bot.backup import cleaning, nightly
-from bot.channels import markup
-from bot.channels.telegram import adapter as telegram
-from bot.channels.telegram.adapter import TelegramChannel
-from bot.channels.web.chat import WebChat
-from bot.channels.web.timeline import ReadFromSql
-from bot.channels.whatsapp import inputs
-from bot.channels.whatsapp.channel import WhatsAppChannel
-from bot.channels.whatsapp.webhook import Webhooks
+from bot.channels import registry as channels
 from bot.features import registry
 from bot.memory import journal
-from bot.pipeline import attachments, auth, slow_commands, turns
+from bot.pipeline import attachments, slow_commands, turns
 from bot.scheduler import jobs, worker_pool
 from bot.scheduler.job_type import Lane
 from bot.scheduler.scheduler import Scheduler
@@ -85,36 +78,27 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             jobs.give_back_all(tx)
         queues = stack.enter_context(redis.Redis.from_url(url))
         await _wait_for(coordination)
-        by_telegram = TelegramChannel(core, lambda username: _offer_pairing(core, username))
-        by_whatsapp = WhatsAppChannel(core)
-        health = Health(core, coordination, is_polling=by_telegram.is_polling)
-        routes = [
-            *WebChat(core).routes(),
-            *Webhooks(core, by_whatsapp).routes(),
-            *setup.actions(setup_calls()),
-            *endpoints.routes(core, health),
+        adapters = [
+            _adapter(name).connect(core, partial(print, flush=True)) for name in channels.NAMES
         ]
-        app = room.application(core, markup.to_html, routes)
+        health = Health(
+            core, coordination, is_polling=lambda: all(each.is_polling() for each in adapters)
+        )
+        routes = [route for each in adapters for route in each.routes]
+        routes += [*setup.actions(setup_calls()), *endpoints.routes(core, health)]
+        app = room.application(core, routes)
         address = await start(_serving(core, app))
         instance.publish(core.home, address)
-        every: list[Channel] = [
-            by_telegram,
-            by_whatsapp,
-            ReadFromSql("web"),
-            ReadFromSql("terminal"),
-        ]
-        fetchers: dict[str, attachments.Fetcher] = {
-            by_telegram.name: by_telegram.fetch,
-            by_whatsapp.name: lambda url: inputs.fetch(core.settings, url),
-        }
+        every = [sender for each in adapters for sender in each.senders]
+        fetchers = {it.name: each.fetch for each in adapters if each.fetch for it in each.senders}
         gate = Gate(core, coordination)
         dispatcher = Dispatcher(
-            core, gate, lambda: _connected(core, every), _writers(core), board.note_outcome
+            core, gate, lambda: _paired(core, every), _writers(core), board.note_outcome
         )
         workers = worker or _local_workers(core)
         services: list[tuple[Part, Service]] = [
-            (Part.POLLING, by_telegram.run),
-            (Part.DISPATCHER, by_whatsapp.run),
+            *((Part.POLLING, each.poll) for each in adapters if each.poll),
+            *((Part.DISPATCHER, each.keep_connected) for each in adapters if each.keep_connected),
             (Part.DISPATCHER, dispatcher.run),
             (Part.CLOCK, scheduler.run),
             (Part.TURNS, lambda: attachments.read_them(core, fetchers)),
@@ -144,24 +128,29 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
 
 @asynccontextmanager
 async def listening_for_pairing(core: Core, channel: str) -> AsyncIterator[None]:
-    """Have somebody hear the channel: the running Ivy or, if there is none, this process."""
+    """Receive the channel's messages in this process, unless a running Ivy does."""
     async with AsyncExitStack() as stack:
         with suppress(AlreadyRunning):
             stack.enter_context(instance.exclusive(core.home))
-            if channel == "telegram":
-                polling = TelegramChannel(core, lambda username: None).run
-                await stack.enter_async_context(_service(core, polling))
-            else:
+            adapter = _adapter(channel).connect(core, lambda text: None)
+            if adapter.poll:
+                await stack.enter_async_context(_service(core, adapter.poll))
+            if adapter.routes:
                 app = web.Application()
-                app.add_routes(Webhooks(core, WhatsAppChannel(core)).routes())
+                app.add_routes(adapter.routes)
                 await stack.enter_async_context(_serving(core, app))
         yield
 
 
 def setup_calls() -> SetupCalls:
     """Return what the sending sides offer to set-up and the doctor."""
-    offered = (getattr(side, "SETUP_CALLS", {}) for side in _writing_sides())
+    sides = [*map(_adapter, channels.NAMES), *_writing_sides()]
+    offered = (getattr(side, "SETUP_CALLS", {}) for side in sides)
     return {name: call for calls in offered for name, call in calls.items()}
+
+
+def _adapter(channel: str) -> ModuleType:
+    return import_module(f"bot.channels.{channel}.adapter")
 
 
 def _writing_sides() -> list[ModuleType]:
@@ -179,14 +168,10 @@ def _writers(core: Core) -> dict[str, Writer]:
     }
 
 
-def _connected(core: Core, channels: list[Channel]) -> list[Channel]:
-    settings = core.settings
-    paired = {
-        "telegram": settings.telegram_token and settings.telegram_owner,
-        "whatsapp": settings.whatsapp_from and settings.whatsapp_owner,
-    }
-    connected = (channel for channel in channels if paired.get(channel.name, True))
-    return sorted(connected, key=lambda channel: channel.name != settings.preferred_channel)
+def _paired(core: Core, senders: list[Channel]) -> list[Channel]:
+    """Return the channels that can reach the owner, the preferred one first."""
+    paired = (each for each in senders if channel_spec(core, each.name).is_paired(core.settings))
+    return sorted(paired, key=lambda each: each.name != core.settings.preferred_channel)
 
 
 @asynccontextmanager
@@ -253,15 +238,6 @@ def _ensure_web_token(core: Core) -> None:
     if not core.settings.web_token:
         env_file.update(core.home, {"IVY_WEB_TOKEN": secrets.token_urlsafe(24)})
         core.reload_settings()
-
-
-def _offer_pairing(core: Core, username: str) -> None:
-    with core.write() as tx:
-        if auth.awaits_pairing(tx, "telegram"):  # `ivy setup` may be showing a link right now.
-            print(_("Telegram is not paired yet. `ivy setup telegram` gives a link."), flush=True)
-            return
-        link = telegram.pairing_link(username, auth.new_pairing_code(tx, "telegram"))
-    print(_("To pair Telegram, open this within an hour: {link}").format(link=link), flush=True)
 
 
 async def _follow_settings(core: Core, url: str) -> None:

@@ -6,7 +6,9 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
+from bot.agent.feature import Feature
 from bot.backup import schema
+from bot.channels import registry as channels
 from bot.features import registry
 from config import reserve
 from config.clock import Clock
@@ -14,9 +16,14 @@ from config.core import Core
 from config.home import Home
 
 
+def load_features() -> list[Feature]:
+    """Return what the channels and the features declare."""
+    return [*channels.load(), *registry.load()]
+
+
 def attach_core(home: Home, clock: Clock) -> Core:
     """Return a core for the data as it is, without creating or migrating anything."""
-    return Core(home, clock, registry.load())
+    return Core(home, clock, load_features())
 
 
 def open_core(home: Home, clock: Clock) -> Core:

@@ -11,10 +11,10 @@ import sys
 from sqlalchemy.exc import DBAPIError
 
 from bot.admin.monitoring import sentry
-from bot.features import registry
 from bot.features.team import shared_settings
 from bot.features.team.shared_settings import SharedSettings
 from bot.scheduler.job_type import Lane
+from bot.startup import load_features
 from bot.system import logs
 from config.clock import SystemClock
 from config.core import Core
@@ -75,7 +75,7 @@ def _join(core: GuestCore) -> None:
 def main() -> None:
     logs.configure()
     try:
-        core = GuestCore(Home.locate(), SystemClock(), registry.load())
+        core = GuestCore(Home.locate(), SystemClock(), load_features())
         logs.configure(core.settings)
         sentry.start(core.settings)
         _join(core)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from bot.agent.handlers import ButtonHandler, Command, Stopped, split_command
 from bot.agent.promises import Promise, UnmetRequest
+from bot.agent.incoming import Account
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
@@ -17,6 +18,20 @@ from bot.scheduler.job_type import JobType
 from bot.system.checks import OfflineCheck, OnlineCheck
 from bot.system.setup import Step
 from config.core import Core, Row, Tx
+from config.settings import Settings
+
+
+@dataclass(frozen=True)
+class ChannelSpec:
+    """What the core knows of a channel. Sending and receiving are in its `Adapter`."""
+
+    name: str
+    is_paired: Callable[[Settings], bool] = lambda settings: True
+    """True if messages can go to the owner there."""
+    is_owner: Callable[[Core, Account], bool] = lambda core, account: False
+    """True if this account is the owner's. Pairing saves its id as `IVY_<NAME>_OWNER`."""
+    swaps_buttons: bool = False
+    """A card's buttons change in place, so a double tap can hit a new one."""
 
 
 @dataclass(frozen=True)
@@ -65,11 +80,19 @@ class Feature:
     """Its steps in `ivy setup` and on the Set-up page."""
     checks: Sequence[OfflineCheck | OnlineCheck] = ()
     """What `ivy doctor` examines."""
+    channels: Sequence[ChannelSpec] = ()
+    """Only the folders under `bot/channels` declare these."""
 
 
 def features(holder: Core | Tx) -> Sequence[Feature]:
     """Return the features that `bot.startup` has passed down, in the order of their list."""
     return holder.features
+
+
+def channel_spec(holder: Core | Tx, name: str) -> ChannelSpec:
+    """Return a channel's declaration, or a plain one if there is none."""
+    declared = (spec for feature in features(holder) for spec in feature.channels)
+    return next((spec for spec in declared if spec.name == name), ChannelSpec(name))
 
 
 def task_kinds(tx: Tx) -> list[TaskKind]:

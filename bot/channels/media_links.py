@@ -13,9 +13,6 @@ from config.core import Core, Row, Tx
 from config.mark_names import MEDIA_LINK_KEY
 from config.tables import files
 
-FOR_TWILIO = timedelta(hours=1)
-FOR_THE_OWNER = timedelta(hours=24)
-
 _SHOWN_INLINE = ("image/jpeg", "image/png")
 
 
@@ -23,7 +20,7 @@ def issue(tx: Tx, file_id: int, name: str, lifetime: timedelta) -> str:
     if not tx.mark(MEDIA_LINK_KEY):
         tx.set_mark(MEDIA_LINK_KEY, secrets.token_hex(32))
     claim = f"{file_id}-{int((tx.now + lifetime).timestamp())}"
-    # Twilio wants a short name without special characters.
+    # Platforms want a short name without special characters.
     path = PurePosixPath(re.sub(r"[^A-Za-z0-9.-]+", "-", name))
     short = f"{path.stem.strip('.-')[:15] or 'file'}{path.suffix[:5]}"
     return tx.settings.public(f"/media/{claim}-{_signature(tx, claim)}/{short}")

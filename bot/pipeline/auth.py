@@ -1,16 +1,15 @@
-"""Who the owner is, and how they become it."""
+"""Recognising the owner, and pairing their account on a channel."""
 
 import hmac
 import secrets
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
-
+from bot.agent.feature import channel_spec
 from bot.agent.incoming import Account, Incoming, InputKind, Proof
+from bot.system.setup import Dialog
 from config import env_file
 from config.core import Core, Tx
-from config.phones import same_phone
-from config.tables import inbox
 from guard import audit
 from guard.payloads import fingerprint
 
@@ -18,32 +17,29 @@ PAIRING_GOOD_FOR = timedelta(hours=1)
 
 
 def is_owner(core: Core, incoming: Incoming) -> bool:
+    """True if the owner sent this. A valid pairing code first makes its sender the owner."""
     match incoming.sender:
         case Proof.WEB_TOKEN:
             return True
         case Account(in_private_chat=True) as account:
             _pair(core, incoming, account.id)
-            if incoming.channel == "whatsapp":
-                return _is_whatsapp_owner(core, account)
-            return incoming.channel == "telegram" and account.id == str(
-                core.settings.telegram_owner
-            )
+            return channel_spec(core, incoming.channel).is_owner(core, account)
     return False
 
 
-def whatsapp_recipient(tx: Tx) -> str:
-    """The owner as WhatsApp last spelled them, which is not always how they typed their number."""
-    latest = select(inbox.c.sender).where(inbox.c.channel == "whatsapp")
-    sender: str | None = tx.value(latest.order_by(inbox.c.received_at.desc()).limit(1))
-    return sender if sender and is_owners_number(tx, sender) else tx.settings.whatsapp_owner or ""
-
-
 def new_pairing_code(tx: Tx, channel: str) -> str:
-    """Whoever sends `/start <code>` first, and in time, is the owner. Older codes stop working."""
+    """Return a code that makes whoever sends `/start <code>` the owner. Older ones expire."""
     code = secrets.token_hex(16)
     expiry = (tx.now + PAIRING_GOOD_FOR).isoformat()
     tx.set_mark(f"pairing:{channel}", f"{fingerprint(code)} {expiry}")
     return code
+
+
+async def offer_pairing(dialog: Dialog, channel: str, link_for: Callable[[str], str]) -> None:
+    """Show the owner a link with a new pairing code, as part of a set-up step."""
+    with dialog.core.write() as tx:
+        link = link_for(new_pairing_code(tx, channel))
+    await dialog.show_pairing(channel, link)
 
 
 def awaits_pairing(tx: Tx, channel: str) -> bool:
@@ -53,23 +49,6 @@ def awaits_pairing(tx: Tx, channel: str) -> bool:
 
 def was_never_used(tx: Tx, channel: str) -> bool:
     return tx.mark(f"pairing:{channel}") is not None
-
-
-def _is_whatsapp_owner(core: Core, account: Account) -> bool:
-    """Someone who takes a username stops showing their number, so their other id is kept."""
-    with core.read() as tx:
-        known = is_owners_number(tx, account.id)
-        if not account.alias or known == is_owners_number(tx, account.alias):
-            return known
-    if known:
-        with core.write() as tx:
-            tx.set_mark(f"alias:{tx.settings.whatsapp_owner}", account.alias)
-    return True
-
-
-def is_owners_number(tx: Tx, address: str) -> bool:
-    owner = tx.settings.whatsapp_owner
-    return bool(owner and (same_phone(address, owner) or address == tx.mark(f"alias:{owner}")))
 
 
 def _pair(core: Core, incoming: Incoming, sender: str) -> None:

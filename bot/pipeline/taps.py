@@ -8,7 +8,7 @@ from sqlalchemy import Text, cast, select
 from bot.agent import answering
 from bot.agent.cards import board, events
 from bot.agent.cards.proposal import Choice
-from bot.agent.feature import features
+from bot.agent.feature import channel_spec, features
 from bot.agent.handlers import ButtonHandler, stale_button
 from bot.agent.incoming import InputKind
 from bot.pipeline import codes
@@ -37,10 +37,7 @@ def handle(tx: Tx, tap: Row) -> str | None:
 
 
 def _is_double_tap(tx: Tx, tap: Row) -> bool:
-    """True if the tap hit a button that the tap just before it had put under the finger.
-
-    Telegram swaps a card's buttons in place. The web page guards against that itself.
-    """
+    """True if the tap hit a button that the tap just before it had put under the finger."""
     card = tap.text.rpartition(":")[0]
     swapping = select(inbox.c.id).where(
         inbox.c.channel == tap.channel,
@@ -48,7 +45,7 @@ def _is_double_tap(tx: Tx, tap: Row) -> bool:
         inbox.c.text.in_([f"{card}:{Choice.EDIT}", f"{card}:{Choice.UNEDIT}"]),
         inbox.c.id < tap.id,
     )
-    return tap.channel == "telegram" and bool(tx.first(swapping))
+    return channel_spec(tx, tap.channel).swaps_buttons and bool(tx.first(swapping))
 
 
 def handle_code(tx: Tx, typed: Row) -> str | None:

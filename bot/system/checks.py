@@ -122,6 +122,11 @@ def not_connected(step: str) -> Finding:
     return Finding(Severity.SKIPPED, _("Not connected."), fix)
 
 
+def not_paired(step: str) -> Finding:
+    fix = advise_running(f"ivy setup {step}")
+    return failed(_("The login works, but you are not paired yet."), fix)
+
+
 def from_error(error: Exception) -> Finding:
     if isinstance(error, Skip):
         return Finding(Severity.SKIPPED, str(error))

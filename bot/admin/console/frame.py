@@ -47,16 +47,15 @@ class Notice:
 
 
 class Room:
-    def __init__(self, core: Core, to_html: Callable[[str], str]) -> None:
+    def __init__(self, core: Core) -> None:
         self.core = core
-        self._to_html = to_html
         self.notices: dict[str, Notice] = {}
 
     @cached_property
     def _templates(self) -> "Environment":
         from bot.admin.console import templating  # Many owners never open a page.
 
-        return templating.environment(self.core, self._to_html)
+        return templating.environment(self.core)
 
     def render(self, template: str, /, **values: object) -> str:
         return self._templates.get_template(template).render(values)

@@ -1,6 +1,6 @@
 """The web application. Every route needs the login, except those named here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from aiohttp import web
@@ -20,7 +20,9 @@ from bot.admin.console.pages import (
     tasks,
     today,
 )
-from config.core import Core
+from bot.agent.feature import menu
+from bot.agent.incoming import LARGEST_FILE
+from config.core import Core, Tx
 from config.i18n import _
 
 PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
@@ -29,17 +31,16 @@ _FOR_PROGRAMS = ("/api/", "/metrics")
 _DOOR = web.AppKey("door", auth.LoginLimiter)
 
 
-def application(
-    core: Core, to_html: Callable[[str], str], others: Iterable[web.AbstractRouteDef]
-) -> web.Application:
+def application(core: Core, others: Iterable[web.AbstractRouteDef]) -> web.Application:
     app = web.Application(middlewares=[_admit])
-    app[ROOM], app[_DOOR] = Room(core, to_html), auth.LoginLimiter(core)
+    app[ROOM], app[_DOOR] = Room(core), auth.LoginLimiter(core)
     app.on_response_prepare.append(auth.add_headers)
     app.add_routes(
         [
             web.static("/static", Path(__file__).with_name("static")),
             web.post("/login", _log_in),
             web.post("/logout", _log_out),
+            frame.page("", _chat, template="chat.html"),
             frame.action("tap", _tap),
             frame.action("command", _command),
             *(route for page in PAGES for route in page.ROUTES),
@@ -104,3 +105,8 @@ async def _tap(form: Form) -> None:
 async def _command(form: Form) -> None:
     """A chat command, followed by whatever the owner typed beside its button."""
     await form.say(f"/{form['command']} {form['text']}".strip())
+
+
+def _chat(tx: Tx, query: frame.Query) -> dict[str, object]:
+    has_model = bool(tx.settings.tiers())
+    return {"menu": menu(tx), "largest_file": LARGEST_FILE, "has_model": has_model}

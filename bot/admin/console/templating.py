@@ -1,18 +1,18 @@
 """What templates can use. Everything is escaped, except what `markdown` has made safe itself."""
 
 import secrets
-from collections.abc import Callable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from yarl import URL
 
+from bot.channels.markup import to_html
 from config import i18n
 from config.core import Core
 from guard.secrets import redact
 
 
-def environment(core: Core, to_html: Callable[[str], str]) -> Environment:
+def environment(core: Core) -> Environment:
     templates = Environment(
         loader=PackageLoader("bot.admin.console"),
         autoescape=True,

@@ -2,6 +2,7 @@
 
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome
+from bot.channels import registry as channels
 from bot.features.team import agents
 from bot.pipeline import reports
 from config.i18n import _, channel_name
@@ -82,7 +83,7 @@ def kind(code: str) -> str:
 
 def target(code: str | None) -> str:
     """A channel or an outside system. Nothing for what stays at home."""
-    if code in ("telegram", "whatsapp", "web", "terminal"):
+    if code and any(spec.name == code for each in channels.load() for spec in each.channels):
         return channel_name(code)
     return target_label_of(code)
 
@@ -97,7 +98,7 @@ def reason(code: str | None) -> str:
         Hold.QUIET: _("It waits for the end of quiet hours."),
         Hold.FEES: _("The day's fees have reached their ceiling, so it waits for tomorrow."),
         Hold.LIMIT: _("The hourly limit is reached, so it comes later in a digest."),
-        Hold.WINDOW: _("WhatsApp's window is shut until you write there."),
+        Hold.WINDOW: _("The channel's window is shut until you write there."),
         Hold.RETRY: _("The other side did not take it. Ivy is trying again."),
         Hold.REPORT: _("It is sent, and the platform has yet to confirm that."),
         Hold.PAUSED: _("It waits until you resume Ivy."),
@@ -120,8 +121,8 @@ def reason(code: str | None) -> str:
         "internal": _("A fault of Ivy's own stopped it. The log has more."),
         "unreachable": _("The other side could not be reached for three days."),
         "refused": _("The other side refused it."),
-        "recipient": _("WhatsApp could not reach your number."),
-        "knock_refused": _("WhatsApp refused the template that asks you to write."),
+        "recipient": _("The platform could not reach your number."),
+        "knock_refused": _("The platform rejected the template that asks you to reply."),
         "login": _("The server refused the login."),
         "tls": _("No secure connection to the server could be made."),
         "not_approved": _("You had not approved it."),

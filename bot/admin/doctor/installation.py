@@ -9,7 +9,7 @@ from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from bot.backup import schema
-from bot.features import registry
+from bot.startup import load_features
 from bot.system import instance
 from bot.system.checks import Finding, SetupCalls, Skip, failed, ok
 from config import database, env_file, i18n, mcp_file
@@ -25,7 +25,7 @@ class LocalInstallation:
     def __init__(self, home: Home, clock: Clock, calls: SetupCalls | None = None) -> None:
         """Only the online checks need `calls`."""
         self.home, self.clock, self._calls = home, clock, calls or {}
-        self.features = registry.load()
+        self.features = load_features()
         self.valid_settings: Settings | None = None
         self.mistake = ""
         try:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
 
-from bot.admin.doctor import connections, offline, services
+from bot.admin.doctor import offline, services
 from bot.admin.doctor.installation import LocalInstallation
 from bot.admin.doctor.models import Trials
 from bot.system.checks import CheckResult, Finding, OnlineCheck, failed, from_error, results
@@ -24,9 +24,7 @@ async def examine(installation: LocalInstallation) -> list[CheckResult]:
             "redis": in_thread(services.check_redis),
             "workers": in_thread(services.check_workers),
             "messages": in_thread(services.check_messages),
-            "web": connections.check_web(installation),
-            "telegram": connections.check_telegram(installation),
-            "whatsapp": connections.check_whatsapp(installation),
+            "web": services.check_web(installation),
             **{f"model.{tier}": trials.check_tier(tier) for tier in Tier},
             "model.fallback": trials.check_fallback(),
             "embeddings": trials.check_embeddings(),

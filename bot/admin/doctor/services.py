@@ -1,11 +1,12 @@
-"""Whether work gets done and is kept: Redis, workers, messages, the database and its backups."""
+"""Checks of Redis, the workers, messages, the database, its backups and the web server."""
 
 import socket
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from datetime import datetime, timedelta
 
+import aiohttp
 import psutil
 from redis import Redis
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
@@ -14,7 +15,6 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
-from bot.admin.doctor.connections import advise_starting
 from bot.backup import making
 from bot.pipeline import queue
 from bot.scheduler import jobs
@@ -24,6 +24,7 @@ from bot.system import backup_folder
 from bot.system.checks import Finding, Installation, Skip, failed, ok, warning
 from bot.system.redis_server import redis_url
 from config.i18n import _, moment
+from config.settings import Settings
 from config.tables import outbox
 from guard.outcomes import Hold, State
 
@@ -140,11 +141,11 @@ def check_messages(installation: Installation) -> Iterator[Finding]:
     see_outbox = _("The control room's outbox gives the reason for each.")
     if unsent:
         found = counted(_("Stuck on the way out"), [row.created_at for row in unsent])
-        yield stuck(found, see_outbox if installation.address else advise_starting())
+        yield stuck(found, see_outbox if installation.address else _advise_starting())
     if unanswered:
         fix = _("Send me /stop. If that does not help, restart Ivy; nothing is lost.")
         found = counted(_("Messages of yours without an answer"), unanswered)
-        yield stuck(found, fix if installation.address else advise_starting())
+        yield stuck(found, fix if installation.address else _advise_starting())
     if lost:
         found = counted(_("Failed or uncertain within a day"), [row.created_at for row in lost])
         yield warning(found, see_outbox)
@@ -184,3 +185,36 @@ def check_backup(installation: Installation) -> Iterator[Finding]:
         text = _("Left out, as unreadable, no plain files or for their names: {names}")
         found += f" {text.format(names=', '.join(newest.skipped[:_MOST_NAMES]))}"
     yield ok(found) if installation.clock.now() - last < _BACKUP_IS_OLD else warning(found, fix)
+
+
+async def check_web(installation: Installation) -> AsyncIterator[Finding]:
+    if not (address := installation.address):
+        yield _why_not_running(installation.settings)
+        return
+    fix = _("The other findings or my log say why. If not, restart Ivy.")
+    try:
+        async with aiohttp.request("GET", f"{address.url}healthz") as response:
+            health = f"{response.status} {await response.text()}"[:300]
+    except aiohttp.ClientError:
+        yield failed(_("Ivy runs, but does not answer at {url}.").format(url=address.url), fix)
+        return
+    if response.ok:
+        yield ok(_("Ivy runs at {url}.").format(url=address.url))
+    else:
+        yield failed(_("Ivy runs, but /healthz says: {health}").format(health=health), fix)
+
+
+def _why_not_running(settings: Settings) -> Finding:
+    host, port = settings.web_host, settings.web_port
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        text = _("I cannot listen on {host}:{port} ({cause}). Set another IVY_WEB_PORT.")
+        fix = text.format(host=host, port=port, cause=error.strerror)
+        return failed(_("Ivy is not running."), fix)
+    return warning(_("Ivy is not running."), _advise_starting())
+
+
+def _advise_starting() -> str:
+    return _("Start her with `ivy`, or for good with `ivy service install`.")

@@ -1,6 +1,6 @@
 """Every step of set-up, as it stands with the present settings."""
 
-from bot.admin.setup import basics, memory, model, phones
+from bot.admin.setup import basics, memory, model
 from bot.agent.feature import features
 from bot.system.setup import Step
 from config.core import Tx
@@ -10,5 +10,5 @@ def every(tx: Tx) -> list[Step]:
     """Return the connections in the order in which to make them, and then the preferences."""
     plain = basics.language, basics.timezone, basics.budget, basics.times
     declared = (step for feature in features(tx) for step in feature.setup)
-    makers = (*plain, model.step, phones.telegram, phones.whatsapp, *declared, memory.step)
+    makers = (*plain, model.step, *declared, memory.step)
     return sorted((make(tx) for make in makers), key=lambda step: step.is_preference)

@@ -14,13 +14,14 @@ from sqlalchemy.exc import OperationalError
 
 from bot.agent.feature import menu
 from bot.agent.incoming import Download, InputKind, NotFetched
-from bot.channels import adapter
+from bot.channels.adapter import Adapter, typing_due, until_changed
 from bot.channels.markup import render
 from bot.channels.splitting import split
 from bot.channels.styled import Span, Styled
-from bot.channels.telegram import gaps as telegram_gaps
+from bot.channels.telegram.gaps import Gaps
+from bot.channels.telegram.setup import pairing_link
 from bot.channels.telegram.updates import NAME, translate
-from bot.pipeline import intake
+from bot.pipeline import auth, intake
 from bot.system import lazy
 from config.core import Core
 from config.errors import UserError
@@ -43,19 +44,23 @@ _LONGEST_PIECE = 4096 - 400  # The rest is for the guard's notes.
 _STYLED = TypeAdapter(Styled)
 
 
+def connect(core: Core, announce: Callable[[str], None]) -> Adapter:
+    channel = TelegramChannel(core, announce)
+    return Adapter([channel], poll=channel.run, is_polling=channel.is_polling, fetch=channel.fetch)
+
+
 class TelegramChannel:
     name = NAME
     traits = Traits(reaches_phone=True)
 
-    def __init__(self, core: Core, on_unpaired: Callable[[str], None]) -> None:
-        """`on_unpaired` gets the bot's username when there is a token but no owner."""
+    def __init__(self, core: Core, announce: Callable[[str], None]) -> None:
         self._core = core
-        self._on_unpaired = on_unpaired
+        self._announce = announce
         self._api: BotApi | None = None
         self._heard_at, self._failures = time.monotonic(), 0
 
     def is_polling(self) -> bool:
-        """Or has no need to."""
+        """True if polling works or Telegram is not configured."""
         silent = time.monotonic() - self._heard_at > _LONGEST_SILENCE_SECONDS
         failing = silent or self._failures >= _MOST_FAILURES
         return not (self._core.settings.telegram_token and failing)
@@ -96,7 +101,7 @@ class TelegramChannel:
                 async with connected(settings) as api:
                     self._api, work = api, (self._listen(api), self._menu(api), self._typing(api))
                     try:
-                        await adapter.until_changed(self._core, _connection, settings, *work)
+                        await until_changed(self._core, _connection, settings, *work)
                     finally:
                         self._api = None
             self._heard_at, self._failures = time.monotonic(), 0
@@ -113,8 +118,8 @@ class TelegramChannel:
             await self._back_off(name, failures := failures + 1)
         await api.set_menu(menu(self._core))
         if not self._core.settings.telegram_owner:
-            self._on_unpaired(name)
-        gaps = telegram_gaps.Gaps(self._core, api.id)
+            self._announce(_pairing_advice(self._core, name))
+        gaps = Gaps(self._core, api.id)
         try:
             await self._keep_polling(api, gaps)
         finally:
@@ -122,7 +127,7 @@ class TelegramChannel:
                 with _despite_storage():
                     gaps.close()
 
-    async def _keep_polling(self, api: "BotApi", gaps: telegram_gaps.Gaps) -> None:
+    async def _keep_polling(self, api: "BotApi", gaps: Gaps) -> None:
         offset, failures, wait = None, 0, False
         while True:
             # At first and after a stall, an answer at once shows that Telegram is there.
@@ -180,7 +185,7 @@ class TelegramChannel:
         await asyncio.sleep((pause or min(failures, 30)) * self._core.clock.tick)
 
     async def _typing(self, api: "BotApi") -> None:
-        async for _due in adapter.typing_due(self._core, NAME, _TYPING_LASTS):
+        async for _due in typing_due(self._core, NAME, _TYPING_LASTS):
             if owner := self._core.settings.telegram_owner:
                 await api.show_typing(owner)
 
@@ -195,8 +200,8 @@ async def connected(settings: Settings) -> AsyncIterator["BotApi"]:
         await api.close()
 
 
-async def check(settings: Settings) -> str:
-    """The bot's username. Raises UserError if Telegram does not answer or accept the token."""
+async def _username(settings: Settings) -> str:
+    """Return the bot's name. Raises UserError if Telegram does not answer or accept the token."""
     async with connected(settings) as api:
         answer = await api.username()
     if isinstance(answer, str):
@@ -206,13 +211,17 @@ async def check(settings: Settings) -> str:
     raise UserError(_("I cannot reach Telegram. Check that this machine is online."))
 
 
-def pairing_link(username: str, code: str) -> str:
-    return f"https://t.me/{username}?start={code}"
+def _pairing_advice(core: Core, username: str) -> str:
+    with core.write() as tx:
+        if auth.awaits_pairing(tx, NAME):  # `ivy setup` may be showing a link right now.
+            return _("Telegram is not paired yet. `ivy setup telegram` gives a link.")
+        link = pairing_link(username, auth.new_pairing_code(tx, NAME))
+    return _("To pair Telegram, open this within an hour: {link}").format(link=link)
 
 
 @contextmanager
 def _despite_storage() -> Iterator[None]:
-    """For a note that is not worth the connection, and is made again later."""
+    """Log a failed write and go on polling. The note is written again later."""
     try:
         yield
     except OperationalError:
@@ -234,3 +243,6 @@ def _with_notes(part: Text) -> Styled:
         text += f"\n\n{part.below}"
         spans.append(Span("bold", len(text) - len(part.below), len(text)))
     return Styled(text, tuple(spans))
+
+
+SETUP_CALLS = {"telegram.username": _username}

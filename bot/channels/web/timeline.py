@@ -15,8 +15,7 @@ from config.core import Row, Tx
 from config.i18n import _, channel_name, day
 from config.tables import attachments, files, inbox, outbox
 from guard.delivery import late_note
-from guard.exits import File, Text, Traits
-from guard.outcomes import Accepted, Hold, State
+from guard.outcomes import Hold, State
 from guard.payloads import Message, message_of
 
 PAGE = 50
@@ -45,25 +44,6 @@ _STUCK = select(outbox).where(
     outbox.c.reason.in_((Hold.RETRY, Hold.WINDOW)),
     outbox.c.carrier_id.is_(None),
 )
-
-
-class ReadFromSql:
-    """A channel whose readers fetch the timeline, so a stored message is a delivered one."""
-
-    traits = Traits(reaches_phone=False)
-    ready = True
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def split(self, message: Message) -> list[str]:
-        return [""]
-
-    async def send(self, part: Text | File) -> Accepted:
-        return Accepted()
-
-    async def edit(self, external_id: str, part: Text) -> Accepted:
-        return Accepted()
 
 
 def page(tx: Tx, before: datetime | None, render: Renderer) -> list[Entry]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select
 
+from bot.channels.whatsapp import owner
 from bot.channels.whatsapp.inputs import (
     INBOUND_FEE,
     NAME,
@@ -18,7 +19,7 @@ from bot.channels.whatsapp.inputs import (
     is_for_sandbox,
     recover,
 )
-from bot.pipeline import auth, intake
+from bot.pipeline import intake
 from config import mark_names
 from config.core import Core, Tx
 from config.i18n import _, moment
@@ -139,7 +140,7 @@ class CatchUp:
 
     def _missing(self, listed: Sequence[Listed]) -> list[Listed]:
         with self._core.read() as tx:
-            own = (each for each in listed if auth.is_owners_number(tx, each.sender))
+            own = (each for each in listed if owner.is_owners_number(tx, each.sender))
             for_ivy = (each for each in own if not is_for_sandbox(tx.settings, each))
             return [each for each in for_ivy if not _is_stored(tx, each.sid)]
 

@@ -11,18 +11,18 @@ from urllib.parse import urlencode
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from bot.channels import adapter, media_links
+from bot.channels import media_links
+from bot.channels.adapter import typing_due, until_changed
+from bot.channels.whatsapp import owner
 from bot.channels.whatsapp.catch_up import CatchUp
 from bot.channels.whatsapp.formatting import pieces
-from bot.channels.whatsapp.inputs import NAME, WEBHOOK
-from bot.pipeline import auth, codes
+from bot.channels.whatsapp.inputs import NAME, RETRY_OPTIONS, WEBHOOK, WINDOW
+from bot.pipeline import codes
 from bot.system import lazy
 from config.core import Core
-from config.errors import UserError
 from config.i18n import _, language
 from config.settings import Settings
 from config.tables import inbox
-from guard import windows
 from guard.exits import File, Text, Traits
 from guard.outcomes import Accepted, Attempt, Failed, TryLater
 from guard.payloads import Aside, Button, Message, fingerprint
@@ -32,15 +32,13 @@ if TYPE_CHECKING:
 
 Form = Literal["text", "buttons", "media", "template"]
 
-WINDOW = timedelta(hours=24)
-RETRY_OPTIONS = "#rc=3&rp=ct,rt,5xx"
-"""Without this, Twilio retries a webhook once, and only if it could not connect."""
 
 _LONGEST_PIECE = 1600 - 240  # The rest is for the guard's notes and the piece's number.
 _LONGEST_WITH_BUTTONS = 350  # Their body takes 1,024 units, notes and codes included.
 _MOST_BUTTONS, _LONGEST_LABEL = 3, 20
 _WAIT_FOR_RECEIPT_TICKS = 6
 _PLAINER_FOR = timedelta(hours=1)
+_LINK_FOR_TWILIO, _LINK_FOR_THE_OWNER = timedelta(hours=1), timedelta(hours=24)
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _MEGABYTES_BY_TYPE = {
     **dict.fromkeys(("image/jpeg", "image/png"), 5),
@@ -141,7 +139,7 @@ class WhatsAppChannel:
                 async with connected(settings) as self._api:
                     work = self._typing(), self.catch_up.run(self._api)
                     try:
-                        await adapter.until_changed(self._core, _connection, settings, *work)
+                        await until_changed(self._core, _connection, settings, *work)
                     finally:
                         self._api = None
             elif was_set_up:
@@ -149,7 +147,7 @@ class WhatsAppChannel:
             was_set_up = bool(settings.whatsapp_from)
 
     async def _typing(self) -> None:
-        async for _due in adapter.typing_due(self._core, NAME, timedelta(seconds=20)):
+        async for _due in typing_due(self._core, NAME, timedelta(seconds=20)):
             latest = select(inbox.c.platform_id).where(inbox.c.channel == NAME)
             with self._core.read() as tx:
                 message_sid = tx.value(latest.order_by(inbox.c.received_at.desc()).limit(1))
@@ -204,7 +202,7 @@ class WhatsAppChannel:
         fits = len(file.content) <= _MEGABYTES_BY_TYPE.get(file.media_type, 0) * 1_000_000
         # A document takes no caption, so one that needs a note goes as a link.
         as_media = fits and self._works("media") and not file.above
-        lifetime = media_links.FOR_TWILIO if as_media else media_links.FOR_THE_OWNER
+        lifetime = _LINK_FOR_TWILIO if as_media else _LINK_FOR_THE_OWNER
         with self._core.write() as tx:
             link = media_links.issue(tx, file.id, file.name, lifetime)
         if as_media:
@@ -216,7 +214,7 @@ class WhatsAppChannel:
 
     async def _create(self, api: "TwilioApi", ticket: str, form: Form, **content: Any) -> Attempt:
         with self._core.read() as tx:
-            to = auth.whatsapp_recipient(tx)
+            to = owner.recipient(tx)
         query = urlencode({"form": form, "ticket": ticket})
         callback = self._core.settings.public(f"{WEBHOOK}/status?{query}{RETRY_OPTIONS}")
         patience = _WAIT_FOR_RECEIPT_TICKS * self._core.clock.tick
@@ -234,29 +232,6 @@ async def connected(settings: Settings) -> AsyncIterator["TwilioApi"]:
         yield api
     finally:
         await api.close()
-
-
-async def check(settings: Settings) -> bool:
-    """Return whether the account is a trial. Raises UserError unless Twilio accepts the login."""
-    async with connected(settings) as api:
-        kind = await api.account_type()
-    return (kind if isinstance(kind, str) else _require(kind)) == "Trial"
-
-
-async def submit_knock(settings: Settings) -> str:
-    """Create the knock template, submit it to Meta, and return its SID."""
-    async with connected(settings) as api:
-        return _require(await api.create_knock(windows.knock_text(), settings.language))
-
-
-def _require(attempt: Attempt) -> str:
-    if isinstance(attempt, Accepted):
-        return attempt.external_id or ""
-    if attempt.why == "credentials":
-        raise UserError(_("Twilio does not accept this account SID and token."))
-    if isinstance(attempt, Failed):
-        raise UserError(_("Twilio refused that. Its console says why, under Monitor → Errors."))
-    raise UserError(_("I cannot reach Twilio. Check that this machine is online."))
 
 
 def _connection(settings: Settings) -> object:

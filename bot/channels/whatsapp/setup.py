@@ -1,12 +1,19 @@
-"""Connecting Telegram and WhatsApp."""
+"""Connecting WhatsApp, and checking it."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator
 from urllib.parse import quote, urlencode
 
-from bot.channels.telegram import adapter as telegram_channel
-from bot.channels.whatsapp import channel as whatsapp_channel
-from bot.channels.whatsapp import inputs
+from bot.channels.whatsapp.inputs import NAME, RETRY_OPTIONS, WEBHOOK
 from bot.pipeline import auth
+from bot.system.checks import (
+    Finding,
+    Installation,
+    advise_running,
+    not_connected,
+    not_paired,
+    ok,
+    warning,
+)
 from bot.system.setting_changes import removing
 from bot.system.setup import Connection, Dialog, Field, Step
 from config.core import Tx
@@ -17,33 +24,7 @@ from config.settings import Settings
 from guard import windows
 
 
-def telegram(tx: Tx) -> Step:
-    settings = tx.settings
-    token = Field("IVY_TELEGRAM_TOKEN", _("Token"), settings.telegram_token, "secret")
-    removal = removing(token.name, "IVY_TELEGRAM_OWNER")
-    connection = Connection(_("Your Telegram bot"), removal, not settings.telegram_owner)
-    return Step(
-        "telegram",
-        "Telegram",
-        _connect_telegram,
-        [token],
-        _("Chat, reminders and briefings on your phone"),
-        [connection] if settings.telegram_token else [],
-        _("In Telegram, send /newbot to @BotFather; it answers with a token."),
-        question=_("Connect Telegram?"),
-    )
-
-
-async def _connect_telegram(dialog: Dialog) -> None:
-    wanted = dialog.secret("IVY_TELEGRAM_TOKEN")
-    if not (settings := dialog.candidate(wanted)).telegram_token:
-        raise UserError(_("Telegram needs a token."))
-    username = await telegram_channel.check(settings)
-    dialog.save(wanted)
-    await _pair(dialog, "telegram", lambda code: telegram_channel.pairing_link(username, code))
-
-
-def whatsapp(tx: Tx) -> Step:
+def step(tx: Tx) -> Step:
     settings = tx.settings
     number = (settings.whatsapp_from or TWILIO_SANDBOX).removeprefix("whatsapp:")
     fields = [
@@ -56,7 +37,12 @@ def whatsapp(tx: Tx) -> Step:
             _("Ivy's WhatsApp number; Twilio's sandbox has +14155238886"),
             number,
         ),
-        Field("IVY_PUBLIC_URL", _("Public address"), settings.public_url, hint=_reach(settings)),
+        Field(
+            "IVY_PUBLIC_URL",
+            _("Public address"),
+            settings.public_url,
+            hint=_address_advice(settings),
+        ),
         Field(
             "knock",
             _("Create and submit a template for knocking?"),
@@ -67,14 +53,14 @@ def whatsapp(tx: Tx) -> Step:
     ]
     if settings.telegram_owner:
         question = _("Send reminders and briefings to WhatsApp, not Telegram?")
-        fields.append(Field("first", question, settings.preferred_channel == "whatsapp", "switch"))
+        fields.append(Field("first", question, settings.preferred_channel == NAME, "switch"))
     account = "IVY_TWILIO_ACCOUNT_SID", "IVY_TWILIO_AUTH_TOKEN"
     removal = removing(*account, "IVY_WHATSAPP_FROM", "IVY_WHATSAPP_OWNER", "IVY_WHATSAPP_TEMPLATE")
     connection = Connection(number, removal, not settings.whatsapp_owner)
     return Step(
-        "whatsapp",
+        NAME,
         "WhatsApp",
-        _connect_whatsapp,
+        _connect,
         fields,
         _("Through Twilio, with fees; needs a public address"),
         [connection] if settings.whatsapp_from else [],
@@ -89,7 +75,7 @@ def whatsapp(tx: Tx) -> Step:
     )
 
 
-def _reach(settings: Settings) -> str:
+def _address_advice(settings: Settings) -> str:
     return _(
         "Twilio has to reach me at a public HTTPS address. Have a proxy or tunnel pass "
         "/webhooks/ and /media/ to port {port} of this machine."
@@ -103,12 +89,12 @@ def _knocking() -> str:
     ).format(text=windows.knock_text())
 
 
-async def _connect_whatsapp(dialog: Dialog) -> None:
+async def _connect(dialog: Dialog) -> None:
     await _account(dialog)
     settings = dialog.core.settings
     in_sandbox = settings.whatsapp_from == TWILIO_SANDBOX
     dialog.say(_("In Twilio's console, set “When a message comes in” for this sender to (POST):"))
-    dialog.say(settings.public(inputs.WEBHOOK + whatsapp_channel.RETRY_OPTIONS))
+    dialog.say(settings.public(WEBHOOK + RETRY_OPTIONS))
     if in_sandbox:
         dialog.say(
             _(
@@ -120,7 +106,9 @@ async def _connect_whatsapp(dialog: Dialog) -> None:
         _("The next step tests that address: if it never ends, Twilio cannot reach me there.")
     )
     number = (settings.whatsapp_from or "").removeprefix("whatsapp:+")
-    await _pair(dialog, "whatsapp", lambda code: f"https://wa.me/{number}?{_prefilled(code)}")
+    await auth.offer_pairing(
+        dialog, NAME, lambda code: f"https://wa.me/{number}?{_prefilled(code)}"
+    )
     if in_sandbox:
         dialog.say(
             _("The sandbox takes no templates of your own, so after 24 silent hours I must wait.")
@@ -128,9 +116,7 @@ async def _connect_whatsapp(dialog: Dialog) -> None:
     else:
         await _knock(dialog)
     if "first" in dialog.fields:
-        dialog.save(
-            {"IVY_PREFERRED_CHANNEL": "whatsapp" if dialog.confirm("first") else "telegram"}
-        )
+        dialog.save({"IVY_PREFERRED_CHANNEL": NAME if dialog.confirm("first") else "telegram"})
 
 
 async def _account(dialog: Dialog) -> None:
@@ -139,18 +125,18 @@ async def _account(dialog: Dialog) -> None:
         **dialog.secret("IVY_TWILIO_AUTH_TOKEN"),
         **dialog.setting("IVY_WHATSAPP_FROM", TWILIO_SANDBOX),
     }
-    dialog.progress(_reach(dialog.core.settings))
+    dialog.progress(_address_advice(dialog.core.settings))
     wanted |= dialog.setting("IVY_PUBLIC_URL")
     if not (wanted["IVY_PUBLIC_URL"] or "").startswith("https://"):
         raise UserError(_("The public address has to start with https://."))
-    is_trial = await whatsapp_channel.check(dialog.candidate(wanted))
+    is_trial = await dialog.call("whatsapp.account_type", dialog.candidate(wanted)) == "Trial"
     dialog.say(_("✓ Twilio accepts the account."))
     if is_trial:
-        dialog.say(f"⚠️ {' '.join(trial_warning())}")
+        dialog.say(f"⚠️ {' '.join(_trial_warning())}")
     dialog.save(wanted)
 
 
-def trial_warning() -> tuple[str, str]:
+def _trial_warning() -> tuple[str, str]:
     """Return what is wrong with a trial account, and the fix."""
     return (
         _("This is a Twilio trial account. It can send only Twilio's templates, not my replies."),
@@ -161,7 +147,7 @@ def trial_warning() -> tuple[str, str]:
 async def _knock(dialog: Dialog) -> None:
     dialog.progress(_knocking())
     if dialog.confirm("knock"):
-        template = await whatsapp_channel.submit_knock(dialog.core.settings)
+        template = await dialog.call("whatsapp.template", dialog.core.settings)
         dialog.save({"IVY_WHATSAPP_TEMPLATE": template})
         text = _("✓ Submitted as {sid}. Twilio's console shows when it is approved.")
         dialog.say(text.format(sid=template))
@@ -171,7 +157,19 @@ def _prefilled(code: str) -> str:
     return urlencode({"text": f"/start {code}"}, quote_via=quote)
 
 
-async def _pair(dialog: Dialog, channel: str, link_for: Callable[[str], str]) -> None:
-    with dialog.core.write() as tx:
-        link = link_for(auth.new_pairing_code(tx, channel))
-    await dialog.show_pairing(channel, link)
+async def check(installation: Installation) -> AsyncIterator[Finding]:
+    settings = installation.settings
+    if not settings.whatsapp_from:
+        yield not_connected(NAME)
+        return
+    if is_trial := await installation.call("whatsapp.account_type") == "Trial":
+        yield warning(*_trial_warning())
+    if not settings.whatsapp_owner:
+        yield not_paired(NAME)
+    elif not settings.whatsapp_template:
+        yield warning(
+            _("Without a template I can write only for 24 hours after your last message."),
+            advise_running("ivy setup whatsapp"),
+        )
+    elif not is_trial:
+        yield ok(_("Twilio accepts my login, and your number is paired."))

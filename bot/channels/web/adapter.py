@@ -1,6 +1,7 @@
-"""The web chat, and the small API that it shares with `ivy chat`."""
+"""The small API that the web chat and `ivy chat` share."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Literal
@@ -8,15 +9,17 @@ from typing import Literal
 from aiohttp import web
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
-from bot.admin.console import frame
-from bot.agent.feature import menu
 from bot.agent.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Proof
 from bot.channels import markup, media_links
+from bot.channels.adapter import Adapter
 from bot.channels.web import timeline
 from bot.pipeline import intake
-from config.core import Core, Tx
+from config.core import Core
 from config.tables import files, inbox, outbox, runs
 from config.tables.memory import forgettings
+from guard.exits import File, Text, Traits
+from guard.outcomes import Accepted
+from guard.payloads import Message
 
 _OVERLAP = timedelta(seconds=2)
 _NEXT_UPLOAD = timedelta(seconds=60)
@@ -46,13 +49,35 @@ class _Upload(_Sent):
     """Another file, or the words that go with it, will follow."""
 
 
+def connect(core: Core, announce: Callable[[str], None]) -> Adapter:
+    return Adapter([ReadFromSql("web"), ReadFromSql("terminal")], WebChat(core).routes())
+
+
+class ReadFromSql:
+    """A channel whose readers fetch the timeline, so a stored message is a delivered one."""
+
+    traits = Traits(reaches_phone=False)
+    ready = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def split(self, message: Message) -> list[str]:
+        return [""]
+
+    async def send(self, part: Text | File) -> Accepted:
+        return Accepted()
+
+    async def edit(self, external_id: str, part: Text) -> Accepted:
+        return Accepted()
+
+
 class WebChat:
     def __init__(self, core: Core) -> None:
         self._core = core
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            frame.page("", _page, template="chat.html"),
             web.get("/api/events", self._events),
             web.get("/api/history", self._history),
             web.post("/api/input", self._input),
@@ -152,8 +177,3 @@ def _renderer(request: web.Request) -> timeline.Renderer:
     if request.query.get("format") == "text":
         return lambda markdown: markup.render(markdown).text
     return _as_html
-
-
-def _page(tx: Tx, query: frame.Query) -> dict[str, object]:
-    has_model = bool(tx.settings.tiers())
-    return {"menu": menu(tx), "largest_file": LARGEST_FILE, "has_model": has_model}
