@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import sys
 import time
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -12,6 +13,7 @@ from redis.exceptions import RedisError
 
 from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
+from bot.system.children import Child, SharedChild
 from config.core import Core, Row
 from config.tables import jobs as jobs_table
 from guard import isolation
@@ -22,6 +24,13 @@ Worker = Callable[[Lane, int], Coroutine[Any, Any, None]]
 """Keeps the worker with this number running until it is cancelled."""
 
 _IDLE_SECONDS = {Lane.CHORES: 20, Lane.TASKS: 0}  # One short job often leads to the next.
+
+
+def local_workers(core: Core) -> Worker:
+    """Return workers that are forks of one process, which runs while any of them is wanted."""
+    command = [sys.executable, "-P", "-m", "workers", *Lane]
+    pool = SharedChild(Child(core.home, "worker-pool", command, {"IVY_HOME": str(core.home.path)}))
+    return lambda lane, number: pool.keep_running()
 
 
 async def keep_workers(core: Core, worker: Worker, lane: Lane) -> None:

@@ -1,10 +1,12 @@
 """The web application. Every route needs the login, except those named here."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from yarl import URL
 
 from bot.admin.console import auth, frame
 from bot.admin.console.frame import ROOM, Form, Room
@@ -20,10 +22,14 @@ from bot.admin.console.pages import (
     tasks,
     today,
 )
+from bot.admin.monitoring import endpoints
 from bot.agent.feature import menu
 from bot.agent.incoming import LARGEST_FILE
+from bot.system.instance import Address
 from config.core import Core, Tx
+from config.errors import UserError
 from config.i18n import _
+from config.settings import secret
 
 PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
 _SIGNED_OR_HARMLESS = ("/webhooks/", "/media/", "/static/", "/healthz")
@@ -48,6 +54,27 @@ def application(core: Core, others: Iterable[web.AbstractRouteDef]) -> web.Appli
         ]
     )
     return app
+
+
+@asynccontextmanager
+async def serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
+    """Listen on the configured host and port, and yield where to connect."""
+    host, port = core.settings.web_host, core.settings.web_port
+    app.middlewares.append(endpoints.refuse_what_cannot_be_stored)
+    # No access log: the first request carries the token.
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            text = _("I cannot listen on {host}:{port} ({cause}). Set another IVY_WEB_PORT.")
+            raise UserError(text.format(host=host, port=port, cause=error.strerror)) from error
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = URL.build(scheme="http", host=reachable, port=runner.addresses[0][1], path="/")
+        yield Address(str(url), secret(core.settings.web_token))
+    finally:
+        await runner.cleanup()
 
 
 @web.middleware

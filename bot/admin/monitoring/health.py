@@ -1,9 +1,11 @@
 """Which parts of Ivy are stuck or away. While all is well, finding out takes no write lock."""
 
 import asyncio
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from enum import StrEnum
 
 from redis.asyncio import Redis
@@ -16,6 +18,8 @@ from bot.scheduler.jobs import JobState
 from config import faults, reserve
 from config.core import Core, Row
 from guard.pulse import Pulse
+
+log = logging.getLogger(__name__)
 
 SECONDS_FOR_A_WORKER = 60
 _SECONDS_FOR_REDIS = 3
@@ -98,3 +102,12 @@ async def answers(redis: Redis) -> bool:
             return bool(await redis.ping())
     except (RedisError, TimeoutError):
         return False
+
+
+async def wait_for_redis(redis: Redis) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(10):
+            while not await answers(redis):  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            return
+    log.warning("Redis does not answer. Input is stored, but nothing is sent until it does.")

@@ -26,7 +26,7 @@ from bot.agent.models.prompt import (
 from bot.agent.models.wire import to_wire
 from bot.agent.runs import Run
 from bot.system import lazy
-from config.core import Row, Tx
+from config.core import Core, Row, Tx
 from config.i18n import _
 from config.providers import Endpoint, Tier
 from config.settings import Settings
@@ -58,6 +58,13 @@ async def warm_up() -> None:
     os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
     os.environ["LITELLM_MODE"] = "PRODUCTION"
     await lazy.load(_CLIENT)
+
+
+async def keep_warm(core: Core) -> None:
+    """Load litellm once a model is configured, so that the first message need not wait for it."""
+    async for _tick in core.ticks():
+        if core.settings.tiers():
+            await warm_up()
 
 
 def is_warm() -> bool:
