@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from aiohttp import web
@@ -14,6 +14,7 @@ from yarl import URL
 from bot.admin.console import auth
 from bot.agent.incoming import Incoming, InputKind, Proof
 from bot.pipeline import intake
+from bot.system import rendering
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -102,26 +103,28 @@ def page(path: str, view: View, *, template: str = "", section: str = "") -> web
         room = request.app[ROOM]
         notice = room.notices.pop(request.query.get("notice", ""), None) or Notice()
         here = request.rel_url.without_query_params("notice")
+        return await rendering.in_thread(room.core, partial(render, room, here, notice))
+
+    def render(room: Room, here: URL, notice: Notice, tx: Tx) -> web.Response:
         name, status = template or f"{path}.html", 200
-        with room.core.read() as tx:
-            try:
-                values = view(tx, here.query)
-            except UserError as problem:
-                name, status, values = "base.html", 404, {}
-                notice = Notice(str(problem), is_problem=True)
-            answers = filter(None, (tx.find(outbox, id=row_id) for row_id in notice.answers))
-            text = room.render(
-                name,
-                section=section or path,
-                here=str(here).removeprefix("/"),
-                query=here.query,
-                form_key=auth.form_key(room.core),
-                paused=pause.since(tx),
-                open_cards=len(approvals.undecided(tx)),
-                notice=notice,
-                answers=[message_of(row) for row in answers],
-                **values,
-            )
+        try:
+            values = view(tx, here.query)
+        except UserError as error:
+            name, status, values = "base.html", 404, {}
+            notice = Notice(str(error), is_problem=True)
+        answers = filter(None, (tx.find(outbox, id=row_id) for row_id in notice.answers))
+        text = room.render(
+            name,
+            section=section or path,
+            here=str(here).removeprefix("/"),
+            query=here.query,
+            form_key=auth.form_key(room.core),
+            paused=pause.since(tx),
+            open_cards=len(approvals.undecided(tx)),
+            notice=notice,
+            answers=[message_of(row) for row in answers],
+            **values,
+        )
         return web.Response(text=text, status=status, content_type="text/html")
 
     return web.get(f"/{path}", show)

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.admin.monitoring.health import Health
-from bot.system import lazy
+from bot.system import lazy, rendering
 from config import faults
 from config.core import Core
 from config.i18n import _
@@ -22,8 +22,7 @@ def routes(core: Core, health: Health) -> list[web.RouteDef]:
 
     async def metrics(request: web.Request) -> web.Response:
         module, failing = await lazy.load("bot.admin.monitoring.metrics"), await health.failing()
-        with core.read() as tx:
-            body = module.render(tx, failing)
+        body = await rendering.in_thread(core, lambda tx: module.render(tx, failing))
         return web.Response(body=body, headers={"Content-Type": module.CONTENT_TYPE})
 
     return [web.get("/healthz", healthz), web.get("/metrics", metrics)]

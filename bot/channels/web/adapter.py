@@ -14,6 +14,7 @@ from bot.channels import markup, media_links
 from bot.channels.adapter import Adapter
 from bot.channels.web import timeline
 from bot.pipeline import intake
+from bot.system import rendering
 from config.core import Core
 from config.tables import files, inbox, outbox, runs
 from config.tables.memory import forgettings
@@ -123,9 +124,13 @@ class WebChat:
             before = _INSTANT.validate_python(request.query.get("before"))
         except ValidationError:
             raise web.HTTPBadRequest(text="before: give an ISO time with its offset") from None
-        with self._core.read() as tx:
-            entries = timeline.page(tx, before, _renderer(request))
+        entries = await self._page(before, _renderer(request))
         return web.json_response({"entries": entries, "more": len(entries) == timeline.PAGE})
+
+    async def _page(
+        self, before: datetime | None, render: timeline.Renderer
+    ) -> list[timeline.Entry]:
+        return await rendering.in_thread(self._core, lambda tx: timeline.page(tx, before, render))
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
         """Server-sent events: the latest page, then every entry that is new or has changed."""
@@ -140,12 +145,10 @@ class WebChat:
             if self._core.settings.web_token != token:
                 break
             with self._core.read() as tx:
-                entries = (
-                    timeline.changed(tx, since, render)
-                    if since
-                    else timeline.page(tx, None, render)
-                )
                 activity = timeline.activity(tx)
+                entries = timeline.changed(tx, since, render) if since else []
+            if not since:
+                entries = await self._page(None, render)
             fresh = [entry for entry in entries if entry not in known]
             if fresh or activity != last_activity or abs(tx.now - written) > _KEEP_ALIVE:
                 update = {"entries": fresh, **activity}
