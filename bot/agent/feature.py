@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.agent.handlers import ButtonHandler, Command, Stopped, split_command
-from bot.agent.promises import Promise, UnmetRequest
 from bot.agent.incoming import Account
+from bot.agent.promises import Promise, UnmetRequest
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
 from bot.agent.task_kinds import TaskKind
