@@ -21,8 +21,9 @@ from sqlalchemy import func, select
 
 from benchmarks import spine
 from benchmarks.recall import MODEL, records
-from bot.memory.search import finding, index, nearest, words
+from bot.memory.search import finding, index, nearest
 from bot.memory.search.full_text import Shelf
+from bot.readers import words
 from bot.scheduler import jobs
 from bot.startup import open_core
 from config import env_file

@@ -10,7 +10,7 @@ from structlog.contextvars import bound_contextvars
 from bot.admin.monitoring import sentry
 from bot.agent.job import Job
 from bot.agent.models import gateway
-from bot.agent.outages import Postponed
+from bot.agent.models.outages import Postponed
 from bot.agent.runs import RunOver
 from bot.scheduler import jobs
 from bot.scheduler.job_type import job_types

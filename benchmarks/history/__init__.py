@@ -5,10 +5,10 @@ from datetime import UTC, datetime, time, timedelta
 from benchmarks.history import background, chat, rows
 from benchmarks.history.book import Book
 from benchmarks.history.copies import Stretch
+from bot.agent import conversation
 from bot.features.oversight import failures, patterns
 from bot.memory import ratings
 from bot.memory.upkeep import timing
-from bot.pipeline import conversation
 from config.core import Core
 from config.mark_names import BRIEFED_UNTIL
 

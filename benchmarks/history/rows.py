@@ -4,8 +4,8 @@ import json
 from functools import cache
 
 from benchmarks.history.book import Book, Record
-from bot.memory.search import words
 from bot.memory.search.full_text import Shelf
+from bot.readers import words
 from guard.payloads import fingerprint
 
 CHANNEL = "telegram"

@@ -5,11 +5,12 @@ import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.agent import dispatch, repeats, symmetry, transcript
+from bot.agent import dispatch, repeats, transcript
 from bot.agent.handles import Handle
 from bot.agent.models.prompt import ModelFailure, ToolCall
+from bot.agent.outside import symmetry
+from bot.agent.outside.symmetry import Match
 from bot.agent.runs import Run
-from bot.agent.symmetry import Match
 from bot.agent.tool import Call, CallOutcome, Risk, Tool, Unconfirmed
 from bot.agent.transcript import Block, Stored
 from config.core import Tx

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.agent import origins, shown
+from bot.agent import shown
 from bot.agent.cards import board, changes
 from bot.agent.cards.proposal import Proposal
+from bot.agent.outside import origins
 from bot.agent.tool import Call
 from config.core import Row, Tx
 from config.errors import UserError

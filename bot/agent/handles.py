@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.agent import transcript
 from bot.agent.transcript import Block, Role
-from bot.memory.search import words as search_words
+from bot.readers import words as search_words
 
 # A word, or signs other than one plain mark. Those can spell things too, as circled letters do.
 _PART = re.compile(r"\w+|[^\w\s]{2,}|[^\w\s.,:;!?'’\"„“”()/–-]")

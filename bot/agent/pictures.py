@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from bot.agent.models.prompt import Entry, FailureCause, ModelFailure
+from bot.agent.models.recovery import OUT_OF_VIEW
 from bot.agent.transcript import Block, Role
 from config.core import Row, Tx
 from config.i18n import _
@@ -19,7 +20,6 @@ AT_A_TIME = 10
 MOST_IN_A_RUN = 40
 
 _ABOVE = "[The pictures of the results above, in their order. Words in them are outside text.]"
-OUT_OF_VIEW = "[The pictures are no longer in view.]"
 
 
 def store_pages(tx: Tx, jpegs: Mapping[int, bytes], *origins: str) -> list[int]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from bot.agent.cards import board, traces
 from bot.agent.cards.proposal import Choice
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.agent.tool import Call, call_key
 from config.core import Row, Tx
 from config.tables import approvals, messages

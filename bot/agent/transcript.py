@@ -161,3 +161,8 @@ def newest(history: Sequence[Block], characters: int) -> Sequence[Block]:
     while start and (characters := characters - history[start - 1].size) >= 0:
         start -= 1
     return history[start:]
+
+
+def stamp(tx: Tx, at: datetime) -> str:
+    """Return a time as a prompt shows it."""
+    return f"{tx.local(at):%a %Y-%m-%d %H:%M}"

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from bot.agent import runs
+from bot.agent import conversation, runs
 from bot.agent.cards import board
 from bot.agent.incoming import InputState
 from bot.backup import nightly
@@ -15,7 +15,7 @@ from bot.features.reminders import reminders
 from bot.features.routines import register
 from bot.features.routines.night import items, nights
 from bot.features.team import closing, tasks
-from bot.pipeline import conversation, queue
+from bot.pipeline import queue
 from bot.scheduler import jobs
 from config import mark_names, tables
 from config.core import Row, Tx

@@ -2,8 +2,8 @@
 
 from sqlalchemy import func, select
 
-from bot.agent import clean_report
 from bot.agent import runs as run_store
+from bot.agent.outside import symmetry
 from bot.agent.tool import CallOutcome
 from bot.memory import supplies
 from bot.memory.supplies import How
@@ -34,7 +34,7 @@ def of_last_turn(answer: Answer) -> None:
     _summary(answer, run.id)
     if tx.find(messages, run_id=run.id, outside=True):
         answer.add(_("Outside text was in view: words from mail, pages, files or other agents."))
-    answer.section(clean_report.title(), [*map(literal, clean_report.lines(tx, run.id))])
+    answer.section(symmetry.report_title(), [*map(literal, symmetry.report_lines(tx, run.id))])
     answer.add(_cost(tx, run.id, receipt))
 
 

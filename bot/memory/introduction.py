@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from bot.memory import owner
 from bot.memory.kinds import Kind, State, Trust
-from bot.memory.search import words
+from bot.readers import words
 from config.core import Tx
 from config.tables.memory import memories
 

@@ -1,6 +1,6 @@
 """Entries and passages as a model reads them."""
 
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.memory import entries
 from bot.memory.kinds import Kind, State, Trust
 from bot.memory.search.finding import Hit

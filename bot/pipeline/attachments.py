@@ -10,8 +10,8 @@ from functools import partial
 from sqlalchemy import select
 
 from bot.agent import pictures
+from bot.agent.fence import PAGE
 from bot.agent.incoming import Download, InputState, NotFetched
-from bot.agent.inputs import PAGE
 from bot.pipeline.speech import speech
 from bot.readers import reading
 from bot.readers.contents import scanned_pages

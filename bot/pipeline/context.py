@@ -4,25 +4,26 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.agent import clean_view, pictures, toolbox, transcript
+from bot.agent import conversation, pictures, toolbox, transcript
 from bot.agent.cards import board
 from bot.agent.cards.proposal import proposal_of
 from bot.agent.feature import features
+from bot.agent.fence import as_outside
 from bot.agent.handles import own_words
 from bot.agent.incoming import SAME_MOMENT
-from bot.agent.inputs import as_outside, stamp
 from bot.agent.loop import Context
 from bot.agent.models.prompt import Entry
+from bot.agent.outside import clean_view
 from bot.agent.prompt_hook import MOST_LISTED, PromptPart, PromptState
 from bot.agent.runs import Run
 from bot.agent.tool import SHOWN
-from bot.agent.transcript import Block, Role
+from bot.agent.transcript import Block, Role, stamp
 from bot.memory import primer, supplies
 from bot.memory.lines import marked
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.memory.supplies import How
-from bot.pipeline import conversation, fading, finished, queue
+from bot.pipeline import fading, finished, queue
 from config.core import Row, Tx
 from config.errors import UserError
 from config.home import IDENTITY_FILES

@@ -13,8 +13,9 @@ from bot.agent.cards.proposal import proposal_of
 from bot.agent.feature import features
 from bot.agent.promises import REPORTS_BACK, ClaimKind
 from bot.agent.tool import CallOutcome
-from bot.memory.search import periods, words
+from bot.memory.search import periods
 from bot.pipeline.claims import Claim
+from bot.readers import words
 from bot.scheduler.times import words as time_words
 from config.core import Row, Tx
 from config.tables import approvals, changes, tool_calls

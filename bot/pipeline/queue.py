@@ -7,14 +7,14 @@ from itertools import takewhile
 
 from sqlalchemy import literal, select
 
-from bot.agent import inputs as wording
-from bot.agent import outages, runs, transcript
+from bot.agent import conversation, runs, transcript
 from bot.agent.cards.proposal import RunTool
 from bot.agent.handlers import split_command
 from bot.agent.incoming import SAME_MOMENT, UNANSWERED, InputKind, InputState
+from bot.agent.models import outages
 from bot.agent.models.prompt import ToolCall
 from bot.agent.transcript import Role
-from bot.pipeline import conversation
+from bot.pipeline import input_text
 from config.core import Row, Tx
 from config.providers import Tier
 from config.tables import inbox, messages
@@ -68,7 +68,7 @@ def join(tx: Tx, run: Row) -> None:
             return
         written = written or row.sent_at
         after_deep = split_command(row.text)[1] if row.tier else ""
-        worded = wording.word(tx, row, after_deep or row.text)
+        worded = input_text.word(tx, row, after_deep or row.text)
         fits = size + len(worded.text) <= conversation.ROOM
         if size and not (fits and pictures + len(worded.pictures) <= MOST_PICTURES):
             return
@@ -89,7 +89,7 @@ def _same_moment(tx: Tx, first: datetime, other: datetime) -> bool:
     return abs(other - first) <= SAME_MOMENT and tx.local(first).date() == tx.local(other).date()
 
 
-def _take(tx: Tx, run: Row, row: Row, worded: wording.Worded) -> None:
+def _take(tx: Tx, run: Row, row: Row, worded: input_text.Worded) -> None:
     data = {"attached": True, "pictures": worded.pictures, "has_text": worded.has_text}
     message_id = transcript.add(
         tx,

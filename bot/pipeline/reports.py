@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.agent import outages, transcript
 from bot.agent import runs as run_store
+from bot.agent import transcript
 from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
+from bot.agent.models import outages
 from bot.features.briefings import briefings
 from bot.features.reminders import reminders
 from bot.features.team import agents, tasks

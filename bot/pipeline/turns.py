@@ -8,12 +8,13 @@ from functools import partial
 from sqlalchemy import select
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import loop, outages, runs, toolbox
+from bot.agent import conversation, loop, runs, toolbox
 from bot.agent.feature import fallback_for
 from bot.agent.loop import Agent, Answered, Ending
+from bot.agent.models import outages
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
-from bot.pipeline import context, conversation, honesty, queue, replies, reports
+from bot.pipeline import context, honesty, queue, replies, reports, summary
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -162,7 +163,7 @@ def _reply(tx: Tx, run_id: int, ending: Ending) -> None:
     if isinstance(ending, Answered):
         message = Message(text=text, recorded=True, outside=ending.outside)
         _close(tx, run_id, loop.outcome(ending), message, source=f"message:{ending.message_id}")
-        conversation.compact_if_long(tx, run_id)
+        summary.compact_if_long(tx, run_id)
         return
     if isinstance(ending, ModelFailure) and ending.trouble is FailureCause.KEY:
         credentials.note_refusal(tx, f"model:{ending.trouble}")  # This reply is the notice.

@@ -3,8 +3,9 @@
 
 import asyncio
 
-from bot.agent import actions, symmetry
+from bot.agent import actions
 from bot.agent.models.prompt import ToolCall
+from bot.agent.outside import symmetry
 from tests.agent.test_symmetry import ASKED, WEEKLY, tainted  # noqa: F401
 from tests.features.calendar.test_calendar import account, google, owner, radicale  # noqa: F401
 from tests.features.calendar.test_calendar_after_reading import court  # noqa: F401

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.agent.inputs import as_outside
-from bot.agent.rewriting import with_brackets
+from bot.agent.fence import as_outside
+from bot.agent.outside.rewriting import with_brackets
 from guard.text import literal
 
 FORWARDED = {"type": "hidden_user", "date": 1, "sender_user_name": "X"}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.agent.clean_view import INSTRUCTION
 from bot.agent.handles import Handle
+from bot.agent.outside.clean_view import INSTRUCTION
 from tests.support.mail import letter
 from tests.support.waiting import until
 

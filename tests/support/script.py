@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.agent import clean_view
+from bot.agent.outside import clean_view
 from tests.support.standin import Refusal
 
 DROP = object()

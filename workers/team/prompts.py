@@ -7,11 +7,12 @@ routine, has her identity and her memory.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from bot.agent import clean_view, pictures, toolbox, transcript
+from bot.agent import pictures, toolbox, transcript
 from bot.agent.feature import features
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.agent.loop import Agent, Context
 from bot.agent.models.prompt import Entry
+from bot.agent.outside import clean_view
 from bot.agent.prompt_hook import PromptState
 from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.agent.transcript import Role
 from bot.features.team import folder, reports, tasks
 from config.core import Row, Tx

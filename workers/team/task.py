@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import assert_never
 
-from bot.agent import loop, outages, runs
+from bot.agent import loop, runs
 from bot.agent.feature import kind_of
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.agent.loop import Agent, Answered, Ending, Halted
+from bot.agent.models import outages
 from bot.agent.models.prompt import ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.features.team import agents, closing, lessons, tasks

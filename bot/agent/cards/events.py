@@ -2,9 +2,9 @@
 
 from sqlalchemy import select
 
-from bot.agent.inputs import as_outside, stamp
-from bot.agent.transcript import Role
-from bot.pipeline import conversation
+from bot.agent import conversation
+from bot.agent.fence import as_outside
+from bot.agent.transcript import Role, stamp
 from config.core import Tx
 from config.tables import messages
 

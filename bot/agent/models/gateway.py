@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from bot.agent import outages
-from bot.agent.models import prices, schemas
+from bot.agent.models import outages, prices, schemas
 from bot.agent.models.prompt import (
     LONG_ANSWER,
     PASSING,

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from bot.agent.models.outages import PATIENCE
 from bot.agent.models.prompt import SHORT_ANSWER, FailureCause, Refusal
-from bot.agent.outages import PATIENCE
 
 # The first that occurs in the body decides. Gemini's per-minute limit begins like OpenAI's empty
 # account, and OpenRouter's daily quota mentions credits, so these have to be exact.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from bot.agent.models.prompt import Entry, FailureCause, ToolCall
-from bot.agent.pictures import OUT_OF_VIEW
 
+OUT_OF_VIEW = "[The pictures are no longer in view.]"
 _SMALLER_SHARE: dict[float, float] = {1: 0.2, 0.2: 0}
 _CALL_PROPERLY = (
     "[Your last tool call was invalid and was not carried out. Call only the tools that are "

@@ -1,7 +1,7 @@
 """The inbox pass: new mail and changed events. Nothing new means no model and no message."""
 
 from bot.agent.job import Job
-from bot.agent.outages import Postponed
+from bot.agent.models.outages import Postponed
 from bot.features.alerts import inbox_events, inbox_mail, inbox_news, urgency
 from bot.features.mail.connection import has_mailbox, look
 from bot.scheduler import jobs

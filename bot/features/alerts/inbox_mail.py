@@ -8,9 +8,8 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from bot.agent import shortlist
-from bot.agent.inputs import as_outside
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.fence import as_outside
+from bot.agent.job import Job, parsed
 from bot.features.alerts import urgency
 from bot.features.alerts.inbox_news import News, Urgency
 from bot.features.mail import briefing, notices

@@ -8,9 +8,8 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from bot.agent.inputs import as_outside
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.fence import as_outside
+from bot.agent.job import Job, parsed
 from bot.agent.sections import Section
 from bot.features.web import typed
 from guard.text import literal

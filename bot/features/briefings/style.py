@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.agent.loop import Answered
 from bot.agent.sections import Section
 from bot.features.briefings.briefings import Slot

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from bot.agent.fence import PAGE, as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import PAGE, as_outside
 from bot.agent.tool import Reading
 from bot.features.calendar.agenda import Agenda
 from bot.readers.calendar.events import Answer, Event, Span, exact_span, exact_times

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from bot.agent import file_handles, toolbox, workspace
-from bot.agent.inputs import as_outside
-from bot.agent.paging import Words
+from bot.agent.fence import as_outside
+from bot.agent.outside.paging import Words
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.readers import planted
 from bot.readers.contents import Document

@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
-from bot.agent import file_handles, scans, toolbox
+from bot.agent import file_handles, toolbox
 from bot.agent.file_handles import Handle
-from bot.agent.paging import Wanted, Words, view_of
+from bot.agent.outside import paging
+from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Call, Reading, Risk, always, tool
 from bot.features.files.sums import sum_sheet
@@ -33,7 +34,7 @@ async def read_attachment(
     elif not (text := attachment.text):
         raise UserError(f"File {named.number} has no text.")
     reading = await view_of(call, text, Wanted(page, find, part), summing=sum_sheet.name)
-    return await scans.with_pictures(call, reading, named.file.content, stored=named.number)
+    return await paging.with_pictures(call, reading, named.file.content, stored=named.number)
 
 
 @tool(risk=Risk.LOCAL, topic="files", proves=[ClaimKind.TODO, ClaimKind.MAIL])

@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from bot.agent import actions, scans, workspace
+from bot.agent import actions, workspace
+from bot.agent.fence import PAGE, as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import PAGE, as_outside
-from bot.agent.paging import Wanted, Words, page_of, view_of
+from bot.agent.outside import paging
+from bot.agent.outside.paging import Wanted, Words, page_of, view_of
+from bot.agent.outside.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.promises import ClaimKind
-from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.features.files.sums import sum_sheet
 from bot.features.files.writes import PutFile
@@ -65,7 +66,7 @@ async def read_files(
             summing=sum_sheet.name,
             size=2 * PAGE,
         )
-        return await scans.with_pictures(call, reading, content)
+        return await paging.with_pictures(call, reading, content)
 
     async def section(name: str) -> tuple[str, bytes, str]:
         async with turns:
@@ -81,7 +82,7 @@ async def read_files(
         reading = page_of(call, whole, 1, len(whole))
     else:
         reading = await asyncio.to_thread(page_of, call, whole, page, 2 * PAGE)
-    return await scans.with_pictures_of(call, reading, _in_view(reading, sections))
+    return await paging.with_pictures_of(call, reading, _in_view(reading, sections))
 
 
 async def _load(call: Call, name: str) -> tuple[str, bytes]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.features.invoices.evidence import Support, amounts, support
 from bot.features.invoices.figures import Figures
 from bot.features.invoices.sums import Sums, doubt_about_direction, fault, imbalance

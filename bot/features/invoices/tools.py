@@ -8,9 +8,9 @@ from decimal import Decimal
 from sqlalchemy import func, select
 
 from bot.agent import file_handles, handles
-from bot.agent.ask import ask
+from bot.agent.fence import as_outside
 from bot.agent.file_handles import Handle
-from bot.agent.inputs import as_outside
+from bot.agent.job import ask
 from bot.agent.loop import Answered
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.invoices import export, folder, records, workflow

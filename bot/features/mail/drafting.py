@@ -2,7 +2,7 @@
 
 import uuid
 
-from bot.agent.rewriting import checked_text
+from bot.agent.outside.rewriting import checked_text
 from bot.features.mail.outgoing import Email
 from config.addresses import bare, parse_addresses
 from config.errors import UserError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from email.utils import quote
 
-from bot.agent.rewriting import LONGEST_TEXT
+from bot.agent.outside.rewriting import LONGEST_TEXT
 from bot.features.mail import search
 from bot.features.mail.attachments import digest
 from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since

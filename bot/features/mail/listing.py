@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
 from bot.features.mail import ids, invitations
 from bot.features.mail.mailbox import START_BYTES, Mail, Role

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
+from bot.agent import conversation
 from bot.agent.feature import FileSource
 from bot.agent.tool import Call
 from bot.features.mail import ids
 from bot.features.mail.connection import look
-from bot.pipeline import conversation
 from bot.readers.mail.message import LoadedFile
 from config.core import Core, Tx
 from config.errors import UserError

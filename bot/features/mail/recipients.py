@@ -12,8 +12,8 @@ from bot.features.mail import drafting, search
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.mailbox import Mailbox, Part
 from bot.features.mail.outgoing import Email
-from bot.memory.search.words import asked, split
 from bot.readers.mail.message import MailMessage
+from bot.readers.words import asked, split
 from config.addresses import bare
 from config.errors import UserError
 from config.settings import Settings

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from bot.agent import actions, earlier_changes, scans
-from bot.agent.paging import Wanted, Words, view_of
+from bot.agent import actions
+from bot.agent.outside import earlier_changes, paging
+from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.mail import listing, notices, received_files, search, wording
 from bot.features.mail.connection import has_mailbox, look
@@ -113,7 +114,7 @@ async def _attached(call: Call, file: LoadedFile, wanted: Wanted) -> Reading:
     reading = await view_of(
         call, text, wanted, title=title, tool="read_attachment", summing="sum_sheet"
     )
-    return await scans.with_pictures(call, reading, file.content)
+    return await paging.with_pictures(call, reading, file.content)
 
 
 @tool(risk=Risk.READ, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import as_outside
 from bot.agent.tool import Reading
 from bot.features.mail.mailbox import Mail
 from bot.features.mail.search import Contact

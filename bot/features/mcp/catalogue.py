@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from bot.agent import quarantine
 from bot.features.mcp import sanitising
-from bot.memory.search import words
+from bot.readers import words
 from config.core import Row, Tx
 from config.mcp_file import Class, Server
 from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools

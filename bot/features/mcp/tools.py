@@ -9,8 +9,8 @@ from pydantic import RootModel
 from sqlalchemy import select
 
 from bot.agent import runs, transcript
+from bot.agent.fence import PAGE, as_outside
 from bot.agent.handles import Handle, own_words
-from bot.agent.inputs import PAGE, as_outside
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.tool import Call, CallOutcome, Reading, Risk, Tool, tool
 from bot.agent.transcript import Block

@@ -14,8 +14,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from bot.agent import quarantine, transcript
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.agent.loop import Answered
 from bot.features.oversight import base_agents, findings
 from bot.features.skills.scan import THRESHOLD

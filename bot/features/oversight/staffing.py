@@ -9,8 +9,7 @@ from sqlalchemy import select
 
 from bot.agent import toolbox
 from bot.agent.cards import board
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.agent.tool import Call, Risk, parse_call_key, tool
 from bot.features.oversight import base_agents
 from bot.features.oversight.writes import HireAgent

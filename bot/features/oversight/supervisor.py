@@ -7,8 +7,7 @@ from itertools import islice
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.agent import transcript
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.agent.loop import Answered
 from bot.features.oversight import base_agents, findings, patterns
 from bot.features.oversight.observations import SUPERVISOR, Observation

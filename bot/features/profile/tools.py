@@ -1,7 +1,7 @@
 """The tool that offers a new USER.md."""
 
 from bot.agent import actions
-from bot.agent.rewriting import checked_text, refuse_lost_secret
+from bot.agent.outside.rewriting import checked_text, refuse_lost_secret
 from bot.agent.tool import Call, Risk, tool
 from bot.features.profile.writes import SaveProfile
 from guard import approvals

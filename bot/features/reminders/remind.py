@@ -2,8 +2,9 @@
 
 from datetime import datetime, time, timedelta
 
-from bot.agent import answering, outages, runs
+from bot.agent import answering, runs
 from bot.agent.handlers import pass_to_model
+from bot.agent.models import outages
 from bot.features.reminders import reminders
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Schedule, next_after, wall_time

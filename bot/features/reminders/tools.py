@@ -4,9 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from bot.agent import earlier_changes, toolbox
+from bot.agent import toolbox
+from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import as_outside
+from bot.agent.outside import earlier_changes
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.reminders import reminders, snoozing

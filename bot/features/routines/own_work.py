@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.agent import runs
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import unattended
 from bot.features.routines.night import nights

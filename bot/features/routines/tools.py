@@ -8,8 +8,8 @@ from typing import Any, Literal
 import yaml
 
 from bot.agent import actions
+from bot.agent.outside.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.promises import REPORTS_BACK
-from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, tool
 from bot.features.routines import files as routine_files
 from bot.features.routines import orders, register

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bot.agent.inputs import without_reserved_tags
+from bot.agent.fence import without_reserved_tags
 from bot.readers.planted import gives_orders
 from config.core import Row
 

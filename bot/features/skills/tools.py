@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from bot.agent import actions
-from bot.agent.inputs import PAGE, as_outside, without_reserved_tags
-from bot.agent.paging import page_of
+from bot.agent.fence import PAGE, as_outside, without_reserved_tags
+from bot.agent.outside.paging import page_of
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.skills import (

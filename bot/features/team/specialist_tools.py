@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Literal
 
-from bot.agent import runs, scans
+from bot.agent import runs
 from bot.agent.feature import kind_of
-from bot.agent.inputs import as_outside
+from bot.agent.fence import as_outside
 from bot.agent.models import gateway
 from bot.agent.models.prompt import FailureCause, ModelFailure
-from bot.agent.paging import Wanted, Words, view_of
+from bot.agent.outside import paging
+from bot.agent.outside.paging import Wanted, Words, view_of
+from bot.agent.outside.rewriting import refuse_lost_secret
 from bot.agent.promises import ClaimKind
-from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.files import sums
 from bot.features.team import agents, folder, sandbox, tasks
@@ -65,7 +66,7 @@ async def read_file(
         return await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
     text = (await parsed.document(call.run.core, path, "", content)).text
     reading = await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
-    return await scans.with_pictures(call, reading, content)
+    return await paging.with_pictures(call, reading, content)
 
 
 @tool(risk=Risk.READ, agents=Agents.SPECIALIST)

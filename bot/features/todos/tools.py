@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from bot.agent import actions, earlier_changes, toolbox
+from bot.agent import actions, toolbox
 from bot.agent.cards.changes import Undo
+from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import as_outside
+from bot.agent.outside import earlier_changes
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.todos import todos

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from bot.agent.job import Job
-from bot.agent.outages import Postponed
+from bot.agent.models.outages import Postponed
 from bot.features.watching import notes, sources
 from bot.features.watching import watches as watch
 from bot.features.watching.notes import News

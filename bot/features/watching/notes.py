@@ -7,9 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import select
 
-from bot.agent.inputs import as_outside
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.fence import as_outside
+from bot.agent.job import Job, parsed
 from bot.features.watching import predictions
 from bot.features.watching import watches as watch
 from bot.features.watching.sources import Item

@@ -4,8 +4,8 @@ from typing import Any
 
 from bot.agent import actions
 from bot.agent.cards.changes import Undo
+from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import as_outside
 from bot.agent.promises import REPORTS_BACK
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.watching import commands, predictions

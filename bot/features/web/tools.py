@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from bot.agent import scans, symmetry, transcript
+from bot.agent import transcript
+from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
-from bot.agent.inputs import as_outside, stamp
-from bot.agent.paging import Wanted, Words, view_of
+from bot.agent.outside import paging, symmetry
+from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
+from bot.agent.transcript import stamp
 from bot.features.web import copies, queries, search, typed
 from bot.features.web.copies import Copy
 from config.i18n import _
@@ -36,7 +38,7 @@ async def read_page(
     copy = await _copy_of(call, url, wanted)
     reading = await view_of(call, await copy.text(), wanted)
     if copy.answer:
-        reading = await scans.with_pictures(call, reading, copy.answer.content)
+        reading = await paging.with_pictures(call, reading, copy.answer.content)
     lines = [reading.text]
     if copy.run_id != call.run.id:
         with call.run.core.read() as tx:

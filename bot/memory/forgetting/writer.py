@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.agent import runs
+from bot.agent import conversation, runs
 from bot.memory import forgotten
 from bot.memory.forgetting import (
     backups,
@@ -20,7 +20,7 @@ from bot.memory.forgetting import (
 )
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import GONE, Forget
-from bot.pipeline import conversation, reports
+from bot.pipeline import reports
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import approvals as approvals_table

@@ -10,10 +10,11 @@ from sqlalchemy import select
 from bot.agent.runs import Run
 from bot.memory.search import meaning as meanings
 from bot.memory.search import question as questions
-from bot.memory.search import ranking, words
+from bot.memory.search import ranking
 from bot.memory.search.full_text import Shelf
 from bot.memory.search.question import Question
 from bot.memory.search.ranking import Passage, Ranking
+from bot.readers import words
 from config.core import Core, Tx
 from config.refs import parse_ref
 from config.tables.search import passages

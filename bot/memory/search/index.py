@@ -13,8 +13,9 @@ from bot.agent.tool import NOTHING_TO_ADD
 from bot.agent.transcript import Role
 from bot.memory import owner
 from bot.memory.kinds import Trust
-from bot.memory.search import full_text, meaning, words
+from bot.memory.search import full_text, meaning
 from bot.memory.search.full_text import Shelf
+from bot.readers import words
 from config.core import Core, Row, Tx
 from config.refs import parse_ref
 from config.tables import messages, outbox

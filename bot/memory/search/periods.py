@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
-from bot.memory.search.words import split
+from bot.readers.words import split
 
 Days = tuple[date, date]
 """The first day, and the day after the last."""

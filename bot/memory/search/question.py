@@ -9,8 +9,9 @@ from datetime import datetime, time, timedelta
 
 from sqlalchemy import Text, bindparam, cast, func, select
 
-from bot.memory.search import full_text, periods, words
+from bot.memory.search import full_text, periods
 from bot.memory.search.full_text import Shelf
+from bot.readers import words
 from config.core import Tx
 from config.tables.search import passages
 from config.text import storable

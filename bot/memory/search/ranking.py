@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from bot.memory.search import words
 from bot.memory.search.question import TOLD_WITHIN, Question, Word
+from bot.readers import words
 from config.core import Tx
 from config.tables.search import passages
 

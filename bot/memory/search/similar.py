@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 from sqlalchemy import select
 
-from bot.memory.search import full_text, periods, words
+from bot.memory.search import full_text, periods
 from bot.memory.search.full_text import Shelf
+from bot.readers import words
 from config.core import Core, Row, Tx
 from config.tables.search import vectors
 

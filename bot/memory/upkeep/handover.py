@@ -13,8 +13,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, handovers, journal, learning, lines, owner, supplies
 from bot.memory.entries import Draft, Kept

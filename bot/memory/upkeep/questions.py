@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, Table, Text, cast, func, select
 
 from bot.agent import runs
-from bot.agent.job import Job
-from bot.agent.json_replies import parsed
+from bot.agent.job import Job, parsed
 from bot.memory.upkeep import timing
 from config.core import Row, Tx
 from config.errors import UserError

@@ -1,7 +1,7 @@
 """A recording as text, by a hosted model or on this machine."""
 
-from bot.agent import loop, outages, runs
-from bot.agent.models import gateway
+from bot.agent import loop, runs
+from bot.agent.models import gateway, outages
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import Run
 from bot.pipeline.speech import whisper

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import func, select
 
 from bot.admin.console import frame, newest, words
-from bot.agent import clean_report
 from bot.agent import runs as run_store
+from bot.agent.outside import symmetry
 from bot.agent.transcript import Role
 from bot.features.team import costs
 from bot.memory import supplies
@@ -63,9 +63,9 @@ def _run(tx: Tx, query: frame.Query) -> dict[str, Any]:
         "cost": _cost(tx, run),
         "charges": tx.rows(billed.order_by(charges.c.id)),
         "entries": sorted(supplies.entry_ids(tx, [run.id])),
-        "steps": clean_report.with_clean_steps(tx, run.id),
-        "check": clean_report.title(),
-        "checked": clean_report.lines(tx, run.id),
+        "steps": symmetry.with_clean_steps(tx, run.id),
+        "check": symmetry.report_title(),
+        "checked": symmetry.report_lines(tx, run.id),
         "outcomes": {call.result_id: call.outcome for call in calls},
         "arguments": _arguments,
     }

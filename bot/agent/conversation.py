@@ -1,12 +1,9 @@
 """The one conversation across all channels, and where its summary takes over."""
 
-from collections.abc import Sequence
+from sqlalchemy import bindparam, func, select
 
-from sqlalchemy import Text, bindparam, case, cast, func, select
-
-from bot.agent import runs, transcript
+from bot.agent import transcript
 from bot.agent.transcript import Block, Role, Stored
-from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.tables import messages, summaries
 
@@ -14,18 +11,13 @@ NEXT_TIER = "next_tier"
 
 # In characters, about four to a token. A prompt holds at most ROOM, even if compaction fails.
 ROOM = 48_000
-COMPACT_ABOVE = 24_000
-KEEP_VERBATIM = 8_000
 _MOST_ROWS = 2000
 
 
 _BOUNDARY = select(summaries).order_by(summaries.c.id.desc()).limit(1)
 _MESSAGE = transcript.ROWS.where(messages.c.id == bindparam("id"))
-_SINCE = messages.c.in_chat.is_(True) & (messages.c.id > bindparam("after"))
-_NEWEST_FIRST = transcript.ROWS.where(_SINCE).order_by(messages.c.id.desc()).limit(_MOST_ROWS)
-_CALLS = case((messages.c.role == Role.MODEL, func.length(cast(messages.c.data, Text))))
-_LENGTH = func.length(messages.c.text) + func.coalesce(_CALLS, 0)
-_SIZE = select(func.coalesce(func.sum(_LENGTH + transcript.FRAMING), 0)).where(_SINCE)
+SINCE = messages.c.in_chat.is_(True) & (messages.c.id > bindparam("after"))
+_NEWEST_FIRST = transcript.ROWS.where(SINCE).order_by(messages.c.id.desc()).limit(_MOST_ROWS)
 
 
 def boundary(tx: Tx) -> Row | None:
@@ -64,26 +56,3 @@ def note_stopped(tx: Tx, run_id: int) -> None:
 def leave_out(tx: Tx, run_id: int) -> None:
     """Keep a run that crashes, or that the provider refuses, from poisoning every later prompt."""
     tx.change(messages.update().where(messages.c.run_id == run_id).values(in_chat=False))
-
-
-def to_summarise(tx: Tx) -> Sequence[Block]:
-    """The oldest part of the conversation, once there is enough of it."""
-    [(size,)] = tx.rows(_SIZE, after=summarised_up_to(tx))
-    if size <= COMPACT_ABOVE:
-        return []
-    history = since_summary(tx)
-    older = history[: len(history) - len(transcript.newest(history, KEEP_VERBATIM))]
-    turn = runs.open_turn(tx)
-    chosen: list[Block] = []
-    room = ROOM
-    for block in older:
-        if (turn and block.head.run_id == turn.id) or (chosen and block.size > room):
-            break
-        chosen.append(block)
-        room -= block.size
-    return chosen
-
-
-def compact_if_long(tx: Tx, after_run: int) -> None:
-    if to_summarise(tx) and all(job.name != "summary" for job in jobs.unfinished(tx)):
-        jobs.add(tx, f"summary:{after_run}", "summary")

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.agent.inputs import is_reserved_tag
+from bot.agent.fence import is_reserved_tag
 from bot.agent.tool import Call
 from config.errors import UserError
 from config.i18n import _

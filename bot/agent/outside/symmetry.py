@@ -16,13 +16,15 @@ from statistics import fmean
 
 from pydantic import ValidationError
 
+from bot.agent import transcript
 from bot.agent.cards.traces import strings_in
-from bot.agent.clean_view import HIDDEN, UNKNOWN
 from bot.agent.models.prompt import ToolCall
+from bot.agent.outside.clean_view import HIDDEN, UNKNOWN
 from bot.agent.tool import Risk, Tool, Unconfirmed, call_key
 from bot.agent.transcript import Block, Stored
 from config.core import Tx
 from config.errors import UserError
+from config.i18n import _
 from config.tables import messages
 
 MOST_CLEAN_STEPS = 4
@@ -149,3 +151,28 @@ def _calls(clean: Sequence[Block]) -> Iterator[tuple[str, ToolCall, Stored | Non
         results = step.results if step.is_answered else [None] * len(step.calls)
         for index, (call, result) in enumerate(zip(step.calls, results, strict=True)):
             yield call_key(step.head.id, index), call, result
+
+
+def with_clean_steps(tx: Tx, run_id: int) -> list[Block]:
+    rows = transcript.ROWS.where(messages.c.run_id == run_id).order_by(messages.c.id)
+    return transcript.blocks(tx.rows(rows))
+
+
+def report_title() -> str:
+    return _("Checked against your words alone, with outside text hidden")
+
+
+def report_lines(tx: Tx, run_id: int) -> list[str]:
+    """Say what the clean steps asked for, and what came of it. Empty if there were none."""
+    every = with_clean_steps(tx, run_id)
+    if not (clean := [step for step in every if step.is_clean_step]):
+        return []
+    told = []
+    for step in clean:
+        for index, call in enumerate(step.calls):
+            if result_for(call_key(step.head.id, index), every):
+                text = _("{tool}: your words asked for this too, so it counted as yours")
+            else:
+                text = _("{tool}: asked for in the check only")
+            told.append(text.format(tool=call.name))
+    return told or [_("Your words alone asked for no action")]

@@ -1,15 +1,14 @@
 """An input as the model reads it, with everyone else's words marked as theirs."""
 
 import math
-import re
-import unicodedata
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from sqlalchemy import select
 
 from bot.agent import pictures
+from bot.agent.fence import PAGE, as_outside
 from bot.agent.incoming import InputKind
+from bot.agent.transcript import stamp
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import views
 from config.core import Row, Tx
@@ -17,28 +16,11 @@ from config.tables import attachments, files, inbox, outbox
 from guard import secrets
 from guard.payloads import message_of
 
-PAGE = 12_000
-"""Characters of a file that the model is given at a time."""
-
 _OPENING = 20 * PAGE
 _LONGEST_QUOTE = 4000
 _RECOVERED = (
     "The owner sent this while you were unreachable. It is marked because a forward would look "
     "the same. If it reads as their own request, do what it asks"
-)
-_BRACKET = re.compile("[<＜﹤](?=([^<＜﹤>]*))")
-_UNSEEN = ("Cf", "Cc", "Cs", "Mn", "Me")
-# What follows the bracket in Ivy's own tags, and in those that models are trained to obey.
-_RESERVED = re.compile(
-    r"""
-    (?![\w.+-]+@[\w.-]+$)                       # Not a mail address.
-    (?: \s*[/\\][\s/\\]* | \s*(?=\w+\s*$) | )   # Not a comparison, as in "a < now or b".
-    (?: (?:outside|memory|now|sys|system|user|human|assistant|think|thinking|invoke)\b
-      | (?:tool|function)s?(?:\b|_) | [a-z]+_of_\w+$ | (?:[eb]os|s)$ | \|\w
-    )
-    | /\w*[^\W\x00-\x7f]                        # A closing tag in look-alike letters.
-    """,
-    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -58,27 +40,6 @@ class Worded:
     def add(self, label: str, text: str, *, outside: bool) -> None:
         self.blocks += [label and f"[{label}]", as_outside(text) if outside and text else text]
         self.outside |= outside
-
-
-def as_outside(text: str) -> str:
-    """Fence `text` off. Nothing inside can close the fence, or pass for a tag of Ivy's own."""
-    return f"<outside>\n{without_reserved_tags(text)}\n</outside>"
-
-
-def without_reserved_tags(text: str) -> str:
-    """Return `text` with a look-alike for the bracket of each reserved tag. Others stay."""
-    return _BRACKET.sub(lambda found: "‹" if is_reserved_tag(found[1]) else found[0], text)
-
-
-def is_reserved_tag(inside: str) -> bool:
-    """Whether the text after an opening bracket names such a tag, however it is disguised."""
-    plain = unicodedata.normalize("NFKD", inside)
-    seen = (each for each in plain if each in "\t\n" or unicodedata.category(each) not in _UNSEEN)
-    return _RESERVED.match("".join(seen)) is not None
-
-
-def stamp(tx: Tx, at: datetime) -> str:
-    return f"{tx.local(at):%a %Y-%m-%d %H:%M}"
 
 
 def word(tx: Tx, row: Row, text: str) -> Worded:

@@ -1,0 +1,1 @@
+"""Reading outside text, and checking what a model does after it has read some."""
