@@ -1,13 +1,15 @@
 """How a table is declared, so that forgetting, retention, backups and the audit trail know it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import Column, ColumnElement, Select, Table
 
 from config.core import Row, Tx
+
+T = TypeVar("T")
 
 Refs = Collection[str]
 """References to rows, such as `inbox:12`."""
@@ -25,6 +27,22 @@ class StoredItem(NamedTuple):
     at: datetime
     name: str
     outside: bool
+
+
+class LiveDatabase(Protocol):
+    """The database that a restore replaces. It may be of any revision, or damaged."""
+
+    def rows(self, table: Table, columns: str, *where: ColumnElement[bool]) -> Sequence[Row]: ...
+    def read(self, query: Callable[[Tx], T]) -> T | None: ...
+
+
+class Comparison(NamedTuple):
+    """Rows as lines of plain text, and the headings for those that only one side has."""
+
+    live: list[str]
+    saved: list[str]
+    vanishing: str
+    returning: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +112,18 @@ class Record:
     """Returns, by kind, the ids of rows that stay for its sake."""
     stored: Callable[[Tx], Iterable[StoredItem]] | None = None
     """Yields its rows that the owner is asked about once they are old."""
+
+    # Restoring a backup. The transaction is on the backup's database.
+    plural: Callable[[], str] | None = None
+    """Returns the label under which the preview counts the rows that vanish."""
+    unfinished: ColumnElement[bool] | None = None
+    """Which rows count as vanishing although the backup has them, since they are set aside."""
+    compare: Callable[[Tx, LiveDatabase], Comparison] | None = None
+    """Returns its rows for the preview to list one by one."""
+    carry_over: Callable[[Tx, LiveDatabase], None] | None = None
+    """Copies what must not be taken back, because it has happened in the world."""
+    on_restore: Callable[[Tx, datetime], Iterable[str] | None] | None = None
+    """Sets aside what may have happened since the backup's time, and yields Markdown lines."""
 
     @property
     def naming_columns(self) -> list[str]:

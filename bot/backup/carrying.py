@@ -8,18 +8,19 @@ from sqlalchemy import select
 from bot.agent.runs import MAIN_AGENT
 from bot.backup.archive import Manifest
 from bot.backup.present import Present
-from bot.features.routines.night import items, nights
+from bot.memory.forgetting import catalogue
 from config import mark_names
 from config.core import Row, Tx
-from config.tables import charges, marks, runs, sources
-from config.tables.night import night_items
+from config.tables import charges, marks, runs
 from guard import budget
 
 
 def carry_over(tx: Tx, present: Present, wanted: Manifest) -> None:
     _spending(tx, present, min(budget.bounds(tx, "monthly")[0], wanted.made_at))
     if wanted.instance and present.instance == wanted.instance:
-        _nights(tx, present)
+        for record in catalogue.records(tx):
+            if record.carry_over:
+                record.carry_over(tx, present)
         for mark in present.rows(marks, "*", marks.c.name.startswith(mark_names.LISTENING)):
             tx.set_mark(mark.name, mark.value)
 
@@ -47,17 +48,3 @@ def _receipt(tx: Tx, run: Row) -> int:
     kept = {name: getattr(run, name) for name in ("agent", "tier", "background", "started_at")}
     ended = {"ended_at": run.ended_at or tx.now, "outcome": run.outcome or "stopped"}
     return int(tx.insert(runs, **kept, **ended, handover_id=0))
-
-
-def _nights(tx: Tx, present: Present) -> None:
-    """The night's budget stays spent, and what has been reported is not reported again."""
-    if night := present.read(nights.recorded):
-        nights.save(tx, night)
-    for item in items.everything(tx):
-        told = sources.c.source == f"night_item:{item.id}", sources.c.derived.like("outbox:%")
-        since = {*present.rows(sources, "*", *told)} - {*tx.rows(select(sources).where(*told))}
-        still_news = present.rows(
-            night_items, "id", night_items.c.id == item.id, night_items.c.news
-        )
-        if item.news and since and not still_news:
-            items.count_as_told(tx, item)

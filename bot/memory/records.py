@@ -83,6 +83,7 @@ RECORDS = (
         outside=lambda row: row.trust == Trust.OUTSIDE,
         own=True,
         dictated=True,
+        plural=lambda: _("Entries of memory"),
     ),
     Record("mention", mentions, "name", part_of=mentions.c.memory_id),
     Record(
@@ -98,6 +99,8 @@ RECORDS = (
         may_differ=True,
         blank={**_NO_WRITE, "hash": "", "reason": None},
         expired=lambda tx, cutoff: approvals.c.settled_at < cutoff,
+        plural=lambda: _("Cards"),
+        unfinished=approvals.c.settled_at.is_(None),
     ),
     Record(
         "file",
@@ -107,6 +110,7 @@ RECORDS = (
         noun=lambda: _("File"),
         line=_file_line,
         expired=_expired_files,
+        plural=lambda: _("Stored files"),
     ),
     Record(
         "content", files, "content", searched=or_(*map(files.c.media_type.like, _READABLE_TYPES))
@@ -124,6 +128,7 @@ RECORDS = (
         expired=lambda tx, cutoff: (
             (inbox.c.received_at < cutoff) & inbox.c.state.not_in(UNANSWERED)
         ),
+        plural=lambda: _("Your messages"),
     ),
     Record(
         "passage",

@@ -1,10 +1,30 @@
 """The records of urgency rules, follow-ups and the events last seen."""
 
+from collections.abc import Iterator
+from datetime import datetime
+
 from bot.agent.record import Record
 from bot.features.alerts import followups, urgency
+from config import mark_names
+from config.core import Tx
 from config.i18n import _
-from config.tables import heartbeat
+from config.tables import heartbeat, marks
 from guard.text import literal
+
+# How far mail, calendars and reminders had been checked.
+_CURSORS = (mark_names.INBOX_CURSOR, mark_names.CALENDAR_HORIZON, mark_names.OVERDUE_JUDGED_UP_TO)
+
+
+def _check_from_now(tx: Tx, made_at: datetime) -> None:
+    for prefix in _CURSORS:
+        tx.change(marks.delete().where(marks.c.name.startswith(prefix, autoescape=True)))
+
+
+def _skip_overdue(tx: Tx, made_at: datetime) -> Iterator[str]:
+    for row in followups.due(tx):
+        yield _("Follow-up: {text}").format(text=followups.line(tx, row))
+        tx.update(heartbeat.followups, row.id, state=followups.State.UNCHECKED, settled_at=tx.now)
+
 
 RECORDS = (
     Record(
@@ -17,6 +37,8 @@ RECORDS = (
         line=lambda tx, row, excerpt: _("Follow-up: {text}").format(text=followups.whose(row)),
         own=True,
         expired=lambda tx, cutoff: heartbeat.followups.c.settled_at < cutoff,
+        plural=lambda: _("Follow-ups"),
+        on_restore=_skip_overdue,
     ),
     Record(
         "urgency_rule",
@@ -26,6 +48,7 @@ RECORDS = (
         known_by="sender words about",
         line=lambda tx, row, excerpt: f"🔔 {urgency.describe(row)}",
         own=True,
+        plural=lambda: _("Urgency rules"),
     ),
     Record(
         "seen_event",
@@ -38,4 +61,5 @@ RECORDS = (
         outside=lambda row: True,
         blank={"title": "", "organizer": ""},
     ),
+    Record("mark", marks, on_restore=_check_from_now),
 )

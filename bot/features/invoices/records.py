@@ -90,6 +90,7 @@ RECORDS = (
         ),
         outside=lambda row: True,
         own=True,
+        plural=lambda: _("Records of invoices"),
         keeps=lambda tx: {"file": select(invoices.c.file_id)},
     ),
 )

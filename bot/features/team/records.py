@@ -1,6 +1,7 @@
 """The records of tasks, with their files, reviews, steps and results."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Text, cast, exists, literal, select
@@ -82,7 +83,13 @@ def _stop_affected(tx: Tx, refs: Refs) -> None:
             closing.stop_for_forgetting(tx, task)
 
 
-def _task_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:
+def _stop_all(tx: Tx, made_at: datetime) -> Iterator[str]:
+    for task in tasks.open_ones(tx):
+        yield _task_line(task)
+        closing.close(tx, task, tasks.TaskState.STOPPED, "restored")
+
+
+def _task_line(row: Row) -> str:
     return _("Task #{id}: {text}").format(id=row.id, text=text.literal(tasks.headline(row)))
 
 
@@ -98,7 +105,7 @@ RECORDS = (
         "brief question project",
         "key agent specialist reviewer purpose channel state reason",
         noun=lambda: _("Task"),
-        line=_task_line,
+        line=lambda tx, row, excerpt: _task_line(row),
         own=True,
         groups=_groups,
         dictated=True,
@@ -107,6 +114,9 @@ RECORDS = (
         expired=lambda tx, cutoff: table.c.ended_at < cutoff,
         keeps=_keeps,
         stored=_deliverables,
+        plural=lambda: _("Tasks"),
+        unfinished=table.c.ended_at.is_(None),
+        on_restore=_stop_all,
     ),
     Record(
         "task_file",

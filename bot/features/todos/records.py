@@ -1,8 +1,21 @@
 """The records of to-dos."""
 
-from bot.agent.record import Record
+from sqlalchemy import select
+
+from bot.agent.record import Comparison, LiveDatabase, Record
+from config.core import Tx
 from config.i18n import _
 from config.tables import todos
+
+_EXCERPT = 100
+
+
+def _compare(tx: Tx, live: LiveDatabase) -> Comparison:
+    is_open = todos.c.state == "open"
+    now = [row.text[:_EXCERPT] for row in live.rows(todos, "text", is_open)]
+    then = [row.text[:_EXCERPT] for row in tx.rows(select(todos).where(is_open))]
+    return Comparison(now, then, _("To-dos that vanish:"), _("To-dos that come back:"))
+
 
 RECORDS = (
     Record(
@@ -14,5 +27,6 @@ RECORDS = (
         own=True,
         dictated=True,
         rewordable=True,
+        compare=_compare,
     ),
 )
