@@ -1,6 +1,7 @@
 """Runs and their receipts. The engine stamps these; no model can write one."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,11 @@ log = logging.getLogger(__name__)
 
 MAIN_AGENT = "ivy"
 """The agent that talks to the owner. Its runs are the turns."""
+
+
+def agent_title(name: str) -> str:
+    """Return an agent's name as the owner reads it, such as "Scout" or "CFO"."""
+    return name.upper() if re.fullmatch("c.o", name) else name.capitalize()
 
 
 class RunOver(Exception):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bot.agent import conversation, runs
+from bot.agent import conversation, earlier_changes, runs
 from bot.agent.cards import board
 from bot.agent.feature import features, menu
 from bot.agent.handlers import Command, MenuGroup, Stopped
@@ -52,7 +52,7 @@ def _stop(tx: Tx, row: Row, argument: str) -> str | None:
         runs.end(tx, turn.id, "stopped")
         audit.record(tx, "owner", "stopped", f"run:{turn.id}")
         conversation.note_stopped(tx, turn.id)
-        words.append(reports.already_done(tx, turn.id))
+        words.append(earlier_changes.already_done(tx, turn.id))
     return " ".join(words)
 
 

@@ -5,13 +5,13 @@ from typing import assert_never
 
 from sqlalchemy import select
 
-from bot.agent import runs, transcript
+from bot.agent import earlier_changes, runs, transcript
 from bot.agent.loop import Answered, Ending, Halted
 from bot.agent.models.prompt import ModelFailure
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
 from bot.memory import introduction
-from bot.pipeline import honesty, reports
+from bot.pipeline import honesty
 from config.core import Tx
 from config.i18n import _, moment
 from config.providers import Tier
@@ -119,7 +119,7 @@ def changed_something(tx: Tx, run_id: int) -> bool:
 
 
 def _changes_stand(tx: Tx, run_id: int) -> str:
-    return f"\n\n{done}" if (done := reports.already_done(tx, run_id)) else ""
+    return f"\n\n{done}" if (done := earlier_changes.already_done(tx, run_id)) else ""
 
 
 def only_stronger_model_is_too_dear(tx: Tx, run_id: int) -> bool:

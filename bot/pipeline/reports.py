@@ -5,25 +5,22 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from bot.agent import outages
 from bot.agent import runs as run_store
-from bot.agent import transcript
-from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.agent.models import outages
+from bot.agent.runs import agent_title
 from bot.features.briefings import briefings
 from bot.features.reminders import reminders
-from bot.features.team import agents, tasks
+from bot.features.team import tasks
 from config import mark_names
 from config.core import Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
-from config.tables import approvals as approvals_table
-from config.tables import changes, charges, inbox, outbox, runs
+from config.tables import charges, inbox, outbox, runs
 from guard import approvals, budget, pause, windows
 from guard.outcomes import Hold, State
 from guard.payloads import message_of
 from guard.text import literal
-
-_MOST_LISTED = 5
 
 
 class Connection(NamedTuple):
@@ -99,7 +96,7 @@ def purposes() -> dict[str, str]:
 
 
 def spender(agent: str) -> str:
-    name = purposes().get(agent) or agents.title(agent)
+    name = purposes().get(agent) or agent_title(agent)
     return name[:1].upper() + name[1:]
 
 
@@ -143,41 +140,6 @@ def cost(tx: Tx) -> str:
             tools = "".join(f", `{name}`" for name, _outcome in receipt.tools)
             blocks.append(f"**{_('Last answer')}:** {amount}{tools}")
     return "\n\n".join(blocks)
-
-
-def already_done(tx: Tx, run_id: int) -> str:
-    """List in a few lines what a run has changed. Empty if there is nothing to list.
-
-    It never says that nothing changed: a tap or an earlier turn may just have changed something.
-    """
-    steps = transcript.of_run(tx, run_id)
-    # By key, since a change that is stopped while it waits for its server has no receipt yet.
-    keys = [f"call:{step.head.id}:{index}" for step in steps for index in range(len(step.calls))]
-    made = [each for key in keys if (each := _made_by(tx, key))]
-    # The reply is not marked as outside text, so it may quote none.
-    lines = [f"- {line}" for line, outside in made if not outside][:_MOST_LISTED]
-    if rest := len(made) - len(lines):
-        text = ngettext(
-            "- {count} change or card that has its own message",
-            "- {count} changes or cards that have their own messages",
-            rest,
-        )
-        lines.append(text.format(count=rest))
-    return "\n".join([_("This had already happened:"), *lines]) if made else ""
-
-
-def _made_by(tx: Tx, key: str) -> tuple[str, bool] | None:
-    """Return a line for a call's change or card, and whether it holds outside text."""
-    if card := tx.find(approvals_table, key=key):
-        return _("Card made: {title}").format(title=board.title(card)), card.outside
-    if change := tx.find(changes, key=key):
-        line = change.text.partition("\n")[0].rstrip(":")
-        if change.state == "pending":
-            line = _("Still under way: {change}").format(change=line)
-        return None if change.state in ("failed", "undone") else (line, change.outside)
-    if row := tx.find(outbox, key=key):
-        return message_of(row).text.partition("\n")[0], message_of(row).outside
-    return None
 
 
 def _telegram(tx: Tx) -> Connection:

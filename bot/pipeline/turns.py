@@ -8,13 +8,13 @@ from functools import partial
 from sqlalchemy import select
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import conversation, loop, runs, toolbox
+from bot.agent import conversation, earlier_changes, loop, outages, runs, toolbox
 from bot.agent.feature import fallback_for
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.models import outages
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
-from bot.pipeline import context, honesty, queue, replies, reports, summary
+from bot.pipeline import context, conversation, honesty, queue, replies, summary
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -188,7 +188,9 @@ def _set_aside(tx: Tx, run_id: int) -> None:
     text = _("I crashed three times on your last message and have set it aside. Try rewording it.")
     conversation.leave_out(tx, run_id)
     audit.record(tx, "guard", "set_aside", f"run:{run_id}")
-    _close(tx, run_id, "set_aside", Message(text=f"{text} {reports.already_done(tx, run_id)}"))
+    _close(
+        tx, run_id, "set_aside", Message(text=f"{text} {earlier_changes.already_done(tx, run_id)}")
+    )
 
 
 def _close(

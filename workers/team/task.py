@@ -9,8 +9,8 @@ from bot.agent.job import Job, parsed
 from bot.agent.loop import Agent, Answered, Ending, Halted
 from bot.agent.models import outages
 from bot.agent.models.prompt import ModelFailure
-from bot.agent.runs import Run, RunOver
-from bot.features.team import agents, closing, lessons, tasks
+from bot.agent.runs import Run, RunOver, agent_title
+from bot.features.team import closing, lessons, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import MOST_ROUNDS, TaskState
 from bot.scheduler import jobs
@@ -91,7 +91,7 @@ async def _review(job: Job, task: Row) -> None:
         runs.end(tx, task.run_id, loop.outcome(ending))
         if not (verdict and isinstance(ending, Answered)):
             text = _("{reviewer} could not review this, so check it yourself.")
-            why = f"{text.format(reviewer=agents.title(reviewer))} {_why(tx, task, ending)}"
+            why = f"{text.format(reviewer=agent_title(reviewer))} {_why(tx, task, ending)}"
             closing.close(tx, task, TaskState.UNREVIEWED, f"review_{loop.outcome(ending)}", why)
         elif verdict.passed:
             _record_review(tx, task, reviewer, [])

@@ -1,9 +1,8 @@
 """Stored codes as plain text for the owner. A code that is not known here is shown as it is."""
 
-from bot.agent.runs import MAIN_AGENT
+from bot.agent.runs import MAIN_AGENT, agent_title
 from bot.agent.tool import CallOutcome
 from bot.channels import registry as channels
-from bot.features.team import agents
 from bot.pipeline import reports
 from config.i18n import _, channel_name
 from guard.approvals import Stage
@@ -35,7 +34,7 @@ def agent(code: str) -> str:
         "watch": _("Watching"),
         "followups": _("Follow-ups"),
     }
-    name = chores.get(code) or agents.title(code)
+    name = chores.get(code) or agent_title(code)
     return name[:1].upper() + name[1:]
 
 

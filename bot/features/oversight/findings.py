@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from bot.agent import quarantine
 from bot.agent.handlers import stale_button
 from bot.agent.incoming import InputKind, InputState
+from bot.agent.runs import agent_title
 from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
-from bot.features.team import agents, closing, tasks
+from bot.features.team import closing, tasks
 from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
@@ -64,7 +65,7 @@ def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
     for row in new:
         tx.update(tasks_table, row.id, reason=_NAMED)
         found = literal(row.brief.partition("\n")[0])
-        lines.append(f"- {agents.title(row.agent)}: {found} `/tasks {row.id}`")
+        lines.append(f"- {agent_title(row.agent)}: {found} `/tasks {row.id}`")
     sources = [f"task:{row.id}" for row in new]
     return [Part("\n".join(lines), sources, any(row.outside for row in new))] if new else []
 

@@ -8,9 +8,9 @@ from statistics import median
 
 from sqlalchemy import func, select
 
+from bot.agent.runs import agent_title
 from bot.features.oversight import observations
 from bot.features.oversight.observations import Observation
-from bot.features.team import agents
 from config.core import Tx
 from config.i18n import _, dollars
 from config.tables import runs, tool_calls
@@ -111,7 +111,7 @@ def _wait(tx: Tx, found: Sequence[Observation]) -> str:
 
 def _worded(text: str, found: Sequence[Observation], **more: object) -> str:
     last = found[-1]
-    return text.format(agent=agents.title(last.agent), tool=last.tool, count=len(found), **more)
+    return text.format(agent=agent_title(last.agent), tool=last.tool, count=len(found), **more)
 
 
 _PATTERNS: tuple[tuple[str, Callable[[Tx], Iterable[Observation]], Threshold], ...] = (

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from bot.agent import answering
 from bot.agent.cards import changes
+from bot.agent.runs import agent_title
 from bot.features.routines import clock, files, orders, register
 from bot.features.routines.writes import PutRoutine
-from bot.features.team import agents
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, dollars
@@ -47,7 +47,7 @@ def _line(tx: Tx, routine: Row) -> str:
     except UserError as error:
         return f"{title} – ⚠️ {literal(str(error))}"
     when = register.when(tx, schedule.rule, paused=routine.paused)
-    return f"{title} – {when} ({agents.title(definition.agent)}, ≤ {dollars(definition.budget)})"
+    return f"{title} – {when} ({agent_title(definition.agent)}, ≤ {dollars(definition.budget)})"
 
 
 def _pause(tx: Tx, row: Row, routine: Row) -> str:

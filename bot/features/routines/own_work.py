@@ -6,10 +6,12 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.fence import as_outside
+from bot.agent.inputs import as_outside
+from bot.agent.runs import agent_title
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import unattended
 from bot.features.routines.night import nights
-from bot.features.team import agents, privacy, reports, tasks
+from bot.features.team import privacy, reports, tasks
 from bot.features.team.tasks import Order, TaskState
 from bot.features.todos import todos
 from bot.scheduler import jobs
@@ -81,7 +83,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
     if task.state == TaskState.STOPPED:
         return tasks.post_closing(tx, task, message)
     lead = _("🌱 {agent} has worked ahead on “{priority}”: {verdict} `/tasks {id}`").format(
-        agent=agents.title(task.agent),
+        agent=agent_title(task.agent),
         priority=literal(tasks.headline(task)),
         verdict=unattended.verdict(tx, task),
         id=task.id,

@@ -10,12 +10,13 @@ import yaml
 from bot.agent import actions
 from bot.agent.outside.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.promises import REPORTS_BACK
+from bot.agent.rewriting import refuse_lost_secret, with_brackets
+from bot.agent.runs import agent_title
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, tool
 from bot.features.routines import files as routine_files
 from bot.features.routines import orders, register
 from bot.features.routines.files import Routine
 from bot.features.routines.writes import PutRoutine
-from bot.features.team import agents
 from bot.scheduler.schedule import Recurring
 from config.core import Tx
 from config.errors import UserError
@@ -157,7 +158,7 @@ def _summary(tx: Tx, file: str, routine: Routine, schedule: Recurring) -> str:
     return _("{name} – {when}. By {agent}, for at most {budget} a run.").format(
         name=register.title(file),
         when=register.when(tx, schedule.rule, paused=bool(row and row.paused)),
-        agent=agents.title(routine.agent),
+        agent=agent_title(routine.agent),
         budget=dollars(routine.budget),
     )
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from bot.agent.runs import agent_title
 from bot.readers import front_matter
 from config.errors import UserError
 from config.home import Home
@@ -82,11 +83,7 @@ class Profile(BaseModel):
 
     @property
     def title(self) -> str:
-        return title(self.name)
-
-
-def title(name: str) -> str:
-    return name.upper() if re.fullmatch("c.o", name) else name.capitalize()
+        return agent_title(self.name)
 
 
 def normalised(name: str) -> str:

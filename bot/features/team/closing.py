@@ -6,7 +6,8 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.feature import kind_of
-from bot.features.team import agents, lessons, projects, reports, tasks
+from bot.agent.runs import agent_title
+from bot.features.team import lessons, projects, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -74,7 +75,7 @@ def give_up(tx: Tx, task: Row) -> None:
 def _deliver(tx: Tx, task: Row, why: str, work: str) -> None:
     sign = {TaskState.PASSED: "✅", TaskState.STOPPED: "⏹"}.get(task.state, "⚠️")
     title = _("Task #{id}, {agent}: {label}").format(
-        id=task.id, agent=agents.title(task.agent), label=tasks.label(task)
+        id=task.id, agent=agent_title(task.agent), label=tasks.label(task)
     )
     file_id = reports.file_of(tx, task)
     partial = file_id and task.state in (TaskState.FAILED, TaskState.STOPPED)
@@ -100,4 +101,4 @@ def _verdict(tx: Tx, task: Row) -> str:
     if task.state != TaskState.PASSED or not task.reviewer:
         return cost
     text = _("Passed by {reviewer} in round {round}.")
-    return f"{text.format(reviewer=agents.title(task.reviewer['name']), round=task.round)} {cost}"
+    return f"{text.format(reviewer=agent_title(task.reviewer['name']), round=task.round)} {cost}"

@@ -7,7 +7,8 @@ from sqlalchemy import select
 from bot.agent import answering, quarantine
 from bot.agent.feature import kind_of, task_kinds
 from bot.agent.handlers import Command, MenuGroup, Stopped
-from bot.features.team import agents, closing, costs, reports, tasks
+from bot.agent.runs import agent_title
+from bot.features.team import closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
@@ -29,7 +30,7 @@ def board(tx: Tx, row: Row, argument: str) -> str | None:
     if asked and asked[3]:
         task = tasks.by_id(tx, int(asked[2]))
         tasks.answer(tx, task, asked[3], source=f"inbox:{row.id}", outside=False)
-        return _("I have passed that on to {agent}.").format(agent=agents.title(task.agent))
+        return _("I have passed that on to {agent}.").format(agent=agent_title(task.agent))
     if asked:
         shown = [tasks.by_id(tx, int(asked[2]))]
         text = _details(tx, shown[0])
@@ -79,7 +80,7 @@ def stop(tx: Tx, task: Row) -> None:
 
 def line(tx: Tx, task: Row) -> str:
     cost = costs.in_words(costs.spent(tx, task))
-    who = f"**#{task.id}** {agents.title(task.agent)}, {tasks.label(task)}"
+    who = f"**#{task.id}** {agent_title(task.agent)}, {tasks.label(task)}"
     return f"{who}: {literal(tasks.headline(task))} ({cost})"
 
 
@@ -92,7 +93,7 @@ def _details(tx: Tx, task: Row) -> str:
     if task.ended_at:
         blocks.append(reports.corrected(tx, task, reports.work_of(tx, task)))
     for review in tx.rows(select(reviews).filter_by(task_id=task.id).order_by(reviews.c.id)):
-        who = agents.title(review.reviewer) if review.reviewer != "code" else _("checks by code")
+        who = agent_title(review.reviewer) if review.reviewer != "code" else _("checks by code")
         verdict = literal(review.findings) or _("passed")
         text = _("Round {round}, {reviewer}: {verdict}")
         blocks.append(text.format(round=review.round, reviewer=who, verdict=verdict))

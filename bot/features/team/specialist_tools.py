@@ -14,9 +14,11 @@ from bot.agent.outside import paging
 from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.outside.rewriting import refuse_lost_secret
 from bot.agent.promises import ClaimKind
+from bot.agent.rewriting import refuse_lost_secret
+from bot.agent.runs import agent_title
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.files import sums
-from bot.features.team import agents, folder, sandbox, tasks
+from bot.features.team import folder, sandbox, tasks
 from bot.features.team.sandbox import FileData
 from bot.features.team.tasks import TaskState
 from bot.readers.documents import parsed
@@ -134,7 +136,7 @@ async def ask_owner(call: Call, question: str) -> None:
         text = _(
             "❓ {agent} asks about task #{id}: {question}\n\nJust answer me, and I pass it on."
         )
-        text = text.format(agent=agents.title(task.agent), id=task.id, question=literal(question))
+        text = text.format(agent=agent_title(task.agent), id=task.id, question=literal(question))
         sources = [call.source, f"task:{task.id}"]
         message = Message(text=text, outside=outside)
         if ask := kind_of(tx, task).ask:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bot.agent.feature import task_kinds
 from bot.agent.promises import ClaimKind
 from bot.agent.prompt_hook import PromptState
+from bot.agent.runs import agent_title
 from bot.agent.tool import Call, NeedsTap, Risk, tool
 from bot.features.team import agents, costs, inputs, privacy, projects, sandbox, tasks
 from bot.features.team.inputs import InputFile
@@ -90,7 +91,7 @@ async def answer_task(call: Call, id: int, answer: str) -> None:  # noqa: A002
     """Pass the owner's answer to a task that asked."""
     with call.run.write() as tx:
         task = tasks.by_id(tx, id)
-        agent = agents.title(task.agent)
+        agent = agent_title(task.agent)
         if task.question and privacy.can_make_requests(task.specialist["tools"], tx.settings):
             title = _("🛠 Pass this on to {agent}, for task #{id}?").format(agent=agent, id=id)
             call.tap_if_tainted(title, verbatim(answer), same=lambda other: other.id == id)

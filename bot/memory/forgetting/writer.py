@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.agent import conversation, runs
+from bot.agent import conversation, earlier_changes, runs
 from bot.memory import forgotten
 from bot.memory.forgetting import (
     backups,
@@ -20,7 +20,7 @@ from bot.memory.forgetting import (
 )
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import GONE, Forget
-from bot.pipeline import reports
+from bot.pipeline import conversation
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import approvals as approvals_table
@@ -142,7 +142,7 @@ def _end_turn(tx: Tx) -> str:
     runs.end(tx, turn.id, "stopped")
     conversation.note_stopped(tx, turn.id)
     text = _("I stopped the answer I was working on. Ask again if you still need it.")
-    return f"{text} {reports.already_done(tx, turn.id)}"
+    return f"{text} {earlier_changes.already_done(tx, turn.id)}"
 
 
 WRITERS = {"forgetting": ForgettingWriter}

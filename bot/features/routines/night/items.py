@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
+from bot.agent.runs import agent_title
 from bot.features.routines import unattended
 from bot.features.team import agents, tasks
 from bot.features.team.agents import Profile
@@ -86,7 +87,7 @@ def open_task_of(tx: Tx, item: Row) -> Row | None:
 
 
 def title(item: Row) -> str:
-    text = _("Item {id}, {agent}").format(id=item.id, agent=agents.title(item.agent))
+    text = _("Item {id}, {agent}").format(id=item.id, agent=agent_title(item.agent))
     return f"**{text}**: {literal(tasks.headline(item))}"
 
 
