@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from bot.agent import conversation, earlier_changes, runs
+from bot.agent import conversation, runs
 from bot.agent.cards import board
 from bot.agent.feature import features, menu
 from bot.agent.handlers import Command, MenuGroup, Stopped
 from bot.agent.incoming import UNANSWERED, InputState
+from bot.agent.outside import earlier_changes
 from bot.pipeline import reports
 from bot.scheduler import jobs
 from bot.scheduler.job_type import job_types

@@ -5,9 +5,10 @@ from typing import assert_never
 
 from sqlalchemy import select
 
-from bot.agent import earlier_changes, runs, transcript
+from bot.agent import runs, transcript
 from bot.agent.loop import Answered, Ending, Halted
 from bot.agent.models.prompt import ModelFailure
+from bot.agent.outside import earlier_changes
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
 from bot.memory import introduction

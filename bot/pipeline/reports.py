@@ -1,47 +1,34 @@
-"""What Ivy says about herself, read from stored rows."""
+"""The answers to /status and /cost. The control room shows parts of them too."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.agent import outages
 from bot.agent import runs as run_store
+from bot.agent.feature import features
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.agent.models import outages
 from bot.agent.runs import agent_title
-from bot.features.briefings import briefings
-from bot.features.reminders import reminders
-from bot.features.team import tasks
+from bot.agent.status import Connection, FeatureStatus
+from bot.scheduler.job_type import job_types
 from config import mark_names
-from config.core import Tx
+from config.core import Core, Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import charges, inbox, outbox, runs
 from guard import approvals, budget, pause, windows
 from guard.outcomes import Hold, State
 from guard.payloads import message_of
-from guard.text import literal
-
-
-class Connection(NamedTuple):
-    text: str
-    """Markdown."""
-    is_ready: bool | None
-    """None if it is not connected."""
 
 
 def status(tx: Tx) -> str:
     settings = tx.settings
     models = dict.fromkeys(f"`{endpoint.model}`" for endpoint in settings.tiers().values())
-    briefing = briefings.upcoming(tx, tx.now)
-    following = reminders.upcoming(tx, limit=1)
     lines = {
         _("Now"): activity(tx),
         _("Time"): f"{moment(tx.local())} ({settings.timezone.key})",
         _("Model"): ", ".join(models) or _("not connected"),
         **{name: connection.text for name, connection in connections(tx).items()},
-        _("Next reminder"): reminders.line(tx, following[0]) if following else _("none"),
-        _("Next briefing"): moment(tx.local(briefing.due_at)) if briefing else _("off"),
+        **{name: text for each in _of_features(tx) for name, text in each.lines.items()},
         _("Quiet hours"): quiet_hours(tx),
         _("Waiting for your tap"): str(len(approvals.undecided(tx))),
         _("Outbox"): outbox_summary(tx),
@@ -50,26 +37,17 @@ def status(tx: Tx) -> str:
     return "\n".join(f"**{name}:** {value}" for name, value in lines.items())
 
 
+def _of_features(tx: Tx) -> list[FeatureStatus]:
+    return [feature.status(tx) for feature in features(tx) if feature.status]
+
+
 def connections(tx: Tx) -> dict[str, Connection]:
-    settings = tx.settings
-    absent = Connection(_("not connected"), None)
-    has_mail = settings.mail_imap_url or settings.mail_smtp_url
-    named = ", ".join(calendars(tx))
-    return {
-        "Telegram": _telegram(tx) if settings.telegram_token else absent,
-        "WhatsApp": _window(tx) if settings.whatsapp_from else absent,
-        _("Mail"): Connection(literal(settings.mail_address or ""), True) if has_mail else absent,
-        _("Calendar"): Connection(named, True) if named else absent,
+    declared = {
+        "Telegram": _telegram(tx) if tx.settings.telegram_token else None,
+        "WhatsApp": _window(tx) if tx.settings.whatsapp_from else None,
+        **{name: each for status in _of_features(tx) for name, each in status.connections.items()},
     }
-
-
-def calendars(tx: Tx) -> list[str]:
-    kinds = {
-        "CalDAV": tx.settings.caldav_url,
-        "Google": tx.settings.google_refresh_token,
-        "ICS": tx.settings.ics_urls,
-    }
-    return [name for name, there in kinds.items() if there]
+    return {name: each or Connection(_("not connected"), None) for name, each in declared.items()}
 
 
 def quiet_hours(tx: Tx) -> str:
@@ -77,26 +55,16 @@ def quiet_hours(tx: Tx) -> str:
     return f"{hours.start:%H:%M}–{hours.end:%H:%M}" if hours else _("off")
 
 
-def purposes() -> dict[str, str]:
-    """What the agents that are no specialists are for."""
-    return {
+def spender(holder: Core | Tx, agent: str) -> str:
+    """Return what a report of costs calls the runs of this agent or job."""
+    labels = {
         run_store.MAIN_AGENT: _("chat"),
         "setup": _("set-up"),
         "transcription": _("voice notes"),
-        "invoice": _("invoices"),
-        "briefing": _("briefings"),
-        "summary": _("summaries"),
-        "handover": _("handovers"),
-        "upkeep": _("upkeep of memory"),
         "embedding": _("embeddings"),
-        "inbox": _("Mail check"),
-        "watch": _("Watching"),
-        "followups": _("Follow-ups"),
+        **{name: job.label() for name, job in job_types(holder).items() if job.label},
     }
-
-
-def spender(agent: str) -> str:
-    name = purposes().get(agent) or agent_title(agent)
+    name = labels.get(agent) or agent_title(agent)
     return name[:1].upper() + name[1:]
 
 
@@ -123,7 +91,7 @@ def cost(tx: Tx) -> str:
                 calls, tokens, None if microdollars is None else int(microdollars) / 1e6
             )
             if agent:
-                lines.append(f"- {spender(agent)}, `{model}`: {amount}")
+                lines.append(f"- {spender(tx, agent)}, `{model}`: {amount}")
             else:
                 text = _("- {channel} fees, estimated: {price} for {count} messages")
                 price = dollars(int(microdollars) / 1e6)
@@ -171,9 +139,7 @@ def activity(tx: Tx) -> str:
     if not turn and tx.find(inbox, state=InputState.UNREAD):
         return _("reading what you sent")
     if not turn:
-        count = len(tasks.open_ones(tx))
-        text = _("tasks with the team: {count}; /tasks shows them")
-        return text.format(count=count) if count else _("idle")
+        return "; ".join(each.activity for each in _of_features(tx) if each.activity) or _("idle")
     if outages.is_waiting(tx, turn):
         text = _("waiting for the model since {when}; /stop ends it")
         return text.format(when=moment(tx.local(turn.failing_since)))

@@ -8,13 +8,14 @@ from functools import partial
 from sqlalchemy import select
 from structlog.contextvars import bound_contextvars
 
-from bot.agent import conversation, earlier_changes, loop, outages, runs, toolbox
+from bot.agent import conversation, loop, runs, toolbox
 from bot.agent.feature import fallback_for
 from bot.agent.loop import Agent, Answered, Ending
 from bot.agent.models import outages
 from bot.agent.models.prompt import FailureCause, ModelFailure
+from bot.agent.outside import earlier_changes
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
-from bot.pipeline import context, conversation, honesty, queue, replies, summary
+from bot.pipeline import context, honesty, queue, replies, summary
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from yarl import URL
 
+from bot.admin.console import words
 from bot.channels.markup import to_html
 from config import i18n
 from config.core import Core
@@ -32,6 +33,7 @@ def environment(core: Core) -> Environment:
         "day": i18n.day,
         "dollars": i18n.dollars,
         "number": i18n.number,
+        "agent": lambda code: words.agent(core, code),
         "channel": i18n.channel_name,
     }
     return templates

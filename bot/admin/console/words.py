@@ -1,9 +1,10 @@
 """Stored codes as plain text for the owner. A code that is not known here is shown as it is."""
 
-from bot.agent.runs import MAIN_AGENT, agent_title
+from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome
 from bot.channels import registry as channels
 from bot.pipeline import reports
+from config.core import Core, Tx
 from config.i18n import _, channel_name
 from guard.approvals import Stage
 from guard.outcomes import Hold, State
@@ -19,23 +20,15 @@ _TONES = {
 }
 
 
+def agent(holder: Core | Tx, code: str) -> str:
+    return "Ivy" if code == MAIN_AGENT else reports.spender(holder, code)
+
+
 def tone(code: str | None) -> str:
     """The colour of the badge for any state or outcome."""
     if code and code.startswith("model_"):
         return "bad"
     return next((name for name, codes in _TONES.items() if code in codes), "")
-
-
-def agent(code: str) -> str:
-    chores = {
-        **reports.purposes(),
-        MAIN_AGENT: "Ivy",
-        "inbox": _("Mail check"),
-        "watch": _("Watching"),
-        "followups": _("Follow-ups"),
-    }
-    name = chores.get(code) or agent_title(code)
-    return name[:1].upper() + name[1:]
 
 
 def state(code: str) -> str:

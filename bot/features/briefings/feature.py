@@ -1,15 +1,25 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.status import FeatureStatus
 from bot.features.briefings import briefings, job
 from bot.features.briefings.commands import COMMANDS
 from bot.scheduler.duty import CatchUp
 from bot.scheduler.job_type import JobType
-from config.i18n import _
+from config.core import Tx
+from config.i18n import _, moment
 from config.mark_names import BRIEFED_UNTIL
+
+
+def _status(tx: Tx) -> FeatureStatus:
+    coming = briefings.upcoming(tx, tx.now)
+    text = moment(tx.local(coming.due_at)) if coming else _("off")
+    return FeatureStatus(lines={_("Next briefing"): text})
+
 
 FEATURE = Feature(
     commands=COMMANDS,
     jobs=[JobType("briefing", job.make, lambda: _("briefings"), awaited=True)],
     duties=[CatchUp(briefings.due_between, briefings.request, mark=BRIEFED_UNTIL)],
+    status=_status,
 )

@@ -1,11 +1,22 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.status import Connection, FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.mail import draft_tools, tools
-from bot.features.mail.connection import KINDS
+from bot.features.mail.connection import KINDS, has_mailbox
 from bot.features.mail.received_files import FILE_SOURCE
 from bot.features.mail.records import RECORDS
+from config.core import Tx
+from config.i18n import _
+from guard.text import literal
+
+
+def _status(tx: Tx) -> FeatureStatus:
+    is_set_up = has_mailbox(tx.settings) or tx.settings.mail_smtp_url
+    account = Connection(literal(tx.settings.mail_address or ""), True) if is_set_up else None
+    return FeatureStatus({_("Mail"): account})
+
 
 FEATURE = Feature(
     tools=tools_in(tools, draft_tools),
@@ -13,4 +24,5 @@ FEATURE = Feature(
     file_source=FILE_SOURCE,
     setup=[kind.setup for kind in KINDS],
     checks=[check for kind in KINDS for check in kind.checks],
+    status=_status,
 )

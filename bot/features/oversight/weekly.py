@@ -174,7 +174,7 @@ def _cost_lines(tx: Tx, start: datetime, end: datetime) -> list[str]:
         return [total]
     by_tier = _shares(rows, lambda row: f"`{row.tier}`" if _has_tier(row) else _("other"))
     by_agent = _shares(
-        rows, lambda row: spender(row.agent) if row.agent else channel_name(row.item)
+        rows, lambda row: spender(tx, row.agent) if row.agent else channel_name(row.item)
     )
     # An interrupted call holds its reservation, which says nothing of its tokens.
     compared = [row for row in rows if _has_tier(row) and row.state == "settled"]

@@ -1,6 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.status import FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.reminders import firing, prompt, reminders, tools
 from bot.features.reminders.buttons import BUTTONS
@@ -8,6 +9,15 @@ from bot.features.reminders.clock_repair import CLOCK_REPAIR
 from bot.features.reminders.commands import COMMANDS
 from bot.features.reminders.records import RECORDS
 from bot.scheduler.duty import Duty, for_each
+from config.core import Tx
+from config.i18n import _
+
+
+def _status(tx: Tx) -> FeatureStatus:
+    coming = reminders.upcoming(tx, limit=1)
+    text = reminders.line(tx, coming[0]) if coming else _("none")
+    return FeatureStatus(lines={_("Next reminder"): text})
+
 
 FEATURE = Feature(
     commands=COMMANDS,
@@ -31,4 +41,5 @@ FEATURE = Feature(
     ],
     records=RECORDS,
     clock_repair=CLOCK_REPAIR,
+    status=_status,
 )

@@ -6,7 +6,6 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.fence import as_outside
-from bot.agent.inputs import as_outside
 from bot.agent.runs import agent_title
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import unattended

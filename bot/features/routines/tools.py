@@ -10,7 +10,6 @@ import yaml
 from bot.agent import actions
 from bot.agent.outside.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.promises import REPORTS_BACK
-from bot.agent.rewriting import refuse_lost_secret, with_brackets
 from bot.agent.runs import agent_title
 from bot.agent.tool import Call, NeedsTap, Reading, Risk, tool
 from bot.features.routines import files as routine_files

@@ -1,6 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.status import FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.team import (
     closing,
@@ -18,7 +19,16 @@ from bot.features.team.records import RECORDS
 from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import Duty, for_each
 from bot.scheduler.job_type import JobType, Lane
+from config.core import Tx
+from config.i18n import _
 from config.tables.team import tasks as tasks_table
+
+
+def _status(tx: Tx) -> FeatureStatus:
+    count = len(tasks.open_ones(tx))
+    text = _("tasks with the team: {count}; /tasks shows them").format(count=count)
+    return FeatureStatus(activity=text if count else "")
+
 
 FEATURE = Feature(
     commands=COMMANDS,
@@ -37,4 +47,5 @@ FEATURE = Feature(
     checks=doctor.CHECKS,
     stop=on_stop,
     clock_repair=ClockRepair(keyed_by_day=[tasks_table.c.created_at]),
+    status=_status,
 )

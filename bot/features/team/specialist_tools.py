@@ -14,7 +14,6 @@ from bot.agent.outside import paging
 from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.outside.rewriting import refuse_lost_secret
 from bot.agent.promises import ClaimKind
-from bot.agent.rewriting import refuse_lost_secret
 from bot.agent.runs import agent_title
 from bot.agent.tool import Agents, Call, CallOutcome, Reading, Risk, tool
 from bot.features.files import sums

@@ -4,7 +4,8 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from bot.agent import conversation, earlier_changes, runs
+from bot.agent import conversation, runs
+from bot.agent.outside import earlier_changes
 from bot.memory import forgotten
 from bot.memory.forgetting import (
     backups,
@@ -20,7 +21,6 @@ from bot.memory.forgetting import (
 )
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import GONE, Forget
-from bot.pipeline import conversation
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import approvals as approvals_table

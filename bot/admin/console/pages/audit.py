@@ -30,7 +30,7 @@ def _trail(tx: Tx, query: Query) -> dict[str, Any]:
     days = groupby(rows, lambda row: tx.local(row.at).date())
     return {
         "days": [
-            (day, [(events.tell(row), things.describe(tx, row.subject)) for row in its])
+            (day, [(events.tell(tx, row), things.describe(tx, row.subject)) for row in its])
             for day, its in days
         ],
         "before": before,

@@ -80,7 +80,9 @@ def _costs(tx: Tx, query: Query) -> dict[str, Any]:
         "stacks": stacks,
         "total": total,
         "tiers": [(tiers[tier], tier, its) for tier, its in by_tier.items() if its.calls],
-        "agents": [(words.agent(code) if code else tiers[_FEES], "", its) for code, its in agents],
+        "agents": [
+            (words.agent(tx, code) if code else tiers[_FEES], "", its) for code, its in agents
+        ],
         "earlier": last - period
         if first_charge and first_charge < start_of(tx, min(days))
         else None,

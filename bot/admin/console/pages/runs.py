@@ -34,7 +34,7 @@ def _runs(tx: Tx, query: frame.Query) -> dict[str, Any]:
         "words": words,
         "runs": [(run, _opening(tx, run), _cost(tx, run)) for run in rows],
         "before": before,
-        "agents": {row.agent: words.agent(row.agent) for row in seen},
+        "agents": {row.agent: words.agent(tx, row.agent) for row in seen},
         "outcomes": {row.outcome or _RUNNING: words.run_outcome(row.outcome) for row in seen},
     }
 

@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, case, func, literal, or_, select
 
 from bot.admin.console import words
+from config.core import Tx
 from config.i18n import _
 from config.tables import audit, runs, tool_calls
 from guard.audit import ACTOR_BY_REASON
@@ -39,12 +40,12 @@ def main_ones() -> dict[str, str]:
     return {"owner": _("You"), "ivy": "Ivy", "guard": _("The guard"), "clock": _("The clock")}
 
 
-def name(who: str) -> str:
+def name(tx: Tx, who: str) -> str:
     others = {
         "code": _("Checks by code"),
         "judge": _("The judge"),
-        "heartbeat": words.agent("inbox"),
+        "heartbeat": words.agent(tx, "inbox"),
         "restore": _("A restore"),
         "folder": _("The skills folder"),
     }
-    return (main_ones() | others).get(who) or words.target(who) or words.agent(who)
+    return (main_ones() | others).get(who) or words.target(who) or words.agent(tx, who)

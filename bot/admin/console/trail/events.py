@@ -7,7 +7,7 @@ from bot.admin.console import words
 from bot.admin.console.trail import actors
 from bot.memory.kinds import Trust
 from bot.memory.wording import label
-from config.core import Row
+from config.core import Row, Tx
 from config.i18n import _
 from config.refs import parse_ref
 
@@ -21,20 +21,22 @@ class Event:
     tone: str
 
 
-def tell(row: Row) -> Event:
+def tell(tx: Tx, row: Row) -> Event:
     """Put a row of `actors.EVENTS` into words."""
     known = {code: text for group in by_topic().values() for code, text in group.items()}
     tone = words.tone(row.event.removeprefix("task_").removeprefix("job_"))
-    return Event(row.at, known.get(row.event, row.event), actors.name(row.who), _reason(row), tone)
+    return Event(
+        row.at, known.get(row.event, row.event), actors.name(tx, row.who), _reason(tx, row), tone
+    )
 
 
-def _reason(row: Row) -> str:
+def _reason(tx: Tx, row: Row) -> str:
     if not row.reason or row.event.endswith(row.reason) or row.reason.startswith("rejected_by_"):
         return ""
     if parse_ref(row.subject).kind == "outbox":
         return words.target(row.reason) or words.reason(row.reason)
     if row.event == "delegated":
-        return words.agent(row.reason)
+        return words.agent(tx, row.reason)
     known = {
         **{trust.value: label(trust) for trust in Trust},
         "good": "👍",

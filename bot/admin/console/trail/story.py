@@ -71,7 +71,9 @@ def _chapter(tx: Tx, ref: str) -> Chapter:
     run = things.row_of(tx, ref) if kind == "run" else None
     about = actors.EVENTS.where(audit.c.subject.in_([ref, *(_steps(tx, run) if run else ())]))
     rows = tx.rows(about.order_by(audit.c.id.desc()).limit(_MOST_EVENTS))[::-1]
-    told = [_with_tap(tx, row, thing) if kind == "approval" else events.tell(row) for row in rows]
+    told = [
+        _with_tap(tx, row, thing) if kind == "approval" else events.tell(tx, row) for row in rows
+    ]
     at = thing.at or (rows[0].at if rows else None)
     return Chapter(thing, at, told, _work(tx, run) if run else None)
 
@@ -84,7 +86,7 @@ def _steps(tx: Tx, run: Row) -> set[str]:
 
 
 def _with_tap(tx: Tx, row: Row, card: Thing) -> Event:
-    event = events.tell(row)
+    event = events.tell(tx, row)
     if row.actor != "owner" or row.event not in _BY_A_TAP or not card.at:
         return event
     taps = select(inbox.c.channel).where(

@@ -64,7 +64,7 @@ def card_shown_by(tx: Tx, message: Row) -> Row | None:
 def describe(tx: Tx, ref: str) -> Thing:
     kind, row_id = split(tx, ref)
     if not kind:
-        return Thing(ref, _without_row(ref))
+        return Thing(ref, _without_row(tx, ref))
     record = known(tx)[kind]
     name = f"{record.noun() if record.noun else kind} #{row_id}"
     if not (row := row_of(tx, ref)):
@@ -88,9 +88,9 @@ def _in_particular(tx: Tx, thing: Thing, kind: str, row: Row) -> Thing:
             name = _("You wrote on {channel}").format(channel=channel_name(row.channel))
             return replace(thing, name=name) if row.kind == "text" else thing
         case "run":
-            return replace(thing, name=f"{thing.name}: {words.agent(row.agent)}")
+            return replace(thing, name=f"{thing.name}: {words.agent(tx, row.agent)}")
         case "job":
-            return replace(thing, name=f"{thing.name}: {words.agent(row.name)}")
+            return replace(thing, name=f"{thing.name}: {words.agent(tx, row.name)}")
         case "change":
             return replace(thing, is_markdown=True)
         case "approval":
@@ -113,7 +113,7 @@ def _in_particular(tx: Tx, thing: Thing, kind: str, row: Row) -> Thing:
     return thing
 
 
-def _without_row(ref: str) -> str:
+def _without_row(tx: Tx, ref: str) -> str:
     kind, rest = parse_ref(ref)
     named = {
         "ivy": "Ivy",
@@ -121,7 +121,7 @@ def _without_row(ref: str) -> str:
         "identity": rest,
         "mail": _("A mail in your mailbox"),
         "channel": channel_name(rest),
-        "agent": words.agent(rest),
+        "agent": words.agent(tx, rest),
         "settle": _("Two entries of memory"),
     }
     return named.get(kind, ref)
