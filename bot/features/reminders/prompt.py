@@ -14,6 +14,7 @@ from bot.scheduler.schedule import Once, Recurring, ScheduleError, next_after
 from bot.scheduler.times.phrases import parse_reminder
 from config.core import Row, Tx
 from config.i18n import _
+from config.refs import ids
 from config.tables import commitments, sources
 from guard.text import verbatim
 
@@ -49,8 +50,8 @@ def _recently_named(state: PromptState) -> Sequence[Row]:
     if not sent:
         return []
     named = state.tx.rows(select(sources.c.source).where(sources.c.derived.in_(sent)))
-    ids = [int(ref.partition(":")[2]) for (ref,) in named if ref.startswith("commitment:")]
-    query = select(commitments).where(commitments.c.id.in_(ids))
+    named_ids = ids((ref for (ref,) in named), "commitment")
+    query = select(commitments).where(commitments.c.id.in_(named_ids))
     return state.tx.rows(query.order_by(commitments.c.due_at))
 
 
