@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.agent.job import Job
 from bot.features.alerts import followups, matching
 from bot.features.alerts.followups import State
-from bot.features.mail import wording
+from bot.features.mail import notices
 from bot.features.mail.connection import look
 from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
 from bot.readers.mail.message import MailMessage
@@ -94,7 +94,7 @@ def _settle(tx: Tx, followup: Row, mails: Sequence[Mail] | UserError) -> None:
         when = moment(tx.local(followup.created_at))
         text = _("⏳ No answer from {who} by mail since {when}.").format(who=who, when=when)
         if mails:
-            other = wording.for_owner(max(mails, key=lambda mail: mail.received))
+            other = notices.for_owner(max(mails, key=lambda mail: mail.received))
             text += "\n" + _("There is other mail, though: {mail}").format(mail=other)
     if followups.close(tx, followup.id, state):
         reference = f"followup:{followup.id}"

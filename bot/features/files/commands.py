@@ -8,7 +8,7 @@ from bot.agent import answering
 from bot.agent.cards import board
 from bot.agent.handlers import Command, InputHandler, MenuGroup, defer
 from bot.agent.record import StoredItem
-from bot.features.files import retention_card, stored
+from bot.features.files import stored
 from bot.features.files.writes import DeleteOldFiles
 from config.core import Row, Tx
 from config.errors import UserError
@@ -35,7 +35,7 @@ def look(tx: Tx, row: Row, argument: str) -> InputHandler:
     """Do the reading for any other `/files`, and return what answers it."""
     argument = argument.casefold()
     if argument in ("old", "alt"):
-        return partial(_offer_to_delete, retention_card.old(tx))
+        return partial(_offer_to_delete, stored.old(tx))
     items = stored.every(tx)
     if argument.isdecimal() and any(stored.handle(item) == argument for item in items):
         return partial(_send, int(argument))
@@ -52,7 +52,7 @@ def look(tx: Tx, row: Row, argument: str) -> InputHandler:
 def _offer_to_delete(old: Sequence[StoredItem], tx: Tx, row: Row) -> str | None:
     if not old:
         return _("No file is old enough for me to offer deleting it.")
-    retention_card.ask(tx, old, Kind.REPLY, row.channel)
+    stored.ask(tx, old, Kind.REPLY, row.channel)
     return None
 
 
@@ -79,13 +79,13 @@ def _ref(handle: re.Match[str]) -> str:
 
 
 def _keep(tx: Tx, row: Row, spared: set[str]) -> str | None:
-    if not (asking := retention_card.open_card(tx)):
+    if not (asking := stored.open_card(tx)):
         return _("I am not about to delete any file.")
     write = DeleteOldFiles.model_validate(asking.payload)
     if not spared <= set(write.refs):
         raise UserError(_("Not all of those are on the card, so I left it as it is."))
     if rest := stored.named(tx, {*write.refs} - spared):
-        retention_card.show(tx, rest, Kind.REPLY, row.channel, more=write.more)
+        stored.show(tx, rest, Kind.REPLY, row.channel, more=write.more)
         return None
     board.move(tx, asking, UNDECIDED, Stage.DISCARDED, actor="owner")
     return _("They stay.")

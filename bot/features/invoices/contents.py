@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from bot.features.invoices import electronic
-from bot.features.invoices.figures import Figures
+from bot.features.invoices.fields import Figures
 from bot.readers import child, formats, pictures
 from bot.readers.contents import Document, scan_mark
 from config.errors import UserError

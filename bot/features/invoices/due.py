@@ -5,7 +5,7 @@ from datetime import datetime, time
 from sqlalchemy import select
 
 from bot.features.invoices import records
-from bot.features.invoices.figures import Figures
+from bot.features.invoices.fields import Figures
 from bot.features.invoices.records import Stage
 from bot.features.reminders import reminders
 from bot.scheduler.schedule import Once, wall_time

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from lxml import etree
 
-from bot.features.invoices.figures import Figures
+from bot.features.invoices.fields import Figures
 from config.errors import UserError
 from config.i18n import _
 

@@ -3,15 +3,15 @@
 from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
 from bot.agent.tool import tools_in
-from bot.features.invoices import buttons, folder, job, tools
+from bot.features.invoices import folder, tools, workflow
 from bot.features.invoices.records import RECORDS
 from bot.scheduler.job_type import JobType
 from config.i18n import _
 
 FEATURE = Feature(
     tools=tools_in(tools),
-    buttons=[ButtonHandler("invoice", buttons.tap)],
-    jobs=[JobType("invoice", job.make, lambda: _("invoices"), awaited=True)],
+    buttons=[ButtonHandler("invoice", workflow.tap)],
+    jobs=[JobType("invoice", workflow.read_invoice, lambda: _("invoices"), awaited=True)],
     services=[folder.watch],
     records=RECORDS,
 )

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.fence import as_outside
-from bot.features.invoices.evidence import Support, amounts, support
-from bot.features.invoices.figures import Figures
+from bot.features.invoices.fields import Figures
 from bot.features.invoices.sums import Sums, doubt_about_direction, fault, imbalance
+from bot.features.invoices.text_search import Support, amounts, support
 from bot.readers import child
 from bot.readers.contents import scanned_pages
 from bot.readers.reading import MEMORY, SECONDS, draw

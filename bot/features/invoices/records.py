@@ -1,4 +1,4 @@
-"""The stored invoices, and where each one's file belongs."""
+"""The stored invoices, where each one's file belongs, and the writes that put it there."""
 
 import hashlib
 import os
@@ -9,11 +9,13 @@ from itertools import count
 
 from sqlalchemy import func, select
 
+from bot.agent.cards.changes import Offering
 from bot.agent.record import Record
-from bot.features.invoices.figures import Figures
+from bot.features.invoices.fields import Figures
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import invoices
+from guard.payloads import Write
 from guard.text import literal
 
 INBOX = "invoices/inbox"
@@ -94,3 +96,19 @@ RECORDS = (
         keeps=lambda tx: {"file": select(invoices.c.file_id)},
     ),
 )
+
+
+class FileInvoice(Offering):
+    action, target, needs_approval, repeatable = "file_invoice", "invoices", False, True
+    label = staticmethod(lambda: _("File an invoice"))
+    reaches_out = False
+
+    invoice_id: int
+
+
+class UnfileInvoice(Write):
+    action, target, needs_approval, repeatable = "unfile_invoice", "invoices", False, True
+    label = staticmethod(lambda: _("Take back the filing of an invoice"))
+    reaches_out = False
+
+    invoice_id: int

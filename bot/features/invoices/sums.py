@@ -6,8 +6,8 @@ from itertools import combinations
 
 from pydantic import BaseModel
 
-from bot.features.invoices.evidence import Printed, amounts
-from bot.features.invoices.figures import Amount
+from bot.features.invoices.fields import Amount
+from bot.features.invoices.text_search import Printed, amounts
 from config.i18n import _
 
 _NEARBY = 6

@@ -13,8 +13,8 @@ from bot.agent.file_handles import Handle
 from bot.agent.job import ask
 from bot.agent.loop import Answered
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.features.invoices import export, folder, records, workflow
-from bot.features.invoices.figures import Figures
+from bot.features.invoices import display, folder, records, workflow
+from bot.features.invoices.fields import Figures
 from bot.features.invoices.records import Stage
 from bot.features.invoices.workflow import Correction, Occasion, Outcome
 from bot.features.mail import ids, received_files
@@ -98,7 +98,7 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
             return _listing(rows, tx.rows(asked))
         name = f"invoices-{year}.csv" if year else "invoices.csv"
         columns = {"name": name, "media_type": "text/csv", "outside": True}
-        file_id = tx.insert(files, at=tx.now, content=export.as_csv(rows), **columns)
+        file_id = tx.insert(files, at=tx.now, content=display.as_csv(rows), **columns)
         tx.derive(f"file:{file_id}", call.source, *(f"invoice:{row.id}" for row in rows))
         message = Message(text=f"📎 {name}", file_id=file_id, recorded=True)
         call.tell(tx, message, f"file:{file_id}")

@@ -6,16 +6,20 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.agent.cards import changes
-from bot.features.invoices import due, reading, records, wording
-from bot.features.invoices.evidence import Support, support
-from bot.features.invoices.figures import Figures
-from bot.features.invoices.records import Stage
-from bot.features.invoices.writes import FileInvoice, UnfileInvoice
+from bot.agent.handlers import stale_button
+from bot.agent.job import Job
+from bot.features.invoices import display, due, reading, records
+from bot.features.invoices.fields import Figures
+from bot.features.invoices.records import FileInvoice, Stage, UnfileInvoice
+from bot.features.invoices.text_search import Support, support
+from bot.scheduler import jobs
+from bot.scheduler.jobs import JobState
 from config import tables
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables import files, invoices
+from config.tables import outbox as outbox_table
 from guard import audit, outbox
 from guard.payloads import Button, Kind, Message
 from guard.text import literal
@@ -180,7 +184,7 @@ def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Outcome:
         figures.namesakes = []
     for other in _new_namesakes(tx, figures):
         text = _("I have this seller and number already, with other figures: {invoice}")
-        warning = text.format(invoice=wording.summary(records.figures_of(other)))
+        warning = text.format(invoice=display.summary(records.figures_of(other)))
         figures.doubts["number"] = f"{figures.doubts.get('number', '')} {warning}".strip()
         figures.namesakes.append(other.id)
     if figures.complete and not figures.doubts:
@@ -190,7 +194,7 @@ def _decide(tx: Tx, invoice: Row, figures: Figures, on: Occasion) -> Outcome:
     accept = Button(label=_("File it"), data=f"{subject}:file:{version}")
     discard = Button(label=_("Discard"), data=f"{subject}:discard:{version}")
     message = Message(
-        text=wording.question(tx.get(files, invoice.file_id).name, invoice.file_id, figures),
+        text=display.question(tx.get(files, invoice.file_id).name, invoice.file_id, figures),
         buttons=(accept, discard) if figures.complete else (discard,),
         alone=True,
         recorded=on.recorded,
@@ -206,7 +210,7 @@ def _seen_before(
 ) -> Outcome:
     if known.key == on.key:  # Resumed after a crash, with nothing left to do.
         result = Result.ASKED if known.state == Stage.ASKED else Result.FILING
-        return Outcome(result, wording.summary(records.figures_of(known)))
+        return Outcome(result, display.summary(records.figures_of(known)))
     if known.state != Stage.ASKED and correction:
         text = _(
             "This is filed already, so I changed nothing. Tap Undo where I announced it, "
@@ -236,7 +240,7 @@ def _was_named(tx: Tx, invoice: Row, keys: Sequence[str]) -> bool:
 
 
 def _with_path(figures: Figures, path: str) -> str:
-    return f"{wording.summary(figures)}\n`{path}`"
+    return f"{display.summary(figures)}\n`{path}`"
 
 
 def _tell(tx: Tx, file: Row, text: str, on: Occasion, *sources: str) -> str:
@@ -250,3 +254,55 @@ def _tell(tx: Tx, file: Row, text: str, on: Occasion, *sources: str) -> str:
 
 def _kind(on: Occasion) -> Kind:
     return Kind.REPLY if on.channel else Kind.RESULT
+
+
+async def read_invoice(job: Job) -> None:
+    """The job for a file from the watched folder."""
+    with job.core.read() as tx:
+        file = tx.get(files, job.row.arguments["file_id"])
+
+    async def ask(instructions: str, material: str, pictures: Sequence[bytes]) -> str | None:
+        sources = [f"file:{file.id}"]
+        answer = await job.ask(
+            instructions, material, sources=sources, outside=True, can_wait=True, pictures=pictures
+        )
+        return answer.text if answer else None
+
+    await take(job.write, file, ask, Occasion(job.row.key, channel=None))
+    with job.write() as tx:
+        jobs.end(tx, job.row, JobState.DONE)
+
+
+def tap(tx: Tx, invoice_id: int, choice: str) -> str | None:
+    """Returns what to tell the owner, if the changed message does not say it all."""
+    invoice = tx.find(invoices, id=invoice_id)
+    try:
+        if invoice and _acted(tx, invoice, choice):
+            return None
+    except UserError as problem:
+        return str(problem)
+    return stale_button(tx)
+
+
+def _acted(tx: Tx, invoice: Row, choice: str) -> bool:
+    if choice == "remind":
+        return due.remind(tx, invoice)
+    if invoice.state != Stage.ASKED:
+        return False
+    subject = question_subject(invoice.id, invoice.version)
+    figures = records.figures_of(invoice)
+    if choice == f"discard:{invoice.version}":
+        records.drop(tx, invoice)
+        audit.record(tx, "owner", "invoice_discarded", f"invoice:{invoice.id}")
+        outbox.revise(tx, subject, _("Discarded."))
+        return True
+    if choice == f"file:{invoice.version}" and figures.complete:
+        confirm(tx, invoice, figures, Occasion(f"{subject}:tap", _channel(tx, subject)))
+        return True
+    return False
+
+
+def _channel(tx: Tx, subject: str) -> str | None:
+    """Where the button was shown."""
+    shown = tx.find(outbox_table, subject=subject)
+    return shown.target if shown else None

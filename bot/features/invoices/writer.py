@@ -7,8 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from bot.features.invoices import due, records
-from bot.features.invoices.records import INBOX, RETURNED, safe
-from bot.features.invoices.writes import FileInvoice, UnfileInvoice
+from bot.features.invoices.records import INBOX, RETURNED, FileInvoice, UnfileInvoice, safe
 from config import disk
 from config.core import Core, Row
 from config.i18n import _

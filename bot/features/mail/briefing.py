@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from bot.agent import shortlist
 from bot.agent.sections import Excerpt, Section
-from bot.features.mail import search, wording
+from bot.features.mail import notices, search
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.mailbox import Contains, HasFlag, Mail, Mailbox, Part, Role, since
 from bot.readers import planted
@@ -97,7 +97,7 @@ def _written_to(mailbox: Mailbox) -> set[str]:
 
 
 def line(mail: Mail, found: Sequence[Finding]) -> str:
-    return wording.for_owner(mail) + (f" ⚠️ {planted.describe(found)}" if found else "")
+    return notices.for_owner(mail) + (f" ⚠️ {planted.describe(found)}" if found else "")
 
 
 def _excerpt(mail: Mail, found: Sequence[Finding], settings: Settings) -> Excerpt | None:

@@ -10,7 +10,7 @@ from bot.agent.cards import traces
 from bot.agent.cards.traces import Origin
 from bot.agent.file_handles import Handle
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.features.mail import attachments, drafting, recipients, search, wording
+from bot.features.mail import attachments, listing, outgoing, recipients, search
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.mailbox import Part
 from bot.features.mail.outgoing import Email
@@ -60,11 +60,11 @@ async def draft_email(
             to, subject = to or ", ".join(old.to), subject or old.subject
             call = replace(call, tainted=call.tainted or row.outside)
     if has_mailbox(settings) and (name := _bare_name(to) or _bare_name(cc or "")):
-        found = wording.candidates(await look(settings, lambda box: search.contacts(box, name)))
+        found = listing.candidates(await look(settings, lambda box: search.contacts(box, name)))
         return replace(found, text=f"No draft yet: a name is not a mail address. {found.text}")
     try:
-        email = drafting.new_email(settings, to, cc or "", subject, body)
-    except drafting.NotAnAddress as problem:
+        email = outgoing.new_email(settings, to, cc or "", subject, body)
+    except outgoing.NotAnAddress as problem:
         raise UserError(f"{problem} Ask the owner for the address.") from problem
     with core.read() as tx:
         earlier = _revised(tx, replaces, email)
@@ -73,7 +73,7 @@ async def draft_email(
         old = SendMail.model_validate(earlier[0].payload).email
         references = old.references
         if cc is None and old.cc:
-            email = drafting.new_email(settings, to, ", ".join(old.cc), subject, body)
+            email = outgoing.new_email(settings, to, ", ".join(old.cc), subject, body)
             note += ' Its Cc is kept; cc="" removes it.'
         if files is None and old.attachments:
             files = [file_handles.of_stored(each.file_id) for each in old.attachments]
@@ -136,7 +136,7 @@ def _redirected(message: MailMessage | None) -> tuple[Trace, ...]:
 
 def _answer_subject(message: MailMessage) -> str:
     prefix = "" if recipients.REPLY_PREFIX.match(message.subject) else "Re: "
-    return f"{prefix}{message.subject}"[: drafting.LONGEST_SUBJECT]
+    return f"{prefix}{message.subject}"[: outgoing.LONGEST_SUBJECT]
 
 
 def _revised(tx: Tx, card: int | None, email: Email) -> list[Row]:

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from bot.agent.cards import board
 from bot.agent.cards.proposal import proposal_of
-from bot.features.mail import drafting, recipients
+from bot.features.mail import outgoing, recipients
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from config.core import Core, Row, Tx
@@ -25,7 +25,7 @@ async def revise(
 ) -> None:
     """`seal` is the hash of the card as the owner saw it. Raises UserError, in plain text."""
     settings = core.settings
-    email = drafting.new_email(settings, to, cc, subject, body)
+    email = outgoing.new_email(settings, to, cc, subject, body)
     if secrets.holds_secret("\n".join([*email.recipients, email.subject, email.body]), settings):
         raise UserError(_("This holds a password or key, which I never send. Take it out."))
     first_time = await recipients.first_time(settings, email.recipients)

@@ -1,24 +1,31 @@
 """Mail as a model reads it."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice
+from zoneinfo import ZoneInfo
 
 from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
-from bot.features.mail import ids, invitations
+from bot.features.mail import ids
 from bot.features.mail.mailbox import START_BYTES, Mail, Role
-from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Page
+from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Contact, Page
 from bot.readers import planted
 from bot.readers.mail import quotes
+from bot.readers.mail.message import MailMessage
 from bot.readers.prose import prose
 from config.settings import Settings
 from guard import secrets
 
 _MOST_ATTACHMENTS, _LISTED_ATTACHMENTS = 30, 3
+_MOST_CONTACTS = 8
 _PREVIEW = 120
 
 UNSHOWN = ":unshown"
 """After a mail's id, it names the text that the mail does not show."""
+_MOST_EVENTS = 10
+_WORD = re.compile(r"\w+")
 
 
 def results(found: Page, page: int, size: int, settings: Settings) -> Reading:
@@ -50,7 +57,7 @@ def in_full(thread: Sequence[Mail], settings: Settings) -> list[str]:
     for position, mail in enumerate(thread):
         earlier = [each.message.text for each in thread[:position]]
         text = quotes.without_repeats(mail.message.text, earlier) if earlier else mail.message.text
-        events = invitations.events(mail.message, settings.timezone)
+        events = calendar_events(mail.message, settings.timezone)
         notes = [*events, *filter(None, [text])] or ["[It shows no text.]"]
         if mail.message.is_cut:
             notes.append("[Its text or attachments may be cut short here. Read it alone for all.]")
@@ -80,6 +87,20 @@ def handles(mail: Mail, settings: Settings) -> list[Handle]:
     """Return the handles of a mail and its attachments."""
     files = (Handle(f"attachment {file_id}", name) for file_id, name in _attachments(mail).items())
     return [_handle(mail, settings), *files]
+
+
+def candidates(contacts: Sequence[Contact]) -> Reading:
+    if not contacts:
+        return Reading("Nobody of that name is in past mail. Ask the owner for the address.", False)
+    shown = [
+        (str(each.person)[:200], f"written to {each.written_to}x, heard from {each.heard_from}x")
+        for each in contacts[:_MOST_CONTACTS]
+    ]
+    lines = "\n".join(f"{person} ({counts})" for person, counts in shown)
+    lead = f"{len(contacts)} people match. Do not choose: ask the owner which."
+    lead = lead if len(contacts) > 1 else "One person matches."
+    handles = [Handle(f"a person, {counts}", person) for person, counts in shown]
+    return Reading(f"{lead}\n{as_outside(planted.visible(lines))}", outside=True, handles=handles)
 
 
 def _head(mail: Mail, settings: Settings) -> str:
@@ -155,3 +176,26 @@ def _who(mail: Mail) -> str:
 
 def _when(mail: Mail, settings: Settings) -> str:
     return f"{mail.at.astimezone(settings.timezone):%a %Y-%m-%d %H:%M}"
+
+
+def calendar_events(message: MailMessage, zone: ZoneInfo) -> list[str]:
+    """Return a paragraph for each event, once: programs send it inline and as a file."""
+    if not message.calendars:
+        return []
+    from bot.readers.calendar import as_text  # Its libraries take a while to load.
+
+    found = (each for part in message.calendars for each in as_text.paragraphs(zone, *part))
+    read = list(islice(found, 2 * _MOST_EVENTS + 1))
+    distinct = list(dict.fromkeys(read))
+    said = _WORD.findall(message.text)
+    shown = [_without_repeated_notes(each, said) for each in distinct[:_MOST_EVENTS]]
+    if len(distinct) > _MOST_EVENTS or len(read) > 2 * _MOST_EVENTS:
+        shown.append("[More events follow. Read the calendar attachment for all.]")
+    return shown
+
+
+def _without_repeated_notes(paragraph: str, said: list[str]) -> str:
+    """An invitation's notes are often the text of its mail."""
+    facts, _label, notes = paragraph.partition("\nNotes: ")
+    ahead = iter(said)
+    return facts if all(word in ahead for word in _WORD.findall(notes)) else paragraph

@@ -8,7 +8,7 @@ from bot.agent import actions
 from bot.agent.cards.proposal import Proposal
 from bot.agent.cards.traces import ItemKind
 from bot.agent.tool import Call
-from bot.features.mail import drafting, search
+from bot.features.mail import outgoing, search
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.mailbox import Mailbox, Part
 from bot.features.mail.outgoing import Email
@@ -59,7 +59,7 @@ async def show_card(call: Call, write: Proposal) -> None:
     found = [
         item.value for item in dict.fromkeys(write.mentions()) if item.kind == ItemKind.ADDRESS
     ]
-    if call.tainted and has_mailbox(settings) and (found := found[: drafting.MOST_RECIPIENTS]):
+    if call.tainted and has_mailbox(settings) and (found := found[: outgoing.MOST_RECIPIENTS]):
         new = await first_time(settings, found)
         if new is not None:
             known = [each for each in found if each not in new] + await named_by_owner(call, new)

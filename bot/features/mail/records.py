@@ -7,9 +7,8 @@ from sqlalchemy import select
 from bot.agent.cards import board
 from bot.agent.record import Excerpt, Record, Refs
 from bot.features.mail.connection import has_mailbox
-from bot.features.mail.writes import SaveDraft, SendMail
+from bot.features.mail.writes import RemoveForgottenDraft, SaveDraft, SendMail
 from bot.memory.forgetting.catalogue import rows_of
-from bot.memory.forgetting.writes import RemoveForgottenDraft
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import approvals

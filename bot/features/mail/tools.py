@@ -13,7 +13,7 @@ from bot.agent import actions
 from bot.agent.outside import earlier_changes, paging
 from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.features.mail import listing, notices, received_files, search, wording
+from bot.features.mail import listing, notices, received_files, search
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.ids import parse_attachment, without_folder
 from bot.features.mail.mailbox import Folder, Locator, Mail, Mailbox, Role
@@ -123,7 +123,7 @@ async def find_address(call: Call, name: str) -> Reading:
     if not re.search(r"\w", name):
         raise UserError("Give a name.")
     found = await look(call.run.core.settings, lambda mailbox: search.contacts(mailbox, name))
-    return wording.candidates(found)
+    return listing.candidates(found)
 
 
 @tool(risk=Risk.LOCAL, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)
@@ -147,7 +147,7 @@ async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
     if action == "delete":
         trash = None if all(mail.folder == trash for mail in mails) else trash
         title = _("🗑 **Move to Trash**") if trash else _("🗑 **Delete for good**")
-        lines = wording.one_by_one(mails)
+        lines = notices.one_by_one(mails)
         card = DeleteMail(title=title, details=lines, verb=_("Delete"), mails=chosen, trash=trash)
         with call.run.write() as tx:
             return actions.propose(tx, quoting, card)
@@ -176,7 +176,7 @@ def _guard_many(call: Call, mails: list[Mail], action: Action, room: int) -> Non
         "flag": _("🚩 **Flag these mails?**"),
         "unflag": _("🚩 **Remove the flag from these mails?**"),
     }[action]
-    call.tap_if_tainted(question, wording.one_by_one(mails), same=same, keep=("ids",))
+    call.tap_if_tainted(question, notices.one_by_one(mails), same=same, keep=("ids",))
 
 
 def _confirmation(mails: list[Mail], action: Action) -> str:
@@ -186,8 +186,8 @@ def _confirmation(mails: list[Mail], action: Action) -> str:
         "unflag": (_("Flag removed:"), _("Removed the flag from {count} mails: {senders}")),
     }[action]
     if len(mails) <= _LISTED_SINGLY:
-        return f"{one_by_one}\n{wording.one_by_one(mails)}"
-    return counted.format(count=len(mails), senders=wording.by_sender(mails))
+        return f"{one_by_one}\n{notices.one_by_one(mails)}"
+    return counted.format(count=len(mails), senders=notices.by_sender(mails))
 
 
 def _would_change(mail: Mail, action: str) -> bool:

@@ -9,10 +9,9 @@ from bot.agent.cards.proposal import Choice, Described, Proposal
 from bot.agent.cards.traces import Item, ItemKind
 from bot.agent.promises import ClaimKind
 from bot.features.mail import attachments
-from bot.features.mail.compose import as_file
 from bot.features.mail.connection import has_mailbox, sending_kind
 from bot.features.mail.mailbox import Folder, Locator
-from bot.features.mail.outgoing import Attachment, Email
+from bot.features.mail.outgoing import Attachment, Email, as_file
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment, number
@@ -22,7 +21,7 @@ from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import Stage
 from guard.outcomes import WAITING, State
-from guard.payloads import Kind, Message, Write
+from guard.payloads import Kind, Message, Write, fingerprint
 from guard.text import literal, verbatim
 
 
@@ -166,6 +165,21 @@ class RemoveDraft(MailboxWrite):
 
     email: Email | None = None
     """Only a copy that still reads like this is removed."""
+
+
+class RemoveForgottenDraft(MailboxWrite):
+    """Takes a draft of Ivy's out of Drafts. It may wait long, so it holds none of the text."""
+
+    action, needs_approval, repeatable = "remove_forgotten_draft", False, True
+
+    message_id: str
+    wording: str
+    """A hash. A copy that reads otherwise holds the owner's work, and stays."""
+
+    @staticmethod
+    def wording_of(message_id: str, subject: str, body: str) -> str:
+        """Return a hash of the words, as mail programs rewrap lines by themselves."""
+        return fingerprint([message_id, *f"{subject} {body}".replace("\0", "").split()])
 
 
 class FileAsSent(MailboxWrite):

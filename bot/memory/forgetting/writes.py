@@ -2,7 +2,7 @@
 
 from bot.agent.cards.proposal import Described
 from bot.agent.promises import ClaimKind
-from guard.payloads import Value, Write, fingerprint
+from guard.payloads import Value
 
 GONE = "[forgotten]"
 """What is left in a row that has to stay for its key or its place in a transcript."""
@@ -44,19 +44,3 @@ class Forget(Described):
 
     def quotes_others(self) -> bool:
         return True
-
-
-class RemoveForgottenDraft(Write):
-    """Takes a draft of Ivy's out of Drafts. It may wait long, so it holds none of the text."""
-
-    action, target, needs_approval, repeatable = "remove_forgotten_draft", "imap", False, True
-    time_limit = None
-
-    message_id: str
-    wording: str
-    """A hash. A copy that reads otherwise holds the owner's work, and stays."""
-
-    @staticmethod
-    def wording_of(message_id: str, subject: str, body: str) -> str:
-        """Mail programs rewrap lines without the owner changing anything."""
-        return fingerprint([message_id, *f"{subject} {body}".replace("\0", "").split()])

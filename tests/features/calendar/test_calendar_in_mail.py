@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.features.mail import invitations
+from bot.features.mail import listing
 from bot.readers import planted
 from bot.readers.calendar import as_text
 from bot.readers.formats import parse
@@ -29,7 +29,7 @@ def read(document, body="Hi"):
     """It is sent twice, as Google does."""
     files = [("", "text/calendar"), ("invite.ics", "application/ics")]
     message = letter(body=body, files=[(*file, document.encode()) for file in files])
-    return invitations.events(MailMessage(message.as_bytes()), BERLIN)
+    return listing.calendar_events(MailMessage(message.as_bytes()), BERLIN)
 
 
 async def test_an_invitation_is_an_event_in_the_mail_and_as_its_attachment(ivy, model, mail):
@@ -107,7 +107,7 @@ def test_the_declared_charset_is_used():
     message.set_content(
         invitation("REQUEST", "LOCATION:Łódź"), subtype="calendar", charset="latin2"
     )
-    [event] = invitations.events(MailMessage(message.as_bytes()), BERLIN)
+    [event] = listing.calendar_events(MailMessage(message.as_bytes()), BERLIN)
     assert "Place: Łódź" in event
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from bot.features.invoices import contents, reading
-from bot.features.invoices.figures import Figures
+from bot.features.invoices.fields import Figures
 from config.errors import UserError
 from tests.support import files
 from tests.support.invoices import PRINTED, answer, cii, ubl, zugferd

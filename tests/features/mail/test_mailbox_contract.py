@@ -6,8 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.features.mail import drafting
-from bot.features.mail.compose import compose
+from bot.features.mail import outgoing
 from bot.features.mail.connection import KINDS
 from bot.features.mail.mailbox import (
     START_BYTES,
@@ -19,6 +18,7 @@ from bot.features.mail.mailbox import (
     Part,
     Role,
 )
+from bot.features.mail.outgoing import compose
 from bot.features.mail.writer import WRITER_OF
 from config.errors import UserError
 from config.settings import Settings
@@ -91,7 +91,7 @@ def locators(connect, role=Role.INBOX):
 
 
 def draft(server, subject="Lunch", **more):
-    email = drafting.new_email(server.settings, "ines@example.com", "", subject, "Noon?")
+    email = outgoing.new_email(server.settings, "ines@example.com", "", subject, "Noon?")
     email = email.model_copy(update=more)
     return email, compose(email, THIS_MORNING, []).as_bytes()
 

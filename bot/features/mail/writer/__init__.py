@@ -7,10 +7,9 @@ from importlib import import_module
 from sqlalchemy import select
 
 from bot.features.mail import attachments, drafts
-from bot.features.mail.compose import compose
 from bot.features.mail.connection import KINDS, has_mailbox, look, reading_kind, sending_kind
 from bot.features.mail.mailbox import Contains, Mailbox, MailboxError, Role
-from bot.features.mail.outgoing import Email
+from bot.features.mail.outgoing import Email, compose
 from bot.features.mail.writer.protocol import MailboxWriter
 from bot.features.mail.writes import (
     ArchiveMail,
@@ -18,12 +17,12 @@ from bot.features.mail.writes import (
     FileAsSent,
     FlagMail,
     RemoveDraft,
+    RemoveForgottenDraft,
     SaveDraft,
     SendMail,
     UnarchiveMail,
     why_not_sent,
 )
-from bot.memory.forgetting.writes import RemoveForgottenDraft
 from bot.readers.mail.message import LoadedFile, MailMessage
 from config.core import Core, Tx
 from config.errors import UserError

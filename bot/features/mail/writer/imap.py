@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from bot.features.mail.imap import places
+from bot.features.mail.imap import lookup
 from bot.features.mail.imap.connection import Service, connected
 from bot.features.mail.imap.mailbox import INBOX, ImapMailbox, Place, checked
 from bot.features.mail.imap.replies import encoded_folder
@@ -57,8 +57,8 @@ class Writer(MailboxWriter):
     def flag(self, mails: Sequence[Locator], *, flagged: bool) -> None:
         with self._connected() as box:
             wanted = _places(mails)
-            untouched = places.untouched(box, wanted)
-            found = [untouched.get(place) or places.anywhere(box, place) for place in wanted]
+            untouched = lookup.untouched(box, wanted)
+            found = [untouched.get(place) or lookup.anywhere(box, place) for place in wanted]
             if not all(found):
                 raise _moved()
             change = "+FLAGS" if flagged else "-FLAGS"
@@ -120,15 +120,15 @@ def _add_once(box: ImapMailbox, role: Role, email: Email, content: bytes) -> Non
 
 def _move_back(box: ImapMailbox, mails: Sequence[Place], source: str) -> None:
     """Move mails back to the inbox, the only folder that Ivy archives from."""
-    archived, back = (places.by_arrival(box, mails, folder) for folder in (source, INBOX))
+    archived, back = (lookup.by_arrival(box, mails, folder) for folder in (source, INBOX))
     going: list[Mail] = []
     left_over: list[Mail] = []
     for place in mails:
         if place in archived and place not in back:
             going.append(archived[place])
             continue
-        is_back = bool(places.in_its_folder(box, place))
-        copies = places.copies(box, place, source, deleted_too=is_back)
+        is_back = bool(lookup.in_its_folder(box, place))
+        copies = lookup.copies(box, place, source, deleted_too=is_back)
         if not (is_back or copies):
             raise _moved()
         (left_over if is_back else going).extend(copies[-1:])
@@ -140,10 +140,10 @@ def _move_back(box: ImapMailbox, mails: Sequence[Place], source: str) -> None:
 
 def _delete_for_good(box: ImapMailbox, mails: Sequence[Place]) -> None:
     # Also what an earlier try has only marked.
-    found = {place: places.in_its_folder(box, place, deleted_too=True) for place in mails}
+    found = {place: lookup.in_its_folder(box, place, deleted_too=True) for place in mails}
     missing = [place for place, mail in found.items() if not mail]
     # Without a fingerprint, finding it nowhere does not show that it is deleted.
-    if any(not place.fingerprint or places.anywhere(box, place) for place in missing):
+    if any(not place.fingerprint or lookup.anywhere(box, place) for place in missing):
         raise _moved()
     for mail in filter(None, found.values()):
         _remove(box, mail)
@@ -151,17 +151,17 @@ def _delete_for_good(box: ImapMailbox, mails: Sequence[Place]) -> None:
 
 def _move_all(box: ImapMailbox, mails: Sequence[Place], target: str) -> None:
     """Move all or none. Each must be where it was, or at the target already."""
-    untouched = places.untouched(box, mails)
+    untouched = lookup.untouched(box, mails)
     going: list[Mail] = []
     left_over: list[Mail] = []
     for place in mails:
-        mail = untouched.get(place) or places.in_its_folder(box, place)
-        copied = not (mail and box.can_move) and bool(places.copies(box, place, target))
+        mail = untouched.get(place) or lookup.in_its_folder(box, place)
+        copied = not (mail and box.can_move) and bool(lookup.copies(box, place, target))
         if not (mail or copied):
             raise _moved()
         # Without MOVE, a try that broke off may have left the original marked as deleted.
         if not (mail or box.can_move):
-            mail = places.in_its_folder(box, place, deleted_too=True)
+            mail = lookup.in_its_folder(box, place, deleted_too=True)
         if mail and mail.folder != target:
             (left_over if copied else going).append(mail)
     _move(box, going, target, copied=left_over)

@@ -1,12 +1,26 @@
-"""An invoice's figures as the owner sees them."""
+"""Invoices as the owner sees them: in a message, and as CSV in their language."""
 
+import csv
+import io
+import re
+from collections.abc import Sequence
 from decimal import Decimal
 
 from babel.numbers import format_decimal
 
-from bot.features.invoices.figures import Figures
+from bot.agent.workspace import without_formulas
+from bot.features.invoices import records
+from bot.features.invoices.fields import Figures
+from config.core import Row
 from config.i18n import _, day, language
 from guard.text import literal
+
+_WOULD_BE_ALTERED = re.compile(
+    r"""  0\d+ | [+-][\d.,]+ | \d{12,} | \d+[.,:]\d+ | \d+e[+-]?\d+
+        | \d{1,4}[-/.](0?[1-9]|[12]\d|3[01])([-/.]\d{1,4})? | \d\d?[-/.]\d\d(\d\d)?  # Like a date.
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def labels() -> dict[str, str]:
@@ -69,3 +83,35 @@ def _shown(figures: Figures) -> dict[str, str]:
         "currency": figures.currency or "?",
         "due": day(figures.due) if figures.due else "–",
     }
+
+
+def as_csv(invoices: Sequence[Row]) -> bytes:
+    separator, point = (";", ",") if language() == "de" else (",", ".")
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
+    read = [(invoice, records.figures_of(invoice)) for invoice in invoices]
+    has_income = any(figures.self_billed for _invoice, figures in read)
+    more = [_("Paid to you (self-billed)"), _("Paid by")] if has_income else []
+    writer.writerow([*labels().values(), _("File"), *more])
+    for invoice, figures in read:
+        amount = figures.exact_amount.replace(".", point)
+        # In a column of its own, so that the sum of the bills leaves it out.
+        income = [amount, _as_text(figures.buyer or "")] if figures.self_billed else ["", ""]
+        writer.writerow(
+            [
+                _as_text(figures.seller or ""),
+                _as_text(figures.number or ""),
+                figures.date,
+                "" if figures.self_billed else amount,
+                figures.currency,
+                figures.due,
+                invoice.path,
+                *income[: len(more)],
+            ]
+        )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _as_text(cell: str) -> str:
+    """CSV has no types, and spreadsheets ignore quotes. An apostrophe keeps a cell as it is."""
+    return f"'{cell}" if _WOULD_BE_ALTERED.fullmatch(cell) else without_formulas(cell)

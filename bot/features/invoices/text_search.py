@@ -13,7 +13,7 @@ from functools import cache
 from babel.dates import get_month_names
 from babel.numbers import get_currency_name, get_currency_symbol, is_currency
 
-from bot.features.invoices.figures import Figures, folded
+from bot.features.invoices.fields import Figures, folded
 
 _LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "nl")
 _FIGURE = re.compile(r"(?<![\d.,'’])\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,'’]\d+)*")
