@@ -9,6 +9,7 @@ from bot.agent import runs, transcript
 from bot.agent.transcript import Role
 from bot.features.oversight import findings, supervisor
 from config import tables
+from config.tables.routines import occurrences, routines
 from config.tables.team import reviews, tasks
 from tests.support.team import BRIEF, will_delegate
 
@@ -62,9 +63,11 @@ async def test_each_pattern_is_found_once_and_again_only_on_fresh_evidence(ivy, 
             findings.file(tx, "operations", f"missed:news:{day}", "Late", sources=[], outside=False)
             ran(tx, "pix", ago=day, fault=f"Line {day} has no source.")
         ran(tx, calls=[("search_web", "read", "3 hits")], says="The search_web tool failed.")
+        news = {"routine_id": tx.insert(routines, file="news.md", hash="", gone=True)}
         for day, cost in enumerate((0.04, 0.05, 0.04, 0.09, 0.11, 0.12)):
-            same = {"key": f"routine:news:{day}", "purpose": "routine"}
-            ran(tx, ago=20 - day, cost=cost, **same)
+            run = tx.get(tables.runs, ran(tx, ago=20 - day, cost=cost, purpose="routine"))
+            ended = {"task_id": run.task_id, "due_at": run.started_at, "outcome": "done"}
+            tx.insert(occurrences, key=f"news:{day}", expected={}, **news, **ended)
         ran(tx, "pix", ago=3, state="waiting", ended_at=None, question="Which tea?")
 
     assert await ivy.later(days=1) == []
