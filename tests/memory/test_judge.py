@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from bot.memory import journal, ratings
 from bot.memory.kinds import Progress
+from tests.support.team import will_delegate
 from tests.support.traces import traces
 from tests.support.upkeep import hand_over
 
@@ -102,3 +105,24 @@ async def test_on_a_busy_day_the_handover_that_the_owner_rated_is_judged(ivy, mo
     [read] = await judge(ivy, model, {})
 
     assert "Planned the trip" in read
+
+
+@pytest.mark.parametrize("private", [False, True])
+async def test_of_a_private_agents_task_the_judge_reads_only_the_receipts(
+    ivy, model, home, private
+):
+    fields = f"role: writes\ntools: [write_file]\nprivate: {private}"
+    home.write("agents/quill.md", f"---\n{fields}\n---\nYou are Quill.")
+    (home.agents / "ada.md").unlink()
+    quill = model.agent("Quill")
+    quill.will_call("write_file", path="note.md", text="Zwolfax")
+    quill.will_say("Here it is.\nHandover: wrote a note.")
+    will_delegate(model, "quill")
+    await ivy.say("Have a note written")
+    await ivy.settle()
+    model.default = "{}"
+
+    read = "\n".join(await judge(ivy, model))
+
+    assert "Call of write_file" in read
+    assert ("Zwolfax" in read) is not private
