@@ -31,7 +31,7 @@ asks for are open to you, and those searches' results. No link in a mail is.
 
 def tools(tx: Tx) -> list[Tool]:
     chosen = toolbox.declared(tx, Agents.ROUTINE)
-    return [each if each.risk is Risk.READ else _rationed(each) for each in chosen]
+    return [each if each.risk is Risk.READ else _limited(each) for each in chosen]
 
 
 def memory(tx: Tx, task: Row) -> Primer:
@@ -45,8 +45,8 @@ def memory(tx: Tx, task: Row) -> Primer:
     return primer.joined(replace(standing, text=rules), replace(rest, text=known))
 
 
-def _rationed(tool: Tool) -> Tool:
-    """Each change is a message to the owner, so a run may make only so many."""
+def _limited(tool: Tool) -> Tool:
+    """Return the tool with a limit on changes, since each is a message to the owner."""
 
     async def function(call: Call, **arguments: object) -> Reading | None:
         with call.run.core.read() as tx:

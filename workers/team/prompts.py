@@ -124,7 +124,7 @@ class _Prompts:
         return Context(entries, tainted, tools, privacy.holds_private_data(tx, task))
 
     def _clean_context(self, tx: Tx, run: Row, share: float) -> Context:
-        """In every round and review, the request is the brief with the owner's answers."""
+        """Return a context without outside text. Its request is the brief and the answers."""
         own = transcript.of_run(tx, run.id)
         latest = [block.head for block in own if block.head.role == Role.INPUT][-1]
         told = (block.head for block in tasks.instructions(tx, self.task))

@@ -20,7 +20,7 @@ from config.mcp_file import Server
 
 
 def check_mcp(installation: Installation) -> Iterator[Finding]:
-    """No server is started: what Ivy last saw of each has to do."""
+    """Check each server by what Ivy last saw of it. None is started."""
     file = installation.settings.mcp
     if file.mistake:
         yield failed(_("mcp.json has a mistake."), file.mistake)

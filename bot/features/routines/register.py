@@ -158,7 +158,7 @@ def readings_with(row: Row, words: str, schedule: Recurring) -> dict[str, str]:
 
 
 def _last_rule(row: Row | None, digest: str) -> str | None:
-    """While its file has a mistake, a row has no rule but still its readings."""
+    """Return the row's rule or, while its file has a mistake, the last one that it had."""
     if not row or is_replaced(row, digest):
         return None
     return row.rule or next(reversed(row.readings.values()), None)

@@ -109,7 +109,7 @@ def _pie(axes: Axes, labels: Sequence[str], series: Series) -> None:
 
 
 def _figure(value: float, _position: object = None) -> str:
-    """Thousands are set off by a thin space, which no language takes for a decimal mark."""
+    """Format a number. Thousands get a thin space, which no language takes for a decimal mark."""
     plain = format(value, ",.0f" if abs(value) >= 10**6 else ",.7g")
     return plain.replace(",", "\u202f") if abs(value) >= 10_000 else plain.replace(",", "")
 
