@@ -15,7 +15,7 @@ import redis
 import redis.asyncio
 from aiohttp import web
 
-from bot.admin.console import room
+from bot.admin.console import server
 from bot.admin.console.pages import setup
 from bot.admin.monitoring import endpoints, full_disk, sentry
 from bot.admin.monitoring.health import Health, Part, wait_for_redis
@@ -70,8 +70,8 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
         )
         routes = [route for each in adapters for route in each.routes]
         routes += [*setup.actions(setup_calls()), *endpoints.routes(core, health)]
-        app = room.application(core, routes)
-        address = await start(room.serving(core, app))
+        app = server.application(core, routes)
+        address = await start(server.serving(core, app))
         instance.publish(core.home, address)
         every = [sender for each in adapters for sender in each.senders]
         fetchers = {it.name: each.fetch for each in adapters if each.fetch for it in each.senders}
@@ -122,7 +122,7 @@ async def listening_for_pairing(core: Core, channel: str) -> AsyncIterator[None]
             if adapter.routes:
                 app = web.Application()
                 app.add_routes(adapter.routes)
-                await stack.enter_async_context(room.serving(core, app))
+                await stack.enter_async_context(server.serving(core, app))
         yield
 
 

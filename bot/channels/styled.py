@@ -1,10 +1,18 @@
-"""Formatted text that belongs to no channel: the characters, and the styles laid over them."""
+"""Formatted text that belongs to no channel: building it, and cutting it into messages."""
 
-from dataclasses import dataclass
+import re
+import unicodedata
+from collections import deque
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 Style = Literal["bold", "italic", "strikethrough", "code", "pre", "text_link", "blockquote"]
 Mark = tuple[Style, str]  # A style and its detail, not yet given a place.
+_VISIBLE = re.compile(r"\S")
+_JOINER = "\u200d"
+_EMOJI_MODIFIER = re.compile("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # Skin tones, tags.
+_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))
 
 
 @dataclass(frozen=True)
@@ -74,3 +82,88 @@ class Writer:
         while len(self._open) > keep:
             (style, detail), start, order = self._open.pop()
             self._closed[order] = Span(style, start, self._length, detail)
+
+
+def utf16_length(text: str) -> int:
+    """The length as Telegram counts it: most emoji are two units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def split(styled: Styled, limit: int, max_spans: int = 100) -> list[Styled]:
+    """Parts of at most `limit` UTF-16 units and `max_spans` spans, in order.
+
+    Only whitespace at the edges of parts is dropped, so blank text has no parts. A span across a
+    cut continues in the next part.
+    """
+    if limit < 2:
+        raise ValueError("The limit must leave room for any one character.")
+    text = styled.text
+    spans = deque(sorted(styled.spans, key=lambda span: (span.start, -span.end)))
+    parts = []
+    position = 0
+    while visible := _VISIBLE.search(text, position):
+        first = visible.start()
+        start = max(position, text.rfind("\n", position, first) + 1)  # Keeps the indentation.
+        if utf16_length(text[start : first + 1]) > limit:
+            start = first
+        end = start + limit
+        if one_too_many := next(islice(spans, max_spans, None), None):
+            end = min(end, max(one_too_many.start, first + 1))
+        end = start + _fitting(text[start:end], limit)
+        position = _cut(text, first, end)
+        part = text[start:position].rstrip()
+        parts.append(Styled(part, _clip(_take(spans, position), part, start)[:max_spans]))
+        if text.startswith(" ", position):
+            position += 1
+    return parts
+
+
+def _fitting(text: str, limit: int) -> int:
+    """How many leading characters fit in `limit` units."""
+    units = 0
+    for count, char in enumerate(text):
+        units += 2 if char > "\uffff" else 1
+        if units > limit:
+            return count
+    return len(text)
+
+
+def _cut(text: str, first: int, end: int) -> int:
+    """The best place to cut after the character at `first` and no later than `end`."""
+    if end == len(text):
+        return end
+    for separator in ("\n\n", "\n", " "):
+        if (found := text.rfind(separator, first, end + len(separator))) != -1:
+            return found
+    return next((at for at in range(end, first, -1) if not _joined(text, first, at)), end)
+
+
+def _joined(text: str, first: int, at: int) -> bool:
+    """Whether the characters either side of `at` are drawn as one."""
+    before, after = text[at - 1], text[at]
+    if before in _FLAG_LETTERS and after in _FLAG_LETTERS:
+        letters = at - first - len(text[first:at].rstrip(_FLAG_LETTERS))
+        return letters % 2 == 1
+    return (
+        _JOINER in (before, after)
+        or unicodedata.category(after).startswith("M")
+        or bool(_EMOJI_MODIFIER.match(after))
+    )
+
+
+def _take(spans: deque[Span], cut: int) -> list[Span]:
+    """The spans that start before `cut`. Those that run past it also stay in the queue."""
+    taken = []
+    while spans and spans[0].start < cut:
+        taken.append(spans.popleft())
+    spans.extendleft(span for span in reversed(taken) if span.end > cut)
+    return taken
+
+
+def _clip(spans: list[Span], part: str, offset: int) -> tuple[Span, ...]:
+    moved = (
+        replace(span, start=max(span.start - offset, 0), end=min(span.end - offset, len(part)))
+        for span in spans
+        if span.end > offset
+    )
+    return tuple(span for span in moved if part[span.start : span.end].strip())

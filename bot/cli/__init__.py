@@ -9,6 +9,9 @@ from bot.system import ownership, versions
 from config.errors import UserError
 from config.home import Home
 
+_MODULES = dict.fromkeys(("backup", "restore", "upgrade", "rollback"), "maintenance")
+"""Any other command is in the module of its own name."""
+
 
 def main() -> None:
     os.umask(0o077)
@@ -19,7 +22,8 @@ def main() -> None:
         if sys.argv[1:2] not in (["service"], ["rollback"]):
             versions.switch(Home.locate(), sys.argv[1:])
         options = _parser().parse_args()
-        import_module(f"bot.cli.{options.command or 'serve'}").main(options)
+        command = options.command or "serve"
+        import_module(f"bot.cli.{_MODULES.get(command, command)}").main(options)
     except UserError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
@@ -47,41 +51,26 @@ def _parser() -> argparse.ArgumentParser:
     _add_skills(commands.add_parser("skills", help="add, list, remove or roll back skills"))
     commands.add_parser("mcp", help="serve Ivy's memory to your other agents, over stdio")
     commands.add_parser("worker", help="run one more worker for tasks, here or on another machine")
-    _add_doctor(commands.add_parser("doctor", help="check everything, and say how to fix it"))
-    _add_backup(commands.add_parser("backup", help="save the database and the home folder"))
-    _add_restore(commands.add_parser("restore", help="go back to a backup; Ivy then starts paused"))
-    _add_upgrade(commands.add_parser("upgrade", help="back up, then switch to a newer Ivy"))
-    _add_going_back(
-        commands.add_parser("rollback", help="go back to the code and data before the last upgrade")
-    )
-    _add_service(commands.add_parser("service", help="have systemd or launchd keep Ivy running"))
-    return parser
-
-
-def _add_doctor(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    parser.add_argument("--offline", action="store_true", help="contact no service and no model")
-
-
-def _add_backup(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", nargs="?", help="default: in the backup folder")
-    parser.add_argument("--secrets", action="store_true", help="include keys and passwords")
-
-
-def _add_restore(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    _add_going_back(parser)
-
-
-def _add_going_back(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
-    parser.add_argument("--dry-run", action="store_true", help="only say what it would undo")
-
-
-def _add_upgrade(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    doctor = commands.add_parser("doctor", help="check everything, and say how to fix it")
+    doctor.add_argument("--json", action="store_true", help="print the results as JSON")
+    doctor.add_argument("--offline", action="store_true", help="contact no service and no model")
+    backup = commands.add_parser("backup", help="save the database and the home folder")
+    backup.add_argument("file", metavar="FILE", nargs="?", help="default: in the backup folder")
+    backup.add_argument("--secrets", action="store_true", help="include keys and passwords")
+    restore = commands.add_parser("restore", help="go back to a backup; Ivy then starts paused")
+    restore.add_argument("file", metavar="FILE")
+    upgrade = commands.add_parser("upgrade", help="back up, then switch to a newer Ivy")
+    upgrade.add_argument(
         "source", metavar="SOURCE", nargs="?", help="a folder, a wheel or a git address"
     )
+    rollback = commands.add_parser(
+        "rollback", help="go back to the code and data before the last upgrade"
+    )
+    for each in (restore, rollback):
+        each.add_argument("-y", "--yes", action="store_true", help="do not ask first")
+        each.add_argument("--dry-run", action="store_true", help="only say what it would undo")
+    _add_service(commands.add_parser("service", help="have systemd or launchd keep Ivy running"))
+    return parser
 
 
 def _add_service(parser: argparse.ArgumentParser) -> None:

@@ -71,8 +71,8 @@ class Terminal:
         self._home = home
         self._buttons: list[str] = []
         self._seen: set[str] = set()
-        self._frame: dict[str, Any] | None = None
-        self._new_frame = asyncio.Condition()
+        self._update: dict[str, Any] | None = None
+        self._new_update = asyncio.Condition()
 
     async def enter(self, line: str) -> str | None:
         """Send a line, where `/2` is a tap on button 2. Returns the input's id."""
@@ -108,12 +108,12 @@ class Terminal:
 
     async def until_idle(self, after: str | None) -> None:
         def idle() -> bool:
-            if after is None or self._frame is None:
-                return self._frame is not None
-            return after in self._seen and not self._frame["busy"]
+            if after is None or self._update is None:
+                return self._update is not None
+            return after in self._seen and not self._update["busy"]
 
-        async with self._new_frame:
-            await self._new_frame.wait_for(idle)
+        async with self._new_update:
+            await self._new_update.wait_for(idle)
 
     async def listen(self) -> None:
         async with self._session.get("api/events", params={"format": "text"}) as response:
@@ -124,8 +124,8 @@ class Terminal:
                     await self._take(json.loads(event.removeprefix(b"data: ")))
         raise aiohttp.ServerDisconnectedError
 
-    async def _take(self, frame: dict[str, Any]) -> None:
-        entries, first = frame["entries"], frame.get("first", False)
+    async def _take(self, update: dict[str, Any]) -> None:
+        entries, first = update["entries"], update.get("first", False)
         if first:
             self._seen |= {entry["id"] for entry in entries[:-_SHOWN_AT_START]}
             entries = entries[-_SHOWN_AT_START:]
@@ -136,10 +136,10 @@ class Terminal:
             if text := await self._describe(entry, first):
                 print(_CONTROL.sub("", text), flush=True)
             self._seen |= {entry["id"], entry.get("sent_as", "")}
-        self._seen.add(frame["latest_input"])
-        async with self._new_frame:
-            self._frame = frame
-            self._new_frame.notify_all()
+        self._seen.add(update["latest_input"])
+        async with self._new_update:
+            self._update = update
+            self._new_update.notify_all()
 
     async def _describe(self, entry: dict[str, Any], from_history: bool) -> str:
         if entry["from"] == "owner":

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
 
-from bot.admin.doctor import offline
+from bot.admin.doctor import examine
 from bot.admin.doctor.installation import LocalInstallation
 from bot.system.checks import CheckResult, Severity
 from config.clock import Clock, SystemClock
@@ -28,14 +28,13 @@ def main(options: Namespace) -> None:
 
 
 async def _examine(home: Home, clock: Clock, options: Namespace) -> None:
-    results = offline.examine(LocalInstallation(home, clock))
+    results = examine.offline(LocalInstallation(home, clock))
     if not options.json:
         _show(*results)
     if not options.offline:
-        from bot.admin.doctor import online  # These import all of Ivy.
-        from bot.main import setup_calls
+        from bot.main import setup_calls  # It imports all of Ivy.
 
-        results += (more := await online.examine(LocalInstallation(home, clock, setup_calls())))
+        results += (more := await examine.online(LocalInstallation(home, clock, setup_calls())))
         if not options.json:
             _show(*more)
     healthy = all(each.status is not Severity.FAILED for each in results)

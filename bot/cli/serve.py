@@ -7,7 +7,7 @@ import signal
 import sys
 from argparse import Namespace
 
-from bot.admin.doctor import offline, spelling
+from bot.admin.doctor import examine, spelling
 from bot.admin.doctor.installation import LocalInstallation
 from bot.admin.monitoring import sentry
 from bot.main import running
@@ -28,11 +28,11 @@ def main(options: Namespace) -> None:
     try:
         core = open_core(home, clock)
     except UserError:  # A mistyped name is often behind it.
-        _tell(offline.run(LocalInstallation(home, clock), "settings.names", spelling.check))
+        _tell(examine.run_check(LocalInstallation(home, clock), "settings.names", spelling.check))
         raise
     logs.configure(core.settings)
     sentry.start(core.settings)
-    _tell(results := offline.examine(LocalInstallation(home, clock)))
+    _tell(results := examine.offline(LocalInstallation(home, clock)))
     if any(each.name == "settings" and each.is_wrong for each in results):
         raise UserError(_("I cannot start with these settings."))
     asyncio.run(_serve(core))

@@ -1,21 +1,28 @@
-"""A step of set-up, and the dialog through which it asks the owner.
+"""A step of set-up, the dialog through which it asks the owner, and its changes to `.env`.
 
 A step declares its fields and reads each when it needs it. The terminal asks at that moment; a
 page shows them all beforehand, and answers from the form that came back.
 """
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.system import setting_changes
+from pydantic import AnyUrl
+
 from bot.system.checks import SetupCalls
-from bot.system.setting_changes import Changes
+from config import env_file
 from config.core import Core
+from config.errors import UserError
 from config.i18n import _
-from config.settings import Settings
+from config.providers import Endpoint, Tier
+from config.settings import LOCAL, Settings, secret
 from guard import audit
+
+Changes = Mapping[str, str | None]
+"""None removes a variable. One that is not named stays."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +113,19 @@ class Dialog(ABC):
         return {name: typed} if (typed := self.ask_secret(name)) else {}
 
     def candidate(self, wanted: Changes) -> Settings:
-        return setting_changes.candidate(self.core, wanted)
+        """Return the settings as they would be. Raises UserError if they are not valid."""
+        return _with(self.core, _without_straying_secrets(self.core, wanted))
 
     def save(self, wanted: Changes, event: str = "configured") -> None:
-        setting_changes.save(self.core, wanted)
+        home, changes = self.core.home, _without_straying_secrets(self.core, wanted)
+        try:
+            env_file.update(home, changes)
+        except OSError as error:
+            text = _("I cannot use {path} ({cause}).")
+            raise UserError(text.format(path=home.env_file, cause=error.strerror)) from None
+        self.core.reload_settings()
         self.record(event)
-        for name in setting_changes.overridden(wanted):
+        for name in overridden(wanted):
             text = _("Note: {name} is set in your environment, which wins over what I saved.")
             self.say(text.format(name=name))
 
@@ -122,3 +136,57 @@ class Dialog(ABC):
     async def call(self, name: str, settings: Settings) -> str:
         """Make one of the `SetupCalls` and return its answer. Raises UserError with the cause."""
         return await self._calls[name](settings) or ""
+
+
+def overridden(changes: Changes) -> list[str]:
+    """The variables for which the environment has another value, which wins."""
+    return [name for name, value in changes.items() if os.environ.get(name, "") not in ("", value)]
+
+
+def removing(*names: str) -> Changes:
+    return dict.fromkeys(names)
+
+
+def _with(core: Core, changes: Changes) -> Settings:
+    values = {**env_file.read(core.home), **changes}
+    return Settings.of({name: value for name, value in values.items() if value})
+
+
+def _without_straying_secrets(core: Core, changes: Changes) -> Changes:
+    """A secret that was not typed just now goes only where it has gone so far."""
+    wanted, safe = _with(core, changes), dict(changes)
+    for setting, places in _SENT_TO.items():
+        name, value = f"IVY_{setting.upper()}", secret(getattr(wanted, setting))
+        if value in ("", changes.get(name)) or places(wanted) <= places(core.settings):
+            continue
+        if os.environ.get(name):
+            text = _(
+                "{name} is set in your environment, and I do not send it to a new address. "
+                "Enter the same one here, or remove it there."
+            )
+            raise UserError(text.format(name=name))
+        if setting.endswith("password"):
+            raise UserError(_("Enter the password again: the stored one goes to no new address."))
+        safe[name] = None  # Many servers need no key.
+    return safe
+
+
+def _servers(*urls: AnyUrl | None) -> set[object]:
+    return {(url.scheme, url.host, url.port) for url in urls if url}
+
+
+def _provider(endpoint: Endpoint | None) -> set[object]:
+    if not endpoint or endpoint.model.startswith(LOCAL):
+        return set()
+    return {(endpoint.model.partition("/")[0], endpoint.api_base)}
+
+
+_SENT_TO: dict[str, Callable[[Settings], set[object]]] = {
+    "model_api_key": lambda it: _provider(it.tiers().get(Tier.STANDARD)),
+    "embedding_api_key": lambda it: _provider(it.embedder()),
+    "mail_password": lambda it: _servers(
+        it.mail_imap_url, it.mail_smtp_url if it.mail_send else None
+    ),
+    "caldav_password": lambda it: _servers(it.caldav_url),
+    "search_key": lambda it: {it.search_url} if it.search_provider == "brave" else set(),
+}

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 import redis
 
-from bot.admin.doctor import offline, online
+from bot.admin.doctor import examine as checks
 from bot.admin.doctor.installation import LocalInstallation
 from bot.features.team import sandbox
 from bot.main import setup_calls
@@ -40,12 +40,12 @@ class Report:
 
 
 def examine_offline(home, clock):
-    return Report(offline.examine(LocalInstallation(home, clock)))
+    return Report(checks.offline(LocalInstallation(home, clock)))
 
 
 async def examine(home, clock):
     installation = LocalInstallation(home, clock, setup_calls())
-    return Report([*offline.examine(installation), *await online.examine(installation)])
+    return Report([*checks.offline(installation), *await checks.online(installation)])
 
 
 def in_database(home, statement):
@@ -276,7 +276,7 @@ async def test_a_webhook_a_spent_budget_and_a_silent_server(
     assert model.requests == []
 
     telegram.hang("getMe")
-    monkeypatch.setattr(online, "SECONDS", 0.5)
+    monkeypatch.setattr(checks, "SECONDS", 0.5)
     assert "No answer in time" in (await examine(settled_home, clock))["telegram"]
 
 

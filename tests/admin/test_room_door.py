@@ -8,7 +8,7 @@ from playwright.async_api import expect
 from yarl import URL
 
 from bot.admin.console import auth
-from bot.admin.console.room import PAGES
+from bot.admin.console.server import PAGES
 from tests.support.browser import HOSTILE
 from tests.support.web import WebClient
 

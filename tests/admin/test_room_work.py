@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from playwright.async_api import expect
 
-from bot.admin.console.newest import PAGE
+from bot.admin.console.params import PAGE
 from bot.memory.forgetting import removal
 from guard.payloads import Kind
 from tests.features.oversight.test_findings import file

@@ -6,8 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bot.channels.markup import render, to_html
-from bot.channels.splitting import split, utf16_length
-from bot.channels.styled import Span, Styled
+from bot.channels.styled import Span, Styled, split, utf16_length
 from guard.text import literal, verbatim
 from tests.support.seeded import seeded
 

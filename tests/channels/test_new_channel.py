@@ -8,7 +8,7 @@ import pytest
 
 from bot import channels
 from bot.admin.console import auth
-from bot.admin.doctor import offline
+from bot.admin.doctor import examine
 from bot.admin.doctor.installation import LocalInstallation
 from bot.channels import registry
 from tests.support.web import WebClient
@@ -106,6 +106,6 @@ async def test_the_owner_pairs_it_on_the_setup_page_and_chats_through_it(ivy, mo
 
 
 def test_the_doctor_checks_it(home, clock):
-    results = offline.examine(LocalInstallation(home, clock))
+    results = examine.offline(LocalInstallation(home, clock))
 
     assert [each.found for each in results if each.name == "pager"] == ["It beeps."]

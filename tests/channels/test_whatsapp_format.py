@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.channels.splitting import utf16_length
+from bot.channels.styled import utf16_length
 from bot.channels.whatsapp.formatting import pieces
 from tests.channels.test_markup import markdown as any_markdown
 from tests.support.seeded import seeded

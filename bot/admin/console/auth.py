@@ -32,7 +32,7 @@ class LoginLimiter:
         # A repeat is no guess, or a scraper with last week's token would keep the owner out.
         self._wrong: dict[int, datetime] = {}
 
-    def is_barred(self) -> bool:
+    def is_locked(self) -> bool:
         """While it is, no token is looked at. Cookies still work."""
         now = self._core.clock.now()
         self._wrong = {
@@ -40,8 +40,8 @@ class LoginLimiter:
         }
         return len(self._wrong) >= MOST_WRONG_TOKENS
 
-    def takes(self, token: str) -> bool:
-        if not token or self.is_barred():
+    def accepts(self, token: str) -> bool:
+        if not token or self.is_locked():
             return False
         if not (right := _same(token, secret(self._core.settings.web_token))):
             self._wrong.setdefault(hash(token), self._core.clock.now())

@@ -4,8 +4,7 @@ import asyncio
 from datetime import time
 from zoneinfo import available_timezones
 
-from bot.system.setting_changes import overridden
-from bot.system.setup import Dialog, Field, Step
+from bot.system.setup import Dialog, Field, Step, overridden
 from config.core import Tx
 from config.i18n import _, dollars, moment
 

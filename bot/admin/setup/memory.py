@@ -1,8 +1,7 @@
 """Connecting an embedding model."""
 
 from bot.memory.search import embedding
-from bot.system.setting_changes import Changes, removing
-from bot.system.setup import Connection, Dialog, Field, Step
+from bot.system.setup import Changes, Connection, Dialog, Field, Step, removing
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _

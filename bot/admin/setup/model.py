@@ -7,8 +7,7 @@ from bot.agent.models import gateway
 from bot.agent.models.prompt import Entry, ModelFailure
 from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
-from bot.system.setting_changes import Changes, removing
-from bot.system.setup import Connection, Dialog, Field, Step
+from bot.system.setup import Changes, Connection, Dialog, Field, Step, removing
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _

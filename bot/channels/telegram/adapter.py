@@ -16,8 +16,7 @@ from bot.agent.feature import menu
 from bot.agent.incoming import Download, InputKind, NotFetched
 from bot.channels.adapter import Adapter, typing_due, until_changed
 from bot.channels.markup import render
-from bot.channels.splitting import split
-from bot.channels.styled import Span, Styled
+from bot.channels.styled import Span, Styled, split
 from bot.channels.telegram.gaps import Gaps
 from bot.channels.telegram.setup import pairing_link
 from bot.channels.telegram.updates import NAME, translate

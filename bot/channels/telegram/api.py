@@ -42,8 +42,7 @@ from aiohttp import (
 )
 
 from bot.agent.incoming import LARGEST_FILE, Download, NotFetched, too_large
-from bot.channels.splitting import utf16_length
-from bot.channels.styled import Styled
+from bot.channels.styled import Styled, utf16_length
 from config.i18n import _
 from guard.exits import File
 from guard.outcomes import Accepted, Attempt, Failed, Setback, TryLater, Uncertain

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from bot.agent.incoming import Account, Attachment, Incoming, InputKind, location
-from bot.channels.splitting import utf16_length
+from bot.channels.styled import utf16_length
 
 NAME = "telegram"
 

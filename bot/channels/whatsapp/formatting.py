@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.channels.markup import render
-from bot.channels.splitting import split, utf16_length
-from bot.channels.styled import Span, Styled
+from bot.channels.styled import Span, Styled, split, utf16_length
 
 _MARKERS = {"bold": "*", "italic": "_", "strikethrough": "~", "code": "`"}
 _LOOKALIKES = {"*": "∗", "_": "ˍ", "~": "∼", "`": "ˋ"}

@@ -14,8 +14,7 @@ from bot.system.checks import (
     ok,
     warning,
 )
-from bot.system.setting_changes import removing
-from bot.system.setup import Connection, Dialog, Field, Step
+from bot.system.setup import Connection, Dialog, Field, Step, removing
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _

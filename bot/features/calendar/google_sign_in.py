@@ -11,8 +11,7 @@ from yarl import URL
 
 from bot.features.calendar import google
 from bot.system import http
-from bot.system.setting_changes import Changes
-from bot.system.setup import Dialog
+from bot.system.setup import Changes, Dialog
 from bot.system.terminal import ask, ask_secret
 from config.errors import UserError
 from config.i18n import _

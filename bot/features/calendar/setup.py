@@ -8,8 +8,7 @@ from pathlib import PurePath
 from bot.features.calendar import agenda, google_sign_in, sources
 from bot.readers.calendar.events import DAY, Span
 from bot.system.checks import Finding, Installation, OnlineCheck, failed, not_connected, ok, warning
-from bot.system.setting_changes import Changes, removing
-from bot.system.setup import Connection, Dialog, Field, Step
+from bot.system.setup import Changes, Connection, Dialog, Field, Step, removing
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _

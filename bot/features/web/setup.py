@@ -1,8 +1,7 @@
 """Connecting web search and feeds."""
 
 from bot.features.web import feeds, search
-from bot.system.setting_changes import removing
-from bot.system.setup import Connection, Dialog, Field, Step
+from bot.system.setup import Connection, Dialog, Field, Step, removing
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from bot.admin.console import asked, frame, newest, words
+from bot.admin.console import params, routes, words
 from bot.agent.cards import board
 from bot.features.mail import editing
 from bot.memory.forgetting.writes import Forget
@@ -26,9 +26,9 @@ _SETTLED = (
 )
 
 
-def _approvals(tx: Tx, query: frame.Query) -> dict[str, Any]:
-    listed = approvals.c.state.in_(UNDECIDED) | approvals.c.id.in_(asked.kept_in(query))
-    rows, before = newest.first(tx, select(approvals).where(listed), query)
+def _approvals(tx: Tx, query: routes.Query) -> dict[str, Any]:
+    listed = approvals.c.state.in_(UNDECIDED) | approvals.c.id.in_(params.kept_in(query))
+    rows, before = params.newest(tx, select(approvals).where(listed), query)
     return {
         "words": words,
         "cards": [_card(tx, row) for row in rows],
@@ -66,18 +66,18 @@ def _last_shown(tx: Tx, approval: Row) -> Message:
     return message_of(last) if last else Message(text="")
 
 
-async def _edit(form: frame.Form) -> str:
+async def _edit(form: routes.Form) -> str:
     typed = {name: form[name] for name in ("to", "cc", "subject", "body")}
     try:
-        await editing.revise(form.core, frame.number_in(form), form["seal"], "web", **typed)
+        await editing.revise(form.core, params.number_in(form), form["seal"], "web", **typed)
     except UserError as problem:
         raise UserError(literal(str(problem))) from problem
     form.back = "approvals"  # The new card is the first of the first page.
     return _("Saved as a new draft. Nothing is sent until you approve it.")
 
 
-async def _choose(form: frame.Form) -> str | None:
-    card = frame.number_in(form)
+async def _choose(form: routes.Form) -> str | None:
+    card = params.number_in(form)
     ticked = (name.removeprefix("item-") for name in form.fields if re.fullmatch(r"item-\d+", name))
     await form.say(f"/forget card {card} only {' '.join(ticked)}")
     with form.core.read() as tx:
@@ -88,7 +88,7 @@ async def _choose(form: frame.Form) -> str | None:
 
 
 ROUTES = [
-    frame.page("approvals", _approvals),
-    frame.action("edit-draft", _edit),
-    frame.action("choose-items", _choose),
+    routes.page("approvals", _approvals),
+    routes.action("edit-draft", _edit),
+    routes.action("choose-items", _choose),
 ]

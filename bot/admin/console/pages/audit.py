@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement
 
-from bot.admin.console import asked, frame, newest
-from bot.admin.console.frame import Query
+from bot.admin.console import params, routes
+from bot.admin.console.routes import Query
 from bot.admin.console.trail import actors, events, search, story, things
 from bot.memory.journal import start_of
 from config.core import Tx
@@ -23,10 +23,10 @@ _HOUSEKEEPING = audit.c.event.in_(("queued", "job_done", "episode_read", "open_w
 
 
 def _trail(tx: Tx, query: Query) -> dict[str, Any]:
-    wanted = newest.older(actors.EVENTS.where(*_conditions(tx, query)), query)
-    if text := asked.search_in(query):
-        wanted = search.narrow(tx, wanted, text, enough=newest.PAGE + 1)
-    rows, before = newest.first(tx, wanted, query)
+    wanted = params.older(actors.EVENTS.where(*_conditions(tx, query)), query)
+    if text := params.search_in(query):
+        wanted = search.narrow(tx, wanted, text, enough=params.PAGE + 1)
+    rows, before = params.newest(tx, wanted, query)
     days = groupby(rows, lambda row: tx.local(row.at).date())
     return {
         "days": [
@@ -36,12 +36,12 @@ def _trail(tx: Tx, query: Query) -> dict[str, Any]:
         "before": before,
         "actors": actors.main_ones() | {_OTHERS: _("Agents and others")},
         "topics": events.by_topic(),
-        "longest": asked.LONGEST_SEARCH,
+        "longest": params.LONGEST_SEARCH,
     }
 
 
 def _conditions(tx: Tx, query: Query) -> Iterator[ColumnElement[bool]]:
-    text, event, actor = asked.search_in(query), query.get("event"), query.get("actor", "")
+    text, event, actor = params.search_in(query), query.get("event"), query.get("actor", "")
     if event:
         yield audit.c.event == storable(event)
     elif not (query.get("all") or things.split(tx, text)[0]):
@@ -50,9 +50,9 @@ def _conditions(tx: Tx, query: Query) -> Iterator[ColumnElement[bool]]:
         yield actors.WHO.not_in(list(actors.main_ones()))
     elif actor in actors.main_ones():
         yield actors.WHO.in_([actor])
-    if first := asked.day_in(query, "from"):
+    if first := params.day_in(query, "from"):
         yield audit.c.at >= start_of(tx, first)
-    if last := asked.day_in(query, "until"):
+    if last := params.day_in(query, "until"):
         yield audit.c.at < start_of(tx, last + timedelta(days=1))
 
 
@@ -61,4 +61,4 @@ def _why(tx: Tx, query: Query) -> dict[str, Any]:
     return {"story": told, "kept_days": tx.settings.retention_days}
 
 
-ROUTES = [frame.page("audit", _trail), frame.page("why", _why, section="audit")]
+ROUTES = [routes.page("audit", _trail), routes.page("why", _why, section="audit")]

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, case, func, select
 
-from bot.admin.console import asked, frame, words
-from bot.admin.console.frame import Query
+from bot.admin.console import params, routes, words
+from bot.admin.console.routes import Query
 from bot.memory.journal import start_of
 from config.core import Row, Tx
 from config.i18n import _
@@ -58,9 +58,9 @@ class Sum:
 
 
 def _costs(tx: Tx, query: Query) -> dict[str, Any]:
-    length, today = frame.number_in(query, "days"), tx.local().date()
+    length, today = params.number_in(query, "days"), tx.local().date()
     period = timedelta(days=length if length in _PERIODS else _USUAL_PERIOD)
-    last = min(asked.day_in(query, "until") or today, today)
+    last = min(params.day_in(query, "until") or today, today)
     days = {last - timedelta(days=ago): Sum() for ago in reversed(range(period.days))}
     tiers = {**{tier.value: _tier(tier) for tier in Tier}, _FEES: _("Channel fees")}
     total, by_tier = Sum(), {tier: Sum() for tier in tiers}
@@ -95,4 +95,4 @@ def _tier(tier: Tier) -> str:
     return {Tier.FAST: _("Fast"), Tier.STANDARD: _("Standard"), Tier.DEEP: _("Deep")}[tier]
 
 
-ROUTES = [frame.page("costs", _costs)]
+ROUTES = [routes.page("costs", _costs)]

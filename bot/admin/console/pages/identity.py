@@ -8,8 +8,8 @@ from typing import Any
 
 from yarl import URL
 
-from bot.admin.console import frame
-from bot.admin.console.frame import Form, Query
+from bot.admin.console import routes
+from bot.admin.console.routes import Form, Query
 from bot.features.team import setup, templates
 from bot.pipeline.context import LONGEST_IDENTITY
 from config.core import Tx
@@ -73,7 +73,7 @@ def _checked(home: Home, name: str) -> str:
     raise UserError(_("A file's name can have up to 50 letters, digits, spaces and hyphens."))
 
 
-def _require_room(home: Home, file: File) -> None:
+def _require_fit(home: Home, file: File) -> None:
     """Files that are too long already may be shortened step by step."""
     files = _files(home)
     if (length := _length(files | {file.name: file})) > max(LONGEST_IDENTITY, _length(files)):
@@ -105,7 +105,7 @@ async def _save(form: Form) -> str:
                 "with the file's below it. Saving again replaces the file's."
             )
         )
-    _require_room(home, File(name, text))
+    _require_fit(home, File(name, text))
     is_removal = not text and name not in IDENTITY_FILES
     try:
         if is_removal:
@@ -132,15 +132,15 @@ async def _take_stance(form: Form) -> str:
                 "Copy what you like from its wording below."
             )
         )
-    _require_room(home, File("SOUL.md", update.merged))
+    _require_fit(home, File("SOUL.md", update.merged))
     templates.apply(home, update)
     _record(form, "stance_chosen", "SOUL.md")
     return _("Saved. It applies from now on.")
 
 
 ROUTES = [
-    frame.page("identity", _view),
-    frame.action("identity", _save),
-    frame.action("identity-new", _begin),
-    frame.action("stance", _take_stance),
+    routes.page("identity", _view),
+    routes.action("identity", _save),
+    routes.action("identity-new", _begin),
+    routes.action("stance", _take_stance),
 ]

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import select
 
-from bot.admin.console import asked, frame, newest
-from bot.admin.console.frame import Form, Query
+from bot.admin.console import params, routes
+from bot.admin.console.routes import Form, Query
 from bot.admin.console.trail import links, things
 from bot.memory import entries, journal, ratings, views, wording
 from bot.memory.forgetting import catalogue
@@ -23,7 +23,7 @@ _FEW = 5
 
 
 def _memory(tx: Tx, query: Query) -> dict[str, Any]:
-    text, kind = asked.search_in(query), query.get("kind", "")
+    text, kind = params.search_in(query), query.get("kind", "")
     wanted = [memories.c.kind == kind] if kind in list(Kind) else []
     if not query.get("all"):
         wanted.append(memories.c.state == State.ACTIVE)
@@ -35,7 +35,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
         rows: Sequence[Row] = sorted(found, key=lambda row: places[f"memory:{row.id}"])
         before = None
     else:
-        rows, before = newest.first(tx, listed, query)
+        rows, before = params.newest(tx, listed, query)
     counts = views.per_kind(tx)
     return {
         "entries": rows,
@@ -43,7 +43,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
         "before": before,
         "kinds": [(each.value, wording.heading(each), counts.get(each, 0)) for each in Kind],
         "label": wording.label,
-        "longest": asked.LONGEST_SEARCH,
+        "longest": params.LONGEST_SEARCH,
         "judge": ratings.agreement(tx),
         "standing": ratings.judge_standing(tx),
         "handovers": [
@@ -60,7 +60,7 @@ def _latest_handovers(tx: Tx) -> list[Row]:
 
 
 def _entry(tx: Tx, query: Query) -> dict[str, Any]:
-    entry = entries.by_id(tx, frame.number_in(query))
+    entry = entries.by_id(tx, params.number_in(query))
     ref = f"memory:{entry.id}"
     causes = (each for each in links.causes(tx, ref) if not each.startswith(("run:", "job:")))
     given = select(runs).join_from(supplies, runs).where(supplies.c.ref == ref)
@@ -79,7 +79,7 @@ def _entry(tx: Tx, query: Query) -> dict[str, Any]:
 
 
 async def _correct(form: Form) -> None:
-    entry_id = frame.number_in(form)
+    entry_id = params.number_in(form)
     before = _successor(form, entry_id)
     await form.say(f"/memory correct {entry_id} {form['text']}")
     after, is_repeat = _successor(form, entry_id), not form.notice.answers
@@ -96,7 +96,7 @@ def _successor(form: Form, entry_id: int) -> int | None:
 
 
 ROUTES = [
-    frame.page("memory", _memory),
-    frame.page("entry", _entry, section="memory"),
-    frame.action("entry", _correct),
+    routes.page("memory", _memory),
+    routes.page("entry", _entry, section="memory"),
+    routes.action("entry", _correct),
 ]

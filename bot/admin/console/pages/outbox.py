@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from bot.admin.console import frame, newest, words
+from bot.admin.console import params, routes, words
 from bot.admin.console.trail import things
 from config.core import Row, Tx
 from config.i18n import _
@@ -46,9 +46,11 @@ def _action(row: Row) -> str:
     return str(what)
 
 
-def _outbox(tx: Tx, query: frame.Query) -> dict[str, Any]:
+def _outbox(tx: Tx, query: routes.Query) -> dict[str, Any]:
     chosen = next((state for state in State if state == query.get("outcome")), None)
-    rows, before = newest.first(tx, ROWS.where(outbox.c.state == chosen) if chosen else ROWS, query)
+    rows, before = params.newest(
+        tx, ROWS.where(outbox.c.state == chosen) if chosen else ROWS, query
+    )
     return {
         "words": words,
         "states": list(State),
@@ -58,4 +60,4 @@ def _outbox(tx: Tx, query: frame.Query) -> dict[str, Any]:
     }
 
 
-ROUTES = [frame.page("outbox", _outbox)]
+ROUTES = [routes.page("outbox", _outbox)]

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from bot.admin.console import frame, newest, words
+from bot.admin.console import params, routes, words
 from bot.agent import runs as run_store
 from bot.agent.outside import symmetry
 from bot.agent.transcript import Role
@@ -23,12 +23,12 @@ _RUNNING = "running"
 _OUTCOME = func.coalesce(runs.c.outcome, _RUNNING)
 
 
-def _runs(tx: Tx, query: frame.Query) -> dict[str, Any]:
+def _runs(tx: Tx, query: routes.Query) -> dict[str, Any]:
     wanted = select(runs)
     for name, column in (("agent", runs.c.agent), ("outcome", _OUTCOME)):
         if query.get(name):
             wanted = wanted.where(column == storable(query[name]))
-    rows, before = newest.first(tx, wanted, query)
+    rows, before = params.newest(tx, wanted, query)
     seen = tx.rows(select(runs.c.agent, runs.c.outcome).distinct())
     return {
         "words": words,
@@ -51,8 +51,8 @@ def _cost(tx: Tx, run: Row) -> str:
     return costs.in_words(budget.spent_by(tx, [run.id]))
 
 
-def _run(tx: Tx, query: frame.Query) -> dict[str, Any]:
-    if not (run := tx.find(runs, id=frame.number_in(query))):
+def _run(tx: Tx, query: routes.Query) -> dict[str, Any]:
+    if not (run := tx.find(runs, id=params.number_in(query))):
         raise UserError(_("There is no such run. The page Runs lists them."))
     billed = select(charges).where(charges.c.run_id == run.id, charges.c.state != "released")
     calls = tx.rows(select(tool_calls).filter_by(run_id=run.id))
@@ -80,4 +80,4 @@ def _arguments(written: str) -> Sequence[tuple[str, str]]:
     return [(storable(name), storable(str(value))) for name, value in given]
 
 
-ROUTES = [frame.page("runs", _runs), frame.page("run", _run, section="runs")]
+ROUTES = [routes.page("runs", _runs), routes.page("run", _run, section="runs")]

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from aiohttp import web
 from sqlalchemy import func, select
 
-from bot.admin.console import frame, newest, words
+from bot.admin.console import params, routes, words
 from bot.agent import quarantine
 from bot.features.oversight import findings
 from bot.features.team import costs, reports, tasks
@@ -24,14 +24,14 @@ _LONGEST_ANSWER = LONGEST_INPUT - 100  # The command goes in front of it.
 _IS_MADE = task_files.c.changed & task_files.c.content.is_not(None)
 
 
-def _board(tx: Tx, query: frame.Query) -> dict[str, Any]:
-    ended, before = newest.first(
+def _board(tx: Tx, query: routes.Query) -> dict[str, Any]:
+    ended, before = params.newest(
         tx, select(tasks_table).where(tasks_table.c.ended_at.is_not(None)), query
     )
     running = tasks.open_ones(tx)
     asking = [task for task in running if task.state == tasks.TaskState.WAITING]
     groups = {
-        _("Waiting for you"): [*asking, *tasks.proposed(tx)[-newest.PAGE :]],
+        _("Waiting for you"): [*asking, *tasks.proposed(tx)[-params.PAGE :]],
         _("With the team"): [task for task in running if task not in asking],
         _("Finished"): ended,
     }
@@ -48,8 +48,8 @@ def _summary(tx: Tx, task: Row) -> dict[str, Any]:
     }
 
 
-def _task(tx: Tx, query: frame.Query) -> dict[str, Any]:
-    task = tasks.by_id(tx, frame.number_in(query))
+def _task(tx: Tx, query: routes.Query) -> dict[str, Any]:
+    task = tasks.by_id(tx, params.number_in(query))
     report = tx.find(messages, id=task.report_id) if task.ended_at and task.report_id else None
     work, _handover = reports.split_report(report.text if report else "")
     closed = tx.find(outbox, key=f"task:{task.id}:closed")
@@ -76,10 +76,10 @@ def _commands(tx: Tx, task: Row) -> dict[str, str]:
     return {button.label: f"tasks {verb} {task.id}" for button, verb in verbs}
 
 
-async def _answer(form: frame.Form) -> None:
+async def _answer(form: routes.Form) -> None:
     """Refuses ahead of the command, so that the form gets its text back."""
     with form.core.read() as tx:
-        task = tasks.by_id(tx, frame.number_in(form))
+        task = tasks.by_id(tx, params.number_in(form))
     if task.state != tasks.TaskState.WAITING:
         raise UserError(_("Task #{id} is not waiting for an answer.").format(id=task.id))
     if not 0 < len(answer := form["answer"].strip()) <= _LONGEST_ANSWER:
@@ -90,8 +90,8 @@ async def _answer(form: frame.Form) -> None:
 
 async def _deliverable(request: web.Request) -> web.Response:
     """Always a download: a specialist's HTML must not run under Ivy's address."""
-    wanted = select(task_files).filter_by(id=frame.number_in(request.query)).where(_IS_MADE)
-    with request.app[frame.ROOM].core.read() as tx:
+    wanted = select(task_files).filter_by(id=params.number_in(request.query)).where(_IS_MADE)
+    with request.app[routes.CONSOLE].core.read() as tx:
         file = tx.first(wanted)
     if not file:
         raise web.HTTPNotFound(text=_("That file is no longer there."))
@@ -104,8 +104,8 @@ async def _deliverable(request: web.Request) -> web.Response:
 
 
 ROUTES = [
-    frame.page("tasks", _board),
-    frame.page("task", _task, section="tasks"),
-    frame.action("answer-task", _answer),
+    routes.page("tasks", _board),
+    routes.page("task", _task, section="tasks"),
+    routes.action("answer-task", _answer),
     web.get("/deliverable", _deliverable),
 ]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.admin.console import asked, frame, words
+from bot.admin.console import params, routes, words
 from bot.admin.console.pages import outbox as outbox_page
 from bot.agent.cards import board
 from bot.features.briefings import briefings
@@ -33,14 +33,14 @@ class Due(NamedTuple):
     is_briefing: bool = False
 
 
-def _today(tx: Tx, query: frame.Query) -> dict[str, Any]:
+def _today(tx: Tx, query: routes.Query) -> dict[str, Any]:
     cards, running = approvals.undecided(tx), tasks.open_ones(tx)
     asking = [task for task in running if task.state == tasks.TaskState.WAITING]
     asking += tasks.proposed(tx)
     is_held = outbox.c.settled_at.is_(None) & (outbox.c.state == State.HELD)
     held = tx.rows(outbox_page.ROWS.where(is_held).order_by(outbox.c.id).limit(_MOST))
     due = _due(tx)
-    just_ticked = firings.c.id.in_(asked.kept_in(query)) & (firings.c.state == "done")
+    just_ticked = firings.c.id.in_(params.kept_in(query)) & (firings.c.state == "done")
     unticked = (firings.c.state == "open") | just_ticked
     return {
         "words": words,
@@ -84,4 +84,4 @@ def _spending(tx: Tx, period: budget.Period) -> dict[str, Any]:
     return {"title": title, "spent": spent, "cap": budget.cap(tx, period)}
 
 
-ROUTES = [frame.page("today", _today)]
+ROUTES = [routes.page("today", _today)]

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 from bot.features.mail.imap.connection import connected
 from bot.features.mail.mailbox import MailboxKind
 from bot.system.checks import Finding, Installation, OnlineCheck, Skip, not_connected, ok
-from bot.system.setting_changes import removing
-from bot.system.setup import Connection, Dialog, Field, Step
+from bot.system.setup import Connection, Dialog, Field, Step, removing
 from config.addresses import bare
 from config.core import Tx
 from config.errors import UserError

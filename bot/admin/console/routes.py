@@ -47,7 +47,7 @@ class Notice:
     """The fields of a refused form, so that nothing typed is lost."""
 
 
-class Room:
+class Console:
     def __init__(self, core: Core) -> None:
         self.core = core
         self.notices: dict[str, Notice] = {}
@@ -62,7 +62,7 @@ class Room:
         return self._templates.get_template(template).render(values)
 
 
-ROOM = web.AppKey("room", Room)
+CONSOLE = web.AppKey("console", Console)
 
 
 class Form:
@@ -100,12 +100,12 @@ def page(path: str, view: View, *, template: str = "", section: str = "") -> web
     """`GET /path` shows `path.html`. `section` is its entry in the menu, if that is another."""
 
     async def show(request: web.Request) -> web.Response:
-        room = request.app[ROOM]
-        notice = room.notices.pop(request.query.get("notice", ""), None) or Notice()
+        console = request.app[CONSOLE]
+        notice = console.notices.pop(request.query.get("notice", ""), None) or Notice()
         here = request.rel_url.without_query_params("notice")
-        return await rendering.in_thread(room.core, partial(render, room, here, notice))
+        return await rendering.in_thread(console.core, partial(render, console, here, notice))
 
-    def render(room: Room, here: URL, notice: Notice, tx: Tx) -> web.Response:
+    def render(console: Console, here: URL, notice: Notice, tx: Tx) -> web.Response:
         name, status = template or f"{path}.html", 200
         try:
             values = view(tx, here.query)
@@ -113,12 +113,12 @@ def page(path: str, view: View, *, template: str = "", section: str = "") -> web
             name, status, values = "base.html", 404, {}
             notice = Notice(str(error), is_problem=True)
         answers = filter(None, (tx.find(outbox, id=row_id) for row_id in notice.answers))
-        text = room.render(
+        text = console.render(
             name,
             section=section or path,
             here=str(here).removeprefix("/"),
             query=here.query,
-            form_key=auth.form_key(room.core),
+            form_key=auth.form_key(console.core),
             paused=pause.since(tx),
             open_cards=len(approvals.undecided(tx)),
             notice=notice,
@@ -134,19 +134,19 @@ def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.Route
     """`POST /path`, then back to the page. `act` returns Markdown to show, or raises UserError."""
 
     async def submit(request: web.Request) -> web.Response:
-        room = request.app[ROOM]
+        console = request.app[CONSOLE]
         fields = await fields_of(request)
-        if not auth.is_form_key(room.core, fields.get("key", "")):
+        if not auth.is_form_key(console.core, fields.get("key", "")):
             raise web.HTTPForbidden(text=_("This page is out of date. Reload it and try again."))
-        form = Form(room.core, fields)
+        form = Form(console.core, fields)
         try:
             form.notice.text = await act(form) or ""
         except UserError as problem:
             form.notice = Notice(str(problem), is_problem=True, typed=fields)
         name = secrets.token_hex(8)
-        room.notices[name] = form.notice
-        for unseen in list(room.notices)[:-_MOST_UNSEEN_NOTICES]:
-            del room.notices[unseen]
+        console.notices[name] = form.notice
+        for unseen in list(console.notices)[:-_MOST_UNSEEN_NOTICES]:
+            del console.notices[unseen]
         following = URL(f"/{form.back}").update_query(notice=name)
         return web.Response(status=303, headers={"Location": f".{following}"})
 
@@ -159,9 +159,3 @@ async def fields_of(request: web.Request) -> Query:
     except (ValueError, LookupError):
         raise web.HTTPBadRequest(text="Send the form URL-encoded, in UTF-8.") from None
     return {name: storable(str(value)).replace("\r\n", "\n") for name, value in sent}
-
-
-def number_in(query: Query | Form, name: str = "id") -> int:
-    """A row's id. 0, which no row has, for anything else."""
-    typed = query[name] if isinstance(query, Form) else query.get(name, "")
-    return int(typed) if re.fullmatch(r"[0-9]{1,9}", typed) else 0

@@ -8,8 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from bot.admin.console import auth, frame
-from bot.admin.console.frame import ROOM, Form, Room
+from bot.admin.console import auth, routes
 from bot.admin.console.pages import (
     approvals,
     audit,
@@ -22,6 +21,7 @@ from bot.admin.console.pages import (
     tasks,
     today,
 )
+from bot.admin.console.routes import CONSOLE, Console, Form
 from bot.admin.monitoring import endpoints
 from bot.agent.feature import menu
 from bot.agent.incoming import LARGEST_FILE
@@ -34,21 +34,21 @@ from config.settings import secret
 PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
 _SIGNED_OR_HARMLESS = ("/webhooks/", "/media/", "/static/", "/healthz")
 _FOR_PROGRAMS = ("/api/", "/metrics")
-_DOOR = web.AppKey("door", auth.LoginLimiter)
+_LIMITER = web.AppKey("limiter", auth.LoginLimiter)
 
 
 def application(core: Core, others: Iterable[web.AbstractRouteDef]) -> web.Application:
-    app = web.Application(middlewares=[_admit])
-    app[ROOM], app[_DOOR] = Room(core), auth.LoginLimiter(core)
+    app = web.Application(middlewares=[_require_login])
+    app[CONSOLE], app[_LIMITER] = Console(core), auth.LoginLimiter(core)
     app.on_response_prepare.append(auth.add_headers)
     app.add_routes(
         [
             web.static("/static", Path(__file__).with_name("static")),
             web.post("/login", _log_in),
             web.post("/logout", _log_out),
-            frame.page("", _chat, template="chat.html"),
-            frame.action("tap", _tap),
-            frame.action("command", _command),
+            routes.page("", _chat, template="chat.html"),
+            routes.action("tap", _tap),
+            routes.action("command", _command),
             *(route for page in PAGES for route in page.ROUTES),
             *others,
         ]
@@ -78,34 +78,34 @@ async def serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
 
 
 @web.middleware
-async def _admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def _require_login(request: web.Request, handler: Handler) -> web.StreamResponse:
     if request.path.startswith(_SIGNED_OR_HARMLESS):
         return await handler(request)
-    core, door = request.app[ROOM].core, request.app[_DOOR]
+    core, limiter = request.app[CONSOLE].core, request.app[_LIMITER]
     if not auth.is_own_host(core.settings, request):
         text = _("I do not answer to this host name. If it is yours, add it to IVY_WEB_NAMES.")
         raise web.HTTPMisdirectedRequest(text=text)
     if not auth.is_from_own_page(core.settings, request):
         raise web.HTTPForbidden(text=_("That came from another site's page, so I did nothing."))
     if request.path == "/" and "token" in request.query:
-        return _let_in(request, request.query["token"])
+        return _accept_token(request, request.query["token"])
     if request.path == "/login" or auth.has_cookie(core, request):
         return await handler(request)
-    if door.takes(auth.bearer(request)):
+    if limiter.accepts(auth.bearer(request)):
         return await handler(request)
     if request.path.startswith(_FOR_PROGRAMS):
-        raise web.HTTPTooManyRequests if door.is_barred() else web.HTTPUnauthorized
+        raise web.HTTPTooManyRequests if limiter.is_locked() else web.HTTPUnauthorized
     hint = _("Open the link that Ivy printed at start, or enter IVY_WEB_TOKEN from .env.")
     return _login_page(request, hint)
 
 
 async def _log_in(request: web.Request) -> web.Response:
-    return _let_in(request, (await frame.fields_of(request)).get("token", ""))
+    return _accept_token(request, (await routes.fields_of(request)).get("token", ""))
 
 
-def _let_in(request: web.Request, token: str) -> web.Response:
-    core = request.app[ROOM].core
-    if not (auth.has_cookie(core, request) or request.app[_DOOR].takes(token.strip())):
+def _accept_token(request: web.Request, token: str) -> web.Response:
+    core = request.app[CONSOLE].core
+    if not (auth.has_cookie(core, request) or request.app[_LIMITER].accepts(token.strip())):
         return _login_page(request, _("That token is wrong."))
     response = web.Response(status=303, headers={"Location": "./"})
     auth.log_in(core, request, response)
@@ -113,15 +113,15 @@ def _let_in(request: web.Request, token: str) -> web.Response:
 
 
 def _login_page(request: web.Request, hint: str) -> web.Response:
-    if barred := request.app[_DOOR].is_barred():
+    if locked := request.app[_LIMITER].is_locked():
         hint = _("Too many wrong tokens. Try again in five minutes.")
-    text = request.app[ROOM].render("login.html", hint=hint)
-    return web.Response(text=text, status=429 if barred else 401, content_type="text/html")
+    text = request.app[CONSOLE].render("login.html", hint=hint)
+    return web.Response(text=text, status=429 if locked else 401, content_type="text/html")
 
 
 async def _log_out(request: web.Request) -> web.Response:
     response = web.Response(status=303, headers={"Location": "./"})
-    response.del_cookie(request.app[ROOM].core.instance)
+    response.del_cookie(request.app[CONSOLE].core.instance)
     return response
 
 
@@ -134,6 +134,6 @@ async def _command(form: Form) -> None:
     await form.say(f"/{form['command']} {form['text']}".strip())
 
 
-def _chat(tx: Tx, query: frame.Query) -> dict[str, object]:
+def _chat(tx: Tx, query: routes.Query) -> dict[str, object]:
     has_model = bool(tx.settings.tiers())
     return {"menu": menu(tx), "largest_file": LARGEST_FILE, "has_model": has_model}

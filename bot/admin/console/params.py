@@ -1,9 +1,14 @@
-"""What the pages read from an address."""
+"""Reading a page's parameters: ids, dates, search words and the position in a long table."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
-from bot.admin.console.frame import Query
+from sqlalchemy import Select
+
+from bot.admin.console.routes import Form, Query
+from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.text import storable
@@ -12,6 +17,13 @@ LONGEST_SEARCH = 200
 _MOST_WORDS = 12
 _MOST_KEPT = 50
 _YEARS = range(1970, 3000)
+PAGE = 25
+
+
+def number_in(query: Query | Form, name: str = "id") -> int:
+    """A row's id. 0, which no row has, for anything else."""
+    typed = query[name] if isinstance(query, Form) else query.get(name, "")
+    return int(typed) if re.fullmatch(r"[0-9]{1,9}", typed) else 0
 
 
 def search_in(query: Query) -> str:
@@ -37,3 +49,14 @@ def day_in(query: Query, name: str) -> date | None:
     if day.year not in _YEARS:
         raise UserError(_("That is not a date. Write it like 2026-12-25."))
     return day
+
+
+def newest(tx: Tx, rows: Select[Any], query: Query) -> tuple[Sequence[Row], int | None]:
+    """The newest rows below the id `before`, and the `before` of the next page if there is one."""
+    found = tx.rows(older(rows, query).order_by(rows.selected_columns.id.desc()).limit(PAGE + 1))
+    return found[:PAGE], found[PAGE - 1].id if len(found) > PAGE else None
+
+
+def older(rows: Select[Any], query: Query) -> Select[Any]:
+    before = number_in(query, "before")
+    return rows.where(rows.selected_columns.id < before) if before else rows
