@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from bot.agent.handlers import ButtonHandler, Command, Stopped, split_command
 from bot.agent.incoming import Account
@@ -31,6 +31,8 @@ class ChannelSpec:
     """True if messages can go to the owner there."""
     is_owner: Callable[[Core, Account], bool] = lambda core, account: False
     """True if this account is the owner's. Pairing saves its id as `IVY_<NAME>_OWNER`."""
+    window: timedelta | None = None
+    """The platform takes messages only for so long after the owner last wrote there."""
     swaps_buttons: bool = False
     """A card's buttons change in place, so a double tap can hit a new one."""
 

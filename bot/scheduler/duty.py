@@ -31,6 +31,8 @@ class Duty:
     next_due: Callable[[Tx], datetime | None] | None = None
     """When it next has work. Needed only to be more punctual than the next full minute."""
     while_paused: bool = False
+    urgent: bool = False
+    """While the disk is full, its work may use the space that is kept in reserve."""
 
 
 @dataclass(frozen=True)

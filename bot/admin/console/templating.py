@@ -23,7 +23,7 @@ def environment(core: Core) -> Environment:
         auto_reload=False,
     )
     templates.policies["json.dumps_kwargs"] = {}  # Keeps the order of keys.
-    templates.globals |= {"_": i18n._, "language": i18n.language, "link": _link}
+    templates.globals |= {"_": i18n._, "language": i18n.language, "link": _link, "words": words}
     templates.globals["unique"] = lambda: secrets.token_hex(8)
     templates.filters |= {
         "markdown": lambda text: Markup(to_html(text)),

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import AsyncExitStack
 from functools import partial
 
 from redis import Redis
@@ -9,6 +10,7 @@ from redis import Redis
 from bot.admin.doctor import folder, services, spelling
 from bot.admin.doctor.installation import LocalInstallation, check_database
 from bot.admin.doctor.models import Trials
+from bot.agent.models import gateway
 from bot.system.checks import (
     CheckResult,
     Finding,
@@ -80,7 +82,9 @@ async def online(installation: LocalInstallation) -> list[CheckResult]:
     """Run the checks that contact services and models, side by side and with a time limit."""
     in_thread = partial(_in_thread, installation)
     declared = (check for feature in installation.features for check in feature.checks)
-    async with Trials.of(installation) as trials:
+    async with AsyncExitStack() as cleanup:
+        cleanup.push_async_callback(gateway.close)
+        trials = Trials(installation, cleanup)
         checks = {
             "database.integrity": in_thread(services.check_integrity),
             "backup": in_thread(services.check_backup),

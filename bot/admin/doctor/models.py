@@ -1,22 +1,17 @@
 """Real calls to the models, under the budget like any other."""
 
 import asyncio
-import json
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
 
 from pydantic import SecretStr
 
 from bot.admin.doctor.installation import LocalInstallation
-from bot.agent import runs
-from bot.agent.models import gateway
-from bot.agent.models.prompt import Completion, Entry, FailureCause, ModelFailure, ToolCall
-from bot.agent.runs import Run
-from bot.features.reminders.tools import set_reminder
+from bot.admin.setup.model import ask_for_reminder, is_reminder, trial_run
+from bot.agent.models.prompt import Completion, FailureCause, ModelFailure
 from bot.memory.search import embedding
 from bot.startup import attach_core, open_core
 from bot.system.checks import Finding, Skip, failed, not_connected, ok, warning
@@ -28,24 +23,13 @@ from config.settings import Settings
 from guard import budget
 from guard.budget import CapReached
 
-_REQUEST = "Use your tool to remind me in 5 minutes to stretch."
-
 
 class Trials:
     """One call for each distinct model, however many tiers it serves."""
 
-    def __init__(self, installation: LocalInstallation, cleanup: ExitStack) -> None:
+    def __init__(self, installation: LocalInstallation, cleanup: AsyncExitStack) -> None:
         self._installation, self._cleanup = installation, cleanup
         self._calls: dict[Endpoint, asyncio.Task[Finding]] = {}
-
-    @classmethod
-    @asynccontextmanager
-    async def of(cls, installation: LocalInstallation) -> AsyncIterator[Self]:
-        with ExitStack() as cleanup:
-            try:
-                yield cls(installation, cleanup)
-            finally:
-                await gateway.close()
 
     async def check_tier(self, tier: Tier) -> AsyncIterator[Finding]:
         if endpoint := self._installation.settings.tiers().get(tier):
@@ -62,7 +46,7 @@ class Trials:
         if not (endpoint := self._installation.settings.embedder()):
             yield not_connected("memory")
             return
-        with self._run(Tier.FAST) as run:
+        with trial_run(self._core, Tier.FAST) as run:
             [vector] = await embedding.embed(run.core, endpoint, ["Hello"], is_query=False, run=run)
         text = _("{model} answers with {count} dimensions.")
         yield ok(text.format(model=endpoint.model, count=len(vector)))
@@ -74,33 +58,19 @@ class Trials:
 
     async def _call(self, endpoint: Endpoint, tier: Tier) -> Finding:
         settings, model = _with_only(endpoint, self._installation.settings), endpoint.model
-        with self._run(tier) as run:
-            prompt = [Entry("user", _REQUEST)]
-            result = await gateway.complete(run, settings, tier, prompt, [set_reminder.schema])
-        match result:
+        match result := await ask_for_reminder(self._core, settings, tier):
             case CapReached():
                 found = _("The budget leaves no room to try {model}.").format(model=model)
-                with run.core.read() as tx:
+                with self._core.read() as tx:
                     return warning(found, budget.notice(tx, result))
             case ModelFailure():
                 return failed(_("{model} does not answer.").format(model=model), result.advice())
-            case Completion() if any(map(_is_a_reminder, result.calls)):
+            case Completion() if any(map(is_reminder, result.calls)):
                 return ok(_("{model} called the tool I offered.").format(model=model))
         return failed(
             _("{model} answers, but made no valid tool call.").format(model=model),
             _("Choose a model that can call tools, with `ivy setup model`."),
         )
-
-    @contextmanager
-    def _run(self, tier: Tier) -> Iterator[Run]:
-        with self._core.write() as tx:
-            run = Run(self._core, runs.start(tx, "setup"))
-            runs.raise_tier(tx, run.id, tier)
-        try:
-            yield run
-        finally:
-            with self._core.write() as tx:
-                runs.end(tx, run.id, "tested")
 
     @cached_property
     def _core(self) -> Core:
@@ -127,10 +97,3 @@ def _with_only(endpoint: Endpoint, settings: Settings) -> Settings:
         "model_api_key": SecretStr(endpoint.api_key or ""),
     }
     return settings.model_copy(update=only)
-
-
-def _is_a_reminder(call: ToolCall) -> bool:
-    try:
-        return call.name == set_reminder.name and bool(json.loads(call.arguments)["text"])
-    except (ValueError, TypeError, KeyError):
-        return False

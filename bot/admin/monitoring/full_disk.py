@@ -12,7 +12,8 @@ from redis.exceptions import RedisError, ResponseError
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from bot.features.reminders import reminders
+from bot.agent.feature import features
+from bot.scheduler.duty import Duty
 from config import reserve
 from config.core import Core, Tx
 from config.i18n import _
@@ -56,7 +57,8 @@ def _is_anything_due(tx: Tx) -> bool:
     rows = outbox_table.c
     urgent = (rows.kind == Kind.TIMED) | (rows.key == tx.mark(_TOLD))
     unsent = select(rows.id).where(rows.due_at <= tx.now, urgent).limit(1)
-    return bool(reminders.upcoming(tx, until=tx.now, limit=1) or tx.value(unsent))
+    duties = (duty for each in features(tx) for duty in each.duties if isinstance(duty, Duty))
+    return any(duty.urgent and duty.has_work(tx) for duty in duties) or bool(tx.value(unsent))
 
 
 def _tell(core: Core) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import time
+from functools import partial
 from zoneinfo import available_timezones
 
 from bot.system.setup import Dialog, Field, Step, overridden
@@ -9,26 +10,20 @@ from config.core import Tx
 from config.i18n import _, dollars, moment
 
 _LANGUAGES = {"en": "English", "de": "Deutsch"}
+_preference = partial(Step, is_preference=True)
 
 
 def language(tx: Tx) -> Step:
     settings = tx.settings
     field = Field("IVY_LANGUAGE", "Language / Sprache", settings.language, options=_LANGUAGES)
-    return Step(
-        "language",
-        field.label,
-        _save_all,
-        [field],
-        _LANGUAGES[settings.language],
-        is_preference=True,
-    )
+    return _preference("language", field.label, _save_all, [field], _LANGUAGES[settings.language])
 
 
 def timezone(tx: Tx) -> Step:
     settings = tx.settings
     zone, hint = settings.timezone.key, _("Such as Europe/Berlin or America/New_York.")
     field = Field("IVY_TIMEZONE", _("Your time zone"), zone, hint=hint)
-    return Step("timezone", _("Time zone"), _save_zone, [field], zone, is_preference=True)
+    return _preference("timezone", _("Time zone"), _save_zone, [field], zone)
 
 
 def budget(tx: Tx) -> Step:
@@ -41,7 +36,7 @@ def budget(tx: Tx) -> Step:
     summary = _("At most {daily} a day and {monthly} a month")
     summary = summary.format(daily=dollars(daily), monthly=dollars(monthly))
     intro = _("I check these caps before every model call. Commands and reminders always work.")
-    return Step("budget", _("Budget"), _save_all, fields, summary, intro=intro, is_preference=True)
+    return _preference("budget", _("Budget"), _save_all, fields, summary, intro=intro)
 
 
 def times(tx: Tx) -> Step:
@@ -55,9 +50,7 @@ def times(tx: Tx) -> Step:
         Field("IVY_BRIEFING_EVENING", _("Evening briefing"), evening, hint=point),
     ]
     summary = " · ".join(f"{each.label}: {each.text}" for each in fields)
-    return Step(
-        "times", _("Quiet hours and briefings"), _save_all, fields, summary, is_preference=True
-    )
+    return _preference("times", _("Quiet hours and briefings"), _save_all, fields, summary)
 
 
 def _clock(at: time | None) -> str:

@@ -1,14 +1,18 @@
 """Connecting a model."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import aiohttp
 
 from bot.agent import runs
 from bot.agent.models import gateway
-from bot.agent.models.prompt import Entry, ModelFailure
+from bot.agent.models.prompt import Completion, Entry, ModelFailure, ToolCall
 from bot.agent.runs import Run
 from bot.features.reminders.tools import set_reminder
 from bot.system.setup import Changes, Connection, Dialog, Field, Step, removing
-from config.core import Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.providers import PRESETS, Tier, key_variable, preset
@@ -171,16 +175,38 @@ async def _offered(address: str, key: str) -> list[str]:
         return []
 
 
-async def _try_out(dialog: Dialog, settings: Settings) -> None:
-    core = dialog.core
+@contextmanager
+def trial_run(core: Core, tier: Tier) -> Iterator[Run]:
+    """Open a run, so that trying a model out counts toward the budget like any other call."""
     with core.write() as tx:
         run = Run(core, runs.start(tx, "setup"))
-    prompt = [Entry("user", "Remind me in 5 minutes to stretch.")]
+        runs.raise_tier(tx, run.id, tier)
     try:
-        result = await gateway.complete(run, settings, Tier.FAST, prompt, [set_reminder.schema])
+        yield run
     finally:
         with core.write() as tx:
             runs.end(tx, run.id, "tested")
+
+
+async def ask_for_reminder(
+    core: Core, settings: Settings, tier: Tier
+) -> Completion | ModelFailure | CapReached:
+    """Try a model out with a request that it should answer by calling a tool."""
+    prompt = [Entry("user", "Use your tool to remind me in 5 minutes to stretch.")]
+    with trial_run(core, tier) as run:
+        return await gateway.complete(run, settings, tier, prompt, [set_reminder.schema])
+
+
+def is_reminder(call: ToolCall) -> bool:
+    try:
+        return call.name == set_reminder.name and bool(json.loads(call.arguments)["text"])
+    except (ValueError, TypeError, KeyError):
+        return False
+
+
+async def _try_out(dialog: Dialog, settings: Settings) -> None:
+    core = dialog.core
+    result = await ask_for_reminder(core, settings, Tier.FAST)
     if isinstance(result, CapReached):
         with core.read() as tx:
             raise UserError(budget.notice(tx, result))

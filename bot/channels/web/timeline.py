@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from bot.agent import runs
+from bot.agent.feature import features
 from bot.agent.incoming import InputKind
 from bot.memory.forgetting.reading import latest_forgetting
 from bot.memory.forgetting.writes import GONE
@@ -108,9 +109,18 @@ def _input(tx: Tx, row: Row) -> Entry:
     }
 
 
+def _with_window(tx: Tx) -> str:
+    """Return the channel that a message without a target waits for."""
+    specs = (spec for feature in features(tx) for spec in feature.channels)
+    return next(
+        (spec.name for spec in specs if spec.window and spec.is_paired(tx.settings)),
+        tx.settings.preferred_channel,
+    )
+
+
 def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
     message = message_of(row)
-    channel = channel_name(row.target or "whatsapp")
+    channel = channel_name(row.target or _with_window(tx))
     if not row.settled_at:
         note = _("Waiting to be delivered on {channel}.").format(channel=channel)
     elif row.state == State.FAILED:

@@ -36,6 +36,7 @@ FEATURE = Feature(
             reminders.due,
             for_each(reminders.due, firing.fire),
             next_due=reminders.next_due,
+            urgent=True,
             while_paused=True,
         ),
     ],

@@ -30,7 +30,6 @@ def _approvals(tx: Tx, query: routes.Query) -> dict[str, Any]:
     listed = approvals.c.state.in_(UNDECIDED) | approvals.c.id.in_(params.kept_in(query))
     rows, before = params.newest(tx, select(approvals).where(listed), query)
     return {
-        "words": words,
         "cards": [_card(tx, row) for row in rows],
         "before": before,
         "decided": [_decided(tx, row) for row in (*under_way(tx), *tx.rows(_SETTLED))],

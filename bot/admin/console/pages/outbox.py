@@ -52,7 +52,6 @@ def _outbox(tx: Tx, query: routes.Query) -> dict[str, Any]:
         tx, ROWS.where(outbox.c.state == chosen) if chosen else ROWS, query
     )
     return {
-        "words": words,
         "states": list(State),
         "chosen": chosen,
         "lines": [line(tx, row) for row in rows],

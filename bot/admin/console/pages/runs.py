@@ -31,7 +31,6 @@ def _runs(tx: Tx, query: routes.Query) -> dict[str, Any]:
     rows, before = params.newest(tx, wanted, query)
     seen = tx.rows(select(runs.c.agent, runs.c.outcome).distinct())
     return {
-        "words": words,
         "runs": [(run, _opening(tx, run), _cost(tx, run)) for run in rows],
         "before": before,
         "agents": {row.agent: words.agent(tx, row.agent) for row in seen},
@@ -57,7 +56,6 @@ def _run(tx: Tx, query: routes.Query) -> dict[str, Any]:
     billed = select(charges).where(charges.c.run_id == run.id, charges.c.state != "released")
     calls = tx.rows(select(tool_calls).filter_by(run_id=run.id))
     return {
-        "words": words,
         "run": run,
         "receipt": run_store.receipt(tx, run.id),
         "cost": _cost(tx, run),

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from aiohttp import web
 from sqlalchemy import func, select
 
-from bot.admin.console import params, routes, words
+from bot.admin.console import params, routes
 from bot.agent import quarantine
 from bot.features.oversight import findings
 from bot.features.team import costs, reports, tasks
@@ -36,7 +36,7 @@ def _board(tx: Tx, query: routes.Query) -> dict[str, Any]:
         _("Finished"): ended,
     }
     listed = {name: [_summary(tx, task) for task in rows] for name, rows in groups.items() if rows}
-    return {"words": words, "groups": listed, "before": before}
+    return {"groups": listed, "before": before}
 
 
 def _summary(tx: Tx, task: Row) -> dict[str, Any]:
@@ -57,7 +57,6 @@ def _task(tx: Tx, query: routes.Query) -> dict[str, Any]:
     made = select(task_files.c.id, task_files.c.path, size).filter_by(task_id=task.id)
     return {
         **_summary(tx, task),
-        "words": words,
         "is_open": task in tasks.open_ones(tx),
         "commands": _commands(tx, task),
         "report": secrets.redact(work, tx.settings),

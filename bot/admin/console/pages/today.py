@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 
-from bot.admin.console import params, routes, words
+from bot.admin.console import params, routes
 from bot.admin.console.pages import outbox as outbox_page
 from bot.agent.cards import board
 from bot.features.briefings import briefings
@@ -43,7 +43,6 @@ def _today(tx: Tx, query: routes.Query) -> dict[str, Any]:
     just_ticked = firings.c.id.in_(params.kept_in(query)) & (firings.c.state == "done")
     unticked = (firings.c.state == "open") | just_ticked
     return {
-        "words": words,
         "date": tx.local().date(),
         "activity": reports.activity(tx),
         "has_model": bool(tx.settings.tiers()),
