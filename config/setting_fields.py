@@ -110,11 +110,11 @@ class WhatsApp(Group):
     whatsapp_owner: types.WhatsAppAddress | None = None
     """Yours; set by pairing. Without a country code, it is of your time zone's country"""
     whatsapp_template: str | None = None
-    """The SID (`HX…`) of an approved template without variables, for the knock"""
+    """The SID (`HX…`) of an approved template without variables, which asks you to reply"""
     whatsapp_message_fee: Dollars = 0.01
     """Estimated dollars for a message sent; set your country's rate. One received counts $0.005"""
     whatsapp_template_fee: Dollars = 0.05
-    """The same for a knock"""
+    """The same for that template"""
 
 
 class Mail(Group):

@@ -51,8 +51,8 @@ _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
 async def send_message(core: Core, row: Row, channel: Channel) -> Result:
-    is_knock = message_of(row).aside is Aside.KNOCK
-    fee = channel.traits.knock_fee if is_knock else channel.traits.fee
+    is_template = message_of(row).aside is Aside.REPLY_REQUEST
+    fee = channel.traits.template_fee if is_template else channel.traits.fee
     with core.write() as tx:
         if (row := tx.get(outbox, row.id)).settled_at:  # While it waited for the gate.
             return Skipped("forgotten")

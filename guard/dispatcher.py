@@ -251,8 +251,8 @@ class Dispatcher:
                 alert(tx, f"{row.target}:{result.why}", f"⚠️ {result.advice}")
         elif result.why is Hold.WINDOW:
             channel = self._route(tx, row)
-            if channel.traits.can_knock and not windows.is_open(tx, channel):
-                windows.knock(tx, channel.name)
+            if channel.traits.has_template and not windows.is_open(tx, channel):
+                windows.request_reply(tx, channel.name)
         return result
 
 

@@ -44,12 +44,12 @@ class Traits:
     """The platform says later what became of each attempt."""
     window: timedelta | None = None
     """It takes messages only for so long after the owner last wrote there."""
-    can_knock: bool = False
+    has_template: bool = False
     """While the window is closed, a template can ask the owner to write."""
     template_advice: str = ""
     """What the owner is told if the platform rejects that template."""
     fee: float = 0
-    knock_fee: float = 0
+    template_fee: float = 0
 
 
 class Channel(Protocol):

@@ -27,7 +27,7 @@ class Aside(StrEnum):
     """A message that only makes up for a channel's shortcomings. It is no part of the
     conversation, stays on its channel, and is dropped rather than held."""
 
-    KNOCK = "knock"
+    REPLY_REQUEST = "knock"
     """The template that asks the owner to write, which reopens a window."""
     ECHO = "echo"
     """A message's new status, where the message cannot be edited."""

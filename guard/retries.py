@@ -29,7 +29,7 @@ def resolve(
     failing = next((channel for channel in channels if channel.name == row.target), None)
     if isinstance(failure, Shut):
         return _window_closed(tx, row, failure, failing)
-    if isinstance(failure, Failed) and row.payload.get("aside") == Aside.KNOCK:
+    if isinstance(failure, Failed) and row.payload.get("aside") == Aside.REPLY_REQUEST:
         return _template_rejected(failing)
     if isinstance(failure, Failed) and not failure.instead and _may_be_done(tx, row):
         alert(tx, f"{row.target}:{failure.why}", f"⚠️ {failure.advice}")
@@ -40,8 +40,8 @@ def resolve(
     if isinstance(failure, Failed):
         return Held(Hold.RETRY, tx.now) if other else failure
     shut = failing and not other and _behind_closed_window(tx, row, failing, failure, channels)
-    if shut and shut.traits.can_knock:
-        windows.knock(tx, shut.name)
+    if shut and shut.traits.has_template:
+        windows.request_reply(tx, shut.name)
     # A message that waits for the owner to write is never given up on.
     waited = timekeeping.trusted_now(tx) - (row.failing_since or tx.now)
     if waited >= GIVE_UP_AFTER and not (shut or (other and not row.rerouted)):
@@ -90,7 +90,7 @@ def _window_closed(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Out
     windows.mark_closed(tx, row.target, row.admitted_at or tx.now)
     if shut.advice:
         alert(tx, f"{row.target}:{shut.why}", f"⚠️ {shut.advice}")
-    if row.payload.get("aside") == Aside.KNOCK:
+    if row.payload.get("aside") == Aside.REPLY_REQUEST:
         return Skipped(shut.why) if shut.advice else _template_rejected(channel)
     if not parts.has_begun(tx, row):
         tx.update(outbox, row.id, admitted_at=None)

@@ -47,7 +47,9 @@ def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped
     window_open = windows.is_open(tx, channel)
     if message.aside:
         wanted = (
-            not window_open if message.aside is Aside.KNOCK else window_open and not quiet_until(tx)
+            not window_open
+            if message.aside is Aside.REPLY_REQUEST
+            else window_open and not quiet_until(tx)
         )
         return None if wanted and channel.name == row.target else Skipped("not_needed")
     if row.kind == Kind.UNPROMPTED and not (message.urgent or message.soon or message.alone):

@@ -36,16 +36,16 @@ def mark_closed(tx: Tx, channel: str, at: datetime) -> None:
         tx.set_mark(f"shut:{channel}", at.isoformat())
 
 
-def knock(tx: Tx, channel: str) -> None:
+def request_reply(tx: Tx, channel: str) -> None:
     """Ask the owner to write, once for each time that the window has shut."""
     heard = last_heard(tx, channel)
     key = f"knock:{channel}:{heard.isoformat() if heard else 'first'}"
     if not tx.find(outbox_table, key=key):
-        message = Message(text=knock_text(), aside=Aside.KNOCK)
+        message = Message(text=reply_request_text(), aside=Aside.REPLY_REQUEST)
         outbox.post(tx, key, Kind.TIMED, message, channel=channel)
 
 
-def knock_text() -> str:
+def reply_request_text() -> str:
     return _("Ivy has an update that you asked for. Reply to this message to receive it.")
 
 

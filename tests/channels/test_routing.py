@@ -10,7 +10,7 @@ from tests.features.mail.test_drafts import draft
 from tests.support.waiting import until
 from tests.support.web import WebClient
 
-KNOCK = "Ivy has an update."
+TEMPLATE = "Ivy has an update."
 
 
 def texts(messages):
@@ -30,8 +30,8 @@ async def half_send(ivy, twilio, **fields):
 
 
 @pytest.fixture
-async def knocking(whatsapp, ivy):
-    await ivy.configure(whatsapp_template=whatsapp.approved_template(KNOCK))
+async def with_template(whatsapp, ivy):
+    await ivy.configure(whatsapp_template=whatsapp.approved_template(TEMPLATE))
 
 
 async def test_the_window_is_open_for_24_hours_and_then_messages_are_held(ivy, whatsapp):
@@ -98,8 +98,10 @@ async def test_a_tap_opens_it_too(ivy, whatsapp):
     assert (await ivy.tap(confirmation, "Undo"))[0].text == "held"
 
 
-@pytest.mark.usefixtures("knocking")
-async def test_one_knock_and_then_everything_once_condensed_without_stale_briefings(ivy, whatsapp):
+@pytest.mark.usefixtures("with_template")
+async def test_one_template_and_then_everything_once_condensed_without_stale_briefings(
+    ivy, whatsapp
+):
     await ivy.configure(model=None, briefing_morning="09:00")
     await ivy.say("/remind sunday 15:00 bins")
     await ivy.say("/remind monday 15:00 tax")
@@ -109,24 +111,24 @@ async def test_one_knock_and_then_everything_once_condensed_without_stale_briefi
     for moment in ("25T09:00", "25T15:00", "26T09:00", "26T15:00", "27T09:00"):
         sent += await ivy.at(f"2026-10-{moment}+01:00")
     await ivy.restart()
-    assert [(message.text, bool(message.template)) for message in sent] == [(KNOCK, True)]
+    assert [(message.text, bool(message.template)) for message in sent] == [(TEMPLATE, True)]
 
     briefing, _answer = await ivy.say("/reminders")
     assert "Morning briefing – Tue 27 Oct" in briefing.text
     assert [briefing.text.count(f"⏰ {text}") for text in ("bins", "tax")] == [1, 1]
     assert len(await ivy.say("/reminders")) == 1
-    assert texts(await ivy.at("2026-10-29T09:00+01:00")) == [KNOCK]
+    assert texts(await ivy.at("2026-10-29T09:00+01:00")) == [TEMPLATE]
 
 
-@pytest.mark.usefixtures("knocking")
-async def test_no_knock_in_quiet_hours_for_what_can_wait(ivy):
+@pytest.mark.usefixtures("with_template")
+async def test_no_template_in_quiet_hours_for_what_can_wait(ivy):
     await ivy.at("2026-10-24T03:00+02:00")
 
     assert await ivy.post(Kind.RESULT, "minor") == []
-    assert texts(await ivy.later(hours=4)) == [KNOCK]
+    assert texts(await ivy.later(hours=4)) == [TEMPLATE]
 
 
-@pytest.mark.usefixtures("knocking")
+@pytest.mark.usefixtures("with_template")
 @pytest.mark.parametrize("route", ["prompt", "before_answer", "held", "answer"])
 async def test_63016_takes_the_same_path_and_is_released_once(ivy, whatsapp, route):
     await ivy.say("hi")
@@ -141,14 +143,14 @@ async def test_63016_takes_the_same_path_and_is_released_once(ivy, whatsapp, rou
     await ivy.after(lambda: whatsapp.release_callbacks(repeat=3))
     await ivy.post(Kind.TIMED, "second")
 
-    assert whatsapp.texts == ["Done.", KNOCK]
+    assert whatsapp.texts == ["Done.", TEMPLATE]
     digest, _reply = await ivy.say("back")
     assert [digest.text.count(word) for word in ("first", "second", "repeat")] == [1, 1, 0]
     assert texts(await ivy.say("again")) == ["Done."]
 
 
-@pytest.mark.usefixtures("knocking")
-async def test_a_knock_outlasts_server_errors(ivy, whatsapp):
+@pytest.mark.usefixtures("with_template")
+async def test_a_template_outlasts_server_errors(ivy, whatsapp):
     whatsapp.fail_create(500, 20500)
     whatsapp.fail_create(504, 20504)
     await ivy.post(Kind.TIMED, "held")
@@ -156,7 +158,7 @@ async def test_a_knock_outlasts_server_errors(ivy, whatsapp):
     for _try in range(3):
         await ivy.later(minutes=1)
 
-    assert whatsapp.texts == [KNOCK]
+    assert whatsapp.texts == [TEMPLATE]
 
 
 async def test_what_expires_during_an_outage_is_not_sent_after_it(ivy, whatsapp):
@@ -181,7 +183,7 @@ async def test_63016_that_comes_after_the_owner_wrote_again_shuts_nothing(ivy, w
 
 
 async def test_a_template_that_is_not_approved_is_tried_once_and_reported(ivy, whatsapp):
-    await ivy.configure(whatsapp_template=whatsapp.approved_template(KNOCK))
+    await ivy.configure(whatsapp_template=whatsapp.approved_template(TEMPLATE))
     whatsapp.fail_later(63016)
     await ivy.post(Kind.TIMED, "held")
     await ivy.later(hours=1)
@@ -214,8 +216,10 @@ class TestWithTelegramToo:
         assert await ivy.post(Kind.TIMED, "two") == []
         assert telegram.texts == ["two"]
 
-    async def test_a_shut_window_sends_by_telegram_and_does_not_knock(self, ivy, twilio, telegram):
-        await ivy.configure(whatsapp_template=twilio.approved_template(KNOCK))
+    async def test_a_shut_window_sends_by_telegram_and_sends_no_template(
+        self, ivy, twilio, telegram
+    ):
+        await ivy.configure(whatsapp_template=twilio.approved_template(TEMPLATE))
         await ivy.post(Kind.TIMED, "never opened")
         await ivy.say("hi")
         twilio.shut_window()
@@ -224,7 +228,7 @@ class TestWithTelegramToo:
 
         assert telegram.texts == ["never opened", "refused with 63016"]
         assert texts(await ivy.say("back")) == ["Done."]
-        assert KNOCK not in twilio.texts
+        assert TEMPLATE not in twilio.texts
 
     async def test_after_two_minutes_of_outage_the_next_channel_is_used(
         self, ivy, twilio, telegram
@@ -278,11 +282,13 @@ class TestWithTelegramToo:
         assert stale.text.startswith("That button no longer applies")
         assert (telegram.sent[0].buttons, len(mail.sent)) == ([], 1)
 
-    async def test_with_telegram_broken_a_shut_window_is_knocked_at(self, ivy, twilio, telegram):
-        await ivy.configure(whatsapp_template=twilio.approved_template(KNOCK))
+    async def test_with_telegram_broken_a_shut_window_gets_the_template(
+        self, ivy, twilio, telegram
+    ):
+        await ivy.configure(whatsapp_template=twilio.approved_template(TEMPLATE))
         telegram.fail("sendMessage", 401, times=None)
 
-        assert texts(await ivy.post(Kind.TIMED, "pills")) == [KNOCK]
+        assert texts(await ivy.post(Kind.TIMED, "pills")) == [TEMPLATE]
         assert await ivy.later(days=4) == []
         await ivy.say("back")
         await ivy.later(minutes=2)

@@ -56,7 +56,7 @@ async def _account_type(settings: Settings) -> str:
 async def _submit_template(settings: Settings) -> str:
     """Create the template that asks for a reply, submit it to Meta, and return its SID."""
     async with connected(settings) as api:
-        return _require(await api.create_knock(windows.knock_text(), settings.language))
+        return _require(await api.submit_template(windows.reply_request_text(), settings.language))
 
 
 def _require(attempt: Attempt) -> str:

@@ -71,21 +71,21 @@ class WhatsAppChannel:
             can_edit=False,
             reports_back=True,
             window=WINDOW,
-            can_knock=bool(settings.whatsapp_template),
+            has_template=bool(settings.whatsapp_template),
             template_advice=_(
                 "WhatsApp rejected the template that asks you to reply. Check in Twilio's console "
                 "that the one in `IVY_WHATSAPP_TEMPLATE` is approved, and as Utility: Meta "
                 "withholds marketing templates."
             ),
             fee=settings.whatsapp_message_fee,
-            knock_fee=settings.whatsapp_template_fee,
+            template_fee=settings.whatsapp_template_fee,
         )
 
     @property
     def ready(self) -> bool:
         """Messages sent back to back can overtake each other, so each waits for the last."""
         waiting = self._unconfirmed and time.monotonic() < self._unconfirmed[1]
-        # What the owner wrote meanwhile may have opened the window, and then no knock is needed.
+        # What the owner wrote meanwhile may have opened the window, and then no template is needed.
         return self._api is not None and self.catch_up.has_tried and not waiting
 
     def confirmed(self, ticket: str) -> None:
@@ -101,7 +101,7 @@ class WhatsAppChannel:
         texts = pieces(message.text, _LONGEST_PIECE) or ["…"]
         if len(texts) > 1:
             texts = [f"({number}/{len(texts)})\n{text}" for number, text in enumerate(texts, 1)]
-        form: Form = "template" if message.aside is Aside.KNOCK else "text"
+        form: Form = "template" if message.aside is Aside.REPLY_REQUEST else "text"
         made = [_Piece(form=form, text=text) for text in texts]
         if message.buttons:
             # A message with buttons takes one short line. A card or long text goes ahead of it.

@@ -43,11 +43,11 @@ def step(tx: Tx) -> Step:
             hint=_address_advice(settings),
         ),
         Field(
-            "knock",
-            _("Create and submit a template for knocking?"),
+            "template",
+            _("Create and submit a template that asks you to reply?"),
             not settings.whatsapp_template,
             "switch",
-            hint=_knocking(),
+            hint=_template_advice(),
         ),
     ]
     if settings.telegram_owner:
@@ -81,11 +81,11 @@ def _address_advice(settings: Settings) -> str:
     ).format(port=settings.web_port)
 
 
-def _knocking() -> str:
+def _template_advice() -> str:
     return _(
         "WhatsApp lets me write only within 24 hours of your last message. After that I can "
-        "knock once, with a template that Meta has approved: “{text}”"
-    ).format(text=windows.knock_text())
+        "ask you once to reply, with a template that Meta has approved: “{text}”"
+    ).format(text=windows.reply_request_text())
 
 
 async def _connect(dialog: Dialog) -> None:
@@ -113,7 +113,7 @@ async def _connect(dialog: Dialog) -> None:
             _("The sandbox takes no templates of your own, so after 24 silent hours I must wait.")
         )
     else:
-        await _knock(dialog)
+        await _offer_template(dialog)
     if "first" in dialog.fields:
         dialog.save({"IVY_PREFERRED_CHANNEL": NAME if dialog.confirm("first") else "telegram"})
 
@@ -143,9 +143,9 @@ def _trial_warning() -> tuple[str, str]:
     )
 
 
-async def _knock(dialog: Dialog) -> None:
-    dialog.progress(_knocking())
-    if dialog.confirm("knock"):
+async def _offer_template(dialog: Dialog) -> None:
+    dialog.progress(_template_advice())
+    if dialog.confirm("template"):
         template = await dialog.call("whatsapp.template", dialog.core.settings)
         dialog.save({"IVY_WHATSAPP_TEMPLATE": template})
         text = _("✓ Submitted as {sid}. Twilio's console shows when it is approved.")

@@ -94,12 +94,14 @@ class TwilioApi:
         types = {"twilio/quick-reply": {"body": "{{1}}", "actions": actions}}
         return await self._create("ivy_buttons", language, types, samples)
 
-    async def create_knock(self, text: str, language: str) -> Attempt:
+    async def submit_template(self, text: str, language: str) -> Attempt:
         """Create a template and submit it for Meta's approval."""
-        made = await self._create("ivy_knock", language, {"twilio/text": {"body": text}}, {})
+        made = await self._create(
+            "ivy_reply_request", language, {"twilio/text": {"body": text}}, {}
+        )
         if not isinstance(made, Accepted):
             return made
-        request = {"name": f"ivy_knock_{secrets.token_hex(4)}", "category": "UTILITY"}
+        request = {"name": f"ivy_reply_request_{secrets.token_hex(4)}", "category": "UTILITY"}
         asked = await self._post(f"/Content/{made.external_id}/ApprovalRequests/whatsapp", request)
         return made if isinstance(asked, Accepted) else asked
 
