@@ -1,6 +1,6 @@
 """The answers to /status and /cost. The control room shows parts of them too."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import func, select
 
@@ -11,13 +11,11 @@ from bot.agent.models import outages
 from bot.agent.runs import agent_title
 from bot.agent.status import Connection, FeatureStatus
 from bot.scheduler.job_type import job_types
-from config import mark_names
 from config.core import Core, Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import charges, inbox, outbox, runs
-from guard import approvals, budget, pause, windows
+from guard import approvals, budget, pause
 from guard.outcomes import Hold, State
-from guard.payloads import message_of
 
 
 def status(tx: Tx) -> str:
@@ -42,11 +40,7 @@ def _of_features(tx: Tx) -> list[FeatureStatus]:
 
 
 def connections(tx: Tx) -> dict[str, Connection]:
-    declared = {
-        "Telegram": _telegram(tx) if tx.settings.telegram_token else None,
-        "WhatsApp": _window(tx) if tx.settings.whatsapp_from else None,
-        **{name: each for status in _of_features(tx) for name, each in status.connections.items()},
-    }
+    declared = {name: it for each in _of_features(tx) for name, it in each.connections.items()}
     return {name: each or Connection(_("not connected"), None) for name, each in declared.items()}
 
 
@@ -108,28 +102,6 @@ def cost(tx: Tx) -> str:
             tools = "".join(f", `{name}`" for name, _outcome in receipt.tools)
             blocks.append(f"**{_('Last answer')}:** {amount}{tools}")
     return "\n\n".join(blocks)
-
-
-def _telegram(tx: Tx) -> Connection:
-    if not tx.settings.telegram_owner:
-        return Connection(_("not paired yet"), False)
-    mark = tx.mark(f"{mark_names.LISTENING}telegram")
-    heard = mark and tx.now - datetime.fromisoformat(mark) < timedelta(minutes=2)
-    return Connection(_("connected") if heard else _("not answering"), bool(heard))
-
-
-def _window(tx: Tx) -> Connection:
-    if not tx.settings.whatsapp_owner:
-        return Connection(_("not paired yet"), False)
-    if shuts_at := windows.shuts_at(tx, "whatsapp", timedelta(hours=24)):
-        text = _("window open until {when}").format(when=moment(tx.local(shuts_at)))
-        return Connection(text, True)
-    held = select(outbox).where(
-        outbox.c.settled_at.is_(None), outbox.c.reason == Hold.WINDOW, outbox.c.carrier_id.is_(None)
-    )
-    waiting = [message_of(row).heading for row in tx.rows(held.order_by(outbox.c.id).limit(5))]
-    text = _("window shut until you write there")
-    return Connection(f"{text}; {_('waiting')}: {'; '.join(waiting)}" if waiting else text, False)
 
 
 def activity(tx: Tx) -> str:

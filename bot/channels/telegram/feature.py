@@ -1,9 +1,15 @@
 """What this channel adds to Ivy."""
 
+from datetime import datetime, timedelta
+
 from bot.agent.feature import ChannelSpec, Feature
+from bot.agent.status import Connection, FeatureStatus
 from bot.channels.telegram import setup
 from bot.channels.telegram.updates import NAME
 from bot.system.checks import OnlineCheck
+from config import mark_names
+from config.core import Tx
+from config.i18n import _
 
 _SPEC = ChannelSpec(
     NAME,
@@ -12,4 +18,20 @@ _SPEC = ChannelSpec(
     swaps_buttons=True,
 )
 
-FEATURE = Feature(channels=[_SPEC], setup=[setup.step], checks=[OnlineCheck(NAME, setup.check)])
+
+def _connection(tx: Tx) -> Connection | None:
+    if not tx.settings.telegram_token:
+        return None
+    if not tx.settings.telegram_owner:
+        return Connection(_("not paired yet"), False)
+    mark = tx.mark(mark_names.LISTENING + NAME)
+    heard = mark and tx.now - datetime.fromisoformat(mark) < timedelta(minutes=2)
+    return Connection(_("connected") if heard else _("not answering"), bool(heard))
+
+
+FEATURE = Feature(
+    channels=[_SPEC],
+    setup=[setup.step],
+    checks=[OnlineCheck(NAME, setup.check)],
+    status=lambda tx: FeatureStatus({"Telegram": _connection(tx)}),
+)
