@@ -1,4 +1,4 @@
-"""The Markdown that Ivy reads: CommonMark with tables and strikethrough, bent to lose no words."""
+"""The Markdown parser: CommonMark with tables and strikethrough, changed to drop no words."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class _Dialect(MarkdownIt):
 
 @cache
 def parser() -> MarkdownIt:
-    """The shared parser. It yields no HTML or image tokens, and links only as their address."""
+    """Return the shared parser. It yields no HTML or images, and links only as their address."""
     dialect = _Dialect("commonmark", {"html": False, "breaks": True, "xhtmlOut": False})
     dialect.enable(["table", "strikethrough"])
     # A reference definition would swallow a line such as "[note]: tomorrow".

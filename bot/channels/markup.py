@@ -30,7 +30,7 @@ def render(markdown: str) -> Styled:
 
 
 def to_html(markdown: str) -> str:
-    """HTML that is safe to insert in a page: no raw tags, images or inline styles."""
+    """Return HTML that is safe to insert in a page: no raw tags, images or inline styles."""
     tokens = parser().parse(markdown)
     for token in tokens:
         if token.children:
@@ -115,7 +115,7 @@ class _Layout:
 
 
 def _runs(inline: Token, *outer: Mark) -> list[_Run]:
-    """A line's pieces with their marks. Telegram allows code inside no emphasis."""
+    """Return a line's pieces with their marks. Telegram allows no emphasis around code."""
     runs: list[_Run] = []
     depths = Counter(outer)
     for token in inline.children or []:
@@ -144,7 +144,7 @@ def _rows(tokens: Iterator[Token]) -> list[_Row]:
 
 
 def _grid(rows: list[_Row]) -> str | None:
-    """The table in aligned columns, unless it is too wide or monospace would lose a link."""
+    """Return the table in aligned columns, or None if it is too wide or holds a link."""
     if any(_has_link(cell) for row in rows for cell in row):
         return None
     texts = [[_plain(cell) for cell in row] for row in rows]
@@ -160,7 +160,7 @@ def _grid(rows: list[_Row]) -> str | None:
 
 
 def _blocks(rows: list[_Row]) -> Iterator[list[list[_Run]]]:
-    """The table as one block of "Header: value" lines for each row."""
+    """Yield one block of "Header: value" lines for each row of a table."""
     header, *body = rows
     labels = [_plain(cell) for cell in header]
     # Headers that the labels below will not show in full come first, once.
@@ -191,7 +191,7 @@ def _has_link(runs: list[_Run]) -> bool:
 
 
 def _width(text: str) -> int:
-    """Monospace columns: two for emoji and East Asian characters, none for combining marks."""
+    """Return the monospace columns: two for emoji and East Asian text, none for accents."""
     visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in visible)
 

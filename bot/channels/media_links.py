@@ -43,7 +43,7 @@ def route(core: Core) -> web.RouteDef:
 
 
 def response(file: Row, name: str) -> web.Response:
-    """Only pictures are shown; anything else could be a page that runs under Ivy's address."""
+    """Return a file as a download. Only pictures are shown, since a page could run scripts."""
     how = "inline" if file.media_type in _SHOWN_INLINE else "attachment"
     plain = re.sub(r"[^A-Za-z0-9._-]", "_", name)
     disposition = f"{how}; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"

@@ -85,12 +85,12 @@ class Writer:
 
 
 def utf16_length(text: str) -> int:
-    """The length as Telegram counts it: most emoji are two units."""
+    """Return the length as messengers count it: most emoji are two units."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def split(styled: Styled, limit: int, max_spans: int = 100) -> list[Styled]:
-    """Parts of at most `limit` UTF-16 units and `max_spans` spans, in order.
+    """Return parts of at most `limit` UTF-16 units and `max_spans` spans, in order.
 
     Only whitespace at the edges of parts is dropped, so blank text has no parts. A span across a
     cut continues in the next part.
@@ -119,7 +119,7 @@ def split(styled: Styled, limit: int, max_spans: int = 100) -> list[Styled]:
 
 
 def _fitting(text: str, limit: int) -> int:
-    """How many leading characters fit in `limit` units."""
+    """Return how many leading characters fit in `limit` units."""
     units = 0
     for count, char in enumerate(text):
         units += 2 if char > "\uffff" else 1
@@ -129,7 +129,7 @@ def _fitting(text: str, limit: int) -> int:
 
 
 def _cut(text: str, first: int, end: int) -> int:
-    """The best place to cut after the character at `first` and no later than `end`."""
+    """Return the best place to cut, after the character at `first` and no later than `end`."""
     if end == len(text):
         return end
     for separator in ("\n\n", "\n", " "):
@@ -139,7 +139,7 @@ def _cut(text: str, first: int, end: int) -> int:
 
 
 def _joined(text: str, first: int, at: int) -> bool:
-    """Whether the characters either side of `at` are drawn as one."""
+    """True if the characters either side of `at` are drawn as one."""
     before, after = text[at - 1], text[at]
     if before in _FLAG_LETTERS and after in _FLAG_LETTERS:
         letters = at - first - len(text[first:at].rstrip(_FLAG_LETTERS))
@@ -152,7 +152,7 @@ def _joined(text: str, first: int, at: int) -> bool:
 
 
 def _take(spans: deque[Span], cut: int) -> list[Span]:
-    """The spans that start before `cut`. Those that run past it also stay in the queue."""
+    """Pop the spans that start before `cut`. Those that run past it also stay in the queue."""
     taken = []
     while spans and spans[0].start < cut:
         taken.append(spans.popleft())

@@ -75,7 +75,7 @@ def _with_links_set_apart(tokens: list[Token]) -> list[Token]:
 
 
 def _stands_for(words: str, address: str) -> bool:
-    """Whether a label is empty or itself an address, so that the true one can take its place."""
+    """True if a label is empty or itself an address, so that the real one can replace it."""
     is_address = _WEB.match(address) and re.fullmatch(r"(?i)(?:https?://|www\.)\S+", words)
     is_part = "." in words and words.lower() in address.lower()
     return bool(not words or is_address or is_part or words.replace(" ", "") == address)
@@ -115,7 +115,7 @@ def _authority(address: str) -> str:
 
 
 def _shown(token: Token) -> str:
-    """Code is left exactly as it is written."""
+    """Return a token's text, or a space for code, which must stay as it is written."""
     return " " if token.tag in ("br", "code") else token.content
 
 

@@ -90,7 +90,7 @@ class Terminal:
             return sent["id"]
 
     async def _attach(self, argument: str) -> str | None:
-        """`/attach PATH [words]`; a path with spaces takes quotes."""
+        """Handle `/attach PATH [words]`. A path with spaces takes quotes."""
         typed = re.fullmatch(r"""\s*(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*)""", argument)
         if not typed:
             print(_("Name a file: /attach PATH, and after it any words."), flush=True)
@@ -154,7 +154,7 @@ class Terminal:
         return "\n".join([*filter(None, (*lines, self._number(entry["buttons"]))), ""])
 
     def _number(self, buttons: list[dict[str, str]]) -> str:
-        """A number stays with its button, so a new card cannot catch a tap meant for another."""
+        """Return buttons with numbers. None is reused, so a tap cannot hit a newer card."""
         self._buttons += [each["data"] for each in buttons if each["data"] not in self._buttons]
         numbered = (f"[/{self._buttons.index(b['data']) + 1} {b['label']}]" for b in buttons)
         return "  ".join(numbered)
@@ -175,7 +175,7 @@ def _read_unless_huge(path: Path) -> tuple[int, bytes]:
 
 
 async def _lines() -> AsyncIterator[str]:
-    """From a daemon thread, since a read from the terminal cannot be cancelled."""
+    """Yield input lines from a daemon thread, since a terminal read cannot be cancelled."""
     lines: asyncio.Queue[str] = asyncio.Queue()
     loop = asyncio.get_running_loop()
 

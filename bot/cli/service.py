@@ -130,21 +130,21 @@ def _install(home: Home, service: Service) -> None:
     saved = env_file.read(home)
     Settings.of(saved)  # With a mistake there, the service would fail over and over.
     if service.file.exists():
-        _complaint(service.stop)
+        _run(service.stop)
     elif instance.address(home):
         raise UserError(_("Ivy is running already. Stop her, then install the service."))
     service.file.parent.mkdir(parents=True, exist_ok=True)
     service.file.write_text(service.text, encoding="utf-8")
     service.file.chmod(0o644)
     for command in service.start:
-        if complaint := _complaint(command):
-            _complaint(service.stop)
+        if complaint := _run(command):
+            _run(service.stop)
             service.file.unlink()
             text = _("The service is not installed, because this failed: {complaint}")
             raise UserError(text.format(complaint=complaint))
     text = _("Installed {path} and started Ivy. Her log has the link to the chat: {command}")
     print(text.format(path=service.file, command=shlex.join(service.log)))
-    if service.linger and _complaint(service.linger):
+    if service.linger and _run(service.linger):
         text = _("She runs only while you are logged in, until you run: sudo {command}")
         print(text.format(command=shlex.join(service.linger)))
     if names := _only_in_this_shell(saved):
@@ -157,15 +157,15 @@ def _uninstall(home: Home, service: Service) -> None:
         print(_("No service is installed for {path}.").format(path=home.path))
         return
     # Stopping also fails for a service that is not loaded, which is no obstacle.
-    if (complaint := _complaint(service.stop)) and instance.address(home):
+    if (complaint := _run(service.stop)) and instance.address(home):
         text = _("Ivy is still running, because this failed: {complaint}")
         raise UserError(text.format(complaint=complaint))
     service.file.unlink()
     print(_("The service is removed. Your data stays in {path}.").format(path=home.path))
 
 
-def _complaint(command: Command) -> str:
-    """Runs the command. Empty if it worked."""
+def _run(command: Command) -> str:
+    """Run a command, and return its error, or "" if it worked."""
     try:
         ran = subprocess.run(command, capture_output=True, text=True, errors="replace")
     except OSError as error:
@@ -174,7 +174,7 @@ def _complaint(command: Command) -> str:
 
 
 def _name(home: Home) -> str:
-    """Each home folder has a service of its own."""
+    """Return the name of the service. Each home folder has its own."""
     if home.path == (Path.home() / ".ivy").resolve():
         return "ivy"
     return f"ivy-{hashlib.sha256(bytes(home.path)).hexdigest()[:6]}"
@@ -188,7 +188,7 @@ def _command() -> list[str]:
 
 
 def _environment(home: Home) -> dict[str, str]:
-    """With this shell's PATH, the service finds the same Redis, git and MCP servers."""
+    """Return the service's variables. With this PATH it finds the same Redis, git and servers."""
     return {"IVY_HOME": str(home.path), "PATH": os.environ.get("PATH", os.defpath)}
 
 

@@ -51,7 +51,7 @@ def main(options: Namespace) -> None:
 
 
 def _show_defaults(core: Core) -> None:
-    """Nobody should learn of the cap or the briefings only by meeting them."""
+    """Print the spending cap and the briefing times, so that neither comes as a surprise."""
     print(f"\n{_('You can change these in the web chat, under Set-up:')}")
     with core.read() as tx:
         for step in (basics.budget, basics.times):
@@ -132,7 +132,7 @@ class TerminalDialog(Dialog):
         self.say(text)
 
     async def show_pairing(self, channel: str, link: str) -> None:
-        """Waiting for it also proves that the owner's messages get through."""
+        """Show the link and wait until it is used, which also proves that messages arrive."""
         waiting, loop = asyncio.create_task(self._wait(channel, link)), asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGINT, waiting.cancel)
         await asyncio.wait([waiting])

@@ -27,7 +27,7 @@ _NOT_PUBLIC = [ip_network(network) for network in (*_SPECIAL, "168.63.129.16/32"
 
 
 def parse(typed: str) -> URL:
-    """The address as it would be requested. Looks nothing up."""
+    """Return the address as it would be requested, without looking anything up."""
     with suppress(ValueError):
         url = URL(typed.strip()).with_fragment(None)
         if url.raw_user is not None or url.raw_password is not None:
@@ -39,7 +39,7 @@ def parse(typed: str) -> URL:
 
 
 def _is_plain(host: str) -> bool:
-    """Programs disagree on what 0x7f.1 or 2130706433 means, so only the usual spelling passes."""
+    """True for the usual spelling of a host. Programs disagree on 0x7f.1 or 2130706433."""
     if _literal(host):
         return "%" not in host
     return bool(_NAME.fullmatch(host)) and not _ENDS_IN_A_NUMBER.search(host)
@@ -52,7 +52,7 @@ def _literal(host: str) -> Address | None:
 
 
 def is_loopback(host: str) -> bool:
-    """The only place where a password may travel without TLS."""
+    """True for this machine, the only place where a password may travel without TLS."""
     return address.is_loopback if (address := _literal(host)) else host == "localhost"
 
 
@@ -71,7 +71,7 @@ def is_on_private_network(address: Address) -> bool:
 
 
 def is_listed(url: URL, address: Address, allowed: Sequence[str]) -> bool:
-    """Each entry is a host, a host with its port, or a network."""
+    """True if an entry covers the address. Each is a host, a host with port, or a network."""
     return any(_covers(entry, url, address) for entry in allowed)
 
 
@@ -89,7 +89,7 @@ def _covers(entry: str, url: URL, address: Address) -> bool:
 
 
 async def resolve(url: URL, allowed: Sequence[str]) -> list[Address]:
-    """Where the host is. One forbidden address among several refuses them all."""
+    """Return the host's addresses. Raises UserError if any of them is forbidden."""
     host = url.raw_host or ""
     found = [literal] if (literal := _literal(host)) else await _look_up(host, url.port)
     if not all(is_public(each) or is_listed(url, each, allowed) for each in found):

@@ -44,7 +44,7 @@ class Skip(Exception):
 
 
 class Installation(Protocol):
-    """The Ivy that a check examines. She may be stopped, or too broken to start."""
+    """The installation that a check examines. It may be stopped, or too broken to start."""
 
     home: Home
     clock: Clock
@@ -55,7 +55,7 @@ class Installation(Protocol):
 
     @property
     def address(self) -> Address | None:
-        """Where she listens, if she runs on this machine."""
+        """Where Ivy listens, if she runs on this machine."""
 
     @property
     def is_readable(self) -> bool: ...

@@ -87,7 +87,7 @@ class SharedChild:
 
 
 def end_leftovers(home: Home, names: str) -> None:
-    """For children that a killed Ivy left, and that may not be started again soon."""
+    """End children that a killed Ivy left, and that may not be started again soon."""
     for record in home.run.glob(f"{names}.pid"):
         _end_recorded(record)
 
@@ -112,7 +112,7 @@ def _end(pid: int, born: float) -> None:
 
 
 def is_alive(pid: int, born: float) -> bool:
-    """Whether the process that had this id at that time still runs; ids are reused."""
+    """True if the process that had this id at that time still runs; ids are reused."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         # Start times are derived from the boot time, which moves a little when the clock is set.
@@ -121,7 +121,7 @@ def is_alive(pid: int, born: float) -> bool:
 
 
 def _session(leader: int, born: float) -> list[psutil.Process]:
-    """A dead leader's session lives on in its children, but only until the next boot."""
+    """Return a session's processes. It outlives its leader, but not a reboot."""
     with suppress(psutil.NoSuchProcess):
         if _running(psutil.Process(leader)) and not is_alive(leader, born):
             return []  # The id now belongs to a stranger.
@@ -136,7 +136,7 @@ def _session(leader: int, born: float) -> list[psutil.Process]:
 
 
 def _survivors(processes: list[psutil.Process]) -> list[psutil.Process]:
-    """Those still running after a grace period. Reaping is left to their parents."""
+    """Return those still running after a grace period. Their parents reap them."""
     deadline = time.monotonic() + _GRACE_SECONDS
     while (processes := list(filter(_running, processes))) and time.monotonic() < deadline:
         time.sleep(0.01)

@@ -34,7 +34,7 @@ class Address:
 
 @contextmanager
 def exclusive(home: Home) -> Iterator[None]:
-    """The system releases this lock however the process ends."""
+    """Lock the home folder. The system releases the lock however the process ends."""
     with (home.run / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -56,7 +56,7 @@ def publish(home: Home, where: Address) -> None:
 
 
 def address(home: Home) -> Address | None:
-    """Where the running Ivy listens, if one does."""
+    """Return where the running Ivy listens, if one does."""
     if not (text := home.read(_ADDRESS)):
         return None
     record = json.loads(text)

@@ -15,7 +15,7 @@ def loaded(name: str) -> ModuleType | None:
 
 
 async def load(*names: str) -> ModuleType:
-    """The last of these modules. No other import gets in between them."""
+    """Import these modules with no other import in between, and return the last."""
     return _loaded.get(names[-1]) or await asyncio.to_thread(_import, names)
 
 

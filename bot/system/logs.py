@@ -30,7 +30,7 @@ _CANNOT_STORE = "the disk is full or the database is away; work waits until it c
 
 
 def configure(settings: Settings | None = None) -> None:
-    """May be called again once the settings are known."""
+    """Set up logging. It may be called again once the settings are known."""
     level = settings.log_level.upper() if settings else "INFO"
     as_json = settings is not None and settings.log_format == "json"
     secrets = settings.secrets if settings else frozenset()
@@ -59,7 +59,7 @@ def error_of(record: logging.LogRecord) -> BaseException | None:
 
 
 def fields(record: logging.LogRecord, secrets: frozenset[str] = frozenset()) -> dict[str, Any]:
-    """All that may be told of a record. `extra={"facts": {...}}` adds ids and codes to one."""
+    """Return what may be logged of a record. `extra={"facts": {...}}` adds ids and codes."""
     error = error_of(record)
     if code := faults.storage_trouble(error):
         return {"level": "warning", "logger": __name__, "event": _CANNOT_STORE, "code": code}
@@ -77,7 +77,7 @@ def fields(record: logging.LogRecord, secrets: frozenset[str] = frozenset()) -> 
 
 
 class NoRepeats(logging.Filter):
-    """What goes wrong in every round of a loop is told once in ten minutes."""
+    """Lets the same warning or error through only once in ten minutes."""
 
     def __init__(self) -> None:
         super().__init__()

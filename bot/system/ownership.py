@@ -17,7 +17,7 @@ _watchers: list["subprocess.Popen[bytes]"] = []
 
 
 def watch(home: Path) -> None:
-    """Does nothing unless root works in a folder that is, or is about to be, a user's."""
+    """Start the second process, if root works in a folder that is, or will be, a user's."""
     if os.geteuid() != 0 or not (owner := _owner(home)).st_uid:
         return
     places = (home, home / "data", Path.home() / ".cache" / "ivy")
@@ -34,7 +34,7 @@ def finish() -> None:
 
 
 def hand_over(path: Path, home: Path) -> None:
-    """For what root has made outside `home`: it goes to the user if its folder is theirs."""
+    """Give a file outside `home` to the user, if root made it and its folder is theirs."""
     if os.geteuid() == 0 and (owner := _owner(home)).st_uid == path.parent.stat().st_uid != 0:
         with suppress(PermissionError):  # Not every file system has owners.
             os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
@@ -45,12 +45,12 @@ def _owner(path: Path) -> os.stat_result:
 
 
 def _first_missing(path: Path) -> Path:
-    """The topmost folder that creating `path` makes, or `path` if it exists."""
+    """Return the topmost folder that creating `path` makes, or `path` if it exists."""
     return path if path.parent.exists() else _first_missing(path.parent)
 
 
 def _hand_over_all(top: str, user: int, group: int, since: float) -> None:
-    """Follows no link, and takes no hard link, since either may lead to a file of the system's."""
+    """Give root's new files to the user. Links are skipped: they may lead to system files."""
     for _path, folders, files, parent in os.fwalk(top):
         for name in (".", *folders, *files):
             with suppress(OSError):

@@ -32,7 +32,7 @@ def folder(parent: Path) -> Iterator[Path]:
 
 
 def tie(near: Path, elsewhere: Path) -> None:
-    """Whoever sweeps away `near` is to look beside `elsewhere` too."""
+    """Link `near` to `elsewhere`, so that sweeping the one also sweeps beside the other."""
     with suppress(OSError):  # Not every file system has links.
         (near / _ELSEWHERE).symlink_to(elsewhere.parent)
 

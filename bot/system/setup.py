@@ -139,7 +139,7 @@ class Dialog(ABC):
 
 
 def overridden(changes: Changes) -> list[str]:
-    """The variables for which the environment has another value, which wins."""
+    """Return the variables for which the environment has another value, which wins."""
     return [name for name, value in changes.items() if os.environ.get(name, "") not in ("", value)]
 
 
@@ -153,7 +153,7 @@ def _with(core: Core, changes: Changes) -> Settings:
 
 
 def _without_straying_secrets(core: Core, changes: Changes) -> Changes:
-    """A secret that was not typed just now goes only where it has gone so far."""
+    """Return the changes, such that no stored secret is sent to a new address."""
     wanted, safe = _with(core, changes), dict(changes)
     for setting, places in _SENT_TO.items():
         name, value = f"IVY_{setting.upper()}", secret(getattr(wanted, setting))

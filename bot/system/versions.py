@@ -42,7 +42,7 @@ class Versions:
 
 
 def number() -> str:
-    """Of this code. A clone runs without being installed."""
+    """Return the version of this code, which in a clone is not installed."""
     import tomllib  # Every `ivy` command loads this module, and few need these two.
     from importlib import metadata
 
@@ -52,7 +52,7 @@ def number() -> str:
 
 
 def read(home: Home) -> Versions:
-    """Once the owner has installed other code, by `git pull` or pipx, the record is void."""
+    """Return the record, or a fresh one if other code was installed by `git pull` or pipx."""
     if text := home.read(_RECORD):
         try:
             record = json.loads(text)
@@ -72,7 +72,7 @@ def command(home: Home, step: Step, module: str) -> list[str]:
 
 
 def environment(home: Home) -> dict[str, str]:
-    """Without PYTHONPATH, which may lead to the installed code."""
+    """Return the environment without PYTHONPATH, which may lead to the installed code."""
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     return {**inherited, "IVY_HOME": str(home.path)}
 

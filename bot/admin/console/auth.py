@@ -1,4 +1,4 @@
-"""Who may use the web chat and the control room: whoever has the token, or the cookie it earns."""
+"""Logging in to the web chat and the control room, by token or by cookie."""
 
 import hmac
 import ipaddress
@@ -33,7 +33,7 @@ class LoginLimiter:
         self._wrong: dict[int, datetime] = {}
 
     def is_locked(self) -> bool:
-        """While it is, no token is looked at. Cookies still work."""
+        """True after too many wrong tokens. Then no token is checked, but cookies still work."""
         now = self._core.clock.now()
         self._wrong = {
             guess: at for guess, at in self._wrong.items() if abs(now - at) < COUNTED_FOR
@@ -66,7 +66,7 @@ def log_in(core: Core, request: web.Request, response: web.StreamResponse) -> No
 
 
 def form_key(core: Core) -> str:
-    """Stands in every form, where another site's page cannot read it."""
+    """Return the CSRF token that every form carries."""
     return _derived(core, "form")
 
 
@@ -75,7 +75,7 @@ def is_form_key(core: Core, offered: str) -> bool:
 
 
 def is_own_host(settings: Settings, request: web.Request) -> bool:
-    """A stranger's page can point a name of its own at this machine, but not an address."""
+    """True if the Host header is a configured name or an IP address. This stops DNS rebinding."""
     try:
         host = request.url.host or ""
     except ValueError:
@@ -89,7 +89,7 @@ def is_own_host(settings: Settings, request: web.Request) -> bool:
 
 
 def is_from_own_page(settings: Settings, request: web.Request) -> bool:
-    """Browsers send cookies to every port of a host, so SameSite alone is not enough."""
+    """True unless another site made the request. SameSite would let other ports through."""
     is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
     if is_foreign and request.headers.get("Sec-Fetch-Dest") != "document":
         return False  # A picture has no Origin, yet could use up the login attempts.

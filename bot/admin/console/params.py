@@ -21,7 +21,7 @@ PAGE = 25
 
 
 def number_in(query: Query | Form, name: str = "id") -> int:
-    """A row's id. 0, which no row has, for anything else."""
+    """Return a row's id from a parameter, or 0, which no row has."""
     typed = query[name] if isinstance(query, Form) else query.get(name, "")
     return int(typed) if re.fullmatch(r"[0-9]{1,9}", typed) else 0
 
@@ -35,7 +35,7 @@ def search_in(query: Query) -> str:
 
 
 def kept_in(query: Query) -> list[int]:
-    """The ids of rows that the owner has acted on. They stay on the page, so that nothing moves."""
+    """Return the ids of rows just acted on. They stay on the page, so that nothing moves."""
     return [int(each) for each in re.findall(r"[0-9]{1,9}", query.get("kept", ""))[-_MOST_KEPT:]]
 
 
@@ -52,7 +52,7 @@ def day_in(query: Query, name: str) -> date | None:
 
 
 def newest(tx: Tx, rows: Select[Any], query: Query) -> tuple[Sequence[Row], int | None]:
-    """The newest rows below the id `before`, and the `before` of the next page if there is one."""
+    """Return the newest rows below the id `before`, and the `before` of the next page, if any."""
     found = tx.rows(older(rows, query).order_by(rows.selected_columns.id.desc()).limit(PAGE + 1))
     return found[:PAGE], found[PAGE - 1].id if len(found) > PAGE else None
 

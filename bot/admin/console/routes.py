@@ -1,4 +1,4 @@
-"""What a page and an action are. Addresses are one level deep, so relative links always work."""
+"""Building the routes of pages and actions. Paths are one level deep, so relative links work."""
 
 import re
 import secrets
@@ -36,7 +36,7 @@ _MOST_UNSEEN_NOTICES = 20
 
 @dataclass
 class Notice:
-    """What came of an action. The next page shows it once."""
+    """The result of an action, which the next page shows once."""
 
     text: str = ""
     """Markdown."""
@@ -77,7 +77,7 @@ class Form:
         return self.fields.get(name, "")
 
     async def say(self, text: str) -> None:
-        """As if the owner had written it in the web chat. The answer becomes the notice."""
+        """Hand in text as if it were typed in the web chat. The answer becomes the notice."""
         await self._hand_in(InputKind.TEXT, text)
 
     async def tap(self, data: str) -> None:
@@ -97,7 +97,7 @@ class Form:
 
 
 def page(path: str, view: View, *, template: str = "", section: str = "") -> web.RouteDef:
-    """`GET /path` shows `path.html`. `section` is its entry in the menu, if that is another."""
+    """Return the route that renders `path.html`. `section` is its menu entry, if not `path`."""
 
     async def show(request: web.Request) -> web.Response:
         console = request.app[CONSOLE]
@@ -131,7 +131,7 @@ def page(path: str, view: View, *, template: str = "", section: str = "") -> web
 
 
 def action(path: str, act: Callable[[Form], Awaitable[str | None]]) -> web.RouteDef:
-    """`POST /path`, then back to the page. `act` returns Markdown to show, or raises UserError."""
+    """Return a form's POST route. `act` returns Markdown to show, or raises UserError."""
 
     async def submit(request: web.Request) -> web.Response:
         console = request.app[CONSOLE]

@@ -130,7 +130,7 @@ async def _tap(form: Form) -> None:
 
 
 async def _command(form: Form) -> None:
-    """A chat command, followed by whatever the owner typed beside its button."""
+    """Run a chat command, followed by whatever the owner typed beside its button."""
     await form.say(f"/{form['command']} {form['text']}".strip())
 
 

@@ -40,6 +40,6 @@ def environment(core: Core) -> Environment:
 
 
 def _link(page: str, /, **changes: object) -> str:
-    """`page` with these parameters changed. An empty one is left out."""
+    """Return `page` with these parameters changed. An empty one is left out."""
     url = URL(page).update_query({name: str(value or "") for name, value in changes.items()})
     return str(url.with_query({name: value for name, value in url.query.items() if value}))

@@ -25,14 +25,14 @@ def agent(holder: Core | Tx, code: str) -> str:
 
 
 def tone(code: str | None) -> str:
-    """The colour of the badge for any state or outcome."""
+    """Return the colour of the badge for any state or outcome."""
     if code and code.startswith("model_"):
         return "bad"
     return next((name for name, codes in _TONES.items() if code in codes), "")
 
 
 def state(code: str) -> str:
-    """Of an outbox row."""
+    """Return an outbox row's state in words."""
     known: dict[str, str] = {
         State.PENDING: _("on its way"),
         State.HELD: _("held"),
@@ -45,7 +45,7 @@ def state(code: str) -> str:
 
 
 def stage(code: str) -> str:
-    """Of a card."""
+    """Return a card's stage in words."""
     known: dict[str, str] = {
         Stage.OPEN: _("waiting for your tap"),
         Stage.EDITING: _("being edited"),
@@ -62,7 +62,7 @@ def stage(code: str) -> str:
 
 
 def kind(code: str) -> str:
-    """Of an outbox row."""
+    """Return an outbox row's kind in words."""
     known: dict[str, str] = {
         Kind.REPLY: _("Reply"),
         Kind.TIMED: _("At a time you chose"),
@@ -74,14 +74,14 @@ def kind(code: str) -> str:
 
 
 def target(code: str | None) -> str:
-    """A channel or an outside system. Nothing for what stays at home."""
+    """Return the name of a channel or an outside system, or "" for a local target."""
     if code and any(spec.name == code for each in channels.load() for spec in each.channels):
         return channel_name(code)
     return target_label_of(code)
 
 
 def reason(code: str | None) -> str:
-    """Why an outbox row has its outcome, as a sentence."""
+    """Return a sentence that says why an outbox row has its outcome."""
     if code and code.startswith("smtp_"):
         return _("The mail server refused it with code {code}.").format(code=code[5:])
     known: dict[str | None, str] = {
@@ -186,7 +186,6 @@ def run_outcome(code: str | None) -> str:
 
 
 def call_outcome(code: str) -> str:
-    """Of a tool call."""
     known: dict[str, str] = {
         CallOutcome.READ: _("only read"),
         CallOutcome.CHANGED: _("changed or proposed something"),

@@ -1,4 +1,4 @@
-"""The Ivy under examination, as far as she can be opened without changing anything."""
+"""The installation that the doctor examines, opened without changing anything."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,7 +45,6 @@ class LocalInstallation:
 
     @cached_property
     def address(self) -> instance.Address | None:
-        """Where she listens, if she runs on this machine."""
         return instance.address(self.home)
 
     @cached_property

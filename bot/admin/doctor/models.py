@@ -89,7 +89,7 @@ class Trials:
 
 
 def _with_only(endpoint: Endpoint, settings: Settings) -> Settings:
-    """Otherwise another model would stand in for a broken one, and hide it."""
+    """Return settings with only this model, so that no fallback hides a broken one."""
     only = {
         **dict.fromkeys(("model_fast", "model_deep", "model_fallback")),
         "model": endpoint.model,

@@ -88,7 +88,7 @@ def _durability(redis: Redis) -> Iterator[Finding]:
 def check_workers(installation: Installation) -> Iterator[Finding]:
     try:
         for _tick in range(_TICKS_FOR_A_WORKER_TO_START):
-            alive, unserved = _staffing(installation)
+            alive, unserved = _workers_by_lane(installation)
             if not unserved:
                 break
             time.sleep(installation.clock.tick)
@@ -103,19 +103,19 @@ def check_workers(installation: Installation) -> Iterator[Finding]:
         yield ok(_("Workers by lane: {counts}").format(counts=counts))
 
 
-def _staffing(installation: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
-    """The living workers of each lane, and the jobs of each lane that lacks one."""
+def _workers_by_lane(installation: Installation) -> tuple[dict[Lane, int], dict[Lane, int]]:
+    """Return the live workers of each lane, and the waiting jobs of each lane that has none."""
     with installation.read() as tx:
         waiting = Counter(jobs.lane(tx, job) for job in jobs.wanted_now(tx))
     core = attach_core(installation.home, installation.clock)
     with _redis(installation) as redis:
-        alive = {lane: _living(jobs.queue(core, redis, lane)) for lane in Lane}
+        alive = {lane: _count_alive(jobs.queue(core, redis, lane)) for lane in Lane}
     core.close()
     return alive, {lane: waiting[lane] for lane in Lane if waiting[lane] and not alive[lane]}
 
 
-def _living(lane: Queue) -> int:
-    """RQ lists a killed worker for minutes. One on this machine can be looked for."""
+def _count_alive(lane: Queue) -> int:
+    """Count a queue's workers. RQ lists a killed one for minutes, so local ones are looked up."""
     return sum(
         each.hostname != socket.gethostname() or psutil.pid_exists(each.pid or 0)
         for each in Worker.all(queue=lane, serializer=JSONSerializer)

@@ -91,7 +91,7 @@ def _is_ours(name: str) -> bool:
 
 
 def _meant(typed: str, alike: float) -> str | None:
-    """The name that has an effect and is most like this one, which may be itself."""
+    """Return the valid name that is most like this one, which may be itself."""
     name = re.sub(r"[\W_]+", "_", typed.upper()[:80]).strip("_")
     if not _is_ours(name) and (of_provider := re.fullmatch(r"(\w+)(_API_(?:KEY|BASE))", name)):
         # Any provider may have a key, so the ending that all share must not count as likeness.
@@ -110,7 +110,7 @@ def _meant(typed: str, alike: float) -> str | None:
 
 
 def _words(name: str) -> str:
-    """The same for IVY_DAILY_BUDGET as for IVY_BUDGET_DAILY."""
+    """Return the words sorted, so that IVY_DAILY_BUDGET matches IVY_BUDGET_DAILY."""
     return "_".join(sorted(name.removeprefix("IVY_").split("_")))
 
 

@@ -74,7 +74,7 @@ class Health:
             self._lacking_since = {each: self._lacking_since.get(each, now) for each in lacking}
 
     def _untaken_jobs(self, wanted: Sequence[Row]) -> list[Hashable]:
-        """Those that do not merely wait behind another."""
+        """Return the jobs that no worker takes although their lane is idle."""
         busy = {jobs.lane(self._core, job) for job in wanted if job.state == JobState.RUNNING}
         firsts = {jobs.lane(self._core, job): job for job in reversed(wanted)}
         return [(job.id, job.attempt) for lane, job in firsts.items() if lane not in busy]

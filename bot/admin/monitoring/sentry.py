@@ -22,7 +22,7 @@ _NO_FAULTS = (UserError, RedisError, ConnectionResetError)
 
 
 def start(settings: Settings) -> None:
-    """Call it after `logs.configure`. Does nothing without IVY_SENTRY_DSN."""
+    """Report faults if IVY_SENTRY_DSN is set. Call it after `logs.configure`."""
     if not settings.sentry_dsn:
         return
     from sentry_sdk import Client
@@ -46,7 +46,7 @@ def start(settings: Settings) -> None:
 
 
 def flush() -> None:
-    """For a process that is about to end without `atexit`."""
+    """Send pending events, for a process that ends without `atexit`."""
     for handler in logging.getLogger().handlers:
         if isinstance(handler, _Reporter):
             handler.flush()

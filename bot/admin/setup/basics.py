@@ -72,7 +72,7 @@ async def _save_zone(dialog: Dialog) -> None:
 
 
 def _zone_of(typed: str) -> str:
-    """A city stands for its zone, if only one is named after it."""
+    """Return the zone named after a city, if there is exactly one, or else what was typed."""
     ending = f"/{typed.lower().replace(' ', '_')}"
     named = [zone for zone in available_timezones() if zone.lower().endswith(ending)]
     return named[0] if len(named) == 1 and not named[0].startswith("Etc/") else typed

@@ -164,7 +164,7 @@ async def _pick(dialog: Dialog, address: str, key: str) -> str:
 
 
 async def _offered(address: str, key: str) -> list[str]:
-    """Only a help with typing: not every server lists its models."""
+    """Return the models that a server lists, if it does."""
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
         async with aiohttp.request(

@@ -151,7 +151,7 @@ class TelegramChannel:
     async def _poll(
         self, api: "BotApi", offset: int | None, *, wait: bool
     ) -> list[dict[str, Any]] | Setback:
-        """Measured on the wall clock, a stall is also noticed right after the machine has slept."""
+        """Return updates. A stall is timed on the wall clock, so it also shows after a suspend."""
         deadline = self._core.clock.now() + STALLED_AFTER
         poll = asyncio.create_task(api.updates(offset, wait=wait))
         try:

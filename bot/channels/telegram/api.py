@@ -1,4 +1,4 @@
-"""The Bot API through aiogram. Importing this takes seconds: go through `telegram`."""
+"""The Bot API through aiogram. It is slow to import, so `adapter.connected` loads it."""
 
 import io
 from collections.abc import Awaitable, Callable, Mapping
@@ -105,7 +105,7 @@ class BotApi:
             return _classify(error)
 
     async def updates(self, offset: int | None, *, wait: bool) -> list[dict[str, Any]] | Setback:
-        """Asking with an offset confirms every update before it."""
+        """Return new updates. Asking with an offset confirms every update before it."""
         poll = _GetRawUpdates(offset=offset, timeout=POLL_SECONDS if wait else 0)
         # aiogram does not pass on an answer's headers.
         (await self._session.create_session()).trace_configs[:] = [self._trace]

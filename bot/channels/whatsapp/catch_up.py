@@ -95,7 +95,7 @@ class CatchUp:
                     break
 
     def disconnected(self) -> None:
-        """What is written while WhatsApp is not set up is not meant for Ivy."""
+        """Stop catching up: what is written while WhatsApp is not set up is not for Ivy."""
         with self._core.read() as tx:
             if not tx.mark(_BEGAN):
                 return

@@ -1,4 +1,4 @@
-"""Sending over WhatsApp. When that is allowed is the guard's business, not this module's."""
+"""Sending over WhatsApp. The guard decides when that is allowed."""
 
 import json
 import time
@@ -83,7 +83,7 @@ class WhatsAppChannel:
 
     @property
     def ready(self) -> bool:
-        """Messages sent back to back can overtake each other, so each waits for the last."""
+        """True if the next piece may go. Each waits for the last, or it could overtake it."""
         waiting = self._unconfirmed and time.monotonic() < self._unconfirmed[1]
         # What the owner wrote meanwhile may have opened the window, and then no template is needed.
         return self._api is not None and self.catch_up.has_tried and not waiting
@@ -93,7 +93,7 @@ class WhatsAppChannel:
             self._unconfirmed = None
 
     def can_do_without(self, form: str) -> bool:
-        """Note that buttons or media were refused; typed codes and links then stand in."""
+        """Note that a form was refused. True if typed codes or links can replace it."""
         self._refused_forms[form] = self._core.clock.now()
         return form in ("buttons", "media")
 
@@ -159,7 +159,7 @@ class WhatsAppChannel:
         return not refused or abs(self._core.clock.now() - refused) >= _PLAINER_FOR
 
     async def _send_buttons(self, api: "TwilioApi", part: Text, lines: list[str]) -> Attempt | None:
-        """None where there are no buttons to be had."""
+        """Send a piece with buttons. Return None if buttons are not available."""
         shown = part.buttons
         if len(shown) > _MOST_BUTTONS:  # The last choice is the way out, and keeps its button.
             shown = (*shown[: _MOST_BUTTONS - 1], shown[-1])

@@ -19,7 +19,7 @@ _TARGET = re.compile(r"""(\]\(\s*+[^\s)]*+)(?=\s*+[)"'(])""")  # Of a link: left
 
 
 def pieces(markdown: str, limit: int) -> list[str]:
-    """Messages of at most `limit` UTF-16 units, in order, each with its own markers closed.
+    """Return messages of at most `limit` UTF-16 units, each with its own markers closed.
 
     Raises ValueError if the limit leaves no room for a character between its markers.
     """
@@ -34,7 +34,7 @@ def pieces(markdown: str, limit: int) -> list[str]:
 
 
 def _rendered(markdown: str) -> Styled:
-    """Without reading the underscores of `https://example.com/__init__` as emphasis."""
+    """Render Markdown without reading `https://example.com/__init__` as emphasis."""
     parts = _TARGET.split(markdown)
     parts[::2] = [_BARE_URL.sub(lambda url: url[0].translate(_HIDE), part) for part in parts[::2]]
     styled = render("".join(parts))
@@ -62,7 +62,7 @@ def _prose(part: Styled, start: int, end: int) -> str:
 
 
 def _within(spans: tuple[Span, ...], line: str, offset: int) -> Iterator[Span]:
-    """The spans' shares of one line, without the spaces at their ends."""
+    """Yield each span's share of one line, without the spaces at its ends."""
     for span in spans:
         start, end = max(span.start - offset, 0), max(span.end - offset, 0)
         if words := line[start:end].strip():
@@ -93,13 +93,13 @@ def _line(line: str, spans: list[Span]) -> str:
 
 
 def _markable(line: str, span: Span, addresses: set[int]) -> bool:
-    """Inside a word the markers would show, and next to an address they could join it."""
+    """True if a span can take markers. They would show inside a word, or join an address."""
     in_word = line[span.start - 1 : span.start].isalnum() or line[span.end : span.end + 1].isalnum()
     return not in_word and not {span.start, span.end - 1} & addresses
 
 
 def _paired(line: str, marker: str, untouchable: set[int]) -> Iterator[int]:
-    """Where literal markers stand that WhatsApp would hide and take for a style."""
+    """Yield the positions of literal markers that WhatsApp would take for a style."""
     opened: list[int] = []
     for at, char in enumerate(line):
         if char != marker or at in untouchable:

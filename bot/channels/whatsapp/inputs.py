@@ -55,7 +55,7 @@ class NotListed(Exception):
 
 
 def is_for_sandbox(settings: Settings, message: Listed) -> bool:
-    """Whether it joins Twilio's sandbox, which answers that itself."""
+    """True if the message joins Twilio's sandbox, which answers that itself."""
     joins = re.fullmatch(r"join \w+-\w+", message.text.strip(), re.IGNORECASE)
     return settings.whatsapp_from == TWILIO_SANDBOX and bool(joins)
 
@@ -129,7 +129,7 @@ def _with_media(incoming: Incoming, index: int, url: str, media_type: str) -> In
 
 
 async def fetch(settings: Settings, url: str) -> Download:
-    """aiohttp drops the credentials when Twilio redirects to another host."""
+    """Download a media file. aiohttp drops the login if Twilio redirects to another host."""
     own = URL(str(settings.twilio_api_url or _TWILIO))
     address = URL(url)
     regional = address.scheme == "https" and (address.host or "").endswith(".twilio.com")

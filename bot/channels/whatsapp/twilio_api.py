@@ -1,4 +1,4 @@
-"""Twilio through its SDK. Importing this takes a while: go through `whatsapp`."""
+"""Twilio through its SDK. It is slow to import, so `channel.connected` loads it."""
 
 import asyncio
 import json
@@ -88,7 +88,7 @@ class TwilioApi:
         await _attempt(indicator.create_async(channel="whatsapp", message_id=message_sid))
 
     async def create_buttons(self, labels: Sequence[str], language: str) -> Attempt:
-        """A template whose body is variable 1, and whose buttons' ids are the following ones."""
+        """Create a template whose body is variable 1, and whose button ids are the next ones."""
         actions = [{"title": label, "id": f"{{{{{n}}}}}"} for n, label in enumerate(labels, 2)]
         samples = {str(number): "sample" for number in range(1, len(labels) + 2)}
         types = {"twilio/quick-reply": {"body": "{{1}}", "actions": actions}}

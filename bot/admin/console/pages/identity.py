@@ -23,7 +23,7 @@ _NEW_NAME = re.compile(r"context/\w[\w -]{0,49}\.md")
 
 
 @dataclass(frozen=True)
-class File:
+class IdentityFile:
     name: str
     text: str = ""
     trouble: str = ""
@@ -43,7 +43,7 @@ def _view(tx: Tx, query: Query) -> dict[str, Any]:
         stance = setup.present_stance(home)
     name = _checked(home, query["file"]) if "file" in query else None
     return {
-        "file": name and File(name, home.read(name)),
+        "file": name and IdentityFile(name, home.read(name)),
         "files": files.values(),
         "used": _length(files),
         "limit": LONGEST_IDENTITY,
@@ -52,18 +52,18 @@ def _view(tx: Tx, query: Query) -> dict[str, Any]:
     }
 
 
-def _files(home: Home) -> dict[str, File]:
+def _files(home: Home) -> dict[str, IdentityFile]:
     found = {}
     for name in (*IDENTITY_FILES, *home.context_files()):
         try:
-            found[name] = File(name, home.read(name))
+            found[name] = IdentityFile(name, home.read(name))
         except UserError as problem:
-            found[name] = File(name, trouble=str(problem))
+            found[name] = IdentityFile(name, trouble=str(problem))
     return found
 
 
-def _length(files: dict[str, File]) -> int:
-    """As the prompt counts it."""
+def _length(files: dict[str, IdentityFile]) -> int:
+    """Return the files' total length as the prompt counts it."""
     return len("\n\n".join(filter(None, (file.text.strip() for file in files.values()))))
 
 
@@ -73,8 +73,8 @@ def _checked(home: Home, name: str) -> str:
     raise UserError(_("A file's name can have up to 50 letters, digits, spaces and hyphens."))
 
 
-def _require_fit(home: Home, file: File) -> None:
-    """Files that are too long already may be shortened step by step."""
+def _require_fit(home: Home, file: IdentityFile) -> None:
+    """Raise UserError if the files would grow past the limit. Shortening is always allowed."""
     files = _files(home)
     if (length := _length(files | {file.name: file})) > max(LONGEST_IDENTITY, _length(files)):
         text = _(
@@ -97,7 +97,7 @@ async def _begin(form: Form) -> None:
 async def _save(form: Form) -> str:
     home = form.core.home
     name, text = _checked(home, form["file"]), form["text"].rstrip()
-    present = File(name, home.read(name))
+    present = IdentityFile(name, home.read(name))
     if present.version != form["version"] and present.text.rstrip() != text:
         raise UserError(
             _(
@@ -105,7 +105,7 @@ async def _save(form: Form) -> str:
                 "with the file's below it. Saving again replaces the file's."
             )
         )
-    _require_fit(home, File(name, text))
+    _require_fit(home, IdentityFile(name, text))
     is_removal = not text and name not in IDENTITY_FILES
     try:
         if is_removal:
@@ -132,7 +132,7 @@ async def _take_stance(form: Form) -> str:
                 "Copy what you like from its wording below."
             )
         )
-    _require_fit(home, File("SOUL.md", update.merged))
+    _require_fit(home, IdentityFile("SOUL.md", update.merged))
     templates.apply(home, update)
     _record(form, "stance_chosen", "SOUL.md")
     return _("Saved. It applies from now on.")

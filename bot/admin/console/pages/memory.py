@@ -1,4 +1,4 @@
-"""Memory: the entries, where each came from, and the owner's last word on it."""
+"""Memory entries, where each came from, and correcting them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -54,7 +54,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
 
 
 def _latest_handovers(tx: Tx) -> list[Row]:
-    """Those that a model wrote, which are the ones that the judge rates too."""
+    """Return the latest handovers that a model wrote, which the judge rates too."""
     written = select(journal_table).filter_by(kind=journal.Line.HANDOVER, author=journal.MODEL)
     return list(tx.rows(written.order_by(journal_table.c.id.desc()).limit(3)))
 

@@ -39,7 +39,7 @@ def _runs(tx: Tx, query: routes.Query) -> dict[str, Any]:
 
 
 def _opening(tx: Tx, run: Row) -> Row | None:
-    """What the owner said, by which to know a turn again."""
+    """Return the owner's first message of a turn, by which they can recognise it."""
     if run.agent != run_store.MAIN_AGENT:
         return None
     said = select(messages.c.text, messages.c.outside).filter_by(run_id=run.id, role=Role.INPUT)
@@ -70,7 +70,7 @@ def _run(tx: Tx, query: routes.Query) -> dict[str, Any]:
 
 
 def _arguments(written: str) -> Sequence[tuple[str, str]]:
-    """Names and values. What a model wrote need not be valid, and is then shown as it is."""
+    """Return a tool call's arguments as names and values. Invalid JSON is shown as it is."""
     try:
         given = json.loads(written).items()
     except (ValueError, AttributeError, RecursionError):

@@ -67,7 +67,7 @@ class FormDialog(Dialog):
         self.said.append(f"{text} [{literal(link)}]({link})")
 
     def explained(self, error: UserError) -> str:
-        """Markdown in the page's terms: labels for variables, and this form for the command."""
+        """Return an error as Markdown, with field labels in place of variable names."""
         lines = masked(str(error), self.core.settings).splitlines()
         for index, line in enumerate(lines):
             name, _space, rest = line.partition(" ")
@@ -105,7 +105,7 @@ def _step(tx: Tx, name: str) -> Step:
 
 
 def _handle(connection: Connection) -> str:
-    """Not its place in a list, which may have changed since the page was shown."""
+    """Return an id for a connection. Its position may have changed since the page was shown."""
     return fingerprint([connection.label, dict(connection.removal)])[:8]
 
 

@@ -68,7 +68,7 @@ def _task(tx: Tx, query: routes.Query) -> dict[str, Any]:
 
 
 def _commands(tx: Tx, task: Row) -> dict[str, str]:
-    """By label. A finding's own buttons work only once a chat has shown them."""
+    """Return commands by label. A finding's own buttons work only once a chat has shown them."""
     if any(each.task_id == task.id for each in quarantine.every(tx)):
         return {_("Lift"): f"tasks lift {task.id}"}
     verbs = zip(findings.buttons(task), ("accept", "dismiss"), strict=False)
@@ -76,7 +76,7 @@ def _commands(tx: Tx, task: Row) -> dict[str, str]:
 
 
 async def _answer(form: routes.Form) -> None:
-    """Refuses ahead of the command, so that the form gets its text back."""
+    """Answer a task's question. It is checked here, so that a refused form keeps its text."""
     with form.core.read() as tx:
         task = tasks.by_id(tx, params.number_in(form))
     if task.state != tasks.TaskState.WAITING:
@@ -88,7 +88,7 @@ async def _answer(form: routes.Form) -> None:
 
 
 async def _deliverable(request: web.Request) -> web.Response:
-    """Always a download: a specialist's HTML must not run under Ivy's address."""
+    """Serve a task's file as a download: its HTML must not run under Ivy's address."""
     wanted = select(task_files).filter_by(id=params.number_in(request.query)).where(_IS_MADE)
     with request.app[routes.CONSOLE].core.read() as tx:
         file = tx.first(wanted)

@@ -66,7 +66,7 @@ def _today(tx: Tx, query: routes.Query) -> dict[str, Any]:
 
 
 def _due(tx: Tx) -> list[Due]:
-    """Until the end of tomorrow."""
+    """Return what is due until the end of tomorrow."""
     until = budget.bounds(tx, "daily")[1] + _DAY - timedelta(seconds=1)
     coming = reminders.upcoming(tx, until=until)
     due = [Due(row.due_at, row.text, row.outside) for row in coming]
