@@ -17,9 +17,9 @@ import tiktoken
 from yarl import URL
 
 from config import env_file
+from config.clock import SystemClock
 from config.home import Home
 from tests.support import idle
-from tests.support.clock import SettableClock
 from tests.support.ivy import Ivy
 from tests.support.model import Model
 from tests.support.process import IvyProcess
@@ -126,20 +126,22 @@ async def hi_with_everything(home, telegram, model):
     return model.requests[-1]
 
 
-async def idle_statements(home, seconds=1800):
-    """SQL statements a second, with default settings, on a clock that is moved on tick by tick."""
-    clock = SettableClock("2026-10-23T12:00Z")
-    async with Telegram(now=clock.now) as telegram, Model() as model:
+async def idle_statements(home, seconds=300):
+    """SQL statements a second, with default settings, on the real clock."""
+    async with Telegram() as telegram, Model() as model:
         prepare(home, telegram, model)
         env_file.update(home, {"IVY_BRIEFING_MORNING": None, "IVY_BRIEFING_EVENING": None})
-        ivy = Ivy(home, clock, telegram)
+        ivy = Ivy(home, SystemClock(), telegram)
         await ivy.start()
         try:
             await until(lambda: telegram.polls)
-            statements = await idle.statements(ivy, seconds)
+            await asyncio.sleep(10)  # For what a start sets off.
+            with idle.traced(ivy.core) as executed:
+                await asyncio.sleep(seconds)
+                count = len(executed)
         finally:
             await ivy.stop()
-    print(f"idle               {len(statements) / seconds:.2f} SQL statements a second")
+    print(f"idle               {count / seconds:.2f} SQL statements a second")
 
 
 async def measure(home):

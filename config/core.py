@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
@@ -182,6 +183,11 @@ class Core:
         if self._present_stamps() != self._stamps:
             self._load_settings()
 
+    def settings_folders(self) -> list[Path]:
+        """Return the home folder, and those into which `.env` or `mcp.json` link."""
+        home = self.home.path.resolve()
+        return [home, *((home / name).resolve().parent for name in (".env", mcp_file.NAME))]
+
     def _present_stamps(self) -> list[tuple[int, int] | None]:
         return [self._stamp(".env"), self._stamp(mcp_file.NAME)]
 
@@ -227,8 +233,7 @@ class Core:
         """Do `work`, but cancel it as soon as a change to `table` calls it off."""
 
         async def until_called_off() -> None:
-            async for alarm in self.watch(table):
-                alarm.set_next_tick()  # Another process may call it off.
+            async for _change in self.watch(table):
                 with self.read() as tx:
                     if called_off(tx):
                         return
@@ -243,13 +248,13 @@ class Core:
                 task.cancel()
             await asyncio.wait(tasks)
 
-    def watch(self, *tables: Table) -> AsyncIterator[Alarm]:
+    def watch(self, *tables: Table, any_commit: bool = True) -> AsyncIterator[Alarm]:
         """Yield now, and then whenever a loop that reads the database may have work.
 
-        That is at once when this process changes one of `tables`, within a few ticks of any other
-        commit or a change of settings, at each full minute, and when the alarm is set for.
+        That is at once when this process changes one of `tables`, on the tick after any other
+        commit or a change of settings, and when the alarm is set for.
         """
-        return self._wakeups.watch(tables)
+        return self._wakeups.watch(tables, any_commit)
 
     def wake(self) -> None:
         """Have every `watch` yield, because something outside the database has changed."""

@@ -1,7 +1,7 @@
 """Waking background loops only when there may be work, so that idle time runs next to no SQL.
 
-Every loop wakes within a tick of any commit or change of settings, and at each full minute. So a
-loop that forgets to name a table loses a tick, and one that forgets a time loses a minute at most.
+Every loop wakes within a tick of any commit or change of settings, and the scheduler commits every
+five minutes. So a loop that forgets a table loses a tick, and one that forgets a time five minutes.
 """
 
 import asyncio
@@ -13,16 +13,17 @@ from sqlalchemy import Table
 
 from config.clock import Clock
 
-_IDLE_TICKS_PER_CHECK = 3
 _AT_ONCE = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(eq=False)
 class Alarm:
-    """A loop's say in when it wakes next. Each time that it wakes, the alarm is cleared."""
+    """Lets a loop set when it wakes next. It is cleared each time that the loop wakes."""
 
     tables: Collection[Table]
+    any_commit: bool
     at: datetime | None = None
+    at_next_minute: bool = False
     rung: asyncio.Event = field(default_factory=asyncio.Event)
 
     def set(self, at: datetime | None) -> None:
@@ -32,6 +33,10 @@ class Alarm:
     def set_next_tick(self) -> None:
         self.at = _AT_ONCE
 
+    def set_next_minute(self) -> None:
+        """Wake when the clock shows another minute, also if it was set back."""
+        self.at_next_minute = True
+
 
 class Wakeups:
     def __init__(self, clock: Clock, version: Callable[[], object]) -> None:
@@ -40,17 +45,16 @@ class Wakeups:
         self._alarms: set[Alarm] = set()
         self._ticking: asyncio.Task[None] | None = None
         self._seen: object = None
-        self._ticks_to_check = 0
-        self._all_are_due = False
+        self._has_commits = self._all_are_due = False
 
-    async def watch(self, tables: Collection[Table]) -> AsyncIterator[Alarm]:
-        self._alarms.add(alarm := Alarm(tables))
+    async def watch(self, tables: Collection[Table], any_commit: bool) -> AsyncIterator[Alarm]:
+        self._alarms.add(alarm := Alarm(tables, any_commit))
         if not self._ticking or self._ticking.done():
             self._ticking = asyncio.create_task(self._keep_ticking(_minute(self._clock.now())))
         try:
             while True:
                 alarm.rung.clear()
-                alarm.at = None
+                alarm.at, alarm.at_next_minute = None, False
                 yield alarm
                 await asyncio.sleep(0)
                 await alarm.rung.wait()
@@ -68,8 +72,7 @@ class Wakeups:
         self._all_are_due = True
 
     def note_commit(self, touched: set[object]) -> None:
-        """Wake the loops that name one of these tables, and the others on the next tick."""
-        self._ticks_to_check = 0
+        """Wake the loops that name one of these tables. The next tick wakes the others."""
         for alarm in self._alarms:
             if not touched.isdisjoint(alarm.tables):
                 alarm.rung.set()
@@ -77,21 +80,19 @@ class Wakeups:
     def check_for_commits(self, *, ignore: bool = False) -> None:
         """Have all loops woken for the commits since the last check, or `ignore` those."""
         before, self._seen = self._seen, self._version()
-        self._all_are_due |= self._seen != before and not ignore
-        self._ticks_to_check = _IDLE_TICKS_PER_CHECK
+        self._has_commits |= self._seen != before and not ignore
 
     async def _keep_ticking(self, minute: datetime) -> None:
         while True:
             await self._clock.next_tick(asyncio.Event())
             now = self._clock.now()
-            self._all_are_due |= minute != (minute := _minute(now))
-            due = [alarm for alarm in self._alarms if alarm.at and alarm.at <= now]
-            self._ticks_to_check -= 1
-            if due or self._all_are_due or self._ticks_to_check <= 0:
-                self.check_for_commits()
-            for alarm in self._alarms if self._all_are_due else due:
-                alarm.rung.set()
-            self._all_are_due = False
+            is_new_minute = minute != (minute := _minute(now))
+            self.check_for_commits()
+            for alarm in self._alarms:
+                is_due = (alarm.at and alarm.at <= now) or (is_new_minute and alarm.at_next_minute)
+                if is_due or self._all_are_due or (self._has_commits and alarm.any_commit):
+                    alarm.rung.set()
+            self._has_commits = self._all_are_due = False
 
 
 def _minute(moment: datetime) -> datetime:

@@ -87,6 +87,7 @@ class Dispatcher:
         self._stopping = False
         try:
             async for alarm in self._core.watch(outbox):
+                alarm.set_next_minute()  # For the pulse.
                 try:
                     with self._core.read() as tx:
                         alarm.set(due_at := tx.value(_NEXT_DUE))

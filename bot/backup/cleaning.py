@@ -27,9 +27,11 @@ _LOOK_AGAIN_SECONDS = 0.2
 async def keep_cleaning(core: Core) -> None:
     """At start, after a forgetting, and when the owner edits a file that may still have it."""
     seen, watched, again_at = None, set[str](), None
-    async for _change in core.watch(forgettings):
+    async for alarm in core.watch(forgettings):
         with core.read() as tx:
             latest, instance = _latest(tx), tx.mark("instance")
+        if latest:
+            alarm.set_next_minute()
         names = {*watched, *forgotten.notes(core.home)} if latest else set()
         state = latest, _stamps(core.home, names)
         if state == seen and not (again_at and again_at <= tx.now):

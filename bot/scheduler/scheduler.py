@@ -45,6 +45,7 @@ class Scheduler:
 
     async def run(self) -> None:
         async for alarm in self._core.watch(jobs):
+            alarm.set_next_minute()
             self.run_round()
             for duty in self._duties:
                 if isinstance(duty, Duty) and duty.next_due:

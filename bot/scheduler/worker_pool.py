@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-import math
 import sys
-import time
 from collections.abc import Callable, Coroutine
+from datetime import timedelta
 from typing import Any
 
 from redis import Redis
@@ -23,7 +22,7 @@ log = logging.getLogger(__name__)
 Worker = Callable[[Lane, int], Coroutine[Any, Any, None]]
 """Keeps the worker with this number running until it is cancelled."""
 
-_IDLE_SECONDS = {Lane.CHORES: 20, Lane.TASKS: 0}  # One short job often leads to the next.
+_SHORT_WORKER_WAITS = timedelta(seconds=20)  # One short job often leads to the next.
 
 
 def local_workers(core: Core) -> Worker:
@@ -36,7 +35,8 @@ def local_workers(core: Core) -> Worker:
 async def keep_workers(core: Core, worker: Worker, lane: Lane) -> None:
     """Run as many workers as the lane has jobs for, up to its limit."""
     running: dict[int, asyncio.Task[None]] = {}
-    needed_at = -math.inf
+    needed_at = core.clock.now()
+    waits = timedelta() if lane is Lane.TASKS else _SHORT_WORKER_WAITS
     try:
         async for wanted, alarm in jobs.watch_wanted(core):
             count = sum(jobs.lane(core, job) is lane for job in wanted)
@@ -44,11 +44,11 @@ async def keep_workers(core: Core, worker: Worker, lane: Lane) -> None:
                 if number not in running or running[number].done():
                     running[number] = asyncio.create_task(worker(lane, number))
             if count:
-                needed_at = time.monotonic()
-            elif time.monotonic() - needed_at >= _IDLE_SECONDS[lane]:
+                needed_at = core.clock.now()
+            elif abs(core.clock.now() - needed_at) >= waits:
                 await _stop(running)
-            if running:
-                alarm.set_next_tick()
+            elif running:
+                alarm.set(needed_at + waits)
     finally:
         await _stop(running)
 

@@ -11,6 +11,7 @@ from config import env_file
 from guard import outbox, timekeeping
 from guard.payloads import Kind, Message
 from tests.support import idle
+from tests.support.caldav import vcalendar, vevent
 from tests.support.idle import pass_seconds
 from tests.support.waiting import until
 
@@ -22,6 +23,7 @@ async def wakes(core, clock):
 
     async def loop():
         async for alarm in core.watch():
+            alarm.set_next_minute()
             woken.append(alarm)
 
     task = asyncio.create_task(loop())
@@ -31,19 +33,21 @@ async def wakes(core, clock):
     task.cancel()
 
 
-async def test_an_idle_ivy_runs_at_most_two_statements_a_second(ivy):
+async def test_an_idle_ivy_runs_at_most_two_statements_a_second(ivy, mail):
+    ivy.home.write("mine.ics", vcalendar(vevent("Lunch", "20261026T1200", "20261026T1300")))
     defaults = ("briefing_morning", "briefing_evening", "heartbeat", "backup_time", "learning")
-    await ivy.configure(**dict.fromkeys(defaults))
+    await ivy.configure(**dict.fromkeys(defaults), ics_urls="mine.ics")
     await ivy.say("/remind tomorrow 9:00 tablets")
 
-    executed = await idle.statements(ivy, seconds=600)
+    executed = await idle.statements(ivy, seconds=1800)
 
+    assert len(ivy.rows("jobs", name="inbox", state="done")) == 2
     assert "PRAGMA data_version" in executed
-    assert len(executed) <= 2 * 600
+    assert len(executed) <= 2 * 1800
 
 
 @pytest.mark.databases
-async def test_a_loop_that_names_no_time_wakes_once_a_minute(wakes, clock):
+async def test_a_loop_can_wake_once_a_minute(wakes, clock):
     await pass_seconds(clock, 180)
 
     assert len(wakes) == 3
@@ -52,6 +56,16 @@ async def test_a_loop_that_names_no_time_wakes_once_a_minute(wakes, clock):
 @pytest.mark.databases
 async def test_a_commit_wakes_a_loop_that_names_no_table_on_the_next_tick(wakes, core, clock):
     with core.write() as tx:
+        tx.set_mark("anything", "new")
+
+    await pass_seconds(clock, 1)
+
+    assert len(wakes) == 1
+
+
+@pytest.mark.databases
+async def test_a_commit_of_another_process_wakes_a_loop_on_the_next_tick(wakes, core, clock):
+    with closing(attach_core(core.home, clock)) as other, other.write() as tx:
         tx.set_mark("anything", "new")
 
     await pass_seconds(clock, 1)

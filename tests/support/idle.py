@@ -1,8 +1,10 @@
 """Letting time pass tick by tick, without the `settle` that wakes every loop."""
 
 import asyncio
+import sqlite3
+from contextlib import closing, contextmanager
 
-from sqlalchemy import event
+from sqlalchemy import Pool, event
 
 from bot.channels.telegram.api import POLL_SECONDS
 from tests.support.waiting import until
@@ -15,18 +17,34 @@ async def pass_seconds(clock, seconds):
             await asyncio.sleep(0)
 
 
-async def statements(ivy, seconds):
-    """Return all that SQLite executes meanwhile, including PRAGMA, BEGIN and COMMIT."""
+@contextmanager
+def traced(core):
+    """Collects all that SQLite executes in this process, including PRAGMA, BEGIN and COMMIT."""
     executed = []
 
-    @event.listens_for(ivy.core.engine, "checkout")
     def trace(connection, _record, _proxy):
         connection.set_trace_callback(executed.append)
 
-    ivy.core.close()  # So that no connection escapes the trace.
-    for _poll in range(seconds // POLL_SECONDS):
-        await pass_seconds(ivy.clock, POLL_SECONDS)
-        polls = ivy.telegram.polls
-        ivy.telegram.end_poll()
-        await until(lambda: ivy.telegram.polls > polls, every=0.001)  # noqa: B023
-    return executed[:]
+    event.listen(Pool, "checkout", trace)
+    core.close()  # So that no connection escapes the trace.
+    try:
+        yield executed
+    finally:
+        event.remove(Pool, "checkout", trace)
+
+
+async def statements(ivy, seconds):
+    """Return what is executed in so many ticks. The clock waits for each job, which takes few."""
+    unfinished = "SELECT id FROM jobs WHERE ended_at IS NULL"
+    with (
+        closing(sqlite3.connect(ivy.core.engine.url.database)) as untraced,
+        traced(ivy.core) as executed,
+    ):
+        for second in range(1, seconds + 1):
+            await pass_seconds(ivy.clock, 1)
+            await until(lambda: not untraced.execute(unfinished).fetchall())
+            if second % POLL_SECONDS == 0:
+                polls = ivy.telegram.polls
+                ivy.telegram.end_poll()
+                await until(lambda: ivy.telegram.polls > polls, every=0.001)  # noqa: B023
+        return executed[:]

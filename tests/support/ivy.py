@@ -72,7 +72,7 @@ class Ivy:
         before = self.core.settings
         names = {name: name if name.isupper() else f"IVY_{name.upper()}" for name in settings}
         env_file.update(self.home, {names[name]: value for name, value in settings.items()})
-        self.clock.strike()
+        self.core.wake()
         await until(lambda: self.core.settings is not before)
 
     # Each of these returns the messages that reached the phone as a result.

@@ -3,7 +3,7 @@
 import secrets
 
 from bot.memory import journal
-from bot.system import instance
+from bot.system import folders, instance
 from bot.system.instance import Address
 from config import env_file
 from config.core import Core
@@ -24,7 +24,7 @@ def ensure_web_token(core: Core) -> None:
 
 async def follow_settings(core: Core, url: str) -> None:
     applied = None
-    async for _tick in core.ticks():
+    async for _change in folders.watch(core, *core.settings_folders()):
         try:
             core.reload_settings()
             ensure_web_token(core)

@@ -16,7 +16,7 @@ _TAPS_LAST = timedelta(seconds=150)
 _MESSAGES_LAST = timedelta(hours=24)
 _ANSWERED_WITHIN = timedelta(hours=1)
 _SHORTEST_GAP = timedelta(minutes=1)  # The notice names minutes.
-_NOTE_EVERY = timedelta(seconds=20)
+_NOTE_EVERY = timedelta(seconds=40)
 _LISTENING = mark_names.LISTENING + NAME
 _BOT = f"{_LISTENING}:bot"
 

@@ -12,6 +12,7 @@ from bot.agent.incoming import LARGEST_FILE
 from bot.features.invoices import due
 from bot.features.invoices.records import INBOX
 from bot.scheduler import jobs
+from bot.system import folders
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -49,7 +50,7 @@ async def _watch_inbox(core: Core) -> None:
     with core.read() as tx:
         taken = set(json.loads(tx.mark(_TAKEN) or "[]"))
     since: dict[str, datetime] = {}
-    async for _tick in core.ticks():
+    async for alarm in folders.watch(core, inbox):
         try:
             present = await asyncio.to_thread(_look, inbox)
         except OSError as error:
@@ -60,7 +61,11 @@ async def _watch_inbox(core: Core) -> None:
         now = core.clock.now()
         since = {stamp: min(since.get(stamp, now), now) for stamp in present}
         for stamp, path in present.items():
-            if stamp not in taken and now - since[stamp] >= STILL_FOR:
+            if stamp in taken:
+                continue
+            if now - since[stamp] < STILL_FOR:
+                alarm.set(since[stamp] + STILL_FOR)
+            else:
                 taken = (taken & present.keys()) | {stamp}
                 await _take(core, path, stamp, taken)
 

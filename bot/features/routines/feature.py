@@ -29,5 +29,6 @@ FEATURE = Feature(
     ],
     records=RECORDS,
     stop=shift.on_stop,
+    services=[register.watch_folder],
     clock_repair=CLOCK_REPAIR,
 )

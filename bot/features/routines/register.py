@@ -11,7 +11,8 @@ from bot.scheduler.retiming import in_step
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Recurring, Schedule, backdated, next_after, shortest_gap
 from bot.scheduler.times.phrases import NotUnderstood, parse_schedule
-from config.core import Row, Tx
+from bot.system import folders
+from config.core import Core, Row, Tx
 from config.errors import UserError
 from config.i18n import _, moment
 from config.tables.routines import routines
@@ -31,6 +32,14 @@ def present(tx: Tx) -> Sequence[Row]:
 
 def is_stale(tx: Tx) -> bool:
     return _signature(tx) != tx.mark(_SEEN)
+
+
+async def watch_folder(core: Core) -> None:
+    """Wake the scheduler when a routine's file changes."""
+    stamps = None
+    async for _change in folders.watch(core, core.home.path / files.FOLDER):
+        if stamps != (stamps := files.stamps(core.home)):
+            core.wake()
 
 
 def refresh(tx: Tx) -> None:

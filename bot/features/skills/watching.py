@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from bot.features.skills import disk, packages, scan, store, switching, unmet_needs
 from bot.features.skills.disk import Stamp
+from bot.system import folders
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -24,15 +25,15 @@ async def keep_up(core: Core) -> None:
         packages.remove_orphans(tx)
         there_before = tx.rows(select(skills.c.name).where(skills.c.seen.is_not(None)))
     handled: dict[str, Stamp | None] = {name: None for (name,) in there_before}
-    previous, pause = disk.stamps(core.home), 0
-    async for _tick in core.ticks():
-        if (pause := pause - 1) >= 0:
-            continue
+    previous = disk.stamps(core.home)
+    async for alarm in folders.watch(core, disk.root(core.home), recursive=True):
+        if ticks := sum(map(len, previous.values())) // _FILES_PER_TICK:
+            await asyncio.sleep(ticks * core.clock.tick)  # Without inotify, it yields on each tick.
         now = disk.stamps(core.home)
-        pause = sum(map(len, now.values())) // _FILES_PER_TICK
         if now != previous:  # Somebody may still be copying or saving.
             handled = dict.fromkeys(now) | handled
             previous = now
+            alarm.set_next_tick()
         elif now != handled:
             changed = [name for name in {*now, *handled} if now.get(name, ()) != handled.get(name)]
             news = {}

@@ -80,12 +80,15 @@ async def keep_up(core: Core) -> None:
     _serving.add(core)
     present, after = None, 0
     try:
-        async for _change in core.watch():
+        async for alarm in core.watch():
             if (endpoint := core.settings.embedder()) != present:
                 present, after = endpoint, 0
                 _warm.discard(core)
             with core.read() as tx:
-                if not endpoint or _is_paused(tx, endpoint) or pause.since(tx):
+                if not endpoint or pause.since(tx):
+                    continue
+                if _is_paused(tx, endpoint):
+                    alarm.set_next_minute()
                     continue
             try:
                 after = await _catch_up(core, endpoint, after)
