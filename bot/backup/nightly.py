@@ -60,6 +60,4 @@ def _make_and_rotate(core: Core) -> None:
         path.unlink()
 
 
-DUTY = Duty(
-    lambda tx: True, in_background=_back_up, when=_last_night, mark=_DONE_FOR, while_paused=True
-)
+DUTY = Duty(in_background=_back_up, when=_last_night, mark=_DONE_FOR, while_paused=True)

@@ -5,7 +5,7 @@ from bot.agent.handlers import ButtonHandler
 from bot.agent.tool import tools_in
 from bot.memory import handovers, ratings, tools
 from bot.memory.commands import COMMANDS
-from bot.memory.forgetting import retention
+from bot.memory.forgetting import retention, scrub
 from bot.memory.forgetting import tools as forgetting_tools
 from bot.memory.records import RECORDS
 from bot.memory.search import index
@@ -33,7 +33,8 @@ FEATURE = Feature(
         ),
         Duty(handovers.has_gone_quiet, handovers.close_conversation),
         Duty(timing.is_due, timing.request, when=timing.last_night),
+        Duty(in_background=retention.prune_daily, when=retention.period),
     ],
-    services=[index.keep_up, retention.keep_pruning],
+    services=[index.keep_up, scrub.keep_scrubbing],
     records=RECORDS,
 )

@@ -17,7 +17,7 @@ Period = Callable[[Tx], Hashable]
 class Duty:
     """Recurring work that calls no model. What needs one is queued as a job."""
 
-    has_work: Callable[[Tx], object]
+    has_work: Callable[[Tx], object] = lambda tx: True
     """Asked in a reading transaction first, so that idle time takes no write lock."""
     carry_out: Callable[[Tx], None] | None = None
     """Runs in one writing transaction."""
@@ -27,12 +27,17 @@ class Duty:
     when: Period | None = None
     """Limits the duty to one check per period and start. Without it, every round checks it."""
     mark: str | None = None
-    """With `daily`, stores the day once it is carried out. Until then every round checks it."""
+    """Limits it to once a day, across restarts. It stores the day of a `daily`, or else today."""
     next_due: Callable[[Tx], datetime | None] | None = None
     """When it next has work. Needed only to be more punctual than the next full minute."""
     while_paused: bool = False
     urgent: bool = False
     """While the disk is full, its work may use the space that is kept in reserve."""
+
+    @property
+    def module(self) -> str:
+        """Names the duty in the log and in alerts."""
+        return (self.in_background or self.has_work).__module__
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ A round checks the duties when anything is stored, at each full minute, and at a
 import asyncio
 import logging
 from collections.abc import Hashable, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from bot.scheduler import clock_jumps
 from bot.scheduler.duty import CatchUp, Duty
@@ -76,7 +76,7 @@ class Scheduler:
         if duty in self._running:
             return
         period = None
-        with isolation.contained(self._core, duty.has_work.__module__):
+        with isolation.contained(self._core, duty.module):
             with self._core.read() as tx:
                 period = duty.when and duty.when(tx)
                 has_work = self._is_due(tx, duty, period) and duty.has_work(tx)
@@ -96,17 +96,17 @@ class Scheduler:
             return False
         if not duty.when:
             return True
-        if period is None:
+        if period in (None, self._checked.get(duty)):
             return False
-        if duty.mark:  # A day that is yet to come was stored by a wrong clock.
-            return not str(period) <= (tx.mark(duty.mark) or "") <= str(tx.local().date())
-        return period != self._checked.get(duty)
+        done_for = (duty.mark and tx.mark(duty.mark)) or ""
+        # A day that is yet to come was stored by a wrong clock.
+        return not _day(tx, period) <= done_for <= str(tx.local().date())
 
     async def _run_in_background(self, duty: Duty, period: Hashable) -> None:
         assert duty.in_background
         self._failed_at[duty] = self._core.clock.now()  # Until it has succeeded.
         try:
-            with isolation.contained(self._core, duty.has_work.__module__):
+            with isolation.contained(self._core, duty.module):
                 if await duty.in_background(self._core) is not False:
                     if duty.mark:
                         with self._core.write() as tx:
@@ -114,9 +114,10 @@ class Scheduler:
                     self._checked[duty] = period
                     del self._failed_at[duty]
         except Exception:  # The disk is full, or the database away.
-            log.exception("%s broke off", duty.has_work.__module__)
+            log.exception("%s broke off", duty.module)
         finally:
             del self._running[duty]
+            self._core.wake()  # Its next period may have begun meanwhile.
 
     def _catch_up(self, duty: CatchUp) -> None:
         with self._core.read() as tx:
@@ -137,4 +138,8 @@ def _waits_in_a_pause(duty: Duty | CatchUp) -> bool:
 
 def _mark_done(tx: Tx, duty: Duty, period: Hashable) -> None:
     if duty.mark:
-        tx.set_mark(duty.mark, str(period))
+        tx.set_mark(duty.mark, _day(tx, period))
+
+
+def _day(tx: Tx, period: Hashable) -> str:
+    return str(period if isinstance(period, date) else tx.local().date())

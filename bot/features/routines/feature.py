@@ -11,6 +11,7 @@ from bot.features.routines.night import shift
 from bot.features.routines.records import RECORDS
 from bot.scheduler.duty import Duty, heartbeat
 from config.i18n import _
+from config.mark_names import OWN_WORK_DAY
 
 FEATURE = Feature(
     promises=lambda tx: [Promise(row.file) for row in register.present(tx)],
@@ -25,7 +26,9 @@ FEATURE = Feature(
     duties=[
         Duty(clock.has_work, clock.carry_out),
         Duty(shift.has_work, shift.carry_out),
-        Duty(own_work.has_work, own_work.carry_out, when=heartbeat(offset=3 / 4)),
+        Duty(
+            own_work.has_work, own_work.carry_out, when=heartbeat(offset=3 / 4), mark=OWN_WORK_DAY
+        ),
     ],
     records=RECORDS,
     stop=shift.on_stop,

@@ -17,7 +17,6 @@ from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.mark_names import OWN_WORK_DAY
 from config.tables.team import tasks as tasks_table
 from guard import rules
 from guard.payloads import Kind, Message
@@ -37,14 +36,13 @@ Done when: it brings the priority one step further and repeats no earlier piece.
 def has_work(tx: Tx) -> bool:
     if not (tx.settings.own_work and tx.settings.own_work_budget and _is_daytime(tx)):
         return False
-    if tx.mark(OWN_WORK_DAY) == str(tx.local().date()) or not (ranked := todos.priorities(tx)):
+    if not (ranked := todos.priorities(tx)):
         return False
     return len(_pieces(tx, ranked[0])) < MOST_PIECES and not _is_busy(tx)
 
 
 def carry_out(tx: Tx) -> None:
     priority, today = todos.priorities(tx)[0], tx.local().date()
-    tx.set_mark(OWN_WORK_DAY, str(today))
     earlier, key = _pieces(tx, priority), f"own_work:{priority.id}"
     brief, budget = _BRIEF.format(priority=priority.text), tx.settings.own_work_budget
     try:

@@ -18,8 +18,7 @@ from bot.memory.forgetting.writes import GONE
 from config.core import Core, Tx
 from config.tables import audit, inbox, messages, outbox
 from config.tables import runs as runs_table
-from config.tables.memory import forgettings
-from guard import isolation, pause, timekeeping
+from guard import isolation, timekeeping
 from guard.payloads import Revision
 
 _BATCH = 100
@@ -38,17 +37,10 @@ def period(tx: Tx) -> tuple[date, int] | None:
     return None if runs.open_turn(tx) else (today, tx.settings.retention_days)
 
 
-async def keep_pruning(core: Core) -> None:
-    """Prune once a day, and wipe the bytes of whatever has been forgotten."""
-    done = None
-    async for _change in core.watch(forgettings):
-        await scrub.attempt(core)
-        with core.read() as tx:
-            if (today := period(tx)) in (None, done) or pause.since(tx):
-                continue
-            _remove_leftovers(timekeeping.as_trusted(tx))
-        await prune(core)
-        done = today
+async def prune_daily(core: Core) -> None:
+    with core.read() as tx:
+        _remove_leftovers(timekeeping.as_trusted(tx))
+    await prune(core)
 
 
 async def prune(core: Core) -> None:
@@ -70,7 +62,6 @@ async def prune(core: Core) -> None:
         with core.write() as tx:
             export.refresh(tx)
             scrub.request(tx)
-        await scrub.attempt(core)
 
 
 def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:

@@ -9,6 +9,7 @@ import time
 
 from bot.memory.search import index
 from config.core import Core, Tx
+from config.tables.memory import forgettings
 
 _MARK = "scrub"
 _REWRITTEN = "rewritten"
@@ -22,6 +23,15 @@ def request(tx: Tx) -> None:
 
 def is_due(tx: Tx) -> bool:
     return tx.mark(_MARK) is not None
+
+
+async def keep_scrubbing(core: Core) -> None:
+    async for alarm in core.watch(forgettings):
+        with core.read() as tx:
+            if not is_due(tx):
+                continue
+        alarm.set_next_tick()
+        await attempt(core)
 
 
 async def attempt(core: Core) -> None:
