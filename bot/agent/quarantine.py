@@ -13,9 +13,6 @@ from config.tables.oversight import quarantines
 from guard import audit
 from guard.text import literal
 
-PROPOSAL = "quarantine"
-"""The kind of finding whose acceptance applies one."""
-
 _ALL = select(quarantines).order_by(quarantines.c.id)
 
 
@@ -31,11 +28,6 @@ def names(tx: Tx, kind: str) -> set[str]:
 def refuse(tx: Tx, subject: str) -> None:
     if row := tx.find(quarantines, subject=subject):
         raise UserError(line(row))
-
-
-def proposed_by(task: Row) -> str | None:
-    _finding, kind, rest = task.key.split(":", 2)
-    return str(rest.rpartition(":")[0]) if kind == PROPOSAL else None
 
 
 def apply(tx: Tx, subject: str, task: Row) -> None:

@@ -13,13 +13,16 @@ from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.refs import parse_ref
+from config.refs import Ref, parse_ref
 from config.tables import inbox
 from config.tables import outbox as outbox_table
 from config.tables.team import tasks as tasks_table
 from guard import audit, outbox
 from guard.payloads import Button, Kind, Message
 from guard.text import literal
+
+QUARANTINE = "quarantine"
+"""The kind of finding whose acceptance puts its subject into quarantine."""
 
 _MOST_NAMED = 10
 _NAMED = "named"
@@ -52,6 +55,16 @@ def file(
     tx.derive(f"task:{task_id}", *sources)
     audit.record(tx, agent, "finding_filed", f"task:{task_id}", parse_ref(key).kind)
     return tx.get(tasks_table, task_id)
+
+
+def about(task: Row) -> Ref:
+    """Return a finding's kind and subject, which only its key holds."""
+    return parse_ref(task.key.removeprefix("finding:").rpartition(":")[0])
+
+
+def _to_quarantine(task: Row) -> str | None:
+    kind, subject = about(task)
+    return subject if kind == QUARANTINE else None
 
 
 def is_filed(tx: Tx, key: str) -> bool:
@@ -87,7 +100,7 @@ def carry_out(tx: Tx) -> None:
 def buttons(task: Row) -> tuple[Button, ...]:
     if task.state != TaskState.PROPOSED:
         return ()
-    accept = _("Quarantine") if quarantine.proposed_by(task) else _("Take it up")
+    accept = _("Quarantine") if _to_quarantine(task) else _("Take it up")
     offered = {TaskState.ACCEPTED: accept, TaskState.DISMISSED: _("Dismiss")}.items()
     return tuple(Button(label=label, data=f"task:{task.id}:{state}") for state, label in offered)
 
@@ -127,7 +140,7 @@ def decide(tx: Tx, task: Row, state: TaskState, channel: str) -> str:
         raise UserError(_("Task #{id} is no open finding.").format(id=task.id))
     tasks.change(tx, task, state=state, ended_at=tx.now)
     audit.record(tx, "owner", f"finding_{state}", f"task:{task.id}")
-    if state is TaskState.ACCEPTED and (subject := quarantine.proposed_by(task)):
+    if state is TaskState.ACCEPTED and (subject := _to_quarantine(task)):
         return _put_into_quarantine(tx, task, subject)
     status = _("Taken up.") if state is TaskState.ACCEPTED else _("Dismissed.")
     outbox.revise(tx, f"task:{task.id}", status)

@@ -11,9 +11,11 @@ from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome
 from bot.agent.transcript import Role
 from bot.features.oversight import staffing
+from bot.features.oversight.findings import about
 from bot.features.team.agents import Right
 from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
+from config.refs import parse_ref
 from config.tables import charges, messages, runs, tool_calls
 from config.tables.memory import journal
 from config.tables.routines import occurrences
@@ -89,8 +91,10 @@ def findings(tx: Tx) -> Iterator[Observation]:
         tasks.c.created_at >= tx.now - MONTH,
     )
     for task in tx.rows(filed.order_by(tasks.c.id.desc()).limit(MOST_ROWS)):
-        if (key := task.key.split(":"))[1] != REPEATED:
-            yield _of_task(task, "-".join(key[1:3]), task.created_at, task.brief.partition("\n")[0])
+        kind, subject = about(task)
+        if kind != REPEATED:
+            same = f"{kind}-{parse_ref(subject).kind}"
+            yield _of_task(task, same, task.created_at, task.brief.partition("\n")[0])
 
 
 def review_findings(tx: Tx) -> Iterator[Observation]:

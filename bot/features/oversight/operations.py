@@ -18,6 +18,7 @@ from config.tables.team import tasks as tasks_table
 from guard.outcomes import State
 
 _AGENT = "operations"
+_MISSED = "routine_missed"
 _TIME_TO_START = timedelta(minutes=30)
 _TIME_TO_FINISH = timedelta(hours=6)
 
@@ -48,13 +49,12 @@ def carry_out(tx: Tx) -> None:
 
 
 def _new_misses(tx: Tx) -> Iterator[tuple[Row, str, Miss]]:
-    open_keys = [finding.key for finding in tasks.proposed(tx)]
+    still_open = set(map(findings.about, tasks.proposed(tx)))
     for routine in register.present(tx):
-        subject = f"routine_missed:{routine.id}:"
-        if not routine.due_at or any(key.startswith(f"finding:{subject}") for key in open_keys):
+        if not routine.due_at or (_MISSED, str(routine.id)) in still_open:
             continue
         if miss := _miss(tx, routine):
-            key = f"{subject}{miss.due_at:%Y%m%dT%H%M%S}"
+            key = f"{_MISSED}:{routine.id}:{miss.due_at:%Y%m%dT%H%M%S}"
             if not findings.is_filed(tx, key):
                 yield routine, key, miss
 

@@ -210,7 +210,7 @@ def _file(
         _("Excerpt: {text}").format(text=excerpts[-1]) if excerpts else "",
         " ".join(opinion.reason.split()) if opinion else _("No model has interpreted this."),
     ]
-    kind = "planted" if case.suspect == AT_LARGE else quarantine.PROPOSAL
+    kind = "planted" if case.suspect == AT_LARGE else findings.QUARANTINE
     if case.suspect != AT_LARGE:
         against = opinion and not opinion.quarantine
         text.append(_("Quarantine is not advised.") if against else _("Proposal: quarantine."))
