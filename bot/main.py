@@ -97,7 +97,7 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
                 for run in each.services
             ),
             (Part.BACKGROUND, lambda: gateway.keep_warm(core)),
-            (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.CHORES)),
+            (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.JOBS)),
             (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.TASKS)),
             # These stop before the workers, or they would take a clean stop for a crash.
             (Part.WORKERS, lambda: worker_pool.keep_queued(core, queues)),

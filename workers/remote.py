@@ -1,7 +1,7 @@
 """`ivy worker`, which may run on another machine.
 
 It takes tasks alone, since they carry their agent and files with them. Briefings, upkeep and the
-other chores read Ivy's home folder, and stay with her own worker.
+other jobs read Ivy's home folder, and stay with her own worker.
 """
 
 import os
@@ -28,11 +28,11 @@ class OtherVersion(UserError):
     pass
 
 
-class GuestCore(Core):
+class RemoteCore(Core):
     """Its settings are its own, except for those that Ivy shares."""
 
     def reload_settings(self) -> None:
-        """Called in each job's fork, before the job is claimed."""
+        """Take over the shared settings, or stop the worker. Runs before each job is claimed."""
         try:
             self.follow_ivy()
         except OtherVersion as problem:
@@ -52,7 +52,7 @@ class GuestCore(Core):
         return shared
 
 
-def _join(core: GuestCore) -> None:
+def _join(core: RemoteCore) -> None:
     try:
         shared = core.follow_ivy()
     except DBAPIError as error:
@@ -75,7 +75,7 @@ def _join(core: GuestCore) -> None:
 def main() -> None:
     logs.configure()
     try:
-        core = GuestCore(Home.locate(), SystemClock(), load_features())
+        core = RemoteCore(Home.locate(), SystemClock(), load_features())
         logs.configure(core.settings)
         sentry.start(core.settings)
         _join(core)

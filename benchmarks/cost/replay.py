@@ -110,7 +110,9 @@ async def _move_in(ivy):
             keep(ivy.core, text, Kind(kind), Trust.OWNER)
     await ivy.at(_EVE + timedelta(hours=16))
     with ivy.core.write() as tx:
-        urgency.add(tx, urgency.Wish("", "", DAY["urgent"], False), source="owner", outside=False)
+        urgency.add(
+            tx, urgency.NewRule("", "", DAY["urgent"], False), source="owner", outside=False
+        )
         for text in DAY["todos"]:
             todos.add(tx, text, source="owner", outside=False)
     for text in DAY["reminders"]:

@@ -12,7 +12,7 @@ from config.settings import Settings
 class Lane(StrEnum):
     """A queue with workers of its own, so that long jobs never hold up short ones."""
 
-    CHORES = "chores"
+    JOBS = "jobs"
     """One job at a time, on Ivy's machine. An interrupted one starts over."""
     TASKS = "tasks"
     """Several at a time, on any machine. They resume, and report their own failure."""
@@ -29,7 +29,7 @@ class JobType:
     """Takes a `bot.agent.job.Job`, and is safe to repeat. None if `workers` supplies it."""
     label: Callable[[], str] | None = None
     """Returns what /cost calls its runs, in the owner's language."""
-    lane: Lane = Lane.CHORES
+    lane: Lane = Lane.JOBS
     awaited: bool = False
     """The owner expects its result, and is told if it waits for the end of a pause."""
     polls: bool = False

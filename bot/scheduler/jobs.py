@@ -50,7 +50,7 @@ _POSTPONED = select(runs).where(runs.c.ended_at.is_(None), runs.c.retry_at.is_no
 
 
 def add(tx: Tx, key: str, name: str, **arguments: object) -> Row:
-    """The job with this key; it is queued anew unless it is under way or done."""
+    """Return the job with this key, which is queued anew unless it is under way or done."""
     values = {"arguments": arguments, "state": JobState.QUEUED, "ended_at": None}
     if not (job := tx.find(jobs, key=key)):
         return tx.get(jobs, tx.insert(jobs, key=key, name=name, created_at=tx.now, **values))
@@ -73,7 +73,7 @@ def is_poll(tx: Tx) -> ColumnElement[bool]:
 
 def lane(holder: Core | Tx, job: Row) -> Lane:
     declared = job_types(holder).get(job.name)
-    return declared.lane if declared else Lane.CHORES
+    return declared.lane if declared else Lane.JOBS
 
 
 def unfinished(tx: Tx) -> Sequence[Row]:
@@ -114,7 +114,7 @@ def claim(tx: Tx, job_id: int, attempt: int) -> Row | None:
 
 
 def is_current(tx: Tx, job: Row) -> bool:
-    """False once this attempt was given up on, which fences out an orphaned worker."""
+    """True until this attempt is given up on. That fences out an orphaned worker."""
     return tx.find(jobs, id=job.id, state=JobState.RUNNING, attempt=job.attempt) is not None
 
 
@@ -167,37 +167,37 @@ def queue(core: Core, redis: Redis, name: Lane) -> Queue:
 
 
 def keep_on_queue(rq: Queue, job: Row) -> WorkerLoss | None:
-    """See that RQ holds a queued job, and that a running one still has its worker.
+    """Put a queued job on RQ's queue, or return why a running one has lost its worker.
 
     RQ's own recovery can take a quarter of an hour, and knows nothing after Redis was wiped.
     """
     attempt = job.attempt + (job.state == JobState.QUEUED)
     rq_id = f"{rq.name}-{job.id}-{attempt}"
-    if carrier := rq.fetch_job(rq_id):
-        status = carrier.get_status(refresh=False)
-        stamp = carrier.last_heartbeat or carrier.enqueued_at or carrier.created_at
+    if rq_job := rq.fetch_job(rq_id):
+        status = rq_job.get_status(refresh=False)
+        stamp = rq_job.last_heartbeat or rq_job.enqueued_at or rq_job.created_at
         recent = time.monotonic() - _first_seen(rq_id, stamp) < _LONGEST_SILENCE
         waiting = status == JobStatus.QUEUED and (recent or rq_id in rq.job_ids)
-        if waiting or (status == JobStatus.STARTED and recent and not _has_died(rq, carrier)):
+        if waiting or (status == JobStatus.STARTED and recent and not _has_died(rq, rq_job)):
             return None
     server = {"redis": rq.connection.info("server").get("run_id")}  # New with each start.
     if job.state == JobState.RUNNING:
-        return WorkerLoss.CRASH if carrier and carrier.meta == server else WorkerLoss.REDIS
-    if carrier:
-        carrier.delete()
+        return WorkerLoss.CRASH if rq_job and rq_job.meta == server else WorkerLoss.REDIS
+    if rq_job:
+        rq_job.delete()
     rq.enqueue("workers.jobs.perform", job.id, attempt, job_id=rq_id, failure_ttl=3600, meta=server)
     return None
 
 
 @lru_cache(maxsize=4096)
 def _first_seen(_rq_id: str, _stamp: datetime) -> float:
-    """A stamp's own time says little: a worker's clock may be wrong, and a laptop sleeps."""
+    """Return when this process first saw the stamp, since a worker's clock may be wrong."""
     return time.monotonic()
 
 
-def _has_died(rq: Queue, carrier: Job) -> bool:
-    """A worker on this machine need not be silent for long to be known as dead."""
-    key = f"{Worker.redis_worker_namespace_prefix}{carrier.worker_name}"
+def _has_died(rq: Queue, rq_job: Job) -> bool:
+    """True if the job's worker was on this machine and its process is gone."""
+    key = f"{Worker.redis_worker_namespace_prefix}{rq_job.worker_name}"
     # Not `Worker.find_by_key`, which lengthens the connection's timeout to minutes.
     host, pid = cast(list[bytes | None], rq.connection.hmget(key, ["hostname", "pid"]))
     return bool(host == socket.gethostname().encode() and pid and not psutil.pid_exists(int(pid)))

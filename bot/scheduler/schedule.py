@@ -62,7 +62,7 @@ class ScheduleError(UserError):
 
 
 def wall_time(naive: datetime, zone: tzinfo) -> datetime:
-    """A time that occurs twice is the first; a skipped one is the first minute after the gap."""
+    """Place a naive time in `zone`: the first of two, or the minute after a skipped hour."""
     local = naive.replace(tzinfo=zone, fold=0)
     while on_the_wall(local, zone) != local.replace(tzinfo=None):
         local = local.replace(second=0, microsecond=0) + timedelta(minutes=1)
@@ -181,7 +181,7 @@ def _written(start: datetime, rules: Sequence[Rule], zone: ZoneInfo | None) -> R
 
 @lru_cache(maxsize=1024)
 def _rules(schedule: Recurring) -> tuple[Rule, ...]:
-    """Leaves out a rule that never occurs, which dateutil would search for ages."""
+    """Parse the rules, without any that never occurs, which dateutil would search for ages."""
     start, lines = schedule.start, schedule.rule.split()[1:]
     rules = (Rule.of(start, rrules.parts_of(line)) for line in lines)
     return tuple(half for rule in rules for half in rule.halves() if half.occurs())

@@ -25,7 +25,7 @@ _RETRY_AFTER = timedelta(hours=1)
 
 
 class Scheduler:
-    """A restart checks every duty once more, so `has_work` must know what is done already."""
+    """Runs the duties. After a restart, only `mark` or `has_work` knows what is done already."""
 
     def __init__(self, core: Core, duties: Sequence[Duty | CatchUp]) -> None:
         self._core = core

@@ -324,7 +324,7 @@ async def test_a_job_waits_for_room_and_has_not_crashed(ivy, model, telegram):
     telegram.write("/brief morning")
     await until(lambda: thinking.reached)
 
-    [fork] = psutil.Process(ivy.workers["chores", 0].pid).children()
+    [fork] = psutil.Process(ivy.workers["jobs", 0].pid).children()
     with full_disk(fork):
         thinking.open()
         await rounds(ivy)

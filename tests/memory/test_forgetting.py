@@ -159,7 +159,7 @@ async def test_what_background_work_kept_of_it_goes_and_the_work_goes_on(ivy, mo
         await ivy.say(f"/watch {command}")
     with ivy.core.write() as tx:
         tx.insert(tables.watching.sightings, watch_id=1, hash="seen")
-        urgency.add(tx, urgency.Wish("", "Quokka", "", False), source="test", outside=False)
+        urgency.add(tx, urgency.NewRule("", "Quokka", "", False), source="test", outside=False)
         due_at = tx.now + timedelta(days=9)
         followups.add(tx, "Ines", "Quokka", "", due_at, source="test", outside=False)
         building.count_gap(tx, "Count each Quokka", "test", outside=False)

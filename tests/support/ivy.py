@@ -148,7 +148,7 @@ class Ivy:
     def redis(self):
         return redis.Redis.from_url(redis_url(self.home, self.core.settings))
 
-    def kill_job(self, lane="chores", number=0):
+    def kill_job(self, lane="jobs", number=0):
         """`kill -9` for the fork that runs the present job. It needs the marker `processes`."""
         for child in psutil.Process(self.workers[lane, number].pid).children():
             child.kill()

@@ -34,7 +34,9 @@ def urgent(tx: Tx, row: Row, argument: str) -> str | None:
 def followups(tx: Tx, row: Row, argument: str) -> str | None:
     usage = _("`/followups cancel 3` cancels one. To add one, tell me whose answer you await.")
     if argument:
-        if not awaited.close(tx, number := _number(argument, usage), awaited.State.CANCELLED):
+        if not awaited.close(
+            tx, number := _number(argument, usage), awaited.FollowupState.CANCELLED
+        ):
             text = _("Follow-up {id} is not open. /followups lists the open ones.")
             raise UserError(text.format(id=number))
         return _("Follow-up {id} is cancelled.").format(id=number)

@@ -3,7 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.promises import Promise
 from bot.agent.tool import tools_in
-from bot.features.alerts import followup_job, followups, inbox, inbox_job, overdue, tools, urgency
+from bot.features.alerts import followup_job, followups, inbox_job, overdue, tools, urgency
 from bot.features.alerts.commands import COMMANDS
 from bot.features.alerts.records import RECORDS
 from bot.scheduler import jobs
@@ -25,7 +25,7 @@ FEATURE = Feature(
     ],
     duties=[
         Duty(overdue.has_work, overdue.carry_out, when=every(minutes=30)),
-        Duty(inbox.has_work, lambda tx: jobs.add_poll(tx, "inbox"), when=heartbeat(offset=0)),
+        Duty(inbox_job.has_work, lambda tx: jobs.add_poll(tx, "inbox"), when=heartbeat(offset=0)),
     ],
     records=RECORDS,
     clock_repair=ClockRepair(undo_leap=followups.reopen_early),

@@ -1,11 +1,11 @@
-"""Follow-ups that have come due, held against the mailbox. No model is involved."""
+"""The job that searches the mailbox for answers to due follow-ups. It calls no model."""
 
 import re
 from collections.abc import Sequence
 
 from bot.agent.job import Job
 from bot.features.alerts import followups, matching
-from bot.features.alerts.followups import State
+from bot.features.alerts.followups import FollowupState
 from bot.features.mail import notices
 from bot.features.mail.connection import look
 from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
@@ -46,7 +46,7 @@ async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Mail] | U
 
 
 def _written(mailbox: Mailbox, followup: Row) -> list[Mail]:
-    """What that person has written since, wherever the owner has put it."""
+    """Return that person's mail since the follow-up was set, from all folders in everyday use."""
     terms = [Contains("from", term) for term in matching.search_terms(followup.who)]
     found = []
     for folder in {*mailbox.everyday_folders(), mailbox.folder(Role.TRASH)}:
@@ -83,14 +83,14 @@ def _answers(message: MailMessage, followup: Row) -> bool:
 def _settle(tx: Tx, followup: Row, mails: Sequence[Mail] | UserError) -> None:
     who = followups.whose(followup)
     if isinstance(mails, UserError):
-        state, outside = State.UNCHECKED, followup.outside
+        state, outside = FollowupState.UNCHECKED, followup.outside
         text = _("⏳ I could not check whether {who} has answered, so please look yourself. {why}")
         text = text.format(who=who, why=mails)
     elif any(_answers(mail.message, followup) for mail in mails):
-        followups.close(tx, followup.id, State.ANSWERED)
+        followups.close(tx, followup.id, FollowupState.ANSWERED)
         return
     else:
-        state, outside = State.UNANSWERED, followup.outside or bool(mails)
+        state, outside = FollowupState.UNANSWERED, followup.outside or bool(mails)
         when = moment(tx.local(followup.created_at))
         text = _("⏳ No answer from {who} by mail since {when}.").format(who=who, when=when)
         if mails:

@@ -18,7 +18,7 @@ from guard.text import literal
 MOST_WAITING = 100
 
 
-class State(StrEnum):
+class FollowupState(StrEnum):
     WAITING = "waiting"
     ANSWERED = "answered"
     UNANSWERED = "unanswered"
@@ -28,7 +28,7 @@ class State(StrEnum):
 
 _WAITING = (
     select(followups)
-    .where(followups.c.state == State.WAITING)
+    .where(followups.c.state == FollowupState.WAITING)
     .order_by(followups.c.due_at, followups.c.id)
 )
 
@@ -37,23 +37,25 @@ def add(
     tx: Tx, who: str, subject: str, thread: str, due_at: datetime, *, source: str, outside: bool
 ) -> Row:
     values = {"who": who, "subject": subject, "thread": thread, "due_at": due_at}
-    if same := tx.find(followups, **values, state=State.WAITING):
+    if same := tx.find(followups, **values, state=FollowupState.WAITING):
         raise UserError(_("That is follow-up {id} already.").format(id=same.id))
     if len(waiting(tx)) >= MOST_WAITING:
         text = _("I keep at most {count} follow-ups. Cancel one with /followups.")
         raise UserError(text.format(count=MOST_WAITING))
-    row_id = tx.insert(followups, **values, outside=outside, state=State.WAITING, created_at=tx.now)
+    row_id = tx.insert(
+        followups, **values, outside=outside, state=FollowupState.WAITING, created_at=tx.now
+    )
     tx.derive(f"followup:{row_id}", source)
     audit.record(tx, source, "followup_set", f"followup:{row_id}")
     return tx.get(followups, row_id)
 
 
-def close(tx: Tx, followup_id: int, state: State) -> bool:
-    """False if it was closed or forgotten before."""
-    if not tx.find(followups, id=followup_id, state=State.WAITING):
+def close(tx: Tx, followup_id: int, state: FollowupState) -> bool:
+    """End a follow-up. False if it was closed or forgotten before."""
+    if not tx.find(followups, id=followup_id, state=FollowupState.WAITING):
         return False
     tx.update(followups, followup_id, state=state, settled_at=tx.now)
-    actor = "owner" if state is State.CANCELLED else "heartbeat"
+    actor = "owner" if state is FollowupState.CANCELLED else "heartbeat"
     audit.record(tx, actor, f"followup_{state}", f"followup:{followup_id}")
     return True
 
@@ -77,9 +79,9 @@ def line(tx: Tx, followup: Row) -> str:
 
 def reopen_early(tx: Tx, ahead: Span, _length: timedelta) -> None:
     """Wait again for the answers that were given up on while the clock was ahead."""
-    given_up = followups.c.state.in_((State.UNANSWERED, State.UNCHECKED))
+    given_up = followups.c.state.in_((FollowupState.UNANSWERED, FollowupState.UNCHECKED))
     for row in tx.rows(select(followups).where(given_up, within(followups.c.due_at, ahead))):
-        tx.update(followups, row.id, state=State.WAITING, settled_at=None)
+        tx.update(followups, row.id, state=FollowupState.WAITING, settled_at=None)
         outbox.withdraw(tx, key := f"followup:{row.id}")
         told = tables.outbox.update().filter_by(key=key)
         tx.change(told.values(key=f"{key}:{tx.now.timestamp()}"))

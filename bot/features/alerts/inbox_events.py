@@ -1,4 +1,4 @@
-"""What other people have done to the owner's next two days."""
+"""Finding the events of the next two days that other people have added, moved or cancelled."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from bot.features.alerts import urgency
-from bot.features.alerts.inbox_news import News, Urgency
+from bot.features.alerts.urgency import News, Urgency
 from bot.features.briefings import briefings
 from bot.features.briefings.briefings import Slot
 from bot.features.calendar import agenda, sources, wording
@@ -26,7 +26,7 @@ _WITHOUT_BRIEFINGS = DAY
 
 
 async def read(core: Core, now: datetime) -> dict[str, Agenda]:
-    """Each calendar by itself, so that one that fails does not make another's events look new."""
+    """Read each calendar by itself, so that one that fails does not make others look new."""
     if not sources.has_any(core.settings):
         return {}
     start = now.astimezone(core.settings.timezone)
@@ -36,7 +36,7 @@ async def read(core: Core, now: datetime) -> dict[str, Agenda]:
 
 
 def changes(tx: Tx, source: str, found: Agenda, read_at: datetime) -> list[News]:
-    """Compare with the last look, and remember this one."""
+    """Return what has changed since the last check, and store the present events."""
     horizon = _move_horizon(tx, source, read_at + _READ_AHEAD)
     known = {row.key: row for row in tx.rows(select(seen_events).filter_by(source=source))}
     present = {_key(event): event for event in found.events if event.organizer}
@@ -64,7 +64,7 @@ def changes(tx: Tx, source: str, found: Agenda, read_at: datetime) -> list[News]
 
 
 def _move_horizon(tx: Tx, source: str, horizon: datetime) -> datetime | None:
-    """How far the last look reached. None at the first, also after the calendars were changed."""
+    """Store how far this check reached, and return the last one's. None if the set-up is new."""
     settings, mark = tx.settings, CALENDAR_HORIZON + source
     named = (settings.caldav_url, settings.caldav_user, settings.ics_urls, settings.timezone)
     setup = fingerprint([str(each) for each in named])[:16]
@@ -74,7 +74,7 @@ def _move_horizon(tx: Tx, source: str, horizon: datetime) -> datetime | None:
 
 
 def _key(event: Event) -> str:
-    """By day, so that a series put off by an hour counts as moved."""
+    """Identify an occurrence by its day, so that a series put off by an hour counts as moved."""
     return fingerprint([event.series_ref, str(event.occurrence and event.occurrence.date())])[:32]
 
 
@@ -117,7 +117,7 @@ def _by_rules(tx: Tx, organizer: str, title: str) -> Urgency:
 
 
 def _by_time(tx: Tx, starts: Sequence[datetime]) -> Urgency:
-    """Urgent if the next briefing would tell of it too late."""
+    """Return BY_DAY if the next briefing would tell of it too late."""
     briefing = briefings.upcoming(tx, tx.now)
     told_at = briefing.due_at if briefing else tx.now + _WITHOUT_BRIEFINGS
     return Urgency.BY_DAY if min(starts) <= told_at + timedelta(hours=1) else Urgency.NONE

@@ -1,14 +1,30 @@
-"""The inbox pass: new mail and changed events. Nothing new means no model and no message."""
+"""The job that checks for new mail and changed events. Without news it calls no model."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from bot.agent import shortlist
 from bot.agent.job import Job
 from bot.agent.models.outages import Postponed
-from bot.features.alerts import inbox_events, inbox_mail, inbox_news, urgency
+from bot.features.alerts import inbox_events, inbox_mail, urgency
+from bot.features.alerts.urgency import News, Urgency
+from bot.features.calendar import sources
 from bot.features.mail.connection import has_mailbox, look
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.errors import UserError
+from config.i18n import _
 from config.mark_names import INBOX_CURSOR
+from guard import outbox
+from guard.payloads import Kind, Message
+from guard.rules import quiet_until
+
+_MOST_LINES = 8
+
+
+def has_work(tx: Tx) -> bool:
+    return has_mailbox(tx.settings) or sources.has_any(tx.settings)
 
 
 async def make(job: Job) -> None:
@@ -33,8 +49,8 @@ async def make(job: Job) -> None:
             troubles[source] = "" if found.answered else " ".join(found.gaps)
             if found.answered:
                 news += inbox_events.changes(tx, source, found, now)
-        inbox_news.note_health(tx, key, troubles | {"mail": mail_trouble})
-        inbox_news.tell(tx, key, news + inbox_mail.news(tx, mails))
+        _note_health(tx, key, troubles | {"mail": mail_trouble})
+        _post(tx, key, news + inbox_mail.news(tx, mails))
 
     try:
         all_judged = await inbox_mail.judge(job, arrivals)
@@ -49,5 +65,49 @@ async def make(job: Job) -> None:
         tell(tx, arrivals)
         tx.set_mark(INBOX_CURSOR, cursor)
         if not all_judged:
-            inbox_mail.admit_unjudged(tx)
+            inbox_mail.report_unjudged(tx)
         jobs.end(tx, job.row, JobState.DONE)
+
+
+def _post(tx: Tx, key: str, news: Sequence[News]) -> None:
+    """Post one message for what is urgent and one for the rest, however much there is.
+
+    In quiet hours, what may wake the owner goes by itself.
+    """
+    groups = defaultdict(list)
+    for each in dict.fromkeys(news):  # A calendar may be connected twice.
+        groups[each.urgency].append(each)
+    if Urgency.ANY_TIME in groups and not quiet_until(tx):
+        groups[Urgency.ANY_TIME] += groups.pop(Urgency.BY_DAY, [])
+    for level, group in groups.items():
+        in_turns = shortlist.in_turns(group, lambda each: each.sender)
+        shown = sorted(in_turns[:_MOST_LINES], key=group.index)
+        blocks = [_("🔔 **Urgent**") if level else _("**Worth knowing**")]
+        blocks += [f"- {each.line}" for each in shown]
+        if more := shortlist.left_out([each.sender for each in in_turns[_MOST_LINES:]]):
+            blocks.append(f"\n{more}")
+        message = Message(
+            text="\n".join(blocks),
+            urgent=level is Urgency.ANY_TIME,
+            soon=level is Urgency.BY_DAY,
+            outside=True,
+        )
+        outbox.post(tx, f"{key}:{level.name.lower()}", Kind.UNPROMPTED, message)
+
+
+def _note_health(tx: Tx, key: str, troubles: Mapping[str, str]) -> None:
+    """Post one notice for a whole outage, at the second failure, since a single one is common.
+
+    `troubles` has for each source why it failed, or "".
+    """
+    causes = []
+    for source, trouble in troubles.items():
+        mark = f"inbox_failing:{source}"
+        before = tx.mark(mark)
+        if trouble and before == "once":
+            causes.append(trouble)
+        tx.set_mark(mark, ("told" if before else "once") if trouble else None)
+    if causes:
+        text = _("⚠️ I cannot look for news at the moment, and will keep trying quietly. {why}")
+        notice = Message(text=text.format(why="\n\n".join(causes)))
+        outbox.post(tx, f"{key}:failing", Kind.RESULT, notice)

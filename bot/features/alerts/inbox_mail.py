@@ -1,4 +1,4 @@
-"""Mail that has come since the last look, and how much each matters."""
+"""Fetching the mail that has come since the last check, and judging its urgency."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from bot.agent import shortlist
 from bot.agent.fence import as_outside
 from bot.agent.job import Job, parsed
 from bot.features.alerts import urgency
-from bot.features.alerts.inbox_news import News, Urgency
+from bot.features.alerts.urgency import News, Urgency
 from bot.features.mail import briefing, notices
 from bot.features.mail.briefing import RECENT
 from bot.features.mail.mailbox import Mail, Mailbox, Part
@@ -26,7 +26,7 @@ from config.tables import outbox as outbox_table
 from guard import outbox, secrets
 from guard.payloads import Kind, Message
 
-_MOST_PER_LOOK = 300
+_MOST_PER_CHECK = 300
 _MOST_JUDGED = 50
 _LONGEST_TEXT = 5000
 _HOST = re.compile(r"https?://([\w.-]+)")
@@ -59,8 +59,8 @@ class Arrival:
 def fetch(
     mailbox: Mailbox, cursor: str | None, rules: Sequence[Row], now: datetime
 ) -> tuple[str, list[Arrival]]:
-    """Return the new cursor and the mail up to it. A first look gives none."""
-    cursor, keys = mailbox.new_mail(cursor, now, within=RECENT, most=_MOST_PER_LOOK)
+    """Return the new cursor and the mail up to it. A first check gives none."""
+    cursor, keys = mailbox.new_mail(cursor, now, within=RECENT, most=_MOST_PER_CHECK)
     mails = mailbox.fetch(mailbox.inbox, keys, Part.START)
     return cursor, [_arrival(mailbox, mail, rules) for mail in mails]
 
@@ -103,7 +103,7 @@ async def judge(job: Job, arrivals: Sequence[Arrival]) -> bool:
     return not any(each.undecided for each in wanted)
 
 
-def admit_unjudged(tx: Tx) -> None:
+def report_unjudged(tx: Tx) -> None:
     key = f"unjudged:{tx.local().date()}"
     if not tx.find(outbox_table, key=key):
         text = _(
@@ -136,7 +136,7 @@ def news(tx: Tx, arrivals: Sequence[Arrival]) -> list[News]:
 
 
 def _escapes_the_briefing(mail: Mail, owner: str) -> bool:
-    """A bounce, or a person's mail that "Mail to answer" leaves out as not addressed to them."""
+    """True for an unread bounce or copy, which "Mail to answer" leaves out."""
     message, senders = mail.message, mail.message.addresses("From")
     bounced = any(each.startswith(("mailer-daemon@", "postmaster@")) for each in senders)
     copied = not message.is_bulk and owner not in message.addresses("To") | senders

@@ -1,4 +1,4 @@
-"""Whether a mail or an invitation is from whom, and says what, the owner named."""
+"""Matching a mail or an invitation against the sender and words that the owner named."""
 
 import re
 import unicodedata
@@ -28,7 +28,7 @@ def checked_sender(text: str) -> str:
 
 
 def is_from(sender: str, people: Iterable[Person]) -> bool:
-    """`sender` is an address, a domain or a name. No display name passes for the first two."""
+    """True if one has this address, domain or name. A display name matches only a name."""
     wanted = _folded(sender)
     for person in people:
         address = _folded(person.address)
@@ -44,13 +44,13 @@ def is_from(sender: str, people: Iterable[Person]) -> bool:
 
 
 def search_terms(sender: str) -> list[str]:
-    """What the From line of every such mail contains, for a server to narrow the search by."""
+    """Return words that the From line of every such mail contains, to narrow a search."""
     named = _ADDRESS.search(sender)
     return re.findall(r"[^\W_]+", named[0] if named else sender)[:5]
 
 
 def says(phrase: str, text: str) -> bool:
-    """As whole words, whatever the case and punctuation."""
+    """True if the text has the phrase as whole words, whatever the case and punctuation."""
     return spaced(phrase) in spaced(text)
 
 

@@ -1,4 +1,4 @@
-"""Overdue commitments and follow-ups, each raised once."""
+"""Reporting each overdue reminder once, and queuing the check of due follow-ups."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -24,7 +24,7 @@ _KEY = "overdue:"
 
 def has_work(tx: Tx) -> bool:
     switched = bool(tx.settings.heartbeat) != bool(tx.mark(OVERDUE_JUDGED_UP_TO))
-    return bool(switched or followups.due(tx) or next(_ripe(tx), None) or _outdated_notices(tx))
+    return bool(switched or followups.due(tx) or next(_unjudged(tx), None) or _outdated_notices(tx))
 
 
 def carry_out(tx: Tx) -> None:
@@ -32,19 +32,19 @@ def carry_out(tx: Tx) -> None:
         jobs.add_poll(tx, "followups")
     if not tx.settings.heartbeat:
         tx.set_mark(OVERDUE_JUDGED_UP_TO, None)
-    elif not tx.mark(OVERDUE_JUDGED_UP_TO):  # What went off before the first look is left alone.
+    elif not tx.mark(OVERDUE_JUDGED_UP_TO):  # What went off before the first check is left alone.
         tx.set_mark(OVERDUE_JUDGED_UP_TO, str(tx.value(select(func.max(firings.c.id))) or 0))
-    for firing in _ripe(tx):
+    for firing in _unjudged(tx):
         tx.set_mark(OVERDUE_JUDGED_UP_TO, str(firing.id))
         with isolation.isolated(tx, __name__):
             if _is_overdue(tx, firing):
-                _raise(tx, firing)
+                _report(tx, firing)
     for key in _outdated_notices(tx):
         outbox.withdraw(tx, key)
 
 
-def _ripe(tx: Tx) -> Iterator[Row]:
-    """Occurrences not judged yet that went off long enough ago, which may be later than due."""
+def _unjudged(tx: Tx) -> Iterator[Row]:
+    """Yield the unjudged firings that went off long enough ago, which may be later than due."""
     if not (judged := tx.mark(OVERDUE_JUDGED_UP_TO)):
         return
     for firing in tx.rows(select(firings).where(firings.c.id > int(judged)).order_by(firings.c.id)):
@@ -55,7 +55,7 @@ def _ripe(tx: Tx) -> Iterator[Row]:
 
 
 def _is_overdue(tx: Tx, firing: Row) -> bool:
-    """Of a series only the latest occurrence can be, and only if the one before was dealt with."""
+    """True if it is open. In a series it must be the latest, and the one before it closed."""
     reminder = tx.get(commitments, firing.commitment_id)
     goes_on = reminder.rule and reminder.state == Status.SCHEDULED
     if firing.state != "open" or not (goes_on or reminder.state == Status.FIRED):
@@ -66,7 +66,7 @@ def _is_overdue(tx: Tx, firing: Row) -> bool:
     return latest.id == firing.id and not habitual
 
 
-def _raise(tx: Tx, firing: Row) -> None:
+def _report(tx: Tx, firing: Row) -> None:
     reminder = tx.get(commitments, firing.commitment_id)
     text = _("⏰ Overdue since {when}: **{text}**").format(
         when=moment(tx.local(firing.due_at)), text=literal(reminder.text)
@@ -77,7 +77,7 @@ def _raise(tx: Tx, firing: Row) -> None:
 
 
 def _outdated_notices(tx: Tx) -> list[str]:
-    """Those still waiting for a briefing whose reminder has been ticked off meanwhile."""
+    """Return the keys of the unsent notices whose reminder has been ticked off meanwhile."""
     columns = outbox_table.c
     waiting = select(columns.key).where(columns.settled_at.is_(None), columns.carrier_id.is_(None))
     return [

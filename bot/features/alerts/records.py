@@ -23,7 +23,9 @@ def _check_from_now(tx: Tx, made_at: datetime) -> None:
 def _skip_overdue(tx: Tx, made_at: datetime) -> Iterator[str]:
     for row in followups.due(tx):
         yield _("Follow-up: {text}").format(text=followups.line(tx, row))
-        tx.update(heartbeat.followups, row.id, state=followups.State.UNCHECKED, settled_at=tx.now)
+        tx.update(
+            heartbeat.followups, row.id, state=followups.FollowupState.UNCHECKED, settled_at=tx.now
+        )
 
 
 RECORDS = (

@@ -35,7 +35,7 @@ class CancelFollowup(Undo):
     followup_id: int
 
     def apply(self, tx: Tx) -> None:
-        followups.close(tx, self.followup_id, followups.State.CANCELLED)
+        followups.close(tx, self.followup_id, followups.FollowupState.CANCELLED)
 
 
 @tool(risk=Risk.LOCAL, topic="urgency rules", proves=REPORTS_BACK)
@@ -46,10 +46,10 @@ async def set_urgency_rule(
     or name), words (any of them, comma-separated), about (a topic; costs model calls).
     at_night only if they say so."""
     with call.run.write() as tx:
-        wish = urgency.checked(tx, urgency.Wish(sender, words, about, at_night))
+        new = urgency.checked(tx, urgency.NewRule(sender, words, about, at_night))
         title = _("Let such mail interrupt you?")
-        call.tap_if_tainted(title, urgency.describe(wish), may_quote=["sender"])
-        rule = urgency.add(tx, wish, source=call.source, outside=call.tainted)
+        call.tap_if_tainted(title, urgency.describe(new), may_quote=["sender"])
+        rule = urgency.add(tx, new, source=call.source, outside=call.tainted)
         text = _("🔔 Urgent from now on: mail {rule}").format(rule=urgency.describe(rule))
         text += f"\n{urgency.caveat(tx)}"
         undo, ref = RemoveUrgencyRule(rule_id=rule.id), f"urgency_rule:{rule.id}"

@@ -1,8 +1,9 @@
-"""The owner's rules on what may interrupt."""
+"""The owner's rules on what may interrupt, and how urgent they make a piece of news."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 
 from sqlalchemy import select
 
@@ -19,32 +20,50 @@ from guard.text import literal
 MOST_RULES = 30
 
 
+class Urgency(IntEnum):
+    NONE = 0
+    BY_DAY = 1
+    ANY_TIME = 2
+
+    @classmethod
+    def by(cls, fitting: Sequence[Row]) -> "Urgency":
+        levels = (cls.ANY_TIME if rule.at_night else cls.BY_DAY for rule in fitting)
+        return max(levels, default=cls.NONE)
+
+
 @dataclass(frozen=True)
-class Wish:
+class News:
+    line: str
+    urgency: Urgency
+    sender: str = ""
+
+
+@dataclass(frozen=True)
+class NewRule:
     sender: str
     words: str
     about: str
     at_night: bool
 
 
-def checked(tx: Tx, wish: Wish) -> Wish:
+def checked(tx: Tx, new: NewRule) -> NewRule:
     parts = (
-        matching.checked_sender(wish.sender),
-        *map(matching.checked, (wish.words, wish.about)),
+        matching.checked_sender(new.sender),
+        *map(matching.checked, (new.words, new.about)),
     )
     if not any(parts):
         raise UserError(_("Say from whom, with which words or about what a mail is urgent."))
-    wish = Wish(parts[0], parts[1], parts[2], wish.at_night)
-    if same := tx.find(urgency_rules, **asdict(wish)):
+    new = NewRule(parts[0], parts[1], parts[2], new.at_night)
+    if same := tx.find(urgency_rules, **asdict(new)):
         raise UserError(_("That is rule {id} already.").format(id=same.id))
     if len(in_force(tx)) >= MOST_RULES:
         text = _("I keep at most {count} urgency rules. Remove one with /urgent.")
         raise UserError(text.format(count=MOST_RULES))
-    return wish
+    return new
 
 
-def add(tx: Tx, wish: Wish, *, source: str, outside: bool) -> Row:
-    rule_id = tx.insert(urgency_rules, **asdict(wish), outside=outside, created_at=tx.now)
+def add(tx: Tx, new: NewRule, *, source: str, outside: bool) -> Row:
+    rule_id = tx.insert(urgency_rules, **asdict(new), outside=outside, created_at=tx.now)
     tx.derive(f"urgency_rule:{rule_id}", source)
     audit.record(tx, source, "urgency_rule_set", f"urgency_rule:{rule_id}")
     return tx.get(urgency_rules, rule_id)
@@ -61,7 +80,7 @@ def in_force(tx: Tx) -> Sequence[Row]:
 
 
 def fitting(rules: Sequence[Row], people: Sequence[Person], text: str) -> list[Row]:
-    """Those whose sender and words apply. What a rule is `about` is still to be judged."""
+    """Return the rules whose sender and words apply. A rule's `about` is still to be judged."""
     said = matching.spaced(text) if any(rule.words for rule in rules) else ""
     return [
         rule
@@ -71,7 +90,7 @@ def fitting(rules: Sequence[Row], people: Sequence[Person], text: str) -> list[R
     ]
 
 
-def describe(rule: Row | Wish) -> str:
+def describe(rule: Row | NewRule) -> str:
     parts = (
         (_("from {sender}").format(sender=literal(rule.sender)), rule.sender),
         (_("with the words “{words}”").format(words=literal(rule.words)), rule.words),

@@ -33,7 +33,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     elif verb.lower() in _PREDICTING:
         answer = _predict(tx, rest, source)
     else:
-        wanted = watches.wish(tx, *_with_interval(said), own_words=True)
+        wanted = watches.checked(tx, *_with_interval(said), own_words=True)
         new = watches.follow(tx, wanted, source=source, outside=False)
         answer = Part(watches.confirmation(tx, new), [f"watch:{new.id}"])
     answering.post(tx, row, Message(text=answer.text, outside=answer.outside), answer.sources)
@@ -84,10 +84,10 @@ def _remove(tx: Tx, rest: str, source: str) -> Part:
     if named[1] in ("p", "P"):
         row = predictions.by_id(tx, int(named[2]))
         predictions.remove(tx, row, actor=source)
-        return Part(predictions.farewell(tx, row), [f"prediction:{row.id}"], row.outside)
+        return Part(predictions.removal_notice(tx, row), [f"prediction:{row.id}"], row.outside)
     row = watches.by_id(tx, int(named[2]))
     watches.remove(tx, row, actor=source)
-    return Part(watches.farewell(row), [f"watch:{row.id}"], row.outside)
+    return Part(watches.removal_notice(row), [f"watch:{row.id}"], row.outside)
 
 
 def _predict(tx: Tx, rest: str, source: str) -> Part:

@@ -1,4 +1,4 @@
-"""The watch pass: look at what is due, and wake a model only for what is new."""
+"""The job that reads the watches that are due. It calls a model only for what is new."""
 
 import asyncio
 import logging
@@ -34,14 +34,14 @@ async def make(job: Job) -> None:
     with job.write() as tx:
         due = watch.due(tx)
         for row in due:  # First, so that a source that crashes this job waits for its next turn.
-            watch.put_off(tx, row)
-    turns = asyncio.Semaphore(_AT_ONCE)
-    looks = await asyncio.gather(*(_look(job.core, row, turns) for row in due))
+            watch.postpone(tx, row)
+    slots = asyncio.Semaphore(_AT_ONCE)
+    results = await asyncio.gather(*(_check(job.core, row, slots) for row in due))
     with job.write() as tx:
-        for row, look in zip(due, looks, strict=True):
-            if isinstance(look, UserError) and _is_followed(tx, row):
-                _count_failure(tx, row, look)
-        read = [each for each in looks if isinstance(each, News) and _is_followed(tx, each.watch)]
+        for row, result in zip(due, results, strict=True):
+            if isinstance(result, UserError) and _is_followed(tx, row):
+                _count_failure(tx, row, result)
+        read = [each for each in results if isinstance(each, News) and _is_followed(tx, each.watch)]
     news = [each for each in read if each.items and each.watch.read_at]
     try:
         reading = await notes.interpret(job, news) if news else None
@@ -63,14 +63,14 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE, "news" if news else "nothing_new")
 
 
-async def _look(core: Core, row: Row, turns: asyncio.Semaphore) -> News | UserError:
+async def _check(core: Core, row: Row, slots: asyncio.Semaphore) -> News | UserError:
     try:
-        async with turns, asyncio.timeout(_SECONDS):
-            kind, items = await sources.look(Source(row.kind), row.target, core.settings)
+        async with slots, asyncio.timeout(_SECONDS):
+            kind, items = await sources.read(Source(row.kind), row.target, core.settings)
             with core.read() as tx:
                 new = _unseen(tx, row, items)
             if new and row.read_at and kind is Source.PAGE:  # What rotates is gone on a reload.
-                _kind, again = await sources.look(kind, row.target, core.settings)
+                _kind, again = await sources.read(kind, row.target, core.settings)
                 lasting = {item.mark for item in again}
                 new = [item for item in new if item.mark in lasting]
             return News(row, kind, new)
@@ -94,14 +94,14 @@ def _is_followed(tx: Tx, row: Row) -> bool:
     return tx.find(watches, id=row.id, removed_at=None) is not None
 
 
-def _remember(tx: Tx, look: News) -> None:
-    tx.update(watches, look.watch.id, kind=look.kind, read_at=tx.now, failures=0)
-    for item in _unseen(tx, look.watch, look.items):
-        tx.insert(sightings, watch_id=look.watch.id, hash=item.mark)
+def _remember(tx: Tx, result: News) -> None:
+    tx.update(watches, result.watch.id, kind=result.kind, read_at=tx.now, failures=0)
+    for item in _unseen(tx, result.watch, result.items):
+        tx.insert(sightings, watch_id=result.watch.id, hash=item.mark)
 
 
 def _count_failure(tx: Tx, row: Row, problem: UserError) -> None:
-    """A source that has never worked is probably mistyped, so that is told at once."""
+    """Count a failure and report the third, or the first if the source has never worked."""
     tx.update(watches, row.id, failures=row.failures + 1)
     if row.failures + 1 == (_FAILURES_WORTH_TELLING if row.read_at else 1):
         text = _("⚠️ I cannot read {watch}. {cause} I keep trying; `/watch remove {id}` ends that.")

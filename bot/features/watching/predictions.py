@@ -41,7 +41,7 @@ def add(tx: Tx, watch_id: int, statement: str, percent: int, *, source: str, out
 
 
 def move(tx: Tx, row: Row, percent: int, reason: str, *, source: str) -> Row:
-    """The reason was drawn from outside text."""
+    """Set a new probability. The row then holds outside text, from which the reason came."""
     columns = {"percent": percent, "history": [*row.history, row.percent][-_REMEMBERED:]}
     tx.update(predictions, row.id, reason=reason, outside=True, changed_at=tx.now, **columns)
     tx.derive(f"prediction:{row.id}", source)
@@ -76,7 +76,7 @@ def confirmation(tx: Tx, row: Row) -> str:
     return _("🔮 Prediction noted: {prediction}").format(prediction=line(tx, row))
 
 
-def farewell(tx: Tx, row: Row) -> str:
+def removal_notice(tx: Tx, row: Row) -> str:
     return _("Prediction dropped: {prediction}").format(prediction=line(tx, row))
 
 

@@ -1,4 +1,4 @@
-"""One look at a feed, page or topic, as items that can be told from those seen before."""
+"""Reading a feed, page or topic as items that can be told from those seen before."""
 
 import re
 from collections import Counter
@@ -45,12 +45,12 @@ _PRICE = re.compile(r"[$€£] ?\d[\d.,]{0,15}|\d[\d.,]{0,15} ?(?:[$€£%]|eur|
 class Item:
     text: str
     mark: str
-    """The same at every look."""
+    """A hash that is the same at every reading."""
     url: str = ""
 
 
-async def look(kind: Source, target: str, settings: Settings) -> tuple[Source, Sequence[Item]]:
-    """What the source turns out to be, and what it shows now."""
+async def read(kind: Source, target: str, settings: Settings) -> tuple[Source, Sequence[Item]]:
+    """What the source slots out to be, and what it shows now."""
     if kind is Source.TOPIC:
         return kind, await _results(target, settings)
     url = addresses.parse(target)
@@ -81,7 +81,7 @@ async def _entries(answer: http.Response) -> list[Item]:
     uses = Counter(entry["url"] for entry in entries)
 
     def mark(title: str, url: str) -> str:
-        """A title may be corrected later, so it counts only where the address does not tell."""
+        """Hash the address if it is unique, else the title, which may be corrected later."""
         return _mark(_TRACKING.sub("", url) if url and uses[url] == 1 else title)
 
     return [
@@ -91,7 +91,7 @@ async def _entries(answer: http.Response) -> list[Item]:
 
 
 def passages(page: str) -> list[Item]:
-    """The sentences of the main text, without menus, labelled adverts and where links lead."""
+    """Return the main text's sentences, without menus, labelled adverts and where links lead."""
     lines = prose(_AFTER_MAIN_TEXT.split(page)[0]).splitlines()
     wanted = (line for line in lines if not _ADVERT.match(line.casefold()))
     sentences = [each.strip() for line in wanted for each in _SENTENCE_END.split(line)]
@@ -100,7 +100,7 @@ def passages(page: str) -> list[Item]:
 
 
 def _gist(sentence: str) -> list[str]:
-    """Beside a clock or counter, or with no words around them, only prices count as numbers."""
+    """Return the words to compare. Beside a clock or counter, or alone, only prices count."""
     words = re.findall(r"\w+", _MOVING.sub(" ", sentence))
     if _CLOCK_OR_COUNTER.search(sentence) or not words:
         return [word.removesuffix("s") for word in words] + _PRICE.findall(sentence)

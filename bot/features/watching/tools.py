@@ -54,7 +54,7 @@ async def add_watch(call: Call, address_or_topic: str, every_hours: int = 0) -> 
 
     with call.run.write() as tx:
         own_words = address_or_topic in call.owners_words(tx)
-        wanted = watch.wish(tx, address_or_topic, every_hours or None, own_words=own_words)
+        wanted = watch.checked(tx, address_or_topic, every_hours or None, own_words=own_words)
         title = _("👁 Look this up every {hours} h?").format(hours=wanted.hours)
         call.tap_if_tainted(title, verbatim(wanted.target), same=same)
         before = tx.find(watches, target=wanted.target, removed_at=None)
@@ -91,13 +91,13 @@ async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) ->
             call.tap_if_tainted(_("Drop this prediction?"), predictions.line(tx, row), same=same)
             predictions.remove(tx, row, actor=call.source)
             undo, ref = RestorePrediction(id=row.id, standing=True), f"prediction:{row.id}"
-            text = predictions.farewell(tx, row)
+            text = predictions.removal_notice(tx, row)
         else:
             row = watch.by_id(tx, watch_id)
             call.tap_if_tainted(_("Stop following this?"), watch.line(row), same=same)
             watch.remove(tx, row, actor=call.source)
             undo, ref = RestoreWatch(id=row.id, hours=row.hours), f"watch:{row.id}"
-            text = watch.farewell(row)
+            text = watch.removal_notice(row)
         actions.announce(tx, call, text, undo, ref, outside=row.outside)
 
 

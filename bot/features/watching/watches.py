@@ -17,24 +17,24 @@ from config.tables.watching import watches
 from guard import audit
 from guard.text import literal
 
-MOST = 20
+MOST_WATCHES = 20
 MOST_HOURS = 720
 
 _ADDRESS = re.compile(r"\w+://.*|(?:[\w-]+\.)+[a-zA-Z]{2,}(?::\d+)?(?:/\S*)?", re.DOTALL)
-_SLACK = timedelta(minutes=2)  # Or a look made just after a beat would miss its next one.
+_SLACK = timedelta(minutes=2)  # Or a check just after a heartbeat would miss its next one.
 _FOLLOWED = select(watches).where(watches.c.removed_at.is_(None)).order_by(watches.c.id)
 
 
 class Source(StrEnum):
     ADDRESS = "address"
-    """The first look finds out whether it is a feed or a page."""
+    """The first check finds out whether it is a feed or a page."""
     FEED = "feed"
     PAGE = "page"
     TOPIC = "topic"
 
 
 @dataclass(frozen=True)
-class Wish:
+class NewWatch:
     kind: Source
     target: str
     hours: int
@@ -48,12 +48,12 @@ def due(tx: Tx) -> list[Row]:
     return [row for row in followed(tx) if row.due_at <= tx.now]
 
 
-def put_off(tx: Tx, row: Row) -> None:
+def postpone(tx: Tx, row: Row) -> None:
     tx.update(watches, row.id, due_at=tx.now + timedelta(hours=row.hours) - _SLACK)
 
 
-def wish(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> Wish:
-    """Screens an address or a topic. It looks nothing up."""
+def checked(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> NewWatch:
+    """Validate an address or a topic, without any request. Raises UserError."""
     if is_address(what := what.strip()):
         kind, target, usual, fewest = Source.ADDRESS, str(typed.parse(what)), 6, 1
         if not own_words:
@@ -65,7 +65,7 @@ def wish(tx: Tx, what: str, hours: int | None, *, own_words: bool) -> Wish:
         text = _("I can look at this every {fewest} to {most} hours. Choose an interval in there.")
         raise UserError(text.format(fewest=fewest, most=MOST_HOURS))
     _check_room(tx, target)
-    return Wish(kind, target, hours)
+    return NewWatch(kind, target, hours)
 
 
 def is_address(what: str) -> bool:
@@ -77,8 +77,8 @@ def require_search(provider: str) -> None:
         raise UserError(_("A topic needs a search provider. `ivy setup web` chooses one."))
 
 
-def follow(tx: Tx, wanted: Wish, *, source: str, outside: bool) -> Row:
-    """What was followed before comes back with its predictions, at the new interval."""
+def follow(tx: Tx, wanted: NewWatch, *, source: str, outside: bool) -> Row:
+    """Add a watch, or resume an earlier one with its predictions at the new interval."""
     if known := tx.find(watches, target=wanted.target):
         watch_id = known.id
         resume(tx, known, wanted.hours, actor=source)
@@ -109,7 +109,7 @@ def by_id(tx: Tx, watch_id: int, *, even_removed: bool = False) -> Row:
 
 
 def name(row: Row) -> str:
-    """Plain text. The rest of a private feed's address may be its password."""
+    """Return the topic or host as plain text. The rest of an address may be a password."""
     return f"#{row.id} {row.target if row.kind == Source.TOPIC else URL(row.target).host}"
 
 
@@ -123,7 +123,7 @@ def confirmation(tx: Tx, row: Row) -> str:
     return "\n\n".join([text.format(watch=line(row)), *caveats(tx)])
 
 
-def farewell(row: Row) -> str:
+def removal_notice(row: Row) -> str:
     return _("No longer following {watch}.").format(watch=line(row))
 
 
@@ -133,6 +133,6 @@ def caveats(tx: Tx) -> list[str]:
 
 
 def _check_room(tx: Tx, target: str) -> None:
-    if sum(row.target != target for row in followed(tx)) >= MOST:
+    if sum(row.target != target for row in followed(tx)) >= MOST_WATCHES:
         text = _("I follow at most {count} things. Remove one first; /watch lists them.")
-        raise UserError(text.format(count=MOST))
+        raise UserError(text.format(count=MOST_WATCHES))

@@ -96,7 +96,7 @@ async def test_a_worker_is_lost_by_its_silence_and_not_by_its_clock(ivy, model, 
     ivy.clock.set("2026-10-24T09:00+02:00")
     await until(lambda: thinking.reached)
     [job] = ivy.rows("jobs", state="running")
-    rq = jobs.queue(ivy.core, ivy.redis(), Lane.CHORES)
+    rq = jobs.queue(ivy.core, ivy.redis(), Lane.JOBS)
     [key] = ivy.redis().keys(f"rq:job:{rq.name}-{job.id}-1")
 
     ivy.redis().hset(key, "last_heartbeat", "2020-01-01T00:00:00.000000Z")
@@ -118,7 +118,7 @@ async def test_one_briefing_through_a_mishap_while_it_is_made(ivy, model, telegr
         ivy.kill_job()
     elif mishap == "redis killed":  # Which ends the worker, if it finds Redis gone.
         psutil.Process(ivy.redis().info()["process_id"]).kill()
-        ivy.workers["chores", 0].kill()
+        ivy.workers["jobs", 0].kill()
     else:
         ivy.redis().flushall()
         await until(lambda: ivy.rows("runs", outcome="interrupted"))
