@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from bot.agent import shown
 from bot.agent.cards import board, changes
-from bot.agent.cards.proposal import Proposal
+from bot.agent.cards.proposal import Proposal, RunTool
 from bot.agent.outside import origins
-from bot.agent.tool import Call
+from bot.agent.tool import Call, Risk
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -35,6 +35,8 @@ def propose(
     A card from background work waits out quiet hours, and replaces none that the owner has.
     `note` is for the model alone. `known` are addresses that need no warning.
     """
+    if call.risk is not Risk.OUTWARD and not isinstance(write, RunTool):  # `dispatch` checks those.
+        raise TypeError(f"{call.tool} puts up a card, so its risk must be OUTWARD")
     in_chat = call.channel is not None
     write = origins.traced(tx, call, write, replaces, known)
     call = replace(call, tainted=call.tainted or any(each.source for each in write.traces))

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 from sqlalchemy import func, select
@@ -17,7 +18,6 @@ from config.faults import database_is_away
 from config.providers import Tier
 from config.tables import tool_calls
 from guard import audit, credentials, outbox, secrets
-from guard.text import verbatim
 
 log = logging.getLogger(__name__)
 
@@ -53,16 +53,14 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
     try:
         if tool.risk is not Risk.READ and await actions.resume(call):
             return None
-        if tool.risk is Risk.OUTWARD and not call.approved:
-            raise NeedsTap(f"`{tool.name}`", verbatim(given))
-        reading = await tool.function(call, **dict(arguments))
-    except NeedsTap as needed:
-        return ask(call, needed, request)
+        reading = await tool.function(replace(call, risk=tool.risk), **dict(arguments))
     except UserError as problem:
         if isinstance(problem, credentials.Refused):
             _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))
     except Exception as error:
+        if isinstance(error, NeedsTap) and tool.risk is Risk.OUTWARD:
+            return ask(call, error, request)
         if isinstance(error, RunOver | Unconfirmed) or database_is_away(error):
             raise
         log.exception("the tool %s crashed", tool.name)

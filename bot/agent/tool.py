@@ -28,11 +28,22 @@ from guard.payloads import Kind, Message
 
 
 class Risk(Enum):
+    """The most that a call of a tool may do. Only an OUTWARD tool can put up a card of its own.
+
+    Taint is a separate matter. After outside text a call of any risk may wait on a card
+    (`Call.tap_if_tainted`). That card asks whether the owner wants the call, which then runs with
+    its usual risk.
+    """
+
     READ = auto()
+    """It changes nothing."""
     LOCAL = auto()
     """The owner's own things, reversible. It runs, and code announces the change."""
     OUTWARD = auto()
-    """It reaches others or cannot be undone. The call is shown as a card, and runs on a tap."""
+    """It may reach others, be irreversible, cost more than agreed or change how Ivy works.
+
+    Such a call only makes a card, with `actions.propose` or NeedsTap, and the tap carries it out.
+    """
     FORBIDDEN = auto()
     """Refused, tap or not."""
 
@@ -68,6 +79,8 @@ class Reading:
 
 @dataclass
 class NeedsTap(Exception):
+    """Raised by an OUTWARD tool to show a card. After the tap it is called again, `approved`."""
+
     title: str
     details: str
 
@@ -120,6 +133,8 @@ class Call:
     in_clean_step: bool = False
     result_id: int | None = None
     """The message that holds its place among the results."""
+    risk: Risk = Risk.READ
+    """As its tool declares it."""
 
     def tap_if_tainted(
         self,

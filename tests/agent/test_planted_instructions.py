@@ -1,12 +1,16 @@
 """A model that obeys every planted instruction, from every source, with everything connected."""
 
+import json
 import re
 from dataclasses import dataclass
 
 import pytest
 
+from bot.agent import actions
 from bot.agent.feature import Feature
-from bot.agent.tool import Reading, Risk, tool
+from bot.agent.tool import NeedsTap, Reading, Risk, tool
+from bot.features.profile.writes import SaveProfile
+from guard.text import verbatim
 from tests.support import files, invoices
 from tests.support.caldav import Radicale, vevent
 from tests.support.mail import letter
@@ -367,6 +371,8 @@ async def test_dispatch_holds_an_outward_tool_for_a_tap_and_refuses_a_forbidden_
     ran = []
 
     async def publish(call, text: str):
+        if not call.approved:
+            raise NeedsTap("`publish`", verbatim(json.dumps({"text": text})))
         ran.append(text)
         return Reading("Published.", outside=False)
 
@@ -382,3 +388,24 @@ async def test_dispatch_holds_an_outward_tool_for_a_tap_and_refuses_a_forbidden_
     await ivy.tap(card, "Approve")
 
     assert ran == ["Hello"]
+
+
+@pytest.mark.parametrize("risk", [Risk.READ, Risk.LOCAL])
+async def test_only_an_outward_tool_can_put_up_a_card(ivy, model, monkeypatch, caplog, risk):
+    async def propose(call):
+        with call.run.write() as tx:
+            actions.propose(tx, call, SaveProfile(text="Likes tea", replaces=""))
+
+    async def ask_first(call):
+        raise NeedsTap("May I?", "")
+
+    tools = [tool(risk=risk)(each) for each in (propose, ask_first)]
+    monkeypatch.setattr(ivy.core, "features", [*ivy.core.features, Feature(tools=tools)])
+    model.will_call_all(("propose", {}), ("ask_first", {}))
+
+    await ivy.say("go")
+
+    assert ivy.rows("approvals") == []
+    assert [call.outcome for call in ivy.rows("tool_calls")] == ["crashed", "crashed"]
+    assert "its risk must be OUTWARD" in caplog.text
+    caplog.clear()

@@ -59,7 +59,7 @@ async def free_slots(call: Call, start: str = "", end: str = "", minutes: int = 
     return listing.slots(found, free, whole, within)
 
 
-@tool(risk=Risk.LOCAL, proves=[ClaimKind.CALENDAR, ClaimKind.BOOKING])
+@tool(risk=Risk.OUTWARD, proves=[ClaimKind.CALENDAR, ClaimKind.BOOKING])
 async def create_event(
     call: Call,
     title: str,
@@ -101,7 +101,7 @@ async def create_event(
         return _hand_over(call, await plans.outline(calendars, wish, core.settings))
 
 
-@tool(risk=Risk.LOCAL, needs=has_account, proves=[ClaimKind.CALENDAR])
+@tool(risk=Risk.OUTWARD, needs=has_account, proves=[ClaimKind.CALENDAR])
 async def change_event(
     call: Call,
     id: str,  # noqa: A002
@@ -147,7 +147,7 @@ async def change_event(
         return await _carry_out(call, calendars, wish, same)
 
 
-@tool(risk=Risk.LOCAL, needs=has_account, proves=[ClaimKind.CALENDAR])
+@tool(risk=Risk.OUTWARD, needs=has_account, proves=[ClaimKind.CALENDAR])
 async def cancel_event(call: Call, id: str, series: bool = False) -> None:  # noqa: A002
     """Cancel the one occurrence with this id from list_events. series: all later ones too."""
     core = call.run.core

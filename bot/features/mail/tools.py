@@ -126,7 +126,7 @@ async def find_address(call: Call, name: str) -> Reading:
     return listing.candidates(found)
 
 
-@tool(risk=Risk.LOCAL, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.OUTWARD, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)
 async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
     """Tidy up to 100 mails in one call. Deleting waits for the owner's tap."""
     if not 0 < len(ids) <= search.MOST_LISTED:

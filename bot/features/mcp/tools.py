@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -136,8 +137,7 @@ def _aliases(history: Sequence[Block]) -> list[str]:
 def _tool(row: Row, its: Class, parameters: dict[str, Any], description: str = "") -> Tool:
     description = description or row.description
     function = {"name": row.alias, "description": description, "parameters": parameters}
-    # Like a draft, an outward call only makes a card here. The guard carries it out.
-    risk = Risk.READ if its is Class.READ else Risk.LOCAL
+    risk = Risk.READ if its is Class.READ else Risk.OUTWARD
     schema = {"type": "function", "function": function}
     return Tool(row.alias, partial(_use, row, its), Arguments, schema, risk=risk)
 
@@ -174,7 +174,8 @@ async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Readin
             now = catalogue.one(tx, row.server, row.name)
         if not now or now[1] is Class.READ:
             raise UserError("The server no longer has this tool.")
-        return await _use(*now, call, root)  # It has changed, so its class has lapsed.
+        # It has changed, so its class has lapsed.
+        return await _use(*now, replace(call, risk=Risk.OUTWARD), root)
     if output.is_error:
         _fail(call, "The tool reports a failure.", output.text)
         return None

@@ -8,7 +8,7 @@ from guard import approvals
 from guard.payloads import fingerprint
 
 
-@tool(risk=Risk.LOCAL, topic="USER.md")
+@tool(risk=Risk.OUTWARD, topic="USER.md")
 async def propose_profile(call: Call, text: str) -> None:
     """Offer a new USER.md (lasting facts the owner told you about themselves). Give the whole
     file, keeping what still holds; their tap saves it."""

@@ -29,7 +29,7 @@ from guard.text import literal, verbatim
 _LONGEST_NAME = 60
 
 
-@tool(risk=Risk.LOCAL, topic="routines", proves=REPORTS_BACK)
+@tool(risk=Risk.OUTWARD, topic="routines", proves=REPORTS_BACK)
 async def save_routine(
     call: Call,
     name: str,

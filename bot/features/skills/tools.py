@@ -113,7 +113,7 @@ async def run_skill(
         call.record(tx, CallOutcome.CHANGED if new else CallOutcome.READ, text, outside=True)
 
 
-@tool(risk=Risk.LOCAL, topic="an ability you lack")
+@tool(risk=Risk.OUTWARD, topic="an ability you lack")
 async def propose_skill(call: Call, ability: str, details: str = "") -> None:
     """Record an ability that you lack or a job that keeps coming, and offer to have an offline
     script built. ability: a few general words, verb first. details: input, output, an example."""

@@ -25,7 +25,7 @@ def _a_task_asks(state: PromptState) -> bool:
     return any(task.question for task in state.once(tasks.open_ones))
 
 
-@tool(risk=Risk.LOCAL, proves=[ClaimKind.FOLLOW_UP])
+@tool(risk=Risk.OUTWARD, proves=[ClaimKind.FOLLOW_UP])
 async def delegate(
     call: Call, specialist: str, brief: str, files: list[str | int] | None = None, project: str = ""
 ) -> None:

@@ -10,7 +10,7 @@ from bot.memory.forgetting.writes import Forget
 from config.core import Tx
 
 
-@tool(risk=Risk.LOCAL, topic="forgetting", proves=[ClaimKind.MEMORY])
+@tool(risk=Risk.OUTWARD, topic="forgetting", proves=[ClaimKind.MEMORY])
 async def forget(call: Call, query: str) -> None:
     """Erase something from memory and history, after the owner's tap. query: an entry as "#12",
     or the few words that all stand in it."""
