@@ -55,6 +55,8 @@ class Feature:
     """Tools that are known only at run time."""
     prompt: Callable[[PromptState], PromptPart] | None = None
     """Returns what it adds to the prompt of each step of a turn."""
+    primer: Callable[[Tx, int, str, str], tuple[str, bool]] | None = None
+    """Takes a job's run, agent and material. Returns text to heed, and if it is outside text."""
     promises: Callable[[Tx], Iterable[Promise]] = lambda tx: ()
     """Returns what it has set up that backs an answer like "I will let you know"."""
     unmet_request: Callable[[Tx, str, datetime], UnmetRequest | None] = lambda tx, said, at: None

@@ -8,13 +8,12 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bot.agent import loop, runs, transcript
+from bot.agent.feature import features
 from bot.agent.loop import Agent, Answered, Context, Ending
 from bot.agent.models import outages
 from bot.agent.models.prompt import NEEDS_THE_OWNER, Entry, ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.agent.transcript import Role
-from bot.memory import primer, supplies
-from bot.memory.supplies import How
 from bot.scheduler import jobs
 from config.core import Core, Row, Tx
 from config.tables import runs as runs_table
@@ -107,15 +106,12 @@ async def ask(
         run_id = postponed.id if postponed else runs.start(tx, agent, job_id=job_id)
         if daily_cap is not None and not postponed:
             tx.update(runs_table, run_id, allowance=daily_cap - budget.spent_today(tx, agent).worth)
-        always, found = primer.for_chore(tx, agent, material)
-        supplies.record(tx, run_id, always.refs, How.STANDING)
-        supplies.record(tx, run_id, found.refs, How.PRIMED)
-        given = primer.joined(always, found)
-        outside |= given.outside
+        primers = [it.primer(tx, run_id, agent, material) for it in features(tx) if it.primer]
+        outside |= any(is_outside for _text, is_outside in primers)
         message_id = transcript.add(tx, run_id, Role.INPUT, material, outside=outside)
         tx.derive(f"message:{message_id}", *sources)
-    if given.text:
-        instructions += f"\n\n# From memory, to be heeded\n{given.text}"
+    if given := "\n".join(text for text, _is_outside in primers if text):
+        instructions += f"\n\n# From memory, to be heeded\n{given}"
     question = Entry("user", material, pictures=tuple(pictures), must_be_seen=bool(pictures))
     context = Context([Entry("system", instructions), question], outside)
     run = Run(core, run_id)

@@ -70,6 +70,8 @@ class Record:
     """Returns its Markdown on a forgetting's card. By default one that is `own` has its noun."""
     outside: Callable[[Row], object] = lambda row: getattr(row, "outside", False)
     """True if the row holds outside text."""
+    by_owner: ColumnElement[bool] | None = None
+    """The rows whose `text` counts as the owner's, so that a card warns of no address in it."""
 
     # What goes together
     own: bool = False

@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, create_model
 
 from bot.agent import transcript
+from bot.agent.cards.traces import Origin
 from bot.agent.handles import Handle, is_made_of, own_words
 from bot.agent.models.prompt import ToolCall
 from bot.agent.promises import ClaimKind
@@ -288,6 +289,10 @@ class ToolOptions:
     """A call with these arguments lists or reads a file."""
     proves: Collection[ClaimKind] = ()
     """What an answer may claim once the tool has changed something."""
+    origin: Origin = Origin.OUTSIDE
+    """Where a card says that an address came from, if it stood in this tool's result."""
+    source: Callable[[str, str], str] | None = None
+    """Takes the arguments and the result, and returns whose text that is, for the same card."""
     reruns: bool = False
     """The same call may make sense again after any other, as running tests does."""
     fades: bool = True

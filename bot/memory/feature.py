@@ -3,7 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler
 from bot.agent.tool import tools_in
-from bot.memory import handovers, ratings, tools
+from bot.memory import handovers, primer, ratings, tools
 from bot.memory.commands import COMMANDS
 from bot.memory.forgetting import retention, scrub
 from bot.memory.forgetting import tools as forgetting_tools
@@ -17,6 +17,7 @@ from config.i18n import _
 FEATURE = Feature(
     commands=COMMANDS,
     tools=tools_in(tools, forgetting_tools),
+    primer=primer.give_to_job,
     buttons=[
         ButtonHandler("rate", ratings.tap, noted=False),
         ButtonHandler("settle", contradictions.tap),

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from sqlalchemy import bindparam, select
 
 from bot.agent.runs import MAIN_AGENT
-from bot.memory import entries, journal, lines, scores
+from bot.memory import entries, journal, lines, scores, supplies
 from bot.memory.journal import Line
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from bot.memory.search import finding
@@ -217,7 +217,16 @@ def for_field(tx: Tx, field: str, task: str, *, with_outside: bool = True) -> Pr
     return joined(always, fitting(tx, hits, always.refs, with_outside=with_outside))
 
 
-def for_chore(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
+def give_to_job(tx: Tx, run_id: int, agent: str, material: str) -> tuple[str, bool]:
+    """Record a job's primer as supplied. Return its text, and whether that is outside text."""
+    always, found = _for_job(tx, agent, material)
+    supplies.record(tx, run_id, always.refs, supplies.How.STANDING)
+    supplies.record(tx, run_id, found.refs, supplies.How.PRIMED)
+    given = joined(always, found)
+    return given.text, given.outside
+
+
+def _for_job(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
     """What one of Ivy's own background runs is always given, and what fits its material."""
     if agent not in ("briefing", "handover"):
         return Primer.of([]), for_field(tx, agent, material)

@@ -1,18 +1,18 @@
 """Finding out where the recipients, links and IBANs that a model puts on a card came from."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Text, cast, func, or_, select
 
+from bot.agent import toolbox
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Proposal, proposal_of
 from bot.agent.cards.traces import Item, ItemKind, Origin
+from bot.agent.feature import features
 from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
-from bot.memory.kinds import State, Trust
 from bot.readers.prose import with_bare_links
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES
@@ -20,28 +20,17 @@ from config.refs import ids
 from config.tables import (
     approvals,
     attachments,
-    commitments,
     files,
     inbox,
     messages,
     sources,
-    todos,
     tool_calls,
 )
-from config.tables.memory import memories
 from guard.approvals import Stage
 from guard.payloads import Trace
 
 _MOST_LOOKED_UP = 60  # Any further item is found nowhere, and so is warned of.
 _MOST_ROWS = 200
-_SENDER = re.compile(r"^id: \S+\n(?:.*\n){0,2}?From: (.*)", re.MULTILINE)
-_ORIGIN_OF_TOOL = {
-    **dict.fromkeys(("read_mail", "search_mail", "find_address", "draft_email"), Origin.MAIL),
-    **dict.fromkeys(("read_page", "search_web"), Origin.WEB),
-    "list_events": Origin.CALENDAR,
-    "read_files": Origin.WORKSPACE,
-    **dict.fromkeys(("read_attachment", "sum_sheet"), Origin.PASSED_ON),
-}
 
 
 def traced(
@@ -96,13 +85,12 @@ def _owners_texts(tx: Tx, call: Call, items: Sequence[Item]) -> Iterator[str]:
     by_owner = ~inbox.c.outside
     spoken = attachments.c.spoken & (attachments.c.inbox_id == inbox.c.id)
     brief = (messages.c.run_id == call.run.id) & (messages.c.role == Role.INPUT)
+    records = (record for feature in features(tx) for record in feature.records)
     for column, condition in (
         (inbox.c.text, by_owner & inbox.c.kind.in_([InputKind.TEXT, InputKind.EDIT])),
         (attachments.c.text, by_owner & spoken),
         (messages.c.text, brief & ~messages.c.outside & messages.c.inbox_id.is_(None)),
-        (memories.c.text, (memories.c.trust != Trust.OUTSIDE) & (memories.c.state == State.ACTIVE)),
-        (commitments.c.text, ~commitments.c.outside),
-        (todos.c.text, ~todos.c.outside),
+        *((each.table.c.text, each.by_owner) for each in records if each.by_owner is not None),
     ):
         query = select(column).where(condition, _may_hold(column, items))
         newest = query.order_by(column.table.c.id.desc()).limit(_MOST_ROWS)
@@ -156,20 +144,14 @@ def _origin(tx: Tx, row: Row) -> tuple[Origin, str]:
         return Origin.PASSED_ON, ""
     if row.role == Role.SENT:
         return Origin.NOTICE, ""
-    tool = row.tool or (row.data or {}).get("tool", "")
-    named: Iterable[str] = ()
-    if tool == "read_mail" and len(senders := _SENDER.findall(row.text)) == 1:
-        named = reversed(_values(senders[0], ItemKind.ADDRESS))  # Its name may look like one.
-    elif tool == "read_page":
-        calls = (tx.get(messages, row.parent_id).data or {}).get("calls", ())
-        asked = "\n".join(call["arguments"] for call in calls if call["name"] == tool)
-        hosts = {link.partition("/")[0] for link in _values(asked, ItemKind.LINK)}
-        named = hosts if len(hosts) == 1 else ()
-    return _ORIGIN_OF_TOOL.get(tool, Origin.OUTSIDE), next(iter(named), "")
-
-
-def _values(text: str, kind: ItemKind) -> list[str]:
-    return [item.value for item in traces.in_text(text) if item.kind == kind]
+    name = row.tool or (row.data or {}).get("tool", "")
+    if not (tool := next((each for each in toolbox.declared(tx) if each.name == name), None)):
+        return Origin.OUTSIDE, ""
+    if not tool.source:
+        return tool.origin, ""
+    calls = (tx.get(messages, row.parent_id).data or {}).get("calls", ())
+    asked = "\n".join(call["arguments"] for call in calls if call["name"] == name)
+    return tool.origin, tool.source(asked, row.text)
 
 
 def _may_hold(column: ColumnElement[Any], items: Sequence[Item]) -> ColumnElement[bool]:

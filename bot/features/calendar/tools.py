@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from bot.agent import actions
+from bot.agent.cards.traces import Origin
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.calendar import agenda, listing, moves, new_times, plans, sources, times
@@ -28,7 +29,7 @@ from guard.payloads import Message, fingerprint
 _LONGEST_LINE, _LONGEST_NOTES, _MOST_GUESTS = 200, 4000, 50
 
 
-@tool(risk=Risk.READ, needs=has_any, agents=Agents.ALL)
+@tool(risk=Risk.READ, needs=has_any, agents=Agents.ALL, origin=Origin.CALENDAR)
 async def list_events(call: Call, start: str = "", end: str = "") -> Reading:
     """The agenda, up to 100 events. Times: ISO or words ("friday 15:00", "next week"); do no date
     arithmetic. An end day is included."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from bot.agent import file_handles, toolbox, workspace
+from bot.agent.cards.traces import Origin
 from bot.agent.fence import as_outside
 from bot.agent.outside.paging import Words
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
@@ -36,6 +37,7 @@ def with_usage(function: Any) -> Any:
 @tool(
     risk=Risk.READ,
     offered=toolbox.with_a_file,
+    origin=Origin.PASSED_ON,
     agents=Agents.CHAT | Agents.ROUTINE,
     reads_file=always,
 )

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.agent import file_handles, toolbox
+from bot.agent.cards.traces import Origin
 from bot.agent.file_handles import Handle
 from bot.agent.outside import paging
 from bot.agent.outside.paging import Wanted, Words, view_of
@@ -20,7 +21,13 @@ from guard.text import literal
 _TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown"}
 
 
-@tool(risk=Risk.READ, topic="files", offered=toolbox.with_a_file, reads_file=always)
+@tool(
+    risk=Risk.READ,
+    topic="files",
+    offered=toolbox.with_a_file,
+    reads_file=always,
+    origin=Origin.PASSED_ON,
+)
 async def read_attachment(
     call: Call, file: Handle, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:

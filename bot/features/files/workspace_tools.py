@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from bot.agent import actions, workspace
+from bot.agent.cards.traces import Origin
 from bot.agent.fence import PAGE, as_outside
 from bot.agent.handles import Handle
 from bot.agent.outside import paging
@@ -42,7 +43,13 @@ async def list_files(call: Call, glob: str = "") -> Reading:
     return Reading(as_outside(storable("\n".join(names[:MOST_LISTED]))) + note, outside=True)
 
 
-@tool(risk=Risk.READ, topic="files", agents=Agents.CHAT | Agents.ROUTINE, reads_file=always)
+@tool(
+    risk=Risk.READ,
+    topic="files",
+    agents=Agents.CHAT | Agents.ROUTINE,
+    reads_file=always,
+    origin=Origin.WORKSPACE,
+)
 async def read_files(
     call: Call, paths: list[str], page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:

@@ -30,7 +30,7 @@ MOST_FILES = 10
 _IS_OUTSIDE = select(files_table.c.outside)
 
 
-@tool(risk=Risk.OUTWARD, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.OUTWARD, agents=Agents.CHAT | Agents.ROUTINE, origin=Origin.MAIL)
 async def draft_email(
     call: Call,
     body: str,

@@ -10,6 +10,8 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from bot.agent import actions
+from bot.agent.cards import traces
+from bot.agent.cards.traces import ItemKind, Origin
 from bot.agent.outside import earlier_changes, paging
 from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
@@ -38,7 +40,9 @@ def _names_attachment(arguments: Mapping[str, Any]) -> bool:
     return bool(arguments.get("attachment") or parse_attachment(str(arguments.get("id"))))
 
 
-@tool(risk=Risk.READ, needs=has_mailbox, agents=Agents.ALL, scan_for_orders=False)
+@tool(
+    risk=Risk.READ, needs=has_mailbox, agents=Agents.ALL, scan_for_orders=False, origin=Origin.MAIL
+)
 async def search_mail(
     call: Call, query: str = "", page: int = 1, limit: int = search.USUALLY_LISTED
 ) -> Reading:
@@ -56,12 +60,22 @@ async def search_mail(
     return await look(core.settings, load)
 
 
+def _sender(arguments: str, result: str) -> str:
+    """Return the sender's address, if the result is a single mail."""
+    senders = re.findall(r"(?m)^id: \S+\n(?:.*\n){0,2}?From: (.*)", result)
+    items = traces.in_text(senders[0]) if len(senders) == 1 else ()
+    found = [item.value for item in items if item.kind == ItemKind.ADDRESS]
+    return found[-1] if found else ""  # The name before it may look like one.
+
+
 @tool(
     risk=Risk.READ,
     needs=has_mailbox,
     agents=Agents.ALL,
     scan_for_orders=False,
     reads_file=_names_attachment,
+    origin=Origin.MAIL,
+    source=_sender,
 )
 async def read_mail(
     call: Call,
@@ -117,7 +131,7 @@ async def _attached(call: Call, file: LoadedFile, wanted: Wanted) -> Reading:
     return await paging.with_pictures(call, reading, file.content)
 
 
-@tool(risk=Risk.READ, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE)
+@tool(risk=Risk.READ, needs=has_mailbox, agents=Agents.CHAT | Agents.ROUTINE, origin=Origin.MAIL)
 async def find_address(call: Call, name: str) -> Reading:
     """A person's mail address, from past mail."""
     if not re.search(r"\w", name):

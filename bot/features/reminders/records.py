@@ -56,6 +56,7 @@ RECORDS = (
         own=True,
         dictated=True,
         rewordable=True,
+        by_owner=~commitments.c.outside,
         may_differ=True,
         compare=_compare,
         on_restore=_skip_overdue,

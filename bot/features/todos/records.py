@@ -28,5 +28,6 @@ RECORDS = (
         dictated=True,
         rewordable=True,
         compare=_compare,
+        by_owner=~todos.c.outside,
     ),
 )

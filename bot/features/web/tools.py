@@ -4,6 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from bot.agent import transcript
+from bot.agent.cards import traces
+from bot.agent.cards.traces import ItemKind, Origin
 from bot.agent.fence import as_outside
 from bot.agent.handles import Handle
 from bot.agent.outside import paging, symmetry
@@ -29,7 +31,14 @@ _SEARCHED_ALREADY = (
 )
 
 
-@tool(risk=Risk.READ, agents=Agents.ALL)
+def _host(arguments: str, result: str) -> str:
+    """Return the host that a step's calls have read, if there was only one."""
+    links = (item.value for item in traces.in_text(arguments) if item.kind == ItemKind.LINK)
+    hosts = {link.partition("/")[0] for link in links}
+    return hosts.pop() if len(hosts) == 1 else ""
+
+
+@tool(risk=Risk.READ, agents=Agents.ALL, origin=Origin.WEB, source=_host)
 async def read_page(
     call: Call, url: str, page: int = 1, find: Words = "", part: Words = ""
 ) -> Reading:
@@ -81,7 +90,12 @@ async def _copy_of(call: Call, url: str, wanted: Wanted) -> Copy:
     return await copies.fetch_page(call.run, address, or_http=not typed.has_scheme(url))
 
 
-@tool(risk=Risk.READ, needs=lambda settings: settings.search_provider != "off", agents=Agents.ALL)
+@tool(
+    risk=Risk.READ,
+    needs=lambda settings: settings.search_provider != "off",
+    agents=Agents.ALL,
+    origin=Origin.WEB,
+)
 async def search_web(call: Call, query: str) -> Reading:
     """Search the web: 8 results. Make all searches in one step."""
     settings = call.run.core.settings
