@@ -14,6 +14,7 @@ from typing import IO, Literal
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from config.errors import UserError
+from config.home import Home
 from config.i18n import _
 
 MANIFEST = "manifest.json"
@@ -75,7 +76,7 @@ def checksum(content: IO[bytes]) -> str:
 
 
 def add(archive: zipfile.ZipFile, name: str, content: IO[bytes], mode: int = 0o600) -> str:
-    """Returns the checksum of what was written, which holds even if the file is changing."""
+    """Add a member, and return the checksum of what was written, even if the file is changing."""
     member, digest = zipfile.ZipInfo(name), hashlib.sha256()
     member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, mode << 16
     with archive.open(member, "w", force_zip64=True) as target:
@@ -86,7 +87,7 @@ def add(archive: zipfile.ZipFile, name: str, content: IO[bytes], mode: int = 0o6
 
 
 def peek(path: Path) -> Manifest | None:
-    """The manifest, if this looks like a backup."""
+    """Return the manifest, if this looks like a backup."""
     try:
         with _opened(path) as archive:
             return _manifest(path, archive)
@@ -115,14 +116,6 @@ def extract(archive: zipfile.ZipFile, name: str, target: Path) -> None:
         shutil.copyfileobj(member, file, _CHUNK)
         file.flush()
         os.fsync(file.fileno())
-
-
-def unpack(file: Path, names: Iterable[str], folder: Path) -> None:
-    """Extract these files of the home folder."""
-    with zipfile.ZipFile(file) as archive:
-        for name in names:
-            (folder / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            extract(archive, HOME + name, folder / name)
 
 
 def _stays_inside(name: str) -> bool:
@@ -160,3 +153,46 @@ def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
 
 def too_new(path: Path) -> UserError:
     return UserError(_("A newer Ivy made {path}. Upgrade, then restore it.").format(path=path))
+
+
+class BackupFiles:
+    """A backup's files, of which some are unpacked so that they can be changed."""
+
+    def __init__(self, file: Path, manifest: Manifest, folder: Path) -> None:
+        self.file = file
+        self.manifest = manifest.model_copy(deep=True)
+        """It follows the unpacked files with each `note_changes`."""
+        self.home = Home(folder)
+        self.home.data.mkdir(mode=0o700, parents=True)
+        self._unpacked: set[str] = set()
+
+    def names(self) -> list[str]:
+        return [name for name, digest in self.manifest.home_files.items() if digest]
+
+    def unpack(self, names: Iterable[str]) -> None:
+        missing = set(self.names()).intersection(names) - self._unpacked
+        with zipfile.ZipFile(self.file) as archive:
+            for name in missing:
+                (self.home.path / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                extract(archive, HOME + name, self.home.path / name)
+        self._unpacked |= missing
+
+    def note_changes(self) -> None:
+        for name in self._unpacked:
+            try:
+                with (self.home.path / name).open("rb") as content:
+                    self.manifest.checksums[HOME + name] = checksum(content)
+            except FileNotFoundError:
+                self.manifest.checksums.pop(HOME + name, None)
+
+    def pack(self, draft: Path, database: Path | None) -> None:
+        """Write the backup anew, with the files as they now are and, if given, this database."""
+        changed = {HOME + name: self.home.path / name for name in self._unpacked}
+        if database:
+            changed[DATABASE] = database
+        checksums = self.manifest.checksums
+        with zipfile.ZipFile(self.file) as old, drafting(draft, self.manifest) as new:
+            for name in [name for name, digest in checksums.items() if digest]:
+                mode = old.getinfo(name).external_attr >> 16
+                with changed[name].open("rb") if name in changed else old.open(name) as content:
+                    checksums[name] = add(new, name, content, mode)

@@ -24,7 +24,7 @@ _ESSENTIAL = ("IVY_DATABASE_URL", "IVY_BACKUP_FOLDER", "IVY_LANGUAGE", "IVY_TIME
 
 
 def variables(home: Home) -> dict[str, str]:
-    """Those of `.env`, passing over bad lines. Only which database is meant is never guessed."""
+    """Return the variables of `.env`, skipping bad lines unless one names the database."""
     good = [(line.name, line.value) for line in env_file.lines(home) if line.value is not None]
     # Counted in the text, since an open quotation mark takes the next lines with it.
     named = re.findall(r"(?im)^[^#=\n]*IVY_DATABASE_URL", home.read(".env"))
@@ -34,7 +34,7 @@ def variables(home: Home) -> dict[str, str]:
 
 
 def settings_of(home: Home) -> Settings:
-    """A mistake in some other setting must not block the way back."""
+    """Return the settings, or only the essential ones, so that no mistake blocks a restore."""
     values = variables(home)
     try:
         settings = Settings.of(values)
@@ -45,13 +45,13 @@ def settings_of(home: Home) -> Settings:
 
 
 def belongs(name: str) -> bool:
-    """Of `data/` only the templates' records do. The database is saved in its own way."""
+    """True if a backup holds this path. Of `data/` it holds only the templates' records."""
     top, _slash, rest = name.partition("/")
     return top not in _NEVER and (top != "data" or rest.partition("/")[0] in ("", "templates"))
 
 
 def walk(home: Home, settings: Settings, skip: Callable[[Path], None]) -> Iterator[Path]:
-    """Plain files and folders, each folder before what is in it. All else goes to `skip`."""
+    """Yield plain files and folders, each folder before its content. All else goes to `skip`."""
     apart = {Path(os.environ[name]).resolve() for name in _CACHES if os.environ.get(name)}
     apart.add(backup_folder.path(home, settings))
 
@@ -80,7 +80,7 @@ def walk(home: Home, settings: Settings, skip: Callable[[Path], None]) -> Iterat
 
 
 def is_link(home: Home, path: Path) -> bool:
-    """`data/` counts as a folder wherever it leads, since the database is in it."""
+    """True for a symbolic link other than `data/`, which holds the database."""
     return path != home.data and path.is_symlink()
 
 
@@ -89,7 +89,7 @@ def _is_backup(path: Path) -> bool:
 
 
 def secret_names(values: Mapping[str, str]) -> list[str]:
-    """A variable that Ivy does not know may well be a key, so it counts as one."""
+    """Return the names of the secrets. An unknown variable counts, since it may be a key."""
     return [name for name, value in values.items() if value and not _is_plain(name, value)]
 
 

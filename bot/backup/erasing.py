@@ -1,6 +1,8 @@
-"""Repeating, in a copy of a backup, the forgettings that came after it."""
+"""Repeating in a backup the forgettings that came after it. It keeps its name, time and schema."""
 
-from collections.abc import Collection, Iterable, Iterator
+import shutil
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -8,15 +10,21 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, select
 
-from bot.backup.backup_files import BackupFiles
-from bot.backup.present import Present
+from bot.backup import archive, loading, making, rows
+from bot.backup.archive import DATABASE, BackupFiles, Manifest
+from bot.backup.loading import LiveData, OfflineCore
 from bot.memory.forgetting import catalogue, erasure
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgotten import Hashes, Matcher
 from bot.memory.search import index
 from bot.readers.rewriting import rewritten
+from bot.system import scratch
+from config import database, tables
 from config.core import Tx
+from config.errors import UserError
 from config.home import IDENTITY_FILES, Home
+from config.i18n import _
+from config.tables.base import metadata
 from config.tables.memory import forgettings
 from config.text import decoded, is_binary
 
@@ -32,36 +40,38 @@ _FILES = ("content", "file", "attachment")
 
 
 @dataclass(frozen=True)
-class Later:
+class NewerForgettings:
     """The forgettings that a backup has not seen."""
 
     refs: set[str]
     unhashed: set[str]
     """Those of `refs` that were forgotten without hashes, or whose hashes are lost."""
     hashed: list[int]
-    """Their places in the list of hashes."""
+    """Their positions in the list of hashes."""
     matcher: Matcher
 
 
-def later(
+def forgettings_after(
     backup: Connection, instance: str | None, listed: Iterable[Collection[str]], hashes: Hashes
-) -> Later:
+) -> NewerForgettings:
     gone: set[str] = set()
     if inspect(backup).has_table(forgettings.name):
         gone = gone.union(*backup.scalars(select(forgettings.c.refs)))
     refs = {ref for each in listed if not gone.issuperset(each) for ref in each}
-    places = [
-        place
-        for place, each in enumerate(hashes.forgettings)
+    positions = [
+        position
+        for position, each in enumerate(hashes.forgettings)
         if instance in (None, each.instance) and not gone.issuperset(each.refs)
     ]
-    hashed = [hashes.forgettings[place] for place in places]
+    hashed = [hashes.forgettings[position] for position in positions]
     unhashed = refs.difference(*(each.refs for each in hashed))
-    return Later(refs, unhashed, places, Matcher(hashes, hashed))
+    return NewerForgettings(refs, unhashed, positions, Matcher(hashes, hashed))
 
 
-def from_database(tx: Tx, forgotten: Later, files: BackupFiles, present: Present) -> None:
-    """`tx` is on the backup's database, with `files` as its home."""
+def from_database(
+    tx: Tx, forgotten: NewerForgettings, files: BackupFiles, present: LiveData
+) -> None:
+    """Erase the forgotten rows. `tx` is on the backup's database, with `files` as its home."""
     if not forgotten.refs:
         return
     refs = set(forgotten.refs)
@@ -76,8 +86,8 @@ def from_database(tx: Tx, forgotten: Later, files: BackupFiles, present: Present
     files.note_changes()
 
 
-def _only_in_backup(tx: Tx, matcher: Matcher, present: Present) -> Iterator[str]:
-    """Rows with the words that no card could show, as they had been removed or reworded by then."""
+def _only_in_backup(tx: Tx, matcher: Matcher, present: LiveData) -> Iterator[str]:
+    """Yield rows with the words that no card could show, being removed or reworded by then."""
 
     def holding(kind: str, among: Collection[str] | None, tx: Tx) -> set[str]:
         key = catalogue.table_of(tx, kind).c.id
@@ -111,7 +121,7 @@ def from_files(
 
 
 def _strip(path: Path, matcher: Matcher, own: Path) -> bool:
-    """True if a forgotten sentence stays."""
+    """Remove the forgotten sentences that `own` lacks. True if one stays."""
     lines, holds, text, owners = [], False, _text(path), _text(own)
     for line in text.splitlines(keepends=True):
         left = body = line.rstrip("\r\n")
@@ -135,3 +145,100 @@ def _text(path: Path) -> str:
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
             return "" if is_binary(content := path.read_bytes()) else decoded(content)
     return ""
+
+
+def clean_backup(
+    core: OfflineCore, file: Path, listed: Sequence[Collection[str]], hashes: Hashes
+) -> tuple[Manifest, list[int], list[str]]:
+    """Rewrite a backup without what was forgotten.
+
+    Returns its manifest, `NewerForgettings.hashed`, and the files that `from_files` had to leave.
+    """
+    manifest = archive.verify(file)
+    with scratch.folder(core.home.data) as folder:
+        files, saved = BackupFiles(file, manifest, folder / "home"), folder / "as-saved.db"
+        with zipfile.ZipFile(file) as packed:
+            archive.extract(packed, DATABASE, saved)
+        with database.sqlite_file(saved) as engine, engine.connect() as copy:
+            later = forgettings_after(copy, manifest.instance, listed, hashes)
+        changed = bool(later.refs and manifest.revision) and _erase_rows(core, files, later, saved)
+        holding = from_files(files, later.matcher, core.home)
+        if changed or files.manifest != manifest:
+            _replace(files, saved if changed else None)
+    return files.manifest, later.hashed, holding
+
+
+def clean_files(
+    core: OfflineCore, file: Path, manifest: Manifest, matcher: Matcher, names: Collection[str]
+) -> list[str]:
+    """Clean only these files, after the owner has edited theirs. Returns as `from_files` does."""
+    with scratch.folder(core.home.data) as folder:
+        files = BackupFiles(file, manifest, folder / "home")
+        holding = from_files(files, matcher, core.home, names)
+        if files.manifest != manifest:
+            archive.verify(file)
+            _replace(files, None)
+    return holding
+
+
+def _replace(files: BackupFiles, saved: Path | None) -> None:
+    with scratch.folder(files.file.parent) as beside:
+        files.pack(draft := beside / "backup", saved)
+        if files.file.exists():  # Otherwise it was rotated out or deleted meanwhile.
+            draft.replace(files.file)
+
+
+def _erase_rows(
+    core: OfflineCore, files: BackupFiles, later: NewerForgettings, saved: Path
+) -> bool:
+    """Erase the rows in a migrated copy, and repeat its changes in `saved`. True if there are any.
+
+    Forgetting knows only today's tables, and a rollback needs the backup's own.
+    """
+    if files.manifest.revision not in database.revisions():
+        raise UserError(_("A newer Ivy made it."))
+    after = loading.stage(files.file, files.manifest, saved.parent, core)
+    before = shutil.copyfile(after, saved.with_name("before.db"))
+    with loading.editing(core, after, files.home) as (tx, present):
+        from_database(tx, later, files, present)
+    with database.sqlite_file(saved) as engine:
+        with engine.connect() as copy:
+            copy.exec_driver_sql("PRAGMA foreign_keys=OFF")  # The copy has followed them.
+            for name, path in (("old", before), ("new", after)):
+                copy.exec_driver_sql(f"ATTACH ? AS {name}_rows", (str(path),))
+            with core.tx(copy).as_owner():
+                count = _repeat_differences(copy)
+            for name in ("old", "new"):
+                copy.exec_driver_sql(f"DETACH {name}_rows")
+            making.purge_index(copy)
+            files.manifest.rows = rows.counts(copy)
+        if count:
+            database.rewrite(engine)
+    return bool(count)
+
+
+def _repeat_differences(saved: Connection) -> int:
+    """Delete and update as was done between `old_rows` and `new_rows`. Counts the rows."""
+    count, inspector = 0, inspect(saved)
+    for name in inspector.get_table_names():
+        if (table := metadata.tables.get(name)) is None or table is tables.marks:
+            continue
+        keys = [f'"{column.name}"' for column in table.primary_key]
+        key, old, new = ", ".join(keys), f'old_rows."{name}"', f'new_rows."{name}"'
+        gone = f"SELECT {key} FROM {old} EXCEPT SELECT {key} FROM {new}"
+        columns = [f'"{it["name"]}"' for it in inspector.get_columns(name) if it["name"] in table.c]
+        both = f"{old} o JOIN {new} n USING ({key})"
+        differing = " OR ".join(f"o.{it} IS NOT n.{it}" for it in columns)
+        # A value that forgetting left alone stays as saved, even if a migration would change it.
+        values = ", ".join(
+            f"CASE WHEN o.{it} IS n.{it} THEN t.{it} ELSE n.{it} END" for it in columns
+        )
+        same_row = " AND ".join(f"o.{it} = t.{it}" for it in keys)
+        for statement in (
+            f'DELETE FROM main."{name}" WHERE ({key}) IN ({gone})',
+            f'UPDATE main."{name}" AS t SET ({", ".join(columns)}) = '
+            f"(SELECT {values} FROM {both} WHERE {same_row}) "
+            f"WHERE ({key}) IN (SELECT {key} FROM {both} WHERE {differing})",
+        ):
+            count += saved.exec_driver_sql(statement).rowcount
+    return count

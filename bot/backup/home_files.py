@@ -42,7 +42,7 @@ class Changes:
 
 
 def changes(home: Home, wanted: Listing, present: Listing) -> Changes:
-    """Only what `present` has saved is ever removed, and nothing of the workspace."""
+    """Plan the changes. Only what `present` has saved is removed, and nothing of the workspace."""
     there, left_out = present.home_files, set(wanted.skipped)
     newer = there.keys() - {".env", *wanted.home_files, *wanted.withheld}
     kept = {name for name in newer if name.startswith(_WORKSPACE)}
@@ -61,7 +61,7 @@ def changes(home: Home, wanted: Listing, present: Listing) -> Changes:
 
 
 def put_back(home: Home, folder: Path, planned: Changes, file: Path) -> None:
-    """`folder` holds the files to be written, and `.env`."""
+    """Carry out the plan. `folder` holds the files to be written, and `.env`."""
     for name in planned.removed:
         path = home.path / name
         if name.endswith("/"):
@@ -91,7 +91,7 @@ def _with_folders(name: str) -> set[str]:
 
 
 def _make_folders(home: Home, path: Path) -> None:
-    """Nothing is written through a link, which may lead anywhere."""
+    """Make the folders down to `path`, replacing links, which may lead anywhere."""
     if path != home.path:
         _make_folders(home, path.parent)
         if contents.is_link(home, path):
@@ -100,7 +100,7 @@ def _make_folders(home: Home, path: Path) -> None:
 
 
 def changed_settings(home: Home, folder: Path) -> dict[str, str | None]:
-    """The variables that the `.env` in `folder` sets or, with None, removes."""
+    """Return the variables that the `.env` in `folder` sets or, with None, removes."""
     present, saved = contents.variables(home), contents.variables(Home(folder))
     # A bad line stays for the owner to mend, and may then turn out to hold a secret.
     bad = {line.name: "?" for line in env_file.lines(home) if line.value is None}
@@ -111,7 +111,7 @@ def changed_settings(home: Home, folder: Path) -> dict[str, str | None]:
 
 
 def _connected(present: dict[str, str]) -> Iterator[str]:
-    """A secret that stays keeps its server. The backup's server must not be sent a newer key."""
+    """Yield the settings that stay with a secret, so that an old server never gets a newer key."""
     given = {name for name, value in {**present, **os.environ}.items() if value}
     for secret, fields in _CONNECTIONS.items():
         names = [f"IVY_{field.upper()}" for field in fields.split()]

@@ -41,7 +41,7 @@ def instance_of(connection: Connection) -> str | None:
 def existing(
     home: Home, settings: Settings, instance: str | None, occasion: str = "*"
 ) -> list[tuple[Path, Manifest]]:
-    """Newest first. Two instances may share a folder, so only those of one, if it is known."""
+    """Return the backups, newest first: those of `instance` if given, since folders are shared."""
     paths = sorted(backup_folder.path(home, settings).glob(f"{occasion}-*.zip"), reverse=True)
     found = [(path, manifest) for path in paths if (manifest := archive.peek(path))]
     own = [(path, its) for path, its in found if instance in (None, its.instance)]
@@ -51,7 +51,7 @@ def existing(
 def make(
     home: Home, settings: Settings, file: Path, now: datetime, *, secrets: bool = False
 ) -> Manifest:
-    """The file gets its name only once it has been read back."""
+    """Write a backup. The file gets its name only once it has been read back."""
     try:
         if file.exists() and not (file.is_file() and archive.peek(file)):
             text = _("{path} exists and is no backup, so I will not overwrite it. Name another.")
@@ -76,8 +76,16 @@ def make(
     return manifest
 
 
+def make_in_folder(
+    home: Home, settings: Settings, occasion: str, now: datetime
+) -> tuple[Path, Manifest]:
+    """Make a backup in the backups' folder, named after the occasion and the time."""
+    file = backup_folder.new_file(home, settings, occasion, now)
+    return file, make(home, settings, file, now)
+
+
 def listing(home: Home, settings: Settings, folder: Path) -> Listing:
-    """What a backup would now hold of the home folder. `folder` is for work in progress."""
+    """Return what a backup would hold of the home folder. `folder` is for work in progress."""
     found = Listing(checksums={}, withheld=[], skipped=[])
     _add_home(lambda name, file, mode: archive.checksum(file), found, home, settings, folder, False)
     return found
@@ -85,7 +93,7 @@ def listing(home: Home, settings: Settings, folder: Path) -> Listing:
 
 @contextmanager
 def _readable(home: Home, settings: Settings, folder: Path) -> Iterator[Engine]:
-    """SQLite reads only with its `-shm` file. Where it cannot make one, nobody has it open."""
+    """Open the database, or a copy if SQLite cannot make the `-shm` file that reading needs."""
     with database.connected(home, settings) as engine:
         file = Path(engine.url.database or "").resolve()
         read_only = engine.dialect.name == "sqlite" and not os.access(file.parent, os.W_OK)

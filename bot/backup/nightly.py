@@ -4,8 +4,8 @@ import asyncio
 import logging
 from datetime import date
 
+from bot.backup import making
 from bot.scheduler.duty import Duty, latest_day
-from bot.system import backup_folder, lazy
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -26,7 +26,6 @@ async def _back_up(core: Core) -> bool:
     with core.read() as tx:
         if not tx.mark(_DONE_FOR):  # A new home has missed nothing.
             return True
-    await lazy.load("bot.backup.making")
     try:
         await asyncio.to_thread(_make_and_rotate, core)
     except Exception as error:
@@ -45,12 +44,9 @@ async def _back_up(core: Core) -> bool:
 
 
 def _make_and_rotate(core: Core) -> None:
-    from bot.backup import making
-
     home, settings, now = core.home, core.settings, core.clock.now()
-    file = backup_folder.new_file(home, settings, "nightly", now)
-    instance = making.make(home, settings, file, now).instance
-    nightly = making.existing(home, settings, instance, "nightly")
+    file, made = making.make_in_folder(home, settings, "nightly", now)
+    nightly = making.existing(home, settings, made.instance, "nightly")
     with core.read() as tx:
         trusted = timekeeping.trusted_now(tx)
     # What was made by a date in doubt pushes nothing out, and what is dated ahead goes first.

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import select
 
 from bot.backup import home_files
-from bot.backup.archive import Listing
-from bot.backup.backup_files import BackupFiles
-from bot.backup.present import Present
+from bot.backup.archive import BackupFiles, Listing
+from bot.backup.loading import LiveData
 from bot.memory.forgetting import catalogue
 from config.core import Tx
 from config.i18n import _, moment, number, shortened
@@ -16,8 +15,8 @@ from config.i18n import _, moment, number, shortened
 _MOST_FILES = 100
 
 
-def describe(tx: Tx, present: Present, files: BackupFiles, there: Listing) -> str:
-    """`tx` is on the backup's database, and `there` lists the present files."""
+def describe(tx: Tx, present: LiveData, files: BackupFiles, there: Listing) -> str:
+    """Return the preview. `tx` is on the backup's database, and `there` lists the present files."""
     when = moment(tx.local(files.manifest.made_at))
     blocks = [
         *_compared(tx, present),
@@ -35,7 +34,7 @@ def describe(tx: Tx, present: Present, files: BackupFiles, there: Listing) -> st
     return "\n\n".join([lead.format(when=when), *([*filter(None, blocks)] or [nothing])])
 
 
-def _compared(tx: Tx, present: Present) -> Iterator[str]:
+def _compared(tx: Tx, present: LiveData) -> Iterator[str]:
     for record in catalogue.records(tx):
         if record.compare:
             live, saved, vanishing, returning = record.compare(tx, present)
@@ -43,7 +42,7 @@ def _compared(tx: Tx, present: Present) -> Iterator[str]:
             yield _listed(returning, _without(saved, live))
 
 
-def _counted(tx: Tx, present: Present, instance: str | None) -> str:
+def _counted(tx: Tx, present: LiveData, instance: str | None) -> str:
     lines = []
     for record in catalogue.records(tx):
         if record.plural:
@@ -56,12 +55,12 @@ def _counted(tx: Tx, present: Present, instance: str | None) -> str:
     return _listed(_("Other records that vanish:"), lines)
 
 
-def _files(present: Present, files: BackupFiles, there: Listing) -> Iterator[str]:
+def _files(present: LiveData, files: BackupFiles, there: Listing) -> Iterator[str]:
     def listed(heading: str, names: Iterable[str]) -> str:
         plain = (name for name in sorted(names) if not name.endswith("/"))
         return _listed(heading, shortened([it for it in plain if it[:5] != "data/"], _MOST_FILES))
 
-    home = present.place.home
+    home = present.core.home
     changes, existing = home_files.changes(home, files.manifest, there), there.home_files.keys()
     yield listed(_("Files that change:"), existing & changes.written)
     yield listed(_("Files that come back:"), set(changes.written) - existing)

@@ -1,9 +1,9 @@
-"""Going back to a backup. All is prepared aside, and Ivy stays shut until all of it is in."""
+"""Restoring a backup. All is prepared in a scratch folder, and Ivy cannot start until it is in."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from sqlalchemy import select
 
 from bot.backup import (
     archive,
-    carrying,
     erasing,
     home_files,
     loading,
@@ -21,10 +20,8 @@ from bot.backup import (
     schema,
     settling,
 )
-from bot.backup.archive import Manifest
-from bot.backup.backup_files import BackupFiles
-from bot.backup.loading import Place
-from bot.backup.present import Present
+from bot.backup.archive import BackupFiles, Manifest
+from bot.backup.loading import LiveData, OfflineCore
 from bot.memory.forgetting import ledger
 from bot.memory.forgotten import Hashes
 from bot.system import backup_folder, instance, scratch
@@ -60,7 +57,7 @@ class _Prepared:
 
 
 @contextmanager
-def alone(home: Home) -> Iterator[None]:
+def exclusively(home: Home) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             stack.enter_context(instance.exclusive(home))
@@ -77,20 +74,20 @@ def alone(home: Home) -> Iterator[None]:
 def restore(
     home: Home, file: Path, now: datetime, ask: Callable[[str], None] | None = None
 ) -> Restored:
-    """`ask` is told what this undoes while nothing has changed yet, and raises to call it off."""
-    place, wanted = Place.at(home, now), _verified(file)
-    with _explained(), alone(home), scratch.folder(home.data) as folder:
-        prepared = _prepare(place, file, wanted, folder)
+    """Restore `file`. `ask` gets the preview before anything changes, and raises to cancel."""
+    core, wanted = OfflineCore.at(home, now), _verified(file)
+    with _explained(), exclusively(home), scratch.folder(home.data) as folder:
+        prepared = _prepare(core, file, wanted, folder)
         if ask:
             ask(prepared.preview)
-        return _put_in(place, prepared)
+        return _install(core, prepared)
 
 
 def dry_run(home: Home, file: Path, now: datetime) -> str:
-    """What a restore would undo. Ivy may be running."""
-    place, wanted = Place.at(home, now), _verified(file)
+    """Return what a restore would undo. Ivy may be running."""
+    core, wanted = OfflineCore.at(home, now), _verified(file)
     with _explained(), scratch.folder(home.data) as folder:
-        return _prepare(place, file, wanted, folder).preview
+        return _prepare(core, file, wanted, folder).preview
 
 
 def _verified(file: Path) -> Manifest:
@@ -109,58 +106,52 @@ def _explained() -> Iterator[None]:
         raise UserError(text.format(cause=error)) from error
 
 
-def _prepare(place: Place, file: Path, wanted: Manifest, folder: Path) -> _Prepared:
-    """Touches nothing outside `folder`."""
-    home, files = place.home, BackupFiles(file, wanted, folder / "home")
-    staged = loading.stage(file, wanted, folder, place)
+def _prepare(core: OfflineCore, file: Path, wanted: Manifest, folder: Path) -> _Prepared:
+    """Stage the database and the files, touching nothing outside `folder`."""
+    home, files = core.home, BackupFiles(file, wanted, folder / "home")
+    staged = loading.stage(file, wanted, folder, core)
     files.unpack([".env"])
-    with (
-        Present.at(place) as present,
-        database.sqlite_file(staged) as engine,
-        database.explained(engine),
-        database.writing(engine) as connection,
-    ):
-        tx = replace(place.tx(connection), home=files.home)
+    with loading.editing(core, staged, files.home) as (tx, present):
         _skip_ids(tx, wanted, present.last_ids())
         forgotten = _forget_again(tx, home, files, present)
-        carrying.carry_over(tx, present, wanted)
-        listed = making.listing(home, place.settings, folder)
+        settling.carry_over(tx, present, wanted)
+        listed = making.listing(home, core.settings, folder)
         text = preview.describe(tx, present, files, listed)
     return _Prepared(files, staged, forgotten, "\n\n".join(filter(None, (text, forgotten))))
 
 
-def _put_in(place: Place, prepared: _Prepared) -> Restored:
-    home, files, staged = place.home, prepared.files, prepared.database
-    before, saved = _save_present(place)
+def _install(core: OfflineCore, prepared: _Prepared) -> Restored:
+    home, files, staged = core.home, prepared.files, prepared.database
+    before, saved = _save_present(core)
     changes = home_files.changes(home, files.manifest, saved)
     files.unpack(changes.written)
 
     schema.note_restoring(home, files.file)
     home_files.put_back(home, files.home.path, changes, files.file)
-    place = Place.at(home, place.now)
+    core = OfflineCore.at(home, core.now)
     with database.sqlite_file(staged) as engine, database.explained(engine):
         with database.writing(engine) as connection:
-            report = _bring_to_the_present(place.tx(connection), prepared, changes.in_the_way)
+            report = _settle_and_report(core.tx(connection), prepared, changes.in_the_way)
         database.rewrite(engine)
-    with database.connected(home, place.settings) as engine, database.explained(engine):
-        loading.install(staged, engine, place)
+    with database.connected(home, core.settings) as engine, database.explained(engine):
+        loading.install(staged, engine, core)
     schema.note_restoring(home, None)
     return Restored(report, before)
 
 
-def _save_present(place: Place) -> tuple[Path, Manifest]:
+def _save_present(core: OfflineCore) -> tuple[Path, Manifest]:
     try:
-        saved, present = place.back_up("before-restore")
+        saved, present = core.back_up("before-restore")
     except making.DamagedDatabase:
-        backup_folder.set_aside_damaged(place.home, place.settings, place.now)
-        return place.back_up("before-restore")
+        backup_folder.set_aside_damaged(core.home, core.settings, core.now)
+        return core.back_up("before-restore")
     if present.instance and "forgettings" in present.rows:
-        with database.connected(place.home, place.settings) as engine, engine.connect() as live:
-            ledger.note(place.home, present.instance, live.scalars(select(forgettings.c.refs)))
+        with database.connected(core.home, core.settings) as engine, engine.connect() as live:
+            ledger.note(core.home, present.instance, live.scalars(select(forgettings.c.refs)))
     return saved, present
 
 
-def _bring_to_the_present(tx: Tx, prepared: _Prepared, untouched: list[str]) -> str:
+def _settle_and_report(tx: Tx, prepared: _Prepared, untouched: list[str]) -> str:
     wanted = prepared.files.manifest
     aside = settling.set_aside(tx, wanted.made_at)
     pause.begin(tx, "restore")
@@ -186,7 +177,7 @@ def _bring_to_the_present(tx: Tx, prepared: _Prepared, untouched: list[str]) -> 
 
 
 def _skip_ids(tx: Tx, wanted: Manifest, present: dict[str, int]) -> None:
-    """Ids given out since stand in buttons, in Redis and in the ledger, and must not come back.
+    """Skip the ids given out since the backup: buttons, Redis and the ledger still hold them.
 
     The database that gave them out may be lost, so there is a gap beyond those that are known.
     """
@@ -198,12 +189,12 @@ def _skip_ids(tx: Tx, wanted: Manifest, present: dict[str, int]) -> None:
     rows.set_last_ids(tx.connection, skipped)
 
 
-def _forget_again(tx: Tx, home: Home, files: BackupFiles, present: Present) -> str:
+def _forget_again(tx: Tx, home: Home, files: BackupFiles, present: LiveData) -> str:
     its = files.manifest.instance
     listed, hashes = ledger.read(home, its), Hashes.read(home)
     if its and present.instance == its:
         listed = [*(listed or ()), *(row.refs for row in present.rows(forgettings, "refs"))]
-    later = erasing.later(tx.connection, its, listed or (), hashes)
+    later = erasing.forgettings_after(tx.connection, its, listed or (), hashes)
     erasing.from_database(tx, later, files, present)
     erasing.from_files(files, later.matcher, home)
     if listed is None:

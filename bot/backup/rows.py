@@ -25,7 +25,7 @@ _FILES_AT_ONCE = 8
 
 
 def tables_of(connection: Connection) -> list[Table]:
-    """Those that others point to come first."""
+    """Return Ivy's tables, those that others point to first."""
     found = MetaData()
     found.reflect(connection, only=_names(connection))
     for table in found.tables.values():
@@ -36,7 +36,7 @@ def tables_of(connection: Connection) -> list[Table]:
 
 
 def _names(connection: Connection) -> list[str]:
-    """Ivy's own. PostgreSQL may hold another program's too, whose keys are named otherwise."""
+    """Return Ivy's table names. Another program's in PostgreSQL have keys named otherwise."""
     if connection.dialect.name == "sqlite":
         names = inspect(connection).get_table_names()
         return [name for name in names if not name.startswith((FULL_TEXT, "alembic_"))]
@@ -45,7 +45,7 @@ def _names(connection: Connection) -> list[str]:
 
 
 def snapshot(engine: Engine, file: Path) -> tuple[str | None, dict[str, int]]:
-    """One moment's rows as a SQLite file. Returns their revision and the last ids."""
+    """Copy one moment's rows to a SQLite file. Returns their revision and the last ids."""
     with engine.connect() as source:
         if source.dialect.name == "sqlite":
             source.exec_driver_sql("VACUUM INTO ?", (str(file),))
@@ -82,7 +82,7 @@ def counts(connection: Connection) -> dict[str, int]:
 
 
 def last_ids(connection: Connection) -> dict[str, int]:
-    """The highest id that each table has handed out, to deleted rows too."""
+    """Return the highest id that each table has handed out, to deleted rows too."""
     query = "SELECT pg_sequence_last_value(CAST(pg_get_serial_sequence(:name, 'id') AS regclass))"
     if connection.dialect.name == "sqlite":
         query = "SELECT seq FROM sqlite_sequence WHERE name = :name"

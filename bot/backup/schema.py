@@ -1,4 +1,4 @@
-"""Code meets only data of its own revision: older data is saved and migrated, newer is refused."""
+"""Checks at start: an older database is backed up and migrated, and a newer one is refused."""
 
 import shlex
 from datetime import datetime
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine
 
-from bot.system import backup_folder, instance
+from bot.backup import making
+from bot.system import instance
 from config import database
 from config.errors import UserError
 from config.home import Home
@@ -31,19 +32,15 @@ def bring_up_to_date(engine: Engine, home: Home, settings: Settings, now: dateti
 
 
 def _back_up(home: Home, settings: Settings, now: datetime) -> None:
-    """A service repeats a start whose migration fails, which must not fill the disk with copies."""
-    from bot.backup import making
-
-    occasion = "before-migration"
-    file = backup_folder.new_file(home, settings, occasion, now)
-    made = making.make(home, settings, file, now)
-    for path, its in making.existing(home, settings, made.instance, occasion):
+    """Back up, and delete identical backups: a service restarts after each failed migration."""
+    file, made = making.make_in_folder(home, settings, "before-migration", now)
+    for path, its in making.existing(home, settings, made.instance, "before-migration"):
         if path != file and its.checksums == made.checksums:
             path.unlink()
 
 
 def require_current(engine: Engine) -> None:
-    """For a process that must not migrate, since the Ivy that it works for may be another."""
+    """Raise unless the revision is this code's. For workers, which must not migrate."""
     with database.explained(engine), engine.connect() as connection:
         found = database.revision(connection)
     if found != (own := database.revisions()[-1]):
@@ -55,7 +52,7 @@ def require_current(engine: Engine) -> None:
 
 
 def note_restoring(home: Home, file: Path | None) -> None:
-    """Until this is taken back with None, nothing opens the data."""
+    """Mark a restore as begun, or with None as finished. In between nothing opens the data."""
     if file:
         home.write(_RESTORING, str(file))
     else:
@@ -63,7 +60,7 @@ def note_restoring(home: Home, file: Path | None) -> None:
 
 
 def restoring(home: Home) -> str:
-    """The file of a restore that has begun and not finished."""
+    """Return the file of a restore that has begun and not finished."""
     return home.read(_RESTORING)
 
 
@@ -74,12 +71,10 @@ def refuse_half_restored(home: Home) -> None:
 
 
 def known_revision(connection: Connection, home: Home, settings: Settings) -> str | None:
-    """Raises UserError, with the way back, if a newer Ivy wrote the database."""
+    """Return the revision. Raises UserError, naming a backup, if a newer Ivy wrote it."""
     found = database.revision(connection)
     if found is None or found in database.revisions():
         return found
-    from bot.backup import making
-
     saved = making.existing(home, settings, making.instance_of(connection))
     fitting = (str(path) for path, its in saved if its.revision in database.revisions())
     text = _(
