@@ -9,6 +9,7 @@ from bot.agent.incoming import Account
 from bot.agent.promises import Promise, UnmetRequest
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
+from bot.agent.sections import Fetched, Report, Stored
 from bot.agent.status import FeatureStatus
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import Call, FoundTools, Tool
@@ -68,6 +69,7 @@ class Feature:
     stop: Callable[[Tx, str], Stopped | None] | None = None
     """Takes the words after /stop, and stops its work. Only the first that has any is stopped."""
     status: Callable[[Tx], FeatureStatus] | None = None
+    briefing: Sequence[Stored | Fetched | Report] = ()
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""
     clock_repair: ClockRepair | None = None

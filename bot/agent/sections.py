@@ -1,9 +1,33 @@
-"""The pieces of a briefing."""
+"""The pieces of a briefing, and how a feature declares those that it adds."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum, auto
 from typing import NamedTuple
+
+from config.core import Core, Row, Tx
+from config.i18n import _
+
+_MOST_PER_SECTION = 25
+
+Item = tuple[str, Row, str]
+"""A reference, its row and its line."""
+
+
+class Place(IntEnum):
+    """The order of the sections. Within one place they follow the list of features."""
+
+    EVENTS = auto()
+    DUE = auto()
+    TO_ANSWER = auto()
+    OVERDUE = auto()
+    CARDS = auto()
+    UNDER_WAY = auto()
+    DONE = auto()
+    PLANS = auto()
+    NEWS = auto()
+    SPENDING = auto()
 
 
 class Excerpt(NamedTuple):
@@ -29,6 +53,7 @@ class Section:
     outside: bool = True
     empty: str = ""
     """A sentence that stands for the section while it has no lines."""
+    sources: Sequence[str] = ()
 
     @property
     def text(self) -> str:
@@ -46,3 +71,45 @@ class Part:
     """Markdown, with its heading."""
     sources: Sequence[str] = ()
     outside: bool = False
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Sections from Ivy's own tables. Like the hooks below, `read` is told if it is evening."""
+
+    place: Place
+    read: Callable[[Tx, bool], Sequence[Section]]
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """Sections from a server. If `fetch` fails, the briefing says so under `name`."""
+
+    place: Place
+    name: Callable[[], str]
+    fetch: Callable[[Core, bool], Awaitable[Sequence[Section]]]
+
+
+@dataclass(frozen=True)
+class Report:
+    """Parts that follow the sections, and are given only once: `take` marks them as given."""
+
+    take: Callable[[Tx, bool], Sequence[Part]]
+    prepare: Callable[[Core], Awaitable[None]] | None = None
+    """Runs before `take`, outside its transaction."""
+
+
+def section_of(
+    heading: str, items: Sequence[Item], *, numbered: bool = False, empty: str = ""
+) -> Section:
+    """Return a section that lists rows, cut to size. One without any text is left out later."""
+    shown, rest = items[:_MOST_PER_SECTION], items[_MOST_PER_SECTION:]
+    return Section(
+        heading,
+        [line for _reference, _row, line in shown],
+        more=_("…and {count} more.").format(count=len(rest)) if rest else "",
+        numbered=numbered,
+        outside=any(row.outside for _reference, row, _line in shown),
+        empty=empty,
+        sources=[reference for reference, _row, _line in shown],
+    )

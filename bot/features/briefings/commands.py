@@ -31,7 +31,7 @@ def _brief(tx: Tx, row: Row, argument: str) -> str:
 
 def _as_things_stand(tx: Tx, slot: Slot) -> str:
     """Return what is stored, and say what is missing: a command cannot wait for a server."""
-    text = overview.gather(tx, slot).text
+    text = "\n\n".join(section.text for section in overview.gather(tx, slot is Slot.EVENING))
     if has_mailbox(tx.settings) or calendars.has_any(tx.settings):
         text += f"\n\n{_('This leaves out calendar and mail. Ask me, and I will look.')}"
     return text

@@ -4,15 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from bot.agent.job import Job
-from bot.agent.models import gateway
-from bot.agent.sections import Part, Section
+from bot.agent.sections import Part, Report, Section
 from bot.agent.transcript import Role
-from bot.features.briefings import mail_ranking, overview, sources
+from bot.features.briefings import mail_ranking, overview
 from bot.features.briefings import style as briefing_style
 from bot.features.briefings.briefings import Slot
 from bot.features.briefings.style import Style
-from bot.features.oversight import findings, weekly
-from bot.features.routines.night import shift
 from bot.memory import ratings
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -32,34 +29,31 @@ async def make(job: Job) -> None:
         if stale_at <= tx.now:
             jobs.end(tx, job.row, JobState.SKIPPED, "stale")
             return
-    read = await sources.gather(job.core, evening=slot is Slot.EVENING)
+    evening = slot is Slot.EVENING
+    fetched = await overview.fetch(job.core, evening)
     with job.write() as tx:
-        facts = overview.gather(tx, slot, read.calendar, read.mail, read.feeds)
-        sections = facts.sections
-        needs_prices = weekly.is_due(tx) and tx.settings.tiers()
+        sections = overview.gather(tx, evening, fetched)
     last_try = job.row.attempt >= jobs.MOST_ATTEMPTS  # The model may be what crashed the others.
     answer = None if last_try else await briefing_style.ask(job, slot, sections)
     if answer:
         sections = [await mail_ranking.ranked(job, section) for section in sections]
     chosen = briefing_style.read(answer)
     style = chosen or Style()
-    if needs_prices:
-        await gateway.warm_up()
+    reports = overview.declared(job.core, Report)
+    for report in reports:
+        if report.prepare:
+            await report.prepare(job.core)
     with job.write() as tx:
         held = digest.held_back(tx)
         blocks = [_title(slot, tx.local(due_at), style), *style.arranged(sections)]
-        parts = [
-            part
-            for source in (shift, findings, weekly)
-            for part in source.for_briefing(tx, evening=slot is Slot.EVENING)
-        ]
+        parts = [part for report in reports for part in report.take(tx, evening)]
         blocks += [part.text for part in parts]
         if held:
             blocks += [f"**{_('Held back for you')}**", digest.listing(tx, held)]
         blocks.append(literal(style.closing))
         outside = any(message_of(row).outside for row in held)
         outside |= any(each.outside for each in sections) or any(part.outside for part in parts)
-        handover = ratings.worth_asking_about(tx) if slot is Slot.EVENING else None
+        handover = ratings.worth_asking_about(tx) if evening else None
         if handover:  # Last, so that it stands above its buttons.
             blocks.append(ratings.question(handover))
             outside |= handover.outside
@@ -73,7 +67,7 @@ async def make(job: Job) -> None:
             channel=arguments["channel"],
             subject=f"journal:{handover.id}" if handover else None,
             sources=[
-                *facts.sources,
+                *(ref for section in sections for ref in section.sources),
                 *(ref for part in parts for ref in part.sources),
                 f"message:{answer.message_id}" if answer and chosen else "",
             ],

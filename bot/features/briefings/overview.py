@@ -1,132 +1,91 @@
-"""The facts of a briefing, gathered by code and readable as they are."""
+"""Gathers a briefing's sections: those that the features declare, and three about Ivy herself."""
 
+import asyncio
+import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from typing import TypeVar
 
 from sqlalchemy import select
 
 from bot.agent.cards import board
 from bot.agent.cards.proposal import RunTool
-from bot.agent.sections import Section
-from bot.features.briefings.briefings import Slot
-from bot.features.reminders import firing, reminders
-from bot.features.team import commands as team
-from bot.features.team import tasks
+from bot.agent.feature import features
+from bot.agent.sections import Fetched, Item, Place, Section, Stored, section_of
+from bot.features.reminders import briefing as reminders
 from bot.features.todos import todos
-from config.core import Row, Tx
+from bot.features.todos.briefing import items as todo_items
+from bot.features.todos.tools import RestoreTodos
+from config.core import Core, Row, Tx
+from config.errors import UserError
 from config.i18n import _, dollars, number
-from config.tables import approvals, changes, firings
+from config.tables import approvals, changes
 from guard import approvals as pending
 from guard import budget
 from guard.approvals import Stage
 from guard.payloads import payload_of
-from guard.text import literal
 
-_MOST_PER_SECTION = 25
-_PROPOSED = 3
-_LINGERING = timedelta(days=7)
+log = logging.getLogger(__name__)
 
-Item = tuple[str, Row, str]
-"""A reference, its row and its line."""
+Hook = TypeVar("Hook")
+Placed = tuple[Place, Sequence[Section]]
 
-
-@dataclass
-class Overview:
-    sections: list[Section] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(section.text for section in self.sections)
-
-    def add(
-        self, heading: str, items: Sequence[Item], *, numbered: bool = False, empty: str = ""
-    ) -> None:
-        shown, rest = items[:_MOST_PER_SECTION], items[_MOST_PER_SECTION:]
-        section = Section(
-            heading,
-            [line for _reference, _row, line in shown],
-            more=_("…and {count} more.").format(count=len(rest)) if rest else "",
-            numbered=numbered,
-            outside=any(row.outside for _reference, row, _line in shown),
-            empty=empty,
-        )
-        if section.text:
-            self.sections.append(section)
-        self.sources += [reference for reference, _row, _line in shown]
+_FETCH_SECONDS = 90
 
 
-def gather(
-    tx: Tx,
-    slot: Slot,
-    calendar: Sequence[Section] = (),
-    mail: Sequence[Section] = (),
-    feeds: Sequence[Section] = (),
-) -> Overview:
-    overview, evening = Overview(), slot is Slot.EVENING
-    overview.sections += calendar
-    _add_due(tx, overview, evening)
-    overview.sections += mail
-    unanswered = firings.c.state == "open", firings.c.due_at >= tx.now - timedelta(days=1)
-    overview.add(_("Not ticked off"), _occurrences(firing.fired(tx, *unanswered)))
-    overview.add(_("Waiting for your tap"), _cards(pending.undecided(tx)))
-    overview.add(_("With the team"), _tasks(tx))
-    if evening:
-        _add_review(tx, overview)
-    else:
-        overview.add(_("Priorities"), _todos(todos.priorities(tx)), numbered=True)
-    overview.sections += feeds
-    overview.add(_("Spending"), (), empty=_spending(tx, evening))
-    return overview
+def declared(holder: Core | Tx, kind: type[Hook]) -> list[Hook]:
+    hooks = (hook for feature in features(holder) for hook in feature.briefing)
+    return [hook for hook in hooks if isinstance(hook, kind)]
 
 
-def _add_due(tx: Tx, overview: Overview, evening: bool) -> None:
-    _midnight, tomorrow = budget.bounds(tx, "daily")
-    coming = reminders.upcoming(tx, until=tomorrow + timedelta(days=evening, seconds=-1))
-    items = [(f"commitment:{row.id}", row, _timed(tx, row, tomorrow)) for row in coming]
-    heading = _("Reminders for tonight and tomorrow") if evening else _("Today's reminders")
-    nothing = _("No reminders for tonight or tomorrow.") if evening else _("No reminders today.")
-    overview.add(heading, items, numbered=True, empty=nothing)
+async def fetch(core: Core, evening: bool) -> list[Placed]:
+    """Ask all servers at once. One that fails gets a section that says so."""
+    return await asyncio.gather(*(_fetch(core, each, evening) for each in declared(core, Fetched)))
 
 
-def _add_review(tx: Tx, overview: Overview) -> None:
+def gather(tx: Tx, evening: bool, fetched: Iterable[Placed] = ()) -> list[Section]:
+    """Return the stored and the fetched sections in their order, without the empty ones."""
+    placed: list[Placed] = [
+        *fetched,
+        *((each.place, each.read(tx, evening)) for each in declared(tx, Stored)),
+        (Place.CARDS, [section_of(_("Waiting for your tap"), _cards(pending.undecided(tx)))]),
+        (Place.DONE, [section_of(_("Done today"), _done_today(tx))] if evening else []),
+        (Place.SPENDING, [section_of(_("Spending"), (), empty=_spending(tx, evening))]),
+    ]
+    placed.sort(key=lambda pair: pair[0])
+    return [section for _place, sections in placed for section in sections if section.text]
+
+
+async def _fetch(core: Core, source: Fetched, evening: bool) -> Placed:
+    try:
+        async with asyncio.timeout(_FETCH_SECONDS):
+            return source.place, await source.fetch(core, evening)
+    except UserError as problem:
+        cause = str(problem)
+    except TimeoutError:
+        cause = _("The server did not answer in time.")
+    except Exception:
+        log.exception("a source of the briefing broke")
+        cause = _("Reading this went wrong on my side. The details are in my log.")
+    warning = _("⚠️ I could not check this. {cause}").format(cause=cause)
+    return source.place, [Section(source.name(), [warning])]
+
+
+def _done_today(tx: Tx) -> list[Item]:
     midnight, _tomorrow = budget.bounds(tx, "daily")
-    ticked = firing.fired(tx, firings.c.state == "done", firings.c.settled_at >= midnight)
     approved = select(approvals).where(
         approvals.c.state == Stage.DONE,
         approvals.c.settled_at >= midnight,
         approvals.c.action != RunTool.action,
     )
-    changed = select(changes).where(changes.c.state == "done", changes.c.at >= midnight)
+    changed = tx.rows(select(changes).where(changes.c.state == "done", changes.c.at >= midnight))
     # Changes to the to-do list are no results; ticking one off is listed as such.
-    results = [row for row in tx.rows(changed) if (row.undo or {}).get("action") != "restore_todos"]
-    done = [
-        *_todos(todos.done_since(tx, midnight)),
-        *_occurrences(ticked),
+    results = [row for row in changed if (row.undo or {}).get("action") != RestoreTodos.action]
+    return [
+        *todo_items(todos.done_since(tx, midnight)),
+        *reminders.done_since(tx, midnight),
         *_cards(tx.rows(approved)),
         *((f"change:{row.id}", row, row.text.partition("\n")[0]) for row in results),
     ]
-    overview.add(_("Done today"), done)
-    # What is left of the priorities, filled up with what has waited longest.
-    still_open = todos.open_ones(tx)
-    proposed, rest = still_open[:_PROPOSED], still_open[_PROPOSED:]
-    lingering = [row for row in rest if tx.now - row.created_at > _LINGERING]
-    overview.add(_("Still open"), _todos(row for row in rest if row not in lingering))
-    overview.add(_("To take up or drop: open for over a week"), _todos(lingering))
-    overview.add(_("Proposed priorities for tomorrow"), _todos(proposed), numbered=True)
-
-
-def _timed(tx: Tx, reminder: Row, tomorrow: datetime) -> str:
-    time = f"{tx.local(reminder.due_at):%H:%M}"
-    if reminder.due_at >= tomorrow:
-        time = _("tomorrow {time}").format(time=time)
-    return f"{time} – {literal(reminder.text)}"
-
-
-def _occurrences(rows: Iterable[Row]) -> list[Item]:
-    latest = {row.commitment_id: row for row in rows}
-    return [(f"commitment:{key}", row, literal(row.text)) for key, row in latest.items()]
 
 
 def _cards(rows: Iterable[Row]) -> list[Item]:
@@ -134,20 +93,12 @@ def _cards(rows: Iterable[Row]) -> list[Item]:
 
 
 def _card_line(approval: Row) -> str:
-    """The title of a call that awaits its tap may be a bare question: "Remember this?"."""
+    """Return a card's summary. A tool call adds details, as its title may be a bare question."""
     call = payload_of(approval)
     about = call.details.partition("\n")[0] if isinstance(call, RunTool) else ""
     if about.startswith("```"):  # A quoted block, which only the card itself shows.
         about = ""
     return f"{board.summary(approval)} {about}".strip()
-
-
-def _tasks(tx: Tx) -> list[Item]:
-    return [(f"task:{row.id}", row, team.line(tx, row)) for row in tasks.open_ones(tx)]
-
-
-def _todos(rows: Iterable[Row]) -> list[Item]:
-    return [(f"todo:{row.id}", row, todos.line(row)) for row in rows]
 
 
 def _spending(tx: Tx, evening: bool) -> str:

@@ -11,7 +11,7 @@ from guard.text import literal
 _MOST_EVENTS = 25
 
 
-async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
+async def for_briefing(core: Core, evening: bool) -> list[Section]:
     """Today, or in the evening tomorrow. Raises UserError if no calendar can be read."""
     settings = core.settings
     if not sources.has_any(settings):

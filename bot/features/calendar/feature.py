@@ -1,9 +1,10 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.sections import Fetched, Place
 from bot.agent.status import Connection, FeatureStatus
 from bot.agent.tool import tools_in
-from bot.features.calendar import setup, tools
+from bot.features.calendar import briefing, setup, tools
 from config.core import Tx
 from config.i18n import _
 
@@ -23,4 +24,5 @@ FEATURE = Feature(
     setup=[setup.step],
     checks=setup.CHECKS,
     status=_status,
+    briefing=[Fetched(Place.EVENTS, lambda: _("Calendar"), briefing.for_briefing)],
 )

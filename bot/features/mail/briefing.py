@@ -25,7 +25,7 @@ _LONGEST_EXCERPT = 500
 _LOGIN_WORD = re.compile(r"code\b|\b(?:pin|tan|otp)\b|passwor", re.IGNORECASE)
 
 
-async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
+async def for_briefing(core: Core, evening: bool) -> list[Section]:
     if not has_mailbox(core.settings):
         return []
     settings, start = core.settings, core.clock.now() - RECENT

@@ -4,6 +4,7 @@ from datetime import time
 
 from bot.agent.feature import Feature
 from bot.agent.handlers import ButtonHandler, Command
+from bot.agent.sections import Report
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import tools_in
 from bot.features.oversight import (
@@ -45,4 +46,5 @@ FEATURE = Feature(
     records=RECORDS,
     checks=doctor.CHECKS,
     clock_repair=ClockRepair(reschedule=weekly.forget_future_reports),
+    briefing=[Report(findings.for_briefing), Report(weekly.for_briefing, weekly.load_prices)],
 )

@@ -71,7 +71,7 @@ def is_filed(tx: Tx, key: str) -> bool:
     return tx.find(tasks_table, key=f"finding:{key}") is not None
 
 
-def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
+def for_briefing(tx: Tx, evening: bool) -> list[Part]:
     """Return the new findings. Each is named once, and /tasks keeps it in view."""
     new = [row for row in tasks.proposed(tx) if row.reason != _NAMED][:_MOST_NAMED]
     lines = [f"**{_('Findings for you')}**"]

@@ -11,7 +11,7 @@ from bot.agent.sections import Part
 from bot.features.mail.writes import SendMail
 from bot.features.todos import todos
 from bot.pipeline.reports import spender
-from config.core import Row, Tx
+from config.core import Core, Row, Tx
 from config.i18n import _, channel_name, day, dollars, number
 from config.providers import Tier
 from config.refs import parse_ref
@@ -39,7 +39,15 @@ def is_due(tx: Tx) -> bool:
     return (tx.mark(_REPORTED) or "") < first.isoformat() and _was_eventful(tx, _span(tx, first))
 
 
-def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
+async def load_prices(core: Core) -> None:
+    """Load the models' prices if the report is due, since it compares them."""
+    with core.read() as tx:
+        needed = is_due(tx) and tx.settings.tiers()
+    if needed:
+        await gateway.warm_up()
+
+
+def for_briefing(tx: Tx, evening: bool) -> list[Part]:
     if not is_due(tx):
         return []
     count_as_given(tx)

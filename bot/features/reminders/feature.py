@@ -1,9 +1,10 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.sections import Place, Stored
 from bot.agent.status import FeatureStatus
 from bot.agent.tool import tools_in
-from bot.features.reminders import firing, prompt, reminders, tools
+from bot.features.reminders import briefing, firing, prompt, reminders, tools
 from bot.features.reminders.buttons import BUTTONS
 from bot.features.reminders.clock_repair import CLOCK_REPAIR
 from bot.features.reminders.commands import COMMANDS
@@ -43,4 +44,5 @@ FEATURE = Feature(
     records=RECORDS,
     clock_repair=CLOCK_REPAIR,
     status=_status,
+    briefing=[Stored(Place.DUE, briefing.due), Stored(Place.OVERDUE, briefing.not_ticked_off)],
 )

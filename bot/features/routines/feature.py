@@ -3,6 +3,7 @@
 from bot.agent.feature import Feature
 from bot.agent.handlers import Command
 from bot.agent.promises import Promise
+from bot.agent.sections import Report
 from bot.agent.tool import tools_in
 from bot.features.routines import clock, commands, own_work, register, tools
 from bot.features.routines.clock_repair import CLOCK_REPAIR
@@ -34,4 +35,5 @@ FEATURE = Feature(
     stop=shift.on_stop,
     services=[register.watch_folder],
     clock_repair=CLOCK_REPAIR,
+    briefing=[Report(shift.for_briefing)],
 )

@@ -8,6 +8,7 @@ from bot.agent import answering, quarantine
 from bot.agent.feature import kind_of, task_kinds
 from bot.agent.handlers import Command, MenuGroup, Stopped
 from bot.agent.runs import agent_title
+from bot.agent.sections import Section, section_of
 from bot.features.team import closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
 from config.core import Row, Tx
@@ -76,6 +77,11 @@ def stop(tx: Tx, task: Row) -> None:
     closing.close(
         tx, task, TaskState.STOPPED, "stopped", _("You stopped it.") + (done and f" {done}")
     )
+
+
+def for_briefing(tx: Tx, evening: bool) -> list[Section]:
+    items = [(f"task:{task.id}", task, line(tx, task)) for task in tasks.open_ones(tx)]
+    return [section_of(_("With the team"), items)]
 
 
 def line(tx: Tx, task: Row) -> str:

@@ -1,6 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
+from bot.agent.sections import Place, Stored
 from bot.agent.status import FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.team import (
@@ -14,7 +15,7 @@ from bot.features.team import (
     tasks,
     tools,
 )
-from bot.features.team.commands import COMMANDS, on_stop
+from bot.features.team.commands import COMMANDS, for_briefing, on_stop
 from bot.features.team.records import RECORDS
 from bot.scheduler.clock_repair import ClockRepair
 from bot.scheduler.duty import Duty, for_each
@@ -48,4 +49,5 @@ FEATURE = Feature(
     stop=on_stop,
     clock_repair=ClockRepair(keyed_by_day=[tasks_table.c.created_at]),
     status=_status,
+    briefing=[Stored(Place.UNDER_WAY, for_briefing)],
 )

@@ -2,8 +2,9 @@
 
 from bot.agent.feature import Feature
 from bot.agent.handlers import Command, MenuGroup
+from bot.agent.sections import Place, Stored
 from bot.agent.tool import tools_in
-from bot.features.todos import prompt, todos, tools
+from bot.features.todos import briefing, prompt, todos, tools
 from bot.features.todos.records import RECORDS
 from config.i18n import _
 
@@ -22,4 +23,5 @@ FEATURE = Feature(
         )
     ],
     records=RECORDS,
+    briefing=[Stored(Place.PLANS, briefing.sections)],
 )

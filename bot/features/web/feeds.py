@@ -44,7 +44,7 @@ async def read(url: str, allowed: Sequence[str]) -> Feed:
     return Feed(parsed["title"], items)
 
 
-async def for_briefing(core: Core, *, evening: bool) -> list[Section]:
+async def for_briefing(core: Core, evening: bool) -> list[Section]:
     if evening or not core.settings.feeds:
         return []
     now, turns = core.clock.now().timestamp(), asyncio.Semaphore(_AT_ONCE)

@@ -4,9 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.agent.sections import Section
+from bot.agent.sections import Place, Section
 from bot.features.briefings import overview
-from bot.features.briefings.briefings import Slot
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.scheduler.schedule import Once
@@ -129,4 +128,6 @@ async def test_a_warning_is_not_cut_off_with_a_long_list(ivy):
     crowded = Section("Calendar", [*(f"event {n}" for n in range(40)), "⚠️ One feed failed."])
 
     with ivy.core.read() as tx:
-        assert "One feed failed" in overview.gather(tx, Slot.MORNING, [crowded]).text
+        first, *_rest = overview.gather(tx, False, [(Place.EVENTS, [crowded])])
+
+    assert "One feed failed" in first.text

@@ -136,7 +136,7 @@ def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) 
     unattended.report(tx, key, question, sources)
 
 
-def for_briefing(tx: Tx, *, evening: bool) -> list[Part]:
+def for_briefing(tx: Tx, evening: bool) -> list[Part]:
     part = None if evening else _take_report(tx)
     return [part] if part else []
 
