@@ -1,13 +1,22 @@
-"""A command's answer that shows stored things, so that forgetting and taint must follow it."""
+"""Answers an input without a model, so that forgetting and taint follow what the answer shows."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from sqlalchemy import Executable, Table
 
+from bot.agent.handlers import InputHandler
+from bot.agent.incoming import InputState
+from config import faults
 from config.core import Row, Tx
+from config.errors import UserError
+from config.i18n import _
+from config.tables import inbox
 from guard import outbox
 from guard.payloads import Kind, Message
+
+log = logging.getLogger(__name__)
 
 Found = TypeVar("Found", bound=Row | None)
 
@@ -38,7 +47,29 @@ class WatchedTx(Tx):
 def post(
     tx: Tx, command: Row, message: Message, shown: Iterable[str] = (), subject: str | None = None
 ) -> None:
+    """Post the answer to an input. `shown` are references to the rows that it quotes."""
     key, sources = f"answer:{command.id}", [f"inbox:{command.id}", *shown]
     outbox.post(
         tx, key, Kind.REPLY, message, channel=command.channel, sources=sources, subject=subject
     )
+
+
+def run_handler(tx: Tx, row: Row, handler: InputHandler) -> None:
+    """Mark an input as handled, and post what its handler says or why it failed."""
+    tx.update(inbox, row.id, state=InputState.HANDLED)
+    watched = WatchedTx(tx.connection, tx.now, tx.settings, tx.home, tx.features, tx.touched)
+    if text := _outcome(watched, row, handler):
+        post(tx, row, Message(text=text, outside=watched.read_outside_text))
+
+
+def _outcome(tx: Tx, row: Row, handler: InputHandler) -> str | None:
+    try:
+        with tx.connection.begin_nested():
+            return handler(tx, row)
+    except UserError as problem:
+        return str(problem)
+    except Exception as error:
+        if faults.database_is_away(error):
+            raise  # Nothing is stored, nothing acknowledged: the platform delivers it again.
+        log.exception("input %s could not be handled", row.id)
+        return _("That went wrong on my side, and nothing was changed. The details are in my log.")

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from bot import main as root
 from bot.admin.setup import basics, steps
 from bot.agent.models import gateway
-from bot.pipeline import auth
+from bot.pipeline import pairing
 from bot.startup import open_core
 from bot.system import instance, terminal
 from bot.system.setup import Dialog, Step
@@ -147,8 +147,8 @@ class TerminalDialog(Dialog):
             print(_("Waiting for that… (Ctrl-C goes on without waiting)"), flush=True)
             async for _tick in self.core.ticks():
                 with self.core.read() as tx:
-                    if not auth.awaits_pairing(tx, channel):
-                        if auth.was_never_used(tx, channel):
+                    if not pairing.awaits_pairing(tx, channel):
+                        if pairing.was_never_used(tx, channel):
                             raise UserError(_("The link has expired."))
                         break
         self.core.reload_settings()

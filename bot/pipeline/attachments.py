@@ -9,9 +9,9 @@ from functools import partial
 
 from sqlalchemy import select
 
-from bot.agent import pictures
+from bot.agent import answering, pictures
 from bot.agent.fence import PAGE
-from bot.agent.incoming import Download, InputState, NotFetched
+from bot.agent.incoming import Attachment, Download, InputState, NotFetched, too_large
 from bot.pipeline.speech import speech
 from bot.readers import reading
 from bot.readers.contents import scanned_pages
@@ -23,8 +23,8 @@ from config.errors import UserError
 from config.i18n import _
 from config.tables import attachments, files, inbox
 from config.text import header_text, storable
-from guard import outbox, storage
-from guard.payloads import Kind, Message
+from guard import storage
+from guard.payloads import Message
 from guard.text import literal
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,34 @@ async def read_them(core: Core, fetchers: Mapping[str, Fetcher]) -> None:
             await core.unless(_read_or_explain(core, row, fetchers), inbox, partial(_is_over, row))
 
 
-def store_file(tx: Tx, inbox_id: int, name: str, media_type: str, content: bytes) -> int:
+def store(tx: Tx, inbox_id: int, attachment: Attachment) -> None:
+    name, media_type = storable(attachment.name)[-150:], storable(attachment.media_type)
+    file_id = None
+    if attachment.content is not None:
+        file_id = _store_file(tx, inbox_id, name, media_type, attachment.content)
+    tx.insert(
+        attachments,
+        inbox_id=inbox_id,
+        name=name,
+        media_type=media_type,
+        spoken=attachment.spoken,
+        locator=attachment.locator,
+        file_id=file_id,
+    )
+
+
+def refuse_too_large(name: str, tx: Tx, row: Row) -> None:
+    answering.post(tx, row, _cannot_read(row, name, too_large()))
+
+
+def refuse_unreadable(tx: Tx, row: Row) -> str:
+    cause = _(
+        "I cannot take in videos, stickers or polls. Send text, a voice note, a photo or a file."
+    )
+    return _cannot_read(row, "", cause).text
+
+
+def _store_file(tx: Tx, inbox_id: int, name: str, media_type: str, content: bytes) -> int:
     media_type = media_type.partition(";")[0].strip().lower()
     if not mimetypes.guess_extension(media_type):  # It goes into headers later.
         media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
@@ -55,7 +82,7 @@ def store_file(tx: Tx, inbox_id: int, name: str, media_type: str, content: bytes
     return file_id
 
 
-def cannot_read(row: Row, name: str, cause: object) -> Message:
+def _cannot_read(row: Row, name: str, cause: object) -> Message:
     text = f"📎 **{literal(name)}**: {cause}" if name else f"📎 {cause}"
     if row.text.strip() and not row.outside:
         unheeded = _("I have not acted on the words that came with it: “{words}”")
@@ -69,7 +96,7 @@ def _next(core: Core) -> Row | None:
 
 
 def _is_over(row: Row, tx: Tx) -> bool:
-    """Read, or dropped by /stop."""
+    """True if the input has been read, or dropped by /stop."""
     return bool(tx.get(inbox, row.id).state != InputState.UNREAD)
 
 
@@ -80,7 +107,7 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
         tx.update(attachments, attachment.id, attempts=attachment.attempts + 1)
 
     def excuse(tx: Tx) -> None:
-        """A shutdown or a full disk is no fault of this file's, so the attempt does not count."""
+        """Take the attempt back: a shutdown or a full disk is no fault of the file's."""
         tx.update(attachments, attachment.id, attempts=attachment.attempts)
 
     broke = _("Reading this went wrong on my side. The details are in my log.")
@@ -105,7 +132,7 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
     with core.write() as tx:
         if not _is_over(row, tx):
             tx.update(inbox, row.id, state=InputState.HANDLED)
-            _answer(tx, row, cannot_read(row, attachment.name, cause))
+            answering.post(tx, row, _cannot_read(row, attachment.name, cause))
 
 
 async def _file(core: Core, row: Row, attachment: Row, fetchers: Mapping[str, Fetcher]) -> Row:
@@ -113,7 +140,7 @@ async def _file(core: Core, row: Row, attachment: Row, fetchers: Mapping[str, Fe
         download = await _download(core, fetchers[row.channel], attachment.locator)
         name = attachment.name or download.name
         with core.write() as tx:
-            file_id = store_file(tx, row.id, name, attachment.media_type, download.content)
+            file_id = _store_file(tx, row.id, name, attachment.media_type, download.content)
             tx.update(attachments, attachment.id, file_id=file_id, locator=None)
     with core.read() as tx:
         return tx.get(files, file_id)
@@ -140,16 +167,11 @@ async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
             return
         tx.update(inbox, row.id, state=InputState.WAITING)
         if isinstance(contents, Picture):
-            picture_id = store_file(tx, row.id, "photo.jpg", "image/jpeg", contents.jpeg)
+            picture_id = _store_file(tx, row.id, "photo.jpg", "image/jpeg", contents.jpeg)
             tx.update(attachments, attachment.id, picture_id=picture_id, spoken=False)
         elif isinstance(contents, Document):
             tx.update(attachments, attachment.id, text=storable(contents.text), spoken=False)
             pictures.store_pages(tx, pages, f"inbox:{row.id}", f"file:{file.id}")
         elif heard:
             tx.update(attachments, attachment.id, text=heard)
-            _answer(tx, row, Message(text=f"🎙 {literal(heard)}", recorded=True))
-
-
-def _answer(tx: Tx, row: Row, message: Message) -> None:
-    sources = [f"inbox:{row.id}"]
-    outbox.post(tx, f"answer:{row.id}", Kind.REPLY, message, channel=row.channel, sources=sources)
+            answering.post(tx, row, Message(text=f"🎙 {literal(heard)}", recorded=True))

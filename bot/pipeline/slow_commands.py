@@ -7,10 +7,11 @@ After three crashes it is given up.
 import asyncio
 from functools import partial
 
+from bot.agent import answering
 from bot.agent.handlers import InputHandler
 from bot.agent.incoming import InputState
 from bot.memory.forgetting import reading
-from bot.pipeline import commands, intake
+from bot.pipeline import commands
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -22,7 +23,7 @@ _WAITING = inbox.select().filter_by(state=InputState.PREPARING).order_by(inbox.c
 
 
 async def answer_them(core: Core) -> None:
-    """One at a time, in the order in which they came."""
+    """Answer the deferred commands one at a time, oldest first."""
     async for _change in core.watch(inbox):
         while row := _oldest(core):
             finish = await _attempt(core, row)
@@ -30,7 +31,16 @@ async def answer_them(core: Core) -> None:
                 tx.set_mark(_attempts_mark(row), None)
                 present = tx.get(inbox, row.id)  # It may have been stopped or edited meanwhile.
                 if (present.state, present.text) == (row.state, row.text):
-                    intake.answer(tx, row, finish)
+                    answering.run_handler(tx, row, finish)
+
+
+async def answered(core: Core, channel: str, external_id: str) -> None:
+    """Wait until this input, if it is a slow command, has its answer."""
+    async for _change in core.watch(inbox):
+        with core.read() as tx:
+            row = tx.find(inbox, channel=channel, external_id=external_id)
+        if not (row and row.state == InputState.PREPARING):
+            return
 
 
 def _oldest(core: Core) -> Row | None:
@@ -61,7 +71,7 @@ def _attempts_mark(row: Row) -> str:
 
 
 def _prepare(row: Row, tx: Tx) -> InputHandler:
-    """A failure is put off until `intake.answer`, which tells the owner of it."""
+    """Return the handler. An error is put off until `answering.run_handler`, which reports it."""
     try:
         return commands.prepare(tx, row)
     except Exception as error:

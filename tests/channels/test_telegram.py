@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from bot.channels.styled import Styled
-from bot.pipeline import auth
+from bot.pipeline import pairing
 from bot.system import lazy
 from guard.outcomes import TryLater
 from tests.support.waiting import until
@@ -132,7 +132,7 @@ async def test_the_pairing_link_works_once_and_only_with_its_code(ivy, telegram,
 
 async def test_the_owner_pairing_again_uses_the_link_up(ivy, telegram):
     with ivy.core.write() as tx:
-        code = auth.new_pairing_code(tx, "telegram")
+        code = pairing.new_pairing_code(tx, "telegram")
 
     await ivy.say(f"/start {code}")
 

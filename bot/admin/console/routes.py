@@ -13,7 +13,7 @@ from yarl import URL
 
 from bot.admin.console import auth
 from bot.agent.incoming import Incoming, InputKind, Proof
-from bot.pipeline import intake
+from bot.pipeline import intake, slow_commands
 from bot.system import rendering
 from config.core import Core, Tx
 from config.errors import UserError
@@ -89,7 +89,7 @@ class Form:
         # The same form, sent twice, is the same input.
         sent_as = f"form-{fingerprint([self['once'] or secrets.token_hex(), text])[:32]}"
         intake.receive(self.core, Incoming("web", sent_as, Proof.WEB_TOKEN, kind, text))
-        await intake.answered(self.core, "web", sent_as)
+        await slow_commands.answered(self.core, "web", sent_as)
         answers = select(outbox.c.id).where(outbox.c.id > before, outbox.c.target == "web")
         with self.core.read() as tx:
             found = tx.rows(answers.where(outbox.c.action == Message.action).order_by(outbox.c.id))

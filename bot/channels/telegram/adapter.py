@@ -20,7 +20,7 @@ from bot.channels.styled import Span, Styled, split
 from bot.channels.telegram.gaps import Gaps
 from bot.channels.telegram.setup import pairing_link
 from bot.channels.telegram.updates import NAME, translate
-from bot.pipeline import auth, intake
+from bot.pipeline import intake, pairing
 from bot.system import lazy
 from config.core import Core
 from config.errors import UserError
@@ -212,9 +212,9 @@ async def _username(settings: Settings) -> str:
 
 def _pairing_advice(core: Core, username: str) -> str:
     with core.write() as tx:
-        if auth.awaits_pairing(tx, NAME):  # `ivy setup` may be showing a link right now.
+        if pairing.awaits_pairing(tx, NAME):  # `ivy setup` may be showing a link right now.
             return _("Telegram is not paired yet. `ivy setup telegram` gives a link.")
-        link = pairing_link(username, auth.new_pairing_code(tx, NAME))
+        link = pairing_link(username, pairing.new_pairing_code(tx, NAME))
     return _("To pair Telegram, open this within an hour: {link}").format(link=link)
 
 

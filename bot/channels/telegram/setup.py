@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import aiohttp
 
 from bot.channels.telegram.updates import NAME
-from bot.pipeline import auth
+from bot.pipeline import pairing
 from bot.system.checks import (
     Finding,
     Installation,
@@ -49,7 +49,7 @@ async def _connect(dialog: Dialog) -> None:
         raise UserError(_("Telegram needs a token."))
     username = await dialog.call("telegram.username", settings)
     dialog.save(wanted)
-    await auth.offer_pairing(dialog, NAME, lambda code: pairing_link(username, code))
+    await pairing.offer_pairing(dialog, NAME, lambda code: pairing_link(username, code))
 
 
 def pairing_link(username: str, code: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from urllib.parse import quote, urlencode
 
 from bot.channels.whatsapp.inputs import NAME, RETRY_OPTIONS, WEBHOOK
-from bot.pipeline import auth
+from bot.pipeline import pairing
 from bot.system.checks import (
     Finding,
     Installation,
@@ -105,7 +105,7 @@ async def _connect(dialog: Dialog) -> None:
         _("The next step tests that address: if it never ends, Twilio cannot reach me there.")
     )
     number = (settings.whatsapp_from or "").removeprefix("whatsapp:+")
-    await auth.offer_pairing(
+    await pairing.offer_pairing(
         dialog, NAME, lambda code: f"https://wa.me/{number}?{_prefilled(code)}"
     )
     if in_sandbox:

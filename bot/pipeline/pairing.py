@@ -1,12 +1,11 @@
-"""Recognising the owner, and pairing their account on a channel."""
+"""Pairing: whoever sends a fresh code on a channel becomes its owner."""
 
 import hmac
 import secrets
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from bot.agent.feature import channel_spec
-from bot.agent.incoming import Account, Incoming, InputKind, Proof
+from bot.agent.incoming import Incoming, InputKind
 from bot.system.setup import Dialog
 from config import env_file
 from config.core import Core, Tx
@@ -14,17 +13,6 @@ from guard import audit
 from guard.payloads import fingerprint
 
 PAIRING_GOOD_FOR = timedelta(hours=1)
-
-
-def is_owner(core: Core, incoming: Incoming) -> bool:
-    """True if the owner sent this. A valid pairing code first makes its sender the owner."""
-    match incoming.sender:
-        case Proof.WEB_TOKEN:
-            return True
-        case Account(in_private_chat=True) as account:
-            _pair(core, incoming, account.id)
-            return channel_spec(core, incoming.channel).is_owner(core, account)
-    return False
 
 
 def new_pairing_code(tx: Tx, channel: str) -> str:
@@ -51,7 +39,8 @@ def was_never_used(tx: Tx, channel: str) -> bool:
     return tx.mark(f"pairing:{channel}") is not None
 
 
-def _pair(core: Core, incoming: Incoming, sender: str) -> None:
+def accept_code(core: Core, incoming: Incoming, sender: str) -> None:
+    """Make the sender the owner, if the input is `/start` with the valid code."""
     command, _space, code = incoming.text.strip().partition(" ")
     if command != "/start" or incoming.kind is not InputKind.TEXT or incoming.outside:
         return
