@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
-from typing import TypeGuard
 
 from structlog.contextvars import bound_contextvars
 
@@ -74,6 +73,7 @@ _UNSEEN = (FailureCause.BLIND, FailureCause.REJECTED)
 
 
 async def work(run: Run, agent: Agent) -> Ending:
+    """Take steps until the model answers or a limit is reached."""
     timeouts = max(_TIME_LIMIT_IN_TIMEOUTS, agent.step_limit / 2)
     deadline = asyncio.get_running_loop().time() + run.core.settings.model_timeout * timeouts
     try:
@@ -86,7 +86,7 @@ async def work(run: Run, agent: Agent) -> Ending:
 
 
 def outcome(ending: Ending) -> str:
-    """The word for an ending on a receipt."""
+    """Return the word for an ending on a receipt."""
     if isinstance(ending, ModelFailure):
         return f"model_{ending.trouble}"
     if isinstance(ending, CapReached):
@@ -95,7 +95,10 @@ def outcome(ending: Ending) -> str:
 
 
 async def _step(run: Run, agent: Agent, deadline: float) -> Ending | None:
-    """The deadline cuts off no model call: each has its own timeout, which means an outage."""
+    """Do what the transcript calls for next: a tool call, its cards, the end, or a model call.
+
+    The deadline cuts off no model call: each has its own timeout, which means an outage.
+    """
     with run.core.read() as tx:
         steps = transcript.of_run(tx, run.id)
     last = steps[-1]
@@ -128,6 +131,8 @@ def _has_spent_enough(run: Run, agent: Agent) -> bool:
 
 
 def _summing_up(agent: Agent) -> Agent:
+    """Return the agent with a prompt that tells it to finish."""
+
     def context(tx: Tx, run: Row, share: float) -> Context:
         usual = agent.context(tx, run, share)
         return replace(usual, entries=[*usual.entries, Entry("user", agent.last_step)])
@@ -136,6 +141,7 @@ def _summing_up(agent: Agent) -> Agent:
 
 
 async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) -> Ending | None:
+    """Carry out the next tool call of the last step."""
     with run.core.read() as tx:
         tools = agent.tools(tx)
     clean_step = None
@@ -150,22 +156,11 @@ async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) 
 async def _decide(
     run: Run, agent: Agent, *, clean: bool = False, last: bool = False, blind: str = ""
 ) -> ModelFailure | CapReached | None:
-    """Take a step. `blind` names the model that has proved unable to see this step's pictures."""
-    form, refused = Form(blind=bool(blind)), None
-    while True:
-        with run.write() as tx:
-            agent.before_step(tx, tx.get(runs, run.id))
-            if form.corrected:
-                raise_tier(tx, run.id, Tier.STANDARD)
-            row = tx.get(runs, run.id)
-            context = agent.context(tx, row, form.share)
-        prompt = form.of(context.entries)
-        shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
-        if shape != refused:  # Or there was no history to leave out.
-            result = await _complete(run, row, context, form)
-        if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):
-            break
-        form, refused = simpler, shape
+    """Ask the model, and store its answer or calls as the next step.
+
+    `blind` names the model that has proved unable to see this step's pictures.
+    """
+    row, context, form, result = await _ask_model(run, agent, Form(blind=bool(blind)))
     pictured = [entry for entry in context.entries if entry.must_be_seen and not blind]
     if pictured and isinstance(result, ModelFailure) and result.trouble in _UNSEEN:
         if all(entry.can_do_without for entry in pictured):
@@ -180,7 +175,7 @@ async def _decide(
         again = await _complete(run, row, whole, form)
         if isinstance(again, Completion):
             result, context = again, whole
-        drops_history = _is_rejected(again)
+        drops_history = isinstance(again, ModelFailure) and again.trouble is FailureCause.REJECTED
     screened = replace(result, text="" if clean else presentable(result.text))
     only_thought = screened.truncated and not (screened.text or screened.calls)
 
@@ -201,11 +196,28 @@ async def _decide(
     return None
 
 
+async def _ask_model(
+    run: Run, agent: Agent, form: Form
+) -> tuple[Row, Context, Form, gateway.Result]:
+    """Build the prompt and call the model, in ever simpler forms while the provider refuses."""
+    refused = None
+    while True:
+        with run.write() as tx:
+            agent.before_step(tx, tx.get(runs, run.id))
+            if form.corrected:
+                raise_tier(tx, run.id, Tier.STANDARD)
+            row = tx.get(runs, run.id)
+            context = agent.context(tx, row, form.share)
+        prompt = form.of(context.entries)
+        shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
+        if shape != refused:  # Or there was no history to leave out.
+            result = await _complete(run, row, context, form)
+        if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):
+            return row, context, form, result
+        form, refused = simpler, shape
+
+
 async def _complete(run: Run, row: Row, context: Context, form: Form) -> gateway.Result:
     settings = run.core.settings
     schemas = [tool.schema for tool in context.tools if tool.needs(settings)]
     return await gateway.complete(run, settings, Tier(row.tier), form.of(context.entries), schemas)
-
-
-def _is_rejected(result: gateway.Result) -> TypeGuard[ModelFailure]:
-    return isinstance(result, ModelFailure) and result.trouble is FailureCause.REJECTED

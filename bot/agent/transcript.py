@@ -156,7 +156,7 @@ def blocks(rows: Iterable[Row]) -> list[Block]:
 
 
 def newest(history: Sequence[Block], characters: int) -> Sequence[Block]:
-    """The longest ending of `history` that fits."""
+    """Return the longest ending of `history` that fits."""
     start = len(history)
     while start and (characters := characters - history[start - 1].size) >= 0:
         start -= 1

@@ -31,7 +31,7 @@ def waiting(tx: Tx) -> Sequence[Row]:
 
 
 def ready(tx: Tx) -> list[Row]:
-    """The oldest inputs from one channel, once all are read and no more is expected."""
+    """Return the oldest inputs from one channel, once all are read and no more is expected."""
     rows = waiting(tx)
     batch = list(takewhile(lambda row: row.channel == rows[0].channel, rows))
     if not batch or any(row.state != InputState.WAITING for row in batch):
@@ -40,7 +40,7 @@ def ready(tx: Tx) -> list[Row]:
 
 
 def work_for(tx: Tx, channel: str) -> str | None:
-    """What is being done for this channel right now, if anything."""
+    """Return a reference to the work that is being done for this channel now, if any."""
     if turn := runs.open_turn(tx):
         return (
             f"run:{turn.id}"
@@ -52,7 +52,7 @@ def work_for(tx: Tx, channel: str) -> str | None:
 
 
 def join(tx: Tx, run: Row) -> None:
-    """Take what has come from the turn's channel, as far as it fits. The rest gets a later turn."""
+    """Add the ready inputs from the turn's channel, as far as they fit. The rest waits."""
     if not (rows := [row for row in ready(tx) if row.channel == run.channel]):
         return
     inputs = [step for step in transcript.of_run(tx, run.id) if step.head.role == Role.INPUT]
@@ -85,7 +85,7 @@ def join_approved_call(tx: Tx, run: Row) -> None:
 
 
 def _same_moment(tx: Tx, first: datetime, other: datetime) -> bool:
-    """Whether both fit one turn, whose tools count "tomorrow" and "in an hour" from one time."""
+    """True if both fit one turn, whose tools count "tomorrow" and "in an hour" from one time."""
     return abs(other - first) <= SAME_MOMENT and tx.local(first).date() == tx.local(other).date()
 
 

@@ -1,25 +1,23 @@
-"""A turn's ending in words. The owner always gets a plain answer."""
+"""The end of a turn: the model's answer is tidied, checked and put in the outbox."""
 
 import re
-from typing import assert_never
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import select
 
-from bot.agent import runs, transcript
-from bot.agent.loop import Answered, Ending, Halted
-from bot.agent.models.prompt import ModelFailure
-from bot.agent.outside import earlier_changes
+from bot.agent import loop, runs, transcript
+from bot.agent.feature import fallback_for
+from bot.agent.loop import Answered
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
 from bot.memory import introduction
-from bot.pipeline import honesty
-from config.core import Tx
-from config.i18n import _, moment
-from config.providers import Tier
-from config.tables import outbox, tool_calls
+from bot.pipeline import honesty, summary
+from config.core import Row, Tx
+from config.i18n import _
+from config.tables import inbox, tool_calls
 from config.tables import runs as runs_table
-from guard import budget
-from guard.budget import CapReached
+from guard import outbox
+from guard.payloads import Kind, Message
 
 _OFFERED = "profile_offered"
 _MARKER = re.compile(rf"[*_`]*{re.escape(NOTHING_TO_ADD)}[*_`.!]*(?!\()", re.IGNORECASE)
@@ -36,22 +34,35 @@ _LEAD_IN = re.compile(
 )
 
 
-def wording(tx: Tx, run_id: int, ending: Ending) -> str:
-    """Empty when the announcements of the turn's changes have said it all."""
-    match ending:
-        case Answered():
-            return _answer(tx, run_id, ending)
-        case Halted():
-            return f"{_halt(ending)}{_changes_stand(tx, run_id)}"
-        case ModelFailure():
-            return f"{ending.advice()}{_changes_stand(tx, run_id)}"
-        case CapReached() if only_stronger_model_is_too_dear(tx, run_id):
-            text = _("What is left of your cap is too little for a stronger model; see /cost.")
-            return f"{text}{_changes_stand(tx, run_id)}"
-        case CapReached():
-            return f"{_cap(tx, ending)}{_changes_stand(tx, run_id)}"
-        case _:
-            assert_never(ending)
+def post_answer(tx: Tx, run_id: int, answer: Answered) -> None:
+    """End the turn with its answer. None is sent if the announcements have said it all."""
+    message = Message(text=_with_notes(tx, run_id, answer), recorded=True, outside=answer.outside)
+    close(tx, run_id, loop.outcome(answer), message, source=f"message:{answer.message_id}")
+    summary.compact_if_long(tx, run_id)
+
+
+def close(
+    tx: Tx, run_id: int, outcome: str, reply: Message, *, key: str | None = None, source: str = ""
+) -> None:
+    """End the run and post its reply. Commands that it left undone then run without a model."""
+    runs.end(tx, run_id, outcome)
+    if reply.text:
+        channel = tx.get(runs_table, run_id).channel
+        key, sources = key or f"reply:{run_id}", [f"run:{run_id}", source]
+        outbox.post(tx, key, Kind.REPLY, reply, channel=channel, sources=sources)
+    if not (reply.recorded and "?" in reply.text):  # Unless the model asks back.
+        for fallback in fallbacks(tx, run_id):
+            fallback(tx)
+
+
+def inputs_of(tx: Tx, run_id: int) -> Sequence[Row]:
+    return tx.rows(select(inbox).where(inbox.c.run_id == run_id).order_by(inbox.c.id))
+
+
+def fallbacks(tx: Tx, run_id: int) -> list[Callable[[Tx], None]]:
+    """Return the fallbacks of the commands passed to this turn, if it has changed nothing."""
+    handed = [each for row in inputs_of(tx, run_id) if (each := fallback_for(tx, row))]
+    return handed if handed and not _changed_something(tx, run_id) else []
 
 
 def answer_text(tx: Tx, run_id: int, answer: Answered) -> str:
@@ -89,16 +100,17 @@ def _without_repeats(texts: list[str]) -> list[str]:
 
 
 def _unmarked(text: str) -> str:
-    """Without the marks of Ivy's own prompt, which small models parrot."""
+    """Remove the marks of Ivy's own prompt, which small models repeat."""
     return _OWN_TAGS.sub("", _MARKER.sub("", text)).strip()
 
 
-def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
+def _with_notes(tx: Tx, run_id: int, answer: Answered) -> str:
+    """Return the answer's text, with a line from Ivy's code under it if it needs one."""
     text = answer_text(tx, run_id, answer)
     notes = []
     if correction := honesty.correction(tx, run_id, text):
         notes.append(correction)
-    elif not text and not changed_something(tx, run_id):
+    elif not text and not _changed_something(tx, run_id):
         notes.append(_("The model gave me no usable answer. Please ask again, or try /deep."))
     elif text and answer.truncated:
         notes.append(_("(That hit my length limit. Say “go on” for the rest.)"))
@@ -115,29 +127,5 @@ def _answer(tx: Tx, run_id: int, answer: Answered) -> str:
     return "\n\n".join(filter(None, (text.strip(), *notes)))
 
 
-def changed_something(tx: Tx, run_id: int) -> bool:
+def _changed_something(tx: Tx, run_id: int) -> bool:
     return any(outcome == CallOutcome.CHANGED for _tool, outcome in runs.receipt(tx, run_id).tools)
-
-
-def _changes_stand(tx: Tx, run_id: int) -> str:
-    return f"\n\n{done}" if (done := earlier_changes.already_done(tx, run_id)) else ""
-
-
-def only_stronger_model_is_too_dear(tx: Tx, run_id: int) -> bool:
-    tiers = tx.settings.tiers()
-    return tiers.get(Tier(tx.get(runs_table, run_id).tier)) != tiers.get(Tier.FAST)
-
-
-def _halt(reason: Halted) -> str:
-    return {
-        Halted.STEPS: _("I stopped at my limit for one answer. Say “go on” for the rest."),
-        Halted.TIME: _("I stopped because this took too long. Say “go on” for the rest."),
-        Halted.REPEAT: _("I stopped because I was repeating myself."),
-    }[reason]
-
-
-def _cap(tx: Tx, reached: CapReached) -> str:
-    if not tx.find(outbox, key=budget.notice_key(reached)):
-        return budget.notice(tx, reached)
-    text = _("I cannot answer that before {when}; see /cost.")
-    return text.format(when=moment(tx.local(reached.resets_at)))
