@@ -15,7 +15,7 @@ from benchmarks.jobs.changes import Change, pair_up
 from benchmarks.jobs.job import START, ZONE
 from benchmarks.jobs.world import message_id
 from bot.features.invoices import records
-from bot.features.reminders.reminders import Status
+from bot.features.reminders.reminders import ReminderState
 from bot.features.routines import files as routine_files
 from bot.scheduler.schedule import Recurring, firings_after
 
@@ -80,7 +80,7 @@ def _addresses(message, header):
 
 def _agenda(world):
     for row in world.ivy.rows("commitments"):
-        if row.state == Status.CANCELLED:
+        if row.state == ReminderState.CANCELLED:
             rings = []
         elif row.rule:
             rings = _next_times(row.rule)

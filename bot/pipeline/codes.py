@@ -15,6 +15,7 @@ _MOST_LOOKED_UP = 20
 
 
 def issue(tx: Tx, button_data: str) -> str:
+    """Return a new code that stands for this button."""
     while True:
         code = "".join(map(secrets.choice, islice(cycle(_ALPHABETS), 6)))
         if not tx.mark(f"code:{code}"):
@@ -23,7 +24,7 @@ def issue(tx: Tx, button_data: str) -> str:
 
 
 def is_code(tx: Tx, row: Row) -> bool:
-    """Also true for a real code among other words, which must not reach a model either."""
+    """True for a code, also for a real one among other words: none may reach a model."""
     if row.outside and row.kind != InputKind.RECOVERED:
         return False
     mentioned = _CODE.findall(row.text)[:_MOST_LOOKED_UP]
@@ -31,7 +32,7 @@ def is_code(tx: Tx, row: Row) -> bool:
 
 
 def button_data(tx: Tx, row: Row) -> str | None:
-    """Only a code by itself is a tap: "not K7Q4M9!" is the opposite of one."""
+    """Return the button of a code sent by itself. "not K7Q4M9!" is the opposite of a tap."""
     code = _alone(row)
     return tx.mark(f"code:{code}") if code else None
 

@@ -30,7 +30,7 @@ _MOVES = {
 
 
 def handle(tx: Tx, tap: Row) -> str | None:
-    """Returns what to tell the owner, if the changed message does not say it all."""
+    """Act on a tap, and return an answer unless the changed message says it all."""
     if _is_double_tap(tx, tap):
         return None
     return _press(tx, tap, _by_label(tx, tap) if tap.kind == InputKind.LABEL else tap.text)

@@ -89,7 +89,7 @@ def _occasion(tx: Tx, sent: Row) -> str:
     step = place and tx.find(messages, id=place[0])
     if step and step.in_chat:
         return f"reply:{step.run_id}"
-    kind, name = parse_ref(sent.key)
+    kind, name = parse_ref(sent.key)  # A command's further messages are `answer:INPUT:CARD`.
     return f"answer:{parse_ref(name).kind}" if kind == "answer" else str(sent.key)
 
 

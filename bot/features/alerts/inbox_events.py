@@ -7,8 +7,8 @@ from sqlalchemy import select
 
 from bot.features.alerts import urgency
 from bot.features.alerts.urgency import News, Urgency
-from bot.features.briefings import briefings
-from bot.features.briefings.briefings import Slot
+from bot.features.briefings import timetable
+from bot.features.briefings.timetable import Slot
 from bot.features.calendar import agenda, sources, wording
 from bot.features.calendar.agenda import Agenda
 from bot.readers.calendar.events import DAY, Event, Span, local
@@ -118,13 +118,13 @@ def _by_rules(tx: Tx, organizer: str, title: str) -> Urgency:
 
 def _by_time(tx: Tx, starts: Sequence[datetime]) -> Urgency:
     """Return BY_DAY if the next briefing would tell of it too late."""
-    briefing = briefings.upcoming(tx, tx.now)
+    briefing = timetable.upcoming(tx, tx.now)
     told_at = briefing.due_at if briefing else tx.now + _WITHOUT_BRIEFINGS
     return Urgency.BY_DAY if min(starts) <= told_at + timedelta(hours=1) else Urgency.NONE
 
 
 def _next_briefing_lists(tx: Tx, event: Event) -> bool:
-    if not (briefing := briefings.upcoming(tx, tx.now)):
+    if not (briefing := timetable.upcoming(tx, tx.now)):
         return False
     listed = briefing.day + DAY if briefing.slot is Slot.EVENING else briefing.day
     start = local(listed, tx.settings.timezone)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from bot.features.alerts import followups
-from bot.features.reminders.reminders import Status
+from bot.features.reminders.reminders import ReminderState
 from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -57,8 +57,8 @@ def _unjudged(tx: Tx) -> Iterator[Row]:
 def _is_overdue(tx: Tx, firing: Row) -> bool:
     """True if it is open. In a series it must be the latest, and the one before it closed."""
     reminder = tx.get(commitments, firing.commitment_id)
-    goes_on = reminder.rule and reminder.state == Status.SCHEDULED
-    if firing.state != "open" or not (goes_on or reminder.state == Status.FIRED):
+    goes_on = reminder.rule and reminder.state == ReminderState.SCHEDULED
+    if firing.state != "open" or not (goes_on or reminder.state == ReminderState.FIRED):
         return False
     series = select(firings).filter_by(commitment_id=reminder.id).order_by(firings.c.id.desc())
     latest, *before = tx.rows(series.limit(2))

@@ -2,7 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.agent.status import FeatureStatus
-from bot.features.briefings import briefings, job
+from bot.features.briefings import job, timetable
 from bot.features.briefings.commands import COMMANDS
 from bot.scheduler.duty import CatchUp
 from bot.scheduler.job_type import JobType
@@ -12,7 +12,7 @@ from config.mark_names import BRIEFED_UNTIL
 
 
 def _status(tx: Tx) -> FeatureStatus:
-    coming = briefings.upcoming(tx, tx.now)
+    coming = timetable.upcoming(tx, tx.now)
     text = moment(tx.local(coming.due_at)) if coming else _("off")
     return FeatureStatus(lines={_("Next briefing"): text})
 
@@ -20,6 +20,6 @@ def _status(tx: Tx) -> FeatureStatus:
 FEATURE = Feature(
     commands=COMMANDS,
     jobs=[JobType("briefing", job.make, lambda: _("briefings"), awaited=True)],
-    duties=[CatchUp(briefings.due_between, briefings.request, mark=BRIEFED_UNTIL)],
+    duties=[CatchUp(timetable.due_between, timetable.request, mark=BRIEFED_UNTIL)],
     status=_status,
 )

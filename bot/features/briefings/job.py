@@ -7,9 +7,8 @@ from bot.agent.job import Job
 from bot.agent.sections import Part, Report, Section
 from bot.agent.transcript import Role
 from bot.features.briefings import mail_ranking, overview
-from bot.features.briefings import style as briefing_style
-from bot.features.briefings.briefings import Slot
-from bot.features.briefings.style import Style
+from bot.features.briefings.style import Style, ask_for_style, read_style
+from bot.features.briefings.timetable import Slot
 from bot.memory import ratings
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -34,10 +33,10 @@ async def make(job: Job) -> None:
     with job.write() as tx:
         sections = overview.gather(tx, evening, fetched)
     last_try = job.row.attempt >= jobs.MOST_ATTEMPTS  # The model may be what crashed the others.
-    answer = None if last_try else await briefing_style.ask(job, slot, sections)
+    answer = None if last_try else await ask_for_style(job, slot, sections)
     if answer:
         sections = [await mail_ranking.ranked(job, section) for section in sections]
-    chosen = briefing_style.read(answer)
+    chosen = read_style(answer)
     style = chosen or Style()
     reports = overview.declared(job.core, Report)
     for report in reports:
@@ -74,13 +73,13 @@ async def make(job: Job) -> None:
             expires_at=stale_at,
         )
         if carrier_id:
-            digest.attach(tx, carrier_id, [*_as_passengers(tx, job, parts), *held])
+            digest.attach(tx, carrier_id, [*_post_separately(tx, job, parts), *held])
             _note_ids(tx, carrier_id, sections)
         jobs.end(tx, job.row, JobState.DONE, "worded" if chosen else "plain")
 
 
-def _as_passengers(tx: Tx, job: Job, parts: list[Part]) -> Iterator[Row]:
-    """Each is given only once, so it must outlive a briefing that expires or fails."""
+def _post_separately(tx: Tx, job: Job, parts: list[Part]) -> Iterator[Row]:
+    """Give each part an outbox row. It is given only once, so it must outlive a failed briefing."""
     for number, part in enumerate(parts):
         key, message = f"{job.row.key}:{number}", Message(text=part.text, outside=part.outside)
         if row_id := outbox.post(tx, key, Kind.UNPROMPTED, message, sources=part.sources):

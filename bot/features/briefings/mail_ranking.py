@@ -36,7 +36,7 @@ class _Ranking(BaseModel):
 
 
 async def ranked(job: Job, section: Section) -> Section:
-    """The same lines, reordered and with quotes. Those that the model forgot follow the others."""
+    """Return the section reordered and with quotes. Lines that the model left out come last."""
     if not any(section.excerpts):
         return section
     excerpts = {number: each for number, each in enumerate(section.excerpts, 1) if each}
@@ -66,7 +66,7 @@ def _quote(sentences: dict[int, str], picked: tuple[int, ...]) -> str:
 
 
 def _sentences(text: str) -> dict[int, str]:
-    """By number. Those with a link are left out, so that a briefing never offers a mail's link."""
+    """Return the sentences by number, except those with a link, which a briefing never offers."""
     found = (" ".join(each.split()) for each in _SENTENCE_END.split(text))
     usable = (each for each in found if each and not typed.holds_address(each))
     cut = (s if len(s) <= _LONGEST_SENTENCE else f"{s[:_LONGEST_SENTENCE]}…" for s in usable)

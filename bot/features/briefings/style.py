@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from bot.agent.job import Job, parsed
 from bot.agent.loop import Answered
 from bot.agent.sections import Section
-from bot.features.briefings.briefings import Slot
+from bot.features.briefings.timetable import Slot
 from bot.pipeline import context
 from config.errors import UserError
 from config.home import IDENTITY_FILES
@@ -34,13 +34,13 @@ class Style(BaseModel):
     emoji: bool = True
 
     def arranged(self, sections: Sequence[Section]) -> list[str]:
-        """The blocks of Markdown. Sections that the model did not name follow in their order."""
+        """Return the blocks of Markdown. Sections that the model did not name come last."""
         numbered = dict(enumerate(sections, 1))
         first = [numbered.pop(number) for number in self.sections if number in numbered]
         return [literal(self.greeting), *(each.text for each in (*first, *numbered.values()))]
 
 
-async def ask(job: Job, slot: Slot, sections: Sequence[Section]) -> Answered | None:
+async def ask_for_style(job: Job, slot: Slot, sections: Sequence[Section]) -> Answered | None:
     with job.core.read() as tx:
         try:
             identity = context.identity(tx, IDENTITY_FILES)
@@ -53,6 +53,6 @@ async def ask(job: Job, slot: Slot, sections: Sequence[Section]) -> Answered | N
     return await job.ask(instructions, material, sources=(), outside=False)
 
 
-def read(answer: Answered | None) -> Style | None:
-    """None if the answer is unusable, or memory put outside text before the model."""
+def read_style(answer: Answered | None) -> Style | None:
+    """Return the style, or None if it is unusable or memory showed the model outside text."""
     return parsed(Style, answer) if answer and not answer.outside else None

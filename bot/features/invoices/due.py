@@ -67,7 +67,7 @@ def call_off(tx: Tx, invoice: Row) -> bool:
     key = _subject(invoice)
     outbox.withdraw(tx, key)
     outbox.revise(tx, key, _("↩ Undone."), in_passing=True)
-    if reminder := tx.find(commitments, key=key, state=reminders.Status.SCHEDULED):
+    if reminder := tx.find(commitments, key=key, state=reminders.ReminderState.SCHEDULED):
         reminders.cancel(tx, reminder, source="owner")
     return bool(reminder)
 

@@ -154,7 +154,7 @@ def _commitments(tx: Tx, span: Span) -> str:
         .where(firings.c.due_at.between(*span))
     )
     delays = [row.settled_at - row.due_at for row in rows if row.fate == State.DELIVERED]
-    closed = todos_table.c.state == todos.Status.DONE, todos_table.c.done_at.between(*span)
+    closed = todos_table.c.state == todos.TodoState.DONE, todos_table.c.done_at.between(*span)
     text = _(
         "Reminders: {on_time} of {count} delivered on time, {ticked} ticked off. "
         "To-dos done: {todos}"

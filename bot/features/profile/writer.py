@@ -1,4 +1,4 @@
-"""USER.md as an outside writer for the guard: it changes only after the owner's tap."""
+"""Writes USER.md. Only the dispatcher calls this, after the owner's tap."""
 
 from bot.agent import folders
 from bot.features.profile.writes import SaveProfile

@@ -10,7 +10,7 @@ from guard.text import literal
 
 
 def _firing(tx: Tx, firing_id: int, choice: str) -> str | None:
-    return None if firing.answer(tx, firing_id, choice) else stale_button(tx, f"firing:{firing_id}")
+    return None if firing.tap(tx, firing_id, choice) else stale_button(tx, f"firing:{firing_id}")
 
 
 def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
@@ -20,10 +20,12 @@ def _undo(tx: Tx, reminder_id: int, version: str) -> str | None:
     if not restored:
         return stale_button(tx, subject)
     outbox.revise(tx, subject, _("↩ Undone."), in_passing=True)
-    if restored.state == reminders.Status.SCHEDULED:
+    if restored.state == reminders.ReminderState.SCHEDULED:
         firing.show_snooze(tx, restored)
         return _("Undone. Back to: {reminder}").format(reminder=reminders.line(tx, restored))
-    if restored.state == reminders.Status.CANCELLED and (ring := firing.snoozed_by(tx, restored)):
+    if restored.state == reminders.ReminderState.CANCELLED and (
+        ring := firing.snoozed_by(tx, restored)
+    ):
         firing.reopen(tx, ring)
         return _("Undone. **{text}** is not snoozed.").format(text=literal(restored.text))
     return _("Undone. I will not remind you of **{text}**.").format(text=literal(restored.text))

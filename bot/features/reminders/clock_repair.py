@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from bot.features.reminders import firing, reminders
-from bot.features.reminders.reminders import Status
+from bot.features.reminders.reminders import ReminderState
 from bot.scheduler import stamps
 from bot.scheduler.clock_repair import Affected, ClockRepair
 from bot.scheduler.schedule import Recurring, latest_until, next_after
@@ -46,7 +46,7 @@ def _restore(tx: Tx, noted: Mapping[int, Occurrence]) -> None:
 
 
 def _undo_leap(tx: Tx, ahead: Span, length: timedelta) -> list[Affected]:
-    early = _take_back_rings(tx, ahead)
+    early = _take_back_firings(tx, ahead)
     stamps.shift(tx, firings.c.due_at, -length, within(firings.c.due_at, ahead))
     set_meanwhile = []
     for reminder in reminders.upcoming(tx):
@@ -70,7 +70,7 @@ def _listed(tx: Tx, heading: str, rows: Sequence[Row], needs_check: bool) -> Aff
     return Affected(text, sources, any(row.outside for row in rows), needs_check)
 
 
-def _take_back_rings(tx: Tx, ahead: Span) -> list[Row]:
+def _take_back_firings(tx: Tx, ahead: Span) -> list[Row]:
     """Undo the firings in this span, and return the single reminders that will fire again."""
     early = select(firings).where(within(firings.c.due_at, ahead))
     again, unheard = [], set()
@@ -88,18 +88,18 @@ def _take_back_rings(tx: Tx, ahead: Span) -> list[Row]:
         status = _("This rang too early, because my clock was wrong.")
         outbox.revise(tx, f"firing:{ring.id}", status, in_passing=True)
         if snooze := firing.snooze_of(tx, ring):
-            tx.update(commitments, snooze.id, state=Status.CANCELLED)
-        if reminder.state == Status.FIRED:
-            tx.update(commitments, reminder.id, state=Status.SCHEDULED)
+            tx.update(commitments, snooze.id, state=ReminderState.CANCELLED)
+        if reminder.state == ReminderState.FIRED:
+            tx.update(commitments, reminder.id, state=ReminderState.SCHEDULED)
             again.append(reminder)
         tx.change(firings.delete().filter_by(id=ring.id))
     for reminder in reminders.upcoming(tx):
         if reminder.id in unheard:
-            _ring_if_missed(tx, reminder)
+            _fire_if_missed(tx, reminder)
     return [reminder for reminder in reversed(again) if not reminder.rule]
 
 
-def _ring_if_missed(tx: Tx, reminder: Row) -> None:
+def _fire_if_missed(tx: Tx, reminder: Row) -> None:
     """Fire the latest real occurrence, if only the undelivered early firing stood for it."""
     latest = latest_until(Recurring(reminder.rule), tx.now, tx.settings.timezone)
     rung = select(firings.c.id).filter_by(commitment_id=reminder.id)

@@ -8,23 +8,12 @@ from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring
 from bot.scheduler.times.phrases import parse_move
 from config.core import Row, Tx
-from config.errors import UserError
 from config.i18n import _
 
 _CHANGE = re.compile(
     r"(?:cancel|delete|remove|lösch(?:en?)?) #?(?P<cancel>\d+)\.?"
     r"|(?:move|verschieb(?:en?)?) #?(?P<move>\d+) (?:to |auf )?(?P<when>.+)"
 )
-
-
-def _remind_help() -> str:
-    return _("Set a reminder: /remind tomorrow 9:00 call the dentist")
-
-
-def _remind(tx: Tx, row: Row, argument: str) -> None:
-    if not argument:
-        raise UserError(_remind_help())
-    remind.handle(tx, row, argument)
 
 
 def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
@@ -39,7 +28,7 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
     if asked["cancel"]:
         changed = snoozing.cancel(tx, reminder, key, row.channel, source=source)
     else:
-        was = snoozing.time_in_mind(tx, reminder)
+        was = snoozing.time_to_move_from(tx, reminder)
         schedule = parse_move(asked["when"], now := tx.local(row.sent_at), was)
         if isinstance(schedule, Recurring):
             schedule = retiming.in_step(schedule, asked["when"], reminder.rule, now)
@@ -52,8 +41,8 @@ def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
 COMMANDS = [
     Command(
         "remind",
-        _remind,
-        _remind_help,
+        remind.handle,
+        remind.usage,
         aliases=["remindme", "erinnere", "erinner"],
         group=MenuGroup.EVERYDAY,
         harmless=True,

@@ -30,7 +30,7 @@ FEATURE = Feature(
     duties=[
         Duty(
             firing.in_other_zones,
-            for_each(firing.in_other_zones, firing.follow_owner),
+            for_each(firing.in_other_zones, firing.move_to_new_zone),
             while_paused=True,
         ),
         Duty(

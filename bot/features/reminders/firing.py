@@ -1,4 +1,4 @@
-"""A reminder's moment: going off, and being ticked off or snoozed. No model is involved."""
+"""Firing a reminder when it is due, and ticking off or snoozing that firing. It needs no model."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, select
 
 from bot.features.reminders import reminders
-from bot.features.reminders.reminders import Status
+from bot.features.reminders.reminders import ReminderState
 from bot.scheduler.schedule import Once, Recurring, Schedule, next_after, wall_time
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -22,8 +22,8 @@ _SNOOZE_OF = "snooze:"
 
 
 def fire(tx: Tx, reminder: Row) -> None:
-    """Of several missed occurrences only the latest is sent."""
-    due_at, following = reminders.last_due(tx, reminder), reminders.move_on(tx, reminder)
+    """Post the reminder. Of several missed occurrences only the latest is sent."""
+    due_at, following = reminders.last_due(tx, reminder), reminders.advance(tx, reminder)
     firing_id = tx.insert(firings, commitment_id=reminder.id, due_at=due_at, state="open")
     subject = f"firing:{firing_id}"
     message = Message(
@@ -48,8 +48,8 @@ def _buttons(subject: str) -> tuple[Button, ...]:
     return tuple(Button(label=text, data=f"{subject}:{key}") for key, text in labels.items())
 
 
-def answer(tx: Tx, firing_id: int, choice: str) -> bool:
-    """False if this occurrence was answered before."""
+def tap(tx: Tx, firing_id: int, choice: str) -> bool:
+    """Tick off or snooze a firing. False if it was answered before."""
     firing = tx.find(firings, id=firing_id, state="open")
     if not firing:
         return False
@@ -64,10 +64,10 @@ def answer(tx: Tx, firing_id: int, choice: str) -> bool:
 def snooze(
     tx: Tx, firing: Row, text: str | None, until: Schedule, *, source: str, outside: bool = False
 ) -> Row:
-    """An occurrence has one snooze at most, which is a single reminder."""
+    """Set or move the firing's snooze, which is a single reminder, and return it."""
     again, rung = snooze_of(tx, firing), tx.get(commitments, firing.commitment_id)
     if not text:
-        worded = again if again and again.state == Status.SCHEDULED else rung
+        worded = again if again and again.state == ReminderState.SCHEDULED else rung
         text, outside = worded.text, worded.outside
     if again:
         again = reminders.change(tx, again, text, until, source=source, outside=outside)
@@ -88,16 +88,17 @@ def is_snooze(reminder: Row) -> bool:
 
 
 def snoozed_by(tx: Tx, reminder: Row) -> Row | None:
+    """Return the firing whose snooze this reminder is, if it is one."""
     if not is_snooze(reminder):
         return None
     return tx.find(firings, id=parse_ref(reminder.key).id)
 
 
 def show_snooze(tx: Tx, reminder: Row) -> None:
-    """Say under the ring what has become of its snooze, if `reminder` is one."""
+    """If `reminder` is a snooze, show its state under the message that was snoozed."""
     if not (firing := snoozed_by(tx, reminder)):
         return
-    if reminder.state == Status.CANCELLED:
+    if reminder.state == ReminderState.CANCELLED:
         outbox.revise(tx, f"firing:{firing.id}", _("Snooze cancelled."), in_passing=True)
     else:
         status = _("Snoozed until {when}.").format(when=moment(tx.local(reminder.due_at)))
@@ -116,7 +117,7 @@ def _settle(tx: Tx, firing: Row, state: str, status: str) -> None:
 
 
 def fired(tx: Tx, *conditions: ColumnElement[bool]) -> Sequence[Row]:
-    """Occurrences, with their reminder's text."""
+    """Return the matching firings, each with its reminder's text."""
     query = select(firings, commitments.c.text, commitments.c.outside).join(commitments)
     return tx.rows(query.where(*conditions).order_by(firings.c.due_at))
 
@@ -124,23 +125,23 @@ def fired(tx: Tx, *conditions: ColumnElement[bool]) -> Sequence[Row]:
 def in_other_zones(tx: Tx) -> Sequence[Row]:
     return tx.rows(
         select(commitments).where(
-            commitments.c.state == Status.SCHEDULED,
+            commitments.c.state == ReminderState.SCHEDULED,
             commitments.c.rule.is_not(None),
             commitments.c.zone != tx.settings.timezone.key,
         )
     )
 
 
-def follow_owner(tx: Tx, reminder: Row) -> None:
+def move_to_new_zone(tx: Tx, reminder: Row) -> None:
     """Move a recurring reminder to the owner's new zone, neither losing nor doubling a day's."""
     zone, schedule = tx.settings.timezone, Recurring(reminder.rule)
 
-    def on_the_new_wall(instant: datetime) -> datetime:
+    def same_local_time(instant: datetime) -> datetime:
         return wall_time(instant.astimezone(ZoneInfo(reminder.zone)).replace(tzinfo=None), zone)
 
     due_at, moved_from = reminder.due_at, reminder.moved_from
     if not (schedule.zone or schedule.goes_round_the_clock):
-        due_at, moved_from = on_the_new_wall(due_at), moved_from and on_the_new_wall(moved_from)
+        due_at, moved_from = same_local_time(due_at), moved_from and same_local_time(moved_from)
     elif not (schedule.zone or moved_from):
         due_at = next_after(schedule, tx.now, zone) or due_at
     tx.update(commitments, reminder.id, due_at=due_at, moved_from=moved_from, zone=zone.key)

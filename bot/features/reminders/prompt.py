@@ -36,7 +36,7 @@ def part(state: PromptState) -> PromptPart:
 
 
 def _line(state: PromptState, row: Row) -> str:
-    status = "" if row.state == reminders.Status.SCHEDULED else f" ({row.state})"
+    status = "" if row.state == reminders.ReminderState.SCHEDULED else f" ({row.state})"
     if state.hides(row):
         known = f"Reminder #{row.id} – {reminders.when(state.tx, row)}{status}"
         return state.handle(known, row.text, "list_reminders")

@@ -7,7 +7,7 @@ from sqlalchemy import Column, MetaData, Text
 
 from bot.agent.record import Comparison, LiveDatabase, Record
 from bot.features.reminders import reminders
-from bot.features.reminders.reminders import Status
+from bot.features.reminders.reminders import ReminderState
 from bot.scheduler import notation, rule_wording
 from bot.scheduler.schedule import Recurring
 from config.core import Row, Tx
@@ -30,7 +30,7 @@ def _compare(tx: Tx, live: LiveDatabase) -> Comparison:
     # The live database may not have been migrated yet.
     table = commitments.to_metadata(MetaData())
     table.append_column(Column("cron", Text))
-    now = [*map(line, live.rows(table, "*", table.c.state == Status.SCHEDULED))]
+    now = [*map(line, live.rows(table, "*", table.c.state == ReminderState.SCHEDULED))]
     then = [
         line(row)
         for row in reminders.upcoming(tx)
@@ -43,7 +43,7 @@ def _skip_overdue(tx: Tx, made_at: datetime) -> Iterator[str]:
     for row in reminders.upcoming(tx, until=tx.now):
         text = f"{literal(row.text[:_EXCERPT])} – {moment(tx.local(row.due_at))}"
         yield _("Reminder: {text}").format(text=text)
-        reminders.move_on(tx, row)
+        reminders.advance(tx, row)
 
 
 RECORDS = (

@@ -21,7 +21,13 @@ from guard.text import literal
 _USUAL_HOURS = (19, 24 + 9)
 
 
+def usage() -> str:
+    return _("Set a reminder: /remind tomorrow 9:00 call the dentist")
+
+
 def handle(tx: Tx, row: Row, argument: str, *, may_use_model: bool = True) -> None:
+    if not argument:
+        raise UserError(usage())
     try:
         reading = phrases.parse_reminder(argument, tx.local(row.sent_at))
     except Unclear as unclear:
@@ -35,7 +41,7 @@ def handle(tx: Tx, row: Row, argument: str, *, may_use_model: bool = True) -> No
 
 
 def without_model(tx: Tx, row: Row, argument: str) -> None:
-    """Answer a `/remind` that the model did not see to."""
+    """Answer a `/remind` that the model did not act on."""
     try:
         handle(tx, row, argument, may_use_model=False)
     except UserError as problem:  # It was edited while it waited.
@@ -60,7 +66,7 @@ def tap(tx: Tx, row: Row, argument: str, choice: str) -> bool:
     if not _is_ahead(tx, reading.schedule):
         raise Unclear(_("That time has passed meanwhile. Choose another, or send /remind again."))
     _set(tx, row, reading, f"{subject}:set")
-    chosen = _("Chosen: {when}").format(when=_worded(tx, reading.schedule))
+    chosen = _("Chosen: {when}").format(when=_describe(tx, reading.schedule))
     outbox.revise(tx, subject, chosen, in_passing=True)
     return True
 
@@ -80,7 +86,7 @@ def _set(tx: Tx, row: Row, reading: Reading, key: str) -> None:
 def _ask(tx: Tx, row: Row, unclear: Unclear) -> None:
     choices = _choices(tx, row, unclear)
     lines = [
-        f"{number}. **{literal(subject)}** – {_worded(tx, schedule)}"
+        f"{number}. **{literal(subject)}** – {_describe(tx, schedule)}"
         for number, (schedule, subject) in enumerate(choices, 1)
     ]
     # WhatsApp cuts labels short and keeps a template for each set of them, so they stay the same.
@@ -116,5 +122,5 @@ def _is_ahead(tx: Tx, schedule: Schedule) -> bool:
     return next_after(schedule, tx.now, tx.settings.timezone) is not None
 
 
-def _worded(tx: Tx, schedule: Schedule) -> str:
+def _describe(tx: Tx, schedule: Schedule) -> str:
     return moment(tx.local(schedule.at)) if isinstance(schedule, Once) else describe(schedule)

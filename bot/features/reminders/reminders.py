@@ -19,9 +19,10 @@ from guard.text import literal
 
 MOST_REMINDERS = 500
 LONGEST_TEXT = 2000
+_KEPT_FOR_UNDO = ("text", "outside", "wall_time", "rule", "zone", "due_at", "moved_from", "state")
 
 
-class Status(StrEnum):
+class ReminderState(StrEnum):
     SCHEDULED = "scheduled"
     FIRED = "fired"
     CANCELLED = "cancelled"
@@ -30,7 +31,9 @@ class Status(StrEnum):
 _ALL, _END_OF_TIME = 10 * MOST_REMINDERS, datetime.max.replace(tzinfo=UTC)
 _UPCOMING = (
     select(commitments)
-    .where(commitments.c.state == Status.SCHEDULED, commitments.c.due_at <= bindparam("until"))
+    .where(
+        commitments.c.state == ReminderState.SCHEDULED, commitments.c.due_at <= bindparam("until")
+    )
     .order_by(commitments.c.due_at, commitments.c.id)
     .limit(bindparam("most"))
 )
@@ -39,7 +42,7 @@ _UPCOMING = (
 def create(
     tx: Tx, key: str, text: str, schedule: Schedule, *, source: str, outside: bool = False
 ) -> Row:
-    count = select(func.count()).where(commitments.c.state == Status.SCHEDULED)
+    count = select(func.count()).where(commitments.c.state == ReminderState.SCHEDULED)
     if tx.value(count) >= MOST_REMINDERS:
         raise UserError(
             _("There are {count} reminders already, the most I keep. Cancel one first.").format(
@@ -52,7 +55,7 @@ def create(
         kind="reminder",
         text=_checked(text),
         outside=outside,
-        state=Status.SCHEDULED,
+        state=ReminderState.SCHEDULED,
         created_at=tx.now,
         **_timing(tx, schedule),
     )
@@ -70,29 +73,31 @@ def change(
     source: str,
     outside: bool = False,
 ) -> Row:
-    if not schedule and reminder.state != Status.SCHEDULED:
+    if not schedule and reminder.state != ReminderState.SCHEDULED:
         raise UserError(_("That reminder is no longer coming up. Give it a new time."))
     values = {"text": _checked(text), "outside": outside} if text else {}
     timing = _timing(tx, schedule) if schedule else {}
-    if isinstance(schedule, Once) and reminder.state == Status.SCHEDULED:
+    if isinstance(schedule, Once) and reminder.state == ReminderState.SCHEDULED:
         if reminder.rule:  # A single time moves the next occurrence; the series goes on.
             timing = {"due_at": schedule.at}
         timing["moved_from"] = reminder.moved_from or reminder.due_at
     tx.derive(f"commitment:{reminder.id}", source)
-    return _amend(tx, reminder, source, "changed", state=Status.SCHEDULED, **values, **timing)
+    return _amend(
+        tx, reminder, source, "changed", state=ReminderState.SCHEDULED, **values, **timing
+    )
 
 
 def cancel(tx: Tx, reminder: Row, *, source: str) -> Row:
-    if reminder.state != Status.SCHEDULED:
+    if reminder.state != ReminderState.SCHEDULED:
         raise UserError(_("That reminder is no longer coming up, so there is nothing to cancel."))
-    return _amend(tx, reminder, source, "cancelled", state=Status.CANCELLED)
+    return _amend(tx, reminder, source, "cancelled", state=ReminderState.CANCELLED)
 
 
 def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
     """Take back the change that made `version`, unless something has happened since."""
-    if reminder.version != version or reminder.state == Status.FIRED:
+    if reminder.version != version or reminder.state == ReminderState.FIRED:
         return None
-    before = dict(reminder.previous or {"state": Status.CANCELLED})
+    before = dict(reminder.previous or {"state": ReminderState.CANCELLED})
     for name in ("wall_time", "due_at", "moved_from"):
         if before.get(name):
             before[name] = datetime.fromisoformat(before[name])
@@ -129,26 +134,26 @@ def when(tx: Tx, reminder: Row) -> str:
 
 
 def following(tx: Tx, reminder: Row, after: datetime) -> datetime | None:
-    """Return the ring after the coming one and after `after`, if there is one."""
+    """Return the occurrence after the next one and after `after`, if there is one."""
     if not reminder.rule:
         return None
     after = max(after, reminder.moved_from or after)
     return next_after(Recurring(reminder.rule), after, tx.settings.timezone)
 
 
-def move_on(tx: Tx, reminder: Row) -> datetime | None:
-    """Go on from the ring that is due to the next, or finish. Returns the next."""
+def advance(tx: Tx, reminder: Row) -> datetime | None:
+    """Move a due reminder to its next occurrence and return that, or mark it as fired."""
     if due_at := following(tx, reminder, tx.now):
         zone = tx.settings.timezone.key
         tx.update(commitments, reminder.id, due_at=due_at, moved_from=None, zone=zone)
     else:
         last = last_due(tx, reminder)
-        tx.update(commitments, reminder.id, state=Status.FIRED, due_at=last, moved_from=None)
+        tx.update(commitments, reminder.id, state=ReminderState.FIRED, due_at=last, moved_from=None)
     return due_at
 
 
 def last_due(tx: Tx, reminder: Row) -> datetime:
-    """Return the latest of the rings that are due."""
+    """Return the latest of the occurrences that are due."""
     due_at: datetime = reminder.due_at
     latest = reminder.rule and latest_until(Recurring(reminder.rule), tx.now, tx.settings.timezone)
     return max(due_at, latest or due_at)
@@ -172,7 +177,7 @@ def confirm(
     Without a channel it is a result of background work, which no conversation holds yet.
     `asked_at` is when the owner named its time, if they have just done so.
     """
-    if reminder.state == Status.CANCELLED:
+    if reminder.state == ReminderState.CANCELLED:
         text = _("Reminder cancelled: **{text}** – {when}")
     elif reminder.version > 1:
         text = _("⏰ Reminder changed: **{text}** – {when}")
@@ -200,7 +205,7 @@ def _passed_since(tx: Tx, reminder: Row, asked_at: datetime) -> datetime | None:
     first: datetime = reminder.due_at
     if not reminder.moved_from:
         first = following(tx, reminder, asked_at) or first
-    return first if first <= tx.now and reminder.state == Status.SCHEDULED else None
+    return first if first <= tx.now and reminder.state == ReminderState.SCHEDULED else None
 
 
 def _checked(text: str) -> str:
@@ -217,7 +222,7 @@ def _timing(tx: Tx, schedule: Schedule) -> dict[str, Any]:
     if isinstance(schedule, Once):
         wall = tx.local(schedule.at).replace(tzinfo=None)
         return timing | {"wall_time": wall, "due_at": schedule.at}
-    # A series that has ended meanwhile rings late, as a single reminder does.
+    # A series that has ended meanwhile fires late, as a single reminder does.
     due_at = next_after(schedule, tx.now, zone) or latest_until(schedule, tx.now, zone)
     return timing | {"rule": backdated(schedule, tx.now, zone).rule, "due_at": due_at}
 
@@ -225,16 +230,7 @@ def _timing(tx: Tx, schedule: Schedule) -> dict[str, Any]:
 def _amend(tx: Tx, reminder: Row, actor: str, event: str, **values: Any) -> Row:
     previous = {
         name: value.isoformat() if isinstance(value := getattr(reminder, name), datetime) else value
-        for name in (
-            "text",
-            "outside",
-            "wall_time",
-            "rule",
-            "zone",
-            "due_at",
-            "moved_from",
-            "state",
-        )
+        for name in _KEPT_FOR_UNDO
     }
     tx.update(commitments, reminder.id, version=reminder.version + 1, previous=previous, **values)
     audit.record(tx, actor, f"reminder_{event}", f"commitment:{reminder.id}")

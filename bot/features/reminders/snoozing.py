@@ -1,4 +1,4 @@
-"""Whether a change to a reminder means the ring that was, its snooze, or the ring to come."""
+"""Decides whether a change to a reminder means its last firing, its snooze or its next time."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -6,39 +6,40 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from bot.features.reminders import firing, reminders
-from bot.features.reminders.reminders import Status
+from bot.features.reminders.reminders import ReminderState
 from bot.scheduler.schedule import Once, Schedule
 from config.core import Row, Tx
 from config.tables import firings, outbox
 
-_JUST_RUNG = timedelta(hours=1)
+_RECENT = timedelta(hours=1)
 _SOON = timedelta(hours=12)
 
 
-class _Ring(NamedTuple):
+class _LastFiring(NamedTuple):
     row: Row
     at: datetime
-    in_mind: bool
+    is_recent: bool
+    """It has just fired or is snoozed, so the owner probably means it."""
 
 
 def resolve_reminder(tx: Tx, reminder_id: int) -> Row:
-    """A single reminder that has rung lives on in its snooze."""
+    """Return the reminder, or its snooze if it has fired."""
     reminder = reminders.by_id(tx, reminder_id)
-    return (reminder.state == Status.FIRED and _coming_snooze(tx, reminder)) or reminder
+    return (reminder.state == ReminderState.FIRED and _coming_snooze(tx, reminder)) or reminder
 
 
-def time_in_mind(tx: Tx, reminder: Row) -> datetime:
-    """The local day and time that a move starts from. A snooze lends it only its day."""
-    ring = _ring_that_was(tx, reminder)
-    if ring and ring.in_mind and (own := _own_last_firing(tx, reminder)):
-        return datetime.combine(tx.local(ring.at), tx.local(own.due_at).timetz())
+def time_to_move_from(tx: Tx, reminder: Row) -> datetime:
+    """Return the local time that a move starts from. Of a snooze only the day counts."""
+    last = _last_of_series(tx, reminder)
+    if last and last.is_recent and (own := _own_last_firing(tx, reminder)):
+        return datetime.combine(tx.local(last.at), tx.local(own.due_at).timetz())
     return tx.local(reminder.due_at)
 
 
 def target(tx: Tx, reminder: Row, schedule: Schedule | None) -> Row | None:
-    """What `change` would change. None if it would snooze a ring for the first time."""
-    ring = _ring_meant(tx, reminder, schedule)
-    return firing.snooze_of(tx, ring.row) if ring else reminder
+    """Return the row that `change` would change, or None if it would create a snooze."""
+    last = _firing_to_snooze(tx, reminder, schedule)
+    return firing.snooze_of(tx, last.row) if last else reminder
 
 
 def change(
@@ -50,17 +51,17 @@ def change(
     source: str,
     outside: bool = False,
 ) -> Row:
-    """As `reminders.change`, but a ring that was is snoozed, and its series stays as it is."""
-    if schedule and (ring := _ring_meant(tx, reminder, schedule)):
-        return firing.snooze(tx, ring.row, text, schedule, source=source, outside=outside)
+    """Change a reminder or, if the time is meant for a series' last firing, snooze only that."""
+    if schedule and (last := _firing_to_snooze(tx, reminder, schedule)):
+        return firing.snooze(tx, last.row, text, schedule, source=source, outside=outside)
     changed = reminders.change(tx, reminder, text, schedule, source=source, outside=outside)
-    if reminder.state != Status.FIRED and schedule:
+    if reminder.state != ReminderState.FIRED and schedule:
         firing.show_snooze(tx, changed)
     return changed
 
 
 def cancel(tx: Tx, reminder: Row, key: str, channel: str | None, *, source: str) -> Row:
-    """As `reminders.cancel`, with its snooze. The caller confirms the reminder itself."""
+    """Cancel a reminder and its snooze. The caller confirms the reminder itself."""
     if again := _coming_snooze(tx, reminder):
         again = cancel(tx, again, f"{key}:snooze", channel, source=source)
         reminders.confirm(tx, f"{key}:snooze", again, channel, recorded=False)
@@ -69,40 +70,47 @@ def cancel(tx: Tx, reminder: Row, key: str, channel: str | None, *, source: str)
     return cancelled
 
 
-def _ring_meant(tx: Tx, reminder: Row, schedule: Schedule | None) -> _Ring | None:
-    """In doubt the last one is: a ring too many is better than one too few."""
-    if not (isinstance(schedule, Once) and (ring := _ring_that_was(tx, reminder))):
+def _firing_to_snooze(tx: Tx, reminder: Row, schedule: Schedule | None) -> _LastFiring | None:
+    """Return the last firing if the new time is meant for it.
+
+    In doubt it is: a reminder too many is better than one too few.
+    """
+    if not (isinstance(schedule, Once) and (last := _last_of_series(tx, reminder))):
         return None
-    was, to = ring.at, schedule.at
+    was, to = last.at, schedule.at
     coming = min(reminder.due_at, reminder.moved_from or reminder.due_at)
     meant = to < coming and (
-        (ring.row.state != "done" and to - was < coming - to)
-        or (ring.in_mind and to - tx.now < _SOON)
+        (last.row.state != "done" and to - was < coming - to)
+        or (last.is_recent and to - tx.now < _SOON)
         or tx.local(was).date() == tx.local(to).date() < tx.local(coming).date()
     )
-    return ring if meant else None
+    return last if meant else None
 
 
-def _ring_that_was(tx: Tx, series: Row) -> _Ring | None:
-    if not (series.rule and series.state == Status.SCHEDULED and (row := _last_firing(tx, series))):
+def _last_of_series(tx: Tx, series: Row) -> _LastFiring | None:
+    if not (
+        series.rule
+        and series.state == ReminderState.SCHEDULED
+        and (row := _last_firing(tx, series))
+    ):
         return None
     if (again := _coming_snooze(tx, series)) and again.due_at < series.due_at:
-        return _Ring(row, again.due_at, in_mind=True)
+        return _LastFiring(row, again.due_at, is_recent=True)
     sent = tx.find(outbox, key=f"reminder:{row.id}")  # It may have gone off late.
-    return _Ring(row, row.due_at, in_mind=bool(sent and tx.now - sent.created_at < _JUST_RUNG))
+    return _LastFiring(row, row.due_at, is_recent=bool(sent and tx.now - sent.created_at < _RECENT))
 
 
 def _coming_snooze(tx: Tx, reminder: Row) -> Row | None:
     again = (row := _last_firing(tx, reminder)) and firing.snooze_of(tx, row)
-    return again if again and again.state == Status.SCHEDULED else None
+    return again if again and again.state == ReminderState.SCHEDULED else None
 
 
 def _last_firing(tx: Tx, reminder: Row) -> Row | None:
-    """Its own, or that of the last of its snoozes that has gone off."""
+    """Return the reminder's last firing, or that of its last snooze that has fired."""
     last = None
     while row := _own_last_firing(tx, reminder):
         last, again = row, firing.snooze_of(tx, row)
-        if not again or again.state != Status.FIRED:
+        if not again or again.state != ReminderState.FIRED:
             break
         reminder = again
     return last

@@ -53,7 +53,7 @@ async def set_reminder(
         if isinstance(schedule, Recurring):
             call.tap_if_tainted(
                 _("Set a repeating reminder?"),
-                _wish(tx, text, schedule),
+                _card_details(tx, text, schedule),
                 same=lambda other: _alike(
                     schedule, _schedule(asked, other.at, other.in_minutes, other.cron), asked
                 ),
@@ -77,7 +77,7 @@ async def change_reminder(
     repeating one, at moves the next time only and cron the series."""
     with call.run.write() as tx:
         reminder = snoozing.resolve_reminder(tx, id)
-        was = snoozing.time_in_mind(tx, reminder)
+        was = snoozing.time_to_move_from(tx, reminder)
         asked = call.asked_at(tx)
 
         def read(at: str | None, in_minutes: float | None, cron: str | None) -> Schedule | None:
@@ -100,7 +100,7 @@ async def change_reminder(
             title = _("Change the reminder {reminder}?").format(reminder=reminders.line(tx, known))
             call.tap_if_tainted(
                 title,
-                _wish(tx, text or known.text, schedule),
+                _card_details(tx, text or known.text, schedule),
                 same=lambda other: (
                     other.id == id
                     and _alike(schedule, read(other.at, other.in_minutes, other.cron), asked)
@@ -180,16 +180,16 @@ def _in_words(at: str, asked: datetime, moving_from: datetime | None = None) -> 
 
 
 def _alike(one: Schedule | None, other: Schedule | None, now: datetime) -> bool:
-    """A series can be spelled in many ways, so it is compared by its next ring and end."""
+    """True if both mean the same. Series are compared by next occurrence and end, not spelling."""
     if not (isinstance(one, Recurring) and isinstance(other, Recurring)):
         return one == other
     assert now.tzinfo
-    rings = {(next_after(each, now, now.tzinfo), each.has_end) for each in (one, other)}
-    return len(rings) == 1
+    times = {(next_after(each, now, now.tzinfo), each.has_end) for each in (one, other)}
+    return len(times) == 1
 
 
 def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
-    """Moving a reminder far enough, either way, is as good as cancelling it."""
+    """True if the move goes so far, either way, that it amounts to cancelling."""
     if isinstance(schedule, Recurring):
         return True
     due = reminder.moved_from or reminder.due_at
@@ -198,7 +198,7 @@ def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
     return schedule is not None and abs(schedule.at - due) >= far
 
 
-def _wish(tx: Tx, text: str, schedule: Schedule | None) -> str:
+def _card_details(tx: Tx, text: str, schedule: Schedule | None) -> str:
     if isinstance(schedule, Recurring):
         return f"**{literal(text)}** – {describe(schedule)}"
     return f"**{literal(text)}**" + (f" – {moment(tx.local(schedule.at))}" if schedule else "")
@@ -209,9 +209,11 @@ def _announce(tx: Tx, call: Call, verb: str, reminder: Row, *, timed: bool = Fal
     reminders.confirm(tx, call.key, reminder, call.channel, recorded=True, asked_at=asked_at)
     call = replace(call, tainted=call.tainted or reminder.outside)
     text = f"{verb}: reminder {reminders.line(tx, reminder)}"
-    if reminder.rule and reminder.state == reminders.Status.SCHEDULED:  # A wrong rule shows here.
+    if (
+        reminder.rule and reminder.state == reminders.ReminderState.SCHEDULED
+    ):  # A wrong rule shows here.
         after = max(reminder.due_at, reminder.moved_from or reminder.due_at)
         later = firings_after(Recurring(reminder.rule), after, tx.settings.timezone)
-        if rings := [moment(tx.local(each)) for each in islice(later, 2)]:
-            text += f"; then {' and '.join(rings)}"
+        if times := [moment(tx.local(each)) for each in islice(later, 2)]:
+            text += f"; then {' and '.join(times)}"
     call.shown(tx, text)

@@ -14,8 +14,8 @@ FEATURE = Feature(
     commands=[
         Command(
             "todos",
-            lambda tx, row, words: todos.listing(tx),
-            lambda: _("Show priorities and to-dos"),
+            handle=lambda tx, row, words: todos.listing(tx),
+            help=lambda: _("Show priorities and to-dos"),
             aliases=["todo"],
             group=MenuGroup.EVERYDAY,
             takes_words=False,

@@ -2,7 +2,7 @@
 
 from bot.agent.prompt_hook import MOST_LISTED, PromptPart, PromptState
 from bot.features.todos import todos
-from bot.features.todos.todos import Status
+from bot.features.todos.todos import TodoState
 from bot.memory.lines import marked
 from config.core import Row
 
@@ -11,15 +11,15 @@ def part(state: PromptState) -> PromptPart:
     rows = _listed(state)
     old, new = state.split(rows)
     # One that is ticked off gives no place in the cached part to the next, so that goes in <now>.
-    places = sum(row.state == Status.DONE for row in old)
-    waiting = [row for row in rows if row.state == Status.OPEN and row not in old]
+    places = sum(row.state == TodoState.DONE for row in old)
+    waiting = [row for row in rows if row.state == TodoState.OPEN and row not in old]
     new += [row for row in waiting if row not in new][:places]
     new += filter(state.hides, old)
     settled = [row for row in old if not state.hides(row)]
-    now = [_line(state, row) for row in new if row.state == Status.OPEN]
+    now = [_line(state, row) for row in new if row.state == TodoState.OPEN]
     if any(row not in new for row in waiting):
         now.append("There are more to-dos.")
-    now += [_line(state, row, "Done") for row in settled if row.state == Status.DONE]
+    now += [_line(state, row, "Done") for row in settled if row.state == TodoState.DONE]
     return PromptPart(settled=[_line(state, row) for row in settled], now=now)
 
 

@@ -1,4 +1,4 @@
-"""Undated to-dos. Those with a rank are the owner's priorities."""
+"""Reads and changes the to-dos. They have no date, and those with a rank are the priorities."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -17,7 +17,7 @@ MOST_PRIORITIES = 10
 LONGEST_TEXT = 500
 
 
-class Status(StrEnum):
+class TodoState(StrEnum):
     OPEN = "open"
     DONE = "done"
     DROPPED = "dropped"
@@ -25,14 +25,14 @@ class Status(StrEnum):
 
 _OPEN = (
     select(todos)
-    .where(todos.c.state == Status.OPEN)
+    .where(todos.c.state == TodoState.OPEN)
     .order_by(todos.c.rank.is_(None), todos.c.rank, todos.c.id)
     .limit(bindparam("most"))
 )
 
 
 def open_ones(tx: Tx, limit: int = 10 * MOST_TODOS) -> Sequence[Row]:
-    """Priorities first, by rank; then the rest, oldest first."""
+    """Return the open to-dos: the priorities by rank, then the rest, oldest first."""
     return tx.rows(_OPEN, most=limit)
 
 
@@ -41,36 +41,38 @@ def priorities(tx: Tx) -> list[Row]:
 
 
 def done_since(tx: Tx, since: datetime) -> Sequence[Row]:
-    done = select(todos).where(todos.c.state == Status.DONE, todos.c.done_at >= since)
+    done = select(todos).where(todos.c.state == TodoState.DONE, todos.c.done_at >= since)
     return tx.rows(done.order_by(todos.c.id))
 
 
 def by_id(tx: Tx, todo_id: int) -> Row:
-    if todo := tx.find(todos, id=todo_id, state=Status.OPEN):
+    if todo := tx.find(todos, id=todo_id, state=TodoState.OPEN):
         return todo
     raise UserError(_("There is no open to-do {id}. /todos lists them.").format(id=todo_id))
 
 
 def add(tx: Tx, text: str, *, source: str, outside: bool) -> Row:
+    """Store a to-do and return it. `outside` marks a text that is not the owner's own words."""
     if not 0 < len(text.strip()) <= LONGEST_TEXT:
         raise UserError(
             _("A to-do needs a text of 1 to {count} characters.").format(count=LONGEST_TEXT)
         )
-    if tx.value(select(func.count()).where(todos.c.state == Status.OPEN)) >= MOST_TODOS:
+    if tx.value(select(func.count()).where(todos.c.state == TodoState.OPEN)) >= MOST_TODOS:
         full = _("There are {count} to-dos already, the most I keep. Close one first.")
         raise UserError(full.format(count=MOST_TODOS))
-    columns = {"text": text.strip(), "outside": outside, "state": Status.OPEN}
-    todo_id = tx.insert(todos, created_at=tx.now, **columns)
-    tx.derive(f"todo:{todo_id}", source)
+    todo_id = tx.insert(
+        todos, text=text.strip(), outside=outside, state=TodoState.OPEN, created_at=tx.now
+    )
+    tx.derive(f"todo:{todo_id}", source)  # So that forgetting the source finds the to-do.
     return tx.get(todos, todo_id)
 
 
-def close(tx: Tx, todo: Row, status: Status) -> None:
-    tx.update(todos, todo.id, state=status, rank=None, done_at=tx.now)
+def close(tx: Tx, todo: Row, state: TodoState) -> None:
+    tx.update(todos, todo.id, state=state, rank=None, done_at=tx.now)
 
 
-def rank(tx: Tx, ranked: Sequence[Row]) -> None:
-    """These become the priorities. Former ones stay as ordinary to-dos."""
+def set_priorities(tx: Tx, ranked: Sequence[Row]) -> None:
+    """Make these the priorities. Former ones stay as ordinary to-dos."""
     tx.change(todos.update().where(todos.c.rank.is_not(None)).values(rank=None))
     for position, todo in enumerate(ranked, 1):
         tx.update(todos, todo.id, rank=position)
@@ -80,10 +82,14 @@ def line(todo: Row) -> str:
     return f"{literal(todo.text)} (#{todo.id})"
 
 
+def numbered(rows: Sequence[Row]) -> list[str]:
+    return [f"{number}. {line(todo)}" for number, todo in enumerate(rows, 1)]
+
+
 def listing(tx: Tx) -> str:
-    everything = open_ones(tx)
-    first = [f"{n}. {line(todo)}" for n, todo in enumerate(priorities(tx), 1)]
-    rest = [f"- {line(todo)}" for todo in everything if not todo.rank]
+    """Return the answer to /todos in Markdown."""
+    first = numbered(priorities(tx))
+    rest = [f"- {line(todo)}" for todo in open_ones(tx) if not todo.rank]
     sections = ((_("Priorities"), first), (_("To-dos"), rest))
     blocks = ["\n".join([f"**{heading}**", *lines]) for heading, lines in sections if lines]
     return "\n\n".join(blocks) or _("There are no open to-dos.")

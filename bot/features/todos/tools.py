@@ -1,4 +1,8 @@
-"""Tools for to-dos and priorities."""
+"""The tools for to-dos. A tool's signature is its schema, and the model reads its docstring.
+
+`call.tap_if_tainted` guards the larger changes: with outside text in view, the call goes on only
+if the owner's own words ask for it too, and otherwise becomes a card.
+"""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +15,7 @@ from bot.agent.outside import earlier_changes
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.todos import todos
-from bot.features.todos.todos import Status
+from bot.features.todos.todos import TodoState
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -20,6 +24,8 @@ from guard.text import literal
 
 
 class RestoreTodos(Undo):
+    """What the Undo button under a change does."""
+
     action = "restore_todos"
 
     before: tuple[tuple[int, str, int | None], ...]
@@ -41,7 +47,7 @@ async def add_todo(call: Call, text: str) -> None:
     with call.run.write() as tx:
         todo = todos.add(tx, text, source=call.source, outside=call.is_outside(tx, text))
         text = _("☐ To-do noted: {todo}").format(todo=todos.line(todo))
-        _announce(tx, call, text, [], [todo], outside=todo.outside)
+        _announce(tx, call, text, added=[todo], outside=todo.outside)
 
 
 @tool(risk=Risk.LOCAL, offered=toolbox.once_there_are(todos_table), proves=[ClaimKind.TODO])
@@ -54,9 +60,11 @@ async def close_todo(call: Call, id: int, drop: bool = False) -> None:  # noqa: 
             call.tap_if_tainted(
                 title.format(todo=todos.line(todo)), same=lambda other: other.id == id
             )
-        todos.close(tx, todo, Status.DROPPED if drop else Status.DONE)
+        todos.close(tx, todo, TodoState.DROPPED if drop else TodoState.DONE)
         text = _("To-do dropped: {todo}") if drop else _("☑ Done: {todo}")
-        _announce(tx, call, text.format(todo=todos.line(todo)), [todo], [], outside=todo.outside)
+        _announce(
+            tx, call, text.format(todo=todos.line(todo)), changed=[todo], outside=todo.outside
+        )
 
 
 @tool(risk=Risk.LOCAL, proves=[ClaimKind.TODO])
@@ -65,7 +73,7 @@ async def set_priorities(call: Call, items: list[str]) -> None:
     if len(items) > todos.MOST_PRIORITIES:
         raise UserError(f"At most {todos.MOST_PRIORITIES} priorities.")
     with call.run.write() as tx:
-        chosen = list(dict.fromkeys(_known(tx, item) or item for item in items))
+        chosen = list(dict.fromkeys(_existing(tx, item) or item for item in items))
         before = todos.priorities(tx)
         texts = (each if isinstance(each, str) else each.text for each in chosen)
         details = "\n".join(f"{n}. {literal(text)}" for n, text in enumerate(texts, 1))
@@ -76,13 +84,13 @@ async def set_priorities(call: Call, items: list[str]) -> None:
             else each
             for each in chosen
         ]
-        todos.rank(tx, ranked)
-        lines = [f"{n}. {todos.line(todo)}" for n, todo in enumerate(ranked, 1)]
+        todos.set_priorities(tx, ranked)
+        lines = todos.numbered(ranked)
         text = "\n".join([_("**Priorities set**"), *lines]) if lines else _("Priorities cleared.")
         existing = [each for each in chosen if not isinstance(each, str)]
         added = [row for row in ranked if row not in existing]
         outside = any(row.outside for row in ranked)
-        _announce(tx, call, text, [*before, *existing], added, outside=outside)
+        _announce(tx, call, text, changed=[*before, *existing], added=added, outside=outside)
 
 
 @tool(
@@ -97,7 +105,8 @@ async def list_todos(call: Call) -> Reading:
     return Reading(as_outside(text) if outside else text, outside, handles)
 
 
-def _known(tx: Tx, item: str) -> Row | None:
+def _existing(tx: Tx, item: str) -> Row | None:
+    """Return the open to-do that an item names by its id or its text, if any."""
     if named := re.fullmatch(r"\s*(#?)(\d{1,9})\s*", item):
         number = int(named[2])
         at_that_place = [] if named[1] else todos.priorities(tx)[number - 1 : number]
@@ -113,10 +122,17 @@ def _known(tx: Tx, item: str) -> Row | None:
 
 
 def _announce(
-    tx: Tx, call: Call, text: str, changed: Sequence[Row], added: Sequence[Row], *, outside: bool
+    tx: Tx,
+    call: Call,
+    text: str,
+    *,
+    changed: Sequence[Row] = (),
+    added: Sequence[Row] = (),
+    outside: bool,
 ) -> None:
+    """Tell the owner of a change, with Undo. `changed` holds the rows as they were before."""
     before = {row.id: (row.id, row.state, row.rank) for row in changed}
-    before |= {row.id: (row.id, Status.DROPPED, None) for row in added}
+    before |= {row.id: (row.id, TodoState.DROPPED, None) for row in added}
     now = (tx.get(todos_table, todo_id) for todo_id in before)
     after = tuple((row.id, row.state, row.rank) for row in now)
     undo = RestoreTodos(before=tuple(before.values()), after=after)

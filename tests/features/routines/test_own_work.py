@@ -9,7 +9,7 @@ from tests.support.team import PASS
 
 def put_first(ivy, text):
     with ivy.core.write() as tx:
-        todos.rank(tx, [todos.add(tx, text, source="test", outside=False)])
+        todos.set_priorities(tx, [todos.add(tx, text, source="test", outside=False)])
 
 
 async def test_a_priority_gets_a_piece_a_day_and_only_a_few(ivy, model):

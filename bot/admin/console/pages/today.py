@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from bot.admin.console import params, routes
 from bot.admin.console.pages import outbox as outbox_page
 from bot.agent.cards import board
-from bot.features.briefings import briefings
+from bot.features.briefings import timetable
 from bot.features.reminders import firing, reminders
 from bot.features.routines import files as routine_files
 from bot.features.team import tasks
@@ -70,7 +70,7 @@ def _due(tx: Tx) -> list[Due]:
     until = budget.bounds(tx, "daily")[1] + _DAY - timedelta(seconds=1)
     coming = reminders.upcoming(tx, until=until)
     due = [Due(row.due_at, row.text, row.outside) for row in coming]
-    for briefing in briefings.due_between(tx, tx.now, until):
+    for briefing in timetable.due_between(tx, tx.now, until):
         due.append(Due(briefing.due_at, briefing.slot.label, is_briefing=True))
     for row in tx.rows(select(routines).where(routines.c.due_at <= until)):
         due.append(Due(row.due_at, f"🔁 {routine_files.name_of(row.file)}"))

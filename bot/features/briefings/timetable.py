@@ -1,4 +1,4 @@
-"""When briefings are due. Whoever asks for one, a day has one morning's and one evening's."""
+"""When briefings are due. A day has at most one of each slot, however often it is asked for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ def upcoming(tx: Tx, after: datetime) -> Briefing | None:
 
 
 def request(tx: Tx, briefing: Briefing, channel: str | None = None) -> Row:
-    """Have the briefing made. It is worth making until the next one is due."""
+    """Queue the briefing's job and return it. It goes stale once the next briefing is due."""
     later = due_between(tx, briefing.due_at, briefing.due_at + timedelta(days=3))
     others = (each for each in later if (each.slot, each.day) != (briefing.slot, briefing.day))
     stale_at = next((each.due_at for each in others), briefing.due_at + timedelta(days=1))
@@ -71,7 +71,7 @@ def request(tx: Tx, briefing: Briefing, channel: str | None = None) -> Row:
 
 
 def request_now(tx: Tx, slot: Slot, channel: str | None = None) -> tuple[bool, str]:
-    """Whether today's briefing is still to come, and that in words for the owner."""
+    """Queue today's briefing. Return whether it is still to come, and what to tell the owner."""
     job = request(tx, Briefing(slot, tx.local().date(), tx.now), channel)
     message = tx.find(outbox, key=job.key)
     if not message or message.state in WAITING:
