@@ -15,11 +15,10 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from bot.backup import erasing, making
 from bot.backup.archive import DATABASE, Manifest
 from bot.backup.loading import OfflineCore
-from bot.memory import forgotten
-from bot.memory.forgetting import backups, ledger
-from bot.memory.forgetting.reading import latest_forgetting
-from bot.memory.forgotten import Hashes, Matcher
+from bot.memory.forgetting import ledger, scrub
+from bot.memory.forgetting.ledger import Hashes, Matcher
 from bot.system import backup_folder, scratch
+from bot.system.fresh_reads import latest_forgetting
 from config.core import Core, Tx
 from config.errors import UserError
 from config.home import Home
@@ -34,7 +33,7 @@ log = logging.getLogger(__name__)
 _AGAIN_AFTER = timedelta(hours=1)
 _LOOK_AGAIN_SECONDS = 0.2
 _OCCASIONS = ("nightly", "before-migration", "before-upgrade", "before-restore")
-_RECORD = "data/cleaned-backups.json"
+_RECORD = "data/cleaned-scrub.json"
 
 
 class _Cleaned(BaseModel):
@@ -64,7 +63,7 @@ async def keep_cleaning(core: Core) -> None:
             latest, instance = latest_forgetting(tx), tx.mark("instance")
         if latest:
             alarm.set_next_minute()
-        names = {*watched, *forgotten.notes(core.home)} if latest else set()
+        names = {*watched, *ledger.standing_files(core.home)} if latest else set()
         state = latest, _stamps(core.home, names)
         if state == seen and not (again_at and again_at <= tx.now):
             continue
@@ -73,7 +72,7 @@ async def keep_cleaning(core: Core) -> None:
         again_at = tx.now + _AGAIN_AFTER if outcome.failed else None
         if latest:
             with core.write() as tx:
-                tx.set_mark(backups.CLEANED_UP_TO, str(latest))
+                tx.set_mark(scrub.BACKUPS_CLEANED_UP_TO, str(latest))
                 _tell(tx, latest, outcome.failed)
 
 

@@ -14,8 +14,8 @@ from bot.backup import archive, loading, making, rows
 from bot.backup.archive import DATABASE, BackupFiles, Manifest
 from bot.backup.loading import LiveData, OfflineCore
 from bot.memory.forgetting import catalogue, erasure
+from bot.memory.forgetting.ledger import Hashes, Matcher
 from bot.memory.forgetting.words import Phrase
-from bot.memory.forgotten import Hashes, Matcher
 from bot.memory.search import index
 from bot.readers.rewriting import rewritten
 from bot.system import scratch

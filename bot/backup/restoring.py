@@ -23,7 +23,7 @@ from bot.backup import (
 from bot.backup.archive import BackupFiles, Manifest
 from bot.backup.loading import LiveData, OfflineCore
 from bot.memory.forgetting import ledger
-from bot.memory.forgotten import Hashes
+from bot.memory.forgetting.ledger import Hashes
 from bot.system import backup_folder, instance, scratch
 from bot.system.children import end_leftovers
 from config import database

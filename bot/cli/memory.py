@@ -11,9 +11,9 @@ from contextlib import closing
 from pathlib import Path
 
 from bot.agent.models import gateway
-from bot.memory import export
+from bot.memory import export, search_results
 from bot.memory.importing import files
-from bot.memory.search import finding, index, results
+from bot.memory.search import finding, index
 from bot.startup import open_core
 from config.clock import SystemClock
 from config.core import Core
@@ -76,13 +76,13 @@ async def _answer(core: Core, queries: Iterable[str], limit: int, *, as_json: bo
             if shortfall := finding.shortfall(tx):
                 print(shortfall, file=sys.stderr)
         for query in queries:
-            hits = await results.search(core, storable(query).strip(), limit)
+            hits = await search_results.search(core, storable(query).strip(), limit)
             print(json.dumps(hits) if as_json else _listing(hits), flush=True)
     finally:
         await gateway.close()
 
 
-def _listing(hits: list[results.Result]) -> str:
+def _listing(hits: list[search_results.Result]) -> str:
     lines = []
     for hit in hits:
         notes = [hit[name] for name in ("kind", "state", "trust") if name in hit]

@@ -3,7 +3,7 @@
 import re
 
 from bot.agent.handlers import Command, MenuGroup, defer
-from bot.memory import corrections, entries, grounds, views
+from bot.memory import corrections, entries, views
 from bot.memory.forgetting import choosing, request
 from bot.memory.kinds import Kind
 from bot.memory.wording import Answer
@@ -65,7 +65,7 @@ def memory(tx: Tx, row: Row, argument: str) -> str | None:
 
 def why(tx: Tx, row: Row, argument: str) -> str | None:
     answer = Answer(tx)
-    grounds.of_last_turn(answer)
+    views.of_last_turn(answer)
     answer.post(row)
     return None
 

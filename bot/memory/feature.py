@@ -5,8 +5,7 @@ from bot.agent.handlers import ButtonHandler
 from bot.agent.tool import tools_in
 from bot.memory import handovers, primer, ratings, tools
 from bot.memory.commands import COMMANDS
-from bot.memory.forgetting import retention, scrub
-from bot.memory.forgetting import tools as forgetting_tools
+from bot.memory.forgetting import request, retention, scrub
 from bot.memory.records import RECORDS
 from bot.memory.search import index
 from bot.memory.upkeep import contradictions, handover, job, timing
@@ -16,7 +15,7 @@ from config.i18n import _
 
 FEATURE = Feature(
     commands=COMMANDS,
-    tools=tools_in(tools, forgetting_tools),
+    tools=tools_in(tools, request),
     primer=primer.give_to_job,
     buttons=[
         ButtonHandler("rate", ratings.tap, noted=False),

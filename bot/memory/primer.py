@@ -11,11 +11,12 @@ from typing import NamedTuple, Self
 from sqlalchemy import bindparam, select
 
 from bot.agent.runs import MAIN_AGENT
-from bot.memory import entries, journal, lines, scores, supplies
+from bot.memory import entries, journal, lines, owner, scores, supplies
 from bot.memory.journal import Line
 from bot.memory.kinds import Kind, Lifetime, State, Trust
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
+from bot.readers import words
 from config.core import Core, Row, Tx
 from config.refs import parse_ref
 from config.tables.memory import journal as journal_table
@@ -83,6 +84,12 @@ _RECENT_LINES = (
     .where(journal_table.c.kind != Line.SETTINGS, journal_table.c.outside.is_(False))
     .order_by(journal_table.c.at.desc(), journal_table.c.id.desc())
     .limit(60)
+)
+_ABOUT_THE_OWNER = (
+    select(memories.c.id)
+    .where(memories.c.state == State.ACTIVE, memories.c.trust != Trust.OUTSIDE)
+    .where(memories.c.kind.in_((Kind.FACT, Kind.RULE, Kind.DECISION, Kind.STYLE)))
+    .limit(1)
 )
 
 
@@ -275,3 +282,11 @@ def _within(room: int, items: Iterable[Item]) -> list[Item]:
             chosen.append(item)
             room -= len(item.line)
     return chosen
+
+
+def needs_introduction(tx: Tx, run_id: int) -> bool:
+    """True if Ivy knows nothing about the owner, and this turn answers mere small talk."""
+    if tx.home.knows_owner() or tx.value(_ABOUT_THE_OWNER):
+        return False
+    said = " ".join(each.text for each in owner.said_in(tx, [run_id]))
+    return bool(said) and not words.asked(said)

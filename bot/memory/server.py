@@ -11,11 +11,11 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy import select
 
-from bot.memory import entries, journal
+from bot.memory import entries, journal, search_results
 from bot.memory import primer as primers
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
-from bot.memory.search import finding, index, results
+from bot.memory.search import finding, index
 from config.core import Core, Tx
 from config.errors import UserError
 from config.tables.memory import memories
@@ -55,11 +55,11 @@ def build(core: Core) -> MCPServer:
     @server.tool(annotations=reads)
     async def search(
         query: Question, limit: Annotated[int, Field(ge=1, le=50)] = 10
-    ) -> dict[str, list[results.Result] | str]:
+    ) -> dict[str, list[search_results.Result] | str]:
         """Search entries and conversation, best first. The id `memory:12` is entry 12."""
         with _told_to_the_agent(core):
             await _catch_up(core)
-            hits = await results.search(core, storable(query), limit)
+            hits = await search_results.search(core, storable(query), limit)
         with core.read() as tx:
             return {"hits": hits, "note": finding.shortfall(tx)}
 

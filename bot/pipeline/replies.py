@@ -10,7 +10,7 @@ from bot.agent.feature import fallback_for
 from bot.agent.loop import Answered
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
-from bot.memory import introduction
+from bot.memory import primer
 from bot.pipeline import honesty, summary
 from config.core import Row, Tx
 from config.i18n import _
@@ -114,7 +114,7 @@ def _with_notes(tx: Tx, run_id: int, answer: Answered) -> str:
         notes.append(_("The model gave me no usable answer. Please ask again, or try /deep."))
     elif text and answer.truncated:
         notes.append(_("(That hit my length limit. Say “go on” for the rest.)"))
-    elif text and not tx.mark(_OFFERED) and introduction.is_due(tx, run_id):
+    elif text and not tx.mark(_OFFERED) and primer.needs_introduction(tx, run_id):
         tx.set_mark(_OFFERED, tx.now.isoformat())
         notes.append(
             _(

@@ -10,8 +10,8 @@ from functools import partial
 from bot.agent import answering
 from bot.agent.handlers import InputHandler
 from bot.agent.incoming import InputState
-from bot.memory.forgetting import reading
 from bot.pipeline import commands
+from bot.system import fresh_reads
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError
@@ -59,7 +59,7 @@ async def _attempt(core: Core, row: Row) -> InputHandler:
         )
         return partial(_fail, UserError(text))
     try:
-        return await reading.in_thread(core, partial(_prepare, row))
+        return await fresh_reads.in_thread(core, partial(_prepare, row))
     except asyncio.CancelledError:  # A shutdown is no crash.
         with core.write() as tx:
             tx.set_mark(mark, before)

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from playwright.async_api import expect
 
 from bot.admin.console.params import PAGE
-from bot.memory.forgetting import removal
+from bot.memory.forgetting import erasure
 from guard.payloads import Kind
 from tests.features.oversight.test_findings import file
 from tests.support.browser import HOSTILE
@@ -240,7 +240,7 @@ async def test_today_runs_and_outbox_tell_what_happened_even_once_it_is_forgotte
 
     with ivy.core.write() as tx:
         kinds = ("message", "outbox", "approval")
-        removal.erase(tx, [f"{kind}:{n}" for kind in kinds for n in range(1, 60)])
+        erasure.erase(tx, [f"{kind}:{n}" for kind in kinds for n in range(1, 60)])
     for path in ("today", "approvals", "runs", "run?id=1", "outbox?before=9"):
         await room.open(path)
         assert MARKUP not in await room.text() or path == "today"  # The reminder stays.

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from bot.memory.forgetting import plan, reading, scrub
+from bot.memory.forgetting import plan, scrub
+from bot.system import fresh_reads
 from config import database
 from tests.memory.test_forgetting import live_in_leeds
 from tests.support.traces import traces
@@ -84,7 +85,7 @@ async def test_a_search_that_was_cut_off_is_answered_once_after_the_start(ivy, t
 
 
 async def test_a_command_that_keeps_crashing_is_set_aside(ivy, model, monkeypatch):
-    monkeypatch.setattr(reading, "in_thread", lambda core, read: 1 / 0)
+    monkeypatch.setattr(fresh_reads, "in_thread", lambda core, read: 1 / 0)
 
     [told] = await ivy.say("/forget Leeds")
 

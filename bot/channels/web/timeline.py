@@ -9,9 +9,9 @@ from sqlalchemy import Select, select
 from bot.agent import runs
 from bot.agent.feature import features
 from bot.agent.incoming import InputKind
-from bot.memory.forgetting.reading import latest_forgetting
 from bot.memory.forgetting.writes import GONE
 from bot.pipeline import queue
+from bot.system.fresh_reads import latest_forgetting
 from config.core import Row, Tx
 from config.i18n import _, channel_name, day
 from config.tables import attachments, files, inbox, outbox

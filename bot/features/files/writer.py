@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.agent import folders, workspace
 from bot.features.files import stored
 from bot.features.files.writes import DeleteOldFiles, PutFile
-from bot.memory.forgetting import catalogue, kept, lineage, removal, retention, scrub
+from bot.memory.forgetting import catalogue, erasure, kept, lineage, retention, scrub
 from bot.memory.forgetting.catalogue import ids, kind_of, refs_to
 from config import disk
 from config.core import Core
@@ -61,7 +61,7 @@ class OldFilesWriter:
             handed = refs_to("file", (row.id for row in owners))
             refs |= refs_to("file", copies) - handed - in_use
             carrying = select(outbox.c.id).where(kept.CARRIED_FILE.in_(ids(refs, "file")))
-            removal.erase(tx, refs | refs_to("outbox", (row.id for row in tx.rows(carrying))))
+            erasure.erase(tx, refs | refs_to("outbox", (row.id for row in tx.rows(carrying))))
             scrub.request(tx)
             if write.more and not stored.open_card(tx):
                 stored.ask_about_new(tx, Kind.REPLY)

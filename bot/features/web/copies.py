@@ -15,8 +15,8 @@ from yarl import URL
 
 from bot.agent.runs import Run
 from bot.features.web import fetch, pages
-from bot.memory.forgetting.reading import latest_forgetting
 from bot.system import addresses, http
+from bot.system.fresh_reads import latest_forgetting
 from config.core import Core
 from config.errors import UserError
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from bot.memory.forgetting import backups, catalogue, words
+from bot.memory.forgetting import catalogue, words
 from bot.memory.forgetting.catalogue import kind_of
 from bot.memory.forgetting.selection import Selection
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget, Item
+from bot.system import backup_folder
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
 from config.i18n import _, shortened
@@ -74,7 +75,7 @@ def remarks(tx: Tx, phrases: Collection[Phrase], shared: Collection[Phrase]) -> 
     blocks = (
         _("This request goes too, as do search data, later copies and cards that quote any of it."),
         _shared(shared),
-        backups.warning(tx),
+        _about_backups(tx),
         out_of_reach(tx),
         in_own_files(tx.home, phrases),
         _("This cannot be undone."),
@@ -137,3 +138,16 @@ def file_holds(home: Home, name: str, phrases: Collection[Phrase]) -> bool:
         return readable and words.any_in(phrases, words.fold(searchable(path.read_bytes())))
     except OSError:
         return False
+
+
+def _about_backups(tx: Tx) -> str:
+    """Return, for the card, what goes in backups although no item can show it."""
+    saved = any(backup_folder.path(tx.home, tx.settings).glob("*.zip"))
+    cleaned = _("My automatic backups lose it too, and mentions that only they still hold.")
+    damaged = backup_folder.damaged(tx.home, tx.settings, tx.now)
+    names = ", ".join(literal(it.name) for it in damaged)
+    text = _(
+        "I also delete the damaged database that a restore set aside, unless you first move it "
+        "out of the backups' folder: {names}"
+    )
+    return " ".join(filter(None, (cleaned * saved, names and text.format(names=names))))

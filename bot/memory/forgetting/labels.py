@@ -1,19 +1,121 @@
-"""The line by which a forgetting's card shows each thing."""
+"""The items of a forgetting's card: which rows make one item, and the line that shows it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 
+from bot.agent.incoming import InputKind
 from bot.agent.record import Excerpt, Record
-from bot.memory.forgetting import catalogue, words
+from bot.agent.transcript import Role
+from bot.memory.forgetting import catalogue, lineage, words
+from bot.memory.forgetting.catalogue import having, ids, kind_of, rows_of
 from bot.memory.forgetting.documents import EXCERPT
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE
-from bot.memory.forgetting.grouping import NOTES
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Item
 from config.core import Row, Tx
 from config.i18n import _, day
+from config.tables import attachments, sources
+from guard.payloads import Message
 from guard.text import literal
+
+NOTES = "notes"
+"""Steps of transcripts, summaries and the like, which make one item together."""
+REQUEST = "request"
+
+_NO_WORDS = (InputKind.TAP, InputKind.LABEL, InputKind.APPROVED_CALL, InputKind.ACCEPTED_FINDING)
+
+
+def group(tx: Tx, refs: Collection[str], request: Collection[str] = ()) -> dict[str, set[str]]:
+    """Return `refs` under the reference of the thing that each is part of."""
+    without_rows = [NOTES, *catalogue.kinds(tx, lambda it: it.text is None and it.line)]
+    parts = catalogue.kinds(tx, lambda it: it.text is not None and not catalogue.is_item(it))
+    never_alone = ["run", "job", *parts]
+    parents = dict.fromkeys(_requests(tx, refs, request), REQUEST)
+    for ref, parent in _candidates(tx, refs):
+        if parent in refs or kind_of(parent) in without_rows:
+            parents.setdefault(ref, parent)
+    groups = defaultdict(set)
+    for ref in refs:
+        chain = [ref]
+        while chain[-1] in parents and parents[chain[-1]] not in chain:
+            chain.append(parents[chain[-1]])
+        groups[NOTES if kind_of(chain[-1]) in never_alone else chain[-1]].add(ref)
+    return groups
+
+
+def _requests(tx: Tx, refs: Collection[str], request: Collection[str]) -> set[str]:
+    """This one, and earlier ones whose cards quote the same things."""
+    cards, asking = lineage.forget_cards(tx, refs), {*request, *lineage.requests(tx, refs)}
+    inputs = {f"inbox:{row.inbox_id}" for row in rows_of(tx, asking, "message", "inbox_id")}
+    return cards | asking | inputs | lineage.derived(tx, cards)
+
+
+def _candidates(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Rows with what they may be part of, the closest first."""
+    for kind, record in catalogue.by_kind(tx).items():
+        if (column := record.part_of) is not None:
+            whole = catalogue.kind_named_by(tx, column)
+            for row in rows_of(tx, refs, kind, *{"id", column.name}):
+                yield f"{kind}:{row.id}", f"{whole}:{getattr(row, column.name)}"
+    yield from _of_steps(tx, refs)
+    for record in catalogue.records(tx):
+        yield from record.groups(tx, refs) if record.groups else ()
+    yield from _of_attachments(tx, refs)
+    yield from _of_pages(tx, refs)
+    yield from _of_output(tx, refs)
+    for row in rows_of(tx, refs, "inbox", "id", "kind"):
+        if row.kind in _NO_WORDS:
+            yield f"inbox:{row.id}", NOTES
+
+
+def _of_steps(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    yield from lineage.answers(tx, refs).items()
+    steps = rows_of(tx, refs, "message", "id", "role", "inbox_id", "outbox_id")
+    for row in steps:
+        ref = f"message:{row.id}"
+        yield ref, f"outbox:{row.outbox_id}" if row.role == Role.SENT else f"inbox:{row.inbox_id}"
+
+
+def _of_attachments(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    for row in having(tx, attachments.c.file_id, ids(refs, "file")):
+        yield f"file:{row.picture_id}", f"file:{row.file_id}"
+        if row.spoken:
+            yield f"file:{row.file_id}", f"inbox:{row.inbox_id}"
+    for row in rows_of(tx, refs, "attachment", "id", "file_id", "inbox_id"):
+        yield f"attachment:{row.id}", f"file:{row.file_id}"
+        yield f"attachment:{row.id}", f"inbox:{row.inbox_id}"
+        yield f"attachment:{row.id}", NOTES
+
+
+def _of_pages(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The picture of a page is part of its file, or else of the result that showed it."""
+    rows = rows_of(tx, refs, "file", "id", "media_type")
+    jpegs = {f"file:{row.id}" for row in rows if row.media_type == "image/jpeg"}
+    origins = having(tx, sources.c.derived, jpegs)
+    yield from ((row.derived, row.source) for row in origins if kind_of(row.source) == "file")
+    steps = rows_of(tx, {row.source for row in origins}, "message", "id", "data")
+    for step in steps:
+        for picture in (step.data or {}).get("pictures", ()):
+            yield f"file:{picture}", f"message:{step.id}"
+
+
+def _of_output(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
+    """A card, a confirmation or a write is part of the thing that it is about."""
+    rows = rows_of(tx, refs, "outbox", "id", "action", "subject", "payload")
+    writes = {f"outbox:{row.id}" for row in rows if row.action != Message.action}
+    asides = {f"outbox:{row.id}" for row in rows if row.payload.get("aside")}
+    about_one = {f"outbox:{row.id}" for row in rows if row.subject}
+    own = catalogue.own_kinds(tx)
+    changes = {ref for ref in refs if kind_of(ref) == "change"}
+    for row in having(tx, sources.c.derived, writes | asides | about_one | changes):
+        if kind_of(row.source) in own or row.derived in asides:
+            yield row.derived, row.source
+    for row in having(tx, sources.c.derived, {ref for ref in refs if kind_of(ref) == "file"}):
+        if kind_of(row.source) == "approval":
+            yield row.derived, row.source
+    yield from ((ref, NOTES) for ref in writes | asides)
 
 
 def items(

@@ -1,17 +1,22 @@
 """Asking to forget. Nothing goes before the tap."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import func, select
 
+from bot.agent import actions
 from bot.agent.cards import board
-from bot.memory.forgetting import card, lineage, plan, removal, scrub, since
+from bot.agent.promises import ClaimKind
+from bot.agent.tool import Call, Risk, tool
+from bot.memory.forgetting import card, erasure, lineage, plan, scrub, since
 from bot.memory.forgetting.catalogue import ids, kind_of, rows_of
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget
 from bot.memory.search import finding
+from bot.system import fresh_reads
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -45,7 +50,7 @@ def search(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
 
 def _erase_request(answer: str, tx: Tx, row: Row) -> str:
     """Whoever checks that it is gone must not bring the words back by asking."""
-    removal.erase(tx, [f"inbox:{row.id}"])
+    erasure.erase(tx, [f"inbox:{row.id}"])
     scrub.request(tx)
     return answer
 
@@ -55,7 +60,7 @@ def prepare(
 ) -> tuple[Forget, bool]:
     """Return the card's write, and whether it quotes outside text.
 
-    It reads all that is stored, so call it through `reading.in_thread`.
+    It reads all that is stored, so call it through `fresh_reads.in_thread`.
     """
     last_ids = since.last_ids(tx)
     query = query.strip()
@@ -152,3 +157,17 @@ def _nothing(tx: Tx, query: str, phrases: Collection[Phrase]) -> str:
         card.in_own_files(tx.home, phrases, discreetly=True),
     )
     return "\n\n".join(filter(None, blocks))
+
+
+@tool(risk=Risk.OUTWARD, topic="forgetting", proves=[ClaimKind.MEMORY])
+async def forget(call: Call, query: str) -> None:
+    """Erase something from memory and history, after the owner's tap. query: an entry as "#12",
+    or the few words that all stand in it."""
+
+    def search(tx: Tx) -> tuple[Forget, bool]:
+        asking = {call.source, *lineage.prompting(tx, [call.source])}
+        return prepare(tx, query, asking, call.key, call.channel)
+
+    write, outside = await fresh_reads.in_thread(call.run.core, search)
+    with call.run.write() as tx:
+        actions.propose(tx, replace(call, tainted=call.tainted or outside), write)

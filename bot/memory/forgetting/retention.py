@@ -12,7 +12,7 @@ from sqlalchemy import Select, select
 from bot.agent import runs
 from bot.agent.record import BRIEFLY
 from bot.memory import export
-from bot.memory.forgetting import catalogue, kept, lineage, removal, scrub
+from bot.memory.forgetting import catalogue, erasure, kept, lineage, scrub
 from bot.memory.forgetting.catalogue import ids, refs_to, table_of
 from bot.memory.forgetting.writes import GONE
 from config.core import Core, Tx
@@ -69,22 +69,22 @@ def _remove(tx: Tx, kind: str, row_ids: list[int], keep_keys: bool) -> None:
         tx.change(messages.update().where(messages.c.id.in_(row_ids)).values(in_chat=False))
         return
     if kind == _REASONING:
-        removal.drop_reasoning(tx, messages.c.id.in_(row_ids))
+        erasure.drop_reasoning(tx, messages.c.id.in_(row_ids))
         return
     if kind == "job":
         about_them = audit.c.subject.in_(refs_to(kind, row_ids))
         tx.change(audit.delete().where(about_them, audit.c.event.like("job_%")))
     if kind not in catalogue.forgettable(tx):
-        removal.drop(tx, table_of(tx, kind), row_ids)
+        erasure.drop(tx, table_of(tx, kind), row_ids)
         return
     refs = refs_to(kind, row_ids)
     # A call's results go with it, but what merely quotes an old message has an age of its own.
     belonging = set(lineage.parts_of(tx, refs))
     for part in ("attachment", "summary", *["message"] * (kind == "message")):
         refs |= refs_to(part, ids(belonging, part))
-    removal.erase(tx, refs)
+    erasure.erase(tx, refs)
     if not keep_keys:
-        removal.drop(tx, table_of(tx, kind), ids(refs, kind))
+        erasure.drop(tx, table_of(tx, kind), ids(refs, kind))
 
 
 def _remove_leftovers(tx: Tx) -> None:

@@ -8,6 +8,7 @@ import secrets
 import time
 
 from bot.memory.search import index
+from bot.system.fresh_reads import latest_forgetting
 from config.core import Core, Tx
 from config.tables.memory import forgettings
 
@@ -15,6 +16,8 @@ _MARK = "scrub"
 _REWRITTEN = "rewritten"
 _GIVES_WAY_FOR_SECONDS = 45
 _PAUSE_SECONDS = 0.1
+BACKUPS_CLEANED_UP_TO = "backups_cleaned_up_to"
+"""The mark with the id of the latest forgetting that the automatic backups have lost."""
 
 
 def request(tx: Tx) -> None:
@@ -59,3 +62,7 @@ def _advance(core: Core, before: str, after: str | None) -> None:
     with core.write() as tx:
         if tx.mark(_MARK) == before:  # Otherwise more has been removed meanwhile.
             tx.set_mark(_MARK, after)
+
+
+def backups_are_behind(tx: Tx) -> bool:
+    return str(latest_forgetting(tx) or "") != (tx.mark(BACKUPS_CLEANED_UP_TO) or "")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.memory.forgetting import catalogue, documents, grouping, labels, lineage, words
+from bot.memory.forgetting import catalogue, documents, labels, lineage, words
 from bot.memory.forgetting.catalogue import (
     having,
     rows_of,
@@ -82,7 +82,7 @@ def make(
     sparing.kept |= {ref for item in listed if not item.ticked for ref in item.refs}
     going = lineage.close(tx, start, sparing)
     taken = {ref for item in listed for ref in item.refs}
-    ticked = grouping.group(tx, going, request)
+    ticked = labels.group(tx, going, request)
     items = [
         item.model_copy(update={"refs": tuple(sorted({*item.refs, *ticked.pop(item.name, ())}))})
         for item in listed
@@ -90,8 +90,8 @@ def make(
     # A spared item keeps its parts, also those that have only now come to light.
     going -= {ref for item in items if not item.ticked for ref in item.refs}
     new = {name: refs - taken for name, refs in ticked.items() if refs - taken}
-    others = grouping.group(tx, {*sparing.kept, *offered} - going - taken)
-    for name in (grouping.NOTES, *(item.name for item in items)):
+    others = labels.group(tx, {*sparing.kept, *offered} - going - taken)
+    for name in (labels.NOTES, *(item.name for item in items)):
         others.pop(name, None)
     items += labels.items(tx, new, sparing.phrases, ticked=True)
     items += labels.items(tx, others, sparing.phrases, ticked=False)

@@ -6,14 +6,12 @@ from functools import partial
 
 from bot.agent import conversation, runs
 from bot.agent.outside import earlier_changes
-from bot.memory import forgotten
 from bot.memory.forgetting import (
-    backups,
     card,
     catalogue,
     erasure,
+    ledger,
     lineage,
-    reading,
     request,
     scrub,
     selection,
@@ -21,6 +19,7 @@ from bot.memory.forgetting import (
 )
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import GONE, Forget
+from bot.system import fresh_reads
 from config.core import Core, Row, Tx
 from config.i18n import _
 from config.tables import approvals as approvals_table
@@ -41,7 +40,7 @@ class ForgettingWriter:
     async def perform(self, write: Write) -> Attempt:
         assert isinstance(write, Forget)
         if write.query:  # Otherwise only the end was cut off by a crash.
-            frozen, in_files = await reading.in_thread(self._core, partial(_read, write))
+            frozen, in_files = await fresh_reads.in_thread(self._core, partial(_read, write))
             with self._core.write() as tx:
                 write = _carry_out(tx, frozen, in_files)
         await self._wait_until_wiped()
@@ -52,7 +51,8 @@ class ForgettingWriter:
             blocks = (
                 write.details,
                 busy if scrub.is_due(tx) else "",
-                _("I am still taking it out of my automatic backups.") * backups.are_behind(tx),
+                _("I am still taking it out of my automatic backups.")
+                * scrub.backups_are_behind(tx),
             )
             message = Message(text="\n\n".join(filter(None, blocks)))
             key = f"forgotten:{_approval(tx, write).id}"
@@ -64,7 +64,7 @@ class ForgettingWriter:
             async with asyncio.timeout(_SECONDS_FOR_SCRUBBING):
                 async for _change in self._core.watch(marks):
                     with self._core.read() as tx:
-                        if not (scrub.is_due(tx) or backups.are_behind(tx)):
+                        if not (scrub.is_due(tx) or scrub.backups_are_behind(tx)):
                             return
 
 
@@ -105,7 +105,7 @@ def _carry_out(tx: Tx, write: Forget, in_files: str) -> Forget:
     ]
 
     recorded = refs | {erasure.KEPT + ref for ref in outcome.kept}
-    forgotten.note(tx, recorded, (" ".join(phrase.words) for phrase in outcome.telling))
+    ledger.note_hashes(tx, recorded, (" ".join(phrase.words) for phrase in outcome.telling))
     erasure.forget(tx, recorded)
     for piece in ends:
         _blank_in_chat_app(tx, piece, subject)

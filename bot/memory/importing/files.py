@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from bot.memory import entries
 from bot.memory.entries import Draft
-from bot.memory.forgotten import Hashes
+from bot.memory.forgetting.ledger import Hashes
 from bot.memory.importing import messages, notes
 from bot.memory.kinds import State
 from bot.memory.search import index

@@ -5,7 +5,15 @@ from itertools import islice
 from bot.agent.job import Job
 from bot.memory import entries, ratings
 from bot.memory.kinds import State
-from bot.memory.upkeep import cold_start, comparing, condensing, fading, judge, questions, timing
+from bot.memory.upkeep import (
+    cold_start,
+    condensing,
+    contradictions,
+    fading,
+    judge,
+    questions,
+    timing,
+)
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 
@@ -19,7 +27,7 @@ async def make(job: Job) -> None:
     if can_ask:
         await judge.rate_handovers(job)
         await condensing.condense(job)
-        await comparing.compare(job)
+        await contradictions.compare(job)
     with job.write() as tx:
         ratings.measure_weekly(tx)
         due = (entry for entry in fading.due(tx) if not condensing.is_waiting(tx, entry))

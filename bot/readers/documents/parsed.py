@@ -5,9 +5,9 @@ import hashlib
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
-from bot.memory.forgetting.reading import latest_forgetting
 from bot.readers import reading
 from bot.readers.contents import Document, Picture, Recording, scan_mark
+from bot.system.fresh_reads import latest_forgetting
 from config.core import Core
 from config.errors import UserError
 

@@ -1,4 +1,4 @@
-"""Long reads in a thread, whose results hold nothing that was forgotten meanwhile."""
+"""Keeping text that was read or cached earlier from outliving a forgetting."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _LATEST = select(func.max(forgettings.c.id))
 
 
 def latest_forgetting(tx: Tx) -> int | None:
-    """Return its id. Whoever holds text from before it may hold something forgotten."""
+    """Return the latest id. Text that was read before it changed may be forgotten."""
     latest: int | None = tx.value(_LATEST)
     return latest
 
