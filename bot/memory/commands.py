@@ -4,9 +4,9 @@ import re
 
 from bot.agent.handlers import Command, MenuGroup, defer
 from bot.memory import corrections, entries, views
+from bot.memory.display import MemoryReply
 from bot.memory.forgetting import choosing, request
 from bot.memory.kinds import Kind
-from bot.memory.wording import Answer
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -45,7 +45,7 @@ _SEARCH = re.compile(r"\A(?:search|suche|suchen)\s+", re.IGNORECASE)
 def memory(tx: Tx, row: Row, argument: str) -> str | None:
     if (asked := _CHANGE.fullmatch(argument)) and (change := _CHANGES.get(asked[1].lower())):
         return _change(tx, row, change, entries.by_id(tx, int(asked[2])), asked[3] or "")
-    answer, word = Answer(tx), argument.lower()
+    answer, word = MemoryReply(tx), argument.lower()
     if not argument:
         views.overview(answer)
         answer.add(_usage())
@@ -64,7 +64,7 @@ def memory(tx: Tx, row: Row, argument: str) -> str | None:
 
 
 def why(tx: Tx, row: Row, argument: str) -> str | None:
-    answer = Answer(tx)
+    answer = MemoryReply(tx)
     views.of_last_turn(answer)
     answer.post(row)
     return None
@@ -78,7 +78,7 @@ def forget(tx: Tx, row: Row, argument: str) -> None:
 
 
 def _entry_named(tx: Tx, argument: str) -> Row | None:
-    """A bare number that names no entry may be a year or a postcode to search for."""
+    """Return the numbered entry. A bare number that names none may be a year to search for."""
     if not (found := _NUMBER.fullmatch(argument)):
         return None
     if argument.startswith("#"):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from bot.agent.cards import changes
 from bot.memory import entries, ratings
+from bot.memory.display import MemoryReply, label
 from bot.memory.entries import Draft
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.undo import RestoreMemories, Standing
-from bot.memory.wording import Answer, label
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -33,48 +33,52 @@ def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
     )
     with tx.as_owner():
         # Out of the way first, or a small change of wording would merely confirm it.
-        tx.update(memories, entry.id, state=State.SUPERSEDED, changed_at=tx.now)
+        tx.update(memories, entry.id, state=EntryState.SUPERSEDED, changed_at=tx.now)
         twin = entries.twin(tx, draft)
         new = entries.keep(tx, draft, [f"inbox:{command.id}"]).entry
         tx.update(memories, new.id, topic=new.topic or entry.topic)
-        if new.state != State.ACTIVE:
-            entries.move(tx, new, State.ACTIVE, _OWNER)
-        entries.move(tx, entry, State.SUPERSEDED, _OWNER, new.id)
-    answer = Answer(tx)
+        if new.state != EntryState.ACTIVE:
+            entries.move(tx, new, EntryState.ACTIVE, _OWNER)
+        entries.move(tx, entry, EntryState.SUPERSEDED, _OWNER, new.id)
+    answer = MemoryReply(tx)
     answer.add(_("Corrected: {entry}").format(entry=answer.entry(tx.get(memories, new.id))))
     answer.add(_("It replaces: {entry}").format(entry=answer.entry(entry)))
-    way_back = _standing(twin) if twin else (new.id, State.RETRACTED, None)
+    way_back = _standing(twin) if twin else (new.id, EntryState.RETRACTED, None)
     _announce(answer, command, [_standing(entry), way_back])
 
 
 def drop(tx: Tx, command: Row, entry: Row) -> None:
-    if entry.state not in (State.ACTIVE, State.FADED):
+    if entry.state not in (EntryState.ACTIVE, EntryState.FADED):
         raise _already(entry)
     is_thread = entry.kind == Kind.THREAD
     with tx.as_owner():
-        entries.move(tx, entry, State.CLOSED if is_thread else State.RETRACTED, _OWNER)
-    answer = Answer(tx)
+        entries.move(tx, entry, EntryState.CLOSED if is_thread else EntryState.RETRACTED, _OWNER)
+    answer = MemoryReply(tx)
     words = _("Closed: {entry}") if is_thread else _("Dropped: {entry}")
     answer.add(words.format(entry=answer.entry(entry)))
     _announce(answer, command, [_standing(entry)])
 
 
 def restore(tx: Tx, command: Row, entry: Row) -> None:
-    """An entry that was superseded changes places with the one that holds now."""
-    if entry.state == State.ACTIVE:
+    """Make an entry active again. A superseded one changes places with its successor."""
+    if entry.state == EntryState.ACTIVE:
         raise _already(entry)
     newest = entries.current(tx, entry)
-    displaced = [newest] if (entry.state, newest.state) == (State.SUPERSEDED, State.ACTIVE) else []
+    displaced = (
+        [newest]
+        if (entry.state, newest.state) == (EntryState.SUPERSEDED, EntryState.ACTIVE)
+        else []
+    )
     with tx.as_owner():
-        entries.move(tx, entry, State.ACTIVE, _OWNER)
+        entries.move(tx, entry, EntryState.ACTIVE, _OWNER)
         tx.update(memories, entry.id, confirmed_at=tx.now)
         for row in displaced:
-            entries.move(tx, row, State.SUPERSEDED, _OWNER, entry.id)
+            entries.move(tx, row, EntryState.SUPERSEDED, _OWNER, entry.id)
     if sum(len(rule.text) for rule in entries.active(tx, Kind.RULE)) > entries.ROOM_FOR_RULES:
         raise UserError(
             _("There is no room for that rule. Drop another; `/memory rules` lists them.")
         )
-    answer = Answer(tx)
+    answer = MemoryReply(tx)
     answer.add(_("Restored: {entry}").format(entry=answer.entry(tx.get(memories, entry.id))))
     answer.add(*(_("It replaces: {entry}").format(entry=answer.entry(row)) for row in displaced))
     _announce(answer, command, [*map(_standing, (entry, *displaced))])
@@ -82,12 +86,12 @@ def restore(tx: Tx, command: Row, entry: Row) -> None:
 
 def rate(tx: Tx, command: Row, entry: Row, *, good: bool) -> None:
     ratings.rate(tx, f"memory:{entry.id}", good=good)
-    answer = Answer(tx)
+    answer = MemoryReply(tx)
     answer.add(f"{'👍' if good else '👎'} {answer.entry(entry)}")
     answer.post(command)
 
 
-def _announce(answer: Answer, command: Row, before: Sequence[Standing]) -> None:
+def _announce(answer: MemoryReply, command: Row, before: Sequence[Standing]) -> None:
     tx = answer.tx
     after = tuple(_standing(tx.get(memories, standing[0])) for standing in before)
     undo = RestoreMemories(before=tuple(before), after=after)

@@ -7,8 +7,8 @@ from datetime import datetime
 
 from sqlalchemy import or_, select
 
-from bot.memory import journal, likeness
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust, usual_lifetime
+from bot.memory import journal, text_keys
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust, usual_lifetime
 from bot.memory.search import index
 from config.core import Row, Tx
 from config.errors import UserError
@@ -48,7 +48,7 @@ class Draft:
 
     @property
     def full_topic(self) -> str:
-        return likeness.topic(self.topic, self.text, self.about)
+        return text_keys.topic(self.topic, self.text, self.about)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Kept:
 
 
 def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
-    """The only way into memory. Whoever passes `Trust.OWNER` has checked that it is."""
+    """Store an entry; nothing else does. Whoever passes `Trust.OWNER` has checked that it is."""
     values = _values(tx, draft)
     with tx.as_owner() if draft.trust is Trust.OWNER else nullcontext():
         if same := twin(tx, draft):
@@ -72,10 +72,10 @@ def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
 
 
 def twin(tx: Tx, draft: Draft) -> Row | None:
-    """The entry that says this already, unless it was given up before this was said."""
-    same = select(memories).filter_by(gist=likeness.gist(draft.text))
+    """Return the entry that says this already, unless it was given up before this was said."""
+    same = select(memories).filter_by(gist=text_keys.gist(draft.text))
     rows = tx.rows(same.order_by(memories.c.id.desc()))
-    given_up = (State.SUPERSEDED, State.RETRACTED, State.CLOSED)
+    given_up = (EntryState.SUPERSEDED, EntryState.RETRACTED, EntryState.CLOSED)
     for row in rows:
         # Only the owner brings back what has been given up.
         revived = draft.trust is Trust.OWNER and (draft.at or tx.now) >= row.changed_at
@@ -85,7 +85,7 @@ def twin(tx: Tx, draft: Draft) -> Row | None:
 
 
 def rivals(tx: Tx, draft: Draft) -> list[Row]:
-    """The active entries that this one would replace. Less trust never replaces more."""
+    """Return the active entries that this one would replace. Less trust never replaces more."""
     named = [memories.c.id == draft.replaces]
     if topic := draft.full_topic:
         named.append((memories.c.topic == topic) & (memories.c.kind == draft.kind))
@@ -93,7 +93,7 @@ def rivals(tx: Tx, draft: Draft) -> list[Row]:
     return [
         row
         for row in tx.rows(select(memories).where(or_(*named)))
-        if row.state == State.ACTIVE
+        if row.state == EntryState.ACTIVE
         and row.field == draft.field
         and not Trust(row.trust).outranks(draft.trust)
         and not (same and same.id == row.id)
@@ -102,14 +102,14 @@ def rivals(tx: Tx, draft: Draft) -> list[Row]:
     ]
 
 
-def move(tx: Tx, entry: Row, state: State, actor: str, replaced_by: int | None = None) -> None:
-    """For the owner's word, the database refuses this outside `Tx.as_owner`."""
+def move(tx: Tx, entry: Row, state: EntryState, actor: str, replaced_by: int | None = None) -> None:
+    """Change an entry's state. The owner's own entries change only inside `Tx.as_owner`."""
     tx.update(memories, entry.id, state=state, replaced_by=replaced_by, changed_at=tx.now)
     audit.record(tx, actor, f"memory_{state}", f"memory:{entry.id}")
 
 
 def active(tx: Tx, kind: Kind, **equal: object) -> Sequence[Row]:
-    query = select(memories).filter_by(kind=kind, state=State.ACTIVE, **equal)
+    query = select(memories).filter_by(kind=kind, state=EntryState.ACTIVE, **equal)
     return tx.rows(query.order_by(memories.c.id))
 
 
@@ -123,7 +123,7 @@ def current(tx: Tx, entry: Row) -> Row:
 
 
 def history(tx: Tx, entry: Row) -> Sequence[Row]:
-    """What this entry replaced, directly or not, newest first."""
+    """Return what this entry replaced, directly or not, newest first."""
     found: list[Row] = []
     ids = [entry.id]
     while rows := tx.rows(select(memories).where(memories.c.replaced_by.in_(ids))):
@@ -172,7 +172,7 @@ def _values(tx: Tx, draft: Draft) -> dict[str, object]:
         "lifetime": lifetime,
         "trust": draft.trust,
         "topic": draft.full_topic or None,
-        "quote_hash": likeness.quote_hash(draft.quote) if draft.quote else None,
+        "quote_hash": text_keys.quote_hash(draft.quote) if draft.quote else None,
     }
 
 
@@ -186,8 +186,8 @@ def _add(tx: Tx, draft: Draft, values: dict[str, object]) -> Kept:
         writer=draft.writer,
         severity=draft.severity,
         progress=draft.progress,
-        gist=likeness.gist(draft.text),
-        state=State.SUPERSEDED if newer else State.ACTIVE,
+        gist=text_keys.gist(draft.text),
+        state=EntryState.SUPERSEDED if newer else EntryState.ACTIVE,
         replaced_by=newer.id if newer else None,
         created_at=said_at,
         confirmed_at=said_at,
@@ -198,7 +198,7 @@ def _add(tx: Tx, draft: Draft, values: dict[str, object]) -> Kept:
         if name:
             tx.insert(mentions, memory_id=entry.id, name=name)
     for row in replaced:
-        move(tx, row, State.SUPERSEDED, draft.writer, entry.id)
+        move(tx, row, EntryState.SUPERSEDED, draft.writer, entry.id)
     _check_room(tx, entry)
     index.add_entry(tx, entry)
     audit.record(tx, draft.writer, "memory_kept", f"memory:{entry.id}", draft.trust)
@@ -209,9 +209,9 @@ def _add(tx: Tx, draft: Draft, values: dict[str, object]) -> Kept:
 
 def _confirm(tx: Tx, entry: Row, draft: Draft, values: dict[str, object]) -> Kept:
     said_at = draft.at or tx.now
-    lives = entry.state in (State.ACTIVE, State.FADED) and not Trust(entry.trust).outranks(
-        draft.trust
-    )
+    lives = entry.state in (EntryState.ACTIVE, EntryState.FADED) and not Trust(
+        entry.trust
+    ).outranks(draft.trust)
     recurs = entry.kind == Kind.ANTIPATTERN and draft.trust is not Trust.OUTSIDE
     if said_at < entry.confirmed_at or not (lives or recurs):
         return Kept(entry, False)
@@ -224,11 +224,11 @@ def _confirm(tx: Tx, entry: Row, draft: Draft, values: dict[str, object]) -> Kep
         index.add_entry(tx, tx.get(memories, entry.id))
     elif values["lifetime"] == Lifetime.PERMANENT and entry.kind != Kind.RULE:
         tx.update(memories, entry.id, lifetime=Lifetime.PERMANENT, kind=values["kind"])
-    if entry.state == State.FADED:
-        move(tx, entry, State.ACTIVE, draft.writer)
+    if entry.state == EntryState.FADED:
+        move(tx, entry, EntryState.ACTIVE, draft.writer)
     replaced = [row for row in rivals(tx, draft) if row.confirmed_at <= said_at]
     for row in replaced:
-        move(tx, row, State.SUPERSEDED, draft.writer, entry.id)
+        move(tx, row, EntryState.SUPERSEDED, draft.writer, entry.id)
     _check_room(tx, entry := tx.get(memories, entry.id))
     return Kept(entry, False, replaced)
 

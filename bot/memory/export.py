@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import AwareDatetime, BaseModel, Field
 from sqlalchemy import select
 
-from bot.memory import wording
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
-from bot.memory.wording import label
+from bot.memory import display
+from bot.memory.display import label
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _, day
@@ -92,9 +92,9 @@ def _files(tx: Tx) -> dict[str, str]:
     # Three queries for everything: forgetting holds the write lock while this runs.
     of_kind, replaced, names = defaultdict(list), defaultdict(list), defaultdict(list)
     for row in tx.rows(select(memories).order_by(memories.c.id)):
-        if row.state == State.ACTIVE:
+        if row.state == EntryState.ACTIVE:
             of_kind[row.kind].append(row)
-        elif row.state == State.SUPERSEDED:
+        elif row.state == EntryState.SUPERSEDED:
             replaced[row.replaced_by].append(row)
     for row in tx.rows(select(mentions).order_by(mentions.c.id)):
         names[row.memory_id].append(row.name)
@@ -103,7 +103,7 @@ def _files(tx: Tx) -> dict[str, str]:
     for kind in sorted(Kind, key=lambda kind: kind is not Kind.RULE):
         if of_kind[kind] or kind in _FILES:
             lines = files[_FILES.get(kind, "MEMORY.md")]
-            lines += ["", f"# {wording.heading(kind)}", ""]
+            lines += ["", f"# {display.heading(kind)}", ""]
             for entry in of_kind[kind]:
                 lines += _entry(tx, entry, names[entry.id])
                 lines += _chain(tx, entry, replaced)
@@ -126,7 +126,7 @@ def _entry(tx: Tx, entry: Row, names: Sequence[str]) -> Iterator[str]:
         *names,
     ]
     yield f"  - {_inert(', '.join(filter(None, notes)))}"
-    for column, name, text in wording.details(entry):
+    for column, name, text in display.details(entry):
         yield f"  - {name}: {_inert(text)} <!-- ivy {column} -->"
 
 
@@ -142,7 +142,7 @@ def _chain(tx: Tx, entry: Row, replaced: dict[int, list[Row]]) -> Iterator[str]:
             day=day(tx.local(older.changed_at).date()),
             text=_inert(older.text),
         )
-        reasons = (f"{name}: {_inert(detail)}" for _column, name, detail in wording.details(older))
+        reasons = (f"{name}: {_inert(detail)}" for _column, name, detail in display.details(older))
         yield f"  - {' · '.join([text, *reasons])}"
 
 
@@ -151,10 +151,10 @@ def _log_line(tx: Tx, line: Row) -> Iterator[str]:
     stamp = Stamp(kind=Kind.EPISODE, trust=trust, at=line.at, progress=line.progress)
     yield f"- {_inert(line.text)} {stamp}"
     used = (f"#{entry_id}" for entry_id in line.used or ())
-    notes = ", ".join([f"{tx.local(line.at):%H:%M}", wording.log_labels(line), *used])
+    notes = ", ".join([f"{tx.local(line.at):%H:%M}", display.log_labels(line), *used])
     yield f"  - {_inert(notes)}"
 
 
 def _inert(text: str) -> str:
-    """Without HTML too, by which an entry could load an image or forge its stamp."""
+    """Escape HTML too, by which an entry could load an image or forge its stamp."""
     return re.sub(r"\\.|<", lambda found: r"\<" if found[0] == "<" else found[0], literal(text))

@@ -11,9 +11,9 @@ from sqlalchemy import select
 
 from bot.agent import runs as run_store
 from bot.agent.runs import MAIN_AGENT
-from bot.memory import entries, journal, learning, lines, owner, supplies
+from bot.memory import entries, journal, learning, lines, owner, retrievals
 from bot.memory.entries import Draft, Kept
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.owner import Said
 from bot.memory.search import embedding
 from bot.scheduler import jobs
@@ -46,7 +46,7 @@ _BACKGROUND = (
 
 
 def background_runs_without(tx: Tx) -> Sequence[Row]:
-    """A job has until its end to hand over by itself."""
+    """Return ended background runs that lack a handover. A job has until its end."""
     return tx.rows(_BACKGROUND)
 
 
@@ -61,7 +61,7 @@ def from_receipt(tx: Tx, run: Row) -> None:
         Progress.DONE if run.outcome in ("answered", "done") else Progress.STUCK,
         author=journal.ENGINE,
         run_ids=[run.id],
-        used=supplies.entry_ids(tx, [run.id]),
+        used=retrievals.entry_ids(tx, [run.id]),
         sources=[f"run:{run.id}"],
         outside=False,
         at=run.ended_at,
@@ -69,7 +69,7 @@ def from_receipt(tx: Tx, run: Row) -> None:
 
 
 def conversation(tx: Tx) -> Sequence[Row]:
-    """The turns since the last handover, with the runs that served them."""
+    """Return the turns since the last handover, with the runs that served them."""
     return tx.rows(_CONVERSATION)
 
 
@@ -108,7 +108,7 @@ def of_conversation(tx: Tx, turns: Sequence[Row]) -> None:
         Progress.DONE if all(answered[-1:]) else Progress.OPEN,
         author=journal.ENGINE,
         run_ids=run_ids,
-        used=supplies.entry_ids(tx, run_ids, found_only=True),
+        used=retrievals.entry_ids(tx, run_ids, found_only=True),
         sources=[each.ref for each in ends],
         outside=False,
         at=turns[-1].ended_at,
@@ -117,7 +117,7 @@ def of_conversation(tx: Tx, turns: Sequence[Row]) -> None:
 
 
 def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
-    """What plainly is a rule or vital must not depend on a model's noticing it."""
+    """Store what plainly is a rule or vital, whether or not a model notices it."""
     kept = []
     for each in said:
         for sentence in () if _is_paste(each) or had_a_card(tx, each) else each.sentences:
@@ -133,7 +133,7 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
 
 def _settles_plain_rule(entry: Row) -> bool:
     """True if it is in every prompt, or has been given up."""
-    return bool(entry.lifetime == Lifetime.PERMANENT or entry.state != State.ACTIVE)
+    return bool(entry.lifetime == Lifetime.PERMANENT or entry.state != EntryState.ACTIVE)
 
 
 def _is_paste(said: Said) -> bool:
@@ -150,7 +150,7 @@ def had_a_card(tx: Tx, said: Said) -> bool:
 
 
 def tell_owner(tx: Tx, kept: Iterable[Kept]) -> None:
-    """A new rule or a replaced entry is named in the next briefing."""
+    """Have a new rule or a replaced entry named in the next briefing."""
     for each in kept:
         entry = each.entry
         if each.replaced or (each.is_new and entry.kind == Kind.RULE):

@@ -1,4 +1,4 @@
-"""The words of memory."""
+"""The kinds, lifetimes, trust levels and states of entries."""
 
 from enum import StrEnum
 
@@ -33,7 +33,7 @@ class Trust(StrEnum):
         return order.index(self) > order.index(Trust(other))
 
 
-class State(StrEnum):
+class EntryState(StrEnum):
     ACTIVE = "active"
     SUPERSEDED = "superseded"
     CONDENSED = "condensed"

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from bot.memory import entries, likeness
+from bot.memory import entries, text_keys
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
-from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.owner import Said
 from config.core import Row, Tx
 from config.errors import UserError
@@ -24,7 +24,7 @@ _VITAL = re.compile(
 )
 _ABOUT_ONESELF = re.compile(r"(?:i\b|ich\b|my |meine? )[^?]{3,200}", re.IGNORECASE)
 _LONGEST_QUOTE = 4  # In sentences.
-_LIVING = (State.ACTIVE, State.FADED)
+_LIVING = (EntryState.ACTIVE, EntryState.FADED)
 _VERBS = (
     "accept|add|address|answer|ask|book|buy|call|cc|check|delete|draft|forward|give|include|invite"
     "|keep|mention|move|offer|order|plan|propose|put|remind|reply|schedule|send|set|share|show"
@@ -86,9 +86,9 @@ def check_replaceable(tx: Tx, draft: Draft) -> None:
         return
     if not (old := entries.find(tx, draft.replaces)):
         raise UserError(f"There is no entry #{draft.replaces} to replace. recall gives the ids.")
-    if (newest := entries.current(tx, old)).id != old.id and newest.state == State.ACTIVE:
+    if (newest := entries.current(tx, old)).id != old.id and newest.state == EntryState.ACTIVE:
         raise UserError(f"#{old.id} has been replaced by #{newest.id}. Replace that one.")
-    if old.state != State.ACTIVE:
+    if old.state != EntryState.ACTIVE:
         raise UserError(f"#{old.id} is {old.state} already. Leave out replaces.")
     if old.field:
         raise UserError(f"#{old.id} is another agent's lesson. The owner can use /memory correct.")
@@ -106,13 +106,13 @@ def in_known_words(tx: Tx, draft: Draft, said: str, supplied: Iterable[int]) -> 
 
     If the owner only asked about that entry, or said nothing, the entry itself is returned.
     """
-    text, owners = likeness.words(draft.text), set(likeness.words(said))
+    text, owners = text_keys.words(draft.text), set(text_keys.words(said))
     given = () if draft.replaces else (tx.find(memories, id=entry_id) for entry_id in supplied)
     for entry in filter(None, given):
-        known = likeness.words(entry.text)
+        known = text_keys.words(entry.text)
         added = set(text) - set(known)
         repeats = _within(known, text) and len(added) <= len(known) and not added & _NEGATIONS
-        holds = entry.state == State.ACTIVE and entry.trust != Trust.OUTSIDE
+        holds = entry.state == EntryState.ACTIVE and entry.trust != Trust.OUTSIDE
         if repeats and holds and not added & owners:
             if set(known) <= owners:
                 return replace(draft, text=entry.text)
@@ -132,7 +132,7 @@ def kept_from(tx: Tx, message: Said, quoted: Said) -> list[Row]:
         return []
     sentences = message.sentences
     spans = {
-        likeness.quote_hash(" ".join(span)): span
+        text_keys.quote_hash(" ".join(span)): span
         for start in range(len(sentences))
         for span in (sentences[start : start + n + 1] for n in range(_LONGEST_QUOTE))
     }
@@ -141,7 +141,7 @@ def kept_from(tx: Tx, message: Said, quoted: Said) -> list[Row]:
 
 
 def known_mistake(tx: Tx, draft: Draft) -> Row | None:
-    """The warning that this one names or, on the owner's complaint, repeats."""
+    """Return the warning that this one names or, on the owner's complaint, repeats."""
     if draft.kind is not Kind.ANTIPATTERN or draft.trust is Trust.OUTSIDE:
         return None
     named = entries.find(tx, draft.replaces)
@@ -164,7 +164,7 @@ def count_again(tx: Tx, entry: Row, since: datetime, source: str) -> Row:
 def note_mistake(
     tx: Tx, mistake: str, rule: str, source: str, *, field: str | None = None, severity: int = 1
 ) -> None:
-    """In code's own words. If the owner has reworded the warning, theirs is counted."""
+    """Store a warning in code's own words, or count the owner's rewording of it."""
     draft = Draft(
         mistake,
         Trust.INFERRED,

@@ -2,7 +2,7 @@
 
 from bot.agent.fence import as_outside
 from bot.memory import entries
-from bot.memory.kinds import Kind, State, Trust
+from bot.memory.kinds import EntryState, Kind, Trust
 from bot.memory.search.finding import Hit
 from config.core import Row, Tx
 
@@ -15,7 +15,7 @@ def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
         _LABELS.get(row.kind, row.kind),
         row.progress,
         row.kind == Kind.ANTIPATTERN and f"severity {row.severity}, {row.times}×",
-        row.state != State.ACTIVE and row.state,
+        row.state != EntryState.ACTIVE and row.state,
         row.trust == Trust.INFERRED and "inferred",
         f"{tx.local(row.created_at):%Y-%m-%d}",
     ]
@@ -47,7 +47,7 @@ def is_outside(row: Row) -> bool:
 
 
 def marked(text: str, outside: bool, longest: int | None = None) -> str:
-    """On one line, so that it cannot pass for a further entry."""
+    """Return the text on one line, so that it cannot pass for a further entry."""
     text = " ".join(text.split())
     if longest and len(text) > longest:
         text = f"{text[:longest]}…"

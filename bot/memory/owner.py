@@ -54,7 +54,7 @@ def is_tap(tx: Tx, message_id: int) -> bool:
 
 
 def find_quote(said: Sequence[Said], quote: str) -> Said | None:
-    """The whole sentences in which `quote` stands, so that no "not" before it is lost."""
+    """Return the whole sentences in which `quote` stands, so that no "not" before it is lost."""
     if len(wanted := _bare(quote)) < _SHORTEST_QUOTE:
         return None
     for each in reversed(said):

@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 from sqlalchemy import bindparam, select
 
 from bot.agent.runs import MAIN_AGENT
-from bot.memory import entries, journal, lines, owner, scores, supplies
+from bot.memory import entries, journal, lines, owner, retrievals, scores
 from bot.memory.journal import Line
-from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from bot.readers import words
@@ -54,7 +54,7 @@ _CHORES = (
 
 _PERSONAL = (
     select(memories)
-    .where(memories.c.state == State.ACTIVE, memories.c.field.is_(None))
+    .where(memories.c.state == EntryState.ACTIVE, memories.c.field.is_(None))
     .where(memories.c.trust != Trust.OUTSIDE)
 )
 _OF_KINDS = _PERSONAL.where(memories.c.kind.in_(bindparam("kinds", expanding=True)))
@@ -87,7 +87,7 @@ _RECENT_LINES = (
 )
 _ABOUT_THE_OWNER = (
     select(memories.c.id)
-    .where(memories.c.state == State.ACTIVE, memories.c.trust != Trust.OUTSIDE)
+    .where(memories.c.state == EntryState.ACTIVE, memories.c.trust != Trust.OUTSIDE)
     .where(memories.c.kind.in_((Kind.FACT, Kind.RULE, Kind.DECISION, Kind.STYLE)))
     .limit(1)
 )
@@ -116,7 +116,7 @@ def query(text: str, *, before_message: int | None = None, field: str | None = N
 
 
 def standing(tx: Tx) -> Primer:
-    """The owner's rules and permanent facts. They seldom change, so a provider can cache them."""
+    """Return the owner's rules and permanent facts. They seldom change, so providers cache them."""
     kinds = [Kind.FACT, Kind.DECISION, Kind.STYLE, Kind.ANTIPATTERN]
     permanent = _within(_ROOM_FOR_PERMANENT, _items(tx, tx.rows(_PERMANENT, kinds=kinds)))
     return Primer.of([*_items(tx, tx.rows(_RULES)), *permanent])
@@ -167,14 +167,14 @@ def _habits(tx: Tx) -> Primer:
 
 def _was_undone(tx: Tx, line: Row) -> bool:
     return line.kind == Line.DECISION and not any(
-        tx.find(memories, id=entry_id, state=State.ACTIVE) for entry_id in line.used
+        tx.find(memories, id=entry_id, state=EntryState.ACTIVE) for entry_id in line.used
     )
 
 
 def fitting(
     tx: Tx, hits: Iterable[Hit], given: Sequence[str] = (), *, with_outside: bool = False
 ) -> Primer:
-    """The close hits that are not `given` already: warnings and decisions first.
+    """Return the close hits that are not `given` already: warnings and decisions first.
 
     Unless it is asked for, outside text is only pointed to.
     """
@@ -205,7 +205,7 @@ def fitting(
 
 
 def _handles(tx: Tx, rows: Iterable[Row], said: Iterable[Hit]) -> Primer:
-    """One line that points to the outside text among these, with none of its words."""
+    """Return one line that points to the outside text among these, with none of its words."""
     # Nearly every day leaves such an episode, and reading one taints the turn.
     noted = [row for row in rows if lines.is_outside(row) and row.kind != Kind.EPISODE]
     handles = [lines.handle(tx, row) for row in noted[:_MOST_HANDLES]]
@@ -215,7 +215,7 @@ def _handles(tx: Tx, rows: Iterable[Row], said: Iterable[Hit]) -> Primer:
 
 
 def for_field(tx: Tx, field: str, task: str, *, with_outside: bool = True) -> Primer:
-    """The lessons of one agent's field, and nothing personal. Its warnings always come along."""
+    """Return the lessons of one field, always with its warnings, and nothing personal."""
     warnings = entries.active(tx, Kind.ANTIPATTERN, field=field)
     warnings = [row for row in warnings if with_outside or not lines.is_outside(row)]
     gravest = sorted(warnings, key=lambda row: (row.severity, row.times, row.id), reverse=True)
@@ -227,14 +227,14 @@ def for_field(tx: Tx, field: str, task: str, *, with_outside: bool = True) -> Pr
 def give_to_job(tx: Tx, run_id: int, agent: str, material: str) -> tuple[str, bool]:
     """Record a job's primer as supplied. Return its text, and whether that is outside text."""
     always, found = _for_job(tx, agent, material)
-    supplies.record(tx, run_id, always.refs, supplies.How.STANDING)
-    supplies.record(tx, run_id, found.refs, supplies.How.PRIMED)
+    retrievals.record(tx, run_id, always.refs, retrievals.Retrieval.STANDING)
+    retrievals.record(tx, run_id, found.refs, retrievals.Retrieval.PRIMED)
     given = joined(always, found)
     return given.text, given.outside
 
 
 def _for_job(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
-    """What one of Ivy's own background runs is always given, and what fits its material."""
+    """Return what one of Ivy's own background runs is always given, and what fits its material."""
     if agent not in ("briefing", "handover"):
         return Primer.of([]), for_field(tx, agent, material)
     if agent == "handover":  # Its material lists what the conversation has touched on.
@@ -261,7 +261,7 @@ def joined(*parts: Primer) -> Primer:
 
 
 def _holds(tx: Tx, entry: Row) -> bool:
-    if entry.state != State.ACTIVE:
+    if entry.state != EntryState.ACTIVE:
         return False
     return entry.kind != Kind.PATTERN or scores.score(tx, entry) >= _LEAST_SCORE
 

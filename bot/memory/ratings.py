@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from bot.agent.handlers import stale_button
-from bot.memory import journal, wording
+from bot.memory import display, journal
 from bot.memory.journal import Line
 from config.core import Row, Tx
 from config.i18n import _
@@ -36,7 +36,7 @@ class Agreement(BaseModel):
 
 
 def rate(tx: Tx, subject: str, *, good: bool) -> None:
-    """The owner's rating of `journal:N` or `memory:N`."""
+    """Store the owner's rating of `journal:N` or `memory:N`."""
     record(tx, subject, OWNER, good=good)
 
 
@@ -64,7 +64,7 @@ def worth_asking_about(tx: Tx) -> Row | None:
 
 
 def question(handover: Row) -> str:
-    return f"**{_('Did this go well?')}**\n{wording.excerpt(handover.text)}"
+    return f"**{_('Did this go well?')}**\n{display.excerpt(handover.text)}"
 
 
 def buttons(journal_id: int) -> tuple[Button, ...]:
@@ -106,7 +106,7 @@ def measure_weekly(tx: Tx) -> None:
 
 
 def judge_standing(tx: Tx) -> str:
-    """For the owner, in one line: the judge's kappa, its sample, and whether it counts."""
+    """Return one line on the judge's kappa, its sample, and whether it counts."""
     measured = agreement(tx)
     text = (
         _("The judge counts: kappa {kappa}, sample {sample}.")

@@ -8,9 +8,9 @@ from bot.agent.cards import board
 from bot.agent.incoming import UNANSWERED
 from bot.agent.record import BRIEFLY, Excerpt, Record
 from bot.memory.forgetting import kept, words
-from bot.memory.forgetting.labels import dated
+from bot.memory.forgetting.card_items import dated
 from bot.memory.forgetting.writes import GONE, Forget
-from bot.memory.kinds import State, Trust
+from bot.memory.kinds import EntryState, Trust
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config import tables
@@ -81,7 +81,7 @@ RECORDS = (
         noun=lambda: _("Entry"),
         line=_entry_line,
         outside=lambda row: row.trust == Trust.OUTSIDE,
-        by_owner=(memories.c.trust != Trust.OUTSIDE) & (memories.c.state == State.ACTIVE),
+        by_owner=(memories.c.trust != Trust.OUTSIDE) & (memories.c.state == EntryState.ACTIVE),
         own=True,
         dictated=True,
         plural=lambda: _("Entries of memory"),

@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
 
 
 def confidence(tx: Tx, entry: Row) -> float:
-    """From 1 when just confirmed, fading towards 0 by its lifetime."""
+    """Return 1 when just confirmed, fading towards 0 by its lifetime."""
     if entry.trust == Trust.OWNER or entry.lifetime == Lifetime.PERMANENT:
         return 1
     if (rating := ratings.by_owner(tx, f"memory:{entry.id}")) and rating.good:
@@ -53,7 +53,7 @@ def confidence(tx: Tx, entry: Row) -> float:
 
 
 def score(tx: Tx, pattern: Row) -> float:
-    """The share of good outcomes among the runs that used it; 0.5 while there are none."""
+    """Return the share of good outcomes among the runs that used it; 0.5 while there are none."""
     if rating := ratings.by_owner(tx, f"memory:{pattern.id}"):
         return float(rating.good)
     known = outcomes(tx, pattern)
@@ -61,7 +61,7 @@ def score(tx: Tx, pattern: Row) -> float:
 
 
 def outcomes(tx: Tx, pattern: Row) -> list[Outcome]:
-    """One for each recent handover that names it. Open work that nobody rated has none."""
+    """Return one for each recent handover that names it. Unrated open work has none."""
     rows = tx.rows(_HANDOVERS, ref=f"memory:{pattern.id}")
     handovers = {f"journal:{row.id}": row for row in rows if pattern.id in (row.used or ())}
     if not handovers:

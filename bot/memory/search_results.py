@@ -1,6 +1,6 @@
 """Search results for programs: the command line and the owner's other agents."""
 
-from bot.memory import wording
+from bot.memory import display
 from bot.memory.importing import messages
 from bot.memory.search import finding
 from config.core import Core, Tx
@@ -23,6 +23,6 @@ def _result(tx: Tx, hit: finding.Hit) -> Result:
         "score": round(float(hit.score), 4),
         "outside": hit.outside,
     }
-    if entry := wording.entry_of(tx, hit):
+    if entry := display.entry_of(tx, hit):
         result |= {"kind": entry.kind, "state": entry.state, "trust": entry.trust}
     return result

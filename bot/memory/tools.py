@@ -9,13 +9,13 @@ from bot.agent.handles import Handle
 from bot.agent.promises import ClaimKind
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.memory import entries, learning, likeness, lines, owner, supplies
+from bot.memory import entries, learning, lines, owner, retrievals, text_keys
 from bot.memory.entries import Draft, Kept
-from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.primer import Item
+from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
-from bot.memory.supplies import How
 from bot.memory.undo import RestoreMemories
 from config.core import Row, Tx
 from config.errors import UserError
@@ -76,7 +76,7 @@ async def remember(
                 text = f"Counted on #{counted.id}: {counted.times}×. Its wording and rule stay."
                 return Reading(text, outside=False)
             words = " ".join(each.text for each in origins)
-            given = supplies.entry_ids(tx, [call.run.id])
+            given = retrievals.entry_ids(tx, [call.run.id])
             if not isinstance(reworded := learning.in_known_words(tx, draft, words, given), Draft):
                 return _known(reworded)
             draft = reworded
@@ -110,11 +110,11 @@ async def recall(call: Call, query: str) -> Reading:
             if name != "memory":
                 found[ref] = Item(ref, lines.passage(tx, hits[ref], 700), hits[ref].outside)
             elif row := tx.find(memories, id=int(number)):
-                entry = row if row.state == State.CONDENSED else entries.current(tx, row)
-                if entry.state != State.RETRACTED:
+                entry = row if row.state == EntryState.CONDENSED else entries.current(tx, row)
+                if entry.state != EntryState.RETRACTED:
                     newest, line = f"memory:{entry.id}", lines.entry(tx, entry, with_history=True)
                     found[newest] = Item(newest, line, lines.is_outside(entry))
-        supplies.record(tx, call.run.id, found, How.RECALLED)
+        retrievals.record(tx, call.run.id, found, Retrieval.RECALLED)
         by_keywords = bool(hits or not refs) and bool(finding.shortfall(tx))
     items = found.values()
     text = "\n".join(item.line for item in items) or "Nothing found."
@@ -133,7 +133,9 @@ def _handle(call: Call, item: Item) -> Handle:
 
 def _known(entry: Row) -> Reading:
     text = f"Nothing new: #{entry.id} says so, and is {entry.state}."
-    return Reading(text + " To change it, use replaces." * (entry.state == State.ACTIVE), False)
+    return Reading(
+        text + " To change it, use replaces." * (entry.state == EntryState.ACTIVE), False
+    )
 
 
 def _take_symmetry_test(tx: Tx, call: Call, draft: Draft, quote: str) -> None:
@@ -144,9 +146,9 @@ def _take_symmetry_test(tx: Tx, call: Call, draft: Draft, quote: str) -> None:
     def same(other: Any) -> bool:
         """This only pairs the calls of one step: the clean step's wording is what is stored."""
         if draft.replaces:
-            topic = likeness.topic(other.topic, other.text, other.about.split(","))
+            topic = text_keys.topic(other.topic, other.text, other.about.split(","))
             return other.replaces == draft.replaces or (other.kind, topic) in topics
-        ours, theirs = set(likeness.words(quote)), set(likeness.words(other.quote))
+        ours, theirs = set(text_keys.words(quote)), set(text_keys.words(other.quote))
         return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
     is_new_rule = draft.kind is Kind.RULE and not (twin and twin.kind == Kind.RULE)
@@ -181,7 +183,7 @@ def _announce(tx: Tx, call: Call, kept: Kept) -> None:
         [lead.format(id=entry.id, text=literal(entry.text)), *map(_in_place_of, kept.replaced)]
     )
     before = [(row.id, row.state, row.replaced_by) for row in kept.replaced]
-    before += [(entry.id, State.RETRACTED, None)] * kept.is_new
+    before += [(entry.id, EntryState.RETRACTED, None)] * kept.is_new
     rows = [tx.get(memories, entry_id) for entry_id, _state, _newer in before]
     after = tuple((row.id, row.state, row.replaced_by) for row in rows)
     outside = any(map(lines.is_outside, rows))

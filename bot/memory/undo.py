@@ -2,7 +2,7 @@
 
 from bot.agent.cards.changes import Undo
 from bot.memory import entries
-from bot.memory.kinds import State
+from bot.memory.kinds import EntryState
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
@@ -26,6 +26,6 @@ class RestoreMemories(Undo):
         with tx.as_owner():
             for entry_id, state, replaced_by in self.before:
                 if row := rows[entry_id]:
-                    entries.move(tx, row, State(state), "owner", replaced_by)
-                    if row.state == State.FADED:  # Or it would fade again tonight.
+                    entries.move(tx, row, EntryState(state), "owner", replaced_by)
+                    if row.state == EntryState.FADED:  # Or it would fade again tonight.
                         tx.update(memories, row.id, confirmed_at=tx.now)

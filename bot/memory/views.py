@@ -7,11 +7,11 @@ from sqlalchemy import func, select
 from bot.agent import runs as run_store
 from bot.agent.outside import symmetry
 from bot.agent.tool import CallOutcome
-from bot.memory import entries, journal, ratings, scores, supplies
-from bot.memory.kinds import Kind, State, Trust
+from bot.memory import entries, journal, ratings, retrievals, scores
+from bot.memory.display import MemoryReply, details, heading, label
+from bot.memory.kinds import EntryState, Kind, Trust
+from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
-from bot.memory.supplies import How
-from bot.memory.wording import Answer, details, heading, label
 from config.core import Row, Tx
 from config.i18n import _, day, dollars, moment, number
 from config.refs import ids, parse_ref
@@ -23,12 +23,12 @@ from guard.text import literal
 
 _FEW = 5
 _MANY = 30
-_ACTIVE = memories.c.state == State.ACTIVE
+_ACTIVE = memories.c.state == EntryState.ACTIVE
 _NEWEST_FIRST = select(memories).where(_ACTIVE).order_by(memories.c.id.desc())
 _MOST = 20
 
 
-def overview(answer: Answer) -> None:
+def overview(answer: MemoryReply) -> None:
     tx = answer.tx
     counts = per_kind(tx)
     totals = [f"{heading(kind)}: {number(counts[kind])}" for kind in Kind if kind in counts]
@@ -47,21 +47,21 @@ def per_kind(tx: Tx) -> dict[str, int]:
     return {kind: count for kind, count in tx.rows(counted)}  # noqa: C416
 
 
-def of_kind(answer: Answer, kind: Kind) -> None:
+def of_kind(answer: MemoryReply, kind: Kind) -> None:
     # Rules are limited by their room, and the owner has to be able to see every one.
     _list(answer, kind, None if kind is Kind.RULE else _MANY)
     if not answer.blocks:
         answer.add(f"{heading(kind)}: {_('none')}")
 
 
-def log(answer: Answer) -> None:
+def log(answer: MemoryReply) -> None:
     lines = journal.of_day(answer.tx, answer.tx.local().date())
     answer.section(_("Today's log"), [*map(answer.log_line, lines[-_MANY:])], len(lines))
     if not lines:
         answer.add(_("Today's log is empty."))
 
 
-def search(answer: Answer, words: str) -> None:
+def search(answer: MemoryReply, words: str) -> None:
     hits = finding.by_words(answer.tx, finding.Query(words, limit=_FEW * 2, apart=True))
     kept = [hit for hit in hits if parse_ref(hit.ref).kind == "memory"]
     # Ivy's own messages include her answers to this very command.
@@ -73,7 +73,7 @@ def search(answer: Answer, words: str) -> None:
         answer.add(_("No entry or message matches that. /memory shows what I have."))
 
 
-def one_entry(answer: Answer, entry: Row) -> None:
+def one_entry(answer: MemoryReply, entry: Row) -> None:
     tx = answer.tx
     answer.shows(f"memory:{entry.id}", entry.trust == Trust.OUTSIDE)
     labels = (entry.kind, entry.progress, entry.lifetime, entry.trust, entry.state)
@@ -88,14 +88,14 @@ def one_entry(answer: Answer, entry: Row) -> None:
     answer.section(_("Linked entries"), [*map(answer.entry, linked(tx, entry))])
 
 
-def _list(answer: Answer, kind: Kind, most: int | None) -> None:
+def _list(answer: MemoryReply, kind: Kind, most: int | None) -> None:
     rows = answer.tx.rows(_NEWEST_FIRST.filter_by(kind=kind).limit(most))
     total = answer.tx.value(select(func.count()).where(_ACTIVE, memories.c.kind == kind))
     answer.section(heading(kind), [*map(answer.entry, rows)], total)
 
 
 def particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
-    """Names, with their values in Markdown."""
+    """Yield names, with their values in Markdown."""
     for _column, name, text in details(entry):
         yield name, literal(text)
     yield _("Source"), f"{_source(tx, entry)}, {moment(tx.local(entry.created_at))}"
@@ -130,7 +130,7 @@ def _origins(tx: Tx, entry: Row) -> list[str]:
 
 
 def linked(tx: Tx, entry: Row) -> list[Row]:
-    """What it was made from, and what concerns the same people or projects."""
+    """Return what it was made from, and what concerns the same people or projects."""
     made_from = ids(_origins(tx, entry), "memory")
     alike = select(mentions.c.memory_id).where(mentions.c.name.in_(entries.names(tx, entry)))
     related = memories.c.id.in_(made_from) | (_ACTIVE & memories.c.id.in_(alike))
@@ -138,7 +138,7 @@ def linked(tx: Tx, entry: Row) -> list[Row]:
     return [*tx.rows(query.order_by(memories.c.id.desc()).limit(_FEW * 2))]
 
 
-def of_last_turn(answer: Answer) -> None:
+def of_last_turn(answer: MemoryReply) -> None:
     tx = answer.tx
     ended = select(runs).where(runs.c.agent == run_store.MAIN_AGENT, runs.c.ended_at.is_not(None))
     if not (run := tx.first(ended.order_by(runs.c.id.desc()).limit(1))):
@@ -157,12 +157,12 @@ def of_last_turn(answer: Answer) -> None:
     answer.add(_cost(tx, run.id, receipt))
 
 
-def _supplied(answer: Answer, run_id: int) -> None:
-    given = supplies.of_runs(answer.tx, [run_id])
+def _supplied(answer: MemoryReply, run_id: int) -> None:
+    given = retrievals.of_runs(answer.tx, [run_id])
     titles = {
-        How.STANDING: _("Always in view"),
-        How.PRIMED: _("Found for your message"),
-        How.RECALLED: _("Looked up"),
+        Retrieval.STANDING: _("Always in view"),
+        Retrieval.PRIMED: _("Found for your message"),
+        Retrieval.RECALLED: _("Looked up"),
     }
     for how, title in titles.items():
         refs = [row.ref for row in given if row.how == how]
@@ -171,7 +171,7 @@ def _supplied(answer: Answer, run_id: int) -> None:
         answer.add(_("It used nothing from memory."))
 
 
-def _line(answer: Answer, ref: str) -> str:
+def _line(answer: MemoryReply, ref: str) -> str:
     name, row_id = parse_ref(ref)
     tables = {
         "memory": memories,
@@ -188,8 +188,8 @@ def _line(answer: Answer, ref: str) -> str:
     return answer.message(ref, row, row.speaker if name == "passage" else "")
 
 
-def _summary(answer: Answer, run_id: int) -> None:
-    """The boundary that stood when the run took its last step, not one drawn since."""
+def _summary(answer: MemoryReply, run_id: int) -> None:
+    """Add the summary that stood when the run took its last step, not one made since."""
     tx = answer.tx
     last_step = tx.value(select(func.max(messages.c.id)).filter_by(run_id=run_id)) or 0
     drawn_before = func.coalesce(summaries.c.message_id, summaries.c.up_to) < last_step

@@ -18,11 +18,11 @@ from bot.agent.prompt_hook import MOST_LISTED, PromptPart, PromptState
 from bot.agent.runs import Run
 from bot.agent.tool import SHOWN
 from bot.agent.transcript import Block, Role, stamp
-from bot.memory import primer, supplies
+from bot.memory import primer, retrievals
 from bot.memory.lines import marked
+from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
-from bot.memory.supplies import How
 from bot.pipeline import history, queue
 from config.core import Row, Tx
 from config.errors import UserError
@@ -205,6 +205,6 @@ def _primers(
     standing, recent = primer.standing(tx), primer.around_handover(tx)
     always = (*standing.refs, *recent.before.refs, *recent.since.refs)
     fitting = primer.fitting(tx, hits, always)
-    supplies.record(tx, run.id, always, How.STANDING)
-    supplies.record(tx, run.id, fitting.refs, How.PRIMED)
+    retrievals.record(tx, run.id, always, Retrieval.STANDING)
+    retrievals.record(tx, run.id, fitting.refs, Retrieval.PRIMED)
     return standing, recent, fitting

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from bot.memory import entries, export, journal
 from bot.memory.entries import Draft
 from bot.memory.importing import files
-from bot.memory.kinds import Kind, Progress, State, Trust
+from bot.memory.kinds import EntryState, Kind, Progress, Trust
 from bot.memory.search import finding
 from bot.startup import open_core
 from config import env_file
@@ -154,7 +154,7 @@ def test_notes_become_the_owners_entries_under_their_headings(core):
     assert kept(core)[5].kind == "thread"
 
     with core.write() as tx, tx.as_owner():
-        entries.move(tx, entries.by_id(tx, 1), State.RETRACTED, "owner")
+        entries.move(tx, entries.by_id(tx, 1), EntryState.RETRACTED, "owner")
     before = kept(core)
     assert take_in(core, "notes.md", NOTES) == 0
     assert kept(core) == before

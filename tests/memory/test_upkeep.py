@@ -9,7 +9,7 @@ from bot.agent import runs
 from bot.agent.job import Job
 from bot.memory import entries, journal, primer, scores
 from bot.memory.forgetting import erasure, lineage
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.scheduler import jobs
 from config import env_file
 from tests.support.clock import pass_days
@@ -128,7 +128,7 @@ async def test_a_refused_call_or_a_change_meanwhile_only_puts_condensing_off(cor
     upkeep = asyncio.create_task(night(core))
     await until(lambda: gate.reached)
     with core.write() as tx:
-        entries.move(tx, entry(core, dropped), State.RETRACTED, "owner")
+        entries.move(tx, entry(core, dropped), EntryState.RETRACTED, "owner")
     gate.open()
     await upkeep
     assert rows(core, "memories", writer="upkeep") == []
@@ -213,7 +213,7 @@ async def test_a_contradiction_is_put_to_the_owner_once_and_their_tap_settles_it
     await ivy.tap(dentists, "2 holds")
     [again] = await ivy.tap(dentists, "1 holds")
     with core.write() as tx:
-        entries.move(tx, entry(core, car), State.RETRACTED, "owner")
+        entries.move(tx, entry(core, car), EntryState.RETRACTED, "owner")
     [outdated] = await ivy.tap(cars, "2 holds")
 
     assert (entry(core, owners).state, entry(core, owners).replaced_by) == ("superseded", newer)

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.agent import runs
 from bot.agent.job import Job
-from bot.memory import entries, journal, supplies
+from bot.memory import entries, journal, retrievals
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.upkeep import job as worker
@@ -25,7 +25,7 @@ def hand_over(core, text, progress=Progress.DONE, used=(), author=journal.MODEL,
     """A turn that was given the entries `used`, and its handover."""
     with core.write() as tx:
         run_id = runs.start(tx, runs.MAIN_AGENT)
-        supplies.record(tx, run_id, [f"memory:{n}" for n in used], supplies.How.PRIMED)
+        retrievals.record(tx, run_id, [f"memory:{n}" for n in used], retrievals.Retrieval.PRIMED)
         runs.end(tx, run_id, "answered")
         fields = {"author": author, "used": used, "outside": outside}
         return journal.hand_over(

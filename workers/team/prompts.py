@@ -18,8 +18,8 @@ from bot.agent.tool import Risk, Tool
 from bot.agent.transcript import Block, Role
 from bot.features.team import folder, privacy, sandbox, tasks
 from bot.features.team.agents import IVY_AT_WORK, Profile
-from bot.memory import primer, supplies
-from bot.memory.supplies import How
+from bot.memory import primer, retrievals
+from bot.memory.retrievals import Retrieval
 from config.core import Row, Tx
 from workers.team import ivy
 
@@ -108,7 +108,7 @@ class _Prompts:
         is_review = profile.name != task.agent
         blocks = transcript.of_run(tx, run.id) if is_review else tasks.steps_of(tx, task)
         lessons = self._lessons(tx)
-        supplies.record(tx, run.id, lessons.refs, How.PRIMED)
+        retrievals.record(tx, run.id, lessons.refs, Retrieval.PRIMED)
         state = PromptState(tx, (), blocks)
         on_skills = _on_skills(state) if self._is_skilled else ""
         entries = [self._system(tx, on_skills, lessons.text, self._files(tx))]

@@ -15,7 +15,7 @@ from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, learning, lines, owner
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
-from bot.memory.kinds import Kind, State, Trust
+from bot.memory.kinds import EntryState, Kind, Trust
 from config.core import Row, Tx
 from config.refs import parse_ref
 from config.tables import audit, inbox, messages, runs
@@ -88,8 +88,10 @@ def _of_rating(tx: Tx, rating: Row) -> None:
     """Learn from a bad rating. A change of mind retracts the warning, or restores it."""
     if earlier := [row for row in _warnings_from(tx, rating.subject) if row.writer == _RATING]:
         for row in earlier:
-            if row.trust != Trust.OWNER and row.state in (State.ACTIVE, State.RETRACTED):
-                entries.move(tx, row, State.RETRACTED if rating.good else State.ACTIVE, _RATING)
+            if row.trust != Trust.OWNER and row.state in (EntryState.ACTIVE, EntryState.RETRACTED):
+                entries.move(
+                    tx, row, EntryState.RETRACTED if rating.good else EntryState.ACTIVE, _RATING
+                )
     elif not rating.good and (line := tx.find(journal, id=parse_ref(rating.subject).id)):
         draft = Draft(
             f"The owner rated this as not good: {lines.marked(line.text, False, _LONGEST_QUOTED)}",
@@ -103,7 +105,7 @@ def _of_rating(tx: Tx, rating: Row) -> None:
 
 def _of_replacement(tx: Tx, event: Row) -> None:
     """Learn from a corrected entry, without its text, which would return in every primer."""
-    entry = tx.find(memories, id=parse_ref(event.subject).id, state=State.SUPERSEDED)
+    entry = tx.find(memories, id=parse_ref(event.subject).id, state=EntryState.SUPERSEDED)
     if entry and entry.writer in (MAIN_AGENT, ENGINE, "handover", "upkeep") and not entry.field:
         learning.note_mistake(tx, *_WRONG_ENTRY, f"audit:{event.id}")
 

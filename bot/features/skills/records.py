@@ -1,7 +1,7 @@
 """The records of skills and of missing abilities."""
 
 from bot.agent.record import Record
-from bot.memory.forgetting.labels import dated
+from bot.memory.forgetting.card_items import dated
 from config.i18n import _
 from config.tables.skills import gaps, skill_files, skill_versions, skills
 

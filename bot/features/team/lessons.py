@@ -6,7 +6,7 @@ from contextlib import suppress
 from bot.agent.feature import kind_of
 from bot.features.team import tasks
 from bot.features.team.tasks import TaskState
-from bot.memory import entries, handovers, journal, learning, supplies
+from bot.memory import entries, handovers, journal, learning, retrievals
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
 from config.core import Row, Tx
@@ -42,7 +42,7 @@ _MISTAKES = {
 def hand_over(tx: Tx, task: Row, note: str) -> None:
     """Write an ended task's handover to the journal, and learn from it."""
     run_ids = tasks.runs_of(tx, task)
-    given = supplies.entry_ids(tx, run_ids)
+    given = retrievals.entry_ids(tx, run_ids)
     receipt = handovers.work_done(tx, [tx.get(runs, run_id) for run_id in run_ids])
     progress = _PROGRESS.get(task.state, Progress.STUCK)
     line = journal.hand_over(

@@ -81,7 +81,7 @@ class Interpretation:
 async def interpret(job: Job, news: Sequence[News]) -> Interpretation | None:
     with job.core.read() as tx:
         standing = [row for each in news for row in predictions.of(tx, each.watch.id)]
-        recent = select(memories).filter_by(field=FIELD, state=kinds.State.ACTIVE)
+        recent = select(memories).filter_by(field=FIELD, state=kinds.EntryState.ACTIVE)
         notes = tx.rows(recent.order_by(memories.c.id.desc()).limit(_NOTES_RECALLED))
         material = _material(tx, news, standing, notes[::-1])
         instructions = _INSTRUCTIONS.format(language=context.owners_language(tx))

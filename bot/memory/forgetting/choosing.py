@@ -66,7 +66,7 @@ def _parse(argument: str) -> re.Match[str] | None:
 
 
 def _card_meant(tx: Tx, row: Row, named: str | None) -> Row:
-    """The card that is named or replied to, or else the newest."""
+    """Return the card that is named or replied to, or else the newest."""
     cards = {f"approval:{each.id}": each for each in tx.rows(_OPEN)}
     quoted = tx.get(outbox, row.quoted_id).subject if row.quoted_id else None
     meant = f"approval:{int(named)}" if named else quoted if quoted in cards else None

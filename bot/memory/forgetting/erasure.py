@@ -116,7 +116,7 @@ def drop_reasoning(tx: Tx, *where: ColumnElement[bool]) -> None:
 
 
 def _call_off(tx: Tx, refs: Collection[str]) -> None:
-    """What waits to be answered, approved or sent never will be."""
+    """Cancel whatever among `refs` waits to be answered, approved or sent."""
     for row in rows_of(tx, refs, "inbox", "id", "state"):
         if row.state in UNANSWERED:
             tx.update(inbox, row.id, state=InputState.DROPPED)
@@ -141,7 +141,7 @@ def _blank_outbox(tx: Tx, refs: Collection[str]) -> None:
 
 
 def _leave_conversation(tx: Tx, message_ids: Sequence[int]) -> None:
-    """A result whose call stays has to stay beside it."""
+    """Take steps out of the conversation, except a result whose call stays."""
     going = set(message_ids)
     rows = having(tx, messages.c.id, going, "id", "parent_id")
     for some in batches(row.id for row in rows if not row.parent_id or row.parent_id in going):

@@ -58,7 +58,7 @@ def is_owners_file(tx: Tx) -> ColumnElement[bool]:
 
 
 def _gives_a_file(tx: Tx) -> ColumnElement[bool]:
-    """Not a card's copy of its file, what a command has shown again, or a record's delivery."""
+    """Select messages with a file, but no card's copy, repeated answer or record's delivery."""
     return (
         CARRIED_FILE.is_not(None)
         & (outbox.c.subject.is_(None) | outbox.c.subject.not_like("approval:%"))

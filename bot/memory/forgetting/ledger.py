@@ -16,7 +16,7 @@ from typing import Self, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
-from bot.memory import likeness
+from bot.memory import text_keys
 from bot.memory.forgetting.catalogue import rows_of
 from config.core import Tx
 from config.errors import UserError
@@ -38,7 +38,7 @@ _SENTENCE = re.compile(r"\S.*?(?:(?<=[.!?])(?<!\d\.)\s+|$)")
 
 
 def read(home: Home, instance: str | None) -> list[list[str]] | None:
-    """One list for each forgetting. Ids mean something only in the database that gave them out."""
+    """Return one list for each forgetting. Ids mean something only within their instance."""
     return _all(home).get(instance or "")
 
 
@@ -85,7 +85,7 @@ class Hashes(BaseModel):
         return hashlib.sha256(f"{self.salt}{text}".encode(errors="replace")).hexdigest()[:16]
 
     def of_item(self, text: str) -> str:
-        return self.of(likeness.gist(storable(text)))
+        return self.of(text_keys.gist(storable(text)))
 
     def items(self) -> set[str]:
         return {item for each in self.forgettings for item in each.items}
@@ -123,7 +123,7 @@ class Matcher:
         return False
 
     def parts_of(self, line: str) -> list[str]:
-        """The sentences of `line` that give something away, or the line if only it does."""
+        """Return the sentences of `line` that give something away, or the line if only it does."""
         return [*filter(self._tells, _SENTENCE.findall(line))] or [line] * self._tells(line)
 
     def _tells(self, text: str) -> bool:
@@ -154,7 +154,7 @@ def note_hashes(tx: Tx, refs: Collection[str], phrases: Iterable[str]) -> None:
 
 
 def standing_files(home: Home) -> list[str]:
-    """The owner's files that Ivy reads before every answer."""
+    """Return the owner's files that Ivy reads before every answer."""
     return [*IDENTITY_FILES, *home.context_files()]
 
 
@@ -169,11 +169,11 @@ def _hash_phrase(hashes: Hashes, words: Sequence[str]) -> list[str]:
 
 
 def _spellings(text: str) -> Iterator[list[str]]:
-    """The words of `text`: with a number's groups of digits apart, and joined."""
+    """Yield the words of `text`: with a number's groups of digits apart, and joined."""
     folded = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     return map(_WORD.findall, {folded, _BETWEEN_DIGITS.sub("", folded)})
 
 
 def _stem(word: str, *, alone: bool) -> str:
-    """On its own, "Bill" must not find "billing". Beside other words that does no harm."""
+    """Return the stem. A lone "Bill" must not find "billing"; beside other words it may."""
     return f"={_PLURAL.sub('', word)}" if alone else _ENDING.sub("", word)

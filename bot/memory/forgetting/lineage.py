@@ -62,7 +62,7 @@ def steps(tx: Tx, run_ids: Collection[int], role: Role) -> set[str]:
 
 
 def prompting(tx: Tx, refs: Collection[str]) -> set[str]:
-    """The inputs of the runs in which these messages were written."""
+    """Return the inputs of the runs in which these messages were written."""
     rows = rows_of(tx, refs, "message", "role", "run_id")
     return steps(tx, {row.run_id for row in rows if row.role == Role.MODEL}, Role.INPUT)
 
@@ -77,7 +77,7 @@ def condensed_from(tx: Tx, entries: Collection[str]) -> set[str]:
 
 
 def answers_given(tx: Tx, refs: Collection[str], *hows: str) -> set[str]:
-    """What the model wrote in the runs that were supplied with any of `refs`."""
+    """Return what the model wrote in the runs that were supplied with any of `refs`."""
     rows = having(tx, memory.supplies.c.ref, refs)
     return steps(tx, {row.run_id for row in rows if row.how in hows}, Role.MODEL)
 
@@ -131,7 +131,7 @@ def _copies(tx: Tx, refs: Collection[str]) -> Iterator[str]:
 
 
 def _later(tx: Tx, refs: Collection[str]) -> Iterator[str]:
-    """The rest of a run was written with this before it."""
+    """Yield the later steps of the same runs, which were written with these in view."""
     first: dict[int, int] = {}
     for row in rows_of(tx, refs, "message", "id", "run_id"):
         if row.run_id:

@@ -19,8 +19,8 @@ from bot.memory.forgetting.catalogue import (
 )
 from bot.memory.forgetting.selection import Selection, Sparing
 from bot.memory.forgetting.words import Phrase
-from bot.memory.kinds import Kind, State, Trust
-from bot.memory.supplies import How
+from bot.memory.kinds import EntryState, Kind, Trust
+from bot.memory.retrievals import Retrieval
 from config.core import Row, Tx
 from config.tables import messages, outbox
 from config.tables.memory import journal, memories, mentions
@@ -73,7 +73,7 @@ def entries_about(tx: Tx, query: str) -> list[Row]:
 
     found = matching(asked)
     if (timeless := asked.without_age) != asked:  # "My old address" is the one that was replaced.
-        found |= matching(timeless, memories.c.state == State.SUPERSEDED)
+        found |= matching(timeless, memories.c.state == EntryState.SUPERSEDED)
     return rows_of(tx, found, "memory")
 
 
@@ -118,7 +118,9 @@ def make(
     refs |= {*_showing(tx, made, telling - shared)}
 
     # These may say it in other words, which only the owner can tell.
-    given = lineage.answers(tx, lineage.answers_given(tx, about, How.PRIMED, How.RECALLED))
+    given = lineage.answers(
+        tx, lineage.answers_given(tx, about, Retrieval.PRIMED, Retrieval.RECALLED)
+    )
     offered = found.possible | _newest(tx, given.values())
     phrases |= telling - shared
     sparing = Sparing(tx, phrases, hints=rare)
@@ -138,7 +140,7 @@ def _showing(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> Iter
 
 
 def _sources(tx: Tx, entries: Sequence[Row]) -> Iterator[str]:
-    """Where an entry was said. Of all that a handover or a condensing read, only what says it."""
+    """Return where an entry was said: of all that its writer read, only what says it."""
     for entry in entries:
         generation = lineage.origins(tx, [f"memory:{entry.id}"])
         direct = {ref for ref in generation if kind_of(ref) in ("message", "inbox", "journal")}
@@ -171,7 +173,7 @@ def _telling(
 
 
 def _other_uses(tx: Tx, telling: set[Phrase], going: Collection[str]) -> Counter[Phrase]:
-    """In how many of the owner's texts that stay each word stands."""
+    """Count, for each word, the owner's texts that have it and stay."""
     uses: Counter[Phrase] = Counter()
     if not telling:
         return uses
@@ -187,7 +189,7 @@ def _other_uses(tx: Tx, telling: set[Phrase], going: Collection[str]) -> Counter
 
 
 def _common(tx: Tx, telling: set[Phrase]) -> set[Phrase]:
-    """Words that Ivy writes all the time, such as the owner's name, give nothing away."""
+    """Return the words that Ivy writes all the time, which give nothing away."""
     written = texts(tx, "message", messages.c.role == Role.MODEL) if telling else ()
     uses = Counter(word for _ref, text in written for word in telling if word.is_in(text))
     return {word for word, count in uses.items() if count > _MANY_ANSWERS}
@@ -213,7 +215,7 @@ def _supplied_echoes(tx: Tx, rare: set[Phrase], about: Collection[str]) -> Itera
     """Answers with a word that the entry may have given them, and their own input did not."""
     if not rare:
         return
-    for ref, text in list(texts_of(tx, lineage.answers_given(tx, about, *How))):
+    for ref, text in list(texts_of(tx, lineage.answers_given(tx, about, *Retrieval))):
         if shown := [phrase for phrase in rare if phrase.is_in(text)]:
             asked = " ".join(text for _ref, text in texts_of(tx, lineage.prompting(tx, [ref])))
             if not all(phrase.is_in(asked) for phrase in shown):

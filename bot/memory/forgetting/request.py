@@ -49,7 +49,7 @@ def search(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
 
 
 def _erase_request(answer: str, tx: Tx, row: Row) -> str:
-    """Whoever checks that it is gone must not bring the words back by asking."""
+    """Erase the request, or checking that something is gone would bring its words back."""
     erasure.erase(tx, [f"inbox:{row.id}"])
     scrub.request(tx)
     return answer

@@ -1,4 +1,4 @@
-"""Removed rows linger in the database's files until these are rewritten.
+"""Rewriting the database's files, in which removed rows linger until then.
 
 That this is still to do is stored with the removal, so it is done after a crash too.
 """
@@ -38,7 +38,7 @@ async def keep_scrubbing(core: Core) -> None:
 
 
 async def attempt(core: Core) -> None:
-    """It stays due while a reader holds on to the old pages."""
+    """Rewrite the files if that is due. It stays due while a reader holds the old pages."""
     with core.read() as tx:
         if not (asked := tx.mark(_MARK)):
             return

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.memory.forgetting import catalogue, documents, labels, lineage, words
+from bot.memory.forgetting import card_items, catalogue, documents, lineage, words
 from bot.memory.forgetting.catalogue import (
     having,
     rows_of,
@@ -50,13 +50,13 @@ class Sparing:
                 yield from pair
 
     def _results(self, refs: set[str], going: Collection[str]) -> set[str]:
-        """Of rows that stay. A short one counts as an answer, and a long one as a document."""
+        """Return the results of rows that stay: long ones, and short ones without the words."""
         results = lineage.results(self.tx, refs).items()
         found = {ref for ref, whole in results if whole not in going}
         return (found - self._holding(found)) | documents.long_results(self.tx, found)
 
     def _documents(self, refs: set[str]) -> Iterator[str]:
-        """With the messages that handed them over. One made for an own thing goes with that."""
+        """Yield documents and the messages that carried them, unless made for an `own` row."""
         rows = rows_of(self.tx, refs, "outbox", "id", "payload")
         carried = {f"outbox:{row.id}": f"file:{row.payload.get('file_id')}" for row in rows}
         found = documents.among(self.tx, {*refs, *carried.values()}, self.phrases)
@@ -82,7 +82,7 @@ def make(
     sparing.kept |= {ref for item in listed if not item.ticked for ref in item.refs}
     going = lineage.close(tx, start, sparing)
     taken = {ref for item in listed for ref in item.refs}
-    ticked = labels.group(tx, going, request)
+    ticked = card_items.group(tx, going, request)
     items = [
         item.model_copy(update={"refs": tuple(sorted({*item.refs, *ticked.pop(item.name, ())}))})
         for item in listed
@@ -90,11 +90,11 @@ def make(
     # A spared item keeps its parts, also those that have only now come to light.
     going -= {ref for item in items if not item.ticked for ref in item.refs}
     new = {name: refs - taken for name, refs in ticked.items() if refs - taken}
-    others = labels.group(tx, {*sparing.kept, *offered} - going - taken)
-    for name in (labels.NOTES, *(item.name for item in items)):
+    others = card_items.group(tx, {*sparing.kept, *offered} - going - taken)
+    for name in (card_items.NOTES, *(item.name for item in items)):
         others.pop(name, None)
-    items += labels.items(tx, new, sparing.phrases, ticked=True)
-    items += labels.items(tx, others, sparing.phrases, ticked=False)
+    items += card_items.items(tx, new, sparing.phrases, ticked=True)
+    items += card_items.items(tx, others, sparing.phrases, ticked=False)
     return Selection(tuple(items), going)
 
 

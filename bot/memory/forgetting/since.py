@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 
 from bot.agent.transcript import Role
-from bot.memory.forgetting import catalogue, labels, lineage, selection, words
+from bot.memory.forgetting import card_items, catalogue, lineage, selection, words
 from bot.memory.forgetting.catalogue import (
     ids,
     kind_of,
@@ -29,7 +29,7 @@ _ADDS_NOTHING = frozenset(("really", "still", "again", "wirklich", "noch", "imme
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FinalSelection:
     going: set[str]
     kept: set[str]
     """Linked to what goes, but spared."""
@@ -57,7 +57,7 @@ def _said(tx: Tx) -> list[str]:
     return ["memory", "inbox", *_rewordable(tx)]
 
 
-def work_out(tx: Tx, write: Forget, card: str) -> Outcome:
+def work_out(tx: Tx, write: Forget, card: str) -> FinalSelection:
     """Return what the tap on `card` takes. It reads only the items and what is newer than them."""
     phrases = selection.phrases_of(write)
     reworded = _reworded(tx, write)
@@ -88,11 +88,11 @@ def work_out(tx: Tx, write: Forget, card: str) -> Outcome:
     left = [text for _ref, text in texts_of(tx, others | said)]
     if (telling := _exclusive(phrases, left)) != phrases:
         telling |= _sayings(tx, write)
-    return Outcome(going, sparing.kept - going, bool(others), telling)
+    return FinalSelection(going, sparing.kept - going, bool(others), telling)
 
 
 def _sayings(tx: Tx, write: Forget) -> set[Phrase]:
-    """The whole wording of each ticked item that holds the words."""
+    """Return the whole wording of each ticked item that holds the words."""
     phrases = selection.phrases_of(write)
     said = (row.text for kind in _said(tx) for row in rows_of(tx, write.refs, kind, "text"))
     sayings = (Phrase.of(text) for text in said if words.any_in(phrases, words.fold(text)))
@@ -111,7 +111,7 @@ def _reworded(tx: Tx, write: Forget) -> set[str]:
         for item in write.items
         if item.ticked and kind_of(item.name) in rewordable
     }
-    present = labels.items(tx, dict.fromkeys(shown, ()), (), ticked=True)
+    present = card_items.items(tx, dict.fromkeys(shown, ()), (), ticked=True)
     return {item.name for item in present if item.text != shown[item.name]}
 
 
@@ -125,7 +125,7 @@ def _quoting_cards(tx: Tx, refs: Collection[str]) -> Iterator[str]:
 
 
 def _newer(tx: Tx, write: Forget, going: set[str]) -> tuple[set[str], set[str]]:
-    """The newer rows that repeat an item, and the owner's that only share its words."""
+    """Return the newer rows that repeat an item, and the owner's that only share its words."""
     phrases, sayings = selection.phrases_of(write), _sayings(tx, write)
 
     def newer(kind: str, *where: ColumnElement[bool]) -> dict[str, str]:
@@ -154,7 +154,7 @@ def _newer(tx: Tx, write: Forget, going: set[str]) -> tuple[set[str], set[str]]:
 
 
 def _repetitions(tx: Tx, refs: Collection[str], sayings: Collection[Phrase]) -> set[str]:
-    """The owner's messages that say the same as an item, and no more."""
+    """Return the owner's messages that say the same as an item, and no more."""
     said = {frozenset(saying.words) - _ADDS_NOTHING for saying in sayings}
     rows = rows_of(tx, refs, "inbox", "id", "text")
     return refs_to(

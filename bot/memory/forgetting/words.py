@@ -164,7 +164,7 @@ def _in_any_spelling(word: str) -> str:
 
 
 def _number_patterns(number: str) -> tuple[str, str]:
-    """With any spacing, and with a country code or the national zero."""
+    """Match a number with any spacing, and with a country code or the national zero."""
     country = rf"(?:\+|00)[0-9]{{1,3}}{_GAP}"
     digits = number.removeprefix("+")
     if number.startswith(("+", "00")):

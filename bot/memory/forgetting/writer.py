@@ -69,12 +69,12 @@ class ForgettingWriter:
 
 
 def _approval(tx: Tx, write: Forget) -> Row:
-    """Not found by its key, since a card that is put to the owner again has another."""
+    """Return the write's approval. Its key differs if the card was shown again."""
     return next(row for row in approvals.under_way(tx) if row.payload.get("card") == write.card)
 
 
 def _read(write: Forget, tx: Tx) -> tuple[Forget, str]:
-    """The write with its items, and the words on the owner's files that still hold it."""
+    """Return the write with its items, and the words on the owner's files that still hold it."""
     if not write.last_ids:
         write = request.itemized(tx, write)
     return write, card.in_own_files(tx.home, selection.phrases_of(write), discreetly=True)
@@ -125,7 +125,7 @@ def _withdrawn(tx: Tx, cards: set[str], write: Forget) -> str:
 
 
 def _blank_in_chat_app(tx: Tx, piece: Row, subject: str) -> None:
-    """A part without a body of its own is edited to the text that its message now has."""
+    """Have a sent card edited to its blanked text, by storing a part without a body."""
     if not piece.external_id:
         return
     sent = {"state": piece.state, "external_id": piece.external_id, "receipt": "read"}
@@ -136,7 +136,7 @@ def _blank_in_chat_app(tx: Tx, piece: Row, subject: str) -> None:
 
 
 def _end_turn(tx: Tx) -> str:
-    """It has the text before it, and could write it back."""
+    """Stop the open turn, which has the text in view and could write it back."""
     if not (turn := runs.open_turn(tx)):
         return ""
     runs.end(tx, turn.id, "stopped")

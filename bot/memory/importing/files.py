@@ -15,7 +15,7 @@ from bot.memory import entries
 from bot.memory.entries import Draft
 from bot.memory.forgetting.ledger import Hashes
 from bot.memory.importing import messages, notes
-from bot.memory.kinds import State
+from bot.memory.kinds import EntryState
 from bot.memory.search import index
 from bot.system import instance
 from config.core import Core, Tx
@@ -82,7 +82,7 @@ def _check_size(size: int, megabytes: int) -> None:
 
 
 def _stream(core: Core, said: Sequence[index.Imported]) -> str:
-    """A conversation is known by its opening, so that a longer export adds only its end.
+    """Identify a conversation by its opening, so that a longer export adds only its end.
 
     One that opens alike and then gives an id to other words is another conversation.
     """
@@ -102,7 +102,7 @@ def _keep(tx: Tx, drafts: Sequence[Draft]) -> int:
     for draft in drafts:
         # An old file neither confirms an entry nor brings back one that was given up.
         twin = entries.twin(tx, replace(draft, at=_LONG_AGO))
-        if not twin or (twin.state == State.ACTIVE and draft.trust.outranks(twin.trust)):
+        if not twin or (twin.state == EntryState.ACTIVE and draft.trust.outranks(twin.trust)):
             new += entries.keep(tx, draft, ()).is_new
     return new
 

@@ -26,7 +26,7 @@ _NUMERIC = "№"
 
 
 def read(text: str, zone: tzinfo) -> list[Imported]:
-    """Those that have text, oldest first."""
+    """Return the messages that have text, oldest first."""
     found: dict[str, tuple[int, Imported]] = {}
     for line, value in _values(text):
         try:

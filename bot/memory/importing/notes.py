@@ -80,7 +80,7 @@ def _blocks(nodes: Sequence[Node], context: Context) -> Iterator[Draft]:
 
 
 def _introduces(node: Node, following: Node | None) -> bool:
-    """A short "Allergies:" before a list says nothing alone, and belongs to each item."""
+    """True for a short line like "Allergies:", which belongs to each item of its list."""
     text = _text(node)
     leads_on = following is not None and following.type in (*_LISTS, "fence", "table", "blockquote")
     return leads_on and text.endswith(":") and len(text) < _LONGEST_CONTEXT / 2
@@ -98,7 +98,7 @@ def _item(item: Node, context: Context) -> Iterator[Draft]:
 
 
 def _drafts(text: str, context: Context) -> Iterator[Draft]:
-    """Without a topic, so that no note supersedes another."""
+    """Make drafts without a topic, so that no note supersedes another."""
     draft = Draft("", Trust.OWNER, _WRITER)
     if box := _CHECKBOX.match(text):
         text, draft = text[box.end() :], replace(draft, kind=Kind.THREAD)
@@ -111,7 +111,7 @@ def _drafts(text: str, context: Context) -> Iterator[Draft]:
 
 
 def _exported(item: Node, stamp: str) -> Iterator[Draft]:
-    """An item of Ivy's own export keeps its trust, and loses its decorations."""
+    """Read an item of Ivy's own export, which keeps its trust and loses its decorations."""
     line = (item.map or (0,))[0] + 1
     try:
         fields: dict[str, Any] = dict(Stamp.model_validate_json(stamp))

@@ -34,7 +34,7 @@ _models: dict[str, "Future[LocalModel]"] = {}
 
 
 def is_ready(endpoint: Endpoint) -> bool:
-    """Whether it can be asked without waiting for anything to load."""
+    """True if it can be asked without waiting for anything to load."""
     if not endpoint.model.startswith(LOCAL):
         return gateway.is_warm()
     loading = _models.get(endpoint.model)

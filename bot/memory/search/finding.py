@@ -63,7 +63,7 @@ def by_words(tx: Tx, query: Query) -> list[Hit]:
 
 
 async def find(core: Core, query: Query, run: Run | None = None) -> list[Hit]:
-    """By words and, with an embedding model that answers in time, by meaning. Best first."""
+    """Search by words and, if an embedding model answers in time, by meaning. Best first."""
     text = questions.ends(secrets.redact(questions.ends(query.text), core.settings), _EMBEDDED_ENDS)
     if not words.asked(text):
         with core.read() as tx:
@@ -79,7 +79,7 @@ async def find(core: Core, query: Query, run: Run | None = None) -> list[Hit]:
 
 
 def shortfall(tx: Tx) -> str:
-    """For the owner: why search runs on keywords alone, and the fix. Empty if it does not."""
+    """Return why search runs on keywords alone, and the fix. Empty if it does not."""
     return meanings.shortfall(tx)
 
 

@@ -33,8 +33,8 @@ _POSTGRESQL = text(
 )
 
 
-def holders(tx: Tx, shelf: Shelf, terms: Iterable[str], most: int) -> list[int]:
-    """The ids of the passages with any of `terms`, newest first."""
+def passages_with(tx: Tx, shelf: Shelf, terms: Iterable[str], most: int) -> list[int]:
+    """Return the ids of the passages with any of `terms`, newest first."""
     labelled = shelf.label(terms)
     # One string crosses into Python many times quicker than thousands of rows.
     if _is_sqlite(tx):

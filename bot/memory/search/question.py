@@ -54,7 +54,7 @@ class Question:
 
 
 def ends(text: str, length: int = _ENDS) -> str:
-    """Whoever pastes a long text says before or after it what they want."""
+    """Cut a long text to its start and end, where whoever pasted it says what they want."""
     return storable(text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}")
 
 
@@ -79,7 +79,7 @@ def read(tx: Tx, text: str, *, exhaustive: bool, asked_at: datetime | None = Non
 def shortlist(
     question: Question, shelf: Shelf, count: int, among: Collection[int] | None
 ) -> list[int]:
-    """The passages with the weightiest of its words. Its period counts as one more."""
+    """Return the passages with the weightiest of its words. Its period counts as one more."""
     weights: dict[int, float] = defaultdict(float)
     for word in question.words:
         holders = word.holders[shelf]
@@ -93,7 +93,7 @@ def shortlist(
 
 
 def _word(tx: Tx, forms: Sequence[str], ids: range, most: int) -> Word:
-    holders = {shelf: full_text.holders(tx, shelf, forms, most) for shelf in Shelf}
+    holders = {shelf: full_text.passages_with(tx, shelf, forms, most) for shelf in Shelf}
     size = len(ids)
     count = sum(  # Where they were cut off, it is taken to be as common among the older ones.
         len(found) if len(found) < most else most * size / max(1, ids.stop - found[-1])

@@ -111,7 +111,7 @@ class Ranking:
             )
 
     def best(self) -> list[tuple[Passage, float]]:
-        """Those that have anything to do with the question, with their scores."""
+        """Return the passages that have anything to do with the question, with their scores."""
         by_meaning = _scaled({key: like.above_usual for key, like in self._likeness.items()})
         own = {key: by + by_meaning.get(key, 0) for key, by in _scaled(self._by_words).items()}
         named = _named_speaker(self._question, self.found.values())
@@ -160,7 +160,7 @@ def _timeliness(question: Question, at: datetime) -> float:
 
 
 def _named_speaker(question: Question, found: Iterable[Passage]) -> str | None:
-    """If it names just one. In the chat, "Ivy" is a form of address and counts for nothing."""
+    """Return the speaker if just one is named. In the chat, "Ivy" is only a form of address."""
     said = set(words.split(question.text))
     speakers = {passage.speaker for passage in found if passage.imported_id is not None}
     named = [speaker for speaker in speakers if said.intersection(words.split(speaker))]

@@ -69,7 +69,7 @@ def _left_behind(tx: Tx) -> list[Row]:
 
 
 def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
-    """By finished work that used its episode, or by a thread or to-do that came of it."""
+    """True if finished work used its episode, or a thread or an open item came of it."""
     made = entries.made_from(tx, [f"journal:{handover.id}"])
     began = tx.value(select(func.min(runs.c.started_at)).filter_by(handover_id=handover.id))
     meanwhile = began or handover.at, handover.at

@@ -7,9 +7,9 @@ from sqlalchemy import Text, cast, select
 
 from bot.agent.handlers import stale_button
 from bot.agent.job import Job
-from bot.memory import entries, lines, ratings, wording
+from bot.memory import display, entries, lines, ratings
 from bot.memory.entries import Draft
-from bot.memory.kinds import Kind, State, Trust
+from bot.memory.kinds import EntryState, Kind, Trust
 from bot.memory.search import similar
 from bot.memory.upkeep import questions
 from bot.memory.upkeep.questions import Question, Reply, Unusable
@@ -73,7 +73,7 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
     is_open = _was(tx, _ASKED, subject) and not _was(tx, _SETTLED, subject)
     if not is_open or answer not in ("first", "second", "both"):
         return stale
-    first, second = (tx.find(memories, id=n, state=State.ACTIVE) for n in (number, int(other)))
+    first, second = (tx.find(memories, id=n, state=EntryState.ACTIVE) for n in (number, int(other)))
     if not (first and second):
         status = _("One of them has changed since.")
         outbox.revise(tx, subject, status, in_passing=True)
@@ -85,7 +85,7 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
             kind = Kind.RULE if loser.kind == Kind.RULE else Kind(winner.kind)
             entries.keep(tx, Draft(winner.text, Trust.OWNER, "owner", kind, field=winner.field), ())
         with tx.as_owner():
-            entries.move(tx, loser, State.SUPERSEDED, "owner", winner.id)
+            entries.move(tx, loser, EntryState.SUPERSEDED, "owner", winner.id)
         ratings.rate(tx, f"memory:{winner.id}", good=True)  # What the owner chose must not fade.
         status = _("✓ #{winner} replaces #{loser}.").format(winner=winner.id, loser=loser.id)
     audit.record(tx, "owner", _SETTLED, subject, answer)
@@ -96,7 +96,7 @@ def tap(tx: Tx, number: int, choice: str) -> str | None:
 def _claims(tx: Tx, field: str | None) -> dict[int, int]:
     """Return the ids of a field's active claims, by the ids of their passages."""
     indexed = memories.join(passages, passages.c.ref == "memory:" + cast(memories.c.id, Text))
-    active = (memories.c.state == State.ACTIVE, memories.c.field == field)
+    active = (memories.c.state == EntryState.ACTIVE, memories.c.field == field)
     query = select(passages.c.id, memories.c.id).select_from(indexed)
     return {row[0]: row[1] for row in tx.rows(query.where(*active, memories.c.kind.in_(CLAIMS)))}
 
@@ -112,7 +112,7 @@ def _pairs_with(core: Core, tx: Tx, entry: Row, claims: Mapping[int, int]) -> li
 
 def _line(tx: Tx, entry: Row) -> str:
     said_on = day(tx.local(entry.created_at).date())
-    return f"{literal(entry.text)} (#{entry.id}, {wording.label(entry.trust)}, {said_on})"
+    return f"{literal(entry.text)} (#{entry.id}, {display.label(entry.trust)}, {said_on})"
 
 
 def _subject(first: int, second: int | str) -> str:
@@ -131,7 +131,9 @@ async def compare(job: Job) -> None:
     with job.core.read() as tx:
         new = tx.rows(
             select(memories)
-            .where(memories.c.id > int(tx.mark(_COMPARED) or 0), memories.c.state == State.ACTIVE)
+            .where(
+                memories.c.id > int(tx.mark(_COMPARED) or 0), memories.c.state == EntryState.ACTIVE
+            )
             .where(memories.c.kind.in_(CLAIMS))
             .where(questions.not_given_up(_STEP, memories))
             .order_by(memories.c.id.desc())

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import or_, select
 
 from bot.agent.cards import changes
-from bot.memory import lines, ratings, scores, wording
-from bot.memory.kinds import Kind, Lifetime, State, Trust
+from bot.memory import display, lines, ratings, scores
+from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.undo import RestoreMemories
 from config.core import Row, Tx
 from config.i18n import _
@@ -30,7 +30,7 @@ def due(tx: Tx) -> Iterator[Row]:
 
     kind, lifetime, confirmed_at = memories.c.kind, memories.c.lifetime, memories.c.confirmed_at
     suspects = select(memories.c.id).where(
-        memories.c.state == State.ACTIVE,
+        memories.c.state == EntryState.ACTIVE,
         memories.c.trust != Trust.OWNER,
         lifetime != Lifetime.PERMANENT,
         or_(
@@ -49,8 +49,8 @@ def due(tx: Tx) -> Iterator[Row]:
 
 
 def to_list(tx: Tx) -> Sequence[Row]:
-    """What has faded since the last list, once that is a week old."""
-    faded = select(memories).filter_by(state=State.FADED).order_by(memories.c.id)
+    """Return what has faded since the last list, once that is a week old."""
+    faded = select(memories).filter_by(state=EntryState.FADED).order_by(memories.c.id)
     if mark := tx.mark(_LISTED_AT):
         listed_at = datetime.fromisoformat(mark)
         if tx.local().date() - tx.local(listed_at).date() < timedelta(days=7):
@@ -65,13 +65,13 @@ def list_weekly(tx: Tx) -> None:
     shown = sorted(faded, key=lambda row: row.kind == Kind.EPISODE)[:_MOST_LISTED]
     blocks = [
         _("**Faded from memory**\nNothing confirmed these, or they kept failing."),
-        "\n".join(f"- {wording.excerpt(row.text, _LONGEST_LINE)} (#{row.id})" for row in shown),
+        "\n".join(f"- {display.excerpt(row.text, _LONGEST_LINE)} (#{row.id})" for row in shown),
     ]
     if len(faded) > len(shown):
         blocks.append(_("…and {count} more.").format(count=len(faded) - len(shown)))
     undo = RestoreMemories(
-        before=tuple((row.id, State.ACTIVE, None) for row in faded),
-        after=tuple((row.id, State.FADED, None) for row in faded),
+        before=tuple((row.id, EntryState.ACTIVE, None) for row in faded),
+        after=tuple((row.id, EntryState.FADED, None) for row in faded),
     )
     changes.report(
         tx,
@@ -85,7 +85,7 @@ def list_weekly(tx: Tx) -> None:
 
 
 def _keeps_failing(tx: Tx, entry: Row) -> bool:
-    """Only by what came after its last confirmation, or an Undo would not last a night."""
+    """Judge only by what followed its last confirmation, or an Undo would not last a night."""
     if entry.kind != Kind.PATTERN:
         return False
     if rating := ratings.by_owner(tx, f"memory:{entry.id}"):

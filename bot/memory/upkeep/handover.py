@@ -19,9 +19,9 @@ from bot.agent.job import Job, parsed
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN, CallOutcome
 from bot.agent.transcript import Role, Stored
-from bot.memory import entries, handovers, journal, learning, lines, owner, supplies
+from bot.memory import entries, handovers, journal, learning, lines, owner, retrievals
 from bot.memory.entries import Draft, Kept
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.owner import Said
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -90,7 +90,7 @@ def gather(
         if (work := handovers.work_done(tx, [turn])) or turn.outcome != "answered":
             said.append(TranscriptLine(f"run:{turn.id}", "", f"[{turn.outcome}. {work}]"))
     # Not what every turn is given: forgetting one rule would take every handover along.
-    ids = supplies.entry_ids(tx, [turn.id for turn in taken], found_only=True)
+    ids = retrievals.entry_ids(tx, [turn.id for turn in taken], found_only=True)
     ids |= entries.made_from(tx, [line.ref for line in said])
     rows = filter(None, (tx.find(memories, id=each) for each in sorted(ids)[-_MOST_KNOWN:]))
     known = [
@@ -209,7 +209,7 @@ async def _read(
 
 def _store(tx: Tx, turns: Sequence[Row], clean: _Reading, informed: _Reading | None) -> None:
     run_ids = [turn.id for turn in turns]
-    said, supplied = owner.said_in(tx, run_ids), supplies.entry_ids(tx, run_ids)
+    said, supplied = owner.said_in(tx, run_ids), retrievals.entry_ids(tx, run_ids)
     best = (informed or clean).written
     line = journal.hand_over(
         tx,
@@ -233,7 +233,7 @@ def _store(tx: Tx, turns: Sequence[Row], clean: _Reading, informed: _Reading | N
     ]
     for thread in entries.active(tx, Kind.THREAD, field=None):
         if thread.id in supplied.intersection(clean.written.closed) and thread.trust != Trust.OWNER:
-            entries.move(tx, thread, State.CLOSED, _AGENT)
+            entries.move(tx, thread, EntryState.CLOSED, _AGENT)
     handovers.tell_owner(tx, [*filter(None, kept), *handovers.keep_plain_rules(tx, said)])
     if informed:
         with suppress(UserError), tx.connection.begin_nested():  # It must not undo the rest.

@@ -4,7 +4,7 @@ from itertools import islice
 
 from bot.agent.job import Job
 from bot.memory import entries, ratings
-from bot.memory.kinds import State
+from bot.memory.kinds import EntryState
 from bot.memory.upkeep import (
     cold_start,
     condensing,
@@ -32,7 +32,7 @@ async def make(job: Job) -> None:
         ratings.measure_weekly(tx)
         due = (entry for entry in fading.due(tx) if not condensing.is_waiting(tx, entry))
         for entry in islice(due, _MOST_FADED):
-            entries.move(tx, entry, State.FADED, timing.NAME)
+            entries.move(tx, entry, EntryState.FADED, timing.NAME)
         fading.list_weekly(tx)
         timing.note_seen(tx, seen)
         jobs.end(tx, job.row, JobState.DONE)

@@ -189,7 +189,7 @@ def _questions(tx: Tx) -> Iterator[Question[Verdicts]]:
 
 
 def _unjudged(tx: Tx) -> Sequence[Row]:
-    """Those that the owner has rated come first: they alone show whether the judge is any good."""
+    """Return unjudged handovers, first those that the owner rated, which test the judge."""
     rated = exists().where(ratings_table.c.subject == questions.ref_of(journal))
     judged = rated.where(ratings_table.c.rater == ratings.JUDGE)
     return tx.rows(

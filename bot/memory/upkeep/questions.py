@@ -85,6 +85,6 @@ async def settle(job: Job, question: Question[R], apply: Callable[[Tx, R], None]
 
 
 def _was_charged(tx: Tx, job: Job) -> bool:
-    """An outage or a cap costs nothing, so it uses up no try."""
+    """True if the model was called. An outage or a cap costs nothing, so it uses up no try."""
     run_id = tx.value(select(func.max(runs_table.c.id)).where(runs_table.c.job_id == job.row.id))
     return bool(run_id and runs.receipt(tx, run_id).model_calls)

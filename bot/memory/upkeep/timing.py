@@ -39,7 +39,7 @@ def request(tx: Tx) -> None:
 
 
 def newest(tx: Tx) -> list[int]:
-    """The ids of the last entry and of the last line of the journal."""
+    """Return the ids of the last entry and of the last line of the journal."""
     return [tx.value(select(func.max(table.c.id))) or 0 for table in (memories, journal)]
 
 
@@ -48,7 +48,7 @@ def note_seen(tx: Tx, ids: list[int]) -> None:
 
 
 def _as_of_last_night(tx: Tx) -> Tx:
-    """What came later waits for the next night, however often Ivy restarts."""
+    """Return `tx` at last night's time, so that what came later waits despite restarts."""
     start = datetime.combine(latest_day(tx, _AT), _AT)
     return replace(tx, now=wall_time(start, tx.settings.timezone).astimezone(UTC))
 

@@ -8,9 +8,9 @@ from sqlalchemy import select
 from bot.admin.console import params, routes
 from bot.admin.console.routes import Form, Query
 from bot.admin.console.trail import links, things
-from bot.memory import entries, journal, ratings, views, wording
+from bot.memory import display, entries, journal, ratings, views
 from bot.memory.forgetting import catalogue
-from bot.memory.kinds import Kind, State
+from bot.memory.kinds import EntryState, Kind
 from bot.memory.search import finding
 from config.core import Row, Tx
 from config.refs import parse_ref
@@ -26,7 +26,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
     text, kind = params.search_in(query), query.get("kind", "")
     wanted = [memories.c.kind == kind] if kind in list(Kind) else []
     if not query.get("all"):
-        wanted.append(memories.c.state == State.ACTIVE)
+        wanted.append(memories.c.state == EntryState.ACTIVE)
     listed = select(memories).where(*wanted)
     hits = finding.by_words(tx, finding.Query(text, _MOST_HITS, apart=True)) if text else []
     if text:
@@ -41,8 +41,8 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
         "entries": rows,
         "said": [hit for hit in hits if parse_ref(hit.ref).kind != "memory"][: 2 * _FEW],
         "before": before,
-        "kinds": [(each.value, wording.heading(each), counts.get(each, 0)) for each in Kind],
-        "label": wording.label,
+        "kinds": [(each.value, display.heading(each), counts.get(each, 0)) for each in Kind],
+        "label": display.label,
         "longest": params.LONGEST_SEARCH,
         "judge": ratings.agreement(tx),
         "standing": ratings.judge_standing(tx),
@@ -67,7 +67,7 @@ def _entry(tx: Tx, query: Query) -> dict[str, Any]:
     latest = tx.rows(given.order_by(supplies.c.id.desc()).limit(_FEW))
     return {
         "entry": entry,
-        "label": wording.label,
+        "label": display.label,
         "particulars": [(name, value) for name, value in views.particulars(tx, entry) if value],
         "origins": [things.describe(tx, each) for each in causes][: 2 * _FEW],
         "newer": list(entries.successors(tx, entry))[::-1],

@@ -11,7 +11,7 @@ from bot.agent import runs as run_store
 from bot.agent.outside import symmetry
 from bot.agent.transcript import Role
 from bot.features.team import costs
-from bot.memory import supplies
+from bot.memory import retrievals
 from config.core import Row, Tx
 from config.errors import UserError
 from config.i18n import _
@@ -60,7 +60,7 @@ def _run(tx: Tx, query: routes.Query) -> dict[str, Any]:
         "receipt": run_store.receipt(tx, run.id),
         "cost": _cost(tx, run),
         "charges": tx.rows(billed.order_by(charges.c.id)),
-        "entries": sorted(supplies.entry_ids(tx, [run.id])),
+        "entries": sorted(retrievals.entry_ids(tx, [run.id])),
         "steps": symmetry.with_clean_steps(tx, run.id),
         "check": symmetry.report_title(),
         "checked": symmetry.report_lines(tx, run.id),

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from bot.admin.console import words
 from bot.admin.console.trail import actors
+from bot.memory.display import label
 from bot.memory.kinds import Trust
-from bot.memory.wording import label
 from config.core import Row, Tx
 from config.i18n import _
 from config.refs import parse_ref

@@ -13,7 +13,7 @@ from bot.admin.console.trail.things import Thing
 from bot.agent import runs
 from bot.agent.tool import parse_call_key
 from bot.agent.transcript import Role
-from bot.memory import supplies
+from bot.memory import retrievals
 from bot.memory.forgetting import lineage
 from bot.memory.forgetting.catalogue import refs_to
 from config.core import Row, Tx
@@ -100,7 +100,7 @@ def _with_tap(tx: Tx, row: Row, card: Thing) -> Event:
 
 def _work(tx: Tx, run: Row) -> Work:
     tools = runs.receipt(tx, run.id).tools
-    entries = sorted(supplies.entry_ids(tx, [run.id]), reverse=True)
+    entries = sorted(retrievals.entry_ids(tx, [run.id]), reverse=True)
     material = (ref for ref in links.material(tx, run.id) if ref != f"task:{run.task_id}")
     return Work(
         words.run_outcome(run.outcome),

@@ -18,7 +18,7 @@ _FILLER = frozenset(
 
 
 def words(text: str) -> list[str]:
-    """What is left of a text for comparing it with another."""
+    """Return what is left of a text for comparing it with another."""
     found = re.findall(r"\w+|[+#%$€<>]|-(?=\d)", text.casefold())
     return [word[:-1] if word[3:].endswith("s") else word for word in found if word not in _FILLER]
 
@@ -32,7 +32,7 @@ def quote_hash(quote: str) -> str:
 
 
 def topic(given: str, text: str, about: Sequence[str]) -> str:
-    """With whom it concerns, so that Tom's birthday does not replace Anna's."""
+    """Return the topic with whom it concerns, so that Tom's birthday does not replace Anna's."""
     if not (subject := words(storable(given))):
         return ""
     opening = (said := words(text))[: max(1, len(said) // 2)]

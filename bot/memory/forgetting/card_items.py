@@ -46,14 +46,14 @@ def group(tx: Tx, refs: Collection[str], request: Collection[str] = ()) -> dict[
 
 
 def _requests(tx: Tx, refs: Collection[str], request: Collection[str]) -> set[str]:
-    """This one, and earlier ones whose cards quote the same things."""
+    """Return this request, and earlier ones whose cards quote the same things."""
     cards, asking = lineage.forget_cards(tx, refs), {*request, *lineage.requests(tx, refs)}
     inputs = {f"inbox:{row.inbox_id}" for row in rows_of(tx, asking, "message", "inbox_id")}
     return cards | asking | inputs | lineage.derived(tx, cards)
 
 
 def _candidates(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Rows with what they may be part of, the closest first."""
+    """Yield rows with what they may be part of, the closest first."""
     for kind, record in catalogue.by_kind(tx).items():
         if (column := record.part_of) is not None:
             whole = catalogue.kind_named_by(tx, column)
@@ -90,7 +90,7 @@ def _of_attachments(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
 
 
 def _of_pages(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The picture of a page is part of its file, or else of the result that showed it."""
+    """Pair a page's picture with its file, or else with the result that showed it."""
     rows = rows_of(tx, refs, "file", "id", "media_type")
     jpegs = {f"file:{row.id}" for row in rows if row.media_type == "image/jpeg"}
     origins = having(tx, sources.c.derived, jpegs)
@@ -102,7 +102,7 @@ def _of_pages(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
 
 
 def _of_output(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
-    """A card, a confirmation or a write is part of the thing that it is about."""
+    """Pair a card, a confirmation or a write with the thing that it is about."""
     rows = rows_of(tx, refs, "outbox", "id", "action", "subject", "payload")
     writes = {f"outbox:{row.id}" for row in rows if row.action != Message.action}
     asides = {f"outbox:{row.id}" for row in rows if row.payload.get("aside")}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bot.agent import answering
-from bot.memory.kinds import Kind, Lifetime, Progress, State, Trust
+from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.search import finding
 from config.core import Row, Tx
 from config.i18n import _, day, moment, number
@@ -31,7 +31,7 @@ def heading(kind: str) -> str:
 
 
 def label(value: str) -> str:
-    """The word for a kind, lifetime, trust, state or progress, or for a line of the log."""
+    """Return the word for a kind, lifetime, trust, state or progress, or for a line of the log."""
     labels: dict[str, str] = {
         Kind.FACT: _("fact"),
         Kind.RULE: _("standing rule"),
@@ -47,12 +47,12 @@ def label(value: str) -> str:
         Trust.OWNER: _("your word"),
         Trust.INFERRED: _("inferred"),
         Trust.OUTSIDE: _("outside text"),
-        State.ACTIVE: _("active"),
-        State.SUPERSEDED: _("replaced"),
-        State.CONDENSED: _("condensed"),
-        State.FADED: _("faded"),
-        State.CLOSED: _("closed"),
-        State.RETRACTED: _("dropped"),
+        EntryState.ACTIVE: _("active"),
+        EntryState.SUPERSEDED: _("replaced"),
+        EntryState.CONDENSED: _("condensed"),
+        EntryState.FADED: _("faded"),
+        EntryState.CLOSED: _("closed"),
+        EntryState.RETRACTED: _("dropped"),
         Progress.DONE: _("done"),
         Progress.OPEN: _("open"),
         Progress.STUCK: _("stuck"),
@@ -63,7 +63,7 @@ def label(value: str) -> str:
 
 
 def details(entry: Row) -> list[tuple[str, str, str]]:
-    """Column, label and text of whatever an entry holds besides its text."""
+    """Return the column, label and text of whatever an entry holds besides its text."""
     labels = {"reason": _("Reason"), "alternatives": _("Alternatives"), "advice": _("Advice")}
     return [(name, word, text) for name, word in labels.items() if (text := getattr(entry, name))]
 
@@ -78,8 +78,8 @@ def excerpt(text: str, longest: int = _LONGEST_LINE) -> str:
 
 
 @dataclass
-class Answer:
-    """Notes the origin of each text that it shows, so that forgetting and taint follow it."""
+class MemoryReply:
+    """A reply that notes the origin of each text in it, so that forgetting and taint follow."""
 
     tx: Tx
     blocks: list[str] = field(default_factory=list)
@@ -103,7 +103,7 @@ class Answer:
         self.shows(f"memory:{entry.id}", entry.trust == Trust.OUTSIDE)
         notes = [
             f"#{entry.id}",
-            entry.state != State.ACTIVE and label(entry.state),
+            entry.state != EntryState.ACTIVE and label(entry.state),
             entry.trust != Trust.OWNER and label(entry.trust),
             day(self.tx.local(entry.created_at).date()),
         ]

@@ -1,4 +1,4 @@
-"""The record of what memory gave to a run."""
+"""What memory gave to each run, as the table `supplies` stores it."""
 
 from collections.abc import Collection, Sequence
 from enum import StrEnum
@@ -10,7 +10,7 @@ from config.refs import ids
 from config.tables.memory import supplies
 
 
-class How(StrEnum):
+class Retrieval(StrEnum):
     STANDING = "standing"
     """Given to every turn: rules, permanent facts, the last handover and the gist."""
     PRIMED = "primed"
@@ -25,7 +25,7 @@ _OF_RUNS = (
 )
 
 
-def record(tx: Tx, run_id: int, refs: Collection[str], how: How) -> None:
+def record(tx: Tx, run_id: int, refs: Collection[str], how: Retrieval) -> None:
     known = {row.ref for row in of_runs(tx, [run_id]) if row.how == how} if refs else ()
     if new := [ref for ref in dict.fromkeys(refs) if ref not in known]:
         rows = [{"run_id": run_id, "ref": ref, "how": how} for ref in new]
@@ -37,5 +37,7 @@ def of_runs(tx: Tx, run_ids: Sequence[int]) -> Sequence[Row]:
 
 
 def entry_ids(tx: Tx, run_ids: Sequence[int], *, found_only: bool = False) -> set[int]:
-    rows = (row for row in of_runs(tx, run_ids) if not (found_only and row.how == How.STANDING))
+    rows = (
+        row for row in of_runs(tx, run_ids) if not (found_only and row.how == Retrieval.STANDING)
+    )
     return set(ids((row.ref for row in rows), "memory"))
