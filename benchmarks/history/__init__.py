@@ -6,11 +6,11 @@ from benchmarks.history import background, chat, rows
 from benchmarks.history.book import Book
 from benchmarks.history.copies import Stretch
 from bot.agent import conversation
+from bot.features.briefings.timetable import BRIEFED_UNTIL
 from bot.features.oversight import failures, patterns
 from bot.memory import ratings
 from bot.memory.upkeep import timing
 from config.core import Core
-from config.mark_names import BRIEFED_UNTIL
 
 _CONVERSATIONS_A_DAY = 14
 _MONTH = 30

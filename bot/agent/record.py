@@ -76,6 +76,8 @@ class Record:
     # What goes together
     own: bool = False
     """One of the owner's things: it does not go merely for coming from the same message."""
+    open_work: bool = False
+    """A row tracks unfinished work, so upkeep opens no thread for the conversation that made it."""
     part_of: Column[int] | None = None
     """The column that names the row with which it is shown and spared."""
     file: tuple[str, str] | None = None

@@ -17,6 +17,7 @@ from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from bot.readers import words
+from bot.scheduler.job_type import job_types
 from config.core import Core, Row, Tx
 from config.refs import parse_ref
 from config.tables.memory import journal as journal_table
@@ -35,22 +36,7 @@ _MOST_HANDLES = 3
 _LEAST_CONFIDENCE = 0.4
 _LEAST_SCORE = 0.3
 _FIRST = (Kind.ANTIPATTERN, Kind.DECISION)
-_CHORES = (
-    "inbox",
-    "watch",
-    "followups",
-    "security",
-    "staffing",
-    "supervisor",
-    "briefing",
-    "embedding",
-    "handover",
-    "invoice",
-    "setup",
-    "summary",
-    "transcription",
-    "upkeep",
-)
+_UNQUEUED_JOBS = ("embedding", "setup", "transcription")
 
 _PERSONAL = (
     select(memories)
@@ -80,7 +66,8 @@ _LAST_HANDOVER = (
 )
 _RECENT_LINES = (
     select(journal_table)
-    .where(journal_table.c.at >= bindparam("since"), journal_table.c.agent.not_in(_CHORES))
+    .where(journal_table.c.at >= bindparam("since"))
+    .where(journal_table.c.agent.not_in(bindparam("jobs", expanding=True)))
     .where(journal_table.c.kind != Line.SETTINGS, journal_table.c.outside.is_(False))
     .order_by(journal_table.c.at.desc(), journal_table.c.id.desc())
     .limit(60)
@@ -137,7 +124,8 @@ class Recent(NamedTuple):
 
 def around_handover(tx: Tx) -> Recent:
     last, yesterday = tx.first(_LAST_HANDOVER), tx.local().date() - timedelta(days=1)
-    log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, yesterday))
+    jobs = [*_UNQUEUED_JOBS, *(it.name for it in job_types(tx).values() if it.handler)]
+    log = tx.rows(_RECENT_LINES, since=journal.start_of(tx, yesterday), jobs=jobs)
     log = [row for row in log if not _was_undone(tx, row)]
     if not last:
         return Recent(None, _habits(tx), Primer.of(_gists(tx, log)))
@@ -235,10 +223,10 @@ def give_to_job(tx: Tx, run_id: int, agent: str, material: str) -> tuple[str, bo
 
 def _for_job(tx: Tx, agent: str, material: str) -> tuple[Primer, Primer]:
     """Return what one of Ivy's own background runs is always given, and what fits its material."""
-    if agent not in ("briefing", "handover"):
-        return Primer.of([]), for_field(tx, agent, material)
     if agent == "handover":  # Its material lists what the conversation has touched on.
         return joined(standing(tx), _habits(tx)), Primer.of([])
+    if not ((declared := job_types(tx).get(agent)) and declared.personal):
+        return Primer.of([]), for_field(tx, agent, material)
     rules, hits = standing(tx), finding.by_words(tx, query(material))
     own = (hit for hit in hits if parse_ref(hit.ref).kind == "memory" and not hit.outside)
     return rules, fitting(tx, own, rules.refs)

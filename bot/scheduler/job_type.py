@@ -32,6 +32,8 @@ class JobType:
     lane: Lane = Lane.JOBS
     awaited: bool = False
     """The owner expects its result, and is told if it waits for the end of a pause."""
+    personal: bool = False
+    """It writes for the owner, so it is given their rules and entries, and not its own lessons."""
     polls: bool = False
     """It checks for news on a timer, so a finished one that called no model is pruned early."""
 

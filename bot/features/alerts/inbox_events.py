@@ -15,11 +15,11 @@ from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.readers.mail.message import Person
 from config.core import Core, Row, Tx
 from config.i18n import _, day, moment
-from config.mark_names import CALENDAR_HORIZON
 from config.tables.heartbeat import seen_events
 from guard.payloads import fingerprint
 from guard.text import literal
 
+CALENDAR_HORIZON = "calendar_horizon:"  # The calendar's key follows.
 _NEAR = 2 * DAY
 _READ_AHEAD = 14 * DAY  # So that an event which merely draws near is not new.
 _WITHOUT_BRIEFINGS = DAY

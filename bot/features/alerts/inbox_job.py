@@ -15,11 +15,11 @@ from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.mark_names import INBOX_CURSOR
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.rules import quiet_until
 
+INBOX_CURSOR = "inbox_cursor"
 _MOST_LINES = 8
 
 

@@ -10,7 +10,6 @@ from bot.features.reminders.reminders import ReminderState
 from bot.scheduler import jobs
 from config.core import Row, Tx
 from config.i18n import _, moment
-from config.mark_names import OVERDUE_JUDGED_UP_TO
 from config.refs import parse_ref
 from config.tables import commitments, firings
 from config.tables import outbox as outbox_table
@@ -18,6 +17,7 @@ from guard import isolation, outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
 
+OVERDUE_JUDGED_UP_TO = "overdue_judged_up_to"
 OVERDUE_AFTER = timedelta(days=1)  # Until then, briefings list it under "Not ticked off".
 _KEY = "overdue:"
 

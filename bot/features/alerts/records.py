@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from bot.agent.record import Record
-from bot.features.alerts import followups, urgency
-from config import mark_names
+from bot.features.alerts import followups, inbox_events, inbox_job, overdue, urgency
 from config.core import Tx
 from config.i18n import _
 from config.tables import heartbeat, marks
 from guard.text import literal
 
 # How far mail, calendars and reminders had been checked.
-_CURSORS = (mark_names.INBOX_CURSOR, mark_names.CALENDAR_HORIZON, mark_names.OVERDUE_JUDGED_UP_TO)
+_CURSORS = (inbox_job.INBOX_CURSOR, inbox_events.CALENDAR_HORIZON, overdue.OVERDUE_JUDGED_UP_TO)
 
 
 def _check_from_now(tx: Tx, made_at: datetime) -> None:

@@ -8,7 +8,6 @@ from bot.scheduler.duty import CatchUp
 from bot.scheduler.job_type import JobType
 from config.core import Tx
 from config.i18n import _, moment
-from config.mark_names import BRIEFED_UNTIL
 
 
 def _status(tx: Tx) -> FeatureStatus:
@@ -19,7 +18,7 @@ def _status(tx: Tx) -> FeatureStatus:
 
 FEATURE = Feature(
     commands=COMMANDS,
-    jobs=[JobType("briefing", job.make, lambda: _("briefings"), awaited=True)],
-    duties=[CatchUp(timetable.due_between, timetable.request, mark=BRIEFED_UNTIL)],
+    jobs=[JobType("briefing", job.make, lambda: _("briefings"), awaited=True, personal=True)],
+    duties=[CatchUp(timetable.due_between, timetable.request, mark=timetable.BRIEFED_UNTIL)],
     status=_status,
 )

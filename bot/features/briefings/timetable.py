@@ -13,6 +13,7 @@ from config.i18n import _
 from config.tables import outbox
 from guard.outcomes import WAITING, State
 
+BRIEFED_UNTIL = "briefed_until"
 _EVENING_FROM = time(15)
 
 

@@ -9,10 +9,9 @@ from bot.features.routines import clock, commands, own_work, register, tools
 from bot.features.routines.clock_repair import CLOCK_REPAIR
 from bot.features.routines.night import commands as night_commands
 from bot.features.routines.night import shift
-from bot.features.routines.records import RECORDS
+from bot.features.routines.records import OWN_WORK_DAY, RECORDS
 from bot.scheduler.duty import Duty, heartbeat
 from config.i18n import _
-from config.mark_names import OWN_WORK_DAY
 
 FEATURE = Feature(
     promises=lambda tx: [Promise(row.file) for row in register.present(tx)],

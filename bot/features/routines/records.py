@@ -10,10 +10,11 @@ from bot.features.routines import register
 from bot.features.routines.night import items, nights
 from config.core import Tx
 from config.i18n import _
-from config.mark_names import OWN_WORK_DAY
 from config.tables import sources
 from config.tables.night import night_items
 from config.tables.routines import occurrences, routines
+
+OWN_WORK_DAY = "own_work_day"
 
 
 def _skip_overdue(tx: Tx, made_at: datetime) -> Iterator[str]:

@@ -27,6 +27,7 @@ RECORDS = (
         "state",
         noun=lambda: _("To-do"),
         own=True,
+        open_work=True,
         dictated=True,
         rewordable=True,
         compare=_compare,

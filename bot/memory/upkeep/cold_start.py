@@ -8,13 +8,14 @@ from sqlalchemy import func, select
 from bot.agent.runs import MAIN_AGENT
 from bot.memory import entries, handovers, lines, primer
 from bot.memory.entries import Draft
+from bot.memory.forgetting import catalogue
 from bot.memory.journal import ENGINE, Line
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.upkeep import timing
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import audit as audit_table
-from config.tables import runs, todos
+from config.tables import runs
 from config.tables.memory import journal, memories
 from guard import audit, outbox, payloads
 from guard.text import literal
@@ -74,11 +75,12 @@ def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
     began = tx.value(select(func.min(runs.c.started_at)).filter_by(handover_id=handover.id))
     meanwhile = began or handover.at, handover.at
     threads = select(memories.c.id).filter_by(kind=Kind.THREAD)
+    trackers = (record.table.c for record in catalogue.records(tx) if record.open_work)
     return bool(
         made & finished
         or tx.value(threads.where(memories.c.id.in_(made)))
         or tx.value(threads.where(memories.c.created_at.between(*meanwhile)))
-        or tx.value(select(todos.c.id).where(todos.c.created_at.between(*meanwhile)))
+        or any(tx.value(select(it.id).where(it.created_at.between(*meanwhile))) for it in trackers)
     )
 
 
