@@ -3,11 +3,11 @@
 from functools import partial
 
 from bot.agent import conversation, runs
+from bot.agent.already_done import already_done
 from bot.agent.cards import board
 from bot.agent.feature import features, menu
 from bot.agent.handlers import Command, MenuGroup, Stopped
 from bot.agent.incoming import UNANSWERED, InputState
-from bot.agent.outside import earlier_changes
 from bot.pipeline import reports
 from bot.scheduler import jobs
 from bot.scheduler.job_type import job_types
@@ -53,7 +53,7 @@ def _stop(tx: Tx, row: Row, argument: str) -> str | None:
         runs.end(tx, turn.id, "stopped")
         audit.record(tx, "owner", "stopped", f"run:{turn.id}")
         conversation.note_stopped(tx, turn.id)
-        words.append(earlier_changes.already_done(tx, turn.id))
+        words.append(already_done(tx, turn.id))
     return " ".join(words)
 
 

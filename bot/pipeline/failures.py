@@ -3,10 +3,10 @@
 from typing import assert_never
 
 from bot.agent import conversation, loop
+from bot.agent.already_done import already_done
 from bot.agent.loop import Halted
 from bot.agent.models import outages
 from bot.agent.models.prompt import FailureCause, ModelFailure
-from bot.agent.outside import earlier_changes
 from bot.pipeline import queue, replies
 from config.core import Row, Tx
 from config.i18n import _, moment
@@ -34,7 +34,7 @@ def _can_do_without_model(tx: Tx, run_id: int) -> bool:
 
 
 def _give_up(tx: Tx, run_id: int, ending: Halted | ModelFailure | CapReached) -> None:
-    key, done = None, earlier_changes.already_done(tx, run_id)
+    key, done = None, already_done(tx, run_id)
     match ending:
         case Halted():
             text = _halt(ending)
@@ -82,9 +82,7 @@ def set_aside(tx: Tx, run_id: int) -> None:
     text = _("I crashed three times on your last message and have set it aside. Try rewording it.")
     conversation.leave_out(tx, run_id)
     audit.record(tx, "guard", "set_aside", f"run:{run_id}")
-    replies.close(
-        tx, run_id, "set_aside", Message(text=f"{text} {earlier_changes.already_done(tx, run_id)}")
-    )
+    replies.close(tx, run_id, "set_aside", Message(text=f"{text} {already_done(tx, run_id)}"))
 
 
 def drop_history(tx: Tx, turn: Row) -> None:

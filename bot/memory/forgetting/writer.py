@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from bot.agent import conversation, runs
-from bot.agent.outside import earlier_changes
+from bot.agent.already_done import already_done
 from bot.memory.forgetting import (
     card,
     catalogue,
@@ -142,7 +142,7 @@ def _end_turn(tx: Tx) -> str:
     runs.end(tx, turn.id, "stopped")
     conversation.note_stopped(tx, turn.id)
     text = _("I stopped the answer I was working on. Ask again if you still need it.")
-    return f"{text} {earlier_changes.already_done(tx, turn.id)}"
+    return f"{text} {already_done(tx, turn.id)}"
 
 
 WRITERS = {"forgetting": ForgettingWriter}
