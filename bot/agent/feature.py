@@ -69,7 +69,9 @@ class Feature:
     stop: Callable[[Tx, str], Stopped | None] | None = None
     """Takes the words after /stop, and stops its work. Only the first that has any is stopped."""
     status: Callable[[Tx], FeatureStatus] | None = None
+    """Returns what it adds to /status and to the Today page."""
     briefing: Sequence[Stored | Fetched | Report] = ()
+    """What it adds to the morning and evening briefings."""
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""
     clock_repair: ClockRepair | None = None
