@@ -106,7 +106,7 @@ def _records(world):
         text = " ".join(filter(None, (row.sender, row.words, row.about)))
         yield "urgency_rule", row.id, {"text": text, **_texts(row, "at_night")}
     for row in rows("invoices", state=records.Stage.FILED):
-        figures = records.figures_of(row)
+        figures = records.fields_of(row)
         yield "invoice", row.id, _texts(figures, "seller", "number", "amount", "due")
     for row in rows("watches"):
         yield "watch", row.id, _texts(row, "target")

@@ -24,7 +24,7 @@ _KEEP = re.compile(rf"(?:keep|behalten?)((?:[ ,]+{_HANDLE.pattern})+)")
 
 
 def handle(tx: Tx, row: Row, argument: str) -> str | None:
-    """Files are spared at once, so that no tap on the old card can come between."""
+    """Handle `/files keep` at once, before a tap on the old card can come; defer the rest."""
     if keep := _KEEP.fullmatch(argument.casefold()):
         return _keep(tx, row, {_ref(each) for each in _HANDLE.finditer(keep[1])})
     defer(tx, row)

@@ -11,6 +11,7 @@ from bot.features.files.writes import DeleteOldFiles
 from bot.memory.forgetting import catalogue, kept
 from config.core import Row, Tx
 from config.i18n import _, day
+from config.refs import parse_ref
 from config.tables import files, outbox
 from guard import approvals, timekeeping
 from guard.approvals import UNDECIDED, Stage
@@ -25,7 +26,8 @@ _ASKED_UP_TO = "old_files_asked_up_to"
 
 def handle(item: StoredItem) -> str:
     """Return what the owner types: `3` for a file and `task 3` for a deliverable."""
-    return item.ref.removeprefix("file:").replace(":", " ")
+    kind, name = parse_ref(item.ref)
+    return name if kind == "file" else f"{kind} {name}"
 
 
 def line(tx: Tx, item: StoredItem) -> str:
@@ -72,7 +74,7 @@ def ask_about_new(tx: Tx, kind: Kind = Kind.UNPROMPTED) -> None:
 
 
 def ask(tx: Tx, about: Sequence[StoredItem], kind: Kind, channel: str | None = None) -> None:
-    """Start with the oldest. Deleting them brings up the next card."""
+    """Show a card for the oldest of these. Deleting them brings up the next card."""
     listed = about[:_MOST_LISTED]
     tx.set_mark(_ASKED_AT, tx.now.isoformat())
     tx.set_mark(_ASKED_UP_TO, listed[-1].at.isoformat())

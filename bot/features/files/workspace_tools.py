@@ -168,7 +168,7 @@ async def write_file(call: Call, path: str, text: str) -> Reading | None:
 
 
 def _guard_rewriting(call: Call, path: str, text: str) -> None:
-    """Only the tainted call has read the file. Its name counts if the owner used a word of it."""
+    """Ask for a tap if the call is tainted. The name is trusted if the owner used a word of it."""
     with call.run.core.read() as tx:
         is_named = bool(Handle("", str(Path(path).with_suffix(""))).line(call.owners_words(tx)))
     home = call.run.core.home

@@ -1,10 +1,10 @@
-"""The child process that opens an invoice: its figures if it is electronic, else its text."""
+"""The child process that opens an invoice: its fields if it is electronic, else its text."""
 
 import re
 from contextlib import suppress
 
 from bot.features.invoices import electronic
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from bot.readers import child, formats, pictures
 from bot.readers.contents import Document, scan_mark
 from config.errors import UserError
@@ -14,7 +14,7 @@ _XML = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<"
 
 
 def examine(content: bytes) -> dict[str, object]:
-    """The extension that fits the content, and either `figures` or `text`."""
+    """Return the extension that fits the content, and either `fields` or `text`."""
     with formats.opening(content):
         return _by_kind(content)
 
@@ -41,8 +41,8 @@ def _pdf(content: bytes) -> dict[str, object]:
     return {"extension": "pdf", "text": pdf.read(content).text}
 
 
-def _found(extension: str, figures: Figures) -> dict[str, object]:
-    return {"extension": extension, "figures": figures.model_dump(mode="json")}
+def _found(extension: str, fields: Fields) -> dict[str, object]:
+    return {"extension": extension, "fields": fields.model_dump(mode="json")}
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from datetime import datetime, time
 from sqlalchemy import select
 
 from bot.features.invoices import records
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from bot.features.invoices.records import Stage
 from bot.features.reminders import reminders
 from bot.scheduler.schedule import Once, wall_time
@@ -21,7 +21,7 @@ _UNDER_WAY = select(invoices).where(invoices.c.state == Stage.FILING)
 
 
 async def follow_filings(core: Core) -> None:
-    """The guard may also give up on a filing unperformed, so its outcome is what decides."""
+    """Mark invoices as filed, or drop them, by their change's outcome: the guard may give up."""
     async for _change in core.watch(changes):
         with core.read() as tx:
             ended = _ended(tx)
@@ -32,23 +32,23 @@ async def follow_filings(core: Core) -> None:
                         _conclude(tx, invoice, change)
 
 
-def offer(tx: Tx, invoice_id: int, figures: Figures) -> tuple[Button, ...]:
-    """The button for a reminder, if there is something to pay on a day that lies ahead."""
+def offer(tx: Tx, invoice_id: int, fields: Fields) -> tuple[Button, ...]:
+    """Return the button for a reminder, if there is something to pay on a future day."""
     button = Button(label=_("Remind me"), data=_remind_data(invoice_id))
-    return (button,) if _reminder_time(tx, figures) else ()
+    return (button,) if _reminder_time(tx, fields) else ()
 
 
 def remind(tx: Tx, invoice: Row) -> bool:
-    """False if the invoice is not filed, it is too late, or the reminder was set before."""
-    figures, key = records.figures_of(invoice), _subject(invoice)
+    """Set the reminder. False if the invoice is not filed, it is too late, or it was set before."""
+    fields, key = records.fields_of(invoice), _subject(invoice)
     filing = tx.find(changes, key=f"invoice:{invoice.id}", state="done")
-    at = _reminder_time(tx, figures)
+    at = _reminder_time(tx, fields)
     if not at or not (filing or invoice.state == Stage.FILED) or tx.find(commitments, key=key):
         return False
     text = _("Invoice {number} from {seller} is due: {amount}").format(
-        number=figures.number,
-        seller=figures.seller,
-        amount=f"{figures.exact_amount} {figures.currency}",
+        number=fields.number,
+        seller=fields.seller,
+        amount=f"{fields.exact_amount} {fields.currency}",
     )
     made = reminders.create(tx, key, text, Once(at), source=f"invoice:{invoice.id}", outside=True)
     channel = None
@@ -62,7 +62,7 @@ def remind(tx: Tx, invoice: Row) -> bool:
     return True
 
 
-def call_off(tx: Tx, invoice: Row) -> bool:
+def cancel_reminder(tx: Tx, invoice: Row) -> bool:
     """Cancel the invoice's reminder. True if there was one."""
     key = _subject(invoice)
     outbox.withdraw(tx, key)
@@ -84,10 +84,10 @@ def _conclude(tx: Tx, invoice: Row, change: Row) -> None:
         tx.update(invoices, invoice.id, state=Stage.FILED)
 
 
-def _reminder_time(tx: Tx, figures: Figures) -> datetime | None:
-    if figures.self_billed or not (figures.due and figures.amount and figures.amount > 0):
+def _reminder_time(tx: Tx, fields: Fields) -> datetime | None:
+    if fields.self_billed or not (fields.due and fields.amount and fields.amount > 0):
         return None
-    at = wall_time(datetime.combine(figures.due, _HOUR), tx.settings.timezone)
+    at = wall_time(datetime.combine(fields.due, _HOUR), tx.settings.timezone)
     return at if at > tx.now else None
 
 

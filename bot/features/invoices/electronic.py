@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from lxml import etree
 
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from config.errors import UserError
 from config.i18n import _
 
@@ -85,7 +85,7 @@ class _Invoice:
     paths: dict[str, str]
 
     def texts(self, field: str, currency: str = "") -> Iterator[str]:
-        """Tax may be stated a second time, in the currency of the seller's books."""
+        """Yield a field's values. `currency` skips tax restated in that of the seller's books."""
         for path in self.paths[field].split():
             for element in self.root.iterfind("/".join(f"{{*}}{s}" for s in path.split("/"))):
                 text = (element.text or "").strip()
@@ -104,7 +104,7 @@ class _Invoice:
         return Decimal(text) if _DECIMAL.fullmatch(text) else None
 
 
-def read(content: bytes) -> Figures:
+def read(content: bytes) -> Fields:
     root = _parse(content)
     kind = etree.QName(root).localname
     if kind not in _SYNTAXES:
@@ -116,7 +116,7 @@ def read(content: bytes) -> Figures:
     code = int(text) if re.fullmatch("[0-9]{1,3}", text := invoice.text("code")) else None
     is_credit = kind.endswith("CreditNote") or code in _CREDIT_NOTE_CODES
     is_self_billed = kind.startswith("SelfBilled") or code in _SELF_BILLED_CODES
-    figures = Figures.of(
+    fields = Fields.of(
         seller=invoice.text("seller"),
         number=invoice.text("number"),
         date=invoice.day("date"),
@@ -127,10 +127,10 @@ def read(content: bytes) -> Figures:
         buyer=invoice.text("buyer") if is_self_billed else None,
     )
     if amount is not None and not _adds_up(invoice, amount):
-        figures.doubt("amount", _("The totals do not add up."))
+        fields.doubt("amount", _("The totals do not add up."))
     elif amount and is_credit and amount < 0:
-        figures.doubt("amount", _("A credit note with a negative total can mean either sign."))
-    return figures
+        fields.doubt("amount", _("A credit note with a negative total can mean either sign."))
+    return fields
 
 
 def _parse(content: bytes) -> etree._Element:

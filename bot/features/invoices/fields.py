@@ -32,7 +32,7 @@ Day = Annotated[datetime.date, Field(ge=datetime.date(1971, 1, 1), lt=datetime.d
 Amount = Annotated[Decimal, Field(max_digits=20, decimal_places=6)]
 
 
-class Figures(BaseModel):
+class Fields(BaseModel):
     seller: Line | None = None
     number: Line | None = None
     date: Day | None = None
@@ -51,16 +51,16 @@ class Figures(BaseModel):
 
     @classmethod
     def of(cls, **values: object) -> Self:
-        """A value that makes no sense is left out, and becomes a doubt."""
+        """Validate the values. An invalid one is left out, and becomes a doubt."""
         given = {name: value for name, value in values.items() if value not in (None, "")}
         try:
             return cls.model_validate(given)
         except ValidationError as error:
             bad = {str(each["loc"][0]) for each in error.errors()}
-        figures = cls.model_validate({name: given[name] for name in given.keys() - bad})
+        fields = cls.model_validate({name: given[name] for name in given.keys() - bad})
         for name in sorted(bad):
-            figures.doubt(name, _("I cannot make sense of what stands there."))
-        return figures
+            fields.doubt(name, _("I cannot make sense of what stands there."))
+        return fields
 
     @classmethod
     def unread(cls, why: str) -> Self:
@@ -94,5 +94,5 @@ class Figures(BaseModel):
 
 
 def folded(text: str) -> str:
-    """Letters and digits only, without case or accents."""
+    """Return the letters and digits only, without case or accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))

@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from bot.agent.incoming import LARGEST_FILE
-from bot.features.invoices import due
 from bot.features.invoices.records import INBOX
 from bot.scheduler import jobs
 from bot.system import folders
@@ -29,12 +28,6 @@ _TAKEN = "invoice_inbox"
 _NOT_DOCUMENTS = (".part", ".partial", ".crdownload", ".download", ".tmp", ".ini", ".db", "~")
 
 
-async def watch(core: Core) -> None:
-    async with asyncio.TaskGroup() as group:
-        group.create_task(due.follow_filings(core))
-        group.create_task(_watch_inbox(core))
-
-
 def store(tx: Tx, name: str, content: bytes) -> int:
     name = header_text(storable(name))[-150:] or "invoice"
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
@@ -43,7 +36,7 @@ def store(tx: Tx, name: str, content: bytes) -> int:
     return file_id
 
 
-async def _watch_inbox(core: Core) -> None:
+async def watch(core: Core) -> None:
     inbox = core.home.workspace / INBOX
     with suppress(OSError):
         inbox.mkdir(parents=True, exist_ok=True)
@@ -71,7 +64,7 @@ async def _watch_inbox(core: Core) -> None:
 
 
 def _look(inbox: Path) -> dict[str, Path]:
-    """Files by a stamp that changes whenever they do. Links are never followed."""
+    """Return the files by a stamp that changes whenever they do. Links are never followed."""
     found = {}
     with suppress(FileNotFoundError), os.scandir(inbox) as entries:
         for entry in sorted(entries, key=lambda entry: entry.name):

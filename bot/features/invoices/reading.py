@@ -1,4 +1,4 @@
-"""From a file to its figures: by code where it is electronic, else by one checked model call."""
+"""From a file to its fields: by code where it is electronic, else by one checked model call."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from bot.agent.fence import as_outside
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from bot.features.invoices.sums import Sums, doubt_about_direction, fault, imbalance
 from bot.features.invoices.text_search import Support, amounts, support
 from bot.readers import child
@@ -41,21 +41,21 @@ items. Use null if any of those is hard to make out."""
 @dataclass(frozen=True)
 class Read:
     extension: str
-    figures: Figures
+    fields: Fields
     is_invoice: bool = True
 
 
-class _NoInvoice(Figures):
+class _NoInvoice(Fields):
     """What is read from some other document."""
 
 
 async def read(content: bytes, ask: Ask) -> Read:
-    """Raises UserError for a file that cannot be an invoice."""
+    """Extract an invoice's fields. Raises UserError for a file that cannot be one."""
     found = await child.run(
         "bot.features.invoices.contents", [], content, seconds=SECONDS, memory=MEMORY
     )
-    if "figures" in found:
-        return Read(found["extension"], Figures.model_validate(found["figures"]))
+    if "fields" in found:
+        return Read(found["extension"], Fields.model_validate(found["fields"]))
     text, scanned = found["text"], scanned_pages(found["text"])
     if len(text) > 2 * _FROM_EACH_END:
         text = f"{text[:_FROM_EACH_END]}\n[…]\n{text[-_FROM_EACH_END:]}"
@@ -64,64 +64,64 @@ async def read(content: bytes, ask: Ask) -> Read:
     answer = await ask(_INSTRUCTIONS + _FOR_PICTURES * bool(jpegs), as_outside(text), jpegs)
     if answer is None and jpegs and any(each.has_cents for each in amounts(text)):
         answer, jpegs = await ask(_INSTRUCTIONS, as_outside(text), []), []  # Perhaps none can see.
-    figures = await asyncio.to_thread(checked, answer, text, pictured=bool(jpegs))
-    if len(shown) < len(scanned) and figures.doubts:
+    fields = await asyncio.to_thread(checked, answer, text, pictured=bool(jpegs))
+    if len(shown) < len(scanned) and fields.doubts:
         left_out = _("I looked only at the first and last {count} scanned pages.")
-        said = (figures.doubts.get("file"), left_out.format(count=_PAGES_FROM_EACH_END))
-        figures.doubts["file"] = " ".join(filter(None, said))
-    return Read(found["extension"], figures, is_invoice=not isinstance(figures, _NoInvoice))
+        said = (fields.doubts.get("file"), left_out.format(count=_PAGES_FROM_EACH_END))
+        fields.doubts["file"] = " ".join(filter(None, said))
+    return Read(found["extension"], fields, is_invoice=not isinstance(fields, _NoInvoice))
 
 
-def checked(answer: str | None, text: str, *, pictured: bool = False) -> Figures:
-    """The model's figures, with a doubt for each that the text or the sums do not bear out."""
+def checked(answer: str | None, text: str, *, pictured: bool = False) -> Fields:
+    """Return the model's fields, with a doubt for each that the text or sums do not confirm."""
     if answer is None and pictured:
-        return Figures.unread(
+        return Fields.unread(
             _(
                 "This is a scan or photo, and no model that can see pictures answered. "
                 "If yours cannot see, choose another with `ivy setup model`."
             )
         )
     if answer is None:
-        return Figures.unread(_("This PDF needs a model to read it, and none answered."))
+        return Fields.unread(_("This PDF needs a model to read it, and none answered."))
     try:
         # Numbers stay text, so that no float comes between the page and the record.
         body = answer[answer.index("{") : answer.rindex("}") + 1]
-        fields = json.loads(body, parse_float=str, parse_int=str)
-        sums = Sums.model_validate(fields)
+        given = json.loads(body, parse_float=str, parse_int=str)
+        sums = Sums.model_validate(given)
     except (ValueError, RecursionError):
-        return Figures.unread(_("The model's answer about this PDF was unusable."))
-    if fields.get("is_invoice") is False:
+        return Fields.unread(_("The model's answer about this PDF was unusable."))
+    if given.get("is_invoice") is False:
         return _NoInvoice.unread(_("This does not look like an invoice."))
-    if fields.get("amount") in (None, "") and not sums.deposits:
-        fields["amount"] = sums.gross  # Most invoices print only their total.
-    figures = Figures.of(**{name: fields.get(name) for name in (*_FIELDS, "self_billed")})
-    if figures.self_billed:
-        figures.buyer = Figures.of(buyer=fields.get("buyer")).buyer
+    if given.get("amount") in (None, "") and not sums.deposits:
+        given["amount"] = sums.gross  # Most invoices print only their total.
+    fields = Fields.of(**{name: given.get(name) for name in (*_FIELDS, "self_billed")})
+    if fields.self_billed:
+        fields.buyer = Fields.of(buyer=given.get("buyer")).buyer
     text = _CELL_BORDER.sub(" ", text)
-    if pictured and isinstance(printed := fields.get("printed"), str):
+    if pictured and isinstance(printed := given.get("printed"), str):
         # The model's copy stands in for the text. A misread digit shows in the sums.
         text = "\n".join([printed, text, *map(str, sums.lines or ())])
-    if pictured and (figures.amount is None or support(figures, "amount", text) is Support.ABSENT):
-        figures.doubt("file", _("I read this from a picture, so please compare the figures."))
-        if figures.amount is not None and (why := imbalance(sums, figures.amount)):
-            figures.doubt("amount", why)
+    if pictured and (fields.amount is None or support(fields, "amount", text) is Support.ABSENT):
+        fields.doubt("file", _("I read this from a picture, so please compare the figures."))
+        if fields.amount is not None and (why := imbalance(sums, fields.amount)):
+            fields.doubt("amount", why)
     else:
-        _compare(figures, sums, text)
-    return figures
+        _compare(fields, sums, text)
+    return fields
 
 
-def _compare(figures: Figures, sums: Sums, text: str) -> None:
+def _compare(fields: Fields, sums: Sums, text: str) -> None:
     for name in (*_FIELDS, "buyer"):
-        if getattr(figures, name) is None:
+        if getattr(fields, name) is None:
             continue
-        if (found := support(figures, name, text)) is Support.ABSENT:
-            figures.doubt(name, _("I do not find this in the PDF's text."))
+        if (found := support(fields, name, text)) is Support.ABSENT:
+            fields.doubt(name, _("I do not find this in the PDF's text."))
         elif found is Support.AMBIGUOUS and name == "amount":
-            figures.doubt(name, _("The mark in it could be for decimals or for thousands."))
+            fields.doubt(name, _("The mark in it could be for decimals or for thousands."))
         elif found is Support.AMBIGUOUS:
-            figures.doubt(name, _("Day and month could be the other way round."))
-    amount, self_billed = figures.amount, figures.self_billed
+            fields.doubt(name, _("Day and month could be the other way round."))
+    amount, self_billed = fields.amount, fields.self_billed
     if amount is not None and (why := fault(sums, amount, text, self_billed=self_billed)):
-        figures.doubt("amount", why)
+        fields.doubt("amount", why)
     if why := doubt_about_direction(text, self_billed=self_billed):
-        figures.doubt("self_billed", why)
+        fields.doubt("self_billed", why)

@@ -1,6 +1,5 @@
 """The stored invoices, where each one's file belongs, and the writes that put it there."""
 
-import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from sqlalchemy import func, select
 
 from bot.agent.cards.changes import Offering
 from bot.agent.record import Record
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from config.core import Row, Tx
 from config.i18n import _
 from config.tables import invoices
@@ -29,12 +28,8 @@ class Stage(StrEnum):
     FILED = "filed"
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def figures_of(invoice: Row) -> Figures:
-    return Figures.model_validate(invoice.reading)
+def fields_of(invoice: Row) -> Fields:
+    return Fields.model_validate(invoice.reading)
 
 
 def drop(tx: Tx, invoice: Row) -> None:
@@ -42,32 +37,32 @@ def drop(tx: Tx, invoice: Row) -> None:
 
 
 def filed(tx: Tx, year: int | None = None) -> Sequence[Row]:
-    """By date, with which their paths begin."""
+    """Return the filed invoices by date, with which their paths begin."""
     query = select(invoices).where(invoices.c.state == Stage.FILED).order_by(invoices.c.path)
     return tx.rows(query.where(invoices.c.path.like(f"invoices/{year}/%")) if year else query)
 
 
-def namesakes(tx: Tx, figures: Figures) -> Sequence[Row]:
-    """Those of the same seller and number that are filed, or about to be."""
-    query = select(invoices).filter_by(identity=figures.identity)
+def namesakes(tx: Tx, fields: Fields) -> Sequence[Row]:
+    """Return those of the same seller and number that are filed, or about to be."""
+    query = select(invoices).filter_by(identity=fields.identity)
     return tx.rows(query.where(invoices.c.state != Stage.ASKED).order_by(invoices.c.id))
 
 
-def twin(tx: Tx, figures: Figures) -> Row | None:
-    """The same invoice in another file."""
-    for other in namesakes(tx, figures):
-        its = figures_of(other)
-        if (its.date, its.amount, its.currency) == (figures.date, figures.amount, figures.currency):
+def same_invoice(tx: Tx, fields: Fields) -> Row | None:
+    """Return the same invoice from another file, if there is one."""
+    for other in namesakes(tx, fields):
+        its = fields_of(other)
+        if (its.date, its.amount, its.currency) == (fields.date, fields.amount, fields.currency):
             return other
     return None
 
 
-def free_path(tx: Tx, figures: Figures, extension: str) -> str:
-    """Within the workspace. Case is ignored, as it is by some file systems."""
-    assert figures.date
-    name = f"{figures.date}_{safe(figures.issuer)}_{safe(figures.number or '')}"
+def free_path(tx: Tx, fields: Fields, extension: str) -> str:
+    """Return an unused path in the workspace. Case is ignored, as by some file systems."""
+    assert fields.date
+    name = f"{fields.date}_{safe(fields.issuer)}_{safe(fields.number or '')}"
     for copy in count(1):
-        path = f"invoices/{figures.date.year}/{name}{f'_{copy}' * (copy > 1)}.{extension}"
+        path = f"invoices/{fields.date.year}/{name}{f'_{copy}' * (copy > 1)}.{extension}"
         taken = select(invoices.c.id).where(func.lower(invoices.c.path) == func.lower(path))
         if not (tx.value(taken) or os.path.lexists(tx.home.workspace / path)):
             break

@@ -56,7 +56,7 @@ def fault(sums: Sums, amount: Decimal, text: str, *, self_billed: bool) -> str |
 
 
 def doubt_about_direction(text: str, *, self_billed: bool) -> str | None:
-    """In German a "Gutschrift" is either a credit note or a self-billed invoice."""
+    """Return why `self_billed` may be wrong. A German "Gutschrift" can be that or a credit note."""
     if self_billed and not (_SELF_BILLED.search(text) or "gutschrift" in text.casefold()):
         return _("I see no sign that this is self-billed.")
     if not self_billed and _SELF_BILLED.search(text):
@@ -90,7 +90,7 @@ def _not_printed(sums: Sums, page: list[Printed]) -> str | None:
 
 
 def _larger_total(sums: Sums, gross: Decimal, page: list[Printed]) -> str | None:
-    """A subtotal balances as well as the total does. Only the page shows that the sum goes on."""
+    """Return a doubt if the page sums up further. A subtotal balances as well as the total."""
     if sums.net and any(sums.taxes):
         return None
     lines = sums.lines or ()

@@ -13,7 +13,7 @@ from functools import cache
 from babel.dates import get_month_names
 from babel.numbers import get_currency_name, get_currency_symbol, is_currency
 
-from bot.features.invoices.fields import Figures, folded
+from bot.features.invoices.fields import Fields, folded
 
 _LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "nl")
 _FIGURE = re.compile(r"(?<![\d.,'’])\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,'’]\d+)*")
@@ -63,8 +63,8 @@ class Support(Enum):
     ABSENT = auto()
 
 
-def support(figures: Figures, name: str, text: str) -> Support:
-    value = getattr(figures, name)
+def support(fields: Fields, name: str, text: str) -> Support:
+    value = getattr(fields, name)
     text = _one_line(text)
     if isinstance(value, Decimal):
         return _among(abs(value), [each.readings for each in amounts(text)])
@@ -72,7 +72,7 @@ def support(figures: Figures, name: str, text: str) -> Support:
         return _among(value, list(_dates(text)))
     found: object
     if name == "currency":
-        found = _is_in(value, figures.amount, text)
+        found = _is_in(value, fields.amount, text)
     elif name == "number":  # PDFs scatter spaces, but a part of a longer number is no match.
         spaced = " ?".join(map(re.escape, unicodedata.normalize("NFKC", value).replace(" ", "")))
         found = re.search(rf"(?<!\w)(?<!\w[-/]){spaced}(?![-/.,]\d|\w)", text, re.I)
@@ -93,7 +93,7 @@ def _one_line(text: str) -> str:
 
 
 def _is_in(currency: str, amount: Decimal | None, text: str) -> bool:
-    """A code beside the amount decides, then a code anywhere, and only then a symbol."""
+    """True if the text has this currency: by a code at the amount, else any code, else a symbol."""
     places = [each for each in amounts(text) if amount and abs(amount) in each.readings]
     if beside := {code for each in places for code in each.currencies}:
         return currency in beside
@@ -111,7 +111,7 @@ def _names_another_dollar(text: str) -> bool:
 
 
 def amounts(text: str) -> Iterator[Printed]:
-    """In the order of the text."""
+    """Yield every number that is not part of a date, in the order of the text."""
     text = _ISO_DATE.sub(";", _NUMERIC_DATE.sub(";", _one_line(text)))
     for match in _FIGURE.finditer(text):
         # A space may group thousands, or stand between two columns.

@@ -14,9 +14,9 @@ from bot.agent.job import ask
 from bot.agent.loop import Answered
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.invoices import display, folder, records, workflow
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from bot.features.invoices.records import Stage
-from bot.features.invoices.workflow import Correction, Occasion, Outcome
+from bot.features.invoices.workflow import Correction, Outcome, Request
 from bot.features.mail import ids, received_files
 from bot.readers.mail.message import LoadedFile
 from config.core import Row, Tx
@@ -52,7 +52,7 @@ async def file_invoice(
         raise UserError("Give either a file or a mail id.")
     if ids.parse_attachment(str(mail)):
         file, mail = mail, None
-    given = Figures.of(
+    given = Fields.of(
         seller=seller,
         number=number,
         date=date,
@@ -124,19 +124,13 @@ async def _attached(call: Call, mail: str) -> list[Row]:
         call.tap_if_tainted(
             _("🧾 **File these attachments as invoices?**"),
             "\n".join(f"- {literal(document.name[-150:])}" for document in documents),
-            same=lambda other: _is_same_mail(str(other.mail), mail),
+            same=lambda other: ids.without_folder(str(other.mail)) == ids.without_folder(mail),
         )
     # Where one invoice comes in both forms, the XML is the one to keep.
     documents.sort(key=lambda document: not document.name.lower().endswith(".xml"))
     with call.run.write() as tx:
         copies = (_copy(tx, call, document) for document in documents)
         return list({copy.id: copy for copy in copies}.values())
-
-
-def _is_same_mail(one: str, other: str) -> bool:
-    """The folder in front of an id makes no difference."""
-    first, second = ids.parse(one), ids.parse(other)
-    return bool(first and second and first._replace(prefix=second.prefix) == second)
 
 
 def _copy(tx: Tx, call: Call, attached: LoadedFile) -> Row:
@@ -167,10 +161,8 @@ async def _take(
         return ending.text if isinstance(ending, Answered) and not ending.truncated else None
 
     others = [_key(call, other) for other in among if other.id != file.id]
-    occasion = Occasion(
-        _key(call, file), call.channel or "web", others, recorded=bool(call.channel)
-    )
-    return await workflow.take(call.run.write, file, ask_once, occasion, correction)
+    request = Request(_key(call, file), call.channel or "web", others, recorded=bool(call.channel))
+    return await workflow.take(call.run.write, file, ask_once, request, correction)
 
 
 def _key(call: Call, file: Row) -> str:
@@ -185,7 +177,7 @@ def _reported(file_id: int, outcome: Outcome) -> str:
 
 
 def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
-    every = [records.figures_of(row) for row in filed]
+    every = [records.fields_of(row) for row in filed]
     blocks = [f"{len(filed)} filed."]
     if filed:
         sums = f"In all {_totals(its for its in every if not its.self_billed) or 'no bills'}."
@@ -202,7 +194,7 @@ def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
     return Reading("\n".join(blocks), outside=bool(named), handles=named)
 
 
-def _totals(some: Iterable[Figures]) -> str:
+def _totals(some: Iterable[Fields]) -> str:
     totals: dict[str | None, Decimal] = defaultdict(Decimal)
     for its in some:
         totals[its.currency] += Decimal(its.exact_amount)
@@ -210,14 +202,14 @@ def _totals(some: Iterable[Figures]) -> str:
 
 
 def _line(invoice: Row) -> str:
-    its = records.figures_of(invoice)
+    its = records.fields_of(invoice)
     amount = None if its.amount is None else f"{its.exact_amount} {its.currency or ''}"
-    figures = " | ".join(str(each or "?") for each in (its.date, its.issuer, its.number, amount))
-    figures += " | self-billed: the owner is paid" * its.self_billed
-    return f"{figures} | due {its.due or 'not stated'} | file {invoice.file_id}"
+    fields = " | ".join(str(each or "?") for each in (its.date, its.issuer, its.number, amount))
+    fields += " | self-billed: the owner is paid" * its.self_billed
+    return f"{fields} | due {its.due or 'not stated'} | file {invoice.file_id}"
 
 
 def _handle(invoice: Row) -> handles.Handle:
-    figures = records.figures_of(invoice)
+    fields = records.fields_of(invoice)
     known = f"invoice in file {invoice.file_id}, {invoice.state}"
-    return handles.Handle(known, f"{figures.issuer} {figures.number or ''}")
+    return handles.Handle(known, f"{fields.issuer} {fields.number or ''}")

@@ -48,7 +48,7 @@ class InvoiceWriter:
         return Accepted()
 
     def _unfile(self, invoice: Row, file: Row) -> list[Path]:
-        """Returns what was put aside: an original from the inbox, a copy that the owner changed."""
+        """Remove the filed copy. Returns where an inbox original or edited copy was put."""
         copy, kept = self._workspace / invoice.path, []
         if invoice.from_inbox:
             kept.append(self._put_aside(Path(file.name).stem, copy.suffix, file.content))
@@ -58,13 +58,13 @@ class InvoiceWriter:
         return kept
 
     def _put_aside(self, stem: str, suffix: str, content: bytes) -> Path:
-        """Not into the inbox, from where it would be filed again."""
+        """Save a file in `RETURNED`. From the inbox it would be filed again."""
         names = (Path(RETURNED, f"{safe(stem)}{f'_{n}' * (n > 1)}{suffix}") for n in count(1))
         return next(name for name in names if _place(self._workspace / name, content))
 
     def _forget(self, invoice: Row, kept: list[Path]) -> None:
         with self._core.write() as tx:
-            told = [_("I cancelled its reminder.")] if due.call_off(tx, invoice) else []
+            told = [_("I cancelled its reminder.")] if due.cancel_reminder(tx, invoice) else []
             records.drop(tx, invoice)
             if kept:
                 paths = ", ".join(f"`{path}`" for path in kept)

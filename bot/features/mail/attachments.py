@@ -47,7 +47,7 @@ async def screen_all(chosen: Sequence[LoadedFile], settings: Settings) -> list[F
     return [await screen(file, settings) for file in chosen]
 
 
-def freeze(number: int, file: LoadedFile, findings: Findings) -> Attachment:
+def for_card(number: int, file: LoadedFile, findings: Findings) -> Attachment:
     return Attachment(
         file_id=number,
         name=header_text(file.name) or "attachment",
@@ -60,7 +60,7 @@ def freeze(number: int, file: LoadedFile, findings: Findings) -> Attachment:
     )
 
 
-def thaw(tx: Tx, email: Email) -> list[LoadedFile]:
+def load_checked(tx: Tx, email: Email) -> list[LoadedFile]:
     """Return the exact bytes that the card stands for. Raises UserError if they are gone."""
     found = []
     for each in email.attachments:

@@ -33,7 +33,7 @@ async def for_briefing(core: Core, evening: bool) -> list[Section]:
 
 
 def is_for_the_owner(mail: Mail, settings: Settings) -> bool:
-    """Whether a person wrote to the owner, so that a briefing lists it until it is answered."""
+    """True if a person wrote to the owner, so that a briefing lists it until it is answered."""
     message = mail.message
     addressed = _owner(settings) in message.addresses("To") - message.addresses("From")
     return addressed and not message.is_bulk
@@ -61,7 +61,7 @@ def _section(mailbox: Mailbox, settings: Settings, start: datetime) -> Section:
         and mail.message.message_id not in answered
     ]
     if len(waiting) > _MOST_LINES:
-        waiting = _fairly(waiting, _written_to(mailbox))
+        waiting = _by_priority(waiting, _written_to(mailbox))
     shown = mailbox.fetch(inbox, [mail.key for mail in waiting[:_MOST_LINES]], Part.START)[::-1]
     more = shortlist.left_out([sender(mail) for mail in waiting[_MOST_LINES:]])
     if unseen := len(keys[:-_MOST_LOOKED_AT]):
@@ -83,8 +83,8 @@ def _section(mailbox: Mailbox, settings: Settings, start: datetime) -> Section:
     )
 
 
-def _fairly(mails: list[Mail], known: set[str]) -> list[Mail]:
-    """Flagged mail first, then one from each person whom the owner knows, then all in turns."""
+def _by_priority(mails: list[Mail], known: set[str]) -> list[Mail]:
+    """Sort flagged mail first, then one from each known person, then the rest in turns."""
     in_turns = shortlist.in_turns(mails, sender)
     firsts = {sender(mail): mail.key for mail in reversed(in_turns)}
     favoured = {key for address, key in firsts.items() if address in known}
@@ -101,7 +101,7 @@ def line(mail: Mail, found: Sequence[Finding]) -> str:
 
 
 def _excerpt(mail: Mail, found: Sequence[Finding], settings: Settings) -> Excerpt | None:
-    """A mail that is suspicious, or may hold a login code, is ranked by its subject alone."""
+    """Return the text to rank a mail by, unless it is suspicious or may hold a login code."""
     if Finding.ORDERS in found:
         return None
     # Redacted before it is cut: half a secret would no longer be recognised.

@@ -95,7 +95,7 @@ async def draft_email(
     with call.run.write() as tx:
         earlier = _revised(tx, replaces, email)  # The owner may have tapped meanwhile.
         attached = tuple(
-            attachments.freeze(each.store(tx, call), each.file, findings)
+            attachments.for_card(each.store(tx, call), each.file, findings)
             for each, findings in zip(chosen, screened, strict=True)
         )
         references = _thread(message) or references
@@ -144,7 +144,7 @@ def _revised(tx: Tx, card: int | None, email: Email) -> list[Row]:
 
 
 def _named_draft(tx: Tx, card: int) -> list[Row]:
-    """A number that names no draft is ignored: small models fill in every argument."""
+    """Return the open draft with this number. Others are ignored: small models always give one."""
     draft = tx.find(approvals_table, id=card, action=SendMail.action)
     if draft and draft.state not in UNDECIDED:
         raise UserError(f"Card {card} is {draft.state}. Leave out replaces to make a new draft.")
@@ -152,7 +152,7 @@ def _named_draft(tx: Tx, card: int) -> list[Row]:
 
 
 def _drafts_being_edited(tx: Tx, email: Email) -> list[Row]:
-    """After a tap on Edit the next similar draft is its revision, even if the model forgets."""
+    """Return the similar draft on which Edit was tapped, in case the model forgets to name it."""
     edited = (
         (row, SendMail.model_validate(row.payload).email)
         for row in approvals.undecided(tx)

@@ -10,7 +10,7 @@ from bot.features.mail import search
 from bot.features.mail.attachments import digest
 from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
 from bot.features.mail.outgoing import Email
-from bot.features.mail.writes import SendMail
+from bot.features.mail.writes import SaveDraft, SendMail
 from bot.readers.mail.message import MailMessage
 from config.addresses import bare, one_address
 from config.i18n import _
@@ -28,8 +28,8 @@ class History:
     """The draft did reach the Drafts folder."""
     bookmark: str
     drafted_at: datetime
-    own_ids: Collection[str]
-    """Of all Ivy's drafts, none of which is a new version of another."""
+    own_keys: Collection[str]
+    """The outbox keys of all Ivy's drafts, none of which is a new version of another."""
 
 
 def objection(
@@ -99,7 +99,7 @@ def _versions(
 ) -> tuple[list[Mail], list[Mail]]:
     """Return copies with the same Message-ID, and similar mail that the owner has added since."""
     later = _added_since(mailbox, role, history) if history.bookmark else []
-    theirs = [mail for mail in later if mail.message.message_id not in history.own_ids]
+    theirs = [m for m in later if SaveDraft.key(m.message.message_id) not in history.own_keys]
     same = Contains("message-id", email.message_id)
     copies = search.latest(mailbox, role, _MOST_COMPARED, Part.SUMMARY, same)
     return copies, [mail for mail in theirs if _is_similar(email, mail)]
@@ -161,14 +161,14 @@ def _spelled(name: str, address: str) -> str:
 
 
 def _is_same(found: Email | None, email: Email) -> bool:
-    return found is not None and _essence(found) == _essence(email)
+    return found is not None and _comparable(found) == _comparable(email)
 
 
 def _words(text: str) -> list[str]:
     return text.replace("\0", "").split()
 
 
-def _essence(email: Email) -> object:
+def _comparable(email: Email) -> object:
     """Return what is left to compare after a program has rewrapped lines and respelled names."""
     words = _words(email.subject), _words(email.body)
     files = [each.sha256 for each in email.attachments]

@@ -23,7 +23,7 @@ def draft_of(approval: Row) -> Email | None:
 async def revise(
     core: Core, card: int, seal: str, channel: str, *, to: str, cc: str, subject: str, body: str
 ) -> None:
-    """`seal` is the hash of the card as the owner saw it. Raises UserError, in plain text."""
+    """Replace the card with hash `seal` by the owner's text. Raises UserError, in plain text."""
     settings = core.settings
     email = outgoing.new_email(settings, to, cc, subject, body)
     if secrets.holds_secret("\n".join([*email.recipients, email.subject, email.body]), settings):
@@ -51,7 +51,7 @@ async def revise(
 
 
 def _is_saved(tx: Tx, key: str, email: Email) -> bool:
-    """A double click sends the same edit twice."""
+    """True if this edit is stored already, as after a double click."""
     newer = tx.find(approvals, key=key, state=Stage.OPEN)
     saved = draft_of(newer) if newer else None
     typed = {"to", "cc", "subject", "body"}

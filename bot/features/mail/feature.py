@@ -5,7 +5,7 @@ from bot.agent.sections import Fetched, Place
 from bot.agent.status import Connection, FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.mail import briefing, draft_tools, tools
-from bot.features.mail.connection import KINDS, has_mailbox
+from bot.features.mail.connection import KINDS
 from bot.features.mail.received_files import FILE_SOURCE
 from bot.features.mail.records import RECORDS
 from config.core import Tx
@@ -14,7 +14,7 @@ from guard.text import literal
 
 
 def _status(tx: Tx) -> FeatureStatus:
-    is_set_up = has_mailbox(tx.settings) or tx.settings.mail_smtp_url
+    is_set_up = any(kind.can_read(tx.settings) or kind.can_send(tx.settings) for kind in KINDS)
     account = Connection(literal(tx.settings.mail_address or ""), True) if is_set_up else None
     return FeatureStatus({_("Mail"): account})
 

@@ -60,11 +60,11 @@ def of_attachment(mail_id: str, number: int) -> str:
 
 
 def parse_attachment(text: str) -> tuple[str, int] | None:
-    """The mail's id and the attachment's number, from 1."""
+    """Return the mail's id and the attachment's number, from 1."""
     parts = ATTACHMENT.fullmatch(text.strip().lower())
     return (parts[1], int(parts[2])) if parts else None
 
 
 def _letters(number: int, length: int) -> str:
-    """No digits, so that an id cannot pass for the number of anything else."""
+    """Write a number in letters, so that an id cannot pass for the number of anything else."""
     return "".join(ascii_lowercase[number // 26**n % 26] for n in reversed(range(length)))

@@ -147,7 +147,7 @@ def _line(mail: Mail, settings: Settings, *, with_start: bool) -> str:
 
 
 def _marks(mail: Mail) -> list[str]:
-    """A query takes each of these after is: or has:."""
+    """Return a mail's marks, each of which a query takes after is: or has:."""
     marks = {
         "unread": "seen" not in mail.flags and not _is_owners(mail),
         "flagged": "flagged" in mail.flags,
@@ -195,7 +195,7 @@ def calendar_events(message: MailMessage, zone: ZoneInfo) -> list[str]:
 
 
 def _without_repeated_notes(paragraph: str, said: list[str]) -> str:
-    """An invitation's notes are often the text of its mail."""
+    """Drop an event's notes if they repeat the text of the mail, as they often do."""
     facts, _label, notes = paragraph.partition("\nNotes: ")
     ahead = iter(said)
     return facts if all(word in ahead for word in _WORD.findall(notes)) else paragraph

@@ -19,7 +19,7 @@ _MOST_BULK_SENDERS = 15
 
 
 def for_owner(mail: Mail) -> str:
-    """One line of Markdown."""
+    """Return sender and subject as one line of Markdown."""
     return f"{literal(mail.message.sender[:150])}: {_subject(mail, 150)}"
 
 

@@ -54,7 +54,7 @@ class Email(Value):
         return (*self.to, *self.cc)
 
     def sensitive(self, settings: Settings) -> list[str]:
-        """The kinds of numbers in it that Ivy sends to nobody."""
+        """Return the kinds of numbers in it that Ivy sends to nobody."""
         names = (each.name for each in self.attachments)
         text = " | ".join([*self.recipients, self.subject, self.body, *names])
         attached = (kind for each in self.attachments for kind in each.sensitive)
@@ -66,7 +66,7 @@ class NotAnAddress(UserError):
 
 
 def new_email(settings: Settings, to: str, cc: str, subject: str, body: str) -> Email:
-    """Without thread or attachments. Raises UserError, in plain text."""
+    """Return a checked draft, without thread or attachments. Raises UserError, in plain text."""
     too_many = _("At most {count} recipients. Take some out.").format(count=MOST_RECIPIENTS)
     if len(to) + len(cc) > MOST_RECIPIENTS * _LONGEST_RECIPIENT:
         raise UserError(too_many)

@@ -24,7 +24,7 @@ _MOST_LOOKED_UP = 10
 
 
 async def first_time(settings: Settings, addresses: Sequence[str]) -> tuple[str, ...] | None:
-    """Those whom the owner has never written to. None if the mailbox does not answer."""
+    """Return those whom the owner has never written to. None if the mailbox does not answer."""
     if not has_mailbox(settings):
         return ()
     try:
@@ -91,9 +91,9 @@ def _is_named(mailbox: Mailbox, address: str, owners_words: str) -> bool:
     names = " ".join(person.name for mail in mails for person in mail.message.people("From"))
     meaningful = asked(owners_words)
     used = {name for name in re.findall(r"\w+", names) if meaningful.keys() & split(name)}
-    return bool(used) and all(_bearers(mailbox, name) == 1 for name in used)
+    return bool(used) and all(_count_named(mailbox, name) == 1 for name in used)
 
 
-def _bearers(mailbox: Mailbox, name: str) -> int:
+def _count_named(mailbox: Mailbox, name: str) -> int:
     people = (split(str(each.person)) for each in search.contacts(mailbox, name))
     return sum(set(split(name)) <= set(words) for words in people)

@@ -176,7 +176,7 @@ async def change_mail(call: Call, ids: list[MailId], action: Action) -> None:
 
 
 def _guard_many(call: Call, mails: list[Mail], action: Action, room: int) -> None:
-    """Beyond the `room` that any run has, a tainted one changes only what the owner asked for."""
+    """Ask for a tap if a tainted run changes more than `room` mails that the owner did not name."""
     if len(mails) <= room:
         return
 
@@ -205,7 +205,7 @@ def _confirmation(mails: list[Mail], action: Action) -> str:
 
 
 def _would_change(mail: Mail, action: str) -> bool:
-    """Undo must not touch what was so before."""
+    """True unless the mail is in that state already, which Undo must not reverse."""
     flagged = "flagged" in mail.flags
     changes = {"archive": mail.role is Role.INBOX, "flag": not flagged, "unflag": flagged}
     return changes.get(action, True)

@@ -98,7 +98,7 @@ class SendMail(Proposal):
     def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
         email, source = self.email, f"approval:{approval.id}"
         if _has_drafts(tx, email):
-            _keep_mailbox_in_step(tx, self, stage, source)
+            _sync_mailbox(tx, self, stage, source)
         match stage:
             case Stage.APPROVED:
                 return _("Sending…")
@@ -255,7 +255,7 @@ def _saving(email: Email) -> str:
     return SaveDraft.key(email.message_id)
 
 
-def _keep_mailbox_in_step(tx: Tx, write: SendMail, stage: Stage, source: str) -> None:
+def _sync_mailbox(tx: Tx, write: SendMail, stage: Stage, source: str) -> None:
     email = write.email
     if stage is Stage.OPEN and not tx.find(outbox_table, key=_saving(email)):
         outbox.write(tx, _saving(email), SaveDraft(email=email), source=source)
@@ -279,7 +279,7 @@ def _where_it_is_kept(tx: Tx, email: Email) -> str:
 
 
 def _store_file(tx: Tx, email: Email, source: str) -> int:
-    content = as_file(email, tx.local(), attachments.thaw(tx, email))
+    content = as_file(email, tx.local(), attachments.load_checked(tx, email))
     file_id: int = tx.insert(
         files, at=tx.now, name="draft.eml", media_type="message/rfc822", content=content
     )

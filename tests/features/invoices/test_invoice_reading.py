@@ -6,12 +6,12 @@ from decimal import Decimal
 import pytest
 
 from bot.features.invoices import contents, reading
-from bot.features.invoices.fields import Figures
+from bot.features.invoices.fields import Fields
 from config.errors import UserError
 from tests.support import files
 from tests.support.invoices import PRINTED, answer, cii, ubl, zugferd
 
-EXPECTED = Figures(
+EXPECTED = Fields(
     seller="Müller & Söhne GmbH",
     number="RE/0042",
     date=date(2026, 10, 20),
@@ -22,7 +22,7 @@ EXPECTED = Figures(
 
 
 def figures(content):
-    return Figures.model_validate(contents.examine(content)["figures"])
+    return Fields.model_validate(contents.examine(content)["fields"])
 
 
 @pytest.mark.parametrize("xml", [ubl(), cii()], ids=["ubl", "cii"])

@@ -77,7 +77,7 @@ class MailWriter:
         if not (kind := sending_kind(settings)):
             return Failed("sending_off", _("Sending mail is switched off in the settings."))
         with self._core.read() as tx:
-            files, history = attachments.thaw(tx, email), _history(tx, email)
+            files, history = attachments.load_checked(tx, email), _history(tx, email)
         if secrets.holds_secret(f"{email.subject}\n{email.body}", settings):
             raise UserError(_("This mail holds a password or key, and those never leave."))
         barred = email.sensitive(settings)
@@ -117,12 +117,12 @@ class MailWriter:
 
     def _composed(self, email: Email, files: list[LoadedFile] | None = None) -> bytes:
         with self._core.read() as tx:
-            now, files = tx.local(), files or attachments.thaw(tx, email)
+            now, files = tx.local(), files or attachments.load_checked(tx, email)
         return compose(email, now, files).as_bytes()
 
 
 def _remove_forgotten(writer: MailboxWriter, draft: RemoveForgottenDraft) -> None:
-    """Raises UserError if a copy stays because the owner has worked on it."""
+    """Remove the draft. Raises UserError if a copy stays because the owner has worked on it."""
 
     def is_unchanged(copy: MailMessage) -> bool:
         subject, body = header_text(copy.subject), copy.typed_text
@@ -141,13 +141,12 @@ def _history(tx: Tx, email: Email) -> drafts.History | None:
     saving = tx.find(outbox, key=SaveDraft.key(email.message_id))
     if not (has_mailbox(tx.settings) and saving) or saving.state == State.FAILED:
         return None
-    prefix = SaveDraft.key("")
-    keys = tx.rows(select(outbox.c.key).where(outbox.c.key.startswith(prefix)))
+    saved = tx.rows(select(outbox.c.key).where(outbox.c.key.startswith(SaveDraft.key(""))))
     return drafts.History(
         saved=saving.state == State.DELIVERED,
         bookmark=next((part.external_id or "" for part in parts.of(tx, saving.id)), ""),
         drafted_at=saving.created_at,
-        own_ids={row.key.removeprefix(prefix) for row in keys},
+        own_keys={row.key for row in saved},
     )
 
 

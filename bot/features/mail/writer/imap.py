@@ -176,7 +176,7 @@ def _for_all(box: ImapMailbox, mails: Sequence[Mail], command: str, *arguments: 
 
 
 def _move(box: ImapMailbox, mails: list[Mail], folder: str, *, copied: Sequence[Mail]) -> None:
-    """`copied` are originals that an earlier try without MOVE has left behind."""
+    """Move mails, and remove the `copied` originals that an earlier try without MOVE has left."""
     command = "MOVE" if box.can_move else "COPY"
     _for_all(box, mails, command, encoded_folder(folder))
     for mail in () if box.can_move else (*mails, *copied):
