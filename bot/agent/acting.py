@@ -23,7 +23,7 @@ _LONGEST_NOTE = 400
 _REPEATED = "Not carried out: you made this very call before, and its result stands."
 
 
-class GoesInCircles:
+class KeepsRepeating:
     """The model has repeated a call after it was told not to."""
 
 
@@ -64,7 +64,7 @@ async def next_call(
     tools: Sequence[Tool],
     deadline: float,
     take_clean_step: CleanStep | None,
-) -> GoesInCircles | ModelFailure | CapReached | None:
+) -> KeepsRepeating | ModelFailure | CapReached | None:
     """Store the result of the last step's next call, or return why the run cannot go on."""
     work = _Work(steps, tools, deadline)
     with run.core.read() as tx:
@@ -76,7 +76,7 @@ async def next_call(
     if is_repeat:
         with run.write() as tx:
             call.record(tx, CallOutcome.REPEATED, _REPEATED)
-            return GoesInCircles() if repeats.was_warned(tx, steps) else None
+            return KeepsRepeating() if repeats.was_warned(tx, steps) else None
     return await _carry_out(work, call, request, take_clean_step)
 
 

@@ -49,7 +49,7 @@ class Job:
         agent: str = "",
         pictures: Sequence[bytes] = (),
     ) -> Answered | None:
-        """One run without tools. None unless the model gave a whole answer.
+        """Put one question to a model without tools. Return its answer, if that is whole.
 
         `daily_cap` is in dollars, for all of today's jobs of this name. With `can_wait` an outage
         raises Postponed, and the job is run again from its start, for 15 minutes at most.
@@ -93,7 +93,7 @@ async def ask(
     can_wait: bool = False,
     pictures: Sequence[bytes] = (),
 ) -> Ending:
-    """A run of its own, with a primer and a receipt. With a `job` it counts as background work.
+    """Put one question to a model, in a run of its own. With a `job` it is background work.
 
     If it `can_wait`, it raises Postponed while the model is away, and the job's next question
     takes up the same run.
@@ -137,7 +137,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def parsed(shape: type[Shape], answer: Answered | None) -> Shape | None:
-    """Models put fences and remarks around it. None unless all of it is valid."""
+    """Return the JSON in an answer, ignoring text around it. None unless all of it is valid."""
     text = answer.text if answer else ""
     try:
         return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])

@@ -150,7 +150,7 @@ async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) 
         clean = Agent(agent.clean_context, agent.step_limit)
         clean_step = partial(_decide, run, clean, clean=True)
     ending = await acting.next_call(run, steps, tools, deadline, clean_step)
-    return Halted.REPEAT if isinstance(ending, acting.GoesInCircles) else ending
+    return Halted.REPEAT if isinstance(ending, acting.KeepsRepeating) else ending
 
 
 async def _decide(

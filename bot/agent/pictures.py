@@ -93,7 +93,7 @@ def added(
 
 
 def tell_left_out(tx: Tx, run: Row, model: str) -> None:
-    """Once in a turn, or once a day for background work. A model may not pass the fix on."""
+    """Tell the owner that no model sees pictures: once a turn, or once a day in the background."""
     advice = ModelFailure(FailureCause.BLIND, model).advice()
     text = f"⚠️ {_('I left out the scans and pictures.')} {advice}"
     if not run.channel:

@@ -1,4 +1,4 @@
-"""Telling a model that goes in circles from one that tries again after a change."""
+"""Tells a model that repeats a call from one that tries again after a change."""
 
 from collections.abc import Sequence
 
@@ -56,7 +56,7 @@ def _answered(steps: Sequence[Block]) -> list[tuple[int, ToolCall, str]]:
 
 
 def _outcomes(tx: Tx, steps: Sequence[Block]) -> dict[str, str]:
-    """A call that is about to go on a card has no receipt yet, and counts as a change."""
+    """Return each call's outcome. One that waits for a card has no receipt, and is a change."""
     query = select(tool_calls.c.key, tool_calls.c.outcome).filter_by(run_id=steps[-1].head.run_id)
     stored = {row.key: row.outcome for row in tx.rows(query)}
     return {key: stored.get(key, CallOutcome.CHANGED) for _, _, key in _answered(steps)}

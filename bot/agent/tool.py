@@ -183,7 +183,7 @@ class Call:
         return f"message:{self.message_id}"
 
     def asked_at(self, tx: Tx) -> datetime:
-        """When the owner last spoke, locally. After downtime "tomorrow" counts from then."""
+        """Return the local time of the last input. After downtime "tomorrow" counts from then."""
         steps = transcript.of_run(tx, self.run.id)
         return tx.local(max(step.head.at for step in steps if step.head.role == Role.INPUT))
 
@@ -356,7 +356,7 @@ def tools_in(*modules: ModuleType) -> list[Tool]:
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Types and required names only: every further token is paid for on every call."""
+    """Return a schema's types and required names only, as each token is paid on every call."""
     properties = {
         name: {
             key: {"type": value["anyOf"][0]["type"]}

@@ -71,7 +71,7 @@ def is_warm() -> bool:
 
 
 def token_prices(model: str) -> tuple[float, float] | None:
-    """Dollars for one uncached token in and one out. None if unknown, or before `warm_up`."""
+    """Return dollars per uncached token in and out. None if unknown, or before `warm_up`."""
     client = lazy.loaded(_CLIENT)
     if not client or client.price(model, 1, 1) is None:
         return None
@@ -215,7 +215,7 @@ async def transcribe(
 async def embed(
     run: Run, endpoint: Endpoint, texts: Sequence[str], seconds: float
 ) -> Vectors | ModelFailure | CapReached:
-    """No fallback: the vectors of two models cannot be compared."""
+    """Return a vector for each text. No fallback: two models' vectors cannot be compared."""
     await warm_up()
     from bot.agent.models import litellm_client
 
@@ -238,7 +238,7 @@ async def embed(
 
 
 async def paint(run: Run, endpoint: Endpoint, prompt: str) -> bytes | ModelFailure | CapReached:
-    """One picture, empty if the provider sent none. No retry: a picture is dear."""
+    """Return one picture, empty if the provider sent none. It costs too much to retry."""
     await warm_up()
     from bot.agent.models import litellm_client
 
@@ -261,7 +261,7 @@ async def _metered(
 
 def _failure(run: Run, endpoint: Endpoint, refusal: Refusal) -> ModelFailure:
     with run.core.read() as tx:
-        retry_at = outages.left_alone_until(tx, endpoint.model)
+        retry_at = outages.retry_after(tx, endpoint.model)
     return ModelFailure(refusal.trouble, endpoint.model, retry_at)
 
 
@@ -271,10 +271,10 @@ async def _reserved(
     worst: Usage,
     call: Callable[[], Awaitable[Answer[Content] | Refusal]],
 ) -> Content | Refusal | CapReached:
-    """Make a call under a reservation, unless the provider has asked to be left alone."""
+    """Make a call under a reservation, unless the provider has asked Ivy to wait."""
     model = endpoint.model
     with run.write() as tx:
-        if outages.left_alone_until(tx, model):
+        if outages.retry_after(tx, model):
             return Refusal(FailureCause.BUSY, maybe_billed=False)
         charge = budget.reserve(tx, tx.get(runs, run.id), model, prices.estimate(tx, model, worst))
     if isinstance(charge, CapReached):
@@ -292,7 +292,7 @@ async def _reserved(
             elif reply.trouble in PASSING:
                 budget.settle_unanswered(tx, charge)
             if reply.retry_after:
-                outages.leave_alone(tx, model, reply.retry_after)
+                outages.note_retry_after(tx, model, reply.retry_after)
 
     # Not fenced: the money is spent even if the run was stopped.
     await storage.commit_with_retry(run.core, account)

@@ -63,7 +63,7 @@ def price(model: str, tokens_in: int, tokens_out: int) -> float | None:
 
 @cache
 def _facts(model: str) -> Mapping[str, Any]:
-    """What litellm's bundled table says of a model; nothing for an unknown or local one."""
+    """Return what litellm's bundled table says of a model; nothing for an unknown or local one."""
     try:
         return {} if model.startswith("ollama") else litellm.get_model_info(model)
     except Exception:  # An unknown model raises a bare Exception.
@@ -75,12 +75,12 @@ def longest_answer(model: str) -> int | None:
 
 
 def is_blind(model: str) -> bool:
-    """An unknown model is given the benefit of the doubt."""
+    """True if the model is known to take no pictures."""
     return _is_priced(model) and not _facts(model).get("supports_vision")
 
 
 def usage_for_speech(model: str, seconds: float) -> Usage:
-    """Providers bill speech by length, which is known beforehand."""
+    """Return the usage of a transcription. Providers bill by length, which is known beforehand."""
     tokens_in, tokens_out = (math.ceil(seconds * rate) for rate in _SPEECH_TOKENS_PER_SECOND)
     if per_second := _facts(model).get("input_cost_per_second"):
         return Usage(0, 0, math.ceil(seconds) * per_second)
@@ -93,7 +93,7 @@ def usage_for_embedding(model: str, tokens: int) -> Usage:
 
 
 def usage_for_image(model: str, tokens_in: int, tokens_out: int = 0) -> Usage:
-    """Without `tokens_out`, the most that one picture of the model's usual size may cost."""
+    """Return a picture's usage. Without `tokens_out`, the most that one of usual size may cost."""
     facts = _facts(model)
     prompt = tokens_in * (facts.get("input_cost_per_token") or 0)
     each = max(facts.get(f"{side}_cost_per_image") or 0 for side in ("input", "output"))
@@ -194,7 +194,7 @@ def _has_openais_defaults(endpoint: Endpoint) -> bool:
 
 
 def _unstored_and_lax(request: dict[str, Any]) -> dict[str, Any]:
-    """Unless told otherwise, OpenAI stores the exchange and makes optional arguments required."""
+    """Tell OpenAI not to store the exchange, and not to make optional arguments required."""
     tools = [
         {**tool, "function": {**tool["function"], "strict": False}}
         for tool in request.get("tools", ())
@@ -248,7 +248,7 @@ def _completion(model: str, request: Mapping[str, Any], response: Any) -> Comple
 
 
 def _is_cut_off(request: Mapping[str, Any], response: Any) -> bool:
-    """For Gemini and Ollama litellm reports any answer with tool calls as complete."""
+    """True if the answer hit its limit. For Gemini and Ollama litellm hides that after calls."""
     choice = response.choices[0]
     extras = getattr(choice, "provider_specific_fields", None) or {}
     if choice.finish_reason == "length" or extras.get("native_finish_reason") == "MAX_TOKENS":

@@ -22,13 +22,13 @@ class Postponed(Exception):
     """A job's model is away. The job goes back on the queue until its run's next try."""
 
 
-def leave_alone(tx: Tx, model: str, seconds: float) -> None:
+def note_retry_after(tx: Tx, model: str, seconds: float) -> None:
     """Record a provider's Retry-After, for every run and process."""
     until = tx.now + min(timedelta(seconds=seconds), PATIENCE)
     tx.set_mark(f"retry_after:{model}", until.isoformat())
 
 
-def left_alone_until(tx: Tx, model: str) -> datetime | None:
+def retry_after(tx: Tx, model: str) -> datetime | None:
     until = _moment(tx, f"retry_after:{model}")
     return until if timekeeping.is_ahead(tx, until) else None
 

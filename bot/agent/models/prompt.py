@@ -129,7 +129,7 @@ class ModelFailure:
     """The provider has asked for no request before this."""
 
     def outage(self) -> str:
-        """The cause alone, for a trouble that may pass."""
+        """Return the cause alone, for a failure that may pass."""
         if self.retry_at:
             return _("The provider of `{model}` has asked me to wait.").format(model=self.model)
         return {
@@ -139,7 +139,7 @@ class ModelFailure:
         }[self.trouble].format(model=self.model)
 
     def advice(self) -> str:
-        """The cause and the fix. A provider's own words never reach the owner."""
+        """Return the cause and the fix. A provider's own words never reach the owner."""
         if self.trouble is FailureCause.TOO_LONG and self.model.startswith("ollama"):
             text = _(
                 "This is more than `{model}` can read at once. "

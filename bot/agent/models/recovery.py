@@ -37,7 +37,7 @@ class Form:
     """Without any pictures, as no model takes them."""
 
     def after(self, trouble: FailureCause) -> Self | None:
-        """The next form to try, if one could help."""
+        """Return the next form to try, if one could help."""
         match trouble:
             case FailureCause.TOO_LONG | FailureCause.PLAN_TOO_SMALL if self.share:
                 return replace(self, share=_SMALLER_SHARE[self.share])
@@ -65,7 +65,7 @@ def _unseen(entry: Entry) -> Entry:
 
 
 def _with_few_pictures(entries: Sequence[Entry]) -> list[Entry]:
-    """The latest entries keep theirs."""
+    """Return the entries with only the latest few pictures."""
     room, kept = _FEW_PICTURES, []
     for entry in reversed(entries):
         shown = entry.pictures[:room]
@@ -77,7 +77,7 @@ def _with_few_pictures(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _as_text(entries: Sequence[Entry]) -> Iterator[Entry]:
-    """Calls are told in the program's voice, or a model would go on writing them as text."""
+    """Yield calls as text from the program. As its own text, a model would imitate them."""
     calls: dict[str, ToolCall] = {}
     for entry in entries:
         calls |= {call.id: call for call in entry.calls}

@@ -46,7 +46,7 @@ def _message(entry: Entry, model: str) -> dict[str, Any]:
 
 
 def _reasoning(entry: Entry, model: str) -> Mapping[str, Any]:
-    """A model gets its own reasoning back during a run. DeepSeek wants all of it, ever after."""
+    """Return the reasoning to send back: a model's own in this run or, for DeepSeek, all of it."""
     by_model = entry.reasoning or {}
     if entry.role == "assistant" and provider_of(model) == "deepseek":
         own = (fields for name, fields in by_model.items() if provider_of(name) == "deepseek")
@@ -60,7 +60,7 @@ def _picture(jpeg: bytes) -> dict[str, Any]:
 
 
 def _call(call: ToolCall, model: str) -> dict[str, Any]:
-    """A malformed call stays in the history, so it is tidied: providers would refuse it forever."""
+    """Return a call in valid form. A malformed one in the history would be refused forever."""
     try:
         well_formed = isinstance(json.loads(call.arguments), dict)
     except (ValueError, RecursionError):
@@ -73,7 +73,7 @@ def _call(call: ToolCall, model: str) -> dict[str, Any]:
 
 
 def _call_id(made: str, model: str) -> str:
-    """The id as it was made or, if this provider would refuse that, one that all accept."""
+    """Return the id or, if this provider would refuse it, one that all accept."""
     if "__thought__" in made and "gemini" in model:  # It carries Gemini's signature.
         return made
     allowed = _MISTRAL_ID if "mistral" in model else _USUAL_ID

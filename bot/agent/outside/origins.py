@@ -115,7 +115,7 @@ def _is_owners_file(tx: Tx, file_id: int) -> bool:
 
 
 def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Trace]:
-    """The result of a change or an error is passed over: it may repeat the model's own words."""
+    """Trace items to what was read. A change's or error's result may repeat the model's words."""
     # A copy of what a clean step has read has no receipt.
     is_copy = (messages.c.role == Role.RESULT) & tool_calls.c.outcome.is_(None)
     is_reading = (tool_calls.c.outcome == CallOutcome.READ) | is_copy

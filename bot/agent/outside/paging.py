@@ -106,7 +106,7 @@ async def with_pictures(
 async def with_pictures_of(
     call: Call, reading: Reading, parts: Sequence[tuple[str, bytes, str]]
 ) -> Reading:
-    """The same for several files, each with its name, its content and its text in `reading`."""
+    """Add the scanned pages of several files, each given as name, content and text."""
     for name, content, text in parts:
         reading = await _added(call, reading, content, text, [], name)
     return reading
