@@ -17,7 +17,7 @@ from aiohttp import web
 
 from bot.admin.console import server
 from bot.admin.console.pages import setup
-from bot.admin.monitoring import endpoints, full_disk, sentry
+from bot.admin.monitoring import full_disk, sentry
 from bot.admin.monitoring.health import Health, Part, wait_for_redis
 from bot.admin.setup import reloading
 from bot.agent.cards import board
@@ -69,7 +69,7 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             core, coordination, is_polling=lambda: all(each.is_polling() for each in adapters)
         )
         routes = [route for each in adapters for route in each.routes]
-        routes += [*setup.actions(setup_calls()), *endpoints.routes(core, health)]
+        routes += [*setup.actions(setup_calls()), *health.routes()]
         app = server.application(core, routes)
         address = await start(server.serving(core, app))
         instance.publish(core.home, address)

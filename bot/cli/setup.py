@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 
 from bot import main as root
-from bot.admin.setup import basics, steps
+from bot.admin.setup import steps
 from bot.agent.models import gateway
 from bot.pipeline import pairing
 from bot.startup import open_core
@@ -54,7 +54,7 @@ def _show_defaults(core: Core) -> None:
     """Print the spending cap and the briefing times, so that neither comes as a surprise."""
     print(f"\n{_('You can change these in the web chat, under Set-up:')}")
     with core.read() as tx:
-        for step in (basics.budget, basics.times):
+        for step in (steps.budget, steps.times):
             print(f"  {step(tx).summary}")
 
 
@@ -63,7 +63,7 @@ def groups_of(core: Core) -> dict[str, list[Step]]:
     with core.read() as tx:
         offered = [step for step in steps.every(tx) if step.question or step.part_of]
         groups: dict[str, list[Step]] = {}
-        for step in (basics.language(tx), basics.timezone(tx), *offered):
+        for step in (steps.language(tx), steps.timezone(tx), *offered):
             groups.setdefault(step.part_of or step.name, []).append(step)
     return groups
 

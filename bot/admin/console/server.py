@@ -1,5 +1,6 @@
 """The web application. Every route needs the login, except those named here."""
 
+import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -22,14 +23,16 @@ from bot.admin.console.pages import (
     today,
 )
 from bot.admin.console.routes import CONSOLE, Console, Form
-from bot.admin.monitoring import endpoints
 from bot.agent.feature import menu
 from bot.agent.incoming import LARGEST_FILE
 from bot.system.instance import Address
+from config import faults
 from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.settings import secret
+
+log = logging.getLogger(__name__)
 
 PAGES = (today, approvals, tasks, runs, outbox, memory, costs, audit, identity, setup)
 _SIGNED_OR_HARMLESS = ("/webhooks/", "/media/", "/static/", "/healthz")
@@ -60,7 +63,7 @@ def application(core: Core, others: Iterable[web.AbstractRouteDef]) -> web.Appli
 async def serving(core: Core, app: web.Application) -> AsyncIterator[Address]:
     """Listen on the configured host and port, and yield where to connect."""
     host, port = core.settings.web_host, core.settings.web_port
-    app.middlewares.append(endpoints.refuse_what_cannot_be_stored)
+    app.middlewares.append(_refuse_what_cannot_be_stored)
     # No access log: the first request carries the token.
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
@@ -137,3 +140,20 @@ async def _command(form: Form) -> None:
 def _chat(tx: Tx, query: routes.Query) -> dict[str, object]:
     has_model = bool(tx.settings.tiers())
     return {"menu": menu(tx), "largest_file": LARGEST_FILE, "has_model": has_model}
+
+
+@web.middleware
+async def _refuse_what_cannot_be_stored(
+    request: web.Request, handler: Handler
+) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Exception as error:
+        if not faults.storage_trouble(error):
+            raise
+        log.exception("a request was refused")
+        text = _(
+            "My disk is full or my database is away, so I could not store this. "
+            "Make room or start the database, then try again."
+        )
+        raise web.HTTPServiceUnavailable(text=text) from None

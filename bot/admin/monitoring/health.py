@@ -1,4 +1,7 @@
-"""Which parts of Ivy are stuck or away. While all is well, finding out takes no write lock."""
+"""`/healthz` and `/metrics`: which parts of Ivy are stuck or unreachable.
+
+While all is well, finding out takes no write lock.
+"""
 
 import asyncio
 import logging
@@ -8,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from enum import StrEnum
 
+from aiohttp import web
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from sqlalchemy import ExceptionContext, event
@@ -15,6 +19,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
+from bot.system import lazy, rendering
 from config import faults, reserve
 from config.core import Core, Row
 from guard.pulse import Pulse
@@ -66,6 +71,19 @@ class Health:
             for part in Part
             if not (well.get(part, True) and all(pulse.is_well for pulse in self._pulses[part]))
         ]
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/healthz", self._healthz), web.get("/metrics", self._metrics)]
+
+    async def _healthz(self, request: web.Request) -> web.Response:
+        if failing := await self.failing():
+            return web.json_response({"ok": False, "failing": failing}, status=503)
+        return web.json_response({"ok": True})
+
+    async def _metrics(self, request: web.Request) -> web.Response:
+        module, failing = await lazy.load("bot.admin.monitoring.metrics"), await self.failing()
+        body = await rendering.in_thread(self._core, lambda tx: module.render(tx, failing))
+        return web.Response(body=body, headers={"Content-Type": module.CONTENT_TYPE})
 
     async def watch_workers(self) -> None:
         async for wanted, _alarm in jobs.watch_wanted(self._core):
