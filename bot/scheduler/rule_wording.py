@@ -1,4 +1,4 @@
-"""Recurrence rules in plain sentences, for reminders, routines and events."""
+"""Recurrence rules in plain sentences."""
 
 from calendar import monthrange
 from collections.abc import Iterable, Sequence

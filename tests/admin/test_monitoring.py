@@ -20,8 +20,8 @@ from sqlalchemy.exc import OperationalError
 
 from bot.admin.monitoring import health
 from bot.agent.models import gateway
-from bot.features.reminders import firing
 from bot.scheduler import jobs
+from bot.scheduler.scheduler import Scheduler
 from bot.startup import open_core
 from bot.system import instance
 from config import env_file, faults
@@ -168,7 +168,7 @@ async def test_health_names_the_part_that_is_stuck_until_it_recovers(ivy, telegr
     assert sum("another Ivy running" in text for text in telegram.texts) == 1
 
     with monkeypatch.context() as broken:
-        broken.setattr(firing, "in_other_zones", None)
+        broken.setattr(Scheduler, "run_round", None)
         broken.setattr(rules, "route", None)
         telegram.write("/help")
         await until_failing(ivy.address, "dispatcher", "clock")
