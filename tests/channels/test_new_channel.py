@@ -15,7 +15,7 @@ from tests.support.web import WebClient
 
 FEATURE = """
 from bot.agent.feature import ChannelSpec, Feature
-from bot.pipeline import auth
+from bot.pipeline import pairing
 from bot.system.checks import OfflineCheck, ok
 from bot.system.setup import Step
 from config import env_file
@@ -26,7 +26,7 @@ def is_owner(core, account):  # A real channel would have a setting for this.
 
 
 async def pair(dialog):
-    await auth.offer_pairing(dialog, "pager", lambda code: f"https://pager.example/{code}")
+    await pairing.offer_pairing(dialog, "pager", lambda code: f"https://pager.example/{code}")
 
 
 FEATURE = Feature(
