@@ -15,7 +15,7 @@ from bot.agent.incoming import Attachment, Download, InputState, NotFetched, too
 from bot.pipeline.speech import speech
 from bot.readers import reading
 from bot.readers.contents import scanned_pages
-from bot.readers.documents import parsed
+from bot.readers.documents import cache
 from bot.readers.reading import Document, Picture
 from config import faults
 from config.core import Core, Row, Tx
@@ -155,7 +155,7 @@ async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
 
 
 async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
-    contents = await parsed.read(core, file.name, file.media_type, file.content)
+    contents = await cache.read(core, file.name, file.media_type, file.content)
     heard, pages = None, {}
     if isinstance(contents, Document):
         scanned = scanned_pages(contents.text[:PAGE])

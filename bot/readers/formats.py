@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from bot.readers import child
 from bot.readers.contents import Document, Picture, Recording, document, without_scans
-from bot.readers.kinds import kind_of, refusal
+from bot.readers.detection import kind_of, refusal
 from config.errors import UserError
 from config.i18n import _
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from enum import Enum
 
-from bot.readers.calendar import ical_blocks
+from bot.readers.calendar import text_blocks
 from bot.readers.mail.message import MailMessage
 from config.i18n import _
 
@@ -45,7 +45,7 @@ def findings(message: MailMessage) -> list[Finding]:
 
     Hiding text is not odd in itself: most templates do it, and it is kept from the model anyway.
     """
-    events = (ical_blocks.unfolded(file[:_LONGEST], charset) for file, charset in message.calendars)
+    events = (text_blocks.unfolded(file[:_LONGEST], charset) for file, charset in message.calendars)
     shown = " ".join([message.subject, message.sender, message.text[:_LONGEST]])
     hidden = {message.hidden_text, *(each.hidden for each in message.html)}
     hides_orders = any(map(gives_orders, hidden))

@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from bot.readers import child, formats, pictures
-from bot.readers.kinds import kind_of
+from bot.readers.detection import kind_of
 from bot.readers.office import documents
 
 

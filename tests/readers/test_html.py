@@ -7,7 +7,7 @@ import pytest
 
 from bot.features.web import page_text
 from bot.readers.html import markdown, parse, render
-from bot.readers.tables import markdown_table
+from bot.readers.markdown import markdown_table
 from config.text import decoded
 
 

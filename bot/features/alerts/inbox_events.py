@@ -9,7 +9,7 @@ from bot.features.alerts import urgency
 from bot.features.alerts.urgency import News, Urgency
 from bot.features.briefings import timetable
 from bot.features.briefings.timetable import Slot
-from bot.features.calendar import agenda, sources, wording
+from bot.features.calendar import agenda, display, sources
 from bot.features.calendar.agenda import Agenda
 from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.readers.mail.message import Person
@@ -83,8 +83,8 @@ def _new(tx: Tx, event: Event) -> Iterator[News]:
     if _is_near(tx, event.start) and (level or not _next_briefing_lists(tx, event)):
         text = _("📅 New from {organizer}: {title}, {when}").format(
             organizer=literal(event.organizer[:200]),
-            title=wording.title(event),
-            when=wording.when(event),
+            title=display.title(event),
+            when=display.when(event),
         )
         yield News(text, level, event.organizer)
 
@@ -92,7 +92,7 @@ def _new(tx: Tx, event: Event) -> Iterator[News]:
 def _moved(tx: Tx, before: Row, event: Event) -> Iterator[News]:
     if starts := [each for each in (before.starts_at, event.start) if _is_near(tx, each)]:
         text = _("📅 Moved: {title}, from {before} to {when}").format(
-            title=wording.title(event), before=_when(tx, before), when=wording.when(event)
+            title=display.title(event), before=_when(tx, before), when=display.when(event)
         )
         by_rules = _by_rules(tx, event.organizer, event.title)
         yield News(text, max(by_rules, _by_time(tx, starts)), event.organizer)

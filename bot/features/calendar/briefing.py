@@ -2,7 +2,7 @@
 
 from bot.agent import shortlist
 from bot.agent.sections import Section
-from bot.features.calendar import agenda, sources, wording
+from bot.features.calendar import agenda, display, sources
 from bot.readers.calendar.events import DAY, Event, Span, local
 from config.core import Core
 from config.i18n import _
@@ -27,7 +27,7 @@ async def for_briefing(core: Core, evening: bool) -> list[Section]:
     in_turns = shortlist.in_turns(found.events, lambda event: event.organizer)
     ranked = sorted(in_turns, key=lambda event: bool(event.organizer))
     shown = sorted(ranked[:_MOST_EVENTS], key=found.events.index)
-    lines = [f"{_line(e, span)} {wording.clash(found.clashes(e))}".strip() for e in shown]
+    lines = [f"{_line(e, span)} {display.clash(found.clashes(e))}".strip() for e in shown]
     lines += [f"⚠️ {gap}" for gap in found.gaps]
     heading = _("Tomorrow's calendar") if evening else _("Today's calendar")
     if not lines:
@@ -37,7 +37,7 @@ async def for_briefing(core: Core, evening: bool) -> list[Section]:
 
 
 def _line(event: Event, span: Span) -> str:
-    what = wording.title(event) + (f", {literal(event.place[:100])}" if event.place else "")
+    what = display.title(event) + (f", {literal(event.place[:100])}" if event.place else "")
     what += f" ({_('tentative')})" if event.tentative else ""
     if event.all_day or (event.start <= span.start and event.end >= span.end):
         return f"{what} ({_('all day')})"

@@ -13,9 +13,9 @@ from lxml import etree
 from yarl import URL
 
 from bot.features.calendar import ical_edits, transport
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit, Stored
 from bot.features.calendar.series import Series
-from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import DAY, Event, Found, Span
 from bot.readers.calendar.ical import Reader, address
 from bot.system import http

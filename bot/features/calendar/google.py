@@ -9,10 +9,10 @@ import aiohttp
 from yarl import URL
 
 from bot.features.calendar import google_edits, transport
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
 from bot.features.calendar.protocols import Edit, Stored
 from bot.features.calendar.series import Series
-from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import Answer, Event, Found, Gap, Span, local, worded
 from bot.system import http
 from bot.system.http import Unreachable

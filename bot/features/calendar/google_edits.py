@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit
 from bot.features.calendar.series import Series, Single, only_rule
-from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import local
 from config import zones
 from config.errors import UserError

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit
 from bot.features.calendar.series import Series, Single, only_rule
-from bot.features.calendar.wish import Wish
-from bot.readers.calendar import ical_blocks, ical_parts
+from bot.readers.calendar import text_blocks, vevents
 from bot.readers.calendar.events import Event, Span, local
 from bot.readers.calendar.ical import (
     Reader,
@@ -22,9 +22,9 @@ from bot.readers.calendar.ical import (
     original_start,
     text_of,
 )
-from bot.readers.calendar.ical_occurrences import occurrences
-from bot.readers.calendar.ical_parts import values
-from bot.readers.calendar.ical_zones import Zones
+from bot.readers.calendar.occurrences import occurrences
+from bot.readers.calendar.timezones import Zones
+from bot.readers.calendar.vevents import values
 from config.errors import UserError
 from guard.payloads import fingerprint
 
@@ -200,15 +200,15 @@ def serialized(calendar: Any) -> str:
 
 def parse(document: str) -> Any:
     """Raises ValueError if it is no calendar, and UserError if saving it would lose some of it."""
-    [blocks] = (each for each in ical_blocks.split(document.encode()) if each.is_complete)
+    [blocks] = (each for each in text_blocks.split(document.encode()) if each.is_complete)
     calendar, zones = _component("VCALENDAR", f"{blocks.header}\n"), Zones(blocks.zones)
     for definition in blocks.zones:
         with suppress(ValueError):  # An event that needs it is refused below.
             calendar.add_component(_component("VTIMEZONE", definition))
     try:
         calendar.subcomponents += (_component(*other) for other in blocks.others)
-        for lines, inner in map(ical_blocks.separate, blocks.events):
-            part = ical_parts.parse(lines, zones)
+        for lines, inner in map(text_blocks.separate, blocks.events):
+            part = vevents.parse(lines, zones)
             part.subcomponents = list(map(icalendar.Component.from_ical, inner))
             if faults_of(part):
                 raise ValueError
@@ -218,7 +218,7 @@ def parse(document: str) -> Any:
             "This event is damaged. The owner must change it in their program."
         ) from None
     if (master := _master(calendar)) and "DTSTART" in master:
-        ical_parts.align(master, [p for p in calendar.walk("VEVENT") if "RECURRENCE-ID" in p])
+        vevents.align(master, [p for p in calendar.walk("VEVENT") if "RECURRENCE-ID" in p])
     return calendar
 
 

@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 import icalendar
 
 from bot.features.calendar import ical_edits
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit
-from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import local
 from bot.readers.calendar.ical import address, is_on, original_start
-from bot.readers.calendar.ical_parts import values
+from bot.readers.calendar.vevents import values
 from config.addresses import one_address
 from guard.payloads import fingerprint
 

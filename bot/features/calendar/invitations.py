@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bot.features.calendar import wording
+from bot.features.calendar import display
 from bot.features.calendar.writes import SendInvitation
 from bot.features.mail.connection import sending_kind
 from bot.features.mail.outgoing import Email
@@ -37,7 +37,7 @@ def mail(
         Purpose.DECLINE: (_("Declined: {title}"), old),
     }[letter.purpose]
     subject = heading.format(title=header_text(event.title[:200]) or _("(no title)"))
-    when = wording.when(event) + ("" if event.all_day else f" ({settings.timezone})")
+    when = display.when(event) + ("" if event.all_day else f" ({settings.timezone})")
     takes_place = letter.purpose in (Purpose.INVITE, Purpose.UPDATE)
     lines = [subject, when, scope, *((event.place, event.notes) if takes_place else ())]
     email = Email(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.features.calendar import agenda, invitations, sources, wording
+from bot.features.calendar import agenda, display, invitations, sources
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit, Editable, Source, Stored
-from bot.features.calendar.wish import Wish
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, Notice, SendInvitation
 from bot.readers.calendar.events import OWN_UID, Event, Span, local
 from bot.scheduler import rule_wording
@@ -105,7 +105,7 @@ class Plan:
             text = _("The event holds {what}, which I send to nobody. Take it out first.")
             raise UserError(text.format(what=", ".join(kinds) or _("a secret")))
         # The headline is shortened and on one line.
-        full_title = new.title if literal(new.title) != wording.title(new) else ""
+        full_title = new.title if literal(new.title) != display.title(new) else ""
         blocks = [verbatim(text) for text in (full_title, *texts[2:]) if text]
         is_silent = self.notice is Notice.NONE
         if is_silent:
@@ -146,16 +146,16 @@ class Plan:
 
     def _headline(self, add: str, change: str, cancel: str) -> str:
         verb = cancel if self.wish.cancel else change if self.old else add
-        return "📅 " + verb.format(event=f"**{wording.title(self.new)}**")
+        return "📅 " + verb.format(event=f"**{display.title(self.new)}**")
 
     def _facts(self) -> list[str]:
         old, new, wish = self.old, self.new, self.wish
-        lines = [wording.when(new)]
+        lines = [display.when(new)]
         if wish.start and not new.all_day and wish.zone != str(new.start.tzinfo):
             there = moment(local(wish.start, ZoneInfo(wish.zone)))
             lines.append(f"{literal(wish.zone)}: {there}")
         if old and (old.title, old.start, old.end) != (new.title, new.start, new.end):
-            was = f"{wording.title(old)}, {wording.when(old)}"
+            was = f"{display.title(old)}, {display.when(old)}"
             lines.append(_("Before: {event}").format(event=was))
         if wish.repeat:
             rule = rule_wording.of_event(wish.repeat, local(new.start, ZoneInfo(wish.zone)))
@@ -252,7 +252,7 @@ async def outline(
         new = replace(new, start=start, end=end, all_day=wish.all_day)
         found = await agenda.read(calendars, Span(start, end))
         others = [each for each in found.clashes(new) if not _is_about(wish, each)]
-        warnings = [wording.clash(others)] if others else []
+        warnings = [display.clash(others)] if others else []
         unchecked = _("⚠️ Not checked for conflicts: {why}")
         warnings += [unchecked.format(why=gap) for gap in found.gaps]
     assert new

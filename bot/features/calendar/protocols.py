@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.series import Series
-from bot.features.calendar.wish import Wish
 from bot.readers.calendar.events import Event, Found, Span
 
 

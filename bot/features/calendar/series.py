@@ -12,7 +12,7 @@ from itertools import chain, groupby, takewhile
 from typing import Any, NamedTuple
 
 from bot.features.calendar import repeats
-from bot.features.calendar.wish import Wish
+from bot.features.calendar.edit_request import Wish
 from bot.readers.calendar import expansion
 from bot.readers.calendar.events import DAY, Span, local
 from bot.scheduler import rrules

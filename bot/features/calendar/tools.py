@@ -11,9 +11,9 @@ from bot.agent.cards.traces import Origin
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.calendar import agenda, listing, moves, new_times, plans, sources, times
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Editable, Source
 from bot.features.calendar.sources import connected, has_account, has_any
-from bot.features.calendar.wish import Wish
 from bot.features.calendar.writes import Notice
 from bot.features.mail import recipients
 from bot.readers.calendar.events import DAY, OWN_UID, TEXTS, Event, Span, local

@@ -13,7 +13,7 @@ from bot.agent.outside.paging import Words
 from bot.agent.tool import Agents, Call, Reading, Risk, always, tool
 from bot.readers import planted
 from bot.readers.contents import Document
-from bot.readers.documents import parsed, sums
+from bot.readers.documents import cache, sums
 from bot.readers.documents.columns import Condition, Term
 from bot.readers.documents.values import Mark, Order
 from bot.readers.mail.message import LoadedFile
@@ -54,7 +54,7 @@ async def sum_sheet(
 ) -> Reading:
     """file: its number, attachment id or workspace path."""
     question = parse_question(column, where, group_by, part, decimal, dates)
-    document = await parsed.document(call.run.core, *await _owners_file(call, file.strip()))
+    document = await cache.document(call.run.core, *await _owners_file(call, file.strip()))
     return Reading(await answer(call, document, question), outside=True)
 
 

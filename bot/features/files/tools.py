@@ -11,7 +11,7 @@ from bot.agent.outside.paging import Wanted, Words, view_of
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Call, Reading, Risk, always, tool
 from bot.features.files.sums import sum_sheet
-from bot.readers.documents import parsed
+from bot.readers.documents import cache
 from config.core import Row, Tx
 from config.errors import UserError
 from config.tables import attachments, files
@@ -37,7 +37,7 @@ async def read_attachment(
     with call.run.core.read() as tx:
         attachment = tx.find(attachments, file_id=named.number) if named.number else None
     if not attachment:  # It came by mail or from a folder, and has not been read yet.
-        text = (await parsed.document(call.run.core, *named.file)).text
+        text = (await cache.document(call.run.core, *named.file)).text
     elif not (text := attachment.text):
         raise UserError(f"File {named.number} has no text.")
     reading = await view_of(call, text, Wanted(page, find, part), summing=sum_sheet.name)

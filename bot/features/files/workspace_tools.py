@@ -19,7 +19,7 @@ from bot.features.files.sums import sum_sheet
 from bot.features.files.writes import PutFile
 from bot.readers import plain, planted
 from bot.readers.contents import scanned_pages
-from bot.readers.documents import parsed
+from bot.readers.documents import cache
 from bot.readers.rewriting import as_saved, rewritten
 from config.errors import UserError
 from config.i18n import _
@@ -100,7 +100,7 @@ async def _load(call: Call, name: str) -> tuple[str, bytes]:
             return "[Empty.]", b""
         if name.lower().endswith(workspace.TEXT_TYPES):  # Needs no parser, so no process either.
             return (await asyncio.to_thread(plain.read, content)).text, content
-        return (await parsed.document(call.run.core, name, "", content)).text, content
+        return (await cache.document(call.run.core, name, "", content)).text, content
     except UserError as problem:
         return f"[Not read: {problem}]", b""
 

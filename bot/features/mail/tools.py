@@ -22,7 +22,7 @@ from bot.features.mail.mailbox import Folder, Locator, Mail, Mailbox, Role
 from bot.features.mail.query import parse
 from bot.features.mail.writes import ArchiveMail, DeleteMail, FlagMail, UnarchiveMail
 from bot.readers import planted
-from bot.readers.documents import parsed
+from bot.readers.documents import cache
 from bot.readers.mail.message import LoadedFile
 from config.errors import UserError
 from config.i18n import _
@@ -123,7 +123,7 @@ async def read_mail(
 
 
 async def _attached(call: Call, file: LoadedFile, wanted: Wanted) -> Reading:
-    text = (await parsed.document(call.run.core, *file)).text
+    text = (await cache.document(call.run.core, *file)).text
     title = f"File: {header_text(file.name)[-80:]}\n\n"
     reading = await view_of(
         call, text, wanted, title=title, tool="read_attachment", summing="sum_sheet"

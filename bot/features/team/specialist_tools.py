@@ -20,7 +20,7 @@ from bot.features.files import sums
 from bot.features.team import folder, sandbox, tasks
 from bot.features.team.sandbox import FileData
 from bot.features.team.tasks import TaskState
-from bot.readers.documents import parsed
+from bot.readers.documents import cache
 from bot.readers.documents.values import Mark, Order
 from bot.readers.rewriting import rewritten
 from bot.scheduler import jobs
@@ -65,7 +65,7 @@ async def read_file(
     if not (path.lower().endswith(_PARSED) or is_binary(content)):  # Source is shown as source.
         text = await asyncio.to_thread(decoded, content)
         return await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
-    text = (await parsed.document(call.run.core, path, "", content)).text
+    text = (await cache.document(call.run.core, path, "", content)).text
     reading = await view_of(call, text, wanted, summing=summing, as_is=True, outside=outside)
     return await paging.with_pictures(call, reading, content)
 
@@ -85,7 +85,7 @@ async def sum_file(
     """path: in your folder."""
     content, outside = _file(call, path)
     question = sums.parse_question(column, where, group_by, part, decimal, dates)
-    document = await parsed.document(call.run.core, path, "", content)
+    document = await cache.document(call.run.core, path, "", content)
     return Reading(await sums.answer(call, document, question), outside=outside)
 
 

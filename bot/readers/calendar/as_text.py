@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.readers.calendar import ical, ical_blocks, ical_parts
+from bot.readers.calendar import ical, text_blocks, vevents
 from bot.readers.calendar.events import Event, Span, exact_times, local
 from bot.readers.calendar.ical import Entry, Reader, text_of
-from bot.readers.calendar.ical_occurrences import occurrences
-from bot.readers.calendar.ical_parts import values
+from bot.readers.calendar.occurrences import occurrences
+from bot.readers.calendar.vevents import values
 
 _METHODS = {
     "REQUEST": "Invitation",
@@ -29,7 +29,7 @@ _LONGEST_RAW = 4000
 
 def paragraphs(zone: ZoneInfo, content: bytes, charset: str | None = None) -> Iterator[str]:
     """Yield a paragraph for each event. What cannot be read as one is given as it is written."""
-    reader, calendars = Reader("", zone, (), is_export=True), ical_blocks.split(content, charset)
+    reader, calendars = Reader("", zone, (), is_export=True), text_blocks.split(content, charset)
     if not (calendars and calendars[-1].is_complete):
         yield "[The calendar file breaks off before its end, so events may be missing.]"
     for calendar in calendars:
@@ -48,7 +48,7 @@ def paragraphs(zone: ZoneInfo, content: bytes, charset: str | None = None) -> It
 def _paragraph(reader: Reader, entry: Entry, method: str) -> str:
     part = entry.parsed()
     if "DTSTART" in part and "RRULE" not in ical.faults_of(part):
-        ical_parts.align(part, [])
+        vevents.align(part, [])
     # An answer or a cancellation need not repeat the time.
     event = _first(reader, entry, part) if "DTSTART" in part else None
     fields = {

@@ -9,11 +9,11 @@ from datetime import date, datetime, time
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.readers.calendar import expansion, ical_blocks, ical_parts
+from bot.readers.calendar import expansion, text_blocks, vevents
 from bot.readers.calendar.events import DAY, OWN_UID, Answer, Event, Found, Gap, Span, local, worded
-from bot.readers.calendar.ical_occurrences import occurrences
-from bot.readers.calendar.ical_parts import values
-from bot.readers.calendar.ical_zones import Zones
+from bot.readers.calendar.occurrences import occurrences
+from bot.readers.calendar.timezones import Zones
+from bot.readers.calendar.vevents import values
 from bot.scheduler import rule_wording
 from config.errors import UserError
 from config.i18n import _
@@ -33,7 +33,7 @@ _ANSWERS = {
     "NEEDS-ACTION": Answer.AWAITED,
 }
 _ESSENTIAL = {"RECURRENCE-ID", "RRULE"}
-_TIMING = {*ical_parts.TIMES, "DURATION", "EXRULE"}
+_TIMING = {*vevents.TIMES, "DURATION", "EXRULE"}
 
 
 class Entry(NamedTuple):
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
     usual_zone: str
 
     def parsed(self) -> Any:
-        return ical_parts.parse(self.lines, self.zones)
+        return vevents.parse(self.lines, self.zones)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Reader:
         events: list[Event] = []
         gaps: Counter[Gap] = Counter()
         for ref, content in documents:
-            calendars = ical_blocks.split(content)
+            calendars = text_blocks.split(content)
             is_cut = not (calendars and calendars[-1].is_complete)
             if is_cut and not any(calendar.events for calendar in calendars):
                 if not ref:
@@ -149,11 +149,11 @@ class Reader:
         )
 
 
-def entries(calendars: list[ical_blocks.Blocks]) -> Iterator[Entry]:
+def entries(calendars: list[text_blocks.Blocks]) -> Iterator[Entry]:
     for calendar in calendars:
         own_zones, usual = Zones(calendar.zones), calendar.value("X-WR-TIMEZONE")
         for block in calendar.events:
-            yield Entry(ical_blocks.separate(block)[0], own_zones, usual)
+            yield Entry(text_blocks.separate(block)[0], own_zones, usual)
 
 
 def readable(entry: Entry) -> Any:
@@ -240,7 +240,7 @@ def _whole_days(start: date, end: date, zone: ZoneInfo) -> tuple[date, date] | N
     return None
 
 
-def _are_notices(calendars: list[ical_blocks.Blocks]) -> bool:
+def _are_notices(calendars: list[text_blocks.Blocks]) -> bool:
     """True for a list of days, such as holidays or bin days. Many mark every one as busy."""
     blocks = [block for calendar in calendars for block in calendar.events]
     return len(blocks) >= _FEWEST_NOTICES and not any(map(_TIMED.search, blocks))
@@ -287,5 +287,5 @@ def _as_series(parts: list[Any]) -> list[list[Any]]:
     distinct = {key: [part] for key, part in keyed if part["SEQUENCE"] == newest or not are_copies}
     first, *others = [*distinct.values()] or [[]]
     for series in filter(None, (first, *others)):
-        ical_parts.align(series[0], exceptions if series is first else [])
+        vevents.align(series[0], exceptions if series is first else [])
     return [series for series in (first + exceptions, *others) if series]

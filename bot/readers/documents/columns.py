@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from bot.readers.documents import companions, searching, tables, values
+from bot.readers.documents import searching, sign_and_currency, tables, values
 from bot.readers.documents.tables import Row
 from bot.readers.documents.values import AmbiguousCellError, Amount, Mark, Order
 from config.errors import UserError
@@ -85,7 +85,7 @@ class Columns:
     def amounts(self, name: str) -> dict[int, Amount]:
         found = self._settled(name, lambda cells: values.amounts(cells, self.decimal))
         if self.header and (index := tables.column(self.header, name)) is not None:
-            found, notes = companions.completed(found, index, self.header, self.rows)
+            found, notes = sign_and_currency.completed(found, index, self.header, self.rows)
             self.notes += [note for note in notes if note not in self.notes]
         return found
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.readers.contents import Document, document
-from bot.readers.office import marks, opendocument, powerpoint, rtf, word
+from bot.readers.office import markup, opendocument, powerpoint, rtf, word
 
 KINDS = ("docx", "pptx", "odt", "rtf")
 _CAPTION = 200  # Characters to a picture. With more, the pictures only illustrate the text.
@@ -16,7 +16,7 @@ def read(kind: str, content: bytes, text_of: Callable[[bytes], str]) -> Document
     readers = {"pptx": powerpoint.lines, "odt": opendocument.lines, "rtf": rtf.lines}
     lines = readers.get(kind, partial(word.lines, text_of=text_of))(content)
     text = re.sub(r"\n{3,}", "\n\n", document(lines).text)
-    words = marks.words(text)
+    words = markup.words(text)
     if len(words) <= _CAPTION * text.count("[image"):
         from bot.readers.office import pasted
 

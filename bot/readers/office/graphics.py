@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from xml.etree.ElementTree import Element
 
-from bot.readers.office import marks
+from bot.readers.office import markup
 from bot.readers.office.package import Part, attribute, integer
 
 _FORMULAS = {
@@ -46,7 +46,7 @@ def formula(element: Element) -> str:
 
 def _chart(chart: Element) -> Iterator[str]:
     titles = filter(None, map(_words, chart.iter("title")))
-    yield marks.chart(titles)
+    yield markup.chart(titles)
     # Series with the same categories share a table.
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
     for name, categories, values in _series(chart):
@@ -60,7 +60,7 @@ def _chart(chart: Element) -> Iterator[str]:
             ]
             for index in sorted(set(labels).union(*(each for _name, each in columns)))
         ]
-        yield from marks.table([["", *(name for name, _values in columns)], *rows])
+        yield from markup.table([["", *(name for name, _values in columns)], *rows])
 
 
 def _series(chart: Element) -> Iterator[tuple[str, dict[int, str], dict[int, str]]]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from bot.readers.office import marks, reading_order, symbols
-from bot.readers.office.marks import Look, Span
-from bot.readers.office.numbering import DEEPEST, Count
+from bot.readers.numbering import DEEPEST, Count
+from bot.readers.office import markup, reading_order, symbols
+from bot.readers.office.markup import Look, Span
 from bot.readers.office.opendocument_styles import Styles, paper
 from bot.readers.office.package import Part, attribute, integer, nearest, tree
 from bot.readers.office.reading_order import Box, Shape
@@ -49,7 +49,7 @@ def _lines(content: Element, shared: Element, top: Part | None) -> Iterator[str]
         for kind in ("header", "footer"):
             found = shared.iterfind("master-styles/master-page/*")
             shown = (e for e in found if e.tag.startswith(kind) and e.get("display") != "false")
-            yield from marks.margins(
+            yield from markup.margins(
                 kind.capitalize(), (margin.blocks(e, _ON_ANYTHING) for e in shown)
             )
 
@@ -68,7 +68,7 @@ class _Item:
 class _Text:
     def __init__(self, root: Element, styles: Styles, top: Part | None) -> None:
         self._styles, self._top = styles, top
-        self.notes = marks.Notes()
+        self.notes = markup.Notes()
         self._changes = {
             each.get("id"): each[0] for each in root.iter("changed-region") if len(each)
         }
@@ -83,7 +83,7 @@ class _Text:
         boxes = page.iterfind("notes/frame/text-box")
         notes = (line for box in boxes for line in self.blocks(box, Look()))
         body = self._shapes(page, _ON_ANYTHING)
-        return marks.slide(number, body, notes, hidden=style.get("visibility") == "hidden")
+        return markup.slide(number, body, notes, hidden=style.get("visibility") == "hidden")
 
     def blocks(self, parent: Element, look: Look, item: _Item | None = None) -> Iterator[str]:
         for block in parent:
@@ -98,7 +98,7 @@ class _Text:
             case "list":
                 yield from self._list(block, look, item)
             case "table":
-                yield from marks.table(self._rows(block, look))
+                yield from markup.table(self._rows(block, look))
             case "section" if block.get("display") == "none" or block.get("is-hidden") == "true":
                 yield from self.blocks(block, replace(look, hidden=True))
             case "frame":
@@ -108,7 +108,7 @@ class _Text:
             case "annotation":
                 yield self._comment(block)
             case "change" | "change-start" | "change-end":
-                yield from filter(None, [marks.paragraph(self._change(block, look))])
+                yield from filter(None, [markup.paragraph(self._change(block, look))])
             case tag if tag not in _APART and not tag.endswith("-source"):
                 yield from self.blocks(block, look)
 
@@ -126,7 +126,7 @@ class _Text:
             if content.tag.startswith("object"):
                 yield from self._object(content, look)
             elif content.tag == "image" and not lines:
-                yield marks.picture(frame.findtext("desc") or frame.findtext("title") or "")
+                yield markup.picture(frame.findtext("desc") or frame.findtext("title") or "")
             else:
                 yield from (
                     f"# {line}" if frame.get("class") == "title" else line for line in lines
@@ -140,11 +140,11 @@ class _Text:
             yield formula
         elif tables := list(nearest(root, "table")):
             if titles := root.findall(".//chart"):
-                yield marks.chart("".join(p.itertext()) for p in titles[0].iterfind(".//title/p"))
+                yield markup.chart("".join(p.itertext()) for p in titles[0].iterfind(".//title/p"))
             for table in tables:
                 yield from self._block(table, look)
         else:
-            yield marks.OBJECT
+            yield markup.OBJECT
 
     def _rows(self, table: Element, look: Look) -> Iterator[list[str]]:
         look = self._styles.look("table", table, look)
@@ -160,7 +160,7 @@ class _Text:
                     lines = self.blocks(cell, self._styles.look("table-cell", cell, in_row))
                     text = "" if is_gap else "\n".join(lines).strip()
                 for _each in range(_repeats(cell, "number-columns-repeated")):
-                    covered = marks.AS_LEFT if len(cells) < spanned else marks.AS_ABOVE
+                    covered = markup.AS_LEFT if len(cells) < spanned else markup.AS_ABOVE
                     cells.append(covered if text is None else text)
             yield from [cells] * (_repeats(row, "number-rows-repeated") if any(cells) else 1)
 
@@ -190,7 +190,7 @@ class _Text:
         boxes: list[str] = []
         spans = self._spans(paragraph, look, boxes)
         depth = item.depth if item else 0
-        if line := marks.paragraph(spans, label=label, depth=depth, heading=heading):
+        if line := markup.paragraph(spans, label=label, depth=depth, heading=heading):
             yield line
         yield from boxes
 
@@ -241,14 +241,14 @@ class _Text:
             case tag if tag in _SHAPES:
                 lines = list(self._block(piece, Look(hidden=look.hidden)))
                 if piece.get("anchor-type") == "as-char" and len(lines) == 1:
-                    yield marks.aside(lines[0], self._tracked(look))
+                    yield markup.aside(lines[0], self._tracked(look))
                 else:
                     boxes += lines
             case tag if tag not in _APART:
                 yield from self._spans(piece, look, boxes)
 
     def _comment(self, comment: Element) -> str:
-        return marks.comment(comment.findtext("creator", ""), self.blocks(comment, Look()))
+        return markup.comment(comment.findtext("creator", ""), self.blocks(comment, Look()))
 
     def _change(self, mark: Element, look: Look) -> Iterator[Span]:
         """Note where a tracked change starts or ends, or yield the text that was deleted here."""
@@ -282,7 +282,7 @@ def _form_field(field: Element) -> str:
     if field.tag in ("checkbox", "radio") or field.get("type", "").endswith("CHECKBOX"):
         states = (field.get("current-state"), field.get("current-selected"))
         checked = {"checked", "true"} & {*states, dict(values).get("Checkbox_Checked")}
-        return f"{marks.check_box(bool(checked))} {field.get('label', '')}".rstrip()
+        return f"{markup.check_box(bool(checked))} {field.get('label', '')}".rstrip()
     entries = [value for name, value in values if name == "Dropdown_ListEntry"]
     chosen = entries[integer(dict(values).get("Dropdown_Selected"), 0) :][:1]
     selected = attribute(field, "option[@current-selected='true']", "label")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
-from bot.readers.office import marks, symbols
-from bot.readers.office.marks import Look
-from bot.readers.office.numbering import Level
+from bot.readers.numbering import Level
+from bot.readers.office import markup, symbols
+from bot.readers.office.markup import Look
 from bot.readers.office.package import attribute, integer
 
 
@@ -40,7 +40,7 @@ class Styles:
             lowered = height.startswith(("sub", "-"))
             around = replace(around, shift="sub" if lowered else "sup" if height else "")
         if size := re.fullmatch(r"(\d+(?:\.\d+)?)pt", settings.get("font-size", "")):
-            around = replace(around, tiny=float(size[1]) < marks.LEAST_POINTS)
+            around = replace(around, tiny=float(size[1]) < markup.LEAST_POINTS)
         if "color" in settings:
             is_automatic = settings.get("use-window-font-color") == "true"
             around = replace(around, colour="" if is_automatic else settings["color"][1:])
@@ -68,9 +68,9 @@ def paper(*roots: Element) -> str:
     for each in (each for root in roots for each in root.iterfind("*/*/*")):
         is_page = each.tag in ("page-layout-properties", "drawing-page-properties")
         is_behind = each.get("run-through") == "background"
-        if is_behind or (is_page and _background(each) not in (None, marks.WHITE)):
+        if is_behind or (is_page and _background(each) not in (None, markup.WHITE)):
             return ""
-    return marks.WHITE
+    return markup.WHITE
 
 
 def _background(properties: Element) -> str | None:
@@ -90,7 +90,7 @@ def _levels(style: Element) -> dict[int, Level]:
 def _level(level: Element) -> Level:
     if level.tag.endswith(("bullet", "image")):
         font = attribute(level, "text-properties", "font-name")
-        return Level(marks.bullet(symbols.shown(level.get("bullet-char", ""), font)))
+        return Level(markup.bullet(symbols.shown(level.get("bullet-char", ""), font)))
     own, shown = integer(level.get("level"), 1), integer(level.get("display-levels"), 1)
     style = level.get("num-format", "").partition(",")[0]
     numbers = ".".join(f"%{each}" for each in range(1, 11) if style and own - shown < each <= own)

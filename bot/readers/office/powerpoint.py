@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from bot.readers.office import graphics, marks, reading_order, symbols
-from bot.readers.office.marks import Look, Span
-from bot.readers.office.numbering import DEEPEST, Count, Level
+from bot.readers.numbering import DEEPEST, Count, Level
+from bot.readers.office import graphics, markup, reading_order, symbols
+from bot.readers.office.markup import Look, Span
 from bot.readers.office.package import Part, attribute, integer, nearest
 from bot.readers.office.powerpoint_colours import Colours
 from bot.readers.office.reading_order import Box, Shape
@@ -29,7 +29,7 @@ def lines(content: bytes) -> Iterator[str]:
             for each in remarks.xml.iter():
                 if each.tag in ("cm", "reply"):
                     text = [each.findtext("text", ""), *_text(each, remarks, Look())]
-                    body.append(marks.comment(authors.get(each.get("authorId"), ""), text))
+                    body.append(markup.comment(authors.get(each.get("authorId"), ""), text))
         notes = (
             line
             for page in slide.related("notesSlide")
@@ -37,7 +37,7 @@ def lines(content: bytes) -> Iterator[str]:
             if _role(shape) in ("body", "")
             for line in _text(shape, page, Look(background=""))
         )
-        yield from marks.slide(number, body, notes, hidden=slide.xml.get("show") in ("0", "false"))
+        yield from markup.slide(number, body, notes, hidden=slide.xml.get("show") in ("0", "false"))
 
 
 def _shapes(parent: Element, slide: Part, look: Look) -> list[str]:
@@ -56,20 +56,20 @@ def _shape(shape: Element, slide: Part, look: Look) -> Iterator[str]:
     if shape.tag == "grpSp":
         yield from _shapes(shape, slide, look)
     elif shape.tag == "pic":
-        text = marks.picture(attribute(shape, "*/cNvPr", "descr"))
-        yield marks.paragraph([Span(text, Look(hidden=look.hidden, link=link))])
+        text = markup.picture(attribute(shape, "*/cNvPr", "descr"))
+        yield markup.paragraph([Span(text, Look(hidden=look.hidden, link=link))])
     elif (graphic := shape.find("graphic/graphicData")) is None:
         behind = _colours(slide).behind(shape)
         yield from _text(shape, slide, Look(hidden=look.hidden, link=link, background=behind))
     elif rows := graphic.findall("tbl/tr"):
         look = Look(hidden=look.hidden, background="")
-        yield from marks.table([_cell(e, slide, look) for e in row.iterfind("tc")] for row in rows)
+        yield from markup.table([_cell(e, slide, look) for e in row.iterfind("tc")] for row in rows)
     else:
-        yield from graphics.lines(graphic, slide) or [marks.OBJECT]
+        yield from graphics.lines(graphic, slide) or [markup.OBJECT]
 
 
 def _cell(cell: Element, slide: Part, look: Look) -> str:
-    for name, mark in (("hMerge", marks.AS_LEFT), ("vMerge", marks.AS_ABOVE)):
+    for name, mark in (("hMerge", markup.AS_LEFT), ("vMerge", markup.AS_ABOVE)):
         if cell.get(name) in ("1", "true"):
             return mark
     return "\n".join(_text(cell, slide, look))
@@ -89,7 +89,7 @@ def _text(shape: Element, slide: Part, look: Look) -> Iterator[str]:
         restart = None if levels.get(depth) == level else level.start
         levels[depth] = level
         label = count.label(levels, depth, restart)
-        yield marks.paragraph(spans, label=label, depth=depth, heading=_role(shape) in _TITLES)
+        yield markup.paragraph(spans, label=label, depth=depth, heading=_role(shape) in _TITLES)
 
 
 def _spans(paragraph: Element, slide: Part, look: Look) -> Iterator[Span]:
@@ -103,7 +103,7 @@ def _spans(paragraph: Element, slide: Part, look: Look) -> Iterator[Span]:
                 link=_link(run.find("rPr/hlinkClick"), slide) or look.link,
                 struck=attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike"),
                 shift="sub" if height.startswith("-") else "sup" if height else "",
-                tiny=integer(attribute(run, "rPr", "sz"), 1800) / 100 < marks.LEAST_POINTS,
+                tiny=integer(attribute(run, "rPr", "sz"), 1800) / 100 < markup.LEAST_POINTS,
                 colour=_colours(slide).of(run.find("rPr/solidFill")),
                 background="" if run.find("rPr/highlight") is not None else look.background,
             ),

@@ -3,7 +3,7 @@
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
-from bot.readers.office.marks import WHITE
+from bot.readers.office.markup import WHITE
 from bot.readers.office.package import Part, attribute
 
 _FILLS = ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill")

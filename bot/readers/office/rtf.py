@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from bot.readers.office import marks, symbols
-from bot.readers.office.marks import Look, Span
-from bot.readers.office.numbering import DEEPEST
+from bot.readers.numbering import DEEPEST
+from bot.readers.office import markup, symbols
+from bot.readers.office.markup import Look, Span
 from bot.readers.office.rtf_story import Layout, Story
 from bot.readers.office.rtf_tokens import Word, colour_table, joined, tokens
 
@@ -87,9 +87,9 @@ class _Group:
 class _Reader:
     def __init__(self, content: bytes) -> None:
         self._content, self._colours = content, colour_table(content)
-        self._paper = "" if _BEHIND_TEXT.search(content) else marks.WHITE
+        self._paper = "" if _BEHIND_TEXT.search(content) else markup.WHITE
         self._groups = [_Group(Story(), Look(background=self._paper), Layout(), _Field())]
-        self._notes = marks.Notes()
+        self._notes = markup.Notes()
         self._margins: dict[str, list[list[str]]] = {"header": [], "footer": []}
         self._authors: dict[int, str] = {}
         self._commenter = ""
@@ -112,7 +112,7 @@ class _Reader:
             optional = token == Word("*")
         yield from (*self._groups[0].story.lines(), "", *self._notes.lines)
         for kind, texts in self._margins.items():
-            yield from marks.margins(kind.capitalize(), texts)
+            yield from markup.margins(kind.capitalize(), texts)
 
     def _obey(self, word: Word, group: _Group) -> None:
         match word.name:
@@ -122,10 +122,10 @@ class _Reader:
             case name if name in _UNREAD:
                 group.unread = True
                 if name in ("pict", "NeXTGraphic"):
-                    group.story.spans.append(marks.aside(marks.PICTURE, group.look))
+                    group.story.spans.append(markup.aside(markup.PICTURE, group.look))
             case "rtf" | "field":
                 group.kind, group.field = word.name, _Field()
-            case "fldrslt" if link := marks.field_link(group.field.instruction):
+            case "fldrslt" if link := markup.field_link(group.field.instruction):
                 group.look = replace(group.look, link=link)
             case "formfield" | "ffres":
                 group.field.result = word.number if word.name == "ffres" else _UNSET
@@ -146,7 +146,7 @@ class _Reader:
             case "plain":
                 return Look(link=look.link, background=self._paper)
             case "fs":
-                return replace(look, tiny=0 < word.number / 2 < marks.LEAST_POINTS)
+                return replace(look, tiny=0 < word.number / 2 < markup.LEAST_POINTS)
             case "cf":
                 return replace(look, colour=self._colours.get(word.number, ""))
             case "highlight" | "cb" | "chcbpat":
@@ -159,7 +159,7 @@ class _Reader:
                 return replace(look, shift="sup" if on else "")
             case "sub" | "msub":
                 return replace(look, shift="sub" if on else "")
-            case "up" | "dn" if word.number >= marks.LEAST_RAISE:
+            case "up" | "dn" if word.number >= markup.LEAST_RAISE:
                 return replace(look, shift="sup" if word.name == "up" else "sub")
             case "up" | "dn" if not on:
                 return replace(look, shift="")
@@ -185,14 +185,14 @@ class _Reader:
             case "atnauthor":
                 self._commenter = story.text()
             case "annotation":
-                comment = marks.comment(self._commenter, story.lines())
+                comment = markup.comment(self._commenter, story.lines())
                 outer.story.spans.append(Span(f" {comment}", Look()))
             case "revtbl":
                 self._authors = dict(enumerate(story.text().split(";")))
             case "listtext" | "pntext":
                 label = story.text().strip()
                 is_bullet = re.fullmatch(r"\W|[o_\uf000-\uf0ff]", label)
-                outer.story.label = marks.bullet(label) if is_bullet else label
+                outer.story.label = markup.bullet(label) if is_bullet else label
             case "shptxt" | "dptxbxtext":
                 outer.story.boxes += story.lines()
             case "nesttableprops":  # It ends a row of a table within a cell.
@@ -228,7 +228,7 @@ def _field_value(found: _Field) -> str:
     """Return what a field shows that has no text as its result."""
     result = found.default if found.result == _UNSET else found.result
     if "FORMCHECKBOX" in found.instruction:
-        return "[check box, state not saved]" if result is None else marks.check_box(result == 1)
+        return "[check box, state not saved]" if result is None else markup.check_box(result == 1)
     if symbol := re.match(r'\s*SYMBOL (\d{1,3}) \\f "([^"]*)"', found.instruction):
         return symbols.shown(chr(int(symbol[1])), symbol[2])
     return "".join(found.entries[result or 0 :][:1])

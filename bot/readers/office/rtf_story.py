@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bot.readers.office import marks
-from bot.readers.office.marks import Look, Span
+from bot.readers.office import markup
+from bot.readers.office.markup import Look, Span
 
 _SAME_EDGE = 30  # Twips, half a millimetre.
 
@@ -42,7 +42,7 @@ class Story:
 
     def end_paragraph(self, layout: Layout) -> None:
         label = self.label or "-" * layout.in_list
-        line = marks.paragraph(self.spans, label=label, depth=layout.depth, heading=layout.heading)
+        line = markup.paragraph(self.spans, label=label, depth=layout.depth, heading=layout.heading)
         if not layout.in_table:
             self._end_table()
         (self._cell if layout.in_table else self._lines).extend(filter(None, [line, *self.boxes]))
@@ -57,7 +57,7 @@ class Story:
             case "cellx":
                 self._edges.append(number)
             case "clmrg" | "clvmrg":
-                mark = marks.AS_LEFT if name == "clmrg" else marks.AS_ABOVE
+                mark = markup.AS_LEFT if name == "clmrg" else markup.AS_ABOVE
                 self._merged[len(self._edges) - 1] = mark
             case "nestcell":
                 self.spans.append(Span(" | ", Look()))
@@ -84,9 +84,9 @@ class Story:
         for before, edge in zip([None, *edges], edges, strict=False):
             columns[edge] = 0 if before is None else columns[before] + (edge - before > _SAME_EDGE)
         is_even = len({len(row.cells) for row in self._rows}) == 1
-        is_grid = not is_even and max(columns.values(), default=0) <= marks.MOST_COLUMNS
+        is_grid = not is_even and max(columns.values(), default=0) <= markup.MOST_COLUMNS
         rows = (_placed(row, columns) if is_grid else row.cells for row in self._rows)
-        self._lines += [*marks.table(rows), *filter(None, self._cells), *self._cell]
+        self._lines += [*markup.table(rows), *filter(None, self._cells), *self._cell]
         self._rows, self._cells, self._cell = [], [], []
 
 
@@ -95,5 +95,5 @@ def _placed(row: _Row, columns: dict[int, int]) -> list[str]:
     for number, text in enumerate(row.cells, 1):
         cells.append(text)
         if number < len(row.edges):
-            cells += [marks.AS_LEFT] * (columns[row.edges[number]] - len(cells))
+            cells += [markup.AS_LEFT] * (columns[row.edges[number]] - len(cells))
     return cells

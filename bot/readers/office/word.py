@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from bot.readers.office import graphics, marks, symbols
-from bot.readers.office.marks import Look, Span
+from bot.readers.office import graphics, markup, symbols
+from bot.readers.office.markup import Look, Span
 from bot.readers.office.package import Part, attribute, children, integer, nearest
 from bot.readers.office.word_styles import Lists, Styles, is_on, shaded
 
@@ -25,7 +25,7 @@ class _File:
         self.main, self.text_of = main, text_of
         self.styles = Styles(main)
         self.lists = Lists(main, self.styles)
-        self.notes = marks.Notes()
+        self.notes = markup.Notes()
         self.plain = Look(background=_paper(main))
         self.asides = {
             (f"{each.tag}Reference", each.get("id")): (part, each)
@@ -37,13 +37,13 @@ class _File:
         yield from _Text(self, self.main).blocks(self.main.xml, self.plain)
         for part, left in list(self.asides.values()):
             if left.tag == "comment":  # Without a place in the text.
-                yield marks.comment(left.get("author", ""), _Text(self, part).blocks(left, Look()))
+                yield markup.comment(left.get("author", ""), _Text(self, part).blocks(left, Look()))
         yield from ("", *self.notes.lines)
         for kind in ("header", "footer"):
             texts = (
                 _Text(self, part).blocks(part.xml, self.plain) for part in self.main.related(kind)
             )
-            yield from marks.margins(kind.capitalize(), texts)
+            yield from markup.margins(kind.capitalize(), texts)
 
 
 @dataclass
@@ -71,7 +71,7 @@ class _Text:
                 case "p":
                     yield from self._paragraph(block, look)
                 case "tbl":
-                    yield from marks.table(self._rows(block, look))
+                    yield from markup.table(self._rows(block, look))
                 case "altChunk":
                     yield self._file.text_of(self._part.follow(block.get("r:id")).content)
                 case _:
@@ -93,12 +93,12 @@ class _Text:
             cells = [""] * len(set(range(_columns(row, "trPr/gridBefore", 0))) - slivers)
             for cell, place in places.items():
                 cells.append(self._cell(cell, changed))
-                cells += [marks.AS_LEFT] * (len(set(place) - slivers) - 1)
+                cells += [markup.AS_LEFT] * (len(set(place) - slivers) - 1)
             yield cells
 
     def _cell(self, cell: Element, look: Look) -> str:
         if cell.find("tcPr/vMerge") is not None and attribute(cell, "tcPr/vMerge") != "restart":
-            return marks.AS_ABOVE
+            return markup.AS_ABOVE
         look = replace(look, background=shaded(cell.find("tcPr/shd"), look.background))
         return "\n".join(self.blocks(cell, look)).strip()
 
@@ -111,7 +111,7 @@ class _Text:
         boxes: list[str] = []
         spans = self._spans(paragraph, attribute(paragraph, "pPr/pStyle"), look, boxes)
         heading = self._file.styles.heading(paragraph)
-        if line := marks.paragraph(spans, label=label, depth=depth, heading=heading):
+        if line := markup.paragraph(spans, label=label, depth=depth, heading=heading):
             yield line
         yield from boxes
 
@@ -130,7 +130,7 @@ class _Text:
                     anchor = piece.get("anchor")
                     inner = replace(look, link=f"{address}#{anchor}" if anchor else address)
                 case "fldSimple":
-                    link = marks.field_link(piece.get("instr", ""))
+                    link = markup.field_link(piece.get("instr", ""))
                     inner = replace(look, link=link or look.link)
                 case "txbxContent":
                     boxed = replace(look, background="")
@@ -160,11 +160,11 @@ class _Text:
             case "oMath":
                 return Span(graphics.formula(piece), look)
             case "inline" | "anchor" if piece.find("graphic/graphicData/pic") is not None:
-                return marks.aside(marks.picture(attribute(piece, "docPr", "descr")), look)
+                return markup.aside(markup.picture(attribute(piece, "docPr", "descr")), look)
             case "pic" | "imagedata":
-                return marks.aside(marks.PICTURE, look)
+                return markup.aside(markup.PICTURE, look)
             case "object":
-                return marks.aside(marks.OBJECT, look)
+                return markup.aside(markup.OBJECT, look)
             case "textpath":  # WordArt, and watermarks such as "Draft".
                 return Span(piece.get("string", ""), look)
             case "footnoteReference" | "endnoteReference" | "commentReference":
@@ -177,7 +177,7 @@ class _Text:
         part, aside = found
         text = _Text(self._file, part).blocks(aside, self._file.plain)
         if aside.tag == "comment":
-            return Span(f" {marks.comment(aside.get('author', ''), text)}", Look())
+            return Span(f" {markup.comment(aside.get('author', ''), text)}", Look())
         return self._file.notes.add(text, look)
 
     def _field(self, piece: Element) -> str:
@@ -188,7 +188,7 @@ class _Text:
                 return _form_field(piece)
             case "separate" if self._fields:
                 field = self._fields[-1]
-                field.link = marks.field_link(field.instruction) or field.link
+                field.link = markup.field_link(field.instruction) or field.link
             case "end" if self._fields:
                 self._fields.pop()
             case None if self._fields:
@@ -204,13 +204,13 @@ def _paper(main: Part) -> str:
                 return ""
     if main.xml.find("background/*") is not None:
         return ""
-    return attribute(main.xml, "background", "color") or marks.WHITE
+    return attribute(main.xml, "background", "color") or markup.WHITE
 
 
 def _form_field(start: Element) -> str:
     if (box := start.find("ffData/checkBox")) is not None:
         state = box.find("checked")
-        return marks.check_box(is_on(box.find("default") if state is None else state))
+        return markup.check_box(is_on(box.find("default") if state is None else state))
     entries = [entry.get("val", "") for entry in start.iterfind("ffData/ddList/listEntry")]
     chosen = attribute(start, "ffData/ddList/result") or attribute(start, "ffData/ddList/default")
     return "".join(entries[integer(chosen, 0) :][:1])
@@ -237,4 +237,4 @@ def _places(row: Element) -> dict[Element, range]:
 
 
 def _columns(parent: Element, path: str, default: int) -> int:
-    return min(integer(attribute(parent, path), default), marks.MOST_COLUMNS)
+    return min(integer(attribute(parent, path), default), markup.MOST_COLUMNS)

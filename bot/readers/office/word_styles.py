@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
-from bot.readers.office import marks, symbols
-from bot.readers.office.marks import Look
-from bot.readers.office.numbering import DEEPEST, Count, Level
+from bot.readers.numbering import DEEPEST, Count, Level
+from bot.readers.office import markup, symbols
+from bot.readers.office.markup import Look
 from bot.readers.office.package import Part, attribute, integer
 
 _NUMBER_STYLES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
@@ -66,18 +66,18 @@ class Styles:
             )
 
         align, size = attribute(setting("vertAlign"), "."), attribute(setting("sz"), ".")
-        if integer(attribute(setting("position"), "."), 0) >= marks.LEAST_RAISE:
+        if integer(attribute(setting("position"), "."), 0) >= markup.LEAST_RAISE:
             align = "superscript"
         background = shaded(setting("shd"), around.background)
         if (marker := attribute(own.get("highlight"), ".")) not in ("", "none"):
-            background = {"white": marks.WHITE, "black": "000000"}.get(marker, "")
+            background = {"white": markup.WHITE, "black": "000000"}.get(marker, "")
         has_effect = "textOutline" in own or "textFill" in own
         return replace(
             around,
             hidden=around.hidden or switched("vanish"),
             struck=switched("strike") or switched("dstrike"),
             shift="sup" if align == "superscript" else "sub" if align == "subscript" else "",
-            tiny=integer(size, 20) / 2 < marks.LEAST_POINTS,
+            tiny=integer(size, 20) / 2 < markup.LEAST_POINTS,
             colour="" if has_effect else attribute(setting("color"), "."),
             background=background,
         )
@@ -158,7 +158,7 @@ def _level(level: Element) -> Level:
     style = attribute(level, ".//numFmt")
     pattern = attribute(level, "lvlText")
     if style == "bullet":
-        pattern = marks.bullet(symbols.shown(pattern, attribute(level, "rPr/rFonts", "ascii")))
+        pattern = markup.bullet(symbols.shown(pattern, attribute(level, "rPr/rFonts", "ascii")))
     return Level(
         pattern=pattern,
         style=_NUMBER_STYLES.get(style, "1"),

@@ -6,7 +6,7 @@ import pytest
 
 from bot.features.calendar import ical_edits, listing
 from bot.features.calendar.agenda import Agenda
-from bot.features.calendar.wish import Wish
+from bot.features.calendar.edit_request import Wish
 from bot.readers.calendar import as_text
 from bot.readers.calendar.ical import Reader
 from tests.features.calendar.test_calendar_feeds import BERLIN, FEBRUARY, GOOD, event, starts

@@ -8,7 +8,7 @@ import pytest
 from bot.features.calendar import ical_edits, listing
 from bot.features.calendar.agenda import Agenda
 from bot.features.calendar.briefing import for_briefing
-from bot.features.calendar.wish import Wish
+from bot.features.calendar.edit_request import Wish
 from bot.readers.calendar.events import Span
 from bot.readers.calendar.ical import Reader
 from config import zones

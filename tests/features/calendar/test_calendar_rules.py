@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.features.calendar import ical_edits
-from bot.features.calendar.wish import Wish
+from bot.features.calendar.edit_request import Wish
 from bot.readers.calendar.events import Span
 from bot.readers.calendar.ical import Reader
 from config.errors import UserError

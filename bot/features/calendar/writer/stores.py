@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 from yarl import URL
 
 from bot.features.calendar import google_edits, transport
+from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.google_edits import EXCEPTIONS, is_on
 from bot.features.calendar.protocols import Editable, Stored
-from bot.features.calendar.wish import Wish
 from bot.system.http import Response
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from PIL.Image import Image
 from pypdf import PdfReader
 from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage, raw
 
-from bot.readers import pdf_annotations, pdf_rules
 from bot.readers.contents import Document, document, scan_mark
-from bot.readers.pdf_annotations import Additions
-from bot.readers.pdf_layout import Layout
-from bot.readers.pdf_phrases import Box, Lettering, Phrase
+from bot.readers.pdf import annotations, grids
+from bot.readers.pdf.annotations import Additions
+from bot.readers.pdf.layout import Layout
+from bot.readers.pdf.phrases import Box, Lettering, Phrase
 from config.errors import UserError
 from config.i18n import _, number
 
@@ -80,9 +80,9 @@ def _pages(file: PdfDocument, content: bytes) -> Iterator[str]:
         added = Additions()
         if raw.FPDFPage_GetAnnotCount(page):
             with added.despite_damage():
-                pdf_annotations.read(objects().pages[index], lettering, added)
+                annotations.read(objects().pages[index], lettering, added)
         quarters = lettering.quarters
-        rules = pdf_rules.Rules(line.turned(quarters) for line in pdf_rules.lines(paths))
+        rules = grids.Rules(line.turned(quarters) for line in grids.lines(paths))
         phrases = lettering.phrases(rules.divide)
         phrases += [_placed(box.turned(quarters), text, phrases) for box, text in added.placed]
         lines = list(layout.page(phrases, rules.grids()))

@@ -15,7 +15,7 @@ from itertools import islice, takewhile
 from dateutil.tz import tzical
 
 from bot.readers.calendar import expansion
-from bot.readers.calendar.ical_blocks import separate, value_in
+from bot.readers.calendar.text_blocks import separate, value_in
 from bot.scheduler.times import zones as time_zones
 from config import zones
 

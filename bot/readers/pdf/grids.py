@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pypdfium2 import PdfObject, raw
 
-from bot.readers.pdf_phrases import Box
+from bot.readers.pdf.phrases import Box
 
 _THIN = 3  # Points. Lines that are closer than this count as one, or as touching.
 _MOST_SEGMENTS = 20_000  # More is a drawing.

@@ -9,7 +9,7 @@ from icalendar.parser import Contentline
 
 from bot.readers.calendar.events import DAY, local
 from bot.readers.calendar.expansion import day_of
-from bot.readers.calendar.ical_zones import Zones
+from bot.readers.calendar.timezones import Zones
 
 TIMES = ("DTSTART", "DTEND", "RECURRENCE-ID", "EXDATE", "RDATE")
 _SHORTEST_DAY = timedelta(hours=23)

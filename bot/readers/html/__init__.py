@@ -16,10 +16,10 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Document, Element, Markdown, Text
 
-from bot.readers.html_parsing import first_tags, parse
-from bot.readers.html_styles import Look, Style, styled
-from bot.readers.html_tables import Cell, data_grid
-from bot.readers.tables import markdown_table
+from bot.readers.html.parsing import first_tags, parse
+from bot.readers.html.styles import Look, Style, styled
+from bot.readers.html.tables import Cell, data_grid
+from bot.readers.markdown import markdown_table
 
 __all__ = ["Rendered", "first_tags", "markdown", "parse", "render"]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from bot.readers.tables import markdown_table
+from bot.readers.markdown import markdown_table
 
 PICTURE = "[image]"
 OBJECT = "[Embedded object, not read]"

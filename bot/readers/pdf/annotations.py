@@ -10,7 +10,7 @@ from typing import Any
 from pypdf import PageObject
 from pypdf.generic import DictionaryObject, StreamObject
 
-from bot.readers.pdf_phrases import Box, Letter, Lettering, plain
+from bot.readers.pdf.phrases import Box, Letter, Lettering, plain
 from config.text import decoded
 
 _HIDDEN = 0b100010

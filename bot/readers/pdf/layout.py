@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
-from bot.readers.pdf_phrases import Phrase
-from bot.readers.pdf_rules import Grid
-from bot.readers.tables import markdown_table
+from bot.readers.markdown import markdown_table
+from bot.readers.pdf.grids import Grid
+from bot.readers.pdf.phrases import Phrase
 
 Row = list[Phrase]
 Span = tuple[float, float]
