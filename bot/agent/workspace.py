@@ -7,7 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from bot.readers.rewriting import as_saved
+from bot.readers.plain import as_saved
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _

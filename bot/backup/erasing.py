@@ -17,7 +17,7 @@ from bot.memory.forgetting import catalogue, erasure
 from bot.memory.forgetting.ledger import Hashes, Matcher
 from bot.memory.forgetting.words import Phrase
 from bot.memory.search import index
-from bot.readers.rewriting import rewritten
+from bot.readers.plain import rewritten
 from bot.system import scratch
 from config import database, tables
 from config.core import Tx

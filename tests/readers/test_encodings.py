@@ -4,7 +4,7 @@ import pytest
 
 from bot.features.team import reports
 from bot.memory.forgetting import words
-from bot.readers.rewriting import rewritten
+from bot.readers.plain import rewritten
 from config import env_file
 from config.text import decoded, is_binary
 from tests.features.files.test_workspace import write

@@ -13,7 +13,7 @@ from bot.agent.feature import features
 from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
-from bot.readers.prose import with_bare_links
+from bot.readers.markdown import with_bare_links
 from config.core import Row, Tx
 from config.home import IDENTITY_FILES
 from config.refs import ids

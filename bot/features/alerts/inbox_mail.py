@@ -16,8 +16,8 @@ from bot.features.mail import briefing, notices
 from bot.features.mail.briefing import RECENT
 from bot.features.mail.mailbox import Mail, Mailbox, Part
 from bot.readers import planted
+from bot.readers.markdown import prose
 from bot.readers.planted import Finding
-from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Row, Tx
 from config.i18n import _, moment

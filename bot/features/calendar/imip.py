@@ -10,14 +10,20 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.features.calendar import ical_edits
+from bot.features.calendar import display, ical_edits
 from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit
-from bot.readers.calendar.events import local
+from bot.features.calendar.writes import SendInvitation
+from bot.features.mail.outgoing import Email
+from bot.readers.calendar.events import Event, local
 from bot.readers.calendar.ical import address, is_on, original_start
 from bot.readers.calendar.vevents import values
 from config.addresses import one_address
+from config.i18n import _
+from config.settings import Settings
+from config.text import header_text
 from guard.payloads import fingerprint
+from guard.text import literal, verbatim
 
 # Nothing else leaves: neither alarms nor a calendar program's own fields are on the card.
 _IDENTITY = ("UID", "SEQUENCE", "RECURRENCE-ID", "ORGANIZER", "DTSTART", "DTEND", "DURATION")
@@ -131,6 +137,35 @@ class Author:
         if "ORGANIZER" not in copy:
             copy.add("ORGANIZER", f"mailto:{self.sender}")
         return copy
+
+
+def mail(
+    letter: Letter, old: Event, new: Event, scope: str, sender: str, settings: Settings
+) -> SendInvitation:
+    """Return the mail for a letter, in the owner's language. `scope` names the occurrences."""
+    heading, event = {
+        Purpose.INVITE: (_("Invitation: {title}"), new),
+        Purpose.UPDATE: (_("Updated invitation: {title}"), new),
+        Purpose.SHORTEN: (_("Series ends earlier: {title}"), old),
+        Purpose.CANCEL: (_("Cancelled: {title}"), old),
+        Purpose.DECLINE: (_("Declined: {title}"), old),
+    }[letter.purpose]
+    subject = heading.format(title=header_text(event.title[:200]) or _("(no title)"))
+    when = display.when(event) + ("" if event.all_day else f" ({settings.timezone})")
+    takes_place = letter.purpose in (Purpose.INVITE, Purpose.UPDATE)
+    lines = [subject, when, scope, *((event.place, event.notes) if takes_place else ())]
+    email = Email(
+        message_id=f"<{letter.key}@{sender.rpartition('@')[2]}>",
+        sender=settings.mail_address,
+        to=letter.to,
+        subject=subject,
+        body="\n".join(filter(None, lines)),
+        calendar=letter.document,
+    )
+    title = _("Mail to {to}: “{subject}”").format(
+        to=literal(", ".join(letter.to)), subject=literal(subject)
+    )
+    return SendInvitation(email=email, title=title, details=verbatim(email.body), verb=_("Send"))
 
 
 def _without_scheduling(person: Any) -> Any:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.features.calendar import agenda, display, invitations, sources
+from bot.features.calendar import agenda, display, sources
 from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Edit, Editable, Source, Stored
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, Notice, SendInvitation
+from bot.features.mail.connection import sending_kind
 from bot.readers.calendar.events import OWN_UID, Event, Span, local
 from bot.scheduler import rule_wording
+from config.addresses import bare
 from config.errors import UserError
 from config.i18n import _, day, moment
 from config.settings import Settings
@@ -126,7 +128,7 @@ class Plan:
     def _reach(self, settings: Settings) -> list[str]:
         if not self.guests:
             return []
-        sender = invitations.sender(settings)
+        sender = _sender(settings)
         if self.notice is Notice.NONE:
             why = _(
                 "⚠️ Nobody will be told: your calendar server sends no invitations, and I cannot "
@@ -211,7 +213,7 @@ async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now:
     plan = replace(plan, unscheduled=source.unscheduled(stored.document, wish))
     if set(plan.guests) - set(plan.unscheduled) and await source.notifies(wish.ref):
         plan = replace(plan, notice=Notice.SERVER)
-    sender = invitations.sender(settings) if plan.told != plan.guests else ""
+    sender = _sender(settings) if plan.told != plan.guests else ""
     if sender and not stored.guests:  # Replies go to the organiser.
         plan = replace(plan, wish=wish.model_copy(update={"organizer": sender}))
     edit = source.edited(stored.document, plan.wish, now)
@@ -219,6 +221,12 @@ async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now:
     mails = _mails(plan, edit, settings, now) if sender else ()
     notice = Notice.MAIL if mails and not plan.told else plan.notice
     return replace(plan, before=before, after=after, rest=rest, notice=notice, mails=mails)
+
+
+def _sender(settings: Settings) -> str:
+    """The owner's bare address, or nothing if Ivy cannot send mail."""
+    can_send = sending_kind(settings)
+    return bare(settings.mail_address or "").lower() if can_send else ""
 
 
 def _listed(addresses: Sequence[str]) -> str:
@@ -230,13 +238,13 @@ def _own(wish: Wish, settings: Settings) -> frozenset[str]:
 
 
 def _mails(plan: Plan, edit: Edit, settings: Settings, now: datetime) -> tuple[SendInvitation, ...]:
-    from bot.features.calendar.imip import Author  # Its libraries are loaded by now.
+    from bot.features.calendar import imip  # Its libraries are loaded by now.
 
-    sender, own = invitations.sender(settings), _own(plan.wish, settings)
-    author = Author(plan.wish, sender, own, plan.told, settings.timezone, now)
+    sender, own = _sender(settings), _own(plan.wish, settings)
+    author = imip.Author(plan.wish, sender, own, plan.told, settings.timezone, now)
     write = author.to_organizer if plan.new.organizer else author.to_guests
     return tuple(
-        invitations.mail(letter, plan.old or plan.new, plan.new, plan.scope, settings)
+        imip.mail(letter, plan.old or plan.new, plan.new, plan.scope, sender, settings)
         for letter in write(plan.stored.document, edit)
     )
 

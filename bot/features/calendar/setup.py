@@ -5,10 +5,12 @@ import re
 from collections.abc import AsyncIterator
 from pathlib import PurePath
 
-from bot.features.calendar import agenda, google_sign_in, sources
+from bot.features.calendar import agenda, google, sources
 from bot.readers.calendar.events import DAY, Span
+from bot.system import http
 from bot.system.checks import Finding, Installation, OnlineCheck, failed, not_connected, ok, warning
 from bot.system.setup import Changes, Connection, Dialog, Field, Step, removing
+from bot.system.terminal import ask, ask_secret
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
@@ -19,6 +21,8 @@ _PRESETS = {
     "Fastmail": "https://caldav.fastmail.com/",
     "mailbox.org": "https://dav.mailbox.org/",
 }
+_GOOGLE_CONSENT = "https://accounts.google.com/o/oauth2/v2/auth"
+_GOOGLE_SCOPE = "https://www.googleapis.com/auth/calendar.events"
 
 
 def step(tx: Tx) -> Step:
@@ -99,9 +103,49 @@ async def _connect(dialog: Dialog) -> None:
 async def _google(dialog: Dialog) -> Changes:
     if not dialog.is_terminal:  # Google returns to a port that no tunnel to the page carries.
         raise UserError(_google_advice())
-    wanted = await google_sign_in.sign_in(dialog)
+    wanted = await _google_sign_in(dialog)
     await _read_week(dialog, dialog.candidate(wanted), "google")
     return wanted
+
+
+async def _google_sign_in(dialog: Dialog) -> Changes:
+    present = dialog.core.settings
+    print(
+        _(
+            "At https://console.cloud.google.com create a project, enable the Google Calendar "
+            "API, and create an OAuth client of the type “Desktop app”.\n"
+            "⚠️ Publish the app (Audience → Publish app). While it is in “Testing”, Google ends "
+            "the sign-in after seven days."
+        )
+    )
+    changes = {
+        "IVY_GOOGLE_CLIENT_ID": ask(_("Client ID"), present.google_client_id or ""),
+        "IVY_GOOGLE_CLIENT_SECRET": ask_secret(_("Client secret")),
+        "IVY_GOOGLE_CALENDAR": ask(_("Calendar ID"), present.google_calendar),
+    }
+    if not all(changes.values()):
+        raise UserError(_("Google needs the client's ID and secret."))
+    changes["IVY_GOOGLE_REFRESH_TOKEN"] = await _google_consent(dialog.candidate(changes))
+    return changes
+
+
+async def _google_consent(settings: Settings) -> str:
+    """Return a refresh token."""
+    from bot.system import oauth  # Its library takes half a second to load.
+
+    grant = await oauth.authorize(
+        _GOOGLE_CONSENT,
+        settings.google_client_id or "",
+        scope=_GOOGLE_SCOPE,
+        access_type="offline",
+        prompt="consent",
+    )
+    if grant:
+        async with http.session() as client:
+            tokens = await google.tokens(client, settings, grant_type="authorization_code", **grant)
+        if "refresh_token" in tokens:
+            return str(tokens["refresh_token"])
+    raise UserError(_("Google gave no access. Agree on its page, and allow the calendar."))
 
 
 async def _caldav(dialog: Dialog, preset: str | None) -> Changes:

@@ -2,13 +2,16 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from bot.features.calendar import repeats
 from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.scheduler.schedule import Once, ScheduleError
 from bot.scheduler.times import days as time_days
 from bot.scheduler.times import meaning, phrases
+from bot.scheduler.times import zones as time_zones
 from bot.scheduler.times.clocks import NAMES_A_CLOCK, clocks
 from bot.scheduler.times.days import NAMES_A_DAY, Fields, Period
 from config.errors import UserError
@@ -63,6 +66,44 @@ def span(start: str, end: str, now: datetime) -> Span:
     if not timedelta() < ends - begins <= _LONGEST_SPAN:
         raise UserError("end must be after start, by a year at most.")
     return Span(begins, ends)
+
+
+class When(NamedTuple):
+    span: Span
+    """Of its first occurrence."""
+    all_day: bool
+    zone: ZoneInfo
+    """The one whose clock a series follows."""
+    rule: str
+
+
+def of_new_event(start: str, end: str, repeat: str, zone: str, now: datetime) -> When:
+    """`now` is in the owner's zone. Raises UserError."""
+    assert isinstance(now.tzinfo, ZoneInfo)
+    given = time_zones.known(zone) if zone.strip() else zone_in(repeat)
+    if zone.strip() and not given:
+        raise UserError("zone must be a name such as America/New_York.")
+    own_zone = zone_in(start) or given or now.tzinfo
+    if "/" not in zone and _agree(own_zone, now):  # "CET" is many zones, the owner's among them.
+        own_zone = now.tzinfo
+    span, all_day = of_event(start, end, now.astimezone(given or now.tzinfo))
+    span = Span(*(local(each.date() if all_day else each, own_zone) for each in span))
+    rule = ""
+    if repeat.strip():
+        first, rule = repeats.read(repeat, span.start, all_day=all_day)
+        if all_day and first.time() != time():  # Only the repeat names a time of day.
+            span, all_day = of_event(first.isoformat(), "", first)
+        span = Span(first, first + (span.end - span.start))
+        rule = repeats.checked(rule, first, all_day=all_day)
+    if all_day:
+        span = Span(*(local(each.date(), now.tzinfo) for each in span))
+    return When(span, all_day, own_zone, rule)
+
+
+def _agree(zone: ZoneInfo, now: datetime) -> bool:
+    """True if the clocks in `zone` show the owner's time in each week of the coming year."""
+    weeks = (now + 7 * n * DAY for n in range(53))
+    return all(at.astimezone(zone).utcoffset() == at.utcoffset() for at in weeks)
 
 
 def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> tuple[Span, bool]:

@@ -10,7 +10,7 @@ from bot.agent import actions
 from bot.agent.cards.traces import Origin
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
-from bot.features.calendar import agenda, listing, moves, new_times, plans, sources, times
+from bot.features.calendar import agenda, listing, moves, plans, sources, times
 from bot.features.calendar.edit_request import Wish
 from bot.features.calendar.protocols import Editable, Source
 from bot.features.calendar.sources import connected, has_account, has_any
@@ -79,10 +79,10 @@ async def create_event(
         raise UserError("Give a title and a start.")
 
     def same(other: Any) -> bool:
-        theirs = new_times.read(other.start, other.end, other.repeat, other.zone, now)
+        theirs = times.of_new_event(other.start, other.end, other.repeat, other.zone, now)
         return theirs.span.start == when.span.start
 
-    when = new_times.read(start, end, repeat, zone, now)
+    when = times.of_new_event(start, end, repeat, zone, now)
     uid = OWN_UID + fingerprint([core.instance, call.key])[:24]
     wish = Wish(
         source="",

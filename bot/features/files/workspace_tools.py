@@ -20,7 +20,7 @@ from bot.features.files.writes import PutFile
 from bot.readers import plain, planted
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import cache
-from bot.readers.rewriting import as_saved, rewritten
+from bot.readers.plain import as_saved, rewritten
 from config.errors import UserError
 from config.i18n import _
 from config.text import storable

@@ -10,8 +10,8 @@ from bot.features.mail import notices, search
 from bot.features.mail.connection import has_mailbox, look
 from bot.features.mail.mailbox import Contains, HasFlag, Mail, Mailbox, Part, Role, since
 from bot.readers import planted
+from bot.readers.markdown import prose
 from bot.readers.planted import Finding
-from bot.readers.prose import prose
 from config.addresses import bare
 from config.core import Core
 from config.i18n import _

@@ -14,7 +14,7 @@ from bot.features.mail.search import MOST_LISTED, USUALLY_LISTED, Contact, Page
 from bot.readers import planted
 from bot.readers.mail import quotes
 from bot.readers.mail.message import MailMessage
-from bot.readers.prose import prose
+from bot.readers.markdown import prose
 from config.settings import Settings
 from guard import secrets
 

@@ -15,7 +15,7 @@ from bot.agent.tool import CallOutcome
 from bot.features.team import costs, folder, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.pipeline import honesty
-from bot.readers.rewriting import rewritten
+from bot.readers.plain import rewritten
 from config.core import Row, Tx
 from config.i18n import _, ngettext
 from config.tables import audit, files, messages, tool_calls

@@ -22,7 +22,7 @@ from bot.features.team.sandbox import FileData
 from bot.features.team.tasks import TaskState
 from bot.readers.documents import cache
 from bot.readers.documents.values import Mark, Order
-from bot.readers.rewriting import rewritten
+from bot.readers.plain import rewritten
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from bot.system import lazy

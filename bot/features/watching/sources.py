@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from bot.features.watching import watches
 from bot.features.watching.watches import Source
-from bot.features.web import fetch, pages, parsing, search
-from bot.readers.prose import prose
+from bot.features.web import fetch, pages, search
+from bot.readers.markdown import prose
 from bot.system import addresses, http
 from config.errors import UserError
 from config.i18n import _
@@ -75,7 +75,7 @@ async def _results(query: str, settings: Settings) -> list[Item]:
 
 async def _entries(answer: http.Response) -> list[Item]:
     try:
-        entries = (await parsing.parse("feed", answer))["items"][:MOST_ITEMS]
+        entries = (await pages.parse("feed", answer))["items"][:MOST_ITEMS]
     except UserError:
         raise UserError(_("That is no readable RSS or Atom feed. Check the address.")) from None
     uses = Counter(entry["url"] for entry in entries)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from bot.agent.sections import Section
-from bot.features.web import fetch, parsing
+from bot.features.web import fetch, pages
 from bot.system import addresses
 from config.core import Core
 from config.errors import UserError
@@ -37,7 +37,7 @@ class Feed:
 
 
 async def read(url: str, allowed: Sequence[str]) -> Feed:
-    parsed = await parsing.parse("feed", await fetch.get(addresses.parse(url), allowed))
+    parsed = await pages.parse("feed", await fetch.get(addresses.parse(url), allowed))
     items = [Item(**fields) for fields in parsed["items"]]
     if items and not any(item.at for item in items):
         raise UserError(_("Its items have no dates, so I cannot tell what is new."))

@@ -8,7 +8,7 @@ from typing import Any
 
 from yarl import URL
 
-from bot.features.web import fetch, parsing, queries
+from bot.features.web import fetch, pages, queries
 from bot.system import http
 from config.errors import UserError
 from config.i18n import _
@@ -51,7 +51,7 @@ async def _duckduckgo(query: str, settings: Settings) -> list[Result]:
                 "Try later, or pick another provider with `ivy setup web`."
             )
         )
-    found = await parsing.parse("duckduckgo", _successful(answer))
+    found = await pages.parse("duckduckgo", _successful(answer))
     if found is None:
         raise _unintelligible()
     return [_result(each, "snippet") for each in found]

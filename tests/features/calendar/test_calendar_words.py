@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from bot.features.calendar import new_times, repeats, times
+from bot.features.calendar import repeats, times
 from bot.readers.calendar.events import Event
 from bot.scheduler import rrules
 from config.errors import UserError
@@ -37,7 +37,7 @@ async def test_a_series_in_words_is_stored_worded_and_listed(ivy, model):
     "zone", ["Pacific Standard Time", "(UTC-08:00) Pacific Time (US & Canada)", "Pacific time"]
 )
 def test_a_zone_is_taken_as_outlook_and_people_name_it(zone):
-    when = new_times.read("2027-02-10T08:00", "", "", zone, NOW)
+    when = times.of_new_event("2027-02-10T08:00", "", "", zone, NOW)
     assert f"{when.span.start.astimezone(NOW.tzinfo):%d %H:%M}" == "10 17:00"
 
 
@@ -46,7 +46,7 @@ def test_a_zone_is_taken_as_outlook_and_people_name_it(zone):
     [("EST", "America/New_York"), ("Central Standard Time (Mexico)", "America/Mexico_City")],
 )
 def test_a_zone_changes_its_clocks_as_its_speaker_expects(zone, key):
-    assert new_times.read("2027-07-01T08:00", "", "", zone, NOW).zone.key == key
+    assert times.of_new_event("2027-07-01T08:00", "", "", zone, NOW).zone.key == key
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_zone_changes_its_clocks_as_its_speaker_expects(zone, key):
     ],
 )
 def test_a_repeat_begins_with_its_first_occurrence(start, repeat, first, rule):
-    when = new_times.read(start, "", repeat, "", NOW)
+    when = times.of_new_event(start, "", repeat, "", NOW)
     assert (f"{when.span.start:%m-%d %H:%M}", when.all_day) == (first, first.endswith("00:00"))
     assert rrules.split(when.rule) == rrules.split(rule)
 
@@ -72,11 +72,11 @@ def test_a_repeat_begins_with_its_first_occurrence(start, repeat, first, rule):
 )
 def test_an_unfit_repeat_is_refused(repeat):
     with pytest.raises(UserError):
-        new_times.read("monday 9:00", "", repeat, "", NOW)
+        times.of_new_event("monday 9:00", "", repeat, "", NOW)
 
 
 def test_a_series_on_the_30th_can_move_to_another_day():
-    rule = new_times.read("2026-10-30", "", "monthly", "", NOW).rule
+    rule = times.of_new_event("2026-10-30", "", "monthly", "", NOW).rule
     assert repeats.moved(rule, NOW.replace(day=30), NOW.replace(day=28)).endswith("BYMONTHDAY=28")
 
 
@@ -101,13 +101,13 @@ def test_a_move_is_read_from_where_the_event_is(start, end, right):
 
 def test_a_repeat_does_not_overrule_the_time_of_the_start():
     with pytest.raises(UserError, match="different times"):
-        new_times.read("2026-11-03T19:00", "", "every Tuesday at 7", "", NOW)
+        times.of_new_event("2026-11-03T19:00", "", "every Tuesday at 7", "", NOW)
 
 
 def test_an_end_in_utc_adds_no_day():
     rule = "FREQ=DAILY;UNTIL=20261216T045959Z"
-    assert new_times.read("2026-11-03T18:00", "", rule, "America/New_York", NOW).rule == rule
+    assert times.of_new_event("2026-11-03T18:00", "", rule, "America/New_York", NOW).rule == rule
 
 
 def test_a_name_of_many_zones_is_the_owners_if_it_fits():
-    assert new_times.read("tomorrow 15:00 CET", "", "", "", NOW).zone.key == "Europe/Berlin"
+    assert times.of_new_event("tomorrow 15:00 CET", "", "", "", NOW).zone.key == "Europe/Berlin"
