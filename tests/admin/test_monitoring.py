@@ -132,7 +132,7 @@ async def test_the_log_and_sentry_tell_of_faults_by_id_and_quote_nobody(process,
 
 def test_an_exception_that_python_ignores_is_not_quoted_either(home):
     script = (
-        "from config import logs; logs.configure()\n"
+        "from bot.system import logs; logs.configure()\n"
         f"class Careless:\n def __del__(self): raise ValueError('{MARKED}')\n"
         "Careless()"
     )
