@@ -7,13 +7,7 @@ from sqlalchemy import ColumnElement, Table, Text, cast, or_, select
 from bot.agent.incoming import UNANSWERED, InputState
 from bot.memory import export
 from bot.memory.forgetting import catalogue, ledger, lineage, scrub
-from bot.memory.forgetting.catalogue import (
-    batches,
-    having,
-    ids,
-    rows_of,
-    without_reasoning,
-)
+from bot.memory.forgetting.catalogue import batches, having, ids, rows_of, without_reasoning
 from bot.memory.forgetting.writes import GONE, Forget
 from bot.memory.search import index
 from bot.scheduler import jobs

@@ -7,14 +7,7 @@ from sqlalchemy import select
 
 from bot.agent.transcript import Role
 from bot.memory.forgetting import catalogue
-from bot.memory.forgetting.catalogue import (
-    batches,
-    having,
-    ids,
-    kind_of,
-    refs_to,
-    rows_of,
-)
+from bot.memory.forgetting.catalogue import batches, having, ids, kind_of, refs_to, rows_of
 from bot.memory.forgetting.writes import Forget
 from bot.memory.kinds import Kind, Trust
 from config.core import Tx

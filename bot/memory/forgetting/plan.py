@@ -9,14 +9,7 @@ from sqlalchemy import ColumnElement, select
 
 from bot.agent.transcript import Role
 from bot.memory.forgetting import catalogue, documents, lineage, selection, words
-from bot.memory.forgetting.catalogue import (
-    ids,
-    kind_of,
-    refs_to,
-    rows_of,
-    texts,
-    texts_of,
-)
+from bot.memory.forgetting.catalogue import ids, kind_of, refs_to, rows_of, texts, texts_of
 from bot.memory.forgetting.selection import Selection, Sparing
 from bot.memory.forgetting.words import Phrase
 from bot.memory.kinds import EntryState, Kind, Trust

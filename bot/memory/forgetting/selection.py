@@ -4,11 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bot.memory.forgetting import card_items, catalogue, documents, lineage, words
-from bot.memory.forgetting.catalogue import (
-    having,
-    rows_of,
-    texts_of,
-)
+from bot.memory.forgetting.catalogue import having, rows_of, texts_of
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget, Item
 from config.core import Tx

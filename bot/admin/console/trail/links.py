@@ -32,7 +32,7 @@ _NAMED_BY_KEY = {
 
 
 def causes(tx: Tx, ref: str) -> list[str]:
-    """The nearest first. One more than MOST means that there are others."""
+    """Return what led to `ref`, the nearest first. One more than MOST means there are others."""
     return _walk(tx, ref, _before)
 
 
@@ -41,7 +41,7 @@ def effects(tx: Tx, ref: str) -> list[str]:
 
 
 def chapter_of(tx: Tx, ref: str) -> str:
-    """A message is told as part of its run, or as the input or the outbox row that it copies."""
+    """Return the row under which a message is shown: its input, its outbox row or its run."""
     kind, row_id = things.split(tx, ref)
     if kind != "message":
         return ref
@@ -54,7 +54,7 @@ def chapter_of(tx: Tx, ref: str) -> str:
 
 
 def material(tx: Tx, run_id: int) -> list[str]:
-    """What the input of a background run was put together from."""
+    """Return what the input of a background run was put together from."""
     return sorted(lineage.origins(tx, lineage.steps(tx, [run_id], Role.INPUT)))[:MOST]
 
 
@@ -98,7 +98,7 @@ def _by_key(tx: Tx, row: Row) -> Iterator[str]:
 
 
 def _look_that_raised(tx: Tx, ref: str) -> list[str]:
-    """A look at the inbox ends in the transaction in which it raises a mail."""
+    """Return the mail check that raised `ref`, which ended in the same transaction."""
     if not (raised := tx.find(audit, subject=ref, event="mail_raised")):
         return []
     ended = select(audit.c.subject).where(audit.c.id > raised.id, audit.c.event == "job_done")

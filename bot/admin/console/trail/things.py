@@ -53,12 +53,9 @@ def row_of(tx: Tx, ref: str) -> Row | None:
 
 
 def card_shown_by(tx: Tx, message: Row) -> Row | None:
-    """The card that a row of the outbox puts to the owner, if it does."""
-    return (
-        row_of(tx, message.subject)
-        if catalogue.kind_of(message.subject or "") == "approval"
-        else None
-    )
+    """Return the card that a row of the outbox puts to the owner, if it does."""
+    is_card = catalogue.kind_of(message.subject or "") == "approval"
+    return row_of(tx, message.subject) if is_card else None
 
 
 def describe(tx: Tx, ref: str) -> Thing:
