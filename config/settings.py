@@ -154,7 +154,7 @@ class Settings(
         if name.lower() == "local":
             name = LOCAL + _USUAL_LOCAL_EMBEDDER
         if name.startswith(LOCAL):
-            return Endpoint(name, None, None)
+            return Endpoint(name)
         key = secret(self.embedding_api_key)
         if self.embedding_api_base:
             return Endpoint(name, key or "none", str(self.embedding_api_base).rstrip("/"))

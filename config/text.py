@@ -52,6 +52,11 @@ def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
+def with_pairs_joined(text: str) -> str:
+    """Return `text` with each surrogate pair as one character. RTF and PDFium split an emoji."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def header_text(text: str) -> str:
     """One visible line that a mail header carries unchanged: `=?` would start an encoded word."""
     return "".join(filter(str.isprintable, " ".join(text.split()))).replace("=?", "= ?")

@@ -25,7 +25,7 @@ _OTHER_PLACES = {  # Outlook and Notes name these, and no zone is called after t
     "Western/Central Europe": "Europe/Berlin",
 }
 _HOUR = timedelta(hours=1)
-_SEASONS = datetime.fromisoformat("2026-01-15"), datetime.fromisoformat("2026-07-15")
+SEASONS = datetime.fromisoformat("2026-01-15"), datetime.fromisoformat("2026-07-15")
 
 
 def named(label: str) -> ZoneInfo | None:
@@ -45,7 +45,7 @@ def iana(name: str) -> ZoneInfo | None:
     """Return the zone with this IANA name, in any case and with spaces for underscores."""
     with suppress(KeyError, ValueError, OSError):
         return ZoneInfo(name)  # Listing all names is slow, and seldom needed.
-    usual = usual_name(name.strip().replace(" ", "_"))
+    usual = _by_lower_case().get(name.strip().replace(" ", "_").lower())
     return ZoneInfo(usual) if usual else None
 
 
@@ -68,11 +68,6 @@ def guessed(label: str) -> ZoneInfo | None:
     return _placed(_words(rest), offset) or _only_zone_at(offset)
 
 
-def usual_name(name: str) -> str | None:
-    """`Europe/Berlin` for `europe/berlin`."""
-    return _by_lower_case().get(name.lower())
-
-
 def _placed(words: list[str], offset: timedelta) -> ZoneInfo | None:
     """Return the zone of a place among `words`. It may have moved by an hour since the label."""
 
@@ -92,7 +87,7 @@ def _only_zone_at(offset: timedelta) -> ZoneInfo | None:
 
 
 def _offsets(zone: ZoneInfo) -> tuple[timedelta, ...]:
-    return tuple(zone.utcoffset(season) or timedelta() for season in _SEASONS)
+    return tuple(zone.utcoffset(season) or timedelta() for season in SEASONS)
 
 
 def _words(text: str) -> list[str]:
@@ -127,6 +122,7 @@ def _places() -> dict[str, list[str]]:
         pairs += ((zone.get("city", ""), name) for name, zone in cities)
     places = defaultdict(list)
     for place, name in pairs:
-        if (words := _words(place)) and usual_name(name) and not name.startswith("Etc/"):
+        is_known = name.lower() in _by_lower_case() and not name.startswith("Etc/")
+        if is_known and (words := _words(place)):
             places[" ".join(words)].append(name)
     return places

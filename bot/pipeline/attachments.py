@@ -14,9 +14,8 @@ from bot.agent.fence import PAGE
 from bot.agent.incoming import Attachment, Download, InputState, NotFetched, too_large
 from bot.pipeline.speech import speech
 from bot.readers import reading
-from bot.readers.contents import scanned_pages
+from bot.readers.contents import Document, Picture, scanned_pages
 from bot.readers.documents import cache
-from bot.readers.reading import Document, Picture
 from config import faults
 from config.core import Core, Row, Tx
 from config.errors import UserError

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from config.errors import UserError
 from config.i18n import _, number
+from config.text import storable
 
 MAX_CHARACTERS = 20_000_000
 HIDDEN_ROW = "[hidden] "
@@ -67,7 +68,7 @@ def document(lines: Iterable[str]) -> Document:
             )
         kept.append(line)
     # Broken PDF fonts yield NULs and lone surrogates, which databases refuse.
-    text = "\n".join(kept).replace("\0", "").encode(errors="replace").decode()
+    text = storable("\n".join(kept))
     if not text.strip():
         raise UserError(
             _("There is no text in this file. If it holds pictures, send those as photos.")

@@ -23,7 +23,6 @@ _READERS = {
     "calendar": "plain",  # Only if there is no time zone to read it in.
     "pdf": "pdf",
     "picture": "pictures",
-    "html": "saved_page",
     **{kind: f"sheets.{kind}" for kind in ("xlsx", "xls", "xlsb", "ods", "spreadsheetml")},
 }
 _DEEPEST = 4  # Files within files.
@@ -52,14 +51,10 @@ def parse(
                 from bot.readers import outlook, saved_mail
 
                 return saved_mail.read(outlook.as_mail(content), zone, inner)
-            case "mhtml":
+            case "html" | "mhtml" | "webarchive":
                 from bot.readers import saved_page
 
-                return saved_page.read_mhtml(content)
-            case "webarchive":
-                from bot.readers import saved_page
-
-                return saved_page.read_webarchive(content)
+                return saved_page.read(kind, content)
             case "ogg" | "mp3" | "m4a" | "wav" | "webm" | "flac":
                 from bot.readers import recordings
 

@@ -42,12 +42,13 @@ class Count:
         def number(place: re.Match[str]) -> str:
             named = levels.get(index := int(place[1]) - 1, Level())
             style = "1" if level.arabic and named.style != "01" else named.style
-            return _written(self._reached.get(index, named.start), style)
+            return written(self._reached.get(index, named.start), style)
 
         return re.sub(r"%(10|[1-9])", number, level.pattern).strip()
 
 
-def _written(number: int, style: str) -> str:
+def written(number: int, style: str) -> str:
+    """Return the number in the style of a `Level`, or in digits if that has no form for it."""
     text = str(number)
     match style:
         case "":

@@ -7,8 +7,6 @@ from zoneinfo import ZoneInfo
 from bot.readers import child
 from bot.readers.contents import Document, Picture, Recording
 
-__all__ = ["Document", "Picture", "Recording", "draw", "read"]
-
 SECONDS = 60
 MEMORY = 2**30
 

@@ -4,7 +4,7 @@ from base64 import b64encode
 
 from bot.readers import child, formats, pictures
 from bot.readers.detection import kind_of
-from bot.readers.office import documents
+from bot.readers.office import pasted
 
 
 def draw(pages: list[int], content: bytes) -> dict[int, bytes]:
@@ -12,7 +12,7 @@ def draw(pages: list[int], content: bytes) -> dict[int, bytes]:
     if pictures.extension(content):
         return pictures.draw(content, pages)
     if (kind := kind_of("scan.pdf", "", content)) != "pdf":
-        return documents.draw(kind, content, pages) if kind in documents.KINDS else {}
+        return pasted.draw(kind, content, pages) if kind in pasted.KINDS else {}
     from bot.readers import pdf
 
     drawn = pdf.draw(content, pages, pictures.LONG_SIDE)

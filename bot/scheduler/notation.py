@@ -8,14 +8,13 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from bot.scheduler import schedule
-from bot.scheduler.rrules import WEEKDAYS, WORKDAYS, Rule
+from bot.scheduler.rrules import WEEKDAYS, WORKDAYS, Rule, keeps_to_the_clock
 from bot.scheduler.schedule import LONG_AGO, Recurring, ScheduleError, not_a_rule
 from config import zones
 from config.i18n import _
 from guard.text import literal
 
 _DEFAULT_TIME = time(9)
-_MINUTES_A_DAY = 24 * 60
 _MOST_LINES = 8
 _NAMES = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun"
 _FIELD = rf"(?:[\d*,/#lw-]|{_NAMES})+"
@@ -148,9 +147,7 @@ def _start_and_zone(named: re.Match[str]) -> tuple[datetime, ZoneInfo | None]:
 
 def _counts_from_now(rule: Rule) -> bool:
     """True for "every 90 minutes". "Every 15 minutes" and "every 2 hours" keep to the clock."""
-    if not (step := rule.step) or "BYHOUR" in rule.parts:
-        return False
-    return bool(60 % step and (step % 60 or _MINUTES_A_DAY % step))
+    return bool(rule.step and "BYHOUR" not in rule.parts and not keeps_to_the_clock(rule.step))
 
 
 def _first_time(rule: Rule, since: datetime) -> datetime:

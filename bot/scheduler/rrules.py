@@ -5,6 +5,7 @@ comes. This module spares it both.
 """
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -17,11 +18,13 @@ WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 WORKDAYS = WEEKDAYS[:5]
 SHORTEST_MONTH = 28
 END_OF_DAY = time(23, 59, 59)
+MINUTES_A_DAY = 24 * 60
 MOST_TIMES = 10_000
 YEARS = range(1901, 2100)
 """Within these the calendar repeats every 28 years."""
 HORIZON = datetime(2200, 1, 1)  # noqa: DTZ001
 
+_COMMON_YEAR = 2023
 _LAST_CYCLE = range(9944, 9972)
 _MINUTES_IN = {"MINUTELY": 1, "HOURLY": 60, "DAILY": 24 * 60, "WEEKLY": 7 * 24 * 60}
 _MONTHS_IN = {"MONTHLY": 1, "YEARLY": 12}
@@ -46,8 +49,6 @@ _VALUES = {
     "UNTIL": r"\d{8}(?:T\d{6}Z?)?",
 }
 _PADDING = re.compile(r"(?<![^,-])\+?0*(?=\d)")
-
-Parts = Mapping[str, str]
 
 
 def split(rule: str) -> dict[str, str]:
@@ -88,6 +89,11 @@ def until_of(value: str, zone: tzinfo | None) -> datetime:
     return (until.astimezone(zone) if zone and until.tzinfo else until).replace(tzinfo=None)
 
 
+def keeps_to_the_clock(step: int) -> bool:
+    """True for minutes that divide an hour, and for whole hours that divide a day."""
+    return not 60 % step or not (step % 60 or MINUTES_A_DAY % step)
+
+
 def merged(streams: Iterable[Iterator[datetime]]) -> Iterator[datetime]:
     """Yield the times of several rules in order, each once."""
     return (each for each, _same in groupby(merge(*streams)))
@@ -96,10 +102,10 @@ def merged(streams: Iterable[Iterator[datetime]]) -> Iterator[datetime]:
 @dataclass(frozen=True)
 class Rule:
     start: datetime
-    parts: Parts
+    parts: Mapping[str, str]
 
     @classmethod
-    def of(cls, start: datetime, parts: Parts) -> "Rule":
+    def of(cls, start: datetime, parts: Mapping[str, str]) -> "Rule":
         """Spell out what the rule leaves to its start, so that the start can move."""
         frequency, implied = parts["FREQ"], {}
         if frequency != "MINUTELY":
@@ -136,6 +142,12 @@ class Rule:
             return 0
         latest = max(self.numbers("BYMONTHDAY"), default=0)
         return latest if latest > SHORTEST_MONTH else 0
+
+    @property
+    def has_short_month(self) -> bool:
+        """True if one of its months can lack its `late_day`."""
+        months = self.numbers("BYMONTH") or range(1, 13)
+        return any(monthrange(_COMMON_YEAR, month)[1] < self.late_day for month in months)
 
     @property
     def is_supported(self) -> bool:
@@ -211,11 +223,11 @@ class Rule:
         return [Rule(self.start, {**self.parts, "BYDAY": ",".join(kind)}) for kind in kinds]
 
 
-def _joined(parts: Parts) -> str:
+def _joined(parts: Mapping[str, str]) -> str:
     return ";".join(f"{name}={parts[name]}" for name in _VALUES if name in parts)
 
 
-def _expanded(parts: Parts, begin: datetime) -> Iterator[datetime]:
+def _expanded(parts: Mapping[str, str], begin: datetime) -> Iterator[datetime]:
     endless = {name: value for name, value in parts.items() if name not in ("COUNT", "UNTIL")}
     yield from rrulestr(_joined({"WKST": "MO"} | endless), dtstart=begin)
 

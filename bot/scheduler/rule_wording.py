@@ -1,6 +1,5 @@
 """Recurrence rules in plain sentences."""
 
-from calendar import monthrange
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -16,8 +15,6 @@ from bot.scheduler.schedule import Recurring, end_of
 from config.i18n import _, day, language, moment, ngettext, number
 from guard.text import literal
 
-_COMMON_YEAR = 2023
-_MINUTES_A_DAY = 24 * 60
 _MOST_CLOCKS = 4
 _MOST_UNEVEN_CLOCKS = 12
 
@@ -76,10 +73,7 @@ def _rhythm(rule: Rule, *at_other_times: Rule) -> str:
         text = _timed(rule, *at_other_times)
     except _NoWordsError:
         return _listed(_as_written(str(each)) for each in (rule, *at_other_times))
-    months = rule.numbers("BYMONTH") or range(1, 13)
-    if any(monthrange(_COMMON_YEAR, month)[1] < rule.late_day for month in months):
-        return _or_last_day(text)
-    return text
+    return _or_last_day(text) if rule.has_short_month else text
 
 
 def _or_last_day(text: str) -> str:
@@ -110,7 +104,7 @@ def _clocks(rule: Rule) -> list[int]:
         return sorted({clocks[it - (it > 0)] for it in picks if abs(it) <= len(clocks)})
     if not (step := rule.step):
         return clocks
-    if _MINUTES_A_DAY % step:
+    if rrules.MINUTES_A_DAY % step:
         return []
     unit, first = step // rule.interval, 60 * rule.start.hour + rule.start.minute
     return [each for each in clocks if (each // unit - first // unit) % rule.interval == 0]
@@ -123,7 +117,7 @@ def _run(clocks: Sequence[int]) -> str:
         return ""
     (gap,) = gaps
     are_few = len(clocks) <= _MOST_CLOCKS
-    if gap * len(clocks) == _MINUTES_A_DAY and not (are_few and clocks[0]):
+    if gap * len(clocks) == rrules.MINUTES_A_DAY and not (are_few and clocks[0]):
         return _every(gap)
     if are_few:
         return ""
@@ -191,7 +185,7 @@ def _days(rule: Rule) -> str:
         return _in_months(every, months)
     is_date = len(months) == len(monthdays) == 1 and monthdays[0] > 0
     if is_date and (count == 1 or frequency == "YEARLY"):
-        dated = _date(months[0], monthdays[0])
+        dated = _("{number} {month}").format(number=monthdays[0], month=_month_names(months))
         text = _("{every} on {days}").format(every=_every_nth("YEARLY", count), days=dated)
     elif count == 1 and not months and (frequency != "YEARLY" or monthdays):
         text = _("on {days} of every month").format(days=which)
@@ -286,10 +280,6 @@ def _in_months(text: str, months: Sequence[int]) -> str:
 def _month_names(months: Sequence[int]) -> str:
     names = get_month_names("wide", locale=language())
     return _listed(names[month] for month in months)
-
-
-def _date(month: int, number: int) -> str:
-    return _("{number} {month}").format(number=number, month=_month_names([month]))
 
 
 def _listed(items: Iterable[str], style: Literal["standard", "or"] = "standard") -> str:

@@ -15,8 +15,9 @@ from pypdf import PdfWriter
 
 from bot.pipeline.speech import whisper
 from bot.readers import child
+from bot.readers.contents import Document, Recording
 from bot.readers.formats import parse
-from bot.readers.reading import Document, Recording, read
+from bot.readers.reading import read
 from config import i18n
 from config.errors import UserError
 from tests.support.files import docx, pdf, png, saved, wav, xlsx

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from bot.features.calendar.protocols import Source
+from bot.features.calendar.sources import connected
 from bot.features.calendar.transport import unintelligible
 from bot.readers.calendar.events import DAY, Event, Found, Span
+from config.core import Core
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Hours
@@ -47,6 +49,14 @@ async def read(sources: Sequence[Source], span: Span) -> Agenda:
             if isinstance(result, Refused):
                 agenda.signed_out.append(source.key)
     agenda.events.sort(key=lambda event: (event.start, not event.all_day, event.end, event.title))
+    return agenda
+
+
+async def read_connected(core: Core, span: Span) -> Agenda:
+    """Read all of the owner's calendars. Raises UserError if none answers."""
+    async with connected(core.settings, core.home) as calendars:
+        agenda = await read(calendars, span)
+    agenda.require_an_answer()
     return agenda
 
 

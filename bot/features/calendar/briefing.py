@@ -19,9 +19,7 @@ async def for_briefing(core: Core, evening: bool) -> list[Section]:
     today = core.clock.now().astimezone(settings.timezone).date()
     start = local(today + DAY if evening else today, settings.timezone)
     span = Span(start, start + DAY)
-    async with sources.connected(settings, core.home) as calendars:
-        found = await agenda.read(calendars, span)
-    found.require_an_answer()
+    found = await agenda.read_connected(core, span)
     found.events = [event for event in found.events if not event.declined]
     # The owner's own come first, so that invitations cannot push them out.
     in_turns = shortlist.in_turns(found.events, lambda event: event.organizer)

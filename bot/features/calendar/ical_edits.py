@@ -29,6 +29,7 @@ from config.errors import UserError
 from guard.payloads import fingerprint
 
 TEXTS = ("SUMMARY", "LOCATION", "DESCRIPTION", "COMMENT", "URL", "ATTACH", "X-ALT-DESC")
+_AWAITED = {"PARTSTAT": "NEEDS-ACTION", "RSVP": "TRUE"}
 
 
 def guests(document: str) -> list[str]:
@@ -85,10 +86,6 @@ def picked(reader: Reader, document: str, wish: Wish) -> Event | None:
     texts = [text_of(each, name) for each in calendar.walk("VEVENT") for name in TEXTS]
     shown = ("", event.title, event.place, event.notes)
     return replace(event, other_text=tuple(dict.fromkeys(t for t in texts if t not in shown)))
-
-
-def series_in(document: str, zone: ZoneInfo) -> Series | None:
-    return _series(parse(document), zone)
 
 
 def edited(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> Edit:
@@ -148,7 +145,8 @@ def _edit_series(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> Ed
     return Edit(kept, changed) if needs_new_uid else Edit(changed)
 
 
-def _series(calendar: Any, zone: ZoneInfo) -> Series | None:
+def series_in(document: str, zone: ZoneInfo) -> Series | None:
+    calendar = parse(document)
     master = _master(calendar)
     if not (master and is_of_series(master)):
         return None
@@ -286,9 +284,8 @@ def _reword(parts: list[Any], model: Any, wish: Wish, zone: ZoneInfo) -> None:
         present = values(part, "ATTENDEE")
         for guest in wish.invite:
             if guest not in map(address, present):
-                reply = {"PARTSTAT": "NEEDS-ACTION", "RSVP": "TRUE"}
                 # A new list, because an occurrence shares its values with the series.
-                new = icalendar.vCalAddress(f"mailto:{guest}", params=reply)
+                new = icalendar.vCalAddress(f"mailto:{guest}", params=_AWAITED)
                 part["ATTENDEE"] = present = [*present, new]
         if wish.invite and wish.organizer and "ORGANIZER" not in part:
             part.add("ORGANIZER", f"mailto:{wish.organizer}")
@@ -300,15 +297,14 @@ def _ask_for_new_replies(part: Any, wish: Wish) -> None:
 
     def asked(guest: Any) -> Any:
         params = {name: value for name, value in guest.params.items() if name != "SCHEDULE-STATUS"}
-        reply = {"PARTSTAT": "NEEDS-ACTION", "RSVP": "TRUE"}
-        return icalendar.vCalAddress(str(guest), params=params | reply)
+        return icalendar.vCalAddress(str(guest), params=params | _AWAITED)
 
     if present := values(part, "ATTENDEE"):
         part["ATTENDEE"] = [each if address(each) in owner else asked(each) for each in present]
 
 
 def _dates(part: Any, name: str) -> list[date]:
-    found = [each.dt for listed in values(part, name) for each in listed.dts]
+    found = vevents.dates(part, name)
     if not all(isinstance(each, date) for each in found):
         raise UserError("This series lists periods, which only its own program can change.")
     return found

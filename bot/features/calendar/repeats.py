@@ -10,7 +10,6 @@ from bot.scheduler.schedule import ScheduleError
 from bot.scheduler.times import phrases
 from config.errors import UserError
 
-_COMMON_YEAR = 2023
 _TIMES_OF_DAY = {"BYHOUR", "BYMINUTE", "BYSECOND"}
 _FORMS = 'Give repeat like "every other Tuesday until June" or FREQ=WEEKLY;BYDAY=MO,TH;COUNT=9.'
 
@@ -65,9 +64,9 @@ def checked(rule: str, start: datetime, *, all_day: bool) -> str:
 
 def _in_short_months(rule: rrules.Rule) -> dict[str, str]:
     """Return the parts that put a 29th to 31st on the last day of a month that lacks it."""
-    day, months = rule.late_day, rule.numbers("BYMONTH") or range(1, 13)
-    if all(monthrange(_COMMON_YEAR, month)[1] >= day for month in months):
+    if not rule.has_short_month:
         return {}
+    day, months = rule.late_day, rule.numbers("BYMONTH")
     others = [each for each in rule.listed("BYMONTHDAY") if each != str(day)]
     kept = {name: rule.parts[name] for name in rule.parts.keys() & {"BYMONTH"}}
     if day == 31 or months == [2]:

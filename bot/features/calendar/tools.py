@@ -34,7 +34,7 @@ async def list_events(call: Call, start: str = "", end: str = "") -> Reading:
     """The agenda, up to 100 events. Times: ISO or words ("friday 15:00", "next week"); do no date
     arithmetic. An end day is included."""
     span = times.span(start, end, _now(call))
-    return listing.events(await _read(call, span), span)
+    return listing.events(await agenda.read_connected(call.run.core, span), span)
 
 
 @tool(risk=Risk.READ, needs=has_any, agents=Agents.CHAT | Agents.ROUTINE)
@@ -50,7 +50,10 @@ async def free_slots(call: Call, start: str = "", end: str = "", minutes: int = 
         hours = None  # The owner has named the hours.
     first, last = span.start.date(), (span.end - timedelta.resolution).date()
     days = Span(*(local(day, call.run.core.settings.timezone) for day in (first, last + DAY)))
-    found, length = await _read(call, days), timedelta(minutes=minutes or 30)
+    found, length = (
+        await agenda.read_connected(call.run.core, days),
+        timedelta(minutes=minutes or 30),
+    )
     now = now.replace(second=0, microsecond=0)
     free, whole = (
         list(agenda.free(found, Span(max(each.start, now), each.end), hours, length))
@@ -163,13 +166,6 @@ async def cancel_event(call: Call, id: str, series: bool = False) -> None:  # no
 def _now(call: Call) -> datetime:
     with call.run.core.read() as tx:
         return call.asked_at(tx)
-
-
-async def _read(call: Call, span: Span) -> agenda.Agenda:
-    async with connected(call.run.core.settings, call.run.core.home) as calendars:
-        found = await agenda.read(calendars, span)
-    found.require_an_answer()
-    return found
 
 
 def _contents(

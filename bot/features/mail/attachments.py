@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bot.features.mail.outgoing import Attachment, Email
 from bot.readers import reading
-from bot.readers.contents import is_whole
+from bot.readers.contents import Document, is_whole
 from bot.readers.mail.message import LoadedFile, MailMessage
 from config.core import Tx
 from config.errors import UserError
@@ -113,7 +113,7 @@ def _unpack(file: LoadedFile) -> _Contents:
 async def _read(file: LoadedFile) -> _Contents:
     try:
         contents = await reading.read(*file)
-        text = contents.text if isinstance(contents, reading.Document) else ""
+        text = contents.text if isinstance(contents, Document) else ""
     except UserError:
         text = ""
     is_text = not is_binary(file.content) and b"%PDF-" not in file.content[:1024]

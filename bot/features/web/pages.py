@@ -8,6 +8,7 @@ from yarl import URL
 
 from bot.features.web import fetch
 from bot.readers import child, reading
+from bot.readers.contents import Document
 from bot.system import http
 from bot.system.http import Response
 from config.errors import UserError
@@ -32,7 +33,7 @@ async def text_of(answer: http.Response) -> str:
         if answer.media_type.startswith("text/") and (is_wide or not is_binary(content)):
             content = decoded(content, answer.charset).encode(errors="replace")
     document = await reading.read(answer.url.name, answer.media_type, content)
-    if not isinstance(document, reading.Document):
+    if not isinstance(document, Document):
         raise UserError("That is a picture or a recording. The owner can send it in the chat.")
     return document.text
 

@@ -66,10 +66,9 @@ def _duckduckgo(url: str, charset: str, content: bytes) -> object:
 
 
 def _parse(kind: str, url: str, charset: str, content: bytes) -> object:
+    parsers = {"page": _page, "feed": _feed, "duckduckgo": _duckduckgo}
     try:
-        return {"page": _page, "feed": _feed, "duckduckgo": _duckduckgo}[kind](
-            url, charset, content
-        )
+        return parsers[kind](url, charset, content)
     except (UserError, MemoryError, ImportError):
         raise
     except Exception as error:  # Parsers meet broken markup with any exception at all.

@@ -90,10 +90,8 @@ def _series(reader: Reader, part: Any) -> dict[str, str]:
         clock = " %H:%M" * isinstance(start, datetime)
         return local(start, reader.zone).strftime(f"%a %Y-%m-%d{clock}")
 
-    def listed(name: str) -> str:
-        return ", ".join(when(each.dt) for line in values(part, name) for each in line.dts)
-
-    fields = {"Also on": listed("RDATE"), "Except on": listed("EXDATE")}
+    listed = {"Also on": "RDATE", "Except on": "EXDATE"}
+    fields = {key: ", ".join(map(when, vevents.dates(part, name))) for key, name in listed.items()}
     if "DTSTART" in part and "RRULE" not in ical.faults_of(part):
         fields = {"Repeats": ical.repeat_of(part, reader.zone)} | fields
     if original := part.get("RECURRENCE-ID"):

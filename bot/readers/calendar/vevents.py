@@ -60,10 +60,9 @@ def align(series: Any, exceptions: list[Any]) -> None:
     start = series["DTSTART"].dt
     rules = "".join(rule.to_ical().decode() for rule in values(series, "RRULE"))
     is_once_a_day = bool(rules) and not _WITHIN_A_DAY.search(rules)
-    added = [each.dt for listed in values(series, "RDATE") for each in listed.dts]
-    by_rule_alone = is_once_a_day and not added
+    by_rule_alone = is_once_a_day and not dates(series, "RDATE")
     for name in ("RDATE", "EXDATE"):
-        listed = [each.dt for line in values(series, name) for each in line.dts]
+        listed = dates(series, name)
         series.pop(name, None)
         for when in listed:
             is_whole_day = name == "EXDATE" and type(when) is date and not is_once_a_day
@@ -77,6 +76,11 @@ def align(series: Any, exceptions: list[Any]) -> None:
 def values(part: Any, name: str) -> list[Any]:
     found = part.get(name, [])
     return found if isinstance(found, list) else [found]
+
+
+def dates(part: Any, name: str) -> list[Any]:
+    """Return the dates, times and periods in all RDATE or EXDATE lines."""
+    return [each.dt for line in values(part, name) for each in line.dts]
 
 
 def _like(start: date, when: Any, at_one_time: bool) -> Any:

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
-from string import ascii_lowercase
 from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Document, Element, Markdown, Text
 
+from bot.readers import numbering
 from bot.readers.html.parsing import first_tags, parse
 from bot.readers.html.styles import Look, Style, styled
 from bot.readers.html.tables import Cell, data_grid
@@ -41,8 +41,6 @@ _LINES |= {"table", "tr", "td", "th", *_LISTS}
 _BOXES = {"button", "label", "select", "textarea", "text"}
 _DEEPEST = 8  # Lists and quotes in each other. turbohtml writes more of them as HTML.
 _NUMBERINGS = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _OPTIONS = Markdown(escaping=Markdown.Escaping("none", asterisks=False, underscores=False))
 
 
@@ -283,13 +281,8 @@ def _number(value: str | None, default: int) -> int:
 
 
 def _letters(number: int, style: str) -> str:
-    if not 0 < number < (4000 if "roman" in style else 27):
-        return str(number)
-    text = "" if "roman" in style else ascii_lowercase[number - 1]
-    for letters, worth in () if text else _ROMAN.items():
-        count, number = divmod(number, worth)
-        text += letters * count
-    return text.upper() if "upper" in style else text
+    first = "i" if "roman" in style else "a" if number <= 26 else "1"
+    return numbering.written(number, first.upper() if "upper" in style else first)
 
 
 def _is_inline(html: str) -> bool:

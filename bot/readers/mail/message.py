@@ -190,9 +190,7 @@ class MailMessage:
         """The visible and the hidden text of the parts that are shown."""
         parts = _shown(self._message, cut=self.is_cut)
         if not (parts or self.is_cut):  # Its only text may carry a file name.
-            parts = [each for each in self._parts if _is_inline(each, "text/plain", "text/html")][
-                :1
-            ]
+            parts = [p for p in self._parts if _is_inline(p, "text/plain", "text/html")][:1]
         texts = [self._read(part) for part in parts]
         return _joined(text[0] for text in texts), _joined(text[1] for text in texts)
 
@@ -211,10 +209,9 @@ class MailMessage:
         return f"[Attached mail:]\n{quoted}", inner.hidden_text
 
     def _render(self, part: Message) -> "Rendered":
+        # Most commands read no mail, and so need no parser.
         from bot.readers.html import Rendered, first_tags
-        from bot.readers.mail.rendering import (
-            render,  # Most commands read no mail, and so need no parser.
-        )
+        from bot.readers.mail.rendering import render
 
         if part not in self._rendered:
             source = self._text(part)

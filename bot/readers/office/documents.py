@@ -7,7 +7,6 @@ from functools import partial
 from bot.readers.contents import Document, document
 from bot.readers.office import markup, opendocument, powerpoint, rtf, word
 
-KINDS = ("docx", "pptx", "odt", "rtf")
 _CAPTION = 200  # Characters to a picture. With more, the pictures only illustrate the text.
 
 
@@ -23,10 +22,3 @@ def read(kind: str, content: bytes, text_of: Callable[[bytes], str]) -> Document
         if (pages := pasted.pages(kind, content)) and len(words) <= _CAPTION * len(pages):
             words = text = pasted.marked(text, [*pages])
     return document([text] if words else [])
-
-
-def draw(kind: str, content: bytes, pages: list[int]) -> dict[int, bytes]:
-    """Return JPEGs of the pasted scans, by the numbers that `read` gave them."""
-    from bot.readers.office import pasted
-
-    return pasted.draw(kind, content, pages)

@@ -11,6 +11,7 @@ from bot.readers import pictures
 from bot.readers.contents import scan_mark
 from bot.readers.office.package import Part
 
+KINDS = ("docx", "pptx", "odt", "rtf")
 _SMALLEST_SCAN = 500  # Pixels on the long side. Anything less is a logo or a signature.
 _RTF_PICTURE = re.compile(rb"(?i)\\pict\b.{0,4000}?[\s}]((?:89504e47|ffd8ff)[\s\da-f]*)", re.DOTALL)
 
@@ -20,7 +21,7 @@ def pages(kind: str, content: bytes) -> dict[int, list[bytes]]:
     found: dict[int, list[bytes]] = defaultdict(list)
     seen = set()
     for slide, picture in _pictures(kind, content):
-        if picture not in seen and _is_large(picture):
+        if picture not in seen and max(pictures.size(picture)) >= _SMALLEST_SCAN:
             found[slide or len(found) + 1].append(picture)
         seen.add(picture)
     return dict(found)
@@ -56,10 +57,6 @@ def _tiled(images: Sequence[Image.Image]) -> Image.Image:
         row, column = divmod(index, across)
         sheet.paste(ImageOps.contain(image, (side, side)), (column * side, row * side))
     return sheet
-
-
-def _is_large(picture: bytes) -> bool:
-    return max(pictures.size(picture)) >= _SMALLEST_SCAN
 
 
 def _pictures(kind: str, content: bytes) -> Iterator[tuple[int, bytes]]:

@@ -8,24 +8,16 @@ from bot.readers.numbering import DEEPEST
 from bot.readers.office import markup, symbols
 from bot.readers.office.markup import Look, Span
 from bot.readers.office.rtf_story import Layout, Story
-from bot.readers.office.rtf_tokens import Word, colour_table, joined, tokens
+from bot.readers.office.rtf_tokens import Word, colour_table, tokens
+from config.text import with_pairs_joined
 
 _MARGINS = {kind + page for kind in ("header", "footer") for page in ("", "l", "r", "f")}
 # Groups whose text is collected apart, and used when they close.
 _APART = {"footnote", "annotation", "atnauthor", "fldinst", "listtext", "pntext", "revtbl", "ffl"}
 _APART |= {"shptxt", "dptxbxtext", "nesttableprops", *_MARGINS}
 _UNREAD = {"fonttbl", "colortbl", "stylesheet", "info", "listtable", "listoverridetable", "pict"}
-_UNREAD |= {
-    "sp",
-    "shprslt",
-    "nonshppict",
-    "nonesttables",
-    "xe",
-    "tc",
-    "pn",
-    "ftnsep",
-    "NeXTGraphic",
-}
+_UNREAD |= {"sp", "shprslt", "nonshppict", "nonesttables", "xe", "tc", "pn", "ftnsep"}
+_UNREAD |= {"NeXTGraphic"}
 # Marked as optional, but with something to read inside.
 _ENTERED = {"shpinst", "shppict", "formfield", "do", "moMath", *_APART}
 _BEHIND_TEXT = re.compile(rb"\\(?:background|shpfblwtxt1|shptxt)\b")
@@ -33,7 +25,7 @@ _UNSET = 25  # A form field's result while it has its default.
 
 
 def lines(content: bytes) -> Iterator[str]:
-    return map(joined, _Reader(content).lines())
+    return map(with_pairs_joined, _Reader(content).lines())
 
 
 def wrapped_html(content: bytes) -> str:
@@ -56,7 +48,7 @@ def wrapped_html(content: bytes) -> str:
         elif token.name == "par" and not muted[-1]:
             pieces.append("\n")
         before = token
-    return joined("".join(pieces))
+    return with_pairs_joined("".join(pieces))
 
 
 @dataclass

@@ -115,10 +115,5 @@ def colour_table(content: bytes) -> dict[int, str]:
     }
 
 
-def joined(text: str) -> str:
-    """Return `text` with its surrogate pairs made one: RTF writes an emoji as two characters."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def _unescaped(escape: re.Match[bytes]) -> bytes:
     return bytes([int(escape[1], 16)]) if escape[1] else escape[2] or b""

@@ -59,11 +59,7 @@ class Styles:
             return is_on(own[name]) if name in own else sum(map(is_on, inherited(name))) == 1
 
         def setting(name: str) -> Element | None:
-            return (
-                own[name]
-                if name in own
-                else next((e for e in inherited(name) if e is not None), None)
-            )
+            return next((e for e in (own.get(name), *inherited(name)) if e is not None), None)
 
         align, size = attribute(setting("vertAlign"), "."), attribute(setting("sz"), ".")
         if integer(attribute(setting("position"), "."), 0) >= markup.LEAST_RAISE:

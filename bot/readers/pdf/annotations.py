@@ -134,14 +134,12 @@ def _form_entry(widget: DictionaryObject) -> str:
 
 
 def _inherited(widget: DictionaryObject, key: str) -> Any:
-    return next((_get(each, key) for each in _lineage(widget) if key in each), None)
-
-
-def _lineage(widget: DictionaryObject) -> Iterator[DictionaryObject]:
     for _generation in range(_MOST_PARENTS):
-        yield widget
+        if key in widget:
+            return _get(widget, key)
         if not isinstance(widget := _get(widget, "/Parent"), DictionaryObject):
-            return
+            break
+    return None
 
 
 def _words(it: DictionaryObject) -> str:

@@ -15,6 +15,8 @@ from typing import NamedTuple
 
 from pypdfium2 import PdfTextPage, raw
 
+from config.text import with_pairs_joined
+
 # Gaps that end a phrase, in line heights. A word space is about 0.22, and wider if justified.
 _NARROWEST_SPACE = 0.13
 _WIDEST_SPACE = 0.75
@@ -149,8 +151,7 @@ class Lettering:
 
 def plain(letters: Iterable[Letter]) -> str:
     text = "".join([f" {each.text}" if each.spaced else each.text for each in letters]).strip()
-    # PDFium hands over a character beyond the basic plane in two halves.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return with_pairs_joined(text)
 
 
 def _letters(text: PdfTextPage) -> Iterator[tuple[Letter, float]]:

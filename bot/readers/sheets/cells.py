@@ -12,6 +12,7 @@ from bot.readers.contents import HIDDEN_ROW, Document, document
 # In a number format: "quoted text", an \escaped character, [$€-407], [Red] and padding.
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].|([$€£¥])')
 _MOST_EMPTY_LINES = 5
+MOST_COLUMNS = 16_384
 
 Cell = tuple[object, str]
 """A value and its number format, in Excel's notation."""

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from bot.readers.contents import Document
-from bot.readers.sheets.cells import EMPTY, Cell, Row, Sheet, workbook
+from bot.readers.sheets.cells import EMPTY, MOST_COLUMNS, Cell, Row, Sheet, workbook
 
 _TABLE, _OFFICE, _STYLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -20,7 +20,6 @@ _TABLE, _OFFICE, _STYLE, _TEXT = (
 )
 _SPACES = (f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break")
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
-_MOST_COLUMNS = 16_384
 
 
 def read(content: bytes) -> Document:
@@ -52,7 +51,7 @@ def _rows(rows: Iterator[Any]) -> Iterator[Row]:
         cells: list[Cell] = []
         column, merged = 0, {}
         for element in row:
-            times = min(int(element.get(f"{_TABLE}number-columns-repeated", 1)), _MOST_COLUMNS)
+            times = min(int(element.get(f"{_TABLE}number-columns-repeated", 1)), MOST_COLUMNS)
             if (cell := _cell(element))[0] != "":  # Empty cells pad each row to the sheet's edge.
                 cells += [EMPTY] * (column - len(cells)) + [cell] * times
                 merged[column] = int(element.get(f"{_TABLE}number-rows-spanned", 1)) - 1

@@ -9,11 +9,10 @@ from typing import Any
 from lxml import etree
 
 from bot.readers.contents import Document
-from bot.readers.sheets.cells import EMPTY, Cell, Row, Sheet, workbook
+from bot.readers.sheets.cells import EMPTY, MOST_COLUMNS, Cell, Row, Sheet, workbook
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _NAMED_FORMATS = {"Percent": "0.00%", "Fixed": "0.00", "Standard": "0.00", "Euro Currency": "0.00€"}
-_MOST_COLUMNS = 16_384
 
 
 def read(content: bytes) -> Document:
@@ -42,7 +41,7 @@ def _rows(rows: Iterator[Any], formats: dict[str, str]) -> Iterator[Row]:
         cells: list[Cell] = []
         column, merged = 0, {}
         for cell in row.iterchildren(f"{_SS}Cell"):
-            column = min(int(cell.get(f"{_SS}Index", column + 1)), _MOST_COLUMNS)
+            column = min(int(cell.get(f"{_SS}Index", column + 1)), MOST_COLUMNS)
             cells += [EMPTY] * (column - 1 - len(cells))
             cells.append(
                 (_value(cell.find(f"{_SS}Data")), formats.get(cell.get(f"{_SS}StyleID"), ""))

@@ -3,12 +3,7 @@
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 
-from python_calamine import (
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from bot.readers.contents import Document
 from bot.readers.sheets.cells import Row, Sheet, workbook

@@ -340,11 +340,8 @@ class Sentence:
             longest = max(parts, key=lambda part: (len(part), phrase.fits(part)), default=None)
             if longest is None or not phrase.fits(longest):
                 break
-            if "zone" in longest.answers and not phrase.fields.keys() & {
-                "hour",
-                "daypart",
-                "clocks",
-            }:
+            has_clock = phrase.fields.keys() & {"hour", "daypart", "clocks"}
+            if "zone" in longest.answers and not has_clock:
                 break
             phrase += longest + Phrase(frozenset([at]))
             at = start + len(phrase)

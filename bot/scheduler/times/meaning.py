@@ -84,7 +84,7 @@ def _moments(fields: Fields, now: datetime, zone: ZoneInfo | None) -> list[datet
                 found += _next(day, clock, there, is_today, is_exact, is_german)
             else:
                 moment = at(day, clock.since_midnight, there.tzinfo)
-                on_sunday = is_weekend and day.weekday() == 5 and not _is_ahead(moment, now)
+                on_sunday = is_weekend and day.weekday() == 5 and not is_after(moment, now)
                 found.append(at(day + on_sunday * DAY, clock.since_midnight, there.tzinfo))
     return found
 
@@ -98,7 +98,7 @@ def _next(
         # Said at 00:10, "tonight at 1" is in this night, which began yesterday.
         steps = (-1, 0) if is_today else (-1, 0, 1)
         moments = [at(day + step * DAY, since_midnight, now.tzinfo) for step in steps]
-        return next((each for each in moments if _is_ahead(each, now)), moments[-1])
+        return next((each for each in moments if is_after(each, now)), moments[-1])
 
     usual = coming(clock.since_midnight)
     if not clock.is_open:
@@ -111,7 +111,7 @@ def _next(
         is_likely = early - now <= _SOON or (is_night and early.hour >= 5)
         return [early, usual] if is_likely and now < early < usual else [usual]
     evening = coming(clock.since_midnight + HALF_A_DAY)
-    if not _is_ahead(evening, now) or now < usual < evening:
+    if not is_after(evening, now) or now < usual < evening:
         return [usual]
     is_near = evening - now <= _LATER_TODAY or now.hour >= _LATE_AFTERNOON
     if evening - now <= _SOON or (is_near and not is_german):
@@ -120,7 +120,7 @@ def _next(
     return [usual] if is_timetable and not is_today else [evening, usual]
 
 
-def _is_ahead(moment: datetime, now: datetime) -> bool:
+def is_after(moment: datetime, now: datetime) -> bool:
     # Datetimes of one zone compare by wall clock, which is wrong in the repeated hour.
     return moment.timestamp() > now.timestamp()
 

@@ -17,7 +17,7 @@ from bot.scheduler.times import leftovers, words
 from bot.scheduler.times.clocks import NAMES_A_CLOCK
 from bot.scheduler.times.days import DAY, NAMES_A_DAY, CannotTell, Fields, length_of, no_such_time
 from bot.scheduler.times.grammar import SPANS, Phrase, Sentence, repeats
-from bot.scheduler.times.meaning import is_countdown, meanings
+from bot.scheduler.times.meaning import is_after, is_countdown, meanings
 from bot.scheduler.times.tokens import Token, tokens_of
 from config.i18n import _, moment, number
 from guard.text import literal
@@ -218,8 +218,7 @@ def _only(
 
 
 def _is_ahead(schedule: Schedule, now: datetime) -> bool:
-    # Datetimes of one zone compare by wall clock, which is wrong in the repeated hour.
-    return not isinstance(schedule, Once) or schedule.at.timestamp() > now.timestamp()
+    return not isinstance(schedule, Once) or is_after(schedule.at, now)
 
 
 def _ahead(fields: Fields, said: datetime, now: datetime) -> list[Schedule]:
@@ -263,8 +262,7 @@ def _closing(sentence: Sentence, before: Phrase, end: int | None = None) -> Phra
             continue
         if tokens[start - 1].text in _OWNERS and start > len(before):
             continue
-        is_owned = tokens[start].text in _OWNERS and not before.repeats and not after.repeats
-        if is_owned:
+        if tokens[start].text in _OWNERS and not before.repeats and not after.repeats:
             continue
         # "On Friday plan the trip next week" is asked about, as is a bound without a series.
         is_second_day = "day" in before.answers and bool(after.answers & {"period", "year"})

@@ -25,7 +25,6 @@ from bot.scheduler.times.days import (
 from config.i18n import _
 
 _MINUTE = timedelta(minutes=1)
-_MINUTES_A_DAY = DAY // _MINUTE
 _NAMES_A_PERIOD = {"month", "year", "period", "which_period", "which_year"}
 _A_FIRST_MONDAY = date(2024, 1, 1)
 
@@ -142,7 +141,7 @@ def _within_a_day(minutes: float, fields: Fields, start: Fields, now: datetime) 
     if start:
         times = clocks(start)
         begins = [_at(day, it.since_midnight) for day in days(start, now.date()) for it in times]
-    elif step < _MINUTES_A_DAY and not (60 % step and (step % 60 or _MINUTES_A_DAY % step)):
+    elif step < rrules.MINUTES_A_DAY and rrules.keeps_to_the_clock(step):
         begins = [_at(now.date(), timedelta())]  # "Every 15 minutes" keeps to the clock's quarters.
     else:
         begins = [now]

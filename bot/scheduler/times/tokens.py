@@ -21,17 +21,8 @@ _AFTER_DIGITS = {"s": "sec", "m": "minute", "h": "h", "d": "day", "w": "week", "
 _AFTER_CLOCK = {"am": "a.m", "a": "a.m", "p": "pm", "ish": "sharp"}
 _GERMAN_DAY = re.compile(r"\w+tag\w*|mittwoch\w*|\d+\.\S*|\w+[st]ten|morgen|abend|wochenende")
 _GERMAN_CLOCK = re.compile(r"um \d|\d+[:.]\d|\d+ uhr")
-_TAKES_MORNING = {
-    "today",
-    "yesterday",
-    "every",
-    "on",
-    "this",
-    "frueh",
-    "early",
-    "late",
-    *words.WEEKDAYS,
-}
+_TAKES_MORNING = {"today", "yesterday", "tomorrow", "overmorrow", *words.WEEKDAYS}
+_TAKES_MORNING |= {"every", "on", "this", "frueh", "early", "late"}
 _DAYS = {*words.WEEKDAYS, *words.SHORT_WEEKDAYS, *words.DAYS_AHEAD}
 _AFTER_A_DAY = {"am": "morning", "pm": "afternoon", "arvo": "afternoon", "eve": "evening"}
 _ENDS_A_CLOCK = re.compile(r"(?:\d|pm|a\.m|oclock|uhr|noon)$")
@@ -140,8 +131,7 @@ def _word(typed: Sequence[Token], at: int, found: Sequence[Token]) -> str:
     after = [each.typed for each in typed[at + 1 : at + 3]] or [""]
     follows_number = before[-1][-1:].isdigit()
     if bare == "morgen":
-        is_tomorrow = before[-1] not in _TAKES_MORNING | {"tomorrow", "overmorrow"}
-        return "tomorrow" if is_tomorrow else "morning"
+        return "morning" if before[-1] in _TAKES_MORNING else "tomorrow"
     if bare == "am":
         is_german = _GERMAN_DAY.fullmatch(after[0]) and not re.fullmatch(r"\w+day", after[0])
         is_german = is_german or (len(found) > 1 and found[-2].typed in ("um", "gegen", "halb"))

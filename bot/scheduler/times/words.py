@@ -46,14 +46,8 @@ RHYTHMS = {
 }
 
 # Tokens of words that carry no time. The plurals may be what a number before them counts.
-NOUN, PLURAL, GERMAN_PLURAL, MEASURE, LABEL, FILLER = (
-    "noun",
-    "nouns",
-    "nomen",
-    "measure",
-    "label",
-    "~",
-)
+NOUN, PLURAL, GERMAN_PLURAL = "noun", "nouns", "nomen"
+MEASURE, LABEL, FILLER = "measure", "label", "~"
 NOUNS = {NOUN, PLURAL, GERMAN_PLURAL, MEASURE, LABEL}
 
 _DAYS = _spelled(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from typing import Any, cast
 from zoneinfo import ZoneInfo
@@ -15,7 +15,6 @@ from config import zones
 
 _LOCALES = ("en", "en_GB", "de")
 _CONTINENTS = ("Africa", "America", "Asia", "Australia", "Europe")
-_SEASONS = (datetime(2026, 1, 15), datetime(2026, 7, 15))  # noqa: DTZ001
 # Places that people tell the time by, and that CLDR names no zone after.
 _COLLOQUIAL = {
     "Europe/London": "uk, british, english, england, britisch, englisch",
@@ -45,7 +44,7 @@ def named(name: str) -> list[ZoneInfo]:
     found = map(zones.named, keys) if keys else [zones.guessed(name)]
     distinct: dict[tuple[timedelta | None, ...], ZoneInfo] = {}
     for zone in filter(None, found):
-        distinct.setdefault(tuple(map(zone.utcoffset, _SEASONS)), zone)
+        distinct.setdefault(tuple(map(zone.utcoffset, zones.SEASONS)), zone)
     return list(distinct.values())
 
 
@@ -112,14 +111,14 @@ def _metazones() -> Iterator[tuple[str, list[str]]]:
 
 def _abbreviations() -> Iterator[tuple[str, list[str]]]:
     for zone in filter(None, map(zones.named, _main_zones())):
-        for name in {zone.tzname(day) or "" for day in _SEASONS}:
+        for name in {zone.tzname(day) or "" for day in zones.SEASONS}:
             if name.isalpha() and not zone.key.startswith("America"):  # CLDR has those.
                 yield name.lower(), [zone.key]
 
 
 def _offset(key: str, abbreviation: str) -> timedelta | None:
     zone = ZoneInfo(key)
-    days = (day for day in _SEASONS if zone.tzname(day) == abbreviation.upper())
+    days = (day for day in zones.SEASONS if zone.tzname(day) == abbreviation.upper())
     return next(map(zone.utcoffset, days), None)
 
 
