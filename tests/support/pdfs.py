@@ -35,7 +35,7 @@ def rows(columns, *lines, top=780):
 def pdf(*pages, annotations=(), rotate=0):
     """One string of instructions for each page. The annotations are on the first."""
     writer = PdfWriter(clone_from=BytesIO(files.pdf(*[""] * len(pages))))
-    for page, instructions in zip(writer.pages, strict=True):
+    for page, instructions in zip(writer.pages, pages, strict=True):
         stream = ContentStream(None, writer)
         stream.set_data(instructions.encode())
         page.replace_contents(stream)
