@@ -7,13 +7,16 @@ import os
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import NamedTuple
 
 import aiohttp
 import psutil
 import tiktoken
+from sqlalchemy import event
 from yarl import URL
 
 from config import env_file
@@ -126,8 +129,41 @@ async def hi_with_everything(home, telegram, model):
     return model.requests[-1]
 
 
-async def idle_statements(home, seconds=300):
-    """SQL statements a second, with default settings, on the real clock."""
+class Sql(NamedTuple):
+    statements: int
+    writing: int
+    reading: int
+
+
+async def sql_of_a_turn(ivy):
+    """Count the SQL of a plain question over Telegram, after one turn to warm up.
+
+    That is every statement that SQLAlchemy executes in the process, in whichever loop, from the
+    message until three ticks after the reply. `BEGIN IMMEDIATE` and savepoints count; `COMMIT`
+    does not, nor the look for commits that each tick takes anyway. A transaction is one use of a
+    connection, and is writing if it takes the write lock. Of three turns the least counts, since
+    a full minute or a slow machine adds work that is not the turn's.
+    """
+    transactions, counts = defaultdict(list), []
+
+    def note(connection, _cursor, statement, *_rest):
+        transactions[connection].append(statement)
+
+    event.listen(ivy.core.engine, "before_cursor_execute", note)
+    for country in ("France", "Peru", "Kenya", "Japan"):
+        transactions.clear()
+        await reply_time(ivy.telegram, f"What is the capital of {country}?")
+        for _tick in range(3):
+            await ivy.clock.next_tick(asyncio.Event())
+        found = [each for each in transactions.values() if set(each) != {"PRAGMA data_version"}]
+        writing = sum(each[0] == "BEGIN IMMEDIATE" for each in found)
+        counts.append(Sql(sum(map(len, found)), writing, len(found) - writing))
+    event.remove(ivy.core.engine, "before_cursor_execute", note)
+    return min(counts[1:])
+
+
+async def statements(home, seconds=300):
+    """SQL statements when idle and for a turn, with default settings, on the real clock."""
     async with Telegram() as telegram, Model() as model:
         prepare(home, telegram, model)
         env_file.update(home, {"IVY_BRIEFING_MORNING": None, "IVY_BRIEFING_EVENING": None})
@@ -139,9 +175,15 @@ async def idle_statements(home, seconds=300):
             with idle.traced(ivy.core) as executed:
                 await asyncio.sleep(seconds)
                 count = len(executed)
+            turn = await sql_of_a_turn(ivy)
         finally:
             await ivy.stop()
     print(f"idle               {count / seconds:.2f} SQL statements a second")
+    print(
+        "a plain turn       {} SQL statements, {} transactions that write, {} that read".format(
+            *turn
+        )
+    )
 
 
 async def measure(home):
@@ -180,4 +222,4 @@ async def measure(home):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(measure(Home(Path(folder, "home"))))
-        asyncio.run(idle_statements(Home(Path(folder, "idle"))))
+        asyncio.run(statements(Home(Path(folder, "idle"))))
