@@ -212,20 +212,18 @@ class Core:
             yield Tx(connection, self.clock.now(), self.settings, self.home, self.features)
 
     @contextmanager
-    def write(self) -> Iterator[Tx]:
+    def write(self, *, quietly: bool = False) -> Iterator[Tx]:
+        """`quietly` is for bookkeeping: it wakes only the loops that name a table it changes."""
         self._writes_begun += 1
+        hides_commit = quietly and self._version.counts_own_commits
         with database.writing(self.engine) as connection:
+            if hides_commit:  # Under the write lock, so these are all the others.
+                self._wakeups.check_for_commits()
             tx = Tx(connection, self.clock.now(), self.settings, self.home, self.features)
             yield tx
-        self._wakeups.note_commit(tx.touched)
-
-    @contextmanager
-    def write_quietly(self) -> Iterator[Tx]:
-        """For bookkeeping in idle time: it wakes only the loops that name a table it changes."""
-        with self.write() as tx:
-            self._wakeups.check_for_commits()  # Under the write lock, so these are all the others.
-            yield tx
-        self._wakeups.check_for_commits(ignore=True)
+        self._wakeups.note_commit(tx.touched, quietly=quietly)
+        if hides_commit:
+            self._wakeups.check_for_commits(ignore=True)
 
     async def unless(
         self, work: Coroutine[Any, Any, None], table: Table, called_off: Callable[[Tx], object]
@@ -252,7 +250,7 @@ class Core:
         """Yield now, and then whenever a loop that reads the database may have work.
 
         That is at once when this process changes one of `tables`, on the tick after any other
-        commit or a change of settings, and when the alarm is set for.
+        commit but a plain turn's or after a change of settings, and when the alarm is set for.
         """
         return self._wakeups.watch(tables, any_commit)
 

@@ -39,7 +39,9 @@ def connect(home: Home, settings: Settings) -> Engine:
             url = url.set(drivername="postgresql+psycopg")
         is_sqlite = url.get_backend_name() == "sqlite"
         # Parameters are the owner's text, which has no place in logs.
-        engine = create_engine(url, hide_parameters=True, pool_pre_ping=not is_sqlite)
+        engine = create_engine(
+            url, hide_parameters=True, pool_pre_ping=not is_sqlite, pool_use_lifo=True
+        )
     except (ArgumentError, ImportError) as error:
         raise UserError(
             _(
@@ -80,21 +82,28 @@ def writing(engine: Engine) -> Iterator[Connection]:
 
 
 class DataVersion:
-    """Tells with one statement that reads no table whether any process has committed."""
+    """Tells with one statement that reads no table whether another process has committed.
+
+    SQLite counts the commits of all connections but the one that asks. The pool hands out the
+    connection that was used last, so this process's own commits seldom count.
+    """
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self.counts_own_commits = engine.dialect.name != "sqlite"
         self._connection: Connection | None = None
 
     def read(self) -> object:
-        """Return a value that differs after each commit, and after each error."""
-        is_sqlite = self._engine.dialect.name == "sqlite"
-        query = "PRAGMA data_version" if is_sqlite else "SELECT txid_current_snapshot()::text"
+        """Return a value that differs after each such commit, and after each error."""
         try:
-            if not self._connection:  # SQLite counts per connection, and only the others' commits.
+            if not self.counts_own_commits:
+                with self._engine.connect() as pooled:
+                    version = pooled.exec_driver_sql("PRAGMA data_version").scalar()
+                    return pooled.connection.driver_connection, version
+            if not self._connection:
                 self._connection = self._engine.connect()
                 self._connection.execution_options(isolation_level="AUTOCOMMIT").detach()
-            return self._connection, self._connection.exec_driver_sql(query).scalar()
+            return self._connection.exec_driver_sql("SELECT txid_current_snapshot()::text").scalar()
         except Exception:  # The loops meet it too, and report it.
             self.close()
             return object()

@@ -2,6 +2,8 @@
 
 Every loop wakes within a tick of any commit or change of settings, and the scheduler commits every
 five minutes. So a loop that forgets a table loses a tick, and one that forgets a time five minutes.
+The exception is this process's commits to the tables of a plain turn: a loop has to name those,
+unless it names none at all.
 """
 
 import asyncio
@@ -12,8 +14,11 @@ from datetime import UTC, datetime
 from sqlalchemy import Table
 
 from config.clock import Clock
+from config.tables import audit, charges, inbox, messages, outbox, parts, runs, sources
+from config.tables.search import passages
 
 _AT_ONCE = datetime.min.replace(tzinfo=UTC)
+_OF_A_TURN = {inbox, runs, messages, charges, outbox, parts, sources, audit, passages}
 
 
 @dataclass(eq=False)
@@ -40,7 +45,7 @@ class Alarm:
 
 class Wakeups:
     def __init__(self, clock: Clock, version: Callable[[], object]) -> None:
-        """`version` returns a value that differs after each commit, by whichever process."""
+        """`version` returns a value that differs after each commit by another process."""
         self._clock, self._version = clock, version
         self._alarms: set[Alarm] = set()
         self._ticking: asyncio.Task[None] | None = None
@@ -71,11 +76,14 @@ class Wakeups:
     def wake_all_next_tick(self) -> None:
         self._all_are_due = True
 
-    def note_commit(self, touched: set[object]) -> None:
+    def note_commit(self, touched: set[object], *, quietly: bool) -> None:
         """Wake the loops that name one of these tables. The next tick wakes the others."""
         for alarm in self._alarms:
+            news = touched - _OF_A_TURN if alarm.tables else touched
             if not touched.isdisjoint(alarm.tables):
                 alarm.rung.set()
+            elif alarm.any_commit and not quietly and news:
+                alarm.set_next_tick()
 
     def check_for_commits(self, *, ignore: bool = False) -> None:
         """Have all loops woken for the commits since the last check, or `ignore` those."""

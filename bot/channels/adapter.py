@@ -55,6 +55,7 @@ async def typing_due(core: Core, channel: str, lasts: timedelta) -> AsyncIterato
     shown_for, shown_at = None, core.clock.now()
     async for alarm in core.watch(runs, attachments):
         await asyncio.sleep(core.clock.tick / 4)  # A quick answer needs none.
+        alarm.rung.clear()  # What has changed meanwhile is read now.
         with core.read() as tx:
             work = queue.work_for(tx, channel)
         if work:

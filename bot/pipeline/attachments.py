@@ -37,7 +37,7 @@ _TICKS_TO_WAIT_FOR_ROOM = 30
 
 
 async def read_them(core: Core, fetchers: Mapping[str, Fetcher]) -> None:
-    async for _change in core.watch(inbox):
+    async for _change in core.watch(attachments):
         while row := _next(core):
             await core.unless(_read_or_explain(core, row, fetchers), inbox, partial(_is_over, row))
 

@@ -7,8 +7,8 @@ from datetime import timedelta
 import pytest
 
 from bot.startup import attach_core
-from config import env_file
-from guard import outbox, timekeeping
+from config import env_file, tables
+from guard import audit, outbox, timekeeping
 from guard.payloads import Kind, Message
 from tests.support import idle
 from tests.support.caldav import vcalendar, vevent
@@ -75,18 +75,39 @@ async def test_a_commit_of_another_process_wakes_a_loop_on_the_next_tick(wakes, 
 
 @pytest.mark.databases
 async def test_a_quiet_write_wakes_nobody_and_hides_no_other_commit(wakes, core, clock):
-    with core.write_quietly() as tx:
+    with core.write(quietly=True) as tx:
         tx.set_mark("quiet", "1")
     await pass_seconds(clock, 3)
     assert wakes == []
 
     with closing(attach_core(core.home, clock)) as other, other.write() as tx:
         tx.set_mark("anything", "new")
-    with core.write_quietly() as tx:
+    with core.write(quietly=True) as tx:
         tx.set_mark("quiet", "2")
     await pass_seconds(clock, 1)
 
     assert len(wakes) == 1
+
+
+async def test_what_every_turn_writes_wakes_only_loops_that_name_it_or_nothing(wakes, core, clock):
+    woken = []
+
+    async def loop():
+        async for alarm in core.watch(tables.jobs):
+            woken.append(alarm)
+
+    task = asyncio.create_task(loop())
+    await pass_seconds(clock, 1)
+    with core.write() as tx:
+        audit.record(tx, "guard", "delivered", "outbox:1")
+    await pass_seconds(clock, 1)
+    assert (len(woken), len(wakes)) == (1, 1)
+
+    with core.write() as tx:
+        tx.set_mark("anything", "new")
+    await pass_seconds(clock, 1)
+    assert len(woken) == 2
+    task.cancel()
 
 
 async def test_new_settings_and_a_clock_set_back_wake_a_loop(wakes, core, clock):

@@ -38,7 +38,7 @@ class Gaps:
         answered_at = answered_at or now
         gap = answered_at - self._polled_at if self._polled_at else None
         if gap is None or gap > _TAPS_LAST or abs(now - self._noted_at) > _NOTE_EVERY:
-            with self._core.write_quietly() as tx:
+            with self._core.write(quietly=True) as tx:
                 _tell(tx, self._downtime(tx) if gap is None else gap)
                 if gap is None:
                     tx.set_mark(_BOT, self._bot_id)
