@@ -6,7 +6,7 @@ cancellation can land in the middle of one.
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,8 +16,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
 from sqlalchemy import Row as TypedRow
+from sqlalchemy.exc import NoResultFound
 
-from config import database, env_file, i18n, mcp_file, reserve
+from config import database, env_file, i18n, mcp_file, query_cache, reserve
 from config.clock import Clock
 from config.home import Home
 from config.settings import Settings
@@ -27,6 +28,8 @@ from config.wakeups import Alarm, Wakeups
 Row = TypedRow[*tuple[Any, ...]]
 
 _PROBE_BYTES = 2**18
+_SET_MARK = marks.update().where(marks.c.name == bindparam("mark"))
+_SOURCES = select(sources.c.source).where(sources.c.derived == bindparam("derived"))
 
 
 @dataclass
@@ -46,23 +49,28 @@ class Tx:
         return (instant or self.now).astimezone(self.settings.timezone)
 
     def rows(self, query: Executable, **parameters: object) -> Sequence[Row]:
-        return self.connection.execute(query, parameters).all()
+        return query_cache.fetch(self.connection, query, parameters, first=False)
 
     def first(self, query: Executable) -> Row | None:
-        return self.connection.execute(query).first()
+        return self._first(query, {})
+
+    def _first(self, query: Executable, parameters: Mapping[str, object]) -> Row | None:
+        return next(iter(query_cache.fetch(self.connection, query, parameters, first=True)), None)
 
     def value(self, query: Executable) -> Any:
-        return self.connection.execute(query).scalar()
+        return row[0] if (row := self._first(query, {})) else None
 
     def find(self, table: Table, **equal: object) -> Row | None:
         """A typed id may be too large for the database to compare. It names no row either."""
         if isinstance(row_id := equal.get("id"), int) and abs(row_id) >= 2**31:
             return None
         nulls = tuple(name for name, value in equal.items() if value is None)
-        return self.connection.execute(_lookup(table, tuple(equal), nulls), equal).first()
+        return self._first(_lookup(table, tuple(equal), nulls), equal)
 
     def get(self, table: Table, row_id: int) -> Row:
-        return self.connection.execute(_lookup(table, ("id",), ()), {"id": row_id}).one()
+        if not (row := self._first(_lookup(table, ("id",), ()), {"id": row_id})):
+            raise NoResultFound(f"{table.name} has no row {row_id}")
+        return row
 
     def change(self, statement: UpdateBase, **parameters: object) -> int:
         """Run an update or delete, and count the rows it hit."""
@@ -98,15 +106,18 @@ class Tx:
         self.set_mark("owner_acts", before)
 
     def set_mark(self, name: str, value: str | None) -> None:
-        self.change(marks.delete().where(marks.c.name == name))
-        if value is not None:
+        if value is None:
+            self.change(marks.delete().where(marks.c.name == name))
+        elif not self.change(_SET_MARK, mark=name, value=value):
             self.insert(marks, name=name, value=value)
 
     def derive(self, derived: str, *origins: str) -> None:
         """Record what a row was made from."""
-        for origin in origins:
-            if not self.find(sources, derived=derived, source=origin):
-                self.insert(sources, derived=derived, source=origin)
+        known = {row.source for row in self.rows(_SOURCES, derived=derived)} if origins else ()
+        if new := [each for each in dict.fromkeys(origins) if each not in known]:
+            self.touched.add(sources)
+            rows = [{"derived": derived, "source": each} for each in new]
+            self.connection.execute(_insert(sources), rows)
 
 
 # Building a statement takes longer than running it, so the everyday ones are built once.
@@ -216,7 +227,8 @@ class Core:
         """`quietly` is for bookkeeping: it wakes only the loops that name a table it changes."""
         self._writes_begun += 1
         hides_commit = quietly and self._version.counts_own_commits
-        with database.writing(self.engine) as connection:
+        with self.engine.connect() as connection, query_cache.used(connection), connection.begin():
+            database.lock_for_writing(connection)
             if hides_commit:  # Under the write lock, so these are all the others.
                 self._wakeups.check_for_commits()
             tx = Tx(connection, self.clock.now(), self.settings, self.home, self.features)

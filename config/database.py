@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError, SQLAlchemyError
 
+from config import query_cache
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
@@ -51,6 +52,7 @@ def connect(home: Home, settings: Settings) -> Engine:
         ) from error
     if is_sqlite:
         event.listen(engine, "connect", _configure_sqlite)
+    event.listen(engine, "before_cursor_execute", query_cache.note_statement)
     return engine
 
 
