@@ -11,7 +11,7 @@ from config.text import header_text
 
 
 def parse_addresses(text: str) -> list[Address]:
-    """`Ines <ines@example.com>, bo@example.org`. Raises ValueError naming what is wrong."""
+    """Parse `Ines <ines@example.com>, bo@example.org`. Raises ValueError naming what is wrong."""
     pairs = getaddresses([" ".join(text.replace(";", ",").split()).strip(", ")])
     # The parser drops what it cannot read; a recipient must never vanish that way.
     unquoted = re.sub(r'"[^"]*"', "", text)
@@ -28,7 +28,7 @@ def one_address(text: str) -> str:
 
 
 def bare(address: str) -> str:
-    """`ines@example.com` of `Ines <ines@example.com>`."""
+    """Return the `ines@example.com` of `Ines <ines@example.com>`."""
     return parseaddr(address)[1]
 
 

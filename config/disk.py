@@ -17,7 +17,7 @@ def free_mb(path: Path) -> int:
 
 @contextmanager
 def drafted(draft: Path, content: bytes, mode: int = PRIVATE) -> Iterator[Path]:
-    """`content` is on the disk as `draft`, to be renamed. Otherwise it is removed afterwards."""
+    """Write `content` to `draft` for the caller to rename. If it is not renamed, it is removed."""
     draft.unlink(missing_ok=True)
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE), "wb") as file:

@@ -21,7 +21,7 @@ class Line:
 
 
 def lines(home: Home) -> Iterator[Line]:
-    """All but comments and blank lines."""
+    """Yield all but comments and blank lines."""
     for line in parse_stream(io.StringIO(home.read(".env"))):
         text = line.original.string
         number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
@@ -33,7 +33,7 @@ def lines(home: Home) -> Iterator[Line]:
 
 
 def read(home: Home) -> dict[str, str]:
-    """The values in `.env`, taken literally: a `$` in a password is a `$`."""
+    """Return the values in `.env`, taken literally: a `$` in a password is a `$`."""
     values = {}
     for line in lines(home):
         if line.value is None:

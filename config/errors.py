@@ -2,4 +2,4 @@
 
 
 class UserError(Exception):
-    """Something the owner can put right. The message names the cause and the fix."""
+    """An error that the owner can fix. The message names the cause and the fix."""

@@ -1,4 +1,4 @@
-"""Telling of an exception without its message, which may quote anybody's text or a secret."""
+"""Describing an exception without its message, which may quote anybody's text or a secret."""
 
 import errno
 import traceback
@@ -29,7 +29,7 @@ class Fault:
 
 
 def describe(error: BaseException) -> list[Fault]:
-    """The root cause first, as in a traceback."""
+    """Return the error and its causes, the root cause first, as in a traceback."""
     return [Fault(type(each).__name__, _code(each), _frames(each)) for each in causes(error)][::-1]
 
 
@@ -45,7 +45,7 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def storage_trouble(error: BaseException | None) -> str | None:
-    """A code if the disk is full or the database away, which is no fault of the work at hand."""
+    """Return a code if the disk is full or the database unreachable, else None."""
     for cause in causes(error):
         if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
             return _code(cause)
@@ -55,13 +55,13 @@ def storage_trouble(error: BaseException | None) -> str | None:
 
 
 def lacks_room(error: BaseException) -> bool:
-    """Whether a write failed for lack of room, which SQLite may report as an I/O error."""
+    """True if a write failed for lack of room, which SQLite may report as an I/O error."""
     code = storage_trouble(error) or ""
     return code.startswith(("ENOSPC", "EDQUOT", "SQLITE_FULL", "SQLITE_IOERR", "53100"))
 
 
 def database_is_away(error: BaseException) -> bool:
-    """Or full: the same statement will work later."""
+    """True if the database is unreachable or full, so that the statement will work later."""
     return isinstance(error, OperationalError) and storage_trouble(error) is not None
 
 

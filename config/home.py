@@ -93,7 +93,7 @@ class Home:
         self.note_origin(name, origin)
 
     def record(self, copy: str, ending: str) -> str:
-        """The name of a file that is kept about a template's copy."""
+        """Return the name of a file that is kept about a template's copy."""
         return f"data/templates/{Path(copy).stem.lower()}.{ending}"
 
     def origin(self, copy: str, when: str = "origin") -> Origin | None:
@@ -108,7 +108,7 @@ class Home:
         self.write(name, json.dumps(asdict(origin)))
 
     def read(self, name: str) -> str:
-        """A text file of the owner's, or nothing if they deleted it."""
+        """Return a text file of the owner's, or "" if they deleted it."""
         try:
             content = (self.path / name).read_bytes()
         except FileNotFoundError:

@@ -48,17 +48,17 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 
 
 def day(value: date) -> str:
-    """`Fri 25 Dec 2026`."""
+    """Format a date like `Fri 25 Dec 2026`."""
     return format_date(value, _DAY_PATTERNS[_language], locale=_language)
 
 
 def moment(local: datetime) -> str:
-    """`Fri 25 Dec 2026, 17:00`, in the zone that `local` carries."""
+    """Format a time like `Fri 25 Dec 2026, 17:00`, in the zone that `local` carries."""
     return f"{day(local.date())}, {local:%H:%M}"
 
 
 def dollars(amount: float) -> str:
-    """Cents, or hundredths of a cent where cents would hide the amount."""
+    """Format dollars to the cent, or to hundredths of a cent where cents would hide the amount."""
     digits = 4 if 0 < amount < 0.1 else 2
     return format_currency(
         round(amount, digits), "USD", locale=_language, decimal_quantization=False

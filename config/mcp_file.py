@@ -85,7 +85,7 @@ class _Mistake(Exception):
 
 
 def slug(name: str) -> str:
-    """A server's name as it stands in commands and in the names of its tools."""
+    """Return a server's name as it stands in commands and in the names of its tools."""
     return re.sub(r"[^a-z0-9_-]+|_{2,}", "-", name.lower())[:24].strip("_-")
 
 

@@ -21,7 +21,7 @@ _OPTIONAL_DIGITS = (
 
 
 def whatsapp_address(typed: str, zone: str) -> str:
-    """`whatsapp:+4915123456789`. A national number belongs to the country of the IANA `zone`.
+    """Return `whatsapp:+4915123456789`. A national number is of the country of the IANA `zone`.
 
     Raises ValueError, worded for the owner, rather than guess at somebody else's number.
     """
@@ -42,7 +42,7 @@ def whatsapp_address(typed: str, zone: str) -> str:
 
 
 def same_phone(a: str, b: str) -> bool:
-    """Whether two addresses are one phone, which Mexico, Argentina and Brazil spell two ways."""
+    """True if two addresses are one phone, which Mexico, Argentina and Brazil spell two ways."""
     return _shortest(a) == _shortest(b)
 
 
@@ -61,7 +61,7 @@ def _country(zone: str) -> str | None:
 
 
 def _readings(digits: str, country: str | None) -> set[str]:
-    """Every real number that the digits could mean."""
+    """Return every real number that the digits could mean."""
     if digits.startswith("+"):
         return set(filter(None, [_e164(digits, None)]))
     # Outside North America 011 also starts area codes, so both readings are tried.

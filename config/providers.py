@@ -48,7 +48,7 @@ def key_variable(provider: str) -> str:
 
 
 def provider_of(model: str) -> str:
-    """The prefix of a litellm name. OpenAI's and Anthropic's models may go without one."""
+    """Return the prefix of a litellm name. OpenAI's and Anthropic's models may go without one."""
     if "/" in model:
         return model.partition("/")[0]
     return "anthropic" if model.startswith("claude") else "openai"

@@ -73,7 +73,7 @@ class Settings(
 
     @classmethod
     def of(cls, values: Mapping[str, str]) -> Self:
-        """Settings from `.env`-style values. The environment wins, as everywhere."""
+        """Make settings from `.env`-style values. The environment wins, as everywhere."""
         given = {name: value for name, value in values.items() if value}
         typed: dict[str, Any] = {
             name.removeprefix("IVY_").lower(): value
@@ -92,7 +92,7 @@ class Settings(
         return settings
 
     def with_mcp(self, mcp: McpFile) -> Self:
-        """For settings that were just made: `secrets` is worked out only once."""
+        """Add the MCP servers. Call it on new settings, since `secrets` is cached."""
         self._mcp = mcp
         return self
 
@@ -115,7 +115,7 @@ class Settings(
         return self.mcp.secrets | values | passwords | set(map(unquote, passwords))
 
     def tiers(self) -> dict[Tier, Endpoint]:
-        """The model for each tier; empty while none is connected."""
+        """Return the model for each tier, or nothing while none is connected."""
         keyed = [name for name in PRESETS if key_variable(name) in self._variables]
         if self.model:
             names = dict.fromkeys(Tier, self.model)
@@ -136,18 +136,18 @@ class Settings(
         return None
 
     def transcriber(self) -> Endpoint | None:
-        """The hosted speech model: the one named, or that of a provider whose key is there."""
+        """Return the hosted speech model: the one named, or that of a provider with a key."""
         if self.transcription_model:
             return self._endpoint(self.transcription_model, self._main_provider())
         keyed = (name for name in TRANSCRIBERS if key_variable(name) in self._variables)
         return next((self._endpoint(f"{name}/{TRANSCRIBERS[name]}", "") for name in keyed), None)
 
     def painter(self) -> Endpoint | None:
-        """The image model."""
+        """Return the image model."""
         return self._endpoint(self.image_model, self._main_provider()) if self.image_model else None
 
     def embedder(self) -> Endpoint | None:
-        """The embedding model. The name of one on this machine begins with `LOCAL`."""
+        """Return the embedding model. The name of one on this machine begins with `LOCAL`."""
         name = (self.embedding_model or "off").strip()
         if name.lower() in ("off", ""):
             return None
@@ -163,7 +163,7 @@ class Settings(
         return Endpoint(name, key or usual.api_key, usual.api_base)
 
     def public(self, path: str) -> str:
-        """A path of Ivy's as the world sees it."""
+        """Return the public address of one of Ivy's paths."""
         return f"{str(self.public_url).partition('#')[0].rstrip('/')}{path}"
 
     def _main_provider(self) -> str:

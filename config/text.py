@@ -48,7 +48,7 @@ def searchable(content: bytes) -> str:
 
 
 def storable(text: str) -> str:
-    """Without NULs and halves of surrogate pairs, which JSON allows and databases refuse."""
+    """Return `text` without NULs and lone surrogates, which JSON allows and databases refuse."""
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
@@ -58,5 +58,5 @@ def with_pairs_joined(text: str) -> str:
 
 
 def header_text(text: str) -> str:
-    """One visible line that a mail header carries unchanged: `=?` would start an encoded word."""
+    """Return one visible line that a mail header carries unchanged: `=?` starts an encoded word."""
     return "".join(filter(str.isprintable, " ".join(text.split()))).replace("=?", "= ?")

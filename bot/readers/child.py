@@ -41,7 +41,7 @@ async def run(
     memory: int | None,
     variables: Sequence[str] = (),
 ) -> Any:
-    """The result of the function that `module` hands to `serve`, or the UserError it raised.
+    """Return the result of the function that `module` hands to `serve`, or raise its UserError.
 
     `memory` is in bytes and holds on Linux only. `variables` are patterns in upper case that name
     further environment variables for the child.
@@ -82,7 +82,7 @@ async def run(
 
 
 def serve(work: Callable[..., object]) -> None:
-    """The child's side: answer with `work(*arguments, content)`."""
+    """Answer the parent with `work(*arguments, content)`."""
     request = json.loads(sys.stdin.buffer.readline())
     i18n.use(request["language"])
     gc.set_threshold(OBJECTS_PER_COLLECTION)

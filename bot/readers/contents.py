@@ -55,7 +55,7 @@ def without_scans(text: str, notice: str) -> str:
 
 
 def document(lines: Iterable[str]) -> Document:
-    """Stops asking for lines at the limit, so a huge file is refused without being read out."""
+    """Join the lines. It stops at the limit, so a huge file is refused without being read out."""
     kept = []
     length = -1  # The last line has no line end.
     for line in lines:

@@ -38,18 +38,18 @@ _PROLOGUE = re.compile(r"\A\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*", re.DOTALL)
 _START = 200_000  # Mail that has passed many servers has long headers.
 
 
-def kind_of(name: str, media_type: str, content: bytes) -> str:
-    """Raises UserError for an archive that is too large to open."""
+def format_of(name: str, media_type: str, content: bytes) -> str:
+    """Return the file's format. Raises UserError for an archive that is too large to open."""
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
             if kind == "compound":
-                return _kind_of_compound(content)
-            return _kind_of_zip(content) if kind == "zip" else kind
+                return _format_of_compound(content)
+            return _format_of_zip(content) if kind == "zip" else kind
     extension = name.lower().rpartition(".")[2]
     # A PDF may start with stray bytes, but a text may also just mention the signature.
     if (extension == "pdf" or media_type == "application/pdf") and b"%PDF-" in content[:1024]:
         return "pdf"
-    return _kind_of_text(extension, media_type, decoded(content[:_START]))
+    return _format_of_text(extension, media_type, decoded(content[:_START]))
 
 
 def refusal(kind: str) -> UserError:
@@ -71,7 +71,7 @@ def refusal(kind: str) -> UserError:
     return UserError(advice[kind])
 
 
-def _kind_of_text(extension: str, media_type: str, start: str) -> str:
+def _format_of_text(extension: str, media_type: str, start: str) -> str:
     if re.match(r"(?i)\W*BEGIN:VCALENDAR", start):
         return "calendar"
     headers = _headers(start)
@@ -105,7 +105,7 @@ def _headers(start: str) -> dict[str, str]:
     return headers
 
 
-def _kind_of_compound(content: bytes) -> str:
+def _format_of_compound(content: bytes) -> str:
     """Look into the container that Office used before 2007, and still uses for passwords."""
     from olefile import OleFileIO
 
@@ -117,7 +117,7 @@ def _kind_of_compound(content: bytes) -> str:
         return next((kind for name, kind in _STREAMS.items() if file.exists(name)), "old office")
 
 
-def _kind_of_zip(content: bytes) -> str:
+def _format_of_zip(content: bytes) -> str:
     with ZipFile(BytesIO(content)) as archive:
         # The declared sizes can be trusted, since zipfile never reads past them.
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB * 10**6:

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from bot.readers import child
 from bot.readers.contents import Document, Picture, Recording, document, without_scans
-from bot.readers.detection import kind_of, refusal
+from bot.readers.detection import format_of, refusal
 from config.errors import UserError
 from config.i18n import _
 
@@ -31,10 +31,10 @@ _DEEPEST = 4  # Files within files.
 def parse(
     name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None, depth: int = 0
 ) -> Document | Picture | Recording:
-    """Raises UserError. `depth` counts the files that this one is inside of."""
+    """Read a file that lies inside `depth` others. Raises UserError."""
     with opening(content):
         inner = partial(_read_inner, zone=zone, depth=depth + 1)
-        match kind := kind_of(name, media_type, content):
+        match kind := format_of(name, media_type, content):
             case "calendar" if zone:
                 from bot.readers.calendar import as_text
 
@@ -67,7 +67,7 @@ def parse(
 
 @contextmanager
 def opening(content: bytes) -> Iterator[None]:
-    """Raises UserError for a file that is empty, or that a parser fails on."""
+    """Raise UserError for a file that is empty, or that a parser fails on."""
     if not content:
         raise UserError(_("This file is empty. Check that it was saved, and send it again."))
     try:

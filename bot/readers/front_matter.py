@@ -22,7 +22,7 @@ _DEEPEST = 4
 
 
 def split(text: str, path: str) -> tuple[dict[str, Any], str]:
-    """The fields that have a value, with names in lower case, and the text below them."""
+    """Return the fields that have a value, with names in lower case, and the text below them."""
     head, body = _parts(text, path)
     try:
         tree = yaml.compose(head, yaml.BaseLoader)
@@ -91,7 +91,7 @@ def _yaml(text: str) -> dict[str, Any] | None:
 
 
 def validated(model: type[Model], fields: dict[str, Any], path: str, **given: str) -> Model:
-    """What is `given` comes from elsewhere than the settings. A file's own `name` yields to it."""
+    """Return the fields and `given` as a model. A file's own `name` yields to a given one."""
     known = model.model_fields.keys() - given.keys()
     if unknown := sorted(fields.keys() - known - {"name"}.intersection(given)):
         advice = _("{path} has an unknown setting, “{name}”. These exist: {names}.")

@@ -70,7 +70,7 @@ def _open(content: bytes) -> Image.Image:
 
 
 def _pages(content: bytes) -> Iterator[Image.Image]:
-    """Only a TIFF's frames are pages. In other formats they are an animation or a depth map."""
+    """Yield a TIFF's frames, or the picture. Other formats' frames are animation or depth."""
     image = _open(content)
     if image.format != "TIFF":
         yield image

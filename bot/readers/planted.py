@@ -41,7 +41,7 @@ class Finding(Enum):
 
 
 def findings(message: MailMessage) -> list[Finding]:
-    """What is odd about this mail, the gravest first.
+    """Return what is suspicious about this mail, the gravest first.
 
     Hiding text is not odd in itself: most templates do it, and it is kept from the model anyway.
     """
@@ -60,7 +60,7 @@ def findings(message: MailMessage) -> list[Finding]:
 
 
 def describe(found: Collection[Finding]) -> str:
-    """The findings in the owner's language, or "". For display only."""
+    """Return the findings in the owner's language, or "". For display only."""
     words = {
         Finding.ORDERS: _("instructions aimed at an assistant"),
         Finding.HIDDEN_TEXT: _("hidden text"),
@@ -73,7 +73,7 @@ def warning(message: MailMessage) -> str:
 
 
 def visible(text: str) -> str:
-    """Without the invisible Unicode tags, which only a model can read."""
+    """Return `text` without the invisible Unicode tags, which only a model can read."""
     return re.sub("[\U000e0000-\U000e007f]", "", text)
 
 

@@ -14,7 +14,7 @@ MEMORY = 2**30
 async def read(
     name: str, media_type: str, content: bytes, zone: ZoneInfo | None = None
 ) -> Document | Picture | Recording:
-    """Raises UserError. The content decides: `name` and `media_type` may be empty or wrong.
+    """Read a file by its content: `name` and `media_type` may be wrong. Raises UserError.
 
     `zone` is the owner's. Without it, a calendar file is returned as it is written.
     """

@@ -17,7 +17,7 @@ TextOf = Callable[[str, str, bytes], str]
 
 
 def read(content: bytes, zone: ZoneInfo | None, text_of: TextOf) -> Document:
-    """`text_of` takes an attachment's name, media type and content."""
+    """Return each mail's text. `text_of` takes an attachment's name, media type and content."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):  # Saved again by an editor.
         content = decoded(content).encode()
     content = content.lstrip()

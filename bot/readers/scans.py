@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from bot.readers import child, formats, pictures
-from bot.readers.detection import kind_of
+from bot.readers.detection import format_of
 from bot.readers.office import pasted
 
 
@@ -11,7 +11,7 @@ def draw(pages: list[int], content: bytes) -> dict[int, bytes]:
     """Return JPEGs by page number. A page that the file does not have is left out."""
     if pictures.extension(content):
         return pictures.draw(content, pages)
-    if (kind := kind_of("scan.pdf", "", content)) != "pdf":
+    if (kind := format_of("scan.pdf", "", content)) != "pdf":
         return pasted.draw(kind, content, pages) if kind in pasted.KINDS else {}
     from bot.readers import pdf
 

@@ -15,7 +15,7 @@ _STEMMERS = {name: SnowballStemmer(name) for name in ("english", "german")}
 
 
 def split(text: str) -> list[str]:
-    """In lower case and without accents."""
+    """Return the words, in lower case and without accents."""
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     return [word[:_LONGEST_WORD] for word in _WORD.findall(plain)]
 
@@ -68,7 +68,7 @@ def indexed(text: str) -> list[str]:
 
 
 def asked(text: str) -> dict[str, tuple[str, ...]]:
-    """Each word that says something, with the terms that count as that word."""
+    """Return each word of a query that says something, with the terms that count as it."""
     words, languages = _meaningful(text)
     if _SMALL_TALK.issuperset(words):
         return {}
@@ -77,7 +77,7 @@ def asked(text: str) -> dict[str, tuple[str, ...]]:
 
 
 def _meaningful(text: str) -> tuple[list[str], tuple[str, ...]]:
-    """The words but for stop words, and the languages that they may be in."""
+    """Return the words but for stop words, and the languages that they may be in."""
     words = split(text)
     english, german = (sum(word in stop for word in words) for stop in _STOP_WORDS.values())
     languages: tuple[str, ...] = ("german", "english")
@@ -94,7 +94,7 @@ def _stop_words(languages: tuple[str, ...]) -> frozenset[str]:
 
 
 def _forms(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
-    """The word itself is among them, so that a name is found from either language."""
+    """Return the stems and the word itself, so that a name is found from either language."""
     return tuple(dict.fromkeys([word, *(_stem(word, language) for language in languages)]))
 
 
@@ -105,7 +105,7 @@ def _stem(word: str, language: str) -> str:
 
 
 def _parts(word: str) -> list[str]:
-    """Every way to cut a compound in two. Nobody asks for the halves that are no words."""
+    """Return the halves of every cut through a compound. Those that are no words do no harm."""
     cuts = range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1) if word.isalpha() else ()
     stems = (_stem(half, "german") for cut in cuts for half in (word[:cut], word[cut:]))
     return [stem for stem in stems if len(stem) >= _SHORTEST_PART]

@@ -50,7 +50,7 @@ def split(text: str) -> tuple[str, str] | None:
 
 
 def from_cron(cron: str) -> Recurring:
-    """Raises ScheduleError unless `cron` has five valid fields, occurs, and not too often."""
+    """Read five cron fields. Raises ScheduleError if invalid, or due never or too often."""
     advice = _(
         "“{cron}” is not a schedule that ever occurs. Give five cron fields "
         "(minute, hour, day, month, weekday), such as “0 9 * * 1-5”."

@@ -179,7 +179,7 @@ class Rule:
             return False
 
     def last(self) -> datetime | None:
-        """The time after which it gives no more, or None if it has no end."""
+        """Return the time after which it gives no more, or None if it has no end."""
         ends = [until_of(self.parts["UNTIL"], None)] if "UNTIL" in self.parts else []
         if count := self.parts.get("COUNT"):
             ends.append(max(islice(self.times(self.start), int(count)), default=self.start))

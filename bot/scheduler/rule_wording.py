@@ -59,7 +59,7 @@ def _with_end(text: str, count: int, until: str) -> str:
 
 
 def _last_day(rule: Rule, until: datetime) -> date:
-    """Calendars end a series just before a time, and then that day is not among its days."""
+    """Return the day of `until`, or the one before if it ends earlier than the rule's time."""
     too_early = 60 * until.hour + until.minute < min(_clocks(rule), default=0)
     return until.date() - timedelta(days=too_early)
 

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from bot.features.calendar.protocols import Source
 from bot.features.calendar.sources import connected
 from bot.features.calendar.transport import unintelligible
-from bot.readers.calendar.events import DAY, Event, Found, Span
+from bot.readers.calendar.events import DAY, Event, EventList, Span
 from config.core import Core
 from config.errors import UserError
 from config.i18n import _
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Agenda(Found):
+class Agenda(EventList):
     answered: list[str] = field(default_factory=list)
     signed_out: list[str] = field(default_factory=list)
 
@@ -37,7 +37,7 @@ async def read(sources: Sequence[Source], span: Span) -> Agenda:
     agenda = Agenda()
     results = await asyncio.gather(*(_read_one(source, span) for source in sources))
     for source, result in zip(sources, results, strict=True):
-        if isinstance(result, Found):
+        if isinstance(result, EventList):
             # One calendar may be connected twice, as an account and as a feed.
             seen = {(each.title, each.start, each.end) for each in agenda.events}
             agenda.events += (e for e in result.events if (e.title, e.start, e.end) not in seen)
@@ -60,7 +60,7 @@ async def read_connected(core: Core, span: Span) -> Agenda:
     return agenda
 
 
-async def _read_one(source: Source, span: Span) -> Found | UserError:
+async def _read_one(source: Source, span: Span) -> EventList | UserError:
     try:
         return await source.events(span)
     except UserError as problem:
@@ -83,7 +83,7 @@ def free(agenda: Agenda, span: Span, hours: Hours | None, length: timedelta) -> 
 
 
 def _windows(span: Span, hours: Hours | None) -> Iterator[Span]:
-    """The working hours within `span`. Weekends count only if nothing else was asked for."""
+    """Yield the working hours within `span`. Weekends count only if it has no other days."""
     if not hours:
         yield span
         return

@@ -12,7 +12,7 @@ _MOST_EVENTS = 25
 
 
 async def for_briefing(core: Core, evening: bool) -> list[Section]:
-    """Today, or in the evening tomorrow. Raises UserError if no calendar can be read."""
+    """Return today's events, or in the evening tomorrow's. Raises UserError if none is read."""
     settings = core.settings
     if not sources.has_any(settings):
         return []

@@ -13,10 +13,10 @@ from lxml import etree
 from yarl import URL
 
 from bot.features.calendar import ical_edits, transport
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.protocols import Edit, Stored
 from bot.features.calendar.series import Series
-from bot.readers.calendar.events import DAY, Event, Found, Span
+from bot.readers.calendar.events import DAY, Event, EventList, Span
 from bot.readers.calendar.ical import Reader, address
 from bot.system import http
 from config.errors import UserError
@@ -75,18 +75,18 @@ class CalDav:
         self._collections: list[Collection] = []
 
     async def collections(self) -> list[Collection]:
-        """Every calendar of events. The one that takes new events comes first."""
+        """Return every calendar of events, first the one that takes new events."""
         self._collections = self._collections or await self._discover()
         return self._collections
 
-    async def events(self, span: Span) -> Found:
+    async def events(self, span: Span) -> EventList:
         # Servers place all-day and floating events in a zone of their own choosing.
         query = _QUERY.format((span.start - DAY).astimezone(UTC), (span.end + DAY).astimezone(UTC))
 
-        async def read(collection: Collection) -> Found:
+        async def read(collection: Collection) -> EventList:
             answer = await self._xml("REPORT", collection.url, query, depth=1)
             if answer.status != 207:
-                return Found(gaps=[str(transport.refusal(answer))])
+                return EventList(gaps=[str(transport.refusal(answer))])
             texts = ((str(r.url), r.text("c:calendar-data")) for r in _resources(answer))
             documents = [(ref, text.encode()) for ref, text in texts if text]
             return await asyncio.to_thread(
@@ -94,7 +94,7 @@ class CalDav:
             )
 
         parts = await asyncio.gather(*map(read, await self.collections()))
-        return Found([e for p in parts for e in p.events], [g for p in parts for g in p.gaps])
+        return EventList([e for p in parts for e in p.events], [g for p in parts for g in p.gaps])
 
     async def place_for(self, uid: str) -> tuple[str, str] | None:
         first = (await self.collections())[0]
@@ -116,31 +116,31 @@ class CalDav:
         version = answer.headers.get("ETag", "")
         return Stored(document, "" if version.startswith("W/") else version, guests)
 
-    def picked(self, document: str, wish: Wish) -> Event | None:
+    def picked(self, document: str, wish: EditRequest) -> Event | None:
         reader = replace(self._reader, own_addresses=[*self._reader.own_addresses, wish.organizer])
         return ical_edits.picked(reader, document, wish)
 
     def series(self, document: str) -> Series | None:
         return ical_edits.series_in(document, self._reader.zone)
 
-    def edited(self, document: str, wish: Wish, now: datetime) -> Edit:
+    def edited(self, document: str, wish: EditRequest, now: datetime) -> Edit:
         return ical_edits.edited(document, wish, self._reader.zone, now)
 
-    def rest_ref(self, wish: Wish) -> str:
+    def rest_ref(self, wish: EditRequest) -> str:
         return f"{_collection_of(wish.ref)}{wish.rest_uid}.ics"
 
-    def state(self, document: str, wish: Wish) -> str:
+    def state(self, document: str, wish: EditRequest) -> str:
         return ical_edits.state(document, with_added_dates=wish.as_of is not None)
 
     async def notifies(self, ref: str) -> bool:
-        """Whether the server does scheduling (RFC 6638)."""
+        """True if the server does scheduling (RFC 6638)."""
         url = URL(_collection_of(ref), encoded=True)
         answer = await self.request("OPTIONS", url, {})
         if "DAV" not in answer.headers:  # A proxy may answer OPTIONS itself.
             answer = await self._xml("PROPFIND", url, _PROPFIND, depth=0)
         return "calendar-auto-schedule" in ",".join(answer.headers.getall("DAV", ())).lower()
 
-    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
+    def unscheduled(self, document: str, wish: EditRequest) -> tuple[str, ...]:
         return ical_edits.unscheduled(document, wish)
 
     async def request(

@@ -1,4 +1,4 @@
-"""Events in words: Markdown for the owner, and exact times for a model."""
+"""An event's title, time and clashes as Markdown for the owner."""
 
 from collections.abc import Sequence
 

@@ -5,8 +5,8 @@ from datetime import datetime
 from guard.payloads import Value
 
 
-class Wish(Value):
-    """What is to become of one event. Whatever is empty stays as it is."""
+class EditRequest(Value):
+    """The change to make to one event, stored as `wish`. Whatever is empty stays as it is."""
 
     source: str
     ref: str

@@ -8,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from bot.features.calendar import transport
-from bot.readers.calendar.events import Found, Span
+from bot.readers.calendar.events import EventList, Span
 from bot.readers.calendar.ical import Reader
 from bot.system import http
 from config.errors import UserError
@@ -23,7 +23,7 @@ class Feed:
         self.name = _("Calendar {number} of `IVY_ICS_URLS`").format(number=number)
         self._client, self._reader, self._place, self._home = client, reader, place, home
 
-    async def events(self, span: Span) -> Found:
+    async def events(self, span: Span) -> EventList:
         content = await (
             self._download() if "://" in self._place else asyncio.to_thread(self._file)
         )

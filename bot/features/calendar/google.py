@@ -9,11 +9,11 @@ import aiohttp
 from yarl import URL
 
 from bot.features.calendar import google_edits, transport
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
 from bot.features.calendar.protocols import Edit, Stored
 from bot.features.calendar.series import Series
-from bot.readers.calendar.events import Answer, Event, Found, Gap, Span, local, worded
+from bot.readers.calendar.events import Event, EventList, Gap, Rsvp, Span, gap_messages, local
 from bot.system import http
 from bot.system.http import Unreachable
 from config.errors import UserError
@@ -24,10 +24,10 @@ from guard.payloads import fingerprint
 
 _MOST_PAGES = 20
 _ANSWERS = {
-    "accepted": Answer.ACCEPTED,
-    "declined": Answer.DECLINED,
-    "tentative": Answer.TENTATIVE,
-    "needsAction": Answer.AWAITED,
+    "accepted": Rsvp.ACCEPTED,
+    "declined": Rsvp.DECLINED,
+    "tentative": Rsvp.TENTATIVE,
+    "needsAction": Rsvp.AWAITED,
 }
 
 
@@ -51,7 +51,7 @@ class Google:
         self._client, self._settings, self._zone = client, settings, settings.timezone
         self._token = ""
 
-    async def events(self, span: Span) -> Found:
+    async def events(self, span: Span) -> EventList:
         items, writable = await self._list(
             singleEvents="true", timeMin=span.start.isoformat(), timeMax=span.end.isoformat()
         )
@@ -61,7 +61,9 @@ class Google:
                 events.append(replace(self._event(item), writable=writable))
             except (ValueError, LookupError, TypeError):
                 damaged += 1
-        return Found([each for each in events if each.is_in(span)], worded({Gap.DAMAGED: damaged}))
+        return EventList(
+            [each for each in events if each.is_in(span)], gap_messages({Gap.DAMAGED: damaged})
+        )
 
     async def place_for(self, uid: str) -> tuple[str, str] | None:
         page = _resource(await self.request("GET", "", params={"maxResults": "1"}))
@@ -80,7 +82,7 @@ class Google:
         document = json.dumps(item | {EXCEPTIONS: exceptions})
         return Stored(document, item["etag"], sorted(guests))
 
-    def picked(self, document: str, wish: Wish) -> Event | None:
+    def picked(self, document: str, wish: EditRequest) -> Event | None:
         event = self._event(json.loads(document))
         if not (wish.series and wish.occurrence):
             return event
@@ -90,13 +92,13 @@ class Google:
     def series(self, document: str) -> Series | None:
         return google_edits.series_in(json.loads(document), self._zone)
 
-    def edited(self, document: str, wish: Wish, now: datetime) -> Edit:
+    def edited(self, document: str, wish: EditRequest, now: datetime) -> Edit:
         return google_edits.edited(document, wish, self._zone)
 
-    def rest_ref(self, wish: Wish) -> str:
+    def rest_ref(self, wish: EditRequest) -> str:
         return wish.rest_uid
 
-    def state(self, document: str, wish: Wish) -> str:
+    def state(self, document: str, wish: EditRequest) -> str:
         if not document:
             return ""
         item = json.loads(document)
@@ -108,8 +110,8 @@ class Google:
         )
         return fingerprint([self._state_of(item), exceptions])
 
-    def is_alike(self, document: str, other: str, wish: Wish) -> bool:
-        """Whether two events are the same, leaving their exceptions aside."""
+    def is_alike(self, document: str, other: str, wish: EditRequest) -> bool:
+        """True if two events are the same, leaving their exceptions aside."""
         bare = [
             each and json.dumps(json.loads(each) | {EXCEPTIONS: []}) for each in (document, other)
         ]
@@ -118,16 +120,16 @@ class Google:
     async def notifies(self, ref: str) -> bool:
         return True
 
-    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
+    def unscheduled(self, document: str, wish: EditRequest) -> tuple[str, ...]:
         return ()
 
     def body(self, document: str) -> Resource:
-        """What to send. Google refuses an old count of changes."""
+        """Return the fields to send. Google refuses an outdated `sequence`."""
         left_out = ("sequence", "etag", EXCEPTIONS)
         return {name: value for name, value in json.loads(document).items() if name not in left_out}
 
     def _state_of_series(self, item: Resource, series: Series) -> str:
-        """The same however Google words the dates, and whatever it keeps beyond a series' end."""
+        """Return a fingerprint that ignores how dates are written, and any beyond the end."""
         by_rule = replace(series, skipped=frozenset(), singles={})
         return fingerprint(
             [

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.protocols import Edit
 from bot.features.calendar.series import Series, Single, only_rule
 from bot.readers.calendar.events import local
@@ -19,7 +19,7 @@ EXCEPTIONS = "exceptions"
 _IDENTITY = ("id", "iCalUID", "htmlLink", "created", "updated", "creator")
 
 
-def edited(document: str, wish: Wish, zone: ZoneInfo) -> Edit:
+def edited(document: str, wish: EditRequest, zone: ZoneInfo) -> Edit:
     item: Resource = {"id": wish.new_uid} if wish.new_uid else json.loads(document)
     if wish.series and (series := series_in(item, zone)):
         return _edit_series(item, series, wish)
@@ -53,8 +53,8 @@ def series_in(item: Resource, zone: ZoneInfo) -> Series | None:
     return plain.with_exceptions(added, skipped, singles)
 
 
-def left_over(document: str, wish: Wish, zone: ZoneInfo) -> list[Resource]:
-    """Changed occurrences that Google has kept although the series now ends before them."""
+def left_over(document: str, wish: EditRequest, zone: ZoneInfo) -> list[Resource]:
+    """Return the changed occurrences that Google keeps although the series ends before them."""
     item = json.loads(document or "{}")
     if not (series := series_in(item, zone)):
         return []
@@ -83,7 +83,7 @@ def time_of(time: Resource) -> date:
     return datetime.fromisoformat(time["dateTime"])
 
 
-def _edit_series(item: Resource, series: Series, wish: Wish) -> Edit:
+def _edit_series(item: Resource, series: Series, wish: EditRequest) -> Edit:
     earlier, later, needs_new_uid = series.divide(wish)
     kept = json.dumps(item | _timing(earlier)) if earlier else ""
     if not later:
@@ -107,8 +107,8 @@ def _edit_series(item: Resource, series: Series, wish: Wish) -> Edit:
     return Edit(kept, json.dumps(rest | {"id": wish.rest_uid, EXCEPTIONS: exceptions}))
 
 
-def _reworded(item: Resource, model: Resource, wish: Wish) -> Resource:
-    """A text that differs from `model`'s is kept."""
+def _reworded(item: Resource, model: Resource, wish: EditRequest) -> Resource:
+    """Return `item` with the new texts and guests. A text that differs from `model`'s is kept."""
     texts = {"summary": wish.title, "location": wish.place, "description": wish.notes}
     new: Resource = {
         name: text for name, text in texts.items() if text and item.get(name) == model.get(name)
@@ -119,7 +119,7 @@ def _reworded(item: Resource, model: Resource, wish: Wish) -> Resource:
 
 
 def _copy(item: Resource) -> Resource:
-    """For a new series, to which no guest has replied yet."""
+    """Return a copy for a new series, to which no guest has replied yet."""
     copy = {name: value for name, value in item.items() if name not in _IDENTITY}
     if "attendees" in item:
         asked = {"responseStatus": "needsAction"}

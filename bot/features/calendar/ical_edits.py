@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.protocols import Edit
 from bot.features.calendar.series import Series, Single, only_rule
 from bot.readers.calendar import text_blocks, vevents
@@ -33,13 +33,13 @@ _AWAITED = {"PARTSTAT": "NEEDS-ACTION", "RSVP": "TRUE"}
 
 
 def guests(document: str) -> list[str]:
-    """Those of alarms too, since a server may mail the event to them."""
+    """Return all attendees, even those of alarms, since a server may mail the event to them."""
     found = (each for part in parse(document).walk() for each in values(part, "ATTENDEE"))
     return sorted(set(map(address, found)))
 
 
-def unscheduled(document: str, wish: Wish) -> tuple[str, ...]:
-    """The people to whom a server that does scheduling sends nothing (RFC 6638, 3.1 and 7.1)."""
+def unscheduled(document: str, wish: EditRequest) -> tuple[str, ...]:
+    """Return the people to whom a scheduling server sends nothing (RFC 6638, 3.1 and 7.1)."""
 
     def is_left_out(person: Any) -> bool:
         return str(person.params.get("SCHEDULE-AGENT", "SERVER")).upper() != "SERVER"
@@ -75,7 +75,7 @@ def state(document: str, *, with_added_dates: bool) -> str:
     return fingerprint([sorted(parts), guests(document)])
 
 
-def picked(reader: Reader, document: str, wish: Wish) -> Event | None:
+def picked(reader: Reader, document: str, wish: EditRequest) -> Event | None:
     calendar = parse(document)
     if not (part := _target(calendar, wish, reader.zone)):
         return None
@@ -88,7 +88,7 @@ def picked(reader: Reader, document: str, wish: Wish) -> Event | None:
     return replace(event, other_text=tuple(dict.fromkeys(t for t in texts if t not in shown)))
 
 
-def edited(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> Edit:
+def edited(document: str, wish: EditRequest, zone: ZoneInfo, now: datetime) -> Edit:
     calendar = _new(wish) if wish.new_uid else parse(document)
     parts = calendar.walk("VEVENT")
     if any("RANGE" in each.params for p in parts for each in values(p, "RECURRENCE-ID")):
@@ -98,7 +98,7 @@ def edited(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> Edit:
     return Edit(_edit_one(calendar, wish, zone, now))
 
 
-def _edit_one(calendar: Any, wish: Wish, zone: ZoneInfo, now: datetime) -> str:
+def _edit_one(calendar: Any, wish: EditRequest, zone: ZoneInfo, now: datetime) -> str:
     master = _master(calendar)
     part = master if wish.new_uid else _target(calendar, wish, zone)
     if part is not master:
@@ -122,17 +122,17 @@ def _edit_one(calendar: Any, wish: Wish, zone: ZoneInfo, now: datetime) -> str:
     return _finished(calendar, [part], now, is_new=bool(wish.new_uid))
 
 
-def _edit_series(document: str, wish: Wish, zone: ZoneInfo, now: datetime) -> Edit:
+def _edit_series(document: str, wish: EditRequest, zone: ZoneInfo, now: datetime) -> Edit:
     series = series_in(document, zone)
     assert series
     earlier, later, needs_new_uid = series.divide(wish)
     kept = ""
     if earlier:
-        calendar = _holding(document, earlier)
+        calendar = _with_series(document, earlier)
         kept = _finished(calendar, [] if wish.as_guest else [_master(calendar)], now)
     if not later:
         return Edit(kept)
-    calendar = _holding(document, later) if wish.start or needs_new_uid else parse(document)
+    calendar = _with_series(document, later) if wish.start or needs_new_uid else parse(document)
     parts = calendar.walk("VEVENT")
     _reword(parts, _master(calendar), wish, zone)
     for part in parts:
@@ -160,8 +160,8 @@ def series_in(document: str, zone: ZoneInfo) -> Series | None:
     )
 
 
-def _holding(document: str, series: Series) -> Any:
-    """A copy of the document, with the times and exceptions of `series`."""
+def _with_series(document: str, series: Series) -> Any:
+    """Return a copy of the document, with the times and exceptions of `series`."""
     calendar = parse(document)
     master = _master(calendar)
     calendar.subcomponents = [p for p in calendar.subcomponents if "RECURRENCE-ID" not in p]
@@ -197,7 +197,7 @@ def serialized(calendar: Any) -> str:
 
 
 def parse(document: str) -> Any:
-    """Raises ValueError if it is no calendar, and UserError if saving it would lose some of it."""
+    """Return the calendar. Raises ValueError if it is none, UserError if saving would lose data."""
     [blocks] = (each for each in text_blocks.split(document.encode()) if each.is_complete)
     calendar, zones = _component("VCALENDAR", f"{blocks.header}\n"), Zones(blocks.zones)
     for definition in blocks.zones:
@@ -221,7 +221,7 @@ def parse(document: str) -> Any:
 
 
 def _component(kind: str, lines: str) -> Any:
-    """At END:VTIMEZONE, the library would keep the zone for every other calendar too."""
+    """Parse a block. At END:VTIMEZONE, the library would keep the zone for all calendars."""
     return icalendar.Component.from_ical(f"BEGIN:{kind}{lines}END:BLOCK")
 
 
@@ -233,12 +233,12 @@ def empty() -> Any:
     return icalendar.Calendar({"VERSION": "2.0", "PRODID": "-//Ivy//EN"})
 
 
-def part_for(document: str, wish: Wish, zone: ZoneInfo) -> Any:
-    """The VEVENT that `wish` is about, or None."""
+def part_for(document: str, wish: EditRequest, zone: ZoneInfo) -> Any:
+    """Return the VEVENT that `wish` is about, or None."""
     return _target(parse(document), wish, zone)
 
 
-def _new(wish: Wish) -> Any:
+def _new(wish: EditRequest) -> Any:
     calendar = empty()
     part = icalendar.Event({"UID": wish.new_uid})
     if wish.repeat:
@@ -251,8 +251,8 @@ def _master(calendar: Any) -> Any:
     return next((part for part in calendar.walk("VEVENT") if "RECURRENCE-ID" not in part), None)
 
 
-def _target(calendar: Any, wish: Wish, zone: ZoneInfo) -> Any:
-    """The series or single event, a stored exception, or a new one for the occurrence."""
+def _target(calendar: Any, wish: EditRequest, zone: ZoneInfo) -> Any:
+    """Return the series or single event, a stored exception, or a new one for the occurrence."""
     master, when = _master(calendar), wish.occurrence
     if not when:
         return master if master and not is_of_series(master) else None
@@ -270,8 +270,8 @@ def _target(calendar: Any, wish: Wish, zone: ZoneInfo) -> Any:
     return next(filter(is_it, nearby), None)
 
 
-def _reword(parts: list[Any], model: Any, wish: Wish, zone: ZoneInfo) -> None:
-    """An occurrence that has a text of its own keeps it, unless it is the picked one."""
+def _reword(parts: list[Any], model: Any, wish: EditRequest, zone: ZoneInfo) -> None:
+    """Set the new texts and guests. An occurrence keeps its own text, unless it is picked."""
     wished = {"SUMMARY": wish.title, "LOCATION": wish.place, "DESCRIPTION": wish.notes}
     usual = {name: text_of(model, name) for name in wished}
     for part in parts:
@@ -291,8 +291,8 @@ def _reword(parts: list[Any], model: Any, wish: Wish, zone: ZoneInfo) -> None:
             part.add("ORGANIZER", f"mailto:{wish.organizer}")
 
 
-def _ask_for_new_replies(part: Any, wish: Wish) -> None:
-    """A guest's yes holds neither for another time nor for a new series."""
+def _ask_for_new_replies(part: Any, wish: EditRequest) -> None:
+    """Reset the guests' replies, which hold neither for another time nor for a new series."""
     owner = (wish.organizer, address(part.get("ORGANIZER", "")))
 
     def asked(guest: Any) -> Any:

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import icalendar
 
 from bot.features.calendar import display, ical_edits
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.protocols import Edit
 from bot.features.calendar.writes import SendInvitation
 from bot.features.mail.outgoing import Email
@@ -55,9 +55,9 @@ class Letter:
 
 @dataclass(frozen=True)
 class Author:
-    """The owner, as the writer of letters about one wish."""
+    """The owner, as the writer of letters about one change."""
 
-    wish: Wish
+    wish: EditRequest
     sender: str
     own_addresses: frozenset[str]
     told: tuple[str, ...]
@@ -66,7 +66,7 @@ class Author:
     now: datetime
 
     def to_guests(self, before: str, edit: Edit) -> list[Letter]:
-        """Each guest gets only the occurrences to which they are invited."""
+        """Return letters that tell each guest only of the occurrences they are invited to."""
         ends_earlier = self.wish.series and (self.wish.cancel or bool(edit.rest))
         update = Purpose.SHORTEN if ends_earlier else Purpose.UPDATE
         recipients: dict[tuple[Purpose, str], list[str]] = defaultdict(list)
@@ -77,7 +77,7 @@ class Author:
         return [Letter(purpose, tuple(to), text) for (purpose, text), to in recipients.items()]
 
     def to_organizer(self, before: str, edit: Edit) -> list[Letter]:
-        """The refusal of somebody else's event. Nothing, if the owner is not among its guests."""
+        """Return the letter that declines an event, or none if the owner is not its guest."""
         whole = self.wish.series and not edit.document
         part = ical_edits.part_for(
             before, self.wish.model_copy(update={"series": whole}), self.zone
@@ -113,7 +113,7 @@ class Author:
         return (Purpose.CANCEL, _document("CANCEL", cancelled, old)) if had else None
 
     def _seen_by(self, guest: str, document: str) -> Iterator[Any]:
-        """What the wish concerns of a document, as far as this guest is invited to it."""
+        """Yield the VEVENTs that the change concerns and that this guest is invited to."""
         if self.wish.occurrence and not self.wish.series:
             parts = [document and ical_edits.part_for(document, self.wish, self.zone)]
         else:
@@ -169,13 +169,13 @@ def mail(
 
 
 def _without_scheduling(person: Any) -> Any:
-    """These parameters are between a program and its own server."""
+    """Return a person without the parameters that are meant for the owner's server alone."""
     kept = {name: each for name, each in person.params.items() if not name.startswith("SCHEDULE-")}
     return icalendar.vCalAddress(str(person), params=kept)
 
 
 def _is_mail_address(text: str) -> bool:
-    """An attendee may be a room, or anything else with a URI."""
+    """False for an attendee that is a room, or anything else with a URI."""
     try:
         return one_address(text) == text
     except ValueError:

@@ -7,7 +7,7 @@ from bot.agent.fence import PAGE, as_outside
 from bot.agent.handles import Handle
 from bot.agent.tool import Reading
 from bot.features.calendar.agenda import Agenda
-from bot.readers.calendar.events import Answer, Event, Span, exact_span, exact_times
+from bot.readers.calendar.events import Event, Rsvp, Span, exact_span, exact_times
 
 _MOST_EVENTS = 100
 _MOST_SLOTS = 40
@@ -35,7 +35,7 @@ def events(agenda: Agenda, span: Span) -> Reading:
 
 
 def slots(agenda: Agenda, free: Sequence[Span], whole: Sequence[Span], hours: str) -> Reading:
-    """`whole` are the same gaps uncut. They are the handles, which hold no time of a model's."""
+    """List free time. The handles are `whole`, the uncut gaps, so no model chose their times."""
     shown = free[:_MOST_SLOTS]
     lines = [exact_span(slot) for slot in shown] or ["None."]
     if more := len(free) - len(shown):
@@ -74,12 +74,12 @@ def _handle(event: Event, clashes: Sequence[Event]) -> Handle:
 
 def _attendees(event: Event) -> str:
     """Return them with their answers. Of many, those who may not come are named first."""
-    answers: dict[str, Answer | None] = dict.fromkeys(event.guests)
+    answers: dict[str, Rsvp | None] = dict.fromkeys(event.guests)
     if event.answers:  # They have the mail address of a guest who is otherwise only an id.
         answers = {guest: None for guest in answers if "@" in guest} | dict(event.answers)
     listed = list(answers.items())
     if len(listed) > _MOST_ATTENDEES:
-        listed.sort(key=lambda pair: [*Answer, None].index(pair[1]))
+        listed.sort(key=lambda pair: [*Rsvp, None].index(pair[1]))
     names = dict(event.names)
     shown = ((names.get(guest, guest)[:90], said) for guest, said in listed)
     named = [f"{name} ({said})" if said else name for name, said in shown]

@@ -33,7 +33,7 @@ def _is_near(old: Event, new: Event) -> bool:
 
 
 def _has_round_times(old: Event, new: Event) -> bool:
-    """Minutes and seconds could spell out a code to whoever shares the calendar."""
+    """False if minutes or seconds could spell out a code to whoever shares the calendar."""
     return all(
         not (at.minute % 15 or at.second or at.microsecond)
         or not (at - was) % timedelta(minutes=15)

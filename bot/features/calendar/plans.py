@@ -1,4 +1,4 @@
-"""From a wish to a write: what would change, whom it reaches, and how to tell the owner."""
+"""Planning a requested edit: what would change, whom it reaches, and how to tell the owner."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.features.calendar import agenda, display, sources
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.protocols import Edit, Editable, Source, Stored
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, Notice, SendInvitation
 from bot.features.mail.connection import sending_kind
@@ -23,7 +23,7 @@ from guard.text import literal, verbatim
 
 @dataclass(frozen=True)
 class Plan:
-    wish: Wish
+    wish: EditRequest
     old: Event | None
     new: Event
     warnings: Sequence[str]
@@ -93,7 +93,7 @@ class Plan:
         return self.write().model_copy(update=back)
 
     def card(self, settings: Settings) -> ChangeSharedEvent:
-        """Raises UserError if it holds what must reach nobody."""
+        """Return the write that awaits approval. Raises UserError if it holds private data."""
         old, new = self.old, self.new
         texts = [new.title, new.place, new.notes, *new.other_text]
         if old and self.rest and self.after and self.notice is not Notice.NONE:
@@ -169,14 +169,14 @@ class Plan:
         return lines
 
 
-def existing(source: Editable, stored: Stored, wish: Wish) -> Event:
+def existing(source: Editable, stored: Stored, wish: EditRequest) -> Event:
     if event := stored.document and source.picked(stored.document, wish):
         return event
     raise UserError(_("The event is no longer in the calendar."))
 
 
-def from_now_on(source: Editable, stored: Stored, wish: Wish, now: datetime) -> Wish:
-    """A wish for a series, taken from the first occurrence that it can still change."""
+def from_now_on(source: Editable, stored: Stored, wish: EditRequest, now: datetime) -> EditRequest:
+    """Return the request for a series, from the first occurrence that it can still change."""
     assert wish.occurrence
     existing(source, stored, wish)
     if not (series := source.series(stored.document)):
@@ -198,7 +198,9 @@ def from_now_on(source: Editable, stored: Stored, wish: Wish, now: datetime) -> 
     )
 
 
-async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now: datetime) -> Plan:
+async def make(
+    calendars: Sequence[Source], wish: EditRequest, settings: Settings, now: datetime
+) -> Plan:
     source = sources.editable(calendars, wish.source)
     stored = Stored() if wish.new_uid else await source.fetch(wish.ref)
     if wish.series:
@@ -224,7 +226,7 @@ async def make(calendars: Sequence[Source], wish: Wish, settings: Settings, now:
 
 
 def _sender(settings: Settings) -> str:
-    """The owner's bare address, or nothing if Ivy cannot send mail."""
+    """Return the owner's bare address, or "" if Ivy cannot send mail."""
     can_send = sending_kind(settings)
     return bare(settings.mail_address or "").lower() if can_send else ""
 
@@ -233,7 +235,7 @@ def _listed(addresses: Sequence[str]) -> str:
     return ", ".join(map(literal, dict.fromkeys(addresses)))
 
 
-def _own(wish: Wish, settings: Settings) -> frozenset[str]:
+def _own(wish: EditRequest, settings: Settings) -> frozenset[str]:
     return frozenset((wish.organizer, *sources.own_addresses(settings)))
 
 
@@ -250,9 +252,9 @@ def _mails(plan: Plan, edit: Edit, settings: Settings, now: datetime) -> tuple[S
 
 
 async def outline(
-    calendars: Sequence[Source], wish: Wish, settings: Settings, old: Event | None = None
+    calendars: Sequence[Source], wish: EditRequest, settings: Settings, old: Event | None = None
 ) -> Plan:
-    """The event as wished for, and what it would clash with."""
+    """Return a plan with the event as requested, and what it would clash with."""
     new, warnings = old, []
     if wish.start and wish.end:
         start, end = (local(each, settings.timezone) for each in (wish.start, wish.end))
@@ -273,7 +275,7 @@ async def outline(
     return Plan(wish, old, new, warnings, Stored())
 
 
-def _is_about(wish: Wish, event: Event) -> bool:
+def _is_about(wish: EditRequest, event: Event) -> bool:
     if wish.series or wish.new_uid:
         stays = wish.occurrence and event.occurrence and event.occurrence < wish.occurrence
         return event.series_ref == wish.ref and not stays

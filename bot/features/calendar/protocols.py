@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.series import Series
-from bot.readers.calendar.events import Event, Found, Span
+from bot.readers.calendar.events import Event, EventList, Span
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Source(Protocol):
     key: str
     name: str
 
-    async def events(self, span: Span) -> Found: ...
+    async def events(self, span: Span) -> EventList: ...
 
 
 @runtime_checkable
@@ -38,29 +38,29 @@ class Editable(Source, Protocol):
     """A calendar whose events can be changed. Nothing here changes them."""
 
     async def place_for(self, uid: str) -> tuple[str, str] | None:
-        """Where a new event goes, and the owner's address there."""
+        """Return where a new event goes, and the owner's address there."""
 
     async def fetch(self, ref: str) -> Stored: ...
 
-    def picked(self, document: str, wish: Wish) -> Event | None:
-        """The event that `wish` is about, as it is now."""
+    def picked(self, document: str, wish: EditRequest) -> Event | None:
+        """Return the event that `wish` is about, as it is now."""
 
     def series(self, document: str) -> Series | None:
-        """None for a single event, and for occurrences that were sent without their series."""
+        """Return None for a single event, and for occurrences sent without their series."""
 
-    def edited(self, document: str, wish: Wish, now: datetime) -> Edit: ...
+    def edited(self, document: str, wish: EditRequest, now: datetime) -> Edit: ...
 
-    def rest_ref(self, wish: Wish) -> str:
-        """Where the new series of a split goes."""
+    def rest_ref(self, wish: EditRequest) -> str:
+        """Return where the new series of a split goes."""
 
-    def state(self, document: str, wish: Wish) -> str:
-        """A fingerprint that survives the server's reformatting and guests' replies.
+    def state(self, document: str, wish: EditRequest) -> str:
+        """Return a fingerprint that survives the server's reformatting and guests' replies.
 
-        Stored writes hold these, so what goes into them may change only for new kinds of wish.
+        Stored writes hold these, so what goes into them may change only for new kinds of edit.
         """
 
     async def notifies(self, ref: str) -> bool:
-        """Whether the server tells an event's guests of a change."""
+        """True if the server tells an event's guests of a change."""
 
-    def unscheduled(self, document: str, wish: Wish) -> tuple[str, ...]:
-        """The guests whom even a server that notifies does not tell."""
+    def unscheduled(self, document: str, wish: EditRequest) -> tuple[str, ...]:
+        """Return the guests whom even a server that notifies does not tell."""

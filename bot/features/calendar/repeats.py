@@ -77,7 +77,7 @@ def _in_short_months(rule: rrules.Rule) -> dict[str, str]:
 
 
 def moved(rule: str, first: datetime, new: datetime) -> str:
-    """The rule for a series whose first occurrence moves to `new`. Its end is left as it is."""
+    """Return the rule for a series whose first occurrence moves to `new`. Its end stays."""
     parts = rrules.split(rule)
     pinned = {name: value for name, value in parts.items() if name.startswith("BY")}
     if new == first or (new.date() == first.date() and not pinned.keys() & _TIMES_OF_DAY):

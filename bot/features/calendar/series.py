@@ -12,7 +12,7 @@ from itertools import chain, groupby, takewhile
 from typing import Any, NamedTuple
 
 from bot.features.calendar import repeats
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.readers.calendar import expansion
 from bot.readers.calendar.events import DAY, Span, local
 from bot.scheduler import rrules
@@ -66,7 +66,7 @@ class Series:
         return local(when, self.start.tzinfo or self.zone).replace(tzinfo=None)
 
     def stored(self, slot: datetime) -> date:
-        """The reverse of `slot`."""
+        """Return a slot in the form in which the calendar stores times."""
         if isinstance(self.start, datetime):
             return slot.replace(tzinfo=self.start.tzinfo)
         return slot.date()
@@ -74,8 +74,8 @@ class Series:
     def has(self, slot: datetime) -> bool:
         return slot in takewhile(lambda each: each <= slot, self._slots())
 
-    def upcoming(self, wish: Wish, now: datetime) -> datetime | None:
-        """The original time of the first occurrence that the wish can still change.
+    def upcoming(self, wish: EditRequest, now: datetime) -> datetime | None:
+        """Return the original time of the first occurrence that the request can still change.
 
         It is not over, and would not be at its new time either.
         """
@@ -89,12 +89,12 @@ class Series:
         return next((start for start in ahead if start + to_new_end > now), None)
 
     def times(self, slot: datetime) -> Span:
-        """When an occurrence takes place, wherever it was moved."""
+        """Return when an occurrence takes place, wherever it was moved."""
         usual = self.stored(slot), self.stored(slot + self.length)
         start, end = self.singles[slot][:2] if slot in self.singles else usual
         return Span(local(start, self.zone), local(end, self.zone))
 
-    def divide(self, wish: Wish) -> Division:
+    def divide(self, wish: EditRequest) -> Division:
         assert wish.occurrence
         cut = self.slot(wish.occurrence)
         earlier, later = self._split(cut, wish.as_of) if wish.as_of else (None, self)
@@ -129,7 +129,7 @@ class Series:
         return (slot for slot, _same in merged if slot not in self.skipped)
 
     def _stays(self, slot: datetime, cut: datetime, now: datetime) -> bool:
-        """Whether an occurrence is over or comes before the picked one, wherever it was moved."""
+        """True if an occurrence is over or comes before the picked one, wherever it was moved."""
         if slot < cut:
             return True
         times = self.times(slot)
@@ -166,8 +166,8 @@ class Series:
         added |= {cut} - {first}
         return Series(self.stored(first), self.length, self.zone, rule, added, skipped, singles)
 
-    def _moved(self, cut: datetime, wish: Wish) -> "Series":
-        """The series with its occurrence at `cut` at the wished time, and the others alike."""
+    def _moved(self, cut: datetime, wish: EditRequest) -> "Series":
+        """Return the series with the occurrence at `cut` moved as requested, and all alike."""
         assert wish.start
         assert wish.end
         if isinstance(self.start, datetime) == wish.all_day:
@@ -191,7 +191,7 @@ class Series:
         later = self._counterparts(moved, by) if uneven else lambda slot: slot + by
 
         def placed(slot: datetime, single: Single) -> Single:
-            """One that was moved singly stays, unless it is the picked one."""
+            """Move an exception along, unless it was moved singly and is not the picked one."""
             if single.start != self.stored(slot) and slot != cut:
                 return single
             start = later(slot)

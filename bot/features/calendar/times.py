@@ -47,7 +47,7 @@ def zone_in(text: str) -> ZoneInfo | None:
 
 
 def span(start: str, end: str, now: datetime) -> Span:
-    """The time to read. A day, a part of one or a period that is given as the end is included."""
+    """Return the time to list. A day, a part of one or a period given as the end is included."""
     assert now.tzinfo
     first: date
     last: date
@@ -78,7 +78,7 @@ class When(NamedTuple):
 
 
 def of_new_event(start: str, end: str, repeat: str, zone: str, now: datetime) -> When:
-    """`now` is in the owner's zone. Raises UserError."""
+    """Read the arguments of `create_event`. `now` is in the owner's zone. Raises UserError."""
     assert isinstance(now.tzinfo, ZoneInfo)
     given = time_zones.known(zone) if zone.strip() else zone_in(repeat)
     if zone.strip() and not given:
@@ -107,7 +107,7 @@ def _agree(zone: ZoneInfo, now: datetime) -> bool:
 
 
 def of_event(start: str, end: str, now: datetime, old: Event | None = None) -> tuple[Span, bool]:
-    """An event's times, and whether it is all-day. A move keeps whatever is not named."""
+    """Return an event's times, and whether it is all-day. A move keeps whatever is not named."""
     zone = now.tzinfo
     assert zone
     if old and (step := _shift(start)):
@@ -218,7 +218,7 @@ def _period(text: str, today: date) -> Period | None:
 
 
 def _seen_from(text: str, now: datetime, earliest: date) -> datetime:
-    """Phrases look ahead, so a date that may have passed is read as if said at `earliest`."""
+    """Return `now`, or `earliest` for a date that may have passed, since phrases look ahead."""
     assert now.tzinfo
     fields = _fields(text)
     is_date = fields.keys() & {"month", "slashed"} and not fields.keys() & {"which", "which_year"}
@@ -234,14 +234,14 @@ def _part_of_day(text: str, at: date) -> Span | None:
 
 
 def _read_end(text: str, now: datetime, first_day: date) -> date:
-    """In "Monday to Friday", said on a Thursday, Friday is the one after that Monday."""
+    """Read an end. In "Monday to Friday", said on a Thursday, Friday follows that Monday."""
     last = _read(text, now, first_day)
     is_weekday = _fields(text).keys() & NAMES_A_DAY == {"weekday"}
     return last + 7 * DAY if is_weekday and _day_of(last) < first_day else last
 
 
 def _read(text: str, now: datetime, usual_day: date | None) -> date:
-    """A date if `text` names no time of day. A time alone falls on `usual_day`."""
+    """Read a time, or a date if it names no time of day. A time alone falls on `usual_day`."""
     assert now.tzinfo
     text = text.strip()
     if _ISO.fullmatch(text):

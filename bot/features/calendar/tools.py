@@ -11,7 +11,7 @@ from bot.agent.cards.traces import Origin
 from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.calendar import agenda, listing, moves, plans, sources, times
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.protocols import Editable, Source
 from bot.features.calendar.sources import connected, has_account, has_any
 from bot.features.calendar.writes import Notice
@@ -87,7 +87,7 @@ async def create_event(
 
     when = times.of_new_event(start, end, repeat, zone, now)
     uid = OWN_UID + fingerprint([core.instance, call.key])[:24]
-    wish = Wish(
+    wish = EditRequest(
         source="",
         ref="",
         new_uid=uid,
@@ -191,11 +191,13 @@ def _contents(
     return {**texts, "invite": tuple(dict.fromkeys(guest.addr_spec.lower() for guest in guests))}
 
 
-async def _wish_for(source: Editable, event: Event, series: bool, settings: Settings) -> Wish:
-    """Return a wish about this event that changes nothing yet."""
+async def _wish_for(
+    source: Editable, event: Event, series: bool, settings: Settings
+) -> EditRequest:
+    """Return a request about this event that changes nothing yet."""
     series = series and event.occurrence is not None
     spot = await source.place_for(OWN_UID)
-    return Wish(
+    return EditRequest(
         source=event.source,
         ref=event.series_ref if series else event.ref,
         zone=settings.timezone.key,
@@ -210,7 +212,7 @@ def _is_about(other: Any, event: Event, series: bool) -> bool:
     return _id_in(other.id) == event.id and (other.series == series or not event.occurrence)
 
 
-def _is_same_change(old: Event, wish: Wish, other: Any, moved: Span | None) -> bool:
+def _is_same_change(old: Event, wish: EditRequest, other: Any, moved: Span | None) -> bool:
     """True if the arguments `other`, which give the times `moved`, may stand in for `wish`."""
     texts = [[getattr(each, name).casefold() for each in (old, wish, other)] for name in TEXTS]
     # A clean step cannot see the old text, so it may replace what was to be added to.
@@ -247,9 +249,9 @@ async def _find(call: Call, calendars: Sequence[Source], name: str) -> Event:
 
 
 async def _carry_out(
-    call: Call, calendars: Sequence[Source], wish: Wish, same: Callable[[Any], bool]
+    call: Call, calendars: Sequence[Source], wish: EditRequest, same: Callable[[Any], bool]
 ) -> None:
-    """`same` tells whether a clean step's arguments ask for this change."""
+    """Make the change or ask for approval. `same` tests a clean step's arguments against it."""
     core = call.run.core
     plan = await plans.make(calendars, wish, core.settings, core.clock.now())
     if plan.changes_nothing:

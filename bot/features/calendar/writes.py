@@ -8,7 +8,7 @@ from bot.agent.cards import changes, traces
 from bot.agent.cards.proposal import Described
 from bot.agent.cards.traces import Item
 from bot.agent.promises import ClaimKind
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.mail.connection import has_mailbox
 from bot.features.mail.writes import FileAsSent, SendMail
 from config.core import Row, Tx
@@ -36,7 +36,7 @@ class EventChange(Write):
     target, repeatable = "calendar", True
     target_label = staticmethod(lambda: _("Calendar"))
 
-    wish: Wish
+    wish: EditRequest
     before: str
     after: str
     rest: str = ""

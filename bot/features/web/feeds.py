@@ -77,7 +77,7 @@ def _line(source: str, item: Item) -> str:
 
 
 def _host(url: str) -> str:
-    """The rest of a private feed's address may be its password."""
+    """Return the host alone, since the rest of a private feed's address may be its password."""
     with suppress(ValueError):
         return urlsplit(url if "//" in url else f"//{url}").hostname or "?"
     return "?"

@@ -40,7 +40,7 @@ class _Pinned(AbstractResolver):
         ]
 
     async def close(self) -> None:
-        """It holds nothing open."""
+        """Do nothing, since it holds nothing open."""
 
 
 async def get(url: URL, allowed: Sequence[str]) -> http.Response:

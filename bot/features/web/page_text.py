@@ -110,7 +110,7 @@ def _size(node: Element | Text) -> int:
 
 
 def _take_menu_links(around: Element, main: str) -> list[str]:
-    """Menus are no text to read, but they are the way to "Prices" or "Contact"."""
+    """Remove the menus' links and return them: they are the way to "Prices" or "Contact"."""
     labels: dict[str, str] = {}
     for anchor in around.select(f":is({_MENUS}) a[href^=http]"):
         link = anchor.attr("href") or ""

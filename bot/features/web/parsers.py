@@ -52,7 +52,7 @@ def _without_tags(markup: str) -> str:
 
 
 def _duckduckgo(url: str, charset: str, content: bytes) -> object:
-    """None for a page that neither lists results nor says that there are none."""
+    """Return the results, or None if the page neither lists any nor says that there are none."""
     document = html.parse(decoded(content, charset, is_html=True))
     results = []
     for result in document.select(".web-result:not(.result--ad)"):

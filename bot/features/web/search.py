@@ -30,7 +30,7 @@ class Result:
 
 
 async def search(query: str, settings: Settings) -> list[Result]:
-    """Empty only if the provider says that it found nothing."""
+    """Return the results, which are empty only if the provider says that it found nothing."""
     provider = {"duckduckgo": _duckduckgo, "searxng": _searxng, "brave": _brave}
     asked = queries.screened(query, settings)
     try:
@@ -90,7 +90,7 @@ async def _brave(query: str, settings: Settings) -> list[Result]:
 async def _ask(
     url: URL, headers: Mapping[str, str], form: Mapping[str, str] | None = None
 ) -> http.Response:
-    """The owner chose this host, so it may be private. Query and key follow no redirect."""
+    """Request the provider, which may be on a private host. Query and key follow no redirect."""
     return await fetch.request(url, [str(url.origin())], headers=headers, form=form)
 
 

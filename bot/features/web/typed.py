@@ -42,7 +42,7 @@ def addresses_in(text: str) -> list[str]:
 
 
 def is_same_page(one: str, other: str) -> bool:
-    """Whether both differ only as a person or a model might spell the same address."""
+    """True if both differ only as a person or a model might spell the same address."""
     return _page(one) == _page(other)
 
 

@@ -1,1 +1,1 @@
-"""The events in iCalendar text."""
+"""Reading iCalendar text. Start at `ical`."""

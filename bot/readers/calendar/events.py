@@ -21,7 +21,7 @@ class Span(NamedTuple):
     end: datetime
 
 
-class Answer(StrEnum):
+class Rsvp(StrEnum):
     """What an attendee has said to an invitation, as a model reads it."""
 
     DECLINED = "declined"
@@ -57,7 +57,7 @@ class Event:
     declined: bool = False
     """By the owner."""
     tentative: bool = False
-    answers: tuple[tuple[str, Answer], ...] = ()
+    answers: tuple[tuple[str, Rsvp], ...] = ()
     """Those of the guests who have one, by address."""
     names: tuple[tuple[str, str], ...] = ()
     """How to show the organiser and the guests, by address."""
@@ -95,7 +95,7 @@ class Gap(Enum):
     CUT = auto()
 
 
-def worded(gaps: Mapping[Gap, int]) -> list[str]:
+def gap_messages(gaps: Mapping[Gap, int]) -> list[str]:
     texts = {
         Gap.DAMAGED: _("Damaged events left out: {count}. Look for them in your calendar program."),
         Gap.UNBOUNDED: _(
@@ -112,14 +112,14 @@ def worded(gaps: Mapping[Gap, int]) -> list[str]:
 
 
 @dataclass
-class Found:
+class EventList:
     events: list[Event] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     """What could not be read, each with its fix. Never in anyone else's words."""
 
 
 def local(when: date, zone: tzinfo) -> datetime:
-    """Dates and floating times mean the owner's own."""
+    """Return `when` in `zone`. Dates and floating times are taken to be in it."""
     if not isinstance(when, datetime):
         return datetime.combine(when, time(), zone)
     return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)

@@ -10,7 +10,17 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.readers.calendar import expansion, text_blocks, vevents
-from bot.readers.calendar.events import DAY, OWN_UID, Answer, Event, Found, Gap, Span, local, worded
+from bot.readers.calendar.events import (
+    DAY,
+    OWN_UID,
+    Event,
+    EventList,
+    Gap,
+    Rsvp,
+    Span,
+    gap_messages,
+    local,
+)
 from bot.readers.calendar.occurrences import occurrences
 from bot.readers.calendar.timezones import Zones
 from bot.readers.calendar.vevents import values
@@ -26,11 +36,11 @@ _TIMED = re.compile(r"\nDTSTART.*T(?!0000)\d{4}", re.IGNORECASE)
 _FEWEST_NOTICES = 3
 _UNTIL = re.compile(r"\nRRULE.*UNTIL=(\d{8})")
 _ANSWERS = {
-    "ACCEPTED": Answer.ACCEPTED,
-    "DECLINED": Answer.DECLINED,
-    "TENTATIVE": Answer.TENTATIVE,
-    "DELEGATED": Answer.DELEGATED,
-    "NEEDS-ACTION": Answer.AWAITED,
+    "ACCEPTED": Rsvp.ACCEPTED,
+    "DECLINED": Rsvp.DECLINED,
+    "TENTATIVE": Rsvp.TENTATIVE,
+    "DELEGATED": Rsvp.DELEGATED,
+    "NEEDS-ACTION": Rsvp.AWAITED,
 }
 _ESSENTIAL = {"RECURRENCE-ID", "RRULE"}
 _TIMING = {*vevents.TIMES, "DURATION", "EXRULE"}
@@ -55,7 +65,9 @@ class Reader:
     is_export: bool = False
     """Of a feed or a file. Their programs often have no way to say "all day" but by its hours."""
 
-    def found(self, documents: Iterable[tuple[str, bytes]], span: Span, *, writable: bool) -> Found:
+    def found(
+        self, documents: Iterable[tuple[str, bytes]], span: Span, *, writable: bool
+    ) -> EventList:
         """Return the occurrences in documents, each given with its address if it is one of many."""
         events: list[Event] = []
         gaps: Counter[Gap] = Counter()
@@ -79,7 +91,7 @@ class Reader:
             for uid, related in _near(entries(calendars), span):
                 read = reader._events(related, ref or uid, span, gaps)
                 events += (replace(e, busy=e.busy and (blocks_time or not e.all_day)) for e in read)
-        return Found([replace(each, writable=writable) for each in events], worded(gaps))
+        return EventList([replace(each, writable=writable) for each in events], gap_messages(gaps))
 
     def _events(
         self, related: list[Entry], ref: str, span: Span, gaps: Counter[Gap]
@@ -124,7 +136,7 @@ class Reader:
         # Outlook writes OPAQUE for an event that it shows as free.
         is_free = shown_as == "FREE" or str(part.get("TRANSP", usually)).upper() != "OPAQUE"
         people = [*values(part, "ORGANIZER"), *values(part, "ATTENDEE")]
-        declined = Answer.DECLINED in own_answers
+        declined = Rsvp.DECLINED in own_answers
         return Event(
             self.source,
             ref,
@@ -137,7 +149,7 @@ class Reader:
             notes=text_of(part, "DESCRIPTION"),
             busy=not (is_free or declined),
             declined=declined,
-            tentative=Answer.TENTATIVE in own_answers
+            tentative=Rsvp.TENTATIVE in own_answers
             or "TENTATIVE" in (shown_as, text_of(part, "STATUS").upper()),
             guests=tuple(map(address, values(part, "ATTENDEE"))),
             answers=answers,
@@ -181,7 +193,7 @@ def repeat_of(part: Any, zone: ZoneInfo) -> str:
     return f"{words} (UTC{there:%z})" if is_elsewhere else words
 
 
-def answers_of(part: Any) -> tuple[tuple[str, Answer], ...]:
+def answers_of(part: Any) -> tuple[tuple[str, Rsvp], ...]:
     """Return the attendees who have a stated answer, each with it."""
     stated = ((each, str(each.params.get("PARTSTAT")).upper()) for each in values(part, "ATTENDEE"))
     return tuple((mailbox(each), _ANSWERS[name]) for each, name in stated if name in _ANSWERS)
@@ -200,7 +212,7 @@ def is_of_series(part: Any) -> bool:
 
 
 def original_start(part: Any) -> Any:
-    """The time that the series gives to this occurrence, however it was moved."""
+    """Return the time that the series gives to this occurrence, however it was moved."""
     return part["RECURRENCE-ID"].dt if "RECURRENCE-ID" in part else part.start
 
 

@@ -43,7 +43,7 @@ def _zone(name: str, definition: str) -> tzinfo | None:
 
 
 def _defined(definition: str) -> tzinfo:
-    """Raises ValueError if the definition is missing or damaged."""
+    """Return the zone of a VTIMEZONE. Raises ValueError if that is missing or damaged."""
     lines = ["BEGIN:VTIMEZONE", f"TZID:{_name_in(definition)}"]
     for period in separate(definition)[1]:
         first, *_others, last = period.split("\n")
@@ -82,5 +82,5 @@ def _name_in(definition: str) -> str:
 
 
 def _key(name: str) -> str:
-    """Programs spell a name differently in its definition and where they use it."""
+    """Normalise a name, which programs spell differently where they define and use it."""
     return re.sub(r'[\\"\s_]', "", name).strip(":").casefold()

@@ -103,7 +103,7 @@ def _like(start: date, when: Any, at_one_time: bool) -> Any:
 
 
 def _without_stray_quotes(line: str) -> str:
-    """Programs do not escape the quotes in a person's or a place's name."""
+    """Return a line without the unescaped quotes that programs leave in names."""
     try:
         Contentline(line).parts()  # type: ignore[no-untyped-call]
     except ValueError:
@@ -145,7 +145,7 @@ def _add_times(part: Any, name: str, line: str, zones: Zones) -> None:
 
 
 def _is_all_day(part: Any) -> bool:
-    """Outlook gives an all-day event times and a mark, which stays if others set a real time."""
+    """True for a date, or for times with Outlook's all-day mark unless they are real times."""
     if "DTSTART" not in part:
         return False
     start, end = (part.get(name, part["DTSTART"]).dt for name in ("DTSTART", "DTEND"))

@@ -152,7 +152,7 @@ def shown(cell: str) -> str:
 
 
 def _is_about_dates(cells: Mapping[int, str], test: str, wanted: str) -> bool:
-    """Digits alone may be a date or a number, so the condition has a say too."""
+    """True if cells and condition suggest dates. Digits alone may be a date or a number."""
     names_date = _ISO.fullmatch(wanted) or values.read_date(wanted)
     if _mostly(cells, values.read_date):
         return bool(names_date) or not _mostly(cells, values.read_amount)

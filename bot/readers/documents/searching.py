@@ -32,7 +32,7 @@ class Hit(NamedTuple):
         return "…" * bool(start) + " ".join(text[start:end].split()) + "…" * (end < len(text))
 
 
-class Found(NamedTuple):
+class Matches(NamedTuple):
     hits: list[Hit]
     """Matches that stand close together are one hit."""
     times: int
@@ -40,7 +40,7 @@ class Found(NamedTuple):
     """False if the words were found only apart."""
 
 
-def search(pieces: Sequence[Piece], query: str, *, wrapped: bool) -> Found:
+def search(pieces: Sequence[Piece], query: str, *, wrapped: bool) -> Matches:
     """Find a phrase, or one of several with `|` between them. Failing that, all of its words.
 
     In a `wrapped` text, a phrase may go on in the next piece.
@@ -73,7 +73,7 @@ def pattern(phrases: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(spelled), re.IGNORECASE)
 
 
-def _found(pieces: Sequence[Piece], wanted: re.Pattern[str], *, wrapped: bool) -> Found:
+def _found(pieces: Sequence[Piece], wanted: re.Pattern[str], *, wrapped: bool) -> Matches:
     hits, count = [], 0
     for index, piece in enumerate(pieces):
         text, shown_to = piece.text, -1
@@ -87,7 +87,7 @@ def _found(pieces: Sequence[Piece], wanted: re.Pattern[str], *, wrapped: bool) -
                 shown = piece._replace(text=text) if match.end() > len(piece.text) else piece
                 hits.append(Hit(shown, *match.span()))
                 shown_to = max(match.end() + _AROUND, _WHOLE_ROW * (len(text) <= _WHOLE_ROW))
-    return Found(hits, count, is_phrase=True)
+    return Matches(hits, count, is_phrase=True)
 
 
 @cache

@@ -85,7 +85,7 @@ def _chosen(known: list[Table], part: str) -> tuple[list[Table], Ranges, bool]:
 
 
 def _header(table: Table, question: Question, wanted: Ranges) -> Row | None:
-    """Rows far down may be a table of their own, with its header just above or among them."""
+    """Return the header. Rows far down may have one of their own, just above or among them."""
     if first := min((each.start for each in wanted), default=0):
         above = [row for row in table.rows if row.number <= first and not row.has_values]
         for row in reversed(above[-tables.OPENING :]):
@@ -163,7 +163,7 @@ class _Sheet:
         ]
 
     def _well_formed(self) -> list[Row]:
-        """In CSV, a stray quotation mark swallows rows and a stray delimiter shifts cells."""
+        """Return the rows that no stray delimiter shifts. Raises UserError for an open quote."""
         if not (self.header and (delimiter := self.table.delimiter)):
             return self.rows
         width = self.header.width
@@ -221,7 +221,7 @@ class _Sheet:
         return [row for row in rows if row.number in amounts]
 
     def _data(self, rows: list[Row]) -> list[Row]:
-        """A line of text under a wide table is a remark, not one more row to count."""
+        """Return the rows without remarks, which are single cells under a wide table."""
         is_wide = 2 * sum(row.filled > 2 for row in self.rows) > len(self.rows)
         remarks = {row.number for row in rows if is_wide and row.filled == 1}
         self._note("Left out, with a single cell", rows, remarks)
@@ -243,7 +243,7 @@ def _some(items: Sequence[str]) -> str:
 
 
 def _figures(entries: Sequence[_Entry], question: Question) -> Iterator[str]:
-    """Different units are never added. A bare number goes with a column's only currency."""
+    """Yield the figures by unit and group. A bare number goes with a column's only currency."""
     units = {entry.amount.unit for entry in entries} - {""}
     only = next(iter(units)) if len(units) == 1 and all(map(values.is_currency, units)) else ""
     by_unit = defaultdict(list)

@@ -126,7 +126,7 @@ def _sheet(outline: Outline, name: str) -> Iterator[Row]:
 
 
 def _markdown(outline: Outline) -> list[Table]:
-    """Tables with the same header are one, which goes on over several pages."""
+    """Return the Markdown tables. Those with the same header are one, over several pages."""
     found: dict[tuple[str, ...], list[Row]] = {}
     if not _RULE.search(outline.text):
         return []

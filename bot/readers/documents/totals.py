@@ -80,7 +80,7 @@ def among(rows: Sequence[Row], amounts: Mapping[int, Amount]) -> Totals:
 
 
 def _by_label(row: Row, signs: _Signs) -> bool | None:
-    """None if in doubt. A word alone is not enough, since Total also sells petrol."""
+    """True for a labelled total, None if in doubt. The word is not enough: Total sells petrol."""
     adds_up = signs.off_by is not None and signs.off_by <= _ROUNDING
     is_named = any(map(_IS_TOTAL.fullmatch, row.cells))
     if any(map(_IS_BALANCE.fullmatch, row.cells)):
@@ -96,7 +96,7 @@ def _by_label(row: Row, signs: _Signs) -> bool | None:
 
 
 def _by_amount(row: Row, signs: _Signs) -> bool | None:
-    """None if in doubt. Adding up is not enough either: 5, 5, 10."""
+    """True for an unlabelled total, None if in doubt. Adding up is not enough: 5, 5, 10."""
     if signs.off_by != 0 or (signs.terms == 1 and not signs.totals) or _is_dated(row):
         return False
     follows_totals = signs.terms == 0 and signs.totals > 1

@@ -89,7 +89,7 @@ def hits(
 
 
 def _batches(pieces: Iterable[Piece], room: int) -> Iterator[list[Piece]]:
-    """Only a page or line that is too long by itself is split."""
+    """Yield batches that fit `room`. Only a page or line that is too long by itself is split."""
     batch, used = list[Piece](), 0
     for piece in pieces:
         for start in range(0, len(piece.text), room):

@@ -251,7 +251,7 @@ def _leaves(part: Message) -> Iterator[Message]:
 
 
 def _shown(part: Message, *, cut: bool) -> list[Message]:
-    """The text parts and attached mails that a mail program displays."""
+    """Return the text parts and attached mails that a mail program displays."""
     if not (children := _children(part)):
         return [part] if _is_body(part) or _is_inline(part, "message/rfc822") else []
     found = list(filter(None, (_shown(child, cut=cut) for child in children)))
@@ -267,7 +267,7 @@ def _shown(part: Message, *, cut: bool) -> list[Message]:
 
 
 def _typed(part: Message) -> list[Message]:
-    """The text parts, with the plain one of each set of alternatives."""
+    """Return the text parts, with the plain one of each set of alternatives."""
     if not (children := _children(part)):
         return [part] if _is_body(part) else []
     found = [_typed(child) for child in children]

@@ -11,7 +11,7 @@ _CAPTION = 200  # Characters to a picture. With more, the pictures only illustra
 
 
 def read(kind: str, content: bytes, text_of: Callable[[bytes], str]) -> Document:
-    """`text_of` reads a file that the document includes. Raises UserError."""
+    """Return the text. `text_of` reads a file that the document includes. Raises UserError."""
     readers = {"pptx": powerpoint.lines, "odt": opendocument.lines, "rtf": rtf.lines}
     lines = readers.get(kind, partial(word.lines, text_of=text_of))(content)
     text = re.sub(r"\n{3,}", "\n\n", document(lines).text)

@@ -120,7 +120,7 @@ class _Text:
         )
 
     def _frame(self, frame: Element, look: Look) -> Iterator[str]:
-        """Its first child is the content, and a picture after that only stands in for it."""
+        """Yield its first child, which is the content. A picture after that is only a preview."""
         for content in frame[:1]:
             lines = [] if content.tag == "object" else list(self._block(content, look))
             if content.tag.startswith("object"):

@@ -114,6 +114,6 @@ def integer(text: str | None, default: int) -> int:
 
 @cache
 def _short(name: str) -> str:
-    """A relation's id keeps a prefix, since an element may have an id of its own too."""
+    """Drop the namespace. A relation's id keeps a prefix, as its element may have an id too."""
     namespace, _brace, local = name.rpartition("}")
     return f"r:{local}" if namespace.endswith("/relationships") else local

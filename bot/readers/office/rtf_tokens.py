@@ -46,7 +46,7 @@ class _Group:
 
 
 def tokens(content: bytes) -> Iterator[Word | str]:
-    """Raises ValueError if the file ends before its last group does."""
+    """Yield words and text. Raises ValueError if the file ends before its last group does."""
     fonts: dict[int | None, _Font] = {}
     groups, last_brace = [_Group()], content.rfind(b"}")
     position, skipped, code_page, default_font = content.index(b"{"), 0, 1252, None

@@ -13,7 +13,7 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 
 
 def lines(content: bytes, text_of: Callable[[bytes], str]) -> Iterator[str]:
-    """`text_of` reads a file that the document includes, as those made from HTML often do."""
+    """Yield the text. `text_of` reads an included file, as documents made from HTML have."""
     main = Part.top(content).related("officeDocument")[0]
     return _File(main, text_of).lines()
 

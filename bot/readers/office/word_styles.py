@@ -79,7 +79,7 @@ class Styles:
         )
 
     def behind_table(self, table: Element, beneath: str) -> str:
-        """A table's style shades some rows and not others, which is not worked out."""
+        """Return a table's background, or "" if its style shades rows, which is not worked out."""
         if self.setting(attribute(table, "tblPr/tblStyle"), ".//shd") is not None:
             return ""
         return shaded(table.find("tblPr/shd"), beneath)

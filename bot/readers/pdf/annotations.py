@@ -105,7 +105,7 @@ def _note(kind: str, it: DictionaryObject, letters: list[Letter], words: str) ->
 
 
 def _marked(it: DictionaryObject, box: Box, lettering: Lettering) -> list[Letter]:
-    """A mark over several lines has four corners for each."""
+    """Return the letters under a mark, which has four corners for each line that it covers."""
     corners = _get(it, "/QuadPoints", ())
     boxes = [_box(corners[at : at + 8]) for at in range(0, len(corners) - 7, 8)]
     return [letter for each in boxes or [box] for letter in lettering.under(each)]
@@ -143,7 +143,7 @@ def _inherited(widget: DictionaryObject, key: str) -> Any:
 
 
 def _words(it: DictionaryObject) -> str:
-    """Some programs store a comment as rich text alone."""
+    """Return an annotation's text. Some programs store it as rich text alone."""
     rich = re.sub(r"<[^<>]*>", " ", _text(_get(it, "/RC")))
     return _text(_get(it, "/Contents")) or _text(unescape(rich))
 

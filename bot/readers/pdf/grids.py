@@ -121,7 +121,7 @@ def _joined(pieces: Iterable[_Rule]) -> list[_Rule]:
 
 
 def _edges(along: set[_Rule], crossing: set[_Rule]) -> list[float]:
-    """A table without a frame ends where its lines end."""
+    """Return the edges of rows or columns. A table without a frame ends where its lines end."""
     places = sorted({each.at for each in along})
     start, end = min(it.start for it in crossing), max(it.end for it in crossing)
     return [start] * (start < places[0] - _THIN) + places + [end] * (end > places[-1] + _THIN)

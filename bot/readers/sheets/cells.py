@@ -102,7 +102,7 @@ def _text(value: object) -> str:
 
 
 def _number(value: float, number_format: str) -> tuple[str, str]:
-    """Rounded and labelled as in Excel, but without thousands separators, which are ambiguous."""
+    """Format a number as Excel does, but without thousands separators, which are ambiguous."""
     width, decimals, suffix = _format(number_format)
     # Excel keeps 15 digits.
     number = Decimal(f"{value * (100 if suffix.startswith('%') else 1):.15g}")

@@ -1,4 +1,4 @@
-"""Which time of day the fields of a phrase name. They are taken out, as in `time_days`."""
+"""Which time of day the fields of a phrase name. It consumes them, as in `days`."""
 
 from datetime import timedelta
 from typing import NamedTuple

@@ -220,7 +220,7 @@ def _by_number(fields: Fields, today: date) -> list[date]:
 
 
 def _fitting_weekday(fields: Fields, dates: list[date]) -> list[date]:
-    """If the weekday does not fit the date, either may be the slip."""
+    """Return the dates, and the named weekday too if it does not fit: either may be the slip."""
     if "weekday" not in fields or not dates:
         return dates
     weekday = weekday_of(fields.pop("weekday"))

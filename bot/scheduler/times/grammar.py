@@ -1,7 +1,7 @@
 """Which tokens form the parts of a time, and how parts add up to a phrase.
 
 The patterns see tokens one space apart. Their named groups are the fields that
-`time_meaning` reads.
+`meaning` reads.
 """
 
 import re

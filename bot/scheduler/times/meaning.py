@@ -126,7 +126,7 @@ def is_after(moment: datetime, now: datetime) -> bool:
 
 
 def _after_span(fields: Fields, now: datetime, zone: ZoneInfo | None) -> list[datetime]:
-    """Days and longer keep the wall time; hours and shorter are elapsed time."""
+    """Return the times after a span. Days and longer keep the wall time; shorter ones elapse."""
     step, elapsed = length_of(fields["spans"])
     wall = timedelta(hours=now.hour, minutes=now.minute)
     if not elapsed:

@@ -1,4 +1,4 @@
-"""The recurrence rules that the fields of a phrase name. They are taken out, as in `time_days`."""
+"""The recurrence rules that the fields of a phrase name. It consumes them, as in `days`."""
 
 import re
 from collections.abc import Iterable
@@ -202,7 +202,7 @@ def _listed(text: str, timetable: bool = False) -> list[timedelta]:
 def _rhythms(
     count: int, unit: str, fields: Fields, today: date, usual: date, shift: int
 ) -> list[_Rhythm]:
-    """`usual` lends its day if none is named. `shift` is 1 for a time after midnight."""
+    """Return the rhythms. `usual` is the day if none is named; `shift` is 1 after midnight."""
     ordinal, weekdays = fields.pop("ordinal", None), _chosen_weekdays(fields)
     if unit == "day" and not weekdays:
         return [_Rhythm("DAILY", count, is_anchored=True)]
@@ -286,7 +286,7 @@ def _lines(rule: str, times: list[timedelta]) -> list[str]:
 
 
 def _first_wall_time(firing: datetime, zone: tzinfo | None, times: list[timedelta]) -> datetime:
-    """A firing in a skipped hour is late, and must not lend its time to the series."""
+    """Return the series' start. A firing in a skipped hour is late, so its time is not used."""
     wall = firing.astimezone(zone).replace(tzinfo=None)
     return _at(wall.date(), times[0]) if len(times) == 1 else wall
 

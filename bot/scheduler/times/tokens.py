@@ -1,4 +1,4 @@
-"""Turns a sentence into the tokens of `time_words`, each with the place of its typed words."""
+"""Turns a sentence into the tokens of `words`, each with the place of its typed words."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -12,7 +12,7 @@ from bot.scheduler.times import holidays
 
 
 def _spelled(table: str) -> dict[str, str]:
-    """`one: eins, two: zwei` becomes {"one": "one", "eins": "one", "two": "two", "zwei": "two"}.
+    """Turn `one: eins, two` into {"one": "one", "eins": "one", "two": "two"}.
 
     A `_` joins the words of one spelling, or the tokens that it stands for.
     """
@@ -151,7 +151,7 @@ _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "’": "'"
 
 
 def plain(word: str) -> str:
-    """Lower case, with umlauts as they are typed on a keyboard that has none."""
+    """Return a word in lower case, with umlauts as they are typed on a keyboard without them."""
     return word.casefold().translate(_WITHOUT_UMLAUTS)
 
 
@@ -179,7 +179,7 @@ def days() -> list[str]:
 
 @cache
 def _numbers() -> dict[str, str]:
-    """`4` for four and vier, `4th` for fourth, `4.` for vierte and `4 times` for viermal."""
+    """Map four and vier to `4`, fourth to `4th`, vierte to `4.` and viermal to `4 times`."""
     found = {"a couple of": "2"}
     for language, mark in (("en", "th"), ("de", ".")):
         speller = RbnfEngine.for_language(language)

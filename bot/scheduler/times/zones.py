@@ -123,7 +123,7 @@ def _offset(key: str, abbreviation: str) -> timedelta | None:
 
 
 def _cities(*, everywhere: bool) -> Iterator[tuple[str, list[str]]]:
-    """Islands and stations have names such as Wake, Reunion and Davis, so they need a "time"."""
+    """Yield cities. Islands and stations such as Wake and Davis count only with `everywhere`."""
     main, locales = _main_zones(), [*map(Locale.parse, _LOCALES)]
     for key in {*_data("zone_territories"), *main}:
         if not key.startswith("Etc") and (everywhere or key.startswith(_CONTINENTS) or key in main):

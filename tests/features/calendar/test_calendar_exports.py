@@ -6,7 +6,7 @@ import pytest
 
 from bot.features.calendar import ical_edits, listing
 from bot.features.calendar.agenda import Agenda
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.readers.calendar import as_text
 from bot.readers.calendar.ical import Reader
 from tests.features.calendar.test_calendar_feeds import BERLIN, FEBRUARY, GOOD, event, starts
@@ -98,7 +98,7 @@ def test_an_occurrence_is_found_however_it_is_named(start, second):
     assert starts(moved) == ["01 10:00", "09 12:00", "15 10:00"]
 
     named = datetime(2027, 2, 8, 10, tzinfo=BERLIN)
-    wish = Wish(source="caldav", ref="a", zone=BERLIN.key, occurrence=named, cancel=True)
+    wish = EditRequest(source="caldav", ref="a", zone=BERLIN.key, occurrence=named, cancel=True)
     edit = ical_edits.edited(moved, wish, BERLIN, FEBRUARY.start)
     assert starts(edit.document) == ["01 10:00", "15 10:00"]
 
@@ -153,7 +153,7 @@ def test_guests_have_their_names_and_each_their_own_answer():
 
 def test_an_event_with_quotes_in_apples_place_can_be_saved():
     place = 'X-APPLE-STRUCTURED-LOCATION;VALUE=URI;X-TITLE=Cafe "Eck":geo:52.1,13.1'
-    wish = Wish(source="caldav", ref="a", zone=BERLIN.key, title="B")
+    wish = EditRequest(source="caldav", ref="a", zone=BERLIN.key, title="B")
     document = vcalendar(event("DTSTART:20270202T100000Z", place))
     saved = ical_edits.edited(document, wish, BERLIN, FEBRUARY.start).document
     assert "geo:52.1,13.1" in saved.replace("\r\n ", "")

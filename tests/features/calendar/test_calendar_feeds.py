@@ -8,7 +8,7 @@ import pytest
 from bot.features.calendar import ical_edits, listing
 from bot.features.calendar.agenda import Agenda
 from bot.features.calendar.briefing import for_briefing
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.readers.calendar.events import Span
 from bot.readers.calendar.ical import Reader
 from config import zones
@@ -172,7 +172,7 @@ def test_a_series_is_changed_in_its_own_zone():
     ical_edits.parse(text("same-zone-name-a1"))
     series = text("same-zone-name-a2").replace("END:VEVENT", "RRULE:FREQ=DAILY;COUNT=3\nEND:VEVENT")
     second = datetime(2027, 2, 4, 16, tzinfo=BERLIN)
-    wish = Wish(source="caldav", ref="a", zone=BERLIN.key, occurrence=second, cancel=True)
+    wish = EditRequest(source="caldav", ref="a", zone=BERLIN.key, occurrence=second, cancel=True)
 
     edit = ical_edits.edited(series, wish, BERLIN, FEBRUARY.start)
 

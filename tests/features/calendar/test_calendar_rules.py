@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.features.calendar import ical_edits
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.readers.calendar.events import Span
 from bot.readers.calendar.ical import Reader
 from config.errors import UserError
@@ -32,7 +32,7 @@ def series(rule, *more):
 def moved(document, picked, by):
     times = {"start": picked + by, "end": picked + by + timedelta(hours=1)}
     where = {"source": "caldav", "ref": "ref", "zone": BERLIN.key, "rest_uid": "rest"}
-    wish = Wish(series=True, occurrence=picked, as_of=NOW, **where, **times)
+    wish = EditRequest(series=True, occurrence=picked, as_of=NOW, **where, **times)
     return starts(*ical_edits.edited(document, wish, BERLIN, NOW))
 
 

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from yarl import URL
 
 from bot.features.calendar import google_edits, transport
-from bot.features.calendar.edit_request import Wish
+from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.google_edits import EXCEPTIONS, is_on
 from bot.features.calendar.protocols import Editable, Stored
 from bot.system.http import Response
@@ -34,7 +34,7 @@ class Store(ABC, Generic[Calendar]):
     """
 
     calendar: Calendar
-    wish: Wish
+    wish: EditRequest
     zone: ZoneInfo
     notify: bool
     """Whether the server is to tell the guests, if it offers the choice."""
