@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 _AGAIN_AFTER = timedelta(hours=1)
 _LOOK_AGAIN_SECONDS = 0.2
 _OCCASIONS = ("nightly", "before-migration", "before-upgrade", "before-restore")
-_RECORD = "data/cleaned-scrub.json"
+_RECORD = "data/cleaned-backups.json"
 
 
 class _Cleaned(BaseModel):

@@ -79,6 +79,7 @@ async def test_a_backup_is_rewritten_once_and_only_if_it_holds_something(ivy, mo
     untouched = earlier.stat().st_ino
     await forget(ivy)
     assert holding(file) == []
+    assert file.name in json.loads(ivy.home.read("data/cleaned-backups.json"))
     cleaned = file.stat().st_ino
 
     await ivy.restart(minutes=1)
