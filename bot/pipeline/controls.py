@@ -60,8 +60,7 @@ def _stop(tx: Tx, row: Row, argument: str) -> str | None:
 def _pause(tx: Tx, row: Row, argument: str) -> str:
     if not pause.since(tx):
         pause.begin(tx, "owner")
-        for job in jobs.unfinished(tx):
-            jobs.give_back(tx, job, crashed=False)
+        jobs.give_back_all(tx)
     return _(
         "⏸ Paused. I still answer you, and reminders still come. Briefings, tasks, routines and "
         "all that reaches your mail, your calendar or other people wait for /resume."

@@ -33,9 +33,7 @@ _NAMING = (sources.c.derived, sources.c.source, supplies.c.ref, ratings.c.subjec
 def forget(tx: Tx, refs: Collection[str]) -> None:
     """Files change before the commit: if it never comes, all of this is done again."""
     ledger.note(tx.home, tx.mark("instance"), [refs])
-    for job in jobs.unfinished(tx):
-        if job.state == JobState.RUNNING:  # It may have read the text, so it starts over.
-            jobs.give_back(tx, job, crashed=False)
+    jobs.give_back_all(tx)  # A running job may have read the text, so it starts over.
     for record in catalogue.records(tx):
         if record.on_forget:
             record.on_forget(tx, refs)
