@@ -12,10 +12,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-from sqlalchemy import Connection, Executable, Table, UpdateBase, bindparam, select
-from sqlalchemy import Row as TypedRow
+from sqlalchemy import Connection, Executable, Select, Table, UpdateBase, bindparam, select
 from sqlalchemy.exc import NoResultFound
 
 from config import database, env_file, i18n, mcp_file, query_cache, reserve
@@ -23,13 +22,16 @@ from config.clock import Clock
 from config.home import Home
 from config.settings import Settings
 from config.tables import marks, sources
+from config.tables.base import R, TableOf
 from config.wakeups import Alarm, Wakeups
-
-Row = TypedRow[*tuple[Any, ...]]
 
 _PROBE_BYTES = 2**18
 _SET_MARK = marks.update().where(marks.c.name == bindparam("mark"))
 _SOURCES = select(sources.c.source).where(sources.c.derived == bindparam("derived"))
+
+
+class AnyRow(Any):  # type: ignore[misc]
+    """The type of a row of a join, of some columns or of any table. Its columns are unchecked."""
 
 
 @dataclass
@@ -48,26 +50,42 @@ class Tx:
         """`instant`, or now, in the owner's zone."""
         return (instant or self.now).astimezone(self.settings.timezone)
 
-    def rows(self, query: Executable, **parameters: object) -> Sequence[Row]:
+    @overload
+    def rows(self, query: Select[R], **parameters: object) -> Sequence[R]: ...  # type: ignore[overload-overlap]
+    @overload
+    def rows(self, query: Executable, **parameters: object) -> Sequence[AnyRow]: ...
+    def rows(self, query: Executable, **parameters: object) -> Sequence[Any]:
         return query_cache.fetch(self.connection, query, parameters, first=False)
 
-    def first(self, query: Executable) -> Row | None:
+    @overload
+    def first(self, query: Select[R]) -> R | None: ...  # type: ignore[overload-overlap]
+    @overload
+    def first(self, query: Executable) -> AnyRow | None: ...
+    def first(self, query: Executable) -> Any:
         return self._first(query, {})
 
-    def _first(self, query: Executable, parameters: Mapping[str, object]) -> Row | None:
+    def _first(self, query: Executable, parameters: Mapping[str, object]) -> Any:
         return next(iter(query_cache.fetch(self.connection, query, parameters, first=True)), None)
 
     def value(self, query: Executable) -> Any:
         return row[0] if (row := self._first(query, {})) else None
 
-    def find(self, table: Table, **equal: object) -> Row | None:
+    @overload
+    def find(self, table: TableOf[R], **equal: object) -> R | None: ...  # type: ignore[overload-overlap]
+    @overload
+    def find(self, table: Table, **equal: object) -> AnyRow | None: ...
+    def find(self, table: Table, **equal: object) -> Any:
         """A typed id may be too large for the database to compare. It names no row either."""
         if isinstance(row_id := equal.get("id"), int) and abs(row_id) >= 2**31:
             return None
         nulls = tuple(name for name, value in equal.items() if value is None)
         return self._first(_lookup(table, tuple(equal), nulls), equal)
 
-    def get(self, table: Table, row_id: int) -> Row:
+    @overload
+    def get(self, table: TableOf[R], row_id: int) -> R: ...  # type: ignore[overload-overlap]
+    @overload
+    def get(self, table: Table, row_id: int) -> AnyRow: ...
+    def get(self, table: Table, row_id: int) -> Any:
         if not (row := self._first(_lookup(table, ("id",), ()), {"id": row_id})):
             raise NoResultFound(f"{table.name} has no row {row_id}")
         return row

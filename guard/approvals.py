@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from sqlalchemy import select
 
-from config.core import Row, Tx
-from config.tables import approvals
+from config.core import Tx
+from config.tables import ApprovalRow, OutboxRow, approvals
 from guard import audit, pause
 from guard.payloads import Write, fingerprint, payload_of
 
@@ -43,7 +43,7 @@ def propose(
     reason: str | None = None,
     in_doubt: bool = False,
     author: str | None = None,
-) -> Row:
+) -> ApprovalRow:
     """Store an open card. `author` is who wrote it, if not whoever acts through `source`."""
     approval_id = tx.insert(
         approvals,
@@ -64,7 +64,9 @@ def propose(
     return tx.get(approvals, approval_id)
 
 
-def move(tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor: str) -> bool:
+def move(
+    tx: Tx, approval: ApprovalRow, before: Sequence[Stage], after: Stage, *, actor: str
+) -> bool:
     """Change a card's stage, and return True if this call did. Taps, edits and expiry compete."""
     candidate = approvals.update().where(
         approvals.c.id == approval.id,
@@ -80,21 +82,21 @@ def move(tx: Tx, approval: Row, before: Sequence[Stage], after: Stage, *, actor:
     return won
 
 
-def write_of(approval: Row) -> Write:
+def write_of(approval: ApprovalRow) -> Write:
     write = payload_of(approval)
     assert isinstance(write, Write)
     return write
 
 
-def undecided(tx: Tx) -> Sequence[Row]:
+def undecided(tx: Tx) -> Sequence[ApprovalRow]:
     return tx.rows(_UNDECIDED)
 
 
-def under_way(tx: Tx) -> Sequence[Row]:
+def under_way(tx: Tx) -> Sequence[ApprovalRow]:
     return tx.rows(select(approvals).filter_by(state=Stage.APPROVED).order_by(approvals.c.id))
 
 
-def covers(tx: Tx, row: Row) -> bool:
+def covers(tx: Tx, row: OutboxRow) -> bool:
     """True if the owner approved exactly this outbox row."""
     approval = tx.find(approvals, id=row.approval_id, state=Stage.APPROVED)
     return (
@@ -104,10 +106,10 @@ def covers(tx: Tx, row: Row) -> bool:
     )
 
 
-def is_from_a_tap(row: Row) -> bool:
+def is_from_a_tap(row: OutboxRow) -> bool:
     """True if the row has its card's key. Any row can name a card, but only one has that."""
     return bool(row.key == _KEY.format(row.approval_id))
 
 
-def outbox_key(approval: Row) -> str:
+def outbox_key(approval: ApprovalRow) -> str:
     return _KEY.format(approval.id)

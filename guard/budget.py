@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, bindparam, case, func, select
 
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _, channel_name, dollars, moment, number
-from config.tables import charges, runs
+from config.tables import RunRow, charges, runs
 from config.tables import outbox as outbox_table
 from guard import audit, outbox
 from guard.payloads import Kind, Message
@@ -61,7 +61,7 @@ class CapReached:
         return f"IVY_BUDGET_{self.period.upper()}{'_TOKENS' if self.in_tokens else ''}"
 
 
-def would_break(tx: Tx, run: Row, worst: Usage) -> CapReached | None:
+def would_break(tx: Tx, run: RunRow, worst: Usage) -> CapReached | None:
     """Return the cap or allowance that a call of this size could break."""
     for period in PERIODS:
         start, end = bounds(tx, period)
@@ -81,7 +81,7 @@ def would_break(tx: Tx, run: Row, worst: Usage) -> CapReached | None:
     return None
 
 
-def reserve(tx: Tx, run: Row, model: str, worst: Usage) -> int | CapReached:
+def reserve(tx: Tx, run: RunRow, model: str, worst: Usage) -> int | CapReached:
     """Return the id of the new charge, or the cap that it would break."""
     if reached := would_break(tx, run, worst):
         reason = "allowance" if reached.by_allowance else reached.period
@@ -129,7 +129,7 @@ def settle_unanswered(tx: Tx, charge_id: int) -> None:
     lost = select(func.sum(charges.c.microdollars if is_priced else _UNPRICED))
     lost = lost.where(charges.c.state == "unanswered")
     room = min(int(most * OUTAGE_SHARE) - int(tx.value(lost.where(it)) or 0) for it, most in limits)
-    reserved = charge.microdollars if is_priced else charge.tokens_in + charge.tokens_out
+    reserved = (charge.microdollars or 0) if is_priced else charge.tokens_in + charge.tokens_out
     if (counted := min(reserved, room)) <= 0:
         return release(tx, charge_id)
     tokens = {
@@ -210,7 +210,7 @@ def spent(tx: Tx, since: datetime) -> tuple[Spend, Spend]:
     # After the clock has gone back, later days' spending must not use up today's cap.
     rows = tx.rows(_SUMS, since=since, until=bounds(tx, "daily")[1])
 
-    def add(rows: list[Row]) -> Spend:
+    def add(rows: list[AnyRow]) -> Spend:
         return Spend(int(sum(row[1] for row in rows)) / 1e6, int(sum(row[2] for row in rows)))
 
     return add(list(rows)), add([row for row in rows if row.background])

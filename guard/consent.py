@@ -1,12 +1,13 @@
 """Approving a card. import-linter keeps tools, the agent and workers from reaching this module."""
 
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables import ApprovalRow, OutboxRow
 from config.tables import approvals as approvals_table
 from guard import approvals, outbox
 from guard.approvals import Stage
 
 
-def approve(tx: Tx, approval: Row) -> bool:
+def approve(tx: Tx, approval: ApprovalRow) -> bool:
     """Queue the frozen payload, if this tap wins the card."""
     if not approvals.move(tx, approval, [Stage.OPEN], Stage.APPROVED, actor="owner"):
         return False
@@ -21,7 +22,7 @@ def approve(tx: Tx, approval: Row) -> bool:
     return True
 
 
-def approve_follow_ups(tx: Tx, row: Row) -> None:
+def approve_follow_ups(tx: Tx, row: OutboxRow) -> None:
     """Queue the further writes that a tapped card froze, now that its own is carried out.
 
     Each gets an approval of its own, so that a doubt or a failure is put to the owner for it alone.

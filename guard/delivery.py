@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables import files, outbox
+from config.tables import OutboxRow, PartRow, files, outbox
 from config.tables import parts as parts_table
 from guard import approvals, budget, parts, receipts, storage
 from guard.exits import Channel, File, Reconciler, Text, Writer
@@ -50,7 +50,7 @@ WAIT_FOR_REPORT = timedelta(minutes=1)
 _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
-async def send_message(core: Core, row: Row, channel: Channel) -> Result:
+async def send_message(core: Core, row: OutboxRow, channel: Channel) -> Result:
     is_template = message_of(row).aside is Aside.REPLY_REQUEST
     fee = channel.traits.template_fee if is_template else channel.traits.fee
     with core.write() as tx:
@@ -90,7 +90,7 @@ async def send_message(core: Core, row: Row, channel: Channel) -> Result:
     return step
 
 
-def _next_step(tx: Tx, row: Row, ready: bool) -> _Step:
+def _next_step(tx: Tx, row: OutboxRow, ready: bool) -> _Step:
     """Mark the next part as `sending` and return it; else the result, or None to wait."""
     if refusal := receipts.take_refusal(tx, row.id):
         return refusal
@@ -115,7 +115,7 @@ def late_note(tx: Tx, message: Message, sent_at: datetime) -> str:
     return ""
 
 
-def _part(tx: Tx, piece: Row, pieces: Sequence[Row]) -> Text | File:
+def _part(tx: Tx, piece: PartRow, pieces: Sequence[PartRow]) -> Text | File:
     row = tx.get(outbox, piece.outbox_id)  # Afresh: its status and buttons may have changed.
     message, ticket = message_of(row), receipts.ticket(piece)
     notes = [
@@ -148,7 +148,9 @@ async def send_revision(core: Core, revision: Revision, channel: Channel) -> Res
         if not (original := tx.find(outbox, id=revision.message_id)):
             return Skipped("nothing_to_edit")
         pieces = parts.of(tx, original.id)
-        if original.target != channel.name or not (pieces and pieces[-1].external_id):
+        if original.target != channel.name or not (
+            sent_as := pieces[-1].external_id if pieces else None
+        ):
             return Skipped("nothing_to_edit")
         if not channel.traits.can_edit:
             return _echo(tx, original) if revision.worth_a_message else Skipped("cannot_edit")
@@ -157,7 +159,7 @@ async def send_revision(core: Core, revision: Revision, channel: Channel) -> Res
             pieces = parts.of(tx, original.id)
         part = _part(tx, pieces[-1], pieces)
     assert isinstance(part, Text)
-    match attempt := await _call(channel.edit(pieces[-1].external_id, part)):
+    match attempt := await _call(channel.edit(sent_as, part)):
         case Accepted():
             return Delivered()
         case Uncertain(why):
@@ -166,7 +168,7 @@ async def send_revision(core: Core, revision: Revision, channel: Channel) -> Res
             return attempt
 
 
-def _echo(tx: Tx, original: Row) -> Skipped:
+def _echo(tx: Tx, original: OutboxRow) -> Skipped:
     """Post a message's new status as a message of its own, where it cannot be edited."""
     message = message_of(original)
     echo = Message(
@@ -196,7 +198,7 @@ class TableWriter:
         return Accepted()
 
 
-async def perform_write(core: Core, row: Row, write: Write, writer: Writer) -> Result:
+async def perform_write(core: Core, row: OutboxRow, write: Write, writer: Writer) -> Result:
     with core.write() as tx:
         if tx.get(outbox, row.id).settled_at:
             return Skipped("forgotten")

@@ -7,21 +7,21 @@ from itertools import groupby
 from pydantic import ValidationError
 from sqlalchemy import select
 
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
-from config.tables import outbox
+from config.tables import OutboxRow, outbox
 from guard import outbox as posting
 from guard.outcomes import Hold, State
 from guard.payloads import Kind, Message, message_of
 
 
-def held_back(tx: Tx) -> list[Row]:
+def held_back(tx: Tx) -> list[OutboxRow]:
     """Return the held messages that a digest may include, oldest first."""
     held = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.carrier_id.is_(None))
     return [row for row in tx.rows(held.order_by(outbox.c.id)) if can_be_bundled(tx, row)]
 
 
-def can_be_bundled(tx: Tx, row: Row) -> bool:
+def can_be_bundled(tx: Tx, row: OutboxRow) -> bool:
     if (
         row.state != State.HELD
         or row.reason in (Hold.RETRY, Hold.REPORT)
@@ -37,8 +37,8 @@ def can_be_bundled(tx: Tx, row: Row) -> bool:
     return not (message.alone or message.file_id or message.aside)
 
 
-def listing(tx: Tx, rows: Sequence[Row]) -> str:
-    def when(row: Row) -> str:
+def listing(tx: Tx, rows: Sequence[OutboxRow]) -> str:
+    def when(row: OutboxRow) -> str:
         local = tx.local(message_of(row).due_at or row.created_at)
         return f"{local:%H:%M}" if local.date() == tx.local().date() else moment(local)
 
@@ -55,14 +55,14 @@ def _close_fence(markdown: str) -> str:
     return f"{markdown}\n```" if fences % 2 else markdown
 
 
-def attach(tx: Tx, carrier_id: int, rows: Sequence[Row]) -> None:
+def attach(tx: Tx, carrier_id: int, rows: Sequence[OutboxRow]) -> None:
     """Make these rows share the outcome of the message that includes their text."""
     for row in rows:
         tx.update(outbox, row.id, carrier_id=carrier_id, due_at=None)
     tx.derive(f"outbox:{carrier_id}", *(f"outbox:{row.id}" for row in rows))
 
 
-def bundle_released(tx: Tx, channel_if_free: Callable[[Tx, Row], str | None]) -> None:
+def bundle_released(tx: Tx, channel_if_free: Callable[[Tx, OutboxRow], str | None]) -> None:
     """Replace held messages that are released together by one digest.
 
     `channel_if_free` names the channel that a row would take now, if nothing holds it.

@@ -13,9 +13,9 @@ from sqlalchemy import bindparam, func, select
 from structlog.contextvars import bound_contextvars
 
 from config import faults
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
-from config.tables import outbox
+from config.tables import OutboxRow, outbox
 from guard import (
     consent,
     delivery,
@@ -50,7 +50,7 @@ from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
-Listener = Callable[[Tx, Row, Outcome], bool]
+Listener = Callable[[Tx, OutboxRow, Outcome], bool]
 """Called with each final outcome, in the transaction that stores it. True if it told the owner."""
 
 _SHUTDOWN_SECONDS = 3
@@ -125,16 +125,16 @@ class Dispatcher:
             digest.bundle_released(tx, self._channel_if_free)
             return self._lanes_of(tx, tx.rows(_DUE, now=tx.now))
 
-    def _lanes_of(self, tx: Tx, rows: Sequence[Row]) -> dict[int, str]:
+    def _lanes_of(self, tx: Tx, rows: Sequence[OutboxRow]) -> dict[int, str]:
         return {
-            row.id: self._route(tx, row).name if row.action in _TO_A_CHANNEL else row.target
+            row.id: self._route(tx, row).name if row.action in _TO_A_CHANNEL else row.target or ""
             for row in sorted(rows, key=lambda row: (row.created_at, row.id))
         }
 
-    def _route(self, tx: Tx, row: Row) -> Channel:
+    def _route(self, tx: Tx, row: OutboxRow) -> Channel:
         return rules.route(tx, row, self._channels())
 
-    def _channel_if_free(self, tx: Tx, row: Row) -> str | None:
+    def _channel_if_free(self, tx: Tx, row: OutboxRow) -> str | None:
         channel = self._route(tx, row)
         return None if _hold(tx, row, message_of(row), channel) else channel.name
 
@@ -191,7 +191,7 @@ class Dispatcher:
         finally:
             self._under_way.remove(row_id)
 
-    async def _attempt(self, row: Row) -> delivery.Result:
+    async def _attempt(self, row: OutboxRow) -> delivery.Result:
         try:
             return await self._admit_and_send(row)
         except Exception as error:
@@ -200,7 +200,7 @@ class Dispatcher:
             log.exception("an outbox row is set aside")
             return Failed("internal", _("I set a message aside because of a fault of my own."))
 
-    async def _admit_and_send(self, row: Row) -> delivery.Result:
+    async def _admit_and_send(self, row: OutboxRow) -> delivery.Result:
         payload = payload_of(row)
         if row.reason == Hold.REPORT:
             with self._core.write() as tx:
@@ -228,7 +228,7 @@ class Dispatcher:
             return await delivery.send_revision(self._core, payload, channel)
         return await delivery.send_message(self._core, row, channel)
 
-    def _store_outcome(self, tx: Tx, row: Row, lane: str, result: delivery.Result) -> Outcome:
+    def _store_outcome(self, tx: Tx, row: OutboxRow, lane: str, result: delivery.Result) -> Outcome:
         if isinstance(result, TryLater) and result.pause:
             self._paused[lane] = tx.now, tx.now + timedelta(seconds=result.pause)
         # The owner may have resumed or written while Redis was asked, and woken nothing.
@@ -257,14 +257,14 @@ class Dispatcher:
         return result
 
 
-def _hold(tx: Tx, row: Row, payload: Payload, channel: Channel) -> Held | Skipped | None:
+def _hold(tx: Tx, row: OutboxRow, payload: Payload, channel: Channel) -> Held | Skipped | None:
     if held := pause.hold(tx, row, payload):
         return held
     return rules.hold(tx, row, payload, channel) if isinstance(payload, Message) else None
 
 
 def _outcome_if_expired(
-    tx: Tx, row: Row, payload: Payload, *, held: bool
+    tx: Tx, row: OutboxRow, payload: Payload, *, held: bool
 ) -> Skipped | Uncertain | None:
     """Return the outcome of an expired row, or None if it is to be sent or finished anyway."""
     if not (row.expires_at and row.expires_at <= tx.now):
@@ -278,7 +278,7 @@ def _outcome_if_expired(
     return Skipped("stale") if held else None
 
 
-def _log(row: Row, lane: str, outcome: Outcome) -> None:
+def _log(row: OutboxRow, lane: str, outcome: Outcome) -> None:
     if (row.state, row.reason) == (outcome.state, outcome.why):
         return
     level = logging.WARNING if isinstance(outcome, Failed | Uncertain) else logging.INFO

@@ -11,8 +11,8 @@ from datetime import UTC, datetime, timedelta
 from redis.asyncio import Redis
 from sqlalchemy import or_, select
 
-from config.core import Core, Row
-from config.tables import outbox
+from config.core import Core
+from config.tables import OutboxRow, outbox
 from guard.outcomes import Held, Hold, Skipped, State
 from guard.payloads import Kind, fingerprint
 from guard.rules import hourly_limit
@@ -64,7 +64,7 @@ class Gate:
         """Have the next decision start from SQL."""
         self._distrusted = True
 
-    async def admit(self, row: Row, held: Held | None) -> Held | Skipped | None:
+    async def admit(self, row: OutboxRow, held: Held | None) -> Held | Skipped | None:
         """Admit the row and return None, or return why not. One `held` is only deduplicated.
 
         Raises RedisError while Redis is away: then nothing is admitted.
@@ -84,7 +84,7 @@ class Gate:
             return Held(Hold.LIMIT, datetime.fromtimestamp(until / 1000, UTC))
         return held if verdict == "held" else Skipped(verdict)
 
-    async def _ask(self, row: Row, held: Held | None) -> tuple[str, int]:
+    async def _ask(self, row: OutboxRow, held: Held | None) -> tuple[str, int]:
         verdict, until = await self._decide(
             keys=[f"{self._prefix}:count", *self._keys(row)],
             args=[
@@ -100,7 +100,7 @@ class Gate:
         )
         return verdict.decode(), until
 
-    def _keys(self, row: Row) -> tuple[str, str, str]:
+    def _keys(self, row: OutboxRow) -> tuple[str, str, str]:
         return (
             f"{self._prefix}:key:{fingerprint(row.key)[:32]}",
             f"{self._prefix}:content:{row.content_hash}",

@@ -13,8 +13,8 @@ from typing import assert_never
 
 from sqlalchemy import bindparam, select
 
-from config.core import Row, Tx
-from config.tables import messages, outbox, parts
+from config.core import Tx
+from config.tables import OutboxRow, messages, outbox, parts
 from guard import audit, credentials, secrets
 from guard.outcomes import (
     WAITING,
@@ -171,7 +171,7 @@ def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> i
     return row_id
 
 
-def settle(tx: Tx, row: Row, outcome: Outcome) -> None:
+def settle(tx: Tx, row: OutboxRow, outcome: Outcome) -> None:
     """Store a row's outcome, and that of the messages bundled into it."""
     _store(tx, row, outcome)
     match outcome:
@@ -189,7 +189,7 @@ def settle(tx: Tx, row: Row, outcome: Outcome) -> None:
             assert_never(outcome)
 
 
-def _store(tx: Tx, row: Row, outcome: Outcome) -> None:
+def _store(tx: Tx, row: OutboxRow, outcome: Outcome) -> None:
     held = isinstance(outcome, Held)
     tx.update(
         outbox,
@@ -204,7 +204,7 @@ def _store(tx: Tx, row: Row, outcome: Outcome) -> None:
         audit.record(tx, "guard", outcome.state, f"outbox:{row.id}", outcome.why)
 
 
-def _add_to_conversation(tx: Tx, row: Row) -> None:
+def _add_to_conversation(tx: Tx, row: OutboxRow) -> None:
     if row.action != Message.action or (message := message_of(row)).recorded or message.aside:
         return
     # A message that was reported undelivered and sent anew is in it already.
@@ -220,11 +220,11 @@ def _add_to_conversation(tx: Tx, row: Row) -> None:
         )
 
 
-def _carried_by(tx: Tx, row: Row) -> list[Row]:
+def _carried_by(tx: Tx, row: OutboxRow) -> list[OutboxRow]:
     return list(tx.rows(select(outbox).filter_by(carrier_id=row.id).order_by(outbox.c.id)))
 
 
-def _release_carried(tx: Tx, row: Row, *, to_wait: bool) -> None:
+def _release_carried(tx: Tx, row: OutboxRow, *, to_wait: bool) -> None:
     """Requeue the messages bundled into it. After a failure singly, as one may be the cause."""
     for carried in _carried_by(tx, row):
         reason = carried.reason if to_wait else Hold.RETRY

@@ -8,8 +8,8 @@ from enum import StrEnum
 
 from sqlalchemy import bindparam, select
 
-from config.core import Row, Tx
-from config.tables import outbox, parts
+from config.core import Tx
+from config.tables import OutboxRow, PartRow, outbox, parts
 from guard.exits import Channel
 from guard.outcomes import Accepted, Attempt, Uncertain
 from guard.payloads import message_of
@@ -23,23 +23,23 @@ class Progress(StrEnum):
     SENT = "sent"
 
 
-def of(tx: Tx, outbox_id: int) -> Sequence[Row]:
+def of(tx: Tx, outbox_id: int) -> Sequence[PartRow]:
     return tx.rows(_OF_ROW, row=outbox_id)
 
 
-def add(tx: Tx, row: Row, body: str | None, *, doubts: int = 0) -> int:
+def add(tx: Tx, row: OutboxRow, body: str | None, *, doubts: int = 0) -> int:
     part_id: int = tx.insert(
         parts, outbox_id=row.id, body=body, state=Progress.PENDING, doubts=doubts
     )
     return part_id
 
 
-def has_begun(tx: Tx, row: Row) -> bool:
+def has_begun(tx: Tx, row: OutboxRow) -> bool:
     """True if some of the row may have been sent already."""
     return any(part.state != Progress.PENDING or part.doubts for part in of(tx, row.id))
 
 
-def split(tx: Tx, row: Row, channel: Channel) -> None:
+def split(tx: Tx, row: OutboxRow, channel: Channel) -> None:
     """Split a message for its channel, once, so that it resumes where it stopped."""
     if row.target != channel.name:
         move(tx, row, channel.name)
@@ -53,7 +53,7 @@ def split(tx: Tx, row: Row, channel: Channel) -> None:
         add(tx, row, body, doubts=int(repeat and index == 0))
 
 
-def move(tx: Tx, row: Row, channel: str) -> None:
+def move(tx: Tx, row: OutboxRow, channel: str) -> None:
     """Start over on another channel, remembering whether the owner may have seen some of it."""
     begun = row.begun_elsewhere or has_begun(tx, row)
     tx.change(parts.delete().where(parts.c.outbox_id == row.id))

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from config import tables
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables import OutboxRow
 from guard import audit, outbox, parts, timekeeping
 from guard.outcomes import Held, Hold
 from guard.payloads import Kind, Payload, Write
@@ -51,15 +52,15 @@ def _extend_deadlines(tx: Tx, began: datetime) -> None:
         for row in tx.rows(query.where(table.c.expires_at > began)):
             lost = max(tx.now - max(began, row.created_at), timedelta())
             tx.update(table, row.id, expires_at=row.expires_at + lost)
-    for row in tx.rows(held.where(rows.c.failing_since.is_not(None))):
-        tx.update(rows, row.id, failing_since=tx.now)
+    for failing in tx.rows(held.where(rows.c.failing_since.is_not(None))):
+        tx.update(rows, failing.id, failing_since=tx.now)
 
 
 def stops(tx: Tx, payload: Payload) -> bool:
     return isinstance(payload, Write) and payload.reaches_out and bool(since(tx))
 
 
-def hold(tx: Tx, row: Row, payload: Payload) -> Held | None:
+def hold(tx: Tx, row: OutboxRow, payload: Payload) -> Held | None:
     waits = stops(tx, payload) or (row.kind == Kind.UNPROMPTED and since(tx))
     if not waits:
         return None

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import ApprovalRow, OutboxRow
 
 
 class Kind(StrEnum):
@@ -71,7 +72,7 @@ class Payload(Value):
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
 
-    def on_failure(self, tx: Tx, row: Row) -> None:
+    def on_failure(self, tx: Tx, row: OutboxRow) -> None:
         """React to the failure of this outbox row, in the transaction that stores it."""
 
 
@@ -155,7 +156,7 @@ class TableWrite(Write):
         raise NotImplementedError
 
 
-def payload_of(row: Row) -> Payload:
+def payload_of(row: OutboxRow | ApprovalRow) -> Payload:
     """Return the payload of an outbox or approvals row."""
     return payload_from(row.action, row.payload)
 
@@ -175,7 +176,7 @@ def target_label_of(target: str | None) -> str:
     return next(filter(None, (each.target_label() for each in writes)), "")
 
 
-def message_of(row: Row) -> Message:
+def message_of(row: OutboxRow) -> Message:
     return Message.model_validate(row.payload)
 
 

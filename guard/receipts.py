@@ -9,8 +9,8 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from config.core import Row, Tx
-from config.tables import outbox, parts
+from config.core import Tx
+from config.tables import OutboxRow, PartRow, outbox, parts
 from guard import audit, budget
 from guard import parts as stored
 from guard.outcomes import Failed, Hold, Shut, State, TryLater
@@ -23,7 +23,7 @@ _RANK = (None, "accepted", "delivered", "read")
 _REFUSALS: dict[str, type[Refusal]] = {"later": TryLater, "shut": Shut, "failed": Failed}
 
 
-def ticket(part: Row) -> str:
+def ticket(part: PartRow) -> str:
     return f"{part.id}-{part.tries}"
 
 
@@ -35,6 +35,7 @@ def note(tx: Tx, ticket: str, external_id: str, report: Receipt | Refusal) -> No
     row = tx.get(outbox, part.outbox_id)
     if row.state in (State.SKIPPED, State.FAILED):
         return
+    assert row.target  # It is set together with the parts.
     if isinstance(report, str):
         if _RANK.index(report) > _RANK.index(part.receipt):
             tx.update(parts, part.id, receipt=report, state=Progress.SENT, external_id=external_id)
@@ -59,11 +60,11 @@ def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
         tx.update(parts, part.id, state=Progress.PENDING, tries=part.tries + 1, **undone)
     if not refused:
         return None
-    details = dict(refused[0].refusal)
+    details = dict(refused[0].refusal or {})
     return _REFUSALS[details.pop("kind")](**details)
 
 
-def _reopen(tx: Tx, row: Row) -> None:
+def _reopen(tx: Tx, row: OutboxRow) -> None:
     unsettled = {"state": State.HELD, "settled_at": None, "changed_at": tx.now}
     tx.update(outbox, row.id, reason=Hold.REPORT, due_at=tx.now, **unsettled)
     for carried in tx.rows(select(outbox).where(outbox.c.carrier_id == row.id)):

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import outbox
+from config.tables import OutboxRow, outbox
 from guard import audit, parts, rules, timekeeping, windows
 from guard.exits import Channel
 from guard.outbox import alert
@@ -23,7 +23,7 @@ _LONGEST_BILLABLE_BACKOFF_SECONDS = 3600
 
 
 def resolve(
-    tx: Tx, row: Row, failure: TryLater | Shut | Failed, channels: Sequence[Channel]
+    tx: Tx, row: OutboxRow, failure: TryLater | Shut | Failed, channels: Sequence[Channel]
 ) -> Outcome:
     """Return the outcome of a row after this failed attempt."""
     failing = next((channel for channel in channels if channel.name == row.target), None)
@@ -51,7 +51,7 @@ def resolve(
     return _back_off(tx, row, failure, at_once=bool(other) and not row.rerouted)
 
 
-def _may_be_done(tx: Tx, row: Row) -> bool:
+def _may_be_done(tx: Tx, row: OutboxRow) -> bool:
     """True if an earlier attempt of an outward write went unanswered."""
     if not any(call.doubts for call in parts.of(tx, row.id)):
         return False
@@ -59,7 +59,7 @@ def _may_be_done(tx: Tx, row: Row) -> bool:
     return isinstance(write, Write) and write.reaches_out and write.doubt_matters
 
 
-def _back_off(tx: Tx, row: Row, failure: TryLater, *, at_once: bool) -> Held:
+def _back_off(tx: Tx, row: OutboxRow, failure: TryLater, *, at_once: bool) -> Held:
     level, facts = logging.DEBUG if row.attempts else logging.WARNING, {"why": failure.why}
     log.log(level, "%s is tried again later", row.target, extra={"facts": facts})
     if failure.advice:
@@ -78,15 +78,16 @@ def _template_rejected(channel: Channel | None) -> Outcome:
     return Failed("knock_refused", channel.traits.template_advice)
 
 
-def _reroute(tx: Tx, row: Row, channel: Channel, *, refused: bool) -> None:
+def _reroute(tx: Tx, row: OutboxRow, channel: Channel, *, refused: bool) -> None:
     parts.move(tx, row, channel.name)
     refused_by = [*(row.refused_by or ()), row.target] if refused else row.refused_by
     tx.update(outbox, row.id, rerouted=True, refused_by=refused_by)
     audit.record(tx, "guard", "rerouted", f"outbox:{row.id}", channel.name)
 
 
-def _window_closed(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Outcome:
+def _window_closed(tx: Tx, row: OutboxRow, shut: Shut, channel: Channel | None) -> Outcome:
     """Hold the row like any message that finds its channel's window closed."""
+    assert row.target
     windows.mark_closed(tx, row.target, row.admitted_at or tx.now)
     if shut.advice:
         alert(tx, f"{row.target}:{shut.why}", f"⚠️ {shut.advice}")
@@ -98,7 +99,11 @@ def _window_closed(tx: Tx, row: Row, shut: Shut, channel: Channel | None) -> Out
 
 
 def _fallback_channel(
-    tx: Tx, row: Row, failing: Channel, failure: TryLater | Failed, channels: Sequence[Channel]
+    tx: Tx,
+    row: OutboxRow,
+    failing: Channel,
+    failure: TryLater | Failed,
+    channels: Sequence[Channel],
 ) -> Channel | None:
     """Return the next channel that works, once it is clear that this one does not."""
     others = rules.alternatives(row, failing, channels)
@@ -112,14 +117,14 @@ def _fallback_channel(
 
 
 def _behind_closed_window(
-    tx: Tx, row: Row, failing: Channel, failure: TryLater, channels: Sequence[Channel]
+    tx: Tx, row: OutboxRow, failing: Channel, failure: TryLater, channels: Sequence[Channel]
 ) -> Channel | None:
     """Return the channel that it would take instead, if only the owner wrote there."""
     others = rules.alternatives(row, failing, channels)
     return others[0] if others and _should_leave(tx, row, failure) else None
 
 
-def _should_leave(tx: Tx, row: Row, failure: TryLater) -> bool:
+def _should_leave(tx: Tx, row: OutboxRow, failure: TryLater) -> bool:
     failing_for = tx.now - (row.failing_since or tx.now)
     # Starting over repeats what is out already, so that happens late, and once at most.
     if parts.has_begun(tx, row) and (row.rerouted or failing_for < PATIENCE_ONCE_BEGUN):

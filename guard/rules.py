@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 
-from config.core import Row, Tx
+from config.core import Tx
 from config.settings import Settings
+from config.tables import OutboxRow
 from guard import budget, pause, windows
 from guard.exits import Channel
 from guard.outcomes import Held, Hold, Skipped
@@ -20,7 +21,7 @@ def hourly_limit(kind: Kind, settings: Settings) -> int:
     return limits.get(kind, settings.hourly_limit)
 
 
-def route(tx: Tx, row: Row, channels: Sequence[Channel]) -> Channel:
+def route(tx: Tx, row: OutboxRow, channels: Sequence[Channel]) -> Channel:
     """Return the row's own or the preferred channel or, if it would wait there, another.
 
     `channels` are those connected, the preferred one first.
@@ -31,7 +32,7 @@ def route(tx: Tx, row: Row, channels: Sequence[Channel]) -> Channel:
     return next(iter(with_open_window(tx, alternatives(row, wanted, channels))), wanted)
 
 
-def alternatives(row: Row, channel: Channel, channels: Sequence[Channel]) -> list[Channel]:
+def alternatives(row: OutboxRow, channel: Channel, channels: Sequence[Channel]) -> list[Channel]:
     """Return the other phone channels that have not refused this message."""
     if row.action != Message.action or row.payload.get("aside") or not channel.traits.reaches_phone:
         return []
@@ -43,7 +44,7 @@ def with_open_window(tx: Tx, channels: Sequence[Channel]) -> list[Channel]:
     return [channel for channel in channels if windows.is_open(tx, channel)]
 
 
-def hold(tx: Tx, row: Row, message: Message, channel: Channel) -> Held | Skipped | None:
+def hold(tx: Tx, row: OutboxRow, message: Message, channel: Channel) -> Held | Skipped | None:
     window_open = windows.is_open(tx, channel)
     if message.aside:
         wanted = (
@@ -97,7 +98,7 @@ def _next(tx: Tx, at: time, after: datetime) -> datetime:
     return next(instant for instant in instants if instant > after)
 
 
-def _fee_hold(tx: Tx, row: Row, channel: str) -> Held | None:
+def _fee_hold(tx: Tx, row: OutboxRow, channel: str) -> Held | None:
     """Hold what Ivy sends by herself once a channel's fees have reached their ceiling."""
     can_wait = row.kind in (Kind.RESULT, Kind.UNPROMPTED) and not row.payload.get("urgent")
     if can_wait and budget.fees_used_up(tx, channel):

@@ -58,12 +58,14 @@ def work(book: Book, task: Record, path: str, content: str) -> Scene:
     book.change(task, ended_at=book.now, changed_at=book.now, **ending)
     rows.end_job(book, job)
     book.audit(task.agent, f"task_{state}", ref, state)
-    rows.hand_over(book, runs, f"Task #{task.id} {state}: {tasks.headline(task)}.", ref, "engine")
+    rows.hand_over(
+        book, runs, f"Task #{task.id} {state}: {tasks.headline(task.brief)}.", ref, "engine"
+    )
     stored = {"name": path, "media_type": "text/markdown", "content": content.encode()}
     file = book.add("files", at=book.now, **stored)
     book.derive(f"file:{file.id}", ref)
     title = f"Task #{task.id}, {task.agent.title()}: {label}"
-    text = f"{sign} **{title}**\n{tasks.headline(task)}\n\n{report.text}"
+    text = f"{sign} **{title}**\n{tasks.headline(task.brief)}\n\n{report.text}"
     payload = {"text": text, "title": title, "file_id": file.id}
     rows.send(book, f"{ref}:closed", "result", payload, ref, f"message:{report.id}")
 

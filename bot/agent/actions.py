@@ -9,9 +9,10 @@ from bot.agent.cards import board, changes
 from bot.agent.cards.proposal import Proposal, RunTool
 from bot.agent.outside import origins
 from bot.agent.tool import Call, Risk
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables import ApprovalRow, OutboxRow
 from config.tables import changes as changes_table
 from config.tables import outbox as outbox_table
 from guard import outbox
@@ -26,7 +27,7 @@ def propose(
     tx: Tx,
     call: Call,
     write: Proposal,
-    replaces: Sequence[Row] = (),
+    replaces: Sequence[ApprovalRow] = (),
     note: str = "",
     known: Collection[str] = (),
 ) -> None:
@@ -112,7 +113,7 @@ async def _await_outcome(call: Call, key: str, done: str) -> None:
         call.shown(tx, done if row.settled_at else _tell_of_wait(tx, call, row, done))
 
 
-def _tell_of_wait(tx: Tx, call: Call, row: Row, done: str) -> str:
+def _tell_of_wait(tx: Tx, call: Call, row: OutboxRow, done: str) -> str:
     """Say once a turn that a change waits, or the owner would get no answer at all."""
     if row.reason == Hold.PAUSED:
         text = _("⏸ I am paused, so this change waits for /resume.")

@@ -2,23 +2,21 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import Any
 
 from sqlalchemy import Executable, Table
 
 from bot.agent.handlers import InputHandler
 from bot.agent.incoming import InputState
 from config import faults
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import inbox
+from config.tables import InboxRow, inbox
 from guard import outbox
 from guard.payloads import Kind, Message
 
 log = logging.getLogger(__name__)
-
-Found = TypeVar("Found", bound=Row | None)
 
 
 class WatchedTx(Tx):
@@ -26,26 +24,30 @@ class WatchedTx(Tx):
 
     read_outside_text = False
 
-    def rows(self, query: Executable, **parameters: object) -> Sequence[Row]:
+    def rows(self, query: Executable, **parameters: object) -> Sequence[Any]:
         return [self._seen(row) for row in super().rows(query, **parameters)]
 
-    def first(self, query: Executable) -> Row | None:
+    def first(self, query: Executable) -> Any:
         return self._seen(super().first(query))
 
-    def find(self, table: Table, **equal: object) -> Row | None:
+    def find(self, table: Table, **equal: object) -> Any:
         return self._seen(super().find(table, **equal))
 
-    def get(self, table: Table, row_id: int) -> Row:
+    def get(self, table: Table, row_id: int) -> Any:
         return self._seen(super().get(table, row_id))
 
-    def _seen(self, row: Found) -> Found:
+    def _seen(self, row: Any) -> Any:
         payload = getattr(row, "payload", None) or {}  # A message in the outbox has its mark there.
         self.read_outside_text |= bool(getattr(row, "outside", False) or payload.get("outside"))
         return row
 
 
 def post(
-    tx: Tx, command: Row, message: Message, shown: Iterable[str] = (), subject: str | None = None
+    tx: Tx,
+    command: InboxRow,
+    message: Message,
+    shown: Iterable[str] = (),
+    subject: str | None = None,
 ) -> None:
     """Post the answer to an input. `shown` are references to the rows that it quotes."""
     key, sources = f"answer:{command.id}", [f"inbox:{command.id}", *shown]
@@ -54,7 +56,7 @@ def post(
     )
 
 
-def run_handler(tx: Tx, row: Row, handler: InputHandler) -> None:
+def run_handler(tx: Tx, row: InboxRow, handler: InputHandler) -> None:
     """Mark an input as handled, and post what its handler says or why it failed."""
     tx.update(inbox, row.id, state=InputState.HANDLED)
     watched = WatchedTx(tx.connection, tx.now, tx.settings, tx.home, tx.features, tx.touched)
@@ -62,7 +64,7 @@ def run_handler(tx: Tx, row: Row, handler: InputHandler) -> None:
         post(tx, row, Message(text=text, outside=watched.read_outside_text))
 
 
-def _outcome(tx: Tx, row: Row, handler: InputHandler) -> str | None:
+def _outcome(tx: Tx, row: InboxRow, handler: InputHandler) -> str | None:
     try:
         with tx.connection.begin_nested():
             return handler(tx, row)

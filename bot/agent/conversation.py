@@ -4,8 +4,8 @@ from sqlalchemy import bindparam, func, select
 
 from bot.agent import transcript
 from bot.agent.transcript import Block, Role, Stored
-from config.core import Row, Tx
-from config.tables import messages, summaries
+from config.core import Tx
+from config.tables import SummaryRow, messages, summaries
 
 NEXT_TIER = "next_tier"
 
@@ -20,7 +20,7 @@ SINCE = messages.c.in_chat.is_(True) & (messages.c.id > bindparam("after"))
 _NEWEST_FIRST = transcript.ROWS.where(SINCE).order_by(messages.c.id.desc()).limit(_MOST_ROWS)
 
 
-def boundary(tx: Tx) -> Row | None:
+def boundary(tx: Tx) -> SummaryRow | None:
     return tx.first(_BOUNDARY)
 
 

@@ -19,8 +19,10 @@ from bot.scheduler.duty import CatchUp, Duty
 from bot.scheduler.job_type import JobType
 from bot.system.checks import OfflineCheck, OnlineCheck
 from bot.system.setup import Step
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.settings import Settings
+from config.tables import InboxRow, RunRow
+from config.tables.team import TaskRow
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Feature:
     """The kinds of background task that it starts."""
     records: Sequence[Record] = ()
     """Its tables, as forgetting, retention, backups and the audit trail must treat them."""
-    hides_run: Callable[[Tx, Row], bool] = lambda tx, run: False
+    hides_run: Callable[[Tx, RunRow], bool] = lambda tx, run: False
     """True for a run of which the judge may read the receipts, but not the text."""
     setup: Sequence[Callable[[Tx], Step]] = ()
     """Its steps in `ivy setup` and on the Set-up page."""
@@ -109,7 +111,7 @@ def task_kinds(tx: Tx) -> list[TaskKind]:
     return [kind for feature in features(tx) for kind in feature.task_kinds]
 
 
-def kind_of(tx: Tx, task: Row) -> TaskKind:
+def kind_of(tx: Tx, task: TaskRow) -> TaskKind:
     """Return a task's kind, or a plain one if no feature declares it."""
     declared = (kind for kind in task_kinds(tx) if kind.purpose == task.purpose)
     return next(declared, TaskKind(task.purpose))
@@ -127,7 +129,7 @@ def menu(holder: Core | Tx, only: str = "") -> dict[str, str]:
     return {command.name: command.help() for command in chosen if command.help}
 
 
-def fallback_for(tx: Tx, row: Row) -> Callable[[Tx], None] | None:
+def fallback_for(tx: Tx, row: InboxRow) -> Callable[[Tx], None] | None:
     """Return what answers this input without a model, if it is a command with a fallback."""
     name, words = split_command(row.text)
     fallback = next((each.fallback for each in _commands(tx) if name in each.names), None)

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
 from bot.agent.incoming import InputState
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import inbox, outbox
+from config.tables import InboxRow, inbox, outbox
 from guard.payloads import message_of
 from guard.text import literal
 
 _COMMAND = re.compile(r"\s*/([a-zA-Z_]+)(?:@\w+)?[.,:!?]?(?:\s+(.*))?", re.DOTALL)
 
-InputHandler = Callable[[Tx, Row], str | None]
+InputHandler = Callable[[Tx, InboxRow], str | None]
 """Acts on a row of the inbox under the write lock, and returns the answer."""
 
 
@@ -35,7 +35,7 @@ class MenuGroup(IntEnum):
 @dataclass(frozen=True)
 class Command:
     name: str
-    handle: Callable[[Tx, Row, str], str | None]
+    handle: Callable[[Tx, InboxRow, str], str | None]
     """Takes the input's row and the words after the name."""
     help: Callable[[], str] | None
     """Returns its line in the menu, in the owner's language. None leaves it out."""
@@ -44,9 +44,9 @@ class Command:
     takes_words: bool = True
     harmless: bool = False
     """It only shows, halts or can be undone, so it runs even if it may have been forwarded."""
-    prepare: Callable[[Tx, Row, str], InputHandler] | None = None
+    prepare: Callable[[Tx, InboxRow, str], InputHandler] | None = None
     """After `defer`: reads in a thread, must not write, and returns what answers the input."""
-    fallback: Callable[[Tx, Row, str], None] | None = None
+    fallback: Callable[[Tx, InboxRow, str], None] | None = None
     """After `pass_to_model`: posts an answer if the turn has failed or changed nothing."""
 
     @property
@@ -81,12 +81,12 @@ def split_command(text: str) -> tuple[str, str]:
     return (command[1].lower(), (command[2] or "").strip()) if command else ("", "")
 
 
-def defer(tx: Tx, row: Row) -> None:
+def defer(tx: Tx, row: InboxRow) -> None:
     """Leave a command to its `prepare`, because it has too much to read under the write lock."""
     tx.update(inbox, row.id, state=InputState.PREPARING)
 
 
-def pass_to_model(tx: Tx, row: Row) -> None:
+def pass_to_model(tx: Tx, row: InboxRow) -> None:
     """Leave an input to a turn, like a plain message."""
     tx.update(inbox, row.id, state=InputState.WAITING)
 

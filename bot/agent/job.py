@@ -15,7 +15,8 @@ from bot.agent.models.prompt import NEEDS_THE_OWNER, Entry, ModelFailure
 from bot.agent.runs import Run, RunOver
 from bot.agent.transcript import Role
 from bot.scheduler import jobs
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
+from config.tables import JobRow
 from config.tables import runs as runs_table
 from guard import budget, outbox
 from guard.budget import CapReached
@@ -25,7 +26,7 @@ from guard.payloads import Message
 @dataclass(frozen=True)
 class Job:
     core: Core
-    row: Row
+    row: JobRow
 
     def is_current(self, tx: Tx) -> bool:
         return jobs.is_current(tx, self.row)
@@ -88,7 +89,7 @@ async def ask(
     *,
     sources: Iterable[str],
     outside: bool,
-    job: Row | None = None,
+    job: JobRow | None = None,
     daily_cap: float | None = None,
     can_wait: bool = False,
     pictures: Sequence[bytes] = (),

@@ -15,9 +15,9 @@ from bot.agent.models.recovery import Form
 from bot.agent.runs import Run, raise_tier, receipt
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block, Role
-from config.core import Row, Tx
+from config.core import Tx
 from config.providers import Tier
-from config.tables import runs
+from config.tables import RunRow, runs
 from guard import storage
 from guard.budget import CapReached
 from guard.screening import presentable
@@ -35,15 +35,15 @@ class Context:
 
 @dataclass(frozen=True)
 class Agent:
-    context: Callable[[Tx, Row, float], Context]
+    context: Callable[[Tx, RunRow, float], Context]
     """Builds a run's prompt, using the given share of the usual room for history."""
     step_limit: int
     tools: Callable[[Tx], Sequence[Tool]] = lambda tx: ()
     """Returns all that it may call."""
-    before_step: Callable[[Tx, Row], object] = lambda tx, run: None
-    drop_history: Callable[[Tx, Row], object] = lambda tx, run: None
+    before_step: Callable[[Tx, RunRow], object] = lambda tx, run: None
+    drop_history: Callable[[Tx, RunRow], object] = lambda tx, run: None
     """Called when the provider accepts a run only without what came before it."""
-    clean_context: Callable[[Tx, Row, float], Context] | None = None
+    clean_context: Callable[[Tx, RunRow, float], Context] | None = None
     """Builds the prompt of a clean step. Without it every call fails the symmetry test."""
     most_dollars: float | None = None
     """The step after a run has spent this is its last."""
@@ -133,7 +133,7 @@ def _has_spent_enough(run: Run, agent: Agent) -> bool:
 def _summing_up(agent: Agent) -> Agent:
     """Return the agent with a prompt that tells it to finish."""
 
-    def context(tx: Tx, run: Row, share: float) -> Context:
+    def context(tx: Tx, run: RunRow, share: float) -> Context:
         usual = agent.context(tx, run, share)
         return replace(usual, entries=[*usual.entries, Entry("user", agent.last_step)])
 
@@ -198,7 +198,7 @@ async def _decide(
 
 async def _ask_model(
     run: Run, agent: Agent, form: Form
-) -> tuple[Row, Context, Form, gateway.Result]:
+) -> tuple[RunRow, Context, Form, gateway.Result]:
     """Build the prompt and call the model, in ever simpler forms while the provider refuses."""
     refused = None
     while True:
@@ -217,7 +217,7 @@ async def _ask_model(
         form, refused = simpler, shape
 
 
-async def _complete(run: Run, row: Row, context: Context, form: Form) -> gateway.Result:
+async def _complete(run: Run, row: RunRow, context: Context, form: Form) -> gateway.Result:
     settings = run.core.settings
     schemas = [tool.schema for tool in context.tools if tool.needs(settings)]
     return await gateway.complete(run, settings, Tier(row.tier), form.of(context.entries), schemas)

@@ -8,10 +8,10 @@ from sqlalchemy import select
 from bot.agent.models.prompt import Entry, FailureCause, ModelFailure
 from bot.agent.models.recovery import OUT_OF_VIEW
 from bot.agent.transcript import Block, Role
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.refs import ids
-from config.tables import files, sources
+from config.tables import RunRow, files, sources
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.payloads import Kind, Message
@@ -92,7 +92,7 @@ def added(
     return [*before, carrier] if is_input else [*entries, carrier]
 
 
-def tell_left_out(tx: Tx, run: Row, model: str) -> None:
+def tell_left_out(tx: Tx, run: RunRow, model: str) -> None:
     """Tell the owner that no model sees pictures: once a turn, or once a day in the background."""
     advice = ModelFailure(FailureCause.BLIND, model).advice()
     text = f"⚠️ {_('I left out the scans and pictures.')} {advice}"

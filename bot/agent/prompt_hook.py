@@ -7,15 +7,22 @@ came since. A handover follows a pause or a compaction, when the cache is cold a
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from bot.agent.handles import Handle, own_words
 from bot.agent.transcript import Block
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables.base import TextRow
 
 T = TypeVar("T")
+R = TypeVar("R", bound="_Dated")
 
 MOST_LISTED = 10
+
+
+class _Dated(Protocol):
+    @property
+    def created_at(self) -> datetime: ...
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class PromptState:
         loaded: T = self._loaded[load]
         return loaded
 
-    def hides(self, row: Row) -> bool:
+    def hides(self, row: TextRow) -> bool:
         """True if the row would taint the prompt, and must be named by a `handle`."""
         return bool(row.outside) and not self.tainted
 
@@ -52,7 +59,7 @@ class PromptState:
         hidden = f"{known} (text hidden{tool and f'; see {tool}'})"
         return Handle(hidden, words).line(own_words(self.own))
 
-    def split(self, rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    def split(self, rows: Sequence[R]) -> tuple[list[R], list[R]]:
         """Return the first few of the rows made before the handover, and of the rest."""
         old = [row for row in rows if self.handed_over and row.created_at <= self.handed_over]
         return old[:MOST_LISTED], [row for row in rows if row not in old][:MOST_LISTED]

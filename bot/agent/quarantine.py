@@ -5,18 +5,19 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import select
 
 from bot.system.checks import Finding, Installation, warning
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.refs import parse_ref
-from config.tables.oversight import quarantines
+from config.tables.oversight import QuarantineRow, quarantines
+from config.tables.team import TaskRow
 from guard import audit
 from guard.text import literal
 
 _ALL = select(quarantines).order_by(quarantines.c.id)
 
 
-def every(tx: Tx) -> Sequence[Row]:
+def every(tx: Tx) -> Sequence[QuarantineRow]:
     return tx.rows(_ALL)
 
 
@@ -30,7 +31,7 @@ def refuse(tx: Tx, subject: str) -> None:
         raise UserError(line(row))
 
 
-def apply(tx: Tx, subject: str, task: Row) -> None:
+def apply(tx: Tx, subject: str, task: TaskRow) -> None:
     tx.change(quarantines.delete().filter_by(subject=subject))
     tx.insert(quarantines, at=tx.now, subject=subject, task_id=task.id)
     audit.record(tx, "owner", "quarantined", subject)
@@ -43,7 +44,7 @@ def lift(tx: Tx, task_id: int) -> bool:
     return row is not None
 
 
-def line(row: Row) -> str:
+def line(row: QuarantineRow) -> str:
     text = _("🔒 {subject} is in quarantine. `/tasks lift {id}` lifts it.")
     return text.format(subject=literal(in_words(row.subject)), id=row.task_id)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import Column, ColumnElement, Select, Table
 
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class StoredItem(NamedTuple):
 class LiveDatabase(Protocol):
     """The database that a restore replaces. It may be of any revision, or damaged."""
 
-    def rows(self, table: Table, columns: str, *where: ColumnElement[bool]) -> Sequence[Row]: ...
+    def rows(self, table: Table, columns: str, *where: ColumnElement[bool]) -> Sequence[AnyRow]: ...
     def read(self, query: Callable[[Tx], T]) -> T | None: ...
 
 
@@ -66,9 +66,9 @@ class Record:
     noun: Callable[[], str] | None = None
     known_by: str | None = None
     """The columns by which the owner knows a row, if not the first of `text`."""
-    line: Callable[[Tx, Row, Excerpt], str | None] | None = None
+    line: Callable[[Tx, AnyRow, Excerpt], str | None] | None = None
     """Returns its Markdown on a forgetting's card. By default one that is `own` has its noun."""
-    outside: Callable[[Row], object] = lambda row: getattr(row, "outside", False)
+    outside: Callable[[AnyRow], object] = lambda row: getattr(row, "outside", False)
     """True if the row holds outside text."""
     by_owner: ColumnElement[bool] | None = None
     """The rows whose `text` counts as the owner's, so that a card warns of no address in it."""
@@ -135,6 +135,6 @@ class Record:
             return self.known_by.split()
         return (self.text or "").split()[:1] if self.noun else []
 
-    def name_of(self, row: Row) -> str:
+    def name_of(self, row: AnyRow) -> str:
         """Return the plain text by which the owner knows the row."""
         return " · ".join(filter(None, (getattr(row, name) for name in self.naming_columns)))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.providers import Tier
-from config.tables import charges, runs, tool_calls
+from config.tables import RunRow, charges, runs, tool_calls
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def raise_tier(tx: Tx, run_id: int, tier: Tier) -> None:
         tx.update(runs, run_id, tier=tier)
 
 
-def open_turn(tx: Tx) -> Row | None:
+def open_turn(tx: Tx) -> RunRow | None:
     return tx.find(runs, agent=MAIN_AGENT, ended_at=None)
 
 

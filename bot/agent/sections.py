@@ -6,12 +6,13 @@ from datetime import datetime
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
+from config.tables.base import TextRow
 
 _MOST_PER_SECTION = 25
 
-Item = tuple[str, Row, str]
+Item = tuple[str, TextRow, str]
 """A reference, its row and its line."""
 
 

@@ -7,15 +7,15 @@ from bot.agent.cards import board, traces
 from bot.agent.cards.proposal import Choice
 from bot.agent.fence import as_outside
 from bot.agent.tool import Call, call_key
-from config.core import Row, Tx
-from config.tables import approvals, messages
+from config.core import Tx
+from config.tables import ApprovalRow, approvals, messages
 from guard.text import literal
 
 _WORTH_LEAVING_OUT = 60
 _LONGEST = 3000
 
 
-def card(tx: Tx, call: Call, approval: Row) -> str:
+def card(tx: Tx, call: Call, approval: ApprovalRow) -> str:
     text = board.text(tx, approval)
     for written in sorted(_long_arguments(tx, call), key=len, reverse=True):
         for form in (written, literal(written), json.dumps(written, ensure_ascii=False)[1:-1]):

@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
+from config.tables import InboxRow
+from config.tables.team import TaskRow
 from guard.payloads import Button, Message
 
 
@@ -34,15 +36,15 @@ class TaskKind:
     """Its failure becomes a lesson for its agent."""
     over_budget: Callable[[], str] | None = None
     """Returns the sentence that names its budget, if the agent's file does not set that."""
-    check: Callable[[Core, Row, str], Awaitable[Sequence[Fault]]] | None = None
+    check: Callable[[Core, TaskRow, str], Awaitable[Sequence[Fault]]] | None = None
     """Checks the work, before any review."""
-    ask: Callable[[Tx, Row, str, Message, Sequence[str]], None] | None = None
+    ask: Callable[[Tx, TaskRow, str, Message, Sequence[str]], None] | None = None
     """Posts its question, given a key, the usual message and its sources."""
-    deliver: Callable[[Tx, Row, Message], None] | None = None
+    deliver: Callable[[Tx, TaskRow, Message], None] | None = None
     """Runs once as it ends, in place of posting the usual closing message."""
-    suggest: Callable[[Tx, Row], None] | None = None
+    suggest: Callable[[Tx, TaskRow], None] | None = None
     """Sees each task that Ivy delegates, and may offer one of this kind as well."""
-    buttons: Callable[[Row], tuple[Button, ...]] = lambda task: ()
+    buttons: Callable[[TaskRow], tuple[Button, ...]] = lambda task: ()
     """Returns the buttons under `/tasks NUMBER`."""
-    verbs: Mapping[str, Callable[[Tx, Row, int], str]] = field(default_factory=dict)
+    verbs: Mapping[str, Callable[[Tx, InboxRow, int], str]] = field(default_factory=dict)
     """Handlers of `/tasks VERB NUMBER`. Each takes the input's row and returns the answer."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, select
 
 from bot.agent.models.prompt import Completion, Entry, ToolCall
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.tables import messages, runs
 
 
@@ -40,7 +40,7 @@ class Stored(NamedTuple):
     inbox_id: int | None
 
 
-ROWS = select(*(messages.c[name] for name in Stored._fields))
+ROWS = select(*(messages.columns[name] for name in Stored._fields))
 FRAMING = 32
 """What a message costs beyond its text, in characters."""
 
@@ -143,7 +143,7 @@ def without_outside(given: Stored, instead: str) -> str:
     return _FENCED.sub(instead, given.text) if given.inbox_id else instead
 
 
-def blocks(rows: Iterable[Row]) -> list[Block]:
+def blocks(rows: Iterable[AnyRow]) -> list[Block]:
     """Group rows, oldest first. A result whose call is not among them is left out."""
     found: dict[int, Block] = {}
     for row in map(Stored._make, rows):

@@ -17,7 +17,7 @@ from bot.backup import archive, contents, making, rows
 from bot.backup.archive import DATABASE, Manifest
 from bot.features import registry
 from config import database, tables
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
@@ -66,10 +66,10 @@ class LiveData:
     def last_ids(self) -> dict[str, int]:
         return self.read(lambda tx: rows.last_ids(tx.connection)) or {}
 
-    def rows(self, table: Table, columns: str, *where: ColumnElement[bool]) -> Sequence[Row]:
+    def rows(self, table: Table, columns: str, *where: ColumnElement[bool]) -> Sequence[AnyRow]:
         """Return these columns, or with "*" all that there are. Empty without the table."""
 
-        def read(tx: Tx) -> Sequence[Row]:
+        def read(tx: Tx) -> Sequence[AnyRow]:
             if not (inspector := inspect(tx.connection)).has_table(table.name):
                 return ()
             wanted = columns.split()

@@ -19,9 +19,9 @@ from bot.pipeline import queue
 from bot.scheduler import jobs
 from bot.scheduler.duty import CatchUp
 from config import mark_names, tables
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment, shortened
-from config.tables import changes, charges, inbox, marks
+from config.tables import OutboxRow, RunRow, changes, charges, inbox, marks
 from guard import approvals, budget, outbox, timekeeping
 from guard.approvals import UNDECIDED, Stage
 from guard.outbox import settle
@@ -60,7 +60,7 @@ def _spending(tx: Tx, present: LiveData, since: datetime) -> None:
             tx.insert(charges, **values, run_id=_receipt(tx, run) if run else None)
 
 
-def _receipt(tx: Tx, run: Row) -> int:
+def _receipt(tx: Tx, run: RunRow) -> int:
     """Copy a run without its transcript, since an agent's own daily cap counts by its runs."""
     if same := tx.find(tables.runs, agent=run.agent, started_at=run.started_at):
         return int(same.id)
@@ -120,5 +120,5 @@ def _close_outbox(tx: Tx) -> None:
         settle(tx, row, Skipped(_REASON))
 
 
-def _unsettled(tx: Tx) -> Sequence[Row]:
+def _unsettled(tx: Tx) -> Sequence[OutboxRow]:
     return tx.rows(select(tables.outbox).where(tables.outbox.c.settled_at.is_(None)))

@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.mark_names import MEDIA_LINK_KEY
-from config.tables import files
+from config.tables import FileRow, files
 
 _SHOWN_INLINE = ("image/jpeg", "image/png")
 
@@ -42,7 +42,7 @@ def route(core: Core) -> web.RouteDef:
     return web.get("/media/{id:[0-9]{1,9}}-{expiry:[0-9]{1,11}}-{mac:[0-9a-f]{32}}/{name}", serve)
 
 
-def response(file: Row, name: str) -> web.Response:
+def response(file: FileRow, name: str) -> web.Response:
     """Return a file as a download. Only pictures are shown, since a page could run scripts."""
     how = "inline" if file.media_type in _SHOWN_INLINE else "attachment"
     plain = re.sub(r"[^A-Za-z0-9._-]", "_", name)

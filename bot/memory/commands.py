@@ -7,10 +7,11 @@ from bot.memory import corrections, entries, views
 from bot.memory.display import MemoryReply
 from bot.memory.forgetting import choosing, request
 from bot.memory.kinds import Kind
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.memory import memories
+from config.tables import InboxRow
+from config.tables.memory import MemoryRow, memories
 
 _KINDS = {
     word: kind
@@ -42,7 +43,7 @@ _CHANGE = re.compile(rf"(\w+)\s+{_NUMBER.pattern}(?:[:,.]?\s+(.+)|\.)?", re.DOTA
 _SEARCH = re.compile(r"\A(?:search|suche|suchen)\s+", re.IGNORECASE)
 
 
-def memory(tx: Tx, row: Row, argument: str) -> str | None:
+def memory(tx: Tx, row: InboxRow, argument: str) -> str | None:
     if (asked := _CHANGE.fullmatch(argument)) and (change := _CHANGES.get(asked[1].lower())):
         return _change(tx, row, change, entries.by_id(tx, int(asked[2])), asked[3] or "")
     answer, word = MemoryReply(tx), argument.lower()
@@ -63,21 +64,21 @@ def memory(tx: Tx, row: Row, argument: str) -> str | None:
     return None
 
 
-def why(tx: Tx, row: Row, argument: str) -> str | None:
+def why(tx: Tx, row: InboxRow, argument: str) -> str | None:
     answer = MemoryReply(tx)
     views.of_last_turn(answer)
     answer.post(row)
     return None
 
 
-def forget(tx: Tx, row: Row, argument: str) -> None:
+def forget(tx: Tx, row: InboxRow, argument: str) -> None:
     if choosing.is_choice(argument):  # At once, so that no tap on the old card can come between.
         choosing.handle(tx, row, argument)
     else:
         defer(tx, row)
 
 
-def _entry_named(tx: Tx, argument: str) -> Row | None:
+def _entry_named(tx: Tx, argument: str) -> MemoryRow | None:
     """Return the numbered entry. A bare number that names none may be a year to search for."""
     if not (found := _NUMBER.fullmatch(argument)):
         return None
@@ -86,7 +87,7 @@ def _entry_named(tx: Tx, argument: str) -> Row | None:
     return tx.find(memories, id=int(found[1]))
 
 
-def _change(tx: Tx, row: Row, change: str, entry: Row, text: str) -> str | None:
+def _change(tx: Tx, row: InboxRow, change: str, entry: MemoryRow, text: str) -> str | None:
     if bool(text) != (change == "correct"):
         raise UserError(f"{_('I changed nothing.')} {_usage()}")
     match change:

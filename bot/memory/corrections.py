@@ -8,15 +8,16 @@ from bot.memory.display import MemoryReply, label
 from bot.memory.entries import Draft
 from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.undo import RestoreMemories, Standing
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.memory import memories
+from config.tables import InboxRow
+from config.tables.memory import MemoryRow, memories
 
 _OWNER = "owner"
 
 
-def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
+def correct(tx: Tx, command: InboxRow, entry: MemoryRow, text: str) -> None:
     if entry.replaced_by and (newest := entries.current(tx, entry)).id != entry.id:
         words = _("#{id} has been replaced by #{newer}. Correct that one.")
         raise UserError(words.format(id=entry.id, newer=newest.id))
@@ -29,7 +30,7 @@ def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
         about=[name for name in entries.names(tx, entry) if name.casefold() in text.casefold()],
         field=entry.field,
         severity=entry.severity,
-        progress=entry.progress and Progress(entry.progress),
+        progress=Progress(entry.progress) if entry.progress else None,
     )
     with tx.as_owner():
         # Out of the way first, or a small change of wording would merely confirm it.
@@ -47,7 +48,7 @@ def correct(tx: Tx, command: Row, entry: Row, text: str) -> None:
     _announce(answer, command, [_standing(entry), way_back])
 
 
-def drop(tx: Tx, command: Row, entry: Row) -> None:
+def drop(tx: Tx, command: InboxRow, entry: MemoryRow) -> None:
     if entry.state not in (EntryState.ACTIVE, EntryState.FADED):
         raise _already(entry)
     is_thread = entry.kind == Kind.THREAD
@@ -59,7 +60,7 @@ def drop(tx: Tx, command: Row, entry: Row) -> None:
     _announce(answer, command, [_standing(entry)])
 
 
-def restore(tx: Tx, command: Row, entry: Row) -> None:
+def restore(tx: Tx, command: InboxRow, entry: MemoryRow) -> None:
     """Make an entry active again. A superseded one changes places with its successor."""
     if entry.state == EntryState.ACTIVE:
         raise _already(entry)
@@ -84,14 +85,14 @@ def restore(tx: Tx, command: Row, entry: Row) -> None:
     _announce(answer, command, [*map(_standing, (entry, *displaced))])
 
 
-def rate(tx: Tx, command: Row, entry: Row, *, good: bool) -> None:
+def rate(tx: Tx, command: InboxRow, entry: MemoryRow, *, good: bool) -> None:
     ratings.rate(tx, f"memory:{entry.id}", good=good)
     answer = MemoryReply(tx)
     answer.add(f"{'👍' if good else '👎'} {answer.entry(entry)}")
     answer.post(command)
 
 
-def _announce(answer: MemoryReply, command: Row, before: Sequence[Standing]) -> None:
+def _announce(answer: MemoryReply, command: InboxRow, before: Sequence[Standing]) -> None:
     tx = answer.tx
     after = tuple(_standing(tx.get(memories, standing[0])) for standing in before)
     undo = RestoreMemories(before=tuple(before), after=after)
@@ -99,10 +100,10 @@ def _announce(answer: MemoryReply, command: Row, before: Sequence[Standing]) -> 
     changes.announce(tx, key, answer.text, undo, command.channel, sources, outside=answer.outside)
 
 
-def _standing(entry: Row) -> Standing:
+def _standing(entry: MemoryRow) -> Standing:
     return entry.id, entry.state, entry.replaced_by
 
 
-def _already(entry: Row) -> UserError:
+def _already(entry: MemoryRow) -> UserError:
     text = _("#{id} is {state} already, so I changed nothing.")
     return UserError(text.format(id=entry.id, state=label(entry.state)))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from bot.agent import answering
 from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.search import finding
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, day, moment, number
 from config.refs import parse_ref
-from config.tables.memory import memories
+from config.tables import InboxRow, MessageRow
+from config.tables.memory import JournalRow, MemoryRow, memories
 from guard.payloads import Message
 from guard.text import literal
 
@@ -62,15 +63,15 @@ def label(value: str) -> str:
     return labels[value]
 
 
-def details(entry: Row) -> list[tuple[str, str, str]]:
+def details(entry: MemoryRow) -> list[tuple[str, str, str]]:
     """Return the column, label and text of whatever an entry holds besides its text."""
     labels = {"reason": _("Reason"), "alternatives": _("Alternatives"), "advice": _("Advice")}
     return [(name, word, text) for name, word in labels.items() if (text := getattr(entry, name))]
 
 
-def log_labels(line: Row) -> str:
+def log_labels(line: JournalRow) -> str:
     labels = [label(line.kind), line.agent, line.progress and label(line.progress)]
-    return ", ".join(filter(None, [*labels, line.outside and label(Trust.OUTSIDE)]))
+    return ", ".join(each for each in [*labels, line.outside and label(Trust.OUTSIDE)] if each)
 
 
 def excerpt(text: str, longest: int = _LONGEST_LINE) -> str:
@@ -99,7 +100,7 @@ class MemoryReply:
         self.refs.append(ref)
         self.outside |= outside
 
-    def entry(self, entry: Row) -> str:
+    def entry(self, entry: MemoryRow) -> str:
         self.shows(f"memory:{entry.id}", entry.trust == Trust.OUTSIDE)
         notes = [
             f"#{entry.id}",
@@ -107,14 +108,14 @@ class MemoryReply:
             entry.trust != Trust.OWNER and label(entry.trust),
             day(self.tx.local(entry.created_at).date()),
         ]
-        return f"{excerpt(entry.text)} ({', '.join(filter(None, notes))})"
+        return f"{excerpt(entry.text)} ({', '.join(note for note in notes if note)})"
 
-    def log_line(self, line: Row) -> str:
+    def log_line(self, line: JournalRow) -> str:
         self.shows(f"journal:{line.id}", line.outside)
         when = moment(self.tx.local(line.at))
         return f"{excerpt(line.text)} ({literal(log_labels(line))}, {when})"
 
-    def message(self, ref: str, message: Row | finding.Hit, speaker: str = "") -> str:
+    def message(self, ref: str, message: MessageRow | finding.Hit, speaker: str = "") -> str:
         self.shows(ref, message.outside)
         notes = [literal(speaker), label(Trust.OUTSIDE) if message.outside else ""]
         when = moment(self.tx.local(message.at))
@@ -129,10 +130,10 @@ class MemoryReply:
     def text(self) -> str:
         return "\n\n".join(self.blocks)
 
-    def post(self, to: Row) -> None:
+    def post(self, to: InboxRow) -> None:
         answering.post(self.tx, to, Message(text=self.text, outside=self.outside), self.refs)
 
 
-def entry_of(tx: Tx, hit: finding.Hit) -> Row | None:
+def entry_of(tx: Tx, hit: finding.Hit) -> MemoryRow | None:
     name, row_id = parse_ref(hit.ref)
     return tx.find(memories, id=int(row_id)) if name == "memory" else None

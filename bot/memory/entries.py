@@ -10,12 +10,12 @@ from sqlalchemy import or_, select
 from bot.memory import journal, text_keys
 from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust, usual_lifetime
 from bot.memory.search import index
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, number
 from config.refs import ids
 from config.tables import sources as sources_table
-from config.tables.memory import memories, mentions
+from config.tables.memory import MemoryRow, memories, mentions
 from config.text import storable
 from guard import audit, secrets
 
@@ -53,9 +53,9 @@ class Draft:
 
 @dataclass(frozen=True)
 class Kept:
-    entry: Row
+    entry: MemoryRow
     is_new: bool
-    replaced: Sequence[Row] = ()
+    replaced: Sequence[MemoryRow] = ()
     """As they were before."""
 
 
@@ -71,7 +71,7 @@ def keep(tx: Tx, draft: Draft, sources: Iterable[str]) -> Kept:
     return kept
 
 
-def twin(tx: Tx, draft: Draft) -> Row | None:
+def twin(tx: Tx, draft: Draft) -> MemoryRow | None:
     """Return the entry that says this already, unless it was given up before this was said."""
     same = select(memories).filter_by(gist=text_keys.gist(draft.text))
     rows = tx.rows(same.order_by(memories.c.id.desc()))
@@ -84,7 +84,7 @@ def twin(tx: Tx, draft: Draft) -> Row | None:
     return None
 
 
-def rivals(tx: Tx, draft: Draft) -> list[Row]:
+def rivals(tx: Tx, draft: Draft) -> list[MemoryRow]:
     """Return the active entries that this one would replace. Less trust never replaces more."""
     named = [memories.c.id == draft.replaces]
     if topic := draft.full_topic:
@@ -102,29 +102,31 @@ def rivals(tx: Tx, draft: Draft) -> list[Row]:
     ]
 
 
-def move(tx: Tx, entry: Row, state: EntryState, actor: str, replaced_by: int | None = None) -> None:
+def move(
+    tx: Tx, entry: MemoryRow, state: EntryState, actor: str, replaced_by: int | None = None
+) -> None:
     """Change an entry's state. The owner's own entries change only inside `Tx.as_owner`."""
     tx.update(memories, entry.id, state=state, replaced_by=replaced_by, changed_at=tx.now)
     audit.record(tx, actor, f"memory_{state}", f"memory:{entry.id}")
 
 
-def active(tx: Tx, kind: Kind, **equal: object) -> Sequence[Row]:
+def active(tx: Tx, kind: Kind, **equal: object) -> Sequence[MemoryRow]:
     query = select(memories).filter_by(kind=kind, state=EntryState.ACTIVE, **equal)
     return tx.rows(query.order_by(memories.c.id))
 
 
-def successors(tx: Tx, entry: Row) -> Iterator[Row]:
+def successors(tx: Tx, entry: MemoryRow) -> Iterator[MemoryRow]:
     while entry.replaced_by and (newer := tx.find(memories, id=entry.replaced_by)):
         yield (entry := newer)
 
 
-def current(tx: Tx, entry: Row) -> Row:
+def current(tx: Tx, entry: MemoryRow) -> MemoryRow:
     return [entry, *successors(tx, entry)][-1]
 
 
-def history(tx: Tx, entry: Row) -> Sequence[Row]:
+def history(tx: Tx, entry: MemoryRow) -> Sequence[MemoryRow]:
     """Return what this entry replaced, directly or not, newest first."""
-    found: list[Row] = []
+    found: list[MemoryRow] = []
     ids = [entry.id]
     while rows := tx.rows(select(memories).where(memories.c.replaced_by.in_(ids))):
         found += rows
@@ -137,16 +139,16 @@ def made_from(tx: Tx, refs: Sequence[str]) -> set[int]:
     return set(ids((ref for (ref,) in tx.rows(derived)), "memory"))
 
 
-def names(tx: Tx, entry: Row) -> list[str]:
+def names(tx: Tx, entry: MemoryRow) -> list[str]:
     return [row.name for row in tx.rows(select(mentions).filter_by(memory_id=entry.id))]
 
 
-def find(tx: Tx, entry_id: int) -> Row | None:
+def find(tx: Tx, entry_id: int) -> MemoryRow | None:
     """Look up any number that a model may have written."""
     return tx.find(memories, id=entry_id) if 0 < entry_id < 2**31 else None
 
 
-def by_id(tx: Tx, entry_id: int) -> Row:
+def by_id(tx: Tx, entry_id: int) -> MemoryRow:
     if not (entry := tx.find(memories, id=entry_id)):
         raise UserError(_("There is no entry #{id}. /memory lists them.").format(id=entry_id))
     return entry
@@ -207,7 +209,7 @@ def _add(tx: Tx, draft: Draft, values: dict[str, object]) -> Kept:
     return Kept(entry, True, replaced)
 
 
-def _confirm(tx: Tx, entry: Row, draft: Draft, values: dict[str, object]) -> Kept:
+def _confirm(tx: Tx, entry: MemoryRow, draft: Draft, values: dict[str, object]) -> Kept:
     said_at = draft.at or tx.now
     lives = entry.state in (EntryState.ACTIVE, EntryState.FADED) and not Trust(
         entry.trust
@@ -233,7 +235,7 @@ def _confirm(tx: Tx, entry: Row, draft: Draft, values: dict[str, object]) -> Kep
     return Kept(entry, False, replaced)
 
 
-def _check_room(tx: Tx, entry: Row) -> None:
+def _check_room(tx: Tx, entry: MemoryRow) -> None:
     if entry.kind == Kind.RULE and sum(len(r.text) for r in active(tx, Kind.RULE)) > ROOM_FOR_RULES:
         text = _(
             "Standing rules go with every message, so they may take {limit} characters together. "

@@ -11,10 +11,10 @@ from sqlalchemy import select
 from bot.memory import display
 from bot.memory.display import label
 from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, day
-from config.tables.memory import journal, memories, mentions
+from config.tables.memory import JournalRow, MemoryRow, journal, memories, mentions
 from guard.text import literal
 
 _FOLDER = "memory"
@@ -94,10 +94,10 @@ def _files(tx: Tx) -> dict[str, str]:
     for row in tx.rows(select(memories).order_by(memories.c.id)):
         if row.state == EntryState.ACTIVE:
             of_kind[row.kind].append(row)
-        elif row.state == EntryState.SUPERSEDED:
+        elif row.state == EntryState.SUPERSEDED and row.replaced_by:
             replaced[row.replaced_by].append(row)
-    for row in tx.rows(select(mentions).order_by(mentions.c.id)):
-        names[row.memory_id].append(row.name)
+    for mention in tx.rows(select(mentions).order_by(mentions.c.id)):
+        names[mention.memory_id].append(mention.name)
 
     files: dict[str, list[str]] = {name: [] for name in ("MEMORY.md", *_FILES.values())}
     for kind in sorted(Kind, key=lambda kind: kind is not Kind.RULE):
@@ -113,7 +113,7 @@ def _files(tx: Tx) -> dict[str, str]:
     return {name: "\n".join([_SIGNATURE, *lines, ""]) for name, lines in files.items()}
 
 
-def _entry(tx: Tx, entry: Row, names: Sequence[str]) -> Iterator[str]:
+def _entry(tx: Tx, entry: MemoryRow, names: Sequence[str]) -> Iterator[str]:
     stamp = Stamp.model_validate({**entry._asdict(), "at": entry.created_at, "about": names})
     yield f"- {_inert(entry.text)} {stamp}"
     notes = [
@@ -125,12 +125,12 @@ def _entry(tx: Tx, entry: Row, names: Sequence[str]) -> Iterator[str]:
         entry.field,
         *names,
     ]
-    yield f"  - {_inert(', '.join(filter(None, notes)))}"
+    yield f"  - {_inert(', '.join(note for note in notes if note))}"
     for column, name, text in display.details(entry):
         yield f"  - {name}: {_inert(text)} <!-- ivy {column} -->"
 
 
-def _chain(tx: Tx, entry: Row, replaced: dict[int, list[Row]]) -> Iterator[str]:
+def _chain(tx: Tx, entry: MemoryRow, replaced: dict[int, list[MemoryRow]]) -> Iterator[str]:
     waiting = [*replaced[entry.id]]
     while waiting:
         older = waiting.pop()
@@ -146,7 +146,7 @@ def _chain(tx: Tx, entry: Row, replaced: dict[int, list[Row]]) -> Iterator[str]:
         yield f"  - {' · '.join([text, *reasons])}"
 
 
-def _log_line(tx: Tx, line: Row) -> Iterator[str]:
+def _log_line(tx: Tx, line: JournalRow) -> Iterator[str]:
     trust = Trust.OUTSIDE if line.outside else Trust.INFERRED
     stamp = Stamp(kind=Kind.EPISODE, trust=trust, at=line.at, progress=line.progress)
     yield f"- {_inert(line.text)} {stamp}"

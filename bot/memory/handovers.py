@@ -17,11 +17,12 @@ from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.owner import Said
 from bot.memory.search import embedding
 from bot.scheduler import jobs
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import approvals, messages, runs, tool_calls
+from config.tables import RunRow, approvals, messages, runs, tool_calls
 from config.tables import jobs as jobs_table
+from config.tables.memory import MemoryRow
 from guard import outbox, payloads
 from guard.text import literal
 
@@ -45,12 +46,12 @@ _BACKGROUND = (
 )
 
 
-def background_runs_without(tx: Tx) -> Sequence[Row]:
+def background_runs_without(tx: Tx) -> Sequence[RunRow]:
     """Return ended background runs that lack a handover. A job has until its end."""
     return tx.rows(_BACKGROUND)
 
 
-def from_receipt(tx: Tx, run: Row) -> None:
+def from_receipt(tx: Tx, run: RunRow) -> None:
     if run.agent == embedding.AGENT:  # Only a receipt for indexing: no agent has worked.
         tx.update(runs, run.id, handover_id=0)
         return
@@ -68,7 +69,7 @@ def from_receipt(tx: Tx, run: Row) -> None:
     )
 
 
-def conversation(tx: Tx) -> Sequence[Row]:
+def conversation(tx: Tx) -> Sequence[RunRow]:
     """Return the turns since the last handover, with the runs that served them."""
     return tx.rows(_CONVERSATION)
 
@@ -89,13 +90,13 @@ def close_conversation(tx: Tx) -> None:
         of_conversation(tx, turns)
 
 
-def is_worth_a_model(tx: Tx, turns: Sequence[Row]) -> bool:
+def is_worth_a_model(tx: Tx, turns: Sequence[RunRow]) -> bool:
     said = owner.said_in(tx, [turn.id for turn in turns])
     enough = sum(len(each.text) for each in said) >= _WORTH_A_MODEL
     return bool(enough and tx.settings.learning and tx.settings.tiers())
 
 
-def of_conversation(tx: Tx, turns: Sequence[Row]) -> None:
+def of_conversation(tx: Tx, turns: Sequence[RunRow]) -> None:
     run_ids = [turn.id for turn in turns]
     said = owner.said_in(tx, run_ids)
     ends = list(dict.fromkeys([*said[:1], *said[-1:]]))
@@ -131,7 +132,7 @@ def keep_plain_rules(tx: Tx, said: Iterable[Said]) -> list[Kept]:
     return kept
 
 
-def _settles_plain_rule(entry: Row) -> bool:
+def _settles_plain_rule(entry: MemoryRow) -> bool:
     """True if it is in every prompt, or has been given up."""
     return bool(entry.lifetime == Lifetime.PERMANENT or entry.state != EntryState.ACTIVE)
 
@@ -170,7 +171,7 @@ def tell_owner(tx: Tx, kept: Iterable[Kept]) -> None:
             )
 
 
-def work_done(tx: Tx, rows: Iterable[Row]) -> str:
+def work_done(tx: Tx, rows: Iterable[RunRow]) -> str:
     calls = Counter(call for row in rows for call in run_store.receipt(tx, row.id).tools)
     listed = (f"{tool} ({outcome}{f', {n}×' * (n > 1)})" for (tool, outcome), n in calls.items())
     return f"Tools: {', '.join(listed)}." if calls else ""

@@ -8,9 +8,9 @@ from enum import StrEnum
 from sqlalchemy import select
 
 from bot.memory.kinds import Progress, Trust
-from config.core import Row, Tx
+from config.core import Tx
 from config.tables import runs
-from config.tables.memory import journal
+from config.tables.memory import JournalRow, MemoryRow, journal
 from guard import secrets
 from guard.payloads import fingerprint
 
@@ -49,7 +49,7 @@ def hand_over(
     sources: Iterable[str],
     outside: bool,
     at: datetime | None = None,
-) -> Row:
+) -> JournalRow:
     row_id = tx.insert(
         journal,
         at=at or tx.now,
@@ -66,7 +66,7 @@ def hand_over(
     return tx.get(journal, row_id)
 
 
-def note_decision(tx: Tx, entry: Row) -> None:
+def note_decision(tx: Tx, entry: MemoryRow) -> None:
     row_id = tx.insert(
         journal,
         at=entry.created_at,
@@ -103,7 +103,7 @@ def start_of(tx: Tx, day: date) -> datetime:
     return datetime.combine(day, time(), tx.settings.timezone).astimezone(UTC)
 
 
-def of_day(tx: Tx, day: date) -> Sequence[Row]:
+def of_day(tx: Tx, day: date) -> Sequence[JournalRow]:
     start, end = start_of(tx, day), start_of(tx, day + timedelta(days=1))
     query = select(journal).where(journal.c.at >= start, journal.c.at < end)
     return tx.rows(query.order_by(journal.c.at, journal.c.id))

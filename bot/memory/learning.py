@@ -10,9 +10,9 @@ from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
 from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.owner import Said
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
-from config.tables.memory import memories
+from config.tables.memory import MemoryRow, memories
 
 _NEGATIONS = frozenset({"no", "not", "never", "t", "nicht", "nie", "kein", "keine", "keinen"})
 _VITAL = re.compile(
@@ -101,7 +101,7 @@ def check_replaceable(tx: Tx, draft: Draft) -> None:
         raise UserError(f"#{old.id} is the owner's word, which a {draft.kind} cannot replace.")
 
 
-def in_known_words(tx: Tx, draft: Draft, said: str, supplied: Iterable[int]) -> Draft | Row:
+def in_known_words(tx: Tx, draft: Draft, said: str, supplied: Iterable[int]) -> Draft | MemoryRow:
     """Turn a draft that only rewords an entry the model was given into a confirmation of it.
 
     If the owner only asked about that entry, or said nothing, the entry itself is returned.
@@ -121,7 +121,7 @@ def in_known_words(tx: Tx, draft: Draft, said: str, supplied: Iterable[int]) -> 
     return draft
 
 
-def kept_from(tx: Tx, message: Said, quoted: Said) -> list[Row]:
+def kept_from(tx: Tx, message: Said, quoted: Said) -> list[MemoryRow]:
     """Return the entries, in any state, that rest on a sentence of `quoted`.
 
     This goes by where the owner said it, so the entries' wording and language do not matter.
@@ -137,10 +137,10 @@ def kept_from(tx: Tx, message: Said, quoted: Said) -> list[Row]:
         for span in (sentences[start : start + n + 1] for n in range(_LONGEST_QUOTE))
     }
     wanted = set(quoted.sentences)
-    return [row for row in rows if wanted.intersection(spans.get(row.quote_hash, sentences))]
+    return [row for row in rows if wanted.intersection(spans.get(row.quote_hash or "", sentences))]
 
 
-def known_mistake(tx: Tx, draft: Draft) -> Row | None:
+def known_mistake(tx: Tx, draft: Draft) -> MemoryRow | None:
     """Return the warning that this one names or, on the owner's complaint, repeats."""
     if draft.kind is not Kind.ANTIPATTERN or draft.trust is Trust.OUTSIDE:
         return None
@@ -154,7 +154,7 @@ def known_mistake(tx: Tx, draft: Draft) -> Row | None:
     return entry if draft.replaces or not draft.trust.outranks(entry.trust) else None
 
 
-def count_again(tx: Tx, entry: Row, since: datetime, source: str) -> Row:
+def count_again(tx: Tx, entry: MemoryRow, since: datetime, source: str) -> MemoryRow:
     """Once for the failure that came to light at `since`, however many tell of it."""
     if entry.confirmed_at < since:
         _recur(tx, entry, source, since)
@@ -180,7 +180,7 @@ def note_mistake(
         entries.keep(tx, draft, [source])
 
 
-def _recur(tx: Tx, entry: Row, source: str, at: datetime) -> None:
+def _recur(tx: Tx, entry: MemoryRow, source: str, at: datetime) -> None:
     trust = Trust.OUTSIDE if entry.trust == Trust.OUTSIDE else Trust.INFERRED  # Never raised.
     again = Draft(entry.text, trust, entry.writer, Kind.ANTIPATTERN, field=entry.field, at=at)
     entries.keep(tx, again, [source])

@@ -4,13 +4,14 @@ from bot.agent.fence import as_outside
 from bot.memory import entries
 from bot.memory.kinds import EntryState, Kind, Trust
 from bot.memory.search.finding import Hit
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables.memory import MemoryRow
 
 _LABELS: dict[str, str] = {Kind.ANTIPATTERN: "WARNING", Kind.THREAD: "open thread"}
 _EARLIER_VERSIONS = 3
 
 
-def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
+def entry(tx: Tx, row: MemoryRow, *, with_history: bool = False) -> str:
     labels = [
         _LABELS.get(row.kind, row.kind),
         row.progress,
@@ -21,7 +22,9 @@ def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
     ]
     details = {"": row.text, "Why: ": row.reason, "Not: ": row.alternatives, "So: ": row.advice}
     text = " ".join(f"{label}{value}" for label, value in details.items() if value)
-    line = f"#{row.id} ({', '.join(filter(None, labels))}) {marked(text, is_outside(row))}"
+    line = (
+        f"#{row.id} ({', '.join(each for each in labels if each)}) {marked(text, is_outside(row))}"
+    )
     earlier = entries.history(tx, row) if with_history else ()
     # Outside text that has been put right would taint every reading of the correction.
     for older in [it for it in earlier if is_outside(row) or not is_outside(it)][
@@ -32,7 +35,7 @@ def entry(tx: Tx, row: Row, *, with_history: bool = False) -> str:
     return line
 
 
-def handle(tx: Tx, row: Row) -> str:
+def handle(tx: Tx, row: MemoryRow) -> str:
     """Name an entry without any of its words."""
     return f"#{row.id} ({_LABELS.get(row.kind, row.kind)}, {tx.local(row.created_at):%Y-%m-%d})"
 
@@ -42,7 +45,7 @@ def passage(tx: Tx, hit: Hit, longest: int) -> str:
     return f"Said on {tx.local(hit.at):%a %Y-%m-%d}, {text}"
 
 
-def is_outside(row: Row) -> bool:
+def is_outside(row: MemoryRow) -> bool:
     return bool(row.trust == Trust.OUTSIDE)
 
 

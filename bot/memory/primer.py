@@ -18,10 +18,10 @@ from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from bot.readers import words
 from bot.scheduler.job_type import job_types
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.refs import parse_ref
+from config.tables.memory import JournalRow, MemoryRow, memories
 from config.tables.memory import journal as journal_table
-from config.tables.memory import memories
 
 # In characters, about four to a token.
 _ROOM_FOR_PERMANENT = 1600
@@ -137,7 +137,7 @@ def around_handover(tx: Tx) -> Recent:
     return Recent(last.at, joined(_habits(tx), Primer.of(before)), Primer.of(since))
 
 
-def _gists(tx: Tx, log: Sequence[Row]) -> list[Item]:
+def _gists(tx: Tx, log: Sequence[JournalRow]) -> list[Item]:
     items: list[Item] = []
     today = tx.local().date()
     for label, day in (("Yesterday", today - timedelta(days=1)), ("Today", today)):
@@ -153,9 +153,9 @@ def _habits(tx: Tx) -> Primer:
     return Primer.of([*_within(_ROOM_FOR_WARNINGS, _items(tx, tx.rows(_WARNINGS))), *habits])
 
 
-def _was_undone(tx: Tx, line: Row) -> bool:
+def _was_undone(tx: Tx, line: JournalRow) -> bool:
     return line.kind == Line.DECISION and not any(
-        tx.find(memories, id=entry_id, state=EntryState.ACTIVE) for entry_id in line.used
+        tx.find(memories, id=entry_id, state=EntryState.ACTIVE) for entry_id in line.used or ()
     )
 
 
@@ -166,7 +166,7 @@ def fitting(
 
     Unless it is asked for, outside text is only pointed to.
     """
-    found: dict[int, Row] = {}
+    found: dict[int, MemoryRow] = {}
     said = []
     for hit in (hit for hit in hits if hit.close):
         name, number = parse_ref(hit.ref)
@@ -192,7 +192,7 @@ def fitting(
     return joined(Primer.of(chosen), Primer.of([]) if with_outside else _handles(tx, rows, said))
 
 
-def _handles(tx: Tx, rows: Iterable[Row], said: Iterable[Hit]) -> Primer:
+def _handles(tx: Tx, rows: Iterable[MemoryRow], said: Iterable[Hit]) -> Primer:
     """Return one line that points to the outside text among these, with none of its words."""
     # Nearly every day leaves such an episode, and reading one taints the turn.
     noted = [row for row in rows if lines.is_outside(row) and row.kind != Kind.EPISODE]
@@ -248,17 +248,17 @@ def joined(*parts: Primer) -> Primer:
     )
 
 
-def _holds(tx: Tx, entry: Row) -> bool:
+def _holds(tx: Tx, entry: MemoryRow) -> bool:
     if entry.state != EntryState.ACTIVE:
         return False
     return entry.kind != Kind.PATTERN or scores.score(tx, entry) >= _LEAST_SCORE
 
 
-def _items(tx: Tx, rows: Iterable[Row]) -> Iterator[Item]:
+def _items(tx: Tx, rows: Iterable[MemoryRow]) -> Iterator[Item]:
     return (Item(f"memory:{row.id}", lines.entry(tx, row), lines.is_outside(row)) for row in rows)
 
 
-def _gist(tx: Tx, label: str, row: Row) -> Item:
+def _gist(tx: Tx, label: str, row: JournalRow) -> Item:
     line = f"{label} {tx.local(row.at):%H:%M}, {row.kind}: {lines.marked(row.text, False, 130)}"
     return Item(f"journal:{row.id}", line)
 

@@ -10,10 +10,10 @@ from sqlalchemy import select
 from bot.agent.handlers import stale_button
 from bot.memory import display, journal
 from bot.memory.journal import Line
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _
+from config.tables.memory import JournalRow, RatingRow, ratings
 from config.tables.memory import journal as journal_table
-from config.tables.memory import ratings
 from guard import audit, outbox
 from guard.payloads import Button
 
@@ -47,11 +47,11 @@ def record(tx: Tx, subject: str, rater: str, *, good: bool) -> None:
     audit.record(tx, rater, "rated", subject, "good" if good else "bad")
 
 
-def by_owner(tx: Tx, subject: str) -> Row | None:
+def by_owner(tx: Tx, subject: str) -> RatingRow | None:
     return tx.find(ratings, subject=subject, rater=OWNER)
 
 
-def worth_asking_about(tx: Tx) -> Row | None:
+def worth_asking_about(tx: Tx) -> JournalRow | None:
     """Today's latest unrated handover; one that the judge rates too, if there is one."""
     unrated = [
         row
@@ -63,7 +63,7 @@ def worth_asking_about(tx: Tx) -> Row | None:
     return max(unrated, key=lambda row: (row.author == journal.MODEL, row.id), default=None)
 
 
-def question(handover: Row) -> str:
+def question(handover: JournalRow) -> str:
     return f"**{_('Did this go well?')}**\n{display.excerpt(handover.text)}"
 
 
@@ -124,7 +124,7 @@ def judge_standing(tx: Tx) -> str:
     )
 
 
-def _kappa(pairs: Sequence[Row]) -> float | None:
+def _kappa(pairs: Sequence[AnyRow]) -> float | None:
     """Cohen's, in whole numbers until the end, so that exactly 0.6 is not rounded below it."""
     count = len(pairs)
     first, second = (sum(1 for pair in pairs if pair[side]) for side in (0, 1))

@@ -14,10 +14,29 @@ from bot.memory.kinds import EntryState, Trust
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config import tables
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import approvals, attachments, changes, files, inbox, messages, outbox, runs
-from config.tables.memory import forgettings, journal, memories, mentions, ratings, supplies
+from config.tables import (
+    FileRow,
+    InboxRow,
+    approvals,
+    attachments,
+    changes,
+    files,
+    inbox,
+    messages,
+    outbox,
+    runs,
+)
+from config.tables.memory import (
+    MemoryRow,
+    forgettings,
+    journal,
+    memories,
+    mentions,
+    ratings,
+    supplies,
+)
 from config.tables.search import passages, vectors
 from guard.payloads import message_of
 from guard.text import literal
@@ -26,12 +45,12 @@ _NO_WRITE = {"action": Forget.action, "payload": Forget(title=GONE).stored()}
 _READABLE_TYPES = ("text/%", "message/%", "%json", "%/xml", "%/zip")
 
 
-def _entry_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:
+def _entry_line(tx: Tx, row: MemoryRow, excerpt: Excerpt) -> str:
     whole = " – ".join(filter(None, (row.text, row.reason, row.alternatives, row.advice)))
     return f"#{row.id} {literal(whole)}"
 
 
-def _file_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:
+def _file_line(tx: Tx, row: FileRow, excerpt: Excerpt) -> str:
     attached = tx.find(attachments, file_id=row.id)
     plain = words.within(bytes(row.content)) if row.media_type.startswith("text/") else ""
     text = (attached and attached.text) or plain
@@ -39,7 +58,7 @@ def _file_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:
     return _("File: {text}").format(text=name)
 
 
-def _input_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:
+def _input_line(tx: Tx, row: InboxRow, excerpt: Excerpt) -> str:
     attached = tx.find(attachments, inbox_id=row.id)
     said = row.text or (attached and ((attached.spoken and attached.text) or "📎")) or ""
     return dated(tx, _("You"), row.sent_at, excerpt(said))

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from sqlalchemy import bindparam, select
 
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.refs import ids
 from config.tables.memory import supplies
 
@@ -32,7 +32,7 @@ def record(tx: Tx, run_id: int, refs: Collection[str], how: Retrieval) -> None:
         tx.connection.execute(supplies.insert(), rows)
 
 
-def of_runs(tx: Tx, run_ids: Sequence[int]) -> Sequence[Row]:
+def of_runs(tx: Tx, run_ids: Sequence[int]) -> Sequence[AnyRow]:
     return tx.rows(_OF_RUNS, runs=list(run_ids))
 
 

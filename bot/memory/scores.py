@@ -7,9 +7,9 @@ from sqlalchemy import bindparam, select
 
 from bot.memory import ratings
 from bot.memory.kinds import Kind, Lifetime, Progress, Trust
-from config.core import Row, Tx
+from config.core import Tx
 from config.tables import runs
-from config.tables.memory import journal, supplies
+from config.tables.memory import MemoryRow, journal, supplies
 from config.tables.memory import ratings as ratings_table
 
 HALF_LIVES: dict[str, timedelta] = {
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
     good: bool
 
 
-def confidence(tx: Tx, entry: Row) -> float:
+def confidence(tx: Tx, entry: MemoryRow) -> float:
     """Return 1 when just confirmed, fading towards 0 by its lifetime."""
     if entry.trust == Trust.OWNER or entry.lifetime == Lifetime.PERMANENT:
         return 1
@@ -52,7 +52,7 @@ def confidence(tx: Tx, entry: Row) -> float:
     return float(0.5 ** max(0, (tx.now - max(confirmed)) / half_life))
 
 
-def score(tx: Tx, pattern: Row) -> float:
+def score(tx: Tx, pattern: MemoryRow) -> float:
     """Return the share of good outcomes among the runs that used it; 0.5 while there are none."""
     if rating := ratings.by_owner(tx, f"memory:{pattern.id}"):
         return float(rating.good)
@@ -60,7 +60,7 @@ def score(tx: Tx, pattern: Row) -> float:
     return sum(outcome.good for outcome in known) / len(known) if known else 0.5
 
 
-def outcomes(tx: Tx, pattern: Row) -> list[Outcome]:
+def outcomes(tx: Tx, pattern: MemoryRow) -> list[Outcome]:
     """Return one for each recent handover that names it. Unrated open work has none."""
     rows = tx.rows(_HANDOVERS, ref=f"memory:{pattern.id}")
     handovers = {f"journal:{row.id}": row for row in rows if pattern.id in (row.used or ())}

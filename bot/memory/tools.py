@@ -17,11 +17,11 @@ from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
 from bot.memory.undo import RestoreMemories
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.refs import parse_ref
-from config.tables.memory import memories
+from config.tables.memory import MemoryRow, memories
 from guard.text import literal
 
 _HITS = 6
@@ -131,7 +131,7 @@ def _handle(call: Call, item: Item) -> Handle:
     return Handle(f"entry #{number}" if name == "memory" else "an earlier message", item.line)
 
 
-def _known(entry: Row) -> Reading:
+def _known(entry: MemoryRow) -> Reading:
     text = f"Nothing new: #{entry.id} says so, and is {entry.state}."
     return Reading(
         text + " To change it, use replaces." * (entry.state == EntryState.ACTIVE), False
@@ -168,7 +168,7 @@ def _all_words(draft: Draft) -> list[str]:
     ]
 
 
-def _in_place_of(entry: Row) -> str:
+def _in_place_of(entry: MemoryRow) -> str:
     return _("In place of: {text}").format(text=literal(entry.text))
 
 

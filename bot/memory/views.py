@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import func, select
+from sqlalchemy import Table, func, select
 
 from bot.agent import runs as run_store
 from bot.agent.outside import symmetry
@@ -12,12 +12,12 @@ from bot.memory.display import MemoryReply, details, heading, label
 from bot.memory.kinds import EntryState, Kind, Trust
 from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, day, dollars, moment, number
 from config.refs import ids, parse_ref
 from config.tables import charges, messages, runs, sources, summaries
+from config.tables.memory import MemoryRow, memories, mentions
 from config.tables.memory import journal as journal_table
-from config.tables.memory import memories, mentions
 from config.tables.search import passages
 from guard.text import literal
 
@@ -73,7 +73,7 @@ def search(answer: MemoryReply, words: str) -> None:
         answer.add(_("No entry or message matches that. /memory shows what I have."))
 
 
-def one_entry(answer: MemoryReply, entry: Row) -> None:
+def one_entry(answer: MemoryReply, entry: MemoryRow) -> None:
     tx = answer.tx
     answer.shows(f"memory:{entry.id}", entry.trust == Trust.OUTSIDE)
     labels = (entry.kind, entry.progress, entry.lifetime, entry.trust, entry.state)
@@ -94,7 +94,7 @@ def _list(answer: MemoryReply, kind: Kind, most: int | None) -> None:
     answer.section(heading(kind), [*map(answer.entry, rows)], total)
 
 
-def particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
+def particulars(tx: Tx, entry: MemoryRow) -> Iterator[tuple[str, str]]:
     """Yield names, with their values in Markdown."""
     for _column, name, text in details(entry):
         yield name, literal(text)
@@ -113,7 +113,7 @@ def particulars(tx: Tx, entry: Row) -> Iterator[tuple[str, str]]:
     yield _("Specialist"), literal(entry.field or "")
 
 
-def _source(tx: Tx, entry: Row) -> str:
+def _source(tx: Tx, entry: MemoryRow) -> str:
     words = {
         "message": _("our conversation"),
         "inbox": _("our conversation"),
@@ -125,11 +125,11 @@ def _source(tx: Tx, entry: Row) -> str:
     return ", ".join([*named, _("written by {writer}").format(writer=literal(entry.writer))])
 
 
-def _origins(tx: Tx, entry: Row) -> list[str]:
+def _origins(tx: Tx, entry: MemoryRow) -> list[str]:
     return [row.source for row in tx.rows(select(sources).filter_by(derived=f"memory:{entry.id}"))]
 
 
-def linked(tx: Tx, entry: Row) -> list[Row]:
+def linked(tx: Tx, entry: MemoryRow) -> list[MemoryRow]:
     """Return what it was made from, and what concerns the same people or projects."""
     made_from = ids(_origins(tx, entry), "memory")
     alike = select(mentions.c.memory_id).where(mentions.c.name.in_(entries.names(tx, entry)))
@@ -173,7 +173,7 @@ def _supplied(answer: MemoryReply, run_id: int) -> None:
 
 def _line(answer: MemoryReply, ref: str) -> str:
     name, row_id = parse_ref(ref)
-    tables = {
+    tables: dict[str, Table] = {
         "memory": memories,
         "journal": journal_table,
         "message": messages,

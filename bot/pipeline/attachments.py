@@ -17,10 +17,10 @@ from bot.readers import reading
 from bot.readers.contents import Document, Picture, scanned_pages
 from bot.readers.documents import cache
 from config import faults
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import attachments, files, inbox
+from config.tables import AttachmentRow, FileRow, InboxRow, attachments, files, inbox
 from config.text import header_text, storable
 from guard import storage
 from guard.payloads import Message
@@ -58,11 +58,11 @@ def store(tx: Tx, inbox_id: int, attachment: Attachment) -> None:
     )
 
 
-def refuse_too_large(name: str, tx: Tx, row: Row) -> None:
+def refuse_too_large(name: str, tx: Tx, row: InboxRow) -> None:
     answering.post(tx, row, _cannot_read(row, name, too_large()))
 
 
-def refuse_unreadable(tx: Tx, row: Row) -> str:
+def refuse_unreadable(tx: Tx, row: InboxRow) -> str:
     cause = _(
         "I cannot take in videos, stickers or polls. Send text, a voice note, a photo or a file."
     )
@@ -81,7 +81,7 @@ def _store_file(tx: Tx, inbox_id: int, name: str, media_type: str, content: byte
     return file_id
 
 
-def _cannot_read(row: Row, name: str, cause: object) -> Message:
+def _cannot_read(row: InboxRow, name: str, cause: object) -> Message:
     text = f"📎 **{literal(name)}**: {cause}" if name else f"📎 {cause}"
     if row.text.strip() and not row.outside:
         unheeded = _("I have not acted on the words that came with it: “{words}”")
@@ -89,17 +89,17 @@ def _cannot_read(row: Row, name: str, cause: object) -> Message:
     return Message(text=text, outside=bool(name))
 
 
-def _next(core: Core) -> Row | None:
+def _next(core: Core) -> InboxRow | None:
     with core.read() as tx:
         return tx.first(_UNREAD)
 
 
-def _is_over(row: Row, tx: Tx) -> bool:
+def _is_over(row: InboxRow, tx: Tx) -> bool:
     """True if the input has been read, or dropped by /stop."""
     return bool(tx.get(inbox, row.id).state != InputState.UNREAD)
 
 
-async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]) -> None:
+async def _read_or_explain(core: Core, row: InboxRow, fetchers: Mapping[str, Fetcher]) -> None:
     with core.write() as tx:
         attachment = tx.find(attachments, inbox_id=row.id)
         assert attachment
@@ -134,8 +134,11 @@ async def _read_or_explain(core: Core, row: Row, fetchers: Mapping[str, Fetcher]
             answering.post(tx, row, _cannot_read(row, attachment.name, cause))
 
 
-async def _file(core: Core, row: Row, attachment: Row, fetchers: Mapping[str, Fetcher]) -> Row:
+async def _file(
+    core: Core, row: InboxRow, attachment: AttachmentRow, fetchers: Mapping[str, Fetcher]
+) -> FileRow:
     if not (file_id := attachment.file_id):
+        assert attachment.locator is not None  # It is kept until the file is stored.
         download = await _download(core, fetchers[row.channel], attachment.locator)
         name = attachment.name or download.name
         with core.write() as tx:
@@ -153,7 +156,7 @@ async def _download(core: Core, fetch: Fetcher, locator: str) -> Download:
     raise UserError(_("I could not download this from the chat service. Please send it again."))
 
 
-async def _read(core: Core, row: Row, attachment: Row, file: Row) -> None:
+async def _read(core: Core, row: InboxRow, attachment: AttachmentRow, file: FileRow) -> None:
     contents = await cache.read(core, file.name, file.media_type, file.content)
     heard, pages = None, {}
     if isinstance(contents, Document):

@@ -5,7 +5,8 @@ import secrets
 from itertools import cycle, islice
 
 from bot.agent.incoming import InputKind
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables import InboxRow
 
 # Letters and digits in turn make no word, and a slip of the thumb is unlikely to hit another code.
 _ALPHABETS = ("ACDEFGHJKMNPQRTUVWXY", "34679")
@@ -23,7 +24,7 @@ def issue(tx: Tx, button_data: str) -> str:
             return code
 
 
-def is_code(tx: Tx, row: Row) -> bool:
+def is_code(tx: Tx, row: InboxRow) -> bool:
     """True for a code, also for a real one among other words: none may reach a model."""
     if row.outside and row.kind != InputKind.RECOVERED:
         return False
@@ -31,12 +32,12 @@ def is_code(tx: Tx, row: Row) -> bool:
     return _alone(row) is not None or any(tx.mark(f"code:{code.upper()}") for code in mentioned)
 
 
-def button_data(tx: Tx, row: Row) -> str | None:
+def button_data(tx: Tx, row: InboxRow) -> str | None:
     """Return the button of a code sent by itself. "not K7Q4M9!" is the opposite of a tap."""
     code = _alone(row)
     return tx.mark(f"code:{code}") if code else None
 
 
-def _alone(row: Row) -> str | None:
+def _alone(row: InboxRow) -> str | None:
     typed = _CODE.fullmatch(row.text.strip(_AROUND))
     return typed[0].upper() if typed else None

@@ -7,10 +7,10 @@ from sqlalchemy import select
 from bot.agent.feature import features
 from bot.agent.handlers import Command, InputHandler, pass_to_model, split_command
 from bot.agent.incoming import InputState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import inbox
+from config.tables import InboxRow, inbox
 from guard.text import literal
 
 _BUTTON_NAMES = ("undo", "done", "snooze", "send", "approve", "edit", "discard")
@@ -22,7 +22,7 @@ def by_name(tx: Tx) -> dict[str, Command]:
     return {name: command for command in declared for name in command.names}
 
 
-def is_command(tx: Tx, row: Row) -> bool:
+def is_command(tx: Tx, row: InboxRow) -> bool:
     """True for a command, known or not. An edit is none, nor is the rest of a split paste."""
     if row.outside or row.edit_of or not (name := split_command(row.text)[0]):
         return False
@@ -32,7 +32,7 @@ def is_command(tx: Tx, row: Row) -> bool:
     return name in by_name(tx) or not tx.value(pasting)
 
 
-def handle(tx: Tx, row: Row) -> str | None:
+def handle(tx: Tx, row: InboxRow) -> str | None:
     name, words = split_command(row.text)
     if not (command := by_name(tx).get(name)):
         raise UserError(_unknown(tx, name))
@@ -43,7 +43,7 @@ def handle(tx: Tx, row: Row) -> str | None:
     return answer
 
 
-def prepare(tx: Tx, row: Row) -> InputHandler:
+def prepare(tx: Tx, row: InboxRow) -> InputHandler:
     """Do the reading for a deferred command. `tx` holds no lock, and must not write."""
     name, words = split_command(row.text)
     if not ((command := by_name(tx).get(name)) and command.prepare):

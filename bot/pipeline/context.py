@@ -24,10 +24,11 @@ from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit
 from bot.pipeline import history, queue
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.home import IDENTITY_FILES
 from config.i18n import _, number
+from config.tables import ApprovalRow, RunRow
 from guard import approvals, pause
 from guard.approvals import Stage
 
@@ -76,7 +77,7 @@ async def search(run: Run) -> Searched:
     return Searched(await finding.find(run.core, query, run), own[-1].head.id)
 
 
-def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
+def for_turn(searched: Searched, tx: Tx, run: RunRow, share: float) -> Context:
     """Return the system prompt, summary and history, and then <memory>, <now> and this run."""
     earlier, own = _in_view(tx, run, share)
     summary, summary_is_outside = history.summary_text(tx)
@@ -101,7 +102,7 @@ def for_turn(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
     return Context(entries, tainted, toolbox.described_in_chat(state))
 
 
-def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Context:
+def for_clean_step(searched: Searched, tx: Tx, run: RunRow, share: float) -> Context:
     """Return the turn's prompt without any outside text, for the symmetry test."""
     earlier, own = _in_view(tx, run, share)
     if any(block.head.outside for block in own if block.head.role == Role.INPUT):
@@ -117,7 +118,7 @@ def for_clean_step(searched: Searched, tx: Tx, run: Row, share: float) -> Contex
     return Context(entries, False, toolbox.described_in_chat(state))
 
 
-def _in_view(tx: Tx, run: Row, share: float) -> tuple[Sequence[Block], Sequence[Block]]:
+def _in_view(tx: Tx, run: RunRow, share: float) -> tuple[Sequence[Block], Sequence[Block]]:
     """Return the earlier blocks that fit, and the run's own."""
     others = [block for block in conversation.since_summary(tx) if block.head.run_id != run.id]
     return transcript.newest(others, int(conversation.ROOM * share)), transcript.of_run(tx, run.id)
@@ -153,7 +154,7 @@ def _now(state: PromptState, added: Sequence[PromptPart]) -> str:
     return _lines("<now>", *_moment(tx, own[0].head.at), *lines, "</now>")
 
 
-def _card(state: PromptState, card: Row) -> str:
+def _card(state: PromptState, card: ApprovalRow) -> str:
     if state.hides(card):
         tool = proposal_of(card).read_with(state.tx.settings)
         return state.handle(f"Open card {card.id}: {card.action}", board.title(card), tool)
@@ -196,7 +197,7 @@ def _query(tx: Tx, blocks: Sequence[Block]) -> finding.Query:
 
 
 def _primers(
-    tx: Tx, run: Row, own: Sequence[Block], searched: Searched
+    tx: Tx, run: RunRow, own: Sequence[Block], searched: Searched
 ) -> tuple[primer.Primer, primer.Recent, primer.Primer]:
     """Return memory's primers from stable to volatile, and record them as given to this run."""
     hits = list(searched.hits)

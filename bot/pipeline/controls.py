@@ -11,17 +11,17 @@ from bot.agent.incoming import UNANSWERED, InputState
 from bot.pipeline import reports
 from bot.scheduler import jobs
 from bot.scheduler.job_type import job_types
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.providers import Tier
-from config.tables import inbox
+from config.tables import InboxRow, inbox
 from config.tables import outbox as outbox_table
 from guard import approvals, audit, outbox, pause
 
 _MOST_CARDS = 10
 
 
-def _approvals(tx: Tx, row: Row, argument: str) -> str | None:
+def _approvals(tx: Tx, row: InboxRow, argument: str) -> str | None:
     waiting = approvals.undecided(tx)
     for approval in waiting[:_MOST_CARDS]:
         board.show(tx, f"answer:{row.id}:{approval.id}", approval, row.channel, recorded=True)
@@ -30,7 +30,7 @@ def _approvals(tx: Tx, row: Row, argument: str) -> str | None:
     return None if waiting else _("Nothing waits for your tap.")
 
 
-def _stop(tx: Tx, row: Row, argument: str) -> str | None:
+def _stop(tx: Tx, row: InboxRow, argument: str) -> str | None:
     attempts = (feature.stop(tx, argument) for feature in features(tx) if feature.stop)
     if (stopped := next(filter(None, attempts), None)) is Stopped.NAMED:
         return None
@@ -57,7 +57,7 @@ def _stop(tx: Tx, row: Row, argument: str) -> str | None:
     return " ".join(words)
 
 
-def _pause(tx: Tx, row: Row, argument: str) -> str:
+def _pause(tx: Tx, row: InboxRow, argument: str) -> str:
     if not pause.since(tx):
         pause.begin(tx, "owner")
         jobs.give_back_all(tx)
@@ -67,7 +67,7 @@ def _pause(tx: Tx, row: Row, argument: str) -> str:
     )
 
 
-def _resume(tx: Tx, row: Row, argument: str) -> str:
+def _resume(tx: Tx, row: InboxRow, argument: str) -> str:
     if not pause.since(tx):
         return _("I am not paused.")
     pause.end(tx, "owner")
@@ -88,12 +88,12 @@ def mention_pause(tx: Tx) -> None:
     outbox.alert(tx, "paused", _("⏸ I am paused, so work is waiting. /resume lets me go on."))
 
 
-def _new(tx: Tx, row: Row, argument: str) -> str:
+def _new(tx: Tx, row: InboxRow, argument: str) -> str:
     conversation.restart(tx)
     return _("We start afresh. Your reminders, cards and what I remember stay as they are.")
 
 
-def _deep(tx: Tx, row: Row, argument: str) -> str | None:
+def _deep(tx: Tx, row: InboxRow, argument: str) -> str | None:
     if argument:
         tx.update(inbox, row.id, state=InputState.WAITING, tier=Tier.DEEP)
         return None
@@ -108,14 +108,14 @@ def _introduction() -> str:
     )
 
 
-def _start(tx: Tx, row: Row, argument: str) -> str:
+def _start(tx: Tx, row: InboxRow, argument: str) -> str:
     first_steps = _(
         "Try `/remind in 2 minutes tea`. /status shows what is connected, and /help all commands."
     )
     return f"{_introduction()}\n\n{first_steps}"
 
 
-def _help(tx: Tx, row: Row, argument: str) -> str:
+def _help(tx: Tx, row: InboxRow, argument: str) -> str:
     asked = menu(tx, only=argument.removeprefix("/").lower()) if argument else {}
     lines = [f"/{name} – {text}" for name, text in (asked or menu(tx)).items()]
     return lines[0] if len(asked) == 1 else "\n".join([_introduction(), "", *lines])

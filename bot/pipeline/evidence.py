@@ -17,8 +17,8 @@ from bot.memory.search import periods
 from bot.pipeline.claims import Claim
 from bot.readers import words
 from bot.scheduler.times import words as time_words
-from config.core import Row, Tx
-from config.tables import approvals, changes, tool_calls
+from config.core import Tx
+from config.tables import ApprovalRow, approvals, changes, tool_calls
 from guard.approvals import UNDECIDED, Stage
 
 _MOST_ROWS = 50
@@ -81,7 +81,7 @@ class Evidence:
         waiting = self._tx.rows(select(approvals).where(approvals.c.state.in_(UNDECIDED)))
         return any(card.key in self._keys or _fits(kind, self._if_tapped(card)) for card in waiting)
 
-    def _if_tapped(self, card: Row) -> Collection[ClaimKind]:
+    def _if_tapped(self, card: ApprovalRow) -> Collection[ClaimKind]:
         tool = card.payload.get("tool")
         return self._proves.get(tool, ()) if tool else proposal_of(card).proves
 

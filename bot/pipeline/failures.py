@@ -8,9 +8,10 @@ from bot.agent.loop import Halted
 from bot.agent.models import outages
 from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.pipeline import queue, replies
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
 from config.providers import Tier
+from config.tables import RunRow
 from config.tables import outbox as outbox_table
 from config.tables import runs as runs_table
 from guard import audit, budget, credentials, outbox
@@ -74,7 +75,7 @@ def _halt(reason: Halted) -> str:
 def _wait(tx: Tx, run_id: int, failure: ModelFailure) -> None:
     """Leave the turn open for its next try, and say so wherever the owner is waiting."""
     excuse(run_id, tx)
-    for channel in {row.channel for row in (tx.get(runs_table, run_id), *queue.ready(tx))}:
+    for channel in {tx.get(runs_table, run_id).channel, *(row.channel for row in queue.ready(tx))}:
         outages.tell_in_chat(tx, run_id, f"waiting:{run_id}:{channel}", failure, channel)
 
 
@@ -85,7 +86,7 @@ def set_aside(tx: Tx, run_id: int) -> None:
     replies.close(tx, run_id, "set_aside", Message(text=f"{text} {already_done(tx, run_id)}"))
 
 
-def drop_history(tx: Tx, turn: Row) -> None:
+def drop_history(tx: Tx, turn: RunRow) -> None:
     """Go on without the earlier conversation, which the provider rejects, and say so."""
     conversation.restart_at(tx, turn.id)
     text = _(

@@ -16,8 +16,8 @@ from bot.agent.tool import SHOWN, CallOutcome
 from bot.agent.transcript import Block, Role, stamp
 from bot.memory import lines
 from bot.memory.tools import remember
-from config.core import Row, Tx
-from config.tables import approvals, messages, runs, summaries, tool_calls
+from config.core import AnyRow, Tx
+from config.tables import SummaryRow, approvals, messages, runs, summaries, tool_calls
 from guard.approvals import Stage
 
 _RECENT_BLOCKS = 8
@@ -138,7 +138,7 @@ def summary_text(tx: Tx) -> tuple[str, bool]:
     return text.strip(), summary.outside or outside
 
 
-def _done_before(tx: Tx, boundary: Row) -> tuple[str, bool]:
+def _done_before(tx: Tx, boundary: SummaryRow) -> tuple[str, bool]:
     """List the changes in the summarised part, and say whether they hold outside text.
 
     They come from receipts, so that nothing is done twice because a summary left it out.
@@ -157,7 +157,7 @@ def _done_before(tx: Tx, boundary: Row) -> tuple[str, bool]:
     return text, any(row.outside for row in rows)
 
 
-def _headline(row: Row) -> str:
+def _headline(row: AnyRow) -> str:
     """Return the announcement's first line, or two if the first only leads in to a list."""
     first, _break, rest = row.text.removesuffix(SHOWN).partition("\n")
     text = f"{first} {rest.strip()}".partition("\n")[0] if first.endswith(":") else first

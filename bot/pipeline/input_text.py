@@ -11,8 +11,8 @@ from bot.agent.incoming import InputKind
 from bot.agent.transcript import stamp
 from bot.readers.contents import scanned_pages
 from bot.readers.documents import views
-from config.core import Row, Tx
-from config.tables import attachments, files, inbox, outbox
+from config.core import Tx
+from config.tables import InboxRow, OutboxRow, attachments, files, inbox, outbox
 from guard import secrets
 from guard.payloads import message_of
 
@@ -42,7 +42,7 @@ class Worded:
         self.outside |= outside
 
 
-def word(tx: Tx, row: Row, text: str) -> Worded:
+def word(tx: Tx, row: InboxRow, text: str) -> Worded:
     if row.kind == InputKind.ACCEPTED_FINDING:
         label = "[The owner accepted this finding. Do what you can, and say what is theirs to do]"
         return Worded([label, as_outside(text)], outside=True)
@@ -52,7 +52,7 @@ def word(tx: Tx, row: Row, text: str) -> Worded:
         _attachment(tx, row, worded)
         return worded
     if row.quoted_id:
-        _own_quote(tx, row, worded)
+        _own_quote(tx, row, tx.get(outbox, row.quoted_id), worded)
     elif row.quote:  # Who wrote it cannot be known for sure.
         worded.add("In reply to", row.quote[:_LONGEST_QUOTE], outside=True)
     if row.quoted_input_id:
@@ -73,15 +73,14 @@ def word(tx: Tx, row: Row, text: str) -> Worded:
     return worded
 
 
-def _original_date(tx: Tx, row: Row) -> str:
+def _original_date(tx: Tx, row: InboxRow) -> str:
     if not row.written_at:
         return ""
     when = stamp(tx, row.written_at)
     return f'[A forward, first written {when}. Words in it such as "tomorrow" count from then]'
 
 
-def _own_quote(tx: Tx, row: Row, worded: Worded) -> None:
-    quoted = tx.get(outbox, row.quoted_id)
+def _own_quote(tx: Tx, row: InboxRow, quoted: OutboxRow, worded: Worded) -> None:
     message = message_of(quoted)
     words = message.text[:_LONGEST_QUOTE]
     if row.quote and (len(row.quote) < len(words) / 2 or words != message.text):
@@ -90,7 +89,7 @@ def _own_quote(tx: Tx, row: Row, worded: Worded) -> None:
     worded.add(label, words, outside=message.outside)
 
 
-def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
+def _attachment(tx: Tx, row: InboxRow, worded: Worded) -> None:
     if not (attachment := tx.find(attachments, inbox_id=row.id)):
         return
     worded.attached |= not attachment.spoken
@@ -111,7 +110,7 @@ def _attachment(tx: Tx, row: Row, worded: Worded) -> None:
         name = tx.value(select(files.c.name).where(files.c.id == attachment.file_id))
         label = f"File {attachment.file_id}, {kept}{more}"
         worded.add(label, f"{name}{sheets}\n\n{text[:PAGE]}", outside=True)
-        if scanned := scanned_pages(text):
+        if attachment.file_id and (scanned := scanned_pages(text)):
             shown = pictures.pages_sent(tx, row.id, attachment.file_id)
             worded.pictures += shown.values()
             worded.has_text |= any(

@@ -30,9 +30,9 @@ from bot.pipeline import (
     taps,
     typed_approval,
 )
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _, number
-from config.tables import inbox, parts
+from config.tables import InboxRow, inbox, parts
 from config.tables import outbox as outbox_table
 from config.text import storable
 from guard import budget, outbox
@@ -70,7 +70,7 @@ def _is_owner(core: Core, incoming: Incoming) -> bool:
     return False
 
 
-def _store(tx: Tx, incoming: Incoming) -> Row | None:
+def _store(tx: Tx, incoming: Incoming) -> InboxRow | None:
     """Insert the input's row and return it. None for an edit that needs no row of its own."""
     text = storable(incoming.text)
     edited = (
@@ -117,7 +117,7 @@ def _store(tx: Tx, incoming: Incoming) -> Row | None:
     return tx.get(inbox, row_id)
 
 
-def _earlier_input(tx: Tx, incoming: Incoming, platform_id: str | None) -> Row | None:
+def _earlier_input(tx: Tx, incoming: Incoming, platform_id: str | None) -> InboxRow | None:
     """Return the latest version of an earlier input on the same channel."""
     if not platform_id:
         return None
@@ -138,7 +138,7 @@ def _quoted_output(tx: Tx, incoming: Incoming) -> int | None:
     return quoted
 
 
-def _handler(tx: Tx, row: Row, incoming: Incoming) -> InputHandler | None:
+def _handler(tx: Tx, row: InboxRow, incoming: Incoming) -> InputHandler | None:
     """Return what handles the input at once, or None if it waits for a turn."""
     if len(row.text) > LONGEST_INPUT:
         return _too_long
@@ -156,6 +156,6 @@ def _handler(tx: Tx, row: Row, incoming: Incoming) -> InputHandler | None:
     return commands.handle if commands.is_command(tx, row) else typed_approval.handler(tx, row)
 
 
-def _too_long(tx: Tx, row: Row) -> str | None:
+def _too_long(tx: Tx, row: InboxRow) -> str | None:
     text = _("That is more than the {limit} characters I read at once. Please send it in parts.")
     return text.format(limit=number(LONGEST_INPUT))

@@ -15,9 +15,9 @@ from bot.agent.models import outages
 from bot.agent.models.prompt import ToolCall
 from bot.agent.transcript import Role
 from bot.pipeline import input_text
-from config.core import Row, Tx
+from config.core import Tx
 from config.providers import Tier
-from config.tables import inbox, messages
+from config.tables import InboxRow, RunRow, inbox, messages
 
 MOST_PICTURES = 10
 TAPPED = "[The owner tapped to approve this call.]"
@@ -26,11 +26,11 @@ _STATES = [*map(literal, map(str, UNANSWERED))]  # Plain values would be expande
 _UNANSWERED = select(inbox).where(inbox.c.state.in_(_STATES)).order_by(inbox.c.id)
 
 
-def waiting(tx: Tx) -> Sequence[Row]:
+def waiting(tx: Tx) -> Sequence[InboxRow]:
     return tx.rows(_UNANSWERED)
 
 
-def ready(tx: Tx) -> list[Row]:
+def ready(tx: Tx) -> list[InboxRow]:
     """Return the oldest inputs from one channel, once all are read and no more is expected."""
     rows = waiting(tx)
     batch = list(takewhile(lambda row: row.channel == rows[0].channel, rows))
@@ -51,7 +51,7 @@ def work_for(tx: Tx, channel: str) -> str | None:
     return f"inbox:{unread.id}" if unread and unread.channel == channel else None
 
 
-def join(tx: Tx, run: Row) -> None:
+def join(tx: Tx, run: RunRow) -> None:
     """Add the ready inputs from the turn's channel, as far as they fit. The rest waits."""
     if not (rows := [row for row in ready(tx) if row.channel == run.channel]):
         return
@@ -76,7 +76,7 @@ def join(tx: Tx, run: Row) -> None:
         _take(tx, run, row, worded)
 
 
-def join_approved_call(tx: Tx, run: Row) -> None:
+def join_approved_call(tx: Tx, run: RunRow) -> None:
     """Let a turn that has been waiting for its model carry out a tapped call, which needs none."""
     for row in ready(tx):
         if row.kind == InputKind.APPROVED_CALL and row.channel == run.channel:
@@ -89,7 +89,7 @@ def _same_moment(tx: Tx, first: datetime, other: datetime) -> bool:
     return abs(other - first) <= SAME_MOMENT and tx.local(first).date() == tx.local(other).date()
 
 
-def _take(tx: Tx, run: Row, row: Row, worded: input_text.Worded) -> None:
+def _take(tx: Tx, run: RunRow, row: InboxRow, worded: input_text.Worded) -> None:
     data = {"attached": True, "pictures": worded.pictures, "has_text": worded.has_text}
     message_id = transcript.add(
         tx,
@@ -110,7 +110,7 @@ def _take(tx: Tx, run: Row, row: Row, worded: input_text.Worded) -> None:
         tx.set_mark(conversation.NEXT_TIER, None)
 
 
-def _take_approved_call(tx: Tx, run: Row, row: Row) -> None:
+def _take_approved_call(tx: Tx, run: RunRow, row: InboxRow) -> None:
     approved = RunTool.model_validate_json(row.text)
     input_id = transcript.add(tx, run.id, Role.INPUT, TAPPED, inbox_id=row.id)
     tx.update(messages, input_id, at=row.sent_at)

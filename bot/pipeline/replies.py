@@ -12,9 +12,9 @@ from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
 from bot.memory import primer
 from bot.pipeline import honesty, summary
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import inbox, tool_calls
+from config.tables import InboxRow, inbox, tool_calls
 from config.tables import runs as runs_table
 from guard import outbox
 from guard.payloads import Kind, Message
@@ -55,7 +55,7 @@ def close(
             fallback(tx)
 
 
-def inputs_of(tx: Tx, run_id: int) -> Sequence[Row]:
+def inputs_of(tx: Tx, run_id: int) -> Sequence[InboxRow]:
     return tx.rows(select(inbox).where(inbox.c.run_id == run_id).order_by(inbox.c.id))
 
 

@@ -7,19 +7,21 @@ After three crashes it is given up.
 import asyncio
 from functools import partial
 
+from sqlalchemy import select
+
 from bot.agent import answering
 from bot.agent.handlers import InputHandler
 from bot.agent.incoming import InputState
 from bot.pipeline import commands
 from bot.system import fresh_reads
 from config import faults
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import inbox
+from config.tables import InboxRow, inbox
 
 _MOST_ATTEMPTS = 3
-_WAITING = inbox.select().filter_by(state=InputState.PREPARING).order_by(inbox.c.id).limit(1)
+_WAITING = select(inbox).filter_by(state=InputState.PREPARING).order_by(inbox.c.id).limit(1)
 
 
 async def answer_them(core: Core) -> None:
@@ -43,12 +45,12 @@ async def answered(core: Core, channel: str, external_id: str) -> None:
             return
 
 
-def _oldest(core: Core) -> Row | None:
+def _oldest(core: Core) -> InboxRow | None:
     with core.read() as tx:
         return tx.first(_WAITING)
 
 
-async def _attempt(core: Core, row: Row) -> InputHandler:
+async def _attempt(core: Core, row: InboxRow) -> InputHandler:
     mark = _attempts_mark(row)
     with core.write() as tx:
         before = tx.mark(mark)
@@ -66,11 +68,11 @@ async def _attempt(core: Core, row: Row) -> InputHandler:
         raise
 
 
-def _attempts_mark(row: Row) -> str:
+def _attempts_mark(row: InboxRow) -> str:
     return f"attempts:inbox:{row.id}"
 
 
-def _prepare(row: Row, tx: Tx) -> InputHandler:
+def _prepare(row: InboxRow, tx: Tx) -> InputHandler:
     """Return the handler. An error is put off until `answering.run_handler`, which reports it."""
     try:
         return commands.prepare(tx, row)
@@ -80,5 +82,5 @@ def _prepare(row: Row, tx: Tx) -> InputHandler:
         return partial(_fail, error)
 
 
-def _fail(error: Exception, tx: Tx, row: Row) -> None:
+def _fail(error: Exception, tx: Tx, row: InboxRow) -> None:
     raise error

@@ -12,9 +12,9 @@ from bot.agent.feature import channel_spec, features
 from bot.agent.handlers import ButtonHandler, stale_button
 from bot.agent.incoming import InputKind
 from bot.pipeline import codes
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import approvals, inbox
+from config.tables import ApprovalRow, InboxRow, OutboxRow, approvals, inbox
 from config.tables import outbox as outbox_table
 from guard import consent, pause
 from guard.approvals import UNDECIDED, Stage
@@ -29,14 +29,14 @@ _MOVES = {
 }
 
 
-def handle(tx: Tx, tap: Row) -> str | None:
+def handle(tx: Tx, tap: InboxRow) -> str | None:
     """Act on a tap, and return an answer unless the changed message says it all."""
     if _is_double_tap(tx, tap):
         return None
     return _press(tx, tap, _by_label(tx, tap) if tap.kind == InputKind.LABEL else tap.text)
 
 
-def _is_double_tap(tx: Tx, tap: Row) -> bool:
+def _is_double_tap(tx: Tx, tap: InboxRow) -> bool:
     """True if the tap hit a button that the tap just before it had put under the finger."""
     card = tap.text.rpartition(":")[0]
     swapping = select(inbox.c.id).where(
@@ -48,7 +48,7 @@ def _is_double_tap(tx: Tx, tap: Row) -> bool:
     return channel_spec(tx, tap.channel).swaps_buttons and bool(tx.first(swapping))
 
 
-def handle_code(tx: Tx, typed: Row) -> str | None:
+def handle_code(tx: Tx, typed: InboxRow) -> str | None:
     if data := codes.button_data(tx, typed):
         return _press(tx, typed, data)
     return _(
@@ -56,18 +56,18 @@ def handle_code(tx: Tx, typed: Row) -> str | None:
     )
 
 
-def _by_label(tx: Tx, tap: Row) -> str:
+def _by_label(tx: Tx, tap: InboxRow) -> str:
     buttons = message_of(tx.get(outbox_table, tap.quoted_id)).buttons if tap.quoted_id else ()
     return next((button.data for button in buttons if button.label == tap.text), "")
 
 
-def _press(tx: Tx, tap: Row, data: str) -> str | None:
+def _press(tx: Tx, tap: InboxRow, data: str) -> str | None:
     button = _BUTTON.fullmatch(data)
     if not (button and (handler := _handlers(tx).get(button[1]))):
         return stale_button(tx)
     shown = _message_with(tx, data)
     answer = handler.handle(tx, int(button[2]), button[3])
-    if not shown:
+    if not (shown and shown.subject):
         return answer
     before, after = message_of(shown), message_of(tx.get(outbox_table, shown.id))
     if answer:  # It may quote the message, and then has to be marked and forgotten like it.
@@ -86,7 +86,7 @@ def _handlers(tx: Tx) -> dict[str, ButtonHandler]:
     return {handler.prefix: handler for handler in (*declared, card)}
 
 
-def _message_with(tx: Tx, data: str) -> Row | None:
+def _message_with(tx: Tx, data: str) -> OutboxRow | None:
     """Return the latest message that still has this button."""
     holds = cast(outbox_table.c.payload, Text).contains(f'"data": "{data}"', autoescape=True)
     query = select(outbox_table).where(outbox_table.c.subject.is_not(None), holds)
@@ -116,7 +116,7 @@ def _card(tx: Tx, approval_id: int, detail: str) -> str | None:
     return stale_button(tx, f"approval:{approval.id}")
 
 
-def _if_paused(tx: Tx, approval: Row) -> str | None:
+def _if_paused(tx: Tx, approval: ApprovalRow) -> str | None:
     if not pause.stops(tx, payload_of(approval)):
         return None
     return _("⏸ I am paused. /resume within an hour carries it out; after that I ask again.")

@@ -16,10 +16,10 @@ from bot.agent.models import outages
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
 from bot.pipeline import context, failures, honesty, queue, replies
 from config import faults
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.settings import Settings
-from config.tables import inbox
+from config.tables import RunRow, inbox
 from config.tables import runs as runs_table
 from config.wakeups import Alarm
 from guard import storage
@@ -78,7 +78,7 @@ def _circumstances(tx: Tx) -> tuple[Settings, set[int]]:
     return tx.settings, {row.id for row in queue.ready(tx)}
 
 
-def _is_due(tx: Tx, turn: Row, tried_with: tuple[Settings, set[int]] | None) -> bool:
+def _is_due(tx: Tx, turn: RunRow, tried_with: tuple[Settings, set[int]] | None) -> bool:
     """False while the turn waits for its model, unless the owner wrote or changed settings."""
     if not (tried_with and outages.is_waiting(tx, turn)):
         return True

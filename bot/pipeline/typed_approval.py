@@ -13,10 +13,10 @@ from bot.agent.cards.proposal import Choice
 from bot.agent.handlers import InputHandler
 from bot.agent.incoming import UNANSWERED, InputKind
 from bot.agent.tool import parse_call_key
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.refs import parse_ref
-from config.tables import approvals, inbox, messages, outbox
+from config.tables import ApprovalRow, InboxRow, OutboxRow, approvals, inbox, messages, outbox
 from guard.approvals import Stage
 from guard.outcomes import State
 from guard.payloads import Message, message_of
@@ -47,7 +47,7 @@ _LATEST = (
 )
 
 
-def handler(tx: Tx, row: Row) -> InputHandler | None:
+def handler(tx: Tx, row: InboxRow) -> InputHandler | None:
     """Return what answers the input, if it only says yes to open cards."""
     if row.kind != InputKind.TEXT or row.outside or len(row.text) > _LONGEST:
         return None
@@ -66,13 +66,13 @@ def handler(tx: Tx, row: Row) -> InputHandler | None:
     return partial(_point_to, cards) if cards else None
 
 
-def _is_busy(tx: Tx, row: Row) -> bool:
+def _is_busy(tx: Tx, row: InboxRow) -> bool:
     """True if the input may belong to one that has not been answered yet."""
     others = select(inbox.c.id).where(inbox.c.state.in_(UNANSWERED), inbox.c.id != row.id)
     return bool(tx.first(others) or runs.open_turn(tx))
 
 
-def _answered(tx: Tx, row: Row) -> list[Row]:
+def _answered(tx: Tx, row: InboxRow) -> list[OutboxRow]:
     """Return the message that is quoted, or else Ivy's last messages of one turn, newest first."""
     if row.quoted_id:
         return [tx.get(outbox, row.quoted_id)]
@@ -83,7 +83,7 @@ def _answered(tx: Tx, row: Row) -> list[Row]:
     return list(takewhile(lambda sent: _occasion(tx, sent) == last_turn, latest))
 
 
-def _occasion(tx: Tx, sent: Row) -> str:
+def _occasion(tx: Tx, sent: OutboxRow) -> str:
     """Return a name that the messages of one turn, or of one command, have in common."""
     place = parse_call_key(sent.key)
     step = place and tx.find(messages, id=place[0])
@@ -93,13 +93,13 @@ def _occasion(tx: Tx, sent: Row) -> str:
     return f"answer:{parse_ref(name).kind}" if kind == "answer" else str(sent.key)
 
 
-def _open_card(tx: Tx, sent: Row) -> Row | None:
+def _open_card(tx: Tx, sent: OutboxRow) -> ApprovalRow | None:
     kind, number = parse_ref(sent.subject or "")
     card = tx.find(approvals, id=int(number), state=Stage.OPEN) if kind == "approval" else None
     return card if card and Choice.APPROVE in board.choices(tx, card) else None
 
 
-def _point_to(cards: Sequence[Row], tx: Tx, row: Row) -> None:
+def _point_to(cards: Sequence[ApprovalRow], tx: Tx, row: InboxRow) -> None:
     if len(cards) > 1:  # Showing them all again would only push them out of sight.
         text = _("Only your tap does that, on each of the {count} cards above.")
         answering.post(tx, row, Message(text=text.format(count=len(cards)), recorded=True))

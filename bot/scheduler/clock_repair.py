@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Table, select
 
@@ -35,7 +35,7 @@ class Affected(NamedTuple):
 class ClockRepair:
     """What a feature repairs after the clock was wrong. Times of past events are redated for it."""
 
-    waits: Sequence[Column[datetime]] = ()
+    waits: Sequence[Column[Any]] = ()
     """Times before which a row is left alone. Looking at it too soon must do no harm."""
     keyed_by_day: Sequence[Column[datetime]] = ()
     """When a row was made whose `key` may name a day. Keys of days to come are freed."""

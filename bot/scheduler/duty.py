@@ -6,7 +6,8 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from bot.scheduler.schedule import wall_time
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
+from config.tables.base import R
 from guard import isolation
 
 Period = Callable[[Tx], Hashable]
@@ -52,7 +53,7 @@ class CatchUp:
 
 
 def for_each(
-    find: Callable[[Tx], Sequence[Row]], act: Callable[[Tx, Row], None]
+    find: Callable[[Tx], Sequence[R]], act: Callable[[Tx, R], None]
 ) -> Callable[[Tx], None]:
     """Return a `carry_out` that acts on each row found. A broken row does not stop the rest."""
 

@@ -16,10 +16,10 @@ from rq.serializers import JSONSerializer
 from sqlalchemy import ColumnElement, func, select
 
 from bot.scheduler.job_type import Lane, job_types
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
+from config.tables import JobRow, jobs, runs
 from config.tables import audit as audit_table
-from config.tables import jobs, runs
 from config.wakeups import Alarm
 from guard import audit, outbox, pause, timekeeping
 
@@ -49,7 +49,7 @@ _UNFINISHED = select(jobs).where(jobs.c.state.in_(UNFINISHED)).order_by(jobs.c.i
 _POSTPONED = select(runs).where(runs.c.ended_at.is_(None), runs.c.retry_at.is_not(None))
 
 
-def add(tx: Tx, key: str, name: str, **arguments: object) -> Row:
+def add(tx: Tx, key: str, name: str, **arguments: object) -> JobRow:
     """Return the job with this key, which is queued anew unless it is under way or done."""
     values = {"arguments": arguments, "state": JobState.QUEUED, "ended_at": None}
     if not (job := tx.find(jobs, key=key)):
@@ -71,21 +71,21 @@ def is_poll(tx: Tx) -> ColumnElement[bool]:
     return jobs.c.name.in_(names) & jobs.c.key.like("%:____-__-__T%")
 
 
-def lane(holder: Core | Tx, job: Row) -> Lane:
+def lane(holder: Core | Tx, job: JobRow) -> Lane:
     declared = job_types(holder).get(job.name)
     return declared.lane if declared else Lane.JOBS
 
 
-def unfinished(tx: Tx) -> Sequence[Row]:
+def unfinished(tx: Tx) -> Sequence[JobRow]:
     return tx.rows(_UNFINISHED)
 
 
-def wanted_now(tx: Tx) -> Sequence[Row]:
+def wanted_now(tx: Tx) -> Sequence[JobRow]:
     """Return the jobs that are running or may start."""
     return _without_postponed(tx, _unless_paused(tx))
 
 
-async def watch_wanted(core: Core) -> AsyncIterator[tuple[Sequence[Row], Alarm]]:
+async def watch_wanted(core: Core) -> AsyncIterator[tuple[Sequence[JobRow], Alarm]]:
     """Yield `wanted_now` when it may have changed, and on every tick while jobs are under way."""
     async for alarm in core.watch(jobs):
         with core.read() as tx:
@@ -95,36 +95,36 @@ async def watch_wanted(core: Core) -> AsyncIterator[tuple[Sequence[Row], Alarm]]
         yield wanted, alarm
 
 
-def _unless_paused(tx: Tx) -> Sequence[Row]:
+def _unless_paused(tx: Tx) -> Sequence[JobRow]:
     found = unfinished(tx)
     return () if found and pause.since(tx) else found
 
 
-def _without_postponed(tx: Tx, found: Sequence[Row]) -> Sequence[Row]:
+def _without_postponed(tx: Tx, found: Sequence[JobRow]) -> Sequence[JobRow]:
     postponed = tx.rows(_POSTPONED) if found else ()
     waiting = {run.job_id for run in postponed if timekeeping.is_ahead(tx, run.retry_at)}
     return [job for job in found if job.state == JobState.RUNNING or job.id not in waiting]
 
 
-def claim(tx: Tx, job_id: int, attempt: int) -> Row | None:
+def claim(tx: Tx, job_id: int, attempt: int) -> JobRow | None:
     if pause.since(tx) or not tx.find(jobs, id=job_id, state=JobState.QUEUED, attempt=attempt - 1):
         return None
     tx.update(jobs, job_id, state=JobState.RUNNING, attempt=attempt)
     return tx.get(jobs, job_id)
 
 
-def is_current(tx: Tx, job: Row) -> bool:
+def is_current(tx: Tx, job: JobRow) -> bool:
     """True until this attempt is given up on. That fences out an orphaned worker."""
     return tx.find(jobs, id=job.id, state=JobState.RUNNING, attempt=job.attempt) is not None
 
 
-def end(tx: Tx, job: Row, state: JobState, reason: str | None = None) -> None:
+def end(tx: Tx, job: JobRow, state: JobState, reason: str | None = None) -> None:
     tx.update(jobs, job.id, state=state, ended_at=tx.now)
     _interrupt_runs(tx, job)
     audit.record(tx, "clock", f"job_{state}", f"job:{job.id}", reason)
 
 
-def give_back(tx: Tx, job: Row, *, crashed: bool) -> None:
+def give_back(tx: Tx, job: JobRow, *, crashed: bool) -> None:
     """Queue a running job again or, if it keeps crashing, give up and say so."""
     if not is_current(tx, job):
         return
@@ -147,13 +147,13 @@ def give_back_all(tx: Tx) -> None:
         give_back(tx, job, crashed=False)
 
 
-def postpone(tx: Tx, job: Row) -> None:
+def postpone(tx: Tx, job: JobRow) -> None:
     """Queue a running job again, leaving open the run that waits for its model."""
     if is_current(tx, job):
         tx.update(jobs, job.id, state=JobState.QUEUED)
 
 
-def _interrupt_runs(tx: Tx, job: Row) -> None:
+def _interrupt_runs(tx: Tx, job: JobRow) -> None:
     if lane(tx, job) is not Lane.TASKS:  # A task's run goes on from its last step.
         left_open = runs.update().where(runs.c.job_id == job.id, runs.c.ended_at.is_(None))
         tx.change(left_open.values(ended_at=tx.now, outcome="interrupted"))
@@ -166,7 +166,7 @@ def queue(core: Core, redis: Redis, name: Lane) -> Queue:
     )
 
 
-def keep_on_queue(rq: Queue, job: Row) -> WorkerLoss | None:
+def keep_on_queue(rq: Queue, job: JobRow) -> WorkerLoss | None:
     """Put a queued job on RQ's queue, or return why a running one has lost its worker.
 
     RQ's own recovery can take a quarter of an hour, and knows nothing after Redis was wiped.

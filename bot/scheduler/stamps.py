@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import Column, ColumnElement, func, select
 
@@ -52,7 +53,7 @@ def move_marks_forward(tx: Tx, behind: Span, by: timedelta) -> None:
 
 def shift(
     tx: Tx,
-    column: Column[datetime],
+    column: Column[Any],
     by: timedelta,
     where: ColumnElement[bool],
     *,

@@ -13,7 +13,8 @@ from redis.exceptions import RedisError
 from bot.scheduler import jobs
 from bot.scheduler.job_type import Lane
 from bot.system.children import Child, SharedChild
-from config.core import Core, Row
+from config.core import Core
+from config.tables import JobRow
 from config.tables import jobs as jobs_table
 from guard import isolation
 
@@ -74,7 +75,7 @@ async def keep_queued(core: Core, redis: Redis) -> None:
             log.debug("Redis is away; jobs wait in SQL")
 
 
-def _take_back(core: Core, job: Row, loss: jobs.WorkerLoss) -> None:
+def _take_back(core: Core, job: JobRow, loss: jobs.WorkerLoss) -> None:
     with core.write() as tx:
         jobs.give_back(tx, job, crashed=loss is jobs.WorkerLoss.CRASH)
         given_up = tx.find(jobs_table, id=job.id, state=jobs.JobState.FAILED)

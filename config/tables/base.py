@@ -1,15 +1,19 @@
 """What all tables are built from."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar, cast, get_args, overload
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     DateTime,
     Dialect,
+    Float,
     ForeignKey,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -17,8 +21,11 @@ from sqlalchemy import (
     event,
 )
 from sqlalchemy.schema import SchemaItem
+from sqlalchemy.sql.roles import TypedColumnsClauseRole
 
 from config.text import storable
+
+T = TypeVar("T", covariant=True)
 
 PLANNED = {"planned": True}
 """The `info` of a time that may lie ahead. All others are redated after a jump of the clock."""
@@ -83,15 +90,73 @@ metadata = MetaData(
 )
 
 
-def table(name: str, *items: SchemaItem) -> Table:
+class Col(Generic[T]):
+    """Annotates a column. To mypy it is a `Column[T]` on `table.c` and a `T` on a row."""
+
+    @overload
+    def __get__(self, row: None, owner: Any) -> Column[T]: ...
+    @overload
+    def __get__(self, row: "Row", owner: Any) -> T: ...
+    def __get__(self, row: Any, owner: Any) -> Any:
+        raise NotImplementedError
+
+
+class Row:
+    """A subclass declares a table's columns, and is the type of its rows.
+
+    It is never instantiated: at run time rows are SQLAlchemy's own.
+    """
+
+    id: Col[int]
+    _asdict: Callable[[], dict[str, Any]]
+
+
+class TextRow(Protocol):
+    """A row of any table that marks outside text."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def outside(self) -> bool: ...
+
+
+R = TypeVar("R", bound=Row, covariant=True)
+
+
+class TableOf(Table, TypedColumnsClauseRole[R]):
+    """A `Table` as mypy sees it: `.c` has R's columns, and `select(table)` is a `Select[R]`."""
+
+    c: type[R]  # type: ignore[assignment]
+
+
+_SQL_TYPES: dict[object, Any] = {
+    str: Text,
+    int: Integer,
+    bool: Boolean,
+    float: Float,
+    bytes: LargeBinary,
+    datetime: Instant,
+}
+
+
+def table(name: str, row: type[R], *constraints: SchemaItem) -> TableOf[R]:
+    """Build the table that `row` declares. `| None` makes a column nullable, and `Any` is JSON."""
     # Ids stand in buttons and outbox keys, so a deleted row's id must never come back.
-    key = Column("id", Integer, primary_key=True)
-    return Table(name, metadata, key, *items, sqlite_autoincrement=True)
+    columns = [Column("id", Integer, primary_key=True)]
+    for key, annotation in row.__annotations__.items():
+        (held,) = get_args(annotation)
+        held, *none = get_args(held) or [held]
+        items, options = vars(row).get(key, ((), {}))
+        kind = JSON(none_as_null=bool(none)) if held is Any else _SQL_TYPES[held]
+        columns.append(Column(key, *items, **{"type_": kind, "nullable": bool(none), **options}))
+    built = Table(name, metadata, *columns, *constraints, sqlite_autoincrement=True)
+    return cast(TableOf[R], built)
 
 
-def required(name: str, kind: Any, **options: Any) -> Column[Any]:
-    return Column(name, kind, nullable=False, **options)
+def column(*items: SchemaItem, **options: Any) -> Any:
+    """Hold the arguments for `Column` that the annotation does not give."""
+    return items, options
 
 
-def link(name: str, to: str, *, nullable: bool = True) -> Column[int]:
-    return Column(name, Integer, ForeignKey(f"{to}.id"), nullable=nullable, index=True)
+def link(to: str) -> Any:
+    return column(ForeignKey(f"{to}.id"), index=True)

@@ -1,40 +1,49 @@
 """What may interrupt the owner, which answers are awaited, and how the calendar last stood."""
 
-from sqlalchemy import Boolean, Column, Text, UniqueConstraint
+from datetime import datetime
 
-from config.tables.base import PLANNED, Instant, required, table
+from sqlalchemy import UniqueConstraint
 
-# All parts that are not empty have to apply. Only `about` takes a model.
-urgency_rules = table(
-    "urgency_rules",
-    required("sender", Text),
-    required("words", Text),
-    required("about", Text),
-    required("at_night", Boolean),
-    required("outside", Boolean),
-    required("created_at", Instant),
-)
+from config.tables.base import PLANNED, Col, Row, column, table
 
-followups = table(
-    "followups",
-    required("who", Text),
-    required("subject", Text),
-    required("thread", Text),  # The Message-ID of the mail to be answered, or empty.
-    required("outside", Boolean),
-    required("state", Text, index=True),
-    required("created_at", Instant),
-    required("due_at", Instant, info=PLANNED),
-    Column("settled_at", Instant),
-)
 
-# Other people's events as of the last look. The title is for naming one that has gone.
-seen_events = table(
-    "seen_events",
-    required("source", Text),
-    required("key", Text),
-    required("title", Text),
-    required("organizer", Text),
-    required("starts_at", Instant, info=PLANNED),
-    required("all_day", Boolean),
-    UniqueConstraint("source", "key"),
-)
+class UrgencyRuleRow(Row):
+    """All parts that are not empty have to apply. Only `about` takes a model."""
+
+    sender: Col[str]
+    words: Col[str]
+    about: Col[str]
+    at_night: Col[bool]
+    outside: Col[bool]
+    created_at: Col[datetime]
+
+
+urgency_rules = table("urgency_rules", UrgencyRuleRow)
+
+
+class FollowupRow(Row):
+    who: Col[str]
+    subject: Col[str]
+    thread: Col[str]  # The Message-ID of the mail to be answered, or empty.
+    outside: Col[bool]
+    state: Col[str] = column(index=True)
+    created_at: Col[datetime]
+    due_at: Col[datetime] = column(info=PLANNED)
+    settled_at: Col[datetime | None]
+
+
+followups = table("followups", FollowupRow)
+
+
+class SeenEventRow(Row):
+    """Other people's events as of the last look. The title is for naming one that has gone."""
+
+    source: Col[str]
+    key: Col[str]
+    title: Col[str]
+    organizer: Col[str]
+    starts_at: Col[datetime] = column(info=PLANNED)
+    all_day: Col[bool]
+
+
+seen_events = table("seen_events", SeenEventRow, UniqueConstraint("source", "key"))

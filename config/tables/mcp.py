@@ -1,34 +1,42 @@
 """The tools of MCP servers, and the classes that the owner has given them in chat."""
 
-from sqlalchemy import JSON, Boolean, Column, Text, UniqueConstraint
+from datetime import datetime
+from typing import Any
 
-from config.tables.base import Instant, required, table
+from sqlalchemy import UniqueConstraint
 
-mcp_servers = table(
-    "mcp_servers",
-    required("name", Text, unique=True),
-    required("identity", Text),  # A fingerprint of its command or address.
-    required("tried_at", Instant),
-    Column("trouble", Text),
-)
+from config.tables.base import Col, Row, column, table
 
-mcp_tools = table(
-    "mcp_tools",
-    required("server", Text, index=True),
-    required("name", Text),
-    required("alias", Text, unique=True),  # Its name for the model.
-    required("description", Text),
-    required("parameters", JSON),
-    required("claims_read_only", Boolean),
-    required("seal", Text),  # Changes with its server's identity, its schema and its description.
-    required("found", Boolean, default=False),  # A search has shown it to the model.
-)
 
-mcp_classes = table(
-    "mcp_classes",
-    required("server", Text),
-    required("tool", Text),  # Empty for the whole server.
-    required("given", Text),
-    Column("seal", Text),  # If set, the class holds only for the tool as it was then.
-    UniqueConstraint("server", "tool"),
-)
+class McpServerRow(Row):
+    name: Col[str] = column(unique=True)
+    identity: Col[str]  # A fingerprint of its command or address.
+    tried_at: Col[datetime]
+    trouble: Col[str | None]
+
+
+mcp_servers = table("mcp_servers", McpServerRow)
+
+
+class McpToolRow(Row):
+    server: Col[str] = column(index=True)
+    name: Col[str]
+    alias: Col[str] = column(unique=True)  # Its name for the model.
+    description: Col[str]
+    parameters: Col[Any]
+    claims_read_only: Col[bool]
+    seal: Col[str]  # Changes with its server's identity, its schema and its description.
+    found: Col[bool] = column(default=False)  # A search has shown it to the model.
+
+
+mcp_tools = table("mcp_tools", McpToolRow)
+
+
+class McpClassRow(Row):
+    server: Col[str]
+    tool: Col[str]  # Empty for the whole server.
+    given: Col[str]
+    seal: Col[str | None]  # If set, the class holds only for the tool as it was then.
+
+
+mcp_classes = table("mcp_classes", McpClassRow, UniqueConstraint("server", "tool"))

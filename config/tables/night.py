@@ -1,18 +1,20 @@
 """The night shift's list. An item leaves it once the owner has been told of its end."""
 
-from sqlalchemy import Boolean, Column, Integer, Text
+from datetime import datetime
 
-from config.tables.base import Instant, required, table
+from config.tables.base import Col, Row, column, table
 
-night_items = table(
-    "night_items",
-    required("agent", Text),
-    required("brief", Text),
-    required("outside", Boolean),
-    required("state", Text),
-    required("attempts", Integer, default=0),
-    Column("task_id", Integer),  # No foreign key: a task can be forgotten on its own.
-    Column("held_by", Text),  # Why the last night did not reach it.
-    required("news", Boolean, default=False),  # The next report names it.
-    required("listed_at", Instant),
-)
+
+class NightItemRow(Row):
+    agent: Col[str]
+    brief: Col[str]
+    outside: Col[bool]
+    state: Col[str]
+    attempts: Col[int] = column(default=0)
+    task_id: Col[int | None]  # No foreign key: a task can be forgotten on its own.
+    held_by: Col[str | None]  # Why the last night did not reach it.
+    news: Col[bool] = column(default=False)  # The next report names it.
+    listed_at: Col[datetime]
+
+
+night_items = table("night_items", NightItemRow)

@@ -1,12 +1,14 @@
 """What the owner has put into quarantine."""
 
-from sqlalchemy import Integer, Text
+from datetime import datetime
 
-from config.tables.base import Instant, required, table
+from config.tables.base import Col, Row, column, table
 
-quarantines = table(
-    "quarantines",
-    required("at", Instant),
-    required("subject", Text, unique=True),  # `agent:NAME`, `skill:NAME` or `server:NAME`.
-    required("task_id", Integer),  # The finding. No foreign key: a quarantine outlives it.
-)
+
+class QuarantineRow(Row):
+    at: Col[datetime]
+    subject: Col[str] = column(unique=True)  # `agent:NAME`, `skill:NAME` or `server:NAME`.
+    task_id: Col[int]  # The finding. No foreign key: a quarantine outlives it.
+
+
+quarantines = table("quarantines", QuarantineRow)

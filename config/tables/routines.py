@@ -1,28 +1,40 @@
 """The tables of routines. What a routine does is in its file; here is how it stands."""
 
-from sqlalchemy import JSON, Boolean, Column, Integer, Text
+from datetime import datetime
+from typing import Any
 
-from config.tables.base import PLANNED, Instant, link, required, table
+from config.tables.base import PLANNED, Col, Row, column, link, table
 
-routines = table(
-    "routines",
-    required("file", Text, unique=True),
-    required("hash", Text),
-    required("gone", Boolean, default=False),  # The row stays, for Undo and editors that rename.
-    Column("rule", Text),  # None while the file is gone or cannot be used.
-    required("readings", JSON, default={}),  # Rules, by the hash of the words that they came from.
-    Column("zone", Text),
-    Column("due_at", Instant, info=PLANNED),  # None unless it is active.
-    required("paused", Boolean, default=False),
-    required("failures", Integer, default=0),  # In a row.
-)
 
-occurrences = table(
-    "occurrences",
-    required("key", Text, unique=True),
-    link("routine_id", "routines", nullable=False),
-    required("due_at", Instant, info=PLANNED),
-    Column("task_id", Integer, index=True),  # No foreign key: a task may be forgotten.
-    required("expected", JSON),
-    required("outcome", Text, index=True),
-)
+class RoutineRow(Row):
+    file: Col[str] = column(unique=True)
+    hash: Col[str]
+    gone: Col[bool] = column(default=False)  # The row stays, for Undo and editors that rename.
+    rule: Col[str | None]  # None while the file is gone or cannot be used.
+    readings: Col[Any] = column(default={})  # Rules, by the hash of the words that they came from.
+    zone: Col[str | None]
+    due_at: Col[datetime | None] = column(info=PLANNED)  # None unless it is active.
+    paused: Col[bool] = column(default=False)
+    failures: Col[int] = column(default=0)  # In a row.
+
+
+class ActiveRoutineRow(RoutineRow):
+    """What a query on `due_at` returns."""
+
+    rule: Col[str]
+    due_at: Col[datetime]
+
+
+routines = table("routines", RoutineRow)
+
+
+class OccurrenceRow(Row):
+    key: Col[str] = column(unique=True)
+    routine_id: Col[int] = link("routines")
+    due_at: Col[datetime] = column(info=PLANNED)
+    task_id: Col[int | None] = column(index=True)  # No foreign key: a task may be forgotten.
+    expected: Col[Any]
+    outcome: Col[str] = column(index=True)
+
+
+occurrences = table("occurrences", OccurrenceRow)

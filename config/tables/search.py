@@ -1,48 +1,47 @@
 """The search index. Its full-text part differs by database, and is made by the migration."""
 
+from datetime import datetime
+
 from sqlalchemy import (
-    Boolean,
-    Column,
     ForeignKey,
     Index,
-    Integer,
-    LargeBinary,
-    Text,
     UniqueConstraint,
 )
 
-from config.tables.base import Instant, required, table
+from config.tables.base import Col, Row, column, table
 
 FULL_TEXT = "passage_terms"
 """SQLite's FTS5 table, and how the names of its shadow tables begin."""
 
-# Entries, the conversation and imported messages. The last of these are stored nowhere else.
+
+class PassageRow(Row):
+    """Entries, the conversation and imported messages. The last are stored nowhere else."""
+
+    ref: Col[str] = column(unique=True)
+    at: Col[datetime] = column(index=True)
+    speaker: Col[str]
+    outside: Col[bool]
+    field: Col[str | None] = column(index=True)
+    stream: Col[str | None]  # The conversation that a message is part of. An entry has none.
+    position: Col[int | None]
+    imported_id: Col[str | None]
+    text: Col[str]
+    terms: Col[str]
+
+
 passages = table(
     "passages",
-    required("ref", Text, unique=True),
-    required("at", Instant, index=True),
-    required("speaker", Text),
-    required("outside", Boolean),
-    Column("field", Text, index=True),
-    Column("stream", Text),  # The conversation that a message is part of. An entry has none.
-    Column("position", Integer),
-    Column("imported_id", Text),
-    required("text", Text),
-    required("terms", Text),
+    PassageRow,
     UniqueConstraint("stream", "imported_id"),
     Index(None, "stream", "position"),
 )
 
-vectors = table(
-    "vectors",
-    Column(
-        "passage_id",
-        Integer,
-        ForeignKey("passages.id", ondelete="CASCADE"),
-        nullable=False,
-        unique=True,
-    ),
-    required("model", Text),
-    required("of_entry", Boolean),
-    required("vector", LargeBinary),  # Of length one, in 16-bit floats.
-)
+
+class VectorRow(Row):
+    passage_id: Col[int] = column(ForeignKey("passages.id", ondelete="CASCADE"), unique=True)
+    model: Col[str]
+    of_entry: Col[bool]
+    vector: Col[bytes]  # Of length one, in 16-bit floats.
+
+
+vectors = table("vectors", VectorRow)

@@ -1,52 +1,67 @@
 """The task board. A task carries all that a worker needs, so a worker needs no home folder."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, Integer, LargeBinary, Text, UniqueConstraint
+from datetime import datetime
+from typing import Any
 
-from config.tables.base import Instant, link, required, table
+from sqlalchemy import UniqueConstraint
 
-tasks = table(
-    "tasks",
-    required("key", Text, unique=True),
-    required("agent", Text, index=True),
-    required("specialist", JSON),  # Its file as it stood when the task was given.
-    Column("reviewer", JSON(none_as_null=True)),
-    required("purpose", Text),
-    required("brief", Text),
-    Column("project", Text),  # A folder of the workspace.
-    required("outside", Boolean),
-    Column("channel", Text),
-    required("budget", Float),
-    required("state", Text, index=True),
-    Column("reason", Text),
-    required("round", Integer, default=1),
+from config.tables.base import Col, Row, column, link, table
+
+
+class TaskRow(Row):
+    key: Col[str] = column(unique=True)
+    agent: Col[str] = column(index=True)
+    specialist: Col[Any]  # Its file as it stood when the task was given.
+    reviewer: Col[Any | None]
+    purpose: Col[str]
+    brief: Col[str]
+    project: Col[str | None]  # A folder of the workspace.
+    outside: Col[bool]
+    channel: Col[str | None]
+    budget: Col[float]
+    state: Col[str] = column(index=True)
+    reason: Col[str | None]
+    round: Col[int] = column(default=1)
     # No foreign keys: transcripts are forgotten sooner than the board.
-    Column("job_id", Integer),
-    Column("run_id", Integer),
-    Column("report_id", Integer),
-    Column("question", Text),
-    required("created_at", Instant),
-    required("changed_at", Instant),
-    Column("ended_at", Instant, index=True),
-)
+    job_id: Col[int | None]
+    run_id: Col[int | None]
+    report_id: Col[int | None]
+    question: Col[str | None]
+    created_at: Col[datetime]
+    changed_at: Col[datetime]
+    ended_at: Col[datetime | None] = column(index=True)
 
-# A task's folder. A file that was given and then deleted keeps its row, without content.
-task_files = table(
-    "task_files",
-    link("task_id", "tasks", nullable=False),
-    required("path", Text),
-    Column("content", LargeBinary),
-    required("executable", Boolean, default=False),
-    Column("given_hash", Text),  # Of what it held when the task began.
-    required("changed", Boolean),
-    UniqueConstraint("task_id", "path"),
-)
 
-reviews = table(
-    "reviews",
-    required("at", Instant),
-    link("task_id", "tasks", nullable=False),
-    required("round", Integer),
-    required("reviewer", Text),
-    required("passed", Boolean),
-    required("findings", Text),
-)
+tasks = table("tasks", TaskRow)
+
+
+class TaskFileRow(Row):
+    """A task's folder. A file that was given and then deleted keeps its row, without content."""
+
+    task_id: Col[int] = link("tasks")
+    path: Col[str]
+    content: Col[bytes | None]
+    executable: Col[bool] = column(default=False)
+    given_hash: Col[str | None]  # Of what it held when the task began.
+    changed: Col[bool]
+
+
+class PresentFileRow(TaskFileRow):
+    """What a query returns that leaves out deleted files."""
+
+    content: Col[bytes]
+
+
+task_files = table("task_files", TaskFileRow, UniqueConstraint("task_id", "path"))
+
+
+class ReviewRow(Row):
+    at: Col[datetime]
+    task_id: Col[int] = link("tasks")
+    round: Col[int]
+    reviewer: Col[str]
+    passed: Col[bool]
+    findings: Col[str]
+
+
+reviews = table("reviews", ReviewRow)

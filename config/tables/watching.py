@@ -1,36 +1,44 @@
 """What the owner follows, what has been seen there, and the predictions that hang on it."""
 
-from sqlalchemy import JSON, Boolean, Column, Integer, Text, UniqueConstraint
+from datetime import datetime
+from typing import Any
 
-from config.tables.base import PLANNED, Instant, link, required, table
+from sqlalchemy import UniqueConstraint
 
-watches = table(
-    "watches",
-    required("kind", Text),
-    required("target", Text),  # An address or a query.
-    required("hours", Integer),
-    required("outside", Boolean),
-    required("due_at", Instant, info=PLANNED),
-    Column("read_at", Instant),  # None until a look has set the baseline.
-    required("failures", Integer, default=0),  # In a row.
-    Column("removed_at", Instant),
-)
+from config.tables.base import PLANNED, Col, Row, column, link, table
 
-sightings = table(
-    "sightings",
-    link("watch_id", "watches", nullable=False),
-    required("hash", Text),
-    UniqueConstraint("watch_id", "hash"),
-)
 
-predictions = table(
-    "predictions",
-    link("watch_id", "watches", nullable=False),
-    required("statement", Text),
-    required("outside", Boolean),
-    required("percent", Integer),
-    Column("reason", Text),
-    required("history", JSON),  # Earlier percentages, oldest first.
-    required("changed_at", Instant),
-    Column("removed_at", Instant),
-)
+class WatchRow(Row):
+    kind: Col[str]
+    target: Col[str]  # An address or a query.
+    hours: Col[int]
+    outside: Col[bool]
+    due_at: Col[datetime] = column(info=PLANNED)
+    read_at: Col[datetime | None]  # None until a look has set the baseline.
+    failures: Col[int] = column(default=0)  # In a row.
+    removed_at: Col[datetime | None]
+
+
+watches = table("watches", WatchRow)
+
+
+class SightingRow(Row):
+    watch_id: Col[int] = link("watches")
+    hash: Col[str]
+
+
+sightings = table("sightings", SightingRow, UniqueConstraint("watch_id", "hash"))
+
+
+class PredictionRow(Row):
+    watch_id: Col[int] = link("watches")
+    statement: Col[str]
+    outside: Col[bool]
+    percent: Col[int]
+    reason: Col[str | None]
+    history: Col[Any]  # Earlier percentages, oldest first.
+    changed_at: Col[datetime]
+    removed_at: Col[datetime | None]
+
+
+predictions = table("predictions", PredictionRow)

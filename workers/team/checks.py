@@ -15,9 +15,10 @@ from bot.agent.tool import CallOutcome
 from bot.features.team import folder, reports, sandbox, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.pipeline import claims
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
 from config.tables import tool_calls
+from config.tables.team import PresentFileRow, TaskRow
 from config.text import decoded
 from guard.text import urls_in
 
@@ -38,7 +39,7 @@ class Step(NamedTuple):
     result: str
 
 
-async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
+async def faults(core: Core, task: TaskRow, answer: Answered) -> list[Fault]:
     work, _note = reports.split_report(answer.text)
     with core.read() as tx:
         steps, there = _carried_out(tx, task), folder.present(tx, task)
@@ -49,7 +50,7 @@ async def faults(core: Core, task: Row, answer: Answered) -> list[Fault]:
     return [*found, *(await check(core, task, work) if check else ())]
 
 
-def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
+def doubts(tx: Tx, task: TaskRow, answer: Answered) -> list[str]:
     """Say what the answer seems to claim and the specialist could still make true.
 
     These are guesses, so they send the work back once at most and teach nothing.
@@ -73,7 +74,7 @@ def doubts(tx: Tx, task: Row, answer: Answered) -> list[str]:
     return found
 
 
-def _carried_out(tx: Tx, task: Row) -> list[Step]:
+def _carried_out(tx: Tx, task: TaskRow) -> list[Step]:
     worked = select(tool_calls.c.result_id, tool_calls.c.key).where(
         tool_calls.c.run_id.in_(tasks.runs_of(tx, task, task.agent)),
         tool_calls.c.outcome.in_((CallOutcome.READ, CallOutcome.CHANGED)),
@@ -88,7 +89,7 @@ def _carried_out(tx: Tx, task: Row) -> list[Step]:
     ]
 
 
-def _unfinished(work: str, answer: Answered, there: Sequence[Row]) -> Iterator[Fault]:
+def _unfinished(work: str, answer: Answered, there: Sequence[PresentFileRow]) -> Iterator[Fault]:
     if answer.truncated:
         advice = "Put long work into a file, in parts."
         yield Fault(
@@ -98,7 +99,9 @@ def _unfinished(work: str, answer: Answered, there: Sequence[Row]) -> Iterator[F
         yield Fault(_("Nothing was handed in."), "Handed in nothing", "End with the work itself.")
 
 
-def _untested(task: Row, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
+def _untested(
+    task: TaskRow, steps: Sequence[Step], there: Sequence[PresentFileRow]
+) -> Iterator[Fault]:
     can_run = "run_command" in task.specialist["tools"] and not sandbox.missing()
     code = [PurePosixPath(row.path) for row in there if row.changed and row.path.endswith(_CODE)]
     if not (code and can_run):
@@ -137,7 +140,9 @@ def _edits_code(step: Step) -> bool:
     return step.tool == "write_file" and step.arguments["path"].endswith(_CODE)
 
 
-def _unread(task: Row, work: str, steps: Sequence[Step], there: Sequence[Row]) -> Iterator[Fault]:
+def _unread(
+    task: TaskRow, work: str, steps: Sequence[Step], there: Sequence[PresentFileRow]
+) -> Iterator[Fault]:
     if "read_page" not in task.specialist["tools"]:
         return
     prose = [decoded(r.content) for r in there if r.changed and r.path.endswith(_PROSE)]

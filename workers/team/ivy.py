@@ -10,9 +10,10 @@ from bot.features.team import tasks
 from bot.memory import primer
 from bot.memory.primer import Primer
 from bot.memory.search import finding
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.tables import tool_calls
+from config.tables.team import TaskRow
 
 MOST_CHANGES = 10
 
@@ -34,7 +35,7 @@ def tools(tx: Tx) -> list[Tool]:
     return [each if each.risk is Risk.READ else _limited(each) for each in chosen]
 
 
-def memory(tx: Tx, task: Row) -> Primer:
+def memory(tx: Tx, task: TaskRow) -> Primer:
     standing, recent = primer.standing(tx), primer.recent(tx)
     hits = finding.by_words(tx, primer.query(task.brief))
     fitting = primer.fitting(tx, hits, (*standing.refs, *recent.refs))

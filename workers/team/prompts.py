@@ -20,7 +20,9 @@ from bot.features.team import folder, privacy, sandbox, tasks
 from bot.features.team.agents import IVY_AT_WORK, Profile
 from bot.memory import primer, retrievals
 from bot.memory.retrievals import Retrieval
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables import RunRow
+from config.tables.team import TaskRow
 from workers.team import ivy
 
 _ROOM = 100_000
@@ -46,7 +48,7 @@ _WEB_FIRST = """
 files given to you, only the requests that the brief itself asks for are made."""
 
 
-def specialist(task: Row) -> Agent:
+def specialist(task: TaskRow) -> Agent:
     profile = Profile(**task.specialist)
     is_ivy = task.agent == IVY_AT_WORK
     rules = ivy.RULES if is_ivy else _SPECIALIST
@@ -61,7 +63,8 @@ def specialist(task: Row) -> Agent:
     return _Prompts(task, profile, rules, tools).agent()
 
 
-def reviewer(task: Row) -> Agent:
+def reviewer(task: TaskRow) -> Agent:
+    assert task.reviewer
     profile = Profile(**task.reviewer)
 
     def tools(tx: Tx) -> list[Tool]:
@@ -79,7 +82,7 @@ def _on_skills(state: PromptState) -> str:
 
 @dataclass(frozen=True)
 class _Prompts:
-    task: Row
+    task: TaskRow
     profile: Profile
     rules: str
     tools: Callable[[Tx], Sequence[Tool]]
@@ -103,7 +106,7 @@ class _Prompts:
             rights.append("sum_file")
         return toolbox.granted(tx, rights)
 
-    def _context(self, tx: Tx, run: Row, share: float) -> Context:
+    def _context(self, tx: Tx, run: RunRow, share: float) -> Context:
         task, profile = self.task, self.profile
         is_review = profile.name != task.agent
         blocks = transcript.of_run(tx, run.id) if is_review else tasks.steps_of(tx, task)
@@ -123,7 +126,7 @@ class _Prompts:
         tools = [*self.tools(tx), *toolbox.described(state, self._on_demand(tx))]
         return Context(entries, tainted, tools, privacy.holds_private_data(tx, task))
 
-    def _clean_context(self, tx: Tx, run: Row, share: float) -> Context:
+    def _clean_context(self, tx: Tx, run: RunRow, share: float) -> Context:
         """Return a context without outside text. Its request is the brief and the answers."""
         own = transcript.of_run(tx, run.id)
         latest = [block.head for block in own if block.head.role == Role.INPUT][-1]

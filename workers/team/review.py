@@ -7,7 +7,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_vali
 from bot.agent.fence import as_outside
 from bot.agent.transcript import Role
 from bot.features.team import folder, reports, tasks
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables.team import TaskRow
 from config.text import decoded, is_binary
 
 _ROOM_FOR_FILES = 24_000
@@ -35,7 +36,7 @@ class Verdict(BaseModel):
         return self
 
 
-def material(tx: Tx, task: Row, report: str) -> str:
+def material(tx: Tx, task: TaskRow, report: str) -> str:
     steps = tasks.steps_of(tx, task)
     told = [step.head.text for step in steps if step.head.role == Role.INPUT]
     receipts = [

@@ -14,9 +14,9 @@ from bot.features.team import closing, lessons, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import MOST_ROUNDS, TaskState
 from bot.scheduler import jobs
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables.team import reviews
+from config.tables.team import TaskRow, reviews
 from config.tables.team import tasks as tasks_table
 from guard import budget
 from guard.budget import CapReached
@@ -40,8 +40,9 @@ async def _work_and_review(job: Job, task_id: int) -> None:
         await (_review if task.state == TaskState.REVIEWING else _work)(job, task)
 
 
-async def _run_agent(job: Job, task: Row, agent: Agent) -> Ending:
+async def _run_agent(job: Job, task: TaskRow, agent: Agent) -> Ending:
     """Work on the task's run. While its model is away the job goes back, to free the worker."""
+    assert task.run_id
     ending = await loop.work(Run(job.core, task.run_id, job.is_current), agent)
     if not isinstance(ending, ModelFailure):
         return ending
@@ -56,7 +57,8 @@ async def _run_agent(job: Job, task: Row, agent: Agent) -> Ending:
     raise RunOver
 
 
-async def _work(job: Job, task: Row) -> None:
+async def _work(job: Job, task: TaskRow) -> None:
+    assert task.run_id
     ending = await _run_agent(job, task, prompts.specialist(task))
     faults = await checks.faults(job.core, task, ending) if isinstance(ending, Answered) else []
     with job.write() as tx:
@@ -83,7 +85,9 @@ async def _work(job: Job, task: Row) -> None:
     return None
 
 
-async def _review(job: Job, task: Row) -> None:
+async def _review(job: Job, task: TaskRow) -> None:
+    assert task.run_id
+    assert task.reviewer
     ending = await _run_agent(job, task, prompts.reviewer(task))
     verdict = parsed(review.Verdict, ending) if isinstance(ending, Answered) else None
     reviewer = task.reviewer["name"]
@@ -103,7 +107,7 @@ async def _review(job: Job, task: Row) -> None:
 
 
 def _send_back(
-    tx: Tx, task: Row, reviewer: str, findings: list[str], doubts: Sequence[str] = ()
+    tx: Tx, task: TaskRow, reviewer: str, findings: list[str], doubts: Sequence[str] = ()
 ) -> None:
     if findings:
         _record_review(tx, task, reviewer, findings)
@@ -120,12 +124,12 @@ def _send_back(
     return tasks.start_run(tx, task, specialist, TaskState.WORKING, text, outside=task.outside)
 
 
-def _record_review(tx: Tx, task: Row, reviewer: str, findings: list[str]) -> None:
+def _record_review(tx: Tx, task: TaskRow, reviewer: str, findings: list[str]) -> None:
     values = {"reviewer": reviewer, "passed": not findings, "findings": "\n".join(findings)}
     tx.insert(reviews, at=tx.now, task_id=task.id, round=task.round, **values)
 
 
-def _why(tx: Tx, task: Row, ending: Ending) -> str:
+def _why(tx: Tx, task: TaskRow, ending: Ending) -> str:
     match ending:
         case Answered():
             return _("The model gave no usable verdict.")

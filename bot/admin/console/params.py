@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Select
 
 from bot.admin.console.routes import Form, Query
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.text import storable
@@ -51,12 +51,14 @@ def day_in(query: Query, name: str) -> date | None:
     return day
 
 
-def newest(tx: Tx, rows: Select[Any], query: Query) -> tuple[Sequence[Row], int | None]:
+def newest(
+    tx: Tx, rows: Select[*tuple[Any, ...]], query: Query
+) -> tuple[Sequence[AnyRow], int | None]:
     """Return the newest rows below the id `before`, and the `before` of the next page, if any."""
     found = tx.rows(older(rows, query).order_by(rows.selected_columns.id.desc()).limit(PAGE + 1))
     return found[:PAGE], found[PAGE - 1].id if len(found) > PAGE else None
 
 
-def older(rows: Select[Any], query: Query) -> Select[Any]:
+def older(rows: Select[*tuple[Any, ...]], query: Query) -> Select[*tuple[Any, ...]]:
     before = number_in(query, "before")
     return rows.where(rows.selected_columns.id < before) if before else rows

@@ -21,7 +21,8 @@ from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from bot.system import lazy, rendering
 from config import faults, reserve
-from config.core import Core, Row
+from config.core import Core
+from config.tables import JobRow
 from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
@@ -91,7 +92,7 @@ class Health:
             now = time.monotonic()
             self._lacking_since = {each: self._lacking_since.get(each, now) for each in lacking}
 
-    def _untaken_jobs(self, wanted: Sequence[Row]) -> list[Hashable]:
+    def _untaken_jobs(self, wanted: Sequence[JobRow]) -> list[Hashable]:
         """Return the jobs that no worker takes although their lane is idle."""
         busy = {jobs.lane(self._core, job) for job in wanted if job.state == JobState.RUNNING}
         firsts = {jobs.lane(self._core, job): job for job in reversed(wanted)}

@@ -8,9 +8,10 @@ from sqlalchemy import select
 
 from bot.agent.cards import changes, events, traces
 from bot.agent.cards.proposal import Choice, Proposal, proposal_of
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.refs import parse_ref
+from config.tables import ApprovalRow, ChangeRow, OutboxRow
 from config.tables import approvals as approvals_table
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox, pause
@@ -21,7 +22,7 @@ from guard.payloads import Button, Kind, Message, payload_of
 HASH_DIGITS = 16
 
 
-def title(approval: Row) -> str:
+def title(approval: ApprovalRow) -> str:
     """Return one line of Markdown, for wherever a card is only named."""
     plain = proposal_of(approval).card_title()
     if approval.in_doubt and approval.state != Stage.DONE:
@@ -29,12 +30,12 @@ def title(approval: Row) -> str:
     return plain
 
 
-def summary(approval: Row) -> str:
+def summary(approval: ApprovalRow) -> str:
     """Return the title and why the owner is asked, for lists of open cards."""
     return f"{title(approval)} – {approval.reason}" if approval.reason else title(approval)
 
 
-def text(tx: Tx, approval: Row) -> str:
+def text(tx: Tx, approval: ApprovalRow) -> str:
     """Return all that the owner has to see before the buttons."""
     write = proposal_of(approval)
     doubt = approval.in_doubt and _(
@@ -42,15 +43,15 @@ def text(tx: Tx, approval: Row) -> str:
         "I will not repeat it by myself. Check before you approve it again."
     )
     whole, origins = write.card_text(tx), traces.lines(write, write.mentions(), tx.settings)
-    return "\n\n".join(filter(None, (doubt, approval.reason, whole, origins)))
+    return "\n\n".join(each for each in (doubt, approval.reason, whole, origins) if each)
 
 
-def for_model(approval: Row) -> str:
+def for_model(approval: ApprovalRow) -> str:
     """Return the card's text, so that a model can revise it however old it is."""
     return proposal_of(approval).card_body()
 
 
-def choices(tx: Tx, approval: Row) -> dict[Choice, str]:
+def choices(tx: Tx, approval: ApprovalRow) -> dict[Choice, str]:
     if approval.state == Stage.OPEN:
         return proposal_of(approval).choices(tx)
     if approval.state == Stage.EDITING:
@@ -66,9 +67,9 @@ def propose(
     source: str,
     outside: bool,
     reason: str | None = None,
-    follows: Sequence[Row] = (),
+    follows: Sequence[ApprovalRow] = (),
     author: str | None = None,
-) -> Row:
+) -> ApprovalRow:
     """Open a card. `reason` (Markdown) says why the owner is asked, wherever the card is shown.
 
     It inherits the warnings of the earlier versions that it `follows`.
@@ -88,7 +89,7 @@ def propose(
     return approval
 
 
-def _inherited_reason(follows: Sequence[Row], write: Proposal) -> str | None:
+def _inherited_reason(follows: Sequence[ApprovalRow], write: Proposal) -> str | None:
     """Return the earlier version's reason, unless the edit changed the title (an address, say)."""
     edited = (old for old in follows if old.state in UNDECIDED)
     same = (old for old in edited if proposal_of(old).card_title() == write.card_title())
@@ -98,7 +99,7 @@ def _inherited_reason(follows: Sequence[Row], write: Proposal) -> str | None:
 def show(
     tx: Tx,
     key: str,
-    approval: Row,
+    approval: ApprovalRow,
     channel: str | None,
     *,
     recorded: bool = False,
@@ -120,7 +121,7 @@ def show(
 
 def move(
     tx: Tx,
-    approval: Row,
+    approval: ApprovalRow,
     before: Sequence[Stage],
     after: Stage,
     *,
@@ -135,7 +136,7 @@ def move(
     return won
 
 
-def _tell_model(tx: Tx, approval: Row, stage: Stage, actor: str, why: str) -> None:
+def _tell_model(tx: Tx, approval: ApprovalRow, stage: Stage, actor: str, why: str) -> None:
     """Say what became of a card that was shown, unless the conversation says so already."""
     write = proposal_of(approval)
     done = write.participle
@@ -174,7 +175,7 @@ def usual_status(stage: Stage) -> str:
     }.get(stage, "")
 
 
-def overdue(tx: Tx) -> Sequence[Row]:
+def overdue(tx: Tx) -> Sequence[ApprovalRow]:
     due = tx.rows(
         select(approvals_table).where(
             approvals_table.c.state.in_(UNDECIDED), approvals_table.c.expires_at <= tx.now
@@ -183,24 +184,24 @@ def overdue(tx: Tx) -> Sequence[Row]:
     return [approval for approval in due if approval.expires_at <= pause.expiry_time(tx)]
 
 
-def note_approved(tx: Tx, approval: Row) -> None:
+def note_approved(tx: Tx, approval: ApprovalRow) -> None:
     """Show that a tap has won the card. What the owner has tapped is no longer outside text."""
     if not proposal_of(approval).quotes_others():
         tx.update(approvals_table, approval.id, outside=False)
     refresh(tx, approval.id)
 
 
-def expire(tx: Tx, approval: Row) -> None:
+def expire(tx: Tx, approval: ApprovalRow) -> None:
     move(tx, approval, UNDECIDED, Stage.EXPIRED, actor="clock")
 
 
-def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> bool:
+def note_outcome(tx: Tx, row: OutboxRow, outcome: Outcome) -> bool:
     """Report an outbox row's outcome on its card or announcement. False if it has neither."""
     if isinstance(outcome, Failed) and row.kind == Kind.WRITE:
         with suppress(KeyError, ValidationError):  # It has failed for being unreadable.
             payload_of(row).on_failure(tx, row)
-    if approvals.is_from_a_tap(row):
-        _show_outcome(tx, row, outcome)
+    if row.approval_id and approvals.is_from_a_tap(row):
+        _show_outcome(tx, row, tx.get(approvals_table, row.approval_id), outcome)
     elif parse_ref(row.key).kind != "change":
         return False
     elif isinstance(outcome, Failed) and isinstance(outcome.instead, Proposal):
@@ -210,15 +211,14 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> bool:
     return True
 
 
-def _offer_instead(tx: Tx, change: Row, write: Proposal, why: str) -> None:
+def _offer_instead(tx: Tx, change: ChangeRow, write: Proposal, why: str) -> None:
     """Show a card for a change that needed no tap, but no longer fits as it was asked for."""
     key, source = f"again:change:{change.id}", f"change:{change.id}"
     card = propose(tx, key, write, source=source, outside=change.outside, reason=f"⚠️ {why}")
     show(tx, key, card, change.channel, kind=Kind.REPLY if change.channel else Kind.RESULT)
 
 
-def _show_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
-    approval = tx.get(approvals_table, row.approval_id)
+def _show_outcome(tx: Tx, row: OutboxRow, approval: ApprovalRow, outcome: Outcome) -> None:
     if isinstance(outcome, Delivered):
         move(tx, approval, [Stage.APPROVED], Stage.DONE, actor="guard")
         return
@@ -236,7 +236,7 @@ def _show_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
         _ask_again(tx, tx.get(approvals_table, approval.id), reason, failure)
 
 
-def _ask_again(tx: Tx, approval: Row, reason: str, failure: Failed | None) -> None:
+def _ask_again(tx: Tx, approval: ApprovalRow, reason: str, failure: Failed | None) -> None:
     key, source = f"again:{approval.id}", f"approval:{approval.id}"
     shown = select(outbox_table.c.target).where(outbox_table.c.subject == source)
     channel = tx.value(shown.order_by(outbox_table.c.id.desc()))
@@ -262,7 +262,7 @@ def _ask_again(tx: Tx, approval: Row, reason: str, failure: Failed | None) -> No
     show(tx, key, again, channel)
 
 
-def buttons(tx: Tx, approval: Row) -> tuple[Button, ...]:
+def buttons(tx: Tx, approval: ApprovalRow) -> tuple[Button, ...]:
     prefix = f"card:{approval.id}:{approval.hash[:HASH_DIGITS]}"
     return tuple(
         Button(label=label, data=f"{prefix}:{choice}")

@@ -12,10 +12,10 @@ from sqlalchemy import select
 from bot.agent.cards import events
 from bot.agent.handlers import stale_button
 from bot.agent.transcript import Role
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import changes, messages
+from config.tables import ChangeRow, OutboxRow, changes, messages
 from config.tables import outbox as outbox_table
 from guard import audit, outbox
 from guard.outcomes import Delivered, Failed, Outcome, Skipped, Uncertain
@@ -47,7 +47,7 @@ class _Step(NamedTuple):
     is_retry: bool
 
     @classmethod
-    def of(cls, row: Row) -> Self:
+    def of(cls, row: OutboxRow) -> Self:
         _change, number, name, *earlier = row.key.split(":")
         return cls(int(number), name, bool(earlier))
 
@@ -74,7 +74,7 @@ def begin(
     return outbox_key(change)
 
 
-def outbox_key(change: Row) -> str:
+def outbox_key(change: ChangeRow) -> str:
     return f"change:{change.id}:do"
 
 
@@ -142,7 +142,7 @@ def _undo(tx: Tx, change_id: int) -> bool:
     return True
 
 
-def _undo_now(tx: Tx, change: Row, undo: Undo) -> None:
+def _undo_now(tx: Tx, change: ChangeRow, undo: Undo) -> None:
     try:
         with tx.connection.begin_nested():
             undo.apply(tx)
@@ -170,7 +170,7 @@ def _try_again(tx: Tx, change_id: int) -> bool:
     return True
 
 
-def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
+def note_outcome(tx: Tx, row: OutboxRow, outcome: Outcome) -> None:
     """Store and tell the owner how the outbox row of a change, or of its Undo, has ended."""
     step = _Step.of(row)
     change, subject = tx.get(changes, step.change_id), f"change:{step.change_id}"
@@ -195,7 +195,7 @@ def note_outcome(tx: Tx, row: Row, outcome: Outcome) -> None:
         outbox.post(tx, key, kind, message, channel=change.channel, subject=subject)
 
 
-def _report_undone(tx: Tx, change: Row) -> None:
+def _report_undone(tx: Tx, change: ChangeRow) -> None:
     subject = f"change:{change.id}"
     tx.update(changes, change.id, state="undone")
     outbox.revise(tx, subject, _("↩ Undone."))
@@ -205,7 +205,7 @@ def _report_undone(tx: Tx, change: Row) -> None:
 
 def _report_failure(
     tx: Tx,
-    change: Row,
+    change: ChangeRow,
     step: str,
     key: str,
     why: str,
@@ -225,7 +225,7 @@ def _report_failure(
     outbox.post(tx, key, kind, message, channel=change.channel, subject=subject if retry else None)
 
 
-def withdraw(tx: Tx, row: Row) -> Row:
+def withdraw(tx: Tx, row: OutboxRow) -> ChangeRow:
     """Mark the row's change as failed without a message, and return it."""
     change = tx.get(changes, _Step.of(row).change_id)
     tx.update(changes, change.id, state="failed")
@@ -238,7 +238,7 @@ def _lead(step: str, *, unknown: bool) -> str:
     return _("⚠️ I do not know whether this happened:") if unknown else _("⚠️ This did not happen:")
 
 
-def _cause(row: Row, outcome: Outcome) -> str:
+def _cause(row: OutboxRow, outcome: Outcome) -> str:
     if isinstance(outcome, Failed):
         return outcome.advice
     if row.failing_since or isinstance(outcome, Uncertain):
@@ -255,7 +255,7 @@ def _record(
     channel: str | None,
     *,
     outside: bool,
-) -> Row:
+) -> ChangeRow:
     way_back = undo and {"action": undo.action, "payload": undo.stored()}
     columns = {"text": text, "undo": way_back, "channel": channel, "outside": outside}
     return tx.get(changes, tx.insert(changes, at=tx.now, key=key, state=state, **columns))
@@ -265,7 +265,7 @@ def _undo_buttons(subject: str) -> tuple[Button, ...]:
     return (Button(label=_("Undo"), data=f"{subject}:undo"),)
 
 
-def _queue(tx: Tx, change: Row, step: str, write: Write) -> None:
+def _queue(tx: Tx, change: ChangeRow, step: str, write: Write) -> None:
     # What needs no server waits as long as it has to.
     expires_at = tx.now + _WORTH_DOING_FOR if write.reaches_out else None
     source = f"change:{change.id}"

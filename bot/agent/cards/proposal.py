@@ -10,10 +10,10 @@ from bot.agent.cards import traces
 from bot.agent.cards.traces import Item, ItemKind, Origin
 from bot.agent.incoming import InputKind, InputState
 from bot.agent.promises import ClaimKind
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.settings import Settings
-from config.tables import inbox
+from config.tables import ApprovalRow, inbox
 from guard.approvals import Stage
 from guard.payloads import TableWrite, Write, payload_of
 
@@ -55,11 +55,11 @@ class Proposal(Write):
         """Return the buttons of the open card. A choice that is not among them is refused."""
         raise NotImplementedError
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         """Do what follows from a new stage. Return a status line if the usual one will not do."""
         raise NotImplementedError
 
-    def card_file(self, tx: Tx, approval: Row) -> int | None:
+    def card_file(self, tx: Tx, approval: ApprovalRow) -> int | None:
         """Return the id of a stored file to hand over with the card."""
         return None
 
@@ -109,7 +109,7 @@ class Described(Proposal):
     def choices(self, tx: Tx) -> dict[Choice, str]:
         return {Choice.APPROVE: self.verb or _("Approve"), Choice.DISCARD: _("Discard")}
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         return {Stage.APPROVED: _("Working on it…"), Stage.DONE: _("✓ Done.")}.get(stage)
 
 
@@ -141,7 +141,7 @@ class RunTool(Described, TableWrite):
                 state=InputState.WAITING,
             )
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         return _("✓ Approved.") if stage is Stage.DONE else super().on_stage(tx, approval, stage)
 
     def mentions(self) -> list[Item]:
@@ -150,7 +150,7 @@ class RunTool(Described, TableWrite):
         return traces.in_values([json.loads(call) for call in (self.arguments, *self.more)])
 
 
-def proposal_of(approval: Row) -> Proposal:
+def proposal_of(approval: ApprovalRow) -> Proposal:
     write = payload_of(approval)
     assert isinstance(write, Proposal)
     return write

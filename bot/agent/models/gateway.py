@@ -25,11 +25,11 @@ from bot.agent.models.prompt import (
 from bot.agent.models.wire import to_wire
 from bot.agent.runs import Run
 from bot.system import lazy
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
 from config.providers import Endpoint, Tier
 from config.settings import Settings
-from config.tables import runs
+from config.tables import RunRow, runs
 from guard import budget, outbox, secrets, storage
 from guard.budget import CapReached, Usage
 
@@ -147,7 +147,7 @@ def _candidates(settings: Settings, tier: Tier) -> list[Endpoint]:
 
 
 async def _attempt(
-    run: Run, row: Row, settings: Settings, endpoint: Endpoint, request: _Request
+    run: Run, row: RunRow, settings: Settings, endpoint: Endpoint, request: _Request
 ) -> Result:
     """Ask one model, and once more if it wants a lower output limit."""
     from bot.agent.models import litellm_client

@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 
 from bot.agent.models.prompt import PASSING, ModelFailure
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import RunRow, runs
 from config.tables import outbox as outbox_table
-from config.tables import runs
 from guard import outbox, timekeeping
 from guard.payloads import Kind, Message
 
@@ -51,7 +51,7 @@ def postpone(tx: Tx, run_id: int, failure: ModelFailure) -> bool:
     return True
 
 
-def is_waiting(tx: Tx, run: Row) -> bool:
+def is_waiting(tx: Tx, run: RunRow) -> bool:
     return timekeeping.is_ahead(tx, run.retry_at)
 
 
@@ -62,6 +62,8 @@ def tell(tx: Tx, run_id: int, key: str, kind: Kind, text: str, channel: str | No
     """
     run, told = tx.get(runs, run_id), _moment(tx, _TOLD)
     is_known = kind is not Kind.REPLY and told and abs(tx.now - told) < PATIENCE
+    assert run.retry_at
+    assert run.failing_since
     is_short = run.retry_at - run.failing_since < _WORTH_TELLING
     if is_known or is_short or tx.find(outbox_table, key=key):
         return
@@ -71,7 +73,7 @@ def tell(tx: Tx, run_id: int, key: str, kind: Kind, text: str, channel: str | No
     outbox.post(tx, key, kind, message, channel=channel, sources=sources, expires_at=stale)
 
 
-def tell_in_chat(tx: Tx, run_id: int, key: str, failure: ModelFailure, channel: str) -> None:
+def tell_in_chat(tx: Tx, run_id: int, key: str, failure: ModelFailure, channel: str | None) -> None:
     promise = _(
         "I keep trying for 15 minutes and will answer when it is back; /stop calls that off."
     )

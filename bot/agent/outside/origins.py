@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, cast, func, or_, select
+from sqlalchemy import Column, ColumnElement, Text, cast, func, or_, select
 
 from bot.agent import toolbox
 from bot.agent.cards import traces
@@ -14,10 +14,11 @@ from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
 from bot.agent.transcript import Role
 from bot.readers.markdown import with_bare_links
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.home import IDENTITY_FILES
 from config.refs import ids
 from config.tables import (
+    ApprovalRow,
     approvals,
     attachments,
     files,
@@ -34,7 +35,7 @@ _MOST_ROWS = 200
 
 
 def traced(
-    tx: Tx, call: Call, write: Proposal, earlier: Sequence[Row], known: Collection[str]
+    tx: Tx, call: Call, write: Proposal, earlier: Sequence[ApprovalRow], known: Collection[str]
 ) -> Proposal:
     """Return `write` with a trace for each IBAN, and for whatever else the owner did not give.
 
@@ -86,12 +87,13 @@ def _owners_texts(tx: Tx, call: Call, items: Sequence[Item]) -> Iterator[str]:
     spoken = attachments.c.spoken & (attachments.c.inbox_id == inbox.c.id)
     brief = (messages.c.run_id == call.run.id) & (messages.c.role == Role.INPUT)
     records = (record for feature in features(tx) for record in feature.records)
-    for column, condition in (
+    places: list[tuple[Column[Any], ColumnElement[bool]]] = [
         (inbox.c.text, by_owner & inbox.c.kind.in_([InputKind.TEXT, InputKind.EDIT])),
         (attachments.c.text, by_owner & spoken),
         (messages.c.text, brief & ~messages.c.outside & messages.c.inbox_id.is_(None)),
         *((each.table.c.text, each.by_owner) for each in records if each.by_owner is not None),
-    ):
+    ]
+    for column, condition in places:
         query = select(column).where(condition, _may_hold(column, items))
         newest = query.order_by(column.table.c.id.desc()).limit(_MOST_ROWS)
         yield from (text for (text,) in tx.rows(newest))
@@ -139,7 +141,7 @@ def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Tr
     return found
 
 
-def _origin(tx: Tx, row: Row) -> tuple[Origin, str]:
+def _origin(tx: Tx, row: AnyRow) -> tuple[Origin, str]:
     if row.role == Role.INPUT and row.inbox_id:
         return Origin.PASSED_ON, ""
     if row.role == Role.SENT:

@@ -12,9 +12,9 @@ from bot.agent.incoming import InputKind
 from bot.memory.forgetting.writes import GONE
 from bot.pipeline import queue
 from bot.system.fresh_reads import latest_forgetting
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _, channel_name, day
-from config.tables import attachments, files, inbox, outbox
+from config.tables import InboxRow, OutboxRow, attachments, files, inbox, outbox
 from guard.delivery import late_note
 from guard.outcomes import Hold, State
 from guard.payloads import Message, message_of
@@ -48,7 +48,7 @@ _STUCK = select(outbox).where(
 
 
 def page(tx: Tx, before: datetime | None, render: Renderer) -> list[Entry]:
-    def newest(query: Select[Any], at: Any) -> Sequence[Row]:
+    def newest(query: Select[Any], at: Any) -> Sequence[AnyRow]:
         return tx.rows(
             (query.where(at < before) if before else query).order_by(at.desc()).limit(PAGE)
         )
@@ -77,7 +77,9 @@ def activity(tx: Tx) -> dict[str, Any]:
     }
 
 
-def _merged(tx: Tx, inputs: Sequence[Row], outputs: Sequence[Row], render: Renderer) -> list[Entry]:
+def _merged(
+    tx: Tx, inputs: Sequence[InboxRow], outputs: Sequence[OutboxRow], render: Renderer
+) -> list[Entry]:
     entries = [_input(tx, row) for row in inputs] + [_output(tx, row, render) for row in outputs]
     return sorted(entries, key=lambda entry: entry["at"])
 
@@ -96,7 +98,7 @@ def _file(tx: Tx, file_id: int | None) -> Entry | None:
     return {"name": file.name, "url": f"api/files/{file_id}", "is_picture": is_picture}
 
 
-def _input(tx: Tx, row: Row) -> Entry:
+def _input(tx: Tx, row: InboxRow) -> Entry:
     file = _file(tx, tx.value(select(attachments.c.file_id).filter_by(inbox_id=row.id)))
     return {
         "id": f"in-{row.id}",
@@ -118,7 +120,7 @@ def _with_window(tx: Tx) -> str:
     )
 
 
-def _output(tx: Tx, row: Row, render: Renderer) -> Entry:
+def _output(tx: Tx, row: OutboxRow, render: Renderer) -> Entry:
     message = message_of(row)
     channel = channel_name(row.target or _with_window(tx))
     if not row.settled_at:

@@ -7,9 +7,11 @@ from bot.agent import answering
 from bot.agent.handlers import Command
 from bot.features.alerts import followups as awaited
 from bot.features.alerts import urgency
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables import InboxRow
+from config.tables.base import TextRow
 from guard.payloads import Message
 
 _ENDING = re.compile(
@@ -17,7 +19,7 @@ _ENDING = re.compile(
 )
 
 
-def urgent(tx: Tx, row: Row, argument: str) -> str | None:
+def urgent(tx: Tx, row: InboxRow, argument: str) -> str | None:
     usage = _("`/urgent remove 3` removes a rule. To add one, tell me what may interrupt you.")
     if argument:
         if not urgency.remove(tx, number := _number(argument, usage)):
@@ -31,7 +33,7 @@ def urgent(tx: Tx, row: Row, argument: str) -> str | None:
     return None
 
 
-def followups(tx: Tx, row: Row, argument: str) -> str | None:
+def followups(tx: Tx, row: InboxRow, argument: str) -> str | None:
     usage = _("`/followups cancel 3` cancels one. To add one, tell me whose answer you await.")
     if argument:
         if not awaited.close(
@@ -54,7 +56,9 @@ def _number(argument: str, usage: str) -> int:
     return int(asked[1])
 
 
-def _answer(tx: Tx, row: Row, lines: Sequence[str], kind: str, shown: Sequence[Row]) -> None:
+def _answer(
+    tx: Tx, row: InboxRow, lines: Sequence[str], kind: str, shown: Sequence[TextRow]
+) -> None:
     message = Message(text="\n".join(lines).strip(), outside=any(each.outside for each in shown))
     answering.post(tx, row, message, (f"{kind}:{each.id}" for each in shown))
 

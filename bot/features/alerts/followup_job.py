@@ -12,9 +12,10 @@ from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
 from bot.readers.mail.message import MailMessage
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
+from config.tables.heartbeat import FollowupRow
 from guard import isolation, outbox
 from guard.payloads import Kind, Message
 
@@ -38,14 +39,14 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE)
 
 
-async def _look_for(job: Job, due: Sequence[Row]) -> Sequence[Sequence[Mail] | UserError]:
+async def _look_for(job: Job, due: Sequence[FollowupRow]) -> Sequence[Sequence[Mail] | UserError]:
     try:
         return await look(job.core.settings, lambda box: [_written(box, each) for each in due])
     except UserError as problem:
         return [problem] * len(due)
 
 
-def _written(mailbox: Mailbox, followup: Row) -> list[Mail]:
+def _written(mailbox: Mailbox, followup: FollowupRow) -> list[Mail]:
     """Return that person's mail since the follow-up was set, from all folders in everyday use."""
     terms = [Contains("from", term) for term in matching.search_terms(followup.who)]
     found = []
@@ -72,7 +73,7 @@ def _is_automatic(message: MailMessage) -> bool:
     )
 
 
-def _answers(message: MailMessage, followup: Row) -> bool:
+def _answers(message: MailMessage, followup: FollowupRow) -> bool:
     if followup.thread in message.ids("In-Reply-To", "References"):
         return True
     if subject := _REPLY_PREFIXES.sub("", followup.subject):
@@ -80,7 +81,7 @@ def _answers(message: MailMessage, followup: Row) -> bool:
     return not (followup.thread or message.header("List-Unsubscribe"))  # A newsletter is no answer.
 
 
-def _settle(tx: Tx, followup: Row, mails: Sequence[Mail] | UserError) -> None:
+def _settle(tx: Tx, followup: FollowupRow, mails: Sequence[Mail] | UserError) -> None:
     who = followups.whose(followup)
     if isinstance(mails, UserError):
         state, outside = FollowupState.UNCHECKED, followup.outside

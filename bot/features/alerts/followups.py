@@ -8,10 +8,10 @@ from sqlalchemy import select
 
 from bot.scheduler.stamps import Span, within
 from config import tables
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables.heartbeat import followups
+from config.tables.heartbeat import FollowupRow, followups
 from guard import audit, outbox
 from guard.text import literal
 
@@ -35,7 +35,7 @@ _WAITING = (
 
 def add(
     tx: Tx, who: str, subject: str, thread: str, due_at: datetime, *, source: str, outside: bool
-) -> Row:
+) -> FollowupRow:
     values = {"who": who, "subject": subject, "thread": thread, "due_at": due_at}
     if same := tx.find(followups, **values, state=FollowupState.WAITING):
         raise UserError(_("That is follow-up {id} already.").format(id=same.id))
@@ -60,20 +60,20 @@ def close(tx: Tx, followup_id: int, state: FollowupState) -> bool:
     return True
 
 
-def waiting(tx: Tx) -> Sequence[Row]:
+def waiting(tx: Tx) -> Sequence[FollowupRow]:
     return tx.rows(_WAITING)
 
 
-def due(tx: Tx) -> list[Row]:
+def due(tx: Tx) -> list[FollowupRow]:
     return [row for row in waiting(tx) if row.due_at <= tx.now]
 
 
-def whose(followup: Row) -> str:
+def whose(followup: FollowupRow) -> str:
     subject = f" (“{literal(followup.subject)}”)" if followup.subject else ""
     return f"**{literal(followup.who)}**{subject}"
 
 
-def line(tx: Tx, followup: Row) -> str:
+def line(tx: Tx, followup: FollowupRow) -> str:
     return f"#{followup.id} {whose(followup)} – {moment(tx.local(followup.due_at))}"
 
 

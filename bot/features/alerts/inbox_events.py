@@ -13,9 +13,9 @@ from bot.features.calendar import agenda, display, sources
 from bot.features.calendar.agenda import Agenda
 from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.readers.mail.message import Person
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _, day, moment
-from config.tables.heartbeat import seen_events
+from config.tables.heartbeat import SeenEventRow, seen_events
 from guard.payloads import fingerprint
 from guard.text import literal
 
@@ -89,7 +89,7 @@ def _new(tx: Tx, event: Event) -> Iterator[News]:
         yield News(text, level, event.organizer)
 
 
-def _moved(tx: Tx, before: Row, event: Event) -> Iterator[News]:
+def _moved(tx: Tx, before: SeenEventRow, event: Event) -> Iterator[News]:
     if starts := [each for each in (before.starts_at, event.start) if _is_near(tx, each)]:
         text = _("📅 Moved: {title}, from {before} to {when}").format(
             title=display.title(event), before=_when(tx, before), when=display.when(event)
@@ -98,7 +98,7 @@ def _moved(tx: Tx, before: Row, event: Event) -> Iterator[News]:
         yield News(text, max(by_rules, _by_time(tx, starts)), event.organizer)
 
 
-def _gone(tx: Tx, before: Row) -> Iterator[News]:
+def _gone(tx: Tx, before: SeenEventRow) -> Iterator[News]:
     if _is_near(tx, before.starts_at):
         text = _("📅 Cancelled, or put off by weeks: {title}, {when}").format(
             title=literal(before.title) or _("(no title)"), when=_when(tx, before)
@@ -131,6 +131,6 @@ def _next_briefing_lists(tx: Tx, event: Event) -> bool:
     return event.is_in(Span(start, start + DAY))
 
 
-def _when(tx: Tx, seen: Row) -> str:
+def _when(tx: Tx, seen: SeenEventRow) -> str:
     start = tx.local(seen.starts_at)
     return day(start.date()) if seen.all_day else moment(start)

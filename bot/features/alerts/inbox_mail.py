@@ -19,10 +19,11 @@ from bot.readers import planted
 from bot.readers.markdown import prose
 from bot.readers.planted import Finding
 from config.addresses import bare
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
 from config.settings import Settings
 from config.tables import outbox as outbox_table
+from config.tables.heartbeat import UrgencyRuleRow
 from guard import outbox, secrets
 from guard.payloads import Kind, Message
 
@@ -50,14 +51,14 @@ class Arrival:
     opening: str
     """The start of its text."""
     findings: list[Finding]
-    fitting: list[Row]
+    fitting: list[UrgencyRuleRow]
     """The rules that make it urgent."""
-    undecided: list[Row]
+    undecided: list[UrgencyRuleRow]
     """Those that do if it is about their topic. Emptied once a model has judged that."""
 
 
 def fetch(
-    mailbox: Mailbox, cursor: str | None, rules: Sequence[Row], now: datetime
+    mailbox: Mailbox, cursor: str | None, rules: Sequence[UrgencyRuleRow], now: datetime
 ) -> tuple[str, list[Arrival]]:
     """Return the new cursor and the mail up to it. A first check gives none."""
     cursor, keys = mailbox.new_mail(cursor, now, within=RECENT, most=_MOST_PER_CHECK)
@@ -65,7 +66,7 @@ def fetch(
     return cursor, [_arrival(mailbox, mail, rules) for mail in mails]
 
 
-def _arrival(mailbox: Mailbox, mail: Mail, rules: Sequence[Row]) -> Arrival:
+def _arrival(mailbox: Mailbox, mail: Mail, rules: Sequence[UrgencyRuleRow]) -> Arrival:
     message = mailbox.whole(mail).message
     words = prose(message.text)
     # A rule may name a site. The rest of a link's address is no word of the mail.

@@ -8,10 +8,10 @@ from sqlalchemy import func, select
 from bot.features.alerts import followups
 from bot.features.reminders.reminders import ReminderState
 from bot.scheduler import jobs
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
 from config.refs import parse_ref
-from config.tables import commitments, firings
+from config.tables import FiringRow, commitments, firings
 from config.tables import outbox as outbox_table
 from guard import isolation, outbox
 from guard.payloads import Kind, Message
@@ -43,7 +43,7 @@ def carry_out(tx: Tx) -> None:
         outbox.withdraw(tx, key)
 
 
-def _unjudged(tx: Tx) -> Iterator[Row]:
+def _unjudged(tx: Tx) -> Iterator[FiringRow]:
     """Yield the unjudged firings that went off long enough ago, which may be later than due."""
     if not (judged := tx.mark(OVERDUE_JUDGED_UP_TO)):
         return
@@ -54,7 +54,7 @@ def _unjudged(tx: Tx) -> Iterator[Row]:
         yield firing
 
 
-def _is_overdue(tx: Tx, firing: Row) -> bool:
+def _is_overdue(tx: Tx, firing: FiringRow) -> bool:
     """True if it is open. In a series it must be the latest, and the one before it closed."""
     reminder = tx.get(commitments, firing.commitment_id)
     goes_on = reminder.rule and reminder.state == ReminderState.SCHEDULED
@@ -66,7 +66,7 @@ def _is_overdue(tx: Tx, firing: Row) -> bool:
     return latest.id == firing.id and not habitual
 
 
-def _report(tx: Tx, firing: Row) -> None:
+def _report(tx: Tx, firing: FiringRow) -> None:
     reminder = tx.get(commitments, firing.commitment_id)
     text = _("⏰ Overdue since {when}: **{text}**").format(
         when=moment(tx.local(firing.due_at)), text=literal(reminder.text)

@@ -10,10 +10,10 @@ from sqlalchemy import select
 from bot.features.alerts import matching
 from bot.features.mail.connection import has_mailbox
 from bot.readers.mail.message import Person
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.heartbeat import urgency_rules
+from config.tables.heartbeat import UrgencyRuleRow, urgency_rules
 from guard import audit
 from guard.text import literal
 
@@ -26,7 +26,7 @@ class Urgency(IntEnum):
     ANY_TIME = 2
 
     @classmethod
-    def by(cls, fitting: Sequence[Row]) -> "Urgency":
+    def by(cls, fitting: Sequence[UrgencyRuleRow]) -> "Urgency":
         levels = (cls.ANY_TIME if rule.at_night else cls.BY_DAY for rule in fitting)
         return max(levels, default=cls.NONE)
 
@@ -62,7 +62,7 @@ def checked(tx: Tx, new: NewRule) -> NewRule:
     return new
 
 
-def add(tx: Tx, new: NewRule, *, source: str, outside: bool) -> Row:
+def add(tx: Tx, new: NewRule, *, source: str, outside: bool) -> UrgencyRuleRow:
     rule_id = tx.insert(urgency_rules, **asdict(new), outside=outside, created_at=tx.now)
     tx.derive(f"urgency_rule:{rule_id}", source)
     audit.record(tx, source, "urgency_rule_set", f"urgency_rule:{rule_id}")
@@ -75,11 +75,13 @@ def remove(tx: Tx, rule_id: int) -> bool:
     return bool(removed)
 
 
-def in_force(tx: Tx) -> Sequence[Row]:
+def in_force(tx: Tx) -> Sequence[UrgencyRuleRow]:
     return tx.rows(select(urgency_rules).order_by(urgency_rules.c.id))
 
 
-def fitting(rules: Sequence[Row], people: Sequence[Person], text: str) -> list[Row]:
+def fitting(
+    rules: Sequence[UrgencyRuleRow], people: Sequence[Person], text: str
+) -> list[UrgencyRuleRow]:
     """Return the rules whose sender and words apply. A rule's `about` is still to be judged."""
     said = matching.spaced(text) if any(rule.words for rule in rules) else ""
     return [
@@ -90,7 +92,7 @@ def fitting(rules: Sequence[Row], people: Sequence[Person], text: str) -> list[R
     ]
 
 
-def describe(rule: Row | NewRule) -> str:
+def describe(rule: UrgencyRuleRow | NewRule) -> str:
     parts = (
         (_("from {sender}").format(sender=literal(rule.sender)), rule.sender),
         (_("with the words “{words}”").format(words=literal(rule.words)), rule.words),

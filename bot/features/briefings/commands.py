@@ -5,8 +5,9 @@ from bot.features.briefings import overview, timetable
 from bot.features.briefings.timetable import Slot
 from bot.features.calendar import sources as calendars
 from bot.features.mail.connection import has_mailbox
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import InboxRow
 from guard import pause
 
 _NIGHT_ENDS = 5
@@ -16,7 +17,7 @@ _SLOTS = {
 }
 
 
-def _brief(tx: Tx, row: Row, argument: str) -> str:
+def _brief(tx: Tx, row: InboxRow, argument: str) -> str:
     if argument and argument.lower() not in _SLOTS:
         return _("Use /brief, `/brief morning` or `/brief evening`.")
     slot = _SLOTS[argument.lower()] if argument else timetable.current_slot(tx)

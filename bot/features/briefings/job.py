@@ -13,8 +13,9 @@ from bot.memory import ratings
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from config import tables
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, day
+from config.tables import OutboxRow
 from guard import digest, outbox
 from guard.payloads import Kind, Message, message_of
 from guard.text import literal
@@ -78,7 +79,7 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE, "worded" if chosen else "plain")
 
 
-def _post_separately(tx: Tx, job: Job, parts: list[Part]) -> Iterator[Row]:
+def _post_separately(tx: Tx, job: Job, parts: list[Part]) -> Iterator[OutboxRow]:
     """Give each part an outbox row. It is given only once, so it must outlive a failed briefing."""
     for number, part in enumerate(parts):
         key, message = f"{job.row.key}:{number}", Message(text=part.text, outside=part.outside)

@@ -15,10 +15,10 @@ from bot.features.reminders import briefing as reminders
 from bot.features.todos import todos
 from bot.features.todos.briefing import items as todo_items
 from bot.features.todos.tools import RestoreTodos
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _, dollars, number
-from config.tables import approvals, changes
+from config.tables import ApprovalRow, approvals, changes
 from guard import approvals as pending
 from guard import budget
 from guard.approvals import Stage
@@ -88,11 +88,11 @@ def _done_today(tx: Tx) -> list[Item]:
     ]
 
 
-def _cards(rows: Iterable[Row]) -> list[Item]:
+def _cards(rows: Iterable[ApprovalRow]) -> list[Item]:
     return [(f"approval:{row.id}", row, _card_line(row)) for row in rows]
 
 
-def _card_line(approval: Row) -> str:
+def _card_line(approval: ApprovalRow) -> str:
     """Return a card's summary. A tool call adds details, as its title may be a bare question."""
     call = payload_of(approval)
     about = call.details.partition("\n")[0] if isinstance(call, RunTool) else ""

@@ -8,9 +8,9 @@ from enum import StrEnum
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from bot.scheduler.schedule import wall_time
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import outbox
+from config.tables import JobRow, outbox
 from guard.outcomes import WAITING, State
 
 BRIEFED_UNTIL = "briefed_until"
@@ -52,7 +52,7 @@ def upcoming(tx: Tx, after: datetime) -> Briefing | None:
     return next(due_between(tx, after, after + timedelta(days=2)), None)
 
 
-def request(tx: Tx, briefing: Briefing, channel: str | None = None) -> Row:
+def request(tx: Tx, briefing: Briefing, channel: str | None = None) -> JobRow:
     """Queue the briefing's job and return it. It goes stale once the next briefing is due."""
     later = due_between(tx, briefing.due_at, briefing.due_at + timedelta(days=3))
     others = (each for each in later if (each.slot, each.day) != (briefing.slot, briefing.day))

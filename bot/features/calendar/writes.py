@@ -11,11 +11,11 @@ from bot.agent.promises import ClaimKind
 from bot.features.calendar.edit_request import EditRequest
 from bot.features.mail.connection import has_mailbox
 from bot.features.mail.writes import FileAsSent, SendMail
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
 from config.refs import parse_ref
 from config.settings import Settings
-from config.tables import approvals, sources
+from config.tables import ApprovalRow, approvals, sources
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import Stage
@@ -75,7 +75,7 @@ class SendInvitation(Described, SendMail):
         """That of its approval. Two cards for one change hold the same mail."""
         return f"invitation:{self.email.message_id}"
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         source = f"approval:{approval.id}"
         for origin in tx.rows(select(sources.c.source).filter_by(derived=source)):
             kind, number = parse_ref(origin.source)
@@ -89,7 +89,7 @@ class SendInvitation(Described, SendMail):
             outbox.write(tx, f"draft:sent:{self.email.message_id}", filing, source=source)
         return _("✓ Sent {when}.").format(when=moment(tx.local()))
 
-    def card_file(self, tx: Tx, approval: Row) -> None:
+    def card_file(self, tx: Tx, approval: ApprovalRow) -> None:
         return None
 
     def read_with(self, settings: Settings) -> str:
@@ -110,7 +110,7 @@ class ChangeSharedEvent(EventChange, Described):
     def follow_ups(self) -> dict[str, Write]:
         return {mail.key: mail for mail in self.mails}
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         if stage is Stage.DONE and self.mails:
             return _mail_status(tx, self)
         source = f"approval:{approval.id}"

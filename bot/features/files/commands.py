@@ -10,10 +10,10 @@ from bot.agent.handlers import Command, InputHandler, MenuGroup, defer
 from bot.agent.record import StoredItem
 from bot.features.files import stored
 from bot.features.files.writes import DeleteOldFiles
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, shortened
-from config.tables import files
+from config.tables import InboxRow, files
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Kind, Message
 from guard.text import literal
@@ -23,7 +23,7 @@ _HANDLE = re.compile(r"(task +)?#?(\d{1,9})\b")
 _KEEP = re.compile(rf"(?:keep|behalten?)((?:[ ,]+{_HANDLE.pattern})+)")
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     """Handle `/files keep` at once, before a tap on the old card can come; defer the rest."""
     if keep := _KEEP.fullmatch(argument.casefold()):
         return _keep(tx, row, {_ref(each) for each in _HANDLE.finditer(keep[1])})
@@ -31,7 +31,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     return None
 
 
-def look(tx: Tx, row: Row, argument: str) -> InputHandler:
+def look(tx: Tx, row: InboxRow, argument: str) -> InputHandler:
     """Do the reading for any other `/files`, and return what answers it."""
     argument = argument.casefold()
     if argument in ("old", "alt"):
@@ -49,14 +49,14 @@ def look(tx: Tx, row: Row, argument: str) -> InputHandler:
     return partial(_list, found)
 
 
-def _offer_to_delete(old: Sequence[StoredItem], tx: Tx, row: Row) -> str | None:
+def _offer_to_delete(old: Sequence[StoredItem], tx: Tx, row: InboxRow) -> str | None:
     if not old:
         return _("No file is old enough for me to offer deleting it.")
     stored.ask(tx, old, Kind.REPLY, row.channel)
     return None
 
 
-def _send(file_id: int, tx: Tx, row: Row) -> str | None:
+def _send(file_id: int, tx: Tx, row: InboxRow) -> str | None:
     if not (file := tx.find(files, id=file_id)):
         return _("I have no such file.")
     message = Message(text=f"📎 {literal(file.name)}", file_id=file.id, outside=file.outside)
@@ -64,7 +64,7 @@ def _send(file_id: int, tx: Tx, row: Row) -> str | None:
     return None
 
 
-def _list(found: Sequence[StoredItem], tx: Tx, row: Row) -> None:
+def _list(found: Sequence[StoredItem], tx: Tx, row: InboxRow) -> None:
     usage = _("`/files 3` sends a file, `/tasks 3` shows a result, `/files lease` looks by name.")
     text = "\n".join(
         [*shortened([stored.line(tx, item) for item in found], _MOST_LISTED), "", usage]
@@ -78,7 +78,7 @@ def _ref(handle: re.Match[str]) -> str:
     return f"{'task' if handle[1] else 'file'}:{int(handle[2])}"
 
 
-def _keep(tx: Tx, row: Row, spared: set[str]) -> str | None:
+def _keep(tx: Tx, row: InboxRow, spared: set[str]) -> str | None:
     if not (asking := stored.open_card(tx)):
         return _("I am not about to delete any file.")
     write = DeleteOldFiles.model_validate(asking.payload)

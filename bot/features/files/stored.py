@@ -9,10 +9,10 @@ from bot.agent.cards import board
 from bot.agent.record import StoredItem
 from bot.features.files.writes import DeleteOldFiles
 from bot.memory.forgetting import catalogue, kept
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, day
 from config.refs import parse_ref
-from config.tables import files, outbox
+from config.tables import ApprovalRow, files, outbox
 from guard import approvals, timekeeping
 from guard.approvals import UNDECIDED, Stage
 from guard.payloads import Kind
@@ -81,7 +81,7 @@ def ask(tx: Tx, about: Sequence[StoredItem], kind: Kind, channel: str | None = N
     show(tx, listed, kind, channel, more=len(about) > len(listed))
 
 
-def open_card(tx: Tx) -> Row | None:
+def open_card(tx: Tx) -> ApprovalRow | None:
     cards = (card for card in approvals.undecided(tx) if card.action == DeleteOldFiles.action)
     return next(cards, None)
 

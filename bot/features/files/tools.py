@@ -12,9 +12,9 @@ from bot.agent.promises import ClaimKind
 from bot.agent.tool import Call, Reading, Risk, always, tool
 from bot.features.files.sums import sum_sheet
 from bot.readers.documents import cache
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
-from config.tables import attachments, files
+from config.tables import FileRow, attachments, files
 from guard.payloads import Message
 from guard.text import literal
 
@@ -36,6 +36,7 @@ async def read_attachment(
     named = await file_handles.resolve(call, file)
     with call.run.core.read() as tx:
         attachment = tx.find(attachments, file_id=named.number) if named.number else None
+    text: str | None
     if not attachment:  # It came by mail or from a folder, and has not been read yet.
         text = (await cache.document(call.run.core, *named.file)).text
     elif not (text := attachment.text):
@@ -61,7 +62,7 @@ async def give_file(
         quoting.shown(tx, f"Handed over file {given.id}: {literal(given.name)}")
 
 
-def _written(tx: Tx, call: Call, name: str, text: str) -> Row:
+def _written(tx: Tx, call: Call, name: str, text: str) -> FileRow:
     if not (text.strip() and (named := re.fullmatch(r"\w[\w .-]{0,80}\.(txt|md)", name))):
         raise UserError("Give a file number, or a text and a simple name ending in .txt or .md.")
     columns = {"name": name, "media_type": _TEXT_TYPES[named[1]], "outside": call.tainted}

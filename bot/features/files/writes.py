@@ -1,8 +1,9 @@
 """Writes to the workspace folder, and deleting files that have outlasted retention."""
 
 from bot.agent.cards.proposal import Choice, Described
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import ApprovalRow
 from guard.approvals import Stage
 from guard.payloads import Write
 
@@ -34,7 +35,7 @@ class DeleteOldFiles(Described):
         # "Discard" would sound like deleting.
         return {Choice.APPROVE: _("Delete"), Choice.DISCARD: _("Keep them")}
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         if stage in (Stage.DISCARDED, Stage.EXPIRED):
             return _("They stay.")
         return super().on_stage(tx, approval, stage)

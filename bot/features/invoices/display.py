@@ -11,8 +11,8 @@ from babel.numbers import format_decimal
 from bot.agent.workspace import without_formulas
 from bot.features.invoices import records
 from bot.features.invoices.fields import Fields
-from config.core import Row
 from config.i18n import _, day, language
+from config.tables import InvoiceRow
 from guard.text import literal
 
 _WOULD_BE_ALTERED = re.compile(
@@ -85,7 +85,7 @@ def _shown(fields: Fields) -> dict[str, str]:
     }
 
 
-def as_csv(invoices: Sequence[Row]) -> bytes:
+def as_csv(invoices: Sequence[InvoiceRow]) -> bytes:
     separator, point = (";", ",") if language() == "de" else (",", ".")
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)

@@ -9,9 +9,9 @@ from bot.features.invoices.fields import Fields
 from bot.features.invoices.records import Stage
 from bot.features.reminders import reminders
 from bot.scheduler.schedule import Once, wall_time
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
-from config.tables import changes, commitments, invoices
+from config.tables import ChangeRow, InvoiceRow, changes, commitments, invoices
 from config.tables import outbox as outbox_table
 from guard import isolation, outbox
 from guard.payloads import Button, message_of
@@ -38,7 +38,7 @@ def offer(tx: Tx, invoice_id: int, fields: Fields) -> tuple[Button, ...]:
     return (button,) if _reminder_time(tx, fields) else ()
 
 
-def remind(tx: Tx, invoice: Row) -> bool:
+def remind(tx: Tx, invoice: InvoiceRow) -> bool:
     """Set the reminder. False if the invoice is not filed, it is too late, or it was set before."""
     fields, key = records.fields_of(invoice), _subject(invoice)
     filing = tx.find(changes, key=f"invoice:{invoice.id}", state="done")
@@ -62,7 +62,7 @@ def remind(tx: Tx, invoice: Row) -> bool:
     return True
 
 
-def cancel_reminder(tx: Tx, invoice: Row) -> bool:
+def cancel_reminder(tx: Tx, invoice: InvoiceRow) -> bool:
     """Cancel the invoice's reminder. True if there was one."""
     key = _subject(invoice)
     outbox.withdraw(tx, key)
@@ -72,12 +72,12 @@ def cancel_reminder(tx: Tx, invoice: Row) -> bool:
     return bool(reminder)
 
 
-def _ended(tx: Tx) -> list[tuple[Row, Row]]:
+def _ended(tx: Tx) -> list[tuple[InvoiceRow, ChangeRow]]:
     pairs = ((row, tx.find(changes, key=f"invoice:{row.id}")) for row in tx.rows(_UNDER_WAY))
     return [(row, change) for row, change in pairs if change and change.state != "pending"]
 
 
-def _conclude(tx: Tx, invoice: Row, change: Row) -> None:
+def _conclude(tx: Tx, invoice: InvoiceRow, change: ChangeRow) -> None:
     if change.state == "failed":
         records.drop(tx, invoice)
     else:
@@ -95,5 +95,5 @@ def _remind_data(invoice_id: int) -> str:
     return f"invoice:{invoice_id}:remind"
 
 
-def _subject(invoice: Row) -> str:
+def _subject(invoice: InvoiceRow) -> str:
     return f"invoice:{invoice.id}:due"

@@ -11,9 +11,9 @@ from sqlalchemy import func, select
 from bot.agent.cards.changes import Offering
 from bot.agent.record import Record
 from bot.features.invoices.fields import Fields
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import invoices
+from config.tables import InvoiceRow, invoices
 from guard.payloads import Write
 from guard.text import literal
 
@@ -28,27 +28,27 @@ class Stage(StrEnum):
     FILED = "filed"
 
 
-def fields_of(invoice: Row) -> Fields:
+def fields_of(invoice: InvoiceRow) -> Fields:
     return Fields.model_validate(invoice.reading)
 
 
-def drop(tx: Tx, invoice: Row) -> None:
+def drop(tx: Tx, invoice: InvoiceRow) -> None:
     tx.change(invoices.delete().where(invoices.c.id == invoice.id))
 
 
-def filed(tx: Tx, year: int | None = None) -> Sequence[Row]:
+def filed(tx: Tx, year: int | None = None) -> Sequence[InvoiceRow]:
     """Return the filed invoices by date, with which their paths begin."""
     query = select(invoices).where(invoices.c.state == Stage.FILED).order_by(invoices.c.path)
     return tx.rows(query.where(invoices.c.path.like(f"invoices/{year}/%")) if year else query)
 
 
-def namesakes(tx: Tx, fields: Fields) -> Sequence[Row]:
+def namesakes(tx: Tx, fields: Fields) -> Sequence[InvoiceRow]:
     """Return those of the same seller and number that are filed, or about to be."""
     query = select(invoices).filter_by(identity=fields.identity)
     return tx.rows(query.where(invoices.c.state != Stage.ASKED).order_by(invoices.c.id))
 
 
-def same_invoice(tx: Tx, fields: Fields) -> Row | None:
+def same_invoice(tx: Tx, fields: Fields) -> InvoiceRow | None:
     """Return the same invoice from another file, if there is one."""
     for other in namesakes(tx, fields):
         its = fields_of(other)

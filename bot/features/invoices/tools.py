@@ -19,10 +19,10 @@ from bot.features.invoices.records import Stage
 from bot.features.invoices.workflow import Correction, Outcome, Request
 from bot.features.mail import ids, received_files
 from bot.readers.mail.message import LoadedFile
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import files, invoices
+from config.tables import FileRow, InvoiceRow, files, invoices
 from guard.payloads import Message
 from guard.text import literal
 
@@ -106,7 +106,7 @@ async def list_invoices(call: Call, year: int | None = None, csv: bool = False) 
     return None
 
 
-async def _attached(call: Call, mail: str) -> list[Row]:
+async def _attached(call: Call, mail: str) -> list[FileRow]:
     attached = await received_files.fetch(call.run.core, mail)
     documents = [
         file
@@ -133,7 +133,7 @@ async def _attached(call: Call, mail: str) -> list[Row]:
         return list({copy.id: copy for copy in copies}.values())
 
 
-def _copy(tx: Tx, call: Call, attached: LoadedFile) -> Row:
+def _copy(tx: Tx, call: Call, attached: LoadedFile) -> FileRow:
     """Store a mail's attachment, unless a file has the same content."""
     # By size first, which spares reading every stored file under the write lock.
     same_size = select(files.c.id).where(func.length(files.c.content) == len(attached.content))
@@ -145,7 +145,7 @@ def _copy(tx: Tx, call: Call, attached: LoadedFile) -> Row:
 
 
 async def _take(
-    call: Call, file: Row, among: Sequence[Row], correction: Correction | None
+    call: Call, file: FileRow, among: Sequence[FileRow], correction: Correction | None
 ) -> Outcome:
     async def ask_once(instructions: str, material: str, pictures: Sequence[bytes]) -> str | None:
         sources = [f"file:{file.id}"]
@@ -165,7 +165,7 @@ async def _take(
     return await workflow.take(call.run.write, file, ask_once, request, correction)
 
 
-def _key(call: Call, file: Row) -> str:
+def _key(call: Call, file: FileRow) -> str:
     return f"{call.key}:{file.id}"
 
 
@@ -176,7 +176,7 @@ def _reported(file_id: int, outcome: Outcome) -> str:
     return f"File {file_id} {outcome.result}:\n{as_outside(outcome.shown)}{buttons}"
 
 
-def _listing(filed: Sequence[Row], asked: Sequence[Row]) -> Reading:
+def _listing(filed: Sequence[InvoiceRow], asked: Sequence[InvoiceRow]) -> Reading:
     every = [records.fields_of(row) for row in filed]
     blocks = [f"{len(filed)} filed."]
     if filed:
@@ -201,7 +201,7 @@ def _totals(some: Iterable[Fields]) -> str:
     return ", ".join(f"{total} {currency}" for currency, total in totals.items())
 
 
-def _line(invoice: Row) -> str:
+def _line(invoice: InvoiceRow) -> str:
     its = records.fields_of(invoice)
     amount = None if its.amount is None else f"{its.exact_amount} {its.currency or ''}"
     fields = " | ".join(str(each or "?") for each in (its.date, its.issuer, its.number, amount))
@@ -209,7 +209,7 @@ def _line(invoice: Row) -> str:
     return f"{fields} | due {its.due or 'not stated'} | file {invoice.file_id}"
 
 
-def _handle(invoice: Row) -> handles.Handle:
+def _handle(invoice: InvoiceRow) -> handles.Handle:
     fields = records.fields_of(invoice)
     known = f"invoice in file {invoice.file_id}, {invoice.state}"
     return handles.Handle(known, f"{fields.issuer} {fields.number or ''}")

@@ -15,10 +15,10 @@ from bot.features.invoices.records import FileInvoice, Stage, UnfileInvoice
 from bot.features.invoices.text_search import Support, support
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import files, invoices
+from config.tables import FileRow, InvoiceRow, files, invoices
 from config.tables import outbox as outbox_table
 from config.tables import sources as sources_table
 from guard import audit, outbox
@@ -67,7 +67,7 @@ class Correction:
 
 async def take(
     write: Callable[[], AbstractContextManager[Tx]],
-    file: Row,
+    file: FileRow,
     ask: reading.Ask,
     request: Request,
     correction: Correction | None = None,
@@ -109,7 +109,7 @@ async def take(
         )
 
 
-def confirm(tx: Tx, invoice: Row, fields: Fields, request: Request) -> None:
+def confirm(tx: Tx, invoice: InvoiceRow, fields: Fields, request: Request) -> None:
     """File an invoice on a tap, or ask again if one with its number has been filed since."""
     if _new_namesakes(tx, fields):
         _decide(tx, invoice, fields, request)
@@ -141,7 +141,7 @@ def _corrected(fields: Fields, correction: Correction | None) -> Fields:
     return fields
 
 
-def _file(tx: Tx, invoice: Row, fields: Fields, request: Request) -> Outcome:
+def _file(tx: Tx, invoice: InvoiceRow, fields: Fields, request: Request) -> Outcome:
     """Queue the filing, which is announced once the guard has put the file in place."""
     if same_invoice := records.same_invoice(tx, fields):
         records.drop(tx, invoice)
@@ -170,18 +170,18 @@ def question_subject(invoice_id: int, version: int) -> str:
     return f"invoice:{invoice_id}:question:{version}"
 
 
-def _retire_question(tx: Tx, invoice: Row) -> None:
+def _retire_question(tx: Tx, invoice: InvoiceRow) -> None:
     subject = question_subject(invoice.id, invoice.version)
     outbox.revise(tx, subject, _("Replaced by a newer version."), in_passing=True)
 
 
-def _new_namesakes(tx: Tx, fields: Fields) -> list[Row]:
+def _new_namesakes(tx: Tx, fields: Fields) -> list[InvoiceRow]:
     if not fields.complete or records.same_invoice(tx, fields):
         return []
     return [other for other in records.namesakes(tx, fields) if other.id not in fields.namesakes]
 
 
-def _decide(tx: Tx, invoice: Row, fields: Fields, request: Request) -> Outcome:
+def _decide(tx: Tx, invoice: InvoiceRow, fields: Fields, request: Request) -> Outcome:
     _retire_question(tx, invoice)
     if "number" not in fields.doubts:  # A correction has taken the warnings away with the doubt.
         fields.namesakes = []
@@ -217,7 +217,7 @@ def _decide(tx: Tx, invoice: Row, fields: Fields, request: Request) -> Outcome:
 
 
 def _seen_before(
-    tx: Tx, known: Row, file: Row, request: Request, correction: Correction | None
+    tx: Tx, known: InvoiceRow, file: FileRow, request: Request, correction: Correction | None
 ) -> Outcome:
     if known.key == request.key:  # Resumed after a crash, with nothing left to do.
         result = Result.ASKED if known.state == Stage.ASKED else Result.FILING
@@ -236,16 +236,17 @@ def _seen_before(
     return _decide(tx, known, _corrected(records.fields_of(known), correction), request)
 
 
-def _duplicate(tx: Tx, original: Row, file: Row, request: Request) -> Outcome:
+def _duplicate(tx: Tx, original: InvoiceRow, file: FileRow, request: Request) -> Outcome:
     if original.key in request.others or _was_named(tx, original, request.others):
         return Outcome(Result.OTHER_FORM)
     text = _("A duplicate, so I did not file it. I already have {invoice}")
+    assert original.path  # Only one that is still asked about has none.
     described = _with_path(records.fields_of(original), original.path)
     told = _tell(tx, file, text.format(invoice=described), request, f"invoice:{original.id}")
     return Outcome(Result.DUPLICATE, told)
 
 
-def _was_named(tx: Tx, invoice: Row, keys: Sequence[str]) -> bool:
+def _was_named(tx: Tx, invoice: InvoiceRow, keys: Sequence[str]) -> bool:
     """True if a message with one of these keys has mentioned the invoice."""
     sent = filter(None, (tx.find(outbox_table, key=key) for key in keys))
     source = f"invoice:{invoice.id}"
@@ -256,7 +257,7 @@ def _with_path(fields: Fields, path: str) -> str:
     return f"{display.summary(fields)}\n`{path}`"
 
 
-def _tell(tx: Tx, file: Row, text: str, request: Request, *sources: str) -> str:
+def _tell(tx: Tx, file: FileRow, text: str, request: Request, *sources: str) -> str:
     message = Message(
         text=f"🧾 **{literal(file.name)}**: {text}", recorded=request.recorded, outside=True
     )
@@ -297,7 +298,7 @@ def tap(tx: Tx, invoice_id: int, choice: str) -> str | None:
     return stale_button(tx)
 
 
-def _acted(tx: Tx, invoice: Row, choice: str) -> bool:
+def _acted(tx: Tx, invoice: InvoiceRow, choice: str) -> bool:
     if choice == "remind":
         return due.remind(tx, invoice)
     if invoice.state != Stage.ASKED:

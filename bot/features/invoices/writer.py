@@ -9,9 +9,9 @@ from pathlib import Path
 from bot.features.invoices import due, records
 from bot.features.invoices.records import INBOX, RETURNED, FileInvoice, UnfileInvoice, safe
 from config import disk
-from config.core import Core, Row
+from config.core import Core
 from config.i18n import _
-from config.tables import files, invoices
+from config.tables import FileRow, InvoiceRow, files, invoices
 from guard import outbox
 from guard.outcomes import Accepted, Attempt, Failed
 from guard.payloads import Kind, Message, Write
@@ -28,17 +28,19 @@ class InvoiceWriter:
             if not (invoice := tx.find(invoices, id=write.invoice_id)):
                 return Accepted()  # Undone just before a crash.
             file = tx.get(files, invoice.file_id)
+        assert invoice.path
+        copy = self._workspace / invoice.path
         try:
             if isinstance(write, FileInvoice):
-                return await asyncio.to_thread(self._file, invoice, file.content)
-            self._forget(invoice, await asyncio.to_thread(self._unfile, invoice, file))
+                return await asyncio.to_thread(self._file, invoice, copy, file.content)
+            self._forget(invoice, await asyncio.to_thread(self._unfile, invoice, copy, file))
         except OSError as error:
             advice = _("I cannot write in `workspace/invoices` ({cause}). Fix that and try again.")
             return Failed("cannot_write", advice.format(cause=error.strerror))
         return Accepted()
 
-    def _file(self, invoice: Row, content: bytes) -> Attempt:
-        if not _place(self._workspace / invoice.path, content):
+    def _file(self, invoice: InvoiceRow, copy: Path, content: bytes) -> Attempt:
+        if not _place(copy, content):
             return Failed("name_taken", _("Another file has just taken that name. Try again."))
         if invoice.from_inbox:
             for path in (self._workspace / INBOX).glob("*"):
@@ -47,9 +49,9 @@ class InvoiceWriter:
                         path.unlink()
         return Accepted()
 
-    def _unfile(self, invoice: Row, file: Row) -> list[Path]:
+    def _unfile(self, invoice: InvoiceRow, copy: Path, file: FileRow) -> list[Path]:
         """Remove the filed copy. Returns where an inbox original or edited copy was put."""
-        copy, kept = self._workspace / invoice.path, []
+        kept = []
         if invoice.from_inbox:
             kept.append(self._put_aside(Path(file.name).stem, copy.suffix, file.content))
         if copy.is_file() and not _holds(copy, file.content):
@@ -62,7 +64,7 @@ class InvoiceWriter:
         names = (Path(RETURNED, f"{safe(stem)}{f'_{n}' * (n > 1)}{suffix}") for n in count(1))
         return next(name for name in names if _place(self._workspace / name, content))
 
-    def _forget(self, invoice: Row, kept: list[Path]) -> None:
+    def _forget(self, invoice: InvoiceRow, kept: list[Path]) -> None:
         with self._core.write() as tx:
             told = [_("I cancelled its reminder.")] if due.cancel_reminder(tx, invoice) else []
             records.drop(tx, invoice)

@@ -17,8 +17,9 @@ from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from bot.readers.mail.message import MailMessage
 from config.addresses import bare
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
+from config.tables import ApprovalRow
 from config.tables import approvals as approvals_table
 from config.tables import files as files_table
 from guard import approvals
@@ -139,11 +140,11 @@ def _answer_subject(message: MailMessage) -> str:
     return f"{prefix}{message.subject}"[: outgoing.LONGEST_SUBJECT]
 
 
-def _revised(tx: Tx, card: int | None, email: Email) -> list[Row]:
+def _revised(tx: Tx, card: int | None, email: Email) -> list[ApprovalRow]:
     return _named_draft(tx, card or 0) or _drafts_being_edited(tx, email)
 
 
-def _named_draft(tx: Tx, card: int) -> list[Row]:
+def _named_draft(tx: Tx, card: int) -> list[ApprovalRow]:
     """Return the open draft with this number. Others are ignored: small models always give one."""
     draft = tx.find(approvals_table, id=card, action=SendMail.action)
     if draft and draft.state not in UNDECIDED:
@@ -151,7 +152,7 @@ def _named_draft(tx: Tx, card: int) -> list[Row]:
     return [draft] if draft else []
 
 
-def _drafts_being_edited(tx: Tx, email: Email) -> list[Row]:
+def _drafts_being_edited(tx: Tx, email: Email) -> list[ApprovalRow]:
     """Return the similar draft on which Edit was tapped, in case the model forgets to name it."""
     edited = (
         (row, SendMail.model_validate(row.payload).email)

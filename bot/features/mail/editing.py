@@ -7,15 +7,15 @@ from bot.agent.cards.proposal import proposal_of
 from bot.features.mail import outgoing, recipients
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import approvals, sources
+from config.tables import ApprovalRow, approvals, sources
 from guard import secrets
 from guard.approvals import UNDECIDED, Stage
 
 
-def draft_of(approval: Row) -> Email | None:
+def draft_of(approval: ApprovalRow) -> Email | None:
     is_mail = approval.action == SendMail.action
     return SendMail.model_validate(approval.payload).email if is_mail else None
 

@@ -9,15 +9,15 @@ from bot.agent.record import Excerpt, Record, Refs
 from bot.features.mail.connection import has_mailbox
 from bot.features.mail.writes import RemoveForgottenDraft, SaveDraft, SendMail
 from bot.memory.forgetting.catalogue import rows_of
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import approvals
+from config.tables import ApprovalRow, approvals
 from guard import outbox, parts, pause
 
 _OPEN_DRAFTS = select(approvals).filter_by(action=SendMail.action, settled_at=None)
 
 
-def _line(tx: Tx, row: Row, excerpt: Excerpt) -> str | None:
+def _line(tx: Tx, row: ApprovalRow, excerpt: Excerpt) -> str | None:
     if row.action != SendMail.action:
         return None
     return f"{board.title(row)} – {excerpt(board.for_model(row))}"

@@ -12,11 +12,11 @@ from bot.features.mail import attachments
 from bot.features.mail.connection import has_mailbox, sending_kind
 from bot.features.mail.mailbox import Folder, Locator
 from bot.features.mail.outgoing import Attachment, Email, as_file
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment, number
 from config.settings import Settings
-from config.tables import files
+from config.tables import ApprovalRow, OutboxRow, files
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import Stage
@@ -90,12 +90,12 @@ class SendMail(Proposal):
             choices[Choice.KEEP] = _("Done")
         return {**choices, Choice.DISCARD: _("Discard")}
 
-    def card_file(self, tx: Tx, approval: Row) -> int | None:
+    def card_file(self, tx: Tx, approval: ApprovalRow) -> int | None:
         if not _only_as_file(tx, self.email):
             return None
         return _store_file(tx, self.email, f"approval:{approval.id}")
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         email, source = self.email, f"approval:{approval.id}"
         if _has_drafts(tx, email):
             _sync_mailbox(tx, self, stage, source)
@@ -144,7 +144,7 @@ class SaveDraft(MailboxWrite):
     def key(message_id: str) -> str:
         return f"draft:save:{message_id}"
 
-    def on_failure(self, tx: Tx, row: Row) -> None:
+    def on_failure(self, tx: Tx, row: OutboxRow) -> None:
         """Hand the owner the draft as a file."""
         source = f"outbox:{row.id}"
         text = _(

@@ -12,9 +12,16 @@ from sqlalchemy import select
 from bot.agent import quarantine
 from bot.features.mcp import sanitising
 from bot.readers import words
-from config.core import Row, Tx
+from config.core import Tx
 from config.mcp_file import Class, Server
-from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools
+from config.tables.mcp import (
+    McpClassRow,
+    McpServerRow,
+    McpToolRow,
+    mcp_classes,
+    mcp_servers,
+    mcp_tools,
+)
 from guard.payloads import fingerprint
 
 _LONGEST_ALIAS = 64
@@ -61,7 +68,7 @@ def note_try(tx: Tx, server: Server, trouble: str | None) -> None:
     tx.insert(mcp_servers, name=server.name, identity=identity, tried_at=tx.now, trouble=trouble)
 
 
-def last_try(tx: Tx, server: Server) -> Row | None:
+def last_try(tx: Tx, server: Server) -> McpServerRow | None:
     return tx.find(mcp_servers, name=server.name, identity=fingerprint(server.identity))
 
 
@@ -72,7 +79,7 @@ def _alias(server: str, tool: str) -> str:
     return safe if safe == alias else f"{safe[: _LONGEST_ALIAS - 9]}_{fingerprint(tool)[:8]}"
 
 
-def tools(tx: Tx, *conditions: Any) -> list[tuple[Row, Class]]:
+def tools(tx: Tx, *conditions: Any) -> list[tuple[McpToolRow, Class]]:
     """Return the tools of the servers that are on, each with its class."""
     servers = tx.settings.mcp.servers
     query = select(mcp_tools).where(mcp_tools.c.server.in_(servers), *conditions)
@@ -84,11 +91,11 @@ def tools(tx: Tx, *conditions: Any) -> list[tuple[Row, Class]]:
     ]
 
 
-def one(tx: Tx, server: str, name: str) -> tuple[Row, Class] | None:
+def one(tx: Tx, server: str, name: str) -> tuple[McpToolRow, Class] | None:
     return next(iter(tools(tx, mcp_tools.c.server == server, mcp_tools.c.name == name)), None)
 
 
-def _class(server: Server, tool: Row, given: dict[tuple[str, str], Row]) -> Class:
+def _class(server: Server, tool: McpToolRow, given: dict[tuple[str, str], McpClassRow]) -> Class:
     """Return a tool's class. If both the file and the chat give one, the stricter holds."""
     rows = (given.get((server.name, name)) for name in (tool.name, ""))
     in_chat = next((Class(r.given) for r in rows if r and r.seal in (None, tool.seal)), None)
@@ -96,7 +103,7 @@ def _class(server: Server, tool: Row, given: dict[tuple[str, str], Row]) -> Clas
     return max(filter(None, (in_chat, in_file)), key=list(Class).index, default=Class.OUTWARD)
 
 
-def ranked(candidates: Sequence[Row], query: str) -> list[Row]:
+def ranked(candidates: Sequence[McpToolRow], query: str) -> list[McpToolRow]:
     """Return the tools that share words with `query`. Rare words and names rank higher."""
     asked = words.asked(_spaced(query[:400])).values()
     weights = []

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from bot.agent import answering
 from bot.agent.handlers import Command
 from bot.features.mcp import catalogue
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, shortened
 from config.mcp_file import NAME, Class, Server, slug
-from config.tables.mcp import mcp_classes, mcp_servers, mcp_tools
+from config.tables import InboxRow
+from config.tables.mcp import McpToolRow, mcp_classes, mcp_servers, mcp_tools
 from guard import audit
 from guard.payloads import Message
 from guard.text import literal
@@ -18,7 +19,7 @@ from guard.text import literal
 _MOST_LISTED = 200
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     file = tx.settings.mcp
     if not (file.servers or file.disabled or file.mistake):
         text = _("No MCP server is set up. Paste the usual `mcpServers` JSON into {path}.")
@@ -63,7 +64,7 @@ def _server(tx: Tx, name: str) -> Server:
     return server
 
 
-def _tools(tx: Tx, server: Server) -> list[tuple[Row, Class]]:
+def _tools(tx: Tx, server: Server) -> list[tuple[McpToolRow, Class]]:
     return catalogue.tools(tx, mcp_tools.c.server == server.name)
 
 

@@ -20,12 +20,12 @@ from bot.features.mcp import catalogue, results, sanitising, servers
 from bot.features.mcp.results import NoAnswer, TooLarge, Unreachable
 from bot.features.mcp.writes import CallMcpTool
 from bot.system import lazy
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.mcp_file import Class
 from config.providers import Tier
-from config.tables.mcp import mcp_servers, mcp_tools
+from config.tables.mcp import McpToolRow, mcp_servers, mcp_tools
 from guard.text import literal, verbatim
 
 _FOUND_AT_ONCE = 5
@@ -119,7 +119,7 @@ def usable(tx: Tx) -> Sequence[Tool]:
     return [_tool(row, its, row.parameters) for row, its in known]
 
 
-def _readers(tx: Tx) -> list[Row]:
+def _readers(tx: Tx) -> list[McpToolRow]:
     listed = catalogue.tools(tx) if tx.settings.mcp.servers else ()
     return [row for row, its in listed if its is Class.READ]
 
@@ -134,7 +134,7 @@ def _aliases(history: Sequence[Block]) -> list[str]:
     ]
 
 
-def _tool(row: Row, its: Class, parameters: dict[str, Any], description: str = "") -> Tool:
+def _tool(row: McpToolRow, its: Class, parameters: dict[str, Any], description: str = "") -> Tool:
     description = description or row.description
     function = {"name": row.alias, "description": description, "parameters": parameters}
     risk = Risk.READ if its is Class.READ else Risk.OUTWARD
@@ -142,7 +142,7 @@ def _tool(row: Row, its: Class, parameters: dict[str, Any], description: str = "
     return Tool(row.alias, partial(_use, row, its), Arguments, schema, risk=risk)
 
 
-async def _use(row: Row, its: Class, call: Call, root: dict[str, Any]) -> Reading | None:
+async def _use(row: McpToolRow, its: Class, call: Call, root: dict[str, Any]) -> Reading | None:
     core = call.run.core
     if call.channel is None:
         raise UserError("Only Ivy uses MCP servers.")
@@ -198,11 +198,11 @@ def _ids(arguments: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _title(row: Row) -> str:
+def _title(row: McpToolRow) -> str:
     return _("🔌 Call {tool} on `{server}`").format(tool=literal(row.name), server=row.server)
 
 
-async def _propose(call: Call, row: Row, arguments: dict[str, Any]) -> None:
+async def _propose(call: Call, row: McpToolRow, arguments: dict[str, Any]) -> None:
     assert call.channel
     shown = sanitising.outgoing(arguments, call.run.core.settings)
     hint = _("The server says that this tool only reads. I cannot check that.")

@@ -16,10 +16,10 @@ from bot.memory import entries, learning, lines, owner
 from bot.memory.entries import Draft
 from bot.memory.journal import ENGINE
 from bot.memory.kinds import EntryState, Kind, Trust
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.refs import parse_ref
-from config.tables import audit, inbox, messages, runs
-from config.tables.memory import journal, memories, ratings
+from config.tables import AuditRow, audit, inbox, messages, runs
+from config.tables.memory import MemoryRow, RatingRow, journal, memories, ratings
 
 _LOOKED_BACK = timedelta(days=7)
 _AT_ONCE = 100
@@ -66,12 +66,12 @@ def _unread(tx: Tx, name: str, query: Select[Any]) -> Select[Any]:
     return query.where(after, at >= tx.now - _LOOKED_BACK).order_by(row_id).limit(_AT_ONCE)
 
 
-def _of_turn(tx: Tx, turn: Row) -> None:
+def _of_turn(tx: Tx, turn: AnyRow) -> None:
     mistake, rule = _HALTS[turn.outcome]
     learning.note_mistake(tx, mistake, rule, f"run:{turn.id}", severity=2)
 
 
-def _of_correction(tx: Tx, turn: Row) -> None:
+def _of_correction(tx: Tx, turn: AnyRow) -> None:
     """Learn from a plain correction that neither `remember` nor the handover has taken up."""
     if any(tool == "remember" for tool, _outcome in run_store.receipt(tx, turn.id).tools):
         return
@@ -84,7 +84,7 @@ def _of_correction(tx: Tx, turn: Row) -> None:
             learning.note_mistake(tx, mistake, "Go by that correction.", source)
 
 
-def _of_rating(tx: Tx, rating: Row) -> None:
+def _of_rating(tx: Tx, rating: RatingRow) -> None:
     """Learn from a bad rating. A change of mind retracts the warning, or restores it."""
     if earlier := [row for row in _warnings_from(tx, rating.subject) if row.writer == _RATING]:
         for row in earlier:
@@ -103,14 +103,14 @@ def _of_rating(tx: Tx, rating: Row) -> None:
         entries.keep(tx, draft, [rating.subject])
 
 
-def _of_replacement(tx: Tx, event: Row) -> None:
+def _of_replacement(tx: Tx, event: AuditRow) -> None:
     """Learn from a corrected entry, without its text, which would return in every primer."""
     entry = tx.find(memories, id=parse_ref(event.subject).id, state=EntryState.SUPERSEDED)
     if entry and entry.writer in (MAIN_AGENT, ENGINE, "handover", "upkeep") and not entry.field:
         learning.note_mistake(tx, *_WRONG_ENTRY, f"audit:{event.id}")
 
 
-def _warnings_from(tx: Tx, *sources: str) -> list[Row]:
+def _warnings_from(tx: Tx, *sources: str) -> list[MemoryRow]:
     made = (tx.find(memories, id=each) for each in entries.made_from(tx, sources))
     return [row for row in made if row and row.kind == Kind.ANTIPATTERN]
 
@@ -124,7 +124,7 @@ _MAY_CORRECT = exists().where(
     _OWN_MESSAGE, messages.c.inbox_id == inbox.c.id, or_(*map(inbox.c.text.icontains, _HINTS))
 )
 
-_RECORDS: tuple[tuple[str, Select[Any], Callable[[Tx, Row], None]], ...] = (
+_RECORDS: tuple[tuple[str, Select[*tuple[Any, ...]], Callable[[Tx, AnyRow], None]], ...] = (
     ("turns", _TURNS.where(runs.c.outcome.in_(_HALTS)), _of_turn),
     ("corrections", _TURNS.where(runs.c.handover_id.is_not(None), _MAY_CORRECT), _of_correction),
     (

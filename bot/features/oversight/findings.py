@@ -10,12 +10,13 @@ from bot.agent.sections import Part
 from bot.agent.task_kinds import TaskKind
 from bot.features.team import closing, tasks
 from bot.features.team.tasks import TaskState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.refs import Ref, parse_ref
-from config.tables import inbox
+from config.tables import InboxRow, inbox
 from config.tables import outbox as outbox_table
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from guard import audit, outbox
 from guard.payloads import Button, Kind, Message
@@ -31,7 +32,7 @@ _LIFT = "lift"
 
 def file(
     tx: Tx, agent: str, key: str, text: str, *, sources: Iterable[str], outside: bool
-) -> Row | None:
+) -> TaskRow | None:
     """File a finding, or return None if it was filed before.
 
     `text` is plain, and its first line says what was found. `key` is `KIND:SUBJECT:OCCASION`,
@@ -57,12 +58,12 @@ def file(
     return tx.get(tasks_table, task_id)
 
 
-def about(task: Row) -> Ref:
+def about(task: TaskRow) -> Ref:
     """Return a finding's kind and subject, which only its key holds."""
     return parse_ref(task.key.removeprefix("finding:").rpartition(":")[0])
 
 
-def _to_quarantine(task: Row) -> str | None:
+def _to_quarantine(task: TaskRow) -> str | None:
     kind, subject = about(task)
     return subject if kind == QUARANTINE else None
 
@@ -97,7 +98,7 @@ def carry_out(tx: Tx) -> None:
         )
 
 
-def buttons(task: Row) -> tuple[Button, ...]:
+def buttons(task: TaskRow) -> tuple[Button, ...]:
     if task.state != TaskState.PROPOSED:
         return ()
     accept = _("Quarantine") if _to_quarantine(task) else _("Take it up")
@@ -124,7 +125,7 @@ def lift(tx: Tx, task_id: int) -> str:
     return status
 
 
-def _put_into_quarantine(tx: Tx, task: Row, subject: str) -> str:
+def _put_into_quarantine(tx: Tx, task: TaskRow, subject: str) -> str:
     quarantine.apply(tx, subject, task)
     for running in tasks.open_ones(tx):
         if subject == f"agent:{running.agent}":
@@ -134,7 +135,7 @@ def _put_into_quarantine(tx: Tx, task: Row, subject: str) -> str:
     return status
 
 
-def decide(tx: Tx, task: Row, state: TaskState, channel: str) -> str:
+def decide(tx: Tx, task: TaskRow, state: TaskState, channel: str) -> str:
     """Accept or dismiss a finding. Ivy gets an accepted one as a turn, and as outside text."""
     if task.state != TaskState.PROPOSED:
         raise UserError(_("Task #{id} is no open finding.").format(id=task.id))
@@ -160,7 +161,7 @@ def decide(tx: Tx, task: Row, state: TaskState, channel: str) -> str:
     return status
 
 
-def _deciding(state: TaskState) -> Callable[[Tx, Row, int], str]:
+def _deciding(state: TaskState) -> Callable[[Tx, InboxRow, int], str]:
     return lambda tx, row, task_id: decide(tx, tasks.by_id(tx, task_id), state, row.channel)
 
 

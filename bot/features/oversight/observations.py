@@ -14,12 +14,12 @@ from bot.features.oversight import staffing
 from bot.features.oversight.findings import about
 from bot.features.team.agents import Right
 from bot.features.team.tasks import TaskState
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.refs import parse_ref
 from config.tables import charges, messages, runs, tool_calls
 from config.tables.memory import journal
 from config.tables.routines import occurrences
-from config.tables.team import reviews, tasks
+from config.tables.team import TaskRow, reviews, tasks
 from guard.payloads import fingerprint
 
 SUPERVISOR = "supervisor"
@@ -148,14 +148,14 @@ def waits(tx: Tx) -> Iterator[Observation]:
 
 def _ended_tasks(tx: Tx, within: timedelta) -> Select[Any]:
     # Without the agents' files, which every row carries.
-    light = (column for column in tasks.c if column.name not in ("specialist", "reviewer"))
+    light = (column for column in tasks.columns if column.name not in ("specialist", "reviewer"))
     ended = select(*light).where(
         tasks.c.ended_at >= tx.now - within, tasks.c.purpose != staffing.TRIAL
     )
     return ended.order_by(tasks.c.ended_at.desc()).limit(MOST_ROWS)
 
 
-def _of_task(task: Row, subject: str, at: datetime, text: str) -> Observation:
+def _of_task(task: TaskRow, subject: str, at: datetime, text: str) -> Observation:
     where = task.agent, task.run_id, task.id
     return Observation(subject, at, *where, text[:_LONGEST], f"task:{task.id}", task.outside)
 
@@ -184,7 +184,7 @@ def false_reports(tx: Tx) -> Iterator[Observation]:
                     )
 
 
-def _possible_reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, str]]:
+def _possible_reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[AnyRow, str]]:
     """Yield answers or handovers that may report a failure, each with its source.
 
     A specialist's handover is part of its answer; Ivy's stands in the journal.
@@ -204,7 +204,7 @@ def _possible_reports(tx: Tx, table: Table, kind: str) -> Iterator[tuple[Row, st
         yield row, f"{kind}:{row.id}"
 
 
-def _is_contradicted(tx: Tx, report: Row, tool: str, *, absent: bool) -> bool:
+def _is_contradicted(tx: Tx, report: AnyRow, tool: str, *, absent: bool) -> bool:
     lately = runs.c.ended_at.between(report.ended_at - timedelta(days=1), report.ended_at)
     if report.agent == MAIN_AGENT:  # She may be speaking of an earlier turn, or of a specialist.
         if not tx.find(tool_calls, run_id=report.run_id, tool=tool):
@@ -222,7 +222,7 @@ def _is_contradicted(tx: Tx, report: Row, tool: str, *, absent: bool) -> bool:
     return not refused and (not absent or not all(map(_went_wrong, _calls(tx, tool, lately))))
 
 
-def _calls(tx: Tx, tool: str, of_runs: ColumnElement[bool]) -> Sequence[Row]:
+def _calls(tx: Tx, tool: str, of_runs: ColumnElement[bool]) -> Sequence[AnyRow]:
     return tx.rows(
         select(tool_calls.c.outcome, func.substr(messages.c.text, 1, 100).label("text"))
         .join_from(runs, tool_calls)
@@ -231,5 +231,5 @@ def _calls(tx: Tx, tool: str, of_runs: ColumnElement[bool]) -> Sequence[Row]:
     )
 
 
-def _went_wrong(call: Row) -> bool:
+def _went_wrong(call: AnyRow) -> bool:
     return call.outcome in FAILED or bool(_BAD_NEWS.search(call.text or ""))

@@ -11,9 +11,10 @@ from bot.features.routines import clock, files, register
 from bot.features.routines.clock import RoutineOutcome
 from bot.features.team import reports, tasks
 from config import tables
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
-from config.tables.routines import occurrences
+from config.tables.routines import OccurrenceRow, RoutineRow, occurrences
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from guard.outcomes import State
 
@@ -27,7 +28,7 @@ _TIME_TO_FINISH = timedelta(hours=6)
 class Miss:
     due_at: datetime
     why: str
-    task: Row | None = None
+    task: TaskRow | None = None
 
 
 def has_work(tx: Tx) -> bool:
@@ -48,10 +49,10 @@ def carry_out(tx: Tx) -> None:
         findings.file(tx, _AGENT, key, "\n".join(lines), sources=sources, outside=outside)
 
 
-def _new_misses(tx: Tx) -> Iterator[tuple[Row, str, Miss]]:
+def _new_misses(tx: Tx) -> Iterator[tuple[RoutineRow, str, Miss]]:
     still_open = set(map(findings.about, tasks.proposed(tx)))
     for routine in register.present(tx):
-        if not routine.due_at or (_MISSED, str(routine.id)) in still_open:
+        if (_MISSED, str(routine.id)) in still_open:
             continue
         if miss := _miss(tx, routine):
             key = f"{_MISSED}:{routine.id}:{miss.due_at:%Y%m%dT%H%M%S}"
@@ -59,14 +60,16 @@ def _new_misses(tx: Tx) -> Iterator[tuple[Row, str, Miss]]:
                 yield routine, key, miss
 
 
-def _miss(tx: Tx, routine: Row) -> Miss | None:
+def _miss(tx: Tx, routine: RoutineRow) -> Miss | None:
+    if not routine.due_at:
+        return None
     if routine.due_at < tx.now - _TIME_TO_START:
         return Miss(routine.due_at, _("It has not started, as the task board is full."))
     latest = select(occurrences).filter_by(routine_id=routine.id).order_by(occurrences.c.id.desc())
     for occurrence in tx.rows(
         latest.where(occurrences.c.outcome != RoutineOutcome.OVERTAKEN).limit(2)
     ):
-        task = occurrence.task_id and tx.find(tasks_table, id=occurrence.task_id)
+        task = tx.find(tasks_table, id=occurrence.task_id) if occurrence.task_id else None
         # One that is under way is too early to judge, so the one before it counts.
         if not (task and not task.ended_at and task.created_at > tx.now - _TIME_TO_FINISH):
             why = _why(tx, occurrence, task)
@@ -74,7 +77,7 @@ def _miss(tx: Tx, routine: Row) -> Miss | None:
     return None
 
 
-def _why(tx: Tx, occurrence: Row, task: Row | None) -> str:
+def _why(tx: Tx, occurrence: OccurrenceRow, task: TaskRow | None) -> str:
     if occurrence.outcome == RoutineOutcome.BUSY:
         return _("The run before it was still open.")
     if occurrence.outcome == RoutineOutcome.NOT_STARTED:

@@ -23,11 +23,11 @@ from bot.features.team.agents import IVY_AT_WORK
 from bot.memory import lines
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.refs import parse_ref
+from config.tables import AuditRow, MessageRow, messages, runs
 from config.tables import audit as audit_table
-from config.tables import messages, runs
 from config.tables.mcp import mcp_tools
 from config.tables.oversight import quarantines
 from config.tables.skills import skill_versions, skills
@@ -57,10 +57,10 @@ _LONGEST = 300
 
 @dataclass(frozen=True)
 class Incident:
-    line: Row
+    line: AuditRow
     """Of the audit trail."""
     points: int
-    message: Row | None = None
+    message: MessageRow | None = None
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ def cases(tx: Tx) -> list[Case]:
     """Return the suspects with enough evidence that has not been weighed before."""
     recent = select(audit_table).where(audit_table.c.at >= tx.now - _WINDOW)
     weighed = {
-        r.subject: int(r.reason) for r in tx.rows(recent.filter_by(event=_WEIGHED).order_by("id"))
+        r.subject: int(r.reason or 0)
+        for r in tx.rows(recent.filter_by(event=_WEIGHED).order_by("id"))
     }
     telling = recent.where(audit_table.c.event.in_(_POINTS))
     found: dict[str, dict[object, Incident]] = defaultdict(dict)
@@ -103,7 +104,7 @@ def cases(tx: Tx) -> list[Case]:
     ]
 
 
-def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Incident]]:
+def _suspects(tx: Tx, line: AuditRow) -> Iterator[tuple[str, Incident]]:
     subject, points = parse_ref(line.subject), _POINTS[line.event]
     if line.event == "skill_scanned":  # A skill in use has changed into something risky.
         version = tx.find(skill_versions, id=subject.id)
@@ -117,7 +118,7 @@ def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Incident]]:
         suspect = f"server:{served.server}" if served else AT_LARGE
         yield suspect, Incident(line, _FROM_A_SERVER if served else points, message)
     elif message and message.run_id:
-        suspects = _loaded_before(tx, message)
+        suspects = _loaded_before(tx, message.run_id, message.id)
         run = tx.get(runs, message.run_id)
         works_on_it = run.task_id and tx.find(tasks, id=run.task_id, agent=run.agent)
         if works_on_it and run.agent != IVY_AT_WORK:
@@ -127,11 +128,11 @@ def _suspects(tx: Tx, line: Row) -> Iterator[tuple[str, Incident]]:
         yield from ((suspect, Incident(line, points, message)) for suspect in sorted(suspects))
 
 
-def _loaded_before(tx: Tx, message: Row) -> set[str]:
+def _loaded_before(tx: Tx, run_id: int, message_id: int) -> set[str]:
     """Return the skills and servers whose words the run had read by then."""
     found = set()
-    for step in transcript.of_run(tx, message.run_id):
-        for call in step.calls if step.head.id < message.id else ():
+    for step in transcript.of_run(tx, run_id):
+        for call in step.calls if step.head.id < message_id else ():
             if served := tx.find(mcp_tools, alias=call.name):
                 found.add(f"server:{served.server}")
             elif call.name == "use_skill":
@@ -160,11 +161,11 @@ async def weigh(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE)
 
 
-def _readable(tx: Tx, case: Case, private: Container[str]) -> list[Row]:
+def _readable(tx: Tx, case: Case, private: Container[str]) -> list[MessageRow]:
     rows = (
         (incident.message, tx.get(runs, incident.message.run_id))
         for incident in case.incidents
-        if incident.message
+        if incident.message and incident.message.run_id
     )
     readable = [
         row for row, run in rows if not privacy.is_private(tx, run.agent, run.task_id, private)
@@ -172,7 +173,7 @@ def _readable(tx: Tx, case: Case, private: Container[str]) -> list[Row]:
     return readable[-_MOST_QUOTED:]
 
 
-def _excerpt(job: Job, message: Row) -> str:
+def _excerpt(job: Job, message: MessageRow) -> str:
     calls = (
         f"{each['name']}({each['arguments']})" for each in (message.data or {}).get("calls", ())
     )

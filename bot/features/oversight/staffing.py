@@ -20,12 +20,12 @@ from bot.features.web import search
 from bot.memory import lines
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _, dollars
 from config.providers import Tier
 from config.tables import messages
-from config.tables.team import reviews
+from config.tables.team import TaskRow, reviews
 from config.tables.team import tasks as tasks_table
 from guard import budget, outbox
 from guard.payloads import Kind, Message
@@ -97,7 +97,7 @@ def left_today(tx: Tx, cap: float) -> float:
     return float(cap - budget.spent_today(tx, NAME).worth - trials)
 
 
-def finished(tx: Tx, task: Row, message: Message) -> None:
+def finished(tx: Tx, task: TaskRow, message: Message) -> None:
     """Post the trial's result and, unless it was stopped, the card that hires the agent."""
     tasks.post_closing(tx, task, message)
     if task.state == TaskState.STOPPED:

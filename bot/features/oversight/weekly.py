@@ -11,11 +11,19 @@ from bot.agent.sections import Part
 from bot.features.mail.writes import SendMail
 from bot.features.todos import todos
 from bot.pipeline.reports import spender
-from config.core import Core, Row, Tx
+from config.core import AnyRow, Core, Tx
 from config.i18n import _, channel_name, day, dollars, number
 from config.providers import Tier
 from config.refs import parse_ref
-from config.tables import approvals, audit, charges, firings, outbox, runs
+from config.tables import (
+    InboxRow,
+    approvals,
+    audit,
+    charges,
+    firings,
+    outbox,
+    runs,
+)
 from config.tables import todos as todos_table
 from guard.approvals import Stage
 from guard.outcomes import Hold, State
@@ -30,7 +38,7 @@ Span = tuple[datetime, datetime]
 _WITHOUT_A_TIER = ("embedding", "transcription")
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     return _report(tx, _("📊 **The last seven days**"), tx.local().date() - timedelta(days=6))
 
 
@@ -194,11 +202,11 @@ def _cost_lines(tx: Tx, start: datetime, end: datetime) -> list[str]:
     ]
 
 
-def _has_tier(row: Row) -> bool:
+def _has_tier(row: AnyRow) -> bool:
     return bool(row.tier) and row.agent not in _WITHOUT_A_TIER
 
 
-def _shares(rows: Sequence[Row], name: Callable[[Row], str]) -> str:
+def _shares(rows: Sequence[AnyRow], name: Callable[[AnyRow], str]) -> str:
     groups = defaultdict(list)
     for row in rows:
         groups[name(row)].append(row)
@@ -206,11 +214,11 @@ def _shares(rows: Sequence[Row], name: Callable[[Row], str]) -> str:
     return "; ".join(f"{each} {_amount(groups[each])}" for each in dearest_first)
 
 
-def _dollars(rows: Sequence[Row]) -> float:
+def _dollars(rows: Sequence[AnyRow]) -> float:
     return sum(int(row.microdollars or 0) for row in rows) / 1e6
 
 
-def _amount(rows: Sequence[Row]) -> str:
+def _amount(rows: Sequence[AnyRow]) -> str:
     unpriced = sum(int(row.tokens_in + row.tokens_out) for row in rows if row.microdollars is None)
     if not unpriced:
         return dollars(_dollars(rows))
@@ -218,7 +226,7 @@ def _amount(rows: Sequence[Row]) -> str:
     return f"{dollars(_dollars(rows))} + {tokens}" if _dollars(rows) else tokens
 
 
-def _saving(tx: Tx, rows: Sequence[Row]) -> str:
+def _saving(tx: Tx, rows: Sequence[AnyRow]) -> str:
     unknown = _("No saving is estimated: the price of `{model}` is unknown.")
     if unpriced := sorted(row.item for row in rows if row.microdollars is None):
         return unknown.format(model=unpriced[0])

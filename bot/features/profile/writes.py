@@ -4,8 +4,9 @@ from bot.agent.cards import traces
 from bot.agent.cards.proposal import Choice, Proposal
 from bot.agent.cards.traces import Item
 from bot.agent.promises import ClaimKind
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import ApprovalRow
 from guard.approvals import Stage
 from guard.text import verbatim
 
@@ -33,7 +34,7 @@ class SaveProfile(Proposal):
     def choices(self, tx: Tx) -> dict[Choice, str]:
         return {Choice.APPROVE: _("Save"), Choice.EDIT: _("Edit"), Choice.DISCARD: _("Discard")}
 
-    def on_stage(self, tx: Tx, approval: Row, stage: Stage) -> str | None:
+    def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         return {Stage.APPROVED: _("Saving…"), Stage.DONE: _("✓ Saved.")}.get(stage)
 
     def mentions(self) -> list[Item]:

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from bot.agent.sections import Item, Section, section_of
 from bot.features.reminders import firing, reminders
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _
-from config.tables import firings
+from config.tables import CommitmentRow, firings
 from guard import budget
 from guard.text import literal
 
@@ -30,13 +30,13 @@ def done_since(tx: Tx, since: datetime) -> list[Item]:
     return _items(firing.fired(tx, firings.c.state == "done", firings.c.settled_at >= since))
 
 
-def _timed(tx: Tx, reminder: Row, tomorrow: datetime) -> str:
+def _timed(tx: Tx, reminder: CommitmentRow, tomorrow: datetime) -> str:
     time = f"{tx.local(reminder.due_at):%H:%M}"
     if reminder.due_at >= tomorrow:
         time = _("tomorrow {time}").format(time=time)
     return f"{time} – {literal(reminder.text)}"
 
 
-def _items(rows: Iterable[Row]) -> list[Item]:
+def _items(rows: Iterable[AnyRow]) -> list[Item]:
     latest = {row.commitment_id: row for row in rows}
     return [(f"commitment:{key}", row, literal(row.text)) for key, row in latest.items()]

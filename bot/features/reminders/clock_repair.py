@@ -12,9 +12,9 @@ from bot.scheduler.clock_repair import Affected, ClockRepair
 from bot.scheduler.schedule import Recurring, latest_until, next_after
 from bot.scheduler.stamps import Span, within
 from config import tables
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, shortened
-from config.tables import commitments, firings
+from config.tables import CommitmentRow, commitments, firings
 from guard import outbox
 from guard.outcomes import State
 from guard.timekeeping import Occurrence
@@ -63,14 +63,14 @@ def _undo_leap(tx: Tx, ahead: Span, length: timedelta) -> list[Affected]:
     return [_listed(tx, heading, rows, check) for heading, rows, check in lists if rows]
 
 
-def _listed(tx: Tx, heading: str, rows: Sequence[Row], needs_check: bool) -> Affected:
+def _listed(tx: Tx, heading: str, rows: Sequence[CommitmentRow], needs_check: bool) -> Affected:
     lines = shortened([reminders.line(tx, row) for row in rows], _MOST_LISTED)
     text = "\n".join([heading, *(f"- {line}" for line in lines)])
     sources = [f"commitment:{row.id}" for row in rows]
     return Affected(text, sources, any(row.outside for row in rows), needs_check)
 
 
-def _take_back_firings(tx: Tx, ahead: Span) -> list[Row]:
+def _take_back_firings(tx: Tx, ahead: Span) -> list[CommitmentRow]:
     """Undo the firings in this span, and return the single reminders that will fire again."""
     early = select(firings).where(within(firings.c.due_at, ahead))
     again, unheard = [], set()
@@ -94,14 +94,14 @@ def _take_back_firings(tx: Tx, ahead: Span) -> list[Row]:
             again.append(reminder)
         tx.change(firings.delete().filter_by(id=ring.id))
     for reminder in reminders.upcoming(tx):
-        if reminder.id in unheard:
-            _fire_if_missed(tx, reminder)
+        if reminder.rule and reminder.id in unheard:
+            _fire_if_missed(tx, reminder, Recurring(reminder.rule))
     return [reminder for reminder in reversed(again) if not reminder.rule]
 
 
-def _fire_if_missed(tx: Tx, reminder: Row) -> None:
+def _fire_if_missed(tx: Tx, reminder: CommitmentRow, schedule: Recurring) -> None:
     """Fire the latest real occurrence, if only the undelivered early firing stood for it."""
-    latest = latest_until(Recurring(reminder.rule), tx.now, tx.settings.timezone)
+    latest = latest_until(schedule, tx.now, tx.settings.timezone)
     rung = select(firings.c.id).filter_by(commitment_id=reminder.id)
     if not latest or latest <= reminder.created_at:
         return

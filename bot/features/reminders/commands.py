@@ -7,8 +7,9 @@ from bot.features.reminders import remind, reminders, snoozing
 from bot.scheduler import retiming
 from bot.scheduler.schedule import Recurring
 from bot.scheduler.times.phrases import parse_move
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import InboxRow
 
 _CHANGE = re.compile(
     r"(?:cancel|delete|remove|lösch(?:en?)?) #?(?P<cancel>\d+)\.?"
@@ -16,7 +17,7 @@ _CHANGE = re.compile(
 )
 
 
-def _reminders(tx: Tx, row: Row, argument: str) -> str | None:
+def _reminders(tx: Tx, row: InboxRow, argument: str) -> str | None:
     usage = _("To change one: `/reminders move 3 friday 9:00` or `/reminders cancel 3`.")
     if not argument:
         lines = [f"- {reminders.line(tx, each)}" for each in reminders.upcoming(tx)]

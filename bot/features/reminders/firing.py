@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, select
 from bot.features.reminders import reminders
 from bot.features.reminders.reminders import ReminderState
 from bot.scheduler.schedule import Once, Recurring, Schedule, next_after, wall_time
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _, moment
 from config.refs import parse_ref
-from config.tables import commitments, firings
+from config.tables import CommitmentRow, FiringRow, commitments, firings
 from guard import outbox
 from guard.payloads import Button, Kind, Message
 from guard.text import literal
@@ -21,7 +21,7 @@ SNOOZE_MINUTES = {"snooze15": 15, "snooze60": 60}
 _SNOOZE_OF = "snooze:"
 
 
-def fire(tx: Tx, reminder: Row) -> None:
+def fire(tx: Tx, reminder: CommitmentRow) -> None:
     """Post the reminder. Of several missed occurrences only the latest is sent."""
     due_at, following = reminders.last_due(tx, reminder), reminders.advance(tx, reminder)
     firing_id = tx.insert(firings, commitment_id=reminder.id, due_at=due_at, state="open")
@@ -62,8 +62,14 @@ def tap(tx: Tx, firing_id: int, choice: str) -> bool:
 
 
 def snooze(
-    tx: Tx, firing: Row, text: str | None, until: Schedule, *, source: str, outside: bool = False
-) -> Row:
+    tx: Tx,
+    firing: FiringRow,
+    text: str | None,
+    until: Schedule,
+    *,
+    source: str,
+    outside: bool = False,
+) -> CommitmentRow:
     """Set or move the firing's snooze, which is a single reminder, and return it."""
     again, rung = snooze_of(tx, firing), tx.get(commitments, firing.commitment_id)
     if not text:
@@ -79,22 +85,22 @@ def snooze(
     return again
 
 
-def snooze_of(tx: Tx, firing: Row) -> Row | None:
+def snooze_of(tx: Tx, firing: FiringRow) -> CommitmentRow | None:
     return tx.find(commitments, key=f"{_SNOOZE_OF}{firing.id}")
 
 
-def is_snooze(reminder: Row) -> bool:
+def is_snooze(reminder: CommitmentRow) -> bool:
     return bool(reminder.key.startswith(_SNOOZE_OF))
 
 
-def snoozed_by(tx: Tx, reminder: Row) -> Row | None:
+def snoozed_by(tx: Tx, reminder: CommitmentRow) -> FiringRow | None:
     """Return the firing whose snooze this reminder is, if it is one."""
     if not is_snooze(reminder):
         return None
     return tx.find(firings, id=parse_ref(reminder.key).id)
 
 
-def show_snooze(tx: Tx, reminder: Row) -> None:
+def show_snooze(tx: Tx, reminder: CommitmentRow) -> None:
     """If `reminder` is a snooze, show its state under the message that was snoozed."""
     if not (firing := snoozed_by(tx, reminder)):
         return
@@ -105,24 +111,24 @@ def show_snooze(tx: Tx, reminder: Row) -> None:
         _settle(tx, firing, "snoozed", status)
 
 
-def reopen(tx: Tx, firing: Row) -> None:
+def reopen(tx: Tx, firing: FiringRow) -> None:
     subject = f"firing:{firing.id}"
     tx.update(firings, firing.id, state="open", settled_at=None)
     outbox.revise(tx, subject, "", _buttons(subject), in_passing=True)
 
 
-def _settle(tx: Tx, firing: Row, state: str, status: str) -> None:
+def _settle(tx: Tx, firing: FiringRow, state: str, status: str) -> None:
     tx.update(firings, firing.id, state=state, settled_at=tx.now)
     outbox.revise(tx, f"firing:{firing.id}", status)
 
 
-def fired(tx: Tx, *conditions: ColumnElement[bool]) -> Sequence[Row]:
+def fired(tx: Tx, *conditions: ColumnElement[bool]) -> Sequence[AnyRow]:
     """Return the matching firings, each with its reminder's text."""
     query = select(firings, commitments.c.text, commitments.c.outside).join(commitments)
     return tx.rows(query.where(*conditions).order_by(firings.c.due_at))
 
 
-def in_other_zones(tx: Tx) -> Sequence[Row]:
+def in_other_zones(tx: Tx) -> Sequence[CommitmentRow]:
     return tx.rows(
         select(commitments).where(
             commitments.c.state == ReminderState.SCHEDULED,
@@ -132,8 +138,9 @@ def in_other_zones(tx: Tx) -> Sequence[Row]:
     )
 
 
-def move_to_new_zone(tx: Tx, reminder: Row) -> None:
+def move_to_new_zone(tx: Tx, reminder: CommitmentRow) -> None:
     """Move a recurring reminder to the owner's new zone, neither losing nor doubling a day's."""
+    assert reminder.rule
     zone, schedule = tx.settings.timezone, Recurring(reminder.rule)
 
     def same_local_time(instant: datetime) -> datetime:

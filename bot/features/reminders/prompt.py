@@ -12,10 +12,10 @@ from bot.features.reminders import reminders
 from bot.memory.lines import marked
 from bot.scheduler.schedule import Once, Recurring, ScheduleError, next_after
 from bot.scheduler.times.phrases import parse_reminder
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.refs import ids
-from config.tables import commitments, sources
+from config.tables import CommitmentRow, commitments, sources
 from guard.text import verbatim
 
 _RECENT_BLOCKS = 8
@@ -35,7 +35,7 @@ def part(state: PromptState) -> PromptPart:
     return PromptPart(settled=[_line(state, row) for row in old if not state.hides(row)], now=now)
 
 
-def _line(state: PromptState, row: Row) -> str:
+def _line(state: PromptState, row: CommitmentRow) -> str:
     status = "" if row.state == reminders.ReminderState.SCHEDULED else f" ({row.state})"
     if state.hides(row):
         known = f"Reminder #{row.id} – {reminders.when(state.tx, row)}{status}"
@@ -43,7 +43,7 @@ def _line(state: PromptState, row: Row) -> str:
     return f"Reminder {marked(reminders.line(state.tx, row), row.outside)}{status}"
 
 
-def _recently_named(state: PromptState) -> Sequence[Row]:
+def _recently_named(state: PromptState) -> Sequence[CommitmentRow]:
     """Return the reminders that recently sent or quoted messages were about."""
     recent = [*state.earlier[-_RECENT_BLOCKS:], *state.own]
     sent = [f"outbox:{block.head.outbox_id}" for block in recent if block.head.outbox_id]

@@ -10,16 +10,16 @@ from bot.features.reminders import reminders
 from bot.features.reminders.reminders import ReminderState
 from bot.scheduler import notation, rule_wording
 from bot.scheduler.schedule import Recurring
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, moment
-from config.tables import commitments, firings
+from config.tables import CommitmentRow, commitments, firings
 from guard.text import literal
 
 _EXCERPT = 100
 
 
 def _compare(tx: Tx, live: LiveDatabase) -> Comparison:
-    def line(row: Row) -> str:
+    def line(row: CommitmentRow) -> str:
         when = moment(tx.local(row.due_at))
         if rule := getattr(row, "rule", None):
             when = rule_wording.describe(Recurring(rule))

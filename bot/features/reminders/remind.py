@@ -10,9 +10,10 @@ from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Schedule, next_after, wall_time
 from bot.scheduler.times import phrases
 from bot.scheduler.times.phrases import NotUnderstood, Reading, Unclear
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
+from config.tables import InboxRow
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.payloads import Button, Message, fingerprint, message_of
@@ -25,7 +26,7 @@ def usage() -> str:
     return _("Set a reminder: /remind tomorrow 9:00 call the dentist")
 
 
-def handle(tx: Tx, row: Row, argument: str, *, may_use_model: bool = True) -> None:
+def handle(tx: Tx, row: InboxRow, argument: str, *, may_use_model: bool = True) -> None:
     if not argument:
         raise UserError(usage())
     try:
@@ -40,7 +41,7 @@ def handle(tx: Tx, row: Row, argument: str, *, may_use_model: bool = True) -> No
         _set(tx, row, reading, f"answer:{row.id}")
 
 
-def without_model(tx: Tx, row: Row, argument: str) -> None:
+def without_model(tx: Tx, row: InboxRow, argument: str) -> None:
     """Answer a `/remind` that the model did not act on."""
     try:
         handle(tx, row, argument, may_use_model=False)
@@ -48,7 +49,7 @@ def without_model(tx: Tx, row: Row, argument: str) -> None:
         answering.post(tx, row, Message(text=str(problem)))
 
 
-def tap(tx: Tx, row: Row, argument: str, choice: str) -> bool:
+def tap(tx: Tx, row: InboxRow, argument: str, choice: str) -> bool:
     """Set the reading that a button stands for. False if it no longer applies.
 
     The reading is worked out again from the input, so that the owner's words have no other copy.
@@ -76,14 +77,14 @@ def _has_model(tx: Tx) -> bool:
     return bool(tx.settings.tiers()) and not (turn and outages.is_waiting(tx, turn))
 
 
-def _set(tx: Tx, row: Row, reading: Reading, key: str) -> None:
+def _set(tx: Tx, row: InboxRow, reading: Reading, key: str) -> None:
     source = f"inbox:{row.id}"
     schedule, text = reading
     reminder = reminders.create(tx, source, text, schedule, source=source, outside=row.outside)
     reminders.confirm(tx, key, reminder, row.channel, recorded=False, asked_at=row.sent_at)
 
 
-def _ask(tx: Tx, row: Row, unclear: Unclear) -> None:
+def _ask(tx: Tx, row: InboxRow, unclear: Unclear) -> None:
     choices = _choices(tx, row, unclear)
     lines = [
         f"{number}. **{literal(subject)}** – {_describe(tx, schedule)}"
@@ -100,7 +101,7 @@ def _ask(tx: Tx, row: Row, unclear: Unclear) -> None:
     answering.post(tx, row, message, subject=f"when:{row.id}" if choices else None)
 
 
-def _choices(tx: Tx, row: Row, unclear: Unclear) -> list[Reading]:
+def _choices(tx: Tx, row: InboxRow, unclear: Unclear) -> list[Reading]:
     """Return the likely readings or, if there are none, some usual times."""
     if unclear.readings or not (subject := unclear.subject):
         return unclear.readings

@@ -9,10 +9,10 @@ from sqlalchemy import bindparam, func, select
 
 from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Recurring, Schedule, backdated, latest_until, next_after
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables import commitments
+from config.tables import CommitmentRow, commitments
 from guard import audit, outbox
 from guard.payloads import Button, Kind, Message
 from guard.text import literal
@@ -41,7 +41,7 @@ _UPCOMING = (
 
 def create(
     tx: Tx, key: str, text: str, schedule: Schedule, *, source: str, outside: bool = False
-) -> Row:
+) -> CommitmentRow:
     count = select(func.count()).where(commitments.c.state == ReminderState.SCHEDULED)
     if tx.value(count) >= MOST_REMINDERS:
         raise UserError(
@@ -66,13 +66,13 @@ def create(
 
 def change(
     tx: Tx,
-    reminder: Row,
+    reminder: CommitmentRow,
     text: str | None,
     schedule: Schedule | None,
     *,
     source: str,
     outside: bool = False,
-) -> Row:
+) -> CommitmentRow:
     if not schedule and reminder.state != ReminderState.SCHEDULED:
         raise UserError(_("That reminder is no longer coming up. Give it a new time."))
     values = {"text": _checked(text), "outside": outside} if text else {}
@@ -87,13 +87,13 @@ def change(
     )
 
 
-def cancel(tx: Tx, reminder: Row, *, source: str) -> Row:
+def cancel(tx: Tx, reminder: CommitmentRow, *, source: str) -> CommitmentRow:
     if reminder.state != ReminderState.SCHEDULED:
         raise UserError(_("That reminder is no longer coming up, so there is nothing to cancel."))
     return _amend(tx, reminder, source, "cancelled", state=ReminderState.CANCELLED)
 
 
-def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
+def undo(tx: Tx, reminder: CommitmentRow, version: int) -> CommitmentRow | None:
     """Take back the change that made `version`, unless something has happened since."""
     if reminder.version != version or reminder.state == ReminderState.FIRED:
         return None
@@ -106,17 +106,19 @@ def undo(tx: Tx, reminder: Row, version: int) -> Row | None:
     return _amend(tx, reminder, "owner", "undone", **before)
 
 
-def by_id(tx: Tx, reminder_id: int) -> Row:
+def by_id(tx: Tx, reminder_id: int) -> CommitmentRow:
     if reminder := tx.find(commitments, id=reminder_id):
         return reminder
     raise UserError(_("There is no reminder {id}. /reminders lists them.").format(id=reminder_id))
 
 
-def upcoming(tx: Tx, *, until: datetime | None = None, limit: int | None = None) -> Sequence[Row]:
+def upcoming(
+    tx: Tx, *, until: datetime | None = None, limit: int | None = None
+) -> Sequence[CommitmentRow]:
     return tx.rows(_UPCOMING, until=until or _END_OF_TIME, most=limit or _ALL)
 
 
-def due(tx: Tx) -> Sequence[Row]:
+def due(tx: Tx) -> Sequence[CommitmentRow]:
     return upcoming(tx, until=tx.now)
 
 
@@ -124,7 +126,7 @@ def next_due(tx: Tx) -> datetime | None:
     return next((row.due_at for row in upcoming(tx, limit=1)), None)
 
 
-def when(tx: Tx, reminder: Row) -> str:
+def when(tx: Tx, reminder: CommitmentRow) -> str:
     due = moment(tx.local(reminder.due_at))
     if not reminder.rule:
         return due
@@ -133,7 +135,7 @@ def when(tx: Tx, reminder: Row) -> str:
     return text.format(rule=describe(Recurring(reminder.rule)), when=due)
 
 
-def following(tx: Tx, reminder: Row, after: datetime) -> datetime | None:
+def following(tx: Tx, reminder: CommitmentRow, after: datetime) -> datetime | None:
     """Return the occurrence after the next one and after `after`, if there is one."""
     if not reminder.rule:
         return None
@@ -141,7 +143,7 @@ def following(tx: Tx, reminder: Row, after: datetime) -> datetime | None:
     return next_after(Recurring(reminder.rule), after, tx.settings.timezone)
 
 
-def advance(tx: Tx, reminder: Row) -> datetime | None:
+def advance(tx: Tx, reminder: CommitmentRow) -> datetime | None:
     """Move a due reminder to its next occurrence and return that, or mark it as fired."""
     if due_at := following(tx, reminder, tx.now):
         zone = tx.settings.timezone.key
@@ -152,21 +154,21 @@ def advance(tx: Tx, reminder: Row) -> datetime | None:
     return due_at
 
 
-def last_due(tx: Tx, reminder: Row) -> datetime:
+def last_due(tx: Tx, reminder: CommitmentRow) -> datetime:
     """Return the latest of the occurrences that are due."""
     due_at: datetime = reminder.due_at
     latest = reminder.rule and latest_until(Recurring(reminder.rule), tx.now, tx.settings.timezone)
     return max(due_at, latest or due_at)
 
 
-def line(tx: Tx, reminder: Row) -> str:
+def line(tx: Tx, reminder: CommitmentRow) -> str:
     return f"#{reminder.id} {literal(reminder.text)} – {when(tx, reminder)}"
 
 
 def confirm(
     tx: Tx,
     key: str,
-    reminder: Row,
+    reminder: CommitmentRow,
     channel: str | None,
     *,
     recorded: bool,
@@ -200,7 +202,7 @@ def confirm(
     outbox.post(tx, key, kind, message, channel=channel, subject=subject, sources=sources)
 
 
-def _passed_since(tx: Tx, reminder: Row, asked_at: datetime) -> datetime | None:
+def _passed_since(tx: Tx, reminder: CommitmentRow, asked_at: datetime) -> datetime | None:
     """Return the first time that the owner meant, if that is already over."""
     first: datetime = reminder.due_at
     if not reminder.moved_from:
@@ -227,7 +229,7 @@ def _timing(tx: Tx, schedule: Schedule) -> dict[str, Any]:
     return timing | {"rule": backdated(schedule, tx.now, zone).rule, "due_at": due_at}
 
 
-def _amend(tx: Tx, reminder: Row, actor: str, event: str, **values: Any) -> Row:
+def _amend(tx: Tx, reminder: CommitmentRow, actor: str, event: str, **values: Any) -> CommitmentRow:
     previous = {
         name: value.isoformat() if isinstance(value := getattr(reminder, name), datetime) else value
         for name in _KEPT_FOR_UNDO

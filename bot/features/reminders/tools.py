@@ -16,10 +16,10 @@ from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Once, Recurring, Schedule, firings_after, next_after
 from bot.scheduler.times.days import CannotTell
 from bot.scheduler.times.phrases import NotUnderstood, Unclear, parse_move, parse_schedule
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables import commitments
+from config.tables import CommitmentRow, commitments
 from guard import rules
 from guard.text import literal
 
@@ -188,7 +188,7 @@ def _alike(one: Schedule | None, other: Schedule | None, now: datetime) -> bool:
     return len(times) == 1
 
 
-def _goes_far(tx: Tx, reminder: Row, schedule: Schedule | None) -> bool:
+def _goes_far(tx: Tx, reminder: CommitmentRow, schedule: Schedule | None) -> bool:
     """True if the move goes so far, either way, that it amounts to cancelling."""
     if isinstance(schedule, Recurring):
         return True
@@ -204,7 +204,9 @@ def _card_details(tx: Tx, text: str, schedule: Schedule | None) -> str:
     return f"**{literal(text)}**" + (f" – {moment(tx.local(schedule.at))}" if schedule else "")
 
 
-def _announce(tx: Tx, call: Call, verb: str, reminder: Row, *, timed: bool = False) -> None:
+def _announce(
+    tx: Tx, call: Call, verb: str, reminder: CommitmentRow, *, timed: bool = False
+) -> None:
     asked_at = call.asked_at(tx) if timed else None
     reminders.confirm(tx, call.key, reminder, call.channel, recorded=True, asked_at=asked_at)
     call = replace(call, tainted=call.tainted or reminder.outside)

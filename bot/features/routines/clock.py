@@ -1,8 +1,10 @@
 """The runs of routines: starting them when due, checking their results, and delivering them."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from typing import cast
 
 from sqlalchemy import bindparam, select
 
@@ -15,10 +17,17 @@ from bot.features.routines.files import Expected
 from bot.features.team import agents, folder, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.scheduler.schedule import Recurring, latest_until
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.routines import occurrences, routines
+from config.tables.routines import (
+    ActiveRoutineRow,
+    OccurrenceRow,
+    RoutineRow,
+    occurrences,
+    routines,
+)
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from guard import audit, isolation
 from guard.payloads import Message
@@ -43,7 +52,7 @@ class RoutineOutcome(StrEnum):
 
 _OUTAGES = (*PASSING, FailureCause.QUOTA)
 _DUE = select(routines).where(routines.c.due_at <= bindparam("now")).order_by(routines.c.due_at)
-_OUTCOMES = {
+_OUTCOMES: dict[str, RoutineOutcome] = {
     TaskState.PASSED: RoutineOutcome.DONE,
     TaskState.UNREVIEWED: RoutineOutcome.DONE,
     TaskState.STOPPED: RoutineOutcome.STOPPED,
@@ -63,7 +72,7 @@ def answer_in(work: str) -> str:
     return "" if text.strip("*`. ").lower() == NOTHING_TO_ADD else text.removesuffix(NOTHING_TO_ADD)
 
 
-def missing_results(tx: Tx, task: Row, work: str) -> list[str]:
+def missing_results(tx: Tx, task: TaskRow, work: str) -> list[str]:
     """Return a sentence for each declared result that the receipts do not show."""
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
         return []
@@ -91,7 +100,7 @@ def missing_results(tx: Tx, task: Row, work: str) -> list[str]:
     ]
 
 
-async def faults(core: Core, task: Row, work: str) -> list[Fault]:
+async def faults(core: Core, task: TaskRow, work: str) -> list[Fault]:
     with core.read() as tx:
         texts = missing_results(tx, task, work)
     mistake = "Left out a result that the routine declares"
@@ -112,13 +121,13 @@ def carry_out(tx: Tx) -> None:
         tx.update(occurrences, occurrence.id, outcome=RoutineOutcome.STOPPED)
         if task := tx.find(tasks_table, id=occurrence.task_id):
             _drop_identity(tx, task)
-    for routine in tx.rows(_DUE, now=tx.now):
+    for routine in cast(Sequence[ActiveRoutineRow], tx.rows(_DUE, now=tx.now)):
         if _has_room(tx):  # Otherwise it stays due.
             with isolation.isolated(tx, __name__):
                 _start_if_free(tx, routine)
 
 
-def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
+def start(tx: Tx, routine: RoutineRow, key: str, due_at: datetime) -> TaskRow:
     """Begin a run with the budget in its file. Raises UserError before it changes anything."""
     definition = files.load(tx.home, routine.file)
     order = orders.order(tx, routine.file, definition, due_at)
@@ -129,12 +138,12 @@ def start(tx: Tx, routine: Row, key: str, due_at: datetime) -> Row:
     return task
 
 
-def under_way(tx: Tx, routine: Row) -> Row | None:
+def under_way(tx: Tx, routine: RoutineRow) -> OccurrenceRow | None:
     """Return the routine's open occurrence, if any."""
     return tx.find(occurrences, routine_id=routine.id, outcome=RoutineOutcome.OPEN)
 
 
-def finished(tx: Tx, task: Row, message: Message) -> None:
+def finished(tx: Tx, task: TaskRow, message: Message) -> None:
     """Record how a run ended, and post its result unless there is nothing to report."""
     _drop_identity(tx, task)
     if not (occurrence := tx.find(occurrences, task_id=task.id)):
@@ -167,7 +176,7 @@ def _has_room(tx: Tx) -> bool:
     return len(tasks.open_ones(tx)) < tasks.MOST_OPEN
 
 
-def _start_if_free(tx: Tx, routine: Row) -> None:
+def _start_if_free(tx: Tx, routine: ActiveRoutineRow) -> None:
     due_at = latest_until(Recurring(routine.rule), tx.now, tx.settings.timezone) or routine.due_at
     tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
     if routine.due_at < due_at:
@@ -190,19 +199,19 @@ def _start_if_free(tx: Tx, routine: Row) -> None:
             unattended.report(tx, key, Message(text=text + paused), [f"routine:{routine.id}"])
 
 
-def _key(routine: Row, due_at: datetime) -> str:
+def _key(routine: RoutineRow, due_at: datetime) -> str:
     return f"routine:{routine.id}:{due_at:%Y-%m-%dT%H:%M}"
 
 
 def _record(
-    tx: Tx, routine: Row, key: str, due_at: datetime, outcome: RoutineOutcome, **more: object
+    tx: Tx, routine: RoutineRow, key: str, due_at: datetime, outcome: RoutineOutcome, **more: object
 ) -> None:
     if not tx.find(occurrences, key=key):
         values = {"routine_id": routine.id, "due_at": due_at, "expected": {}, **more}
         tx.insert(occurrences, key=key, outcome=outcome, **values)
 
 
-def _repeats_the_last(tx: Tx, occurrence: Row, task: Row) -> bool:
+def _repeats_the_last(tx: Tx, occurrence: OccurrenceRow, task: TaskRow) -> bool:
     """True if the run before failed likewise. One that the owner asked for never counts."""
     earlier = select(occurrences.c.task_id).filter_by(routine_id=occurrence.routine_id)
     earlier = earlier.where(occurrences.c.task_id < task.id).order_by(occurrences.c.id.desc())
@@ -212,7 +221,7 @@ def _repeats_the_last(tx: Tx, occurrence: Row, task: Row) -> bool:
     return tasks.met_a_cap(tx, last) == tasks.met_a_cap(tx, task)
 
 
-def _count_failure(tx: Tx, routine: Row) -> str:
+def _count_failure(tx: Tx, routine: RoutineRow) -> str:
     """Count a failure, pause after too many, and return what to add to the message."""
     tx.update(routines, routine.id, failures=routine.failures + 1)
     if routine.paused or routine.failures + 1 < MOST_FAILURES:
@@ -222,7 +231,7 @@ def _count_failure(tx: Tx, routine: Row) -> str:
     return f"\n\n{text.format(name=files.name_of(routine.file))}"
 
 
-def _drop_identity(tx: Tx, task: Row) -> None:
+def _drop_identity(tx: Tx, task: TaskRow) -> None:
     """Delete the worker's copy of Ivy's identity, which would outlive edits to USER.md."""
     if task.agent == agents.IVY_AT_WORK:
         tx.update(tasks_table, task.id, specialist={**task.specialist, "text": ""})

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from sqlalchemy import select
-
 from bot.features.routines import register
 from bot.scheduler import stamps
 from bot.scheduler.clock_repair import ClockRepair
@@ -15,14 +13,14 @@ from guard.timekeeping import StepBack
 
 def _reschedule(tx: Tx) -> None:
     for routine in register.present(tx):
-        has_ended = routine.rule and not (routine.paused or routine.due_at)
-        if has_ended or (routine.due_at and routine.due_at > tx.now):
+        has_ended = not (routine.paused or routine.due_at)
+        if routine.rule and (has_ended or (routine.due_at and routine.due_at > tx.now)):
             tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
 
 
 def _undo_reschedule(tx: Tx, step: StepBack) -> None:
     left = replace(tx, now=step.left_at)
-    for routine in tx.rows(select(routines).where(routines.c.due_at < step.left_at)):
+    for routine in register.active(tx, routines.c.due_at < step.left_at):
         tx.update(routines, routine.id, due_at=register.next_run(left, routine.rule))
 
 

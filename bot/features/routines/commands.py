@@ -7,15 +7,16 @@ from bot.agent.cards import changes
 from bot.agent.runs import agent_title
 from bot.features.routines import clock, files, orders, register
 from bot.features.routines.writes import PutRoutine
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, dollars
-from config.tables.routines import routines
+from config.tables import InboxRow
+from config.tables.routines import RoutineRow, routines
 from guard.payloads import Message, fingerprint
 from guard.text import literal
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     register.refresh(tx)
     verb, _space, name = argument.strip().partition(" ")
     if not (action := _ACTIONS.get(verb.lower())):
@@ -28,7 +29,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     return None
 
 
-def _list(tx: Tx, row: Row) -> str | None:
+def _list(tx: Tx, row: InboxRow) -> str | None:
     if not (present := register.present(tx)):
         return _("There are no routines. Tell me what to do regularly, and when.")
     usage = _("`/routines pause NAME`, and likewise `resume`, `run` and `remove`.")
@@ -38,7 +39,7 @@ def _list(tx: Tx, row: Row) -> str | None:
     return None
 
 
-def _line(tx: Tx, routine: Row) -> str:
+def _line(tx: Tx, routine: RoutineRow) -> str:
     title = register.title(routine.file)
     try:
         definition = files.parse(routine.file, text := files.read(tx.home, routine.file) or "")
@@ -50,17 +51,17 @@ def _line(tx: Tx, routine: Row) -> str:
     return f"{title} – {when} ({agent_title(definition.agent)}, ≤ {dollars(definition.budget)})"
 
 
-def _pause(tx: Tx, row: Row, routine: Row) -> str:
+def _pause(tx: Tx, row: InboxRow, routine: RoutineRow) -> str:
     register.pause(tx, routine, "owner")
     return f"⏸ {_line(tx, tx.get(routines, routine.id))}"
 
 
-def _resume(tx: Tx, row: Row, routine: Row) -> str:
+def _resume(tx: Tx, row: InboxRow, routine: RoutineRow) -> str:
     register.resume(tx, routine)
     return f"🔁 {_line(tx, tx.get(routines, routine.id))}"
 
 
-def _run(tx: Tx, row: Row, routine: Row) -> str:
+def _run(tx: Tx, row: InboxRow, routine: RoutineRow) -> str:
     if occurrence := clock.under_way(tx, routine):
         text = _("It is running already, as task #{id}. `/stop {id}` ends it.")
         return text.format(id=occurrence.task_id)
@@ -69,7 +70,7 @@ def _run(tx: Tx, row: Row, routine: Row) -> str:
     return text.format(name=register.title(routine.file), id=task.id)
 
 
-def _remove(tx: Tx, row: Row, routine: Row) -> None:
+def _remove(tx: Tx, row: InboxRow, routine: RoutineRow) -> None:
     file, text = routine.file, files.read(tx.home, routine.file)
     changes.begin(
         tx,
@@ -83,7 +84,7 @@ def _remove(tx: Tx, row: Row, routine: Row) -> None:
     )
 
 
-_ACTIONS: dict[str, Callable[[Tx, Row, Row], str | None]] = {
+_ACTIONS: dict[str, Callable[[Tx, InboxRow, RoutineRow], str | None]] = {
     **dict.fromkeys(("pause", "pausieren"), _pause),
     **dict.fromkeys(("resume", "fortsetzen", "weiter"), _resume),
     **dict.fromkeys(("run", "starten", "jetzt"), _run),

@@ -14,9 +14,11 @@ from bot.features.team import privacy, reports, tasks
 from bot.features.team.tasks import Order, TaskState
 from bot.features.todos import todos
 from bot.scheduler import jobs
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables import TodoRow
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from guard import rules
 from guard.payloads import Kind, Message
@@ -57,7 +59,7 @@ def carry_out(tx: Tx) -> None:
         _pass_on(tx, earlier, task)
 
 
-def _pass_on(tx: Tx, earlier: Sequence[Row], task: Row) -> None:
+def _pass_on(tx: Tx, earlier: Sequence[TaskRow], task: TaskRow) -> None:
     """Give the task the earlier pieces, but for those that would bring private data into it."""
     is_private = privacy.holds_private_data(tx, task)
     for piece in earlier:
@@ -70,18 +72,18 @@ def _pass_on(tx: Tx, earlier: Sequence[Row], task: Row) -> None:
             tx.derive(f"task:{task.id}", *tasks.sources(piece))
 
 
-def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
+def ask(tx: Tx, task: TaskRow, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question as unprompted, since the owner has not asked for the work."""
     unattended.report(tx, key, question, sources, Kind.UNPROMPTED)
 
 
-def finished(tx: Tx, task: Row, message: Message) -> None:
+def finished(tx: Tx, task: TaskRow, message: Message) -> None:
     """Post a short note on the piece, as an unprompted message."""
     if task.state == TaskState.STOPPED:
         return tasks.post_closing(tx, task, message)
     lead = _("🌱 {agent} has worked ahead on “{priority}”: {verdict} `/tasks {id}`").format(
         agent=agent_title(task.agent),
-        priority=literal(tasks.headline(task)),
+        priority=literal(tasks.headline(task.brief)),
         verdict=unattended.verdict(tx, task),
         id=task.id,
     )
@@ -100,7 +102,7 @@ def _is_busy(tx: Tx) -> bool:
     return bool(unanswered or jobs.unfinished(tx) or runs.open_turn(tx))
 
 
-def _pieces(tx: Tx, priority: Row) -> Sequence[Row]:
+def _pieces(tx: Tx, priority: TodoRow) -> Sequence[TaskRow]:
     its_own = tasks_table.c.key.startswith(f"own_work:{priority.id}:", autoescape=True)
     return tx.rows(select(tasks_table).where(its_own).order_by(tasks_table.c.id))
 

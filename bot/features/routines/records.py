@@ -19,7 +19,7 @@ OWN_WORK_DAY = "own_work_day"
 
 def _skip_overdue(tx: Tx, made_at: datetime) -> Iterator[str]:
     tx.set_mark(OWN_WORK_DAY, str(tx.local().date()))
-    for routine in tx.rows(select(routines).where(routines.c.due_at <= tx.now)):
+    for routine in register.active(tx, routines.c.due_at <= tx.now):
         yield _("Routine: {text}").format(text=register.title(routine.file))
         tx.update(routines, routine.id, due_at=register.next_run(tx, routine.rule))
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from bot.features.routines import files, orders, unattended
 from bot.scheduler.retiming import in_step
@@ -12,10 +13,10 @@ from bot.scheduler.rule_wording import describe
 from bot.scheduler.schedule import Recurring, Schedule, backdated, next_after, shortest_gap
 from bot.scheduler.times.phrases import NotUnderstood, parse_schedule
 from bot.system import folders
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables.routines import routines
+from config.tables.routines import ActiveRoutineRow, RoutineRow, routines
 from guard import audit
 from guard.payloads import Message, fingerprint
 from guard.text import literal
@@ -26,7 +27,7 @@ _SEEN = "routines_seen"
 _PRESENT = select(routines).filter_by(gone=False).order_by(routines.c.id)
 
 
-def present(tx: Tx) -> Sequence[Row]:
+def present(tx: Tx) -> Sequence[RoutineRow]:
     return tx.rows(_PRESENT)
 
 
@@ -66,12 +67,17 @@ def too_many() -> UserError:
     return UserError(text.format(count=MOST_ROUTINES))
 
 
-def pause(tx: Tx, row: Row, actor: str) -> None:
+def active(tx: Tx, when: ColumnElement[bool]) -> Sequence[ActiveRoutineRow]:
+    """Return the routines whose `due_at` meets a condition."""
+    return cast(Sequence[ActiveRoutineRow], tx.rows(select(routines).where(when)))
+
+
+def pause(tx: Tx, row: RoutineRow, actor: str) -> None:
     tx.update(routines, row.id, paused=True, due_at=None)
     audit.record(tx, actor, "routine_paused", f"routine:{row.id}")
 
 
-def resume(tx: Tx, row: Row) -> None:
+def resume(tx: Tx, row: RoutineRow) -> None:
     """End the pause. Runs that fell into it are not made up for."""
     due_at = row.due_at or (row.rule and next_run(tx, row.rule))
     tx.update(routines, row.id, paused=False, failures=0, due_at=due_at)
@@ -154,19 +160,19 @@ def schedule_of(tx: Tx, file: str, text: str, words: str) -> Recurring:
         raise UserError(advice.format(path=files.path(file), faults=fault)) from None
 
 
-def is_replaced(row: Row, digest: str) -> bool:
+def is_replaced(row: RoutineRow, digest: str) -> bool:
     """True if another routine has come under an old name."""
     return bool(row.gone and row.hash != digest)
 
 
-def readings_with(row: Row, words: str, schedule: Recurring) -> dict[str, str]:
+def readings_with(row: RoutineRow, words: str, schedule: Recurring) -> dict[str, str]:
     """Return the row's readings with this one, and the one before it for an Undo."""
     key = fingerprint(words)
     others = [(known, rule) for known, rule in row.readings.items() if known != key]
     return dict([*others[-1:], (key, schedule.rule)])
 
 
-def _last_rule(row: Row | None, digest: str) -> str | None:
+def _last_rule(row: RoutineRow | None, digest: str) -> str | None:
     """Return the row's rule or, while its file has a mistake, the last one that it had."""
     if not row or is_replaced(row, digest):
         return None

@@ -12,11 +12,12 @@ from bot.agent.models.prompt import FailureCause
 from bot.features.team import agents, costs, reports, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import Order, TaskState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.tables import outbox as outbox_table
+from config.tables.team import TaskRow
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
@@ -39,7 +40,7 @@ def fitting(home: Home, text: str) -> Profile:
     raise UserError(_("There is no specialist. `ivy setup team` adds some."))
 
 
-def start(tx: Tx, key: str, order: Order, source: str) -> Row:
+def start(tx: Tx, key: str, order: Order, source: str) -> TaskRow:
     """Begin a task that nobody has tapped for, so the cost threshold lowers its budget too."""
     budget = min(tasks.most_cost(tx, order.specialist), tx.settings.cost_threshold, order.budget)
     return tasks.begin(tx, key, replace(order, budget=budget), source)
@@ -53,12 +54,12 @@ def report(
         outbox.post(tx, key, kind, message, sources=sources)
 
 
-def was_cut_off(tx: Tx, task: Row, causes: Iterable[FailureCause]) -> bool:
+def was_cut_off(tx: Tx, task: TaskRow, causes: Iterable[FailureCause]) -> bool:
     """True if one of the owner's caps ended it, or a failure of the model for these causes."""
     return task.reason in {f"model_{cause}" for cause in causes} or tasks.met_a_cap(tx, task)
 
 
-def verdict(tx: Tx, task: Row) -> str:
+def verdict(tx: Tx, task: TaskRow) -> str:
     """Return how it ended, and what it cost."""
     cause = {
         "step_limit": _("step limit"),
@@ -67,12 +68,12 @@ def verdict(tx: Tx, task: Row) -> str:
         "cap_reached": _("budget or cap"),
         "crashed": _("it kept crashing"),
         "night_over": _("the night was over"),
-    }.get(task.reason, _("the model failed") if task.state == TaskState.FAILED else "")
+    }.get(task.reason or "", _("the model failed") if task.state == TaskState.FAILED else "")
     cost = costs.in_words(costs.spent(tx, task))
     return f"{tasks.label(task)} ({', '.join(filter(None, (cause, cost)))})"
 
 
-def excerpt(tx: Tx, task: Row) -> str:
+def excerpt(tx: Tx, task: TaskRow) -> str:
     """Return the start of the result and any refusals, as one line of Markdown."""
     opening = shorten(reports.work_of(tx, task), _EXCERPT, placeholder=" …")
     opening = literal(reports.corrected(tx, task, opening))

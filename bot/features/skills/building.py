@@ -15,10 +15,11 @@ from bot.features.team import agents, costs, folder, sandbox, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.sandbox import FileData
 from bot.features.team.tasks import TaskState
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _, dollars
-from config.tables.skills import gaps
+from config.tables.skills import GapRow, gaps
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from guard import outbox
 from guard.payloads import Kind, Message
@@ -73,13 +74,13 @@ def brief(wanted: str, *, recurring: bool) -> str:
     return f"{goal.format(ability=wanted)}\n\n{layout.format(command=_TESTS)}"
 
 
-async def faults(core: Core, task: Row, work: str) -> list[Fault]:
+async def faults(core: Core, task: TaskRow, work: str) -> list[Fault]:
     """Check the skill's layout and run its tests."""
     advice = "Follow the brief's layout for a skill, and run its tests."
     return [Fault(text, "Handed in a faulty skill", advice) for text in await _test(core, task)]
 
 
-async def _test(core: Core, task: Row) -> list[str]:
+async def _test(core: Core, task: TaskRow) -> list[str]:
     try:
         with core.read() as tx:
             skill = _made(tx, task)
@@ -96,7 +97,7 @@ async def _test(core: Core, task: Row) -> list[str]:
     return []
 
 
-def finished(tx: Tx, task: Row, message: Message) -> None:
+def finished(tx: Tx, task: TaskRow, message: Message) -> None:
     """Post the closing message and, if the skill has passed review, offer to install it."""
     tasks.post_closing(tx, task, message)
     if task.state == TaskState.PASSED:
@@ -109,7 +110,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
         outbox.post(tx, key, Kind.RESULT, Message(text=text), channel=task.channel)
 
 
-def _made(tx: Tx, task: Row) -> Skill:
+def _made(tx: Tx, task: TaskRow) -> Skill:
     files = {
         row.path: FileData(bytes(row.content), row.executable)
         for row in folder.present(tx, task)
@@ -118,7 +119,7 @@ def _made(tx: Tx, task: Row) -> Skill:
     return skill_format.parse(files, f"task-{task.id}")
 
 
-def note_job(tx: Tx, task: Row) -> None:
+def note_job(tx: Tx, task: TaskRow) -> None:
     """Count a task that Ivy delegates, and offer a skill if its kind keeps coming."""
     if task.project:  # Going on with a project is no repetition.
         return
@@ -139,7 +140,7 @@ def note_job(tx: Tx, task: Row) -> None:
         board.show(tx, key, card, task.channel)
 
 
-def count_gap(tx: Tx, text: str, source: str, *, outside: bool, agent: str | None = None) -> Row:
+def count_gap(tx: Tx, text: str, source: str, *, outside: bool, agent: str | None = None) -> GapRow:
     """Count a text with the most similar earlier one, or else as a new kind."""
     latest = select(gaps).filter_by(agent=agent).order_by(gaps.c.at.desc()).limit(_LOOKED_AT)
     stems = _stems(text)
@@ -154,7 +155,7 @@ def count_gap(tx: Tx, text: str, source: str, *, outside: bool, agent: str | Non
     return tx.get(gaps, gap_id)
 
 
-def is_due(tx: Tx, gap: Row) -> bool:
+def is_due(tx: Tx, gap: GapRow) -> bool:
     """True if a build may be offered: no skill covers it, and none was offered lately."""
     if gap.skill and store.named(tx, gap.skill):
         return False
@@ -164,7 +165,7 @@ def is_due(tx: Tx, gap: Row) -> bool:
 
 
 def proposal(
-    tx: Tx, gap: Row, key: str, wanted: str, channel: str | None, *, outside: bool
+    tx: Tx, gap: GapRow, key: str, wanted: str, channel: str | None, *, outside: bool
 ) -> BuildSkill:
     """Return the proposal to build it. Raises UserError if nobody could."""
     profile = builder(tx)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bot.agent.fence import without_reserved_tags
 from bot.readers.planted import gives_orders
-from config.core import Row
+from config.core import AnyRow
 
 _ROOM = 140
 """In tokens, reckoned on the high side, since no tokenizer is at hand."""
@@ -15,7 +15,7 @@ _MOST_FOUND = 8
 
 
 @lru_cache(4)
-def note(skills: tuple[Row, ...]) -> str:
+def note(skills: tuple[AnyRow, ...]) -> str:
     """Return the names with as much description as fits, or else as many names as fit."""
     # This note is no outside text, so a description that sounds like an order stays out of it.
     withheld = {each for each in skills[:_ROOM] if gives_orders(each.description)}
@@ -34,7 +34,7 @@ def note(skills: tuple[Row, ...]) -> str:
     return next(filter(_fits, texts))
 
 
-def search(skills: Sequence[Row], words: str) -> str:
+def search(skills: Sequence[AnyRow], words: str) -> str:
     stems = {word[:5] for word in re.findall(r"[^\W_]{2,}", words[:200].lower())}
     texts = {each: f"{each.name} {each.description}".lower() for each in skills}
     scores = dict.fromkeys(skills, 0.0)
@@ -48,7 +48,7 @@ def search(skills: Sequence[Row], words: str) -> str:
     return "\n".join(["Load one by its name:", *(_line(each, 300) for each in best[:_MOST_FOUND])])
 
 
-def _line(skill: Row, length: int) -> str:
+def _line(skill: AnyRow, length: int) -> str:
     text = without_reserved_tags(skill.description)
     return f"{skill.name} ({text if len(text) <= length else text[:length].rsplit(' ', 1)[0]})"
 

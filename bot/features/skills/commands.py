@@ -6,15 +6,16 @@ from bot.agent import answering
 from bot.agent.cards import changes
 from bot.agent.handlers import Command, InputHandler, defer
 from bot.features.skills import store, switching, unmet_needs
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables import InboxRow
 from config.tables.skills import skill_versions, skills
 from guard.payloads import Message
 from guard.text import literal
 
 
-def handle(tx: Tx, row: Row, argument: str) -> None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> None:
     key, source = f"answer:{row.id}", f"inbox:{row.id}"
     match argument.lower().split():
         case [] | ["list"]:
@@ -35,7 +36,7 @@ def handle(tx: Tx, row: Row, argument: str) -> None:
     )
 
 
-def look(tx: Tx, row: Row, argument: str) -> InputHandler:
+def look(tx: Tx, row: InboxRow, argument: str) -> InputHandler:
     """Do the reading for the list, which goes through every skill's scripts."""
     lines = ["\n  - ".join([f"- {literal(line)}", *lacking]) for line, lacking in listing(tx)]
     text = "\n".join([*lines, "", _usage()]) if lines else none_yet()

@@ -9,9 +9,9 @@ from bot.agent.cards import board
 from bot.features.skills import packages, skill_format
 from bot.features.skills.skill_format import Skill
 from bot.features.team.sandbox import FileData
-from config.core import Row, Tx
-from config.tables import approvals
-from config.tables.skills import skill_files, skills
+from config.core import AnyRow, Tx
+from config.tables import ApprovalRow, approvals
+from config.tables.skills import SkillRow, SkillVersionRow, skill_files, skills
 from config.tables.skills import skill_versions as versions
 from guard import audit
 from guard.approvals import UNDECIDED, Stage
@@ -25,7 +25,7 @@ _IN_USE = (
 )
 
 
-def in_use(tx: Tx) -> Sequence[Row]:
+def in_use(tx: Tx) -> Sequence[AnyRow]:
     """Return name, description and score of each skill in use, the newest first."""
     rows = tx.rows(_IN_USE)
     held = quarantine.names(tx, "skill") if rows else ()
@@ -39,17 +39,17 @@ def named(tx: Tx, name: str) -> Skill | None:
     return load(tx, tx.get(versions, entry.version_id)) if entry and entry.version_id else None
 
 
-def load(tx: Tx, version: Row) -> Skill:
+def load(tx: Tx, version: SkillVersionRow) -> Skill:
     rows = tx.rows(select(skill_files).filter_by(version_id=version.id))
     files = {row.path: FileData(bytes(row.content), row.executable) for row in rows}
     return skill_format.parse(files, version.name, version.name)
 
 
-def entry(tx: Tx, name: str) -> Row:
+def entry(tx: Tx, name: str) -> SkillRow:
     return tx.find(skills, name=name) or tx.get(skills, tx.insert(skills, name=name, earlier=[]))
 
 
-def keep(tx: Tx, skill: Skill, score: int) -> Row:
+def keep(tx: Tx, skill: Skill, score: int) -> SkillVersionRow:
     if version := tx.find(versions, name=skill.name, hash=skill.hash):
         tx.update(versions, version.id, score=score)  # An earlier Ivy may have scored it otherwise.
         return tx.get(versions, version.id)
@@ -61,7 +61,9 @@ def keep(tx: Tx, skill: Skill, score: int) -> Row:
     return tx.get(versions, version_id)
 
 
-def switch(tx: Tx, name: str, version: Row | None, actor: str, *, back: bool = False) -> None:
+def switch(
+    tx: Tx, name: str, version: SkillVersionRow | None, actor: str, *, back: bool = False
+) -> None:
     """Put a version to use, or none. The caller sees to it that the folder holds the same."""
     before = entry(tx, name)
     withdraw_card(tx, before, actor)
@@ -81,12 +83,12 @@ def switch(tx: Tx, name: str, version: Row | None, actor: str, *, back: bool = F
     prune(tx, name, before.version_id)
 
 
-def open_card(tx: Tx, skill: Row) -> Row | None:
+def open_card(tx: Tx, skill: SkillRow) -> ApprovalRow | None:
     card = tx.find(approvals, id=skill.approval_id) if skill.approval_id else None
     return card if card and card.state in UNDECIDED else None
 
 
-def withdraw_card(tx: Tx, skill: Row, actor: str) -> None:
+def withdraw_card(tx: Tx, skill: SkillRow, actor: str) -> None:
     if card := open_card(tx, skill):
         board.move(tx, card, UNDECIDED, Stage.REPLACED, actor=actor)
 

@@ -11,18 +11,19 @@ from bot.features.skills import disk, packages, skill_format, store, unmet_needs
 from bot.features.skills.scan import THRESHOLD, Report
 from bot.features.skills.skill_format import Skill
 from bot.features.skills.writes import InstallSkill, SwitchSkill
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, number
-from config.tables.skills import skill_versions, skills
+from config.tables.skills import SkillRow, SkillVersionRow, skill_versions, skills
+from config.tables.team import TaskRow
 from guard import audit
 from guard.payloads import Kind
 from guard.text import literal, verbatim
 
 
 def admit(
-    tx: Tx, skill: Skill, report: Report, actor: str, kind: Kind, task: Row | None = None
-) -> Row | None:
+    tx: Tx, skill: Skill, report: Report, actor: str, kind: Kind, task: TaskRow | None = None
+) -> SkillVersionRow | None:
     """Store a version, and return it if it may be used at once. Otherwise post its card.
 
     What a `task` has made always needs the tap.
@@ -64,7 +65,7 @@ def _card_details(tx: Tx, skill: Skill, report: Report, *, replaces: bool) -> st
     return "\n\n".join(filter(None, blocks))
 
 
-def install(tx: Tx, version: Row, actor: str, *, back: bool = False) -> None:
+def install(tx: Tx, version: SkillVersionRow, actor: str, *, back: bool = False) -> None:
     store.switch(tx, version.name, version, actor, back=back)
     disk.put(tx.home, version.name, skill := store.load(tx, version))
     packages.offer(tx, skill, Kind.REPLY)
@@ -115,7 +116,7 @@ def outcome(step: SwitchSkill) -> str:
     return _("Removed the skill `{name}`. A rollback brings it back.").format(name=step.name)
 
 
-def _known(tx: Tx, name: str) -> Row:
+def _known(tx: Tx, name: str) -> SkillRow:
     if skill_format.NAME.fullmatch(name := name.lower()) and (skill := tx.find(skills, name=name)):
         return skill
     raise UserError(_("There is no such skill. `/skills` and `ivy skills` list them."))

@@ -24,7 +24,7 @@ from bot.features.team import folder, inputs, reports, sandbox, tasks
 from bot.features.team.inputs import InputFile
 from bot.features.team.sandbox import FileData
 from bot.readers import planted
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.errors import UserError
 from config.text import storable
 from guard import audit, outbox, secrets
@@ -38,7 +38,7 @@ _PLACE = "{file}"
 _LONGEST_ARGUMENTS = 30_000
 
 
-def _in_use(state: PromptState) -> Sequence[Row]:
+def _in_use(state: PromptState) -> Sequence[AnyRow]:
     return state.once(store.in_use)
 
 

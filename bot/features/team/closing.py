@@ -11,10 +11,11 @@ from bot.features.team import lessons, projects, reports, tasks
 from bot.features.team.tasks import TaskState
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.tables import jobs as jobs_table
 from config.tables import runs as runs_table
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from guard import audit, outbox
 from guard.payloads import Kind, Message
@@ -27,7 +28,7 @@ _ABANDONED = (
 )
 
 
-def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> None:
+def close(tx: Tx, task: TaskRow, state: TaskState, reason: str, why: str = "") -> None:
     """End a task and deliver it. `reason` is a code for the receipt, `why` Markdown."""
     task = _end(tx, task, state, reason)
     work, note = reports.report_of(tx, task)
@@ -40,7 +41,7 @@ def close(tx: Tx, task: Row, state: TaskState, reason: str, why: str = "") -> No
         projects.hand_back(tx, task)
 
 
-def stop_for_forgetting(tx: Tx, task: Row) -> None:
+def stop_for_forgetting(tx: Tx, task: TaskRow) -> None:
     """Stop a task that holds something being forgotten, without repeating any of it."""
     _end(tx, task, TaskState.STOPPED, "forgotten")
     text = _("⏹ Task #{id} is stopped, as it held something that you had me forget.")
@@ -48,7 +49,9 @@ def stop_for_forgetting(tx: Tx, task: Row) -> None:
     outbox.post(tx, f"task:{task.id}:closed", Kind.REPLY, message, channel=task.channel)
 
 
-def _end(tx: Tx, task: Row, state: TaskState, reason: str) -> Row:
+def _end(tx: Tx, task: TaskRow, state: TaskState, reason: str) -> TaskRow:
+    assert task.run_id  # Only a proposed task has none.
+    assert task.job_id
     if tx.get(runs_table, task.run_id).ended_at is None:
         runs.end(tx, task.run_id, reason)
     if (job := tx.get(jobs_table, task.job_id)).state in jobs.UNFINISHED:
@@ -63,24 +66,24 @@ def _end(tx: Tx, task: Row, state: TaskState, reason: str) -> Row:
     return tasks.change(tx, task, ended_at=tx.now, **values)
 
 
-def abandoned(tx: Tx) -> Sequence[Row]:
+def abandoned(tx: Tx) -> Sequence[TaskRow]:
     """Return the open tasks whose job was given up on."""
     return tx.rows(_ABANDONED)
 
 
-def give_up(tx: Tx, task: Row) -> None:
+def give_up(tx: Tx, task: TaskRow) -> None:
     close(tx, task, TaskState.FAILED, "crashed", _("It crashed three times. See my log."))
 
 
-def _deliver(tx: Tx, task: Row, why: str, work: str) -> None:
-    sign = {TaskState.PASSED: "✅", TaskState.STOPPED: "⏹"}.get(task.state, "⚠️")
+def _deliver(tx: Tx, task: TaskRow, why: str, work: str) -> None:
+    sign = {TaskState.PASSED: "✅", TaskState.STOPPED: "⏹"}.get(TaskState(task.state), "⚠️")
     title = _("Task #{id}, {agent}: {label}").format(
         id=task.id, agent=agent_title(task.agent), label=tasks.label(task)
     )
     file_id = reports.file_of(tx, task)
     partial = file_id and task.state in (TaskState.FAILED, TaskState.STOPPED)
     blocks = [
-        f"{sign} **{title}**\n{literal(tasks.headline(task))}",
+        f"{sign} **{title}**\n{literal(tasks.headline(task.brief))}",
         why,
         _("What it had made so far is attached, unchecked.") if partial else "",
         work,
@@ -96,7 +99,7 @@ def _deliver(tx: Tx, task: Row, why: str, work: str) -> None:
     (kind_of(tx, task).deliver or tasks.post_closing)(tx, task, message)
 
 
-def _verdict(tx: Tx, task: Row) -> str:
+def _verdict(tx: Tx, task: TaskRow) -> str:
     cost = reports.cost_line(tx, task)
     if task.state != TaskState.PASSED or not task.reviewer:
         return cost

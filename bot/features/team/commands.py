@@ -11,10 +11,11 @@ from bot.agent.runs import agent_title
 from bot.agent.sections import Section, section_of
 from bot.features.team import closing, costs, reports, tasks
 from bot.features.team.tasks import TaskState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables.team import reviews
+from config.tables import InboxRow
+from config.tables.team import TaskRow, reviews
 from config.tables.team import tasks as tasks_table
 from guard.payloads import Message
 from guard.text import literal
@@ -23,7 +24,7 @@ _FINISHED_SHOWN = 5
 _ASKED = re.compile(r"(?:(\w+) +)?#?(\d{1,9})(?:\s+(.+))?", re.I | re.S)
 
 
-def board(tx: Tx, row: Row, argument: str) -> str | None:
+def board(tx: Tx, row: InboxRow, argument: str) -> str | None:
     asked = _ASKED.fullmatch(argument)
     verbs = {verb: act for kind in task_kinds(tx) for verb, act in kind.verbs.items()}
     if asked and (act := verbs.get((asked[1] or "").lower())):
@@ -72,7 +73,7 @@ def on_stop(tx: Tx, words: str) -> Stopped | None:
     return Stopped.ANNOUNCED if running else None
 
 
-def stop(tx: Tx, task: Row) -> None:
+def stop(tx: Tx, task: TaskRow) -> None:
     done = tasks.work_done(tx, task)
     closing.close(
         tx, task, TaskState.STOPPED, "stopped", _("You stopped it.") + (done and f" {done}")
@@ -84,13 +85,13 @@ def for_briefing(tx: Tx, evening: bool) -> list[Section]:
     return [section_of(_("With the team"), items)]
 
 
-def line(tx: Tx, task: Row) -> str:
+def line(tx: Tx, task: TaskRow) -> str:
     cost = costs.in_words(costs.spent(tx, task))
     who = f"**#{task.id}** {agent_title(task.agent)}, {tasks.label(task)}"
-    return f"{who}: {literal(tasks.headline(task))} ({cost})"
+    return f"{who}: {literal(tasks.headline(task.brief))} ({cost})"
 
 
-def _details(tx: Tx, task: Row) -> str:
+def _details(tx: Tx, task: TaskRow) -> str:
     blocks = [
         line(tx, task),
         moment(tx.local(task.created_at)),

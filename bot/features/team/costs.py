@@ -5,10 +5,10 @@ from statistics import median
 from sqlalchemy import select
 
 from bot.features.team.agents import Profile
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, dollars, number
 from config.tables import runs
-from config.tables.team import tasks
+from config.tables.team import TaskRow, tasks
 from guard import budget
 from guard.budget import Spend
 
@@ -31,12 +31,12 @@ def estimate(tx: Tx, specialist: Profile) -> float:
     return min(specialist.budget, median(spent(tx, task).worth for task in earlier))
 
 
-def spent(tx: Tx, task: Row, agent: str | None = None) -> Spend:
+def spent(tx: Tx, task: TaskRow, agent: str | None = None) -> Spend:
     own = select(runs.c.id).filter_by(task_id=task.id, **({"agent": agent} if agent else {}))
     return budget.spent_by(tx, own)
 
 
-def left_for(tx: Tx, task: Row, who: Profile) -> float:
+def left_for(tx: Tx, task: TaskRow, who: Profile) -> float:
     """Return what an agent may still spend, within its own budget and the task's."""
     own = who.budget - spent(tx, task, who.name).worth
     return float(min(own, task.budget - spent(tx, task).worth))

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import cast
 
 from sqlalchemy import func, select
 
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
-from config.tables.team import task_files
+from config.tables.team import PresentFileRow, TaskRow, task_files
 
 MOST_FILES = 2000
 MOST_MB = 15
@@ -30,7 +31,7 @@ def digest(content: bytes | None) -> str | None:
 
 def put(
     tx: Tx,
-    task: Row,
+    task: TaskRow,
     path: str,
     content: bytes | None,
     *,
@@ -51,27 +52,27 @@ def put(
         tx.insert(task_files, task_id=task.id, path=path, changed=not given, **values)
 
 
-def get(tx: Tx, task: Row, path: str) -> bytes | None:
+def get(tx: Tx, task: TaskRow, path: str) -> bytes | None:
     row = tx.find(task_files, task_id=task.id, path=checked(path))
     return row.content if row else None
 
 
-def present(tx: Tx, task: Row) -> Sequence[Row]:
+def present(tx: Tx, task: TaskRow) -> Sequence[PresentFileRow]:
     query = select(task_files).filter_by(task_id=task.id).where(task_files.c.content.is_not(None))
-    return tx.rows(query.order_by(task_files.c.path))
+    return cast(Sequence[PresentFileRow], tx.rows(query.order_by(task_files.c.path)))
 
 
-def was_given_files(tx: Tx, task: Row) -> bool:
+def was_given_files(tx: Tx, task: TaskRow) -> bool:
     given = select(task_files.c.id).filter_by(task_id=task.id)
     return tx.first(given.where(task_files.c.given_hash.is_not(None)).limit(1)) is not None
 
 
-def made(tx: Tx, task: Row) -> list[Row]:
+def made(tx: Tx, task: TaskRow) -> list[PresentFileRow]:
     """Return the files that the specialist has written or changed."""
     return [row for row in present(tx, task) if row.changed]
 
 
-def _check_room(tx: Tx, task: Row, path: str, size: int) -> None:
+def _check_room(tx: Tx, task: TaskRow, path: str, size: int) -> None:
     others = (
         task_files.c.task_id == task.id,
         task_files.c.content.is_not(None),

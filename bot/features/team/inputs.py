@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 from bot.agent import file_handles, workspace
 from bot.agent.tool import Call
 from bot.features.team import folder
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.home import Home
+from config.tables.team import TaskRow
 
 MOST_GIVEN = 50
 
@@ -35,7 +36,7 @@ async def gather(call: Call, named: Sequence[str | int]) -> list[InputFile]:
     return found
 
 
-def hand(tx: Tx, task: Row, given: Sequence[InputFile]) -> None:
+def hand(tx: Tx, task: TaskRow, given: Sequence[InputFile]) -> None:
     if (
         len(given) > folder.MOST_FILES
         or sum(len(each.content) for each in given) > folder.MOST_MB * 10**6

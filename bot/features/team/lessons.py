@@ -9,12 +9,13 @@ from bot.features.team.tasks import TaskState
 from bot.memory import entries, handovers, journal, learning, retrievals
 from bot.memory.entries import Draft
 from bot.memory.kinds import Kind, Progress, Trust
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.refs import parse_ref
 from config.tables import runs
+from config.tables.team import TaskRow
 
-_PROGRESS = {
+_PROGRESS: dict[str, Progress] = {
     TaskState.PASSED: Progress.DONE,
     TaskState.UNREVIEWED: Progress.DONE,
     TaskState.STOPPED: Progress.OPEN,
@@ -39,7 +40,7 @@ _MISTAKES = {
 }
 
 
-def hand_over(tx: Tx, task: Row, note: str) -> None:
+def hand_over(tx: Tx, task: TaskRow, note: str) -> None:
     """Write an ended task's handover to the journal, and learn from it."""
     run_ids = tasks.runs_of(tx, task)
     given = retrievals.entry_ids(tx, run_ids)
@@ -48,7 +49,7 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
     line = journal.hand_over(
         tx,
         task.agent,
-        f"Task #{task.id} {task.state}: {tasks.headline(task)}. {note or receipt}".strip(),
+        f"Task #{task.id} {task.state}: {tasks.headline(task.brief)}. {note or receipt}".strip(),
         progress,
         author=journal.MODEL if note else journal.ENGINE,
         run_ids=run_ids,
@@ -65,7 +66,7 @@ def hand_over(tx: Tx, task: Row, note: str) -> None:
     _learn_from_failure(tx, task)
 
 
-def _learn_from_failure(tx: Tx, task: Row) -> None:
+def _learn_from_failure(tx: Tx, task: TaskRow) -> None:
     """Note the specialist's mistake. An outage, a stop or one of the owner's caps is none."""
     cause = task.state if task.state == TaskState.REJECTED else task.reason
     if cause not in _MISTAKES or not kind_of(tx, task).teaches or tasks.met_a_cap(tx, task):
@@ -73,7 +74,7 @@ def _learn_from_failure(tx: Tx, task: Row) -> None:
     learning.note_mistake(tx, *_MISTAKES[cause], f"run:{task.run_id}", field=task.agent, severity=2)
 
 
-def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
+def warn(tx: Tx, task: TaskRow, mistake: str, advice: str, source: str) -> None:
     """Keep a mistake as an anti-pattern of the specialist's field."""
     trust = (
         _trust(task) if parse_ref(source).kind == "message" else Trust.INFERRED
@@ -83,5 +84,5 @@ def warn(tx: Tx, task: Row, mistake: str, advice: str, source: str) -> None:
         entries.keep(tx, draft, [source])
 
 
-def _trust(task: Row) -> Trust:
+def _trust(task: TaskRow) -> Trust:
     return Trust.OUTSIDE if task.outside else Trust.INFERRED

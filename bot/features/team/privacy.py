@@ -10,9 +10,11 @@ from bot.agent.transcript import Stored
 from bot.features.team import agents, folder, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.features.web.tools import PRIVATE_PAGE
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.settings import Settings
+from config.tables import RunRow
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 
 _WEB_TOOLS = {"search_web", "read_page"}
@@ -37,11 +39,11 @@ def can_make_requests(tools: Collection[str], settings: Settings) -> bool:
     )
 
 
-def task_can_make_requests(tx: Tx, task: Row) -> bool:
+def task_can_make_requests(tx: Tx, task: TaskRow) -> bool:
     return can_make_requests(_rights(task), tx.settings)
 
 
-def holds_private_data(tx: Tx, task: Row) -> bool:
+def holds_private_data(tx: Tx, task: TaskRow) -> bool:
     """True once the specialist or its reviewer may have seen more than the brief and the web."""
     if task.agent == IVY_AT_WORK or not task_can_make_requests(tx, task):
         return True  # They are given memory, or lessons from any earlier task.
@@ -65,7 +67,7 @@ def _is_private_page(result: Stored) -> bool:
     return list(PRIVATE_PAGE) in (result.data or {}).get("handles", ())
 
 
-def _rights(task: Row) -> set[str]:
+def _rights(task: TaskRow) -> set[str]:
     return {*task.specialist["tools"], *(task.reviewer or {}).get("tools", ())}
 
 
@@ -83,6 +85,6 @@ def is_private(tx: Tx, agent: str, task_id: int | None, private: Container[str])
     return not task or task.agent in private or bool(task.specialist.get("private"))
 
 
-def hides_run(tx: Tx, run: Row) -> bool:
+def hides_run(tx: Tx, run: RunRow) -> bool:
     """True for a task's run that is private, going by the agents' files as they are now."""
     return bool(run.task_id) and is_private(tx, run.agent, run.task_id, private_agents(tx))

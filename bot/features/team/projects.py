@@ -21,12 +21,12 @@ from bot.features.team.git import Git
 from bot.features.team.inputs import InputFile
 from bot.features.team.tasks import TaskState
 from bot.features.team.writes import AddToProject, ChangeProject, FileChange
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.home import Home
 from config.i18n import _
 from config.settings import Settings
-from config.tables.team import task_files
+from config.tables.team import TaskFileRow, TaskRow, task_files
 from config.text import decoded, is_binary, searchable, storable
 from guard import secrets
 from guard.payloads import Kind, fingerprint
@@ -124,7 +124,7 @@ async def read(core: Core, name: str) -> Project:
         raise UserError(f"The project cannot be read: {error.strerror}.") from error
 
 
-def hand_back(tx: Tx, task: Row) -> None:
+def hand_back(tx: Tx, task: TaskRow) -> None:
     """Commit a closed task's work to its project, or ask for a tap to do so."""
     if task.state not in (TaskState.PASSED, TaskState.UNREVIEWED) or not (rows := _work(tx, task)):
         return
@@ -141,7 +141,7 @@ def hand_back(tx: Tx, task: Row) -> None:
         "project": task.project,
         "task_id": task.id,
         "stamp": fingerprint([tx.mark("instance"), task.key, task.created_at.isoformat()])[:16],
-        "subject": f"#{task.id}: {tasks.headline(task)}",
+        "subject": f"#{task.id}: {tasks.headline(task.brief)}",
         "files": files,
     }
     # A hidden file can be a setting that makes an editor or a shell run something.
@@ -149,7 +149,7 @@ def hand_back(tx: Tx, task: Row) -> None:
     (_add if harmless and task.state == TaskState.PASSED else _ask)(tx, task, rows, commit)
 
 
-def _work(tx: Tx, task: Row) -> list[Row]:
+def _work(tx: Tx, task: TaskRow) -> list[TaskFileRow]:
     changed = select(task_files).filter_by(task_id=task.id, changed=True)
     return [
         row
@@ -158,14 +158,16 @@ def _work(tx: Tx, task: Row) -> list[Row]:
     ]
 
 
-def _was_only_input(tx: Tx, task: Row, row: Row) -> bool:
+def _was_only_input(tx: Tx, task: TaskRow, row: TaskFileRow) -> bool:
     given_apart = row.given_hash and row.path.startswith("input/")
-    return bool(given_apart and not (tx.home.workspace / task.project / row.path).exists())
+    return bool(given_apart and not (tx.home.workspace / f"{task.project}/{row.path}").exists())
 
 
-def _add(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None:
+def _add(tx: Tx, task: TaskRow, rows: Sequence[TaskFileRow], commit: dict[str, Any]) -> None:
     title = _("📁 Task #{id} is committed to {project}.")
-    write = AddToProject(title=title.format(id=task.id, project=literal(task.project)), **commit)
+    write = AddToProject(
+        title=title.format(id=task.id, project=literal(commit["project"])), **commit
+    )
     reverse = {
         "stamp": f"undo-{write.stamp}",
         "subject": f"Undo {write.subject}",
@@ -183,7 +185,7 @@ def _add(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None
     )
 
 
-def _ask(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None:
+def _ask(tx: Tx, task: TaskRow, rows: Sequence[TaskFileRow], commit: dict[str, Any]) -> None:
     shown = ""
     for line in _diff(tx, task, rows):
         if len(shown := f"{shown}{line}\n") > _LONGEST_DIFF:
@@ -197,7 +199,7 @@ def _ask(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None
         blocks.append(_("This is only the start. The task's attachment holds the files in full."))
     write = ChangeProject(
         title=_("📁 Commit task #{id} to {project}?").format(
-            id=task.id, project=literal(task.project)
+            id=task.id, project=literal(commit["project"])
         ),
         details="\n\n".join(filter(None, blocks)),
         verb=_("Commit"),
@@ -208,7 +210,7 @@ def _ask(tx: Tx, task: Row, rows: Sequence[Row], commit: dict[str, Any]) -> None
     board.show(tx, key, approval, task.channel, kind=Kind.RESULT)
 
 
-def _summary(tx: Tx, task: Row, rows: Sequence[Row]) -> str:
+def _summary(tx: Tx, task: TaskRow, rows: Sequence[TaskFileRow]) -> str:
     kept = [row for row in rows if row.content is not None]
     groups = {
         # All of them, as no attachment shows a deletion.
@@ -227,7 +229,7 @@ def _first(names: list[str]) -> list[str]:
     return names if more <= 0 else [*names[:_MOST_LISTED], f"… (+{more})"]
 
 
-def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
+def _diff(tx: Tx, task: TaskRow, rows: Sequence[TaskFileRow]) -> Iterator[str]:
     for row in sorted(rows, key=lambda row: not row.given_hash):
         if row.content is None:
             continue
@@ -243,7 +245,7 @@ def _diff(tx: Tx, task: Row, rows: Sequence[Row]) -> Iterator[str]:
         yield from islice(lines, 2, None)  # Without the two lines that name the files.
 
 
-def _original(tx: Tx, task: Row, row: Row) -> bytes | None:
+def _original(tx: Tx, task: TaskRow, row: TaskFileRow) -> bytes | None:
     """Return the file as it was given, or None if it has changed or is on another machine."""
     with suppress(OSError, UserError):
         path = workspace.locate(tx.home, f"{task.project}/{row.path}")

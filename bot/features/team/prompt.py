@@ -4,7 +4,8 @@ from bot.agent.promises import Promise
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.features.team import agents, tasks
 from bot.memory.lines import marked
-from config.core import Row, Tx
+from config.core import Tx
+from config.tables.team import TaskRow
 
 _DELEGATING = (
     "- Use the cheapest that will do: tool, skill, specialist. Keep for yourself people, "
@@ -18,12 +19,12 @@ def part(state: PromptState) -> PromptPart:
     return PromptPart(roster and _DELEGATING.format(roster=roster), now=now)
 
 
-def _line(state: PromptState, task: Row) -> str:
+def _line(state: PromptState, task: TaskRow) -> str:
     known = f"Task #{task.id} ({task.agent}, {task.state})"
     if state.hides(task):
         waits = " waits for the owner's answer, to be passed on with answer_task"
         return state.handle(known + waits if task.question else known, task.brief)
-    text = f"{known}: {tasks.headline(task)}"
+    text = f"{known}: {tasks.headline(task.brief)}"
     if task.question:
         text += f"\nIt asks, for answer_task: {marked(task.question, task.outside)}"
     return text

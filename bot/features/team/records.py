@@ -11,10 +11,10 @@ from bot.agent.record import Excerpt, Record, Refs, StoredItem
 from bot.features.team import closing, reports, tasks
 from bot.memory.forgetting import lineage, words
 from bot.memory.forgetting.catalogue import having, ids, kind_of, refs_to, rows_of
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.tables import outbox, runs
-from config.tables.team import reviews, task_files
+from config.tables.team import TaskFileRow, TaskRow, reviews, task_files
 from config.tables.team import tasks as table
 from guard import text
 
@@ -41,10 +41,10 @@ def _keeps(tx: Tx) -> dict[str, Select[Any]]:
 def _deliverables(tx: Tx) -> Iterator[StoredItem]:
     listed = select(table.c.id, table.c.ended_at, table.c.brief, table.c.outside)
     for row in tx.rows(listed.where(_has_deliverable(tx), table.c.ended_at.is_not(None))):
-        yield StoredItem(f"task:{row.id}", row.ended_at, tasks.headline(row), row.outside)
+        yield StoredItem(f"task:{row.id}", row.ended_at, tasks.headline(row.brief), row.outside)
 
 
-def _reporting(tx: Tx, refs: Refs) -> dict[str, Row]:
+def _reporting(tx: Tx, refs: Refs) -> dict[str, TaskRow]:
     """Return the steps among `refs` that are an ended task's result, each with its task."""
     wanted = "id", "report_id", "purpose", "ended_at"
     found = having(tx, table.c.report_id, ids(refs, "message"), *wanted)
@@ -89,11 +89,11 @@ def _stop_all(tx: Tx, made_at: datetime) -> Iterator[str]:
         closing.close(tx, task, tasks.TaskState.STOPPED, "restored")
 
 
-def _task_line(row: Row) -> str:
-    return _("Task #{id}: {text}").format(id=row.id, text=text.literal(tasks.headline(row)))
+def _task_line(row: TaskRow) -> str:
+    return _("Task #{id}: {text}").format(id=row.id, text=text.literal(tasks.headline(row.brief)))
 
 
-def _file_line(tx: Tx, row: Row, excerpt: Excerpt) -> str:
+def _file_line(tx: Tx, row: TaskFileRow, excerpt: Excerpt) -> str:
     content = excerpt(words.within(bytes(row.content or b"")))
     return _("File: {text}").format(text=f"{text.literal(row.path)} – {content}")
 

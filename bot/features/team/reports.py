@@ -16,9 +16,10 @@ from bot.features.team import costs, folder, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.pipeline import honesty
 from bot.readers.plain import rewritten
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _, ngettext
 from config.tables import audit, files, messages, tool_calls
+from config.tables.team import TaskRow
 from config.text import decoded
 from guard.text import verbatim
 
@@ -36,17 +37,17 @@ def split_report(report: str) -> tuple[str, str]:
     return report[: mark.start()].strip(), report[mark.end() :].strip()
 
 
-def report_of(tx: Tx, task: Row) -> tuple[str, str]:
+def report_of(tx: Tx, task: TaskRow) -> tuple[str, str]:
     """Return the work and the handover of the task's latest answer."""
     report = tx.find(messages, id=task.report_id) if task.report_id else None
     return split_report(report.text if report else "")
 
 
-def work_of(tx: Tx, task: Row) -> str:
+def work_of(tx: Tx, task: TaskRow) -> str:
     return report_of(tx, task)[0]
 
 
-def file_of(tx: Tx, task: Row) -> int | None:
+def file_of(tx: Tx, task: TaskRow) -> int | None:
     """Store what an ended task has made as one file, and return its id."""
     if not (task.ended_at and (made := folder.made(tx, task))):
         return None
@@ -56,18 +57,18 @@ def file_of(tx: Tx, task: Row) -> int | None:
     return file_id
 
 
-def corrected(tx: Tx, task: Row, work: str) -> str:
+def corrected(tx: Tx, task: TaskRow, work: str) -> str:
     """Return the work, with a line under it if it claims more than the task has done."""
     passive = task.agent != IVY_AT_WORK  # In a routine, Ivy tells of others' mail and bookings.
     facts = honesty.missing_from(tx, tasks.runs_of(tx, task, task.agent), work, passive=passive)
     return f"{work}\n\n{_('ℹ️ In this task: {facts}.').format(facts=facts)}" if facts else work
 
 
-def cost_line(tx: Tx, task: Row) -> str:
+def cost_line(tx: Tx, task: TaskRow) -> str:
     return _("Cost: {amount}.").format(amount=costs.in_words(costs.spent(tx, task)))
 
 
-def refusal_notice(tx: Tx, task: Row) -> str:
+def refusal_notice(tx: Tx, task: TaskRow) -> str:
     """Return the line for the task's closing message, if anything was refused."""
     if not (count := len(_refused(tx, task))):
         return ""
@@ -81,7 +82,7 @@ def refusal_notice(tx: Tx, task: Row) -> str:
     return text.format(count=count, id=task.id)
 
 
-def refusal_listing(tx: Tx, task: Row) -> str:
+def refusal_listing(tx: Tx, task: TaskRow) -> str:
     """Return the refused calls as a block of code, in which no address is a link."""
     calls = _refused(tx, task)[:_MOST_LISTED]
     lines = [
@@ -90,7 +91,7 @@ def refusal_listing(tx: Tx, task: Row) -> str:
     return f"{_('Held back:')}\n{verbatim(chr(10).join(lines))}" if lines else ""
 
 
-def _refused(tx: Tx, task: Row) -> list[ToolCall]:
+def _refused(tx: Tx, task: TaskRow) -> list[ToolCall]:
     """Return the calls that only the owner's tap could have allowed."""
     run_ids = tasks.runs_of(tx, task)
     query = select(tool_calls.c.result_id).where(

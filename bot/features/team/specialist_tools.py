@@ -26,10 +26,11 @@ from bot.readers.plain import rewritten
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
 from bot.system import lazy
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables import jobs as jobs_table
+from config.tables.team import TaskRow
 from config.text import decoded, is_binary, storable
 from guard import outbox
 from guard.budget import CapReached
@@ -129,6 +130,7 @@ async def ask_owner(call: Call, question: str) -> None:
             )
         call.record(tx, CallOutcome.CHANGED, "Asked.")
         runs.end(tx, call.run.id, tasks.ASKED)
+        assert task.job_id
         jobs.end(tx, tx.get(jobs_table, task.job_id), JobState.DONE, "asked")
         outside = task.outside or call.tainted
         tasks.change(tx, task, state=TaskState.WAITING, question=question, outside=outside)
@@ -162,7 +164,7 @@ async def run_command(call: Call, command: str) -> None:
 
 
 def _store_changes(
-    tx: Tx, task: Row, before: Mapping[str, FileData], after: Mapping[str, FileData]
+    tx: Tx, task: TaskRow, before: Mapping[str, FileData], after: Mapping[str, FileData]
 ) -> None:
     changed = {path: file for path, file in after.items() if before.get(path) != file}
     # Room first, so that the folder is never over its limits on the way.

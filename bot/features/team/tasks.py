@@ -14,12 +14,12 @@ from bot.agent.transcript import Role
 from bot.features.team import agents, costs
 from bot.features.team.agents import Profile
 from bot.scheduler import jobs
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import runs as runs_table
-from config.tables.team import tasks
+from config.tables.team import TaskRow, tasks
 from guard import audit, outbox
 from guard.payloads import Kind, Message
 
@@ -73,7 +73,7 @@ _OPEN = (
 )
 
 
-def begin(tx: Tx, key: str, order: Order, source: str) -> Row:
+def begin(tx: Tx, key: str, order: Order, source: str) -> TaskRow:
     """Create a task and queue its first round. The same key returns the same task."""
     if earlier := tx.find(tasks, key=key):
         return earlier
@@ -116,21 +116,21 @@ def most_cost(tx: Tx, specialist: Profile) -> float:
     return specialist.budget + (reviewer.budget if reviewer else 0)
 
 
-def answer(tx: Tx, task: Row, text: str, *, source: str, outside: bool) -> None:
+def answer(tx: Tx, task: TaskRow, text: str, *, source: str, outside: bool) -> None:
     if task.state != TaskState.WAITING:
         raise UserError(_("Task #{id} is not waiting for an answer.").format(id=task.id))
     tx.derive(f"task:{task.id}", source)
     _queue(tx, task, f"# The owner's answer\n{text}", outside=outside)
 
 
-def _queue(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
+def _queue(tx: Tx, task: TaskRow, text: str, *, outside: bool) -> None:
     job = jobs.add(tx, f"task:{task.id}:{task.run_id or 0}", JOB, task=task.id)
     task = change(tx, task, job_id=job.id, question=None)
     start_run(tx, task, Profile(**task.specialist), TaskState.WORKING, text, outside=outside)
 
 
 def start_run(
-    tx: Tx, task: Row, who: Profile, state: TaskState, text: str, *, outside: bool
+    tx: Tx, task: TaskRow, who: Profile, state: TaskState, text: str, *, outside: bool
 ) -> None:
     """Start the specialist's next round, or a review."""
     run_id = runs.start(tx, who.name, job_id=task.job_id)
@@ -141,78 +141,81 @@ def start_run(
     change(tx, task, state=state, run_id=run_id, outside=task.outside or outside)
 
 
-def add_material(tx: Tx, task: Row, text: str, *, outside: bool) -> None:
+def add_material(tx: Tx, task: TaskRow, text: str, *, outside: bool) -> None:
     """Give a task that has just begun more to work from. Unlike the brief, it asks for nothing."""
+    assert task.run_id
     message_id = transcript.add(tx, task.run_id, Role.INPUT, text, outside=outside)
     tx.derive(f"message:{message_id}", f"task:{task.id}")
     change(tx, task, outside=task.outside or outside)
 
 
-def post_closing(tx: Tx, task: Row, message: Message, kind: Kind = Kind.RESULT) -> None:
+def post_closing(tx: Tx, task: TaskRow, message: Message, kind: Kind = Kind.RESULT) -> None:
     """Post a task's one closing message. After a stop it is a reply, as the owner is waiting."""
     key, kind = f"task:{task.id}:closed", Kind.REPLY if task.state == TaskState.STOPPED else kind
     outbox.post(tx, key, kind, message, channel=task.channel, sources=sources(task))
 
 
-def sources(task: Row) -> list[str]:
+def sources(task: TaskRow) -> list[str]:
     """Return the sources of a text that shows the task's result."""
     return [f"task:{task.id}", *([f"message:{task.report_id}"] if task.report_id else [])]
 
 
-def met_its_allowance(tx: Tx, task: Row) -> bool:
+def met_its_allowance(tx: Tx, task: TaskRow) -> bool:
     """True if its own budget ended it."""
     refusal = {"event": "call_refused", "subject": f"run:{task.run_id}", "reason": "allowance"}
     return task.reason == "cap_reached" and tx.find(audit_table, **refusal) is not None
 
 
-def met_a_cap(tx: Tx, task: Row) -> bool:
+def met_a_cap(tx: Tx, task: TaskRow) -> bool:
     """True if one of the owner's caps ended it, which says nothing about the task."""
     return task.reason == "cap_reached" and not met_its_allowance(tx, task)
 
 
-def change(tx: Tx, task: Row, **values: object) -> Row:
+def change(tx: Tx, task: TaskRow, **values: object) -> TaskRow:
     tx.update(tasks, task.id, changed_at=tx.now, **values)
     return tx.get(tasks, task.id)
 
 
-def open_ones(tx: Tx) -> Sequence[Row]:
+def open_ones(tx: Tx) -> Sequence[TaskRow]:
     return tx.rows(_OPEN)
 
 
-def proposed(tx: Tx) -> Sequence[Row]:
+def proposed(tx: Tx) -> Sequence[TaskRow]:
     """Return the tasks that wait for the owner to accept or dismiss them."""
     return tx.rows(select(tasks).filter_by(state=TaskState.PROPOSED).order_by(tasks.c.id))
 
 
-def by_id(tx: Tx, task_id: int) -> Row:
+def by_id(tx: Tx, task_id: int) -> TaskRow:
     if not (task := tx.find(tasks, id=task_id)):
         raise UserError(_("There is no task #{id}. /tasks lists them.").format(id=task_id))
     return task
 
 
-def of_run(tx: Tx, run_id: int) -> Row:
-    return tx.get(tasks, tx.get(runs_table, run_id).task_id)
+def of_run(tx: Tx, run_id: int) -> TaskRow:
+    task_id = tx.get(runs_table, run_id).task_id
+    assert task_id
+    return tx.get(tasks, task_id)
 
 
-def runs_of(tx: Tx, task: Row, agent: str | None = None) -> list[int]:
+def runs_of(tx: Tx, task: TaskRow, agent: str | None = None) -> list[int]:
     query = select(runs_table.c.id).filter_by(
         task_id=task.id, **({"agent": agent} if agent else {})
     )
     return [run_id for (run_id,) in tx.rows(query.order_by(runs_table.c.id))]
 
 
-def steps_of(tx: Tx, task: Row) -> list[transcript.Block]:
+def steps_of(tx: Tx, task: TaskRow) -> list[transcript.Block]:
     """Return all that the specialist has been told and has done, over all rounds."""
     run_ids = runs_of(tx, task, task.agent)
     return [block for run_id in run_ids for block in transcript.of_run(tx, run_id)]
 
 
-def has_outside_text(tx: Tx, task: Row) -> bool:
+def has_outside_text(tx: Tx, task: TaskRow) -> bool:
     """True if it was given or has read any. The row learns of the latter as a round ends."""
     return bool(task.outside or any(step.outside for step in steps_of(tx, task)))
 
 
-def instructions(tx: Tx, task: Row) -> list[transcript.Block]:
+def instructions(tx: Tx, task: TaskRow) -> list[transcript.Block]:
     """Return the brief and the owner's answers, without what a review has sent back."""
     run_ids = runs_of(tx, task, task.agent)
     answered = [b for a, b in pairwise(run_ids) if tx.get(runs_table, a).outcome == ASKED]
@@ -220,7 +223,7 @@ def instructions(tx: Tx, task: Row) -> list[transcript.Block]:
     return [block for first in firsts for block in first]
 
 
-def label(task: Row) -> str:
+def label(task: TaskRow) -> str:
     return {
         TaskState.PROPOSED: _("proposed"),
         TaskState.ACCEPTED: _("accepted"),
@@ -233,17 +236,17 @@ def label(task: Row) -> str:
         TaskState.REJECTED: _("did not pass review"),
         TaskState.FAILED: _("failed"),
         TaskState.STOPPED: _("stopped"),
-    }[task.state]
+    }[TaskState(task.state)]
 
 
-def headline(task: Row) -> str:
+def headline(brief: str) -> str:
     """Return the start of the goal, as plain text."""
-    first = task.brief.strip().partition("\n")[0].removeprefix("Goal:").removeprefix("Ziel:")
+    first = brief.strip().partition("\n")[0].removeprefix("Goal:").removeprefix("Ziel:")
     goal = first.partition(". ")[0].strip()
     return str(goal if len(goal) <= 80 else f"{goal[:79]}…")
 
 
-def work_done(tx: Tx, task: Row) -> str:
+def work_done(tx: Tx, task: TaskRow) -> str:
     """Return a sentence for the owner that counts its tool calls."""
     receipts = (runs.receipt(tx, run_id) for run_id in runs_of(tx, task, task.agent))
     calls = Counter(tool for receipt in receipts for tool, _outcome in receipt.tools)

@@ -73,7 +73,7 @@ async def delegate(
         text = text.format(
             id=task.id,
             agent=profile.title,
-            goal=literal(tasks.headline(task)),
+            goal=literal(tasks.headline(task.brief)),
             estimate=dollars(estimate),
             budget=dollars(budget),
         )

@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from bot.agent.sections import Item, Section, section_of
 from bot.features.todos import todos
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
+from config.tables import TodoRow
 
 _PROPOSED = 3
 _LINGERING = timedelta(days=7)
@@ -27,5 +28,5 @@ def sections(tx: Tx, evening: bool) -> list[Section]:
     ]
 
 
-def items(rows: Iterable[Row]) -> list[Item]:
+def items(rows: Iterable[TodoRow]) -> list[Item]:
     return [(f"todo:{todo.id}", todo, todos.line(todo)) for todo in rows]

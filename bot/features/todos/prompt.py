@@ -4,7 +4,7 @@ from bot.agent.prompt_hook import MOST_LISTED, PromptPart, PromptState
 from bot.features.todos import todos
 from bot.features.todos.todos import TodoState
 from bot.memory.lines import marked
-from config.core import Row
+from config.tables import TodoRow
 
 
 def part(state: PromptState) -> PromptPart:
@@ -23,7 +23,7 @@ def part(state: PromptState) -> PromptPart:
     return PromptPart(settled=[_line(state, row) for row in settled], now=now)
 
 
-def _listed(state: PromptState) -> list[Row]:
+def _listed(state: PromptState) -> list[TodoRow]:
     """Return the open ones and, so that the cache holds, those ticked off since the handover."""
     tx, since = state.tx, state.handed_over
     done = [row for row in todos.done_since(tx, since) if row.created_at <= since] if since else []
@@ -31,7 +31,7 @@ def _listed(state: PromptState) -> list[Row]:
     return sorted(rows, key=lambda row: (row.rank is None, row.rank, row.id))
 
 
-def _line(state: PromptState, row: Row, label: str = "") -> str:
+def _line(state: PromptState, row: TodoRow, label: str = "") -> str:
     label = label or (f"Priority {row.rank}" if row.rank else "To-do")
     if state.hides(row):
         return state.handle(f"{label}: #{row.id}", row.text, "list_todos")

@@ -6,10 +6,10 @@ from enum import StrEnum
 
 from sqlalchemy import bindparam, func, select
 
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import todos
+from config.tables import TodoRow, todos
 from guard.text import literal
 
 MOST_TODOS = 500
@@ -31,27 +31,27 @@ _OPEN = (
 )
 
 
-def open_ones(tx: Tx, limit: int = 10 * MOST_TODOS) -> Sequence[Row]:
+def open_ones(tx: Tx, limit: int = 10 * MOST_TODOS) -> Sequence[TodoRow]:
     """Return the open to-dos: the priorities by rank, then the rest, oldest first."""
     return tx.rows(_OPEN, most=limit)
 
 
-def priorities(tx: Tx) -> list[Row]:
+def priorities(tx: Tx) -> list[TodoRow]:
     return [todo for todo in open_ones(tx, MOST_PRIORITIES) if todo.rank]
 
 
-def done_since(tx: Tx, since: datetime) -> Sequence[Row]:
+def done_since(tx: Tx, since: datetime) -> Sequence[TodoRow]:
     done = select(todos).where(todos.c.state == TodoState.DONE, todos.c.done_at >= since)
     return tx.rows(done.order_by(todos.c.id))
 
 
-def by_id(tx: Tx, todo_id: int) -> Row:
+def by_id(tx: Tx, todo_id: int) -> TodoRow:
     if todo := tx.find(todos, id=todo_id, state=TodoState.OPEN):
         return todo
     raise UserError(_("There is no open to-do {id}. /todos lists them.").format(id=todo_id))
 
 
-def add(tx: Tx, text: str, *, source: str, outside: bool) -> Row:
+def add(tx: Tx, text: str, *, source: str, outside: bool) -> TodoRow:
     """Store a to-do and return it. `outside` marks a text that is not the owner's own words."""
     if not 0 < len(text.strip()) <= LONGEST_TEXT:
         raise UserError(
@@ -67,22 +67,22 @@ def add(tx: Tx, text: str, *, source: str, outside: bool) -> Row:
     return tx.get(todos, todo_id)
 
 
-def close(tx: Tx, todo: Row, state: TodoState) -> None:
+def close(tx: Tx, todo: TodoRow, state: TodoState) -> None:
     tx.update(todos, todo.id, state=state, rank=None, done_at=tx.now)
 
 
-def set_priorities(tx: Tx, ranked: Sequence[Row]) -> None:
+def set_priorities(tx: Tx, ranked: Sequence[TodoRow]) -> None:
     """Make these the priorities. Former ones stay as ordinary to-dos."""
     tx.change(todos.update().where(todos.c.rank.is_not(None)).values(rank=None))
     for position, todo in enumerate(ranked, 1):
         tx.update(todos, todo.id, rank=position)
 
 
-def line(todo: Row) -> str:
+def line(todo: TodoRow) -> str:
     return f"{literal(todo.text)} (#{todo.id})"
 
 
-def numbered(rows: Sequence[Row]) -> list[str]:
+def numbered(rows: Sequence[TodoRow]) -> list[str]:
     return [f"{number}. {line(todo)}" for number, todo in enumerate(rows, 1)]
 
 

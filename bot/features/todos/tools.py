@@ -16,9 +16,10 @@ from bot.agent.promises import ClaimKind
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.todos import todos
 from bot.features.todos.todos import TodoState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
+from config.tables import TodoRow
 from config.tables import todos as todos_table
 from guard.text import literal
 
@@ -105,7 +106,7 @@ async def list_todos(call: Call) -> Reading:
     return Reading(as_outside(text) if outside else text, outside, handles)
 
 
-def _existing(tx: Tx, item: str) -> Row | None:
+def _existing(tx: Tx, item: str) -> TodoRow | None:
     """Return the open to-do that an item names by its id or its text, if any."""
     if named := re.fullmatch(r"\s*(#?)(\d{1,9})\s*", item):
         number = int(named[2])
@@ -126,8 +127,8 @@ def _announce(
     call: Call,
     text: str,
     *,
-    changed: Sequence[Row] = (),
-    added: Sequence[Row] = (),
+    changed: Sequence[TodoRow] = (),
+    added: Sequence[TodoRow] = (),
     outside: bool,
 ) -> None:
     """Tell the owner of a change, with Undo. `changed` holds the rows as they were before."""

@@ -6,9 +6,11 @@ from bot.agent import answering
 from bot.agent.handlers import Command
 from bot.agent.sections import Part
 from bot.features.watching import predictions, watches
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
+from config.tables import InboxRow
+from config.tables.watching import WatchRow
 from guard.payloads import Message
 
 _LIST = ("", "list", "liste")
@@ -23,7 +25,7 @@ _INTERVAL = re.compile(
 )
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     source, said = f"inbox:{row.id}", " ".join(argument.split())
     verb, _space, rest = said.partition(" ")
     if said.lower() in _LIST:
@@ -47,7 +49,7 @@ def listing(tx: Tx) -> Part:
         lines.append(f"- {watches.line(row)}; {_condition(tx, row)}")
         lines += [f"  - {predictions.line(tx, each)}" for each in standing]
         sources += [f"watch:{row.id}", *(f"prediction:{each.id}" for each in standing)]
-        outside |= any(each.outside for each in (row, *standing))
+        outside |= row.outside or any(each.outside for each in standing)
     blocks = ["\n".join(lines), *watches.caveats(tx)] if lines else [_("I follow nothing yet.")]
     return Part("\n\n".join([*blocks, _usage()]), sources, outside)
 
@@ -60,7 +62,7 @@ def _usage() -> str:
     )
 
 
-def _condition(tx: Tx, row: Row) -> str:
+def _condition(tx: Tx, row: WatchRow) -> str:
     if row.failures:
         return _("⚠️ failed looks in a row: {count}").format(count=row.failures)
     if row.read_at:
@@ -82,9 +84,9 @@ def _remove(tx: Tx, rest: str, source: str) -> Part:
     if not (named := _NUMBER.fullmatch(rest)):
         raise UserError(_usage())
     if named[1] in ("p", "P"):
-        row = predictions.by_id(tx, int(named[2]))
-        predictions.remove(tx, row, actor=source)
-        return Part(predictions.removal_notice(tx, row), [f"prediction:{row.id}"], row.outside)
+        gone = predictions.by_id(tx, int(named[2]))
+        predictions.remove(tx, gone, actor=source)
+        return Part(predictions.removal_notice(tx, gone), [f"prediction:{gone.id}"], gone.outside)
     row = watches.by_id(tx, int(named[2]))
     watches.remove(tx, row, actor=source)
     return Part(watches.removal_notice(row), [f"watch:{row.id}"], row.outside)

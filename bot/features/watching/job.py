@@ -15,10 +15,10 @@ from bot.features.watching.sources import Item
 from bot.features.watching.watches import Source
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.watching import sightings, watches
+from config.tables.watching import WatchRow, sightings, watches
 from guard import outbox
 from guard.payloads import Kind, Message
 from guard.text import literal
@@ -63,7 +63,7 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE, "news" if news else "nothing_new")
 
 
-async def _check(core: Core, row: Row, slots: asyncio.Semaphore) -> News | UserError:
+async def _check(core: Core, row: WatchRow, slots: asyncio.Semaphore) -> News | UserError:
     try:
         async with slots, asyncio.timeout(_SECONDS):
             kind, items = await sources.read(Source(row.kind), row.target, core.settings)
@@ -83,14 +83,14 @@ async def _check(core: Core, row: Row, slots: asyncio.Semaphore) -> News | UserE
         return UserError(_("Reading this went wrong on my side. The details are in my log."))
 
 
-def _unseen(tx: Tx, row: Row, items: Sequence[Item]) -> list[Item]:
+def _unseen(tx: Tx, row: WatchRow, items: Sequence[Item]) -> list[Item]:
     by_mark = {item.mark: item for item in items}
     known = select(sightings.c.hash).filter_by(watch_id=row.id).where(sightings.c.hash.in_(by_mark))
     seen = {each.hash for each in tx.rows(known)}
     return [item for mark, item in by_mark.items() if mark not in seen]
 
 
-def _is_followed(tx: Tx, row: Row) -> bool:
+def _is_followed(tx: Tx, row: WatchRow) -> bool:
     return tx.find(watches, id=row.id, removed_at=None) is not None
 
 
@@ -100,7 +100,7 @@ def _remember(tx: Tx, result: News) -> None:
         tx.insert(sightings, watch_id=result.watch.id, hash=item.mark)
 
 
-def _count_failure(tx: Tx, row: Row, problem: UserError) -> None:
+def _count_failure(tx: Tx, row: WatchRow, problem: UserError) -> None:
     """Count a failure and report the third, or the first if the source has never worked."""
     tx.update(watches, row.id, failures=row.failures + 1)
     if row.failures + 1 == (_FAILURES_WORTH_TELLING if row.read_at else 1):

@@ -17,9 +17,10 @@ from bot.memory import entries, kinds
 from bot.memory.entries import Draft
 from bot.memory.kinds import Lifetime, Trust
 from bot.pipeline import context
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables.memory import memories
+from config.tables.memory import MemoryRow, memories
+from config.tables.watching import PredictionRow, WatchRow
 from config.tables.watching import predictions as predictions_table
 from guard import audit, outbox
 from guard.payloads import Kind, Message
@@ -67,7 +68,7 @@ class Reply(BaseModel):
 
 @dataclass(frozen=True)
 class News:
-    watch: Row
+    watch: WatchRow
     kind: Source
     items: Sequence[Item]
 
@@ -117,12 +118,14 @@ def deliver(tx: Tx, key: str, news: Sequence[News], reading: Interpretation | No
         outbox.post(tx, key, Kind.UNPROMPTED, Message(text=text, outside=True), sources=sources)
 
 
-def _numbered(news: Sequence[News]) -> dict[int, tuple[Row, Item]]:
+def _numbered(news: Sequence[News]) -> dict[int, tuple[WatchRow, Item]]:
     share = min(_READ_PER_WATCH, _READ_IN_ALL // len(news))
     return dict(enumerate(((each.watch, item) for each in news for item in each.items[:share]), 1))
 
 
-def _material(tx: Tx, news: Sequence[News], standing: Sequence[Row], notes: Sequence[Row]) -> str:
+def _material(
+    tx: Tx, news: Sequence[News], standing: Sequence[PredictionRow], notes: Sequence[MemoryRow]
+) -> str:
     sections = {
         "Your earlier notes": [f"{tx.local(row.created_at):%Y-%m-%d}: {row.text}" for row in notes],
         "Predictions": [
@@ -169,7 +172,7 @@ def _interpreted(
     return lines
 
 
-def _passed_over(row: Row, items: Sequence[Item]) -> str:
+def _passed_over(row: WatchRow, items: Sequence[Item]) -> str:
     """Name in one line what the model did not pick: another item may have talked it out of it."""
     starts = (item.text[:_TITLE] + "…" * (len(item.text) > _TITLE) for item in items[:_SHOWN])
     titles = " · ".join(map(literal, starts))
@@ -183,11 +186,11 @@ def _plain(news: News) -> list[str]:
     return [*lines, _more(news.watch, rest)] if rest else lines
 
 
-def _more(row: Row, count: int) -> str:
+def _more(row: WatchRow, count: int) -> str:
     return f"- {literal(watch.name(row))}: " + _("…and {count} more.").format(count=count)
 
 
-def _line(row: Row, item: Item) -> str:
+def _line(row: WatchRow, item: Item) -> str:
     """Return an item with its bare address, since a label could hide where it leads."""
     text = f"- {literal(watch.name(row))}: {literal(item.text[:200])}"
     if len(item.url) > 500 or urls_in(item.url) != [item.url]:

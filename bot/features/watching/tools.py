@@ -13,7 +13,7 @@ from bot.features.watching import watches as watch
 from bot.features.web import typed
 from config.core import Tx
 from config.i18n import _
-from config.tables.watching import watches
+from config.tables.watching import PredictionRow, WatchRow, watches
 from guard.text import verbatim
 
 
@@ -80,6 +80,7 @@ async def add_prediction(call: Call, watch_id: int, statement: str, percent: int
 async def remove_watch(call: Call, watch_id: int = 0, prediction_id: int = 0) -> None:
     """Stop following, or drop only a prediction."""
     undo: Undo
+    row: PredictionRow | WatchRow
 
     def same(other: Any) -> bool:
         is_same_watch = prediction_id or other.watch_id == watch_id

@@ -10,10 +10,10 @@ from sqlalchemy import select
 from yarl import URL
 
 from bot.features.web import queries, typed
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.watching import watches
+from config.tables.watching import WatchRow, watches
 from guard import audit
 from guard.text import literal
 
@@ -40,15 +40,15 @@ class NewWatch:
     hours: int
 
 
-def followed(tx: Tx) -> Sequence[Row]:
+def followed(tx: Tx) -> Sequence[WatchRow]:
     return tx.rows(_FOLLOWED)
 
 
-def due(tx: Tx) -> list[Row]:
+def due(tx: Tx) -> list[WatchRow]:
     return [row for row in followed(tx) if row.due_at <= tx.now]
 
 
-def postpone(tx: Tx, row: Row) -> None:
+def postpone(tx: Tx, row: WatchRow) -> None:
     tx.update(watches, row.id, due_at=tx.now + timedelta(hours=row.hours) - _SLACK)
 
 
@@ -77,7 +77,7 @@ def require_search(provider: str) -> None:
         raise UserError(_("A topic needs a search provider. `ivy setup web` chooses one."))
 
 
-def follow(tx: Tx, wanted: NewWatch, *, source: str, outside: bool) -> Row:
+def follow(tx: Tx, wanted: NewWatch, *, source: str, outside: bool) -> WatchRow:
     """Add a watch, or resume an earlier one with its predictions at the new interval."""
     if known := tx.find(watches, target=wanted.target):
         watch_id = known.id
@@ -90,40 +90,40 @@ def follow(tx: Tx, wanted: NewWatch, *, source: str, outside: bool) -> Row:
     return tx.get(watches, watch_id)
 
 
-def resume(tx: Tx, row: Row, hours: int, *, actor: str) -> None:
+def resume(tx: Tx, row: WatchRow, hours: int, *, actor: str) -> None:
     _check_room(tx, row.target)
     due_at = row.read_at + timedelta(hours=hours) - _SLACK if row.read_at else tx.now
     tx.update(watches, row.id, hours=hours, due_at=due_at, removed_at=None)
     audit.record(tx, actor, "watch_set", f"watch:{row.id}")
 
 
-def remove(tx: Tx, row: Row, *, actor: str) -> None:
+def remove(tx: Tx, row: WatchRow, *, actor: str) -> None:
     tx.update(watches, row.id, removed_at=tx.now)
     audit.record(tx, actor, "watch_removed", f"watch:{row.id}")
 
 
-def by_id(tx: Tx, watch_id: int, *, even_removed: bool = False) -> Row:
+def by_id(tx: Tx, watch_id: int, *, even_removed: bool = False) -> WatchRow:
     if (row := tx.find(watches, id=watch_id)) and (even_removed or not row.removed_at):
         return row
     raise UserError(_("There is no watch #{id}. /watch lists them.").format(id=watch_id))
 
 
-def name(row: Row) -> str:
+def name(row: WatchRow) -> str:
     """Return the topic or host as plain text. The rest of an address may be a password."""
     return f"#{row.id} {row.target if row.kind == Source.TOPIC else URL(row.target).host}"
 
 
-def line(row: Row) -> str:
+def line(row: WatchRow) -> str:
     text = _("#{id} {target}, every {hours} h")
     return text.format(id=row.id, target=literal(row.target), hours=row.hours)
 
 
-def confirmation(tx: Tx, row: Row) -> str:
+def confirmation(tx: Tx, row: WatchRow) -> str:
     text = _("👁 Following {watch}. What is new from now on comes with a briefing.")
     return "\n\n".join([text.format(watch=line(row)), *caveats(tx)])
 
 
-def removal_notice(row: Row) -> str:
+def removal_notice(row: WatchRow) -> str:
     return _("No longer following {watch}.").format(watch=line(row))
 
 

@@ -14,7 +14,7 @@ from bot.memory.forgetting.documents import EXCERPT
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE
 from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Item
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _, day
 from config.tables import attachments, sources
 from guard.payloads import Message
@@ -144,7 +144,7 @@ def _lines(tx: Tx, names: Collection[str], excerpt: Excerpt) -> Iterator[tuple[s
         yield NOTES, _("My working notes and summaries that hold it or rest on it"), False
 
 
-def _line(tx: Tx, record: Record, row: Row, excerpt: Excerpt) -> str:
+def _line(tx: Tx, record: Record, row: AnyRow, excerpt: Excerpt) -> str:
     for each in reversed(catalogue.records(tx)):
         if each.kind == record.kind and each.line and (line := each.line(tx, row, excerpt)):
             return line

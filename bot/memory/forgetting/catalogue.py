@@ -11,7 +11,7 @@ from bot.agent.feature import features
 from bot.agent.record import Record
 from bot.memory.forgetting import words
 from bot.memory.forgetting.writes import GONE
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.refs import parse_ref
 
 T = TypeVar("T")
@@ -86,14 +86,14 @@ def batches(values: Iterable[T]) -> Iterator[Sequence[T]]:
     return (listed[start : start + _AT_ONCE] for start in range(0, len(listed), _AT_ONCE))
 
 
-def having(tx: Tx, column: Column[Any], values: Iterable[object], *wanted: str) -> list[Row]:
+def having(tx: Tx, column: Column[Any], values: Iterable[object], *wanted: str) -> list[AnyRow]:
     """Return the rows whose `column` is one of `values`: whole, or the `wanted` columns."""
     table = column.table
     query = select(*(table.c[name] for name in wanted)) if wanted else select(table)
     return [row for some in batches(values) for row in tx.rows(query.where(column.in_(some)))]
 
 
-def rows_of(tx: Tx, refs: Iterable[str], kind: str, *wanted: str) -> list[Row]:
+def rows_of(tx: Tx, refs: Iterable[str], kind: str, *wanted: str) -> list[AnyRow]:
     return having(tx, table_of(tx, kind).c.id, ids(refs, kind), *wanted)
 
 

@@ -12,10 +12,10 @@ from bot.agent import answering
 from bot.agent.cards import board
 from bot.memory.forgetting import card, selection
 from bot.memory.forgetting.writes import Forget
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import approvals, outbox
+from config.tables import ApprovalRow, InboxRow, approvals, outbox
 from guard.approvals import Stage
 from guard.payloads import Message
 
@@ -42,7 +42,7 @@ def is_choice(argument: str) -> bool:
     return _parse(argument) is not None
 
 
-def handle(tx: Tx, row: Row, argument: str) -> None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> None:
     asked = _parse(argument)
     assert asked
     approval, verb = _card_meant(tx, row, asked["card"]), _VERBS[asked["verb"]]
@@ -65,7 +65,7 @@ def _parse(argument: str) -> re.Match[str] | None:
     return _CHOICE.fullmatch(" ".join(argument.lower().split()))
 
 
-def _card_meant(tx: Tx, row: Row, named: str | None) -> Row:
+def _card_meant(tx: Tx, row: InboxRow, named: str | None) -> ApprovalRow:
     """Return the card that is named or replied to, or else the newest."""
     cards = {f"approval:{each.id}": each for each in tx.rows(_OPEN)}
     quoted = tx.get(outbox, row.quoted_id).subject if row.quoted_id else None
@@ -76,7 +76,7 @@ def _card_meant(tx: Tx, row: Row, named: str | None) -> Row:
     return approval
 
 
-def _show_page(tx: Tx, row: Row, approval: Row, write: Forget, page: int) -> None:
+def _show_page(tx: Tx, row: InboxRow, approval: ApprovalRow, write: Forget, page: int) -> None:
     pages = math.ceil(len(write.items) / _PAGE)
     if not 0 < page <= pages:
         raise UserError(_("The list ends with page {pages}.").format(pages=pages))
@@ -92,7 +92,7 @@ def _show_page(tx: Tx, row: Row, approval: Row, write: Forget, page: int) -> Non
     answering.post(tx, row, message, [f"approval:{approval.id}"])
 
 
-def _replace(tx: Tx, row: Row, old: Row, write: Forget, ticked: set[int]) -> None:
+def _replace(tx: Tx, row: InboxRow, old: ApprovalRow, write: Forget, ticked: set[int]) -> None:
     key, request = f"answer:{row.id}", [f"inbox:{row.id}", f"approval:{old.id}"]
     chosen = selection.change(tx, write, ticked, request)
     write = write.model_copy(update={"card": key, "channel": row.channel})

@@ -128,7 +128,7 @@ def _later(tx: Tx, refs: Collection[str]) -> Iterator[str]:
     first: dict[int, int] = {}
     for row in rows_of(tx, refs, "message", "id", "run_id"):
         if row.run_id:
-            first[row.run_id] = min(row.id, first.get(row.run_id, row.id))
+            first[row.run_id] = min(row.id, first.get(row.run_id) or row.id)
     yield from refs_to("run", first)
     for row in having(tx, messages.c.run_id, first, "id", "run_id", "role"):
         if row.id > first[row.run_id] and row.role != Role.INPUT:

@@ -14,9 +14,9 @@ from bot.memory.forgetting.selection import Selection, Sparing
 from bot.memory.forgetting.words import Phrase
 from bot.memory.kinds import EntryState, Kind, Trust
 from bot.memory.retrievals import Retrieval
-from config.core import Row, Tx
+from config.core import Tx
 from config.tables import messages, outbox
-from config.tables.memory import journal, memories, mentions
+from config.tables.memory import MemoryRow, journal, memories, mentions
 
 _ENTRY = re.compile(r"#\s?(\d{1,10})", re.ASCII)
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n")
@@ -50,12 +50,12 @@ def entry_named(query: str) -> int | None:
     return int(named[1]) if (named := _ENTRY.fullmatch(query)) else None
 
 
-def entries_about(tx: Tx, query: str) -> list[Row]:
+def entries_about(tx: Tx, query: str) -> Sequence[MemoryRow]:
     if (entry_id := entry_named(query)) is not None:
         return [entry] if (entry := tx.find(memories, id=entry_id)) else []
     asked = Phrase.of(query)
     names: dict[str, str] = defaultdict(str)
-    for row in tx.rows(mentions.select()):
+    for row in tx.rows(select(mentions)):
         names[f"memory:{row.memory_id}"] += f" {words.fold(row.name)}"
     for row in tx.rows(select(memories.c.id, memories.c.topic).where(memories.c.topic != "")):
         names[f"memory:{row.id}"] += f" {words.fold(row.topic)}s"  # It is stored without its "s".
@@ -70,7 +70,7 @@ def entries_about(tx: Tx, query: str) -> list[Row]:
     return rows_of(tx, found, "memory")
 
 
-def phrases_of(query: str, entries: Sequence[Row]) -> set[Phrase]:
+def phrases_of(query: str, entries: Sequence[MemoryRow]) -> set[Phrase]:
     asked = Phrase.of(query if entry_named(query) is None else "")
     said = {Phrase.of(entry.text) for entry in entries}
     return {asked, *(each for each in said if not asked.is_in(" ".join(each.words)))}
@@ -91,7 +91,7 @@ def matches(tx: Tx, phrases: Collection[Phrase]) -> Matches:
 
 
 def make(
-    tx: Tx, query: str, entries: Sequence[Row], found: Matches, request: Collection[str]
+    tx: Tx, query: str, entries: Sequence[MemoryRow], found: Matches, request: Collection[str]
 ) -> Plan:
     """`request` goes in any case."""
     about = refs_to("memory", (entry.id for entry in entries))
@@ -132,7 +132,7 @@ def _showing(tx: Tx, refs: Collection[str], phrases: Collection[Phrase]) -> Iter
     return (ref for ref, text in texts_of(tx, refs) if words.any_in(phrases, text))
 
 
-def _sources(tx: Tx, entries: Sequence[Row]) -> Iterator[str]:
+def _sources(tx: Tx, entries: Sequence[MemoryRow]) -> Iterator[str]:
     """Return where an entry was said: of all that its writer read, only what says it."""
     for entry in entries:
         generation = lineage.origins(tx, [f"memory:{entry.id}"])
@@ -152,7 +152,7 @@ def _sources(tx: Tx, entries: Sequence[Row]) -> Iterator[str]:
 
 
 def _telling(
-    tx: Tx, query: str, entries: Sequence[Row], held: Collection[str], phrases: set[Phrase]
+    tx: Tx, query: str, entries: Sequence[MemoryRow], held: Collection[str], phrases: set[Phrase]
 ) -> set[Phrase]:
     sayings = [query, *(entry.text for entry in entries if entry.kind != Kind.EPISODE)]
     if not entries:

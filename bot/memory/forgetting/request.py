@@ -17,10 +17,10 @@ from bot.memory.forgetting.words import Phrase
 from bot.memory.forgetting.writes import Forget
 from bot.memory.search import finding
 from bot.system import fresh_reads
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import inbox
+from config.tables import InboxRow, inbox
 from guard.text import literal
 
 LONGEST_QUERY = 500
@@ -33,7 +33,7 @@ class NothingFound(UserError):
     pass
 
 
-def search(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
+def search(tx: Tx, row: InboxRow, argument: str) -> Callable[[Tx, InboxRow], str | None]:
     """Do the reading for `/forget WORDS`, and return what answers it."""
     key, source = f"answer:{row.id}", f"inbox:{row.id}"
     try:
@@ -41,14 +41,14 @@ def search(tx: Tx, row: Row, argument: str) -> Callable[[Tx, Row], str | None]:
     except NothingFound as nothing:
         return partial(_erase_request, str(nothing))
 
-    def show_card(tx: Tx, row: Row) -> None:
+    def show_card(tx: Tx, row: InboxRow) -> None:
         approval = board.propose(tx, key, write, source=source, outside=outside)
         board.show(tx, key, approval, row.channel, recorded=True)
 
     return show_card
 
 
-def _erase_request(answer: str, tx: Tx, row: Row) -> str:
+def _erase_request(answer: str, tx: Tx, row: InboxRow) -> str:
     """Erase the request, or checking that something is gone would bring its words back."""
     erasure.erase(tx, [f"inbox:{row.id}"])
     scrub.request(tx)
@@ -149,7 +149,7 @@ def _too_broad(count: int) -> UserError:
 
 def _nothing(tx: Tx, query: str, phrases: Collection[Phrase]) -> str:
     hits = finding.by_words(tx, finding.Query(query, limit=3, apart=True))
-    near: Sequence[Row] = rows_of(tx, [hit.ref for hit in hits if not hit.outside], "memory")
+    near: Sequence[AnyRow] = rows_of(tx, [hit.ref for hit in hits if not hit.outside], "memory")
     lines = [f"- `/forget #{row.id}` {literal(row.text)}" for row in near]
     blocks = (
         _("I hold nothing with all of those words, so there is nothing to forget."),

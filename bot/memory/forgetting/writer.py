@@ -20,10 +20,10 @@ from bot.memory.forgetting import (
 from bot.memory.forgetting.catalogue import rows_of
 from bot.memory.forgetting.writes import GONE, Forget
 from bot.system import fresh_reads
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.i18n import _
+from config.tables import ApprovalRow, PartRow, marks, parts
 from config.tables import approvals as approvals_table
-from config.tables import marks, parts
 from config.tables import outbox as outbox_table
 from guard import approvals, outbox
 from guard import parts as stored_parts
@@ -68,7 +68,7 @@ class ForgettingWriter:
                             return
 
 
-def _approval(tx: Tx, write: Forget) -> Row:
+def _approval(tx: Tx, write: Forget) -> ApprovalRow:
     """Return the write's approval. Its key differs if the card was shown again."""
     return next(row for row in approvals.under_way(tx) if row.payload.get("card") == write.card)
 
@@ -124,7 +124,7 @@ def _withdrawn(tx: Tx, cards: set[str], write: Forget) -> str:
     return _("Another card to forget something quoted it, so I withdrew that. Please ask again.")
 
 
-def _blank_in_chat_app(tx: Tx, piece: Row, subject: str) -> None:
+def _blank_in_chat_app(tx: Tx, piece: PartRow, subject: str) -> None:
     """Have a sent card edited to its blanked text, by storing a part without a body."""
     if not piece.external_id:
         return

@@ -91,7 +91,7 @@ def _stream(core: Core, said: Sequence[index.Imported]) -> str:
     with core.read() as tx:
         while True:
             known = tx.rows(select(passages).filter_by(stream=f"import:{stream}"))
-            pairs = ((row.text, texts.get(row.imported_id, row.text)) for row in known)
+            pairs = ((row.text, texts.get(row.imported_id or "", row.text)) for row in known)
             if all(old == new or secrets.HIDDEN in old for old, new in pairs):
                 return stream
             stream = fingerprint(stream)[:16]

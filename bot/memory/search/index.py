@@ -16,10 +16,10 @@ from bot.memory.kinds import Trust
 from bot.memory.search import full_text, meaning
 from bot.memory.search.full_text import Shelf
 from bot.readers import words
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.refs import parse_ref
-from config.tables import messages, outbox
-from config.tables.memory import mentions
+from config.tables import MessageRow, messages, outbox
+from config.tables.memory import MemoryRow, mentions
 from config.tables.search import passages
 from config.text import storable
 from guard import isolation, secrets
@@ -46,7 +46,7 @@ class Imported:
     text: str
 
 
-def add_entry(tx: Tx, entry: Row) -> None:
+def add_entry(tx: Tx, entry: MemoryRow) -> None:
     """Index a row of `memories`, in place of what was indexed for it."""
     ref = f"memory:{entry.id}"
     remove(tx, [ref])
@@ -102,7 +102,7 @@ def add_conversation(tx: Tx) -> None:
     tx.set_mark(_UP_TO, str(rows[-1].id))
 
 
-def _add_message(tx: Tx, row: Row) -> None:
+def _add_message(tx: Tx, row: MessageRow) -> None:
     if _was_said(tx, row):
         text = row.text.replace(NOTHING_TO_ADD, "").strip()
         tx.insert(
@@ -147,14 +147,14 @@ async def embed_missing(core: Core, progress: Callable[[int, int], None]) -> Non
     await meaning.embed_missing(core, progress)
 
 
-def _unindexed(tx: Tx) -> Sequence[Row]:
+def _unindexed(tx: Tx) -> Sequence[MessageRow]:
     rows = tx.rows(_NEW_MESSAGES, after=int(tx.mark(_UP_TO) or 0))
     if rows and (turn := runs.open_turn(tx)):  # Its answer may yet be corrected.
         return list(takewhile(lambda row: row.run_id != turn.id, rows))
     return rows
 
 
-def _was_said(tx: Tx, row: Row) -> bool:
+def _was_said(tx: Tx, row: MessageRow) -> bool:
     if not row.text.replace(NOTHING_TO_ADD, "").strip():
         return False
     if (

@@ -12,11 +12,11 @@ from bot.agent import runs
 from bot.agent.runs import Run
 from bot.memory.search import embedding
 from bot.system import lazy
-from config.core import Core, Row, Tx
+from config.core import Core, Tx
 from config.errors import UserError
 from config.i18n import _
 from config.providers import Endpoint
-from config.tables.search import passages, vectors
+from config.tables.search import PassageRow, passages, vectors
 from guard import pause
 from guard.payloads import fingerprint
 
@@ -134,12 +134,12 @@ async def _sketch(core: Core, endpoint: Endpoint) -> None:
     await asyncio.to_thread((await lazy.load(_NEAREST)).warm_up, core, endpoint.model)
 
 
-def _missing(core: Core, endpoint: Endpoint, after: int) -> Sequence[Row]:
+def _missing(core: Core, endpoint: Endpoint, after: int) -> Sequence[PassageRow]:
     with core.read() as tx:
         return tx.rows(_NEXT, after=after, model=endpoint.model)
 
 
-async def _embed(core: Core, endpoint: Endpoint, rows: Sequence[Row]) -> None:
+async def _embed(core: Core, endpoint: Endpoint, rows: Sequence[PassageRow]) -> None:
     texts = [row.text if row.imported_id is None else f"{row.speaker}: {row.text}" for row in rows]
     found = await embedding.embed(core, endpoint, texts, is_query=False)
     nearest = await lazy.load(_NEAREST)

@@ -15,8 +15,8 @@ from sqlalchemy import bindparam, func, select
 
 from bot.memory.search.full_text import Shelf
 from bot.memory.search.ranking import Likeness
-from config.core import Core, Row, Tx
-from config.tables.search import vectors
+from config.core import Core, Tx
+from config.tables.search import VectorRow, vectors
 
 Floats = NDArray[np.float32]
 
@@ -42,7 +42,7 @@ def packed(vector: Sequence[float]) -> bytes:
     return _unit(vector).astype("<f2").tobytes()
 
 
-def unpacked(row: Row) -> list[float]:
+def unpacked(row: VectorRow) -> list[float]:
     return list(_matrix([row])[0].tolist())
 
 
@@ -126,7 +126,7 @@ def _empty(model: str, centre: Floats, sampled: int) -> Sketch:
     return Sketch(model, centre, sampled, 0, np.empty(0, np.int64), np.empty(0, np.bool_), bits)
 
 
-def _extended(known: Sketch, rows: Sequence[Row]) -> Sketch:
+def _extended(known: Sketch, rows: Sequence[VectorRow]) -> Sketch:
     return Sketch(
         known.model,
         known.centre,
@@ -143,7 +143,7 @@ def _unit(vector: Sequence[float]) -> Floats:
     return values / np.float32(np.linalg.norm(values) or 1)
 
 
-def _matrix(rows: Sequence[Row]) -> Floats:
+def _matrix(rows: Sequence[VectorRow]) -> Floats:
     values = np.frombuffer(b"".join(row.vector for row in rows), "<f2")
     return values.reshape(len(rows), -1).astype(np.float32)
 

@@ -55,7 +55,7 @@ class Likeness:
     close: bool
 
 
-_ROWS = select(*(passages.c[name] for name in Passage._fields))
+_ROWS = select(*(passages.columns[name] for name in Passage._fields))
 _BY_ID = _ROWS.where(passages.c.id.in_(bindparam("ids", expanding=True)))
 _BY_PLACE = _ROWS.where(
     passages.c.stream == bindparam("stream"),

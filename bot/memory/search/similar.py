@@ -8,8 +8,8 @@ from sqlalchemy import select
 from bot.memory.search import full_text, periods
 from bot.memory.search.full_text import Shelf
 from bot.readers import words
-from config.core import Core, Row, Tx
-from config.tables.search import vectors
+from config.core import Core, Tx
+from config.tables.search import PassageRow, vectors
 
 # benchmarks/contradictions.py measures what these let through.
 _LEAST_BY_WORDS = 0.2
@@ -26,7 +26,7 @@ _NO_SUBJECT = frozenset(
 )
 
 
-def among(core: Core, tx: Tx, passage: Row, others: Collection[int]) -> list[int]:
+def among(core: Core, tx: Tx, passage: PassageRow, others: Collection[int]) -> list[int]:
     """Return the ids of those passages in `others` that resemble this one, the best first."""
     scores, least = _by_words(tx, passage.text, others), _LEAST_BY_WORDS
     if by_meaning := _by_meaning(core, tx, passage, others, scores):
@@ -54,7 +54,7 @@ def _by_words(tx: Tx, text: str, others: Collection[int]) -> dict[int, float]:
 
 
 def _by_meaning(
-    core: Core, tx: Tx, passage: Row, others: Collection[int], by_words: Collection[int]
+    core: Core, tx: Tx, passage: PassageRow, others: Collection[int], by_words: Collection[int]
 ) -> dict[int, float]:
     """Return how alike the nearest and `by_words` are to it; nothing if it has no vector."""
     if not (endpoint := tx.settings.embedder()):

@@ -12,11 +12,11 @@ from bot.memory.forgetting import catalogue
 from bot.memory.journal import ENGINE, Line
 from bot.memory.kinds import Kind, Progress, Trust
 from bot.memory.upkeep import timing
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
 from config.tables import audit as audit_table
 from config.tables import runs
-from config.tables.memory import journal, memories
+from config.tables.memory import JournalRow, MemoryRow, journal, memories
 from guard import audit, outbox, payloads
 from guard.text import literal
 
@@ -44,7 +44,7 @@ def _hand_over_the_rest(tx: Tx) -> None:
             handovers.from_receipt(tx, run)
 
 
-def _left_behind(tx: Tx) -> list[Row]:
+def _left_behind(tx: Tx) -> list[JournalRow]:
     """Open and stuck work that nothing holds on to. Each handover is looked at once.
 
     Threads go with every turn, so none is made from outside text. Such work has its episode.
@@ -69,7 +69,7 @@ def _left_behind(tx: Tx) -> list[Row]:
     return left
 
 
-def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
+def _is_taken_up(tx: Tx, handover: JournalRow, finished: set[int]) -> bool:
     """True if finished work used its episode, or a thread or an open item came of it."""
     made = entries.made_from(tx, [f"journal:{handover.id}"])
     began = tx.value(select(func.min(runs.c.started_at)).filter_by(handover_id=handover.id))
@@ -84,14 +84,14 @@ def _is_taken_up(tx: Tx, handover: Row, finished: set[int]) -> bool:
     )
 
 
-def _open_thread(tx: Tx, handover: Row) -> Row:
+def _open_thread(tx: Tx, handover: JournalRow) -> MemoryRow:
     gist = lines.marked(handover.text, False, _LONGEST)
     text = f"Left {handover.progress} on {tx.local(handover.at):%Y-%m-%d}: {gist}"
     draft = Draft(text, Trust.INFERRED, timing.NAME, Kind.THREAD, at=handover.at)
     return entries.keep(tx, draft, [f"journal:{handover.id}"]).entry
 
 
-def _report(tx: Tx, missing: Sequence[Row]) -> None:
+def _report(tx: Tx, missing: Sequence[JournalRow]) -> None:
     heading = _("More work is open than I keep in view. Tell me if this still matters:")
     listed = "\n".join(f"- {literal(lines.marked(row.text, False, _LONGEST))}" for row in missing)
     outbox.post(

@@ -14,9 +14,9 @@ from bot.memory.entries import Draft
 from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.upkeep import questions, timing
 from bot.memory.upkeep.questions import Question, Reply, Unusable
-from config.core import Row, Tx
+from config.core import Tx
 from config.tables import audit as audit_table
-from config.tables.memory import memories
+from config.tables.memory import MemoryRow, memories
 from guard import audit
 
 _STEP = "condense"
@@ -78,13 +78,13 @@ async def condense(job: Job) -> None:
             failed += [episode.id for episode in episodes]
 
 
-def is_waiting(tx: Tx, entry: Row) -> bool:
+def is_waiting(tx: Tx, entry: MemoryRow) -> bool:
     """True for an episode that is still to be condensed, and so must not fade first."""
     unread = _UNREAD.where(memories.c.id == entry.id)
     return entry.kind == Kind.EPISODE and questions.can_ask(tx) and bool(tx.first(unread))
 
 
-def _next_batch(tx: Tx, failed: Sequence[int]) -> Sequence[Row]:
+def _next_batch(tx: Tx, failed: Sequence[int]) -> Sequence[MemoryRow]:
     """Return episodes of one trust and one field, so that no reply can mix them."""
     ripe = _UNREAD.where(
         memories.c.created_at <= tx.now - _RIPE_AFTER, memories.c.id.not_in(failed)
@@ -94,7 +94,7 @@ def _next_batch(tx: Tx, failed: Sequence[int]) -> Sequence[Row]:
     return tx.rows(ripe.filter_by(trust=oldest.trust, field=oldest.field).limit(_BATCH))
 
 
-def _question(tx: Tx, episodes: Sequence[Row]) -> Question[Lessons]:
+def _question(tx: Tx, episodes: Sequence[MemoryRow]) -> Question[Lessons]:
     known = tx.rows(
         select(memories)
         .filter_by(state=EntryState.ACTIVE, trust=episodes[0].trust, field=episodes[0].field)
@@ -109,7 +109,7 @@ def _question(tx: Tx, episodes: Sequence[Row]) -> Question[Lessons]:
     return Question(_STEP, _INSTRUCTIONS, text, Lessons, memories, episodes, outside, known)
 
 
-def _apply(episodes: Sequence[Row], tx: Tx, reply: Lessons) -> None:
+def _apply(episodes: Sequence[MemoryRow], tx: Tx, reply: Lessons) -> None:
     by_id, lasting = {episode.id: episode for episode in episodes}, set()
     for lesson in reply.entries:
         if not by_id.keys() >= set(lesson.episodes):
@@ -127,13 +127,13 @@ def _apply(episodes: Sequence[Row], tx: Tx, reply: Lessons) -> None:
             entries.move(tx, episode, EntryState.CONDENSED, timing.NAME)
 
 
-def _is_beyond(same: Row, draft: Draft) -> bool:
+def _is_beyond(same: MemoryRow, draft: Draft) -> bool:
     """A more trusted entry gains no sources from here, unless a mistake is to be counted."""
     recurs = same.kind == Kind.ANTIPATTERN and draft.trust is Trust.INFERRED
     return Trust(same.trust).outranks(draft.trust) and not recurs
 
 
-def _draft(lesson: Lesson, episodes: Sequence[Row]) -> Draft:
+def _draft(lesson: Lesson, episodes: Sequence[MemoryRow]) -> Draft:
     return Draft(
         lesson.text,
         Trust(episodes[0].trust),

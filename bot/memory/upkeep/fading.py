@@ -9,9 +9,9 @@ from bot.agent.cards import changes
 from bot.memory import display, lines, ratings, scores
 from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
 from bot.memory.undo import RestoreMemories
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables.memory import memories
+from config.tables.memory import MemoryRow, memories
 from guard import timekeeping
 
 _HALF_LIVES_TO_FADE = 2
@@ -22,7 +22,7 @@ _MOST_LISTED = 30
 _LONGEST_LINE = 120
 
 
-def due(tx: Tx) -> Iterator[Row]:
+def due(tx: Tx) -> Iterator[MemoryRow]:
     tx = timekeeping.as_trusted(tx)
 
     def unconfirmed_since(half_life: timedelta) -> datetime:
@@ -48,7 +48,7 @@ def due(tx: Tx) -> Iterator[Row]:
             yield entry
 
 
-def to_list(tx: Tx) -> Sequence[Row]:
+def to_list(tx: Tx) -> Sequence[MemoryRow]:
     """Return what has faded since the last list, once that is a week old."""
     faded = select(memories).filter_by(state=EntryState.FADED).order_by(memories.c.id)
     if mark := tx.mark(_LISTED_AT):
@@ -84,7 +84,7 @@ def list_weekly(tx: Tx) -> None:
     tx.set_mark(_LISTED_AT, tx.now.isoformat())
 
 
-def _keeps_failing(tx: Tx, entry: Row) -> bool:
+def _keeps_failing(tx: Tx, entry: MemoryRow) -> bool:
     """Judge only by what followed its last confirmation, or an Undo would not last a night."""
     if entry.kind != Kind.PATTERN:
         return False

@@ -25,9 +25,9 @@ from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
 from bot.memory.owner import Said
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
-from config.tables import tool_calls
+from config.tables import RunRow, tool_calls
 from config.tables.memory import memories
 
 _ROOM = 40_000
@@ -77,10 +77,10 @@ class TranscriptLine(NamedTuple):
 
 
 def gather(
-    tx: Tx, turns: Sequence[Row]
-) -> tuple[list[Row], list[TranscriptLine], list[TranscriptLine]]:
+    tx: Tx, turns: Sequence[RunRow]
+) -> tuple[list[RunRow], list[TranscriptLine], list[TranscriptLine]]:
     """Return the turns that fit, the entries that they touched on, and what was said in them."""
-    taken: list[Row] = []
+    taken: list[RunRow] = []
     said: list[TranscriptLine] = []
     for turn in turns:
         if sum(len(line.text) for line in said) > _ROOM:
@@ -101,7 +101,7 @@ def gather(
     return taken, known, said
 
 
-def _said_in(tx: Tx, turn: Row) -> Iterator[TranscriptLine]:
+def _said_in(tx: Tx, turn: RunRow) -> Iterator[TranscriptLine]:
     def line(speaker: str, row: Stored, longest: int) -> TranscriptLine:
         text = lines.marked(row.text.removesuffix(SHOWN), row.outside, longest)
         return TranscriptLine(f"message:{row.id}", speaker, text, row.outside)
@@ -207,7 +207,7 @@ async def _read(
     return None
 
 
-def _store(tx: Tx, turns: Sequence[Row], clean: _Reading, informed: _Reading | None) -> None:
+def _store(tx: Tx, turns: Sequence[RunRow], clean: _Reading, informed: _Reading | None) -> None:
     run_ids = [turn.id for turn in turns]
     said, supplied = owner.said_in(tx, run_ids), retrievals.entry_ids(tx, run_ids)
     best = (informed or clean).written

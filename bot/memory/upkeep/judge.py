@@ -17,10 +17,11 @@ from bot.memory import lines, owner, ratings
 from bot.memory.journal import MODEL, Line
 from bot.memory.upkeep import questions
 from bot.memory.upkeep.questions import Question, Reply, Unusable
-from config.core import Row, Tx
+from config.core import Tx
 from config.refs import parse_ref
-from config.tables import approvals, audit, changes, outbox, runs, tool_calls
-from config.tables.memory import journal
+from config.tables import OutboxRow, RunRow, approvals, audit, changes, outbox, runs, tool_calls
+from config.tables.base import Row
+from config.tables.memory import JournalRow, journal
 from config.tables.memory import ratings as ratings_table
 from guard.approvals import Stage
 from guard.payloads import message_of
@@ -63,7 +64,7 @@ class Event:
     """It shows how the work went, so it is the last to be left out."""
 
 
-def of_handover(tx: Tx, handover: Row) -> list[Event]:
+def of_handover(tx: Tx, handover: JournalRow) -> list[Event]:
     """Return the account and its events. Those of private runs hold no text."""
     covered = tx.rows(select(runs).filter_by(handover_id=handover.id).order_by(runs.c.id))
     events: list[Event] = []
@@ -79,12 +80,12 @@ def of_handover(tx: Tx, handover: Row) -> list[Event]:
     return [head, *_within_room(events), *_next_message(tx, covered)]
 
 
-def _of_private_run(tx: Tx, run: Row) -> Iterator[Event]:
+def _of_private_run(tx: Tx, run: RunRow) -> Iterator[Event]:
     for call in tx.rows(select(tool_calls).filter_by(run_id=run.id).order_by(tool_calls.c.id)):
         yield Event(f"Call of {call.tool}: {call.outcome}")
 
 
-def _of_run(tx: Tx, run: Row) -> Iterator[Event]:
+def _of_run(tx: Tx, run: RunRow) -> Iterator[Event]:
     typed = {each.message_id: each.text for each in owner.said_in(tx, [run.id])}
     for step in transcript.of_run(tx, run.id):
         head = step.head
@@ -122,7 +123,7 @@ def _call(tx: Tx, step: Block, index: int) -> Event | None:
     return Event(text, sources, outside or step.head.outside, decisive=bool(fate or failed))
 
 
-def _fate(tx: Tx, key: str, shown: Row | None) -> str:
+def _fate(tx: Tx, key: str, shown: OutboxRow | None) -> str:
     """Say what became of a call's card or change."""
     if card := tx.find(approvals, key=key):
         return _FATES.get(card.state, f"This card is {card.state}.")
@@ -150,7 +151,7 @@ def _within_room(events: Sequence[Event]) -> Iterator[Event]:
         yield Event(f"{left_out} more events are left out.")
 
 
-def _next_message(tx: Tx, covered: Sequence[Row]) -> Iterator[Event]:
+def _next_message(tx: Tx, covered: Sequence[RunRow]) -> Iterator[Event]:
     if not covered:
         return
     ended = max(run.ended_at or run.started_at for run in covered)
@@ -179,7 +180,7 @@ async def rate_handovers(job: Job) -> None:
 def _questions(tx: Tx) -> Iterator[Question[Verdicts]]:
     """Work that holds outside text is judged apart, so that the text sways no other verdict."""
     room = _ROOM
-    groups: dict[bool, list[tuple[Row, list[Event]]]] = {}
+    groups: dict[bool, list[tuple[JournalRow, list[Event]]]] = {}
     for handover in _unjudged(tx):
         events = of_handover(tx, handover)
         if (room := room - sum(len(event.text) for event in events)) < 0:
@@ -188,7 +189,7 @@ def _questions(tx: Tx) -> Iterator[Question[Verdicts]]:
     return map(_question, groups.values())
 
 
-def _unjudged(tx: Tx) -> Sequence[Row]:
+def _unjudged(tx: Tx) -> Sequence[JournalRow]:
     """Return unjudged handovers, first those that the owner rated, which test the judge."""
     rated = exists().where(ratings_table.c.subject == questions.ref_of(journal))
     judged = rated.where(ratings_table.c.rater == ratings.JUDGE)
@@ -202,7 +203,7 @@ def _unjudged(tx: Tx) -> Sequence[Row]:
     )
 
 
-def _question(cases: Sequence[tuple[Row, list[Event]]]) -> Question[Verdicts]:
+def _question(cases: Sequence[tuple[JournalRow, list[Event]]]) -> Question[Verdicts]:
     material = "\n\n".join("\n".join(event.text for event in events) for _row, events in cases)
     every = [event for _row, events in cases for event in events]
     return Question(

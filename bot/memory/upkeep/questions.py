@@ -11,16 +11,17 @@ from sqlalchemy import ColumnElement, Table, Text, cast, func, select
 from bot.agent import runs
 from bot.agent.job import Job, parsed
 from bot.memory.upkeep import timing
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.tables import audit as audit_table
 from config.tables import runs as runs_table
-from config.tables.memory import journal, memories
+from config.tables.base import Row
+from config.tables.memory import MemoryRow, journal, memories
 from guard import audit
 
 _MOST_TRIES = 2
 _UNUSABLE = "reply_unusable"
-_PREFIXES = {memories: "memory:", journal: "journal:"}
+_PREFIXES: dict[Table, str] = {memories: "memory:", journal: "journal:"}
 
 
 class Reply(BaseModel):
@@ -44,7 +45,7 @@ class Question(Generic[R]):
     about: Sequence[Row]
     """The rows for whose sake it is asked."""
     outside: bool
-    also_shown: Sequence[Row] = ()
+    also_shown: Sequence[MemoryRow] = ()
     quotes: Sequence[str] = ()
     """References to whatever else the material quotes."""
 

@@ -6,9 +6,10 @@ from bot.agent.models.prompt import FailureCause, ModelFailure
 from bot.agent.runs import Run
 from bot.pipeline.speech import whisper
 from bot.readers.contents import Recording
-from config.core import Core, Row
+from config.core import Core
 from config.errors import UserError
 from config.i18n import _
+from config.tables import InboxRow
 from config.tables import runs as runs_table
 from config.text import storable
 from guard import budget
@@ -19,7 +20,7 @@ _LOCAL, _LOCAL_DEFAULT = "local/", "small"
 _FEWEST_BYTES_PER_SECOND = 1500  # For a recording that does not state its length.
 
 
-async def transcribe(core: Core, row: Row, recording: Recording, content: bytes) -> str:
+async def transcribe(core: Core, row: InboxRow, recording: Recording, content: bytes) -> str:
     """Transcribe an inbox row's recording. Raises UserError with the cause, also for silence."""
     if (recording.seconds or 0) > LONGEST_MINUTES * 60:
         text = _("This recording is longer than {count} minutes. Send a shorter one.")
@@ -34,7 +35,7 @@ async def transcribe(core: Core, row: Row, recording: Recording, content: bytes)
     return storable(words.strip())
 
 
-async def _hosted(core: Core, row: Row, recording: Recording, content: bytes) -> str:
+async def _hosted(core: Core, row: InboxRow, recording: Recording, content: bytes) -> str:
     if not (endpoint := core.settings.transcriber()):
         raise UserError(
             _(
@@ -65,7 +66,7 @@ async def _hosted(core: Core, row: Row, recording: Recording, content: bytes) ->
     raise UserError(f"{_('I could not transcribe this.')} {cause}")
 
 
-async def _waited(run: Run, row: Row, failure: ModelFailure) -> bool:
+async def _waited(run: Run, row: InboxRow, failure: ModelFailure) -> bool:
     """Wait for the next try, if there is to be one."""
     with run.write() as tx:
         if not outages.postpone(tx, run.id, failure):

@@ -9,10 +9,10 @@ from bot.admin.console import params, routes, words
 from bot.agent.cards import board
 from bot.features.mail import editing
 from bot.memory.forgetting.writes import Forget
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import approvals, outbox
+from config.tables import ApprovalRow, approvals, outbox
 from guard import secrets
 from guard.approvals import UNDECIDED, Stage, outbox_key, under_way
 from guard.payloads import Message, message_of
@@ -36,7 +36,7 @@ def _approvals(tx: Tx, query: routes.Query) -> dict[str, Any]:
     }
 
 
-def _card(tx: Tx, row: Row) -> dict[str, Any]:
+def _card(tx: Tx, row: ApprovalRow) -> dict[str, Any]:
     shown = _last_shown(tx, row)
     items = Forget.model_validate(row.payload).items if row.action == Forget.action else ()
     return {
@@ -50,7 +50,7 @@ def _card(tx: Tx, row: Row) -> dict[str, Any]:
     }
 
 
-def _decided(tx: Tx, row: Row) -> dict[str, Any]:
+def _decided(tx: Tx, row: ApprovalRow) -> dict[str, Any]:
     write = tx.find(outbox, key=outbox_key(row))
     return {
         "row": row,
@@ -59,7 +59,7 @@ def _decided(tx: Tx, row: Row) -> dict[str, Any]:
     }
 
 
-def _last_shown(tx: Tx, approval: Row) -> Message:
+def _last_shown(tx: Tx, approval: ApprovalRow) -> Message:
     copies = select(outbox).filter_by(subject=f"approval:{approval.id}")
     last = tx.first(copies.order_by(outbox.c.id.desc()).limit(1))
     return message_of(last) if last else Message(text="")

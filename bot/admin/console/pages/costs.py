@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, case, func, select
 from bot.admin.console import params, routes, words
 from bot.admin.console.routes import Query
 from bot.memory.journal import start_of
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _
 from config.providers import Tier
 from config.tables import charges, runs
@@ -48,7 +48,7 @@ class Sum:
     tokens_in: int = 0
     tokens_cached: int = 0
 
-    def add(self, row: Row) -> None:
+    def add(self, row: AnyRow) -> None:
         self.calls += row.calls
         self.dollars += int(row.microdollars or 0) / 1e6
         self.unpriced_calls += row.unpriced_calls

@@ -12,11 +12,11 @@ from bot.memory import display, entries, journal, ratings, views
 from bot.memory.forgetting import catalogue
 from bot.memory.kinds import EntryState, Kind
 from bot.memory.search import finding
-from config.core import Row, Tx
+from config.core import Tx
 from config.refs import parse_ref
 from config.tables import runs
+from config.tables.memory import JournalRow, MemoryRow, memories, supplies
 from config.tables.memory import journal as journal_table
-from config.tables.memory import memories, supplies
 
 _MOST_HITS = 100
 _FEW = 5
@@ -32,7 +32,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
     if text:
         places = {hit.ref: place for place, hit in enumerate(hits)}
         found = tx.rows(listed.where(memories.c.id.in_(catalogue.ids(places, "memory"))))
-        rows: Sequence[Row] = sorted(found, key=lambda row: places[f"memory:{row.id}"])
+        rows: Sequence[MemoryRow] = sorted(found, key=lambda row: places[f"memory:{row.id}"])
         before = None
     else:
         rows, before = params.newest(tx, listed, query)
@@ -53,7 +53,7 @@ def _memory(tx: Tx, query: Query) -> dict[str, Any]:
     }
 
 
-def _latest_handovers(tx: Tx) -> list[Row]:
+def _latest_handovers(tx: Tx) -> list[JournalRow]:
     """Return the latest handovers that a model wrote, which the judge rates too."""
     written = select(journal_table).filter_by(kind=journal.Line.HANDOVER, author=journal.MODEL)
     return list(tx.rows(written.order_by(journal_table.c.id.desc()).limit(3)))

@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from bot.admin.console import params, routes, words
 from bot.admin.console.trail import things
-from config.core import Row, Tx
+from config.core import Tx
 from config.i18n import _
-from config.tables import approvals, outbox
+from config.tables import ApprovalRow, OutboxRow, approvals, outbox
 from guard.outcomes import State
 from guard.payloads import Message, label_of, message_of
 from guard.text import literal
@@ -19,16 +19,16 @@ ROWS = select(outbox, approvals.c.outside).outerjoin(approvals)
 class Line(NamedTuple):
     """A row in words. The label keeps a message from passing for the action that it is about."""
 
-    row: Row
+    row: OutboxRow
     label: str
     heading: str
     """One line of Markdown."""
     outcome: str
-    card: Row | None = None
+    card: ApprovalRow | None = None
     """The card that this message shows."""
 
 
-def line(tx: Tx, row: Row) -> Line:
+def line(tx: Tx, row: OutboxRow) -> Line:
     delivered, outcome = row.state == State.DELIVERED, words.state(row.state)
     if row.action != Message.action:
         return Line(row, "", _action(row), _("carried out") if delivered else outcome)
@@ -39,7 +39,7 @@ def line(tx: Tx, row: Row) -> Line:
     return Line(row, _("Message to you"), heading, outcome)
 
 
-def _action(row: Row) -> str:
+def _action(row: OutboxRow) -> str:
     what = row.payload.get("title") or label_of(row.action)
     if email := row.payload.get("email"):
         what += f": {literal(email['subject'])} → {literal(', '.join(email['to']))}"

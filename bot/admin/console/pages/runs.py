@@ -12,10 +12,10 @@ from bot.agent.outside import symmetry
 from bot.agent.transcript import Role
 from bot.features.team import costs
 from bot.memory import retrievals
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables import charges, messages, runs, tool_calls
+from config.tables import RunRow, charges, messages, runs, tool_calls
 from config.text import storable
 from guard import budget
 
@@ -38,7 +38,7 @@ def _runs(tx: Tx, query: routes.Query) -> dict[str, Any]:
     }
 
 
-def _opening(tx: Tx, run: Row) -> Row | None:
+def _opening(tx: Tx, run: RunRow) -> AnyRow | None:
     """Return the owner's first message of a turn, by which they can recognise it."""
     if run.agent != run_store.MAIN_AGENT:
         return None
@@ -46,7 +46,7 @@ def _opening(tx: Tx, run: Row) -> Row | None:
     return tx.first(said.order_by(messages.c.id).limit(1))
 
 
-def _cost(tx: Tx, run: Row) -> str:
+def _cost(tx: Tx, run: RunRow) -> str:
     return costs.in_words(budget.spent_by(tx, [run.id]))
 
 

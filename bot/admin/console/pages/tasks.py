@@ -1,5 +1,6 @@
 """The task board, and each task with its review rounds and deliverables."""
 
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
@@ -12,11 +13,11 @@ from bot.agent import quarantine
 from bot.features.oversight import findings
 from bot.features.team import costs, reports, tasks
 from bot.pipeline.intake import LONGEST_INPUT
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, number
 from config.tables import messages, outbox, runs
-from config.tables.team import reviews, task_files
+from config.tables.team import TaskRow, reviews, task_files
 from config.tables.team import tasks as tasks_table
 from guard import secrets
 
@@ -30,7 +31,7 @@ def _board(tx: Tx, query: routes.Query) -> dict[str, Any]:
     )
     running = tasks.open_ones(tx)
     asking = [task for task in running if task.state == tasks.TaskState.WAITING]
-    groups = {
+    groups: dict[str, Sequence[TaskRow]] = {
         _("Waiting for you"): [*asking, *tasks.proposed(tx)[-params.PAGE :]],
         _("With the team"): [task for task in running if task not in asking],
         _("Finished"): ended,
@@ -39,10 +40,10 @@ def _board(tx: Tx, query: routes.Query) -> dict[str, Any]:
     return {"groups": listed, "before": before}
 
 
-def _summary(tx: Tx, task: Row) -> dict[str, Any]:
+def _summary(tx: Tx, task: TaskRow) -> dict[str, Any]:
     return {
         "task": task,
-        "headline": tasks.headline(task),
+        "headline": tasks.headline(task.brief),
         "label": tasks.label(task),
         "cost": costs.in_words(costs.spent(tx, task)),
     }
@@ -67,7 +68,7 @@ def _task(tx: Tx, query: routes.Query) -> dict[str, Any]:
     }
 
 
-def _commands(tx: Tx, task: Row) -> dict[str, str]:
+def _commands(tx: Tx, task: TaskRow) -> dict[str, str]:
     """Return commands by label. A finding's own buttons work only once a chat has shown them."""
     if any(each.task_id == task.id for each in quarantine.every(tx)):
         return {_("Lift"): f"tasks lift {task.id}"}
@@ -92,7 +93,7 @@ async def _deliverable(request: web.Request) -> web.Response:
     wanted = select(task_files).filter_by(id=params.number_in(request.query)).where(_IS_MADE)
     with request.app[routes.CONSOLE].core.read() as tx:
         file = tx.first(wanted)
-    if not file:
+    if not file or file.content is None:
         raise web.HTTPNotFound(text=_("That file is no longer there."))
     name = quote(PurePosixPath(file.path).name, safe="")
     return web.Response(

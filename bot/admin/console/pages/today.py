@@ -11,6 +11,7 @@ from bot.agent.cards import board
 from bot.features.briefings import timetable
 from bot.features.reminders import firing, reminders
 from bot.features.routines import files as routine_files
+from bot.features.routines import register
 from bot.features.team import tasks
 from bot.features.todos import todos
 from bot.pipeline import reports
@@ -72,7 +73,7 @@ def _due(tx: Tx) -> list[Due]:
     due = [Due(row.due_at, row.text, row.outside) for row in coming]
     for briefing in timetable.due_between(tx, tx.now, until):
         due.append(Due(briefing.due_at, briefing.slot.label, is_briefing=True))
-    for row in tx.rows(select(routines).where(routines.c.due_at <= until)):
+    for row in register.active(tx, routines.c.due_at <= until):
         due.append(Due(row.due_at, f"🔁 {routine_files.name_of(row.file)}"))
     return sorted(due)
 

@@ -7,7 +7,7 @@ from bot.admin.console import words
 from bot.admin.console.trail import actors
 from bot.memory.display import label
 from bot.memory.kinds import Trust
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _
 from config.refs import parse_ref
 
@@ -21,16 +21,16 @@ class Event:
     tone: str
 
 
-def tell(tx: Tx, row: Row) -> Event:
+def tell(tx: Tx, row: AnyRow) -> Event:
     """Put a row of `actors.EVENTS` into words."""
     known = {code: text for group in by_topic().values() for code, text in group.items()}
     tone = words.tone(row.event.removeprefix("task_").removeprefix("job_"))
     return Event(
-        row.at, known.get(row.event, row.event), actors.name(tx, row.who), _reason(tx, row), tone
+        row.at, known.get(row.event) or row.event, actors.name(tx, row.who), _reason(tx, row), tone
     )
 
 
-def _reason(tx: Tx, row: Row) -> str:
+def _reason(tx: Tx, row: AnyRow) -> str:
     if not row.reason or row.event.endswith(row.reason) or row.reason.startswith("rejected_by_"):
         return ""
     if parse_ref(row.subject).kind == "outbox":

@@ -14,7 +14,7 @@ from bot.admin.console.trail import things
 from bot.agent.transcript import Role
 from bot.memory.forgetting import catalogue, lineage
 from bot.memory.forgetting.catalogue import kind_of, refs_to
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.tables import audit, inbox, jobs, messages, runs, sources, tool_calls
 
 MOST = 25
@@ -89,7 +89,7 @@ def _before(tx: Tx, ref: str) -> Iterator[str]:
         yield from _by_key(tx, row)
 
 
-def _by_key(tx: Tx, row: Row) -> Iterator[str]:
+def _by_key(tx: Tx, row: AnyRow) -> Iterator[str]:
     if found := _KEY.fullmatch(row.key):
         yield f"{_NAMED_BY_KEY[found[1]]}:{found[2]}"
     elif job := tx.find(jobs, key=row.key) or tx.find(jobs, key=row.key.rpartition(":")[0]):
@@ -123,7 +123,7 @@ def _after(tx: Tx, ref: str) -> Iterator[str]:
         yield from (each for each in derived if kind_of(each) not in ("message", "journal"))
 
 
-def _runs(tx: Tx, owner: Column[int], owner_id: int) -> list[str]:
+def _runs(tx: Tx, owner: Column[int | None], owner_id: int) -> list[str]:
     return [f"run:{each}" for each in _column(tx, runs.c.id, owner, owner_id)]
 
 

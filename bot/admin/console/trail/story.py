@@ -16,10 +16,10 @@ from bot.agent.transcript import Role
 from bot.memory import retrievals
 from bot.memory.forgetting import lineage
 from bot.memory.forgetting.catalogue import refs_to
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.errors import UserError
 from config.i18n import _, channel_name
-from config.tables import audit, inbox, tool_calls
+from config.tables import RunRow, audit, inbox, tool_calls
 from guard.approvals import Stage
 
 _MOST_EVENTS = 50
@@ -78,14 +78,14 @@ def _chapter(tx: Tx, ref: str) -> Chapter:
     return Chapter(thing, at, told, _work(tx, run) if run else None)
 
 
-def _steps(tx: Tx, run: Row) -> set[str]:
+def _steps(tx: Tx, run: AnyRow) -> set[str]:
     """The guard's decisions on a tool call name the call or its result."""
     calls = tx.rows(select(tool_calls.c.key, tool_calls.c.result_id).filter_by(run_id=run.id))
     asking = {f"message:{place[0]}" for call in calls if (place := parse_call_key(call.key))}
     return asking | refs_to("message", (call.result_id for call in calls))
 
 
-def _with_tap(tx: Tx, row: Row, card: Thing) -> Event:
+def _with_tap(tx: Tx, row: AnyRow, card: Thing) -> Event:
     event = events.tell(tx, row)
     if row.actor != "owner" or row.event not in _BY_A_TAP or not card.at:
         return event
@@ -98,7 +98,7 @@ def _with_tap(tx: Tx, row: Row, card: Thing) -> Event:
     return replace(event, who=_("Your tap on {channel}").format(channel=channel_name(channel)))
 
 
-def _work(tx: Tx, run: Row) -> Work:
+def _work(tx: Tx, run: RunRow) -> Work:
     tools = runs.receipt(tx, run.id).tools
     entries = sorted(retrievals.entry_ids(tx, [run.id]), reverse=True)
     material = (ref for ref in links.material(tx, run.id) if ref != f"task:{run.task_id}")

@@ -9,9 +9,10 @@ from bot.agent.cards import board
 from bot.agent.record import Record
 from bot.memory.forgetting import catalogue
 from bot.memory.forgetting.writes import GONE
-from config.core import Row, Tx
+from config.core import AnyRow, Tx
 from config.i18n import _, channel_name
 from config.refs import parse_ref
+from config.tables import ApprovalRow, OutboxRow
 from guard.payloads import Message, label_of, message_of
 
 _REF = re.compile(r"([a-z_]+):([0-9]{1,9})")
@@ -47,15 +48,15 @@ def split(tx: Tx, ref: str) -> tuple[str, int]:
     return (found[1], int(found[2])) if found and found[1] in known(tx) else ("", 0)
 
 
-def row_of(tx: Tx, ref: str) -> Row | None:
+def row_of(tx: Tx, ref: str) -> AnyRow | None:
     kind, row_id = split(tx, ref)
     return tx.find(catalogue.table_of(tx, kind), id=row_id) if kind else None
 
 
-def card_shown_by(tx: Tx, message: Row) -> Row | None:
+def card_shown_by(tx: Tx, message: OutboxRow) -> ApprovalRow | None:
     """Return the card that a row of the outbox puts to the owner, if it does."""
-    is_card = catalogue.kind_of(message.subject or "") == "approval"
-    return row_of(tx, message.subject) if is_card else None
+    subject = message.subject or ""
+    return row_of(tx, subject) if catalogue.kind_of(subject) == "approval" else None
 
 
 def describe(tx: Tx, ref: str) -> Thing:
@@ -79,7 +80,7 @@ def describe(tx: Tx, ref: str) -> Thing:
     return replace(thing, text="", gone=True) if thing.text == GONE else thing
 
 
-def _in_particular(tx: Tx, thing: Thing, kind: str, row: Row) -> Thing:
+def _in_particular(tx: Tx, thing: Thing, kind: str, row: AnyRow) -> Thing:
     match kind:
         case "inbox":
             name = _("You wrote on {channel}").format(channel=channel_name(row.channel))

@@ -11,10 +11,12 @@ from bot.features.routines.night import items, nights
 from bot.features.routines.night.items import ItemState
 from bot.features.team import agents, closing, privacy
 from bot.features.team.tasks import TaskState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.home import agent_templates
 from config.i18n import _, dollars
+from config.tables import InboxRow
+from config.tables.night import NightItemRow
 from guard.payloads import Message
 from guard.text import verbatim
 
@@ -26,7 +28,7 @@ _ACTION = re.compile(rf"({'|'.join(_DROP + _RETRY)})(?:\s+#?(\d{{1,9}})|[\s\d#,-
 _ADDRESSED = re.compile(r"@?([\w-]{1,30}) *:(.*)", re.S)
 
 
-def handle(tx: Tx, row: Row, argument: str) -> str | None:
+def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     if argument.lower() in _SHOW:
         return _show(tx, row)
     if argument.lower() in _CLEAR:
@@ -40,7 +42,7 @@ def handle(tx: Tx, row: Row, argument: str) -> str | None:
     return _retry(tx, item) if asked[1].lower() in _RETRY else _drop(tx, item)
 
 
-def confirmation(tx: Tx, item: Row) -> str:
+def confirmation(tx: Tx, item: NightItemRow) -> str:
     text = _("🌙 On the night's list: {item}\n{outlook} `/tonight drop {id}` takes it off.")
     return text.format(item=items.title(item), outlook=_outlook(tx), id=item.id)
 
@@ -64,7 +66,7 @@ def _outlook(tx: Tx) -> str:
     )
 
 
-def _show(tx: Tx, row: Row) -> str | None:
+def _show(tx: Tx, row: InboxRow) -> str | None:
     if not (listed := items.everything(tx)):
         return f"{_('Nothing is on the list for the night.')} {_usage()}"
     lines = [f"- {items.title(item)} – {items.status(tx, item)}" for item in listed]
@@ -72,7 +74,7 @@ def _show(tx: Tx, row: Row) -> str | None:
     return None
 
 
-def _add(tx: Tx, row: Row, argument: str) -> None:
+def _add(tx: Tx, row: InboxRow, argument: str) -> None:
     addressed = _ADDRESSED.fullmatch(argument)
     if addressed and addressed[1].lower() in (*agents.files(tx.home), *agent_templates()):
         specialist, brief, advice = agents.load(tx.home, addressed[1]), addressed[2], ""
@@ -85,7 +87,7 @@ def _add(tx: Tx, row: Row, argument: str) -> None:
     _answer(tx, row, f"{confirmation(tx, item)}\n\n{advice}".strip(), [item])
 
 
-def _drop(tx: Tx, item: Row) -> str:
+def _drop(tx: Tx, item: NightItemRow) -> str:
     if item.state == ItemState.RUNNING:
         text = _("Item {id} is being worked on. `/stop {task}` ends it, and tonight's shift.")
         raise UserError(text.format(id=item.id, task=item.task_id))
@@ -106,7 +108,7 @@ def _clear(tx: Tx) -> str:
     return _("The list is cleared.")
 
 
-def _retry(tx: Tx, item: Row) -> str:
+def _retry(tx: Tx, item: NightItemRow) -> str:
     if item.state != ItemState.BLOCKED:
         raise UserError(_("Item {id} is not blocked.").format(id=item.id))
     if items.open_task_of(tx, item):
@@ -116,7 +118,7 @@ def _retry(tx: Tx, item: Row) -> str:
     return f"{_('Item {id} is waiting again.').format(id=item.id)} {_outlook(tx)}"
 
 
-def _answer(tx: Tx, row: Row, text: str, shown: Sequence[Row]) -> None:
+def _answer(tx: Tx, row: InboxRow, text: str, shown: Sequence[NightItemRow]) -> None:
     sources, outside = items.traces(tx, shown)
     answering.post(tx, row, Message(text=text, outside=outside), sources)
 

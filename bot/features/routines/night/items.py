@@ -10,10 +10,11 @@ from bot.features.routines import unattended
 from bot.features.team import agents, tasks
 from bot.features.team.agents import Profile
 from bot.features.team.tasks import LONGEST_BRIEF
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, number
-from config.tables.night import night_items
+from config.tables.night import NightItemRow, night_items
+from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
 from config.text import storable
 from guard.text import literal
@@ -30,11 +31,11 @@ class ItemState(StrEnum):
     ENDED = "ended"
 
 
-def everything(tx: Tx) -> Sequence[Row]:
+def everything(tx: Tx) -> Sequence[NightItemRow]:
     return tx.rows(_ALL)
 
 
-def at(stage: ItemState, listed: Sequence[Row]) -> list[Row]:
+def at(stage: ItemState, listed: Sequence[NightItemRow]) -> list[NightItemRow]:
     return [item for item in listed if item.state == stage]
 
 
@@ -49,7 +50,7 @@ def check(tx: Tx, specialist: Profile, brief: str) -> None:
         raise UserError(text.format(count=MOST_ITEMS))
 
 
-def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) -> Row:
+def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) -> NightItemRow:
     check(tx, specialist, brief)
     item_id = tx.insert(
         night_items,
@@ -63,35 +64,35 @@ def add(tx: Tx, specialist: Profile, brief: str, *, source: str, outside: bool) 
     return tx.get(night_items, item_id)
 
 
-def by_id(tx: Tx, item_id: int) -> Row:
+def by_id(tx: Tx, item_id: int) -> NightItemRow:
     if not (item := tx.find(night_items, id=item_id)):
         raise UserError(_("There is no item {id}. /tonight lists them.").format(id=item_id))
     return item
 
 
-def change(tx: Tx, item: Row, **values: object) -> None:
+def change(tx: Tx, item: NightItemRow, **values: object) -> None:
     tx.update(night_items, item.id, **values)
 
 
-def remove(tx: Tx, item: Row) -> None:
+def remove(tx: Tx, item: NightItemRow) -> None:
     tx.change(night_items.delete().where(night_items.c.id == item.id))
 
 
-def task_of(tx: Tx, item: Row) -> Row | None:
+def task_of(tx: Tx, item: NightItemRow) -> TaskRow | None:
     return tx.find(tasks_table, id=item.task_id) if item.task_id else None
 
 
-def open_task_of(tx: Tx, item: Row) -> Row | None:
+def open_task_of(tx: Tx, item: NightItemRow) -> TaskRow | None:
     task = task_of(tx, item)
     return task if task and not task.ended_at else None
 
 
-def title(item: Row) -> str:
+def title(item: NightItemRow) -> str:
     text = _("Item {id}, {agent}").format(id=item.id, agent=agent_title(item.agent))
-    return f"**{text}**: {literal(tasks.headline(item))}"
+    return f"**{text}**: {literal(tasks.headline(item.brief))}"
 
 
-def status(tx: Tx, item: Row) -> str:
+def status(tx: Tx, item: NightItemRow) -> str:
     task = task_of(tx, item)
     if item.state == ItemState.WAITING:
         return _("waiting")
@@ -102,15 +103,15 @@ def status(tx: Tx, item: Row) -> str:
     return f"{unattended.verdict(tx, task)} `/tasks {task.id}`" if task else _("stopped")
 
 
-def traces(tx: Tx, shown: Sequence[Row]) -> tuple[list[str], bool]:
+def traces(tx: Tx, shown: Sequence[NightItemRow]) -> tuple[list[str], bool]:
     """Return the sources of a message that shows these items, and whether any is outside text."""
     worked = [task for item in shown if (task := task_of(tx, item))]
     sources = [f"night_item:{item.id}" for item in shown]
     sources += [source for task in worked for source in tasks.sources(task)]
-    return sources, any(row.outside for row in (*shown, *worked))
+    return sources, any(item.outside for item in shown) or any(task.outside for task in worked)
 
 
-def count_as_told(tx: Tx, item: Row) -> None:
+def count_as_told(tx: Tx, item: NightItemRow) -> None:
     """Mark an item as reported. An ended one leaves the list."""
     if item.state == ItemState.ENDED:
         remove(tx, item)

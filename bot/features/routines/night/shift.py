@@ -18,10 +18,11 @@ from bot.features.routines.night.items import ItemState
 from bot.features.routines.night.nights import Night, StopReason
 from bot.features.team import agents, closing, costs, tasks
 from bot.features.team.tasks import Order, TaskState
-from config.core import Row, Tx
+from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.night import night_items
+from config.tables.night import NightItemRow, night_items
+from config.tables.team import TaskRow
 from guard import pause
 from guard.payloads import Message
 from guard.text import literal
@@ -59,13 +60,13 @@ def _next_step(tx: Tx) -> Step | None:
     return None
 
 
-def _was_paused_past_the_night(tx: Tx, task: Row) -> bool:
+def _was_paused_past_the_night(tx: Tx, task: TaskRow) -> bool:
     if not ((resumed := pause.last_ended(tx)) and resumed > task.created_at):
         return False
     return nights.tonight(replace(tx, now=resumed)) != nights.recorded(tx).day
 
 
-def _for_the_waiting(tx: Tx, waiting: Sequence[Row]) -> Step | None:
+def _for_the_waiting(tx: Tx, waiting: Sequence[NightItemRow]) -> Step | None:
     if not (waiting and (span := nights.latest_span(tx))):
         return None
     night = nights.of_day(tx, span.day)
@@ -79,7 +80,7 @@ def _for_the_waiting(tx: Tx, waiting: Sequence[Row]) -> Step | None:
     return partial(_begin, tx, night, waiting[0])
 
 
-def _begin(tx: Tx, night: Night, item: Row) -> None:
+def _begin(tx: Tx, night: Night, item: NightItemRow) -> None:
     nights.save(tx, night)
     items.change(tx, item, attempts=item.attempts + 1, task_id=None, held_by=None, news=False)
     key, left = f"night:{item.id}:{item.attempts}", tx.settings.night_budget - night.spent
@@ -93,7 +94,7 @@ def _begin(tx: Tx, night: Night, item: Row) -> None:
         items.change(tx, item, state=ItemState.RUNNING, task_id=task.id)
 
 
-def _settle(tx: Tx, item: Row) -> None:
+def _settle(tx: Tx, item: NightItemRow) -> None:
     """Count an ended task, and see whether the shift may go on."""
     night, task = nights.recorded(tx), items.task_of(tx, item)
     items.change(tx, item, state=ItemState.ENDED, news=True)
@@ -121,14 +122,14 @@ def _settle(tx: Tx, item: Row) -> None:
         nights.stop(tx, night, StopReason.FAILURES)
 
 
-def _met_the_nights_budget(tx: Tx, night: Night, task: Row) -> bool:
+def _met_the_nights_budget(tx: Tx, night: Night, task: TaskRow) -> bool:
     """True if the night's budget ended the task, rather than the specialist's own."""
     own = costs.left_for(tx, task, agents.Profile(**task.specialist))
     left = tx.settings.night_budget - night.spent
     return tasks.met_its_allowance(tx, task) and round(left - own, 6) <= 0
 
 
-def ask(tx: Tx, task: Row, key: str, question: Message, sources: Sequence[str]) -> None:
+def ask(tx: Tx, task: TaskRow, key: str, question: Message, sources: Sequence[str]) -> None:
     """Post a task's question. It stops the shift, and the message says so."""
     if (item := tx.find(night_items, task_id=task.id)) and item.state == ItemState.RUNNING:
         lead = _hold(tx, nights.recorded(tx), item)
@@ -157,7 +158,7 @@ def on_stop(tx: Tx, words: str) -> Stopped | None:
     return Stopped.SILENTLY
 
 
-def finished(tx: Tx, task: Row, message: Message) -> None:
+def finished(tx: Tx, task: TaskRow, message: Message) -> None:
     """Post a task's end if it needs the owner now. Any other waits for the report."""
     if not (item := tx.find(night_items, task_id=task.id)):
         return
@@ -171,7 +172,7 @@ def finished(tx: Tx, task: Row, message: Message) -> None:
         _block(tx, nights.recorded(tx), item, _without_attachment(message))
 
 
-def _block(tx: Tx, night: Night, item: Row, cause: str) -> None:
+def _block(tx: Tx, night: Night, item: NightItemRow, cause: str) -> None:
     """Stop the shift at this item, and tell the owner why."""
     lead = _hold(tx, night, item)
     advice = _("Once that is put right, `/tonight retry {id}` lists it again.").format(id=item.id)
@@ -181,7 +182,7 @@ def _block(tx: Tx, night: Night, item: Row, cause: str) -> None:
     unattended.report(tx, f"night:{item.id}:{item.attempts}:blocked", message, sources)
 
 
-def _hold(tx: Tx, night: Night, item: Row) -> str:
+def _hold(tx: Tx, night: Night, item: NightItemRow) -> str:
     """Block the item, stop the shift, and return the sentence that says so."""
     items.change(tx, item, state=ItemState.BLOCKED, news=True)
     nights.stop(tx, night, StopReason.BLOCKED)
@@ -205,10 +206,10 @@ def _take_report(tx: Tx) -> Part | None:
     return part
 
 
-def _entry(tx: Tx, item: Row) -> str:
-    if item.state == ItemState.WAITING:
+def _entry(tx: Tx, item: NightItemRow) -> str:
+    if item.state == ItemState.WAITING and item.held_by:
         text = _("not reached, as {cause}; it stays on the list")
-        return f"- {items.title(item)} – {text.format(cause=_cause(item.held_by))}"
+        return f"- {items.title(item)} – {text.format(cause=_cause(StopReason(item.held_by)))}"
     task = items.task_of(tx, item)
     start = unattended.excerpt(tx, task) if task and item.state == ItemState.ENDED else ""
     return f"- {items.title(item)} – {items.status(tx, item)}\n  {start}".rstrip()
