@@ -9,6 +9,8 @@ from bot.features.mail.imap import replies
 from tests.features.mail.test_mail import result, subjects, use
 from tests.support.mail import letter
 
+PLAIN = '"TEXT" "PLAIN" ("CHARSET" "utf-8") NIL NIL "7BIT" 12 1'
+
 
 def test_an_unsolicited_fetch_changes_no_other_mail():
     lines = [
@@ -34,6 +36,25 @@ def test_the_time_of_arrival_is_read_in_its_own_zone(written):
     found = replies.fetched([f'1 (UID 1 INTERNALDATE "{written}")'.encode()])
 
     assert replies.arrival(found[1]) == datetime(2026, 6, 30, 22, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("structure", "expected"),
+    [
+        ('("MIXED" ("BOUNDARY" "b") NIL NIL)', False),
+        (f'(({PLAIN})("ALTERNATIVE" ("BOUNDARY" "c") NIL NIL) "MIXED")', False),
+        (f'(("RELATED" NIL NIL NIL)({PLAIN}) "MIXED")', False),
+        (f'(({PLAIN})({PLAIN} NIL ("ATTACHMENT" NIL)))', True),
+        (f"({PLAIN} NIL (NIL NIL))", False),
+        (f'({PLAIN} NIL ("ATTACHMENT"))', True),
+        (f'({PLAIN} NIL ("INLINE" ("FILENAME*" "a.txt")))', True),
+        ('(NIL NIL NIL NIL NIL "7BIT" 0)', False),
+    ],
+)
+def test_the_structure_of_a_malformed_mail_fails_no_search(structure, expected):
+    found = replies.fetched([f"1 (UID 1 BODYSTRUCTURE {structure})".encode()])
+
+    assert replies.has_attachment(found[1][b"BODYSTRUCTURE"]) is expected
 
 
 def test_a_folder_may_be_named_in_a_literal_and_have_no_delimiter():

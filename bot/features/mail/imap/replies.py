@@ -7,6 +7,7 @@ during login as a wrong password.
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from imapclient import imap_utf7
@@ -74,17 +75,27 @@ def arrival(items: Items) -> datetime:
 
 def has_attachment(structure: tuple[Any, ...]) -> bool:
     """True if a BODYSTRUCTURE has a part that is named, attached, or not text or a signature."""
-    if isinstance(structure[0], tuple):  # A multipart's parts come first, then its subtype.
-        subtype = next(n for n, each in enumerate(structure) if not isinstance(each, tuple))
-        return any(map(has_attachment, structure[:subtype]))
-    media_type = b"/".join(each or b"" for each in structure[:2]).lower()
-    if media_type not in (b"text/plain", b"text/html"):
-        return not media_type.endswith(b"-signature")
-    disposition = structure[9] if len(structure) > 9 else None
-    kind, parameters = disposition if isinstance(disposition, tuple) else (b"", None)
-    names = [*(structure[2] or ())[::2], *(parameters or ())[::2]]
-    is_named = any(each.lower().partition(b"*")[0] in (b"name", b"filename") for each in names)
-    return is_named or kind.lower() == b"attachment"
+    match structure:
+        case (bytes(kind), bytes(subtype), parameters, *rest):
+            if (kind.lower(), subtype.lower()) not in ((b"text", b"plain"), (b"text", b"html")):
+                return not subtype.lower().endswith(b"-signature")
+            return _has_name(parameters) or any(map(_is_attached, rest[6:7]))  # The disposition.
+        case _:  # A multipart, whose parts come first. A malformed one has none.
+            parts = takewhile(lambda each: isinstance(each, tuple), structure)
+            return any(map(has_attachment, parts))
+
+
+def _is_attached(disposition: Any) -> bool:
+    match disposition:
+        case (bytes(kind), *parameters):
+            return kind.lower() == b"attachment" or any(map(_has_name, parameters))
+        case _:
+            return False
+
+
+def _has_name(parameters: tuple[Any, ...] | None) -> bool:
+    names = (each for each in (parameters or ())[::2] if isinstance(each, bytes))
+    return any(each.lower().partition(b"*")[0] in (b"name", b"filename") for each in names)
 
 
 def _items(pairs: tuple[Any, ...]) -> Items:
