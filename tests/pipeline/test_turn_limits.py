@@ -1,5 +1,8 @@
 """Ordinary batch work finishes, and a model that goes on for ever is stopped."""
 
+from benchmarks.spine import tokens
+from config.home import Home
+
 
 def last_words(model):
     return model.requests[-1]["messages"][-1]["content"]
@@ -98,3 +101,13 @@ async def test_a_turn_makes_at_most_forty_changes(ivy, model):
 
     assert len(ivy.rows("commitments")) == 40
     assert 'the owner can say "go on"' in last_words(model)
+
+
+async def test_a_first_hi_takes_one_call_of_at_most_1700_tokens(ivy, model, tmp_path):
+    (shipped := Home(tmp_path / "shipped")).prepare()
+    ivy.home.write("USER.md", shipped.read("USER.md"))
+
+    await ivy.say("hi")
+
+    [request] = model.requests
+    assert tokens(request) <= 1700
