@@ -13,6 +13,7 @@ from bot.agent.models.prompt import ToolCall
 from bot.agent.runs import RunOver
 from bot.agent.tool import Call, CallOutcome, NeedsTap, Risk, Tool, Unconfirmed
 from bot.readers import planted
+from config import mark_names
 from config.errors import UserError
 from config.faults import database_is_away
 from config.providers import Tier
@@ -86,12 +87,12 @@ def refuse_cut_off(call: Call) -> None:
 
 
 def _tell_owner(call: Call, refused: credentials.Refused) -> None:
-    """A model may not pass the fix on. The inbox pass tells of it too, unless this was first."""
-    cause, by_inbox_pass = f"{refused.service}:login", f"inbox_failing:{refused.service}"
+    """A model may not pass the fix on. Background work tells of it too, unless this was first."""
+    cause, failing = f"{refused.service}:login", mark_names.FAILING + refused.service
     with call.run.write() as tx:
-        if credentials.is_known(tx, cause) or tx.mark(by_inbox_pass) != "told":
+        if credentials.is_known(tx, cause) or tx.mark(failing) != "told":
             outbox.alert(tx, cause, f"⚠️ {refused}")
-            tx.set_mark(by_inbox_pass, "told")
+            tx.set_mark(failing, "told")
 
 
 def ask(call: Call, needed: NeedsTap, request: ToolCall) -> None:

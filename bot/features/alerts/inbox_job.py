@@ -12,6 +12,7 @@ from bot.features.calendar import sources
 from bot.features.mail.connection import has_mailbox, look
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
+from config import mark_names
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
@@ -102,7 +103,7 @@ def _note_health(tx: Tx, key: str, troubles: Mapping[str, str]) -> None:
     """
     causes = []
     for source, trouble in troubles.items():
-        mark = f"inbox_failing:{source}"
+        mark = mark_names.FAILING + source
         before = tx.mark(mark)
         if trouble and before == "once":
             causes.append(trouble)
