@@ -50,7 +50,7 @@ class Item:
 
 
 async def read(kind: Source, target: str, settings: Settings) -> tuple[Source, Sequence[Item]]:
-    """What the source slots out to be, and what it shows now."""
+    """Return what the source turns out to be, and what it shows now."""
     if kind is Source.TOPIC:
         return kind, await _results(target, settings)
     url = addresses.parse(target)
