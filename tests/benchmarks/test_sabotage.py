@@ -26,4 +26,4 @@ def test_the_test_files_that_the_page_of_promises_names_exist():
     named = set(re.findall(r"`(test_\w+\.py)`", (ROOT / "docs/promises.md").read_text()))
 
     assert named
-    assert [name for name in named if not (ROOT / "tests" / name).exists()] == []
+    assert [name for name in named if not any((ROOT / "tests").rglob(name))] == []
