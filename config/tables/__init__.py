@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from config.tables import (  # noqa: F401
-    heartbeat,
+    alerts,
     mcp,
     memory,
     night,

@@ -15,7 +15,7 @@ from bot.scheduler.jobs import JobState
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables.heartbeat import FollowupRow
+from config.tables.alerts import FollowupRow
 from guard import isolation, outbox
 from guard.payloads import Kind, Message
 

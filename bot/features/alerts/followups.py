@@ -11,7 +11,7 @@ from config import tables
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _, moment
-from config.tables.heartbeat import FollowupRow, followups
+from config.tables.alerts import FollowupRow, followups
 from guard import audit, outbox
 from guard.text import literal
 

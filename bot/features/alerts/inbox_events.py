@@ -15,7 +15,7 @@ from bot.readers.calendar.events import DAY, Event, Span, local
 from bot.readers.mail.message import Person
 from config.core import Core, Tx
 from config.i18n import _, day, moment
-from config.tables.heartbeat import SeenEventRow, seen_events
+from config.tables.alerts import SeenEventRow, seen_events
 from guard.payloads import fingerprint
 from guard.text import literal
 

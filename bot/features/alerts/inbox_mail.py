@@ -23,7 +23,7 @@ from config.core import Tx
 from config.i18n import _, moment
 from config.settings import Settings
 from config.tables import outbox as outbox_table
-from config.tables.heartbeat import UrgencyRuleRow
+from config.tables.alerts import UrgencyRuleRow
 from guard import outbox, secrets
 from guard.payloads import Kind, Message
 

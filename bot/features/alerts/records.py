@@ -7,7 +7,7 @@ from bot.agent.record import Record
 from bot.features.alerts import followups, inbox_events, inbox_job, overdue, urgency
 from config.core import Tx
 from config.i18n import _
-from config.tables import heartbeat, marks
+from config.tables import alerts, marks
 from guard.text import literal
 
 # How far mail, calendars and reminders had been checked.
@@ -23,27 +23,27 @@ def _skip_overdue(tx: Tx, made_at: datetime) -> Iterator[str]:
     for row in followups.due(tx):
         yield _("Follow-up: {text}").format(text=followups.line(tx, row))
         tx.update(
-            heartbeat.followups, row.id, state=followups.FollowupState.UNCHECKED, settled_at=tx.now
+            alerts.followups, row.id, state=followups.FollowupState.UNCHECKED, settled_at=tx.now
         )
 
 
 RECORDS = (
     Record(
         "followup",
-        heartbeat.followups,
+        alerts.followups,
         "who subject thread",
         "state",
         noun=lambda: _("Follow-up"),
         known_by="who subject",
         line=lambda tx, row, excerpt: _("Follow-up: {text}").format(text=followups.whose(row)),
         own=True,
-        expired=lambda tx, cutoff: heartbeat.followups.c.settled_at < cutoff,
+        expired=lambda tx, cutoff: alerts.followups.c.settled_at < cutoff,
         plural=lambda: _("Follow-ups"),
         on_restore=_skip_overdue,
     ),
     Record(
         "urgency_rule",
-        heartbeat.urgency_rules,
+        alerts.urgency_rules,
         "sender words about",
         noun=lambda: _("Rule on what is urgent"),
         known_by="sender words about",
@@ -53,7 +53,7 @@ RECORDS = (
     ),
     Record(
         "seen_event",
-        heartbeat.seen_events,
+        alerts.seen_events,
         "title organizer",
         "source key",
         line=lambda tx, row, excerpt: _("My note of an event: {text}").format(

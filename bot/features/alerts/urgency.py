@@ -13,7 +13,7 @@ from bot.readers.mail.message import Person
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
-from config.tables.heartbeat import UrgencyRuleRow, urgency_rules
+from config.tables.alerts import UrgencyRuleRow, urgency_rules
 from guard import audit
 from guard.text import literal
 
