@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -44,25 +45,39 @@ log = logging.getLogger(__name__)
 
 Result = Outcome | TryLater | Shut
 _Step = tuple[int, Text | File] | Result | None
+Store = Callable[[Tx, Result], Outcome]
 
 LATE_AFTER = timedelta(minutes=5)
 WAIT_FOR_REPORT = timedelta(minutes=1)
 _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
-async def send_message(core: Core, row: OutboxRow, channel: Channel) -> Result:
+@dataclass(frozen=True)
+class Stored:
+    """An outcome that is stored already."""
+
+    outcome: Outcome
+
+
+def begin_message(row_id: int, channel: Channel, tx: Tx) -> _Step:
+    """Split an admitted message, and return the first step for `send_message`."""
+    if (row := tx.get(outbox, row_id)).settled_at:  # While it waited for the gate.
+        return Skipped("forgotten")
+    parts.split(tx, row, channel)
+    return _next_step(tx, row, channel.ready)
+
+
+async def send_message(
+    core: Core, row: OutboxRow, channel: Channel, first: _Step, store: Store
+) -> Result | Stored:
+    """Send the parts one by one. A delivery is stored in the transaction of its last part."""
     is_template = message_of(row).aside is Aside.REPLY_REQUEST
     fee = channel.traits.template_fee if is_template else channel.traits.fee
-    with core.write() as tx:
-        if (row := tx.get(outbox, row.id)).settled_at:  # While it waited for the gate.
-            return Skipped("forgotten")
-        parts.split(tx, row, channel)
-        step = _next_step(tx, row, channel.ready)
 
-    def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step:
-        if not tx.find(parts_table, id=part_id):
-            return Skipped("forgotten")
+    def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step | Stored:
         parts.record_attempt(tx, part_id, attempt)
+        if all(part.id != part_id for part in parts.of(tx, row.id)):
+            return Skipped("forgotten")
         if fee and isinstance(attempt, Accepted | Uncertain):
             tx.update(parts_table, part_id, charge_id=budget.charge_fee(tx, channel.name, fee))
         if isinstance(attempt, TryLater | Shut | Failed):
@@ -74,8 +89,10 @@ async def send_message(core: Core, row: OutboxRow, channel: Channel) -> Result:
                     return Held(Hold.REPORT, tx.now + WAIT_FOR_REPORT)
             elif 0 < part.doubts < _MOST_REPEATS:  # Twice unanswered, so this is an outage.
                 return TryLater(attempt.why)
-        return _next_step(tx, row, channel.ready)
+        step = _next_step(tx, row, channel.ready)
+        return Stored(store(tx, step)) if isinstance(step, Delivered) else step
 
+    step: _Step | Stored = first
     while step is None or isinstance(step, tuple):
         if step:
             part_id, part = step

@@ -5,11 +5,13 @@ Each channel and outside system has a lane of its own, so a slow one holds up no
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from redis.exceptions import RedisError
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, or_, select
 from structlog.contextvars import bound_contextvars
 
 from config import faults
@@ -45,20 +47,34 @@ from guard.outcomes import (
     Uncertain,
 )
 from guard.parts import Progress
-from guard.payloads import Message, Payload, Revision, TableWrite, Write, message_of, payload_of
+from guard.payloads import (
+    Kind,
+    Message,
+    Payload,
+    Revision,
+    TableWrite,
+    Write,
+    message_of,
+    payload_of,
+)
 from guard.pulse import Pulse
 
 log = logging.getLogger(__name__)
 
 Listener = Callable[[Tx, OutboxRow, Outcome], bool]
-"""Called with each final outcome, in the transaction that stores it. True if it told the owner."""
+"""Called with a write's final outcome, in the transaction that stores it. True if it told of it."""
 
 _SHUTDOWN_SECONDS = 3
 _ENDED_BY_THE_OWNER = (Hold.PAUSED, Hold.QUIET, Hold.WINDOW, Hold.FEES)
 _TO_A_CHANNEL = (Message.action, Revision.action)
-_DUE = select(outbox).where(outbox.c.due_at <= bindparam("now"))
-_NEXT_DUE = select(func.min(outbox.c.due_at))
-_FAILING = select(outbox).where(outbox.c.settled_at.is_(None), outbox.c.reason == Hold.RETRY)
+_NEXT_DUE = select(func.min(outbox.c.due_at)).correlate(None).scalar_subquery()
+_DUE_NEXT_OR_FAILING = select(outbox).where(
+    or_(
+        outbox.c.due_at <= bindparam("now"),
+        outbox.c.due_at == _NEXT_DUE,
+        outbox.c.settled_at.is_(None) & (outbox.c.reason == Hold.RETRY),
+    )
+)
 
 
 class Dispatcher:
@@ -89,10 +105,7 @@ class Dispatcher:
             async for alarm in self._core.watch(outbox):
                 alarm.set_next_minute()  # For the pulse.
                 try:
-                    with self._core.read() as tx:
-                        alarm.set(due_at := tx.value(_NEXT_DUE))
-                    if due_at and due_at <= tx.now:
-                        self._open_lanes()
+                    alarm.set(self._look())
                 except Exception:  # Starting afresh would cut off the calls under way.
                     alarm.set_next_tick()
                     self.pulse.fail()
@@ -101,10 +114,28 @@ class Dispatcher:
         finally:
             await self._stop()
 
-    def _open_lanes(self) -> None:
-        for lane in set(self._due().values()):
-            if lane not in self._lanes or self._lanes[lane].done():
-                self._lanes[lane] = asyncio.create_task(self._send_due(lane))
+    def _look(self) -> datetime | None:
+        """Have all that is due sent, and return the earliest time at which anything is."""
+        with self._core.read() as tx:
+            rows = tx.rows(_DUE_NEXT_OR_FAILING, now=tx.now)
+            if sum(_is_due(tx, row) and digest.can_be_bundled(tx, row) for row in rows) < 2:
+                return self._open_lanes(tx, rows)
+        with self._core.write() as tx:
+            digest.bundle_released(tx, self._channel_if_free)
+        with self._core.read() as tx:
+            return self._open_lanes(tx, tx.rows(_DUE_NEXT_OR_FAILING, now=tx.now))
+
+    def _open_lanes(self, tx: Tx, rows: Sequence[OutboxRow]) -> datetime | None:
+        lanes = defaultdict(list)
+        for row in sorted(rows, key=lambda row: (row.created_at, row.id)):
+            if row.id not in self._under_way and (_is_due(tx, row) or row.reason == Hold.RETRY):
+                lanes[self._lane_of(tx, row)].append(row)
+        for lane, its in lanes.items():
+            due = [row.id for row in its if _is_due(tx, row)]
+            failing = [row.id for row in its if row.reason == Hold.RETRY]
+            if due and (lane not in self._lanes or self._lanes[lane].done()):
+                self._lanes[lane] = asyncio.create_task(self._send(lane, due, failing))
+        return min((row.due_at for row in rows if row.due_at), default=None)
 
     async def _stop(self) -> None:
         """Let calls under way finish if they can: cutting one off makes it uncertain."""
@@ -115,21 +146,8 @@ class Dispatcher:
                 lane.cancel()
             await asyncio.wait(lanes)
 
-    def _due(self) -> dict[int, str]:
-        """Return the lane of each due row, oldest first."""
-        with self._core.read() as tx:
-            rows = tx.rows(_DUE, now=tx.now)
-            if sum(digest.can_be_bundled(tx, row) for row in rows) < 2:
-                return self._lanes_of(tx, rows)
-        with self._core.write() as tx:
-            digest.bundle_released(tx, self._channel_if_free)
-            return self._lanes_of(tx, tx.rows(_DUE, now=tx.now))
-
-    def _lanes_of(self, tx: Tx, rows: Sequence[OutboxRow]) -> dict[int, str]:
-        return {
-            row.id: self._route(tx, row).name if row.action in _TO_A_CHANNEL else row.target or ""
-            for row in sorted(rows, key=lambda row: (row.created_at, row.id))
-        }
+    def _lane_of(self, tx: Tx, row: OutboxRow) -> str:
+        return self._route(tx, row).name if row.action in _TO_A_CHANNEL else row.target or ""
 
     def _route(self, tx: Tx, row: OutboxRow) -> Channel:
         return rules.route(tx, row, self._channels())
@@ -144,17 +162,16 @@ class Dispatcher:
         start, end = self._paused.get(lane, (now, now))
         return ready and not self._stopping and not start <= now < end
 
-    async def _send_due(self, lane: str) -> None:
+    async def _send(self, lane: str, due: list[int], failing: list[int]) -> None:
+        """Send these rows, oldest first. The last outcome wakes `run`, which looks for more."""
         try:
-            while self._is_open(lane) and (due := self._due_in(lane)):
-                # What has failed longest goes first, and if it gets through, so do the rest:
-                # after an outage messages arrive in order, yet a broken one blocks nothing.
-                failing = self._failing_in(lane)
-                if failing and isinstance(await self._handle(failing[0], lane), Delivered):
-                    due = sorted({*failing, *due})
-                for row_id in due:
-                    if self._is_open(lane) and row_id not in failing[:1]:
-                        await self._handle(row_id, lane)
+            # What has failed longest goes first, and if it gets through, so do the rest:
+            # after an outage messages arrive in order, yet a broken one blocks nothing.
+            if failing and isinstance(await self._handle(failing[0], lane), Delivered):
+                due = sorted({*failing, *due})
+            for row_id in due:
+                if row_id not in failing[:1]:
+                    await self._handle(row_id, lane)
         except RedisError as error:
             log.debug("Redis is away (%s); nothing is sent meanwhile", type(error).__name__)
         except Exception:
@@ -162,45 +179,46 @@ class Dispatcher:
             log.exception("sending to %s broke off", lane)
             await asyncio.sleep(self._core.clock.tick)
 
-    def _due_in(self, lane: str) -> list[int]:
-        due = self._due().items()
-        return [row_id for row_id, its in due if its == lane and row_id not in self._under_way]
-
-    def _failing_in(self, lane: str) -> list[int]:
-        with self._core.read() as tx:
-            failing = self._lanes_of(tx, tx.rows(_FAILING))
-        return [row_id for row_id, its in failing.items() if its == lane]
-
     async def _handle(self, row_id: int, lane: str) -> Outcome | None:
-        """Send one row and store its outcome. Returns None if it is no longer this lane's."""
+        """Send one row and store its outcome. None if the lane is closed, or no longer its."""
+        if not self._is_open(lane):
+            return None
         with self._core.read() as tx:
             row = tx.get(outbox, row_id)
-            moved = self._lanes_of(tx, [row])[row_id] != lane
+            moved = self._lane_of(tx, row) != lane
         if moved or row.settled_at or row.carrier_id or row_id in self._under_way:
             return None
+
+        def store(tx: Tx, result: delivery.Result) -> Outcome:
+            return self._store_outcome(tx, tx.get(outbox, row_id), lane, result)
+
         self._under_way.add(row_id)
         try:
             with bound_contextvars(outbox=row_id):
-                result = await self._attempt(row)
-                outcome = await storage.commit_with_retry(
-                    self._core,
-                    lambda tx: self._store_outcome(tx, tx.get(outbox, row_id), lane, result),
-                )
+                if isinstance(result := await self._attempt(row, store), delivery.Stored):
+                    outcome = result.outcome
+                else:
+                    act = partial(store, result=result)
+                    outcome = await storage.commit_with_retry(self._core, act)
                 _log(row, lane, outcome)
                 return outcome
         finally:
             self._under_way.remove(row_id)
 
-    async def _attempt(self, row: OutboxRow) -> delivery.Result:
+    async def _attempt(
+        self, row: OutboxRow, store: delivery.Store
+    ) -> delivery.Result | delivery.Stored:
         try:
-            return await self._admit_and_send(row)
+            return await self._admit_and_send(row, store)
         except Exception as error:
             if isinstance(error, RedisError) or faults.storage_trouble(error):
                 raise  # No fault of this row's.
             log.exception("an outbox row is set aside")
             return Failed("internal", _("I set a message aside because of a fault of my own."))
 
-    async def _admit_and_send(self, row: OutboxRow) -> delivery.Result:
+    async def _admit_and_send(
+        self, row: OutboxRow, store: delivery.Store
+    ) -> delivery.Result | delivery.Stored:
         payload = payload_of(row)
         if row.reason == Hold.REPORT:
             with self._core.write() as tx:
@@ -218,15 +236,18 @@ class Dispatcher:
                 return ending
         if isinstance(held, Skipped):
             return held
-        if verdict := await self._gate.admit(row, held):
+        if isinstance(payload, Message):
+            begin = partial(delivery.begin_message, row.id, channel)
+            step = await self._gate.admit(row, held, begin)
+            return await delivery.send_message(self._core, row, channel, step, store)
+        if verdict := await self._gate.admit(row, held, lambda tx: None):
             return verdict
         if isinstance(payload, Write):
             is_own = isinstance(payload, TableWrite)
             writer = delivery.TableWriter(self._core) if is_own else self._writers[payload.target]
             return await delivery.perform_write(self._core, row, payload, writer)
-        if isinstance(payload, Revision):
-            return await delivery.send_revision(self._core, payload, channel)
-        return await delivery.send_message(self._core, row, channel)
+        assert isinstance(payload, Revision)
+        return await delivery.send_revision(self._core, payload, channel)
 
     def _store_outcome(self, tx: Tx, row: OutboxRow, lane: str, result: delivery.Result) -> Outcome:
         if isinstance(result, TryLater) and result.pause:
@@ -245,8 +266,9 @@ class Dispatcher:
             consent.approve_follow_ups(tx, row)
         if not isinstance(result, Held):
             told = False
-            with isolation.isolated(tx, self._listener.__module__):
-                told = self._listener(tx, row, result)
+            if row.kind == Kind.WRITE:
+                with isolation.isolated(tx, self._listener.__module__):
+                    told = self._listener(tx, row, result)
             # A button that a failed revision has left behind says so when it is tapped.
             if isinstance(result, Failed) and not told and row.action != Revision.action:
                 alert(tx, f"{row.target}:{result.why}", f"⚠️ {result.advice}")
@@ -255,6 +277,10 @@ class Dispatcher:
             if channel.traits.has_template and not windows.is_open(tx, channel):
                 windows.request_reply(tx, channel.name)
         return result
+
+
+def _is_due(tx: Tx, row: OutboxRow) -> bool:
+    return row.due_at is not None and row.due_at <= tx.now
 
 
 def _hold(tx: Tx, row: OutboxRow, payload: Payload, channel: Channel) -> Held | Skipped | None:

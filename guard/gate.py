@@ -6,16 +6,20 @@ one expected, Redis has lost something, and everything is rebuilt from SQL befor
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from redis.asyncio import Redis
 from sqlalchemy import or_, select
 
-from config.core import Core
+from config.core import Core, Tx
 from config.tables import OutboxRow, outbox
 from guard.outcomes import Held, Hold, Skipped, State
 from guard.payloads import Kind, fingerprint
 from guard.rules import hourly_limit
+
+T = TypeVar("T")
 
 _MEMORY = timedelta(days=2)
 
@@ -64,10 +68,13 @@ class Gate:
         """Have the next decision start from SQL."""
         self._distrusted = True
 
-    async def admit(self, row: OutboxRow, held: Held | None) -> Held | Skipped | None:
-        """Admit the row and return None, or return why not. One `held` is only deduplicated.
+    async def admit(
+        self, row: OutboxRow, held: Held | None, begin: Callable[[Tx], T]
+    ) -> Held | Skipped | T:
+        """Admit the row and return `begin(tx)` of that transaction, or return why not.
 
-        Raises RedisError while Redis is away: then nothing is admitted.
+        One `held` is only deduplicated. Raises RedisError while Redis is away: then nothing is
+        admitted.
         """
         async with self._one_at_a_time:
             if self._distrusted:
@@ -79,10 +86,10 @@ class Gate:
             if verdict == "go":
                 with self._core.write() as tx:  # Under the lock, so that no rebuild misses it.
                     tx.update(outbox, row.id, admitted_at=tx.now)
-                return None
+                    return begin(tx)
         if verdict == "full":
             return Held(Hold.LIMIT, datetime.fromtimestamp(until / 1000, UTC))
-        return held if verdict == "held" else Skipped(verdict)
+        return held if held and verdict == "held" else Skipped(verdict)
 
     async def _ask(self, row: OutboxRow, held: Held | None) -> tuple[str, int]:
         verdict, until = await self._decide(
