@@ -30,6 +30,7 @@ class Stage(StrEnum):
 
 
 UNDECIDED = (Stage.OPEN, Stage.EDITING)
+_UNDER_WAY = select(approvals).filter_by(state=Stage.APPROVED).order_by(approvals.c.id)
 _UNDECIDED = select(approvals).where(approvals.c.state.in_(UNDECIDED)).order_by(approvals.c.id)
 
 
@@ -93,7 +94,7 @@ def undecided(tx: Tx) -> Sequence[ApprovalRow]:
 
 
 def under_way(tx: Tx) -> Sequence[ApprovalRow]:
-    return tx.rows(select(approvals).filter_by(state=Stage.APPROVED).order_by(approvals.c.id))
+    return tx.rows(_UNDER_WAY)
 
 
 def covers(tx: Tx, row: OutboxRow) -> bool:

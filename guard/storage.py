@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from typing import TypeVar
 
 from sqlalchemy.exc import OperationalError
@@ -16,18 +16,28 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-async def commit_with_retry(
-    core: Core,
-    act: Callable[[Tx], T],
-    write: Callable[[], AbstractContextManager[Tx]] | None = None,
-) -> T:
+async def commit_with_retry(core: Core, act: Callable[[Tx], T]) -> T:
     """Commit `act`, waiting for as long as the disk is full or the database away."""
     while True:
         try:
-            with (write or core.write)() as tx:
+            with core.write() as tx:
                 return act(tx)
         except OperationalError as error:
             if not faults.storage_trouble(error):
                 raise
             log.exception("a result waits to be stored")
         await asyncio.sleep(core.clock.tick)
+
+
+async def commit_together(core: Core, *acts: Callable[[Tx], object]) -> None:
+    """Commit the acts in one transaction or, if that fails, one by one until one raises.
+
+    So none is lost to the fault of a later one.
+    """
+    with suppress(Exception):
+        with core.write() as tx:
+            for act in acts:
+                act(tx)
+        return
+    for act in acts:
+        await commit_with_retry(core, act)

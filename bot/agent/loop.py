@@ -12,7 +12,7 @@ from bot.agent import acting, pictures, tap_cards, transcript
 from bot.agent.models import gateway
 from bot.agent.models.prompt import Completion, Entry, FailureCause, ModelFailure
 from bot.agent.models.recovery import Form
-from bot.agent.runs import Run, raise_tier, receipt
+from bot.agent.runs import Run, RunOver, raise_tier, receipt
 from bot.agent.tool import Tool
 from bot.agent.transcript import Block, Role
 from config.core import Tx
@@ -41,6 +41,8 @@ class Agent:
     tools: Callable[[Tx], Sequence[Tool]] = lambda tx: ()
     """Returns all that it may call."""
     before_step: Callable[[Tx, RunRow], object] = lambda tx, run: None
+    finish: Callable[[Tx, int, "Answered"], bool] | None = None
+    """Called as an answer is stored. True if it has ended the run, so `work` raises RunOver."""
     drop_history: Callable[[Tx, RunRow], object] = lambda tx, run: None
     """Called when the provider accepts a run only without what came before it."""
     clean_context: Callable[[Tx, RunRow, float], Context] | None = None
@@ -60,6 +62,18 @@ class Answered:
     outside: bool
 
 
+@dataclass(frozen=True)
+class Question:
+    """A step's prompt, with the budget for its call reserved."""
+
+    row: RunRow
+    context: Context
+    form: Form
+    shape: tuple[int, bool, int]
+    prepared: gateway.Prepared | ModelFailure | None
+    """None if a prompt of this shape has just been refused."""
+
+
 class Halted(StrEnum):
     STEPS = "step_limit"
     TIME = "time_limit"
@@ -72,14 +86,15 @@ _TIME_LIMIT_IN_TIMEOUTS = 4
 _UNSEEN = (FailureCause.BLIND, FailureCause.REJECTED)
 
 
-async def work(run: Run, agent: Agent) -> Ending:
-    """Take steps until the model answers or a limit is reached."""
+async def work(run: Run, agent: Agent, first: Question | None = None) -> Ending:
+    """Take steps until the model answers or a limit is reached. `first` is from `prepare`."""
     timeouts = max(_TIME_LIMIT_IN_TIMEOUTS, agent.step_limit / 2)
     deadline = asyncio.get_running_loop().time() + run.core.settings.model_timeout * timeouts
     try:
         with bound_contextvars(run=run.id):
-            while (ending := await _step(run, agent, deadline)) is None:
-                pass
+            ending: Ending | None = await _decide(run, agent, first=first) if first else None
+            while ending is None:
+                ending = await _step(run, agent, deadline)
         return ending
     except TimeoutError:
         return Halted.TIME
@@ -107,8 +122,8 @@ async def _step(run: Run, agent: Agent, deadline: float) -> Ending | None:
     if tap_cards.waiting_in(last):
         tap_cards.show(run, last)
         return None
-    if last.head.role == Role.MODEL and not last.calls:
-        return Answered(last.head.text, last.head.id, last.truncated, last.head.outside)
+    if answer := _answer_in(last):
+        return answer
     taken = sum(block.head.role == Role.MODEL for block in steps)
     if taken >= agent.step_limit or (last.head.data or {}).get("last"):
         return Halted.STEPS
@@ -121,6 +136,12 @@ async def _step(run: Run, agent: Agent, deadline: float) -> Ending | None:
         or _has_spent_enough(run, agent)
     )
     return await _decide(run, _summing_up(agent) if is_last else agent, last=is_last)
+
+
+def _answer_in(step: Block) -> Answered | None:
+    if step.head.role != Role.MODEL or step.calls:
+        return None
+    return Answered(step.head.text, step.head.id, step.truncated, step.head.outside)
 
 
 def _has_spent_enough(run: Run, agent: Agent) -> bool:
@@ -154,32 +175,25 @@ async def _act(run: Run, agent: Agent, steps: Sequence[Block], deadline: float) 
 
 
 async def _decide(
-    run: Run, agent: Agent, *, clean: bool = False, last: bool = False, blind: str = ""
+    run: Run,
+    agent: Agent,
+    *,
+    first: Question | None = None,
+    clean: bool = False,
+    last: bool = False,
+    blind: str = "",
 ) -> ModelFailure | CapReached | None:
     """Ask the model, and store its answer or calls as the next step.
 
     `blind` names the model that has proved unable to see this step's pictures.
     """
-    row, context, form, result = await _ask_model(run, agent, Form(blind=bool(blind)))
-    pictured = [entry for entry in context.entries if entry.must_be_seen and not blind]
-    if pictured and isinstance(result, ModelFailure) and result.trouble in _UNSEEN:
-        if all(entry.can_do_without for entry in pictured):
-            return await _decide(run, agent, clean=clean, last=last, blind=result.model)
-        return replace(result, trouble=FailureCause.BLIND)
-    if not isinstance(result, Completion):
-        return result
-    drops_history = False
-    if form.history_rejected:  # The provider may only have recovered. A rejection costs nothing.
-        with run.write() as tx:
-            whole = agent.context(tx, row, 1)
-        again = await _complete(run, row, whole, form)
-        if isinstance(again, Completion):
-            result, context = again, whole
-        drops_history = isinstance(again, ModelFailure) and again.trouble is FailureCause.REJECTED
-    screened = replace(result, text="" if clean else presentable(result.text))
-    only_thought = screened.truncated and not (screened.text or screened.calls)
+    drops_history = is_over = False
 
-    def store(tx: Tx) -> None:
+    def store(asked: Question, result: Completion, tx: Tx) -> None:
+        run.check(tx)
+        row, context = asked.row, asked.context
+        screened = replace(result, text="" if clean else presentable(result.text))
+        only_thought = screened.truncated and not (screened.text or screened.calls)
         if only_thought and row.tier == Tier.FAST and row.task_id is None:
             raise_tier(tx, run.id, Tier.STANDARD)  # The step is taken again, with more room.
         else:
@@ -192,32 +206,71 @@ async def _decide(
         if blind:
             pictures.tell_left_out(tx, row, blind)
 
-    await storage.commit_with_retry(run.core, store, run.write)  # It is paid for.
+    def finish(_result: Completion, tx: Tx) -> None:
+        nonlocal is_over
+        if agent.finish and (answer := _answer_in(transcript.of_run(tx, run.id)[-1])):
+            run.check(tx)
+            is_over = agent.finish(tx, run.id, answer)
+
+    def keep(asked: Question) -> Sequence[gateway.Keep[Completion]]:
+        return () if asked.form.history_rejected else (partial(store, asked), finish)
+
+    asked, result = await _ask_model(run, agent, Form(blind=bool(blind)), keep, first)
+    pictured = [entry for entry in asked.context.entries if entry.must_be_seen and not blind]
+    if pictured and isinstance(result, ModelFailure) and result.trouble in _UNSEEN:
+        if all(entry.can_do_without for entry in pictured):
+            return await _decide(run, agent, clean=clean, last=last, blind=result.model)
+        return replace(result, trouble=FailureCause.BLIND)
+    if not isinstance(result, Completion):
+        return result
+    # The provider may only have recovered. A rejection costs nothing.
+    if asked.form.history_rejected:
+        with run.write() as tx:
+            whole = prepare(tx, run, agent, replace(asked.form, share=1))
+        assert whole.prepared
+        again = await gateway.send(run, whole.prepared)
+        if isinstance(again, Completion):
+            asked, result = whole, again
+        drops_history = isinstance(again, ModelFailure) and again.trouble is FailureCause.REJECTED
+        await storage.commit_with_retry(run.core, partial(store, asked, result))  # It is paid for.
+    if is_over:
+        raise RunOver
     return None
 
 
 async def _ask_model(
-    run: Run, agent: Agent, form: Form
-) -> tuple[RunRow, Context, Form, gateway.Result]:
+    run: Run,
+    agent: Agent,
+    form: Form,
+    keep: Callable[[Question], Sequence[gateway.Keep[Completion]]],
+    first: Question | None,
+) -> tuple[Question, gateway.Result]:
     """Build the prompt and call the model, in ever simpler forms while the provider refuses."""
-    refused = None
+    asked, refused = first, None
     while True:
-        with run.write() as tx:
-            agent.before_step(tx, tx.get(runs, run.id))
-            if form.corrected:
-                raise_tier(tx, run.id, Tier.STANDARD)
-            row = tx.get(runs, run.id)
-            context = agent.context(tx, row, form.share)
-        prompt = form.of(context.entries)
-        shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
-        if shape != refused:  # Or there was no history to leave out.
-            result = await _complete(run, row, context, form)
+        if not asked:
+            await gateway.get_ready(run.core.settings)
+            with run.write() as tx:
+                agent.before_step(tx, tx.get(runs, run.id))
+                if form.corrected:
+                    raise_tier(tx, run.id, Tier.STANDARD)
+                asked = prepare(tx, run, agent, form, refused)
+        if asked.prepared:  # Or there was no history to leave out.
+            result = await gateway.send(run, asked.prepared, *keep(asked))
         if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):
-            return row, context, form, result
-        form, refused = simpler, shape
+            return asked, result
+        form, refused = simpler, asked.shape
+        asked = None
 
 
-async def _complete(run: Run, row: RunRow, context: Context, form: Form) -> gateway.Result:
-    settings = run.core.settings
+def prepare(tx: Tx, run: Run, agent: Agent, form: Form, refused: object = None) -> Question:
+    """Build the next step's prompt and reserve its budget. The gateway has to be ready."""
+    row, settings = tx.get(runs, run.id), tx.settings
+    context = agent.context(tx, row, form.share)
+    prompt = form.of(context.entries)
+    shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
+    if shape == refused:
+        return Question(row, context, form, shape, None)
     schemas = [tool.schema for tool in context.tools if tool.needs(settings)]
-    return await gateway.complete(run, settings, Tier(row.tier), form.of(context.entries), schemas)
+    prepared = gateway.prepare(tx, run, settings, Tier(row.tier), prompt, schemas)
+    return Question(row, context, form, shape, prepared)

@@ -37,9 +37,13 @@ class Run:
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.core.write() as tx:
-            if tx.get(runs, self.id).ended_at or not self.is_ours(tx):
-                raise RunOver
+            self.check(tx)
             yield tx
+
+    def check(self, tx: Tx) -> None:
+        """Raise RunOver if the run may write no more."""
+        if tx.get(runs, self.id).ended_at or not self.is_ours(tx):
+            raise RunOver
 
 
 @dataclass(frozen=True)
@@ -54,12 +58,15 @@ class Receipt:
     """Name and outcome, in order."""
 
 
-def start(tx: Tx, agent: str, *, channel: str | None = None, job_id: int | None = None) -> int:
+def start(
+    tx: Tx, agent: str, *, channel: str | None = None, job_id: int | None = None, attempts: int = 0
+) -> int:
     run_id: int = tx.insert(
         runs,
         agent=agent,
         channel=channel,
         job_id=job_id,
+        attempts=attempts,
         background=job_id is not None,
         tier=Tier.FAST,
         started_at=tx.now,
@@ -68,8 +75,8 @@ def start(tx: Tx, agent: str, *, channel: str | None = None, job_id: int | None 
 
 
 def end(tx: Tx, run_id: int, outcome: str) -> None:
-    tx.update(runs, run_id, ended_at=tx.now, outcome=outcome)
     run = tx.get(runs, run_id)
+    tx.update(runs, run_id, ended_at=tx.now, outcome=outcome)
     seconds = round((tx.now - run.started_at).total_seconds(), 1)
     facts = {"run": run_id, "agent": run.agent, "outcome": str(outcome), "seconds": seconds}
     if run.agent == MAIN_AGENT:

@@ -108,7 +108,8 @@ class Block:
 def add(tx: Tx, run_id: int, role: Role, text: str, **columns: object) -> int:
     if "in_chat" not in columns:
         columns["in_chat"] = tx.get(runs, run_id).channel is not None
-    message_id: int = tx.insert(messages, at=tx.now, run_id=run_id, role=role, text=text, **columns)
+    columns.setdefault("at", tx.now)
+    message_id: int = tx.insert(messages, run_id=run_id, role=role, text=text, **columns)
     return message_id
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.agent.transcript import Role
 from config.core import Tx
@@ -14,6 +14,13 @@ from config.tables import attachments, inbox, messages
 _APPROVED_CALL = "approved_call"
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)\s+|\n+")
 _SHORTEST_QUOTE = 6
+_SAID = (
+    select(messages.c.id, messages.c.at, inbox.c.text, attachments.c.spoken, attachments.c.text)
+    .select_from(messages.join(inbox).outerjoin(attachments))
+    .where(messages.c.run_id.in_(bindparam("runs", expanding=True)), messages.c.role == Role.INPUT)
+    .where(inbox.c.outside.is_(False), inbox.c.kind != _APPROVED_CALL)
+    .order_by(messages.c.id)
+)
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,7 @@ class Said:
 
 
 def said_in(tx: Tx, run_ids: Sequence[int]) -> list[Said]:
-    rows = tx.rows(
-        select(messages.c.id, messages.c.at, inbox.c.text, attachments.c.spoken, attachments.c.text)
-        .select_from(messages.join(inbox).outerjoin(attachments))
-        .where(messages.c.run_id.in_(run_ids), messages.c.role == Role.INPUT)
-        .where(inbox.c.outside.is_(False), inbox.c.kind != _APPROVED_CALL)
-        .order_by(messages.c.id)
-    )
+    rows = tx.rows(_SAID, runs=list(run_ids))
     return [
         Said(message_id, at, "\n".join(filter(None, (typed, spoken and heard))))
         for message_id, at, typed, spoken, heard in rows

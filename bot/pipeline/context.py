@@ -77,6 +77,11 @@ async def search(run: Run) -> Searched:
     return Searched(await finding.find(run.core, query, run), own[-1].head.id)
 
 
+def search_by_words(tx: Tx, run_id: int) -> Searched:
+    own = transcript.of_run(tx, run_id)
+    return Searched(finding.by_words(tx, _query(tx, own)), own[-1].head.id)
+
+
 def for_turn(searched: Searched, tx: Tx, run: RunRow, share: float) -> Context:
     """Return the system prompt, summary and history, and then <memory>, <now> and this run."""
     earlier, own = _in_view(tx, run, share)

@@ -17,7 +17,7 @@ from bot.agent.transcript import Role
 from bot.pipeline import input_text
 from config.core import Tx
 from config.providers import Tier
-from config.tables import InboxRow, RunRow, inbox, messages
+from config.tables import InboxRow, RunRow, inbox
 
 MOST_PICTURES = 10
 TAPPED = "[The owner tapped to approve this call.]"
@@ -32,7 +32,10 @@ def waiting(tx: Tx) -> Sequence[InboxRow]:
 
 def ready(tx: Tx) -> list[InboxRow]:
     """Return the oldest inputs from one channel, once all are read and no more is expected."""
-    rows = waiting(tx)
+    return ready_among(tx, waiting(tx))
+
+
+def ready_among(tx: Tx, rows: Sequence[InboxRow]) -> list[InboxRow]:
     batch = list(takewhile(lambda row: row.channel == rows[0].channel, rows))
     if not batch or any(row.state != InputState.WAITING for row in batch):
         return []
@@ -96,12 +99,12 @@ def _take(tx: Tx, run: RunRow, row: InboxRow, worded: input_text.Worded) -> None
         run.id,
         Role.INPUT,
         worded.text,
+        at=row.sent_at,
         inbox_id=row.id,
         outbox_id=row.quoted_id,
         outside=worded.outside,
         data=data if worded.attached else None,
     )
-    tx.update(messages, message_id, at=row.sent_at)
     earlier = filter(None, (row.edit_of, row.quoted_input_id))
     tx.derive(f"message:{message_id}", *(f"inbox:{row_id}" for row_id in earlier))
     tx.update(inbox, row.id, state=InputState.HANDLED, run_id=run.id)
@@ -112,8 +115,7 @@ def _take(tx: Tx, run: RunRow, row: InboxRow, worded: input_text.Worded) -> None
 
 def _take_approved_call(tx: Tx, run: RunRow, row: InboxRow) -> None:
     approved = RunTool.model_validate_json(row.text)
-    input_id = transcript.add(tx, run.id, Role.INPUT, TAPPED, inbox_id=row.id)
-    tx.update(messages, input_id, at=row.sent_at)
+    transcript.add(tx, run.id, Role.INPUT, TAPPED, at=row.sent_at, inbox_id=row.id)
     calls = [
         asdict(ToolCall(f"call_approved_{row.id}_{index}", approved.tool, arguments))
         for index, arguments in enumerate((approved.arguments, *approved.more))

@@ -11,6 +11,7 @@ from bot.agent.loop import Answered
 from bot.agent.tool import NOTHING_TO_ADD, CallOutcome
 from bot.agent.transcript import Role
 from bot.memory import primer
+from bot.memory.search import index
 from bot.pipeline import honesty, summary
 from config.core import Tx
 from config.i18n import _
@@ -39,15 +40,16 @@ def post_answer(tx: Tx, run_id: int, answer: Answered) -> None:
     message = Message(text=_with_notes(tx, run_id, answer), recorded=True, outside=answer.outside)
     close(tx, run_id, loop.outcome(answer), message, source=f"message:{answer.message_id}")
     summary.compact_if_long(tx, run_id)
+    index.add_conversation(tx)
 
 
 def close(
     tx: Tx, run_id: int, outcome: str, reply: Message, *, key: str | None = None, source: str = ""
 ) -> None:
     """End the run and post its reply. Commands that it left undone then run without a model."""
+    channel = tx.get(runs_table, run_id).channel
     runs.end(tx, run_id, outcome)
     if reply.text:
-        channel = tx.get(runs_table, run_id).channel
         key, sources = key or f"reply:{run_id}", [f"run:{run_id}", source]
         outbox.post(tx, key, Kind.REPLY, reply, channel=channel, sources=sources)
     if not (reply.recorded and "?" in reply.text):  # Unless the model asks back.
@@ -114,7 +116,7 @@ def _with_notes(tx: Tx, run_id: int, answer: Answered) -> str:
         notes.append(_("The model gave me no usable answer. Please ask again, or try /deep."))
     elif text and answer.truncated:
         notes.append(_("(That hit my length limit. Say “go on” for the rest.)"))
-    elif text and not tx.mark(_OFFERED) and primer.needs_introduction(tx, run_id):
+    elif text and primer.needs_introduction(tx, run_id) and not tx.mark(_OFFERED):
         tx.set_mark(_OFFERED, tx.now.isoformat())
         notes.append(
             _(

@@ -7,12 +7,15 @@ posts it. `failures` takes every other ending.
 import asyncio
 import logging
 from functools import partial
+from typing import NamedTuple
 
 from structlog.contextvars import bound_contextvars
 
 from bot.agent import loop, runs, toolbox
+from bot.agent.incoming import InputKind
 from bot.agent.loop import Agent, Answered
-from bot.agent.models import outages
+from bot.agent.models import gateway, outages
+from bot.agent.models.recovery import Form
 from bot.agent.runs import MAIN_AGENT, Run, RunOver
 from bot.pipeline import context, failures, honesty, queue, replies
 from config import faults
@@ -36,42 +39,62 @@ _LAST_STEP = (
 )
 
 
+class _Turn(NamedTuple):
+    run: Run
+    circumstances: tuple[Settings, set[int]]
+    agent: Agent | None = None
+    first: loop.Question | None = None
+
+
 async def take_turns(core: Core) -> None:
     """Take one turn at a time, beginning with any that was interrupted."""
     tried_with = None
     async for alarm in core.watch(inbox):
-        while run := _next_turn(core, tried_with, alarm):
-            with core.read() as tx:
-                tried_with = _circumstances(tx)
-            with bound_contextvars(turn=run.id, run=run.id):
-                await _unless_stopped(run)
+        while _has_work(core, tried_with, alarm):
+            try:  # Not after a restart: if its prompt killed Ivy, this attempt has to count.
+                turn = _start(core, with_prompt=tried_with is not None)
+            except Exception:  # Likewise. The turn will meet the fault again, and report it.
+                turn = _start(core, with_prompt=False)
+            if turn:
+                tried_with = turn.circumstances
+                with bound_contextvars(turn=turn.run.id, run=turn.run.id):
+                    await _unless_stopped(turn)
 
 
-def _next_turn(
-    core: Core, tried_with: tuple[Settings, set[int]] | None, alarm: Alarm
-) -> Run | None:
-    """Return the open turn if it is due, or start one for the input that is ready."""
+def _has_work(core: Core, tried_with: tuple[Settings, set[int]] | None, alarm: Alarm) -> bool:
+    """True if the open turn is due or, without one, if input is ready."""
+    alarm.rung.clear()  # What has changed meanwhile is read now.
     with core.read() as tx:
-        turn = runs.open_turn(tx)
-        if not (turn or queue.waiting(tx)):
-            return None
-        alarm.set_next_tick()  # It may wait for its model, or for the rest of an album.
-        if not (_is_due(tx, turn, tried_with) if turn else queue.ready(tx)):
-            return None
+        turn, waiting = runs.open_turn(tx), queue.waiting(tx)
+        if _is_due(tx, turn, tried_with) if turn else queue.ready_among(tx, waiting):
+            return True
+    if turn or waiting:
+        alarm.set_next_tick()  # It waits for its model, or for the rest of an album.
+    return False
+
+
+def _start(core: Core, *, with_prompt: bool) -> _Turn | None:
+    """Resume the open turn or start one. `with_prompt` also prepares its first call, if it can."""
     with core.write() as tx:
         turn = runs.open_turn(tx)
         if turn and turn.attempts >= MOST_ATTEMPTS:
             failures.set_aside(tx, turn.id)
             turn = None
-        if not turn and (waiting := queue.ready(tx)):
-            turn = tx.get(runs_table, runs.start(tx, MAIN_AGENT, channel=waiting[0].channel))
-            queue.join(tx, turn)
-        if not turn:
+        if turn:
+            if turn.retry_at:
+                queue.join_approved_call(tx, turn)
+            tx.update(runs_table, turn.id, attempts=turn.attempts + 1, retry_at=None)
+            return _Turn(Run(core, turn.id), _circumstances(tx))
+        if not (waiting := queue.ready(tx)):
             return None
-        if turn.retry_at:
-            queue.join_approved_call(tx, turn)
-        tx.update(runs_table, turn.id, attempts=turn.attempts + 1, retry_at=None)
-        return Run(core, turn.id)
+        run = Run(core, runs.start(tx, MAIN_AGENT, channel=waiting[0].channel, attempts=1))
+        queue.join(tx, tx.get(runs_table, run.id))
+        begins_with_a_call = waiting[0].kind == InputKind.APPROVED_CALL
+        # Loading litellm and embedding the question take too long for a transaction.
+        if begins_with_a_call or not (with_prompt and gateway.is_warm()) or tx.settings.embedder():
+            return _Turn(run, _circumstances(tx))
+        ivy = _agent(tx.settings, context.search_by_words(tx, run.id))
+        return _Turn(run, _circumstances(tx), ivy, loop.prepare(tx, run, ivy, Form()))
 
 
 def _circumstances(tx: Tx) -> tuple[Settings, set[int]]:
@@ -86,9 +109,10 @@ def _is_due(tx: Tx, turn: RunRow, tried_with: tuple[Settings, set[int]] | None) 
     return settings is not tried_with[0] or not inputs <= tried_with[1]
 
 
-async def _unless_stopped(run: Run) -> None:
+async def _unless_stopped(turn: _Turn) -> None:
+    run = turn.run
     try:  # Only the owner's /stop, which comes as input, ends a turn from outside.
-        await run.core.unless(_turn(run), inbox, lambda tx: tx.get(runs_table, run.id).ended_at)
+        await run.core.unless(_take(turn), inbox, lambda tx: tx.get(runs_table, run.id).ended_at)
     except RunOver:
         pass
     except UserError as problem:
@@ -105,24 +129,37 @@ async def _unless_stopped(run: Run) -> None:
         log.exception("turn crashed")
 
 
-async def _turn(run: Run) -> None:
+async def _take(turn: _Turn) -> None:
     """Search memory, let the agent work, and reply."""
-    searched = await context.search(run)
-    ivy = Agent(
-        context=partial(context.for_turn, searched),
-        clean_context=partial(context.for_clean_step, searched),
-        tools=toolbox.callable_in_chat,
-        step_limit=STEP_LIMIT,
-        most_dollars=run.core.settings.budget_daily * _SHARE_OF_A_DAY,
-        last_step=_LAST_STEP,
-        before_step=queue.join,
-        drop_history=failures.drop_history,
-    )
+    run, first = turn.run, turn.first
+    ivy = turn.agent or _agent(run.core.settings, await context.search(run))
     while True:
-        ending = await loop.work(run, ivy)
+        ending, first = await loop.work(run, ivy, first), None
         with run.write() as tx:
             ending = honesty.unless_repairing(tx, run.id, ending)
             if not isinstance(ending, Answered):
                 return failures.handle(tx, run.id, ending)
-            if not honesty.ask_for_repair(tx, run.id, replies.answer_text(tx, run.id, ending)):
-                return replies.post_answer(tx, run.id, ending)
+            if _reply(tx, run.id, ending):
+                return None
+
+
+def _agent(settings: Settings, searched: context.Searched) -> Agent:
+    return Agent(
+        context=partial(context.for_turn, searched),
+        clean_context=partial(context.for_clean_step, searched),
+        tools=toolbox.callable_in_chat,
+        step_limit=STEP_LIMIT,
+        most_dollars=settings.budget_daily * _SHARE_OF_A_DAY,
+        last_step=_LAST_STEP,
+        before_step=queue.join,
+        finish=_reply,
+        drop_history=failures.drop_history,
+    )
+
+
+def _reply(tx: Tx, run_id: int, answer: Answered) -> bool:
+    """End the turn with this answer. False if the model first gets a step to back its words."""
+    if honesty.ask_for_repair(tx, run_id, replies.answer_text(tx, run_id, answer)):
+        return False
+    replies.post_answer(tx, run_id, answer)
+    return True

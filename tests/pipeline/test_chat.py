@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.pipeline import context
+from bot.pipeline import context, replies
 from config.home import template
 from tests.support.waiting import until
 
@@ -138,6 +138,40 @@ async def test_a_turn_that_crashes_three_times_is_set_aside(ivy, model, monkeypa
     assert reply.text.startswith("I crashed three times on your last message")
     assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
     assert "poison" not in model.prompt()
+
+
+async def test_a_prompt_that_breaks_a_later_turns_start_counts_as_a_crash(ivy, monkeypatch):
+    await ivy.say("hi")
+    monkeypatch.setattr(context, "identity", lambda tx, names: 1 / 0)
+
+    [reply] = await ivy.say("poison")
+
+    assert reply.text.startswith("I crashed three times on your last message")
+    assert len(ivy.rows("charges")) == 1
+
+
+async def test_a_billed_answer_outlasts_a_fault_in_posting_it(ivy, model, monkeypatch):
+    faults, post = [ZeroDivisionError] * 2, replies.post_answer
+
+    def faulty(*arguments):
+        post(*arguments)
+        if faults:
+            raise faults.pop()
+
+    monkeypatch.setattr(replies, "post_answer", faulty)
+
+    assert [reply.text for reply in await ivy.say("hi")] == ["Done."]
+    assert len(model.requests) == 1
+    assert [charge.state for charge in ivy.rows("charges")] == ["settled"]
+
+
+async def test_the_budget_is_committed_before_the_model_is_called(ivy, model, telegram):
+    await ivy.say("hi")
+    thinking = model.will_wait()
+    telegram.write("again")
+    await until(lambda: thinking.reached)
+
+    assert [charge.state for charge in ivy.rows("charges")] == ["settled", "reserved"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Generic
 
 from bot.agent.models import outages, prices, schemas
 from bot.agent.models.prompt import (
@@ -29,11 +29,13 @@ from config.core import Core, Tx
 from config.i18n import _
 from config.providers import Endpoint, Tier
 from config.settings import Settings
-from config.tables import RunRow, runs
+from config.tables import runs
 from guard import budget, outbox, secrets, storage
 from guard.budget import CapReached, Usage
 
 Result = Completion | ModelFailure | CapReached
+Keep = Callable[[Content, Tx], object]
+"""Stores what a model has returned, in the transaction that settles its charge."""
 
 _CLIENT = "bot.agent.models.litellm_client"
 _BYTES_PER_TOKEN = 2  # Prose has about 4. A reservation has to err on the high side.
@@ -45,10 +47,30 @@ _STAND_INS = {Tier.FAST: Tier.STANDARD, Tier.STANDARD: Tier.FAST, Tier.DEEP: Tie
 
 
 @dataclass(frozen=True)
+class _Call(Generic[Content]):
+    """A call whose worst case is reserved."""
+
+    model: str
+    worst: Usage
+    charge: int
+    make: Callable[[], Awaitable[Answer[Content] | Refusal]]
+
+
+@dataclass(frozen=True)
 class _Request:
+    settings: Settings
     prompt: Sequence[Entry]
     tools: Sequence[dict[str, Any]]
     is_long: bool
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A request, the models to try in order, and the call to the first of them."""
+
+    request: _Request
+    tries: Sequence[Endpoint]
+    first: _Call[Completion] | Refusal | CapReached
 
 
 async def warm_up() -> None:
@@ -57,6 +79,12 @@ async def warm_up() -> None:
     os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
     os.environ["LITELLM_MODE"] = "PRODUCTION"
     await lazy.load(_CLIENT)
+
+
+async def get_ready(settings: Settings) -> None:
+    """Load what `prepare` needs."""
+    if settings.tiers() or settings.fallback():
+        await warm_up()
 
 
 async def keep_warm(core: Core) -> None:
@@ -91,10 +119,24 @@ async def complete(
     prompt: Sequence[Entry],
     tools: Sequence[dict[str, Any]] = (),
 ) -> Result:
-    """Try the tier's model, then its fallbacks, then once more those that were briefly away."""
+    """Ask the models of a tier: `prepare`, then `send`."""
+    await get_ready(settings)
+    with run.write() as tx:
+        prepared = prepare(tx, run, settings, tier, prompt, tools)
+    return await send(run, prepared)
+
+
+def prepare(
+    tx: Tx,
+    run: Run,
+    settings: Settings,
+    tier: Tier,
+    prompt: Sequence[Entry],
+    tools: Sequence[dict[str, Any]],
+) -> Prepared | ModelFailure:
+    """Choose the models, and reserve the budget for the first call. Commit before `send`."""
     if not (candidates := _candidates(settings, tier)):
         return ModelFailure(FailureCause.NO_MODEL)
-    await warm_up()
     from bot.agent.models.litellm_client import is_blind
 
     if any(entry.must_be_seen for entry in prompt):
@@ -107,32 +149,45 @@ async def complete(
     ]
     if secrets.holds_secret("\n".join(texts), settings):
         prompt = [_screened(entry, settings) for entry in prompt]
-    with run.core.read() as tx:
-        row = tx.get(runs, run.id)
-    request = _Request(prompt, tools, is_long=tier is not Tier.FAST or row.task_id is not None)
+    row = tx.get(runs, run.id)
+    request = _Request(settings, prompt, tools, tier is not Tier.FAST or row.task_id is not None)
+    tries = candidates * (1 if row.failing_since else 2)
+    return Prepared(request, tries, _reserve_answer(tx, run, tries[0], request))
+
+
+async def send(run: Run, prepared: Prepared | ModelFailure, *keep: Keep[Completion]) -> Result:
+    """Try the tier's model, then its fallbacks, then once more those that were briefly away."""
+    if isinstance(prepared, ModelFailure):
+        return prepared
     failures: dict[Endpoint, ModelFailure] = {}
-    for endpoint in candidates * (1 if row.failing_since else 2):
+
+    def tell_of_keys(_answer: Completion, tx: Tx) -> None:
+        for failure in failures.values():  # The fallback would hide it for good.
+            if failure.trouble is FailureCause.KEY:
+                _tell_of_key(tx, "model", failure.advice())
+
+    call = prepared.first
+    for endpoint in prepared.tries:
         if earlier := failures.get(endpoint):
             if earlier.retry_at or earlier.trouble not in _WORTH_ANOTHER_TRY:
                 continue
             await asyncio.sleep(run.core.clock.tick)
-        result = await _attempt(run, row, settings, endpoint, request)
+        if failures:
+            with run.write() as tx:
+                call = _reserve_answer(tx, run, endpoint, prepared.request)
+        result = await _attempt(run, endpoint, prepared.request, call, [tell_of_keys, *keep])
         if isinstance(result, CapReached) and failures:
             break  # The fallback is too dear; the owner should hear why it was needed.
         if not isinstance(result, ModelFailure):
-            for failure in failures.values():  # The fallback would hide it for good.
-                if failure.trouble is FailureCause.KEY:
-                    _tell_of_key(run, "model", failure.advice())
             return result
         failures[endpoint] = result
     asked = [each.retry_at for each in failures.values() if each.trouble in PASSING]
     soonest = min(filter(None, asked), default=None) if all(asked) else None
-    return replace(failures[candidates[0]], retry_at=soonest)
+    return replace(failures[prepared.tries[0]], retry_at=soonest)
 
 
-def _tell_of_key(run: Run, service: str, advice: str) -> None:
-    with run.core.write() as tx:
-        outbox.alert(tx, f"{service}:{FailureCause.KEY}", f"⚠️ {advice}")
+def _tell_of_key(tx: Tx, service: str, advice: str) -> None:
+    outbox.alert(tx, f"{service}:{FailureCause.KEY}", f"⚠️ {advice}")
 
 
 def _screened(entry: Entry, settings: Settings) -> Entry:
@@ -147,12 +202,28 @@ def _candidates(settings: Settings, tier: Tier) -> list[Endpoint]:
 
 
 async def _attempt(
-    run: Run, row: RunRow, settings: Settings, endpoint: Endpoint, request: _Request
+    run: Run,
+    endpoint: Endpoint,
+    request: _Request,
+    call: _Call[Completion] | Refusal | CapReached,
+    keep: Sequence[Keep[Completion]],
 ) -> Result:
     """Ask one model, and once more if it wants a lower output limit."""
+    result = await _make(run, call, keep)
+    limit = call.worst.tokens_out if isinstance(call, _Call) else 0
+    if isinstance(result, Refusal) and _SHORTEST_ANSWER <= result.fitting_answer < limit:
+        with run.write() as tx:
+            call = _reserve_answer(tx, run, endpoint, request, result.fitting_answer)
+        result = await _make(run, call, keep)
+    return _failure(run, endpoint, result) if isinstance(result, Refusal) else result
+
+
+def _reserve_answer(
+    tx: Tx, run: Run, endpoint: Endpoint, request: _Request, most: int = LONG_ANSWER
+) -> _Call[Completion] | Refusal | CapReached:
     from bot.agent.models import litellm_client
 
-    model = endpoint.model
+    model, settings = endpoint.model, request.settings
     body, tokens_in = _body(request, model)
 
     def worst(tokens_out: int) -> Usage:
@@ -163,25 +234,17 @@ async def _attempt(
         body["num_ctx"] = settings.ollama_context
         # Older servers cut a prompt whatever they are told. `tokens_in` is twice the likely size.
         if tokens_in / 2 + _SHORTEST_ANSWER > settings.ollama_context:
-            return ModelFailure(FailureCause.TOO_LONG, model)
+            return Refusal(FailureCause.TOO_LONG, maybe_billed=False)
     limit = LONG_ANSWER if request.is_long else SHORT_ANSWER
-    with run.core.read() as tx:
-        # Near a cap a shorter answer is better than none. Half is left for runs beside this one.
-        while limit > SHORT_ANSWER and budget.would_break(
-            tx, row, prices.estimate(tx, model, worst(2 * limit))
-        ):
-            limit = max(limit * 3 // 4, SHORT_ANSWER)
-    limit = min(limit, litellm_client.longest_answer(model) or limit)
-
-    async def ask(limit: int) -> Completion | Refusal | CapReached:
-        seconds = settings.model_timeout * (2 if limit > SHORT_ANSWER else 1)
-        call = partial(litellm_client.call, endpoint, {**body, "max_tokens": limit}, seconds)
-        return await _reserved(run, endpoint, worst(limit), call)
-
-    result = await ask(limit)
-    if isinstance(result, Refusal) and _SHORTEST_ANSWER <= result.fitting_answer < limit:
-        result = await ask(result.fitting_answer)
-    return _failure(run, endpoint, result) if isinstance(result, Refusal) else result
+    # Near a cap a shorter answer is better than none. Half is left for runs beside this one.
+    while limit > SHORT_ANSWER and budget.would_break(
+        tx, tx.get(runs, run.id), prices.estimate(tx, model, worst(2 * limit))
+    ):
+        limit = max(limit * 3 // 4, SHORT_ANSWER)
+    limit = min(limit, most, litellm_client.longest_answer(model) or limit)
+    seconds = settings.model_timeout * (2 if limit > SHORT_ANSWER else 1)
+    call = partial(litellm_client.call, endpoint, {**body, "max_tokens": limit}, seconds)
+    return _reserve(tx, run, model, worst(limit), call)
 
 
 def _body(request: _Request, model: str) -> tuple[dict[str, Any], int]:
@@ -227,13 +290,15 @@ async def embed(
     settings, refused = run.core.settings, ModelFailure(FailureCause.KEY, endpoint.model)
     if result == refused and endpoint == settings.embedder():  # Not one that set-up is trying.
         if any(tier.api_key == endpoint.api_key for tier in settings.tiers().values()):
-            _tell_of_key(run, "model", refused.advice())
+            service, advice = "model", refused.advice()
         else:
             text = _(
                 "The provider of `{model}` does not accept my key. "
                 "Run `ivy setup memory` to enter a new one."
             )
-            _tell_of_key(run, "embedding", text.format(model=endpoint.model))
+            service, advice = "embedding", text.format(model=endpoint.model)
+        with run.core.write() as tx:
+            _tell_of_key(tx, service, advice)
     return result
 
 
@@ -255,7 +320,9 @@ async def _metered(
     worst: Usage,
     call: Callable[[], Awaitable[Answer[Content] | Refusal]],
 ) -> Content | ModelFailure | CapReached:
-    result = await _reserved(run, endpoint, worst, call)
+    with run.write() as tx:
+        reserved = _reserve(tx, run, endpoint.model, worst, call)
+    result = await _make(run, reserved)
     return _failure(run, endpoint, result) if isinstance(result, Refusal) else result
 
 
@@ -265,26 +332,32 @@ def _failure(run: Run, endpoint: Endpoint, refusal: Refusal) -> ModelFailure:
     return ModelFailure(refusal.trouble, endpoint.model, retry_at)
 
 
-async def _reserved(
+def _reserve(
+    tx: Tx,
     run: Run,
-    endpoint: Endpoint,
+    model: str,
     worst: Usage,
     call: Callable[[], Awaitable[Answer[Content] | Refusal]],
+) -> _Call[Content] | Refusal | CapReached:
+    """Reserve the budget for a call, unless the provider has asked Ivy to wait."""
+    if outages.retry_after(tx, model):
+        return Refusal(FailureCause.BUSY, maybe_billed=False)
+    charge = budget.reserve(tx, tx.get(runs, run.id), model, prices.estimate(tx, model, worst))
+    return charge if isinstance(charge, CapReached) else _Call(model, worst, charge, call)
+
+
+async def _make(
+    run: Run, call: _Call[Content] | Refusal | CapReached, keep: Sequence[Keep[Content]] = ()
 ) -> Content | Refusal | CapReached:
-    """Make a call under a reservation, unless the provider has asked Ivy to wait."""
-    model = endpoint.model
-    with run.write() as tx:
-        if outages.retry_after(tx, model):
-            return Refusal(FailureCause.BUSY, maybe_billed=False)
-        charge = budget.reserve(tx, tx.get(runs, run.id), model, prices.estimate(tx, model, worst))
-    if isinstance(charge, CapReached):
-        return charge
-    reply = await call()
+    """Make a call if it is reserved, and settle its charge."""
+    if not isinstance(call, _Call):
+        return call
+    model, charge, reply = call.model, call.charge, await call.make()
 
     def account(tx: Tx) -> None:
         if reply.usage:
             budget.settle(tx, charge, reply.usage)
-            if worst.dollars is None:
+            if call.worst.dollars is None:
                 prices.learn(tx, model, reply.usage)
         elif isinstance(reply, Refusal):
             if not reply.maybe_billed:
@@ -294,6 +367,7 @@ async def _reserved(
             if reply.retry_after:
                 outages.note_retry_after(tx, model, reply.retry_after)
 
-    # Not fenced: the money is spent even if the run was stopped.
-    await storage.commit_with_retry(run.core, account)
+    storing = [] if isinstance(reply, Refusal) else [partial(each, reply.content) for each in keep]
+    # `account` is not fenced: the money is spent even if the run was stopped.
+    await storage.commit_together(run.core, account, *storing)
     return reply if isinstance(reply, Refusal) else reply.content

@@ -96,26 +96,30 @@ def add_conversation(tx: Tx) -> None:
     """Index the next messages of finished turns. Read under the write lock, they still exist."""
     if not (rows := _unindexed(tx)):
         return
+    position = _next_position(tx, CHAT)
     for row in rows:
         with isolation.isolated(tx, __name__):
-            _add_message(tx, row)
+            if _was_said(tx, row):
+                _add_message(tx, row, position)
+                position += 1
+    touched = set(tx.touched)
     tx.set_mark(_UP_TO, str(rows[-1].id))
+    tx.touched = touched  # This mark moves with every turn, and is no reason to wake a loop.
 
 
-def _add_message(tx: Tx, row: MessageRow) -> None:
-    if _was_said(tx, row):
-        text = row.text.replace(NOTHING_TO_ADD, "").strip()
-        tx.insert(
-            passages,
-            ref=f"message:{row.id}",
-            at=row.at,
-            speaker="owner" if row.role == Role.INPUT else "Ivy",
-            outside=row.outside,
-            stream=CHAT,
-            position=_next_position(tx, CHAT),
-            text=text,
-            terms=_terms(Shelf.MESSAGES, text),
-        )
+def _add_message(tx: Tx, row: MessageRow, position: int) -> None:
+    text = row.text.replace(NOTHING_TO_ADD, "").strip()
+    tx.insert(
+        passages,
+        ref=f"message:{row.id}",
+        at=row.at,
+        speaker="owner" if row.role == Role.INPUT else "Ivy",
+        outside=row.outside,
+        stream=CHAT,
+        position=position,
+        text=text,
+        terms=_terms(Shelf.MESSAGES, text),
+    )
 
 
 def remove(tx: Tx, refs: Collection[str]) -> None:
