@@ -73,7 +73,10 @@ def read(tx: Tx, text: str, *, exhaustive: bool, asked_at: datetime | None = Non
         for is_entry, found in tx.rows(_DURING_BY_SHELF, start=start, end=end + TOLD_WITHIN):
             shelf = Shelf.ENTRIES if is_entry else Shelf.MESSAGES
             of_period[shelf] = list(map(int, found.split(",")))
-    return Question(text, [_word(tx, forms, ids, most) for forms in asked], period, of_period)
+    groups = [shelf.label(forms) for forms in asked for shelf in Shelf]
+    holders = iter(full_text.passages_with(tx, groups, most))
+    known = [_word(forms, {shelf: next(holders) for shelf in Shelf}, ids, most) for forms in asked]
+    return Question(text, known, period, of_period)
 
 
 def shortlist(
@@ -92,8 +95,7 @@ def shortlist(
     return heapq.nlargest(count, weights, key=weights.__getitem__)
 
 
-def _word(tx: Tx, forms: Sequence[str], ids: range, most: int) -> Word:
-    holders = {shelf: full_text.passages_with(tx, shelf, forms, most) for shelf in Shelf}
+def _word(forms: Sequence[str], holders: dict[Shelf, list[int]], ids: range, most: int) -> Word:
     size = len(ids)
     count = sum(  # Where they were cut off, it is taken to be as common among the older ones.
         len(found) if len(found) < most else most * size / max(1, ids.stop - found[-1])

@@ -44,9 +44,8 @@ def _by_words(tx: Tx, text: str, others: Collection[int]) -> dict[int, float]:
         # Two entries on one subject differ in such values, and unrelated ones share them.
         if word.isdecimal() or periods.is_time_word(word) or word in _NO_SUBJECT:
             continue
-        holders = [
-            n for n in full_text.passages_with(tx, Shelf.ENTRIES, forms, 2**30) if n in others
-        ]
+        [found] = full_text.passages_with(tx, [Shelf.ENTRIES.label(forms)], 2**30)
+        holders = [n for n in found if n in others]
         if len(holders) <= max(4, len(others) / 20):  # Not the owner's name, say.
             total += (weight := math.log(1 + (len(others) + 1) / (len(holders) + 1)))
             shared |= {n: shared.get(n, 0) + weight for n in holders}
