@@ -9,6 +9,7 @@ committed since.
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -83,8 +84,7 @@ def _check_for_commits(connection: Connection, cache: _Cache) -> None:
 
 def _can_be_kept(rows: Sequence[Any]) -> bool:
     """False for many rows, for files, and for JSON, which a caller may change."""
-    values = (value for row in rows for value in row)
-    return len(rows) <= _MOST_ROWS and not any(isinstance(it, bytes | dict | list) for it in values)
+    return len(rows) <= _MOST_ROWS and {bytes, dict, list}.isdisjoint(map(type, chain(*rows)))
 
 
 def _tables_of(query: Executable) -> frozenset[Table] | None:

@@ -38,6 +38,7 @@ from guard.payloads import (
     message_of,
 )
 
+_CARRIED = select(outbox).filter_by(carrier_id=bindparam("carrier")).order_by(outbox.c.id)
 _RECONSIDER = (
     outbox.update()
     .where(outbox.c.settled_at.is_(None), outbox.c.carrier_id.is_(None))
@@ -221,7 +222,7 @@ def _add_to_conversation(tx: Tx, row: OutboxRow) -> None:
 
 
 def _carried_by(tx: Tx, row: OutboxRow) -> list[OutboxRow]:
-    return list(tx.rows(select(outbox).filter_by(carrier_id=row.id).order_by(outbox.c.id)))
+    return list(tx.rows(_CARRIED, carrier=row.id))
 
 
 def _release_carried(tx: Tx, row: OutboxRow, *, to_wait: bool) -> None:

@@ -14,6 +14,7 @@ from config.tables import attachments, inbox, messages
 _APPROVED_CALL = "approved_call"
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)\s+|\n+")
 _SHORTEST_QUOTE = 6
+_KIND = select(inbox.c.kind).join(messages).where(messages.c.id == bindparam("message"))
 _SAID = (
     select(messages.c.id, messages.c.at, inbox.c.text, attachments.c.spoken, attachments.c.text)
     .select_from(messages.join(inbox).outerjoin(attachments))
@@ -50,8 +51,7 @@ def said_in(tx: Tx, run_ids: Sequence[int]) -> list[Said]:
 
 def is_tap(tx: Tx, message_id: int) -> bool:
     """True for the input that code writes when the owner approves a call."""
-    kind = select(inbox.c.kind).select_from(messages.join(inbox))
-    return bool(tx.value(kind.where(messages.c.id == message_id)) == _APPROVED_CALL)
+    return any(row.kind == _APPROVED_CALL for row in tx.rows(_KIND, message=message_id))
 
 
 def find_quote(said: Sequence[Said], quote: str) -> Said | None:

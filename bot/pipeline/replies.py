@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bot.agent import loop, runs, transcript
 from bot.agent.feature import fallback_for
@@ -21,6 +21,7 @@ from guard import outbox
 from guard.payloads import Kind, Message
 
 _OFFERED = "profile_offered"
+_INPUTS = select(inbox).where(inbox.c.run_id == bindparam("run")).order_by(inbox.c.id)
 _MARKER = re.compile(rf"[*_`]*{re.escape(NOTHING_TO_ADD)}[*_`.!]*(?!\()", re.IGNORECASE)
 _OWN_TAGS = re.compile(
     r"^<(now|memory)>(?s:.{0,6000}?)</\1>\s*|^</?(?:now|memory|outside)>\s*"
@@ -58,7 +59,7 @@ def close(
 
 
 def inputs_of(tx: Tx, run_id: int) -> Sequence[InboxRow]:
-    return tx.rows(select(inbox).where(inbox.c.run_id == run_id).order_by(inbox.c.id))
+    return tx.rows(_INPUTS, run=run_id)
 
 
 def fallbacks(tx: Tx, run_id: int) -> list[Callable[[Tx], None]]:

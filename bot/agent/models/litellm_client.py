@@ -6,6 +6,7 @@ import logging
 import math
 import os
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import asdict, replace
 from functools import cache, partial
 from typing import Any
@@ -29,6 +30,11 @@ from bot.agent.models.prompt import (
 from config.providers import Endpoint, provider_of
 from config.text import storable
 from guard.budget import Usage
+
+try:
+    from litellm._internal_context import is_internal_call as _unlogged
+except ImportError:  # It is private, and saves only time.
+    _unlogged = ContextVar("unlogged")  # type: ignore[misc]
 
 log = logging.getLogger(__name__)
 
@@ -208,6 +214,7 @@ async def _tried(
     seconds: float,
     max_tokens: int = 0,
 ) -> Answer[Content] | Refusal:
+    _unlogged.set(True)  # Or litellm builds a log record that nobody reads, ahead of the reply.
     try:
         async with asyncio.timeout(seconds):
             return await ask()

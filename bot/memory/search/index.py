@@ -35,6 +35,7 @@ _NEW_MESSAGES = (
     .order_by(messages.c.id)
     .limit(_AT_ONCE)
 )
+_LAST_POSITION = select(func.max(passages.c.position)).filter_by(stream=bindparam("stream"))
 _LAST_ANSWER = select(func.max(messages.c.id)).filter_by(run_id=bindparam("run"), role=Role.MODEL)
 
 
@@ -172,7 +173,7 @@ def _was_said(tx: Tx, row: MessageRow) -> bool:
 
 
 def _next_position(tx: Tx, stream: str) -> int:
-    last = tx.value(select(func.max(passages.c.position)).where(passages.c.stream == stream))
+    [(last,)] = tx.rows(_LAST_POSITION, stream=stream)
     return int(last or 0) + 1
 
 
