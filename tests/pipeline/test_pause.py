@@ -32,11 +32,11 @@ async def test_resuming_while_a_mail_is_being_held_releases_it(ivy, model, mail,
     await ivy.say("/pause")
     judge = Gate.admit
 
-    async def resume_meanwhile(gate, row, held):
+    async def resume_meanwhile(gate, row, held, begin):
         if held:
             ivy.telegram.write("/resume")
             await until(lambda: ivy.rows("audit", event="resumed"))
-        return await judge(gate, row, held)
+        return await judge(gate, row, held, begin)
 
     monkeypatch.setattr(Gate, "admit", resume_meanwhile)
     ivy.telegram.tap(card, "Send")
