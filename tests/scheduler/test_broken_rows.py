@@ -51,7 +51,7 @@ async def test_a_broken_held_message_stops_no_other(ivy):
 
 async def test_a_card_that_cannot_be_updated_blocks_no_further_mail(ivy, model, mail, monkeypatch):
     first, second = await draft(ivy, model), await draft(ivy, model, subject="Dinner")
-    monkeypatch.setattr(board, "_put_on_card", lambda *_arguments: 1 / 0)
+    monkeypatch.setattr(board, "_show_outcome", lambda *_arguments: 1 / 0)
 
     await ivy.tap(first, "Send")
     await ivy.tap(second, "Send")
