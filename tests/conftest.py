@@ -215,7 +215,8 @@ async def whatsapp(both_phones, twilio, ivy):
 
 @pytest.fixture
 async def process(redis_installed, home):
-    async with IvyProcess(home.path, None, IVY_WEB_PORT="0") as process:
+    # It runs on the real clock, and the tests must pass at night too.
+    async with IvyProcess(home.path, None, IVY_WEB_PORT="0", IVY_QUIET_HOURS="off") as process:
         yield process
     print(process.output)  # Shown when a test fails.
 

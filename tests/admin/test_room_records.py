@@ -168,7 +168,7 @@ async def test_a_history_needs_no_catching_up_and_its_costs_add_up(ivy, model, r
         assert await page.locator(".days g").count() == 7
 
     await room.open("memory")
-    await page.get_by_text("Rate my work").click()
+    await page.get_by_text("The judge does not count").click()
     await room.press("👍 Good")
     assert "You rated this good" in await page.locator(".handover").first.inner_text()
     for address in ("memory?all=1", "audit"):

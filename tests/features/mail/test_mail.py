@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.features.mail import attachments
+from bot.features.mail import received_files
 from bot.features.mail.briefing import for_briefing
 from bot.features.mail.writer import imap
 from config.errors import UserError
@@ -62,7 +62,7 @@ async def test_reading_leaves_mail_unread_and_opens_attachments(ivy, model, mail
 
     assert f"Attachments: {mail_id}:1 Angebot ü.pdf\n\nSee this" in text
     assert "Total 120 euros" in await result(ivy, model, "read_mail", id=mail_id, attachment=1)
-    assert await attachments.fetch(ivy.core, mail_id) == [offer]
+    assert await received_files.fetch(ivy.core, mail_id) == [offer]
     assert [message.flags for message in mail.inbox()] == [set()]
     assert "no mail with that id" in await result(ivy, model, "read_mail", id="1:*")
 

@@ -9,7 +9,6 @@ from bot.system import addresses
 from tests.features.routines.test_night import QUIET_ENDS, through_the_night
 from tests.features.routines.test_own_work import put_first
 from tests.features.routines.test_routines import routine
-from tests.support.ivy import _work
 from tests.support.mail import letter
 from tests.support.search import Search
 from tests.support.site import Site
@@ -210,13 +209,8 @@ async def test_after_private_data_only_the_briefs_requests_are_made_and_the_owne
     assert leak in (await ivy.say("/tasks 1"))[-1].text
 
 
-def work_with_the_site_as_intranet(*arguments):
-    addresses.is_on_private_network = lambda address: True
-    _work(*arguments)
-
-
 async def test_a_page_on_the_owners_network_is_private_data(ivy, model, site, monkeypatch):
-    monkeypatch.setattr("tests.support.ivy._work", work_with_the_site_as_intranet)
+    monkeypatch.setattr(addresses, "is_on_private_network", lambda address: True)
     scout = will_delegate(model, "scout")
     scout.will_call("read_page", url=site.page("/wiki", SECRET))
     scout.will_call("read_page", url=f"{site.origin}/{SECRET}")
