@@ -247,13 +247,14 @@ class Core:
         hides_commit = quietly and self._version.counts_own_commits
         with self.engine.connect() as connection, query_cache.used(connection), connection.begin():
             database.lock_for_writing(connection)
-            if hides_commit:  # Under the write lock, so these are all the others.
+            if hides_commit:
                 self._wakeups.check_for_commits()
+                self._version.count_in(connection)
             tx = Tx(connection, self.clock.now(), self.settings, self.home, self.features)
             yield tx
         self._wakeups.note_commit(tx.touched, quietly=quietly)
         if hides_commit:
-            self._wakeups.check_for_commits(ignore=True)
+            self._wakeups.ignore_one_commit()
 
     async def unless(
         self, work: Coroutine[Any, Any, None], table: Table, called_off: Callable[[Tx], object]

@@ -29,6 +29,10 @@ from config.settings import Settings, secret
 _WRITE_LOCK = 0x697679  # "ivy"
 _PATIENT = "busy_timeout=30000"
 _STEPS_BETWEEN_CHECKS = 50_000  # Of SQLite's virtual machine: a few milliseconds.
+_ENDED_TRANSACTIONS = (
+    "SELECT txid_snapshot_xmax(it) - (SELECT count(*) FROM txid_snapshot_xip(it)) "
+    "FROM txid_current_snapshot() AS it"
+)
 
 
 def connect(home: Home, settings: Settings) -> Engine:
@@ -87,7 +91,8 @@ class DataVersion:
     """Tells with one statement that reads no table whether another process has committed.
 
     SQLite counts the commits of all connections but the one that asks. The pool hands out the
-    connection that was used last, so this process's own commits seldom count.
+    connection that was used last, so this process's own commits seldom count. On PostgreSQL the
+    version is the number of transactions that have written and ended, whoever made them.
     """
 
     def __init__(self, engine: Engine) -> None:
@@ -105,10 +110,14 @@ class DataVersion:
             if not self._connection:
                 self._connection = self._engine.connect()
                 self._connection.execution_options(isolation_level="AUTOCOMMIT").detach()
-            return self._connection.exec_driver_sql("SELECT txid_current_snapshot()::text").scalar()
+            return self._connection.exec_driver_sql(_ENDED_TRANSACTIONS).scalar()
         except Exception:  # The loops meet it too, and report it.
             self.close()
             return object()
+
+    def count_in(self, connection: Connection) -> None:
+        """Have PostgreSQL count this transaction even if it writes nothing."""
+        connection.execute(select(func.txid_current()))
 
     def close(self) -> None:
         connection, self._connection = self._connection, None

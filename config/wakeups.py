@@ -85,10 +85,15 @@ class Wakeups:
             elif alarm.any_commit and not quietly and news:
                 alarm.set_next_tick()
 
-    def check_for_commits(self, *, ignore: bool = False) -> None:
-        """Have all loops woken for the commits since the last check, or `ignore` those."""
+    def check_for_commits(self) -> None:
+        """Have all loops woken for the commits since the last check."""
         before, self._seen = self._seen, self._version()
-        self._has_commits |= self._seen != before and not ignore
+        self._has_commits |= self._seen != before
+
+    def ignore_one_commit(self) -> None:
+        """Wake nobody for one commit since the last check, where the version counts them."""
+        if isinstance(self._seen, int):
+            self._seen += 1
 
     async def _keep_ticking(self, minute: datetime) -> None:
         while True:

@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import event
 
 from bot.startup import attach_core
 from config import env_file, tables
@@ -84,6 +85,24 @@ async def test_a_quiet_write_wakes_nobody_and_hides_no_other_commit(wakes, core,
         tx.set_mark("anything", "new")
     with core.write(quietly=True) as tx:
         tx.set_mark("quiet", "2")
+    await pass_seconds(clock, 1)
+
+    assert len(wakes) == 1
+
+
+@pytest.mark.databases
+@pytest.mark.parametrize("marks", [[], ["quiet"]])
+async def test_a_commit_just_after_a_quiet_write_is_not_hidden(wakes, core, clock, marks):
+    with closing(attach_core(core.home, clock)) as other:
+
+        def commit_elsewhere(*_connection):
+            with other.write() as tx:
+                tx.set_mark("anything", "new")
+
+        with core.write(quietly=True) as tx:
+            for name in marks:
+                tx.set_mark(name, "1")
+            event.listen(core.engine, "checkin", commit_elsewhere, once=True)
     await pass_seconds(clock, 1)
 
     assert len(wakes) == 1
