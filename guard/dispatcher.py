@@ -250,6 +250,8 @@ class Dispatcher:
         return await delivery.send_revision(self._core, payload, channel)
 
     def _store_outcome(self, tx: Tx, row: OutboxRow, lane: str, result: delivery.Result) -> Outcome:
+        if row.carrier_id:  # Bundled while Redis was asked, so it gets its carrier's outcome.
+            return Skipped("bundled")
         if isinstance(result, TryLater) and result.pause:
             self._paused[lane] = tx.now, tx.now + timedelta(seconds=result.pause)
         # The owner may have resumed or written while Redis was asked, and woken nothing.

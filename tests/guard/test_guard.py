@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from guard import gate, outbox
+from guard.digest import attach, held_back
 from guard.payloads import Kind, Message
 from tests.support.clock import pass_days
 from tests.support.mail import letter
@@ -56,6 +57,23 @@ async def test_a_flood_of_results_ends_in_one_digest_and_swallows_no_reply_or_re
 
     assert digest.text.startswith("88 messages were held back")
     assert all(note in digest.text for note in numbered(88, 12))
+    assert {row.state for row in ivy.rows("outbox")} == {"delivered"}
+
+
+async def test_a_message_that_is_bundled_while_redis_is_asked_goes_once(ivy, monkeypatch):
+    await ivy.post(Kind.RESULT, *numbered(12), "Late news")
+    admit = gate.Gate.admit
+
+    async def bundle_meanwhile(*arguments):
+        with ivy.core.write() as tx:
+            if held := held_back(tx):
+                briefing = Message(text="With late news")
+                attach(tx, outbox.post(tx, "briefing", Kind.TIMED, briefing), held)
+        return await admit(*arguments)
+
+    monkeypatch.setattr(gate.Gate, "admit", bundle_meanwhile)
+
+    assert texts(await ivy.later(minutes=61)) == ["With late news"]
     assert {row.state for row in ivy.rows("outbox")} == {"delivered"}
 
 
