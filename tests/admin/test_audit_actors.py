@@ -3,7 +3,7 @@
 import pytest
 
 from bot.features.skills import disk
-from tests.admin.test_room_work import edit
+from tests.admin.test_console_work import edit
 from tests.features.mail.test_drafts import draft
 from tests.features.mail.test_mail_sending import edit_elsewhere
 from tests.support.skills import needs_sandbox, noticed, write_skill

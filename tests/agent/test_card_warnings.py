@@ -7,7 +7,7 @@ import pytest
 from bot.agent.cards import board
 from bot.startup import open_core
 from guard import approvals
-from tests.admin.test_room_work import edit
+from tests.admin.test_console_work import edit
 from tests.backup.test_released import unpack
 from tests.features.mail.test_drafts import draft
 
