@@ -10,7 +10,7 @@ _CAUSES = (":key", ":token", ":credentials", ":login")
 _OVER_AFTER = timedelta(days=7)
 
 
-class Refused(UserError):
+class CredentialRefused(UserError):
     """A service does not accept its credential. The message has the fix."""
 
     def __init__(self, service: str, advice: str) -> None:

@@ -13,7 +13,7 @@ from config.i18n import _, moment
 from config.tables import OutboxRow, PartRow, files, outbox
 from config.tables import parts as parts_table
 from guard import approvals, budget, parts, receipts, storage
-from guard.exits import Channel, File, Reconciler, Text, Writer
+from guard.exits import Channel, FilePart, Reconciler, TextPart, Writer
 from guard.outbox import post
 from guard.outcomes import (
     Accepted,
@@ -23,10 +23,10 @@ from guard.outcomes import (
     Held,
     Hold,
     Outcome,
-    Shut,
     Skipped,
     TryLater,
     Uncertain,
+    WindowClosed,
 )
 from guard.parts import Progress
 from guard.payloads import (
@@ -43,8 +43,8 @@ from guard.text import literal
 
 log = logging.getLogger(__name__)
 
-Result = Outcome | TryLater | Shut
-_Step = tuple[int, Text | File] | Result | None
+Result = Outcome | TryLater | WindowClosed
+_Step = tuple[int, TextPart | FilePart] | Result | None
 Store = Callable[[Tx, Result], Outcome]
 
 LATE_AFTER = timedelta(minutes=5)
@@ -80,7 +80,7 @@ async def send_message(
             return Skipped("forgotten")
         if fee and isinstance(attempt, Accepted | Uncertain):
             tx.update(parts_table, part_id, charge_id=budget.charge_fee(tx, channel.name, fee))
-        if isinstance(attempt, TryLater | Shut | Failed):
+        if isinstance(attempt, TryLater | WindowClosed | Failed):
             return attempt
         if isinstance(attempt, Uncertain):
             part = tx.get(parts_table, part_id)
@@ -97,7 +97,7 @@ async def send_message(
         if step:
             part_id, part = step
             # Twice, as a picture that is refused goes again as a document.
-            uploading = 2 * part.upload_seconds if isinstance(part, File) else 0
+            uploading = 2 * part.upload_seconds if isinstance(part, FilePart) else 0
             attempt = await _call(channel.send(part), CALL_SECONDS + uploading)
             step = await storage.commit_with_retry(core, partial(after, part_id, attempt))
         else:
@@ -132,7 +132,7 @@ def late_note(tx: Tx, message: Message, sent_at: datetime) -> str:
     return ""
 
 
-def _part(tx: Tx, piece: PartRow, pieces: Sequence[PartRow]) -> Text | File:
+def _part(tx: Tx, piece: PartRow, pieces: Sequence[PartRow]) -> TextPart | FilePart:
     row = tx.get(outbox, piece.outbox_id)  # Afresh: its status and buttons may have changed.
     message, ticket = message_of(row), receipts.ticket(piece)
     notes = [
@@ -143,10 +143,10 @@ def _part(tx: Tx, piece: PartRow, pieces: Sequence[PartRow]) -> Text | File:
     if piece.body is None:
         assert message.file_id
         file = tx.get(files, message.file_id)
-        return File(ticket, file.id, file.name, file.media_type, file.content, above)
+        return FilePart(ticket, file.id, file.name, file.media_type, file.content, above)
     if piece.id != pieces[-1].id:
-        return Text(ticket, piece.body, above)
-    return Text(ticket, piece.body, above, message.status, message.buttons)
+        return TextPart(ticket, piece.body, above)
+    return TextPart(ticket, piece.body, above, message.status, message.buttons)
 
 
 async def _call(call: Awaitable[Attempt], seconds: float | None = CALL_SECONDS) -> Attempt:
@@ -175,7 +175,7 @@ async def send_revision(core: Core, revision: Revision, channel: Channel) -> Res
             tx.update(parts_table, pieces[-1].id, body=channel.split(message_of(original))[-1])
             pieces = parts.of(tx, original.id)
         part = _part(tx, pieces[-1], pieces)
-    assert isinstance(part, Text)
+    assert isinstance(part, TextPart)
     match attempt := await _call(channel.edit(sent_as, part)):
         case Accepted():
             return Delivered()

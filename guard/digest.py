@@ -11,7 +11,7 @@ from config.core import Tx
 from config.i18n import _, moment
 from config.tables import OutboxRow, outbox
 from guard import outbox as posting
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 from guard.payloads import Kind, Message, message_of
 
 
@@ -23,7 +23,7 @@ def held_back(tx: Tx) -> list[OutboxRow]:
 
 def can_be_bundled(tx: Tx, row: OutboxRow) -> bool:
     if (
-        row.state != State.HELD
+        row.state != OutboxState.HELD
         or row.reason in (Hold.RETRY, Hold.REPORT)
         or row.action != Message.action
     ):

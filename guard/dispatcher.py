@@ -41,10 +41,10 @@ from guard.outcomes import (
     Held,
     Hold,
     Outcome,
-    Shut,
     Skipped,
     TryLater,
     Uncertain,
+    WindowClosed,
 )
 from guard.parts import Progress
 from guard.payloads import (
@@ -261,7 +261,7 @@ class Dispatcher:
             and not _hold(tx, row, payload_of(row), self._route(tx, row))
         ):
             result = Held(result.why, tx.now)
-        if isinstance(result, TryLater | Shut | Failed):
+        if isinstance(result, TryLater | WindowClosed | Failed):
             result = retries.resolve(tx, row, result, self._channels())
         settle(tx, row, result)
         if isinstance(result, Delivered):

@@ -9,7 +9,7 @@ from guard.payloads import Button, Message, Write
 
 
 @dataclass(frozen=True)
-class Text:
+class TextPart:
     """One piece of a message. The lines above and below it are plain text."""
 
     ticket: str
@@ -22,7 +22,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class File:
+class FilePart:
     ticket: str
     id: int
     name: str
@@ -66,9 +66,9 @@ class Channel(Protocol):
     def split(self, message: Message) -> list[str]:
         """The pieces, each leaving room for the lines above and below."""
 
-    async def send(self, part: Text | File) -> Attempt: ...
+    async def send(self, part: TextPart | FilePart) -> Attempt: ...
 
-    async def edit(self, external_id: str, part: Text) -> Attempt: ...
+    async def edit(self, external_id: str, part: TextPart) -> Attempt: ...
 
 
 class Writer(Protocol):

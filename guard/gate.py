@@ -15,7 +15,7 @@ from sqlalchemy import or_, select
 
 from config.core import Core, Tx
 from config.tables import OutboxRow, outbox
-from guard.outcomes import Held, Hold, Skipped, State
+from guard.outcomes import Held, Hold, OutboxState, Skipped
 from guard.payloads import Kind, fingerprint
 from guard.rules import hourly_limit
 
@@ -117,7 +117,7 @@ class Gate:
     async def _rebuild(self) -> None:
         with self._core.read() as tx:
             since = tx.now - _MEMORY
-            judged = or_(outbox.c.admitted_at.is_not(None), outbox.c.state != State.PENDING)
+            judged = or_(outbox.c.admitted_at.is_not(None), outbox.c.state != OutboxState.PENDING)
             rows = tx.rows(
                 select(outbox).where(outbox.c.changed_at > since, judged).order_by(outbox.c.id)
             )
@@ -129,7 +129,7 @@ class Gate:
             for row in rows:
                 key, content, hour = self._keys(row)
                 batch.set(key, row.id, ex=_MEMORY)
-                if row.content_hash and row.state != State.SKIPPED:
+                if row.content_hash and row.state != OutboxState.SKIPPED:
                     batch.hset(content, mapping={"row": row.id, "at": _millis(row.created_at)})
                     batch.expire(content, _MEMORY)
                 if row.admitted_at and row.admitted_at <= tx.now:

@@ -22,9 +22,9 @@ from guard.outcomes import (
     Failed,
     Held,
     Hold,
+    OutboxState,
     Outcome,
     Skipped,
-    State,
     Uncertain,
 )
 from guard.payloads import (
@@ -163,7 +163,7 @@ def _add(tx: Tx, key: str, kind: Kind, payload: Payload, **columns: object) -> i
         kind=kind,
         action=payload.action,
         payload=payload.stored(),
-        state=State.PENDING,
+        state=OutboxState.PENDING,
         created_at=tx.now,
         changed_at=tx.now,
         due_at=tx.now,

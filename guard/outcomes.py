@@ -8,7 +8,7 @@ from typing import ClassVar
 from guard.payloads import Write
 
 
-class State(StrEnum):
+class OutboxState(StrEnum):
     PENDING = "pending"
     HELD = "held"
     DELIVERED = "delivered"
@@ -17,7 +17,7 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-WAITING = (State.PENDING, State.HELD)
+WAITING = (OutboxState.PENDING, OutboxState.HELD)
 
 
 class Hold(StrEnum):
@@ -33,13 +33,13 @@ class Hold(StrEnum):
 
 @dataclass(frozen=True)
 class Delivered:
-    state: ClassVar = State.DELIVERED
+    state: ClassVar = OutboxState.DELIVERED
     why: str | None = None
 
 
 @dataclass(frozen=True)
 class Held:
-    state: ClassVar = State.HELD
+    state: ClassVar = OutboxState.HELD
     why: Hold
     until: datetime | None
     """At the latest. None: until the owner writes."""
@@ -47,7 +47,7 @@ class Held:
 
 @dataclass(frozen=True)
 class Skipped:
-    state: ClassVar = State.SKIPPED
+    state: ClassVar = OutboxState.SKIPPED
     why: str
 
 
@@ -55,7 +55,7 @@ class Skipped:
 class Uncertain:
     """It may have arrived."""
 
-    state: ClassVar = State.UNCERTAIN
+    state: ClassVar = OutboxState.UNCERTAIN
     why: str
 
 
@@ -63,7 +63,7 @@ class Uncertain:
 class Failed:
     """It did not arrive, and trying again will not help."""
 
-    state: ClassVar = State.FAILED
+    state: ClassVar = OutboxState.FAILED
     why: str
     """A code for the cause, free of anyone's text."""
     advice: str
@@ -98,12 +98,12 @@ class TryLater:
 
 
 @dataclass(frozen=True)
-class Shut:
+class WindowClosed:
     """The platform takes nothing more until the owner writes."""
 
     why: str
     advice: str = ""
 
 
-Setback = TryLater | Uncertain | Failed
-Attempt = Accepted | Shut | Setback
+FailedAttempt = TryLater | Uncertain | Failed
+Attempt = Accepted | WindowClosed | FailedAttempt

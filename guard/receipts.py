@@ -13,27 +13,31 @@ from config.core import Tx
 from config.tables import OutboxRow, PartRow, outbox, parts
 from guard import audit, budget
 from guard import parts as stored
-from guard.outcomes import Failed, Hold, Shut, State, TryLater
+from guard.outcomes import Failed, Hold, OutboxState, TryLater, WindowClosed
 from guard.parts import Progress
 
 Receipt = Literal["accepted", "delivered", "read"]
-Refusal = TryLater | Shut | Failed
+FailureReport = TryLater | WindowClosed | Failed
 
 _RANK = (None, "accepted", "delivered", "read")
-_REFUSALS: dict[str, type[Refusal]] = {"later": TryLater, "shut": Shut, "failed": Failed}
+_REFUSALS: dict[str, type[FailureReport]] = {
+    "later": TryLater,
+    "shut": WindowClosed,
+    "failed": Failed,
+}
 
 
 def ticket(part: PartRow) -> str:
     return f"{part.id}-{part.tries}"
 
 
-def note(tx: Tx, ticket: str, external_id: str, report: Receipt | Refusal) -> None:
+def note(tx: Tx, ticket: str, external_id: str, report: Receipt | FailureReport) -> None:
     numbers = re.fullmatch(r"(\d{1,9})-(\d{1,9})", ticket)
     part = numbers and tx.find(parts, id=int(numbers[1]), tries=int(numbers[2]))
     if not part or part.refusal:  # About an attempt that has been dealt with.
         return
     row = tx.get(outbox, part.outbox_id)
-    if row.state in (State.SKIPPED, State.FAILED):
+    if row.state in (OutboxState.SKIPPED, OutboxState.FAILED):
         return
     assert row.target  # It is set together with the parts.
     if isinstance(report, str):
@@ -50,7 +54,7 @@ def note(tx: Tx, ticket: str, external_id: str, report: Receipt | Refusal) -> No
         _reopen(tx, row)
 
 
-def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
+def take_refusal(tx: Tx, outbox_id: int) -> FailureReport | None:
     """Mark refused parts as unsent and return why. Later reports on them are ignored."""
     refused = [part for part in stored.of(tx, outbox_id) if part.refusal]
     for part in refused:
@@ -65,7 +69,7 @@ def take_refusal(tx: Tx, outbox_id: int) -> Refusal | None:
 
 
 def _reopen(tx: Tx, row: OutboxRow) -> None:
-    unsettled = {"state": State.HELD, "settled_at": None, "changed_at": tx.now}
+    unsettled = {"state": OutboxState.HELD, "settled_at": None, "changed_at": tx.now}
     tx.update(outbox, row.id, reason=Hold.REPORT, due_at=tx.now, **unsettled)
     for carried in tx.rows(select(outbox).where(outbox.c.carrier_id == row.id)):
         tx.update(outbox, carried.id, reason=Hold.WINDOW, **unsettled)

@@ -10,7 +10,7 @@ from config.tables import OutboxRow, outbox
 from guard import audit, parts, rules, timekeeping, windows
 from guard.exits import Channel
 from guard.outbox import alert
-from guard.outcomes import Failed, Held, Hold, Outcome, Shut, Skipped, TryLater, Uncertain
+from guard.outcomes import Failed, Held, Hold, Outcome, Skipped, TryLater, Uncertain, WindowClosed
 from guard.payloads import Aside, Kind, Write, payload_of
 
 log = logging.getLogger(__name__)
@@ -23,11 +23,11 @@ _LONGEST_BILLABLE_BACKOFF_SECONDS = 3600
 
 
 def resolve(
-    tx: Tx, row: OutboxRow, failure: TryLater | Shut | Failed, channels: Sequence[Channel]
+    tx: Tx, row: OutboxRow, failure: TryLater | WindowClosed | Failed, channels: Sequence[Channel]
 ) -> Outcome:
     """Return the outcome of a row after this failed attempt."""
     failing = next((channel for channel in channels if channel.name == row.target), None)
-    if isinstance(failure, Shut):
+    if isinstance(failure, WindowClosed):
         return _window_closed(tx, row, failure, failing)
     if isinstance(failure, Failed) and row.payload.get("aside") == Aside.REPLY_REQUEST:
         return _template_rejected(failing)
@@ -85,7 +85,7 @@ def _reroute(tx: Tx, row: OutboxRow, channel: Channel, *, refused: bool) -> None
     audit.record(tx, "guard", "rerouted", f"outbox:{row.id}", channel.name)
 
 
-def _window_closed(tx: Tx, row: OutboxRow, shut: Shut, channel: Channel | None) -> Outcome:
+def _window_closed(tx: Tx, row: OutboxRow, shut: WindowClosed, channel: Channel | None) -> Outcome:
     """Hold the row like any message that finds its channel's window closed."""
     assert row.target
     windows.mark_closed(tx, row.target, row.admitted_at or tx.now)

@@ -17,7 +17,7 @@ from config.tables import changes as changes_table
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import UNDECIDED, Stage
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 from guard.payloads import Kind, Message, Write
 
 _PATIENCE = timedelta(seconds=30)
@@ -102,10 +102,10 @@ async def _await_outcome(call: Call, key: str, done: str) -> None:
         alarm.set(deadline)
         with call.run.core.read() as tx:
             row = tx.find(outbox_table, key=key)
-        if row and (row.state != State.PENDING or tx.now > deadline):
+        if row and (row.state != OutboxState.PENDING or tx.now > deadline):
             break
     assert row
-    if row.settled_at and row.state != State.DELIVERED:
+    if row.settled_at and row.state != OutboxState.DELIVERED:
         raise UserError(f"It failed ({row.reason}), and the owner has been told why.")
     with call.run.write() as tx:
         if row.settled_at and call.channel:

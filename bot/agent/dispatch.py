@@ -56,7 +56,7 @@ async def dispatch(call: Call, request: ToolCall, tools: Sequence[Tool]) -> None
             return None
         reading = await tool.function(replace(call, risk=tool.risk), **dict(arguments))
     except UserError as problem:
-        if isinstance(problem, credentials.Refused):
+        if isinstance(problem, credentials.CredentialRefused):
             _tell_owner(call, problem)
         return _fail(call, CallOutcome.REFUSED, str(problem))
     except Exception as error:
@@ -86,7 +86,7 @@ def refuse_cut_off(call: Call) -> None:
     _fail(call, CallOutcome.INVALID, why)
 
 
-def _tell_owner(call: Call, refused: credentials.Refused) -> None:
+def _tell_owner(call: Call, refused: credentials.CredentialRefused) -> None:
     """A model may not pass the fix on. Background work tells of it too, unless this was first."""
     cause, failing = f"{refused.service}:login", mark_names.FAILING + refused.service
     with call.run.write() as tx:

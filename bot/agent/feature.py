@@ -96,14 +96,14 @@ class Feature:
     """Only the folders under `bot/channels` declare these."""
 
 
-def features(holder: Core | Tx) -> Sequence[Feature]:
+def features(core_or_tx: Core | Tx) -> Sequence[Feature]:
     """Return the features that `bot.startup` has passed down, in the order of their list."""
-    return holder.features
+    return core_or_tx.features
 
 
-def channel_spec(holder: Core | Tx, name: str) -> ChannelSpec:
+def channel_spec(core_or_tx: Core | Tx, name: str) -> ChannelSpec:
     """Return a channel's declaration, or a plain one if there is none."""
-    declared = (spec for feature in features(holder) for spec in feature.channels)
+    declared = (spec for feature in features(core_or_tx) for spec in feature.channels)
     return next((spec for spec in declared if spec.name == name), ChannelSpec(name))
 
 
@@ -117,14 +117,14 @@ def kind_of(tx: Tx, task: TaskRow) -> TaskKind:
     return next(declared, TaskKind(task.purpose))
 
 
-def _commands(holder: Core | Tx) -> list[Command]:
+def _commands(core_or_tx: Core | Tx) -> list[Command]:
     """Private, since only `bot.pipeline.commands` may get at a command's handler."""
-    return [command for feature in features(holder) for command in feature.commands]
+    return [command for feature in features(core_or_tx) for command in feature.commands]
 
 
-def menu(holder: Core | Tx, only: str = "") -> dict[str, str]:
+def menu(core_or_tx: Core | Tx, only: str = "") -> dict[str, str]:
     """Return the help line of each listed command by name, or of the one that `only` names."""
-    ordered = sorted(_commands(holder), key=lambda command: command.group)
+    ordered = sorted(_commands(core_or_tx), key=lambda command: command.group)
     chosen = [command for command in ordered if not only or only in command.names]
     return {command.name: command.help() for command in chosen if command.help}
 

@@ -69,5 +69,5 @@ async def resolve(call: Call, handle: Handle) -> NamedFile:
     return NamedFile(LoadedFile(row.name, row.media_type, row.content), number)
 
 
-def _sources(holder: Core | Tx) -> list[FileSource]:
-    return [feature.file_source for feature in features(holder) if feature.file_source]
+def _sources(core_or_tx: Core | Tx) -> list[FileSource]:
+    return [feature.file_source for feature in features(core_or_tx) if feature.file_source]

@@ -74,8 +74,8 @@ class Job:
             if isinstance(ending, CapReached) and not ending.by_allowance:
                 notice = Message(text=budget.notice(tx, ending))
                 outbox.notify(tx, budget.notice_key(ending), notice)
-            elif isinstance(ending, ModelFailure) and ending.trouble in NEEDS_THE_OWNER:
-                outbox.alert(tx, f"model:{ending.trouble}", f"⚠️ {ending.advice()}")
+            elif isinstance(ending, ModelFailure) and ending.cause in NEEDS_THE_OWNER:
+                outbox.alert(tx, f"model:{ending.cause}", f"⚠️ {ending.advice()}")
         if isinstance(ending, Answered) and ending.text and not ending.truncated:
             return ending
         return None

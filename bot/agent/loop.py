@@ -63,7 +63,7 @@ class Answered:
 
 
 @dataclass(frozen=True)
-class Question:
+class PreparedStep:
     """A step's prompt, with the budget for its call reserved."""
 
     row: RunRow
@@ -86,7 +86,7 @@ _TIME_LIMIT_IN_TIMEOUTS = 4
 _UNSEEN = (FailureCause.BLIND, FailureCause.REJECTED)
 
 
-async def work(run: Run, agent: Agent, first: Question | None = None) -> Ending:
+async def work(run: Run, agent: Agent, first: PreparedStep | None = None) -> Ending:
     """Take steps until the model answers or a limit is reached. `first` is from `prepare`."""
     timeouts = max(_TIME_LIMIT_IN_TIMEOUTS, agent.step_limit / 2)
     deadline = asyncio.get_running_loop().time() + run.core.settings.model_timeout * timeouts
@@ -103,7 +103,7 @@ async def work(run: Run, agent: Agent, first: Question | None = None) -> Ending:
 def outcome(ending: Ending) -> str:
     """Return the word for an ending on a receipt."""
     if isinstance(ending, ModelFailure):
-        return f"model_{ending.trouble}"
+        return f"model_{ending.cause}"
     if isinstance(ending, CapReached):
         return "cap_reached"
     return "answered" if isinstance(ending, Answered) else ending
@@ -178,7 +178,7 @@ async def _decide(
     run: Run,
     agent: Agent,
     *,
-    first: Question | None = None,
+    first: PreparedStep | None = None,
     clean: bool = False,
     last: bool = False,
     blind: str = "",
@@ -189,7 +189,7 @@ async def _decide(
     """
     drops_history = is_over = False
 
-    def store(asked: Question, result: Completion, tx: Tx) -> None:
+    def store(asked: PreparedStep, result: Completion, tx: Tx) -> None:
         run.check(tx)
         row, context = asked.row, asked.context
         screened = replace(result, text="" if clean else presentable(result.text))
@@ -212,15 +212,15 @@ async def _decide(
             run.check(tx)
             is_over = agent.finish(tx, run.id, answer)
 
-    def keep(asked: Question) -> Sequence[gateway.Keep[Completion]]:
+    def keep(asked: PreparedStep) -> Sequence[gateway.Keep[Completion]]:
         return () if asked.form.history_rejected else (partial(store, asked), finish)
 
     asked, result = await _ask_model(run, agent, Form(blind=bool(blind)), keep, first)
     pictured = [entry for entry in asked.context.entries if entry.must_be_seen and not blind]
-    if pictured and isinstance(result, ModelFailure) and result.trouble in _UNSEEN:
+    if pictured and isinstance(result, ModelFailure) and result.cause in _UNSEEN:
         if all(entry.can_do_without for entry in pictured):
             return await _decide(run, agent, clean=clean, last=last, blind=result.model)
-        return replace(result, trouble=FailureCause.BLIND)
+        return replace(result, cause=FailureCause.BLIND)
     if not isinstance(result, Completion):
         return result
     # The provider may only have recovered. A rejection costs nothing.
@@ -231,7 +231,7 @@ async def _decide(
         again = await gateway.send(run, whole.prepared)
         if isinstance(again, Completion):
             asked, result = whole, again
-        drops_history = isinstance(again, ModelFailure) and again.trouble is FailureCause.REJECTED
+        drops_history = isinstance(again, ModelFailure) and again.cause is FailureCause.REJECTED
         await storage.commit_with_retry(run.core, partial(store, asked, result))  # It is paid for.
     if is_over:
         raise RunOver
@@ -242,9 +242,9 @@ async def _ask_model(
     run: Run,
     agent: Agent,
     form: Form,
-    keep: Callable[[Question], Sequence[gateway.Keep[Completion]]],
-    first: Question | None,
-) -> tuple[Question, gateway.Result]:
+    keep: Callable[[PreparedStep], Sequence[gateway.Keep[Completion]]],
+    first: PreparedStep | None,
+) -> tuple[PreparedStep, gateway.Result]:
     """Build the prompt and call the model, in ever simpler forms while the provider refuses."""
     asked, refused = first, None
     while True:
@@ -257,20 +257,20 @@ async def _ask_model(
                 asked = prepare(tx, run, agent, form, refused)
         if asked.prepared:  # Or there was no history to leave out.
             result = await gateway.send(run, asked.prepared, *keep(asked))
-        if not (isinstance(result, ModelFailure) and (simpler := form.after(result.trouble))):
+        if not (isinstance(result, ModelFailure) and (simpler := form.after(result.cause))):
             return asked, result
         form, refused = simpler, asked.shape
         asked = None
 
 
-def prepare(tx: Tx, run: Run, agent: Agent, form: Form, refused: object = None) -> Question:
+def prepare(tx: Tx, run: Run, agent: Agent, form: Form, refused: object = None) -> PreparedStep:
     """Build the next step's prompt and reserve its budget. The gateway has to be ready."""
     row, settings = tx.get(runs, run.id), tx.settings
     context = agent.context(tx, row, form.share)
     prompt = form.of(context.entries)
     shape = (len(prompt), form.as_text, sum(len(entry.pictures) for entry in prompt))
     if shape == refused:
-        return Question(row, context, form, shape, None)
+        return PreparedStep(row, context, form, shape, None)
     schemas = [tool.schema for tool in context.tools if tool.needs(settings)]
     prepared = gateway.prepare(tx, run, settings, Tier(row.tier), prompt, schemas)
-    return Question(row, context, form, shape, prepared)
+    return PreparedStep(row, context, form, shape, prepared)

@@ -17,14 +17,16 @@ from config.core import Core, Tx
 from config.providers import Tier
 
 
-def declared(holder: Core | Tx, agents: Agents = Agents.ALL) -> list[Tool]:
+def declared(core_or_tx: Core | Tx, agents: Agents = Agents.ALL) -> list[Tool]:
     """Return the features' tools that are meant for any of these agents."""
-    return [each for feature in features(holder) for each in feature.tools if each.agents & agents]
+    return [
+        each for feature in features(core_or_tx) for each in feature.tools if each.agents & agents
+    ]
 
 
-def granted(holder: Core | Tx, rights: Collection[str]) -> list[Tool]:
+def granted(core_or_tx: Core | Tx, rights: Collection[str]) -> list[Tool]:
     """Return the tools for tasks that have these names."""
-    return [each for each in declared(holder, Agents.SPECIALIST) if each.name in rights]
+    return [each for each in declared(core_or_tx, Agents.SPECIALIST) if each.name in rights]
 
 
 def callable_in_chat(tx: Tx) -> list[Tool]:

@@ -41,9 +41,9 @@ def _give_up(tx: Tx, run_id: int, ending: Halted | ModelFailure | CapReached) ->
             text = _halt(ending)
         case ModelFailure():
             text = ending.advice()
-            if ending.trouble is FailureCause.KEY:
-                credentials.note_refusal(tx, f"model:{ending.trouble}")  # This reply is the notice.
-            if ending.trouble in (FailureCause.REJECTED, FailureCause.DECLINED):
+            if ending.cause is FailureCause.KEY:
+                credentials.note_refusal(tx, f"model:{ending.cause}")  # This reply is the notice.
+            if ending.cause in (FailureCause.REJECTED, FailureCause.DECLINED):
                 conversation.leave_out(tx, run_id)
         case CapReached():
             text, key = _cap(tx, run_id, ending)

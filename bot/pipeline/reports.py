@@ -15,7 +15,7 @@ from config.core import Core, Tx
 from config.i18n import _, channel_name, dollars, moment, ngettext, number
 from config.tables import charges, inbox, outbox, runs
 from guard import approvals, budget, pause
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 
 
 def status(tx: Tx) -> str:
@@ -49,14 +49,14 @@ def quiet_hours(tx: Tx) -> str:
     return f"{hours.start:%H:%M}–{hours.end:%H:%M}" if hours else _("off")
 
 
-def spender(holder: Core | Tx, agent: str) -> str:
+def spender(core_or_tx: Core | Tx, agent: str) -> str:
     """Return what a report of costs calls the runs of this agent or job."""
     labels = {
         run_store.MAIN_AGENT: _("chat"),
         "setup": _("set-up"),
         "transcription": _("voice notes"),
         "embedding": _("embeddings"),
-        **{name: job.label() for name, job in job_types(holder).items() if job.label},
+        **{name: job.label() for name, job in job_types(core_or_tx).items() if job.label},
     }
     name = labels.get(agent) or agent_title(agent)
     return name[:1].upper() + name[1:]
@@ -130,8 +130,8 @@ def outbox_summary(tx: Tx) -> str:
         Hold.PAUSED: _("held by the pause"),
         Hold.REPORT: _("awaiting confirmation"),
         Hold.RETRY: _("being retried"),
-        State.FAILED: _("failed in the last day"),
-        State.UNCERTAIN: _("uncertain in the last day"),
+        OutboxState.FAILED: _("failed in the last day"),
+        OutboxState.UNCERTAIN: _("uncertain in the last day"),
     }
     held = select(outbox.c.reason, func.count()).where(outbox.c.settled_at.is_(None))
     ended = select(outbox.c.state, func.count()).where(

@@ -43,7 +43,7 @@ class _Turn(NamedTuple):
     run: Run
     circumstances: tuple[Settings, set[int]]
     agent: Agent | None = None
-    first: loop.Question | None = None
+    first: loop.PreparedStep | None = None
 
 
 async def take_turns(core: Core) -> None:

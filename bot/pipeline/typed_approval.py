@@ -18,7 +18,7 @@ from config.i18n import _
 from config.refs import parse_ref
 from config.tables import ApprovalRow, InboxRow, OutboxRow, approvals, inbox, messages, outbox
 from guard.approvals import Stage
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 from guard.payloads import Message, message_of
 
 _YES = (
@@ -41,7 +41,10 @@ _LONGEST = 40
 _LATEST = (
     select(outbox)
     .where(outbox.c.action == Message.action, outbox.c.carrier_id.is_(None))
-    .where(outbox.c.settled_at.is_not(None), outbox.c.state.in_([State.DELIVERED, State.UNCERTAIN]))
+    .where(
+        outbox.c.settled_at.is_not(None),
+        outbox.c.state.in_([OutboxState.DELIVERED, OutboxState.UNCERTAIN]),
+    )
     .order_by(outbox.c.settled_at.desc(), outbox.c.id.desc())
     .limit(25)
 )

@@ -12,7 +12,7 @@ from config import tables
 from config.core import Tx
 from config.i18n import _, moment
 from guard import audit, outbox, timekeeping
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 from guard.payloads import Kind, Message
 from guard.timekeeping import LONGEST_DOUBT, LONGEST_STEP, Gap, Record, StepBack
 
@@ -135,7 +135,7 @@ def _retract_warning(tx: Tx, record: Record) -> bool:
     outbox.withdraw(tx, key)
     status = _("The clock has gone back to {now}.").format(now=moment(tx.local()))
     outbox.revise(tx, key, status, in_passing=True)
-    return bool(warning.state == State.DELIVERED)
+    return bool(warning.state == OutboxState.DELIVERED)
 
 
 def _tell_of_step_back(tx: Tx, seen: datetime, affected: Sequence[Affected] = ()) -> str:

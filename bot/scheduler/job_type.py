@@ -38,6 +38,6 @@ class JobType:
     """It checks for news on a timer, so a finished one that called no model is pruned early."""
 
 
-def job_types(holder: Core | Tx) -> dict[str, JobType]:
+def job_types(core_or_tx: Core | Tx) -> dict[str, JobType]:
     """Return the declared job types by name."""
-    return {each.name: each for feature in holder.features for each in feature.jobs}
+    return {each.name: each for feature in core_or_tx.features for each in feature.jobs}

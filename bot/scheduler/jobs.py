@@ -71,8 +71,8 @@ def is_poll(tx: Tx) -> ColumnElement[bool]:
     return jobs.c.name.in_(names) & jobs.c.key.like("%:____-__-__T%")
 
 
-def lane(holder: Core | Tx, job: JobRow) -> Lane:
-    declared = job_types(holder).get(job.name)
+def lane(core_or_tx: Core | Tx, job: JobRow) -> Lane:
+    declared = job_types(core_or_tx).get(job.name)
     return declared.lane if declared else Lane.JOBS
 
 

@@ -7,7 +7,7 @@ from bot.pipeline import reports
 from config.core import Core, Tx
 from config.i18n import _, channel_name
 from guard.approvals import Stage
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 from guard.payloads import Kind, target_label_of
 
 _TONES = {
@@ -20,8 +20,8 @@ _TONES = {
 }
 
 
-def agent(holder: Core | Tx, code: str) -> str:
-    return "Ivy" if code == MAIN_AGENT else reports.spender(holder, code)
+def agent(core_or_tx: Core | Tx, code: str) -> str:
+    return "Ivy" if code == MAIN_AGENT else reports.spender(core_or_tx, code)
 
 
 def tone(code: str | None) -> str:
@@ -34,12 +34,12 @@ def tone(code: str | None) -> str:
 def state(code: str) -> str:
     """Return an outbox row's state in words."""
     known: dict[str, str] = {
-        State.PENDING: _("on its way"),
-        State.HELD: _("held"),
-        State.DELIVERED: _("delivered"),
-        State.SKIPPED: _("skipped"),
-        State.UNCERTAIN: _("uncertain"),
-        State.FAILED: _("failed"),
+        OutboxState.PENDING: _("on its way"),
+        OutboxState.HELD: _("held"),
+        OutboxState.DELIVERED: _("delivered"),
+        OutboxState.SKIPPED: _("skipped"),
+        OutboxState.UNCERTAIN: _("uncertain"),
+        OutboxState.FAILED: _("failed"),
     }
     return known.get(code, code)
 

@@ -26,7 +26,7 @@ from bot.system.redis_server import redis_url
 from config.i18n import _, moment
 from config.settings import Settings
 from config.tables import outbox
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 
 _STUCK_AFTER = timedelta(minutes=10)
 _BACKUP_IS_OLD = timedelta(days=2)
@@ -129,7 +129,7 @@ def check_messages(installation: Installation) -> Iterator[Finding]:
         failing = (outbox.c.reason == Hold.RETRY) & (outbox.c.failing_since < long_ago)
         late = failing | (outbox.c.due_at < long_ago)
         unsent = tx.rows(rows.where(outbox.c.settled_at.is_(None), late))
-        went_wrong = outbox.c.state.in_((State.FAILED, State.UNCERTAIN))
+        went_wrong = outbox.c.state.in_((OutboxState.FAILED, OutboxState.UNCERTAIN))
         lost = tx.rows(rows.where(went_wrong, outbox.c.settled_at > tx.now - _RECENT))
         unanswered = [row.received_at for row in queue.waiting(tx) if row.received_at < long_ago]
 

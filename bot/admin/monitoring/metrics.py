@@ -14,7 +14,7 @@ from config.core import Tx
 from config.tables import audit, inbox, jobs, outbox, runs
 from guard import budget, pause
 from guard.approvals import undecided
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _RECENT = timedelta(hours=24)
@@ -50,7 +50,7 @@ def _work(tx: Tx) -> Iterator[Metric]:
     since = tx.now - _RECENT
     waiting = _count(tx, outbox.c.state, outbox.c.settled_at.is_(None))
     settled = _count(tx, outbox.c.state, outbox.c.settled_at > since)
-    by_state = dict.fromkeys(State, 0) | settled | waiting
+    by_state = dict.fromkeys(OutboxState, 0) | settled | waiting
     yield "outbox", "Waiting, or settled in the last 24 hours", "state", by_state
     latest = jobs.c.id > (tx.value(select(func.max(jobs.c.id))) or 0) - _LATEST_JOBS
     ended = _count(tx, jobs.c.state, latest & (jobs.c.ended_at > since))

@@ -13,13 +13,13 @@ from bot.agent.models.prompt import (
     LONG_ANSWER,
     PASSING,
     SHORT_ANSWER,
-    Answer,
     Completion,
     Content,
     Entry,
+    FailedCall,
     FailureCause,
     ModelFailure,
-    Refusal,
+    ModelResponse,
     Vectors,
 )
 from bot.agent.models.wire import to_wire
@@ -53,7 +53,7 @@ class _Call(Generic[Content]):
     model: str
     worst: Usage
     charge: int
-    make: Callable[[], Awaitable[Answer[Content] | Refusal]]
+    make: Callable[[], Awaitable[ModelResponse[Content] | FailedCall]]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Prepared:
 
     request: _Request
     tries: Sequence[Endpoint]
-    first: _Call[Completion] | Refusal | CapReached
+    first: _Call[Completion] | FailedCall | CapReached
 
 
 async def warm_up() -> None:
@@ -163,13 +163,13 @@ async def send(run: Run, prepared: Prepared | ModelFailure, *keep: Keep[Completi
 
     def tell_of_keys(_answer: Completion, tx: Tx) -> None:
         for failure in failures.values():  # The fallback would hide it for good.
-            if failure.trouble is FailureCause.KEY:
+            if failure.cause is FailureCause.KEY:
                 _tell_of_key(tx, "model", failure.advice())
 
     call = prepared.first
     for endpoint in prepared.tries:
         if earlier := failures.get(endpoint):
-            if earlier.retry_at or earlier.trouble not in _WORTH_ANOTHER_TRY:
+            if earlier.retry_at or earlier.cause not in _WORTH_ANOTHER_TRY:
                 continue
             await asyncio.sleep(run.core.clock.tick)
         if failures:
@@ -181,7 +181,7 @@ async def send(run: Run, prepared: Prepared | ModelFailure, *keep: Keep[Completi
         if not isinstance(result, ModelFailure):
             return result
         failures[endpoint] = result
-    asked = [each.retry_at for each in failures.values() if each.trouble in PASSING]
+    asked = [each.retry_at for each in failures.values() if each.cause in PASSING]
     soonest = min(filter(None, asked), default=None) if all(asked) else None
     return replace(failures[prepared.tries[0]], retry_at=soonest)
 
@@ -205,22 +205,22 @@ async def _attempt(
     run: Run,
     endpoint: Endpoint,
     request: _Request,
-    call: _Call[Completion] | Refusal | CapReached,
+    call: _Call[Completion] | FailedCall | CapReached,
     keep: Sequence[Keep[Completion]],
 ) -> Result:
     """Ask one model, and once more if it wants a lower output limit."""
     result = await _make(run, call, keep)
     limit = call.worst.tokens_out if isinstance(call, _Call) else 0
-    if isinstance(result, Refusal) and _SHORTEST_ANSWER <= result.fitting_answer < limit:
+    if isinstance(result, FailedCall) and _SHORTEST_ANSWER <= result.fitting_answer < limit:
         with run.write() as tx:
             call = _reserve_answer(tx, run, endpoint, request, result.fitting_answer)
         result = await _make(run, call, keep)
-    return _failure(run, endpoint, result) if isinstance(result, Refusal) else result
+    return _failure(run, endpoint, result) if isinstance(result, FailedCall) else result
 
 
 def _reserve_answer(
     tx: Tx, run: Run, endpoint: Endpoint, request: _Request, most: int = LONG_ANSWER
-) -> _Call[Completion] | Refusal | CapReached:
+) -> _Call[Completion] | FailedCall | CapReached:
     from bot.agent.models import litellm_client
 
     model, settings = endpoint.model, request.settings
@@ -234,7 +234,7 @@ def _reserve_answer(
         body["num_ctx"] = settings.ollama_context
         # Older servers cut a prompt whatever they are told. `tokens_in` is twice the likely size.
         if tokens_in / 2 + _SHORTEST_ANSWER > settings.ollama_context:
-            return Refusal(FailureCause.TOO_LONG, maybe_billed=False)
+            return FailedCall(FailureCause.TOO_LONG, maybe_billed=False)
     limit = LONG_ANSWER if request.is_long else SHORT_ANSWER
     # Near a cap a shorter answer is better than none. Half is left for runs beside this one.
     while limit > SHORT_ANSWER and budget.would_break(
@@ -318,18 +318,18 @@ async def _metered(
     run: Run,
     endpoint: Endpoint,
     worst: Usage,
-    call: Callable[[], Awaitable[Answer[Content] | Refusal]],
+    call: Callable[[], Awaitable[ModelResponse[Content] | FailedCall]],
 ) -> Content | ModelFailure | CapReached:
     with run.write() as tx:
         reserved = _reserve(tx, run, endpoint.model, worst, call)
     result = await _make(run, reserved)
-    return _failure(run, endpoint, result) if isinstance(result, Refusal) else result
+    return _failure(run, endpoint, result) if isinstance(result, FailedCall) else result
 
 
-def _failure(run: Run, endpoint: Endpoint, refusal: Refusal) -> ModelFailure:
+def _failure(run: Run, endpoint: Endpoint, refusal: FailedCall) -> ModelFailure:
     with run.core.read() as tx:
         retry_at = outages.retry_after(tx, endpoint.model)
-    return ModelFailure(refusal.trouble, endpoint.model, retry_at)
+    return ModelFailure(refusal.cause, endpoint.model, retry_at)
 
 
 def _reserve(
@@ -337,18 +337,18 @@ def _reserve(
     run: Run,
     model: str,
     worst: Usage,
-    call: Callable[[], Awaitable[Answer[Content] | Refusal]],
-) -> _Call[Content] | Refusal | CapReached:
+    call: Callable[[], Awaitable[ModelResponse[Content] | FailedCall]],
+) -> _Call[Content] | FailedCall | CapReached:
     """Reserve the budget for a call, unless the provider has asked Ivy to wait."""
     if outages.retry_after(tx, model):
-        return Refusal(FailureCause.BUSY, maybe_billed=False)
+        return FailedCall(FailureCause.BUSY, maybe_billed=False)
     charge = budget.reserve(tx, tx.get(runs, run.id), model, prices.estimate(tx, model, worst))
     return charge if isinstance(charge, CapReached) else _Call(model, worst, charge, call)
 
 
 async def _make(
-    run: Run, call: _Call[Content] | Refusal | CapReached, keep: Sequence[Keep[Content]] = ()
-) -> Content | Refusal | CapReached:
+    run: Run, call: _Call[Content] | FailedCall | CapReached, keep: Sequence[Keep[Content]] = ()
+) -> Content | FailedCall | CapReached:
     """Make a call if it is reserved, and settle its charge."""
     if not isinstance(call, _Call):
         return call
@@ -359,15 +359,17 @@ async def _make(
             budget.settle(tx, charge, reply.usage)
             if call.worst.dollars is None:
                 prices.learn(tx, model, reply.usage)
-        elif isinstance(reply, Refusal):
+        elif isinstance(reply, FailedCall):
             if not reply.maybe_billed:
                 budget.release(tx, charge)
-            elif reply.trouble in PASSING:
+            elif reply.cause in PASSING:
                 budget.settle_unanswered(tx, charge)
             if reply.retry_after:
                 outages.note_retry_after(tx, model, reply.retry_after)
 
-    storing = [] if isinstance(reply, Refusal) else [partial(each, reply.content) for each in keep]
+    storing = (
+        [] if isinstance(reply, FailedCall) else [partial(each, reply.content) for each in keep]
+    )
     # `account` is not fenced: the money is spent even if the run was stopped.
     await storage.commit_together(run.core, account, *storing)
-    return reply if isinstance(reply, Refusal) else reply.content
+    return reply if isinstance(reply, FailedCall) else reply.content

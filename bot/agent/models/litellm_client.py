@@ -19,11 +19,11 @@ from litellm import exceptions
 
 from bot.agent.models import provider_errors
 from bot.agent.models.prompt import (
-    Answer,
     Completion,
     Content,
+    FailedCall,
     FailureCause,
-    Refusal,
+    ModelResponse,
     ToolCall,
     Vectors,
 )
@@ -113,14 +113,14 @@ def usage_for_image(model: str, tokens_in: int, tokens_out: int = 0) -> Usage:
 
 async def call(
     endpoint: Endpoint, request: dict[str, Any], seconds: float
-) -> Answer[Completion] | Refusal:
+) -> ModelResponse[Completion] | FailedCall:
     if endpoint.model.startswith("ollama"):
         # Or it would silently drop the first messages of a long prompt.
         request = {**request, "extra_body": {"truncate": False, "shift": False}}
     elif _has_openais_defaults(endpoint):
         request = _unstored_and_lax(request)
 
-    async def ask() -> Answer[Completion] | Refusal:
+    async def ask() -> ModelResponse[Completion] | FailedCall:
         send = partial(litellm.acompletion, **_reach(endpoint, seconds), **request)
         try:
             response = await send()
@@ -132,24 +132,28 @@ async def call(
             response = await send(messages=list(map(_without_reasoning, request["messages"])))
         usage = _usage(endpoint.model, response)
         if response.choices[0].finish_reason == "content_filter":
-            return Refusal(FailureCause.DECLINED, maybe_billed=True, usage=usage)
-        return Answer(_completion(endpoint.model, request, response), usage)
+            return FailedCall(FailureCause.DECLINED, maybe_billed=True, usage=usage)
+        return ModelResponse(_completion(endpoint.model, request, response), usage)
 
     return await _tried(endpoint, ask, seconds, request.get("max_tokens", 0))
 
 
 async def transcribe(
     endpoint: Endpoint, file: tuple[str, bytes], usage: Usage, seconds: float
-) -> Answer[Completion] | Refusal:
-    async def ask() -> Answer[Completion]:
+) -> ModelResponse[Completion] | FailedCall:
+    async def ask() -> ModelResponse[Completion]:
         response = await litellm.atranscription(**_reach(endpoint, seconds), file=file)
-        return Answer(Completion(response.text or "", (), truncated=False, reasoning=None), usage)
+        return ModelResponse(
+            Completion(response.text or "", (), truncated=False, reasoning=None), usage
+        )
 
     return await _tried(endpoint, ask, seconds)
 
 
-async def embed(endpoint: Endpoint, texts: list[str], seconds: float) -> Answer[Vectors] | Refusal:
-    async def ask() -> Answer[Vectors]:
+async def embed(
+    endpoint: Endpoint, texts: list[str], seconds: float
+) -> ModelResponse[Vectors] | FailedCall:
+    async def ask() -> ModelResponse[Vectors]:
         response = await litellm.aembedding(**_reach(endpoint, seconds), input=texts)
         items = sorted(response.data, key=lambda item: item["index"])
         vectors = [list(map(float, item["embedding"])) for item in items]
@@ -157,24 +161,26 @@ async def embed(endpoint: Endpoint, texts: list[str], seconds: float) -> Answer[
             raise ValueError("not one vector for each text")
         tokens = getattr(response.usage, "prompt_tokens", 0)
         usage = _as_billed(usage_for_embedding(endpoint.model, tokens or 0), response.usage)
-        return Answer(vectors, usage if tokens else None)
+        return ModelResponse(vectors, usage if tokens else None)
 
     return await _tried(endpoint, ask, seconds)
 
 
-async def paint(endpoint: Endpoint, prompt: str, seconds: float) -> Answer[bytes] | Refusal:
+async def paint(
+    endpoint: Endpoint, prompt: str, seconds: float
+) -> ModelResponse[bytes] | FailedCall:
     # These answer with a link unless told otherwise; OpenAI's newer models refuse the option.
     linking = "dall-e" in endpoint.model or endpoint.model.startswith("xai/")
     # In the body, as litellm would drop it as an argument.
     options = {"extra_body": {"response_format": "b64_json"}} if linking else {}
 
-    async def ask() -> Answer[bytes]:
+    async def ask() -> ModelResponse[bytes]:
         response: Any = await litellm.aimage_generation(
             prompt=prompt, **_reach(endpoint, seconds), **options
         )
         content = base64.b64decode(response.data[0].b64_json or "") if response.data else b""
         tokens = (getattr(response.usage, f"{side}_tokens", 0) or 0 for side in ("input", "output"))
-        return Answer(content, usage_for_image(endpoint.model, *tokens))
+        return ModelResponse(content, usage_for_image(endpoint.model, *tokens))
 
     return await _tried(endpoint, ask, seconds)
 
@@ -210,17 +216,17 @@ def _unstored_and_lax(request: dict[str, Any]) -> dict[str, Any]:
 
 async def _tried(
     endpoint: Endpoint,
-    ask: Callable[[], Awaitable[Answer[Content] | Refusal]],
+    ask: Callable[[], Awaitable[ModelResponse[Content] | FailedCall]],
     seconds: float,
     max_tokens: int = 0,
-) -> Answer[Content] | Refusal:
+) -> ModelResponse[Content] | FailedCall:
     _unlogged.set(True)  # Or litellm builds a log record that nobody reads, ahead of the reply.
     try:
         async with asyncio.timeout(seconds):
             return await ask()
     except Exception as error:  # litellm's errors share no base class.
         refusal = _refusal(error, max_tokens)
-        log.warning("%s: %s (%s)", endpoint.model, refusal.trouble, type(error).__name__)
+        log.warning("%s: %s (%s)", endpoint.model, refusal.cause, type(error).__name__)
         return refusal
 
 
@@ -292,23 +298,23 @@ def _as_billed(usage: Usage, reported: Any) -> Usage:
     return replace(usage, dollars=sum(known)) if known else usage
 
 
-def _refusal(error: Exception, max_tokens: int) -> Refusal:
+def _refusal(error: Exception, max_tokens: int) -> FailedCall:
     # litellm reports a refused or dropped connection as a 500; only the causes tell them apart.
     for cause in _causes(error):
         if isinstance(
             cause, httpx.ConnectError | httpx.ConnectTimeout | aiohttp.ClientConnectorError
         ):
-            return Refusal(FailureCause.UNREACHABLE, maybe_billed=False)
+            return FailedCall(FailureCause.UNREACHABLE, maybe_billed=False)
     answers = (it.response for it in _causes(error) if isinstance(it, httpx.HTTPStatusError))
     http = next(answers, None)
     if http is None and isinstance(error, TimeoutError | exceptions.Timeout):
-        return Refusal(FailureCause.TIMEOUT, maybe_billed=True)
+        return FailedCall(FailureCause.TIMEOUT, maybe_billed=True)
     if any(isinstance(cause, httpx.TransportError) for cause in _causes(error)):
-        return Refusal(FailureCause.UNREACHABLE, maybe_billed=True)
+        return FailedCall(FailureCause.UNREACHABLE, maybe_billed=True)
     if isinstance(error, exceptions.ContentPolicyViolationError):
-        return Refusal(FailureCause.DECLINED, maybe_billed=False)
+        return FailedCall(FailureCause.DECLINED, maybe_billed=False)
     if (status := getattr(error, "status_code", None)) is None:
-        return Refusal(FailureCause.REJECTED, maybe_billed=True)
+        return FailedCall(FailureCause.REJECTED, maybe_billed=True)
     body, headers = f"{error} {getattr(error, 'body', None) or ''}", {}
     if http is not None:  # litellm drops the provider's code, and guesses a status from the words.
         status, body, headers = http.status_code, http.text or body, dict(http.headers)
@@ -316,8 +322,8 @@ def _refusal(error: Exception, max_tokens: int) -> Refusal:
         status = 504
     refusal = provider_errors.read(status, body, headers, max_tokens)
     is_too_long = isinstance(error, exceptions.ContextWindowExceededError)
-    if is_too_long and refusal.trouble in (FailureCause.REJECTED, FailureCause.BUSY):
-        return replace(refusal, trouble=FailureCause.TOO_LONG)
+    if is_too_long and refusal.cause in (FailureCause.REJECTED, FailureCause.BUSY):
+        return replace(refusal, cause=FailureCause.TOO_LONG)
     return refusal
 
 

@@ -39,7 +39,7 @@ def postpone(tx: Tx, run_id: int, failure: ModelFailure) -> bool:
     since = min(run.failing_since or tx.now, tx.now)
     if tx.now - since > _LONGER_THAN_ANY_WAIT:  # Ivy was off or paused, and tried nothing.
         since = tx.now
-    if failure.trouble not in PASSING or tx.now - since >= PATIENCE:
+    if failure.cause not in PASSING or tx.now - since >= PATIENCE:
         return False
     wait = tx.now - since  # It doubles with each try.
     if run.job_id and not run.task_id:  # Such a job starts over, and reads its sources again.

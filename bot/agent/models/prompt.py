@@ -105,14 +105,14 @@ NEEDS_THE_OWNER = (
 
 
 @dataclass(frozen=True)
-class Answer(Generic[Content]):
+class ModelResponse(Generic[Content]):
     content: Content
     usage: Usage | None
 
 
 @dataclass(frozen=True)
-class Refusal:
-    trouble: FailureCause
+class FailedCall:
+    cause: FailureCause
     maybe_billed: bool
     usage: Usage | None = None
     retry_after: float = 0
@@ -123,7 +123,7 @@ class Refusal:
 
 @dataclass(frozen=True)
 class ModelFailure:
-    trouble: FailureCause
+    cause: FailureCause
     model: str = ""
     retry_at: datetime | None = None
     """The provider has asked for no request before this."""
@@ -136,11 +136,11 @@ class ModelFailure:
             FailureCause.BUSY: _("`{model}` is overloaded or down."),
             FailureCause.UNREACHABLE: _("I cannot reach `{model}`."),
             FailureCause.TIMEOUT: _("`{model}` did not answer in time."),
-        }[self.trouble].format(model=self.model)
+        }[self.cause].format(model=self.model)
 
     def advice(self) -> str:
         """Return the cause and the fix. A provider's own words never reach the owner."""
-        if self.trouble is FailureCause.TOO_LONG and self.model.startswith("ollama"):
+        if self.cause is FailureCause.TOO_LONG and self.model.startswith("ollama"):
             text = _(
                 "This is more than `{model}` can read at once. "
                 "Raise `IVY_OLLAMA_CONTEXT`, or send less."
@@ -214,4 +214,4 @@ class ModelFailure:
                 "`{model}` did not answer in time. Try again or, for a slow model, "
                 "raise `IVY_MODEL_TIMEOUT`."
             ),
-        }[self.trouble].format(model=self.model)
+        }[self.cause].format(model=self.model)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from bot.agent.models.outages import PATIENCE
-from bot.agent.models.prompt import SHORT_ANSWER, FailureCause, Refusal
+from bot.agent.models.prompt import SHORT_ANSWER, FailedCall, FailureCause
 
 # The first that occurs in the body decides. Gemini's per-minute limit begins like OpenAI's empty
 # account, and OpenRouter's daily quota mentions credits, so these have to be exact.
@@ -55,25 +55,25 @@ _ABOUT_THE_ANSWER = re.compile(r"max_\w*tokens|in the (completion|output)")
 _RETRY_DELAY = re.compile(r'"retrydelay":\s*"(\d{1,9})')
 
 
-def read(status: int, body: str, headers: Mapping[str, str], max_tokens: int) -> Refusal:
+def read(status: int, body: str, headers: Mapping[str, str], max_tokens: int) -> FailedCall:
     """Classify an error answer to a request that allowed for `max_tokens` of output."""
     words = _without_echoes(body).lower()
     by_status = _STATUSES.get(status, FailureCause.BUSY if status >= 500 else FailureCause.REJECTED)
-    trouble = next((each for each, sign in _SIGNS.items() if re.search(sign, words)), by_status)
+    cause = next((each for each, sign in _SIGNS.items() if re.search(sign, words)), by_status)
     if (
-        trouble is FailureCause.QUOTA and "retry-after" in headers
+        cause is FailureCause.QUOTA and "retry-after" in headers
     ):  # Groq's day rolls on by the minute.
-        trouble = FailureCause.BUSY
-    wait = _retry_after(headers, words) if trouble is FailureCause.BUSY else 0
+        cause = FailureCause.BUSY
+    wait = _retry_after(headers, words) if cause is FailureCause.BUSY else 0
     if wait > PATIENCE.total_seconds() and status == 429:
-        return Refusal(FailureCause.QUOTA, maybe_billed=False)
+        return FailedCall(FailureCause.QUOTA, maybe_billed=False)
     fitting = 0
-    if trouble is FailureCause.PLAN_TOO_SMALL and (sizes := _OVER_THE_LIMIT.search(words)):
+    if cause is FailureCause.PLAN_TOO_SMALL and (sizes := _OVER_THE_LIMIT.search(words)):
         fitting = max_tokens + int(sizes[1]) - int(sizes[2])
-    elif trouble is not FailureCause.BUSY and _ABOUT_THE_ANSWER.search(words):
+    elif cause is not FailureCause.BUSY and _ABOUT_THE_ANSWER.search(words):
         fitting = SHORT_ANSWER
-    billed = trouble is FailureCause.BAD_CALL or status in _GATEWAY_TIMEOUTS
-    return Refusal(trouble, billed, retry_after=wait, fitting_answer=fitting)
+    billed = cause is FailureCause.BAD_CALL or status in _GATEWAY_TIMEOUTS
+    return FailedCall(cause, billed, retry_after=wait, fitting_answer=fitting)
 
 
 def _without_echoes(body: str) -> str:

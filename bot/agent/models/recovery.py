@@ -36,9 +36,9 @@ class Form:
     blind: bool = False
     """Without any pictures, as no model takes them."""
 
-    def after(self, trouble: FailureCause) -> Self | None:
+    def after(self, cause: FailureCause) -> Self | None:
         """Return the next form to try, if one could help."""
-        match trouble:
+        match cause:
             case FailureCause.TOO_LONG | FailureCause.PLAN_TOO_SMALL if self.share:
                 return replace(self, share=_SMALLER_SHARE[self.share])
             case FailureCause.REJECTED if not self.as_text:

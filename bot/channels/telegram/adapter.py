@@ -27,8 +27,8 @@ from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from guard import outbox
-from guard.exits import File, Text, Traits
-from guard.outcomes import Attempt, Setback, TryLater
+from guard.exits import FilePart, TextPart, Traits
+from guard.outcomes import Attempt, FailedAttempt, TryLater
 from guard.payloads import Message
 
 if TYPE_CHECKING:
@@ -73,14 +73,14 @@ class TelegramChannel:
         pieces = split(render(message.text), _LONGEST_PIECE, 98) or [Styled("…")]
         return [_STYLED.dump_json(piece).decode() for piece in pieces]
 
-    async def send(self, part: Text | File) -> Attempt:
+    async def send(self, part: TextPart | FilePart) -> Attempt:
         if not (self._api and (owner := self._core.settings.telegram_owner)):
             return TryLater("reconnecting")
-        if isinstance(part, File):
+        if isinstance(part, FilePart):
             return await self._api.send_file(owner, part)
         return await self._api.send_text(owner, _with_notes(part), part.buttons)
 
-    async def edit(self, external_id: str, part: Text) -> Attempt:
+    async def edit(self, external_id: str, part: TextPart) -> Attempt:
         if not (self._api and (owner := self._core.settings.telegram_owner)):
             return TryLater("reconnecting")
         return await self._api.edit_text(owner, int(external_id), _with_notes(part), part.buttons)
@@ -150,7 +150,7 @@ class TelegramChannel:
 
     async def _poll(
         self, api: "BotApi", offset: int | None, *, wait: bool
-    ) -> list[dict[str, Any]] | Setback:
+    ) -> list[dict[str, Any]] | FailedAttempt:
         """Return updates. A stall is timed on the wall clock, so it also shows after a suspend."""
         deadline = self._core.clock.now() + STALLED_AFTER
         poll = asyncio.create_task(api.updates(offset, wait=wait))
@@ -170,7 +170,7 @@ class TelegramChannel:
         if incoming and intake.receive(self._core, incoming) and incoming.kind is InputKind.TAP:
             await api.acknowledge_tap(update["callback_query"]["id"])
 
-    async def _back_off(self, trouble: Setback, failures: int) -> None:
+    async def _back_off(self, trouble: FailedAttempt, failures: int) -> None:
         if trouble.why != "stalled":  # As is any poll that the machine has slept through.
             self._failures += 1
         advice = trouble.advice if isinstance(trouble, TryLater) else ""
@@ -231,7 +231,7 @@ def _connection(settings: Settings) -> object:
     return settings.telegram_token, settings.telegram_api_url
 
 
-def _with_notes(part: Text) -> Styled:
+def _with_notes(part: TextPart) -> Styled:
     body = _STYLED.validate_json(part.body)
     text = f"{part.above}\n\n" if part.above else ""
     spans = [Span("italic", 0, len(part.above))] if part.above else []

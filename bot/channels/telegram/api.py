@@ -44,8 +44,8 @@ from aiohttp import (
 from bot.agent.incoming import LARGEST_FILE, Download, NotFetched, too_large
 from bot.channels.styled import Styled, utf16_length
 from config.i18n import _
-from guard.exits import File
-from guard.outcomes import Accepted, Attempt, Failed, Setback, TryLater, Uncertain
+from guard.exits import FilePart
+from guard.outcomes import Accepted, Attempt, Failed, FailedAttempt, TryLater, Uncertain
 from guard.payloads import Button
 
 POLL_SECONDS = 25
@@ -98,13 +98,15 @@ class BotApi:
         # aiogram's own `close` adds a quarter of a second that aiohttp no longer needs.
         await (await self._session.create_session()).close()
 
-    async def username(self) -> str | Setback:
+    async def username(self) -> str | FailedAttempt:
         try:
             return (await self._bot.get_me()).username or ""
         except AiogramError as error:
             return _classify(error)
 
-    async def updates(self, offset: int | None, *, wait: bool) -> list[dict[str, Any]] | Setback:
+    async def updates(
+        self, offset: int | None, *, wait: bool
+    ) -> list[dict[str, Any]] | FailedAttempt:
         """Return new updates. Asking with an offset confirms every update before it."""
         poll = _GetRawUpdates(offset=offset, timeout=POLL_SECONDS if wait else 0)
         # aiogram does not pass on an answer's headers.
@@ -150,7 +152,7 @@ class BotApi:
             ),
         )
 
-    async def send_file(self, chat: int, file: File) -> Attempt:
+    async def send_file(self, chat: int, file: FilePart) -> Attempt:
         document = BufferedInputFile(file.content, file.name)
         options: dict[str, Any] = {
             "caption": file.above or None,
@@ -216,7 +218,7 @@ async def _with_plain_fallback(
     return attempt
 
 
-def _classify(error: AiogramError) -> Setback:
+def _classify(error: AiogramError) -> FailedAttempt:
     match error:
         case TelegramRetryAfter():
             return TryLater("flood", pause=error.retry_after)

@@ -18,7 +18,7 @@ from bot.system import rendering
 from config.core import Core
 from config.tables import files, inbox, outbox, runs
 from config.tables.memory import forgettings
-from guard.exits import File, Text, Traits
+from guard.exits import FilePart, TextPart, Traits
 from guard.outcomes import Accepted
 from guard.payloads import Message
 
@@ -66,10 +66,10 @@ class ReadFromSql:
     def split(self, message: Message) -> list[str]:
         return [""]
 
-    async def send(self, part: Text | File) -> Accepted:
+    async def send(self, part: TextPart | FilePart) -> Accepted:
         return Accepted()
 
-    async def edit(self, external_id: str, part: Text) -> Accepted:
+    async def edit(self, external_id: str, part: TextPart) -> Accepted:
         return Accepted()
 
 

@@ -16,7 +16,7 @@ from config.core import AnyRow, Tx
 from config.i18n import _, channel_name, day
 from config.tables import InboxRow, OutboxRow, attachments, files, inbox, outbox
 from guard.delivery import late_note
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 from guard.payloads import Message, message_of
 
 PAGE = 50
@@ -36,7 +36,7 @@ _IS_CONVERSATION = (outbox.c.action == Message.action) & outbox.c.payload["aside
 # What failed or is stuck elsewhere is shown too, so that it is not lost.
 _OUTPUT = select(outbox).where(
     _IS_CONVERSATION,
-    outbox.c.state.in_((State.DELIVERED, State.UNCERTAIN, State.FAILED)),
+    outbox.c.state.in_((OutboxState.DELIVERED, OutboxState.UNCERTAIN, OutboxState.FAILED)),
     outbox.c.carrier_id.is_(None),
 )
 _STUCK = select(outbox).where(
@@ -125,7 +125,7 @@ def _output(tx: Tx, row: OutboxRow, render: Renderer) -> Entry:
     channel = channel_name(row.target or _with_window(tx))
     if not row.settled_at:
         note = _("Waiting to be delivered on {channel}.").format(channel=channel)
-    elif row.state == State.FAILED:
+    elif row.state == OutboxState.FAILED:
         note = _("Could not be delivered on {channel}.").format(channel=channel)
     else:
         note = late_note(tx, message, row.settled_at)

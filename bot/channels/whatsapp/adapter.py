@@ -22,7 +22,7 @@ from config.phones import same_phone
 from config.settings import Settings, secret
 from guard import receipts, windows
 from guard.outcomes import Accepted, Attempt, Failed, TryLater
-from guard.receipts import Receipt, Refusal
+from guard.receipts import FailureReport, Receipt
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +97,7 @@ class Webhooks:
     async def _status(self, request: web.Request) -> web.Response:
         form, ticket = await self._verified(request), request.query.get("ticket", "")
         status = form.get("MessageStatus", "")
-        report: Receipt | Refusal | None = _RECEIPTS.get(status)
+        report: Receipt | FailureReport | None = _RECEIPTS.get(status)
         if status in ("failed", "undelivered"):
             report = refusal(form.get("ErrorCode", ""))
             refused = isinstance(report, Failed) and report.why == "refused"

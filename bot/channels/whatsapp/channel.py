@@ -23,7 +23,7 @@ from config.core import Core
 from config.i18n import _, language
 from config.settings import Settings
 from config.tables import inbox
-from guard.exits import File, Text, Traits
+from guard.exits import FilePart, TextPart, Traits
 from guard.outcomes import Accepted, Attempt, Failed, TryLater
 from guard.payloads import Aside, Button, Message, fingerprint
 
@@ -113,10 +113,10 @@ class WhatsAppChannel:
                 made.append(_Piece(form="buttons", text=heading))
         return [piece.model_dump_json() for piece in made]
 
-    async def send(self, part: Text | File) -> Attempt:
+    async def send(self, part: TextPart | FilePart) -> Attempt:
         if not self._api:
             return TryLater("reconnecting")
-        if isinstance(part, File):
+        if isinstance(part, FilePart):
             return await self._send_file(self._api, part)
         piece = _Piece.model_validate_json(part.body)
         if piece.form == "template":
@@ -128,7 +128,7 @@ class WhatsAppChannel:
         body = "\n\n".join(filter(None, [*lines, "\n".join(self._typed(part.buttons))]))
         return await self._create(self._api, part.ticket, "text", body=body)
 
-    async def edit(self, external_id: str, part: Text) -> Attempt:
+    async def edit(self, external_id: str, part: TextPart) -> Attempt:
         raise NotImplementedError("WhatsApp cannot edit; see `traits`.")
 
     async def run(self) -> None:
@@ -158,7 +158,9 @@ class WhatsAppChannel:
         refused = self._refused_forms.get(form)
         return not refused or abs(self._core.clock.now() - refused) >= _PLAINER_FOR
 
-    async def _send_buttons(self, api: "TwilioApi", part: Text, lines: list[str]) -> Attempt | None:
+    async def _send_buttons(
+        self, api: "TwilioApi", part: TextPart, lines: list[str]
+    ) -> Attempt | None:
         """Send a piece with buttons. Return None if buttons are not available."""
         shown = part.buttons
         if len(shown) > _MOST_BUTTONS:  # The last choice is the way out, and keeps its button.
@@ -198,7 +200,7 @@ class WhatsAppChannel:
             text = _("{label}: reply {code}")
             return [text.format(label=b.label, code=codes.issue(tx, b.data)) for b in buttons]
 
-    async def _send_file(self, api: "TwilioApi", file: File) -> Attempt:
+    async def _send_file(self, api: "TwilioApi", file: FilePart) -> Attempt:
         fits = len(file.content) <= _MEGABYTES_BY_TYPE.get(file.media_type, 0) * 1_000_000
         # A document takes no caption, so one that needs a note goes as a link.
         as_media = fits and self._works("media") and not file.above

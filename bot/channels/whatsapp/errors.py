@@ -1,23 +1,23 @@
 """Twilio's error codes, which come as an answer or later as a callback."""
 
 from config.i18n import _
-from guard.outcomes import Failed, Shut, TryLater
+from guard.outcomes import Failed, TryLater, WindowClosed
 
 # Rate limits, a full queue, and Meta's own errors.
 _PASSING = ("20429", "63018", "63038", "30001", "63012")
 _BAD_RECIPIENT = ("21211", "63003", "63024")
 
 
-def refusal(code: str) -> TryLater | Shut | Failed:
+def refusal(code: str) -> TryLater | WindowClosed | Failed:
     code = code if code.isdecimal() else "unknown"
     if code == "63016":
-        return Shut(code)
+        return WindowClosed(code)
     if code == "63015":
         advice = _(
             "Your membership of Twilio's WhatsApp sandbox has lapsed, as it does after three days. "
             "Send its `join` code again, then any message."
         )
-        return Shut(code, advice)
+        return WindowClosed(code, advice)
     if code in _PASSING:
         return TryLater(code)
     if code == "20003":

@@ -16,7 +16,7 @@ from twilio.rest.api.v2010.account import message as _preloaded  # noqa: F401
 from bot.channels.whatsapp.errors import refusal
 from bot.channels.whatsapp.inputs import Listed, NotListed
 from config.settings import Settings, secret
-from guard.outcomes import Accepted, Attempt, Failed, Shut, TryLater, Uncertain
+from guard.outcomes import Accepted, Attempt, Failed, TryLater, Uncertain, WindowClosed
 
 _SECONDS = 45
 _SECONDS_TO_LIST = 20
@@ -150,7 +150,7 @@ async def _listed(call: Awaitable[list[Any]]) -> list[Any]:
         raise NotListed(_setback(error).why) from error
 
 
-def _setback(error: Exception) -> TryLater | Shut | Failed | Uncertain:
+def _setback(error: Exception) -> TryLater | WindowClosed | Failed | Uncertain:
     if isinstance(error, TwilioRestException | TwilioServiceException):
         if error.status == 504:
             return Uncertain("gateway_timeout")

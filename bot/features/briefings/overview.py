@@ -32,8 +32,8 @@ Placed = tuple[Place, Sequence[Section]]
 _FETCH_SECONDS = 90
 
 
-def declared(holder: Core | Tx, kind: type[Hook]) -> list[Hook]:
-    hooks = (hook for feature in features(holder) for hook in feature.briefing)
+def declared(core_or_tx: Core | Tx, kind: type[Hook]) -> list[Hook]:
+    hooks = (hook for feature in features(core_or_tx) for hook in feature.briefing)
     return [hook for hook in hooks if isinstance(hook, kind)]
 
 

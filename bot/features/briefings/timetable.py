@@ -11,7 +11,7 @@ from bot.scheduler.schedule import wall_time
 from config.core import Tx
 from config.i18n import _
 from config.tables import JobRow, outbox
-from guard.outcomes import WAITING, State
+from guard.outcomes import WAITING, OutboxState
 
 BRIEFED_UNTIL = "briefed_until"
 _EVENING_FROM = time(15)
@@ -78,6 +78,6 @@ def request_now(tx: Tx, slot: Slot, channel: str | None = None) -> tuple[bool, s
     if not message or message.state in WAITING:
         return True, _("{briefing}: on its way.").format(briefing=slot.label)
     text = _("{briefing}: made today at {time}, but it did not reach you.")
-    if message.state == State.DELIVERED:
+    if message.state == OutboxState.DELIVERED:
         text = _("{briefing}: already sent today at {time}.")
     return False, text.format(briefing=slot.label, time=f"{tx.local(message.settled_at):%H:%M}")

@@ -14,7 +14,7 @@ from config.core import Core
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Hours
-from guard.credentials import Refused
+from guard.credentials import CredentialRefused
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Agenda(EventList):
     def require_an_answer(self) -> None:
         if not self.answered:
             why = " ".join(self.gaps)
-            raise Refused(self.signed_out[0], why) if self.signed_out else UserError(why)
+            raise CredentialRefused(self.signed_out[0], why) if self.signed_out else UserError(why)
 
 
 async def read(sources: Sequence[Source], span: Span) -> Agenda:
@@ -46,7 +46,7 @@ async def read(sources: Sequence[Source], span: Span) -> Agenda:
         else:
             gap = _("{source} could not be read. {why}")
             agenda.gaps.append(gap.format(source=source.name, why=result))
-            if isinstance(result, Refused):
+            if isinstance(result, CredentialRefused):
                 agenda.signed_out.append(source.key)
     agenda.events.sort(key=lambda event: (event.start, not event.all_day, event.end, event.title))
     return agenda

@@ -23,7 +23,7 @@ from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from config.text import decoded
-from guard.credentials import Refused
+from guard.credentials import CredentialRefused
 
 _NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
 _XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in _NAMES.items())
@@ -157,7 +157,7 @@ class CalDav:
             url = answer.redirect
         if answer.status == 401:
             text = _("The login was refused. Enter a new app password with `ivy setup calendar`.")
-            raise Refused(self.key, text)
+            raise CredentialRefused(self.key, text)
         return answer
 
     def _check_trust(self, url: URL) -> None:

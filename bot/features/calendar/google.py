@@ -19,7 +19,7 @@ from bot.system.http import Unreachable
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
-from guard.credentials import Refused
+from guard.credentials import CredentialRefused
 from guard.payloads import fingerprint
 
 _MOST_PAGES = 20
@@ -223,7 +223,7 @@ def _host(settings: Settings, usual: str) -> URL:
 
 
 def _signed_out() -> UserError:
-    return Refused(
+    return CredentialRefused(
         Google.key,
         _(
             "Google refused the sign-in. Run `ivy setup calendar` again. While your OAuth app is "

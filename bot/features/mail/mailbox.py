@@ -15,7 +15,7 @@ from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings
-from guard.credentials import Refused
+from guard.credentials import CredentialRefused
 from guard.outcomes import Failed, TryLater, Uncertain
 from guard.payloads import fingerprint
 
@@ -217,7 +217,11 @@ class MailboxError(Exception):
     def for_owner(self) -> UserError:
         if isinstance(self.outcome, Failed):
             advice = self.outcome.advice
-            return Refused("mail", advice) if self.outcome.why == "login" else UserError(advice)
+            return (
+                CredentialRefused("mail", advice)
+                if self.outcome.why == "login"
+                else UserError(advice)
+            )
         text = _("I cannot reach the {service} server ({cause}). Check its address and port.")
         return UserError(text.format(service=self.service, cause=self.outcome.why))
 

@@ -20,7 +20,7 @@ from config.tables import ApprovalRow, OutboxRow, files
 from config.tables import outbox as outbox_table
 from guard import outbox
 from guard.approvals import Stage
-from guard.outcomes import WAITING, State
+from guard.outcomes import WAITING, OutboxState
 from guard.payloads import Kind, Message, Write, fingerprint
 from guard.text import literal, verbatim
 
@@ -271,7 +271,7 @@ def _sync_mailbox(tx: Tx, write: SendMail, stage: Stage, source: str) -> None:
 
 def _where_it_is_kept(tx: Tx, email: Email) -> str:
     saving = tx.find(outbox_table, key=_saving(email))
-    if saving and saving.state == State.DELIVERED:
+    if saving and saving.state == OutboxState.DELIVERED:
         return _("Kept in Drafts, not sent.")
     if saving and saving.state in WAITING:
         return _("Not sent. It goes into Drafts as soon as your mailbox answers.")

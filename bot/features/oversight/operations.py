@@ -16,7 +16,7 @@ from config.i18n import _, moment
 from config.tables.routines import OccurrenceRow, RoutineRow, occurrences
 from config.tables.team import TaskRow
 from config.tables.team import tasks as tasks_table
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 
 _AGENT = "operations"
 _MISSED = "routine_missed"
@@ -89,6 +89,6 @@ def _why(tx: Tx, occurrence: OccurrenceRow, task: TaskRow | None) -> str:
     lacking = " ".join(clock.missing_results(tx, task, reports.work_of(tx, task)))
     if occurrence.outcome == RoutineOutcome.FAILED:
         return f"{_('It failed ({reason}).').format(reason=task.reason)} {lacking}".strip()
-    if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=State.FAILED):
+    if tx.find(tables.outbox, key=f"task:{task.id}:closed", state=OutboxState.FAILED):
         return _("It ran, but its message was not delivered.")
     return lacking

@@ -26,7 +26,7 @@ from config.tables import (
 )
 from config.tables import todos as todos_table
 from guard.approvals import Stage
-from guard.outcomes import Hold, State
+from guard.outcomes import Hold, OutboxState
 
 _WEEK = timedelta(days=7)
 _ON_TIME = timedelta(minutes=5)
@@ -106,7 +106,7 @@ def _report(tx: Tx, title: str, first: date) -> str:
 
 
 def _duplicates(tx: Tx, span: Span) -> str:
-    same_words = (audit.c.event == State.SKIPPED) & audit.c.reason.like("duplicate%")
+    same_words = (audit.c.event == OutboxState.SKIPPED) & audit.c.reason.like("duplicate%")
     stopped = same_words | (audit.c.event == "duplicate_stopped")
     count = tx.value(select(func.count()).where(audit.c.at.between(*span), stopped))
     return _("Duplicates stopped: {count}").format(count=count)
@@ -122,7 +122,7 @@ def _held(tx: Tx, span: Span) -> str:
         Hold.WINDOW: _("until you wrote"),
     }
     firsts = select(func.min(audit.c.id)).where(
-        audit.c.at.between(*span), audit.c.event == State.HELD, audit.c.reason.in_(reasons)
+        audit.c.at.between(*span), audit.c.event == OutboxState.HELD, audit.c.reason.in_(reasons)
     )
     by_reason = select(audit.c.reason, func.count()).group_by(audit.c.reason)
     rows = tx.rows(
@@ -161,7 +161,7 @@ def _commitments(tx: Tx, span: Span) -> str:
         .join(outbox, outbox.c.key == "reminder:" + cast(firings.c.id, Text))
         .where(firings.c.due_at.between(*span))
     )
-    delays = [row.settled_at - row.due_at for row in rows if row.fate == State.DELIVERED]
+    delays = [row.settled_at - row.due_at for row in rows if row.fate == OutboxState.DELIVERED]
     closed = todos_table.c.state == todos.TodoState.DONE, todos_table.c.done_at.between(*span)
     text = _(
         "Reminders: {on_time} of {count} delivered on time, {ticked} ticked off. "

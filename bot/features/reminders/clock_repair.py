@@ -16,7 +16,7 @@ from config.core import Tx
 from config.i18n import _, shortened
 from config.tables import CommitmentRow, commitments, firings
 from guard import outbox
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 from guard.timekeeping import Occurrence
 
 _MOST_LISTED = 10
@@ -80,7 +80,7 @@ def _take_back_firings(tx: Tx, ahead: Span) -> list[CommitmentRow]:
         if reminder.created_at > tx.now and not reminder.rule:
             continue
         if reminder.rule and not tx.find(
-            tables.outbox, key=f"reminder:{ring.id}", state=State.DELIVERED
+            tables.outbox, key=f"reminder:{ring.id}", state=OutboxState.DELIVERED
         ):
             unheard.add(reminder.id)
         outbox.withdraw(tx, f"reminder:{ring.id}")

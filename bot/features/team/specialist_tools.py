@@ -209,8 +209,8 @@ async def make_image(call: Call, path: str, prompt: str) -> None:
             raise UserError("A picture could go over the budget. Do without, and say so.")
         case ModelFailure(FailureCause.DECLINED):
             raise UserError("The provider declined this picture.")
-        case ModelFailure(trouble):
-            raise UserError(f"The model in IVY_IMAGE_MODEL failed ({trouble}). Say so.")
+        case ModelFailure(cause):
+            raise UserError(f"The model in IVY_IMAGE_MODEL failed ({cause}). Say so.")
         case bytes(content):
             _store_picture(call, path, content)
 

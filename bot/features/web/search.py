@@ -14,7 +14,7 @@ from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from config.text import storable
-from guard.credentials import Refused
+from guard.credentials import CredentialRefused
 
 MOST_RESULTS = 8
 
@@ -80,7 +80,9 @@ async def _brave(query: str, settings: Settings) -> list[Result]:
         {"Accept": "application/json", "X-Subscription-Token": secret(settings.search_key)},
     )
     if answer.status in (401, 403) or (answer.status == 422 and b"TOKEN" in answer.content):
-        raise Refused("search", _("Brave Search does not accept the key. Check IVY_SEARCH_KEY."))
+        raise CredentialRefused(
+            "search", _("Brave Search does not accept the key. Check IVY_SEARCH_KEY.")
+        )
     body = json.loads(_successful(answer).content)
     if body["type"] != "search":
         raise _unintelligible()

@@ -93,7 +93,7 @@ async def _in_own_run(
 
 def _advice(failure: ModelFailure) -> str:
     of_the_account = (FailureCause.CREDIT, FailureCause.QUOTA, FailureCause.SPENDING_LIMIT)
-    if failure.trouble in (*of_the_account, FailureCause.BUSY, FailureCause.UNREACHABLE):
+    if failure.cause in (*of_the_account, FailureCause.BUSY, FailureCause.UNREACHABLE):
         return failure.advice()
     text = {
         FailureCause.KEY: _(
@@ -103,7 +103,7 @@ def _advice(failure: ModelFailure) -> str:
         FailureCause.TIMEOUT: _(
             "`{model}` did not answer in time. `ivy setup memory` offers a local model instead."
         ),
-    }.get(failure.trouble) or _(
+    }.get(failure.cause) or _(
         "`{model}` gave me no embeddings. Run `ivy setup memory` to check its name and address."
     )
     return text.format(model=failure.model)

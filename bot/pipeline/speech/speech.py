@@ -80,7 +80,7 @@ async def _waited(run: Run, row: InboxRow, failure: ModelFailure) -> bool:
 
 
 def _advice(failure: ModelFailure) -> str:
-    if failure.trouble in (FailureCause.UNKNOWN_MODEL, FailureCause.REJECTED):
+    if failure.cause in (FailureCause.UNKNOWN_MODEL, FailureCause.REJECTED):
         text = _("`{model}` refused the recording. Check `IVY_TRANSCRIPTION_MODEL`.")
         return text.format(model=failure.model)
     return failure.advice()

@@ -9,7 +9,7 @@ from bot.features.mail.imap.connection import Server, classify
 from bot.features.mail.writer.imap import check
 from config.errors import UserError
 from config.settings import Settings
-from guard.credentials import Refused
+from guard.credentials import CredentialRefused
 from guard.outcomes import Failed, TryLater
 
 
@@ -41,7 +41,7 @@ def settings_for(service, url, password="password"):
 async def test_a_refused_login_is_told_as_one(service, serve, password):
     async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
         url = f"{service.lower()}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        with pytest.raises(Refused, match=f"{service} server refused my login"):
+        with pytest.raises(CredentialRefused, match=f"{service} server refused my login"):
             await check(settings_for(service, url, password), service)
 
 

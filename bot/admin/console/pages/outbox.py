@@ -9,7 +9,7 @@ from bot.admin.console.trail import things
 from config.core import Tx
 from config.i18n import _
 from config.tables import ApprovalRow, OutboxRow, approvals, outbox
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 from guard.payloads import Message, label_of, message_of
 from guard.text import literal
 
@@ -29,7 +29,7 @@ class Line(NamedTuple):
 
 
 def line(tx: Tx, row: OutboxRow) -> Line:
-    delivered, outcome = row.state == State.DELIVERED, words.state(row.state)
+    delivered, outcome = row.state == OutboxState.DELIVERED, words.state(row.state)
     if row.action != Message.action:
         return Line(row, "", _action(row), _("carried out") if delivered else outcome)
     heading = message_of(row).heading
@@ -47,12 +47,12 @@ def _action(row: OutboxRow) -> str:
 
 
 def _outbox(tx: Tx, query: routes.Query) -> dict[str, Any]:
-    chosen = next((state for state in State if state == query.get("outcome")), None)
+    chosen = next((state for state in OutboxState if state == query.get("outcome")), None)
     rows, before = params.newest(
         tx, ROWS.where(outbox.c.state == chosen) if chosen else ROWS, query
     )
     return {
-        "states": list(State),
+        "states": list(OutboxState),
         "chosen": chosen,
         "lines": [line(tx, row) for row in rows],
         "before": before,

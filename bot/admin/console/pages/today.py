@@ -20,7 +20,7 @@ from config.i18n import _
 from config.tables import firings, outbox
 from config.tables.routines import routines
 from guard import approvals, budget
-from guard.outcomes import State
+from guard.outcomes import OutboxState
 
 _MOST = 8
 _MOST_DUE = 20
@@ -38,7 +38,7 @@ def _today(tx: Tx, query: routes.Query) -> dict[str, Any]:
     cards, running = approvals.undecided(tx), tasks.open_ones(tx)
     asking = [task for task in running if task.state == tasks.TaskState.WAITING]
     asking += tasks.proposed(tx)
-    is_held = outbox.c.settled_at.is_(None) & (outbox.c.state == State.HELD)
+    is_held = outbox.c.settled_at.is_(None) & (outbox.c.state == OutboxState.HELD)
     held = tx.rows(outbox_page.ROWS.where(is_held).order_by(outbox.c.id).limit(_MOST))
     due = _due(tx)
     just_ticked = firings.c.id.in_(params.kept_in(query)) & (firings.c.state == "done")

@@ -31,7 +31,7 @@ from config.settings import Settings
 from config.tables import outbox
 from config.text import header_text
 from guard import parts, secrets
-from guard.outcomes import Accepted, Attempt, Failed, State
+from guard.outcomes import Accepted, Attempt, Failed, OutboxState
 from guard.payloads import Write
 
 # A kind does not import its writer, because tools can reach the kind.
@@ -139,11 +139,11 @@ def _remove_forgotten(writer: MailboxWriter, draft: RemoveForgottenDraft) -> Non
 def _history(tx: Tx, email: Email) -> drafts.History | None:
     """Return how the draft was saved, or None if the owner has no copy to change."""
     saving = tx.find(outbox, key=SaveDraft.key(email.message_id))
-    if not (has_mailbox(tx.settings) and saving) or saving.state == State.FAILED:
+    if not (has_mailbox(tx.settings) and saving) or saving.state == OutboxState.FAILED:
         return None
     saved = tx.rows(select(outbox.c.key).where(outbox.c.key.startswith(SaveDraft.key(""))))
     return drafts.History(
-        saved=saving.state == State.DELIVERED,
+        saved=saving.state == OutboxState.DELIVERED,
         bookmark=next((part.external_id or "" for part in parts.of(tx, saving.id)), ""),
         drafted_at=saving.created_at,
         own_keys={row.key for row in saved},
