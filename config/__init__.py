@@ -1,1 +1,1 @@
-"""Settings, the home folder, the database and Redis. Internal, like all of Ivy's Python names."""
+"""Settings, the home folder, the database and translations. Internal, like all Python names."""

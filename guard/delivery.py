@@ -61,7 +61,7 @@ class Stored:
 
 def begin_message(row_id: int, channel: Channel, tx: Tx) -> _Step:
     """Split an admitted message, and return the first step for `send_message`."""
-    if (row := tx.get(outbox, row_id)).settled_at or row.carrier_id:  # While at the gate.
+    if (row := tx.get(outbox, row_id)).settled_at or row.carrier_id:  # Since it was read.
         return Skipped("bundled" if row.carrier_id else "forgotten")
     parts.split(tx, row, channel)
     return _next_step(tx, row, channel.ready)

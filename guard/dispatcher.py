@@ -103,9 +103,9 @@ class Dispatcher:
         self._stopping = False
         try:
             async for alarm in self._core.watch(outbox):
-                alarm.set_next_minute()  # For the pulse.
+                alarm.set_next_minute()  # So that the health check sees the loop alive.
                 try:
-                    alarm.set(self._look())
+                    alarm.set(self._start_sending())
                 except Exception:  # Starting afresh would cut off the calls under way.
                     alarm.set_next_tick()
                     self.pulse.fail()
@@ -114,8 +114,8 @@ class Dispatcher:
         finally:
             await self._stop()
 
-    def _look(self) -> datetime | None:
-        """Have all that is due sent, and return the earliest time at which anything is."""
+    def _start_sending(self) -> datetime | None:
+        """Start sending the rows that are due, and return the earliest due time of any row."""
         with self._core.read() as tx:
             rows = tx.rows(_DUE_NEXT_OR_FAILING, now=tx.now)
             if sum(_is_due(tx, row) and digest.can_be_bundled(tx, row) for row in rows) < 2:
@@ -180,7 +180,7 @@ class Dispatcher:
             await asyncio.sleep(self._core.clock.tick)
 
     async def _handle(self, row_id: int, lane: str) -> Outcome | None:
-        """Send one row and store its outcome. None if the lane is closed, or no longer its."""
+        """Send one row and store its outcome. None if the lane is closed or the row has left it."""
         if not self._is_open(lane):
             return None
         with self._core.read() as tx:

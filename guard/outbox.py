@@ -226,7 +226,7 @@ def _carried_by(tx: Tx, row: OutboxRow) -> list[OutboxRow]:
 
 
 def _release_carried(tx: Tx, row: OutboxRow, *, to_wait: bool) -> None:
-    """Requeue the messages bundled into it. After a failure singly, as one may be the cause."""
+    """Requeue the messages bundled into it. After a failure each goes alone: one may be why."""
     for carried in _carried_by(tx, row):
         reason = carried.reason if to_wait else Hold.RETRY
         tx.update(outbox, carried.id, carrier_id=None, due_at=tx.now, reason=reason)

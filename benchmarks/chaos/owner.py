@@ -70,7 +70,7 @@ class Owner:
         return not waiting and self._phones["whatsapp"].idle
 
     async def _tap(self, channel, message, label, **sender):
-        """Twilio's list cannot vouch for a tap, so they repeat one that Ivy was down for."""
+        """Twilio's list cannot prove a tap, so they repeat one that Ivy was down for."""
         while _failed(sent := await _done(self._phones[channel].tap(message, label, **sender))):
             self._record.failed_taps += 1
             await self._ivy.up()

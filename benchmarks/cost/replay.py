@@ -61,7 +61,7 @@ async def replay(home):
 
 
 def _of_the_day(everything):
-    """Ivy times her own chores. Extra ones are priced; missing ones too, as like earlier ones."""
+    """Ivy times her own jobs. Extra ones are priced; missing ones too, as like earlier ones."""
     calls = [call for call in everything if call.second >= 0]
     for kind, written in DAY["background"].items():
         made = [call for call in reversed(everything) if call.kind == kind]

@@ -1,1 +1,1 @@
-"""The one agent loop, its tools' declaration, the model gateway and receipts."""
+"""The one agent loop, tools, the model gateway, cards, Undo and the `Feature` type."""

@@ -70,6 +70,7 @@ class PreparedStep:
     context: Context
     form: Form
     shape: tuple[int, bool, int]
+    """Tells whether a simpler form has changed the prompt at all."""
     prepared: gateway.Prepared | ModelFailure | None
     """None if a prompt of this shape has just been refused."""
 
@@ -232,7 +233,7 @@ async def _decide(
         if isinstance(again, Completion):
             asked, result = whole, again
         drops_history = isinstance(again, ModelFailure) and again.cause is FailureCause.REJECTED
-        await storage.commit_with_retry(run.core, partial(store, asked, result))  # It is paid for.
+        await storage.commit_with_retry(run.core, partial(store, asked, result))  # It is billed.
     if is_over:
         raise RunOver
     return None
@@ -255,7 +256,7 @@ async def _ask_model(
                 if form.corrected:
                     raise_tier(tx, run.id, Tier.STANDARD)
                 asked = prepare(tx, run, agent, form, refused)
-        if asked.prepared:  # Or there was no history to leave out.
+        if asked.prepared:  # None if the simpler form changed nothing, so it is skipped.
             result = await gateway.send(run, asked.prepared, *keep(asked))
         if not (isinstance(result, ModelFailure) and (simpler := form.after(result.cause))):
             return asked, result

@@ -1,4 +1,4 @@
-"""Tells a model that repeats a call from one that tries again after a change."""
+"""Distinguishes a repeated call from one that is tried again after a change."""
 
 from collections.abc import Sequence
 

@@ -42,6 +42,7 @@ _LAST_STEP = (
 class _Turn(NamedTuple):
     run: Run
     circumstances: tuple[Settings, set[int]]
+    """The settings and waiting inputs at its start. If they change, it need not wait to retry."""
     agent: Agent | None = None
     first: loop.PreparedStep | None = None
 
@@ -51,9 +52,11 @@ async def take_turns(core: Core) -> None:
     tried_with = None
     async for alarm in core.watch(inbox):
         while _has_work(core, tried_with, alarm):
-            try:  # Not after a restart: if its prompt killed Ivy, this attempt has to count.
+            # After a restart the attempt is committed before the prompt is built, so that it
+            # counts even if the prompt kills Ivy.
+            try:
                 turn = _start(core, with_prompt=tried_with is not None)
-            except Exception:  # Likewise. The turn will meet the fault again, and report it.
+            except Exception:  # Count the attempt. The turn meets the fault again, and reports it.
                 turn = _start(core, with_prompt=False)
             if turn:
                 tried_with = turn.circumstances
@@ -110,6 +113,7 @@ def _is_due(tx: Tx, turn: RunRow, tried_with: tuple[Settings, set[int]] | None) 
 
 
 async def _unless_stopped(turn: _Turn) -> None:
+    """Take the turn until it ends, fails or is stopped."""
     run = turn.run
     try:  # Only the owner's /stop, which comes as input, ends a turn from outside.
         await run.core.unless(_take(turn), inbox, lambda tx: tx.get(runs_table, run.id).ended_at)

@@ -1,1 +1,1 @@
-"""Processes, logs and imports: what Ivy needs of the machine that she runs on."""
+"""Processes, HTTP, folders and logs: what Ivy needs of the machine that she runs on."""

@@ -1,4 +1,4 @@
-"""Who gets into the control room, and from where."""
+"""Logging in to the control room, and the hosts and origins that it accepts."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Every channel behind one face, for the tests that all of them have to pass."""
+"""Every channel behind one interface, for the tests that all of them have to pass."""
 
 from dataclasses import dataclass
 

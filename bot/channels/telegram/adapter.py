@@ -170,17 +170,17 @@ class TelegramChannel:
         if incoming and intake.receive(self._core, incoming) and incoming.kind is InputKind.TAP:
             await api.acknowledge_tap(update["callback_query"]["id"])
 
-    async def _back_off(self, trouble: FailedAttempt, failures: int) -> None:
-        if trouble.why != "stalled":  # As is any poll that the machine has slept through.
+    async def _back_off(self, failure: FailedAttempt, failures: int) -> None:
+        if failure.why != "stalled":  # A stall may only mean that the machine has slept.
             self._failures += 1
-        advice = trouble.advice if isinstance(trouble, TryLater) else ""
+        advice = failure.advice if isinstance(failure, TryLater) else ""
         if failures == 1 or advice:
             text = advice or "polling Telegram failed and goes on"
-            log.warning("%s", text, extra={"facts": {"why": trouble.why}})
+            log.warning("%s", text, extra={"facts": {"why": failure.why}})
         if advice:
             with _despite_storage(), self._core.write() as tx:
-                outbox.alert(tx, f"{NAME}:{trouble.why}", f"⚠️ {advice}")
-        pause = trouble.pause if isinstance(trouble, TryLater) else None
+                outbox.alert(tx, f"{NAME}:{failure.why}", f"⚠️ {advice}")
+        pause = failure.pause if isinstance(failure, TryLater) else None
         await asyncio.sleep((pause or min(failures, 30)) * self._core.clock.tick)
 
     async def _typing(self, api: "BotApi") -> None:

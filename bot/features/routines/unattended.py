@@ -49,7 +49,7 @@ def start(tx: Tx, key: str, order: Order, source: str) -> TaskRow:
 def report(
     tx: Tx, key: str, message: Message, sources: Iterable[str] = (), kind: Kind = Kind.RESULT
 ) -> None:
-    """Post a message once. Meeting the same trouble again counts as no stopped duplicate."""
+    """Post a message once. A repeat is not recorded as a stopped duplicate."""
     if not tx.find(outbox_table, key=key):
         outbox.post(tx, key, kind, message, sources=sources)
 
