@@ -32,7 +32,7 @@ class LocalModel:
 
 
 def _add(name: str) -> str:
-    """Make an ONNX export on Hugging CardView known to fastembed, and return its folder."""
+    """Make an ONNX export on Hugging Face known to fastembed, and return its folder."""
     for cached_only in (True, False):
         for weights in _WEIGHTS:
             with suppress(*[LocalEntryNotFoundError] * cached_only):
