@@ -21,7 +21,7 @@ def is_installed() -> bool:
 async def transcribe(model: str, content: bytes) -> str:
     """What was said, or "" for silence. Raises UserError.
 
-    `model` is a size such as "small", a Hugging CardView name or a folder. The first two are
+    `model` is a size such as "small", a Hugging Face name or a folder. The first two are
     downloaded on first use.
     """
     if not is_installed():
