@@ -26,7 +26,10 @@ class Duty:
     in_background: Callable[[Core], Awaitable[bool | None]] | None = None
     """Slow work, in place of `carry_out`. If it raises or returns False, it is retried hourly."""
     when: Period | None = None
-    """Limits the duty to one check per period and start. Without it, every round checks it."""
+    """Limits the duty to one check per period and start. Without it, every round checks it.
+
+    A check that raises is repeated after an hour, or in the next period if that comes first.
+    """
     mark: str | None = None
     """Limits it to once a day, across restarts. It stores the day of a `daily`, or else today."""
     next_due: Callable[[Tx], datetime | None] | None = None

@@ -33,7 +33,7 @@ class Scheduler:
         self._checked: dict[Duty, Hashable] = {}
         self._caught_up: dict[CatchUp, datetime] = {}
         self._running: dict[Duty, asyncio.Task[None]] = {}
-        self._failed_at: dict[Duty, datetime] = {}
+        self._failed: dict[Duty, tuple[Hashable, datetime]] = {}
         self.pulse = Pulse(core.clock)
         self._check(_CLOCK)  # Before any other loop acts on the time.
         with core.write() as tx:
@@ -79,6 +79,8 @@ class Scheduler:
         with isolation.contained(self._core, duty.module):
             with self._core.read() as tx:
                 period = duty.when and duty.when(tx)
+                if self._waits_for_retry(tx, duty, period):
+                    return
                 has_work = self._is_due(tx, duty, period) and duty.has_work(tx)
             if has_work and duty.in_background:
                 self._running[duty] = asyncio.create_task(self._run_in_background(duty, period))
@@ -88,12 +90,25 @@ class Scheduler:
                     if duty.has_work(tx):  # A worker may have done it meanwhile.
                         duty.carry_out(tx)
                         _mark_done(tx, duty, period)
-        if period is not None and duty not in self._failed_at:
+            self._note_success(duty, period)
+            return
+        if period is not None:  # It raised. Without a period, the next round tries again.
+            self._failed[duty] = period, self._core.clock.now()
+
+    def _note_success(self, duty: Duty, period: Hashable) -> None:
+        self._failed.pop(duty, None)
+        if period is not None:
             self._checked[duty] = period
 
-    def _is_due(self, tx: Tx, duty: Duty, period: Hashable) -> bool:
-        if duty in self._failed_at and abs(tx.now - self._failed_at[duty]) < _RETRY_AFTER:
+    def _waits_for_retry(self, tx: Tx, duty: Duty, period: Hashable) -> bool:
+        """True for an hour after a failure. A new period ends the wait, except for slow work."""
+        if duty not in self._failed:
             return False
+        failed_in, failed_at = self._failed[duty]
+        is_recent = abs(tx.now - failed_at) < _RETRY_AFTER
+        return is_recent and (period == failed_in or duty.in_background is not None)
+
+    def _is_due(self, tx: Tx, duty: Duty, period: Hashable) -> bool:
         if not duty.when:
             return True
         if period in (None, self._checked.get(duty)):
@@ -104,15 +119,14 @@ class Scheduler:
 
     async def _run_in_background(self, duty: Duty, period: Hashable) -> None:
         assert duty.in_background
-        self._failed_at[duty] = self._core.clock.now()  # Until it has succeeded.
+        self._failed[duty] = period, self._core.clock.now()  # Until it has succeeded.
         try:
             with isolation.contained(self._core, duty.module):
                 if await duty.in_background(self._core) is not False:
                     if duty.mark:
                         with self._core.write() as tx:
                             _mark_done(tx, duty, period)
-                    self._checked[duty] = period
-                    del self._failed_at[duty]
+                    self._note_success(duty, period)
         except Exception:  # The disk is full, or the database away.
             log.exception("%s broke off", duty.module)
         finally:
