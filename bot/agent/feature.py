@@ -1,8 +1,8 @@
 """What a feature declares. The core works through these declarations, and names no feature."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from bot.agent.handlers import ButtonHandler, Command, Stopped, split_command
 from bot.agent.incoming import Account
@@ -23,6 +23,7 @@ from config.core import Core, Tx
 from config.settings import Settings
 from config.tables import InboxRow, RunRow
 from config.tables.team import TaskRow
+from guard.exits import Traits
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class ChannelSpec:
     """True if messages can go to the owner there."""
     is_owner: Callable[[Core, Account], bool] = lambda core, account: False
     """True if this account is the owner's. Pairing saves its id as `IVY_<NAME>_OWNER`."""
-    window: timedelta | None = None
-    """The platform takes messages only for so long after the owner last wrote there."""
+    traits: Traits = field(default=Traits(reaches_phone=False))
+    """What the platform allows, such as its window. The sender hands these to the guard."""
     swaps_buttons: bool = False
     """A card's buttons change in place, so a double tap can hit a new one."""
 

@@ -20,7 +20,7 @@ class Adapter:
     """What a channel's `connect(core, announce)` returns. `announce` prints to the console."""
 
     senders: Sequence[Channel]
-    """One for each `ChannelSpec`, with its window and fees. Only the dispatcher gets these."""
+    """One for each `ChannelSpec`, with its traits and fees. Only the dispatcher gets these."""
     routes: Sequence[web.RouteDef] = ()
     """They need the web login, except under `/webhooks/` and `/media/`."""
     poll: Callable[[], Awaitable[None]] | None = None

@@ -19,6 +19,7 @@ from bot.pipeline import pairing
 from bot.system.checks import OfflineCheck, ok
 from bot.system.setup import Step
 from config import env_file
+from guard.exits import Traits
 
 
 def is_owner(core, account):  # A real channel would have a setting for this.
@@ -29,8 +30,10 @@ async def pair(dialog):
     await pairing.offer_pairing(dialog, "pager", lambda code: f"https://pager.example/{code}")
 
 
+SPEC = ChannelSpec("pager", is_owner=is_owner, traits=Traits(reaches_phone=True, can_edit=False))
+
 FEATURE = Feature(
-    channels=[ChannelSpec("pager", is_owner=is_owner)],
+    channels=[SPEC],
     setup=[lambda tx: Step("pager", "Pager", pair, [], "Beeps")],
     checks=[OfflineCheck("pager", lambda installation: [ok("It beeps.")])],
 )
@@ -41,15 +44,15 @@ from aiohttp import web
 
 from bot.agent.incoming import Account, Incoming, InputKind
 from bot.channels.adapter import Adapter
+from bot.channels.pager.feature import SPEC
 from bot.pipeline import intake
-from guard.exits import Traits
 from guard.outcomes import Accepted
 
 SENT = []
 
 
 class Pager:
-    name, traits, ready = "pager", Traits(reaches_phone=True, can_edit=False), True
+    name, traits, ready = "pager", SPEC.traits, True
 
     def split(self, message):
         return [message.text]

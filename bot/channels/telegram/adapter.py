@@ -17,6 +17,7 @@ from bot.agent.incoming import Download, InputKind, NotFetched
 from bot.channels.adapter import Adapter, typing_due, until_changed
 from bot.channels.markup import render
 from bot.channels.styled import Span, Styled, split
+from bot.channels.telegram.feature import SPEC
 from bot.channels.telegram.gaps import Gaps
 from bot.channels.telegram.setup import pairing_link
 from bot.channels.telegram.updates import NAME, translate
@@ -27,7 +28,7 @@ from config.errors import UserError
 from config.i18n import _
 from config.settings import Settings, secret
 from guard import outbox
-from guard.exits import FilePart, TextPart, Traits
+from guard.exits import FilePart, TextPart
 from guard.outcomes import Attempt, FailedAttempt, TryLater
 from guard.payloads import Message
 
@@ -50,7 +51,7 @@ def connect(core: Core, announce: Callable[[str], None]) -> Adapter:
 
 class TelegramChannel:
     name = NAME
-    traits = Traits(reaches_phone=True)
+    traits = SPEC.traits
 
     def __init__(self, core: Core, announce: Callable[[str], None]) -> None:
         self._core = core

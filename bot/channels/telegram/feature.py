@@ -10,11 +10,13 @@ from bot.system.checks import OnlineCheck
 from config import mark_names
 from config.core import Tx
 from config.i18n import _
+from guard.exits import Traits
 
-_SPEC = ChannelSpec(
+SPEC = ChannelSpec(
     NAME,
     is_paired=lambda settings: bool(settings.telegram_token and settings.telegram_owner),
     is_owner=lambda core, account: account.id == str(core.settings.telegram_owner),
+    traits=Traits(reaches_phone=True),
     swaps_buttons=True,
 )
 
@@ -30,7 +32,7 @@ def _connection(tx: Tx) -> Connection | None:
 
 
 FEATURE = Feature(
-    channels=[_SPEC],
+    channels=[SPEC],
     setup=[setup.step],
     checks=[OnlineCheck(NAME, setup.check)],
     status=lambda tx: FeatureStatus({"Telegram": _connection(tx)}),

@@ -13,12 +13,13 @@ from bot.agent.incoming import LARGEST_FILE, Attachment, Incoming, InputKind, Pr
 from bot.channels import markup, media_links
 from bot.channels.adapter import Adapter
 from bot.channels.web import timeline
+from bot.channels.web.feature import SPEC
 from bot.pipeline import intake
 from bot.system import rendering
 from config.core import Core
 from config.tables import files, inbox, outbox, runs
 from config.tables.memory import forgettings
-from guard.exits import FilePart, TextPart, Traits
+from guard.exits import FilePart, TextPart
 from guard.outcomes import Accepted
 from guard.payloads import Message
 
@@ -57,7 +58,7 @@ def connect(core: Core, announce: Callable[[str], None]) -> Adapter:
 class ReadFromSql:
     """A channel whose readers fetch the timeline, so a stored message is a delivered one."""
 
-    traits = Traits(reaches_phone=False)
+    traits = SPEC.traits
     ready = True
 
     def __init__(self, name: str) -> None:

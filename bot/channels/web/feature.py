@@ -2,4 +2,6 @@
 
 from bot.agent.feature import ChannelSpec, Feature
 
-FEATURE = Feature(channels=[ChannelSpec("web"), ChannelSpec("terminal")])
+SPEC = ChannelSpec("web")
+
+FEATURE = Feature(channels=[SPEC, ChannelSpec("terminal")])

@@ -115,7 +115,7 @@ def _with_window(tx: Tx) -> str:
     """Return the channel that a message without a target waits for."""
     specs = (spec for feature in features(tx) for spec in feature.channels)
     return next(
-        (spec.name for spec in specs if spec.window and spec.is_paired(tx.settings)),
+        (spec.name for spec in specs if spec.traits.window and spec.is_paired(tx.settings)),
         tx.settings.preferred_channel,
     )
 

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlencode
@@ -15,8 +16,9 @@ from bot.channels import media_links
 from bot.channels.adapter import typing_due, until_changed
 from bot.channels.whatsapp import owner
 from bot.channels.whatsapp.catch_up import CatchUp
+from bot.channels.whatsapp.feature import SPEC
 from bot.channels.whatsapp.formatting import pieces
-from bot.channels.whatsapp.inputs import NAME, RETRY_OPTIONS, WEBHOOK, WINDOW
+from bot.channels.whatsapp.inputs import NAME, RETRY_OPTIONS, WEBHOOK
 from bot.pipeline import codes
 from bot.system import lazy
 from config.core import Core
@@ -66,11 +68,8 @@ class WhatsAppChannel:
     @property
     def traits(self) -> Traits:
         settings = self._core.settings
-        return Traits(
-            reaches_phone=True,
-            can_edit=False,
-            reports_back=True,
-            window=WINDOW,
+        return replace(
+            SPEC.traits,
             has_template=bool(settings.whatsapp_template),
             template_advice=_(
                 "WhatsApp rejected the template that asks you to reply. Check in Twilio's console "

@@ -25,7 +25,6 @@ from config.settings import Settings, secret
 NAME = "whatsapp"
 WEBHOOK = "/webhooks/whatsapp"
 INBOUND_FEE = 0.005
-WINDOW = timedelta(hours=24)
 RETRY_OPTIONS = "#rc=3&rp=ct,rt,5xx"
 """Without this, Twilio retries a webhook once, and only if it could not connect."""
 
