@@ -108,6 +108,11 @@ def measure_weekly(tx: Tx) -> None:
 def judge_standing(tx: Tx) -> str:
     """Return one line on the judge's kappa, its sample, and whether it counts."""
     measured = agreement(tx)
+    if measured.kappa is None:
+        return _(
+            "The judge does not count: it takes both good and bad ratings "
+            "to tell agreement from chance (sample {sample})."
+        ).format(sample=measured.sample)
     text = (
         _("The judge counts: kappa {kappa}, sample {sample}.")
         if measured.counts
@@ -117,7 +122,7 @@ def judge_standing(tx: Tx) -> str:
         )
     )
     return text.format(
-        kappa=_("undefined") if measured.kappa is None else f"{measured.kappa:.2f}",
+        kappa=f"{measured.kappa:.2f}",
         sample=measured.sample,
         least_kappa=LEAST_KAPPA,
         least_sample=LEAST_SAMPLE,

@@ -75,7 +75,7 @@ async def test_a_pattern_is_scored_by_outcomes_and_goes_if_it_keeps_failing(core
         ("+" * 10 + "-" * 10, "--" + "+" * 10 + "-" * 8, "counts: kappa 0.60, sample 20"),
         ("+" * 10 + "-" * 10, "---" + "+" * 9 + "-" * 8, "does not count: kappa 0.50"),
         ("+" * 10 + "-" * 9, "+" * 10 + "-" * 9, "does not count: kappa 1.00, sample 19"),
-        ("+" * 20, "+" * 20, "does not count: kappa undefined"),
+        ("+" * 20, "+" * 20, "does not count: it takes both good and bad ratings"),
     ],
 )
 async def test_the_judge_moves_scores_only_while_it_agrees(core, model, owner, judge, said):
