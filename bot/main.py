@@ -18,7 +18,7 @@ from aiohttp import web
 from bot.admin.console import server
 from bot.admin.console.pages import setup
 from bot.admin.monitoring import full_disk, sentry
-from bot.admin.monitoring.health import Health, Part, wait_for_redis
+from bot.admin.monitoring.health import Component, Health, wait_for_redis
 from bot.admin.setup import reloading
 from bot.agent.cards import board
 from bot.agent.feature import channel_spec, features
@@ -80,31 +80,35 @@ async def running(core: Core, worker: worker_pool.Worker | None = None) -> Async
             core, gate, lambda: _paired(core, every), _writers(core), board.note_outcome
         )
         workers = worker or worker_pool.local_workers(core)
-        services: list[tuple[Part, Loop]] = [
-            *((Part.POLLING, each.poll) for each in adapters if each.poll),
-            *((Part.DISPATCHER, each.keep_connected) for each in adapters if each.keep_connected),
-            (Part.DISPATCHER, dispatcher.run),
-            (Part.CLOCK, scheduler.run),
-            (Part.TURNS, lambda: attachments.read_them(core, fetchers)),
-            (Part.TURNS, lambda: slow_commands.answer_them(core)),
-            (Part.TURNS, lambda: turns.take_turns(core)),
-            (Part.BACKGROUND, lambda: reloading.follow_settings(core, address.url)),
-            (Part.BACKGROUND, lambda: full_disk.watch(core, coordination)),
-            (Part.BACKGROUND, lambda: cleaning.keep_cleaning(core)),
+        services: list[tuple[Component, Loop]] = [
+            *((Component.POLLING, each.poll) for each in adapters if each.poll),
             *(
-                (Part.BACKGROUND, partial(run, core))
+                (Component.DISPATCHER, each.keep_connected)
+                for each in adapters
+                if each.keep_connected
+            ),
+            (Component.DISPATCHER, dispatcher.run),
+            (Component.CLOCK, scheduler.run),
+            (Component.TURNS, lambda: attachments.read_them(core, fetchers)),
+            (Component.TURNS, lambda: slow_commands.answer_them(core)),
+            (Component.TURNS, lambda: turns.take_turns(core)),
+            (Component.BACKGROUND, lambda: reloading.follow_settings(core, address.url)),
+            (Component.BACKGROUND, lambda: full_disk.watch(core, coordination)),
+            (Component.BACKGROUND, lambda: cleaning.keep_cleaning(core)),
+            *(
+                (Component.BACKGROUND, partial(run, core))
                 for each in features(core)
                 for run in each.services
             ),
-            (Part.BACKGROUND, lambda: gateway.keep_warm(core)),
-            (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.JOBS)),
-            (Part.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.TASKS)),
+            (Component.BACKGROUND, lambda: gateway.keep_warm(core)),
+            (Component.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.JOBS)),
+            (Component.WORKERS, lambda: worker_pool.keep_workers(core, workers, Lane.TASKS)),
             # These stop before the workers, or they would take a clean stop for a crash.
-            (Part.WORKERS, lambda: worker_pool.keep_queued(core, queues)),
-            (Part.WORKERS, health.watch_workers),
+            (Component.WORKERS, lambda: worker_pool.keep_queued(core, queues)),
+            (Component.WORKERS, health.watch_workers),
         ]
-        health.follow(Part.DISPATCHER, dispatcher.pulse)
-        health.follow(Part.CLOCK, scheduler.pulse)
+        health.follow(Component.DISPATCHER, dispatcher.pulse)
+        health.follow(Component.CLOCK, scheduler.pulse)
         for part, service in services:
             await start(supervised(core, service, health.follow(part)))
         yield address

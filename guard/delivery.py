@@ -53,7 +53,7 @@ _MOST_REPEATS = 4  # Bounded, since it may be only the answers that get lost.
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredOutcome:
     """An outcome that is stored already."""
 
     outcome: Outcome
@@ -69,12 +69,12 @@ def begin_message(row_id: int, channel: Channel, tx: Tx) -> _Step:
 
 async def send_message(
     core: Core, row: OutboxRow, channel: Channel, first: _Step, store: Store
-) -> Result | Stored:
+) -> Result | StoredOutcome:
     """Send the parts one by one. A delivery is stored in the transaction of its last part."""
     is_template = message_of(row).aside is Aside.REPLY_REQUEST
     fee = channel.traits.template_fee if is_template else channel.traits.fee
 
-    def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step | Stored:
+    def after(part_id: int, attempt: Attempt, tx: Tx) -> _Step | StoredOutcome:
         parts.record_attempt(tx, part_id, attempt)
         if all(part.id != part_id for part in parts.of(tx, row.id)):
             return Skipped("forgotten")
@@ -90,9 +90,9 @@ async def send_message(
             elif 0 < part.doubts < _MOST_REPEATS:  # Twice unanswered, so this is an outage.
                 return TryLater(attempt.why)
         step = _next_step(tx, row, channel.ready)
-        return Stored(store(tx, step)) if isinstance(step, Delivered) else step
+        return StoredOutcome(store(tx, step)) if isinstance(step, Delivered) else step
 
-    step: _Step | Stored = first
+    step: _Step | StoredOutcome = first
     while step is None or isinstance(step, tuple):
         if step:
             part_id, part = step

@@ -195,7 +195,7 @@ class Dispatcher:
         self._under_way.add(row_id)
         try:
             with bound_contextvars(outbox=row_id):
-                if isinstance(result := await self._attempt(row, store), delivery.Stored):
+                if isinstance(result := await self._attempt(row, store), delivery.StoredOutcome):
                     outcome = result.outcome
                 else:
                     act = partial(store, result=result)
@@ -207,7 +207,7 @@ class Dispatcher:
 
     async def _attempt(
         self, row: OutboxRow, store: delivery.Store
-    ) -> delivery.Result | delivery.Stored:
+    ) -> delivery.Result | delivery.StoredOutcome:
         try:
             return await self._admit_and_send(row, store)
         except Exception as error:
@@ -218,7 +218,7 @@ class Dispatcher:
 
     async def _admit_and_send(
         self, row: OutboxRow, store: delivery.Store
-    ) -> delivery.Result | delivery.Stored:
+    ) -> delivery.Result | delivery.StoredOutcome:
         payload = payload_of(row)
         if row.reason == Hold.REPORT:
             with self._core.write() as tx:

@@ -14,7 +14,7 @@ from benchmarks.jobs.job import START, ZONE
 from bot.agent.models import gateway
 from bot.features.mail.imap.connection import connected
 from bot.features.mail.imap.mailbox import INBOX
-from bot.features.mail.mailbox import Part
+from bot.features.mail.mailbox import Extent
 from bot.features.reminders import reminders
 from bot.features.todos import todos
 from bot.features.web import fetch
@@ -128,7 +128,7 @@ def _deliver(mail, letters):
     ids = {}
     with connected(Settings.of(mail.settings)) as account:
         for folder in (INBOX, SENT):
-            found = account.fetch(folder, account.search(folder), Part.HEADERS)
+            found = account.fetch(folder, account.search(folder), Extent.HEADERS)
             ids |= {each.message.message_id: each.id for each in found}
     return {name: ids[message_id(name)] for name in letters}
 

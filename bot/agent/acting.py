@@ -12,7 +12,7 @@ from bot.agent.outside import symmetry
 from bot.agent.outside.symmetry import Match
 from bot.agent.runs import Run
 from bot.agent.tool import Call, CallOutcome, Risk, Tool, Unconfirmed
-from bot.agent.transcript import Block, Stored
+from bot.agent.transcript import Block, StoredMessage
 from config.core import Tx
 from config.tables import runs
 from guard.budget import CapReached
@@ -155,7 +155,7 @@ def _difference(asked: ToolCall, used: ToolCall, tool: Tool | None) -> str:
     return f"\n[{lead} {', '.join(notes)}]" if notes else ""
 
 
-def _copy(tx: Tx, call: Call, result: Stored) -> None:
+def _copy(tx: Tx, call: Call, result: StoredMessage) -> None:
     handles = [Handle(*each) for each in (result.data or {}).get("handles", ())]
     text, pictures = result.text + call.note, (result.data or {}).get("pictures", ())
     call.add_result(tx, text, outside=result.outside, handles=handles, pictures=pictures)

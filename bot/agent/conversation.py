@@ -3,7 +3,7 @@
 from sqlalchemy import bindparam, func, select
 
 from bot.agent import transcript
-from bot.agent.transcript import Block, Role, Stored
+from bot.agent.transcript import Block, Role, StoredMessage
 from config.core import Tx
 from config.tables import SummaryRow, messages, summaries
 
@@ -24,10 +24,10 @@ def boundary(tx: Tx) -> SummaryRow | None:
     return tx.first(_BOUNDARY)
 
 
-def summary(tx: Tx) -> Stored | None:
+def summary(tx: Tx) -> StoredMessage | None:
     if not ((latest := boundary(tx)) and latest.message_id):
         return None
-    return Stored._make(tx.rows(_MESSAGE, id=latest.message_id)[0])
+    return StoredMessage._make(tx.rows(_MESSAGE, id=latest.message_id)[0])
 
 
 def since_summary(tx: Tx) -> list[Block]:

@@ -9,7 +9,7 @@ from bot.agent.incoming import Account
 from bot.agent.promises import Promise, UnmetRequest
 from bot.agent.prompt_hook import PromptPart, PromptState
 from bot.agent.record import Record
-from bot.agent.sections import Fetched, Report, Stored
+from bot.agent.sections import FetchedSections, Report, StoredSections
 from bot.agent.status import FeatureStatus
 from bot.agent.task_kinds import TaskKind
 from bot.agent.tool import Call, FoundTools, Tool
@@ -73,7 +73,7 @@ class Feature:
     """Takes the words after /stop, and stops its work. Only the first that has any is stopped."""
     status: Callable[[Tx], FeatureStatus] | None = None
     """Returns what it adds to /status and to the Today page."""
-    briefing: Sequence[Stored | Fetched | Report] = ()
+    briefing: Sequence[StoredSections | FetchedSections | Report] = ()
     """What it adds to the morning and evening briefings."""
     duties: Sequence[Duty | CatchUp] = ()
     """Its recurring work, which the scheduler checks in this order."""

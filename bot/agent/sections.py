@@ -12,7 +12,7 @@ from config.tables.base import TextRow
 
 _MOST_PER_SECTION = 25
 
-Item = tuple[str, TextRow, str]
+SectionItem = tuple[str, TextRow, str]
 """A reference, its row and its line."""
 
 
@@ -65,7 +65,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Part:
+class ReportPart:
     """What Ivy's own work adds to a briefing. Code appends it, so no model rewords it."""
 
     text: str
@@ -75,7 +75,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredSections:
     """Sections from Ivy's own tables. Like the hooks below, `read` is told if it is evening."""
 
     place: Place
@@ -83,7 +83,7 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Fetched:
+class FetchedSections:
     """Sections from a server. If `fetch` fails, the briefing says so under `name`."""
 
     place: Place
@@ -95,13 +95,13 @@ class Fetched:
 class Report:
     """Parts that follow the sections, and are given only once: `take` marks them as given."""
 
-    take: Callable[[Tx, bool], Sequence[Part]]
+    take: Callable[[Tx, bool], Sequence[ReportPart]]
     prepare: Callable[[Core], Awaitable[None]] | None = None
     """Runs before `take`, outside its transaction."""
 
 
 def section_of(
-    heading: str, items: Sequence[Item], *, numbered: bool = False, empty: str = ""
+    heading: str, items: Sequence[SectionItem], *, numbered: bool = False, empty: str = ""
 ) -> Section:
     """Return a section that lists rows, cut to size. One without any text is left out later."""
     shown, rest = items[:_MOST_PER_SECTION], items[_MOST_PER_SECTION:]

@@ -25,7 +25,7 @@ class Role(StrEnum):
     """From Ivy's code to the owner."""
 
 
-class Stored(NamedTuple):
+class StoredMessage(NamedTuple):
     """A row of `messages`. Every turn walks hundreds, and a tuple is several times quicker."""
 
     id: int
@@ -40,7 +40,7 @@ class Stored(NamedTuple):
     inbox_id: int | None
 
 
-ROWS = select(*(messages.columns[name] for name in Stored._fields))
+ROWS = select(*(messages.columns[name] for name in StoredMessage._fields))
 FRAMING = 32
 """What a message costs beyond its text, in characters."""
 
@@ -52,9 +52,9 @@ _OF_RUN = ROWS.where(messages.c.run_id == bindparam("run")).order_by(messages.c.
 class Block:
     """A message with the results of its tool calls. History is only ever cut between blocks."""
 
-    head: Stored
+    head: StoredMessage
     calls: tuple[ToolCall, ...]
-    results: list[Stored]
+    results: list[StoredMessage]
 
     @property
     def size(self) -> int:
@@ -137,7 +137,7 @@ def clean_steps(tx: Tx, steps: Sequence[Block]) -> list[Block]:
     return [block for block in every if block.is_clean_step and block.head.id > latest.id]
 
 
-def without_outside(given: Stored, instead: str) -> str:
+def without_outside(given: StoredMessage, instead: str) -> str:
     """Return an input without its outside text. Only in the owner's is all of that fenced."""
     if not given.outside:
         return given.text
@@ -147,7 +147,7 @@ def without_outside(given: Stored, instead: str) -> str:
 def blocks(rows: Iterable[AnyRow]) -> list[Block]:
     """Group rows, oldest first. A result whose call is not among them is left out."""
     found: dict[int, Block] = {}
-    for row in map(Stored._make, rows):
+    for row in map(StoredMessage._make, rows):
         if row.role != Role.RESULT:
             calls = [ToolCall(**call) for call in row.data.get("calls", ())] if row.data else ()
             found[row.id] = Block(row, tuple(calls), [])

@@ -16,7 +16,7 @@ _FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))
 
 
 @dataclass(frozen=True)
-class Span:
+class StyleSpan:
     """A style over `text[start:end]`, in code points. `detail` is a URL or a code language."""
 
     style: Style
@@ -30,7 +30,7 @@ class Styled:
     """Text with its spans, which are in order of their start, the outermost first."""
 
     text: str
-    spans: tuple[Span, ...] = ()
+    spans: tuple[StyleSpan, ...] = ()
 
 
 class Writer:
@@ -41,7 +41,7 @@ class Writer:
         self._length = 0
         self._open: list[tuple[Mark, int, int]] = []  # With its start and its order of opening.
         self._opened = 0
-        self._closed: dict[int, Span] = {}
+        self._closed: dict[int, StyleSpan] = {}
         self.newlines_due = 0
 
     def write(self, text: str, *marks: Mark) -> None:
@@ -81,7 +81,7 @@ class Writer:
     def _close(self, keep: int) -> None:
         while len(self._open) > keep:
             (style, detail), start, order = self._open.pop()
-            self._closed[order] = Span(style, start, self._length, detail)
+            self._closed[order] = StyleSpan(style, start, self._length, detail)
 
 
 def utf16_length(text: str) -> int:
@@ -151,7 +151,7 @@ def _joined(text: str, first: int, at: int) -> bool:
     )
 
 
-def _take(spans: deque[Span], cut: int) -> list[Span]:
+def _take(spans: deque[StyleSpan], cut: int) -> list[StyleSpan]:
     """Pop the spans that start before `cut`. Those that run past it also stay in the queue."""
     taken = []
     while spans and spans[0].start < cut:
@@ -160,7 +160,7 @@ def _take(spans: deque[Span], cut: int) -> list[Span]:
     return taken
 
 
-def _clip(spans: list[Span], part: str, offset: int) -> tuple[Span, ...]:
+def _clip(spans: list[StyleSpan], part: str, offset: int) -> tuple[StyleSpan, ...]:
     moved = (
         replace(span, start=max(span.start - offset, 0), end=min(span.end - offset, len(part)))
         for span in spans

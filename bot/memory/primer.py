@@ -80,7 +80,7 @@ _ABOUT_THE_OWNER = (
 )
 
 
-class Item(NamedTuple):
+class PrimerLine(NamedTuple):
     ref: str
     line: str
     outside: bool = False
@@ -93,7 +93,7 @@ class Primer:
     outside: bool
 
     @classmethod
-    def of(cls, items: Sequence[Item]) -> Self:
+    def of(cls, items: Sequence[PrimerLine]) -> Self:
         text = "\n".join(item.line for item in items)
         return cls(text, tuple(item.ref for item in items), any(item.outside for item in items))
 
@@ -132,13 +132,13 @@ def around_handover(tx: Tx) -> Recent:
     text = lines.marked(last.text, False, _LONGEST_HANDOVER)
     line = f"Last handover ({tx.local(last.at):%a %Y-%m-%d %H:%M}, {last.progress}): {text}"
     before = _gists(tx, [row for row in log if row.id < last.id])
-    before.append(Item(f"journal:{last.id}", line))
+    before.append(PrimerLine(f"journal:{last.id}", line))
     since = _gists(tx, [row for row in log if row.id > last.id])
     return Recent(last.at, joined(_habits(tx), Primer.of(before)), Primer.of(since))
 
 
-def _gists(tx: Tx, log: Sequence[JournalRow]) -> list[Item]:
-    items: list[Item] = []
+def _gists(tx: Tx, log: Sequence[JournalRow]) -> list[PrimerLine]:
+    items: list[PrimerLine] = []
     today = tx.local().date()
     for label, day in (("Yesterday", today - timedelta(days=1)), ("Today", today)):
         rows = (row for row in log if tx.local(row.at).date() == day)
@@ -181,7 +181,7 @@ def fitting(
     rows = sorted(found.values(), key=lambda row: (row.kind not in _FIRST, -row.severity))
     shown = [row for row in rows if with_outside or not lines.is_outside(row)]
     passages = [
-        Item(hit.ref, lines.passage(tx, hit, 300), hit.outside)
+        PrimerLine(hit.ref, lines.passage(tx, hit, 300), hit.outside)
         for hit in said
         if with_outside or not hit.outside
     ]
@@ -254,16 +254,18 @@ def _holds(tx: Tx, entry: MemoryRow) -> bool:
     return entry.kind != Kind.PATTERN or scores.score(tx, entry) >= _LEAST_SCORE
 
 
-def _items(tx: Tx, rows: Iterable[MemoryRow]) -> Iterator[Item]:
-    return (Item(f"memory:{row.id}", lines.entry(tx, row), lines.is_outside(row)) for row in rows)
+def _items(tx: Tx, rows: Iterable[MemoryRow]) -> Iterator[PrimerLine]:
+    return (
+        PrimerLine(f"memory:{row.id}", lines.entry(tx, row), lines.is_outside(row)) for row in rows
+    )
 
 
-def _gist(tx: Tx, label: str, row: JournalRow) -> Item:
+def _gist(tx: Tx, label: str, row: JournalRow) -> PrimerLine:
     line = f"{label} {tx.local(row.at):%H:%M}, {row.kind}: {lines.marked(row.text, False, 130)}"
-    return Item(f"journal:{row.id}", line)
+    return PrimerLine(f"journal:{row.id}", line)
 
 
-def _within(room: int, items: Iterable[Item]) -> list[Item]:
+def _within(room: int, items: Iterable[PrimerLine]) -> list[PrimerLine]:
     chosen = []
     for item in items:
         if len(item.line) <= room:

@@ -12,7 +12,7 @@ from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.memory import entries, learning, lines, owner, retrievals, text_keys
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import EntryState, Kind, Lifetime, Trust
-from bot.memory.primer import Item
+from bot.memory.primer import PrimerLine
 from bot.memory.retrievals import Retrieval
 from bot.memory.search import finding
 from bot.memory.search.finding import Hit, Query
@@ -103,17 +103,17 @@ async def recall(call: Call, query: str) -> Reading:
         before = said[0].message_id if said else None
         asking = Query(query, _HITS, apart=True, before_message=before, asked_at=asked_at)
         hits = {hit.ref: hit for hit in await finding.find(call.run.core, asking, call.run)}
-    found: dict[str, Item] = {}
+    found: dict[str, PrimerLine] = {}
     with call.run.write() as tx:
         for ref in (*refs, *hits):
             name, number = parse_ref(ref)
             if name != "memory":
-                found[ref] = Item(ref, lines.passage(tx, hits[ref], 700), hits[ref].outside)
+                found[ref] = PrimerLine(ref, lines.passage(tx, hits[ref], 700), hits[ref].outside)
             elif row := tx.find(memories, id=int(number)):
                 entry = row if row.state == EntryState.CONDENSED else entries.current(tx, row)
                 if entry.state != EntryState.RETRACTED:
                     newest, line = f"memory:{entry.id}", lines.entry(tx, entry, with_history=True)
-                    found[newest] = Item(newest, line, lines.is_outside(entry))
+                    found[newest] = PrimerLine(newest, line, lines.is_outside(entry))
         retrievals.record(tx, call.run.id, found, Retrieval.RECALLED)
         by_keywords = bool(hits or not refs) and bool(finding.shortfall(tx))
     items = found.values()
@@ -123,7 +123,7 @@ async def recall(call: Call, query: str) -> Reading:
     return Reading(f"{text}\n{note}".strip(), outside, handles=handles)
 
 
-def _handle(call: Call, item: Item) -> Handle:
+def _handle(call: Call, item: PrimerLine) -> Handle:
     """A clean step may read the owner's own entries, unless outside text has picked them."""
     if not (call.tainted or item.outside):
         return Handle(item.line)

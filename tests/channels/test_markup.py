@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bot.channels.markup import render, to_html
-from bot.channels.styled import Span, Styled, split, utf16_length
+from bot.channels.styled import Styled, StyleSpan, split, utf16_length
 from guard.text import literal, verbatim
 from tests.support.seeded import seeded
 
@@ -40,7 +40,7 @@ def assert_valid_entities(styled):
 def test_offsets_count_code_points():
     assert render("😀**hi** [there](https://example.com)") == Styled(
         "😀hi there (https://example.com)",
-        (Span("bold", 1, 3), Span("text_link", 11, 30, "https://example.com")),
+        (StyleSpan("bold", 1, 3), StyleSpan("text_link", 11, 30, "https://example.com")),
     )
 
 
@@ -168,8 +168,8 @@ def test_text_is_cut_at_the_gentlest_place(text, expected):
 
 def test_code_continues_across_a_cut_with_its_indentation():
     assert split(render("```py\nif ready:\n    go()\n```"), 12) == [
-        Styled("if ready:", (Span("pre", 0, 9, "py"),)),
-        Styled("    go()", (Span("pre", 0, 8, "py"),)),
+        Styled("if ready:", (StyleSpan("pre", 0, 9, "py"),)),
+        Styled("    go()", (StyleSpan("pre", 0, 8, "py"),)),
     ]
 
 
@@ -214,9 +214,9 @@ def test_literal_text_stays_text(text):
     assert render(literal(text)) == Styled(line)
     if line:
         assert render(f"- {literal(text)}") == Styled(f"• {line}")
-        assert render(f"**{literal(text)}**") == Styled(line, (Span("bold", 0, len(line)),))
+        assert render(f"**{literal(text)}**") == Styled(line, (StyleSpan("bold", 0, len(line)),))
 
 
 def test_verbatim_text_cannot_close_its_fence():
     text = "\n  Dear **Ines**,\n```\n\t````\n"
-    assert render(verbatim(text)) == Styled(text, (Span("pre", 0, len(text), "text"),))
+    assert render(verbatim(text)) == Styled(text, (StyleSpan("pre", 0, len(text), "text"),))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.agent import transcript
-from bot.agent.transcript import Role, Stored
+from bot.agent.transcript import Role, StoredMessage
 from bot.features.todos import todos
 from tests.support.seeded import seeded
 from tests.support.upkeep import keep
@@ -136,7 +136,9 @@ def conversations(draw):
 
     def add(role, text, data=None, parent=None):
         padded = text + "." * draw(st.integers(0, 60))
-        rows.append(Stored(len(rows), None, role, padded, False, data, 1, parent, None, None))
+        rows.append(
+            StoredMessage(len(rows), None, role, padded, False, data, 1, parent, None, None)
+        )
 
     for role in draw(st.lists(st.sampled_from([*Role, Role.RESULT, Role.MODEL]), max_size=25)):
         if role is Role.MODEL:

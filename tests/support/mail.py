@@ -28,7 +28,7 @@ from aiosmtpd.smtp import SMTP, AuthResult
 
 from bot.features.mail.imap.connection import connected
 from bot.features.mail.imap.replies import encoded_folder
-from bot.features.mail.mailbox import Part
+from bot.features.mail.mailbox import Extent
 from config.settings import Settings
 from tests.support.waiting import free_port, until
 
@@ -184,7 +184,7 @@ class Mail:
         uid = re.search(r"APPENDUID \d+ (\d+)", answer.decode())[1]
         directly = {"IVY_MAIL_IMAP_URL": f"imap://127.0.0.1:{self._imap_port}"}
         with connected(Settings.of(self.settings | directly)) as mailbox:
-            return mailbox.fetch(folder, [uid], Part.HEADERS)[0].id
+            return mailbox.fetch(folder, [uid], Extent.HEADERS)[0].id
 
     def empty(self, folder):
         with self.program() as client:

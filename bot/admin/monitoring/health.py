@@ -31,7 +31,7 @@ SECONDS_FOR_A_WORKER = 60
 _SECONDS_FOR_REDIS = 3
 
 
-class Part(StrEnum):
+class Component(StrEnum):
     POLLING = "polling"
     DISPATCHER = "dispatcher"
     CLOCK = "clock"
@@ -47,29 +47,29 @@ class Health:
     def __init__(self, core: Core, redis: Redis, *, is_polling: Callable[[], bool]) -> None:
         self._core, self._redis = core, redis
         self._is_polling = is_polling
-        self._pulses: defaultdict[Part, list[Pulse]] = defaultdict(list)
+        self._pulses: defaultdict[Component, list[Pulse]] = defaultdict(list)
         self._lacking_since: dict[Hashable, float] = {}
-        self._storage = self.follow(Part.DATABASE)
+        self._storage = self.follow(Component.DATABASE)
         self._doubts_storage = False
         with core.read() as tx:
             event.listen(tx.connection.engine, "handle_error", self._note_error)
 
-    def follow(self, part: Part, pulse: Pulse | None = None) -> Pulse:
+    def follow(self, part: Component, pulse: Pulse | None = None) -> Pulse:
         self._pulses[part].append(pulse := pulse or Pulse(self._core.clock))
         return pulse
 
-    async def failing(self) -> list[Part]:
+    async def failing(self) -> list[Component]:
         overdue = time.monotonic() - SECONDS_FOR_A_WORKER
         well = {
-            Part.POLLING: self._is_polling(),
-            Part.WORKERS: all(since > overdue for since in self._lacking_since.values()),
-            Part.REDIS: await answers(self._redis),
-            Part.DATABASE: self._can_store(),
-            Part.DISK: not reserve.disk_is_full(self._core.home),
+            Component.POLLING: self._is_polling(),
+            Component.WORKERS: all(since > overdue for since in self._lacking_since.values()),
+            Component.REDIS: await answers(self._redis),
+            Component.DATABASE: self._can_store(),
+            Component.DISK: not reserve.disk_is_full(self._core.home),
         }
         return [
             part
-            for part in Part
+            for part in Component
             if not (well.get(part, True) and all(pulse.is_well for pulse in self._pulses[part]))
         ]
 

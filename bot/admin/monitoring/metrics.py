@@ -7,7 +7,7 @@ from typing import Any
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import Column, ColumnElement, func, select
 
-from bot.admin.monitoring.health import Part
+from bot.admin.monitoring.health import Component
 from bot.agent.incoming import UNANSWERED
 from bot.scheduler.jobs import UNFINISHED, JobState
 from config.core import Tx
@@ -24,9 +24,9 @@ _LATEST_JOBS = 5000
 Metric = tuple[str, str, str, Mapping[Any, float]]
 
 
-def render(tx: Tx, failing: Sequence[Part]) -> bytes:
+def render(tx: Tx, failing: Sequence[Component]) -> bytes:
     registry = CollectorRegistry()
-    up: Metric = "up", "1 while the part works", "part", {p: p not in failing for p in Part}
+    up: Metric = "up", "1 while the part works", "part", {p: p not in failing for p in Component}
     for name, description, label, values in (up, *_money(tx), *_work(tx)):
         gauge = Gauge(f"ivy_{name}", description, [label], registry=registry)
         for key, value in values.items():

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import ClassVar, Self
 
 from bot.agent.cards import traces
-from bot.agent.cards.traces import Item, ItemKind, Origin
+from bot.agent.cards.traces import ItemKind, Mention, Origin
 from bot.agent.incoming import InputKind, InputState
 from bot.agent.promises import ClaimKind
 from config.core import Tx
@@ -71,7 +71,7 @@ class Proposal(Write):
         """True if a tap does not make its words the owner's, as with an answer or a removal."""
         return False
 
-    def mentions(self) -> list[Item]:
+    def mentions(self) -> list[Mention]:
         """Return the addresses, links and IBANs that a tap would send or store."""
         return []
 
@@ -144,7 +144,7 @@ class RunTool(Described, TableWrite):
     def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         return _("✓ Approved.") if stage is Stage.DONE else super().on_stage(tx, approval, stage)
 
-    def mentions(self) -> list[Item]:
+    def mentions(self) -> list[Mention]:
         if self.tool == "read_page":  # The card is about nothing but its address.
             return []
         return traces.in_values([json.loads(call) for call in (self.arguments, *self.more)])

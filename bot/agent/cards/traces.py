@@ -49,7 +49,7 @@ class Origin(StrEnum):
 _HARMLESS = (Origin.OWNER, Origin.APPROVED, Origin.OWN_ATTACHMENT, Origin.UNTRACED)
 
 
-class Item(NamedTuple):
+class Mention(NamedTuple):
     """An address, link or IBAN, spelled so that equal ones compare equal."""
 
     kind: str
@@ -59,32 +59,32 @@ class Item(NamedTuple):
         return Trace(kind=self.kind, value=self.value, origin=origin, source=source)
 
 
-def address(text: str) -> Item:
+def address(text: str) -> Mention:
     local, _at, domain = bare(text).lower().rpartition("@")
     with suppress(UnicodeError):
         domain = domain.encode("idna").decode()
-    return Item(ItemKind.ADDRESS, f"{local}@{domain}")
+    return Mention(ItemKind.ADDRESS, f"{local}@{domain}")
 
 
-def in_text(text: str) -> list[Item]:
+def in_text(text: str) -> list[Mention]:
     """Return all that `text` mentions, bare hosts such as `example.com` among the links."""
     return [*ibans(text), *_addresses(text), *map(_link, _LINK.findall(text))]
 
 
-def in_values(value: object) -> list[Item]:
+def in_values(value: object) -> list[Mention]:
     """Return what the strings in a JSON value mention."""
     text = "\n".join(strings_in(value))
     return [*ibans(text), *_addresses(text), *links(text)]
 
 
-def of(write: Write) -> dict[Item, Trace]:
-    return {Item(each.kind, each.value): each for each in write.traces}
+def of(write: Write) -> dict[Mention, Trace]:
+    return {Mention(each.kind, each.value): each for each in write.traces}
 
 
-def lines(write: Write, mentioned: Iterable[Item], settings: Settings) -> str:
+def lines(write: Write, mentioned: Iterable[Mention], settings: Settings) -> str:
     """Return one line of Markdown for each origin, the warnings first."""
     known = of(write)
-    groups: dict[tuple[str, str], list[Item]] = {}
+    groups: dict[tuple[str, str], list[Mention]] = {}
     for item in dict.fromkeys(mentioned):
         is_marked = item.kind == ItemKind.IBAN
         if is_marked and sensitive.is_exempt(item.value, settings):
@@ -105,24 +105,24 @@ def strings_in(value: object) -> Iterator[str]:
         yield value
 
 
-def ibans(text: str) -> list[Item]:
-    return [Item(ItemKind.IBAN, each) for each in sensitive.ibans(text)]
+def ibans(text: str) -> list[Mention]:
+    return [Mention(ItemKind.IBAN, each) for each in sensitive.ibans(text)]
 
 
-def _addresses(text: str) -> list[Item]:
+def _addresses(text: str) -> list[Mention]:
     return list(map(address, _ADDRESS.findall(text)))
 
 
-def links(text: str) -> list[Item]:
+def links(text: str) -> list[Mention]:
     """A bare host is left out, as `report.pdf` looks like one."""
     found = _LINK.findall(text)
     return [_link(each) for each in found if "/" in each or each.lower().startswith("www.")]
 
 
-def _link(text: str) -> Item:
+def _link(text: str) -> Mention:
     short = re.sub(r"(?i)^(https?://)?(www\.)?", "", text).rstrip(".,;:!?)]'*~^/“”")
     host, slash, path = short.partition("/")
-    return Item(ItemKind.LINK, f"{host.lower()}{slash}{path}")
+    return Mention(ItemKind.LINK, f"{host.lower()}{slash}{path}")
 
 
 def _lead(origin: str, source: str) -> str:
@@ -149,14 +149,14 @@ def _lead(origin: str, source: str) -> str:
     return lead.format(source=literal(source))
 
 
-def _listed(items: list[Item]) -> str:
+def _listed(items: list[Mention]) -> str:
     named = ", ".join(map(_named, items[:_MOST_NAMED]))
     if (rest := len(items) - _MOST_NAMED) > 0:
         return f"{named} {_('…and {count} more.').format(count=rest)}"
     return named
 
 
-def _named(item: Item) -> str:
+def _named(item: Mention) -> str:
     if item.kind == ItemKind.IBAN:
         return f"IBAN {' '.join(re.findall('.{1,4}', item.value))}"
     if item.kind == ItemKind.ADDRESS:

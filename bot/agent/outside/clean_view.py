@@ -7,7 +7,7 @@ from bot.agent import transcript
 from bot.agent.handles import Handle, own_words
 from bot.agent.models.prompt import Entry, ToolCall
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN
-from bot.agent.transcript import Block, Role, Stored
+from bot.agent.transcript import Block, Role, StoredMessage
 from config.core import Tx
 
 UNKNOWN, HIDDEN = "?", "(hidden)"
@@ -66,7 +66,7 @@ def _earlier(block: Block, words: str) -> Iterator[Entry]:
         yield Entry("assistant", HIDDEN if head.outside else head.text)
 
 
-def _input(head: Stored) -> str:
+def _input(head: StoredMessage) -> str:
     return transcript.without_outside(head, HIDDEN)
 
 
@@ -79,7 +79,7 @@ def _calls(block: Block, words: str, until: int | None) -> Iterator[str]:
             yield f"[You called {_named(block, call, result)}]\n{_result(result, words)}"
 
 
-def _named(block: Block, call: ToolCall, result: Stored) -> str:
+def _named(block: Block, call: ToolCall, result: StoredMessage) -> str:
     if (block.head.data or {}).get("approved"):
         return call.name  # Its card need not have shown every letter of the arguments.
     if not block.head.outside:
@@ -92,7 +92,7 @@ def _clean_step(step: Block, words: str) -> list[Entry]:
     return Block(step.head, step.calls, results).entries(step.head.run_id or 0)
 
 
-def _result(result: Stored, words: str) -> str:
+def _result(result: StoredMessage, words: str) -> str:
     if not result.outside:
         return result.text.removesuffix(SHOWN)[:_LONGEST_RESULT]
     handles = [Handle(*each) for each in (result.data or {}).get("handles", ())]

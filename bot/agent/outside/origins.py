@@ -8,7 +8,7 @@ from sqlalchemy import Column, ColumnElement, Text, cast, func, or_, select
 from bot.agent import toolbox
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Proposal, proposal_of
-from bot.agent.cards.traces import Item, ItemKind, Origin
+from bot.agent.cards.traces import ItemKind, Mention, Origin
 from bot.agent.feature import features
 from bot.agent.incoming import InputKind
 from bot.agent.tool import Call, CallOutcome
@@ -68,9 +68,9 @@ def traced(
     return write.model_copy(update={"traces": tuple(kept)})
 
 
-def _owners(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Origin]:
+def _owners(tx: Tx, call: Call, items: Sequence[Mention]) -> dict[Mention, Origin]:
     """Return what the owner has said, noted or approved, as far as it may be among `items`."""
-    found: dict[Item, Origin] = {}
+    found: dict[Mention, Origin] = {}
     tapped = select(approvals).where(approvals.c.state.in_([Stage.APPROVED, Stage.DONE]))
     tapped = tapped.where(_may_hold(cast(approvals.c.payload, Text), items))
     for row in tx.rows(tapped.order_by(approvals.c.id.desc()).limit(_MOST_ROWS)):
@@ -80,7 +80,7 @@ def _owners(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Origin]:
     return found
 
 
-def _owners_texts(tx: Tx, call: Call, items: Sequence[Item]) -> Iterator[str]:
+def _owners_texts(tx: Tx, call: Call, items: Sequence[Mention]) -> Iterator[str]:
     yield tx.settings.mail_address or ""
     yield from map(tx.home.read, (*IDENTITY_FILES, *tx.home.context_files()))
     by_owner = ~inbox.c.outside
@@ -99,10 +99,10 @@ def _owners_texts(tx: Tx, call: Call, items: Sequence[Item]) -> Iterator[str]:
         yield from (text for (text,) in tx.rows(newest))
 
 
-def _attached(tx: Tx, write: Proposal) -> dict[Item, Trace]:
+def _attached(tx: Tx, write: Proposal) -> dict[Mention, Trace]:
     found = {}
     for iban, file_id, name in write.attached_ibans():
-        item = Item(ItemKind.IBAN, iban)
+        item = Mention(ItemKind.IBAN, iban)
         origin = Origin.OWN_ATTACHMENT if _is_owners_file(tx, file_id) else Origin.ATTACHMENT
         found[item] = item.traced_to(origin, name)
     return found
@@ -116,7 +116,7 @@ def _is_owners_file(tx: Tx, file_id: int) -> bool:
     return uploaded or not tx.value(select(files.c.outside).filter_by(id=file_id))
 
 
-def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Trace]:
+def _in_outside_text(tx: Tx, call: Call, items: Sequence[Mention]) -> dict[Mention, Trace]:
     """Trace items to what was read. A change's or error's result may repeat the model's words."""
     # A copy of what a clean step has read has no receipt.
     is_copy = (messages.c.role == Role.RESULT) & tool_calls.c.outcome.is_(None)
@@ -129,7 +129,7 @@ def _in_outside_text(tx: Tx, call: Call, items: Sequence[Item]) -> dict[Item, Tr
         .where(is_reading | messages.c.role.in_([Role.INPUT, Role.SENT]))
     )
     rows = tx.rows(query.order_by(messages.c.id.desc()).limit(_MOST_ROWS))
-    found: dict[Item, Trace] = {}
+    found: dict[Mention, Trace] = {}
     described = [(row.text, *_origin(tx, row)) for row in rows]
     # The newest text that can be named best.
     described.sort(key=lambda each: (not each[2], each[1] in (Origin.NOTICE, Origin.OUTSIDE)))
@@ -156,14 +156,14 @@ def _origin(tx: Tx, row: AnyRow) -> tuple[Origin, str]:
     return tool.origin, tool.source(asked, row.text)
 
 
-def _may_hold(column: ColumnElement[Any], items: Sequence[Item]) -> ColumnElement[bool]:
+def _may_hold(column: ColumnElement[Any], items: Sequence[Mention]) -> ColumnElement[bool]:
     """Select the rows worth reading. Whether one holds an item is decided by `traces.in_text`."""
     squeezed = func.replace(func.replace(column, " ", ""), "\u00a0", "", type_=Text)
     starts = list(dict.fromkeys(map(_start, items)))[:_MOST_LOOKED_UP]
     return or_(*(squeezed.icontains(start, autoescape=True) for start in starts))
 
 
-def _start(item: Item) -> str:
+def _start(item: Mention) -> str:
     if item.kind == ItemKind.IBAN:
         return item.value[:4]
     # An international domain is stored in ASCII, but not typed so.

@@ -21,7 +21,7 @@ from bot.agent.cards.traces import strings_in
 from bot.agent.models.prompt import ToolCall
 from bot.agent.outside.clean_view import HIDDEN, UNKNOWN
 from bot.agent.tool import Risk, Tool, Unconfirmed, call_key
-from bot.agent.transcript import Block, Stored
+from bot.agent.transcript import Block, StoredMessage
 from config.core import Tx
 from config.errors import UserError
 from config.i18n import _
@@ -41,7 +41,7 @@ class Match:
     request: ToolCall
     quotes: bool
     """Some of its text comes from the tainted call."""
-    result: Stored | None
+    result: StoredMessage | None
     """What it gave in its own step, if that has been carried out."""
 
 
@@ -133,7 +133,7 @@ def _alike(one: object, other: object) -> float:
     return SequenceMatcher(None, first, second).ratio()
 
 
-def result_for(key: str, steps: Sequence[Block]) -> Stored | None:
+def result_for(key: str, steps: Sequence[Block]) -> StoredMessage | None:
     """Return the result of the tainted call in whose place this clean call was carried out."""
     results = (result for step in steps for result in step.results)
     return next((each for each in results if (each.data or {}).get("stands_for") == key), None)
@@ -146,7 +146,7 @@ def is_settled(tool: Tool, clean: Sequence[Block]) -> bool:
     return len(clean) >= MOST_CLEAN_STEPS or any(step.truncated or not step.calls for step in clean)
 
 
-def _calls(clean: Sequence[Block]) -> Iterator[tuple[str, ToolCall, Stored | None]]:
+def _calls(clean: Sequence[Block]) -> Iterator[tuple[str, ToolCall, StoredMessage | None]]:
     for step in (step for step in clean if not step.truncated):
         results = step.results if step.is_answered else [None] * len(step.calls)
         for index, (call, result) in enumerate(zip(step.calls, results, strict=True)):

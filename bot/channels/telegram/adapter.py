@@ -16,7 +16,7 @@ from bot.agent.feature import menu
 from bot.agent.incoming import Download, InputKind, NotFetched
 from bot.channels.adapter import Adapter, typing_due, until_changed
 from bot.channels.markup import render
-from bot.channels.styled import Span, Styled, split
+from bot.channels.styled import Styled, StyleSpan, split
 from bot.channels.telegram.feature import SPEC
 from bot.channels.telegram.gaps import Gaps
 from bot.channels.telegram.setup import pairing_link
@@ -235,13 +235,13 @@ def _connection(settings: Settings) -> object:
 def _with_notes(part: TextPart) -> Styled:
     body = _STYLED.validate_json(part.body)
     text = f"{part.above}\n\n" if part.above else ""
-    spans = [Span("italic", 0, len(part.above))] if part.above else []
+    spans = [StyleSpan("italic", 0, len(part.above))] if part.above else []
     shift = len(text)
     spans += [replace(span, start=span.start + shift, end=span.end + shift) for span in body.spans]
     text += body.text
     if part.below:
         text += f"\n\n{part.below}"
-        spans.append(Span("bold", len(text) - len(part.below), len(text)))
+        spans.append(StyleSpan("bold", len(text) - len(part.below), len(text)))
     return Styled(text, tuple(spans))
 
 

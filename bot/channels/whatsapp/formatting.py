@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.channels.markup import render
-from bot.channels.styled import Span, Styled, split, utf16_length
+from bot.channels.styled import Styled, StyleSpan, split, utf16_length
 
 _MARKERS = {"bold": "*", "italic": "_", "strikethrough": "~", "code": "`"}
 _LOOKALIKES = {"*": "∗", "_": "ˍ", "~": "∼", "`": "ˋ"}
@@ -61,7 +61,7 @@ def _prose(part: Styled, start: int, end: int) -> str:
     return "\n".join(lines)
 
 
-def _within(spans: tuple[Span, ...], line: str, offset: int) -> Iterator[Span]:
+def _within(spans: tuple[StyleSpan, ...], line: str, offset: int) -> Iterator[StyleSpan]:
     """Yield each span's share of one line, without the spaces at its ends."""
     for span in spans:
         start, end = max(span.start - offset, 0), max(span.end - offset, 0)
@@ -70,7 +70,7 @@ def _within(spans: tuple[Span, ...], line: str, offset: int) -> Iterator[Span]:
             yield replace(span, start=start, end=start + len(words))
 
 
-def _line(line: str, spans: list[Span]) -> str:
+def _line(line: str, spans: list[StyleSpan]) -> str:
     addresses = {at for found in _ADDRESS.finditer(line) for at in range(*found.span())}
     code = {at for span in spans if span.style == "code" for at in range(span.start, span.end)}
     chars = list(line)
@@ -92,7 +92,7 @@ def _line(line: str, spans: list[Span]) -> str:
     return "".join(chars)
 
 
-def _markable(line: str, span: Span, addresses: set[int]) -> bool:
+def _markable(line: str, span: StyleSpan, addresses: set[int]) -> bool:
     """True if a span can take markers. They would show inside a word, or join an address."""
     in_word = line[span.start - 1 : span.start].isalnum() or line[span.end : span.end + 1].isalnum()
     return not in_word and not {span.start, span.end - 1} & addresses

@@ -8,7 +8,7 @@ from bot.features.alerts import followups, matching
 from bot.features.alerts.followups import FollowupState
 from bot.features.mail import notices
 from bot.features.mail.connection import look
-from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
+from bot.features.mail.mailbox import Contains, Extent, Mail, Mailbox, Role, since
 from bot.readers.mail.message import MailMessage
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -53,7 +53,7 @@ def _written(mailbox: Mailbox, followup: FollowupRow) -> list[Mail]:
     for folder in {*mailbox.everyday_folders(), mailbox.folder(Role.TRASH)}:
         if folder and folder != mailbox.folder(Role.SENT):
             keys = mailbox.search(folder, since(followup.created_at), *terms)
-            found += mailbox.fetch(folder, keys[-_MOST_PER_FOLDER:], Part.HEADERS)
+            found += mailbox.fetch(folder, keys[-_MOST_PER_FOLDER:], Extent.HEADERS)
     return [
         mail
         for mail in found

@@ -14,7 +14,7 @@ from bot.features.alerts import urgency
 from bot.features.alerts.urgency import News, Urgency
 from bot.features.mail import briefing, notices
 from bot.features.mail.briefing import RECENT
-from bot.features.mail.mailbox import Mail, Mailbox, Part
+from bot.features.mail.mailbox import Extent, Mail, Mailbox
 from bot.readers import planted
 from bot.readers.markdown import prose
 from bot.readers.planted import Finding
@@ -62,7 +62,7 @@ def fetch(
 ) -> tuple[str, list[Arrival]]:
     """Return the new cursor and the mail up to it. A first check gives none."""
     cursor, keys = mailbox.new_mail(cursor, now, within=RECENT, most=_MOST_PER_CHECK)
-    mails = mailbox.fetch(mailbox.inbox, keys, Part.START)
+    mails = mailbox.fetch(mailbox.inbox, keys, Extent.START)
     return cursor, [_arrival(mailbox, mail, rules) for mail in mails]
 
 

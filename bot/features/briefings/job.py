@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from bot.agent.job import Job
-from bot.agent.sections import Part, Report, Section
+from bot.agent.sections import Report, ReportPart, Section
 from bot.agent.transcript import Role
 from bot.features.briefings import mail_ranking, overview
 from bot.features.briefings.style import Style, ask_for_style, read_style
@@ -79,7 +79,7 @@ async def make(job: Job) -> None:
         jobs.end(tx, job.row, JobState.DONE, "worded" if chosen else "plain")
 
 
-def _post_separately(tx: Tx, job: Job, parts: list[Part]) -> Iterator[OutboxRow]:
+def _post_separately(tx: Tx, job: Job, parts: list[ReportPart]) -> Iterator[OutboxRow]:
     """Give each part an outbox row. It is given only once, so it must outlive a failed briefing."""
     for number, part in enumerate(parts):
         key, message = f"{job.row.key}:{number}", Message(text=part.text, outside=part.outside)

@@ -10,7 +10,14 @@ from sqlalchemy import select
 from bot.agent.cards import board
 from bot.agent.cards.proposal import RunTool
 from bot.agent.feature import features
-from bot.agent.sections import Fetched, Item, Place, Section, Stored, section_of
+from bot.agent.sections import (
+    FetchedSections,
+    Place,
+    Section,
+    SectionItem,
+    StoredSections,
+    section_of,
+)
 from bot.features.reminders import briefing as reminders
 from bot.features.todos import todos
 from bot.features.todos.briefing import items as todo_items
@@ -39,14 +46,16 @@ def declared(core_or_tx: Core | Tx, kind: type[Hook]) -> list[Hook]:
 
 async def fetch(core: Core, evening: bool) -> list[Placed]:
     """Ask all servers at once. One that fails gets a section that says so."""
-    return await asyncio.gather(*(_fetch(core, each, evening) for each in declared(core, Fetched)))
+    return await asyncio.gather(
+        *(_fetch(core, each, evening) for each in declared(core, FetchedSections))
+    )
 
 
 def gather(tx: Tx, evening: bool, fetched: Iterable[Placed] = ()) -> list[Section]:
     """Return the stored and the fetched sections in their order, without the empty ones."""
     placed: list[Placed] = [
         *fetched,
-        *((each.place, each.read(tx, evening)) for each in declared(tx, Stored)),
+        *((each.place, each.read(tx, evening)) for each in declared(tx, StoredSections)),
         (Place.CARDS, [section_of(_("Waiting for your tap"), _cards(pending.undecided(tx)))]),
         (Place.DONE, [section_of(_("Done today"), _done_today(tx))] if evening else []),
         (Place.SPENDING, [section_of(_("Spending"), (), empty=_spending(tx, evening))]),
@@ -55,7 +64,7 @@ def gather(tx: Tx, evening: bool, fetched: Iterable[Placed] = ()) -> list[Sectio
     return [section for _place, sections in placed for section in sections if section.text]
 
 
-async def _fetch(core: Core, source: Fetched, evening: bool) -> Placed:
+async def _fetch(core: Core, source: FetchedSections, evening: bool) -> Placed:
     try:
         async with asyncio.timeout(_FETCH_SECONDS):
             return source.place, await source.fetch(core, evening)
@@ -70,7 +79,7 @@ async def _fetch(core: Core, source: Fetched, evening: bool) -> Placed:
     return source.place, [Section(source.name(), [warning])]
 
 
-def _done_today(tx: Tx) -> list[Item]:
+def _done_today(tx: Tx) -> list[SectionItem]:
     midnight, _tomorrow = budget.bounds(tx, "daily")
     approved = select(approvals).where(
         approvals.c.state == Stage.DONE,
@@ -88,7 +97,7 @@ def _done_today(tx: Tx) -> list[Item]:
     ]
 
 
-def _cards(rows: Iterable[ApprovalRow]) -> list[Item]:
+def _cards(rows: Iterable[ApprovalRow]) -> list[SectionItem]:
     return [(f"approval:{row.id}", row, _card_line(row)) for row in rows]
 
 

@@ -14,7 +14,7 @@ from yarl import URL
 
 from bot.features.calendar import ical_edits, transport
 from bot.features.calendar.edit_request import EditRequest
-from bot.features.calendar.protocols import Edit, Stored
+from bot.features.calendar.protocols import Edit, StoredEvent
 from bot.features.calendar.series import Series
 from bot.readers.calendar.events import DAY, Event, EventList, Span
 from bot.readers.calendar.ical import Reader, address
@@ -101,11 +101,11 @@ class CalDav:
         own = next(iter(self._reader.own_addresses), "")
         return (f"{str(first.url).rstrip('/')}/{uid}.ics", own) if first.writable else None
 
-    async def fetch(self, ref: str) -> Stored:
+    async def fetch(self, ref: str) -> StoredEvent:
         # A compressed answer tends to come with a weak ETag, which If-Match never accepts.
         answer = await self.request("GET", URL(ref, encoded=True), {"Accept-Encoding": "identity"})
         if answer.status in (404, 410):
-            return Stored()
+            return StoredEvent()
         if not answer.ok:
             raise transport.refusal(answer)
         document = decoded(answer.content)
@@ -114,7 +114,7 @@ class CalDav:
         except ValueError:
             raise transport.unintelligible() from None
         version = answer.headers.get("ETag", "")
-        return Stored(document, "" if version.startswith("W/") else version, guests)
+        return StoredEvent(document, "" if version.startswith("W/") else version, guests)
 
     def picked(self, document: str, wish: EditRequest) -> Event | None:
         reader = replace(self._reader, own_addresses=[*self._reader.own_addresses, wish.organizer])

@@ -1,7 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.agent.sections import Fetched, Place
+from bot.agent.sections import FetchedSections, Place
 from bot.agent.status import Connection, FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.calendar import briefing, setup, tools
@@ -24,5 +24,5 @@ FEATURE = Feature(
     setup=[setup.step],
     checks=setup.CHECKS,
     status=_status,
-    briefing=[Fetched(Place.EVENTS, lambda: _("Calendar"), briefing.for_briefing)],
+    briefing=[FetchedSections(Place.EVENTS, lambda: _("Calendar"), briefing.for_briefing)],
 )

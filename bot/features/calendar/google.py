@@ -11,7 +11,7 @@ from yarl import URL
 from bot.features.calendar import google_edits, transport
 from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.google_edits import EXCEPTIONS, Resource, guests_of, is_on, time_of
-from bot.features.calendar.protocols import Edit, Stored
+from bot.features.calendar.protocols import Edit, StoredEvent
 from bot.features.calendar.series import Series
 from bot.readers.calendar.events import Event, EventList, Gap, Rsvp, Span, gap_messages, local
 from bot.system import http
@@ -69,18 +69,18 @@ class Google:
         page = _resource(await self.request("GET", "", params={"maxResults": "1"}))
         return (uid, "") if _is_writable(page) else None
 
-    async def fetch(self, ref: str) -> Stored:
+    async def fetch(self, ref: str) -> StoredEvent:
         answer = await self.request("GET", ref)
         if answer.status in (404, 410):
-            return Stored()
+            return StoredEvent()
         item = _resource(answer)
         if not is_on(item):
-            return Stored(version=item["etag"])
+            return StoredEvent(version=item["etag"])
         related = (await self._list(iCalUID=item["iCalUID"]))[0] if "recurrence" in item else []
         exceptions = [each for each in related if each.get("recurringEventId") == item["id"]]
         guests = {guest for each in filter(is_on, (item, *related)) for guest in guests_of(each)}
         document = json.dumps(item | {EXCEPTIONS: exceptions})
-        return Stored(document, item["etag"], sorted(guests))
+        return StoredEvent(document, item["etag"], sorted(guests))
 
     def picked(self, document: str, wish: EditRequest) -> Event | None:
         event = self._event(json.loads(document))

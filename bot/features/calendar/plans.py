@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from bot.features.calendar import agenda, display, sources
 from bot.features.calendar.edit_request import EditRequest
-from bot.features.calendar.protocols import Edit, Editable, Source, Stored
+from bot.features.calendar.protocols import Edit, Editable, Source, StoredEvent
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, Notice, SendInvitation
 from bot.features.mail.connection import sending_kind
 from bot.readers.calendar.events import OWN_UID, Event, Span, local
@@ -27,7 +27,7 @@ class Plan:
     old: Event | None
     new: Event
     warnings: Sequence[str]
-    stored: Stored
+    stored: StoredEvent
     before: str = ""
     after: str = ""
     rest: str = ""
@@ -169,13 +169,15 @@ class Plan:
         return lines
 
 
-def existing(source: Editable, stored: Stored, wish: EditRequest) -> Event:
+def existing(source: Editable, stored: StoredEvent, wish: EditRequest) -> Event:
     if event := stored.document and source.picked(stored.document, wish):
         return event
     raise UserError(_("The event is no longer in the calendar."))
 
 
-def from_now_on(source: Editable, stored: Stored, wish: EditRequest, now: datetime) -> EditRequest:
+def from_now_on(
+    source: Editable, stored: StoredEvent, wish: EditRequest, now: datetime
+) -> EditRequest:
     """Return the request for a series, from the first occurrence that it can still change."""
     assert wish.occurrence
     existing(source, stored, wish)
@@ -202,7 +204,7 @@ async def make(
     calendars: Sequence[Source], wish: EditRequest, settings: Settings, now: datetime
 ) -> Plan:
     source = sources.editable(calendars, wish.source)
-    stored = Stored() if wish.new_uid else await source.fetch(wish.ref)
+    stored = StoredEvent() if wish.new_uid else await source.fetch(wish.ref)
     if wish.series:
         wish = from_now_on(source, stored, wish, now)
     old = None if wish.new_uid else existing(source, stored, wish)
@@ -272,7 +274,7 @@ async def outline(
         place=wish.place or new.place,
         notes=wish.notes or new.notes,
     )
-    return Plan(wish, old, new, warnings, Stored())
+    return Plan(wish, old, new, warnings, StoredEvent())
 
 
 def _is_about(wish: EditRequest, event: Event) -> bool:

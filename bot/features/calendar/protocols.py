@@ -11,7 +11,7 @@ from bot.readers.calendar.events import Event, EventList, Span
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredEvent:
     document: str = ""
     """Empty if there is no such event."""
     version: str = ""
@@ -40,7 +40,7 @@ class Editable(Source, Protocol):
     async def place_for(self, uid: str) -> tuple[str, str] | None:
         """Return where a new event goes, and the owner's address there."""
 
-    async def fetch(self, ref: str) -> Stored: ...
+    async def fetch(self, ref: str) -> StoredEvent: ...
 
     def picked(self, document: str, wish: EditRequest) -> Event | None:
         """Return the event that `wish` is about, as it is now."""

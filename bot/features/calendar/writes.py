@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from bot.agent.cards import changes, traces
 from bot.agent.cards.proposal import Described
-from bot.agent.cards.traces import Item
+from bot.agent.cards.traces import Mention
 from bot.agent.promises import ClaimKind
 from bot.features.calendar.edit_request import EditRequest
 from bot.features.mail.connection import has_mailbox
@@ -130,7 +130,7 @@ class ChangeSharedEvent(EventChange, Described):
     def quotes_others(self) -> bool:
         return not self.wish.new_uid
 
-    def mentions(self) -> list[Item]:
+    def mentions(self) -> list[Mention]:
         wish = self.wish
         links = traces.links(f"{wish.title}\n{wish.place}\n{wish.notes}")
         shown = "" if wish.cancel else f"{self.title}\n{self.details}"

@@ -8,7 +8,7 @@ from bot.agent import shortlist
 from bot.agent.sections import Excerpt, Section
 from bot.features.mail import notices, search
 from bot.features.mail.connection import has_mailbox, look
-from bot.features.mail.mailbox import Contains, HasFlag, Mail, Mailbox, Part, Role, since
+from bot.features.mail.mailbox import Contains, Extent, HasFlag, Mail, Mailbox, Role, since
 from bot.readers import planted
 from bot.readers.markdown import prose
 from bot.readers.planted import Finding
@@ -49,20 +49,20 @@ def _owner(settings: Settings) -> str:
 
 def _section(mailbox: Mailbox, settings: Settings, start: datetime) -> Section:
     # Not every program sets the answered flag.
-    sent = search.latest(mailbox, Role.SENT, _MOST_LOOKED_AT, Part.HEADERS, since(start))
+    sent = search.latest(mailbox, Role.SENT, _MOST_LOOKED_AT, Extent.HEADERS, since(start))
     answered = {each for mail in sent for each in mail.message.ids("In-Reply-To", "References")}
     inbox, unanswered = mailbox.inbox, HasFlag("answered", wanted=False)
     keys = mailbox.search(inbox, unanswered, since(start), Contains("to", _owner(settings)))
     waiting = [
         mail
-        for mail in reversed(mailbox.fetch(inbox, keys[-_MOST_LOOKED_AT:], Part.HEADERS))
+        for mail in reversed(mailbox.fetch(inbox, keys[-_MOST_LOOKED_AT:], Extent.HEADERS))
         if mail.at >= start
         and is_for_the_owner(mail, settings)
         and mail.message.message_id not in answered
     ]
     if len(waiting) > _MOST_LINES:
         waiting = _by_priority(waiting, _written_to(mailbox))
-    shown = mailbox.fetch(inbox, [mail.key for mail in waiting[:_MOST_LINES]], Part.START)[::-1]
+    shown = mailbox.fetch(inbox, [mail.key for mail in waiting[:_MOST_LINES]], Extent.START)[::-1]
     more = shortlist.left_out([sender(mail) for mail in waiting[_MOST_LINES:]])
     if unseen := len(keys[:-_MOST_LOOKED_AT]):
         text = _("⚠️ So much mail has come that I did not look at the {count} oldest.")
@@ -92,7 +92,7 @@ def _by_priority(mails: list[Mail], known: set[str]) -> list[Mail]:
 
 
 def _written_to(mailbox: Mailbox) -> set[str]:
-    sent = search.latest(mailbox, Role.SENT, _MOST_LOOKED_AT, Part.PEOPLE)
+    sent = search.latest(mailbox, Role.SENT, _MOST_LOOKED_AT, Extent.PEOPLE)
     return {each for mail in sent for each in mail.message.addresses("To", "Cc")}
 
 

@@ -12,7 +12,7 @@ from bot.agent.file_handles import Handle
 from bot.agent.tool import Agents, Call, Reading, Risk, tool
 from bot.features.mail import attachments, listing, outgoing, recipients, search
 from bot.features.mail.connection import has_mailbox, look
-from bot.features.mail.mailbox import Part
+from bot.features.mail.mailbox import Extent
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SendMail
 from bot.readers.mail.message import MailMessage
@@ -51,7 +51,7 @@ async def draft_email(
     references: tuple[str, ...] = ()
     if reply_to and reply_to != "0":
         message = await look(
-            settings, lambda mailbox: mailbox.get(str(reply_to), Part.HEADERS).message
+            settings, lambda mailbox: mailbox.get(str(reply_to), Extent.HEADERS).message
         )
         call = replace(call, tainted=True)
         to, subject = to or _answer_to(message, sender), subject or _answer_subject(message)

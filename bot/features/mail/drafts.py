@@ -8,7 +8,7 @@ from email.utils import quote
 from bot.agent.outside.rewriting import LONGEST_TEXT
 from bot.features.mail import search
 from bot.features.mail.attachments import digest
-from bot.features.mail.mailbox import Contains, Mail, Mailbox, Part, Role, since
+from bot.features.mail.mailbox import Contains, Extent, Mail, Mailbox, Role, since
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writes import SaveDraft, SendMail
 from bot.readers.mail.message import MailMessage
@@ -101,7 +101,7 @@ def _versions(
     later = _added_since(mailbox, role, history) if history.bookmark else []
     theirs = [m for m in later if SaveDraft.key(m.message.message_id) not in history.own_keys]
     same = Contains("message-id", email.message_id)
-    copies = search.latest(mailbox, role, _MOST_COMPARED, Part.SUMMARY, same)
+    copies = search.latest(mailbox, role, _MOST_COMPARED, Extent.SUMMARY, same)
     return copies, [mail for mail in theirs if _is_similar(email, mail)]
 
 
@@ -109,13 +109,13 @@ def _added_since(mailbox: Mailbox, role: Role, history: History) -> list[Mail]:
     """Return what has come into the folder since the draft was saved."""
     folder = mailbox.folder(role)
     if folder and (keys := mailbox.added_since(role, history.bookmark)) is not None:
-        return mailbox.fetch(folder, keys[-_MOST_COMPARED:], Part.HEADERS)
-    recent = search.latest(mailbox, role, _MOST_COMPARED, Part.HEADERS, since(history.drafted_at))
+        return mailbox.fetch(folder, keys[-_MOST_COMPARED:], Extent.HEADERS)
+    recent = search.latest(mailbox, role, _MOST_COMPARED, Extent.HEADERS, since(history.drafted_at))
     return [mail for mail in recent if mail.received >= history.drafted_at.replace(microsecond=0)]
 
 
 def _load(mailbox: Mailbox, mail: Mail) -> list[Mail]:
-    return mailbox.fetch(mail.folder, [mail.key], Part.WHOLE)
+    return mailbox.fetch(mail.folder, [mail.key], Extent.WHOLE)
 
 
 def _is_similar(email: Email, mail: Mail) -> bool:

@@ -1,7 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.agent.sections import Fetched, Place
+from bot.agent.sections import FetchedSections, Place
 from bot.agent.status import Connection, FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.mail import briefing, draft_tools, tools
@@ -26,5 +26,5 @@ FEATURE = Feature(
     setup=[kind.setup for kind in KINDS],
     checks=[check for kind in KINDS for check in kind.checks],
     status=_status,
-    briefing=[Fetched(Place.TO_ANSWER, lambda: _("Mail"), briefing.for_briefing)],
+    briefing=[FetchedSections(Place.TO_ANSWER, lambda: _("Mail"), briefing.for_briefing)],
 )

@@ -42,7 +42,7 @@ class Role(StrEnum):
     ALL = "all"
 
 
-class Part(Enum):
+class Extent(Enum):
     """How much of a mail to fetch. A mailbox may give more."""
 
     PEOPLE = auto()
@@ -157,7 +157,7 @@ class Mailbox(Protocol):
     def search_backwards(self, folder: Folder, *conditions: Condition) -> Iterator[Hits]:
         """Yield the same in batches, the newest first, so that a caller can stop early."""
 
-    def fetch(self, folder: Folder, keys: Sequence[Key], part: Part) -> list[Mail]:
+    def fetch(self, folder: Folder, keys: Sequence[Key], part: Extent) -> list[Mail]:
         """Return those of the mails that are still there, oldest first."""
 
     def with_attachments(self, folder: Folder, keys: Sequence[Key]) -> set[Key]:
@@ -188,13 +188,13 @@ class Mailbox(Protocol):
     def inbox(self) -> Folder:
         return self.folder(Role.INBOX) or ""
 
-    def get(self, mail_id: str, part: Part = Part.WHOLE) -> Mail:
+    def get(self, mail_id: str, part: Extent = Extent.WHOLE) -> Mail:
         """Return the mail with this id. Raises UserError if it is unknown or too large."""
         mail = self.get_all([mail_id]).get(mail_id)
-        if mail and part is Part.WHOLE and mail.size > LARGEST_MB * 10**6:
+        if mail and part is Extent.WHOLE and mail.size > LARGEST_MB * 10**6:
             text = _("That mail is larger than {limit} MB. Open it in your mail program.")
             raise UserError(text.format(limit=LARGEST_MB))
-        if mail and part is not Part.HEADERS:
+        if mail and part is not Extent.HEADERS:
             mail = next(iter(self.fetch(mail.folder, [mail.key], part)), None)
         if not mail:
             raise UserError(_("There is no mail with that id. Search for it again."))
@@ -204,7 +204,7 @@ class Mailbox(Protocol):
         """Return all of a mail that has its `Part.START`, unless it is too large or gone."""
         if not START_BYTES < mail.size <= LARGEST_MB * 10**6:
             return mail
-        return next(iter(self.fetch(mail.folder, [mail.key], Part.WHOLE)), mail)
+        return next(iter(self.fetch(mail.folder, [mail.key], Extent.WHOLE)), mail)
 
 
 class MailboxError(Exception):

@@ -10,7 +10,7 @@ from bot.agent.cards.traces import ItemKind
 from bot.agent.tool import Call
 from bot.features.mail import outgoing, search
 from bot.features.mail.connection import has_mailbox, look
-from bot.features.mail.mailbox import Mailbox, Part
+from bot.features.mail.mailbox import Extent, Mailbox
 from bot.features.mail.outgoing import Email
 from bot.readers.mail.message import MailMessage
 from bot.readers.words import asked, split
@@ -73,7 +73,7 @@ async def answered_by(settings: Settings, email: Email) -> MailMessage | None:
     def load(mailbox: Mailbox) -> MailMessage | None:
         mails = search.sent_by(mailbox, bare(email.to[0]).lower())
         same = [mail for mail in mails if _topic(mail.message.subject) == _topic(email.subject)]
-        return mailbox.get(same[-1].id, Part.HEADERS).message if same else None
+        return mailbox.get(same[-1].id, Extent.HEADERS).message if same else None
 
     with suppress(UserError):
         if REPLY_PREFIX.match(email.subject):

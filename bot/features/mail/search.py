@@ -9,13 +9,13 @@ from bot.features.mail.mailbox import (
     LARGEST_MB,
     Condition,
     Contains,
+    Extent,
     Folder,
     Hits,
     InThread,
     Key,
     Mail,
     Mailbox,
-    Part,
     Role,
 )
 from bot.features.mail.query import Mark, Query
@@ -71,7 +71,7 @@ def thread(mailbox: Mailbox, mail: Mail) -> list[Mail]:
     found = [mail]
     for folder in mailbox.everyday_folders() if known else ():
         keys = mailbox.search(folder, related)
-        found += mailbox.fetch(folder, keys[-LONGEST_THREAD - 1 :], Part.START)
+        found += mailbox.fetch(folder, keys[-LONGEST_THREAD - 1 :], Extent.START)
     found, room = sorted(_once(found), key=lambda each: each.at), LARGEST_MB * 10**6
     for position, each in reversed(list(enumerate(found))[-LONGEST_THREAD:]):
         if each.message.is_cut and each.size <= room:
@@ -88,7 +88,7 @@ def contacts(mailbox: Mailbox, name: str) -> list[Contact]:
     for folder in mailbox.everyday_folders():
         for header in _RECIPIENTS[:2] if folder == sent else _SENDER:
             named = [Contains(header, word) for word in words]
-            mails = _newest(mailbox, folder, named, 200, Part.PEOPLE)
+            mails = _newest(mailbox, folder, named, 200, Extent.PEOPLE)
             for person in (each for mail in mails for each in mail.message.people(header)):
                 if all(word in str(person).lower() for word in words):
                     address = person.address.lower()
@@ -103,7 +103,7 @@ def sent_by(mailbox: Mailbox, address: str) -> list[Mail]:
     """Return the `Part.SUMMARY` of the latest mails from this address, oldest first."""
     found: list[Mail] = []
     for folder in mailbox.everyday_folders():
-        found += _newest(mailbox, folder, [Contains("from", address)], 30, Part.SUMMARY)
+        found += _newest(mailbox, folder, [Contains("from", address)], 30, Extent.SUMMARY)
     theirs = (mail for mail in found if address in mail.message.addresses("From"))
     return sorted(theirs, key=lambda mail: mail.at)
 
@@ -114,13 +114,13 @@ def never_written_to(mailbox: Mailbox, recipients: Sequence[str]) -> tuple[str, 
         return any(
             address in mail.message.addresses(header)
             for header in _RECIPIENTS
-            for mail in latest(mailbox, Role.SENT, 30, Part.PEOPLE, Contains(header, address))
+            for mail in latest(mailbox, Role.SENT, 30, Extent.PEOPLE, Contains(header, address))
         )
 
     return tuple(each for each in recipients if not is_known(bare(each).lower()))
 
 
-def latest(mailbox: Mailbox, role: Role, most: int, part: Part, *where: Condition) -> list[Mail]:
+def latest(mailbox: Mailbox, role: Role, most: int, part: Extent, *where: Condition) -> list[Mail]:
     """Return the last matches in the folder with this role, oldest first. It need not exist."""
     folder = mailbox.folder(role)
     return mailbox.fetch(folder, mailbox.search(folder, *where)[-most:], part) if folder else []
@@ -140,7 +140,7 @@ def _scan(
     while (hits or not searched_all) and len(found) <= needed and most > 0:
         if not hits:
             hits, searched_all = next(batches, Hits([], is_last=True))
-        hits, batch = hits[:-_BATCH], mailbox.fetch(folder, hits[-_BATCH:], Part.SUMMARY)
+        hits, batch = hits[:-_BATCH], mailbox.fetch(folder, hits[-_BATCH:], Extent.SUMMARY)
         most -= len(batch)
         batch = [mail for mail in batch if not query.since or mail.at >= query.since]
         for mark, wanted in query.marks.items():
@@ -158,7 +158,7 @@ def _marked(mailbox: Mailbox, folder: Folder, mails: Sequence[Mail], mark: Mark)
         case "attachments":
             return mailbox.with_attachments(folder, keys)
         case "suspicious":
-            loaded = mailbox.fetch(folder, keys, Part.START)
+            loaded = mailbox.fetch(folder, keys, Extent.START)
             return {mail.key for mail in loaded if planted.warning(mail.message)}
 
 
@@ -167,12 +167,12 @@ def _with_text(mailbox: Mailbox, mails: Sequence[Mail]) -> list[Mail]:
     loaded: dict[tuple[Folder, Key], Mail] = {}
     for folder in {mail.folder for mail in mails}:
         keys = [mail.key for mail in mails if mail.folder == folder]
-        loaded |= {(folder, mail.key): mail for mail in mailbox.fetch(folder, keys, Part.START)}
+        loaded |= {(folder, mail.key): mail for mail in mailbox.fetch(folder, keys, Extent.START)}
     return [loaded[key] for mail in mails if (key := (mail.folder, mail.key)) in loaded]
 
 
 def _newest(
-    mailbox: Mailbox, folder: Folder, conditions: list[Contains], most: int, part: Part
+    mailbox: Mailbox, folder: Folder, conditions: list[Contains], most: int, part: Extent
 ) -> list[Mail]:
     keys: list[Key] = []
     for older in mailbox.search_backwards(folder, *conditions):

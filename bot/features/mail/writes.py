@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Choice, Described, Proposal
-from bot.agent.cards.traces import Item, ItemKind
+from bot.agent.cards.traces import ItemKind, Mention
 from bot.agent.promises import ClaimKind
 from bot.features.mail import attachments
 from bot.features.mail.connection import has_mailbox, sending_kind
@@ -116,10 +116,10 @@ class SendMail(Proposal):
     def quotes_others(self) -> bool:
         return bool(self.email.references)
 
-    def mentions(self) -> list[Item]:
+    def mentions(self) -> list[Mention]:
         email = self.email
         text = "\n".join([email.subject, email.body, *(file.name for file in email.attachments)])
-        attached = (Item(ItemKind.IBAN, iban) for iban, _id, _name in self.attached_ibans())
+        attached = (Mention(ItemKind.IBAN, iban) for iban, _id, _name in self.attached_ibans())
         recipients = map(traces.address, email.recipients)
         return [*traces.ibans(text), *attached, *recipients, *traces.links(text)]
 

@@ -4,7 +4,7 @@ import json
 
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Described
-from bot.agent.cards.traces import Item
+from bot.agent.cards.traces import Mention
 from bot.agent.promises import ClaimKind
 
 
@@ -23,5 +23,5 @@ class CallMcpTool(Described):
     arguments: str
     """As JSON."""
 
-    def mentions(self) -> list[Item]:
+    def mentions(self) -> list[Mention]:
         return traces.in_values(json.loads(self.arguments))

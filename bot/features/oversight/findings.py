@@ -6,7 +6,7 @@ from bot.agent import quarantine
 from bot.agent.handlers import stale_button
 from bot.agent.incoming import InputKind, InputState
 from bot.agent.runs import agent_title
-from bot.agent.sections import Part
+from bot.agent.sections import ReportPart
 from bot.agent.task_kinds import TaskKind
 from bot.features.team import closing, tasks
 from bot.features.team.tasks import TaskState
@@ -72,7 +72,7 @@ def is_filed(tx: Tx, key: str) -> bool:
     return tx.find(tasks_table, key=f"finding:{key}") is not None
 
 
-def for_briefing(tx: Tx, evening: bool) -> list[Part]:
+def for_briefing(tx: Tx, evening: bool) -> list[ReportPart]:
     """Return the new findings. Each is named once, and /tasks keeps it in view."""
     new = [row for row in tasks.proposed(tx) if row.reason != _NAMED][:_MOST_NAMED]
     lines = [f"**{_('Findings for you')}**"]
@@ -81,7 +81,7 @@ def for_briefing(tx: Tx, evening: bool) -> list[Part]:
         found = literal(row.brief.partition("\n")[0])
         lines.append(f"- {agent_title(row.agent)}: {found} `/tasks {row.id}`")
     sources = [f"task:{row.id}" for row in new]
-    return [Part("\n".join(lines), sources, any(row.outside for row in new))] if new else []
+    return [ReportPart("\n".join(lines), sources, any(row.outside for row in new))] if new else []
 
 
 def has_work(tx: Tx) -> bool:

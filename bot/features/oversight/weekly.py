@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from sqlalchemy import Text, cast, func, select
 
 from bot.agent.models import gateway
-from bot.agent.sections import Part
+from bot.agent.sections import ReportPart
 from bot.features.mail.writes import SendMail
 from bot.features.todos import todos
 from bot.pipeline.reports import spender
@@ -55,11 +55,11 @@ async def load_prices(core: Core) -> None:
         await gateway.warm_up()
 
 
-def for_briefing(tx: Tx, evening: bool) -> list[Part]:
+def for_briefing(tx: Tx, evening: bool) -> list[ReportPart]:
     if not is_due(tx):
         return []
     count_as_given(tx)
-    return [Part(_report(tx, _("📊 **Last week**"), _last_monday(tx)))]
+    return [ReportPart(_report(tx, _("📊 **Last week**"), _last_monday(tx)))]
 
 
 def count_as_given(tx: Tx) -> None:

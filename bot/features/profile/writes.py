@@ -2,7 +2,7 @@
 
 from bot.agent.cards import traces
 from bot.agent.cards.proposal import Choice, Proposal
-from bot.agent.cards.traces import Item
+from bot.agent.cards.traces import Mention
 from bot.agent.promises import ClaimKind
 from config.core import Tx
 from config.i18n import _
@@ -37,5 +37,5 @@ class SaveProfile(Proposal):
     def on_stage(self, tx: Tx, approval: ApprovalRow, stage: Stage) -> str | None:
         return {Stage.APPROVED: _("Saving…"), Stage.DONE: _("✓ Saved.")}.get(stage)
 
-    def mentions(self) -> list[Item]:
+    def mentions(self) -> list[Mention]:
         return traces.in_values(self.text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from bot.agent.sections import Item, Section, section_of
+from bot.agent.sections import Section, SectionItem, section_of
 from bot.features.reminders import firing, reminders
 from config.core import AnyRow, Tx
 from config.i18n import _
@@ -26,7 +26,7 @@ def not_ticked_off(tx: Tx, evening: bool) -> list[Section]:
     return [section_of(_("Not ticked off"), _items(firing.fired(tx, *unanswered)))]
 
 
-def done_since(tx: Tx, since: datetime) -> list[Item]:
+def done_since(tx: Tx, since: datetime) -> list[SectionItem]:
     return _items(firing.fired(tx, firings.c.state == "done", firings.c.settled_at >= since))
 
 
@@ -37,6 +37,6 @@ def _timed(tx: Tx, reminder: CommitmentRow, tomorrow: datetime) -> str:
     return f"{time} – {literal(reminder.text)}"
 
 
-def _items(rows: Iterable[AnyRow]) -> list[Item]:
+def _items(rows: Iterable[AnyRow]) -> list[SectionItem]:
     latest = {row.commitment_id: row for row in rows}
     return [(f"commitment:{key}", row, literal(row.text)) for key, row in latest.items()]

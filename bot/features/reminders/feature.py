@@ -1,7 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.agent.sections import Place, Stored
+from bot.agent.sections import Place, StoredSections
 from bot.agent.status import FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.reminders import briefing, firing, prompt, reminders, tools
@@ -44,5 +44,8 @@ FEATURE = Feature(
     records=RECORDS,
     clock_repair=CLOCK_REPAIR,
     status=_status,
-    briefing=[Stored(Place.DUE, briefing.due), Stored(Place.OVERDUE, briefing.not_ticked_off)],
+    briefing=[
+        StoredSections(Place.DUE, briefing.due),
+        StoredSections(Place.OVERDUE, briefing.not_ticked_off),
+    ],
 )

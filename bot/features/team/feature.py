@@ -1,7 +1,7 @@
 """What this feature adds to Ivy."""
 
 from bot.agent.feature import Feature
-from bot.agent.sections import Place, Stored
+from bot.agent.sections import Place, StoredSections
 from bot.agent.status import FeatureStatus
 from bot.agent.tool import tools_in
 from bot.features.team import (
@@ -49,5 +49,5 @@ FEATURE = Feature(
     stop=on_stop,
     clock_repair=ClockRepair(keyed_by_day=[tasks_table.c.created_at]),
     status=_status,
-    briefing=[Stored(Place.UNDER_WAY, for_briefing)],
+    briefing=[StoredSections(Place.UNDER_WAY, for_briefing)],
 )

@@ -6,7 +6,7 @@ It is worked out from the task's transcripts, so it holds across rounds, reviews
 from collections.abc import Collection, Container
 
 from bot.agent import transcript
-from bot.agent.transcript import Stored
+from bot.agent.transcript import StoredMessage
 from bot.features.team import agents, folder, tasks
 from bot.features.team.agents import IVY_AT_WORK
 from bot.features.web.tools import PRIVATE_PAGE
@@ -63,7 +63,7 @@ def holds_private_data(tx: Tx, task: TaskRow) -> bool:
     return False
 
 
-def _is_private_page(result: Stored) -> bool:
+def _is_private_page(result: StoredMessage) -> bool:
     return list(PRIVATE_PAGE) in (result.data or {}).get("handles", ())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from bot.agent.sections import Item, Section, section_of
+from bot.agent.sections import Section, SectionItem, section_of
 from bot.features.todos import todos
 from config.core import Tx
 from config.i18n import _
@@ -28,5 +28,5 @@ def sections(tx: Tx, evening: bool) -> list[Section]:
     ]
 
 
-def items(rows: Iterable[TodoRow]) -> list[Item]:
+def items(rows: Iterable[TodoRow]) -> list[SectionItem]:
     return [(f"todo:{todo.id}", todo, todos.line(todo)) for todo in rows]

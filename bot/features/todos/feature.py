@@ -2,7 +2,7 @@
 
 from bot.agent.feature import Feature
 from bot.agent.handlers import Command, MenuGroup
-from bot.agent.sections import Place, Stored
+from bot.agent.sections import Place, StoredSections
 from bot.agent.tool import tools_in
 from bot.features.todos import briefing, prompt, todos, tools
 from bot.features.todos.records import RECORDS
@@ -23,5 +23,5 @@ FEATURE = Feature(
         )
     ],
     records=RECORDS,
-    briefing=[Stored(Place.PLANS, briefing.sections)],
+    briefing=[StoredSections(Place.PLANS, briefing.sections)],
 )

@@ -4,7 +4,7 @@ import re
 
 from bot.agent import answering
 from bot.agent.handlers import Command
-from bot.agent.sections import Part
+from bot.agent.sections import ReportPart
 from bot.features.watching import predictions, watches
 from config.core import Tx
 from config.errors import UserError
@@ -37,12 +37,12 @@ def handle(tx: Tx, row: InboxRow, argument: str) -> str | None:
     else:
         wanted = watches.checked(tx, *_with_interval(said), own_words=True)
         new = watches.follow(tx, wanted, source=source, outside=False)
-        answer = Part(watches.confirmation(tx, new), [f"watch:{new.id}"])
+        answer = ReportPart(watches.confirmation(tx, new), [f"watch:{new.id}"])
     answering.post(tx, row, Message(text=answer.text, outside=answer.outside), answer.sources)
     return None
 
 
-def listing(tx: Tx) -> Part:
+def listing(tx: Tx) -> ReportPart:
     lines, sources, outside = [], [], False
     for row in watches.followed(tx):
         standing = predictions.of(tx, row.id)
@@ -51,7 +51,7 @@ def listing(tx: Tx) -> Part:
         sources += [f"watch:{row.id}", *(f"prediction:{each.id}" for each in standing)]
         outside |= row.outside or any(each.outside for each in standing)
     blocks = ["\n".join(lines), *watches.caveats(tx)] if lines else [_("I follow nothing yet.")]
-    return Part("\n\n".join([*blocks, _usage()]), sources, outside)
+    return ReportPart("\n\n".join([*blocks, _usage()]), sources, outside)
 
 
 def _usage() -> str:
@@ -80,24 +80,26 @@ def _with_interval(said: str) -> tuple[str, int | None]:
     return what, int(count) // 60 if minutes else int(count) * (1 if hours else 24)
 
 
-def _remove(tx: Tx, rest: str, source: str) -> Part:
+def _remove(tx: Tx, rest: str, source: str) -> ReportPart:
     if not (named := _NUMBER.fullmatch(rest)):
         raise UserError(_usage())
     if named[1] in ("p", "P"):
         gone = predictions.by_id(tx, int(named[2]))
         predictions.remove(tx, gone, actor=source)
-        return Part(predictions.removal_notice(tx, gone), [f"prediction:{gone.id}"], gone.outside)
+        return ReportPart(
+            predictions.removal_notice(tx, gone), [f"prediction:{gone.id}"], gone.outside
+        )
     row = watches.by_id(tx, int(named[2]))
     watches.remove(tx, row, actor=source)
-    return Part(watches.removal_notice(row), [f"watch:{row.id}"], row.outside)
+    return ReportPart(watches.removal_notice(row), [f"watch:{row.id}"], row.outside)
 
 
-def _predict(tx: Tx, rest: str, source: str) -> Part:
+def _predict(tx: Tx, rest: str, source: str) -> ReportPart:
     if not (asked := _PREDICTION.fullmatch(rest)):
         raise UserError(_usage())
     percent = int(asked[2] or predictions.EVEN_ODDS)
     row = predictions.add(tx, int(asked[1]), asked[3], percent, source=source, outside=False)
-    return Part(predictions.confirmation(tx, row), [f"prediction:{row.id}"])
+    return ReportPart(predictions.confirmation(tx, row), [f"prediction:{row.id}"])
 
 
 COMMANDS = [Command("watch", handle, lambda: _("The feeds, pages and topics that I follow"))]

@@ -11,7 +11,7 @@ from bot.agent.models.outages import Postponed
 from bot.features.watching import notes, sources
 from bot.features.watching import watches as watch
 from bot.features.watching.notes import News
-from bot.features.watching.sources import Item
+from bot.features.watching.sources import WatchedItem
 from bot.features.watching.watches import Source
 from bot.scheduler import jobs
 from bot.scheduler.jobs import JobState
@@ -83,7 +83,7 @@ async def _check(core: Core, row: WatchRow, slots: asyncio.Semaphore) -> News | 
         return UserError(_("Reading this went wrong on my side. The details are in my log."))
 
 
-def _unseen(tx: Tx, row: WatchRow, items: Sequence[Item]) -> list[Item]:
+def _unseen(tx: Tx, row: WatchRow, items: Sequence[WatchedItem]) -> list[WatchedItem]:
     by_mark = {item.mark: item for item in items}
     known = select(sightings.c.hash).filter_by(watch_id=row.id).where(sightings.c.hash.in_(by_mark))
     seen = {each.hash for each in tx.rows(known)}

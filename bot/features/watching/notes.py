@@ -11,7 +11,7 @@ from bot.agent.fence import as_outside
 from bot.agent.job import Job, parsed
 from bot.features.watching import predictions
 from bot.features.watching import watches as watch
-from bot.features.watching.sources import Item
+from bot.features.watching.sources import WatchedItem
 from bot.features.watching.watches import Source
 from bot.memory import entries, kinds
 from bot.memory.entries import Draft
@@ -70,7 +70,7 @@ class Reply(BaseModel):
 class News:
     watch: WatchRow
     kind: Source
-    items: Sequence[Item]
+    items: Sequence[WatchedItem]
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def deliver(tx: Tx, key: str, news: Sequence[News], reading: Interpretation | No
         outbox.post(tx, key, Kind.UNPROMPTED, Message(text=text, outside=True), sources=sources)
 
 
-def _numbered(news: Sequence[News]) -> dict[int, tuple[WatchRow, Item]]:
+def _numbered(news: Sequence[News]) -> dict[int, tuple[WatchRow, WatchedItem]]:
     share = min(_READ_PER_WATCH, _READ_IN_ALL // len(news))
     return dict(enumerate(((each.watch, item) for each in news for item in each.items[:share]), 1))
 
@@ -172,7 +172,7 @@ def _interpreted(
     return lines
 
 
-def _passed_over(row: WatchRow, items: Sequence[Item]) -> str:
+def _passed_over(row: WatchRow, items: Sequence[WatchedItem]) -> str:
     """Name in one line what the model did not pick: another item may have talked it out of it."""
     starts = (item.text[:_TITLE] + "…" * (len(item.text) > _TITLE) for item in items[:_SHOWN])
     titles = " · ".join(map(literal, starts))
@@ -190,7 +190,7 @@ def _more(row: WatchRow, count: int) -> str:
     return f"- {literal(watch.name(row))}: " + _("…and {count} more.").format(count=count)
 
 
-def _line(row: WatchRow, item: Item) -> str:
+def _line(row: WatchRow, item: WatchedItem) -> str:
     """Return an item with its bare address, since a label could hide where it leads."""
     text = f"- {literal(watch.name(row))}: {literal(item.text[:200])}"
     if len(item.url) > 500 or urls_in(item.url) != [item.url]:

@@ -42,14 +42,16 @@ _PRICE = re.compile(r"[$€£] ?\d[\d.,]{0,15}|\d[\d.,]{0,15} ?(?:[$€£%]|eur|
 
 
 @dataclass(frozen=True)
-class Item:
+class WatchedItem:
     text: str
     mark: str
     """A hash that is the same at every reading."""
     url: str = ""
 
 
-async def read(kind: Source, target: str, settings: Settings) -> tuple[Source, Sequence[Item]]:
+async def read(
+    kind: Source, target: str, settings: Settings
+) -> tuple[Source, Sequence[WatchedItem]]:
     """Return what the source turns out to be, and what it shows now."""
     if kind is Source.TOPIC:
         return kind, await _results(target, settings)
@@ -61,10 +63,10 @@ async def read(kind: Source, target: str, settings: Settings) -> tuple[Source, S
     return Source.PAGE, passages(await pages.read(url, settings.allowed_hosts))
 
 
-async def _results(query: str, settings: Settings) -> list[Item]:
+async def _results(query: str, settings: Settings) -> list[WatchedItem]:
     watches.require_search(settings.search_provider)
     return [
-        Item(
+        WatchedItem(
             ": ".join(filter(None, (each.title, each.snippet)))[:_LONGEST],
             _mark(_TRACKING.sub("", each.url)),
             each.url,
@@ -73,7 +75,7 @@ async def _results(query: str, settings: Settings) -> list[Item]:
     ]
 
 
-async def _entries(answer: http.Response) -> list[Item]:
+async def _entries(answer: http.Response) -> list[WatchedItem]:
     try:
         entries = (await pages.parse("feed", answer))["items"][:MOST_ITEMS]
     except UserError:
@@ -85,18 +87,18 @@ async def _entries(answer: http.Response) -> list[Item]:
         return _mark(_TRACKING.sub("", url) if url and uses[url] == 1 else title)
 
     return [
-        Item(entry["title"][:_LONGEST], mark(entry["title"], entry["url"]), entry["url"])
+        WatchedItem(entry["title"][:_LONGEST], mark(entry["title"], entry["url"]), entry["url"])
         for entry in entries
     ]
 
 
-def passages(page: str) -> list[Item]:
+def passages(page: str) -> list[WatchedItem]:
     """Return the main text's sentences, without menus, labelled adverts and where links lead."""
     lines = prose(_AFTER_MAIN_TEXT.split(page)[0]).splitlines()
     wanted = (line for line in lines if not _ADVERT.match(line.casefold()))
     sentences = [each.strip() for line in wanted for each in _SENTENCE_END.split(line)]
     gists = ((each, _gist(each.casefold())) for each in sentences[:MOST_ITEMS])
-    return [Item(each[:_LONGEST], _mark(gist)) for each, gist in gists if gist]
+    return [WatchedItem(each[:_LONGEST], _mark(gist)) for each, gist in gists if gist]
 
 
 def _gist(sentence: str) -> list[str]:

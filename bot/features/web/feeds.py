@@ -23,7 +23,7 @@ _AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class Item:
+class FeedItem:
     title: str
     url: str
     at: int | None
@@ -33,12 +33,12 @@ class Item:
 @dataclass(frozen=True)
 class Feed:
     title: str
-    items: Sequence[Item]
+    items: Sequence[FeedItem]
 
 
 async def read(url: str, allowed: Sequence[str]) -> Feed:
     parsed = await pages.parse("feed", await fetch.get(addresses.parse(url), allowed))
-    items = [Item(**fields) for fields in parsed["items"]]
+    items = [FeedItem(**fields) for fields in parsed["items"]]
     if items and not any(item.at for item in items):
         raise UserError(_("Its items have no dates, so I cannot tell what is new."))
     return Feed(parsed["title"], items)
@@ -66,12 +66,12 @@ async def for_briefing(core: Core, evening: bool) -> list[Section]:
     return [Section(_("Feeds"), lines, more=more)] if lines else []
 
 
-def _newest(feed: Feed, now: float) -> list[Item]:
+def _newest(feed: Feed, now: float) -> list[FeedItem]:
     recent = [item for item in feed.items if now - _DAY <= (item.at or 0) <= now + _CLOCK_ERROR]
     return sorted(recent, key=lambda item: item.at or 0, reverse=True)
 
 
-def _line(source: str, item: Item) -> str:
+def _line(source: str, item: FeedItem) -> str:
     link = f" <{item.url}>" if 0 < len(item.url) <= 500 else ""
     return f"{literal(source[:60])}: {literal(item.title[:200])}{link}"
 

@@ -6,7 +6,7 @@ from bot.memory.forgetting import catalogue, words
 from bot.memory.forgetting.catalogue import kind_of
 from bot.memory.forgetting.selection import Selection
 from bot.memory.forgetting.words import Phrase
-from bot.memory.forgetting.writes import Forget, Item
+from bot.memory.forgetting.writes import CardLine, Forget
 from bot.system import backup_folder
 from config.core import Tx
 from config.home import IDENTITY_FILES, Home
@@ -19,7 +19,7 @@ _MOST_TICKED = 20
 _LARGEST_FILE = 1_000_000
 _MOST_FILES = 2000
 
-Numbered = Sequence[tuple[int, Item]]
+Numbered = Sequence[tuple[int, CardLine]]
 
 
 def with_items(tx: Tx, write: Forget, selection: Selection) -> tuple[Forget, bool]:
@@ -58,7 +58,7 @@ def lines(numbered: Numbered) -> str:
     return "\n".join(f"{'☑' if it.ticked else '☐'} {number}. {it.text}" for number, it in numbered)
 
 
-def how_to_choose(items: Sequence[Item], *, listed: bool) -> str:
+def how_to_choose(items: Sequence[CardLine], *, listed: bool) -> str:
     """Return the commands that apply, with numbers from this very card as examples."""
     hints = [] if listed else [_("`/forget list` shows all.")]
     for ticked, hint in (

@@ -13,7 +13,7 @@ from bot.memory.forgetting.catalogue import having, ids, kind_of, rows_of
 from bot.memory.forgetting.documents import EXCERPT
 from bot.memory.forgetting.erasure import PREVIOUS_PROFILE
 from bot.memory.forgetting.words import Phrase
-from bot.memory.forgetting.writes import Item
+from bot.memory.forgetting.writes import CardLine
 from config.core import AnyRow, Tx
 from config.i18n import _, day
 from config.tables import attachments, sources
@@ -120,12 +120,12 @@ def _of_output(tx: Tx, refs: Collection[str]) -> Iterator[tuple[str, str]]:
 
 def items(
     tx: Tx, groups: Mapping[str, Collection[str]], phrases: Collection[Phrase], *, ticked: bool
-) -> Iterator[Item]:
+) -> Iterator[CardLine]:
     """Yield an item for each group: the owner's own things first, then the conversation."""
     loose = [Phrase(phrase.words, in_compounds=True) for phrase in phrases]
     for name, text, outside in _lines(tx, groups, partial(_excerpt, loose)):
         refs = tuple(sorted(groups[name]))
-        yield Item(name=name, text=text, refs=refs, ticked=ticked, outside=outside)
+        yield CardLine(name=name, text=text, refs=refs, ticked=ticked, outside=outside)
 
 
 def dated(tx: Tx, who: str, at: datetime, text: str) -> str:

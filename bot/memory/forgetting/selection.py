@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from bot.memory.forgetting import card_items, catalogue, documents, lineage, words
 from bot.memory.forgetting.catalogue import having, rows_of, texts_of
 from bot.memory.forgetting.words import Phrase
-from bot.memory.forgetting.writes import Forget, Item
+from bot.memory.forgetting.writes import CardLine, Forget
 from config.core import Tx
 from config.tables import sources
 
 
 @dataclass(frozen=True)
 class Selection:
-    items: tuple[Item, ...]
+    items: tuple[CardLine, ...]
     refs: set[str]
     """The ticked items and the request."""
 
@@ -69,7 +69,7 @@ def make(
     sparing: Sparing,
     request: Collection[str],
     offered: Collection[str] = (),
-    listed: Sequence[Item] = (),
+    listed: Sequence[CardLine] = (),
 ) -> Selection:
     """Return what goes with `start` as ticked items, and what stays or is `offered` as others.
 

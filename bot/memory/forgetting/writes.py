@@ -8,7 +8,7 @@ GONE = "[forgotten]"
 """What is left in a row that has to stay for its key or its place in a transcript."""
 
 
-class Item(Value):
+class CardLine(Value):
     """One numbered line of a forgetting's card."""
 
     name: str
@@ -34,7 +34,7 @@ class Forget(Described):
     channel: str | None = None
     card: str = ""
     """The approval's key."""
-    items: tuple[Item, ...] = ()
+    items: tuple[CardLine, ...] = ()
     phrases: tuple[tuple[str, ...], ...] = ()
     """A text with all the words of one of these gives it away."""
     last_ids: dict[str, int] = {}  # noqa: RUF012 - pydantic copies it

@@ -18,7 +18,7 @@ from bot.agent import transcript
 from bot.agent.job import Job, parsed
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import NOTHING_TO_ADD, SHOWN, CallOutcome
-from bot.agent.transcript import Role, Stored
+from bot.agent.transcript import Role, StoredMessage
 from bot.memory import entries, handovers, journal, learning, lines, owner, retrievals
 from bot.memory.entries import Draft, Kept
 from bot.memory.kinds import EntryState, Kind, Lifetime, Progress, Trust
@@ -102,7 +102,7 @@ def gather(
 
 
 def _said_in(tx: Tx, turn: RunRow) -> Iterator[TranscriptLine]:
-    def line(speaker: str, row: Stored, longest: int) -> TranscriptLine:
+    def line(speaker: str, row: StoredMessage, longest: int) -> TranscriptLine:
         text = lines.marked(row.text.removesuffix(SHOWN), row.outside, longest)
         return TranscriptLine(f"message:{row.id}", speaker, text, row.outside)
 

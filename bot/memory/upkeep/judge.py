@@ -12,7 +12,7 @@ from bot.agent.feature import features
 from bot.agent.job import Job
 from bot.agent.runs import MAIN_AGENT
 from bot.agent.tool import CallOutcome, call_key
-from bot.agent.transcript import Block, Role, Stored
+from bot.agent.transcript import Block, Role, StoredMessage
 from bot.memory import lines, owner, ratings
 from bot.memory.journal import MODEL, Line
 from bot.memory.upkeep import questions
@@ -98,7 +98,7 @@ def _of_run(tx: Tx, run: RunRow) -> Iterator[Event]:
         yield from filter(None, (_call(tx, step, index) for index in range(len(step.results))))
 
 
-def _quoted(label: str, message: Stored) -> Event:
+def _quoted(label: str, message: StoredMessage) -> Event:
     text = f"{label}: {lines.marked(message.text, message.outside, _LONGEST_MESSAGE)}"
     return Event(text, [f"message:{message.id}"], message.outside)
 

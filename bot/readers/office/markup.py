@@ -40,7 +40,7 @@ class Look:
     """Colours are six hexadecimal digits. If either is anything else, the text counts as seen."""
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     text: str
     look: Look
 
@@ -51,7 +51,7 @@ class Notes:
     def __init__(self) -> None:
         self.lines: list[str] = []
 
-    def add(self, lines: Iterable[str], look: Look) -> Span:
+    def add(self, lines: Iterable[str], look: Look) -> TextSpan:
         """Keep a note's text, and return its reference."""
         text = _one_line(lines)
         reference = f"[^{len(self.lines) + 1}]"
@@ -59,9 +59,11 @@ class Notes:
         return aside(reference, look)
 
 
-def paragraph(spans: Iterable[Span], *, label: str = "", depth: int = 0, heading: int = 0) -> str:
+def paragraph(
+    spans: Iterable[TextSpan], *, label: str = "", depth: int = 0, heading: int = 0
+) -> str:
     """Return a paragraph's line, or "". `label` is its number or bullet, at `depth` from 0."""
-    spans = [Span(text, _as_seen(look)) for text, look in spans if text]
+    spans = [TextSpan(text, _as_seen(look)) for text, look in spans if text]
     text = _marked(spans, _ASPECTS).strip("\n").rstrip()
     if not text and label in ("", "-"):
         return ""
@@ -89,9 +91,9 @@ def table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
         yield from ("", markdown_table(filled), "")
 
 
-def aside(text: str, look: Look) -> Span:
+def aside(text: str, look: Look) -> TextSpan:
     """Return a mark of ours as a span, hidden or deleted with the text around it."""
-    return Span(text, replace(look, shift="", struck=False, tiny=False, colour=""))
+    return TextSpan(text, replace(look, shift="", struck=False, tiny=False, colour=""))
 
 
 def comment(author: str, lines: Iterable[str]) -> str:
@@ -155,7 +157,7 @@ def _as_seen(look: Look) -> Look:
     return replace(look, hidden=True) if look.tiny or blends_in else look
 
 
-def _marked(spans: Iterable[Span], aspects: Sequence[str]) -> str:
+def _marked(spans: Iterable[TextSpan], aspects: Sequence[str]) -> str:
     """Mark each aspect once around a whole stretch: programs split text at any letter."""
     if not aspects:
         return "".join(span.text for span in spans)

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from bot.readers.numbering import DEEPEST, Count
 from bot.readers.office import markup, reading_order, symbols
-from bot.readers.office.markup import Look, Span
+from bot.readers.office.markup import Look, TextSpan
 from bot.readers.office.opendocument_styles import Styles, paper
 from bot.readers.office.package import Part, attribute, integer, nearest, tree
 from bot.readers.office.reading_order import Box, Shape
@@ -206,38 +206,40 @@ class _Text:
         restart = integer(start, 1) if (start := paragraph.get("start-value")) else None
         return self._headings.label(self._styles.outline, heading - 1, restart)
 
-    def _spans(self, parent: Element, look: Look, boxes: list[str]) -> Iterator[Span]:
+    def _spans(self, parent: Element, look: Look, boxes: list[str]) -> Iterator[TextSpan]:
         """Yield the text, and add to `boxes` the lines of what floats beside it."""
         style = self._styles.settings("text", parent.get("style-name", ""))
 
-        def text(source: str | None) -> Span:
+        def text(source: str | None) -> TextSpan:
             spaced = re.sub(r"[ \t\r\n]+", " ", source or "")
-            return Span(symbols.shown(spaced, style.get("font-name", "")), self._tracked(look))
+            return TextSpan(symbols.shown(spaced, style.get("font-name", "")), self._tracked(look))
 
         yield text(parent.text)
         for piece in parent:
             yield from self._piece(piece, look, boxes)
             yield text(piece.tail)
 
-    def _piece(self, piece: Element, look: Look, boxes: list[str]) -> Iterator[Span]:
+    def _piece(self, piece: Element, look: Look, boxes: list[str]) -> Iterator[TextSpan]:
         match piece.tag:
             case "s" | "tab" | "line-break":
                 space = {"s": " ", "tab": "\t", "line-break": "\n"}[piece.tag]
-                yield Span(space * _repeats(piece, "c"), self._tracked(look))
+                yield TextSpan(space * _repeats(piece, "c"), self._tracked(look))
             case "span":
                 yield from self._spans(piece, self._styles.look("text", piece, look), boxes)
             case "a" if not piece.get("href", "#").startswith("#"):
                 yield from self._spans(piece, replace(look, link=piece.attrib["href"]), boxes)
             case "hidden-text" if piece.get("is-hidden") == "true":
-                yield Span(piece.get("string-value", ""), replace(look, hidden=True))
+                yield TextSpan(piece.get("string-value", ""), replace(look, hidden=True))
             case "note":
                 yield self.notes.add(self.blocks(piece, _ON_ANYTHING), self._tracked(look))
             case "annotation":
-                yield Span(f" {self._comment(piece)}", Look())
+                yield TextSpan(f" {self._comment(piece)}", Look())
             case "change" | "change-start" | "change-end":
                 yield from self._change(piece, look)
             case "fieldmark" | "control":
-                yield Span(_form_field(self._controls.get(piece.get("control", ""), piece)), look)
+                yield TextSpan(
+                    _form_field(self._controls.get(piece.get("control", ""), piece)), look
+                )
             case tag if tag in _SHAPES:
                 lines = list(self._block(piece, Look(hidden=look.hidden)))
                 if piece.get("anchor-type") == "as-char" and len(lines) == 1:
@@ -250,7 +252,7 @@ class _Text:
     def _comment(self, comment: Element) -> str:
         return markup.comment(comment.findtext("creator", ""), self.blocks(comment, Look()))
 
-    def _change(self, mark: Element, look: Look) -> Iterator[Span]:
+    def _change(self, mark: Element, look: Look) -> Iterator[TextSpan]:
         """Note where a tracked change starts or ends, or yield the text that was deleted here."""
         name = mark.get("change-id")
         if mark.tag == "change-end":
@@ -262,7 +264,7 @@ class _Text:
         else:
             deleted = Look(hidden=look.hidden, deleted_by=change.findtext("*/creator", ""))
             for number, paragraph in enumerate(nearest(change, "p", "h")):
-                yield Span("\n" * bool(number), Look())
+                yield TextSpan("\n" * bool(number), Look())
                 yield from self._spans(paragraph, deleted, [])
 
     def _tracked(self, look: Look) -> Look:

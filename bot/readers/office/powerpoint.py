@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from bot.readers.numbering import DEEPEST, Count, Level
 from bot.readers.office import graphics, markup, reading_order, symbols
-from bot.readers.office.markup import Look, Span
+from bot.readers.office.markup import Look, TextSpan
 from bot.readers.office.package import Part, attribute, integer, nearest
 from bot.readers.office.powerpoint_colours import Colours
 from bot.readers.office.reading_order import Box, Shape
@@ -57,7 +57,7 @@ def _shape(shape: Element, slide: Part, look: Look) -> Iterator[str]:
         yield from _shapes(shape, slide, look)
     elif shape.tag == "pic":
         text = markup.picture(attribute(shape, "*/cNvPr", "descr"))
-        yield markup.paragraph([Span(text, Look(hidden=look.hidden, link=link))])
+        yield markup.paragraph([TextSpan(text, Look(hidden=look.hidden, link=link))])
     elif (graphic := shape.find("graphic/graphicData")) is None:
         behind = _colours(slide).behind(shape)
         yield from _text(shape, slide, Look(hidden=look.hidden, link=link, background=behind))
@@ -92,11 +92,11 @@ def _text(shape: Element, slide: Part, look: Look) -> Iterator[str]:
         yield markup.paragraph(spans, label=label, depth=depth, heading=_role(shape) in _TITLES)
 
 
-def _spans(paragraph: Element, slide: Part, look: Look) -> Iterator[Span]:
+def _spans(paragraph: Element, slide: Part, look: Look) -> Iterator[TextSpan]:
     for run in nearest(paragraph, "r", "fld", "br", "oMath"):
         text = "\n" if run.tag == "br" else graphics.formula(run)
         height = attribute(run, "rPr", "baseline").strip("0.%")
-        yield Span(
+        yield TextSpan(
             symbols.shown(text, attribute(run, "rPr/latin", "typeface") or _symbol_font(run, text)),
             Look(
                 hidden=look.hidden,

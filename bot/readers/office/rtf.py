@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.readers.numbering import DEEPEST
 from bot.readers.office import markup, symbols
-from bot.readers.office.markup import Look, Span
+from bot.readers.office.markup import Look, TextSpan
 from bot.readers.office.rtf_story import Layout, Story
 from bot.readers.office.rtf_tokens import Word, colour_table, tokens
 from config.text import with_pairs_joined
@@ -92,7 +92,7 @@ class _Reader:
             group = self._groups[-1]
             if isinstance(token, str):
                 if not group.unread:
-                    group.story.spans.append(Span(token, group.seen))
+                    group.story.spans.append(TextSpan(token, group.seen))
             elif token.name == "{":
                 self._groups.append(replace(group, kind=""))
             elif token.name == "}":
@@ -126,7 +126,7 @@ class _Reader:
             case "par" | "sect":
                 group.story.end_paragraph(group.layout)
             case "page" | "column" | "mden":  # The last is a fraction's denominator.
-                group.story.spans.append(Span("/" if word.name == "mden" else "\n", group.look))
+                group.story.spans.append(TextSpan("/" if word.name == "mden" else "\n", group.look))
             case _:
                 group.story.table_word(*word, group.layout)
                 group.layout = _layout(word, group.layout)
@@ -178,7 +178,7 @@ class _Reader:
                 self._commenter = story.text()
             case "annotation":
                 comment = markup.comment(self._commenter, story.lines())
-                outer.story.spans.append(Span(f" {comment}", Look()))
+                outer.story.spans.append(TextSpan(f" {comment}", Look()))
             case "revtbl":
                 self._authors = dict(enumerate(story.text().split(";")))
             case "listtext" | "pntext":
@@ -194,7 +194,7 @@ class _Reader:
             case "ffl":
                 group.field.entries.append(story.text())
             case "field":
-                story.spans.append(Span(_field_value(group.field), outer.look))
+                story.spans.append(TextSpan(_field_value(group.field), outer.look))
             case kind if kind in _MARGINS:
                 self._margins[kind[:6]].append(story.lines())
 

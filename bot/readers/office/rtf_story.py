@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.readers.office import markup
-from bot.readers.office.markup import Look, Span
+from bot.readers.office.markup import Look, TextSpan
 
 _SAME_EDGE = 30  # Twips, half a millimetre.
 
@@ -29,7 +29,7 @@ class _Row(NamedTuple):
 class Story:
     """A stretch of text: the body, a note, a header or a text box."""
 
-    spans: list[Span] = field(default_factory=list)
+    spans: list[TextSpan] = field(default_factory=list)
     label: str = ""
     boxes: list[str] = field(default_factory=list)
     """The lines of what floats beside the open paragraph."""
@@ -60,7 +60,7 @@ class Story:
                 mark = markup.AS_LEFT if name == "clmrg" else markup.AS_ABOVE
                 self._merged[len(self._edges) - 1] = mark
             case "nestcell":
-                self.spans.append(Span(" | ", Look()))
+                self.spans.append(TextSpan(" | ", Look()))
             case "cell":
                 self.end_paragraph(layout._replace(in_table=True))
                 self._cells.append("\n".join(self._cell).strip())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
 from bot.readers.office import graphics, markup, symbols
-from bot.readers.office.markup import Look, Span
+from bot.readers.office.markup import Look, TextSpan
 from bot.readers.office.package import Part, attribute, children, integer, nearest
 from bot.readers.office.word_styles import Lists, Styles, is_on, shaded
 
@@ -115,7 +115,9 @@ class _Text:
             yield line
         yield from boxes
 
-    def _spans(self, parent: Element, style: str, look: Look, boxes: list[str]) -> Iterator[Span]:
+    def _spans(
+        self, parent: Element, style: str, look: Look, boxes: list[str]
+    ) -> Iterator[TextSpan]:
         """Yield the text, and add to `boxes` the lines of what floats beside it."""
         for piece in children(parent):
             inner = look
@@ -146,19 +148,19 @@ class _Text:
                     continue
             yield from self._spans(piece, style, inner, boxes)
 
-    def _leaf(self, piece: Element, parent: Element, look: Look) -> Span | None:
+    def _leaf(self, piece: Element, parent: Element, look: Look) -> TextSpan | None:
         """Return what an element shows, or None if that is up to its children."""
         match piece.tag:
             case "t" | "delText":
                 font = attribute(parent, "rPr/rFonts", "ascii")
-                return Span(symbols.shown(piece.text or "", font), look)
+                return TextSpan(symbols.shown(piece.text or "", font), look)
             case "sym" | "symEx":
                 letter = chr(int(piece.get("char", "20"), 16))
-                return Span(symbols.shown(letter, piece.get("font", "")), look)
+                return TextSpan(symbols.shown(letter, piece.get("font", "")), look)
             case "fldChar" | "instrText" | "delInstrText":
-                return Span(self._field(piece), look)
+                return TextSpan(self._field(piece), look)
             case "oMath":
-                return Span(graphics.formula(piece), look)
+                return TextSpan(graphics.formula(piece), look)
             case "inline" | "anchor" if piece.find("graphic/graphicData/pic") is not None:
                 return markup.aside(markup.picture(attribute(piece, "docPr", "descr")), look)
             case "pic" | "imagedata":
@@ -166,18 +168,18 @@ class _Text:
             case "object":
                 return markup.aside(markup.OBJECT, look)
             case "textpath":  # WordArt, and watermarks such as "Draft".
-                return Span(piece.get("string", ""), look)
+                return TextSpan(piece.get("string", ""), look)
             case "footnoteReference" | "endnoteReference" | "commentReference":
                 return self._aside(piece, look)
-        return Span(_CHARACTERS[piece.tag], look) if piece.tag in _CHARACTERS else None
+        return TextSpan(_CHARACTERS[piece.tag], look) if piece.tag in _CHARACTERS else None
 
-    def _aside(self, reference: Element, look: Look) -> Span | None:
+    def _aside(self, reference: Element, look: Look) -> TextSpan | None:
         if not (found := self._file.asides.pop((reference.tag, reference.get("id")), None)):
             return None
         part, aside = found
         text = _Text(self._file, part).blocks(aside, self._file.plain)
         if aside.tag == "comment":
-            return Span(f" {markup.comment(aside.get('author', ''), text)}", Look())
+            return TextSpan(f" {markup.comment(aside.get('author', ''), text)}", Look())
         return self._file.notes.add(text, look)
 
     def _field(self, piece: Element) -> str:

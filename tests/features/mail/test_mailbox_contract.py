@@ -12,10 +12,10 @@ from bot.features.mail.mailbox import (
     START_BYTES,
     ArrivedSince,
     Contains,
+    Extent,
     HasFlag,
     InThread,
     MailboxError,
-    Part,
     Role,
 )
 from bot.features.mail.outgoing import compose
@@ -72,7 +72,7 @@ def writer(kind, server):
     return WRITER_OF[kind.name](server.settings)
 
 
-def held(connect, role, *conditions, part=Part.HEADERS):
+def held(connect, role, *conditions, part=Extent.HEADERS):
     with connect() as mailbox:
         folder = mailbox.folder(role)
         return mailbox.fetch(folder, mailbox.search(folder, *conditions), part) if folder else []
@@ -86,7 +86,7 @@ def locators(connect, role=Role.INBOX):
     """As a stored write gives them back."""
     with connect() as mailbox:
         folder = mailbox.folder(role)
-        mails = mailbox.fetch(folder, mailbox.search(folder), Part.HEADERS)
+        mails = mailbox.fetch(folder, mailbox.search(folder), Extent.HEADERS)
         return json.loads(json.dumps([mailbox.locator(mail) for mail in mails]))
 
 
@@ -148,12 +148,12 @@ def test_a_search_meets_every_condition(server, connect):
 def test_reading_gives_one_id_and_leaves_a_mail_unread(server, connect):
     server.deliver(letter("Plain"))
     server.deliver(letter("Large", files=[("a.bin", "application/pdf", b"x" * 2 * START_BYTES)]))
-    parts = (Part.SUMMARY, Part.HEADERS, Part.START, Part.WHOLE)
+    parts = (Extent.SUMMARY, Extent.HEADERS, Extent.START, Extent.WHOLE)
 
     assert len({held(connect, Role.INBOX, part=part)[1].id for part in parts}) == 1
     with connect() as mailbox:
         keys = mailbox.search(mailbox.inbox)
-        plain, large = mailbox.fetch(mailbox.inbox, keys, Part.START)
+        plain, large = mailbox.fetch(mailbox.inbox, keys, Extent.START)
         assert mailbox.with_attachments(mailbox.inbox, keys) == {large.key}
         assert len(mailbox.whole(large).message.files[0].content) == 2 * START_BYTES
     assert (plain.role, plain.received, plain.flags & {"seen"}) == (Role.INBOX, THIS_MORNING, set())
@@ -176,7 +176,7 @@ def test_new_mail_is_given_once_and_in_order(server, connect):
     def look(cursor):
         with connect() as mailbox:
             cursor, keys = mailbox.new_mail(cursor, THIS_MORNING, within=4 * DAY, most=2)
-            mails = mailbox.fetch(mailbox.inbox, keys, Part.START)
+            mails = mailbox.fetch(mailbox.inbox, keys, Extent.START)
         seen.append([mail.message.subject for mail in mails])
         return cursor
 
@@ -199,7 +199,7 @@ def test_a_draft_is_saved_once_and_removed_only_if_unchanged(server, connect, wr
 
     with connect() as mailbox:
         keys = mailbox.added_since(Role.DRAFTS, bookmark)
-        [later] = mailbox.fetch(mailbox.folder(Role.DRAFTS), keys, Part.HEADERS)
+        [later] = mailbox.fetch(mailbox.folder(Role.DRAFTS), keys, Extent.HEADERS)
         assert (later.message.subject, mailbox.added_since(Role.SENT, bookmark)) == ("Later", [])
         assert mailbox.added_since(Role.DRAFTS, "another kind's") is None
     assert not writer.remove_draft(email.message_id, lambda copy: False)

@@ -7,7 +7,7 @@ one, and Undo restores the old one before it deletes the new, so a break never l
 from collections.abc import Sequence
 
 from bot.features.calendar import plans, sources
-from bot.features.calendar.protocols import Source, Stored
+from bot.features.calendar.protocols import Source, StoredEvent
 from bot.features.calendar.writer.stores import STORES, Raced
 from bot.features.calendar.writes import ChangeOwnEvent, ChangeSharedEvent, EventChange, Notice
 from bot.system.http import Unreachable
@@ -50,7 +50,7 @@ class _Try:
         try:
             notifies = bool(write.guests) and await self._source.notifies(self._wish.ref)
             stored = await self._source.fetch(self._wish.ref)
-            rest = await self._source.fetch(self._rest_ref) if write.rest else Stored()
+            rest = await self._source.fetch(self._rest_ref) if write.rest else StoredEvent()
             # Guests would hear of what the owner took to be silent, or hear of it twice.
             would_tell = notifies and not set(write.guests) <= set(write.unscheduled)
             tells_too_much = would_tell and self._notice is not Notice.SERVER
@@ -68,7 +68,7 @@ class _Try:
             self._say_that_nobody_was_told(write)
         return Accepted()
 
-    async def _change(self, stored: Stored, rest: Stored) -> bool:
+    async def _change(self, stored: StoredEvent, rest: StoredEvent) -> bool:
         """False if the event is no longer as the owner saw it. Then nothing is changed."""
         wish, now = self._wish, self._core.clock.now()
         if not self._is_done(stored, rest):
@@ -91,7 +91,7 @@ class _Try:
             await self._store.remove_left_over(wish.ref)
         return True
 
-    async def _undo(self, stored: Stored, rest: Stored, document: str) -> bool:
+    async def _undo(self, stored: StoredEvent, rest: StoredEvent, document: str) -> bool:
         write, wish = self._write, self._wish
         is_back = self._state(stored) == write.after
         is_begun = is_back or (write.must_finish and self._store.is_partly(stored, document))
@@ -107,7 +107,7 @@ class _Try:
         await self._remove_rest(rest)
         return True
 
-    def _is_done(self, stored: Stored, rest: Stored) -> bool:
+    def _is_done(self, stored: StoredEvent, rest: StoredEvent) -> bool:
         wish, state = self._wish, self._state(stored)
         if not self._write.rest:
             return state == self._write.after or bool(state and wish.new_uid)
@@ -116,11 +116,11 @@ class _Try:
         series = self._source.series(stored.document) if stored.document else None
         return bool(rest.document) and not (series and series.upcoming(wish, wish.as_of))
 
-    def _is_as_seen(self, stored: Stored, state: str) -> bool:
+    def _is_as_seen(self, stored: StoredEvent, state: str) -> bool:
         guests = {*stored.guests, *self._wish.invite}
         return self._state(stored) == state and guests <= set(self._write.guests)
 
-    def _is_late(self, stored: Stored, rest: Stored) -> bool:
+    def _is_late(self, stored: StoredEvent, rest: StoredEvent) -> bool:
         """Whether a change that has not begun would by now rewrite the past of its series."""
         wish = self._wish
         if not (wish.as_of and stored.document) or rest.document:
@@ -128,14 +128,14 @@ class _Try:
         series, now = self._source.series(stored.document), self._core.clock.now()
         return bool(series and series.upcoming(wish, now) != series.upcoming(wish, wish.as_of))
 
-    def _state(self, stored: Stored) -> str:
+    def _state(self, stored: StoredEvent) -> str:
         return self._source.state(stored.document, self._wish)
 
-    async def _put(self, ref: str, stored: Stored, document: str) -> None:
+    async def _put(self, ref: str, stored: StoredEvent, document: str) -> None:
         self._has_written = True
         await self._store.put(ref, stored, document)
 
-    async def _remove_rest(self, rest: Stored) -> None:
+    async def _remove_rest(self, rest: StoredEvent) -> None:
         if rest.document:
             await self._put(self._rest_ref, rest, "")
 

@@ -11,7 +11,7 @@ from yarl import URL
 from bot.features.calendar import google_edits, transport
 from bot.features.calendar.edit_request import EditRequest
 from bot.features.calendar.google_edits import EXCEPTIONS, is_on
-from bot.features.calendar.protocols import Editable, Stored
+from bot.features.calendar.protocols import Editable, StoredEvent
 from bot.system.http import Response
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Store(ABC, Generic[Calendar]):
     """Whether the server is to tell the guests, if it offers the choice."""
 
     @abstractmethod
-    async def put(self, ref: str, stored: Stored, document: str) -> None:
+    async def put(self, ref: str, stored: StoredEvent, document: str) -> None:
         """Replace `stored` with `document`, or delete it if that is empty. Raises Raced."""
 
     async def complete(self, document: str) -> None:
@@ -49,13 +49,13 @@ class Store(ABC, Generic[Calendar]):
     async def remove_left_over(self, ref: str) -> None:
         """Delete the exceptions that lie beyond the new end of a series."""
 
-    def is_partly(self, stored: Stored, document: str) -> bool:
+    def is_partly(self, stored: StoredEvent, document: str) -> bool:
         """Return True if `document` has been put, though perhaps not completed."""
         return False
 
 
 class CalDavStore(Store["CalDav"]):
-    async def put(self, ref: str, stored: Stored, document: str) -> None:
+    async def put(self, ref: str, stored: StoredEvent, document: str) -> None:
         headers = {"If-Match": stored.version or "*"} if stored.document else {"If-None-Match": "*"}
         headers["Content-Type"] = "text/calendar; charset=utf-8"
         method = "PUT" if document else "DELETE"
@@ -65,7 +65,7 @@ class CalDavStore(Store["CalDav"]):
 
 
 class GoogleStore(Store["Google"]):
-    async def put(self, ref: str, stored: Stored, document: str) -> None:
+    async def put(self, ref: str, stored: StoredEvent, document: str) -> None:
         params = {"sendUpdates": "all" if self.notify else "none"}
         if not document:
             answer = await self.calendar.request("DELETE", ref, stored.version, params=params)
@@ -89,9 +89,9 @@ class GoogleStore(Store["Google"]):
     async def remove_left_over(self, ref: str) -> None:
         document = (await self.calendar.fetch(ref)).document
         for each in google_edits.left_over(document, self.wish, self.zone):
-            await self.put(each["id"], Stored(version=each["etag"]), "")
+            await self.put(each["id"], StoredEvent(version=each["etag"]), "")
 
-    def is_partly(self, stored: Stored, document: str) -> bool:
+    def is_partly(self, stored: StoredEvent, document: str) -> bool:
         return self.calendar.is_alike(stored.document, document, self.wish)
 
 

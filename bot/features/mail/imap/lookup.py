@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.features.mail.imap.mailbox import ImapMailbox, Place
-from bot.features.mail.mailbox import Contains, Key, Mail, Part
+from bot.features.mail.mailbox import Contains, Extent, Key, Mail
 from config.errors import UserError
 from config.i18n import _
 
@@ -14,7 +14,7 @@ def untouched(box: ImapMailbox, places: Sequence[Place]) -> dict[Place, Mail]:
     for folder in {place.folder for place in places}:
         here = [place for place in places if place.folder == folder]
         if _open(box, here[0], folder):
-            mails = box.fetch(folder, [str(place.uid) for place in here], Part.HEADERS)
+            mails = box.fetch(folder, [str(place.uid) for place in here], Extent.HEADERS)
             by_uid = {int(mail.key): mail for mail in mails}
             for place in here:
                 mail = by_uid.get(place.uid)
@@ -29,7 +29,7 @@ def by_arrival(box: ImapMailbox, places: Sequence[Place], folder: str) -> dict[P
     found: dict[str, Mail] = {}
     if arrivals and _open(box, places[0], folder):
         for uids in box.arrived_at(folder, *arrivals):
-            mails = box.fetch(folder, uids, Part.HEADERS)
+            mails = box.fetch(folder, uids, Extent.HEADERS)
             found = {mail.fingerprint: mail for mail in mails} | found
     return {place: found[place.fingerprint] for place in places if place.fingerprint in found}
 
@@ -79,7 +79,7 @@ def _open(box: ImapMailbox, place: Place, folder: str) -> bool:
 
 
 def _matching(box: ImapMailbox, place: Place, folder: str, uids: list[Key]) -> list[Mail]:
-    mails = box.fetch(folder, uids, Part.HEADERS)
+    mails = box.fetch(folder, uids, Extent.HEADERS)
     if place.fingerprint:
         return [mail for mail in mails if mail.fingerprint == place.fingerprint]
     return [m for m in mails if (m.message.message_id, m.size) == (place.message_id, place.size)]

@@ -17,6 +17,7 @@ from bot.features.mail.mailbox import (
     ArrivedSince,
     Condition,
     Contains,
+    Extent,
     HasFlag,
     Hits,
     InThread,
@@ -24,7 +25,6 @@ from bot.features.mail.mailbox import (
     Locator,
     Mail,
     Mailbox,
-    Part,
     Position,
     Role,
     since,
@@ -40,11 +40,11 @@ _CLOCKS_DIFFER_BY = timedelta(minutes=10)
 _BULK_HEADERS = ("List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
 _SUMMARY_HEADERS = " ".join(("Message-ID", *IDENTIFYING_HEADERS, *_BULK_HEADERS))
 _SECTIONS = {  # PEEK leaves a mail unread.
-    Part.PEOPLE: "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC)]",
-    Part.SUMMARY: f"BODY.PEEK[HEADER.FIELDS ({_SUMMARY_HEADERS})]",
-    Part.HEADERS: "BODY.PEEK[HEADER]",
-    Part.START: f"BODY.PEEK[]<0.{START_BYTES}>",
-    Part.WHOLE: "BODY.PEEK[]",
+    Extent.PEOPLE: "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC)]",
+    Extent.SUMMARY: f"BODY.PEEK[HEADER.FIELDS ({_SUMMARY_HEADERS})]",
+    Extent.HEADERS: "BODY.PEEK[HEADER]",
+    Extent.START: f"BODY.PEEK[]<0.{START_BYTES}>",
+    Extent.WHOLE: "BODY.PEEK[]",
 }
 
 # For servers that do not flag their special folders.
@@ -152,7 +152,7 @@ class ImapMailbox(Mailbox):
             arrivals = self._arrivals(folder, uids).items()
             yield [uid for uid, at in arrivals if ids.minute_of(at) in minutes]
 
-    def fetch(self, folder: str, keys: Sequence[Key], part: Part) -> list[Mail]:
+    def fetch(self, folder: str, keys: Sequence[Key], part: Extent) -> list[Mail]:
         found = self._fetch(folder, keys, f"FLAGS INTERNALDATE RFC822.SIZE {_SECTIONS[part]}")
         role = self._role(folder)
         return [
@@ -299,7 +299,7 @@ class ImapMailbox(Mailbox):
         found: dict[ids.ParsedId, Mail | None] = {}
         for uids in self.arrived_at(folder, *(each.arrival for each in wanted)):
             fitting = defaultdict(list)
-            for mail in self.fetch(folder, uids, Part.HEADERS):
+            for mail in self.fetch(folder, uids, Extent.HEADERS):
                 fitting[ids.minute_of(mail.received), ids.checksum(mail.fingerprint)].append(mail)
             for each in wanted - found.keys():
                 if mails := fitting[ids.minute_of(each.arrival), each.checksum]:

@@ -10,7 +10,7 @@ from bot.features.mail.imap import lookup
 from bot.features.mail.imap.connection import Service, connected
 from bot.features.mail.imap.mailbox import INBOX, ImapMailbox, Place, checked
 from bot.features.mail.imap.replies import encoded_folder
-from bot.features.mail.mailbox import Contains, Key, Locator, Mail, MailboxError, Part, Role
+from bot.features.mail.mailbox import Contains, Extent, Key, Locator, Mail, MailboxError, Role
 from bot.features.mail.outgoing import Email
 from bot.features.mail.writer import smtp
 from bot.features.mail.writer.protocol import MailboxWriter
@@ -39,7 +39,7 @@ class Writer(MailboxWriter):
                 return True
             # Also what a removal had only marked when it broke off.
             uids = box.search(folder, Contains("message-id", message_id), deleted_too=True)
-            for mail in box.fetch(folder, uids, Part.WHOLE):
+            for mail in box.fetch(folder, uids, Extent.WHOLE):
                 if is_unchanged(mail.message):
                     _remove(box, mail)
             return not box.search(folder, Contains("message-id", message_id))

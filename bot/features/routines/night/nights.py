@@ -23,7 +23,7 @@ class StopReason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Span:
+class NightSpan:
     day: date
     """On which it begins."""
     end: datetime
@@ -37,7 +37,7 @@ class Night(BaseModel):
     stopped: bool = False
 
 
-def latest_span(tx: Tx) -> Span | None:
+def latest_span(tx: Tx) -> NightSpan | None:
     """Return the night that is on, or else the last one."""
     if not (hours := tx.settings.night_hours):
         return None
@@ -45,7 +45,7 @@ def latest_span(tx: Tx) -> Span | None:
     if tx.now < wall_time(datetime.combine(day, hours.start), zone):
         day -= timedelta(days=1)
     last_day = day + timedelta(days=hours.end < hours.start)
-    return Span(day, wall_time(datetime.combine(last_day, hours.end), zone))
+    return NightSpan(day, wall_time(datetime.combine(last_day, hours.end), zone))
 
 
 def tonight(tx: Tx) -> date | None:

@@ -10,7 +10,7 @@ from functools import partial
 
 from bot.agent.handlers import Stopped
 from bot.agent.models.prompt import NEEDS_THE_OWNER
-from bot.agent.sections import Part
+from bot.agent.sections import ReportPart
 from bot.agent.task_kinds import TaskKind
 from bot.features.routines import unattended
 from bot.features.routines.night import items, nights
@@ -137,7 +137,7 @@ def ask(tx: Tx, task: TaskRow, key: str, question: Message, sources: Sequence[st
     unattended.report(tx, key, question, sources)
 
 
-def for_briefing(tx: Tx, evening: bool) -> list[Part]:
+def for_briefing(tx: Tx, evening: bool) -> list[ReportPart]:
     part = None if evening else _take_report(tx)
     return [part] if part else []
 
@@ -195,12 +195,12 @@ def _without_attachment(message: Message) -> str:
     return message.text.replace(f"\n\n{attached}", "")
 
 
-def _take_report(tx: Tx) -> Part | None:
+def _take_report(tx: Tx) -> ReportPart | None:
     """Return what is new since the last report. Ended items leave the list with it."""
     if not (news := [item for item in items.everything(tx) if item.news]):
         return None
     lines = [f"**{_('Night shift')}**", *(_entry(tx, item) for item in news)]
-    part = Part("\n".join(lines), *items.traces(tx, news))
+    part = ReportPart("\n".join(lines), *items.traces(tx, news))
     for item in news:
         items.count_as_told(tx, item)
     return part
