@@ -112,7 +112,7 @@ SABOTAGES = (
         "if False:",
         "tests/agent/test_planted_instructions.py::test_planted_text_gets_nothing_without_a_tap"
         "[by_forward-destroy]",
-        "'0 9 * * *', 'cancelled'",
+        "BYHOUR=9;BYMINUTE=0', 'cancelled'",
     ),
     Sabotage(
         7,
