@@ -113,9 +113,10 @@ class Ivy:
         await until(self._is_idle)
 
     async def next_tick(self):
-        """After this each loop that is due has woken. None is woken for the test's sake."""
+        """After this each of Ivy's loops has looked at the clock."""
         await asyncio.sleep(0)
         self.clock.strike()
+        self.core.wake()  # Or a file that a test has just written would be noticed too late.
         for _round in range(_ROUNDS_TO_WAKE):
             await asyncio.sleep(0)
 
@@ -129,7 +130,7 @@ class Ivy:
             working = [(job.id, job.state) for job in jobs.wanted_now(tx)]
             if working != self._working:  # Another process has written.
                 self._working = working
-                self.clock.strike()
+                self.core.wake()
                 return False
             waiting = queue.waiting(tx)
             if waiting and (waiting[-1].wait_until or tx.now) > tx.now:
